@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.18)
+project(ulna VERSION 0.1.0 DESCRIPTION "A fast neural-network inference engine" LANGUAGES C)
+
+option(ULNA_BUILD_CLI "Build the ulna program (needs stb and cJSON)" ON)
+option(ULNA_BUILD_TESTS "Build the C tests (needs cmocka)" OFF)
+option(ULNA_WERROR "Treat warnings as errors" OFF)
+set(ULNA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+set(ULNA_WARNINGS -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                  $<$<BOOL:${ULNA_WERROR}>:-Werror>)
+if(ULNA_SANITIZE)
+  add_compile_options(-fsanitize=${ULNA_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=${ULNA_SANITIZE})
+endif()
+
+add_subdirectory(src)
+if(ULNA_BUILD_CLI)
+  add_subdirectory(cli)
+endif()
+if(ULNA_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests/c)
+endif()

@@ -1,0 +1,144 @@
+/* Writing a back end.
+ *
+ * Compiling: the runtime offers each node to the back ends in the user's order, and hands each
+ * back end the runs of consecutive nodes that it took. The back end covers those with steps. A
+ * step may fuse any nodes; it takes the place of the last one, and the tensors between them are
+ * never stored.
+ *
+ * Reshaping, whenever shapes change in a session: the runtime infers every shape, each step says
+ * what memory it needs and which of its operands could share memory, and the runtime plans.
+ *
+ * Running: each step is called with its operands. Their addresses may differ from run to run.
+ *
+ * A back end needs no symbol of Ulna's: all services come through ulna_host.
+ */
+#ifndef ULNA_BACKEND_H
+#define ULNA_BACKEND_H
+
+#include <ulna/graph.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Of all memory that the host allocates. Views and constants are aligned only to their type. */
+#define ULNA_ALIGNMENT 64
+
+typedef struct ulna_host ulna_host;
+typedef struct ulna_compiler ulna_compiler; /* a compilation in progress */
+typedef struct ulna_workers ulna_workers;   /* a set of threads */
+
+/* `thread` is below the thread count, and no two tasks have the same one at the same time. */
+typedef void ulna_task_fn(void *context, size_t index, size_t thread);
+
+/* One step in one session. */
+typedef struct ulna_step_call {
+    const ulna_host *host;
+    const void *compiled;      /* ulna_step_desc.compiled */
+    void *state;               /* ulna_step_desc.state_size bytes, at first zeros */
+    ulna_value *const *inputs; /* in the order of ulna_step_desc; NULL where that has NULL */
+    size_t input_count;
+    ulna_value *const *outputs;
+    size_t output_count;
+    const ulna_value *values; /* the whole graph's by tensor id, for the shapes of fused tensors */
+    ulna_workers *workers;
+    size_t thread_count;
+    size_t scratch_size; /* reshape() sets this to ask for memory that lasts for one call... */
+    void *scratch;       /* ...which run() finds here */
+    size_t table_size;   /* reshape() sets this to ask for memory that lasts until the next... */
+    void *table;         /* ...reshape, which fill_table() and run() find here */
+    const char *kernel;  /* reshape() may name the kernel that it chose for these shapes */
+    ulna_error *error;   /* never NULL; the runtime puts the node's name before the message */
+} ulna_step_call;
+
+typedef struct ulna_step_desc {
+    size_t size;
+    const char *kernel; /* for profiles; copied */
+    const ulna_node *const *nodes;
+    size_t node_count;
+    /* What run() reads and writes. A constant that no step lists is dropped after compiling. */
+    const ulna_tensor *const *inputs;
+    size_t input_count;
+    const ulna_tensor *const *outputs;
+    size_t output_count;
+    /* Bit i: that operand may have a `row_stride`. Bit 31 also speaks for all later ones. */
+    uint32_t strided_inputs;
+    uint32_t strided_outputs;
+    const void *compiled; /* shared by all sessions, so never written to after compiling */
+    size_t state_size;
+    /* Optional. Operands have their shapes, but neither data nor strides yet. */
+    ulna_status (*reshape)(ulna_step_call *call);
+    /* Optional. Called after each reshape(), to compute what depends only on shapes. */
+    void (*fill_table)(ulna_step_call *call);
+    /* Not called if no output has any elements. */
+    ulna_status (*run)(ulna_step_call *call);
+} ulna_step_desc;
+
+struct ulna_host {
+    size_t size;
+
+    /* While compiling. Memory lasts as long as the model; NULL means that there is none left. */
+    void *(*allocate)(ulna_compiler *compiler, size_t size);         /* zeroed, for bookkeeping */
+    void *(*allocate_weights)(ulna_compiler *compiler, size_t size); /* not zeroed */
+    ulna_status (*add_step)(ulna_compiler *compiler, const ulna_step_desc *step, ulna_error *error);
+    /* Adds a step that runs one node with its reference kernel. */
+    ulna_status (*add_reference_step)(ulna_compiler *compiler, const ulna_node *node,
+                                      ulna_error *error);
+    /* Hints that a constant has been packed, so that its pages of a mapped file can be dropped. */
+    void (*evict)(ulna_compiler *compiler, const ulna_tensor *constant);
+    ulna_workers *(*compile_workers)(ulna_compiler *compiler);
+    void (*log)(ulna_compiler *compiler, ulna_log_level level, const char *message);
+
+    /* While reshaping. These are wishes: run() must look at the addresses that it is given. */
+
+    /* `part` could lie at `offset` bytes into `whole`, with `row_stride` as in ulna_value. One is
+     * an input of the step and the other an output. A step may make one wish for each operand. */
+    void (*suggest_view)(ulna_step_call *call, const ulna_value *part, const ulna_value *whole,
+                         size_t offset, int64_t row_stride);
+    /* `output` could overwrite `input`, which has its size. Granted only if nothing else, not even
+     * another input of this step, needs that memory. */
+    void (*suggest_in_place)(ulna_step_call *call, const ulna_value *output,
+                             const ulna_value *input);
+
+    /* At any time. */
+
+    /* Runs `task` for each index below `count`, and returns when all are done. Each thread starts
+     * on its own contiguous share, so equal shares of successive steps stay on one core. */
+    void (*parallel_for)(ulna_workers *workers, size_t count, ulna_task_fn *task, void *context);
+};
+
+/* What a back end is told about the model that it is made for. */
+typedef struct ulna_backend_config {
+    const ulna_host *host;
+    const ulna_option *options; /* its own, without the "name." before each key */
+    size_t option_count;
+    bool fast_math;
+} ulna_backend_config;
+
+typedef struct ulna_backend {
+    size_t size;
+    const char *name;
+    /* Writes one line about the hardware that it would use, or fails with why there is none. */
+    ulna_status (*describe)(char *text, size_t capacity, ulna_error *error);
+    /* Makes the instance that serves one model. Unknown options are an error. */
+    ulna_status (*create)(const ulna_backend_config *config, void **instance, ulna_error *error);
+    void (*destroy)(void *instance);
+    /* ULNA_OK to take a node, whatever its open dimensions turn out to be. Else says why not. */
+    ulna_status (*supports)(void *instance, const ulna_node *node, ulna_error *reason);
+    /* Covers each of `nodes`, which are in running order, with exactly one step. */
+    ulna_status (*compile)(void *instance, ulna_compiler *compiler, const ulna_node *const *nodes,
+                           size_t node_count, ulna_error *error);
+    /* Optional. Measures one thread's operations per second on `type`; a multiply-add is two. */
+    double (*measure_peak)(void *instance, ulna_type type);
+} ulna_backend;
+
+/* Adds a back end, which must outlive the runtime. Do this before the runtime is shared among
+ * threads. */
+ULNA_API ulna_status ulna_runtime_register_backend(ulna_runtime *runtime,
+                                                   const ulna_backend *backend, ulna_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,223 @@
+/* Building, loading and reading a graph.
+ *
+ * Nodes are added in the order in which they run. Each is checked, and its outputs' types and
+ * shapes inferred, as it is added, so a graph is valid at all times and a refused node leaves it
+ * as it was. Tensors and nodes belong to their graph; their fields are for reading only.
+ */
+#ifndef ULNA_GRAPH_H
+#define ULNA_GRAPH_H
+
+#include <ulna/ops.h>
+#include <ulna/ulna.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct ulna_graph ulna_graph;
+typedef struct ulna_node ulna_node;
+typedef struct ulna_tensor ulna_tensor;
+typedef struct ulna_custom_op ulna_custom_op;
+
+/* One place where a tensor is read: `node->inputs[slot]`. */
+typedef struct ulna_use {
+    ulna_node *node;
+    size_t slot;
+    struct ulna_use *next;
+    struct ulna_use *previous;
+} ulna_use;
+
+struct ulna_tensor {
+    ulna_graph *graph;
+    size_t id; /* below ulna_graph_tensor_count(); compiling keeps it */
+    const char *name;
+    ulna_type type;
+    ulna_shape shape;
+    ulna_quant quant;
+    bool is_constant;
+    bool is_input;
+    size_t output_count; /* how many of the graph's outputs are this tensor */
+    /* A constant's elements. NULL in a compiled model once only a packed copy is needed. */
+    const void *data;
+    ulna_node *producer;
+    ulna_use *first_use;
+    size_t use_count;
+    /* In a compiled model: the id of the tensor of the original graph that this one equals once
+     * that is transposed by `origin_order`, or ULNA_UNKNOWN. */
+    int64_t origin;
+    uint8_t origin_order[ULNA_MAX_RANK];
+    struct ulna_storage *storage; /* private */
+};
+
+struct ulna_node {
+    ulna_graph *graph;
+    size_t id; /* unique in its graph */
+    const char *name;
+    ulna_op op;
+    const void *attrs; /* the operator's whole attribute struct, or a custom operator's options */
+    size_t attrs_size;
+    const ulna_custom_op *custom;
+    ulna_tensor **inputs; /* an optional input that was left out is NULL */
+    size_t input_count;
+    ulna_tensor **outputs;
+    size_t output_count;
+    ulna_node *next;
+    ulna_node *previous;
+    ulna_use *uses; /* one for each input */
+};
+
+/* Loading */
+
+typedef struct ulna_load_options {
+    size_t size;
+    ulna_runtime *runtime; /* default: a private one */
+    /* Names of tensors that replace the model's own inputs or outputs, cutting the graph there. */
+    const char *const *inputs;
+    size_t input_count;
+    const char *const *outputs;
+    size_t output_count;
+} ulna_load_options;
+
+ULNA_API ulna_status ulna_graph_load(const char *path, const ulna_load_options *options,
+                                     ulna_graph **graph, ulna_error *error);
+ULNA_API ulna_status ulna_graph_load_memory(const void *bytes, size_t size,
+                                            const ulna_load_options *options, ulna_graph **graph,
+                                            ulna_error *error);
+
+/* Building */
+
+/* `runtime` may be NULL. */
+ULNA_API ulna_status ulna_graph_create(ulna_runtime *runtime, ulna_graph **graph,
+                                       ulna_error *error);
+ULNA_API void ulna_graph_release(ulna_graph *graph);
+
+/* Ulna copies all that a description points to, except `data` when `borrow_data` is set. */
+typedef struct ulna_tensor_desc {
+    size_t size;
+    const char *name;
+    ulna_type type;
+    ulna_shape shape;
+    ulna_quant quant;
+    const void *data;
+    bool borrow_data; /* `data` outlives the graph and its models */
+} ulna_tensor_desc;
+
+/* The rank or any dimension may be ULNA_UNKNOWN. */
+ULNA_API ulna_status ulna_graph_add_input(ulna_graph *graph, const ulna_tensor_desc *desc,
+                                          ulna_tensor **tensor, ulna_error *error);
+ULNA_API ulna_status ulna_graph_add_constant(ulna_graph *graph, const ulna_tensor_desc *desc,
+                                             ulna_tensor **tensor, ulna_error *error);
+/* Declares a node's output ahead of the node, to give it a name, a type or a quantisation. The
+ * shape is always inferred, and so is the type if it is ULNA_TYPE_UNKNOWN. */
+ULNA_API ulna_status ulna_graph_add_tensor(ulna_graph *graph, const ulna_tensor_desc *desc,
+                                           ulna_tensor **tensor, ulna_error *error);
+
+typedef enum ulna_layout {
+    ULNA_CHANNELS_LAST = 0,  /* NHWC, and likewise with fewer or more spatial axes */
+    ULNA_CHANNELS_FIRST = 1, /* NCHW */
+} ulna_layout;
+
+typedef struct ulna_node_desc {
+    size_t size;
+    ulna_op op;
+    const char *name;
+    /* The operator's attribute struct. One that is NULL or short is extended with zeros. */
+    const void *attrs;
+    size_t attrs_size;
+    ulna_tensor *const *inputs;
+    size_t input_count;
+    /* Each entry is a tensor from ulna_graph_add_tensor(), or NULL to have one made and stored. */
+    ulna_tensor **outputs;
+    size_t output_count;
+    ulna_layout layout;      /* of the first input and output, for operators on images */
+    const char *custom_name; /* for ULNA_OP_CUSTOM */
+} ulna_node_desc;
+
+ULNA_API ulna_status ulna_graph_add_node(ulna_graph *graph, const ulna_node_desc *desc,
+                                         ulna_error *error);
+
+/* `name` may be NULL, for the tensor's own. */
+ULNA_API ulna_status ulna_graph_add_output(ulna_graph *graph, ulna_tensor *tensor, const char *name,
+                                           ulna_error *error);
+
+/* Declares an input's shape anew, to open dimensions that a file fixes or to fix open ones. If
+ * the nodes do not agree with it, the graph stays as it was. */
+ULNA_API ulna_status ulna_graph_set_input_shape(ulna_graph *graph, size_t index,
+                                                const ulna_shape *shape, ulna_error *error);
+/* The sizes that an input's open dimensions have in a new session. */
+ULNA_API ulna_status ulna_graph_set_input_hint(ulna_graph *graph, size_t index,
+                                               const ulna_shape *shape, ulna_error *error);
+
+/* Adds an empty graph for a control-flow node or a signature. It belongs to the main graph, whose
+ * index is 0. Finish it before a node refers to it: from then on it cannot be added to. */
+ULNA_API ulna_status ulna_graph_add_subgraph(ulna_graph *graph, ulna_graph **subgraph,
+                                             int32_t *index, ulna_error *error);
+
+/* Adds state that lasts from run to run and is shared by all subgraphs. It starts as `desc->data`
+ * or, without that, as real zeros (with no elements, if its shape is open). */
+ULNA_API ulna_status ulna_graph_add_variable(ulna_graph *graph, const ulna_tensor_desc *desc,
+                                             int32_t *index, ulna_error *error);
+
+/* Names `graph`, the main one or a subgraph, as an entry point. The lists, which may be NULL, give
+ * each of its inputs and outputs a second name (or NULL). */
+ULNA_API ulna_status ulna_graph_add_signature(ulna_graph *graph, const char *name,
+                                              const char *const *input_names,
+                                              const char *const *output_names, ulna_error *error);
+
+/* Compiles a copy: the graph is left as it is, and can be released at once. */
+ULNA_API ulna_status ulna_graph_compile(const ulna_graph *graph, const ulna_model_options *options,
+                                        ulna_model **model, ulna_error *error);
+
+/* Reading. An index out of range gives NULL. */
+
+ULNA_API const ulna_node *ulna_graph_first_node(const ulna_graph *graph);
+ULNA_API size_t ulna_graph_tensor_count(const ulna_graph *graph);
+ULNA_API ulna_tensor *ulna_graph_tensor(const ulna_graph *graph, size_t id);
+ULNA_API size_t ulna_graph_input_count(const ulna_graph *graph);
+ULNA_API ulna_tensor *ulna_graph_input(const ulna_graph *graph, size_t index);
+ULNA_API size_t ulna_graph_output_count(const ulna_graph *graph);
+ULNA_API ulna_tensor *ulna_graph_output(const ulna_graph *graph, size_t index);
+ULNA_API const char *ulna_graph_output_name(const ulna_graph *graph, size_t index);
+/* The main graph counts, as index 0. */
+ULNA_API size_t ulna_graph_subgraph_count(const ulna_graph *graph);
+ULNA_API const ulna_graph *ulna_graph_subgraph(const ulna_graph *graph, size_t index);
+/* "tflite", "onnx", "graphdef", or "builder". */
+ULNA_API const char *ulna_graph_format(const ulna_graph *graph);
+
+/* Custom operators */
+
+/* What a shape rule or a kernel is given. */
+typedef struct ulna_call {
+    const ulna_node *node;
+    const void *attrs;
+    const ulna_value *const *inputs; /* an optional input that was left out is NULL */
+    size_t input_count;
+    ulna_value *const *outputs;
+    size_t output_count;
+    size_t scratch_size; /* a shape rule sets this to ask for working memory... */
+    void *scratch;       /* ...which the kernel finds here */
+    ulna_error *error;   /* never NULL; Ulna puts the node's name before the message */
+} ulna_call;
+
+struct ulna_custom_op {
+    size_t size;
+    const char *name;
+    /* Sets each output's shape, and its type if that is unknown. Every input's shape is fully
+     * known, but only constants and `shape_operands` are sure to have data. */
+    ulna_status (*infer)(void *user, ulna_call *call);
+    /* Fills the outputs. Sessions may call it from several threads at once. */
+    ulna_status (*run)(void *user, ulna_call *call);
+    uint32_t shape_operands; /* bit i: infer() needs the data of input i */
+    void *user;
+};
+
+/* Makes an operator known to the graphs that are loaded or built with `runtime` from now on. Do
+ * this before the runtime is shared among threads. */
+ULNA_API ulna_status ulna_runtime_register_op(ulna_runtime *runtime, const ulna_custom_op *op,
+                                              ulna_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

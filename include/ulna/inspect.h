@@ -1,0 +1,102 @@
+/* Looking inside: back ends, where nodes went, memory, time, and tensors as they are made. */
+#ifndef ULNA_INSPECT_H
+#define ULNA_INSPECT_H
+
+#include <ulna/graph.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Back ends */
+
+ULNA_API size_t ulna_runtime_backend_count(const ulna_runtime *runtime);
+ULNA_API const char *ulna_runtime_backend_name(const ulna_runtime *runtime, size_t index);
+/* Writes one line about the back end's hardware, or fails with why it cannot be used. */
+ULNA_API ulna_status ulna_runtime_describe_backend(const ulna_runtime *runtime, size_t index,
+                                                   char *text, size_t capacity, ulna_error *error);
+
+/* Models */
+
+/* A unit of work: one kernel that covers one or more nodes. Control flow, variables and shape
+ * arithmetic belong to the back end "runtime". */
+typedef struct ulna_step_info {
+    size_t index; /* in the model */
+    const char *backend;
+    const char *kernel;
+    const ulna_node *const *nodes; /* of ulna_model_graph() or a subgraph, in running order */
+    size_t node_count;
+    const char *declined; /* why back ends that were preferred did not take it, or NULL */
+} ulna_step_info;
+
+/* The graph after its passes. */
+ULNA_API const ulna_graph *ulna_model_graph(const ulna_model *model);
+ULNA_API size_t ulna_model_step_count(const ulna_model *model);
+ULNA_API const ulna_step_info *ulna_model_step(const ulna_model *model, size_t index);
+/* The step that covers a node of ulna_model_graph() or of one of its subgraphs. */
+ULNA_API const ulna_step_info *ulna_model_step_of(const ulna_model *model, const ulna_node *node);
+
+/* Measures the operations per second on `type` (a multiply-add is two) that one thread of one of
+ * the model's back ends can reach, in some tens of milliseconds. Gives 0 if it cannot tell. */
+ULNA_API double ulna_model_measure_peak(const ulna_model *model, const char *backend,
+                                        ulna_type type);
+
+/* Writes a graph and its subgraphs for Graphviz. If it is the graph of `model`, which may be NULL,
+ * nodes are coloured by back end. */
+typedef void ulna_write_fn(void *user, const char *text, size_t length);
+ULNA_API void ulna_graph_write_dot(const ulna_graph *graph, const ulna_model *model,
+                                   ulna_write_fn *write, void *user);
+
+/* Memory */
+
+typedef struct ulna_memory_report {
+    size_t size;          /* set by the caller */
+    size_t weight_bytes;  /* packed weights, which sessions share */
+    size_t arena_bytes;   /* intermediate tensors and outputs, as planned */
+    size_t live_bytes;    /* the largest sum of those alive at once: no plan can do with less */
+    size_t scratch_bytes; /* kernels' working memory and tables */
+    size_t input_bytes;
+    size_t variable_bytes;
+} ulna_memory_report;
+
+/* Complete once the session has run. */
+ULNA_API void ulna_session_report_memory(const ulna_session *session, ulna_memory_report *report);
+
+/* Profiling */
+
+typedef struct ulna_profile_event {
+    const ulna_step_info *step;
+    const char *kernel; /* the one chosen for the present shapes */
+    uint64_t start_ns;  /* on CLOCK_MONOTONIC */
+    uint64_t duration_ns;
+    size_t depth;      /* of control flow: a WHILE's event spans those of its body */
+    double operations; /* that the direct algorithm needs; a multiply-add is two */
+    ulna_type type;    /* of that arithmetic */
+    size_t bytes;      /* of the step's operands, weights included */
+} ulna_profile_event;
+
+/* Called after each step, on the thread that runs the session. NULL turns profiling off. */
+typedef void ulna_profile_fn(void *user, const ulna_profile_event *event);
+ULNA_API void ulna_session_set_profiler(ulna_session *session, ulna_profile_fn *profiler,
+                                        void *user);
+
+/* Debugging */
+
+/* Called with each tensor that a step has made; those inside a fused step are never made. It may
+ * overwrite `value->data`, and later steps then read that. Any status but ULNA_OK ends the run. */
+typedef ulna_status ulna_observer_fn(void *user, const ulna_step_info *step,
+                                     const ulna_tensor *tensor, const ulna_value *value,
+                                     ulna_error *error);
+ULNA_API void ulna_session_set_observer(ulna_session *session, ulna_observer_fn *observer,
+                                        void *user);
+
+/* Element `index` of a value as a real number: dequantised, if the value is quantised. */
+ULNA_API double ulna_value_get(const ulna_value *value, int64_t index);
+/* The reverse: rounds and saturates as the type needs. */
+ULNA_API void ulna_value_set(const ulna_value *value, int64_t index, double real);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,67 @@
+/* Operators that pick or place elements by index. */
+#ifndef ULNA_OPS_INDEX_H
+#define ULNA_OPS_INDEX_H
+
+#include <stdint.h>
+
+/* A negative index counts from the end. One that is out of range is an error when the model runs,
+ * unless the operator says otherwise. */
+enum {
+    /* GATHER(x, indices) -> y, as tf.gather. If y is declared as a float and x is quantised, the
+     * elements are dequantised. */
+    ULNA_OP_GATHER = 0x600,
+    /* GATHER_ND(x, indices) -> y, as tf.gather_nd */
+    ULNA_OP_GATHER_ND = 0x601,
+    /* GATHER_ELEMENTS(x, indices) -> y, as torch.gather */
+    ULNA_OP_GATHER_ELEMENTS = 0x602,
+    /* SCATTER_ND(x, indices, updates) -> y: a copy of x, updated in order where GATHER_ND reads */
+    ULNA_OP_SCATTER_ND = 0x603,
+    /* SCATTER_ELEMENTS(x, indices, updates) -> y: likewise, where GATHER_ELEMENTS reads */
+    ULNA_OP_SCATTER_ELEMENTS = 0x604,
+    /* ONE_HOT(indices, depth, on, off) -> y, of the type of `on`. An index outside [0, depth)
+     * turns nothing on. */
+    ULNA_OP_ONE_HOT = 0x605,
+    /* NONZERO(x) -> coordinates, int64 [count, rank] */
+    ULNA_OP_NONZERO = 0x606,
+    /* UNIQUE(x) -> values, inverse?, first_indices?, counts?: the distinct slices along `axis`.
+     * All but `values` are vectors, int64 unless declared. */
+    ULNA_OP_UNIQUE = 0x607,
+    /* REVERSE_SEQUENCE(x, lengths) -> y, as tf.reverse_sequence */
+    ULNA_OP_REVERSE_SEQUENCE = 0x608,
+};
+
+/* For the three gathers. */
+typedef struct ulna_gather_attrs {
+    int32_t axis;       /* not for GATHER_ND */
+    int32_t batch_dims; /* not for GATHER_ELEMENTS */
+} ulna_gather_attrs;
+
+typedef enum ulna_scatter_kind {
+    ULNA_SCATTER_REPLACE = 0,
+    ULNA_SCATTER_ADD = 1,
+    ULNA_SCATTER_SUB = 2,
+    ULNA_SCATTER_MUL = 3,
+    ULNA_SCATTER_MAX = 4,
+    ULNA_SCATTER_MIN = 5,
+} ulna_scatter_kind;
+
+typedef struct ulna_scatter_attrs {
+    ulna_scatter_kind kind;
+    int32_t axis; /* SCATTER_ELEMENTS only */
+} ulna_scatter_attrs;
+
+typedef struct ulna_one_hot_attrs {
+    int32_t axis; /* of y */
+} ulna_one_hot_attrs;
+
+typedef struct ulna_unique_attrs {
+    int32_t axis;
+    int32_t sorted; /* rather than in order of first appearance */
+} ulna_unique_attrs;
+
+typedef struct ulna_reverse_sequence_attrs {
+    int32_t batch_axis;
+    int32_t time_axis;
+} ulna_reverse_sequence_attrs;
+
+#endif

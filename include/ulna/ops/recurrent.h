@@ -1,0 +1,68 @@
+/* Recurrent layers. */
+#ifndef ULNA_OPS_RECURRENT_H
+#define ULNA_OPS_RECURRENT_H
+
+#include <stdint.h>
+
+#include <ulna/ops/elementwise.h>
+
+enum {
+    /* RECURRENT(x, weights, recurrent_weights, bias?, hidden?, cell?, lengths?, peepholes?,
+     *           norm_scales?, projection?, projection_bias?) -> y, last_hidden?, last_cell?
+     * One direction of an RNN, a GRU or an LSTM, in floats; weights may be quantised. With G
+     * gates of H units, and P outputs (H, without a projection):
+     *   x [time, batch, I]    weights [G * H, I]    recurrent_weights [G * H, P]
+     *   y [time, batch, P]    hidden [batch, P]     cell [batch, H]
+     *   bias [G * H]; a GRU's is [4 * H], the last part being added to the candidate's recurrent
+     *   product
+     *   lengths [batch]: later steps give zeros and leave the state alone
+     * and for an LSTM only:
+     *   peepholes [3, H], for the input, forget and output gates
+     *   norm_scales [4, H]: each gate is normalised and scaled before its bias is added
+     *   projection [P, H]     projection_bias [P]
+     */
+    ULNA_OP_RECURRENT = 0x700,
+};
+
+typedef enum ulna_recurrent_slot {
+    ULNA_RECURRENT_X = 0,
+    ULNA_RECURRENT_WEIGHTS = 1,
+    ULNA_RECURRENT_RECURRENT_WEIGHTS = 2,
+    ULNA_RECURRENT_BIAS = 3,
+    ULNA_RECURRENT_HIDDEN = 4,
+    ULNA_RECURRENT_CELL = 5,
+    ULNA_RECURRENT_LENGTHS = 6,
+    ULNA_RECURRENT_PEEPHOLES = 7,
+    ULNA_RECURRENT_NORM_SCALES = 8,
+    ULNA_RECURRENT_PROJECTION = 9,
+    ULNA_RECURRENT_PROJECTION_BIAS = 10,
+} ulna_recurrent_slot;
+
+typedef enum ulna_cell_kind {
+    ULNA_CELL_RNN = 0,  /* one gate */
+    ULNA_CELL_GRU = 1,  /* gates: update, reset, candidate */
+    ULNA_CELL_LSTM = 2, /* gates: input, forget, candidate, output */
+} ulna_cell_kind;
+
+typedef enum ulna_gate_coupling {
+    ULNA_GATES_SEPARATE = 0,
+    ULNA_GATES_INPUT_FROM_FORGET = 1, /* input = 1 - forget; the input gate's rows go unused */
+    ULNA_GATES_FORGET_FROM_INPUT = 2,
+} ulna_gate_coupling;
+
+typedef struct ulna_recurrent_attrs {
+    ulna_cell_kind kind;
+    int32_t batch_major; /* x and y are [batch, time, ...] */
+    int32_t reverse;
+    ulna_unary_attrs gate_activation;      /* not for an RNN */
+    ulna_unary_attrs candidate_activation; /* an RNN's only one */
+    ulna_unary_attrs output_activation;    /* of an LSTM's cell */
+    ulna_gate_coupling coupling;
+    int32_t linear_before_reset; /* a GRU resets the recurrent product, not the hidden state */
+    /* Bounds on magnitudes, or 0 for none. */
+    float gate_clip; /* before the gate and candidate activations */
+    float cell_clip;
+    float projection_clip;
+} ulna_recurrent_attrs;
+
+#endif

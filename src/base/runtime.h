@@ -1,0 +1,48 @@
+/* What every layer shares: allocator, limits, log, and what the user registered. */
+#ifndef ULNA_BASE_RUNTIME_H
+#define ULNA_BASE_RUNTIME_H
+
+#include <stdatomic.h>
+
+#include <ulna/backend.h>
+
+#include "base/arena.h"
+
+struct ulna_runtime {
+    atomic_size_t references;
+    ulna_arena arena;
+    ulna_allocator allocator;
+    ulna_limits limits;
+    ulna_log_fn *log;
+    void *log_user;
+    const ulna_custom_op **custom_ops;
+    size_t custom_op_count;
+    const ulna_backend **backends;
+    size_t backend_count;
+};
+
+/* A runtime with no back ends yet. */
+ulna_status ulna_runtime_create_bare(const ulna_runtime_options *options, ulna_runtime **runtime,
+                                     ulna_error *error);
+ulna_runtime *ulna_runtime_retain(ulna_runtime *runtime);
+
+/* Tensor memory, aligned to ULNA_ALIGNMENT and not zeroed. NULL only if there is none left. */
+void *ulna_runtime_allocate(const ulna_runtime *runtime, size_t size);
+void ulna_runtime_free(const ulna_runtime *runtime, void *memory, size_t size);
+
+void ulna_log(const ulna_runtime *runtime, ulna_log_level level, const char *format, ...)
+    ULNA_PRINTF(3);
+
+/* NULL if there is none of that name. */
+const ulna_custom_op *ulna_runtime_find_op(const ulna_runtime *runtime, const char *name);
+const ulna_backend *ulna_runtime_find_backend(const ulna_runtime *runtime, const char *name,
+                                              size_t length);
+
+/* Copies a user's struct, which begins with its size and may be NULL, over a zeroed `full` one.
+ * Fails if it sets fields that this release does not know. */
+ulna_status ulna_read_sized(void *full, size_t full_size, const void *given, const char *type_name,
+                            ulna_error *error);
+#define ULNA_READ_SIZED(type, full, given, error)                                                  \
+    ulna_read_sized((type *){full}, sizeof(type), given, #type, error)
+
+#endif

@@ -1,0 +1,27 @@
+/* What an importer is, and what it is given. */
+#ifndef ULNA_FORMATS_FORMAT_H
+#define ULNA_FORMATS_FORMAT_H
+
+#include "graph/graph.h"
+
+typedef struct ulna_source {
+    ulna_storage *storage; /* the whole file, never empty; constants may point into it */
+    const char *path;      /* NULL for a model in memory */
+    const ulna_load_options *options;
+} ulna_source;
+
+typedef struct ulna_format {
+    const char *name;
+    /* A quick look at the bytes, which should say yes to a truncated file too. */
+    bool (*recognise)(const uint8_t *bytes, size_t size);
+    /* Fills an empty graph. */
+    ulna_status (*import)(const ulna_source *source, ulna_graph *graph, ulna_error *error);
+    /* import() applies the options' inputs and outputs itself; else ulna_graph_cut() does. */
+    bool cuts_graph;
+} ulna_format;
+
+extern const ulna_format ulna_format_tflite;
+extern const ulna_format ulna_format_onnx;
+extern const ulna_format ulna_format_graphdef;
+
+#endif

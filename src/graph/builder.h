@@ -1,0 +1,63 @@
+/* Writing nodes as expressions, for importers and passes.
+ *
+ * The first failure sticks in `status` and `error`. From then on every call does nothing and
+ * gives NULL, so a lowering checks once, at its end. Check sooner before reading a result's fields.
+ * A small result of constants is computed at once and is itself a constant.
+ */
+#ifndef ULNA_GRAPH_BUILDER_H
+#define ULNA_GRAPH_BUILDER_H
+
+#include "graph/graph.h"
+
+typedef struct ulna_builder {
+    ulna_graph *graph;
+    ulna_error *error; /* its message does not name the node */
+    ulna_status status;
+    const char *name;  /* of the nodes and tensors that are made; copied */
+    ulna_node *before; /* where nodes go; NULL is the end */
+} ulna_builder;
+
+/* Records a failure unless there is one already. Gives NULL. */
+ulna_tensor *ulna_build_fail(ulna_builder *b, ulna_status status, const char *format, ...)
+    ULNA_PRINTF(3);
+
+/* The general form. `attrs` is NULL or the operator's whole struct; `outputs` is as in
+ * ulna_node_desc. Gives the first output. */
+ulna_tensor *ulna_build_node(ulna_builder *b, ulna_op op, const void *attrs,
+                             ulna_tensor *const *inputs, size_t input_count, ulna_tensor **outputs,
+                             size_t output_count);
+
+/* One output, which is declared or NULL; the inputs follow the attributes. */
+#define ULNA_BUILD_INTO(b, output, op, attrs, ...)                                                 \
+    ulna_build_node(b, op, attrs, (ulna_tensor *[]){__VA_ARGS__},                                  \
+                    sizeof((ulna_tensor *[]){__VA_ARGS__}) / sizeof(ulna_tensor *),                \
+                    (ulna_tensor *[]){output}, 1)
+#define ULNA_BUILD(b, op, attrs, ...) ULNA_BUILD_INTO(b, NULL, op, attrs, __VA_ARGS__)
+
+/* Declares an output. `quant` may be NULL. */
+ulna_tensor *ulna_build_declare(ulna_builder *b, ulna_type type, const ulna_quant *quant);
+
+/* Constants. The data is copied. */
+ulna_tensor *ulna_build_constant(ulna_builder *b, ulna_type type, ulna_shape shape,
+                                 const void *data);
+ulna_tensor *ulna_build_scalar(ulna_builder *b, ulna_type type, double value);
+ulna_tensor *ulna_build_integers(ulna_builder *b, const int64_t *values, size_t count);
+/* An int64 vector: ULNA_INTEGERS(b, 0, 3, 1, 2). */
+#define ULNA_INTEGERS(b, ...)                                                                      \
+    ulna_build_integers(b, (const int64_t[]){__VA_ARGS__},                                         \
+                        sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
+
+ulna_tensor *ulna_build_unary(ulna_builder *b, ulna_unary_kind kind, ulna_tensor *x);
+ulna_tensor *ulna_build_clamp(ulna_builder *b, ulna_tensor *x, float low, float high);
+ulna_tensor *ulna_build_binary(ulna_builder *b, ulna_binary_kind kind, ulna_tensor *left,
+                               ulna_tensor *right);
+/* These two give `x` itself if it has that type, unquantised. */
+ulna_tensor *ulna_build_cast(ulna_builder *b, ulna_tensor *x, ulna_type type);
+ulna_tensor *ulna_build_convert(ulna_builder *b, ulna_tensor *x, ulna_type type);
+
+/* Transposes between NCHW and NHWC, for an image of `rank` axes. `output` is declared or NULL. */
+ulna_tensor *ulna_build_channels_last(ulna_builder *b, ulna_tensor *x, int rank);
+ulna_tensor *ulna_build_channels_first(ulna_builder *b, ulna_tensor *x, int rank,
+                                       ulna_tensor *output);
+
+#endif

@@ -1,0 +1,130 @@
+/* The graph, and the edits that importers and passes make to it. */
+#ifndef ULNA_GRAPH_GRAPH_H
+#define ULNA_GRAPH_GRAPH_H
+
+#include <ulna/graph.h>
+
+#include "base/storage.h"
+#include "graph/element.h"
+#include "graph/op.h"
+#include "graph/shape.h"
+
+/* An input or output. It has its own name, so that passes are free to swap the tensor. */
+typedef struct ulna_port {
+    const char *name;
+    ulna_tensor *tensor;
+    ulna_shape hint; /* an input's first shape in a session; of unknown rank if there is none */
+} ulna_port;
+
+typedef struct ulna_signature {
+    const char *name;
+    size_t graph;
+    const char **input_names; /* an entry may be NULL */
+    size_t input_count;
+    const char **output_names;
+    size_t output_count;
+} ulna_signature;
+
+/* What a main graph and its subgraphs share. */
+typedef struct ulna_module {
+    ulna_runtime *runtime;
+    ulna_arena arena;
+    const char *format;
+    ulna_graph **graphs;
+    size_t graph_count;
+    ulna_tensor **variables; /* tensors of the main graph; constants if they have initial data */
+    size_t variable_count;
+    ulna_signature *signatures;
+    size_t signature_count;
+    size_t node_count;
+} ulna_module;
+
+struct ulna_graph {
+    ulna_module *module;
+    size_t index;
+    ulna_tensor **tensors;
+    size_t tensor_count;
+    ulna_node *first_node;
+    ulna_node *last_node;
+    size_t next_node_id;
+    ulna_port *inputs;
+    size_t input_count;
+    ulna_port *outputs;
+    size_t output_count;
+    bool is_sealed; /* a node refers to it, which rules out recursion */
+    size_t depth;   /* of the subgraphs nested in it */
+};
+
+/* The body may remove `node`, and no other that comes after it. */
+#define ULNA_FOR_EACH_NODE(node, graph)                                                            \
+    for (ulna_node *node = (graph)->first_node, *node##_next;                                      \
+         node && (node##_next = node->next, true); node = node##_next)
+
+#define ULNA_FOR_EACH_USE(use, tensor)                                                             \
+    for (const ulna_use *use = (tensor)->first_use; use; use = use->next)
+
+/* Whole graphs (graph.c, clone.c, cut.c) */
+
+ulna_status ulna_graph_create_in(ulna_runtime *runtime, ulna_graph **graph, ulna_error *error);
+/* A deep copy that shares the constants' bytes and keeps all ids. */
+ulna_status ulna_graph_clone(const ulna_graph *graph, ulna_graph **clone, ulna_error *error);
+/* Applies the `inputs` and `outputs` of the options, by tensor name. */
+ulna_status ulna_graph_cut(ulna_graph *graph, const ulna_load_options *options, ulna_error *error);
+
+/* Tensors (tensor.c) */
+
+/* Adds a constant whose `desc->data` lies in `storage`, with no copy unless it is misaligned. The
+ * caller has checked that the data is as long as the shape needs. */
+ulna_status ulna_graph_add_stored_constant(ulna_graph *graph, const ulna_tensor_desc *desc,
+                                           ulna_storage *storage, ulna_tensor **tensor,
+                                           ulna_error *error);
+/* Turns a tensor of known shape that has no producer into a constant, and gives its bytes, zeroed,
+ * for the caller to fill. */
+ulna_status ulna_tensor_make_constant(ulna_tensor *tensor, void **data, ulna_error *error);
+/* Lets go of a constant's bytes. */
+void ulna_tensor_drop_data(ulna_tensor *tensor);
+ulna_status ulna_tensor_rename(ulna_tensor *tensor, const char *name, ulna_error *error);
+/* A description of the same tensor, data included. */
+ulna_tensor_desc ulna_tensor_describe(const ulna_tensor *tensor);
+/* A view for the functions of element.h. Besides constants, small tensors that follow from known
+ * shapes have data; an importer must not rely on those, as the user may still change a shape. */
+ulna_value ulna_tensor_value(const ulna_tensor *tensor);
+/* The one node that reads a tensor once, or NULL if it has other uses or is an output. */
+ulna_node *ulna_tensor_sole_user(const ulna_tensor *tensor);
+/* True for a constant of one element, whose real value is then stored. */
+bool ulna_tensor_scalar(const ulna_tensor *tensor, double *real);
+/* The size in bytes, within the runtime's limit. The shape must be known. */
+ulna_status ulna_checked_size(const ulna_runtime *runtime, ulna_type type, const ulna_shape *shape,
+                              size_t *size, ulna_error *error);
+
+/* Nodes (node.c) */
+
+/* ulna_graph_add_node() ahead of `before`, or at the end if that is NULL, on any graph. The layout
+ * is channels-last. `node` may be NULL. The message does not name the node. */
+ulna_status ulna_graph_insert_node(ulna_graph *graph, const ulna_node_desc *desc, ulna_node *before,
+                                   ulna_node **node, ulna_error *error);
+/* Its outputs are left with no producer, so that another node can take them over. */
+void ulna_node_remove(ulna_node *node);
+/* Nothing is checked until the next ulna_graph_infer(). `tensor` may be NULL. */
+void ulna_node_set_input(ulna_node *node, size_t slot, ulna_tensor *tensor);
+/* Points every reader of `old`, and every graph output, at `replacement`. */
+void ulna_tensor_replace_uses(ulna_tensor *old, ulna_tensor *replacement);
+/* Does it touch a variable or run a subgraph? Such a node is never removed or moved. */
+bool ulna_node_has_effects(const ulna_node *node);
+/* Removes the nodes that no output depends on. */
+void ulna_graph_remove_dead_nodes(ulna_graph *graph);
+/* Puts "node 'name' (conv): " before the message. */
+void ulna_error_name_node(ulna_error *error, const ulna_node *node);
+
+/* Inference (infer.c) */
+
+/* Checks a node and infers its outputs' types and shapes. The message does not name the node. */
+ulna_status ulna_node_infer(ulna_node *node, ulna_error *error);
+/* The same for every node, in order. */
+ulna_status ulna_graph_infer(ulna_graph *graph, ulna_error *error);
+/* Could the node be computed now: are its inputs constants, and its outputs' shapes known? */
+bool ulna_node_is_constant(const ulna_node *node);
+/* Computes such a node, makes its outputs constants and removes it. */
+ulna_status ulna_node_fold(ulna_node *node, ulna_error *error);
+
+#endif

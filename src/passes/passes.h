@@ -1,0 +1,11 @@
+/* The rewrites that every graph goes through before it is split over back ends. */
+#ifndef ULNA_PASSES_PASSES_H
+#define ULNA_PASSES_PASSES_H
+
+#include "graph/graph.h"
+
+/* Optimises a main graph and its subgraphs in place, and leaves every shape inferred. A tensor
+ * that survives still holds the same values. */
+ulna_status ulna_run_passes(ulna_graph *graph, ulna_error *error);
+
+#endif
