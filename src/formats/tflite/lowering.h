@@ -1,0 +1,109 @@
+/* TFLite's operators, mapped once onto Ulna's.
+ *
+ * A feeder (the file importer, or a delegate) describes one operator in a ulna_tflite_op and calls
+ * ulna_tflite_lower(). The lowering sees only tensors and named options, and writes nodes with the
+ * builder, whose first failure sticks. The feeder names the operator in the message.
+ */
+#ifndef ULNA_FORMATS_TFLITE_LOWERING_H
+#define ULNA_FORMATS_TFLITE_LOWERING_H
+
+#include "graph/builder.h"
+
+typedef struct ulna_tflite_op ulna_tflite_op;
+
+/* Tables */
+
+typedef struct ulna_tflite_row {
+    const char *name; /* a builtin's in the schema, or a custom operator's own */
+    bool is_custom;
+    uint8_t inputs;  /* this many leading inputs are sure to be there */
+    uint8_t outputs; /* at least */
+    void (*lower)(ulna_tflite_op *op);
+    int32_t kind; /* tells apart the rows that share a lowering */
+} ulna_tflite_row;
+
+/* One row to a line, as docs/operators.md is made from them. A table ends with {0}. */
+#define ULNA_TFLITE_BUILTIN(name, inputs, outputs, lower, kind)                                    \
+    { #name, false, inputs, outputs, lower, kind }
+#define ULNA_TFLITE_CUSTOM(name, inputs, outputs, lower, kind)                                     \
+    { name, true, inputs, outputs, lower, kind }
+
+extern const ulna_tflite_row ulna_tflite_detection_rows[];
+extern const ulna_tflite_row ulna_tflite_recurrent_rows[];
+extern const ulna_tflite_row ulna_tflite_signal_rows[];
+
+/* What a feeder provides */
+
+/* An option: one number, or a list of them that may be misaligned. */
+typedef struct ulna_tflite_option {
+    ulna_type type; /* ULNA_TYPE_UNKNOWN if it is absent */
+    const void *data;
+    size_t count;
+} ulna_tflite_option;
+
+#define ULNA_TFLITE_NO_VARIABLE (-1)
+
+struct ulna_tflite_op {
+    const ulna_tflite_row *row;
+    ulna_builder *b;
+    ulna_arena *arena; /* for a lowering's working memory */
+
+    /* NULL where one is left out. For a variable tensor, this is its value as the operator starts.
+     * Shapes are inferred, so a dimension or even the rank may be unknown. */
+    ulna_tensor **inputs;
+    const int32_t *variables; /* for each input: its graph variable, or ULNA_TFLITE_NO_VARIABLE */
+    size_t input_count;
+
+    /* The outputs' names, types and quantisation. Their shapes are only what the model claims. */
+    const ulna_tensor_desc *output_descs;
+    ulna_tensor **outputs; /* set by ulna_tflite_output() or ulna_tflite_set_output() */
+    size_t output_count;
+
+    /* An integer LSTM's inner tensors, of which only the quantisation matters. */
+    const ulna_tensor_desc *intermediates;
+    size_t intermediate_count;
+
+    /* A builtin's option by its name in the schema, with enums numbered as there. */
+    ulna_tflite_option (*find_option)(const ulna_tflite_op *op, const char *name);
+    const uint8_t *custom_options;
+    size_t custom_options_size;
+
+    size_t first_tensor_id; /* set by ulna_tflite_lower() */
+};
+
+/* NULL if Ulna lacks the operator. */
+const ulna_tflite_row *ulna_tflite_find_row(const char *name, bool is_custom);
+/* The schema's name for a builtin code, or NULL. */
+const char *ulna_tflite_builtin_name(int64_t code);
+/* Adds the operator's nodes, and fills `op->outputs`. */
+ulna_status ulna_tflite_lower(ulna_tflite_op *op);
+
+/* What a lowering uses */
+
+/* An option by its name in the schema ("fused_activation_function") or, for a custom operator, by
+ * its key in the FlexBuffers map. `fallback` stands for one that is absent, so it must be the
+ * schema's default. */
+int32_t ulna_tflite_int(const ulna_tflite_op *op, const char *name, int32_t fallback);
+bool ulna_tflite_flag(const ulna_tflite_op *op, const char *name, bool fallback);
+float ulna_tflite_float(const ulna_tflite_op *op, const char *name, float fallback);
+bool ulna_tflite_has_option(const ulna_tflite_op *op, const char *name);
+/* Reads the option "fused_activation_function". False if there is none. */
+bool ulna_tflite_activation(const ulna_tflite_op *op, ulna_unary_attrs *activation);
+
+/* NULL if it is left out or past the last. */
+ulna_tensor *ulna_tflite_input(const ulna_tflite_op *op, size_t index);
+/* Stores a new value in the variable tensor that is input `index`, converting it as needed. */
+void ulna_tflite_update(ulna_tflite_op *op, size_t index, ulna_tensor *value);
+
+/* Each output is made in one of two ways. This declares it, for ULNA_BUILD_INTO()... */
+ulna_tensor *ulna_tflite_output(ulna_tflite_op *op, size_t index);
+/* ...and this takes a finished value, converting it if its type or quantisation differs. */
+void ulna_tflite_set_output(ulna_tflite_op *op, size_t index, ulna_tensor *value);
+
+/* The rank of `x`. Fails, giving 0, if that is unknown or `x` is NULL. */
+int ulna_tflite_rank(const ulna_tflite_op *op, const ulna_tensor *x);
+/* Dimensions [first, end) of `x` as an int64 vector, worked out when shapes are known. They count
+ * as Python's slices do, and ULNA_MAX_RANK is the end. */
+ulna_tensor *ulna_tflite_dims(const ulna_tflite_op *op, ulna_tensor *x, int first, int end);
+
+#endif
