@@ -22,5 +22,11 @@ void *ulna_arena_grow(ulna_arena *arena, void *array, size_t count, size_t eleme
 void ulna_arena_release(ulna_arena *arena);
 
 #define ULNA_NEW(arena, type, count) ((type *)ulna_arena_allocate(arena, count, sizeof(type)))
+/* Adds `element` to such an array and counts it. False, with nothing changed, if memory runs out.
+ */
+#define ULNA_APPEND(arena, array, count, element)                                                  \
+    (ulna_arena_reserve(arena, &(array), count, sizeof(__typeof__(*(array)))) &&                   \
+     ((array)[(count)++] = (element), true))
+bool ulna_arena_reserve(ulna_arena *arena, void *array_address, size_t count, size_t element_size);
 
 #endif

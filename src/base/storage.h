@@ -23,6 +23,8 @@ ulna_status ulna_storage_map(ulna_runtime *runtime, const char *path, ulna_stora
 ulna_storage *ulna_storage_retain(ulna_storage *storage);
 void ulna_storage_release(ulna_storage *storage);
 
+/* Below this size a range shares too many pages with its neighbours. */
+#define ULNA_WORTH_EVICTING ((size_t)64 << 10)
 /* Drops a range of a mapped file from memory; it is read again if touched. */
 void ulna_storage_evict(const ulna_storage *storage, const void *start, size_t size);
 

@@ -19,9 +19,9 @@ typedef struct ulna_port {
 typedef struct ulna_signature {
     const char *name;
     size_t graph;
-    const char **input_names; /* an entry may be NULL */
+    const char *const *input_names; /* an entry may be NULL */
     size_t input_count;
-    const char **output_names;
+    const char *const *output_names;
     size_t output_count;
 } ulna_signature;
 
@@ -66,12 +66,24 @@ struct ulna_graph {
 /* Whole graphs (graph.c, clone.c, cut.c) */
 
 ulna_status ulna_graph_create_in(ulna_runtime *runtime, ulna_graph **graph, ulna_error *error);
+/* Fails once the graph is sealed. */
+ulna_status ulna_graph_check_open(const ulna_graph *graph, ulna_error *error);
+ulna_status ulna_module_add_signature(ulna_module *module, const ulna_signature *signature,
+                                      ulna_error *error);
 /* A deep copy that shares the constants' bytes and keeps all ids. */
 ulna_status ulna_graph_clone(const ulna_graph *graph, ulna_graph **clone, ulna_error *error);
 /* Applies the `inputs` and `outputs` of the options, by tensor name. */
 ulna_status ulna_graph_cut(ulna_graph *graph, const ulna_load_options *options, ulna_error *error);
 
 /* Tensors (tensor.c) */
+
+static inline bool ulna_tensor_is_defined(const ulna_tensor *tensor) {
+    return tensor->producer || tensor->is_constant || tensor->is_input;
+}
+
+/* Copies the pairs, giving zero points to a quantisation that has none. False if memory runs out.
+ */
+bool ulna_quant_copy(ulna_arena *arena, const ulna_quant *from, ulna_quant *to);
 
 /* Adds a constant whose `desc->data` lies in `storage`, with no copy unless it is misaligned. The
  * caller has checked that the data is as long as the shape needs. */
@@ -103,6 +115,9 @@ ulna_status ulna_checked_size(const ulna_runtime *runtime, ulna_type type, const
  * is channels-last. `node` may be NULL. The message does not name the node. */
 ulna_status ulna_graph_insert_node(ulna_graph *graph, const ulna_node_desc *desc, ulna_node *before,
                                    ulna_node **node, ulna_error *error);
+/* A node like `model`, with zeroed attributes and no operands, or NULL; and its place in line. */
+ulna_node *ulna_node_allocate(ulna_graph *graph, const ulna_node *model);
+void ulna_node_link(ulna_node *node, ulna_node *before);
 /* Its outputs are left with no producer, so that another node can take them over. */
 void ulna_node_remove(ulna_node *node);
 /* Nothing is checked until the next ulna_graph_infer(). `tensor` may be NULL. */

@@ -65,8 +65,10 @@ static inline const ulna_op_def *ulna_node_def(const ulna_node *node) {
     return ulna_op_lookup(node->op);
 }
 
-static inline uint32_t ulna_node_shape_operands(const ulna_node *node) {
-    return node->custom ? node->custom->shape_operands : ulna_node_def(node)->shape_operands;
+static inline bool ulna_node_needs_data_for_shape(const ulna_node *node, size_t slot) {
+    uint32_t slots =
+        node->custom ? node->custom->shape_operands : ulna_node_def(node)->shape_operands;
+    return slot < 32 && (slots >> slot & 1U);
 }
 
 /* Entries of ulna_op_def.attrs. `field` may be an array, or reach into a nested struct. */

@@ -1,0 +1,44 @@
+#include "base/pages.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static size_t whole_pages(size_t size) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    return (size + page - 1) / page * page;
+}
+
+/* Maps more than is asked for, and trims it to start on a huge page. */
+static void *map_aligned(size_t size) {
+    uint8_t *mapping = mmap(NULL, size + ULNA_HUGE_PAGE, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED)
+        return NULL;
+    size_t head = -(uintptr_t)mapping % ULNA_HUGE_PAGE;
+    if (head > 0)
+        munmap(mapping, head);
+    munmap(mapping + head + size, ULNA_HUGE_PAGE - head);
+#ifdef MADV_HUGEPAGE
+    madvise(mapping + head, size, MADV_HUGEPAGE);
+#endif
+    return mapping + head;
+}
+
+static void *allocate(void *user, size_t size, size_t alignment) {
+    (void)user;
+    if (size >= ULNA_HUGE_PAGE)
+        return size < SIZE_MAX / 2 ? map_aligned(whole_pages(size)) : NULL;
+    void *memory;
+    return posix_memalign(&memory, alignment, size) == 0 ? memory : NULL;
+}
+
+static void release(void *user, void *memory, size_t size) {
+    (void)user;
+    if (size >= ULNA_HUGE_PAGE)
+        munmap(memory, whole_pages(size));
+    else
+        free(memory);
+}
+
+const ulna_allocator ulna_page_allocator = {allocate, release, NULL};

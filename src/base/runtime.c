@@ -1,0 +1,92 @@
+#include "base/runtime.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/pages.h"
+
+ulna_status ulna_read_sized(void *full, size_t full_size, const void *given, const char *type_name,
+                            ulna_error *error) {
+    memset(full, 0, full_size);
+    if (!given)
+        return ULNA_OK;
+    size_t size = *(const size_t *)given;
+    if (size < sizeof size || size > 4096)
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT, "%s.size is %zu; set it to sizeof(%s)",
+                         type_name, size, type_name);
+    for (size_t i = full_size; i < size; i++)
+        if (((const uint8_t *)given)[i] != 0)
+            return ulna_fail(error, ULNA_ERROR_UNSUPPORTED,
+                             "%s sets a field that this release of Ulna does not know", type_name);
+    memcpy(full, given, size < full_size ? size : full_size);
+    return ULNA_OK;
+}
+
+static ulna_status read_limits(const ulna_limits *given, ulna_limits *limits, ulna_error *error) {
+    ULNA_TRY(ULNA_READ_SIZED(ulna_limits, limits, given, error));
+    if (!limits->tensor_bytes)
+        limits->tensor_bytes = UINT64_C(16) << 30;
+    if (!limits->nodes)
+        limits->nodes = 4000000;
+    if (!limits->nesting)
+        limits->nesting = 32;
+    if (!limits->loop_iterations)
+        limits->loop_iterations = 100000000;
+    return ULNA_OK;
+}
+
+ulna_status ulna_runtime_create_bare(const ulna_runtime_options *options, ulna_runtime **runtime,
+                                     ulna_error *error) {
+    ulna_runtime_options chosen;
+    ulna_limits limits;
+    ULNA_TRY(ULNA_READ_SIZED(ulna_runtime_options, &chosen, options, error));
+    ULNA_TRY(read_limits(chosen.limits, &limits, error));
+    const ulna_allocator *allocator = chosen.allocator ? chosen.allocator : &ulna_page_allocator;
+    if (!allocator->allocate || !allocator->release)
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT, "an allocator needs both of its functions");
+
+    ulna_runtime *made = calloc(1, sizeof *made);
+    if (!made)
+        return ulna_out_of_memory(error);
+    atomic_init(&made->references, 1);
+    made->allocator = *allocator;
+    made->limits = limits;
+    made->log = chosen.log;
+    made->log_user = chosen.log_user;
+    *runtime = made;
+    return ULNA_OK;
+}
+
+ulna_runtime *ulna_runtime_retain(ulna_runtime *runtime) {
+    atomic_fetch_add(&runtime->references, 1);
+    return runtime;
+}
+
+void ulna_runtime_release(ulna_runtime *runtime) {
+    if (!runtime || atomic_fetch_sub(&runtime->references, 1) > 1)
+        return;
+    ulna_arena_release(&runtime->arena);
+    free(runtime);
+}
+
+void *ulna_runtime_allocate(const ulna_runtime *runtime, size_t size) {
+    return runtime->allocator.allocate(runtime->allocator.user, size ? size : 1, ULNA_ALIGNMENT);
+}
+
+void ulna_runtime_free(const ulna_runtime *runtime, void *memory, size_t size) {
+    if (memory)
+        runtime->allocator.release(runtime->allocator.user, memory, size ? size : 1);
+}
+
+void ulna_log(const ulna_runtime *runtime, ulna_log_level level, const char *format, ...) {
+    if (!runtime->log)
+        return;
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    runtime->log(runtime->log_user, level, message);
+}

@@ -1,0 +1,133 @@
+#include "graph/builder.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+ulna_tensor *ulna_build_fail(ulna_builder *b, ulna_status status, const char *format, ...) {
+    if (b->status != ULNA_OK)
+        return NULL;
+    char message[sizeof b->error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    b->status = ulna_fail(b->error, status, "%s", message);
+    return NULL;
+}
+
+/* Has inference already computed the node, from constants alone? Dequantising is kept, for the
+ * passes to see which operands are quantised. */
+static bool is_worth_folding(const ulna_node *node) {
+    if (node->output_count == 0 || !node->outputs[0]->data)
+        return false;
+    for (size_t i = 0; i < node->input_count; i++)
+        if (node->inputs[i] && !node->inputs[i]->is_constant)
+            return false;
+    return !(node->op == ULNA_OP_CONVERT && node->inputs[0]->quant.count > 0);
+}
+
+ulna_tensor *ulna_build_node(ulna_builder *b, ulna_op op, const void *attrs,
+                             ulna_tensor *const *inputs, size_t input_count, ulna_tensor **outputs,
+                             size_t output_count) {
+    if (b->status != ULNA_OK)
+        return NULL;
+    const ulna_op_def *def = ulna_op_lookup(op);
+    ulna_node_desc desc = {
+        .op = op,
+        .name = b->name,
+        .attrs = attrs,
+        .attrs_size = def ? def->attrs_size : 0,
+        .inputs = inputs,
+        .input_count = input_count,
+        .outputs = outputs,
+        .output_count = output_count,
+    };
+    ulna_node *node;
+    b->status = ulna_graph_insert_node(b->graph, &desc, b->before, &node, b->error);
+    if (b->status == ULNA_OK && is_worth_folding(node))
+        b->status = ulna_node_fold(node, b->error);
+    return b->status == ULNA_OK && output_count > 0 ? outputs[0] : NULL;
+}
+
+ulna_tensor *ulna_build_declare(ulna_builder *b, ulna_type type, const ulna_quant *quant) {
+    ulna_tensor_desc desc = {.size = sizeof desc, .name = b->name, .type = type};
+    ulna_tensor *tensor = NULL;
+    if (quant)
+        desc.quant = *quant;
+    if (b->status == ULNA_OK)
+        b->status = ulna_graph_add_tensor(b->graph, &desc, &tensor, b->error);
+    return b->status == ULNA_OK ? tensor : NULL;
+}
+
+ulna_tensor *ulna_build_constant(ulna_builder *b, ulna_type type, ulna_shape shape,
+                                 const void *data) {
+    ulna_tensor_desc desc = {sizeof desc, b->name, type, shape, .data = data};
+    ulna_tensor *tensor = NULL;
+    if (b->status == ULNA_OK)
+        b->status = ulna_graph_add_constant(b->graph, &desc, &tensor, b->error);
+    return b->status == ULNA_OK ? tensor : NULL;
+}
+
+ulna_tensor *ulna_build_scalar(ulna_builder *b, ulna_type type, double value) {
+    _Alignas(8) uint8_t bytes[8] = {0};
+    ulna_value_set(&(ulna_value){.type = type, .data = bytes}, 0, value);
+    return ulna_build_constant(b, type, (ulna_shape){0}, bytes);
+}
+
+ulna_tensor *ulna_build_integers(ulna_builder *b, const int64_t *values, size_t count) {
+    return ulna_build_constant(b, ULNA_INT64, (ulna_shape){1, {(int64_t)count}}, values);
+}
+
+ulna_tensor *ulna_build_unary(ulna_builder *b, ulna_unary_kind kind, ulna_tensor *x) {
+    return ULNA_BUILD(b, ULNA_OP_UNARY, &(ulna_unary_attrs){.kind = kind}, x);
+}
+
+ulna_tensor *ulna_build_clamp(ulna_builder *b, ulna_tensor *x, float low, float high) {
+    ulna_unary_attrs attrs = {ULNA_UNARY_CLAMP, low, high};
+    return ULNA_BUILD(b, ULNA_OP_UNARY, &attrs, x);
+}
+
+ulna_tensor *ulna_build_binary(ulna_builder *b, ulna_binary_kind kind, ulna_tensor *left,
+                               ulna_tensor *right) {
+    return ULNA_BUILD(b, ULNA_OP_BINARY, &(ulna_binary_attrs){kind}, left, right);
+}
+
+static ulna_tensor *retype(ulna_builder *b, ulna_op op, ulna_tensor *x, ulna_type type) {
+    if (b->status == ULNA_OK && x && x->type == type && x->quant.count == 0)
+        return x;
+    return ULNA_BUILD_INTO(b, ulna_build_declare(b, type, NULL), op, NULL, x);
+}
+
+ulna_tensor *ulna_build_cast(ulna_builder *b, ulna_tensor *x, ulna_type type) {
+    return retype(b, ULNA_OP_CAST, x, type);
+}
+
+ulna_tensor *ulna_build_convert(ulna_builder *b, ulna_tensor *x, ulna_type type) {
+    return retype(b, ULNA_OP_CONVERT, x, type);
+}
+
+/* Moves axis `from` to position `to`. */
+static ulna_tensor *move_axis(ulna_builder *b, ulna_tensor *x, int rank, int from, int to,
+                              ulna_tensor *output) {
+    if (rank < 2 || rank > ULNA_MAX_RANK)
+        return ulna_build_fail(b, ULNA_ERROR_INVALID,
+                               "an image needs a known rank from 2 to %d, not %d", ULNA_MAX_RANK,
+                               rank);
+    int64_t order[ULNA_MAX_RANK];
+    for (int axis = 0, source = 0; axis < rank; axis++) {
+        source += source == from;
+        order[axis] = axis == to ? from : source++;
+    }
+    return ULNA_BUILD_INTO(b, output, ULNA_OP_TRANSPOSE, NULL, x,
+                           ulna_build_integers(b, order, (size_t)rank));
+}
+
+ulna_tensor *ulna_build_channels_last(ulna_builder *b, ulna_tensor *x, int rank) {
+    return move_axis(b, x, rank, 1, rank - 1, NULL);
+}
+
+ulna_tensor *ulna_build_channels_first(ulna_builder *b, ulna_tensor *x, int rank,
+                                       ulna_tensor *output) {
+    return move_axis(b, x, rank, rank - 1, 1, output);
+}
