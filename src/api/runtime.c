@@ -1,0 +1,60 @@
+/* Runtimes with the built-in back ends. */
+#include <ulna/inspect.h>
+
+#include "backends/backends.h"
+#include "graph/graph.h"
+
+#define TEXT(x) #x
+#define VERSION_TEXT(major, minor, patch) TEXT(major) "." TEXT(minor) "." TEXT(patch)
+
+static const ulna_backend *const built_in[] = {&ulna_backend_cpu, &ulna_backend_reference};
+
+const char *ulna_version(void) {
+    return VERSION_TEXT(ULNA_VERSION_MAJOR, ULNA_VERSION_MINOR, ULNA_VERSION_PATCH);
+}
+
+ulna_status ulna_runtime_create(const ulna_runtime_options *options, ulna_runtime **runtime,
+                                ulna_error *error) {
+    if (!runtime)
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the result is NULL");
+    *runtime = NULL;
+    ULNA_TRY(ulna_runtime_create_bare(options, runtime, error));
+    ulna_status status = ULNA_OK;
+    for (size_t i = 0; i < ULNA_COUNT_OF(built_in) && status == ULNA_OK; i++)
+        status = ulna_runtime_register_backend(*runtime, built_in[i], error);
+    if (status != ULNA_OK) {
+        ulna_runtime_release(*runtime);
+        *runtime = NULL;
+    }
+    return status;
+}
+
+ulna_status ulna_graph_create(ulna_runtime *runtime, ulna_graph **graph, ulna_error *error) {
+    if (!graph)
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the result is NULL");
+    *graph = NULL;
+    ulna_runtime *own = NULL;
+    if (!runtime)
+        ULNA_TRY(ulna_runtime_create(NULL, &own, error));
+    ulna_status status = ulna_graph_create_in(runtime ? runtime : own, graph, error);
+    ulna_runtime_release(own);
+    return status;
+}
+
+size_t ulna_runtime_backend_count(const ulna_runtime *runtime) {
+    return runtime->backend_count;
+}
+
+const char *ulna_runtime_backend_name(const ulna_runtime *runtime, size_t index) {
+    return index < runtime->backend_count ? runtime->backends[index]->name : NULL;
+}
+
+ulna_status ulna_runtime_describe_backend(const ulna_runtime *runtime, size_t index, char *text,
+                                          size_t capacity, ulna_error *error) {
+    if (!runtime || index >= runtime->backend_count || !text || capacity == 0)
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT,
+                         "there is no such back end, or no room for text");
+    ulna_error detail = {0};
+    ulna_status status = runtime->backends[index]->describe(text, capacity, &detail);
+    return status == ULNA_OK ? ULNA_OK : ulna_fail(error, status, "%s", detail.message);
+}

@@ -1,0 +1,166 @@
+/* Control flow and variables. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "runtime/session.h"
+
+/* One of a loop's values. The body reads one buffer while its result is copied to the other. */
+typedef struct carried_value {
+    ulna_value value;
+    ulna_reserve buffers[2];
+    size_t spare;
+} carried_value;
+
+size_t ulna_control_state_size(const ulna_node *node) {
+    return node->op == ULNA_OP_WHILE ? node->input_count * sizeof(carried_value) : 0;
+}
+
+static ulna_status hold_copy(ulna_session *session, ulna_reserve *reserve, ulna_purpose purpose,
+                             ulna_value *copy, const ulna_value *source) {
+    ULNA_TRY(ulna_reserve_for(session, reserve, purpose, copy, &source->shape));
+    memcpy(copy->data, source->data, source->size);
+    return ULNA_OK;
+}
+
+static ulna_status give_result(const ulna_step_state *state, size_t index,
+                               const ulna_value *result) {
+    ulna_frame *frame = state->frame;
+    const ulna_node *node = state->step->desc.nodes[0];
+    const ulna_tensor *tensor = node->outputs[index];
+    ulna_value *output = state->call.outputs[index];
+    if (!ulna_shape_compatible(&result->shape, &tensor->shape))
+        return ulna_fail(state->call.error, ULNA_ERROR_INVALID, "gives %s, but was compiled for %s",
+                         ulna_shape_text(&result->shape).text,
+                         ulna_shape_text(&tensor->shape).text);
+    if (frame->program->nodes[node->id].sets_own_shapes)
+        return hold_copy(frame->session, &frame->homes[tensor->id].own, ULNA_FOR_TENSORS, output,
+                         result);
+    memcpy(output->data, result->data, result->size);
+    return ULNA_OK;
+}
+
+static ulna_status call_subgraph(ulna_frame *callee) {
+    callee->session->depth++;
+    ulna_status status = ulna_frame_run(callee);
+    callee->session->depth--;
+    return status;
+}
+
+static ulna_status read_condition(const ulna_value *condition, bool *holds, ulna_error *error) {
+    if (ulna_shape_count(&condition->shape) != 1)
+        return ulna_fail(error, ULNA_ERROR_INVALID, "the condition is %s, not one element",
+                         ulna_shape_text(&condition->shape).text);
+    *holds = ulna_value_get_integer(condition, 0) != 0;
+    return ULNA_OK;
+}
+
+static ulna_status run_if(const ulna_step_state *state, const ulna_if_attrs *attrs) {
+    const ulna_step_call *call = &state->call;
+    bool holds;
+    ULNA_TRY(read_condition(call->inputs[0], &holds, call->error));
+    ulna_frame *branch =
+        &state->frame->session->frames[holds ? attrs->then_graph : attrs->else_graph];
+    for (size_t i = 1; i < call->input_count; i++)
+        ULNA_TRY(ulna_frame_bind_input(branch, i - 1, call->inputs[i]));
+    ULNA_TRY(call_subgraph(branch));
+    for (size_t i = 0; i < call->output_count; i++)
+        ULNA_TRY(give_result(state, i, ulna_frame_output(branch, i)));
+    return ULNA_OK;
+}
+
+static ulna_status call_with(ulna_frame *callee, const carried_value *carried) {
+    for (size_t i = 0; i < callee->program->graph->input_count; i++)
+        ULNA_TRY(ulna_frame_bind_input(callee, i, &carried[i].value));
+    return call_subgraph(callee);
+}
+
+static ulna_status carry(ulna_session *session, carried_value *carried, const ulna_value *next,
+                         const ulna_value *unchanged) {
+    if (next == unchanged)
+        return ULNA_OK;
+    ulna_reserve *spare = &carried->buffers[carried->spare];
+    carried->spare ^= 1;
+    return hold_copy(session, spare, ULNA_FOR_TENSORS, &carried->value, next);
+}
+
+static ulna_status run_while(const ulna_step_state *state, const ulna_while_attrs *attrs) {
+    const ulna_step_call *call = &state->call;
+    ulna_session *session = state->frame->session;
+    ulna_frame *condition = &session->frames[attrs->condition],
+               *body = &session->frames[attrs->body];
+    uint64_t limit = session->model->runtime->limits.loop_iterations;
+    carried_value *carried = call->state;
+    for (size_t i = 0; i < call->input_count; i++)
+        carried[i].value = *call->inputs[i];
+
+    for (;;) {
+        bool holds;
+        ULNA_TRY(call_with(condition, carried));
+        ULNA_TRY(read_condition(ulna_frame_output(condition, 0), &holds, call->error));
+        if (!holds)
+            break;
+        if (++session->loop_iterations > limit)
+            return ulna_fail(call->error, ULNA_ERROR_LIMIT,
+                             "the run passes the limit of %" PRIu64 " loop iterations", limit);
+        ULNA_TRY(call_with(body, carried));
+        for (size_t i = 0; i < call->output_count; i++)
+            ULNA_TRY(carry(session, &carried[i], ulna_frame_output(body, i),
+                           &body->values[body->program->graph->inputs[i].tensor->id]));
+    }
+    for (size_t i = 0; i < call->output_count; i++)
+        ULNA_TRY(give_result(state, i, &carried[i].value));
+    return ULNA_OK;
+}
+
+static ulna_status run_call_once(ulna_session *session, const ulna_call_once_attrs *attrs) {
+    ulna_frame *callee = &session->frames[attrs->graph];
+    if (!callee->has_run_once)
+        ULNA_TRY(call_subgraph(callee));
+    callee->has_run_once = true;
+    return ULNA_OK;
+}
+
+ulna_status ulna_run_control(ulna_step_state *state) {
+    ulna_session *session = state->frame->session;
+    const ulna_node *node = state->step->desc.nodes[0];
+    if (node->op == ULNA_OP_IF)
+        return run_if(state, node->attrs);
+    if (node->op == ULNA_OP_WHILE)
+        return run_while(state, node->attrs);
+    if (node->op == ULNA_OP_CALL_ONCE)
+        return run_call_once(session, node->attrs);
+    ulna_held_value *variable =
+        &session->variables[((const ulna_variable_attrs *)node->attrs)->variable];
+    if (node->op == ULNA_OP_READ_VARIABLE)
+        return give_result(state, 0, &variable->value);
+    return hold_copy(session, &variable->memory, ULNA_FOR_VARIABLES, &variable->value,
+                     state->call.inputs[0]);
+}
+
+static ulna_status reset_variable(ulna_session *session, ulna_held_value *variable,
+                                  const ulna_tensor *tensor) {
+    ulna_value initial = ulna_tensor_value(tensor);
+    variable->value = initial;
+    if (tensor->is_constant)
+        return hold_copy(session, &variable->memory, ULNA_FOR_VARIABLES, &variable->value,
+                         &initial);
+    if (initial.shape.rank == ULNA_UNKNOWN)
+        initial.shape = (ulna_shape){1, {0}};
+    for (int axis = 0; axis < initial.shape.rank; axis++)
+        initial.shape.dims[axis] = ulna_max(initial.shape.dims[axis], 0);
+    ULNA_TRY(ulna_reserve_for(session, &variable->memory, ULNA_FOR_VARIABLES, &variable->value,
+                              &initial.shape));
+    memset(variable->value.data, 0, variable->value.size);
+    for (int64_t i = 0; tensor->quant.count > 0 && i < ulna_shape_count(&initial.shape); i++)
+        ulna_value_set(&variable->value, i, 0);
+    return ULNA_OK;
+}
+
+ulna_status ulna_reset_variables(ulna_session *session) {
+    const ulna_module *module = session->model->graph->module;
+    for (size_t i = 0; i < module->graph_count; i++)
+        session->frames[i].has_run_once = false;
+    for (size_t i = 0; i < module->variable_count; i++)
+        ULNA_TRY(reset_variable(session, &session->variables[i], module->variables[i]));
+    return ULNA_OK;
+}

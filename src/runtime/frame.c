@@ -1,0 +1,109 @@
+/* Setting up a frame: all the bookkeeping that reshaping and running will need. */
+#include "base/workers.h"
+#include "runtime/session.h"
+
+static ulna_value **values_of(ulna_frame *frame, const ulna_tensor *const *tensors, size_t count) {
+    ulna_value **values = ULNA_NEW(&frame->session->arena, ulna_value *, count);
+    for (size_t i = 0; values && i < count; i++)
+        values[i] = tensors[i] ? &frame->values[tensors[i]->id] : NULL;
+    return values;
+}
+
+static bool init_call(ulna_frame *frame, const ulna_node *node) {
+    ulna_call *call = &frame->calls[node->id];
+    *call = (ulna_call){
+        .node = node,
+        .attrs = node->attrs,
+        .inputs = (const ulna_value *const *)values_of(
+            frame, (const ulna_tensor *const *)node->inputs, node->input_count),
+        .input_count = node->input_count,
+        .outputs = values_of(frame, (const ulna_tensor *const *)node->outputs, node->output_count),
+        .output_count = node->output_count,
+        .error = &frame->session->error,
+    };
+    return call->inputs && call->outputs;
+}
+
+static bool init_step(ulna_frame *frame, size_t index) {
+    ulna_session *session = frame->session;
+    const ulna_step *step = frame->program->steps[index];
+    const ulna_step_desc *desc = &step->desc;
+    size_t state_size = step->kind == ULNA_STEP_CONTROL ? ulna_control_state_size(desc->nodes[0])
+                                                        : desc->state_size;
+    ulna_step_call call = {
+        .host = &ulna_host_table,
+        .compiled = desc->compiled,
+        .state = ulna_arena_allocate(&session->arena, state_size, 1),
+        .inputs = values_of(frame, desc->inputs, desc->input_count),
+        .input_count = desc->input_count,
+        .outputs = values_of(frame, desc->outputs, desc->output_count),
+        .output_count = desc->output_count,
+        .values = frame->values,
+        .workers = session->workers,
+        .thread_count = ulna_workers_thread_count(session->workers),
+        .error = &session->error,
+    };
+    frame->steps[index] = (ulna_step_state){.call = call, .step = step, .frame = frame};
+    return call.state && call.inputs && call.outputs;
+}
+
+static bool init_segment(ulna_frame *frame, size_t index) {
+    ulna_arena *arena = &frame->session->arena;
+    const ulna_segment *segment = &frame->program->segments[index];
+    ulna_segment_state *state = &frame->segments[index];
+    size_t outputs = 0;
+    for (size_t i = segment->first_step; i < segment->end_step; i++) {
+        outputs += frame->program->steps[i]->desc.output_count;
+        if (!init_step(frame, i))
+            return false;
+    }
+    for (const ulna_node *node = segment->first_node; node != segment->end_node; node = node->next)
+        if (!init_call(frame, node))
+            return false;
+    state->imports = ULNA_NEW(arena, ulna_held_value, segment->import_count);
+    state->borrowers = ULNA_NEW(arena, size_t, outputs);
+    return state->imports && state->borrowers;
+}
+
+ulna_status ulna_frame_init(ulna_frame *frame, ulna_session *session, const ulna_program *program) {
+    ulna_arena *arena = &session->arena;
+    const ulna_graph *graph = program->graph;
+    *frame = (ulna_frame){
+        .session = session,
+        .program = program,
+        .values = ULNA_NEW(arena, ulna_value, graph->tensor_count),
+        .homes = ULNA_NEW(arena, ulna_home, graph->tensor_count),
+        .calls = ULNA_NEW(arena, ulna_call, graph->next_node_id),
+        .steps = ULNA_NEW(arena, ulna_step_state, program->step_count),
+        .segments = ULNA_NEW(arena, ulna_segment_state, program->segment_count),
+        .blocks = ULNA_NEW(arena, ulna_block *, graph->tensor_count),
+    };
+    if (!frame->values || !frame->homes || !frame->calls || !frame->steps || !frame->segments ||
+        !frame->blocks)
+        return ulna_out_of_memory(&session->error);
+    for (size_t id = 0; id < graph->tensor_count; id++)
+        if (ulna_tensor_is_defined(graph->tensors[id]))
+            frame->values[id] = ulna_tensor_value(graph->tensors[id]);
+    for (size_t i = 0; i < program->segment_count; i++)
+        if (!init_segment(frame, i))
+            return ulna_out_of_memory(&session->error);
+    return ULNA_OK;
+}
+
+ulna_status ulna_frame_bind_input(ulna_frame *frame, size_t index, const ulna_value *argument) {
+    const ulna_port *port = &frame->program->graph->inputs[index];
+    if (!ulna_shape_compatible(&argument->shape, &port->tensor->shape))
+        return ulna_fail(&frame->session->error, ULNA_ERROR_INVALID,
+                         "subgraph input '%s' is declared as %s, but is given %s", port->name,
+                         ulna_shape_text(&port->tensor->shape).text,
+                         ulna_shape_text(&argument->shape).text);
+    ulna_value *value = &frame->values[port->tensor->id];
+    value->shape = argument->shape;
+    value->data = argument->data;
+    value->size = argument->size;
+    return ULNA_OK;
+}
+
+const ulna_value *ulna_frame_output(const ulna_frame *frame, size_t index) {
+    return &frame->values[frame->program->graph->outputs[index].tensor->id];
+}

@@ -1,0 +1,68 @@
+/* The services that back ends get through ulna_host. */
+#include "base/workers.h"
+#include "runtime/session.h"
+
+static void *allocate(ulna_compiler *compiler, size_t size) {
+    return ulna_arena_allocate(&compiler->model->arena, size, 1);
+}
+
+/* Weights lie one after another in the order of their use, in a few large slabs. That suits the
+ * prefetcher and huge pages. A slab's unused end is never touched, so it takes no memory. */
+static void *allocate_weights(ulna_compiler *compiler, size_t size) {
+    enum {
+        SMALLEST_SLAB = 32 << 10
+    };
+    ulna_model *model = compiler->model;
+    if (size > SIZE_MAX / 4)
+        return NULL;
+    size = (size_t)ulna_round_up((int64_t)size, ULNA_ALIGNMENT);
+    ulna_weight_slab *slab = model->slab_count ? &model->slabs[model->slab_count - 1] : NULL;
+    if (!slab || slab->size - slab->used < size) {
+        size_t guess = compiler->constant_bytes + compiler->constant_bytes / 4 + SMALLEST_SLAB;
+        ulna_weight_slab fresh = {.size = guess > size ? guess : size};
+        if (!ULNA_APPEND(&model->arena, model->slabs, model->slab_count, fresh))
+            return NULL;
+        slab = &model->slabs[model->slab_count - 1];
+        slab->bytes = ulna_runtime_allocate(model->runtime, slab->size);
+        if (!slab->bytes) {
+            model->slab_count--;
+            return NULL;
+        }
+    }
+    slab->used += size;
+    return slab->bytes + slab->used - size;
+}
+
+static ulna_status add_reference_step(ulna_compiler *compiler, const ulna_node *node,
+                                      ulna_error *error) {
+    return ulna_add_node_step(compiler, node, ULNA_STEP_REFERENCE, error);
+}
+
+static void evict(ulna_compiler *compiler, const ulna_tensor *constant) {
+    (void)compiler;
+    size_t size = ulna_tensor_value(constant).size;
+    if (constant->data && size >= ULNA_WORTH_EVICTING)
+        ulna_storage_evict(constant->storage, constant->data, size);
+}
+
+static ulna_workers *compile_workers(ulna_compiler *compiler) {
+    return compiler->workers;
+}
+
+static void log_message(ulna_compiler *compiler, ulna_log_level level, const char *message) {
+    ulna_log(compiler->model->runtime, level, "%s: %s", compiler->backend, message);
+}
+
+const ulna_host ulna_host_table = {
+    .size = sizeof(ulna_host),
+    .allocate = allocate,
+    .allocate_weights = allocate_weights,
+    .add_step = ulna_add_step,
+    .add_reference_step = add_reference_step,
+    .evict = evict,
+    .compile_workers = compile_workers,
+    .log = log_message,
+    .suggest_view = ulna_suggest_view,
+    .suggest_in_place = ulna_suggest_in_place,
+    .parallel_for = ulna_workers_run,
+};

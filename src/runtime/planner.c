@@ -1,0 +1,155 @@
+#include "runtime/planner.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    /* Up to this many blocks, every pair may be compared. */
+    THOROUGH_LIMIT = 1500,
+    /* Beyond it, the planner remembers only this many live blocks, which keeps it linear. */
+    REMEMBERED_LIMIT = 256,
+};
+
+typedef enum order {
+    BY_SIZE,
+    BY_AREA,
+    BY_BIRTH,
+    BY_DEATH,
+    ORDER_COUNT
+} order;
+
+static void sift_down(ulna_block **heap, size_t root, size_t count) {
+    for (size_t child; (child = 2 * root + 1) < count; root = child) {
+        child += child + 1 < count && heap[child + 1]->rank > heap[child]->rank;
+        if (heap[root]->rank >= heap[child]->rank)
+            return;
+        ulna_block *larger = heap[child];
+        heap[child] = heap[root];
+        heap[root] = larger;
+    }
+}
+
+static double rank_of(const ulna_block *block, order order) {
+    /* A fraction breaks ties by age, so that the equal blocks of a chain alternate. */
+    double age = 0.5 - 0.5 / (double)(block->first + 1);
+    switch (order) {
+    case BY_SIZE:
+        return age - (double)block->size;
+    case BY_AREA:
+        return age - (double)block->size * (double)(block->last - block->first + 1);
+    case BY_BIRTH:
+        return (double)block->first;
+    default:
+        return -(double)block->last;
+    }
+}
+
+/* A heap sort, because qsort() may allocate. */
+static void sort(ulna_block **blocks, size_t count, order order) {
+    for (size_t i = 0; i < count; i++)
+        blocks[i]->rank = rank_of(blocks[i], order);
+    for (size_t i = count / 2; i-- > 0;)
+        sift_down(blocks, i, count);
+    while (count > 1) {
+        ulna_block *largest = blocks[0];
+        blocks[0] = blocks[--count];
+        blocks[count] = largest;
+        sift_down(blocks, 0, count);
+    }
+}
+
+static size_t peak_of_live_blocks(ulna_block **blocks, size_t count) {
+    sort(blocks, count, BY_DEATH);
+    ulna_block *dying = NULL;
+    for (size_t i = 0; i < count; i++) {
+        blocks[i]->above = dying;
+        dying = blocks[i];
+    }
+    sort(blocks, count, BY_BIRTH);
+    size_t live = 0, peak = 0;
+    for (size_t i = 0; i < count; i++) {
+        for (; dying && dying->last < blocks[i]->first; dying = dying->above)
+            live -= dying->size;
+        live += blocks[i]->size;
+        peak = live > peak ? live : peak;
+    }
+    return peak;
+}
+
+/* The placed blocks, from the lowest offset up. */
+typedef struct skyline {
+    ulna_block *lowest;
+    size_t count;
+    size_t floor; /* what lies below has been forgotten, and counts as taken */
+    size_t top;
+} skyline;
+
+/* Takes the tightest gap among the blocks that live at the same time, or else goes above them. */
+static void place(skyline *placed, ulna_block *block) {
+    size_t free_from = placed->floor, best_gap = SIZE_MAX;
+    for (const ulna_block *other = placed->lowest; other; other = other->above) {
+        if (other->last < block->first || other->first > block->last)
+            continue;
+        size_t gap = other->trial_offset > free_from ? other->trial_offset - free_from : 0;
+        if (gap >= block->size && gap < best_gap) {
+            best_gap = gap;
+            block->trial_offset = free_from;
+        }
+        size_t end = other->trial_offset + other->size;
+        free_from = end > free_from ? end : free_from;
+    }
+    if (best_gap == SIZE_MAX)
+        block->trial_offset = free_from;
+
+    ulna_block **link = &placed->lowest;
+    while (*link && (*link)->trial_offset < block->trial_offset)
+        link = &(*link)->above;
+    block->above = *link;
+    *link = block;
+    placed->count++;
+    size_t end = block->trial_offset + block->size;
+    placed->top = end > placed->top ? end : placed->top;
+}
+
+/* When blocks come in order of birth, those that died before `now` no longer matter. */
+static void forget(skyline *placed, size_t now) {
+    for (ulna_block **link = &placed->lowest; *link;) {
+        if ((*link)->last < now) {
+            *link = (*link)->above;
+            placed->count--;
+        } else {
+            link = &(*link)->above;
+        }
+    }
+    if (placed->count > REMEMBERED_LIMIT && placed->lowest) {
+        placed->floor = placed->lowest->trial_offset + placed->lowest->size;
+        placed->lowest = placed->lowest->above;
+        placed->count--;
+    }
+}
+
+static size_t try_order(ulna_block **blocks, size_t count, order order) {
+    sort(blocks, count, order);
+    skyline placed = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (count > THOROUGH_LIMIT)
+            forget(&placed, blocks[i]->first);
+        place(&placed, blocks[i]);
+    }
+    return placed.top;
+}
+
+ulna_plan ulna_plan_blocks(ulna_block **blocks, size_t count) {
+    ulna_plan plan = {SIZE_MAX, peak_of_live_blocks(blocks, count)};
+    for (order order = 0; order < ORDER_COUNT && plan.arena_bytes > plan.live_bytes; order++) {
+        if (count > THOROUGH_LIMIT && order != BY_BIRTH)
+            continue;
+        size_t top = try_order(blocks, count, order);
+        if (top >= plan.arena_bytes)
+            continue;
+        plan.arena_bytes = top;
+        for (size_t i = 0; i < count; i++)
+            blocks[i]->offset = blocks[i]->trial_offset;
+    }
+    return plan;
+}

@@ -1,0 +1,163 @@
+/* Reshaping a segment: shapes, shape arithmetic, the steps' choices, and then memory. */
+#include <string.h>
+
+#include "runtime/session.h"
+
+static bool imports_changed(const ulna_frame *frame, size_t index) {
+    const ulna_segment *segment = &frame->program->segments[index];
+    for (size_t i = 0; i < segment->import_count; i++) {
+        const ulna_value *now = &frame->values[segment->imports[i].tensor->id];
+        const ulna_value *before = &frame->segments[index].imports[i].value;
+        if (!ulna_shape_equal(&now->shape, &before->shape) ||
+            (segment->imports[i].watch_data && memcmp(now->data, before->data, now->size) != 0))
+            return true;
+    }
+    return false;
+}
+
+static ulna_status remember_imports(ulna_frame *frame, size_t index) {
+    const ulna_segment *segment = &frame->program->segments[index];
+    for (size_t i = 0; i < segment->import_count; i++) {
+        ulna_held_value *copy = &frame->segments[index].imports[i];
+        const ulna_value *now = &frame->values[segment->imports[i].tensor->id];
+        copy->value = *now;
+        if (segment->imports[i].watch_data) {
+            ULNA_TRY(ulna_reserve_grow(frame->session, &copy->memory, now->size, ULNA_FOR_SCRATCH));
+            copy->value.data = memcpy(copy->memory.bytes, now->data, now->size);
+        }
+    }
+    return ULNA_OK;
+}
+
+static bool has_elements(ulna_value *const *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (values[i]->size > 0)
+            return true;
+    return false;
+}
+
+static ulna_status evaluate(ulna_frame *frame, ulna_call *call) {
+    ulna_session *session = frame->session;
+    for (size_t i = 0; i < call->output_count; i++) {
+        ulna_value *output = call->outputs[i];
+        ulna_home *home = &frame->homes[call->node->outputs[i]->id];
+        ULNA_TRY(ulna_reserve_for(session, &home->own, ULNA_FOR_TENSORS, output, &output->shape));
+    }
+    ULNA_TRY(ulna_reserve_grow(session, &session->scratch, call->scratch_size, ULNA_FOR_SCRATCH));
+    call->scratch = session->scratch.bytes;
+    return has_elements(call->outputs, call->output_count) ? ulna_node_def(call->node)->run(call)
+                                                           : ULNA_OK;
+}
+
+static ulna_status infer(ulna_frame *frame, const ulna_node *node) {
+    ulna_call *call = &frame->calls[node->id];
+    const ulna_node_facts *facts = &frame->program->nodes[node->id];
+    if (facts->sets_own_shapes)
+        return ULNA_OK;
+    call->scratch_size = 0;
+    for (size_t i = 0; i < call->output_count; i++) {
+        call->outputs[i]->shape = (ulna_shape){.rank = ULNA_UNKNOWN};
+        call->outputs[i]->data = NULL;
+        call->outputs[i]->row_stride = 0;
+    }
+    ULNA_TRY(ulna_node_def(node)->infer(call));
+    for (size_t i = 0; i < call->output_count; i++) {
+        ulna_value *output = call->outputs[i];
+        ULNA_TRY(ulna_checked_size(frame->session->model->runtime, output->type, &output->shape,
+                                   &output->size, call->error));
+        ULNA_TRY(ulna_quant_check_shape(&output->quant, &output->shape, call->error));
+        /* Passes and back ends relied on what was inferred when the model was compiled. */
+        if (!ulna_shape_compatible(&output->shape, &node->outputs[i]->shape))
+            return ulna_fail(call->error, ULNA_ERROR_INVALID, "gives %s, but was compiled for %s",
+                             ulna_shape_text(&output->shape).text,
+                             ulna_shape_text(&node->outputs[i]->shape).text);
+    }
+    return facts->is_shape_arithmetic ? evaluate(frame, call) : ULNA_OK;
+}
+
+static ulna_status reshape_step(ulna_step_state *state) {
+    const ulna_step *step = state->step;
+    const ulna_node *node = step->desc.nodes[0];
+    ulna_step_call *call = &state->call;
+    call->scratch_size = call->table_size = 0;
+    call->kernel = step->desc.kernel;
+    state->is_idle =
+        !ulna_node_has_effects(node) && !has_elements(call->outputs, call->output_count);
+    if (state->is_idle)
+        return ULNA_OK;
+    if (step->kind == ULNA_STEP_REFERENCE) {
+        call->scratch_size = state->frame->calls[node->id].scratch_size;
+        if (ulna_node_def(node)->flags & ULNA_OP_IS_VIEW)
+            ulna_suggest_view(call, call->outputs[0], call->inputs[0], 0, 0);
+    }
+    if (step->desc.reshape)
+        ULNA_TRY(step->desc.reshape(call));
+    uint64_t limit = state->frame->session->model->runtime->limits.tensor_bytes;
+    if (call->scratch_size > limit || call->table_size > limit)
+        return ulna_fail(call->error, ULNA_ERROR_LIMIT,
+                         "needs more working memory than a tensor may take");
+    return ULNA_OK;
+}
+
+static size_t aligned(size_t size) {
+    return (size_t)ulna_round_up((int64_t)size, ULNA_ALIGNMENT);
+}
+
+static ulna_status reshape_steps(ulna_frame *frame, size_t index) {
+    ulna_session *session = frame->session;
+    const ulna_segment *segment = &frame->program->segments[index];
+    size_t scratch_size = 0, tables_size = 0;
+    for (size_t i = segment->first_step; i < segment->end_step; i++) {
+        ulna_step_state *state = &frame->steps[i];
+        ulna_status status = reshape_step(state);
+        if (status == ULNA_OK &&
+            !ulna_checked_add(tables_size, aligned(state->call.table_size), &tables_size))
+            status = ulna_out_of_memory(&session->error);
+        if (status != ULNA_OK) {
+            ulna_error_name_node(&session->error, state->step->desc.nodes[0]);
+            return status;
+        }
+        if (state->call.scratch_size > scratch_size)
+            scratch_size = state->call.scratch_size;
+    }
+    ulna_reserve *tables = &frame->segments[index].tables;
+    ULNA_TRY(ulna_reserve_grow(session, &session->scratch, scratch_size, ULNA_FOR_SCRATCH));
+    ULNA_TRY(ulna_reserve_grow(session, tables, tables_size, ULNA_FOR_SCRATCH));
+
+    uint8_t *table = tables->bytes;
+    for (size_t i = segment->first_step; i < segment->end_step; i++) {
+        ulna_step_state *state = &frame->steps[i];
+        state->call.table = table;
+        table += aligned(state->call.table_size);
+        if (!state->is_idle && state->step->desc.fill_table)
+            state->step->desc.fill_table(&state->call);
+    }
+    return ULNA_OK;
+}
+
+static ulna_status reshape(ulna_frame *frame, size_t index) {
+    const ulna_segment *segment = &frame->program->segments[index];
+    for (const ulna_node *node = segment->first_node; node != segment->end_node;
+         node = node->next) {
+        ulna_status status = infer(frame, node);
+        if (status != ULNA_OK) {
+            ulna_error_name_node(&frame->session->error, node);
+            return status;
+        }
+    }
+    ulna_clear_homes(frame, segment);
+    ULNA_TRY(reshape_steps(frame, index));
+    ULNA_TRY(ulna_settle_homes(frame, index));
+    return remember_imports(frame, index);
+}
+
+ulna_status ulna_prepare_segment(ulna_frame *frame, size_t index) {
+    ulna_segment_state *state = &frame->segments[index];
+    if (!state->is_ready || imports_changed(frame, index)) {
+        state->is_ready = false;
+        ULNA_TRY(reshape(frame, index));
+        state->is_ready = true;
+    }
+    ulna_bind_homes(frame, index);
+    return ULNA_OK;
+}
