@@ -18,9 +18,10 @@ enum {
     ULNA_OP_CONV_TRANSPOSE = 0x301,
     /* POOL(x) -> y */
     ULNA_OP_POOL = 0x302,
-    /* RESIZE(x, sizes?, scales?, region?) -> y, on any axes of any tensor. One of `sizes` and
-     * `scales` is given, with an entry for every axis. `region` is for ULNA_COORDINATES_CROP: the
-     * start of every axis, then the end of every axis, as fractions. */
+    /* RESIZE(x, sizes?, scales?, region?) -> y, on any axes of any tensor. `sizes` or `scales`
+     * has an entry for every axis; given both, the sizes shape y and the scales place its pixels.
+     * `region` is for ULNA_COORDINATES_CROP: the start of every axis, then the end of every axis,
+     * as fractions. */
     ULNA_OP_RESIZE = 0x303,
 };
 
@@ -104,6 +105,9 @@ typedef struct ulna_resize_attrs {
     int32_t exclude_outside; /* taps outside the input weigh nothing, rather than repeat its edge */
     int32_t antialias;
     float extrapolation; /* the result where a cropped coordinate leaves the input */
+    /* Rather than divide by the scale, multiply by input / output, as TensorFlow does. The two
+     * differ in float32's last bit, which can decide the nearest pixel. */
+    int32_t multiply_by_step;
 } ulna_resize_attrs;
 
 #endif

@@ -1,3 +1,10 @@
 #include "ops/families.h"
 
-const ulna_op_def *const ulna_matrix_ops[] = {NULL};
+extern const ulna_op_def ulna_matmul_op;
+extern const ulna_op_def ulna_attention_op;
+
+const ulna_op_def *const ulna_matrix_ops[] = {
+    &ulna_matmul_op,
+    &ulna_attention_op,
+    NULL,
+};

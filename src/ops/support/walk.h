@@ -1,0 +1,68 @@
+/* Visiting the elements of tensors without dividing indices. */
+#ifndef ULNA_OPS_SUPPORT_WALK_H
+#define ULNA_OPS_SUPPORT_WALK_H
+
+#include "graph/shape.h"
+
+/* The elements from one index of each axis to the next. */
+typedef struct ulna_strides {
+    int64_t of[ULNA_MAX_RANK];
+} ulna_strides;
+
+static inline ulna_strides ulna_dense_strides(const ulna_shape *shape) {
+    ulna_strides strides = {{0}};
+    int64_t stride = 1;
+    for (int axis = shape->rank - 1; axis >= 0; axis--) {
+        strides.of[axis] = stride;
+        stride *= shape->dims[axis];
+    }
+    return strides;
+}
+
+#define ULNA_WALK_OPERANDS 3
+
+/* An odometer over `shape`, in row-major order, that keeps the offset of the present position
+ * under each set of strides. Set `shape`, `strides` and any first offsets; the rest are zeros. */
+typedef struct ulna_walk {
+    ulna_shape shape;
+    ulna_strides strides[ULNA_WALK_OPERANDS];
+    int64_t offsets[ULNA_WALK_OPERANDS];
+    int64_t position[ULNA_MAX_RANK];
+} ulna_walk;
+
+/* After the last position comes the first again. */
+static inline void ulna_walk_next(ulna_walk *walk) {
+    for (int axis = walk->shape.rank - 1; axis >= 0; axis--) {
+        bool wraps = walk->position[axis] + 1 >= walk->shape.dims[axis];
+        int64_t move = wraps ? -walk->position[axis] : 1;
+        walk->position[axis] += move;
+        for (int i = 0; i < ULNA_WALK_OPERANDS; i++)
+            walk->offsets[i] += move * walk->strides[i].of[axis];
+        if (!wraps)
+            return;
+    }
+}
+
+/* Runs its body at each position of a walk, which `index` counts. */
+#define ULNA_FOR_EACH_POSITION(index, walk)                                                        \
+    for (int64_t index = 0, index##_end = ulna_shape_count(&(walk)->shape); (index) < index##_end; \
+         (index)++, ulna_walk_next(walk))
+
+/* A tensor as `count` lanes along some neighbouring axes: each has `length` elements, which lie
+ * `stride` apart. */
+typedef struct ulna_lanes {
+    int64_t count, length, stride;
+} ulna_lanes;
+
+static inline ulna_lanes ulna_lanes_of(const ulna_shape *shape, int first_axis, int last_axis) {
+    int64_t stride = ulna_shape_span(shape, last_axis + 1, shape->rank);
+    return (ulna_lanes){.count = ulna_shape_span(shape, 0, first_axis) * stride,
+                        .length = ulna_shape_span(shape, first_axis, last_axis + 1),
+                        .stride = stride};
+}
+
+static inline int64_t ulna_lane_start(const ulna_lanes *lanes, int64_t lane) {
+    return lane / lanes->stride * lanes->length * lanes->stride + lane % lanes->stride;
+}
+
+#endif
