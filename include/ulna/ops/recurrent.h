@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include <ulna/ops/elementwise.h>
+#include <ulna/ops/matrix.h>
 
 enum {
     /* RECURRENT(x, weights, recurrent_weights, bias?, hidden?, cell?, lengths?, peepholes?,
@@ -22,6 +23,14 @@ enum {
      *   projection [P, H]     projection_bias [P]
      */
     ULNA_OP_RECURRENT = 0x700,
+    /* INTEGER_LSTM(x, weights, recurrent_weights, bias, hidden, cell, lengths?, peepholes?,
+     *              norm_scales?, projection?, projection_bias?) -> y, last_hidden?, last_cell?
+     * An LSTM in TFLite's fixed-point arithmetic, with the shapes of RECURRENT. x and `hidden` are
+     * int8, and `cell` is int16 with a scale from 2^-15 to 2^-9 that is a power of two. Matrices
+     * are int8 and the other weights int16, symmetric, and scaled per tensor or per row. Biases
+     * are int32 in steps of the product that they join; with `norm_scales`, in 1/1024 of a step of
+     * those. y is quantised like `hidden`. */
+    ULNA_OP_INTEGER_LSTM = 0x701,
 };
 
 typedef enum ulna_recurrent_slot {
@@ -63,6 +72,19 @@ typedef struct ulna_recurrent_attrs {
     float gate_clip; /* before the gate and candidate activations */
     float cell_clip;
     float projection_clip;
+    /* For each vector that meets quantised weights. ULNA_DYNAMIC_TENSOR does not apply. */
+    ulna_dynamic_range dynamic_range;
 } ulna_recurrent_attrs;
+
+typedef struct ulna_integer_lstm_attrs {
+    int32_t batch_major;
+    int32_t input_from_forget; /* as ULNA_GATES_INPUT_FROM_FORGET */
+    float gate_scales[4];      /* of the gates' int16 sums, with `norm_scales`; else 2^-12 */
+    /* The int8 form of output gate * tanh(cell). */
+    float product_scale;
+    int32_t product_zero_point;
+    float cell_clip;
+    float projection_clip;
+} ulna_integer_lstm_attrs;
 
 #endif

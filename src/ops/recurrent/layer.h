@@ -1,0 +1,47 @@
+/* What the recurrent operators share: their operands' shapes, and the order of their steps. */
+#ifndef ULNA_OPS_RECURRENT_LAYER_H
+#define ULNA_OPS_RECURRENT_LAYER_H
+
+#include "graph/op.h"
+
+extern const ulna_op_def ulna_recurrent_op;
+extern const ulna_op_def ulna_integer_lstm_op;
+
+/* An LSTM's gates, in the order of its weights. */
+enum {
+    ULNA_GATE_INPUT,
+    ULNA_GATE_FORGET,
+    ULNA_GATE_CANDIDATE,
+    ULNA_GATE_OUTPUT,
+    ULNA_LSTM_GATES,
+};
+
+/* The row of `peepholes` for a gate other than the candidate. */
+static inline int ulna_peephole_row(int gate) {
+    return gate == ULNA_GATE_OUTPUT ? 2 : gate;
+}
+
+/* The sizes may be unknown while a graph is built. */
+typedef struct ulna_recurrent_layer {
+    int64_t steps, batch, inputs, gates, units, outputs;
+    bool batch_major;
+} ulna_recurrent_layer;
+
+/* The operands must have passed ulna_recurrent_infer(). */
+ulna_recurrent_layer ulna_recurrent_measure(const ulna_call *call, ulna_cell_kind kind,
+                                            bool batch_major);
+/* Checks the operands' shapes, and sets the outputs'. */
+ulna_status ulna_recurrent_infer(ulna_call *call, ulna_cell_kind kind, bool batch_major);
+double ulna_recurrent_operations(const ulna_call *call, ulna_cell_kind kind, bool batch_major);
+
+/* The row of x and y that holds one step of one sequence. */
+static inline int64_t ulna_recurrent_row(const ulna_recurrent_layer *layer, int64_t sequence,
+                                         int64_t step) {
+    return layer->batch_major ? sequence * layer->steps + step : step * layer->batch + sequence;
+}
+
+/* The number of steps that a sequence really has. */
+ulna_status ulna_recurrent_length(const ulna_call *call, const ulna_recurrent_layer *layer,
+                                  int64_t sequence, int64_t *length);
+
+#endif
