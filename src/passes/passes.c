@@ -1,5 +1,60 @@
+/* The passes, in order. Each is one sweep over a graph. */
 #include "passes/passes.h"
 
+#include "passes/rules.h"
+
+#define RULES(...) ((ulna_rule *const[]){__VA_ARGS__, NULL})
+
+/* These take part in every pass, ahead of its own rules. Shapes depend on shape arithmetic and
+ * shape arithmetic on shapes, so only together do they settle in one sweep. */
+static ulna_rule *const *const tidying =
+    RULES(ulna_fold_constants, ulna_inline_branch, ulna_remove_identity, ulna_simplify_shapes,
+          ulna_merge_transposes, ulna_simplify_arithmetic, ulna_absorb_weight_copies);
+
+static ulna_rule *const *const passes[] = {
+    /* First, while it still shows which constants are quantised. */
+    RULES(ulna_delay_dequantisation, ulna_fold_quantisation, ulna_share_expression),
+    RULES(ulna_fold_weights, ulna_recognise_activation, ulna_recognise_normalisation,
+          ulna_recognise_softmax, ulna_lower_batch_norm),
+
+    /* Layout: the cheap, local moves settle most graphs before whole regions are weighed. */
+    RULES(ulna_fold_weights, ulna_recognise_rearrangement, ulna_sink_transpose_past_reshape,
+          ulna_sink_transposes),
+    RULES(ulna_fold_weights, ulna_recognise_rearrangement, ulna_sink_transpose_past_reshape,
+          ulna_sink_transposes, ulna_permute_region),
+
+    /* Before a scale or a mask is taken for a product's weights or bias. */
+    RULES(ulna_fold_weights, ulna_recognise_attention),
+    RULES(ulna_fold_weights, ulna_simplify_window, ulna_fold_affine, ulna_fold_quantisation),
+    RULES(ulna_fold_weights, ulna_transpose_to_reshape, ulna_absorb_matrix_transposes,
+          ulna_share_expression),
+};
+
+static void drop_unused_constants(const ulna_graph *graph) {
+    for (size_t id = 0; id < graph->tensor_count; id++) {
+        ulna_tensor *tensor = graph->tensors[id];
+        if (tensor->storage && tensor->use_count == 0 && tensor->output_count == 0)
+            ulna_tensor_drop_data(tensor);
+    }
+}
+
+static ulna_status optimise(ulna_graph *graph, ulna_allowance *allowance, ulna_error *error) {
+    ulna_rewriter r = {.b = {.graph = graph, .error = error}, .allowance = allowance};
+    ulna_status status = ULNA_OK;
+    ulna_graph_remove_dead_nodes(graph);
+    for (size_t i = 0; i < ULNA_COUNT_OF(passes) && status == ULNA_OK; i++)
+        status = ulna_sweep(&r, (ulna_rule *const *const[]){tidying, passes[i], NULL});
+    ulna_arena_release(&r.arena);
+    drop_unused_constants(graph);
+    return status;
+}
+
 ulna_status ulna_run_passes(ulna_graph *graph, ulna_error *error) {
-    return ulna_graph_infer(graph, error);
+    const ulna_module *module = graph->module;
+    ulna_allowance allowance = {.elements = INT64_C(1) << 26};
+    for (size_t i = 0; i < module->graph_count; i++)
+        allowance.tensors += 2 * (int64_t)module->graphs[i]->tensor_count;
+    for (size_t i = 0; i < module->graph_count; i++)
+        ULNA_TRY(optimise(module->graphs[i], &allowance, error));
+    return ULNA_OK;
 }

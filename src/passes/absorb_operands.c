@@ -1,0 +1,115 @@
+/* Back ends widen and transpose weights while they pack them, so operators can read the originals
+ * instead of copies. */
+#include "passes/rules.h"
+#include "passes/support/match.h"
+#include "passes/support/order.h"
+
+/* What a float32 tensor was widened or dequantised from, or NULL. */
+static ulna_tensor *narrow_source(const ulna_tensor *tensor) {
+    const ulna_node *node = tensor ? tensor->producer : NULL;
+    if (!node || (node->op != ULNA_OP_CONVERT && node->op != ULNA_OP_CAST) ||
+        tensor->type != ULNA_FLOAT32)
+        return NULL;
+    ulna_tensor *x = node->inputs[0];
+    bool is_half = x->type == ULNA_FLOAT16 || x->type == ULNA_BFLOAT16;
+    return is_half || (x->quant.count > 0 && node->op == ULNA_OP_CONVERT) ? x : NULL;
+}
+
+static ulna_tensor *narrow_constant(const ulna_tensor *tensor) {
+    ulna_tensor *source = narrow_source(tensor);
+    return source && source->is_constant ? source : NULL;
+}
+
+/* Is it a constant, perhaps transposed and widened? */
+static bool is_weights(const ulna_tensor *tensor) {
+    if (narrow_source(tensor))
+        tensor = narrow_source(tensor);
+    if (ulna_made_by(tensor, ULNA_OP_TRANSPOSE))
+        tensor = tensor->producer->inputs[0];
+    return tensor->is_constant || narrow_constant(tensor);
+}
+
+/* The order that takes weights in the layout OHWI to `layout`. */
+static ulna_order layout_order(ulna_weight_layout layout, int rank) {
+    static const char *const spellings[] = {
+        [ULNA_WEIGHTS_OHWI] = "OSI", [ULNA_WEIGHTS_OIHW] = "OIS", [ULNA_WEIGHTS_HWIO] = "SIO",
+        [ULNA_WEIGHTS_IHWO] = "ISO", [ULNA_WEIGHTS_IOHW] = "IOS", [ULNA_WEIGHTS_HWOI] = "SOI",
+    };
+    ulna_order order = {0};
+    for (const char *letter = spellings[layout]; *letter; letter++) {
+        if (*letter != 'S')
+            order.axes[order.rank++] = *letter == 'O' ? 0 : rank - 1;
+        for (int axis = 1; *letter == 'S' && axis < rank - 1; axis++)
+            order.axes[order.rank++] = axis;
+    }
+    return order;
+}
+
+static bool absorb_into_conv(ulna_rewriter *r, ulna_node *node) {
+    const ulna_node *transpose = node->inputs[1]->producer;
+    ulna_conv_attrs attrs = *(const ulna_conv_attrs *)node->attrs;
+    ulna_order order;
+    if (!ulna_match_transpose(transpose, &order) || order.rank < 3)
+        return false;
+    ulna_order stored = ulna_order_compose(layout_order(attrs.weight_layout, order.rank),
+                                           ulna_order_inverse(order));
+    for (int layout = ULNA_WEIGHTS_OHWI; layout <= ULNA_WEIGHTS_HWOI; layout++) {
+        attrs.weight_layout = (ulna_weight_layout)layout;
+        if (!ulna_order_equal(stored, layout_order(attrs.weight_layout, order.rank)))
+            continue;
+        ulna_tensor **inputs = ulna_copy_inputs(r, node);
+        if (inputs)
+            inputs[1] = transpose->inputs[0];
+        return ulna_replace_node(r, node, node->op, &attrs, inputs, node->input_count);
+    }
+    return false;
+}
+
+static bool absorb_into_matmul(ulna_rewriter *r, ulna_node *node, size_t slot) {
+    const ulna_node *transpose = node->inputs[slot]->producer;
+    ulna_order order;
+    if (!ulna_match_transpose(transpose, &order) || order.rank < 2 ||
+        !ulna_order_equal(order, ulna_order_swap(order.rank, order.rank - 2)))
+        return false;
+    ulna_matmul_attrs attrs = *(const ulna_matmul_attrs *)node->attrs;
+    ulna_tensor *operands[] = {node->inputs[0], node->inputs[1]};
+    int32_t *flag = slot == 0 ? &attrs.transpose_a : &attrs.transpose_b;
+    *flag = !*flag;
+    operands[slot] = transpose->inputs[0];
+    return ULNA_REPLACE(r, node, ULNA_OP_MATMUL, &attrs, operands[0], operands[1], node->inputs[2]);
+}
+
+static bool absorb_into_product(ulna_rewriter *r, ulna_node *node) {
+    ulna_tensor *bias = narrow_constant(node->inputs[2]);
+    if (bias && bias->quant.count > 0)
+        return ulna_rewire(r, node, 2, bias);
+    if (!is_weights(node->inputs[1]))
+        return false;
+    /* Meeting quantised weights is what makes a dynamic range take effect. */
+    ulna_tensor *weights = narrow_source(node->inputs[1]);
+    if (weights && ulna_dynamic_range_of(node) == ULNA_DYNAMIC_NONE)
+        return ulna_rewire(r, node, 1, weights);
+    return node->op == ULNA_OP_MATMUL ? absorb_into_matmul(r, node, 1) : absorb_into_conv(r, node);
+}
+
+static bool absorb_into_gather(ulna_rewriter *r, ulna_node *node) {
+    ulna_tensor *table = narrow_constant(node->inputs[0]);
+    if (!table || node->inputs[1]->is_constant)
+        return false;
+    if (table->quant.count > 0)
+        return ulna_rewire(r, node, 0, table);
+    ulna_tensor *rows = ULNA_BUILD(&r->b, ULNA_OP_GATHER, node->attrs, table, node->inputs[1]);
+    return ULNA_REPLACE(r, node, ULNA_OP_CONVERT, NULL, rows);
+}
+
+bool ulna_absorb_weight_copies(ulna_rewriter *r, ulna_node *node) {
+    if (node->op == ULNA_OP_GATHER)
+        return absorb_into_gather(r, node);
+    return ulna_is_product(node) && absorb_into_product(r, node);
+}
+
+bool ulna_absorb_matrix_transposes(ulna_rewriter *r, ulna_node *node) {
+    return node->op == ULNA_OP_MATMUL &&
+           (absorb_into_matmul(r, node, 1) ||
+            (ulna_dynamic_range_of(node) == ULNA_DYNAMIC_NONE && absorb_into_matmul(r, node, 0)));
+}

@@ -1,0 +1,306 @@
+/* Gets rid of transposes by making the operators between them work in the other layout.
+ *
+ * A region is a set of nodes that change layout together. Changing it cancels some transposes on
+ * its border and needs others; it is done if fewer are left, or as many but later. So the number
+ * of transposes that move data never grows.
+ */
+#include "passes/rules.h"
+#include "passes/support/match.h"
+#include "passes/support/permute.h"
+
+/* A node is weighed as part of a large region at most this often in a sweep. */
+#define MOST_TRIALS 4
+/* Readers of a tensor that are looked at, beyond those that the region could account for. */
+#define MOST_READERS 32
+
+/* What a tensor is to the region of that number. A node is marked on its first output. */
+typedef struct mark {
+    size_t is_member, is_explored, is_counted, has_twin;
+    ulna_tensor *twin;
+    ulna_node *next_member;
+    int trials;
+    ulna_order tried;
+} mark;
+
+typedef struct region {
+    ulna_rewriter *r;
+    size_t number;
+    ulna_order order; /* its tensors are their twins, transposed by this */
+    ulna_node *first, *last;
+    size_t size;
+    mark spare; /* stands in when memory has run out */
+} region;
+
+static mark *mark_of(region *g, const ulna_tensor *tensor) {
+    mark *m = ulna_table_entry(g->r, &g->r->layout_marks, tensor, sizeof *m);
+    g->spare = (mark){0};
+    return m ? m : &g->spare;
+}
+
+static bool contains(const region *g, const ulna_node *node) {
+    const mark *m = node && node->output_count > 0
+                        ? ulna_table_find(&g->r->layout_marks, node->outputs[0])
+                        : NULL;
+    return m && m->is_member == g->number;
+}
+
+static ulna_node *next_member(region *g, const ulna_node *node) {
+    return mark_of(g, node->outputs[0])->next_member;
+}
+
+static void enlist(region *g, ulna_node *node) {
+    ulna_order output_order;
+    if (!node || contains(g, node) || !ulna_can_permute(node, g->order, &output_order))
+        return;
+    mark *m = mark_of(g, node->outputs[0]);
+    m->is_member = g->number;
+    m->next_member = NULL;
+    *(g->last ? &mark_of(g, g->last->outputs[0])->next_member : &g->first) = node;
+    g->last = node;
+    g->size++;
+}
+
+/* The region of one node, or an empty one if that cannot change layout. */
+static region region_of(ulna_rewriter *r, ulna_node *node, ulna_order order) {
+    region g = {r, ++r->region_count, order, .first = NULL};
+    enlist(&g, node);
+    return g;
+}
+
+/* Is it the same in any layout, or transposed for nothing while compiling? */
+static bool is_indifferent(const ulna_tensor *tensor) {
+    return !tensor || tensor->is_constant || ulna_shape_count(&tensor->shape) == 1;
+}
+
+static bool reads_twin(const region *g, const ulna_use *use) {
+    return contains(g, use->node) && use->slot < ulna_permuted_input_count(use->node);
+}
+
+static bool has_twin_inside(const region *g, const ulna_tensor *tensor) {
+    return contains(g, tensor->producer) && tensor->shape.rank == g->order.rank;
+}
+
+/* Growing a region */
+
+static void explore(region *g, const ulna_tensor *tensor) {
+    if (is_indifferent(tensor) || tensor->shape.rank != g->order.rank ||
+        mark_of(g, tensor)->is_explored == g->number)
+        return;
+    mark_of(g, tensor)->is_explored = g->number;
+    enlist(g, tensor->producer);
+    ULNA_FOR_EACH_USE (use, tensor)
+        if (use->slot < ulna_permuted_input_count(use->node))
+            enlist(g, use->node);
+}
+
+static void grow(region *g) {
+    for (const ulna_node *node = g->first; node; node = next_member(g, node)) {
+        mark *m = mark_of(g, node->outputs[0]);
+        m->trials++;
+        m->tried = g->order;
+        for (size_t i = 0; i < ulna_permuted_input_count(node); i++)
+            explore(g, node->inputs[i]);
+        for (size_t i = 0; i < node->output_count; i++)
+            explore(g, node->outputs[i]);
+    }
+}
+
+/* Weighing it. Transposes that move no data end up as reshapes, and do not count. */
+
+typedef struct balance {
+    int64_t saved;
+    bool cancels_input;    /* one that moves data */
+    bool transposes_input; /* likewise */
+    bool has_foreign_input;
+} balance;
+
+/* Transposes merge with the one before them, and SHAPE looks through it. */
+static bool needs_old_layout(const region *g, const ulna_use *use) {
+    ulna_order order;
+    return !reads_twin(g, use) && use->node->op != ULNA_OP_SHAPE &&
+           !ulna_match_transpose(use->node, &order);
+}
+
+static bool stays_needed(const region *g, const ulna_tensor *tensor) {
+    if (tensor->output_count > 0 || tensor->use_count > 2 * g->size + MOST_READERS)
+        return true;
+    ULNA_FOR_EACH_USE (use, tensor)
+        if (needs_old_layout(g, use))
+            return true;
+    return false;
+}
+
+static void weigh_input(const region *g, const ulna_tensor *input, balance *b) {
+    ulna_order to_twin = ulna_order_inverse(g->order);
+    ulna_order earlier;
+    const ulna_tensor *source = input;
+    bool frees_one = false;
+    bool is_transposed =
+        input->shape.rank == g->order.rank && ulna_match_transpose(input->producer, &earlier);
+    if (is_transposed) {
+        source = input->producer->inputs[0];
+        to_twin = ulna_order_compose(earlier, to_twin);
+        bool moves = ulna_order_moves_data(earlier, &source->shape);
+        frees_one = moves && !stays_needed(g, input);
+        b->cancels_input |= moves && ulna_order_is_identity(to_twin);
+    }
+    bool needs_one = ulna_order_moves_data(to_twin, &source->shape);
+    b->saved += (int)frees_one - (int)needs_one;
+    b->transposes_input |= needs_one;
+    b->has_foreign_input |= !ulna_order_is_identity(to_twin);
+    /* A transpose from the region back into it is counted on both sides, and cancels on neither. */
+    if (is_transposed && contains(g, source->producer))
+        b->saved -= 3;
+}
+
+static void weigh_output(const region *g, const ulna_tensor *output, ulna_order order, balance *b) {
+    bool is_needed = output->output_count > 0;
+    ULNA_FOR_EACH_USE (use, output) {
+        ulna_order later;
+        is_needed |=
+            needs_old_layout(g, use) || (reads_twin(g, use) && output->shape.rank != g->order.rank);
+        if (!ulna_match_transpose(use->node, &later))
+            continue;
+        /* Inverses move data just as well, and can be judged by the results' shapes. */
+        const ulna_shape *result = &use->node->outputs[0]->shape;
+        b->saved += ulna_order_moves_data(ulna_order_inverse(later), result);
+        b->saved -=
+            ulna_order_moves_data(ulna_order_inverse(ulna_order_compose(order, later)), result);
+    }
+    b->saved -= is_needed && ulna_order_moves_data(ulna_order_inverse(order), &output->shape);
+}
+
+static balance weigh(region *g) {
+    balance b = {0};
+    for (const ulna_node *node = g->first; node; node = next_member(g, node)) {
+        for (size_t i = 0; i < ulna_permuted_input_count(node); i++) {
+            const ulna_tensor *input = node->inputs[i];
+            if (is_indifferent(input) || has_twin_inside(g, input) ||
+                mark_of(g, input)->is_counted == g->number)
+                continue;
+            mark_of(g, input)->is_counted = g->number;
+            weigh_input(g, input, &b);
+        }
+        ulna_order output_order;
+        ulna_can_permute(node, g->order, &output_order);
+        for (size_t i = 0; i < node->output_count; i++)
+            weigh_output(g, node->outputs[i], output_order, &b);
+    }
+    return b;
+}
+
+/* Changing it */
+
+static ulna_tensor *make_twin(region *g, ulna_tensor *tensor) {
+    ulna_rewriter *r = g->r;
+    ulna_order to_twin = ulna_order_inverse(g->order);
+    ulna_order earlier;
+    int missing = g->order.rank - tensor->shape.rank;
+    if (missing > 0) {
+        tensor = ULNA_BUILD(&r->b, ULNA_OP_UNSQUEEZE, NULL, tensor,
+                            ulna_build_order(r, ulna_order_identity(missing)));
+    } else if (ulna_match_transpose(tensor->producer, &earlier)) {
+        tensor = tensor->producer->inputs[0];
+        to_twin = ulna_order_compose(earlier, to_twin);
+    }
+    return ulna_build_transpose(r, tensor, to_twin);
+}
+
+/* Members come in no order, so a twin that several might read is made as early as possible. */
+static ulna_tensor *twin_of(region *g, ulna_node *reader, ulna_tensor *tensor) {
+    bool is_broadcast = ulna_permuted_input_count(reader) > 1 && reader->op != ULNA_OP_CONCAT;
+    if (!tensor || (is_broadcast && ulna_shape_count(&tensor->shape) == 1))
+        return tensor;
+    mark *m = mark_of(g, tensor);
+    if (m->has_twin == g->number && m->twin && m->twin->producer)
+        return m->twin;
+    ulna_builder *b = &g->r->b;
+    b->name = tensor->name;
+    b->before = reader;
+    if (g->size > 1 && !tensor->is_constant)
+        b->before = tensor->producer ? tensor->producer->next : b->graph->first_node;
+    m->twin = make_twin(g, tensor);
+    m->has_twin = tensor->is_constant ? 0 : g->number;
+    if (m->twin && tensor->shape.rank == g->order.rank)
+        ulna_inherit_origin(m->twin, tensor, g->order);
+    return m->twin;
+}
+
+static void merge_with_readers(ulna_rewriter *r, const ulna_tensor *tensor) {
+    const ulna_use *next = NULL;
+    for (const ulna_use *use = tensor->first_use; use && r->b.status == ULNA_OK; use = next) {
+        next = use->next;
+        r->b.name = use->node->name;
+        if (use->slot == 0)
+            ulna_merge_transposes(r, use->node);
+    }
+}
+
+static bool change(region *g) {
+    ulna_rewriter *r = g->r;
+    for (ulna_node *node = g->first; node && r->b.status == ULNA_OK; node = next_member(g, node)) {
+        ulna_tensor **inputs = ulna_copy_inputs(r, node);
+        for (size_t i = 0; inputs && i < ulna_permuted_input_count(node); i++)
+            inputs[i] = twin_of(g, node, inputs[i]);
+        if (r->b.status != ULNA_OK)
+            break;
+        ulna_permute(r, node, g->order, inputs);
+        for (size_t i = 0; i < node->output_count; i++)
+            merge_with_readers(r, node->outputs[i]);
+    }
+    return true;
+}
+
+/* The order that would cancel a transpose among the node's inputs; one that moves data if any. */
+static bool order_from_inputs(const ulna_node *node, ulna_order *order) {
+    bool found = false;
+    for (size_t i = 0; i < ulna_permuted_input_count(node); i++) {
+        const ulna_node *producer = node->inputs[i] ? node->inputs[i]->producer : NULL;
+        if (!ulna_match_transpose(producer, order))
+            continue;
+        found = true;
+        if (ulna_order_moves_data(*order, &producer->inputs[0]->shape))
+            break;
+    }
+    return found;
+}
+
+static bool order_from_readers(const ulna_node *node, ulna_order *order) {
+    ULNA_FOR_EACH_USE (use, node->outputs[0]) {
+        if (ulna_match_transpose(use->node, order)) {
+            *order = ulna_order_inverse(*order);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool ulna_sink_transposes(ulna_rewriter *r, ulna_node *node) {
+    ulna_order order;
+    if (!order_from_inputs(node, &order))
+        return false;
+    region g = region_of(r, node, order);
+    if (g.size == 0)
+        return false;
+    /* On a tie the transpose sinks, as long as that does not invite the way back. */
+    balance b = weigh(&g);
+    bool sinks = !b.transposes_input && (b.cancels_input || !b.has_foreign_input);
+    return (b.saved > 0 || (b.saved == 0 && sinks)) && change(&g);
+}
+
+static bool try_region(ulna_rewriter *r, ulna_node *node, ulna_order order) {
+    const mark *m = ulna_table_find(&r->layout_marks, node->outputs[0]);
+    if (m && (m->trials >= MOST_TRIALS || ulna_order_equal(m->tried, order)))
+        return false;
+    region g = region_of(r, node, order);
+    grow(&g);
+    return weigh(&g).saved > 0 && change(&g);
+}
+
+bool ulna_permute_region(ulna_rewriter *r, ulna_node *node) {
+    ulna_order order;
+    if (ulna_permuted_input_count(node) == 0)
+        return false;
+    return (order_from_inputs(node, &order) && try_region(r, node, order)) ||
+           (order_from_readers(node, &order) && try_region(r, node, order));
+}

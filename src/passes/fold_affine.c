@@ -1,0 +1,207 @@
+/* Folds a scale or a shift for each channel into the product that comes before it. */
+#include <math.h>
+
+#include "ops/window/geometry.h"
+#include "passes/rules.h"
+#include "passes/support/match.h"
+
+/* Weights with other readers are copied only up to this many elements. */
+#define SMALL_WEIGHTS 4096
+
+static double element(const ulna_tensor *constant, int64_t index) {
+    ulna_value value = ulna_tensor_value(constant);
+    return ulna_value_get(&value, ulna_shape_count(&constant->shape) == 1 ? 0 : index);
+}
+
+bool ulna_lower_batch_norm(ulna_rewriter *r, ulna_node *node) {
+    if (node->op != ULNA_OP_BATCH_NORM || node->inputs[0]->type != ULNA_FLOAT32 ||
+        node->outputs[0]->type != ULNA_FLOAT32 || node->inputs[0]->shape.rank < 1)
+        return false;
+    ulna_shape shape = {1, {ulna_shape_last(&node->inputs[1]->shape)}};
+    for (size_t i = 1; i < node->input_count; i++)
+        if (!node->inputs[i]->is_constant || !ulna_shape_equal(&node->inputs[i]->shape, &shape))
+            return false;
+    const ulna_batch_norm_attrs *attrs = node->attrs;
+    ulna_tensor *scale = NULL;
+    ulna_tensor *shift = NULL;
+    float *scales = ulna_make_floats(r, shape, &scale);
+    float *shifts = ulna_make_floats(r, shape, &shift);
+    for (int64_t c = 0; scales && shifts && c < shape.dims[0]; c++) {
+        double factor =
+            element(node->inputs[1], c) / sqrt(element(node->inputs[4], c) + attrs->epsilon);
+        scales[c] = (float)factor;
+        shifts[c] = (float)(element(node->inputs[2], c) - element(node->inputs[3], c) * factor);
+    }
+    ulna_tensor *scaled = ulna_build_binary(&r->b, ULNA_BINARY_MUL, node->inputs[0], scale);
+    return ULNA_REPLACE(r, node, ULNA_OP_BINARY, &(ulna_binary_attrs){ULNA_BINARY_ADD}, scaled,
+                        shift);
+}
+
+/* x * scale + shift, where a constant for each channel is one of the two. */
+typedef struct channel_map {
+    ulna_tensor *x;
+    const ulna_tensor *constant; /* or NULL, if `scalar` says it all */
+    ulna_binary_kind kind;
+    ulna_affine scalar;
+} channel_map;
+
+static double scale_of(const channel_map *map, int64_t channel) {
+    if (!map->constant)
+        return map->scalar.scale;
+    if (map->kind == ULNA_BINARY_MUL)
+        return element(map->constant, channel);
+    return map->kind == ULNA_BINARY_DIV ? 1 / element(map->constant, channel) : 1;
+}
+
+static double shift_of(const channel_map *map, int64_t channel) {
+    if (!map->constant)
+        return map->scalar.shift;
+    if (map->kind == ULNA_BINARY_ADD)
+        return element(map->constant, channel);
+    return map->kind == ULNA_BINARY_SUB ? -element(map->constant, channel) : 0;
+}
+
+static bool match_channel_map(const ulna_node *node, channel_map *map) {
+    *map = (channel_map){0};
+    if (ulna_match_affine(node, &map->scalar)) {
+        map->x = map->scalar.x;
+        return true;
+    }
+    if (node->op != ULNA_OP_BINARY)
+        return false;
+    map->kind = ((const ulna_binary_attrs *)node->attrs)->kind;
+    bool commutes = map->kind == ULNA_BINARY_ADD || map->kind == ULNA_BINARY_MUL;
+    if (!commutes && map->kind != ULNA_BINARY_SUB && map->kind != ULNA_BINARY_DIV)
+        return false;
+    size_t slot = commutes && node->inputs[0]->is_constant ? 0 : 1;
+    map->constant = node->inputs[slot];
+    map->x = node->inputs[1 - slot];
+    const ulna_shape *shape = &map->constant->shape;
+    return map->constant->is_constant && ulna_fits_within(map->constant, map->x) &&
+           ulna_shape_count(shape) == ulna_shape_last(shape);
+}
+
+/* Which output channel each of the weights' elements serves. */
+typedef struct channel_axis {
+    int64_t size, stride;
+    /* A transposed convolution's groups lie along its input axis. */
+    int64_t groups, group_stride;
+} channel_axis;
+
+static channel_axis channel_axis_of(const ulna_node *product) {
+    const ulna_shape *shape = &product->inputs[1]->shape;
+    if (product->op == ULNA_OP_MATMUL) {
+        const ulna_matmul_attrs *attrs = product->attrs;
+        int64_t last = ulna_shape_last(shape);
+        return attrs->transpose_b ? (channel_axis){shape->dims[shape->rank - 2], last, 1, 0}
+                                  : (channel_axis){last, 1, 1, 0};
+    }
+    const ulna_conv_attrs *attrs = product->attrs;
+    ulna_weight_axes axes = ulna_weight_axes_of(shape, attrs->weight_layout);
+    int64_t groups = product->op == ULNA_OP_CONV ? 1 : ulna_max(attrs->groups, 1);
+    return (channel_axis){axes.outputs, axes.output_stride, groups,
+                          axes.input_stride * (axes.inputs / groups)};
+}
+
+static ulna_tensor *scale_weights(ulna_rewriter *r, const ulna_node *product, const float *scales) {
+    ulna_value old = ulna_tensor_value(product->inputs[1]);
+    ulna_tensor *scaled = NULL;
+    float *weights = ulna_make_floats(r, old.shape, &scaled);
+    if (!weights)
+        return NULL;
+    int64_t count = ulna_shape_count(&old.shape);
+    const float *source = old.type == ULNA_FLOAT32 ? old.data : weights;
+    for (int64_t i = 0; source == weights && i < count; i++)
+        weights[i] = (float)ulna_value_get(&old, i);
+
+    channel_axis axis = channel_axis_of(product);
+    for (int64_t i = 0; i < count;) {
+        for (int64_t channel = 0; channel < axis.size; channel++) {
+            for (int64_t end = i + axis.stride; i < end; i++) {
+                int64_t group = axis.groups > 1 ? i / axis.group_stride % axis.groups : 0;
+                weights[i] = source[i] * scales[group * axis.size + channel];
+            }
+        }
+    }
+    ulna_storage_evict(product->inputs[1]->storage, old.data, old.size);
+    return scaled;
+}
+
+static bool can_scale_weights(const ulna_node *product) {
+    const ulna_tensor *weights = product->inputs[1];
+    return weights->is_constant && ulna_is_float(weights) &&
+           (ulna_tensor_sole_user(weights) || ulna_shape_count(&weights->shape) <= SMALL_WEIGHTS);
+}
+
+/* The product that makes `x` for it alone, perhaps through a reshape. */
+static const ulna_node *product_behind(const ulna_tensor *x) {
+    const ulna_node *producer = ulna_private_producer(x);
+    if (ulna_is_reshape(producer))
+        producer = ulna_private_producer(producer->inputs[0]);
+    return ulna_is_product(producer) ? producer : NULL;
+}
+
+/* Replaces `node`, which reads `x`, by an operator, followed by the reshape that made `x`, if
+ * any did. */
+static bool replace_ahead_of_reshape(ulna_rewriter *r, ulna_node *node, const ulna_tensor *x,
+                                     const ulna_node *model, ulna_tensor *const *inputs) {
+    const ulna_node *reshape = x->producer;
+    r->b.name = model->name;
+    if (!ulna_is_reshape(reshape))
+        return ulna_replace_node(r, node, model->op, model->attrs, inputs, model->input_count);
+    ulna_tensor *y = ulna_declare_like(r, node->outputs[0]);
+    ulna_build_node(&r->b, model->op, model->attrs, inputs, model->input_count, &y, 1);
+    r->b.name = reshape->name;
+    return ULNA_REPLACE(r, node, reshape->op, reshape->attrs, y, reshape->inputs[1]);
+}
+
+static bool fold_into_product(ulna_rewriter *r, ulna_node *node, const channel_map *map) {
+    const ulna_node *product = product_behind(map->x);
+    if (!product || product->inputs[1]->shape.rank < 2 || !ulna_is_float(map->x) ||
+        map->x->type == ULNA_FLOAT64 || !ulna_same_encoding(map->x, node->outputs[0]))
+        return false;
+    const ulna_tensor *old_bias = product->inputs[2];
+    int64_t channels = ulna_shape_last(&product->outputs[0]->shape);
+    if (channels <= 0 || channels > r->allowance->elements ||
+        (map->constant && channels != ulna_shape_last(&map->x->shape)) ||
+        (old_bias && !old_bias->is_constant))
+        return false;
+    bool scales_any = false;
+    bool shifts_any = false;
+    for (int64_t c = 0; c < channels; c++) {
+        if (!isfinite((float)scale_of(map, c)) || !isfinite((float)shift_of(map, c)))
+            return false;
+        scales_any |= scale_of(map, c) != 1;
+        shifts_any |= shift_of(map, c) != 0;
+    }
+    if (scales_any && !can_scale_weights(product))
+        return false;
+
+    ulna_tensor **inputs = ulna_copy_inputs(r, product);
+    float *scales = ulna_scratch(r, (size_t)channels, sizeof(float));
+    if (!inputs || !scales)
+        return true;
+    float *bias = NULL;
+    if (old_bias || shifts_any)
+        bias = ulna_make_floats(r, (ulna_shape){1, {channels}}, &inputs[2]);
+    for (int64_t c = 0; c < channels; c++) {
+        scales[c] = (float)scale_of(map, c);
+        if (bias)
+            bias[c] = (float)((old_bias ? element(old_bias, c) : 0) * scales[c] + shift_of(map, c));
+    }
+    if (scales_any)
+        inputs[1] = scale_weights(r, product, scales);
+    return replace_ahead_of_reshape(r, node, map->x, product, inputs);
+}
+
+bool ulna_fold_affine(ulna_rewriter *r, ulna_node *node) {
+    channel_map map;
+    if (match_channel_map(node, &map))
+        return fold_into_product(r, node, &map);
+    /* An activation goes next to its product, where a back end can fuse the two. */
+    const ulna_tensor *x = node->op == ULNA_OP_UNARY ? node->inputs[0] : NULL;
+    if (!x || !ulna_is_reshape(x->producer) || !product_behind(x) ||
+        node->outputs[0]->quant.count > 1)
+        return false;
+    return replace_ahead_of_reshape(r, node, x, node, (ulna_tensor *[]){x->producer->inputs[0]});
+}

@@ -1,0 +1,94 @@
+/* Computes what does not depend on the model's inputs. */
+#include "passes/rules.h"
+#include "passes/support/extents.h"
+
+/* A result may have this many elements however small its operands are. */
+#define MODEST_SIZE (INT64_C(1) << 18)
+
+/* Shape arithmetic on dimensions that are known, although others may be open. */
+static bool fold_known_elements(ulna_rewriter *r, ulna_node *node) {
+    ulna_tensor *output = node->outputs[0];
+    ulna_extents elements;
+    if (node->output_count != 1 || ulna_node_has_effects(node) || node->custom ||
+        !ulna_elements(r, output, &elements))
+        return false;
+    for (int i = 0; i < elements.count; i++)
+        if (!ulna_extent_is_known(elements.at[i]))
+            return false;
+    ulna_discard(r, node);
+    if (ulna_make_constant(r, output)) {
+        ulna_value value = ulna_tensor_value(output);
+        for (int i = 0; i < elements.count; i++)
+            ulna_value_set_integer(&value, i, elements.at[i].factor);
+    }
+    return true;
+}
+
+/* A view of a constant shares its bytes. */
+static bool fold_view(ulna_rewriter *r, ulna_node *node) {
+    const ulna_tensor *x = node->inputs[0];
+    ulna_tensor *y = node->outputs[0];
+    if (!(ulna_node_def(node)->flags & ULNA_OP_IS_VIEW) ||
+        (uintptr_t)x->data % ulna_type_bytes(y->type, 1) != 0)
+        return false;
+    y->is_constant = true;
+    y->data = x->data;
+    y->storage = ulna_storage_retain(x->storage);
+    ulna_discard(r, node);
+    return true;
+}
+
+/* Takes the elements that folding adds to the model from the allowance, if they are few enough. */
+static bool afford(ulna_rewriter *r, const ulna_node *node) {
+    double read = 0;
+    double freed = 0;
+    double written = 0;
+    for (size_t i = 0; i < node->input_count; i++) {
+        const ulna_tensor *input = node->inputs[i];
+        double count = input && input->is_constant ? (double)ulna_shape_count(&input->shape) : 0;
+        read += count;
+        freed += input && ulna_tensor_sole_user(input) ? count : 0;
+    }
+    for (size_t i = 0; i < node->output_count; i++)
+        written += (double)ulna_shape_count(&node->outputs[i]->shape);
+    if (written > MODEST_SIZE + read || written - freed > (double)r->allowance->elements)
+        return false;
+    r->allowance->elements -= (int64_t)(written - freed);
+    return true;
+}
+
+static bool fold(ulna_rewriter *r, ulna_node *node) {
+    if (fold_view(r, node))
+        return true;
+    if (!afford(r, node))
+        return false;
+    for (size_t i = 0; i < node->input_count; i++)
+        ulna_release(r, node->inputs[i]);
+    /* An error in the data is left for the run, which may never reach this node. */
+    ulna_status status = ulna_node_fold(node, NULL);
+    if (status == ULNA_ERROR_MEMORY)
+        ulna_build_fail(&r->b, status, "out of memory");
+    for (size_t i = 0; status == ULNA_OK && i < node->output_count; i++)
+        ulna_release(r, node->outputs[i]);
+    return status == ULNA_OK || status == ULNA_ERROR_MEMORY;
+}
+
+/* Is it a copy of weights that their readers might do without? */
+static bool copies_weights(const ulna_node *node) {
+    if (node->op == ULNA_OP_TRANSPOSE)
+        return node->inputs[0]->type != ULNA_INT64;
+    if (node->op != ULNA_OP_CONVERT && node->op != ULNA_OP_CAST)
+        return false;
+    const ulna_tensor *x = node->inputs[0];
+    return x->quant.count > 0 || x->type == ULNA_FLOAT16 || x->type == ULNA_BFLOAT16;
+}
+
+bool ulna_fold_constants(ulna_rewriter *r, ulna_node *node) {
+    if (ulna_node_is_constant(node))
+        return !copies_weights(node) && fold(r, node);
+    return fold_known_elements(r, node);
+}
+
+bool ulna_fold_weights(ulna_rewriter *r, ulna_node *node) {
+    return ulna_node_is_constant(node) && copies_weights(node) && fold(r, node);
+}

@@ -1,0 +1,204 @@
+/* Recognises activations that were written out, in whatever order their factors come. */
+#include <math.h>
+
+#include "passes/rules.h"
+#include "passes/support/match.h"
+
+#define DEEPEST_EXPRESSION 6
+#define MOST_FACTORS 2
+#define TERMS 4
+
+/* Undoes the scalings and shifts that made a tensor for its reader alone. */
+static ulna_affine peel(ulna_tensor *tensor) {
+    ulna_affine all = {tensor, 1, 0};
+    ulna_affine step;
+    for (int depth = 0;
+         depth < DEEPEST_EXPRESSION && ulna_match_affine(ulna_private_producer(all.x), &step);
+         depth++)
+        all = (ulna_affine){step.x, all.scale * step.scale, all.scale * step.shift + all.shift};
+    return all;
+}
+
+static bool works_on_floats(const ulna_node *node) {
+    if (!node || (node->op != ULNA_OP_UNARY && node->op != ULNA_OP_BINARY))
+        return false;
+    for (size_t i = 0; i < node->input_count; i++)
+        if (!ulna_same_encoding(node->inputs[i], node->outputs[0]))
+            return false;
+    return ulna_is_float(node->outputs[0]);
+}
+
+/* Polynomials in one tensor */
+
+typedef struct polynomial {
+    double at[TERMS]; /* from the constant term up; NAN if it is no polynomial */
+} polynomial;
+
+static const polynomial no_polynomial = {{NAN, NAN, NAN, NAN}};
+
+static polynomial multiply(polynomial a, polynomial b) {
+    polynomial product = {0};
+    for (int i = 0; i < TERMS; i++) {
+        for (int j = 0; j < TERMS; j++) {
+            if (i + j < TERMS)
+                product.at[i + j] += a.at[i] * b.at[j];
+            else if (a.at[i] * b.at[j] != 0)
+                return no_polynomial;
+        }
+    }
+    return product;
+}
+
+static polynomial add(polynomial a, polynomial b) {
+    for (int i = 0; i < TERMS; i++)
+        a.at[i] += b.at[i];
+    return a;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by `depth` */
+static polynomial expand(const ulna_tensor *tensor, const ulna_tensor *x, int depth) {
+    if (tensor == x)
+        return (polynomial){{0, 1}};
+    const ulna_node *node = tensor->producer;
+    ulna_affine step;
+    if (depth > DEEPEST_EXPRESSION)
+        return no_polynomial;
+    if (ulna_match_affine(node, &step))
+        return add(multiply(expand(step.x, x, depth + 1), (polynomial){{step.scale}}),
+                   (polynomial){{step.shift}});
+    double exponent = 0;
+    bool is_cube = ulna_is_binary(node, ULNA_BINARY_POW) &&
+                   ulna_beside_scalar(node, 1, &exponent) && exponent == 3;
+    if (!is_cube && !works_on_floats(node))
+        return no_polynomial;
+    polynomial a = expand(node->inputs[0], x, depth + 1);
+    if (is_cube)
+        return multiply(a, multiply(a, a));
+    if (ulna_is_unary(node, ULNA_UNARY_SQUARE))
+        return multiply(a, a);
+    if (ulna_is_binary(node, ULNA_BINARY_MUL))
+        return multiply(a, expand(node->inputs[1], x, depth + 1));
+    if (ulna_is_binary(node, ULNA_BINARY_ADD))
+        return add(a, expand(node->inputs[1], x, depth + 1));
+    return no_polynomial;
+}
+
+static bool is_polynomial(const ulna_tensor *tensor, const ulna_tensor *x, polynomial wanted) {
+    polynomial found = expand(tensor, x, 0);
+    for (int i = 0; i < TERMS; i++)
+        if (!ulna_is_about(found.at[i], wanted.at[i]))
+            return false;
+    return true;
+}
+
+/* Gated activations: x times some function of x */
+
+typedef struct product {
+    double scale;
+    int count;
+    ulna_tensor *factors[MOST_FACTORS];
+} product;
+
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by `depth` */
+static bool factorise(const ulna_node *node, ulna_tensor *output, product *p, int depth) {
+    ulna_affine step;
+    if (depth < DEEPEST_EXPRESSION && ulna_match_affine(node, &step) && step.shift == 0) {
+        p->scale *= step.scale;
+        return factorise(ulna_private_producer(step.x), step.x, p, depth + 1);
+    }
+    if (depth < DEEPEST_EXPRESSION && ulna_is_binary(node, ULNA_BINARY_MUL) &&
+        works_on_floats(node)) {
+        ulna_tensor *const *sides = node->inputs;
+        return factorise(ulna_private_producer(sides[0]), sides[0], p, depth + 1) &&
+               factorise(ulna_private_producer(sides[1]), sides[1], p, depth + 1);
+    }
+    if (p->count == MOST_FACTORS)
+        return false;
+    p->factors[p->count++] = output;
+    return true;
+}
+
+/* Is `scale * node + shift` the gate of an activation of `x`, and of which? */
+static bool match_gate(const ulna_node *node, double scale, double shift, const ulna_tensor *x,
+                       ulna_unary_kind *kind) {
+    const ulna_unary_attrs *attrs = node->attrs;
+    const ulna_tensor *argument = node->inputs[0];
+    bool is_plain = shift == 0 && ulna_is_about(scale, 1);
+    bool is_halved = ulna_is_about(scale, 0.5) && ulna_is_about(shift, 0.5);
+    const double tanh_slope = sqrt(2 / M_PI);
+    switch (attrs->kind) {
+    case ULNA_UNARY_SIGMOID:
+        *kind = ULNA_UNARY_SILU;
+        return is_plain && argument == x;
+    case ULNA_UNARY_HARD_SIGMOID:
+        *kind = ULNA_UNARY_HARD_SWISH;
+        return is_plain && argument == x && ulna_is_about(attrs->alpha, 1.0 / 6) &&
+               ulna_is_about(attrs->beta, 0.5);
+    case ULNA_UNARY_CLAMP:
+        *kind = ULNA_UNARY_HARD_SWISH;
+        return shift == 0 && attrs->alpha == 0 && attrs->beta > 0 &&
+               ulna_is_about(scale * attrs->beta, 1) &&
+               is_polynomial(argument, x, (polynomial){{attrs->beta / 2, attrs->beta / 6}});
+    case ULNA_UNARY_ERF:
+        *kind = ULNA_UNARY_GELU;
+        return is_halved && is_polynomial(argument, x, (polynomial){{0, M_SQRT1_2}});
+    case ULNA_UNARY_TANH:
+        *kind = ULNA_UNARY_GELU_TANH;
+        return is_halved &&
+               is_polynomial(argument, x, (polynomial){{0, tanh_slope, 0, 0.044715 * tanh_slope}});
+    default:
+        return false;
+    }
+}
+
+static bool recognise_gated(ulna_rewriter *r, ulna_node *node) {
+    product p = {.scale = 1};
+    if (!factorise(node, node->outputs[0], &p, 0) || p.count != 2)
+        return false;
+    for (int side = 0; side < 2; side++) {
+        ulna_tensor *x = p.factors[side];
+        ulna_affine gate = peel(p.factors[1 - side]);
+        const ulna_node *function = ulna_privately_made_by(gate.x, ULNA_OP_UNARY);
+        ulna_unary_kind kind;
+        if (works_on_floats(function) &&
+            match_gate(function, p.scale * gate.scale, p.scale * gate.shift, x, &kind))
+            return ulna_replace_by_unary(r, node, kind, 0, 0, x);
+    }
+    return false;
+}
+
+/* A clamp to [0, h] that is then divided by h, or one to [0, 1] of something scaled or shifted. */
+static bool recognise_hard_sigmoid(ulna_rewriter *r, ulna_node *node) {
+    ulna_affine after = {.scale = 1};
+    const ulna_node *clamp =
+        ulna_match_affine(node, &after) ? ulna_private_producer(after.x) : node;
+    if (!ulna_is_unary(clamp, ULNA_UNARY_CLAMP) || !works_on_floats(clamp))
+        return false;
+    const ulna_unary_attrs *bounds = clamp->attrs;
+    double scale = clamp == node ? 1 : after.scale;
+    ulna_affine before = peel(clamp->inputs[0]);
+    if (bounds->alpha != 0 || scale <= 0 || !ulna_is_about(scale * bounds->beta, 1) ||
+        (clamp == node ? before.x == clamp->inputs[0] : after.shift != 0))
+        return false;
+    return ulna_replace_by_unary(r, node, ULNA_UNARY_HARD_SIGMOID, before.scale * scale,
+                                 before.shift * scale, before.x);
+}
+
+/* max(x, alpha * x) */
+static bool recognise_leaky_relu(ulna_rewriter *r, ulna_node *node) {
+    for (size_t slot = 0; slot < 2; slot++) {
+        ulna_affine leak;
+        if (ulna_match_affine(node->inputs[slot]->producer, &leak) && leak.shift == 0 &&
+            leak.x == node->inputs[1 - slot] && leak.scale > 0 && leak.scale < 1)
+            return ulna_replace_by_unary(r, node, ULNA_UNARY_LEAKY_RELU, leak.scale, 0, leak.x);
+    }
+    return false;
+}
+
+bool ulna_recognise_activation(ulna_rewriter *r, ulna_node *node) {
+    if (!works_on_floats(node))
+        return false;
+    if (ulna_is_binary(node, ULNA_BINARY_MAX))
+        return recognise_leaky_relu(r, node);
+    return recognise_gated(r, node) || recognise_hard_sigmoid(r, node);
+}

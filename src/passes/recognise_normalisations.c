@@ -1,0 +1,282 @@
+/* Recognises normalisations and softmax that were written out with reductions. */
+#include <math.h>
+
+#include "passes/rules.h"
+#include "passes/support/extents.h"
+#include "passes/support/match.h"
+
+/* What a reduction was taken of, and over which axes. */
+typedef struct sample {
+    ulna_tensor *x;
+    uint32_t axes;
+} sample;
+
+static bool same_sample(sample a, sample b) {
+    return a.x && a.x == b.x && a.axes == b.axes;
+}
+
+/* The producer of a float tensor, if it reads floats of the same type. */
+static const ulna_node *maker(const ulna_tensor *tensor) {
+    const ulna_node *node = tensor->producer;
+    bool is_plain = node && node->input_count > 0 && node->inputs[0] && ulna_is_float(tensor) &&
+                    ulna_same_encoding(node->inputs[0], tensor);
+    return is_plain ? node : NULL;
+}
+
+/* Some exporters reduce axes away and put them back later. Reshapes keep a statistic's elements in
+ * order, so only its last shape matters: see lines_up(). */
+static const ulna_node *maker_of_statistic(const ulna_tensor *tensor) {
+    const ulna_node *node = maker(tensor);
+    return ulna_is_reshape(node) ? maker(node->inputs[0]) : node;
+}
+
+/* Its `x` is NULL if the tensor is no such reduction. */
+static sample reduction_of(const ulna_tensor *tensor, ulna_reduce_kind kind) {
+    const ulna_node *node = maker_of_statistic(tensor);
+    sample s = {0};
+    if (node && node->op == ULNA_OP_REDUCE &&
+        ((const ulna_reduce_attrs *)node->attrs)->kind == kind && ulna_reduced_axes(node, &s.axes))
+        s.x = node->inputs[0];
+    return s;
+}
+
+/* Does each element of a statistic broadcast to just the elements that it was taken of? */
+static bool lines_up(const ulna_rewriter *r, const ulna_tensor *statistic, sample s) {
+    if (!s.x || statistic->shape.rank == ULNA_UNKNOWN || statistic->shape.rank > s.x->shape.rank)
+        return false;
+    int rank = s.x->shape.rank;
+    for (int axis = 0; axis < rank; axis++) {
+        ulna_extent kept = s.axes >> axis & 1 ? ulna_extent_of(1) : ulna_dimension(r, s.x, axis);
+        if (!ulna_extent_equal(kept, ulna_dimension_from_end(r, statistic, rank - axis)))
+            return false;
+    }
+    return true;
+}
+
+/* The sample, if `node` combines it with such a reduction of itself. */
+static sample against_own(const ulna_rewriter *r, const ulna_node *node, ulna_reduce_kind kind) {
+    sample s = reduction_of(node->inputs[1], kind);
+    return s.x == node->inputs[0] && lines_up(r, node->inputs[1], s) ? s : (sample){0};
+}
+
+/* The sample, if the tensor is one less its mean. */
+static sample centred(const ulna_rewriter *r, const ulna_tensor *tensor) {
+    const ulna_node *node = maker(tensor);
+    return ulna_is_binary(node, ULNA_BINARY_SUB) ? against_own(r, node, ULNA_REDUCE_MEAN)
+                                                 : (sample){0};
+}
+
+/* The sample, if the tensor is such a reduction of its squares. */
+static sample squares_of(const ulna_tensor *tensor, ulna_reduce_kind kind) {
+    sample s = reduction_of(tensor, kind);
+    const ulna_node *square = s.x ? maker(s.x) : NULL;
+    s.x = ulna_is_unary(square, ULNA_UNARY_SQUARE) ? square->inputs[0] : NULL;
+    return s;
+}
+
+static bool is_variance(const ulna_rewriter *r, const ulna_tensor *tensor, sample s) {
+    const ulna_node *node = maker_of_statistic(tensor);
+    if (ulna_is_unary(node, ULNA_UNARY_CLAMP)) {
+        const ulna_unary_attrs *bounds = node->attrs;
+        if (bounds->alpha != 0 || bounds->beta != INFINITY)
+            return false;
+        tensor = node->inputs[0];
+        node = maker_of_statistic(tensor);
+    }
+    /* The mean square less the squared mean. */
+    if (ulna_is_binary(node, ULNA_BINARY_SUB)) {
+        const ulna_node *square = maker_of_statistic(node->inputs[1]);
+        return ulna_same_dimensions(r, node->inputs[0], node->inputs[1]) &&
+               same_sample(squares_of(node->inputs[0], ULNA_REDUCE_MEAN), s) &&
+               ulna_is_unary(square, ULNA_UNARY_SQUARE) &&
+               same_sample(reduction_of(square->inputs[0], ULNA_REDUCE_MEAN), s);
+    }
+    sample terms = reduction_of(tensor, ULNA_REDUCE_MEAN);
+    if (!terms.x || terms.axes != s.axes)
+        return false;
+    node = maker(terms.x);
+    if (ulna_is_binary(node, ULNA_BINARY_SQUARED_DIFFERENCE))
+        return same_sample(against_own(r, node, ULNA_REDUCE_MEAN), s);
+    return ulna_is_unary(node, ULNA_UNARY_SQUARE) && same_sample(centred(r, node->inputs[0]), s);
+}
+
+/* scale / sqrt(spread + epsilon) */
+typedef struct scaler {
+    const ulna_tensor *root;
+    const ulna_tensor *spread;
+    double epsilon;
+    ulna_tensor *scale; /* or NULL */
+} scaler;
+
+/* Matches a factor, or else a divisor. */
+static bool match_scaler(const ulna_tensor *tensor, bool is_factor, scaler *found) {
+    const ulna_node *node = maker(tensor);
+    *found = (scaler){0};
+    if (is_factor && ulna_is_binary(node, ULNA_BINARY_MUL)) {
+        size_t slot = node->inputs[0]->is_constant ? 0 : 1;
+        found->scale = node->inputs[slot];
+        tensor = node->inputs[1 - slot];
+    }
+    node = maker_of_statistic(tensor);
+    if (!ulna_is_unary(node, is_factor ? ULNA_UNARY_RSQRT : ULNA_UNARY_SQRT))
+        return false;
+    found->root = tensor;
+    found->spread = node->inputs[0];
+    ulna_affine sum;
+    if (ulna_match_affine(maker_of_statistic(found->spread), &sum) && sum.scale == 1) {
+        found->spread = sum.x;
+        found->epsilon = sum.shift;
+    }
+    return found->epsilon >= 0;
+}
+
+/* Is it a constant that back ends can take as a scale or bias: the same for every sample, or one
+ * for each channel? */
+static bool is_parameter(const ulna_tensor *tensor, const ulna_tensor *x,
+                         const ulna_normalize_attrs *attrs) {
+    if (!tensor->is_constant || !ulna_same_encoding(tensor, x) || !ulna_fits_within(tensor, x))
+        return false;
+    int varying = 0;
+    bool is_inside = true;
+    for (int i = 0; i < tensor->shape.rank; i++) {
+        int axis = i + x->shape.rank - tensor->shape.rank;
+        if (tensor->shape.dims[i] == 1)
+            continue;
+        varying++;
+        is_inside &= axis >= ulna_wrap_axis(attrs->first_axis, x->shape.rank) &&
+                     axis <= ulna_wrap_axis(attrs->last_axis, x->shape.rank);
+    }
+    return is_inside || varying == 1;
+}
+
+/* Finds the one run of axes that a sample spans, leaving aside those of size 1. */
+static bool find_run(sample s, int32_t *first, int32_t *last) {
+    if (s.axes == 0)
+        return false;
+    *first = __builtin_ctz(s.axes);
+    *last = 31 - __builtin_clz(s.axes);
+    for (int axis = *first; axis < *last; axis++)
+        if (!(s.axes >> axis & 1) && s.x->shape.dims[axis] != 1)
+            return false;
+    return true;
+}
+
+static bool normalise(ulna_rewriter *r, ulna_node *node, ulna_normalize_kind kind, sample s,
+                      const scaler *by, ulna_tensor *bias) {
+    ulna_normalize_attrs attrs = {kind, .epsilon = (float)by->epsilon};
+    if (!lines_up(r, by->root, s) || !find_run(s, &attrs.first_axis, &attrs.last_axis) ||
+        !ulna_same_encoding(s.x, node->outputs[0]) ||
+        (by->scale && !is_parameter(by->scale, s.x, &attrs)) ||
+        (bias && !is_parameter(bias, s.x, &attrs)))
+        return false;
+    return ULNA_REPLACE(r, node, ULNA_OP_NORMALIZE, &attrs, s.x, by->scale, bias);
+}
+
+/* (x - mean) / deviation, or x / root mean square; or the same as products. */
+static bool recognise_quotient(ulna_rewriter *r, ulna_node *node, size_t slot) {
+    scaler by;
+    ulna_tensor *top = node->inputs[1 - slot];
+    if (!match_scaler(node->inputs[slot], ulna_is_binary(node, ULNA_BINARY_MUL), &by))
+        return false;
+    sample s = centred(r, top);
+    if (s.x && is_variance(r, by.spread, s))
+        return normalise(r, node, ULNA_NORMALIZE_STANDARD, s, &by, NULL);
+    s = squares_of(by.spread, ULNA_REDUCE_MEAN);
+    return s.x == top && normalise(r, node, ULNA_NORMALIZE_RMS, s, &by, NULL);
+}
+
+/* x / max(length, epsilon) */
+static bool recognise_unit_length(ulna_rewriter *r, ulna_node *node) {
+    scaler by = {.root = node->inputs[1]};
+    const ulna_node *length = maker_of_statistic(by.root);
+    if (!ulna_is_unary(length, ULNA_UNARY_CLAMP))
+        return false;
+    const ulna_unary_attrs *bounds = length->attrs;
+    length = maker_of_statistic(length->inputs[0]);
+    if (!(bounds->alpha >= 0) || bounds->beta != INFINITY ||
+        !ulna_is_unary(length, ULNA_UNARY_SQRT))
+        return false;
+    by.epsilon = bounds->alpha;
+    sample s = squares_of(length->inputs[0], ULNA_REDUCE_SUM);
+    return s.x == node->inputs[0] && normalise(r, node, ULNA_NORMALIZE_L2, s, &by, NULL);
+}
+
+/* The other factor, if the tensor is `factor` times it. */
+static const ulna_tensor *cofactor(const ulna_tensor *tensor, const ulna_tensor *factor) {
+    const ulna_node *node = maker(tensor);
+    if (!ulna_is_binary(node, ULNA_BINARY_MUL))
+        return NULL;
+    return node->inputs[0] == factor   ? node->inputs[1]
+           : node->inputs[1] == factor ? node->inputs[0]
+                                       : NULL;
+}
+
+/* Keras: x * k + (bias - mean * k), or x * k + -mean * k. Input `slot` is the first term. */
+static bool recognise_distributed(ulna_rewriter *r, ulna_node *node, size_t slot) {
+    const ulna_node *first = maker(node->inputs[slot]);
+    const ulna_tensor *second = node->inputs[1 - slot];
+    ulna_tensor *bias = NULL;
+    if (ulna_is_binary(maker(second), ULNA_BINARY_SUB)) {
+        bias = second->producer->inputs[0];
+        second = second->producer->inputs[1];
+    }
+    for (size_t side = 0; side < 2 && ulna_is_binary(first, ULNA_BINARY_MUL); side++) {
+        const ulna_tensor *mean = cofactor(second, first->inputs[side]);
+        if (mean && !bias)
+            mean = ulna_is_unary(maker(mean), ULNA_UNARY_NEG) ? mean->producer->inputs[0] : NULL;
+        scaler by;
+        if (!mean || !match_scaler(first->inputs[side], true, &by))
+            continue;
+        sample s = reduction_of(mean, ULNA_REDUCE_MEAN);
+        if (s.x == first->inputs[1 - side] && lines_up(r, mean, s) && is_variance(r, by.spread, s))
+            return normalise(r, node, ULNA_NORMALIZE_STANDARD, s, &by, bias);
+    }
+    return false;
+}
+
+/* Input `slot` scales or shifts the result of a NORMALIZE that can still take it in. */
+static bool absorb_parameter(ulna_rewriter *r, ulna_node *node, size_t slot) {
+    const ulna_node *norm = ulna_privately_made_by(node->inputs[1 - slot], ULNA_OP_NORMALIZE);
+    bool scales = ulna_is_binary(node, ULNA_BINARY_MUL);
+    ulna_tensor *parameter = node->inputs[slot];
+    if (!norm || !maker(norm->outputs[0]) || norm->inputs[2] || (scales && norm->inputs[1]) ||
+        norm->inputs[0]->shape.rank == ULNA_UNKNOWN ||
+        !is_parameter(parameter, norm->inputs[0], norm->attrs))
+        return false;
+    r->b.name = norm->name;
+    return ULNA_REPLACE(r, node, ULNA_OP_NORMALIZE, norm->attrs, norm->inputs[0],
+                        scales ? parameter : norm->inputs[1], scales ? NULL : parameter);
+}
+
+bool ulna_recognise_normalisation(ulna_rewriter *r, ulna_node *node) {
+    if (node->op != ULNA_OP_BINARY || !maker(node->outputs[0]))
+        return false;
+    if (ulna_is_binary(node, ULNA_BINARY_DIV))
+        return recognise_quotient(r, node, 1) || recognise_unit_length(r, node);
+    for (size_t slot = 0; slot < 2; slot++) {
+        if (ulna_is_binary(node, ULNA_BINARY_MUL) &&
+            (recognise_quotient(r, node, slot) || absorb_parameter(r, node, slot)))
+            return true;
+        if (ulna_is_binary(node, ULNA_BINARY_ADD) &&
+            (recognise_distributed(r, node, slot) || absorb_parameter(r, node, slot)))
+            return true;
+    }
+    return false;
+}
+
+/* exp(x) / sum(exp(x)), where x may have had its maximum taken off. */
+bool ulna_recognise_softmax(ulna_rewriter *r, ulna_node *node) {
+    if (!ulna_is_binary(node, ULNA_BINARY_DIV) || !maker(node->outputs[0]))
+        return false;
+    sample s = against_own(r, node, ULNA_REDUCE_SUM);
+    if (!s.x || __builtin_popcount(s.axes) != 1 || !ulna_is_unary(maker(s.x), ULNA_UNARY_EXP))
+        return false;
+    ulna_tensor *x = s.x->producer->inputs[0];
+    const ulna_node *shift = maker(x);
+    if (ulna_is_binary(shift, ULNA_BINARY_SUB)) {
+        sample largest = against_own(r, shift, ULNA_REDUCE_MAX);
+        x = largest.x && largest.axes == s.axes ? largest.x : x;
+    }
+    ulna_softmax_attrs attrs = {.axis = __builtin_ctz(s.axes), .beta = 1};
+    return ULNA_REPLACE(r, node, ULNA_OP_SOFTMAX, &attrs, x);
+}

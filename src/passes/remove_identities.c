@@ -1,0 +1,154 @@
+/* Removes operators that change nothing, alone or in pairs. */
+#include <math.h>
+
+#include "passes/rules.h"
+#include "passes/support/extents.h"
+#include "passes/support/match.h"
+
+static bool slices_everything(const ulna_node *node) {
+    const ulna_shape *shape = &node->inputs[0]->shape;
+    ulna_list starts;
+    ulna_list ends;
+    ulna_list axes;
+    if (!ulna_read_list(node->inputs[1], &starts) || !ulna_read_list(node->inputs[2], &ends) ||
+        (node->inputs[3] && !ulna_read_list(node->inputs[3], &axes)) ||
+        (node->inputs[4] && !ulna_is_filled_with(node->inputs[4], 1)) ||
+        shape->rank == ULNA_UNKNOWN)
+        return false;
+    for (int i = 0; i < starts.count; i++) {
+        int64_t size = shape->dims[node->inputs[3] ? ulna_wrap_axis(axes.at[i], shape->rank) : i];
+        /* Exporters write "to the end" as the largest int32 or int64. */
+        if (starts.at[i] != 0 || ends.at[i] < (size == ULNA_UNKNOWN ? INT32_MAX : size))
+            return false;
+    }
+    return true;
+}
+
+static bool resizes_nothing(const ulna_rewriter *r, const ulna_node *node) {
+    const ulna_resize_attrs *attrs = node->attrs;
+    if (attrs->coordinates == ULNA_COORDINATES_CROP ||
+        attrs->coordinates == ULNA_COORDINATES_PIXEL_CENTER)
+        return false;
+    if (node->inputs[2])
+        return ulna_is_filled_with(node->inputs[2], 1);
+    return ulna_same_dimensions(r, node->inputs[0], node->outputs[0]);
+}
+
+/* Does the clamp let through everything that its type can hold? */
+static bool clamps_nothing(const ulna_node *node) {
+    const ulna_unary_attrs *attrs = node->attrs;
+    const ulna_tensor *x = node->inputs[0];
+    if (x->quant.count != 1 || x->quant.scales[0] < 0)
+        return attrs->alpha == -INFINITY && attrs->beta == INFINITY;
+    double scale = x->quant.scales[0];
+    double zero = x->quant.zero_points[0];
+    return attrs->alpha / scale + zero < (double)ulna_type_min(x->type) + 0.49 &&
+           attrs->beta / scale + zero > (double)ulna_type_max(x->type) - 0.49;
+}
+
+static bool is_identity(const ulna_rewriter *r, const ulna_node *node) {
+    const ulna_unary_attrs *unary = node->attrs;
+    switch (node->op) {
+    case ULNA_OP_CONVERT:
+    case ULNA_OP_CAST:
+    case ULNA_OP_BITCAST:
+        return true;
+    case ULNA_OP_RESHAPE:
+    case ULNA_OP_SQUEEZE:
+    case ULNA_OP_UNSQUEEZE:
+    case ULNA_OP_BROADCAST:
+        return ulna_same_dimensions(r, node->inputs[0], node->outputs[0]);
+    case ULNA_OP_CONCAT:
+        return node->input_count == 1;
+    case ULNA_OP_SPLIT:
+        return true;
+    case ULNA_OP_SLICE:
+        return slices_everything(node);
+    case ULNA_OP_PAD:
+        return ulna_is_filled_with(node->inputs[1], 0);
+    case ULNA_OP_TILE:
+        return ulna_is_filled_with(node->inputs[1], 1);
+    case ULNA_OP_RESIZE:
+        return resizes_nothing(r, node);
+    case ULNA_OP_UNARY:
+        if (unary->kind == ULNA_UNARY_CLAMP)
+            return clamps_nothing(node);
+        return unary->kind == ULNA_UNARY_LINEAR && unary->alpha == 1 && unary->beta == 0;
+    default:
+        return false;
+    }
+}
+
+/* Is input `slot` a constant that leaves the other input as it is? */
+static bool is_neutral(const ulna_node *node, size_t slot) {
+    ulna_binary_kind kind = ((const ulna_binary_attrs *)node->attrs)->kind;
+    const ulna_tensor *constant = node->inputs[slot];
+    const ulna_tensor *x = node->inputs[1 - slot];
+    bool adds = kind == ULNA_BINARY_ADD || (slot == 1 && kind == ULNA_BINARY_SUB);
+    bool scales = kind == ULNA_BINARY_MUL ||
+                  (slot == 1 && (kind == ULNA_BINARY_DIV || kind == ULNA_BINARY_POW));
+    return (adds || scales) && ulna_same_encoding(x, node->outputs[0]) &&
+           ulna_fits_within(constant, x) && ulna_is_filled_with(constant, scales ? 1 : 0);
+}
+
+/* Is input `slot` broadcast beforehand to no more than the other input would make it? */
+static bool is_broadcast_in_vain(const ulna_rewriter *r, const ulna_node *node, size_t slot) {
+    const ulna_tensor *wide = node->inputs[slot];
+    if (!ulna_made_by(wide, ULNA_OP_BROADCAST))
+        return false;
+    const ulna_tensor *narrow = wide->producer->inputs[0];
+    const ulna_tensor *other = node->inputs[1 - slot];
+    int rank = wide->shape.rank;
+    if (rank == ULNA_UNKNOWN || narrow->shape.rank == ULNA_UNKNOWN ||
+        other->shape.rank == ULNA_UNKNOWN ||
+        (narrow->shape.rank < rank && other->shape.rank < rank))
+        return false;
+    for (int axis = 1; axis <= rank; axis++) {
+        ulna_extent size = ulna_dimension_from_end(r, wide, axis);
+        if (!ulna_extent_equal(size, ulna_dimension_from_end(r, narrow, axis)) &&
+            !ulna_extent_equal(size, ulna_dimension_from_end(r, other, axis)))
+            return false;
+    }
+    return true;
+}
+
+static bool simplify_binary(ulna_rewriter *r, ulna_node *node) {
+    for (size_t slot = 0; slot < 2; slot++) {
+        if (is_neutral(node, slot))
+            return ulna_bypass(r, node, node->inputs[1 - slot]);
+        if (is_broadcast_in_vain(r, node, slot))
+            return ulna_rewire(r, node, slot, node->inputs[slot]->producer->inputs[0]);
+    }
+    return false;
+}
+
+/* Does a CAST or CONVERT only widen plain numbers, so that the next may read the narrow ones? */
+static bool is_lossless(const ulna_node *node) {
+    const ulna_tensor *x = node->inputs[0];
+    const ulna_tensor *y = node->outputs[0];
+    if (x->quant.count > 0 || y->quant.count > 0)
+        return false;
+    if (ulna_is_float(x) && ulna_is_float(y))
+        return ulna_type_bits(x->type) < ulna_type_bits(y->type);
+    return x->type == ULNA_INT32 && y->type == ULNA_INT64;
+}
+
+static bool merge_casts(ulna_rewriter *r, ulna_node *node) {
+    const ulna_node *first = ulna_made_by(node->inputs[0], node->op);
+    if (!first)
+        return false;
+    bool merges = node->op == ULNA_OP_BITCAST ? ulna_type_bits(first->inputs[0]->type) ==
+                                                    ulna_type_bits(first->outputs[0]->type)
+                                              : is_lossless(first);
+    return merges && ulna_rewire(r, node, 0, first->inputs[0]);
+}
+
+bool ulna_remove_identity(ulna_rewriter *r, ulna_node *node) {
+    if (node->input_count == 0 || node->output_count != 1 || !node->inputs[0])
+        return false;
+    if (is_identity(r, node) && ulna_same_encoding(node->inputs[0], node->outputs[0]))
+        return ulna_bypass(r, node, node->inputs[0]);
+    if (node->op == ULNA_OP_BITCAST || node->op == ULNA_OP_CAST || node->op == ULNA_OP_CONVERT)
+        return merge_casts(r, node);
+    return node->op == ULNA_OP_BINARY && simplify_binary(r, node);
+}

@@ -1,0 +1,40 @@
+/* Every rule, by the file that defines it. passes.c says when each is tried. */
+#ifndef ULNA_PASSES_RULES_H
+#define ULNA_PASSES_RULES_H
+
+#include "passes/support/rewriter.h"
+
+/* fold_constants.c */
+ulna_rule ulna_fold_constants, ulna_fold_weights;
+/* absorb_operands.c */
+ulna_rule ulna_absorb_weight_copies, ulna_absorb_matrix_transposes;
+/* inline_branches.c */
+ulna_rule ulna_inline_branch;
+/* remove_identities.c */
+ulna_rule ulna_remove_identity;
+/* simplify_shapes.c */
+ulna_rule ulna_simplify_shapes;
+/* simplify_arithmetic.c */
+ulna_rule ulna_simplify_arithmetic;
+/* share_expressions.c */
+ulna_rule ulna_share_expression;
+/* fold_quantisation.c */
+ulna_rule ulna_delay_dequantisation, ulna_fold_quantisation;
+/* recognise_activations.c */
+ulna_rule ulna_recognise_activation;
+/* recognise_normalisations.c */
+ulna_rule ulna_recognise_normalisation, ulna_recognise_softmax;
+/* recognise_rearrangements.c */
+ulna_rule ulna_recognise_rearrangement;
+/* recognise_attention.c */
+ulna_rule ulna_recognise_attention;
+/* simplify_transposes.c */
+ulna_rule ulna_merge_transposes, ulna_sink_transpose_past_reshape, ulna_transpose_to_reshape;
+/* choose_layout.c */
+ulna_rule ulna_sink_transposes, ulna_permute_region;
+/* fold_affine.c */
+ulna_rule ulna_lower_batch_norm, ulna_fold_affine;
+/* simplify_windows.c */
+ulna_rule ulna_simplify_window;
+
+#endif

@@ -1,0 +1,98 @@
+/* Gives small expressions their one cheapest spelling, which is also the one that the recognisers
+ * look for. */
+#include <math.h>
+
+#include "passes/rules.h"
+#include "passes/support/match.h"
+
+static bool simplify_extreme(ulna_rewriter *r, ulna_node *node) {
+    for (size_t slot = 0; slot < 2; slot++) {
+        double bound = 0;
+        ulna_tensor *x = ulna_beside_scalar(node, slot, &bound);
+        if (!x || !(ulna_is_float(x) ? (float)bound == bound : x->quant.count == 1) ||
+            !ulna_same_encoding(x, node->outputs[0]))
+            continue;
+        if (ulna_is_binary(node, ULNA_BINARY_MAX))
+            return ulna_replace_by_unary(r, node, ULNA_UNARY_CLAMP, bound, INFINITY, x);
+        return ulna_replace_by_unary(r, node, ULNA_UNARY_CLAMP, -INFINITY, bound, x);
+    }
+    return false;
+}
+
+static bool merge_clamps(ulna_rewriter *r, ulna_node *node) {
+    const ulna_node *first = ulna_private_producer(node->inputs[0]);
+    if (!ulna_is_unary(first, ULNA_UNARY_CLAMP))
+        return false;
+    ulna_tensor *x = first->inputs[0];
+    const ulna_unary_attrs *inner = first->attrs;
+    const ulna_unary_attrs *outer = node->attrs;
+    if (!ulna_same_encoding(x, node->inputs[0]) || !ulna_same_encoding(x, node->outputs[0]) ||
+        isnan(inner->alpha) || isnan(inner->beta))
+        return false;
+    float low = fminf(fmaxf(inner->alpha, outer->alpha), outer->beta);
+    float high = fminf(fmaxf(inner->beta, outer->alpha), outer->beta);
+    return ulna_replace_by_unary(r, node, ULNA_UNARY_CLAMP, low, high, x);
+}
+
+static bool simplify_power(ulna_rewriter *r, ulna_node *node) {
+    double exponent = 0;
+    ulna_tensor *x = ulna_beside_scalar(node, 1, &exponent);
+    if (x && exponent == 2)
+        return ulna_replace_by_unary(r, node, ULNA_UNARY_SQUARE, 0, 0, x);
+    if (x && fabs(exponent) == 0.5)
+        return ulna_replace_by_unary(r, node, exponent > 0 ? ULNA_UNARY_SQRT : ULNA_UNARY_RSQRT, 0,
+                                     0, x);
+    return false;
+}
+
+/* A sum that is divided by its number of terms. */
+static bool recognise_mean(ulna_rewriter *r, ulna_node *node) {
+    ulna_affine scaling;
+    if (!ulna_match_affine(node, &scaling) || scaling.shift != 0)
+        return false;
+    const ulna_node *sum = ulna_privately_made_by(scaling.x, ULNA_OP_REDUCE);
+    uint32_t axes = 0;
+    if (!sum || !ulna_reduced_axes(sum, &axes) || !ulna_same_encoding(sum->inputs[0], scaling.x))
+        return false;
+    const ulna_shape *shape = &sum->inputs[0]->shape;
+    double terms = 1;
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (axes >> axis & 1)
+            terms *= shape->dims[axis] == ULNA_UNKNOWN ? 0 : (double)shape->dims[axis];
+    ulna_reduce_attrs attrs = *(const ulna_reduce_attrs *)sum->attrs;
+    if (attrs.kind != ULNA_REDUCE_SUM || !ulna_is_about(scaling.scale * terms, 1))
+        return false;
+    attrs.kind = ULNA_REDUCE_MEAN;
+    return ULNA_REPLACE(r, node, ULNA_OP_REDUCE, &attrs, sum->inputs[0], sum->inputs[1]);
+}
+
+static bool simplify_floats(ulna_rewriter *r, ulna_node *node) {
+    ulna_tensor *x = node->inputs[0];
+    double scalar = 0;
+    if (ulna_is_binary(node, ULNA_BINARY_POW))
+        return simplify_power(r, node);
+    if (ulna_is_binary(node, ULNA_BINARY_MUL) && x == node->inputs[1])
+        return ulna_replace_by_unary(r, node, ULNA_UNARY_SQUARE, 0, 0, x);
+    if (ulna_is_binary(node, ULNA_BINARY_PRELU) && ulna_beside_scalar(node, 1, &scalar) &&
+        (float)scalar == scalar)
+        return ulna_replace_by_unary(r, node, ULNA_UNARY_LEAKY_RELU, scalar, 0, x);
+    if (ulna_is_binary(node, ULNA_BINARY_DIV) && ulna_beside_scalar(node, 0, &scalar) &&
+        scalar == 1 && ulna_same_encoding(x, node->inputs[1]))
+        return ulna_replace_by_unary(r, node, ULNA_UNARY_RECIPROCAL, 0, 0, node->inputs[1]);
+    const ulna_node *root = ulna_private_producer(x);
+    if (ulna_is_unary(node, ULNA_UNARY_RECIPROCAL) && ulna_is_unary(root, ULNA_UNARY_SQRT) &&
+        ulna_same_encoding(x, root->inputs[0]))
+        return ulna_replace_by_unary(r, node, ULNA_UNARY_RSQRT, 0, 0, root->inputs[0]);
+    return recognise_mean(r, node);
+}
+
+bool ulna_simplify_arithmetic(ulna_rewriter *r, ulna_node *node) {
+    if (node->op != ULNA_OP_UNARY && node->op != ULNA_OP_BINARY)
+        return false;
+    if (ulna_is_binary(node, ULNA_BINARY_MAX) || ulna_is_binary(node, ULNA_BINARY_MIN))
+        return simplify_extreme(r, node);
+    if (ulna_is_unary(node, ULNA_UNARY_CLAMP))
+        return merge_clamps(r, node);
+    return ulna_is_float(node->inputs[0]) &&
+           ulna_same_encoding(node->inputs[0], node->outputs[0]) && simplify_floats(r, node);
+}

@@ -1,0 +1,43 @@
+/* Frees reshapes from shape arithmetic and from each other. */
+#include "passes/rules.h"
+#include "passes/support/extents.h"
+#include "passes/support/match.h"
+#include "passes/support/order.h"
+
+static bool reshape_from(ulna_rewriter *r, ulna_node *node, ulna_tensor *x) {
+    const ulna_tensor *y = node->outputs[0];
+    if (x->shape.rank == ULNA_UNKNOWN || y->shape.rank == ULNA_UNKNOWN || x->quant.count > 1)
+        return false;
+    ulna_extents wanted = ulna_dimensions(r, y);
+    ulna_tensor *target = ulna_build_target(r, x, &wanted);
+    return target && ULNA_REPLACE(r, node, ULNA_OP_RESHAPE, &(ulna_reshape_attrs){true}, x, target);
+}
+
+static bool simplify_reshape(ulna_rewriter *r, ulna_node *node) {
+    const ulna_node *earlier = node->inputs[0]->producer;
+    if (ulna_is_reshape(earlier) && reshape_from(r, node, earlier->inputs[0]))
+        return true;
+    return node->op == ULNA_OP_RESHAPE && !node->inputs[1]->is_constant &&
+           reshape_from(r, node, node->inputs[0]);
+}
+
+/* Asking for a tensor's shape should not be what keeps it alive, or stands in a pattern's way. */
+static bool simplify_shape(ulna_rewriter *r, ulna_node *node) {
+    const ulna_tensor *x = node->inputs[0];
+    const ulna_node *producer = x->producer;
+    ulna_order order;
+    if (ulna_match_transpose(producer, &order)) {
+        ulna_tensor *shape = ULNA_BUILD_INTO(&r->b, ulna_declare_like(r, node->outputs[0]),
+                                             ULNA_OP_SHAPE, NULL, producer->inputs[0]);
+        return ULNA_REPLACE(r, node, ULNA_OP_GATHER, NULL, shape, ulna_build_order(r, order));
+    }
+    bool is_conversion = ulna_made_by(x, ULNA_OP_CONVERT) || ulna_made_by(x, ULNA_OP_BITCAST);
+    return is_conversion && ulna_same_dimensions(r, x, producer->inputs[0]) &&
+           ulna_rewire(r, node, 0, producer->inputs[0]);
+}
+
+bool ulna_simplify_shapes(ulna_rewriter *r, ulna_node *node) {
+    if (node->op == ULNA_OP_SHAPE)
+        return simplify_shape(r, node);
+    return ulna_is_reshape(node) && simplify_reshape(r, node);
+}

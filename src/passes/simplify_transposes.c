@@ -1,0 +1,116 @@
+/* Transposes that meet each other or a reshape. */
+#include "passes/rules.h"
+#include "passes/support/extents.h"
+#include "passes/support/match.h"
+#include "passes/support/order.h"
+
+bool ulna_merge_transposes(ulna_rewriter *r, ulna_node *node) {
+    ulna_order second;
+    ulna_order first;
+    if (!ulna_match_transpose(node, &second))
+        return false;
+    const ulna_node *earlier = node->inputs[0]->producer;
+    if (ulna_match_transpose(earlier, &first))
+        return ulna_replace_by_transpose(r, node, earlier->inputs[0],
+                                         ulna_order_compose(first, second));
+    return ulna_order_is_identity(second) && ulna_bypass(r, node, node->inputs[0]);
+}
+
+bool ulna_transpose_to_reshape(ulna_rewriter *r, ulna_node *node) {
+    ulna_order order;
+    if (!ulna_match_transpose(node, &order) ||
+        ulna_order_moves_data(order, &node->inputs[0]->shape))
+        return false;
+    ulna_tensor *x = node->inputs[0];
+    ulna_extents wanted = ulna_dimensions(r, node->outputs[0]);
+    ulna_tensor *target = ulna_build_target(r, x, &wanted);
+    if (target)
+        return ULNA_REPLACE(r, node, ULNA_OP_RESHAPE, &(ulna_reshape_attrs){true}, x, target);
+
+    int64_t old_places[ULNA_MAX_RANK] = {0};
+    int64_t new_places[ULNA_MAX_RANK] = {0};
+    size_t count = 0;
+    for (int axis = 0; axis < order.rank; axis++) {
+        if (x->shape.dims[order.axes[axis]] == 1) {
+            old_places[count] = order.axes[axis];
+            new_places[count++] = axis;
+        }
+    }
+    ulna_tensor *squeezed =
+        ULNA_BUILD(&r->b, ULNA_OP_SQUEEZE, NULL, x, ulna_build_integers(&r->b, old_places, count));
+    return ULNA_REPLACE(r, node, ULNA_OP_UNSQUEEZE, NULL, squeezed,
+                        ulna_build_integers(&r->b, new_places, count));
+}
+
+static int skip_ones(const ulna_shape *shape, int axis) {
+    while (axis < shape->rank && shape->dims[axis] == 1)
+        axis++;
+    return axis;
+}
+
+/* Finds the fewest axes of `y`, from `first`, that hold `size` elements. Gives their end, or 0. */
+static int end_of_span(const ulna_rewriter *r, const ulna_tensor *y, int first, ulna_extent size) {
+    for (int end = first + 1; end <= y->shape.rank; end++)
+        if (ulna_extent_equal(ulna_dimension_span(r, y, first, end), size))
+            return end;
+    return 0;
+}
+
+/* A reshape regroups runs of axes. If each run of the transposed tensor was a run of x as well,
+ * this gives for each axis of y where its run starts in x. */
+static bool locate_runs(const ulna_rewriter *r, const ulna_node *transpose, ulna_order order,
+                        const ulna_tensor *y, int places[ULNA_MAX_RANK]) {
+    const ulna_shape *x = &transpose->inputs[0]->shape;
+    const ulna_tensor *t = transpose->outputs[0];
+    int next = 0; /* axis of y */
+    for (int first = skip_ones(&t->shape, 0); first < order.rank;) {
+        int last = first;
+        int end = 0;
+        while (!(end = end_of_span(r, y, next, ulna_dimension_span(r, t, first, last + 1)))) {
+            int following = skip_ones(&t->shape, last + 1);
+            if (following == order.rank ||
+                order.axes[following] != skip_ones(x, order.axes[last] + 1))
+                return false;
+            last = following;
+        }
+        /* An axis of size 1 stays with the axis before it. */
+        for (; next < end; next++)
+            places[next] = y->shape.dims[next] != 1 ? order.axes[first]
+                           : next > 0               ? places[next - 1]
+                                                    : -1;
+        first = skip_ones(&t->shape, last + 1);
+    }
+    if (skip_ones(&y->shape, next) != y->shape.rank)
+        return false;
+    for (; next < y->shape.rank; next++)
+        places[next] = next > 0 ? places[next - 1] : -1;
+    return true;
+}
+
+bool ulna_sink_transpose_past_reshape(ulna_rewriter *r, ulna_node *node) {
+    const ulna_node *transpose = ulna_is_reshape(node) ? node->inputs[0]->producer : NULL;
+    const ulna_tensor *y = node->outputs[0];
+    ulna_order order;
+    int places[ULNA_MAX_RANK] = {0};
+    if (!ulna_match_transpose(transpose, &order) || y->shape.rank == ULNA_UNKNOWN ||
+        !locate_runs(r, transpose, order, y, places))
+        return false;
+    /* Sorting the axes of y by place gives the shape that x can take as it lies. */
+    ulna_order sunk = {.rank = y->shape.rank};
+    ulna_extents wanted = {.count = y->shape.rank};
+    for (int axis = 0; axis < sunk.rank; axis++) {
+        for (int other = 0; other < sunk.rank; other++)
+            sunk.axes[axis] +=
+                places[other] < places[axis] || (places[other] == places[axis] && other < axis);
+        wanted.at[sunk.axes[axis]] = ulna_dimension(r, y, axis);
+    }
+    if (!ulna_order_is_identity(sunk) && !ulna_private_producer(node->inputs[0]))
+        return false;
+    ulna_tensor *x = transpose->inputs[0];
+    ulna_tensor *target = ulna_build_target(r, x, &wanted);
+    if (!target)
+        return false;
+    ulna_tensor *reshaped =
+        ULNA_BUILD(&r->b, ULNA_OP_RESHAPE, &(ulna_reshape_attrs){true}, x, target);
+    return ulna_replace_by_transpose(r, node, reshaped, sunk);
+}

@@ -1,0 +1,168 @@
+#include "passes/support/match.h"
+
+#include <math.h>
+
+ulna_node *ulna_made_by(const ulna_tensor *tensor, ulna_op op) {
+    return tensor && tensor->producer && tensor->producer->op == op ? tensor->producer : NULL;
+}
+
+ulna_node *ulna_private_producer(const ulna_tensor *tensor) {
+    if (!tensor || !tensor->producer || tensor->producer->output_count != 1)
+        return NULL;
+    return ulna_tensor_sole_user(tensor) ? tensor->producer : NULL;
+}
+
+ulna_node *ulna_privately_made_by(const ulna_tensor *tensor, ulna_op op) {
+    return ulna_made_by(tensor, op) ? ulna_private_producer(tensor) : NULL;
+}
+
+bool ulna_is_unary(const ulna_node *node, ulna_unary_kind kind) {
+    return node && node->op == ULNA_OP_UNARY &&
+           ((const ulna_unary_attrs *)node->attrs)->kind == kind;
+}
+
+bool ulna_is_binary(const ulna_node *node, ulna_binary_kind kind) {
+    return node && node->op == ULNA_OP_BINARY &&
+           ((const ulna_binary_attrs *)node->attrs)->kind == kind;
+}
+
+bool ulna_is_reshape(const ulna_node *node) {
+    return node && (node->op == ULNA_OP_RESHAPE || node->op == ULNA_OP_SQUEEZE ||
+                    node->op == ULNA_OP_UNSQUEEZE);
+}
+
+bool ulna_is_product(const ulna_node *node) {
+    return node && (node->op == ULNA_OP_CONV || node->op == ULNA_OP_CONV_TRANSPOSE ||
+                    node->op == ULNA_OP_MATMUL);
+}
+
+ulna_dynamic_range ulna_dynamic_range_of(const ulna_node *product) {
+    if (product->op == ULNA_OP_MATMUL)
+        return ((const ulna_matmul_attrs *)product->attrs)->dynamic_range;
+    return ((const ulna_conv_attrs *)product->attrs)->dynamic_range;
+}
+
+bool ulna_is_movement(const ulna_node *node) {
+    switch (node ? node->op : 0) {
+    case ULNA_OP_RESHAPE:
+    case ULNA_OP_SQUEEZE:
+    case ULNA_OP_UNSQUEEZE:
+    case ULNA_OP_TRANSPOSE:
+    case ULNA_OP_SPLIT:
+    case ULNA_OP_SLICE:
+    case ULNA_OP_GATHER:
+    case ULNA_OP_SPACE_TO_DEPTH:
+    case ULNA_OP_DEPTH_TO_SPACE:
+    case ULNA_OP_CHANNEL_SHUFFLE:
+        return ulna_same_encoding(node->inputs[0], node->outputs[0]);
+    default:
+        return false;
+    }
+}
+
+bool ulna_same_encoding(const ulna_tensor *a, const ulna_tensor *b) {
+    return a->type == b->type && ulna_quant_equal(&a->quant, &b->quant);
+}
+
+bool ulna_fits_within(const ulna_tensor *operand, const ulna_tensor *x) {
+    const ulna_shape *shape = &operand->shape;
+    if (shape->rank == 0)
+        return true;
+    if (shape->rank == ULNA_UNKNOWN || shape->rank > x->shape.rank)
+        return false;
+    for (int axis = 0; axis < shape->rank; axis++) {
+        int64_t size = shape->dims[axis];
+        int64_t room = x->shape.dims[axis + x->shape.rank - shape->rank];
+        if (size != 1 && (size == ULNA_UNKNOWN || size != room))
+            return false;
+    }
+    return true;
+}
+
+bool ulna_read_list(const ulna_tensor *tensor, ulna_list *list) {
+    if (!tensor || !tensor->is_constant)
+        return false;
+    int64_t count = ulna_shape_count(&tensor->shape);
+    if (count > (int64_t)ULNA_COUNT_OF(list->at))
+        return false;
+    ulna_value value = ulna_tensor_value(tensor);
+    *list = (ulna_list){.count = (int)count};
+    for (int i = 0; i < list->count; i++)
+        list->at[i] = ulna_value_get_integer(&value, i);
+    return true;
+}
+
+bool ulna_read_axes(const ulna_tensor *tensor, int rank, uint32_t *axes) {
+    ulna_list list;
+    if (rank == ULNA_UNKNOWN || !ulna_read_list(tensor, &list))
+        return false;
+    *axes = 0;
+    for (int i = 0; i < list.count; i++) {
+        if (list.at[i] < -rank || list.at[i] >= rank)
+            return false;
+        *axes |= 1U << ulna_wrap_axis(list.at[i], rank);
+    }
+    return true;
+}
+
+bool ulna_reduced_axes(const ulna_node *node, uint32_t *axes) {
+    int rank = node->inputs[0]->shape.rank;
+    if (node->inputs[1] || rank == ULNA_UNKNOWN)
+        return ulna_read_axes(node->inputs[1], rank, axes);
+    *axes = (1U << rank) - 1;
+    return true;
+}
+
+bool ulna_is_filled_with(const ulna_tensor *tensor, double value) {
+    if (!tensor->is_constant || tensor->type == ULNA_COMPLEX64)
+        return false;
+    ulna_value elements = ulna_tensor_value(tensor);
+    int64_t count = ulna_shape_count(&tensor->shape);
+    for (int64_t i = 0; i < count; i++)
+        if (ulna_value_get(&elements, i) != value)
+            return false;
+    return true;
+}
+
+ulna_tensor *ulna_beside_scalar(const ulna_node *node, size_t slot, double *scalar) {
+    if (!node || node->op != ULNA_OP_BINARY)
+        return NULL;
+    ulna_tensor *constant = node->inputs[slot];
+    ulna_tensor *x = node->inputs[1 - slot];
+    return ulna_tensor_scalar(constant, scalar) && ulna_fits_within(constant, x) ? x : NULL;
+}
+
+static ulna_affine affine_of_binary(const ulna_node *node) {
+    double c = 0;
+    ulna_tensor *x = ulna_beside_scalar(node, 1, &c);
+    bool comes_first = x != NULL;
+    if (!x)
+        x = ulna_beside_scalar(node, 0, &c);
+    if (ulna_is_binary(node, ULNA_BINARY_ADD))
+        return (ulna_affine){x, 1, c};
+    if (ulna_is_binary(node, ULNA_BINARY_SUB))
+        return comes_first ? (ulna_affine){x, 1, -c} : (ulna_affine){x, -1, c};
+    if (ulna_is_binary(node, ULNA_BINARY_MUL))
+        return (ulna_affine){x, c, 0};
+    if (ulna_is_binary(node, ULNA_BINARY_DIV) && comes_first && c != 0)
+        return (ulna_affine){x, 1 / c, 0};
+    return (ulna_affine){0};
+}
+
+bool ulna_match_affine(const ulna_node *node, ulna_affine *affine) {
+    if (ulna_is_unary(node, ULNA_UNARY_LINEAR)) {
+        const ulna_unary_attrs *attrs = node->attrs;
+        *affine = (ulna_affine){node->inputs[0], attrs->alpha, attrs->beta};
+    } else if (ulna_is_unary(node, ULNA_UNARY_NEG)) {
+        *affine = (ulna_affine){node->inputs[0], -1, 0};
+    } else {
+        *affine = affine_of_binary(node);
+    }
+    return affine->x && ulna_is_float(affine->x) &&
+           ulna_same_encoding(affine->x, node->outputs[0]) && isfinite(affine->scale) &&
+           isfinite(affine->shift);
+}
+
+bool ulna_is_about(double value, double wanted) {
+    return fabs(value - wanted) <= 5e-6 * fabs(wanted);
+}

@@ -1,0 +1,76 @@
+/* Questions that rules ask about tensors and nodes. A `node` may be NULL, and then matches nothing,
+ * so that questions can be chained. */
+#ifndef ULNA_PASSES_SUPPORT_MATCH_H
+#define ULNA_PASSES_SUPPORT_MATCH_H
+
+#include "graph/graph.h"
+
+/* Producers. Each gives NULL if the tensor is made in another way. */
+
+ulna_node *ulna_made_by(const ulna_tensor *tensor, ulna_op op);
+/* The producer of a tensor that has one reader and no other purpose: it dies with that reader. */
+ulna_node *ulna_private_producer(const ulna_tensor *tensor);
+ulna_node *ulna_privately_made_by(const ulna_tensor *tensor, ulna_op op);
+
+/* Operators */
+
+bool ulna_is_unary(const ulna_node *node, ulna_unary_kind kind);
+bool ulna_is_binary(const ulna_node *node, ulna_binary_kind kind);
+/* RESHAPE, SQUEEZE or UNSQUEEZE. */
+bool ulna_is_reshape(const ulna_node *node);
+/* CONV, CONV_TRANSPOSE or MATMUL. */
+bool ulna_is_product(const ulna_node *node);
+ulna_dynamic_range ulna_dynamic_range_of(const ulna_node *product);
+/* Does it only pick or rearrange elements of its first input, without making more of them? */
+bool ulna_is_movement(const ulna_node *node);
+
+/* Types and shapes */
+
+static inline bool ulna_is_float(const ulna_tensor *tensor) {
+    return ulna_type_is_float(tensor->type) && tensor->quant.count == 0;
+}
+
+/* The same type and quantisation. */
+bool ulna_same_encoding(const ulna_tensor *a, const ulna_tensor *b);
+/* Is it sure that broadcasting `operand` against `x` gives x's shape, going by known dimensions? */
+bool ulna_fits_within(const ulna_tensor *operand, const ulna_tensor *x);
+
+static inline int ulna_wrap_axis(int64_t axis, int rank) {
+    return (int)(axis < 0 ? axis + rank : axis);
+}
+
+/* Constants */
+
+typedef struct ulna_list {
+    int count;
+    int64_t at[2 * ULNA_MAX_RANK];
+} ulna_list;
+
+/* False unless `tensor`, which may be NULL, is a short constant. */
+bool ulna_read_list(const ulna_tensor *tensor, ulna_list *list);
+/* The same for axes of a tensor of `rank`, which come as a set of bits. */
+bool ulna_read_axes(const ulna_tensor *tensor, int rank, uint32_t *axes);
+/* The axes of a REDUCE. */
+bool ulna_reduced_axes(const ulna_node *node, uint32_t *axes);
+/* Is it a constant whose every element has this real value? */
+bool ulna_is_filled_with(const ulna_tensor *tensor, double value);
+
+/* Arithmetic with scalars */
+
+/* Matches a BINARY whose input `slot` is a constant of one element, and gives the other input,
+ * which has the output's shape. */
+ulna_tensor *ulna_beside_scalar(const ulna_node *node, size_t slot, double *scalar);
+
+/* scale * x + shift */
+typedef struct ulna_affine {
+    ulna_tensor *x;
+    double scale;
+    double shift;
+} ulna_affine;
+
+/* Matches one node that scales or shifts floats by a finite scalar. */
+bool ulna_match_affine(const ulna_node *node, ulna_affine *affine);
+/* Equal, as far as exporters write out constants such as 1/6? */
+bool ulna_is_about(double value, double wanted);
+
+#endif
