@@ -29,8 +29,14 @@ typedef struct ulna_tflite_row {
     { name, true, inputs, outputs, lower, kind }
 
 extern const ulna_tflite_row ulna_tflite_detection_rows[];
+extern const ulna_tflite_row ulna_tflite_elementwise_rows[];
+extern const ulna_tflite_row ulna_tflite_layout_rows[];
+extern const ulna_tflite_row ulna_tflite_matrix_rows[];
 extern const ulna_tflite_row ulna_tflite_recurrent_rows[];
+extern const ulna_tflite_row ulna_tflite_reduce_rows[];
 extern const ulna_tflite_row ulna_tflite_signal_rows[];
+extern const ulna_tflite_row ulna_tflite_slicing_rows[];
+extern const ulna_tflite_row ulna_tflite_window_rows[];
 
 /* What a feeder provides */
 
@@ -52,6 +58,7 @@ struct ulna_tflite_op {
      * Shapes are inferred, so a dimension or even the rank may be unknown. */
     ulna_tensor **inputs;
     const int32_t *variables; /* for each input: its graph variable, or ULNA_TFLITE_NO_VARIABLE */
+    const ulna_shape *claimed_shapes; /* for each input: what the model says, for want of better */
     size_t input_count;
 
     /* The outputs' names, types and quantisation. Their shapes are only what the model claims. */
@@ -71,6 +78,9 @@ struct ulna_tflite_op {
     size_t first_tensor_id; /* set by ulna_tflite_lower() */
 };
 
+/* NULL if the table lacks the operator. */
+const ulna_tflite_row *ulna_tflite_search_rows(const ulna_tflite_row *table, const char *name,
+                                               bool is_custom);
 /* NULL if Ulna lacks the operator. */
 const ulna_tflite_row *ulna_tflite_find_row(const char *name, bool is_custom);
 /* The schema's name for a builtin code, or NULL. */
@@ -87,6 +97,13 @@ int32_t ulna_tflite_int(const ulna_tflite_op *op, const char *name, int32_t fall
 bool ulna_tflite_flag(const ulna_tflite_op *op, const char *name, bool fallback);
 float ulna_tflite_float(const ulna_tflite_op *op, const char *name, float fallback);
 bool ulna_tflite_has_option(const ulna_tflite_op *op, const char *name);
+/* A list of at most `capacity` integers. Gives how many there are. */
+size_t ulna_tflite_list(const ulna_tflite_op *op, const char *name, int64_t *values,
+                        size_t capacity);
+/* An option of any length as a constant vector, which is empty if the option is absent. */
+ulna_tensor *ulna_tflite_vector(const ulna_tflite_op *op, const char *name);
+/* Is the option this string? */
+bool ulna_tflite_option_is(const ulna_tflite_op *op, const char *name, const char *text);
 /* Reads the option "fused_activation_function". False if there is none. */
 bool ulna_tflite_activation(const ulna_tflite_op *op, ulna_unary_attrs *activation);
 
@@ -100,10 +117,51 @@ ulna_tensor *ulna_tflite_output(ulna_tflite_op *op, size_t index);
 /* ...and this takes a finished value, converting it if its type or quantisation differs. */
 void ulna_tflite_set_output(ulna_tflite_op *op, size_t index, ulna_tensor *value);
 
-/* The rank of `x`. Fails, giving 0, if that is unknown or `x` is NULL. */
+/* The same where TFLite only moves bytes: they stay as they are, whatever the quantisation. */
+void ulna_tflite_set_moved_output(ulna_tflite_op *op, size_t index, ulna_tensor *value);
+/* Makes the first output with one node, and then the fused activation if there is one. */
+void ulna_tflite_build_activated(ulna_tflite_op *op, ulna_op code, const void *attrs,
+                                 ulna_tensor *const *inputs, size_t input_count);
+#define ULNA_TFLITE_BUILD_ACTIVATED(op, code, attrs, ...)                                          \
+    ulna_tflite_build_activated(op, code, attrs, (ulna_tensor *[]){__VA_ARGS__},                   \
+                                sizeof((ulna_tensor *[]){__VA_ARGS__}) / sizeof(ulna_tensor *))
+
+/* The stored numbers of `x` under another quantisation, or another type of the same width. */
+ulna_tensor *ulna_tflite_relabel(const ulna_tflite_op *op, ulna_tensor *x, ulna_type type,
+                                 const ulna_quant *quant);
+/* The weights for a float `x`: TFLite takes 8-bit ones as signed and symmetric, whatever they say.
+ */
+ulna_tensor *ulna_tflite_weights(const ulna_tflite_op *op, const ulna_tensor *x,
+                                 ulna_tensor *weights);
+/* The bias of a product, or NULL: TFLite gives an integer one the scale of `x` times that of
+ * `weights`, whatever it says. */
+ulna_tensor *ulna_tflite_bias(const ulna_tflite_op *op, const ulna_tensor *x,
+                              const ulna_tensor *weights, ulna_tensor *bias);
+
+/* Shapes (shapes.c). All of these accept the NULL of a builder that has failed. */
+
+/* The rank of `x`. Fails, giving 0, if that is unknown. */
 int ulna_tflite_rank(const ulna_tflite_op *op, const ulna_tensor *x);
+/* A dimension that is part of the model's design, such as a count of channels, or ULNA_UNKNOWN. */
+int64_t ulna_tflite_dim(const ulna_tflite_op *op, const ulna_tensor *x, int axis);
+/* One that a lowering cannot do without. Fails, giving 1, if it is unknown. */
+int64_t ulna_tflite_fixed_dim(const ulna_tflite_op *op, const ulna_tensor *x, int axis);
 /* Dimensions [first, end) of `x` as an int64 vector, worked out when shapes are known. They count
  * as Python's slices do, and ULNA_MAX_RANK is the end. */
 ulna_tensor *ulna_tflite_dims(const ulna_tflite_op *op, ulna_tensor *x, int first, int end);
+
+ulna_tensor *ulna_tflite_reshape(ulna_builder *b, ulna_tensor *x, ulna_tensor *shape);
+ulna_tensor *ulna_tflite_unsqueeze(ulna_builder *b, ulna_tensor *x, int64_t axis);
+/* x[first:end] along the first axis. */
+ulna_tensor *ulna_tflite_part(ulna_builder *b, ulna_tensor *x, int64_t first, int64_t end);
+/* Joins integer vectors or scalars into one int64 vector. */
+ulna_tensor *ulna_tflite_join(ulna_builder *b, ulna_tensor *const *parts, size_t count);
+#define ULNA_TFLITE_JOIN(b, ...)                                                                   \
+    ulna_tflite_join(b, (ulna_tensor *[]){__VA_ARGS__},                                            \
+                     sizeof((ulna_tensor *[]){__VA_ARGS__}) / sizeof(ulna_tensor *))
+/* 0, 1, ... up to the one element of `count`, as int64. */
+ulna_tensor *ulna_tflite_count_to(ulna_builder *b, ulna_tensor *count);
+/* A real zero of the type and quantisation of `like`, as a scalar. */
+ulna_tensor *ulna_tflite_zero(const ulna_tflite_op *op, const ulna_tensor *like);
 
 #endif

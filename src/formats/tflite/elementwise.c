@@ -1,0 +1,140 @@
+/* Operators that treat each element alone. */
+#include <math.h>
+
+#include "formats/tflite/lowering.h"
+
+static void build_unary(ulna_tflite_op *op, ulna_unary_attrs attrs) {
+    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_UNARY, &attrs, op->inputs[0]);
+}
+
+static void lower_unary(ulna_tflite_op *op) {
+    build_unary(op, (ulna_unary_attrs){.kind = (ulna_unary_kind)op->row->kind});
+}
+
+enum {
+    FROM_ZERO,
+    ZERO_TO_ONE,
+    ZERO_TO_SIX,
+    MINUS_ONE_TO_ONE
+};
+
+static void lower_relu(ulna_tflite_op *op) {
+    static const float ranges[][2] = {
+        [FROM_ZERO] = {0, INFINITY},
+        [ZERO_TO_ONE] = {0, 1},
+        [ZERO_TO_SIX] = {0, 6},
+        [MINUS_ONE_TO_ONE] = {-1, 1},
+    };
+    const float *range = ranges[op->row->kind];
+    build_unary(op, (ulna_unary_attrs){ULNA_UNARY_CLAMP, range[0], range[1]});
+}
+
+static void lower_leaky_relu(ulna_tflite_op *op) {
+    build_unary(op,
+                (ulna_unary_attrs){ULNA_UNARY_LEAKY_RELU, ulna_tflite_float(op, "alpha", 0), 0});
+}
+
+static void lower_elu(ulna_tflite_op *op) {
+    build_unary(op, (ulna_unary_attrs){ULNA_UNARY_ELU, 1, 0});
+}
+
+static void lower_gelu(ulna_tflite_op *op) {
+    bool is_approximate = ulna_tflite_flag(op, "approximate", false);
+    build_unary(
+        op, (ulna_unary_attrs){.kind = is_approximate ? ULNA_UNARY_GELU_TANH : ULNA_UNARY_GELU});
+}
+
+static void lower_binary(ulna_tflite_op *op) {
+    ulna_binary_attrs attrs = {(ulna_binary_kind)op->row->kind};
+    ULNA_TFLITE_BUILD_ACTIVATED(op, ULNA_OP_BINARY, &attrs, op->inputs[0], op->inputs[1]);
+}
+
+static void lower_add_n(ulna_tflite_op *op) {
+    ulna_tensor *sum = op->inputs[0];
+    for (size_t i = 1; i < op->input_count; i++)
+        sum = ulna_build_binary(op->b, ULNA_BINARY_ADD, sum, op->inputs[i]);
+    ulna_tflite_set_output(op, 0, sum);
+}
+
+static void build_select(ulna_tflite_op *op, ulna_tensor *condition) {
+    ulna_tensor *x = op->inputs[1];
+    ulna_tensor *y = ulna_tflite_relabel(op, op->inputs[2], x->type, &x->quant);
+    ulna_tflite_set_moved_output(op, 0, ULNA_BUILD(op->b, ULNA_OP_SELECT, NULL, condition, x, y));
+}
+
+/* In the first version, a vector of conditions picks whole rows. */
+static void lower_select(ulna_tflite_op *op) {
+    ulna_tensor *condition = op->inputs[0];
+    if (ulna_tflite_rank(op, condition) == 1)
+        for (int axis = ulna_tflite_rank(op, op->inputs[1]); axis > 1; axis--)
+            condition = ulna_tflite_unsqueeze(op->b, condition, 1);
+    build_select(op, condition);
+}
+
+static void lower_select_v2(ulna_tflite_op *op) {
+    build_select(op, op->inputs[0]);
+}
+
+/* CONVERT, CAST or BITCAST. */
+static void lower_conversion(ulna_tflite_op *op) {
+    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), op->row->kind, NULL, op->inputs[0]);
+}
+
+/* clang-format off */
+const ulna_tflite_row ulna_tflite_elementwise_rows[] = {
+    ULNA_TFLITE_BUILTIN(ABS, 1, 1, lower_unary, ULNA_UNARY_ABS),
+    ULNA_TFLITE_BUILTIN(ADD, 2, 1, lower_binary, ULNA_BINARY_ADD),
+    ULNA_TFLITE_BUILTIN(ADD_N, 1, 1, lower_add_n, 0),
+    ULNA_TFLITE_BUILTIN(ATAN2, 2, 1, lower_binary, ULNA_BINARY_ATAN2),
+    ULNA_TFLITE_BUILTIN(BITCAST, 1, 1, lower_conversion, ULNA_OP_BITCAST),
+    ULNA_TFLITE_BUILTIN(BITWISE_XOR, 2, 1, lower_binary, ULNA_BINARY_XOR),
+    ULNA_TFLITE_BUILTIN(CAST, 1, 1, lower_conversion, ULNA_OP_CAST),
+    ULNA_TFLITE_BUILTIN(CEIL, 1, 1, lower_unary, ULNA_UNARY_CEIL),
+    ULNA_TFLITE_BUILTIN(COS, 1, 1, lower_unary, ULNA_UNARY_COS),
+    ULNA_TFLITE_BUILTIN(DEQUANTIZE, 1, 1, lower_conversion, ULNA_OP_CONVERT),
+    ULNA_TFLITE_BUILTIN(DIV, 2, 1, lower_binary, ULNA_BINARY_DIV),
+    ULNA_TFLITE_BUILTIN(ELU, 1, 1, lower_elu, 0),
+    ULNA_TFLITE_BUILTIN(EQUAL, 2, 1, lower_binary, ULNA_BINARY_EQUAL),
+    ULNA_TFLITE_BUILTIN(EXP, 1, 1, lower_unary, ULNA_UNARY_EXP),
+    ULNA_TFLITE_BUILTIN(FLOOR, 1, 1, lower_unary, ULNA_UNARY_FLOOR),
+    ULNA_TFLITE_BUILTIN(FLOOR_DIV, 2, 1, lower_binary, ULNA_BINARY_FLOOR_DIV),
+    ULNA_TFLITE_BUILTIN(FLOOR_MOD, 2, 1, lower_binary, ULNA_BINARY_MOD),
+    ULNA_TFLITE_BUILTIN(GELU, 1, 1, lower_gelu, 0),
+    ULNA_TFLITE_BUILTIN(GREATER, 2, 1, lower_binary, ULNA_BINARY_GREATER),
+    ULNA_TFLITE_BUILTIN(GREATER_EQUAL, 2, 1, lower_binary, ULNA_BINARY_GREATER_EQUAL),
+    ULNA_TFLITE_BUILTIN(HARD_SWISH, 1, 1, lower_unary, ULNA_UNARY_HARD_SWISH),
+    ULNA_TFLITE_BUILTIN(LEAKY_RELU, 1, 1, lower_leaky_relu, 0),
+    ULNA_TFLITE_BUILTIN(LESS, 2, 1, lower_binary, ULNA_BINARY_LESS),
+    ULNA_TFLITE_BUILTIN(LESS_EQUAL, 2, 1, lower_binary, ULNA_BINARY_LESS_EQUAL),
+    ULNA_TFLITE_BUILTIN(LOG, 1, 1, lower_unary, ULNA_UNARY_LOG),
+    ULNA_TFLITE_BUILTIN(LOGICAL_AND, 2, 1, lower_binary, ULNA_BINARY_AND),
+    ULNA_TFLITE_BUILTIN(LOGICAL_NOT, 1, 1, lower_unary, ULNA_UNARY_NOT),
+    ULNA_TFLITE_BUILTIN(LOGICAL_OR, 2, 1, lower_binary, ULNA_BINARY_OR),
+    ULNA_TFLITE_BUILTIN(LOGISTIC, 1, 1, lower_unary, ULNA_UNARY_SIGMOID),
+    ULNA_TFLITE_BUILTIN(MAXIMUM, 2, 1, lower_binary, ULNA_BINARY_MAX),
+    ULNA_TFLITE_BUILTIN(MINIMUM, 2, 1, lower_binary, ULNA_BINARY_MIN),
+    ULNA_TFLITE_BUILTIN(MUL, 2, 1, lower_binary, ULNA_BINARY_MUL),
+    ULNA_TFLITE_BUILTIN(NEG, 1, 1, lower_unary, ULNA_UNARY_NEG),
+    ULNA_TFLITE_BUILTIN(NOT_EQUAL, 2, 1, lower_binary, ULNA_BINARY_NOT_EQUAL),
+    ULNA_TFLITE_BUILTIN(POW, 2, 1, lower_binary, ULNA_BINARY_POW),
+    ULNA_TFLITE_BUILTIN(PRELU, 2, 1, lower_binary, ULNA_BINARY_PRELU),
+    ULNA_TFLITE_BUILTIN(QUANTIZE, 1, 1, lower_conversion, ULNA_OP_CONVERT),
+    ULNA_TFLITE_BUILTIN(RELU, 1, 1, lower_relu, FROM_ZERO),
+    ULNA_TFLITE_BUILTIN(RELU6, 1, 1, lower_relu, ZERO_TO_SIX),
+    ULNA_TFLITE_BUILTIN(RELU_0_TO_1, 1, 1, lower_relu, ZERO_TO_ONE),
+    ULNA_TFLITE_BUILTIN(RELU_N1_TO_1, 1, 1, lower_relu, MINUS_ONE_TO_ONE),
+    ULNA_TFLITE_BUILTIN(RIGHT_SHIFT, 2, 1, lower_binary, ULNA_BINARY_SHIFT_RIGHT),
+    ULNA_TFLITE_BUILTIN(ROUND, 1, 1, lower_unary, ULNA_UNARY_ROUND),
+    ULNA_TFLITE_BUILTIN(RSQRT, 1, 1, lower_unary, ULNA_UNARY_RSQRT),
+    ULNA_TFLITE_BUILTIN(SELECT, 3, 1, lower_select, 0),
+    ULNA_TFLITE_BUILTIN(SELECT_V2, 3, 1, lower_select_v2, 0),
+    ULNA_TFLITE_BUILTIN(SIGN, 1, 1, lower_unary, ULNA_UNARY_SIGN),
+    ULNA_TFLITE_BUILTIN(SIN, 1, 1, lower_unary, ULNA_UNARY_SIN),
+    ULNA_TFLITE_BUILTIN(SQRT, 1, 1, lower_unary, ULNA_UNARY_SQRT),
+    ULNA_TFLITE_BUILTIN(SQUARE, 1, 1, lower_unary, ULNA_UNARY_SQUARE),
+    ULNA_TFLITE_BUILTIN(SQUARED_DIFFERENCE, 2, 1, lower_binary, ULNA_BINARY_SQUARED_DIFFERENCE),
+    ULNA_TFLITE_BUILTIN(SUB, 2, 1, lower_binary, ULNA_BINARY_SUB),
+    ULNA_TFLITE_BUILTIN(TANH, 1, 1, lower_unary, ULNA_UNARY_TANH),
+    {0},
+};
+/* clang-format on */

@@ -1,0 +1,151 @@
+/* Running a lowering, and its operands. */
+#include "formats/tflite/lowering.h"
+
+#include <math.h>
+
+ulna_status ulna_tflite_lower(ulna_tflite_op *op) {
+    const ulna_tflite_row *row = op->row;
+    for (size_t i = 0; i < row->inputs; i++)
+        if (!ulna_tflite_input(op, i))
+            ulna_build_fail(op->b, ULNA_ERROR_INVALID, "input %zu is missing", i);
+    if (op->output_count < row->outputs)
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "it has %zu outputs instead of %d",
+                        op->output_count, row->outputs);
+    op->first_tensor_id = op->b->graph->tensor_count;
+    if (op->b->status == ULNA_OK)
+        row->lower(op);
+    return op->b->status;
+}
+
+/* Inputs */
+
+ulna_tensor *ulna_tflite_input(const ulna_tflite_op *op, size_t index) {
+    return index < op->input_count ? op->inputs[index] : NULL;
+}
+
+static bool is_labelled(const ulna_tensor *x, ulna_type type, const ulna_quant *quant) {
+    return x->type == type && ulna_quant_equal(&x->quant, quant);
+}
+
+void ulna_tflite_update(ulna_tflite_op *op, size_t index, ulna_tensor *value) {
+    ulna_builder *b = op->b;
+    const ulna_tensor *old = ulna_tflite_input(op, index);
+    if (!old || op->variables[index] == ULNA_TFLITE_NO_VARIABLE) {
+        ulna_build_fail(b, ULNA_ERROR_INVALID, "input %zu must be a variable tensor", index);
+        return;
+    }
+    if (value && !is_labelled(value, old->type, &old->quant))
+        value = ULNA_BUILD_INTO(b, ulna_build_declare(b, old->type, &old->quant), ULNA_OP_CONVERT,
+                                NULL, value);
+    ulna_variable_attrs attrs = {op->variables[index]};
+    ulna_build_node(b, ULNA_OP_ASSIGN_VARIABLE, &attrs, &value, 1, NULL, 0);
+}
+
+ulna_tensor *ulna_tflite_relabel(const ulna_tflite_op *op, ulna_tensor *x, ulna_type type,
+                                 const ulna_quant *quant) {
+    ulna_builder *b = op->b;
+    if (b->status != ULNA_OK || is_labelled(x, type, quant))
+        return x;
+    if (ulna_type_bits(type) != ulna_type_bits(x->type))
+        return ulna_build_fail(b, ULNA_ERROR_INVALID, "it gives %s where the model declares %s",
+                               ulna_type_name(x->type), ulna_type_name(type));
+    if (!x->is_constant || !x->storage)
+        return ULNA_BUILD_INTO(b, ulna_build_declare(b, type, quant), ULNA_OP_BITCAST, NULL, x);
+
+    ulna_tensor_desc desc = ulna_tensor_describe(x);
+    desc.type = type;
+    desc.quant = *quant;
+    ulna_tensor *view = NULL;
+    b->status = ulna_graph_add_stored_constant(b->graph, &desc, x->storage, &view, b->error);
+    return view;
+}
+
+ulna_tensor *ulna_tflite_weights(const ulna_tflite_op *op, const ulna_tensor *x,
+                                 ulna_tensor *weights) {
+    if (op->b->status != ULNA_OK || !weights || !ulna_type_is_float(x->type) ||
+        weights->type != ULNA_UINT8)
+        return weights;
+    ulna_quant symmetric = weights->quant;
+    symmetric.zero_points = ULNA_NEW(op->arena, int32_t, (size_t)symmetric.count);
+    if (!symmetric.zero_points)
+        return ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
+    return ulna_tflite_relabel(op, weights, ULNA_INT8, &symmetric);
+}
+
+ulna_tensor *ulna_tflite_bias(const ulna_tflite_op *op, const ulna_tensor *x,
+                              const ulna_tensor *weights, ulna_tensor *bias) {
+    if (op->b->status != ULNA_OK || !bias || !ulna_type_is_integer(bias->type) ||
+        x->quant.count != 1 || weights->quant.count == 0 || weights->quant.block_size)
+        return bias;
+    size_t count = (size_t)weights->quant.count;
+    float *scales = ULNA_NEW(op->arena, float, count);
+    int32_t *zero_points = ULNA_NEW(op->arena, int32_t, count);
+    if (!scales || !zero_points)
+        return ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
+
+    bool agrees = bias->quant.count == weights->quant.count;
+    for (size_t i = 0; i < count; i++) {
+        scales[i] = x->quant.scales[0] * weights->quant.scales[i];
+        agrees = agrees && bias->quant.zero_points[i] == 0 &&
+                 fabsf(bias->quant.scales[i] - scales[i]) <= scales[i] * 0x1p-22F;
+    }
+    ulna_quant product = {.count = (int64_t)count, .scales = scales, .zero_points = zero_points};
+    return agrees ? bias : ulna_tflite_relabel(op, bias, bias->type, &product);
+}
+
+/* Outputs */
+
+static const ulna_tensor_desc *output_desc(const ulna_tflite_op *op, size_t index) {
+    if (index >= op->output_count)
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "output %zu is missing", index);
+    return op->b->status == ULNA_OK ? &op->output_descs[index] : NULL;
+}
+
+ulna_tensor *ulna_tflite_output(ulna_tflite_op *op, size_t index) {
+    const ulna_tensor_desc *given = output_desc(op, index);
+    if (!given)
+        return NULL;
+    ulna_tensor_desc desc = *given;
+    desc.shape.rank = ULNA_UNKNOWN;
+    op->b->status = ulna_graph_add_tensor(op->b->graph, &desc, &op->outputs[index], op->b->error);
+    return op->outputs[index];
+}
+
+/* Was it made by this lowering, and is it not yet one of the outputs? */
+static bool is_unclaimed(const ulna_tflite_op *op, const ulna_tensor *value, size_t index) {
+    return value->id >= op->first_tensor_id && (index == 0 || op->outputs[index - 1] != value);
+}
+
+void ulna_tflite_set_output(ulna_tflite_op *op, size_t index, ulna_tensor *value) {
+    const ulna_tensor_desc *desc = output_desc(op, index);
+    if (!desc)
+        return;
+    if (value && is_labelled(value, desc->type, &desc->quant) && is_unclaimed(op, value, index)) {
+        op->outputs[index] = value;
+        op->b->status = ulna_tensor_rename(value, desc->name, op->b->error);
+    } else {
+        ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, index), ULNA_OP_CONVERT, NULL, value);
+    }
+}
+
+void ulna_tflite_set_moved_output(ulna_tflite_op *op, size_t index, ulna_tensor *value) {
+    const ulna_tensor_desc *desc = output_desc(op, index);
+    if (!desc)
+        return;
+    if (value->type != desc->type)
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "it gives %s where the model declares %s",
+                        ulna_type_name(value->type), ulna_type_name(desc->type));
+    ulna_tflite_set_output(op, index, ulna_tflite_relabel(op, value, desc->type, &desc->quant));
+}
+
+void ulna_tflite_build_activated(ulna_tflite_op *op, ulna_op code, const void *attrs,
+                                 ulna_tensor *const *inputs, size_t input_count) {
+    const ulna_tensor_desc *desc = &op->output_descs[0];
+    ulna_unary_attrs activation;
+    bool is_activated = ulna_tflite_activation(op, &activation);
+    ulna_tensor *y = is_activated ? ulna_build_declare(op->b, desc->type, &desc->quant)
+                                  : ulna_tflite_output(op, 0);
+    ulna_build_node(op->b, code, attrs, inputs, input_count, &y, 1);
+    if (is_activated)
+        ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_UNARY, &activation, y);
+}

@@ -1,0 +1,61 @@
+/* Matrix products. */
+#include "formats/tflite/lowering.h"
+
+static ulna_dynamic_range dynamic_range(const ulna_tflite_op *op, const ulna_tensor *x,
+                                        const ulna_tensor *weights) {
+    if (!ulna_type_is_float(x->type) || weights->quant.count == 0)
+        return ULNA_DYNAMIC_NONE;
+    return weights->quant.block_size || ulna_tflite_flag(op, "asymmetric_quantize_inputs", false)
+               ? ULNA_DYNAMIC_ROWS
+               : ULNA_DYNAMIC_ROWS_SYMMETRIC;
+}
+
+/* `x` as rows that are as long as those of the weights. */
+static ulna_tensor *flatten(const ulna_tflite_op *op, ulna_tensor *x, ulna_tensor *weights) {
+    ulna_builder *b = op->b;
+    int64_t depth = ulna_shape_last(&weights->shape);
+    if (x->shape.rank == 2 && x->shape.dims[1] == depth && depth != ULNA_UNKNOWN)
+        return x;
+    ulna_tensor *row = weights->is_constant ? ULNA_INTEGERS(b, depth)
+                                            : ulna_tflite_dims(op, weights, -1, ULNA_MAX_RANK);
+    return ulna_tflite_reshape(b, x, ULNA_TFLITE_JOIN(b, ULNA_INTEGERS(b, -1), row));
+}
+
+static void lower_fully_connected(ulna_tflite_op *op) {
+    ulna_tensor *x = op->inputs[0];
+    ulna_tensor *weights = op->inputs[1];
+    if (ulna_tflite_int(op, "weights_format", 0) != 0)
+        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED,
+                        "shuffled weights are not supported; convert the model again");
+    if (ulna_tflite_has_option(op, "quant_spec"))
+        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "the option 'quant_spec' is not supported");
+    if (weights->shape.rank != 2 && weights->shape.rank != ULNA_UNKNOWN)
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "the weights are %s, which is not a matrix",
+                        ulna_shape_text(&weights->shape).text);
+
+    ulna_matmul_attrs attrs = {.transpose_b = true, .dynamic_range = dynamic_range(op, x, weights)};
+    ulna_tensor *bias = ulna_tflite_bias(op, x, weights, ulna_tflite_input(op, 2));
+    if (bias && bias->shape.rank != 1)
+        bias = ulna_tflite_reshape(op->b, bias, ULNA_INTEGERS(op->b, -1));
+    ulna_tensor *rows = ulna_tflite_flag(op, "keep_num_dims", false) ? x : flatten(op, x, weights);
+    ULNA_TFLITE_BUILD_ACTIVATED(op, ULNA_OP_MATMUL, &attrs, rows,
+                                ulna_tflite_weights(op, x, weights), bias);
+}
+
+static void lower_batch_matmul(ulna_tflite_op *op) {
+    ulna_matmul_attrs attrs = {
+        .transpose_a = ulna_tflite_flag(op, "adj_x", false),
+        .transpose_b = ulna_tflite_flag(op, "adj_y", false),
+        .dynamic_range = dynamic_range(op, op->inputs[0], op->inputs[1]),
+    };
+    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_MATMUL, &attrs, op->inputs[0],
+                    op->inputs[1]);
+}
+
+/* clang-format off */
+const ulna_tflite_row ulna_tflite_matrix_rows[] = {
+    ULNA_TFLITE_BUILTIN(BATCH_MATMUL, 2, 1, lower_batch_matmul, 0),
+    ULNA_TFLITE_BUILTIN(FULLY_CONNECTED, 2, 1, lower_fully_connected, 0),
+    {0},
+};
+/* clang-format on */

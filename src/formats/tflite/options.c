@@ -1,0 +1,101 @@
+/* Reading an operator's options, whoever feeds it. */
+#include <math.h>
+#include <string.h>
+
+#include "formats/tflite/lowering.h"
+#include "formats/wire/flexbuffer.h"
+
+static ulna_tflite_option find(const ulna_tflite_op *op, const char *name) {
+    if (!op->row->is_custom)
+        return op->find_option(op, name);
+    ulna_flex_value value = ulna_flex_find(op->custom_options, op->custom_options_size, name);
+    return (ulna_tflite_option){value.type, value.data, value.count};
+}
+
+static double number_at(ulna_tflite_option option, size_t index) {
+    uint64_t aligned = 0;
+    size_t width = ulna_type_bytes(option.type, 1);
+    memcpy(&aligned, (const uint8_t *)option.data + index * width, width);
+    return ulna_value_get(&(ulna_value){.type = option.type, .data = &aligned, .size = width}, 0);
+}
+
+static double number(const ulna_tflite_op *op, const char *name, double fallback) {
+    ulna_tflite_option option = find(op, name);
+    if (option.type && option.count != 1)
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "the option '%s' is not a number", name);
+    return option.count == 1 ? number_at(option, 0) : fallback;
+}
+
+static int32_t narrow(const ulna_tflite_op *op, const char *name, double value) {
+    if (value >= INT32_MIN && value <= INT32_MAX)
+        return (int32_t)value;
+    ulna_build_fail(op->b, ULNA_ERROR_INVALID, "the option '%s' is out of range: %g", name, value);
+    return 0;
+}
+
+int32_t ulna_tflite_int(const ulna_tflite_op *op, const char *name, int32_t fallback) {
+    return narrow(op, name, number(op, name, fallback));
+}
+
+bool ulna_tflite_flag(const ulna_tflite_op *op, const char *name, bool fallback) {
+    return number(op, name, fallback) != 0;
+}
+
+float ulna_tflite_float(const ulna_tflite_op *op, const char *name, float fallback) {
+    return (float)number(op, name, fallback);
+}
+
+bool ulna_tflite_has_option(const ulna_tflite_op *op, const char *name) {
+    return find(op, name).type != ULNA_TYPE_UNKNOWN;
+}
+
+size_t ulna_tflite_list(const ulna_tflite_op *op, const char *name, int64_t *values,
+                        size_t capacity) {
+    ulna_tflite_option option = find(op, name);
+    if (option.count > capacity) {
+        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED,
+                        "the option '%s' has %zu entries, and at most %zu are supported", name,
+                        option.count, capacity);
+        return 0;
+    }
+    for (size_t i = 0; i < option.count; i++)
+        values[i] = narrow(op, name, number_at(option, i));
+    return option.count;
+}
+
+ulna_tensor *ulna_tflite_vector(const ulna_tflite_op *op, const char *name) {
+    ulna_tflite_option option = find(op, name);
+    if (!option.type)
+        return ulna_build_integers(op->b, &(int64_t){0}, 0);
+    return ulna_build_constant(op->b, option.type, (ulna_shape){1, {(int64_t)option.count}},
+                               option.data);
+}
+
+bool ulna_tflite_option_is(const ulna_tflite_op *op, const char *name, const char *text) {
+    ulna_tflite_option option = find(op, name);
+    return option.type == ULNA_UINT8 && option.count == strlen(text) &&
+           memcmp(option.data, text, option.count) == 0;
+}
+
+bool ulna_tflite_activation(const ulna_tflite_op *op, ulna_unary_attrs *activation) {
+    enum {
+        NONE,
+        RELU,
+        RELU_N1_TO_1,
+        RELU6,
+        TANH
+    };
+    static const ulna_unary_attrs activations[] = {
+        [NONE] = {ULNA_UNARY_LINEAR, 1, 0},         [RELU] = {ULNA_UNARY_CLAMP, 0, INFINITY},
+        [RELU_N1_TO_1] = {ULNA_UNARY_CLAMP, -1, 1}, [RELU6] = {ULNA_UNARY_CLAMP, 0, 6},
+        [TANH] = {ULNA_UNARY_TANH, 0, 0},
+    };
+    int32_t code = ulna_tflite_int(op, "fused_activation_function", NONE);
+    if (code < NONE || code > TANH) {
+        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "fused activation %d is not supported",
+                        code);
+        code = NONE;
+    }
+    *activation = activations[code];
+    return code != NONE;
+}

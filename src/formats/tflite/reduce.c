@@ -1,0 +1,77 @@
+/* Reductions and normalisations. */
+#include "formats/tflite/lowering.h"
+
+static void lower_reduce(ulna_tflite_op *op) {
+    ulna_reduce_attrs attrs = {(ulna_reduce_kind)op->row->kind,
+                               ulna_tflite_flag(op, "keep_dims", false)};
+    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_REDUCE, &attrs, op->inputs[0],
+                    ULNA_TFLITE_JOIN(op->b, op->inputs[1]));
+}
+
+static void lower_arg_reduce(ulna_tflite_op *op) {
+    ulna_arg_reduce_attrs attrs = {.smallest = op->row->kind == ULNA_REDUCE_MIN};
+    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_ARG_REDUCE, &attrs, op->inputs[0],
+                    op->inputs[1]);
+}
+
+static void lower_cumsum(ulna_tflite_op *op) {
+    ulna_cumulate_attrs attrs = {.exclusive = ulna_tflite_flag(op, "exclusive", false),
+                                 .reverse = ulna_tflite_flag(op, "reverse", false)};
+    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_CUMULATE, &attrs, op->inputs[0],
+                    op->inputs[1]);
+}
+
+static void lower_top_k(ulna_tflite_op *op) {
+    ulna_tensor *outputs[] = {NULL, ulna_tflite_output(op, 1)};
+    ulna_build_node(op->b, ULNA_OP_TOP_K, &(ulna_top_k_attrs){.axis = -1}, op->inputs, 2, outputs,
+                    2);
+    ulna_tflite_set_moved_output(op, 0, outputs[0]);
+}
+
+static void lower_softmax(ulna_tflite_op *op) {
+    ulna_softmax_attrs attrs = {.axis = -1, .beta = ulna_tflite_float(op, "beta", 0)};
+    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_SOFTMAX, &attrs, op->inputs[0]);
+}
+
+static void lower_log_softmax(ulna_tflite_op *op) {
+    ulna_softmax_attrs attrs = {.axis = -1, .beta = 1, .log = true};
+    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_SOFTMAX, &attrs, op->inputs[0]);
+}
+
+static void lower_l2_normalization(ulna_tflite_op *op) {
+    ulna_normalize_attrs attrs = {ULNA_NORMALIZE_L2, -1, -1, .epsilon = 1e-6F};
+    ULNA_TFLITE_BUILD_ACTIVATED(op, ULNA_OP_NORMALIZE, &attrs, op->inputs[0]);
+}
+
+static void lower_local_response_norm(ulna_tflite_op *op) {
+    int64_t radius = ulna_tflite_int(op, "radius", 0);
+    ulna_local_response_norm_attrs attrs = {
+        .size = (int32_t)ulna_clamp(2 * radius + 1, -1, INT32_MAX),
+        .bias = ulna_tflite_float(op, "bias", 0),
+        .alpha = ulna_tflite_float(op, "alpha", 0),
+        .beta = ulna_tflite_float(op, "beta", 0),
+    };
+    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_LOCAL_RESPONSE_NORM, &attrs,
+                    op->inputs[0]);
+}
+
+/* clang-format off */
+const ulna_tflite_row ulna_tflite_reduce_rows[] = {
+    ULNA_TFLITE_BUILTIN(ARG_MAX, 2, 1, lower_arg_reduce, ULNA_REDUCE_MAX),
+    ULNA_TFLITE_BUILTIN(ARG_MIN, 2, 1, lower_arg_reduce, ULNA_REDUCE_MIN),
+    ULNA_TFLITE_BUILTIN(CUMSUM, 2, 1, lower_cumsum, 0),
+    ULNA_TFLITE_BUILTIN(L2_NORMALIZATION, 1, 1, lower_l2_normalization, 0),
+    ULNA_TFLITE_BUILTIN(LOCAL_RESPONSE_NORMALIZATION, 1, 1, lower_local_response_norm, 0),
+    ULNA_TFLITE_BUILTIN(LOG_SOFTMAX, 1, 1, lower_log_softmax, 0),
+    ULNA_TFLITE_BUILTIN(MEAN, 2, 1, lower_reduce, ULNA_REDUCE_MEAN),
+    ULNA_TFLITE_BUILTIN(REDUCE_ALL, 2, 1, lower_reduce, ULNA_REDUCE_MIN),
+    ULNA_TFLITE_BUILTIN(REDUCE_ANY, 2, 1, lower_reduce, ULNA_REDUCE_MAX),
+    ULNA_TFLITE_BUILTIN(REDUCE_MAX, 2, 1, lower_reduce, ULNA_REDUCE_MAX),
+    ULNA_TFLITE_BUILTIN(REDUCE_MIN, 2, 1, lower_reduce, ULNA_REDUCE_MIN),
+    ULNA_TFLITE_BUILTIN(REDUCE_PROD, 2, 1, lower_reduce, ULNA_REDUCE_PRODUCT),
+    ULNA_TFLITE_BUILTIN(SOFTMAX, 1, 1, lower_softmax, 0),
+    ULNA_TFLITE_BUILTIN(SUM, 2, 1, lower_reduce, ULNA_REDUCE_SUM),
+    ULNA_TFLITE_BUILTIN(TOPK_V2, 2, 2, lower_top_k, 0),
+    {0},
+};
+/* clang-format on */

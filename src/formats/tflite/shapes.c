@@ -1,0 +1,90 @@
+/* Shape arithmetic that lowerings share. It is written as nodes, so that shapes may change. */
+#include "formats/tflite/lowering.h"
+
+/* What inference knows of `x`, filled in with what the model claims. A false claim does no harm:
+ * the nodes that are built on it check their operands. */
+static ulna_shape best_shape(const ulna_tflite_op *op, const ulna_tensor *x) {
+    ulna_shape shape = x->shape;
+    size_t index = 0;
+    while (index < op->input_count && op->inputs[index] != x)
+        index++;
+    if (index == op->input_count || !op->claimed_shapes)
+        return shape;
+    const ulna_shape *claim = &op->claimed_shapes[index];
+    if (shape.rank == ULNA_UNKNOWN)
+        return *claim;
+    for (int axis = 0; axis < shape.rank && shape.rank == claim->rank; axis++)
+        if (shape.dims[axis] == ULNA_UNKNOWN)
+            shape.dims[axis] = claim->dims[axis];
+    return shape;
+}
+
+int ulna_tflite_rank(const ulna_tflite_op *op, const ulna_tensor *x) {
+    if (op->b->status != ULNA_OK)
+        return 0;
+    int rank = best_shape(op, x).rank;
+    if (rank == ULNA_UNKNOWN)
+        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "the rank of '%s' must be known", x->name);
+    return rank == ULNA_UNKNOWN ? 0 : rank;
+}
+
+int64_t ulna_tflite_dim(const ulna_tflite_op *op, const ulna_tensor *x, int axis) {
+    if (op->b->status != ULNA_OK)
+        return ULNA_UNKNOWN;
+    ulna_shape shape = best_shape(op, x);
+    axis += axis < 0 ? shape.rank : 0;
+    return axis >= 0 && axis < shape.rank ? shape.dims[axis] : ULNA_UNKNOWN;
+}
+
+int64_t ulna_tflite_fixed_dim(const ulna_tflite_op *op, const ulna_tensor *x, int axis) {
+    int64_t dim = ulna_tflite_dim(op, x, axis);
+    if (dim == ULNA_UNKNOWN && op->b->status == ULNA_OK)
+        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "'%s' is %s, but needs a fixed axis %d",
+                        x->name, ulna_shape_text(&x->shape).text, axis);
+    return dim == ULNA_UNKNOWN ? 1 : dim;
+}
+
+ulna_tensor *ulna_tflite_dims(const ulna_tflite_op *op, ulna_tensor *x, int first, int end) {
+    ulna_tensor *all = ULNA_BUILD(op->b, ULNA_OP_SHAPE, NULL, x);
+    return first == 0 && end == ULNA_MAX_RANK ? all : ulna_tflite_part(op->b, all, first, end);
+}
+
+ulna_tensor *ulna_tflite_reshape(ulna_builder *b, ulna_tensor *x, ulna_tensor *shape) {
+    return ULNA_BUILD(b, ULNA_OP_RESHAPE, NULL, x, shape);
+}
+
+ulna_tensor *ulna_tflite_unsqueeze(ulna_builder *b, ulna_tensor *x, int64_t axis) {
+    return ULNA_BUILD(b, ULNA_OP_UNSQUEEZE, NULL, x, ULNA_INTEGERS(b, axis));
+}
+
+ulna_tensor *ulna_tflite_part(ulna_builder *b, ulna_tensor *x, int64_t first, int64_t end) {
+    return ULNA_BUILD(b, ULNA_OP_SLICE, NULL, x, ULNA_INTEGERS(b, first), ULNA_INTEGERS(b, end));
+}
+
+ulna_tensor *ulna_tflite_join(ulna_builder *b, ulna_tensor *const *parts, size_t count) {
+    ulna_tensor *joined = NULL;
+    for (size_t i = 0; i < count && b->status == ULNA_OK; i++) {
+        ulna_tensor *part = parts[i];
+        if (part->shape.rank != 1)
+            part = ulna_tflite_reshape(b, part, ULNA_INTEGERS(b, -1));
+        part = ulna_build_cast(b, part, ULNA_INT64);
+        joined = joined ? ULNA_BUILD(b, ULNA_OP_CONCAT, NULL, joined, part) : part;
+    }
+    return joined;
+}
+
+ulna_tensor *ulna_tflite_count_to(ulna_builder *b, ulna_tensor *count) {
+    ulna_tensor *limit =
+        ULNA_BUILD(b, ULNA_OP_SQUEEZE, NULL, ULNA_TFLITE_JOIN(b, count), ULNA_INTEGERS(b, 0));
+    return ULNA_BUILD(b, ULNA_OP_RANGE, NULL, ulna_build_scalar(b, ULNA_INT64, 0), limit,
+                      ulna_build_scalar(b, ULNA_INT64, 1));
+}
+
+ulna_tensor *ulna_tflite_zero(const ulna_tflite_op *op, const ulna_tensor *like) {
+    if (op->b->status != ULNA_OK)
+        return NULL;
+    if (like->quant.count == 0)
+        return ulna_build_constant(op->b, like->type, (ulna_shape){0}, &(uint64_t){0});
+    ulna_tensor *stored = ulna_build_scalar(op->b, like->type, like->quant.zero_points[0]);
+    return ulna_tflite_relabel(op, stored, like->type, &like->quant);
+}
