@@ -1,0 +1,87 @@
+# Short names for the usual work. CMake does the building; see CONTRIBUTING.md.
+
+BUILD ?= build
+CMAKE_FLAGS ?=
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+VENV := .venv
+PYTHON := $(VENV)/bin/python
+PYTEST := $(PYTHON) -m pytest -q --numprocesses $(JOBS)
+SANITIZED := $(BUILD)-sanitized
+SANITIZERS := address,undefined
+C_FILES = $(shell find cli examples include src tests -name '*.[ch]')
+
+# $(call cmake,FOLDER,FLAGS[,TARGETS]) configures and builds. A folder keeps its first generator.
+define cmake
+	@cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) \
+	    $(if $(wildcard $(1)/CMakeCache.txt),,$(if $(shell command -v ninja),-G Ninja))
+	@cmake --build $(1) --parallel $(JOBS) $(if $(3),--target $(3))
+endef
+
+MAKEFLAGS += --no-print-directory
+.NOTPARALLEL:
+.PHONY: all demo test test-sanitized test-large lint format docs bench clean help with-tests
+
+all: ## build build/ulna, build/libulna.so and build/libulna.a
+	@scripts/install_packages.sh build
+	$(call cmake,$(BUILD),,ulna_cli ulna ulna_static)
+
+demo: all ## classify a picture with the bundled model
+	$(BUILD)/ulna run examples/demo/shapes.tflite -i examples/demo/star.png \
+	    --labels examples/demo/labels.txt
+
+with-tests:
+	@scripts/install_packages.sh build test
+	$(call cmake,$(BUILD),-DULNA_BUILD_TESTS=ON)
+
+test: with-tests $(VENV)/test.installed ## run the C and Python tests
+	cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure
+	ULNA_BUILD=$(BUILD) $(PYTEST)
+
+# Python loads the library, so the sanitizer must be there first, and be blind to Python's leaks.
+test-sanitized: $(VENV)/test.installed ## run them under ASan and UBSan
+	@scripts/install_packages.sh build test
+	$(call cmake,$(SANITIZED),-DULNA_BUILD_TESTS=ON -DULNA_SANITIZE=$(SANITIZERS))
+	cd $(SANITIZED) && ASAN_OPTIONS=allocator_may_return_null=1 \
+	    ctest --parallel $(JOBS) --output-on-failure
+	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) libstdc++.so.6" \
+	    ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0:allocator_may_return_null=1 \
+	    ULNA_BUILD=$(SANITIZED) $(PYTEST) --capture=sys
+
+test-large: all $(VENV)/large.installed ## check published models, which it downloads
+	ULNA_BUILD=$(BUILD) $(PYTHON) -m pytest tests/large
+
+lint: with-tests $(VENV)/lint.installed ## check format, static analysis, types and exports
+	@scripts/install_packages.sh lint
+	@clang-format --dry-run --Werror $(C_FILES)
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m mypy
+	scripts/check_library.sh $(BUILD)/libulna.so
+	@scripts/tidy.sh $(BUILD) $(JOBS) $(filter %.c,$(C_FILES))
+
+format: $(VENV)/lint.installed ## format all C and Python
+	@scripts/install_packages.sh lint
+	@clang-format -i $(C_FILES)
+	$(PYTHON) -m ruff format
+
+docs: all ## write docs/operators.md from the code's tables
+	python3 scripts/document_operators.py $(BUILD)/libulna.so > $(BUILD)/operators.md
+	mv $(BUILD)/operators.md docs/operators.md
+
+bench: all $(VENV)/bench.installed ## race LiteRT, ONNX Runtime and OpenVINO
+	$(PYTHON) bench/make_suite.py $(BUILD)/suite
+	$(PYTHON) bench/race.py --ulna $(BUILD)/ulna --report $(BUILD)/bench $(BENCH_FLAGS) \
+	    $(BUILD)/suite
+
+clean: ## remove what was built, but keep .venv
+	rm -rf $(BUILD) $(SANITIZED)
+
+help: ## list these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 17
+
+$(VENV)/%.installed: requirements/%.txt requirements/test.txt
+	@scripts/install_packages.sh python
+	test -x $(PYTHON) || python3 -m venv $(VENV)
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@

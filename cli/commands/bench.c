@@ -1,0 +1,165 @@
+#include "commands/commands.h"
+#include "describe.h"
+#include "files/trace.h"
+#include "inputs.h"
+#include "memory_report.h"
+#include "profile.h"
+#include "text.h"
+#include "timing.h"
+
+#include <math.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FEWEST_RUNS = 5,
+    MOST_PROFILED_RUNS = 200,
+    /* Beyond this many runs a fair sample is kept, so that timing adds little to peak memory. */
+    MOST_SAMPLES = 1 << 15,
+};
+
+typedef struct bench_figures {
+    double load_ms;  /* from the path to a session */
+    double start_ms; /* from the path to the first result */
+    double median_ms;
+    double p99_ms;
+    double min_ms;
+    double mean_ms;
+    size_t runs;
+    size_t threads;
+    size_t peak_rss_bytes;
+} bench_figures;
+
+/* Reading and decoding the input files is not Ulna's work, and is left out of the time. */
+static loaded_model start(const cli_options *options, bench_figures *figures) {
+    double began = now_ms();
+    loaded_model loaded = load_model(options);
+    figures->load_ms = now_ms() - began;
+
+    input_set inputs = inputs_read(loaded.session, options, SEED_MISSING);
+    ulna_error error;
+    began = now_ms();
+    inputs_apply(&inputs, loaded.session);
+    require(ulna_session_run(loaded.session, &error), &error);
+    figures->start_ms = figures->load_ms + now_ms() - began;
+    inputs_free(&inputs);
+    return loaded;
+}
+
+static void time_runs(ulna_session *session, double duration_ms, bench_figures *figures) {
+    double *samples = allocate(MOST_SAMPLES, sizeof *samples);
+    unsigned short seed[3] = {1, 2, 3};
+    double total_ms = 0;
+    size_t runs = 0;
+    ulna_error error;
+    figures->min_ms = INFINITY;
+    for (; runs < FEWEST_RUNS || total_ms < duration_ms; runs++) {
+        double began = now_ms();
+        ulna_status status = ulna_session_run(session, &error);
+        double ms = now_ms() - began;
+        require(status, &error);
+        total_ms += ms;
+        figures->min_ms = fmin(figures->min_ms, ms);
+        size_t slot = runs < MOST_SAMPLES ? runs : (size_t)nrand48(seed) % (runs + 1);
+        if (slot < MOST_SAMPLES)
+            samples[slot] = ms;
+    }
+    size_t count = runs < MOST_SAMPLES ? runs : MOST_SAMPLES;
+    sort_times(samples, count);
+    figures->runs = runs;
+    figures->mean_ms = total_ms / (double)runs;
+    figures->median_ms = quantile(samples, count, 0.5);
+    figures->p99_ms = quantile(samples, count, 0.99);
+    free(samples);
+}
+
+/* Not getrusage(), whose figure starts from that of the process which spawned this one. */
+static size_t peak_rss_bytes(void) {
+    const char key[] = "VmHWM:";
+    FILE *status = fopen("/proc/self/status", "r");
+    if (!status)
+        return 0;
+    size_t kibibytes = 0;
+    char line[256];
+    while (fgets(line, sizeof line, status))
+        if (strncmp(line, key, strlen(key)) == 0)
+            kibibytes = strtoul(line + strlen(key), NULL, 10);
+    fclose(status);
+    return kibibytes * 1024;
+}
+
+static size_t available_cores(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+}
+
+static void print_text(const bench_figures *figures, const ulna_session *session,
+                       const model_profile *profile) {
+    if (profile) {
+        profile_print(profile);
+        putchar('\n');
+    }
+    say("median   %.4g ms (least %.4g, p99 %.4g) over %zu runs, on %zu thread%s",
+        figures->median_ms, figures->min_ms, figures->p99_ms, figures->runs, figures->threads,
+        figures->threads == 1 ? "" : "s");
+    say("start    %.4g ms from the path to the first result, %.4g of them to load",
+        figures->start_ms, figures->load_ms);
+    memory_print(session);
+    say("process  %s resident at most", describe_bytes(figures->peak_rss_bytes).text);
+}
+
+static void print_json(const bench_figures *figures, const ulna_session *session,
+                       const model_profile *profile) {
+    cJSON *root = json_create();
+    cJSON_AddNumberToObject(root, "median_ms", figures->median_ms);
+    cJSON_AddNumberToObject(root, "p99_ms", figures->p99_ms);
+    cJSON_AddNumberToObject(root, "min_ms", figures->min_ms);
+    cJSON_AddNumberToObject(root, "mean_ms", figures->mean_ms);
+    json_add_size(root, "runs", figures->runs);
+    json_add_size(root, "threads", figures->threads);
+    cJSON_AddNumberToObject(root, "start_ms", figures->start_ms);
+    cJSON_AddNumberToObject(root, "load_ms", figures->load_ms);
+    memory_add_json(session, root);
+    json_add_size(root, "peak_rss_bytes", figures->peak_rss_bytes);
+    if (profile)
+        profile_add_json(profile, root);
+    json_write(root, stdout);
+}
+
+static int bench(const cli_options *options) {
+    bench_figures figures = {.threads = options->threads ? options->threads : available_cores()};
+    loaded_model loaded = start(options, &figures);
+    time_runs(loaded.session, 1e3 * (options->seconds > 0 ? options->seconds : 1), &figures);
+    figures.peak_rss_bytes = peak_rss_bytes();
+
+    if (options->trace)
+        trace_record(loaded.session, options->trace);
+    model_profile profile = {0};
+    bool is_profiled = options->profile || options->top;
+    if (is_profiled) {
+        size_t runs = figures.runs < MOST_PROFILED_RUNS ? figures.runs : MOST_PROFILED_RUNS;
+        profile = profile_measure(&loaded, runs, figures.threads);
+        if (options->top)
+            profile_keep_slowest(&profile, options->top);
+    }
+    (options->json ? print_json : print_text)(&figures, loaded.session,
+                                              is_profiled ? &profile : NULL);
+    profile_free(&profile);
+    unload_model(&loaded);
+    return EXIT_SUCCESS;
+}
+
+const cli_command command_bench = {
+    .name = "bench",
+    .id = BENCH,
+    .summary = "time a model, as a whole or by layer",
+    .usage = "MODEL [-i [NAME=]FILE]... [OPTION]...",
+    .details = "Reports a model's start-up time, steady time and memory. Inputs that are not\n"
+               "given are seeded. Profiles and traces come from further runs, after the timed\n"
+               "ones.\n",
+    .examples = "  ulna bench mobilenet.tflite --threads 1\n"
+                "  ulna bench resnet.onnx --shape 1,3,224,224 --profile --top 10\n"
+                "  ulna bench mobilenet.tflite --json --trace trace.json\n",
+    .execute = bench,
+};

@@ -1,0 +1,23 @@
+/* The commands, each in a file of its name. */
+#ifndef ULNA_CLI_COMMANDS_COMMANDS_H
+#define ULNA_CLI_COMMANDS_COMMANDS_H
+
+#include "options.h"
+
+typedef struct cli_command {
+    const char *name;
+    command_id id;
+    const char *summary;
+    const char *usage;
+    const char *details;
+    const char *examples;
+    int (*execute)(const cli_options *options); /* gives the exit status */
+} cli_command;
+
+extern const cli_command command_run;
+extern const cli_command command_bench;
+extern const cli_command command_inspect;
+extern const cli_command command_verify;
+extern const cli_command command_backends;
+
+#endif

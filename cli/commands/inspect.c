@@ -1,0 +1,205 @@
+#include "commands/commands.h"
+#include "describe.h"
+#include "load.h"
+#include "memory_report.h"
+#include "table.h"
+#include "text.h"
+
+#include <stdlib.h>
+
+/* Memory can be planned only if the model works with the sizes that open dimensions start at. */
+static bool plan_memory(ulna_session *session) {
+    return ulna_session_prepare(session, NULL) == ULNA_OK;
+}
+
+static void add_end_row(text_table *table, const char *side, const ulna_value *value,
+                        const ulna_shape *shape) {
+    table_cell(table, "%-7s", side);
+    table_cell(table, "%s", value->name);
+    table_cell(table, "%s", describe_tensor(value->type, shape).text);
+    table_cell(table, "%s", describe_quant(&value->quant).text);
+}
+
+/* The shape that holds for all inputs. Of a signature, only the present one is known. */
+static const ulna_shape *output_shape(const loaded_model *loaded, const cli_options *options,
+                                      size_t index) {
+    if (options->signature)
+        return &ulna_session_output(loaded->session, index)->shape;
+    return &ulna_graph_output(ulna_model_graph(loaded->model), index)->shape;
+}
+
+static void print_steps(const ulna_model *model) {
+    text_table table = {.alignment = "rlllll"};
+    table_titles(&table, "step|back end|kernel|operators|shapes|name");
+    for (size_t i = 0; i < ulna_model_step_count(model); i++) {
+        const ulna_step_info *step = ulna_model_step(model, i);
+        table_cell(&table, "%zu", step->index);
+        table_cell(&table, "%s", step->backend);
+        table_cell(&table, "%s", step->kernel);
+        table_cell(&table, "%s", describe_ops(step).text);
+        table_cell(&table, "%s", describe_flow(step).text);
+        table_cell(&table, "%s", step_name(step));
+    }
+    table_print(&table);
+    for (size_t i = 0; i < ulna_model_step_count(model); i++) {
+        const ulna_step_info *step = ulna_model_step(model, i);
+        if (step->declined)
+            say("step %zu fell back to %s: %s", step->index, step->backend, step->declined);
+    }
+}
+
+static void print_text(const loaded_model *loaded, const cli_options *options) {
+    const ulna_session *session = loaded->session;
+    bool is_planned = plan_memory(loaded->session);
+    say("format   %s", ulna_graph_format(ulna_model_graph(loaded->model)));
+    for (size_t i = 0; i < ulna_model_signature_count(loaded->model); i++)
+        say("entry    %s", ulna_model_signature_name(loaded->model, i));
+    text_table ends = {.alignment = "llll"};
+    for (size_t i = 0; i < ulna_session_input_count(session); i++)
+        add_end_row(&ends, "input", ulna_session_input(session, i),
+                    ulna_session_declared_shape(session, i));
+    for (size_t i = 0; i < ulna_session_output_count(session); i++)
+        add_end_row(&ends, "output", ulna_session_output(session, i),
+                    output_shape(loaded, options, i));
+    table_print(&ends);
+    if (is_planned)
+        memory_print(session);
+    else
+        say("memory   depends on the inputs' shapes; give them with --shape");
+    putchar('\n');
+    print_steps(loaded->model);
+}
+
+/* An unknown rank or dimension is null. */
+static cJSON *shape_json(const ulna_shape *shape) {
+    if (shape->rank == ULNA_UNKNOWN)
+        return cJSON_CreateNull();
+    cJSON *dims = cJSON_CreateArray();
+    for (int32_t axis = 0; axis < shape->rank; axis++) {
+        int64_t size = shape->dims[axis];
+        cJSON_AddItemToArray(dims, size == ULNA_UNKNOWN ? cJSON_CreateNull()
+                                                        : cJSON_CreateNumber((double)size));
+    }
+    return dims;
+}
+
+static cJSON *append_value(cJSON *array, const ulna_value *value, const ulna_shape *shape) {
+    cJSON *item = json_append(array);
+    json_add_text(item, "name", value->name);
+    json_add_text(item, "type", ulna_type_name(value->type));
+    cJSON_AddItemToObject(item, "shape", shape_json(shape));
+    const ulna_quant *quant = &value->quant;
+    if (quant->count == 1) {
+        cJSON_AddNumberToObject(item, "scale", quant->scales[0]);
+        cJSON_AddNumberToObject(item, "zero_point", quant->zero_points ? quant->zero_points[0] : 0);
+    } else if (quant->count > 1) {
+        cJSON_AddNumberToObject(item, "quant_axis", quant->axis);
+        cJSON_AddNumberToObject(item, "quant_block_size", quant->block_size);
+    }
+    return item;
+}
+
+static void append_tensors(cJSON *array, ulna_tensor *const *tensors, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const ulna_tensor *tensor = tensors[i];
+        if (!tensor) {
+            cJSON_AddItemToArray(array, cJSON_CreateNull());
+            continue;
+        }
+        ulna_value value = {.name = tensor->name, .type = tensor->type, .quant = tensor->quant};
+        cJSON *item = append_value(array, &value, &tensor->shape);
+        json_add_size(item, "id", tensor->id);
+        cJSON_AddBoolToObject(item, "constant", tensor->is_constant);
+    }
+}
+
+static cJSON *attr_element_json(const ulna_node *node, const ulna_attr_info *attr, size_t index) {
+    if (attr->kind == ULNA_ATTR_ENUM)
+        return json_text(attr_choice(node, attr, index));
+    double number = attr_number(node, attr, index);
+    return attr->kind == ULNA_ATTR_BOOL ? cJSON_CreateBool(number != 0)
+                                        : cJSON_CreateNumber(number);
+}
+
+static cJSON *attr_json(const ulna_node *node, const ulna_attr_info *attr) {
+    if (attr->count == 1)
+        return attr_element_json(node, attr, 0);
+    cJSON *array = cJSON_CreateArray();
+    for (size_t i = 0; i < attr->count; i++)
+        cJSON_AddItemToArray(array, attr_element_json(node, attr, i));
+    return array;
+}
+
+static void append_node(cJSON *array, const ulna_node *node, size_t subgraph,
+                        const ulna_step_info *step) {
+    cJSON *item = json_append(array);
+    json_add_text(item, "name", node_name(node));
+    json_add_text(item, "op", ulna_op_name(node->op));
+    json_add_text(item, "backend", step->backend);
+    json_add_text(item, "kernel", step->kernel);
+    if (step->declined)
+        json_add_text(item, "declined", step->declined);
+    json_add_size(item, "step", step->index);
+    json_add_size(item, "subgraph", subgraph);
+    cJSON *attrs = cJSON_AddObjectToObject(item, "attrs");
+    const ulna_attr_info *attr = NULL;
+    for (size_t i = 0; (attr = ulna_op_attr(node->op, i)); i++)
+        cJSON_AddItemToObject(attrs, attr->name, attr_json(node, attr));
+    append_tensors(cJSON_AddArrayToObject(item, "inputs"), node->inputs, node->input_count);
+    append_tensors(cJSON_AddArrayToObject(item, "outputs"), node->outputs, node->output_count);
+}
+
+static void print_json(const loaded_model *loaded, const cli_options *options) {
+    const ulna_session *session = loaded->session;
+    const ulna_graph *graph = ulna_model_graph(loaded->model);
+    cJSON *root = json_create();
+    json_add_text(root, "format", ulna_graph_format(graph));
+    if (plan_memory(loaded->session))
+        memory_add_json(session, cJSON_AddObjectToObject(root, "memory"));
+    cJSON *signatures = cJSON_AddArrayToObject(root, "signatures");
+    for (size_t i = 0; i < ulna_model_signature_count(loaded->model); i++)
+        cJSON_AddItemToArray(signatures, json_text(ulna_model_signature_name(loaded->model, i)));
+    cJSON *inputs = cJSON_AddArrayToObject(root, "inputs");
+    for (size_t i = 0; i < ulna_session_input_count(session); i++)
+        append_value(inputs, ulna_session_input(session, i),
+                     ulna_session_declared_shape(session, i));
+    cJSON *outputs = cJSON_AddArrayToObject(root, "outputs");
+    for (size_t i = 0; i < ulna_session_output_count(session); i++)
+        append_value(outputs, ulna_session_output(session, i), output_shape(loaded, options, i));
+    cJSON *nodes = cJSON_AddArrayToObject(root, "nodes");
+    for (size_t i = 0; i < ulna_graph_subgraph_count(graph); i++) {
+        const ulna_node *node = ulna_graph_first_node(ulna_graph_subgraph(graph, i));
+        for (; node; node = node->next)
+            append_node(nodes, node, i, ulna_model_step_of(loaded->model, node));
+    }
+    json_write(root, stdout);
+}
+
+static void write_text(void *stream, const char *text, size_t length) {
+    fwrite(text, 1, length, stream);
+}
+
+static int inspect(const cli_options *options) {
+    loaded_model loaded = load_model(options);
+    if (options->dot)
+        ulna_graph_write_dot(ulna_model_graph(loaded.model), loaded.model, write_text, stdout);
+    else if (options->json)
+        print_json(&loaded, options);
+    else
+        print_text(&loaded, options);
+    unload_model(&loaded);
+    return EXIT_SUCCESS;
+}
+
+const cli_command command_inspect = {
+    .name = "inspect",
+    .id = INSPECT,
+    .summary = "show a model's inputs, outputs, layers and memory",
+    .usage = "MODEL [OPTION]...",
+    .details = "Compiles a model, and shows which back end and kernel each layer got, and why a\n"
+               "preferred back end declined it. If Ulna lacks operators, all are listed.\n",
+    .examples = "  ulna inspect mobilenet.tflite\n"
+                "  ulna inspect resnet.onnx --no-passes --json\n"
+                "  ulna inspect resnet.onnx --dot | dot -Tsvg > resnet.svg\n",
+    .execute = inspect,
+};

@@ -1,0 +1,21 @@
+/* Writing JSON, with cJSON. Text from a model must go through json_text(). */
+#ifndef ULNA_CLI_FILES_JSON_H
+#define ULNA_CLI_FILES_JSON_H
+
+#include <cJSON.h>
+#include <stdio.h>
+#include <ulna/ulna.h>
+
+/* The root of a document. From now on cJSON's calls end the program rather than fail. */
+cJSON *json_create(void);
+/* Writes a document and frees it. */
+void json_write(cJSON *root, FILE *stream);
+
+/* Gives null for NULL. */
+cJSON *json_text(const char *text);
+void json_add_text(cJSON *object, const char *key, const char *text);
+void json_add_size(cJSON *object, const char *key, size_t size);
+/* Adds an empty object to an array. */
+cJSON *json_append(cJSON *array);
+
+#endif

@@ -1,0 +1,128 @@
+#include "load.h"
+
+#include "text.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void log_everything(void *user, ulna_log_level level, const char *message) {
+    (void)user;
+    note("%s%s", level == ULNA_LOG_WARNING ? "warning: " : "", message);
+}
+
+static void log_warnings(void *user, ulna_log_level level, const char *message) {
+    if (level == ULNA_LOG_WARNING)
+        log_everything(user, level, message);
+}
+
+/* Reads "1,?,?,3". No dimensions at all make a scalar. */
+static ulna_shape parse_shape(const char *text) {
+    ulna_shape shape = {0};
+    for (const char *rest = text; *rest; rest += *rest == ',') {
+        char *end = NULL;
+        errno = 0;
+        int64_t size = strtoll(rest, &end, 10);
+        const char *next = *rest == '?' ? rest + 1 : end;
+        if (next == rest || errno == ERANGE || size < ULNA_UNKNOWN || (*next && *next != ',') ||
+            shape.rank == ULNA_MAX_RANK)
+            fail_usage("--shape takes up to %d sizes, such as 1,?,?,3, not '%s'", ULNA_MAX_RANK,
+                       text);
+        shape.dims[shape.rank++] = *rest == '?' ? ULNA_UNKNOWN : size;
+        rest = next;
+    }
+    return shape;
+}
+
+static size_t find_graph_input(const ulna_graph *graph, const char *name, size_t length) {
+    char *names = text_format("%s", "");
+    for (size_t i = 0; i < ulna_graph_input_count(graph); i++) {
+        const char *candidate = ulna_graph_input(graph, i)->name;
+        if (strlen(candidate) == length && memcmp(candidate, name, length) == 0) {
+            free(names);
+            return i;
+        }
+        text_append(&names, "%s'%s'", i > 0 ? ", " : "", candidate);
+    }
+    fail("--shape: the model has no input '%.*s'; its inputs are %s", (int)length, name, names);
+}
+
+static void declare_shapes(ulna_graph *graph, const word_list *shapes) {
+    size_t next_unnamed = 0;
+    for (size_t i = 0; i < shapes->count; i++) {
+        const char *word = shapes->items[i];
+        const char *equals = strrchr(word, '=');
+        ulna_shape shape = parse_shape(equals ? equals + 1 : word);
+        size_t index =
+            equals ? find_graph_input(graph, word, (size_t)(equals - word)) : next_unnamed++;
+        ulna_error error;
+        if (ulna_graph_set_input_shape(graph, index, &shape, &error) != ULNA_OK)
+            fail("--shape %s: %s", word, error.message);
+    }
+}
+
+static ulna_model *open_edited(const cli_options *options, const ulna_model_options *compiling) {
+    ulna_load_options loading = {.size = sizeof loading,
+                                 .runtime = compiling->runtime,
+                                 .inputs = options->input_nodes.items,
+                                 .input_count = options->input_nodes.count,
+                                 .outputs = options->outputs.items,
+                                 .output_count = options->outputs.count};
+    ulna_error error;
+    ulna_graph *graph = NULL;
+    ulna_model *model = NULL;
+    require(ulna_graph_load(options->model, &loading, &graph, &error), &error);
+    declare_shapes(graph, &options->shapes);
+    require(ulna_graph_compile(graph, compiling, &model, &error), &error);
+    ulna_graph_release(graph);
+    return model;
+}
+
+static ulna_model *open_model(const cli_options *options, ulna_runtime *runtime) {
+    size_t count = options->settings.count;
+    ulna_option *settings = allocate(count, sizeof *settings);
+    for (size_t i = 0; i < count; i++) {
+        const char *word = options->settings.items[i];
+        size_t length = strcspn(word, "=");
+        settings[i] = (ulna_option){text_format("%.*s", (int)length, word), word + length + 1};
+    }
+    ulna_model_options compiling = {.size = sizeof compiling,
+                                    .runtime = runtime,
+                                    .backends = options->backends,
+                                    .options = settings,
+                                    .option_count = count,
+                                    .threads = options->threads,
+                                    .fast_math = options->fast_math,
+                                    .skip_passes = options->no_passes};
+    ulna_error error;
+    ulna_model *model = NULL;
+    if (options->input_nodes.count || options->outputs.count || options->shapes.count)
+        model = open_edited(options, &compiling);
+    else
+        require(ulna_model_open(options->model, &compiling, &model, &error), &error);
+    for (size_t i = 0; i < count; i++)
+        free((char *)settings[i].key);
+    free(settings);
+    return model;
+}
+
+loaded_model load_model(const cli_options *options) {
+    ulna_error error;
+    ulna_runtime *runtime = NULL;
+    ulna_runtime_options logging = {.size = sizeof logging,
+                                    .log = options->verbose ? log_everything : log_warnings};
+    require(ulna_runtime_create(&logging, &runtime, &error), &error);
+    loaded_model loaded = {.model = open_model(options, runtime)};
+    ulna_runtime_release(runtime);
+
+    ulna_session_options running = {.size = sizeof running, .threads = options->threads};
+    require(ulna_session_create(loaded.model, &running, &loaded.session, &error), &error);
+    if (options->signature)
+        require(ulna_session_select_signature(loaded.session, options->signature, &error), &error);
+    return loaded;
+}
+
+void unload_model(loaded_model *loaded) {
+    ulna_session_release(loaded->session);
+    ulna_model_release(loaded->model);
+}

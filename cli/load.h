@@ -1,0 +1,17 @@
+/* From the command line's options to a session. */
+#ifndef ULNA_CLI_LOAD_H
+#define ULNA_CLI_LOAD_H
+
+#include "options.h"
+
+#include <ulna/inspect.h>
+
+typedef struct loaded_model {
+    ulna_model *model;
+    ulna_session *session;
+} loaded_model;
+
+loaded_model load_model(const cli_options *options);
+void unload_model(loaded_model *loaded);
+
+#endif

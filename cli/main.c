@@ -1,0 +1,77 @@
+/* The ulna program. */
+#include "commands/commands.h"
+#include "fail.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const cli_command *const commands[] = {
+    &command_run, &command_bench, &command_inspect, &command_verify, &command_backends, NULL,
+};
+
+static void print_overview(FILE *stream) {
+    fputs("usage: ulna COMMAND [MODEL] [OPTION]...\n\n"
+          "Runs trained neural networks from TFLite, ONNX and TensorFlow GraphDef files.\n\n"
+          "commands:\n",
+          stream);
+    for (const cli_command *const *command = commands; *command; command++)
+        fprintf(stream, "  %-10s%s\n", (*command)->name, (*command)->summary);
+    fputs("\nexample:\n"
+          "  ulna run mobilenet.tflite -i cat.jpg --labels labels.txt\n\n"
+          "'ulna COMMAND --help' explains a command, and 'ulna --version' prints the version.\n"
+          "The exit status is 0 when done, 1 for a bad model or input, and 2 for bad usage.\n",
+          stream);
+}
+
+static void print_help(const cli_command *command) {
+    printf("usage: ulna %s %s\n\n%s\noptions:\n", command->name, command->usage, command->details);
+    options_print_help(command->id);
+    printf("\nexamples:\n%s", command->examples);
+}
+
+static const cli_command *find_command(const char *name) {
+    for (const cli_command *const *command = commands; *command; command++)
+        if (strcmp((*command)->name, name) == 0)
+            return *command;
+    fail_usage("there is no command '%s'; see 'ulna --help'", name);
+}
+
+/* `argv[0]` is the first word after the program's name. */
+static int dispatch(int argc, char **argv) {
+    const char *name = argv[0];
+    if (strcmp(name, "--version") == 0) {
+        printf("ulna %s\n", ulna_version());
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        if (argc > 1)
+            print_help(find_command(argv[1]));
+        else
+            print_overview(stdout);
+        return EXIT_SUCCESS;
+    }
+    const cli_command *command = find_command(name);
+    cli_options options = options_parse(command->id, argc, argv);
+    int status = EXIT_SUCCESS;
+    if (options.help)
+        print_help(command);
+    else
+        status = command->execute(&options);
+    options_free(&options);
+    return status;
+}
+
+int main(int argc, char **argv) {
+    setlocale(LC_CTYPE, "C.UTF-8"); /* models and JSON are UTF-8, whatever the user's locale */
+    if (argc < 2) {
+        print_overview(stderr);
+        return EXIT_BAD_USAGE;
+    }
+    int status = dispatch(argc - 1, argv + 1);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        fail("cannot write to standard output: %s", strerror(errno));
+    return status;
+}

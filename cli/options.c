@@ -1,0 +1,259 @@
+#include "options.h"
+
+#include "fail.h"
+#include "text.h"
+
+#include <getopt.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum option_kind {
+    FLAG,
+    WORD,
+    WORDS,
+    COUNT,
+    POSITIVE,
+    NUMBERS
+} option_kind;
+
+typedef struct option_spec {
+    const char *name;
+    char letter;
+    const char *argument;
+    option_kind kind;
+    size_t offset; /* in cli_options */
+    int commands;
+    const char *help;
+} option_spec;
+
+enum {
+    FEEDING = RUN | BENCH | VERIFY,
+    LOADING = FEEDING | INSPECT,
+    ALL = LOADING | BACKENDS
+};
+
+#define FIELD(name) offsetof(cli_options, name)
+
+static const option_spec specs[] = {
+    {"input", 'i', "[NAME=]FILE", WORDS, FIELD(inputs), FEEDING,
+     "a .npy file or a picture; unnamed ones bind in order"},
+    {"output-dir", 'o', "DIR", WORD, FIELD(output_folder), RUN,
+     "write output_0.npy, output_1.npy... there"},
+    {"labels", 0, "FILE", WORD, FIELD(labels), RUN, "print the best classes; one name a line"},
+    {"top", 0, "N", COUNT, FIELD(top), RUN, "how many classes to print (5)"},
+    {"dump", 0, "DIR", WORD, FIELD(dump_folder), RUN, "write every tensor there as it is made"},
+    {"seconds", 0, "S", POSITIVE, FIELD(seconds), BENCH, "how long to measure (1)"},
+    {"profile", 0, NULL, FLAG, FIELD(profile), BENCH, "also time each layer"},
+    {"top", 0, "N", COUNT, FIELD(top), BENCH, "list only the N slowest layers, slowest first"},
+    {"trace", 0, "FILE", WORD, FIELD(trace), BENCH, "write a trace for Perfetto"},
+    {"tolerance", 0, "SHARE", POSITIVE, FIELD(tolerance), VERIFY,
+     "of a float tensor's largest value (1e-4)"},
+    {"json", 0, NULL, FLAG, FIELD(json), BENCH | INSPECT | BACKENDS, "print one JSON object"},
+    {"dot", 0, NULL, FLAG, FIELD(dot), INSPECT, "print the graph for Graphviz"},
+
+    {"backends", 0, "LIST", WORD, FIELD(backends), LOADING,
+     "in order of preference (cpu,reference)"},
+    {"threads", 0, "N", COUNT, FIELD(threads), LOADING, "(the cores that ulna may run on)"},
+    {"option", 0, "KEY=VALUE", WORDS, FIELD(settings), LOADING,
+     "a back end's setting, as BACKEND.NAME=VALUE"},
+    {"fast-math", 0, NULL, FLAG, FIELD(fast_math), LOADING, "allow 16-bit arithmetic for float32"},
+    {"no-passes", 0, NULL, FLAG, FIELD(no_passes), LOADING, "do not optimise the graph"},
+
+    {"output", 0, "NAME", WORDS, FIELD(outputs), LOADING, "end the graph at this tensor"},
+    {"input-node", 0, "NAME", WORDS, FIELD(input_nodes), LOADING, "start the graph at this tensor"},
+    {"shape", 0, "[NAME=]DIMS", WORDS, FIELD(shapes), LOADING,
+     "declare an input's shape anew, such as 1,?,?,3"},
+    {"signature", 0, "NAME", WORD, FIELD(signature), LOADING, "use this entry point"},
+
+    {"range", 0, "LOW,HIGH", NUMBERS, FIELD(picture.range), FEEDING,
+     "map a picture's 0..255 to this"},
+    {"mean", 0, "M[,M,M]", NUMBERS, FIELD(picture.mean), FEEDING, "then subtract this"},
+    {"std", 0, "S[,S,S]", NUMBERS, FIELD(picture.deviation), FEEDING,
+     "then divide by this standard deviation"},
+    {"bgr", 0, NULL, FLAG, FIELD(picture.bgr), FEEDING, "put a picture's blue channel first"},
+    {"layout", 0, "nhwc|nchw", WORD, FIELD(picture.layout), FEEDING,
+     "of a picture, where the input's shape leaves it open"},
+
+    {"verbose", 'v', NULL, FLAG, FIELD(verbose), LOADING, "print the library's log"},
+    {"help", 'h', NULL, FLAG, FIELD(help), ALL, "print this text"},
+};
+
+enum {
+    SPEC_COUNT = sizeof specs / sizeof *specs,
+    FIRST_LONG_CODE = 256, /* getopt's code for specs[0], beyond any letter */
+    LARGEST_COUNT = 1 << 20,
+    HELP_COLUMN = 27,
+};
+
+static number_list parse_numbers(const option_spec *spec, const char *text) {
+    number_list list = {0};
+    for (const char *rest = text; list.count < sizeof list.items / sizeof *list.items;) {
+        char *end = NULL;
+        double number = strtod(rest, &end);
+        if (end == rest || !isfinite(number) || (*end && *end != ','))
+            break;
+        list.items[list.count++] = number;
+        if (!*end)
+            return list;
+        rest = end + 1;
+    }
+    fail_usage("--%s takes %s in numbers, not '%s'", spec->name, spec->argument, text);
+}
+
+static double parse_positive(const option_spec *spec, const char *text) {
+    char *end = NULL;
+    double number = strtod(text, &end);
+    if (*end || !isfinite(number) || number <= 0)
+        fail_usage("--%s takes a number above 0, not '%s'", spec->name, text);
+    return number;
+}
+
+static size_t parse_count(const option_spec *spec, const char *text) {
+    char *end = NULL;
+    long count = strtol(text, &end, 10);
+    if (*end || count < 1 || count > LARGEST_COUNT)
+        fail_usage("--%s takes a whole number from 1 to %d, not '%s'", spec->name, LARGEST_COUNT,
+                   text);
+    return (size_t)count;
+}
+
+static void add_word(word_list *list, const char *word) {
+    list->items = grow(list->items, list->count, sizeof word);
+    list->items[list->count++] = word;
+}
+
+static void store(cli_options *options, const option_spec *spec, const char *text) {
+    void *field = (char *)options + spec->offset;
+    switch (spec->kind) {
+    case FLAG:
+        *(bool *)field = true;
+        break;
+    case WORD:
+        if (!*text)
+            fail_usage("--%s needs %s", spec->name, spec->argument);
+        *(const char **)field = text;
+        break;
+    case WORDS:
+        add_word(field, text);
+        break;
+    case COUNT:
+        *(size_t *)field = parse_count(spec, text);
+        break;
+    case POSITIVE:
+        *(double *)field = parse_positive(spec, text);
+        break;
+    case NUMBERS:
+        *(number_list *)field = parse_numbers(spec, text);
+        break;
+    }
+}
+
+static int code_of(size_t index) {
+    return specs[index].letter ? specs[index].letter : FIRST_LONG_CODE + (int)index;
+}
+
+static const option_spec *spec_with_code(int code) {
+    for (size_t i = 0; i < SPEC_COUNT; i++)
+        if (code_of(i) == code)
+            return &specs[i];
+    return NULL;
+}
+
+/* Writes a command's options in getopt's terms, into zeroed memory. */
+static void list_options(command_id command, char *letters, struct option *names) {
+    /* "-": operands come in their place, as code 1. ":": getopt prints nothing. */
+    letters = stpcpy(letters, "-:");
+    for (size_t i = 0; i < SPEC_COUNT; i++) {
+        const option_spec *spec = &specs[i];
+        if (!(spec->commands & command))
+            continue;
+        *names++ = (struct option){spec->name, spec->argument ? required_argument : no_argument,
+                                   NULL, code_of(i)};
+        if (spec->letter)
+            letters += sprintf(letters, "%c%s", spec->letter, spec->argument ? ":" : "");
+    }
+}
+
+static void store_operand(cli_options *options, command_id command, const char *operand) {
+    if (options->model || !(command & LOADING))
+        fail_usage("unexpected argument '%s'%s", operand,
+                   command & FEEDING ? "; put -i before each input" : "");
+    options->model = operand;
+}
+
+static void check_picture_options(const picture_options *picture) {
+    if (picture->range.count != 0 && picture->range.count != 2)
+        fail_usage("--range takes two numbers, such as -1,1");
+    if (picture->mean.count == 2 || picture->deviation.count == 2)
+        fail_usage("--mean and --std take one number, or one for each of three channels");
+    for (size_t i = 0; i < picture->deviation.count; i++)
+        if (picture->deviation.items[i] <= 0)
+            fail_usage("--std must be above 0");
+    const char *layout = picture->layout;
+    if (layout && strcasecmp(layout, "nhwc") != 0 && strcasecmp(layout, "nchw") != 0)
+        fail_usage("--layout is nhwc or nchw, not '%s'", layout);
+}
+
+static void check_options(const cli_options *options, command_id command, const char *name) {
+    if ((command & LOADING) && !options->model)
+        fail_usage("%s needs a model; see 'ulna %s --help'", name, name);
+    if (options->json && options->dot)
+        fail_usage("choose one of --json and --dot");
+    if (options->signature &&
+        (options->outputs.count || options->input_nodes.count || options->shapes.count))
+        fail_usage("--output, --input-node and --shape change the main graph, so they cannot go "
+                   "with --signature");
+    for (size_t i = 0; i < options->settings.count; i++)
+        if (!strchr(options->settings.items[i], '='))
+            fail_usage("--option takes KEY=VALUE, not '%s'", options->settings.items[i]);
+    check_picture_options(&options->picture);
+}
+
+cli_options options_parse(command_id command, int argc, char **argv) {
+    char letters[2 * SPEC_COUNT + 3] = "";
+    struct option names[SPEC_COUNT + 1] = {0};
+    list_options(command, letters, names);
+
+    cli_options options = {0};
+    for (int code; (code = getopt_long(argc, argv, letters, names, NULL)) != -1;) {
+        const option_spec *spec = spec_with_code(code);
+        if (spec)
+            store(&options, spec, optarg);
+        else if (code == 1)
+            store_operand(&options, command, optarg);
+        else if (code == ':')
+            fail_usage("%s needs a value", argv[optind - 1]);
+        else if (optopt > 0 && optopt < FIRST_LONG_CODE)
+            fail_usage("%s has no option -%c; see 'ulna %s --help'", argv[0], optopt, argv[0]);
+        else
+            fail_usage("%s has no option %s; see 'ulna %s --help'", argv[0], argv[optind - 1],
+                       argv[0]);
+    }
+    while (optind < argc) /* after "--" */
+        store_operand(&options, command, argv[optind++]);
+    if (!options.help)
+        check_options(&options, command, argv[0]);
+    return options;
+}
+
+void options_free(cli_options *options) {
+    free(options->inputs.items);
+    free(options->input_nodes.items);
+    free(options->outputs.items);
+    free(options->shapes.items);
+    free(options->settings.items);
+}
+
+void options_print_help(command_id command) {
+    for (size_t i = 0; i < SPEC_COUNT; i++) {
+        const option_spec *spec = &specs[i];
+        if (!(spec->commands & command))
+            continue;
+        char *usage = spec->letter ? text_format("-%c, ", spec->letter) : text_format("    ");
+        text_append(&usage, "--%s %s", spec->name, spec->argument ? spec->argument : "");
+        say("  %-*s%s", HELP_COLUMN, usage, spec->help);
+        free(usage);
+    }
+}

@@ -1,0 +1,55 @@
+#!/bin/sh
+# Installs the system packages that are missing: with apt-get where there is one, and else by
+# naming them.
+#
+# usage: install_packages.sh build|test|python|lint...
+set -eu
+
+missing=""
+
+# need PACKAGE COMMAND...: the package is missing if the command fails.
+need() {
+    package=$1
+    shift
+    "$@" >/dev/null 2>&1 || missing="$missing $package"
+}
+
+for purpose in "$@"; do
+    case $purpose in
+    build)
+        need build-essential command -v "${CC:-cc}"
+        need cmake command -v cmake
+        need pkg-config command -v pkg-config
+        need libstb-dev pkg-config --exists stb
+        need libcjson-dev pkg-config --exists libcjson
+        ;;
+    test)
+        need libcmocka-dev pkg-config --exists cmocka
+        ;;
+    python)
+        need python3-venv python3 -c "import ensurepip, venv"
+        ;;
+    lint)
+        need clang-format command -v clang-format
+        need clang-tidy command -v clang-tidy
+        ;;
+    *)
+        echo "$0: unknown purpose '$purpose'" >&2
+        exit 2
+        ;;
+    esac
+done
+[ -n "$missing" ] || exit 0
+
+as_root=""
+[ "$(id -u)" = 0 ] || as_root=sudo
+if ! command -v apt-get >/dev/null || ! command -v "${as_root:-apt-get}" >/dev/null; then
+    echo "Please install these packages (the names are Debian's):$missing" >&2
+    exit 1
+fi
+
+echo "Installing$missing"
+# One unreachable source should not hide the others.
+$as_root apt-get update -qq || true
+# shellcheck disable=SC2086
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $missing

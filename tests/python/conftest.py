@@ -1,0 +1,13 @@
+"""Makes property tests repeatable and free of time limits."""
+
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "ulna",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("ulna")

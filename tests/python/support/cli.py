@@ -1,0 +1,83 @@
+"""Runs the ulna program."""
+
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from support.build import BUILD, UlnaError
+
+__all__ = ["UlnaError", "input_flags", "inspect_model", "output_of", "run_model", "ulna"]
+
+Environment = Mapping[str, str] | None
+
+# In a sanitized build, a finding must not pass for the program's own exit status 1.
+_SANITIZER_OPTIONS = {
+    "ASAN_OPTIONS": "exitcode=99:allocator_may_return_null=1",
+    "UBSAN_OPTIONS": "exitcode=99",
+}
+
+
+def ulna(*args: object, env: Environment = None) -> subprocess.CompletedProcess[str]:
+    """Runs the program, with `env` added to the environment. A crash is never a fair answer."""
+    done = subprocess.run(
+        [BUILD / "ulna", *map(str, args)],
+        capture_output=True,
+        encoding="utf-8",
+        env={**os.environ, **_SANITIZER_OPTIONS, **(env or {})},
+        timeout=600,
+        check=False,
+    )
+    assert done.returncode in (0, 1, 2), f"ulna crashed with {done.returncode}: {done.stderr}"
+    return done
+
+
+def output_of(*args: object, env: Environment = None) -> str:
+    """What the program prints, if it succeeds."""
+    done = ulna(*args, env=env)
+    if done.returncode:
+        raise UlnaError(done.returncode, done.stderr)
+    return done.stdout
+
+
+def input_flags(inputs: Sequence[np.ndarray], folder: Path) -> list[str]:
+    """Saves the inputs, and gives the flags that name them."""
+    flags = []
+    for index, value in enumerate(inputs):
+        path = folder / f"input_{index}.npy"
+        np.save(path, value)
+        flags += ["-i", str(path)]
+    return flags
+
+
+def _as_file(model: bytes | Path, folder: Path) -> Path:
+    if isinstance(model, Path):
+        return model
+    path = folder / "model"
+    path.write_bytes(model)
+    return path
+
+
+def run_model(
+    model: bytes | Path,
+    inputs: Sequence[np.ndarray],
+    *flags: str,
+    backends: str = "cpu",
+    env: Environment = None,
+) -> list[np.ndarray]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        files = [_as_file(model, folder), *input_flags(inputs, folder), "-o", folder]
+        output_of("run", *files, "--backends", backends, *flags, env=env)
+        count = len(list(folder.glob("output_*.npy")))
+        return [np.load(folder / f"output_{index}.npy") for index in range(count)]
+
+
+def inspect_model(model: bytes | Path, *flags: str) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as name:
+        return json.loads(output_of("inspect", _as_file(model, Path(name)), "--json", *flags))
