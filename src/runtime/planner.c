@@ -10,13 +10,13 @@ enum {
     REMEMBERED_LIMIT = 256,
 };
 
-typedef enum order {
+typedef enum block_order {
     BY_SIZE,
     BY_AREA,
     BY_BIRTH,
     BY_DEATH,
     ORDER_COUNT
-} order;
+} block_order;
 
 static void sift_down(ulna_block **heap, size_t root, size_t count) {
     for (size_t child; (child = 2 * root + 1) < count; root = child) {
@@ -29,7 +29,7 @@ static void sift_down(ulna_block **heap, size_t root, size_t count) {
     }
 }
 
-static double rank_of(const ulna_block *block, order order) {
+static double rank_of(const ulna_block *block, block_order order) {
     /* A fraction breaks ties by age, so that the equal blocks of a chain alternate. */
     double age = 0.5 - 0.5 / (double)(block->first + 1);
     switch (order) {
@@ -45,7 +45,7 @@ static double rank_of(const ulna_block *block, order order) {
 }
 
 /* A heap sort, because qsort() may allocate. */
-static void sort(ulna_block **blocks, size_t count, order order) {
+static void sort(ulna_block **blocks, size_t count, block_order order) {
     for (size_t i = 0; i < count; i++)
         blocks[i]->rank = rank_of(blocks[i], order);
     for (size_t i = count / 2; i-- > 0;)
@@ -128,7 +128,7 @@ static void forget(skyline *placed, size_t now) {
     }
 }
 
-static size_t try_order(ulna_block **blocks, size_t count, order order) {
+static size_t try_order(ulna_block **blocks, size_t count, block_order order) {
     sort(blocks, count, order);
     skyline placed = {0};
     for (size_t i = 0; i < count; i++) {
@@ -141,7 +141,8 @@ static size_t try_order(ulna_block **blocks, size_t count, order order) {
 
 ulna_plan ulna_plan_blocks(ulna_block **blocks, size_t count) {
     ulna_plan plan = {SIZE_MAX, peak_of_live_blocks(blocks, count)};
-    for (order order = 0; order < ORDER_COUNT && plan.arena_bytes > plan.live_bytes; order++) {
+    for (block_order order = 0; order < ORDER_COUNT && plan.arena_bytes > plan.live_bytes;
+         order++) {
         if (count > THOROUGH_LIMIT && order != BY_BIRTH)
             continue;
         size_t top = try_order(blocks, count, order);
