@@ -1,0 +1,1 @@
+"""Ulna's reading of .tflite files, against LiteRT."""

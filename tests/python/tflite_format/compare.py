@@ -1,0 +1,76 @@
+"""Runs a model in LiteRT and on each of Ulna's back ends, and compares the results."""
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+from support import BACKENDS
+from support.library import Session
+
+REFERENCE = OpResolverType.BUILTIN_REF
+OPTIMISED = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+XNNPACK = OpResolverType.BUILTIN
+
+
+class LiteRT:
+    """LiteRT's interpreter, with the interface of support.library.Session."""
+
+    def __init__(self, data, kernels=REFERENCE):
+        self.interpreter = Interpreter(model_content=data, experimental_op_resolver_type=kernels)
+        self.interpreter.allocate_tensors()
+
+    def run(self, inputs):
+        interpreter = self.interpreter
+        ports = list(zip(interpreter.get_input_details(), inputs, strict=True))
+        if any(tuple(port["shape"]) != array.shape for port, array in ports):
+            for port, array in ports:
+                interpreter.resize_tensor_input(port["index"], array.shape)
+            interpreter.allocate_tensors()
+        for port, array in ports:
+            if array.size:
+                interpreter.set_tensor(port["index"], array)
+        interpreter.invoke()
+        return [self._read(port) for port in interpreter.get_output_details()]
+
+    def reset(self):
+        self.interpreter.reset_all_variables()
+
+    def _read(self, port):
+        if 0 in port["shape"]:
+            return np.zeros(port["shape"], port["dtype"])
+        return np.asarray(self.interpreter.get_tensor(port["index"]))
+
+
+def assert_close(actual, expected, steps=0, tolerance=1e-5, context=""):
+    """Integers may differ by `steps`, and floats by `tolerance` of the largest, or of 1."""
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), context
+    if np.issubdtype(expected.dtype, np.inexact):
+        scale = max(1.0, float(np.abs(expected[np.isfinite(expected)]).max(initial=0)))
+        np.testing.assert_allclose(actual, expected, 0, tolerance * scale, err_msg=context)
+    elif steps:
+        np.testing.assert_allclose(actual.astype(np.int64), expected, 0, steps, err_msg=context)
+    else:
+        np.testing.assert_array_equal(actual, expected, err_msg=context)
+
+
+def expect(model, expected, runs=None, steps=1, tolerance=1e-5):
+    """Every back end must give `expected`, a list of outputs for each list of inputs in `runs`.
+
+    The runs share a session. `steps` is for quantised outputs: other integers must be exact.
+    """
+    data = model.to_bytes()
+    tensors = [model.subgraph.tensors[index] for index in model.subgraph.outputs]
+    for backend in BACKENDS:
+        session = Session(data, backend)
+        for run, (inputs, wanted) in enumerate(
+            zip(runs or [model.examples], expected, strict=True)
+        ):
+            for tensor, got, want in zip(tensors, session.run(inputs), wanted, strict=True):
+                context = f"{backend}, run {run}, output {tensor.name}"
+                allowed = steps if tensor.quantization else 0
+                assert_close(got, np.asarray(want), allowed, tolerance, context)
+
+
+def check(model, runs=None, kernels=REFERENCE, **limits):
+    """Every back end must agree with LiteRT, by default on the examples of the model's inputs."""
+    oracle = LiteRT(model.to_bytes(), kernels)
+    expect(model, [oracle.run(inputs) for inputs in runs or [model.examples]], runs, **limits)
