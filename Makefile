@@ -18,6 +18,10 @@ define cmake
 	@cmake --build $(1) --parallel $(JOBS) $(if $(3),--target $(3))
 endef
 
+# The peers report to their makers unless they are told not to.
+export ORT_DISABLE_TELEMETRY := 1
+export OPENVINO_TELEMETRY_OPTOUT := 1
+
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all demo test test-sanitized test-large lint format docs bench clean help with-tests

@@ -8,6 +8,13 @@
 extern "C" {
 #endif
 
+/* Formats. An index out of range gives NULL. */
+
+/* The formats that this build reads, by the names that ulna_graph_format() gives. */
+ULNA_API const char *ulna_format_name(size_t index);
+/* The operators that it takes in one of them, in no order, by the format's own names. */
+ULNA_API const char *ulna_format_operator(size_t format, size_t index);
+
 /* Back ends */
 
 ULNA_API size_t ulna_runtime_backend_count(const ulna_runtime *runtime);

@@ -18,6 +18,8 @@ typedef struct ulna_format {
     ulna_status (*import)(const ulna_source *source, ulna_graph *graph, ulna_error *error);
     /* import() applies the options' inputs and outputs itself; else ulna_graph_cut() does. */
     bool cuts_graph;
+    /* Lists the operators that import() takes, by the format's names. NULL past the last. */
+    const char *(*operator_at)(size_t index);
 } ulna_format;
 
 extern const ulna_format ulna_format_tflite;

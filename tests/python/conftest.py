@@ -1,6 +1,10 @@
-"""Makes property tests repeatable and free of time limits."""
+"""Makes property tests repeatable and free of time limits, and keeps the oracles off the net."""
+
+import os
 
 from hypothesis import HealthCheck, settings
+
+os.environ.update(ORT_DISABLE_TELEMETRY="1", OPENVINO_TELEMETRY_OPTOUT="1")
 
 settings.register_profile(
     "ulna",

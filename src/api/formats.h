@@ -1,0 +1,11 @@
+/* Telling a file's format from its bytes. */
+#ifndef ULNA_API_FORMATS_H
+#define ULNA_API_FORMATS_H
+
+#include "formats/format.h"
+
+/* Fails with what the file seems to be instead, where that can be told. */
+ulna_status ulna_find_format(const ulna_storage *file, const ulna_format **format,
+                             ulna_error *error);
+
+#endif
