@@ -8,6 +8,9 @@ enum {
     /* DFT(x) -> y: the discrete Fourier transform along `axis`. The last axis of x has a real
      * part and perhaps an imaginary one; that of y has both. */
     ULNA_OP_DFT = 0x900,
+    /* MAGNITUDE(x) -> y: the absolute values of complex numbers. The last axis of x has their real
+     * and imaginary parts, and y lacks it. */
+    ULNA_OP_MAGNITUDE = 0x901,
 };
 
 typedef struct ulna_dft_attrs {
