@@ -1,39 +1,95 @@
-/* The back end that runs every operator with its reference kernel, one node at a time. */
+/* The back end that runs tuned kernels on the processor's vector units. */
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "backends/backends.h"
-#include "base/status.h"
+#include "backends/cpu/products/products.h"
+#include "backends/cpu/steps/steps.h"
+#include "base/workers.h"
 
 static ulna_status describe(char *text, size_t capacity, ulna_error *error) {
-    (void)error;
-    snprintf(text, capacity, "plain C in double precision: every operator, slowly");
+    ulna_isa isa;
+    ULNA_TRY(ulna_isa_choose(&isa, error));
+    snprintf(text, capacity, "%s kernels, %zu usable cores", ulna_isa_name(isa),
+             ulna_usable_cores());
     return ULNA_OK;
 }
 
-/* The host table is all the state that it needs. */
+static ulna_status read_option(ulna_cpu *cpu, const ulna_option *option, ulna_error *error) {
+    bool *flag = strcmp(option->key, "fast_math") == 0  ? &cpu->fast_math
+                 : strcmp(option->key, "winograd") == 0 ? &cpu->winograd
+                                                        : NULL;
+    if (!flag)
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT,
+                         "unknown option '%s'; there are fast_math and winograd", option->key);
+    *flag = strcmp(option->value, "1") == 0;
+    if (!*flag && strcmp(option->value, "0") != 0)
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT, "option '%s' must be 0 or 1, not '%s'",
+                         option->key, option->value);
+    return ULNA_OK;
+}
+
 static ulna_status create(const ulna_backend_config *config, void **instance, ulna_error *error) {
-    if (config->option_count > 0)
-        return ulna_fail(error, ULNA_ERROR_ARGUMENT, "unknown option '%s'; there are none",
-                         config->options[0].key);
-    *instance = (void *)config->host;
+    ulna_cpu cpu = {
+        .host = config->host,
+        .cache_size = ulna_core_cache_size(),
+        .fast_math = config->fast_math,
+        .winograd = true,
+    };
+    ULNA_TRY(ulna_isa_choose(&cpu.isa, error));
+    for (size_t i = 0; i < config->option_count; i++)
+        ULNA_TRY(read_option(&cpu, &config->options[i], error));
+    *instance = malloc(sizeof cpu);
+    if (!*instance)
+        return ulna_out_of_memory(error);
+    memcpy(*instance, &cpu, sizeof cpu);
     return ULNA_OK;
 }
 
-static void destroy(void *instance) {
-    (void)instance;
-}
-
+/* A node that has no tuned kernel gets its reference one. */
 static ulna_status supports(void *instance, const ulna_node *node, ulna_error *reason) {
     (void)instance, (void)node, (void)reason;
     return ULNA_OK;
 }
 
-static ulna_status compile(void *instance, ulna_compiler *compiler, const ulna_node *const *nodes,
-                           size_t node_count, ulna_error *error) {
-    const ulna_host *host = instance;
-    for (size_t i = 0; i < node_count; i++)
-        ULNA_TRY(host->add_reference_step(compiler, nodes[i], error));
+static ulna_status match_reference(ulna_cpu_compiler *compiler, const ulna_node *node) {
+    return compiler->cpu->host->add_reference_step(compiler->host_compiler, node, compiler->error);
+}
+
+static ulna_status cover(ulna_cpu_compiler *compiler, const ulna_node *const *nodes, size_t count) {
+    /* Products go first, since whatever they fuse comes free. */
+    static ulna_cpu_matcher *const matchers[] = {ulna_cpu_match_product, ulna_cpu_match_step,
+                                                 match_reference};
+    for (size_t i = 0; i < count; i++)
+        compiler->is_open[nodes[i]->id - compiler->first_id] = true;
+    for (size_t m = 0; m < ULNA_COUNT_OF(matchers); m++)
+        for (size_t i = 0; i < count; i++)
+            if (ulna_cpu_is_open(compiler, nodes[i]))
+                ULNA_TRY(matchers[m](compiler, nodes[i]));
     return ULNA_OK;
+}
+
+static ulna_status compile(void *instance, ulna_compiler *host_compiler,
+                           const ulna_node *const *nodes, size_t node_count, ulna_error *error) {
+    size_t first_id = nodes[0]->id, last_id = first_id;
+    for (size_t i = 1; i < node_count; i++) {
+        first_id = nodes[i]->id < first_id ? nodes[i]->id : first_id;
+        last_id = nodes[i]->id > last_id ? nodes[i]->id : last_id;
+    }
+    ulna_cpu_compiler compiler = {
+        .cpu = instance,
+        .host_compiler = host_compiler,
+        .is_open = calloc(last_id - first_id + 1, sizeof(bool)),
+        .first_id = first_id,
+        .id_count = last_id - first_id + 1,
+        .error = error,
+    };
+    if (!compiler.is_open)
+        return ulna_out_of_memory(error);
+    ulna_status status = cover(&compiler, nodes, node_count);
+    free(compiler.is_open);
+    return status;
 }
 
 const ulna_backend ulna_backend_cpu = {
@@ -41,7 +97,7 @@ const ulna_backend ulna_backend_cpu = {
     .name = "cpu",
     .describe = describe,
     .create = create,
-    .destroy = destroy,
+    .destroy = free,
     .supports = supports,
     .compile = compile,
 };

@@ -1,0 +1,88 @@
+#include "backends/cpu/isa.h"
+
+#include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/numbers.h"
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
+static const char *const names[ULNA_ISA_COUNT] = {
+    [ULNA_ISA_PORTABLE] = "portable",     [ULNA_ISA_AVX2] = "avx2",
+    [ULNA_ISA_AVXVNNI] = "avxvnni",       [ULNA_ISA_AVX512] = "avx512",
+    [ULNA_ISA_AVX512VNNI] = "avx512vnni", [ULNA_ISA_AVX512BF16] = "avx512bf16",
+};
+
+const char *ulna_isa_name(ulna_isa isa) {
+    return names[isa];
+}
+
+#if defined(__x86_64__)
+
+/* Older compilers cannot ask for it by name. */
+static bool has_avx_vnni(void) {
+    unsigned eax, ebx, ecx, edx;
+    return __get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) && (eax >> 4 & 1U);
+}
+
+static bool processor_has(ulna_isa isa) {
+    switch (isa) {
+    case ULNA_ISA_AVX2: /* F16C, which the kernels also use, came before either */
+        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    case ULNA_ISA_AVXVNNI:
+        return processor_has(ULNA_ISA_AVX2) && has_avx_vnni();
+    case ULNA_ISA_AVX512:
+        return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+               __builtin_cpu_supports("avx512vl");
+    case ULNA_ISA_AVX512VNNI:
+        return processor_has(ULNA_ISA_AVX512) && __builtin_cpu_supports("avx512vnni");
+    case ULNA_ISA_AVX512BF16:
+        return processor_has(ULNA_ISA_AVX512VNNI) && __builtin_cpu_supports("avx512bf16");
+    default:
+        return isa == ULNA_ISA_PORTABLE;
+    }
+}
+
+#else
+
+static bool processor_has(ulna_isa isa) {
+    return isa == ULNA_ISA_PORTABLE;
+}
+
+#endif
+
+static ulna_status read_cap(ulna_isa *cap, ulna_error *error) {
+    const char *wanted = getenv("ULNA_ISA");
+    for (*cap = ULNA_ISA_COUNT - 1; wanted && *wanted && strcasecmp(wanted, names[*cap]) != 0;
+         (*cap)--) {
+        if (*cap > ULNA_ISA_PORTABLE)
+            continue;
+        ulna_error_set(error, ULNA_ERROR_ARGUMENT, "ULNA_ISA is '%s', but must be one of:", wanted);
+        for (size_t i = 0; i < ULNA_COUNT_OF(names); i++)
+            ulna_error_append(error, " %s", names[i]);
+        return ULNA_ERROR_ARGUMENT;
+    }
+    return ULNA_OK;
+}
+
+ulna_status ulna_isa_choose(ulna_isa *isa, ulna_error *error) {
+    ULNA_TRY(read_cap(isa, error));
+    while (!processor_has(*isa))
+        (*isa)--;
+    return ULNA_OK;
+}
+
+int64_t ulna_core_cache_size(void) {
+    enum {
+        SMALLEST = 256 << 10,
+        LARGEST = 1 << 20 /* a larger one is often shared by a cluster of cores */
+    };
+#ifdef _SC_LEVEL2_CACHE_SIZE
+    return ulna_clamp(sysconf(_SC_LEVEL2_CACHE_SIZE), SMALLEST, LARGEST);
+#else
+    return SMALLEST;
+#endif
+}

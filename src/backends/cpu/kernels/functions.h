@@ -1,0 +1,97 @@
+/* Activation functions on vectors. The coefficients are minimax fits, good to about 1e-7. */
+#ifndef ULNA_CPU_KERNELS_FUNCTIONS_H
+#define ULNA_CPU_KERNELS_FUNCTIONS_H
+
+#include <ulna/ops.h>
+
+#include "backends/cpu/kernels/vector.h"
+
+/* The highest power comes first. */
+INLINE vfloat vpolynomial(vfloat x, const float *coefficients, int count) {
+    vfloat sum = vsplat(coefficients[0]);
+    UNROLLED
+    for (int i = 1; i < count; i++)
+        sum = sum * x + coefficients[i];
+    return sum;
+}
+
+/* e^x = 2^n * e^r, where |r| <= ln(2) / 2. For x from -88 to 88; it is 0 below -87.7. */
+INLINE vfloat vexp_in_range(vfloat x) {
+    static const float series[] = {8.29032004e-3F, 0.041897998F, 0.166676366F, 0.49999149F,
+                                   0.999999707F};
+    /* Adding this rounds n, and leaves it with the exponent's bias in the lowest bits. */
+    const float rounder = 0x1.8p23F + 127;
+    vfloat shifted = x * 0x1.715476p+0F + rounder;
+    vfloat power = (vfloat)((vuint)shifted << 23);
+    vfloat n = shifted - rounder;
+    vfloat r = x - n * 0x1.63p-1F + n * 0x1.bd0106p-13F;
+    return vpolynomial(r, series, 5) * r * power + power;
+}
+
+/* For x <= 0, as in a softmax. */
+INLINE vfloat vexp_of_negative(vfloat x) {
+    return vexp_in_range(vmax(vsplat(-88), x));
+}
+
+/* numerator / (1 + e^-x) */
+INLINE vfloat vscaled_sigmoid(vfloat numerator, vfloat x) {
+    return numerator / (1 + vexp_in_range(vclamp(-x, vsplat(-88), vsplat(88))));
+}
+
+INLINE vfloat vsigmoid(vfloat x) {
+    return vscaled_sigmoid(vsplat(1), x);
+}
+
+INLINE vfloat vtanh(vfloat x) {
+    static const float above[] = {1.42690492e-8F, 2.12509175e-5F, 3.5340192e-3F, 0.134132405F, 1};
+    static const float below[] = {8.14505102e-7F, 3.34885225e-4F, 0.0260227222F, 0.467465632F, 1};
+    x = vclamp(x, vsplat(-8.5F), vsplat(8.5F));
+    vfloat ratio = x * vpolynomial(x * x, above, 5) / vpolynomial(x * x, below, 5);
+    return vclamp(ratio, vsplat(-1), vsplat(1));
+}
+
+/* Beyond this, the normal distribution has less than 1e-7 left. */
+#define NORMAL_REACH 5.3F
+
+/* The share of the standard normal distribution that lies between 0 and x: erf(x / sqrt(2)) / 2. */
+INLINE vfloat vnormal_share(vfloat x) {
+    static const float above[] = {6.26509038e-6F, 3.41639885e-4F, 5.69951063e-3F, 0.0520719621F,
+                                  0.398941826F};
+    static const float below[] = {5.298461e-7F,  1.22539955e-4F, 2.8635791e-3F,
+                                  0.0388306851F, 0.297184394F,   1};
+    x = vclamp(x, vsplat(-NORMAL_REACH), vsplat(NORMAL_REACH));
+    return x * vpolynomial(x * x, above, 5) / vpolynomial(x * x, below, 6);
+}
+
+INLINE vfloat vgelu(vfloat x) {
+    x = vmax(vsplat(-NORMAL_REACH), x);
+    return x * (0.5F + vnormal_share(x));
+}
+
+/* The function of UNARY for a constant `kind` that ULNA_FOR_EACH_ACTIVATION() lists. */
+INLINE vfloat vactivate(ulna_unary_kind kind, vfloat x, vfloat alpha, vfloat beta) {
+    switch (kind) {
+    case ULNA_UNARY_CLAMP:
+        return vclamp(x, alpha, beta);
+    case ULNA_UNARY_LEAKY_RELU:
+        return vselect(x < 0, x * alpha, x);
+    case ULNA_UNARY_HARD_SIGMOID:
+        return vclamp(x * alpha + beta, vsplat(0), vsplat(1));
+    case ULNA_UNARY_HARD_SWISH:
+        return x * vclamp(x * (1.0F / 6) + 0.5F, vsplat(0), vsplat(1));
+    case ULNA_UNARY_SIGMOID:
+        return vsigmoid(x);
+    case ULNA_UNARY_SILU:
+        return vscaled_sigmoid(x, x);
+    case ULNA_UNARY_TANH:
+        return vtanh(x);
+    case ULNA_UNARY_GELU:
+        return vgelu(x);
+    case ULNA_UNARY_GELU_TANH:
+        return vscaled_sigmoid(x, x * (x * x * 0.0713548163F + 1.59576912F));
+    default:
+        return x * alpha + beta;
+    }
+}
+
+#endif

@@ -1,0 +1,113 @@
+/* The layer that kernels are written against.
+ *
+ * Vectors are the compiler's own, so arithmetic, comparisons, shifts and v[lane] are plain C, a
+ * scalar operand is broadcast, and a cast keeps the bits. Each instruction set supplies the few
+ * primitives that C cannot spell; vector/portable.h says what they mean.
+ *
+ * Loads and stores need no alignment, and take a count of 1 to LANES elements: no other byte is
+ * touched, and missing lanes read as zero. Everything is inlined, so constant counts and types
+ * cost nothing. */
+#ifndef ULNA_CPU_KERNELS_VECTOR_H
+#define ULNA_CPU_KERNELS_VECTOR_H
+
+#include <math.h>
+#include <string.h>
+
+#include "backends/cpu/isa.h"
+#include "base/numbers.h"
+
+#define INLINE static inline __attribute__((always_inline))
+/* Before a loop with a constant count, so that the arrays that it indexes can live in registers. */
+#if defined(__clang__)
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define UNROLLED _Pragma("GCC unroll 32")
+#endif
+
+#if defined(ULNA_PORTABLE)
+#define LANES 4
+#define REGISTERS 16
+#define PRIMITIVES "backends/cpu/kernels/vector/portable.h"
+#elif defined(__AVX512F__)
+#define LANES 16
+#define REGISTERS 32
+#define PRIMITIVES "backends/cpu/kernels/vector/avx512.h"
+#else
+#define LANES 8
+#define REGISTERS 16
+#define PRIMITIVES "backends/cpu/kernels/vector/avx2.h"
+#endif
+
+enum {
+    VECTOR_SIZE = LANES * 4
+};
+
+typedef float vfloat __attribute__((vector_size(VECTOR_SIZE)));
+typedef int32_t vint __attribute__((vector_size(VECTOR_SIZE)));
+typedef uint32_t vuint __attribute__((vector_size(VECTOR_SIZE)));
+typedef int16_t vshort __attribute__((vector_size(VECTOR_SIZE)));
+typedef uint8_t vbyte __attribute__((vector_size(VECTOR_SIZE)));
+
+/* Of the types that vectors are loaded from. */
+INLINE int size_of(ulna_type type) {
+    return type == ULNA_INT8 || type == ULNA_UINT8      ? 1
+           : type == ULNA_INT16 || type == ULNA_FLOAT16 ? 2
+                                                        : 4;
+}
+
+/* How many of `count` elements the vector that starts at `index` holds. */
+INLINE int lanes_at(int64_t index, int64_t count) {
+    return (int)ulna_min(count - index, LANES);
+}
+
+INLINE vfloat vsplat(float value) {
+    return value - (vfloat){0}; /* unlike a sum, this keeps the sign of a zero */
+}
+
+INLINE vint vsplat_int(int32_t value) {
+    return value + (vint){0};
+}
+
+INLINE vfloat vto_float(vint x) {
+    return __builtin_convertvector(x, vfloat);
+}
+
+#include PRIMITIVES
+
+INLINE vfloat vload(const void *source, int count) {
+    return (vfloat)vload_words(source, count);
+}
+
+INLINE void vstore(void *target, vfloat x, int count) {
+    vstore_words(target, (vint)x, count);
+}
+
+/* The stored numbers of an int8, uint8, int16, int32, float16 or float32 tensor. */
+INLINE vfloat vload_numbers(const void *source, ulna_type type, int count) {
+    if (type == ULNA_FLOAT32)
+        return vload(source, count);
+    if (type == ULNA_FLOAT16)
+        return vload_halves(source, count);
+    return vto_float(type == ULNA_INT32 ? vload_words(source, count)
+                                        : vload_widened(source, type, count));
+}
+
+/* A NaN in `x` stays. */
+INLINE vfloat vclamp(vfloat x, vfloat low, vfloat high) {
+    return vmin(high, vmax(low, x));
+}
+
+INLINE vfloat vabs(vfloat x) {
+    return (vfloat)((vint)x & INT32_MAX);
+}
+
+/* All ones in the first `count` lanes. */
+INLINE vint vfirst_lanes(int count) {
+    vint index;
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        index[lane] = lane;
+    return index < count;
+}
+
+#endif

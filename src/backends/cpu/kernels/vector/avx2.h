@@ -1,0 +1,181 @@
+/* The vector primitives for AVX2 with FMA. See portable.h for what they mean. */
+#ifndef ULNA_CPU_KERNELS_VECTOR_AVX2_H
+#define ULNA_CPU_KERNELS_VECTOR_AVX2_H
+
+#include <immintrin.h>
+
+/* AVX2 has no masks for bytes, and masked stores are slow on AMD's cores. So a part of a vector
+ * moves in pieces of 8, 4, 2 and 1 bytes. */
+INLINE __m128i load_16_at_most(const void *source, int size) {
+    if (size == 16)
+        return _mm_loadu_si128(source);
+    if (size == 8)
+        return _mm_loadl_epi64(source);
+    const uint8_t *bytes = source;
+    uint64_t tail = 0;
+    UNROLLED
+    for (int piece = 1; piece <= 4; piece *= 2) {
+        if (size & piece) {
+            uint32_t bits = 0;
+            memcpy(&bits, bytes + (size & -2 * piece), (size_t)piece);
+            tail = tail << 8 * piece | bits;
+        }
+    }
+    __m128i rest = _mm_cvtsi64_si128((int64_t)tail);
+    return size & 8 ? _mm_unpacklo_epi64(_mm_loadl_epi64(source), rest) : rest;
+}
+
+INLINE void store_16_at_most(void *target, __m128i x, int size) {
+    if (size == 16) {
+        _mm_storeu_si128(target, x);
+        return;
+    }
+    uint8_t *bytes = target;
+    if (size & 8) {
+        _mm_storel_epi64(target, x);
+        x = _mm_unpackhi_epi64(x, x);
+        bytes += 8;
+    }
+    uint64_t tail = (uint64_t)_mm_cvtsi128_si64(x);
+    UNROLLED
+    for (int piece = 4; piece >= 1; piece /= 2) {
+        if (size & piece) {
+            memcpy(bytes, &tail, (size_t)piece);
+            tail >>= 8 * piece;
+            bytes += piece;
+        }
+    }
+}
+
+INLINE vbyte vload_bytes(const void *source, int size) {
+    if (size == VECTOR_SIZE)
+        return (vbyte)_mm256_loadu_si256(source);
+    if (size <= 16)
+        return (vbyte)_mm256_set_m128i(_mm_setzero_si128(), load_16_at_most(source, size));
+    return (vbyte)_mm256_set_m128i(load_16_at_most((const char *)source + 16, size - 16),
+                                   _mm_loadu_si128(source));
+}
+
+INLINE void vstore_bytes(void *target, vbyte x, int size) {
+    __m128i half = _mm256_castsi256_si128((__m256i)x);
+    if (size == VECTOR_SIZE) {
+        _mm256_storeu_si256(target, (__m256i)x);
+        return;
+    }
+    if (size > 16) {
+        _mm_storeu_si128(target, half);
+        half = _mm256_extracti128_si256((__m256i)x, 1);
+        target = (char *)target + 16;
+        size -= 16;
+    }
+    store_16_at_most(target, half, size);
+}
+
+INLINE vint vload_words(const void *source, int count) {
+    if (count == LANES)
+        return (vint)_mm256_loadu_si256(source);
+    return (vint)_mm256_maskload_epi32(source, (__m256i)((vint){0, 1, 2, 3, 4, 5, 6, 7} < count));
+}
+
+INLINE void vstore_words(void *target, vint x, int count) {
+    vstore_bytes(target, (vbyte)x, count * 4);
+}
+
+INLINE vint vload_widened(const void *source, ulna_type type, int count) {
+    __m128i x = load_16_at_most(source, count * size_of(type));
+    return (vint)(type == ULNA_INT16  ? _mm256_cvtepi16_epi32(x)
+                  : type == ULNA_INT8 ? _mm256_cvtepi8_epi32(x)
+                                      : _mm256_cvtepu8_epi32(x));
+}
+
+INLINE vshort vload_shorts(const void *source, ulna_type type, int count) {
+    __m128i x = load_16_at_most(source, count);
+    return (vshort)(type == ULNA_INT8 ? _mm256_cvtepi8_epi16(x) : _mm256_cvtepu8_epi16(x));
+}
+
+INLINE __m128i narrow_shorts(__m128i first, __m128i second, ulna_type type) {
+    return type == ULNA_INT8 ? _mm_packs_epi16(first, second) : _mm_packus_epi16(first, second);
+}
+
+INLINE void vstore_narrowed(void *target, vint x, ulna_type type, int count) {
+    __m128i shorts = _mm_packs_epi32(_mm256_castsi256_si128((__m256i)x),
+                                     _mm256_extracti128_si256((__m256i)x, 1));
+    store_16_at_most(target, type == ULNA_INT16 ? shorts : narrow_shorts(shorts, shorts, type),
+                     count * size_of(type));
+}
+
+/* Packing works on each half of a vector alone, so the middle quarters need swapping. */
+INLINE void vstore_narrowed_pair(void *target, vint first, vint second, ulna_type type) {
+    __m256i shorts = _mm256_packs_epi32((__m256i)first, (__m256i)second);
+    if (type == ULNA_INT16) {
+        _mm256_storeu_si256(target, _mm256_permute4x64_epi64(shorts, _MM_SHUFFLE(3, 1, 2, 0)));
+        return;
+    }
+    __m128i bytes =
+        narrow_shorts(_mm256_castsi256_si128(shorts), _mm256_extracti128_si256(shorts, 1), type);
+    _mm_storeu_si128(target, _mm_shuffle_epi32(bytes, _MM_SHUFFLE(3, 1, 2, 0)));
+}
+
+INLINE vfloat vload_halves(const void *source, int count) {
+    return _mm256_cvtph_ps(load_16_at_most(source, count * 2));
+}
+
+INLINE vfloat vselect(vint mask, vfloat if_set, vfloat if_clear) {
+    return _mm256_blendv_ps(if_clear, if_set, (__m256)mask);
+}
+
+INLINE vfloat vmin(vfloat a, vfloat b) {
+    return _mm256_min_ps(a, b);
+}
+
+INLINE vfloat vmax(vfloat a, vfloat b) {
+    return _mm256_max_ps(a, b);
+}
+
+INLINE vfloat vsqrt(vfloat x) {
+    return _mm256_sqrt_ps(x);
+}
+
+INLINE vfloat vround(vfloat x) {
+    return _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+
+INLINE vint vto_int(vfloat x) {
+    return (vint)_mm256_cvtps_epi32(x);
+}
+
+INLINE float vsum(vfloat x) {
+    __m128 four = _mm256_castps256_ps128(x) + _mm256_extractf128_ps(x, 1);
+    __m128 two = four + _mm_movehl_ps(four, four);
+    return two[0] + two[1];
+}
+
+INLINE float vlargest(vfloat x) {
+    __m128 four = _mm_max_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
+    __m128 two = _mm_max_ps(four, _mm_movehl_ps(four, four));
+    return _mm_max_ss(two, _mm_movehdup_ps(two))[0];
+}
+
+INLINE void vtranspose(vint rows[LANES]) {
+    __m256i pairs[LANES], quads[LANES];
+    UNROLLED
+    for (int i = 0; i < LANES; i += 2) {
+        pairs[i] = _mm256_unpacklo_epi32((__m256i)rows[i], (__m256i)rows[i + 1]);
+        pairs[i + 1] = _mm256_unpackhi_epi32((__m256i)rows[i], (__m256i)rows[i + 1]);
+    }
+    UNROLLED
+    for (int i = 0; i < LANES; i += 2) {
+        int first = (i & 4) + (i >> 1 & 1);
+        quads[i] = _mm256_unpacklo_epi64(pairs[first], pairs[first + 2]);
+        quads[i + 1] = _mm256_unpackhi_epi64(pairs[first], pairs[first + 2]);
+    }
+    UNROLLED
+    for (int i = 0; i < 4; i++) {
+        rows[i] = (vint)_mm256_permute2x128_si256(quads[i], quads[i + 4], 0x20);
+        rows[i + 4] = (vint)_mm256_permute2x128_si256(quads[i], quads[i + 4], 0x31);
+    }
+}
+
+#include "backends/cpu/kernels/vector/x86_dots.h"
+
+#endif

@@ -1,0 +1,129 @@
+/* The vector primitives in plain C, which defines them for every instruction set. */
+#ifndef ULNA_CPU_KERNELS_VECTOR_PORTABLE_H
+#define ULNA_CPU_KERNELS_VECTOR_PORTABLE_H
+
+#include "base/half.h"
+
+INLINE vbyte vload_bytes(const void *source, int size) {
+    vbyte x = {0};
+    memcpy(&x, source, (size_t)size);
+    return x;
+}
+
+INLINE void vstore_bytes(void *target, vbyte x, int size) {
+    memcpy(target, &x, (size_t)size);
+}
+
+INLINE vint vload_words(const void *source, int count) {
+    return (vint)vload_bytes(source, count * 4);
+}
+
+INLINE void vstore_words(void *target, vint x, int count) {
+    vstore_bytes(target, (vbyte)x, count * 4);
+}
+
+/* From int8, uint8 or int16. */
+INLINE vint vload_widened(const void *source, ulna_type type, int count) {
+    vbyte bytes = vload_bytes(source, count * size_of(type));
+    if (type == ULNA_INT16) {
+        vshort shorts = (vshort)bytes;
+        return (vint){shorts[0], shorts[1], shorts[2], shorts[3]};
+    }
+    vint x = {bytes[0], bytes[1], bytes[2], bytes[3]};
+    return type == ULNA_INT8 ? (x ^ 128) - 128 : x;
+}
+
+/* Up to 2 * LANES of int8 or uint8. */
+INLINE vshort vload_shorts(const void *source, ulna_type type, int count) {
+    vbyte b = vload_bytes(source, count);
+    vshort x = {b[0], b[1], b[2], b[3], b[4], b[5], b[6], b[7]};
+    return type == ULNA_INT8 ? (x ^ 128) - 128 : x;
+}
+
+/* To int8, uint8 or int16, whose range the lanes must be in. */
+INLINE void vstore_narrowed(void *target, vint x, ulna_type type, int count) {
+    if (type == ULNA_INT16)
+        memcpy(target, (int16_t[]){x[0], x[1], x[2], x[3]}, (size_t)count * 2);
+    else
+        memcpy(target, (uint8_t[]){x[0], x[1], x[2], x[3]}, (size_t)count);
+}
+
+/* The same for two whole vectors, which is quicker than one by one. */
+INLINE void vstore_narrowed_pair(void *target, vint first, vint second, ulna_type type) {
+    vstore_narrowed(target, first, type, LANES);
+    vstore_narrowed((char *)target + LANES * size_of(type), second, type, LANES);
+}
+
+INLINE vfloat vload_halves(const void *source, int count) {
+    vshort halves = (vshort)vload_bytes(source, count * 2);
+    vfloat x;
+    for (int lane = 0; lane < LANES; lane++)
+        x[lane] = ulna_float_from_half((uint16_t)halves[lane]);
+    return x;
+}
+
+/* `mask` is the result of a comparison. */
+INLINE vfloat vselect(vint mask, vfloat if_set, vfloat if_clear) {
+    return (vfloat)(((vint)if_set & mask) | ((vint)if_clear & ~mask));
+}
+
+/* These give `b` if either is a NaN. */
+INLINE vfloat vmin(vfloat a, vfloat b) {
+    vfloat x;
+    for (int lane = 0; lane < LANES; lane++)
+        x[lane] = a[lane] < b[lane] ? a[lane] : b[lane];
+    return x;
+}
+
+INLINE vfloat vmax(vfloat a, vfloat b) {
+    vfloat x;
+    for (int lane = 0; lane < LANES; lane++)
+        x[lane] = a[lane] > b[lane] ? a[lane] : b[lane];
+    return x;
+}
+
+INLINE vfloat vsqrt(vfloat x) {
+    return (vfloat){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
+}
+
+/* Ties go to even. Adding 2^23 leaves no bits for a fraction. */
+INLINE vfloat vround(vfloat x) {
+    vint sign = (vint)x & INT32_MIN;
+    vfloat magnitude = (vfloat)((vint)x ^ sign);
+    vfloat rounded = (vfloat)((vint)((magnitude + 0x1p23F) - 0x1p23F) | sign);
+    return vselect(magnitude < 0x1p23F, rounded, x);
+}
+
+/* Rounds ties to even. Beyond 2^22, and for a NaN, the result is arbitrary. */
+INLINE vint vto_int(vfloat x) {
+    return (vint)((vuint)(x + 0x1.8p23F) - (vuint)vsplat(0x1.8p23F));
+}
+
+INLINE float vsum(vfloat x) {
+    return (x[0] + x[2]) + (x[1] + x[3]);
+}
+
+/* Of lanes that are not NaN. */
+INLINE float vlargest(vfloat x) {
+    x = vmax(x, (vfloat){x[2], x[3], x[0], x[1]});
+    return x[0] > x[1] ? x[0] : x[1];
+}
+
+INLINE void vtranspose(vint rows[LANES]) {
+    vint a = rows[0], b = rows[1], c = rows[2], d = rows[3];
+    UNROLLED
+    for (int i = 0; i < LANES; i++)
+        rows[i] = (vint){a[i], b[i], c[i], d[i]};
+}
+
+/* Adds to each lane the products of its two int16 in `a` and `b`. Sums wrap around. */
+INLINE vint vdot_shorts(vint sums, vint a, vint b) {
+    vuint low = (vuint)((vint)((vuint)a << 16) >> 16) * (vuint)((vint)((vuint)b << 16) >> 16);
+    return (vint)((vuint)sums + low + (vuint)(a >> 16) * (vuint)(b >> 16));
+}
+
+/* Sets that have the instructions also define
+ * - HAS_BYTE_DOTS and vdot_bytes(): the same with four uint8 in `a` and four int8 in `b`;
+ * - HAS_BFLOAT_DOTS and vdot_bfloats(): the same with two bfloat16 each, and float sums. */
+
+#endif

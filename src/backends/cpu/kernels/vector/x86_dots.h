@@ -1,0 +1,49 @@
+/* The dot products of AVX2 and AVX-512. They are in assembly because compilers reorder integer
+ * sums and copy them between registers, which spills a tile that has none to spare. */
+#ifndef ULNA_CPU_KERNELS_VECTOR_X86_DOTS_H
+#define ULNA_CPU_KERNELS_VECTOR_X86_DOTS_H
+
+#if defined(__AVX512VNNI__) || defined(__AVXVNNI__)
+
+#if defined(__AVX512VNNI__)
+#define ENCODING ""
+#else
+#define ENCODING "%{vex%} "
+#endif
+
+#define HAS_BYTE_DOTS
+
+INLINE vint vdot_shorts(vint sums, vint a, vint b) {
+    __asm__(ENCODING "vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+    return sums;
+}
+
+INLINE vint vdot_bytes(vint sums, vint a, vint b) {
+    __asm__(ENCODING "vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+    return sums;
+}
+
+#else
+
+INLINE vint vdot_shorts(vint sums, vint a, vint b) {
+    vint products;
+    __asm__("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+            : "+v"(sums), "=&v"(products)
+            : "v"(a), "v"(b));
+    return sums;
+}
+
+#endif
+
+#if defined(__AVX512BF16__)
+
+#define HAS_BFLOAT_DOTS
+
+INLINE vfloat vdot_bfloats(vfloat sums, vint a, vint b) {
+    __asm__("vdpbf16ps %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+    return sums;
+}
+
+#endif
+
+#endif

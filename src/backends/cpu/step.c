@@ -1,0 +1,78 @@
+#include "backends/cpu/step.h"
+
+enum {
+    /* Handing a job to another core, with its data, costs about half of this. */
+    CYCLES_PER_THREAD = 12000,
+    RANGES_PER_THREAD = 4,
+};
+
+bool ulna_cpu_is_open(const ulna_cpu_compiler *compiler, const ulna_node *node) {
+    return node && node->id - compiler->first_id < compiler->id_count &&
+           compiler->is_open[node->id - compiler->first_id];
+}
+
+const ulna_node *ulna_cpu_sole_reader(const ulna_cpu_compiler *compiler,
+                                      const ulna_tensor *tensor) {
+    if (tensor->output_count > 0 || !tensor->first_use)
+        return NULL;
+    const ulna_node *reader = tensor->first_use->node;
+    for (const ulna_use *use = tensor->first_use; use; use = use->next)
+        if (use->node != reader)
+            return NULL;
+    return ulna_cpu_is_open(compiler, reader) ? reader : NULL;
+}
+
+void *ulna_cpu_allocate(const ulna_cpu_compiler *compiler, size_t size) {
+    return compiler->cpu->host->allocate(compiler->host_compiler, size);
+}
+
+ulna_status ulna_cpu_add_step(ulna_cpu_compiler *compiler, const ulna_step_desc *step) {
+    ulna_step_desc sized = *step;
+    sized.size = sizeof sized;
+    ULNA_TRY(compiler->cpu->host->add_step(compiler->host_compiler, &sized, compiler->error));
+    for (size_t i = 0; i < step->node_count; i++)
+        compiler->is_open[step->nodes[i]->id - compiler->first_id] = false;
+    return ULNA_OK;
+}
+
+int64_t ulna_cpu_threads_for(const ulna_step_call *call, double cycles) {
+    double worth = cycles / CYCLES_PER_THREAD;
+    return worth < (double)call->thread_count ? ulna_max((int64_t)worth, 1)
+                                              : (int64_t)call->thread_count;
+}
+
+void ulna_cpu_run_tasks(const ulna_step_call *call, int64_t threads, int64_t count,
+                        ulna_task_fn *task, void *context) {
+    if (threads > 1) {
+        call->host->parallel_for(call->workers, (size_t)count, task, context);
+        return;
+    }
+    for (int64_t index = 0; index < count; index++)
+        task(context, (size_t)index, 0);
+}
+
+typedef struct ranges {
+    ulna_range_fn *range;
+    void *context;
+    int64_t count, parts;
+} ranges;
+
+static void run_range(void *context, size_t index, size_t thread) {
+    const ranges *r = context;
+    int64_t part = (int64_t)index;
+    r->range(r->context, r->count * part / r->parts, r->count * (part + 1) / r->parts, thread);
+}
+
+void ulna_cpu_run_ranges(const ulna_step_call *call, int64_t count, double cycles_each,
+                         ulna_range_fn *range, void *context) {
+    double cycles = (double)count * cycles_each;
+    int64_t threads = ulna_cpu_threads_for(call, cycles);
+    if (threads == 1) {
+        range(context, 0, count, 0);
+        return;
+    }
+    bool is_long = cycles > (double)(threads * RANGES_PER_THREAD * CYCLES_PER_THREAD);
+    ranges r = {range, context, count,
+                ulna_min(count, threads * (is_long ? RANGES_PER_THREAD : 1))};
+    call->host->parallel_for(call->workers, (size_t)r.parts, run_range, &r);
+}

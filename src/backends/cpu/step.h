@@ -1,0 +1,67 @@
+/* What every step of the cpu back end is made with. */
+#ifndef ULNA_CPU_STEP_H
+#define ULNA_CPU_STEP_H
+
+#include <ulna/backend.h>
+
+#include "backends/cpu/isa.h"
+#include "base/numbers.h"
+
+/* The back end's instance, which lasts as long as the model. */
+typedef struct ulna_cpu {
+    const ulna_host *host;
+    ulna_isa isa;
+    int64_t cache_size; /* of one core */
+    bool fast_math;
+    bool winograd;
+} ulna_cpu;
+
+/* The compilation of one run of nodes. */
+typedef struct ulna_cpu_compiler {
+    const ulna_cpu *cpu;
+    ulna_compiler *host_compiler;
+    bool *is_open; /* by node id less `first_id`: it is in the run, and no step covers it yet */
+    size_t first_id, id_count;
+    ulna_error *error;
+} ulna_cpu_compiler;
+
+/* Adds a step that covers `node`, which is open, and perhaps some open neighbours. If it has no
+ * kernel for the node, it does nothing and succeeds. */
+typedef ulna_status ulna_cpu_matcher(ulna_cpu_compiler *compiler, const ulna_node *node);
+
+/* False for NULL. */
+bool ulna_cpu_is_open(const ulna_cpu_compiler *compiler, const ulna_node *node);
+/* The open node that alone reads a tensor, in one slot or several, or NULL. */
+const ulna_node *ulna_cpu_sole_reader(const ulna_cpu_compiler *compiler, const ulna_tensor *tensor);
+
+/* Zeroed, and as lasting as the model. NULL if memory runs out. */
+void *ulna_cpu_allocate(const ulna_cpu_compiler *compiler, size_t size);
+/* Marks the step's nodes as covered. `step->size` need not be set. */
+ulna_status ulna_cpu_add_step(ulna_cpu_compiler *compiler, const ulna_step_desc *step);
+
+/* A tensor's value in the session: its shape is known even if it is fused away. */
+static inline const ulna_value *ulna_value_in(const ulna_step_call *call,
+                                              const ulna_tensor *tensor) {
+    return &call->values[tensor->id];
+}
+
+/* The elements from one run of the last axis to the next. Ask only in run(). */
+static inline int64_t ulna_row_stride(const ulna_value *value) {
+    int rank = value->shape.rank;
+    return value->row_stride ? value->row_stride : rank > 0 ? value->shape.dims[rank - 1] : 1;
+}
+
+/* How many threads are worth waking for work that takes one of them about so many cycles. */
+int64_t ulna_cpu_threads_for(const ulna_step_call *call, double cycles);
+
+/* Runs `task` for each index below `count`: on the calling thread alone if `threads` is 1. */
+void ulna_cpu_run_tasks(const ulna_step_call *call, int64_t threads, int64_t count,
+                        ulna_task_fn *task, void *context);
+
+/* `thread` is below call->thread_count. */
+typedef void ulna_range_fn(void *context, int64_t first, int64_t end, size_t thread);
+/* Covers [0, count) with ranges, on as many threads as the work is worth. */
+void ulna_cpu_run_ranges(const ulna_step_call *call, int64_t count, double cycles_each,
+                         ulna_range_fn *range, void *context);
+
+#endif
