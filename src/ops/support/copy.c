@@ -85,7 +85,11 @@ void ulna_fill_elements(const ulna_value *to, int64_t first, int64_t count,
                         const ulna_value *filler) {
     uint64_t no_bits = 0;
     const ulna_value zero = {.type = to->type, .data = &no_bits, .size = sizeof no_bits};
-    copy_run((run){to, first, 1}, (run){filler ? filler : &zero, 0, 0}, count);
+    /* Where all elements have one encoding, one is converted and the rest double from it. */
+    int64_t filled = to->quant.count > 1 ? count : ulna_min(count, 1);
+    copy_run((run){to, first, 1}, (run){filler ? filler : &zero, 0, 0}, filled);
+    for (; filled < count; filled *= 2)
+        ulna_copy_elements(to, first + filled, to, first, ulna_min(filled, count - filled));
 }
 
 void ulna_copy_walk(const ulna_value *to, const ulna_value *from, ulna_walk walk) {

@@ -7,11 +7,27 @@ ulna_shape ulna_open_shape(int rank) {
     return shape;
 }
 
-ulna_status ulna_append_dims(ulna_shape *shape, const ulna_shape *from, int first, int end,
-                             ulna_error *error) {
-    if (shape->rank + end - first > ULNA_MAX_RANK)
+ulna_shape ulna_shape_without(const ulna_shape *shape, uint32_t mask, bool keep_dims) {
+    ulna_shape rest = {0};
+    for (int axis = 0; axis < shape->rank; axis++) {
+        if (!(mask >> axis & 1U))
+            rest.dims[rest.rank++] = shape->dims[axis];
+        else if (keep_dims)
+            rest.dims[rest.rank++] = 1;
+    }
+    return rest;
+}
+
+ulna_status ulna_expect_result_rank(int rank, ulna_error *error) {
+    if (rank > ULNA_MAX_RANK)
         return ulna_fail(error, ULNA_ERROR_UNSUPPORTED, "the result would have more than %d axes",
                          ULNA_MAX_RANK);
+    return ULNA_OK;
+}
+
+ulna_status ulna_append_dims(ulna_shape *shape, const ulna_shape *from, int first, int end,
+                             ulna_error *error) {
+    ULNA_TRY(ulna_expect_result_rank(shape->rank + end - first, error));
     for (int axis = first; axis < end; axis++)
         shape->dims[shape->rank++] = from->dims[axis];
     return ULNA_OK;
@@ -87,7 +103,7 @@ ulna_status ulna_read_int_list(const ulna_value *value, const char *what, int co
         return ulna_refuse(error, "%s has %" PRId64 " entries, but tensors have at most %d axes",
                            what, length, ULNA_MAX_RANK);
     list->count = (int)length;
-    list->is_known = length == 0 || (value->data && ulna_shape_is_known(&value->shape));
+    list->is_known = ulna_has_data(value);
     for (int i = 0; i < capacity; i++)
         list->at[i] = list->is_known && i < length ? ulna_integer_at(value, i) : ULNA_UNKNOWN;
     return ULNA_OK;
@@ -99,6 +115,14 @@ ulna_status ulna_read_sizes(const ulna_value *value, const char *what, int count
     for (int i = 0; list->is_known && i < list->count; i++)
         if (list->at[i] < 0)
             return ulna_refuse(error, "%s cannot be negative, but has %" PRId64, what, list->at[i]);
+    return ULNA_OK;
+}
+
+ulna_status ulna_shape_from_list(const ulna_int_list *list, ulna_shape *shape, ulna_error *error) {
+    ULNA_TRY(ulna_expect_result_rank(list->count, error));
+    *shape = (ulna_shape){.rank = list->count};
+    for (int axis = 0; axis < list->count; axis++)
+        shape->dims[axis] = list->at[axis];
     return ULNA_OK;
 }
 

@@ -12,6 +12,9 @@
 
 /* The shape of `rank` unknown dimensions. The rank may be unknown too. */
 ulna_shape ulna_open_shape(int rank);
+/* A shape whose axes in `mask` are dropped or, with `keep_dims`, of size 1. */
+ulna_shape ulna_shape_without(const ulna_shape *shape, uint32_t mask, bool keep_dims);
+ulna_status ulna_expect_result_rank(int rank, ulna_error *error);
 /* Adds dimensions [first, end) of `from` to a shape, if the rank allows. */
 ulna_status ulna_append_dims(ulna_shape *shape, const ulna_shape *from, int first, int end,
                              ulna_error *error);
@@ -40,6 +43,12 @@ ulna_status ulna_expect_count(const ulna_value *value, const char *what, int64_t
                               ulna_error *error);
 ulna_status ulna_expect_integers(const ulna_value *value, const char *what, ulna_error *error);
 
+/* Can every element be read? An empty value needs no data. */
+static inline bool ulna_has_data(const ulna_value *value) {
+    int64_t count = ulna_shape_count(&value->shape);
+    return count == 0 || (count > 0 && value->data);
+}
+
 /* An element of an integer operand. A uint64 is saturated, so that it never turns negative. */
 int64_t ulna_integer_at(const ulna_value *value, int64_t index);
 
@@ -57,9 +66,17 @@ ulna_status ulna_read_int_list(const ulna_value *value, const char *what, int co
 ulna_status ulna_read_sizes(const ulna_value *value, const char *what, int count,
                             ulna_int_list *list, ulna_error *error);
 
+/* The shape with a list's entries as its dimensions, as far as they are known. */
+ulna_status ulna_shape_from_list(const ulna_int_list *list, ulna_shape *shape, ulna_error *error);
+
 /* An axis that is known to be in range, counted from the start. */
 static inline int ulna_axis_index(int64_t axis, int rank) {
     return (int)(axis < 0 ? axis + rank : axis);
+}
+
+/* The same for an operand that ulna_read_axis() has passed. */
+static inline int ulna_axis_operand(const ulna_value *value, int rank) {
+    return ulna_axis_index(ulna_integer_at(value, 0), rank);
 }
 
 ulna_status ulna_resolve_axis(int64_t axis, int rank, int *index, ulna_error *error);

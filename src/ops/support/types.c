@@ -1,5 +1,17 @@
 #include "ops/support/types.h"
 
+#include <math.h>
+
+ulna_status ulna_check_positive(int64_t number, const char *what, ulna_error *error) {
+    if (number <= 0)
+        return ulna_refuse(error, "%s must be at least 1, not %" PRId64, what, number);
+    return ULNA_OK;
+}
+
+ulna_status ulna_check_finite(float number, const char *what, ulna_error *error) {
+    return isfinite(number) ? ULNA_OK : ulna_refuse(error, "%s cannot be %g", what, number);
+}
+
 static const char *quantised_prefix(const ulna_tensor *tensor) {
     return tensor->quant.count > 0 ? "quantised " : "";
 }
@@ -94,4 +106,11 @@ ulna_status ulna_check_movement(const ulna_node *node, ulna_error *error) {
     for (size_t i = 0; i < node->output_count; i++)
         ULNA_TRY(ulna_settle_moved(node->outputs[i], node->inputs[0], error));
     return ULNA_OK;
+}
+
+ulna_status ulna_check_real_arithmetic(const ulna_node *node, ulna_error *error) {
+    if (ulna_tensor_is_plain(node->inputs[0]))
+        return ulna_refuse(error, "the input must be float or quantised, not plain %s",
+                           ulna_type_name(node->inputs[0]->type));
+    return ulna_check_arithmetic(node, error);
 }

@@ -14,6 +14,10 @@ static inline bool ulna_tensor_is_plain(const ulna_tensor *tensor) {
            (ulna_type_is_integer(tensor->type) || tensor->type == ULNA_BOOL);
 }
 
+/* For attributes and sizes, which `what` names in a message. */
+ulna_status ulna_check_positive(int64_t number, const char *what, ulna_error *error);
+ulna_status ulna_check_finite(float number, const char *what, ulna_error *error);
+
 /* The same type, unless both are quantised. `b` may be NULL. */
 ulna_status ulna_check_same_type(const ulna_tensor *a, const ulna_tensor *b, ulna_error *error);
 /* No operand is complex. */
@@ -36,5 +40,7 @@ ulna_status ulna_expect_index_fits(const ulna_value *output, int64_t largest, ul
 /* Whole checks, for operators that compute from their first input, or only move its elements. */
 ulna_status ulna_check_arithmetic(const ulna_node *node, ulna_error *error);
 ulna_status ulna_check_movement(const ulna_node *node, ulna_error *error);
+/* As ulna_check_arithmetic(), where that input must be a float or quantised. */
+ulna_status ulna_check_real_arithmetic(const ulna_node *node, ulna_error *error);
 
 #endif

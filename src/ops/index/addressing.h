@@ -1,0 +1,32 @@
+/* The ways in which indices address a tensor, which gathers and scatters share. */
+#ifndef ULNA_OPS_INDEX_ADDRESSING_H
+#define ULNA_OPS_INDEX_ADDRESSING_H
+
+#include "graph/op.h"
+
+/* Entry `entry` of `indices` as a position on an axis of `length`, counted from the start. */
+ulna_status ulna_read_index(const ulna_value *indices, int64_t entry, int64_t length,
+                            int64_t *position, ulna_error *error);
+
+/* In these, x and the indices are the call's first two inputs. */
+
+/* Counts `batch_dims` from the start, and checks that so many axes of x and the indices agree. */
+ulna_status ulna_resolve_batch_dims(const ulna_call *call, int32_t batch_dims, int *count);
+
+/* Moves `count` elements between x from `addressed` on, and the list of those that the indices
+ * address from `listed` on. */
+typedef void ulna_address_fn(const ulna_call *call, int64_t addressed, int64_t listed,
+                             int64_t count);
+
+/* The last axis of the indices holds coordinates. The shape is that of the list. */
+ulna_status ulna_infer_addressed_slices(const ulna_call *call, int32_t batch_dims,
+                                        ulna_shape *shape);
+ulna_status ulna_visit_addressed_slices(const ulna_call *call, int32_t batch_dims,
+                                        ulna_address_fn *visit);
+
+/* Each index replaces its own coordinate along `axis`. The list has the indices' shape. */
+ulna_status ulna_check_addressed_elements(const ulna_call *call, int32_t axis);
+ulna_status ulna_visit_addressed_elements(const ulna_call *call, int32_t axis,
+                                          ulna_address_fn *visit);
+
+#endif

@@ -1,0 +1,163 @@
+#include <string.h>
+
+#include "ops/support/copy.h"
+#include "ops/support/number.h"
+#include "ops/support/sort.h"
+#include "ops/support/types.h"
+
+enum {
+    VALUES,
+    INVERSE,
+    FIRST_INDICES,
+    COUNTS,
+};
+
+/* A shape rule has no working memory, so it counts this many distinct slices in each pass. */
+enum {
+    BATCH_SIZE = 1024,
+};
+
+/* x as [outer, count, inner]. */
+typedef struct slices {
+    const ulna_value *x;
+    int64_t outer, count, inner;
+} slices;
+
+static slices slices_of(const ulna_value *x, int axis) {
+    return (slices){x, ulna_shape_span(&x->shape, 0, axis), x->shape.dims[axis],
+                    ulna_shape_span(&x->shape, axis + 1, x->shape.rank)};
+}
+
+static int64_t element_of(const slices *s, int64_t slice, int64_t i) {
+    return (i / s->inner * s->count + slice) * s->inner + i % s->inner;
+}
+
+static int compare_slices(const void *context, int64_t a, int64_t b) {
+    const slices *s = context;
+    ulna_domain domain = ulna_domain_of(s->x);
+    int order = 0;
+    for (int64_t i = 0; order == 0 && i < s->outer * s->inner; i++)
+        order = ulna_number_compare(domain, ulna_number_get(domain, s->x, element_of(s, a, i)),
+                                    ulna_number_get(domain, s->x, element_of(s, b, i)));
+    return order;
+}
+
+/* Adds a slice to a sorted batch, unless its equal is there. The largest may drop out. */
+static void insert_distinct(const slices *s, int64_t slice, int64_t *batch, int64_t *size) {
+    if (*size == BATCH_SIZE && compare_slices(s, slice, batch[*size - 1]) >= 0)
+        return;
+    int64_t low = 0;
+    for (int64_t high = *size; low < high;) {
+        int64_t middle = (low + high) / 2;
+        int order = compare_slices(s, slice, batch[middle]);
+        if (order == 0)
+            return;
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    *size = ulna_min(*size + 1, BATCH_SIZE);
+    memmove(batch + low + 1, batch + low, (size_t)(*size - 1 - low) * sizeof *batch);
+    batch[low] = slice;
+}
+
+static int64_t count_distinct(const slices *s) {
+    if (s->outer * s->inner == 0)
+        return ulna_min(s->count, 1);
+    int64_t batch[BATCH_SIZE];
+    int64_t total = 0;
+    for (int64_t largest_counted = 0;; largest_counted = batch[BATCH_SIZE - 1]) {
+        int64_t size = 0;
+        for (int64_t slice = 0; slice < s->count; slice++)
+            if (total == 0 || compare_slices(s, slice, largest_counted) > 0)
+                insert_distinct(s, slice, batch, &size);
+        total += size;
+        if (size < BATCH_SIZE)
+            return total;
+    }
+}
+
+static ulna_status check_unique(const ulna_node *node, ulna_error *error) {
+    ULNA_TRY(ulna_check_not_complex(node, error));
+    for (size_t i = INVERSE; i < node->output_count; i++)
+        ULNA_TRY(ulna_settle_indices(node->outputs[i], error));
+    return ulna_settle_moved(node->outputs[VALUES], node->inputs[0], error);
+}
+
+static ulna_status infer_unique(ulna_call *call) {
+    const ulna_unique_attrs *attrs = call->attrs;
+    const ulna_value *x = call->inputs[0];
+    int axis;
+    ULNA_TRY(ulna_resolve_axis(attrs->axis, x->shape.rank, &axis, call->error));
+    slices s = slices_of(x, axis);
+    int64_t distinct = ulna_has_data(x) ? count_distinct(&s) : ULNA_UNKNOWN;
+    call->outputs[VALUES]->shape = x->shape;
+    call->outputs[VALUES]->shape.dims[axis] = distinct;
+    for (size_t i = INVERSE; i < call->output_count; i++) {
+        ULNA_TRY(ulna_expect_index_fits(call->outputs[i], s.count - (i != COUNTS), call->error));
+        call->outputs[i]->shape = (ulna_shape){1, {i == INVERSE ? s.count : distinct}};
+    }
+    return ulna_reserve_scratch(call, s.count, 3 * sizeof(int64_t));
+}
+
+static void report(const ulna_call *call, size_t output, int64_t index, int64_t integer) {
+    if (output < call->output_count)
+        ulna_value_set_integer(call->outputs[output], index, integer);
+}
+
+static ulna_status run_unique(ulna_call *call) {
+    const ulna_unique_attrs *attrs = call->attrs;
+    int axis = ulna_axis_index(attrs->axis, call->inputs[0]->shape.rank);
+    slices from = slices_of(call->inputs[0], axis);
+    slices to = slices_of(call->outputs[VALUES], axis);
+
+    /* Sorting gathers equals into runs, each led by the one that appears first. */
+    int64_t *sorted = call->scratch;
+    int64_t *rank_of = sorted + from.count;
+    int64_t *run_length = rank_of + from.count; /* by rank; 0 but for a leader */
+    ulna_sort_indices(sorted, from.count, from.count, compare_slices, &from);
+    for (int64_t rank = 0, leader = 0; rank < from.count; rank++) {
+        if (compare_slices(&from, sorted[leader], sorted[rank]) != 0)
+            leader = rank;
+        rank_of[sorted[rank]] = rank;
+        run_length[rank] = 0;
+        run_length[leader]++;
+    }
+
+    for (int64_t i = 0, found = 0; i < from.count; i++) {
+        int64_t rank = attrs->sorted ? i : rank_of[i];
+        if (run_length[rank] == 0)
+            continue;
+        for (int64_t j = 0; j < from.outer * from.inner; j += from.inner)
+            ulna_copy_elements(to.x, element_of(&to, found, j), from.x,
+                               element_of(&from, sorted[rank], j), from.inner);
+        for (int64_t j = 0; j < run_length[rank]; j++)
+            report(call, INVERSE, sorted[rank + j], found);
+        report(call, FIRST_INDICES, found, sorted[rank]);
+        report(call, COUNTS, found++, run_length[rank]);
+    }
+    return ULNA_OK;
+}
+
+static const ulna_attr_info unique_attrs[] = {
+    ULNA_INT_ATTR(ulna_unique_attrs, axis),
+    ULNA_BOOL_ATTR(ulna_unique_attrs, sorted),
+    {0},
+};
+
+const ulna_op_def ulna_unique_op = {
+    .op = ULNA_OP_UNIQUE,
+    .name = "unique",
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .min_outputs = 1,
+    .max_outputs = 4,
+    .shape_operands = 1U << 0,
+    .attrs = unique_attrs,
+    .attrs_size = sizeof(ulna_unique_attrs),
+    .check = check_unique,
+    .infer = infer_unique,
+    .run = run_unique,
+    .operations = ulna_count_input_elements,
+};

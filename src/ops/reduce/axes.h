@@ -1,0 +1,10 @@
+/* What reference kernels and back ends share about REDUCE. */
+#ifndef ULNA_OPS_REDUCE_AXES_H
+#define ULNA_OPS_REDUCE_AXES_H
+
+#include <ulna/ulna.h>
+
+/* Bit i: axis i is reduced. `axes` is the operand, which the shape rule has passed, or NULL. */
+uint32_t ulna_reduced_axes(const ulna_value *axes, int rank);
+
+#endif
