@@ -1,7 +1,7 @@
 /* Operators that treat each element alone. */
 #include <math.h>
 
-#include "formats/tflite/lowering.h"
+#include "formats/tflite/expressions.h"
 
 static void build_unary(ulna_tflite_op *op, ulna_unary_attrs attrs) {
     ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_UNARY, &attrs, op->inputs[0]);
@@ -44,9 +44,62 @@ static void lower_gelu(ulna_tflite_op *op) {
         op, (ulna_unary_attrs){.kind = is_approximate ? ULNA_UNARY_GELU_TANH : ULNA_UNARY_GELU});
 }
 
+static void lower_cube_root(ulna_tflite_op *op) {
+    ulna_builder *b = op->b;
+    ulna_tensor *x = op->inputs[0];
+    ulna_tensor *root =
+        ulna_build_binary(b, ULNA_BINARY_POW, ulna_build_unary(b, ULNA_UNARY_ABS, x),
+                          ulna_build_scalar(b, x->type, 1.0 / 3));
+    ulna_tflite_set_output(op, 0, multiply(b, root, ulna_build_unary(b, ULNA_UNARY_SIGN, x)));
+}
+
+/* The range is nudged so that zero is one of its levels. */
+static void lower_fake_quant(ulna_tflite_op *op) {
+    ulna_builder *b = op->b;
+    int32_t bits = ulna_tflite_int(op, "num_bits", 0);
+    float low = ulna_tflite_float(op, "min", 0);
+    float high = ulna_tflite_float(op, "max", 0);
+    if (bits < 2 || bits > 16 || !(low < high)) {
+        ulna_build_fail(b, ULNA_ERROR_INVALID, "[%g, %g] cannot be spread over %d bits",
+                        (double)low, (double)high, bits);
+        return;
+    }
+    float steps = (float)((1 << bits) - 1 - ulna_tflite_flag(op, "narrow_range", false));
+    float scale = (high - low) / steps;
+    float zero = roundf(fminf(fmaxf(-low / scale, 0), steps));
+    low = -zero * scale;
+    ulna_tensor *x = ulna_build_clamp(b, op->inputs[0], low, (steps - zero) * scale);
+    ulna_tensor *levels =
+        ulna_build_unary(b, ULNA_UNARY_FLOOR, linear(b, linear(b, x, 1, -low), 1 / scale, 0.5F));
+    ulna_tflite_set_output(op, 0, linear(b, levels, scale, low));
+}
+
 static void lower_binary(ulna_tflite_op *op) {
     ulna_binary_attrs attrs = {(ulna_binary_kind)op->row->kind};
     ULNA_TFLITE_BUILD_ACTIVATED(op, ULNA_OP_BINARY, &attrs, op->inputs[0], op->inputs[1]);
+}
+
+static void lower_compare(ulna_tflite_op *op) {
+    enum {
+        TOTAL_ORDER = 2
+    };
+    static const ulna_binary_kind kinds[] = {ULNA_BINARY_EQUAL,         ULNA_BINARY_NOT_EQUAL,
+                                             ULNA_BINARY_GREATER_EQUAL, ULNA_BINARY_GREATER,
+                                             ULNA_BINARY_LESS_EQUAL,    ULNA_BINARY_LESS};
+    int32_t direction = ulna_tflite_int(op, "comparison_direction", 0);
+    if (ulna_tflite_int(op, "compare_type", 0) == TOTAL_ORDER)
+        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED,
+                        "the total order of floats is not supported");
+    if ((size_t)direction >= ULNA_COUNT_OF(kinds))
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "there is no comparison %d", direction);
+    else
+        ulna_tflite_set_output(
+            op, 0, ulna_build_binary(op->b, kinds[direction], op->inputs[0], op->inputs[1]));
+}
+
+static void lower_clamp(ulna_tflite_op *op) {
+    ulna_tflite_set_output(
+        op, 0, minimum(op->b, maximum(op->b, op->inputs[1], op->inputs[0]), op->inputs[2]));
 }
 
 static void lower_add_n(ulna_tflite_op *op) {
@@ -59,20 +112,26 @@ static void lower_add_n(ulna_tflite_op *op) {
 static void build_select(ulna_tflite_op *op, ulna_tensor *condition) {
     ulna_tensor *x = op->inputs[1];
     ulna_tensor *y = ulna_tflite_relabel(op, op->inputs[2], x->type, &x->quant);
-    ulna_tflite_set_moved_output(op, 0, ULNA_BUILD(op->b, ULNA_OP_SELECT, NULL, condition, x, y));
+    ulna_tflite_set_moved_output(op, 0, choose(op->b, condition, x, y));
 }
 
 /* In the first version, a vector of conditions picks whole rows. */
 static void lower_select(ulna_tflite_op *op) {
     ulna_tensor *condition = op->inputs[0];
     if (ulna_tflite_rank(op, condition) == 1)
-        for (int axis = ulna_tflite_rank(op, op->inputs[1]); axis > 1; axis--)
-            condition = ulna_tflite_unsqueeze(op->b, condition, 1);
+        condition =
+            ulna_tflite_append_axes(op->b, condition, ulna_tflite_rank(op, op->inputs[1]) - 1);
     build_select(op, condition);
 }
 
 static void lower_select_v2(ulna_tflite_op *op) {
     build_select(op, op->inputs[0]);
+}
+
+/* Sparse constants are dense by the time that a lowering sees them. */
+static void lower_densify(ulna_tflite_op *op) {
+    const ulna_tensor_desc *y = &op->output_descs[0];
+    op->outputs[0] = ulna_tflite_relabel(op, op->inputs[0], y->type, &y->quant);
 }
 
 /* CONVERT, CAST or BITCAST. */
@@ -91,11 +150,13 @@ const ulna_tflite_row ulna_tflite_elementwise_rows[] = {
     ULNA_TFLITE_BUILTIN(CAST, 1, 1, lower_conversion, ULNA_OP_CAST),
     ULNA_TFLITE_BUILTIN(CEIL, 1, 1, lower_unary, ULNA_UNARY_CEIL),
     ULNA_TFLITE_BUILTIN(COS, 1, 1, lower_unary, ULNA_UNARY_COS),
+    ULNA_TFLITE_BUILTIN(DENSIFY, 1, 1, lower_densify, 0),
     ULNA_TFLITE_BUILTIN(DEQUANTIZE, 1, 1, lower_conversion, ULNA_OP_CONVERT),
     ULNA_TFLITE_BUILTIN(DIV, 2, 1, lower_binary, ULNA_BINARY_DIV),
     ULNA_TFLITE_BUILTIN(ELU, 1, 1, lower_elu, 0),
     ULNA_TFLITE_BUILTIN(EQUAL, 2, 1, lower_binary, ULNA_BINARY_EQUAL),
     ULNA_TFLITE_BUILTIN(EXP, 1, 1, lower_unary, ULNA_UNARY_EXP),
+    ULNA_TFLITE_BUILTIN(FAKE_QUANT, 1, 1, lower_fake_quant, 0),
     ULNA_TFLITE_BUILTIN(FLOOR, 1, 1, lower_unary, ULNA_UNARY_FLOOR),
     ULNA_TFLITE_BUILTIN(FLOOR_DIV, 2, 1, lower_binary, ULNA_BINARY_FLOOR_DIV),
     ULNA_TFLITE_BUILTIN(FLOOR_MOD, 2, 1, lower_binary, ULNA_BINARY_MOD),
@@ -133,6 +194,31 @@ const ulna_tflite_row ulna_tflite_elementwise_rows[] = {
     ULNA_TFLITE_BUILTIN(SQRT, 1, 1, lower_unary, ULNA_UNARY_SQRT),
     ULNA_TFLITE_BUILTIN(SQUARE, 1, 1, lower_unary, ULNA_UNARY_SQUARE),
     ULNA_TFLITE_BUILTIN(SQUARED_DIFFERENCE, 2, 1, lower_binary, ULNA_BINARY_SQUARED_DIFFERENCE),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_ABS, 1, 1, lower_unary, ULNA_UNARY_ABS),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_ADD, 2, 1, lower_binary, ULNA_BINARY_ADD),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_AND, 2, 1, lower_binary, ULNA_BINARY_AND),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_CBRT, 1, 1, lower_cube_root, 0),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_CLAMP, 3, 1, lower_clamp, 0),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_COMPARE, 2, 1, lower_compare, 0),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_CONVERT, 1, 1, lower_conversion, ULNA_OP_CAST),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_COSINE, 1, 1, lower_unary, ULNA_UNARY_COS),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_DIVIDE, 2, 1, lower_binary, ULNA_BINARY_DIV),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_EXPONENTIAL, 1, 1, lower_unary, ULNA_UNARY_EXP),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_FLOOR, 1, 1, lower_unary, ULNA_UNARY_FLOOR),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_LOG, 1, 1, lower_unary, ULNA_UNARY_LOG),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_LOGISTIC, 1, 1, lower_unary, ULNA_UNARY_SIGMOID),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_MAXIMUM, 2, 1, lower_binary, ULNA_BINARY_MAX),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_MINIMUM, 2, 1, lower_binary, ULNA_BINARY_MIN),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_MULTIPLY, 2, 1, lower_binary, ULNA_BINARY_MUL),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_NEGATE, 1, 1, lower_unary, ULNA_UNARY_NEG),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_OR, 2, 1, lower_binary, ULNA_BINARY_OR),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_POWER, 2, 1, lower_binary, ULNA_BINARY_POW),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_REMAINDER, 2, 1, lower_binary, ULNA_BINARY_REM),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_RSQRT, 1, 1, lower_unary, ULNA_UNARY_RSQRT),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_SELECT, 3, 1, lower_select_v2, 0),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_SHIFT_LEFT, 2, 1, lower_binary, ULNA_BINARY_SHIFT_LEFT),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_SUBTRACT, 2, 1, lower_binary, ULNA_BINARY_SUB),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_TANH, 1, 1, lower_unary, ULNA_UNARY_TANH),
     ULNA_TFLITE_BUILTIN(SUB, 2, 1, lower_binary, ULNA_BINARY_SUB),
     ULNA_TFLITE_BUILTIN(TANH, 1, 1, lower_unary, ULNA_UNARY_TANH),
     {0},

@@ -20,22 +20,29 @@ typedef struct ulna_tflite_row {
     uint8_t outputs; /* at least */
     void (*lower)(ulna_tflite_op *op);
     int32_t kind; /* tells apart the rows that share a lowering */
+    const char *listed_name;
 } ulna_tflite_row;
 
-/* One row to a line, as docs/operators.md is made from them. A table ends with {0}. */
+/* A table ends with {0}. */
 #define ULNA_TFLITE_BUILTIN(name, inputs, outputs, lower, kind)                                    \
-    { #name, false, inputs, outputs, lower, kind }
+    { #name, false, inputs, outputs, lower, kind, #name }
 #define ULNA_TFLITE_CUSTOM(name, inputs, outputs, lower, kind)                                     \
-    { name, true, inputs, outputs, lower, kind }
+    { name, true, inputs, outputs, lower, kind, "custom:" name }
 
 extern const ulna_tflite_row ulna_tflite_detection_rows[];
 extern const ulna_tflite_row ulna_tflite_elementwise_rows[];
+extern const ulna_tflite_row ulna_tflite_gather_rows[];
 extern const ulna_tflite_row ulna_tflite_layout_rows[];
 extern const ulna_tflite_row ulna_tflite_matrix_rows[];
+extern const ulna_tflite_row ulna_tflite_mediapipe_rows[];
+extern const ulna_tflite_row ulna_tflite_random_rows[];
 extern const ulna_tflite_row ulna_tflite_recurrent_rows[];
 extern const ulna_tflite_row ulna_tflite_reduce_rows[];
+extern const ulna_tflite_row ulna_tflite_scatter_rows[];
 extern const ulna_tflite_row ulna_tflite_signal_rows[];
 extern const ulna_tflite_row ulna_tflite_slicing_rows[];
+extern const ulna_tflite_row ulna_tflite_stablehlo_rows[];
+extern const ulna_tflite_row ulna_tflite_strided_rows[];
 extern const ulna_tflite_row ulna_tflite_window_rows[];
 
 /* What a feeder provides */
@@ -74,10 +81,15 @@ struct ulna_tflite_op {
     ulna_tflite_option (*find_option)(const ulna_tflite_op *op, const char *name);
     const uint8_t *custom_options;
     size_t custom_options_size;
+    /* For a subgraph of two arguments: the name of the one operator that it applies to them, or ""
+     * if it gives back the second. NULL if it does anything else. */
+    const char *(*name_function)(const ulna_tflite_op *op, int64_t subgraph);
 
     size_t first_tensor_id; /* set by ulna_tflite_lower() */
 };
 
+/* Lists the tables above. NULL past the last. */
+const ulna_tflite_row *ulna_tflite_table_at(size_t index);
 /* NULL if the table lacks the operator. */
 const ulna_tflite_row *ulna_tflite_search_rows(const ulna_tflite_row *table, const char *name,
                                                bool is_custom);
@@ -94,6 +106,8 @@ ulna_status ulna_tflite_lower(ulna_tflite_op *op);
  * its key in the FlexBuffers map. `fallback` stands for one that is absent, so it must be the
  * schema's default. */
 int32_t ulna_tflite_int(const ulna_tflite_op *op, const char *name, int32_t fallback);
+/* An int64 option, which is 0 if absent. */
+int64_t ulna_tflite_long(const ulna_tflite_op *op, const char *name);
 bool ulna_tflite_flag(const ulna_tflite_op *op, const char *name, bool fallback);
 float ulna_tflite_float(const ulna_tflite_op *op, const char *name, float fallback);
 bool ulna_tflite_has_option(const ulna_tflite_op *op, const char *name);
@@ -106,6 +120,9 @@ ulna_tensor *ulna_tflite_vector(const ulna_tflite_op *op, const char *name);
 bool ulna_tflite_option_is(const ulna_tflite_op *op, const char *name, const char *text);
 /* Reads the option "fused_activation_function". False if there is none. */
 bool ulna_tflite_activation(const ulna_tflite_op *op, ulna_unary_attrs *activation);
+/* The same for a number of the schema's ActivationFunctionType. */
+bool ulna_tflite_numbered_activation(const ulna_tflite_op *op, int32_t code,
+                                     ulna_unary_attrs *activation);
 
 /* NULL if it is left out or past the last. */
 ulna_tensor *ulna_tflite_input(const ulna_tflite_op *op, size_t index);
@@ -129,6 +146,8 @@ void ulna_tflite_build_activated(ulna_tflite_op *op, ulna_op code, const void *a
 /* The stored numbers of `x` under another quantisation, or another type of the same width. */
 ulna_tensor *ulna_tflite_relabel(const ulna_tflite_op *op, ulna_tensor *x, ulna_type type,
                                  const ulna_quant *quant);
+/* The stored numbers of `x`, with no quantisation. */
+ulna_tensor *ulna_tflite_stored(const ulna_tflite_op *op, ulna_tensor *x);
 /* The weights for a float `x`: TFLite takes 8-bit ones as signed and symmetric, whatever they say.
  */
 ulna_tensor *ulna_tflite_weights(const ulna_tflite_op *op, const ulna_tensor *x,
@@ -149,9 +168,13 @@ int64_t ulna_tflite_fixed_dim(const ulna_tflite_op *op, const ulna_tensor *x, in
 /* Dimensions [first, end) of `x` as an int64 vector, worked out when shapes are known. They count
  * as Python's slices do, and ULNA_MAX_RANK is the end. */
 ulna_tensor *ulna_tflite_dims(const ulna_tflite_op *op, ulna_tensor *x, int first, int end);
+/* The shape that the model claims for an output, for an operator that has no other source. */
+ulna_tensor *ulna_tflite_declared_shape(const ulna_tflite_op *op, size_t index);
 
 ulna_tensor *ulna_tflite_reshape(ulna_builder *b, ulna_tensor *x, ulna_tensor *shape);
 ulna_tensor *ulna_tflite_unsqueeze(ulna_builder *b, ulna_tensor *x, int64_t axis);
+/* `x` with `count` more axes at its end. */
+ulna_tensor *ulna_tflite_append_axes(ulna_builder *b, ulna_tensor *x, int count);
 /* x[first:end] along the first axis. */
 ulna_tensor *ulna_tflite_part(ulna_builder *b, ulna_tensor *x, int64_t first, int64_t end);
 /* Joins integer vectors or scalars into one int64 vector. */
@@ -163,5 +186,17 @@ ulna_tensor *ulna_tflite_join(ulna_builder *b, ulna_tensor *const *parts, size_t
 ulna_tensor *ulna_tflite_count_to(ulna_builder *b, ulna_tensor *count);
 /* A real zero of the type and quantisation of `like`, as a scalar. */
 ulna_tensor *ulna_tflite_zero(const ulna_tflite_op *op, const ulna_tensor *like);
+
+/* Shared by the lowerings of several files */
+
+/* For each element of `x`: how many of the `length` entries of `sorted` are not above it. They lie
+ * along the axis after the `batch_dims` that the two tensors share. */
+ulna_tensor *ulna_tflite_count_up_to(ulna_builder *b, ulna_tensor *sorted, int64_t length,
+                                     int32_t batch_dims, ulna_tensor *x);
+/* What the subgraph does whose index is that option. */
+ulna_reduce_kind ulna_tflite_reducer(const ulna_tflite_op *op, const char *option);
+/* Makes the output by reducing stored numbers, starting from the second input. */
+void ulna_tflite_finish_reduction(ulna_tflite_op *op, ulna_reduce_kind kind, ulna_tensor *x,
+                                  ulna_tensor *axes);
 
 #endif

@@ -1,4 +1,6 @@
 /* Matrix products. */
+#include <math.h>
+
 #include "formats/tflite/lowering.h"
 
 static ulna_dynamic_range dynamic_range(const ulna_tflite_op *op, const ulna_tensor *x,
@@ -52,10 +54,41 @@ static void lower_batch_matmul(ulna_tflite_op *op) {
                     op->inputs[1]);
 }
 
+/* The orthonormal Walsh-Hadamard transform of each run of `hadamard_size` elements, as a product
+ * of small ones. */
+static void lower_hadamard_rotation(ulna_tflite_op *op) {
+    enum {
+        MAX_RADIX = 32
+    };
+    ulna_builder *b = op->b;
+    int64_t size = ulna_tflite_int(op, "hadamard_size", 0);
+    if (size < 1 || (size & (size - 1)) != 0)
+        ulna_build_fail(b, ULNA_ERROR_INVALID, "hadamard_size must be a power of two");
+    ulna_tensor *y = op->inputs[0];
+    for (int64_t inner = 1; inner < size; inner *= MAX_RADIX) {
+        int64_t radix = ulna_min(size / inner, MAX_RADIX);
+        float signs[MAX_RADIX * MAX_RADIX];
+        for (int64_t i = 0; i < radix * radix; i++)
+            signs[i] = (__builtin_parityll((uint64_t)(i / radix & i % radix)) ? -1.0F : 1.0F) /
+                       sqrtf((float)radix);
+        ulna_tensor *matrix =
+            ulna_build_constant(b, ULNA_FLOAT32, (ulna_shape){2, {radix, radix}}, signs);
+        if (inner == 1)
+            y = ULNA_BUILD(b, ULNA_OP_MATMUL, NULL,
+                           ulna_tflite_reshape(b, y, ULNA_INTEGERS(b, -1, radix)), matrix);
+        else
+            y = ULNA_BUILD(b, ULNA_OP_MATMUL, NULL, matrix,
+                           ulna_tflite_reshape(b, y, ULNA_INTEGERS(b, -1, radix, inner)));
+    }
+    ulna_tflite_set_output(
+        op, 0, ulna_tflite_reshape(b, y, ulna_tflite_dims(op, op->inputs[0], 0, ULNA_MAX_RANK)));
+}
+
 /* clang-format off */
 const ulna_tflite_row ulna_tflite_matrix_rows[] = {
     ULNA_TFLITE_BUILTIN(BATCH_MATMUL, 2, 1, lower_batch_matmul, 0),
     ULNA_TFLITE_BUILTIN(FULLY_CONNECTED, 2, 1, lower_fully_connected, 0),
+    ULNA_TFLITE_CUSTOM("aeq.hadamard_rotation", 1, 1, lower_hadamard_rotation, 0),
     {0},
 };
 /* clang-format on */

@@ -58,10 +58,16 @@ static const char *const builtin_names[] = {
 /* clang-format on */
 
 static const ulna_tflite_row *const tables[] = {
-    ulna_tflite_detection_rows, ulna_tflite_elementwise_rows, ulna_tflite_layout_rows,
-    ulna_tflite_matrix_rows,    ulna_tflite_recurrent_rows,   ulna_tflite_reduce_rows,
-    ulna_tflite_signal_rows,    ulna_tflite_slicing_rows,     ulna_tflite_window_rows,
+    ulna_tflite_detection_rows, ulna_tflite_elementwise_rows, ulna_tflite_gather_rows,
+    ulna_tflite_layout_rows,    ulna_tflite_matrix_rows,      ulna_tflite_mediapipe_rows,
+    ulna_tflite_random_rows,    ulna_tflite_recurrent_rows,   ulna_tflite_reduce_rows,
+    ulna_tflite_scatter_rows,   ulna_tflite_signal_rows,      ulna_tflite_slicing_rows,
+    ulna_tflite_stablehlo_rows, ulna_tflite_strided_rows,     ulna_tflite_window_rows,
 };
+
+const ulna_tflite_row *ulna_tflite_table_at(size_t index) {
+    return index < ULNA_COUNT_OF(tables) ? tables[index] : NULL;
+}
 
 const char *ulna_tflite_builtin_name(int64_t code) {
     return (uint64_t)code < ULNA_COUNT_OF(builtin_names) ? builtin_names[code] : NULL;

@@ -37,6 +37,14 @@ int32_t ulna_tflite_int(const ulna_tflite_op *op, const char *name, int32_t fall
     return narrow(op, name, number(op, name, fallback));
 }
 
+int64_t ulna_tflite_long(const ulna_tflite_op *op, const char *name) {
+    ulna_tflite_option option = find(op, name);
+    int64_t value = 0;
+    if (option.type == ULNA_INT64 && option.count == 1)
+        memcpy(&value, option.data, sizeof value);
+    return value;
+}
+
 bool ulna_tflite_flag(const ulna_tflite_op *op, const char *name, bool fallback) {
     return number(op, name, fallback) != 0;
 }
@@ -78,6 +86,12 @@ bool ulna_tflite_option_is(const ulna_tflite_op *op, const char *name, const cha
 }
 
 bool ulna_tflite_activation(const ulna_tflite_op *op, ulna_unary_attrs *activation) {
+    int32_t code = ulna_tflite_int(op, "fused_activation_function", 0);
+    return ulna_tflite_numbered_activation(op, code, activation);
+}
+
+bool ulna_tflite_numbered_activation(const ulna_tflite_op *op, int32_t code,
+                                     ulna_unary_attrs *activation) {
     enum {
         NONE,
         RELU,
@@ -90,7 +104,6 @@ bool ulna_tflite_activation(const ulna_tflite_op *op, ulna_unary_attrs *activati
         [RELU_N1_TO_1] = {ULNA_UNARY_CLAMP, -1, 1}, [RELU6] = {ULNA_UNARY_CLAMP, 0, 6},
         [TANH] = {ULNA_UNARY_TANH, 0, 0},
     };
-    int32_t code = ulna_tflite_int(op, "fused_activation_function", NONE);
     if (code < NONE || code > TANH) {
         ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "fused activation %d is not supported",
                         code);

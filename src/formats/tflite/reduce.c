@@ -1,4 +1,6 @@
 /* Reductions and normalisations. */
+#include <string.h>
+
 #include "formats/tflite/lowering.h"
 
 static void lower_reduce(ulna_tflite_op *op) {
@@ -6,6 +8,57 @@ static void lower_reduce(ulna_tflite_op *op) {
                                ulna_tflite_flag(op, "keep_dims", false)};
     ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_REDUCE, &attrs, op->inputs[0],
                     ULNA_TFLITE_JOIN(op->b, op->inputs[1]));
+}
+
+ulna_reduce_kind ulna_tflite_reducer(const ulna_tflite_op *op, const char *option) {
+    static const struct {
+        const char *name;
+        ulna_reduce_kind kind;
+    } reducers[] = {
+        {"ADD", ULNA_REDUCE_SUM},         {"STABLEHLO_ADD", ULNA_REDUCE_SUM},
+        {"MUL", ULNA_REDUCE_PRODUCT},     {"STABLEHLO_MULTIPLY", ULNA_REDUCE_PRODUCT},
+        {"MAXIMUM", ULNA_REDUCE_MAX},     {"STABLEHLO_MAXIMUM", ULNA_REDUCE_MAX},
+        {"MINIMUM", ULNA_REDUCE_MIN},     {"STABLEHLO_MINIMUM", ULNA_REDUCE_MIN},
+        {"LOGICAL_OR", ULNA_REDUCE_MAX},  {"STABLEHLO_OR", ULNA_REDUCE_MAX},
+        {"LOGICAL_AND", ULNA_REDUCE_MIN}, {"STABLEHLO_AND", ULNA_REDUCE_MIN},
+    };
+    const char *name = op->name_function(op, ulna_tflite_int(op, option, 0));
+    bool is_bitwise =
+        name && op->inputs[0]->type != ULNA_BOOL && (strstr(name, "_OR") || strstr(name, "_AND"));
+    for (size_t i = 0; name && !is_bitwise && i < ULNA_COUNT_OF(reducers); i++)
+        if (strcmp(name, reducers[i].name) == 0)
+            return reducers[i].kind;
+    ulna_build_fail(
+        op->b, ULNA_ERROR_UNSUPPORTED,
+        "its subgraph must be one sum, product, minimum, maximum, or logical and or or");
+    return ULNA_REDUCE_SUM;
+}
+
+void ulna_tflite_finish_reduction(ulna_tflite_op *op, ulna_reduce_kind kind, ulna_tensor *x,
+                                  ulna_tensor *axes) {
+    static const ulna_binary_kind steps[] = {
+        [ULNA_REDUCE_SUM] = ULNA_BINARY_ADD,
+        [ULNA_REDUCE_MAX] = ULNA_BINARY_MAX,
+        [ULNA_REDUCE_MIN] = ULNA_BINARY_MIN,
+        [ULNA_REDUCE_PRODUCT] = ULNA_BINARY_MUL,
+    };
+    ulna_builder *b = op->b;
+    ulna_binary_kind step = steps[kind];
+    if (op->inputs[0]->type == ULNA_BOOL)
+        step =
+            kind == ULNA_REDUCE_SUM || kind == ULNA_REDUCE_MAX ? ULNA_BINARY_OR : ULNA_BINARY_AND;
+    if (op->output_count > 1)
+        ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED, "only one tensor can be reduced at a time");
+    ulna_tensor *first =
+        ULNA_BUILD(b, ULNA_OP_SQUEEZE, NULL, ulna_tflite_stored(op, op->inputs[1]));
+    ulna_tensor *rest = ULNA_BUILD(b, ULNA_OP_REDUCE, &(ulna_reduce_attrs){.kind = kind}, x, axes);
+    ulna_tflite_set_moved_output(op, 0, ulna_build_binary(b, step, rest, first));
+}
+
+static void lower_stablehlo_reduce(ulna_tflite_op *op) {
+    ulna_tflite_finish_reduction(op, ulna_tflite_reducer(op, "body_subgraph_index"),
+                                 ulna_tflite_stored(op, op->inputs[0]),
+                                 ulna_tflite_vector(op, "dimensions"));
 }
 
 static void lower_arg_reduce(ulna_tflite_op *op) {
@@ -70,6 +123,7 @@ const ulna_tflite_row ulna_tflite_reduce_rows[] = {
     ULNA_TFLITE_BUILTIN(REDUCE_MIN, 2, 1, lower_reduce, ULNA_REDUCE_MIN),
     ULNA_TFLITE_BUILTIN(REDUCE_PROD, 2, 1, lower_reduce, ULNA_REDUCE_PRODUCT),
     ULNA_TFLITE_BUILTIN(SOFTMAX, 1, 1, lower_softmax, 0),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_REDUCE, 2, 1, lower_stablehlo_reduce, 0),
     ULNA_TFLITE_BUILTIN(SUM, 2, 1, lower_reduce, ULNA_REDUCE_SUM),
     ULNA_TFLITE_BUILTIN(TOPK_V2, 2, 2, lower_top_k, 0),
     {0},

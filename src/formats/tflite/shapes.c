@@ -49,12 +49,32 @@ ulna_tensor *ulna_tflite_dims(const ulna_tflite_op *op, ulna_tensor *x, int firs
     return first == 0 && end == ULNA_MAX_RANK ? all : ulna_tflite_part(op->b, all, first, end);
 }
 
+ulna_tensor *ulna_tflite_declared_shape(const ulna_tflite_op *op, size_t index) {
+    ulna_shape shape = op->output_descs[index].shape;
+    /* Files that do not mark ranks declare a scalar thus. */
+    if (shape.rank == ULNA_UNKNOWN)
+        shape.rank = 0;
+    if (!ulna_shape_is_known(&shape))
+        return ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED,
+                               "output %zu needs a fixed shape, not %s", index,
+                               ulna_shape_text(&shape).text);
+    return ulna_build_integers(op->b, shape.dims, (size_t)shape.rank);
+}
+
 ulna_tensor *ulna_tflite_reshape(ulna_builder *b, ulna_tensor *x, ulna_tensor *shape) {
     return ULNA_BUILD(b, ULNA_OP_RESHAPE, NULL, x, shape);
 }
 
 ulna_tensor *ulna_tflite_unsqueeze(ulna_builder *b, ulna_tensor *x, int64_t axis) {
     return ULNA_BUILD(b, ULNA_OP_UNSQUEEZE, NULL, x, ULNA_INTEGERS(b, axis));
+}
+
+ulna_tensor *ulna_tflite_append_axes(ulna_builder *b, ulna_tensor *x, int count) {
+    static const int64_t last[ULNA_MAX_RANK] = {-1, -2, -3, -4, -5, -6, -7, -8};
+    if (count <= 0)
+        return x;
+    return ULNA_BUILD(b, ULNA_OP_UNSQUEEZE, NULL, x,
+                      ulna_build_integers(b, last, (size_t)ulna_min(count, ULNA_MAX_RANK)));
 }
 
 ulna_tensor *ulna_tflite_part(ulna_builder *b, ulna_tensor *x, int64_t first, int64_t end) {

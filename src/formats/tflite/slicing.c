@@ -1,10 +1,5 @@
 /* Slices. Their bounds may be computed, so they are adjusted with nodes, which fold if they can. */
-#include "formats/tflite/lowering.h"
-
-static ulna_tensor *choose(ulna_builder *b, ulna_tensor *condition, ulna_tensor *if_true,
-                           ulna_tensor *if_false) {
-    return ULNA_BUILD(b, ULNA_OP_SELECT, NULL, condition, if_true, if_false);
-}
+#include "formats/tflite/expressions.h"
 
 static ulna_tensor *is_minus_one(ulna_builder *b, ulna_tensor *x) {
     return ulna_build_binary(b, ULNA_BINARY_EQUAL, x, ULNA_INTEGERS(b, -1));

@@ -138,6 +138,7 @@ static void lower_resize(ulna_tflite_op *op) {
     ulna_builder *b = op->b;
     ulna_resize_attrs attrs = {.mode = (ulna_resize_mode)op->row->kind,
                                .coordinates = ULNA_COORDINATES_ASYMMETRIC};
+    attrs.multiply_by_step = true;
     bool aligns_corners = ulna_tflite_flag(op, "align_corners", false);
     bool centers_pixels = ulna_tflite_flag(op, "half_pixel_centers", false);
     if (aligns_corners && centers_pixels)

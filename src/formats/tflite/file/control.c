@@ -289,6 +289,39 @@ static void lower_call_once(ulna_tflite_op *op) {
                         NULL, 0, NULL, 0);
 }
 
+/* Subgraphs that are recognised rather than run */
+
+const char *ulna_tflite_name_function(const ulna_tflite_op *op, int64_t subgraph) {
+    const ulna_tflite_file *file = ((const ulna_tflite_step *)op)->scope->file;
+    if ((uint64_t)subgraph >= file->subgraphs.count)
+        return NULL;
+    ulna_fb_table table = ulna_fb_child_at(file->subgraphs, (size_t)subgraph);
+    ulna_fb_vector parameters = ulna_fb_scalars(table, SUBGRAPH_INPUTS, 4);
+    ulna_fb_vector results = ulna_fb_scalars(table, SUBGRAPH_OUTPUTS, 4);
+    ulna_fb_vector operators = ulna_fb_children(table, SUBGRAPH_OPERATORS);
+    if (parameters.count != 2 || results.count != 1 || operators.count > 1)
+        return NULL;
+    int64_t first = ulna_fb_signed_at(parameters, 0);
+    int64_t second = ulna_fb_signed_at(parameters, 1);
+    int64_t result = ulna_fb_signed_at(results, 0);
+    if (operators.count == 0)
+        return result == second ? "" : NULL;
+
+    ulna_tflite_step inner = {.table = ulna_fb_child_at(operators, 0)};
+    const ulna_tflite_opcode *opcode = ulna_tflite_opcode_of(file, inner.table);
+    ulna_fb_vector inputs = ulna_fb_scalars(inner.table, OPERATOR_INPUTS, 4);
+    ulna_fb_vector outputs = ulna_fb_scalars(inner.table, OPERATOR_OUTPUTS, 4);
+    ulna_tflite_option activation = ulna_tflite_read_field(&inner.op, "fused_activation_function");
+    if (!opcode || inputs.count != 2 || outputs.count != 1 ||
+        ulna_fb_signed_at(outputs, 0) != result ||
+        (activation.data && *(const int8_t *)activation.data))
+        return NULL;
+    int64_t left = ulna_fb_signed_at(inputs, 0);
+    int64_t right = ulna_fb_signed_at(inputs, 1);
+    return (left == first && right == second) || (left == second && right == first) ? opcode->name
+                                                                                    : NULL;
+}
+
 /* clang-format off */
 const ulna_tflite_row ulna_tflite_control_rows[] = {
     ULNA_TFLITE_BUILTIN(CALL_ONCE, 0, 0, lower_call_once, 0),

@@ -50,6 +50,14 @@ ulna_fb_vector ulna_tflite_bytes(ulna_fb_table table, size_t vector_slot, size_t
 
 /* Operator codes */
 
+/* The operators that need the file's subgraphs, and then those that any feeder has. */
+static const ulna_tflite_row *table_at(size_t index) {
+    static const ulna_tflite_row *const own[] = {ulna_tflite_control_rows,
+                                                 ulna_tflite_variable_rows};
+    return index < ULNA_COUNT_OF(own) ? own[index]
+                                      : ulna_tflite_table_at(index - ULNA_COUNT_OF(own));
+}
+
 static void lower_registered(ulna_tflite_op *op) {
     ulna_builder *b = op->b;
     for (size_t i = 0; i < op->output_count; i++)
@@ -94,11 +102,8 @@ static ulna_status read_opcode(ulna_tflite_file *file, ulna_fb_table table,
         opcode->name = ulna_arena_format(&file->arena, "builtin %" PRId64, code);
     if (!opcode->name)
         return ulna_out_of_memory(file->error);
-    opcode->row = ulna_tflite_find_row(opcode->name, false);
-    if (!opcode->row)
-        opcode->row = ulna_tflite_search_rows(ulna_tflite_control_rows, opcode->name, false);
-    if (!opcode->row)
-        opcode->row = ulna_tflite_search_rows(ulna_tflite_variable_rows, opcode->name, false);
+    for (size_t i = 0; table_at(i) && !opcode->row; i++)
+        opcode->row = ulna_tflite_search_rows(table_at(i), opcode->name, false);
     return ULNA_OK;
 }
 
@@ -245,4 +250,17 @@ static bool recognise(const uint8_t *bytes, size_t size) {
     return ulna_fb_has_identifier(bytes, size, "TFL3");
 }
 
-const ulna_format ulna_format_tflite = {.name = "tflite", .recognise = recognise, .import = import};
+static const char *operator_at(size_t index) {
+    for (size_t i = 0; table_at(i); i++)
+        for (const ulna_tflite_row *row = table_at(i); row->name; row++)
+            if (index-- == 0)
+                return row->listed_name;
+    return NULL;
+}
+
+const ulna_format ulna_format_tflite = {
+    .name = "tflite",
+    .recognise = recognise,
+    .import = import,
+    .operator_at = operator_at,
+};

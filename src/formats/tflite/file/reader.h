@@ -119,6 +119,8 @@ ulna_status ulna_tflite_entry_point(ulna_tflite_file *file, int64_t index, ulna_
 extern const ulna_tflite_row ulna_tflite_control_rows[];
 extern const ulna_tflite_row ulna_tflite_variable_rows[];
 
+/* For ulna_tflite_op.name_function. */
+const char *ulna_tflite_name_function(const ulna_tflite_op *op, int64_t subgraph);
 /* Finds or makes the state of that name, which must outlive the import. NULL on failure. */
 ulna_tflite_state *ulna_tflite_find_state(ulna_tflite_file *file, const char *name);
 /* Finds each resource variable's shape, which the file gives only where it is read or written. */

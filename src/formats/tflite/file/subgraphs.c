@@ -161,7 +161,8 @@ static ulna_status run_operator(ulna_tflite_scope *scope, ulna_fb_table table) {
                          opcode->name);
     ulna_builder b = {scope->graph, file->error, .name = opcode->name};
     ulna_tflite_step step = {
-        .op = {opcode->row, &b, &file->arena, .find_option = ulna_tflite_read_field},
+        .op = {opcode->row, &b, &file->arena, .find_option = ulna_tflite_read_field,
+               .name_function = ulna_tflite_name_function},
         .scope = scope,
         .table = table,
     };
