@@ -5,6 +5,6 @@
 #include <ulna/ulna.h>
 
 /* Bit i: axis i is reduced. `axes` is the operand, which the shape rule has passed, or NULL. */
-uint32_t ulna_reduced_axes(const ulna_value *axes, int rank);
+uint32_t ulna_reduction_mask(const ulna_value *axes, int rank);
 
 #endif

@@ -4,7 +4,7 @@
 #include "ops/support/number.h"
 #include "ops/support/types.h"
 
-uint32_t ulna_reduced_axes(const ulna_value *axes, int rank) {
+uint32_t ulna_reduction_mask(const ulna_value *axes, int rank) {
     if (!axes)
         return (1U << rank) - 1;
     uint32_t mask = 0;
@@ -17,7 +17,7 @@ static ulna_status infer_reduce(ulna_call *call) {
     const ulna_reduce_attrs *attrs = call->attrs;
     const ulna_shape *from = &call->inputs[0]->shape;
     ulna_shape *to = &call->outputs[0]->shape;
-    uint32_t mask = ulna_reduced_axes(NULL, from->rank);
+    uint32_t mask = ulna_reduction_mask(NULL, from->rank);
     if (call->inputs[1]) {
         ulna_int_list axes;
         ULNA_TRY(ulna_read_int_list(call->inputs[1], "the axes", ULNA_UNKNOWN, &axes, call->error));
@@ -80,7 +80,8 @@ static ulna_status run_reduce(ulna_call *call) {
         totals[i] = identity_of(attrs->kind, domain, x->type);
 
     int rank = x->shape.rank;
-    ulna_shape kept = ulna_shape_without(&x->shape, ulna_reduced_axes(call->inputs[1], rank), true);
+    ulna_shape kept =
+        ulna_shape_without(&x->shape, ulna_reduction_mask(call->inputs[1], rank), true);
     ulna_walk walk = {.shape = x->shape, .strides[0] = ulna_broadcast_strides(&kept, rank)};
     ULNA_FOR_EACH_POSITION (i, &walk) {
         ulna_number *total = &totals[walk.offsets[0]];
