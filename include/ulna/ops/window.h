@@ -20,8 +20,8 @@ enum {
     ULNA_OP_POOL = 0x302,
     /* RESIZE(x, sizes?, scales?, region?) -> y, on any axes of any tensor. `sizes` or `scales`
      * has an entry for every axis; given both, the sizes shape y and the scales place its pixels.
-     * `region` is for ULNA_COORDINATES_CROP: the start of every axis, then the end of every axis,
-     * as fractions. */
+     * A size of -1 keeps the input's. `region` is for ULNA_COORDINATES_CROP: the start of every
+     * axis, then the end of every axis, as fractions. */
     ULNA_OP_RESIZE = 0x303,
 };
 

@@ -181,9 +181,13 @@ static ulna_status infer_resize(ulna_call *call) {
     ULNA_TRY(ulna_expect_count(call->inputs[REGION], "the region", 2 * (int64_t)rank, call->error));
     if (call->inputs[SIZES]) {
         ulna_int_list sizes;
-        ULNA_TRY(ulna_read_sizes(call->inputs[SIZES], "the sizes", rank, &sizes, call->error));
-        for (int axis = 0; axis < rank; axis++)
-            shape.dims[axis] = sizes.at[axis];
+        ULNA_TRY(ulna_read_int_list(call->inputs[SIZES], "the sizes", rank, &sizes, call->error));
+        for (int axis = 0; axis < rank && sizes.is_known; axis++) {
+            int64_t size = sizes.at[axis];
+            if (size < -1)
+                return ulna_refuse(call->error, "a size cannot be %" PRId64, size);
+            shape.dims[axis] = size == -1 ? call->inputs[INPUT]->shape.dims[axis] : size;
+        }
     }
     if (call->inputs[SCALES])
         ULNA_TRY(scale_shape(call, &shape));
