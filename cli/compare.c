@@ -1,6 +1,6 @@
 #include "compare.h"
 
-#include "value.h"
+#include "support/value.h"
 
 #include <math.h>
 #include <string.h>

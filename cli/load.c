@@ -1,6 +1,7 @@
 #include "load.h"
 
-#include "text.h"
+#include "inputs/pixels.h"
+#include "support/text.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -61,6 +62,39 @@ static void declare_shapes(ulna_graph *graph, const word_list *shapes) {
     }
 }
 
+static bool accept_pixels(ulna_graph *graph, size_t index, const cli_options *options) {
+    const ulna_tensor *tensor = ulna_graph_input(graph, index);
+    picture_frame frame;
+    if (tensor->shape.rank != 4 ||
+        !find_frame(tensor->type, &tensor->shape, options->picture.layout, &frame))
+        return false;
+    ulna_value input = {.name = tensor->name, .type = tensor->type, .quant = tensor->quant};
+    pixel_mapping mapping = choose_mapping(&options->picture, &input, &frame);
+    const char *mirrored = frame.channels == MAX_CHANNELS ? "bgra" : "bgr";
+    ulna_pixel_conversion conversion = {
+        .size = sizeof conversion,
+        .frame_channels = options->pixels,
+        .model_channels = options->picture.bgr && frame.channels > 1 ? mirrored : NULL,
+        .layout = frame.is_channels_first ? ULNA_CHANNELS_FIRST : ULNA_CHANNELS_LAST,
+    };
+    for (int channel = 0; channel < MAX_CHANNELS; channel++) {
+        conversion.mean[channel] = (float)(-mapping.offset[channel] / mapping.gain[channel]);
+        conversion.deviation[channel] = (float)(1 / mapping.gain[channel]);
+    }
+    ulna_error error;
+    if (ulna_graph_accept_pixels(graph, index, &conversion, &error) != ULNA_OK)
+        fail("--pixels: %s", error.message);
+    return true;
+}
+
+static void compile_in_pixels(ulna_graph *graph, const cli_options *options) {
+    bool has_picture = false;
+    for (size_t i = 0; i < ulna_graph_input_count(graph); i++)
+        has_picture |= accept_pixels(graph, i, options);
+    if (!has_picture)
+        fail("--pixels: no input of the model is a picture, such as [1,224,224,3]");
+}
+
 static ulna_model *open_edited(const cli_options *options, const ulna_model_options *compiling) {
     ulna_load_options loading = {.size = sizeof loading,
                                  .runtime = compiling->runtime,
@@ -73,6 +107,8 @@ static ulna_model *open_edited(const cli_options *options, const ulna_model_opti
     ulna_model *model = NULL;
     require(ulna_graph_load(options->model, &loading, &graph, &error), &error);
     declare_shapes(graph, &options->shapes);
+    if (options->pixels)
+        compile_in_pixels(graph, options);
     require(ulna_graph_compile(graph, compiling, &model, &error), &error);
     ulna_graph_release(graph);
     return model;
@@ -96,7 +132,7 @@ static ulna_model *open_model(const cli_options *options, ulna_runtime *runtime)
                                     .skip_passes = options->no_passes};
     ulna_error error;
     ulna_model *model = NULL;
-    if (options->input_nodes.count || options->outputs.count || options->shapes.count)
+    if (options_edit_graph(options))
         model = open_edited(options, &compiling);
     else
         require(ulna_model_open(options->model, &compiling, &model, &error), &error);

@@ -1,6 +1,6 @@
 /* The ulna program. */
 #include "commands/commands.h"
-#include "fail.h"
+#include "support/fail.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -8,27 +8,42 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const cli_command *const commands[] = {
-    &command_run, &command_bench, &command_inspect, &command_verify, &command_backends, NULL,
+enum {
+    HELP_COLUMN = 27
+};
+
+const cli_command *const commands[] = {
+    &command_run,    &command_bench,      &command_inspect,
+    &command_verify, &command_eval,       &command_backends,
+    &command_manual, &command_completion, NULL,
 };
 
 static void print_overview(FILE *stream) {
-    fputs("usage: ulna COMMAND [MODEL] [OPTION]...\n\n"
-          "Runs trained neural networks from TFLite, ONNX and TensorFlow GraphDef files.\n\n"
-          "commands:\n",
-          stream);
+    fputs("usage: ulna COMMAND [MODEL] [OPTION]...\n\n" PROGRAM_SUMMARY "\n\ncommands:\n", stream);
     for (const cli_command *const *command = commands; *command; command++)
-        fprintf(stream, "  %-10s%s\n", (*command)->name, (*command)->summary);
+        fprintf(stream, "  %-12s%s\n", (*command)->name, (*command)->summary);
     fputs("\nexample:\n"
           "  ulna run mobilenet.tflite -i cat.jpg --labels labels.txt\n\n"
-          "'ulna COMMAND --help' explains a command, and 'ulna --version' prints the version.\n"
-          "The exit status is 0 when done, 1 for a bad model or input, and 2 for bad usage.\n",
+          "'ulna COMMAND --help' explains a command, and 'ulna --version' prints the version.\n",
           stream);
+    fputs(EXIT_STATUSES "\n", stream);
+}
+
+static void print_option(const option_spec *spec) {
+    int width = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
+    width += printf("--%s%s%s", spec->name, spec->argument ? " " : "",
+                    spec->argument ? spec->argument : "");
+    if (width >= HELP_COLUMN) {
+        putchar('\n');
+        width = 0;
+    }
+    printf("%*s%s\n", HELP_COLUMN + 1 - width, "", spec->help);
 }
 
 static void print_help(const cli_command *command) {
     printf("usage: ulna %s %s\n\n%s\noptions:\n", command->name, command->usage, command->details);
-    options_print_help(command->id);
+    for (const option_spec *spec = NULL; (spec = options_next(command->id, spec));)
+        print_option(spec);
     printf("\nexamples:\n%s", command->examples);
 }
 

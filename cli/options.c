@@ -1,7 +1,6 @@
 #include "options.h"
 
-#include "fail.h"
-#include "text.h"
+#include "support/fail.h"
 
 #include <getopt.h>
 #include <math.h>
@@ -9,53 +8,37 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum option_kind {
-    FLAG,
-    WORD,
-    WORDS,
-    COUNT,
-    POSITIVE,
-    NUMBERS
-} option_kind;
-
-typedef struct option_spec {
-    const char *name;
-    char letter;
-    const char *argument;
-    option_kind kind;
-    size_t offset; /* in cli_options */
-    int commands;
-    const char *help;
-} option_spec;
-
 enum {
-    FEEDING = RUN | BENCH | VERIFY,
+    FEEDING = RUN | BENCH | VERIFY | EVAL,
     LOADING = FEEDING | INSPECT,
-    ALL = LOADING | BACKENDS
+    ALL = LOADING | BACKENDS | MANUAL | COMPLETION
 };
 
 #define FIELD(name) offsetof(cli_options, name)
 
 static const option_spec specs[] = {
     {"input", 'i', "[NAME=]FILE", WORDS, FIELD(inputs), FEEDING,
-     "a .npy file or a picture; unnamed ones bind in order"},
+     "an input; unnamed ones bind in the model's order"},
     {"output-dir", 'o', "DIR", WORD, FIELD(output_folder), RUN,
      "write output_0.npy, output_1.npy... there"},
-    {"labels", 0, "FILE", WORD, FIELD(labels), RUN, "print the best classes; one name a line"},
-    {"top", 0, "N", COUNT, FIELD(top), RUN, "how many classes to print (5)"},
+    {"labels", 0, "FILE", WORD, FIELD(labels), RUN | EVAL, "the classes' names, one a line"},
+    {"top", 0, "N", COUNT, FIELD(top), RUN, "print the N best classes (5, if there are labels)"},
+    {"dequantize", 0, NULL, FLAG, FIELD(dequantize), RUN, "give quantised outputs as float32"},
     {"dump", 0, "DIR", WORD, FIELD(dump_folder), RUN, "write every tensor there as it is made"},
     {"seconds", 0, "S", POSITIVE, FIELD(seconds), BENCH, "how long to measure (1)"},
     {"profile", 0, NULL, FLAG, FIELD(profile), BENCH, "also time each layer"},
     {"top", 0, "N", COUNT, FIELD(top), BENCH, "list only the N slowest layers, slowest first"},
     {"trace", 0, "FILE", WORD, FIELD(trace), BENCH, "write a trace for Perfetto"},
+    {"report", 0, "FILE", WORD, FIELD(report), BENCH, "write an HTML page on time and memory"},
     {"tolerance", 0, "SHARE", POSITIVE, FIELD(tolerance), VERIFY,
      "of a float tensor's largest value (1e-4)"},
-    {"json", 0, NULL, FLAG, FIELD(json), BENCH | INSPECT | BACKENDS, "print one JSON object"},
+    {"json", 0, NULL, FLAG, FIELD(json), RUN | BENCH | INSPECT | EVAL | BACKENDS,
+     "print one JSON object"},
     {"dot", 0, NULL, FLAG, FIELD(dot), INSPECT, "print the graph for Graphviz"},
 
     {"backends", 0, "LIST", WORD, FIELD(backends), LOADING,
      "in order of preference (cpu,reference)"},
-    {"threads", 0, "N", COUNT, FIELD(threads), LOADING, "(the cores that ulna may run on)"},
+    {"threads", 0, "N", COUNT, FIELD(threads), LOADING, "how many to use (one for each core)"},
     {"option", 0, "KEY=VALUE", WORDS, FIELD(settings), LOADING,
      "a back end's setting, as BACKEND.NAME=VALUE"},
     {"fast-math", 0, NULL, FLAG, FIELD(fast_math), LOADING, "allow 16-bit arithmetic for float32"},
@@ -67,14 +50,19 @@ static const option_spec specs[] = {
      "declare an input's shape anew, such as 1,?,?,3"},
     {"signature", 0, "NAME", WORD, FIELD(signature), LOADING, "use this entry point"},
 
-    {"range", 0, "LOW,HIGH", NUMBERS, FIELD(picture.range), FEEDING,
+    {"range", 0, "LOW,HIGH", NUMBERS, FIELD(picture.range), LOADING,
      "map a picture's 0..255 to this"},
-    {"mean", 0, "M[,M,M]", NUMBERS, FIELD(picture.mean), FEEDING, "then subtract this"},
-    {"std", 0, "S[,S,S]", NUMBERS, FIELD(picture.deviation), FEEDING,
+    {"mean", 0, "M[,M,M]", NUMBERS, FIELD(picture.mean), LOADING, "then subtract this"},
+    {"std", 0, "S[,S,S]", NUMBERS, FIELD(picture.deviation), LOADING,
      "then divide by this standard deviation"},
-    {"bgr", 0, NULL, FLAG, FIELD(picture.bgr), FEEDING, "put a picture's blue channel first"},
-    {"layout", 0, "nhwc|nchw", WORD, FIELD(picture.layout), FEEDING,
+    {"bgr", 0, NULL, FLAG, FIELD(picture.bgr), LOADING, "the model takes blue first"},
+    {"layout", 0, "nhwc|nchw", WORD, FIELD(picture.layout), LOADING,
      "of a picture, where the input's shape leaves it open"},
+    {"pixels", 0, "rgb|bgr|rgba|bgra|y", WORD, FIELD(pixels), LOADING,
+     "compile all that in, and take such uint8 frames"},
+    {"rate", 0, "HZ", COUNT, FIELD(rate), FEEDING, "resample sound to this (16000)"},
+    {"quantize", 0, NULL, FLAG, FIELD(quantize), FEEDING,
+     "take floats and text as real numbers, and quantise"},
 
     {"verbose", 'v', NULL, FLAG, FIELD(verbose), LOADING, "print the library's log"},
     {"help", 'h', NULL, FLAG, FIELD(help), ALL, "print this text"},
@@ -84,8 +72,14 @@ enum {
     SPEC_COUNT = sizeof specs / sizeof *specs,
     FIRST_LONG_CODE = 256, /* getopt's code for specs[0], beyond any letter */
     LARGEST_COUNT = 1 << 20,
-    HELP_COLUMN = 27,
 };
+
+const option_spec *options_next(command_id command, const option_spec *spec) {
+    for (spec = spec ? spec + 1 : specs; spec < specs + SPEC_COUNT; spec++)
+        if (spec->commands & command)
+            return spec;
+    return NULL;
+}
 
 static number_list parse_numbers(const option_spec *spec, const char *text) {
     number_list list = {0};
@@ -119,6 +113,20 @@ static size_t parse_count(const option_spec *spec, const char *text) {
     return (size_t)count;
 }
 
+static void check_word(const option_spec *spec, const char *text) {
+    if (!*text)
+        fail_usage("--%s needs %s", spec->name, spec->argument);
+    if (!strchr(spec->argument, '|'))
+        return;
+    for (const char *choice = spec->argument; *choice; choice += *choice == '|') {
+        size_t length = strcspn(choice, "|");
+        if (strlen(text) == length && strncasecmp(choice, text, length) == 0)
+            return;
+        choice += length;
+    }
+    fail_usage("--%s takes one of %s, not '%s'", spec->name, spec->argument, text);
+}
+
 static void add_word(word_list *list, const char *word) {
     list->items = grow(list->items, list->count, sizeof word);
     list->items[list->count++] = word;
@@ -131,8 +139,7 @@ static void store(cli_options *options, const option_spec *spec, const char *tex
         *(bool *)field = true;
         break;
     case WORD:
-        if (!*text)
-            fail_usage("--%s needs %s", spec->name, spec->argument);
+        check_word(spec, text);
         *(const char **)field = text;
         break;
     case WORDS:
@@ -150,14 +157,14 @@ static void store(cli_options *options, const option_spec *spec, const char *tex
     }
 }
 
-static int code_of(size_t index) {
-    return specs[index].letter ? specs[index].letter : FIRST_LONG_CODE + (int)index;
+static int code_of(const option_spec *spec) {
+    return spec->letter ? spec->letter : FIRST_LONG_CODE + (int)(spec - specs);
 }
 
 static const option_spec *spec_with_code(int code) {
-    for (size_t i = 0; i < SPEC_COUNT; i++)
-        if (code_of(i) == code)
-            return &specs[i];
+    for (const option_spec *spec = specs; spec < specs + SPEC_COUNT; spec++)
+        if (code_of(spec) == code)
+            return spec;
     return NULL;
 }
 
@@ -165,22 +172,24 @@ static const option_spec *spec_with_code(int code) {
 static void list_options(command_id command, char *letters, struct option *names) {
     /* "-": operands come in their place, as code 1. ":": getopt prints nothing. */
     letters = stpcpy(letters, "-:");
-    for (size_t i = 0; i < SPEC_COUNT; i++) {
-        const option_spec *spec = &specs[i];
-        if (!(spec->commands & command))
-            continue;
+    for (const option_spec *spec = NULL; (spec = options_next(command, spec));) {
         *names++ = (struct option){spec->name, spec->argument ? required_argument : no_argument,
-                                   NULL, code_of(i)};
+                                   NULL, code_of(spec)};
         if (spec->letter)
             letters += sprintf(letters, "%c%s", spec->letter, spec->argument ? ":" : "");
     }
 }
 
 static void store_operand(cli_options *options, command_id command, const char *operand) {
-    if (options->model || !(command & LOADING))
+    if (command == COMPLETION && !options->shell)
+        options->shell = operand;
+    else if ((command & LOADING) && !options->model)
+        options->model = operand;
+    else if (command == EVAL)
+        add_word(&options->inputs, operand);
+    else
         fail_usage("unexpected argument '%s'%s", operand,
                    command & FEEDING ? "; put -i before each input" : "");
-    options->model = operand;
 }
 
 static void check_picture_options(const picture_options *picture) {
@@ -191,20 +200,20 @@ static void check_picture_options(const picture_options *picture) {
     for (size_t i = 0; i < picture->deviation.count; i++)
         if (picture->deviation.items[i] <= 0)
             fail_usage("--std must be above 0");
-    const char *layout = picture->layout;
-    if (layout && strcasecmp(layout, "nhwc") != 0 && strcasecmp(layout, "nchw") != 0)
-        fail_usage("--layout is nhwc or nchw, not '%s'", layout);
+    if (picture->range.count && picture->range.items[0] == picture->range.items[1])
+        fail_usage("--range takes two different numbers");
 }
 
 static void check_options(const cli_options *options, command_id command, const char *name) {
     if ((command & LOADING) && !options->model)
         fail_usage("%s needs a model; see 'ulna %s --help'", name, name);
+    if (command == EVAL && options->inputs.count == 0)
+        fail_usage("eval needs a folder; see 'ulna eval --help'");
     if (options->json && options->dot)
         fail_usage("choose one of --json and --dot");
-    if (options->signature &&
-        (options->outputs.count || options->input_nodes.count || options->shapes.count))
-        fail_usage("--output, --input-node and --shape change the main graph, so they cannot go "
-                   "with --signature");
+    if (options->signature && options_edit_graph(options))
+        fail_usage("--output, --input-node, --shape and --pixels change the main graph, so they "
+                   "cannot go with --signature");
     for (size_t i = 0; i < options->settings.count; i++)
         if (!strchr(options->settings.items[i], '='))
             fail_usage("--option takes KEY=VALUE, not '%s'", options->settings.items[i]);
@@ -238,22 +247,15 @@ cli_options options_parse(command_id command, int argc, char **argv) {
     return options;
 }
 
+bool options_edit_graph(const cli_options *options) {
+    return options->input_nodes.count || options->outputs.count || options->shapes.count ||
+           options->pixels;
+}
+
 void options_free(cli_options *options) {
     free(options->inputs.items);
     free(options->input_nodes.items);
     free(options->outputs.items);
     free(options->shapes.items);
     free(options->settings.items);
-}
-
-void options_print_help(command_id command) {
-    for (size_t i = 0; i < SPEC_COUNT; i++) {
-        const option_spec *spec = &specs[i];
-        if (!(spec->commands & command))
-            continue;
-        char *usage = spec->letter ? text_format("-%c, ", spec->letter) : text_format("    ");
-        text_append(&usage, "--%s %s", spec->name, spec->argument ? spec->argument : "");
-        say("  %-*s%s", HELP_COLUMN, usage, spec->help);
-        free(usage);
-    }
 }

@@ -25,13 +25,17 @@ typedef struct picture_options {
 /* What was not given is zero. */
 typedef struct cli_options {
     const char *model;
+    const char *shell;
 
     word_list inputs;
     picture_options picture;
+    size_t rate;
+    bool quantize;
 
     word_list input_nodes;
     word_list outputs;
     word_list shapes;
+    const char *pixels;
     const char *signature;
 
     const char *backends;
@@ -45,9 +49,11 @@ typedef struct cli_options {
     const char *dump_folder;
     const char *labels;
     const char *trace;
+    const char *report;
     size_t top;
     double seconds;
     double tolerance;
+    bool dequantize;
     bool profile;
     bool json;
     bool dot;
@@ -60,12 +66,38 @@ typedef enum command_id {
     BENCH = 2,
     INSPECT = 4,
     VERIFY = 8,
-    BACKENDS = 16
+    EVAL = 16,
+    BACKENDS = 32,
+    MANUAL = 64,
+    COMPLETION = 128,
 } command_id;
+
+typedef enum option_kind {
+    FLAG,
+    WORD,
+    WORDS,
+    COUNT,
+    POSITIVE,
+    NUMBERS
+} option_kind;
+
+typedef struct option_spec {
+    const char *name;
+    char letter;
+    const char *argument; /* what to call it, or the choices as "one|other" */
+    option_kind kind;
+    size_t offset; /* in cli_options */
+    int commands;
+    const char *help;
+} option_spec;
+
+/* Lists a command's options. Gives the first for NULL, and NULL after the last. */
+const option_spec *options_next(command_id command, const option_spec *spec);
 
 /* `argv[0]` is the command's name. */
 cli_options options_parse(command_id command, int argc, char **argv);
+/* Is the main graph to be changed before it is compiled? */
+bool options_edit_graph(const cli_options *options);
 void options_free(cli_options *options);
-void options_print_help(command_id command);
 
 #endif

@@ -1,6 +1,6 @@
 #include "commands/commands.h"
 #include "files/json.h"
-#include "table.h"
+#include "support/table.h"
 
 #include <stdlib.h>
 #include <ulna/inspect.h>

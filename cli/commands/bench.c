@@ -1,11 +1,11 @@
 #include "commands/commands.h"
-#include "describe.h"
-#include "files/trace.h"
-#include "inputs.h"
-#include "memory_report.h"
-#include "profile.h"
-#include "text.h"
-#include "timing.h"
+#include "inputs/inputs.h"
+#include "reports/memory.h"
+#include "reports/page.h"
+#include "reports/trace.h"
+#include "support/describe.h"
+#include "support/text.h"
+#include "support/timing.h"
 
 #include <math.h>
 #include <sched.h>
@@ -19,29 +19,16 @@ enum {
     MOST_SAMPLES = 1 << 15,
 };
 
-typedef struct bench_figures {
-    double load_ms;  /* from the path to a session */
-    double start_ms; /* from the path to the first result */
-    double median_ms;
-    double p99_ms;
-    double min_ms;
-    double mean_ms;
-    size_t runs;
-    size_t threads;
-    size_t peak_rss_bytes;
-} bench_figures;
-
 /* Reading and decoding the input files is not Ulna's work, and is left out of the time. */
 static loaded_model start(const cli_options *options, bench_figures *figures) {
     double began = now_ms();
     loaded_model loaded = load_model(options);
     figures->load_ms = now_ms() - began;
 
-    input_set inputs = inputs_read(loaded.session, options, SEED_MISSING);
+    input_set inputs = inputs_read(loaded.session, options, FILES_OR_SEEDED);
     ulna_error error;
     began = now_ms();
-    inputs_apply(&inputs, loaded.session);
-    require(ulna_session_run(loaded.session, &error), &error);
+    require(inputs_run(&inputs, loaded.session, &error), &error);
     figures->start_ms = figures->load_ms + now_ms() - began;
     inputs_free(&inputs);
     return loaded;
@@ -102,7 +89,7 @@ static void print_text(const bench_figures *figures, const ulna_session *session
     }
     say("median   %.4g ms (least %.4g, p99 %.4g) over %zu runs, on %zu thread%s",
         figures->median_ms, figures->min_ms, figures->p99_ms, figures->runs, figures->threads,
-        figures->threads == 1 ? "" : "s");
+        plural(figures->threads));
     say("start    %.4g ms from the path to the first result, %.4g of them to load",
         figures->start_ms, figures->load_ms);
     memory_print(session);
@@ -136,15 +123,16 @@ static int bench(const cli_options *options) {
     if (options->trace)
         trace_record(loaded.session, options->trace);
     model_profile profile = {0};
-    bool is_profiled = options->profile || options->top;
-    if (is_profiled) {
-        size_t runs = figures.runs < MOST_PROFILED_RUNS ? figures.runs : MOST_PROFILED_RUNS;
+    bool prints_profile = options->profile || options->top;
+    size_t runs = figures.runs < MOST_PROFILED_RUNS ? figures.runs : MOST_PROFILED_RUNS;
+    if (prints_profile || options->report)
         profile = profile_measure(&loaded, runs, figures.threads);
-        if (options->top)
-            profile_keep_slowest(&profile, options->top);
-    }
+    if (options->report)
+        page_write(options->report, options->model, &loaded, &figures, &profile);
+    if (options->top)
+        profile_keep_slowest(&profile, options->top);
     (options->json ? print_json : print_text)(&figures, loaded.session,
-                                              is_profiled ? &profile : NULL);
+                                              prints_profile ? &profile : NULL);
     profile_free(&profile);
     unload_model(&loaded);
     return EXIT_SUCCESS;
@@ -160,6 +148,7 @@ const cli_command command_bench = {
                "ones.\n",
     .examples = "  ulna bench mobilenet.tflite --threads 1\n"
                 "  ulna bench resnet.onnx --shape 1,3,224,224 --profile --top 10\n"
-                "  ulna bench mobilenet.tflite --json --trace trace.json\n",
+                "  ulna bench mobilenet.tflite --json --trace trace.json\n"
+                "  ulna bench mobilenet.tflite --report report.html\n",
     .execute = bench,
 };

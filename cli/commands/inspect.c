@@ -1,9 +1,9 @@
 #include "commands/commands.h"
-#include "describe.h"
 #include "load.h"
-#include "memory_report.h"
-#include "table.h"
-#include "text.h"
+#include "reports/memory.h"
+#include "support/describe.h"
+#include "support/table.h"
+#include "support/text.h"
 
 #include <stdlib.h>
 
@@ -70,35 +70,6 @@ static void print_text(const loaded_model *loaded, const cli_options *options) {
     print_steps(loaded->model);
 }
 
-/* An unknown rank or dimension is null. */
-static cJSON *shape_json(const ulna_shape *shape) {
-    if (shape->rank == ULNA_UNKNOWN)
-        return cJSON_CreateNull();
-    cJSON *dims = cJSON_CreateArray();
-    for (int32_t axis = 0; axis < shape->rank; axis++) {
-        int64_t size = shape->dims[axis];
-        cJSON_AddItemToArray(dims, size == ULNA_UNKNOWN ? cJSON_CreateNull()
-                                                        : cJSON_CreateNumber((double)size));
-    }
-    return dims;
-}
-
-static cJSON *append_value(cJSON *array, const ulna_value *value, const ulna_shape *shape) {
-    cJSON *item = json_append(array);
-    json_add_text(item, "name", value->name);
-    json_add_text(item, "type", ulna_type_name(value->type));
-    cJSON_AddItemToObject(item, "shape", shape_json(shape));
-    const ulna_quant *quant = &value->quant;
-    if (quant->count == 1) {
-        cJSON_AddNumberToObject(item, "scale", quant->scales[0]);
-        cJSON_AddNumberToObject(item, "zero_point", quant->zero_points ? quant->zero_points[0] : 0);
-    } else if (quant->count > 1) {
-        cJSON_AddNumberToObject(item, "quant_axis", quant->axis);
-        cJSON_AddNumberToObject(item, "quant_block_size", quant->block_size);
-    }
-    return item;
-}
-
 static void append_tensors(cJSON *array, ulna_tensor *const *tensors, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const ulna_tensor *tensor = tensors[i];
@@ -107,7 +78,7 @@ static void append_tensors(cJSON *array, ulna_tensor *const *tensors, size_t cou
             continue;
         }
         ulna_value value = {.name = tensor->name, .type = tensor->type, .quant = tensor->quant};
-        cJSON *item = append_value(array, &value, &tensor->shape);
+        cJSON *item = json_append_value(array, &value, &tensor->shape);
         json_add_size(item, "id", tensor->id);
         cJSON_AddBoolToObject(item, "constant", tensor->is_constant);
     }
@@ -161,11 +132,12 @@ static void print_json(const loaded_model *loaded, const cli_options *options) {
         cJSON_AddItemToArray(signatures, json_text(ulna_model_signature_name(loaded->model, i)));
     cJSON *inputs = cJSON_AddArrayToObject(root, "inputs");
     for (size_t i = 0; i < ulna_session_input_count(session); i++)
-        append_value(inputs, ulna_session_input(session, i),
-                     ulna_session_declared_shape(session, i));
+        json_append_value(inputs, ulna_session_input(session, i),
+                          ulna_session_declared_shape(session, i));
     cJSON *outputs = cJSON_AddArrayToObject(root, "outputs");
     for (size_t i = 0; i < ulna_session_output_count(session); i++)
-        append_value(outputs, ulna_session_output(session, i), output_shape(loaded, options, i));
+        json_append_value(outputs, ulna_session_output(session, i),
+                          output_shape(loaded, options, i));
     cJSON *nodes = cJSON_AddArrayToObject(root, "nodes");
     for (size_t i = 0; i < ulna_graph_subgraph_count(graph); i++) {
         const ulna_node *node = ulna_graph_first_node(ulna_graph_subgraph(graph, i));
@@ -200,6 +172,7 @@ const cli_command command_inspect = {
                "preferred back end declined it. If Ulna lacks operators, all are listed.\n",
     .examples = "  ulna inspect mobilenet.tflite\n"
                 "  ulna inspect resnet.onnx --no-passes --json\n"
-                "  ulna inspect resnet.onnx --dot | dot -Tsvg > resnet.svg\n",
+                "  ulna inspect resnet.onnx --dot | dot -Tsvg > after.svg\n"
+                "  ulna inspect resnet.onnx --dot --no-passes | dot -Tsvg > before.svg\n",
     .execute = inspect,
 };

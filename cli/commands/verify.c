@@ -3,15 +3,14 @@
  * it, so that a layer answers for its own error alone. */
 #include "commands/commands.h"
 #include "compare.h"
-#include "describe.h"
-#include "inputs.h"
+#include "inputs/inputs.h"
 #include "load.h"
-#include "table.h"
-#include "text.h"
-#include "value.h"
+#include "support/describe.h"
+#include "support/table.h"
+#include "support/text.h"
+#include "support/value.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -234,13 +233,9 @@ static void check_outputs(verifier *check, const ulna_session *session,
 }
 
 static phrase describe_error(double error, double step_size) {
-    phrase words;
-    if (step_size > 0)
-        snprintf(words.text, sizeof words.text, "%.3g step%s", error / step_size,
-                 error == step_size ? "" : "s");
-    else
-        snprintf(words.text, sizeof words.text, "%.3g", error);
-    return words;
+    if (step_size == 0)
+        return describe("%.3g", error);
+    return describe("%.3g step%s", error / step_size, error == step_size ? "" : "s");
 }
 
 static int report(const verifier *check) {
@@ -307,9 +302,8 @@ static void verifier_free(verifier *check) {
 static void run_observed(ulna_session *session, const input_set *inputs, ulna_observer_fn *observer,
                          verifier *check) {
     ulna_error error;
-    inputs_apply(inputs, session);
     ulna_session_set_observer(session, observer, check);
-    require(ulna_session_run(session, &error), &error);
+    require(inputs_run(inputs, session, &error), &error);
 }
 
 static int verify(const cli_options *options) {
@@ -323,7 +317,7 @@ static int verify(const cli_options *options) {
     verifier check =
         verifier_create(options, ulna_model_graph(reference.model), ulna_model_graph(tested.model));
 
-    input_set inputs = inputs_read(tested.session, options, SEED_MISSING);
+    input_set inputs = inputs_read(tested.session, options, FILES_OR_SEEDED);
     run_observed(reference.session, &inputs, record_tensor, &check);
     run_observed(tested.session, &inputs, check_tensor, &check);
     if (!options->signature)

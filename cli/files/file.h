@@ -1,9 +1,9 @@
-/* Whole files and folders. */
+/* Whole files. */
 #ifndef ULNA_CLI_FILES_FILE_H
 #define ULNA_CLI_FILES_FILE_H
 
-#include <stdbool.h>
 #include <stdio.h>
+#include <ulna/ulna.h>
 
 typedef struct file_contents {
     const char *path;
@@ -11,15 +11,21 @@ typedef struct file_contents {
     size_t size;
 } file_contents;
 
-/* Reads pipes too. */
-file_contents file_read(const char *path);
+/* Reads pipes too. An empty file is refused. */
+bool file_read(const char *path, file_contents *file, ulna_error *error);
 bool file_starts_with(const file_contents *file, const char *prefix);
+/* In any letter case. `extensions` is a list such as ".txt.csv". */
+bool file_has_extension(const char *path, const char *extensions);
+/* The little-endian number of `width` bytes, or 0 if the file ends before it does. */
+uint64_t file_number(const file_contents *file, size_t offset, size_t width);
+
+/* Where the text of a UTF-8 file starts. */
+bool file_text(const file_contents *file, char **text, ulna_error *error);
+/* Cuts the next line off `*text`, however it ends. NULL after the last. */
+char *next_line(char **text);
 
 FILE *file_create(const char *path);
 /* Fails if anything that was written has been lost. */
 void file_finish(FILE *stream, const char *path);
-
-/* Makes a folder and its parents, unless they exist. */
-void folder_create(const char *path);
 
 #endif

@@ -10,11 +10,17 @@
 cJSON *json_create(void);
 /* Writes a document and frees it. */
 void json_write(cJSON *root, FILE *stream);
+/* The same on one line of standard output, for JSON Lines. */
+void json_print_line(cJSON *root);
 
 /* Gives null for NULL. */
 cJSON *json_text(const char *text);
 void json_add_text(cJSON *object, const char *key, const char *text);
 void json_add_size(cJSON *object, const char *key, size_t size);
+/* With no more digits than a float32 has. What is not finite is null. */
+cJSON *json_float(double number);
+/* Adds an object with a value's name, type, quantisation and the given shape to an array. */
+cJSON *json_append_value(cJSON *array, const ulna_value *value, const ulna_shape *shape);
 /* Adds an empty object to an array. */
 cJSON *json_append(cJSON *array);
 

@@ -14,11 +14,18 @@ typedef struct label_list {
 } label_list;
 
 label_list labels_read(const char *path);
+/* Those in a TFLite model's metadata, or an empty list. */
+label_list labels_of_model(const char *path);
 void labels_free(label_list *labels);
 
 /* ImageNet models and label files come with and without a first class, "background". Such a
  * difference is made up for. */
 bool labels_fit(const label_list *labels, int64_t class_count);
 const char *labels_name(const label_list *labels, int64_t class_count, int64_t index);
+/* The classes that go by `name`, of which the first two are stored. A line such as "n01440764
+ * tench, Tinca tinca" gives three names besides itself. Letter case and '_' for ' ' do not count.
+ */
+size_t labels_find(const label_list *labels, int64_t class_count, const char *name,
+                   int64_t found[2]);
 
 #endif

@@ -2,9 +2,9 @@
  * header is a Python dictionary: {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), } */
 #include "files/npy.h"
 
-#include "describe.h"
-#include "text.h"
-#include "value.h"
+#include "support/describe.h"
+#include "support/text.h"
+#include "support/value.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -53,18 +53,16 @@ bool npy_recognise(const file_contents *file) {
     return file_starts_with(file, MAGIC);
 }
 
-/* The text of a key's value, and all that follows it. */
-static const char *find_value(const char *path, const char *dictionary, const char *key) {
+/* The text of a key's value and all that follows it, or nothing. */
+static const char *find_value(const char *dictionary, const char *key) {
     const char *found = strstr(dictionary, key);
     const char *colon = found ? strchr(found, ':') : NULL;
-    if (!colon)
-        fail("%s: the .npy header has no '%s'", path, key);
-    return colon + 1 + strspn(colon + 1, " ");
+    return colon ? colon + 1 + strspn(colon + 1, " ") : "";
 }
 
-static void parse_type(const char *path, const char *text, npy_header *header) {
+static bool parse_type(const char *path, const char *text, npy_header *header, ulna_error *error) {
     if (*text != '\'' && *text != '"')
-        fail("%s holds records; save a plain array of numbers", path);
+        return REFUSE(error, "%s holds records; save a plain array of numbers", path);
     const char *descr = text + 1;
     const char *code = descr + strspn(descr, "<>|=");
     size_t length = strcspn(code, "'\"");
@@ -72,52 +70,57 @@ static void parse_type(const char *path, const char *text, npy_header *header) {
     for (size_t type = 0; type < sizeof type_codes / sizeof *type_codes; type++) {
         if (type_codes[type] && length == 2 && memcmp(code, type_codes[type], 2) == 0) {
             header->type = (ulna_type)type;
-            return;
+            return true;
         }
     }
-    fail("%s holds the NumPy type '%.*s', which no model takes; save an array of numbers", path,
-         (int)strcspn(descr, "'\""), descr);
+    return REFUSE(error,
+                  "%s holds the NumPy type '%.*s', which no model takes; save an array of numbers",
+                  path, (int)strcspn(descr, "'\""), descr);
 }
 
-static ulna_shape parse_shape(const char *path, const char *text) {
-    ulna_shape shape = {0};
+static bool parse_shape(const char *path, const char *text, ulna_shape *shape, ulna_error *error) {
     bool is_sound = *text == '(';
     text += strspn(text, "( ");
     while (is_sound && isdigit((unsigned char)*text)) {
-        if (shape.rank == ULNA_MAX_RANK)
-            fail("%s has more than %d axes", path, ULNA_MAX_RANK);
+        if (shape->rank == ULNA_MAX_RANK)
+            return REFUSE(error, "%s has more than %d axes", path, ULNA_MAX_RANK);
         char *end = NULL;
         errno = 0;
-        shape.dims[shape.rank++] = strtoll(text, &end, 10);
+        shape->dims[shape->rank++] = strtoll(text, &end, 10);
         is_sound = errno == 0;
         text = end + strspn(end, "L, "); /* Python 2 wrote 3L */
     }
-    if (!is_sound || *text != ')')
-        fail("%s: the shape in the .npy header is malformed", path);
-    return shape;
+    return (is_sound && *text == ')') ||
+           REFUSE(error, "%s: the shape in the .npy header is malformed", path);
 }
 
-static npy_header parse_header(const file_contents *file) {
-    const uint8_t *bytes = (const uint8_t *)file->bytes;
-    if (file->size < LENGTH_OFFSET + sizeof(uint32_t))
-        fail("%s is truncated: it ends inside its .npy header", file->path);
-    int version = bytes[VERSION_OFFSET];
-    if (version < 1 || version > 3)
-        fail("%s has .npy version %d; versions 1 to 3 can be read", file->path, version);
-    size_t start = LENGTH_OFFSET + (version == 1 ? sizeof(uint16_t) : sizeof(uint32_t));
-    size_t length = 0;
-    for (size_t i = start; i > LENGTH_OFFSET; i--)
-        length = length << 8 | bytes[i - 1];
-    if (length > file->size - start)
-        fail("%s is truncated: it ends inside its .npy header", file->path);
+static bool parse_dictionary(const char *path, const char *dictionary, npy_header *header,
+                             ulna_error *error) {
+    const char *type = find_value(dictionary, "descr");
+    const char *order = find_value(dictionary, "fortran_order");
+    if (!*type || (*order != 'T' && *order != 'F'))
+        return REFUSE(error, "%s: the .npy header is malformed", path);
+    header->is_fortran = *order == 'T';
+    return parse_type(path, type, header, error) &&
+           parse_shape(path, find_value(dictionary, "shape"), &header->shape, error);
+}
 
-    char *dictionary = memcpy(allocate(length + 1, 1), bytes + start, length);
-    npy_header header = {.data_offset = start + length};
-    parse_type(file->path, find_value(file->path, dictionary, "descr"), &header);
-    header.shape = parse_shape(file->path, find_value(file->path, dictionary, "shape"));
-    header.is_fortran = *find_value(file->path, dictionary, "fortran_order") == 'T';
+static bool parse_header(const file_contents *file, npy_header *header, ulna_error *error) {
+    uint64_t version = file_number(file, VERSION_OFFSET, 1);
+    size_t length_size = version == 1 ? sizeof(uint16_t) : sizeof(uint32_t);
+    size_t start = LENGTH_OFFSET + length_size;
+    size_t length = file_number(file, LENGTH_OFFSET, length_size);
+    if (start <= file->size && (version < 1 || version > 3))
+        return REFUSE(error, "%s has .npy version %d; versions 1 to 3 can be read", file->path,
+                      (int)version);
+    if (start > file->size || length > file->size - start)
+        return REFUSE(error, "%s is truncated: it ends inside its .npy header", file->path);
+
+    char *dictionary = memcpy(allocate(length + 1, 1), file->bytes + start, length);
+    *header = (npy_header){.data_offset = start + length};
+    bool is_parsed = parse_dictionary(file->path, dictionary, header, error);
     free(dictionary);
-    return header;
+    return is_parsed;
 }
 
 static void swap_bytes(const ulna_value *value) {
@@ -143,23 +146,25 @@ static ulna_value from_fortran_order(const ulna_value *value) {
     return value_transpose(&reversed, order);
 }
 
-ulna_value npy_decode(const file_contents *file) {
-    npy_header header = parse_header(file);
+bool npy_decode(const file_contents *file, ulna_value *value, ulna_error *error) {
+    npy_header header;
+    if (!parse_header(file, &header, error))
+        return false;
     size_t width = ulna_type_bits(header.type) / 8;
     size_t available = file->size - header.data_offset;
     int64_t count = ulna_shape_count(&header.shape);
     if (count < 0 || (uint64_t)count > available / width)
-        fail("%s is truncated: %zu bytes are too few for %s", file->path, available,
-             describe_tensor(header.type, &header.shape).text);
+        return REFUSE(error, "%s is truncated: %zu bytes are too few for %s", file->path, available,
+                      describe_tensor(header.type, &header.shape).text);
 
     ulna_value in_file = {.type = header.type,
                           .shape = header.shape,
                           .data = file->bytes + header.data_offset,
                           .size = (size_t)count * width};
-    ulna_value value = header.is_fortran ? from_fortran_order(&in_file) : value_copy(&in_file);
+    *value = header.is_fortran ? from_fortran_order(&in_file) : value_copy(&in_file);
     if (header.is_swapped)
-        swap_bytes(&value);
-    return value;
+        swap_bytes(value);
+    return true;
 }
 
 static void write_header(FILE *stream, const ulna_value *value) {
@@ -181,7 +186,8 @@ static void write_header(FILE *stream, const ulna_value *value) {
 void npy_write(const char *path, const ulna_value *value) {
     ulna_value widened = {0};
     if (npy_type_for(value->type) != value->type) {
-        widened = value_convert(value, npy_type_for(value->type));
+        ulna_value stored = value_stored(value);
+        widened = value_convert(&stored, npy_type_for(value->type), NULL);
         value = &widened;
     }
     FILE *stream = file_create(path);

@@ -11,7 +11,7 @@ ulna_type npy_type_for(ulna_type type);
 
 bool npy_recognise(const file_contents *file);
 /* Takes every version, byte order and axis order. */
-ulna_value npy_decode(const file_contents *file);
+bool npy_decode(const file_contents *file, ulna_value *value, ulna_error *error);
 void npy_write(const char *path, const ulna_value *value);
 
 #endif

@@ -148,6 +148,25 @@ ULNA_API ulna_status ulna_graph_set_input_shape(ulna_graph *graph, size_t index,
 ULNA_API ulna_status ulna_graph_set_input_hint(ulna_graph *graph, size_t index,
                                                const ulna_shape *shape, ulna_error *error);
 
+/* From a camera's bytes to a model's numbers: (pixel - mean) / deviation. */
+typedef struct ulna_pixel_conversion {
+    size_t size;
+    /* A letter for each channel, in order. A frame may have more than the model takes, as "bgra"
+     * has for "rgb". The model's default is "y", "rgb" or "rgba", and the frame's is the model's.
+     */
+    const char *frame_channels;
+    const char *model_channels;
+    ulna_layout layout; /* of the model's input */
+    float mean[4];      /* for each of the model's channels, on the scale of 0 to 255 */
+    float deviation[4]; /* likewise; 0 stands for 1 */
+} ulna_pixel_conversion;
+
+/* Makes an input of four axes take uint8 frames, [batch, height, width, channels], by putting
+ * their conversion, and its quantisation, at the start of the graph. */
+ULNA_API ulna_status ulna_graph_accept_pixels(ulna_graph *graph, size_t index,
+                                              const ulna_pixel_conversion *conversion,
+                                              ulna_error *error);
+
 /* Adds an empty graph for a control-flow node or a signature. It belongs to the main graph, whose
  * index is 0. Finish it before a node refers to it: from then on it cannot be added to. */
 ULNA_API ulna_status ulna_graph_add_subgraph(ulna_graph *graph, ulna_graph **subgraph,

@@ -1,0 +1,19 @@
+/* JPEG, PNG and BMP files. */
+#ifndef ULNA_CLI_FILES_BITMAP_H
+#define ULNA_CLI_FILES_BITMAP_H
+
+#include "files/file.h"
+
+typedef struct bitmap {
+    int width;
+    int height;
+    int channels;
+    uint8_t *pixels; /* row by row; the caller's to free */
+} bitmap;
+
+bool bitmap_recognise(const file_contents *file);
+/* Gives grey, RGB or RGBA, by `channels`, and turns a photograph upright as its Exif data says. */
+bool bitmap_decode(const file_contents *file, int channels, bitmap *picture, ulna_error *error);
+void bitmap_resize(bitmap *picture, int width, int height);
+
+#endif

@@ -1,0 +1,14 @@
+/* Writing HTML. Text from a model must go through html_text(). */
+#ifndef ULNA_CLI_FILES_HTML_H
+#define ULNA_CLI_FILES_HTML_H
+
+#include "support/table.h"
+
+#include <stdio.h>
+
+PRINTF_LIKE(2) void html_text(FILE *stream, const char *format, ...);
+/* Writes a table whose first row is its titles, and frees it. `bars` is NULL, or gives each further
+ * row a bar whose length is from 0 to 1. */
+void html_table(FILE *stream, text_table *table, const double *bars);
+
+#endif

@@ -1,0 +1,11 @@
+/* Text files of numbers, such as CSV. */
+#ifndef ULNA_CLI_FILES_NUMBERS_H
+#define ULNA_CLI_FILES_NUMBERS_H
+
+#include "files/file.h"
+
+/* Gives float64 numbers as [rows, columns], or as one row if the lines differ in length or have
+ * one number each. It cuts up the file's bytes. */
+bool numbers_decode(const file_contents *file, ulna_value *value, ulna_error *error);
+
+#endif

@@ -1,0 +1,173 @@
+#include "inputs/inputs.h"
+
+#include "files/bitmap.h"
+#include "files/folder.h"
+#include "files/npy.h"
+#include "files/wav.h"
+#include "inputs/readers.h"
+#include "support/describe.h"
+#include "support/text.h"
+#include "support/value.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Names and paths may both hold '='. This finds the one after which a file is named. */
+static const char *find_separator(const char *word) {
+    if (access(word, F_OK) == 0)
+        return NULL;
+    for (const char *equals = strchr(word, '='); equals; equals = strchr(equals + 1, '='))
+        if (access(equals + 1, F_OK) == 0)
+            return equals;
+    return strchr(word, '=');
+}
+
+static void bind_by_name(const ulna_session *session, const char *word, const char *equals,
+                         const char **paths) {
+    char *name = text_format("%.*s", (int)(equals - word), word);
+    ulna_error error;
+    size_t index = 0;
+    require(ulna_session_find_input(session, name, &index, &error), &error);
+    if (paths[index])
+        fail("the input '%s' is given twice", name);
+    paths[index] = equals + 1;
+    free(name);
+}
+
+/* The file for each input, or NULL. Unnamed files go to the inputs that no name has taken. */
+static const char **bind_files(const ulna_session *session, const word_list *words) {
+    size_t count = ulna_session_input_count(session);
+    if (words->count > count)
+        fail("the model has %zu input%s, but -i gives %zu", count, plural(count), words->count);
+    const char **paths = allocate(count, sizeof(char *));
+    for (size_t i = 0; i < words->count; i++) {
+        const char *equals = find_separator(words->items[i]);
+        if (equals)
+            bind_by_name(session, words->items[i], equals, paths);
+    }
+    size_t next = 0;
+    for (size_t i = 0; i < words->count; i++) {
+        if (find_separator(words->items[i]))
+            continue;
+        while (next < count && paths[next])
+            next++;
+        if (next < count)
+            paths[next] = words->items[i];
+    }
+    return paths;
+}
+
+static void refuse_missing(const ulna_session *session, const char *const *paths) {
+    char *missing = NULL;
+    for (size_t i = 0; i < ulna_session_input_count(session); i++) {
+        const ulna_value *input = ulna_session_input(session, i);
+        if (!paths[i])
+            text_append(&missing, "%s'%s' (%s)", missing ? ", " : "", input->name,
+                        describe_tensor(input->type, ulna_session_declared_shape(session, i)).text);
+    }
+    if (missing)
+        fail("no input is given for %s; add -i [NAME=]FILE", missing);
+}
+
+/* Raw bytes can start with anything, so the name counts first. */
+static input_reader *choose_reader(const file_contents *file) {
+    if (file_has_extension(file->path, ".raw.bin"))
+        return read_raw;
+    if (npy_recognise(file))
+        return read_npy;
+    if (file_has_extension(file->path, ".txt.csv.tsv.json"))
+        return read_text;
+    if (bitmap_recognise(file))
+        return read_picture;
+    return wav_recognise(file) ? read_sound : NULL;
+}
+
+static bool read_input(const ulna_session *session, size_t index, const cli_options *options,
+                       const char *path, ulna_value *value, ulna_error *error) {
+    file_contents file;
+    if (!file_read(path, &file, error))
+        return false;
+    input_target target = {ulna_session_input(session, index),
+                           ulna_session_declared_shape(session, index), options};
+    input_reader *reader = choose_reader(&file);
+    if (file_starts_with(&file, "PK"))
+        set_message(error, "%s is an archive such as .npz; give each array as a .npy file", path);
+    else
+        set_message(error,
+                    "%s is not a .npy file, a JPEG, PNG or BMP picture or WAV sound, nor is it "
+                    "named as text (.txt, .csv) or raw bytes (.raw, .bin)",
+                    path);
+    bool is_read = reader && reader(&file, &target, value, error);
+    free(file.bytes);
+    return is_read;
+}
+
+/* Floats lie in -1..1 and 8-bit or quantised numbers anywhere. Other integers are often indices
+ * or sizes, for which 1 is the safest guess. */
+static ulna_value seeded_input(const ulna_value *input, size_t index) {
+    unsigned short state[3] = {1, 2, (unsigned short)index};
+    ulna_value value = value_create(input->type, &input->shape);
+    size_t bits = ulna_type_bits(input->type);
+    int64_t count = ulna_shape_count(&input->shape);
+    if (type_is_float(input->type)) {
+        for (int64_t i = 0; i < count; i++)
+            ulna_value_set(&value, i, 2 * erand48(state) - 1);
+    } else if (input->type != ULNA_BOOL && (bits <= CHAR_BIT || input->quant.count > 0)) {
+        for (size_t i = 0; i < value.size; i++)
+            ((uint8_t *)value.data)[i] = (uint8_t)nrand48(state);
+    } else if (input->type != ULNA_COMPLEX64) {
+        for (int64_t i = 0; i < count; i++)
+            ulna_value_set(&value, i, 1);
+    }
+    return value;
+}
+
+input_set inputs_read(const ulna_session *session, const cli_options *options,
+                      input_policy policy) {
+    const char **paths = bind_files(session, &options->inputs);
+    if (policy == FILES_OR_FOLDER)
+        refuse_missing(session, paths);
+    input_set inputs = {.count = ulna_session_input_count(session)};
+    inputs.values = allocate(inputs.count, sizeof(ulna_value));
+    for (size_t i = 0; i < inputs.count; i++) {
+        ulna_error error;
+        if (!paths[i]) {
+            inputs.values[i] = seeded_input(ulna_session_input(session, i), i);
+        } else if (policy == FILES_OR_FOLDER && is_folder(paths[i])) {
+            if (inputs.folder)
+                fail("only one input can be a folder, not both %s and %s", inputs.folder, paths[i]);
+            inputs.folder = paths[i];
+            inputs.folder_input = i;
+        } else if (!read_input(session, i, options, paths[i], &inputs.values[i], &error)) {
+            fail("%s", error.message);
+        }
+    }
+    free(paths);
+    return inputs;
+}
+
+bool inputs_take_file(input_set *inputs, const ulna_session *session, const cli_options *options,
+                      const char *path, ulna_error *error) {
+    ulna_value *value = &inputs->values[inputs->folder_input];
+    value_free(value);
+    return read_input(session, inputs->folder_input, options, path, value, error);
+}
+
+ulna_status inputs_run(const input_set *inputs, ulna_session *session, ulna_error *error) {
+    ulna_status status = ULNA_OK;
+    for (size_t i = 0; i < inputs->count && status == ULNA_OK; i++) {
+        const ulna_value *value = &inputs->values[i];
+        status = ulna_session_resize_input(session, i, &value->shape, error);
+        if (status == ULNA_OK)
+            status = ulna_session_set_input(session, i, value->data, value->size, error);
+    }
+    return status == ULNA_OK ? ulna_session_run(session, error) : status;
+}
+
+void inputs_free(input_set *inputs) {
+    for (size_t i = 0; i < inputs->count; i++)
+        value_free(&inputs->values[i]);
+    free(inputs->values);
+}

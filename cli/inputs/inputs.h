@@ -1,0 +1,28 @@
+/* From the command line's -i options to a session's inputs. */
+#ifndef ULNA_CLI_INPUTS_INPUTS_H
+#define ULNA_CLI_INPUTS_INPUTS_H
+
+#include "options.h"
+
+/* A value for each of a session's inputs, in its type. One input may get a folder instead. */
+typedef struct input_set {
+    ulna_value *values;
+    size_t count;
+    const char *folder;
+    size_t folder_input;
+} input_set;
+
+typedef enum input_policy {
+    FILES_OR_FOLDER, /* for every input */
+    FILES_OR_SEEDED
+} input_policy;
+
+input_set inputs_read(const ulna_session *session, const cli_options *options, input_policy policy);
+/* Makes one of the folder's files the value of its input. */
+bool inputs_take_file(input_set *inputs, const ulna_session *session, const cli_options *options,
+                      const char *path, ulna_error *error);
+/* Gives the session its inputs, and runs it. */
+ulna_status inputs_run(const input_set *inputs, ulna_session *session, ulna_error *error);
+void inputs_free(input_set *inputs);
+
+#endif

@@ -1,0 +1,106 @@
+#include "files/wav.h"
+#include "inputs/readers.h"
+#include "support/describe.h"
+#include "support/fail.h"
+#include "support/value.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    USUAL_RATE = 16000,
+    ZERO_CROSSINGS = 16, /* of the resampling filter, on each side */
+    LARGEST_UPSAMPLING = 64,
+};
+
+/* A sinc under a Hann window. `x` counts zero crossings. */
+static double filter_at(double x) {
+    double window = 0.5 + 0.5 * cos(M_PI * x / ZERO_CROSSINGS);
+    return x == 0 ? 1 : window * sin(M_PI * x) / (M_PI * x);
+}
+
+static void resample(sound *wave, size_t rate) {
+    double step = (double)wave->rate / (double)rate;
+    double cutoff = fmin(1, 1 / step);
+    double reach = ZERO_CROSSINGS / cutoff;
+    sound result = {.count = (size_t)ceil((double)wave->count / step), .rate = rate};
+    result.samples = allocate(result.count, sizeof(float));
+    for (size_t i = 0; i < result.count; i++) {
+        double centre = (double)i * step;
+        size_t end = (size_t)fmin(centre + reach + 1, (double)wave->count);
+        double sum = 0;
+        for (size_t from = (size_t)fmax(ceil(centre - reach), 0); from < end; from++)
+            sum += wave->samples[from] * filter_at(((double)from - centre) * cutoff);
+        result.samples[i] = (float)(sum * cutoff);
+    }
+    free(wave->samples);
+    *wave = result;
+}
+
+/* Has the input numbers from -1 to 1, or 16-bit samples, along one axis? */
+static bool takes_samples(const input_target *target) {
+    const ulna_value *input = target->input;
+    const ulna_shape *declared = target->declared;
+    int32_t long_axes = 0;
+    for (int32_t axis = 0; axis < declared->rank; axis++) {
+        bool is_open_batch = axis == 0 && declared->rank > 1 && declared->dims[0] == ULNA_UNKNOWN;
+        long_axes += declared->dims[axis] != 1 && !is_open_batch;
+    }
+    return long_axes <= 1 &&
+           (type_is_float(input->type) || input->quant.count == 1 || input->type == ULNA_INT16);
+}
+
+static ulna_shape shape_for(const ulna_shape *declared, size_t count) {
+    ulna_shape shape = *declared;
+    bool has_fixed_length = false;
+    for (int32_t axis = 0; axis < shape.rank; axis++) {
+        has_fixed_length |= shape.dims[axis] > 1;
+        shape.dims[axis] = shape.dims[axis] == ULNA_UNKNOWN ? 1 : shape.dims[axis];
+    }
+    ulna_shape whole;
+    if (declared->rank == ULNA_UNKNOWN)
+        return (ulna_shape){1, {(int64_t)count}};
+    return !has_fixed_length && solve_shape(declared, (int64_t)count, 1, &whole) ? whole : shape;
+}
+
+static ulna_value to_value(const sound *wave, const input_target *target) {
+    const ulna_value *input = target->input;
+    ulna_shape shape = shape_for(target->declared, wave->count);
+    ulna_value value = value_create(input->type, &shape);
+    value.quant = input->quant;
+    double gain = input->type == ULNA_INT16 && !input->quant.count ? -INT16_MIN : 1;
+    size_t count = (size_t)ulna_shape_count(&shape);
+    for (size_t i = 0; i < count; i++)
+        ulna_value_set(&value, (int64_t)i, i < wave->count ? gain * wave->samples[i] : 0);
+    if (count != wave->count)
+        note_once("the input '%s' takes %zu samples, so sound is cut or padded with silence",
+                  input->name, count);
+    return value;
+}
+
+bool read_sound(const file_contents *file, const input_target *target, ulna_value *value,
+                ulna_error *error) {
+    const ulna_value *input = target->input;
+    if (!takes_samples(target))
+        return REFUSE(error,
+                      "%s is sound, but the input '%s' is %s, which is not one row of samples; "
+                      "if it takes a spectrogram, give that as a .npy file",
+                      file->path, input->name, describe_tensor(input->type, target->declared).text);
+    sound wave;
+    if (!wav_decode(file, &wave, error))
+        return false;
+    size_t rate = target->options->rate ? target->options->rate : USUAL_RATE;
+    if (rate / wave.rate > LARGEST_UPSAMPLING) {
+        free(wave.samples);
+        return REFUSE(error, "%s has a rate of %zu Hz, too low to be resampled to %zu", file->path,
+                      wave.rate, rate);
+    }
+    if (wave.rate != rate) {
+        if (!target->options->rate)
+            note_once("assuming that the model takes sound with --rate %d", USUAL_RATE);
+        resample(&wave, rate);
+    }
+    *value = to_value(&wave, target);
+    free(wave.samples);
+    return true;
+}

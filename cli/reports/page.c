@@ -1,0 +1,110 @@
+#include "reports/page.h"
+
+#include "files/file.h"
+#include "files/html.h"
+#include "reports/memory.h"
+#include "support/describe.h"
+#include "support/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char style[] =
+    ":root { color-scheme: light dark; --accent: #3b7dd8; --faint: #8884 }\n"
+    "body { font: 15px/1.5 system-ui, sans-serif; margin: 2em auto; max-width: 80em;"
+    " padding: 0 1.5em }\n"
+    "h1 { overflow-wrap: anywhere } h2 { margin-top: 1.6em }\n"
+    ".figures { display: flex; flex-wrap: wrap; gap: 1em 3em }\n"
+    ".figures b { display: block; font-size: 1.5em }\n"
+    ".scroll { overflow: auto; max-height: 32em }\n"
+    "table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums }\n"
+    "th { position: sticky; top: 0; background: Canvas }\n"
+    "th, td { padding: .2em .7em; white-space: nowrap; border-bottom: 1px solid var(--faint) }\n"
+    ".l { text-align: left } .r { text-align: right }\n"
+    ".bar { min-width: 8em } .bar i { display: block; height: .8em; background: var(--accent) }\n"
+    "svg { width: 100%; font-size: 12px; fill: currentColor }\n"
+    "svg line { stroke: currentColor }\n"
+    "svg rect { fill: var(--accent); fill-opacity: .55; stroke: Canvas; stroke-width: .5 }\n"
+    "svg rect:hover { fill-opacity: 1 }\n";
+
+static void write_figure(FILE *stream, phrase figure, const char *meaning) {
+    fprintf(stream, "<div><b>%s</b>%s</div>\n", figure.text, meaning);
+}
+
+static void write_figures(FILE *stream, const bench_figures *figures,
+                          const ulna_memory_report *memory) {
+    fprintf(stream, "<p>%zu runs on %zu thread%s, with Ulna %s.</p>\n<div class=figures>\n",
+            figures->runs, figures->threads, plural(figures->threads), ulna_version());
+    write_figure(stream, describe("%.4g ms", figures->median_ms), "median");
+    write_figure(stream, describe("%.4g ms", figures->p99_ms), "99th percentile");
+    write_figure(stream, describe("%.4g ms", figures->start_ms), "to the first result");
+    write_figure(stream, describe_bytes(memory->weight_bytes), "packed weights");
+    write_figure(stream, describe_bytes(memory->arena_bytes), "arena");
+    write_figure(stream, describe_bytes(memory->scratch_bytes), "scratch");
+    write_figure(stream, describe_bytes(figures->peak_rss_bytes), "resident at most");
+    fputs("</div>\n", stream);
+}
+
+/* `rows` are slowest first. */
+static void write_times(FILE *stream, const char *title, text_table table, const profile_row *rows,
+                        size_t count) {
+    double *bars = allocate(count, sizeof *bars);
+    for (size_t i = 0; i < count && rows[0].ms > 0; i++)
+        bars[i] = rows[i].ms / rows[0].ms;
+    fprintf(stream, "<h2>%s</h2>\n", title);
+    html_table(stream, &table, bars);
+    free(bars);
+}
+
+static void write_fallbacks(FILE *stream, const model_profile *profile) {
+    text_table table = {.alignment = "rllll"};
+    table_titles(&table, "step|back end|operators|reason|name");
+    size_t title_count = table.cell_count;
+    for (size_t i = 0; i < profile->layer_count; i++) {
+        const ulna_step_info *step = profile->layers[i].step;
+        bool is_borrowed =
+            profile_is_reference(&profile->layers[i]) && strcmp(step->backend, "reference") != 0;
+        if (!step->declined && !is_borrowed)
+            continue;
+        table_cell(&table, "%zu", step->index);
+        table_cell(&table, "%s", step->backend);
+        table_cell(&table, "%s", describe_ops(step).text);
+        table_cell(&table, "%s",
+                   step->declined ? step->declined : "it calls the reference kernel for this");
+        table_cell(&table, "%s", step_name(step));
+    }
+    fputs("<h2>Fallbacks</h2>\n", stream);
+    if (table.cell_count > title_count) {
+        html_table(stream, &table, NULL);
+    } else {
+        fputs("<p>None: every layer ran on the first back end's own kernels.</p>\n", stream);
+        table_free(&table);
+    }
+}
+
+void page_write(const char *path, const char *model_path, const loaded_model *loaded,
+                const bench_figures *figures, const model_profile *profile) {
+    FILE *stream = file_create(path);
+    fputs("<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
+          "<meta name=viewport content=\"width=device-width\">\n<title>",
+          stream);
+    html_text(stream, "%s", basename(model_path));
+    fprintf(stream, "</title>\n<style>\n%s</style>\n<h1>", style);
+    html_text(stream, "%s", basename(model_path));
+    fputs("</h1>\n", stream);
+
+    ulna_memory_report memory = memory_of(loaded->session);
+    write_figures(stream, figures, &memory);
+    write_times(stream, "Kernels by time", profile_kernel_table(profile), profile->kernels,
+                profile->kernel_count);
+    model_profile sorted = *profile;
+    size_t size = profile->layer_count * sizeof(profile_row);
+    sorted.layers = memcpy(allocate(size, 1), profile->layers, size);
+    profile_keep_slowest(&sorted, SIZE_MAX);
+    write_times(stream, "Layers by time", profile_layer_table(&sorted), sorted.layers,
+                sorted.layer_count);
+    write_fallbacks(stream, &sorted);
+    free(sorted.layers);
+    fputs("</html>\n", stream);
+    file_finish(stream, path);
+}

@@ -1,0 +1,22 @@
+/* One self-contained HTML page about a benchmark. */
+#ifndef ULNA_CLI_REPORTS_PAGE_H
+#define ULNA_CLI_REPORTS_PAGE_H
+
+#include "reports/profile.h"
+
+typedef struct bench_figures {
+    double load_ms;  /* from the path to a session */
+    double start_ms; /* from the path to the first result */
+    double median_ms;
+    double p99_ms;
+    double min_ms;
+    double mean_ms;
+    size_t runs;
+    size_t threads;
+    size_t peak_rss_bytes;
+} bench_figures;
+
+void page_write(const char *path, const char *model_path, const loaded_model *loaded,
+                const bench_figures *figures, const model_profile *profile);
+
+#endif

@@ -1,0 +1,65 @@
+#include "reports/trace.h"
+
+#include "files/file.h"
+#include "files/json.h"
+#include "support/describe.h"
+#include "support/fail.h"
+
+#include <stdlib.h>
+
+enum {
+    TRACED_RUNS = 5
+};
+
+/* Events are only copied during a run, so that the gaps between steps stay true. */
+typedef struct event_list {
+    ulna_profile_event *events;
+    size_t count;
+} event_list;
+
+static void keep_event(void *user, const ulna_profile_event *event) {
+    event_list *list = user;
+    list->events = grow(list->events, list->count, sizeof *event);
+    list->events[list->count++] = *event;
+}
+
+static void add_event(cJSON *events, const ulna_profile_event *event, uint64_t origin_ns) {
+    cJSON *item = json_append(events);
+    json_add_text(item, "name", event->kernel);
+    json_add_text(item, "cat", event->step->backend);
+    json_add_text(item, "ph", "X");
+    cJSON_AddNumberToObject(item, "ts", (double)(event->start_ns - origin_ns) / 1e3);
+    cJSON_AddNumberToObject(item, "dur", (double)event->duration_ns / 1e3);
+    json_add_size(item, "pid", 1);
+    json_add_size(item, "tid", 1);
+    cJSON *details = cJSON_AddObjectToObject(item, "args");
+    json_add_size(details, "step", event->step->index);
+    json_add_text(details, "name", step_name(event->step));
+    json_add_text(details, "ops", describe_ops(event->step).text);
+    json_add_text(details, "shapes", describe_flow(event->step).text);
+    cJSON_AddNumberToObject(details, "operations", event->operations);
+    json_add_size(details, "bytes", event->bytes);
+}
+
+void trace_record(ulna_session *session, const char *path) {
+    ulna_error error;
+    event_list list = {0};
+    ulna_session_set_profiler(session, keep_event, &list);
+    for (int run = 0; run < TRACED_RUNS; run++)
+        require(ulna_session_run(session, &error), &error);
+    ulna_session_set_profiler(session, NULL, NULL);
+
+    uint64_t origin_ns = UINT64_MAX;
+    for (size_t i = 0; i < list.count; i++)
+        if (list.events[i].start_ns < origin_ns)
+            origin_ns = list.events[i].start_ns;
+    cJSON *root = json_create();
+    cJSON *events = cJSON_AddArrayToObject(root, "traceEvents");
+    for (size_t i = 0; i < list.count; i++)
+        add_event(events, &list.events[i], origin_ns);
+    free(list.events);
+
+    FILE *stream = file_create(path);
+    json_write(root, stream);
+    file_finish(stream, path);
+}

@@ -1,0 +1,113 @@
+#include "support/describe.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+/* What does not fit is cut off. */
+PRINTF_LIKE(2) static void add(phrase *words, const char *format, ...) {
+    size_t used = strlen(words->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(words->text + used, sizeof words->text - used, format, arguments);
+    va_end(arguments);
+}
+
+phrase describe(const char *format, ...) {
+    phrase words;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(words.text, sizeof words.text, format, arguments);
+    va_end(arguments);
+    return words;
+}
+
+phrase describe_shape(const ulna_shape *shape) {
+    phrase words = {"["};
+    if (shape->rank == ULNA_UNKNOWN)
+        add(&words, "...");
+    for (int32_t i = 0; i < shape->rank; i++) {
+        const char *comma = i > 0 ? "," : "";
+        if (shape->dims[i] == ULNA_UNKNOWN)
+            add(&words, "%s?", comma);
+        else
+            add(&words, "%s%" PRId64, comma, shape->dims[i]);
+    }
+    add(&words, "]");
+    return words;
+}
+
+phrase describe_tensor(ulna_type type, const ulna_shape *shape) {
+    return describe("%s%s", ulna_type_name(type), describe_shape(shape).text);
+}
+
+phrase describe_quant(const ulna_quant *quant) {
+    if (quant->count == 0)
+        return (phrase){""};
+    if (quant->count > 1)
+        return describe("%" PRId64 " scales along axis %d", quant->count, quant->axis);
+    return describe("scale %g, zero point %d", quant->scales[0],
+                    quant->zero_points ? quant->zero_points[0] : 0);
+}
+
+phrase describe_bytes(size_t bytes) {
+    const double kibibyte = 1024;
+    double size = (double)bytes;
+    if (size < kibibyte)
+        return describe("%zu B", bytes);
+    if (size < kibibyte * kibibyte)
+        return describe("%.1f KiB", size / kibibyte);
+    return describe("%.1f MiB", size / kibibyte / kibibyte);
+}
+
+phrase describe_ops(const ulna_step_info *step) {
+    phrase words = {""};
+    for (size_t i = 0; i < step->node_count; i++) {
+        const ulna_node *node = step->nodes[i];
+        add(&words, "%s%s", i > 0 ? "+" : "",
+            node->custom ? node->custom->name : ulna_op_name(node->op));
+        /* Where the first attribute is an enum, it says which of a kind the operator is. */
+        const ulna_attr_info *first = ulna_op_attr(node->op, 0);
+        const char *kind = first ? attr_choice(node, first, 0) : NULL;
+        if (kind)
+            add(&words, "(%s)", kind);
+    }
+    return words;
+}
+
+phrase describe_flow(const ulna_step_info *step) {
+    const ulna_node *first = step->nodes[0];
+    const ulna_node *last = step->nodes[step->node_count - 1];
+    phrase words = {""};
+    if (first->input_count > 0 && first->inputs[0])
+        add(&words, "%s ", describe_shape(&first->inputs[0]->shape).text);
+    if (last->output_count > 0)
+        add(&words, "-> %s", describe_shape(&last->outputs[0]->shape).text);
+    return words;
+}
+
+const char *node_name(const ulna_node *node) {
+    if (node->name && *node->name)
+        return node->name;
+    return node->output_count > 0 && node->outputs[0]->name ? node->outputs[0]->name : "";
+}
+
+const char *step_name(const ulna_step_info *step) {
+    return node_name(step->nodes[step->node_count - 1]);
+}
+
+double attr_number(const ulna_node *node, const ulna_attr_info *attr, size_t index) {
+    union {
+        float real;
+        int32_t integer;
+    } field;
+    memcpy(&field, (const char *)node->attrs + attr->offset + index * sizeof field, sizeof field);
+    return attr->kind == ULNA_ATTR_FLOAT ? (double)field.real : (double)field.integer;
+}
+
+const char *attr_choice(const ulna_node *node, const ulna_attr_info *attr, size_t index) {
+    if (attr->kind != ULNA_ATTR_ENUM)
+        return NULL;
+    return attr->choices[(size_t)attr_number(node, attr, index)];
+}

@@ -1,0 +1,11 @@
+/* A progress bar on standard error, if that is a terminal. */
+#ifndef ULNA_CLI_SUPPORT_PROGRESS_H
+#define ULNA_CLI_SUPPORT_PROGRESS_H
+
+#include <stddef.h>
+
+void progress_draw(size_t done, size_t total, double elapsed_ms);
+/* Call this before printing anything else. */
+void progress_erase(void);
+
+#endif
