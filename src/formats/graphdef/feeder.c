@@ -1,0 +1,142 @@
+/* Presenting a node to a lowering as a TFLite operator. */
+#include <string.h>
+
+#include "formats/graphdef/operators.h"
+
+/* A file may leave out attributes that have their default value. These differ from TFLite's. */
+static const struct {
+    const char *op;
+    const char *name;
+    float value;
+} defaults[] = {
+    {"FakeQuantWithMinMaxArgs", "max", 6},
+    {"FakeQuantWithMinMaxArgs", "min", -6},
+    {"FakeQuantWithMinMaxArgs", "num_bits", 8},
+    {"FakeQuantWithMinMaxVars", "num_bits", 8},
+    {"LeakyRelu", "alpha", 0.2F},
+    {"OneHot", "axis", -1},
+    {"Softmax", "beta", 1},
+};
+
+static ulna_tflite_option copy_number(const ulna_tflite_op *op, ulna_type type, uint64_t bits) {
+    const void *copy = ulna_arena_copy(op->arena, &bits, 1, sizeof bits);
+    if (!copy)
+        ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
+    return copy ? (ulna_tflite_option){type, copy, 1} : (ulna_tflite_option){0};
+}
+
+static ulna_tflite_option copy_integers(const ulna_tflite_op *op, ulna_pb_bytes list) {
+    ulna_pb_numbers numbers = ulna_pb_open_numbers(list, ULNA_GRAPHDEF_INT, ULNA_PB_VARINT);
+    uint64_t *values = ULNA_NEW(op->arena, uint64_t, ulna_pb_count_numbers(numbers));
+    size_t count = 0;
+    for (uint64_t value; values && ulna_pb_next_number(&numbers, &value);)
+        values[count++] = value;
+    if (!values)
+        ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
+    if (numbers.message.is_broken)
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "a list among its attributes is damaged");
+    return (ulna_tflite_option){ULNA_INT64, values, count};
+}
+
+static ulna_tflite_option from_operand(const ulna_tflite_op *op, size_t index, const char *name) {
+    const ulna_tensor *operand = ulna_tflite_input(op, index);
+    if (operand && operand->is_constant)
+        return (ulna_tflite_option){operand->type, operand->data,
+                                    (size_t)ulna_shape_count(&operand->shape)};
+    ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "input %zu (%s) must be a constant", index,
+                    name);
+    return (ulna_tflite_option){0};
+}
+
+static ulna_tflite_option find_option(const ulna_tflite_op *op, const char *name) {
+    const ulna_graphdef_op *fed = (const ulna_graphdef_op *)op;
+    for (size_t i = 0; i < ULNA_COUNT_OF(fed->row->operand_options); i++)
+        if (fed->row->operand_options[i] && strcmp(fed->row->operand_options[i], name) == 0)
+            return from_operand(op, 1 + i, name);
+
+    ulna_pb_field value = ulna_graphdef_attribute(fed->node, name);
+    if (value.number == ULNA_GRAPHDEF_LIST)
+        return copy_integers(op, value.bytes);
+    if (value.number == ULNA_GRAPHDEF_TEXT)
+        return (ulna_tflite_option){ULNA_UINT8, value.bytes.data, value.bytes.size};
+    if (value.number != 0)
+        return copy_number(op, value.number == ULNA_GRAPHDEF_FLOAT ? ULNA_FLOAT32 : ULNA_INT64,
+                           value.value);
+    for (size_t i = 0; i < ULNA_COUNT_OF(defaults); i++)
+        if (strcmp(defaults[i].op, fed->node->op) == 0 && strcmp(defaults[i].name, name) == 0)
+            return (ulna_tflite_option){ULNA_FLOAT32, &defaults[i].value, 1};
+    return (ulna_tflite_option){0};
+}
+
+ulna_type ulna_graphdef_result_type(ulna_builder *b, const ulna_graphdef_node *node) {
+    const ulna_graphdef_row *row = ulna_graphdef_find_row(node->op);
+    const char *name = row && row->type_attribute ? row->type_attribute : "T";
+    if (!row && ulna_graphdef_attribute(node, "dtype").number)
+        name = "dtype";
+    ulna_pb_field type = ulna_graphdef_attribute(node, name);
+    if (type.number == ULNA_GRAPHDEF_TYPE)
+        return ulna_graphdef_type(b, type.value);
+    return row ? row->default_type : ULNA_TYPE_UNKNOWN;
+}
+
+static void declare_outputs(ulna_graphdef_op *fed, size_t least) {
+    ulna_tflite_op *op = &fed->op;
+    const char *count_attribute = fed->row->count_attribute;
+    int64_t count = count_attribute ? ulna_tflite_int(op, count_attribute, 0)
+                    : least         ? (int64_t)least
+                                    : (int64_t)op->input_count;
+    if (count < 1 || count >= ULNA_VARIADIC) {
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "it cannot have %lld outputs", (long long)count);
+        return;
+    }
+    ulna_type type = ulna_graphdef_result_type(op->b, fed->node);
+    if (type == ULNA_TYPE_UNKNOWN && op->input_count > 0)
+        type = op->inputs[0]->type;
+    ulna_tensor_desc *descs = ULNA_NEW(op->arena, ulna_tensor_desc, (size_t)count);
+    op->outputs = ULNA_NEW(op->arena, ulna_tensor *, (size_t)count);
+    op->output_descs = descs;
+    for (; descs && op->outputs && op->output_count < (size_t)count; op->output_count++) {
+        size_t i = op->output_count;
+        const char *name = fed->node->name;
+        if (i > 0 && !(name = ulna_arena_format(op->arena, "%s:%zu", name, i)))
+            break;
+        descs[i] = (ulna_tensor_desc){sizeof *descs, name, type, .shape.rank = ULNA_UNKNOWN};
+    }
+    if (op->output_count < (size_t)count)
+        ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
+}
+
+/* Custom operators count as builtins here, since their options are attributes all the same. */
+static ulna_tflite_row twin_of(const ulna_tflite_op *op, const char *name) {
+    const ulna_tflite_row *found = ulna_tflite_find_row(name, false);
+    if (!found && !(found = ulna_tflite_find_row(name, true))) {
+        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "TFLite's %s is not supported", name);
+        return (ulna_tflite_row){0};
+    }
+    ulna_tflite_row row = *found;
+    row.is_custom = false;
+    return row;
+}
+
+static ulna_status lower_with(ulna_tflite_op *op, const ulna_tflite_row *row) {
+    const ulna_tflite_row *outer = op->row;
+    op->row = row;
+    if (op->b->status == ULNA_OK)
+        ulna_tflite_lower(op);
+    op->row = outer;
+    return op->b->status;
+}
+
+void ulna_graphdef_lower_as(ulna_tflite_op *op, const char *twin) {
+    ulna_tflite_row row = twin_of(op, twin);
+    lower_with(op, &row);
+}
+
+ulna_status ulna_graphdef_lower(ulna_graphdef_op *op) {
+    const ulna_graphdef_row *row = op->row;
+    ulna_tflite_row lowering = row->twin ? twin_of(&op->op, row->twin) : row->lowering;
+    op->op.row = &row->lowering;
+    op->op.find_option = find_option;
+    declare_outputs(op, lowering.outputs);
+    return lower_with(&op->op, &lowering);
+}

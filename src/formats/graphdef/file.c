@@ -1,0 +1,195 @@
+#include "formats/graphdef/file.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum {
+    GRAPH_NODE = 1,
+    GRAPH_VERSIONS = 4,
+    VERSIONS_PRODUCER = 1,
+    NODE_NAME = 1,
+    NODE_OP = 2,
+    NODE_INPUT = 3,
+    NODE_ATTR = 5,
+    ENTRY_KEY = 1,
+    ENTRY_VALUE = 2,
+    SAVED_MODEL_VERSION = 1,
+    SAVED_MODEL_META_GRAPH = 2,
+    META_GRAPH_INFO = 1,
+};
+
+/* Telling the format */
+
+/* The first field of that number, even if it is cut short. */
+static ulna_pb_field first_field(ulna_pb_bytes message, uint32_t number) {
+    ulna_pb_cursor cursor = ulna_pb_open(message);
+    ulna_pb_field field;
+    ulna_pb_find(&cursor, number, &field);
+    return field.number == number ? field : (ulna_pb_field){0};
+}
+
+static bool is_text(ulna_pb_bytes file) {
+    size_t at = 0;
+    for (bool in_comment = false; at < file.size; at++) {
+        in_comment = file.data[at] == '#' || (in_comment && file.data[at] != '\n');
+        if (!in_comment && !isspace(file.data[at]))
+            break;
+    }
+    static const char *const starts[] = {"node {", "node{", "node: {", "saved_model_schema"};
+    for (size_t i = 0; i < ULNA_COUNT_OF(starts); i++)
+        if (file.size - at >= strlen(starts[i]) &&
+            memcmp(file.data + at, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
+}
+
+static bool is_saved_model(ulna_pb_bytes file) {
+    ulna_pb_field graph = first_field(file, SAVED_MODEL_META_GRAPH);
+    return first_field(file, SAVED_MODEL_VERSION).value == 1 &&
+           first_field(graph.bytes, META_GRAPH_INFO).bytes.size > 0 &&
+           graph.bytes.data[0] == (META_GRAPH_INFO << 3 | ULNA_PB_BYTES);
+}
+
+static bool is_binary(ulna_pb_bytes file) {
+    ulna_pb_bytes node = first_field(file, GRAPH_NODE).bytes;
+    ulna_pb_bytes op = first_field(node, NODE_OP).bytes;
+    for (size_t i = 0; i < op.size; i++)
+        if (!isgraph(op.data[i]))
+            return false;
+    return op.size > 0 && first_field(node, NODE_NAME).bytes.size > 0;
+}
+
+bool ulna_graphdef_recognise(const uint8_t *bytes, size_t size) {
+    ulna_pb_bytes file = {bytes, size};
+    return is_text(file) || is_saved_model(file) || is_binary(file);
+}
+
+static ulna_status refuse_relatives(ulna_pb_bytes file, ulna_error *error) {
+    if (is_text(file))
+        return ulna_fail(error, ULNA_ERROR_UNSUPPORTED,
+                         "the file is a TensorFlow graph in text protobuf; read it with "
+                         "google.protobuf.text_format.Parse() and save it with "
+                         "tf.io.write_graph(..., as_text=False)");
+    if (is_saved_model(file))
+        return ulna_fail(error, ULNA_ERROR_UNSUPPORTED,
+                         "the file is part of a TensorFlow SavedModel; convert its folder with "
+                         "tf.lite.TFLiteConverter.from_saved_model(), or freeze it with "
+                         "convert_variables_to_constants_v2() and save the GraphDef");
+    return ULNA_OK;
+}
+
+/* Nodes */
+
+static bool is_sound(ulna_pb_bytes message) {
+    ulna_pb_cursor cursor = ulna_pb_open(message);
+    for (ulna_pb_field field; ulna_pb_next(&cursor, &field);)
+        continue;
+    return !cursor.is_broken;
+}
+
+static bool is_sound_node(ulna_pb_bytes message) {
+    ulna_pb_cursor cursor = ulna_pb_open(message);
+    for (ulna_pb_field entry; ulna_pb_find(&cursor, NODE_ATTR, &entry);)
+        if (!is_sound(entry.bytes) || !is_sound(first_field(entry.bytes, ENTRY_VALUE).bytes))
+            return false;
+    return !cursor.is_broken;
+}
+
+static ulna_status read_node(ulna_graphdef_file *file, ulna_pb_bytes message, ulna_error *error) {
+    ulna_graphdef_node *node = &file->nodes[file->node_count];
+    ulna_pb_bytes name = first_field(message, NODE_NAME).bytes;
+    ulna_pb_bytes op = first_field(message, NODE_OP).bytes;
+    if (!is_sound_node(message) || name.size == 0 || op.size == 0)
+        return ulna_fail(error, ULNA_ERROR_INVALID, "node %zu of the GraphDef is damaged",
+                         file->node_count);
+    *node = (ulna_graphdef_node){
+        .position = file->node_count++,
+        .name = ulna_arena_text(&file->arena, (const char *)name.data, name.size),
+        .op = ulna_arena_text(&file->arena, (const char *)op.data, op.size),
+        .message = message,
+        .edges = ULNA_NEW(&file->arena, ulna_graphdef_edge, ulna_pb_count(message, NODE_INPUT)),
+    };
+    if (!node->name || !node->op || !node->edges)
+        return ulna_out_of_memory(error);
+    if (ulna_name_map_get(&file->names, node->name, name.size))
+        return ulna_fail(error, ULNA_ERROR_INVALID, "two nodes are named '%s'", node->name);
+    if (!ulna_name_map_set(&file->names, &file->arena, node->name, name.size, node))
+        return ulna_out_of_memory(error);
+    return ULNA_OK;
+}
+
+static ulna_status link_node(const ulna_graphdef_file *file, ulna_graphdef_node *node,
+                             ulna_error *error) {
+    ulna_pb_cursor cursor = ulna_pb_open(node->message);
+    for (ulna_pb_field input; ulna_pb_find(&cursor, NODE_INPUT, &input);) {
+        const char *name = input.bytes.size ? (const char *)input.bytes.data : "";
+        bool only_waits = name[0] == '^';
+        ulna_graphdef_edge edge =
+            ulna_graphdef_find(file, name + only_waits, input.bytes.size - only_waits);
+        if (!edge.node)
+            return ulna_fail(error, ULNA_ERROR_INVALID,
+                             "node '%s' (%s) reads '%.*s', which the file lacks; it may be "
+                             "truncated",
+                             node->name, node->op, (int)ulna_min((int64_t)input.bytes.size, 999),
+                             name);
+        if (!only_waits && node->input_count++ != node->edge_count)
+            return ulna_fail(error, ULNA_ERROR_INVALID,
+                             "node '%s' (%s) lists an input after a control input", node->name,
+                             node->op);
+        edge.node->is_read = true;
+        node->edges[node->edge_count++] = edge;
+    }
+    return ULNA_OK;
+}
+
+ulna_status ulna_graphdef_read(ulna_graphdef_file *file, ulna_error *error) {
+    ulna_pb_bytes graph = {file->storage->bytes, file->storage->size};
+    ULNA_TRY(refuse_relatives(graph, error));
+    if (!is_sound(graph))
+        return ulna_fail(error, ULNA_ERROR_INVALID, "the GraphDef is truncated or damaged");
+    ulna_pb_bytes versions = first_field(graph, GRAPH_VERSIONS).bytes;
+    file->producer = (int64_t)first_field(versions, VERSIONS_PRODUCER).value;
+    file->nodes = ULNA_NEW(&file->arena, ulna_graphdef_node, ulna_pb_count(graph, GRAPH_NODE));
+    if (!file->nodes)
+        return ulna_out_of_memory(error);
+    ulna_pb_cursor cursor = ulna_pb_open(graph);
+    for (ulna_pb_field field; ulna_pb_find(&cursor, GRAPH_NODE, &field);)
+        ULNA_TRY(read_node(file, field.bytes, error));
+    for (size_t i = 0; i < file->node_count; i++)
+        ULNA_TRY(link_node(file, &file->nodes[i], error));
+    return ULNA_OK;
+}
+
+ulna_graphdef_edge ulna_graphdef_find(const ulna_graphdef_file *file, const char *name,
+                                      size_t length) {
+    enum {
+        MOST_DIGITS = 9
+    };
+    size_t start = length, index = 0;
+    while (start > 0 && length - start < MOST_DIGITS && isdigit((unsigned char)name[start - 1]))
+        start--;
+    if (start > 0 && start < length && name[start - 1] == ':') {
+        for (size_t i = start; i < length; i++)
+            index = 10 * index + (size_t)(name[i] - '0');
+        length = start - 1;
+    }
+    return (ulna_graphdef_edge){ulna_name_map_get(&file->names, name, length), index};
+}
+
+bool ulna_graphdef_is_any(const ulna_graphdef_node *node, const char *const *ops) {
+    while (*ops && strcmp(*ops, node->op) != 0)
+        ops++;
+    return *ops != NULL;
+}
+
+ulna_pb_field ulna_graphdef_attribute(const ulna_graphdef_node *node, const char *name) {
+    ulna_pb_field value = {0};
+    ulna_pb_cursor cursor = ulna_pb_open(node->message);
+    for (ulna_pb_field entry; ulna_pb_find(&cursor, NODE_ATTR, &entry);) {
+        if (!ulna_pb_equals(first_field(entry.bytes, ENTRY_KEY).bytes, name))
+            continue;
+        ulna_pb_cursor inner = ulna_pb_open(first_field(entry.bytes, ENTRY_VALUE).bytes);
+        ulna_pb_next(&inner, &value);
+    }
+    return value;
+}

@@ -1,0 +1,76 @@
+/* A GraphDef's nodes, read in place. */
+#ifndef ULNA_FORMATS_GRAPHDEF_FILE_H
+#define ULNA_FORMATS_GRAPHDEF_FILE_H
+
+#include "base/name_map.h"
+#include "formats/wire/protobuf.h"
+#include "graph/builder.h"
+
+typedef struct ulna_graphdef_node ulna_graphdef_node;
+
+/* One output of a node. Files and users write it as "name" or "name:index". */
+typedef struct ulna_graphdef_edge {
+    ulna_graphdef_node *node;
+    size_t index;
+} ulna_graphdef_edge;
+
+struct ulna_graphdef_node {
+    size_t position; /* in the file */
+    const char *name;
+    const char *op;
+    ulna_pb_bytes message;
+    ulna_graphdef_edge *edges; /* the inputs, and then the nodes that it only waits for */
+    size_t input_count;
+    size_t edge_count;
+    bool is_read;
+};
+
+typedef struct ulna_graphdef_file {
+    ulna_storage *storage;
+    ulna_arena arena;
+    ulna_graphdef_node *nodes;
+    size_t node_count;
+    ulna_name_map names;
+    int64_t producer; /* the version of the format */
+} ulna_graphdef_file;
+
+/* Nodes (file.c) */
+
+bool ulna_graphdef_recognise(const uint8_t *bytes, size_t size);
+/* Reads `file->storage`. The caller releases the arena, even after a failure. */
+ulna_status ulna_graphdef_read(ulna_graphdef_file *file, ulna_error *error);
+/* Its node is NULL if there is none of that name. */
+ulna_graphdef_edge ulna_graphdef_find(const ulna_graphdef_file *file, const char *name,
+                                      size_t length);
+/* Is the node's operator one of these? The list ends with NULL. */
+bool ulna_graphdef_is_any(const ulna_graphdef_node *node, const char *const *ops);
+#define ULNA_GRAPHDEF_IS(node, ...)                                                                \
+    ulna_graphdef_is_any(node, (const char *const[]){__VA_ARGS__, NULL})
+
+/* The fields of an AttrValue. Those of a list have the same numbers. */
+enum {
+    ULNA_GRAPHDEF_LIST = 1,
+    ULNA_GRAPHDEF_TEXT = 2,
+    ULNA_GRAPHDEF_INT = 3,
+    ULNA_GRAPHDEF_FLOAT = 4,
+    ULNA_GRAPHDEF_BOOL = 5,
+    ULNA_GRAPHDEF_TYPE = 6,
+    ULNA_GRAPHDEF_SHAPE = 7,
+    ULNA_GRAPHDEF_TENSOR = 8,
+};
+
+/* An attribute's value, whose `number` is one of those, or 0 if the node lacks it. */
+ulna_pb_field ulna_graphdef_attribute(const ulna_graphdef_node *node, const char *name);
+
+/* Tensors (tensors.c). These fail as the builder does. */
+
+/* From a DataType. The quantised ones, such as quint8, hold plain integers. */
+ulna_type ulna_graphdef_type(ulna_builder *b, uint64_t code);
+/* From a TensorShapeProto. */
+ulna_shape ulna_graphdef_shape(ulna_builder *b, ulna_pb_bytes message);
+/* From a TensorProto that lies in `storage`. */
+ulna_tensor *ulna_graphdef_constant(ulna_builder *b, ulna_storage *storage, ulna_pb_bytes message);
+/* Reads a TensorProto that holds one bool. False if it holds anything else. */
+bool ulna_graphdef_truth(ulna_pb_bytes message, bool *truth);
+
+#endif

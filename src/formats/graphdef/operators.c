@@ -1,0 +1,381 @@
+/* The table of operators, and the short lowerings of those that TFLite lacks or spells otherwise.
+ */
+#include <math.h>
+#include <string.h>
+
+#include "formats/graphdef/operators.h"
+
+/* Values */
+
+static void lower_constant(ulna_tflite_op *op) {
+    const ulna_graphdef_op *fed = (const ulna_graphdef_op *)op;
+    ulna_pb_field value = ulna_graphdef_attribute(fed->node, "value");
+    op->outputs[0] = ulna_graphdef_constant(op->b, fed->storage, value.bytes);
+}
+
+/* The plan has left Switch and Merge only the input that they pass on. */
+static void lower_identity(ulna_tflite_op *op) {
+    if (op->input_count != 1)
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "it has %zu inputs instead of 1",
+                        op->input_count);
+    for (size_t i = 0; i < op->output_count; i++)
+        op->outputs[i] = op->inputs[0];
+}
+
+static void lower_identities(ulna_tflite_op *op) {
+    for (size_t i = 0; i < op->output_count; i++)
+        op->outputs[i] = op->inputs[i];
+}
+
+static void lower_ones_like(ulna_tflite_op *op) {
+    ulna_tensor *x = op->inputs[0];
+    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_BROADCAST, NULL,
+                    ulna_build_scalar(op->b, x->type, 1),
+                    ulna_tflite_dims(op, x, 0, ULNA_MAX_RANK));
+}
+
+static void lower_size(ulna_tflite_op *op) {
+    ulna_reduce_attrs attrs = {.kind = ULNA_REDUCE_PRODUCT};
+    ulna_tensor *dims = ulna_tflite_dims(op, op->inputs[0], 0, ULNA_MAX_RANK);
+    ulna_tflite_set_output(op, 0, ULNA_BUILD(op->b, ULNA_OP_REDUCE, &attrs, dims));
+}
+
+/* Arithmetic */
+
+static ulna_tensor *apply(ulna_builder *b, ulna_unary_kind kind, float alpha, float beta,
+                          ulna_tensor *x) {
+    ulna_unary_attrs attrs = {kind, alpha, beta};
+    return ULNA_BUILD(b, ULNA_OP_UNARY, &attrs, x);
+}
+
+static void lower_unary(ulna_tflite_op *op) {
+    ulna_tflite_set_output(op, 0,
+                           ulna_build_unary(op->b, (ulna_unary_kind)op->row->kind, op->inputs[0]));
+}
+
+static void lower_binary(ulna_tflite_op *op) {
+    ulna_binary_kind kind = (ulna_binary_kind)op->row->kind;
+    ulna_tflite_set_output(op, 0, ulna_build_binary(op->b, kind, op->inputs[0], op->inputs[1]));
+}
+
+static void lower_erfc(ulna_tflite_op *op) {
+    ulna_tensor *erf_of_x = ulna_build_unary(op->b, ULNA_UNARY_ERF, op->inputs[0]);
+    ulna_tflite_set_output(op, 0, apply(op->b, ULNA_UNARY_LINEAR, -1, 1, erf_of_x));
+}
+
+static void lower_selu(ulna_tflite_op *op) {
+    const float alpha = 1.67326324F, scale = 1.05070099F;
+    ulna_tensor *elu = apply(op->b, ULNA_UNARY_ELU, alpha, 0, op->inputs[0]);
+    ulna_tflite_set_output(op, 0, apply(op->b, ULNA_UNARY_LINEAR, scale, 0, elu));
+}
+
+static void lower_clip(ulna_tflite_op *op) {
+    ulna_tensor *capped = ulna_build_binary(op->b, ULNA_BINARY_MIN, op->inputs[0], op->inputs[2]);
+    ulna_tflite_set_output(op, 0, ulna_build_binary(op->b, ULNA_BINARY_MAX, capped, op->inputs[1]));
+}
+
+static void lower_safe_division(ulna_tflite_op *op) {
+    ulna_builder *b = op->b;
+    ulna_tensor *zero = ulna_tflite_zero(op, op->inputs[1]);
+    ULNA_BUILD_INTO(b, ulna_tflite_output(op, 0), ULNA_OP_SELECT, NULL,
+                    ulna_build_binary(b, ULNA_BINARY_EQUAL, op->inputs[1], zero), zero,
+                    ulna_build_binary(b, ULNA_BINARY_DIV, op->inputs[0], op->inputs[1]));
+}
+
+static void lower_matmul(ulna_tflite_op *op) {
+    ulna_matmul_attrs attrs = {.transpose_a = ulna_tflite_flag(op, "transpose_a", false),
+                               .transpose_b = ulna_tflite_flag(op, "transpose_b", false)};
+    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_MATMUL, &attrs, op->inputs[0],
+                    op->inputs[1]);
+}
+
+static void lower_top_k(ulna_tflite_op *op) {
+    ulna_pb_field index_type =
+        ulna_graphdef_attribute(((const ulna_graphdef_op *)op)->node, "index_type");
+    ulna_tensor_desc descs[] = {op->output_descs[0], op->output_descs[1]};
+    descs[1].type = index_type.number ? ulna_graphdef_type(op->b, index_type.value) : ULNA_INT32;
+    const ulna_tensor_desc *declared = op->output_descs;
+    op->output_descs = descs;
+    ulna_graphdef_lower_as(op, "TOPK_V2");
+    op->output_descs = declared;
+}
+
+/* Unlike TFLite's, these give only as many indices as there are boxes left. */
+static void lower_suppression(ulna_tflite_op *op) {
+    ulna_builder *b = op->b;
+    ulna_tensor *const *in = op->inputs;
+    ulna_tensor *operands[] = {
+        ulna_tflite_unsqueeze(b, in[0], 0),
+        ulna_tflite_reshape(b, in[1], ULNA_INTEGERS(b, 1, 1, -1)),
+        in[2],
+        in[3],
+        ulna_tflite_input(op, 4),
+    };
+    ulna_tensor *results[3] = {0};
+    ulna_tensor *rows = ulna_build_node(b, ULNA_OP_NON_MAX_SUPPRESSION, NULL, operands,
+                                        ULNA_COUNT_OF(operands), results, ULNA_COUNT_OF(results));
+    rows = ULNA_BUILD(b, ULNA_OP_SLICE, NULL, rows, ULNA_INTEGERS(b, 0, 2),
+                      ULNA_TFLITE_JOIN(b, results[2], ULNA_INTEGERS(b, 3)));
+    ulna_tflite_set_output(op, 0, ULNA_BUILD(b, ULNA_OP_SQUEEZE, NULL, rows, ULNA_INTEGERS(b, 1)));
+}
+
+/* Conversions */
+
+static void lower_cast(ulna_tflite_op *op) {
+    ulna_type from = op->inputs[0]->type, to = op->output_descs[0].type;
+    if (ulna_tflite_flag(op, "Truncate", false) && ulna_type_is_float(from) &&
+        ulna_type_is_float(to) && ulna_type_bits(to) < ulna_type_bits(from))
+        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED,
+                        "a cast that truncates floats, rather than round them, is not supported");
+    ulna_graphdef_lower_as(op, "CAST");
+}
+
+static void lower_dequantize(ulna_tflite_op *op) {
+    ulna_builder *b = op->b;
+    ulna_tensor *x = op->inputs[0];
+    if (!ulna_type_is_integer(x->type) || ulna_tflite_int(op, "axis", -1) != -1) {
+        ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED, "it must take integers, with a single range");
+        return;
+    }
+    float min = ulna_tflite_float(op, "min_range", 0), max = ulna_tflite_float(op, "max_range", 0);
+    float lowest = (float)ulna_type_min(x->type), highest = (float)ulna_type_max(x->type);
+    float step = (max - min) / (highest - lowest), offset = min - lowest * step;
+    if (ulna_tflite_option_is(op, "mode", "SCALED")) {
+        float first = lowest + (float)ulna_tflite_flag(op, "narrow_range", false);
+        step = lowest == 0 ? max / highest : fmaxf(min / first, max / highest);
+        offset = 0;
+    } else if (ulna_tflite_option_is(op, "mode", "MIN_FIRST")) {
+        offset = step == 0 ? min : (roundf(min / step) - lowest) * step;
+    } else if (ulna_tflite_has_option(op, "mode") &&
+               !ulna_tflite_option_is(op, "mode", "MIN_COMBINED")) {
+        ulna_build_fail(b, ULNA_ERROR_INVALID, "the mode is not MIN_COMBINED, MIN_FIRST or SCALED");
+    }
+    ulna_tflite_set_output(
+        op, 0, apply(b, ULNA_UNARY_LINEAR, step, offset, ulna_build_cast(b, x, ULNA_FLOAT32)));
+}
+
+/* Layout */
+
+typedef enum axis_place {
+    AXIS_FIRST,
+    AXIS_LAST,
+} axis_place;
+
+static void lower_concat(ulna_tflite_op *op) {
+    size_t count = op->input_count - 1;
+    bool is_axis_first = op->row->kind == AXIS_FIRST;
+    double axis;
+    if (!ulna_tensor_scalar(op->inputs[is_axis_first ? 0 : count], &axis) ||
+        !(fabs(axis) <= INT32_MAX)) {
+        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "the axis must be one constant integer");
+        return;
+    }
+    ulna_build_node(op->b, ULNA_OP_CONCAT, &(ulna_concat_attrs){(int32_t)axis},
+                    op->inputs + is_axis_first, count, (ulna_tensor *[]){ulna_tflite_output(op, 0)},
+                    1);
+}
+
+static void lower_mirror_pad(ulna_tflite_op *op) {
+    bool reflects = ulna_tflite_option_is(op, "mode", "REFLECT");
+    if (!reflects && !ulna_tflite_option_is(op, "mode", "SYMMETRIC"))
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "the mode is neither REFLECT nor SYMMETRIC");
+    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_PAD,
+                    &(ulna_pad_attrs){reflects ? ULNA_PAD_REFLECT : ULNA_PAD_SYMMETRIC},
+                    op->inputs[0], op->inputs[1]);
+}
+
+/* The early forms, which have a square block as an attribute. */
+static void lower_square_blocks(ulna_tflite_op *op) {
+    int32_t side = ulna_tflite_int(op, "block_size", 0);
+    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), op->row->kind, NULL, op->inputs[0],
+                    ULNA_INTEGERS(op->b, side, side), op->inputs[1]);
+}
+
+/* The table */
+
+#define TWIN(tflite_name) .twin = #tflite_name
+/* No outputs stands for one for each input. */
+#define OWN(inputs, outputs, lower, kind) .lowering = {"", false, inputs, outputs, lower, kind}
+#define UNARY(kind) OWN(1, 1, lower_unary, ULNA_UNARY_##kind)
+#define IMAGE(inputs, lower, kind) OWN(inputs, 1, ulna_graphdef_lower_##lower, kind)
+#define TYPED(attribute, type) .type_attribute = (attribute), .default_type = ULNA_##type
+#define GIVES(type) TYPED("", type)
+
+/* clang-format off */
+static const ulna_graphdef_row rows[] = {
+    {"Abs", TWIN(ABS)},
+    {"Acos", UNARY(ACOS)},
+    {"Acosh", UNARY(ACOSH)},
+    {"Add", TWIN(ADD)},
+    {"AddN", TWIN(ADD_N)},
+    {"AddV2", TWIN(ADD)},
+    {"All", TWIN(REDUCE_ALL), GIVES(BOOL)},
+    {"Any", TWIN(REDUCE_ANY), GIVES(BOOL)},
+    {"ArgMax", TWIN(ARG_MAX), TYPED("output_type", INT64)},
+    {"ArgMin", TWIN(ARG_MIN), TYPED("output_type", INT64)},
+    {"Asin", UNARY(ASIN)},
+    {"Asinh", UNARY(ASINH)},
+    {"Atan", UNARY(ATAN)},
+    {"Atan2", TWIN(ATAN2)},
+    {"Atanh", UNARY(ATANH)},
+    {"AudioSpectrogram", TWIN(AudioSpectrogram), GIVES(FLOAT32)},
+    {"AvgPool", IMAGE(1, average_pool, 2)},
+    {"AvgPool3D", IMAGE(1, average_pool, 3)},
+    {"BatchMatMul", TWIN(BATCH_MATMUL)},
+    {"BatchMatMulV2", TWIN(BATCH_MATMUL)},
+    {"BatchMatMulV3", TWIN(BATCH_MATMUL), TYPED("Tout", FLOAT32)},
+    {"BatchNormWithGlobalNormalization", IMAGE(5, global_batch_norm, 0)},
+    {"BatchToSpace", OWN(2, 1, lower_square_blocks, ULNA_OP_BATCH_TO_SPACE)},
+    {"BatchToSpaceND", TWIN(BATCH_TO_SPACE_ND)},
+    {"BiasAdd", IMAGE(2, bias_add, 0)},
+    {"BiasAddV1", IMAGE(2, bias_add, 0)},
+    {"BroadcastTo", TWIN(BROADCAST_TO)},
+    {"Cast", OWN(1, 1, lower_cast, 0), TYPED("DstT", FLOAT32)},
+    {"Ceil", TWIN(CEIL)},
+    {"CheckNumerics", OWN(1, 1, lower_identity, 0)},
+    {"ClipByValue", OWN(3, 1, lower_clip, 0)},
+    {"Concat", OWN(2, 1, lower_concat, AXIS_FIRST)},
+    {"ConcatV2", OWN(2, 1, lower_concat, AXIS_LAST)},
+    {"Const", OWN(0, 1, lower_constant, 0), TYPED("dtype", FLOAT32)},
+    {"Conv2D", IMAGE(2, conv, 2)},
+    {"Conv2DBackpropInput", IMAGE(3, conv_transpose, 2)},
+    {"Conv3D", IMAGE(2, conv, 3)},
+    {"Conv3DBackpropInputV2", IMAGE(3, conv_transpose, 3)},
+    {"Cos", TWIN(COS)},
+    {"Cosh", UNARY(COSH)},
+    {"Cumsum", TWIN(CUMSUM)},
+    {"DepthToSpace", IMAGE(1, depth, ULNA_OP_DEPTH_TO_SPACE)},
+    {"DepthwiseConv2dNative", IMAGE(2, depthwise, 0)},
+    {"DepthwiseConv2dNativeBackpropInput", IMAGE(3, depthwise_transpose, 0)},
+    {"Dequantize", OWN(3, 1, lower_dequantize, 0), TYPED("dtype", FLOAT32),
+     .operand_options = {"min_range", "max_range"}},
+    {"Div", TWIN(DIV)},
+    {"DivNoNan", OWN(2, 1, lower_safe_division, 0)},
+    {"Elu", TWIN(ELU)},
+    {"EnsureShape", OWN(1, 1, lower_identity, 0)},
+    {"Equal", TWIN(EQUAL), GIVES(BOOL)},
+    {"Erf", UNARY(ERF)},
+    {"Erfc", OWN(1, 1, lower_erfc, 0)},
+    {"Exp", TWIN(EXP)},
+    {"ExpandDims", TWIN(EXPAND_DIMS)},
+    {"FakeQuantWithMinMaxArgs", TWIN(FAKE_QUANT), GIVES(FLOAT32)},
+    {"FakeQuantWithMinMaxVars", TWIN(FAKE_QUANT), GIVES(FLOAT32), .operand_options = {"min", "max"}},
+    {"Fill", TWIN(FILL)},
+    {"Floor", TWIN(FLOOR)},
+    {"FloorDiv", TWIN(FLOOR_DIV)},
+    {"FloorMod", TWIN(FLOOR_MOD)},
+    {"FusedBatchNorm", IMAGE(5, batch_norm, 0)},
+    {"FusedBatchNormV2", IMAGE(5, batch_norm, 0)},
+    {"FusedBatchNormV3", IMAGE(5, batch_norm, 0)},
+    {"Gather", TWIN(GATHER), TYPED("Tparams", FLOAT32)},
+    {"GatherNd", TWIN(GATHER_ND), TYPED("Tparams", FLOAT32)},
+    {"GatherV2", TWIN(GATHER), TYPED("Tparams", FLOAT32), .operand_options = {NULL, "axis"}},
+    {"Greater", TWIN(GREATER), GIVES(BOOL)},
+    {"GreaterEqual", TWIN(GREATER_EQUAL), GIVES(BOOL)},
+    {"Identity", OWN(1, 1, lower_identity, 0)},
+    {"IdentityN", OWN(1, 0, lower_identities, 0)},
+    {"Inv", UNARY(RECIPROCAL)},
+    {"IsNan", UNARY(IS_NAN), GIVES(BOOL)},
+    {"LRN", IMAGE(1, local_response_norm, 0)},
+    {"LeakyRelu", TWIN(LEAKY_RELU)},
+    {"Less", TWIN(LESS), GIVES(BOOL)},
+    {"LessEqual", TWIN(LESS_EQUAL), GIVES(BOOL)},
+    {"Log", TWIN(LOG)},
+    {"LogSoftmax", TWIN(LOG_SOFTMAX)},
+    {"LogicalAnd", TWIN(LOGICAL_AND), GIVES(BOOL)},
+    {"LogicalNot", TWIN(LOGICAL_NOT), GIVES(BOOL)},
+    {"LogicalOr", TWIN(LOGICAL_OR), GIVES(BOOL)},
+    {"MatMul", OWN(2, 1, lower_matmul, 0)},
+    {"Max", TWIN(REDUCE_MAX)},
+    {"MaxPool", IMAGE(1, max_pool, 2)},
+    {"MaxPool3D", IMAGE(1, max_pool, 3)},
+    {"MaxPoolV2", IMAGE(3, max_pool, 2), .operand_options = {"ksize", "strides"}},
+    {"Maximum", TWIN(MAXIMUM)},
+    {"Mean", TWIN(MEAN)},
+    {"Merge", OWN(1, 1, lower_identity, 0)},
+    {"Mfcc", TWIN(Mfcc), GIVES(FLOAT32)},
+    {"Min", TWIN(REDUCE_MIN)},
+    {"Minimum", TWIN(MINIMUM)},
+    {"MirrorPad", OWN(2, 1, lower_mirror_pad, 0)},
+    {"Mod", OWN(2, 1, lower_binary, ULNA_BINARY_REM)},
+    {"Mul", TWIN(MUL)},
+    {"Neg", TWIN(NEG)},
+    {"NonMaxSuppressionV2", OWN(4, 1, lower_suppression, 0), GIVES(INT32)},
+    {"NonMaxSuppressionV3", OWN(5, 1, lower_suppression, 0), GIVES(INT32)},
+    {"NotEqual", TWIN(NOT_EQUAL), GIVES(BOOL)},
+    {"OneHot", TWIN(ONE_HOT)},
+    {"OnesLike", OWN(1, 1, lower_ones_like, 0)},
+    {"Pack", TWIN(PACK)},
+    {"Pad", TWIN(PAD)},
+    {"PadV2", TWIN(PADV2)},
+    {"Placeholder", TYPED("dtype", FLOAT32)},
+    {"PlaceholderV2", TYPED("dtype", FLOAT32)},
+    {"PlaceholderWithDefault", OWN(1, 1, lower_identity, 0), TYPED("dtype", FLOAT32)},
+    {"Pow", TWIN(POW)},
+    {"PreventGradient", OWN(1, 1, lower_identity, 0)},
+    {"Prod", TWIN(REDUCE_PROD)},
+    {"Range", TWIN(RANGE), TYPED("Tidx", INT32)},
+    {"Rank", TWIN(RANK), GIVES(INT32)},
+    {"RealDiv", TWIN(DIV)},
+    {"Reciprocal", UNARY(RECIPROCAL)},
+    {"Relu", TWIN(RELU)},
+    {"Relu6", TWIN(RELU6)},
+    {"Reshape", TWIN(RESHAPE)},
+    {"ResizeBicubic", IMAGE(2, bicubic, 0), GIVES(FLOAT32)},
+    {"ResizeBilinear", IMAGE(2, bilinear, 0), GIVES(FLOAT32)},
+    {"ResizeNearestNeighbor", TWIN(RESIZE_NEAREST_NEIGHBOR)},
+    {"ReverseV2", TWIN(REVERSE_V2)},
+    {"Rint", TWIN(ROUND)},
+    {"Round", TWIN(ROUND)},
+    {"Rsqrt", TWIN(RSQRT)},
+    {"ScatterNd", TWIN(SCATTER_ND)},
+    {"Select", TWIN(SELECT)},
+    {"SelectV2", TWIN(SELECT_V2)},
+    {"Selu", OWN(1, 1, lower_selu, 0)},
+    {"Shape", TWIN(SHAPE), TYPED("out_type", INT32)},
+    {"Sigmoid", TWIN(LOGISTIC)},
+    {"Sign", TWIN(SIGN)},
+    {"Sin", TWIN(SIN)},
+    {"Sinh", UNARY(SINH)},
+    {"Size", OWN(1, 1, lower_size, 0), TYPED("out_type", INT32)},
+    {"Slice", TWIN(SLICE)},
+    {"Snapshot", OWN(1, 1, lower_identity, 0)},
+    {"Softmax", TWIN(SOFTMAX)},
+    {"Softplus", UNARY(SOFTPLUS)},
+    {"Softsign", UNARY(SOFTSIGN)},
+    {"SpaceToBatch", OWN(2, 1, lower_square_blocks, ULNA_OP_SPACE_TO_BATCH)},
+    {"SpaceToBatchND", TWIN(SPACE_TO_BATCH_ND)},
+    {"SpaceToDepth", IMAGE(1, depth, ULNA_OP_SPACE_TO_DEPTH)},
+    {"Split", TWIN(SPLIT), .count_attribute = "num_split"},
+    {"SplitV", TWIN(SPLIT_V), .count_attribute = "num_split"},
+    {"Sqrt", TWIN(SQRT)},
+    {"Square", TWIN(SQUARE)},
+    {"SquaredDifference", TWIN(SQUARED_DIFFERENCE)},
+    {"Squeeze", TWIN(SQUEEZE)},
+    {"Stack", TWIN(PACK)}, /* as Arm NN reads it */
+    {"StopGradient", OWN(1, 1, lower_identity, 0)},
+    {"StridedSlice", TWIN(STRIDED_SLICE)},
+    {"Sub", TWIN(SUB)},
+    {"Sum", TWIN(SUM)},
+    {"Switch", OWN(1, 2, lower_identity, 0)},
+    {"Tan", UNARY(TAN)},
+    {"Tanh", TWIN(TANH)},
+    {"Tile", TWIN(TILE)},
+    {"TopKV2", OWN(2, 2, lower_top_k, 0)},
+    {"Transpose", TWIN(TRANSPOSE)},
+    {"Unpack", TWIN(UNPACK), .count_attribute = "num"},
+    {"Where", TWIN(WHERE), GIVES(INT64)},
+    {"ZerosLike", TWIN(ZEROS_LIKE)},
+};
+/* clang-format on */
+
+const ulna_graphdef_row *ulna_graphdef_row_at(size_t index) {
+    return index < ULNA_COUNT_OF(rows) ? &rows[index] : NULL;
+}
+
+const ulna_graphdef_row *ulna_graphdef_find_row(const char *name) {
+    for (size_t i = 0; i < ULNA_COUNT_OF(rows); i++)
+        if (strcmp(rows[i].name, name) == 0)
+            return &rows[i];
+    return NULL;
+}

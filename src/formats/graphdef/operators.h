@@ -1,0 +1,64 @@
+/* TensorFlow's operators.
+ *
+ * Most of TFLite's operators are TensorFlow's under another name, with the same operands and
+ * options. So the importer feeds TFLite's lowerings, as a delegate would, and has its own only for
+ * the operators that differ. Those read attributes as options too.
+ */
+#ifndef ULNA_FORMATS_GRAPHDEF_OPERATORS_H
+#define ULNA_FORMATS_GRAPHDEF_OPERATORS_H
+
+#include "formats/graphdef/file.h"
+#include "formats/tflite/lowering.h"
+
+typedef struct ulna_graphdef_row {
+    const char *name;
+    const char *twin;         /* the TFLite operator that does the same... */
+    ulna_tflite_row lowering; /* ...or else this */
+    /* The results' type is that of this attribute, or `default_type`, or the first input's. */
+    const char *type_attribute;
+    ulna_type default_type;
+    const char *count_attribute; /* gives the number of results */
+    /* Options that TensorFlow passes as the second and third inputs, which must be constants. */
+    const char *operand_options[2];
+} ulna_graphdef_row;
+
+typedef struct ulna_graphdef_op {
+    ulna_tflite_op op;
+    const ulna_graphdef_row *row;
+    const ulna_graphdef_node *node;
+    ulna_storage *storage;
+} ulna_graphdef_op;
+
+/* The table (operators.c) */
+
+/* NULL past the last, or if Ulna lacks the operator. */
+const ulna_graphdef_row *ulna_graphdef_row_at(size_t index);
+const ulna_graphdef_row *ulna_graphdef_find_row(const char *name);
+
+/* Feeding a lowering (feeder.c) */
+
+/* The type of a node's first result, or ULNA_TYPE_UNKNOWN if its attributes do not tell. */
+ulna_type ulna_graphdef_result_type(ulna_builder *b, const ulna_graphdef_node *node);
+/* Adds a node's operators, given the builder, arena and inputs in `op->op`, and fills the outputs
+ * there. */
+ulna_status ulna_graphdef_lower(ulna_graphdef_op *op);
+/* For a lowering that has adjusted the inputs: continues as a TFLite operator. */
+void ulna_graphdef_lower_as(ulna_tflite_op *op, const char *twin);
+
+/* Lowerings of operators on images (images.c). A row's `kind` is given in brackets. */
+
+void ulna_graphdef_lower_conv(ulna_tflite_op *op);           /* [spatial axes] */
+void ulna_graphdef_lower_conv_transpose(ulna_tflite_op *op); /* [spatial axes] */
+void ulna_graphdef_lower_depthwise(ulna_tflite_op *op);
+void ulna_graphdef_lower_depthwise_transpose(ulna_tflite_op *op);
+void ulna_graphdef_lower_average_pool(ulna_tflite_op *op); /* [spatial axes] */
+void ulna_graphdef_lower_max_pool(ulna_tflite_op *op);     /* [spatial axes] */
+void ulna_graphdef_lower_bias_add(ulna_tflite_op *op);
+void ulna_graphdef_lower_batch_norm(ulna_tflite_op *op);
+void ulna_graphdef_lower_global_batch_norm(ulna_tflite_op *op);
+void ulna_graphdef_lower_local_response_norm(ulna_tflite_op *op);
+void ulna_graphdef_lower_depth(ulna_tflite_op *op); /* [the operator] */
+void ulna_graphdef_lower_bilinear(ulna_tflite_op *op);
+void ulna_graphdef_lower_bicubic(ulna_tflite_op *op);
+
+#endif

@@ -1,0 +1,50 @@
+/* Which of a file's nodes lie between some inputs and outputs, and in what order they can run. */
+#ifndef ULNA_FORMATS_GRAPHDEF_PLAN_H
+#define ULNA_FORMATS_GRAPHDEF_PLAN_H
+
+#include "formats/graphdef/file.h"
+
+typedef struct ulna_graphdef_port {
+    const char *name;
+    ulna_graphdef_edge edge;
+    ulna_tensor *tensor; /* of an input, once it is made */
+} ulna_graphdef_port;
+
+/* What a plan knows of one node. */
+typedef struct ulna_graphdef_step {
+    bool is_fed; /* one of its outputs is an input of the graph */
+    bool is_started, is_ordered;
+    size_t edges_followed;
+    /* tf.cond is written as Switch nodes that send values down one of two branches, and Merge
+     * nodes that take whichever arrives. A condition that is constant settles them here. */
+    bool is_settled; /* it is a constant bool, or a Switch on one... */
+    bool truth;      /* ...which is this */
+    bool is_skipped; /* it lies in the branch that is not taken */
+    bool is_needed;
+    ulna_tensor **outputs; /* once it is lowered */
+    size_t output_count;
+} ulna_graphdef_step;
+
+typedef struct ulna_graphdef_plan {
+    ulna_graphdef_file *file;
+    ulna_graphdef_port *inputs;
+    size_t input_count;
+    ulna_graphdef_port *outputs; /* none stands for the computed nodes that nothing reads */
+    size_t output_count;
+
+    ulna_graphdef_step *steps;  /* by position in the file */
+    ulna_graphdef_node **order; /* the nodes that are needed, each after its inputs */
+    size_t order_count;
+} ulna_graphdef_plan;
+
+/* Completes a plan that has its file and ports, in the file's arena. */
+ulna_status ulna_graphdef_make_plan(ulna_graphdef_plan *plan, ulna_error *error);
+
+/* The input of the graph that stands for an edge, or NULL. */
+const ulna_graphdef_port *ulna_graphdef_feed(const ulna_graphdef_plan *plan,
+                                             ulna_graphdef_edge edge);
+/* Does a node use this one of its inputs? Switch and Merge pass on only one. */
+bool ulna_graphdef_uses(const ulna_graphdef_plan *plan, const ulna_graphdef_node *node,
+                        size_t input);
+
+#endif
