@@ -61,7 +61,8 @@ static ulna_status infer_reshape(ulna_call *call) {
 static uint32_t axes_of_size_one(const ulna_shape *shape) {
     uint32_t mask = 0;
     for (int axis = 0; axis < shape->rank; axis++)
-        mask |= (uint32_t)(shape->dims[axis] == 1) << axis;
+        if (shape->dims[axis] == 1)
+            mask |= 1U << axis;
     return mask;
 }
 
