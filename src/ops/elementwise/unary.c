@@ -150,6 +150,8 @@ static bool apply_exactly(const ulna_unary_attrs *attrs, ulna_domain domain, uln
 static ulna_status check_unary(const ulna_node *node, ulna_error *error) {
     const ulna_unary_attrs *attrs = node->attrs;
     const ulna_tensor *x = node->inputs[0];
+    if (isnan(attrs->alpha) || isnan(attrs->beta))
+        return ulna_refuse(error, "alpha and beta cannot be NaN");
     if (attrs->kind == ULNA_UNARY_NOT) {
         if (!ulna_tensor_is_plain(x))
             return ulna_refuse(error, "'not' needs bool or plain integers");

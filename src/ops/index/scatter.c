@@ -1,6 +1,6 @@
+#include "ops/elementwise/binary.h"
 #include "ops/index/addressing.h"
 #include "ops/support/copy.h"
-#include "ops/support/number.h"
 #include "ops/support/types.h"
 
 static ulna_status check_scatter(const ulna_node *node, ulna_error *error) {
@@ -13,22 +13,11 @@ static ulna_status check_scatter(const ulna_node *node, ulna_error *error) {
     return ulna_settle_converted(node->outputs[0], node->inputs[0], error);
 }
 
-static ulna_number updated(ulna_scatter_kind kind, ulna_domain domain, ulna_number old,
-                           ulna_number update) {
-    switch (kind) {
-    case ULNA_SCATTER_ADD:
-        return ulna_number_add(domain, old, update);
-    case ULNA_SCATTER_SUB:
-        return ulna_number_add(domain, old,
-                               ulna_number_multiply(domain, update, ulna_number_from(domain, -1)));
-    case ULNA_SCATTER_MUL:
-        return ulna_number_multiply(domain, old, update);
-    case ULNA_SCATTER_MAX:
-        return ulna_number_max(domain, old, update);
-    default:
-        return ulna_number_min(domain, old, update);
-    }
-}
+static const ulna_binary_kind operations[] = {
+    [ULNA_SCATTER_ADD] = ULNA_BINARY_ADD, [ULNA_SCATTER_SUB] = ULNA_BINARY_SUB,
+    [ULNA_SCATTER_MUL] = ULNA_BINARY_MUL, [ULNA_SCATTER_MAX] = ULNA_BINARY_MAX,
+    [ULNA_SCATTER_MIN] = ULNA_BINARY_MIN,
+};
 
 static void place(const ulna_call *call, int64_t addressed, int64_t listed, int64_t count) {
     const ulna_scatter_attrs *attrs = call->attrs;
@@ -39,10 +28,12 @@ static void place(const ulna_call *call, int64_t addressed, int64_t listed, int6
         return;
     }
     ulna_domain domain = ulna_domain_with(ulna_domain_of(y), updates);
-    for (int64_t i = 0; i < count; i++)
+    for (int64_t i = 0; i < count; i++) {
+        ulna_number old = ulna_number_get(domain, y, addressed + i);
+        ulna_number update = ulna_number_get(domain, updates, listed + i);
         ulna_number_set(domain, y, addressed + i,
-                        updated(attrs->kind, domain, ulna_number_get(domain, y, addressed + i),
-                                ulna_number_get(domain, updates, listed + i)));
+                        ulna_binary_combine(operations[attrs->kind], domain, old, update));
+    }
 }
 
 static ulna_status infer_scatter(ulna_call *call) {

@@ -1,5 +1,5 @@
 /* Operators that make a vector from a shape or from bounds. */
-#include "ops/support/number.h"
+#include "ops/elementwise/binary.h"
 #include "ops/support/types.h"
 
 static ulna_status check_shape(const ulna_node *node, ulna_error *error) {
@@ -83,8 +83,10 @@ static ulna_status run_range(ulna_call *call) {
     const ulna_value *y = call->outputs[0];
     range r = range_of(call);
     for (int64_t i = 0; i < y->shape.dims[0]; i++) {
-        ulna_number offset = ulna_number_multiply(r.domain, ulna_number_from(r.domain, i), r.step);
-        ulna_number_set(r.domain, y, i, ulna_number_add(r.domain, r.start, offset));
+        ulna_number offset =
+            ulna_binary_combine(ULNA_BINARY_MUL, r.domain, ulna_number_from(r.domain, i), r.step);
+        ulna_number_set(r.domain, y, i,
+                        ulna_binary_combine(ULNA_BINARY_ADD, r.domain, r.start, offset));
     }
     return ULNA_OK;
 }

@@ -38,12 +38,11 @@ static void load_row(const head_tensor *t, int64_t batch, int64_t head, int64_t 
 }
 
 static ulna_status check_attention(const ulna_node *node, ulna_error *error) {
-    if (ulna_tensor_is_plain(node->inputs[QUERY]))
-        return ulna_refuse(error, "it needs real numbers, not %s",
-                           ulna_type_name(node->inputs[QUERY]->type));
+    const ulna_attention_attrs *attrs = node->attrs;
+    ULNA_TRY(ulna_check_finite(attrs->scale, "scale", error));
     for (size_t i = 1; i < node->input_count; i++)
         ULNA_TRY(ulna_check_same_type(node->inputs[QUERY], node->inputs[i], error));
-    return ulna_check_arithmetic(node, error);
+    return ulna_check_real_arithmetic(node, error);
 }
 
 static ulna_status infer_attention(ulna_call *call) {

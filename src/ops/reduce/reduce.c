@@ -1,7 +1,7 @@
 /* Totals along axes: final ones, and running ones. */
+#include "ops/elementwise/binary.h"
 #include "ops/reduce/axes.h"
 #include "ops/support/broadcast.h"
-#include "ops/support/number.h"
 #include "ops/support/types.h"
 
 uint32_t ulna_reduction_mask(const ulna_value *axes, int rank) {
@@ -47,16 +47,12 @@ static ulna_number identity_of(ulna_reduce_kind kind, ulna_domain domain, ulna_t
 
 static ulna_number combine(ulna_reduce_kind kind, ulna_domain domain, ulna_number total,
                            ulna_number x) {
-    switch (kind) {
-    case ULNA_REDUCE_MAX:
-        return ulna_number_max(domain, total, x);
-    case ULNA_REDUCE_MIN:
-        return ulna_number_min(domain, total, x);
-    case ULNA_REDUCE_PRODUCT:
-        return ulna_number_multiply(domain, total, x);
-    default:
-        return ulna_number_add(domain, total, x);
-    }
+    static const ulna_binary_kind operations[] = {
+        [ULNA_REDUCE_SUM] = ULNA_BINARY_ADD,     [ULNA_REDUCE_MEAN] = ULNA_BINARY_ADD,
+        [ULNA_REDUCE_MAX] = ULNA_BINARY_MAX,     [ULNA_REDUCE_MIN] = ULNA_BINARY_MIN,
+        [ULNA_REDUCE_PRODUCT] = ULNA_BINARY_MUL,
+    };
+    return ulna_binary_combine(operations[kind], domain, total, x);
 }
 
 static ulna_number mean_of(ulna_domain domain, ulna_number sum, int64_t count) {

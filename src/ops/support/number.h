@@ -74,26 +74,6 @@ static inline double ulna_real_clamp(double x, double low, double high) {
     return ulna_real_min(ulna_real_max(x, low), high);
 }
 
-static inline ulna_number ulna_number_add(ulna_domain domain, ulna_number a, ulna_number b) {
-    return domain == ULNA_DOMAIN_REAL ? (ulna_number){.real = a.real + b.real}
-                                      : (ulna_number){.bits = a.bits + b.bits};
-}
-
-static inline ulna_number ulna_number_multiply(ulna_domain domain, ulna_number a, ulna_number b) {
-    return domain == ULNA_DOMAIN_REAL ? (ulna_number){.real = a.real * b.real}
-                                      : (ulna_number){.bits = a.bits * b.bits};
-}
-
-static inline ulna_number ulna_number_min(ulna_domain domain, ulna_number a, ulna_number b) {
-    if (domain == ULNA_DOMAIN_REAL)
-        return (ulna_number){.real = ulna_real_min(a.real, b.real)};
-    return ulna_number_compare(domain, a, b) < 0 ? a : b;
-}
-
-static inline ulna_number ulna_number_max(ulna_domain domain, ulna_number a, ulna_number b) {
-    return ulna_number_compare(domain, a, b) > 0 ? a : b;
-}
-
 /* Four sums, so that the additions do not wait for each other. */
 static inline double ulna_dot(const double *a, const double *b, int64_t count) {
     double sums[4] = {0};

@@ -132,6 +132,9 @@ ulna_status ulna_window_check(const ulna_node *node, ulna_error *error) {
         if (node->op != ULNA_OP_CONV_TRANSPOSE &&
             (window->pads_before[i] < 0 || window->pads_after[i] < 0))
             return ulna_refuse(error, "padding cannot be negative");
+        if (window->padding != ULNA_PADDING_EXPLICIT &&
+            (window->pads_before[i] != 0 || window->pads_after[i] != 0))
+            return ulna_refuse(error, "automatic padding leaves no room for explicit pads");
     }
     return ULNA_OK;
 }

@@ -137,6 +137,7 @@ static ulna_status check_resize(const ulna_node *node, ulna_error *error) {
     const ulna_resize_attrs *attrs = node->attrs;
     if (!node->inputs[SIZES] && !node->inputs[SCALES])
         return ulna_refuse(error, "it needs sizes or scales");
+    ULNA_TRY(ulna_check_finite(attrs->cubic_coefficient, "cubic_coefficient", error));
     if (attrs->multiply_by_step && node->inputs[SCALES])
         return ulna_refuse(error, "multiply_by_step is for sizes, not scales");
     return ulna_check_arithmetic(node, error);
