@@ -12,6 +12,7 @@
 #define ULNA_TESTS_SUPPORT_TESTING_H
 
 #include "support/assertions.h"
+#include "support/cases.h"
 #include "support/graphs.h"
 #include "support/random.h"
 #include "support/runs.h"
