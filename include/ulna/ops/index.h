@@ -14,7 +14,8 @@ enum {
     ULNA_OP_GATHER_ND = 0x601,
     /* GATHER_ELEMENTS(x, indices) -> y, as torch.gather */
     ULNA_OP_GATHER_ELEMENTS = 0x602,
-    /* SCATTER_ND(x, indices, updates) -> y: a copy of x, updated in order where GATHER_ND reads */
+    /* SCATTER_ND(x, indices, updates) -> y: a copy of x, updated in order where GATHER_ND reads.
+     * The updates may have another quantisation than x. */
     ULNA_OP_SCATTER_ND = 0x603,
     /* SCATTER_ELEMENTS(x, indices, updates) -> y: likewise, where GATHER_ELEMENTS reads */
     ULNA_OP_SCATTER_ELEMENTS = 0x604,

@@ -5,7 +5,8 @@
 #include <stdint.h>
 
 enum {
-    /* REDUCE(x, axes?) -> y. No `axes` means all, and an empty list none. Repeats are allowed. */
+    /* REDUCE(x, axes?) -> y. No `axes` means all, and an empty list none. Repeats are allowed.
+     * The mean of plain integers is truncated. */
     ULNA_OP_REDUCE = 0x400,
     /* ARG_REDUCE(x, axis) -> indices, int64 unless declared */
     ULNA_OP_ARG_REDUCE = 0x401,

@@ -31,7 +31,8 @@ typedef enum ulna_padding {
     ULNA_PADDING_SAME_LOWER = 2, /* an odd pixel goes at the start */
 } ulna_padding;
 
-/* One entry for each spatial axis. A stride or dilation of 0 counts as 1. */
+/* One entry for each spatial axis. A stride or dilation of 0 counts as 1. Pads must be 0
+ * unless the padding is explicit. */
 typedef struct ulna_window {
     int32_t strides[3];
     int32_t dilations[3];
