@@ -138,6 +138,28 @@ GRAPH_TEST(pool_has_l2_three_dimensions_and_both_layouts) {
                  ATTRS(pool, ULNA_POOL_MAX, {2, 1, 1}), .layout = ULNA_CHANNELS_FIRST);
 }
 
+GRAPH_TEST(a_channels_first_network_keeps_its_results_when_optimised) {
+    const ulna_layout nchw = ULNA_CHANNELS_FIRST;
+    ulna_tensor *x = add_input(graph, F32, SHAPE(2, 3, 6, 8));
+    ulna_tensor *factors = VECTOR(graph, F32, 1, 2, 3, 4, 5, 6);
+    x = NODE(graph, ULNA_OP_CONV, INPUTS(x, add_random(graph, F32, SHAPE(6, 3, 3, 3))),
+             .layout = nchw);
+    x = NODE(graph, ULNA_OP_BATCH_NORM, INPUTS(x, factors, factors, factors, factors),
+             .layout = nchw);
+    x = NODE(graph, ULNA_OP_CHANNEL_SHUFFLE, INPUTS(x), ATTRS(channel_shuffle, .groups = 2),
+             .layout = nchw);
+    x = NODE(graph, ULNA_OP_NORMALIZE, INPUTS(x, add_random(graph, F32, SHAPE(6, 1, 1))),
+             ATTRS(normalize, .first_axis = 2, .last_axis = 3));
+    for (int within_channel = 0; within_channel < 2; within_channel++)
+        x = NODE(graph, ULNA_OP_LOCAL_RESPONSE_NORM, INPUTS(x),
+                 ATTRS(local_response_norm, 3, within_channel, 1, 0.5F, 0.75F), .layout = nchw);
+    x = NODE(graph, ULNA_OP_POOL, INPUTS(x), ATTRS(pool, ULNA_POOL_L2, {2, 3}), .layout = nchw);
+    assert_shape(&x->shape, SHAPE(2, 6, 3, 4));
+    add_output(x);
+    assert_matches_reference(graph, (run_setup){.threads = 2});
+    ASSERT_REFUSED(graph, "layout 1 does not apply", ULNA_OP_NORMALIZE, INPUTS(x), .layout = nchw);
+}
+
 static void assert_stretched(ulna_graph *graph, ulna_resize_attrs attrs, real_list expected) {
     ASSERT_GIVES(SHAPE(4), expected, graph, ULNA_OP_RESIZE,
                  INPUTS(VECTOR(graph, F32, 0, 12), INTEGERS(graph, 4)), .attrs = &attrs,
@@ -172,6 +194,8 @@ GRAPH_TEST(resize_scales_crops_and_antialiases) {
     ASSERT_GIVES(SHAPE(3, 3), REALS(0, 0.5, 1, 1, 1.5, 2, 2, 2.5, 3), graph, ULNA_OP_RESIZE,
                  INPUTS(add_counting(graph, F32, SHAPE(2, 2)), INTEGERS(graph, 3, 3)),
                  ATTRS(resize, ULNA_RESIZE_LINEAR, ULNA_COORDINATES_ALIGN_CORNERS));
+    ASSERT_INFERS(SHAPE(ULNA_UNKNOWN, 6), graph, ULNA_OP_RESIZE,
+                  INPUTS(add_input(graph, F32, SHAPE(ULNA_UNKNOWN, 3)), INTEGERS(graph, -1, 6)));
     ASSERT_REFUSED(graph, "sizes or scales", ULNA_OP_RESIZE, INPUTS(x));
     ASSERT_REFUSED(graph, "out of range", ULNA_OP_RESIZE,
                    INPUTS(x, NULL, VECTOR(graph, F32, 1e30)));
@@ -190,6 +214,7 @@ int main(void) {
         cmocka_unit_test(conv_transpose_spreads_each_pixel),
         cmocka_unit_test(pool_treats_padding_as_asked),
         cmocka_unit_test(pool_has_l2_three_dimensions_and_both_layouts),
+        cmocka_unit_test(a_channels_first_network_keeps_its_results_when_optimised),
         cmocka_unit_test(resize_places_pixels_by_its_coordinates),
         cmocka_unit_test(resize_scales_crops_and_antialiases),
     };

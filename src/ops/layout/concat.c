@@ -45,7 +45,7 @@ static ulna_status run_concat(ulna_call *call) {
 
 static ulna_status split_evenly(ulna_call *call, int axis, int64_t length) {
     int64_t parts = (int64_t)call->output_count;
-    int64_t size = ulna_divide_up(length, parts);
+    int64_t size = ulna_divide_up(length, ulna_max(parts, 1));
     int64_t last = length - size * (parts - 1);
     if (last < 0)
         return ulna_refuse(call->error, "%" PRId64 " cannot be split into %" PRId64 " equal parts",

@@ -63,7 +63,7 @@ static ulna_window_axis stated_axis(const ulna_node *node, const ulna_shape *inp
         axis.pad_before = window->pads_before[index];
         axis.pad_after = window->pads_after[index];
     }
-    if (node->op == ULNA_OP_POOL) {
+    if (!weights) {
         axis.size = ((const ulna_pool_attrs *)node->attrs)->size[index];
     } else {
         ulna_weight_layout layout = ((const ulna_conv_attrs *)node->attrs)->weight_layout;
