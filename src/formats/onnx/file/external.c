@@ -1,0 +1,119 @@
+/* Tensors whose bytes lie in other files, which must be inside the model's folder. */
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+
+#include "formats/onnx/file/reader.h"
+
+static const char *folder_of(ulna_onnx_reader *r, const char *path) {
+    char *copy = ulna_onnx_allocated(r, ulna_arena_text(&r->arena, path, strlen(path)));
+    return copy ? dirname(copy) : "";
+}
+
+/* With every link followed, or NULL with errno set. */
+static const char *real_path(ulna_onnx_reader *r, const char *path) {
+    char *resolved = realpath(path, NULL);
+    if (!resolved)
+        return NULL;
+    const char *copy = ulna_arena_text(&r->arena, resolved, strlen(resolved));
+    free(resolved);
+    return copy;
+}
+
+static bool is_inside(const char *path, const char *folder) {
+    size_t length = folder ? strlen(folder) : 0;
+    return folder && strncmp(path, folder, length) == 0 && (length == 1 || path[length] == '/');
+}
+
+static bool climbs_out(const char *location) {
+    for (const char *dots = location; (dots = strstr(dots, "..")); dots += 2)
+        if ((dots == location || dots[-1] == '/') && (dots[2] == '\0' || dots[2] == '/'))
+            return true;
+    return *location == '/';
+}
+
+/* A download cache links a model and its data to one other folder, which then counts too. */
+static bool is_beside_model(ulna_onnx_reader *r, const char *path) {
+    const char *model = real_path(r, r->source->path);
+    return is_inside(path, real_path(r, folder_of(r, r->source->path))) ||
+           (model && is_inside(path, folder_of(r, model)));
+}
+
+static const char *locate(ulna_onnx_reader *r, const char *location) {
+    if (!r->source->path) {
+        ulna_onnx_fail(r, ULNA_ERROR_UNSUPPORTED,
+                       "its data is in the file '%s', so the model must be opened by its path",
+                       location);
+        return NULL;
+    }
+    if (!climbs_out(location)) {
+        const char *joined = ulna_onnx_allocated(
+            r, ulna_arena_format(&r->arena, "%s/%s", folder_of(r, r->source->path), location));
+        const char *path = joined ? real_path(r, joined) : NULL;
+        if (!path)
+            ulna_onnx_fail(r, ULNA_ERROR_IO, "cannot open its data file '%s' beside the model: %s",
+                           location, strerror(errno));
+        else if (is_beside_model(r, path))
+            return path;
+    }
+    ulna_onnx_fail(r, ULNA_ERROR_INVALID, "its data file '%s' is outside the model's folder",
+                   location);
+    return NULL;
+}
+
+static ulna_storage *map(ulna_onnx_reader *r, const char *location) {
+    ulna_storage *file = ulna_onnx_recall(&r->files, location);
+    const char *path = file ? NULL : locate(r, location);
+    if (!path || r->b.status != ULNA_OK)
+        return file;
+    r->b.status = ulna_storage_map(r->b.graph->module->runtime, path, &file, r->b.error);
+    if (r->b.status != ULNA_OK)
+        return NULL;
+    if (!ULNA_APPEND(&r->arena, r->mappings, r->mapping_count, file)) {
+        ulna_storage_release(file);
+        return ulna_onnx_allocated(r, NULL);
+    }
+    ulna_onnx_remember(r, &r->files, location, file);
+    return file;
+}
+
+static uint64_t read_number(ulna_onnx_reader *r, const char *key, const char *text) {
+    char *end;
+    errno = 0;
+    uint64_t number = strtoull(text, &end, 10);
+    if (*text < '0' || *text > '9' || *end || errno)
+        ulna_onnx_fail(r, ULNA_ERROR_INVALID, "its data's %s cannot be '%s'", key, text);
+    return number;
+}
+
+const void *ulna_onnx_external_data(ulna_onnx_reader *r, ulna_pb_bytes tensor, size_t size,
+                                    ulna_storage **file) {
+    const char *location = "";
+    uint64_t offset = 0, length = size;
+    ulna_pb_cursor cursor = ulna_pb_open(tensor);
+    for (ulna_pb_field entry; ulna_onnx_next(r, &cursor, TENSOR_EXTERNAL_DATA, &entry);) {
+        const char *key = ulna_onnx_text_field(r, entry.bytes, ENTRY_KEY);
+        const char *value = ulna_onnx_text_field(r, entry.bytes, ENTRY_VALUE);
+        if (strcmp(key, "location") == 0)
+            location = value;
+        else if (strcmp(key, "offset") == 0)
+            offset = read_number(r, key, value);
+        else if (strcmp(key, "length") == 0)
+            length = read_number(r, key, value);
+    }
+    if (!*location)
+        ulna_onnx_fail(r, ULNA_ERROR_INVALID, "its external data has no location");
+    if (length != size)
+        ulna_onnx_fail(r, ULNA_ERROR_INVALID, "it needs %zu bytes, but its data's length is %" PRIu64,
+                       size, length);
+    *file = r->b.status == ULNA_OK ? map(r, location) : NULL;
+    if (!*file)
+        return NULL;
+    if (offset <= (*file)->size && size <= (*file)->size - offset)
+        return size > 0 ? (*file)->bytes + offset : NULL;
+    ulna_onnx_fail(r, ULNA_ERROR_INVALID,
+                   "its data file '%s' is truncated: it has %zu bytes, too few for %zu at offset "
+                   "%" PRIu64,
+                   location, (*file)->size, size, offset);
+    return NULL;
+}

@@ -1,0 +1,92 @@
+/* An ONNX model: its opset, its functions and its main graph. */
+#include "formats/onnx/file/reader.h"
+
+enum {
+    /* A SavedModel also starts with a version, which is 1. */
+    OLDEST_IR_VERSION = 2,
+    IR_VERSION_LIMIT = 100,
+};
+
+static bool recognise(const uint8_t *bytes, size_t size) {
+    bool has_version = false;
+    ulna_pb_cursor cursor = ulna_pb_open((ulna_pb_bytes){bytes, size});
+    for (ulna_pb_field field; ulna_pb_next(&cursor, &field);) {
+        bool is_number = field.number == MODEL_IR_VERSION || field.number == MODEL_VERSION;
+        if (field.number <= MODEL_OPSET && field.wire != (is_number ? ULNA_PB_VARINT : ULNA_PB_BYTES))
+            return false;
+        if (field.number == MODEL_IR_VERSION)
+            has_version = field.value >= OLDEST_IR_VERSION && field.value < IR_VERSION_LIMIT;
+    }
+    return has_version;
+}
+
+static void list_operators(ulna_onnx_reader *r, ulna_pb_bytes model) {
+    const ulna_onnx_row *row;
+    for (size_t i = 0; (row = ulna_onnx_row_at(i)); i++)
+        ulna_onnx_remember(r, &r->rows, row->name, (void *)row);
+
+    ulna_pb_cursor cursor = ulna_pb_open(model);
+    for (ulna_pb_field field; ulna_onnx_next(r, &cursor, MODEL_FUNCTION, &field);) {
+        ulna_onnx_function *function =
+            ulna_onnx_allocated(r, ULNA_NEW(&r->arena, ulna_onnx_function, 1));
+        if (!function)
+            return;
+        function->message = field.bytes;
+        const char *name =
+            ulna_onnx_full_name(r, field.bytes, FUNCTION_DOMAIN, FUNCTION_NAME, FUNCTION_OVERLOAD);
+        ulna_onnx_remember(r, &r->functions, name, function);
+    }
+}
+
+/* Older files list their initialisers among the inputs. Those stay constants. */
+static void read_inputs(ulna_onnx_reader *r, ulna_onnx_scope *scope, ulna_pb_bytes graph) {
+    ulna_pb_cursor cursor = ulna_pb_open(graph);
+    for (ulna_pb_field info; ulna_onnx_next(r, &cursor, GRAPH_INPUT, &info);) {
+        const char *name = ulna_onnx_text_field(r, info.bytes, INFO_NAME);
+        const ulna_onnx_value *known = ulna_onnx_recall(&scope->values, name);
+        ulna_onnx_value *input = known && known->home ? NULL : ulna_onnx_define(r, scope, name);
+        if (input)
+            input->tensor = ulna_onnx_read_input(r, info.bytes);
+    }
+}
+
+static void read_outputs(ulna_onnx_reader *r, const ulna_onnx_scope *scope, ulna_pb_bytes graph) {
+    ulna_pb_cursor cursor = ulna_pb_open(graph);
+    for (ulna_pb_field info; ulna_onnx_next(r, &cursor, GRAPH_OUTPUT, &info);) {
+        ulna_pb_bytes name = ulna_onnx_field(r, info.bytes, INFO_NAME).bytes;
+        ulna_tensor *tensor = ulna_onnx_tensor_of(r, ulna_onnx_look_up(r, scope, name));
+        if (tensor)
+            r->b.status =
+                ulna_graph_add_output(r->b.graph, tensor, ulna_onnx_text(r, name), r->b.error);
+    }
+    if (r->b.graph->output_count == 0)
+        ulna_onnx_fail(r, ULNA_ERROR_INVALID, "the model has no outputs");
+}
+
+static void read_model(ulna_onnx_reader *r, ulna_pb_bytes model) {
+    ulna_pb_field graph = ulna_onnx_field(r, model, MODEL_GRAPH);
+    if (graph.number == 0 || ulna_pb_count(model, MODEL_OPSET) == 0)
+        ulna_onnx_fail(r, ULNA_ERROR_INVALID, "the model has no %s: the file may be truncated",
+                       graph.number ? "opset" : "graph");
+    ulna_onnx_scope scope = {.opset = ulna_onnx_opset(r, model, MODEL_OPSET, 0)};
+    list_operators(r, model);
+    ulna_onnx_survey(r, graph.bytes);
+    ulna_onnx_define_initialisers(r, &scope, graph.bytes);
+    read_inputs(r, &scope, graph.bytes);
+    ulna_onnx_lower_nodes(r, &scope, graph.bytes, GRAPH_NODE);
+    read_outputs(r, &scope, graph.bytes);
+}
+
+static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_error *error) {
+    ulna_onnx_reader r = {.b = {.graph = graph, .error = error}, .source = source};
+    read_model(&r, (ulna_pb_bytes){source->storage->bytes, source->storage->size});
+    for (size_t i = 0; i < r.mapping_count; i++)
+        ulna_storage_release(r.mappings[i]);
+    ulna_arena_release(&r.arena);
+    /* Lowerings leave nodes that nothing reads, but the user may be about to name one. */
+    if (r.b.status == ULNA_OK && source->options->output_count == 0)
+        ulna_graph_remove_dead_nodes(graph);
+    return r.b.status;
+}
+
+const ulna_format ulna_format_onnx = {.name = "onnx", .recognise = recognise, .import = import};

@@ -1,0 +1,93 @@
+/* The numbers of onnx.proto's fields and constants. */
+#ifndef ULNA_FORMATS_ONNX_FILE_SCHEMA_H
+#define ULNA_FORMATS_ONNX_FILE_SCHEMA_H
+
+enum {
+    MODEL_IR_VERSION = 1,
+    MODEL_VERSION = 5,
+    MODEL_GRAPH = 7,
+    MODEL_OPSET = 8,
+    MODEL_FUNCTION = 25,
+
+    OPSET_DOMAIN = 1,
+    OPSET_VERSION = 2,
+
+    GRAPH_NODE = 1,
+    GRAPH_INITIALIZER = 5,
+    GRAPH_INPUT = 11,
+    GRAPH_OUTPUT = 12,
+    GRAPH_SPARSE_INITIALIZER = 15,
+
+    FUNCTION_NAME = 1,
+    FUNCTION_INPUT = 4,
+    FUNCTION_OUTPUT = 5,
+    FUNCTION_NODE = 7,
+    FUNCTION_OPSET = 9,
+    FUNCTION_DOMAIN = 10,
+    FUNCTION_DEFAULT = 11,
+    FUNCTION_OVERLOAD = 13,
+
+    NODE_INPUT = 1,
+    NODE_OUTPUT = 2,
+    NODE_NAME = 3,
+    NODE_TYPE = 4,
+    NODE_ATTRIBUTE = 5,
+    NODE_DOMAIN = 7,
+    NODE_OVERLOAD = 8,
+
+    ATTRIBUTE_NAME = 1,
+    ATTRIBUTE_FLOAT = 2,
+    ATTRIBUTE_INT = 3,
+    ATTRIBUTE_STRING = 4,
+    ATTRIBUTE_TENSOR = 5,
+    ATTRIBUTE_GRAPH = 6,
+    ATTRIBUTE_FLOATS = 7,
+    ATTRIBUTE_INTS = 8,
+    ATTRIBUTE_STRINGS = 9,
+    ATTRIBUTE_KIND = 20,
+    ATTRIBUTE_REFERENCE = 21,
+    ATTRIBUTE_SPARSE_TENSOR = 22,
+
+    TENSOR_DIMS = 1,
+    TENSOR_TYPE = 2,
+    TENSOR_SEGMENT = 3,
+    TENSOR_FLOATS = 4,
+    TENSOR_INT32S = 5,
+    TENSOR_INT64S = 7,
+    TENSOR_NAME = 8,
+    TENSOR_RAW_DATA = 9,
+    TENSOR_DOUBLES = 10,
+    TENSOR_UINT64S = 11,
+    TENSOR_EXTERNAL_DATA = 13,
+    TENSOR_IS_EXTERNAL = 14,
+
+    ENTRY_KEY = 1,
+    ENTRY_VALUE = 2,
+
+    SPARSE_VALUES = 1,
+    SPARSE_INDICES = 2,
+    SPARSE_DIMS = 3,
+
+    INFO_NAME = 1,
+    INFO_TYPE = 2,
+    TYPE_TENSOR = 1,
+    TYPE_OPTIONAL = 9,
+    TYPE_ELEMENT = 1, /* of either */
+    TYPE_SHAPE = 2,
+    SHAPE_DIM = 1,
+    DIM_VALUE = 1,
+};
+
+typedef enum ulna_onnx_attribute_kind {
+    KIND_FLOAT = 1,
+    KIND_INT = 2,
+    KIND_STRING = 3,
+    KIND_TENSOR = 4,
+    KIND_GRAPH = 5,
+    KIND_FLOATS = 6,
+    KIND_INTS = 7,
+    KIND_STRINGS = 8,
+    KIND_SPARSE_TENSOR = 11,
+} ulna_onnx_attribute_kind;
+
+#endif

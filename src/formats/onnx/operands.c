@@ -1,0 +1,35 @@
+/* What lowerings need to know of their operands. */
+#include "formats/onnx/lowering.h"
+
+int ulna_onnx_rank(const ulna_onnx_node *n, const ulna_tensor *x) {
+    if (ulna_onnx_failed(n))
+        return 0;
+    if (x->shape.rank != ULNA_UNKNOWN)
+        return x->shape.rank;
+    ulna_onnx_unsupported(n, "the rank of '%s' must be known before the model runs", x->name);
+    return 0;
+}
+
+int ulna_onnx_axis(const ulna_onnx_node *n, const ulna_tensor *x, int64_t axis) {
+    int rank = ulna_onnx_rank(n, x);
+    if (axis >= -rank && axis < rank)
+        return (int)(axis < 0 ? axis + rank : axis);
+    ulna_onnx_invalid(n, "axis %" PRId64 " is out of range for rank %d", axis, rank);
+    return 0;
+}
+
+ulna_tensor *ulna_onnx_unless_empty(ulna_tensor *x) {
+    return count_of(x) == 0 ? NULL : x;
+}
+
+ulna_tensor *ulna_onnx_view_constant(ulna_builder *b, const ulna_tensor *constant, ulna_type type,
+                                     ulna_shape shape, const ulna_quant *quant) {
+    if (b->status != ULNA_OK)
+        return NULL;
+    ulna_tensor_desc desc = {sizeof desc, constant->name, type, shape, .data = constant->data};
+    if (quant)
+        desc.quant = *quant;
+    ulna_tensor *view = NULL;
+    b->status = ulna_graph_add_stored_constant(b->graph, &desc, constant->storage, &view, b->error);
+    return b->status == ULNA_OK ? view : NULL;
+}

@@ -1,0 +1,106 @@
+#include "formats/onnx/subgraph.h"
+
+#include "formats/onnx/file/reader.h"
+
+void ulna_onnx_enter(ulna_onnx_subgraph *subgraph, const ulna_onnx_node *n) {
+    ulna_builder *b = n->b;
+    *subgraph = (ulna_onnx_subgraph){.n = n, .outer = n->reader->subgraph, .outer_graph = b->graph};
+    if (b->status == ULNA_OK)
+        b->status = ulna_graph_add_subgraph(b->graph, &subgraph->graph, &subgraph->index, b->error);
+    if (b->status != ULNA_OK)
+        return;
+    b->graph = subgraph->graph;
+    n->reader->subgraph = subgraph;
+}
+
+void ulna_onnx_leave(ulna_onnx_subgraph *subgraph) {
+    subgraph->n->b->graph = subgraph->outer_graph;
+    subgraph->n->reader->subgraph = subgraph->outer;
+}
+
+ulna_tensor *ulna_onnx_add_input(ulna_builder *b, ulna_graph *graph, const ulna_tensor *like) {
+    if (b->status != ULNA_OK)
+        return NULL;
+    ulna_tensor_desc desc = {sizeof desc, like->name, like->type, .shape = like->shape};
+    ulna_tensor *input = NULL;
+    b->status = ulna_graph_add_input(graph, &desc, &input, b->error);
+    return input;
+}
+
+void ulna_onnx_add_output(ulna_builder *b, ulna_tensor *tensor) {
+    if (b->status == ULNA_OK)
+        b->status = ulna_graph_add_output(b->graph, tensor, NULL, b->error);
+}
+
+static ulna_tensor *copy_into(ulna_onnx_subgraph *subgraph, ulna_tensor *tensor) {
+    ulna_onnx_reader *r = subgraph->n->reader;
+    if (tensor->is_constant) {
+        ulna_builder inner = r->b;
+        inner.graph = subgraph->graph;
+        ulna_tensor *copy = ulna_onnx_view_constant(&inner, tensor, tensor->type, tensor->shape, NULL);
+        r->b.status = inner.status;
+        return copy;
+    }
+    ulna_tensor *outer = ulna_onnx_capture(subgraph->outer, tensor);
+    if (!ULNA_APPEND(&r->arena, subgraph->captured, subgraph->captured_count, outer))
+        ulna_onnx_allocated(r, NULL);
+    return ulna_onnx_add_input(&r->b, subgraph->graph, outer);
+}
+
+ulna_tensor *ulna_onnx_capture(ulna_onnx_subgraph *subgraph, ulna_tensor *tensor) {
+    if (!subgraph || !tensor || tensor->graph == subgraph->graph)
+        return tensor;
+    ulna_onnx_reader *r = subgraph->n->reader;
+    uintptr_t address = (uintptr_t)tensor;
+    ulna_tensor *copy = ulna_name_map_get(&subgraph->copies, (const char *)&address, sizeof address);
+    if (copy)
+        return copy;
+    copy = copy_into(subgraph, tensor);
+    const char *key = ulna_arena_copy(&r->arena, &address, 1, sizeof address);
+    if (!key || !ulna_name_map_set(&subgraph->copies, &r->arena, key, sizeof address, copy))
+        return ulna_onnx_allocated(r, NULL);
+    return copy;
+}
+
+ulna_tensor *ulna_onnx_bring(const ulna_onnx_node *n, ulna_tensor *tensor) {
+    return ulna_onnx_capture(n->reader->subgraph, tensor);
+}
+
+static void bind_arguments(const ulna_onnx_node *n, ulna_onnx_scope *scope, ulna_pb_bytes graph,
+                           ulna_tensor *const *arguments, size_t argument_count) {
+    ulna_onnx_reader *r = n->reader;
+    size_t count = 0;
+    ulna_pb_cursor cursor = ulna_pb_open(graph);
+    for (ulna_pb_field info; ulna_onnx_next(r, &cursor, GRAPH_INPUT, &info);) {
+        const char *name = ulna_onnx_text_field(r, info.bytes, INFO_NAME);
+        const ulna_onnx_value *known = ulna_onnx_recall(&scope->values, name);
+        ulna_onnx_value *input = known && known->home ? NULL : ulna_onnx_define(r, scope, name);
+        if (input && count++ < argument_count)
+            input->tensor = arguments[count - 1];
+    }
+    if (count != argument_count)
+        ulna_onnx_invalid(n, "its graph has %zu inputs, but needs %zu", count, argument_count);
+}
+
+ulna_tensor **ulna_onnx_inline(const ulna_onnx_node *n, ulna_pb_bytes graph,
+                               ulna_tensor *const *arguments, size_t argument_count,
+                               size_t *result_count) {
+    ulna_onnx_reader *r = n->reader;
+    *result_count = 0;
+    ulna_tensor **results = ulna_onnx_tensor_list(n, ulna_pb_count(graph, GRAPH_OUTPUT));
+    if (!ulna_onnx_descend(r))
+        return NULL;
+    ulna_onnx_scope scope = *n->scope;
+    scope.outer = n->scope;
+    scope.values = (ulna_name_map){0};
+    ulna_onnx_define_initialisers(r, &scope, graph);
+    bind_arguments(n, &scope, graph, arguments, argument_count);
+    ulna_onnx_lower_nodes(r, &scope, graph, GRAPH_NODE);
+    ulna_pb_cursor cursor = ulna_pb_open(graph);
+    for (ulna_pb_field info; ulna_onnx_next(r, &cursor, GRAPH_OUTPUT, &info);) {
+        ulna_pb_bytes name = ulna_onnx_field(r, info.bytes, INFO_NAME).bytes;
+        results[(*result_count)++] = ulna_onnx_tensor_of(r, ulna_onnx_look_up(r, &scope, name));
+    }
+    r->depth--;
+    return ulna_onnx_failed(n) ? NULL : results;
+}
