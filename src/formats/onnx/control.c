@@ -94,7 +94,8 @@ static ulna_tensor *lower_loop(ulna_onnx_node *n) {
         ulna_onnx_end_loop(&loop, NULL, NULL, 0);
         return NULL;
     }
-    return give_results(n, ulna_onnx_end_loop(&loop, results[0], results + 1, count - 1), count - 1);
+    return give_results(n, ulna_onnx_end_loop(&loop, results[0], results + 1, count - 1),
+                        count - 1);
 }
 
 /* An attribute with an entry for each of `count` scanned tensors, or zeros. */

@@ -24,8 +24,7 @@ ulna_tensor *ulna_onnx_range(ulna_builder *b, int64_t start, ulna_tensor *end) {
 }
 
 ulna_tensor *ulna_onnx_along(ulna_builder *b, ulna_tensor *vector, ulna_tensor *x, int64_t axis) {
-    ulna_tensor *rank =
-        axis < 0 ? ULNA_INTEGERS(b, -axis) : plus(b, rank_of(b, x), -(double)axis);
+    ulna_tensor *rank = axis < 0 ? ULNA_INTEGERS(b, -axis) : plus(b, rank_of(b, x), -(double)axis);
     return ULNA_BUILD(b, ULNA_OP_UNSQUEEZE, NULL, vector, ulna_onnx_range(b, 1, rank));
 }
 

@@ -25,6 +25,12 @@ static inline ulna_tensor *cast_like(ulna_builder *b, ulna_tensor *x, const ulna
     return x ? ulna_build_cast(b, x, type_of(like)) : NULL;
 }
 
+/* The same bytes. `quant` may be NULL. */
+static inline ulna_tensor *reinterpret(ulna_builder *b, ulna_tensor *x, ulna_type type,
+                                       const ulna_quant *quant) {
+    return ULNA_BUILD_INTO(b, ulna_build_declare(b, type, quant), ULNA_OP_BITCAST, NULL, x);
+}
+
 /* In a type that is fit for intermediate results. */
 static inline ulna_tensor *widened(ulna_builder *b, ulna_tensor *x) {
     bool is_narrow = ulna_type_is_float(type_of(x)) && type_of(x) != ULNA_FLOAT64;
@@ -107,7 +113,8 @@ static inline ulna_tensor *squeeze(ulna_builder *b, ulna_tensor *x, int64_t axis
     return ULNA_BUILD(b, ULNA_OP_SQUEEZE, NULL, x, ULNA_INTEGERS(b, axis));
 }
 
-#define TRANSPOSE(b, x, ...) ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, x, ULNA_INTEGERS(b, __VA_ARGS__))
+#define TRANSPOSE(b, x, ...)                                                                       \
+    ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, x, ULNA_INTEGERS(b, __VA_ARGS__))
 #define CONCAT(b, axis, ...) ULNA_BUILD(b, ULNA_OP_CONCAT, &(ulna_concat_attrs){axis}, __VA_ARGS__)
 
 static inline ulna_tensor *concat_list(ulna_builder *b, int32_t axis, ulna_tensor *const *parts,

@@ -156,7 +156,8 @@ ulna_tensor **ulna_onnx_end_loop(ulna_onnx_loop *loop, ulna_tensor *proceeds,
     if (ulna_onnx_failed(n))
         return NULL;
     list_inputs(loop, values, value_count, inputs);
-    ulna_build_node(b, ULNA_OP_WHILE, &attrs, inputs, body->input_count, outputs, body->output_count);
+    ulna_build_node(b, ULNA_OP_WHILE, &attrs, inputs, body->input_count, outputs,
+                    body->output_count);
 
     ulna_tensor **results = outputs + FIRST_STATE, **stack = results + loop->state_count;
     for (size_t i = loop->state_count; i < value_count; i++, stack += 2) {

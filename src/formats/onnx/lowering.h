@@ -22,7 +22,7 @@ typedef struct ulna_onnx_node ulna_onnx_node;
 typedef ulna_tensor *ulna_onnx_lowering(ulna_onnx_node *n);
 
 typedef struct ulna_onnx_row {
-    const char *name; /* after its domain and a dot, unless that is ONNX's own */
+    const char *name; /* after its domain and a colon, unless that is ONNX's own */
     ulna_onnx_lowering *lower;
     uint16_t min_inputs, max_inputs;
     int variant; /* for lowerings that serve several rows */
@@ -126,6 +126,8 @@ int ulna_onnx_rank(const ulna_onnx_node *n, const ulna_tensor *x);
 int ulna_onnx_axis(const ulna_onnx_node *n, const ulna_tensor *x, int64_t axis);
 /* NULL for a tensor of no elements, which older opsets pass in place of none. */
 ulna_tensor *ulna_onnx_unless_empty(ulna_tensor *x);
+/* Makes the result of one node on constants a constant, however large it is. */
+ulna_tensor *ulna_onnx_computed_now(ulna_builder *b, ulna_tensor *x);
 /* The bytes of a constant in the present graph, described anew. `quant` may be NULL. */
 ulna_tensor *ulna_onnx_view_constant(ulna_builder *b, const ulna_tensor *constant, ulna_type type,
                                      ulna_shape shape, const ulna_quant *quant);

@@ -33,3 +33,9 @@ ulna_tensor *ulna_onnx_view_constant(ulna_builder *b, const ulna_tensor *constan
     b->status = ulna_graph_add_stored_constant(b->graph, &desc, constant->storage, &view, b->error);
     return b->status == ULNA_OK ? view : NULL;
 }
+
+ulna_tensor *ulna_onnx_computed_now(ulna_builder *b, ulna_tensor *x) {
+    if (b->status == ULNA_OK && x->producer && ulna_node_is_constant(x->producer))
+        b->status = ulna_node_fold(x->producer, b->error);
+    return b->status == ULNA_OK ? x : NULL;
+}

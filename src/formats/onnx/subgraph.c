@@ -37,7 +37,8 @@ static ulna_tensor *copy_into(ulna_onnx_subgraph *subgraph, ulna_tensor *tensor)
     if (tensor->is_constant) {
         ulna_builder inner = r->b;
         inner.graph = subgraph->graph;
-        ulna_tensor *copy = ulna_onnx_view_constant(&inner, tensor, tensor->type, tensor->shape, NULL);
+        ulna_tensor *copy =
+            ulna_onnx_view_constant(&inner, tensor, tensor->type, tensor->shape, NULL);
         r->b.status = inner.status;
         return copy;
     }
@@ -52,7 +53,8 @@ ulna_tensor *ulna_onnx_capture(ulna_onnx_subgraph *subgraph, ulna_tensor *tensor
         return tensor;
     ulna_onnx_reader *r = subgraph->n->reader;
     uintptr_t address = (uintptr_t)tensor;
-    ulna_tensor *copy = ulna_name_map_get(&subgraph->copies, (const char *)&address, sizeof address);
+    ulna_tensor *copy =
+        ulna_name_map_get(&subgraph->copies, (const char *)&address, sizeof address);
     if (copy)
         return copy;
     copy = copy_into(subgraph, tensor);

@@ -71,10 +71,14 @@ static uint64_t kind_of(const ulna_onnx_node *n, const ulna_onnx_attribute *attr
 static const ulna_pb_bytes *take(const ulna_onnx_node *n, const char *name,
                                  ulna_onnx_attribute_kind kind) {
     static const char *const kinds[] = {
-        [KIND_FLOAT] = "a float",         [KIND_INT] = "an integer",
-        [KIND_STRING] = "a string",       [KIND_TENSOR] = "a tensor",
-        [KIND_GRAPH] = "a graph",         [KIND_FLOATS] = "a list of floats",
-        [KIND_INTS] = "a list of integers", [KIND_STRINGS] = "a list of strings",
+        [KIND_FLOAT] = "a float",
+        [KIND_INT] = "an integer",
+        [KIND_STRING] = "a string",
+        [KIND_TENSOR] = "a tensor",
+        [KIND_GRAPH] = "a graph",
+        [KIND_FLOATS] = "a list of floats",
+        [KIND_INTS] = "a list of integers",
+        [KIND_STRINGS] = "a list of strings",
         [KIND_SPARSE_TENSOR] = "a sparse tensor",
     };
     ulna_onnx_attribute *attribute = find(n, name);

@@ -104,8 +104,8 @@ const void *ulna_onnx_external_data(ulna_onnx_reader *r, ulna_pb_bytes tensor, s
     if (!*location)
         ulna_onnx_fail(r, ULNA_ERROR_INVALID, "its external data has no location");
     if (length != size)
-        ulna_onnx_fail(r, ULNA_ERROR_INVALID, "it needs %zu bytes, but its data's length is %" PRIu64,
-                       size, length);
+        ulna_onnx_fail(r, ULNA_ERROR_INVALID,
+                       "it needs %zu bytes, but its data's length is %" PRIu64, size, length);
     *file = r->b.status == ULNA_OK ? map(r, location) : NULL;
     if (!*file)
         return NULL;

@@ -59,8 +59,8 @@ const char *ulna_onnx_full_name(ulna_onnx_reader *r, ulna_pb_bytes message, uint
     ulna_pb_bytes prefix = ulna_onnx_field(r, message, domain).bytes;
     const char *suffix = ulna_onnx_text_field(r, message, overload);
     if (!is_own_domain(prefix))
-        full = or_empty(r, ulna_arena_format(&r->arena, "%s.%s", ulna_onnx_text(r, prefix), full));
-    return *suffix ? or_empty(r, ulna_arena_format(&r->arena, "%s:%s", full, suffix)) : full;
+        full = or_empty(r, ulna_arena_format(&r->arena, "%s:%s", ulna_onnx_text(r, prefix), full));
+    return *suffix ? or_empty(r, ulna_arena_format(&r->arena, "%s#%s", full, suffix)) : full;
 }
 
 int64_t ulna_onnx_opset(ulna_onnx_reader *r, ulna_pb_bytes message, uint32_t number,

@@ -12,7 +12,8 @@ static bool recognise(const uint8_t *bytes, size_t size) {
     ulna_pb_cursor cursor = ulna_pb_open((ulna_pb_bytes){bytes, size});
     for (ulna_pb_field field; ulna_pb_next(&cursor, &field);) {
         bool is_number = field.number == MODEL_IR_VERSION || field.number == MODEL_VERSION;
-        if (field.number <= MODEL_OPSET && field.wire != (is_number ? ULNA_PB_VARINT : ULNA_PB_BYTES))
+        if (field.number <= MODEL_OPSET &&
+            field.wire != (is_number ? ULNA_PB_VARINT : ULNA_PB_BYTES))
             return false;
         if (field.number == MODEL_IR_VERSION)
             has_version = field.value >= OLDEST_IR_VERSION && field.value < IR_VERSION_LIMIT;
@@ -89,4 +90,14 @@ static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_err
     return r.b.status;
 }
 
-const ulna_format ulna_format_onnx = {.name = "onnx", .recognise = recognise, .import = import};
+static const char *operator_at(size_t index) {
+    const ulna_onnx_row *row = ulna_onnx_row_at(index);
+    return row ? row->name : NULL;
+}
+
+const ulna_format ulna_format_onnx = {
+    .name = "onnx",
+    .recognise = recognise,
+    .import = import,
+    .operator_at = operator_at,
+};

@@ -30,11 +30,12 @@ static void read_node(ulna_onnx_node *n, ulna_onnx_scope *scope) {
 static void find_arguments(ulna_onnx_node *n) {
     ulna_onnx_reader *r = n->reader;
     /* A model's own definition comes first, unless it claims to be one of ONNX's. */
-    bool is_defined = strchr(n->type, '.') && ulna_onnx_recall(&r->functions, n->type);
+    bool is_defined = strchr(n->type, ':') && ulna_onnx_recall(&r->functions, n->type);
     n->row = is_defined ? NULL : ulna_onnx_recall(&r->rows, n->type);
     size_t count = ulna_pb_count(n->message, NODE_INPUT);
-    size_t padding = !n->row ? 0 : n->row->max_inputs == ULNA_VARIADIC ? n->row->min_inputs + 2U
-                                                                       : n->row->max_inputs;
+    size_t padding = !n->row                               ? 0
+                     : n->row->max_inputs == ULNA_VARIADIC ? n->row->min_inputs + 2U
+                                                           : n->row->max_inputs;
     n->inputs = ulna_onnx_tensor_list(n, count + padding);
     n->arguments = ulna_onnx_allocate(n, count + padding, sizeof(ulna_onnx_value *));
     ulna_pb_cursor cursor = ulna_pb_open(n->message);
@@ -51,7 +52,7 @@ static void gather_inputs(ulna_onnx_node *n) {
 
 static void apply_row(ulna_onnx_node *n) {
     const ulna_onnx_row *row = n->row;
-    if (n->opset < 1 && !strchr(row->name, '.'))
+    if (n->opset < 1 && !strchr(row->name, ':'))
         ulna_onnx_invalid(n, "the model imports no opset of ONNX's own operators");
     for (size_t i = 0; i < row->min_inputs; i++)
         if (!n->arguments[i])
@@ -99,8 +100,7 @@ static void publish(ulna_onnx_node *n, size_t first_new_id) {
         if (tensor->id < first_new_id && tensor->is_constant)
             tensor = ulna_onnx_view_constant(b, tensor, tensor->type, tensor->shape, NULL);
         else if (tensor->id < first_new_id || tensor->is_input)
-            tensor = ULNA_BUILD_INTO(b, ulna_build_declare(b, tensor->type, NULL), ULNA_OP_BITCAST,
-                                     NULL, tensor);
+            tensor = reinterpret(b, tensor, tensor->type, NULL);
         if (tensor)
             b->status = ulna_tensor_rename(tensor, result->name, b->error);
         result->tensor = tensor;

@@ -34,7 +34,8 @@ static void visit_nodes(survey *s, ulna_pb_bytes message, uint32_t number) {
     ulna_onnx_reader *r = s->r;
     ulna_pb_cursor nodes = ulna_pb_open(message);
     for (ulna_pb_field node; ulna_onnx_next(r, &nodes, number, &node);) {
-        visit_operator(s, ulna_onnx_full_name(r, node.bytes, NODE_DOMAIN, NODE_TYPE, NODE_OVERLOAD));
+        visit_operator(s,
+                       ulna_onnx_full_name(r, node.bytes, NODE_DOMAIN, NODE_TYPE, NODE_OVERLOAD));
         ulna_pb_cursor attributes = ulna_pb_open(node.bytes);
         for (ulna_pb_field attribute; ulna_onnx_next(r, &attributes, NODE_ATTRIBUTE, &attribute);)
             visit_nested(s, ulna_onnx_field(r, attribute.bytes, ATTRIBUTE_GRAPH).bytes, GRAPH_NODE);

@@ -170,7 +170,8 @@ ulna_tensor *ulna_onnx_read_tensor(ulna_onnx_reader *r, ulna_pb_bytes message) {
 
 ulna_tensor *ulna_onnx_read_sparse_tensor(ulna_onnx_reader *r, ulna_pb_bytes message) {
     ulna_builder *b = &r->b;
-    ulna_tensor *values = ulna_onnx_read_tensor(r, ulna_onnx_field(r, message, SPARSE_VALUES).bytes);
+    ulna_tensor *values =
+        ulna_onnx_read_tensor(r, ulna_onnx_field(r, message, SPARSE_VALUES).bytes);
     ulna_tensor *indices =
         ulna_onnx_read_tensor(r, ulna_onnx_field(r, message, SPARSE_INDICES).bytes);
     ulna_shape shape = read_dims(r, message, SPARSE_DIMS);
@@ -209,8 +210,8 @@ ulna_tensor *ulna_onnx_read_input(ulna_onnx_reader *r, ulna_pb_bytes info) {
     ulna_pb_field tensor_type = ulna_onnx_field(r, type, TYPE_TENSOR);
     if (!tensor_type.number)
         ulna_onnx_fail(r, ULNA_ERROR_UNSUPPORTED, "it is not declared as a tensor");
-    desc.type =
-        ulna_onnx_element_type(r, (int64_t)ulna_onnx_field(r, tensor_type.bytes, TYPE_ELEMENT).value);
+    desc.type = ulna_onnx_element_type(
+        r, (int64_t)ulna_onnx_field(r, tensor_type.bytes, TYPE_ELEMENT).value);
     desc.shape = read_declared_shape(r, ulna_onnx_field(r, tensor_type.bytes, TYPE_SHAPE));
 
     ulna_tensor *input = NULL;

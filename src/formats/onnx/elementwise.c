@@ -1,0 +1,191 @@
+/* Arithmetic, logic and casts. */
+#include <float.h>
+
+#include "formats/onnx/quantisation.h"
+
+static ulna_tensor *lower_unary(ulna_onnx_node *n) {
+    return ulna_build_unary(n->b, (ulna_unary_kind)n->row->variant, n->inputs[0]);
+}
+
+static ulna_tensor *lower_binary(ulna_onnx_node *n) {
+    ulna_tensor *y = n->inputs[0];
+    for (size_t i = 1; i < n->input_count; i++)
+        y = ulna_build_binary(n->b, (ulna_binary_kind)n->row->variant, y, n->inputs[i]);
+    return y;
+}
+
+static ulna_tensor *lower_mul(ulna_onnx_node *n) {
+    ulna_tensor *product = ulna_onnx_dynamic_product(n);
+    return product ? product : lower_binary(n);
+}
+
+static ulna_tensor *lower_mean(ulna_onnx_node *n) {
+    return with_number(n->b, lower_binary(n), ULNA_BINARY_DIV, (double)n->input_count);
+}
+
+static ulna_tensor *lower_mod(ulna_onnx_node *n) {
+    ulna_binary_kind kind = ulna_onnx_flag(n, "fmod", false) ? ULNA_BINARY_REM : ULNA_BINARY_MOD;
+    return ulna_build_binary(n->b, kind, n->inputs[0], n->inputs[1]);
+}
+
+static ulna_tensor *lower_bit_shift(ulna_onnx_node *n) {
+    ulna_onnx_require(n, "direction");
+    bool is_right = ULNA_ONNX_CHOICE(n, "direction", "LEFT", "RIGHT");
+    return ulna_build_binary(n->b, is_right ? ULNA_BINARY_SHIFT_RIGHT : ULNA_BINARY_SHIFT_LEFT,
+                             n->inputs[0], n->inputs[1]);
+}
+
+static ulna_tensor *lower_where(ulna_onnx_node *n) {
+    return choose(n->b, n->inputs[0], n->inputs[1], n->inputs[2]);
+}
+
+static ulna_tensor *lower_is_inf(ulna_onnx_node *n) {
+    /* Nothing equals NaN. */
+    double low = ulna_onnx_flag(n, "detect_negative", true) ? -INFINITY : NAN;
+    double high = ulna_onnx_flag(n, "detect_positive", true) ? INFINITY : NAN;
+    ulna_tensor *x = widened(n->b, n->inputs[0]);
+    return ulna_build_binary(n->b, ULNA_BINARY_OR, with_number(n->b, x, ULNA_BINARY_EQUAL, low),
+                             with_number(n->b, x, ULNA_BINARY_EQUAL, high));
+}
+
+/* Log1p and Expm1, in float64. Near zero, where that would still lose digits, by their series. */
+static ulna_tensor *lower_near_one(ulna_onnx_node *n) {
+    ulna_builder *b = n->b;
+    bool is_log = n->row->variant == ULNA_UNARY_LOG;
+    ulna_tensor *x = ulna_build_cast(b, n->inputs[0], ULNA_FLOAT64);
+    ulna_tensor *far = is_log ? ulna_build_unary(b, ULNA_UNARY_LOG, plus(b, x, 1))
+                              : plus(b, ulna_build_unary(b, ULNA_UNARY_EXP, x), -1);
+    ulna_tensor *near = number_like(b, x, 0);
+    for (int k = 7; k >= 1; k--) {
+        double coefficient = is_log ? (k % 2 ? 1.0 : -1.0) / k : 1 / tgamma(k + 1);
+        near = multiply(b, x, plus(b, near, coefficient));
+    }
+    ulna_tensor *is_near =
+        with_number(b, ulna_build_unary(b, ULNA_UNARY_ABS, x), ULNA_BINARY_LESS, 0.01);
+    return cast_like(b, choose(b, is_near, near, far), n->inputs[0]);
+}
+
+/* Stores a bound that is absent, or a constant that a float holds exactly. */
+static bool is_float_bound(const ulna_tensor *bound, float *value) {
+    double real;
+    if (!bound)
+        return true;
+    if (!ulna_tensor_scalar(bound, &real) || !ulna_type_is_float(bound->type))
+        return false;
+    *value = (float)real;
+    return *value == real;
+}
+
+static ulna_tensor *lower_clip(ulna_onnx_node *n) {
+    ulna_tensor *x = n->inputs[0];
+    if (n->opset < 11)
+        return ulna_build_clamp(n->b, x, ulna_onnx_float(n, "min", -FLT_MAX),
+                                ulna_onnx_float(n, "max", FLT_MAX));
+    float low = -INFINITY, high = INFINITY;
+    if (ulna_type_is_float(x->type) && is_float_bound(n->inputs[1], &low) &&
+        is_float_bound(n->inputs[2], &high))
+        return ulna_build_clamp(n->b, x, low, high);
+    if (n->inputs[1])
+        x = ulna_build_binary(n->b, ULNA_BINARY_MAX, x, as_scalar(n->b, n->inputs[1]));
+    if (n->inputs[2])
+        x = ulna_build_binary(n->b, ULNA_BINARY_MIN, x, as_scalar(n->b, n->inputs[2]));
+    return x;
+}
+
+static ulna_tensor *lower_cast(ulna_onnx_node *n) {
+    /* These are for the 8-bit floats. */
+    ulna_onnx_skip(n, "saturate");
+    ulna_onnx_skip(n, "round_mode");
+    bool is_like = n->row->max_inputs == 2;
+    ulna_type type = is_like ? n->inputs[1]->type : ulna_onnx_type(n, "to", ULNA_TYPE_UNKNOWN);
+    return ulna_build_cast(n->b, n->inputs[0], type);
+}
+
+static ulna_tensor *lower_bit_cast(ulna_onnx_node *n) {
+    ulna_tensor *x = n->inputs[0];
+    ulna_type type = ulna_onnx_type(n, "to", ULNA_TYPE_UNKNOWN);
+    if (ulna_type_bits(type) != ulna_type_bits(x->type))
+        return ulna_onnx_invalid(n, "%s and %s differ in width", ulna_type_name(x->type),
+                                 ulna_type_name(type));
+    return reinterpret(n->b, x, type, NULL);
+}
+
+static ulna_tensor *lower_identity(ulna_onnx_node *n) {
+    return n->inputs[0];
+}
+
+static ulna_tensor *lower_dropout(ulna_onnx_node *n) {
+    ulna_tensor *x = n->inputs[0];
+    ulna_onnx_skip(n, "ratio");
+    ulna_onnx_skip(n, "seed");
+    ulna_onnx_skip(n, "is_test");
+    double is_training = 0;
+    if (n->inputs[2] && (!ulna_tensor_scalar(n->inputs[2], &is_training) || is_training))
+        return ulna_onnx_unsupported(n, "training_mode must be a constant false");
+    if (ulna_onnx_wants(n, 1))
+        n->outputs[1] =
+            broadcast(n->b, ulna_build_scalar(n->b, n->opset < 10 ? x->type : ULNA_BOOL, 1),
+                      shape_of(n->b, x));
+    return x;
+}
+
+const ulna_onnx_row ulna_onnx_elementwise_rows[] = {
+    {"Abs", lower_unary, 1, 1, ULNA_UNARY_ABS},
+    {"Acos", lower_unary, 1, 1, ULNA_UNARY_ACOS},
+    {"Acosh", lower_unary, 1, 1, ULNA_UNARY_ACOSH},
+    {"Add", lower_binary, 2, 2, ULNA_BINARY_ADD},
+    {"And", lower_binary, 2, 2, ULNA_BINARY_AND},
+    {"Asin", lower_unary, 1, 1, ULNA_UNARY_ASIN},
+    {"Asinh", lower_unary, 1, 1, ULNA_UNARY_ASINH},
+    {"Atan", lower_unary, 1, 1, ULNA_UNARY_ATAN},
+    {"Atanh", lower_unary, 1, 1, ULNA_UNARY_ATANH},
+    {"BitCast", lower_bit_cast, 1, 1, 0},
+    {"BitShift", lower_bit_shift, 2, 2, 0},
+    {"BitwiseAnd", lower_binary, 2, 2, ULNA_BINARY_AND},
+    {"BitwiseNot", lower_unary, 1, 1, ULNA_UNARY_NOT},
+    {"BitwiseOr", lower_binary, 2, 2, ULNA_BINARY_OR},
+    {"BitwiseXor", lower_binary, 2, 2, ULNA_BINARY_XOR},
+    {"Cast", lower_cast, 1, 1, 0},
+    {"CastLike", lower_cast, 2, 2, 0},
+    {"Ceil", lower_unary, 1, 1, ULNA_UNARY_CEIL},
+    {"Clip", lower_clip, 1, 3, 0},
+    {"Cos", lower_unary, 1, 1, ULNA_UNARY_COS},
+    {"Cosh", lower_unary, 1, 1, ULNA_UNARY_COSH},
+    {"Div", lower_binary, 2, 2, ULNA_BINARY_DIV},
+    {"Dropout", lower_dropout, 1, 3, 0},
+    {"Equal", lower_binary, 2, 2, ULNA_BINARY_EQUAL},
+    {"Erf", lower_unary, 1, 1, ULNA_UNARY_ERF},
+    {"Exp", lower_unary, 1, 1, ULNA_UNARY_EXP},
+    {"Expm1", lower_near_one, 1, 1, ULNA_UNARY_EXP},
+    {"Floor", lower_unary, 1, 1, ULNA_UNARY_FLOOR},
+    {"Greater", lower_binary, 2, 2, ULNA_BINARY_GREATER},
+    {"GreaterOrEqual", lower_binary, 2, 2, ULNA_BINARY_GREATER_EQUAL},
+    {"Identity", lower_identity, 1, 1, 0},
+    {"IsInf", lower_is_inf, 1, 1, 0},
+    {"IsNaN", lower_unary, 1, 1, ULNA_UNARY_IS_NAN},
+    {"Less", lower_binary, 2, 2, ULNA_BINARY_LESS},
+    {"LessOrEqual", lower_binary, 2, 2, ULNA_BINARY_LESS_EQUAL},
+    {"Log", lower_unary, 1, 1, ULNA_UNARY_LOG},
+    {"Log1p", lower_near_one, 1, 1, ULNA_UNARY_LOG},
+    {"Max", lower_binary, 1, ULNA_VARIADIC, ULNA_BINARY_MAX},
+    {"Mean", lower_mean, 1, ULNA_VARIADIC, ULNA_BINARY_ADD},
+    {"Min", lower_binary, 1, ULNA_VARIADIC, ULNA_BINARY_MIN},
+    {"Mod", lower_mod, 2, 2, 0},
+    {"Mul", lower_mul, 2, 2, ULNA_BINARY_MUL},
+    {"Neg", lower_unary, 1, 1, ULNA_UNARY_NEG},
+    {"Not", lower_unary, 1, 1, ULNA_UNARY_NOT},
+    {"Or", lower_binary, 2, 2, ULNA_BINARY_OR},
+    {"Pow", lower_binary, 2, 2, ULNA_BINARY_POW},
+    {"Reciprocal", lower_unary, 1, 1, ULNA_UNARY_RECIPROCAL},
+    {"Round", lower_unary, 1, 1, ULNA_UNARY_ROUND},
+    {"Sign", lower_unary, 1, 1, ULNA_UNARY_SIGN},
+    {"Sin", lower_unary, 1, 1, ULNA_UNARY_SIN},
+    {"Sinh", lower_unary, 1, 1, ULNA_UNARY_SINH},
+    {"Sqrt", lower_unary, 1, 1, ULNA_UNARY_SQRT},
+    {"Sub", lower_binary, 2, 2, ULNA_BINARY_SUB},
+    {"Sum", lower_binary, 1, ULNA_VARIADIC, ULNA_BINARY_ADD},
+    {"Tan", lower_unary, 1, 1, ULNA_UNARY_TAN},
+    {"Where", lower_where, 3, 3, 0},
+    {"Xor", lower_binary, 2, 2, ULNA_BINARY_XOR},
+    {0},
+};

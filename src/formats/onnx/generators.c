@@ -1,0 +1,152 @@
+/* Operators that make tensors: constants, ranges and random numbers. */
+#include "formats/onnx/lowering.h"
+
+static ulna_tensor *lower_constant(ulna_onnx_node *n) {
+    ulna_builder *b = n->b;
+    if (ulna_onnx_has(n, "value_float"))
+        return ulna_build_scalar(b, ULNA_FLOAT32, ulna_onnx_float(n, "value_float", 0));
+    if (ulna_onnx_has(n, "value_int"))
+        return ulna_build_constant(b, ULNA_INT64, (ulna_shape){0},
+                                   &(int64_t){ulna_onnx_int64(n, "value_int", 0)});
+    if (ulna_onnx_has(n, "value_floats"))
+        return ulna_onnx_floats(n, "value_floats");
+    if (ulna_onnx_has(n, "value_ints"))
+        return ulna_onnx_ints(n, "value_ints");
+    if (n->attribute_count == 0)
+        ulna_onnx_require(n, "value");
+    return ulna_onnx_tensor(n, ulna_onnx_has(n, "value") ? "value" : "sparse_value");
+}
+
+static ulna_tensor *lower_constant_of_shape(ulna_onnx_node *n) {
+    ulna_tensor *value = ulna_onnx_tensor(n, "value");
+    return value ? broadcast(n->b, as_scalar(n->b, value), n->inputs[0])
+                 : zeros(n->b, ULNA_FLOAT32, n->inputs[0]);
+}
+
+static ulna_tensor *lower_range(ulna_onnx_node *n) {
+    ulna_builder *b = n->b;
+    ulna_onnx_skip(n, "stash_type");
+    return ULNA_BUILD(b, ULNA_OP_RANGE, NULL, as_scalar(b, n->inputs[0]),
+                      as_scalar(b, n->inputs[1]), as_scalar(b, n->inputs[2]));
+}
+
+/* For each place in the last two axes: its column less its row. */
+static ulna_tensor *diagonals(ulna_builder *b, ulna_tensor *x) {
+    ulna_tensor *rows = unsqueeze(b, ulna_onnx_range(b, 0, dimension(b, x, -2)), 1);
+    return subtract(b, ulna_onnx_range(b, 0, dimension(b, x, -1)), rows);
+}
+
+static ulna_tensor *lower_eye_like(ulna_onnx_node *n) {
+    ulna_tensor *x = n->inputs[0];
+    ulna_tensor *is_one = ulna_build_binary(n->b, ULNA_BINARY_EQUAL, diagonals(n->b, x),
+                                            ULNA_INTEGERS(n->b, ulna_onnx_int64(n, "k", 0)));
+    return ulna_build_cast(n->b, is_one, ulna_onnx_type(n, "dtype", x->type));
+}
+
+static ulna_tensor *lower_trilu(ulna_onnx_node *n) {
+    ulna_builder *b = n->b;
+    ulna_binary_kind side =
+        ulna_onnx_flag(n, "upper", true) ? ULNA_BINARY_GREATER_EQUAL : ULNA_BINARY_LESS_EQUAL;
+    ulna_tensor *k = as_scalar(b, n->inputs[1] ? n->inputs[1] : ULNA_INTEGERS(b, 0));
+    return zero_unless(b, ulna_build_binary(b, side, diagonals(b, n->inputs[0]), k), n->inputs[0]);
+}
+
+/* Random numbers. Each node hashes a count that it keeps in a variable, so every run gives new
+ * numbers, and every session the same series. */
+
+static ulna_tensor *with_word(ulna_builder *b, ulna_tensor *x, ulna_binary_kind kind,
+                              uint64_t word) {
+    return ulna_build_binary(b, kind, x,
+                             ulna_build_constant(b, ULNA_UINT64, (ulna_shape){0}, &word));
+}
+
+/* SplitMix64. */
+static ulna_tensor *hash(ulna_builder *b, ulna_tensor *x) {
+    static const struct {
+        uint64_t factor, shift;
+    } rounds[] = {{0x9e3779b97f4a7c15U, 30}, {0xbf58476d1ce4e5b9U, 27}, {0x94d049bb133111ebU, 31}};
+    for (size_t i = 0; i < ULNA_COUNT_OF(rounds); i++) {
+        x = with_word(b, x, ULNA_BINARY_MUL, rounds[i].factor);
+        x = ulna_build_binary(b, ULNA_BINARY_XOR, x,
+                              with_word(b, x, ULNA_BINARY_SHIFT_RIGHT, rounds[i].shift));
+    }
+    return x;
+}
+
+static ulna_tensor *random_words(const ulna_onnx_node *n, ulna_tensor *shape) {
+    ulna_builder *b = n->b;
+    float seed = ulna_onnx_float(n, "seed", -1 - (float)b->graph->module->variable_count);
+    uint32_t seed_bits;
+    memcpy(&seed_bits, &seed, sizeof seed);
+    uint64_t start = (uint64_t)seed_bits << 32;
+    ulna_tensor_desc desc = {sizeof desc, b->name, ULNA_UINT64, .data = &start};
+    ulna_variable_attrs state = {0};
+    if (b->status == ULNA_OK)
+        b->status = ulna_graph_add_variable(b->graph, &desc, &state.variable, b->error);
+
+    ulna_tensor *first =
+        ulna_build_node(b, ULNA_OP_READ_VARIABLE, &state, NULL, 0, (ulna_tensor *[]){NULL}, 1);
+    ulna_tensor *count = reduce(b, ULNA_REDUCE_PRODUCT, shape, NULL, false);
+    ulna_tensor *next = add(b, first, cast_like(b, count, first));
+    ulna_build_node(b, ULNA_OP_ASSIGN_VARIABLE, &state, &next, 1, NULL, 0);
+    ulna_tensor *counts = add(b, first, cast_like(b, ulna_onnx_range(b, 0, count), first));
+    return reshape(b, hash(b, counts), shape);
+}
+
+/* 24 bits of each word, as a float32 in [0, 1). */
+static ulna_tensor *fraction(ulna_builder *b, ulna_tensor *words, uint64_t shift) {
+    ulna_tensor *bits = with_word(b, with_word(b, words, ULNA_BINARY_SHIFT_RIGHT, shift),
+                                  ULNA_BINARY_AND, (1U << 24) - 1);
+    return times(b, ulna_build_cast(b, bits, ULNA_FLOAT32), 0x1p-24);
+}
+
+static ulna_tensor *uniform(const ulna_onnx_node *n, ulna_tensor *words) {
+    double low = ulna_onnx_float(n, "low", 0), high = ulna_onnx_float(n, "high", 1);
+    return plus(n->b, times(n->b, fraction(n->b, words, 0), high - low), low);
+}
+
+/* Box and Muller's transform. */
+static ulna_tensor *normal(const ulna_onnx_node *n, ulna_tensor *words) {
+    ulna_builder *b = n->b;
+    ulna_tensor *log = ulna_build_unary(b, ULNA_UNARY_LOG, plus(b, fraction(b, words, 0), 0x1p-24));
+    ulna_tensor *radius = ulna_build_unary(b, ULNA_UNARY_SQRT, times(b, log, -2));
+    ulna_tensor *angle = times(b, fraction(b, words, 32), 2 * M_PI);
+    ulna_tensor *y = multiply(b, radius, ulna_build_unary(b, ULNA_UNARY_COS, angle));
+    return plus(b, times(b, y, ulna_onnx_float(n, "scale", 1)), ulna_onnx_float(n, "mean", 0));
+}
+
+enum {
+    UNIFORM,
+    NORMAL,
+};
+
+static ulna_tensor *lower_random(ulna_onnx_node *n) {
+    ulna_tensor *like = n->row->max_inputs > 0 ? n->inputs[0] : NULL;
+    if (!like)
+        ulna_onnx_require(n, "shape");
+    ulna_tensor *words = random_words(n, like ? shape_of(n->b, like) : ulna_onnx_ints(n, "shape"));
+    ulna_tensor *y = n->row->variant == NORMAL ? normal(n, words) : uniform(n, words);
+    return ulna_build_cast(n->b, y, ulna_onnx_type(n, "dtype", type_of(like)));
+}
+
+static ulna_tensor *lower_bernoulli(ulna_onnx_node *n) {
+    ulna_builder *b = n->b;
+    ulna_tensor *chance = widened(b, n->inputs[0]);
+    ulna_tensor *draw = cast_like(b, fraction(b, random_words(n, shape_of(b, chance)), 0), chance);
+    return ulna_build_cast(b, ulna_build_binary(b, ULNA_BINARY_LESS, draw, chance),
+                           ulna_onnx_type(n, "dtype", n->inputs[0]->type));
+}
+
+const ulna_onnx_row ulna_onnx_generator_rows[] = {
+    {"Bernoulli", lower_bernoulli, 1, 1, 0},
+    {"Constant", lower_constant, 0, 0, 0},
+    {"ConstantOfShape", lower_constant_of_shape, 1, 1, 0},
+    {"EyeLike", lower_eye_like, 1, 1, 0},
+    {"RandomNormal", lower_random, 0, 0, NORMAL},
+    {"RandomNormalLike", lower_random, 1, 1, NORMAL},
+    {"RandomUniform", lower_random, 0, 0, UNIFORM},
+    {"RandomUniformLike", lower_random, 1, 1, UNIFORM},
+    {"Range", lower_range, 3, 3, 0},
+    {"Trilu", lower_trilu, 1, 2, 0},
+    {0},
+};

@@ -1,0 +1,175 @@
+/* Products of integers, and of floats with integer weights. */
+#include "formats/onnx/quantisation.h"
+#include "formats/onnx/subgraph.h"
+#include "formats/onnx/window.h"
+
+static bool is_conv(const ulna_onnx_node *n) {
+    return strcmp(n->row->name, "ConvInteger") == 0;
+}
+
+/* The axis of the weights that may have several zero points or scales. */
+static int32_t weights_axis(const ulna_onnx_node *n) {
+    return is_conv(n) ? 0 : -1;
+}
+
+static ulna_tensor *product(const ulna_onnx_node *n, ulna_tensor *x, ulna_tensor *weights,
+                            ulna_tensor *bias, ulna_dynamic_range range) {
+    if (is_conv(n))
+        return ulna_onnx_conv(n, x, weights, bias, range, NULL);
+    return ULNA_BUILD(n->b, ULNA_OP_MATMUL, &(ulna_matmul_attrs){.dynamic_range = range}, x,
+                      weights, bias);
+}
+
+static ulna_tensor *centred(const ulna_onnx_node *n, size_t slot, int32_t axis) {
+    ulna_tensor *x = ulna_build_cast(n->b, n->inputs[slot], ULNA_INT32);
+    ulna_tensor *zero_point =
+        ulna_onnx_align(n, n->inputs[slot + 2], x, &(ulna_onnx_encoding){.axis = axis});
+    return zero_point ? subtract(n->b, x, cast_like(n->b, zero_point, x)) : x;
+}
+
+static ulna_tensor *lower_integer_product(ulna_onnx_node *n) {
+    return product(n, centred(n, 0, -2), centred(n, 1, weights_axis(n)), NULL, ULNA_DYNAMIC_NONE);
+}
+
+/* Dynamic quantisation. ONNX Runtime's quantiser writes a product as
+ *
+ *     q, step, zero = DynamicQuantizeLinear(x)
+ *     y = Cast(MatMulInteger(q, weights, zero, weights_zero)) * (step * weights_scale)
+ */
+
+static const ulna_onnx_node *made_by(const ulna_onnx_value *value, const char *name, size_t index) {
+    const ulna_onnx_node *producer = value ? value->producer : NULL;
+    bool matches = producer && producer->row && strcmp(producer->row->name, name) == 0;
+    return matches && value->index == index ? producer : NULL;
+}
+
+static const ulna_onnx_node *integer_product_under(const ulna_onnx_value *value) {
+    const ulna_onnx_node *cast = made_by(value, "Cast", 0);
+    if (!cast || type_of(value->tensor) != ULNA_FLOAT32)
+        return NULL;
+    const ulna_onnx_node *matmul = made_by(cast->arguments[0], "MatMulInteger", 0);
+    return matmul ? matmul : made_by(cast->arguments[0], "ConvInteger", 0);
+}
+
+/* What the quantiser's step is multiplied by, or NULL. */
+static ulna_tensor *factor_of_step(const ulna_onnx_value *value, const ulna_onnx_node *quantiser) {
+    const ulna_onnx_node *mul = made_by(value, "Mul", 0);
+    for (size_t side = 0; mul && side < 2; side++)
+        if (made_by(mul->arguments[side], "DynamicQuantizeLinear", 1) == quantiser)
+            return mul->inputs[!side];
+    return NULL;
+}
+
+static ulna_tensor *match_dynamic_product(const ulna_onnx_node *mul, size_t side) {
+    const ulna_onnx_node *n = integer_product_under(mul->arguments[side]);
+    const ulna_onnx_node *quantiser =
+        n ? made_by(n->arguments[0], "DynamicQuantizeLinear", 0) : NULL;
+    if (!quantiser || made_by(n->arguments[2], "DynamicQuantizeLinear", 2) != quantiser)
+        return NULL;
+    ulna_tensor *weights = n->inputs[1];
+    ulna_onnx_encoding encoding = {factor_of_step(mul->arguments[!side], quantiser), n->inputs[3],
+                                   .axis = weights_axis(n)};
+    /* A vector of scales meets the result's last axis, which only in a matrix is the weights'. */
+    bool is_matrix = !is_conv(n) && weights->shape.rank == 2;
+    if (!weights->is_constant || !ulna_onnx_is_static(&encoding, is_matrix ? weights : NULL) ||
+        encoding.scale->shape.rank > 1)
+        return NULL;
+    return product(n, ulna_onnx_bring(mul, quantiser->inputs[0]),
+                   ulna_onnx_attach(mul, weights, &encoding), NULL, ULNA_DYNAMIC_TENSOR);
+}
+
+ulna_tensor *ulna_onnx_dynamic_product(const ulna_onnx_node *mul) {
+    ulna_tensor *y = match_dynamic_product(mul, 0);
+    return y ? y : match_dynamic_product(mul, 1);
+}
+
+/* The same as ONNX Runtime's optimiser fuses it. */
+
+static ulna_tensor *lower_dynamic_quantize_matmul(ulna_onnx_node *n) {
+    ulna_onnx_encoding encoding = {n->inputs[2], n->inputs[3], .axis = -1};
+    if (!ulna_onnx_is_static(&encoding, n->inputs[1]))
+        return ulna_onnx_unsupported(n,
+                                     "the weights' scale and zero point must be constant vectors");
+    return product(n, n->inputs[0], ulna_onnx_attach(n, n->inputs[1], &encoding), n->inputs[4],
+                   ULNA_DYNAMIC_TENSOR);
+}
+
+static ulna_tensor *lower_matmul_integer_to_float(ulna_onnx_node *n) {
+    ulna_onnx_encoding left = {n->inputs[2], n->inputs[4], .axis = -2};
+    ulna_onnx_encoding right = {n->inputs[3], n->inputs[5], .axis = -1};
+    const ulna_onnx_node *quantiser = made_by(n->arguments[0], "DynamicQuantizeLinear", 0);
+    if (quantiser && made_by(n->arguments[2], "DynamicQuantizeLinear", 1) == quantiser &&
+        made_by(n->arguments[4], "DynamicQuantizeLinear", 2) == quantiser &&
+        ulna_onnx_is_static(&right, n->inputs[1]))
+        return product(n, ulna_onnx_bring(n, quantiser->inputs[0]),
+                       ulna_onnx_attach(n, n->inputs[1], &right), n->inputs[6],
+                       ULNA_DYNAMIC_TENSOR);
+    ulna_type type = left.scale->type;
+    return product(n, ulna_onnx_dequantise(n, n->inputs[0], &left, type),
+                   ulna_onnx_dequantise(n, n->inputs[1], &right, type), n->inputs[6],
+                   ULNA_DYNAMIC_NONE);
+}
+
+/* Weights in blocks */
+
+/* The bytes of a constant as a matrix of `type`. */
+static ulna_tensor *as_matrix(const ulna_onnx_node *n, size_t slot, ulna_type type, int64_t rows,
+                              int64_t columns) {
+    const ulna_tensor *x = n->inputs[slot];
+    if (!x->is_constant)
+        return ulna_onnx_unsupported(n, "input %zu must be a constant", slot);
+    ulna_shape shape = {2, {rows, columns}};
+    int64_t count = ulna_shape_count(&shape);
+    if (count < 0 || count > INT64_MAX / 64 ||
+        ulna_type_bytes(type, count) != ulna_tensor_value(x).size)
+        return ulna_onnx_invalid(n, "input %zu is %s%s, which does not hold %s%s", slot,
+                                 ulna_type_name(x->type), ulna_shape_text(&x->shape).text,
+                                 ulna_type_name(type), ulna_shape_text(&shape).text);
+    return ulna_onnx_view_constant(n->b, x, type, shape, NULL);
+}
+
+/* They are packed like the weights, and each row fills its last byte. */
+static ulna_tensor *block_zero_points(const ulna_onnx_node *n, ulna_type type, int64_t rows,
+                                      int64_t blocks) {
+    if (!n->inputs[3])
+        return ulna_build_scalar(n->b, ULNA_INT32, type == ULNA_UINT4 ? 8 : 128);
+    if (n->inputs[3]->type != ULNA_UINT8)
+        return ulna_onnx_unsupported(n, "zero points of %s are not supported",
+                                     ulna_type_name(n->inputs[3]->type));
+    ulna_tensor *padded =
+        as_matrix(n, 3, type, rows, ulna_round_up(blocks, type == ULNA_UINT4 ? 2 : 1));
+    padded = ulna_onnx_computed_now(n->b, ulna_build_cast(n->b, padded, ULNA_UINT8));
+    return ulna_onnx_computed_now(n->b, slice(n->b, padded, 1, 0, blocks));
+}
+
+static ulna_tensor *lower_matmul_n_bits(ulna_onnx_node *n) {
+    ulna_builder *b = n->b;
+    int32_t depth = ulna_onnx_positive(n, "K"), rows = ulna_onnx_positive(n, "N");
+    int32_t block_size = ulna_onnx_positive(n, "block_size"), bits = ulna_onnx_int(n, "bits", 4);
+    ulna_onnx_skip(n, "accuracy_level"); /* the least that is acceptable */
+    if (bits != 4 && bits != 8)
+        return ulna_onnx_unsupported(n, "weights of %d bits are not supported", bits);
+    if (n->inputs[4])
+        return ulna_onnx_unsupported(n, "the input g_idx is not supported");
+
+    ulna_type type = bits == 4 ? ULNA_UINT4 : ULNA_UINT8;
+    int64_t blocks = ulna_divide_up(depth, block_size), padded_depth = blocks * block_size;
+    ulna_tensor *weights = as_matrix(n, 1, type, rows, padded_depth);
+    ulna_onnx_encoding encoding = {as_matrix(n, 2, n->inputs[2]->type, rows, blocks),
+                                   block_zero_points(n, type, rows, blocks), 1, block_size};
+    ulna_tensor *x = n->inputs[0];
+    if (padded_depth > depth)
+        x = ulna_onnx_pad(b, x, ULNA_PAD_CONSTANT, ULNA_INTEGERS(b, -1), ULNA_INTEGERS(b, 0),
+                          ULNA_INTEGERS(b, padded_depth - depth), NULL);
+    return ULNA_BUILD(b, ULNA_OP_MATMUL, &(ulna_matmul_attrs){.transpose_b = true}, x,
+                      ulna_onnx_attach(n, weights, &encoding), n->inputs[5]);
+}
+
+const ulna_onnx_row ulna_onnx_integer_product_rows[] = {
+    {"ConvInteger", lower_integer_product, 2, 4, 0},
+    {"MatMulInteger", lower_integer_product, 2, 4, 0},
+    {"com.microsoft:DynamicQuantizeMatMul", lower_dynamic_quantize_matmul, 3, 5, 0},
+    {"com.microsoft:MatMulIntegerToFloat", lower_matmul_integer_to_float, 4, 7, 0},
+    {"com.microsoft:MatMulNBits", lower_matmul_n_bits, 3, 6, 0},
+    {0},
+};

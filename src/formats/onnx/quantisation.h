@@ -1,0 +1,36 @@
+/* ONNX's integers are plain, with scales and zero points beside them; Ulna's carry their own. */
+#ifndef ULNA_FORMATS_ONNX_QUANTISATION_H
+#define ULNA_FORMATS_ONNX_QUANTISATION_H
+
+#include "formats/onnx/lowering.h"
+
+/* What integers mean. With more than one scale, `axis` and `block_size` are as in ulna_quant. */
+typedef struct ulna_onnx_encoding {
+    ulna_tensor *scale;
+    ulna_tensor *zero_point; /* may be NULL */
+    int32_t axis;
+    int32_t block_size;
+} ulna_onnx_encoding;
+
+/* Can a tensor carry it? `x` is one of the right shape, or NULL for an encoding per tensor. */
+bool ulna_onnx_is_static(const ulna_onnx_encoding *encoding, const ulna_tensor *x);
+/* For a static encoding: x with it attached, and a declared output that has it. */
+ulna_tensor *ulna_onnx_attach(const ulna_onnx_node *n, ulna_tensor *x,
+                              const ulna_onnx_encoding *encoding);
+ulna_tensor *ulna_onnx_declare_encoded(const ulna_onnx_node *n, ulna_type type,
+                                       const ulna_onnx_encoding *encoding);
+
+/* For any encoding. Both kinds of integers here are plain. */
+ulna_tensor *ulna_onnx_dequantise(const ulna_onnx_node *n, ulna_tensor *x,
+                                  const ulna_onnx_encoding *encoding, ulna_type type);
+ulna_tensor *ulna_onnx_quantise(const ulna_onnx_node *n, ulna_tensor *x,
+                                const ulna_onnx_encoding *encoding, ulna_type type);
+/* A scale or zero point, shaped to broadcast to x. */
+ulna_tensor *ulna_onnx_align(const ulna_onnx_node *n, ulna_tensor *parameter, ulna_tensor *x,
+                             const ulna_onnx_encoding *encoding);
+
+/* If this Mul scales the integer product of a dynamically quantised tensor, gives the whole as one
+ * product, and otherwise NULL (integer_products.c). */
+ulna_tensor *ulna_onnx_dynamic_product(const ulna_onnx_node *mul);
+
+#endif
