@@ -133,38 +133,14 @@ static bool can_scale_weights(const ulna_node *product) {
            (ulna_tensor_sole_user(weights) || ulna_shape_count(&weights->shape) <= SMALL_WEIGHTS);
 }
 
-/* The product that makes `x` for it alone, perhaps through a reshape. */
-static const ulna_node *product_behind(const ulna_tensor *x) {
-    const ulna_node *producer = ulna_private_producer(x);
-    if (ulna_is_reshape(producer))
-        producer = ulna_private_producer(producer->inputs[0]);
-    return ulna_is_product(producer) ? producer : NULL;
-}
-
-/* Replaces `node`, which reads `x`, by an operator, followed by the reshape that made `x`, if
- * any did. */
-static bool replace_ahead_of_reshape(ulna_rewriter *r, ulna_node *node, const ulna_tensor *x,
-                                     const ulna_node *model, ulna_tensor *const *inputs) {
-    const ulna_node *reshape = x->producer;
-    r->b.name = model->name;
-    if (!ulna_is_reshape(reshape))
-        return ulna_replace_node(r, node, model->op, model->attrs, inputs, model->input_count);
-    ulna_tensor *y = ulna_declare_like(r, node->outputs[0]);
-    ulna_build_node(&r->b, model->op, model->attrs, inputs, model->input_count, &y, 1);
-    r->b.name = reshape->name;
-    return ULNA_REPLACE(r, node, reshape->op, reshape->attrs, y, reshape->inputs[1]);
-}
-
 static bool fold_into_product(ulna_rewriter *r, ulna_node *node, const channel_map *map) {
-    const ulna_node *product = product_behind(map->x);
-    if (!product || product->inputs[1]->shape.rank < 2 || !ulna_is_float(map->x) ||
+    const ulna_node *product = ulna_private_producer(map->x);
+    if (!ulna_is_product(product) || product->inputs[1]->shape.rank < 2 || !ulna_is_float(map->x) ||
         map->x->type == ULNA_FLOAT64 || !ulna_same_encoding(map->x, node->outputs[0]))
         return false;
     const ulna_tensor *old_bias = product->inputs[2];
     int64_t channels = ulna_shape_last(&product->outputs[0]->shape);
-    if (channels <= 0 || channels > r->allowance->elements ||
-        (map->constant && channels != ulna_shape_last(&map->x->shape)) ||
-        (old_bias && !old_bias->is_constant))
+    if (channels <= 0 || channels > r->allowance->elements || (old_bias && !old_bias->is_constant))
         return false;
     bool scales_any = false;
     bool shifts_any = false;
@@ -191,17 +167,11 @@ static bool fold_into_product(ulna_rewriter *r, ulna_node *node, const channel_m
     }
     if (scales_any)
         inputs[1] = scale_weights(r, product, scales);
-    return replace_ahead_of_reshape(r, node, map->x, product, inputs);
+    r->b.name = product->name;
+    return ulna_replace_node(r, node, product->op, product->attrs, inputs, product->input_count);
 }
 
 bool ulna_fold_affine(ulna_rewriter *r, ulna_node *node) {
     channel_map map;
-    if (match_channel_map(node, &map))
-        return fold_into_product(r, node, &map);
-    /* An activation goes next to its product, where a back end can fuse the two. */
-    const ulna_tensor *x = node->op == ULNA_OP_UNARY ? node->inputs[0] : NULL;
-    if (!x || !ulna_is_reshape(x->producer) || !product_behind(x) ||
-        node->outputs[0]->quant.count > 1)
-        return false;
-    return replace_ahead_of_reshape(r, node, x, node, (ulna_tensor *[]){x->producer->inputs[0]});
+    return match_channel_map(node, &map) && fold_into_product(r, node, &map);
 }

@@ -25,9 +25,10 @@ static ulna_rule *const *const passes[] = {
 
     /* Before a scale or a mask is taken for a product's weights or bias. */
     RULES(ulna_fold_weights, ulna_recognise_attention),
-    RULES(ulna_fold_weights, ulna_simplify_window, ulna_fold_affine, ulna_fold_quantisation),
     RULES(ulna_fold_weights, ulna_transpose_to_reshape, ulna_absorb_matrix_transposes,
-          ulna_share_expression),
+          ulna_sink_reshape, ulna_simplify_window, ulna_fold_affine, ulna_fold_quantisation),
+    RULES(ulna_fold_weights, ulna_skip_pixels),
+    RULES(ulna_share_expression),
 };
 
 static void drop_unused_constants(const ulna_graph *graph) {

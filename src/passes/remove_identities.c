@@ -29,9 +29,9 @@ static bool resizes_nothing(const ulna_rewriter *r, const ulna_node *node) {
     if (attrs->coordinates == ULNA_COORDINATES_CROP ||
         attrs->coordinates == ULNA_COORDINATES_PIXEL_CENTER)
         return false;
-    if (node->inputs[2])
-        return ulna_is_filled_with(node->inputs[2], 1);
-    return ulna_same_dimensions(r, node->inputs[0], node->outputs[0]);
+    if (node->inputs[2] && !ulna_is_filled_with(node->inputs[2], 1))
+        return false;
+    return !node->inputs[1] || ulna_same_dimensions(r, node->inputs[0], node->outputs[0]);
 }
 
 /* Does the clamp let through everything that its type can hold? */

@@ -36,5 +36,9 @@ ulna_rule ulna_sink_transposes, ulna_permute_region;
 ulna_rule ulna_lower_batch_norm, ulna_fold_affine;
 /* simplify_windows.c */
 ulna_rule ulna_simplify_window;
+/* sink_reshapes.c */
+ulna_rule ulna_sink_reshape;
+/* skip_pixels.c */
+ulna_rule ulna_skip_pixels;
 
 #endif

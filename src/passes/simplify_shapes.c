@@ -4,21 +4,12 @@
 #include "passes/support/match.h"
 #include "passes/support/order.h"
 
-static bool reshape_from(ulna_rewriter *r, ulna_node *node, ulna_tensor *x) {
-    const ulna_tensor *y = node->outputs[0];
-    if (x->shape.rank == ULNA_UNKNOWN || y->shape.rank == ULNA_UNKNOWN || x->quant.count > 1)
-        return false;
-    ulna_extents wanted = ulna_dimensions(r, y);
-    ulna_tensor *target = ulna_build_target(r, x, &wanted);
-    return target && ULNA_REPLACE(r, node, ULNA_OP_RESHAPE, &(ulna_reshape_attrs){true}, x, target);
-}
-
 static bool simplify_reshape(ulna_rewriter *r, ulna_node *node) {
     const ulna_node *earlier = node->inputs[0]->producer;
-    if (ulna_is_reshape(earlier) && reshape_from(r, node, earlier->inputs[0]))
+    if (ulna_is_reshape(earlier) && ulna_replace_by_reshape(r, node, earlier->inputs[0]))
         return true;
     return node->op == ULNA_OP_RESHAPE && !node->inputs[1]->is_constant &&
-           reshape_from(r, node, node->inputs[0]);
+           ulna_replace_by_reshape(r, node, node->inputs[0]);
 }
 
 /* Asking for a tensor's shape should not be what keeps it alive, or stands in a pattern's way. */

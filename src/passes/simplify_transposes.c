@@ -22,10 +22,8 @@ bool ulna_transpose_to_reshape(ulna_rewriter *r, ulna_node *node) {
         ulna_order_moves_data(order, &node->inputs[0]->shape))
         return false;
     ulna_tensor *x = node->inputs[0];
-    ulna_extents wanted = ulna_dimensions(r, node->outputs[0]);
-    ulna_tensor *target = ulna_build_target(r, x, &wanted);
-    if (target)
-        return ULNA_REPLACE(r, node, ULNA_OP_RESHAPE, &(ulna_reshape_attrs){true}, x, target);
+    if (ulna_replace_by_reshape(r, node, x))
+        return true;
 
     int64_t old_places[ULNA_MAX_RANK] = {0};
     int64_t new_places[ULNA_MAX_RANK] = {0};
@@ -106,11 +104,6 @@ bool ulna_sink_transpose_past_reshape(ulna_rewriter *r, ulna_node *node) {
     }
     if (!ulna_order_is_identity(sunk) && !ulna_private_producer(node->inputs[0]))
         return false;
-    ulna_tensor *x = transpose->inputs[0];
-    ulna_tensor *target = ulna_build_target(r, x, &wanted);
-    if (!target)
-        return false;
-    ulna_tensor *reshaped =
-        ULNA_BUILD(&r->b, ULNA_OP_RESHAPE, &(ulna_reshape_attrs){true}, x, target);
-    return ulna_replace_by_transpose(r, node, reshaped, sunk);
+    ulna_tensor *reshaped = ulna_build_reshape(r, transpose->inputs[0], &wanted);
+    return reshaped && ulna_replace_by_transpose(r, node, reshaped, sunk);
 }

@@ -1,50 +1,15 @@
 /* Lets convolutions and pools do their own padding and dilation. */
 #include <math.h>
 
-#include "ops/window/geometry.h"
 #include "passes/rules.h"
 #include "passes/support/match.h"
-
-/* Far above any real padding or dilation, and safe to add up in an attribute. */
-#define LARGEST_STEP (1 << 20)
-
-static int spatial_rank(const ulna_node *node) {
-    return node->inputs[0]->shape.rank - 2;
-}
-
-/* Spells out automatic padding, which takes known dimensions. */
-static bool make_explicit(const ulna_node *node, ulna_window *window) {
-    if (window->padding == ULNA_PADDING_EXPLICIT)
-        return true;
-    ulna_shape input = node->inputs[0]->shape;
-    ulna_shape output = node->outputs[0]->shape;
-    const ulna_shape *weights = node->op == ULNA_OP_POOL ? NULL : &node->inputs[1]->shape;
-    input.dims[0] = output.dims[0] = 1;
-    if (!ulna_shape_is_known(&input) || !ulna_shape_is_known(&output) ||
-        (weights && !ulna_shape_is_known(weights)))
-        return false;
-    ulna_window_geometry geometry = ulna_window_geometry_of(node, &input, weights, &output);
-    for (int i = 0; i < spatial_rank(node); i++) {
-        const ulna_window_axis *axis = &geometry.axes[3 - spatial_rank(node) + i];
-        window->pads_before[i] = (int32_t)ulna_min(axis->pad_before, LARGEST_STEP);
-        window->pads_after[i] = (int32_t)ulna_min(axis->pad_after, LARGEST_STEP);
-    }
-    window->padding = ULNA_PADDING_EXPLICIT;
-    return true;
-}
-
-static bool has_padding(const ulna_window *window, int rank) {
-    for (int i = 0; i < rank; i++)
-        if (window->pads_before[i] != 0 || window->pads_after[i] != 0)
-            return true;
-    return false;
-}
+#include "passes/support/windows.h"
 
 /* Adds `amounts`, which are pairs of before and after, to an explicit padding. */
 static bool add_padding(ulna_window *window, int rank, const int64_t *amounts) {
     for (int i = 0; i < 2 * rank; i++) {
         int32_t *pad = i % 2 ? &window->pads_after[i / 2] : &window->pads_before[i / 2];
-        if (amounts[i] < 0 || amounts[i] >= LARGEST_STEP - (int64_t)*pad)
+        if (amounts[i] < 0 || amounts[i] >= ULNA_LARGEST_STEP - (int64_t)*pad)
             return false;
         *pad += (int32_t)amounts[i];
     }
@@ -58,7 +23,7 @@ static const ulna_node *match_pad(const ulna_node *node, ulna_list *pads, double
     if (!pad || ((const ulna_pad_attrs *)pad->attrs)->mode != ULNA_PAD_CONSTANT ||
         !ulna_same_encoding(pad->inputs[0], pad->outputs[0]) || pad->inputs[0]->quant.count > 1 ||
         (pad->inputs[2] && !ulna_tensor_scalar(pad->inputs[2], value)) ||
-        !ulna_read_list(pad->inputs[1], pads) || pads->count != 2 * (spatial_rank(node) + 2))
+        !ulna_read_list(pad->inputs[1], pads) || pads->count != 2 * (ulna_spatial_rank(node) + 2))
         return NULL;
     const int64_t *channels = &pads->at[pads->count - 2];
     return pads->at[0] || pads->at[1] || channels[0] || channels[1] ? NULL : pad;
@@ -69,8 +34,8 @@ static bool fold_pad_into_conv(ulna_rewriter *r, ulna_node *node) {
     ulna_list pads;
     double value = 0;
     const ulna_node *pad = match_pad(node, &pads, &value);
-    if (!pad || value != 0 || !make_explicit(node, &attrs.window) ||
-        !add_padding(&attrs.window, spatial_rank(node), &pads.at[2]))
+    if (!pad || value != 0 || !ulna_make_padding_explicit(node, &attrs.window) ||
+        !add_padding(&attrs.window, ulna_spatial_rank(node), &pads.at[2]))
         return false;
     return ULNA_REPLACE(r, node, ULNA_OP_CONV, &attrs, pad->inputs[0], node->inputs[1],
                         node->inputs[2]);
@@ -98,15 +63,16 @@ static bool always_meets_image(const ulna_pool_attrs *attrs, int rank) {
 
 static bool fold_pad_into_pool(ulna_rewriter *r, ulna_node *node) {
     ulna_pool_attrs attrs = *(const ulna_pool_attrs *)node->attrs;
-    int rank = spatial_rank(node);
+    int rank = ulna_spatial_rank(node);
     ulna_list pads;
     double value = 0;
     const ulna_node *pad = match_pad(node, &pads, &value);
-    if (!pad || attrs.ceil_mode || !make_explicit(node, &attrs.window))
+    if (!pad || attrs.ceil_mode || !ulna_make_padding_explicit(node, &attrs.window))
         return false;
-    bool is_exact = attrs.kind == ULNA_POOL_MAX
-                        ? value == -INFINITY || (value == 0 && is_never_negative(pad->inputs[0]))
-                        : value == 0 && (attrs.count_padding || !has_padding(&attrs.window, rank));
+    bool is_exact =
+        attrs.kind == ULNA_POOL_MAX
+            ? value == -INFINITY || (value == 0 && is_never_negative(pad->inputs[0]))
+            : value == 0 && (attrs.count_padding || !ulna_has_padding(&attrs.window, rank));
     attrs.count_padding = attrs.kind != ULNA_POOL_MAX;
     return is_exact && add_padding(&attrs.window, rank, &pads.at[2]) &&
            always_meets_image(&attrs, rank) &&
@@ -116,9 +82,9 @@ static bool fold_pad_into_pool(ulna_rewriter *r, ulna_node *node) {
 static bool pool_to_reduce(ulna_rewriter *r, ulna_node *node) {
     ulna_pool_attrs attrs = *(const ulna_pool_attrs *)node->attrs;
     ulna_tensor *x = node->inputs[0];
-    int rank = spatial_rank(node);
-    if (attrs.kind != ULNA_POOL_AVERAGE || !make_explicit(node, &attrs.window) ||
-        has_padding(&attrs.window, rank) || !(ulna_is_float(x) || x->quant.count == 1))
+    int rank = ulna_spatial_rank(node);
+    if (attrs.kind != ULNA_POOL_AVERAGE || !ulna_make_padding_explicit(node, &attrs.window) ||
+        ulna_has_padding(&attrs.window, rank) || !(ulna_is_float(x) || x->quant.count == 1))
         return false;
     for (int i = 0; i < rank; i++)
         if (attrs.size[i] != x->shape.dims[1 + i] || attrs.window.dilations[i] > 1)
@@ -138,10 +104,10 @@ static bool dilate(ulna_window *window, int rank, const ulna_node *split, const 
         !ulna_read_list(join->inputs[1], &joined_block) ||
         !ulna_read_list(join->inputs[2], &crops) || block.count != rank ||
         joined_block.count != rank || window->padding != ULNA_PADDING_EXPLICIT ||
-        has_padding(window, rank))
+        ulna_has_padding(window, rank))
         return false;
     for (int i = 0; i < rank; i++) {
-        if (block.at[i] != joined_block.at[i] || block.at[i] > LARGEST_STEP ||
+        if (block.at[i] != joined_block.at[i] || block.at[i] > ULNA_LARGEST_STEP ||
             window->strides[i] > 1 || window->dilations[i] > 1)
             return false;
         window->dilations[i] = (int32_t)block.at[i];
@@ -157,12 +123,12 @@ static bool recognise_dilation(ulna_rewriter *r, ulna_node *node) {
     const ulna_tensor *blocks = activation ? activation->inputs[0] : node->inputs[0];
     const ulna_node *conv = ulna_privately_made_by(blocks, ULNA_OP_CONV);
     const ulna_node *split = conv ? ulna_made_by(conv->inputs[0], ULNA_OP_SPACE_TO_BATCH) : NULL;
-    if (!split || spatial_rank(conv) < 1 || blocks->quant.count > 1)
+    if (!split || ulna_spatial_rank(conv) < 1 || blocks->quant.count > 1)
         return false;
     /* A dynamic range is taken over each block, and would now be taken over the image. */
     ulna_conv_attrs attrs = *(const ulna_conv_attrs *)conv->attrs;
     if (attrs.dynamic_range != ULNA_DYNAMIC_NONE ||
-        !dilate(&attrs.window, spatial_rank(conv), split, node))
+        !dilate(&attrs.window, ulna_spatial_rank(conv), split, node))
         return false;
     ulna_tensor *inputs[] = {split->inputs[0], conv->inputs[1], conv->inputs[2]};
     r->b.name = conv->name;
@@ -176,9 +142,10 @@ static bool recognise_dilation(ulna_rewriter *r, ulna_node *node) {
 bool ulna_simplify_window(ulna_rewriter *r, ulna_node *node) {
     switch (node->op) {
     case ULNA_OP_CONV:
-        return spatial_rank(node) > 0 && fold_pad_into_conv(r, node);
+        return ulna_spatial_rank(node) > 0 && fold_pad_into_conv(r, node);
     case ULNA_OP_POOL:
-        return spatial_rank(node) > 0 && (fold_pad_into_pool(r, node) || pool_to_reduce(r, node));
+        return ulna_spatial_rank(node) > 0 &&
+               (fold_pad_into_pool(r, node) || pool_to_reduce(r, node));
     case ULNA_OP_BATCH_TO_SPACE:
         return recognise_dilation(r, node);
     default:

@@ -162,22 +162,51 @@ void ulna_infer_extents(ulna_rewriter *r, const ulna_node *node) {
         learn_elements(r, node, node->outputs[0]);
 }
 
-ulna_tensor *ulna_build_target(ulna_rewriter *r, const ulna_tensor *x, const ulna_extents *wanted) {
-    int64_t target[ULNA_MAX_RANK] = {0};
+static bool find_target(const ulna_extents *given, const ulna_extents *wanted, int64_t *target) {
     bool has_remainder = false;
     for (int axis = 0; axis < wanted->count; axis++) {
         ulna_extent extent = wanted->at[axis];
+        target[axis] = 0;
         if (ulna_extent_is(extent, 0))
-            return NULL;
+            return false;
         if (ulna_extent_is_known(extent)) {
             target[axis] = extent.factor;
-        } else if (axis >= x->shape.rank ||
-                   !ulna_extent_equal(extent, ulna_dimension(r, x, axis))) {
+        } else if (axis >= given->count || !ulna_extent_equal(extent, given->at[axis])) {
             if (has_remainder)
-                return NULL;
+                return false;
             has_remainder = true;
             target[axis] = -1;
         }
     }
+    return true;
+}
+
+bool ulna_can_reshape(const ulna_extents *given, const ulna_extents *wanted) {
+    int64_t target[ULNA_MAX_RANK];
+    return find_target(given, wanted, target);
+}
+
+ulna_tensor *ulna_build_target(ulna_rewriter *r, const ulna_extents *given,
+                               const ulna_extents *wanted) {
+    int64_t target[ULNA_MAX_RANK];
+    if (!find_target(given, wanted, target))
+        return NULL;
     return ulna_build_integers(&r->b, target, (size_t)wanted->count);
+}
+
+ulna_tensor *ulna_build_reshape(ulna_rewriter *r, ulna_tensor *x, const ulna_extents *wanted) {
+    ulna_extents given = ulna_dimensions(r, x);
+    ulna_tensor *target = ulna_build_target(r, &given, wanted);
+    return target ? ULNA_BUILD(&r->b, ULNA_OP_RESHAPE, &(ulna_reshape_attrs){true}, x, target)
+                  : NULL;
+}
+
+bool ulna_replace_by_reshape(ulna_rewriter *r, ulna_node *node, ulna_tensor *x) {
+    const ulna_tensor *y = node->outputs[0];
+    if (x->shape.rank == ULNA_UNKNOWN || y->shape.rank == ULNA_UNKNOWN || x->quant.count > 1)
+        return false;
+    ulna_extents given = ulna_dimensions(r, x);
+    ulna_extents wanted = ulna_dimensions(r, y);
+    ulna_tensor *target = ulna_build_target(r, &given, &wanted);
+    return target && ULNA_REPLACE(r, node, ULNA_OP_RESHAPE, &(ulna_reshape_attrs){true}, x, target);
 }

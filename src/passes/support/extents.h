@@ -61,9 +61,16 @@ bool ulna_elements(const ulna_rewriter *r, const ulna_tensor *tensor, ulna_exten
 /* Learns what it can about a node's outputs, and fills in dimensions that turn out known. */
 void ulna_infer_extents(ulna_rewriter *r, const ulna_node *node);
 
-/* A constant operand with which a RESHAPE that has `zero_copies` gives `x` the dimensions
- * `wanted`, or NULL if 0 and -1 cannot express them. */
-ulna_tensor *ulna_build_target(ulna_rewriter *r, const ulna_tensor *x, const ulna_extents *wanted);
+/* Reshapes with a constant operand (extents.c). They work only where 0 and -1 can stand for the
+ * open dimensions, and otherwise give false or NULL. */
+
+bool ulna_can_reshape(const ulna_extents *given, const ulna_extents *wanted);
+/* The operand, for a RESHAPE that has `zero_copies`. */
+ulna_tensor *ulna_build_target(ulna_rewriter *r, const ulna_extents *given,
+                               const ulna_extents *wanted);
+ulna_tensor *ulna_build_reshape(ulna_rewriter *r, ulna_tensor *x, const ulna_extents *wanted);
+/* Replaces a node whose output has the elements of `x`, in their order. */
+bool ulna_replace_by_reshape(ulna_rewriter *r, ulna_node *node, ulna_tensor *x);
 
 /* The rules, operator by operator. They fill what they can of a zeroed list of the right length. */
 void ulna_trace_dimensions(const ulna_rewriter *r, const ulna_node *node, ulna_extents *dimensions);

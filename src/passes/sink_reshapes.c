@@ -1,0 +1,103 @@
+/* Moves reshapes from around a product to after its bias, activation and residual. There they tend
+ * to cancel, and the back end finds the operators that it fuses next to each other. */
+#include "passes/rules.h"
+#include "passes/support/extents.h"
+#include "passes/support/match.h"
+
+/* The most elementwise operators that a product is followed through. */
+#define LONGEST_EPILOGUE 4
+
+static bool is_elementwise(const ulna_node *node) {
+    return node && (node->op == ULNA_OP_UNARY || node->op == ULNA_OP_BINARY);
+}
+
+static bool follows_product(const ulna_tensor *tensor, int steps) {
+    const ulna_node *node = ulna_private_producer(tensor);
+    for (size_t i = 0; steps > 0 && is_elementwise(node) && i < node->input_count; i++)
+        if (follows_product(node->inputs[i], steps - 1))
+            return true;
+    return ulna_is_product(node);
+}
+
+/* What a tensor was reshaped from, or NULL. */
+static ulna_tensor *before_reshape(const ulna_tensor *tensor) {
+    ulna_tensor *x = ulna_is_reshape(tensor->producer) ? tensor->producer->inputs[0] : NULL;
+    return x && x->shape.rank > 0 && tensor->shape.rank > 0 ? x : NULL;
+}
+
+static bool have_same_rows(const ulna_tensor *a, const ulna_tensor *b) {
+    int64_t length = ulna_shape_last(&a->shape);
+    return length > 0 && length == ulna_shape_last(&b->shape);
+}
+
+/* Replaces a node by the same on `inputs`, and a reshape. The first's result has the dimensions
+ * `made`. */
+static bool reshape_afterwards(ulna_rewriter *r, ulna_node *node, ulna_tensor *const *inputs,
+                               const ulna_extents *made) {
+    ulna_tensor *y = node->outputs[0];
+    ulna_extents wanted = ulna_dimensions(r, y);
+    ulna_tensor *target = ulna_build_target(r, made, &wanted);
+    if (!target)
+        return false;
+    ulna_tensor *early = ulna_declare_like(r, y);
+    ulna_build_node(&r->b, node->op, node->attrs, inputs, node->input_count, &early, 1);
+    return ULNA_REPLACE(r, node, ULNA_OP_RESHAPE, &(ulna_reshape_attrs){true}, early, target);
+}
+
+/* With a single matrix of weights, it does not matter how the rows are grouped. */
+static bool sink_past_matmul(ulna_rewriter *r, ulna_node *node) {
+    ulna_tensor *x = before_reshape(node->inputs[0]);
+    if (!x || x->shape.rank < 2 || node->inputs[1]->shape.rank != 2 ||
+        ((const ulna_matmul_attrs *)node->attrs)->transpose_a ||
+        !have_same_rows(x, node->inputs[0]))
+        return false;
+    ulna_extents made = ulna_dimensions(r, x);
+    made.at[made.count - 1] = ulna_dimension_from_end(r, node->outputs[0], 1);
+    return reshape_afterwards(r, node, (ulna_tensor *[]){x, node->inputs[1], node->inputs[2]},
+                              &made);
+}
+
+/* The operand that does to `x` what `operand` does to its reshaped form, or NULL. */
+static ulna_tensor *operand_for(ulna_rewriter *r, const ulna_tensor *x, const ulna_tensor *reshaped,
+                                ulna_tensor *operand) {
+    int64_t count = ulna_shape_count(&operand->shape);
+    bool is_row = have_same_rows(x, reshaped) && count == ulna_shape_last(&operand->shape);
+    if (ulna_fits_within(operand, reshaped) && (count == 1 || is_row))
+        return operand->shape.rank <= x->shape.rank
+                   ? operand
+                   : ULNA_BUILD(&r->b, ULNA_OP_RESHAPE, NULL, operand, ULNA_INTEGERS(&r->b, -1));
+    if (!ulna_same_dimensions(r, operand, reshaped) || follows_product(operand, LONGEST_EPILOGUE))
+        return NULL;
+    ulna_extents wanted = ulna_dimensions(r, x);
+    return ulna_build_reshape(r, operand, &wanted);
+}
+
+static bool sink_past_elementwise(ulna_rewriter *r, ulna_node *node, size_t slot) {
+    ulna_tensor *x = before_reshape(node->inputs[slot]);
+    if (!x || !ulna_private_producer(node->inputs[slot]) || !follows_product(x, LONGEST_EPILOGUE))
+        return false;
+    /* Asked first, since nothing may be built for a rewrite that is then given up. */
+    ulna_extents made = ulna_dimensions(r, x);
+    ulna_extents wanted = ulna_dimensions(r, node->outputs[0]);
+    if (!ulna_can_reshape(&made, &wanted))
+        return false;
+    ulna_tensor *inputs[2] = {x, x};
+    if (node->op == ULNA_OP_BINARY) {
+        ulna_tensor *other = node->inputs[1 - slot];
+        inputs[1 - slot] =
+            other->quant.count > 1 ? NULL : operand_for(r, x, node->inputs[slot], other);
+    }
+    return inputs[1 - slot] && reshape_afterwards(r, node, inputs, &made);
+}
+
+bool ulna_sink_reshape(ulna_rewriter *r, ulna_node *node) {
+    const ulna_tensor *y = node->outputs[0];
+    if (y->shape.rank < 1 || y->quant.count > 1)
+        return false;
+    if (node->op == ULNA_OP_MATMUL)
+        return sink_past_matmul(r, node);
+    for (size_t slot = 0; is_elementwise(node) && slot < node->input_count; slot++)
+        if (sink_past_elementwise(r, node, slot))
+            return true;
+    return false;
+}

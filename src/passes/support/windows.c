@@ -1,0 +1,48 @@
+#include "passes/support/windows.h"
+
+#include "ops/window/geometry.h"
+
+bool ulna_make_padding_explicit(const ulna_node *node, ulna_window *window) {
+    if (window->padding == ULNA_PADDING_EXPLICIT)
+        return true;
+    int rank = ulna_spatial_rank(node);
+    ulna_shape input = node->inputs[0]->shape;
+    ulna_shape output = node->outputs[0]->shape;
+    const ulna_shape *weights = node->op == ULNA_OP_POOL ? NULL : &node->inputs[1]->shape;
+    input.dims[0] = output.dims[0] = 1;
+    /* With a stride of 1, the padding is the same for every size. */
+    for (int i = 0; i < rank; i++)
+        if (window->strides[i] <= 1)
+            input.dims[1 + i] = output.dims[1 + i] = 1;
+    if (!ulna_shape_is_known(&input) || !ulna_shape_is_known(&output) ||
+        (weights && !ulna_shape_is_known(weights)))
+        return false;
+    ulna_window_geometry geometry = ulna_window_geometry_of(node, &input, weights, &output);
+    for (int i = 0; i < rank; i++) {
+        const ulna_window_axis *axis = &geometry.axes[3 - rank + i];
+        if (axis->pad_before >= ULNA_LARGEST_STEP || axis->pad_after >= ULNA_LARGEST_STEP)
+            return false;
+        window->pads_before[i] = (int32_t)axis->pad_before;
+        window->pads_after[i] = (int32_t)axis->pad_after;
+    }
+    window->padding = ULNA_PADDING_EXPLICIT;
+    return true;
+}
+
+bool ulna_has_padding(const ulna_window *window, int rank) {
+    for (int i = 0; i < rank; i++)
+        if (window->pads_before[i] != 0 || window->pads_after[i] != 0)
+            return true;
+    return false;
+}
+
+bool ulna_is_pointwise(const ulna_node *node) {
+    if (!node || node->op != ULNA_OP_CONV || ulna_spatial_rank(node) < 1 ||
+        !ulna_shape_is_known(&node->inputs[1]->shape))
+        return false;
+    const ulna_conv_attrs *attrs = node->attrs;
+    ulna_weight_axes axes = ulna_weight_axes_of(&node->inputs[1]->shape, attrs->weight_layout);
+    return axes.sizes[0] == 1 && axes.sizes[1] == 1 && axes.sizes[2] == 1 &&
+           (attrs->window.padding != ULNA_PADDING_EXPLICIT ||
+            !ulna_has_padding(&attrs->window, ulna_spatial_rank(node)));
+}

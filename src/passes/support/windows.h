@@ -1,0 +1,23 @@
+/* Questions about the window of a CONV or POOL. */
+#ifndef ULNA_PASSES_SUPPORT_WINDOWS_H
+#define ULNA_PASSES_SUPPORT_WINDOWS_H
+
+#include "graph/graph.h"
+
+/* Far above any real padding or dilation, and safe to add up in an attribute. */
+#define ULNA_LARGEST_STEP (1 << 20)
+
+/* Below 1 if the image's rank is unknown. */
+static inline int ulna_spatial_rank(const ulna_node *node) {
+    return node->inputs[0]->shape.rank - 2;
+}
+
+/* Spells out automatic padding in a copy of the node's window. False if that depends on an open
+ * dimension. */
+bool ulna_make_padding_explicit(const ulna_node *node, ulna_window *window);
+/* For an explicit padding. */
+bool ulna_has_padding(const ulna_window *window, int rank);
+/* Is it a CONV with a window of one pixel and no padding? `node` may be NULL. */
+bool ulna_is_pointwise(const ulna_node *node);
+
+#endif

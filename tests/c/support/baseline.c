@@ -1,0 +1,165 @@
+#include "support/baseline.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ops/support/walk.h"
+#include "passes/support/match.h"
+#include "support/random.h"
+
+/* Shares of a tensor's largest magnitude, which counts as no less than LEAST_MAGNITUDE. */
+#define STEP_TOLERANCE 1e-4
+#define WHOLE_GRAPH_TOLERANCE 1e-3
+#define HIDDEN_ROUNDING_TOLERANCE 0.04
+#define LEAST_MAGNITUDE 0.25
+
+static void *allocate(size_t count, size_t size) {
+    void *memory = calloc(count + 1, size);
+    if (!memory)
+        fail_test("out of memory");
+    return memory;
+}
+
+static ulna_status record(void *user, const ulna_step_info *step, const ulna_tensor *tensor,
+                          const ulna_value *value, ulna_error *error) {
+    (void)step;
+    (void)error;
+    ulna_value *copy = &((baseline *)user)->tensors[tensor->id];
+    *copy = *value;
+    copy->data = memcpy(allocate(value->size, 1), value->data, value->size);
+    return ULNA_OK;
+}
+
+baseline *run_baseline(const ulna_graph *graph, const ulna_shape *shapes) {
+    baseline *made = allocate(1, sizeof *made);
+    *made = (baseline){graph, open_runner(graph, REFERENCE),
+                       allocate(graph->tensor_count, sizeof(ulna_value))};
+    ulna_session *session = made->run.session;
+    for (size_t i = 0; i < graph->input_count; i++) {
+        if (shapes)
+            resize_input(made->run, i, shapes[i]);
+        fill_random(ulna_session_input(session, i));
+    }
+    ulna_session_set_observer(session, record, made);
+    if (ulna_session_run(session, NULL) == ULNA_OK)
+        return made;
+    release_baseline(made);
+    return NULL;
+}
+
+void release_baseline(baseline *expected) {
+    for (size_t id = 0; id < expected->graph->tensor_count; id++)
+        free(expected->tensors[id].data);
+    free(expected->tensors);
+    close_runner(expected->run);
+    free(expected);
+}
+
+static double margin_for(const ulna_value *expected, double tolerance) {
+    double magnitude = LEAST_MAGNITUDE;
+    for (int64_t i = 0, count = ulna_shape_count(&expected->shape); i < count; i++)
+        if (isfinite(ulna_value_get(expected, i)))
+            magnitude = fmax(magnitude, fabs(ulna_value_get(expected, i)));
+    if (expected->quant.count == 0)
+        return ulna_type_is_float(expected->type) ? tolerance * magnitude : 0;
+    double step = 1.01 * expected->quant.scales[0];
+    return tolerance == HIDDEN_ROUNDING_TOLERANCE ? 3 * step + tolerance * magnitude : step;
+}
+
+/* `actual`, transposed by `order`, should be `expected`. If `corrects`, it then is. */
+static void compare(const ulna_value *actual, const uint8_t *order, const ulna_value *expected,
+                    double tolerance, bool corrects, const char *what, size_t number) {
+    ulna_strides strides = ulna_dense_strides(&actual->shape);
+    ulna_walk walk = {.shape.rank = actual->shape.rank};
+    for (int axis = 0; axis < actual->shape.rank; axis++) {
+        walk.shape.dims[axis] = actual->shape.dims[order[axis]];
+        walk.strides[0].of[axis] = strides.of[order[axis]];
+    }
+    assert_int_equal(actual->type, expected->type);
+    assert_shape(&walk.shape, expected->shape);
+    double margin = margin_for(expected, tolerance);
+    ULNA_FOR_EACH_POSITION (i, &walk) {
+        double got = ulna_value_get(actual, walk.offsets[0]);
+        double wanted = ulna_value_get(expected, i);
+        if (got != wanted && !(isnan(got) && isnan(wanted)) && !(fabs(got - wanted) <= margin))
+            fail_test("element %" PRId64 " of %s%zu %s is %g, not %g within %g", walk.offsets[0],
+                      what, number, ulna_shape_text(&actual->shape).text, got, wanted, margin);
+        if (corrects && got != wanted)
+            ulna_value_set(actual, walk.offsets[0], wanted);
+    }
+}
+
+typedef struct follower {
+    const baseline *expected;
+    bool *is_blurred; /* by id: it may carry a rounding that was not corrected */
+} follower;
+
+static bool rounds_its_input(const ulna_node *node) {
+    return ulna_is_product(node) && ulna_dynamic_range_of(node) != ULNA_DYNAMIC_NONE;
+}
+
+static bool rounds_its_output(const ulna_node *node) {
+    return node->output_count > 0 && node->outputs[0]->quant.count > 0 && !ulna_is_movement(node);
+}
+
+static bool hides_rounding(const follower *f, const ulna_step_info *step) {
+    for (size_t n = 0; n < step->node_count; n++) {
+        const ulna_node *node = step->nodes[n];
+        if (rounds_its_input(node) || (n + 1 < step->node_count && rounds_its_output(node)))
+            return true;
+        for (size_t i = 0; i < node->input_count; i++)
+            if (node->inputs[i] && f->is_blurred[node->inputs[i]->id])
+                return true;
+    }
+    return false;
+}
+
+static ulna_status follow(void *user, const ulna_step_info *step, const ulna_tensor *tensor,
+                          const ulna_value *value, ulna_error *error) {
+    (void)error;
+    const follower *f = user;
+    bool is_blurred = hides_rounding(f, step);
+    if (tensor->origin == ULNA_UNKNOWN || !f->expected->tensors[tensor->origin].data)
+        f->is_blurred[tensor->id] = is_blurred || rounds_its_output(tensor->producer);
+    else
+        compare(value, tensor->origin_order, &f->expected->tensors[tensor->origin],
+                is_blurred ? HIDDEN_ROUNDING_TOLERANCE : STEP_TOLERANCE, true, "%", tensor->id);
+    return ULNA_OK;
+}
+
+static void run_and_compare(runner actual, const follower *f, double tolerance) {
+    static const uint8_t same_order[ULNA_MAX_RANK] = {0, 1, 2, 3, 4, 5, 6, 7};
+    const ulna_graph *graph = ulna_model_graph(actual.model);
+    run_once(actual);
+    for (size_t i = 0; i < graph->output_count; i++) {
+        bool is_blurred = f->is_blurred[graph->outputs[i].tensor->id];
+        compare(ulna_session_output(actual.session, i), same_order,
+                ulna_session_output(f->expected->run.session, i),
+                is_blurred ? HIDDEN_ROUNDING_TOLERANCE : tolerance, false, "output ", i);
+    }
+}
+
+static bool rounds_anywhere(const ulna_graph *graph) {
+    for (const ulna_node *node = graph->first_node; node; node = node->next)
+        if (rounds_its_input(node) || rounds_its_output(node))
+            return true;
+    return false;
+}
+
+void assert_follows_baseline(runner actual, const baseline *expected) {
+    for (size_t i = 0; i < expected->graph->input_count; i++) {
+        const ulna_value *input = ulna_session_input(expected->run.session, i);
+        ulna_error error;
+        resize_input(actual, i, input->shape);
+        assert_ok(ulna_session_set_input(actual.session, i, input->data, input->size, &error),
+                  &error);
+    }
+    follower f = {expected, allocate(ulna_model_graph(actual.model)->tensor_count, sizeof(bool))};
+    ulna_session_set_observer(actual.session, follow, &f);
+    run_and_compare(actual, &f, STEP_TOLERANCE);
+    ulna_session_set_observer(actual.session, NULL, NULL);
+    if (!rounds_anywhere(expected->graph))
+        run_and_compare(actual, &f, WHOLE_GRAPH_TOLERANCE);
+    free(f.is_blurred);
+}

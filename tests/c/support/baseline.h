@@ -1,0 +1,27 @@
+/* Comparing a compiled graph with its unoptimised reference, step by step.
+ *
+ * In a deep 8-bit network one rounding that falls the other way spreads, until the outputs say
+ * little. So each tensor that a step makes is compared with the reference's and then replaced by
+ * it, and every step answers for its own error alone.
+ */
+#ifndef ULNA_TESTS_SUPPORT_BASELINE_H
+#define ULNA_TESTS_SUPPORT_BASELINE_H
+
+#include "support/runs.h"
+
+/* One run of a graph without subgraphs on the reference kernels, with every tensor kept. */
+typedef struct baseline {
+    const ulna_graph *graph;
+    runner run;
+    ulna_value *tensors; /* by id */
+} baseline;
+
+/* Runs on random inputs, with a shape for each in `shapes`, or the declared ones if that is NULL.
+ * Gives NULL if the graph does not work for those shapes. */
+baseline *run_baseline(const ulna_graph *graph, const ulna_shape *shapes);
+void release_baseline(baseline *expected);
+
+/* Runs `actual`, which was compiled from the same graph, on the same inputs. */
+void assert_follows_baseline(runner actual, const baseline *expected);
+
+#endif

@@ -1,0 +1,112 @@
+/* Random graphs give the same results however they are compiled and run.
+ *
+ * ULNA_TEST_SEED is the first graph's seed, and ULNA_TEST_GRAPHS how many there are.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "graph/shape.h"
+#include "support/baseline.h"
+#include "support/listing.h"
+#include "support/random_graph.h"
+
+/* What is being tried, for the report of a failure or a crash. */
+static struct {
+    uint64_t seed;
+    random_graph made;
+    const char *isa;
+    run_setup setup;
+    runner run;
+    size_t shape;
+} trial;
+
+static uint64_t setting(const char *name, uint64_t fallback) {
+    const char *text = getenv(name);
+    return text ? strtoull(text, NULL, 10) : fallback;
+}
+
+static void try_setup(baseline *const *expected, const char *isa, run_setup setup) {
+    trial.isa = isa;
+    trial.setup = setup;
+    setenv("ULNA_ISA", isa, true);
+    trial.run = open_runner(trial.made.graph, setup);
+    for (trial.shape = 0; trial.shape < trial.made.shape_count; trial.shape++)
+        if (expected[trial.shape])
+            assert_follows_baseline(trial.run, expected[trial.shape]);
+    close_runner(trial.run);
+    trial.run = (runner){0};
+    trial.shape = 0;
+}
+
+/* Gives how many of the graph's shapes worked. */
+static size_t try_graph(void) {
+    static const char *const isas[] = {
+        "portable",
+#ifdef __x86_64__
+        "avx2",
+        "avx512",
+#endif
+    };
+    baseline *expected[MOST_RANDOM_SHAPES] = {NULL};
+    for (size_t i = 0; i < trial.made.shape_count; i++)
+        expected[i] = run_baseline(trial.made.graph, &trial.made.shapes[i]);
+    if (!expected[0])
+        fail_test("the graph does not run");
+
+    try_setup(expected, "portable", (run_setup){.backends = "reference", .threads = 1});
+    for (size_t i = 0; i < ULNA_COUNT_OF(isas); i++)
+        try_setup(expected, isas[i],
+                  (run_setup){.backends = "cpu", .threads = 1 + (trial.seed + i) % 4});
+
+    size_t working = 0;
+    for (size_t i = 0; i < trial.made.shape_count; i++) {
+        working += expected[i] != NULL;
+        if (expected[i])
+            release_baseline(expected[i]);
+    }
+    return working;
+}
+
+TEST(random_graphs_follow_the_reference) {
+    uint64_t first = setting("ULNA_TEST_SEED", 1);
+    uint64_t count = setting("ULNA_TEST_GRAPHS", 300);
+    size_t resized = 0;
+    for (trial.seed = first; trial.seed < first + count; trial.seed++) {
+        trial.made = make_random_graph(trial.seed);
+        resized += try_graph() == MOST_RANDOM_SHAPES;
+        ulna_graph_release(trial.made.graph);
+        trial.made.graph = NULL;
+        trial.isa = NULL;
+    }
+    trial.seed = 0;
+    assert_true(count < 100 || resized > count / 5);
+}
+
+static int report_failure(void **state) {
+    (void)state;
+    if (trial.seed == 0)
+        return 0;
+    if (trial.made.graph) {
+        fprintf(stderr, "The graph:\n");
+        print_graph(trial.made.graph, NULL);
+    }
+    if (trial.run.model) {
+        fprintf(stderr, "Compiled:\n");
+        print_graph(ulna_model_graph(trial.run.model), trial.run.model);
+    }
+    if (trial.isa)
+        fprintf(stderr, "On %s (%s), with %zu threads and the input %s\n", trial.setup.backends,
+                trial.isa, trial.setup.threads,
+                ulna_shape_text(&trial.made.shapes[trial.shape]).text);
+    fprintf(stderr, "Repeat with ULNA_TEST_SEED=%" PRIu64 " ULNA_TEST_GRAPHS=1\n", trial.seed);
+    return 0;
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(random_graphs_follow_the_reference, report_failure),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
