@@ -79,23 +79,27 @@ static ulna_tensor *build_slice(ulna_builder *b, ulna_tensor *image, const ulna_
         ulna_build_integers(b, steps, rank));
 }
 
-/* Builds the pixels of `image` that `by`'s strides visit. Nodes that are copied keep their readers
- * until the end, so `node` says whether the image is made for them alone. */
+/* Builds the pixels of `image` that the strides of `by` visit. `node` makes the image for the
+ * caller alone, or is NULL. */
 static ulna_tensor *thin_out(ulna_rewriter *r, ulna_tensor *image, const ulna_node *node,
                              const ulna_window *by, int depth) {
     if (!spares_work(r, node, by, depth))
         return build_slice(&r->b, image, by);
+    ulna_conv_attrs conv;
+    bool strides_here = takes_strides(node, by, &conv) &&
+                        !(ulna_is_pointwise(node) &&
+                          have_same_strides(&conv.window, by, ulna_spatial_rank(node)) &&
+                          spares_work(r, ulna_private_producer(node->inputs[0]), by, depth + 1));
     ulna_tensor *inputs[3] = {NULL};
     for (size_t i = 0; i < node->input_count; i++) {
         inputs[i] = node->inputs[i];
-        if (node->op != ULNA_OP_CONV && !is_same_everywhere(inputs[i]))
+        if (node->op == ULNA_OP_CONV ? i == 0 && !strides_here : !is_same_everywhere(inputs[i]))
             inputs[i] = thin_out(r, inputs[i], ulna_private_producer(inputs[i]), by, depth + 1);
     }
-    ulna_conv_attrs conv;
-    const void *attrs = takes_strides(node, by, &conv) ? &conv : node->attrs;
     r->b.name = node->name;
     ulna_tensor *thin = ulna_declare_like(r, image);
-    return ulna_build_node(&r->b, node->op, attrs, inputs, node->input_count, &thin, 1);
+    return ulna_build_node(&r->b, node->op, strides_here ? &conv : node->attrs, inputs,
+                           node->input_count, &thin, 1);
 }
 
 /* Do only pointwise convolutions read the tensor, all with the strides of `by`? */
@@ -111,7 +115,6 @@ static bool is_only_sampled(const ulna_tensor *image, const ulna_window *by) {
     return true;
 }
 
-/* A pointwise convolution that takes the strides is visited next, and passes them on in turn. */
 bool ulna_skip_pixels(ulna_rewriter *r, ulna_node *node) {
     static const ulna_window dense = {.strides = {1, 1, 1}};
     ulna_conv_attrs first;
@@ -122,9 +125,7 @@ bool ulna_skip_pixels(ulna_rewriter *r, ulna_node *node) {
     if (!is_only_sampled(image, &first.window) ||
         !spares_work(r, image->producer, &first.window, 0))
         return false;
-    /* The sweep may have passed other readers, so it goes back to the image. */
     r->b.before = image->producer->next;
-    r->visited = image->producer;
     ulna_tensor *thin = thin_out(r, image, image->producer, &first.window, 0);
     while (image->first_use && r->b.status == ULNA_OK) {
         ulna_node *reader = image->first_use->node;

@@ -109,8 +109,7 @@ bool ulna_replace_by_transpose(ulna_rewriter *r, ulna_node *node, ulna_tensor *x
 void ulna_inherit_origin(ulna_tensor *twin, const ulna_tensor *tensor, ulna_order order) {
     if (twin->origin != ULNA_UNKNOWN || tensor->origin == ULNA_UNKNOWN)
         return;
-    ulna_order inverse = ulna_order_inverse(order);
     twin->origin = tensor->origin;
     for (int i = 0; i < order.rank; i++)
-        twin->origin_order[i] = tensor->origin_order[inverse.axes[i]];
+        twin->origin_order[i] = (uint8_t)order.axes[tensor->origin_order[i]];
 }
