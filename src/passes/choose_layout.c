@@ -255,7 +255,8 @@ static bool change(region *g) {
 static bool order_from_inputs(const ulna_node *node, ulna_order *order) {
     bool found = false;
     for (size_t i = 0; i < ulna_permuted_input_count(node); i++) {
-        const ulna_node *producer = node->inputs[i] ? node->inputs[i]->producer : NULL;
+        const ulna_node *producer =
+            is_indifferent(node->inputs[i]) ? NULL : node->inputs[i]->producer;
         if (!ulna_match_transpose(producer, order))
             continue;
         found = true;

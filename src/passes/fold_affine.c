@@ -40,7 +40,7 @@ bool ulna_lower_batch_norm(ulna_rewriter *r, ulna_node *node) {
 /* x * scale + shift, where a constant for each channel is one of the two. */
 typedef struct channel_map {
     ulna_tensor *x;
-    const ulna_tensor *constant; /* or NULL, if `scalar` says it all */
+    ulna_tensor *constant; /* or NULL, if `scalar` says it all */
     ulna_binary_kind kind;
     ulna_affine scalar;
 } channel_map;
@@ -115,11 +115,15 @@ static ulna_tensor *scale_weights(ulna_rewriter *r, const ulna_node *product, co
         weights[i] = (float)ulna_value_get(&old, i);
 
     channel_axis axis = channel_axis_of(product);
+    /* Weights come in runs that share a scale. */
+    int64_t run = axis.groups > 1 ? ulna_min(axis.stride, axis.group_stride) : axis.stride;
     for (int64_t i = 0; i < count;) {
         for (int64_t channel = 0; channel < axis.size; channel++) {
-            for (int64_t end = i + axis.stride; i < end; i++) {
+            for (int64_t end = i + axis.stride; i < end;) {
                 int64_t group = axis.groups > 1 ? i / axis.group_stride % axis.groups : 0;
-                weights[i] = source[i] * scales[group * axis.size + channel];
+                float scale = scales[group * axis.size + channel];
+                for (int64_t run_end = i + run; i < run_end; i++)
+                    weights[i] = source[i] * scale;
             }
         }
     }
@@ -171,7 +175,26 @@ static bool fold_into_product(ulna_rewriter *r, ulna_node *node, const channel_m
     return ulna_replace_node(r, node, product->op, product->attrs, inputs, product->input_count);
 }
 
+/* (product + y) + constant becomes (product + constant) + y, as recurrent cells need. */
+static bool move_shift_inwards(ulna_rewriter *r, ulna_node *node, const channel_map *map) {
+    const ulna_node *sum = ulna_private_producer(map->x);
+    if (!map->constant || map->kind != ULNA_BINARY_ADD || !ulna_is_binary(sum, ULNA_BINARY_ADD) ||
+        map->x->type != ULNA_FLOAT32 || node->outputs[0]->type != ULNA_FLOAT32)
+        return false;
+    for (size_t slot = 0; slot < 2; slot++) {
+        ulna_tensor *term = sum->inputs[slot];
+        const ulna_node *product = ulna_private_producer(term);
+        if (!ulna_is_product(product) || product->inputs[2] || term->type != ULNA_FLOAT32 ||
+            !ulna_fits_within(map->constant, term) || sum->inputs[1 - slot]->is_constant)
+            continue;
+        ulna_tensor *shifted = ulna_build_binary(&r->b, ULNA_BINARY_ADD, term, map->constant);
+        return ULNA_REPLACE(r, node, ULNA_OP_BINARY, sum->attrs, shifted, sum->inputs[1 - slot]);
+    }
+    return false;
+}
+
 bool ulna_fold_affine(ulna_rewriter *r, ulna_node *node) {
     channel_map map;
-    return match_channel_map(node, &map) && fold_into_product(r, node, &map);
+    return match_channel_map(node, &map) &&
+           (fold_into_product(r, node, &map) || move_shift_inwards(r, node, &map));
 }

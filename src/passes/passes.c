@@ -13,7 +13,8 @@ static ulna_rule *const *const tidying =
 
 static ulna_rule *const *const passes[] = {
     /* First, while it still shows which constants are quantised. */
-    RULES(ulna_delay_dequantisation, ulna_fold_quantisation, ulna_share_expression),
+    RULES(ulna_inline_loop, ulna_delay_dequantisation, ulna_fold_quantisation,
+          ulna_share_expression),
     RULES(ulna_fold_weights, ulna_recognise_activation, ulna_recognise_normalisation,
           ulna_recognise_softmax, ulna_lower_batch_norm),
 
@@ -24,10 +25,10 @@ static ulna_rule *const *const passes[] = {
           ulna_sink_transposes, ulna_permute_region),
 
     /* Before a scale or a mask is taken for a product's weights or bias. */
-    RULES(ulna_fold_weights, ulna_recognise_attention),
+    RULES(ulna_fold_weights, ulna_recognise_attention, ulna_share_key_heads),
     RULES(ulna_fold_weights, ulna_transpose_to_reshape, ulna_absorb_matrix_transposes,
           ulna_sink_reshape, ulna_simplify_window, ulna_fold_affine, ulna_fold_quantisation),
-    RULES(ulna_fold_weights, ulna_skip_pixels),
+    RULES(ulna_fold_weights, ulna_merge_scalings, ulna_reorder_pointwise, ulna_skip_pixels),
     RULES(ulna_share_expression),
 };
 
@@ -46,16 +47,20 @@ static ulna_status optimise(ulna_graph *graph, ulna_allowance *allowance, ulna_e
     for (size_t i = 0; i < ULNA_COUNT_OF(passes) && status == ULNA_OK; i++)
         status = ulna_sweep(&r, (ulna_rule *const *const[]){tidying, passes[i], NULL});
     ulna_arena_release(&r.arena);
-    drop_unused_constants(graph);
     return status;
 }
 
 ulna_status ulna_run_passes(ulna_graph *graph, ulna_error *error) {
-    const ulna_module *module = graph->module;
-    ulna_allowance allowance = {.elements = INT64_C(1) << 26};
-    for (size_t i = 0; i < module->graph_count; i++)
-        allowance.tensors += 2 * (int64_t)module->graphs[i]->tensor_count;
+    ulna_module *module = graph->module;
+    ulna_allowance allowance = {.elements = INT64_C(1) << 26, .tensors = 1024, .rewrites = 1024};
+    for (size_t i = 0; i < module->graph_count; i++) {
+        allowance.tensors += 4 * (int64_t)module->graphs[i]->tensor_count;
+        allowance.rewrites += 16 * (int64_t)module->graphs[i]->tensor_count;
+    }
     for (size_t i = 0; i < module->graph_count; i++)
         ULNA_TRY(optimise(module->graphs[i], &allowance, error));
+    ULNA_TRY(ulna_remove_dead_subgraphs(module, error));
+    for (size_t i = 0; i < module->graph_count; i++)
+        drop_unused_constants(module->graphs[i]);
     return ULNA_OK;
 }

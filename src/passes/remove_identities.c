@@ -18,7 +18,8 @@ static bool slices_everything(const ulna_node *node) {
     for (int i = 0; i < starts.count; i++) {
         int64_t size = shape->dims[node->inputs[3] ? ulna_wrap_axis(axes.at[i], shape->rank) : i];
         /* Exporters write "to the end" as the largest int32 or int64. */
-        if (starts.at[i] != 0 || ends.at[i] < (size == ULNA_UNKNOWN ? INT32_MAX : size))
+        size = size == ULNA_UNKNOWN ? INT32_MAX : size;
+        if ((starts.at[i] != 0 && starts.at[i] > -size) || ends.at[i] < size)
             return false;
     }
     return true;

@@ -8,14 +8,14 @@
 ulna_rule ulna_fold_constants, ulna_fold_weights;
 /* absorb_operands.c */
 ulna_rule ulna_absorb_weight_copies, ulna_absorb_matrix_transposes;
-/* inline_branches.c */
-ulna_rule ulna_inline_branch;
+/* inline_subgraphs.c */
+ulna_rule ulna_inline_branch, ulna_inline_loop;
 /* remove_identities.c */
 ulna_rule ulna_remove_identity;
 /* simplify_shapes.c */
 ulna_rule ulna_simplify_shapes;
 /* simplify_arithmetic.c */
-ulna_rule ulna_simplify_arithmetic;
+ulna_rule ulna_simplify_arithmetic, ulna_merge_scalings;
 /* share_expressions.c */
 ulna_rule ulna_share_expression;
 /* fold_quantisation.c */
@@ -28,6 +28,8 @@ ulna_rule ulna_recognise_normalisation, ulna_recognise_softmax;
 ulna_rule ulna_recognise_rearrangement;
 /* recognise_attention.c */
 ulna_rule ulna_recognise_attention;
+/* share_key_heads.c */
+ulna_rule ulna_share_key_heads;
 /* simplify_transposes.c */
 ulna_rule ulna_merge_transposes, ulna_sink_transpose_past_reshape, ulna_transpose_to_reshape;
 /* choose_layout.c */
@@ -40,5 +42,10 @@ ulna_rule ulna_simplify_window;
 ulna_rule ulna_sink_reshape;
 /* skip_pixels.c */
 ulna_rule ulna_skip_pixels;
+/* reorder_pointwise.c */
+ulna_rule ulna_reorder_pointwise;
+
+/* remove_dead_subgraphs.c, which works on a whole model */
+ulna_status ulna_remove_dead_subgraphs(ulna_module *module, ulna_error *error);
 
 #endif

@@ -86,6 +86,19 @@ static bool simplify_floats(ulna_rewriter *r, ulna_node *node) {
     return recognise_mean(r, node);
 }
 
+/* A scaling that is followed by another or a shift. The other way round, a shift that nearly
+ * cancels its input would lose precision. */
+bool ulna_merge_scalings(ulna_rewriter *r, ulna_node *node) {
+    ulna_affine first;
+    ulna_affine second;
+    if (!ulna_match_affine(node, &second) || second.x->type != ULNA_FLOAT32 ||
+        !ulna_match_affine(ulna_private_producer(second.x), &first) || first.shift != 0)
+        return false;
+    double scale = first.scale * second.scale;
+    return isnormal((float)scale) &&
+           ulna_replace_by_unary(r, node, ULNA_UNARY_LINEAR, scale, second.shift, first.x);
+}
+
 bool ulna_simplify_arithmetic(ulna_rewriter *r, ulna_node *node) {
     if (node->op != ULNA_OP_UNARY && node->op != ULNA_OP_BINARY)
         return false;

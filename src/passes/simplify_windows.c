@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "passes/rules.h"
+#include "passes/support/extents.h"
 #include "passes/support/match.h"
 #include "passes/support/windows.h"
 
@@ -16,17 +17,25 @@ static bool add_padding(ulna_window *window, int rank, const int64_t *amounts) {
     return true;
 }
 
+static bool match_constant_pad(const ulna_node *pad, ulna_list *pads, double *value) {
+    *value = 0;
+    return pad && pad->op == ULNA_OP_PAD &&
+           ((const ulna_pad_attrs *)pad->attrs)->mode == ULNA_PAD_CONSTANT &&
+           ulna_same_encoding(pad->inputs[0], pad->outputs[0]) &&
+           pad->inputs[0]->quant.count <= 1 &&
+           (!pad->inputs[2] || ulna_tensor_scalar(pad->inputs[2], value)) &&
+           ulna_read_list(pad->inputs[1], pads) && pads->count == 2 * pad->inputs[0]->shape.rank;
+}
+
+static bool pads_only_pixels(const ulna_list *pads) {
+    const int64_t *channels = &pads->at[pads->count - 2];
+    return !pads->at[0] && !pads->at[1] && !channels[0] && !channels[1];
+}
+
 /* Matches a PAD of the node's spatial axes with one constant value. */
 static const ulna_node *match_pad(const ulna_node *node, ulna_list *pads, double *value) {
-    const ulna_node *pad = ulna_made_by(node->inputs[0], ULNA_OP_PAD);
-    *value = 0;
-    if (!pad || ((const ulna_pad_attrs *)pad->attrs)->mode != ULNA_PAD_CONSTANT ||
-        !ulna_same_encoding(pad->inputs[0], pad->outputs[0]) || pad->inputs[0]->quant.count > 1 ||
-        (pad->inputs[2] && !ulna_tensor_scalar(pad->inputs[2], value)) ||
-        !ulna_read_list(pad->inputs[1], pads) || pads->count != 2 * (ulna_spatial_rank(node) + 2))
-        return NULL;
-    const int64_t *channels = &pads->at[pads->count - 2];
-    return pads->at[0] || pads->at[1] || channels[0] || channels[1] ? NULL : pad;
+    const ulna_node *pad = node->inputs[0]->producer;
+    return match_constant_pad(pad, pads, value) && pads_only_pixels(pads) ? pad : NULL;
 }
 
 static bool fold_pad_into_conv(ulna_rewriter *r, ulna_node *node) {
@@ -39,6 +48,38 @@ static bool fold_pad_into_conv(ulna_rewriter *r, ulna_node *node) {
         return false;
     return ULNA_REPLACE(r, node, ULNA_OP_CONV, &attrs, pad->inputs[0], node->inputs[1],
                         node->inputs[2]);
+}
+
+/* TensorFlow convolves a sequence as an image of one row, and pads it before it makes it one. */
+static bool fold_pad_through_reshape(ulna_rewriter *r, ulna_node *node) {
+    ulna_conv_attrs attrs = *(const ulna_conv_attrs *)node->attrs;
+    const ulna_tensor *image = node->inputs[0];
+    const ulna_node *pad =
+        ulna_is_reshape(image->producer) ? image->producer->inputs[0]->producer : NULL;
+    ulna_list pads;
+    double value = 0;
+    if (!match_constant_pad(pad, &pads, &value) || value != 0)
+        return false;
+    const ulna_tensor *padded = pad->outputs[0];
+    ulna_extents unpadded = ulna_dimensions(r, image);
+    ulna_list image_pads = {.count = 2 * unpadded.count};
+    for (int from = 0, to = 0; from < padded->shape.rank; from++) {
+        if (padded->shape.dims[from] == 1 && !pads.at[2 * from] && !pads.at[2 * from + 1])
+            continue;
+        while (to < unpadded.count && image->shape.dims[to] == 1)
+            to++;
+        if (to == unpadded.count ||
+            !ulna_extent_equal(unpadded.at[to], ulna_dimension(r, padded, from)))
+            return false;
+        image_pads.at[2 * to] = pads.at[2 * from];
+        image_pads.at[2 * to + 1] = pads.at[2 * from + 1];
+        unpadded.at[to++] = ulna_dimension(r, pad->inputs[0], from);
+    }
+    if (!pads_only_pixels(&image_pads) || !ulna_make_padding_explicit(node, &attrs.window) ||
+        !add_padding(&attrs.window, ulna_spatial_rank(node), &image_pads.at[2]))
+        return false;
+    ulna_tensor *x = ulna_build_reshape(r, pad->inputs[0], &unpadded);
+    return x && ULNA_REPLACE(r, node, ULNA_OP_CONV, &attrs, x, node->inputs[1], node->inputs[2]);
 }
 
 static bool is_never_negative(const ulna_tensor *x) {
@@ -142,7 +183,8 @@ static bool recognise_dilation(ulna_rewriter *r, ulna_node *node) {
 bool ulna_simplify_window(ulna_rewriter *r, ulna_node *node) {
     switch (node->op) {
     case ULNA_OP_CONV:
-        return ulna_spatial_rank(node) > 0 && fold_pad_into_conv(r, node);
+        return ulna_spatial_rank(node) > 0 &&
+               (fold_pad_into_conv(r, node) || fold_pad_through_reshape(r, node));
     case ULNA_OP_POOL:
         return ulna_spatial_rank(node) > 0 &&
                (fold_pad_into_pool(r, node) || pool_to_reduce(r, node));

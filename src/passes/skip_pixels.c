@@ -86,10 +86,10 @@ static ulna_tensor *thin_out(ulna_rewriter *r, ulna_tensor *image, const ulna_no
     if (!spares_work(r, node, by, depth))
         return build_slice(&r->b, image, by);
     ulna_conv_attrs conv;
-    bool strides_here = takes_strides(node, by, &conv) &&
-                        !(ulna_is_pointwise(node) &&
-                          have_same_strides(&conv.window, by, ulna_spatial_rank(node)) &&
-                          spares_work(r, ulna_private_producer(node->inputs[0]), by, depth + 1));
+    bool strides_here =
+        takes_strides(node, by, &conv) &&
+        !(ulna_is_pointwise(node) && have_same_strides(&conv.window, by, ulna_spatial_rank(node)) &&
+          spares_work(r, ulna_private_producer(node->inputs[0]), by, depth + 1));
     ulna_tensor *inputs[3] = {NULL};
     for (size_t i = 0; i < node->input_count; i++) {
         inputs[i] = node->inputs[i];

@@ -175,10 +175,16 @@ static bool rewrite(ulna_rewriter *r, ulna_node *node, ulna_rule *const *const *
         return true;
     }
     infer(r, node);
-    for (; *lists && node->output_count > 0; lists++)
-        for (ulna_rule *const *rule = *lists; *rule; rule++)
-            if (r->b.status != ULNA_OK || (*rule)(r, node))
+    if (node->output_count == 0 || r->allowance->rewrites == 0)
+        return false;
+    for (; *lists; lists++) {
+        for (ulna_rule *const *rule = *lists; *rule; rule++) {
+            if (r->b.status != ULNA_OK || (*rule)(r, node)) {
+                r->allowance->rewrites--;
                 return true;
+            }
+        }
+    }
     return false;
 }
 

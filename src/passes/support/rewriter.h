@@ -11,10 +11,11 @@ typedef struct ulna_tensor_table {
     size_t capacity;
 } ulna_tensor_table;
 
-/* How much larger the passes may still make a model, all its graphs together. */
+/* How much the passes may still do to a model, all its graphs together. */
 typedef struct ulna_allowance {
     int64_t elements; /* of constants */
     int64_t tensors;  /* by inlining */
+    int64_t rewrites; /* so that no graph, however odd, keeps rules going for ever */
 } ulna_allowance;
 
 typedef struct ulna_rewriter {

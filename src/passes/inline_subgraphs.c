@@ -1,0 +1,132 @@
+/* An IF whose condition is constant becomes the branch that it takes, and a WHILE that is sure to
+ * go round once at most becomes its body, as in recurrent layers that are fed a frame at a time. */
+#include "passes/rules.h"
+
+/* The caller's tensor for each of the callee's. */
+typedef struct inliner {
+    ulna_rewriter *r;
+    ulna_tensor **copies;
+} inliner;
+
+static ulna_tensor *copy_of(const inliner *in, const ulna_tensor *tensor) {
+    ulna_builder *b = &in->r->b;
+    if (!tensor || b->status != ULNA_OK)
+        return NULL;
+    ulna_tensor **copy = &in->copies[tensor->id];
+    if (*copy)
+        return *copy;
+    ulna_tensor_desc desc = ulna_tensor_describe(tensor);
+    desc.borrow_data = !tensor->storage;
+    b->status =
+        tensor->is_constant
+            ? ulna_graph_add_stored_constant(b->graph, &desc, tensor->storage, copy, b->error)
+            : ulna_graph_add_tensor(b->graph, &desc, copy, b->error);
+    return *copy;
+}
+
+static ulna_tensor **copies_of(const inliner *in, ulna_tensor *const *tensors, size_t count) {
+    ulna_tensor **copies = ulna_scratch(in->r, count, sizeof(ulna_tensor *));
+    for (size_t i = 0; copies && i < count; i++)
+        copies[i] = copy_of(in, tensors[i]);
+    return copies;
+}
+
+static void copy_node(const inliner *in, const ulna_node *node) {
+    ulna_builder *b = &in->r->b;
+    ulna_node_desc desc = {
+        .op = node->op,
+        .name = node->name,
+        .attrs = node->attrs,
+        .attrs_size = node->attrs_size,
+        .inputs = copies_of(in, node->inputs, node->input_count),
+        .input_count = node->input_count,
+        .outputs = copies_of(in, node->outputs, node->output_count),
+        .output_count = node->output_count,
+        .custom_name = node->custom ? node->custom->name : NULL,
+    };
+    if (b->status == ULNA_OK)
+        b->status = ulna_graph_insert_node(b->graph, &desc, b->before, NULL, b->error);
+}
+
+/* Several nodes may share a subgraph, which may itself hold such nodes, so copies are rationed. */
+static bool afford(ulna_rewriter *r, const ulna_graph *callee) {
+    int64_t cost = (int64_t)callee->tensor_count;
+    const ulna_module *module = callee->module;
+    if (cost > r->allowance->tensors ||
+        module->node_count + callee->next_node_id > module->runtime->limits.nodes)
+        return false;
+    r->allowance->tensors -= cost;
+    return true;
+}
+
+/* Builds a copy of a subgraph, which the sweep removes again unless its results are used. Gives
+ * those, followed by the arguments that have no result in their place; or NULL. */
+static ulna_tensor **call(ulna_rewriter *r, const ulna_graph *callee,
+                          ulna_tensor *const *arguments) {
+    if (!afford(r, callee))
+        return NULL;
+    inliner in = {r, ulna_scratch(r, callee->tensor_count, sizeof(ulna_tensor *))};
+    ulna_tensor **results =
+        ulna_scratch(r, callee->input_count + callee->output_count, sizeof(ulna_tensor *));
+    if (!in.copies || !results)
+        return NULL;
+    for (size_t i = 0; i < callee->input_count; i++)
+        results[i] = in.copies[callee->inputs[i].tensor->id] = arguments[i];
+    for (const ulna_node *inner = callee->first_node; inner; inner = inner->next)
+        copy_node(&in, inner);
+    for (size_t i = 0; i < callee->output_count; i++)
+        results[i] = copy_of(&in, callee->outputs[i].tensor);
+    for (size_t id = 0; id < callee->tensor_count; id++)
+        ulna_release(r, in.copies[id]);
+    return r->b.status == ULNA_OK ? results : NULL;
+}
+
+static bool take_results(ulna_rewriter *r, ulna_node *node, ulna_tensor *const *results) {
+    for (size_t i = 0; i < node->output_count; i++)
+        ulna_tensor_replace_uses(node->outputs[i], results[i]);
+    ulna_discard(r, node);
+    return true;
+}
+
+bool ulna_inline_branch(ulna_rewriter *r, ulna_node *node) {
+    double condition = 0;
+    if (node->op != ULNA_OP_IF || !ulna_tensor_scalar(node->inputs[0], &condition))
+        return false;
+    const ulna_if_attrs *attrs = node->attrs;
+    const ulna_graph *branch =
+        node->graph->module->graphs[condition != 0 ? attrs->then_graph : attrs->else_graph];
+    ulna_tensor **results = call(r, branch, node->inputs + 1);
+    return results && take_results(r, node, results);
+}
+
+static bool has_effects(const ulna_graph *graph) {
+    for (const ulna_node *node = graph->first_node; node; node = node->next)
+        if (ulna_node_has_effects(node))
+            return true;
+    return false;
+}
+
+/* 1, 0 or ULNA_UNKNOWN. Inference computes small tensors as they are built. */
+static int goes_on(ulna_rewriter *r, const ulna_graph *condition, ulna_tensor *const *state) {
+    ulna_tensor **results = state ? call(r, condition, state) : NULL;
+    if (!results || !results[0]->data || ulna_shape_count(&results[0]->shape) != 1)
+        return ULNA_UNKNOWN;
+    return *(const uint8_t *)results[0]->data != 0;
+}
+
+bool ulna_inline_loop(ulna_rewriter *r, ulna_node *node) {
+    if (node->op != ULNA_OP_WHILE)
+        return false;
+    const ulna_while_attrs *attrs = node->attrs;
+    const ulna_graph *condition = node->graph->module->graphs[attrs->condition];
+    const ulna_graph *body = node->graph->module->graphs[attrs->body];
+    if (!afford(r, condition) || !afford(r, body) || has_effects(condition) || has_effects(body))
+        return false;
+    ulna_tensor **state = node->inputs;
+    int answer = goes_on(r, condition, state);
+    if (answer == 1) {
+        state = call(r, body, state);
+        answer = goes_on(r, condition, state);
+    }
+    return answer == 0 && take_results(r, node, state);
+}
