@@ -32,6 +32,9 @@ static void try_setup(baseline *const *expected, const char *isa, run_setup setu
     trial.setup = setup;
     setenv("ULNA_ISA", isa, true);
     trial.run = open_runner(trial.made.graph, setup);
+    if (ulna_graph_tensor_count(ulna_model_graph(trial.run.model)) >
+        12 * ulna_graph_tensor_count(trial.made.graph))
+        fail_test("the passes went round in circles");
     for (trial.shape = 0; trial.shape < trial.made.shape_count; trial.shape++)
         if (expected[trial.shape])
             assert_follows_baseline(trial.run, expected[trial.shape]);

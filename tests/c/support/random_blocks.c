@@ -1,7 +1,7 @@
 #include "support/random_layers.h"
 
 static ulna_tensor *pointwise(const generator *g, ulna_tensor *x, int64_t channels) {
-    return conv_like(g, x, (conv_outline){channels, .groups = 1, .size = 1, .keeps_size = true});
+    return conv_like(g, x, (conv_outline){channels, .groups = 1, .size = 1, .stride = 1});
 }
 
 static ulna_tensor *global_mean(const generator *g, ulna_tensor *x, bool keeps_axes) {
@@ -33,7 +33,8 @@ ulna_tensor *inverted_residual(const generator *g, ulna_tensor *x) {
     bool has_shortcut = one_in(2);
     ulna_tensor *y = one_in(5) ? x : pointwise(g, x, 2 * random_channels(g, x));
     int64_t wide = channels_of(g, y);
-    y = conv_like(g, y, (conv_outline){wide, wide, PICK(int, 3, 3, 3, 5, 7), has_shortcut});
+    y = conv_like(
+        g, y, (conv_outline){wide, wide, PICK(int, 3, 3, 3, 5, 7), .stride = has_shortcut ? 1 : 0});
     if (one_in(3))
         y = squeeze_excite(g, y);
     y = pointwise(g, y, has_shortcut ? channels_of(g, x) : random_channels(g, y));
@@ -41,19 +42,33 @@ ulna_tensor *inverted_residual(const generator *g, ulna_tensor *x) {
 }
 
 ulna_tensor *residual_block(const generator *g, ulna_tensor *x) {
-    ulna_tensor *y = conv_like(g, x, (conv_outline){.groups = 1, .size = 3, .keeps_size = true});
+    ulna_tensor *y = conv_like(g, x, (conv_outline){.groups = 1, .size = 3, .stride = 1});
     bool projects = one_in(3);
     int64_t channels = projects ? random_channels(g, x) : channels_of(g, x);
-    y = conv_like(g, y, (conv_outline){channels, 1, PICK(int, 1, 3), .keeps_size = true});
+    y = conv_like(g, y, (conv_outline){channels, 1, PICK(int, 1, 3), .stride = 1});
     y = random_join(g, y, projects ? pointwise(g, x, channels) : x);
     return one_in(3) ? y : random_activation(g, y);
+}
+
+/* The stride comes in the pointwise layers, as in the first ResNets. */
+ulna_tensor *shrinking_block(const generator *g, ulna_tensor *x) {
+    x = residual_block(g, x);
+    conv_outline outline = {random_channels(g, x), .groups = 1, .size = 1, .stride = 2};
+    ulna_tensor *y = conv_like(g, x, outline);
+    return one_in(3) ? y : random_join(g, y, conv_like(g, x, outline));
+}
+
+ulna_tensor *transition_block(const generator *g, ulna_tensor *x) {
+    if (one_in(2))
+        return pointwise(g, random_resize(g, x), random_between(1, channels_of(g, x)));
+    return random_pool(g, pointwise(g, x, random_channels(g, x)));
 }
 
 ulna_tensor *inception_block(const generator *g, ulna_tensor *x) {
     ulna_tensor *branches[4];
     size_t count = (size_t)random_between(2, ULNA_COUNT_OF(branches));
     for (size_t i = 0; i < count; i++) {
-        conv_outline outline = {ulna_divide_up(random_channels(g, x), 2), 1, .keeps_size = true};
+        conv_outline outline = {ulna_divide_up(random_channels(g, x), 2), 1, .stride = 1};
         branches[i] = one_in(4) ? x : conv_like(g, x, outline);
         /* Converters give the parts one quantisation, so that joining them only copies. */
         if (g->style == IN_INTEGERS && i > 0 && !one_in(4))

@@ -49,7 +49,8 @@ static void add_network(const generator *g, ulna_tensor *x) {
             random_pool, random_pool, random_resize, random_activation, random_broadcast,
             random_normalisation, random_pad, random_slice, inverted_residual, inverted_residual,
             inverted_residual, squeeze_excite, residual_block, residual_block, inception_block,
-            shuffle_block, dilated_sandwich, pixel_shuffle, transformer_block, transformer_block);
+            shrinking_block, transition_block, shuffle_block, dilated_sandwich, pixel_shuffle,
+            transformer_block, transformer_block);
         x = ulna_shape_count(&x->shape) > 2 * g->most_elements ? random_pool(g, x) : layer(g, x);
         if (one_in(3))
             x = join_earlier(g, x, images[random_between(0, i)]);

@@ -63,11 +63,12 @@ layer_fn random_activation, random_broadcast, random_normalisation, random_pad, 
 
 /* Products and windows (random_products.c) */
 
+/* A field that is 0 is left to chance. With a stride of 1 the image keeps its size. */
 typedef struct conv_outline {
-    int64_t channels; /* of the result; 0 is any */
-    int64_t groups;   /* 0 is any */
-    int size;         /* 0 is any */
-    bool keeps_size;
+    int64_t channels; /* of the result */
+    int64_t groups;
+    int size;
+    int stride;
 } conv_outline;
 
 int64_t random_channels(const generator *g, const ulna_tensor *x);
@@ -79,8 +80,8 @@ layer_fn random_conv, random_conv_transpose, random_pool, random_resize;
 
 /* Blocks of real networks, on images (random_blocks.c) */
 
-layer_fn inverted_residual, squeeze_excite, residual_block, inception_block, shuffle_block,
-    dilated_sandwich, pixel_shuffle, transformer_block, classifier;
+layer_fn inverted_residual, squeeze_excite, residual_block, shrinking_block, transition_block,
+    inception_block, shuffle_block, dilated_sandwich, pixel_shuffle, transformer_block, classifier;
 
 /* A tangle of movements and cheap arithmetic along any axes (random_tangle.c). It gives a tensor of
  * any shape. */

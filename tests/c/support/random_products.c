@@ -91,16 +91,18 @@ ulna_tensor *dense_to(const generator *g, ulna_tensor *x, int64_t columns) {
 }
 
 /* Fills `sizes` with those of a window that fits the image. */
-static ulna_window random_window(const generator *g, const ulna_tensor *x, int size,
-                                 bool keeps_size, int32_t sizes[3]) {
+static ulna_window random_window(const generator *g, const ulna_tensor *x, int size, int stride,
+                                 int32_t sizes[3]) {
     ulna_window window = {.padding = (ulna_padding)random_between(0, ULNA_PADDING_SAME_LOWER)};
     bool is_square = size > 0 || !one_in(5);
-    bool is_centred = keeps_size || one_in(2);
+    bool is_centred = stride > 0 || one_in(2);
     for (int i = 0; i < x->shape.rank - 2; i++) {
         bool repeats = i > 0 && is_square;
         int any_size = x->shape.rank == 5 ? PICK(int, 1, 2, 3) : PICK(int, 1, 2, 3, 3, 3, 4, 5, 7);
         sizes[i] = repeats ? sizes[0] : size > 0 ? size : any_size;
-        window.strides[i] = repeats ? window.strides[0] : keeps_size ? 1 : PICK(int, 1, 1, 2, 2, 3);
+        window.strides[i] = repeats      ? window.strides[0]
+                            : stride > 0 ? stride
+                                         : PICK(int, 1, 1, 2, 2, 3);
         window.dilations[i] = repeats ? window.dilations[0] : one_in(8) ? 2 : 1;
         int32_t span = (sizes[i] - 1) * window.dilations[i];
         if (window.padding != ULNA_PADDING_EXPLICIT)
@@ -159,7 +161,7 @@ ulna_tensor *conv_like(const generator *g, ulna_tensor *x, conv_outline outline)
         outputs = groups == inputs && groups > 1 ? inputs * PICK(int, 1, 1, 1, 2)
                                                  : ulna_round_up(random_channels(g, x), groups);
     int32_t sizes[3] = {0};
-    ulna_conv_attrs attrs = {random_window(g, x, outline.size, outline.keeps_size, sizes),
+    ulna_conv_attrs attrs = {random_window(g, x, outline.size, outline.stride, sizes),
                              .groups = (int32_t)groups};
     attrs.weight_layout = (ulna_weight_layout)random_between(0, ULNA_WEIGHTS_HWOI);
     if (one_in(4))
@@ -212,7 +214,7 @@ ulna_tensor *random_conv_transpose(const generator *g, ulna_tensor *x) {
 
 ulna_tensor *random_pool(const generator *g, ulna_tensor *x) {
     ulna_pool_attrs attrs = {.kind = one_in(2) ? ULNA_POOL_MAX : ULNA_POOL_AVERAGE};
-    attrs.window = random_window(g, x, PICK(int, 0, 2, 3), false, attrs.size);
+    attrs.window = random_window(g, x, PICK(int, 0, 2, 3), 0, attrs.size);
     for (int i = 0; i < 3; i++) {
         attrs.window.dilations[i] = 1;
         attrs.window.pads_before[i] =
