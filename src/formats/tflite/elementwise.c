@@ -134,7 +134,24 @@ static void lower_densify(ulna_tflite_op *op) {
     op->outputs[0] = ulna_tflite_relabel(op, op->inputs[0], y->type, &y->quant);
 }
 
-/* CONVERT, CAST or BITCAST. */
+/* A complex number is cast by its real part. */
+static void lower_cast(ulna_tflite_op *op) {
+    ulna_builder *b = op->b;
+    ulna_tensor *x = op->inputs[0];
+    bool is_complex = op->output_descs[0].type == ULNA_COMPLEX64;
+    if (x->type == ULNA_COMPLEX64 && !is_complex) {
+        ulna_tensor *parts =
+            ULNA_BUILD_INTO(b, ulna_build_declare(b, ULNA_FLOAT32, NULL), ULNA_OP_BITCAST, NULL, x);
+        x = gather(b, parts, integer(b, 0), -1);
+    } else if (x->type != ULNA_COMPLEX64 && is_complex) {
+        ulna_tensor *real = ulna_tflite_unsqueeze(b, ulna_build_cast(b, x, ULNA_FLOAT32), -1);
+        x = concatenate(b, real, broadcast(b, ulna_tflite_zero(op, real), shape_of(b, real)), -1);
+    }
+    ULNA_BUILD_INTO(b, ulna_tflite_output(op, 0), is_complex ? ULNA_OP_BITCAST : ULNA_OP_CAST, NULL,
+                    x);
+}
+
+/* CONVERT or BITCAST. */
 static void lower_conversion(ulna_tflite_op *op) {
     ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), op->row->kind, NULL, op->inputs[0]);
 }
@@ -147,7 +164,7 @@ const ulna_tflite_row ulna_tflite_elementwise_rows[] = {
     ULNA_TFLITE_BUILTIN(ATAN2, 2, 1, lower_binary, ULNA_BINARY_ATAN2),
     ULNA_TFLITE_BUILTIN(BITCAST, 1, 1, lower_conversion, ULNA_OP_BITCAST),
     ULNA_TFLITE_BUILTIN(BITWISE_XOR, 2, 1, lower_binary, ULNA_BINARY_XOR),
-    ULNA_TFLITE_BUILTIN(CAST, 1, 1, lower_conversion, ULNA_OP_CAST),
+    ULNA_TFLITE_BUILTIN(CAST, 1, 1, lower_cast, 0),
     ULNA_TFLITE_BUILTIN(CEIL, 1, 1, lower_unary, ULNA_UNARY_CEIL),
     ULNA_TFLITE_BUILTIN(COS, 1, 1, lower_unary, ULNA_UNARY_COS),
     ULNA_TFLITE_BUILTIN(DENSIFY, 1, 1, lower_densify, 0),
@@ -200,7 +217,7 @@ const ulna_tflite_row ulna_tflite_elementwise_rows[] = {
     ULNA_TFLITE_BUILTIN(STABLEHLO_CBRT, 1, 1, lower_cube_root, 0),
     ULNA_TFLITE_BUILTIN(STABLEHLO_CLAMP, 3, 1, lower_clamp, 0),
     ULNA_TFLITE_BUILTIN(STABLEHLO_COMPARE, 2, 1, lower_compare, 0),
-    ULNA_TFLITE_BUILTIN(STABLEHLO_CONVERT, 1, 1, lower_conversion, ULNA_OP_CAST),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_CONVERT, 1, 1, lower_cast, 0),
     ULNA_TFLITE_BUILTIN(STABLEHLO_COSINE, 1, 1, lower_unary, ULNA_UNARY_COS),
     ULNA_TFLITE_BUILTIN(STABLEHLO_DIVIDE, 2, 1, lower_binary, ULNA_BINARY_DIV),
     ULNA_TFLITE_BUILTIN(STABLEHLO_EXPONENTIAL, 1, 1, lower_unary, ULNA_UNARY_EXP),

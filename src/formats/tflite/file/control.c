@@ -5,13 +5,17 @@
  */
 #include "formats/tflite/file/reader.h"
 
+enum {
+    MAX_BRANCHES = 32
+};
+
 /* The arguments of a call, and those of them that are passed, in the order in which they are. */
 typedef struct call {
     ulna_tflite_step *step;
     const ulna_tflite_slot *arguments;
     size_t argument_count;
     size_t *passed;
-    ulna_tensor **operands; /* with room for a condition before them */
+    ulna_tensor **operands; /* with room for a condition before them and a selector after */
     size_t passed_count;
     ulna_shape *shapes; /* for each argument: what the subgraph may assume */
 } call;
@@ -21,7 +25,7 @@ static ulna_status begin_call(ulna_tflite_step *step, size_t first, call *c) {
     size_t count = step->op.input_count - first;
     *c = (call){step, step->arguments + first, .argument_count = count};
     c->passed = ulna_tflite_allocate(file, count, sizeof *c->passed);
-    c->operands = (ulna_tensor **)ulna_tflite_allocate(file, count + 1, sizeof(ulna_tensor *));
+    c->operands = (ulna_tensor **)ulna_tflite_allocate(file, count + 2, sizeof(ulna_tensor *));
     c->shapes = ulna_tflite_allocate(file, count, sizeof *c->shapes);
     if (!c->passed || !c->operands || !c->shapes)
         return file->error->status;
@@ -133,41 +137,102 @@ static ulna_status import_branch(const call *c, int64_t index, int32_t *graph_in
     return ULNA_OK;
 }
 
-static ulna_status import_if(ulna_tflite_step *step, ulna_tensor *condition, int64_t then_index,
-                             int64_t else_index) {
-    ulna_tflite_op *op = &step->op;
-    call c;
-    ulna_if_attrs attrs;
-    ULNA_TRY(op->b->status);
-    ULNA_TRY(begin_call(step, 1, &c));
-    for (size_t i = 0; i < c.argument_count; i++)
-        if (is_computed(&c.arguments[i]))
-            pass(&c, i);
-    ULNA_TRY(import_branch(&c, then_index, &attrs.then_graph));
-    ULNA_TRY(import_branch(&c, else_index, &attrs.else_graph));
+static ulna_status begin_branches(ulna_tflite_step *step, call *c) {
+    ULNA_TRY(begin_call(step, 1, c));
+    for (size_t i = 0; i < c->argument_count; i++)
+        if (is_computed(&c->arguments[i]))
+            pass(c, i);
+    return step->op.b->status;
+}
+
+/* Makes the operator's outputs with an IF on the first `operand_count` operands. */
+static ulna_status end_branches(const call *c, ulna_tensor *condition, ulna_if_attrs attrs,
+                                size_t operand_count) {
+    ulna_tflite_op *op = &c->step->op;
     for (size_t i = 0; i < op->output_count; i++)
         ulna_tflite_output(op, i);
-    c.operands[-1] = condition;
-    ulna_build_node(op->b, ULNA_OP_IF, &attrs, c.operands - 1, c.passed_count + 1, op->outputs,
+    c->operands[-1] = condition;
+    ulna_build_node(op->b, ULNA_OP_IF, &attrs, c->operands - 1, operand_count + 1, op->outputs,
                     op->output_count);
     return op->b->status;
 }
 
-static void lower_if(ulna_tflite_op *op) {
-    op->b->status = import_if((ulna_tflite_step *)op, op->inputs[0],
-                              ulna_tflite_int(op, "then_subgraph_index", 0),
-                              ulna_tflite_int(op, "else_subgraph_index", 0));
+static ulna_status import_if(ulna_tflite_step *step) {
+    ulna_tflite_op *op = &step->op;
+    call c;
+    ulna_if_attrs attrs;
+    ULNA_TRY(begin_branches(step, &c));
+    ULNA_TRY(import_branch(&c, ulna_tflite_int(op, "then_subgraph_index", 0), &attrs.then_graph));
+    ULNA_TRY(import_branch(&c, ulna_tflite_int(op, "else_subgraph_index", 0), &attrs.else_graph));
+    return end_branches(&c, op->inputs[0], attrs, c.passed_count);
 }
 
-/* An index that is out of range picks the last branch. */
-static void lower_case(ulna_tflite_op *op) {
-    int64_t branches[2] = {0};
-    size_t count = ulna_tflite_list(op, "branch_subgraph_indices", branches, 2);
+static void lower_if(ulna_tflite_op *op) {
+    op->b->status = import_if((ulna_tflite_step *)op);
+}
+
+/* A case is a chain of IFs. The selector goes down the chain as a last operand, which each branch
+ * must therefore take too. */
+
+static ulna_tensor *selects(ulna_builder *b, ulna_tensor *selector, size_t branch) {
+    return ulna_build_binary(b, ULNA_BINARY_EQUAL, selector,
+                             ulna_build_scalar(b, selector->type, (double)branch));
+}
+
+static ulna_status import_case_branch(const call *c, int64_t index, int32_t *graph_index) {
+    const ulna_tflite_file *file = c->step->scope->file;
+    ulna_tensor_desc desc = ulna_tensor_describe(c->step->op.inputs[0]);
+    ulna_tensor *unused;
+    ULNA_TRY(import_branch(c, index, graph_index));
+    return ulna_graph_add_input(file->main->module->graphs[*graph_index], &desc, &unused,
+                                file->error);
+}
+
+/* A graph that chooses between `branch` and those after it. */
+static ulna_status add_link(const call *c, size_t branch, ulna_if_attrs attrs, int32_t *link) {
+    ulna_tflite_file *file = c->step->scope->file;
+    const ulna_graph *callee = file->main->module->graphs[attrs.then_graph];
+    size_t count = callee->input_count;
+    ulna_builder b = {.error = file->error, .name = c->step->op.b->name};
+    ulna_tensor **operands = (ulna_tensor **)ulna_tflite_allocate(
+        file, 1 + count + callee->output_count, sizeof(ulna_tensor *));
+    if (!operands)
+        return file->error->status;
+    ULNA_TRY(ulna_graph_add_subgraph(file->main, &b.graph, link, file->error));
+    for (size_t i = 0; i < count; i++) {
+        ulna_tensor_desc desc = ulna_tensor_describe(ulna_graph_input(callee, i));
+        ULNA_TRY(ulna_graph_add_input(b.graph, &desc, &operands[1 + i], file->error));
+    }
+    ulna_tensor **results = operands + 1 + count;
+    operands[0] = selects(&b, operands[count], branch);
+    ulna_build_node(&b, ULNA_OP_IF, &attrs, operands, 1 + count, results, callee->output_count);
+    for (size_t i = 0; i < callee->output_count && b.status == ULNA_OK; i++)
+        b.status = ulna_graph_add_output(b.graph, results[i], NULL, file->error);
+    return b.status;
+}
+
+/* A selector that is out of range picks the last branch. */
+static ulna_status import_case(ulna_tflite_step *step) {
+    ulna_tflite_op *op = &step->op;
+    int64_t branches[MAX_BRANCHES];
+    size_t count = ulna_tflite_list(op, "branch_subgraph_indices", branches, MAX_BRANCHES);
+    call c;
+    ULNA_TRY(begin_branches(step, &c));
     if (count == 0)
-        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "it has no branches");
-    ulna_tensor *is_first = ulna_build_binary(op->b, ULNA_BINARY_EQUAL, op->inputs[0],
-                                              ulna_build_scalar(op->b, op->inputs[0]->type, 0));
-    op->b->status = import_if((ulna_tflite_step *)op, is_first, branches[0], branches[count == 2]);
+        return ulna_fail(op->b->error, ULNA_ERROR_INVALID, "it has no branches");
+    ulna_if_attrs attrs;
+    ULNA_TRY(import_case_branch(&c, branches[count - 1], &attrs.else_graph));
+    for (size_t branch = count - 1; branch > 1; branch--) {
+        ULNA_TRY(import_case_branch(&c, branches[branch - 1], &attrs.then_graph));
+        ULNA_TRY(add_link(&c, branch - 1, attrs, &attrs.else_graph));
+    }
+    ULNA_TRY(import_case_branch(&c, branches[0], &attrs.then_graph));
+    c.operands[c.passed_count] = op->inputs[0];
+    return end_branches(&c, selects(op->b, op->inputs[0], 0), attrs, c.passed_count + 1);
+}
+
+static void lower_case(ulna_tflite_op *op) {
+    op->b->status = import_case((ulna_tflite_step *)op);
 }
 
 /* Loops */
