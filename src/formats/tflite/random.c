@@ -147,8 +147,9 @@ static ulna_tensor *draw_pairs(const ulna_tflite_op *op, ulna_tensor *count, uln
     ulna_tensor *next = add(b, first, as_words(b, advance ? advance : rows));
     ulna_build_node(b, ULNA_OP_ASSIGN_VARIABLE, &attrs, &next, 1, NULL, 0);
 
-    uint64_t key = (uint64_t)ulna_tflite_long(op, "seed");
-    uint64_t stream = (uint64_t)ulna_tflite_long(op, "seed2");
+    /* TFLite keeps 32 bits of each seed. */
+    uint64_t key = (uint64_t)(int32_t)ulna_tflite_long(op, "seed");
+    uint64_t stream = (uint64_t)(int32_t)ulna_tflite_long(op, "seed2");
     /* Unseeded operators must not repeat one another. */
     if (key == 0 && stream == 0)
         stream = ~(uint64_t)attrs.variable;

@@ -9,14 +9,14 @@ import numpy as np
 
 from support.build import BUILD, UlnaError
 
-__all__ = ["Session", "UlnaError"]
+__all__ = ["Session", "UlnaError", "Value", "call", "library"]
 
 
 class _Error(ctypes.Structure):
     _fields_ = (("status", c_int32), ("message", ctypes.c_char * 2044))
 
 
-class _Shape(ctypes.Structure):
+class Shape(ctypes.Structure):
     _fields_ = (("rank", c_int32), ("dims", c_int64 * 8))
 
 
@@ -30,11 +30,11 @@ class _Quant(ctypes.Structure):
     )
 
 
-class _Value(ctypes.Structure):
+class Value(ctypes.Structure):
     _fields_ = (
         ("name", c_char_p),
         ("type", c_int32),
-        ("shape", _Shape),
+        ("shape", Shape),
         ("quant", _Quant),
         ("data", c_void_p),
         ("size", c_size_t),
@@ -59,25 +59,25 @@ class _SessionOptions(ctypes.Structure):
     _fields_ = (("size", c_size_t), ("threads", c_size_t))
 
 
-_library = ctypes.CDLL(str(BUILD / "libulna.so"))
-_library.ulna_type_name.restype = c_char_p
-_library.ulna_session_input.restype = POINTER(_Value)
-_library.ulna_session_output.restype = POINTER(_Value)
-_library.ulna_session_input_count.restype = c_size_t
-_library.ulna_session_output_count.restype = c_size_t
+library = ctypes.CDLL(str(BUILD / "libulna.so"))
+library.ulna_type_name.restype = c_char_p
+library.ulna_session_input.restype = POINTER(Value)
+library.ulna_session_output.restype = POINTER(Value)
+library.ulna_session_input_count.restype = c_size_t
+library.ulna_session_output_count.restype = c_size_t
 
 
-def _call(name: str, *arguments: object) -> None:
+def call(name: str, *arguments: object) -> None:
     error = _Error()
-    if getattr(_library, name)(*arguments, byref(error)):
+    if getattr(library, name)(*arguments, byref(error)):
         raise UlnaError(1, error.message.decode(errors="replace"))
 
 
-def _type_name(value: _Value) -> str:
-    return _library.ulna_type_name(value.type).decode()
+def _type_name(value: Value) -> str:
+    return library.ulna_type_name(value.type).decode()
 
 
-def _to_array(value: _Value) -> np.ndarray:
+def _to_array(value: Value) -> np.ndarray:
     """Types that NumPy lacks are widened, as they are in the program's files."""
     name, shape = _type_name(value), value.shape.dims[: value.shape.rank]
     data = bytearray(ctypes.string_at(value.data, value.size) if value.size else b"")
@@ -95,51 +95,57 @@ class Session:
     """A model and one session on it."""
 
     def __init__(
-        self, model: bytes | Path, backends: str = "cpu", threads: int = 1, passes: bool = True
+        self,
+        model: bytes | Path,
+        backends: str = "cpu",
+        threads: int = 1,
+        passes: bool = True,
+        runtime: c_void_p | None = None,
     ) -> None:
         self._handle = c_void_p()
         compiled = c_void_p()
         options = _ModelOptions(
             size=ctypes.sizeof(_ModelOptions),
+            runtime=runtime,
             backends=backends.encode(),
             threads=threads,
             skip_passes=not passes,
         )
         if isinstance(model, Path):
-            _call("ulna_model_open", bytes(model), byref(options), byref(compiled))
+            call("ulna_model_open", bytes(model), byref(options), byref(compiled))
         else:
             source = (bytes(model), c_size_t(len(model)))
-            _call("ulna_model_open_memory", *source, byref(options), byref(compiled))
+            call("ulna_model_open_memory", *source, byref(options), byref(compiled))
         try:
             running = _SessionOptions(ctypes.sizeof(_SessionOptions), threads)
-            _call("ulna_session_create", compiled, byref(running), byref(self._handle))
+            call("ulna_session_create", compiled, byref(running), byref(self._handle))
         finally:
-            _library.ulna_model_release(compiled)
+            library.ulna_model_release(compiled)
 
     def __del__(self) -> None:
-        _library.ulna_session_release(self._handle)
+        library.ulna_session_release(self._handle)
 
     def run(self, inputs: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Resizes the inputs to the arrays' shapes, and gives copies of the outputs."""
-        assert len(inputs) == _library.ulna_session_input_count(self._handle)
+        assert len(inputs) == library.ulna_session_input_count(self._handle)
         for index, array in enumerate(inputs):
             self._set_input(c_size_t(index), np.asarray(array))
-        _call("ulna_session_run", self._handle)
+        call("ulna_session_run", self._handle)
         return [
-            _to_array(_library.ulna_session_output(self._handle, c_size_t(index)).contents)
-            for index in range(_library.ulna_session_output_count(self._handle))
+            _to_array(library.ulna_session_output(self._handle, c_size_t(index)).contents)
+            for index in range(library.ulna_session_output_count(self._handle))
         ]
 
     def reset(self) -> None:
-        _library.ulna_session_reset(self._handle)
+        library.ulna_session_reset(self._handle)
 
     def select_signature(self, name: str | None) -> None:
-        _call("ulna_session_select_signature", self._handle, name and name.encode())
+        call("ulna_session_select_signature", self._handle, name and name.encode())
 
     def _set_input(self, index: c_size_t, array: np.ndarray) -> None:
-        wanted = _type_name(_library.ulna_session_input(self._handle, index).contents)
+        wanted = _type_name(library.ulna_session_input(self._handle, index).contents)
         assert array.dtype.name == wanted, f"input {index.value} takes {wanted}, not {array.dtype}"
-        shape = _Shape(array.ndim, array.shape)
-        _call("ulna_session_resize_input", self._handle, index, byref(shape))
+        shape = Shape(array.ndim, array.shape)
+        call("ulna_session_resize_input", self._handle, index, byref(shape))
         data = array.tobytes()
-        _call("ulna_session_set_input", self._handle, index, data, c_size_t(len(data)))
+        call("ulna_session_set_input", self._handle, index, data, c_size_t(len(data)))

@@ -12,6 +12,7 @@ from tflite_format.writer import Graph, Model, Options, Spec
 COUNT = Spec(np.int32, shape=())
 FLAG = Spec(bool, shape=())
 VECTOR = Spec(np.float32, shape=[-1])
+FLOATS = Spec(np.float32)
 HANDLE = Spec("resource", shape=())
 
 
@@ -130,7 +131,7 @@ def initialise(graph, value):
 
 
 def accumulate(graph, variable, x, name="ADD"):
-    total = graph.op(name, [graph.op("READ_VARIABLE", [variable], VECTOR), x], VECTOR)
+    total = graph.op(name, [graph.op("READ_VARIABLE", [variable], FLOATS), x], FLOATS)
     graph.op("ASSIGN_VARIABLE", [variable, total], [])
     return total
 
@@ -153,7 +154,7 @@ def test_a_resource_passes_through_a_loop():
     count, x = model.input(np.int32(3)), model.input(np.float32([1, 2]))
     initialise(model, [10, 20])
     variable, _ = loop(model, count, [handle(model), x], [HANDLE, VECTOR], step)
-    model.output(model.op("READ_VARIABLE", [variable], VECTOR))
+    model.output(model.op("READ_VARIABLE", [variable], FLOATS))
     check(model, [model.examples] * 2)
 
 

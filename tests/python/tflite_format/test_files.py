@@ -3,6 +3,7 @@
 import io
 import itertools
 import zipfile
+from ctypes import byref, c_size_t, c_void_p
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from ai_edge_litert import schema_py_generated as schema
 
 from support import BACKENDS, ROOT, UlnaError
 from support.cli import run_model
-from support.library import Session
+from support.library import Session, call, library
 from tflite_format.compare import assert_close, check, expect
 from tflite_format.draws import cases
 from tflite_format.writer import Graph, Model, Options, Quant, Spec
@@ -214,15 +215,17 @@ def test_a_file_cut_short_anywhere_is_refused():
 
 
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
-def test_a_damaged_file_runs_or_is_refused(path):
+def test_a_damaged_file_loads_or_is_refused(path):
     random = np.random.default_rng(1)
-    refusals = 0
-    for _ in range(100):
+    refusals = []
+    for _ in range(300):
         data = np.fromfile(path, np.uint8)
         data[random.integers(8, data.size, 2)] = random.choice([0, 1, 2, 4, 127, 255], 2)
+        graph, source = c_void_p(), (data.tobytes(), c_size_t(data.size))
         try:
-            Session(data.tobytes(), "reference")
+            call("ulna_graph_load_memory", *source, None, byref(graph))
         except UlnaError as error:
-            assert error.stderr
-            refusals += 1
-    assert 0 < refusals < 100
+            refusals.append(error.stderr)
+        library.ulna_graph_release(graph)
+    assert 0 < len(refusals) < 300
+    assert all(refusals)

@@ -201,9 +201,18 @@ def test_strided_slice(d):
 @cases
 def test_strided_slice_with_ellipsis_and_new_axes(d):
     shape = d.ints(d.int(1, 3), 2, 5)
-    entries = [d.choice(["range", "index"]) for _ in range(d.int(0, len(shape)))]
+    entries = [d.choice(["range", "index"]) for _ in range(d.int(0, len(shape) - 1))]
     entries += ["..."] + ["new"] * d.int(0, 2)
     check_strided_slice(d, shape, [entries[position] for position in d.order(len(entries))])
+
+
+@cases
+def test_an_ellipsis_may_stand_for_no_axes(d):
+    """As in TensorFlow. LiteRT gives it an axis all the same."""
+    x = d.array("float32", [3, 4])
+    bounds = [d.operand(values) for values in ([1, 0, 0, -1], [3, 0, 0, 0], [1, 1, 1, 1])]
+    options = Options("StridedSlice", ellipsis_mask=2, new_axis_mask=4, shrink_axis_mask=8)
+    d.expect(x[1:3, ..., None, -1], "STRIDED_SLICE", [d.feed(x), *bounds], options=options)
 
 
 @cases

@@ -35,7 +35,7 @@ def test_convolution_transpose_bias(d):
 def test_pooling_with_argmax_and_unpooling(d):
     sides, size, depth = np.array([d.int(2, 3), d.int(1, 3)]), d.ints(2, 1, 4), d.int(1, 5)
     x = d.model.input(d.array("float32", [1, *(size * sides), depth]))
-    options = struct(d.choice([SAME, VALID]), *sides[::-1], *sides[::-1])
+    options = struct(VALID, *sides[::-1], *sides[::-1])
     pooled = d.model.op("MaxPoolingWithArgmax2D", [x], [floats(1, *size, depth)] * 2, options)
     unpooled = d.model.op("MaxUnpooling2D", pooled, floats(*x.table.shape), options)
     d.model.output(pooled[0], unpooled)

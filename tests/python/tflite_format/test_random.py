@@ -41,7 +41,7 @@ def test_unseeded_operators_differ_and_a_reset_repeats_them():
 @cases
 def test_bit_generator(d):
     algorithm = d.int(0, 2)
-    state = d.array("uint64", [2 if algorithm == 2 else d.int(2, 3)], 0, 2**64 - 1)
+    state = d.random.integers(0, 2**64, 2 if algorithm == 2 else d.int(2, 3), np.uint64)
     bits = Spec(d.choice(["uint32", "uint64", *INDICES]), shape=d.shape())
     d.check(
         "STABLEHLO_RNG_BIT_GENERATOR",

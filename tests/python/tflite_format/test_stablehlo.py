@@ -253,7 +253,8 @@ def test_gather(d):
         slice_sizes=sizes,
     )
     inputs = [d.input("float32", shape), d.feed(origins)]
-    d.check("STABLEHLO_GATHER", inputs, options=options, kernels=OPTIMISED)
+    output = Spec(np.float32, shape=[-1] * (origins.ndim - 1 + len(inner)))
+    d.check("STABLEHLO_GATHER", inputs, output, options, kernels=OPTIMISED)
 
 
 @cases

@@ -203,6 +203,7 @@ class Model(Graph):
         if name not in self._opcodes:
             code = schema.OperatorCodeT()
             code.builtinCode = getattr(schema.BuiltinOperator, name, schema.BuiltinOperator.CUSTOM)
+            code.version = 2 if name == "BROADCAST_TO" else 1
             code.deprecatedBuiltinCode = min(code.builtinCode, 127)
             if code.builtinCode == schema.BuiltinOperator.CUSTOM:
                 code.customCode = name
