@@ -235,6 +235,9 @@ static ulna_tensor *build_integer_lstm(ulna_tflite_op *op, layer *lstm, ulna_ten
         .cell_clip = lstm->attrs.cell_clip,
         .projection_clip = lstm->attrs.projection_clip,
     };
+    /* Ahead of a projection, TFLite subtracts this zero point instead of adding it. */
+    if (lstm->operands[ULNA_RECURRENT_PROJECTION])
+        attrs.product_zero_point = (int32_t)ulna_min(-(int64_t)attrs.product_zero_point, INT32_MAX);
     for (int gate = 0; gate < GATES; gate++)
         if (op->intermediates[gate].quant.count == 1)
             attrs.gate_scales[gate] = op->intermediates[gate].quant.scales[0];

@@ -1,0 +1,1 @@
+"""Ulna's reading of frozen GraphDefs, against TensorFlow."""

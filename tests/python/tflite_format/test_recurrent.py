@@ -1,0 +1,495 @@
+"""LSTM, RNN and SVDF. Each model runs several times in a row, so that its state counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from support import BACKENDS
+from support.library import Session, UlnaError
+from tflite_format.compare import OPTIMISED, LiteRT, check, expect
+from tflite_format.writer import Graph, Model, Options, Quant, Spec
+
+NONE, RELU, RELU_N1_TO_1, RELU6, TANH = range(5)
+RUNS = 3
+
+sizes = st.integers(1, 19)
+few = st.integers(1, 3)
+seeds = st.integers(0, 2**31)
+generators = seeds.map(np.random.default_rng)
+activations = st.sampled_from([TANH, NONE, RELU, RELU_N1_TO_1, RELU6])
+weight_forms = st.sampled_from(["float", "symmetric", "asymmetric"])
+
+
+def normal(rng, *shape):
+    return rng.normal(size=shape).astype(np.float32)
+
+
+def fresh_runs(model, rng, count=RUNS):
+    """Other values in the shapes of the model's examples."""
+
+    def like(example):
+        if example.dtype.kind == "f":
+            return normal(rng, *example.shape)
+        limits = np.iinfo(example.dtype)
+        return rng.integers(limits.min, limits.max, example.shape, example.dtype, endpoint=True)
+
+    return [[like(example) for example in model.examples] for _ in range(count)]
+
+
+def quantised(model, array, dtype=np.int8, scale=None):
+    scale = scale or float(np.abs(array).max()) / np.iinfo(dtype).max
+    return model.constant(np.round(array / scale).astype(dtype), Quant(scale))
+
+
+class FloatWeights:
+    """Makes a float layer's operands. Any `form` but "float" has int8 weights."""
+
+    def __init__(self, model, rng, form="float"):
+        self.model, self.rng, self.form = model, rng, form
+
+    def constant(self, array):
+        return self.model.constant(array) if self.form == "float" else quantised(self.model, array)
+
+    def matrix(self, rows, columns):
+        return self.constant(normal(self.rng, rows, columns) / np.float32(np.sqrt(columns)))
+
+    def peephole(self, units):
+        return self.constant(normal(self.rng, units) / 2)
+
+    def vector(self, size):
+        return self.model.constant(normal(self.rng, size))
+
+    def state(self, *shape):
+        return self.model.variable(Spec(np.float32, shape=shape))
+
+
+@dataclass
+class Cell:
+    inputs: int
+    units: int
+    projected: int | None = None
+    coupled: bool = False
+    peepholes: bool = False
+    projection_bias: bool = False
+
+    @property
+    def outputs(self):
+        return self.projected or self.units
+
+    def gates(self, make, count=4):
+        return [None if self.coupled and gate == 0 else make(gate) for gate in range(count)]
+
+    def weights(self, maker):
+        """The 17 operands that follow an LSTM's input."""
+        return [
+            *self.gates(lambda _: maker.matrix(self.units, self.inputs)),
+            *self.gates(lambda _: maker.matrix(self.units, self.outputs)),
+            *self.gates(lambda _: maker.peephole(self.units) if self.peepholes else None, 3),
+            *self.gates(lambda _: maker.vector(self.units)),
+            self.projected and maker.matrix(self.outputs, self.units),
+            maker.vector(self.outputs) if self.projected and self.projection_bias else None,
+        ]
+
+    def states(self, maker, batch):
+        return [maker.state(batch, self.outputs), maker.state(batch, self.units)]
+
+
+cells = st.builds(
+    Cell, sizes, st.integers(4, 19), st.none() | sizes, st.booleans(), st.booleans(), st.booleans()
+)
+
+
+@dataclass
+class Sequence:
+    """The leading axes of a layer's input. With no `steps`, it is a single step."""
+
+    batch: int
+    steps: int | None
+    time_major: bool = False
+
+    def shape(self, width):
+        if self.steps is None:
+            return (self.batch, width)
+        return (*((self.steps, self.batch) if self.time_major else (self.batch, self.steps)), width)
+
+    def lstm(self, **fields):
+        if self.steps is None:
+            return "LSTM", Options("LSTM", **fields)
+        options = Options("UnidirectionalSequenceLSTM", time_major=self.time_major, **fields)
+        return "UNIDIRECTIONAL_SEQUENCE_LSTM", options
+
+
+sequences = st.builds(Sequence, few, st.integers(1, 5), st.booleans())
+steps_or_sequences = sequences | st.builds(Sequence, few, st.none())
+clips = st.sampled_from([0.0, 0.7, 10.0])
+
+
+def add_float_lstm(model, maker, cell, sequence, normalised=False, **fields):
+    x = model.input(np.zeros(sequence.shape(cell.inputs), np.float32))
+    norms = cell.gates(lambda _: maker.vector(cell.units)) if normalised else [None] * 4
+    name, options = sequence.lstm(**{"fused_activation_function": TANH, **fields})
+    operands = [x, *cell.weights(maker), *cell.states(maker, sequence.batch), *norms]
+    model.output(model.op(name, operands, options=options))
+
+
+@settings(max_examples=60)
+@given(
+    generators, cells, steps_or_sequences, weight_forms, st.booleans(), activations, clips, clips
+)
+def test_lstm(rng, cell, sequence, form, normalised, activation, cell_clip, projection_clip):
+    assume(activation != NONE)  # LiteRT then gates a stale buffer instead of the cell
+    model = Model()
+    add_float_lstm(
+        model,
+        FloatWeights(model, rng, form),
+        cell,
+        sequence,
+        normalised,
+        fused_activation_function=activation,
+        cell_clip=cell_clip,
+        proj_clip=projection_clip,
+        asymmetric_quantize_inputs=form == "asymmetric",
+    )
+    check(model, fresh_runs(model, rng), tolerance=1e-4)
+
+
+class HalfWeights(FloatWeights):
+    """Weights that are computed, as after conversion to float16."""
+
+    def constant(self, array):
+        half = self.model.constant(array.astype(np.float16))
+        return self.model.op("DEQUANTIZE", [half], Spec(np.float32, shape=array.shape))
+
+
+@settings(max_examples=5)
+@given(generators, cells, sequences)
+def test_lstm_with_computed_weights(rng, cell, sequence):
+    model = Model()
+    add_float_lstm(model, HalfWeights(model, rng), cell, sequence)
+    check(model, fresh_runs(model, rng))
+
+
+@settings(max_examples=8)
+@given(generators, sizes, sizes, st.booleans(), sequences)
+def test_lstm_with_diagonal_recurrence(rng, inputs, units, coupled, sequence):
+    model, cell = Model(), Cell(inputs, units, coupled=coupled)
+    maker = FloatWeights(model, rng)
+    weights = cell.weights(maker)
+    weights[4:8] = cell.gates(lambda _: maker.peephole(units))
+    x = model.input(np.zeros(sequence.shape(inputs), np.float32))
+    name, options = sequence.lstm(fused_activation_function=TANH, diagonal_recurrent_tensors=True)
+    model.output(model.op(name, [x, *weights, *cell.states(maker, sequence.batch)], None, options))
+    check(model, fresh_runs(model, rng))
+
+
+def test_lstm_takes_sequences_of_any_length_and_can_be_reset():
+    rng, model, cell = np.random.default_rng(0), Model(), Cell(3, 5)
+    maker = FloatWeights(model, rng)
+    x = model.input(np.zeros((1, 1, 3), np.float32), open_axes=[1])
+    name, options = Sequence(1, 1).lstm(fused_activation_function=TANH)
+    model.output(model.op(name, [x, *cell.weights(maker), *cell.states(maker, 1)], None, options))
+    whole = normal(rng, 1, 9, 3)
+    (expected,) = LiteRT(model.to_bytes()).run([whole])
+    for backend in BACKENDS:
+        session = Session(model.to_bytes(), backend)
+        for cuts in ([2, 3], [8]):
+            pieces = [session.run([piece])[0] for piece in np.split(whole, cuts, axis=1)]
+            np.testing.assert_allclose(np.concatenate(pieces, axis=1), expected, atol=1e-5)
+            session.reset()
+
+
+class IntegerWeights(FloatWeights):
+    def __init__(self, model, rng):
+        super().__init__(model, rng, "symmetric")
+
+    def peephole(self, units):
+        return quantised(self.model, normal(self.rng, units) / 2, np.int16)
+
+    def vector(self, size):
+        return self.model.constant(self.rng.integers(-4000, 4000, size, np.int32), Quant(1e-4))
+
+
+def integer_lstm(rng, cell, sequence, normalised=False, cell_bits=4, **fields):
+    model = Model()
+    maker = IntegerWeights(model, rng)
+    x_quant, y_quant = (Quant(scale, rng.integers(-30, 30)) for scale in (0.02, 0.009))
+    x = model.input(np.zeros(sequence.shape(cell.inputs), np.int8), x_quant)
+    states = [
+        model.variable(Spec(np.int8, y_quant, (sequence.batch, cell.outputs))),
+        model.variable(Spec(np.int16, Quant(2.0 ** (cell_bits - 15)), (sequence.batch, cell.units))),
+    ]
+    norms = cell.gates(lambda _: maker.peephole(cell.units)) if normalised else [None] * 4
+    inner = [Spec(np.int16, Quant(rng.uniform(2e-4, 6e-4))) for _ in range(4)]
+    inner.append(Spec(np.int8, Quant(0.007, 5) if cell.projected else y_quant))
+    name, options = sequence.lstm(fused_activation_function=TANH, **fields)
+    operands = [x, *cell.weights(maker), *states, *norms]
+    model.output(model.op(name, operands, Spec(np.int8, y_quant), options, inner))
+    return model
+
+
+@settings(max_examples=60)
+@given(generators, cells, steps_or_sequences, st.booleans(), st.integers(0, 6), clips, clips)
+def test_integer_lstm_is_exact(rng, cell, sequence, normalised, cell_bits, cell_clip, proj_clip):
+    model = integer_lstm(
+        rng, cell, sequence, normalised, cell_bits, cell_clip=cell_clip, proj_clip=proj_clip
+    )
+    check(model, fresh_runs(model, rng), steps=0)
+
+
+def test_integer_lstm_does_not_drift_over_long_sequences():
+    rng = np.random.default_rng(1)
+    model = integer_lstm(rng, Cell(28, 20), Sequence(1, 28), cell_clip=10.0)
+    check(model, fresh_runs(model, rng, 20), steps=0)
+
+
+class RoundedWeights(FloatWeights):
+    """The same numbers whether they are stored as floats or as the integers of a 16x8 model."""
+
+    def rounded(self, array, dtype, step):
+        if self.form == "float":
+            return self.model.constant(np.round(array / step) * np.float32(step))
+        return quantised(self.model, array, dtype, step)
+
+    def constant(self, array):
+        return self.rounded(np.clip(array, -1.9, 1.9), np.int8, 2.0**-6)
+
+    def vector(self, size):
+        return self.rounded(normal(self.rng, size), np.int64, 2.0**-18)
+
+
+def test_lstm_with_16_bit_activations_follows_the_float_one():
+    """LiteRT has no kernel for these, which the converter writes for microcontrollers."""
+    cell, sequence, x_step, y_step = Cell(6, 7), Sequence(2, 5), 2.0**-12, 2.0**-14
+    real, model = Model(), Model()
+    add_float_lstm(real, RoundedWeights(real, np.random.default_rng(2)), cell, sequence)
+    maker = RoundedWeights(model, np.random.default_rng(2), "symmetric")
+    example = (normal(np.random.default_rng(3), *sequence.shape(6)) / x_step).astype(np.int16)
+    x = model.input(example, Quant(x_step))
+    states = [model.variable(Spec(np.int16, Quant(step), (2, 7))) for step in (y_step, 2.0**-11)]
+    name, options = sequence.lstm(fused_activation_function=TANH)
+    y = model.op(name, [x, *cell.weights(maker), *states], Spec(np.int16, Quant(y_step)), options)
+    model.output(y)
+    (expected,) = LiteRT(real.to_bytes()).run([example * np.float32(x_step)])
+    expect(model, [[np.round(expected / y_step).astype(np.int16)]])
+
+
+@given(generators, few, sizes, sizes, st.booleans())
+def test_basic_lstm(rng, batch, inputs, units, is_quantised):
+    model = Model()
+
+    def spec(dtype, scale, zero_point=0, shape=None):
+        if is_quantised:
+            return Spec(dtype, Quant(scale, zero_point), shape)
+        return Spec(np.float32, None, shape)
+
+    hidden = spec(np.uint8, 2.0**-7, 128, (batch, units))
+    cell = spec(np.int16, 2.0**-11, 0, (batch, units))
+    weights, bias = normal(rng, 4 * units, inputs + units) / 4, normal(rng, 4 * units)
+    if is_quantised:
+        weights = model.constant((weights * 64 + 120).astype(np.uint8), Quant(2.0**-6, 120))
+        bias = quantised(model, bias, np.int32, 2.0**-13)
+    else:
+        weights, bias = model.constant(weights), model.constant(bias)
+    x = model.input(np.zeros((batch, inputs), hidden.type), hidden.quant)
+    last_hidden, last_cell = (model.input(np.zeros(s.shape, s.type), s.quant) for s in (hidden, cell))
+    outputs = [hidden, cell, spec(np.uint8, 2.0**-7, 128), spec(np.int16, 2.0**-12)]
+    options = Options("LSTM", fused_activation_function=TANH, kernel_type=1)
+    model.output(model.op("LSTM", [x, last_hidden, weights, bias, last_cell], outputs, options)[0])
+    check(model, fresh_runs(model, rng))
+
+
+second_inputs = st.sampled_from([None, "backward", "weighted"])
+
+
+def two_way_outputs(model, name, operands, options):
+    specs = [Spec(np.float32)] * (1 if options.table.mergeOutputs else 2)
+    model.output(*model.op(name, operands, specs, options))
+
+
+def bidirectional_lstm(seed, cell, sequence, form, second, merged, clip):
+    model, rng = Model(), np.random.default_rng(seed)
+    maker = FloatWeights(model, rng, "float" if second else form)
+    x = model.input(np.zeros(sequence.shape(cell.inputs), np.float32))
+    operands = [x, *cell.weights(maker), *cell.weights(maker)]
+    operands += [*cell.states(maker, sequence.batch), *cell.states(maker, sequence.batch)]
+    operands.append(second and model.input(model.examples[0]))
+    for _ in range(2):
+        operands += cell.gates(
+            lambda _: maker.matrix(cell.units, cell.inputs) if second == "weighted" else None
+        )
+    options = Options(
+        "BidirectionalSequenceLSTM",
+        fused_activation_function=TANH,
+        cell_clip=clip,
+        proj_clip=clip,
+        merge_outputs=merged,
+        time_major=sequence.time_major,
+        asymmetric_quantize_inputs=form == "asymmetric",
+    )
+    two_way_outputs(model, "BIDIRECTIONAL_SEQUENCE_LSTM", operands, options)
+    return model
+
+
+@given(seeds, cells, sequences, weight_forms, second_inputs, st.booleans(), clips)
+def test_bidirectional_lstm(seed, cell, sequence, form, second, merged, clip):
+    # LiteRT overruns its state when it merges a batch-major batch, so the test merges for it.
+    model = bidirectional_lstm(seed, cell, sequence, form, second, merged, clip)
+    oracle = LiteRT(bidirectional_lstm(seed, cell, sequence, form, second, False, clip).to_bytes())
+    runs = fresh_runs(model, np.random.default_rng(seed))
+    results = [oracle.run(inputs) for inputs in runs]
+    expected = [[np.concatenate(pair, axis=-1)] for pair in results] if merged else results
+    expect(model, expected, runs, tolerance=1e-4)
+
+
+def rnn_operands(maker, batch, inputs, units):
+    weights = [maker.matrix(units, inputs), maker.matrix(units, units)]
+    return [*weights, maker.vector(units), maker.state(batch, units)]
+
+
+@given(generators, sizes, sizes, steps_or_sequences, weight_forms, activations)
+def test_rnn(rng, inputs, units, sequence, form, activation):
+    model = Model()
+    x = model.input(np.zeros(sequence.shape(inputs), np.float32))
+    operands = [x, *rnn_operands(FloatWeights(model, rng, form), sequence.batch, inputs, units)]
+    fields = {
+        "fused_activation_function": activation,
+        "asymmetric_quantize_inputs": form == "asymmetric",
+    }
+    if sequence.steps is None:
+        model.output(model.op("RNN", operands, options=Options("RNN", **fields)))
+    else:
+        options = Options("SequenceRNN", time_major=sequence.time_major, **fields)
+        model.output(model.op("UNIDIRECTIONAL_SEQUENCE_RNN", operands, options=options))
+    check(model, fresh_runs(model, rng), tolerance=1e-4)
+
+
+@given(generators, sizes, sizes, sizes, sequences, weight_forms, second_inputs, st.booleans())
+def test_bidirectional_rnn(rng, inputs, forward, backward, sequence, form, second, merged):
+    assume(second != "backward" or sequence.time_major)  # else LiteRT ignores the second input
+    model = Model()
+    maker = FloatWeights(model, rng, "float" if second else form)
+    operands = [model.input(np.zeros(sequence.shape(inputs), np.float32))]
+    for units in (forward, backward):
+        operands += rnn_operands(maker, sequence.batch, inputs, units)
+    operands.append(second and model.input(model.examples[0]))
+    for units in (forward, backward):
+        operands.append(maker.matrix(units, inputs) if second == "weighted" else None)
+    options = Options(
+        "BidirectionalSequenceRNN",
+        fused_activation_function=TANH,
+        merge_outputs=merged,
+        time_major=sequence.time_major,
+        asymmetric_quantize_inputs=form == "asymmetric",
+    )
+    two_way_outputs(model, "BIDIRECTIONAL_SEQUENCE_RNN", operands, options)
+    check(model, fresh_runs(model, rng), tolerance=1e-4)
+
+
+@dataclass
+class Svdf:
+    batch: int
+    inputs: int
+    units: int
+    rank: int
+    memory: int
+    has_bias: bool
+
+    @property
+    def filters(self):
+        return self.units * self.rank
+
+    def add(self, model, x, maker, time_weights, state, output=None, **fields):
+        features = maker.matrix(self.filters, self.inputs)
+        bias = maker.vector(self.units) if self.has_bias else None
+        state.shape = (self.batch, self.filters * self.memory)
+        operands = [x, features, time_weights, bias, model.variable(state)]
+        return model.op("SVDF", operands, output, Options("SVDF", rank=self.rank, **fields))
+
+
+svdfs = st.builds(Svdf, few, sizes, sizes, few, st.integers(1, 5), st.booleans())
+
+
+@given(generators, svdfs, weight_forms, activations)
+def test_svdf(rng, svdf, form, activation):
+    model = Model()
+    maker = FloatWeights(model, rng, form)
+    x = model.input(np.zeros((svdf.batch, svdf.inputs), np.float32))
+    y = svdf.add(
+        model,
+        x,
+        maker,
+        maker.matrix(svdf.filters, svdf.memory),
+        Spec(np.float32),
+        fused_activation_function=activation,
+        asymmetric_quantize_inputs=form == "asymmetric",
+    )
+    model.output(y)
+    check(model, fresh_runs(model, rng, svdf.memory + 2), tolerance=1e-4)
+
+
+def integer_svdf(rng, svdf):
+    model = Model()
+    x = model.input(np.zeros((svdf.batch, svdf.inputs), np.int8), Quant(0.02, 7))
+    time_weights = quantised(model, normal(rng, svdf.filters, svdf.memory) / 4, np.int16, 2e-3)
+    state, output = Spec(np.int16, Quant(1e-3)), Spec(np.int8, Quant(0.03, rng.integers(-128, 20)))
+    maker = IntegerWeights(model, rng)
+    model.output(
+        svdf.add(model, x, maker, time_weights, state, output, fused_activation_function=RELU)
+    )
+    return model
+
+
+@given(generators, svdfs)
+def test_integer_svdf(rng, svdf):
+    model = integer_svdf(rng, svdf)
+    check(model, fresh_runs(model, rng, svdf.memory + 2))
+
+
+def test_streaming_convolution_agrees_over_200_frames():
+    """A wake-word model in small: the latest frames wait in a variable, ahead of a convolution."""
+    rng, model, quant = np.random.default_rng(4), Model(), Quant(0.05, -20)
+    frame = model.input(np.zeros((1, 1, 1, 8), np.int8), quant)
+    handle = model.op("VAR_HANDLE", [], Spec("resource"), Options("VarHandle", shared_name="ring"))
+    setup = Graph(model)
+    zeros = setup.constant(np.full((1, 4, 1, 8), -20, np.int8), quant)
+    inner = setup.op("VAR_HANDLE", [], Spec("resource"), Options("VarHandle", shared_name="ring"))
+    setup.op("ASSIGN_VARIABLE", [inner, zeros], [])
+    model.op("CALL_ONCE", [], [], Options("CallOnce", init_subgraph_index=setup.index))
+    past = model.op("READ_VARIABLE", [handle], Spec(np.int8, quant, (1, 4, 1, 8)))
+    window = model.op("CONCATENATION", [past, frame], options=Options("Concatenation", axis=1))
+    latest = model.op("SLICE", [window, model.ints([0, 1, 0, 0]), model.ints([1, 4, 1, 8])])
+    model.op("ASSIGN_VARIABLE", [handle, latest], [])
+    weights = quantised(model, normal(rng, 3, 5, 1, 8) / 6, scale=0.006)
+    bias = quantised(model, normal(rng, 3), np.int32, 0.05 * 0.006)
+    options = Options("Conv2D", padding=1, stride_h=1, stride_w=1)
+    model.output(model.op("CONV_2D", [window, weights, bias], Spec(np.int8, Quant(0.1)), options))
+    check(model, fresh_runs(model, rng, 200), kernels=OPTIMISED)
+
+
+@pytest.mark.parametrize(
+    ("slot", "replacement", "message"),
+    [
+        (5, None, "input 5 is missing"),
+        (14, None, "input 14 is missing"),
+        (19, None, "input 19 is missing"),
+        (18, np.zeros((1, 4), np.float32), "input 18 must be a variable tensor"),
+        (3, np.zeros((5, 3), np.float32), r"the weights must have shape \[16,3\], not \[17,3\]"),
+    ],
+)
+def test_malformed_lstm_is_refused(slot, replacement, message):
+    model = Model()
+    add_float_lstm(model, FloatWeights(model, np.random.default_rng(0)), Cell(3, 4), Sequence(1, 2))
+    index = -1 if replacement is None else model.constant(replacement).index
+    model.subgraph.operators[0].inputs[slot] = index
+    with pytest.raises(UlnaError, match=f"UNIDIRECTIONAL_SEQUENCE_LSTM.*{message}"):
+        Session(model.to_bytes(), "reference")
+
+
+def test_integer_lstm_with_8_bit_gates_is_refused():
+    model = integer_lstm(np.random.default_rng(0), Cell(3, 4), Sequence(1, None))
+    model.subgraph.operators[0].intermediates = model.subgraph.operators[0].intermediates[:4] * 3
+    with pytest.raises(UlnaError, match="16-bit gates, and this has 12"):
+        Session(model.to_bytes(), "reference")
