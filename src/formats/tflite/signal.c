@@ -27,13 +27,12 @@ static void lower_complex_abs(ulna_tflite_op *op) {
     ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_MAGNITUDE, NULL, as_pairs(op));
 }
 
-/* Crops the last axes of `x` to `lengths`, or pads them with zeros. */
-static ulna_tensor *fit(const ulna_tflite_op *op, ulna_tensor *x, int rank, ulna_tensor *lengths,
-                        int count) {
+/* Crops the last two axes of `x` to `lengths`, or pads them with zeros. */
+static ulna_tensor *fit(const ulna_tflite_op *op, ulna_tensor *x, int rank, ulna_tensor *lengths) {
     ulna_builder *b = op->b;
-    ulna_tensor *growth = ulna_build_binary(b, ULNA_BINARY_SUB, lengths,
-                                            ulna_tflite_dims(op, x, -count, ULNA_MAX_RANK));
-    const int64_t zeros_around[] = {rank - count, 0, 1, 0};
+    ulna_tensor *growth =
+        ulna_build_binary(b, ULNA_BINARY_SUB, lengths, ulna_tflite_dims(op, x, -2, ULNA_MAX_RANK));
+    const int64_t zeros_around[] = {rank - 2, 0, 1, 0};
     ulna_tensor *pads =
         ULNA_BUILD(b, ULNA_OP_PAD, NULL, ulna_tflite_unsqueeze(b, growth, 1),
                    ulna_build_constant(b, ULNA_INT64, (ulna_shape){2, {2, 2}}, zeros_around));
@@ -53,7 +52,7 @@ static void lower_rfft_2d(ulna_tflite_op *op) {
     int rank = ulna_tflite_rank(op, x);
     if (rank < 2 || ulna_tflite_fixed_dim(op, lengths, 0) != 2)
         ulna_build_fail(b, ULNA_ERROR_INVALID, "it needs two lengths, and two axes to transform");
-    ulna_tensor *y = real_spectrum(b, fit(op, x, rank, lengths, 2));
+    ulna_tensor *y = real_spectrum(b, fit(op, x, rank, lengths));
     /* Converters write a one-dimensional transform as one of a single row. */
     double rows;
     if (!ulna_tensor_scalar(ulna_tflite_part(b, lengths, 0, 1), &rows) || rows != 1)
@@ -115,7 +114,9 @@ static void lower_spectrogram(ulna_tflite_op *op) {
         padded *= 2;
     ulna_tensor *frames = cut_into_frames(op, op->inputs[0], length, stride);
     frames = ulna_build_binary(b, ULNA_BINARY_MUL, frames, hann_window(b, length));
-    frames = fit(op, frames, 3, ULNA_INTEGERS(b, padded), 1);
+    const int64_t pads[3][2] = {[2] = {0, padded - length}};
+    frames = ULNA_BUILD(b, ULNA_OP_PAD, NULL, frames,
+                        ulna_build_constant(b, ULNA_INT64, (ulna_shape){2, {3, 2}}, pads));
     ulna_tensor *y = ULNA_BUILD(b, ULNA_OP_MAGNITUDE, NULL, real_spectrum(b, frames));
     if (ulna_tflite_flag(op, "magnitude_squared", false))
         y = ulna_build_unary(b, ULNA_UNARY_SQUARE, y);

@@ -64,7 +64,9 @@ def check(function, *examples, tolerance=1e-5):
     expected = evaluate(function, *examples)
     expect(trace(function, *examples), examples, expected, tolerance)
     shapes = [[None] * example.ndim if example.ndim > 1 else example.shape for example in examples]
-    expect(without_defaults(trace(function, *examples, shapes=shapes)), examples, expected, tolerance)
+    expect(
+        without_defaults(trace(function, *examples, shapes=shapes)), examples, expected, tolerance
+    )
 
 
 def without_defaults(graph):

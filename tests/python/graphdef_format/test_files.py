@@ -127,10 +127,12 @@ def test_any_node_can_be_an_output():
 
 def test_any_node_can_be_an_input():
     left, right = normal(2, 1, 6, 6, 2)
-    cuts = ["--cut-input=halves:1", "--cut-input=halves", "--output=logits"]
+    cuts = ["--input-node=halves:1", "--input-node=halves", "--output=logits"]
     assert_same(run(trace(network, IMAGE), [right, left], *cuts), [(left - right).mean((1, 2))])
-    report = inspect_model(trace(network, IMAGE).SerializeToString(), "--cut-input=features")
-    assert [(port["name"], port["shape"]) for port in report["inputs"]] == [("features", [1, 6, 6, 4])]
+    report = inspect_model(trace(network, IMAGE).SerializeToString(), "--input-node=features")
+    assert [(port["name"], port["shape"]) for port in report["inputs"]] == [
+        ("features", [1, 6, 6, 4])
+    ]
 
 
 def test_a_cut_leaves_out_what_ulna_cannot_run():
@@ -139,7 +141,7 @@ def test_a_cut_leaves_out_what_ulna_cannot_run():
         return tf.strings.as_string(tf.multiply(tf.cast(picture, tf.float32), 0.5, "halved"))
 
     picture = np.arange(12, dtype=np.uint8).reshape(2, 2, 3)
-    actual = run(trace(function, IMAGE), [picture], "--cut-input=decoded/DecodeJpeg", "--output=halved")
+    actual = run(trace(function, IMAGE), [picture], "--input-node=decoded", "--output=halved")
     assert_same(actual, [np.float32(picture / 2)])
 
 
@@ -148,9 +150,9 @@ def test_a_cut_leaves_out_what_ulna_cannot_run():
     [
         (["--output=nothing"], "no node named 'nothing'"),
         (["--output=halves:2"], "'halves' (Split) gives no output 2"),
-        (["--cut-input=halves:2"], "'halves' (Split) gives no output 2"),
-        (["--cut-input=halves:1"], "also depend on 'x0'"),
-        (["--cut-input=x0", "--cut-input=x0:0"], "'x0:0' is named as an input twice"),
+        (["--input-node=halves:2"], "'halves' (Split) gives no output 2"),
+        (["--input-node=halves:1"], "also depend on 'x0'"),
+        (["--input-node=x0", "--input-node=x0:0"], "'x0:0' is named as an input twice"),
     ],
 )
 def test_a_bad_cut_is_refused(flags, message):
@@ -239,7 +241,10 @@ def set_inputs(*names):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (shorten_weights, "'Conv2D/filter' (Const): it holds 284 bytes, but float32[3,3,2,4] takes"),
+        (
+            shorten_weights,
+            "'Conv2D/filter' (Const): it holds 284 bytes, but float32[3,3,2,4] takes",
+        ),
         (set_attribute("padding", s=b"FULL"), "'Conv2D' (Conv2D): the padding is not"),
         (set_attribute("data_format", s=b"NCHW_VECT_C"), "must be NHWC or NCHW"),
         (set_attribute("strides", list={"i": [2, 1, 1, 1]}), "must be 1 along the batch"),

@@ -218,7 +218,9 @@ def test_bias_on_the_second_axis_of_any_rank(shape):
     check(lambda x: ops.BiasAddV1(value=x, bias=normal(shape[-1])), x)
 
 
-@pytest.mark.parametrize("attributes", [{}, {"depth_radius": 2, "bias": 2, "alpha": 0.3, "beta": 0.75}])
+@pytest.mark.parametrize(
+    "attributes", [{}, {"depth_radius": 2, "bias": 2, "alpha": 0.3, "beta": 0.75}]
+)
 def test_local_response_normalisation(attributes):
     check(lambda x: ops.LRN(input=x, **attributes), normal(1, 2, 3, 13))
 

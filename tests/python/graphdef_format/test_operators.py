@@ -1,5 +1,7 @@
 """Each operator that does not work on images, once or more."""
 
+import inspect
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -22,14 +24,8 @@ Maximum Minimum Mod Mul NotEqual RealDiv SquaredDifference Sub"""
 
 def positional(name, *constants, **attributes):
     """The operator as a function of its first inputs, with `constants` for the rest."""
-    definition = tf.Graph().op_def_for_type(name)
-    keywords = [argument.name for argument in definition.input_arg]
-
-    def function(*inputs):
-        operands = dict(zip(keywords, [*inputs, *constants], strict=True))
-        return getattr(ops, name)(**operands, **attributes)
-
-    return function
+    operator = inspect.unwrap(getattr(ops, name))
+    return lambda *inputs: operator(*inputs, *constants, **attributes)
 
 
 def case(name, inputs, *constants, **attributes):
@@ -126,7 +122,9 @@ bounds = st.none() | st.integers(-5, 5)
 subscripts = st.integers(-2, 1) | st.builds(slice, bounds, bounds, st.sampled_from([1, 2, -1, -3]))
 
 
-@given(st.lists(subscripts, max_size=3), st.lists(st.sampled_from([None, ...]), unique=True), st.data())
+@given(
+    st.lists(subscripts, max_size=3), st.lists(st.sampled_from([None, ...]), unique=True), st.data()
+)
 def test_strided_slice(entries, extras, data):
     index = tuple(data.draw(st.permutations(entries + extras)))
     check(lambda x: x[index], X)
@@ -139,7 +137,7 @@ def test_shape_arithmetic_follows_the_input():
 @pytest.mark.parametrize("mode", ["MIN_COMBINED", "MIN_FIRST", "SCALED"])
 @pytest.mark.parametrize("element_type", [tf.quint8, tf.qint8, tf.quint16])
 def test_weights_that_are_stored_quantised(mode, element_type):
-    stored = np.arange(-120, 120, 20).astype(element_type.as_numpy_dtype().dtype[0])
+    stored = np.arange(-120, 120, 20).astype(element_type.name[1:])
 
     def function(x):
         weights = tf.constant(stored.view(element_type.as_numpy_dtype), element_type)
@@ -158,7 +156,9 @@ def test_suppression(name, thresholds, most):
 
 def test_keyword_spotting_front_end():
     def function(audio):
-        power = ops.AudioSpectrogram(input=audio, window_size=400, stride=160, magnitude_squared=True)
+        power = ops.AudioSpectrogram(
+            input=audio, window_size=400, stride=160, magnitude_squared=True
+        )
         return power, ops.Mfcc(spectrogram=power, sample_rate=16000)
 
     check(function, normal(1000, 1), tolerance=1e-4)

@@ -114,7 +114,9 @@ def test_post_process_by_best_class(rng, classes, data, overlap, has_background,
     expect_detections(post_process(rng, anchors, options, has_background, is_quantised), listed)
 
 
-@given(generators, st.integers(1, 6), st.integers(1, 12), st.integers(1, 8), overlaps, st.booleans())
+@given(
+    generators, st.integers(1, 6), st.integers(1, 12), st.integers(1, 8), overlaps, st.booleans()
+)
 def test_post_process_per_class(rng, classes, most, most_per_class, overlap, is_quantised):
     options = {
         **OPTIONS,

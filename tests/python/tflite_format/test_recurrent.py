@@ -17,8 +17,7 @@ RUNS = 3
 
 sizes = st.integers(1, 19)
 few = st.integers(1, 3)
-seeds = st.integers(0, 2**31)
-generators = seeds.map(np.random.default_rng)
+generators = st.integers(0, 2**31).map(np.random.default_rng)
 activations = st.sampled_from([TANH, NONE, RELU, RELU_N1_TO_1, RELU6])
 weight_forms = st.sampled_from(["float", "symmetric", "asymmetric"])
 
@@ -219,11 +218,13 @@ def integer_lstm(rng, cell, sequence, normalised=False, cell_bits=4, **fields):
     x = model.input(np.zeros(sequence.shape(cell.inputs), np.int8), x_quant)
     states = [
         model.variable(Spec(np.int8, y_quant, (sequence.batch, cell.outputs))),
-        model.variable(Spec(np.int16, Quant(2.0 ** (cell_bits - 15)), (sequence.batch, cell.units))),
+        model.variable(
+            Spec(np.int16, Quant(2.0 ** (cell_bits - 15)), (sequence.batch, cell.units))
+        ),
     ]
     norms = cell.gates(lambda _: maker.peephole(cell.units)) if normalised else [None] * 4
     inner = [Spec(np.int16, Quant(rng.uniform(2e-4, 6e-4))) for _ in range(4)]
-    inner.append(Spec(np.int8, Quant(0.007, 5) if cell.projected else y_quant))
+    inner.append(Spec(np.int8, Quant(0.004, 30) if cell.projected else y_quant))
     name, options = sequence.lstm(fused_activation_function=TANH, **fields)
     operands = [x, *cell.weights(maker), *states, *norms]
     model.output(model.op(name, operands, Spec(np.int8, y_quant), options, inner))
@@ -233,6 +234,8 @@ def integer_lstm(rng, cell, sequence, normalised=False, cell_bits=4, **fields):
 @settings(max_examples=60)
 @given(generators, cells, steps_or_sequences, st.booleans(), st.integers(0, 6), clips, clips)
 def test_integer_lstm_is_exact(rng, cell, sequence, normalised, cell_bits, cell_clip, proj_clip):
+    if cell.peepholes and cell.projected:
+        cell.projected = cell.units  # LiteRT applies only as many peepholes as it has outputs
     model = integer_lstm(
         rng, cell, sequence, normalised, cell_bits, cell_clip=cell_clip, proj_clip=proj_clip
     )
@@ -294,7 +297,9 @@ def test_basic_lstm(rng, batch, inputs, units, is_quantised):
     else:
         weights, bias = model.constant(weights), model.constant(bias)
     x = model.input(np.zeros((batch, inputs), hidden.type), hidden.quant)
-    last_hidden, last_cell = (model.input(np.zeros(s.shape, s.type), s.quant) for s in (hidden, cell))
+    last_hidden, last_cell = (
+        model.input(np.zeros(s.shape, s.type), s.quant) for s in (hidden, cell)
+    )
     outputs = [hidden, cell, spec(np.uint8, 2.0**-7, 128), spec(np.int16, 2.0**-12)]
     options = Options("LSTM", fused_activation_function=TANH, kernel_type=1)
     model.output(model.op("LSTM", [x, last_hidden, weights, bias, last_cell], outputs, options)[0])
@@ -304,14 +309,23 @@ def test_basic_lstm(rng, batch, inputs, units, is_quantised):
 second_inputs = st.sampled_from([None, "backward", "weighted"])
 
 
-def two_way_outputs(model, name, operands, options):
-    specs = [Spec(np.float32)] * (1 if options.table.mergeOutputs else 2)
-    model.output(*model.op(name, operands, specs, options))
+def check_both_ways(model, name, operands, options, rng):
+    """LiteRT overruns its buffers when it merges some outputs, so here that is done for it."""
+    is_merged, options.table.mergeOutputs = options.table.mergeOutputs, False
+    model.output(*model.op(name, operands, [Spec(np.float32)] * 2, options))
+    oracle, runs = LiteRT(model.to_bytes()), fresh_runs(model, rng)
+    expected = [oracle.run(inputs) for inputs in runs]
+    if is_merged:
+        options.table.mergeOutputs = True
+        del model.subgraph.operators[0].outputs[1], model.subgraph.outputs[1]
+        expected = [[np.concatenate(pair, axis=-1)] for pair in expected]
+    expect(model, expected, runs, tolerance=1e-4)
 
 
-def bidirectional_lstm(seed, cell, sequence, form, second, merged, clip):
-    model, rng = Model(), np.random.default_rng(seed)
-    maker = FloatWeights(model, rng, "float" if second else form)
+@given(generators, cells, sequences, weight_forms, second_inputs, st.booleans(), clips)
+def test_bidirectional_lstm(rng, cell, sequence, form, second, merged, clip):
+    model = Model()
+    maker = FloatWeights(model, rng, "float" if second == "weighted" else form)
     x = model.input(np.zeros(sequence.shape(cell.inputs), np.float32))
     operands = [x, *cell.weights(maker), *cell.weights(maker)]
     operands += [*cell.states(maker, sequence.batch), *cell.states(maker, sequence.batch)]
@@ -329,19 +343,7 @@ def bidirectional_lstm(seed, cell, sequence, form, second, merged, clip):
         time_major=sequence.time_major,
         asymmetric_quantize_inputs=form == "asymmetric",
     )
-    two_way_outputs(model, "BIDIRECTIONAL_SEQUENCE_LSTM", operands, options)
-    return model
-
-
-@given(seeds, cells, sequences, weight_forms, second_inputs, st.booleans(), clips)
-def test_bidirectional_lstm(seed, cell, sequence, form, second, merged, clip):
-    # LiteRT overruns its state when it merges a batch-major batch, so the test merges for it.
-    model = bidirectional_lstm(seed, cell, sequence, form, second, merged, clip)
-    oracle = LiteRT(bidirectional_lstm(seed, cell, sequence, form, second, False, clip).to_bytes())
-    runs = fresh_runs(model, np.random.default_rng(seed))
-    results = [oracle.run(inputs) for inputs in runs]
-    expected = [[np.concatenate(pair, axis=-1)] for pair in results] if merged else results
-    expect(model, expected, runs, tolerance=1e-4)
+    check_both_ways(model, "BIDIRECTIONAL_SEQUENCE_LSTM", operands, options, rng)
 
 
 def rnn_operands(maker, batch, inputs, units):
@@ -368,9 +370,11 @@ def test_rnn(rng, inputs, units, sequence, form, activation):
 
 @given(generators, sizes, sizes, sizes, sequences, weight_forms, second_inputs, st.booleans())
 def test_bidirectional_rnn(rng, inputs, forward, backward, sequence, form, second, merged):
-    assume(second != "backward" or sequence.time_major)  # else LiteRT ignores the second input
+    # Batch-major, LiteRT ignores a backward input. Time-major with int8 weights, its forward half
+    # differs from its own one-way RNN.
+    assume(form == "float" if sequence.time_major else second != "backward")
     model = Model()
-    maker = FloatWeights(model, rng, "float" if second else form)
+    maker = FloatWeights(model, rng, "float" if second == "weighted" else form)
     operands = [model.input(np.zeros(sequence.shape(inputs), np.float32))]
     for units in (forward, backward):
         operands += rnn_operands(maker, sequence.batch, inputs, units)
@@ -384,8 +388,7 @@ def test_bidirectional_rnn(rng, inputs, forward, backward, sequence, form, secon
         time_major=sequence.time_major,
         asymmetric_quantize_inputs=form == "asymmetric",
     )
-    two_way_outputs(model, "BIDIRECTIONAL_SEQUENCE_RNN", operands, options)
-    check(model, fresh_runs(model, rng), tolerance=1e-4)
+    check_both_ways(model, "BIDIRECTIONAL_SEQUENCE_RNN", operands, options, rng)
 
 
 @dataclass

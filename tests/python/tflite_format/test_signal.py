@@ -15,7 +15,10 @@ batches = st.lists(st.integers(1, 3), max_size=2)
 
 def rfft(x, lengths, are_constant=True):
     model = Model()
-    operands = [model.input(x), (model.constant if are_constant else model.input)(np.int32(lengths))]
+    operands = [
+        model.input(x),
+        (model.constant if are_constant else model.input)(np.int32(lengths)),
+    ]
     model.output(model.op("RFFT2D", operands, Spec(np.complex64)))
     return model
 
