@@ -15,9 +15,9 @@ INTEGERS = (X * 9).astype(np.int32)
 DIVISORS = np.int32([[3], [-2], [5]])
 FLAGS = X > 0
 
-UNARY = """Abs Asinh Atan Ceil Cos Cosh Elu Erf Erfc Exp Floor Identity Inv IsNan LeakyRelu LogSoftmax
-Neg OnesLike PreventGradient Rank Reciprocal Relu Relu6 Rint Round Selu Shape Sigmoid Sign Sin Sinh
-Size Snapshot Softmax Softplus Softsign Square StopGradient Tan Tanh ZerosLike"""
+UNARY = """Abs Asinh Atan Ceil Cos Cosh Elu Erf Erfc Exp Floor Identity Inv IsNan LeakyRelu
+LogSoftmax Neg OnesLike PreventGradient Rank Reciprocal Relu Relu6 Rint Round Selu Shape Sigmoid
+Sign Sin Sinh Size Snapshot Softmax Softplus Softsign Square StopGradient Tan Tanh ZerosLike"""
 BINARY = """Add AddV2 Atan2 Div DivNoNan Equal FloorDiv FloorMod Greater GreaterEqual Less LessEqual
 Maximum Minimum Mod Mul NotEqual RealDiv SquaredDifference Sub"""
 
