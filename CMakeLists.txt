@@ -1,8 +1,17 @@
 cmake_minimum_required(VERSION 3.18)
-project(ulna VERSION 0.1.0 DESCRIPTION "A fast neural-network inference engine" LANGUAGES C)
 
+file(STRINGS include/ulna/ulna.h version REGEX "^#define ULNA_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version . version)
+project(ulna VERSION ${version} DESCRIPTION "A fast neural-network inference engine" LANGUAGES C)
+include(GNUInstallDirs)
+
+option(ULNA_WITH_TFLITE "Read TFLite files" ON)
+option(ULNA_WITH_ONNX "Read ONNX files" ON)
+option(ULNA_WITH_GRAPHDEF "Read TensorFlow GraphDef files" ON)
+option(ULNA_WITH_CPU "Build the cpu back end; the reference is always there" ON)
 option(ULNA_BUILD_CLI "Build the ulna program (needs stb and cJSON)" ON)
-option(ULNA_BUILD_TESTS "Build the C tests (needs cmocka)" OFF)
+option(ULNA_BUILD_TESTS "Build the examples and the C tests (needs cmocka)" OFF)
 option(ULNA_WERROR "Treat warnings as errors" OFF)
 set(ULNA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -23,11 +32,18 @@ if(ULNA_SANITIZE)
   add_link_options(-fsanitize=${ULNA_SANITIZE})
 endif()
 
+# All that is installed, without the tests.
+add_custom_target(products)
+
 add_subdirectory(src)
+add_dependencies(products ulna ulna_static)
 if(ULNA_BUILD_CLI)
   add_subdirectory(cli)
+  add_dependencies(products ulna_cli)
 endif()
 if(ULNA_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests/c)
 endif()
+include(cmake/packages.cmake)

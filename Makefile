@@ -2,6 +2,7 @@
 
 BUILD ?= build
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 VENV := .venv
@@ -24,15 +25,22 @@ export OPENVINO_TELEMETRY_OPTOUT := 1
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all demo test test-sanitized test-large lint format docs bench clean help with-tests
+.PHONY: all demo install deb test test-sanitized test-large lint format docs bench clean help with-tests
 
 all: ## build build/ulna, build/libulna.so and build/libulna.a
 	@scripts/install_packages.sh build
-	$(call cmake,$(BUILD),,ulna_cli ulna ulna_static)
+	$(call cmake,$(BUILD),,products)
 
 demo: all ## classify a picture with the bundled model
 	$(BUILD)/ulna run examples/demo/shapes.tflite -i examples/demo/star.png \
 	    --labels examples/demo/labels.txt
+
+install: all ## install under PREFIX, and under DESTDIR if that is set
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+deb: all ## build a Debian package in build/
+	@scripts/install_packages.sh deb
+	cd $(BUILD) && cpack
 
 with-tests:
 	@scripts/install_packages.sh build test
@@ -61,6 +69,7 @@ lint: with-tests $(VENV)/lint.installed ## check format, static analysis, types 
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy
+	shellcheck .ci/run scripts/*.sh
 	scripts/check_library.sh $(BUILD)/libulna.so
 	@scripts/tidy.sh $(BUILD) $(JOBS) $(filter %.c,$(C_FILES))
 
@@ -70,8 +79,7 @@ format: $(VENV)/lint.installed ## format all C and Python
 	$(PYTHON) -m ruff format
 
 docs: all ## write docs/operators.md from the code's tables
-	python3 scripts/document_operators.py $(BUILD)/libulna.so > $(BUILD)/operators.md
-	mv $(BUILD)/operators.md docs/operators.md
+	python3 scripts/document_operators.py $(BUILD)/libulna.so docs/operators.md
 
 bench: all $(VENV)/bench.installed ## race LiteRT, ONNX Runtime and OpenVINO
 	$(PYTHON) bench/make_suite.py $(BUILD)/suite

@@ -9,3 +9,18 @@ target_compile_options(ulna_cli PRIVATE ${ULNA_WARNINGS})
 target_link_libraries(ulna_cli PRIVATE ulna_static PkgConfig::STB PkgConfig::CJSON m)
 set_target_properties(ulna_cli PROPERTIES OUTPUT_NAME ulna
                                           RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+install(TARGETS ulna_cli)
+
+# The program writes its own manual and completion, if it can run here.
+if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
+  add_custom_command(TARGET ulna_cli POST_BUILD
+                     COMMAND ulna_cli manual > ulna.1
+                     COMMAND ulna_cli completion bash > ulna.bash
+                     COMMAND ulna_cli completion fish > ulna.fish)
+  set(here ${CMAKE_CURRENT_BINARY_DIR})
+  set(share ${CMAKE_INSTALL_DATADIR})
+  install(FILES ${here}/ulna.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${here}/ulna.bash DESTINATION ${share}/bash-completion/completions RENAME ulna)
+  install(FILES ${here}/ulna.fish DESTINATION ${share}/fish/vendor_completions.d)
+endif()

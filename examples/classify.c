@@ -1,6 +1,6 @@
 /* Classifies a picture in five calls.
  *
- *     cc examples/classify.c -Iinclude build/libulna.a -lm -pthread -o classify
+ *     cc examples/classify.c $(pkg-config --cflags --libs ulna) -o classify
  *     convert examples/demo/star.png -resize 32x32 rgb:- | ./classify examples/demo/shapes.tflite
  *
  * The picture comes as raw bytes, in the size and layout of the model's input.

@@ -2,7 +2,7 @@
 # Installs the system packages that are missing: with apt-get where there is one, and else by
 # naming them.
 #
-# usage: install_packages.sh build|test|python|lint...
+# usage: install_packages.sh build|test|deb|python|lint...
 set -eu
 
 missing=""
@@ -25,6 +25,14 @@ for purpose in "$@"; do
         ;;
     test)
         need libcmocka-dev pkg-config --exists cmocka
+        need g++ command -v "${CXX:-c++}"
+        need graphviz command -v dot
+        # The .deb is tested only where Debian's tools are at home.
+        ! command -v dpkg >/dev/null || "$0" deb
+        ;;
+    deb)
+        need dpkg-dev command -v dpkg-shlibdeps
+        need file command -v file
         ;;
     python)
         need python3-venv python3 -c "import ensurepip, venv"
@@ -32,6 +40,7 @@ for purpose in "$@"; do
     lint)
         need clang-format command -v clang-format
         need clang-tidy command -v clang-tidy
+        need shellcheck command -v shellcheck
         ;;
     *)
         echo "$0: unknown purpose '$purpose'" >&2

@@ -14,7 +14,9 @@ endfunction()
 add_library(ulna SHARED)
 add_library(ulna_static STATIC)
 foreach(library ulna ulna_static)
-  target_include_directories(${library} INTERFACE ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(${library} INTERFACE
+                             $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  add_library(ulna::${library} ALIAS ${library})
   target_link_libraries(${library} PRIVATE m Threads::Threads)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME ulna
                                               LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
@@ -25,6 +27,27 @@ target_link_options(ulna PRIVATE LINKER:--gc-sections)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/backends/cpu/kernels/")
-ulna_add_objects(ulna_core ${sources})
 
-include(backends/cpu/kernels.cmake)
+# Drops the sources under a folder unless the condition that follows holds.
+macro(ulna_keep_folder folder)
+  if(NOT (${ARGN}))
+    list(FILTER sources EXCLUDE REGEX "/src/${folder}/")
+  endif()
+endmacro()
+ulna_keep_folder(formats/tflite ULNA_WITH_TFLITE OR ULNA_WITH_GRAPHDEF) # they share lowerings
+ulna_keep_folder(formats/tflite/file ULNA_WITH_TFLITE)
+ulna_keep_folder(formats/onnx ULNA_WITH_ONNX)
+ulna_keep_folder(formats/graphdef ULNA_WITH_GRAPHDEF)
+ulna_keep_folder(backends/cpu ULNA_WITH_CPU)
+
+ulna_add_objects(ulna_core ${sources})
+file(GLOB api CONFIGURE_DEPENDS api/*.c)
+foreach(part TFLITE ONNX GRAPHDEF)
+  set_property(SOURCE ${api} APPEND
+               PROPERTY COMPILE_DEFINITIONS ULNA_WITH_${part}=$<BOOL:${ULNA_WITH_${part}}>)
+endforeach()
+target_compile_definitions(ulna_core PRIVATE ULNA_WITH_CPU=$<BOOL:${ULNA_WITH_CPU}>)
+
+if(ULNA_WITH_CPU)
+  include(backends/cpu/kernels.cmake)
+endif()

@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* roff would print a hyphen and a curly quote, which cannot be pasted into a shell. */
+/* To roff a leading dot is a request, and its hyphens and quotes cannot be pasted into a shell. */
 static void print_roff(const char *text) {
     for (const char *letter = text; *letter; letter++) {
-        if (letter == text || letter[-1] == '\n')
+        if (*letter == '.' && (letter == text || letter[-1] == '\n'))
             fputs("\\&", stdout);
         if (*letter == '-' || *letter == '\'')
             fputs(*letter == '-' ? "\\-" : "\\(aq", stdout);

@@ -124,8 +124,9 @@ bool bitmap_decode(const file_contents *file, int channels, bitmap *picture, uln
         return true;
     }
     const char *reason = picture->pixels ? "no pixels" : stbi_failure_reason();
+    reason = reason ? reason : "no reason given";
     free(picture->pixels);
-    if (source.was_exhausted)
+    if (source.was_exhausted || strcmp(reason, "outofdata") == 0)
         return REFUSE(error, "%s is truncated: the picture ends early", file->path);
     return REFUSE(error, "%s is a damaged or unsupported picture: %s", file->path, reason);
 }

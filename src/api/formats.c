@@ -5,9 +5,16 @@
 #include <ulna/inspect.h>
 
 static const ulna_format *const formats[] = {
+#if ULNA_WITH_TFLITE
     &ulna_format_tflite,
+#endif
+#if ULNA_WITH_ONNX
     &ulna_format_onnx,
+#endif
+#if ULNA_WITH_GRAPHDEF
     &ulna_format_graphdef,
+#endif
+    NULL,
 };
 
 /* Files that people take for models, by their first bytes. */
@@ -33,7 +40,7 @@ ulna_status ulna_find_format(const ulna_storage *file, const ulna_format **forma
                              ulna_error *error) {
     if (file->size == 0)
         return ulna_fail(error, ULNA_ERROR_INVALID, "the file is empty");
-    for (size_t i = 0; i < ULNA_COUNT_OF(formats); i++) {
+    for (size_t i = 0; formats[i]; i++) {
         *format = formats[i];
         if (formats[i]->recognise && formats[i]->recognise(file->bytes, file->size))
             return ULNA_OK;
@@ -46,17 +53,24 @@ ulna_status ulna_find_format(const ulna_storage *file, const ulna_format **forma
     if (file->size < 8)
         return ulna_fail(error, ULNA_ERROR_INVALID,
                          "the file is truncated: %zu bytes are too few for a model", file->size);
-    return ulna_fail(error, ULNA_ERROR_INVALID,
-                     "the file's format is not recognised: it is not a TFLite, ONNX or TensorFlow "
-                     "GraphDef model");
+    ulna_status status = ulna_fail(error, ULNA_ERROR_INVALID,
+                                   "the file's format is not recognised; this build reads %s",
+                                   formats[0] ? formats[0]->name : "none");
+    for (size_t i = 1; ulna_format_name(i); i++)
+        ulna_error_append(error, "%s%s", ulna_format_name(i + 1) ? ", " : " and ",
+                          ulna_format_name(i));
+    return status;
+}
+
+static const ulna_format *format_at(size_t index) {
+    return index < ULNA_COUNT_OF(formats) ? formats[index] : NULL;
 }
 
 const char *ulna_format_name(size_t index) {
-    return index < ULNA_COUNT_OF(formats) ? formats[index]->name : NULL;
+    return format_at(index) ? format_at(index)->name : NULL;
 }
 
 const char *ulna_format_operator(size_t format, size_t index) {
-    if (format >= ULNA_COUNT_OF(formats) || !formats[format]->operator_at)
-        return NULL;
-    return formats[format]->operator_at(index);
+    const ulna_format *found = format_at(format);
+    return found && found->operator_at ? found->operator_at(index) : NULL;
 }

@@ -7,7 +7,12 @@
 #define TEXT(x) #x
 #define VERSION_TEXT(major, minor, patch) TEXT(major) "." TEXT(minor) "." TEXT(patch)
 
-static const ulna_backend *const built_in[] = {&ulna_backend_cpu, &ulna_backend_reference};
+static const ulna_backend *const built_in[] = {
+#if ULNA_WITH_CPU
+    &ulna_backend_cpu,
+#endif
+    &ulna_backend_reference,
+};
 
 const char *ulna_version(void) {
     return VERSION_TEXT(ULNA_VERSION_MAJOR, ULNA_VERSION_MINOR, ULNA_VERSION_PATCH);

@@ -60,7 +60,8 @@ static ulna_status start_backend(ulna_model *model, const ulna_backend *backend,
 static ulna_status start_backends(ulna_model *model, const ulna_model_options *options,
                                   ulna_error *error) {
     ULNA_TRY(check_option_keys(model->runtime, options, error));
-    const char *list = options->backends ? options->backends : "cpu,reference";
+    const char *usual = ULNA_WITH_CPU ? "cpu,reference" : "reference";
+    const char *list = options->backends ? options->backends : usual;
     do {
         list += strspn(list, " ");
         size_t length = strcspn(list, ", ");

@@ -1,0 +1,161 @@
+"""inspect, bench, verify, backends and --dump."""
+
+import json
+import subprocess
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from cli.models import SHAPES, STAR, refusal, save, written
+from support.cli import inspect_model, output_of, ulna
+from tflite_format.writer import Model, Options
+
+QUICK = "--seconds", 0.001
+AWKWARD = '<script>"a\\b"&amp;</script>/../é'
+
+
+@pytest.fixture
+def awkward(tmp_path):
+    """Its tensors have names that mean something in JSON, DOT, HTML, paths and terminals."""
+    model = Model()
+    tensors = [model.input(np.zeros((1, 4), np.float32))]
+    for _ in range(2):
+        tensors.append(model.op("SOFTMAX", tensors[-1:], options=Options("Softmax", beta=1.0)))
+    model.output(tensors[-1])
+    for n, tensor in enumerate(tensors):
+        tensor.table.name = f"{AWKWARD}{n}".encode() + b"\x1b\n\xff"
+    return save(model, tmp_path)
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(path.read_text())
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def drawn_texts(*args):
+    svg = subprocess.check_output(["dot", "-Tsvg"], input=output_of(*args).encode())
+    return [text.text for text in ElementTree.fromstring(svg).findall(".//{*}text")]
+
+
+def test_backends():
+    found = json.loads(output_of("backends", "--json"))["backends"]
+    assert {"cpu", "reference"} <= {backend["name"] for backend in found if backend["available"]}
+    assert "portable" in output_of("backends", env={"ULNA_ISA": "portable"})
+
+
+@pytest.mark.parametrize("backend", ["cpu", "reference"])
+def test_inspect_says_where_each_node_went(backend):
+    found = inspect_model(SHAPES, "--backends", backend)
+    assert found["format"] == "tflite"
+    assert (found["inputs"][0]["type"], found["inputs"][0]["shape"]) == ("uint8", [1, 32, 32, 3])
+    convolutions = [node for node in found["nodes"] if node["op"] == "conv"]
+    assert [node["backend"] for node in convolutions] == [backend] * 4
+    text = output_of("inspect", SHAPES, "--backends", backend)
+    assert all(node["kernel"] in text for node in convolutions)
+
+
+def test_the_graph_is_drawn_before_and_after_the_passes(tmp_path):
+    model = Model()
+    x = model.input(np.zeros((2, 3), np.float32))
+    for _ in range(2):
+        x = model.op("TRANSPOSE", [x, model.ints([1, 0])])
+    model.output(model.op("ABS", [x]))
+    command = "inspect", save(model, tmp_path), "--dot"
+    assert drawn_texts(*command, "--no-passes").count("transpose") == 2
+    assert drawn_texts(*command).count("transpose") == 0
+
+
+def test_bench_reports_the_figures_of_the_contract():
+    found = json.loads(output_of("bench", SHAPES, "--json", "--threads", 2, *QUICK))
+    assert 0 < found["min_ms"] <= found["median_ms"] <= found["p99_ms"]
+    assert 0 < found["load_ms"] < found["start_ms"]
+    assert 0 < found["live_bytes"] <= found["arena_bytes"] < found["peak_rss_bytes"]
+    assert (found["runs"] >= 5, found["threads"], "scratch_bytes" in found) == (True, 2, True)
+
+
+def test_the_profile_adds_up():
+    found = json.loads(output_of("bench", SHAPES, "--json", "--profile", *QUICK))
+    for rows in (found["layers"], found["kernels"]):
+        assert sum(row["share"] for row in rows) == pytest.approx(1)
+    first = next(layer for layer in found["layers"] if "conv" in layer["ops"].split("+"))
+    assert first["operations"] == 2 * (16 * 16 * 16) * (3 * 3 * 3)
+
+    slowest = json.loads(output_of("bench", SHAPES, "--json", "--top", 2, *QUICK))["layers"]
+    assert len(slowest) == 2
+    assert slowest[0]["median_ms"] >= slowest[1]["median_ms"]
+    assert "GFLOP/s" in output_of("bench", SHAPES, "--profile", *QUICK)
+
+
+def test_a_trace_has_every_step_in_order(tmp_path):
+    output_of("bench", SHAPES, "--trace", tmp_path / "trace.json", *QUICK)
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    assert {event["args"]["step"] for event in events} >= {
+        node["step"] for node in inspect_model(SHAPES)["nodes"] if node["op"] == "conv"
+    }
+    assert {event["ph"] for event in events} == {"X"}
+    assert [event["ts"] for event in events] == sorted(event["ts"] for event in events)
+
+
+def test_the_report_needs_no_other_file(tmp_path):
+    output_of("bench", SHAPES, "--report", tmp_path / "report.html", *QUICK)
+    page = Page(tmp_path / "report.html")
+    assert not any({"src", "href"} & attrs.keys() for _, attrs in page.tags)
+    for words in ("shapes.tflite", "Layers by time", "[1,32,32,3]", "Fallbacks"):
+        assert words in page.text
+
+
+def test_names_stay_text(tmp_path, awkward):
+    assert inspect_model(awkward)["inputs"][0]["name"] == f"{AWKWARD}0\x1b\n\\xff"
+    assert f"{AWKWARD}0\\x1b\\x0a\\xff" in output_of("inspect", awkward)
+    assert any(text.startswith(AWKWARD) for text in drawn_texts("inspect", awkward, "--dot"))
+
+    output_of("bench", awkward, "--report", tmp_path / "report.html", *QUICK)
+    page = Page(tmp_path / "report.html")
+    assert AWKWARD in page.text
+    assert "script" not in dict(page.tags)
+
+
+def test_dump_saves_each_tensor_inside_its_folder(tmp_path, awkward):
+    output_of("run", awkward, "-i", written(tmp_path, "x.txt", "0 1 2 3"), "--dump", tmp_path / "d")
+    files, x = sorted((tmp_path / "d").iterdir()), np.arange(4.0)
+    assert len(files) == 2
+    for file in files:
+        x = np.exp(x) / np.exp(x).sum()
+        np.testing.assert_allclose(np.load(file), x[None], rtol=1e-5)
+
+
+def test_verify_agrees_on_the_demo():
+    assert "tensors agree with the reference" in output_of("verify", SHAPES, "-i", STAR)
+
+
+def test_verify_names_the_first_layer_that_is_off(tmp_path):
+    """The passes fold the factor into the weights, which rounds differently."""
+    model, random = Model(), np.random.default_rng(1)
+    x = model.op("ABS", [model.input(np.zeros((1, 4, 4, 64), np.float32))])
+    weights, bias, factor = (
+        model.constant(random.normal(size=shape).astype(np.float32))
+        for shape in [(8, 1, 1, 64), (8,), (8,)]
+    )
+    x = model.op("CONV_2D", [x, weights, bias], options=Options("Conv2D", stride_w=1, stride_h=1))
+    scaled = model.op("MUL", [x, factor])
+    model.output(scaled)
+    path = save(model, tmp_path)
+    output_of("verify", path)
+    done = ulna("verify", path, "--tolerance", 1e-12)
+    assert done.returncode == 1
+    assert f"the first is '{scaled.table.name}'" in done.stderr
+
+
+@pytest.mark.parametrize("flag", ["--trace", "--report"])
+def test_a_file_that_cannot_be_written(flag):
+    assert "No space left" in refusal("bench", SHAPES, flag, "/dev/full", *QUICK)

@@ -1,0 +1,117 @@
+"""Pictures as inputs, and their conversion compiled into a model."""
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+
+from cli.models import SHAPES, STAR, identity, refusal, result, written
+from support.cli import inspect_model, output_of, ulna
+from tflite_format.writer import Quant
+
+PIXELS = np.random.default_rng(1).integers(0, 256, (6, 8, 3), np.uint8)
+MEAN, DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
+LAST, FIRST = [1, 6, 8, 3], [1, 3, 6, 8]
+
+
+def picture(folder, name="x.png", mode="RGB", **settings):
+    Image.fromarray(PIXELS).convert(mode).save(folder / name, **settings)
+    return folder / name
+
+
+def channels_first(array):
+    return array.transpose(2, 0, 1)
+
+
+CONVERSIONS = [
+    (LAST, "u1", None, [], PIXELS),
+    (LAST, "u1", Quant(1 / 128, 127), [], PIXELS),
+    (LAST, "i1", Quant(0.0078, -1), [], PIXELS.astype(int) - 128),
+    (LAST, "i1", Quant(2 / 255, -128), ["--range", "0,2"], PIXELS.astype(int) - 128),
+    (LAST, "f4", None, [], PIXELS / 127.5 - 1),
+    (LAST, "f4", None, ["--range", "0,255", "--bgr"], PIXELS[..., ::-1]),
+    (LAST, "f4", None, ["--mean", "127", "--std", "128"], (PIXELS - 127.0) / 128),
+    (LAST, "f4", None, ["--mean", ".1,.2,.3", "--std", ".5"], PIXELS / 127.5 - [0.2, 0.4, 0.6]),
+    (FIRST, "f4", None, [], channels_first((PIXELS / 255 - MEAN) / DEVIATION)),
+    (FIRST, "u1", None, ["--bgr"], channels_first(PIXELS[..., ::-1])),
+    ([-1, -1, -1, 3], "u1", None, [], PIXELS),
+    ([-1, -1, -1, -1], "u1", None, ["--layout", "NCHW"], channels_first(PIXELS)),
+]
+
+
+@pytest.mark.parametrize(("shape", "dtype", "quant", "flags", "expected"), CONVERSIONS)
+@pytest.mark.parametrize("frames", [None, "rgb", "bgra"])
+def test_a_picture_is_fitted_to_its_input(tmp_path, shape, dtype, quant, flags, expected, frames):
+    compiled_in = ["--pixels", frames] if frames else []
+    got = result(identity(tmp_path, shape, dtype, quant), picture(tmp_path), *flags, *compiled_in)
+    assert got.dtype == dtype
+    np.testing.assert_allclose(got, expected[None], atol=1e-5)
+
+
+def test_a_model_with_pixels_compiled_in_takes_frames(tmp_path):
+    model = identity(tmp_path, FIRST)
+    (end,) = inspect_model(model, "--pixels", "bgra")["inputs"]
+    assert end == {"name": "t0_0", "type": "uint8", "shape": [1, 6, 8, 4]}
+    frame = written(tmp_path, "frame.raw", np.dstack([PIXELS[..., ::-1], PIXELS[..., 0]]).tobytes())
+    got = result(model, frame, "--pixels", "bgra", "--range", "0,255")
+    np.testing.assert_array_equal(got[0], channels_first(PIXELS))
+    assert output_of("run", SHAPES, "-i", STAR, "--top", 1, "--pixels", "bgr").split()[1] == "5"
+
+
+def test_pixels_that_do_not_suit(tmp_path):
+    assert "'rgb', but frames have 'y'" in refusal("inspect", SHAPES, "--pixels", "y")
+    assert "no input" in refusal("inspect", identity(tmp_path, [1, 10]), "--pixels", "rgb")
+
+
+def test_a_guess_is_told(tmp_path):
+    model, file = identity(tmp_path, LAST), picture(tmp_path)
+    assert "--range -1,1" in ulna("run", model, "-i", file).stderr
+    assert ulna("run", model, "-i", file, "--range", "0,1").stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "mode"),
+    [("x.bmp", "RGB"), ("X.JPG", "RGB"), ("x.jpg", "L"), ("x.jpg", "CMYK")]
+    + [("x.png", mode) for mode in ("RGBA", "L", "LA", "P", "1")],
+)
+def test_pictures_decode_as_in_pillow(tmp_path, name, mode):
+    file = picture(tmp_path, name, mode, subsampling=0)
+    got = result(identity(tmp_path, LAST, np.uint8), file)
+    np.testing.assert_allclose(got[0], Image.open(file).convert("RGB"), atol=2)
+
+
+@pytest.mark.parametrize("shape", [[1, 6, 8, 1], [1, 1, 6, 8], [6, 8]])
+def test_a_grey_input(tmp_path, shape):
+    got = result(identity(tmp_path, shape, np.uint8), picture(tmp_path))
+    np.testing.assert_allclose(got.squeeze(), Image.fromarray(PIXELS).convert("L"), atol=2)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("byte_order", "<>")
+def test_a_photograph_is_turned_upright(tmp_path, orientation, byte_order):
+    exif = Image.Exif()
+    exif.endian = byte_order
+    exif[0x10F], exif[0x112] = "maker", orientation
+    file = picture(tmp_path, "x.jpg", exif=exif, subsampling=0)
+    got = result(identity(tmp_path, [1, -1, -1, 3], np.uint8), file)
+    np.testing.assert_allclose(got[0], ImageOps.exif_transpose(Image.open(file)), atol=2)
+
+
+def test_shrinking_averages(tmp_path):
+    stripes = np.zeros((60, 80), np.uint8)
+    stripes[:30, ::2] = 200
+    Image.fromarray(stripes).save(tmp_path / "x.png")
+    got = result(identity(tmp_path, LAST, np.uint8), tmp_path / "x.png")[0]
+    np.testing.assert_allclose(got[:2, 1:-1], 100, atol=3)
+    np.testing.assert_allclose(got[4:], 0, atol=3)
+
+
+@pytest.mark.parametrize("name", ["x.png", "x.jpg", "x.bmp"])
+def test_a_truncated_picture(tmp_path, name):
+    Image.open(STAR).save(tmp_path / name)
+    whole = (tmp_path / name).read_bytes()
+    file = written(tmp_path, name, whole[: len(whole) * 3 // 4])
+    assert "the picture ends early" in refusal("run", SHAPES, "-i", file)
+
+
+def test_an_input_that_is_no_picture(tmp_path):
+    assert "float32[1,10]" in refusal("run", identity(tmp_path, [1, 10]), "-i", STAR)

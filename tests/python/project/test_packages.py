@@ -1,0 +1,112 @@
+"""Installing, and building against what was installed, outside the checkout."""
+
+import os
+import shlex
+import shutil
+import subprocess
+
+import pytest
+
+from cli.models import SHAPES, STAR, STAR_PIXELS
+from support import BUILD, ROOT
+
+pytestmark = pytest.mark.skipif(
+    "ULNA_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text(),
+    reason="plain programs cannot link with a sanitized library",
+)
+
+HEADERS = sorted(path.name for path in (ROOT / "include/ulna").glob("*.h"))
+CPP_PROGRAM = (
+    "".join(f"#include <ulna/{name}>\n" for name in HEADERS)
+    + """
+#include <iostream>
+int main(int, char **argv) {
+    ulna_model *model = nullptr;
+    if (ulna_model_open(argv[1], nullptr, &model, nullptr) != ULNA_OK)
+        return 1;
+    std::cout << ulna_graph_format(ulna_model_graph(model));
+    ulna_model_release(model);
+}
+"""
+)
+CMAKE_PROJECT = """
+cmake_minimum_required(VERSION 3.18)
+project(user C CXX)
+find_package(ulna 0.1 REQUIRED)
+add_executable(c main.c)
+add_executable(cpp main.cpp)
+target_link_libraries(c ulna::{0})
+target_link_libraries(cpp ulna::{0})
+"""
+
+
+def run(*command, **settings):
+    done = subprocess.run(list(map(str, command)), capture_output=True, check=False, **settings)
+    assert done.returncode == 0, (done.stdout + done.stderr).decode()
+    return done.stdout.decode()
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """An installation that has been moved since."""
+    folder = tmp_path_factory.mktemp("installed")
+    run("cmake", "--install", BUILD, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+@pytest.fixture
+def project(tmp_path):
+    shutil.copy(ROOT / "examples/classify.c", tmp_path / "main.c")
+    (tmp_path / "main.cpp").write_text(CPP_PROGRAM)
+    return tmp_path
+
+
+def check_programs(folder, **settings):
+    assert run(folder / "c", SHAPES, input=STAR_PIXELS, **settings).startswith("class 5,")
+    assert run(folder / "cpp", SHAPES, **settings) == "tflite"
+
+
+@pytest.mark.parametrize("is_static", [False, True])
+def test_pkg_config(prefix, project, is_static):
+    (description,) = prefix.rglob("ulna.pc")
+    query = ["pkg-config", "--cflags", "--libs", description, *["--static"] * is_static]
+    flags = ["-Wall", "-Wextra", "-Werror", *shlex.split(run(*query)), *["-static"] * is_static]
+    run("cc", "-std=c11", "main.c", "-o", "c", *flags, cwd=project)
+    run("c++", "-std=c++11", "main.cpp", "-o", "cpp", *flags, cwd=project)
+    check_programs(project, env={**os.environ, "LD_LIBRARY_PATH": description.parents[1]})
+    assert ("[libulna.so.0]" in run("readelf", "--dynamic", project / "c")) != is_static
+
+
+@pytest.mark.parametrize("target", ["ulna", "ulna_static"])
+def test_find_package(prefix, project, target):
+    (project / "CMakeLists.txt").write_text(CMAKE_PROJECT.format(target))
+    run("cmake", "-S", project, "-B", project / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", project / "build")
+    check_programs(project / "build")
+
+
+@pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs Debian's tools")
+def test_the_debian_package(tmp_path):
+    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
+    (package,) = tmp_path.glob("ulna_*.deb")
+    assert "libcjson" in run("dpkg-deb", "--field", package, "Depends")
+    run("dpkg-deb", "--extract", package, tmp_path / "root")
+    usr = tmp_path / "root/usr"
+    assert run(usr / "bin/ulna", "run", SHAPES, "-i", STAR, "--top", 1).split()[1] == "5"
+    for name in ("libulna.so.0", "ulna.h", "ulna.1", "ulna.fish", "completions/ulna", "copyright"):
+        assert any(usr.rglob(name)), name
+
+
+def test_formats_and_back_ends_can_be_left_out(tmp_path):
+    def build(*kept):
+        parts = ("TFLITE", "ONNX", "GRAPHDEF", "CPU")
+        choices = [f"-DULNA_WITH_{part}={part in kept}" for part in parts]
+        run("cmake", "-S", ROOT, "-B", tmp_path, "-DCMAKE_BUILD_TYPE=None", *choices)
+        run("cmake", "--build", tmp_path, "--parallel", 2, "--target", "ulna_cli")
+        command = [tmp_path / "ulna", "run", SHAPES, "-i", STAR, "--top", "1"]
+        return subprocess.run(command, capture_output=True, text=True, check=False)
+
+    assert build("TFLITE").stdout.split()[1] == "5"
+    assert "cpu" not in run(tmp_path / "ulna", "backends")
+    for kept in ("GRAPHDEF", "ONNX"):
+        assert build(kept).stderr.endswith(f"this build reads {kept.lower()}\n")
