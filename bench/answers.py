@@ -50,7 +50,5 @@ def fault(model: Path, inputs: Arrays, outputs: Arrays) -> str | None:
         least = FLOAT_NOISE * distance(wanted, 0 * wanted) if wanted.dtype.kind == "f" else 1
         allowed = max(least, 3 * distance(other, wanted) if other.shape == wanted.shape else 0)
         if not (error := distance(got, wanted)) <= allowed:
-            return (
-                f"output {index} is off by {error:.3g}, where {allowed:.3g} is allowed"
-            )
+            return f"output {index} is off by {error:.3g}, where {allowed:.3g} is allowed"
     return None

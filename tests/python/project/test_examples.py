@@ -18,5 +18,7 @@ def test_classify():
 
 
 def test_build_network():
-    table = b"0 xor 0 = 0\n0 xor 1 = 1\n1 xor 0 = 1\n1 xor 1 = 0\n"
-    assert example("build_network").stdout == table
+    assert example("build_network").stdout.decode().splitlines() == [
+        "3 x 4: horizontal 0.91, vertical 0.09",
+        "2 x 3: horizontal 0.34, vertical 0.66",
+    ]
