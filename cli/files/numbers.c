@@ -1,6 +1,6 @@
 /* Commas, semicolons or blanks separate the numbers of a line. A file keeps to one of these, which
- * is how a decimal comma is caught. Brackets count as blanks, so that JSON and what Python prints
- * can be read, and '#' starts a comment. */
+ * is how a decimal comma is caught. Rows are lines or, as in JSON and what Python prints, end with
+ * a bracket. "# " starts a comment. */
 #include "files/numbers.h"
 
 #include "support/text.h"
@@ -16,6 +16,9 @@ typedef struct number_reader {
     char separator; /* ',', ';' or ' ', once one has been seen */
     double *numbers;
     size_t count;
+    size_t row_start;
+    size_t columns; /* of the first row */
+    bool is_ragged;
     ulna_error *error;
 } number_reader;
 
@@ -31,17 +34,20 @@ static bool read_number(number_reader *reader, const char *word, size_t length) 
     return true;
 }
 
-/* `gap` is what stands between two numbers. */
-static bool read_separator(number_reader *reader, const char *gap, size_t length) {
+/* `gap` is what stands before a number. */
+static bool read_separator(number_reader *reader, const char *gap, size_t length,
+                           bool starts_line) {
     char separator = ' ';
     for (size_t i = 0; i < length; i++) {
         if (strchr(BLANKS, gap[i]))
             continue;
-        if (separator != ' ')
-            return REFUSE(reader->error, "%s, line %zu: a number is missing between two separators",
-                          reader->path, reader->line_number);
+        if (separator != ' ' || starts_line)
+            return REFUSE(reader->error, "%s, line %zu: a number is missing", reader->path,
+                          reader->line_number);
         separator = gap[i];
     }
+    if (starts_line)
+        return true;
     if (reader->separator && reader->separator != separator)
         return REFUSE(reader->error,
                       "%s, line %zu: both '%c' and '%c' separate numbers; keep to one, and write "
@@ -51,50 +57,70 @@ static bool read_separator(number_reader *reader, const char *gap, size_t length
     return true;
 }
 
-static bool read_line(number_reader *reader, char *line) {
-    line[strcspn(line, "#")] = '\0';
-    for (const char *word = line + strspn(line, BLANKS ",;"); *word;) {
-        size_t length = strcspn(word, BLANKS ",;");
-        const char *gap = word + length;
-        size_t gap_length = strspn(gap, BLANKS ",;");
-        if (!read_number(reader, word, length) ||
-            (gap[gap_length] && !read_separator(reader, gap, gap_length)))
-            return false;
-        word = gap + gap_length;
-    }
-    return true;
+static void end_row(number_reader *reader) {
+    size_t length = reader->count - reader->row_start;
+    reader->columns = reader->columns ? reader->columns : length;
+    reader->is_ragged |= length > 0 && length != reader->columns;
+    reader->row_start = reader->count;
 }
 
-static bool read_lines(number_reader *reader, char *text, ulna_shape *shape) {
-    size_t columns = 0;
-    bool is_table = true;
+/* Not every '#': a spreadsheet writes its errors as "#N/A". */
+static void cut_comment(char *line) {
+    for (char *mark = line; (mark = strchr(mark, '#')); mark++) {
+        if (strchr(" \t#", mark[1])) {
+            *mark = '\0';
+            return;
+        }
+    }
+}
+
+static bool read_line(number_reader *reader, const char *line) {
+    for (const char *gap = line;;) {
+        size_t gap_length = strspn(gap, BLANKS ",;");
+        const char *word = gap + gap_length;
+        if (memchr(gap, ']', gap_length))
+            end_row(reader);
+        if (!*word)
+            return true;
+        size_t length = strcspn(word, BLANKS ",;");
+        if (!read_separator(reader, gap, gap_length, gap == line) ||
+            !read_number(reader, word, length))
+            return false;
+        gap = word + length;
+    }
+}
+
+static bool read_lines(number_reader *reader, char *text) {
+    bool has_brackets = false;
     for (char *line; (line = next_line(&text));) {
-        size_t before = reader->count;
         reader->line_number++;
+        cut_comment(line);
+        has_brackets |= strchr(line, '[') != NULL;
         if (!read_line(reader, line))
             return false;
-        size_t found = reader->count - before;
-        columns = columns ? columns : found;
-        is_table &= found == 0 || found == columns;
+        if (!has_brackets)
+            end_row(reader);
     }
-    if (columns == 0)
-        return REFUSE(reader->error, "%s has no numbers", reader->path);
-    if (!is_table || columns == 1)
-        columns = reader->count;
-    *shape = (ulna_shape){2, {(int64_t)(reader->count / columns), (int64_t)columns}};
-    return true;
+    end_row(reader);
+    return reader->columns > 0 || REFUSE(reader->error, "%s has no numbers", reader->path);
+}
+
+static ulna_shape shape_of(const number_reader *reader) {
+    int64_t count = (int64_t)reader->count;
+    int64_t columns = reader->columns > 1 ? (int64_t)reader->columns : count;
+    return reader->is_ragged ? (ulna_shape){1, {count}}
+                             : (ulna_shape){2, {count / columns, columns}};
 }
 
 bool numbers_decode(const file_contents *file, ulna_value *value, ulna_error *error) {
     number_reader reader = {.path = file->path, .error = error};
     char *text = NULL;
-    ulna_shape shape;
-    if (!file_text(file, &text, error) || !read_lines(&reader, text, &shape)) {
+    if (!file_text(file, &text, error) || !read_lines(&reader, text)) {
         free(reader.numbers);
         return false;
     }
     *value = (ulna_value){.type = ULNA_FLOAT64,
-                          .shape = shape,
+                          .shape = shape_of(&reader),
                           .data = reader.numbers,
                           .size = reader.count * sizeof(double)};
     return true;

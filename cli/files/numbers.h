@@ -4,8 +4,8 @@
 
 #include "files/file.h"
 
-/* Gives float64 numbers as [rows, columns], or as one row if the lines differ in length or have
- * one number each. It cuts up the file's bytes. */
+/* Gives float64 numbers as [rows, columns], with a single column as one row, or as a vector if the
+ * rows differ in length. It cuts up the file's bytes. */
 bool numbers_decode(const file_contents *file, ulna_value *value, ulna_error *error);
 
 #endif

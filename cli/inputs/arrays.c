@@ -50,14 +50,16 @@ static bool convert(const char *path, const ulna_value *array, const input_targe
     const ulna_value *input = target->input;
     bool quantises = is_to_be_quantised(array, target);
     *value = value_convert(array, input->type, quantises ? &input->quant : NULL);
-    int64_t count = quantises || type_is_float(input->type) ? 0 : ulna_shape_count(&array->shape);
+    int64_t count = type_is_float(input->type) ? 0 : ulna_shape_count(&array->shape);
     for (int64_t i = 0; i < count; i++) {
         double number = ulna_value_get(array, i);
-        if (ulna_value_get(value, i) != number || fabs(number) >= EXACT_INTEGERS) {
+        bool is_exact = ulna_value_get(value, i) == number && fabs(number) < EXACT_INTEGERS;
+        if (quantises ? isnan(number) : !is_exact) {
             value_free(value);
             return REFUSE(error, "%s holds %g, which the input '%s' of type %s cannot take%s", path,
                           number, input->name, ulna_type_name(input->type),
-                          input->quant.count ? "; --quantize takes real numbers" : "");
+                          input->quant.count && !quantises ? "; --quantize takes real numbers"
+                                                           : "");
         }
     }
     return true;
@@ -111,8 +113,9 @@ bool read_text(const file_contents *file, const input_target *target, ulna_value
     if (!numbers_decode(file, &array, error))
         return false;
     int64_t count = ulna_shape_count(&array.shape);
+    int64_t rows = array.shape.rank == 2 ? array.shape.dims[0] : 0;
     bool fits = target->input->type != ULNA_COMPLEX64 &&
-                solve_shape(target->declared, count, array.shape.dims[0], &array.shape);
+                solve_shape(target->declared, count, rows, &array.shape);
     fits = fits ? convert(file->path, &array, target, value, error)
                 : refuse_size(file, (size_t)count, "numbers", target, error);
     value_free(&array);

@@ -63,12 +63,18 @@ def test_text_as_people_save_it(tmp_path, text):
         ([-1, 3], "1 2 3 4 5 6", (2, 3)),
         ([1, -1, 2], "1 2 3 4 5 6", (1, 3, 2)),
         ([-1, -1], "1 2 3\n4 5 6", (2, 3)),
+        ([-1, -1], "[[1, 2], [3,\n 4], [5, 6]]", (3, 2)),
         ([-1, -1], "1\n2\n3\n4\n5\n6", (1, 6)),
     ],
 )
 def test_text_settles_open_dimensions(tmp_path, declared, text, shape):
     got = result(identity(tmp_path, declared, np.int64), written(tmp_path, "x.txt", text))
     np.testing.assert_array_equal(got, np.arange(1, 7).reshape(shape), strict=True)
+
+
+def test_ragged_rows_do_not_settle_a_batch(tmp_path):
+    file = written(tmp_path, "x.csv", "1,2,3,4\n5,6,,")
+    assert "--shape" in refusal("run", identity(tmp_path, [-1, -1]), "-i", file)
 
 
 @pytest.mark.parametrize("declared", [[2, 3], [-1, 3]])
@@ -97,6 +103,8 @@ BAD_INPUTS = [
     ("x.txt", "\n\n", "no numbers"),
     ("x.csv", "a,b,c\n1,2,3\n4,5,6", "line 1: 'a' is not a number"),
     ("x.csv", "1,2,3\n4,,6,7", "line 2: a number is missing"),
+    ("x.csv", "1,2,3\n,4,5,6", "line 2: a number is missing"),
+    ("x.csv", "1,2,3\n4,5,6,#N/A", "'#N/A' is not a number"),
     ("x.csv", "1,5;2,5;3,5", "write decimals with a point"),
     ("x.tsv", "1,5\t2,5\t3,5", "write decimals with a point"),
     ("x.txt", "1 2 3 4 5 6".encode("utf-16"), "UTF-16"),
@@ -128,6 +136,8 @@ def test_quantising_and_dequantising(tmp_path):
     assert "--quantize" in refusal("run", model, "-i", floats)
     for file in (text, floats):
         assert result(model, file, "--quantize").tolist() == [5, -1, 127]
+    missing = written(tmp_path, "nan.txt", "1 nan 3")
+    assert "holds nan" in refusal("run", model, "-i", missing, "--quantize")
     real = np.array([-1, -2.5, 48.5], np.float32)
     np.testing.assert_array_equal(result(model, text, "--dequantize"), real, strict=True)
     assert "int8[3], scale 0.5, zero point 3\n  1 -2 100\n" in output_of("run", model, "-i", text)
