@@ -20,7 +20,7 @@ INTRODUCTION = """\
 Each importer lowers its format's operators onto [Ulna's own](#ulnas-own). A model that uses others
 is refused with one message that lists them all, and `ulna inspect MODEL` is the quickest way to
 see it. A listed operator may still be refused for a type or an attribute, with a message that names
-the node. [Custom operators](building-graphs.md#control-flow-state-and-custom-operators) fill the gaps.
+the node. [Custom operators](api.md#custom-operators) fill the gaps.
 """
 OWN_INTRODUCTION = """\
 ## Ulna's own
