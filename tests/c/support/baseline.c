@@ -25,6 +25,8 @@ static ulna_status record(void *user, const ulna_step_info *step, const ulna_ten
                           const ulna_value *value, ulna_error *error) {
     (void)step;
     (void)error;
+    if (tensor->graph->index != 0)
+        return ULNA_OK;
     ulna_value *copy = &((baseline *)user)->tensors[tensor->id];
     *copy = *value;
     copy->data = memcpy(allocate(value->size, 1), value->data, value->size);
@@ -37,8 +39,7 @@ baseline *run_baseline(const ulna_graph *graph, const ulna_shape *shapes) {
                        allocate(graph->tensor_count, sizeof(ulna_value))};
     ulna_session *session = made->run.session;
     for (size_t i = 0; i < graph->input_count; i++) {
-        if (shapes)
-            resize_input(made->run, i, shapes[i]);
+        resize_input(made->run, i, shapes[i]);
         fill_random(ulna_session_input(session, i));
     }
     ulna_session_set_observer(session, record, made);
@@ -119,6 +120,8 @@ static ulna_status follow(void *user, const ulna_step_info *step, const ulna_ten
                           const ulna_value *value, ulna_error *error) {
     (void)error;
     const follower *f = user;
+    if (tensor->graph->index != 0)
+        return ULNA_OK;
     bool is_blurred = hides_rounding(f, step);
     if (tensor->origin == ULNA_UNKNOWN || !f->expected->tensors[tensor->origin].data)
         f->is_blurred[tensor->id] = is_blurred || rounds_its_output(tensor->producer);

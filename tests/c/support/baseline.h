@@ -9,14 +9,14 @@
 
 #include "support/runs.h"
 
-/* One run of a graph without subgraphs on the reference kernels, with every tensor kept. */
+/* One run on the reference kernels, with every tensor of the main graph kept. */
 typedef struct baseline {
     const ulna_graph *graph;
     runner run;
     ulna_value *tensors; /* by id */
 } baseline;
 
-/* Runs on random inputs, with a shape for each in `shapes`, or the declared ones if that is NULL.
+/* Runs on random inputs, with a shape for each in `shapes`.
  * Gives NULL if the graph does not work for those shapes. */
 baseline *run_baseline(const ulna_graph *graph, const ulna_shape *shapes);
 void release_baseline(baseline *expected);

@@ -1,0 +1,133 @@
+#include "support/rewrites.h"
+
+enum {
+    HEADS = 4,
+    DEPTH = 3,
+    WIDTH = HEADS * DEPTH,
+};
+
+/* [batch, tokens, heads, depth] */
+static ulna_tensor *project(ulna_tensor *x, int64_t heads) {
+    ulna_tensor *y = dense_of(x, heads * DEPTH);
+    return RESHAPE_TO(y, dimension_of(y, 0), dimension_of(y, 1), SIZE(x, heads), SIZE(x, DEPTH));
+}
+
+static ulna_tensor *scores_of(ulna_tensor *x) {
+    ulna_tensor *q = TRANSPOSE(project(x, HEADS), 0, 2, 1, 3);
+    ulna_tensor *k = TRANSPOSE(TRANSPOSE(project(x, HEADS), 0, 2, 1, 3), 0, 1, 3, 2);
+    return WITH(DIV, matmul_of(q, k), sqrt(DEPTH));
+}
+
+static ulna_tensor *mix(ulna_tensor *weights, ulna_tensor *x) {
+    ulna_tensor *y = matmul_of(weights, TRANSPOSE(project(x, HEADS), 0, 2, 1, 3));
+    y = TRANSPOSE(y, 0, 2, 1, 3);
+    return RESHAPE_TO(y, dimension_of(y, 0), dimension_of(y, 1), SIZE(x, WIDTH));
+}
+
+#define PROJECTION "matmul reshape "
+
+TEST(attention_takes_in_its_transposes_and_its_mask) {
+    ulna_tensor *x = BEGIN(OPEN, OPEN, WIDTH);
+    ulna_tensor *mask = UNSQUEEZE(BESIDE(x, OPEN, OPEN), 1, 2);
+    runner run = optimise(mix(softmax_of(BINARY(ADD, scores_of(x), mask), -1), x));
+    assert_operators(run, "unsqueeze " PROJECTION PROJECTION PROJECTION "attention reshape");
+    const ulna_attention_attrs *attrs = find_node(run, ULNA_OP_ATTENTION)->attrs;
+    for (int i = 0; i < 4; i++)
+        assert_true(attrs->tokens_first[i]);
+    close_runner(run);
+}
+
+static ulna_tensor *hide_future(ulna_tensor *scores, double fill) {
+    ulna_tensor *is_past = add_constant(scores->graph, PLAIN(ULNA_BOOL), SHAPE(3, 3),
+                                        REALS(1, 0, 0, 1, 1, 0, 1, 1, 1));
+    return NODE(scores->graph, ULNA_OP_SELECT, INPUTS(is_past, scores, scalar_for(scores, fill)));
+}
+
+TEST(a_select_is_a_mask_if_its_fill_swamps_the_scores) {
+    ulna_tensor *x = BEGIN(OPEN, 3, WIDTH);
+    ulna_tensor *scores = BINARY(ADD, hide_future(scores_of(x), -3e38), BESIDE(x, OPEN, 1, 1, 3));
+    assert_becomes(mix(softmax_of(scores, 3), x),
+                   PROJECTION PROJECTION PROJECTION "add attention reshape");
+
+    x = BEGIN(2, 3, WIDTH);
+    runner run = optimise(mix(softmax_of(hide_future(scores_of(x), -5), 3), x));
+    assert_non_null(find_node(run, ULNA_OP_SOFTMAX));
+    close_runner(run);
+}
+
+TEST(the_guard_against_rows_that_are_all_masked_goes) {
+    ulna_tensor *x = BEGIN(1, 2, WIDTH);
+    ulna_tensor *mask =
+        add_constant(x->graph, F32, SHAPE(2, 2), REALS(-INFINITY, -INFINITY, 0, -INFINITY));
+    ulna_tensor *weights = softmax_of(BINARY(ADD, scores_of(x), mask), -1);
+    weights =
+        NODE(x->graph, ULNA_OP_SELECT, INPUTS(UNARY(IS_NAN, weights), scalar_for(x, 0), weights));
+    assert_becomes(mix(weights, x), PROJECTION PROJECTION PROJECTION "attention reshape");
+}
+
+TEST(one_projection_for_all_three_is_not_transposed) {
+    ulna_tensor *x = RESHAPE(dense_of(BEGIN(OPEN, 5, WIDTH), 3 * WIDTH), 0, 5, 3, HEADS, DEPTH);
+    ulna_tensor **parts = split_of(TRANSPOSE(x, 2, 0, 3, 1, 4), 0, 3);
+    ulna_tensor *q = WITH(MUL, SQUEEZE(parts[0], 0), 0.5);
+    ulna_tensor *k = TRANSPOSE(SQUEEZE(parts[1], 0), 0, 1, 3, 2);
+    ulna_tensor *weights = softmax_of(matmul_of(q, k), -1);
+    ulna_tensor *y = TRANSPOSE(matmul_of(weights, SQUEEZE(parts[2], 0)), 0, 2, 1, 3);
+    assert_becomes(y, PROJECTION "split reshape reshape reshape attention");
+}
+
+static ulna_tensor *plain_attention(ulna_tensor *q, ulna_tensor *k, ulna_tensor *v, int axis) {
+    ulna_tensor *scores = NODE(q->graph, ULNA_OP_MATMUL, INPUTS(q, k), ATTRS(matmul, false, true));
+    return matmul_of(softmax_of(scores, axis), v);
+}
+
+TEST(attention_without_heads_is_recognised) {
+    ulna_tensor *x = BEGIN(OPEN, 5, 4);
+    assert_becomes(plain_attention(x, x, x, -1), "unsqueeze attention squeeze");
+}
+
+TEST(what_is_not_attention_stays) {
+    ulna_tensor *x = BEGIN(2, 2, 5, 4);
+    assert_stays(plain_attention(x, x, x, 2));
+    x = BEGIN(2, 2, 5, 4);
+    assert_stays(plain_attention(x, BESIDE(x, 1, 2, 5, 4), x, 3));
+
+    x = BEGIN(2, 2, 5, 4);
+    ulna_tensor *y = plain_attention(x, x, x, 3);
+    add_output(y->producer->inputs[0]);
+    assert_stays(y);
+
+    x = BEGIN(1, 2, 4, 4);
+    ulna_tensor *scores = BINARY(ADD, matmul_of(x, x), BESIDE(x, 3, 1, 4, 4));
+    assert_stays(matmul_of(softmax_of(scores, -1), x));
+}
+
+/* Two heads become four: each twice, or else both and both again. */
+static ulna_tensor *repeat_heads(ulna_tensor *x, int new_axis) {
+    ulna_tensor *wide = moved(ULNA_OP_BROADCAST, UNSQUEEZE(x, new_axis), SHAPE(1, 2, 2, 1, 1));
+    return RESHAPE(wide, 1, HEADS, -1, DEPTH);
+}
+
+TEST(repeated_keys_and_values_are_shared) {
+    for (int new_axis = 1; new_axis <= 2; new_axis++) {
+        ulna_tensor *q = BEGIN(1, HEADS, OPEN, DEPTH);
+        ulna_tensor *k = repeat_heads(BESIDE(q, 1, 2, OPEN, DEPTH), new_axis);
+        ulna_tensor *v = repeat_heads(BESIDE(q, 1, 2, OPEN, DEPTH), new_axis);
+        assert_becomes(plain_attention(q, k, v, -1),
+                       new_axis == 2 ? "attention"
+                                     : "unsqueeze broadcast reshape unsqueeze broadcast reshape "
+                                       "attention");
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(attention_takes_in_its_transposes_and_its_mask),
+        cmocka_unit_test(a_select_is_a_mask_if_its_fill_swamps_the_scores),
+        cmocka_unit_test(the_guard_against_rows_that_are_all_masked_goes),
+        cmocka_unit_test(one_projection_for_all_three_is_not_transposed),
+        cmocka_unit_test(attention_without_heads_is_recognised),
+        cmocka_unit_test(what_is_not_attention_stays),
+        cmocka_unit_test(repeated_keys_and_values_are_shared),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,201 @@
+/* Constants, identities, repeated work and shape arithmetic. */
+#include "graph/graph.h"
+#include "support/rewrites.h"
+
+TEST(constant_expressions_fold) {
+    ulna_tensor *x = BEGIN(2, 90);
+    ulna_tensor *table = UNARY(EXP, TRANSPOSE(WEIGHTS(x, 90, 2), 1, 0));
+    assert_becomes(BINARY(ADD, x, BINARY(MUL, table, WEIGHTS(x, 90))), "add");
+
+    x = BEGIN(3);
+    assert_becomes(UNARY(SIN, WEIGHTS(x, 100)), "");
+}
+
+TEST(a_constant_that_would_be_huge_is_left_to_the_run) {
+    ulna_tensor *x = BEGIN(1);
+    ulna_tensor *wide = moved(ULNA_OP_TILE, WEIGHTS(x, 1, 600), SHAPE(600, 1));
+    assert_stays(BINARY(ADD, wide, x));
+}
+
+TEST(a_constant_that_would_take_long_is_left_to_the_run) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *square = add_random(graph, F32, SHAPE(1200, 1200));
+    add_output(matmul_of(square, square));
+    runner run = open_runner(graph, (run_setup){.backends = "reference"});
+    assert_operators(run, "matmul");
+    close_runner(run);
+    ulna_graph_release(graph);
+}
+
+TEST(an_error_in_constants_is_left_to_the_run) {
+    ulna_graph *graph = new_graph();
+    add_output(BINARY(DIV, INTEGERS(graph, 1, 2), INTEGERS(graph, 1, 0)));
+    runner run = open_runner(graph, (run_setup){.backends = "reference"});
+    ulna_error error;
+    assert_fails(ulna_session_run(run.session, &error), &error, "divided by zero");
+    close_runner(run);
+    ulna_graph_release(graph);
+}
+
+TEST(dead_nodes_go) {
+    ulna_tensor *x = BEGIN(4);
+    UNARY(EXP, UNARY(SIN, x));
+    assert_becomes(UNARY(COS, x), "cos");
+}
+
+TEST(identities_go) {
+    ulna_tensor *x = BEGIN(OPEN, 6);
+    ulna_tensor *y = WITH(MUL, WITH(ADD, UNARY(SIN, x), 0), 1);
+    y = slice_of(slice_of(RESHAPE(y, 0, 6), 0, 0, INT64_MAX), 1, -6, 6);
+    y = moved(ULNA_OP_TILE, padded(CONCAT(1, y), SHAPE(0, 0, 0, 0), 0), SHAPE(1, 1));
+    y = clamp_of(converted(TRANSPOSE(y, 0, 1), F32), -INFINITY, INFINITY);
+    assert_becomes(y, "sin");
+
+    assert_becomes(WITH(DIV, BEGIN(3), 1), "");
+}
+
+TEST(near_identities_stay) {
+    assert_stays(slice_of(BEGIN(OPEN, 6), 0, 0, 1000));
+    assert_stays(slice_of(BEGIN(2, 6), 1, -5, 6));
+    ulna_tensor *x = BEGIN(3);
+    assert_stays(BINARY(SUB, scalar_for(x, 0), x));
+    x = BEGIN(1);
+    assert_stays(BINARY(ADD, x, add_constant(x->graph, F32, SHAPE(2), REALS(0, 0))));
+    assert_stays(converted(converted(BEGIN(5), PLAIN(ULNA_FLOAT16)), F32));
+}
+
+TEST(a_resize_by_one_stays_if_its_sizes_differ) {
+    for (int64_t size = 4; size <= 5; size++) {
+        ulna_tensor *x = BEGIN(2, 4);
+        ulna_tensor *ones = add_constant(x->graph, F32, SHAPE(2), REALS(1, 1));
+        x = NODE(x->graph, ULNA_OP_RESIZE, INPUTS(x, INTEGERS(x->graph, 2, size), ones));
+        assert_becomes(x, size == 4 ? "" : "resize");
+    }
+}
+
+TEST(a_clamp_goes_if_the_quantisation_implies_it) {
+    ulna_tensor *x = add_input(new_graph(), QUANTISED(ULNA_INT8, 6.0F / 255, -128), SHAPE(50));
+    assert_becomes(clamp_of(x, 0, 6), "");
+    assert_stays(
+        clamp_of(add_input(new_graph(), QUANTISED(ULNA_INT8, 0.02F, -127), SHAPE(999)), 0, 6));
+}
+
+TEST(a_broadcast_goes_if_its_reader_does_the_same) {
+    ulna_tensor *x = BEGIN(OPEN, 3);
+    ulna_tensor *row = BESIDE(x, 3);
+    ulna_tensor *shape = NODE(x->graph, ULNA_OP_SHAPE, INPUTS(x));
+    assert_becomes(BINARY(ADD, x, NODE(x->graph, ULNA_OP_BROADCAST, INPUTS(row, shape))), "add");
+
+    x = BEGIN(1, 3);
+    assert_stays(BINARY(ADD, x, moved(ULNA_OP_BROADCAST, BESIDE(x, 3), SHAPE(4, 3))));
+}
+
+TEST(repeated_work_is_shared) {
+    ulna_tensor *x = BEGIN(4, 4);
+    ulna_tensor *first = REDUCE(MAX, WITH(MUL, x, 3), 1);
+    assert_becomes(BINARY(SUB, first, REDUCE(MAX, WITH(MUL, x, 3), 1)), "mul reduce sub");
+
+    x = BEGIN(4, 4);
+    first = REDUCE(MAX, x, 1);
+    assert_stays(BINARY(SUB, first, REDUCE(MAX, x, 0)));
+
+    x = BEGIN(40);
+    add_output(converted(x, QUANTISED(ULNA_INT8, 0.1F, 0)));
+    assert_stays(converted(x, QUANTISED(ULNA_INT8, 0.1F, 9)));
+}
+
+TEST(arithmetic_gets_its_cheapest_spelling) {
+    assert_becomes(WITH(MIN, WITH(MAX, BEGIN(50), -0.5), 0.25), "clamp");
+    assert_becomes(clamp_of(clamp_of(BEGIN(50), 0.5F, 1), -1, 0), "clamp");
+    assert_becomes(WITH(POW, BEGIN(5), 2), "square");
+    assert_becomes(WITH(PRELU, BEGIN(50), 0.25), "leaky_relu");
+    assert_becomes(WITH(DIV, REDUCE(SUM, BEGIN(3, 8), 1), 8), "reduce");
+    assert_becomes(WITH(SUB, WITH(DIV, WITH(MUL, BEGIN(5), 3), 7), 2), "linear");
+    ulna_tensor *x = BEGIN(50);
+    assert_becomes(BINARY(DIV, scalar_for(x, 1), UNARY(SQRT, x)), "rsqrt");
+
+    assert_stays(WITH(POW, BEGIN(5), 3));
+    assert_stays(WITH(DIV, REDUCE(SUM, BEGIN(3, 8), 0), 8));
+    assert_stays(WITH(DIV, REDUCE(SUM, BEGIN(OPEN, 8), 0), 2));
+    assert_stays(WITH(MUL, WITH(SUB, BEGIN(5), 1000), 3));
+}
+
+TEST(shape_arithmetic_folds_with_open_dimensions) {
+    ulna_tensor *x = BEGIN(OPEN, OPEN, 12);
+    ulna_tensor *depth = WITH(DIV, dimension_of(x, 2), 3);
+    assert_becomes(RESHAPE_TO(x, dimension_of(x, 0), dimension_of(x, 1), SIZE(x, 3), depth),
+                   "reshape");
+
+    x = BEGIN(OPEN, OPEN, 12);
+    ulna_tensor *rows = BINARY(MUL, dimension_of(x, 0), dimension_of(x, 1));
+    ulna_tensor *flat = RESHAPE_TO(x, rows, SIZE(x, 12));
+    assert_becomes(reshaped_to(flat, NODE(x->graph, ULNA_OP_SHAPE, INPUTS(x))), "");
+}
+
+TEST(two_open_dimensions_are_not_taken_for_each_other) {
+    ulna_tensor *x = BEGIN(OPEN, OPEN);
+    ulna_tensor *columns = dimension_of(x, 1);
+    ulna_tensor *rows = dimension_of(x, 0);
+    assert_becomes(RESHAPE_TO(x, columns, rows),
+                   "shape gather unsqueeze gather unsqueeze concat reshape");
+}
+
+TEST(reshapes_merge) {
+    assert_becomes(UNSQUEEZE(RESHAPE(SQUEEZE(BEGIN(OPEN, 1, 6), 1), 0, 2, 3), 1), "reshape");
+    ulna_tensor *x = BEGIN(3, 1, 4);
+    ulna_tensor *index = add_constant(x->graph, I64, SCALAR, REALS(-1));
+    assert_becomes(NODE(x->graph, ULNA_OP_GATHER, INPUTS(x, index), ATTRS(gather, .axis = 1)),
+                   "reshape");
+}
+
+TEST(merged_reshapes_take_an_empty_batch) {
+    ulna_tensor *x = BEGIN(OPEN, OPEN, 4);
+    ulna_tensor *length = WITH(MUL, dimension_of(x, 1), 4);
+    runner run = optimise(RESHAPE_TO(x, dimension_of(x, 0), length));
+    assert_operators(run, "reshape");
+    resize_input(run, 0, SHAPE(0, 3, 4));
+    assert_shape(&run_once(run)->shape, SHAPE(0, 12));
+    close_runner(run);
+}
+
+/* The number of tensors that compiling makes is a measure of its work. */
+static size_t work_for_chain(int length) {
+    ulna_tensor *x = BEGIN(1, 2, 3, 4);
+    ulna_tensor *y = x;
+    for (int i = 0; i < length; i++) {
+        ulna_tensor *inner = UNARY(SIN, TRANSPOSE(y, 0, 2, 3, 1));
+        y = BINARY(ADD, x, TRANSPOSE(RESHAPE(RESHAPE(inner, 12, 2), 1, 3, 4, 2), 0, 3, 1, 2));
+    }
+    runner run = optimise(y);
+    size_t work = ulna_graph_tensor_count(ulna_model_graph(run.model));
+    assert_int_equal(ulna_model_graph(run.model)->module->node_count, 2 * length);
+    close_runner(run);
+    return work;
+}
+
+TEST(work_grows_in_proportion) {
+    assert_true(work_for_chain(3000) < 11 * work_for_chain(300));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(constant_expressions_fold),
+        cmocka_unit_test(a_constant_that_would_be_huge_is_left_to_the_run),
+        cmocka_unit_test(a_constant_that_would_take_long_is_left_to_the_run),
+        cmocka_unit_test(an_error_in_constants_is_left_to_the_run),
+        cmocka_unit_test(dead_nodes_go),
+        cmocka_unit_test(identities_go),
+        cmocka_unit_test(near_identities_stay),
+        cmocka_unit_test(a_resize_by_one_stays_if_its_sizes_differ),
+        cmocka_unit_test(a_clamp_goes_if_the_quantisation_implies_it),
+        cmocka_unit_test(a_broadcast_goes_if_its_reader_does_the_same),
+        cmocka_unit_test(repeated_work_is_shared),
+        cmocka_unit_test(arithmetic_gets_its_cheapest_spelling),
+        cmocka_unit_test(shape_arithmetic_folds_with_open_dimensions),
+        cmocka_unit_test(two_open_dimensions_are_not_taken_for_each_other),
+        cmocka_unit_test(reshapes_merge),
+        cmocka_unit_test(merged_reshapes_take_an_empty_batch),
+        cmocka_unit_test(work_grows_in_proportion),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
