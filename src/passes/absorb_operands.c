@@ -1,6 +1,7 @@
 /* Back ends widen and transpose weights while they pack them, so operators can read the originals
  * instead of copies. */
 #include "passes/rules.h"
+#include "passes/support/extents.h"
 #include "passes/support/match.h"
 #include "passes/support/order.h"
 
@@ -112,4 +113,42 @@ bool ulna_absorb_matrix_transposes(ulna_rewriter *r, ulna_node *node) {
     return node->op == ULNA_OP_MATMUL &&
            (absorb_into_matmul(r, node, 1) ||
             (ulna_dynamic_range_of(node) == ULNA_DYNAMIC_NONE && absorb_into_matmul(r, node, 0)));
+}
+
+/* An image that is transposed only to be flattened for a product: the weights' rows are put in the
+ * image's order instead. Beside large weights the transpose costs nothing, and their copy would. */
+bool ulna_reorder_flattened(ulna_rewriter *r, ulna_node *node) {
+    const int64_t most_weights = 1 << 16;
+    const ulna_node *reshape =
+        node->op == ULNA_OP_MATMUL ? ulna_private_producer(node->inputs[0]) : NULL;
+    ulna_order order;
+    if (!ulna_is_reshape(reshape) ||
+        !ulna_match_transpose(ulna_private_producer(reshape->inputs[0]), &order))
+        return false;
+    const ulna_matmul_attrs *attrs = node->attrs;
+    const ulna_shape *image = &reshape->inputs[0]->shape;
+    ulna_tensor *weights = node->inputs[1];
+    int64_t depth = ulna_shape_span(image, 1, image->rank);
+    if (order.rank < 3 || order.axes[0] != 0 || attrs->transpose_a || depth <= 0 ||
+        depth != ulna_shape_last(&node->inputs[0]->shape) || !weights->is_constant ||
+        weights->shape.rank != 2 || weights->quant.count > 1 ||
+        ulna_shape_count(&weights->shape) > most_weights || ulna_shape_count(&weights->shape) == 0)
+        return false;
+    ulna_extents wanted = ulna_dimensions(r, node->inputs[0]);
+    ulna_tensor *x = ulna_build_reshape(r, reshape->inputs[0]->producer->inputs[0], &wanted);
+    if (!x)
+        return false;
+
+    /* The weights' outputs stand in for the batch. */
+    ulna_shape shape = *image;
+    shape.dims[0] = -1;
+    if (!attrs->transpose_b)
+        weights = ulna_build_transpose(r, weights, ulna_order_swap(2, 0));
+    weights = ULNA_BUILD(&r->b, ULNA_OP_RESHAPE, NULL, weights,
+                         ulna_build_integers(&r->b, shape.dims, (size_t)shape.rank));
+    weights = ulna_build_transpose(r, weights, ulna_order_inverse(order));
+    weights = ULNA_BUILD(&r->b, ULNA_OP_RESHAPE, NULL, weights, ULNA_INTEGERS(&r->b, -1, depth));
+    ulna_matmul_attrs reordered = *attrs;
+    reordered.transpose_b = true;
+    return ULNA_REPLACE(r, node, ULNA_OP_MATMUL, &reordered, x, weights, node->inputs[2]);
 }

@@ -38,7 +38,27 @@ static bool fold_view(ulna_rewriter *r, ulna_node *node) {
     return true;
 }
 
-/* Takes the elements that folding adds to the model from the allowance, if they are few enough. */
+/* The arithmetic of an operator that does more than a little for each result. */
+static double count_operations(ulna_rewriter *r, const ulna_node *node) {
+    const ulna_op_def *def = ulna_node_def(node);
+    size_t count = def->operations ? node->input_count + node->output_count : 0;
+    ulna_value *values = ulna_scratch(r, count, sizeof *values);
+    ulna_value **operands = ulna_scratch(r, count, sizeof(ulna_value *));
+    if (count == 0 || !values || !operands)
+        return 0;
+    for (size_t i = 0; i < count; i++) {
+        const ulna_tensor *tensor =
+            i < node->input_count ? node->inputs[i] : node->outputs[i - node->input_count];
+        operands[i] = tensor ? &values[i] : NULL;
+        if (tensor)
+            values[i] = ulna_tensor_value(tensor);
+    }
+    return def->operations(&(ulna_call){node, node->attrs, (const ulna_value *const *)operands,
+                                        node->input_count, operands + node->input_count,
+                                        .output_count = node->output_count});
+}
+
+/* Takes the work of folding, and the elements that it adds to the model, from the allowance. */
 static bool afford(ulna_rewriter *r, const ulna_node *node) {
     double read = 0;
     double freed = 0;
@@ -51,8 +71,11 @@ static bool afford(ulna_rewriter *r, const ulna_node *node) {
     }
     for (size_t i = 0; i < node->output_count; i++)
         written += (double)ulna_shape_count(&node->outputs[i]->shape);
-    if (written > MODEST_SIZE + read || written - freed > (double)r->allowance->elements)
+    double operations = count_operations(r, node);
+    if (written > MODEST_SIZE + read || written - freed > (double)r->allowance->elements ||
+        operations > r->allowance->operations)
         return false;
+    r->allowance->operations -= operations;
     r->allowance->elements -= (int64_t)(written - freed);
     return true;
 }

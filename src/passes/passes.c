@@ -8,7 +8,7 @@
 /* These take part in every pass, ahead of its own rules. Shapes depend on shape arithmetic and
  * shape arithmetic on shapes, so only together do they settle in one sweep. */
 static ulna_rule *const *const tidying =
-    RULES(ulna_fold_constants, ulna_inline_branch, ulna_remove_identity, ulna_simplify_shapes,
+    RULES(ulna_remove_identity, ulna_fold_constants, ulna_inline_branch, ulna_simplify_shapes,
           ulna_merge_transposes, ulna_simplify_arithmetic, ulna_absorb_weight_copies);
 
 static ulna_rule *const *const passes[] = {
@@ -27,7 +27,8 @@ static ulna_rule *const *const passes[] = {
     /* Before a scale or a mask is taken for a product's weights or bias. */
     RULES(ulna_fold_weights, ulna_recognise_attention, ulna_share_key_heads),
     RULES(ulna_fold_weights, ulna_transpose_to_reshape, ulna_absorb_matrix_transposes,
-          ulna_sink_reshape, ulna_simplify_window, ulna_fold_affine, ulna_fold_quantisation),
+          ulna_sink_reshape, ulna_reorder_flattened, ulna_simplify_window, ulna_fold_affine,
+          ulna_fold_quantisation),
     RULES(ulna_fold_weights, ulna_merge_scalings, ulna_reorder_pointwise, ulna_skip_pixels),
     RULES(ulna_share_expression),
 };
@@ -52,7 +53,8 @@ static ulna_status optimise(ulna_graph *graph, ulna_allowance *allowance, ulna_e
 
 ulna_status ulna_run_passes(ulna_graph *graph, ulna_error *error) {
     ulna_module *module = graph->module;
-    ulna_allowance allowance = {.elements = INT64_C(1) << 26, .tensors = 1024, .rewrites = 1024};
+    ulna_allowance allowance = {
+        .elements = INT64_C(1) << 26, .operations = 2e9, .tensors = 1024, .rewrites = 1024};
     for (size_t i = 0; i < module->graph_count; i++) {
         allowance.tensors += 4 * (int64_t)module->graphs[i]->tensor_count;
         allowance.rewrites += 16 * (int64_t)module->graphs[i]->tensor_count;

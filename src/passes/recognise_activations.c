@@ -195,10 +195,53 @@ static bool recognise_leaky_relu(ulna_rewriter *r, ulna_node *node) {
     return false;
 }
 
+static bool is_clamp_of(const ulna_node *node, float low, float high) {
+    const ulna_unary_attrs *bounds = ulna_is_unary(node, ULNA_UNARY_CLAMP) ? node->attrs : NULL;
+    return bounds && works_on_floats(node) && bounds->alpha == low && bounds->beta == high;
+}
+
+/* How many times min(x, 0) a tensor is; 0 if it is something else. */
+static double share_of_negative_part(const ulna_tensor *tensor, const ulna_tensor *x) {
+    const ulna_node *node = tensor->producer;
+    if (is_clamp_of(node, -INFINITY, 0))
+        return node->inputs[0] == x;
+    if (is_clamp_of(node, 0, INFINITY))
+        return is_polynomial(node->inputs[0], x, (polynomial){{0, -1}}) ? -1 : 0;
+    if (!ulna_is_binary(node, ULNA_BINARY_SUB) || node->inputs[0] != x)
+        return 0;
+    const ulna_node *absolute = node->inputs[1]->producer;
+    return ulna_is_unary(absolute, ULNA_UNARY_ABS) && absolute->inputs[0] == x &&
+                   works_on_floats(node) && works_on_floats(absolute)
+               ? 2
+               : 0;
+}
+
+/* max(x, 0) + slope * min(x, 0), where input `slot` is the first term. */
+static bool recognise_prelu(ulna_rewriter *r, ulna_node *node, size_t slot) {
+    const ulna_node *relu = node->inputs[slot]->producer;
+    ulna_tensor *term = node->inputs[1 - slot];
+    product p = {.scale = ulna_is_binary(node, ULNA_BINARY_SUB) ? -1 : 1};
+    if (!is_clamp_of(relu, 0, INFINITY) || !factorise(ulna_private_producer(term), term, &p, 0))
+        return false;
+    ulna_tensor *x = relu->inputs[0];
+    int part = p.count == 2 && p.factors[0]->is_constant;
+    ulna_tensor *slope = p.factors[1 - part];
+    double scale = p.scale * share_of_negative_part(p.factors[part], x);
+    if (!isnormal((float)scale) || (slope && !slope->is_constant))
+        return false;
+    ulna_tensor *factor = ulna_build_scalar(&r->b, x->type, scale);
+    slope = slope ? ulna_build_binary(&r->b, ULNA_BINARY_MUL, slope, factor) : factor;
+    return ULNA_REPLACE(r, node, ULNA_OP_BINARY, &(ulna_binary_attrs){ULNA_BINARY_PRELU}, x, slope);
+}
+
 bool ulna_recognise_activation(ulna_rewriter *r, ulna_node *node) {
     if (!works_on_floats(node))
         return false;
     if (ulna_is_binary(node, ULNA_BINARY_MAX))
         return recognise_leaky_relu(r, node);
+    bool adds = ulna_is_binary(node, ULNA_BINARY_ADD);
+    if (((adds || ulna_is_binary(node, ULNA_BINARY_SUB)) && recognise_prelu(r, node, 0)) ||
+        (adds && recognise_prelu(r, node, 1)))
+        return true;
     return recognise_gated(r, node) || recognise_hard_sigmoid(r, node);
 }

@@ -7,7 +7,7 @@
 /* fold_constants.c */
 ulna_rule ulna_fold_constants, ulna_fold_weights;
 /* absorb_operands.c */
-ulna_rule ulna_absorb_weight_copies, ulna_absorb_matrix_transposes;
+ulna_rule ulna_absorb_weight_copies, ulna_absorb_matrix_transposes, ulna_reorder_flattened;
 /* inline_subgraphs.c */
 ulna_rule ulna_inline_branch, ulna_inline_loop;
 /* remove_identities.c */

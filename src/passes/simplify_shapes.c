@@ -27,8 +27,20 @@ static bool simplify_shape(ulna_rewriter *r, ulna_node *node) {
            ulna_rewire(r, node, 0, producer->inputs[0]);
 }
 
+/* Is it a GATHER of the only index that an axis has? */
+static bool gathers_everything(const ulna_node *node) {
+    const ulna_gather_attrs *attrs = node->attrs;
+    const ulna_shape *shape = &node->inputs[0]->shape;
+    double index = 0;
+    return ulna_is_movement(node) && shape->rank > 0 && attrs->batch_dims == 0 &&
+           shape->dims[ulna_wrap_axis(attrs->axis, shape->rank)] == 1 &&
+           ulna_tensor_scalar(node->inputs[1], &index) && (index == 0 || index == -1);
+}
+
 bool ulna_simplify_shapes(ulna_rewriter *r, ulna_node *node) {
     if (node->op == ULNA_OP_SHAPE)
         return simplify_shape(r, node);
+    if (node->op == ULNA_OP_GATHER)
+        return gathers_everything(node) && ulna_replace_by_reshape(r, node, node->inputs[0]);
     return ulna_is_reshape(node) && simplify_reshape(r, node);
 }

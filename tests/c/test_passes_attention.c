@@ -72,7 +72,7 @@ TEST(one_projection_for_all_three_is_not_transposed) {
     ulna_tensor *k = TRANSPOSE(SQUEEZE(parts[1], 0), 0, 1, 3, 2);
     ulna_tensor *weights = softmax_of(matmul_of(q, k), -1);
     ulna_tensor *y = TRANSPOSE(matmul_of(weights, SQUEEZE(parts[2], 0)), 0, 2, 1, 3);
-    assert_becomes(y, PROJECTION "split reshape reshape reshape attention");
+    assert_becomes(y, PROJECTION "gather gather gather attention");
 }
 
 static ulna_tensor *plain_attention(ulna_tensor *q, ulna_tensor *k, ulna_tensor *v, int axis) {

@@ -32,7 +32,7 @@ TEST(a_whole_region_changes_layout) {
     ulna_tensor *x = BEGIN(1, 3, 4, 5);
     ulna_tensor *y = UNARY(SIN, x);
     ulna_tensor *sum = BINARY(ADD, NCHW_CONV(y, 3), y);
-    assert_becomes(NCHW_CONV(sum, 2), "transpose sin conv add conv transpose");
+    assert_becomes(NCHW_CONV(sum, 2), "sin transpose conv add conv transpose");
 }
 
 TEST(an_output_in_the_middle_keeps_its_layout) {

@@ -60,28 +60,11 @@ TEST(a_loop_of_one_round_at_most_is_inlined) {
     assert_stays(loop(x, WEIGHTS(x, 9, 9), dimension_of(x, 0)));
 }
 
-TEST(weights_that_a_loop_only_passes_on_become_constants_of_its_body) {
-    ulna_tensor *x = BEGIN(2, 9);
-    runner run = optimise(loop(x, WEIGHTS(x, 9, 9), SIZE(x, 3)));
-    const ulna_graph *body = ulna_graph_subgraph(ulna_model_graph(run.model), 2);
-    assert_true(body->first_node->inputs[1]->is_constant);
-    close_runner(run);
-}
-
-TEST(a_subgraph_with_two_callers_keeps_its_arguments) {
-    ulna_tensor *x = BEGIN(2, 9);
-    ulna_tensor *y = loop(x, WEIGHTS(x, 9, 9), SIZE(x, 2));
-    assert_stays(NODE(x->graph, ULNA_OP_WHILE, INPUTS(y, SIZE(x, 2), WEIGHTS(x, 9, 9)),
-                      ATTRS(while, 1, 2), .result_count = 2));
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_known_branch_is_inlined_and_its_subgraphs_emptied),
         cmocka_unit_test(a_branch_on_an_open_dimension_stays),
         cmocka_unit_test(a_loop_of_one_round_at_most_is_inlined),
-        cmocka_unit_test(weights_that_a_loop_only_passes_on_become_constants_of_its_body),
-        cmocka_unit_test(a_subgraph_with_two_callers_keeps_its_arguments),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,9 +13,10 @@ typedef struct ulna_tensor_table {
 
 /* How much the passes may still do to a model, all its graphs together. */
 typedef struct ulna_allowance {
-    int64_t elements; /* of constants */
-    int64_t tensors;  /* by inlining */
-    int64_t rewrites; /* so that no graph, however odd, keeps rules going for ever */
+    int64_t elements;  /* of constants */
+    double operations; /* in folding them */
+    int64_t tensors;   /* by inlining */
+    int64_t rewrites;  /* so that no graph, however odd, keeps rules going for ever */
 } ulna_allowance;
 
 typedef struct ulna_rewriter {

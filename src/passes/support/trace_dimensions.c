@@ -116,6 +116,31 @@ static void trace_range(const ulna_rewriter *r, const ulna_node *node, ulna_exte
         y->at[0] = limit.at[0];
 }
 
+static void trace_pad(const ulna_rewriter *r, const ulna_node *node, ulna_extents *y) {
+    ulna_list pads;
+    uint32_t padded = 0;
+    if (!ulna_read_list(node->inputs[1], &pads))
+        return;
+    for (int i = 0; i < pads.count; i++)
+        padded |= (uint32_t)(pads.at[i] != 0) << i / 2;
+    copy_except(r, node->inputs[0], padded, y);
+}
+
+static void trace_resize(const ulna_rewriter *r, const ulna_node *node, ulna_extents *y) {
+    const ulna_tensor *x = node->inputs[0];
+    ulna_extents sizes;
+    if (ulna_elements(r, node->inputs[1], &sizes)) {
+        for (int axis = 0; axis < y->count; axis++)
+            y->at[axis] =
+                ulna_extent_is(sizes.at[axis], -1) ? ulna_dimension(r, x, axis) : sizes.at[axis];
+    } else if (!node->inputs[1] && !node->inputs[3] && node->inputs[2]->is_constant) {
+        ulna_value scales = ulna_tensor_value(node->inputs[2]);
+        for (int axis = 0; axis < y->count; axis++)
+            if (ulna_value_get(&scales, axis) == 1)
+                y->at[axis] = ulna_dimension(r, x, axis);
+    }
+}
+
 void ulna_trace_dimensions(const ulna_rewriter *r, const ulna_node *node,
                            ulna_extents *dimensions) {
     const ulna_tensor *x = node->input_count > 0 ? node->inputs[0] : NULL;
@@ -165,6 +190,12 @@ void ulna_trace_dimensions(const ulna_rewriter *r, const ulna_node *node,
         break;
     case ULNA_OP_RANGE:
         trace_range(r, node, dimensions);
+        break;
+    case ULNA_OP_PAD:
+        trace_pad(r, node, dimensions);
+        break;
+    case ULNA_OP_RESIZE:
+        trace_resize(r, node, dimensions);
         break;
     case ULNA_OP_SQUEEZE:
         if (ulna_read_axes(node->inputs[1], x->shape.rank, &axes))
