@@ -77,8 +77,7 @@ static bool match_channel_map(const ulna_node *node, channel_map *map) {
     map->constant = node->inputs[slot];
     map->x = node->inputs[1 - slot];
     const ulna_shape *shape = &map->constant->shape;
-    return map->constant->is_constant && ulna_fits_within(map->constant, map->x) &&
-           ulna_shape_count(shape) == ulna_shape_last(shape);
+    return map->constant->is_constant && ulna_shape_count(shape) == ulna_shape_last(shape);
 }
 
 /* Which output channel each of the weights' elements serves. */
@@ -137,14 +136,31 @@ static bool can_scale_weights(const ulna_node *product) {
            (ulna_tensor_sole_user(weights) || ulna_shape_count(&weights->shape) <= SMALL_WEIGHTS);
 }
 
+/* The channels of a product's result, whose own rank may be open; or ULNA_UNKNOWN. */
+static int64_t count_channels(const ulna_node *product) {
+    const ulna_shape *result = &product->outputs[0]->shape;
+    const ulna_shape *weights = &product->inputs[1]->shape;
+    if (weights->rank < 2)
+        return ULNA_UNKNOWN;
+    if (result->rank == ULNA_UNKNOWN && product->op == ULNA_OP_MATMUL)
+        return channel_axis_of(product).size;
+    return ulna_shape_last(result);
+}
+
+static bool suits_channels(const channel_map *map, int64_t channels) {
+    return !map->constant || ulna_fits_within(map->constant, map->x) ||
+           ulna_shape_equal(&map->constant->shape, &(ulna_shape){1, {channels}});
+}
+
 static bool fold_into_product(ulna_rewriter *r, ulna_node *node, const channel_map *map) {
     const ulna_node *product = ulna_private_producer(map->x);
-    if (!ulna_is_product(product) || product->inputs[1]->shape.rank < 2 || !ulna_is_float(map->x) ||
-        map->x->type == ULNA_FLOAT64 || !ulna_same_encoding(map->x, node->outputs[0]))
+    if (!ulna_is_product(product) || !ulna_is_float(map->x) || map->x->type == ULNA_FLOAT64 ||
+        !ulna_same_encoding(map->x, node->outputs[0]))
         return false;
     const ulna_tensor *old_bias = product->inputs[2];
-    int64_t channels = ulna_shape_last(&product->outputs[0]->shape);
-    if (channels <= 0 || channels > r->allowance->elements || (old_bias && !old_bias->is_constant))
+    int64_t channels = count_channels(product);
+    if (channels <= 0 || !suits_channels(map, channels) || channels > r->allowance->elements ||
+        (old_bias && (!old_bias->is_constant || ulna_shape_count(&old_bias->shape) != channels)))
         return false;
     bool scales_any = false;
     bool shifts_any = false;

@@ -112,16 +112,24 @@ static bool can_quantise(const ulna_node *node, ulna_type type) {
     return count > 0;
 }
 
-/* Does it give the same whether it comes before a quantisation or after? */
-static bool commutes(const ulna_node *node) {
-    return (ulna_is_movement(node) || ulna_is_unary(node, ULNA_UNARY_CLAMP)) &&
-           node->inputs[0]->type == ULNA_FLOAT32;
+/* How many of an operator's first inputs may be quantised instead of its result, to the same
+ * effect. */
+static size_t commuting_count(const ulna_node *node) {
+    size_t count = node->op == ULNA_OP_CONCAT
+                       ? node->input_count
+                       : ulna_is_movement(node) || ulna_is_unary(node, ULNA_UNARY_CLAMP);
+    for (size_t i = 0; i < count; i++)
+        if (node->inputs[i]->type != ULNA_FLOAT32)
+            return 0;
+    return count;
 }
 
-static bool leads_to_quantisable(const ulna_node *node, ulna_type type) {
-    for (int step = 0; step < LONGEST_DETOUR && node && commutes(node); step++) {
-        node = ulna_private_producer(node->inputs[0]);
-        if (node && can_quantise(node, type))
+static bool leads_to_quantisable(const ulna_node *node, ulna_type type, int steps) {
+    size_t count = node && steps > 0 ? commuting_count(node) : 0;
+    for (size_t i = 0; i < count; i++) {
+        const ulna_node *earlier = ulna_private_producer(node->inputs[i]);
+        if (earlier &&
+            (can_quantise(earlier, type) || leads_to_quantisable(earlier, type, steps - 1)))
             return true;
     }
     return false;
@@ -135,19 +143,23 @@ bool ulna_fold_quantisation(ulna_rewriter *r, ulna_node *node) {
         return ulna_rewire(r, node, 0, dequantised_from(node->inputs[0]));
     const ulna_node *producer = ulna_private_producer(node->inputs[0]);
     bool is_direct = producer && can_quantise(producer, y->type);
-    if (!is_direct && !leads_to_quantisable(producer, y->type))
+    if (!is_direct && !leads_to_quantisable(producer, y->type, LONGEST_DETOUR))
         return false;
 
     ulna_tensor **inputs = ulna_copy_inputs(r, producer);
-    if (!inputs)
-        return true;
+    size_t count = is_direct ? activation_count(producer) : commuting_count(producer);
     r->b.name = producer->name;
-    for (size_t i = 0; is_direct && i < activation_count(producer); i++)
-        inputs[i] = dequantised_from(inputs[i]);
-    if (!is_direct)
-        inputs[0] =
-            ULNA_BUILD_INTO(&r->b, ulna_declare_like(r, y), ULNA_OP_CONVERT, NULL, inputs[0]);
-    if (producer->op == ULNA_OP_PAD)
+    for (size_t i = 0; inputs && i < count; i++)
+        inputs[i] = is_direct ? dequantised_from(inputs[i])
+                              : ULNA_BUILD_INTO(&r->b, ulna_declare_like(r, y), ULNA_OP_CONVERT,
+                                                NULL, inputs[i]);
+    if (inputs && producer->op == ULNA_OP_PAD)
         inputs[2] = NULL;
     return ulna_replace_node(r, node, producer->op, producer->attrs, inputs, producer->input_count);
+}
+
+/* A product whose result is needed in floats can still multiply integers. */
+bool ulna_absorb_dequantisation(ulna_rewriter *r, ulna_node *node) {
+    ulna_tensor *x = ulna_is_product(node) ? dequantised_from(node->inputs[0]) : NULL;
+    return x && activation_count(node) == 1 && ulna_rewire(r, node, 0, x);
 }

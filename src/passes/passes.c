@@ -13,8 +13,8 @@ static ulna_rule *const *const tidying =
 
 static ulna_rule *const *const passes[] = {
     /* First, while it still shows which constants are quantised. */
-    RULES(ulna_inline_loop, ulna_delay_dequantisation, ulna_fold_quantisation,
-          ulna_share_expression),
+    RULES(ulna_settle_input_rank, ulna_inline_loop, ulna_delay_dequantisation,
+          ulna_fold_quantisation, ulna_share_expression),
     RULES(ulna_fold_weights, ulna_recognise_activation, ulna_recognise_normalisation,
           ulna_recognise_softmax, ulna_lower_batch_norm),
 
@@ -26,10 +26,14 @@ static ulna_rule *const *const passes[] = {
 
     /* Before a scale or a mask is taken for a product's weights or bias. */
     RULES(ulna_fold_weights, ulna_recognise_attention, ulna_share_key_heads),
+
+    /* Products take in their neighbours... */
     RULES(ulna_fold_weights, ulna_transpose_to_reshape, ulna_absorb_matrix_transposes,
-          ulna_sink_reshape, ulna_reorder_flattened, ulna_simplify_window, ulna_fold_affine,
-          ulna_fold_quantisation),
-    RULES(ulna_fold_weights, ulna_merge_scalings, ulna_reorder_pointwise, ulna_skip_pixels),
+          ulna_reorder_flattened, ulna_sink_reshape, ulna_simplify_window, ulna_fold_affine,
+          ulna_delay_dequantisation, ulna_fold_quantisation),
+    /* ...and only then is work taken from them, or from what is left between them. */
+    RULES(ulna_fold_weights, ulna_absorb_dequantisation, ulna_recognise_lookup,
+          ulna_reorder_pointwise, ulna_skip_pixels, ulna_merge_scalings, ulna_factor_gate),
     RULES(ulna_share_expression),
 };
 

@@ -5,26 +5,6 @@
 #include "passes/support/extents.h"
 #include "passes/support/match.h"
 
-static bool slices_everything(const ulna_node *node) {
-    const ulna_shape *shape = &node->inputs[0]->shape;
-    ulna_list starts;
-    ulna_list ends;
-    ulna_list axes;
-    if (!ulna_read_list(node->inputs[1], &starts) || !ulna_read_list(node->inputs[2], &ends) ||
-        (node->inputs[3] && !ulna_read_list(node->inputs[3], &axes)) ||
-        (node->inputs[4] && !ulna_is_filled_with(node->inputs[4], 1)) ||
-        shape->rank == ULNA_UNKNOWN)
-        return false;
-    for (int i = 0; i < starts.count; i++) {
-        int64_t size = shape->dims[node->inputs[3] ? ulna_wrap_axis(axes.at[i], shape->rank) : i];
-        /* Exporters write "to the end" as the largest int32 or int64. */
-        size = size == ULNA_UNKNOWN ? INT32_MAX : size;
-        if ((starts.at[i] != 0 && starts.at[i] > -size) || ends.at[i] < size)
-            return false;
-    }
-    return true;
-}
-
 static bool resizes_nothing(const ulna_rewriter *r, const ulna_node *node) {
     const ulna_resize_attrs *attrs = node->attrs;
     if (attrs->coordinates == ULNA_COORDINATES_CROP ||
@@ -64,7 +44,7 @@ static bool is_identity(const ulna_rewriter *r, const ulna_node *node) {
     case ULNA_OP_SPLIT:
         return true;
     case ULNA_OP_SLICE:
-        return slices_everything(node);
+        return ulna_sliced_axes(node) == 0;
     case ULNA_OP_PAD:
         return ulna_is_filled_with(node->inputs[1], 0);
     case ULNA_OP_TILE:

@@ -13,19 +13,21 @@ ulna_rule ulna_inline_branch, ulna_inline_loop;
 /* remove_identities.c */
 ulna_rule ulna_remove_identity;
 /* simplify_shapes.c */
-ulna_rule ulna_simplify_shapes;
+ulna_rule ulna_simplify_shapes, ulna_settle_input_rank;
 /* simplify_arithmetic.c */
-ulna_rule ulna_simplify_arithmetic, ulna_merge_scalings;
+ulna_rule ulna_simplify_arithmetic, ulna_merge_scalings, ulna_factor_gate;
 /* share_expressions.c */
 ulna_rule ulna_share_expression;
 /* fold_quantisation.c */
-ulna_rule ulna_delay_dequantisation, ulna_fold_quantisation;
+ulna_rule ulna_delay_dequantisation, ulna_fold_quantisation, ulna_absorb_dequantisation;
 /* recognise_activations.c */
 ulna_rule ulna_recognise_activation;
 /* recognise_normalisations.c */
 ulna_rule ulna_recognise_normalisation, ulna_recognise_softmax;
 /* recognise_rearrangements.c */
 ulna_rule ulna_recognise_rearrangement;
+/* recognise_lookups.c */
+ulna_rule ulna_recognise_lookup;
 /* recognise_attention.c */
 ulna_rule ulna_recognise_attention;
 /* share_key_heads.c */

@@ -44,3 +44,16 @@ bool ulna_simplify_shapes(ulna_rewriter *r, ulna_node *node) {
         return gathers_everything(node) && ulna_replace_by_reshape(r, node, node->inputs[0]);
     return ulna_is_reshape(node) && simplify_reshape(r, node);
 }
+
+/* TensorFlow may leave even an input's rank open. A convolution that reads it allows only one. */
+bool ulna_settle_input_rank(ulna_rewriter *r, ulna_node *node) {
+    ulna_tensor *x = node->op == ULNA_OP_CONV ? node->inputs[0] : NULL;
+    int rank = x ? node->inputs[1]->shape.rank : ULNA_UNKNOWN;
+    if (rank == ULNA_UNKNOWN || r->b.graph->index != 0 || !x->is_input ||
+        x->shape.rank != ULNA_UNKNOWN)
+        return false;
+    x->shape.rank = rank;
+    for (int axis = 0; axis < rank; axis++)
+        x->shape.dims[axis] = ULNA_UNKNOWN;
+    return true;
+}

@@ -55,6 +55,24 @@ TEST(shared_weights_are_not_changed_for_their_other_reader) {
     }
 }
 
+TEST(a_bias_folds_although_the_rank_is_open) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_input(graph, F32, ANY_RANK);
+    ulna_tensor *image = add_input(graph, F32, ANY_RANK);
+    add_output(BINARY(ADD, matmul_of(x, WEIGHTS(x, 4, 3)), WEIGHTS(x, 3)));
+    image = NODE(graph, ULNA_OP_CONV, INPUTS(image, WEIGHTS(x, 3, 1, 1, 2)));
+    add_output(BINARY(ADD, image, WEIGHTS(x, 3)));
+    runner run = open_runner(graph, (run_setup){.backends = "reference"});
+    runner expected = open_runner(graph, REFERENCE);
+    assert_operators(run, "matmul conv");
+    resize_input(run, 0, SHAPE(4));
+    resize_input(run, 1, SHAPE(1, 2, 3, 2));
+    assert_runners_agree(run, expected, 1e-6);
+    close_runner(run);
+    close_runner(expected);
+    ulna_graph_release(graph);
+}
+
 TEST(a_bias_reaches_its_product_through_a_sum) {
     ulna_tensor *x = BEGIN(2, 5);
     ulna_tensor *sum = BINARY(ADD, x, dense_of(x, 5));
@@ -235,6 +253,7 @@ int main(void) {
         cmocka_unit_test(scales_fold_into_every_layout_of_weights),
         cmocka_unit_test(what_is_not_a_channel_map_stays),
         cmocka_unit_test(shared_weights_are_not_changed_for_their_other_reader),
+        cmocka_unit_test(a_bias_folds_although_the_rank_is_open),
         cmocka_unit_test(a_bias_reaches_its_product_through_a_sum),
         cmocka_unit_test(narrow_and_transposed_weights_are_read_where_they_lie),
         cmocka_unit_test(a_narrow_table_is_widened_after_the_lookup),

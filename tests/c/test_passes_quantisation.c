@@ -56,6 +56,21 @@ TEST(a_result_that_is_needed_in_floats_stays_in_floats) {
         converted(UNARY(SIN, UNARY(EXP, dequantised_input(SHAPE(20)))), BYTES(0.01F, 128)));
 }
 
+TEST(a_product_with_a_float_result_still_reads_bytes) {
+    ulna_tensor *y = WITH(PRELU, qdq_conv(dequantised_input(SHAPE(1, 3, 5, 5))), 0.125);
+    runner run = optimise(converted(y, BYTES(0.02F, 128)));
+    assert_operators(run, "transpose conv leaky_relu convert transpose");
+    assert_int_equal(find_node(run, ULNA_OP_CONV)->inputs[0]->type, ULNA_UINT8);
+    close_runner(run);
+}
+
+TEST(a_quantisation_reaches_products_through_a_concat) {
+    ulna_tensor *x = dequantised_input(SHAPE(1, 3, 5, 5));
+    ulna_tensor *left = clamp_of(qdq_conv(x), 0, INFINITY);
+    ulna_tensor *y = CONCAT(1, left, qdq_conv(x));
+    assert_becomes(converted(y, BYTES(0.02F, 128)), "transpose conv clamp conv concat transpose");
+}
+
 TEST(a_rounding_is_never_dropped) {
     assert_stays(rounded(BEGIN(20), BYTES(0.1F, 128)));
     ulna_tensor *coarse = rounded(dequantised_input(SHAPE(20)), BYTES(0.2F, 128));
@@ -76,6 +91,8 @@ int main(void) {
         cmocka_unit_test(a_clamp_that_the_quantisation_does_not_imply_is_kept),
         cmocka_unit_test(other_operators_run_on_bytes),
         cmocka_unit_test(a_result_that_is_needed_in_floats_stays_in_floats),
+        cmocka_unit_test(a_product_with_a_float_result_still_reads_bytes),
+        cmocka_unit_test(a_quantisation_reaches_products_through_a_concat),
         cmocka_unit_test(a_rounding_is_never_dropped),
         cmocka_unit_test(a_quantisation_that_is_dropped_and_attached_again_goes),
     };

@@ -131,6 +131,30 @@ TEST(a_statistic_that_broadcasts_the_other_way_is_no_normalisation) {
     assert_stays(BINARY(MUL, x, UNARY(RSQRT, spread)));
 }
 
+/* From -4 to 4. */
+static ulna_tensor *some_indices(ulna_shape shape) {
+    return WITH(REM, add_input(new_graph(), I32, shape), 5);
+}
+
+static ulna_tensor *compared_with(ulna_tensor *column, real_list row) {
+    ulna_tensor *is_hot = BINARY(EQUAL, column, add_constant(column->graph, I32, SHAPE(3), row));
+    return NODE(column->graph, ULNA_OP_CAST, INPUTS(is_hot), .result = F32);
+}
+
+TEST(one_hot_vectors_times_a_matrix_are_a_lookup) {
+    ulna_tensor *x = dense_of(compared_with(some_indices(SHAPE(OPEN, 60, 1)), REALS(0, 1, 2)), 4);
+    assert_becomes(UNARY(TANH, BINARY(ADD, x, WEIGHTS(x, 4))), "rem squeeze clamp gather");
+
+    x = some_indices(SHAPE(60));
+    ulna_tensor *on = add_constant(x->graph, F32, SCALAR, REALS(1));
+    x = NODE(x->graph, ULNA_OP_ONE_HOT, INPUTS(x, scalar_for(x, 3), on, scalar_for(on, 0)),
+             ATTRS(one_hot, -1));
+    assert_becomes(dense_of(x, 4), "rem clamp gather");
+
+    assert_stays(dense_of(compared_with(some_indices(SHAPE(60, 1)), REALS(0, 2, 1)), 4));
+    assert_stays(dense_of(compared_with(some_indices(SHAPE(60, 3)), REALS(0, 1, 2)), 4));
+}
+
 TEST(softmax_is_recognised) {
     ulna_tensor *x = BEGIN(OPEN, 7);
     ulna_tensor *powers = UNARY(EXP, BINARY(SUB, x, REDUCE(MAX, x, 1)));
@@ -155,6 +179,7 @@ int main(void) {
         cmocka_unit_test(layer_norm_is_recognised_as_flax_writes_it),
         cmocka_unit_test(rms_and_unit_length_are_recognised),
         cmocka_unit_test(a_statistic_that_broadcasts_the_other_way_is_no_normalisation),
+        cmocka_unit_test(one_hot_vectors_times_a_matrix_are_a_lookup),
         cmocka_unit_test(softmax_is_recognised),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

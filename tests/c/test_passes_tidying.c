@@ -120,6 +120,13 @@ TEST(arithmetic_gets_its_cheapest_spelling) {
     assert_stays(WITH(MUL, WITH(SUB, BEGIN(5), 1000), 3));
 }
 
+TEST(a_gate_that_is_added_to_its_input_is_applied_once) {
+    ulna_tensor *x = BEGIN(OPEN, 3, 3, 4);
+    assert_becomes(BINARY(ADD, x, BINARY(MUL, x, BESIDE(x, OPEN, 1, 1, 4))), "linear mul");
+    x = BEGIN(2, 3, 3, 4);
+    assert_stays(BINARY(ADD, x, BINARY(MUL, x, BESIDE(x, 2, 3, 3, 4))));
+}
+
 TEST(shape_arithmetic_folds_with_open_dimensions) {
     ulna_tensor *x = BEGIN(OPEN, OPEN, 12);
     ulna_tensor *depth = WITH(DIV, dimension_of(x, 2), 3);
@@ -191,6 +198,7 @@ int main(void) {
         cmocka_unit_test(a_broadcast_goes_if_its_reader_does_the_same),
         cmocka_unit_test(repeated_work_is_shared),
         cmocka_unit_test(arithmetic_gets_its_cheapest_spelling),
+        cmocka_unit_test(a_gate_that_is_added_to_its_input_is_applied_once),
         cmocka_unit_test(shape_arithmetic_folds_with_open_dimensions),
         cmocka_unit_test(two_open_dimensions_are_not_taken_for_each_other),
         cmocka_unit_test(reshapes_merge),

@@ -113,6 +113,30 @@ bool ulna_reduced_axes(const ulna_node *node, uint32_t *axes) {
     return true;
 }
 
+uint32_t ulna_sliced_axes(const ulna_node *node) {
+    /* Exporters write "to the end" as this, or as the largest int32 or int64. */
+    const int64_t far_end = 1000000000;
+    const ulna_shape *shape = &node->inputs[0]->shape;
+    ulna_list starts;
+    ulna_list ends;
+    ulna_list axes;
+    ulna_list steps;
+    uint32_t sliced = 0;
+    if (!ulna_read_list(node->inputs[1], &starts) || !ulna_read_list(node->inputs[2], &ends) ||
+        (node->inputs[3] && !ulna_read_list(node->inputs[3], &axes)) ||
+        (node->inputs[4] && !ulna_read_list(node->inputs[4], &steps)) ||
+        shape->rank == ULNA_UNKNOWN)
+        return ulna_read_axes(node->inputs[3], shape->rank, &sliced) ? sliced : UINT32_MAX;
+    for (int i = 0; i < starts.count; i++) {
+        int axis = node->inputs[3] ? ulna_wrap_axis(axes.at[i], shape->rank) : i;
+        int64_t size = shape->dims[axis] == ULNA_UNKNOWN ? far_end : shape->dims[axis];
+        if ((starts.at[i] != 0 && starts.at[i] > -size) || ends.at[i] < size ||
+            (node->inputs[4] && steps.at[i] != 1))
+            sliced |= 1U << axis;
+    }
+    return sliced;
+}
+
 bool ulna_is_filled_with(const ulna_tensor *tensor, double value) {
     if (!tensor->is_constant || tensor->type == ULNA_COMPLEX64)
         return false;

@@ -52,6 +52,8 @@ bool ulna_read_list(const ulna_tensor *tensor, ulna_list *list);
 bool ulna_read_axes(const ulna_tensor *tensor, int rank, uint32_t *axes);
 /* The axes of a REDUCE. */
 bool ulna_reduced_axes(const ulna_node *node, uint32_t *axes);
+/* The axes that a SLICE may shorten or reorder. */
+uint32_t ulna_sliced_axes(const ulna_node *node);
 /* Is it a constant whose every element has this real value? */
 bool ulna_is_filled_with(const ulna_tensor *tensor, double value);
 

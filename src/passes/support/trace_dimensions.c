@@ -224,8 +224,7 @@ void ulna_trace_dimensions(const ulna_rewriter *r, const ulna_node *node,
             copy_except(r, x, axes, dimensions);
         break;
     case ULNA_OP_SLICE:
-        if (ulna_read_axes(node->inputs[3], x->shape.rank, &axes))
-            copy_except(r, x, axes, dimensions);
+        copy_except(r, x, ulna_sliced_axes(node), dimensions);
         break;
     default:
         break;

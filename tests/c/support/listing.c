@@ -34,7 +34,8 @@ static void print_operand(const ulna_tensor *tensor) {
         return;
     ulna_value value = ulna_tensor_value(tensor);
     int64_t count = ulna_shape_count(&tensor->shape);
-    bool is_index = tensor->type == ULNA_INT64 || (tensor->type == ULNA_INT32 && !tensor->quant.count);
+    bool is_index =
+        tensor->type == ULNA_INT64 || (tensor->type == ULNA_INT32 && !tensor->quant.count);
     bool is_list = count <= (is_index ? LONGEST_LIST : 1);
     if (!value.data || !is_list || count == 0) {
         print_type(tensor);
