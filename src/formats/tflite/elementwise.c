@@ -79,6 +79,26 @@ static void lower_binary(ulna_tflite_op *op) {
     ULNA_TFLITE_BUILD_ACTIVATED(op, ULNA_OP_BINARY, &attrs, op->inputs[0], op->inputs[1]);
 }
 
+/* One more axis, for the real and the imaginary part. */
+static ulna_tensor *complex_parts(ulna_builder *b, ulna_tensor *x) {
+    return ULNA_BUILD_INTO(b, ulna_build_declare(b, ULNA_FLOAT32, NULL), ULNA_OP_BITCAST, NULL, x);
+}
+
+static void lower_mul(ulna_tflite_op *op) {
+    ulna_builder *b = op->b;
+    if (op->inputs[0]->type != ULNA_COMPLEX64 || op->inputs[1]->type != ULNA_COMPLEX64) {
+        lower_binary(op);
+        return;
+    }
+    ulna_tensor *x = complex_parts(b, op->inputs[0]);
+    ulna_tensor *y = complex_parts(b, op->inputs[1]);
+    ulna_tensor *i_times_y = concatenate(
+        b, ulna_build_unary(b, ULNA_UNARY_NEG, columns(b, y, 1, 2)), columns(b, y, 0, 1), -1);
+    ulna_tensor *product =
+        add(b, multiply(b, columns(b, x, 0, 1), y), multiply(b, columns(b, x, 1, 2), i_times_y));
+    ULNA_TFLITE_BUILD_ACTIVATED(op, ULNA_OP_BITCAST, NULL, product);
+}
+
 static void lower_compare(ulna_tflite_op *op) {
     enum {
         TOTAL_ORDER = 2
@@ -140,9 +160,7 @@ static void lower_cast(ulna_tflite_op *op) {
     ulna_tensor *x = op->inputs[0];
     bool is_complex = op->output_descs[0].type == ULNA_COMPLEX64;
     if (x->type == ULNA_COMPLEX64 && !is_complex) {
-        ulna_tensor *parts =
-            ULNA_BUILD_INTO(b, ulna_build_declare(b, ULNA_FLOAT32, NULL), ULNA_OP_BITCAST, NULL, x);
-        x = gather(b, parts, integer(b, 0), -1);
+        x = gather(b, complex_parts(b, x), integer(b, 0), -1);
     } else if (x->type != ULNA_COMPLEX64 && is_complex) {
         ulna_tensor *real = ulna_tflite_unsqueeze(b, ulna_build_cast(b, x, ULNA_FLOAT32), -1);
         x = concatenate(b, real, broadcast(b, ulna_tflite_zero(op, real), shape_of(b, real)), -1);
@@ -191,7 +209,7 @@ const ulna_tflite_row ulna_tflite_elementwise_rows[] = {
     ULNA_TFLITE_BUILTIN(LOGISTIC, 1, 1, lower_unary, ULNA_UNARY_SIGMOID),
     ULNA_TFLITE_BUILTIN(MAXIMUM, 2, 1, lower_binary, ULNA_BINARY_MAX),
     ULNA_TFLITE_BUILTIN(MINIMUM, 2, 1, lower_binary, ULNA_BINARY_MIN),
-    ULNA_TFLITE_BUILTIN(MUL, 2, 1, lower_binary, ULNA_BINARY_MUL),
+    ULNA_TFLITE_BUILTIN(MUL, 2, 1, lower_mul, ULNA_BINARY_MUL),
     ULNA_TFLITE_BUILTIN(NEG, 1, 1, lower_unary, ULNA_UNARY_NEG),
     ULNA_TFLITE_BUILTIN(NOT_EQUAL, 2, 1, lower_binary, ULNA_BINARY_NOT_EQUAL),
     ULNA_TFLITE_BUILTIN(POW, 2, 1, lower_binary, ULNA_BINARY_POW),

@@ -6,8 +6,9 @@ static void lower_gather(ulna_tflite_op *op) {
                                ulna_tflite_int(op, "batch_dims", 0)};
     if (attrs.batch_dims < 0)
         attrs.batch_dims += ulna_tflite_rank(op, op->inputs[1]);
-    ulna_tflite_set_moved_output(
-        op, 0, ULNA_BUILD(op->b, op->row->kind, &attrs, op->inputs[0], op->inputs[1]));
+    ulna_tflite_set_moved_output(op, 0,
+                                 ULNA_BUILD(op->b, op->row->kind, &attrs,
+                                            ulna_tflite_movable(op, op->inputs[0]), op->inputs[1]));
 }
 
 static void lower_one_hot(ulna_tflite_op *op) {

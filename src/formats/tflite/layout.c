@@ -3,8 +3,10 @@
 
 /* For those whose operands are those of the Ulna operator in the row. */
 static void lower_move(ulna_tflite_op *op) {
+    ulna_tensor *inputs[] = {ulna_tflite_movable(op, op->inputs[0]), op->inputs[1],
+                             ulna_tflite_input(op, 2)};
     ulna_tensor *y = NULL;
-    ulna_build_node(op->b, op->row->kind, NULL, op->inputs, op->row->inputs, &y, 1);
+    ulna_build_node(op->b, op->row->kind, NULL, inputs, op->row->inputs, &y, 1);
     ulna_tflite_set_moved_output(op, 0, y);
 }
 
@@ -23,7 +25,8 @@ static void lower_reshape(ulna_tflite_op *op) {
         shape = shape_option(op);
     else if (shape->shape.rank != 1)
         shape = ULNA_TFLITE_JOIN(op->b, shape);
-    ulna_tflite_set_moved_output(op, 0, ulna_tflite_reshape(op->b, op->inputs[0], shape));
+    ulna_tflite_set_moved_output(
+        op, 0, ulna_tflite_reshape(op->b, ulna_tflite_movable(op, op->inputs[0]), shape));
 }
 
 static void lower_squeeze(ulna_tflite_op *op) {

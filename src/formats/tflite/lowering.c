@@ -64,6 +64,10 @@ ulna_tensor *ulna_tflite_stored(const ulna_tflite_op *op, ulna_tensor *x) {
     return x ? ulna_tflite_relabel(op, x, x->type, &(ulna_quant){0}) : NULL;
 }
 
+ulna_tensor *ulna_tflite_movable(const ulna_tflite_op *op, ulna_tensor *x) {
+    return x->quant.count > 1 ? ulna_tflite_stored(op, x) : x;
+}
+
 ulna_tensor *ulna_tflite_weights(const ulna_tflite_op *op, const ulna_tensor *x,
                                  ulna_tensor *weights) {
     if (op->b->status != ULNA_OK || !weights || !ulna_type_is_float(x->type) ||

@@ -148,6 +148,8 @@ ulna_tensor *ulna_tflite_relabel(const ulna_tflite_op *op, ulna_tensor *x, ulna_
                                  const ulna_quant *quant);
 /* The stored numbers of `x`, with no quantisation. */
 ulna_tensor *ulna_tflite_stored(const ulna_tflite_op *op, ulna_tensor *x);
+/* `x` for a node that moves elements, which scales that vary along an axis cannot follow. */
+ulna_tensor *ulna_tflite_movable(const ulna_tflite_op *op, ulna_tensor *x);
 /* The weights for a float `x`: TFLite takes 8-bit ones as signed and symmetric, whatever they say.
  */
 ulna_tensor *ulna_tflite_weights(const ulna_tflite_op *op, const ulna_tensor *x,

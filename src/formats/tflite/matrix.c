@@ -50,8 +50,17 @@ static void lower_batch_matmul(ulna_tflite_op *op) {
         .transpose_b = ulna_tflite_flag(op, "adj_y", false),
         .dynamic_range = dynamic_range(op, op->inputs[0], op->inputs[1]),
     };
-    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_MATMUL, &attrs, op->inputs[0],
-                    op->inputs[1]);
+    ulna_tensor *left = op->inputs[0];
+    ulna_tensor *right = op->inputs[1];
+    /* An int32 result is the product of the stored numbers, whatever their quantisation. */
+    if (op->output_descs[0].type == ULNA_INT32) {
+        ulna_tensor *sums =
+            ULNA_BUILD_INTO(op->b, ulna_build_declare(op->b, ULNA_INT32, NULL), ULNA_OP_MATMUL,
+                            &attrs, ulna_tflite_stored(op, left), ulna_tflite_stored(op, right));
+        ulna_tflite_set_moved_output(op, 0, sums);
+    } else {
+        ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_MATMUL, &attrs, left, right);
+    }
 }
 
 /* The orthonormal Walsh-Hadamard transform of each run of `hadamard_size` elements, as a product

@@ -1,5 +1,8 @@
 /* Convolution, pooling and resizing. */
-#include "formats/tflite/lowering.h"
+#include <float.h>
+#include <math.h>
+
+#include "formats/tflite/expressions.h"
 
 static int32_t positive_option(const ulna_tflite_op *op, const char *name, int32_t fallback) {
     int32_t value = ulna_tflite_int(op, name, fallback);
@@ -82,12 +85,29 @@ static void lower_conv_3d(ulna_tflite_op *op) {
     build_conv(op, &(ulna_conv_attrs){read_window(op, 3), ULNA_WEIGHTS_HWIO, .groups = 1});
 }
 
+/* What ULNA_DYNAMIC_ROWS does to each image, for the one product that lacks it. */
+static ulna_tensor *round_to_bytes(ulna_builder *b, ulna_tensor *x) {
+    ulna_tensor *axes = ULNA_INTEGERS(b, 1, 2, 3);
+    ulna_reduce_attrs least = {ULNA_REDUCE_MIN, .keep_dims = true};
+    ulna_reduce_attrs most = {ULNA_REDUCE_MAX, .keep_dims = true};
+    ulna_tensor *low =
+        ulna_build_clamp(b, ULNA_BUILD(b, ULNA_OP_REDUCE, &least, x, axes), -INFINITY, 0);
+    ulna_tensor *high =
+        ulna_build_clamp(b, ULNA_BUILD(b, ULNA_OP_REDUCE, &most, x, axes), 0, INFINITY);
+    ulna_tensor *scale = linear(b, subtract(b, high, low), 1.0F / 255, FLT_MIN);
+    ulna_tensor *first = ulna_build_unary(b, ULNA_UNARY_ROUND, divide(b, low, scale));
+    ulna_tensor *levels = ulna_build_unary(b, ULNA_UNARY_ROUND, divide(b, x, scale));
+    return multiply(b, minimum(b, levels, linear(b, first, 1, 255)), scale);
+}
+
 static void lower_conv_transpose(ulna_tflite_op *op) {
     int axes = op->row->kind;
     ulna_tensor *size = ulna_tflite_part(op->b, op->inputs[0], 1, 1 + axes);
     ulna_tensor *weights = op->inputs[1];
     ulna_tensor *x = op->inputs[2];
     ulna_tensor *bias = ulna_tflite_bias(op, x, weights, ulna_tflite_input(op, 3));
+    if (axes == 2 && x->type == ULNA_FLOAT32 && weights->quant.count > 0)
+        x = round_to_bytes(op->b, x);
     ulna_conv_attrs attrs = {read_window(op, axes),
                              axes == 2 ? ULNA_WEIGHTS_OHWI : ULNA_WEIGHTS_HWOI, .groups = 1};
     ULNA_TFLITE_BUILD_ACTIVATED(op, ULNA_OP_CONV_TRANSPOSE, &attrs, x, weights, bias, size);
@@ -134,11 +154,27 @@ static void lower_pool_3d(ulna_tflite_op *op) {
 
 /* Resizing */
 
+/* On int8 and int16, TFLite steps from pixel to pixel in whole 1024ths, and drifts accordingly. */
+static ulna_tensor *fixed_point_scales(const ulna_tflite_op *op, bool aligns_corners) {
+    ulna_builder *b = op->b;
+    ulna_tensor *unit = integer(b, 1024);
+    ulna_tensor *from = ulna_tflite_dims(op, op->inputs[0], 1, 3);
+    ulna_tensor *to = ULNA_TFLITE_JOIN(b, op->inputs[1]);
+    if (aligns_corners) {
+        from = subtract(b, from, integer(b, 1));
+        to = subtract(b, to, integer(b, 1));
+    }
+    ulna_tensor *steps = divide(b, add(b, multiply(b, from, unit), divide(b, to, integer(b, 2))),
+                                maximum(b, to, integer(b, 1)));
+    steps = maximum(b, ULNA_TFLITE_JOIN(b, unit, steps, unit), integer(b, 1));
+    return divide(b, ulna_build_cast(b, unit, ULNA_FLOAT32),
+                  ulna_build_cast(b, steps, ULNA_FLOAT32));
+}
+
 static void lower_resize(ulna_tflite_op *op) {
     ulna_builder *b = op->b;
     ulna_resize_attrs attrs = {.mode = (ulna_resize_mode)op->row->kind,
                                .coordinates = ULNA_COORDINATES_ASYMMETRIC};
-    attrs.multiply_by_step = true;
     bool aligns_corners = ulna_tflite_flag(op, "align_corners", false);
     bool centers_pixels = ulna_tflite_flag(op, "half_pixel_centers", false);
     if (aligns_corners && centers_pixels)
@@ -151,10 +187,17 @@ static void lower_resize(ulna_tflite_op *op) {
         attrs.coordinates = attrs.mode == ULNA_RESIZE_NEAREST ? ULNA_COORDINATES_PIXEL_CENTER
                                                               : ULNA_COORDINATES_HALF_PIXEL;
     }
+    ulna_tensor *x = op->inputs[0];
+    ulna_tensor *scales = NULL;
+    if (attrs.mode == ULNA_RESIZE_LINEAR && (x->type == ULNA_INT8 || x->type == ULNA_INT16)) {
+        scales = fixed_point_scales(op, aligns_corners);
+        if (aligns_corners)
+            attrs.coordinates = ULNA_COORDINATES_ASYMMETRIC;
+    }
+    attrs.multiply_by_step = !scales;
     ulna_tensor *keep = ULNA_INTEGERS(b, -1);
     ulna_tensor *sizes = ULNA_TFLITE_JOIN(b, keep, op->inputs[1], keep);
-    ulna_tflite_set_moved_output(op, 0,
-                                 ULNA_BUILD(b, ULNA_OP_RESIZE, &attrs, op->inputs[0], sizes));
+    ulna_tflite_set_moved_output(op, 0, ULNA_BUILD(b, ULNA_OP_RESIZE, &attrs, x, sizes, scales));
 }
 
 /* clang-format off */

@@ -16,7 +16,7 @@ class LiteRT:
 
     def __init__(self, data, kernels=REFERENCE):
         self.interpreter = Interpreter(model_content=data, experimental_op_resolver_type=kernels)
-        self.interpreter.allocate_tensors()
+        self.is_allocated = False
 
     def run(self, inputs):
         interpreter = self.interpreter
@@ -24,7 +24,10 @@ class LiteRT:
         if any(tuple(port["shape"]) != array.shape for port, array in ports):
             for port, array in ports:
                 interpreter.resize_tensor_input(port["index"], array.shape)
+            self.is_allocated = False
+        if not self.is_allocated:
             interpreter.allocate_tensors()
+            self.is_allocated = True
         for port, array in ports:
             if array.size:
                 interpreter.set_tensor(port["index"], array)

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 
@@ -63,16 +65,33 @@ def test_squashing(name, d):
     d.check(name, [d.input(kind, d.shape())], Spec(dtype(kind), quants[name].get(kind)))
 
 
-@pytest.mark.parametrize(
-    ("name", "function"), [("LOGISTIC", lambda x: 1 / (1 + np.exp(-x))), ("TANH", np.tanh)]
-)
+def real(tensor, array):
+    return (array.astype(np.float64) - tensor.quant.zero_point) * np.float32(tensor.quant.scale)
+
+
+def stored(spec, reals):
+    limits = np.iinfo(spec.type)
+    levels = np.rint(reals / np.float32(spec.quant.scale)) + spec.quant.zero_point
+    return levels.clip(limits.min, limits.max).astype(spec.type)
+
+
+TABULATED = {
+    "EXP": np.exp,
+    "GELU": lambda x: x * (1 + np.vectorize(math.erf)(x / math.sqrt(2))) / 2,
+    "LOG": np.log,
+    "LOGISTIC": lambda x: 1 / (1 + np.exp(-x)),
+    "RSQRT": lambda x: x**-0.5,
+    "TANH": np.tanh,
+}
+
+
+@pytest.mark.parametrize("name", TABULATED)
 @cases
-def test_squashing_in_16_bits_is_exact(name, function, d):
-    """LiteRT interpolates a table here, and is several steps from the function."""
-    x = d.input("qint16", d.shape())
-    expected = np.rint(function(d.model.examples[0] * float(np.float32(x.quant.scale))) * 32768)
-    expected = np.clip(expected, -32768, 32767).astype(np.int16)
-    d.expect(expected, name, [x], Spec(np.int16, Quant(1 / 32768)))
+def test_functions_of_16_bits_are_exact(name, d):
+    """LiteRT interpolates a table for these, and strays from the function."""
+    x = d.input("qint16", d.shape(), low=1 if name in ("LOG", "RSQRT") else None)
+    output = Spec(np.int16, Quant(2**-15)) if name in ("LOGISTIC", "TANH") else d.spec("qint16")
+    d.expect(stored(output, TABULATED[name](real(x, d.model.examples[0]))), name, [x], output)
 
 
 @cases
@@ -115,10 +134,27 @@ def test_arithmetic(name, d):
 
 
 @cases
+def test_complex_mul(d):
+    shape = d.shape()
+    parts = [d.array("float32", [*dims, 2]) for dims in (shape, d.broadcastable(shape))]
+    d.check("MUL", [d.feed(pairs.view(np.complex64)[..., 0]) for pairs in parts])
+
+
+@cases
 def test_div(d):
     kind = d.choice(["float32", "int32"])
     options = Options("Div", fused_activation_function=d.choice(ACTIVATIONS))
     d.check("DIV", pair(d, kind, low=1), options=options)
+
+
+@cases
+def test_quantised_div(d):
+    """LiteRT's 8-bit kernel overflows on the smallest quotients."""
+    kind, shape = d.choice(QUANTISED), d.shape()
+    inputs = [d.input(kind, shape), d.input(kind, shape, low=np.iinfo(dtype(kind)).max * 2 // 3)]
+    x, y = (real(tensor, array) for tensor, array in zip(inputs, d.model.examples, strict=True))
+    output = d.spec(kind)
+    d.expect(stored(output, x / y), "DIV", inputs, output, Options("Div"))
 
 
 @pytest.mark.parametrize("name", ["FLOOR_DIV", "FLOOR_MOD"])

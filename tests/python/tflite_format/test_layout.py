@@ -3,7 +3,7 @@ import pytest
 
 from tflite_format.compare import OPTIMISED
 from tflite_format.draws import INDICES, MOVABLE, REAL, cases
-from tflite_format.writer import Options, Spec, type_code
+from tflite_format.writer import Options, Quant, Spec, type_code
 
 
 def movable(d, shape):
@@ -46,6 +46,22 @@ def test_transpose(d):
     shape = d.shape(1, 6)
     order = [axis - len(shape) * d.flag() for axis in d.order(len(shape))]
     d.check("TRANSPOSE", [movable(d, shape), d.operand(order)], steps=0)
+
+
+@cases
+def test_weights_with_a_scale_per_channel_can_be_moved(d):
+    scales = d.array("float32", [4], 0.1, 1)
+    weights = d.model.constant(d.array("qint8", [3, 4]), Quant(scales, 0, 1))
+    name, operand, shape, axis = d.choice(
+        [
+            ("TRANSPOSE", [1, 0], [4, 3], 0),
+            ("RESHAPE", [3, 1, 4], [3, 1, 4], 2),
+            ("GATHER", [2, 0], [2, 4], 1),
+        ]
+    )
+    output = Spec(np.int8, Quant(scales, 0, axis), shape)
+    moved = d.model.op(name, [weights, d.operand(operand)], output)
+    d.check("DEQUANTIZE", [moved], Spec(np.float32))
 
 
 @cases

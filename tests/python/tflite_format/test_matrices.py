@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 
-from tflite_format.compare import OPTIMISED
+from tflite_format.compare import OPTIMISED, REFERENCE
 from tflite_format.draws import ACTIVATIONS, cases
 from tflite_format.products import DYNAMIC_RANGE, STATIC, operands
 from tflite_format.writer import Options, Quant, Spec
@@ -21,7 +21,9 @@ def check_fully_connected(d, scheme, stored_as=None):
         asymmetric_quantize_inputs=d.flag(),
     )
     inputs = [p.x, p.weights, *d.choice([[p.bias], [None], []])]
-    d.check("FULLY_CONNECTED", inputs, p.output, options, kernels=p.kernels)
+    d.check(
+        "FULLY_CONNECTED", inputs, p.output, options, kernels=REFERENCE if stored_as else p.kernels
+    )
 
 
 @pytest.mark.parametrize("scheme", STATIC + DYNAMIC_RANGE)
@@ -30,7 +32,7 @@ def test_fully_connected(scheme, d):
     check_fully_connected(d, scheme)
 
 
-@pytest.mark.parametrize("scheme", ["qint8", "qint8 per channel"])
+@pytest.mark.parametrize("scheme", ["qint8", "qint8 per channel", *DYNAMIC_RANGE])
 @cases
 def test_fully_connected_with_int4_weights(scheme, d):
     check_fully_connected(d, scheme, "int4")
@@ -78,6 +80,13 @@ def test_batch_matmul(kind, d):
     left, right, flips = matrix_shapes(d)
     inputs = [d.input(kind, left), d.operand(d.array(kind, right), kind, d.quant(kind))]
     d.check("BATCH_MATMUL", inputs, d.spec(kind, 60), Options("BatchMatMul", **flips))
+
+
+@cases
+def test_batch_matmul_gives_int32_sums_unscaled(d):
+    (left, right, flips), kind = matrix_shapes(d), d.choice(["int8", "qint8"])
+    inputs = [d.input(kind, left), d.input(kind, right)]
+    d.check("BATCH_MATMUL", inputs, Spec(np.int32), Options("BatchMatMul", **flips))
 
 
 @cases

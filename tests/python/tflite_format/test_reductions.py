@@ -63,7 +63,7 @@ def test_softmax(d):
 
 @cases
 def test_softmax_in_16_bits_is_exact(d):
-    """LiteRT interpolates two tables here, and is many steps from the function."""
+    """LiteRT interpolates two tables here, and strays from the function."""
     x = d.input("qint16", [*d.shape(0, 2), d.int(1, 20)])
     powers = np.exp(d.model.examples[0] * float(np.float32(x.quant.scale)))
     expected = np.rint(powers / powers.sum(-1, keepdims=True) * 32768).clip(0, 32767)

@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tflite_format.compare import OPTIMISED
 from tflite_format.draws import ACTIVATIONS, BYTES, REAL, cases
 from tflite_format.products import DYNAMIC_RANGE, STATIC, operands
-from tflite_format.writer import Options, Spec
+from tflite_format.writer import Options
 
 SAME, VALID = 0, 1
 
@@ -32,8 +31,8 @@ def check_product(d, name, p, options):
 @pytest.mark.parametrize("scheme", STATIC + DYNAMIC_RANGE)
 @cases
 def test_conv_2d(scheme, d):
-    sides, image, fields = window(d, dilated=scheme in STATIC)
-    groups = d.choice([1, 1, 2, 3]) if scheme in STATIC else 1
+    sides, image, fields = window(d)
+    groups = 1 if scheme == "dynamic range" else d.choice([1, 1, 2, 3])
     depth, filters = d.int(1, 9), d.int(2, 19)
     shape = [d.int(1, 2), *image, depth * groups]
     p = operands(d, scheme, shape, [filters * groups, *sides, depth], 0)
@@ -81,7 +80,7 @@ def convolved(image, sides, fields, axes):
         yield -(-size // fields[f"stride_{axis}"])
 
 
-@pytest.mark.parametrize("scheme", STATIC)
+@pytest.mark.parametrize("scheme", STATIC + DYNAMIC_RANGE)
 @cases
 def test_transpose_conv(scheme, d):
     sides, image, fields = window(d, dilated=False)
@@ -144,9 +143,16 @@ def test_resize_nearest_neighbor(d):
     d.check("RESIZE_NEAREST_NEIGHBOR", [x, size], options=options, steps=0)
 
 
+@pytest.mark.parametrize("kind", ["float32", *BYTES])
 @cases
-def test_resize_bilinear(d):
-    """LiteRT's reference kernel for int8 rounds its coordinates to 10 bits; the others do not."""
-    x = d.input(d.choice(["float32", *BYTES]), [d.int(1, 2), *d.ints(2, 1, 9), d.int(1, 5)])
-    size, options = d.operand(d.ints(2, 1, 20)), resize_options(d, "ResizeBilinear")
-    d.check("RESIZE_BILINEAR", [x, size], Spec(x.type, x.quant), options, kernels=OPTIMISED)
+def test_resize_bilinear(kind, d):
+    x = d.input(kind, [d.int(1, 2), *d.ints(2, 1, 9), d.int(1, 5)])
+    size, options = d.operand(d.ints(2, 1, 40)), resize_options(d, "ResizeBilinear")
+    d.check("RESIZE_BILINEAR", [x, size], options=options)
+
+
+@cases
+def test_resize_bilinear_in_16_bits(d):
+    image = np.array(d.ints(2, 1, 9))
+    x, size = d.input("qint16", [1, *image, 3]), d.operand(image * d.choice([1, 2, 4]))
+    d.check("RESIZE_BILINEAR", [x, size], options=resize_options(d, "ResizeBilinear"))
