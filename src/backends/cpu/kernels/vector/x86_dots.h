@@ -3,7 +3,7 @@
 #ifndef ULNA_CPU_KERNELS_VECTOR_X86_DOTS_H
 #define ULNA_CPU_KERNELS_VECTOR_X86_DOTS_H
 
-#if defined(__AVX512VNNI__) || defined(__AVXVNNI__)
+#if defined(__AVX512VNNI__) || defined(ULNA_AVX_VNNI)
 
 #if defined(__AVX512VNNI__)
 #define ENCODING ""

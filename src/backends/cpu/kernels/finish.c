@@ -1,0 +1,159 @@
+#include "backends/cpu/kernels/finish.h"
+
+#include "backends/cpu/activations.h"
+#include "backends/cpu/kernels/functions.h"
+
+/* Loops go down the rows, so that all that belongs to a column stays in registers. Strips are
+ * copied, as the compiler must assume that any store changes the original. */
+
+INLINE char *sums_at(const ulna_strip *strip, int64_t row, int64_t column) {
+    return strip->sums + row * strip->stride + column * ULNA_WORD_SIZE;
+}
+
+/* Real results */
+
+static void scale_sums(const ulna_epilogue *e, const ulna_strip *strip) {
+    for (int64_t column = 0; column < strip->columns; column += LANES) {
+        int64_t index = strip->first_column + column;
+        vfloat scale = vload(e->scales + index, LANES), bias = vload(e->biases + index, LANES);
+        for (int64_t row = 0; row < strip->rows; row++) {
+            ulna_dynamic_quant range =
+                strip->ranges ? strip->ranges[row * strip->range_step] : (ulna_dynamic_quant){1, 0};
+            vint sums = vload_words(sums_at(strip, row, column), LANES);
+            if (e->weight_sums)
+                sums -= vload_words(e->weight_sums + index, LANES) * (range.zero_point - INT8_MIN);
+            vfloat x = e->sums_are_integers ? vto_float(sums) : (vfloat)sums;
+            vstore(sums_at(strip, row, column), x * (scale * range.scale) + bias, LANES);
+        }
+    }
+}
+
+INLINE void activate_vector(const ulna_epilogue *e, ulna_strip strip, int64_t column, int count,
+                            ulna_unary_kind kind) {
+    const ulna_residual_place place = e->residual;
+    const bool is_bounded = e->bounds.low > -INFINITY || e->bounds.high < INFINITY;
+    const vfloat low = vsplat(e->bounds.low), high = vsplat(e->bounds.high);
+    const vfloat beta = vsplat(e->activation.beta);
+    const vfloat alpha = e->slopes ? vload(e->slopes + strip.first_column + column, LANES)
+                                   : vsplat(e->activation.alpha);
+    for (int64_t row = 0; row < strip.rows; row++) {
+        vfloat x = vload(sums_at(&strip, row, column), LANES);
+        if (place == ULNA_RESIDUAL_BEFORE)
+            x += vload((float *)ulna_row(&strip.residual, row) + column, count);
+        x = vactivate(kind, x, alpha, beta);
+        if (place == ULNA_RESIDUAL_AFTER)
+            x += vload((float *)ulna_row(&strip.residual, row) + column, count);
+        if (is_bounded)
+            x = vclamp(x, low, high);
+        vstore((float *)ulna_row(&strip.output, row) + column, x, count);
+    }
+}
+
+INLINE void activate(const ulna_epilogue *e, const ulna_strip *strip, ulna_unary_kind kind) {
+    int64_t column = 0;
+    for (; column + LANES <= strip->columns; column += LANES)
+        activate_vector(e, *strip, column, LANES, kind);
+    if (column < strip->columns)
+        activate_vector(e, *strip, column, (int)(strip->columns - column), kind);
+}
+
+static void finish_real(const ulna_epilogue *e, const ulna_strip *strip) {
+    if (e->scales)
+        scale_sums(e, strip);
+    switch (e->activation.kind) {
+#define CASE(kind)                                                                                 \
+    case kind:                                                                                     \
+        activate(e, strip, kind);                                                                  \
+        break;
+        ULNA_FOR_EACH_ACTIVATION(CASE)
+#undef CASE
+    default:
+        break;
+    }
+}
+
+/* Quantised results */
+
+typedef struct recipe {
+    ulna_type type;
+    bool sums_are_integers, has_residual;
+} recipe;
+
+/* For one vector with `count` columns, or two whole ones, which narrow quicker together. */
+INLINE void quantise_vectors(const ulna_epilogue *e, ulna_strip strip, int64_t column, int vectors,
+                             int count, recipe how) {
+    const int size = size_of(how.type);
+    const vfloat low = vsplat(e->bounds.low + e->zero_point);
+    const vfloat high = vsplat(e->bounds.high + e->zero_point);
+    const vfloat inner_low = vsplat(e->addition.bounds.low);
+    const vfloat inner_high = vsplat(e->addition.bounds.high);
+    const float inner_scale = e->addition.scale, residual_scale = e->addition.residual_scale;
+    const float offset = e->zero_point - e->addition.residual_zero_point * residual_scale;
+    vfloat scales[2], biases[2];
+    UNROLLED
+    for (int v = 0; v < vectors; v++) {
+        int64_t index = strip.first_column + column + v * LANES;
+        scales[v] = vload(e->scales + index, LANES);
+        biases[v] = vload(e->biases + index, LANES) + (how.has_residual ? 0 : e->zero_point);
+    }
+    for (int64_t row = 0; row < strip.rows; row++) {
+        vfloat x[2];
+        UNROLLED
+        for (int v = 0; v < vectors; v++) {
+            vint sums = vload_words(sums_at(&strip, row, column + v * LANES), LANES);
+            x[v] = (how.sums_are_integers ? vto_float(sums) : (vfloat)sums) * scales[v] + biases[v];
+            if (how.has_residual) {
+                const char *other = ulna_row(&strip.residual, row) + (column + v * LANES) * size;
+                x[v] = vround(vclamp(x[v], inner_low, inner_high)) * inner_scale +
+                       (vload_numbers(other, how.type, count) * residual_scale + offset);
+            }
+            x[v] = vclamp(x[v], low, high);
+        }
+        char *output = ulna_row(&strip.output, row) + column * size;
+        if (how.type == ULNA_FLOAT32) {
+            UNROLLED
+            for (int v = 0; v < vectors; v++)
+                vstore(output + v * VECTOR_SIZE, vround(x[v]), count);
+        } else if (vectors == 2) {
+            vstore_narrowed_pair(output, vto_int(x[0]), vto_int(x[1]), how.type);
+        } else {
+            vstore_narrowed(output, vto_int(x[0]), how.type, count);
+        }
+    }
+}
+
+INLINE void quantise(const ulna_epilogue *e, const ulna_strip *strip, recipe how) {
+    int64_t column = 0;
+    for (; column + 2 * LANES <= strip->columns; column += 2 * LANES)
+        quantise_vectors(e, *strip, column, 2, LANES, how);
+    if (column + LANES <= strip->columns) {
+        quantise_vectors(e, *strip, column, 1, LANES, how);
+        column += LANES;
+    }
+    if (column < strip->columns)
+        quantise_vectors(e, *strip, column, 1, (int)(strip->columns - column), how);
+}
+
+INLINE void quantise_to(const ulna_epilogue *e, const ulna_strip *strip, ulna_type type) {
+    if (type != ULNA_FLOAT32 && e->residual != ULNA_NO_RESIDUAL)
+        quantise(e, strip, (recipe){type, e->sums_are_integers, true});
+    else if (e->sums_are_integers)
+        quantise(e, strip, (recipe){type, true, false});
+    else
+        quantise(e, strip, (recipe){type, false, false});
+}
+
+static void finish(const ulna_epilogue *e, const ulna_strip *strip) {
+    if (!e->is_quantised)
+        finish_real(e, strip);
+    else if (e->type == ULNA_INT8)
+        quantise_to(e, strip, ULNA_INT8);
+    else if (e->type == ULNA_UINT8)
+        quantise_to(e, strip, ULNA_UINT8);
+    else if (e->type == ULNA_INT16)
+        quantise_to(e, strip, ULNA_INT16);
+    else
+        quantise_to(e, strip, ULNA_FLOAT32);
+}
+
+const ulna_finish_kernels ULNA_KERNELS(finish) = {finish};

@@ -1,0 +1,43 @@
+/* Staging: copying a product's operands into working memory, in the form that its kernel reads. */
+#ifndef ULNA_CPU_KERNELS_STAGE_H
+#define ULNA_CPU_KERNELS_STAGE_H
+
+#include "backends/cpu/kernels/words.h"
+#include "ops/support/dynamic_range.h"
+
+/* What becomes of each element. */
+typedef struct ulna_staging {
+    ulna_type type; /* of the source: float32, float16, int8, uint8 or int16 */
+    ulna_words words;
+    /* Subtracted from integers. For bytes it is 0, or 128 to switch between int8 and uint8. */
+    int32_t zero_point;
+    /* For float32, and optional: */
+    const float *gates;              /* a factor for each channel */
+    const ulna_dynamic_quant *range; /* quantises, to steps from zero or, for bytes, to uint8 */
+} ulna_staging;
+
+/* Strides are in bytes. */
+typedef struct ulna_pixel_copy {
+    const char *source;
+    int64_t source_stride;
+    char *target;
+    int64_t target_stride;
+    int64_t pixels, channels;
+} ulna_pixel_copy;
+
+typedef struct ulna_stage_kernels {
+    /* Each pixel's last vector is stored whole, so it may spill into what follows. */
+    void (*stage)(const ulna_staging *staging, const ulna_pixel_copy *copy);
+    /* Turns one vector's worth of rows, `stride` bytes apart, into `count` vectors. The rows are
+     * read in whole vectors. */
+    void (*transpose)(const char *rows, int64_t stride, int64_t count, char *target,
+                      int64_t target_stride);
+    /* Widens `bounds` to take in some floats. */
+    void (*measure_range)(const float *numbers, int64_t count, ulna_bounds *bounds);
+    /* Adds the negative floats to `sums->low`, and the positive ones to `sums->high`. */
+    void (*sum_by_sign)(const float *numbers, int64_t count, ulna_bounds *sums);
+} ulna_stage_kernels;
+
+ULNA_DECLARE_KERNELS(stage);
+
+#endif

@@ -1,0 +1,207 @@
+#include "backends/cpu/kernels/winograd.h"
+
+#include "backends/cpu/kernels/vector.h"
+
+enum {
+    MAX_SIDE = 6
+};
+
+typedef struct matrix {
+    int rows, columns;
+    int8_t entries[MAX_SIDE][MAX_SIDE];
+} matrix;
+
+typedef struct scheme {
+    matrix filter, input, output;
+    /* Results come out multiplied by 2^shift * odd_scale. */
+    int shift, odd_scale;
+    uint32_t odd_inverse; /* modulo 2^32 */
+} scheme;
+
+static const scheme small_scheme = {
+    .filter = {4, 3, {{2, 0, 0}, {1, 1, 1}, {1, -1, 1}, {0, 0, 2}}},
+    .input = {4, 4, {{1, 0, -1, 0}, {0, 1, 1, 0}, {0, -1, 1, 0}, {0, 1, 0, -1}}},
+    .output = {2, 4, {{1, 1, 1, 0}, {0, 1, -1, -1}}},
+    .shift = 2,
+    .odd_scale = 1,
+    .odd_inverse = 1,
+};
+
+/* The filter's last row leaves a factor of 4 to the output's last column, to fit in a short. */
+static const scheme large_scheme = {
+    .filter = {6, 3, {{6, 0, 0}, {-4, -4, -4}, {-4, 4, -4}, {1, 2, 4}, {1, -2, 4}, {0, 0, 6}}},
+    .input = {6,
+              6,
+              {{4, 0, -5, 0, 1, 0},
+               {0, -4, -4, 1, 1, 0},
+               {0, 4, -4, -1, 1, 0},
+               {0, -2, -1, 2, 1, 0},
+               {0, 2, -1, -2, 1, 0},
+               {0, 4, 0, -5, 0, 1}}},
+    .output = {4,
+               6,
+               {{1, 1, 1, 1, 1, 0}, {0, 1, -1, 2, -2, 0}, {0, 1, 1, 4, 4, 0}, {0, 1, -1, 8, -8, 4}}},
+    .shift = 6,
+    .odd_scale = 9,
+    .odd_inverse = 0x38e38e39,
+};
+
+typedef enum lane_kind {
+    FLOAT_LANES,
+    SHORT_LANES,
+    INTEGER_LANES,
+} lane_kind;
+
+typedef uint16_t vushort __attribute__((vector_size(VECTOR_SIZE)));
+
+INLINE vuint add_multiple(vuint sum, vuint x, int factor, lane_kind lanes) {
+    if (lanes == FLOAT_LANES)
+        return (vuint)((vfloat)x * (float)factor + (vfloat)sum);
+    if (lanes == SHORT_LANES)
+        return (vuint)((vushort)x * (uint16_t)factor + (vushort)sum);
+    return x * (uint32_t)factor + sum;
+}
+
+/* The matrix is a constant, so its zeros and ones cost nothing. */
+INLINE vuint combine(const matrix *m, int row, const vuint *x, lane_kind lanes) {
+    vuint sum = lanes == FLOAT_LANES ? (vuint)vsplat(-0.0F) : (vuint){0};
+    UNROLLED
+    for (int i = m->columns - 1; i >= 0; i--)
+        if (m->entries[row][i] != 0)
+            sum = add_multiple(sum, x[i], m->entries[row][i], lanes);
+    return sum;
+}
+
+/* A tile becomes M X M' in two passes. The first takes one column of X, and fills one of `half`;
+ * then combine() turns each row of `half` into one of the result. */
+INLINE void transform_column(const matrix *m, const vuint *x, int column,
+                             vuint half[MAX_SIDE][MAX_SIDE], lane_kind lanes) {
+    UNROLLED
+    for (int row = 0; row < m->rows; row++)
+        half[row][column] = combine(m, row, x, lanes);
+}
+
+INLINE void transform_rows(const matrix *m, vuint half[MAX_SIDE][MAX_SIDE], char *matrices,
+                           int64_t spacing, lane_kind lanes) {
+    for (int row = 0; row < m->rows; row++) {
+        vuint x[MAX_SIDE];
+        UNROLLED
+        for (int column = 0; column < m->columns; column++)
+            x[column] = half[row][column];
+        UNROLLED
+        for (int column = 0; column < m->rows; column++, matrices += spacing)
+            vstore_words(matrices, (vint)combine(m, column, x, lanes), LANES);
+    }
+}
+
+INLINE void transform_filters_by(const scheme *s, char *matrices, int64_t spacing,
+                                 lane_kind lanes) {
+    const matrix *m = &s->filter;
+    const char *taps = matrices + (m->rows * m->rows - 9) * spacing;
+    for (int64_t at = 0; at < spacing; at += VECTOR_SIZE) {
+        vuint half[MAX_SIDE][MAX_SIDE];
+        for (int column = 0; column < 3; column++) {
+            vuint x[3];
+            UNROLLED
+            for (int row = 0; row < 3; row++) {
+                x[row] = (vuint)vload_words(taps + (row * 3 + column) * spacing + at, LANES);
+                if (lanes == FLOAT_LANES)
+                    x[row] = (vuint)((vfloat)x[row] * (1.0F / (float)(s->odd_scale << s->shift)));
+            }
+            transform_column(m, x, column, half, lanes);
+        }
+        transform_rows(m, half, matrices + at, spacing, lanes);
+    }
+}
+
+INLINE void transform_input_vector(const matrix *m, const ulna_winograd_form *form,
+                                   const char *const *pixels, int64_t channel, int count,
+                                   char *matrices, int64_t spacing, lane_kind lanes) {
+    /* An int8 is read as a uint8 with its top bit flipped. */
+    const int16_t flip = form->type == ULNA_INT8 ? 128 : 0, zero = form->zero_point + flip;
+    vuint half[MAX_SIDE][MAX_SIDE];
+    for (int column = 0; column < m->columns; column++) {
+        vuint x[MAX_SIDE];
+        UNROLLED
+        for (int row = 0; row < m->columns; row++) {
+            const char *pixel = pixels[row * m->columns + column];
+            x[row] = lanes == FLOAT_LANES
+                         ? (vuint)vload_words(pixel + channel * 4, count)
+                         : (vuint)((vload_shorts(pixel + channel, ULNA_UINT8, count) ^ flip) - zero);
+        }
+        transform_column(m, x, column, half, lanes);
+    }
+    transform_rows(m, half, matrices, spacing, lanes);
+}
+
+INLINE void transform_input_by(const scheme *s, const ulna_winograd_form *form,
+                               const char *const *pixels, int64_t channels, char *matrices,
+                               int64_t spacing, lane_kind lanes) {
+    const int count = lanes == FLOAT_LANES ? LANES : 2 * LANES;
+    int64_t channel = 0;
+    for (; channel + count <= channels; channel += count, matrices += VECTOR_SIZE)
+        transform_input_vector(&s->input, form, pixels, channel, count, matrices, spacing, lanes);
+    if (channel < channels)
+        transform_input_vector(&s->input, form, pixels, channel, (int)(channels - channel),
+                               matrices, spacing, lanes);
+}
+
+INLINE void transform_output_by(const scheme *s, const char *matrices, int64_t spacing,
+                                int64_t size, const char *start, char *const *pixels,
+                                lane_kind lanes) {
+    const matrix *m = &s->output;
+    for (int64_t at = 0; at < size; at += VECTOR_SIZE) {
+        vuint half[MAX_SIDE][MAX_SIDE], x[MAX_SIDE];
+        for (int column = 0; column < m->columns; column++) {
+            const char *point = matrices + column * spacing + at;
+            UNROLLED
+            for (int row = 0; row < m->columns; row++, point += m->columns * spacing)
+                x[row] = (vuint)vload_words(point, LANES);
+            transform_column(m, x, column, half, lanes);
+        }
+        vuint first = (vuint)vload_words(start + at, LANES);
+        for (int row = 0; row < m->rows; row++) {
+            UNROLLED
+            for (int column = 0; column < m->columns; column++)
+                x[column] = half[row][column];
+            UNROLLED
+            for (int column = 0; column < m->rows; column++) {
+                vuint sum = combine(m, column, x, lanes);
+                if (lanes == INTEGER_LANES)
+                    sum = (vuint)((vint)(sum * s->odd_inverse) >> s->shift);
+                vstore_words(pixels[row * m->rows + column] + at,
+                             (vint)add_multiple(sum, first, 1, lanes), LANES);
+            }
+        }
+    }
+}
+
+/* Calls `function` with the form's scheme and lanes as constants. */
+#define SPECIALISE(function, form, integer_lanes, ...)                                             \
+    do {                                                                                           \
+        if ((form)->words == ULNA_FLOATS && (form)->tile == 4)                                     \
+            function(&large_scheme, __VA_ARGS__, FLOAT_LANES);                                     \
+        else if ((form)->words == ULNA_FLOATS)                                                     \
+            function(&small_scheme, __VA_ARGS__, FLOAT_LANES);                                     \
+        else if ((form)->tile == 4)                                                                \
+            function(&large_scheme, __VA_ARGS__, integer_lanes);                                   \
+        else                                                                                       \
+            function(&small_scheme, __VA_ARGS__, integer_lanes);                                   \
+    } while (0)
+
+static void transform_filters(const ulna_winograd_form *form, char *matrices, int64_t spacing) {
+    SPECIALISE(transform_filters_by, form, SHORT_LANES, matrices, spacing);
+}
+
+static void transform_input(const ulna_winograd_form *form, const char *const *pixels,
+                            int64_t channels, char *matrices, int64_t spacing) {
+    SPECIALISE(transform_input_by, form, SHORT_LANES, form, pixels, channels, matrices, spacing);
+}
+
+static void transform_output(const ulna_winograd_form *form, const char *matrices, int64_t spacing,
+                             int64_t size, const void *start, char *const *pixels) {
+    SPECIALISE(transform_output_by, form, INTEGER_LANES, matrices, spacing, size, start, pixels);
+}
+
+const ulna_winograd_kernels ULNA_KERNELS(winograd) = {transform_filters, transform_input,
+                                                      transform_output};

@@ -1,0 +1,37 @@
+/* The transforms of Winograd's convolution F(m, 3), which makes m by m outputs from n by n inputs,
+ * n = m + 2, with n * n multiplications for each pair of channels. m is 2 or 4.
+ *
+ * They work on floats, or exactly on shorts. For that the filters' transform is scaled to whole
+ * numbers, sums may wrap around, and the output's transform divides the scale out again. */
+#ifndef ULNA_CPU_KERNELS_WINOGRAD_H
+#define ULNA_CPU_KERNELS_WINOGRAD_H
+
+#include "backends/cpu/kernels/words.h"
+
+enum {
+    ULNA_MAX_WINOGRAD_INPUTS = 6 * 6
+};
+
+typedef struct ulna_winograd_form {
+    int64_t tile; /* m */
+    ulna_words words;
+    /* Of the input, if the words are shorts: int8 or uint8. */
+    ulna_type type;
+    int32_t zero_point;
+} ulna_winograd_form;
+
+/* Each of the n * n points has a matrix, and those lie `spacing` bytes apart. */
+typedef struct ulna_winograd_kernels {
+    /* In place: the last nine matrices hold the taps, in `spacing` bytes of whole vectors each. */
+    void (*transform_filters)(const ulna_winograd_form *form, char *matrices, int64_t spacing);
+    /* Writes one row of each matrix, in whole vectors, from the n * n pixels of a tile. */
+    void (*transform_input)(const ulna_winograd_form *form, const char *const *pixels,
+                            int64_t channels, char *matrices, int64_t spacing);
+    /* Reads `size` bytes of each matrix, and writes m * m rows of as many. `start` is added. */
+    void (*transform_output)(const ulna_winograd_form *form, const char *matrices, int64_t spacing,
+                             int64_t size, const void *start, char *const *pixels);
+} ulna_winograd_kernels;
+
+ULNA_DECLARE_KERNELS(winograd);
+
+#endif

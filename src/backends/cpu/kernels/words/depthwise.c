@@ -1,0 +1,145 @@
+#include "backends/cpu/kernels/words/depthwise.h"
+
+#include "backends/cpu/kernels/words/sums.h"
+
+enum {
+    PIXEL_SIZE = ULNA_PLANE_VECTORS * VECTOR_SIZE,
+    MIN_WIDTH = 4,
+    MAX_WIDTH = ULNA_PLANE_OVERRUN + 1,
+    MAX_TAPS = 7,
+};
+
+/* The horizontal windows that get code of their own. A word of bytes holds four taps. */
+#if defined(ULNA_FOR_BYTES)
+static const ulna_plane_window tuned[] = {{1, 1, 4}, {1, 2, 4}, {2, 1, 4}, {2, 2, 4}};
+#else
+static const ulna_plane_window tuned[] = {{3, 1, 1}, {3, 2, 1}, {3, 1, 2}, {5, 1, 1},
+                                          {5, 2, 1}, {5, 1, 2}, {7, 1, 1}, {7, 2, 1}};
+#endif
+
+/* Holds a row of taps in registers, and loads each pixel once for all outputs that it serves. */
+INLINE void add_tuned_row(vsums *sums, const char *pixels, const char *weights, int64_t tap_size,
+                          ulna_plane_window window, int width) {
+    vwords taps[MAX_TAPS];
+    UNROLLED
+    for (int tap = 0; tap < window.size; tap++)
+        taps[tap] = vload_vector(weights + tap * tap_size);
+    UNROLLED
+    for (int x = 0; x <= (width - 1) * window.stride + (window.size - 1) * window.dilation; x++) {
+        vwords pixel = vload_vector(pixels + x * PIXEL_SIZE);
+        UNROLLED
+        for (int tap = 0; tap < window.size; tap++) {
+            int64_t reach = x - tap * window.dilation, output = reach / window.stride;
+            if (reach >= 0 && reach % window.stride == 0 && output < width)
+                sums[output] = vmultiply_add(sums[output], pixel, taps[tap]);
+        }
+    }
+}
+
+INLINE void add_any_row(vsums *sums, const char *pixels, const char *weights, int64_t tap_size,
+                        ulna_plane_window window, int width) {
+    for (int64_t tap = 0; tap < window.size; tap++) {
+        vwords weight = vload_vector(weights + tap * tap_size);
+        const char *pixel = pixels + tap * window.dilation * PIXEL_SIZE;
+        UNROLLED
+        for (int x = 0; x < width; x++, pixel += window.stride * PIXEL_SIZE)
+            sums[x] = vmultiply_add(sums[x], vload_vector(pixel), weight);
+    }
+}
+
+INLINE void store_sums(const vsums *sums, char *output, int64_t stride, int64_t count,
+                       const ulna_bounds *bounds, int width) {
+    vsums results[MAX_WIDTH];
+    UNROLLED
+    for (int x = 0; x < width; x++)
+        results[x] = sums[x];
+#if defined(ULNA_FOR_FLOATS)
+    if (bounds) {
+        UNROLLED
+        for (int x = 0; x < width; x++)
+            results[x] = vclamp(results[x], vsplat(bounds->low), vsplat(bounds->high));
+    }
+#else
+    (void)bounds;
+#endif
+    UNROLLED
+    for (int x = 0; x < width; x++, output += stride)
+        if (x < count)
+            memcpy(output, &results[x], VECTOR_SIZE);
+}
+
+/* The rows of the window that one row of output takes. */
+typedef struct tap_rows {
+    const char *pixels, *weights;
+    int64_t count;
+} tap_rows;
+
+INLINE void convolve_row(const ulna_depthwise_job *job, tap_rows taps, char *output,
+                         ulna_plane_window across, bool is_tuned, int width) {
+    const int64_t tap_size = job->vectors * VECTOR_SIZE, row_step = job->down.dilation * job->pitch;
+    const int64_t columns = job->columns, stride = job->output_stride;
+    for (int64_t lane = 0; lane < tap_size; lane += VECTOR_SIZE) {
+        vsums start = (vsums)vload_vector((const char *)job->start + lane);
+        for (int64_t first = 0; first < columns; first += width) {
+            vsums sums[MAX_WIDTH];
+            UNROLLED
+            for (int x = 0; x < width; x++)
+                sums[x] = start;
+            const char *pixels = taps.pixels + first * across.stride * PIXEL_SIZE + lane;
+            const char *weights = taps.weights + lane;
+            for (int64_t row = 0; row < taps.count; row++) {
+                if (is_tuned)
+                    add_tuned_row(sums, pixels, weights, tap_size, across, width);
+                else
+                    add_any_row(sums, pixels, weights, tap_size, across, width);
+                pixels += row_step;
+                weights += across.size * tap_size;
+            }
+            store_sums(sums, output + first * stride + lane, stride, columns - first, job->bounds,
+                       width);
+        }
+    }
+}
+
+INLINE tap_rows rows_in_plane(const ulna_depthwise_job *job, int64_t top) {
+    tap_rows taps = {job->plane, job->weights, job->down.size};
+    for (; taps.count > 0 && top < 0; taps.count--, top += job->down.dilation)
+        taps.weights += job->across.size * job->vectors * VECTOR_SIZE;
+    while (taps.count > 0 && top + (taps.count - 1) * job->down.dilation >= job->plane_rows)
+        taps.count--;
+    taps.pixels += taps.count > 0 ? top * job->pitch : 0;
+    return taps;
+}
+
+INLINE void convolve_rows(const ulna_depthwise_job *job, ulna_plane_window across, bool is_tuned,
+                          int width) {
+    for (int64_t y = 0; y < job->rows; y++)
+        convolve_row(job, rows_in_plane(job, job->top + y * job->down.stride),
+                     job->output + y * job->columns * job->output_stride, across, is_tuned, width);
+}
+
+INLINE void convolve_in_tiles(const ulna_depthwise_job *job, int width) {
+    UNROLLED
+    for (size_t i = 0; i < ULNA_COUNT_OF(tuned); i++) {
+        if (job->across.size == tuned[i].size && job->across.stride == tuned[i].stride &&
+            job->across.dilation == tuned[i].dilation) {
+            convolve_rows(job, tuned[i], true, width);
+            return;
+        }
+    }
+    convolve_rows(job, job->across, false, width);
+}
+
+static void convolve(const ulna_depthwise_job *job) {
+    int64_t even = ulna_divide_up(job->columns, ulna_divide_up(job->columns, MAX_WIDTH));
+    if (even <= MIN_WIDTH)
+        convolve_in_tiles(job, MIN_WIDTH);
+    else if (even <= 6)
+        convolve_in_tiles(job, 6);
+    else if (even == 7)
+        convolve_in_tiles(job, 7);
+    else
+        convolve_in_tiles(job, MAX_WIDTH);
+}
+
+const ulna_depthwise_kernels ULNA_KERNELS(depthwise) = {convolve};

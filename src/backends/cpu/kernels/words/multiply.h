@@ -1,0 +1,38 @@
+/* The matrix product of some rows with one panel of packed weights. */
+#ifndef ULNA_CPU_KERNELS_WORDS_MULTIPLY_H
+#define ULNA_CPU_KERNELS_WORDS_MULTIPLY_H
+
+#include "backends/cpu/kernels/words.h"
+
+typedef struct ulna_multiply_job {
+    /* Each row of the left operand is some runs of words, at these offsets in bytes. */
+    ulna_rows left;
+    int64_t row_count;
+    const int64_t *runs;
+    int64_t run_count, run_words;
+
+    const char *panel; /* [run_count * run_words][vectors] */
+    int64_t vectors;
+    const void *start; /* each column's first sum */
+
+    /* Weights to fetch into the cache meanwhile, spread evenly over the job. */
+    const char *upcoming;
+    int64_t upcoming_size;
+
+    /* Whole vectors are stored. Only float sums can have a residual added, and then be clamped. */
+    ulna_rows output;
+    ulna_rows residual;        /* its base may be NULL */
+    const ulna_bounds *bounds; /* may be NULL */
+} ulna_multiply_job;
+
+typedef struct ulna_multiply_kernels {
+    int64_t lanes;
+    int64_t panel_vectors; /* the most that a job may have */
+    void (*multiply)(const ulna_multiply_job *job);
+    /* For shorts: the same with a panel that is stored as int8. It suits only a row or two. */
+    void (*multiply_narrow)(const ulna_multiply_job *job);
+    /* Multiplies and adds as fast as the core can, and gives the number of words that it took. */
+    int64_t (*saturate)(int64_t rounds);
+} ulna_multiply_kernels;
+
+#endif
