@@ -1,4 +1,5 @@
-/* The epilogue of products: it turns sums into results while they are still in the nearest cache. */
+/* The epilogue of products: it turns sums into results while they are still in the nearest cache.
+ */
 #ifndef ULNA_CPU_KERNELS_FINISH_H
 #define ULNA_CPU_KERNELS_FINISH_H
 
@@ -25,7 +26,6 @@ typedef struct ulna_epilogue {
     ulna_type type;
 
     /* For real results. */
-    bool has_activation;
     ulna_unary_attrs activation;
     const float *slopes; /* replace a leaky ReLU's alpha, unless NULL */
 

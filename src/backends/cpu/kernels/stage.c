@@ -115,7 +115,7 @@ static void stage(const ulna_staging *s, const ulna_pixel_copy *copy) {
 }
 
 static void transpose(const char *rows, int64_t stride, int64_t count, char *target,
-                      int64_t target_stride) {
+                      int64_t target_stride, bool narrows) {
     for (int64_t first = 0; first < count; first += LANES) {
         vint block[LANES];
         UNROLLED
@@ -123,9 +123,15 @@ static void transpose(const char *rows, int64_t stride, int64_t count, char *tar
             block[i] = vload_words(rows + i * stride + first * ULNA_WORD_SIZE, LANES);
         vtranspose(block);
         UNROLLED
-        for (int i = 0; i < LANES; i++)
-            if (first + i < count)
-                vstore_words(target + (first + i) * target_stride, block[i], LANES);
+        for (int i = 0; i < LANES; i++, target += target_stride) {
+            if (first + i == count)
+                return;
+            vint pairs = (block[i] >> 8 & ~0xff) | (block[i] & 0xff);
+            if (narrows)
+                vstore_narrowed(target, pairs, ULNA_INT16, LANES);
+            else
+                vstore_words(target, block[i], LANES);
+        }
     }
 }
 

@@ -29,9 +29,9 @@ typedef struct ulna_stage_kernels {
     /* Each pixel's last vector is stored whole, so it may spill into what follows. */
     void (*stage)(const ulna_staging *staging, const ulna_pixel_copy *copy);
     /* Turns one vector's worth of rows, `stride` bytes apart, into `count` vectors. The rows are
-     * read in whole vectors. */
+     * read in whole vectors. `narrows` turns shorts into int8. */
     void (*transpose)(const char *rows, int64_t stride, int64_t count, char *target,
-                      int64_t target_stride);
+                      int64_t target_stride, bool narrows);
     /* Widens `bounds` to take in some floats. */
     void (*measure_range)(const float *numbers, int64_t count, ulna_bounds *bounds);
     /* Adds the negative floats to `sums->low`, and the positive ones to `sums->high`. */

@@ -1,6 +1,135 @@
+/* Choosing how each product is run, and with which of its neighbours. */
 #include "backends/cpu/products/products.h"
 
+#include <stdlib.h>
+
+#include "backends/cpu/products/block.h"
+#include "backends/cpu/products/fusion.h"
+#include "backends/cpu/products/single.h"
+#include "backends/cpu/products/winograd.h"
+#include "graph/graph.h"
+
+/* A block's last layer stays apart if its images are so small that they stay in the cache anyway:
+ * threads can then share the block by channels. */
+#define MIN_PROJECTED_PIXELS atoi(getenv("TP") ?: "400")
+
+static bool begin_conv(ulna_layer *layer, const ulna_cpu_compiler *compiler,
+                       const ulna_node *node) {
+    if (!ulna_cpu_is_open(compiler, node) || node->op != ULNA_OP_CONV ||
+        !node->inputs[1]->is_constant)
+        return false;
+    ulna_filters filters = ulna_filters_of_conv(node);
+    const ulna_conv_attrs *attrs = node->attrs;
+    return ulna_layer_begin(layer, compiler->cpu, node, &filters, attrs->dynamic_range);
+}
+
+static bool is_depthwise(const ulna_layer *layer) {
+    const ulna_filters *filters = &layer->filters;
+    return filters->channels == 1 && filters->groups > 1 && layer->weights->shape.rank <= 4;
+}
+
+static bool is_pointwise(const ulna_layer *layer) {
+    const ulna_window *window = &((const ulna_conv_attrs *)layer->node->attrs)->window;
+    for (int axis = 0; axis < 3; axis++)
+        if (window->strides[axis] > 1 || window->pads_before[axis] || window->pads_after[axis])
+            return false;
+    return ulna_filters_taps(&layer->filters) == 1 && layer->filters.groups == 1;
+}
+
+/* Begins the convolution that alone reads a layer's output, if that can be fed in place. */
+static bool begin_reader(ulna_layer *reader, const ulna_layer *layer,
+                         const ulna_cpu_compiler *compiler) {
+    return !layer->residual && begin_conv(reader, compiler, ulna_tensor_sole_user(layer->output)) &&
+           reader->dynamic_range == ULNA_DYNAMIC_NONE;
+}
+
+/* Could `layer` expand into the planes of the depthwise convolution after it? */
+static bool begin_depthwise_after(ulna_layer *depthwise, const ulna_layer *layer,
+                                  const ulna_cpu_compiler *compiler) {
+    return layer->filters.groups == 1 && begin_reader(depthwise, layer, compiler) &&
+           is_depthwise(depthwise) && depthwise->filters.columns == 1;
+}
+
+static bool begin_projection(ulna_layer *project, const ulna_layer *depthwise,
+                             const ulna_cpu_compiler *compiler) {
+    if (!begin_reader(project, depthwise, compiler) || !is_pointwise(project) ||
+        project->staging.words == ULNA_BFLOATS ||
+        ulna_layer_likely_rows(project) < MIN_PROJECTED_PIXELS)
+        return false;
+    ulna_fuse_readers(project, compiler, true);
+    /* It gains more as the start of the next block. */
+    ulna_layer next;
+    return !begin_depthwise_after(&next, project, compiler);
+}
+
+static ulna_layer *keep(const ulna_cpu_compiler *compiler, const ulna_layer *layer) {
+    ulna_layer *kept = ulna_cpu_allocate(compiler, sizeof *kept);
+    if (kept)
+        *kept = *layer;
+    return kept;
+}
+
+static ulna_status add_block(ulna_cpu_compiler *compiler, ulna_layer *expand,
+                             const ulna_layer *depthwise) {
+    ulna_block block = {.expand = expand, .depthwise = keep(compiler, depthwise)};
+    if (!block.depthwise)
+        return ulna_out_of_memory(compiler->error);
+    ulna_layer_use_words(block.depthwise, ULNA_FLOATS);
+    ulna_fuse_readers(block.depthwise, compiler, false);
+    ulna_layer project;
+    if (begin_projection(&project, block.depthwise, compiler)) {
+        block.project = keep(compiler, &project);
+        if (!block.project)
+            return ulna_out_of_memory(compiler->error);
+    }
+    return ulna_add_block_step(compiler, &block);
+}
+
+static ulna_status match_conv(ulna_cpu_compiler *compiler, const ulna_node *node) {
+    ulna_layer begun, depthwise;
+    if (!begin_conv(&begun, compiler, node))
+        return ULNA_OK;
+    if (is_depthwise(&begun))
+        return add_block(compiler, NULL, &begun);
+    ulna_layer *layer = keep(compiler, &begun);
+    if (!layer)
+        return ulna_out_of_memory(compiler->error);
+    ulna_fuse_producer(layer, compiler);
+    ulna_fuse_readers(layer, compiler, true);
+    int64_t tile = ulna_winograd_tile(layer);
+    if (tile > 0)
+        return ulna_add_winograd_step(compiler, layer, tile);
+    if (begin_depthwise_after(&depthwise, layer, compiler))
+        return add_block(compiler, layer, &depthwise);
+    return ulna_add_single_step(compiler, layer);
+}
+
+static ulna_status match_matmul(ulna_cpu_compiler *compiler, const ulna_node *node) {
+    const ulna_matmul_attrs *attrs = node->attrs;
+    const ulna_tensor *b = node->inputs[1];
+    if (attrs->transpose_a || !b->is_constant || b->shape.rank != 2)
+        return ULNA_OK;
+    ulna_value value = ulna_tensor_value(b);
+    int depth_axis = attrs->transpose_b ? 1 : 0;
+    ulna_filters filters = ulna_filters_of_matrix(
+        &value, b->shape.dims[depth_axis], b->shape.dims[1 - depth_axis], attrs->transpose_b);
+    ulna_layer begun;
+    if (!ulna_layer_begin(&begun, compiler->cpu, node, &filters, attrs->dynamic_range))
+        return ULNA_OK;
+    ulna_layer *layer = keep(compiler, &begun);
+    if (!layer)
+        return ulna_out_of_memory(compiler->error);
+    ulna_fuse_readers(layer, compiler, true);
+    return ulna_add_single_step(compiler, layer);
+}
+
 ulna_status ulna_cpu_match_product(ulna_cpu_compiler *compiler, const ulna_node *node) {
-    (void)compiler, (void)node;
-    return ULNA_OK;
+    switch (node->op) {
+    case ULNA_OP_CONV:
+        return match_conv(compiler, node);
+    case ULNA_OP_MATMUL:
+        return match_matmul(compiler, node);
+    default:
+        return ULNA_OK;
+    }
 }

@@ -184,8 +184,6 @@ static void multiply_narrow(const ulna_multiply_job *job) {
                 multiply_row(job, row, true, vectors);
     }
 }
-#else
-#define multiply_narrow NULL
 #endif
 
 static int64_t saturate(int64_t rounds) {
@@ -210,6 +208,8 @@ const ulna_multiply_kernels ULNA_KERNELS(multiply) = {
     .lanes = LANES,
     .panel_vectors = MAX_VECTORS,
     .multiply = multiply,
+#if defined(ULNA_FOR_SHORTS)
     .multiply_narrow = multiply_narrow,
+#endif
     .saturate = saturate,
 };

@@ -1,0 +1,396 @@
+/* The output is cut into bands of rows. Within a band, each panel of channels is expanded (or
+ * staged) into a padded plane and convolved from there; then the band is projected. The rows that
+ * the next band shares are carried over, rather than expanded twice. */
+#include "backends/cpu/products/block.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "backends/cpu/products/chain.h"
+#include "backends/cpu/products/direct.h"
+#include "backends/cpu/products/multiply.h"
+
+enum {
+    STRIP_SIZE = 6 << 10,
+    PARTS_PER_THREAD = 4,
+};
+
+typedef struct plan {
+    ulna_chain chain;
+    const ulna_layer *expand, *depthwise, *project;
+    ulna_window_axis down, across;
+    int64_t images, band_rows, bands, channel_parts;
+
+    int64_t pixel_size, pitch; /* of the plane, in bytes */
+    int64_t plane_rows, shared_rows, strip_rows;
+    int64_t middle_stride; /* of the depthwise results that are to be projected */
+    ulna_region_layout layout;
+
+    ulna_workspaces spaces;
+    int64_t plane_offset, carry_offset, strip_offset, middle_offset, staged_offset, panel_offset;
+    int64_t plane_table_offset, region_table_offset; /* the band's pixels come first */
+} plan;
+
+/* Planning */
+
+static int64_t span_of(const ulna_window_axis *axis, int64_t outputs) {
+    return (outputs - 1) * axis->stride + (axis->size - 1) * axis->dilation + 1;
+}
+
+static int64_t choose_band_rows(const plan *p, int64_t multiple) {
+    int64_t channels = p->expand ? p->expand->filters.channels : p->depthwise->filters.groups;
+    int64_t size = p->expand ? ulna_element_size(p->expand->staging.words)
+                             : ulna_size_of(p->depthwise->input->type);
+    int64_t row_size = p->down.stride * (p->across.input * channels * size + p->pitch) +
+                       p->across.output * p->middle_stride;
+    int64_t rows = p->depthwise->cpu->cache_size * atoi(getenv("TB") ?: "8") / 16 / row_size;
+    return ulna_even_length(p->down.output, ulna_max(rows, 2), multiple);
+}
+
+/* Threads that share a band by rows each expand the rows on their border. */
+static bool shares_by_channels(const plan *p, int64_t threads) {
+    return threads > p->images && !p->project &&
+           ulna_panel_count(&p->depthwise->panels) >= threads &&
+           (16 * p->shared_rows * (threads - 1) > p->down.input || p->down.output < 2 * threads);
+}
+
+static void share_out(plan *p, const ulna_step_call *call) {
+    int64_t pixels = p->images * p->down.output * p->across.output;
+    double cycles = ulna_layer_cycles(p->depthwise, pixels);
+    if (p->expand)
+        cycles += ulna_layer_cycles(p->expand, p->images * p->down.input * p->across.input);
+    if (p->project)
+        cycles += ulna_layer_cycles(p->project, pixels);
+    int64_t threads = ulna_cpu_threads_for(call, cycles);
+    bool by_channels = shares_by_channels(p, threads);
+    p->spaces = (ulna_workspaces){threads, ULNA_NOTE_SIZE};
+    p->band_rows = choose_band_rows(p, by_channels || p->images % threads == 0 ? 1 : threads);
+    p->bands = ulna_divide_up(p->down.output, p->band_rows);
+    p->channel_parts = by_channels ? ulna_min(threads * (p->bands == 1 ? PARTS_PER_THREAD : 1),
+                                              ulna_panel_count(&p->depthwise->panels))
+                                   : 1;
+    p->plane_rows = ulna_clamp(span_of(&p->down, p->band_rows), 1, ulna_max(p->down.input, 1));
+    p->strip_rows = ulna_clamp(STRIP_SIZE / (p->across.output * p->pixel_size), 1, p->band_rows);
+}
+
+static void reserve_memory(plan *p, ulna_step_call *call) {
+    int64_t *used = &p->spaces.size, band_pixels = p->band_rows * p->across.output;
+    int64_t overrun = ULNA_PLANE_OVERRUN * p->across.stride * p->pixel_size;
+    int64_t carried = p->expand && p->bands > 1 ? ulna_panel_count(&p->depthwise->panels) : 0;
+    p->plane_offset = ulna_reserve_part(used, p->plane_rows * p->pitch + overrun);
+    p->strip_offset = ulna_reserve_part(used, p->strip_rows * p->across.output * p->pixel_size);
+    p->carry_offset = ulna_reserve_part(used, carried * p->shared_rows * p->pitch);
+    p->middle_offset = ulna_reserve_part(used, band_pixels * p->middle_stride);
+    p->staged_offset = ulna_reserve_part(used, p->layout.staged_size);
+    p->panel_offset =
+        ulna_reserve_part(used, ulna_max(p->expand ? ulna_multiply_scratch_size(p->expand) : 0,
+                                         p->project ? ulna_multiply_scratch_size(p->project) : 0));
+    call->scratch_size += (size_t)ulna_workspaces_size(&p->spaces, call);
+
+    int64_t table = band_pixels * (int64_t)sizeof(int64_t);
+    int64_t plane_pixels = p->expand ? p->plane_rows * p->across.input : 0;
+    p->plane_table_offset = table;
+    p->region_table_offset = table + plane_pixels * (int64_t)sizeof(int64_t);
+    call->table_size = (size_t)(p->region_table_offset + p->layout.table_size);
+}
+
+static ulna_status reshape(ulna_step_call *call) {
+    const ulna_block *block = call->compiled;
+    plan *p = call->state;
+    ulna_window_geometry g = ulna_layer_geometry(block->depthwise, call);
+    *p = (plan){.expand = block->expand,
+                .depthwise = block->depthwise,
+                .down = g.axes[1],
+                .across = g.axes[2],
+                .images = g.batch};
+    ulna_chain_reshape(&p->chain, call, block->expand ? block->expand : block->depthwise,
+                       block->project ? block->project : block->depthwise);
+    if (block->project) {
+        p->project = p->chain.last;
+        p->middle_stride = p->project->panels.run_words * ULNA_WORD_SIZE;
+    }
+    int64_t width =
+        ulna_max(span_of(&p->across, p->across.output), p->across.pad_before + p->across.input);
+    if ((double)width * (double)(p->down.input + 1) * (double)g.output_channels > 0x1p48)
+        return ulna_refuse_huge_window(call);
+    p->pixel_size = p->depthwise->panels.panel_columns * ULNA_WORD_SIZE;
+    p->pitch = width * p->pixel_size;
+    p->shared_rows = ulna_clamp(span_of(&p->down, 1) - p->down.stride, 0, p->down.input);
+    share_out(p, call);
+    if (p->expand) {
+        g = ulna_layer_geometry(p->expand, call);
+        if (!ulna_lay_out_regions(&p->layout, p->expand, &g, p->plane_rows,
+                                  ulna_max(p->across.input, 1)))
+            return ulna_refuse_huge_window(call);
+    }
+    reserve_memory(p, call);
+    return ULNA_OK;
+}
+
+static int64_t *table_at(const void *table, int64_t offset) {
+    return (int64_t *)((char *)table + offset);
+}
+
+static void fill_table(ulna_step_call *call) {
+    const plan *p = call->state;
+    ulna_fill_grid(call->table, p->band_rows, p->across.output, p->across.output, 1);
+    if (!p->expand)
+        return;
+    ulna_fill_grid(table_at(call->table, p->plane_table_offset), p->plane_rows,
+                   p->pitch / p->pixel_size, p->across.input, 1);
+    ulna_fill_region_table(&p->layout, table_at(call->table, p->region_table_offset));
+}
+
+/* Running */
+
+typedef struct run {
+    const plan *plan;
+    ulna_operands operands;
+    const int64_t *table;
+} run;
+
+typedef struct band {
+    const plan *plan;
+    const ulna_operands *operands;
+    const int64_t *table;
+    char *workspace;
+    int64_t image;
+    int64_t row, rows;           /* of the output */
+    int64_t first_row, end_row;  /* of the depthwise input, which the plane holds */
+    int64_t kept_rows, next_row; /* carried from the band before; where the next one starts */
+    ulna_multiplication expansion;
+} band;
+
+/* The first row of the input that an output row needs, and the end of those. */
+static int64_t first_input_row(const ulna_window_axis *down, int64_t row) {
+    return ulna_clamp(row * down->stride - down->pad_before, 0, down->input);
+}
+
+static int64_t end_input_row(const ulna_window_axis *down, int64_t row) {
+    return ulna_clamp(span_of(down, row + 1) - down->pad_before, 0, down->input);
+}
+
+static char *plane_row(const band *b, int64_t row) {
+    return b->workspace + b->plan->plane_offset + (row - b->first_row) * b->plan->pitch;
+}
+
+static void clear_padding(const plan *p, char *plane) {
+    int64_t left = p->across.pad_before * p->pixel_size;
+    int64_t right = left + p->across.input * p->pixel_size;
+    for (int64_t row = 0; row < p->plane_rows; row++, plane += p->pitch) {
+        memset(plane, 0, (size_t)left);
+        memset(plane + right, 0, (size_t)(p->pitch - right));
+    }
+}
+
+static void prepare_expansion(band *b, bool is_staged) {
+    const plan *p = b->plan;
+    const int64_t *table = table_at(b->table, p->region_table_offset);
+    int64_t first = b->first_row + b->kept_rows;
+    ulna_region region = {
+        .image = b->image, .row = first, .rows = b->end_row - first, .columns = p->across.input};
+    char *staged = b->workspace + p->staged_offset;
+    if (region.rows * region.columns == 0)
+        return;
+    if (!is_staged)
+        ulna_stage_region(&p->layout, p->expand, b->operands, &region, staged);
+    b->expansion = (ulna_multiplication){
+        .layer = p->expand,
+        .left = ulna_region_rows(&p->layout, b->operands, &region, staged, table),
+        .row_count = region.rows * region.columns,
+        .runs = ulna_region_runs(&p->layout, table),
+        .output = {plane_row(b, first) + p->across.pad_before * p->pixel_size,
+                   table_at(b->table, p->plane_table_offset), p->pixel_size},
+        .ranges = ulna_range_at(b->operands, b->image, 0),
+        .scratch = b->workspace + p->panel_offset,
+    };
+}
+
+static void expand_plane(const band *b, ulna_column_range channels) {
+    const plan *p = b->plan;
+    char *carry = b->workspace + p->carry_offset +
+                  channels.first / p->depthwise->panels.panel_columns * p->shared_rows * p->pitch;
+    if (b->kept_rows > 0)
+        memcpy(plane_row(b, b->first_row), carry, (size_t)(b->kept_rows * p->pitch));
+    if (b->expansion.row_count > 0)
+        ulna_multiply_columns(&b->expansion, channels.first, channels.end);
+    if (b->next_row < b->end_row)
+        memcpy(carry, plane_row(b, b->next_row), (size_t)((b->end_row - b->next_row) * p->pitch));
+}
+
+static void stage_plane(const band *b, ulna_column_range channels) {
+    const plan *p = b->plan;
+    ulna_input_part part = {
+        .image = b->image,
+        .pixel_step = 1,
+        .pixels = p->across.input,
+        .channel = channels.first,
+        .channels = channels.end - channels.first,
+        .repeats = p->depthwise->panels.columns / p->depthwise->filters.groups,
+        .target_stride = p->pixel_size,
+    };
+    for (int64_t row = b->first_row; row < b->end_row; row++) {
+        part.pixel = row * p->across.input;
+        part.target = plane_row(b, row) + p->across.pad_before * p->pixel_size;
+        ulna_stage_input(p->depthwise, b->operands, &part);
+    }
+}
+
+static int64_t first_pixel(const band *b) {
+    return (b->image * b->plan->down.output + b->row) * b->plan->across.output;
+}
+
+static ulna_rows middle_rows(const band *b, int64_t byte) {
+    return (ulna_rows){b->workspace + b->plan->middle_offset + byte, b->table,
+                       b->plan->middle_stride};
+}
+
+static void convolve_plane(const band *b, ulna_column_range channels) {
+    const plan *p = b->plan;
+    const ulna_layer *layer = p->depthwise;
+    const ulna_epilogue *e = &layer->epilogue;
+    int64_t byte = channels.first * ulna_size_of(e->type), count = channels.end - channels.first;
+    ulna_rows output = p->project ? middle_rows(b, byte)
+                                  : ulna_output_rows(b->operands, first_pixel(b), byte, b->table);
+    ulna_depthwise_job job = {
+        .plane = plane_row(b, b->first_row),
+        .plane_rows = b->end_row - b->first_row,
+        .pitch = p->pitch,
+        .top = b->row * p->down.stride - p->down.pad_before - b->first_row,
+        .down = {p->down.size, p->down.stride, p->down.dilation},
+        .across = {p->across.size, p->across.stride, p->across.dilation},
+        .weights = ulna_panel_at(&layer->panels, 0, channels.first),
+        .vectors = ulna_panel_vectors(&layer->panels, channels.first),
+        .start = (const int32_t *)e->start + channels.first,
+        .rows = b->rows,
+        .columns = p->across.output,
+    };
+    if (ulna_layer_stores_directly(layer) && count == job.vectors * layer->panels.lanes) {
+        job.output = output.base;
+        job.output_stride = output.stride;
+        job.bounds = ulna_bounds_to_apply(e);
+        layer->kernels.depthwise->convolve(&job);
+        return;
+    }
+    job.output = b->workspace + p->strip_offset;
+    job.output_stride = p->pixel_size;
+    ulna_strip strip = {
+        .sums = job.output,
+        .stride = p->pixel_size,
+        .columns = count,
+        .first_column = channels.first,
+        .ranges = p->expand ? NULL : ulna_range_at(b->operands, b->image, 0),
+    };
+    for (int64_t row = 0; row < b->rows; row += job.rows, job.top += job.rows * p->down.stride) {
+        job.rows = ulna_min(p->strip_rows, b->rows - row);
+        layer->kernels.depthwise->convolve(&job);
+        strip.rows = job.rows * job.columns;
+        strip.output = ulna_rows_from(&output, row * job.columns, 0);
+        layer->kernels.finish->finish(e, &strip);
+    }
+}
+
+static void project_band(const band *b) {
+    const plan *p = b->plan;
+    ulna_multiplication m = {
+        .layer = p->project,
+        .left = middle_rows(b, 0),
+        .row_count = b->rows * p->across.output,
+        .runs = ulna_even_pixels,
+        .output = ulna_output_rows(b->operands, first_pixel(b), 0, b->table),
+        .residual = ulna_residual_rows(b->operands, first_pixel(b), 0, b->table),
+        .scratch = b->workspace + p->panel_offset,
+    };
+    ulna_multiply_columns(&m, 0, p->project->panels.columns);
+}
+
+static void run_task(void *context, size_t index, size_t thread) {
+    const run *r = context;
+    const plan *p = r->plan;
+    const ulna_panels *panels = &p->depthwise->panels;
+    int64_t task = (int64_t)index, part = task / p->bands % p->channel_parts;
+    band b = {
+        .plan = p,
+        .operands = &r->operands,
+        .table = r->table,
+        .workspace = ulna_workspace(&p->spaces, r->operands.scratch, thread),
+        .image = task / p->bands / p->channel_parts,
+        .row = task % p->bands * p->band_rows,
+    };
+    b.rows = ulna_min(p->band_rows, p->down.output - b.row);
+    b.first_row = first_input_row(&p->down, b.row);
+    b.end_row = end_input_row(&p->down, b.row + b.rows - 1);
+    bool is_last = b.row + b.rows == p->down.output;
+    b.next_row = is_last ? b.end_row : first_input_row(&p->down, b.row + b.rows);
+
+    int64_t before = ulna_note_work(b.workspace, task);
+    if (before == ULNA_NO_WORK)
+        clear_padding(p, b.workspace + p->plane_offset);
+    if (before == task - 1 && b.row > 0)
+        b.kept_rows = ulna_max(end_input_row(&p->down, b.row - 1) - b.first_row, 0);
+    if (p->expand)
+        prepare_expansion(&b, p->bands == 1 && before >= 0 && before / p->channel_parts == b.image);
+
+    ulna_column_range range = ulna_part_of_columns(panels, part, p->channel_parts);
+    for (int64_t first = range.first; first < range.end; first += panels->panel_columns) {
+        ulna_column_range channels = {first, ulna_min(first + panels->panel_columns, range.end)};
+        (p->expand ? expand_plane : stage_plane)(&b, channels);
+        convolve_plane(&b, channels);
+    }
+    if (p->project)
+        project_band(&b);
+}
+
+static ulna_status run_step(ulna_step_call *call) {
+    const plan *p = call->state;
+    run r = {p, ulna_chain_begin(&p->chain, call), call->table};
+    ulna_run_in_workspaces(&p->spaces, call, r.operands.scratch,
+                           p->images * p->channel_parts * p->bands, run_task, &r);
+    ulna_chain_end(&p->chain, call);
+    return ULNA_OK;
+}
+
+/* Compiling */
+
+/* The groups' filters become the columns of one group, so that panels run across them. */
+static ulna_status pack_depthwise(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
+    ulna_filters *filters = &layer->filters, grouped = *filters;
+    filters->columns *= filters->groups;
+    filters->groups = 1;
+    ulna_status status = ulna_layer_pack(layer, compiler, ULNA_PLANE_VECTORS, 1);
+    *filters = grouped;
+    return status;
+}
+
+ulna_status ulna_add_block_step(ulna_cpu_compiler *compiler, const ulna_block *block) {
+    const ulna_layer *layers[3];
+    size_t count = 0;
+    if (block->expand) {
+        ULNA_TRY(ulna_layer_pack(block->expand, compiler, ULNA_PLANE_VECTORS,
+                                 ulna_taps_per_run(block->expand)));
+        ulna_layer_feed(block->expand, block->depthwise);
+        layers[count++] = block->expand;
+    }
+    ULNA_TRY(pack_depthwise(block->depthwise, compiler));
+    layers[count++] = block->depthwise;
+    if (block->project) {
+        ULNA_TRY(ulna_layer_pack(block->project, compiler, 0, 1));
+        ulna_layer_feed(block->depthwise, block->project);
+        layers[count++] = block->project;
+    }
+    ulna_block *kept = ulna_cpu_allocate(compiler, sizeof *kept);
+    if (!kept)
+        return ulna_out_of_memory(compiler->error);
+    *kept = *block;
+    char name[64];
+    snprintf(name, sizeof name, "%sdepthwise%s", block->expand ? "conv+" : "",
+             block->project ? "+conv" : "");
+    return ulna_add_chain(compiler, layers, count,
+                          (ulna_step_desc){.kernel = name,
+                                           .compiled = kept,
+                                           .state_size = sizeof(plan),
+                                           .reshape = reshape,
+                                           .fill_table = fill_table,
+                                           .run = run_step});
+}

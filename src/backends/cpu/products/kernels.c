@@ -1,0 +1,65 @@
+#include "backends/cpu/products/kernels.h"
+
+/* The variants that kernels.cmake builds. */
+
+extern const ulna_multiply_kernels ulna_multiply_floats_portable, ulna_multiply_shorts_portable;
+extern const ulna_depthwise_kernels ulna_depthwise_floats_portable;
+
+#if defined(__x86_64__)
+extern const ulna_multiply_kernels ulna_multiply_floats_avx2, ulna_multiply_shorts_avx2,
+    ulna_multiply_shorts_avxvnni, ulna_multiply_bytes_avxvnni, ulna_multiply_floats_avx512,
+    ulna_multiply_shorts_avx512, ulna_multiply_shorts_avx512vnni, ulna_multiply_bytes_avx512vnni,
+    ulna_multiply_bfloats_avx512bf16;
+extern const ulna_depthwise_kernels ulna_depthwise_floats_avx2, ulna_depthwise_bytes_avxvnni,
+    ulna_depthwise_floats_avx512, ulna_depthwise_bytes_avx512vnni;
+#endif
+
+typedef struct variant {
+    const ulna_multiply_kernels *multiply;
+    const ulna_depthwise_kernels *depthwise;
+} variant;
+
+typedef struct instruction_set {
+    ulna_isa extends; /* whose kernels serve where it has none, or itself */
+    variant variants[ULNA_WORDS_COUNT];
+} instruction_set;
+
+static const instruction_set sets[ULNA_ISA_COUNT] = {
+    [ULNA_ISA_PORTABLE] = {ULNA_ISA_PORTABLE,
+                           {[ULNA_FLOATS] = {&ulna_multiply_floats_portable,
+                                             &ulna_depthwise_floats_portable},
+                            [ULNA_SHORTS] = {&ulna_multiply_shorts_portable, NULL}}},
+#if defined(__x86_64__)
+    [ULNA_ISA_AVX2] = {ULNA_ISA_AVX2,
+                       {[ULNA_FLOATS] = {&ulna_multiply_floats_avx2, &ulna_depthwise_floats_avx2},
+                        [ULNA_SHORTS] = {&ulna_multiply_shorts_avx2, NULL}}},
+    [ULNA_ISA_AVXVNNI] = {ULNA_ISA_AVX2,
+                          {[ULNA_SHORTS] = {&ulna_multiply_shorts_avxvnni, NULL},
+                           [ULNA_BYTES] = {&ulna_multiply_bytes_avxvnni,
+                                           &ulna_depthwise_bytes_avxvnni}}},
+    [ULNA_ISA_AVX512] = {ULNA_ISA_AVX512,
+                         {[ULNA_FLOATS] = {&ulna_multiply_floats_avx512,
+                                           &ulna_depthwise_floats_avx512},
+                          [ULNA_SHORTS] = {&ulna_multiply_shorts_avx512, NULL}}},
+    [ULNA_ISA_AVX512VNNI] = {ULNA_ISA_AVX512,
+                             {[ULNA_SHORTS] = {&ulna_multiply_shorts_avx512vnni, NULL},
+                              [ULNA_BYTES] = {&ulna_multiply_bytes_avx512vnni,
+                                              &ulna_depthwise_bytes_avx512vnni}}},
+    [ULNA_ISA_AVX512BF16] = {ULNA_ISA_AVX512VNNI,
+                             {[ULNA_BFLOATS] = {&ulna_multiply_bfloats_avx512bf16, NULL}}},
+#endif
+};
+
+ulna_product_kernels ulna_product_kernels_for(ulna_isa isa, ulna_words words) {
+    while (!sets[isa].variants[words].multiply && sets[isa].extends != isa)
+        isa = sets[isa].extends;
+    variant found = sets[isa].variants[words];
+    int64_t lanes = found.multiply ? found.multiply->lanes : 0;
+    return (ulna_product_kernels){
+        .multiply = found.multiply,
+        .depthwise = found.depthwise,
+        .stage = ULNA_KERNELS_FOR(stage, isa),
+        .finish = ULNA_KERNELS_FOR(finish, isa),
+        .speed = 2.0 * (double)(lanes * ulna_elements_per_word(words)),
+    };
+}

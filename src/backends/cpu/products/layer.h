@@ -1,0 +1,69 @@
+/* A layer: one product with constant weights, and the neighbouring nodes that ride along. */
+#ifndef ULNA_CPU_PRODUCTS_LAYER_H
+#define ULNA_CPU_PRODUCTS_LAYER_H
+
+#include "backends/cpu/products/panels.h"
+
+enum {
+    ULNA_MAX_LAYER_NODES = 6
+};
+
+typedef struct ulna_layer {
+    const ulna_cpu *cpu;
+    const ulna_node *node;
+    const ulna_node *nodes[ULNA_MAX_LAYER_NODES]; /* `node` comes first */
+    size_t node_count;
+
+    const ulna_tensor *input;
+    bool is_planar;           /* `input` is channels-first */
+    const ulna_tensor *gates; /* a factor for each channel of each image, or NULL */
+    ulna_dynamic_range dynamic_range;
+
+    const ulna_tensor *weights, *bias;
+    ulna_filters filters; /* its data is gone after compiling */
+
+    const ulna_tensor *residual; /* or NULL */
+    const ulna_tensor *slopes;   /* of a PReLU, or NULL */
+    const ulna_tensor *output;
+    ulna_epilogue epilogue;
+
+    ulna_product_kernels kernels;
+    ulna_staging staging;
+    ulna_panels panels;
+} ulna_layer;
+
+/* False if no kernel takes the node's types, or its weights or bias are not constant. Otherwise
+ * chooses the quickest words that are exact enough. */
+bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node,
+                      const ulna_filters *filters, ulna_dynamic_range dynamic_range);
+/* Floats always do; so do shorts in place of bytes. */
+void ulna_layer_use_words(ulna_layer *layer, ulna_words words);
+
+/* How many output pixels or rows to plan for: a guess, where dimensions are open. */
+int64_t ulna_layer_likely_rows(const ulna_layer *layer);
+/* Of a convolution, with the shapes that it has in a session. */
+ulna_window_geometry ulna_layer_geometry(const ulna_layer *layer, const ulna_step_call *call);
+/* The largest magnitude that the sums of a layer on quantised operands can have. */
+double ulna_layer_largest_sum(const ulna_layer *layer);
+
+/* Makes the epilogue's arrays, once all that rides along is known. */
+ulna_status ulna_layer_pack_epilogue(ulna_layer *layer, const ulna_cpu_compiler *compiler);
+/* Does that and packs the filters. A `panel_vectors` of 0 means as many as the kernel takes. */
+ulna_status ulna_layer_pack(ulna_layer *layer, const ulna_cpu_compiler *compiler,
+                            int64_t panel_vectors, int64_t taps_per_run);
+
+/* Has a layer store its results as the words that `reader` stages them to. */
+void ulna_layer_feed(ulna_layer *layer, const ulna_layer *reader);
+
+/* Could the kernel store a whole vector of results without the epilogue's help? */
+static inline bool ulna_layer_stores_directly(const ulna_layer *layer) {
+    const ulna_epilogue *e = &layer->epilogue;
+    return !e->scales && !e->slopes && e->activation.kind == ULNA_UNARY_LINEAR &&
+           e->activation.alpha == 1 && e->activation.beta == 0;
+}
+
+static inline int64_t ulna_size_of(ulna_type type) {
+    return type == ULNA_FLOAT32 ? 4 : type == ULNA_INT8 || type == ULNA_UINT8 ? 1 : 2;
+}
+
+#endif

@@ -1,0 +1,33 @@
+/* Multiplying some staged rows with a layer's panels, and finishing the results. */
+#ifndef ULNA_CPU_PRODUCTS_MULTIPLY_H
+#define ULNA_CPU_PRODUCTS_MULTIPLY_H
+
+#include "backends/cpu/products/layer.h"
+
+typedef struct ulna_multiplication {
+    const ulna_layer *layer;
+    int64_t group;
+    ulna_rows left;
+    int64_t row_count;
+    const int64_t *runs;
+    /* These start at the first column that is asked for. */
+    ulna_rows output, residual;
+    const ulna_dynamic_quant *ranges; /* as in ulna_strip */
+    int64_t range_step;
+    char *scratch;
+} ulna_multiplication;
+
+int64_t ulna_multiply_scratch_size(const ulna_layer *layer);
+/* `first` is the start of a panel. */
+void ulna_multiply_columns(const ulna_multiplication *m, int64_t first, int64_t end);
+
+/* 0, 1, 2...: the pixels of rows that do lie evenly apart. */
+enum {
+    ULNA_EVEN_PIXEL_COUNT = 64
+};
+extern const int64_t ulna_even_pixels[ULNA_EVEN_PIXEL_COUNT];
+
+/* NULL if they bound nothing. */
+const ulna_bounds *ulna_bounds_to_apply(const ulna_epilogue *epilogue);
+
+#endif

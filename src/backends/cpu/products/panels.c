@@ -1,0 +1,104 @@
+#include "backends/cpu/products/panels.h"
+
+#include <stdalign.h>
+#include <string.h>
+
+enum {
+    MAX_LANES = ULNA_MAX_VECTOR_SIZE / ULNA_WORD_SIZE,
+    ROW_SIZE = ULNA_MAX_FILTER_READ * ULNA_WORD_SIZE + ULNA_MAX_VECTOR_SIZE,
+    WORTH_SHARING = 64 << 10, /* bytes of panels */
+};
+
+ulna_panels ulna_panels_for(const ulna_filters *filters, ulna_words words, int64_t lanes,
+                            int64_t panel_vectors, int64_t taps_per_run, bool is_narrow) {
+    ulna_panels panels = {
+        .words = words,
+        .is_narrow = is_narrow,
+        .lanes = lanes,
+        .panel_columns = lanes * panel_vectors,
+        .columns = filters->columns,
+        .run_count = ulna_filters_taps(filters) / taps_per_run,
+        .run_elements = taps_per_run * filters->channels,
+    };
+    panels.run_words = ulna_divide_up(panels.run_elements, ulna_elements_per_word(words));
+    panels.column_size = panels.run_count * panels.run_words * ULNA_WORD_SIZE / (is_narrow ? 2 : 1);
+    panels.group_size = ulna_round_up(panels.columns, lanes) * panels.column_size;
+    return panels;
+}
+
+/* Floats whose columns are neighbours already need no transposing. */
+static void copy_panel(const ulna_panels *panels, const ulna_filters *filters,
+                       const ulna_stage_kernels *kernels, int64_t group, int64_t column,
+                       char *target) {
+    ulna_staging staging = {.type = filters->value.type, .words = ULNA_FLOATS};
+    int64_t size = staging.type == ULNA_FLOAT32 ? 4 : 2;
+    ulna_pixel_copy copy = {
+        .source_stride = filters->channel_stride * size,
+        .target = target,
+        .target_stride = ulna_panel_vectors(panels, column) * panels->lanes * ULNA_WORD_SIZE,
+        .pixels = filters->channels,
+        .channels = ulna_min(panels->columns - column, panels->panel_columns),
+    };
+    for (int64_t tap = 0; tap < ulna_filters_taps(filters); tap++) {
+        int64_t first = ulna_filters_locate(filters, group * filters->columns + column, tap);
+        copy.source = (const char *)filters->value.data + first * size;
+        kernels->stage(&staging, &copy);
+        copy.target += copy.pixels * copy.target_stride;
+    }
+}
+
+/* Packs one vector of columns, `stride` bytes from word to word. */
+static void transpose_vector(const ulna_panels *panels, const ulna_filters *filters,
+                             const ulna_stage_kernels *kernels, int64_t group, int64_t column,
+                             char *target, int64_t stride) {
+    alignas(ULNA_MAX_VECTOR_SIZE) char rows[MAX_LANES][ROW_SIZE];
+    const int64_t size = ulna_element_size(panels->words);
+    /* Runs that fill their words need no padding, and so can be read as one. */
+    bool is_padded = panels->run_elements * size % ULNA_WORD_SIZE != 0;
+    int64_t depth = panels->run_count * panels->run_elements;
+    int64_t run = is_padded ? panels->run_elements : depth;
+
+    for (int64_t first = 0, count; first < depth; first += count) {
+        count = ulna_min(run - first % run, ULNA_MAX_FILTER_READ);
+        int64_t words = ulna_divide_up(count * size, ULNA_WORD_SIZE);
+        for (int64_t lane = 0; lane < panels->lanes; lane++) {
+            if (column + lane >= panels->columns) {
+                memset(rows[lane], 0, (size_t)words * ULNA_WORD_SIZE);
+                continue;
+            }
+            ulna_filters_read(filters, kernels, group * filters->columns + column + lane, first,
+                              count, panels->words, rows[lane]);
+            memset(rows[lane] + count * size, 0, ULNA_WORD_SIZE);
+        }
+        kernels->transpose(rows[0], ROW_SIZE, words, target, stride, panels->is_narrow);
+        target += words * stride;
+    }
+}
+
+void ulna_pack_panel(const ulna_panels *panels, const ulna_filters *filters,
+                     const ulna_stage_kernels *kernels, int64_t group, int64_t column,
+                     char *target) {
+    ulna_type type = filters->value.type;
+    if (panels->words == ULNA_FLOATS && filters->column_stride == 1 &&
+        (type == ULNA_FLOAT32 || type == ULNA_FLOAT16)) {
+        copy_panel(panels, filters, kernels, group, column, target);
+        return;
+    }
+    int64_t vectors = ulna_panel_vectors(panels, column);
+    int64_t vector_size = panels->lanes * ULNA_WORD_SIZE / (panels->is_narrow ? 2 : 1);
+    for (int64_t v = 0; v < vectors; v++)
+        transpose_vector(panels, filters, kernels, group, column + v * panels->lanes,
+                         target + v * vector_size, vectors * vector_size);
+}
+
+void ulna_for_each_panel(const ulna_cpu_compiler *compiler, const ulna_panels *panels,
+                         int64_t groups, ulna_task_fn *task, void *context) {
+    const ulna_host *host = compiler->cpu->host;
+    size_t count = (size_t)(groups * ulna_panel_count(panels));
+    if (groups * panels->group_size >= WORTH_SHARING) {
+        host->parallel_for(host->compile_workers(compiler->host_compiler), count, task, context);
+        return;
+    }
+    for (size_t index = 0; index < count; index++)
+        task(context, index, 0);
+}

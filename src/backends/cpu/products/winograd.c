@@ -1,0 +1,350 @@
+#include "backends/cpu/products/winograd.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "backends/cpu/kernels/winograd.h"
+#include "backends/cpu/products/chain.h"
+#include "backends/cpu/products/multiply.h"
+#include "backends/cpu/products/workspace.h"
+
+enum {
+    MIN_BLOCK_TILES = 24,
+    MAX_BLOCK_TILES = ULNA_EVEN_PIXEL_COUNT - 4,
+    STRIP_PIXELS = 48,
+    PARTS_PER_THREAD = 4,
+};
+
+/* Choosing */
+
+static int64_t points_of(int64_t tile) {
+    return (tile + 2) * (tile + 2);
+}
+
+static bool is_suitable(const ulna_layer *layer) {
+    const ulna_conv_attrs *attrs = layer->node->attrs;
+    const ulna_filters *filters = &layer->filters;
+    ulna_type type = layer->input->type;
+    bool is_exact = layer->epilogue.sums_are_integers && ulna_size_of(type) == 1;
+    for (int axis = 0; axis < 2; axis++)
+        if (attrs->window.strides[axis] > 1 || attrs->window.dilations[axis] > 1)
+            return false;
+    return layer->cpu->winograd && layer->weights->shape.rank == 4 && filters->sizes[1] == 3 &&
+           filters->sizes[2] == 3 && filters->groups == 1 && !layer->gates && !layer->is_planar &&
+           layer->dynamic_range == ULNA_DYNAMIC_NONE && (is_exact || type == ULNA_FLOAT32);
+}
+
+static ulna_words words_of(const ulna_layer *layer) {
+    return layer->epilogue.sums_are_integers ? ULNA_SHORTS : ULNA_FLOATS;
+}
+
+/* Transformed filters must fit in shorts, and sums in what the scaling leaves of 32 bits. */
+static bool is_exact_with(const ulna_layer *layer, int64_t tile) {
+    const ulna_quant *quant = &layer->weights->quant;
+    int32_t middle = layer->weights->type == ULNA_UINT8 ? 128 : 0;
+    for (int64_t i = 0; i < quant->count && tile == 4; i++)
+        if (12 * 12 * (128 + labs(quant->zero_points[i] - middle)) > INT16_MAX)
+            return false;
+    double limit = 0.99 * (tile == 4 ? 0x1p25 : 0x1p29);
+    return 9.0 * UINT8_MAX * UINT8_MAX * (double)layer->filters.channels < limit ||
+           ulna_layer_largest_sum(layer) < limit;
+}
+
+/* Arithmetic and the reading of weights overlap, but not fully. */
+static double overlap(double multiplying, double weight_bytes) {
+    double reading = weight_bytes / 6;
+    return multiplying > reading ? multiplying + reading / 4 : reading + multiplying / 4;
+}
+
+static double cycles_with(const ulna_layer *layer, int64_t tile) {
+    const ulna_shape *shape = &layer->node->outputs[0]->shape;
+    double channels = (double)layer->filters.channels, columns = (double)layer->filters.columns;
+    double pixels = (double)ulna_layer_likely_rows(layer);
+    if (tile == 0)
+        return overlap(pixels * 9 * channels * columns / layer->kernels.speed,
+                       9 * channels * columns * (layer->epilogue.sums_are_integers ? 1 : 4));
+
+    for (int axis = 1; axis <= 2 && shape->rank == 4; axis++)
+        if (shape->dims[axis] > 0)
+            pixels *= (double)ulna_round_up(shape->dims[axis], tile) / (double)shape->dims[axis];
+    ulna_words words = words_of(layer);
+    ulna_product_kernels kernels = ulna_product_kernels_for(layer->cpu->isa, words);
+    double points = (double)points_of(tile), rows = points * pixels / (double)(tile * tile);
+    int64_t lanes = kernels.multiply->lanes;
+    double input_vectors =
+        (double)ulna_divide_up(layer->filters.channels, lanes * ulna_elements_per_word(words));
+    double output_vectors = (double)ulna_divide_up(layer->filters.columns, lanes);
+    return rows * (5 * input_vectors + 5 * output_vectors + 2) +
+           overlap(rows * channels * columns / kernels.speed,
+                   points * channels * columns * (double)ulna_element_size(words));
+}
+
+int64_t ulna_winograd_tile(const ulna_layer *layer) {
+    if (!is_suitable(layer))
+        return 0;
+    double plain = 0.9 * cycles_with(layer, 0); /* it takes less memory, and less time to start */
+    int64_t best = cycles_with(layer, 4) < cycles_with(layer, 2) ? 4 : 2;
+    for (int64_t tile = best; tile > 0; tile -= 2)
+        if (cycles_with(layer, tile) < plain &&
+            (words_of(layer) == ULNA_FLOATS || is_exact_with(layer, tile)))
+            return tile;
+    return 0;
+}
+
+/* Packing: a panel holds one matrix for each point. */
+
+typedef struct winograd {
+    ulna_layer *layer;
+    ulna_winograd_form form;
+    const ulna_winograd_kernels *kernels;
+    ulna_panels taps;    /* the layout of the filters before their transform */
+    const char *padding; /* one pixel */
+} winograd;
+
+static int64_t matrix_size(const ulna_panels *panels, int64_t column) {
+    return panels->run_words * ulna_panel_vectors(panels, column) * panels->lanes * ULNA_WORD_SIZE;
+}
+
+static void pack_panel(void *context, size_t index, size_t thread) {
+    (void)thread;
+    const winograd *w = context;
+    const ulna_panels *panels = &w->layer->panels;
+    int64_t column = (int64_t)index * panels->panel_columns, size = matrix_size(panels, column);
+    char *panel = ulna_panel_at(panels, 0, column);
+    ulna_pack_panel(&w->taps, &w->layer->filters, w->layer->kernels.stage, 0, column,
+                    panel + (panels->run_count - w->taps.run_count) * size);
+    w->kernels->transform_filters(&w->form, panel, size);
+}
+
+static ulna_status pack(winograd *w, const ulna_cpu_compiler *compiler) {
+    ulna_layer *layer = w->layer;
+    const ulna_host *host = compiler->cpu->host;
+    const ulna_multiply_kernels *kernel = layer->kernels.multiply;
+    ULNA_TRY(ulna_layer_pack_epilogue(layer, compiler));
+    w->taps = ulna_panels_for(&layer->filters, w->form.words, kernel->lanes, kernel->panel_vectors,
+                              1, false);
+    ulna_panels *panels = &layer->panels;
+    *panels = w->taps;
+    panels->run_count = points_of(w->form.tile);
+    panels->column_size = w->taps.column_size / w->taps.run_count * panels->run_count;
+    panels->group_size = w->taps.group_size / w->taps.run_count * panels->run_count;
+    panels->memory = host->allocate_weights(compiler->host_compiler, (size_t)panels->group_size);
+
+    size_t pixel_size = (size_t)(layer->filters.channels * ulna_size_of(w->form.type));
+    char *padding = ulna_cpu_allocate(compiler, pixel_size);
+    if (!panels->memory || !padding)
+        return ulna_out_of_memory(compiler->error);
+    w->padding = memset(padding, w->form.zero_point, pixel_size);
+    ulna_for_each_panel(compiler, panels, 1, pack_panel, w);
+    host->evict(compiler->host_compiler, layer->weights);
+    return ULNA_OK;
+}
+
+/* Running: a task transforms a block of tiles, and takes it through some of the panels. */
+
+typedef struct plan {
+    ulna_chain chain;
+    ulna_window_axis down, across;
+    int64_t tiles_down, tiles_across, tiles;
+    int64_t block_tiles, blocks, column_parts;
+    int64_t input_stride, input_spacing, sums_spacing;
+    ulna_workspaces spaces;
+    int64_t inputs_offset, sums_offset;
+} plan;
+
+static ulna_status reshape(ulna_step_call *call) {
+    const winograd *w = call->compiled;
+    const ulna_layer *layer = w->layer;
+    const ulna_panels *panels = &layer->panels;
+    plan *p = call->state;
+    ulna_window_geometry g = ulna_layer_geometry(layer, call);
+    ulna_chain_reshape(&p->chain, call, layer, layer);
+    p->down = g.axes[1];
+    p->across = g.axes[2];
+    p->tiles_down = ulna_divide_up(p->down.output, w->form.tile);
+    p->tiles_across = ulna_divide_up(p->across.output, w->form.tile);
+    p->tiles = g.batch * p->tiles_down * p->tiles_across;
+    p->input_stride = ulna_round_up(panels->run_words, panels->lanes) * ULNA_WORD_SIZE;
+
+    double cycles = (double)p->tiles * (double)panels->run_count *
+                    ((double)(g.input_channels * g.output_channels) / layer->kernels.speed + 8);
+    int64_t threads = ulna_cpu_threads_for(call, cycles);
+    int64_t fitting = layer->cpu->cache_size / 2 / (panels->run_count * p->input_stride);
+    int64_t longest = ulna_clamp(fitting, MIN_BLOCK_TILES + 6, MAX_BLOCK_TILES);
+    bool by_columns =
+        threads > 1 && ulna_panel_count(panels) >= threads && p->tiles < threads * MIN_BLOCK_TILES;
+    p->block_tiles = ulna_even_length(p->tiles, longest, by_columns ? 1 : threads);
+    p->blocks = ulna_divide_up(p->tiles, p->block_tiles);
+    p->column_parts = by_columns ? ulna_min(threads * (p->blocks == 1 ? PARTS_PER_THREAD : 1),
+                                            ulna_panel_count(panels))
+                                 : 1;
+
+    /* An odd number of cache lines apart, the matrices do not compete for the same sets. */
+    p->input_spacing = ulna_round_up(p->block_tiles * p->input_stride, 128) + 64;
+    p->sums_spacing =
+        ulna_round_up(p->block_tiles * panels->panel_columns * ULNA_WORD_SIZE, 128) + 64;
+    p->spaces = (ulna_workspaces){threads, ULNA_NOTE_SIZE};
+    p->inputs_offset = ulna_reserve_part(&p->spaces.size, panels->run_count * p->input_spacing);
+    p->sums_offset = ulna_reserve_part(&p->spaces.size, panels->run_count * p->sums_spacing);
+    call->scratch_size += (size_t)ulna_workspaces_size(&p->spaces, call);
+    return ULNA_OK;
+}
+
+typedef struct run {
+    const winograd *winograd;
+    const plan *plan;
+    ulna_operands operands;
+} run;
+
+/* The first output pixel of a tile. */
+typedef struct place {
+    int64_t image, row, column;
+} place;
+
+static place place_of(const run *r, int64_t tile) {
+    const plan *p = r->plan;
+    int64_t side = r->winograd->form.tile, row = tile / p->tiles_across;
+    return (place){row / p->tiles_down, row % p->tiles_down * side, tile % p->tiles_across * side};
+}
+
+static void advance(const run *r, place *at) {
+    int64_t side = r->winograd->form.tile;
+    if ((at->column += side) < r->plan->across.output)
+        return;
+    at->column = 0;
+    if ((at->row += side) >= r->plan->down.output)
+        *at = (place){at->image + 1, 0, 0};
+}
+
+static void transform_inputs(const run *r, place at, int64_t tiles, char *inputs) {
+    const winograd *w = r->winograd;
+    const plan *p = r->plan;
+    const ulna_operands *o = &r->operands;
+    const int64_t side = w->form.tile + 2, height = p->down.input, width = p->across.input;
+    for (int64_t tile = 0; tile < tiles; tile++, advance(r, &at)) {
+        const char *pixels[ULNA_MAX_WINOGRAD_INPUTS], **pixel = pixels;
+        const char *image = o->input + at.image * o->image_stride;
+        int64_t top = at.row - p->down.pad_before, left = at.column - p->across.pad_before;
+        for (int64_t y = top; y < top + side; y++)
+            for (int64_t x = left; x < left + side; x++)
+                *pixel++ = y >= 0 && y < height && x >= 0 && x < width
+                               ? image + (y * width + x) * o->input_stride
+                               : w->padding;
+        w->kernels->transform_input(&w->form, pixels, w->layer->filters.channels,
+                                    inputs + tile * p->input_stride, p->input_spacing);
+    }
+}
+
+static void multiply_points(const run *r, int64_t tiles, int64_t column, char *inputs, char *sums) {
+    static const int32_t zeros[ULNA_MAX_PANEL_COLUMNS];
+    const ulna_layer *layer = r->winograd->layer;
+    const ulna_panels *panels = &layer->panels;
+    const plan *p = r->plan;
+    ulna_multiply_job job = {
+        .left = {inputs, ulna_even_pixels, p->input_stride},
+        .row_count = tiles,
+        .runs = ulna_even_pixels,
+        .run_count = 1,
+        .run_words = panels->run_words,
+        .panel = ulna_panel_at(panels, 0, column),
+        .vectors = ulna_panel_vectors(panels, column),
+        .start = zeros,
+        .upcoming_size = matrix_size(panels, column),
+        .output = {sums, ulna_even_pixels, panels->panel_columns * ULNA_WORD_SIZE},
+    };
+    for (int64_t point = 0; point < panels->run_count; point++) {
+        job.upcoming = job.panel + job.upcoming_size;
+        layer->kernels.multiply->multiply(&job);
+        job.panel = job.upcoming;
+        job.left.base += p->input_spacing;
+        job.output.base += p->sums_spacing;
+    }
+}
+
+static void transform_outputs(const run *r, place at, int64_t tiles, int64_t column,
+                              const char *sums) {
+    const winograd *w = r->winograd;
+    const plan *p = r->plan;
+    const ulna_layer *layer = p->chain.last;
+    const ulna_panels *panels = &layer->panels;
+    const int64_t side = w->form.tile, height = p->down.output, width = p->across.output;
+    const int64_t size = ulna_panel_vectors(panels, column) * panels->lanes * ULNA_WORD_SIZE;
+    const int64_t byte = column * ulna_size_of(layer->epilogue.type);
+
+    /* Pixels beyond the image go to a spare last row. */
+    alignas(ULNA_ALIGNMENT) char results[(STRIP_PIXELS + 1) * ULNA_MAX_PANEL_SIZE];
+    int64_t pixels[STRIP_PIXELS];
+    ulna_strip strip = {
+        .sums = results,
+        .stride = size,
+        .columns = ulna_min(panels->columns - column, panels->panel_columns),
+        .first_column = column,
+        .output = ulna_output_rows(&r->operands, 0, byte, pixels),
+        .residual = ulna_residual_rows(&r->operands, 0, byte, pixels),
+    };
+    for (int64_t tile = 0; tile < tiles; tile++, advance(r, &at)) {
+        char *rows[ULNA_MAX_WINOGRAD_INPUTS], **row = rows;
+        for (int64_t y = at.row; y < at.row + side; y++) {
+            for (int64_t x = at.column; x < at.column + side; x++) {
+                bool is_inside = y < height && x < width;
+                *row++ = results + (is_inside ? strip.rows : STRIP_PIXELS) * size;
+                if (is_inside)
+                    pixels[strip.rows++] = (at.image * height + y) * width + x;
+            }
+        }
+        w->kernels->transform_output(&w->form, sums + tile * panels->panel_columns * ULNA_WORD_SIZE,
+                                     p->sums_spacing, size,
+                                     (const int32_t *)layer->epilogue.start + column, rows);
+        if (strip.rows + side * side > STRIP_PIXELS || tile == tiles - 1) {
+            layer->kernels.finish->finish(&layer->epilogue, &strip);
+            strip.rows = 0;
+        }
+    }
+}
+
+static void run_task(void *context, size_t task, size_t thread) {
+    const run *r = context;
+    const plan *p = r->plan;
+    const ulna_panels *panels = &r->winograd->layer->panels;
+    int64_t block = (int64_t)task % p->blocks, part = (int64_t)task / p->blocks;
+    int64_t tiles = ulna_min(p->block_tiles, p->tiles - block * p->block_tiles);
+    place first = place_of(r, block * p->block_tiles);
+    char *workspace = ulna_workspace(&p->spaces, r->operands.scratch, thread);
+    char *inputs = workspace + p->inputs_offset, *sums = workspace + p->sums_offset;
+    if (ulna_note_work(workspace, block) != block)
+        transform_inputs(r, first, tiles, inputs);
+
+    ulna_column_range range = ulna_part_of_columns(panels, part, p->column_parts);
+    for (int64_t column = range.first; column < range.end; column += panels->panel_columns) {
+        multiply_points(r, tiles, column, inputs, sums);
+        transform_outputs(r, first, tiles, column, sums);
+    }
+}
+
+static ulna_status run_step(ulna_step_call *call) {
+    const plan *p = call->state;
+    run r = {call->compiled, p, ulna_chain_begin(&p->chain, call)};
+    ulna_run_in_workspaces(&p->spaces, call, r.operands.scratch, p->blocks * p->column_parts,
+                           run_task, &r);
+    ulna_chain_end(&p->chain, call);
+    return ULNA_OK;
+}
+
+ulna_status ulna_add_winograd_step(ulna_cpu_compiler *compiler, ulna_layer *layer, int64_t tile) {
+    winograd *w = ulna_cpu_allocate(compiler, sizeof *w);
+    if (!w)
+        return ulna_out_of_memory(compiler->error);
+    ulna_layer_use_words(layer, words_of(layer));
+    w->layer = layer;
+    w->form = (ulna_winograd_form){tile, layer->staging.words, layer->staging.type,
+                                   layer->staging.zero_point};
+    w->kernels = ULNA_KERNELS_FOR(winograd, compiler->cpu->isa);
+    ULNA_TRY(pack(w, compiler));
+    return ulna_add_chain(compiler, (const ulna_layer *[]){layer}, 1,
+                          (ulna_step_desc){.kernel = tile == 4 ? "winograd4x4" : "winograd2x2",
+                                           .compiled = w,
+                                           .state_size = sizeof(plan),
+                                           .reshape = reshape,
+                                           .run = run_step});
+}
