@@ -70,7 +70,8 @@ bool ulna_filters_have_steps(const ulna_filters *filters) {
     if (quant->count == 1)
         return true;
     int64_t stride = ulna_shape_span(&value->shape, quant->axis + 1, value->shape.rank);
-    return quant->block_size == 0 && stride == filters->column_stride && filters->columns > 1 &&
+    return quant->block_size == 0 && stride == filters->column_stride &&
+           (filters->columns > 1 || filters->group_stride == stride) &&
            (quant->count == filters->columns || quant->count == filters->columns * filters->groups);
 }
 
