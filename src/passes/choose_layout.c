@@ -10,6 +10,9 @@
 
 /* A node is weighed as part of a large region at most this often in a sweep. */
 #define MOST_TRIALS 4
+/* And changed at most this often, for the weighing is an estimate, and may favour each way in turn.
+ */
+#define MOST_CHANGES 4
 /* Readers of a tensor that are looked at, beyond those that the region could account for. */
 #define MOST_READERS 32
 
@@ -18,7 +21,7 @@ typedef struct mark {
     size_t is_member, is_explored, is_counted, has_twin;
     ulna_tensor *twin;
     ulna_node *next_member;
-    int trials;
+    int trials, changes;
     ulna_order tried;
 } mark;
 
@@ -53,6 +56,8 @@ static void enlist(region *g, ulna_node *node) {
     if (!node || contains(g, node) || !ulna_can_permute(node, g->order, &output_order))
         return;
     mark *m = mark_of(g, node->outputs[0]);
+    if (m->changes == MOST_CHANGES)
+        return;
     m->is_member = g->number;
     m->next_member = NULL;
     *(g->last ? &mark_of(g, g->last->outputs[0])->next_member : &g->first) = node;
@@ -244,7 +249,10 @@ static bool change(region *g) {
             inputs[i] = twin_of(g, node, inputs[i]);
         if (r->b.status != ULNA_OK)
             break;
-        ulna_permute(r, node, g->order, inputs);
+        int changes = mark_of(g, node->outputs[0])->changes;
+        const ulna_tensor *twin = ulna_permute(r, node, g->order, inputs);
+        if (twin)
+            mark_of(g, twin)->changes = changes + 1;
         for (size_t i = 0; i < node->output_count; i++)
             merge_with_readers(r, node->outputs[i]);
     }

@@ -184,11 +184,12 @@ static const void *permute_attrs(const ulna_node *node, ulna_order order, axis_a
     return attrs;
 }
 
-void ulna_permute(ulna_rewriter *r, ulna_node *node, ulna_order order, ulna_tensor **inputs) {
+ulna_tensor *ulna_permute(ulna_rewriter *r, ulna_node *node, ulna_order order,
+                          ulna_tensor **inputs) {
     ulna_order output_order;
     ulna_tensor **twins = ulna_scratch(r, node->output_count, sizeof(ulna_tensor *));
     if (!twins || !ulna_can_permute(node, order, &output_order))
-        return;
+        return NULL;
     r->b.before = node;
     r->b.name = node->name;
     for (size_t i = 0; i < node->output_count; i++)
@@ -197,7 +198,7 @@ void ulna_permute(ulna_rewriter *r, ulna_node *node, ulna_order order, ulna_tens
     permute_operands(r, node->op, order, inputs);
     if (!ulna_build_node(&r->b, node->op, permute_attrs(node, order, &attrs), inputs,
                          node->input_count, twins, node->output_count))
-        return;
+        return NULL;
     ulna_discard(r, node);
     for (size_t i = 0; i < node->output_count; i++) {
         ulna_tensor *output = node->outputs[i];
@@ -208,4 +209,5 @@ void ulna_permute(ulna_rewriter *r, ulna_node *node, ulna_order order, ulna_tens
         ULNA_BUILD_INTO(&r->b, output, ULNA_OP_TRANSPOSE, NULL, twins[i],
                         ulna_build_order(r, output_order));
     }
+    return twins[0];
 }

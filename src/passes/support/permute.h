@@ -14,7 +14,9 @@ size_t ulna_permuted_input_count(const ulna_node *node);
  * unless the operator drops axes. */
 bool ulna_can_permute(const ulna_node *node, ulna_order order, ulna_order *output_order);
 /* Replaces such a node by one that reads `inputs`, and transposes of its results. The caller has
- * put the twins in `inputs`, and left the other operands as they were. */
-void ulna_permute(ulna_rewriter *r, ulna_node *node, ulna_order order, ulna_tensor **inputs);
+ * put the twins in `inputs`, and left the other operands as they were. Gives the first output's
+ * twin, or NULL. */
+ulna_tensor *ulna_permute(ulna_rewriter *r, ulna_node *node, ulna_order order,
+                          ulna_tensor **inputs);
 
 #endif
