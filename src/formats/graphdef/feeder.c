@@ -59,6 +59,8 @@ static ulna_tflite_option find_option(const ulna_tflite_op *op, const char *name
         return copy_integers(op, value.bytes);
     if (value.number == ULNA_GRAPHDEF_TEXT)
         return (ulna_tflite_option){ULNA_UINT8, value.bytes.data, value.bytes.size};
+    if (value.number > ULNA_GRAPHDEF_BOOL)
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "the attribute '%s' has the wrong type", name);
     if (value.number != 0)
         return copy_number(op, value.number == ULNA_GRAPHDEF_FLOAT ? ULNA_FLOAT32 : ULNA_INT64,
                            value.value);

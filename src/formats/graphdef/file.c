@@ -5,6 +5,7 @@
 
 enum {
     GRAPH_NODE = 1,
+    GRAPH_LIBRARY = 2,
     GRAPH_VERSIONS = 4,
     VERSIONS_PRODUCER = 1,
     NODE_NAME = 1,
@@ -18,15 +19,14 @@ enum {
     META_GRAPH_INFO = 1,
 };
 
-/* Telling the format */
-
-/* The first field of that number, even if it is cut short. */
-static ulna_pb_field first_field(ulna_pb_bytes message, uint32_t number) {
+ulna_pb_field ulna_graphdef_field(ulna_pb_bytes message, uint32_t number) {
     ulna_pb_cursor cursor = ulna_pb_open(message);
     ulna_pb_field field;
     ulna_pb_find(&cursor, number, &field);
     return field.number == number ? field : (ulna_pb_field){0};
 }
+
+/* Telling the format */
 
 static bool is_text(ulna_pb_bytes file) {
     size_t at = 0;
@@ -44,19 +44,18 @@ static bool is_text(ulna_pb_bytes file) {
 }
 
 static bool is_saved_model(ulna_pb_bytes file) {
-    ulna_pb_field graph = first_field(file, SAVED_MODEL_META_GRAPH);
-    return first_field(file, SAVED_MODEL_VERSION).value == 1 &&
-           first_field(graph.bytes, META_GRAPH_INFO).bytes.size > 0 &&
+    ulna_pb_field graph = ulna_graphdef_field(file, SAVED_MODEL_META_GRAPH);
+    return ulna_graphdef_field(file, SAVED_MODEL_VERSION).value == 1 && graph.bytes.size > 0 &&
            graph.bytes.data[0] == (META_GRAPH_INFO << 3 | ULNA_PB_BYTES);
 }
 
 static bool is_binary(ulna_pb_bytes file) {
-    ulna_pb_bytes node = first_field(file, GRAPH_NODE).bytes;
-    ulna_pb_bytes op = first_field(node, NODE_OP).bytes;
+    ulna_pb_bytes node = ulna_graphdef_field(file, GRAPH_NODE).bytes;
+    ulna_pb_bytes op = ulna_graphdef_field(node, NODE_OP).bytes;
     for (size_t i = 0; i < op.size; i++)
         if (!isgraph(op.data[i]))
             return false;
-    return op.size > 0 && first_field(node, NODE_NAME).bytes.size > 0;
+    return op.size > 0 && ulna_graphdef_field(node, NODE_NAME).bytes.size > 0;
 }
 
 bool ulna_graphdef_recognise(const uint8_t *bytes, size_t size) {
@@ -90,42 +89,52 @@ static bool is_sound(ulna_pb_bytes message) {
 static bool is_sound_node(ulna_pb_bytes message) {
     ulna_pb_cursor cursor = ulna_pb_open(message);
     for (ulna_pb_field entry; ulna_pb_find(&cursor, NODE_ATTR, &entry);)
-        if (!is_sound(entry.bytes) || !is_sound(first_field(entry.bytes, ENTRY_VALUE).bytes))
+        if (!is_sound(entry.bytes) ||
+            !is_sound(ulna_graphdef_field(entry.bytes, ENTRY_VALUE).bytes))
             return false;
     return !cursor.is_broken;
 }
 
-static ulna_status read_node(ulna_graphdef_file *file, ulna_pb_bytes message, ulna_error *error) {
-    ulna_graphdef_node *node = &file->nodes[file->node_count];
-    ulna_pb_bytes name = first_field(message, NODE_NAME).bytes;
-    ulna_pb_bytes op = first_field(message, NODE_OP).bytes;
-    if (!is_sound_node(message) || name.size == 0 || op.size == 0)
+ulna_status ulna_graphdef_add_node(ulna_graphdef_file *file, const ulna_graphdef_node *scope,
+                                   ulna_pb_bytes message, ulna_error *error) {
+    ulna_arena *arena = &file->arena;
+    ulna_pb_bytes name = ulna_graphdef_field(message, NODE_NAME).bytes;
+    ulna_pb_bytes op = ulna_graphdef_field(message, NODE_OP).bytes;
+    if (!is_sound_node(message) || name.size == 0 || op.size == 0 ||
+        memchr(name.data, 0, name.size))
         return ulna_fail(error, ULNA_ERROR_INVALID, "node %zu of the GraphDef is damaged",
                          file->node_count);
+    ulna_graphdef_node *node = ULNA_NEW(arena, ulna_graphdef_node, 1);
+    if (!node)
+        return ulna_out_of_memory(error);
     *node = (ulna_graphdef_node){
-        .position = file->node_count++,
-        .name = ulna_arena_text(&file->arena, (const char *)name.data, name.size),
-        .op = ulna_arena_text(&file->arena, (const char *)op.data, op.size),
+        .position = file->node_count,
+        .name = ulna_arena_text(arena, (const char *)name.data, name.size),
+        .op = ulna_arena_text(arena, (const char *)op.data, op.size),
         .message = message,
-        .edges = ULNA_NEW(&file->arena, ulna_graphdef_edge, ulna_pb_count(message, NODE_INPUT)),
+        .edges = ULNA_NEW(arena, ulna_graphdef_edge, ulna_pb_count(message, NODE_INPUT)),
+        .is_read = scope != NULL,
     };
-    if (!node->name || !node->op || !node->edges)
+    if (scope && node->name)
+        node->name = ulna_arena_format(arena, "%s/%s", scope->name, node->name);
+    if (!node->name || !node->op || !node->edges ||
+        !ULNA_APPEND(arena, file->nodes, file->node_count, node))
         return ulna_out_of_memory(error);
-    if (ulna_name_map_get(&file->names, node->name, name.size))
-        return ulna_fail(error, ULNA_ERROR_INVALID, "two nodes are named '%s'", node->name);
-    if (!ulna_name_map_set(&file->names, &file->arena, node->name, name.size, node))
-        return ulna_out_of_memory(error);
-    return ULNA_OK;
+    if (!ulna_name_map_get(&file->names, node->name, strlen(node->name)))
+        return ulna_name_map_set(&file->names, arena, node->name, strlen(node->name), node)
+                   ? ULNA_OK
+                   : ulna_out_of_memory(error);
+    return scope ? ULNA_OK
+                 : ulna_fail(error, ULNA_ERROR_INVALID, "two nodes are named '%s'", node->name);
 }
 
-static ulna_status link_node(const ulna_graphdef_file *file, ulna_graphdef_node *node,
-                             ulna_error *error) {
+ulna_status ulna_graphdef_link(ulna_graphdef_node *node, ulna_graphdef_find_fn *find,
+                               const void *context, ulna_error *error) {
     ulna_pb_cursor cursor = ulna_pb_open(node->message);
     for (ulna_pb_field input; ulna_pb_find(&cursor, NODE_INPUT, &input);) {
         const char *name = input.bytes.size ? (const char *)input.bytes.data : "";
         bool only_waits = name[0] == '^';
-        ulna_graphdef_edge edge =
-            ulna_graphdef_find(file, name + only_waits, input.bytes.size - only_waits);
+        ulna_graphdef_edge edge = find(context, name + only_waits, input.bytes.size - only_waits);
         if (!edge.node)
             return ulna_fail(error, ULNA_ERROR_INVALID,
                              "node '%s' (%s) reads '%.*s', which the file lacks; it may be "
@@ -142,37 +151,43 @@ static ulna_status link_node(const ulna_graphdef_file *file, ulna_graphdef_node 
     return ULNA_OK;
 }
 
+static ulna_graphdef_edge find_in_file(const void *file, const char *name, size_t length) {
+    return ulna_graphdef_find(file, name, length);
+}
+
 ulna_status ulna_graphdef_read(ulna_graphdef_file *file, ulna_error *error) {
     ulna_pb_bytes graph = {file->storage->bytes, file->storage->size};
     ULNA_TRY(refuse_relatives(graph, error));
     if (!is_sound(graph))
         return ulna_fail(error, ULNA_ERROR_INVALID, "the GraphDef is truncated or damaged");
-    ulna_pb_bytes versions = first_field(graph, GRAPH_VERSIONS).bytes;
-    file->producer = (int64_t)first_field(versions, VERSIONS_PRODUCER).value;
-    file->nodes = ULNA_NEW(&file->arena, ulna_graphdef_node, ulna_pb_count(graph, GRAPH_NODE));
-    if (!file->nodes)
-        return ulna_out_of_memory(error);
+    ulna_pb_bytes versions = ulna_graphdef_field(graph, GRAPH_VERSIONS).bytes;
+    file->producer = (int64_t)ulna_graphdef_field(versions, VERSIONS_PRODUCER).value;
     ulna_pb_cursor cursor = ulna_pb_open(graph);
     for (ulna_pb_field field; ulna_pb_find(&cursor, GRAPH_NODE, &field);)
-        ULNA_TRY(read_node(file, field.bytes, error));
+        ULNA_TRY(ulna_graphdef_add_node(file, NULL, field.bytes, error));
     for (size_t i = 0; i < file->node_count; i++)
-        ULNA_TRY(link_node(file, &file->nodes[i], error));
-    return ULNA_OK;
+        ULNA_TRY(ulna_graphdef_link(file->nodes[i], find_in_file, file, error));
+    return ulna_graphdef_inline_calls(file, ulna_graphdef_field(graph, GRAPH_LIBRARY).bytes, error);
+}
+
+size_t ulna_graphdef_take_index(const char *name, size_t *length) {
+    enum {
+        MOST_DIGITS = 9
+    };
+    size_t start = *length, index = 0;
+    while (start > 0 && *length - start < MOST_DIGITS && isdigit((unsigned char)name[start - 1]))
+        start--;
+    if (start == 0 || start == *length || name[start - 1] != ':')
+        return 0;
+    for (size_t i = start; i < *length; i++)
+        index = 10 * index + (size_t)(name[i] - '0');
+    *length = start - 1;
+    return index;
 }
 
 ulna_graphdef_edge ulna_graphdef_find(const ulna_graphdef_file *file, const char *name,
                                       size_t length) {
-    enum {
-        MOST_DIGITS = 9
-    };
-    size_t start = length, index = 0;
-    while (start > 0 && length - start < MOST_DIGITS && isdigit((unsigned char)name[start - 1]))
-        start--;
-    if (start > 0 && start < length && name[start - 1] == ':') {
-        for (size_t i = start; i < length; i++)
-            index = 10 * index + (size_t)(name[i] - '0');
-        length = start - 1;
-    }
+    size_t index = ulna_graphdef_take_index(name, &length);
     return (ulna_graphdef_edge){ulna_name_map_get(&file->names, name, length), index};
 }
 
@@ -186,9 +201,9 @@ ulna_pb_field ulna_graphdef_attribute(const ulna_graphdef_node *node, const char
     ulna_pb_field value = {0};
     ulna_pb_cursor cursor = ulna_pb_open(node->message);
     for (ulna_pb_field entry; ulna_pb_find(&cursor, NODE_ATTR, &entry);) {
-        if (!ulna_pb_equals(first_field(entry.bytes, ENTRY_KEY).bytes, name))
+        if (!ulna_pb_equals(ulna_graphdef_field(entry.bytes, ENTRY_KEY).bytes, name))
             continue;
-        ulna_pb_cursor inner = ulna_pb_open(first_field(entry.bytes, ENTRY_VALUE).bytes);
+        ulna_pb_cursor inner = ulna_pb_open(ulna_graphdef_field(entry.bytes, ENTRY_VALUE).bytes);
         ulna_pb_next(&inner, &value);
     }
     return value;

@@ -28,7 +28,7 @@ struct ulna_graphdef_node {
 typedef struct ulna_graphdef_file {
     ulna_storage *storage;
     ulna_arena arena;
-    ulna_graphdef_node *nodes;
+    ulna_graphdef_node **nodes; /* the graph's own, and then those of the functions that it calls */
     size_t node_count;
     ulna_name_map names;
     int64_t producer; /* the version of the format */
@@ -39,6 +39,16 @@ typedef struct ulna_graphdef_file {
 bool ulna_graphdef_recognise(const uint8_t *bytes, size_t size);
 /* Reads `file->storage`. The caller releases the arena, even after a failure. */
 ulna_status ulna_graphdef_read(ulna_graphdef_file *file, ulna_error *error);
+/* Adds a NodeDef, with room for its edges. `scope` is the call that it belongs to, or NULL. */
+ulna_status ulna_graphdef_add_node(ulna_graphdef_file *file, const ulna_graphdef_node *scope,
+                                   ulna_pb_bytes message, ulna_error *error);
+/* Fills a node's edges. `find` is given each name, and gives no node for one that is unknown. */
+typedef ulna_graphdef_edge ulna_graphdef_find_fn(const void *context, const char *name,
+                                                 size_t length);
+ulna_status ulna_graphdef_link(ulna_graphdef_node *node, ulna_graphdef_find_fn *find,
+                               const void *context, ulna_error *error);
+/* Shortens a name by its ":index", and gives that, or 0. */
+size_t ulna_graphdef_take_index(const char *name, size_t *length);
 /* Its node is NULL if there is none of that name. */
 ulna_graphdef_edge ulna_graphdef_find(const ulna_graphdef_file *file, const char *name,
                                       size_t length);
@@ -57,10 +67,20 @@ enum {
     ULNA_GRAPHDEF_TYPE = 6,
     ULNA_GRAPHDEF_SHAPE = 7,
     ULNA_GRAPHDEF_TENSOR = 8,
+    ULNA_GRAPHDEF_FUNCTION = 10,
 };
 
 /* An attribute's value, whose `number` is one of those, or 0 if the node lacks it. */
 ulna_pb_field ulna_graphdef_attribute(const ulna_graphdef_node *node, const char *name);
+
+/* A message's first field of that number, even if it is cut short, or else zeros. */
+ulna_pb_field ulna_graphdef_field(ulna_pb_bytes message, uint32_t number);
+
+/* Functions (functions.c) */
+
+/* Replaces each call with the nodes of its function. `library` is a FunctionDefLibrary. */
+ulna_status ulna_graphdef_inline_calls(ulna_graphdef_file *file, ulna_pb_bytes library,
+                                       ulna_error *error);
 
 /* Tensors (tensors.c). These fail as the builder does. */
 

@@ -25,16 +25,12 @@ static const char *advice_for(const ulna_graphdef_node *node) {
         return "the graph is not frozen: replace its variables with "
                "convert_variables_to_constants_v2(), or in TensorFlow 1 with "
                "convert_variables_to_constants()";
-    if (ULNA_GRAPHDEF_IS(node, "While", "StatelessWhile", "If", "StatelessIf", "PartitionedCall",
-                         "StatefulPartitionedCall"))
-        return "convert a graph that calls functions with tf.lite.TFLiteConverter";
+    if (ULNA_GRAPHDEF_IS(node, "While", "StatelessWhile", "If", "StatelessIf"))
+        return "convert a graph that has loops or branches with tf.lite.TFLiteConverter";
     return NULL;
 }
 
 static ulna_status check_operators(const ulna_graphdef_plan *plan, ulna_error *error) {
-    enum {
-        ROOM_FOR_ADVICE = 400
-    };
     ulna_name_map missing = {0};
     const char *advice = NULL;
     for (size_t i = 0; i < plan->order_count; i++) {
@@ -45,8 +41,8 @@ static ulna_status check_operators(const ulna_graphdef_plan *plan, ulna_error *e
         if (missing.count == 0)
             ulna_error_set(error, ULNA_ERROR_UNSUPPORTED, "unsupported operators:");
         ulna_error_append(error, "%s %s", missing.count ? "," : "", node->op);
-        if (strlen(error->message) + strlen(node->name) + ROOM_FOR_ADVICE <
-            sizeof error->message / 2)
+        /* Half of the message is kept for the other operators, and the advice. */
+        if (strlen(error->message) + strlen(node->name) < sizeof error->message / 2)
             ulna_error_append(error, " (node '%s')", node->name);
         if (!ulna_name_map_set(&missing, &plan->file->arena, node->op, length, node))
             return ulna_out_of_memory(error);
@@ -171,8 +167,8 @@ static ulna_status lower_plan(const ulna_graphdef_plan *plan, bool is_whole, uln
                               ulna_error *error) {
     ULNA_TRY(check_operators(plan, error));
     for (size_t i = 0; i < plan->file->node_count; i++)
-        if (is_placeholder(&plan->file->nodes[i]) && (is_whole || plan->steps[i].is_needed))
-            ULNA_TRY(add_placeholder(plan, &plan->file->nodes[i], graph, error));
+        if (is_placeholder(plan->file->nodes[i]) && (is_whole || plan->steps[i].is_needed))
+            ULNA_TRY(add_placeholder(plan, plan->file->nodes[i], graph, error));
     for (size_t i = 0; i < plan->order_count; i++)
         if (!is_placeholder(plan->order[i]))
             ULNA_TRY(lower_node(plan, plan->order[i], graph, error));

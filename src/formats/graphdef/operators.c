@@ -22,6 +22,7 @@ static void lower_identity(ulna_tflite_op *op) {
         op->outputs[i] = op->inputs[0];
 }
 
+/* Also for a call, whose inputs have become its function's results. */
 static void lower_identities(ulna_tflite_op *op) {
     for (size_t i = 0; i < op->output_count; i++)
         op->outputs[i] = op->inputs[i];
@@ -308,6 +309,7 @@ static const ulna_graphdef_row rows[] = {
     {"Pack", TWIN(PACK)},
     {"Pad", TWIN(PAD)},
     {"PadV2", TWIN(PADV2)},
+    {"PartitionedCall", OWN(0, 0, lower_identities, 0)},
     {"Placeholder", TYPED("dtype", FLOAT32)},
     {"PlaceholderV2", TYPED("dtype", FLOAT32)},
     {"PlaceholderWithDefault", OWN(1, 1, lower_identity, 0), TYPED("dtype", FLOAT32)},
@@ -353,6 +355,7 @@ static const ulna_graphdef_row rows[] = {
     {"SquaredDifference", TWIN(SQUARED_DIFFERENCE)},
     {"Squeeze", TWIN(SQUEEZE)},
     {"Stack", TWIN(PACK)}, /* as Arm NN reads it */
+    {"StatefulPartitionedCall", OWN(0, 0, lower_identities, 0)},
     {"StopGradient", OWN(1, 1, lower_identity, 0)},
     {"StridedSlice", TWIN(STRIDED_SLICE)},
     {"Sub", TWIN(SUB)},

@@ -109,7 +109,7 @@ static bool is_result(const ulna_graphdef_node *node) {
 static ulna_status find_results(ulna_graphdef_plan *plan, ulna_graphdef_node **path,
                                 ulna_error *error) {
     for (size_t i = 0; i < plan->file->node_count; i++) {
-        ulna_graphdef_node *node = &plan->file->nodes[i];
+        ulna_graphdef_node *node = plan->file->nodes[i];
         if (!is_result(node))
             continue;
         ULNA_TRY(order_from(plan, node, path, error));

@@ -9,6 +9,9 @@
 
 /* The longest dot product that cannot overflow an int32. */
 #define MAX_DEPTH 65536
+/* Vectors are padded to a multiple of this. */
+#define DOT_BLOCK 16
+_Static_assert(DOT_BLOCK % ULNA_FIXED_BLOCK == 0, "the gates' functions take whole blocks");
 /* The step of Q3.12, which the gates' functions take. */
 #define GATE_STEP 0x1p-12F
 
@@ -78,7 +81,7 @@ static ulna_status check_operands(ulna_tensor *const *inputs, ulna_error *error)
 
 /* Of a cell whose scale is about a power of two, or else -1. */
 static int cell_integer_bits(const ulna_quant *quant) {
-    double bits = log2(quant->scales[0]) + 15;
+    double bits = log2f(quant->scales[0]) + 15;
     return fabs(bits - round(bits)) < 1e-3 && bits > -0.5 && bits < 6.5 ? (int)round(bits) : -1;
 }
 
@@ -104,8 +107,7 @@ static ulna_status check(const ulna_node *node, ulna_error *error) {
 
 static int64_t vector_stride(const ulna_recurrent_layer *layer) {
     return ulna_round_up(
-        ulna_max(ulna_max(layer->inputs, 1), ulna_max(layer->units, layer->outputs)),
-        ULNA_FIXED_BLOCK);
+        ulna_max(ulna_max(layer->inputs, 1), ulna_max(layer->units, layer->outputs)), DOT_BLOCK);
 }
 
 static ulna_status infer(ulna_call *call) {
@@ -211,18 +213,28 @@ static lstm set_up(const ulna_call *call, const ulna_recurrent_layer *layer) {
 static void centre(const lstm *l, const int8_t *vector, int64_t count, int32_t zero_point) {
     for (int64_t i = 0; i < count; i++)
         l->centred[i] = (int16_t)(vector[i] - zero_point);
+    for (int64_t i = count; i % DOT_BLOCK != 0; i++)
+        l->centred[i] = 0;
 }
 
-/* A row of a matrix times the centred vector, in steps of the result. The first loop's length is
- * plainly a multiple of 16, for the compiler to vectorise it. */
-static inline int64_t row_product(const lstm *l, const matrix *m, int64_t row) {
-    const int8_t *weights = m->weights + row * m->depth;
-    int64_t whole = m->depth & ~(int64_t)15;
+/* A loop of fixed length is one that compilers reliably vectorise. */
+static inline int32_t block_product(const int8_t *weights, const int16_t *centred) {
     int32_t sum = 0;
-    for (int64_t i = 0; i < whole; i++)
-        sum += (int16_t)weights[i] * l->centred[i];
-    for (int64_t i = whole; i < m->depth; i++)
-        sum += weights[i] * l->centred[i];
+    for (int i = 0; i < DOT_BLOCK; i++)
+        sum += (int16_t)weights[i] * centred[i];
+    return sum;
+}
+
+/* A row of a matrix times the centred vector, in steps of the result. The row's last block may
+ * reach into the rows after it, where it meets the vector's padding of zeros. */
+static inline int64_t row_product(const matrix *m, const int16_t *centred, int64_t row) {
+    const int8_t *weights = m->weights + row * m->depth;
+    int64_t room = (m->rows - row) * m->depth, i = 0;
+    int32_t sum = 0;
+    for (; i < m->depth && i + DOT_BLOCK <= room; i += DOT_BLOCK)
+        sum += block_product(weights + i, centred + i);
+    for (; i < m->depth; i++)
+        sum += weights[i] * centred[i];
     if (m->bias)
         sum = (int32_t)((uint32_t)sum + (uint32_t)m->bias[row]);
     return ulna_scale(sum, m->multipliers[row]);
@@ -237,7 +249,7 @@ static void add_to_gates(const lstm *l, const matrix *m, const int8_t *vector, i
     for (int gate = l->attrs->input_from_forget ? 1 : 0; gate < ULNA_LSTM_GATES; gate++) {
         int16_t *sums = gate_sums(l, gate);
         for (int64_t i = 0; i < l->units; i++)
-            sums[i] = ulna_saturate_16(sums[i] + row_product(l, m, gate * l->units + i));
+            sums[i] = ulna_saturate_16(sums[i] + row_product(m, l->centred, gate * l->units + i));
     }
 }
 
@@ -316,8 +328,8 @@ static void update_hidden(const lstm *l) {
     centre(l, l->hidden, l->units, zero_point);
     zero_point = l->inputs[ULNA_RECURRENT_HIDDEN]->quant.zero_points[0];
     for (int64_t i = 0; i < l->projection.rows; i++)
-        l->hidden[i] =
-            saturate_8(clip(row_product(l, &l->projection, i) + zero_point, l->projection_bound));
+        l->hidden[i] = saturate_8(
+            clip(row_product(&l->projection, l->centred, i) + zero_point, l->projection_bound));
 }
 
 static void step(const lstm *l, const int8_t *x) {

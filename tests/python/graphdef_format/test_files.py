@@ -20,6 +20,10 @@ def network(x):
     return tf.nn.softmax(tf.reduce_mean(left - right, [1, 2], name="logits"))
 
 
+def double_until_nine(x):
+    return tf.while_loop(lambda y: y < 9, lambda y: y * 2, [x])
+
+
 def run(graph, inputs, *flags):
     return run_model(graph.SerializeToString(), inputs, *flags, backends=BACKENDS[-1])
 
@@ -103,6 +107,7 @@ def test_a_frozen_keras_model():
             layers.SeparableConv2D(4, 3, padding="same", activation="swish"),
             layers.BatchNormalization(moving_mean_initializer="random_normal"),
             layers.Conv2DTranspose(3, 2, 2, activation="gelu"),
+            layers.Conv2D(6, 3, padding="same", groups=3),
             layers.UpSampling2D(),
             layers.Dropout(0.5),
             layers.AveragePooling2D(4),
@@ -113,6 +118,33 @@ def test_a_frozen_keras_model():
     function = tf.function(model).get_concrete_function(tf.TensorSpec([None, *IMAGE.shape[1:]]))
     graph = convert_variables_to_constants_v2(function).graph.as_graph_def()
     expect(graph, [IMAGE], evaluate(model, IMAGE))
+
+
+# Functions
+
+
+def test_calls_are_inlined():
+    @tf.function
+    def inner(x, unused, factor):
+        values, indices = tf.math.top_k(x * factor, 2)
+        return indices, tf.unstack(values, axis=-1)[1], factor
+
+    @tf.function
+    def outer(x):
+        return *inner(x, x, tf.constant(2.0)), *inner(-x, x, x), network(x)
+
+    expect(trace(outer, IMAGE), [IMAGE], evaluate(outer, IMAGE))
+
+
+def test_a_missing_or_endless_function_is_refused():
+    graph = trace(tf.function(lambda x: -x), IMAGE)
+    call = next(node for node in graph.node if node.op == "PartitionedCall")
+    body = graph.library.function[0]
+    again = body.node_def.add(name="again", op=call.op, input=[body.signature.input_arg[0].name])
+    again.attr["f"].CopyFrom(call.attr["f"])
+    assert "recursive" in refusal(graph)
+    graph.ClearField("library")
+    assert "the file lacks its function" in refusal(graph)
 
 
 # Cuts
@@ -191,7 +223,7 @@ def test_assertions_are_left_out():
 
 @pytest.mark.usefixtures("graphs_of_version_1")
 def test_loops_and_open_conditions_are_refused_with_advice():
-    loop = trace(lambda x: tf.while_loop(lambda y: y < 9, lambda y: y * 2, [x]), np.float32(1))
+    loop = trace(double_until_nine, np.float32(1))
     assert "part of a TensorFlow 1 loop" in refusal(loop)
     assert "TFLiteConverter" in refusal(loop)
     branch = trace(lambda x: tf.cond(x > 0, lambda: x, lambda: -x), np.float32(1))
@@ -209,9 +241,9 @@ def test_one_message_lists_all_missing_operators():
     assert "Lgamma (node 'first'), Digamma (node 'Digamma'), MatrixDeterminant" in message
 
 
-def test_variables_and_functions_are_refused_with_advice():
+def test_variables_and_functional_loops_are_refused_with_advice():
     assert "not frozen" in refusal(trace(lambda x: x * tf.Variable(2.0), IMAGE))
-    assert "TFLiteConverter" in refusal(trace(tf.function(network), IMAGE))
+    assert "TFLiteConverter" in refusal(trace(double_until_nine, np.float32(1)))
 
 
 @pytest.mark.parametrize("start", ["", "# A graph.\r\n\r\n"])
@@ -269,7 +301,7 @@ def test_a_truncated_file_is_called_that():
 
 
 def test_no_changed_byte_crashes_the_importer():
-    data = trace(network, IMAGE).SerializeToString(deterministic=True)
+    data = trace(lambda x: network(tf.function(tf.abs)(x)), IMAGE).SerializeToString()
     refused = 0
     for position in range(len(data)):
         for change in (0x01, 0x80):
