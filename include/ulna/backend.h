@@ -68,7 +68,7 @@ typedef struct ulna_step_desc {
     size_t state_size;
     /* Optional. Operands have their shapes, but neither data nor strides yet. */
     ulna_status (*reshape)(ulna_step_call *call);
-    /* Optional. Called after each reshape(), to compute what depends only on shapes. */
+    /* Optional. Called after each reshape(), to compute what depends only on shapes and strides. */
     void (*fill_table)(ulna_step_call *call);
     /* Not called if no output has any elements. */
     ulna_status (*run)(ulna_step_call *call);

@@ -45,7 +45,7 @@ static inline const ulna_value *ulna_value_in(const ulna_step_call *call,
     return &call->values[tensor->id];
 }
 
-/* The elements from one run of the last axis to the next. Ask only in run(). */
+/* The elements from one run of the last axis to the next. Not settled in reshape(). */
 static inline int64_t ulna_row_stride(const ulna_value *value) {
     int rank = value->shape.rank;
     return value->row_stride ? value->row_stride : rank > 0 ? value->shape.dims[rank - 1] : 1;

@@ -13,6 +13,12 @@ typedef struct ulna_window_axis {
     int64_t pad_before, pad_after;
 } ulna_window_axis;
 
+/* How many taps of a window that begins at `start` lie before `position`. */
+static inline int64_t ulna_window_taps_before(const ulna_window_axis *axis, int64_t start,
+                                              int64_t position) {
+    return ulna_min(ulna_divide_up(ulna_max(position - start, 0), axis->dilation), axis->size);
+}
+
 /* Always three axes: depth, height and width. Leading ones that an image lacks have size 1. */
 typedef struct ulna_window_geometry {
     int64_t batch;

@@ -25,11 +25,6 @@ static ulna_status infer_pool(ulna_call *call) {
     return ulna_reserve_scratch(call, channels, 2 * sizeof(double));
 }
 
-/* How many taps of a window that begins at `start` lie before `position`. */
-static int64_t taps_before(const ulna_window_axis *axis, int64_t start, int64_t position) {
-    return ulna_min(ulna_divide_up(ulna_max(position - start, 0), axis->dilation), axis->size);
-}
-
 /* A walk over the pixels in the window of an output at [image, z, y, x]. Also gives the number of
  * taps on the image and its padding together. */
 static ulna_walk window_at(const ulna_window_geometry *g, const int64_t *position,
@@ -40,14 +35,14 @@ static ulna_walk window_at(const ulna_window_geometry *g, const int64_t *positio
     for (int i = 2; i >= 0; i--) {
         const ulna_window_axis *axis = &g->axes[i];
         int64_t start = position[1 + i] * axis->stride - axis->pad_before;
-        int64_t first = taps_before(axis, start, 0);
-        int64_t count = taps_before(axis, start, axis->input) - first;
+        int64_t first = ulna_window_taps_before(axis, start, 0);
+        int64_t count = ulna_window_taps_before(axis, start, axis->input) - first;
         taps.shape.dims[i] = count;
         if (count > 0)
             taps.offsets[0] += (start + first * axis->dilation) * stride;
         if (count > 1)
             taps.strides[0].of[i] = axis->dilation * stride;
-        *padded_taps *= (double)taps_before(axis, start, axis->input + axis->pad_after);
+        *padded_taps *= (double)ulna_window_taps_before(axis, start, axis->input + axis->pad_after);
         stride *= axis->input;
     }
     taps.offsets[0] += position[0] * stride;

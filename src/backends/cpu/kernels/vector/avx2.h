@@ -120,6 +120,10 @@ INLINE vfloat vload_halves(const void *source, int count) {
     return _mm256_cvtph_ps(load_16_at_most(source, count * 2));
 }
 
+INLINE void vstore_halves(void *target, vfloat x, int count) {
+    store_16_at_most(target, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT), count * 2);
+}
+
 INLINE vfloat vselect(vint mask, vfloat if_set, vfloat if_clear) {
     return _mm256_blendv_ps(if_clear, if_set, (__m256)mask);
 }
@@ -130,6 +134,32 @@ INLINE vfloat vmin(vfloat a, vfloat b) {
 
 INLINE vfloat vmax(vfloat a, vfloat b) {
     return _mm256_max_ps(a, b);
+}
+
+INLINE vbyte vmax_bytes(vbyte a, vbyte b) {
+    return (vbyte)_mm256_max_epu8((__m256i)a, (__m256i)b);
+}
+
+INLINE __m256i look_up_in_16(const uint8_t *entries, vbyte x) {
+    return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(load_16_at_most(entries, 16)),
+                               (__m256i)x);
+}
+
+/* A shuffle reads four bits of an index, and gives zero if the highest is set. The other three bits
+ * choose among the results. */
+INLINE vbyte vlookup(const uint8_t *table, vbyte x) {
+    __m256i found[8];
+    UNROLLED
+    for (int i = 0; i < 8; i++)
+        found[i] = look_up_in_16(table + 16 * i, x) | look_up_in_16(table + 128 + 16 * i, x ^ 128);
+    UNROLLED
+    for (int shift = 3; shift > 0; shift--) {
+        __m256i bit = _mm256_slli_epi16((__m256i)x, shift);
+        UNROLLED
+        for (int i = 0; i < 1 << (shift - 1); i++)
+            found[i] = _mm256_blendv_epi8(found[2 * i], found[2 * i + 1], bit);
+    }
+    return (vbyte)found[0];
 }
 
 INLINE vfloat vsqrt(vfloat x) {

@@ -83,6 +83,11 @@ INLINE vfloat vload_halves(const void *source, int count) {
     return _mm512_cvtph_ps(load_32_at_most(source, count * 2));
 }
 
+INLINE void vstore_halves(void *target, vfloat x, int count) {
+    _mm256_mask_storeu_epi16(target, first_bits(count),
+                             _mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+}
+
 INLINE vfloat vselect(vint mask, vfloat if_set, vfloat if_clear) {
     return (vfloat)(((vint)if_set & mask) | ((vint)if_clear & ~mask));
 }
@@ -93,6 +98,23 @@ INLINE vfloat vmin(vfloat a, vfloat b) {
 
 INLINE vfloat vmax(vfloat a, vfloat b) {
     return _mm512_max_ps(a, b);
+}
+
+INLINE vbyte vmax_bytes(vbyte a, vbyte b) {
+    return (vbyte)_mm512_max_epu8((__m512i)a, (__m512i)b);
+}
+
+/* The high half of a byte picks 16 entries, and the low half one of those. */
+INLINE vbyte vlookup(const uint8_t *table, vbyte x) {
+    __m512i found = _mm512_setzero_si512();
+    UNROLLED
+    for (int first = 0; first < 256; first += 16) {
+        __m512i entries = _mm512_broadcast_i32x4(load_16_at_most(table + first, 16));
+        __mmask64 is_here =
+            _mm512_cmpeq_epi8_mask((__m512i)(x & 0xf0), _mm512_set1_epi8((char)first));
+        found = _mm512_mask_shuffle_epi8(found, is_here, entries, (__m512i)(x & 0x0f));
+    }
+    return (vbyte)found;
 }
 
 INLINE vfloat vsqrt(vfloat x) {

@@ -62,6 +62,13 @@ INLINE vfloat vload_halves(const void *source, int count) {
     return x;
 }
 
+INLINE void vstore_halves(void *target, vfloat x, int count) {
+    uint16_t halves[LANES];
+    for (int lane = 0; lane < LANES; lane++)
+        halves[lane] = ulna_half_from_float(x[lane]);
+    memcpy(target, halves, (size_t)count * 2);
+}
+
 /* `mask` is the result of a comparison. */
 INLINE vfloat vselect(vint mask, vfloat if_set, vfloat if_clear) {
     return (vfloat)(((vint)if_set & mask) | ((vint)if_clear & ~mask));
@@ -79,6 +86,23 @@ INLINE vfloat vmax(vfloat a, vfloat b) {
     vfloat x;
     for (int lane = 0; lane < LANES; lane++)
         x[lane] = a[lane] > b[lane] ? a[lane] : b[lane];
+    return x;
+}
+
+INLINE vbyte vmax_bytes(vbyte a, vbyte b) {
+    vbyte x;
+    for (int lane = 0; lane < VECTOR_SIZE; lane++)
+        x[lane] = a[lane] > b[lane] ? a[lane] : b[lane];
+    return x;
+}
+
+/* Replaces each byte with its entry in a table of 256. */
+INLINE vbyte vlookup(const uint8_t *table, vbyte x) {
+    uint8_t bytes[VECTOR_SIZE];
+    memcpy(bytes, &x, sizeof x);
+    UNROLLED
+    for (int lane = 0; lane < VECTOR_SIZE; lane++)
+        x[lane] = table[bytes[lane]];
     return x;
 }
 

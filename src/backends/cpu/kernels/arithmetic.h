@@ -1,0 +1,44 @@
+/* The operations that chains of elementwise operators are made of. They work on 32-bit words,
+ * which are floats unless an operation says otherwise. Truth is the float 1. */
+#ifndef ULNA_CPU_KERNELS_ARITHMETIC_H
+#define ULNA_CPU_KERNELS_ARITHMETIC_H
+
+#include <ulna/ops.h>
+
+#include "backends/cpu/kernels/coding.h"
+
+typedef enum ulna_opcode {
+    ULNA_DO_UNARY,
+    ULNA_DO_BINARY,
+    ULNA_DO_INTEGERS, /* a binary operation on int32, whose comparisons also give floats */
+    ULNA_DO_SELECT,
+    ULNA_DO_FROM_INTEGER, /* from int32 */
+    ULNA_DO_TO_INTEGER,   /* to int32, truncating and wrapping around */
+    ULNA_DO_WRAP,         /* from int32 to what the coding's plain type would hold */
+    ULNA_DO_QUANTISE,     /* to the nearest real that the coding has */
+} ulna_opcode;
+
+typedef struct ulna_operation {
+    ulna_opcode code;
+    union {
+        ulna_unary_attrs unary;
+        ulna_binary_kind binary;
+        ulna_coding coding;
+    };
+} ulna_operation;
+
+static inline bool ulna_is_integer_operation(ulna_binary_kind kind) {
+    return kind <= ULNA_BINARY_MUL || kind == ULNA_BINARY_MIN || kind == ULNA_BINARY_MAX ||
+           (kind >= ULNA_BINARY_EQUAL && kind <= ULNA_BINARY_GREATER_EQUAL);
+}
+
+typedef struct ulna_arithmetic_kernels {
+    /* All three operands must be readable, and `y` may be any of them. Gives false, having done
+     * nothing, for a unary or binary function of floats that has no vector form. */
+    bool (*apply)(const ulna_operation *operation, float *y, const float *a, const float *b,
+                  const float *c, int64_t count);
+} ulna_arithmetic_kernels;
+
+ULNA_DECLARE_KERNELS(arithmetic);
+
+#endif

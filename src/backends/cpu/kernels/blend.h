@@ -1,0 +1,22 @@
+/* Linear interpolation between two runs of floats. */
+#ifndef ULNA_CPU_KERNELS_BLEND_H
+#define ULNA_CPU_KERNELS_BLEND_H
+
+#include "backends/cpu/isa.h"
+#include "backends/cpu/kernels/rows.h"
+
+typedef struct ulna_blend {
+    int64_t first, second; /* in bytes */
+    float share;           /* of the second */
+} ulna_blend;
+
+typedef struct ulna_blend_kernels {
+    /* Row i of `y` is blend i of the runs that start so far into `a` and `b`. It may be the very
+     * run of `a`. */
+    void (*blend)(ulna_rows y, const void *a, const void *b, const ulna_blend *blends,
+                  int64_t count, int64_t length);
+} ulna_blend_kernels;
+
+ULNA_DECLARE_KERNELS(blend);
+
+#endif

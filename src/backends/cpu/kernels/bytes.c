@@ -1,0 +1,60 @@
+#include "backends/cpu/kernels/bytes.h"
+
+#include "backends/cpu/kernels/loops.h"
+
+static void look_up(const ulna_byte_table *table, ulna_rows y, ulna_rows x, int64_t count,
+                    int64_t length) {
+    const uint8_t *entries = table->entries;
+    uint8_t shift = entries[0];
+    for (int64_t row = 0; row < count; row++) {
+        const uint8_t *from = ulna_row(x, row);
+        uint8_t *to = ulna_row(y, row);
+        if (table->is_shift)
+            FOR_EACH_PIECE(i, size, length, VECTOR_SIZE,
+                           vstore_bytes(to + i, vload_bytes(from + i, size) + shift, size));
+        else
+            FOR_EACH_PIECE(
+                i, size, length, VECTOR_SIZE,
+                vstore_bytes(to + i, vlookup(entries, vload_bytes(from + i, size)), size));
+    }
+}
+
+INLINE vint evaluate(const ulna_byte_formula *f, const uint8_t *first, const uint8_t *second,
+                     int count) {
+    vfloat a = vload_numbers(first, f->type, count);
+    vfloat b = vload_numbers(second, f->type, count);
+    vfloat y = f->is_product ? (a + f->for_a) * (b + f->for_b) * f->factor + f->offset
+                             : a * f->for_a + (b * f->for_b + f->offset);
+    return vto_int(vclamp(y, vsplat(f->low), vsplat(f->high)));
+}
+
+INLINE void combine_rows(ulna_byte_formula f, ulna_type type, bool is_product, ulna_rows y,
+                         ulna_rows a, ulna_rows b, int64_t count, int64_t length) {
+    f.type = type;
+    f.is_product = is_product;
+    for (int64_t row = 0; row < count; row++) {
+        const uint8_t *first = ulna_row(a, row), *second = ulna_row(b, row);
+        uint8_t *to = ulna_row(y, row);
+        int64_t i = 0;
+        for (; i + 2 * LANES <= length; i += 2 * LANES)
+            vstore_narrowed_pair(to + i, evaluate(&f, first + i, second + i, LANES),
+                                 evaluate(&f, first + i + LANES, second + i + LANES, LANES), type);
+        for (; i < length; i += LANES)
+            vstore_narrowed(to + i, evaluate(&f, first + i, second + i, lanes_at(i, length)), type,
+                            lanes_at(i, length));
+    }
+}
+
+static void combine(const ulna_byte_formula *formula, ulna_rows y, ulna_rows a, ulna_rows b,
+                    int64_t count, int64_t length) {
+    if (formula->type == ULNA_INT8 && formula->is_product)
+        combine_rows(*formula, ULNA_INT8, true, y, a, b, count, length);
+    else if (formula->type == ULNA_INT8)
+        combine_rows(*formula, ULNA_INT8, false, y, a, b, count, length);
+    else if (formula->is_product)
+        combine_rows(*formula, ULNA_UINT8, true, y, a, b, count, length);
+    else
+        combine_rows(*formula, ULNA_UINT8, false, y, a, b, count, length);
+}
+
+const ulna_bytes_kernels ULNA_KERNELS(bytes) = {look_up, combine};

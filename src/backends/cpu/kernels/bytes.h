@@ -1,0 +1,32 @@
+/* Elementwise operators that go straight from 8-bit numbers to 8-bit numbers. */
+#ifndef ULNA_CPU_KERNELS_BYTES_H
+#define ULNA_CPU_KERNELS_BYTES_H
+
+#include "backends/cpu/isa.h"
+#include "backends/cpu/kernels/rows.h"
+
+/* Any function of one byte. */
+typedef struct ulna_byte_table {
+    bool is_shift; /* each entry is the first plus its index, as between int8 and uint8 */
+    uint8_t entries[256];
+} ulna_byte_table;
+
+/* A function of two stored numbers of one type, which is then clamped and rounded. */
+typedef struct ulna_byte_formula {
+    ulna_type type;
+    bool is_product;    /* (a + for_a) * (b + for_b) * factor + offset */
+    float for_a, for_b; /* otherwise a * for_a + b * for_b + offset */
+    float factor, offset;
+    float low, high;
+} ulna_byte_formula;
+
+typedef struct ulna_bytes_kernels {
+    void (*look_up)(const ulna_byte_table *table, ulna_rows y, ulna_rows x, int64_t count,
+                    int64_t length);
+    void (*combine)(const ulna_byte_formula *formula, ulna_rows y, ulna_rows a, ulna_rows b,
+                    int64_t count, int64_t length);
+} ulna_bytes_kernels;
+
+ULNA_DECLARE_KERNELS(bytes);
+
+#endif

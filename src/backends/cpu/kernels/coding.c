@@ -1,0 +1,114 @@
+#include "backends/cpu/kernels/coding.h"
+
+#include "backends/cpu/kernels/quantise.h"
+
+/* The coding is passed by value throughout, so that no store can be thought to change it. */
+INLINE vfloat load_reals(ulna_coding coding, ulna_type type, const char *from, int count) {
+    if (type == ULNA_BOOL)
+        return vmin(vload_numbers(from, ULNA_UINT8, count), vsplat(1));
+    if (type == ULNA_FLOAT32 || type == ULNA_INT32)
+        return vload(from, count);
+    vfloat stored = vload_numbers(from, type, count);
+    return type == ULNA_FLOAT16 ? stored : (stored - coding.zero_point) * coding.scale;
+}
+
+INLINE int stored_size(ulna_type type) {
+    return type == ULNA_BOOL ? 1 : size_of(type);
+}
+
+INLINE void decode_rows(ulna_coding coding, ulna_type type, float *to, ulna_rows from,
+                        int64_t count, int64_t length) {
+    for (int64_t row = 0; row < count; row++, to += length) {
+        const char *x = ulna_row(from, row);
+        FOR_EACH_VECTOR(
+            i, lanes, length,
+            vstore(to + i, load_reals(coding, type, x + i * stored_size(type), lanes), lanes));
+    }
+}
+
+INLINE vint stored_integers(ulna_coding coding, ulna_type type, const float *from, int count) {
+    vfloat x = vload(from, count);
+    if (type == ULNA_BOOL)
+        return (x != 0) & 1;
+    return vto_int(vsteps_to(&coding, x)) + (int32_t)coding.zero_point;
+}
+
+INLINE void encode_integers(ulna_coding coding, ulna_type type, char *to, const float *from,
+                            int64_t length) {
+    ulna_type stored = type == ULNA_BOOL ? ULNA_UINT8 : type;
+    int64_t i = 0;
+    for (; i + 2 * LANES <= length; i += 2 * LANES)
+        vstore_narrowed_pair(to + i * size_of(stored),
+                             stored_integers(coding, type, from + i, LANES),
+                             stored_integers(coding, type, from + i + LANES, LANES), stored);
+    for (; i < length; i += LANES)
+        vstore_narrowed(to + i * size_of(stored),
+                        stored_integers(coding, type, from + i, lanes_at(i, length)), stored,
+                        lanes_at(i, length));
+}
+
+INLINE void encode_rows(ulna_coding coding, ulna_type type, ulna_rows to, const float *from,
+                        int64_t count, int64_t length) {
+    for (int64_t row = 0; row < count; row++, from += length) {
+        char *y = ulna_row(to, row);
+        if (type == ULNA_FLOAT32)
+            FOR_EACH_VECTOR(i, lanes, length, vstore(y + i * 4, vload(from + i, lanes), lanes));
+        else if (type == ULNA_FLOAT16)
+            FOR_EACH_VECTOR(i, lanes, length,
+                            vstore_halves(y + i * 2, vload(from + i, lanes), lanes));
+        else
+            encode_integers(coding, type, y, from, length);
+    }
+}
+
+/* Calls a function with the coding's type as a constant. */
+#define WITH_TYPE(function, coding, ...)                                                           \
+    switch ((coding)->type) {                                                                      \
+    case ULNA_INT8:                                                                                \
+        function(*(coding), ULNA_INT8, __VA_ARGS__);                                               \
+        break;                                                                                     \
+    case ULNA_UINT8:                                                                               \
+        function(*(coding), ULNA_UINT8, __VA_ARGS__);                                              \
+        break;                                                                                     \
+    case ULNA_INT16:                                                                               \
+        function(*(coding), ULNA_INT16, __VA_ARGS__);                                              \
+        break;                                                                                     \
+    case ULNA_FLOAT16:                                                                             \
+        function(*(coding), ULNA_FLOAT16, __VA_ARGS__);                                            \
+        break;                                                                                     \
+    case ULNA_BOOL:                                                                                \
+        function(*(coding), ULNA_BOOL, __VA_ARGS__);                                               \
+        break;                                                                                     \
+    default:                                                                                       \
+        function(*(coding), ULNA_FLOAT32, __VA_ARGS__);                                            \
+    }
+
+static void decode(const ulna_coding *coding, float *to, ulna_rows from, int64_t count,
+                   int64_t length) {
+    if (from.stride == length * coding->size) {
+        length *= count;
+        count = 1;
+    }
+    WITH_TYPE(decode_rows, coding, to, from, count, length)
+}
+
+static void encode(const ulna_coding *coding, ulna_rows to, const float *from, int64_t count,
+                   int64_t length) {
+    if (to.stride == length * coding->size) {
+        length *= count;
+        count = 1;
+    }
+    WITH_TYPE(encode_rows, coding, to, from, count, length)
+}
+
+static void spread(const ulna_coding *coding, float *to, ulna_rows from, int64_t count,
+                   int64_t length) {
+    const ulna_coding copy = *coding;
+    for (int64_t row = 0; row < count; row++, to += length) {
+        vfloat x = load_reals(copy, copy.type, ulna_row(from, row), 1);
+        vint repeated = vsplat_int(((vint)x)[0]);
+        FOR_EACH_VECTOR(i, lanes, length, vstore_words(to + i, repeated, lanes));
+    }
+}
+
+const ulna_coding_kernels ULNA_KERNELS(coding) = {decode, spread, encode};

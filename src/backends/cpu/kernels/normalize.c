@@ -1,0 +1,181 @@
+#include "backends/cpu/kernels/normalize.h"
+
+#include "backends/cpu/kernels/functions.h"
+#include "backends/cpu/kernels/loops.h"
+
+enum {
+    COLUMN_VECTORS = ULNA_MAX_COLUMNS / LANES,
+    /* A float sum of more terms than this is made from partial sums, to keep its precision. */
+    TERMS_PER_SUM = 256,
+};
+
+/* x * beta rounds, so the peak is taken of x itself: the smallest if beta is negative. */
+typedef struct exponent {
+    int32_t sign;
+    float factor;
+    bool is_log;
+} exponent;
+
+INLINE exponent exponent_of(const ulna_softmax_attrs *attrs) {
+    return (exponent){attrs->beta < 0 ? INT32_MIN : 0, fabsf(attrs->beta), attrs->log};
+}
+
+INLINE vfloat load_signed(exponent e, const float *x, int lanes) {
+    return (vfloat)(vload_words(x, lanes) ^ e.sign);
+}
+
+/* Stores what the last pass needs, and gives the terms of the sum. */
+INLINE vfloat exponentiate(exponent e, float *y, const float *x, vfloat peak, int lanes) {
+    vfloat shifted = (load_signed(e, x, lanes) - peak) * e.factor;
+    vfloat power = vexp_of_negative(shifted);
+    vstore(y, e.is_log ? shifted : power, lanes);
+    return vpad(power, lanes, 0);
+}
+
+/* `share` is the sum's logarithm or its reciprocal. */
+INLINE void divide(exponent e, float *y, vfloat share, int lanes) {
+    vfloat x = vload(y, lanes);
+    vstore(y, e.is_log ? x - share : x * share, lanes);
+}
+
+INLINE float share_of(exponent e, float sum) {
+    return e.is_log ? logf(sum) : 1 / sum;
+}
+
+static void softmax_rows(const void *attrs, const ulna_lane_block *block) {
+    const exponent e = exponent_of(attrs);
+    const int64_t length = block->length;
+    for (int64_t row = 0; row < block->count; row++) {
+        const float *x = ulna_row(block->x, row);
+        float *y = ulna_row(block->y, row);
+        vfloat peak = vsplat(-INFINITY), sum = {0};
+        FOR_EACH_VECTOR(i, lanes, length,
+                        peak = vmax(vpad(load_signed(e, x + i, lanes), lanes, -INFINITY), peak));
+        peak = vsplat(vlargest(peak));
+        FOR_EACH_VECTOR(i, lanes, length, sum += exponentiate(e, y + i, x + i, peak, lanes));
+        vfloat share = vsplat(share_of(e, vsum(sum)));
+        FOR_EACH_VECTOR(i, lanes, length, divide(e, y + i, share, lanes));
+    }
+}
+
+static void softmax_columns(const void *attrs, const ulna_lane_block *block) {
+    const exponent e = exponent_of(attrs);
+    const ulna_lane_block b = *block;
+    const int64_t vectors = ulna_divide_up(b.length, LANES);
+    vfloat peaks[COLUMN_VECTORS], sums[COLUMN_VECTORS];
+    for (int64_t i = 0; i < vectors; i++) {
+        peaks[i] = vsplat(-INFINITY);
+        sums[i] = vsplat(0);
+    }
+    for (int64_t row = 0; row < b.count; row++) {
+        const float *x = ulna_row(b.x, row);
+        FOR_EACH_VECTOR(i, lanes, b.length,
+                        peaks[i / LANES] = vmax(load_signed(e, x + i, lanes), peaks[i / LANES]));
+    }
+    for (int64_t row = 0; row < b.count; row++) {
+        const float *x = ulna_row(b.x, row);
+        float *y = ulna_row(b.y, row);
+        FOR_EACH_VECTOR(i, lanes, b.length,
+                        sums[i / LANES] += exponentiate(e, y + i, x + i, peaks[i / LANES], lanes));
+    }
+    for (int64_t i = 0; i < vectors; i++) {
+        for (int lane = 0; lane < LANES && e.is_log; lane++)
+            sums[i][lane] = logf(sums[i][lane]);
+        sums[i] = e.is_log ? sums[i] : 1 / sums[i];
+    }
+    for (int64_t row = 0; row < b.count; row++) {
+        float *y = ulna_row(b.y, row);
+        FOR_EACH_VECTOR(i, lanes, b.length, divide(e, y + i, sums[i / LANES], lanes));
+    }
+}
+
+/* The elements themselves, or the squares of their distances from `centre`. */
+INLINE vfloat terms(const float *x, bool are_squares, vfloat centre, int lanes) {
+    if (!are_squares)
+        return vload(x, lanes);
+    vfloat distance = vpad(vload(x, lanes) - centre, lanes, 0);
+    return distance * distance;
+}
+
+INLINE vfloat sum_of_row(const float *x, int64_t length, bool are_squares, vfloat centre) {
+    vfloat total = {0};
+    for (; length > 0; length -= TERMS_PER_SUM * LANES) {
+        int64_t count = ulna_min(length, TERMS_PER_SUM * LANES);
+        vfloat sums[4] = {{0}};
+        for (; count >= 4 * LANES; count -= 4 * LANES, x += 4 * LANES) {
+            UNROLLED
+            for (int i = 0; i < 4; i++)
+                sums[i] += terms(x + i * LANES, are_squares, centre, LANES);
+        }
+        FOR_EACH_VECTOR(i, lanes, count, sums[0] += terms(x + i, are_squares, centre, lanes));
+        total += (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    }
+    return vsplat(vsum(total));
+}
+
+INLINE void sums_of_columns(const ulna_lane_block *b, bool are_squares, const vfloat *centres,
+                            vfloat *totals) {
+    const int64_t vectors = ulna_divide_up(b->length, LANES);
+    memset(totals, 0, (size_t)vectors * sizeof(vfloat));
+    for (int64_t first = 0; first < b->count; first += TERMS_PER_SUM) {
+        vfloat sums[COLUMN_VECTORS];
+        memset(sums, 0, (size_t)vectors * sizeof(vfloat));
+        for (int64_t row = first; row < ulna_min(first + TERMS_PER_SUM, b->count); row++) {
+            const float *x = ulna_row(b->x, row);
+            FOR_EACH_VECTOR(i, lanes, b->length,
+                            sums[i / LANES] +=
+                            terms(x + i, are_squares, centres[i / LANES], lanes));
+        }
+        for (int64_t i = 0; i < vectors; i++)
+            totals[i] += sums[i];
+    }
+}
+
+INLINE vfloat inverse_spread(const ulna_normalize_attrs *attrs, vfloat squares, int64_t count) {
+    if (attrs->kind == ULNA_NORMALIZE_L2)
+        return 1 / vmax(vsplat(attrs->epsilon), vsqrt(squares));
+    return 1 / vsqrt(squares / (float)count + attrs->epsilon);
+}
+
+INLINE void rescale(const ulna_lane_block *b, int64_t row, int64_t column, vfloat centre,
+                    vfloat factor, int lanes) {
+    vfloat y = (vload((float *)ulna_row(b->x, row) + column, lanes) - centre) * factor;
+    if (b->scale)
+        y *= vload(b->scale + column, lanes);
+    if (b->bias)
+        y += vload(b->bias + column, lanes);
+    vstore((float *)ulna_row(b->y, row) + column, y, lanes);
+}
+
+static void normalize_rows(const void *untyped, const ulna_lane_block *block) {
+    const ulna_normalize_attrs *attrs = untyped;
+    const ulna_lane_block b = *block;
+    for (int64_t row = 0; row < b.count; row++) {
+        const float *x = ulna_row(b.x, row);
+        vfloat centre = {0};
+        if (attrs->kind == ULNA_NORMALIZE_STANDARD)
+            centre = sum_of_row(x, b.length, false, centre) / (float)b.length;
+        vfloat factor = inverse_spread(attrs, sum_of_row(x, b.length, true, centre), b.length);
+        FOR_EACH_VECTOR(i, lanes, b.length, rescale(&b, row, i, centre, factor, lanes));
+    }
+}
+
+static void normalize_columns(const void *untyped, const ulna_lane_block *block) {
+    const ulna_normalize_attrs *attrs = untyped;
+    const ulna_lane_block b = *block;
+    const int64_t vectors = ulna_divide_up(b.length, LANES);
+    vfloat centres[COLUMN_VECTORS] = {{0}}, factors[COLUMN_VECTORS];
+    if (attrs->kind == ULNA_NORMALIZE_STANDARD)
+        sums_of_columns(&b, false, centres, centres);
+    for (int64_t i = 0; i < vectors; i++)
+        centres[i] /= (float)b.count;
+    sums_of_columns(&b, true, centres, factors);
+    for (int64_t i = 0; i < vectors; i++)
+        factors[i] = inverse_spread(attrs, factors[i], b.count);
+    for (int64_t row = 0; row < b.count; row++)
+        FOR_EACH_VECTOR(i, lanes, b.length,
+                        rescale(&b, row, i, centres[i / LANES], factors[i / LANES], lanes));
+}
+
+const ulna_normalize_kernels ULNA_KERNELS(normalize) = {softmax_rows, softmax_columns,
+                                                        normalize_rows, normalize_columns};

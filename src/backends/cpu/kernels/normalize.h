@@ -1,0 +1,32 @@
+/* Softmax and the normalisations: each measures a lane of floats, and then rescales it. */
+#ifndef ULNA_CPU_KERNELS_NORMALIZE_H
+#define ULNA_CPU_KERNELS_NORMALIZE_H
+
+#include <ulna/ops.h>
+
+#include "backends/cpu/isa.h"
+#include "backends/cpu/kernels/rows.h"
+
+enum {
+    ULNA_MAX_COLUMNS = 256
+};
+
+/* `count` rows of `length` floats. `y` may be `x`. */
+typedef struct ulna_lane_block {
+    ulna_rows y, x;
+    int64_t count, length;
+    const float *scale, *bias; /* one for each column, or NULL; not for a softmax */
+} ulna_lane_block;
+
+/* `attrs` are those of the operator. */
+typedef void ulna_lane_fn(const void *attrs, const ulna_lane_block *block);
+
+/* Either each row is a lane, or each of at most ULNA_MAX_COLUMNS columns. */
+typedef struct ulna_normalize_kernels {
+    ulna_lane_fn *softmax_rows, *softmax_columns;
+    ulna_lane_fn *normalize_rows, *normalize_columns;
+} ulna_normalize_kernels;
+
+ULNA_DECLARE_KERNELS(normalize);
+
+#endif

@@ -1,0 +1,14 @@
+/* A coding, on vectors. */
+#ifndef ULNA_CPU_KERNELS_QUANTISE_H
+#define ULNA_CPU_KERNELS_QUANTISE_H
+
+#include "backends/cpu/kernels/coding.h"
+#include "backends/cpu/kernels/loops.h"
+
+/* The steps of a quantised type from its zero point to `x`, not yet rounded. A NaN has none. */
+INLINE vfloat vsteps_to(const ulna_coding *coding, vfloat x) {
+    vfloat steps = vclamp(x * coding->inverse_scale, vsplat(coding->low), vsplat(coding->high));
+    return (vfloat)((vint)steps & ~vis_nan(x));
+}
+
+#endif

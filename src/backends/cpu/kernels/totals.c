@@ -1,0 +1,156 @@
+#include "backends/cpu/kernels/totals.h"
+
+#include "backends/cpu/kernels/loops.h"
+
+enum {
+    CHAINS = 4 /* totals in flight, so that none waits for its last addition */
+};
+
+/* Where its fields are constants, the choices among them cost nothing. */
+typedef struct method {
+    ulna_total total;
+    bool keeps_bytes; /* a vector holds stored bytes, compared after `flip` makes them unsigned */
+    uint8_t flip;
+} method;
+
+INLINE method method_of(const ulna_total *total, ulna_reduce_kind kind, ulna_type type) {
+    return (method){.total = {kind, type, total->offset, total->factor}};
+}
+
+INLINE float identity(method m) {
+    if (m.keeps_bytes || m.total.kind == ULNA_REDUCE_SUM)
+        return 0;
+    return m.total.kind == ULNA_REDUCE_MAX ? -INFINITY : INFINITY;
+}
+
+INLINE vfloat load(method m, const char *x, int lanes) {
+    if (m.keeps_bytes)
+        return (vfloat)(vload_bytes(x, lanes) ^ m.flip);
+    return vload_numbers(x, m.total.type, lanes);
+}
+
+INLINE vfloat join(method m, vfloat total, vfloat x) {
+    if (m.keeps_bytes)
+        return (vfloat)vmax_bytes((vbyte)total, (vbyte)x);
+    if (m.total.kind == ULNA_REDUCE_SUM)
+        return total + x;
+    return m.total.kind == ULNA_REDUCE_MAX ? vmax_or_nan(total, x) : vmin_or_nan(total, x);
+}
+
+INLINE void store(method m, char *y, vfloat total, int lanes) {
+    if (m.keeps_bytes)
+        vstore_bytes(y, (vbyte)total ^ m.flip, lanes);
+    else
+        vstore(y, (total + m.total.offset) * m.total.factor, lanes);
+}
+
+/* One vector from each of the first `chains` rows. */
+INLINE void total_vectors(method m, const ulna_windows *w, ulna_rows y, ulna_rows x, int chains,
+                          int lanes) {
+    vfloat totals[CHAINS];
+    UNROLLED
+    for (int i = 0; i < chains; i++)
+        totals[i] = vsplat(identity(m));
+    for (int64_t tap = 0; tap < w->tap_count; tap++) {
+        UNROLLED
+        for (int i = 0; i < chains; i++)
+            totals[i] = join(m, totals[i], load(m, (char *)ulna_row(x, i) + w->taps[tap], lanes));
+    }
+    UNROLLED
+    for (int i = 0; i < chains; i++)
+        store(m, ulna_row(y, i), totals[i], lanes);
+}
+
+/* The chains are neighbouring channels while there are enough, and then neighbouring windows. */
+INLINE void total_windows(method m, ulna_rows y, ulna_windows w) {
+    const int width = m.keeps_bytes ? VECTOR_SIZE : LANES;
+    const int x_size = size_of(m.total.type), y_size = m.keeps_bytes ? 1 : 4;
+    int64_t wide = w.channels & -(CHAINS * width);
+    for (int64_t first = 0; first < w.count; first += CHAINS) {
+        int64_t count = ulna_min(w.count - first, CHAINS);
+        for (int64_t i = first; i < first + count; i++) {
+            ulna_rows to = {ulna_row(y, i), VECTOR_SIZE};
+            ulna_rows from = {ulna_row(w.starts, i), width * x_size};
+            for (int64_t c = 0; c < wide; c += CHAINS * width)
+                total_vectors(m, &w, ulna_rows_at(to, c * y_size), ulna_rows_at(from, c * x_size),
+                              CHAINS, width);
+        }
+        for (int64_t c = wide; c < w.channels; c += width) {
+            /* A ragged end overlaps the vector before it, if there is one. */
+            int64_t start = ulna_max(ulna_min(c, w.channels - width), 0);
+            int lanes = (int)ulna_min(w.channels, width);
+            ulna_rows to = ulna_rows_at(y, first * y.stride + start * y_size);
+            ulna_rows from = ulna_rows_at(w.starts, first * w.starts.stride + start * x_size);
+            if (count == CHAINS && lanes == width) {
+                total_vectors(m, &w, to, from, CHAINS, width);
+                continue;
+            }
+            for (int64_t i = 0; i < count; i++)
+                total_vectors(m, &w, ulna_rows_at(to, i * to.stride),
+                              ulna_rows_at(from, i * from.stride), 1, lanes);
+        }
+    }
+}
+
+static bool is(const ulna_total *total, ulna_reduce_kind kind, ulna_type type) {
+    return total->kind == kind && total->type == type;
+}
+
+static void of_windows(const ulna_total *total, ulna_rows y, const ulna_windows *windows) {
+    if (is(total, ULNA_REDUCE_SUM, ULNA_FLOAT32))
+        total_windows(method_of(total, ULNA_REDUCE_SUM, ULNA_FLOAT32), y, *windows);
+    else if (is(total, ULNA_REDUCE_MAX, ULNA_FLOAT32))
+        total_windows(method_of(total, ULNA_REDUCE_MAX, ULNA_FLOAT32), y, *windows);
+    else if (is(total, ULNA_REDUCE_SUM, ULNA_INT8))
+        total_windows(method_of(total, ULNA_REDUCE_SUM, ULNA_INT8), y, *windows);
+    else if (is(total, ULNA_REDUCE_SUM, ULNA_UINT8))
+        total_windows(method_of(total, ULNA_REDUCE_SUM, ULNA_UINT8), y, *windows);
+    else
+        total_windows((method){.total = *total}, y, *windows);
+}
+
+static void largest_bytes(ulna_type type, ulna_rows y, const ulna_windows *windows) {
+    method m = {.total.type = ULNA_UINT8, .keeps_bytes = true, .flip = type == ULNA_INT8 ? 128 : 0};
+    total_windows(m, y, *windows);
+}
+
+INLINE float total_of_lanes(method m, vfloat x) {
+    if (m.total.kind == ULNA_REDUCE_SUM)
+        return vsum(x);
+    if (vsum(vto_float(vis_nan(x))) != 0)
+        return NAN;
+    return m.total.kind == ULNA_REDUCE_MAX ? vlargest(x) : -vlargest(-x);
+}
+
+INLINE void total_rows(method m, float *y, ulna_rows x, int64_t count, int64_t length) {
+    const int size = size_of(m.total.type);
+    int64_t wide = length & -(CHAINS * LANES);
+    for (int64_t row = 0; row < count; row++) {
+        const char *from = ulna_row(x, row);
+        vfloat total = vsplat(identity(m));
+        if (wide > 0) {
+            vfloat totals[CHAINS] = {total, total, total, total};
+            for (const char *end = from + wide * size; from < end; from += CHAINS * LANES * size) {
+                UNROLLED
+                for (int i = 0; i < CHAINS; i++)
+                    totals[i] = join(m, totals[i], load(m, from + i * LANES * size, LANES));
+            }
+            total = join(m, join(m, totals[0], totals[1]), join(m, totals[2], totals[3]));
+        }
+        FOR_EACH_VECTOR(
+            i, lanes, length - wide,
+            total = join(m, total, vpad(load(m, from + i * size, lanes), lanes, identity(m))));
+        y[row] = (total_of_lanes(m, total) + m.total.offset) * m.total.factor;
+    }
+}
+
+static void of_rows(const ulna_total *total, float *y, ulna_rows x, int64_t count, int64_t length) {
+    if (is(total, ULNA_REDUCE_SUM, ULNA_FLOAT32))
+        total_rows(method_of(total, ULNA_REDUCE_SUM, ULNA_FLOAT32), y, x, count, length);
+    else if (is(total, ULNA_REDUCE_MAX, ULNA_FLOAT32))
+        total_rows(method_of(total, ULNA_REDUCE_MAX, ULNA_FLOAT32), y, x, count, length);
+    else
+        total_rows((method){.total = *total}, y, x, count, length);
+}
+
+const ulna_totals_kernels ULNA_KERNELS(totals) = {of_windows, largest_bytes, of_rows};

@@ -1,0 +1,74 @@
+/* The index of the largest or smallest element in each lane, of floats or bytes. */
+#include <math.h>
+
+#include "backends/cpu/steps/codings.h"
+#include "backends/cpu/steps/steps.h"
+#include "base/half.h"
+#include "ops/support/operands.h"
+#include "ops/support/walk.h"
+
+/* An integer that is ordered as the element is: both zeros are equal, and a NaN is above all. */
+static inline int32_t rank_of(ulna_type type, const void *data, int64_t index) {
+    if (type != ULNA_FLOAT32)
+        return type == ULNA_INT8 ? ((const int8_t *)data)[index] : ((const uint8_t *)data)[index];
+    int32_t bits = ((const int32_t *)data)[index], magnitude = bits & INT32_MAX;
+    if (magnitude > (int32_t)ulna_float_to_bits(INFINITY))
+        return INT32_MAX;
+    return bits < 0 ? -magnitude : magnitude;
+}
+
+/* The index rides in the low half of a key, so that the search is a plain maximum. */
+static inline int64_t search(ulna_type type, const void *data, const ulna_arg_reduce_attrs *attrs,
+                             const ulna_lanes *lanes, int64_t start) {
+    const int64_t weight = attrs->smallest ? -(INT64_C(1) << 32) : INT64_C(1) << 32;
+    const uint32_t flip = attrs->last_index ? 0 : UINT32_MAX;
+    int64_t best = INT64_MIN;
+    for (int64_t i = 0; i < lanes->length; i++)
+        best = ulna_max(best, rank_of(type, data, start + i * lanes->stride) * weight +
+                                  ((uint32_t)i ^ flip));
+    return (uint32_t)best ^ flip;
+}
+
+static ulna_status reshape(ulna_step_call *call) {
+    const ulna_shape *shape = &call->inputs[0]->shape;
+    int axis = ulna_axis_operand(call->inputs[1], shape->rank);
+    if (shape->dims[axis] > UINT32_MAX)
+        return ulna_fail(call->error, ULNA_ERROR_LIMIT, "axis %d is too long to search", axis);
+    *(ulna_lanes *)call->state = ulna_lanes_of(shape, axis, axis);
+    return ULNA_OK;
+}
+
+static void search_lanes(void *context, int64_t first, int64_t end, size_t thread) {
+    (void)thread;
+    const ulna_step_call *call = context;
+    const ulna_arg_reduce_attrs *attrs = call->compiled;
+    const ulna_value *x = call->inputs[0];
+    const ulna_lanes *lanes = call->state;
+    for (int64_t lane = first; lane < end; lane++) {
+        int64_t start = lanes->stride == 1 ? lane * lanes->length : ulna_lane_start(lanes, lane);
+        int64_t index = x->type == ULNA_FLOAT32 ? search(ULNA_FLOAT32, x->data, attrs, lanes, start)
+                        : x->type == ULNA_INT8  ? search(ULNA_INT8, x->data, attrs, lanes, start)
+                                                : search(ULNA_UINT8, x->data, attrs, lanes, start);
+        ulna_value_set_integer(call->outputs[0], lane, index);
+    }
+}
+
+static ulna_status run(ulna_step_call *call) {
+    const ulna_lanes *lanes = call->state;
+    ulna_cpu_run_ranges(call, lanes->count, 10 + 2 * (double)lanes->length, search_lanes, call);
+    return ULNA_OK;
+}
+
+ulna_status ulna_cpu_match_arg_reduce(ulna_cpu_compiler *compiler, const ulna_node *node) {
+    const ulna_tensor *x = node->inputs[0];
+    if ((x->type != ULNA_FLOAT32 && !(ulna_holds_bytes(x) && ulna_has_coding(x))) ||
+        ulna_element_size(node->outputs[0]->type) == 0)
+        return ULNA_OK;
+    ulna_step_desc step = {
+        .kernel = "arg_reduce",
+        .state_size = sizeof(ulna_lanes),
+        .reshape = reshape,
+        .run = run,
+    };
+    return ulna_cpu_add_node_step(compiler, node, step, node->attrs, sizeof(ulna_arg_reduce_attrs));
+}

@@ -1,0 +1,24 @@
+/* Which tensors the coding kernels can read and write. */
+#ifndef ULNA_CPU_STEPS_CODINGS_H
+#define ULNA_CPU_STEPS_CODINGS_H
+
+#include <ulna/graph.h>
+
+#include "backends/cpu/kernels/coding.h"
+
+/* Real numbers: float32, float16, or int8, uint8 or int16 with one scale. */
+bool ulna_holds_reals(const ulna_tensor *tensor);
+/* Those, or bool, or plain int8, uint8, int16 or int32. */
+bool ulna_has_coding(const ulna_tensor *tensor);
+ulna_coding ulna_coding_of(const ulna_tensor *tensor);
+
+/* int8 or uint8, with one scale at most. */
+bool ulna_holds_bytes(const ulna_tensor *tensor);
+/* Do equal bytes mean the same in both, wherever they lie? False for types below a byte. */
+bool ulna_codings_match(const ulna_tensor *a, const ulna_tensor *b);
+
+static inline int64_t ulna_element_size(ulna_type type) {
+    return (int64_t)ulna_type_bits(type) / 8;
+}
+
+#endif

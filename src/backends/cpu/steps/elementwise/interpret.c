@@ -1,0 +1,121 @@
+/* Running a program, tile by tile. Broadcast operands are written out in full, once for as long as
+ * they repeat, so that every instruction is one flat loop. */
+#include "backends/cpu/steps/codings.h"
+#include "backends/cpu/steps/elementwise/program.h"
+#include "ops/elementwise/binary.h"
+#include "ops/elementwise/unary.h"
+
+enum {
+    TILE = 1024,
+    TILE_PITCH = TILE + 16, /* so that tiles do not compete for the same sets of the cache */
+};
+
+void ulna_nest_broadcast(ulna_nest *nest, ulna_value *const *inputs, size_t input_count,
+                         const ulna_value *output) {
+    const ulna_shape *shape = &output->shape;
+    ulna_nest_axis axes[ULNA_MAX_RANK] = {{0}}, element = {.length = 1};
+    int innermost = shape->rank - 1;
+    while (innermost >= 0 && shape->dims[innermost] == 1)
+        innermost--;
+    for (size_t i = 0; i <= input_count; i++) {
+        const ulna_value *operand = i < input_count ? inputs[i] : output;
+        ulna_byte_strides strides = ulna_broadcast_byte_strides(operand, shape->rank);
+        for (int axis = 0; axis < shape->rank; axis++) {
+            axes[axis].length = shape->dims[axis];
+            axes[axis].strides[i] = strides.of[axis];
+        }
+        if (innermost < 0 || strides.of[innermost] != 0)
+            element.strides[i] = ulna_element_size(operand->type);
+    }
+    ulna_nest_start(nest, (int)input_count + 1, &element);
+    for (int axis = innermost; axis >= 0; axis--)
+        ulna_nest_wrap(nest, &axes[axis]);
+}
+
+size_t ulna_program_scratch_size(const ulna_tile_program *program, const ulna_step_call *call) {
+    return call->thread_count * (size_t)program->tile_count * TILE_PITCH * sizeof(float);
+}
+
+typedef struct job {
+    const ulna_tile_program *program;
+    const ulna_nest *nest;
+    ulna_value *const *inputs;
+    void *output;
+    float *scratch;
+} job;
+
+/* What an input's tile holds. */
+typedef struct contents {
+    const void *source;
+    int64_t count, length;
+} contents;
+
+/* Can instructions use these elements where they lie? */
+static bool is_flat(const job *j, const ulna_nest_block *block, int operand) {
+    return j->nest->axes[0].strides[operand] == sizeof(float) &&
+           (block->count == 1 ||
+            j->nest->axes[1].strides[operand] == block->length * (int64_t)sizeof(float));
+}
+
+static float *load(const job *j, const ulna_nest_block *block, int input, float *tile,
+                   contents *held) {
+    const ulna_coding_kernels *kernels = j->program->coding_kernels;
+    ulna_rows x = ulna_nest_rows(j->nest, block, input, j->inputs[input]->data);
+    if (is_flat(j, block, input))
+        return x.data;
+    if (held->source != x.data || held->length != block->length || held->count < block->count) {
+        bool repeats = j->nest->axes[0].strides[input] == 0;
+        (repeats ? kernels->spread : kernels->decode)(&j->program->codings[input], tile, x,
+                                                      block->count, block->length);
+        *held = (contents){x.data, block->count, block->length};
+    }
+    return tile;
+}
+
+static void execute(const ulna_tile_program *program, const ulna_instruction *instruction, float *y,
+                    float *const *tiles, int64_t count) {
+    const ulna_operation *operation = &instruction->operation;
+    const float *a = tiles[instruction->sources[0]], *b = tiles[instruction->sources[1]];
+    if (program->arithmetic_kernels->apply(operation, y, a, b, tiles[instruction->sources[2]],
+                                           count))
+        return;
+    for (int64_t i = 0; i < count; i++)
+        y[i] = (float)(operation->code == ULNA_DO_UNARY
+                           ? ulna_unary_apply(&operation->unary, a[i])
+                           : ulna_binary_apply(operation->binary, a[i], b[i]));
+}
+
+static void run_range(void *context, int64_t position, int64_t end, size_t thread) {
+    const job *j = context;
+    const ulna_tile_program *program = j->program;
+    const int output = program->input_count, last = program->instruction_count - 1;
+    float *own = j->scratch + thread * (size_t)program->tile_count * TILE_PITCH;
+    float *tiles[ULNA_MAX_TILES];
+    contents held[ULNA_CHAIN_INPUTS];
+    for (int i = 0; i < program->tile_count; i++)
+        tiles[i] = own + i * TILE_PITCH;
+    for (int i = 0; i < program->input_count; i++)
+        held[i] = (contents){0};
+
+    for (ulna_nest_block block; position < end; position += block.count * block.length) {
+        ulna_nest_block_at(j->nest, position, ulna_min(end - position, TILE), &block);
+        for (int i = 0; i < program->input_count; i++)
+            tiles[i] = load(j, &block, i, own + i * TILE_PITCH, &held[i]);
+        ulna_rows y = ulna_nest_rows(j->nest, &block, output, j->output);
+        float *result = tiles[0];
+        for (int i = 0; i <= last; i++) {
+            const ulna_instruction *instruction = &program->instructions[i];
+            result = i == last && is_flat(j, &block, output) ? y.data : tiles[instruction->target];
+            execute(program, instruction, result, tiles, block.count * block.length);
+        }
+        if (result != y.data)
+            program->coding_kernels->encode(&program->codings[output], y, result, block.count,
+                                            block.length);
+    }
+}
+
+void ulna_run_program(const ulna_step_call *call, const ulna_tile_program *program,
+                      const ulna_nest *nest, ulna_value *const *inputs, const ulna_value *output) {
+    job j = {program, nest, inputs, output->data, call->scratch};
+    ulna_nest_run(call, nest, program->cycles, run_range, &j);
+}

@@ -1,0 +1,46 @@
+/* A chain as instructions on tiles of floats, which stay in the first cache between them. */
+#ifndef ULNA_CPU_STEPS_ELEMENTWISE_PROGRAM_H
+#define ULNA_CPU_STEPS_ELEMENTWISE_PROGRAM_H
+
+#include "backends/cpu/kernels/arithmetic.h"
+#include "backends/cpu/steps/elementwise/chain.h"
+
+enum {
+    ULNA_MAX_INSTRUCTIONS = 2 * ULNA_CHAIN_NODES,
+    ULNA_MAX_TILES = ULNA_CHAIN_INPUTS + ULNA_CHAIN_NODES,
+};
+
+typedef struct ulna_instruction {
+    ulna_operation operation;
+    uint8_t target, sources[3]; /* tiles; a source that is not needed repeats the first */
+} ulna_instruction;
+
+/* The first tiles hold the inputs. The result is that of the last instruction, or else the first
+ * input. The operands are the inputs and then the output. */
+typedef struct ulna_tile_program {
+    const ulna_coding_kernels *coding_kernels;
+    const ulna_arithmetic_kernels *arithmetic_kernels;
+    int input_count, instruction_count, tile_count;
+    float cycles; /* for each element */
+    ulna_coding codings[ULNA_NEST_OPERANDS];
+    ulna_instruction instructions[ULNA_MAX_INSTRUCTIONS];
+} ulna_tile_program;
+
+/* Making one (translate.c) */
+
+bool ulna_program_can_run(const ulna_node *node);
+void ulna_translate_chain(const ulna_chain *chain, ulna_isa isa, ulna_tile_program *program);
+/* Float32 x * scale + bias, whose inputs are those of the three tensors that are not NULL. */
+void ulna_translate_affine(const ulna_tensor *const tensors[3], ulna_isa isa,
+                           ulna_tile_program *program);
+
+/* Running one (interpret.c) */
+
+/* Loops over the output, along whose rows each input is either contiguous or one element. */
+void ulna_nest_broadcast(ulna_nest *nest, ulna_value *const *inputs, size_t input_count,
+                         const ulna_value *output);
+size_t ulna_program_scratch_size(const ulna_tile_program *program, const ulna_step_call *call);
+void ulna_run_program(const ulna_step_call *call, const ulna_tile_program *program,
+                      const ulna_nest *nest, ulna_value *const *inputs, const ulna_value *output);
+
+#endif

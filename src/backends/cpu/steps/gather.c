@@ -1,0 +1,90 @@
+/* GATHER: whole slices of [outer, length, inner], which an embedding may have to dequantise. */
+#include "backends/cpu/kernels/copy.h"
+#include "backends/cpu/steps/codings.h"
+#include "backends/cpu/steps/steps.h"
+#include "ops/index/addressing.h"
+#include "ops/support/operands.h"
+
+typedef struct gatherer {
+    const ulna_copy_kernels *copies;
+    const ulna_coding_kernels *codings;
+    int32_t axis;
+    bool decodes;
+    ulna_coding x;
+} gatherer;
+
+typedef struct plan {
+    int64_t outer, length, inner;
+    int64_t index_count;
+} plan;
+
+static ulna_status reshape(ulna_step_call *call) {
+    const gatherer *g = call->compiled;
+    const ulna_shape *shape = &call->inputs[0]->shape;
+    int axis = ulna_axis_index(g->axis, shape->rank);
+    plan *p = call->state;
+    *p = (plan){ulna_shape_span(shape, 0, axis), shape->dims[axis],
+                ulna_shape_span(shape, axis + 1, shape->rank),
+                ulna_shape_count(&call->inputs[1]->shape)};
+    call->scratch_size = (size_t)p->index_count * sizeof(int64_t);
+    return ULNA_OK;
+}
+
+static void gather_slices(void *context, int64_t first, int64_t end, size_t thread) {
+    (void)thread;
+    const ulna_step_call *call = context;
+    const gatherer *g = call->compiled;
+    const plan *p = call->state;
+    int64_t size = p->inner * g->x.size;
+    ulna_rows y = {call->outputs[0]->data, g->decodes ? p->inner * (int64_t)sizeof(float) : size};
+    for (int64_t count; first < end; first += count) {
+        int64_t entry = first % p->index_count;
+        const int64_t *offsets = (const int64_t *)call->scratch + entry;
+        char *x = (char *)call->inputs[0]->data + first / p->index_count * p->length * size;
+        count = ulna_min(p->index_count - entry, end - first);
+        if (!g->decodes)
+            g->copies->gather(ulna_rows_at(y, first * y.stride), x, offsets, count, size);
+        for (int64_t i = 0; i < count && g->decodes; i++)
+            g->codings->decode(&g->x, ulna_row(y, first + i), (ulna_rows){x + offsets[i], 0}, 1,
+                               p->inner);
+    }
+}
+
+static ulna_status run(ulna_step_call *call) {
+    const gatherer *g = call->compiled;
+    const plan p = *(const plan *)call->state;
+    const ulna_value *indices = call->inputs[1];
+    const bool is_wide = indices->type == ULNA_INT64;
+    int64_t *offsets = call->scratch, size = p.inner * g->x.size;
+    for (int64_t i = 0; i < p.index_count; i++) {
+        int64_t index =
+            is_wide ? ((const int64_t *)indices->data)[i] : ((const int32_t *)indices->data)[i];
+        if (index < 0 || index >= p.length)
+            ULNA_TRY(ulna_read_index(indices, i, p.length, &index, call->error));
+        offsets[i] = index * size;
+    }
+    ulna_cpu_run_ranges(call, p.outer * p.index_count, 2 + 0.1 * (double)size, gather_slices, call);
+    return ULNA_OK;
+}
+
+ulna_status ulna_cpu_match_gather(ulna_cpu_compiler *compiler, const ulna_node *node) {
+    const ulna_gather_attrs *attrs = node->attrs;
+    const ulna_tensor *x = node->inputs[0], *indices = node->inputs[1], *y = node->outputs[0];
+    gatherer g = {
+        .copies = ULNA_KERNELS_FOR(copy, compiler->cpu->isa),
+        .codings = ULNA_KERNELS_FOR(coding, compiler->cpu->isa),
+        .axis = attrs->axis,
+        .decodes = !ulna_codings_match(x, y),
+        .x = ulna_coding_of(x),
+    };
+    if (attrs->batch_dims != 0 || (indices->type != ULNA_INT32 && indices->type != ULNA_INT64) ||
+        (g.decodes && !(ulna_holds_reals(x) && y->type == ULNA_FLOAT32)))
+        return ULNA_OK;
+    ulna_step_desc step = {
+        .kernel = "gather",
+        .state_size = sizeof(plan),
+        .reshape = reshape,
+        .run = run,
+    };
+    return ulna_cpu_add_node_step(compiler, node, step, &g, sizeof g);
+}

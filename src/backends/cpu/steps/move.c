@@ -1,0 +1,127 @@
+#include "backends/cpu/steps/move.h"
+
+#include "backends/cpu/steps/codings.h"
+#include "graph/shape.h"
+
+enum {
+    TO,
+    FROM,
+};
+
+enum {
+    FEW_ROWS = 8,
+    SHORTEST_VIEW = 32, /* in bytes: on shorter rows, a kernel loses more than the copy costs */
+};
+
+/* Makes axis `index` the `place`th, and shifts those between outwards. */
+static void pull_in(ulna_nest *nest, int index, int place) {
+    ulna_nest_axis axis = nest->axes[index];
+    for (; index > place; index--)
+        nest->axes[index] = nest->axes[index - 1];
+    nest->axes[place] = axis;
+}
+
+/* Where runs are no longer than a word, the axes along which each side is contiguous come first. */
+static bool turn(ulna_move *move) {
+    ulna_nest *nest = &move->nest;
+    int64_t size = nest->axes[0].length;
+    if ((size != 1 && size != 2 && size != 4) || nest->axes[1].strides[TO] != size)
+        return false;
+    for (int i = 2; i < nest->rank; i++) {
+        if (nest->axes[i].strides[FROM] != size)
+            continue;
+        pull_in(nest, i, 2);
+        for (int axis = 0; axis < nest->rank; axis++)
+            nest->axes[axis] = nest->axes[axis + 1];
+        nest->rank--;
+        nest->count /= size;
+        move->turned_size = (int)size;
+        return true;
+    }
+    return false;
+}
+
+void ulna_plan_move(ulna_move *move, const ulna_shape *shape, int64_t element_size,
+                    const ulna_region *to, const ulna_region *from) {
+    ulna_nest *nest = &move->nest;
+    move->to_offset = to->offset;
+    move->from_offset = from->offset;
+    move->turned_size = 0;
+    ulna_nest_start(nest, 2, &(ulna_nest_axis){element_size, {1, 1}});
+    for (int axis = shape->rank - 1; axis >= 0; axis--)
+        ulna_nest_wrap(nest, &(ulna_nest_axis){shape->dims[axis],
+                                               {to->strides.of[axis], from->strides.of[axis]}});
+    if (!turn(move) && nest->axes[1].length < FEW_ROWS &&
+        nest->axes[2].length > nest->axes[1].length)
+        pull_in(nest, 2, 1);
+}
+
+typedef struct job {
+    const ulna_mover *mover;
+    const ulna_move *move;
+    char *to, *from;
+} job;
+
+static void move_block(const job *j, ulna_rows to, ulna_rows from, const ulna_nest_block *block) {
+    const ulna_mover *m = j->mover;
+    if (j->move->turned_size)
+        m->copies->transpose(to, (ulna_rows){from.data, j->move->nest.axes[0].strides[FROM]},
+                             block->count, block->length, j->move->turned_size);
+    else if (m->pattern)
+        m->copies->fill(to, *m->pattern, block->count, block->length);
+    else if (m->table)
+        m->bytes->look_up(m->table, to, from, block->count, block->length);
+    else
+        m->copies->copy(to, from, block->count, block->length);
+}
+
+static void move_range(void *context, int64_t position, int64_t end, size_t thread) {
+    (void)thread;
+    const job *j = context;
+    const ulna_nest *nest = &j->move->nest;
+    const ulna_nest_axis *planes = &nest->axes[2];
+    while (position < end) {
+        ulna_nest_block block;
+        ulna_nest_block_at(nest, position, end - position, &block);
+        ulna_rows to = ulna_nest_rows(nest, &block, TO, j->to);
+        ulna_rows from = ulna_nest_rows(nest, &block, FROM, j->from);
+        /* Whole planes can be small, so those in a line are found without further ado. */
+        int64_t size = block.count * block.length, count = 1;
+        if (nest->rank > 2 && size == nest->axes[0].length * nest->axes[1].length)
+            count = ulna_min(planes->length - position / size % planes->length,
+                             (end - position) / size);
+        for (int64_t i = 0; i < count; i++)
+            move_block(j, ulna_rows_at(to, i * planes->strides[TO]),
+                       ulna_rows_at(from, i * planes->strides[FROM]), &block);
+        position += count * size;
+    }
+}
+
+void ulna_run_move(const ulna_step_call *call, const ulna_mover *mover, const ulna_move *move,
+                   void *to, void *from) {
+    if (move->nest.count == 0)
+        return;
+    job j = {mover, move, (char *)to + move->to_offset, (char *)from + move->from_offset};
+    double cycles =
+        move->turned_size || mover->table ? 0.5 : 0.06 + 1 / (double)move->nest.axes[0].length;
+    ulna_nest_run(call, &move->nest, cycles, move_range, &j);
+}
+
+void ulna_suggest_region(ulna_step_call *call, const ulna_value *part, const ulna_value *whole,
+                         const ulna_region *region) {
+    const ulna_shape *shape = &part->shape;
+    int64_t size = ulna_element_size(part->type), row_size = ulna_shape_last(shape) * size;
+    if (part->size == 0 || (row_size > size && region->strides.of[shape->rank - 1] != size))
+        return;
+    int64_t row_stride = row_size, rows = 1;
+    for (int axis = shape->rank - 2; axis >= 0; rows *= shape->dims[axis--]) {
+        if (shape->dims[axis] == 1)
+            continue;
+        if (rows == 1)
+            row_stride = region->strides.of[axis];
+        if (region->strides.of[axis] != rows * row_stride)
+            return;
+    }
+    if (row_stride == row_size || (row_stride > row_size && row_size >= SHORTEST_VIEW))
+        call->host->suggest_view(call, part, whole, (size_t)region->offset, row_stride / size);
+}

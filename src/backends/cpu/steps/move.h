@@ -1,0 +1,46 @@
+/* Copying between two strided views of one shape: the work of every operator that only rearranges.
+ */
+#ifndef ULNA_CPU_STEPS_MOVE_H
+#define ULNA_CPU_STEPS_MOVE_H
+
+#include "backends/cpu/kernels/bytes.h"
+#include "backends/cpu/kernels/copy.h"
+#include "backends/cpu/steps/nest.h"
+
+/* Some of a tensor's elements, in bytes from its start. */
+typedef struct ulna_region {
+    int64_t offset;
+    ulna_byte_strides strides;
+} ulna_region;
+
+typedef struct ulna_move {
+    int64_t to_offset, from_offset;
+    int turned_size; /* of the elements that are transposed, or 0 if rows are contiguous bytes */
+    ulna_nest nest;
+} ulna_move;
+
+/* The target is written in order. */
+void ulna_plan_move(ulna_move *move, const ulna_shape *shape, int64_t element_size,
+                    const ulna_region *to, const ulna_region *from);
+
+/* What becomes of the bytes. */
+typedef struct ulna_mover {
+    const ulna_copy_kernels *copies;
+    const ulna_bytes_kernels *bytes;
+    const ulna_byte_table *table; /* optional: they are looked up, in a move that does not turn */
+    const uint64_t *pattern;      /* optional: this is written in their place */
+} ulna_mover;
+
+void ulna_run_move(const ulna_step_call *call, const ulna_mover *mover, const ulna_move *move,
+                   void *to, void *from);
+
+/* Wishes that `part` lie where `region` is in `whole`, if a view can say that. */
+void ulna_suggest_region(ulna_step_call *call, const ulna_value *part, const ulna_value *whole,
+                         const ulna_region *region);
+
+/* Was that granted? */
+static inline bool ulna_lies_at(const ulna_value *part, const ulna_value *whole, int64_t offset) {
+    return part->data == (char *)whole->data + offset;
+}
+
+#endif

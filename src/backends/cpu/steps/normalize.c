@@ -1,0 +1,301 @@
+/* Softmax and the normalisations, on a tensor seen as [outer, length, inner]. Lanes are the rows
+ * where `inner` is 1, and otherwise the columns of each [length, inner] matrix. */
+#include "backends/cpu/kernels/normalize.h"
+
+#include "backends/cpu/kernels/copy.h"
+#include "backends/cpu/steps/codings.h"
+#include "backends/cpu/steps/elementwise/program.h"
+#include "backends/cpu/steps/steps.h"
+#include "ops/support/operands.h"
+
+enum {
+    X,
+    SCALE,
+    BIAS,
+    RESIDUAL,
+};
+
+enum {
+    BLOCK = 2048,  /* floats that are worked on together, where a lane is shorter */
+    SHORT_ROW = 8, /* below this, rows are turned into columns */
+    MIN_COLUMNS = 16,
+};
+
+typedef struct normalizer {
+    const ulna_coding_kernels *codings;
+    const ulna_copy_kernels *copies;
+    const ulna_arithmetic_kernels *arithmetic;
+    ulna_lane_fn *rows, *columns;
+    const void *attrs;
+    int32_t first_axis, last_axis;
+    float cycles; /* for each element */
+    ulna_coding x, y;
+    /* Applies a scale and a bias that do not simply run along the rows. NULL if there is neither.
+     */
+    const ulna_tile_program *affine;
+    bool has_residual;
+} normalizer;
+
+typedef struct plan {
+    int64_t outer, length, inner;
+    int64_t lanes_per_block;
+    bool turns_rows;
+    bool is_affine_apart;
+    ulna_nest affine;
+} plan;
+
+static bool is_float(const normalizer *n) {
+    return n->x.type == ULNA_FLOAT32 && n->y.type == ULNA_FLOAT32;
+}
+
+/* Does the operand have an element for each column, and no others? */
+static bool runs_along_rows(const ulna_value *operand, const ulna_shape *shape, int64_t columns) {
+    if (!operand)
+        return true;
+    int64_t count = 1;
+    for (int i = 1; i <= operand->shape.rank &&
+                    operand->shape.dims[operand->shape.rank - i] == shape->dims[shape->rank - i];
+         i++)
+        count *= shape->dims[shape->rank - i];
+    return operand->type == ULNA_FLOAT32 && count == columns &&
+           count == ulna_shape_count(&operand->shape);
+}
+
+static ulna_status reshape(ulna_step_call *call) {
+    const normalizer *n = call->compiled;
+    const ulna_shape *shape = &call->outputs[0]->shape;
+    int first = ulna_axis_index(n->first_axis, shape->rank);
+    int end = ulna_axis_index(n->last_axis, shape->rank) + 1;
+    plan *p = call->state;
+    p->outer = ulna_shape_span(shape, 0, first);
+    p->length = ulna_shape_span(shape, first, end);
+    p->inner = ulna_shape_span(shape, end, shape->rank);
+    p->turns_rows = p->inner == 1 && p->length < SHORT_ROW && p->outer >= MIN_COLUMNS && !n->affine;
+    p->lanes_per_block = ulna_max(BLOCK / p->length, 1);
+    if (p->inner > 1 || p->turns_rows) {
+        /* Long columns are not in the cache anyway, so only the threads limit their number. */
+        int64_t share =
+            is_float(n) && p->inner > 1 ? p->outer * p->inner / (int64_t)call->thread_count : 0;
+        p->lanes_per_block = ulna_clamp(ulna_max(p->lanes_per_block, share) & -MIN_COLUMNS,
+                                        MIN_COLUMNS, ULNA_MAX_COLUMNS);
+    }
+    p->lanes_per_block = ulna_min(p->lanes_per_block, p->inner > 1 ? p->inner : p->outer);
+    if (!is_float(n) || p->turns_rows)
+        ulna_cpu_ask_scratch(call, (1 + p->turns_rows) * p->lanes_per_block * p->length *
+                                       (int64_t)sizeof(float));
+
+    int64_t columns = p->inner > 1 ? p->inner : p->length;
+    p->is_affine_apart = n->affine && !(runs_along_rows(call->inputs[SCALE], shape, columns) &&
+                                        runs_along_rows(call->inputs[BIAS], shape, columns));
+    if (p->is_affine_apart)
+        call->scratch_size = (size_t)ulna_max((int64_t)call->scratch_size,
+                                              (int64_t)ulna_program_scratch_size(n->affine, call));
+    /* A kept sum is the second output. */
+    call->host->suggest_in_place(call, call->outputs[call->output_count - 1], call->inputs[X]);
+    if (n->has_residual)
+        call->host->suggest_in_place(call, call->outputs[0], call->inputs[RESIDUAL]);
+    return ULNA_OK;
+}
+
+/* Gives their number. */
+static size_t list_affine_inputs(const ulna_step_call *call, ulna_value *inputs[3]) {
+    size_t count = 0;
+    inputs[count++] = call->outputs[0];
+    for (int i = SCALE; i <= BIAS; i++)
+        if (call->inputs[i])
+            inputs[count++] = call->inputs[i];
+    return count;
+}
+
+static void plan_affine(ulna_step_call *call) {
+    plan *p = call->state;
+    ulna_value *inputs[3];
+    if (p->is_affine_apart)
+        ulna_nest_broadcast(&p->affine, inputs, list_affine_inputs(call, inputs), call->outputs[0]);
+}
+
+static void run_as_columns(const normalizer *n, const ulna_lane_block *b, float *floats) {
+    ulna_rows turned = ulna_float_rows(floats, b->count);
+    n->copies->transpose(turned, b->x, b->length, b->count, sizeof(float));
+    n->columns(n->attrs, &(ulna_lane_block){turned, turned, b->length, b->count, NULL, NULL});
+    n->copies->transpose(b->y, turned, b->count, b->length, sizeof(float));
+}
+
+/* Gives where it stored the sum. */
+static void *add_residual(const ulna_step_call *call, const ulna_lane_block *b, int64_t start) {
+    static const ulna_operation add = {ULNA_DO_BINARY, .binary = ULNA_BINARY_ADD};
+    const normalizer *n = call->compiled;
+    const float *residual = (const float *)call->inputs[RESIDUAL]->data + start;
+    float *sum = (float *)call->outputs[call->output_count - 1]->data + start;
+    n->arithmetic->apply(&add, sum, b->x.data, residual, residual, b->count * b->length);
+    return sum;
+}
+
+/* `count` rows of `length`, from element `start` on, which is in column `column`. */
+static void run_block(const ulna_step_call *call, int64_t start, int64_t column, int64_t count,
+                      int64_t length, float *floats) {
+    const normalizer *n = call->compiled;
+    const plan *p = call->state;
+    int64_t pitch = p->inner > 1 ? p->inner : p->length;
+    ulna_rows x = {(char *)call->inputs[X]->data + start * n->x.size, pitch * n->x.size};
+    ulna_rows y = {(char *)call->outputs[0]->data + start * n->y.size, pitch * n->y.size};
+    ulna_lane_block b = {y, x, count, length, NULL, NULL};
+    if (n->affine && !p->is_affine_apart) {
+        b.scale = call->inputs[SCALE] ? (const float *)call->inputs[SCALE]->data + column : NULL;
+        b.bias = call->inputs[BIAS] ? (const float *)call->inputs[BIAS]->data + column : NULL;
+    }
+    if (n->has_residual)
+        b.x.data = add_residual(call, &b, start);
+    if (!is_float(n)) {
+        b.x = b.y = ulna_float_rows(floats, length);
+        n->codings->decode(&n->x, floats, x, count, length);
+    }
+    if (p->turns_rows)
+        run_as_columns(n, &b, floats + count * length);
+    else
+        (p->inner > 1 ? n->columns : n->rows)(n->attrs, &b);
+    if (!is_float(n))
+        n->codings->encode(&n->y, y, floats, count, length);
+}
+
+static void run_rows(void *context, int64_t first, int64_t end, size_t thread) {
+    const ulna_step_call *call = context;
+    const plan *p = call->state;
+    for (; first < end; first += p->lanes_per_block)
+        run_block(call, first * p->length, 0, ulna_min(end - first, p->lanes_per_block), p->length,
+                  ulna_cpu_scratch_of(call, thread));
+}
+
+static void run_strips(void *context, int64_t first, int64_t end, size_t thread) {
+    const ulna_step_call *call = context;
+    const plan *p = call->state;
+    int64_t strips = ulna_divide_up(p->inner, p->lanes_per_block);
+    for (int64_t i = first; i < end; i++) {
+        int64_t column = i % strips * p->lanes_per_block;
+        run_block(call, i / strips * p->length * p->inner + column, column, p->length,
+                  ulna_min(p->inner - column, p->lanes_per_block),
+                  ulna_cpu_scratch_of(call, thread));
+    }
+}
+
+static ulna_status run(ulna_step_call *call) {
+    const normalizer *n = call->compiled;
+    const plan *p = call->state;
+    double cycles = n->cycles * (double)p->length;
+    if (p->inner == 1)
+        ulna_cpu_run_ranges(call, p->outer, cycles, run_rows, call);
+    else
+        ulna_cpu_run_ranges(call, p->outer * ulna_divide_up(p->inner, p->lanes_per_block),
+                            cycles * (double)p->lanes_per_block, run_strips, call);
+    if (p->is_affine_apart) {
+        ulna_value *inputs[3];
+        list_affine_inputs(call, inputs);
+        ulna_run_program(call, n->affine, &p->affine, inputs, call->outputs[0]);
+    }
+    return ULNA_OK;
+}
+
+static const ulna_step_desc lane_step = {
+    .state_size = sizeof(plan),
+    .reshape = reshape,
+    .fill_table = plan_affine,
+    .run = run,
+};
+
+static normalizer normalizer_of(const ulna_node *node, ulna_isa isa) {
+    return (normalizer){
+        .codings = ULNA_KERNELS_FOR(coding, isa),
+        .copies = ULNA_KERNELS_FOR(copy, isa),
+        .arithmetic = ULNA_KERNELS_FOR(arithmetic, isa),
+        .attrs = node->attrs,
+        .x = ulna_coding_of(node->inputs[X]),
+        .y = ulna_coding_of(node->outputs[0]),
+    };
+}
+
+static bool all_hold_reals(const ulna_node *node) {
+    for (size_t i = 0; i < node->input_count; i++)
+        if (node->inputs[i] && !ulna_holds_reals(node->inputs[i]))
+            return false;
+    return ulna_holds_reals(node->outputs[0]);
+}
+
+ulna_status ulna_cpu_match_softmax(ulna_cpu_compiler *compiler, const ulna_node *node) {
+    if (!all_hold_reals(node))
+        return ULNA_OK;
+    const ulna_normalize_kernels *kernels = ULNA_KERNELS_FOR(normalize, compiler->cpu->isa);
+    normalizer n = normalizer_of(node, compiler->cpu->isa);
+    n.rows = kernels->softmax_rows;
+    n.columns = kernels->softmax_columns;
+    n.first_axis = n.last_axis = ((const ulna_softmax_attrs *)node->attrs)->axis;
+    n.cycles = 1.5F;
+    ulna_step_desc step = lane_step;
+    step.kernel = "softmax";
+    return ulna_cpu_add_node_step(compiler, node, step, &n, sizeof n);
+}
+
+/* The open node that adds two tensors of one shape just before a normalisation of rows, or NULL. */
+static const ulna_node *residual_before(const ulna_cpu_compiler *compiler, const ulna_node *node,
+                                        const normalizer *n) {
+    const ulna_tensor *sum = node->inputs[X];
+    const ulna_node *add = sum->producer;
+    if (!ulna_cpu_is_open(compiler, add) || add->op != ULNA_OP_BINARY ||
+        ((const ulna_binary_attrs *)add->attrs)->kind != ULNA_BINARY_ADD || !is_float(n) ||
+        !ulna_shape_is_known(&sum->shape) || sum == node->inputs[SCALE] ||
+        sum == node->inputs[BIAS] ||
+        ulna_axis_index(n->last_axis, sum->shape.rank) != sum->shape.rank - 1)
+        return NULL;
+    for (int i = 0; i < 2; i++)
+        if (add->inputs[i]->type != ULNA_FLOAT32 ||
+            !ulna_shape_equal(&add->inputs[i]->shape, &sum->shape))
+            return NULL;
+    return add->next == node || ulna_cpu_sole_reader(compiler, sum) ? add : NULL;
+}
+
+static ulna_status add_with_residual(ulna_cpu_compiler *compiler, const ulna_node *add,
+                                     const ulna_node *node, const normalizer *n) {
+    normalizer *copy = ulna_cpu_allocate(compiler, sizeof *copy);
+    if (!copy)
+        return ulna_out_of_memory(compiler->error);
+    *copy = *n;
+    copy->has_residual = true;
+    ulna_step_desc step = lane_step;
+    step.kernel = "add_normalize";
+    step.nodes = (const ulna_node *[]){add, node};
+    step.node_count = 2;
+    step.inputs = (const ulna_tensor *[]){add->inputs[0], node->inputs[SCALE], node->inputs[BIAS],
+                                          add->inputs[1]};
+    step.input_count = 4;
+    step.outputs = (const ulna_tensor *[]){node->outputs[0], add->outputs[0]};
+    step.output_count = ulna_cpu_sole_reader(compiler, add->outputs[0]) ? 1 : 2;
+    step.compiled = copy;
+    return ulna_cpu_add_step(compiler, &step);
+}
+
+ulna_status ulna_cpu_match_normalize(ulna_cpu_compiler *compiler, const ulna_node *node) {
+    const ulna_normalize_attrs *attrs = node->attrs;
+    const ulna_tensor *const affine[] = {node->outputs[0], node->inputs[SCALE], node->inputs[BIAS]};
+    bool is_affine = affine[SCALE] || affine[BIAS];
+    if (!all_hold_reals(node) || (is_affine && node->outputs[0]->type != ULNA_FLOAT32))
+        return ULNA_OK;
+    const ulna_normalize_kernels *kernels = ULNA_KERNELS_FOR(normalize, compiler->cpu->isa);
+    normalizer n = normalizer_of(node, compiler->cpu->isa);
+    n.rows = kernels->normalize_rows;
+    n.columns = kernels->normalize_columns;
+    n.first_axis = attrs->first_axis;
+    n.last_axis = attrs->last_axis;
+    n.cycles = 0.7F;
+    if (is_affine) {
+        ulna_tile_program *program = ulna_cpu_allocate(compiler, sizeof *program);
+        if (!program)
+            return ulna_out_of_memory(compiler->error);
+        ulna_translate_affine(affine, compiler->cpu->isa, program);
+        n.affine = program;
+    }
+    const ulna_node *add = residual_before(compiler, node, &n);
+    if (add)
+        return add_with_residual(compiler, add, node, &n);
+    ulna_step_desc step = lane_step;
+    step.kernel = "normalize";
+    return ulna_cpu_add_node_step(compiler, node, step, &n, sizeof n);
+}

@@ -1,0 +1,177 @@
+/* Sums, means, maxima and minima over any axes, as passes that each shorten one run of axes. A long
+ * run takes several passes, which keeps sums precise and gives threads ranges of pixels. */
+#include "backends/cpu/kernels/totals.h"
+#include "backends/cpu/steps/codings.h"
+#include "backends/cpu/steps/steps.h"
+#include "graph/shape.h"
+#include "ops/reduce/axes.h"
+
+enum {
+    ROWS_PER_CHUNK = 64,
+    ELEMENTS_PER_CHUNK = 4096, /* of a contiguous run */
+    MAX_PASSES = 16,           /* enough for four runs of 2^64 elements in all */
+};
+
+typedef struct reduction {
+    const ulna_totals_kernels *totals;
+    const ulna_coding_kernels *codings;
+    ulna_reduce_kind kind;
+    bool is_pool; /* the axes are the spatial ones */
+    ulna_coding x, y;
+} reduction;
+
+/* From [outer, length, inner] to [outer, chunks, inner]. The last chunk may be short. */
+typedef struct pass {
+    int64_t outer, length, inner;
+    int64_t chunk, chunks;
+} pass;
+
+typedef struct plan {
+    int count;
+    float terms;
+    pass passes[MAX_PASSES];
+} plan;
+
+static int64_t result_count(const pass *p) {
+    return p->outer * p->chunks * p->inner;
+}
+
+static void add_passes(plan *to, int64_t outer, int64_t length, int64_t inner) {
+    do {
+        int64_t chunk = ulna_clamp(length, 1, inner == 1 ? ELEMENTS_PER_CHUNK : ROWS_PER_CHUNK);
+        int64_t chunks = ulna_max(ulna_divide_up(length, chunk), 1);
+        to->passes[to->count++] = (pass){outer, length, inner, chunk, chunks};
+        length = chunks;
+    } while (length > 1);
+}
+
+/* Outer runs go first, since they are vectorised along what lies inside them. */
+static void plan_passes(plan *p, const ulna_shape *shape, uint32_t axes) {
+    int64_t outer = 1;
+    for (int axis = 0; axis < shape->rank;) {
+        int64_t length = 1;
+        for (; axis < shape->rank && (axes >> axis & 1U || shape->dims[axis] == 1); axis++)
+            length *= shape->dims[axis];
+        if (length > 1)
+            add_passes(p, outer, length, ulna_shape_span(shape, axis, shape->rank));
+        if (axis < shape->rank)
+            outer *= shape->dims[axis++];
+    }
+}
+
+static ulna_status reshape(ulna_step_call *call) {
+    const reduction *r = call->compiled;
+    const ulna_shape *shape = &call->inputs[0]->shape;
+    int64_t results = ulna_shape_count(&call->outputs[0]->shape);
+    int64_t terms = ulna_shape_count(shape) / results;
+    plan *p = call->state;
+    *p = (plan){.terms = (float)terms};
+    if (terms <= 1)
+        add_passes(p, 1, terms, results);
+    else
+        plan_passes(p, shape,
+                    r->is_pool ? (1U << (shape->rank - 1)) - 2
+                               : ulna_reduction_mask(call->inputs[1], shape->rank));
+    /* Passes write to two places in turn, and each writes less than the one before. */
+    for (int i = 0; i < 2 && i < p->count - (r->y.type == ULNA_FLOAT32); i++)
+        call->scratch_size += (size_t)result_count(&p->passes[i]) * sizeof(float);
+    return ULNA_OK;
+}
+
+typedef struct job {
+    const ulna_totals_kernels *kernels;
+    const pass *pass;
+    ulna_total total; /* but for its offset */
+    float zero_point;
+    int64_t element_size;
+    void *x;
+    float *y;
+} job;
+
+static void total_chunks(const job *j, int64_t first, int64_t count, ulna_rows x, int64_t length) {
+    int64_t inner = j->pass->inner;
+    ulna_total total = j->total;
+    total.offset = -j->zero_point * (total.kind == ULNA_REDUCE_SUM ? (float)length : 1);
+    if (inner == 1) {
+        j->kernels->of_rows(&total, j->y + first, x, count, length);
+        return;
+    }
+    int64_t taps[ROWS_PER_CHUNK];
+    for (int64_t i = 0; i < length; i++)
+        taps[i] = i * inner * j->element_size;
+    j->kernels->of_windows(&total, ulna_float_rows(j->y + first * inner, inner),
+                           &(ulna_windows){x, count, taps, length, inner});
+}
+
+/* The range counts chunks. Those that are alike and evenly spaced go to the kernel together. */
+static void run_chunks(void *context, int64_t first, int64_t end, size_t thread) {
+    (void)thread;
+    const job *j = context;
+    const pass *p = j->pass;
+    int64_t row_size = p->inner * j->element_size;
+    bool is_even = p->length == p->chunks * p->chunk;
+    for (int64_t count; first < end; first += count) {
+        int64_t outer = first / p->chunks, chunk = first % p->chunks;
+        count = is_even ? end - first : ulna_clamp(p->chunks - 1 - chunk, 1, end - first);
+        ulna_rows x = {j->x, p->chunk * row_size};
+        total_chunks(j, first, count,
+                     ulna_rows_at(x, (outer * p->length + chunk * p->chunk) * row_size),
+                     ulna_min(p->chunk, p->length - chunk * p->chunk));
+    }
+}
+
+static ulna_status run(ulna_step_call *call) {
+    const reduction *r = call->compiled;
+    const plan *p = call->state;
+    void *output = call->outputs[0]->data;
+    bool is_mean = r->kind == ULNA_REDUCE_MEAN;
+    job j = {
+        .kernels = r->totals,
+        .total = {is_mean ? ULNA_REDUCE_SUM : r->kind, r->x.type, .factor = r->x.scale},
+        .zero_point = r->x.zero_point,
+        .element_size = r->x.size,
+        .x = call->inputs[0]->data,
+    };
+    for (int i = 0; i < p->count; i++) {
+        bool is_last = i + 1 == p->count;
+        j.pass = &p->passes[i];
+        j.y = is_last && r->y.type == ULNA_FLOAT32
+                  ? output
+                  : (float *)call->scratch + i % 2 * result_count(p->passes);
+        if (is_last && is_mean)
+            j.total.factor /= p->terms;
+        ulna_cpu_run_ranges(call, j.pass->outer * j.pass->chunks,
+                            0.2 * (double)(j.pass->chunk * j.pass->inner) + 4, run_chunks, &j);
+        j = (job){r->totals, j.pass, {j.total.kind, ULNA_FLOAT32, 0, 1}, 0, sizeof(float),
+                  j.y,       NULL};
+    }
+    if (j.x != output)
+        r->codings->encode(&r->y, (ulna_rows){output, 0}, j.x, 1,
+                           result_count(&p->passes[p->count - 1]));
+    return ULNA_OK;
+}
+
+ulna_status ulna_cpu_match_reduce(ulna_cpu_compiler *compiler, const ulna_node *node) {
+    reduction r = {
+        .totals = ULNA_KERNELS_FOR(totals, compiler->cpu->isa),
+        .codings = ULNA_KERNELS_FOR(coding, compiler->cpu->isa),
+        .is_pool = node->op == ULNA_OP_POOL,
+        .x = ulna_coding_of(node->inputs[0]),
+        .y = ulna_coding_of(node->outputs[0]),
+    };
+    if (r.is_pool)
+        r.kind = ((const ulna_pool_attrs *)node->attrs)->kind == ULNA_POOL_MAX ? ULNA_REDUCE_MAX
+                                                                               : ULNA_REDUCE_MEAN;
+    else
+        r.kind = ((const ulna_reduce_attrs *)node->attrs)->kind;
+    if (r.kind == ULNA_REDUCE_PRODUCT || !ulna_holds_reals(node->inputs[0]) ||
+        !ulna_holds_reals(node->outputs[0]))
+        return ULNA_OK;
+    ulna_step_desc step = {
+        .kernel = "reduce",
+        .state_size = sizeof(plan),
+        .reshape = reshape,
+        .run = run,
+    };
+    return ulna_cpu_add_node_step(compiler, node, step, &r, sizeof r);
+}

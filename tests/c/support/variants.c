@@ -1,0 +1,86 @@
+#include "support/variants.h"
+
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "support/random.h"
+#include "support/runs.h"
+
+static const char *const isas[] = {
+    "portable",
+#ifdef __x86_64__
+    "avx2",
+    "avx512",
+#endif
+};
+
+void assert_variants_match(ulna_graph *graph, const char *kernels, const ulna_shape *shapes,
+                           size_t shape_count) {
+    runner expected = open_runner(graph, REFERENCE);
+    for (size_t i = 0; i < 2 * ULNA_COUNT_OF(isas); i++) {
+        setenv("ULNA_ISA", isas[i / 2], true);
+        runner actual = open_runner(
+            graph, (run_setup){.backends = "cpu", .threads = i % 2 ? 3 : 1, .skip_passes = true});
+        assert_kernels(actual.model, kernels);
+        for (size_t shape = 0; shape < shape_count || shape == 0; shape++) {
+            if (shapes)
+                resize_input(actual, 0, shapes[shape]);
+            assert_runners_agree(actual, expected, 1e-5);
+        }
+        close_runner(actual);
+    }
+    unsetenv("ULNA_ISA");
+    close_runner(expected);
+    ulna_graph_release(graph);
+}
+
+ulna_tensor *add_strided_input(ulna_graph *graph, encoding form, ulna_shape shape) {
+    shape.dims[shape.rank - 1] += 5;
+    return NODE(graph, ULNA_OP_SLICE,
+                INPUTS(add_input(graph, form, shape), INTEGERS(graph, 3), INTEGERS(graph, -2),
+                       INTEGERS(graph, -1)));
+}
+
+void add_strided_output(ulna_tensor *tensor) {
+    ulna_graph *graph = tensor->graph;
+    const ulna_quant *quant = &tensor->quant;
+    encoding form = quant->count ? QUANTISED(tensor->type, quant->scales[0], quant->zero_points[0])
+                                 : PLAIN(tensor->type);
+    ulna_shape shape = tensor->shape;
+    shape.dims[shape.rank - 1] = 3;
+    ulna_tensor *margin = add_input(graph, form, shape);
+    add_output(
+        NODE(graph, ULNA_OP_CONCAT, INPUTS(margin, tensor, margin), ATTRS(concat, .axis = -1)));
+}
+
+ulna_tensor *add_given_floats(ulna_graph *graph, ulna_shape shape, real_list reals) {
+    ulna_tensor *constant = add_constant(graph, F32, shape, reals);
+    shape.dims[0] = 0;
+    return NODE(graph, ULNA_OP_CONCAT, INPUTS(constant, add_input(graph, F32, shape)));
+}
+
+ulna_tensor *add_special_floats(ulna_graph *graph, ulna_shape shape) {
+    int64_t count = ulna_shape_count(&shape);
+    double *reals = malloc((size_t)count * sizeof *reals);
+    if (!reals)
+        fail_test("out of memory");
+    for (int64_t i = 0; i < count; i++)
+        reals[i] = random_real(-1, 1);
+    reals[count / 7] = NAN;
+    reals[count / 2] = INFINITY;
+    reals[count - 1] = -INFINITY;
+    ulna_tensor *floats = add_given_floats(graph, shape, (real_list){(size_t)count, reals});
+    free(reals);
+    return floats;
+}
+
+encoding real_form(int index) {
+    const encoding forms[REAL_FORM_COUNT] = {
+        F32,
+        QUANTISED(ULNA_INT8, 0.0131F, -7),
+        QUANTISED(ULNA_UINT8, 0.0173F, 121),
+        QUANTISED(ULNA_INT16, 0.000071F, 0),
+        PLAIN(ULNA_FLOAT16),
+    };
+    return forms[index % REAL_FORM_COUNT];
+}

@@ -1,0 +1,229 @@
+/* The cpu back end's elementwise chains, against the reference. */
+#include "base/numbers.h"
+#include "support/testing.h"
+#include "support/variants.h"
+
+#define BYTES(scale, zero_point) QUANTISED(ULNA_INT8, scale, zero_point)
+#define UNDECLARED PLAIN(ULNA_TYPE_UNKNOWN)
+
+static ulna_tensor *unary(ulna_unary_kind kind, ulna_tensor *x, encoding result) {
+    return NODE(x->graph, ULNA_OP_UNARY, INPUTS(x), ATTRS(unary, kind, -0.3F, 0.6F),
+                .result = result);
+}
+
+static ulna_tensor *binary(ulna_binary_kind kind, ulna_tensor *a, ulna_tensor *b, encoding result) {
+    return NODE(a->graph, ULNA_OP_BINARY, INPUTS(a, b), ATTRS(binary, kind), .result = result);
+}
+
+static ulna_tensor *change_type(ulna_op op, ulna_tensor *x, encoding result) {
+    return NODE(x->graph, op, INPUTS(x), .result = result);
+}
+
+static ulna_tensor *one_float(ulna_graph *graph, double real) {
+    return add_constant(graph, F32, SCALAR, REALS(real));
+}
+
+TEST(every_unary_function_agrees) {
+    for (ulna_unary_kind kind = 0; kind <= ULNA_UNARY_IS_NAN; kind++) {
+        ulna_graph *graph = new_graph();
+        encoding form = kind == ULNA_UNARY_NOT ? PLAIN(ULNA_BOOL) : F32;
+        add_output(unary(kind, add_input(graph, form, SHAPE(3, 37)), UNDECLARED));
+        ASSERT_VARIANTS_MATCH(graph, "elementwise");
+    }
+}
+
+/* Each is an output of its own, since the tolerance is relative to an output's largest number. */
+TEST(functions_hold_at_the_ends_of_their_ranges) {
+    static const ulna_unary_kind kinds[] = {
+        ULNA_UNARY_EXP,      ULNA_UNARY_LOG,   ULNA_UNARY_SQRT,  ULNA_UNARY_RSQRT, ULNA_UNARY_FLOOR,
+        ULNA_UNARY_CEIL,     ULNA_UNARY_SIGN,  ULNA_UNARY_ROUND, ULNA_UNARY_ERF,   ULNA_UNARY_ELU,
+        ULNA_UNARY_SOFTPLUS, ULNA_UNARY_CLAMP, ULNA_UNARY_IS_NAN};
+    static const double reals[] = {NAN, INFINITY, -INFINITY, 0,  1,    -1,
+                                   2.5, -20,      88.5,      89, -200, 1e30};
+    for (size_t i = 0; i < ULNA_COUNT_OF(kinds); i++) {
+        ulna_graph *graph = new_graph();
+        for (size_t j = 0; j < ULNA_COUNT_OF(reals); j++)
+            if (kinds[i] != ULNA_UNARY_SOFTPLUS || reals[j] != -200)
+                add_output(unary(kinds[i], add_given_floats(graph, SHAPE(1), REALS(reals[j])),
+                                 UNDECLARED));
+        ASSERT_VARIANTS_MATCH(graph, "concat elementwise*");
+    }
+}
+
+static bool is_logical(ulna_binary_kind kind) {
+    return kind >= ULNA_BINARY_AND && kind <= ULNA_BINARY_XOR;
+}
+
+TEST(every_binary_function_agrees_and_keeps_nan) {
+    for (ulna_binary_kind kind = 0; kind <= ULNA_BINARY_GREATER_EQUAL; kind++) {
+        if (kind == ULNA_BINARY_SHIFT_LEFT || kind == ULNA_BINARY_SHIFT_RIGHT)
+            continue;
+        ulna_graph *graph = new_graph();
+        ulna_tensor *a = add_input(graph, is_logical(kind) ? PLAIN(ULNA_BOOL) : F32, SHAPE(5, 21));
+        ulna_tensor *b = is_logical(kind) ? add_random(graph, PLAIN(ULNA_BOOL), SHAPE(21))
+                                          : add_special_floats(graph, SHAPE(21));
+        add_output(binary(kind, a, b, UNDECLARED));
+        add_output(binary(kind, b, a, UNDECLARED));
+        ASSERT_VARIANTS_MATCH(graph, "*elementwise elementwise");
+    }
+}
+
+static ulna_shape random_part_of(ulna_shape shape) {
+    ulna_shape part = {.rank = (int)random_between(0, shape.rank)};
+    for (int i = 1; i <= part.rank; i++)
+        part.dims[part.rank - i] = random_between(0, 2) ? shape.dims[shape.rank - i] : 1;
+    return part;
+}
+
+TEST(operands_of_any_type_broadcast) {
+    for (int trial = 0; trial < 100; trial++) {
+        ulna_shape shape = SHAPE(random_between(1, 3), random_between(1, 5), random_between(1, 9),
+                                 random_between(1, trial % 10 ? 40 : 1500));
+        ulna_graph *graph = new_graph();
+        encoding form = real_form(trial), other = form;
+        other.scale *= 0.7F;
+        ulna_tensor *a = add_input(graph, form, trial % 2 ? shape : random_part_of(shape));
+        ulna_tensor *b = add_input(graph, other, random_part_of(shape));
+        ulna_binary_kind kind = trial % 4 == 3 ? ULNA_BINARY_PRELU : (ulna_binary_kind)(trial % 4);
+        add_output(trial % 3 ? binary(kind, a, b, form) : binary(kind, b, a, form));
+        ASSERT_VARIANTS_MATCH(graph, "elementwise*");
+    }
+}
+
+TEST(a_chain_that_forks_and_joins_is_one_step) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_input(graph, F32, SHAPE(ULNA_UNKNOWN, ULNA_UNKNOWN, 19));
+    ulna_tensor *shifted = binary(ULNA_BINARY_ADD, x, add_random(graph, F32, SHAPE(19)), F32);
+    ulna_tensor *gated = binary(ULNA_BINARY_MUL, unary(ULNA_UNARY_TANH, shifted, F32),
+                                binary(ULNA_BINARY_MUL, shifted, shifted, F32), F32);
+    ulna_tensor *is_low = binary(ULNA_BINARY_LESS, x, one_float(graph, 0.25), UNDECLARED);
+    add_output(NODE(graph, ULNA_OP_SELECT, INPUTS(is_low, gated, shifted)));
+    ASSERT_RESIZED_VARIANTS_MATCH(graph, "elementwise", SHAPE(2, 3, 19), SHAPE(0, 3, 19),
+                                  SHAPE(40, 50, 19), SHAPE(1, 1, 19));
+}
+
+TEST(a_long_chain_with_many_inputs_is_cut) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_input(graph, F32, SHAPE(7, 33));
+    for (int i = 0; i < 40; i++) {
+        x = binary(ULNA_BINARY_ADD, x, add_random(graph, F32, SHAPE(33)), F32);
+        x = i < 20 ? x : unary(ULNA_UNARY_LINEAR, x, F32);
+    }
+    add_output(x);
+    ASSERT_VARIANTS_MATCH(graph, "elementwise elementwise *");
+}
+
+TEST(a_result_with_other_readers_is_stored) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *kept = unary(ULNA_UNARY_EXP, add_input(graph, F32, SHAPE(50)), F32);
+    add_output(unary(ULNA_UNARY_NEG, kept, F32));
+    add_output(unary(ULNA_UNARY_SQRT, kept, F32));
+    ASSERT_VARIANTS_MATCH(graph, "elementwise elementwise elementwise");
+}
+
+TEST(conversions_go_between_all_real_types) {
+    for (int i = 0; i < REAL_FORM_COUNT * REAL_FORM_COUNT; i++) {
+        ulna_graph *graph = new_graph();
+        encoding to = real_form(i / REAL_FORM_COUNT);
+        to.scale *= 0.6F;
+        add_strided_output(
+            change_type(ULNA_OP_CONVERT, add_strided_input(graph, real_form(i), SHAPE(9, 77)), to));
+        ASSERT_VARIANTS_MATCH(graph, "slice [el]* concat");
+    }
+}
+
+TEST(quantising_takes_nan_for_zero_and_saturates) {
+    for (int i = 1; i < REAL_FORM_COUNT; i++) {
+        ulna_graph *graph = new_graph();
+        add_output(
+            change_type(ULNA_OP_CONVERT, add_special_floats(graph, SHAPE(45)), real_form(i)));
+        ASSERT_VARIANTS_MATCH(graph, "concat elementwise");
+    }
+}
+
+/* The steps are so coarse that leaving the rounding out would show, and no half of one is near. */
+TEST(a_quantised_link_of_a_float_chain_is_rounded) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *coarse =
+        change_type(ULNA_OP_CONVERT, add_input(graph, F32, SHAPE(99)), BYTES(0.25F, 125));
+    add_output(unary(ULNA_UNARY_EXP, coarse, F32));
+    ASSERT_VARIANTS_MATCH(graph, "elementwise");
+}
+
+TEST(functions_of_one_byte_become_a_table) {
+    for (int i = 1; i <= 2; i++) {
+        ulna_graph *graph = new_graph();
+        ulna_tensor *x = add_input(graph, real_form(i), SHAPE(3, ULNA_UNKNOWN));
+        ulna_tensor *gate = unary(ULNA_UNARY_SIGMOID, x, real_form(i));
+        ulna_tensor *real =
+            change_type(ULNA_OP_CONVERT, binary(ULNA_BINARY_MUL, x, gate, real_form(i)), F32);
+        real =
+            unary(ULNA_UNARY_SIN, binary(ULNA_BINARY_DIV, real, one_float(graph, 0.1), F32), F32);
+        add_output(change_type(ULNA_OP_CONVERT, real, real_form(3 - i)));
+        add_output(change_type(ULNA_OP_CONVERT, add_input(graph, BYTES(0.1F, -5), SHAPE(999)),
+                               QUANTISED(ULNA_UINT8, 0.1F, 123)));
+        ASSERT_RESIZED_VARIANTS_MATCH(graph, "lookup lookup", SHAPE(3, 5), SHAPE(3, 40001));
+    }
+}
+
+TEST(sums_and_products_of_bytes_take_their_clamp) {
+    for (int i = 0; i < 6; i++) {
+        ulna_graph *graph = new_graph();
+        encoding form = real_form(1 + i / 3), other = form;
+        other.scale *= 1.9F;
+        other.zero_point += 11;
+        ulna_tensor *a = add_strided_input(graph, form, SHAPE(900, 91));
+        ulna_tensor *y = binary(i % 3, a, add_input(graph, other, SHAPE(91)), form);
+        add_strided_output(unary(ULNA_UNARY_CLAMP, y, form));
+        ASSERT_VARIANTS_MATCH(graph, "slice elementwise_8bit concat");
+    }
+}
+
+TEST(int32_arithmetic_is_exact) {
+    static const ulna_binary_kind kinds[] = {ULNA_BINARY_ADD, ULNA_BINARY_SUB, ULNA_BINARY_MUL,
+                                             ULNA_BINARY_MIN, ULNA_BINARY_MAX, ULNA_BINARY_EQUAL,
+                                             ULNA_BINARY_LESS};
+    for (size_t i = 0; i < ULNA_COUNT_OF(kinds); i++) {
+        ulna_graph *graph = new_graph();
+        ulna_tensor *large = add_constant(graph, I32, SHAPE(3, 1), REALS(INT32_MAX, -16777217, 3));
+        add_output(binary(kinds[i], add_input(graph, I32, SHAPE(3, 29)), large, UNDECLARED));
+        ASSERT_VARIANTS_MATCH(graph, "elementwise");
+    }
+}
+
+TEST(casts_truncate_and_wrap_around) {
+    static const ulna_type types[] = {ULNA_FLOAT32, ULNA_INT32, ULNA_INT16,
+                                      ULNA_INT8,    ULNA_UINT8, ULNA_BOOL};
+    for (size_t i = 0; i < ULNA_COUNT_OF(types); i++) {
+        ulna_graph *graph = new_graph();
+        ulna_tensor *floats = add_given_floats(
+            graph, SHAPE(11),
+            REALS(0, -0.9, 2.5, -300.7, 70000.2, 0x1p31, -0x1p31, 5e9, NAN, INFINITY, -1e30));
+        add_output(change_type(ULNA_OP_CAST, floats, PLAIN(types[i])));
+        for (size_t j = 1; j < ULNA_COUNT_OF(types); j++)
+            add_output(change_type(ULNA_OP_CAST, add_input(graph, PLAIN(types[j]), SHAPE(43)),
+                                   PLAIN(types[i])));
+        ASSERT_VARIANTS_MATCH(graph,
+                              "concat elementwise elementwise elementwise [el]* [el]* elementwise");
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_unary_function_agrees),
+        cmocka_unit_test(functions_hold_at_the_ends_of_their_ranges),
+        cmocka_unit_test(every_binary_function_agrees_and_keeps_nan),
+        cmocka_unit_test(operands_of_any_type_broadcast),
+        cmocka_unit_test(a_chain_that_forks_and_joins_is_one_step),
+        cmocka_unit_test(a_long_chain_with_many_inputs_is_cut),
+        cmocka_unit_test(a_result_with_other_readers_is_stored),
+        cmocka_unit_test(conversions_go_between_all_real_types),
+        cmocka_unit_test(quantising_takes_nan_for_zero_and_saturates),
+        cmocka_unit_test(a_quantised_link_of_a_float_chain_is_rounded),
+        cmocka_unit_test(functions_of_one_byte_become_a_table),
+        cmocka_unit_test(sums_and_products_of_bytes_take_their_clamp),
+        cmocka_unit_test(int32_arithmetic_is_exact),
+        cmocka_unit_test(casts_truncate_and_wrap_around),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
