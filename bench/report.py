@@ -94,8 +94,6 @@ def chart(results: list[Result]) -> str:
     for row, model in enumerate(models):
         y = top + pitch * row + (pitch - gap) / 2 + 4
         parts.append(f'<text x="{left - 8}" y="{y}" text-anchor="end">{escape(model)}</text>')
-    parts.append(f'<path d="M{even:.1f} {top - 4}V{bottom}" stroke="#888" stroke-dasharray="4 3"/>')
-    parts.append(f'<text x="{even:.1f}" y="{bottom + 14}" text-anchor="middle">1: level</text>')
     for result, lead in leads:
         slot = counts.index(result.threads)
         y, length = top + pitch * models.index(result.model) + bar * slot, lead * scale
@@ -104,6 +102,8 @@ def chart(results: list[Result]) -> str:
             f'<rect x="{left}" y="{y}" width="{length:.1f}" height="{bar - 1}" fill="{colour}"/>',
             f'<text x="{left + length + 4:.1f}" y="{y + 10}" font-size="11">{lead:.2f}</text>',
         ]
+    parts.append(f'<path d="M{even:.1f} {top - 4}V{bottom}" stroke="#222" stroke-dasharray="4 3"/>')
+    parts.append(f'<text x="{even:.1f}" y="{bottom + 14}" text-anchor="middle">1: level</text>')
     size = f'width="{left + width + 50}" height="{bottom + 24}"'
     opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" '
     paper = f'font-size="12" fill="#222">\n<rect {size} fill="white"/>'

@@ -18,6 +18,7 @@ for purpose in "$@"; do
     case $purpose in
     build)
         need build-essential command -v "${CC:-cc}"
+        need make command -v make
         need cmake command -v cmake
         need pkg-config command -v pkg-config
         need libstb-dev pkg-config --exists stb
