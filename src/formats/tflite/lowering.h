@@ -195,6 +195,9 @@ ulna_tensor *ulna_tflite_zero(const ulna_tflite_op *op, const ulna_tensor *like)
  * along the axis after the `batch_dims` that the two tensors share. */
 ulna_tensor *ulna_tflite_count_up_to(ulna_builder *b, ulna_tensor *sorted, int64_t length,
                                      int32_t batch_dims, ulna_tensor *x);
+/* Moves apart the elements of `x`, which has the first input's rank, by a step for each axis. */
+ulna_tensor *ulna_tflite_dilate(const ulna_tflite_op *op, ulna_tensor *x, ulna_tensor *steps,
+                                ulna_tensor *filler);
 /* What the subgraph does whose index is that option. */
 ulna_reduce_kind ulna_tflite_reducer(const ulna_tflite_op *op, const char *option);
 /* Makes the output by reducing stored numbers, starting from the second input. */

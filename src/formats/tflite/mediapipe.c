@@ -117,6 +117,13 @@ static void lower_unpool(ulna_tflite_op *op) {
         op, 0, ulna_tflite_reshape(b, choose(b, wins, x, ulna_tflite_zero(op, x)), shape));
 }
 
+/* As in training: with the statistics of the batch itself. Those are not given as outputs. */
+static void lower_batch_norm(ulna_tflite_op *op) {
+    ulna_normalize_attrs attrs = {ULNA_NORMALIZE_STANDARD, 0, -2, .epsilon = 1e-3F};
+    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_NORMALIZE, &attrs, op->inputs[0],
+                    op->inputs[1], op->inputs[2]);
+}
+
 /* Warping. A point is [x, y] in pixels, and a transform is a 4 by 4 matrix for [x, y, z, 1]. */
 
 static ulna_tensor *pair(ulna_builder *b, float x, float y) {
@@ -236,6 +243,7 @@ static void lower_landmarks_to_transform(ulna_tflite_op *op) {
 /* clang-format off */
 const ulna_tflite_row ulna_tflite_mediapipe_rows[] = {
     ULNA_TFLITE_CUSTOM("Convolution2DTransposeBias", 3, 1, lower_conv_transpose, 0),
+    ULNA_TFLITE_CUSTOM("FusedBatchNormV3", 3, 1, lower_batch_norm, 0),
     ULNA_TFLITE_CUSTOM("Landmarks2TransformMatrix", 1, 1, lower_landmarks_to_transform, 0),
     ULNA_TFLITE_CUSTOM("MaxPoolingWithArgmax2D", 1, 2, lower_pool_with_argmax, 0),
     ULNA_TFLITE_CUSTOM("MaxUnpooling2D", 2, 1, lower_unpool, 0),

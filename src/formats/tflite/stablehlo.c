@@ -44,6 +44,15 @@ static axis_list other_axes(const axis_list *list, int rank) {
     return others;
 }
 
+/* The list's positions, in the order of their axes. */
+static axis_list inverse(const axis_list *list, int rank) {
+    axis_list positions = {0};
+    for (int axis = 0; axis < rank; axis++)
+        if (position_of(list, axis) >= 0)
+            positions.axes[positions.count++] = position_of(list, axis);
+    return positions;
+}
+
 static ulna_tensor *build_axes(ulna_builder *b, const axis_list *list) {
     return ulna_build_integers(b, list->axes, (size_t)list->count);
 }
@@ -85,10 +94,7 @@ static void lower_broadcast_in_dim(ulna_tflite_op *op) {
     int rank = (int)ulna_tflite_fixed_dim(op, shape, 0);
     axis_list targets = axes_of(op, "broadcast_dimensions", rank);
     axis_list added = other_axes(&targets, rank);
-    axis_list order = {0};
-    for (int axis = 0; axis < rank; axis++)
-        if (position_of(&targets, axis) >= 0)
-            order.axes[order.count++] = position_of(&targets, axis);
+    axis_list order = inverse(&targets, rank);
     ulna_tensor *y = ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, op->inputs[0], build_axes(b, &order));
     y = ULNA_BUILD(b, ULNA_OP_UNSQUEEZE, NULL, y, build_axes(b, &added));
     ulna_tflite_set_moved_output(op, 0, broadcast(b, y, shape));
@@ -152,6 +158,72 @@ static void lower_dot_general(ulna_tflite_op *op) {
                         &(ulna_matmul_attrs){.transpose_b = true}, left.matrices, right.matrices);
     ulna_tensor *shape = ULNA_TFLITE_JOIN(b, left.batch_shape, left.free_shape, right.free_shape);
     ulna_tflite_set_output(op, 0, ulna_tflite_reshape(b, y, shape));
+}
+
+/* Convolution */
+
+/* The axes that three options name: the first, the spatial ones, and the last. */
+static axis_list read_layout(const ulna_tflite_op *op, int rank, const char *first,
+                             const char *spatial, const char *last) {
+    axis_list list = {{ulna_tflite_int(op, first, 0)}, 1};
+    read_axes(op, spatial, rank, &list);
+    if (list.count != rank - 1 || rank < 3 || rank > 5)
+        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "'%s' must name one to three axes", spatial);
+    else
+        list.axes[list.count++] = ulna_tflite_int(op, last, 0);
+    return list;
+}
+
+/* Applies the options that act on the channels-last input before the window slides over it. */
+static ulna_tensor *spread_input(const ulna_tflite_op *op, ulna_tensor *x) {
+    ulna_builder *b = op->b;
+    ulna_tensor *steps = ulna_tflite_vector(op, "lhs_dilation");
+    ulna_tensor *pads = ulna_tflite_vector(op, "padding");
+    if (ulna_tflite_dim(op, steps, 0) > 0)
+        x = ulna_tflite_dilate(op, x, ULNA_TFLITE_JOIN(b, integer(b, 1), steps, integer(b, 1)),
+                               ulna_tflite_zero(op, x));
+    if (ulna_tflite_dim(op, pads, 0) <= 0)
+        return x;
+    pads = ULNA_TFLITE_JOIN(b, ULNA_INTEGERS(b, 0, 0), pads, ULNA_INTEGERS(b, 0, 0));
+    return ULNA_BUILD(b, ULNA_OP_PAD, NULL, x,
+                      ulna_tflite_reshape(b, pads, ULNA_INTEGERS(b, -1, 2)));
+}
+
+static void lower_convolution(ulna_tflite_op *op) {
+    ulna_builder *b = op->b;
+    int rank = ulna_tflite_rank(op, op->inputs[0]);
+    axis_list input = read_layout(op, rank, "input_batch_dimension", "input_spatial_dimensions",
+                                  "input_feature_dimension");
+    axis_list kernel = read_layout(op, rank, "kernel_output_feature_dimension",
+                                   "kernel_spatial_dimensions", "kernel_input_feature_dimension");
+    axis_list output = read_layout(op, rank, "output_batch_dimension", "output_spatial_dimensions",
+                                   "output_feature_dimension");
+    if (ulna_tflite_int(op, "batch_group_count", 0) > 1)
+        ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED, "groups of the batch are not supported");
+    ulna_tensor *x = ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, op->inputs[0], build_axes(b, &input));
+    ulna_tensor *weights =
+        ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, op->inputs[1], build_axes(b, &kernel));
+
+    int64_t strides[3] = {0};
+    int64_t dilations[3] = {0};
+    int64_t reversals[3] = {0};
+    ulna_tflite_list(op, "window_strides", strides, 3);
+    ulna_tflite_list(op, "rhs_dilation", dilations, 3);
+    ulna_tflite_list(op, "window_reversal", reversals, 3);
+    ulna_conv_attrs attrs = {.groups = ulna_tflite_int(op, "feature_group_count", 0)};
+    for (int axis = 0; axis < 3; axis++) {
+        attrs.window.strides[axis] = (int32_t)strides[axis];
+        attrs.window.dilations[axis] = (int32_t)dilations[axis];
+        if (reversals[axis])
+            weights = ULNA_BUILD(b, ULNA_OP_SLICE, NULL, weights, ULNA_INTEGERS(b, -1),
+                                 ULNA_INTEGERS(b, INT64_MIN), ULNA_INTEGERS(b, axis + 1),
+                                 ULNA_INTEGERS(b, -1));
+    }
+    const ulna_tensor_desc *desc = &op->output_descs[0];
+    ulna_tensor *y = ULNA_BUILD_INTO(b, ulna_build_declare(b, desc->type, &desc->quant),
+                                     ULNA_OP_CONV, &attrs, spread_input(op, x), weights);
+    axis_list order = inverse(&output, rank);
+    ulna_tflite_set_output(op, 0, ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, y, build_axes(b, &order)));
 }
 
 /* Gathering and scattering. Both pair each element of a tensor of windows with one of the first
@@ -259,6 +331,7 @@ static void lower_scatter(ulna_tflite_op *op) {
 const ulna_tflite_row ulna_tflite_stablehlo_rows[] = {
     ULNA_TFLITE_BUILTIN(STABLEHLO_BROADCAST_IN_DIM, 1, 1, lower_broadcast_in_dim, 0),
     ULNA_TFLITE_BUILTIN(STABLEHLO_CONCATENATE, 1, 1, lower_concatenate, 0),
+    ULNA_TFLITE_BUILTIN(STABLEHLO_CONVOLUTION, 2, 1, lower_convolution, 0),
     ULNA_TFLITE_BUILTIN(STABLEHLO_DOT_GENERAL, 2, 1, lower_dot_general, 0),
     ULNA_TFLITE_BUILTIN(STABLEHLO_GATHER, 2, 1, lower_gather, 0),
     ULNA_TFLITE_BUILTIN(STABLEHLO_IOTA, 0, 1, lower_iota, 0),

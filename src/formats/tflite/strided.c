@@ -67,8 +67,8 @@ static ulna_tensor *span(ulna_builder *b, ulna_tensor *count, ulna_tensor *step)
     return maximum(b, add(b, multiply(b, subtract(b, count, one), step), one), integer(b, 0));
 }
 
-static ulna_tensor *dilate(const ulna_tflite_op *op, ulna_tensor *x, ulna_tensor *steps,
-                           ulna_tensor *filler) {
+ulna_tensor *ulna_tflite_dilate(const ulna_tflite_op *op, ulna_tensor *x, ulna_tensor *steps,
+                                ulna_tensor *filler) {
     ulna_builder *b = op->b;
     ulna_tensor *shape = span(b, shape_of(b, x), steps);
     ulna_tensor *offsets = lattice(b, ulna_tflite_rank(op, op->inputs[0]), shape_of(b, x),
@@ -78,9 +78,9 @@ static ulna_tensor *dilate(const ulna_tflite_op *op, ulna_tensor *x, ulna_tensor
 
 static void lower_dilate(ulna_tflite_op *op) {
     ulna_tflite_set_moved_output(op, 0,
-                                 dilate(op, ulna_tflite_stored(op, op->inputs[0]),
-                                        ULNA_TFLITE_JOIN(op->b, op->inputs[1]),
-                                        ulna_tflite_stored(op, op->inputs[2])));
+                                 ulna_tflite_dilate(op, ulna_tflite_stored(op, op->inputs[0]),
+                                                    ULNA_TFLITE_JOIN(op->b, op->inputs[1]),
+                                                    ulna_tflite_stored(op, op->inputs[2])));
 }
 
 /* An option with an entry for each axis of the first input, all of them `least` by default. NULL
@@ -104,7 +104,7 @@ static void lower_pad(ulna_tflite_op *op) {
     ulna_tensor *filler = ulna_tflite_stored(op, op->inputs[1]);
     ulna_tensor *gaps = list_from(op, "interior_padding", 0);
     if (gaps)
-        x = dilate(op, x, add(b, gaps, integer(b, 1)), filler);
+        x = ulna_tflite_dilate(op, x, add(b, gaps, integer(b, 1)), filler);
     ulna_tensor *low = ulna_tflite_unsqueeze(b, ulna_tflite_vector(op, "edge_padding_low"), 1);
     ulna_tensor *high = ulna_tflite_unsqueeze(b, ulna_tflite_vector(op, "edge_padding_high"), 1);
     ulna_tflite_set_moved_output(
@@ -157,7 +157,7 @@ static void lower_stablehlo_reduce_window(ulna_tflite_op *op) {
     ulna_tensor *filler = ulna_tflite_stored(op, op->inputs[1]);
     ulna_tensor *steps = list_from(op, "base_dilations", 1);
     if (steps)
-        x = dilate(op, x, steps, filler);
+        x = ulna_tflite_dilate(op, x, steps, filler);
     ulna_tensor *pads = ulna_tflite_vector(op, "padding");
     if (ulna_tflite_dim(op, pads, 0) > 0)
         x = ULNA_BUILD(b, ULNA_OP_PAD, NULL, x,

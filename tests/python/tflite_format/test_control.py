@@ -5,7 +5,7 @@ import pytest
 
 from support import BACKENDS, UlnaError
 from support.library import Session
-from tflite_format.compare import OPTIMISED, LiteRT, check
+from tflite_format.compare import OPTIMISED, LiteRT, check, expect
 from tflite_format.draws import cases
 from tflite_format.writer import Graph, Model, Options, Spec
 
@@ -27,7 +27,7 @@ def applying(model, name):
     return subgraph(model, [VECTOR] * 2, lambda graph, x, y: [graph.op(name, [x, y], VECTOR)])
 
 
-def loop(graph, count, values, specs, step):
+def loop(graph, count, values, specs, step, name="WHILE"):
     """Applies `step` to `values`, `count` times."""
     specs = [COUNT, *specs]
 
@@ -38,11 +38,11 @@ def loop(graph, count, values, specs, step):
         return [inner.op("SUB", [left, inner.ints(1)], COUNT), *step(inner, *rest)]
 
     options = Options(
-        "While",
+        name.title().replace("_", ""),
         cond_subgraph_index=subgraph(graph.model, specs, condition),
         body_subgraph_index=subgraph(graph.model, specs, body),
     )
-    return graph.op("WHILE", [count, *values], specs, options)[1:]
+    return graph.op(name, [count, *values], specs, options)[1:]
 
 
 def vector_runs(d, firsts):
@@ -86,6 +86,16 @@ def test_while_whose_value_grows(d):
     tail = d.model.constant(d.array("float32", [2])) if d.flag() else x
     d.model.output(*loop(d.model, count, [x, tail], [VECTOR] * 2, step))
     check(d.model, vector_runs(d, np.int32([3, 0, d.int(1, 9)])))
+
+
+def test_stablehlo_while():
+    def step(graph, x):
+        return [graph.op("ADD", [x, x], VECTOR)]
+
+    model = Model()
+    count, x = model.input(np.int32(3)), model.input(np.float32([1, 2]))
+    model.output(*loop(model, count, [x], [VECTOR], step, "STABLEHLO_WHILE"))
+    expect(model, [[np.float32([8, 16])]])
 
 
 @cases

@@ -56,6 +56,16 @@ def test_argmax_names_the_first_winner_within_its_window(d):
     expect(d.model, [[windows.max(-1), (windows.argmax(-1) + 0.1).astype(np.float32)]])
 
 
+@cases
+def test_batch_norm_uses_the_statistics_of_its_input(d):
+    x = d.array("float32", [d.int(1, 2), *d.ints(3, 2, 5)])
+    scale, bias, *running = (d.array("float32", x.shape[-1:]) for _ in range(4))
+    inputs = [d.feed(x), *map(d.model.constant, [scale, bias, *running])]
+    d.model.output(d.model.op("FusedBatchNormV3", inputs, [Spec(np.float32)] * 6)[0])
+    normal = (x - x.mean((0, 1, 2))) / np.sqrt(x.var((0, 1, 2)) + 1e-3)
+    expect(d.model, [[normal * scale + bias]])
+
+
 def sampled(image, points):
     """Bilinear, with zeros around the image."""
     across = np.maximum(0, 1 - np.abs(points[..., :1] - np.arange(image.shape[2])))

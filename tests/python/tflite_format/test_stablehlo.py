@@ -178,6 +178,48 @@ def test_dot_general(d):
     expect(d, expected, "DOT_GENERAL", arrays, Options("StablehloDotGeneral", **fields))
 
 
+def layout(d, prefix, first, last):
+    """Random places for four axes: as options, and as the order that transposes to them."""
+    places = d.order(4)
+    fields = {f"{prefix}_{first}_dimension": places[0], f"{prefix}_{last}_dimension": places[3]}
+    return fields | {f"{prefix}_spatial_dimensions": places[1:3]}, np.argsort(places)
+
+
+@cases
+def test_convolution(d):
+    groups, (depth, filters) = d.int(1, 2), d.ints(2, 1, 3)
+    x = d.array("float32", [2, *d.ints(2, 3, 5), groups * depth])
+    weights = d.array("float32", [groups * filters, *d.ints(2, 1, 2), depth])
+    strides, gaps, dilations = (d.ints(2, 1, 2) for _ in range(3))
+    pads, flips = d.ints(4, 0, 2), [d.flag(), d.flag()]
+
+    spread = np.zeros([2, *((np.array(x.shape[1:3]) - 1) * gaps + 1), x.shape[3]], np.float32)
+    spread[:, :: gaps[0], :: gaps[1]] = x
+    spread = np.pad(spread, [(0, 0), pads[:2], pads[2:], (0, 0)])
+    spans = (np.array(weights.shape[1:3]) - 1) * dilations + 1
+    taps = np.lib.stride_tricks.sliding_window_view(spread, spans, (1, 2))
+    taps = taps[:, :: strides[0], :: strides[1], :, :: dilations[0], :: dilations[1]]
+    kernel = np.flip(weights, 1 + np.flatnonzero(flips))
+    parts = zip(np.split(taps, groups, 3), np.split(kernel, groups), strict=True)
+    y = np.concatenate([np.einsum("nyxchw,ohwc->nyxo", *part) for part in parts], 3)
+
+    x_fields, x_order = layout(d, "input", "batch", "feature")
+    weight_fields, weight_order = layout(d, "kernel", "output_feature", "input_feature")
+    y_fields, y_order = layout(d, "output", "batch", "feature")
+    options = Options(
+        "StablehloConvolution",
+        window_strides=strides,
+        padding=pads,
+        lhs_dilation=gaps,
+        rhs_dilation=dilations,
+        window_reversal=flips,
+        feature_group_count=groups,
+        **x_fields | weight_fields | y_fields,
+    )
+    arrays = [x.transpose(x_order), weights.transpose(weight_order)]
+    expect(d, y.transpose(y_order), "CONVOLUTION", arrays, options)
+
+
 @cases
 def test_reduce(d):
     name, x, first = (
