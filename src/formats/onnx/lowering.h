@@ -28,6 +28,9 @@ typedef struct ulna_onnx_row {
     int variant; /* for lowerings that serve several rows */
 } ulna_onnx_row;
 
+/* The variant of the rows whose first input is a sequence. */
+#define ULNA_ONNX_TAKES_SEQUENCE (-1)
+
 /* What a name stands for. */
 typedef struct ulna_onnx_value {
     const char *name;

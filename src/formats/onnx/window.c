@@ -30,7 +30,8 @@ static ulna_window read_window(const ulna_onnx_node *n, int axes) {
 
 /* Convolutions */
 
-static int read_conv(const ulna_onnx_node *n, const ulna_tensor *weights, ulna_conv_attrs *attrs) {
+int ulna_onnx_read_conv(const ulna_onnx_node *n, const ulna_tensor *weights,
+                        ulna_conv_attrs *attrs) {
     int axes = spatial_axes(n, ulna_onnx_rank(n, weights) - 2);
     attrs->window = read_window(n, axes);
     attrs->groups = ulna_onnx_has(n, "group") ? ulna_onnx_positive(n, "group") : 1;
@@ -49,7 +50,7 @@ ulna_tensor *ulna_onnx_conv(const ulna_onnx_node *n, ulna_tensor *x, ulna_tensor
                             ulna_tensor *bias, ulna_dynamic_range dynamic_range,
                             ulna_tensor *output) {
     ulna_conv_attrs attrs = {.weight_layout = ULNA_WEIGHTS_OIHW, .dynamic_range = dynamic_range};
-    int rank = read_conv(n, weights, &attrs) + 2;
+    int rank = ulna_onnx_read_conv(n, weights, &attrs) + 2;
     ulna_tensor *y = ULNA_BUILD_INTO(n->b, output, ULNA_OP_CONV, &attrs,
                                      ulna_build_channels_last(n->b, x, rank), weights, bias);
     return ulna_build_channels_first(n->b, y, rank, NULL);
@@ -62,7 +63,7 @@ static ulna_tensor *lower_conv(ulna_onnx_node *n) {
 static ulna_tensor *lower_conv_transpose(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     ulna_conv_attrs attrs = {.weight_layout = ULNA_WEIGHTS_IOHW};
-    int axes = read_conv(n, n->inputs[1], &attrs);
+    int axes = ulna_onnx_read_conv(n, n->inputs[1], &attrs);
     ulna_onnx_int_array(n, "output_padding", axes, 0, attrs.output_padding);
     ulna_tensor *size = ulna_onnx_unless_empty(ulna_onnx_ints(n, "output_shape"));
     if (size && attrs.window.padding == ULNA_PADDING_EXPLICIT)

@@ -1,3 +1,5 @@
 #include "ops/families.h"
 
-const ulna_op_def *const ulna_sampling_ops[] = {NULL};
+extern const ulna_op_def ulna_grid_sample_op, ulna_roi_align_op;
+
+const ulna_op_def *const ulna_sampling_ops[] = {&ulna_grid_sample_op, &ulna_roi_align_op, NULL};

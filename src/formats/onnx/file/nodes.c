@@ -44,7 +44,7 @@ static void find_arguments(ulna_onnx_node *n) {
 }
 
 static void gather_inputs(ulna_onnx_node *n) {
-    bool takes_sequence = n->row && strstr(n->row->name, "Sequence");
+    bool takes_sequence = n->row && n->row->variant == ULNA_ONNX_TAKES_SEQUENCE;
     for (size_t i = 0; i < n->input_count; i++)
         if (n->arguments[i] && !(i == 0 && takes_sequence && n->arguments[i]->is_sequence))
             n->inputs[i] = ulna_onnx_tensor_of(n->reader, n->arguments[i]);

@@ -1,0 +1,206 @@
+/* Attention, and rotary position embeddings. */
+#include "formats/onnx/lowering.h"
+
+/* The operands are [batch, heads, tokens, depth], with any cache joined on. */
+typedef struct attention {
+    ulna_tensor *q, *k, *v;
+    ulna_tensor *bias;      /* added to the scores, or NULL */
+    ulna_tensor *position;  /* of the first query among the keys; broadcasts to the scores */
+    ulna_tensor *key_count; /* of those that are not padding, or NULL; likewise */
+    int64_t reach_back, reach_ahead; /* -1 for no limit */
+    float scale;                     /* 0 for the usual one */
+    float soft_cap;
+} attention;
+
+/* The values of qk_matmul_output_mode. */
+enum {
+    RAW_SCORES,
+    CAPPED_SCORES,
+    BIASED_SCORES,
+    WEIGHTS,
+    STAGE_COUNT,
+};
+
+static ulna_tensor *swap_heads_and_tokens(ulna_builder *b, ulna_tensor *x) {
+    return TRANSPOSE(b, x, 0, 2, 1, 3);
+}
+
+/* From [batch, tokens, heads * depth], unless it has four axes already. */
+static ulna_tensor *by_head(const ulna_onnx_node *n, ulna_tensor *x, const char *heads) {
+    if (ulna_onnx_rank(n, x) == 4) {
+        ulna_onnx_skip(n, heads);
+        return x;
+    }
+    return swap_heads_and_tokens(n->b,
+                                 ulna_onnx_split_heads(n->b, x, ulna_onnx_positive(n, heads)));
+}
+
+static ulna_tensor *by_token(ulna_builder *b, ulna_tensor *x) {
+    return ulna_onnx_join_heads(b, swap_heads_and_tokens(b, x));
+}
+
+static ulna_tensor *per_sequence(ulna_builder *b, ulna_tensor *vector) {
+    return ulna_onnx_along(b, as_vector(b, ulna_build_cast(b, vector, ULNA_INT64)), NULL, -4);
+}
+
+static void allow_only(ulna_builder *b, attention *a, ulna_tensor *is_allowed) {
+    a->bias = choose(b, is_allowed, a->bias ? a->bias : number_like(b, a->q, 0),
+                     number_like(b, a->q, -INFINITY));
+}
+
+static void add_limits(ulna_builder *b, attention *a) {
+    ulna_tensor *keys = ulna_onnx_range(b, 0, dimension(b, a->k, 2));
+    ulna_tensor *queries = unsqueeze(b, ulna_onnx_range(b, 0, dimension(b, a->q, 2)), 1);
+    ulna_tensor *ahead = subtract(b, keys, add_optional(b, queries, a->position));
+    if (a->reach_ahead >= 0)
+        allow_only(b, a, with_number(b, ahead, ULNA_BINARY_LESS_EQUAL, (double)a->reach_ahead));
+    if (a->reach_back >= 0)
+        allow_only(b, a, with_number(b, ahead, ULNA_BINARY_GREATER_EQUAL, -(double)a->reach_back));
+    if (a->key_count)
+        allow_only(b, a, ulna_build_binary(b, ULNA_BINARY_LESS, keys, a->key_count));
+}
+
+static void settle_scale(ulna_builder *b, attention *a) {
+    if (a->scale != 0 || b->status != ULNA_OK)
+        return;
+    int64_t depth = ulna_shape_last(&a->q->shape);
+    a->scale = depth > 0 ? 1 / sqrtf((float)depth) : 1;
+    if (depth == ULNA_UNKNOWN) {
+        ulna_tensor *size = ulna_build_cast(b, dimension(b, a->q, 3), ULNA_FLOAT32);
+        a->q = multiply(b, a->q, cast_like(b, ulna_build_unary(b, ULNA_UNARY_RSQRT, size), a->q));
+    }
+}
+
+/* For what ATTENTION does not do: cap the scores, or show them. */
+static ulna_tensor *attend_in_stages(ulna_builder *b, const attention *a, ulna_tensor **stages) {
+    ulna_tensor *repeats = divide(b, dimension(b, a->q, 1), dimension(b, a->k, 1));
+    ulna_tensor *keys = widened(b, ulna_onnx_repeat(b, a->k, 1, repeats));
+    ulna_tensor *scores = times(b, matmul(b, widened(b, a->q), keys, true), a->scale);
+    stages[RAW_SCORES] = scores;
+    if (a->soft_cap > 0) {
+        scores = with_number(b, scores, ULNA_BINARY_DIV, a->soft_cap);
+        scores = times(b, ulna_build_unary(b, ULNA_UNARY_TANH, scores), a->soft_cap);
+    }
+    stages[CAPPED_SCORES] = scores;
+    stages[BIASED_SCORES] = scores = add_optional(b, scores, cast_like(b, a->bias, scores));
+    ulna_tensor *best = reduce(b, ULNA_REDUCE_MAX, scores, ULNA_INTEGERS(b, -1), true);
+    ulna_softmax_attrs attrs = {.axis = -1, .beta = 1};
+    stages[WEIGHTS] = zero_unless(b, with_number(b, best, ULNA_BINARY_NOT_EQUAL, -INFINITY),
+                                  ULNA_BUILD(b, ULNA_OP_SOFTMAX, &attrs, scores));
+    ulna_tensor *values = cast_like(b, ulna_onnx_repeat(b, a->v, 1, repeats), scores);
+    return cast_like(b, matmul(b, stages[WEIGHTS], values, false), a->q);
+}
+
+/* `stages` may be NULL. */
+static ulna_tensor *attend(ulna_builder *b, attention *a, ulna_tensor **stages) {
+    add_limits(b, a);
+    settle_scale(b, a);
+    if (stages || a->soft_cap > 0)
+        return attend_in_stages(b, a, stages ? stages : (ulna_tensor *[STAGE_COUNT]){NULL});
+    return ULNA_BUILD(b, ULNA_OP_ATTENTION, &(ulna_attention_attrs){.scale = a->scale}, a->q, a->k,
+                      cast_like(b, a->v, a->q), a->bias);
+}
+
+/* Joins the inputs at `slot` and the next before the keys and values, which become outputs. */
+static void join_cache(ulna_onnx_node *n, attention *a, size_t slot) {
+    if (n->inputs[slot] || n->inputs[slot + 1]) {
+        a->position = dimension(n->b, n->inputs[slot], 2);
+        a->k = CONCAT(n->b, 2, n->inputs[slot], a->k);
+        a->v = CONCAT(n->b, 2, n->inputs[slot + 1], a->v);
+    }
+    n->outputs[1] = a->k;
+    n->outputs[2] = a->v;
+}
+
+static void read_mask(const ulna_onnx_node *n, attention *a, ulna_tensor *mask) {
+    ulna_builder *b = n->b;
+    if (mask->type == ULNA_BOOL)
+        allow_only(b, a, mask);
+    else
+        a->bias = cast_like(b, mask, a->q);
+    if (n->opset >= 24 && mask->shape.rank != 0)
+        a->bias = ulna_onnx_fit(b, a->bias, ULNA_INTEGERS(b, -1), dimension(b, a->k, 2),
+                                number_like(b, a->q, -INFINITY));
+}
+
+static ulna_tensor *lower_attention(ulna_onnx_node *n) {
+    ulna_builder *b = n->b;
+    attention a = {
+        .q = by_head(n, n->inputs[0], "q_num_heads"),
+        .k = by_head(n, n->inputs[1], "kv_num_heads"),
+        .v = by_head(n, n->inputs[2], "kv_num_heads"),
+        .reach_back = ulna_onnx_int64(n, "left_window_size", -1),
+        .reach_ahead = ulna_onnx_int64(n, "right_window_size", -1),
+        .scale = ulna_onnx_float(n, "scale", 0),
+        .soft_cap = ulna_onnx_float(n, "softcap", 0),
+    };
+    if (a.scale == 0 && ulna_onnx_has(n, "scale"))
+        a.q = times(b, a.q, 0);
+    if (ulna_onnx_flag(n, "is_causal", false))
+        a.reach_ahead = 0;
+    ulna_onnx_skip(n, "softmax_precision"); /* it is never below float32 */
+    join_cache(n, &a, 4);
+    if (n->inputs[3])
+        read_mask(n, &a, n->inputs[3]);
+    if (n->inputs[6] && n->inputs[4])
+        return ulna_onnx_invalid(n, "has both past_key and nonpad_kv_seqlen");
+    if (n->inputs[6]) {
+        a.key_count = per_sequence(b, n->inputs[6]);
+        a.position = subtract(b, a.key_count, dimension(b, a.q, 2));
+    }
+    int32_t shown = ulna_onnx_int(n, "qk_matmul_output_mode", RAW_SCORES);
+    if (shown < 0 || shown >= STAGE_COUNT)
+        return ulna_onnx_invalid(n, "attribute 'qk_matmul_output_mode' cannot be %d", shown);
+    ulna_tensor *stages[STAGE_COUNT] = {NULL};
+    ulna_tensor *y = attend(b, &a, ulna_onnx_wants(n, 3) ? stages : NULL);
+    n->outputs[3] = cast_like(b, stages[shown], a.q);
+    return n->inputs[0]->shape.rank == 4 ? y : by_token(b, y);
+}
+
+/* Rotary embeddings */
+
+/* x is [batch, heads, tokens, depth], and the tables [batch, tokens, pairs]. The rest of the depth
+ * stays as it is. */
+static ulna_tensor *rotate(ulna_builder *b, ulna_tensor *x, ulna_tensor *cos, ulna_tensor *sin,
+                           bool is_interleaved) {
+    ulna_tensor *pairs = dimension(b, cos, -1), *width = times(b, pairs, 2),
+                *two = ULNA_INTEGERS(b, 2);
+    ulna_tensor *turning = slice_between(b, x, 3, ULNA_INTEGERS(b, 0), width), *parts[2] = {NULL};
+    int32_t axis = is_interleaved ? 4 : 3;
+    ulna_tensor *shape =
+        is_interleaved ? CONCAT(b, 0, dimensions(b, x, 0, 3), pairs, two) : shape_of(b, turning);
+    split(b, reshape(b, turning, shape), axis, NULL, parts, 2);
+    ulna_tensor *new_axes = is_interleaved ? ULNA_INTEGERS(b, 1, 4) : ULNA_INTEGERS(b, 1);
+    cos = ULNA_BUILD(b, ULNA_OP_UNSQUEEZE, NULL, cos, new_axes);
+    sin = ULNA_BUILD(b, ULNA_OP_UNSQUEEZE, NULL, sin, new_axes);
+    ulna_tensor *real = subtract(b, multiply(b, cos, parts[0]), multiply(b, sin, parts[1]));
+    ulna_tensor *imaginary = add(b, multiply(b, sin, parts[0]), multiply(b, cos, parts[1]));
+    ulna_tensor *turned = reshape(b, CONCAT(b, axis, real, imaginary), shape_of(b, turning));
+    return CONCAT(b, 3, turned, slice_between(b, x, 3, width, ULNA_INTEGERS(b, INT64_MAX)));
+}
+
+/* Looks `positions` up, unless that is NULL, in the tables at `slot` and the next. */
+static ulna_tensor *rotate_at(const ulna_onnx_node *n, ulna_tensor *x, size_t slot,
+                              ulna_tensor *positions, const char *interleaved) {
+    ulna_builder *b = n->b;
+    int32_t width = ulna_onnx_int(n, "rotary_embedding_dim", 0);
+    ulna_tensor *tables[2];
+    for (size_t i = 0; i < 2; i++) {
+        tables[i] = positions ? gather(b, n->inputs[slot + i], 0, positions) : n->inputs[slot + i];
+        if (width > 0)
+            tables[i] = slice(b, tables[i], -1, 0, width / 2);
+    }
+    return rotate(b, x, tables[0], tables[1], ulna_onnx_flag(n, interleaved, false));
+}
+
+static ulna_tensor *lower_rotary_embedding(ulna_onnx_node *n) {
+    ulna_tensor *y =
+        rotate_at(n, by_head(n, n->inputs[0], "num_heads"), 1, n->inputs[3], "interleaved");
+    return n->inputs[0]->shape.rank == 4 ? y : by_token(n->b, y);
+}
+
+const ulna_onnx_row ulna_onnx_attention_rows[] = {
+    {"Attention", lower_attention, 3, 7, 0},
+    {"RotaryEmbedding", lower_rotary_embedding, 3, 4, 0},
+    {0},
+};

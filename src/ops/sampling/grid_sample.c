@@ -1,0 +1,146 @@
+#include <string.h>
+
+#include "ops/support/number.h"
+#include "ops/support/types.h"
+#include "ops/support/walk.h"
+
+enum {
+    MOST_TAPS = 4,
+};
+
+/* The pixels that one coordinate touches. Those outside the image are left out. */
+typedef struct taps {
+    int count;
+    int64_t pixels[MOST_TAPS];
+    double weights[MOST_TAPS];
+} taps;
+
+static ulna_status infer(ulna_call *call) {
+    const ulna_value *x = call->inputs[0], *grid = call->inputs[1];
+    int rank = x->shape.rank;
+    ULNA_TRY(ulna_expect_rank(x, "the input", 3, ULNA_MAX_RANK, call->error));
+    ULNA_TRY(ulna_expect_rank(grid, "the grid", rank, rank, call->error));
+    if (!ulna_dims_agree(grid->shape.dims[0], x->shape.dims[0]) ||
+        !ulna_dims_agree(ulna_shape_last(&grid->shape), rank - 2))
+        return ulna_refuse(call->error, "the grid %s does not fit the input %s",
+                           ulna_shape_text(&grid->shape).text, ulna_shape_text(&x->shape).text);
+    ulna_shape *y = &call->outputs[0]->shape;
+    *y = grid->shape;
+    y->dims[0] = ulna_dim_merge(y->dims[0], x->shape.dims[0]);
+    y->dims[rank - 1] = ulna_shape_last(&x->shape);
+    return ulna_reserve_scratch(call, y->dims[rank - 1], 2 * sizeof(double));
+}
+
+static double to_pixels(ulna_grid_coordinates coordinates, double position, double length) {
+    if (coordinates == ULNA_GRID_PIXELS)
+        return position;
+    return coordinates == ULNA_GRID_CORNERS ? (position + 1) / 2 * (length - 1)
+                                            : ((position + 1) * length - 1) / 2;
+}
+
+/* Where the border leads a position. Zeros lead nowhere. */
+static double bring_inside(const ulna_grid_sample_attrs *attrs, double position, double length) {
+    if (attrs->border == ULNA_BORDER_ZEROS)
+        return position;
+    double margin = attrs->coordinates == ULNA_GRID_EDGES ? 0.5 : 0;
+    double span = length - 1 + 2 * margin;
+    if (attrs->border == ULNA_BORDER_REFLECT && span > 0)
+        position = span - fabs(fmod(fabs(position + margin), 2 * span) - span) - margin;
+    return fmin(fmax(position, 0), length - 1);
+}
+
+static double weight_at(ulna_resize_mode mode, double distance) {
+    const double a = -0.75;
+    if (mode != ULNA_RESIZE_CUBIC)
+        return 1 - distance;
+    if (distance <= 1)
+        return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
+    return a * (((distance - 5) * distance + 8) * distance - 4);
+}
+
+static taps taps_at(const ulna_grid_sample_attrs *attrs, double coordinate, double length) {
+    static const int counts[] = {
+        [ULNA_RESIZE_NEAREST] = 1, [ULNA_RESIZE_LINEAR] = 2, [ULNA_RESIZE_CUBIC] = MOST_TAPS};
+    double position = to_pixels(attrs->coordinates, coordinate, length);
+    if (attrs->mode != ULNA_RESIZE_CUBIC)
+        position = bring_inside(attrs, position, length);
+    if (attrs->mode == ULNA_RESIZE_NEAREST) /* ties are those of float32 */
+        position = rintf((float)position);
+
+    taps t = {0};
+    double first = floor(position) - (attrs->mode == ULNA_RESIZE_CUBIC);
+    for (int i = 0; i < counts[attrs->mode]; i++) {
+        double pixel = bring_inside(attrs, first + i, length);
+        if (pixel >= 0 && pixel < length) {
+            t.pixels[t.count] = (int64_t)pixel;
+            t.weights[t.count++] = weight_at(attrs->mode, fabs(position - (first + i)));
+        }
+    }
+    return t;
+}
+
+static void sample(const ulna_call *call, int64_t image, int64_t point, double *sums,
+                   double *pixel) {
+    const ulna_value *x = call->inputs[0];
+    const int64_t *lengths = x->shape.dims + 1;
+    int axes = x->shape.rank - 2;
+    int64_t channels = lengths[axes];
+    taps along[ULNA_MAX_RANK];
+    ulna_walk corners = {.shape.rank = axes};
+    for (int axis = 0; axis < axes; axis++) {
+        double coordinate = ulna_value_get(call->inputs[1], (point + 1) * axes - 1 - axis);
+        along[axis] = taps_at(call->attrs, coordinate, (double)lengths[axis]);
+        corners.shape.dims[axis] = along[axis].count;
+    }
+    memset(sums, 0, (size_t)channels * sizeof *sums);
+    ULNA_FOR_EACH_POSITION (corner, &corners) {
+        int64_t source = image;
+        double weight = 1;
+        for (int axis = 0; axis < axes; axis++) {
+            source = source * lengths[axis] + along[axis].pixels[corners.position[axis]];
+            weight *= along[axis].weights[corners.position[axis]];
+        }
+        ulna_value_get_many(x, source * channels, 1, channels, pixel);
+        for (int64_t c = 0; c < channels; c++)
+            sums[c] += weight * pixel[c];
+    }
+}
+
+static ulna_status run(ulna_call *call) {
+    const ulna_value *y = call->outputs[0];
+    int64_t channels = ulna_shape_last(&y->shape);
+    int64_t points = ulna_shape_span(&y->shape, 1, y->shape.rank - 1);
+    double *sums = call->scratch;
+    for (int64_t point = 0; point < y->shape.dims[0] * points; point++) {
+        sample(call, point / points, point, sums, sums + channels);
+        for (int64_t c = 0; c < channels; c++)
+            ulna_value_set(y, point * channels + c, sums[c]);
+    }
+    return ULNA_OK;
+}
+
+static const char *const mode_names[] = {"nearest", "linear", "cubic", NULL};
+static const char *const coordinate_names[] = {"edges", "corners", "pixels", NULL};
+static const char *const border_names[] = {"zeros", "edge", "reflect", NULL};
+
+static const ulna_attr_info attr_list[] = {
+    ULNA_ENUM_ATTR(ulna_grid_sample_attrs, mode, mode_names),
+    ULNA_ENUM_ATTR(ulna_grid_sample_attrs, coordinates, coordinate_names),
+    ULNA_ENUM_ATTR(ulna_grid_sample_attrs, border, border_names),
+    {0},
+};
+
+const ulna_op_def ulna_grid_sample_op = {
+    .op = ULNA_OP_GRID_SAMPLE,
+    .name = "grid_sample",
+    .min_inputs = 2,
+    .max_inputs = 2,
+    .min_outputs = 1,
+    .max_outputs = 1,
+    .flags = ULNA_OP_ON_IMAGES,
+    .attrs = attr_list,
+    .attrs_size = sizeof(ulna_grid_sample_attrs),
+    .check = ulna_check_arithmetic,
+    .infer = infer,
+    .run = run,
+};
