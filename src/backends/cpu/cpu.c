@@ -1,11 +1,14 @@
 /* The back end that runs tuned kernels on the processor's vector units. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "backends/backends.h"
+#include "backends/cpu/products/kernels.h"
 #include "backends/cpu/products/products.h"
 #include "backends/cpu/steps/steps.h"
+#include "base/clock.h"
 #include "base/workers.h"
 
 static ulna_status describe(char *text, size_t capacity, ulna_error *error) {
@@ -92,6 +95,28 @@ static ulna_status compile(void *instance, ulna_compiler *host_compiler,
     return status;
 }
 
+/* The best of a few short bursts, as other work can only slow one down. */
+static double measure_peak(void *instance, ulna_type type) {
+    enum {
+        BURSTS = 20,
+        ROUNDS = 100000
+    };
+    const ulna_cpu *cpu = instance;
+    ulna_words words = ulna_type_bits(type) <= 8 ? ULNA_BYTES
+                       : type == ULNA_INT16      ? ULNA_SHORTS
+                                                 : ULNA_FLOATS;
+    if (!ulna_product_kernels_for(cpu->isa, words).multiply)
+        words = ULNA_SHORTS;
+    const ulna_multiply_kernels *kernels = ulna_product_kernels_for(cpu->isa, words).multiply;
+    double peak = 0;
+    for (int burst = 0; burst < BURSTS; burst++) {
+        uint64_t start = ulna_now_ns();
+        int64_t products = kernels->saturate(ROUNDS) * ulna_elements_per_word(words);
+        peak = fmax(peak, 2e9 * (double)products / (double)(ulna_now_ns() - start + 1));
+    }
+    return peak;
+}
+
 const ulna_backend ulna_backend_cpu = {
     .size = sizeof(ulna_backend),
     .name = "cpu",
@@ -100,4 +125,5 @@ const ulna_backend ulna_backend_cpu = {
     .destroy = free,
     .supports = supports,
     .compile = compile,
+    .measure_peak = measure_peak,
 };

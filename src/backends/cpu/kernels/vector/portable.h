@@ -140,6 +140,11 @@ INLINE void vtranspose(vint rows[LANES]) {
         rows[i] = (vint){a[i], b[i], c[i], d[i]};
 }
 
+/* a * b + sums, for a loop that has no register to spare. */
+INLINE vfloat vdot_floats(vfloat sums, vfloat a, vfloat b) {
+    return a * b + sums;
+}
+
 /* Adds to each lane the products of its two int16 in `a` and `b`. Sums wrap around. */
 INLINE vint vdot_shorts(vint sums, vint a, vint b) {
     vuint low = (vuint)((vint)((vuint)a << 16) >> 16) * (vuint)((vint)((vuint)b << 16) >> 16);

@@ -1,7 +1,12 @@
-/* The dot products of AVX2 and AVX-512. They are in assembly because compilers reorder integer
+/* The dot products of AVX2 and AVX-512. They are in assembly because compilers reorder
  * sums and copy them between registers, which spills a tile that has none to spare. */
 #ifndef ULNA_CPU_KERNELS_VECTOR_X86_DOTS_H
 #define ULNA_CPU_KERNELS_VECTOR_X86_DOTS_H
+
+INLINE vfloat vdot_floats(vfloat sums, vfloat a, vfloat b) {
+    __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+    return sums;
+}
 
 #if defined(__AVX512VNNI__) || defined(ULNA_AVX_VNNI)
 
@@ -14,12 +19,12 @@
 #define HAS_BYTE_DOTS
 
 INLINE vint vdot_shorts(vint sums, vint a, vint b) {
-    __asm__(ENCODING "vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+    __asm__ volatile(ENCODING "vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
     return sums;
 }
 
 INLINE vint vdot_bytes(vint sums, vint a, vint b) {
-    __asm__(ENCODING "vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+    __asm__ volatile(ENCODING "vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
     return sums;
 }
 
@@ -27,9 +32,9 @@ INLINE vint vdot_bytes(vint sums, vint a, vint b) {
 
 INLINE vint vdot_shorts(vint sums, vint a, vint b) {
     vint products;
-    __asm__("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
-            : "+v"(sums), "=&v"(products)
-            : "v"(a), "v"(b));
+    __asm__ volatile("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+                     : "+v"(sums), "=&v"(products)
+                     : "v"(a), "v"(b));
     return sums;
 }
 
@@ -40,7 +45,7 @@ INLINE vint vdot_shorts(vint sums, vint a, vint b) {
 #define HAS_BFLOAT_DOTS
 
 INLINE vfloat vdot_bfloats(vfloat sums, vint a, vint b) {
-    __asm__("vdpbf16ps %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+    __asm__ volatile("vdpbf16ps %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
     return sums;
 }
 

@@ -4,17 +4,17 @@
 
 enum {
     PIXEL_SIZE = ULNA_PLANE_VECTORS * VECTOR_SIZE,
-    MIN_WIDTH = 4,
     MAX_WIDTH = ULNA_PLANE_OVERRUN + 1,
     MAX_TAPS = 7,
 };
 
-/* The horizontal windows that get code of their own. A word of bytes holds four taps. */
+/* The size, stride and dilation of the horizontal windows that get code of their own. */
 #if defined(ULNA_FOR_BYTES)
-static const ulna_plane_window tuned[] = {{1, 1, 4}, {1, 2, 4}, {2, 1, 4}, {2, 2, 4}};
+#define FOR_EACH_TUNED_WINDOW(X) X(1, 1, 4) X(1, 2, 4) X(2, 1, 4) X(2, 2, 4) /* a word has 4 taps  \
+                                                                              */
 #else
-static const ulna_plane_window tuned[] = {{3, 1, 1}, {3, 2, 1}, {3, 1, 2}, {5, 1, 1},
-                                          {5, 2, 1}, {5, 1, 2}, {7, 1, 1}, {7, 2, 1}};
+#define FOR_EACH_TUNED_WINDOW(X)                                                                   \
+    X(3, 1, 1) X(3, 2, 1) X(3, 1, 2) X(5, 1, 1) X(5, 2, 1) X(5, 1, 2) X(7, 1, 1) X(7, 2, 1)
 #endif
 
 /* Holds a row of taps in registers, and loads each pixel once for all outputs that it serves. */
@@ -24,8 +24,9 @@ INLINE void add_tuned_row(vsums *sums, const char *pixels, const char *weights, 
     UNROLLED
     for (int tap = 0; tap < window.size; tap++)
         taps[tap] = vload_vector(weights + tap * tap_size);
+    const int span = (int)((width - 1) * window.stride + (window.size - 1) * window.dilation + 1);
     UNROLLED
-    for (int x = 0; x <= (width - 1) * window.stride + (window.size - 1) * window.dilation; x++) {
+    for (int x = 0; x < span; x++) {
         vwords pixel = vload_vector(pixels + x * PIXEL_SIZE);
         UNROLLED
         for (int tap = 0; tap < window.size; tap++) {
@@ -118,28 +119,28 @@ INLINE void convolve_rows(const ulna_depthwise_job *job, ulna_plane_window acros
                      job->output + y * job->columns * job->output_stride, across, is_tuned, width);
 }
 
-INLINE void convolve_in_tiles(const ulna_depthwise_job *job, int width) {
-    UNROLLED
-    for (size_t i = 0; i < ULNA_COUNT_OF(tuned); i++) {
-        if (job->across.size == tuned[i].size && job->across.stride == tuned[i].stride &&
-            job->across.dilation == tuned[i].dilation) {
-            convolve_rows(job, tuned[i], true, width);
-            return;
-        }
-    }
-    convolve_rows(job, job->across, false, width);
+INLINE void convolve_in_tiles(const ulna_depthwise_job *job, ulna_plane_window across,
+                              bool is_tuned) {
+    int64_t even = ulna_divide_up(job->columns, ulna_divide_up(job->columns, MAX_WIDTH));
+    if (even <= 4)
+        convolve_rows(job, across, is_tuned, 4);
+    else if (even <= 6)
+        convolve_rows(job, across, is_tuned, 6);
+    else if (even == 7)
+        convolve_rows(job, across, is_tuned, 7);
+    else
+        convolve_rows(job, across, is_tuned, MAX_WIDTH);
 }
 
 static void convolve(const ulna_depthwise_job *job) {
-    int64_t even = ulna_divide_up(job->columns, ulna_divide_up(job->columns, MAX_WIDTH));
-    if (even <= MIN_WIDTH)
-        convolve_in_tiles(job, MIN_WIDTH);
-    else if (even <= 6)
-        convolve_in_tiles(job, 6);
-    else if (even == 7)
-        convolve_in_tiles(job, 7);
-    else
-        convolve_in_tiles(job, MAX_WIDTH);
+    const ulna_plane_window across = job->across;
+#define TRY_WINDOW(taps, step, gap)                                                                \
+    if (across.size == (taps) && across.stride == (step) && across.dilation == (gap)) {            \
+        convolve_in_tiles(job, (ulna_plane_window){taps, step, gap}, true);                        \
+        return;                                                                                    \
+    }
+    FOR_EACH_TUNED_WINDOW(TRY_WINDOW)
+    convolve_in_tiles(job, across, false);
 }
 
 const ulna_depthwise_kernels ULNA_KERNELS(depthwise) = {convolve};

@@ -188,15 +188,15 @@ static void multiply_narrow(const ulna_multiply_job *job) {
 
 static int64_t saturate(int64_t rounds) {
     volatile vwords unknown = {0};
-    vwords factor = unknown;
     vsums sums[TILE_REGISTERS];
     UNROLLED
     for (int i = 0; i < TILE_REGISTERS; i++)
         sums[i] = (vsums)unknown;
     for (int64_t round = 0; round < rounds; round++) {
+        vwords factor = unknown;
         UNROLLED
         for (int i = 0; i < TILE_REGISTERS; i++)
-            sums[i] = vmultiply_add(sums[i], (vwords)sums[(i + 1) % TILE_REGISTERS], factor);
+            sums[i] = vmultiply_add(sums[i], factor, factor);
     }
     UNROLLED
     for (int i = 0; i < TILE_REGISTERS; i++)

@@ -18,7 +18,7 @@ typedef vint vsums;
 
 INLINE vsums vmultiply_add(vsums sums, vwords left, vwords right) {
 #if defined(ULNA_FOR_FLOATS)
-    return left * right + sums;
+    return vdot_floats(sums, left, right);
 #elif defined(ULNA_FOR_SHORTS)
     return vdot_shorts(sums, left, right);
 #elif defined(ULNA_FOR_BYTES)
