@@ -55,7 +55,6 @@ static polynomial add(polynomial a, polynomial b) {
     return a;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): bounded by `depth` */
 static polynomial expand(const ulna_tensor *tensor, const ulna_tensor *x, int depth) {
     if (tensor == x)
         return (polynomial){{0, 1}};
@@ -99,7 +98,6 @@ typedef struct product {
     ulna_tensor *factors[MOST_FACTORS];
 } product;
 
-/* NOLINTNEXTLINE(misc-no-recursion): bounded by `depth` */
 static bool factorise(const ulna_node *node, ulna_tensor *output, product *p, int depth) {
     ulna_affine step;
     if (depth < DEEPEST_EXPRESSION && ulna_match_affine(node, &step) && step.shift == 0) {

@@ -40,8 +40,7 @@ static bool is_masking_select(const ulna_node *node, size_t scores_slot, double 
            scale > 0 && fill * scale <= SWAMPING_VALUE;
 }
 
-/* Follows the tensor that a softmax reads back to the product of queries and keys.
- * NOLINTNEXTLINE(misc-no-recursion): bounded by `depth` */
+/* Follows the tensor that a softmax reads back to the product of queries and keys. */
 static bool trace_scores(const ulna_tensor *tensor, scores *s, int depth) {
     const ulna_node *node = ulna_private_producer(tensor);
     if (is_plain_matmul(node)) {

@@ -151,7 +151,7 @@ static bool is_parameter(const ulna_tensor *tensor, const ulna_tensor *x,
 
 /* Finds the one run of axes that a sample spans, leaving aside those of size 1. */
 static bool find_run(sample s, int32_t *first, int32_t *last) {
-    if (s.axes == 0)
+    if (!s.x || s.axes == 0)
         return false;
     *first = __builtin_ctz(s.axes);
     *last = 31 - __builtin_clz(s.axes);

@@ -81,13 +81,12 @@ static bool sink_past_elementwise(ulna_rewriter *r, ulna_node *node, size_t slot
     ulna_extents wanted = ulna_dimensions(r, node->outputs[0]);
     if (!ulna_can_reshape(&made, &wanted))
         return false;
-    ulna_tensor *inputs[2] = {x, x};
-    if (node->op == ULNA_OP_BINARY) {
-        ulna_tensor *other = node->inputs[1 - slot];
-        inputs[1 - slot] =
-            other->quant.count > 1 ? NULL : operand_for(r, x, node->inputs[slot], other);
-    }
-    return inputs[1 - slot] && reshape_afterwards(r, node, inputs, &made);
+    if (node->op == ULNA_OP_UNARY)
+        return reshape_afterwards(r, node, &x, &made);
+    ulna_tensor *other = node->inputs[slot == 0 ? 1 : 0];
+    other = other->quant.count > 1 ? NULL : operand_for(r, x, node->inputs[slot], other);
+    ulna_tensor *inputs[] = {slot == 0 ? x : other, slot == 0 ? other : x};
+    return other && reshape_afterwards(r, node, inputs, &made);
 }
 
 bool ulna_sink_reshape(ulna_rewriter *r, ulna_node *node) {

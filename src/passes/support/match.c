@@ -2,10 +2,6 @@
 
 #include <math.h>
 
-ulna_node *ulna_made_by(const ulna_tensor *tensor, ulna_op op) {
-    return tensor && tensor->producer && tensor->producer->op == op ? tensor->producer : NULL;
-}
-
 ulna_node *ulna_private_producer(const ulna_tensor *tensor) {
     if (!tensor || !tensor->producer || tensor->producer->output_count != 1)
         return NULL;
@@ -14,26 +10,6 @@ ulna_node *ulna_private_producer(const ulna_tensor *tensor) {
 
 ulna_node *ulna_privately_made_by(const ulna_tensor *tensor, ulna_op op) {
     return ulna_made_by(tensor, op) ? ulna_private_producer(tensor) : NULL;
-}
-
-bool ulna_is_unary(const ulna_node *node, ulna_unary_kind kind) {
-    return node && node->op == ULNA_OP_UNARY &&
-           ((const ulna_unary_attrs *)node->attrs)->kind == kind;
-}
-
-bool ulna_is_binary(const ulna_node *node, ulna_binary_kind kind) {
-    return node && node->op == ULNA_OP_BINARY &&
-           ((const ulna_binary_attrs *)node->attrs)->kind == kind;
-}
-
-bool ulna_is_reshape(const ulna_node *node) {
-    return node && (node->op == ULNA_OP_RESHAPE || node->op == ULNA_OP_SQUEEZE ||
-                    node->op == ULNA_OP_UNSQUEEZE);
-}
-
-bool ulna_is_product(const ulna_node *node) {
-    return node && (node->op == ULNA_OP_CONV || node->op == ULNA_OP_CONV_TRANSPOSE ||
-                    node->op == ULNA_OP_MATMUL);
 }
 
 ulna_dynamic_range ulna_dynamic_range_of(const ulna_node *product) {

@@ -7,19 +7,38 @@
 
 /* Producers. Each gives NULL if the tensor is made in another way. */
 
-ulna_node *ulna_made_by(const ulna_tensor *tensor, ulna_op op);
+static inline ulna_node *ulna_made_by(const ulna_tensor *tensor, ulna_op op) {
+    return tensor && tensor->producer && tensor->producer->op == op ? tensor->producer : NULL;
+}
+
 /* The producer of a tensor that has one reader and no other purpose: it dies with that reader. */
 ulna_node *ulna_private_producer(const ulna_tensor *tensor);
 ulna_node *ulna_privately_made_by(const ulna_tensor *tensor, ulna_op op);
 
 /* Operators */
 
-bool ulna_is_unary(const ulna_node *node, ulna_unary_kind kind);
-bool ulna_is_binary(const ulna_node *node, ulna_binary_kind kind);
+static inline bool ulna_is_unary(const ulna_node *node, ulna_unary_kind kind) {
+    return node && node->op == ULNA_OP_UNARY &&
+           ((const ulna_unary_attrs *)node->attrs)->kind == kind;
+}
+
+static inline bool ulna_is_binary(const ulna_node *node, ulna_binary_kind kind) {
+    return node && node->op == ULNA_OP_BINARY &&
+           ((const ulna_binary_attrs *)node->attrs)->kind == kind;
+}
+
 /* RESHAPE, SQUEEZE or UNSQUEEZE. */
-bool ulna_is_reshape(const ulna_node *node);
+static inline bool ulna_is_reshape(const ulna_node *node) {
+    return node && (node->op == ULNA_OP_RESHAPE || node->op == ULNA_OP_SQUEEZE ||
+                    node->op == ULNA_OP_UNSQUEEZE);
+}
+
 /* CONV, CONV_TRANSPOSE or MATMUL. */
-bool ulna_is_product(const ulna_node *node);
+static inline bool ulna_is_product(const ulna_node *node) {
+    return node && (node->op == ULNA_OP_CONV || node->op == ULNA_OP_CONV_TRANSPOSE ||
+                    node->op == ULNA_OP_MATMUL);
+}
+
 ulna_dynamic_range ulna_dynamic_range_of(const ulna_node *product);
 /* Does it only pick or rearrange elements of its first input, without making more of them? */
 bool ulna_is_movement(const ulna_node *node);

@@ -68,10 +68,10 @@ bool ulna_order_moves_data(ulna_order order, const ulna_shape *shape) {
     return false;
 }
 
-bool ulna_match_transpose(const ulna_node *node, ulna_order *order) {
+bool ulna_read_order(const ulna_node *node, ulna_order *order) {
     ulna_list list;
-    if (!node || node->op != ULNA_OP_TRANSPOSE || node->inputs[0]->quant.count > 1 ||
-        !ulna_read_list(node->inputs[1], &list) || list.count != node->inputs[0]->shape.rank)
+    if (node->inputs[0]->quant.count > 1 || !ulna_read_list(node->inputs[1], &list) ||
+        list.count != node->inputs[0]->shape.rank)
         return false;
     uint32_t axes = 0;
     if (!ulna_read_axes(node->inputs[1], list.count, &axes) || axes != (1U << list.count) - 1)

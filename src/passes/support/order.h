@@ -22,9 +22,13 @@ bool ulna_order_is_identity(ulna_order order);
 /* False if transposing only moves axes of size 1. A shape of lower rank lacks leading axes. */
 bool ulna_order_moves_data(ulna_order order, const ulna_shape *shape);
 
-/* Matches a TRANSPOSE of a constant order, on a tensor with at most one scale. `node` may be
- * NULL. */
-bool ulna_match_transpose(const ulna_node *node, ulna_order *order);
+/* False unless a TRANSPOSE has a constant order, and its tensor at most one scale. */
+bool ulna_read_order(const ulna_node *node, ulna_order *order);
+
+/* Matches such a TRANSPOSE. `node` may be NULL. */
+static inline bool ulna_match_transpose(const ulna_node *node, ulna_order *order) {
+    return node && node->op == ULNA_OP_TRANSPOSE && ulna_read_order(node, order);
+}
 
 ulna_tensor *ulna_build_order(ulna_rewriter *r, ulna_order order);
 /* Gives `x` itself for the identity. */

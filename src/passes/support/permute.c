@@ -92,7 +92,8 @@ bool ulna_can_permute(const ulna_node *node, ulna_order order, ulna_order *outpu
         if (input && i < count && input->shape.rank > rank)
             rank = input->shape.rank;
     }
-    if (rank != order.rank || !has_permutable_operands(node, order))
+    if (count == 0 || !node->inputs[0] || rank != order.rank ||
+        !has_permutable_operands(node, order))
         return false;
     const ulna_tensor *y = node->outputs[0];
     uint32_t dropped = 0;

@@ -33,7 +33,7 @@ static ulna_tensor *regroup_axes(const generator *g, ulna_tensor *x) {
         return UNSQUEEZE(x, axis + one_in(2));
     int64_t factor = size % 3 == 0 ? 3 : size % 2 == 0 ? 2 : 1;
     bool merges = axis + 1 < x->shape.rank && one_in(2);
-    ulna_tensor *sizes[ULNA_MAX_RANK];
+    ulna_tensor *sizes[ULNA_MAX_RANK] = {NULL};
     size_t count = 0;
     for (int i = 0; i < x->shape.rank; i++) {
         if (i == axis && !merges && has_room) {
