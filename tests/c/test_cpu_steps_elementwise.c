@@ -208,6 +208,30 @@ TEST(casts_truncate_and_wrap_around) {
     }
 }
 
+TEST(sines_hold_far_from_zero) {
+    static const double reaches[] = {10, 8000, 1e9};
+    for (size_t i = 0; i < 2 * ULNA_COUNT_OF(reaches); i++) {
+        ulna_graph *graph = new_graph();
+
+        ulna_tensor *angle = binary(ULNA_BINARY_MUL, add_input(graph, F32, SHAPE(1501)),
+                                    one_float(graph, reaches[i / 2]), F32);
+
+        add_output(unary(i % 2 ? ULNA_UNARY_COS : ULNA_UNARY_SIN, angle, F32));
+        ASSERT_VARIANTS_MATCH(graph, "elementwise");
+    }
+}
+
+TEST(powers_take_any_constant_exponent) {
+    for (int exponent = -1; exponent <= 9; exponent++) {
+        ulna_graph *graph = new_graph();
+        bool is_integer = exponent == 3;
+        add_output(binary(ULNA_BINARY_POW, add_special_floats(graph, SHAPE(45)),
+                          add_constant(graph, is_integer ? I32 : F32, SCALAR, REALS(exponent)),
+                          F32));
+        ASSERT_VARIANTS_MATCH(graph, "concat elementwise");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_unary_function_agrees),
@@ -224,6 +248,8 @@ int main(void) {
         cmocka_unit_test(sums_and_products_of_bytes_take_their_clamp),
         cmocka_unit_test(int32_arithmetic_is_exact),
         cmocka_unit_test(casts_truncate_and_wrap_around),
+        cmocka_unit_test(sines_hold_far_from_zero),
+        cmocka_unit_test(powers_take_any_constant_exponent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -214,6 +214,20 @@ TEST(a_gather_refuses_an_index_out_of_range) {
     ulna_graph_release(graph);
 }
 
+TEST(single_channels_are_stacked) {
+    for (int trial = 0; trial < 18; trial++) {
+        ulna_graph *graph = new_graph();
+        ulna_tensor *parts[19];
+        size_t count = trial < 6 ? 2 : (size_t)random_between(1, ULNA_COUNT_OF(parts));
+        ulna_shape shape = SHAPE(3, random_between(1, 2000), 1);
+        for (size_t i = 0; i < count; i++)
+            parts[i] = add_input(graph, form_of(trial % 3), shape);
+        (trial % 2 ? add_output : add_strided_output)(
+            NODE(graph, ULNA_OP_CONCAT, .inputs = parts, .input_count = count, ATTRS(concat, -1)));
+        ASSERT_VARIANTS_MATCH(graph, "concat_channels*");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(transposes_take_any_order),
@@ -229,6 +243,7 @@ int main(void) {
         cmocka_unit_test(a_resize_follows_new_shapes_and_keeps_infinities),
         cmocka_unit_test(gathers_pick_slices_and_dequantise),
         cmocka_unit_test(a_gather_refuses_an_index_out_of_range),
+        cmocka_unit_test(single_channels_are_stacked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

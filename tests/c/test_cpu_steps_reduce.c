@@ -171,6 +171,16 @@ TEST(arg_reduce_picks_among_equals_and_nan) {
     }
 }
 
+TEST(local_responses_reach_across_channels) {
+    for (int32_t size = 1; size <= 6; size++) {
+        ulna_graph *graph = new_graph();
+        ulna_tensor *x = add_strided_input(graph, F32, SHAPE(1, 17, 19, random_between(1, 50)));
+        add_strided_output(NODE(graph, ULNA_OP_LOCAL_RESPONSE_NORM, INPUTS(x),
+                                ATTRS(local_response_norm, size, false, 2, 0.7F, 0.75F)));
+        ASSERT_VARIANTS_MATCH(graph, "slice local_response_norm concat");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reductions_take_any_axes_and_types),
@@ -184,6 +194,7 @@ int main(void) {
         cmocka_unit_test(normalisations_take_any_axes),
         cmocka_unit_test(a_layer_norm_takes_in_the_sum_before_it),
         cmocka_unit_test(arg_reduce_picks_among_equals_and_nan),
+        cmocka_unit_test(local_responses_reach_across_channels),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,42 +1,8 @@
 #include "backends/cpu/kernels/arithmetic.h"
 
 #include "backends/cpu/activations.h"
-#include "backends/cpu/kernels/functions.h"
+#include "backends/cpu/kernels/elementary.h"
 #include "backends/cpu/kernels/quantise.h"
-
-INLINE vfloat truth(vint mask) {
-    return (vfloat)(mask & (vint)vsplat(1));
-}
-
-INLINE vfloat vfloor(vfloat x) {
-    vfloat nearest = vround(x);
-    return nearest - truth(nearest > x);
-}
-
-/* The last finite results lie a little beyond the reach of vexp_in_range(). */
-INLINE vfloat vexp(vfloat x) {
-    vint is_large = x > 87;
-    vfloat power = vexp_in_range(vclamp(x - truth(is_large), vsplat(-88), vsplat(88)));
-    return vselect(is_large, power * (float)M_E, power);
-}
-
-/* x = 2^n * m, with m about 1, and log(m) = 2 * artanh((m - 1) / (m + 1)). */
-INLINE vfloat vlog(vfloat x) {
-    static const float series[] = {2.0F / 9, 2.0F / 7, 2.0F / 5, 2.0F / 3, 2};
-    vint n = (vint)((vuint)x - (vuint)vsplat((float)M_SQRT1_2)) >> 23;
-    vfloat m = (vfloat)((vuint)x - ((vuint)n << 23));
-    vfloat s = (m - 1) / (m + 1);
-    vfloat log = s * vpolynomial(s * s, series, 5) + vto_float(n) * (float)M_LN2;
-    vfloat special = vselect(x == 0, vsplat(-INFINITY), (vfloat)((vint)x | (x < 0)));
-    return vselect((x > 0) & (x < INFINITY), log, special);
-}
-
-INLINE vfloat vsoftplus(vfloat x) {
-    vfloat small = vexp_of_negative(-vabs(x));
-    vfloat sum = 1 + small;
-    /* The last term puts back what rounding took from the sum. */
-    return vmax(vsplat(0), x) + vlog(sum) + (small - (sum - 1)) / sum;
-}
 
 /* The low 32 bits of the int64 that is nearest to x towards zero. */
 INLINE vint vtruncate(vfloat x) {
@@ -64,12 +30,12 @@ typedef struct operands {
         return true
 
 #define COMPARISONS(vector)                                                                        \
-    CASE(ULNA_BINARY_EQUAL, vector, truth(a == b));                                                \
-    CASE(ULNA_BINARY_NOT_EQUAL, vector, truth(a != b));                                            \
-    CASE(ULNA_BINARY_LESS, vector, truth(a < b));                                                  \
-    CASE(ULNA_BINARY_LESS_EQUAL, vector, truth(a <= b));                                           \
-    CASE(ULNA_BINARY_GREATER, vector, truth(a > b));                                               \
-    CASE(ULNA_BINARY_GREATER_EQUAL, vector, truth(a >= b))
+    CASE(ULNA_BINARY_EQUAL, vector, vtruth(a == b));                                               \
+    CASE(ULNA_BINARY_NOT_EQUAL, vector, vtruth(a != b));                                           \
+    CASE(ULNA_BINARY_LESS, vector, vtruth(a < b));                                                 \
+    CASE(ULNA_BINARY_LESS_EQUAL, vector, vtruth(a <= b));                                          \
+    CASE(ULNA_BINARY_GREATER, vector, vtruth(a > b));                                              \
+    CASE(ULNA_BINARY_GREATER_EQUAL, vector, vtruth(a >= b))
 
 #define ACTIVATION(kind) CASE(kind, vfloat, vactivate(kind, a, alpha, beta));
 
@@ -79,7 +45,7 @@ INLINE bool apply_unary(const ulna_unary_attrs *attrs, operands o) {
         ULNA_FOR_EACH_ACTIVATION(ACTIVATION)
         CASE(ULNA_UNARY_ABS, vfloat, vabs(a));
         CASE(ULNA_UNARY_NEG, vfloat, -a);
-        CASE(ULNA_UNARY_SIGN, vfloat, (vint)(truth(a > 0) - truth(a < 0)) | vis_nan(a));
+        CASE(ULNA_UNARY_SIGN, vfloat, (vint)(vtruth(a > 0) - vtruth(a < 0)) | vis_nan(a));
         CASE(ULNA_UNARY_SQUARE, vfloat, a * a);
         CASE(ULNA_UNARY_SQRT, vfloat, vsqrt(a));
         CASE(ULNA_UNARY_RSQRT, vfloat, 1 / vsqrt(a));
@@ -87,14 +53,16 @@ INLINE bool apply_unary(const ulna_unary_attrs *attrs, operands o) {
         CASE(ULNA_UNARY_EXP, vfloat, vexp(a));
         CASE(ULNA_UNARY_LOG, vfloat, vlog(a));
         CASE(ULNA_UNARY_ERF, vfloat, 2 * vnormal_share(a * (float)M_SQRT2));
+        CASE(ULNA_UNARY_SIN, vfloat, vsine(a, 0));
+        CASE(ULNA_UNARY_COS, vfloat, vsine(a, 0.5F));
         CASE(ULNA_UNARY_FLOOR, vfloat, vfloor(a));
         CASE(ULNA_UNARY_CEIL, vfloat, -vfloor(-a));
         CASE(ULNA_UNARY_ROUND, vfloat, vround(a));
         CASE(ULNA_UNARY_ELU, vfloat, vselect(a < 0, alpha * (vexp_of_negative(a) - 1), a));
         CASE(ULNA_UNARY_SOFTPLUS, vfloat, vsoftplus(a));
         CASE(ULNA_UNARY_SOFTSIGN, vfloat, a / (1 + vabs(a)));
-        CASE(ULNA_UNARY_NOT, vfloat, truth(a == 0));
-        CASE(ULNA_UNARY_IS_NAN, vfloat, truth(vis_nan(a)));
+        CASE(ULNA_UNARY_NOT, vfloat, vtruth(a == 0));
+        CASE(ULNA_UNARY_IS_NAN, vfloat, vtruth(vis_nan(a)));
     default:
         return false;
     }
@@ -110,9 +78,9 @@ INLINE bool apply_binary(ulna_binary_kind kind, operands o) {
         CASE(ULNA_BINARY_MAX, vfloat, vmax_or_nan(a, b));
         CASE(ULNA_BINARY_SQUARED_DIFFERENCE, vfloat, (a - b) * (a - b));
         CASE(ULNA_BINARY_PRELU, vfloat, vselect(a < 0, a * b, a));
-        CASE(ULNA_BINARY_AND, vfloat, truth((a != 0) & (b != 0)));
-        CASE(ULNA_BINARY_OR, vfloat, truth((a != 0) | (b != 0)));
-        CASE(ULNA_BINARY_XOR, vfloat, truth((a != 0) ^ (b != 0)));
+        CASE(ULNA_BINARY_AND, vfloat, vtruth((a != 0) & (b != 0)));
+        CASE(ULNA_BINARY_OR, vfloat, vtruth((a != 0) | (b != 0)));
+        CASE(ULNA_BINARY_XOR, vfloat, vtruth((a != 0) ^ (b != 0)));
         COMPARISONS(vfloat);
     default:
         return false;
@@ -144,6 +112,7 @@ __attribute__((noinline)) static bool apply_to_vectors(const ulna_operation *ope
     const ulna_coding coding = operation->coding;
     switch (operation->code) {
         CASE(ULNA_DO_SELECT, vfloat, vselect(a != 0, b, c));
+        CASE(ULNA_DO_POWER, vfloat, vpower(a, operation->exponent));
         CASE(ULNA_DO_FROM_INTEGER, vint, vto_float(a));
         CASE(ULNA_DO_TO_INTEGER, vfloat, vtruncate(a));
         CASE(ULNA_DO_WRAP, vuint, wrap(&coding, a));
@@ -157,12 +126,21 @@ __attribute__((noinline)) static bool apply_to_vectors(const ulna_operation *ope
     }
 }
 
+static bool is_beyond_reach(const ulna_operation *operation, const float *x, int64_t count) {
+    if (operation->code != ULNA_DO_UNARY ||
+        (operation->unary.kind != ULNA_UNARY_SIN && operation->unary.kind != ULNA_UNARY_COS))
+        return false;
+    vfloat largest = {0};
+    FOR_EACH_VECTOR(i, lanes, count, largest = vmax(vabs(vload(x + i, lanes)), largest));
+    return vlargest(largest) > SINE_REACH;
+}
+
 /* A ragged end is widened to a vector, which spares each operation a second body. */
 static bool apply(const ulna_operation *operation, float *y, const float *a, const float *b,
                   const float *c, int64_t count) {
     int rest = (int)(count & (LANES - 1));
     int64_t whole = count - rest;
-    if (!apply_to_vectors(operation, y, a, b, c, whole))
+    if (is_beyond_reach(operation, a, count) || !apply_to_vectors(operation, y, a, b, c, whole))
         return false;
     if (rest > 0) {
         float ends[3][LANES];

@@ -12,6 +12,7 @@ typedef enum ulna_opcode {
     ULNA_DO_BINARY,
     ULNA_DO_INTEGERS, /* a binary operation on int32, whose comparisons also give floats */
     ULNA_DO_SELECT,
+    ULNA_DO_POWER,        /* to a small, positive integer */
     ULNA_DO_FROM_INTEGER, /* from int32 */
     ULNA_DO_TO_INTEGER,   /* to int32, truncating and wrapping around */
     ULNA_DO_WRAP,         /* from int32 to what the coding's plain type would hold */
@@ -24,6 +25,7 @@ typedef struct ulna_operation {
         ulna_unary_attrs unary;
         ulna_binary_kind binary;
         ulna_coding coding;
+        int exponent;
     };
 } ulna_operation;
 
@@ -34,7 +36,8 @@ static inline bool ulna_is_integer_operation(ulna_binary_kind kind) {
 
 typedef struct ulna_arithmetic_kernels {
     /* All three operands must be readable, and `y` may be any of them. Gives false, having done
-     * nothing, for a unary or binary function of floats that has no vector form. */
+     * nothing, for a unary or binary function of floats that has no vector form for these numbers.
+     */
     bool (*apply)(const ulna_operation *operation, float *y, const float *a, const float *b,
                   const float *c, int64_t count);
 } ulna_arithmetic_kernels;

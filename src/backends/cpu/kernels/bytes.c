@@ -1,22 +1,36 @@
 #include "backends/cpu/kernels/bytes.h"
 
-#include "backends/cpu/kernels/loops.h"
+#include "backends/cpu/kernels/vector.h"
 
-static void look_up(const ulna_byte_table *table, ulna_rows y, ulna_rows x, int64_t count,
-                    int64_t length) {
-    const uint8_t *entries = table->entries;
-    uint8_t shift = entries[0];
+INLINE vbyte translate(const ulna_byte_table *table, bool is_shift, uint8_t shift, const uint8_t *x,
+                       int size) {
+    vbyte bytes = vload_bytes(x, size);
+    return is_shift ? bytes + shift : vlookup(table->entries, bytes);
+}
+
+INLINE void look_up_rows(const ulna_byte_table *table, bool is_shift, ulna_rows y, ulna_rows x,
+                         int64_t count, int64_t length) {
+    const uint8_t shift = table->entries[0];
+    const int size = (int)ulna_min(length, VECTOR_SIZE);
+    const int64_t last = length - size;
     for (int64_t row = 0; row < count; row++) {
         const uint8_t *from = ulna_row(x, row);
         uint8_t *to = ulna_row(y, row);
-        if (table->is_shift)
-            FOR_EACH_PIECE(i, size, length, VECTOR_SIZE,
-                           vstore_bytes(to + i, vload_bytes(from + i, size) + shift, size));
-        else
-            FOR_EACH_PIECE(
-                i, size, length, VECTOR_SIZE,
-                vstore_bytes(to + i, vlookup(entries, vload_bytes(from + i, size)), size));
+        /* It may overlap the vector before it, so it is read before that is written. */
+        vbyte end = translate(table, is_shift, shift, from + last, size);
+        for (int64_t i = 0; i < last; i += VECTOR_SIZE)
+            vstore_bytes(to + i, translate(table, is_shift, shift, from + i, VECTOR_SIZE),
+                         VECTOR_SIZE);
+        vstore_bytes(to + last, end, size);
     }
+}
+
+static void look_up(const ulna_byte_table *table, ulna_rows y, ulna_rows x, int64_t count,
+                    int64_t length) {
+    if (table->is_shift)
+        look_up_rows(table, true, y, x, count, length);
+    else
+        look_up_rows(table, false, y, x, count, length);
 }
 
 INLINE vint evaluate(const ulna_byte_formula *f, const uint8_t *first, const uint8_t *second,

@@ -142,15 +142,14 @@ static void transpose_narrow(ulna_rows to, ulna_rows from, int64_t count, int64_
 
 /* Two neighbouring elements, as one of twice the width with the first in its low half. */
 INLINE vbyte pairs(const char *first, const char *second, int size) {
-    typedef uint32_t half_of_words __attribute__((vector_size(VECTOR_SIZE / 2)));
-    typedef uint64_t vlong __attribute__((vector_size(VECTOR_SIZE)));
+
     if (size == 1)
         return (vbyte)((vuint)vload_shorts(first, ULNA_UINT8, 2 * LANES) |
                        (vuint)vload_shorts(second, ULNA_UINT8, 2 * LANES) << 8);
-    half_of_words low, high;
+    vhalf_uint low, high;
     memcpy(&low, first, sizeof low);
     memcpy(&high, second, sizeof high);
-    return (vbyte)(__builtin_convertvector(low, vlong) | __builtin_convertvector(high, vlong)
+    return (vbyte)(__builtin_convertvector(low, vpair) | __builtin_convertvector(high, vpair)
                                                              << 32);
 }
 

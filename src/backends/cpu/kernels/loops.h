@@ -1,8 +1,12 @@
-/* Loops over vectors, and the comparisons that pass a NaN on. */
+/* What kernels that stream over rows share: loops, ragged ends, and keeping NaN. */
 #ifndef ULNA_CPU_KERNELS_LOOPS_H
 #define ULNA_CPU_KERNELS_LOOPS_H
 
 #include "backends/cpu/kernels/vector.h"
+
+/* Neighbouring words in twos, the first in the low half; and one word of each two. */
+typedef uint64_t vpair __attribute__((vector_size(VECTOR_SIZE)));
+typedef uint32_t vhalf_uint __attribute__((vector_size(VECTOR_SIZE / 2)));
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `index` and `lanes` are being declared */
 /* Runs a statement for each piece of `width` among `count` elements, and for what remains. It finds

@@ -1,6 +1,6 @@
 #include "backends/cpu/kernels/normalize.h"
 
-#include "backends/cpu/kernels/functions.h"
+#include "backends/cpu/kernels/elementary.h"
 #include "backends/cpu/kernels/loops.h"
 
 enum {
@@ -177,5 +177,24 @@ static void normalize_columns(const void *untyped, const ulna_lane_block *block)
                         rescale(&b, row, i, centres[i / LANES], factors[i / LANES], lanes));
 }
 
-const ulna_normalize_kernels ULNA_KERNELS(normalize) = {softmax_rows, softmax_columns,
-                                                        normalize_rows, normalize_columns};
+INLINE vfloat damping(const ulna_local_response_norm_attrs *attrs, const float *squares,
+                      int lanes) {
+    vfloat energy = {0};
+    for (int32_t i = 0; i < attrs->size; i++)
+        energy += vload(squares + i, lanes);
+    return vexp(vlog(energy * attrs->alpha + attrs->bias) * -attrs->beta);
+}
+
+static void local_response(const ulna_local_response_norm_attrs *attrs, float *y, const float *x,
+                           int64_t channels, float *squares) {
+    float *centred = squares + (attrs->size - 1) / 2;
+    memset(squares, 0, (size_t)(centred - squares) * sizeof(float));
+    memset(centred + channels, 0, (size_t)(attrs->size / 2) * sizeof(float));
+    FOR_EACH_VECTOR(i, lanes, channels,
+                    vstore(centred + i, terms(x + i, true, vsplat(0), lanes), lanes));
+    FOR_EACH_VECTOR(i, lanes, channels,
+                    vstore(y + i, vload(x + i, lanes) * damping(attrs, squares + i, lanes), lanes));
+}
+
+const ulna_normalize_kernels ULNA_KERNELS(normalize) = {
+    softmax_rows, softmax_columns, normalize_rows, normalize_columns, local_response};

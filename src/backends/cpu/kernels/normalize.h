@@ -25,6 +25,9 @@ typedef void ulna_lane_fn(const void *attrs, const ulna_lane_block *block);
 typedef struct ulna_normalize_kernels {
     ulna_lane_fn *softmax_rows, *softmax_columns;
     ulna_lane_fn *normalize_rows, *normalize_columns;
+    /* Across the channels of one pixel. `squares` has room for them and a window more. */
+    void (*local_response)(const ulna_local_response_norm_attrs *attrs, float *y, const float *x,
+                           int64_t channels, float *squares);
 } ulna_normalize_kernels;
 
 ULNA_DECLARE_KERNELS(normalize);

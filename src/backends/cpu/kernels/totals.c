@@ -11,10 +11,11 @@ typedef struct method {
     ulna_total total;
     bool keeps_bytes; /* a vector holds stored bytes, compared after `flip` makes them unsigned */
     uint8_t flip;
+    int width; /* the channels in a vector */
 } method;
 
 INLINE method method_of(const ulna_total *total, ulna_reduce_kind kind, ulna_type type) {
-    return (method){.total = {kind, type, total->offset, total->factor}};
+    return (method){.total = {kind, type, total->offset, total->factor}, .width = LANES};
 }
 
 INLINE float identity(method m) {
@@ -63,13 +64,13 @@ INLINE void total_vectors(method m, const ulna_windows *w, ulna_rows y, ulna_row
 
 /* The chains are neighbouring channels while there are enough, and then neighbouring windows. */
 INLINE void total_windows(method m, ulna_rows y, ulna_windows w) {
-    const int width = m.keeps_bytes ? VECTOR_SIZE : LANES;
+    const int width = m.width;
     const int x_size = size_of(m.total.type), y_size = m.keeps_bytes ? 1 : 4;
     int64_t wide = w.channels & -(CHAINS * width);
     for (int64_t first = 0; first < w.count; first += CHAINS) {
         int64_t count = ulna_min(w.count - first, CHAINS);
         for (int64_t i = first; i < first + count; i++) {
-            ulna_rows to = {ulna_row(y, i), VECTOR_SIZE};
+            ulna_rows to = {ulna_row(y, i), width * y_size};
             ulna_rows from = {ulna_row(w.starts, i), width * x_size};
             for (int64_t c = 0; c < wide; c += CHAINS * width)
                 total_vectors(m, &w, ulna_rows_at(to, c * y_size), ulna_rows_at(from, c * x_size),
@@ -106,12 +107,16 @@ static void of_windows(const ulna_total *total, ulna_rows y, const ulna_windows 
     else if (is(total, ULNA_REDUCE_SUM, ULNA_UINT8))
         total_windows(method_of(total, ULNA_REDUCE_SUM, ULNA_UINT8), y, *windows);
     else
-        total_windows((method){.total = *total}, y, *windows);
+        total_windows(method_of(total, total->kind, total->type), y, *windows);
 }
 
 static void largest_bytes(ulna_type type, ulna_rows y, const ulna_windows *windows) {
-    method m = {.total.type = ULNA_UINT8, .keeps_bytes = true, .flip = type == ULNA_INT8 ? 128 : 0};
-    total_windows(m, y, *windows);
+    const ulna_total bytes = {.type = ULNA_UINT8};
+    const uint8_t flip = type == ULNA_INT8 ? 128 : 0;
+    if (windows->channels >= VECTOR_SIZE)
+        total_windows((method){bytes, true, flip, VECTOR_SIZE}, y, *windows);
+    else
+        total_windows((method){bytes, true, flip, VECTOR_SIZE / 2}, y, *windows);
 }
 
 INLINE float total_of_lanes(method m, vfloat x) {
@@ -150,7 +155,7 @@ static void of_rows(const ulna_total *total, float *y, ulna_rows x, int64_t coun
     else if (is(total, ULNA_REDUCE_MAX, ULNA_FLOAT32))
         total_rows(method_of(total, ULNA_REDUCE_MAX, ULNA_FLOAT32), y, x, count, length);
     else
-        total_rows((method){.total = *total}, y, x, count, length);
+        total_rows(method_of(total, total->kind, total->type), y, x, count, length);
 }
 
 const ulna_totals_kernels ULNA_KERNELS(totals) = {of_windows, largest_bytes, of_rows};

@@ -14,6 +14,15 @@ ulna_status ulna_cpu_match_step(ulna_cpu_compiler *compiler, const ulna_node *no
         return ulna_cpu_match_normalize(compiler, node);
     case ULNA_OP_ARG_REDUCE:
         return ulna_cpu_match_arg_reduce(compiler, node);
+    case ULNA_OP_LOCAL_RESPONSE_NORM:
+        return ulna_cpu_match_local_response(compiler, node);
+    case ULNA_OP_DFT:
+        return ulna_cpu_match_dft(compiler, node);
+    case ULNA_OP_MAGNITUDE:
+        return ulna_cpu_match_magnitude(compiler, node);
+    case ULNA_OP_CONCAT:
+        ULNA_TRY(ulna_cpu_match_stack(compiler, node));
+        return ulna_cpu_is_open(compiler, node) ? ulna_cpu_match_layout(compiler, node) : ULNA_OK;
     case ULNA_OP_PAD:
         return ulna_cpu_match_pad(compiler, node);
     case ULNA_OP_RESIZE:
