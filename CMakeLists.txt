@@ -12,6 +12,7 @@ option(ULNA_WITH_GRAPHDEF "Read TensorFlow GraphDef files" ON)
 option(ULNA_WITH_CPU "Build the cpu back end; the reference is always there" ON)
 option(ULNA_BUILD_CLI "Build the ulna program (needs stb and cJSON)" ON)
 option(ULNA_BUILD_TESTS "Build the examples and the C tests (needs cmocka)" OFF)
+option(ULNA_SIMULATE_X86 "For tests: run the AVX-512 and VNNI kernels on AVX2 (needs SIMDe)" OFF)
 option(ULNA_WERROR "Treat warnings as errors" OFF)
 set(ULNA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

@@ -10,6 +10,9 @@ PYTHON := $(VENV)/bin/python
 PYTEST := $(PYTHON) -m pytest -q --numprocesses $(JOBS)
 SANITIZED := $(BUILD)-sanitized
 SANITIZERS := address,undefined
+KERNEL_TESTS := $(basename $(notdir $(wildcard tests/c/test_cpu_*.c))) test_random_graphs
+CTEST_KERNELS := ULNA_TEST_GRAPHS=100 \
+    ctest --parallel $(JOBS) --output-on-failure -R '^test_(cpu_|random_graphs)'
 C_FILES = $(shell find cli examples include src tests -name '*.[ch]')
 
 # $(call cmake,FOLDER,FLAGS[,TARGETS]) configures and builds. A folder keeps its first generator.
@@ -25,7 +28,7 @@ export OPENVINO_TELEMETRY_OPTOUT := 1
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all demo install deb test test-sanitized test-large lint format docs bench clean help with-tests
+.PHONY: all demo install deb test test-sanitized test-avx512 test-large lint format docs bench clean help with-tests
 
 all: ## build build/ulna, build/libulna.so and build/libulna.a
 	@scripts/install_packages.sh build
@@ -60,6 +63,11 @@ test-sanitized: $(VENV)/test.installed ## run them under ASan and UBSan
 	    ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0:allocator_may_return_null=1 \
 	    ULNA_BUILD=$(SANITIZED) $(PYTEST) --capture=sys
 
+test-avx512: ## run the kernels' tests with AVX-512 and VNNI simulated, on any AVX2 machine
+	@scripts/install_packages.sh build test simde
+	$(call cmake,$(BUILD)-simulated,-DULNA_BUILD_TESTS=ON -DULNA_SIMULATE_X86=ON,$(KERNEL_TESTS))
+	cd $(BUILD)-simulated && $(CTEST_KERNELS)
+
 test-large: all $(VENV)/large.installed ## check published models, which it downloads
 	ULNA_BUILD=$(BUILD) $(PYTHON) -m pytest tests/large
 
@@ -87,7 +95,7 @@ bench: all $(VENV)/bench.installed ## race LiteRT, ONNX Runtime and OpenVINO
 	    $(BUILD)/suite
 
 clean: ## remove what was built, but keep .venv
-	rm -rf $(BUILD) $(SANITIZED)
+	rm -rf $(BUILD) $(SANITIZED) $(BUILD)-simulated
 
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 17

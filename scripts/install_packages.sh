@@ -2,7 +2,7 @@
 # Installs the system packages that are missing: with apt-get where there is one, and else by
 # naming them.
 #
-# usage: install_packages.sh build|test|deb|python|lint...
+# usage: install_packages.sh build|test|simde|deb|python|lint...
 set -eu
 
 missing=""
@@ -30,6 +30,9 @@ for purpose in "$@"; do
         need graphviz command -v dot
         # The .deb is tested only where Debian's tools are at home.
         ! command -v dpkg >/dev/null || "$0" deb
+        ;;
+    simde)
+        need libsimde-dev test -e /usr/include/simde/x86/avx512.h
         ;;
     deb)
         need dpkg-dev command -v dpkg-shlibdeps

@@ -11,6 +11,7 @@
 #include "support/baseline.h"
 #include "support/listing.h"
 #include "support/random_graph.h"
+#include "support/variants.h"
 
 /* What is being tried, for the report of a failure or a crash. */
 static struct {
@@ -30,7 +31,6 @@ static uint64_t setting(const char *name, uint64_t fallback) {
 static void try_setup(baseline *const *expected, const char *isa, run_setup setup) {
     trial.isa = isa;
     trial.setup = setup;
-    setenv("ULNA_ISA", isa, true);
     trial.run = open_runner(trial.made.graph, setup);
     if (ulna_graph_tensor_count(ulna_model_graph(trial.run.model)) >
         12 * ulna_graph_tensor_count(trial.made.graph))
@@ -45,13 +45,6 @@ static void try_setup(baseline *const *expected, const char *isa, run_setup setu
 
 /* Gives how many of the graph's shapes worked. */
 static size_t try_graph(void) {
-    static const char *const isas[] = {
-        "portable",
-#ifdef __x86_64__
-        "avx2",
-        "avx512",
-#endif
-    };
     baseline *expected[MOST_RANDOM_SHAPES] = {NULL};
     for (size_t i = 0; i < trial.made.shape_count; i++)
         expected[i] = run_baseline(trial.made.graph, &trial.made.shapes[i]);
@@ -59,8 +52,8 @@ static size_t try_graph(void) {
         fail_test("the graph does not run");
 
     try_setup(expected, "portable", (run_setup){.backends = "reference", .threads = 1});
-    for (size_t i = 0; i < ULNA_COUNT_OF(isas); i++)
-        try_setup(expected, isas[i],
+    for (size_t i = 0; use_isa(i); i++)
+        try_setup(expected, use_isa(i),
                   (run_setup){.backends = "cpu", .threads = 1 + (trial.seed + i) % 4});
 
     size_t working = 0;

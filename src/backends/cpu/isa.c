@@ -20,7 +20,13 @@ const char *ulna_isa_name(ulna_isa isa) {
     return names[isa];
 }
 
-#if defined(__x86_64__)
+#if defined(ULNA_SIMULATE_X86)
+
+static bool processor_has(ulna_isa isa) {
+    return isa == ULNA_ISA_PORTABLE || __builtin_cpu_supports("avx2");
+}
+
+#elif defined(__x86_64__)
 
 /* Older compilers cannot ask for it by name. */
 static bool has_avx_vnni(void) {

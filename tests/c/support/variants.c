@@ -2,23 +2,25 @@
 
 #include <stdlib.h>
 
-#include "base/numbers.h"
+#include "backends/cpu/isa.h"
 #include "support/random.h"
 #include "support/runs.h"
 
-static const char *const isas[] = {
-    "portable",
-#ifdef __x86_64__
-    "avx2",
-    "avx512",
-#endif
-};
+const char *use_isa(size_t index) {
+    for (ulna_isa isa = 0, chosen; isa < ULNA_ISA_COUNT; isa++) {
+        setenv("ULNA_ISA", ulna_isa_name(isa), true);
+        assert_int_equal(ulna_isa_choose(&chosen, NULL), ULNA_OK);
+        if (chosen == isa && index-- == 0)
+            return ulna_isa_name(isa);
+    }
+    unsetenv("ULNA_ISA");
+    return NULL;
+}
 
 void assert_variants_match(ulna_graph *graph, const char *kernels, const ulna_shape *shapes,
                            size_t shape_count) {
     runner expected = open_runner(graph, REFERENCE);
-    for (size_t i = 0; i < 2 * ULNA_COUNT_OF(isas); i++) {
-        setenv("ULNA_ISA", isas[i / 2], true);
+    for (size_t i = 0; use_isa(i / 2); i++) {
         runner actual = open_runner(
             graph, (run_setup){.backends = "cpu", .threads = i % 2 ? 3 : 1, .skip_passes = true});
         assert_kernels(actual.model, kernels);
@@ -29,7 +31,6 @@ void assert_variants_match(ulna_graph *graph, const char *kernels, const ulna_sh
         }
         close_runner(actual);
     }
-    unsetenv("ULNA_ISA");
     close_runner(expected);
     ulna_graph_release(graph);
 }

@@ -4,6 +4,10 @@
 
 #include "support/graphs.h"
 
+/* Sets ULNA_ISA to one of the instruction sets that this machine has, and gives its name. After the
+ * last it gives NULL, and lifts the cap. */
+const char *use_isa(size_t index);
+
 /* Compares the graph as it stands with the reference under each instruction set, at 1 and 3
  * threads, and releases it. `kernels` is as in assert_kernels(). Each of `shapes` is then given to
  * the first input in turn. */
