@@ -7,7 +7,7 @@ set -eu
 symbols=$(nm --dynamic --defined-only "$1")
 dynamic=$(readelf --dynamic "$1")
 strays=$(echo "$symbols" | awk '$3 !~ /^ulna_/ { print $3 }')
-needs=$(echo "$dynamic" | awk '/NEEDED/ && !/\[(libc|libm|libpthread|ld-linux[^.]*)\.so/ { print $NF }')
+needs=$(echo "$dynamic" | awk '/NEEDED/ && !/\[(libc|libdl|libm|libpthread|ld-linux[^.]*)\.so/ { print $NF }')
 
 [ -z "$strays" ] || echo "$1 exports symbols that do not begin with ulna_: $strays" >&2
 [ -z "$needs" ] || echo "$1 needs more than libc, libm and pthreads: $needs" >&2

@@ -17,7 +17,7 @@ foreach(library ulna ulna_static)
   target_include_directories(${library} INTERFACE
                              $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   add_library(ulna::${library} ALIAS ${library})
-  target_link_libraries(${library} PRIVATE m Threads::Threads)
+  target_link_libraries(${library} PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
   set_target_properties(${library} PROPERTIES OUTPUT_NAME ulna
                                               LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
                                               ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -47,6 +47,9 @@ foreach(part TFLITE ONNX GRAPHDEF)
                PROPERTY COMPILE_DEFINITIONS ULNA_WITH_${part}=$<BOOL:${ULNA_WITH_${part}}>)
 endforeach()
 target_compile_definitions(ulna_core PRIVATE ULNA_WITH_CPU=$<BOOL:${ULNA_WITH_CPU}>)
+set(ULNA_PLUGIN_FOLDER ${CMAKE_INSTALL_FULL_LIBDIR}/ulna-plugins)
+set_property(SOURCE base/plugins.c APPEND
+             PROPERTY COMPILE_DEFINITIONS ULNA_PLUGIN_FOLDER="${ULNA_PLUGIN_FOLDER}")
 
 if(ULNA_WITH_CPU)
   include(backends/cpu/kernels.cmake)

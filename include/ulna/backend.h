@@ -10,19 +10,20 @@
  *
  * Running: each step is called with its operands. Their addresses may differ from run to run.
  *
+ * A back end may work in a memory domain of its own. The runtime then plans an arena there, moves
+ * tensors in and out, and lets the steps run asynchronously.
+ *
  * A back end needs no symbol of Ulna's: all services come through ulna_host.
  */
 #ifndef ULNA_BACKEND_H
 #define ULNA_BACKEND_H
 
 #include <ulna/graph.h>
+#include <ulna/memory.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/* Of all memory that the host allocates. Views and constants are aligned only to their type. */
-#define ULNA_ALIGNMENT 64
 
 typedef struct ulna_host ulna_host;
 typedef struct ulna_compiler ulna_compiler; /* a compilation in progress */
@@ -49,6 +50,10 @@ typedef struct ulna_step_call {
     void *table;         /* ...reshape, which fill_table() and run() find here */
     const char *kernel;  /* reshape() may name the kernel that it chose for these shapes */
     ulna_error *error;   /* never NULL; the runtime puts the node's name before the message */
+    /* In a memory domain: the session's stream, and the place of the scratch. */
+    void *stream;
+    void *scratch_memory;
+    size_t scratch_offset;
 } ulna_step_call;
 
 typedef struct ulna_step_desc {
@@ -72,6 +77,11 @@ typedef struct ulna_step_desc {
     void (*fill_table)(ulna_step_call *call);
     /* Not called if no output has any elements. */
     ulna_status (*run)(ulna_step_call *call);
+    /* Optional, in a memory domain. Called before run() if the step has been reshaped, or its
+     * operands or scratch have moved, since it last ran: the time to set a kernel's arguments. */
+    ulna_status (*bind)(ulna_step_call *call);
+    /* Optional. Called as the session ends, with a `state` that may still be all zeros. */
+    void (*release_state)(ulna_step_call *call);
 } ulna_step_desc;
 
 struct ulna_host {
@@ -105,14 +115,83 @@ struct ulna_host {
     /* Runs `task` for each index below `count`, and returns when all are done. Each thread starts
      * on its own contiguous share, so equal shares of successive steps stay on one core. */
     void (*parallel_for)(ulna_workers *workers, size_t count, ulna_task_fn *task, void *context);
+
+    /* Private layouts. Between back ends a tensor is dense, and has its own type. */
+
+    /* While compiling: is the tensor made and read by none but the nodes of this compile()? */
+    bool (*is_private)(ulna_compiler *compiler, const ulna_tensor *tensor);
+    /* While reshaping: such an output will take `size` bytes, in a layout or precision of the back
+     * end's choice. No reference step may read it, and observers do not see it. */
+    void (*store_privately)(ulna_step_call *call, const ulna_value *output, size_t size);
+
+    /* The public functions of these names, for plug-ins. */
+    int64_t (*shape_count)(const ulna_shape *shape);
+    size_t (*type_bits)(ulna_type type);
+    const char *(*type_name)(ulna_type type);
+    const char *(*op_name)(ulna_op op);
+    double (*value_get)(const ulna_value *value, int64_t index);
+    void (*value_set)(const ulna_value *value, int64_t index, double real);
 };
+
+/* Memory domains
+ *
+ * A step's operands have `memory` and `offset` instead of `data`; that holds for the constants that
+ * it lists too, which the runtime uploads once. Shape operands are read from `values`, on the host.
+ * Reference steps stay on the host.
+ *
+ * run() and transfer() may only queue their work, in order, on the session's stream. The runtime
+ * calls wait() before any other back end's step and before a run ends, even one that failed. So a
+ * network that stays in the domain waits once.
+ */
+
+typedef struct ulna_transfer {
+    void *memory;
+    size_t offset;
+    void *host;
+    size_t size; /* never 0 */
+    bool to_domain;
+    bool is_shared; /* `memory` is `host`, imported: at most, caches need attention */
+} ulna_transfer;
+
+typedef struct ulna_memory_domain {
+    size_t size;
+    /* Of planned tensors and of bound buffers: a power of two. A view lies where it was wished. */
+    size_t alignment;
+    /* Importing a pointer is cheaper than copying, so edges try that first. */
+    bool shares_host_memory;
+
+    /* Sessions call these from several threads at once. A handle is never NULL, nor a size 0. */
+    ulna_status (*allocate)(void *instance, size_t size, void **memory, ulna_error *error);
+    /* Optional. Gives a handle whose offset 0 is the pointer, or the start of the file or handle;
+     * `size` bytes from `external->offset` on will be used. May refuse for any reason. */
+    ulna_status (*import)(void *instance, const ulna_external *external, size_t size, void **memory,
+                          ulna_error *error);
+    /* For the handles of both. No queued work uses the memory any longer. */
+    void (*release)(void *instance, void *memory);
+    /* Each session has a stream, and the model one more. The handles are the session's for this
+     * back end, without the "name." before each key. Unknown ones are an error. */
+    ulna_status (*open_stream)(void *instance, const ulna_handle *handles, size_t handle_count,
+                               void **stream, ulna_error *error);
+
+    /* A stream serves one thread at a time. */
+    void (*close_stream)(void *stream);
+    ulna_status (*transfer)(void *stream, const ulna_transfer *transfer, ulna_error *error);
+    /* Returns when all queued work is done, and reports what failed in it. */
+    ulna_status (*wait)(void *stream, ulna_error *error);
+    /* Optional, for profiles, which wait after each step: start_timer() comes before the step, and
+     * stop_timer() after the wait. It gives the nanoseconds that the device worked in between. */
+    void (*start_timer)(void *stream);
+    uint64_t (*stop_timer)(void *stream);
+} ulna_memory_domain;
 
 /* What a back end is told about the model that it is made for. */
 typedef struct ulna_backend_config {
     const ulna_host *host;
     const ulna_option *options; /* its own, without the "name." before each key */
     size_t option_count;
-    bool fast_math;
+    bool fast_math;             /* the model's, unless the option "name.fast_math" is 0 or 1 */
+    const ulna_handle *handles; /* its own, as the options are */
+    size_t handle_count;
 } ulna_backend_config;
 
 typedef struct ulna_backend {
@@ -120,22 +199,35 @@ typedef struct ulna_backend {
     const char *name;
     /* Writes one line about the hardware that it would use, or fails with why there is none. */
     ulna_status (*describe)(char *text, size_t capacity, ulna_error *error);
-    /* Makes the instance that serves one model. Unknown options are an error. */
+    /* Makes the instance that serves one model. Unknown options or handles are
+     * ULNA_ERROR_ARGUMENT; after any other error the model does without this back end. */
     ulna_status (*create)(const ulna_backend_config *config, void **instance, ulna_error *error);
     void (*destroy)(void *instance);
     /* ULNA_OK to take a node, whatever its open dimensions turn out to be. Else says why not. */
     ulna_status (*supports)(void *instance, const ulna_node *node, ulna_error *reason);
-    /* Covers each of `nodes`, which are in running order, with exactly one step. */
+    /* Covers each of `nodes`, which are in running order, with exactly one step. If it fails, its
+     * steps are dropped and the nodes are offered to the next back ends. */
     ulna_status (*compile)(void *instance, ulna_compiler *compiler, const ulna_node *const *nodes,
                            size_t node_count, ulna_error *error);
     /* Optional. Measures one thread's operations per second on `type`; a multiply-add is two. */
     double (*measure_peak)(void *instance, ulna_type type);
+    /* Optional. The memory that the instance works in, or NULL for the host's. */
+    const ulna_memory_domain *(*domain)(void *instance);
 } ulna_backend;
 
 /* Adds a back end, which must outlive the runtime. Do this before the runtime is shared among
  * threads. */
 ULNA_API ulna_status ulna_runtime_register_backend(ulna_runtime *runtime,
                                                    const ulna_backend *backend, ulna_error *error);
+
+/* Plug-ins */
+
+/* Rises when this interface gains something that a plug-in cannot do without. */
+#define ULNA_PLUGIN_VERSION 1
+
+/* The one function that a plug-in exports. `version` arrives as the newest that the host knows, and
+ * is set to the one that the plug-in will use. */
+ULNA_API const ulna_backend *ulna_plugin_entry(uint32_t *version);
 
 #ifdef __cplusplus
 }

@@ -46,6 +46,8 @@ typedef enum ulna_status {
     ULNA_ERROR_MEMORY = 5,
     ULNA_ERROR_LIMIT = 6, /* one of ulna_limits was passed */
     ULNA_ERROR_BACKEND = 7,
+    ULNA_ERROR_CANCELLED = 8,
+    ULNA_ERROR_DEADLINE = 9,
 } ulna_status;
 
 typedef struct ulna_error {
@@ -119,6 +121,9 @@ typedef struct ulna_value {
     /* For back ends: the elements from one run of the last axis to the next, or 0 if the runs
      * touch. It is 0 in every value that a user sees. */
     int64_t row_stride;
+    /* For back ends with a memory domain: where it lies, in place of `data`. */
+    void *memory;
+    size_t offset;
 } ulna_value;
 
 /* The runtime: back ends, allocator, log and limits. Making one is optional. */
@@ -154,6 +159,9 @@ typedef struct ulna_runtime_options {
     void *log_user;
     const ulna_allocator *allocator;
     const ulna_limits *limits;
+    /* Folders of plug-ins, with colons between. ULNA_PLUGIN_PATH and the installed folder follow.
+     * Plug-ins are loaded only once back ends are listed, or an unknown one is named. */
+    const char *plugin_path;
 } ulna_runtime_options;
 
 ULNA_API ulna_status ulna_runtime_create(const ulna_runtime_options *options,
@@ -170,6 +178,18 @@ typedef struct ulna_option {
     const char *value;
 } ulna_option;
 
+/* An object of the user's for one back end, such as {"opencl.context", context}. */
+typedef struct ulna_handle {
+    const char *key;
+    void *object;
+} ulna_handle;
+
+/* Sends the nodes with a name, or with an output of that name, to one back end. */
+typedef struct ulna_pin {
+    const char *node;
+    const char *backend; /* need not be in the list; if it declines the node, compiling fails */
+} ulna_pin;
+
 typedef struct ulna_model_options {
     size_t size;
     ulna_runtime *runtime; /* for ulna_model_open*(); default: a private one */
@@ -179,6 +199,10 @@ typedef struct ulna_model_options {
     size_t threads;   /* that pack weights; default: the cores the process may run on */
     bool fast_math;   /* let back ends compute float32 in 16 bits */
     bool skip_passes; /* compile the graph as it stands */
+    const ulna_pin *pins;
+    size_t pin_count;
+    const ulna_handle *handles;
+    size_t handle_count;
 } ulna_model_options;
 
 /* Reads and compiles a model. The format is found from the bytes. The file is mapped, so it must
@@ -202,6 +226,8 @@ typedef struct ulna_session ulna_session;
 typedef struct ulna_session_options {
     size_t size;
     size_t threads; /* the caller's included; default: the cores the process may run on */
+    const ulna_handle *handles;
+    size_t handle_count;
 } ulna_session_options;
 
 ULNA_API ulna_status ulna_session_create(ulna_model *model, const ulna_session_options *options,
@@ -241,6 +267,13 @@ ULNA_API ulna_status ulna_session_set_input(ulna_session *session, size_t index,
 ULNA_API ulna_status ulna_session_prepare(ulna_session *session, ulna_error *error);
 /* After an error the session stays usable, but its outputs are undefined. */
 ULNA_API ulna_status ulna_session_run(ulna_session *session, ulna_error *error);
+
+/* Ends each later run with ULNA_ERROR_DEADLINE at the first step that begins `timeout_ns` after the
+ * run did. 0 means no limit. */
+ULNA_API void ulna_session_set_timeout(ulna_session *session, uint64_t timeout_ns);
+/* Ends the run in progress, if there is one, with ULNA_ERROR_CANCELLED before its next step. Any
+ * thread, or a signal handler, may call it. */
+ULNA_API void ulna_session_cancel(ulna_session *session);
 
 /* An output, or NULL if there is none at `index`. Its data is for reading, and is valid from the
  * end of a run until the session is next prepared or run. */

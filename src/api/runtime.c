@@ -1,6 +1,4 @@
 /* Runtimes with the built-in back ends. */
-#include <ulna/inspect.h>
-
 #include "backends/backends.h"
 #include "graph/graph.h"
 
@@ -44,22 +42,4 @@ ulna_status ulna_graph_create(ulna_runtime *runtime, ulna_graph **graph, ulna_er
     ulna_status status = ulna_graph_create_in(runtime ? runtime : own, graph, error);
     ulna_runtime_release(own);
     return status;
-}
-
-size_t ulna_runtime_backend_count(const ulna_runtime *runtime) {
-    return runtime->backend_count;
-}
-
-const char *ulna_runtime_backend_name(const ulna_runtime *runtime, size_t index) {
-    return index < runtime->backend_count ? runtime->backends[index]->name : NULL;
-}
-
-ulna_status ulna_runtime_describe_backend(const ulna_runtime *runtime, size_t index, char *text,
-                                          size_t capacity, ulna_error *error) {
-    if (!runtime || index >= runtime->backend_count || !text || capacity == 0)
-        return ulna_fail(error, ULNA_ERROR_ARGUMENT,
-                         "there is no such back end, or no room for text");
-    ulna_error detail = {0};
-    ulna_status status = runtime->backends[index]->describe(text, capacity, &detail);
-    return status == ULNA_OK ? ULNA_OK : ulna_fail(error, status, "%s", detail.message);
 }

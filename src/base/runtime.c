@@ -55,6 +55,10 @@ ulna_status ulna_runtime_create_bare(const ulna_runtime_options *options, ulna_r
     made->limits = limits;
     made->log = chosen.log;
     made->log_user = chosen.log_user;
+    if (!ulna_plugins_init(&made->plugins, chosen.plugin_path)) {
+        ulna_runtime_release(made);
+        return ulna_out_of_memory(error);
+    }
     *runtime = made;
     return ULNA_OK;
 }
@@ -67,6 +71,7 @@ ulna_runtime *ulna_runtime_retain(ulna_runtime *runtime) {
 void ulna_runtime_release(ulna_runtime *runtime) {
     if (!runtime || atomic_fetch_sub(&runtime->references, 1) > 1)
         return;
+    ulna_plugins_release(&runtime->plugins);
     ulna_arena_release(&runtime->arena);
     free(runtime);
 }

@@ -7,6 +7,7 @@
 #include <ulna/backend.h>
 
 #include "base/arena.h"
+#include "base/plugins.h"
 
 struct ulna_runtime {
     atomic_size_t references;
@@ -18,7 +19,8 @@ struct ulna_runtime {
     const ulna_custom_op **custom_ops;
     size_t custom_op_count;
     const ulna_backend **backends;
-    size_t backend_count;
+    size_t backend_count; /* that are registered; plug-ins follow them */
+    ulna_plugins plugins;
 };
 
 /* A runtime with no back ends yet. */
@@ -35,8 +37,15 @@ void ulna_log(const ulna_runtime *runtime, ulna_log_level level, const char *for
 
 /* NULL if there is none of that name. */
 const ulna_custom_op *ulna_runtime_find_op(const ulna_runtime *runtime, const char *name);
+const ulna_backend *ulna_runtime_find_registered(const ulna_runtime *runtime, const char *name,
+                                                 size_t length);
+/* Tries the plug-ins too. */
 const ulna_backend *ulna_runtime_find_backend(const ulna_runtime *runtime, const char *name,
                                               size_t length);
+
+bool ulna_backend_is_named(const ulna_backend *backend, const char *name, size_t length);
+/* Copies a back end's table over a whole one, and checks it. */
+ulna_status ulna_read_backend(ulna_backend *full, const ulna_backend *given, ulna_error *error);
 
 /* Copies a user's struct, which begins with its size and may be NULL, over a zeroed `full` one.
  * Fails if it sets fields that this release does not know. */

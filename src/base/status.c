@@ -22,6 +22,10 @@ const char *ulna_status_name(ulna_status status) {
         return "limit passed";
     case ULNA_ERROR_BACKEND:
         return "back end failed";
+    case ULNA_ERROR_CANCELLED:
+        return "cancelled";
+    case ULNA_ERROR_DEADLINE:
+        return "deadline passed";
     }
     return "unknown status";
 }

@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -11,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/float_mode.h"
+#include "base/threads.h"
 
 enum {
     CACHE_LINE = 64,
@@ -137,18 +137,12 @@ static void start(ulna_workers *workers) {
     workers->process = getpid();
     pthread_mutex_init(&workers->lock, NULL);
     pthread_cond_init(&workers->wake, NULL);
-
-    /* The application's signals are for its own threads. */
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
     while (workers->started + 1 < workers->thread_count) {
         share *next = &workers->shares[workers->started + 1];
-        if (pthread_create(&next->thread, NULL, serve, next) != 0)
+        if (!ulna_thread_start(&next->thread, serve, next))
             break;
         workers->started++;
     }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
 void ulna_workers_check_fork(ulna_workers *workers) {

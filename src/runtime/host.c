@@ -1,6 +1,6 @@
 /* The services that back ends get through ulna_host. */
 #include "base/workers.h"
-#include "runtime/session.h"
+#include "runtime/session/homes.h"
 
 static void *allocate(ulna_compiler *compiler, size_t size) {
     return ulna_arena_allocate(&compiler->model->arena, size, 1);
@@ -50,7 +50,7 @@ static ulna_workers *compile_workers(ulna_compiler *compiler) {
 }
 
 static void log_message(ulna_compiler *compiler, ulna_log_level level, const char *message) {
-    ulna_log(compiler->model->runtime, level, "%s: %s", compiler->backend, message);
+    ulna_log(compiler->model->runtime, level, "%s: %s", compiler->taker->backend->name, message);
 }
 
 const ulna_host ulna_host_table = {
@@ -65,4 +65,12 @@ const ulna_host ulna_host_table = {
     .suggest_view = ulna_suggest_view,
     .suggest_in_place = ulna_suggest_in_place,
     .parallel_for = ulna_workers_run,
+    .is_private = ulna_is_private,
+    .store_privately = ulna_store_privately,
+    .shape_count = ulna_shape_count,
+    .type_bits = ulna_type_bits,
+    .type_name = ulna_type_name,
+    .op_name = ulna_op_name,
+    .value_get = ulna_value_get,
+    .value_set = ulna_value_set,
 };

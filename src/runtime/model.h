@@ -4,19 +4,28 @@
 
 #include <ulna/inspect.h>
 
+#include "base/name_map.h"
 #include "graph/graph.h"
+#include "runtime/memory/device.h"
 
 typedef enum ulna_step_kind {
     ULNA_STEP_BACKEND,
     ULNA_STEP_REFERENCE, /* one node, by its reference kernel */
     ULNA_STEP_CONTROL,   /* control flow or a variable */
     ULNA_STEP_SHAPE,     /* follows from shapes and constants, so it runs while reshaping */
+    ULNA_STEP_TRANSFER,  /* moves a tensor between the host and a memory domain */
 } ulna_step_kind;
 
 typedef struct ulna_step {
     ulna_step_info info;
     ulna_step_desc desc;
     ulna_step_kind kind;
+    size_t segment;
+    ulna_device *device;  /* whose stream it runs on, or NULL */
+    bool ends_with_wait;  /* the next step is not on that stream */
+    bool sets_own_shapes; /* as its node does */
+    size_t *input_slots;  /* where the operands of `desc` are found */
+    size_t *output_slots;
     size_t unplaced_nodes; /* while the steps are put in order */
 } ulna_step;
 
@@ -40,30 +49,44 @@ typedef struct ulna_node_facts {
     bool is_shape_arithmetic;
     bool sets_own_shapes; /* a control node whose outputs' shapes only a run can tell */
     const char *declined;
+    size_t batch; /* the call of a back end's compile() that it was last given to */
     ulna_step *step;
 } ulna_node_facts;
 
-typedef struct ulna_tensor_facts {
+/* Each tensor has a slot on the host, whose number is its id. The slots after those are tensors'
+ * twins in memory domains. A twin is known to one segment only, unless it is a constant. */
+typedef struct ulna_slot {
+    const ulna_tensor *tensor;
+    ulna_device *device;
+    size_t segment;   /* of a twin */
+    void *constant;   /* a constant twin's memory */
+    bool is_adrift;   /* a twin that may lie in imported memory or a buffer, so is not planned */
     bool is_stored;   /* some step or the caller gives it memory */
-    bool is_exported; /* a later segment, or the caller after later segments, reads it */
+    bool is_exported; /* it needs memory of its own: it outlasts its segment, or is imported */
     bool may_stride;  /* every step that touches it accepts a row stride */
     bool is_read;     /* its data, when the model runs */
-    size_t last_step; /* that reads it; SIZE_MAX for an output of the graph */
-} ulna_tensor_facts;
+    bool is_read_on_host; /* by more than the caller and its peer */
+    ulna_device *peer;    /* the first domain that it is transferred from or to */
+    size_t last_step;     /* that reads it; SIZE_MAX for an output of the graph */
+} ulna_slot;
 
 typedef struct ulna_program {
     const ulna_graph *graph;
-    ulna_node_facts *nodes;     /* by id */
-    ulna_tensor_facts *tensors; /* by id */
+    ulna_node_facts *nodes; /* by id */
+    ulna_slot *slots;
+    size_t slot_count;
     ulna_segment *segments;
     size_t segment_count;
     ulna_step **steps; /* in running order; shape arithmetic is not among them */
     size_t step_count;
+    size_t result_count; /* the outputs of those steps */
 } ulna_program;
 
 typedef struct ulna_backend_instance {
     const ulna_backend *backend;
     void *state;
+    ulna_device *device; /* NULL if it works in the host's memory */
+    const char *failure; /* why it could not start, or NULL */
 } ulna_backend_instance;
 
 typedef struct ulna_weight_slab {
@@ -78,9 +101,14 @@ struct ulna_model {
     ulna_graph *graph;
     ulna_backend_instance *backends; /* in order of preference */
     size_t backend_count;
+    size_t listed_count;   /* the others are there for pinned nodes */
+    ulna_device **domains; /* by index; the first is NULL, for the host */
+    size_t domain_count;
     ulna_program *programs; /* by graph index */
     ulna_step **steps;      /* of all programs */
     size_t step_count;
+    const ulna_edge_info **edges;
+    size_t edge_count;
     ulna_weight_slab *slabs;
     size_t slab_count;
 };
@@ -89,22 +117,57 @@ struct ulna_compiler {
     ulna_model *model;
     ulna_workers *workers;
     size_t constant_bytes; /* in the whole model: a guide to the room that packed weights need */
-    ulna_program *program; /* being compiled... */
-    const char *backend;   /* ...by this back end */
+    ulna_arena arena;      /* for as long as compiling lasts */
+    ulna_name_map pins;
+    struct ulna_pin_record *pin_records;
+    size_t pin_count;
+    ulna_program *program;              /* being compiled... */
+    const ulna_backend_instance *taker; /* ...by this back end... */
+    size_t batch;                       /* ...in this call of its compile(), counted from 1 */
 };
 
 extern const ulna_host ulna_host_table;
 
-/* Finds the shape arithmetic and cuts the program into segments (segments.c). */
+/* model.c */
+ulna_model *ulna_model_retain(ulna_model *model);
+
+/* backends.c */
+ulna_status ulna_start_backends(ulna_model *model, const ulna_model_options *options,
+                                ulna_error *error);
+void ulna_stop_backends(ulna_model *model);
+/* NULL if the model does not use it. */
+const ulna_backend_instance *ulna_model_find_backend(const ulna_model *model, const char *name);
+/* What follows "backend." in a key, or NULL if the key is another's. */
+const char *ulna_key_for(const char *backend, const char *key);
+/* Copies a back end's handles, with their keys shortened so, and counts them. */
+size_t ulna_handles_for(const char *backend, const ulna_handle *handles, size_t count,
+                        ulna_handle *own);
+
+/* pins.c. Checks the pins against the graph as the user knows it, and notes them. */
+ulna_status ulna_read_pins(ulna_compiler *compiler, const ulna_model_options *options,
+                           ulna_error *error);
+/* NULL if the node is free to go anywhere. */
+const ulna_backend_instance *ulna_pinned_backend(const ulna_compiler *compiler,
+                                                 const ulna_node *node);
+void ulna_warn_of_lost_pins(const ulna_compiler *compiler);
+
+/* segments.c: finds the shape arithmetic and cuts the program into segments. */
 ulna_status ulna_find_segments(ulna_program *program, ulna_arena *arena, ulna_error *error);
 
-/* Gives every node to a back end or the runtime, and has it covered by a step (partition.c). */
+/* partition.c: gives every node to a back end or the runtime, and has it covered by a step. */
 ulna_status ulna_partition(ulna_compiler *compiler, ulna_error *error);
+bool ulna_is_private(ulna_compiler *compiler, const ulna_tensor *tensor);
 
-/* Making steps, ordering them, and noting how they use each tensor (steps.c). */
+/* steps.c */
 ulna_status ulna_add_step(ulna_compiler *compiler, const ulna_step_desc *desc, ulna_error *error);
 ulna_status ulna_add_node_step(ulna_compiler *compiler, const ulna_node *node, ulna_step_kind kind,
                                ulna_error *error);
+/* The step that moves an edge's tensor into or out of the domain of `served`, or NULL. */
+ulna_step *ulna_make_transfer(ulna_compiler *compiler, const ulna_step *served,
+                              const ulna_edge_info *edge);
+const char *ulna_transfer_kernel(bool is_inward, ulna_edge_strategy strategy);
+
+/* order.c: lines the steps up, with transfers between them, and notes how they use each slot. */
 ulna_status ulna_order_steps(ulna_compiler *compiler, ulna_error *error);
 
 #endif

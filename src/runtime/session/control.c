@@ -15,13 +15,6 @@ size_t ulna_control_state_size(const ulna_node *node) {
     return node->op == ULNA_OP_WHILE ? node->input_count * sizeof(carried_value) : 0;
 }
 
-static ulna_status hold_copy(ulna_session *session, ulna_reserve *reserve, ulna_purpose purpose,
-                             ulna_value *copy, const ulna_value *source) {
-    ULNA_TRY(ulna_reserve_for(session, reserve, purpose, copy, &source->shape));
-    memcpy(copy->data, source->data, source->size);
-    return ULNA_OK;
-}
-
 static ulna_status give_result(const ulna_step_state *state, size_t index,
                                const ulna_value *result) {
     ulna_frame *frame = state->frame;
@@ -32,14 +25,15 @@ static ulna_status give_result(const ulna_step_state *state, size_t index,
         return ulna_fail(state->call.error, ULNA_ERROR_INVALID, "gives %s, but was compiled for %s",
                          ulna_shape_text(&result->shape).text,
                          ulna_shape_text(&tensor->shape).text);
-    if (frame->program->nodes[node->id].sets_own_shapes)
-        return hold_copy(frame->session, &frame->homes[tensor->id].own, ULNA_FOR_TENSORS, output,
-                         result);
+    if (state->step->sets_own_shapes)
+        return ulna_reserve_copy(frame->session, &frame->homes[tensor->id].own, ULNA_FOR_TENSORS,
+                                 output, result);
     memcpy(output->data, result->data, result->size);
     return ULNA_OK;
 }
 
-static ulna_status call_subgraph(ulna_frame *callee) {
+static ulna_status call_subgraph(const ulna_step_state *caller, ulna_frame *callee) {
+    ulna_stack_pools(caller, callee);
     callee->session->depth++;
     ulna_status status = ulna_frame_run(callee);
     callee->session->depth--;
@@ -62,16 +56,17 @@ static ulna_status run_if(const ulna_step_state *state, const ulna_if_attrs *att
         &state->frame->session->frames[holds ? attrs->then_graph : attrs->else_graph];
     for (size_t i = 1; i < call->input_count; i++)
         ULNA_TRY(ulna_frame_bind_input(branch, i - 1, call->inputs[i]));
-    ULNA_TRY(call_subgraph(branch));
+    ULNA_TRY(call_subgraph(state, branch));
     for (size_t i = 0; i < call->output_count; i++)
         ULNA_TRY(give_result(state, i, ulna_frame_output(branch, i)));
     return ULNA_OK;
 }
 
-static ulna_status call_with(ulna_frame *callee, const carried_value *carried) {
+static ulna_status call_with_carried(const ulna_step_state *state, ulna_frame *callee) {
+    const carried_value *carried = state->call.state;
     for (size_t i = 0; i < callee->program->graph->input_count; i++)
         ULNA_TRY(ulna_frame_bind_input(callee, i, &carried[i].value));
-    return call_subgraph(callee);
+    return call_subgraph(state, callee);
 }
 
 static ulna_status carry(ulna_session *session, carried_value *carried, const ulna_value *next,
@@ -80,7 +75,7 @@ static ulna_status carry(ulna_session *session, carried_value *carried, const ul
         return ULNA_OK;
     ulna_reserve *spare = &carried->buffers[carried->spare];
     carried->spare ^= 1;
-    return hold_copy(session, spare, ULNA_FOR_TENSORS, &carried->value, next);
+    return ulna_reserve_copy(session, spare, ULNA_FOR_TENSORS, &carried->value, next);
 }
 
 static ulna_status run_while(const ulna_step_state *state, const ulna_while_attrs *attrs) {
@@ -95,14 +90,14 @@ static ulna_status run_while(const ulna_step_state *state, const ulna_while_attr
 
     for (;;) {
         bool holds;
-        ULNA_TRY(call_with(condition, carried));
+        ULNA_TRY(call_with_carried(state, condition));
         ULNA_TRY(read_condition(ulna_frame_output(condition, 0), &holds, call->error));
         if (!holds)
             break;
         if (++session->loop_iterations > limit)
             return ulna_fail(call->error, ULNA_ERROR_LIMIT,
                              "the run passes the limit of %" PRIu64 " loop iterations", limit);
-        ULNA_TRY(call_with(body, carried));
+        ULNA_TRY(call_with_carried(state, body));
         for (size_t i = 0; i < call->output_count; i++)
             ULNA_TRY(carry(session, &carried[i], ulna_frame_output(body, i),
                            &body->values[body->program->graph->inputs[i].tensor->id]));
@@ -112,15 +107,16 @@ static ulna_status run_while(const ulna_step_state *state, const ulna_while_attr
     return ULNA_OK;
 }
 
-static ulna_status run_call_once(ulna_session *session, const ulna_call_once_attrs *attrs) {
-    ulna_frame *callee = &session->frames[attrs->graph];
+static ulna_status run_call_once(const ulna_step_state *state, const ulna_call_once_attrs *attrs) {
+    ulna_frame *callee = &state->frame->session->frames[attrs->graph];
     if (!callee->has_run_once)
-        ULNA_TRY(call_subgraph(callee));
+        ULNA_TRY(call_subgraph(state, callee));
     callee->has_run_once = true;
     return ULNA_OK;
 }
 
-ulna_status ulna_run_control(ulna_step_state *state) {
+ulna_status ulna_run_control(ulna_step_call *call) {
+    const ulna_step_state *state = (const ulna_step_state *)call;
     ulna_session *session = state->frame->session;
     const ulna_node *node = state->step->desc.nodes[0];
     if (node->op == ULNA_OP_IF)
@@ -128,13 +124,13 @@ ulna_status ulna_run_control(ulna_step_state *state) {
     if (node->op == ULNA_OP_WHILE)
         return run_while(state, node->attrs);
     if (node->op == ULNA_OP_CALL_ONCE)
-        return run_call_once(session, node->attrs);
+        return run_call_once(state, node->attrs);
     ulna_held_value *variable =
         &session->variables[((const ulna_variable_attrs *)node->attrs)->variable];
     if (node->op == ULNA_OP_READ_VARIABLE)
         return give_result(state, 0, &variable->value);
-    return hold_copy(session, &variable->memory, ULNA_FOR_VARIABLES, &variable->value,
-                     state->call.inputs[0]);
+    return ulna_reserve_copy(session, &variable->memory, ULNA_FOR_VARIABLES, &variable->value,
+                             call->inputs[0]);
 }
 
 static ulna_status reset_variable(ulna_session *session, ulna_held_value *variable,
@@ -142,8 +138,8 @@ static ulna_status reset_variable(ulna_session *session, ulna_held_value *variab
     ulna_value initial = ulna_tensor_value(tensor);
     variable->value = initial;
     if (tensor->is_constant)
-        return hold_copy(session, &variable->memory, ULNA_FOR_VARIABLES, &variable->value,
-                         &initial);
+        return ulna_reserve_copy(session, &variable->memory, ULNA_FOR_VARIABLES, &variable->value,
+                                 &initial);
     if (initial.shape.rank == ULNA_UNKNOWN)
         initial.shape = (ulna_shape){1, {0}};
     for (int axis = 0; axis < initial.shape.rank; axis++)

@@ -1,7 +1,7 @@
 /* Reshaping a segment: shapes, shape arithmetic, the steps' choices, and then memory. */
 #include <string.h>
 
-#include "runtime/session.h"
+#include "runtime/session/homes.h"
 
 static bool imports_changed(const ulna_frame *frame, size_t index) {
     const ulna_segment *segment = &frame->program->segments[index];
@@ -21,10 +21,9 @@ static ulna_status remember_imports(ulna_frame *frame, size_t index) {
         ulna_held_value *copy = &frame->segments[index].imports[i];
         const ulna_value *now = &frame->values[segment->imports[i].tensor->id];
         copy->value = *now;
-        if (segment->imports[i].watch_data) {
-            ULNA_TRY(ulna_reserve_grow(frame->session, &copy->memory, now->size, ULNA_FOR_SCRATCH));
-            copy->value.data = memcpy(copy->memory.bytes, now->data, now->size);
-        }
+        if (segment->imports[i].watch_data)
+            ULNA_TRY(ulna_reserve_copy(frame->session, &copy->memory, ULNA_FOR_SCRATCH,
+                                       &copy->value, now));
     }
     return ULNA_OK;
 }
@@ -44,7 +43,7 @@ static ulna_status evaluate(ulna_frame *frame, ulna_call *call) {
         ULNA_TRY(ulna_reserve_for(session, &home->own, ULNA_FOR_TENSORS, output, &output->shape));
     }
     ULNA_TRY(ulna_reserve_grow(session, &session->scratch, call->scratch_size, ULNA_FOR_SCRATCH));
-    call->scratch = session->scratch.bytes;
+    call->scratch = session->scratch.place.bytes;
     return has_elements(call->outputs, call->output_count) ? ulna_node_def(call->node)->run(call)
                                                            : ULNA_OK;
 }
@@ -81,8 +80,10 @@ static ulna_status reshape_step(ulna_step_state *state) {
     ulna_step_call *call = &state->call;
     call->scratch_size = call->table_size = 0;
     call->kernel = step->desc.kernel;
+    state->is_bound = false;
     state->is_idle =
         !ulna_node_has_effects(node) && !has_elements(call->outputs, call->output_count);
+    ulna_choose_runner(state);
     if (state->is_idle)
         return ULNA_OK;
     if (step->kind == ULNA_STEP_REFERENCE) {
@@ -93,6 +94,7 @@ static ulna_status reshape_step(ulna_step_state *state) {
     if (step->desc.reshape)
         ULNA_TRY(step->desc.reshape(call));
     uint64_t limit = state->frame->session->model->runtime->limits.tensor_bytes;
+    limit = limit < SIZE_MAX / 4 ? limit : SIZE_MAX / 4;
     if (call->scratch_size > limit || call->table_size > limit)
         return ulna_fail(call->error, ULNA_ERROR_LIMIT,
                          "needs more working memory than a tensor may take");
@@ -106,7 +108,10 @@ static size_t aligned(size_t size) {
 static ulna_status reshape_steps(ulna_frame *frame, size_t index) {
     ulna_session *session = frame->session;
     const ulna_segment *segment = &frame->program->segments[index];
-    size_t scratch_size = 0, tables_size = 0;
+    ulna_span *spans = frame->segments[index].spans;
+    for (size_t domain = 0; domain < session->model->domain_count; domain++)
+        spans[domain].scratch_bytes = 0;
+    size_t tables_size = 0;
     for (size_t i = segment->first_step; i < segment->end_step; i++) {
         ulna_step_state *state = &frame->steps[i];
         ulna_status status = reshape_step(state);
@@ -117,14 +122,14 @@ static ulna_status reshape_steps(ulna_frame *frame, size_t index) {
             ulna_error_name_node(&session->error, state->step->desc.nodes[0]);
             return status;
         }
-        if (state->call.scratch_size > scratch_size)
-            scratch_size = state->call.scratch_size;
+        ulna_span *span = &spans[ulna_domain_index(state->step->device)];
+        if (state->call.scratch_size > span->scratch_bytes)
+            span->scratch_bytes = state->call.scratch_size;
     }
     ulna_reserve *tables = &frame->segments[index].tables;
-    ULNA_TRY(ulna_reserve_grow(session, &session->scratch, scratch_size, ULNA_FOR_SCRATCH));
     ULNA_TRY(ulna_reserve_grow(session, tables, tables_size, ULNA_FOR_SCRATCH));
 
-    uint8_t *table = tables->bytes;
+    uint8_t *table = tables->place.bytes;
     for (size_t i = segment->first_step; i < segment->end_step; i++) {
         ulna_step_state *state = &frame->steps[i];
         state->call.table = table;
@@ -158,6 +163,5 @@ ulna_status ulna_prepare_segment(ulna_frame *frame, size_t index) {
         ULNA_TRY(reshape(frame, index));
         state->is_ready = true;
     }
-    ulna_bind_homes(frame, index);
-    return ULNA_OK;
+    return ulna_bind_homes(frame, index);
 }

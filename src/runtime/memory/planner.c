@@ -1,7 +1,4 @@
-#include "runtime/planner.h"
-
-#include <stdbool.h>
-#include <stdint.h>
+#include "runtime/memory/planner.h"
 
 enum {
     /* Up to this many blocks, every pair may be compared. */
@@ -9,6 +6,13 @@ enum {
     /* Beyond it, the planner remembers only this many live blocks, which keeps it linear. */
     REMEMBERED_LIMIT = 256,
 };
+
+/* A block, with the offset that it has in the present trial. */
+typedef struct ulna_piece {
+    size_t size, first, last, offset;
+    double rank;
+    struct ulna_piece *above;
+} ulna_piece;
 
 typedef enum block_order {
     BY_SIZE,
@@ -18,18 +22,18 @@ typedef enum block_order {
     ORDER_COUNT
 } block_order;
 
-static void sift_down(ulna_block **heap, size_t root, size_t count) {
+static void sift_down(ulna_piece **heap, size_t root, size_t count) {
     for (size_t child; (child = 2 * root + 1) < count; root = child) {
         child += child + 1 < count && heap[child + 1]->rank > heap[child]->rank;
         if (heap[root]->rank >= heap[child]->rank)
             return;
-        ulna_block *larger = heap[child];
+        ulna_piece *larger = heap[child];
         heap[child] = heap[root];
         heap[root] = larger;
     }
 }
 
-static double rank_of(const ulna_block *block, block_order order) {
+static double rank_of(const ulna_piece *block, block_order order) {
     /* A fraction breaks ties by age, so that the equal blocks of a chain alternate. */
     double age = 0.5 - 0.5 / (double)(block->first + 1);
     switch (order) {
@@ -45,32 +49,48 @@ static double rank_of(const ulna_block *block, block_order order) {
 }
 
 /* A heap sort, because qsort() may allocate. */
-static void sort(ulna_block **blocks, size_t count, block_order order) {
+static void sort(ulna_piece **blocks, size_t count, block_order order) {
     for (size_t i = 0; i < count; i++)
         blocks[i]->rank = rank_of(blocks[i], order);
     for (size_t i = count / 2; i-- > 0;)
         sift_down(blocks, i, count);
     while (count > 1) {
-        ulna_block *largest = blocks[0];
+        ulna_piece *largest = blocks[0];
         blocks[0] = blocks[--count];
         blocks[count] = largest;
         sift_down(blocks, 0, count);
     }
 }
 
-static size_t peak_of_live_blocks(ulna_block **blocks, size_t count) {
-    sort(blocks, count, BY_DEATH);
-    ulna_block *dying = NULL;
+bool ulna_packer_init(ulna_packer *packer, ulna_arena *arena, size_t capacity) {
+    packer->pieces = ULNA_NEW(arena, ulna_piece, capacity);
+    packer->order = ULNA_NEW(arena, ulna_piece *, capacity);
+    return packer->pieces && packer->order;
+}
+
+static ulna_piece **load(ulna_packer packer, const ulna_plan_block *blocks, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        blocks[i]->above = dying;
-        dying = blocks[i];
+        packer.pieces[i] =
+            (ulna_piece){blocks[i].size, blocks[i].first_step, .last = blocks[i].last_step};
+        packer.order[i] = &packer.pieces[i];
     }
-    sort(blocks, count, BY_BIRTH);
+    return packer.order;
+}
+
+size_t ulna_peak_of_blocks(ulna_packer packer, const ulna_plan_block *blocks, size_t count) {
+    ulna_piece **order = load(packer, blocks, count);
+    sort(order, count, BY_DEATH);
+    ulna_piece *dying = NULL;
+    for (size_t i = 0; i < count; i++) {
+        order[i]->above = dying;
+        dying = order[i];
+    }
+    sort(order, count, BY_BIRTH);
     size_t live = 0, peak = 0;
     for (size_t i = 0; i < count; i++) {
-        for (; dying && dying->last < blocks[i]->first; dying = dying->above)
+        for (; dying && dying->last < order[i]->first; dying = dying->above)
             live -= dying->size;
-        live += blocks[i]->size;
+        live += order[i]->size;
         peak = live > peak ? live : peak;
     }
     return peak;
@@ -78,42 +98,42 @@ static size_t peak_of_live_blocks(ulna_block **blocks, size_t count) {
 
 /* The placed blocks, from the lowest offset up. */
 typedef struct skyline {
-    ulna_block *lowest;
+    ulna_piece *lowest;
     size_t count;
     size_t floor; /* what lies below has been forgotten, and counts as taken */
     size_t top;
 } skyline;
 
 /* Takes the tightest gap among the blocks that live at the same time, or else goes above them. */
-static void place(skyline *placed, ulna_block *block) {
+static void place(skyline *placed, ulna_piece *block) {
     size_t free_from = placed->floor, best_gap = SIZE_MAX;
-    for (const ulna_block *other = placed->lowest; other; other = other->above) {
+    for (const ulna_piece *other = placed->lowest; other; other = other->above) {
         if (other->last < block->first || other->first > block->last)
             continue;
-        size_t gap = other->trial_offset > free_from ? other->trial_offset - free_from : 0;
+        size_t gap = other->offset > free_from ? other->offset - free_from : 0;
         if (gap >= block->size && gap < best_gap) {
             best_gap = gap;
-            block->trial_offset = free_from;
+            block->offset = free_from;
         }
-        size_t end = other->trial_offset + other->size;
+        size_t end = other->offset + other->size;
         free_from = end > free_from ? end : free_from;
     }
     if (best_gap == SIZE_MAX)
-        block->trial_offset = free_from;
+        block->offset = free_from;
 
-    ulna_block **link = &placed->lowest;
-    while (*link && (*link)->trial_offset < block->trial_offset)
+    ulna_piece **link = &placed->lowest;
+    while (*link && (*link)->offset < block->offset)
         link = &(*link)->above;
     block->above = *link;
     *link = block;
     placed->count++;
-    size_t end = block->trial_offset + block->size;
+    size_t end = block->offset + block->size;
     placed->top = end > placed->top ? end : placed->top;
 }
 
 /* When blocks come in order of birth, those that died before `now` no longer matter. */
 static void forget(skyline *placed, size_t now) {
-    for (ulna_block **link = &placed->lowest; *link;) {
+    for (ulna_piece **link = &placed->lowest; *link;) {
         if ((*link)->last < now) {
             *link = (*link)->above;
             placed->count--;
@@ -122,13 +142,13 @@ static void forget(skyline *placed, size_t now) {
         }
     }
     if (placed->count > REMEMBERED_LIMIT && placed->lowest) {
-        placed->floor = placed->lowest->trial_offset + placed->lowest->size;
+        placed->floor = placed->lowest->offset + placed->lowest->size;
         placed->lowest = placed->lowest->above;
         placed->count--;
     }
 }
 
-static size_t try_order(ulna_block **blocks, size_t count, block_order order) {
+static size_t try_order(ulna_piece **blocks, size_t count, block_order order) {
     sort(blocks, count, order);
     skyline placed = {0};
     for (size_t i = 0; i < count; i++) {
@@ -139,18 +159,18 @@ static size_t try_order(ulna_block **blocks, size_t count, block_order order) {
     return placed.top;
 }
 
-ulna_plan ulna_plan_blocks(ulna_block **blocks, size_t count) {
-    ulna_plan plan = {SIZE_MAX, peak_of_live_blocks(blocks, count)};
-    for (block_order order = 0; order < ORDER_COUNT && plan.arena_bytes > plan.live_bytes;
-         order++) {
+size_t ulna_pack_blocks(ulna_packer packer, ulna_plan_block *blocks, size_t count, size_t peak) {
+    ulna_piece **pieces = load(packer, blocks, count);
+    size_t best = SIZE_MAX;
+    for (block_order order = 0; order < ORDER_COUNT && best > peak; order++) {
         if (count > THOROUGH_LIMIT && order != BY_BIRTH)
             continue;
-        size_t top = try_order(blocks, count, order);
-        if (top >= plan.arena_bytes)
+        size_t top = try_order(pieces, count, order);
+        if (top >= best)
             continue;
-        plan.arena_bytes = top;
+        best = top;
         for (size_t i = 0; i < count; i++)
-            blocks[i]->offset = blocks[i]->trial_offset;
+            blocks[i].offset = packer.pieces[i].offset;
     }
-    return plan;
+    return best;
 }

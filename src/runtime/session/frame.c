@@ -2,10 +2,12 @@
 #include "base/workers.h"
 #include "runtime/session.h"
 
-static ulna_value **values_of(ulna_frame *frame, const ulna_tensor *const *tensors, size_t count) {
+/* The values in `slots` or, if that is NULL, in the tensors' own slots on the host. */
+static ulna_value **values_of(ulna_frame *frame, const ulna_tensor *const *tensors,
+                              const size_t *slots, size_t count) {
     ulna_value **values = ULNA_NEW(&frame->session->arena, ulna_value *, count);
     for (size_t i = 0; values && i < count; i++)
-        values[i] = tensors[i] ? &frame->values[tensors[i]->id] : NULL;
+        values[i] = tensors[i] ? &frame->values[slots ? slots[i] : tensors[i]->id] : NULL;
     return values;
 }
 
@@ -15,36 +17,47 @@ static bool init_call(ulna_frame *frame, const ulna_node *node) {
         .node = node,
         .attrs = node->attrs,
         .inputs = (const ulna_value *const *)values_of(
-            frame, (const ulna_tensor *const *)node->inputs, node->input_count),
+            frame, (const ulna_tensor *const *)node->inputs, NULL, node->input_count),
         .input_count = node->input_count,
-        .outputs = values_of(frame, (const ulna_tensor *const *)node->outputs, node->output_count),
+        .outputs =
+            values_of(frame, (const ulna_tensor *const *)node->outputs, NULL, node->output_count),
         .output_count = node->output_count,
         .error = &frame->session->error,
     };
     return call->inputs && call->outputs;
 }
 
+static size_t state_size_of(const ulna_step *step) {
+    if (step->kind == ULNA_STEP_CONTROL)
+        return ulna_control_state_size(step->desc.nodes[0]);
+    return step->kind == ULNA_STEP_TRANSFER ? ulna_crossing_size() : step->desc.state_size;
+}
+
 static bool init_step(ulna_frame *frame, size_t index) {
     ulna_session *session = frame->session;
     const ulna_step *step = frame->program->steps[index];
     const ulna_step_desc *desc = &step->desc;
-    size_t state_size = step->kind == ULNA_STEP_CONTROL ? ulna_control_state_size(desc->nodes[0])
-                                                        : desc->state_size;
     ulna_step_call call = {
         .host = &ulna_host_table,
         .compiled = desc->compiled,
-        .state = ulna_arena_allocate(&session->arena, state_size, 1),
-        .inputs = values_of(frame, desc->inputs, desc->input_count),
+        .state = ulna_arena_allocate(&session->arena, state_size_of(step), 1),
+        .inputs = values_of(frame, desc->inputs, step->input_slots, desc->input_count),
         .input_count = desc->input_count,
-        .outputs = values_of(frame, desc->outputs, desc->output_count),
+        .outputs = values_of(frame, desc->outputs, step->output_slots, desc->output_count),
         .output_count = desc->output_count,
         .values = frame->values,
         .workers = session->workers,
         .thread_count = ulna_workers_thread_count(session->workers),
         .error = &session->error,
+        .stream = step->device ? session->lanes[step->device->index].stream : NULL,
     };
-    frame->steps[index] = (ulna_step_state){.call = call, .step = step, .frame = frame};
-    return call.state && call.inputs && call.outputs;
+    size_t place_count = desc->bind ? desc->input_count + desc->output_count + 1 : 0;
+    ulna_place *places = ULNA_NEW(&session->arena, ulna_place, place_count);
+    if (!call.state || !call.inputs || !call.outputs || !places)
+        return false;
+    frame->steps[index] =
+        (ulna_step_state){.call = call, .step = step, .frame = frame, .bound_places = places};
+    return true;
 }
 
 static bool init_segment(ulna_frame *frame, size_t index) {
@@ -54,6 +67,7 @@ static bool init_segment(ulna_frame *frame, size_t index) {
     size_t outputs = 0;
     for (size_t i = segment->first_step; i < segment->end_step; i++) {
         outputs += frame->program->steps[i]->desc.output_count;
+        state->has_transfers |= frame->program->steps[i]->kind == ULNA_STEP_TRANSFER;
         if (!init_step(frame, i))
             return false;
     }
@@ -62,7 +76,8 @@ static bool init_segment(ulna_frame *frame, size_t index) {
             return false;
     state->imports = ULNA_NEW(arena, ulna_held_value, segment->import_count);
     state->borrowers = ULNA_NEW(arena, size_t, outputs);
-    return state->imports && state->borrowers;
+    state->spans = ULNA_NEW(arena, ulna_span, frame->session->model->domain_count);
+    return state->imports && state->borrowers && state->spans;
 }
 
 ulna_status ulna_frame_init(ulna_frame *frame, ulna_session *session, const ulna_program *program) {
@@ -71,23 +86,47 @@ ulna_status ulna_frame_init(ulna_frame *frame, ulna_session *session, const ulna
     *frame = (ulna_frame){
         .session = session,
         .program = program,
-        .values = ULNA_NEW(arena, ulna_value, graph->tensor_count),
-        .homes = ULNA_NEW(arena, ulna_home, graph->tensor_count),
+        .values = ULNA_NEW(arena, ulna_value, program->slot_count),
+        .homes = ULNA_NEW(arena, ulna_home, program->slot_count),
         .calls = ULNA_NEW(arena, ulna_call, graph->next_node_id),
         .steps = ULNA_NEW(arena, ulna_step_state, program->step_count),
         .segments = ULNA_NEW(arena, ulna_segment_state, program->segment_count),
-        .blocks = ULNA_NEW(arena, ulna_block *, graph->tensor_count),
+        .pools = ULNA_NEW(arena, ulna_pool, session->model->domain_count),
     };
     if (!frame->values || !frame->homes || !frame->calls || !frame->steps || !frame->segments ||
-        !frame->blocks)
+        !frame->pools)
         return ulna_out_of_memory(&session->error);
-    for (size_t id = 0; id < graph->tensor_count; id++)
-        if (ulna_tensor_is_defined(graph->tensors[id]))
-            frame->values[id] = ulna_tensor_value(graph->tensors[id]);
+    for (size_t domain = 0; domain < session->model->domain_count; domain++)
+        frame->pools[domain].memory.device = session->model->domains[domain];
+    for (size_t i = 0; i < program->slot_count; i++) {
+        const ulna_slot *slot = &program->slots[i];
+        if (ulna_tensor_is_defined(slot->tensor))
+            frame->values[i] = ulna_tensor_value(slot->tensor);
+        if (slot->device)
+            ulna_put_at(&frame->values[i], (ulna_place){.memory = slot->constant});
+    }
     for (size_t i = 0; i < program->segment_count; i++)
         if (!init_segment(frame, i))
             return ulna_out_of_memory(&session->error);
     return ULNA_OK;
+}
+
+void ulna_frame_release_states(ulna_frame *frame) {
+    for (size_t i = 0; frame->steps && i < frame->program->step_count; i++) {
+        ulna_step_state *state = &frame->steps[i];
+        if (state->step && state->step->desc.release_state)
+            state->step->desc.release_state(&state->call);
+    }
+}
+
+void ulna_frame_forget_plans(ulna_frame *frame) {
+    for (size_t i = 0; i < frame->program->segment_count; i++)
+        frame->segments[i].is_ready = false;
+}
+
+void ulna_session_forget_plans(ulna_session *session) {
+    for (size_t i = 0; i < session->model->graph->module->graph_count; i++)
+        ulna_frame_forget_plans(&session->frames[i]);
 }
 
 ulna_status ulna_frame_bind_input(ulna_frame *frame, size_t index, const ulna_value *argument) {

@@ -73,7 +73,8 @@ static bool find_imports(ulna_program *program, size_t index, size_t *places, ul
             if (!input)
                 continue;
             bool needs_data = computes_early || ulna_node_needs_data_for_shape(node, i);
-            program->tensors[input->id].is_read |= needs_data;
+            program->slots[input->id].is_read |= needs_data;
+            program->slots[input->id].is_read_on_host |= needs_data;
             if (input->is_constant || is_made_in(program, input, index))
                 continue;
             size_t *place = &places[input->id];
@@ -84,7 +85,7 @@ static bool find_imports(ulna_program *program, size_t index, size_t *places, ul
                     return false;
             }
             segment->imports[*place].watch_data |= needs_data;
-            program->tensors[input->id].is_exported |= !reads_only_shapes(node);
+            program->slots[input->id].is_exported |= !reads_only_shapes(node);
         }
     }
     return true;
@@ -93,16 +94,18 @@ static bool find_imports(ulna_program *program, size_t index, size_t *places, ul
 ulna_status ulna_find_segments(ulna_program *program, ulna_arena *arena, ulna_error *error) {
     const ulna_graph *graph = program->graph;
     program->nodes = ULNA_NEW(arena, ulna_node_facts, graph->next_node_id);
-    program->tensors = ULNA_NEW(arena, ulna_tensor_facts, graph->tensor_count);
+    program->slots = ULNA_NEW(arena, ulna_slot, graph->tensor_count);
     size_t *places = ULNA_NEW(arena, size_t, graph->tensor_count);
-    if (!program->nodes || !program->tensors || !places || !cut(program, arena))
+    if (!program->nodes || !program->slots || !places || !cut(program, arena))
         return ulna_out_of_memory(error);
+    for (; program->slot_count < graph->tensor_count; program->slot_count++)
+        program->slots[program->slot_count].tensor = graph->tensors[program->slot_count];
     for (size_t i = 0; i < program->segment_count; i++)
         if (!find_imports(program, i, places, arena))
             return ulna_out_of_memory(error);
     for (size_t i = 0; i < graph->output_count; i++) {
         const ulna_tensor *output = graph->outputs[i].tensor;
-        program->tensors[output->id].is_exported |=
+        program->slots[output->id].is_exported |=
             !is_made_in(program, output, program->segment_count - 1);
     }
     return ULNA_OK;

@@ -1,0 +1,24 @@
+/* A range of a user's file descriptor, mapped so that writes reach the file. */
+#ifndef ULNA_RUNTIME_MEMORY_SHARED_FILE_H
+#define ULNA_RUNTIME_MEMORY_SHARED_FILE_H
+
+#include <ulna/memory.h>
+
+/* Zeroed, it maps nothing. */
+typedef struct ulna_shared_file {
+    void *mapping;
+    size_t mapping_size;
+    bool is_dma_buf;
+    int dma_buf; /* a descriptor of its own */
+} ulna_shared_file;
+
+ulna_status ulna_shared_file_map(ulna_shared_file *file, const ulna_external *external, size_t size,
+                                 uint8_t **bytes, ulna_error *error);
+void ulna_shared_file_unmap(const ulna_shared_file *file);
+
+/* These bracket the host's use of a dma-buf, whose caches the kernel must tend. */
+ulna_status ulna_shared_file_begin(const ulna_shared_file *file, ulna_access access,
+                                   ulna_error *error);
+void ulna_shared_file_end(const ulna_shared_file *file, ulna_access access);
+
+#endif

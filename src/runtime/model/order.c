@@ -1,0 +1,244 @@
+/* Putting steps in running order, and joining them by edges.
+ *
+ * A tensor enters a memory domain just before the first step there that reads it, and leaves right
+ * after the step that makes it, so one wait covers a whole stretch of work in the domain.
+ */
+#include "runtime/model.h"
+
+typedef struct lineup {
+    ulna_compiler *compiler;
+    ulna_model *model;
+    ulna_program *program;
+    size_t *twins; /* the newest slot of each tensor in each domain, or 0 */
+    /* For each tensor and back end: is there a direct edge to it already? */
+    bool *is_joined;
+    ulna_error *error;
+} lineup;
+
+static bool accepts_stride(uint32_t mask, size_t operand) {
+    return mask >> (operand < 31 ? operand : 31) & 1U;
+}
+
+static ulna_status note_read(const lineup *l, size_t index, size_t step, bool accepts_strides) {
+    ulna_slot *slot = &l->program->slots[index];
+    if (slot->tensor->producer && !slot->is_stored)
+        return ulna_fail(l->error, ULNA_ERROR_BACKEND,
+                         "tensor '%s' is needed, but no step has stored it", slot->tensor->name);
+    slot->is_read = true;
+    slot->last_step = step;
+    slot->may_stride &= accepts_strides;
+    return ULNA_OK;
+}
+
+/* Appends a step whose slots are known. */
+static ulna_status append(const lineup *l, ulna_step *step) {
+    ulna_model *model = l->model;
+    ulna_program *program = l->program;
+    const ulna_step_desc *desc = &step->desc;
+    bool is_run = step->kind != ULNA_STEP_SHAPE;
+    for (size_t i = 0; i < desc->input_count && is_run; i++) {
+        if (!desc->inputs[i])
+            continue;
+        ULNA_TRY(note_read(l, step->input_slots[i], program->step_count,
+                           accepts_stride(desc->strided_inputs, i)));
+        program->slots[step->input_slots[i]].is_read_on_host |= !step->device;
+    }
+    for (size_t i = 0; i < desc->output_count; i++) {
+        ulna_slot *slot = &program->slots[step->output_slots[i]];
+        slot->is_stored = true;
+        slot->last_step = program->step_count;
+        slot->may_stride = accepts_stride(desc->strided_outputs, i) && !slot->is_exported;
+    }
+    program->result_count += is_run ? desc->output_count : 0;
+    step->info.index = model->step_count;
+    if (!ULNA_APPEND(&model->arena, model->steps, model->step_count, step) ||
+        (is_run && !ULNA_APPEND(&model->arena, program->steps, program->step_count, step)))
+        return ulna_out_of_memory(l->error);
+    return ULNA_OK;
+}
+
+static const ulna_step *step_of(const lineup *l, const ulna_node *node) {
+    return node ? l->program->nodes[node->id].step : NULL;
+}
+
+/* The back end of a step that works on the host. Any other's tensors are the runtime's there. */
+static const char *name_on_host(const ulna_step *step) {
+    return step && !step->device ? step->info.backend : "runtime";
+}
+
+static const ulna_edge_info *add_edge(const lineup *l, ulna_edge_info edge) {
+    ulna_model *model = l->model;
+    const ulna_edge_info *copy = ulna_arena_copy(&model->arena, &edge, 1, sizeof edge);
+    return copy && ULNA_APPEND(&model->arena, model->edges, model->edge_count, copy) ? copy : NULL;
+}
+
+static ulna_status join_directly(const lineup *l, const ulna_tensor *tensor,
+                                 const ulna_step *reader) {
+    const ulna_step *maker = step_of(l, tensor->producer);
+    if (!maker || maker->device || maker->info.backend == reader->info.backend)
+        return ULNA_OK;
+    const ulna_backend_instance *from = ulna_model_find_backend(l->model, maker->info.backend);
+    const ulna_backend_instance *to = ulna_model_find_backend(l->model, reader->info.backend);
+    if (!from || !to)
+        return ULNA_OK;
+    bool *is_joined =
+        &l->is_joined[tensor->id * l->model->backend_count + (size_t)(to - l->model->backends)];
+    ulna_edge_info edge = {tensor, maker->info.backend, reader->info.backend, ULNA_EDGE_DIRECT};
+    if (!*is_joined && !add_edge(l, edge))
+        return ulna_out_of_memory(l->error);
+    *is_joined = true;
+    return ULNA_OK;
+}
+
+static ulna_status place_on_host(const lineup *l, ulna_step *step) {
+    const ulna_step_desc *desc = &step->desc;
+    for (size_t i = 0; i < desc->input_count; i++) {
+        if (!desc->inputs[i])
+            continue;
+        step->input_slots[i] = desc->inputs[i]->id;
+        ULNA_TRY(join_directly(l, desc->inputs[i], step));
+    }
+    for (size_t i = 0; i < desc->output_count; i++)
+        step->output_slots[i] = desc->outputs[i]->id;
+    return append(l, step);
+}
+
+static size_t *twin_of(const lineup *l, const ulna_tensor *tensor, const ulna_device *device) {
+    return &l->twins[tensor->id * (l->model->domain_count - 1) + device->index - 1];
+}
+
+static size_t add_twin(const lineup *l, const ulna_tensor *tensor, const ulna_step *step) {
+    ulna_program *program = l->program;
+    program->slots[program->slot_count] =
+        (ulna_slot){.tensor = tensor, .device = step->device, .segment = step->segment};
+    return *twin_of(l, tensor, step->device) = program->slot_count++;
+}
+
+/* One end of the edge is the back end of `served`, and `twin` is the tensor's slot there. */
+static ulna_status add_transfer(const lineup *l, const ulna_step *served, ulna_edge_info edge,
+                                size_t twin) {
+    const ulna_tensor *tensor = edge.tensor;
+    bool is_shared = served->device->domain.shares_host_memory;
+    edge.strategy = is_shared ? ULNA_EDGE_IMPORTED : ULNA_EDGE_COPIED;
+    l->program->slots[twin].is_adrift = is_shared || tensor->is_input || tensor->output_count > 0;
+    ulna_slot *host = &l->program->slots[tensor->id];
+    host->is_exported |= is_shared;
+    host->is_read_on_host |= host->peer && (host->peer != served->device || !tensor->is_input);
+    host->peer = host->peer ? host->peer : served->device;
+
+    const ulna_edge_info *kept = add_edge(l, edge);
+    ulna_step *step = kept ? ulna_make_transfer(l->compiler, served, kept) : NULL;
+    if (!step)
+        return ulna_out_of_memory(l->error);
+    bool is_inward = edge.to == served->device->backend;
+    step->input_slots[0] = is_inward ? tensor->id : twin;
+    step->output_slots[0] = is_inward ? twin : tensor->id;
+    return append(l, step);
+}
+
+static ulna_status upload_constant(const lineup *l, ulna_slot *twin) {
+    ulna_value value = ulna_tensor_value(twin->tensor);
+    ulna_error failure = {0};
+    ulna_status status = ulna_device_allocate(twin->device, value.size, &twin->constant, &failure);
+    ulna_transfer upload = {twin->constant, 0, value.data, value.size, .to_domain = true};
+    if (status == ULNA_OK)
+        status = ulna_device_transfer(twin->device, upload, &failure);
+    return status == ULNA_OK ? ULNA_OK : ulna_fail(l->error, status, "%s", failure.message);
+}
+
+static ulna_status bring_in(const lineup *l, const ulna_tensor *tensor, const ulna_step *step,
+                            size_t *twin) {
+    *twin = *twin_of(l, tensor, step->device);
+    if (*twin && (tensor->is_constant || l->program->slots[*twin].segment == step->segment))
+        return ULNA_OK;
+    *twin = add_twin(l, tensor, step);
+    if (tensor->is_constant)
+        return upload_constant(l, &l->program->slots[*twin]);
+    ulna_edge_info edge = {tensor, name_on_host(step_of(l, tensor->producer)),
+                           .to = step->device->backend};
+    return add_transfer(l, step, edge, *twin);
+}
+
+/* Who needs on the host what a step in a domain has made; NULL if nobody does. */
+static const char *find_recipient(const lineup *l, const ulna_tensor *tensor,
+                                  const ulna_step *maker) {
+    ULNA_FOR_EACH_USE (use, tensor) {
+        const ulna_step *reader = step_of(l, use->node);
+        if (reader->device != maker->device && reader->kind != ULNA_STEP_SHAPE)
+            return name_on_host(reader);
+    }
+    return tensor->output_count > 0 || l->program->slots[tensor->id].is_exported ? "runtime" : NULL;
+}
+
+static ulna_status place_in_domain(const lineup *l, ulna_step *step) {
+    const ulna_step_desc *desc = &step->desc;
+    for (size_t i = 0; i < desc->input_count; i++)
+        if (desc->inputs[i])
+            ULNA_TRY(bring_in(l, desc->inputs[i], step, &step->input_slots[i]));
+    for (size_t i = 0; i < desc->output_count; i++)
+        step->output_slots[i] = add_twin(l, desc->outputs[i], step);
+    ULNA_TRY(append(l, step));
+    for (size_t i = 0; i < desc->output_count; i++) {
+        ulna_edge_info edge = {desc->outputs[i], step->device->backend,
+                               .to = find_recipient(l, desc->outputs[i], step)};
+        if (edge.to)
+            ULNA_TRY(add_transfer(l, step, edge, step->output_slots[i]));
+    }
+    return ULNA_OK;
+}
+
+static ulna_status order_segment(const lineup *l, ulna_segment *segment) {
+    ulna_program *program = l->program;
+    segment->first_step = program->step_count;
+    for (const ulna_node *node = segment->first_node; node != segment->end_node;
+         node = node->next) {
+        ulna_step *step = program->nodes[node->id].step;
+        if (--step->unplaced_nodes == 0)
+            ULNA_TRY(step->device ? place_in_domain(l, step) : place_on_host(l, step));
+    }
+    segment->end_step = program->step_count;
+    for (size_t i = segment->first_step; i < segment->end_step; i++) {
+        const ulna_device *next = i + 1 < segment->end_step ? program->steps[i + 1]->device : NULL;
+        program->steps[i]->ends_with_wait = program->steps[i]->device != next;
+    }
+    return ULNA_OK;
+}
+
+/* Makes room for a twin of each operand of each step in a domain. */
+static bool reserve_twins(ulna_program *program, ulna_arena *arena) {
+    size_t most = program->slot_count;
+    for (const ulna_node *node = program->graph->first_node; node; node = node->next) {
+        const ulna_step *step = program->nodes[node->id].step;
+        if (step->device && step->desc.nodes[0] == node)
+            most += step->desc.input_count + step->desc.output_count;
+    }
+    if (most == program->slot_count)
+        return true;
+    ulna_slot *slots = ULNA_NEW(arena, ulna_slot, most);
+    for (size_t i = 0; slots && i < program->slot_count; i++)
+        slots[i] = program->slots[i];
+    program->slots = slots ? slots : program->slots;
+    return slots != NULL;
+}
+
+ulna_status ulna_order_steps(ulna_compiler *compiler, ulna_error *error) {
+    ulna_model *model = compiler->model;
+    ulna_program *program = compiler->program;
+    const ulna_graph *graph = program->graph;
+    lineup l = {
+        .compiler = compiler,
+        .model = model,
+        .program = program,
+        .twins =
+            ULNA_NEW(&compiler->arena, size_t, graph->tensor_count * (model->domain_count - 1)),
+        .is_joined = ULNA_NEW(&compiler->arena, bool, graph->tensor_count * model->backend_count),
+        .error = error,
+    };
+    if (!l.twins || !l.is_joined || !reserve_twins(program, &model->arena))
+        return ulna_out_of_memory(error);
+    for (size_t i = 0; i < program->segment_count; i++)
+        ULNA_TRY(order_segment(&l, &program->segments[i]));
+    for (size_t i = 0; i < graph->output_count; i++)
+        ULNA_TRY(note_read(&l, graph->outputs[i].tensor->id, SIZE_MAX, false));
+    return ULNA_OK;
+}

@@ -1,0 +1,141 @@
+/* Offering each node to the back ends, and having each compile the runs of nodes that it took. */
+#include "runtime/model.h"
+
+/* Consecutive nodes, and the back end that each is meant for. */
+typedef struct stretch {
+    const ulna_node **nodes;
+    const ulna_backend_instance **takers;
+    size_t count;
+} stretch;
+
+static ulna_status note_refusal(ulna_compiler *compiler, const ulna_node *node,
+                                const ulna_backend_instance *refuser, const char *reason,
+                                ulna_error *error) {
+    const char **declined = &compiler->program->nodes[node->id].declined;
+    *declined = ulna_arena_format(&compiler->model->arena, "%s%s%s: %s", *declined ? *declined : "",
+                                  *declined ? "; " : "", refuser->backend->name, reason);
+    return *declined ? ULNA_OK : ulna_out_of_memory(error);
+}
+
+/* Finds the first back end after `*taker`, which may be NULL, that takes the node. */
+static ulna_status choose(ulna_compiler *compiler, const ulna_node *node,
+                          const ulna_backend_instance **taker, ulna_error *error) {
+    const ulna_model *model = compiler->model;
+    const ulna_backend_instance *pinned = ulna_pinned_backend(compiler, node);
+    const ulna_backend_instance *next = *taker ? *taker + 1 : pinned ? pinned : model->backends;
+    const ulna_backend_instance *end = pinned ? pinned + 1 : model->backends + model->listed_count;
+    for (; next < end; next++) {
+        ulna_error reason;
+        reason.message[0] = '\0';
+        *taker = next;
+        if (!next->failure && next->backend->supports(next->state, node, &reason) == ULNA_OK)
+            return ULNA_OK;
+        ULNA_TRY(note_refusal(compiler, node, next, next->failure ? next->failure : reason.message,
+                              error));
+    }
+    const char *declined = compiler->program->nodes[node->id].declined;
+    if (pinned)
+        ulna_error_set(error, ULNA_ERROR_UNSUPPORTED,
+                       "the back end that it is pinned to does not take it (%s)", declined);
+    else
+        ulna_error_set(error, ULNA_ERROR_UNSUPPORTED,
+                       "no back end takes it (%s); add 'reference' to the list", declined);
+    ulna_error_name_node(error, node);
+    return ULNA_ERROR_UNSUPPORTED;
+}
+
+/* The nodes all have one taker. */
+static ulna_status compile_batch(ulna_compiler *compiler, stretch batch, ulna_error *error) {
+    ulna_node_facts *facts = compiler->program->nodes;
+    const ulna_backend_instance *taker = compiler->taker = batch.takers[0];
+    compiler->batch++;
+    for (size_t i = 0; i < batch.count; i++)
+        facts[batch.nodes[i]->id].batch = compiler->batch;
+    ULNA_TRY(taker->backend->compile(taker->state, compiler, batch.nodes, batch.count, error));
+    for (size_t i = 0; i < batch.count; i++)
+        if (!facts[batch.nodes[i]->id].step)
+            return ulna_fail(error, ULNA_ERROR_BACKEND, "it made no step for node '%s'",
+                             batch.nodes[i]->name);
+    return ULNA_OK;
+}
+
+static ulna_status compile_stretch(ulna_compiler *compiler, stretch all, ulna_error *error);
+
+static ulna_status compile_or_pass_on(ulna_compiler *compiler, stretch batch, ulna_error *error) {
+    ulna_error failure;
+    failure.message[0] = '\0';
+    ulna_status status = compile_batch(compiler, batch, &failure);
+    if (status == ULNA_OK)
+        return ULNA_OK;
+    const ulna_backend_instance *failed = batch.takers[0];
+    const ulna_model *model = compiler->model;
+    if (failed >= &model->backends[model->listed_count - 1])
+        return ulna_fail(error, status, "back end '%s': %s", failed->backend->name,
+                         failure.message);
+
+    ulna_error_prefix(&failure, "compiling failed");
+    ulna_log(model->runtime, ULNA_LOG_WARNING, "%s: %s; %zu node(s) go to the next back end",
+             failed->backend->name, failure.message, batch.count);
+    for (size_t i = 0; i < batch.count; i++) {
+        compiler->program->nodes[batch.nodes[i]->id].step = NULL;
+        ULNA_TRY(note_refusal(compiler, batch.nodes[i], failed, failure.message, error));
+        ULNA_TRY(choose(compiler, batch.nodes[i], &batch.takers[i], error));
+    }
+    return compile_stretch(compiler, batch, error);
+}
+
+static ulna_status compile_stretch(ulna_compiler *compiler, stretch all, ulna_error *error) {
+    for (size_t first = 0, end = 0; first < all.count; first = end) {
+        while (end < all.count && all.takers[end] == all.takers[first])
+            end++;
+        stretch batch = {all.nodes + first, all.takers + first, end - first};
+        ULNA_TRY(compile_or_pass_on(compiler, batch, error));
+    }
+    return ULNA_OK;
+}
+
+/* `pending` is empty, with room for all nodes. No batch reaches across control flow. */
+static ulna_status partition_segment(ulna_compiler *compiler, const ulna_segment *segment,
+                                     stretch pending, ulna_error *error) {
+    for (const ulna_node *node = segment->first_node; node != segment->end_node;
+         node = node->next) {
+        if (compiler->program->nodes[node->id].is_shape_arithmetic) {
+            ULNA_TRY(ulna_add_node_step(compiler, node, ULNA_STEP_SHAPE, error));
+        } else if (ulna_node_def(node)->flags & ULNA_OP_CONTROLS) {
+            ULNA_TRY(ulna_add_node_step(compiler, node, ULNA_STEP_CONTROL, error));
+            ULNA_TRY(compile_stretch(compiler, pending, error));
+            pending.count = 0;
+        } else {
+            pending.nodes[pending.count] = node;
+            pending.takers[pending.count] = NULL;
+            ULNA_TRY(choose(compiler, node, &pending.takers[pending.count++], error));
+        }
+    }
+    return compile_stretch(compiler, pending, error);
+}
+
+ulna_status ulna_partition(ulna_compiler *compiler, ulna_error *error) {
+    const ulna_program *program = compiler->program;
+    size_t most = program->graph->next_node_id;
+    stretch room = {
+        .nodes = ULNA_NEW(&compiler->arena, const ulna_node *, most),
+        .takers = ULNA_NEW(&compiler->arena, const ulna_backend_instance *, most),
+    };
+    if (!room.nodes || !room.takers)
+        return ulna_out_of_memory(error);
+    for (size_t i = 0; i < program->segment_count; i++)
+        ULNA_TRY(partition_segment(compiler, &program->segments[i], room, error));
+    return ULNA_OK;
+}
+
+bool ulna_is_private(ulna_compiler *compiler, const ulna_tensor *tensor) {
+    const ulna_node_facts *facts = compiler->program->nodes;
+    if (!tensor->producer || tensor->output_count > 0 ||
+        facts[tensor->producer->id].batch != compiler->batch)
+        return false;
+    ULNA_FOR_EACH_USE (use, tensor)
+        if (facts[use->node->id].batch != compiler->batch &&
+            !(ulna_node_def(use->node)->flags & ULNA_OP_READS_SHAPES))
+            return false;
+    return true;
+}

@@ -1,0 +1,152 @@
+/* A session's arenas: who plans them, and whose memory they are. */
+#include "runtime/session.h"
+
+static void raise_to(size_t *most, size_t size) {
+    *most = size > *most ? size : *most;
+}
+
+size_t ulna_alignment_in(const ulna_device *device) {
+    return device && device->domain.alignment > ULNA_ALIGNMENT ? device->domain.alignment
+                                                               : ULNA_ALIGNMENT;
+}
+
+/* The planner works on a copy, so that it can spoil nothing but offsets. */
+static ulna_status ask_planner(ulna_session *session, size_t count, size_t alignment,
+                               size_t *arena_size) {
+    ulna_arena arena = {0};
+    ulna_plan_block *copy = ulna_arena_copy(&arena, session->blocks, count, sizeof *copy);
+    const ulna_planner *planner = &session->planner;
+    ulna_status status = copy
+                             ? planner->plan(planner->user, copy, count, alignment, &session->error)
+                             : ulna_out_of_memory(&session->error);
+    for (size_t i = 0; i < count && status == ULNA_OK; i++)
+        session->blocks[i].offset = copy[i].offset;
+    ulna_arena_release(&arena);
+    if (status == ULNA_OK)
+        status = ulna_plan_validate(session->blocks, count, alignment, arena_size, &session->error);
+    if (status != ULNA_OK)
+        ulna_error_prefix(&session->error, "the memory planner failed");
+    return status;
+}
+
+ulna_status ulna_plan_span(ulna_frame *frame, size_t domain, size_t count, ulna_span *span) {
+    ulna_session *session = frame->session;
+    size_t peak = ulna_peak_of_blocks(session->packer, session->blocks, count);
+    if (session->planner.plan)
+        ULNA_TRY(ask_planner(session, count, ulna_alignment_in(session->lanes[domain].device),
+                             &span->tensor_bytes));
+    else
+        span->tensor_bytes = ulna_pack_blocks(session->packer, session->blocks, count, peak);
+    ulna_pool *pool = &frame->pools[domain];
+    raise_to(&pool->most_live_bytes, peak);
+    raise_to(&pool->most_tensor_bytes, span->tensor_bytes);
+    raise_to(&pool->most_scratch_bytes, span->scratch_bytes);
+    return ULNA_OK;
+}
+
+static ulna_status find_room(ulna_frame *frame, size_t domain, size_t size, ulna_place *start) {
+    ulna_session *session = frame->session;
+    ulna_lane *lane = &session->lanes[domain];
+    ulna_pool *pool = &frame->pools[domain];
+    size_t offset = session->depth > 0 ? pool->lent_offset : 0;
+    raise_to(&lane->arena_need, offset + size);
+    if (!lane->arena) {
+        if (size > pool->memory.size || pool->memory.capacity == 0)
+            ULNA_TRY(ulna_reserve_grow(session, &pool->memory, size, ULNA_FOR_ARENAS));
+        *start = pool->memory.place;
+        return ULNA_OK;
+    }
+    if (offset + size > lane->arena->extent)
+        return ulna_fail(&session->error, ULNA_ERROR_MEMORY,
+                         "the arena has %zu bytes, but at least %zu are needed",
+                         lane->arena->extent, offset + size);
+    *start = ulna_place_plus(lane->arena->place, offset);
+    if (lane->device)
+        start->bytes = NULL;
+    return ULNA_OK;
+}
+
+ulna_status ulna_place_spans(ulna_frame *frame, ulna_segment_state *segment) {
+    for (size_t domain = 0; domain < frame->session->model->domain_count; domain++) {
+        ulna_span *span = &segment->spans[domain];
+        ulna_place start;
+        ULNA_TRY(find_room(frame, domain, span->tensor_bytes + span->scratch_bytes, &start));
+        segment->is_bound &= ulna_place_equal(start, span->start);
+        span->start = start;
+    }
+    return ULNA_OK;
+}
+
+void ulna_stack_pools(const ulna_step_state *caller, ulna_frame *callee) {
+    const ulna_frame *frame = caller->frame;
+    const ulna_span *spans = frame->segments[caller->step->segment].spans;
+    for (size_t domain = 0; domain < frame->session->model->domain_count; domain++) {
+        size_t below = frame->session->depth > 0 ? frame->pools[domain].lent_offset : 0;
+        callee->pools[domain].lent_offset = below + spans[domain].tensor_bytes;
+    }
+}
+
+size_t ulna_session_arena_size(const ulna_session *session, const char *backend) {
+    if (!backend)
+        return session->lanes[0].arena_need;
+    const ulna_backend_instance *instance = ulna_model_find_backend(session->model, backend);
+    if (!instance)
+        return 0;
+    return session->lanes[ulna_domain_index(instance->device)].arena_need;
+}
+
+void ulna_session_trim(ulna_session *session) {
+    if (!session)
+        return;
+    ulna_session_forget_plans(session);
+    ulna_release_reserves(session, ULNA_FOR_INPUTS);
+    for (size_t i = 0; i < session->model->graph->module->graph_count; i++) {
+        for (size_t output = 0; output < session->entries[i].output_count; output++)
+            session->entries[i].outputs[output].value.data = NULL;
+        for (size_t domain = 0; domain < session->model->domain_count; domain++) {
+            ulna_pool *pool = &session->frames[i].pools[domain];
+            pool->most_tensor_bytes = pool->most_scratch_bytes = pool->most_live_bytes = 0;
+        }
+    }
+}
+
+static ulna_status check_arena(const ulna_session *session, const ulna_buffer *arena,
+                               ulna_error *error) {
+    if (arena->device && arena->model != session->model)
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the arena belongs to another model");
+    size_t alignment = ulna_alignment_in(arena->device);
+    size_t start = arena->device ? arena->place.offset : (uintptr_t)arena->place.bytes;
+    if (!arena->info.is_dense || arena->info.is_read_only || start % alignment != 0)
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT,
+                         "an arena must be writable, without gaps, and aligned to %zu bytes",
+                         alignment);
+    return ULNA_OK;
+}
+
+ulna_status ulna_session_set_arena(ulna_session *session, ulna_buffer *arena, ulna_error *error) {
+    ULNA_TRY(ulna_require_session(session, error));
+    if (arena)
+        ULNA_TRY(check_arena(session, arena, error));
+    ulna_session_trim(session);
+    for (size_t domain = 0; domain < session->model->domain_count; domain++) {
+        ulna_lane *lane = &session->lanes[domain];
+        if (arena && arena->device != lane->device)
+            continue;
+        ulna_buffer *old = lane->arena;
+        lane->arena = ulna_buffer_retain(arena);
+        ulna_buffer_release(old);
+    }
+    return ULNA_OK;
+}
+
+ulna_status ulna_session_set_planner(ulna_session *session, const ulna_planner *planner,
+                                     ulna_error *error) {
+    ULNA_TRY(ulna_require_session(session, error));
+    ulna_planner full;
+    ULNA_TRY(ULNA_READ_SIZED(ulna_planner, &full, planner, error));
+    if (planner && !full.plan)
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT, "a planner needs its function");
+    session->planner = full;
+    ulna_session_trim(session);
+    return ULNA_OK;
+}

@@ -1,0 +1,63 @@
+/* Telling how much memory a session takes, and where its tensors lie. */
+#include <string.h>
+
+#include "runtime/session/homes.h"
+
+void ulna_session_report_memory(const ulna_session *session, ulna_memory_report *report) {
+    size_t bytes[ULNA_PURPOSE_COUNT] = {0};
+    for (const ulna_reserve *reserve = session->reserves; reserve; reserve = reserve->next)
+        bytes[reserve->purpose] += reserve->size;
+    ulna_memory_report full = {
+        .size = report->size,
+        .arena_bytes = bytes[ULNA_FOR_TENSORS],
+        .live_bytes = bytes[ULNA_FOR_TENSORS],
+        .scratch_bytes = bytes[ULNA_FOR_SCRATCH],
+        .input_bytes = bytes[ULNA_FOR_INPUTS],
+        .variable_bytes = bytes[ULNA_FOR_VARIABLES],
+    };
+    const ulna_model *model = session->model;
+    for (size_t i = 0; i < model->graph->module->graph_count; i++) {
+        for (size_t domain = 0; domain < model->domain_count; domain++) {
+            const ulna_pool *pool = &session->frames[i].pools[domain];
+            full.arena_bytes += pool->most_tensor_bytes;
+            full.live_bytes += pool->most_live_bytes;
+            full.scratch_bytes += pool->most_scratch_bytes;
+        }
+    }
+    for (size_t i = 0; i < model->slab_count; i++)
+        full.weight_bytes += model->slabs[i].used;
+    memcpy(report, &full, report->size < sizeof full ? report->size : sizeof full);
+}
+
+static void visit_segment(const ulna_frame *frame, const ulna_segment *segment,
+                          ulna_placement_fn *visit, void *user) {
+    ulna_step *const *steps = frame->program->steps;
+    ulna_home *home;
+    FOR_EACH_RESULT (home, frame, segment) {
+        size_t offset = 0;
+        const ulna_home *root = ulna_find_root(home, segment, &offset);
+        if (!ulna_has_block(root, segment))
+            continue;
+        const ulna_slot *slot = ulna_home_slot(frame, home);
+        size_t last = home->block.last_step - (home->block.last_step == segment->end_step);
+        ulna_placement placement = {
+            .tensor = slot->tensor,
+            .backend = slot->device ? slot->device->backend : NULL,
+            .offset = root->block.offset + offset,
+            .size = home->size,
+            .first_step = steps[home->block.first_step]->info.index,
+            .last_step = steps[last]->info.index,
+            .owner = root == home ? NULL : ulna_home_slot(frame, root)->tensor,
+        };
+        visit(user, &placement);
+    }
+}
+
+void ulna_session_visit_plan(const ulna_session *session, ulna_placement_fn *visit, void *user) {
+    for (size_t i = 0; i < session->model->graph->module->graph_count; i++) {
+        const ulna_frame *frame = &session->frames[i];
+        for (size_t index = 0; index < frame->program->segment_count; index++)
+            if (frame->segments[index].is_ready)
+                visit_segment(frame, &frame->program->segments[index], visit, user);
+    }
+}

@@ -1,0 +1,71 @@
+/* Running a frame: segment by segment, step by step. */
+#include "base/clock.h"
+#include "runtime/session.h"
+
+static ulna_status run_nothing(ulna_step_call *call) {
+    (void)call;
+    return ULNA_OK;
+}
+
+static ulna_status run_reference(ulna_step_call *call) {
+    const ulna_step_state *state = (const ulna_step_state *)call;
+    const ulna_node *node = state->step->desc.nodes[0];
+    ulna_call *node_call = &state->frame->calls[node->id];
+    node_call->scratch = call->scratch;
+    return ulna_node_def(node)->run(node_call);
+}
+
+static ulna_status run_view(ulna_step_call *call) {
+    return call->outputs[0]->data == call->inputs[0]->data ? ULNA_OK : run_reference(call);
+}
+
+void ulna_choose_runner(ulna_step_state *state) {
+    const ulna_step *step = state->step;
+    if (step->device)
+        state->run = ulna_run_in_domain;
+    else if (state->is_idle)
+        state->run = run_nothing;
+    else if (step->kind == ULNA_STEP_BACKEND)
+        state->run = step->desc.run;
+    else if (step->kind == ULNA_STEP_CONTROL)
+        state->run = ulna_run_control;
+    else if (ulna_node_def(step->desc.nodes[0])->flags & ULNA_OP_IS_VIEW)
+        state->run = run_view;
+    else
+        state->run = run_reference;
+}
+
+static ulna_status check_interruption(ulna_session *session) {
+    if (atomic_load_explicit(&session->is_cancelled, memory_order_relaxed))
+        return ulna_fail(&session->error, ULNA_ERROR_CANCELLED, "the run was cancelled");
+    if (session->deadline_ns && ulna_now_ns() >= session->deadline_ns)
+        return ulna_fail(&session->error, ULNA_ERROR_DEADLINE, "the run passed its deadline");
+    return ULNA_OK;
+}
+
+static ulna_status run_segment(ulna_frame *frame, const ulna_segment *segment) {
+    ulna_session *session = frame->session;
+    bool is_watched = session->profiler || session->observer;
+    if (session->observer)
+        ULNA_TRY(ulna_observe_shape_arithmetic(frame, segment));
+    for (size_t i = segment->first_step; i < segment->end_step; i++) {
+        ULNA_TRY(check_interruption(session));
+        ulna_step_state *state = &frame->steps[i];
+        ulna_status status = is_watched ? ulna_run_watched(state) : state->run(&state->call);
+        if (status != ULNA_OK) {
+            ulna_error_name_node(&session->error, state->step->desc.nodes[0]);
+            return status;
+        }
+    }
+    return ULNA_OK;
+}
+
+ulna_status ulna_frame_run(ulna_frame *frame) {
+    const ulna_program *program = frame->program;
+    ULNA_TRY(check_interruption(frame->session)); /* a loop may have no steps at all */
+    for (size_t index = 0; index < program->segment_count; index++) {
+        ULNA_TRY(ulna_prepare_segment(frame, index));
+        ULNA_TRY(run_segment(frame, &program->segments[index]));
+    }
+    return ULNA_OK;
+}

@@ -1,0 +1,182 @@
+/* A session's life and its runs. */
+#include "runtime/session.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/float_mode.h"
+#include "base/workers.h"
+
+ulna_status ulna_session_report(const ulna_session *session, ulna_status status,
+                                ulna_error *error) {
+    if (status != ULNA_OK)
+        ulna_error_set(error, status, "%s", session->error.message);
+    return status;
+}
+
+static ulna_status select_entry(ulna_session *session, const char *name) {
+    const ulna_module *module = session->model->graph->module;
+    const ulna_signature *signature = NULL;
+    for (size_t i = 0; i < module->signature_count && !signature; i++)
+        if (name ? strcmp(module->signatures[i].name, name) == 0 : module->signatures[i].graph == 0)
+            signature = &module->signatures[i];
+    if (name && !signature) {
+        ulna_error_set(&session->error, ULNA_ERROR_ARGUMENT, "the model has no signature '%s'",
+                       name);
+        for (size_t i = 0; i < module->signature_count; i++)
+            ulna_error_append(&session->error, "%s '%s'", i ? "," : "; it has",
+                              module->signatures[i].name);
+        return ULNA_ERROR_ARGUMENT;
+    }
+    size_t graph_index = signature ? signature->graph : 0;
+    ULNA_TRY(ulna_open_entry(session, graph_index));
+    session->selected = &session->entries[graph_index];
+    session->signature = signature;
+    return ULNA_OK;
+}
+
+static ulna_status set_up(ulna_session *session, const ulna_session_options *options) {
+    const ulna_model *model = session->model;
+    const ulna_module *module = model->graph->module;
+    ulna_arena *arena = &session->arena;
+    size_t most_blocks = 0;
+    for (size_t i = 0; i < module->graph_count; i++)
+        if (model->programs[i].result_count > most_blocks)
+            most_blocks = model->programs[i].result_count;
+    session->workers = ulna_workers_create(options->threads);
+    session->frames = ULNA_NEW(arena, ulna_frame, module->graph_count);
+    session->entries = ULNA_NEW(arena, ulna_entry, module->graph_count);
+    session->variables = ULNA_NEW(arena, ulna_held_value, module->variable_count);
+    session->blocks = ULNA_NEW(arena, ulna_plan_block, most_blocks);
+    if (!session->workers || !session->frames || !session->entries || !session->variables ||
+        !session->blocks || !ulna_packer_init(&session->packer, arena, most_blocks))
+        return ulna_out_of_memory(&session->error);
+    ULNA_TRY(ulna_open_lanes(session, options));
+    for (size_t i = 0; i < module->graph_count; i++)
+        ULNA_TRY(ulna_frame_init(&session->frames[i], session, &model->programs[i]));
+    ULNA_TRY(ulna_reset_variables(session));
+    return select_entry(session, NULL);
+}
+
+ulna_status ulna_session_create(ulna_model *model, const ulna_session_options *options,
+                                ulna_session **session, ulna_error *error) {
+    if (!model || !session)
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the model or the result is NULL");
+    *session = NULL;
+    ulna_session_options full;
+    ULNA_TRY(ULNA_READ_SIZED(ulna_session_options, &full, options, error));
+    ulna_session *made = calloc(1, sizeof *made);
+    if (!made)
+        return ulna_out_of_memory(error);
+    atomic_init(&made->references, 1);
+    made->model = ulna_model_retain(model);
+    ulna_status status = ulna_session_report(made, set_up(made, &full), error);
+    if (status == ULNA_OK)
+        *session = made;
+    else
+        ulna_session_release(made);
+    return status;
+}
+
+void ulna_session_release(ulna_session *session) {
+    if (!session || atomic_fetch_sub(&session->references, 1) > 1)
+        return;
+    for (size_t i = 0; session->frames && i < session->model->graph->module->graph_count; i++)
+        ulna_frame_release_states(&session->frames[i]);
+    ulna_workers_destroy(session->workers);
+    ulna_release_bindings(session);
+    ulna_release_reserves(session, ULNA_PURPOSE_COUNT);
+    ulna_close_lanes(session);
+    ulna_model_release(session->model);
+    ulna_arena_release(&session->arena);
+    free(session);
+}
+
+ulna_status ulna_session_select_signature(ulna_session *session, const char *name,
+                                          ulna_error *error) {
+    ULNA_TRY(ulna_require_session(session, error));
+    return ulna_session_report(session, select_entry(session, name), error);
+}
+
+static ulna_status lend_inputs(ulna_session *session) {
+    const ulna_entry *entry = session->selected;
+    for (size_t i = 0; i < entry->input_count; i++)
+        if (!entry->inputs[i].buffer)
+            ULNA_TRY(ulna_frame_bind_input(entry->frame, i, &entry->inputs[i].value));
+    return entry->bound_count > 0 || entry->has_new_bindings ? ulna_take_bound_inputs(session)
+                                                             : ULNA_OK;
+}
+
+static ulna_status publish_outputs(ulna_session *session, bool has_run) {
+    const ulna_entry *entry = session->selected;
+    for (size_t i = 0; i < entry->output_count; i++) {
+        ulna_terminal *output = &entry->outputs[i];
+        const ulna_value *result = ulna_frame_output(entry->frame, i);
+        output->value.shape = result->shape;
+        output->value.size = result->size;
+        output->value.data = has_run ? result->data : NULL;
+        /* It must not change when its user writes the next input. */
+        if (has_run && output->slot->tensor->is_input)
+            ULNA_TRY(ulna_reserve_copy(session, &output->memory, ULNA_FOR_TENSORS, &output->value,
+                                       result));
+    }
+    return has_run && entry->bound_count > 0 ? ulna_deliver_bound_outputs(session) : ULNA_OK;
+}
+
+/* Runs the selected graph, or only prepares it. */
+static ulna_status enter(ulna_session *session, bool runs, ulna_error *error) {
+    const ulna_entry *entry = session->selected;
+    session->loop_iterations = 0;
+    session->error.message[0] = '\0';
+    ulna_workers_check_fork(session->workers);
+
+    ulna_float_mode callers_mode = ulna_float_mode_enter();
+    ulna_status status = lend_inputs(session);
+    if (status == ULNA_OK)
+        status = runs ? ulna_frame_run(entry->frame) : ulna_prepare_segment(entry->frame, 0);
+    ulna_float_mode_restore(callers_mode);
+
+    if (status == ULNA_OK) {
+        status = publish_outputs(session, runs);
+    } else {
+        ulna_drain_lanes(session);
+        publish_outputs(session, false);
+    }
+    if (entry->bound_count > 0)
+        ulna_leave_buffers(session);
+    return ulna_session_report(session, status, error);
+}
+
+ulna_status ulna_session_prepare(ulna_session *session, ulna_error *error) {
+    ULNA_TRY(ulna_require_session(session, error));
+    return enter(session, false, error);
+}
+
+ulna_status ulna_session_run_until(ulna_session *session, uint64_t deadline_ns, ulna_error *error) {
+    uint64_t own = ulna_deadline_after(session->timeout_ns);
+    session->deadline_ns = own && (!deadline_ns || own < deadline_ns) ? own : deadline_ns;
+    return enter(session, true, error);
+}
+
+ulna_status ulna_session_run(ulna_session *session, ulna_error *error) {
+    ULNA_TRY(ulna_require_session(session, error));
+    if (atomic_load(&session->queue))
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the session has unfinished jobs in a queue");
+    atomic_store_explicit(&session->is_cancelled, false, memory_order_relaxed);
+    return ulna_session_run_until(session, 0, error);
+}
+
+void ulna_session_set_timeout(ulna_session *session, uint64_t timeout_ns) {
+    session->timeout_ns = timeout_ns;
+}
+
+void ulna_session_cancel(ulna_session *session) {
+    atomic_store(&session->is_cancelled, true);
+}
+
+void ulna_session_reset(ulna_session *session) {
+    /* It cannot fail: each variable has had room for its initial value from the start. */
+    if (session)
+        ulna_reset_variables(session);
+}
