@@ -30,8 +30,8 @@ ulna_rule ulna_recognise_rearrangement;
 ulna_rule ulna_recognise_lookup;
 /* recognise_attention.c */
 ulna_rule ulna_recognise_attention;
-/* share_key_heads.c */
-ulna_rule ulna_share_key_heads;
+/* simplify_attention.c */
+ulna_rule ulna_simplify_attention;
 /* simplify_transposes.c */
 ulna_rule ulna_merge_transposes, ulna_sink_transpose_past_reshape, ulna_transpose_to_reshape;
 /* choose_layout.c */

@@ -104,6 +104,10 @@ bool ulna_sink_transpose_past_reshape(ulna_rewriter *r, ulna_node *node) {
     }
     if (!ulna_order_is_identity(sunk) && !ulna_private_producer(node->inputs[0]))
         return false;
-    ulna_tensor *reshaped = ulna_build_reshape(r, transpose->inputs[0], &wanted);
+    /* Open dimensions that a reshape has merged can only be had from its input. */
+    ulna_tensor *x = transpose->inputs[0];
+    ulna_tensor *reshaped = ulna_build_reshape(r, x, &wanted);
+    if (!reshaped && ulna_is_reshape(x->producer) && x->producer->inputs[0]->shape.rank > 0)
+        reshaped = ulna_build_reshape(r, x->producer->inputs[0], &wanted);
     return reshaped && ulna_replace_by_transpose(r, node, reshaped, sunk);
 }

@@ -45,16 +45,44 @@ static bool reshape_afterwards(ulna_rewriter *r, ulna_node *node, ulna_tensor *c
 }
 
 /* With a single matrix of weights, it does not matter how the rows are grouped. */
+static bool works_by_rows(const ulna_node *node) {
+    return node && node->op == ULNA_OP_MATMUL && node->inputs[0]->shape.rank > 0 &&
+           node->inputs[1]->shape.rank == 2 &&
+           !((const ulna_matmul_attrs *)node->attrs)->transpose_a;
+}
+
 static bool sink_past_matmul(ulna_rewriter *r, ulna_node *node) {
     ulna_tensor *x = before_reshape(node->inputs[0]);
-    if (!x || x->shape.rank < 2 || node->inputs[1]->shape.rank != 2 ||
-        ((const ulna_matmul_attrs *)node->attrs)->transpose_a ||
-        !have_same_rows(x, node->inputs[0]))
+    if (!x || x->shape.rank < 2 || !have_same_rows(x, node->inputs[0]))
         return false;
     ulna_extents made = ulna_dimensions(r, x);
     made.at[made.count - 1] = ulna_dimension_from_end(r, node->outputs[0], 1);
     return reshape_afterwards(r, node, (ulna_tensor *[]){x, node->inputs[1], node->inputs[2]},
                               &made);
+}
+
+/* A reshape that takes open dimensions apart needs its computed operand, and cannot sink. It goes
+ * ahead of the product instead, where the one that merged them usually stands. */
+static bool rise_above_matmul(ulna_rewriter *r, ulna_node *node) {
+    const ulna_node *matmul = ulna_private_producer(node->inputs[0]);
+    ulna_tensor *target = node->inputs[1];
+    ulna_extents sizes;
+    if (target->is_constant || !works_by_rows(matmul) || matmul->inputs[0]->quant.count > 1 ||
+        !have_same_rows(node->inputs[0], node->outputs[0]) || !ulna_elements(r, target, &sizes))
+        return false;
+    int64_t depth = ulna_shape_last(&matmul->inputs[0]->shape);
+    for (int i = 0; i < sizes.count; i++)
+        if (depth <= 0 || !sizes.at[i].is_traced || sizes.at[i].factor == 0)
+            return false;
+    ulna_builder *b = &r->b;
+    ulna_tensor *leading =
+        ULNA_BUILD(b, ULNA_OP_SLICE, NULL, ulna_build_cast(b, target, ULNA_INT64),
+                   ULNA_INTEGERS(b, 0), ULNA_INTEGERS(b, -1));
+    target = ULNA_BUILD(b, ULNA_OP_CONCAT, NULL, leading, ULNA_INTEGERS(b, depth));
+    ulna_tensor *rows = ULNA_BUILD(b, ULNA_OP_RESHAPE, node->attrs, matmul->inputs[0], target);
+    b->name = matmul->name;
+    return ULNA_REPLACE(r, node, ULNA_OP_MATMUL, matmul->attrs, rows, matmul->inputs[1],
+                        matmul->inputs[2]);
 }
 
 /* The operand that does to `x` what `operand` does to its reshaped form, or NULL. */
@@ -93,8 +121,10 @@ bool ulna_sink_reshape(ulna_rewriter *r, ulna_node *node) {
     const ulna_tensor *y = node->outputs[0];
     if (y->shape.rank < 1 || y->quant.count > 1)
         return false;
-    if (node->op == ULNA_OP_MATMUL)
+    if (works_by_rows(node))
         return sink_past_matmul(r, node);
+    if (node->op == ULNA_OP_RESHAPE)
+        return rise_above_matmul(r, node);
     for (size_t slot = 0; is_elementwise(node) && slot < node->input_count; slot++)
         if (sink_past_elementwise(r, node, slot))
             return true;

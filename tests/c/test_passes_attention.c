@@ -55,6 +55,28 @@ TEST(a_select_is_a_mask_if_its_fill_swamps_the_scores) {
     close_runner(run);
 }
 
+TEST(a_mask_that_hides_nothing_goes) {
+    for (int is_hidden = 0; is_hidden < 2; is_hidden++) {
+        ulna_tensor *x = BEGIN(OPEN, 2, WIDTH);
+        ulna_tensor *shape = CONCAT(0, dimension_of(x, 0), INTEGERS(x->graph, 1, 2, 2));
+        ulna_tensor *row = add_constant(x->graph, PLAIN(ULNA_BOOL), SHAPE(2), REALS(1, !is_hidden));
+        ulna_tensor *shown = NODE(x->graph, ULNA_OP_BROADCAST, INPUTS(row, shape));
+        ulna_tensor *mask =
+            NODE(x->graph, ULNA_OP_SELECT, INPUTS(shown, scalar_for(x, 0), scalar_for(x, -1e30)));
+        runner run = optimise(mix(softmax_of(BINARY(ADD, scores_of(x), mask), -1), x));
+        assert_int_equal(find_node(run, ULNA_OP_ATTENTION)->inputs[3] != NULL, is_hidden);
+        close_runner(run);
+    }
+}
+
+TEST(keys_may_be_transposed_as_a_stack_of_matrices) {
+    ulna_tensor *x = BEGIN(OPEN, HEADS, OPEN, DEPTH);
+    ulna_tensor *tokens = dimension_of(x, 2);
+    ulna_tensor *k = TRANSPOSE(RESHAPE_TO(x, SIZE(x, -1), tokens, SIZE(x, DEPTH)), 0, 2, 1);
+    k = RESHAPE_TO(k, dimension_of(x, 0), INTEGERS(x->graph, HEADS, DEPTH), tokens);
+    assert_becomes(matmul_of(softmax_of(matmul_of(x, k), -1), x), "attention");
+}
+
 TEST(the_guard_against_rows_that_are_all_masked_goes) {
     ulna_tensor *x = BEGIN(1, 2, WIDTH);
     ulna_tensor *mask =
@@ -123,6 +145,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(attention_takes_in_its_transposes_and_its_mask),
         cmocka_unit_test(a_select_is_a_mask_if_its_fill_swamps_the_scores),
+        cmocka_unit_test(a_mask_that_hides_nothing_goes),
+        cmocka_unit_test(keys_may_be_transposed_as_a_stack_of_matrices),
         cmocka_unit_test(the_guard_against_rows_that_are_all_masked_goes),
         cmocka_unit_test(one_projection_for_all_three_is_not_transposed),
         cmocka_unit_test(attention_without_heads_is_recognised),

@@ -188,6 +188,13 @@ TEST(reshapes_around_a_product_vanish) {
     assert_becomes(BINARY(ADD, x, y), "matmul gelu matmul add");
 }
 
+TEST(rows_that_were_merged_with_their_heads_are_taken_apart_before_the_product) {
+    ulna_tensor *x = BEGIN(OPEN, OPEN, 2, 3);
+    ulna_tensor *y = dense_of(RESHAPE(x, -1, 6), 5);
+    y = RESHAPE_TO(y, dimension_of(x, 0), dimension_of(x, 1), SIZE(x, 5));
+    assert_becomes(UNARY(TANH, y), "reshape matmul tanh");
+}
+
 TEST(a_reshape_moves_behind_the_activation_and_the_residual) {
     ulna_tensor *x = BEGIN(6, 4);
     ulna_tensor *y = UNARY(TANH, RESHAPE(dense_of(x, 4), 2, 3, 4));
@@ -263,6 +270,7 @@ int main(void) {
         cmocka_unit_test(a_pool_of_the_whole_image_is_a_mean),
         cmocka_unit_test(space_to_batch_becomes_dilation),
         cmocka_unit_test(reshapes_around_a_product_vanish),
+        cmocka_unit_test(rows_that_were_merged_with_their_heads_are_taken_apart_before_the_product),
         cmocka_unit_test(a_reshape_moves_behind_the_activation_and_the_residual),
         cmocka_unit_test(pixels_that_nothing_reads_are_not_made),
         cmocka_unit_test(pixels_that_something_reads_are_made),
