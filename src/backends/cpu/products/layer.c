@@ -27,6 +27,22 @@ static bool is_quantised(const ulna_tensor *tensor) {
            zero_point >= ulna_type_min(tensor->type) && zero_point <= ulna_type_max(tensor->type);
 }
 
+bool ulna_suits_products(const ulna_tensor *tensor) {
+    return is_real(tensor) || is_quantised(tensor);
+}
+
+ulna_epilogue ulna_epilogue_into(ulna_type type, const ulna_quant *quant) {
+    ulna_epilogue e = {
+        .type = type, .bounds = {-INFINITY, INFINITY}, .activation = {ULNA_UNARY_LINEAR, 1, 0}};
+    if (type != ULNA_FLOAT32) {
+        e.is_quantised = true;
+        e.zero_point = (float)quant->zero_points[0];
+        e.bounds.low = (float)ulna_type_min(type) - e.zero_point;
+        e.bounds.high = (float)ulna_type_max(type) - e.zero_point;
+    }
+    return e;
+}
+
 /* Of the input, in steps from its zero point. */
 static ulna_bounds input_steps(const ulna_layer *layer) {
     const ulna_tensor *x = layer->input;
@@ -89,9 +105,8 @@ void ulna_layer_use_words(ulna_layer *layer, ulna_words words) {
 bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node,
                       const ulna_filters *filters, ulna_dynamic_range dynamic_range) {
     const ulna_tensor *x = node->inputs[0], *bias = node->inputs[2], *y = node->outputs[0];
-    if (!(is_real(x) || is_quantised(x)) || !(is_real(y) || is_quantised(y)) ||
-        !node->inputs[1]->is_constant || (bias && !bias->is_constant) ||
-        ulna_shape_count(&node->inputs[1]->shape) == 0)
+    if (!ulna_suits_products(x) || !ulna_suits_products(y) || !node->inputs[1]->is_constant ||
+        (bias && !bias->is_constant) || ulna_shape_count(&node->inputs[1]->shape) == 0)
         return false;
     *layer = (ulna_layer){
         .cpu = cpu,
@@ -104,17 +119,8 @@ bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *n
         .bias = bias,
         .filters = *filters,
         .output = y,
-        .epilogue = {.type = y->type,
-                     .bounds = {-INFINITY, INFINITY},
-                     .activation = {ULNA_UNARY_LINEAR, 1, 0}},
+        .epilogue = ulna_epilogue_into(y->type, &y->quant),
     };
-    if (!is_real(y)) {
-        ulna_epilogue *e = &layer->epilogue;
-        e->is_quantised = true;
-        e->zero_point = (float)y->quant.zero_points[0];
-        e->bounds.low = (float)ulna_type_min(y->type) - e->zero_point;
-        e->bounds.high = (float)ulna_type_max(y->type) - e->zero_point;
-    }
     layer->filters.are_steps =
         (!is_real(x) || dynamic_range != ULNA_DYNAMIC_NONE) && ulna_filters_have_steps(filters);
     ulna_layer_use_words(layer, ULNA_FLOATS);

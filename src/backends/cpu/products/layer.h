@@ -32,6 +32,11 @@ typedef struct ulna_layer {
     ulna_panels panels;
 } ulna_layer;
 
+/* Can the kernels read and write such activations? */
+bool ulna_suits_products(const ulna_tensor *tensor);
+/* An epilogue that only stores into one. It has no arrays yet. */
+ulna_epilogue ulna_epilogue_into(ulna_type type, const ulna_quant *quant);
+
 /* False if no kernel takes the node's types, or its weights or bias are not constant. Otherwise
  * chooses the quickest words that are exact enough. */
 bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node,

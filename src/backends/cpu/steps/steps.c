@@ -2,8 +2,14 @@
 
 #include <string.h>
 
+#include "backends/cpu/matrices/matrices.h"
+
 ulna_status ulna_cpu_match_step(ulna_cpu_compiler *compiler, const ulna_node *node) {
     switch (node->op) {
+    case ULNA_OP_ATTENTION:
+        return ulna_cpu_match_attention(compiler, node);
+    case ULNA_OP_MATMUL:
+        return ulna_cpu_match_matmul(compiler, node);
     case ULNA_OP_REDUCE:
         return ulna_cpu_match_reduce(compiler, node);
     case ULNA_OP_POOL:

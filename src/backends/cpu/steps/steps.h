@@ -1,4 +1,4 @@
-/* The steps that are not built on matrix products. */
+/* The steps other than convolutions and products with constant weights. */
 #ifndef ULNA_CPU_STEPS_STEPS_H
 #define ULNA_CPU_STEPS_STEPS_H
 

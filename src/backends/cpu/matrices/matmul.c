@@ -1,0 +1,272 @@
+/* MATMUL whose right operand is packed during the run, a panel at a time. A task is one panel of
+ * one pair of matrices, with a band of the left one's rows. */
+#include "backends/cpu/kernels/pack.h"
+#include "backends/cpu/matrices/matrices.h"
+#include "backends/cpu/matrices/strips.h"
+#include "backends/cpu/products/layer.h"
+#include "backends/cpu/products/workspace.h"
+#include "backends/cpu/steps/steps.h"
+#include "graph/element.h"
+#include "ops/support/broadcast.h"
+
+enum {
+    LEFT,
+    RIGHT,
+    BIAS,
+};
+
+enum {
+    MIN_BAND_ROWS = 48,
+    THIN_ROWS = 2, /* so few are not worth packing for */
+    THIN_COLUMNS = 256,
+    MAX_SHORTS_DEPTH = INT32_MAX / (UINT8_MAX * UINT8_MAX),
+};
+
+typedef struct matmul {
+    const ulna_cpu *cpu;
+    const ulna_matmul_attrs *attrs;
+    const ulna_pack_kernels *packing;
+} matmul;
+
+/* An operand as a stack of matrices, each with the depth along its columns. So the left one is
+ * seen transposed. */
+typedef struct stack {
+    const ulna_value *value;
+    ulna_shape batch;
+    ulna_strides batch_strides; /* in matrices, along the axes of the result */
+    ulna_matrix_part matrix;    /* without data */
+} stack;
+
+typedef struct plan {
+    stack left, right;
+    ulna_shape batch;
+    int64_t rows, columns;
+    ulna_product_kernels kernels;
+    ulna_words words;
+    int64_t depth_words;
+    bool is_thin, is_staged;
+    int64_t band_rows, bands, panel_columns, panels;
+    int64_t staged_stride, staged_offset, panel_offset;
+    ulna_workspaces spaces;
+    ulna_epilogue epilogue; /* without its arrays */
+} plan;
+
+static double step_of(const ulna_value *value) {
+    return value->quant.count ? value->quant.scales[0] : 1;
+}
+
+static int32_t zero_point_of(const ulna_value *value) {
+    return value->quant.count ? value->quant.zero_points[0] : 0;
+}
+
+static stack stack_of(const ulna_value *value, bool depth_is_last) {
+    const ulna_shape *shape = &value->shape;
+    const int64_t last = ulna_shape_last(shape);
+    const int64_t before_last = shape->rank > 1 ? shape->dims[shape->rank - 2] : 1;
+    stack s = {.value = value, .batch = *shape};
+    s.batch.rank = (int32_t)ulna_max(shape->rank - 2, 0);
+    depth_is_last = depth_is_last || shape->rank == 1;
+    s.matrix = (ulna_matrix_part){
+        .type = value->type,
+        .zero_point = zero_point_of(value),
+        .stride = last * ulna_size_of(value->type),
+        .is_transposed = depth_is_last,
+        .depth = depth_is_last ? last : before_last,
+        .columns = depth_is_last ? before_last : last,
+    };
+    if (s.matrix.columns == 1) {
+        s.matrix.is_transposed = true;
+        s.matrix.stride = s.matrix.depth * ulna_size_of(value->type);
+    }
+    return s;
+}
+
+static ulna_status arrange_operands(plan *p, const ulna_step_call *call) {
+    const ulna_matmul_attrs *attrs = ((const matmul *)call->compiled)->attrs;
+    stack a = stack_of(call->inputs[LEFT], !attrs->transpose_a);
+    stack b = stack_of(call->inputs[RIGHT], attrs->transpose_b);
+    /* A single column would leave the lanes idle, and the same memory holds a single row. */
+    bool swaps = b.matrix.columns == 1 && !call->inputs[BIAS];
+    p->left = swaps ? b : a;
+    p->right = swaps ? a : b;
+    ULNA_TRY(ulna_broadcast_shapes(&a.batch, &b.batch, &p->batch, call->error));
+    /* Left matrices that share a right one are just more rows. */
+    if (ulna_shape_count(&p->right.batch) == 1 && p->left.matrix.is_transposed) {
+        p->left.matrix.columns *= ulna_shape_count(&p->batch);
+        p->batch.rank = p->left.batch.rank = p->right.batch.rank = 0;
+    }
+    p->left.batch_strides = ulna_broadcast_strides(&p->left.batch, p->batch.rank);
+    p->right.batch_strides = ulna_broadcast_strides(&p->right.batch, p->batch.rank);
+    p->rows = p->left.matrix.columns;
+    p->columns = p->right.matrix.columns;
+    return ULNA_OK;
+}
+
+static void choose_kernels(plan *p, const ulna_step_call *call) {
+    const ulna_matrix_part *left = &p->left.matrix, *right = &p->right.matrix;
+    const ulna_value *y = call->outputs[0];
+    bool are_bytes = ulna_size_of(left->type) == 1 && ulna_size_of(right->type) == 1;
+    p->words = are_bytes && left->is_transposed && left->depth <= MAX_SHORTS_DEPTH ? ULNA_SHORTS
+                                                                                   : ULNA_FLOATS;
+    p->kernels = ulna_product_kernels_for(((const matmul *)call->compiled)->cpu->isa, p->words);
+    p->depth_words = ulna_divide_up(left->depth, ulna_elements_per_word(p->words));
+    p->is_staged = left->type != ULNA_FLOAT32 || !left->is_transposed;
+    p->is_thin = p->rows <= THIN_ROWS && !p->is_staged && right->type == ULNA_FLOAT32 &&
+                 y->type == ULNA_FLOAT32 && !call->inputs[BIAS];
+    p->epilogue = ulna_epilogue_into(y->type, &y->quant);
+    p->epilogue.sums_are_integers = ulna_sums_are_integers(p->words);
+}
+
+static ulna_status reshape(ulna_step_call *call) {
+    const ulna_cpu *cpu = ((const matmul *)call->compiled)->cpu;
+    plan *p = call->state;
+    if (ulna_shape_count(&call->outputs[0]->shape) == 0)
+        return ULNA_OK;
+    ULNA_TRY(arrange_operands(p, call));
+    choose_kernels(p, call);
+
+    const int64_t pairs = ulna_shape_count(&p->batch), lanes = p->kernels.multiply->lanes;
+    const double elements = (double)pairs * (double)p->columns * (double)p->right.matrix.depth;
+    const int64_t threads =
+        ulna_cpu_threads_for(call, elements * ((double)p->rows / p->kernels.speed + 0.2));
+    p->panel_columns =
+        p->is_thin ? THIN_COLUMNS : ulna_panel_width(cpu, p->kernels.multiply, p->depth_words);
+    p->panels = ulna_divide_up(p->columns, p->panel_columns);
+    p->staged_stride = ulna_round_up(p->depth_words, lanes) * ULNA_WORD_SIZE;
+    int64_t cached_rows = cpu->cache_size / 4 / ulna_max(p->staged_stride, 1);
+    bool shares_rows = pairs * p->panels < 4 * threads && pairs * p->panels % threads != 0;
+    p->band_rows =
+        ulna_even_length(p->rows, ulna_max(cached_rows, MIN_BAND_ROWS), shares_rows ? threads : 1);
+    p->bands = ulna_divide_up(p->rows, p->band_rows);
+
+    p->spaces = (ulna_workspaces){threads, ULNA_NOTE_SIZE};
+    int64_t staged_size = p->band_rows * p->staged_stride + ULNA_MAX_VECTOR_SIZE;
+    int64_t panel_size = p->depth_words * p->panel_columns * ULNA_WORD_SIZE;
+    p->staged_offset = ulna_reserve_part(&p->spaces.size, p->is_staged ? staged_size : 0);
+    p->panel_offset = ulna_reserve_part(&p->spaces.size, p->is_thin ? 0 : panel_size);
+    call->scratch_size = (size_t)ulna_workspaces_size(&p->spaces, call);
+    call->kernel = p->is_thin ? "matmul_thin" : "matmul_packing";
+    return ULNA_OK;
+}
+
+/* Up to `count` columns of the matrix that an operand gives to a pair. */
+static ulna_matrix_part part_of(const plan *p, const stack *s, int64_t pair, int64_t first,
+                                int64_t count) {
+    int64_t index = 0;
+    for (int axis = p->batch.rank - 1; pair > 0; pair /= p->batch.dims[axis--])
+        index += pair % p->batch.dims[axis] * s->batch_strides.of[axis];
+    ulna_matrix_part part = s->matrix;
+    const int64_t size = ulna_size_of(part.type);
+    if (part.depth > 0)
+        part.data = (const char *)s->value->data + index * part.depth * part.columns * size +
+                    first * (part.is_transposed ? part.stride : size);
+    part.columns = ulna_min(count, part.columns - first);
+    return part;
+}
+
+static void stage_band(const ulna_step_call *call, ulna_matrix_part band, char *staged) {
+    const plan *p = call->state;
+    if (band.is_transposed) {
+        ulna_staging staging = {
+            .type = band.type, .words = p->words, .zero_point = band.zero_point};
+        ulna_pixel_copy copy = {.source = band.data,
+                                .source_stride = band.stride,
+                                .target = staged,
+                                .target_stride = p->staged_stride,
+                                .pixels = band.columns,
+                                .channels = band.depth};
+        p->kernels.stage->stage(&staging, &copy);
+        return;
+    }
+    /* Its rows are those of a panel that is as wide as the depth. */
+    ulna_matrix_part turned = band;
+    turned.is_transposed = true;
+    turned.depth = band.columns;
+    turned.columns = band.depth;
+    ((const matmul *)call->compiled)->packing->pack(&turned, ULNA_FLOATS, staged);
+}
+
+/* An epilogue with its arrays, for one panel. */
+typedef struct panel_epilogue {
+    ulna_epilogue epilogue;
+    float scales[ULNA_MAX_PANEL_COLUMNS], biases[ULNA_MAX_PANEL_COLUMNS];
+} panel_epilogue;
+
+static void prepare_epilogue(panel_epilogue *e, const ulna_step_call *call, int64_t first,
+                             int64_t count) {
+    static const int32_t zeros[ULNA_MAX_PANEL_COLUMNS];
+    const ulna_value *bias = call->inputs[BIAS], *y = call->outputs[0];
+    const float scale =
+        (float)(step_of(call->inputs[LEFT]) * step_of(call->inputs[RIGHT]) / step_of(y));
+    e->epilogue = ((const plan *)call->state)->epilogue;
+    e->epilogue.start = zeros;
+    if (!bias && scale == 1 && !e->epilogue.is_quantised && !e->epilogue.sums_are_integers)
+        return;
+    for (int64_t i = 0; i < ULNA_MAX_PANEL_COLUMNS; i++) {
+        e->scales[i] = scale;
+        e->biases[i] = 0;
+    }
+    for (int64_t i = 0; bias && i < count; i++)
+        e->biases[i] = (float)(ulna_value_get(bias, first + i) / step_of(y));
+    e->epilogue.scales = e->scales;
+    e->epilogue.biases = e->biases;
+}
+
+static void run_task(void *context, size_t task, size_t thread) {
+    const ulna_step_call *call = context;
+    const ulna_pack_kernels *packing = ((const matmul *)call->compiled)->packing;
+    const plan *p = call->state;
+    const int64_t band = (int64_t)task / p->panels, pair = band / p->bands;
+    const int64_t row = band % p->bands * p->band_rows;
+    const int64_t column = (int64_t)task % p->panels * p->panel_columns;
+    const ulna_matrix_part left = part_of(p, &p->left, pair, row, p->band_rows);
+    const ulna_matrix_part right = part_of(p, &p->right, pair, column, p->panel_columns);
+    const int64_t size = ulna_size_of(p->epilogue.type);
+    char *y =
+        (char *)call->outputs[0]->data + ((pair * p->rows + row) * p->columns + column) * size;
+    if (p->is_thin) {
+        for (int64_t i = 0; i < left.columns; i++)
+            packing->multiply_vector((float *)y + i * p->columns,
+                                     (const float *)left.data + i * left.depth, &right);
+        return;
+    }
+
+    char *workspace = ulna_workspace(&p->spaces, call->scratch, thread);
+    char *staged = workspace + p->staged_offset, *panel = workspace + p->panel_offset;
+    if (p->is_staged && ulna_note_work(workspace, band) != band)
+        stage_band(call, left, staged);
+    packing->pack(&right, p->words, panel);
+    panel_epilogue e;
+    prepare_epilogue(&e, call, column, right.columns);
+    ulna_multiply_panel(&(ulna_panel_product){
+        .kernels = &p->kernels,
+        .panel = panel,
+        .words = p->depth_words,
+        .rows = left.columns,
+        .columns = right.columns,
+        .epilogue = &e.epilogue,
+        .left = p->is_staged ? (ulna_rows){.base = staged, .stride = p->staged_stride}
+                             : (ulna_rows){.base = (char *)left.data, .stride = left.stride},
+        .output = {.base = y, .stride = p->columns * size},
+    });
+}
+
+static ulna_status run(ulna_step_call *call) {
+    const plan *p = call->state;
+    ulna_run_in_workspaces(&p->spaces, call, call->scratch,
+                           ulna_shape_count(&p->batch) * p->bands * p->panels, run_task, call);
+    return ULNA_OK;
+}
+
+ulna_status ulna_cpu_match_matmul(ulna_cpu_compiler *compiler, const ulna_node *node) {
+    const ulna_matmul_attrs *attrs = node->attrs;
+    const ulna_tensor *right = node->inputs[RIGHT];
+    if (attrs->dynamic_range != ULNA_DYNAMIC_NONE || !ulna_suits_products(node->inputs[LEFT]) ||
+        !(ulna_suits_products(right) || right->type == ULNA_FLOAT16) ||
+        !ulna_suits_products(node->outputs[0]))
+        return ULNA_OK;
+    matmul m = {compiler->cpu, attrs, ULNA_KERNELS_FOR(pack, compiler->cpu->isa)};
+    ulna_step_desc step = {
+        .kernel = "matmul_packing", .state_size = sizeof(plan), .reshape = reshape, .run = run};
+    return ulna_cpu_add_node_step(compiler, node, step, &m, sizeof m);
+}

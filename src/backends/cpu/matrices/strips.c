@@ -1,0 +1,69 @@
+#include "backends/cpu/matrices/strips.h"
+
+#include <stdalign.h>
+
+#include "backends/cpu/products/multiply.h"
+
+enum {
+    STRIP_ROWS = 48, /* a multiple of every tile's height */
+    MAX_STRIP_ROWS = STRIP_ROWS + 8,
+};
+
+static ulna_rows rows_from(ulna_rows rows, int64_t first) {
+    char *base = rows.base ? rows.base + first * rows.stride : NULL;
+    return (ulna_rows){base, ulna_even_pixels, rows.stride};
+}
+
+void ulna_finish_rows(const ulna_panel_product *p, int64_t first, int64_t count, char *sums,
+                      int64_t stride) {
+    ulna_strip strip = {
+        .stride = stride,
+        .rows = count,
+        .columns = p->columns,
+        .first_column = p->first_column,
+        .output = rows_from(p->output, first),
+        .residual = rows_from(p->residual, first),
+        .ranges = p->ranges ? p->ranges + first * p->range_step : NULL,
+        .range_step = p->range_step,
+    };
+    strip.sums = sums;
+    p->kernels->finish->finish(p->epilogue, &strip);
+}
+
+static bool is_plain(const ulna_epilogue *e) {
+    return !e->scales && !e->slopes && e->residual == ULNA_NO_RESIDUAL &&
+           e->activation.kind == ULNA_UNARY_LINEAR && e->activation.alpha == 1 &&
+           e->activation.beta == 0 && !ulna_bounds_to_apply(e);
+}
+
+void ulna_multiply_panel(const ulna_panel_product *p) {
+    alignas(ULNA_ALIGNMENT) char sums[MAX_STRIP_ROWS * ULNA_MAX_PANEL_SIZE];
+    static const int64_t one_run[] = {0};
+    const ulna_multiply_kernels *kernels = p->kernels->multiply;
+    ulna_multiply_job job = {
+        .runs = one_run,
+        .run_count = 1,
+        .run_words = p->words,
+        .panel = p->panel,
+        .vectors = ulna_divide_up(p->columns, kernels->lanes),
+        .start = (const int32_t *)p->epilogue->start + p->first_column,
+        .upcoming = p->panel,
+    };
+    const int64_t width = job.vectors * kernels->lanes;
+    const bool stores_directly = width == p->columns && is_plain(p->epilogue);
+    for (int64_t row = 0; row < p->rows; row += job.row_count) {
+        job.row_count = p->rows - row <= MAX_STRIP_ROWS ? p->rows - row : STRIP_ROWS;
+        job.left = rows_from(p->left, row);
+        job.output = stores_directly ? rows_from(p->output, row)
+                                     : (ulna_rows){sums, ulna_even_pixels, width * ULNA_WORD_SIZE};
+        kernels->multiply(&job);
+        if (!stores_directly)
+            ulna_finish_rows(p, row, job.row_count, sums, job.output.stride);
+    }
+}
+
+int64_t ulna_panel_width(const ulna_cpu *cpu, const ulna_multiply_kernels *kernels, int64_t words) {
+    int64_t vector_size = ulna_max(words, 1) * kernels->lanes * ULNA_WORD_SIZE;
+    return ulna_clamp(cpu->cache_size / 2 / vector_size, 2, kernels->panel_vectors) *
+           kernels->lanes;
+}

@@ -1,0 +1,101 @@
+/* The cpu back end's attention, against the reference. */
+#include <float.h>
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "support/expressions.h"
+#include "support/testing.h"
+#include "support/variants.h"
+
+typedef struct sizes {
+    int64_t batch, heads, key_heads, queries, keys, depth, value_depth;
+} sizes;
+
+static ulna_tensor *add_heads(ulna_graph *graph, int64_t batch, int64_t heads, int64_t tokens,
+                              int64_t depth, bool tokens_first) {
+    return add_input(graph, F32,
+                     tokens_first ? SHAPE(batch, tokens, heads, depth)
+                                  : SHAPE(batch, heads, tokens, depth));
+}
+
+/* Bit i of `layout` is tokens_first[i]. */
+static void add_attention(ulna_graph *graph, sizes s, int layout, float scale, ulna_tensor *mask) {
+    ulna_tensor *q = add_heads(graph, s.batch, s.heads, s.queries, s.depth, layout & 1);
+    ulna_tensor *k = add_heads(graph, s.batch, s.key_heads, s.keys, s.depth, layout & 2);
+    ulna_tensor *v = add_heads(graph, s.batch, s.key_heads, s.keys, s.value_depth, layout & 4);
+    add_output(NODE(
+        graph, ULNA_OP_ATTENTION, INPUTS(q, k, v, mask),
+        ATTRS(attention, scale, {layout & 1, layout >> 1 & 1, layout >> 2 & 1, layout >> 3 & 1})));
+}
+
+TEST(any_sizes_and_layouts_are_taken) {
+    static const sizes cases[] = {
+        {1, 1, 1, 1, 1, 1, 1},     {2, 4, 2, 1, 77, 64, 64},  {1, 3, 1, 3, 130, 37, 115},
+        {2, 2, 2, 9, 5, 3, 7},     {1, 2, 1, 67, 201, 19, 8}, {1, 6, 3, 48, 56, 32, 32},
+        {1, 1, 1, 33, 420, 8, 17}, {1, 2, 2, 20, 0, 4, 4},    {1, 2, 2, 1, 0, 4, 4},
+        {1, 2, 2, 20, 7, 0, 4},
+    };
+    for (size_t i = 0; i < 2 * ULNA_COUNT_OF(cases); i++) {
+        ulna_graph *graph = new_graph();
+        add_attention(graph, cases[i / 2], (int)random_between(0, 15), i % 2 ? 0.3F : -2, NULL);
+        ASSERT_VARIANTS_MATCH(graph, "attention");
+    }
+}
+
+TEST(a_mask_broadcasts_along_any_axes) {
+    for (int axes = 0; axes < 32; axes++) {
+        const sizes s = {2, 2, 1, axes & 16 ? 21 : 1, 53, 5, 6};
+        ulna_graph *graph = new_graph();
+        ulna_shape shape = SHAPE(axes & 1 ? s.batch : 1, axes & 2 ? s.heads : 1,
+                                 axes & 4 ? s.queries : 1, axes & 8 ? s.keys : 1);
+        add_attention(graph, s, axes % 16, 1, add_input(graph, F32, shape));
+        ASSERT_VARIANTS_MATCH(graph, "attention");
+    }
+}
+
+/* Query i sees the `window` keys that end at i + offset. */
+static ulna_tensor *add_band_mask(ulna_graph *graph, int64_t queries, int64_t keys, int64_t offset,
+                                  int64_t window, double hidden) {
+    double *reals = calloc((size_t)(queries * keys), sizeof *reals);
+    assert_non_null(reals);
+    for (int64_t i = 0; i < queries; i++)
+        for (int64_t j = 0; j < keys; j++)
+            reals[i * keys + j] = j <= i + offset && j > i + offset - window ? 0 : hidden;
+    ulna_tensor *mask = add_constant(graph, F32, SHAPE(queries, keys),
+                                     (real_list){(size_t)(queries * keys), reals});
+    free(reals);
+    return mask;
+}
+
+TEST(keys_may_be_hidden_from_some_queries_or_all) {
+    static const int64_t offsets[] = {-3, 30, 400};
+    for (size_t i = 0; i < 6 * ULNA_COUNT_OF(offsets); i++) {
+        const sizes s = {1, 1, 1, i % 3 ? 40 : 1, 450, 4, 4};
+        ulna_graph *graph = new_graph();
+        add_attention(graph, s, 0, 1,
+                      add_band_mask(graph, i % 3 == 2 ? s.queries : 1, s.keys, offsets[i / 6], 60,
+                                    i % 2 ? -INFINITY : -FLT_MAX));
+        ASSERT_VARIANTS_MATCH(graph, "attention");
+    }
+}
+
+TEST(the_operands_may_be_views_of_one_projection) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor **parts = split_of(add_input(graph, F32, SHAPE(2, ULNA_UNKNOWN, 3 * 64)), 2, 3);
+    ulna_tensor *heads[3];
+    for (int i = 0; i < 3; i++)
+        heads[i] = RESHAPE(parts[i], 0, 0, 4, 16);
+    add_output(NODE(graph, ULNA_OP_ATTENTION, INPUTS(heads[0], heads[1], heads[2]),
+                    ATTRS(attention, 0.25F, {1, 1, 1, 1})));
+    ASSERT_RESIZED_VARIANTS_MATCH(graph, "split attention", SHAPE(2, 1, 192), SHAPE(2, 35, 192));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_sizes_and_layouts_are_taken),
+        cmocka_unit_test(a_mask_broadcasts_along_any_axes),
+        cmocka_unit_test(keys_may_be_hidden_from_some_queries_or_all),
+        cmocka_unit_test(the_operands_may_be_views_of_one_projection),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
