@@ -22,6 +22,17 @@ define cmake
 	@cmake --build $(1) --parallel $(JOBS) $(if $(3),--target $(3))
 endef
 
+# $(call cross,NAME,TRIPLE,DEBIAN_ARCHITECTURE,TARGETS[,FLAGS]) builds in build-NAME.
+define cross
+	@scripts/install_packages.sh build $(1)
+	@test -d $(BUILD)-$(1)/libraries || scripts/fetch_packages.sh $(3) $(BUILD)-$(1)/libraries \
+	    libcjson1 libcjson-dev libcmocka0 libcmocka-dev libstb0 libstb-dev
+	$(call cmake,$(BUILD)-$(1),-DCMAKE_TOOLCHAIN_FILE=cmake/arm-linux.cmake -DULNA_TRIPLE=$(2) \
+	    -DULNA_LIBRARIES=$(abspath $(BUILD)-$(1)/libraries) $(5),$(4))
+endef
+aarch64 = $(call cross,aarch64,aarch64-linux-gnu,arm64,$(1),$(2))
+armhf = $(call cross,armhf,arm-linux-gnueabihf,armhf,$(1),$(2))
+
 # The peers report to their makers unless they are told not to.
 export ORT_DISABLE_TELEMETRY := 1
 export OPENVINO_TELEMETRY_OPTOUT := 1
@@ -29,10 +40,17 @@ export OPENVINO_TELEMETRY_OPTOUT := 1
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all demo install deb test test-sanitized test-avx512 test-large lint format docs bench clean help with-tests
+.PHONY: arm armhf test-arm
 
 all: ## build build/ulna, build/libulna.so and build/libulna.a
 	@scripts/install_packages.sh build
 	$(call cmake,$(BUILD),,products)
+
+arm: ## cross-compile them for AArch64, in build-aarch64/
+	$(call aarch64,products)
+
+armhf: ## and for 32-bit Arm, in build-armhf/
+	$(call armhf,products)
 
 demo: all ## classify a picture with the bundled model
 	$(BUILD)/ulna run examples/demo/shapes.tflite -i examples/demo/star.png \
@@ -68,6 +86,19 @@ test-avx512: ## run the kernels' tests with AVX-512 and VNNI simulated, on any A
 	$(call cmake,$(BUILD)-simulated,-DULNA_BUILD_TESTS=ON -DULNA_SIMULATE_X86=ON,$(KERNEL_TESTS))
 	cd $(BUILD)-simulated && $(CTEST_KERNELS)
 
+test-arm: ## run the kernels' tests on Arm: under qemu, unless this machine is one
+ifneq ($(filter aarch64 arm%,$(shell uname -m)),)
+	@$(MAKE) with-tests
+	cd $(BUILD) && $(CTEST_KERNELS)
+else
+	$(call aarch64,$(KERNEL_TESTS),-DULNA_BUILD_TESTS=ON)
+	cd $(BUILD)-aarch64 && QEMU_CPU=cortex-a53 $(CTEST_KERNELS)
+	cd $(BUILD)-aarch64 && QEMU_CPU=cortex-a76 $(CTEST_KERNELS)
+	cd $(BUILD)-aarch64 && QEMU_CPU=max $(CTEST_KERNELS)
+	$(call armhf,$(KERNEL_TESTS),-DULNA_BUILD_TESTS=ON)
+	cd $(BUILD)-armhf && QEMU_CPU=cortex-a15 $(CTEST_KERNELS)
+endif
+
 test-large: all $(VENV)/large.installed ## check published models, which it downloads
 	ULNA_BUILD=$(BUILD) $(PYTHON) -m pytest tests/large
 
@@ -95,10 +126,10 @@ bench: all $(VENV)/bench.installed ## race LiteRT, ONNX Runtime and OpenVINO
 	    $(BUILD)/suite
 
 clean: ## remove what was built, but keep .venv
-	rm -rf $(BUILD) $(SANITIZED) $(BUILD)-simulated
+	rm -rf $(BUILD) $(SANITIZED) $(BUILD)-simulated $(BUILD)-aarch64 $(BUILD)-armhf
 
 help: ## list these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 17
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile | expand -t 17
 
 $(VENV)/%.installed: requirements/%.txt requirements/test.txt
 	@scripts/install_packages.sh python

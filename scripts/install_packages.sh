@@ -2,7 +2,7 @@
 # Installs the system packages that are missing: with apt-get where there is one, and else by
 # naming them.
 #
-# usage: install_packages.sh build|test|simde|deb|python|lint...
+# usage: install_packages.sh build|test|simde|aarch64|armhf|deb|python|lint...
 set -eu
 
 missing=""
@@ -33,6 +33,16 @@ for purpose in "$@"; do
         ;;
     simde)
         need libsimde-dev test -e /usr/include/simde/x86/avx512.h
+        ;;
+    aarch64)
+        need gcc-aarch64-linux-gnu command -v aarch64-linux-gnu-gcc
+        need libc6-dev-arm64-cross test -e /usr/aarch64-linux-gnu/include/stdio.h
+        need qemu-user command -v qemu-aarch64
+        ;;
+    armhf)
+        need gcc-arm-linux-gnueabihf command -v arm-linux-gnueabihf-gcc
+        need libc6-dev-armhf-cross test -e /usr/arm-linux-gnueabihf/include/stdio.h
+        need qemu-user command -v qemu-arm
         ;;
     deb)
         need dpkg-dev command -v dpkg-shlibdeps

@@ -7,6 +7,10 @@
 
 typedef uint64_t ulna_float_mode;
 
+enum {
+    ULNA_ARM_FLUSH_TO_ZERO = 1 << 24
+};
+
 #if defined(__x86_64__)
 
 #include <xmmintrin.h>
@@ -32,12 +36,22 @@ static inline void ulna_float_mode_restore(ulna_float_mode mode) {
 }
 
 static inline ulna_float_mode ulna_float_mode_enter(void) {
-    enum {
-        FLUSH_TO_ZERO = 1 << 24
-    };
     ulna_float_mode previous;
     __asm__ volatile("mrs %0, fpcr" : "=r"(previous));
-    ulna_float_mode_restore(FLUSH_TO_ZERO);
+    ulna_float_mode_restore(ULNA_ARM_FLUSH_TO_ZERO);
+    return previous;
+}
+
+#elif defined(__arm__) && defined(__ARM_FP)
+
+static inline void ulna_float_mode_restore(ulna_float_mode mode) {
+    __asm__ volatile("vmsr fpscr, %0" : : "r"((uint32_t)mode));
+}
+
+static inline ulna_float_mode ulna_float_mode_enter(void) {
+    uint32_t previous;
+    __asm__ volatile("vmrs %0, fpscr" : "=r"(previous));
+    ulna_float_mode_restore(ULNA_ARM_FLUSH_TO_ZERO);
     return previous;
 }
 

@@ -8,12 +8,19 @@
 
 #if defined(__x86_64__)
 #include <cpuid.h>
+#elif defined(__aarch64__) || defined(__arm__)
+#include <sys/auxv.h>
 #endif
 
 static const char *const names[ULNA_ISA_COUNT] = {
-    [ULNA_ISA_PORTABLE] = "portable",     [ULNA_ISA_AVX2] = "avx2",
-    [ULNA_ISA_AVXVNNI] = "avxvnni",       [ULNA_ISA_AVX512] = "avx512",
-    [ULNA_ISA_AVX512VNNI] = "avx512vnni", [ULNA_ISA_AVX512BF16] = "avx512bf16",
+    "portable",
+#if defined(__x86_64__)
+    "avx2",     "avxvnni", "avx512", "avx512vnni", "avx512bf16",
+#elif defined(__aarch64__)
+    "neon",     "neonfp16", "neondot", "neoni8mm", "neonbf16",
+#elif defined(__arm__)
+    "neon",
+#endif
 };
 
 const char *ulna_isa_name(ulna_isa isa) {
@@ -50,6 +57,32 @@ static bool processor_has(ulna_isa isa) {
     default:
         return isa == ULNA_ISA_PORTABLE;
     }
+}
+
+#elif defined(__aarch64__)
+
+/* Linux reports only what all cores have. Older C libraries lack the names of these bits. */
+static bool processor_has(ulna_isa isa) {
+    static const struct {
+        unsigned long word, bit;
+    } features[ULNA_ISA_COUNT] = {
+        [ULNA_ISA_NEON] = {AT_HWCAP, 1},       [ULNA_ISA_NEONFP16] = {AT_HWCAP, 10},
+        [ULNA_ISA_NEONDOT] = {AT_HWCAP, 20},   [ULNA_ISA_NEONI8MM] = {AT_HWCAP2, 13},
+        [ULNA_ISA_NEONBF16] = {AT_HWCAP2, 14},
+    };
+    for (; isa > ULNA_ISA_PORTABLE; isa--)
+        if (!(getauxval(features[isa].word) >> features[isa].bit & 1))
+            return false;
+    return true;
+}
+
+#elif defined(__arm__)
+
+static bool processor_has(ulna_isa isa) {
+    enum {
+        NEON_BIT = 12
+    };
+    return isa == ULNA_ISA_PORTABLE || (getauxval(AT_HWCAP) >> NEON_BIT & 1);
 }
 
 #else

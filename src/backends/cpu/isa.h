@@ -4,14 +4,24 @@
 
 #include "base/status.h"
 
-/* Within an architecture, ULNA_ISA allows the named set and those before it. */
+/* ULNA_ISA allows the named set and those before it. */
 typedef enum ulna_isa {
     ULNA_ISA_PORTABLE,
+#if defined(__x86_64__)
     ULNA_ISA_AVX2,
     ULNA_ISA_AVXVNNI,
     ULNA_ISA_AVX512,
     ULNA_ISA_AVX512VNNI,
     ULNA_ISA_AVX512BF16,
+#elif defined(__aarch64__)
+    ULNA_ISA_NEON,
+    ULNA_ISA_NEONFP16,
+    ULNA_ISA_NEONDOT,
+    ULNA_ISA_NEONI8MM,
+    ULNA_ISA_NEONBF16,
+#elif defined(__arm__)
+    ULNA_ISA_NEON,
+#endif
     ULNA_ISA_COUNT
 } ulna_isa;
 
@@ -33,6 +43,11 @@ int64_t ulna_core_cache_size(void);
     ((isa) >= ULNA_ISA_AVX512 ? &ulna_##name##_avx512                                              \
      : (isa) >= ULNA_ISA_AVX2 ? &ulna_##name##_avx2                                                \
                               : &ulna_##name##_portable)
+#elif defined(__aarch64__) || defined(__arm__)
+#define ULNA_DECLARE_KERNELS(name)                                                                 \
+    extern const ulna_##name##_kernels ulna_##name##_portable, ulna_##name##_neon
+#define ULNA_KERNELS_FOR(name, isa)                                                                \
+    ((isa) >= ULNA_ISA_NEON ? &ulna_##name##_neon : &ulna_##name##_portable)
 #else
 #define ULNA_DECLARE_KERNELS(name) extern const ulna_##name##_kernels ulna_##name##_portable
 #define ULNA_KERNELS_FOR(name, isa) ((void)(isa), &ulna_##name##_portable)

@@ -49,4 +49,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
     ulna_add_word_kernels(avx512vnni ${words} ${avx512vnni})
   endforeach()
   ulna_add_word_kernels(avx512bf16 bfloats ${avx512bf16})
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm)" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  ulna_add_vector_set(neon)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm)")
+  # NEON flushes subnormals, so GCC uses it only for "unsafe" maths. The rest of that stays off.
+  ulna_add_vector_set(neon -march=armv7-a -mfpu=neon -funsafe-math-optimizations
+                      -fno-associative-math -fno-reciprocal-math -fsigned-zeros)
 endif()

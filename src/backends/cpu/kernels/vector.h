@@ -28,6 +28,14 @@
 #define LANES 4
 #define REGISTERS 16
 #define PRIMITIVES "backends/cpu/kernels/vector/portable.h"
+#elif defined(__aarch64__)
+#define LANES 4
+#define REGISTERS 32
+#define PRIMITIVES "backends/cpu/kernels/vector/neon.h"
+#elif defined(__arm__)
+#define LANES 4
+#define REGISTERS 16
+#define PRIMITIVES "backends/cpu/kernels/vector/neon.h"
 #elif defined(__AVX512F__)
 #define LANES 16
 #define REGISTERS 32
@@ -94,7 +102,11 @@ INLINE vfloat vload_numbers(const void *source, ulna_type type, int count) {
 
 /* A NaN in `x` stays. */
 INLINE vfloat vclamp(vfloat x, vfloat low, vfloat high) {
+#if defined(HAS_NAN_KEEPING_CLAMP)
+    return vclamp_keeping_nan(x, low, high);
+#else
     return vmin(high, vmax(low, x));
+#endif
 }
 
 INLINE vfloat vabs(vfloat x) {

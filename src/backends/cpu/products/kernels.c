@@ -12,6 +12,9 @@ extern const ulna_multiply_kernels ulna_multiply_floats_avx2, ulna_multiply_shor
     ulna_multiply_bfloats_avx512bf16;
 extern const ulna_depthwise_kernels ulna_depthwise_floats_avx2, ulna_depthwise_bytes_avxvnni,
     ulna_depthwise_floats_avx512, ulna_depthwise_bytes_avx512vnni;
+#elif defined(__aarch64__) || defined(__arm__)
+extern const ulna_multiply_kernels ulna_multiply_floats_neon, ulna_multiply_shorts_neon;
+extern const ulna_depthwise_kernels ulna_depthwise_floats_neon;
 #endif
 
 typedef struct variant {
@@ -47,6 +50,16 @@ static const instruction_set sets[ULNA_ISA_COUNT] = {
                                               &ulna_depthwise_bytes_avx512vnni}}},
     [ULNA_ISA_AVX512BF16] = {ULNA_ISA_AVX512VNNI,
                              {[ULNA_BFLOATS] = {&ulna_multiply_bfloats_avx512bf16, NULL}}},
+#elif defined(__aarch64__) || defined(__arm__)
+    [ULNA_ISA_NEON] = {ULNA_ISA_NEON,
+                       {[ULNA_FLOATS] = {&ulna_multiply_floats_neon, &ulna_depthwise_floats_neon},
+                        [ULNA_SHORTS] = {&ulna_multiply_shorts_neon, NULL}}},
+#endif
+#if defined(__aarch64__)
+    [ULNA_ISA_NEONFP16] = {ULNA_ISA_NEON},
+    [ULNA_ISA_NEONDOT] = {ULNA_ISA_NEONFP16},
+    [ULNA_ISA_NEONI8MM] = {ULNA_ISA_NEONDOT},
+    [ULNA_ISA_NEONBF16] = {ULNA_ISA_NEONI8MM},
 #endif
 };
 

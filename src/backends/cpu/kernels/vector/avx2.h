@@ -4,6 +4,8 @@
 
 #include <immintrin.h>
 
+#include "backends/cpu/kernels/vector/pieces.h"
+
 /* AVX2 has no masks for bytes, and masked stores are slow on AMD's cores. So a part of a vector
  * moves in pieces of 8, 4, 2 and 1 bytes. */
 INLINE __m128i load_16_at_most(const void *source, int size) {
@@ -11,17 +13,7 @@ INLINE __m128i load_16_at_most(const void *source, int size) {
         return _mm_loadu_si128(source);
     if (size == 8)
         return _mm_loadl_epi64(source);
-    const uint8_t *bytes = source;
-    uint64_t tail = 0;
-    UNROLLED
-    for (int piece = 1; piece <= 4; piece *= 2) {
-        if (size & piece) {
-            uint32_t bits = 0;
-            memcpy(&bits, bytes + (size & -2 * piece), (size_t)piece);
-            tail = tail << 8 * piece | bits;
-        }
-    }
-    __m128i rest = _mm_cvtsi64_si128((int64_t)tail);
+    __m128i rest = _mm_cvtsi64_si128((int64_t)load_last_pieces(source, size));
     return size & 8 ? _mm_unpacklo_epi64(_mm_loadl_epi64(source), rest) : rest;
 }
 
@@ -30,21 +22,11 @@ INLINE void store_16_at_most(void *target, __m128i x, int size) {
         _mm_storeu_si128(target, x);
         return;
     }
-    uint8_t *bytes = target;
     if (size & 8) {
         _mm_storel_epi64(target, x);
         x = _mm_unpackhi_epi64(x, x);
-        bytes += 8;
     }
-    uint64_t tail = (uint64_t)_mm_cvtsi128_si64(x);
-    UNROLLED
-    for (int piece = 4; piece >= 1; piece /= 2) {
-        if (size & piece) {
-            memcpy(bytes, &tail, (size_t)piece);
-            tail >>= 8 * piece;
-            bytes += piece;
-        }
-    }
+    store_last_pieces(target, (uint64_t)_mm_cvtsi128_si64(x), size);
 }
 
 INLINE vbyte vload_bytes(const void *source, int size) {

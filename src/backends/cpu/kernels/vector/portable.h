@@ -2,8 +2,6 @@
 #ifndef ULNA_CPU_KERNELS_VECTOR_PORTABLE_H
 #define ULNA_CPU_KERNELS_VECTOR_PORTABLE_H
 
-#include "base/half.h"
-
 INLINE vbyte vload_bytes(const void *source, int size) {
     vbyte x = {0};
     memcpy(&x, source, (size_t)size);
@@ -54,21 +52,6 @@ INLINE void vstore_narrowed_pair(void *target, vint first, vint second, ulna_typ
     vstore_narrowed((char *)target + LANES * size_of(type), second, type, LANES);
 }
 
-INLINE vfloat vload_halves(const void *source, int count) {
-    vshort halves = (vshort)vload_bytes(source, count * 2);
-    vfloat x;
-    for (int lane = 0; lane < LANES; lane++)
-        x[lane] = ulna_float_from_half((uint16_t)halves[lane]);
-    return x;
-}
-
-INLINE void vstore_halves(void *target, vfloat x, int count) {
-    uint16_t halves[LANES];
-    for (int lane = 0; lane < LANES; lane++)
-        halves[lane] = ulna_half_from_float(x[lane]);
-    memcpy(target, halves, (size_t)count * 2);
-}
-
 /* `mask` is the result of a comparison. */
 INLINE vfloat vselect(vint mask, vfloat if_set, vfloat if_clear) {
     return (vfloat)(((vint)if_set & mask) | ((vint)if_clear & ~mask));
@@ -94,33 +77,6 @@ INLINE vbyte vmax_bytes(vbyte a, vbyte b) {
     for (int lane = 0; lane < VECTOR_SIZE; lane++)
         x[lane] = a[lane] > b[lane] ? a[lane] : b[lane];
     return x;
-}
-
-/* Replaces each byte with its entry in a table of 256. */
-INLINE vbyte vlookup(const uint8_t *table, vbyte x) {
-    uint8_t bytes[VECTOR_SIZE];
-    memcpy(bytes, &x, sizeof x);
-    UNROLLED
-    for (int lane = 0; lane < VECTOR_SIZE; lane++)
-        x[lane] = table[bytes[lane]];
-    return x;
-}
-
-INLINE vfloat vsqrt(vfloat x) {
-    return (vfloat){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
-}
-
-/* Ties go to even. Adding 2^23 leaves no bits for a fraction. */
-INLINE vfloat vround(vfloat x) {
-    vint sign = (vint)x & INT32_MIN;
-    vfloat magnitude = (vfloat)((vint)x ^ sign);
-    vfloat rounded = (vfloat)((vint)((magnitude + 0x1p23F) - 0x1p23F) | sign);
-    return vselect(magnitude < 0x1p23F, rounded, x);
-}
-
-/* Rounds ties to even. Beyond 2^22, and for a NaN, the result is arbitrary. */
-INLINE vint vto_int(vfloat x) {
-    return (vint)((vuint)(x + 0x1.8p23F) - (vuint)vsplat(0x1.8p23F));
 }
 
 INLINE float vsum(vfloat x) {
@@ -150,6 +106,8 @@ INLINE vint vdot_shorts(vint sums, vint a, vint b) {
     vuint low = (vuint)((vint)((vuint)a << 16) >> 16) * (vuint)((vint)((vuint)b << 16) >> 16);
     return (vint)((vuint)sums + low + (vuint)(a >> 16) * (vuint)(b >> 16));
 }
+
+#include "backends/cpu/kernels/vector/by_lanes.h"
 
 /* Sets that have the instructions also define
  * - HAS_BYTE_DOTS and vdot_bytes(): the same with four uint8 in `a` and four int8 in `b`;

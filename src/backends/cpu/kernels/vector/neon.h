@@ -1,0 +1,136 @@
+/* The vector primitives for NEON. See portable.h for what they mean. */
+#ifndef ULNA_CPU_KERNELS_VECTOR_NEON_H
+#define ULNA_CPU_KERNELS_VECTOR_NEON_H
+
+#include <arm_neon.h>
+
+#include "backends/cpu/kernels/vector/pieces.h"
+
+INLINE uint8x8_t load_8_at_most(const void *source, int size) {
+    return size == 8 ? vld1_u8(source) : vcreate_u8(load_last_pieces(source, size));
+}
+
+INLINE void store_8_at_most(void *target, uint8x8_t x, int size) {
+    if (size == 8)
+        vst1_u8(target, x);
+    else
+        store_last_pieces(target, vget_lane_u64((uint64x1_t)x, 0), size);
+}
+
+INLINE vbyte vload_bytes(const void *source, int size) {
+    if (size == VECTOR_SIZE)
+        return (vbyte)vld1q_u8(source);
+    uint8x8_t rest = vcreate_u8(load_last_pieces(source, size));
+    return (vbyte)(size & 8 ? vcombine_u8(vld1_u8(source), rest) : vcombine_u8(rest, vdup_n_u8(0)));
+}
+
+INLINE void vstore_bytes(void *target, vbyte x, int size) {
+    if (size == VECTOR_SIZE) {
+        vst1q_u8(target, (uint8x16_t)x);
+        return;
+    }
+    uint64x2_t halves = (uint64x2_t)x;
+    if (size & 8)
+        vst1_u8(target, vget_low_u8((uint8x16_t)x));
+    store_last_pieces(target, size & 8 ? halves[1] : halves[0], size);
+}
+
+INLINE vint vload_words(const void *source, int count) {
+    return (vint)vload_bytes(source, count * 4);
+}
+
+INLINE void vstore_words(void *target, vint x, int count) {
+    vstore_bytes(target, (vbyte)x, count * 4);
+}
+
+INLINE vshort vload_shorts(const void *source, ulna_type type, int count) {
+    uint8x8_t x = load_8_at_most(source, count);
+    return type == ULNA_INT8 ? (vshort)vmovl_s8((int8x8_t)x) : (vshort)vmovl_u8(x);
+}
+
+INLINE vint vload_widened(const void *source, ulna_type type, int count) {
+    int16x4_t shorts = type == ULNA_INT16
+                           ? (int16x4_t)load_8_at_most(source, count * 2)
+                           : vget_low_s16((int16x8_t)vload_shorts(source, type, count));
+    return (vint)vmovl_s16(shorts);
+}
+
+INLINE int16x8_t narrow_words(vint first, vint second) {
+    return vuzpq_s16((int16x8_t)first, (int16x8_t)second).val[0];
+}
+
+INLINE void vstore_narrowed(void *target, vint x, ulna_type type, int count) {
+    uint8x8_t narrow = type == ULNA_INT16 ? (uint8x8_t)vmovn_s32((int32x4_t)x)
+                                          : (uint8x8_t)vmovn_s16(narrow_words(x, x));
+    store_8_at_most(target, narrow, count * size_of(type));
+}
+
+INLINE void vstore_narrowed_pair(void *target, vint first, vint second, ulna_type type) {
+    if (type == ULNA_INT16)
+        vstore_bytes(target, (vbyte)narrow_words(first, second), VECTOR_SIZE);
+    else
+        vst1_s8(target, vmovn_s16(narrow_words(first, second)));
+}
+
+INLINE vfloat vselect(vint mask, vfloat if_set, vfloat if_clear) {
+    return vbslq_f32((uint32x4_t)mask, if_set, if_clear);
+}
+
+/* NEON's own give a NaN if either is one, so they serve only vclamp(). */
+INLINE vfloat vmin(vfloat a, vfloat b) {
+    return vselect(a < b, a, b);
+}
+
+INLINE vfloat vmax(vfloat a, vfloat b) {
+    return vselect(a > b, a, b);
+}
+
+#define HAS_NAN_KEEPING_CLAMP
+INLINE vfloat vclamp_keeping_nan(vfloat x, vfloat low, vfloat high) {
+    return vminq_f32(vmaxq_f32(x, low), high);
+}
+
+INLINE vbyte vmax_bytes(vbyte a, vbyte b) {
+    return (vbyte)vmaxq_u8((uint8x16_t)a, (uint8x16_t)b);
+}
+
+INLINE float vsum(vfloat x) {
+    float32x2_t two = vget_low_f32(x) + vget_high_f32(x);
+    return vget_lane_f32(vpadd_f32(two, two), 0);
+}
+
+INLINE float vlargest(vfloat x) {
+    float32x2_t two = vmax_f32(vget_low_f32(x), vget_high_f32(x));
+    return vget_lane_f32(vpmax_f32(two, two), 0);
+}
+
+INLINE void vtranspose(vint rows[LANES]) {
+    int32x4x2_t even = vzipq_s32((int32x4_t)rows[0], (int32x4_t)rows[2]);
+    int32x4x2_t odd = vzipq_s32((int32x4_t)rows[1], (int32x4_t)rows[3]);
+    UNROLLED
+    for (int half = 0; half < 2; half++) {
+        int32x4x2_t mixed = vzipq_s32(even.val[half], odd.val[half]);
+        rows[2 * half] = (vint)mixed.val[0];
+        rows[2 * half + 1] = (vint)mixed.val[1];
+    }
+}
+
+INLINE vint vdot_shorts(vint sums, vint a, vint b) {
+    int16x4x2_t left = vuzp_s16(vget_low_s16((int16x8_t)a), vget_high_s16((int16x8_t)a));
+    int16x4x2_t right = vuzp_s16(vget_low_s16((int16x8_t)b), vget_high_s16((int16x8_t)b));
+    int32x4_t first = vmlal_s16((int32x4_t)sums, left.val[0], right.val[0]);
+    return (vint)vmlal_s16(first, left.val[1], right.val[1]);
+}
+
+#if defined(__aarch64__)
+#include "backends/cpu/kernels/vector/neon64.h"
+#else
+#include "backends/cpu/kernels/vector/by_lanes.h"
+
+INLINE vfloat vdot_floats(vfloat sums, vfloat a, vfloat b) {
+    __asm__ volatile("vmla.f32 %q0, %q1, %q2" : "+w"(sums) : "w"(a), "w"(b));
+    return sums;
+}
+#endif
+
+#endif

@@ -1,0 +1,53 @@
+/* The vector primitives that only AArch64's NEON has instructions for. */
+#ifndef ULNA_CPU_KERNELS_VECTOR_NEON64_H
+#define ULNA_CPU_KERNELS_VECTOR_NEON64_H
+
+INLINE vfloat vload_halves(const void *source, int count) {
+    return vcvt_f32_f16((float16x4_t)load_8_at_most(source, count * 2));
+}
+
+INLINE void vstore_halves(void *target, vfloat x, int count) {
+    store_8_at_most(target, (uint8x8_t)vcvt_f16_f32(x), count * 2);
+}
+
+/* One look-up takes 64 entries, and leaves alone the bytes whose index lies beyond them. */
+INLINE vbyte vlookup(const uint8_t *table, vbyte x) {
+    uint8x16_t found = vqtbl4q_u8(vld1q_u8_x4(table), (uint8x16_t)x);
+    UNROLLED
+    for (int first = 64; first < 256; first += 64)
+        found = vqtbx4q_u8(found, vld1q_u8_x4(table + first), (uint8x16_t)(x ^ (uint8_t)first));
+    return (vbyte)found;
+}
+
+INLINE vfloat vsqrt(vfloat x) {
+    return vsqrtq_f32(x);
+}
+
+INLINE vfloat vround(vfloat x) {
+    return vrndnq_f32(x);
+}
+
+INLINE vint vto_int(vfloat x) {
+    return (vint)vcvtnq_s32_f32(x);
+}
+
+/* The dot products are in assembly for the same reason as x86's. */
+
+INLINE vfloat vdot_floats(vfloat sums, vfloat a, vfloat b) {
+    __asm__ volatile("fmla %0.4s, %1.4s, %2.4s" : "+w"(sums) : "w"(a), "w"(b));
+    return sums;
+}
+
+#if defined(ULNA_FOR_BYTES)
+INLINE vint vdot_bytes(vint sums, vint a, vint b) {
+    __asm__ volatile("sdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(a), "w"(b));
+    return sums;
+}
+#elif defined(ULNA_FOR_BFLOATS)
+INLINE vfloat vdot_bfloats(vfloat sums, vint a, vint b) {
+    __asm__ volatile("bfdot %0.4s, %1.8h, %2.8h" : "+w"(sums) : "w"(a), "w"(b));
+    return sums;
+}
+#endif
+
+#endif
