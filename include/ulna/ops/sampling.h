@@ -4,8 +4,6 @@
 
 #include <stdint.h>
 
-#include <ulna/ops/window.h>
-
 enum {
     /* GRID_SAMPLE(x, grid) -> y, as torch.nn.functional.grid_sample. `grid` is shaped like y, but
      * its last axis has a coordinate for each spatial axis of x, the last of those first. */
@@ -15,6 +13,12 @@ enum {
      * channels]. */
     ULNA_OP_ROI_ALIGN = 0xa01,
 };
+
+typedef enum ulna_grid_mode {
+    ULNA_GRID_LINEAR = 0,
+    ULNA_GRID_NEAREST = 1,
+    ULNA_GRID_CUBIC = 2,
+} ulna_grid_mode;
 
 typedef enum ulna_grid_coordinates {
     ULNA_GRID_EDGES = 0,   /* -1 and 1 are the image's outer edges */
@@ -30,7 +34,7 @@ typedef enum ulna_grid_border {
 } ulna_grid_border;
 
 typedef struct ulna_grid_sample_attrs {
-    ulna_resize_mode mode;
+    ulna_grid_mode mode;
     ulna_grid_coordinates coordinates;
     ulna_grid_border border;
 } ulna_grid_sample_attrs;

@@ -43,10 +43,11 @@ ulna_tensor *ulna_onnx_pad(ulna_builder *b, ulna_tensor *x, ulna_pad_mode mode, 
     return ULNA_BUILD(b, ULNA_OP_PAD, &(ulna_pad_attrs){mode}, x, pads, value);
 }
 
-ulna_tensor *ulna_onnx_fit(ulna_builder *b, ulna_tensor *x, ulna_tensor *axis, ulna_tensor *length,
+ulna_tensor *ulna_onnx_fit(ulna_builder *b, ulna_tensor *x, ulna_tensor *axes, ulna_tensor *lengths,
                            ulna_tensor *value) {
-    ulna_tensor *missing = subtract(b, length, gather(b, shape_of(b, x), 0, axis));
-    return ulna_onnx_pad(b, x, ULNA_PAD_CONSTANT, axis, ULNA_INTEGERS(b, 0), missing, value);
+    ulna_tensor *missing = subtract(b, lengths, gather(b, shape_of(b, x), 0, axes));
+    return ulna_onnx_pad(b, x, ULNA_PAD_CONSTANT, axes, zeros(b, ULNA_INT64, shape_of(b, axes)),
+                         missing, value);
 }
 
 ulna_tensor *ulna_onnx_repeat(ulna_builder *b, ulna_tensor *x, int32_t axis, ulna_tensor *count) {

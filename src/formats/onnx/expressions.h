@@ -203,8 +203,8 @@ ulna_tensor *ulna_onnx_spread(ulna_builder *b, ulna_tensor *defaults, ulna_tenso
 /* Pads `axes`, or all if that is NULL, by vectors of amounts. `value` may be NULL. */
 ulna_tensor *ulna_onnx_pad(ulna_builder *b, ulna_tensor *x, ulna_pad_mode mode, ulna_tensor *axes,
                            ulna_tensor *before, ulna_tensor *after, ulna_tensor *value);
-/* Pads or crops the end of an axis. */
-ulna_tensor *ulna_onnx_fit(ulna_builder *b, ulna_tensor *x, ulna_tensor *axis, ulna_tensor *length,
+/* Pads or crops the ends of some axes. */
+ulna_tensor *ulna_onnx_fit(ulna_builder *b, ulna_tensor *x, ulna_tensor *axes, ulna_tensor *lengths,
                            ulna_tensor *value);
 /* Each index of an axis, `count` times in a row. */
 ulna_tensor *ulna_onnx_repeat(ulna_builder *b, ulna_tensor *x, int32_t axis, ulna_tensor *count);

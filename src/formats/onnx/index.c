@@ -11,15 +11,34 @@ static ulna_tensor *lower_gather(ulna_onnx_node *n) {
     return ULNA_BUILD(n->b, op, &attrs, n->inputs[0], n->inputs[1]);
 }
 
+/* Of each element and its updates. Integers round down. */
+static ulna_tensor *scatter_mean(const ulna_onnx_node *n, const ulna_scatter_attrs *attrs) {
+    ulna_builder *b = n->b;
+    bool is_real = ulna_type_is_float(n->inputs[0]->type);
+    ulna_type wide = is_real                             ? ULNA_FLOAT64
+                     : n->inputs[0]->type == ULNA_UINT64 ? ULNA_UINT64
+                                                         : ULNA_INT64;
+    ulna_tensor *x = ulna_build_cast(b, n->inputs[0], wide), *one = number_like(b, x, 1);
+    ulna_tensor *updates = ulna_build_cast(b, n->inputs[2], wide);
+    ulna_tensor *sums = ULNA_BUILD(b, n->row->variant, attrs, x, n->inputs[1], updates);
+    ulna_tensor *counts = ULNA_BUILD(b, n->row->variant, attrs, broadcast(b, one, shape_of(b, x)),
+                                     n->inputs[1], broadcast(b, one, shape_of(b, updates)));
+    ulna_binary_kind division = is_real ? ULNA_BINARY_DIV : ULNA_BINARY_FLOOR_DIV;
+    return cast_like(b, ulna_build_binary(b, division, sums, counts), n->inputs[0]);
+}
+
 static ulna_tensor *lower_scatter(ulna_onnx_node *n) {
     static const ulna_scatter_kind kinds[] = {ULNA_SCATTER_REPLACE, ULNA_SCATTER_ADD,
                                               ULNA_SCATTER_MUL, ULNA_SCATTER_MAX, ULNA_SCATTER_MIN};
     ulna_op op = n->row->variant;
+    int reduction = ULNA_ONNX_CHOICE(n, "reduction", "none", "add", "mul", "max", "min", "mean");
+    bool is_mean = reduction == ULNA_COUNT_OF(kinds);
     ulna_scatter_attrs attrs = {
-        .kind = kinds[ULNA_ONNX_CHOICE(n, "reduction", "none", "add", "mul", "max", "min")],
+        .kind = is_mean ? ULNA_SCATTER_ADD : kinds[reduction],
         .axis = op == ULNA_OP_SCATTER_ELEMENTS ? ulna_onnx_int(n, "axis", 0) : 0,
     };
-    return ULNA_BUILD(n->b, op, &attrs, n->inputs[0], n->inputs[1], n->inputs[2]);
+    return is_mean ? scatter_mean(n, &attrs)
+                   : ULNA_BUILD(n->b, op, &attrs, n->inputs[0], n->inputs[1], n->inputs[2]);
 }
 
 static ulna_tensor *lower_tensor_scatter(ulna_onnx_node *n) {

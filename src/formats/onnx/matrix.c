@@ -25,10 +25,9 @@ static bool is_row_of(const ulna_tensor *x, int64_t length) {
 static ulna_tensor *lower_gemm(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     ulna_tensor *x = n->inputs[0], *weights = n->inputs[1];
-    for (int i = 0; i < 2; i++)
-        if (n->inputs[i]->shape.rank != 2 && n->inputs[i]->shape.rank != ULNA_UNKNOWN)
-            return ulna_onnx_invalid(n, "input %d is %s, not a matrix", i,
-                                     ulna_shape_text(&n->inputs[i]->shape).text);
+    if (weights->shape.rank != 2 && weights->shape.rank != ULNA_UNKNOWN)
+        return ulna_onnx_invalid(n, "input 1 is %s, not a matrix",
+                                 ulna_shape_text(&weights->shape).text);
     ulna_matmul_attrs attrs = read_transposes(n);
     ulna_onnx_skip(n, "broadcast"); /* before opset 7, leave to do what is now always done */
     ulna_tensor *term = ulna_onnx_float(n, "beta", 1) == 0 ? NULL : scaled(n, n->inputs[2], "beta");

@@ -2,9 +2,8 @@
 #include "formats/onnx/window.h"
 
 static ulna_tensor *lower_grid_sample(ulna_onnx_node *n) {
-    static const ulna_resize_mode modes[] = {ULNA_RESIZE_LINEAR, ULNA_RESIZE_LINEAR,
-                                             ULNA_RESIZE_NEAREST, ULNA_RESIZE_CUBIC,
-                                             ULNA_RESIZE_CUBIC};
+    static const ulna_grid_mode modes[] = {ULNA_GRID_LINEAR, ULNA_GRID_LINEAR, ULNA_GRID_NEAREST,
+                                           ULNA_GRID_CUBIC, ULNA_GRID_CUBIC};
     ulna_grid_sample_attrs attrs = {
         .mode =
             modes[ULNA_ONNX_CHOICE(n, "mode", "linear", "bilinear", "nearest", "cubic", "bicubic")],
@@ -82,7 +81,7 @@ static ulna_tensor *lower_deform_conv(ulna_onnx_node *n) {
                                tap_positions(b, &conv.window, 0, weights, offsets));
     grid = reshape(b, grid, CONCAT(b, 0, images, taps, area, ULNA_INTEGERS(b, 2)));
     ulna_tensor *planes = reshape(b, x, CONCAT(b, 0, images, rest, dimensions(b, x, 2, 4)));
-    ulna_grid_sample_attrs attrs = {ULNA_RESIZE_LINEAR, ULNA_GRID_PIXELS, ULNA_BORDER_ZEROS};
+    ulna_grid_sample_attrs attrs = {ULNA_GRID_LINEAR, ULNA_GRID_PIXELS, ULNA_BORDER_ZEROS};
     ulna_tensor *samples =
         ULNA_BUILD(b, ULNA_OP_GRID_SAMPLE, &attrs, ulna_build_channels_last(b, planes, 4), grid);
     if (n->inputs[4])

@@ -99,6 +99,12 @@ ulna_tensor *ulna_onnx_average_pool(const ulna_onnx_node *n, ulna_tensor *x, boo
     ulna_pool_attrs attrs = {.kind = ULNA_POOL_AVERAGE,
                              .count_padding = ulna_onnx_flag(n, "count_include_pad", false)};
     int axes = read_pool(n, &attrs);
+    /* ONNX Runtime and PyTorch leave a partial window's overhang out of the divisor, and ONNX's
+     * reference counts it. PyTorch settles the matter only where it has the operator. */
+    for (int i = 0; i < axes && attrs.ceil_mode && attrs.count_padding; i++)
+        if (attrs.window.dilations[i] > 1 && attrs.window.strides[i] > 1)
+            ulna_onnx_unsupported(n, "dilations with ceil_mode and count_include_pad are not "
+                                     "supported: implementations of ONNX disagree on the result");
     return is_channels_last ? ULNA_BUILD_INTO(n->b, output, ULNA_OP_POOL, &attrs, x)
                             : pool(n->b, &attrs, axes, x, output);
 }

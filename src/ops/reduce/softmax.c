@@ -31,13 +31,15 @@ static ulna_status run_softmax(ulna_call *call) {
             logits[i] *= attrs->beta;
             largest = ulna_real_max(largest, logits[i]);
         }
-        double sum = 0;
+        /* Less the largest term, which is 1, so that a logarithm near zero keeps its digits. */
+        double rest = 0, ties = -1;
         for (int64_t i = 0; i < lanes.length; i++)
-            sum += exp(logits[i] - largest);
+            *(logits[i] == largest ? &ties : &rest) += exp(logits[i] - largest);
+        rest += ties;
         for (int64_t i = 0; i < lanes.length; i++) {
             double shifted = logits[i] - largest;
             ulna_value_set(call->outputs[0], start + i * lanes.stride,
-                           attrs->log ? shifted - log(sum) : exp(shifted) / sum);
+                           attrs->log ? shifted - log1p(rest) : exp(shifted) / (1 + rest));
         }
     }
     return ULNA_OK;

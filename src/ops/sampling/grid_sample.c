@@ -49,9 +49,9 @@ static double bring_inside(const ulna_grid_sample_attrs *attrs, double position,
     return fmin(fmax(position, 0), length - 1);
 }
 
-static double weight_at(ulna_resize_mode mode, double distance) {
+static double weight_at(ulna_grid_mode mode, double distance) {
     const double a = -0.75;
-    if (mode != ULNA_RESIZE_CUBIC)
+    if (mode != ULNA_GRID_CUBIC)
         return 1 - distance;
     if (distance <= 1)
         return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
@@ -60,15 +60,15 @@ static double weight_at(ulna_resize_mode mode, double distance) {
 
 static taps taps_at(const ulna_grid_sample_attrs *attrs, double coordinate, double length) {
     static const int counts[] = {
-        [ULNA_RESIZE_NEAREST] = 1, [ULNA_RESIZE_LINEAR] = 2, [ULNA_RESIZE_CUBIC] = MOST_TAPS};
+        [ULNA_GRID_NEAREST] = 1, [ULNA_GRID_LINEAR] = 2, [ULNA_GRID_CUBIC] = MOST_TAPS};
     double position = to_pixels(attrs->coordinates, coordinate, length);
-    if (attrs->mode != ULNA_RESIZE_CUBIC)
+    if (attrs->mode != ULNA_GRID_CUBIC)
         position = bring_inside(attrs, position, length);
-    if (attrs->mode == ULNA_RESIZE_NEAREST) /* ties are those of float32 */
+    if (attrs->mode == ULNA_GRID_NEAREST) /* ties are those of float32 */
         position = rintf((float)position);
 
     taps t = {0};
-    double first = floor(position) - (attrs->mode == ULNA_RESIZE_CUBIC);
+    double first = floor(position) - (attrs->mode == ULNA_GRID_CUBIC);
     for (int i = 0; i < counts[attrs->mode]; i++) {
         double pixel = bring_inside(attrs, first + i, length);
         if (pixel >= 0 && pixel < length) {
@@ -119,7 +119,7 @@ static ulna_status run(ulna_call *call) {
     return ULNA_OK;
 }
 
-static const char *const mode_names[] = {"nearest", "linear", "cubic", NULL};
+static const char *const mode_names[] = {"linear", "nearest", "cubic", NULL};
 static const char *const coordinate_names[] = {"edges", "corners", "pixels", NULL};
 static const char *const border_names[] = {"zeros", "edge", "reflect", NULL};
 

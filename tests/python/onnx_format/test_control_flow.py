@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from onnx_format.models import agree, floats, ints, parse, refusal
+from onnx_format.models import agree, as_source, assert_close, floats, ints, parse, refusal
+from support.library import Session
 
 YES, NO = np.array(True), np.array(False)
 
@@ -41,7 +42,9 @@ def test_a_branch_that_the_shapes_rule_out_is_never_read(width):
         }}""",
         one=ints(1),
     )
-    agree(model, *([floats(2, size)] for size in ((1, 4) if width == "W" else [int(width)])))
+    session = Session(as_source(model), "reference")
+    for size in (1, 4) if width == "W" else [int(width)]:
+        assert_close(session.run([floats(2, size)]), [floats(2, size).squeeze()], share=0)
 
 
 @pytest.mark.parametrize("operands", ["turns, go", 'turns, ""', '"", go'])
@@ -82,7 +85,8 @@ def test_nested_loops_with_open_rows():
     agree(model, [np.int64(3), floats(2)], [np.int64(2), floats(5)])
 
 
-SCAN_BODY = """body = step (float[3] sum, float[3] a, float[3] b) => (float[3] next, float[3] seen) {
+SCAN_BODY = """
+body = step (float[3] sum, float[3] a, float[3] b) => (float[3] next, float[3] seen) {
     product = Mul(a, b)
     next = Add(sum, product)
     seen = Tanh(next)
@@ -123,7 +127,9 @@ def test_functions_pass_on_attributes_and_optional_inputs():
         {LOCAL} Block <slope: float = 0.25> (x, go, limit) => (y) {{
             clipped = Clip(x, , limit)
             y = If(go) <
-                then_branch = yes () => (float[] p) {{ p = local.Leak<rate: float = @slope>(clipped) }},
+                then_branch = yes () => (float[] p) {{
+                    p = local.Leak<rate: float = @slope>(clipped)
+                }},
                 else_branch = no () => (float[] q) {{ q = Neg(x) }}
             >
         }}

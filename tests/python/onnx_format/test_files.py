@@ -19,6 +19,7 @@ from onnx_format.models import (
 )
 from support import BACKENDS, ROOT, UlnaError
 from support.cli import run_model
+from support.custom import runtime_with_operator
 from support.library import Session
 
 X = floats(2, 3)
@@ -202,3 +203,11 @@ def test_a_damaged_file_loads_or_is_refused(changes):
     except UlnaError as error:
         assert changes
         assert error.stderr
+
+
+def test_a_registered_operator_gets_its_node():
+    model = one_node("my.domain:Append", [np.float32([0.5])], colour="red")
+    with runtime_with_operator("my.domain:Append") as runtime:
+        session = Session(model.SerializeToString(), runtime=runtime)
+    (result,) = session.run([np.float32([0.5])])
+    assert result.tolist() == [0.5, *model.graph.node[0].SerializeToString()]

@@ -21,7 +21,10 @@ from support import BACKENDS
 from support.library import Session
 
 IMAGE = floats(2, 4, 7, 6)
-PADDINGS = [{"pads": [1, 0, 2, 1]}, *({"auto_pad": p} for p in ("SAME_UPPER", "SAME_LOWER", "VALID"))]
+PADDINGS = [
+    {"pads": [1, 0, 2, 1]},
+    *({"auto_pad": p} for p in ("SAME_UPPER", "SAME_LOWER", "VALID")),
+]
 
 
 @pytest.mark.parametrize("padding", PADDINGS)
@@ -56,7 +59,9 @@ def test_resize(mode, coordinates):
 
 @pytest.mark.parametrize(
     ("mode", "border", "corners"),
-    list(itertools.product(["nearest", "linear", "cubic"], ["zeros", "border", "reflection"], [0, 1])),
+    list(
+        itertools.product(["nearest", "linear", "cubic"], ["zeros", "border", "reflection"], [0, 1])
+    ),
 )
 def test_grid_sample(mode, border, corners):
     options = {"mode": mode, "padding_mode": border, "align_corners": corners}
@@ -104,7 +109,9 @@ def test_recurrent(operator, gates, activations, options, direction):
     if "HardSigmoid" in activations:
         options |= {"activation_alpha": [0.3] * sides, "activation_beta": [0.4] * sides}
     outputs = 2 + (operator == "LSTM")
-    node_agrees(operator, operands, outputs=outputs, hidden_size=units, direction=direction, **options)
+    node_agrees(
+        operator, operands, outputs=outputs, hidden_size=units, direction=direction, **options
+    )
 
 
 @st.composite
@@ -162,7 +169,11 @@ def test_attention_with_a_growing_cache():
         ),
         ("com.microsoft:SkipSimplifiedLayerNormalization", [*IMAGE, floats(6)], {"epsilon": 0.1}),
         ("SimplifiedLayerNormalization", [IMAGE, floats(6)], {}),
-        ("Col2Im", [floats(2, 12, 12), ints(6, 5), ints(3, 2)], {"strides": [2, 1], "pads": [1, 0] * 2}),
+        (
+            "Col2Im",
+            [floats(2, 12, 12), ints(6, 5), ints(3, 2)],
+            {"strides": [2, 1], "pads": [1, 0] * 2},
+        ),
         ("DFT", [floats(2, 6, 3, 1), np.int64(9), np.int64(1)], {"onesided": 1}),
         ("Flatten", [floats(0, 3, 2)], {}),
         ("InstanceNormalization", [IMAGE, floats(4), floats(4, seed=1)], {}),

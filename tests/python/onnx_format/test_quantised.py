@@ -29,12 +29,15 @@ def operand(dtype, scale, *shape, seed=0):
 
 
 def weights(*shape, axis):
+    """In 7 bits: with 8, ONNX Runtime's sums saturate on processors that lack VNNI."""
     count = shape[axis]
-    return [integers(np.int8, *shape), np.abs(floats(count)) / 100, np.zeros(count, np.int8)]
+    return [integers(np.int8, *shape) // 2, np.abs(floats(count)) / 100, np.zeros(count, np.int8)]
 
 
 def operators_of(model):
-    return [node["op"] for node in inspect_model(as_source(model), "--backends", "reference")["nodes"]]
+    return [
+        node["op"] for node in inspect_model(as_source(model), "--backends", "reference")["nodes"]
+    ]
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.uint16, np.int16])
@@ -57,7 +60,11 @@ def test_qlinear_conv(dtype):
     operands = [*operand(dtype, 0.02, 1, 4, 6, 5), *weights(80, 2, 3, 3, axis=0)]
     operands += [*encoding(dtype, 0.1), integers(np.int16, 80).astype(np.int32)]
     node_agrees("QLinearConv", operands, ONE_STEP, group=2, pads=[1, 0, 1, 2])
-    assert set(operators_of(one_node("QLinearConv", operands, group=2))) <= {"conv", "transpose", "bitcast"}
+    assert set(operators_of(one_node("QLinearConv", operands, group=2))) <= {
+        "conv",
+        "transpose",
+        "bitcast",
+    }
 
 
 @TYPES
@@ -126,10 +133,16 @@ def test_fused_integer_products():
 @pytest.mark.parametrize("depth", [64, 96, 40])
 def test_matmul_n_bits(bits, has_zero_points, depth):
     rows, blocks = 70, -(-depth // 32)
-    operands = [floats(2, 3, depth), integers(np.uint8, rows, blocks, 4 * bits), floats(rows, blocks)]
+    operands = [
+        floats(2, 3, depth),
+        integers(np.uint8, rows, blocks, 4 * bits),
+        floats(rows, blocks),
+    ]
     zero_points = integers(np.uint8, rows, -(-blocks * bits // 8))
     operands += [zero_points if has_zero_points else None, None, floats(rows)]
-    model = one_node("com.microsoft:MatMulNBits", operands, K=depth, N=rows, bits=bits, block_size=32)
+    model = one_node(
+        "com.microsoft:MatMulNBits", operands, K=depth, N=rows, bits=bits, block_size=32
+    )
     agree(model, operands[:1])
     assert operators_of(model) == ["pad", "matmul"][depth % 32 == 0 :]
 
@@ -165,7 +178,9 @@ class Calibration(quantization.CalibrationDataReader):
 
 
 @pytest.mark.parametrize("per_channel", [False, True])
-@pytest.mark.parametrize(("form", "dtype"), [("QDQ", "QInt8"), ("QDQ", "QUInt8"), ("QOperator", "QUInt8")])
+@pytest.mark.parametrize(
+    ("form", "dtype"), [("QDQ", "QInt8"), ("QDQ", "QUInt8"), ("QOperator", "QUInt8")]
+)
 def test_static_quantiser(tmp_path, form, dtype, per_channel):
     source, path = tmp_path / "float.onnx", tmp_path / "quantised.onnx"
     onnx.save(NETWORK, source)
@@ -176,6 +191,7 @@ def test_static_quantiser(tmp_path, form, dtype, per_channel):
         quant_format=quantization.QuantFormat[form],
         activation_type=quantization.QuantType[dtype],
         per_channel=per_channel,
+        reduce_range=True,
     )
     # The result spans 255 steps, and at most twice its largest magnitude: this is one step.
     agree(path, *([images] for images in IMAGES), share=2 / 255)
@@ -202,7 +218,7 @@ def test_dynamic_quantiser_on_an_lstm(tmp_path):
         r=floats(2, 24, 6) / 3,
     )
     onnx.save(model, source)
-    quantization.quantize_dynamic(source, path, per_channel=True)
+    quantization.quantize_dynamic(source, path, per_channel=True, reduce_range=True)
     assert onnx.load(path).graph.node[0].op_type == "DynamicQuantizeLSTM"
     # ONNX Runtime also rounds the inputs and states to 8 bits, which Ulna does not.
     agree(path, [floats(5, 2, 8)], share=0.02)

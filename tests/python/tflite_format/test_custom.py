@@ -1,87 +1,21 @@
-"""Operators that a user registers, here through ctypes."""
-
-import ctypes
-from ctypes import CFUNCTYPE, POINTER, Structure, byref, c_char_p, c_int, c_size_t, c_void_p
+"""Operators that a user registers."""
 
 import numpy as np
 import pytest
 
 from support import BACKENDS
-from support.library import Session, Value, call, library
+from support.custom import runtime_with_operator
+from support.library import Session
 from tflite_format.writer import Model, Spec
-
-
-class Node(Structure):
-    _fields_ = (
-        ("graph", c_void_p),
-        ("id", c_size_t),
-        ("name", c_char_p),
-        ("op", c_int),
-        ("attrs", c_void_p),
-        ("attrs_size", c_size_t),
-    )
-
-
-class Call(Structure):
-    _fields_ = (
-        ("node", POINTER(Node)),
-        ("attrs", c_void_p),
-        ("inputs", POINTER(POINTER(Value))),
-        ("input_count", c_size_t),
-        ("outputs", POINTER(POINTER(Value))),
-    )
-
-
-Callback = CFUNCTYPE(c_int, c_void_p, POINTER(Call))
-
-
-class CustomOp(Structure):
-    _fields_ = (
-        ("size", c_size_t),
-        ("name", c_char_p),
-        ("infer", Callback),
-        ("run", Callback),
-        ("shape_operands", ctypes.c_uint32),
-        ("user", c_void_p),
-    )
-
-
-def floats(value):
-    pointer = ctypes.cast(value.data, POINTER(ctypes.c_float))
-    return np.ctypeslib.as_array(pointer, [value.size // 4])
-
-
-# The operator appends the bytes of its options to a vector.
-
-
-@Callback
-def infer(_, pointer):
-    use = pointer.contents
-    shape = use.outputs[0].contents.shape
-    shape.rank = 1
-    shape.dims[0] = use.inputs[0].contents.shape.dims[0] + use.node.contents.attrs_size
-    return 0
-
-
-@Callback
-def run(_, pointer):
-    use = pointer.contents
-    options = ctypes.string_at(use.attrs, use.node.contents.attrs_size)
-    floats(use.outputs[0].contents)[:] = [*floats(use.inputs[0].contents), *options]
-    return 0
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("name", ["Append", "MaxPool3D"], ids=["new", "in place of Ulna's"])
 def test_a_registered_operator_gets_its_options_and_follows_resizing(name, backend):
-    runtime = c_void_p()
-    call("ulna_runtime_create", None, byref(runtime))
-    op = CustomOp(ctypes.sizeof(CustomOp), name.encode(), infer, run)
-    call("ulna_runtime_register_op", runtime, byref(op))
     model = Model()
     x = model.input(np.float32([0]), open_axes=[0])
     model.output(model.op("NEG", [model.op(name, [x, None], Spec(np.float32), bytes([7, 8, 9]))]))
-    session = Session(model.to_bytes(), backend, runtime=runtime)
-    library.ulna_runtime_release(runtime)
+    with runtime_with_operator(name) as runtime:
+        session = Session(model.to_bytes(), backend, runtime=runtime)
     assert session.run([np.float32([1, 2])])[0].tolist() == [-1, -2, -7, -8, -9]
     assert session.run([np.float32([3])])[0].tolist() == [-3, -7, -8, -9]

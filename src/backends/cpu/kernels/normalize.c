@@ -24,12 +24,23 @@ INLINE vfloat load_signed(exponent e, const float *x, int lanes) {
     return (vfloat)(vload_words(x, lanes) ^ e.sign);
 }
 
-/* Stores what the last pass needs, and gives the terms of the sum. */
-INLINE vfloat exponentiate(exponent e, float *y, const float *x, vfloat peak, int lanes) {
+/* A sum of powers. For a logarithm the peaks' ones are kept apart, lest they swamp the rest. */
+typedef struct tally {
+    vfloat rest, ones;
+} tally;
+
+/* Stores what the last pass needs, and adds to the sum. */
+INLINE void exponentiate(exponent e, tally *sum, float *y, const float *x, vfloat peak, int lanes) {
     vfloat shifted = (load_signed(e, x, lanes) - peak) * e.factor;
     vfloat power = vexp_of_negative(shifted);
     vstore(y, e.is_log ? shifted : power, lanes);
-    return vpad(power, lanes, 0);
+    power = vpad(power, lanes, 0);
+    if (e.is_log) {
+        vfloat ones = vtruth(power == 1);
+        sum->ones += ones;
+        power -= ones;
+    }
+    sum->rest += power;
 }
 
 /* `share` is the sum's logarithm or its reciprocal. */
@@ -38,8 +49,8 @@ INLINE void divide(exponent e, float *y, vfloat share, int lanes) {
     vstore(y, e.is_log ? x - share : x * share, lanes);
 }
 
-INLINE float share_of(exponent e, float sum) {
-    return e.is_log ? logf(sum) : 1 / sum;
+INLINE float logarithm(float rest, float ones) {
+    return log1pf(rest + (ones - 1));
 }
 
 static void softmax_rows(const void *attrs, const ulna_lane_block *block) {
@@ -48,12 +59,14 @@ static void softmax_rows(const void *attrs, const ulna_lane_block *block) {
     for (int64_t row = 0; row < block->count; row++) {
         const float *x = ulna_row(block->x, row);
         float *y = ulna_row(block->y, row);
-        vfloat peak = vsplat(-INFINITY), sum = {0};
+        vfloat peak = vsplat(-INFINITY);
+        tally sum = {{0}, {0}};
         FOR_EACH_VECTOR(i, lanes, length,
                         peak = vmax(vpad(load_signed(e, x + i, lanes), lanes, -INFINITY), peak));
         peak = vsplat(vlargest(peak));
-        FOR_EACH_VECTOR(i, lanes, length, sum += exponentiate(e, y + i, x + i, peak, lanes));
-        vfloat share = vsplat(share_of(e, vsum(sum)));
+        FOR_EACH_VECTOR(i, lanes, length, exponentiate(e, &sum, y + i, x + i, peak, lanes));
+        float rest = vsum(sum.rest);
+        vfloat share = vsplat(e.is_log ? logarithm(rest, vsum(sum.ones)) : 1 / rest);
         FOR_EACH_VECTOR(i, lanes, length, divide(e, y + i, share, lanes));
     }
 }
@@ -62,10 +75,11 @@ static void softmax_columns(const void *attrs, const ulna_lane_block *block) {
     const exponent e = exponent_of(attrs);
     const ulna_lane_block b = *block;
     const int64_t vectors = ulna_divide_up(b.length, LANES);
-    vfloat peaks[COLUMN_VECTORS], sums[COLUMN_VECTORS];
+    vfloat peaks[COLUMN_VECTORS], shares[COLUMN_VECTORS];
+    tally sums[COLUMN_VECTORS];
     for (int64_t i = 0; i < vectors; i++) {
         peaks[i] = vsplat(-INFINITY);
-        sums[i] = vsplat(0);
+        sums[i] = (tally){{0}, {0}};
     }
     for (int64_t row = 0; row < b.count; row++) {
         const float *x = ulna_row(b.x, row);
@@ -76,16 +90,16 @@ static void softmax_columns(const void *attrs, const ulna_lane_block *block) {
         const float *x = ulna_row(b.x, row);
         float *y = ulna_row(b.y, row);
         FOR_EACH_VECTOR(i, lanes, b.length,
-                        sums[i / LANES] += exponentiate(e, y + i, x + i, peaks[i / LANES], lanes));
+                        exponentiate(e, &sums[i / LANES], y + i, x + i, peaks[i / LANES], lanes));
     }
     for (int64_t i = 0; i < vectors; i++) {
+        shares[i] = 1 / sums[i].rest;
         for (int lane = 0; lane < LANES && e.is_log; lane++)
-            sums[i][lane] = logf(sums[i][lane]);
-        sums[i] = e.is_log ? sums[i] : 1 / sums[i];
+            shares[i][lane] = logarithm(sums[i].rest[lane], sums[i].ones[lane]);
     }
     for (int64_t row = 0; row < b.count; row++) {
         float *y = ulna_row(b.y, row);
-        FOR_EACH_VECTOR(i, lanes, b.length, divide(e, y + i, sums[i / LANES], lanes));
+        FOR_EACH_VECTOR(i, lanes, b.length, divide(e, y + i, shares[i / LANES], lanes));
     }
 }
 

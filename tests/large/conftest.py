@@ -1,0 +1,5 @@
+"""Keeps the tools from reporting to their makers."""
+
+import os
+
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
