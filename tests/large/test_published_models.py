@@ -1,6 +1,7 @@
 """Published models on the cpu back end, against ONNX Runtime. Each runs in one session."""
 
 import json
+from collections import Counter
 
 import exports
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from tokenizers import Tokenizer
 
 from onnx_format.models import ask, assert_close, floats, oracle
+from support.cli import inspect_model
 from support.library import Session
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
@@ -63,6 +65,21 @@ def test_classifier(export, exporter):
     for batch in (1, 2):
         images = [floats(batch, 3, 224, 224)]
         assert_close(ours.run(images), ask(theirs, images), SHARE)
+
+
+@EXPORTERS
+@pytest.mark.parametrize(
+    ("export", "expected"),
+    [
+        (exports.resnet18, {"transpose": 1, "batch_norm": 0}),
+        (exports.vit, {"transpose": 1, "attention": 12, "normalize": 25, "unary": 12}),
+        (exports.distilgpt2, {"attention": 6, "normalize": 13, "unary": 6}),
+    ],
+)
+def test_layers_are_recognised(export, expected, exporter):
+    nodes = inspect_model(export(exporter), "--backends", "reference")["nodes"]
+    counts = Counter(node["op"] for node in nodes)
+    assert {op: counts[op] for op in expected} == expected
 
 
 @EXPORTERS
