@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "backends/backends.h"
+#include "backends/cpu/matrices/matrices.h"
 #include "backends/cpu/products/kernels.h"
 #include "backends/cpu/products/products.h"
 #include "backends/cpu/steps/steps.h"
@@ -62,8 +63,9 @@ static ulna_status match_reference(ulna_cpu_compiler *compiler, const ulna_node 
 
 static ulna_status cover(ulna_cpu_compiler *compiler, const ulna_node *const *nodes, size_t count) {
     /* Products go first, since whatever they fuse comes free. */
-    static ulna_cpu_matcher *const matchers[] = {ulna_cpu_match_product, ulna_cpu_match_step,
-                                                 ulna_cpu_match_elementwise, match_reference};
+    static ulna_cpu_matcher *const matchers[] = {ulna_cpu_match_compressed, ulna_cpu_match_product,
+                                                 ulna_cpu_match_step, ulna_cpu_match_elementwise,
+                                                 match_reference};
     for (size_t i = 0; i < count; i++)
         compiler->is_open[nodes[i]->id - compiler->first_id] = true;
     for (size_t m = 0; m < ULNA_COUNT_OF(matchers); m++)

@@ -128,6 +128,18 @@ bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *n
     return true;
 }
 
+bool ulna_layer_begin_matmul(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node) {
+    const ulna_matmul_attrs *attrs = node->attrs;
+    const ulna_tensor *b = node->inputs[1];
+    if (attrs->transpose_a || !b->is_constant || b->shape.rank != 2)
+        return false;
+    ulna_value value = ulna_tensor_value(b);
+    int depth_axis = attrs->transpose_b ? 1 : 0;
+    ulna_filters filters = ulna_filters_of_matrix(
+        &value, b->shape.dims[depth_axis], b->shape.dims[1 - depth_axis], attrs->transpose_b);
+    return ulna_layer_begin(layer, cpu, node, &filters, attrs->dynamic_range);
+}
+
 int64_t ulna_layer_likely_rows(const ulna_layer *layer) {
     const ulna_shape *shape = &layer->node->outputs[0]->shape;
     int64_t rows = shape->rank == ULNA_UNKNOWN ? LIKELY_EXTENT : 1;

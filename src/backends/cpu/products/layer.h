@@ -41,6 +41,8 @@ ulna_epilogue ulna_epilogue_into(ulna_type type, const ulna_quant *quant);
  * chooses the quickest words that are exact enough. */
 bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node,
                       const ulna_filters *filters, ulna_dynamic_range dynamic_range);
+/* The same for a MATMUL, which must have one matrix of weights. */
+bool ulna_layer_begin_matmul(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node);
 /* Floats always do; so do shorts in place of bytes. */
 void ulna_layer_use_words(ulna_layer *layer, ulna_words words);
 

@@ -105,16 +105,8 @@ static ulna_status match_conv(ulna_cpu_compiler *compiler, const ulna_node *node
 }
 
 static ulna_status match_matmul(ulna_cpu_compiler *compiler, const ulna_node *node) {
-    const ulna_matmul_attrs *attrs = node->attrs;
-    const ulna_tensor *b = node->inputs[1];
-    if (attrs->transpose_a || !b->is_constant || b->shape.rank != 2)
-        return ULNA_OK;
-    ulna_value value = ulna_tensor_value(b);
-    int depth_axis = attrs->transpose_b ? 1 : 0;
-    ulna_filters filters = ulna_filters_of_matrix(
-        &value, b->shape.dims[depth_axis], b->shape.dims[1 - depth_axis], attrs->transpose_b);
     ulna_layer begun;
-    if (!ulna_layer_begin(&begun, compiler->cpu, node, &filters, attrs->dynamic_range))
+    if (!ulna_layer_begin_matmul(&begun, compiler->cpu, node))
         return ULNA_OK;
     ulna_layer *layer = keep(compiler, &begun);
     if (!layer)

@@ -1,0 +1,175 @@
+#include "backends/cpu/matrices/compression.h"
+
+#include <string.h>
+
+#include "backends/cpu/products/workspace.h"
+#include "graph/element.h"
+
+enum {
+    /* Of weights that have no blocks. Sums that still hold a zero point lose precision as they
+     * grow. */
+    BLOCK_DEPTH = 128
+};
+
+static int bits_of(const ulna_filters *filters) {
+    return (int)ulna_type_bits(filters->value.type);
+}
+
+static int depth_axis(const ulna_filters *filters) {
+    return filters->channel_stride == 1 ? 1 : 0;
+}
+
+bool ulna_can_compress(const ulna_filters *filters) {
+    const ulna_type type = filters->value.type;
+    const ulna_quant *quant = &filters->value.quant;
+    if (filters->columns == 1 || filters->channels == 1)
+        return false;
+    if (type == ULNA_FLOAT16 || type == ULNA_BFLOAT16)
+        return true;
+    if (!ulna_type_is_integer(type) || quant->count == 0 ||
+        (bits_of(filters) != 4 && bits_of(filters) != 8))
+        return false;
+    const int64_t low = ulna_type_min(type), high = ulna_type_max(type);
+    for (int64_t i = 0; i < quant->count; i++)
+        if (quant->zero_points[i] < low || quant->zero_points[i] > high)
+            return false;
+    if (quant->count == 1)
+        return true;
+    bool runs_along_depth = quant->axis == depth_axis(filters);
+    return quant->block_size == 0
+               ? !runs_along_depth
+               : runs_along_depth && quant->block_size % (32 / bits_of(filters)) == 0;
+}
+
+ulna_compressed_panel ulna_compressed_panel_at(const ulna_compressed_matrix *matrix,
+                                               int64_t index) {
+    ulna_compressed_panel panel = matrix->first;
+    panel.weights += index * matrix->panel_size;
+    panel.scales += index * matrix->panel_size / (int64_t)sizeof(float);
+    panel.zero_points += index * matrix->panel_size;
+    return panel;
+}
+
+/* The bits of a column's integers from a depth on. */
+static inline uint32_t read_word(const ulna_filters *filters, int64_t column, int64_t row,
+                                 int bits) {
+    const uint8_t *data = filters->value.data;
+    const int fields = 32 / bits;
+    int64_t index = column * filters->column_stride + row * filters->channel_stride;
+    uint32_t word = 0;
+    if (filters->channel_stride == 1 && index * bits % 8 == 0 &&
+        row + fields <= filters->channels) {
+        memcpy(&word, data + index * bits / 8, sizeof word);
+        return word;
+    }
+    for (int i = 0; i < fields && row + i < filters->channels;
+         i++, index += filters->channel_stride)
+        word |= (uint32_t)(bits == 8 ? data[index] : data[index / 2] >> index % 2 * 4 & 15)
+                << i * bits;
+    return word;
+}
+
+typedef struct packing {
+    const ulna_compressed_matrix *matrix;
+    const ulna_filters *filters;
+    ulna_compressed_panel panel;
+    int64_t first, count; /* of its columns */
+} packing;
+
+/* Signed integers become unsigned, and their zero points move with them. */
+static inline void pack_integers(const packing *p, int bits) {
+    const ulna_filters filters = *p->filters;
+    const int64_t width = p->matrix->kernels->panel_columns;
+    const uint32_t signs = bits == 4 ? 0x88888888 : 0x80808080;
+    const uint32_t flip = ulna_type_is_signed(filters.value.type) ? signs : 0;
+    uint32_t *words = (uint32_t *)p->panel.weights;
+    for (int64_t row = 0; row < filters.channels; row += 32 / bits, words += width)
+        for (int64_t i = 0; i < p->count; i++)
+            words[i] = read_word(&filters, p->first + i, row, bits) ^ flip;
+}
+
+static void pack_scales(const packing *p) {
+    const ulna_quant *quant = &p->filters->value.quant;
+    const int64_t width = p->matrix->kernels->panel_columns;
+    const int64_t blocks = ulna_divide_up(p->panel.depth, p->panel.block_depth);
+    const int64_t lowest = ulna_type_min(p->filters->value.type);
+    int64_t column_step = quant->count > 1, block_step = 0;
+    if (quant->count > 1 && quant->block_size > 0) {
+        column_step = depth_axis(p->filters) == 1 ? blocks : 1;
+        block_step = depth_axis(p->filters) == 1 ? 1 : p->filters->columns;
+    }
+    for (int64_t block = 0; block < blocks; block++) {
+        for (int64_t i = 0; i < p->count; i++) {
+            int64_t pair = (p->first + i) * column_step + block * block_step;
+            p->panel.scales[block * width + i] = quant->scales[pair];
+            p->panel.zero_points[block * width + i] = (uint8_t)(quant->zero_points[pair] - lowest);
+        }
+    }
+}
+
+static void pack_short_floats(const packing *p) {
+    const ulna_filters filters = *p->filters;
+    const int64_t width = p->matrix->kernels->panel_columns;
+    const char *source = (const char *)filters.value.data + p->first * filters.column_stride * 2;
+    for (int64_t row = 0; row < filters.channels; row++)
+        for (int64_t i = 0; i < p->count; i++)
+            memcpy(p->panel.weights + (row * width + i) * 2,
+                   source + (i * filters.column_stride + row * filters.channel_stride) * 2, 2);
+}
+
+static void pack_panel(void *context, size_t index, size_t thread) {
+    (void)thread;
+    packing p = *(const packing *)context;
+    const int64_t width = p.matrix->kernels->panel_columns;
+    p.panel = ulna_compressed_panel_at(p.matrix, (int64_t)index);
+    p.first = (int64_t)index * width;
+    p.count = ulna_min(p.filters->columns - p.first, width);
+    if (p.count < width)
+        memset(p.panel.weights, 0, (size_t)p.matrix->panel_size);
+    if (bits_of(p.filters) == 16) {
+        pack_short_floats(&p);
+        return;
+    }
+    if (bits_of(p.filters) == 4)
+        pack_integers(&p, 4);
+    else
+        pack_integers(&p, 8);
+    pack_scales(&p);
+}
+
+ulna_status ulna_compress(ulna_compressed_matrix *matrix, const ulna_filters *filters,
+                          const ulna_cpu_compiler *compiler) {
+    const ulna_host *host = compiler->cpu->host;
+    const ulna_compressed_kernels *kernels = ULNA_KERNELS_FOR(compressed, compiler->cpu->isa);
+    const ulna_quant *quant = &filters->value.quant;
+    const int bits = bits_of(filters);
+    const int64_t width = kernels->panel_columns, depth = filters->channels;
+    const int64_t block_depth =
+        quant->count > 1 && quant->block_size ? quant->block_size : BLOCK_DEPTH;
+    const int64_t pairs = bits == 16 ? 0 : ulna_divide_up(depth, block_depth) * width;
+
+    int64_t size = 0;
+    ulna_reserve_part(&size, ulna_divide_up(depth * bits, 32) * width * ULNA_WORD_SIZE);
+    const int64_t scales = ulna_reserve_part(&size, pairs * (int64_t)sizeof(float));
+    const int64_t zero_points = ulna_reserve_part(&size, pairs);
+    const int64_t count = ulna_divide_up(filters->columns, width);
+    char *memory = host->allocate_weights(compiler->host_compiler, (size_t)(count * size));
+    if (!memory)
+        return ulna_out_of_memory(compiler->error);
+    *matrix = (ulna_compressed_matrix){
+        .kernels = kernels,
+        .first = {.type = bits == 16  ? filters->value.type
+                          : bits == 8 ? ULNA_UINT8
+                                      : ULNA_UINT4,
+                  .depth = depth,
+                  .weights = memory,
+                  .block_depth = block_depth,
+                  .scales = (float *)(memory + scales),
+                  .zero_points = (uint8_t *)memory + zero_points},
+        .panel_count = count,
+        .panel_size = size,
+    };
+    host->parallel_for(host->compile_workers(compiler->host_compiler), (size_t)count, pack_panel,
+                       &(packing){.matrix = matrix, .filters = filters});
+    return ULNA_OK;
+}
