@@ -113,7 +113,7 @@ static double measure_peak(void *instance, ulna_type type) {
     double peak = 0;
     for (int burst = 0; burst < BURSTS; burst++) {
         uint64_t start = ulna_now_ns();
-        int64_t products = kernels->saturate(ROUNDS) * ulna_elements_per_word(words);
+        int64_t products = kernels->saturate(ROUNDS);
         peak = fmax(peak, 2e9 * (double)products / (double)(ulna_now_ns() - start + 1));
     }
     return peak;

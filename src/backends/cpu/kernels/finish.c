@@ -21,7 +21,8 @@ static void scale_sums(const ulna_epilogue *e, const ulna_strip *strip) {
                 strip->ranges ? strip->ranges[row * strip->range_step] : (ulna_dynamic_quant){1, 0};
             vint sums = vload_words(sums_at(strip, row, column), LANES);
             if (e->weight_sums)
-                sums -= vload_words(e->weight_sums + index, LANES) * (range.zero_point - INT8_MIN);
+                sums -= vload_words(e->weight_sums + index, LANES) *
+                        (range.zero_point - INT8_MIN + ULNA_LOWEST_LEFT_BYTE);
             vfloat x = e->sums_are_integers ? vto_float(sums) : (vfloat)sums;
             vstore(sums_at(strip, row, column), x * (scale * range.scale) + bias, LANES);
         }

@@ -6,7 +6,7 @@ typedef enum route {
     COPY_FLOATS, /* from any type */
     GATE_FLOATS,
     QUANTISE,
-    ROUND_TO_BFLOATS,
+    ROUND,       /* to bfloats or halves */
     COPY_SHORTS, /* from any integer type */
     FLIP_BYTES,
 } route;
@@ -23,7 +23,8 @@ INLINE void store_steps(char *target, vfloat x, ulna_dynamic_quant range, ulna_w
     else if (words == ULNA_SHORTS)
         vstore_narrowed(target, vto_int(steps), ULNA_INT16, LANES);
     else
-        vstore_narrowed(target, vto_int(steps - low), ULNA_UINT8, LANES);
+        vstore_narrowed(target, vto_int(steps - low) + ULNA_LOWEST_LEFT_BYTE, ULNA_LEFT_BYTES,
+                        LANES);
 }
 
 INLINE void store_bfloats(char *target, vfloat x) {
@@ -45,13 +46,15 @@ INLINE void stage_vector(const ulna_staging *s, const char *source, char *target
         vstore_bytes(target + 2 * channel, (vbyte)(x - (int16_t)s->zero_point), VECTOR_SIZE);
     } else {
         vfloat x = vload_numbers(source, type, count);
-        if (way == GATE_FLOATS || (way == ROUND_TO_BFLOATS && s->gates))
+        if (way == GATE_FLOATS || (way == ROUND && s->gates))
             x *= vload(s->gates + channel, count);
         if (type != ULNA_FLOAT32 && type != ULNA_FLOAT16)
             x -= (float)s->zero_point;
         if (way == QUANTISE)
             store_steps(target + channel * ulna_element_size(s->words), x, *s->range, s->words);
-        else if (way == ROUND_TO_BFLOATS)
+        else if (way == ROUND && s->words == ULNA_HALVES)
+            vstore_halves(target + 2 * channel, x, LANES);
+        else if (way == ROUND)
             store_bfloats(target + 2 * channel, x);
         else
             vstore(target + 4 * channel, x, LANES);
@@ -66,12 +69,13 @@ INLINE void stage_by(ulna_staging s, ulna_pixel_copy copy, route way, ulna_type 
         copy.pixels = 1;
     }
     /* The planes of depthwise convolutions. */
-    if (way == COPY_FLOATS && copy.channels == 2 * LANES) {
+    if (way == COPY_FLOATS && copy.channels == PLANE_VECTORS * LANES) {
         for (int64_t pixel = 0; pixel < copy.pixels; pixel++) {
             const char *source = copy.source + pixel * copy.source_stride;
             char *target = copy.target + pixel * copy.target_stride;
-            stage_vector(&s, source, target, 0, LANES, way, type);
-            stage_vector(&s, source, target, LANES, LANES, way, type);
+            UNROLLED
+            for (int v = 0; v < PLANE_VECTORS; v++)
+                stage_vector(&s, source, target, v * LANES, LANES, way, type);
         }
         return;
     }
@@ -96,8 +100,8 @@ INLINE void stage_integers(const ulna_staging *s, const ulna_pixel_copy *copy, u
 static void stage(const ulna_staging *s, const ulna_pixel_copy *copy) {
     if (s->range)
         stage_by(*s, *copy, QUANTISE, ULNA_FLOAT32);
-    else if (s->words == ULNA_BFLOATS)
-        stage_by(*s, *copy, ROUND_TO_BFLOATS, ULNA_FLOAT32);
+    else if (ulna_words_round(s->words))
+        stage_by(*s, *copy, ROUND, ULNA_FLOAT32);
     else if (s->words == ULNA_BYTES)
         stage_by(*s, *copy, FLIP_BYTES, ULNA_UINT8);
     else if (s->gates)

@@ -9,11 +9,13 @@
 typedef struct ulna_staging {
     ulna_type type; /* of the source: float32, float16, int8, uint8 or int16 */
     ulna_words words;
-    /* Subtracted from integers. For bytes it is 0, or 128 to switch between int8 and uint8. */
+    /* Subtracted from integers. For bytes it is added: 128 or -128 switches between int8 and uint8.
+     */
     int32_t zero_point;
     /* For float32, and optional: */
-    const float *gates;              /* a factor for each channel */
-    const ulna_dynamic_quant *range; /* quantises, to steps from zero or, for bytes, to uint8 */
+    const float *gates; /* a factor for each channel */
+    const ulna_dynamic_quant
+        *range; /* quantises, to steps from zero or, for bytes, to their type */
 } ulna_staging;
 
 /* Strides are in bytes. */

@@ -47,7 +47,9 @@
 #endif
 
 enum {
-    VECTOR_SIZE = LANES * 4
+    VECTOR_SIZE = LANES * 4,
+    /* In each pixel of a depthwise convolution's plane: a cache line, if a tile can be so wide. */
+    PLANE_VECTORS = LANES == 4 && REGISTERS == 32 ? 4 : 2,
 };
 
 typedef float vfloat __attribute__((vector_size(VECTOR_SIZE)));

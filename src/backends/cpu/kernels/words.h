@@ -9,10 +9,20 @@
 typedef enum ulna_words {
     ULNA_FLOATS,
     ULNA_SHORTS,  /* int16, less their zero points; the sums are int32 */
-    ULNA_BYTES,   /* uint8 on the left and int8 on the right; the sums are int32 */
+    ULNA_BYTES,   /* ULNA_LEFT_BYTES on the left and int8 on the right; the sums are int32 */
     ULNA_BFLOATS, /* the sums are floats */
+    ULNA_HALVES,  /* likewise */
     ULNA_WORDS_COUNT
 } ulna_words;
+
+/* The type that the architecture's instructions multiply with int8, and its lowest value. */
+#if defined(__x86_64__)
+#define ULNA_LEFT_BYTES ULNA_UINT8
+#define ULNA_LOWEST_LEFT_BYTE 0
+#else
+#define ULNA_LEFT_BYTES ULNA_INT8
+#define ULNA_LOWEST_LEFT_BYTE INT8_MIN
+#endif
 
 enum {
     ULNA_WORD_SIZE = 4,
@@ -28,6 +38,11 @@ static inline int64_t ulna_element_size(ulna_words words) {
 
 static inline int64_t ulna_elements_per_word(ulna_words words) {
     return words == ULNA_FLOATS ? 1 : words == ULNA_BYTES ? 4 : 2;
+}
+
+/* Do they hold real numbers with less than a float's precision? */
+static inline bool ulna_words_round(ulna_words words) {
+    return words == ULNA_BFLOATS || words == ULNA_HALVES;
 }
 
 static inline bool ulna_sums_are_integers(ulna_words words) {

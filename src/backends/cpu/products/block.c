@@ -358,7 +358,8 @@ static ulna_status pack_depthwise(ulna_layer *layer, const ulna_cpu_compiler *co
     ulna_filters *filters = &layer->filters, grouped = *filters;
     filters->columns *= filters->groups;
     filters->groups = 1;
-    ulna_status status = ulna_layer_pack(layer, compiler, ULNA_PLANE_VECTORS, 1);
+    ulna_status status =
+        ulna_layer_pack(layer, compiler, layer->kernels.depthwise->plane_vectors, 1);
     *filters = grouped;
     return status;
 }
@@ -367,7 +368,8 @@ ulna_status ulna_add_block_step(ulna_cpu_compiler *compiler, const ulna_block *b
     const ulna_layer *layers[3];
     size_t count = 0;
     if (block->expand) {
-        ULNA_TRY(ulna_layer_pack(block->expand, compiler, ULNA_PLANE_VECTORS,
+        ULNA_TRY(ulna_layer_pack(block->expand, compiler,
+                                 block->depthwise->kernels.depthwise->plane_vectors,
                                  ulna_taps_per_run(block->expand)));
         ulna_layer_feed(block->expand, block->depthwise);
         layers[count++] = block->expand;

@@ -16,6 +16,11 @@ extern const ulna_depthwise_kernels ulna_depthwise_floats_avx2, ulna_depthwise_b
 extern const ulna_multiply_kernels ulna_multiply_floats_neon, ulna_multiply_shorts_neon;
 extern const ulna_depthwise_kernels ulna_depthwise_floats_neon;
 #endif
+#if defined(__aarch64__)
+extern const ulna_multiply_kernels ulna_multiply_halves_neonfp16, ulna_multiply_bytes_neondot,
+    ulna_multiply_bytes_neoni8mm, ulna_multiply_bfloats_neonbf16;
+extern const ulna_depthwise_kernels ulna_depthwise_bytes_neondot;
+#endif
 
 typedef struct variant {
     const ulna_multiply_kernels *multiply;
@@ -56,10 +61,15 @@ static const instruction_set sets[ULNA_ISA_COUNT] = {
                         [ULNA_SHORTS] = {&ulna_multiply_shorts_neon, NULL}}},
 #endif
 #if defined(__aarch64__)
-    [ULNA_ISA_NEONFP16] = {ULNA_ISA_NEON},
-    [ULNA_ISA_NEONDOT] = {ULNA_ISA_NEONFP16},
-    [ULNA_ISA_NEONI8MM] = {ULNA_ISA_NEONDOT},
-    [ULNA_ISA_NEONBF16] = {ULNA_ISA_NEONI8MM},
+    [ULNA_ISA_NEONFP16] = {ULNA_ISA_NEON, {[ULNA_HALVES] = {&ulna_multiply_halves_neonfp16, NULL}}},
+    [ULNA_ISA_NEONDOT] = {ULNA_ISA_NEONFP16,
+                          {[ULNA_BYTES] = {&ulna_multiply_bytes_neondot,
+                                           &ulna_depthwise_bytes_neondot}}},
+    [ULNA_ISA_NEONI8MM] = {ULNA_ISA_NEONDOT,
+                           {[ULNA_BYTES] = {&ulna_multiply_bytes_neoni8mm,
+                                            &ulna_depthwise_bytes_neondot}}},
+    [ULNA_ISA_NEONBF16] = {ULNA_ISA_NEONI8MM,
+                           {[ULNA_BFLOATS] = {&ulna_multiply_bfloats_neonbf16, NULL}}},
 #endif
 };
 
@@ -67,12 +77,11 @@ ulna_product_kernels ulna_product_kernels_for(ulna_isa isa, ulna_words words) {
     while (!sets[isa].variants[words].multiply && sets[isa].extends != isa)
         isa = sets[isa].extends;
     variant found = sets[isa].variants[words];
-    int64_t lanes = found.multiply ? found.multiply->lanes : 0;
     return (ulna_product_kernels){
         .multiply = found.multiply,
         .depthwise = found.depthwise,
         .stage = ULNA_KERNELS_FOR(stage, isa),
         .finish = ULNA_KERNELS_FOR(finish, isa),
-        .speed = 2.0 * (double)(lanes * ulna_elements_per_word(words)),
+        .speed = found.multiply ? 2.0 * (double)found.multiply->products : 0,
     };
 }

@@ -79,8 +79,10 @@ static ulna_words choose_words(const ulna_layer *layer) {
         /* A word that ends a run must not take in a neighbour, which could be infinite. */
         bool may_round =
             cpu->fast_math && is_real(layer->input) && !is_dynamic && filters->channels % 2 == 0;
-        return may_round && ulna_product_kernels_for(cpu->isa, ULNA_BFLOATS).multiply ? ULNA_BFLOATS
-                                                                                      : ULNA_FLOATS;
+        for (ulna_words words = ULNA_BFLOATS; may_round && words <= ULNA_HALVES; words++)
+            if (ulna_product_kernels_for(cpu->isa, words).multiply)
+                return words;
+        return ULNA_FLOATS;
     }
     if (!sums_fit_int32(layer))
         return ULNA_FLOATS;
@@ -98,8 +100,9 @@ void ulna_layer_use_words(ulna_layer *layer, ulna_words words) {
     layer->epilogue.sums_are_integers = ulna_sums_are_integers(words);
     layer->staging = (ulna_staging){.type = x->type, .words = words};
     if (!is_real(x))
-        layer->staging.zero_point =
-            words == ULNA_BYTES ? -(int32_t)ulna_type_min(x->type) : x->quant.zero_points[0];
+        layer->staging.zero_point = words == ULNA_BYTES
+                                        ? ULNA_LOWEST_LEFT_BYTE - (int32_t)ulna_type_min(x->type)
+                                        : x->quant.zero_points[0];
 }
 
 bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node,
@@ -160,7 +163,9 @@ ulna_window_geometry ulna_layer_geometry(const ulna_layer *layer, const ulna_ste
 void ulna_layer_feed(ulna_layer *layer, const ulna_layer *reader) {
     ulna_epilogue *e = &layer->epilogue;
     ulna_words words = reader->staging.words;
-    e->type = words == ULNA_FLOATS ? ULNA_FLOAT32 : words == ULNA_SHORTS ? ULNA_INT16 : ULNA_UINT8;
+    e->type = words == ULNA_FLOATS   ? ULNA_FLOAT32
+              : words == ULNA_SHORTS ? ULNA_INT16
+                                     : ULNA_LEFT_BYTES;
     e->zero_point = words == ULNA_BYTES ? e->zero_point + (float)reader->staging.zero_point : 0;
 }
 
@@ -231,8 +236,11 @@ static void pack_panel(void *context, size_t index, size_t thread) {
     const ulna_panels *panels = &layer->panels;
     int64_t group = (int64_t)index / ulna_panel_count(panels);
     int64_t first = (int64_t)index % ulna_panel_count(panels) * panels->panel_columns;
-    ulna_pack_panel(panels, &layer->filters, layer->kernels.stage, group, first,
-                    ulna_panel_at(panels, group, first));
+    char *panel = ulna_panel_at(panels, group, first);
+    ulna_pack_panel(panels, &layer->filters, layer->kernels.stage, group, first, panel);
+    if (layer->kernels.multiply->arrange)
+        layer->kernels.multiply->arrange(panel, ulna_panel_vectors(panels, first),
+                                         panels->run_count, panels->run_words);
 
     int64_t end = ulna_min(first + panels->panel_columns, panels->columns);
     for (int64_t column = first; job->corrections && column < end; column++) {
@@ -262,7 +270,7 @@ ulna_status ulna_layer_pack(ulna_layer *layer, const ulna_cpu_compiler *compiler
         if (!job.corrections)
             return ulna_out_of_memory(compiler->error);
         if (layer->dynamic_range == ULNA_DYNAMIC_NONE) {
-            job.factor = (int32_t)input_steps(layer).low;
+            job.factor = (int32_t)input_steps(layer).low - ULNA_LOWEST_LEFT_BYTE;
             layer->epilogue.start = job.corrections;
         } else {
             job.factor = 1;

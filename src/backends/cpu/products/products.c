@@ -53,7 +53,7 @@ static bool begin_depthwise_after(ulna_layer *depthwise, const ulna_layer *layer
 static bool begin_projection(ulna_layer *project, const ulna_layer *depthwise,
                              const ulna_cpu_compiler *compiler) {
     if (!begin_reader(project, depthwise, compiler) || !is_pointwise(project) ||
-        project->staging.words == ULNA_BFLOATS ||
+        ulna_words_round(project->staging.words) ||
         ulna_layer_likely_rows(project) < MIN_PROJECTED_PIXELS)
         return false;
     ulna_fuse_readers(project, compiler, true);

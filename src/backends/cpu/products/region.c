@@ -30,6 +30,16 @@ static bool is_pointwise(const ulna_window_axis *axis) {
            (axis->output - 1) * axis->stride - axis->pad_before < axis->input;
 }
 
+/* Are the input's pixels whole words of the kind that the kernel reads? */
+static bool needs_no_staging(const ulna_layer *layer) {
+    const ulna_staging *s = &layer->staging;
+    bool are_words = s->words == ULNA_BYTES
+                         ? s->type == ULNA_LEFT_BYTES && layer->filters.channels % 4 == 0
+                         : s->type == ULNA_FLOAT32 && s->words == ULNA_FLOATS;
+    return are_words && !layer->gates && !layer->is_planar &&
+           layer->dynamic_range == ULNA_DYNAMIC_NONE;
+}
+
 static int64_t run_columns(const ulna_region_layout *layout) {
     return layout->across.window.dilation > 1 ? layout->across.window.size : 1;
 }
@@ -45,9 +55,7 @@ bool ulna_lay_out_regions(ulna_region_layout *layout, const ulna_layer *layer,
         .depth = stage_axis(&axes[0], 1, false),
         .down = stage_axis(&axes[1], rows, false),
         .across = stage_axis(&axes[2], columns, ulna_taps_per_run(layer) > 1),
-        .is_in_place = layer->staging.type == ULNA_FLOAT32 && layer->staging.words == ULNA_FLOATS &&
-                       !layer->gates && !layer->is_planar &&
-                       layer->dynamic_range == ULNA_DYNAMIC_NONE && is_pointwise(&axes[0]) &&
+        .is_in_place = needs_no_staging(layer) && is_pointwise(&axes[0]) &&
                        is_pointwise(&axes[1]) && is_pointwise(&axes[2]),
         .pixel_size = layer->filters.channels * ulna_element_size(layer->staging.words),
     };

@@ -6,7 +6,7 @@
 
 INLINE vfloat vload_halves(const void *source, int count) {
     vshort halves = (vshort)vload_bytes(source, count * 2);
-    vfloat x;
+    vfloat x = {0};
     for (int lane = 0; lane < LANES; lane++)
         x[lane] = ulna_float_from_half((uint16_t)halves[lane]);
     return x;

@@ -38,16 +38,21 @@ INLINE vfloat vdot_floats(vfloat sums, vfloat a, vfloat b) {
     return sums;
 }
 
-#if defined(ULNA_FOR_BYTES)
+INLINE vint vdot_shorts(vint sums, vint a, vint b) {
+    int16x8_t left = (int16x8_t)a, right = (int16x8_t)b;
+    int32x4_t low = vmull_s16(vget_low_s16(left), vget_low_s16(right));
+    return (vint)((vuint)sums + (vuint)vpaddq_s32(low, vmull_high_s16(left, right)));
+}
+
+#if defined(__ARM_FEATURE_DOTPROD)
+
+#define HAS_BYTE_DOTS
+
 INLINE vint vdot_bytes(vint sums, vint a, vint b) {
     __asm__ volatile("sdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(a), "w"(b));
     return sums;
 }
-#elif defined(ULNA_FOR_BFLOATS)
-INLINE vfloat vdot_bfloats(vfloat sums, vint a, vint b) {
-    __asm__ volatile("bfdot %0.4s, %1.8h, %2.8h" : "+w"(sums) : "w"(a), "w"(b));
-    return sums;
-}
+
 #endif
 
 #endif

@@ -110,7 +110,7 @@ INLINE vint vdot_shorts(vint sums, vint a, vint b) {
 #include "backends/cpu/kernels/vector/by_lanes.h"
 
 /* Sets that have the instructions also define
- * - HAS_BYTE_DOTS and vdot_bytes(): the same with four uint8 in `a` and four int8 in `b`;
+ * - HAS_BYTE_DOTS and vdot_bytes(): the same with four ULNA_LEFT_BYTES in `a` and four int8 in `b`;
  * - HAS_BFLOAT_DOTS and vdot_bfloats(): the same with two bfloat16 each, and float sums. */
 
 #endif

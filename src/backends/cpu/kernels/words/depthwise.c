@@ -3,15 +3,17 @@
 #include "backends/cpu/kernels/words/sums.h"
 
 enum {
-    PIXEL_SIZE = ULNA_PLANE_VECTORS * VECTOR_SIZE,
+    PIXEL_SIZE = PLANE_VECTORS * VECTOR_SIZE,
     MAX_WIDTH = ULNA_PLANE_OVERRUN + 1,
     MAX_TAPS = 7,
 };
 
 /* The size, stride and dilation of the horizontal windows that get code of their own. */
 #if defined(ULNA_FOR_BYTES)
-#define FOR_EACH_TUNED_WINDOW(X) X(1, 1, 4) X(1, 2, 4) X(2, 1, 4) X(2, 2, 4) /* a word has 4 taps  \
-                                                                              */
+#define FOR_EACH_TUNED_WINDOW(X)                                                                   \
+    X(1, 1, 4)                                                                                     \
+    X(1, 2, 4) X(2, 1, 4) X(2, 2, 4) /* a word has 4 taps                                          \
+                                      */
 #else
 #define FOR_EACH_TUNED_WINDOW(X)                                                                   \
     X(3, 1, 1) X(3, 2, 1) X(3, 1, 2) X(5, 1, 1) X(5, 2, 1) X(5, 1, 2) X(7, 1, 1) X(7, 2, 1)
@@ -66,7 +68,7 @@ INLINE void store_sums(const vsums *sums, char *output, int64_t stride, int64_t 
     UNROLLED
     for (int x = 0; x < width; x++, output += stride)
         if (x < count)
-            memcpy(output, &results[x], VECTOR_SIZE);
+            vstore_vector(output, results[x]);
 }
 
 /* The rows of the window that one row of output takes. */
@@ -143,4 +145,4 @@ static void convolve(const ulna_depthwise_job *job) {
     convolve_in_tiles(job, across, false);
 }
 
-const ulna_depthwise_kernels ULNA_KERNELS(depthwise) = {convolve};
+const ulna_depthwise_kernels ULNA_KERNELS(depthwise) = {PLANE_VECTORS, convolve};

@@ -5,7 +5,6 @@
 #include "backends/cpu/kernels/words.h"
 
 enum {
-    ULNA_PLANE_VECTORS = 2,
     /* The kernel may read as many windows past the end of a row. It drops their results. */
     ULNA_PLANE_OVERRUN = 7,
 };
@@ -32,6 +31,7 @@ typedef struct ulna_depthwise_job {
 } ulna_depthwise_job;
 
 typedef struct ulna_depthwise_kernels {
+    int64_t plane_vectors; /* in each pixel */
     void (*convolve)(const ulna_depthwise_job *job);
 } ulna_depthwise_kernels;
 

@@ -1,31 +1,16 @@
 #include "backends/cpu/kernels/words/multiply.h"
 
-#include "backends/cpu/kernels/words/sums.h"
+#include "backends/cpu/kernels/words/tile.h"
 
 enum {
-    MAX_VECTORS = REGISTERS / 8,
-    MAX_HEIGHT = 8, /* each row takes a general register for its address */
-    TILE_REGISTERS = REGISTERS * 3 / 4,
-    UNROLLING = 4,
     CACHE_LINE = 64,
-    PREFETCHES = (UNROLLING * MAX_VECTORS * VECTOR_SIZE + 255) / 256, /* in each unrolled round */
+    PREFETCHES = (ROUND_WORDS * MAX_VECTORS * VECTOR_SIZE + 255) / 256, /* in each round */
 };
-
-/* The sums of `height` rows by `vectors` vectors, which stay in registers. */
-typedef vsums tile[MAX_HEIGHT][MAX_VECTORS];
 
 typedef struct prefetcher {
     const char *next;
     int64_t step;
 } prefetcher;
-
-INLINE int full_height(int vectors) {
-    return TILE_REGISTERS / vectors < MAX_HEIGHT ? TILE_REGISTERS / vectors : MAX_HEIGHT;
-}
-
-#define FOR_EACH_SUM(row, vector)                                                                  \
-    UNROLLED for (int row = 0; row < height; row++)                                                \
-        UNROLLED for (int vector = 0; vector < vectors; vector++)
 
 INLINE void start_tile(tile sums, const ulna_multiply_job *job, int height, int vectors) {
     FOR_EACH_SUM (r, v)
@@ -34,7 +19,7 @@ INLINE void start_tile(tile sums, const ulna_multiply_job *job, int height, int 
 
 INLINE void store_tile(tile sums, const ulna_multiply_job *job, int64_t first, int height,
                        int vectors) {
-#if defined(ULNA_FOR_FLOATS) || defined(ULNA_FOR_BFLOATS)
+#if defined(SUMS_ARE_FLOATS)
     if (job->residual.base) {
         FOR_EACH_SUM (r, v)
             sums[r][v] += vload(ulna_row(&job->residual, first + r) + v * VECTOR_SIZE, LANES);
@@ -51,19 +36,8 @@ INLINE void store_tile(tile sums, const ulna_multiply_job *job, int64_t first, i
         char *row = ulna_row(&output, first + r);
         UNROLLED
         for (int v = 0; v < vectors; v++)
-            memcpy(row + v * VECTOR_SIZE, &sums[r][v], VECTOR_SIZE);
+            vstore_vector(row + v * VECTOR_SIZE, sums[r][v]);
     }
-}
-
-/* Adds the products of one word of each row. */
-INLINE void accumulate(tile sums, const char *const *rows, int64_t offset, const char *panel,
-                       int height, int vectors) {
-    vwords right[MAX_VECTORS];
-    UNROLLED
-    for (int v = 0; v < vectors; v++)
-        right[v] = vload_vector(panel + v * VECTOR_SIZE);
-    FOR_EACH_SUM (r, v)
-        sums[r][v] = vmultiply_add(sums[r][v], vbroadcast_word(rows[r] + offset), right[v]);
 }
 
 INLINE void prefetch(prefetcher *ahead) {
@@ -71,6 +45,45 @@ INLINE void prefetch(prefetcher *ahead) {
     for (int line = 0; line < PREFETCHES; line++)
         __builtin_prefetch(ahead->next + line * CACHE_LINE, 0, 2);
     ahead->next += ahead->step;
+}
+
+/* Adds the products of the words from `offset` to `end`, and gives the rest of the panel. */
+INLINE const char *add_words(tile sums, const char *const *rows, int64_t offset, int64_t end,
+                             const char *panel, prefetcher *ahead, int height, int vectors) {
+#define ADD_WHILE_THERE_ARE(words, ...)                                                            \
+    for (; offset <= end - (words)*ULNA_WORD_SIZE; offset += (words)*ULNA_WORD_SIZE) {             \
+        __VA_ARGS__;                                                                               \
+        accumulate(sums, rows, offset, panel, words, height, vectors);                             \
+        panel += (words)*vectors * VECTOR_SIZE;                                                    \
+    }
+    /* Lower tiles are rare, and not worth as much code. */
+    if (height == full_height(vectors))
+        ADD_WHILE_THERE_ARE(ROUND_WORDS, prefetch(ahead))
+    if (STEP_WORDS > 1)
+        ADD_WHILE_THERE_ARE(STEP_WORDS, )
+    ADD_WHILE_THERE_ARE(1, )
+    return panel;
+}
+
+INLINE const char *add_run(tile sums, const char *const *rows, int64_t offset, int64_t end,
+                           const char *panel, prefetcher *ahead, int height, int vectors) {
+#if defined(ULNA_FOR_HALVES)
+    /* Long sums of halves would lose their small terms. */
+    enum {
+        STRETCH = 64 * ULNA_WORD_SIZE
+    };
+    for (; offset < end; offset += STRETCH) {
+        tile halves;
+        FOR_EACH_SUM (r, v)
+            halves[r][v] = (vsums){0};
+        panel = add_words(halves, rows, offset, ulna_min(offset + STRETCH, end), panel, ahead,
+                          height, vectors);
+        widen_sums(sums, halves, height, vectors);
+    }
+    return panel;
+#else
+    return add_words(sums, rows, offset, end, panel, ahead, height, vectors);
+#endif
 }
 
 INLINE void multiply_tile(const ulna_multiply_job *job, int64_t first, prefetcher *ahead,
@@ -82,24 +95,21 @@ INLINE void multiply_tile(const ulna_multiply_job *job, int64_t first, prefetche
     for (int r = 0; r < height; r++)
         rows[r] = ulna_row(&job->left, first + r);
 
-    /* Lower tiles are rare, and not worth as much code. */
-    const int unrolling = height == full_height(vectors) ? UNROLLING : 1;
+#if defined(ULNA_IN_PAIRS)
+    swap_quarters(sums, false, height, vectors);
+#endif
     const char *panel = job->panel;
     for (int64_t run = 0; run < job->run_count; run++) {
         int64_t offset = job->runs[run], end = offset + job->run_words * ULNA_WORD_SIZE;
-        for (; unrolling > 1 && offset <= end - unrolling * ULNA_WORD_SIZE;
-             offset += unrolling * ULNA_WORD_SIZE) {
-            prefetch(ahead);
-            UNROLLED
-            for (int i = 0; i < unrolling; i++, panel += vectors * VECTOR_SIZE)
-                accumulate(sums, rows, offset + i * ULNA_WORD_SIZE, panel, height, vectors);
-        }
-        for (; offset < end; offset += ULNA_WORD_SIZE, panel += vectors * VECTOR_SIZE)
-            accumulate(sums, rows, offset, panel, height, vectors);
+        panel = add_run(sums, rows, offset, end, panel, ahead, height, vectors);
     }
+#if defined(ULNA_IN_PAIRS)
+    swap_quarters(sums, true, height, vectors);
+#endif
     store_tile(sums, job, first, height, vectors);
 }
 
+#if defined(BROADCASTS) || defined(ULNA_FOR_SHORTS)
 INLINE void accumulate_row(vsums *sums, const char *word, const char *panel, bool is_narrow,
                            int vectors) {
     UNROLLED
@@ -112,7 +122,7 @@ INLINE void accumulate_row(vsums *sums, const char *word, const char *panel, boo
 
 /* One row has too few sums to hide an instruction's latency, so it spreads them over a tile. */
 INLINE void multiply_row(const ulna_multiply_job *job, int64_t index, bool is_narrow, int vectors) {
-    const int step = vectors * VECTOR_SIZE / (is_narrow ? 2 : 1), height = UNROLLING;
+    const int step = vectors * VECTOR_SIZE / (is_narrow ? 2 : 1), height = 4;
     tile sums;
     FOR_EACH_SUM (r, v)
         sums[r][v] = (vsums){0};
@@ -135,11 +145,16 @@ INLINE void multiply_row(const ulna_multiply_job *job, int64_t index, bool is_na
             sums[0][v] = vadd_sums(sums[0][v], sums[r][v]);
     store_tile(sums, job, index, 1, vectors);
 }
+#endif
 
 INLINE void multiply_low_tile(const ulna_multiply_job *job, int64_t first, int64_t count,
                               int vectors) {
     if (count == 1)
+#if defined(BROADCASTS)
         multiply_row(job, first, false, vectors);
+#else
+        multiply_tile(job, first, NULL, 1, vectors);
+#endif
     UNROLLED
     for (int height = 2; height < full_height(vectors); height++)
         if (count == height)
@@ -154,7 +169,7 @@ INLINE void multiply_panel(const ulna_multiply_job *job, int vectors) {
         full_tiles--;
 
     prefetcher ahead = {job->upcoming, 0};
-    int64_t rounds = full_tiles * job->run_count * (job->run_words / UNROLLING);
+    int64_t rounds = full_tiles * job->run_count * (job->run_words / ROUND_WORDS);
     if (job->upcoming_size > 0 && rounds > 0)
         ahead.step = ulna_min(job->upcoming_size / rounds, PREFETCHES * CACHE_LINE);
 
@@ -196,17 +211,21 @@ static int64_t saturate(int64_t rounds) {
         vwords factor = unknown;
         UNROLLED
         for (int i = 0; i < TILE_REGISTERS; i++)
-            sums[i] = vmultiply_add(sums[i], factor, factor);
+            sums[i] = multiply_most(sums[i], factor);
     }
     UNROLLED
     for (int i = 0; i < TILE_REGISTERS; i++)
         unknown = (vwords)sums[i];
-    return rounds * TILE_REGISTERS * LANES;
+    return rounds * TILE_REGISTERS * PRODUCTS;
 }
 
 const ulna_multiply_kernels ULNA_KERNELS(multiply) = {
     .lanes = LANES,
     .panel_vectors = MAX_VECTORS,
+    .products = PRODUCTS,
+#if defined(ULNA_IN_PAIRS)
+    .arrange = arrange,
+#endif
     .multiply = multiply,
 #if defined(ULNA_FOR_SHORTS)
     .multiply_narrow = multiply_narrow,

@@ -28,10 +28,13 @@ typedef struct ulna_multiply_job {
 typedef struct ulna_multiply_kernels {
     int64_t lanes;
     int64_t panel_vectors; /* the most that a job may have */
+    int64_t products;      /* that one instruction makes */
+    /* Unless NULL, a packed panel must go through this before it is multiplied. */
+    void (*arrange)(char *panel, int64_t vectors, int64_t run_count, int64_t run_words);
     void (*multiply)(const ulna_multiply_job *job);
     /* For shorts: the same with a panel that is stored as int8. It suits only a row or two. */
     void (*multiply_narrow)(const ulna_multiply_job *job);
-    /* Multiplies and adds as fast as the core can, and gives the number of words that it took. */
+    /* Multiplies and adds as fast as the core can, and gives the number of products. */
     int64_t (*saturate)(int64_t rounds);
 } ulna_multiply_kernels;
 
