@@ -37,11 +37,4 @@ static inline int16_t ulna_saturate_16(int64_t x) {
     return (int16_t)ulna_clamp(x, INT16_MIN, INT16_MAX);
 }
 
-/* These give Q0.15 in place. They work on whole blocks, so the array must be padded to one. */
-#define ULNA_FIXED_BLOCK 8
-/* From Q3.12. */
-void ulna_fixed_sigmoid(int16_t *values, int64_t count);
-/* From up to 6 integer bits. */
-void ulna_fixed_tanh(int16_t *values, int64_t count, int integer_bits);
-
 #endif

@@ -1,9 +1,10 @@
 /* INTEGER_LSTM: 8-bit products, with 16-bit gates and cell. */
+#include "ops/recurrent/integer_lstm.h"
+
 #include <math.h>
 #include <string.h>
 
-#include "ops/recurrent/fixed_point.h"
-#include "ops/recurrent/layer.h"
+#include "ops/recurrent/curves.h"
 #include "ops/support/copy.h"
 #include "ops/support/types.h"
 
@@ -11,14 +12,14 @@
 #define MAX_DEPTH 65536
 /* Vectors are padded to a multiple of this. */
 #define DOT_BLOCK 16
-_Static_assert(DOT_BLOCK % ULNA_FIXED_BLOCK == 0, "the gates' functions take whole blocks");
+_Static_assert(DOT_BLOCK % CURVE_LANES == 0, "the gates' functions take whole blocks");
 /* The step of Q3.12, which the gates' functions take. */
 #define GATE_STEP 0x1p-12F
 
 typedef struct matrix {
     const int8_t *weights;
     const int32_t *bias; /* may be NULL */
-    ulna_multiplier *multipliers;
+    const ulna_multiplier *multipliers;
     int64_t rows, depth;
 } matrix;
 
@@ -27,9 +28,7 @@ typedef struct lstm {
     const ulna_integer_lstm_attrs *attrs;
     int64_t units;
     matrix from_x, from_hidden, projection;
-    ulna_multiplier peepholes[3], norms[ULNA_LSTM_GATES], product;
-    int cell_integer_bits;
-    int64_t cell_bound, projection_bound; /* 0 for none */
+    ulna_lstm_factors factors;
 
     int16_t *gates; /* one run of `gate_stride` for each */
     int64_t gate_stride;
@@ -128,42 +127,33 @@ static float row_scale(const ulna_value *weights, int64_t row) {
     return weights->quant.scales[weights->quant.count > 1 ? row : 0];
 }
 
-static float gate_scale(const lstm *l, int64_t gate) {
-    return l->inputs[ULNA_RECURRENT_NORM_SCALES] ? l->attrs->gate_scales[gate] : GATE_STEP;
-}
-
-static matrix matrix_of(const ulna_value *weights, const ulna_value *bias,
-                        ulna_multiplier *multipliers) {
-    return (matrix){weights->data, bias ? bias->data : NULL, multipliers, weights->shape.dims[0],
-                    weights->shape.dims[1]};
-}
-
-static void set_multipliers(const matrix *m, const ulna_value *weights, int64_t first, int64_t rows,
-                            float vector_scale, float result_scale) {
+static void set_multipliers(ulna_multiplier *multipliers, const ulna_value *weights, int64_t first,
+                            int64_t rows, float vector_scale, float result_scale) {
     for (int64_t row = first; row < first + rows; row++) {
         float scale = row_scale(weights, row);
-        m->multipliers[row] = row > first && scale == row_scale(weights, row - 1)
-                                  ? m->multipliers[row - 1]
-                                  : ulna_multiplier_of(scale * vector_scale / result_scale);
+        multipliers[row] = row > first && scale == row_scale(weights, row - 1)
+                               ? multipliers[row - 1]
+                               : ulna_multiplier_of(scale * vector_scale / result_scale);
     }
 }
 
-static void set_up_gate(lstm *l, int gate) {
-    const ulna_value *const *in = l->inputs;
-    float scale = gate_scale(l, gate);
-    set_multipliers(&l->from_x, in[ULNA_RECURRENT_WEIGHTS], gate * l->units, l->units,
+static void set_up_gate(ulna_lstm_factors *f, const ulna_value *const *in, int gate, int64_t units,
+                        float scale) {
+    set_multipliers(f->from_x, in[ULNA_RECURRENT_WEIGHTS], gate * units, units,
                     in[ULNA_RECURRENT_X]->quant.scales[0], scale);
-    set_multipliers(&l->from_hidden, in[ULNA_RECURRENT_RECURRENT_WEIGHTS], gate * l->units,
-                    l->units, in[ULNA_RECURRENT_HIDDEN]->quant.scales[0], scale);
+    set_multipliers(f->from_hidden, in[ULNA_RECURRENT_RECURRENT_WEIGHTS], gate * units, units,
+                    in[ULNA_RECURRENT_HIDDEN]->quant.scales[0], scale);
     if (in[ULNA_RECURRENT_PEEPHOLES] && gate != ULNA_GATE_CANDIDATE) {
         int row = ulna_peephole_row(gate);
         double step =
-            ldexp(row_scale(in[ULNA_RECURRENT_PEEPHOLES], row), l->cell_integer_bits - 15);
-        l->peepholes[row] = ulna_multiplier_of((float)(step / scale));
+            ldexp(row_scale(in[ULNA_RECURRENT_PEEPHOLES], row), f->cell_integer_bits - 15);
+        f->peepholes[row] = ulna_multiplier_of((float)(step / scale));
     }
-    if (in[ULNA_RECURRENT_NORM_SCALES])
-        l->norms[gate] =
-            ulna_multiplier_of(row_scale(in[ULNA_RECURRENT_NORM_SCALES], gate) / GATE_STEP);
+    if (in[ULNA_RECURRENT_NORM_SCALES]) {
+        float step = row_scale(in[ULNA_RECURRENT_NORM_SCALES], gate);
+        f->norms[gate] = ulna_multiplier_of(step / GATE_STEP);
+        f->stand_in_variances[gate] = (int32_t)fminf(fmaxf(10000 * step, 1), 0x1p30F);
+    }
 }
 
 static int64_t bound_in_steps(float bound, const ulna_value *value) {
@@ -172,40 +162,59 @@ static int64_t bound_in_steps(float bound, const ulna_value *value) {
                : 0;
 }
 
+ulna_lstm_factors ulna_lstm_factors_of(const ulna_value *const *in,
+                                       const ulna_integer_lstm_attrs *attrs,
+                                       ulna_multiplier *multipliers) {
+    const int64_t *dims = in[ULNA_RECURRENT_RECURRENT_WEIGHTS]->shape.dims;
+    ulna_lstm_factors f = {
+        .from_x = multipliers,
+        .from_hidden = multipliers + dims[0],
+        .projection = multipliers + 2 * dims[0],
+        .product = ulna_multiplier_of((float)(0x1p-30 / attrs->product_scale)),
+        .cell_integer_bits = cell_integer_bits(&in[ULNA_RECURRENT_CELL]->quant),
+        .cell_bound = bound_in_steps(attrs->cell_clip, in[ULNA_RECURRENT_CELL]),
+        .projection_bound = bound_in_steps(attrs->projection_clip, in[ULNA_RECURRENT_HIDDEN]),
+    };
+    for (int gate = attrs->input_from_forget ? 1 : 0; gate < ULNA_LSTM_GATES; gate++)
+        set_up_gate(&f, in, gate, dims[0] / ULNA_LSTM_GATES,
+                    in[ULNA_RECURRENT_NORM_SCALES] ? attrs->gate_scales[gate] : GATE_STEP);
+    if (in[ULNA_RECURRENT_PROJECTION])
+        set_multipliers(f.projection, in[ULNA_RECURRENT_PROJECTION], 0, dims[1],
+                        attrs->product_scale, in[ULNA_RECURRENT_HIDDEN]->quant.scales[0]);
+    return f;
+}
+
+static matrix matrix_of(const ulna_value *weights, const ulna_value *bias,
+                        const ulna_multiplier *multipliers) {
+    if (!weights)
+        return (matrix){0};
+    return (matrix){weights->data, bias ? bias->data : NULL, multipliers, weights->shape.dims[0],
+                    weights->shape.dims[1]};
+}
+
 static lstm set_up(const ulna_call *call, const ulna_recurrent_layer *layer) {
-    const ulna_integer_lstm_attrs *attrs = call->attrs;
     const ulna_value *const *in = call->inputs;
     const ulna_value *bias = in[ULNA_RECURRENT_NORM_SCALES] ? NULL : in[ULNA_RECURRENT_BIAS];
     int64_t stride = vector_stride(layer);
     ulna_multiplier *multipliers = call->scratch;
     int16_t *vectors = (int16_t *)(multipliers + 9 * stride);
     memset(vectors, 0, (size_t)(7 * stride) * sizeof(int16_t));
-    lstm l = {
+    const ulna_lstm_factors factors = ulna_lstm_factors_of(in, call->attrs, multipliers);
+    return (lstm){
         .inputs = in,
-        .attrs = attrs,
+        .attrs = call->attrs,
         .units = layer->units,
-        .from_x = matrix_of(in[ULNA_RECURRENT_WEIGHTS], bias, multipliers),
-        .from_hidden =
-            matrix_of(in[ULNA_RECURRENT_RECURRENT_WEIGHTS], NULL, multipliers + 4 * stride),
-        .product = ulna_multiplier_of((float)(0x1p-30 / attrs->product_scale)),
-        .cell_integer_bits = cell_integer_bits(&in[ULNA_RECURRENT_CELL]->quant),
-        .cell_bound = bound_in_steps(attrs->cell_clip, in[ULNA_RECURRENT_CELL]),
-        .projection_bound = bound_in_steps(attrs->projection_clip, in[ULNA_RECURRENT_HIDDEN]),
+        .from_x = matrix_of(in[ULNA_RECURRENT_WEIGHTS], bias, factors.from_x),
+        .from_hidden = matrix_of(in[ULNA_RECURRENT_RECURRENT_WEIGHTS], NULL, factors.from_hidden),
+        .projection = matrix_of(in[ULNA_RECURRENT_PROJECTION], in[ULNA_RECURRENT_PROJECTION_BIAS],
+                                factors.projection),
+        .factors = factors,
         .gates = vectors,
         .gate_stride = stride,
         .centred = vectors + 4 * stride,
         .cell = vectors + 5 * stride,
         .hidden = (int8_t *)(vectors + 6 * stride),
     };
-    for (int gate = attrs->input_from_forget ? 1 : 0; gate < ULNA_LSTM_GATES; gate++)
-        set_up_gate(&l, gate);
-    if (in[ULNA_RECURRENT_PROJECTION]) {
-        l.projection = matrix_of(in[ULNA_RECURRENT_PROJECTION], in[ULNA_RECURRENT_PROJECTION_BIAS],
-                                 multipliers + 8 * stride);
-        set_multipliers(&l.projection, in[ULNA_RECURRENT_PROJECTION], 0, layer->outputs,
-                        attrs->product_scale, in[ULNA_RECURRENT_HIDDEN]->quant.scales[0]);
-    }
-    return l;
 }
 
 /* One step */
@@ -254,25 +263,22 @@ static void add_to_gates(const lstm *l, const matrix *m, const int8_t *vector, i
 }
 
 /* The mean and the normalised numbers have 10 fractional bits. */
-static void normalize(const lstm *l, int gate) {
-    const ulna_value *scales = l->inputs[ULNA_RECURRENT_NORM_SCALES];
-    const int16_t *weights = (const int16_t *)scales->data + gate * l->units;
-    const int32_t *bias = (const int32_t *)l->inputs[ULNA_RECURRENT_BIAS]->data + gate * l->units;
-    int16_t *sums = gate_sums(l, gate);
+void ulna_lstm_normalize(const ulna_lstm_factors *factors, int gate, int16_t *sums,
+                         const int16_t *weights, const int32_t *bias, int64_t units) {
     int64_t total = 0, squares = 0;
-    for (int64_t i = 0; i < l->units; i++) {
+    for (int64_t i = 0; i < units; i++) {
         total += sums[i];
         squares += (int64_t)sums[i] * sums[i];
     }
-    int64_t mean = total * 1024 / l->units;
-    int64_t variance = (squares * ((1 << 20) / l->units) - mean * mean) / (1 << 20);
+    int64_t mean = total * 1024 / units;
+    int64_t variance = (squares * ((1 << 20) / units) - mean * mean) / (1 << 20);
     if (variance < 1)
-        variance = (int64_t)fminf(fmaxf(10000 * row_scale(scales, gate), 1), 0x1p30F);
+        variance = factors->stand_in_variances[gate];
     ulna_multiplier inverse_deviation = ulna_inverse_sqrt((int32_t)variance);
-    for (int64_t i = 0; i < l->units; i++) {
+    for (int64_t i = 0; i < units; i++) {
         int64_t normal = ulna_scale((int32_t)((int64_t)sums[i] * 1024 - mean), inverse_deviation);
         int64_t weighted = ulna_shift_rounding(normal * weights[i] + bias[i], 10);
-        sums[i] = ulna_saturate_16(ulna_scale((int32_t)weighted, l->norms[gate]));
+        sums[i] = ulna_saturate_16(ulna_scale((int32_t)weighted, factors->norms[gate]));
     }
 }
 
@@ -283,15 +289,19 @@ static const int16_t *finish_gate(const lstm *l, int gate) {
         int row = ulna_peephole_row(gate);
         const int16_t *weights = (const int16_t *)peepholes->data + row * l->units;
         for (int64_t i = 0; i < l->units; i++)
-            sums[i] =
-                ulna_saturate_16(sums[i] + ulna_scale(weights[i] * l->cell[i], l->peepholes[row]));
+            sums[i] = ulna_saturate_16(
+                sums[i] + ulna_scale(weights[i] * l->cell[i], l->factors.peepholes[row]));
     }
-    if (l->inputs[ULNA_RECURRENT_NORM_SCALES] && l->units > 0)
-        normalize(l, gate);
+    const ulna_value *scales = l->inputs[ULNA_RECURRENT_NORM_SCALES];
+    const int32_t *bias = l->inputs[ULNA_RECURRENT_BIAS]->data;
+    if (scales && l->units > 0)
+        ulna_lstm_normalize(&l->factors, gate, sums,
+                            (const int16_t *)scales->data + gate * l->units, bias + gate * l->units,
+                            l->units);
     if (gate == ULNA_GATE_CANDIDATE)
-        ulna_fixed_tanh(sums, l->units, 3);
+        fixed_tanh(sums, sums, l->units, 3);
     else
-        ulna_fixed_sigmoid(sums, l->units);
+        fixed_sigmoid(sums, sums, l->units);
     return sums;
 }
 
@@ -306,8 +316,9 @@ static void update_cell(const lstm *l) {
     for (int64_t i = 0; i < l->units; i++) {
         int64_t share = input ? input[i] : INT16_MAX - forget[i];
         int64_t kept = ulna_shift_rounding((int64_t)forget[i] * l->cell[i], 15);
-        int64_t added = ulna_shift_rounding(share * candidate[i], 15 + l->cell_integer_bits);
-        l->cell[i] = ulna_saturate_16(clip(kept + added, l->cell_bound));
+        int64_t added =
+            ulna_shift_rounding(share * candidate[i], 15 + l->factors.cell_integer_bits);
+        l->cell[i] = ulna_saturate_16(clip(kept + added, l->factors.cell_bound));
     }
 }
 
@@ -318,18 +329,18 @@ static int8_t saturate_8(int64_t x) {
 static void update_hidden(const lstm *l) {
     const int16_t *output = finish_gate(l, ULNA_GATE_OUTPUT);
     int16_t *squashed = gate_sums(l, ULNA_GATE_CANDIDATE);
-    memcpy(squashed, l->cell, (size_t)l->units * sizeof(int16_t));
-    ulna_fixed_tanh(squashed, l->units, l->cell_integer_bits);
+    fixed_tanh(squashed, l->cell, l->units, l->factors.cell_integer_bits);
     int32_t zero_point = l->attrs->product_zero_point;
     for (int64_t i = 0; i < l->units; i++)
-        l->hidden[i] = saturate_8(ulna_scale(output[i] * squashed[i], l->product) + zero_point);
+        l->hidden[i] =
+            saturate_8(ulna_scale(output[i] * squashed[i], l->factors.product) + zero_point);
     if (!l->inputs[ULNA_RECURRENT_PROJECTION])
         return;
     centre(l, l->hidden, l->units, zero_point);
     zero_point = l->inputs[ULNA_RECURRENT_HIDDEN]->quant.zero_points[0];
     for (int64_t i = 0; i < l->projection.rows; i++)
-        l->hidden[i] = saturate_8(
-            clip(row_product(&l->projection, l->centred, i) + zero_point, l->projection_bound));
+        l->hidden[i] = saturate_8(clip(row_product(&l->projection, l->centred, i) + zero_point,
+                                       l->factors.projection_bound));
 }
 
 static void step(const lstm *l, const int8_t *x) {
@@ -359,7 +370,8 @@ static ulna_status run(ulna_call *call) {
     const int8_t *x = call->inputs[ULNA_RECURRENT_X]->data;
     for (int64_t sequence = 0; sequence < layer.batch; sequence++) {
         int64_t length;
-        ULNA_TRY(ulna_recurrent_length(call, &layer, sequence, &length));
+        ULNA_TRY(ulna_recurrent_length(call->inputs[ULNA_RECURRENT_LENGTHS], &layer, sequence,
+                                       &length, call->error));
         load_row(l.hidden, call->inputs[ULNA_RECURRENT_HIDDEN], sequence);
         load_row(l.cell, call->inputs[ULNA_RECURRENT_CELL], sequence);
         for (int64_t t = 0; t < layer.steps; t++) {

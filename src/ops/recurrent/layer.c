@@ -27,7 +27,7 @@ ulna_recurrent_layer ulna_recurrent_measure(const ulna_call *call, ulna_cell_kin
                                             bool batch_major) {
     const int64_t *x = call->inputs[ULNA_RECURRENT_X]->shape.dims;
     const int64_t *recurrent = call->inputs[ULNA_RECURRENT_RECURRENT_WEIGHTS]->shape.dims;
-    int64_t gates = kind == ULNA_CELL_LSTM ? ULNA_LSTM_GATES : kind == ULNA_CELL_GRU ? 3 : 1;
+    int64_t gates = ulna_gate_count(kind);
     int64_t units = recurrent[0] == ULNA_UNKNOWN ? ULNA_UNKNOWN : recurrent[0] / gates;
     return (ulna_recurrent_layer){
         .steps = x[batch_major ? 1 : 0],
@@ -103,12 +103,11 @@ double ulna_recurrent_operations(const ulna_call *call, ulna_cell_kind kind, boo
     return 2 * (double)layer.steps * (double)layer.batch * (double)layer.units * per_unit;
 }
 
-ulna_status ulna_recurrent_length(const ulna_call *call, const ulna_recurrent_layer *layer,
-                                  int64_t sequence, int64_t *length) {
-    const ulna_value *lengths = call->inputs[ULNA_RECURRENT_LENGTHS];
+ulna_status ulna_recurrent_length(const ulna_value *lengths, const ulna_recurrent_layer *layer,
+                                  int64_t sequence, int64_t *length, ulna_error *error) {
     *length = lengths ? ulna_integer_at(lengths, sequence) : layer->steps;
     if (*length < 0 || *length > layer->steps)
-        return ulna_refuse(call->error,
+        return ulna_refuse(error,
                            "sequence %" PRId64 " has length %" PRId64 ", outside [0, %" PRId64 "]",
                            sequence, *length, layer->steps);
     return ULNA_OK;

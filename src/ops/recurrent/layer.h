@@ -16,6 +16,21 @@ enum {
     ULNA_LSTM_GATES,
 };
 
+/* A GRU's, and the last part of its bias. */
+enum {
+    ULNA_GRU_UPDATE,
+    ULNA_GRU_RESET,
+    ULNA_GRU_CANDIDATE,
+    ULNA_GRU_RECURRENT_BIAS,
+};
+
+/* Added to the variance of a gate that is normalised. */
+#define ULNA_GATE_EPSILON 1e-8
+
+static inline int64_t ulna_gate_count(ulna_cell_kind kind) {
+    return kind == ULNA_CELL_LSTM ? ULNA_LSTM_GATES : kind == ULNA_CELL_GRU ? 3 : 1;
+}
+
 /* The row of `peepholes` for a gate other than the candidate. */
 static inline int ulna_peephole_row(int gate) {
     return gate == ULNA_GATE_OUTPUT ? 2 : gate;
@@ -40,8 +55,8 @@ static inline int64_t ulna_recurrent_row(const ulna_recurrent_layer *layer, int6
     return layer->batch_major ? sequence * layer->steps + step : step * layer->batch + sequence;
 }
 
-/* The number of steps that a sequence really has. */
-ulna_status ulna_recurrent_length(const ulna_call *call, const ulna_recurrent_layer *layer,
-                                  int64_t sequence, int64_t *length);
+/* The number of steps that a sequence really has. `lengths` may be NULL. */
+ulna_status ulna_recurrent_length(const ulna_value *lengths, const ulna_recurrent_layer *layer,
+                                  int64_t sequence, int64_t *length, ulna_error *error);
 
 #endif

@@ -8,8 +8,6 @@
 #include "ops/support/number.h"
 #include "ops/support/types.h"
 
-#define NORM_EPSILON 1e-8
-
 /* One sequence on its way through the layer. */
 typedef struct sequence {
     const ulna_call *call;
@@ -98,28 +96,22 @@ static void step_rnn(const sequence *s) {
 }
 
 static void step_gru(const sequence *s) {
-    enum {
-        UPDATE,
-        RESET,
-        CANDIDATE,
-        RECURRENT_PART
-    };
     int64_t units = s->layer.units;
     double *update = s->gates, *reset = update + units, *candidate = reset + units;
     double *recurrent_part = candidate + units;
     bool resets_product = s->attrs->linear_before_reset;
     multiply(s, ULNA_RECURRENT_RECURRENT_WEIGHTS, 0, 2 * units, s->hidden, s->gates);
-    activate(s, UPDATE, &s->attrs->gate_activation);
-    activate(s, RESET, &s->attrs->gate_activation);
+    activate(s, ULNA_GRU_UPDATE, &s->attrs->gate_activation);
+    activate(s, ULNA_GRU_RESET, &s->attrs->gate_activation);
 
     for (int64_t i = 0; !resets_product && i < units; i++)
         reset[i] *= s->hidden[i];
-    load(s, ULNA_RECURRENT_BIAS, RECURRENT_PART * units, units, recurrent_part);
-    multiply(s, ULNA_RECURRENT_RECURRENT_WEIGHTS, CANDIDATE * units, units,
+    load(s, ULNA_RECURRENT_BIAS, ULNA_GRU_RECURRENT_BIAS * units, units, recurrent_part);
+    multiply(s, ULNA_RECURRENT_RECURRENT_WEIGHTS, ULNA_GRU_CANDIDATE * units, units,
              resets_product ? s->hidden : reset, recurrent_part);
     for (int64_t i = 0; i < units; i++)
         candidate[i] += resets_product ? reset[i] * recurrent_part[i] : recurrent_part[i];
-    activate(s, CANDIDATE, &s->attrs->candidate_activation);
+    activate(s, ULNA_GRU_CANDIDATE, &s->attrs->candidate_activation);
 
     for (int64_t i = 0; i < units; i++)
         s->hidden[i] = (1 - update[i]) * candidate[i] + update[i] * s->hidden[i];
@@ -132,7 +124,7 @@ static void normalize(double *sums, const double *scales, int64_t count) {
     for (int64_t i = 0; i < count; i++)
         variance += (sums[i] - mean) * (sums[i] - mean) / (double)count;
     for (int64_t i = 0; i < count; i++)
-        sums[i] = (sums[i] - mean) / sqrt(variance + NORM_EPSILON) * scales[i];
+        sums[i] = (sums[i] - mean) / sqrt(variance + ULNA_GATE_EPSILON) * scales[i];
 }
 
 static double *finish_lstm_gate(const sequence *s, int gate) {
@@ -210,7 +202,8 @@ static ulna_status run(ulna_call *call) {
     };
     for (int64_t index = 0; index < layer.batch; index++) {
         int64_t length;
-        ULNA_TRY(ulna_recurrent_length(call, &layer, index, &length));
+        ULNA_TRY(ulna_recurrent_length(call->inputs[ULNA_RECURRENT_LENGTHS], &layer, index, &length,
+                                       call->error));
         load(&s, ULNA_RECURRENT_HIDDEN, index * layer.outputs, layer.outputs, s.hidden);
         load(&s, ULNA_RECURRENT_CELL, index * layer.units, layer.units, s.cell);
         for (int64_t t = 0; t < length; t++)

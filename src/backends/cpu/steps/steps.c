@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "backends/cpu/matrices/matrices.h"
+#include "backends/cpu/recurrent/recurrent.h"
 
 ulna_status ulna_cpu_match_step(ulna_cpu_compiler *compiler, const ulna_node *node) {
     switch (node->op) {
@@ -10,6 +11,10 @@ ulna_status ulna_cpu_match_step(ulna_cpu_compiler *compiler, const ulna_node *no
         return ulna_cpu_match_attention(compiler, node);
     case ULNA_OP_MATMUL:
         return ulna_cpu_match_matmul(compiler, node);
+    case ULNA_OP_RECURRENT:
+        return ulna_cpu_match_recurrent(compiler, node);
+    case ULNA_OP_INTEGER_LSTM:
+        return ulna_cpu_match_integer_lstm(compiler, node);
     case ULNA_OP_REDUCE:
         return ulna_cpu_match_reduce(compiler, node);
     case ULNA_OP_POOL:

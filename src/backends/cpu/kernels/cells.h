@@ -1,0 +1,37 @@
+/* What a recurrent layer does with one sequence's products at one step, in floats. */
+#ifndef ULNA_CPU_KERNELS_CELLS_H
+#define ULNA_CPU_KERNELS_CELLS_H
+
+#include <ulna/ops.h>
+
+#include "backends/cpu/isa.h"
+
+/* Every array here has a vector to spare, whose lanes may be read and, in results, written. */
+
+/* The activations are among ULNA_FOR_EACH_ACTIVATION(). Biases are zeros if the layer has none. */
+typedef struct ulna_cell {
+    const ulna_recurrent_attrs *attrs;
+    int64_t units, outputs;
+    const float *bias, *projection_bias;
+    const float *peepholes, *norm_scales; /* may be NULL */
+} ulna_cell;
+
+/* One sequence's rows. */
+typedef struct ulna_cell_rows {
+    float *fed;        /* the input's products */
+    const float *sums; /* the latest products of the state */
+    float *hidden;
+    float *cell; /* a GRU keeps its reset hidden state here */
+} ulna_cell_rows;
+
+typedef void ulna_cell_fn(const ulna_cell *cell, const ulna_cell_rows *rows);
+
+typedef struct ulna_cells_kernels {
+    ulna_cell_fn *rnn, *gru, *lstm;
+    ulna_cell_fn *reset;   /* for a GRU that resets before its candidate's product */
+    ulna_cell_fn *project; /* for an LSTM, with the projection's sums */
+} ulna_cells_kernels;
+
+ULNA_DECLARE_KERNELS(cells);
+
+#endif

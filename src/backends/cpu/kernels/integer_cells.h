@@ -1,0 +1,44 @@
+/* What an INTEGER_LSTM does with one sequence's products at one step, to the bit. */
+#ifndef ULNA_CPU_KERNELS_INTEGER_CELLS_H
+#define ULNA_CPU_KERNELS_INTEGER_CELLS_H
+
+#include "backends/cpu/isa.h"
+#include "ops/recurrent/integer_lstm.h"
+
+/* Every array here has two vectors to spare, whose lanes may be read and, in results, written. */
+
+/* How each column's sums become steps of the result: a bias, and then a ulna_multiplier. */
+typedef struct ulna_rescaling {
+    const int32_t *biases, *mantissas, *exponents;
+} ulna_rescaling;
+
+typedef struct ulna_integer_cell {
+    const ulna_integer_lstm_attrs *attrs;
+    int64_t units, outputs;
+    ulna_lstm_factors factors;
+    ulna_rescaling from_x, from_hidden, projection;
+    int32_t hidden_zero_point;
+    const int16_t *peepholes;   /* may be NULL */
+    const int16_t *norm_scales; /* may be NULL */
+    const int32_t *norm_bias;
+} ulna_integer_cell;
+
+typedef struct ulna_integer_cell_rows {
+    const int32_t *fed;  /* the input's products */
+    const int32_t *sums; /* the latest products of the state */
+    int8_t *hidden;
+    int16_t *cell;
+    int16_t *gates; /* room for four rows of units, each with its spare vectors */
+} ulna_integer_cell_rows;
+
+typedef void ulna_integer_cell_fn(const ulna_integer_cell *cell,
+                                  const ulna_integer_cell_rows *rows);
+
+typedef struct ulna_integer_cells_kernels {
+    ulna_integer_cell_fn *lstm;
+    ulna_integer_cell_fn *project; /* with the projection's sums */
+} ulna_integer_cells_kernels;
+
+ULNA_DECLARE_KERNELS(integer_cells);
+
+#endif

@@ -1,0 +1,260 @@
+#include "backends/cpu/recurrent/sequences.h"
+
+#include <string.h>
+
+#include "backends/cpu/products/layer.h"
+#include "backends/cpu/products/multiply.h"
+#include "backends/cpu/products/workspace.h"
+#include "graph/shape.h"
+
+enum {
+    MAX_GROUP = ULNA_MAX_GATE_ROWS / 2,
+    INPUT_COUNT = ULNA_RECURRENT_LENGTHS + 1,
+    CYCLES_PER_UNIT = 4,
+};
+
+enum {
+    Y,
+    LAST_HIDDEN,
+    LAST_CELL,
+};
+
+typedef struct plan {
+    ulna_recurrent_layer layer;
+    int64_t group_size, groups;
+    int64_t fed_rows, stride;
+    ulna_workspaces spaces; /* of threads that take groups; a lone one has helpers instead */
+} plan;
+
+static ulna_status reshape(ulna_step_call *call) {
+    const ulna_recurrence *r = call->compiled;
+    const int64_t *x = call->inputs[ULNA_RECURRENT_X]->shape.dims;
+    const int64_t gates = ulna_gate_count(r->kind);
+    plan *p = call->state;
+    p->layer = (ulna_recurrent_layer){
+        .steps = x[r->batch_major ? 1 : 0],
+        .batch = x[r->batch_major ? 0 : 1],
+        .inputs = x[2],
+        .gates = gates,
+        .units = r->from_hidden.panels.columns / gates,
+        .outputs = r->from_hidden.panels.run_elements,
+        .batch_major = r->batch_major,
+    };
+    const ulna_recurrent_layer *layer = &p->layer;
+    const int64_t batch = ulna_max(layer->batch, 1);
+    const double step_cycles =
+        ulna_gate_cycles(&r->from_hidden, batch) + (double)(batch * layer->units * CYCLES_PER_UNIT);
+    /* Threads that take their own sequences need not meet at every step. */
+    int64_t threads = ulna_cpu_threads_for(call, step_cycles * (double)layer->steps);
+    if (batch < ulna_cpu_threads_for(call, step_cycles))
+        threads = 1;
+    threads = ulna_min(threads, batch);
+    p->group_size = ulna_even_length(batch, MAX_GROUP, threads);
+    p->groups = ulna_divide_up(layer->batch, p->group_size);
+    p->fed_rows = ulna_clamp(layer->steps, 1, ULNA_MAX_GATE_ROWS / p->group_size) * p->group_size;
+
+    int64_t words =
+        ulna_max(ULNA_LSTM_GATES * layer->units, ulna_max(layer->inputs, layer->outputs));
+    p->stride = ulna_round_up(words * ULNA_WORD_SIZE, ULNA_ALIGNMENT) + ULNA_MAX_PANEL_SIZE;
+    p->spaces = (ulna_workspaces){threads, (2 * p->fed_rows + 3 * p->group_size + 1) * p->stride};
+    call->scratch_size = (size_t)ulna_workspaces_size(&p->spaces, call);
+    return ULNA_OK;
+}
+
+void ulna_multiply_wave(const ulna_wave *wave, const ulna_gate_weights *weights, char *left,
+                        int64_t first_column, int64_t end_column) {
+    ulna_gate_product product = {
+        .weights = weights,
+        .left = {.pixels = ulna_even_pixels, .stride = wave->stride},
+        .rows = wave->count,
+        .first_column = first_column,
+        .end_column = end_column,
+        .staged = wave->staged,
+        .sums = wave->sums,
+        .stride = wave->stride,
+        .helpers = wave->helpers,
+    };
+    product.left.base = left;
+    ulna_multiply_gates(&product);
+}
+
+/* Its longest sequences come first, so those that go on are always the first few. */
+typedef struct group {
+    const ulna_step_call *call;
+    const ulna_recurrent_layer *layer;
+    int64_t count;
+    struct {
+        int64_t index, length;
+    } members[MAX_GROUP];
+    ulna_wave wave;
+    char *fed;
+} group;
+
+static void gather_members(group *g, int64_t first) {
+    const ulna_value *lengths = g->call->inputs[ULNA_RECURRENT_LENGTHS];
+    for (int64_t i = 0; i < g->count; i++) {
+        int64_t length, place = i;
+        ulna_recurrent_length(lengths, g->layer, first + i, &length, NULL);
+        for (; place > 0 && g->members[place - 1].length < length; place--)
+            g->members[place] = g->members[place - 1];
+        g->members[place].index = first + i;
+        g->members[place].length = length;
+    }
+}
+
+static int64_t count_active(const group *g, int64_t time) {
+    int64_t count = g->count;
+    while (count > 0 && g->members[count - 1].length <= time)
+        count--;
+    return count;
+}
+
+static int64_t row_size(const ulna_value *value) {
+    return ulna_shape_last(&value->shape) * ulna_size_of(value->type);
+}
+
+static char *row_of(const ulna_value *value, int64_t row) {
+    return (char *)value->data + row * row_size(value);
+}
+
+static void load_states(const group *g, int slot, char *states) {
+    const ulna_value *value = g->call->inputs[slot];
+    for (int64_t i = 0; i < g->count; i++, states += g->wave.stride) {
+        if (value)
+            memcpy(states, row_of(value, g->members[i].index), (size_t)row_size(value));
+        else
+            memset(states, 0, (size_t)g->wave.stride);
+    }
+}
+
+static void store_states(const group *g, size_t output, const char *states) {
+    for (int64_t i = 0; output < g->call->output_count && i < g->count; i++) {
+        const ulna_value *value = g->call->outputs[output];
+        memcpy(row_of(value, g->members[i].index), states + i * g->wave.stride,
+               (size_t)row_size(value));
+    }
+}
+
+/* Takes the steps from `first` up to `end`. */
+static void take_steps(group *g, int64_t first, int64_t end) {
+    const ulna_recurrence *r = g->call->compiled;
+    const ulna_value *x = g->call->inputs[ULNA_RECURRENT_X], *y = g->call->outputs[Y];
+    int64_t rows[ULNA_MAX_GATE_ROWS], count = 0;
+    for (int64_t time = first; time < end; time++)
+        for (int64_t i = 0, active = count_active(g, time); i < active; i++)
+            rows[count++] = ulna_recurrent_row(g->layer, g->members[i].index,
+                                               r->reverse ? g->members[i].length - 1 - time : time);
+    ulna_wave *wave = &g->wave;
+    ulna_multiply_gates(&(ulna_gate_product){.weights = &r->from_x,
+                                             .left = {x->data, rows, row_size(x)},
+                                             .rows = count,
+                                             .end_column = r->from_x.panels.columns,
+                                             .staged = wave->staged,
+                                             .sums = g->fed,
+                                             .stride = wave->stride,
+                                             .helpers = wave->helpers});
+    for (int64_t time = first, done = 0; done < count; time++) {
+        wave->count = count_active(g, time);
+        wave->fed = g->fed + done * wave->stride;
+        r->advance(r, wave);
+        for (int64_t i = 0; i < wave->count && done < count; i++)
+            memcpy(row_of(y, rows[done++]), wave->hidden + i * wave->stride, (size_t)row_size(y));
+    }
+}
+
+static void fill_after_ends(const group *g) {
+    const ulna_value *y = g->call->outputs[Y];
+    const int zero = y->quant.count > 0 ? y->quant.zero_points[0] : 0;
+    for (int64_t i = 0; i < g->count; i++)
+        for (int64_t time = g->members[i].length; time < g->layer->steps; time++)
+            memset(row_of(y, ulna_recurrent_row(g->layer, g->members[i].index, time)), zero,
+                   (size_t)row_size(y));
+}
+
+static void run_group(void *context, size_t index, size_t thread) {
+    const ulna_step_call *call = context;
+    const plan *p = call->state;
+    const int64_t first = (int64_t)index * p->group_size, states = p->group_size * p->stride;
+    group g;
+    g.call = call;
+    g.layer = &p->layer;
+    g.count = ulna_min(p->layer.batch - first, p->group_size);
+    g.fed = ulna_workspace(&p->spaces, call->scratch, thread);
+    char *sums = g.fed + 2 * p->fed_rows * p->stride;
+    g.wave = (ulna_wave){
+        .stride = p->stride,
+        .sums = sums,
+        .hidden = sums + states,
+        .cell = sums + 2 * states,
+        .staged = g.fed + p->fed_rows * p->stride,
+        .spare = sums + 3 * states,
+        .helpers = p->spaces.threads == 1 && call->thread_count > 1 ? call : NULL,
+    };
+    gather_members(&g, first);
+    load_states(&g, ULNA_RECURRENT_HIDDEN, g.wave.hidden);
+    load_states(&g, ULNA_RECURRENT_CELL, g.wave.cell);
+    const int64_t steps = p->fed_rows / p->group_size;
+    for (int64_t time = 0; count_active(&g, time) > 0; time += steps)
+        take_steps(&g, time, time + steps);
+    fill_after_ends(&g);
+    store_states(&g, LAST_HIDDEN, g.wave.hidden);
+    store_states(&g, LAST_CELL, g.wave.cell);
+}
+
+static ulna_status run(ulna_step_call *call) {
+    const plan *p = call->state;
+    const ulna_value *lengths = call->inputs[ULNA_RECURRENT_LENGTHS];
+    for (int64_t i = 0, length; lengths && i < p->layer.batch; i++)
+        ULNA_TRY(ulna_recurrent_length(lengths, &p->layer, i, &length, call->error));
+    ulna_cpu_run_tasks(call, p->spaces.threads, p->groups, run_group, call);
+    return ULNA_OK;
+}
+
+static bool changes_between_runs(size_t slot) {
+    return slot == ULNA_RECURRENT_X || (slot >= ULNA_RECURRENT_HIDDEN && slot < INPUT_COUNT);
+}
+
+bool ulna_has_fixed_weights(const ulna_node *node) {
+    for (size_t slot = 0; slot < node->input_count; slot++) {
+        const ulna_tensor *input = node->inputs[slot];
+        if (input && !changes_between_runs(slot) &&
+            (!input->is_constant || ulna_shape_count(&input->shape) == 0))
+            return false;
+    }
+    return true;
+}
+
+/* An open batch is likely to be 1, and open time to be long. */
+static int64_t likely_size(const ulna_recurrence *r, bool of_time) {
+    const ulna_shape *x = &r->node->inputs[ULNA_RECURRENT_X]->shape;
+    int64_t size = x->rank == 3 ? x->dims[of_time == r->batch_major] : ULNA_UNKNOWN;
+    return size != ULNA_UNKNOWN ? size : of_time ? ULNA_MAX_GATE_ROWS : 1;
+}
+
+ulna_status ulna_add_recurrence(ulna_cpu_compiler *compiler, ulna_recurrence *r, const char *kernel,
+                                const ulna_gate_input inputs[3]) {
+    static const int slots[] = {ULNA_RECURRENT_WEIGHTS, ULNA_RECURRENT_RECURRENT_WEIGHTS,
+                                ULNA_RECURRENT_PROJECTION};
+    ulna_gate_weights *const weights[] = {&r->from_x, &r->from_hidden, &r->projection};
+    const ulna_node *node = r->node;
+    for (size_t i = 0; i < ULNA_COUNT_OF(slots) && node->inputs[slots[i]]; i++) {
+        ulna_gate_input input = inputs[i];
+        input.likely_rows = likely_size(r, false) * (i == 0 ? likely_size(r, true) : 1);
+        ULNA_TRY(ulna_pack_gate_weights(weights[i], compiler, node->inputs[slots[i]], input));
+    }
+    const ulna_tensor *operands[INPUT_COUNT];
+    for (size_t slot = 0; slot < INPUT_COUNT; slot++)
+        operands[slot] = changes_between_runs(slot) ? node->inputs[slot] : NULL;
+    return ulna_cpu_add_step(compiler,
+                             &(ulna_step_desc){.kernel = kernel,
+                                               .nodes = &node,
+                                               .node_count = 1,
+                                               .inputs = operands,
+                                               .input_count = INPUT_COUNT,
+                                               .outputs = (const ulna_tensor *const *)node->outputs,
+                                               .output_count = node->output_count,
+                                               .compiled = r,
+                                               .state_size = sizeof(plan),
+                                               .reshape = reshape,
+                                               .run = run});
+}

@@ -1,0 +1,41 @@
+/* Taking sequences through a recurrent layer, whatever its cell and its numbers.
+ *
+ * A group of sequences advances together, so that they share each reading of the weights. The
+ * input's products do not wait for the state, and are made for many steps at once. */
+#ifndef ULNA_CPU_RECURRENT_SEQUENCES_H
+#define ULNA_CPU_RECURRENT_SEQUENCES_H
+
+#include "backends/cpu/recurrent/weights.h"
+#include "ops/recurrent/layer.h"
+
+/* The sequences of a group that have not ended, at one step. Each has a row in each array but
+ * `spare`. A row holds a word for each unit of four gates, and a panel's worth more. */
+typedef struct ulna_wave {
+    int64_t count, stride;
+    char *fed; /* the input's products */
+    char *sums, *hidden, *cell;
+    char *staged, *spare;
+    const ulna_step_call *helpers;
+} ulna_wave;
+
+/* The start of a step's compiled form. */
+typedef struct ulna_recurrence {
+    const ulna_node *node;
+    ulna_cell_kind kind;
+    bool batch_major, reverse;
+    /* Replaces the hidden and cell states. */
+    void (*advance)(const struct ulna_recurrence *recurrence, const ulna_wave *wave);
+    ulna_gate_weights from_x, from_hidden, projection;
+} ulna_recurrence;
+
+/* Are all its weights and biases constant, and none of them empty? */
+bool ulna_has_fixed_weights(const ulna_node *node);
+/* Packs the three matrices. `inputs` says what each of them multiplies, but for how many rows. */
+ulna_status ulna_add_recurrence(ulna_cpu_compiler *compiler, ulna_recurrence *recurrence,
+                                const char *kernel, const ulna_gate_input inputs[3]);
+
+/* Makes some columns of a wave's sums from `left`, which is one of its arrays. */
+void ulna_multiply_wave(const ulna_wave *wave, const ulna_gate_weights *weights, char *left,
+                        int64_t first_column, int64_t end_column);
+
+#endif

@@ -1,0 +1,159 @@
+#include "backends/cpu/recurrent/weights.h"
+
+#include <string.h>
+
+#include "backends/cpu/products/layer.h"
+#include "backends/cpu/products/multiply.h"
+#include "graph/graph.h"
+
+enum {
+    MAX_NARROW_ROWS = 2,
+    MAX_ROUNDED_DEPTH = INT32_MAX / (UINT8_MAX * UINT8_MAX),
+    WEIGHT_BYTES_PER_CYCLE = 24,
+};
+
+typedef struct packing {
+    const ulna_gate_weights *weights;
+    const ulna_filters *filters;
+} packing;
+
+static void pack_panel(void *context, size_t index, size_t thread) {
+    (void)thread;
+    const packing *job = context;
+    const ulna_panels *panels = &job->weights->panels;
+    int64_t column = (int64_t)index * panels->panel_columns;
+    ulna_pack_panel(panels, job->filters, job->weights->kernels.stage, 0, column,
+                    ulna_panel_at(panels, 0, column));
+}
+
+static ulna_status pack_epilogue(ulna_gate_weights *w, const ulna_cpu_compiler *compiler,
+                                 const ulna_filters *filters) {
+    const int64_t count = filters->columns + ULNA_MAX_PANEL_COLUMNS;
+    float *scales = ulna_cpu_allocate(compiler, 2 * (size_t)count * sizeof(float));
+    if (!scales)
+        return ulna_out_of_memory(compiler->error);
+    for (int64_t i = 0; i < filters->columns; i++)
+        scales[i] = filters->are_steps ? ulna_filters_scale(filters, i) : 1;
+    w->epilogue = ulna_epilogue_into(ULNA_FLOAT32, NULL);
+    w->epilogue.sums_are_integers = filters->are_steps;
+    w->epilogue.scales = scales;
+    w->epilogue.biases = scales + count;
+    return ULNA_OK;
+}
+
+ulna_status ulna_pack_gate_weights(ulna_gate_weights *w, const ulna_cpu_compiler *compiler,
+                                   const ulna_tensor *matrix, ulna_gate_input input) {
+    const ulna_host *host = compiler->cpu->host;
+    const ulna_value value = ulna_tensor_value(matrix);
+    ulna_filters filters =
+        ulna_filters_of_matrix(&value, value.shape.dims[1], value.shape.dims[0], true);
+    w->dynamic_range = value.quant.count > 0 ? input.dynamic_range : ULNA_DYNAMIC_NONE;
+    filters.are_steps = input.type == ULNA_INT8 || (w->dynamic_range != ULNA_DYNAMIC_NONE &&
+                                                    filters.channels <= MAX_ROUNDED_DEPTH &&
+                                                    ulna_filters_have_steps(&filters));
+    const ulna_words words = filters.are_steps ? ULNA_SHORTS : ULNA_FLOATS;
+    w->kernels = ulna_product_kernels_for(compiler->cpu->isa, words);
+    w->staging = (ulna_staging){.type = input.type, .words = words, .zero_point = input.zero_point};
+    if (w->dynamic_range != ULNA_DYNAMIC_NONE)
+        ULNA_TRY(pack_epilogue(w, compiler, &filters));
+
+    const ulna_multiply_kernels *kernel = w->kernels.multiply;
+    bool is_narrow = filters.are_steps && input.likely_rows <= MAX_NARROW_ROWS &&
+                     ulna_filters_fit_int8(&filters);
+    w->panels =
+        ulna_panels_for(&filters, words, kernel->lanes, kernel->panel_vectors, 1, is_narrow);
+    w->panels.memory =
+        host->allocate_weights(compiler->host_compiler, (size_t)w->panels.group_size);
+    if (!w->panels.memory)
+        return ulna_out_of_memory(compiler->error);
+    ulna_for_each_panel(compiler, &w->panels, 1, pack_panel, &(packing){w, &filters});
+    host->evict(compiler->host_compiler, matrix);
+    return ULNA_OK;
+}
+
+double ulna_gate_cycles(const ulna_gate_weights *w, int64_t rows) {
+    return (double)(w->panels.columns * w->panels.run_elements * rows) / w->kernels.speed +
+           (double)w->panels.group_size / WEIGHT_BYTES_PER_CYCLE;
+}
+
+typedef struct multiplication {
+    const ulna_gate_product *product;
+    ulna_rows left;
+    int64_t first_column; /* of the first panel */
+    const ulna_dynamic_quant *ranges;
+} multiplication;
+
+static void stage_rows(const ulna_gate_product *p, ulna_dynamic_quant *ranges) {
+    const ulna_gate_weights *w = p->weights;
+    const int64_t depth = w->panels.run_elements;
+    ulna_staging staging = w->staging;
+    for (int64_t i = 0; i < p->rows; i++) {
+        const char *row = ulna_row(&p->left, i);
+        if (w->dynamic_range != ULNA_DYNAMIC_NONE) {
+            ulna_bounds bounds = {0, 0};
+            w->kernels.stage->measure_range((const float *)row, depth, &bounds);
+            ranges[i] = ulna_dynamic_quant_for(w->dynamic_range, bounds.low, bounds.high);
+            staging.range = &ranges[i];
+        }
+        w->kernels.stage->stage(&staging,
+                                &(ulna_pixel_copy){row, 0, p->staged + i * p->stride, 0, 1, depth});
+    }
+}
+
+static void multiply_panels(void *context, int64_t first, int64_t end, size_t thread) {
+    (void)thread;
+    static const int64_t one_run[] = {0};
+    static const int32_t zeros[ULNA_MAX_PANEL_COLUMNS];
+    const multiplication *m = context;
+    const ulna_gate_product *p = m->product;
+    const ulna_gate_weights *w = p->weights;
+    const ulna_panels *panels = &w->panels;
+    const ulna_rows sums = {p->sums, ulna_even_pixels, p->stride};
+    ulna_multiply_job job = {
+        .left = m->left,
+        .row_count = p->rows,
+        .runs = one_run,
+        .run_count = 1,
+        .run_words = panels->run_words,
+        .start = zeros,
+    };
+    first = m->first_column + first * panels->panel_columns;
+    end = ulna_min(m->first_column + end * panels->panel_columns, panels->columns);
+    for (int64_t column = first; column < end; column += panels->panel_columns) {
+        job.panel = ulna_panel_at(panels, 0, column);
+        job.vectors = ulna_panel_vectors(panels, column);
+        job.upcoming_size = job.vectors * panels->lanes * panels->column_size;
+        job.upcoming = job.panel + job.upcoming_size;
+        job.output = ulna_rows_from(&sums, 0, column * ULNA_WORD_SIZE);
+        (panels->is_narrow ? w->kernels.multiply->multiply_narrow
+                           : w->kernels.multiply->multiply)(&job);
+    }
+    if (w->dynamic_range != ULNA_DYNAMIC_NONE)
+        w->kernels.finish->finish(
+            &w->epilogue, &(ulna_strip){.sums = p->sums + first * ULNA_WORD_SIZE,
+                                        .stride = p->stride,
+                                        .rows = p->rows,
+                                        .columns = end - first,
+                                        .first_column = first,
+                                        .output = ulna_rows_from(&sums, 0, first * ULNA_WORD_SIZE),
+                                        .ranges = m->ranges,
+                                        .range_step = 1});
+}
+
+void ulna_multiply_gates(const ulna_gate_product *p) {
+    const ulna_gate_weights *w = p->weights;
+    const int64_t width = w->panels.panel_columns;
+    ulna_dynamic_quant ranges[ULNA_MAX_GATE_ROWS];
+    multiplication m = {p, p->left, p->first_column / width * width, ranges};
+    if (w->staging.type != ULNA_FLOAT32 || w->dynamic_range != ULNA_DYNAMIC_NONE) {
+        stage_rows(p, ranges);
+        m.left = (ulna_rows){p->staged, ulna_even_pixels, p->stride};
+    }
+    const int64_t count = ulna_divide_up(p->end_column - m.first_column, width);
+    if (p->helpers)
+        ulna_cpu_run_ranges(p->helpers, count,
+                            ulna_gate_cycles(w, p->rows) / (double)ulna_panel_count(&w->panels),
+                            multiply_panels, &m);
+    else
+        multiply_panels(&m, 0, count, 0);
+}

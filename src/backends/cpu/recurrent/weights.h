@@ -1,0 +1,47 @@
+/* The matrices of a recurrent layer: packed once, and multiplied with a few rows at a time. */
+#ifndef ULNA_CPU_RECURRENT_WEIGHTS_H
+#define ULNA_CPU_RECURRENT_WEIGHTS_H
+
+#include "backends/cpu/products/panels.h"
+
+enum {
+    ULNA_MAX_GATE_ROWS = 48
+};
+
+typedef struct ulna_gate_weights {
+    ulna_product_kernels kernels;
+    ulna_panels panels;
+    ulna_staging staging;
+    ulna_dynamic_range dynamic_range;
+    ulna_epilogue epilogue; /* only for a dynamic range */
+} ulna_gate_weights;
+
+/* What a matrix will multiply. */
+typedef struct ulna_gate_input {
+    ulna_type type; /* float32, which gives float sums, or int8, which gives int32 */
+    int32_t zero_point;
+    ulna_dynamic_range dynamic_range;
+    int64_t likely_rows;
+} ulna_gate_input;
+
+/* `matrix` is a constant, with a row for each column of the product. */
+ulna_status ulna_pack_gate_weights(ulna_gate_weights *weights, const ulna_cpu_compiler *compiler,
+                                   const ulna_tensor *matrix, ulna_gate_input input);
+
+typedef struct ulna_gate_product {
+    const ulna_gate_weights *weights;
+    ulna_rows left;
+    int64_t rows;
+    /* These are widened to whole panels. */
+    int64_t first_column, end_column;
+    /* Each row of both has room for its whole vectors. */
+    char *staged, *sums;
+    int64_t stride;
+    const ulna_step_call *helpers; /* whose threads may take part, or NULL */
+} ulna_gate_product;
+
+void ulna_multiply_gates(const ulna_gate_product *product);
+/* Roughly. */
+double ulna_gate_cycles(const ulna_gate_weights *weights, int64_t rows);
+
+#endif
