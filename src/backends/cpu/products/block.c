@@ -4,7 +4,6 @@
 #include "backends/cpu/products/block.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "backends/cpu/products/chain.h"
@@ -44,7 +43,7 @@ static int64_t choose_band_rows(const plan *p, int64_t multiple) {
                              : ulna_size_of(p->depthwise->input->type);
     int64_t row_size = p->down.stride * (p->across.input * channels * size + p->pitch) +
                        p->across.output * p->middle_stride;
-    int64_t rows = p->depthwise->cpu->cache_size * atoi(getenv("TB") ?: "8") / 16 / row_size;
+    int64_t rows = p->depthwise->cpu->cache_size / 2 / row_size;
     return ulna_even_length(p->down.output, ulna_max(rows, 2), multiple);
 }
 

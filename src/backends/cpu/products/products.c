@@ -1,17 +1,18 @@
 /* Choosing how each product is run, and with which of its neighbours. */
 #include "backends/cpu/products/products.h"
 
-#include <stdlib.h>
-
 #include "backends/cpu/products/block.h"
 #include "backends/cpu/products/fusion.h"
 #include "backends/cpu/products/single.h"
+#include "backends/cpu/products/transposed.h"
 #include "backends/cpu/products/winograd.h"
 #include "graph/graph.h"
 
-/* A block's last layer stays apart if its images are so small that they stay in the cache anyway:
- * threads can then share the block by channels. */
-#define MIN_PROJECTED_PIXELS atoi(getenv("TP") ?: "400")
+enum {
+    /* A block's last layer stays apart if its images are so small that they stay in the cache
+     * anyway: threads can then share the block by channels. */
+    MIN_PROJECTED_PIXELS = 400
+};
 
 static bool begin_conv(ulna_layer *layer, const ulna_cpu_compiler *compiler,
                        const ulna_node *node) {
@@ -119,6 +120,8 @@ ulna_status ulna_cpu_match_product(ulna_cpu_compiler *compiler, const ulna_node 
     switch (node->op) {
     case ULNA_OP_CONV:
         return match_conv(compiler, node);
+    case ULNA_OP_CONV_TRANSPOSE:
+        return ulna_cpu_match_transposed(compiler, node);
     case ULNA_OP_MATMUL:
         return match_matmul(compiler, node);
     default:
