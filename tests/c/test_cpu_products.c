@@ -23,8 +23,8 @@ static scheme scheme_at(int index) {
         {QUANTISED(ULNA_INT16, 1e-4F, 0), PER_AXIS(ULNA_INT8, 0.002F, 0)},
         {F32, PLAIN(ULNA_FLOAT16)},
         {F32, PER_AXIS(ULNA_INT8, 0.002F, 0)},
-        {F32, PER_AXIS(ULNA_INT8, 0.002F, 0), ULNA_DYNAMIC_SYMMETRIC},
-        {F32, PER_AXIS(ULNA_INT8, 0.002F, 0), ULNA_DYNAMIC_ASYMMETRIC},
+        {F32, PER_AXIS(ULNA_INT8, 0.002F, 0), ULNA_DYNAMIC_ROWS_SYMMETRIC},
+        {F32, PER_AXIS(ULNA_INT8, 0.002F, 0), ULNA_DYNAMIC_ROWS},
         {F32, QUANTISED(ULNA_UINT8, 0.002F, 120), ULNA_DYNAMIC_TENSOR},
     };
     return schemes[index];
@@ -103,7 +103,7 @@ TEST(transposed_convolutions_take_any_window_and_type) {
 TEST(winograd_follows_new_shapes) {
     ulna_graph *graph = new_graph();
     ulna_tensor *x = add_input(graph, F32, SHAPE(ULNA_UNKNOWN, ULNA_UNKNOWN, ULNA_UNKNOWN, 45));
-    add_output(add_relu(add_square_conv(x, scheme_at(0), 77, 3, 1, 1)));
+    add_output(add_square_conv(x, scheme_at(0), 77, 3, 1, 1));
     ASSERT_RESIZED_VARIANTS_MATCH(graph, "winograd4x4", SHAPE(1, 1, 1, 45), SHAPE(2, 5, 9, 45),
                                   SHAPE(1, 30, 27, 45));
 }

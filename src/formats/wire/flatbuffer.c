@@ -7,18 +7,6 @@ enum {
     VTABLE_HEADER_SIZE = 4
 };
 
-uint64_t ulna_read_unsigned(const uint8_t *bytes, size_t width) {
-    uint64_t value = 0;
-    for (size_t i = 0; i < width; i++)
-        value |= (uint64_t)bytes[i] << (8 * i);
-    return value;
-}
-
-int64_t ulna_read_signed(const uint8_t *bytes, size_t width) {
-    uint64_t sign = width ? UINT64_C(1) << (8 * width - 1) : 0;
-    return (int64_t)((ulna_read_unsigned(bytes, width) ^ sign) - sign);
-}
-
 static const uint8_t *reach(ulna_flatbuffer *buffer, uint64_t start, uint64_t size) {
     if (start <= buffer->size && size <= buffer->size - start)
         return buffer->bytes + start;

@@ -32,8 +32,18 @@ typedef struct ulna_fb_vector {
 } ulna_fb_vector;
 
 /* Little-endian integers of 1, 2, 4 or 8 bytes, at any alignment. */
-uint64_t ulna_read_unsigned(const uint8_t *bytes, size_t width);
-int64_t ulna_read_signed(const uint8_t *bytes, size_t width);
+static inline uint64_t ulna_read_unsigned(const uint8_t *bytes, size_t width) {
+    uint64_t value = 0;
+#pragma GCC unroll 8 /* a constant width then makes one load */
+    for (size_t i = 0; i < width; i++)
+        value |= (uint64_t)bytes[i] << (8 * i);
+    return value;
+}
+
+static inline int64_t ulna_read_signed(const uint8_t *bytes, size_t width) {
+    uint64_t sign = width ? UINT64_C(1) << (8 * width - 1) : 0;
+    return (int64_t)((ulna_read_unsigned(bytes, width) ^ sign) - sign);
+}
 
 bool ulna_fb_has_identifier(const uint8_t *bytes, size_t size, const char *identifier);
 ulna_fb_table ulna_fb_root(ulna_flatbuffer *buffer);

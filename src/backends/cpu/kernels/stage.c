@@ -161,4 +161,18 @@ static void sum_by_sign(const float *numbers, int64_t count, ulna_bounds *sums) 
     sums->high += vsum(high);
 }
 
-const ulna_stage_kernels ULNA_KERNELS(stage) = {stage, transpose, measure_range, sum_by_sign};
+static void sum_columns(const char *panel, int64_t words, int64_t vectors, int32_t *sums) {
+    for (int64_t v = 0; v < vectors; v++) {
+        vint total = {0};
+        for (int64_t word = 0; word < words; word++) {
+            vuint x =
+                (vuint)vload_words(panel + (word * vectors + v) * VECTOR_SIZE, LANES) ^ 0x80808080;
+            vuint pairs = (x & 0x00ff00ff) + (x >> 8 & 0x00ff00ff);
+            total += (vint)((pairs & 0xffff) + (pairs >> 16));
+        }
+        vstore_words(sums + v * LANES, total - (int32_t)words * 4 * 128, LANES);
+    }
+}
+
+const ulna_stage_kernels ULNA_KERNELS(stage) = {stage, transpose, measure_range, sum_by_sign,
+                                                sum_columns};

@@ -69,4 +69,12 @@ typedef struct ulna_bounds {
     float low, high;
 } ulna_bounds;
 
+/* How int32 sums become bytes: clamp(round(sum * scale + bias + offset), low, high) ^ flip, so
+ * that an int8 is a uint8 with its top bit flipped. What is rounded must fit in an int32. */
+typedef struct ulna_requantisation {
+    const float *scales, *biases; /* for each column */
+    float offset;
+    uint8_t low, high, flip;
+} ulna_requantisation;
+
 #endif

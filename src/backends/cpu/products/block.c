@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "backends/cpu/products/chain.h"
+#include "backends/cpu/products/depthwise.h"
 #include "backends/cpu/products/direct.h"
 #include "backends/cpu/products/multiply.h"
 
@@ -22,7 +23,8 @@ typedef struct plan {
     int64_t images, band_rows, bands, channel_parts;
 
     int64_t pixel_size, pitch; /* of the plane, in bytes */
-    int64_t plane_rows, shared_rows, strip_rows;
+    int64_t plane_rows, shared_rows;
+    int64_t strip_rows, strip_stride;
     int64_t middle_stride; /* of the depthwise results that are to be projected */
     ulna_region_layout layout;
 
@@ -78,17 +80,17 @@ static void reserve_memory(plan *p, ulna_step_call *call) {
     int64_t overrun = ULNA_PLANE_OVERRUN * p->across.stride * p->pixel_size;
     int64_t carried = p->expand && p->bands > 1 ? ulna_panel_count(&p->depthwise->panels) : 0;
     p->plane_offset = ulna_reserve_part(used, p->plane_rows * p->pitch + overrun);
-    p->strip_offset = ulna_reserve_part(used, p->strip_rows * p->across.output * p->pixel_size);
+    p->strip_offset = ulna_reserve_part(used, p->strip_rows * p->across.output * p->strip_stride);
     p->carry_offset = ulna_reserve_part(used, carried * p->shared_rows * p->pitch);
     p->middle_offset = ulna_reserve_part(used, band_pixels * p->middle_stride);
     p->staged_offset = ulna_reserve_part(used, p->layout.staged_size);
-    p->panel_offset =
-        ulna_reserve_part(used, ulna_max(p->expand ? ulna_multiply_scratch_size(p->expand) : 0,
-                                         p->project ? ulna_multiply_scratch_size(p->project) : 0));
+    int64_t plane_pixels = p->expand ? p->plane_rows * p->across.input : 0;
+    p->panel_offset = ulna_reserve_part(
+        used, ulna_max(p->expand ? ulna_multiply_scratch_size(p->expand, plane_pixels) : 0,
+                       p->project ? ulna_multiply_scratch_size(p->project, band_pixels) : 0));
     call->scratch_size += (size_t)ulna_workspaces_size(&p->spaces, call);
 
     int64_t table = band_pixels * (int64_t)sizeof(int64_t);
-    int64_t plane_pixels = p->expand ? p->plane_rows * p->across.input : 0;
     p->plane_table_offset = table;
     p->region_table_offset = table + plane_pixels * (int64_t)sizeof(int64_t);
     call->table_size = (size_t)(p->region_table_offset + p->layout.table_size);
@@ -113,7 +115,9 @@ static ulna_status reshape(ulna_step_call *call) {
         ulna_max(span_of(&p->across, p->across.output), p->across.pad_before + p->across.input);
     if ((double)width * (double)(p->down.input + 1) * (double)g.output_channels > 0x1p48)
         return ulna_refuse_huge_window(call);
-    p->pixel_size = p->depthwise->panels.panel_columns * ULNA_WORD_SIZE;
+    const ulna_panels *panels = &p->depthwise->panels;
+    p->pixel_size = panels->panel_columns * ulna_element_size(panels->words);
+    p->strip_stride = panels->panel_columns * ULNA_WORD_SIZE;
     p->pitch = width * p->pixel_size;
     p->shared_rows = ulna_clamp(span_of(&p->down, 1) - p->down.stride, 0, p->down.input);
     share_out(p, call);
@@ -175,11 +179,12 @@ static char *plane_row(const band *b, int64_t row) {
 }
 
 static void clear_padding(const plan *p, char *plane) {
+    int padding = ulna_padding_byte(p->depthwise);
     int64_t left = p->across.pad_before * p->pixel_size;
     int64_t right = left + p->across.input * p->pixel_size;
     for (int64_t row = 0; row < p->plane_rows; row++, plane += p->pitch) {
-        memset(plane, 0, (size_t)left);
-        memset(plane + right, 0, (size_t)(p->pitch - right));
+        memset(plane, padding, (size_t)left);
+        memset(plane + right, padding, (size_t)(p->pitch - right));
     }
 }
 
@@ -204,6 +209,8 @@ static void prepare_expansion(band *b, bool is_staged) {
         .ranges = ulna_range_at(b->operands, b->image, 0),
         .scratch = b->workspace + p->panel_offset,
     };
+    if (!is_staged)
+        ulna_multiply_prepare(&b->expansion);
 }
 
 static void expand_plane(const band *b, ulna_column_range channels) {
@@ -257,6 +264,7 @@ static void convolve_plane(const band *b, ulna_column_range channels) {
         .plane_rows = b->end_row - b->first_row,
         .pitch = p->pitch,
         .top = b->row * p->down.stride - p->down.pad_before - b->first_row,
+        .padding = ulna_padding_byte(layer),
         .down = {p->down.size, p->down.stride, p->down.dilation},
         .across = {p->across.size, p->across.stride, p->across.dilation},
         .weights = ulna_panel_at(&layer->panels, 0, channels.first),
@@ -269,14 +277,19 @@ static void convolve_plane(const band *b, ulna_column_range channels) {
         job.output = output.base;
         job.output_stride = output.stride;
         job.bounds = ulna_bounds_to_apply(e);
+        ulna_requantisation requantisation;
+        if (e->is_quantised) {
+            requantisation = ulna_requantisation_at(e, channels.first);
+            job.requantisation = &requantisation;
+        }
         layer->kernels.depthwise->convolve(&job);
         return;
     }
     job.output = b->workspace + p->strip_offset;
-    job.output_stride = p->pixel_size;
+    job.output_stride = p->strip_stride;
     ulna_strip strip = {
         .sums = job.output,
-        .stride = p->pixel_size,
+        .stride = p->strip_stride,
         .columns = count,
         .first_column = channels.first,
         .ranges = p->expand ? NULL : ulna_range_at(b->operands, b->image, 0),
@@ -301,6 +314,7 @@ static void project_band(const band *b) {
         .residual = ulna_residual_rows(b->operands, first_pixel(b), 0, b->table),
         .scratch = b->workspace + p->panel_offset,
     };
+    ulna_multiply_prepare(&m);
     ulna_multiply_columns(&m, 0, p->project->panels.columns);
 }
 
@@ -352,28 +366,20 @@ static ulna_status run_step(ulna_step_call *call) {
 
 /* Compiling */
 
-/* The groups' filters become the columns of one group, so that panels run across them. */
-static ulna_status pack_depthwise(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
-    ulna_filters *filters = &layer->filters, grouped = *filters;
-    filters->columns *= filters->groups;
-    filters->groups = 1;
-    ulna_status status =
-        ulna_layer_pack(layer, compiler, layer->kernels.depthwise->plane_vectors, 1);
-    *filters = grouped;
-    return status;
-}
-
 ulna_status ulna_add_block_step(ulna_cpu_compiler *compiler, const ulna_block *block) {
     const ulna_layer *layers[3];
     size_t count = 0;
     if (block->expand) {
-        ULNA_TRY(ulna_layer_pack(block->expand, compiler,
-                                 block->depthwise->kernels.depthwise->plane_vectors,
-                                 ulna_taps_per_run(block->expand)));
+        /* A plane takes whole panels. */
+        int64_t vectors = block->depthwise->kernels.depthwise->plane_vectors;
+        while (vectors > block->expand->kernels.multiply->panel_vectors)
+            vectors /= 2;
+        ULNA_TRY(
+            ulna_layer_pack(block->expand, compiler, vectors, ulna_taps_per_run(block->expand)));
         ulna_layer_feed(block->expand, block->depthwise);
         layers[count++] = block->expand;
     }
-    ULNA_TRY(pack_depthwise(block->depthwise, compiler));
+    ULNA_TRY(ulna_pack_depthwise(block->depthwise, compiler));
     layers[count++] = block->depthwise;
     if (block->project) {
         ULNA_TRY(ulna_layer_pack(block->project, compiler, 0, 1));

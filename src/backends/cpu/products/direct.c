@@ -106,7 +106,8 @@ ulna_status ulna_direct_plan_for(ulna_direct_plan *plan, const ulna_layer *layer
     if (!ulna_lay_out_regions(&plan->layout, layer, &geometry, rows, columns))
         return ulna_refuse_huge_window(call);
     plan->staged_offset = ulna_reserve_part(&plan->spaces.size, plan->layout.staged_size);
-    plan->panel_offset = ulna_reserve_part(&plan->spaces.size, ulna_multiply_scratch_size(layer));
+    plan->panel_offset =
+        ulna_reserve_part(&plan->spaces.size, ulna_multiply_scratch_size(layer, rows * columns));
     plan->table_size = plan->layout.table_size + rows * columns * (int64_t)sizeof(int64_t);
     return ULNA_OK;
 }
@@ -158,7 +159,8 @@ static void run_task(void *context, size_t task, size_t thread) {
     ulna_region region = region_at(plan, index);
     char *workspace = ulna_workspace(&plan->spaces, o->scratch, thread);
     char *staged = workspace + plan->staged_offset;
-    if (ulna_note_work(workspace, index) != index)
+    bool is_new = ulna_note_work(workspace, index) != index;
+    if (is_new)
         ulna_stage_region(&plan->layout, layer, o, &region, staged);
 
     ulna_column_range range = ulna_part_of_columns(&layer->panels, part, plan->column_parts);
@@ -180,6 +182,8 @@ static void run_task(void *context, size_t task, size_t thread) {
         .range_step = o->range_step,
         .scratch = workspace + plan->panel_offset,
     };
+    if (is_new)
+        ulna_multiply_prepare(&m);
     ulna_multiply_columns(&m, range.first, range.end);
 }
 

@@ -63,9 +63,9 @@ bool ulna_filters_have_steps(const ulna_filters *filters) {
     const ulna_quant *quant = &value->quant;
     if (!ulna_type_is_integer(value->type) || ulna_type_bits(value->type) > 8 || quant->count == 0)
         return false;
+    const int64_t lowest = ulna_type_min(value->type), highest = ulna_type_max(value->type);
     for (int64_t i = 0; i < quant->count; i++)
-        if (quant->zero_points[i] != ulna_clamp(quant->zero_points[i], ulna_type_min(value->type),
-                                                ulna_type_max(value->type)))
+        if (quant->zero_points[i] < lowest || quant->zero_points[i] > highest)
             return false;
     if (quant->count == 1)
         return true;
@@ -79,12 +79,24 @@ float ulna_filters_scale(const ulna_filters *filters, int64_t filter) {
     return filters->value.quant.scales[pair_of(filters, filter)];
 }
 
-bool ulna_filters_fit_int8(const ulna_filters *filters) {
-    const ulna_value *value = &filters->value;
-    for (int64_t i = 0; i < value->quant.count && ulna_type_bits(value->type) == 8; i++)
-        if (value->quant.zero_points[i] != (value->type == ULNA_UINT8 ? 128 : 0))
+bool ulna_filters_share_zero_point(const ulna_filters *filters) {
+    const ulna_quant *quant = &filters->value.quant;
+    for (int64_t i = 1; i < quant->count; i++)
+        if (quant->zero_points[i] != quant->zero_points[0])
             return false;
     return true;
+}
+
+bool ulna_filters_fit_int8(const ulna_filters *filters) {
+    return ulna_type_bits(filters->value.type) < 8 ||
+           (ulna_filters_byte_offset(filters) == 0 && ulna_filters_share_zero_point(filters));
+}
+
+int32_t ulna_filters_byte_offset(const ulna_filters *filters) {
+    const ulna_value *value = &filters->value;
+    return value->type == ULNA_INT8    ? value->quant.zero_points[0]
+           : value->type == ULNA_UINT8 ? value->quant.zero_points[0] - 128
+                                       : 0;
 }
 
 /* Copies elements that lie `stride` apart, as their own type if that is `type`. */
@@ -133,7 +145,9 @@ void ulna_filters_read(const ulna_filters *filters, const ulna_stage_kernels *ke
         staging.type = value->type == ULNA_UINT8 ? ULNA_UINT8 : ULNA_INT8;
     else if (value->type == ULNA_FLOAT16 && words == ULNA_FLOATS)
         staging.type = ULNA_FLOAT16;
-    staging.zero_point = staging.type == value->type ? zero_point : 0;
+    if (staging.type == value->type)
+        staging.zero_point =
+            zero_point - (words == ULNA_BYTES ? ulna_filters_byte_offset(filters) : 0);
 
     float gathered[ULNA_MAX_FILTER_READ];
     int64_t size = (int64_t)ulna_type_bits(staging.type) / 8;

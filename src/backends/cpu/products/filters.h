@@ -34,7 +34,10 @@ int64_t ulna_filters_locate(const ulna_filters *filters, int64_t filter, int64_t
 bool ulna_filters_have_steps(const ulna_filters *filters);
 /* For those that have steps: */
 float ulna_filters_scale(const ulna_filters *filters, int64_t filter);
+bool ulna_filters_share_zero_point(const ulna_filters *filters);
 bool ulna_filters_fit_int8(const ulna_filters *filters);
+/* As bytes they are int8, and exceed their steps by this much if they share a zero point. */
+int32_t ulna_filters_byte_offset(const ulna_filters *filters);
 /* The sums of one filter's negative and positive steps. */
 ulna_bounds ulna_filters_weigh(const ulna_filters *filters, const ulna_stage_kernels *kernels,
                                int64_t filter);

@@ -71,6 +71,13 @@ static bool sums_fit_int32(const ulna_layer *layer) {
            ulna_layer_largest_sum(layer) < 0.99 * INT32_MAX;
 }
 
+/* A zero point costs one more vector of columns. */
+static bool filters_suit_bytes(const ulna_layer *layer) {
+    const ulna_filters *filters = &layer->filters;
+    return ulna_filters_fit_int8(filters) || (ulna_filters_share_zero_point(filters) &&
+                                              filters->columns > layer->kernels.multiply->lanes);
+}
+
 static ulna_words choose_words(const ulna_layer *layer) {
     const ulna_cpu *cpu = layer->cpu;
     const ulna_filters *filters = &layer->filters;
@@ -87,7 +94,7 @@ static ulna_words choose_words(const ulna_layer *layer) {
     if (!sums_fit_int32(layer))
         return ULNA_FLOATS;
     /* Bytes are padded with their zero point, so that must be known beforehand. */
-    bool may_use_bytes = layer->input->type != ULNA_INT16 && ulna_filters_fit_int8(filters) &&
+    bool may_use_bytes = layer->input->type != ULNA_INT16 && filters_suit_bytes(layer) &&
                          ulna_filters_taps(filters) * filters->channels < 1 << 15 &&
                          (!is_dynamic || layer->node->op == ULNA_OP_MATMUL);
     return may_use_bytes && ulna_product_kernels_for(cpu->isa, ULNA_BYTES).multiply ? ULNA_BYTES
@@ -215,6 +222,9 @@ ulna_status ulna_layer_pack_epilogue(ulna_layer *layer, const ulna_cpu_compiler 
     double ratio = step_of(layer->input) / step_of(sums);
     for (int64_t i = 0; scales && i < count; i++)
         scales[i] = (float)(ratio * (filters->are_steps ? ulna_filters_scale(filters, i) : 1));
+    e->is_tame = is_scaled;
+    for (int64_t i = 0; is_scaled && i < count; i++)
+        e->is_tame &= fabsf(scales[i]) <= 0.5F && fabsf(biases[i]) <= 0x1p29F;
     e->start = start;
     e->scales = scales;
     e->biases = biases;
@@ -229,6 +239,12 @@ typedef struct packing {
     int32_t factor;
 } packing;
 
+static void arrange(const ulna_layer *layer, char *panel, int64_t vectors) {
+    if (layer->kernels.multiply->arrange)
+        layer->kernels.multiply->arrange(panel, vectors, layer->panels.run_count,
+                                         layer->panels.run_words);
+}
+
 static void pack_panel(void *context, size_t index, size_t thread) {
     (void)thread;
     const packing *job = context;
@@ -238,16 +254,36 @@ static void pack_panel(void *context, size_t index, size_t thread) {
     int64_t first = (int64_t)index % ulna_panel_count(panels) * panels->panel_columns;
     char *panel = ulna_panel_at(panels, group, first);
     ulna_pack_panel(panels, &layer->filters, layer->kernels.stage, group, first, panel);
-    if (layer->kernels.multiply->arrange)
-        layer->kernels.multiply->arrange(panel, ulna_panel_vectors(panels, first),
-                                         panels->run_count, panels->run_words);
-
-    int64_t end = ulna_min(first + panels->panel_columns, panels->columns);
-    for (int64_t column = first; job->corrections && column < end; column++) {
-        int64_t filter = group * panels->columns + column;
-        ulna_bounds sums = ulna_filters_weigh(&layer->filters, layer->kernels.stage, filter);
-        job->corrections[filter] = job->factor * (int32_t)(sums.low + sums.high);
+    if (job->corrections) {
+        int32_t sums[ULNA_MAX_PANEL_COLUMNS];
+        layer->kernels.stage->sum_columns(panel, panels->run_count * panels->run_words,
+                                          ulna_panel_vectors(panels, first), sums);
+        int64_t excess =
+            ulna_filters_byte_offset(&layer->filters) * panels->run_count * panels->run_elements;
+        for (int64_t i = 0; i < ulna_min(panels->columns - first, panels->panel_columns); i++)
+            job->corrections[group * panels->columns + first + i] =
+                job->factor * (int32_t)(sums[i] - excess);
     }
+    arrange(layer, panel, ulna_panel_vectors(panels, first));
+}
+
+static ulna_status pack_excess_panel(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
+    const ulna_panels *panels = &layer->panels;
+    const int64_t offset = ulna_filters_byte_offset(&layer->filters);
+    char *panel = compiler->cpu->host->allocate_weights(
+        compiler->host_compiler, (size_t)(panels->column_size * panels->lanes));
+    if (!panel)
+        return ulna_out_of_memory(compiler->error);
+    for (int64_t word = 0; word < panels->run_count * panels->run_words; word++) {
+        int64_t left = panels->run_elements - word % panels->run_words * ULNA_WORD_SIZE;
+        int8_t bytes[ULNA_WORD_SIZE] = {0};
+        memset(bytes, (int)offset, (size_t)ulna_min(left, ULNA_WORD_SIZE));
+        for (int64_t lane = 0; lane < panels->lanes; lane++)
+            memcpy(panel + (word * panels->lanes + lane) * ULNA_WORD_SIZE, bytes, sizeof bytes);
+    }
+    arrange(layer, panel, 1);
+    layer->excess_panel = panel;
+    return ULNA_OK;
 }
 
 static bool is_best_narrow(const ulna_layer *layer) {
@@ -286,5 +322,6 @@ ulna_status ulna_layer_pack(ulna_layer *layer, const ulna_cpu_compiler *compiler
         return ulna_out_of_memory(compiler->error);
     ulna_for_each_panel(compiler, &layer->panels, filters->groups, pack_panel, &job);
     host->evict(compiler->host_compiler, layer->weights);
-    return ULNA_OK;
+    bool has_excess = job.corrections && ulna_filters_byte_offset(filters) != 0;
+    return has_excess ? pack_excess_panel(layer, compiler) : ULNA_OK;
 }

@@ -30,6 +30,8 @@ typedef struct ulna_layer {
     ulna_product_kernels kernels;
     ulna_staging staging;
     ulna_panels panels;
+    /* One vector of columns that hold the filters' byte offset, or NULL if that is 0. */
+    const char *excess_panel;
 } ulna_layer;
 
 /* Can the kernels read and write such activations? */
@@ -65,6 +67,9 @@ void ulna_layer_feed(ulna_layer *layer, const ulna_layer *reader);
 /* Could the kernel store a whole vector of results without the epilogue's help? */
 static inline bool ulna_layer_stores_directly(const ulna_layer *layer) {
     const ulna_epilogue *e = &layer->epilogue;
+    if (e->is_quantised)
+        return layer->staging.words == ULNA_BYTES && e->is_tame &&
+               e->residual == ULNA_NO_RESIDUAL && (e->type == ULNA_INT8 || e->type == ULNA_UINT8);
     return !e->scales && !e->slopes && e->activation.kind == ULNA_UNARY_LINEAR &&
            e->activation.alpha == 1 && e->activation.beta == 0;
 }

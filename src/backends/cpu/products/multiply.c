@@ -23,10 +23,56 @@ const ulna_bounds *ulna_bounds_to_apply(const ulna_epilogue *epilogue) {
     return bounds->low > -INFINITY || bounds->high < INFINITY ? bounds : NULL;
 }
 
-int64_t ulna_multiply_scratch_size(const ulna_layer *layer) {
+ulna_requantisation ulna_requantisation_at(const ulna_epilogue *e, int64_t column) {
+    uint8_t flip = e->type == ULNA_INT8 ? 128 : 0;
+    float offset = e->zero_point + (float)flip;
+    return (ulna_requantisation){e->scales + column,
+                                 e->biases + column,
+                                 offset,
+                                 (uint8_t)(e->bounds.low + offset),
+                                 (uint8_t)(e->bounds.high + offset),
+                                 flip};
+}
+
+/* It holds a widened panel, or each row's excess. */
+int64_t ulna_multiply_scratch_size(const ulna_layer *layer, int64_t rows) {
     const ulna_panels *panels = &layer->panels;
-    int64_t widened = 2 * panels->column_size * panels->panel_columns;
-    return panels->is_narrow ? ulna_round_up(widened, ULNA_ALIGNMENT) : 0;
+    return panels->is_narrow     ? 2 * panels->column_size * panels->panel_columns
+           : layer->excess_panel ? rows * (int64_t)sizeof(int32_t)
+                                 : 0;
+}
+
+static const int32_t *row_excess(const ulna_multiplication *m, int64_t row) {
+    return m->layer->excess_panel ? (const int32_t *)m->scratch + row : NULL;
+}
+
+/* For some of the rows, with no panel or output yet. */
+static ulna_multiply_job job_for(const ulna_multiplication *m, int64_t row, int64_t count) {
+    const ulna_layer *layer = m->layer;
+    return (ulna_multiply_job){
+        .left = ulna_rows_from(&m->left, row, 0),
+        .row_count = count,
+        .runs = m->runs,
+        .run_count = layer->panels.run_count,
+        .run_words = layer->panels.run_words,
+        .row_excess = row_excess(m, row),
+    };
+}
+
+void ulna_multiply_prepare(const ulna_multiplication *m) {
+    static const int32_t zeros[ULNA_MAX_PANEL_COLUMNS];
+    alignas(ULNA_ALIGNMENT) int32_t sums[STRIP_ROWS][ULNA_MAX_VECTOR_SIZE / ULNA_WORD_SIZE];
+    for (int64_t row = 0; m->layer->excess_panel && row < m->row_count; row += STRIP_ROWS) {
+        ulna_multiply_job job = job_for(m, row, ulna_min(m->row_count - row, STRIP_ROWS));
+        job.panel = m->layer->excess_panel;
+        job.vectors = 1;
+        job.start = zeros;
+        job.row_excess = NULL;
+        job.output = (ulna_rows){(char *)sums, ulna_even_pixels, sizeof sums[0]};
+        m->layer->kernels.multiply->multiply(&job);
+        for (int64_t i = 0; i < job.row_count; i++)
+            ((int32_t *)m->scratch)[row + i] = sums[i][0];
+    }
 }
 
 static bool widens(const ulna_multiplication *m) {
@@ -87,6 +133,7 @@ static void multiply_tall(const ulna_multiplication *m, ulna_multiply_job *job, 
             strip.rows = m->row_count - row <= MAX_STRIP_ROWS ? m->row_count - row : STRIP_ROWS;
             job->left = ulna_rows_from(&m->left, row, 0);
             job->row_count = strip.rows;
+            job->row_excess = row_excess(m, row);
             run_job(m, job);
             job->upcoming += job->upcoming_size;
             finish(m, &strip, row, column, column - first);
@@ -119,29 +166,36 @@ static void multiply_wide(const ulna_multiplication *m, ulna_multiply_job *job, 
     }
 }
 
-void ulna_multiply_columns(const ulna_multiplication *m, int64_t first, int64_t end) {
-    const ulna_layer *layer = m->layer;
-    const ulna_panels *panels = &layer->panels;
-    ulna_multiply_job job = {
-        .left = m->left,
-        .row_count = m->row_count,
-        .runs = m->runs,
-        .run_count = panels->run_count,
-        .run_words = panels->run_words,
-    };
+/* Whole vectors that need no epilogue. Gives the first column that is left. */
+static int64_t multiply_directly(const ulna_multiplication *m, ulna_multiply_job job, int64_t first,
+                                 int64_t end) {
+    const ulna_epilogue *e = &m->layer->epilogue;
+    const ulna_panels *panels = &m->layer->panels;
+    const int64_t size = ulna_size_of(e->type);
+    bool is_ragged = (end & (panels->lanes - 1)) != 0;
+    ulna_requantisation requantisation;
+    job.bounds = ulna_bounds_to_apply(e);
     int64_t column = first;
-    if (ulna_layer_stores_directly(layer)) {
-        ulna_multiply_job direct = job;
-        direct.bounds = ulna_bounds_to_apply(&layer->epilogue);
-        bool is_ragged = (end & (panels->lanes - 1)) != 0;
-        for (; column < end - (is_ragged ? panels->panel_columns : 0);
-             column += panels->panel_columns) {
-            load_panel(m, column, &direct);
-            direct.output = ulna_rows_from(&m->output, 0, (column - first) * ULNA_WORD_SIZE);
-            direct.residual = ulna_rows_from(&m->residual, 0, (column - first) * ULNA_WORD_SIZE);
-            run_job(m, &direct);
+    for (; column < end - (is_ragged ? panels->panel_columns : 0);
+         column += panels->panel_columns) {
+        load_panel(m, column, &job);
+        job.output = ulna_rows_from(&m->output, 0, (column - first) * size);
+        job.residual = ulna_rows_from(&m->residual, 0, (column - first) * size);
+        if (e->is_quantised) {
+            requantisation = ulna_requantisation_at(e, m->group * panels->columns + column);
+            job.requantisation = &requantisation;
         }
+        run_job(m, &job);
     }
+    return column;
+}
+
+void ulna_multiply_columns(const ulna_multiplication *m, int64_t first, int64_t end) {
+    ulna_multiply_job job = job_for(m, 0, m->row_count);
+    int64_t column =
+        ulna_layer_stores_directly(m->layer) ? multiply_directly(m, job, first, end) : first;
+    if (column >= end)
+        return;
     if (m->row_count > MAX_STRIP_ROWS)
         multiply_tall(m, &job, first, column, end);
     else

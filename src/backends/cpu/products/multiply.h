@@ -17,7 +17,9 @@ typedef struct ulna_multiplication {
     char *scratch;
 } ulna_multiplication;
 
-int64_t ulna_multiply_scratch_size(const ulna_layer *layer);
+int64_t ulna_multiply_scratch_size(const ulna_layer *layer, int64_t rows);
+/* Once for some rows, before any of their columns. */
+void ulna_multiply_prepare(const ulna_multiplication *m);
 /* `first` is the start of a panel. */
 void ulna_multiply_columns(const ulna_multiplication *m, int64_t first, int64_t end);
 
@@ -29,5 +31,8 @@ extern const int64_t ulna_even_pixels[ULNA_EVEN_PIXEL_COUNT];
 
 /* NULL if they bound nothing. */
 const ulna_bounds *ulna_bounds_to_apply(const ulna_epilogue *epilogue);
+
+/* For a layer that stores bytes directly, from one of its columns on. */
+ulna_requantisation ulna_requantisation_at(const ulna_epilogue *epilogue, int64_t column);
 
 #endif

@@ -30,8 +30,11 @@ ulna_panels ulna_panels_for(const ulna_filters *filters, ulna_words words, int64
 static void copy_panel(const ulna_panels *panels, const ulna_filters *filters,
                        const ulna_stage_kernels *kernels, int64_t group, int64_t column,
                        char *target) {
-    ulna_staging staging = {.type = filters->value.type, .words = ULNA_FLOATS};
-    int64_t size = staging.type == ULNA_FLOAT32 ? 4 : 2;
+    const ulna_value *value = &filters->value;
+    ulna_staging staging = {.type = value->type,
+                            .words = ULNA_FLOATS,
+                            .zero_point = filters->are_steps ? value->quant.zero_points[0] : 0};
+    int64_t size = (int64_t)ulna_type_bits(value->type) / 8;
     ulna_pixel_copy copy = {
         .source_stride = filters->channel_stride * size,
         .target = target,
@@ -41,9 +44,32 @@ static void copy_panel(const ulna_panels *panels, const ulna_filters *filters,
     };
     for (int64_t tap = 0; tap < ulna_filters_taps(filters); tap++) {
         int64_t first = ulna_filters_locate(filters, group * filters->columns + column, tap);
-        copy.source = (const char *)filters->value.data + first * size;
+        copy.source = (const char *)value->data + first * size;
         kernels->stage(&staging, &copy);
         copy.target += copy.pixels * copy.target_stride;
+    }
+}
+
+/* Bytes whose columns are neighbours need only be spread over the words. */
+static void interleave_panel(const ulna_panels *panels, const ulna_filters *filters, int64_t group,
+                             int64_t column, char *target) {
+    const int64_t stride = ulna_panel_vectors(panels, column) * panels->lanes * ULNA_WORD_SIZE;
+    const int64_t count = ulna_min(panels->columns - column, panels->panel_columns);
+    const uint8_t flip = filters->value.type == ULNA_UINT8 ? 128 : 0;
+    memset(target, 0, (size_t)(panels->run_count * panels->run_words * stride));
+    for (int64_t tap = 0; tap < ulna_filters_taps(filters); tap++) {
+        const uint8_t *source =
+            (const uint8_t *)filters->value.data +
+            ulna_filters_locate(filters, group * filters->columns + column, tap);
+        int64_t run = tap * filters->channels / panels->run_elements;
+        int64_t element = tap * filters->channels % panels->run_elements;
+        for (int64_t c = 0; c < filters->channels;
+             c++, element++, source += filters->channel_stride) {
+            uint8_t *bytes =
+                (uint8_t *)target + (run * panels->run_words + element / 4) * stride + element % 4;
+            for (int64_t i = 0; i < count; i++)
+                bytes[i * ULNA_WORD_SIZE] = source[i] ^ flip;
+        }
     }
 }
 
@@ -79,9 +105,16 @@ void ulna_pack_panel(const ulna_panels *panels, const ulna_filters *filters,
                      const ulna_stage_kernels *kernels, int64_t group, int64_t column,
                      char *target) {
     ulna_type type = filters->value.type;
-    if (panels->words == ULNA_FLOATS && filters->column_stride == 1 &&
-        (type == ULNA_FLOAT32 || type == ULNA_FLOAT16)) {
+    bool has_plain_bytes = filters->are_steps && filters->column_stride == 1 &&
+                           ulna_type_bits(type) == 8 && ulna_filters_share_zero_point(filters);
+    bool has_plain_floats =
+        filters->column_stride == 1 && (type == ULNA_FLOAT32 || type == ULNA_FLOAT16);
+    if (panels->words == ULNA_FLOATS && (has_plain_floats || has_plain_bytes)) {
         copy_panel(panels, filters, kernels, group, column, target);
+        return;
+    }
+    if (panels->words == ULNA_BYTES && has_plain_bytes) {
+        interleave_panel(panels, filters, group, column, target);
         return;
     }
     int64_t vectors = ulna_panel_vectors(panels, column);

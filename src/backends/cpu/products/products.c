@@ -2,6 +2,7 @@
 #include "backends/cpu/products/products.h"
 
 #include "backends/cpu/products/block.h"
+#include "backends/cpu/products/depthwise.h"
 #include "backends/cpu/products/fusion.h"
 #include "backends/cpu/products/single.h"
 #include "backends/cpu/products/transposed.h"
@@ -24,11 +25,6 @@ static bool begin_conv(ulna_layer *layer, const ulna_cpu_compiler *compiler,
     return ulna_layer_begin(layer, compiler->cpu, node, &filters, attrs->dynamic_range);
 }
 
-static bool is_depthwise(const ulna_layer *layer) {
-    const ulna_filters *filters = &layer->filters;
-    return filters->channels == 1 && filters->groups > 1 && layer->weights->shape.rank <= 4;
-}
-
 static bool is_pointwise(const ulna_layer *layer) {
     const ulna_window *window = &((const ulna_conv_attrs *)layer->node->attrs)->window;
     for (int axis = 0; axis < 3; axis++)
@@ -48,7 +44,7 @@ static bool begin_reader(ulna_layer *reader, const ulna_layer *layer,
 static bool begin_depthwise_after(ulna_layer *depthwise, const ulna_layer *layer,
                                   const ulna_cpu_compiler *compiler) {
     return layer->filters.groups == 1 && begin_reader(depthwise, layer, compiler) &&
-           is_depthwise(depthwise) && depthwise->filters.columns == 1;
+           ulna_is_depthwise(depthwise) && depthwise->filters.columns == 1;
 }
 
 static bool begin_projection(ulna_layer *project, const ulna_layer *depthwise,
@@ -75,7 +71,7 @@ static ulna_status add_block(ulna_cpu_compiler *compiler, ulna_layer *expand,
     ulna_block block = {.expand = expand, .depthwise = keep(compiler, depthwise)};
     if (!block.depthwise)
         return ulna_out_of_memory(compiler->error);
-    ulna_layer_use_words(block.depthwise, ULNA_FLOATS);
+    ulna_choose_depthwise_words(block.depthwise);
     ulna_fuse_readers(block.depthwise, compiler, false);
     ulna_layer project;
     if (begin_projection(&project, block.depthwise, compiler)) {
@@ -90,7 +86,7 @@ static ulna_status match_conv(ulna_cpu_compiler *compiler, const ulna_node *node
     ulna_layer begun, depthwise;
     if (!begin_conv(&begun, compiler, node))
         return ULNA_OK;
-    if (is_depthwise(&begun))
+    if (ulna_is_depthwise(&begun))
         return add_block(compiler, NULL, &begun);
     ulna_layer *layer = keep(compiler, &begun);
     if (!layer)

@@ -254,10 +254,11 @@ static ulna_status read_quantization(ulna_tflite_scope *scope, record *tensor) {
     bool is_quantized = false;
     ULNA_TRY(allocate_pairs(scope->file, count, &desc->quant, &scales, &zero_points));
     for (size_t i = 0; i < count; i++) {
-        scales[i] = ulna_float_from_bits((uint32_t)ulna_fb_unsigned_at(given_scales, i));
+        scales[i] =
+            ulna_float_from_bits((uint32_t)ulna_read_unsigned(given_scales.data + 4 * i, 4));
         if (given_zeros.count)
-            zero_points[i] =
-                narrow_zero_point(ulna_fb_signed_at(given_zeros, i % given_zeros.count));
+            zero_points[i] = narrow_zero_point(
+                ulna_read_signed(given_zeros.data + (given_zeros.count > 1 ? 8 * i : 0), 8));
         is_quantized |= scales[i] != 0;
     }
     /* Old converters gave a depthwise convolution's bias the axis of its weights. */

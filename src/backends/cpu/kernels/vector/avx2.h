@@ -122,6 +122,20 @@ INLINE vbyte vmax_bytes(vbyte a, vbyte b) {
     return (vbyte)_mm256_max_epu8((__m256i)a, (__m256i)b);
 }
 
+INLINE vbyte vmin_bytes(vbyte a, vbyte b) {
+    return (vbyte)_mm256_min_epu8((__m256i)a, (__m256i)b);
+}
+
+INLINE vbyte vpack_bytes(const vint four[4]) {
+    __m256i bytes = _mm256_packus_epi16(_mm256_packs_epi32((__m256i)four[0], (__m256i)four[1]),
+                                        _mm256_packs_epi32((__m256i)four[2], (__m256i)four[3]));
+    return (vbyte)_mm256_permutevar8x32_epi32(bytes, (__m256i)(vint){0, 4, 1, 5, 2, 6, 3, 7});
+}
+
+INLINE vint vshift_in_bytes(vint words, const void *source) {
+    return (vint)((vuint)words << 8) | vload_widened(source, ULNA_UINT8, LANES);
+}
+
 INLINE __m256i look_up_in_16(const uint8_t *entries, vbyte x) {
     return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(load_16_at_most(entries, 16)),
                                (__m256i)x);

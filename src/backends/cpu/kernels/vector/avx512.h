@@ -104,6 +104,24 @@ INLINE vbyte vmax_bytes(vbyte a, vbyte b) {
     return (vbyte)_mm512_max_epu8((__m512i)a, (__m512i)b);
 }
 
+INLINE vbyte vmin_bytes(vbyte a, vbyte b) {
+    return (vbyte)_mm512_min_epu8((__m512i)a, (__m512i)b);
+}
+
+INLINE vbyte vpack_bytes(const vint four[4]) {
+    __m512i bytes = _mm512_packus_epi16(_mm512_packs_epi32((__m512i)four[0], (__m512i)four[1]),
+                                        _mm512_packs_epi32((__m512i)four[2], (__m512i)four[3]));
+    vint order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+    return (vbyte)_mm512_permutexvar_epi32((__m512i)order, bytes);
+}
+
+INLINE vint vshift_in_bytes(vint words, const void *source) {
+    vint order = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return (vint)_mm512_mask_shuffle_epi8((__m512i)((vuint)words << 8), 0x1111111111111111,
+                                          _mm512_broadcast_i32x4(_mm_loadu_si128(source)),
+                                          (__m512i)order);
+}
+
 /* The high half of a byte picks 16 entries, and the low half one of those. */
 INLINE vbyte vlookup(const uint8_t *table, vbyte x) {
     __m512i found = _mm512_setzero_si512();

@@ -31,6 +31,21 @@ INLINE vint vto_int(vfloat x) {
     return (vint)vcvtnq_s32_f32(x);
 }
 
+INLINE vbyte vmin_bytes(vbyte a, vbyte b) {
+    return (vbyte)vminq_u8((uint8x16_t)a, (uint8x16_t)b);
+}
+
+INLINE vbyte vpack_bytes(const vint four[4]) {
+    int16x8_t low = vqmovn_high_s32(vqmovn_s32((int32x4_t)four[0]), (int32x4_t)four[1]);
+    int16x8_t high = vqmovn_high_s32(vqmovn_s32((int32x4_t)four[2]), (int32x4_t)four[3]);
+    return (vbyte)vqmovun_high_s16(vqmovun_s16(low), high);
+}
+
+INLINE vint vshift_in_bytes(vint words, const void *source) {
+    return (vint)vsliq_n_s32((int32x4_t)vload_widened(source, ULNA_UINT8, LANES), (int32x4_t)words,
+                             8);
+}
+
 /* The dot products are in assembly for the same reason as x86's. */
 
 INLINE vfloat vdot_floats(vfloat sums, vfloat a, vfloat b) {

@@ -2,6 +2,10 @@
 
 #include "backends/cpu/kernels/words/tile.h"
 
+#if defined(ULNA_FOR_BYTES)
+#include "backends/cpu/kernels/words/requantise.h"
+#endif
+
 enum {
     CACHE_LINE = 64,
     PREFETCHES = (ROUND_WORDS * MAX_VECTORS * VECTOR_SIZE + 255) / 256, /* in each round */
@@ -17,6 +21,37 @@ INLINE void start_tile(tile sums, const ulna_multiply_job *job, int height, int 
         sums[r][v] = (vsums)vload_vector((const char *)job->start + v * VECTOR_SIZE);
 }
 
+#if defined(ULNA_FOR_BYTES)
+INLINE void store_narrowed_tile(tile sums, const ulna_multiply_job *job, int64_t first, int height,
+                                int vectors) {
+    const narrowing to = narrowing_of(job->requantisation);
+    UNROLLED
+    for (int v = 0; v < vectors; v++) {
+        const scaling by = scaling_at(job->requantisation, v * LANES);
+        UNROLLED
+        for (int r = 0; r < height; r++)
+            sums[r][v] = vrescale(sums[r][v], by);
+    }
+    /* Four vectors narrow into one, whichever rows they are from. */
+    const ulna_rows output = job->output;
+    const int count = height * vectors, neighbours = vectors == 3 ? 1 : vectors;
+    UNROLLED
+    for (int group = 0; group < count; group += 4) {
+        vint four[4];
+        UNROLLED
+        for (int i = 0; i < 4; i++)
+            four[i] = sums[(group + i) % count / vectors][(group + i) % vectors];
+        vbyte results = vnarrow(four, to);
+        UNROLLED
+        for (int i = 0; i < 4; i += neighbours) {
+            int r = (group + i) / vectors, v = (group + i) % vectors;
+            if (r < height)
+                vstore_quarters(ulna_row(&output, first + r) + v * LANES, results, i, neighbours);
+        }
+    }
+}
+#endif
+
 INLINE void store_tile(tile sums, const ulna_multiply_job *job, int64_t first, int height,
                        int vectors) {
 #if defined(SUMS_ARE_FLOATS)
@@ -28,6 +63,15 @@ INLINE void store_tile(tile sums, const ulna_multiply_job *job, int64_t first, i
         vfloat low = vsplat(job->bounds->low), high = vsplat(job->bounds->high);
         FOR_EACH_SUM (r, v)
             sums[r][v] = vclamp(sums[r][v], low, high);
+    }
+#elif defined(ULNA_FOR_BYTES)
+    if (job->row_excess) {
+        FOR_EACH_SUM (r, v)
+            sums[r][v] -= job->row_excess[first + r];
+    }
+    if (job->requantisation) {
+        store_narrowed_tile(sums, job, first, height, vectors);
+        return;
     }
 #endif
     const ulna_rows output = job->output;

@@ -13,7 +13,8 @@ typedef struct ulna_multiply_job {
 
     const char *panel; /* [run_count * run_words][vectors] */
     int64_t vectors;
-    const void *start; /* each column's first sum */
+    const void *start;         /* each column's first sum */
+    const int32_t *row_excess; /* for bytes, and optional: comes off each sum of a row */
 
     /* Weights to fetch into the cache meanwhile, spread evenly over the job. */
     const char *upcoming;
@@ -21,8 +22,9 @@ typedef struct ulna_multiply_job {
 
     /* Whole vectors are stored. Only float sums can have a residual added, and then be clamped. */
     ulna_rows output;
-    ulna_rows residual;        /* its base may be NULL */
-    const ulna_bounds *bounds; /* may be NULL */
+    ulna_rows residual;                        /* its base may be NULL */
+    const ulna_bounds *bounds;                 /* may be NULL */
+    const ulna_requantisation *requantisation; /* for bytes, and optional */
 } ulna_multiply_job;
 
 typedef struct ulna_multiply_kernels {

@@ -1,5 +1,5 @@
+/* Depthwise convolution of floats, along the rows of the plane. */
 #include "backends/cpu/kernels/words/depthwise.h"
-
 #include "backends/cpu/kernels/words/sums.h"
 
 enum {
@@ -9,15 +9,8 @@ enum {
 };
 
 /* The size, stride and dilation of the horizontal windows that get code of their own. */
-#if defined(ULNA_FOR_BYTES)
-#define FOR_EACH_TUNED_WINDOW(X)                                                                   \
-    X(1, 1, 4)                                                                                     \
-    X(1, 2, 4) X(2, 1, 4) X(2, 2, 4) /* a word has 4 taps                                          \
-                                      */
-#else
 #define FOR_EACH_TUNED_WINDOW(X)                                                                   \
     X(3, 1, 1) X(3, 2, 1) X(3, 1, 2) X(5, 1, 1) X(5, 2, 1) X(5, 1, 2) X(7, 1, 1) X(7, 2, 1)
-#endif
 
 /* Holds a row of taps in registers, and loads each pixel once for all outputs that it serves. */
 INLINE void add_tuned_row(vsums *sums, const char *pixels, const char *weights, int64_t tap_size,
@@ -56,15 +49,11 @@ INLINE void store_sums(const vsums *sums, char *output, int64_t stride, int64_t 
     UNROLLED
     for (int x = 0; x < width; x++)
         results[x] = sums[x];
-#if defined(ULNA_FOR_FLOATS)
     if (bounds) {
         UNROLLED
         for (int x = 0; x < width; x++)
             results[x] = vclamp(results[x], vsplat(bounds->low), vsplat(bounds->high));
     }
-#else
-    (void)bounds;
-#endif
     UNROLLED
     for (int x = 0; x < width; x++, output += stride)
         if (x < count)

@@ -1,0 +1,42 @@
+#include "backends/cpu/products/depthwise.h"
+
+bool ulna_is_depthwise(const ulna_layer *layer) {
+    const ulna_filters *filters = &layer->filters;
+    return filters->channels == 1 && filters->groups > 1 && layer->weights->shape.rank <= 4;
+}
+
+static bool suits_bytes(const ulna_layer *layer) {
+    const ulna_window *window = &((const ulna_conv_attrs *)layer->node->attrs)->window;
+    int64_t size = layer->filters.sizes[2], stride = ulna_max(window->strides[0], 1);
+    return layer->staging.words == ULNA_BYTES && ulna_filters_byte_offset(&layer->filters) == 0 &&
+           layer->filters.sizes[1] == size && ulna_max(window->strides[1], 1) == stride &&
+           window->dilations[0] <= 1 && window->dilations[1] <= 1 &&
+           ulna_bytes_take_window(size, stride);
+}
+
+void ulna_choose_depthwise_words(ulna_layer *layer) {
+    if (!suits_bytes(layer))
+        ulna_layer_use_words(layer, ULNA_FLOATS);
+}
+
+/* Each column of the window becomes a run, from the bottom up. */
+static void turn_window(ulna_filters *filters) {
+    int64_t down = filters->tap_strides[1];
+    filters->first += (filters->sizes[1] - 1) * down;
+    filters->tap_strides[1] = filters->tap_strides[2];
+    filters->tap_strides[2] = -down;
+}
+
+/* The groups' filters become the columns of one group, so that panels run across them. */
+ulna_status ulna_pack_depthwise(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
+    ulna_filters *filters = &layer->filters, grouped = *filters;
+    bool is_on_bytes = layer->staging.words == ULNA_BYTES;
+    filters->columns *= filters->groups;
+    filters->groups = 1;
+    if (is_on_bytes)
+        turn_window(filters);
+    ulna_status status = ulna_layer_pack(layer, compiler, layer->kernels.depthwise->plane_vectors,
+                                         is_on_bytes ? filters->sizes[2] : 1);
+    *filters = grouped;
+    return status;
+}
