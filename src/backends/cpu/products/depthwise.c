@@ -33,6 +33,7 @@ ulna_status ulna_pack_depthwise(ulna_layer *layer, const ulna_cpu_compiler *comp
     bool is_on_bytes = layer->staging.words == ULNA_BYTES;
     filters->columns *= filters->groups;
     filters->groups = 1;
+    layer->is_depthwise = true;
     if (is_on_bytes)
         turn_window(filters);
     ulna_status status = ulna_layer_pack(layer, compiler, layer->kernels.depthwise->plane_vectors,

@@ -1,16 +1,12 @@
 #include "backends/cpu/products/layer.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "graph/element.h"
 #include "graph/graph.h"
 
 enum {
     LIKELY_EXTENT = 32, /* of an open dimension other than the batch */
-    /* Narrow weights are widened for each use, which pays if they are large and used seldom. */
-    NARROW_MAX_ROWS = 256,
-    NARROW_MIN_ELEMENTS = 64 << 10,
 };
 
 static bool is_real(const ulna_tensor *tensor) {
@@ -174,154 +170,4 @@ void ulna_layer_feed(ulna_layer *layer, const ulna_layer *reader) {
               : words == ULNA_SHORTS ? ULNA_INT16
                                      : ULNA_LEFT_BYTES;
     e->zero_point = words == ULNA_BYTES ? e->zero_point + (float)reader->staging.zero_point : 0;
-}
-
-static void *allocate_columns(const ulna_layer *layer, const ulna_cpu_compiler *compiler) {
-    int64_t count = layer->filters.groups * layer->filters.columns + ULNA_MAX_PANEL_COLUMNS;
-    size_t size = (size_t)count * ULNA_WORD_SIZE;
-    void *memory = compiler->cpu->host->allocate_weights(compiler->host_compiler, size);
-    return memory ? memset(memory, 0, size) : NULL;
-}
-
-/* Reads a constant that has an element for each column, or one for all. */
-static void read_columns(const ulna_tensor *tensor, int64_t count, double factor, float *target) {
-    ulna_value value = ulna_tensor_value(tensor);
-    int64_t stride = ulna_shape_count(&value.shape) > 1;
-    double reals[ULNA_MAX_FILTER_READ];
-    for (int64_t first = 0; first < count; first += ULNA_MAX_FILTER_READ) {
-        int64_t length = ulna_min(count - first, ULNA_MAX_FILTER_READ);
-        ulna_value_get_many(&value, first * stride, stride, length, reals);
-        for (int64_t i = 0; i < length; i++)
-            target[first + i] = (float)(reals[i] * factor);
-    }
-}
-
-static double step_of(const ulna_tensor *tensor) {
-    return is_real(tensor) ? 1 : tensor->quant.scales[0];
-}
-
-ulna_status ulna_layer_pack_epilogue(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
-    const ulna_filters *filters = &layer->filters;
-    const ulna_tensor *sums = layer->node->outputs[0];
-    ulna_epilogue *e = &layer->epilogue;
-    int64_t count = filters->groups * filters->columns;
-    bool is_scaled =
-        !is_real(layer->input) || !is_real(sums) || layer->dynamic_range != ULNA_DYNAMIC_NONE;
-
-    float *start = allocate_columns(layer, compiler);
-    float *scales = is_scaled ? allocate_columns(layer, compiler) : NULL;
-    float *biases = is_scaled ? allocate_columns(layer, compiler) : NULL;
-    float *slopes = layer->slopes ? allocate_columns(layer, compiler) : NULL;
-    if (!start || (is_scaled && !(scales && biases)) || (layer->slopes && !slopes))
-        return ulna_out_of_memory(compiler->error);
-
-    if (layer->bias)
-        read_columns(layer->bias, count, 1 / step_of(sums), is_scaled ? biases : start);
-    if (slopes)
-        read_columns(layer->slopes, count, 1, slopes);
-    double ratio = step_of(layer->input) / step_of(sums);
-    for (int64_t i = 0; scales && i < count; i++)
-        scales[i] = (float)(ratio * (filters->are_steps ? ulna_filters_scale(filters, i) : 1));
-    e->is_tame = is_scaled;
-    for (int64_t i = 0; is_scaled && i < count; i++)
-        e->is_tame &= fabsf(scales[i]) <= 0.5F && fabsf(biases[i]) <= 0x1p29F;
-    e->start = start;
-    e->scales = scales;
-    e->biases = biases;
-    e->slopes = slopes;
-    return ULNA_OK;
-}
-
-typedef struct packing {
-    const ulna_layer *layer;
-    /* Bytes keep their zero point, so its products must come off the sums. */
-    int32_t *corrections;
-    int32_t factor;
-} packing;
-
-static void arrange(const ulna_layer *layer, char *panel, int64_t vectors) {
-    if (layer->kernels.multiply->arrange)
-        layer->kernels.multiply->arrange(panel, vectors, layer->panels.run_count,
-                                         layer->panels.run_words);
-}
-
-static void pack_panel(void *context, size_t index, size_t thread) {
-    (void)thread;
-    const packing *job = context;
-    const ulna_layer *layer = job->layer;
-    const ulna_panels *panels = &layer->panels;
-    int64_t group = (int64_t)index / ulna_panel_count(panels);
-    int64_t first = (int64_t)index % ulna_panel_count(panels) * panels->panel_columns;
-    char *panel = ulna_panel_at(panels, group, first);
-    ulna_pack_panel(panels, &layer->filters, layer->kernels.stage, group, first, panel);
-    if (job->corrections) {
-        int32_t sums[ULNA_MAX_PANEL_COLUMNS];
-        layer->kernels.stage->sum_columns(panel, panels->run_count * panels->run_words,
-                                          ulna_panel_vectors(panels, first), sums);
-        int64_t excess =
-            ulna_filters_byte_offset(&layer->filters) * panels->run_count * panels->run_elements;
-        for (int64_t i = 0; i < ulna_min(panels->columns - first, panels->panel_columns); i++)
-            job->corrections[group * panels->columns + first + i] =
-                job->factor * (int32_t)(sums[i] - excess);
-    }
-    arrange(layer, panel, ulna_panel_vectors(panels, first));
-}
-
-static ulna_status pack_excess_panel(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
-    const ulna_panels *panels = &layer->panels;
-    const int64_t offset = ulna_filters_byte_offset(&layer->filters);
-    char *panel = compiler->cpu->host->allocate_weights(
-        compiler->host_compiler, (size_t)(panels->column_size * panels->lanes));
-    if (!panel)
-        return ulna_out_of_memory(compiler->error);
-    for (int64_t word = 0; word < panels->run_count * panels->run_words; word++) {
-        int64_t left = panels->run_elements - word % panels->run_words * ULNA_WORD_SIZE;
-        int8_t bytes[ULNA_WORD_SIZE] = {0};
-        memset(bytes, (int)offset, (size_t)ulna_min(left, ULNA_WORD_SIZE));
-        for (int64_t lane = 0; lane < panels->lanes; lane++)
-            memcpy(panel + (word * panels->lanes + lane) * ULNA_WORD_SIZE, bytes, sizeof bytes);
-    }
-    arrange(layer, panel, 1);
-    layer->excess_panel = panel;
-    return ULNA_OK;
-}
-
-static bool is_best_narrow(const ulna_layer *layer) {
-    int64_t rows = ulna_layer_likely_rows(layer);
-    bool is_large = ulna_shape_count(&layer->weights->shape) >= NARROW_MIN_ELEMENTS;
-    return layer->staging.words == ULNA_SHORTS && ulna_filters_fit_int8(&layer->filters) &&
-           (rows == 1 || (is_large && rows <= NARROW_MAX_ROWS));
-}
-
-ulna_status ulna_layer_pack(ulna_layer *layer, const ulna_cpu_compiler *compiler,
-                            int64_t panel_vectors, int64_t taps_per_run) {
-    const ulna_host *host = compiler->cpu->host;
-    const ulna_multiply_kernels *kernel = layer->kernels.multiply;
-    const ulna_filters *filters = &layer->filters;
-    ULNA_TRY(ulna_layer_pack_epilogue(layer, compiler));
-
-    packing job = {.layer = layer};
-    if (layer->staging.words == ULNA_BYTES) {
-        job.corrections = allocate_columns(layer, compiler);
-        if (!job.corrections)
-            return ulna_out_of_memory(compiler->error);
-        if (layer->dynamic_range == ULNA_DYNAMIC_NONE) {
-            job.factor = (int32_t)input_steps(layer).low - ULNA_LOWEST_LEFT_BYTE;
-            layer->epilogue.start = job.corrections;
-        } else {
-            job.factor = 1;
-            layer->epilogue.weight_sums = job.corrections;
-        }
-    }
-    layer->panels = ulna_panels_for(filters, layer->staging.words, kernel->lanes,
-                                    panel_vectors ? panel_vectors : kernel->panel_vectors,
-                                    taps_per_run, is_best_narrow(layer));
-    layer->panels.memory = host->allocate_weights(
-        compiler->host_compiler, (size_t)(filters->groups * layer->panels.group_size));
-    if (!layer->panels.memory)
-        return ulna_out_of_memory(compiler->error);
-    ulna_for_each_panel(compiler, &layer->panels, filters->groups, pack_panel, &job);
-    host->evict(compiler->host_compiler, layer->weights);
-    bool has_excess = job.corrections && ulna_filters_byte_offset(filters) != 0;
-    return has_excess ? pack_excess_panel(layer, compiler) : ULNA_OK;
 }

@@ -34,7 +34,7 @@ INLINE void store_narrowed_tile(tile sums, const ulna_multiply_job *job, int64_t
     }
     /* Four vectors narrow into one, whichever rows they are from. */
     const ulna_rows output = job->output;
-    const int count = height * vectors, neighbours = vectors == 3 ? 1 : vectors;
+    const int count = height * vectors, neighbours = vectors % 4 == 0 ? 4 : 2 - vectors % 2;
     UNROLLED
     for (int group = 0; group < count; group += 4) {
         vint four[4];
