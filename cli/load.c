@@ -95,26 +95,34 @@ static void compile_in_pixels(ulna_graph *graph, const cli_options *options) {
         fail("--pixels: no input of the model is a picture, such as [1,224,224,3]");
 }
 
-static ulna_model *open_edited(const cli_options *options, const ulna_model_options *compiling) {
+static ulna_runtime *create_runtime(const cli_options *options) {
+    ulna_error error;
+    ulna_runtime *runtime = NULL;
+    ulna_runtime_options logging = {.size = sizeof logging,
+                                    .log = options->verbose ? log_everything : log_warnings};
+    require(ulna_runtime_create(&logging, &runtime, &error), &error);
+    return runtime;
+}
+
+ulna_graph *load_graph(const cli_options *options) {
     ulna_load_options loading = {.size = sizeof loading,
-                                 .runtime = compiling->runtime,
+                                 .runtime = create_runtime(options),
                                  .inputs = options->input_nodes.items,
                                  .input_count = options->input_nodes.count,
                                  .outputs = options->outputs.items,
-                                 .output_count = options->outputs.count};
+                                 .output_count = options->outputs.count,
+                                 .check_weights = options->check_weights};
     ulna_error error;
     ulna_graph *graph = NULL;
-    ulna_model *model = NULL;
     require(ulna_graph_load(options->model, &loading, &graph, &error), &error);
+    ulna_runtime_release(loading.runtime);
     declare_shapes(graph, &options->shapes);
     if (options->pixels)
         compile_in_pixels(graph, options);
-    require(ulna_graph_compile(graph, compiling, &model, &error), &error);
-    ulna_graph_release(graph);
-    return model;
+    return graph;
 }
 
-static ulna_model *open_model(const cli_options *options, ulna_runtime *runtime) {
+static ulna_model *open_model(const cli_options *options) {
     size_t count = options->settings.count;
     ulna_option *settings = allocate(count, sizeof *settings);
     for (size_t i = 0; i < count; i++) {
@@ -123,7 +131,6 @@ static ulna_model *open_model(const cli_options *options, ulna_runtime *runtime)
         settings[i] = (ulna_option){text_format("%.*s", (int)length, word), word + length + 1};
     }
     ulna_model_options compiling = {.size = sizeof compiling,
-                                    .runtime = runtime,
                                     .backends = options->backends,
                                     .options = settings,
                                     .option_count = count,
@@ -132,10 +139,9 @@ static ulna_model *open_model(const cli_options *options, ulna_runtime *runtime)
                                     .skip_passes = options->no_passes};
     ulna_error error;
     ulna_model *model = NULL;
-    if (options_edit_graph(options))
-        model = open_edited(options, &compiling);
-    else
-        require(ulna_model_open(options->model, &compiling, &model, &error), &error);
+    ulna_graph *graph = load_graph(options);
+    require(ulna_graph_compile(graph, &compiling, &model, &error), &error);
+    ulna_graph_release(graph);
     for (size_t i = 0; i < count; i++)
         free((char *)settings[i].key);
     free(settings);
@@ -144,13 +150,7 @@ static ulna_model *open_model(const cli_options *options, ulna_runtime *runtime)
 
 loaded_model load_model(const cli_options *options) {
     ulna_error error;
-    ulna_runtime *runtime = NULL;
-    ulna_runtime_options logging = {.size = sizeof logging,
-                                    .log = options->verbose ? log_everything : log_warnings};
-    require(ulna_runtime_create(&logging, &runtime, &error), &error);
-    loaded_model loaded = {.model = open_model(options, runtime)};
-    ulna_runtime_release(runtime);
-
+    loaded_model loaded = {.model = open_model(options)};
     ulna_session_options running = {.size = sizeof running, .threads = options->threads};
     require(ulna_session_create(loaded.model, &running, &loaded.session, &error), &error);
     if (options->signature)

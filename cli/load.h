@@ -11,6 +11,8 @@ typedef struct loaded_model {
     ulna_session *session;
 } loaded_model;
 
+/* With the cuts, shapes and conversion of pixels that the options ask for. */
+ulna_graph *load_graph(const cli_options *options);
 loaded_model load_model(const cli_options *options);
 void unload_model(loaded_model *loaded);
 

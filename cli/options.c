@@ -10,7 +10,8 @@
 
 enum {
     FEEDING = RUN | BENCH | VERIFY | EVAL,
-    LOADING = FEEDING | INSPECT,
+    COMPILING = FEEDING | INSPECT,
+    LOADING = COMPILING | CONVERT,
     ALL = LOADING | BACKENDS | MANUAL | COMPLETION
 };
 
@@ -36,19 +37,22 @@ static const option_spec specs[] = {
      "print one JSON object"},
     {"dot", 0, NULL, FLAG, FIELD(dot), INSPECT, "print the graph for Graphviz"},
 
-    {"backends", 0, "LIST", WORD, FIELD(backends), LOADING,
+    {"backends", 0, "LIST", WORD, FIELD(backends), COMPILING,
      "in order of preference (cpu,reference)"},
-    {"threads", 0, "N", COUNT, FIELD(threads), LOADING, "how many to use (one for each core)"},
-    {"option", 0, "KEY=VALUE", WORDS, FIELD(settings), LOADING,
+    {"threads", 0, "N", COUNT, FIELD(threads), COMPILING, "how many to use (one for each core)"},
+    {"option", 0, "KEY=VALUE", WORDS, FIELD(settings), COMPILING,
      "a back end's setting, as BACKEND.NAME=VALUE"},
-    {"fast-math", 0, NULL, FLAG, FIELD(fast_math), LOADING, "allow 16-bit arithmetic for float32"},
-    {"no-passes", 0, NULL, FLAG, FIELD(no_passes), LOADING, "do not optimise the graph"},
+    {"fast-math", 0, NULL, FLAG, FIELD(fast_math), COMPILING,
+     "allow 16-bit arithmetic for float32"},
+    {"no-passes", 0, NULL, FLAG, FIELD(no_passes), COMPILING, "do not optimise the graph"},
 
     {"output", 0, "NAME", WORDS, FIELD(outputs), LOADING, "end the graph at this tensor"},
     {"input-node", 0, "NAME", WORDS, FIELD(input_nodes), LOADING, "start the graph at this tensor"},
     {"shape", 0, "[NAME=]DIMS", WORDS, FIELD(shapes), LOADING,
      "declare an input's shape anew, such as 1,?,?,3"},
-    {"signature", 0, "NAME", WORD, FIELD(signature), LOADING, "use this entry point"},
+    {"signature", 0, "NAME", WORD, FIELD(signature), COMPILING, "use this entry point"},
+    {"check-weights", 0, NULL, FLAG, FIELD(check_weights), COMPILING,
+     "compare a .ulna file's weights with their checksums"},
 
     {"range", 0, "LOW,HIGH", NUMBERS, FIELD(picture.range), LOADING,
      "map a picture's 0..255 to this"},
@@ -185,6 +189,8 @@ static void store_operand(cli_options *options, command_id command, const char *
         options->shell = operand;
     else if ((command & LOADING) && !options->model)
         options->model = operand;
+    else if (command == CONVERT && !options->destination)
+        options->destination = operand;
     else if (command == EVAL)
         add_word(&options->inputs, operand);
     else
@@ -204,14 +210,28 @@ static void check_picture_options(const picture_options *picture) {
         fail_usage("--range takes two different numbers");
 }
 
+static bool edits_graph(const cli_options *options) {
+    return options->input_nodes.count || options->outputs.count || options->shapes.count ||
+           options->pixels;
+}
+
+static bool describes_picture(const picture_options *picture) {
+    return picture->range.count || picture->mean.count || picture->deviation.count ||
+           picture->layout || picture->bgr;
+}
+
 static void check_options(const cli_options *options, command_id command, const char *name) {
     if ((command & LOADING) && !options->model)
         fail_usage("%s needs a model; see 'ulna %s --help'", name, name);
     if (command == EVAL && options->inputs.count == 0)
         fail_usage("eval needs a folder; see 'ulna eval --help'");
+    if (command == CONVERT && !options->destination)
+        fail_usage("convert needs a file to write, such as model.ulna");
+    if (command == CONVERT && describes_picture(&options->picture) && !options->pixels)
+        fail_usage("--range, --mean, --std, --bgr and --layout are saved only with --pixels");
     if (options->json && options->dot)
         fail_usage("choose one of --json and --dot");
-    if (options->signature && options_edit_graph(options))
+    if (options->signature && edits_graph(options))
         fail_usage("--output, --input-node, --shape and --pixels change the main graph, so they "
                    "cannot go with --signature");
     for (size_t i = 0; i < options->settings.count; i++)
@@ -245,11 +265,6 @@ cli_options options_parse(command_id command, int argc, char **argv) {
     if (!options.help)
         check_options(&options, command, argv[0]);
     return options;
-}
-
-bool options_edit_graph(const cli_options *options) {
-    return options->input_nodes.count || options->outputs.count || options->shapes.count ||
-           options->pixels;
 }
 
 void options_free(cli_options *options) {

@@ -25,6 +25,7 @@ typedef struct picture_options {
 /* What was not given is zero. */
 typedef struct cli_options {
     const char *model;
+    const char *destination;
     const char *shell;
 
     word_list inputs;
@@ -43,6 +44,7 @@ typedef struct cli_options {
     size_t threads;
     bool fast_math;
     bool no_passes;
+    bool check_weights;
     bool verbose;
 
     const char *output_folder;
@@ -70,6 +72,7 @@ typedef enum command_id {
     BACKENDS = 32,
     MANUAL = 64,
     COMPLETION = 128,
+    CONVERT = 256,
 } command_id;
 
 typedef enum option_kind {
@@ -96,8 +99,6 @@ const option_spec *options_next(command_id command, const option_spec *spec);
 
 /* `argv[0]` is the command's name. */
 cli_options options_parse(command_id command, int argc, char **argv);
-/* Is the main graph to be changed before it is compiled? */
-bool options_edit_graph(const cli_options *options);
 void options_free(cli_options *options);
 
 #endif

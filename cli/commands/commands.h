@@ -19,6 +19,7 @@ extern const cli_command command_bench;
 extern const cli_command command_inspect;
 extern const cli_command command_verify;
 extern const cli_command command_eval;
+extern const cli_command command_convert;
 extern const cli_command command_backends;
 extern const cli_command command_manual;
 extern const cli_command command_completion;
@@ -27,7 +28,7 @@ extern const cli_command command_completion;
 extern const cli_command *const commands[];
 
 #define PROGRAM_SUMMARY                                                                            \
-    "Runs trained neural networks from TFLite, ONNX and TensorFlow GraphDef files."
+    "Runs trained neural networks from TFLite, ONNX, GraphDef, Arm NN and Ulna files."
 #define EXIT_STATUSES                                                                              \
     "The exit status is 0 when done, 1 for a bad model or input, and 2 for bad usage."
 

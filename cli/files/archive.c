@@ -40,10 +40,15 @@ static size_t total_length(const file_contents *archive, size_t offset, size_t f
     return total;
 }
 
-/* `origin` is where the archive's offsets count from. */
-static bool unpack(const file_contents *archive, size_t origin, size_t entry,
+static uint64_t member_of(const file_contents *archive, uint64_t origin, size_t entry) {
+    return origin + file_number(archive, entry + ENTRY_MEMBER_OFFSET, 4);
+}
+
+static bool unpack(const file_contents *archive, uint64_t origin, size_t entry,
                    file_contents *member) {
-    uint64_t header = origin + file_number(archive, entry + ENTRY_MEMBER_OFFSET, 4);
+    uint64_t header = member_of(archive, origin, entry);
+    if (header > entry)
+        return false;
     uint64_t start = header + MEMBER_SIZE + total_length(archive, header + MEMBER_LENGTHS, 2);
     uint64_t packed = file_number(archive, entry + ENTRY_PACKED_SIZE, 4);
     uint64_t size = file_number(archive, entry + ENTRY_UNPACKED_SIZE, 4);
@@ -66,43 +71,74 @@ static bool unpack(const file_contents *archive, size_t origin, size_t entry,
     return true;
 }
 
-static bool search(const file_contents *archive, const char *word, file_contents *member) {
+/* Positions in the file. The archive's own offsets count from `origin`, which wraps around if the
+ * archive was once further into a file. */
+typedef struct directory {
+    uint64_t origin;
+    size_t first_entry, end;
+} directory;
+
+static bool find_directory(const file_contents *archive, directory *found) {
     size_t end = archive->size - END_SIZE;
-    size_t directory_size = file_number(archive, end + END_DIRECTORY_SIZE, 4);
-    size_t directory_offset = file_number(archive, end + END_DIRECTORY_OFFSET, 4);
-    if (file_number(archive, end, 4) != END_SIGNATURE || directory_size > end ||
-        directory_offset > end - directory_size)
+    size_t size = file_number(archive, end + END_DIRECTORY_SIZE, 4);
+    uint64_t offset = file_number(archive, end + END_DIRECTORY_OFFSET, 4);
+    *found = (directory){end - size - offset, end - size, end};
+    return file_number(archive, end, 4) == END_SIGNATURE && size <= end;
+}
+
+static bool search(const file_contents *archive, const char *word, file_contents *member) {
+    directory list;
+    if (!find_directory(archive, &list))
         return false;
-    size_t entry = end - directory_size;
-    size_t origin = entry - directory_offset;
-    while (file_number(archive, entry, 4) == ENTRY_SIGNATURE) {
+    for (size_t entry = list.first_entry; file_number(archive, entry, 4) == ENTRY_SIGNATURE;) {
         size_t next = entry + ENTRY_SIZE + total_length(archive, entry + ENTRY_LENGTHS, 3);
-        if (next > end)
+        if (next > list.end)
             return false;
         char *name = text_format("%.*s", (int)total_length(archive, entry + ENTRY_LENGTHS, 1),
                                  archive->bytes + entry + ENTRY_SIZE);
         bool is_wanted = strcasestr(name, word) != NULL;
         free(name);
         if (is_wanted)
-            return unpack(archive, origin, entry, member);
+            return unpack(archive, list.origin, entry, member);
         entry = next;
     }
     return false;
 }
 
-bool archive_extract(const char *path, const char *word, file_contents *member) {
+static bool map(const char *path, file_contents *archive) {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size < END_SIZE)
         return false;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return false;
-    file_contents archive = {.path = path, .size = (size_t)status.st_size};
-    archive.bytes = mmap(NULL, archive.size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    *archive = (file_contents){.path = path, .size = (size_t)status.st_size};
+    archive->bytes = mmap(NULL, archive->size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     close(descriptor);
-    if (archive.bytes == MAP_FAILED)
+    return archive->bytes != MAP_FAILED;
+}
+
+bool archive_extract(const char *path, const char *word, file_contents *member) {
+    file_contents archive;
+    if (!map(path, &archive))
         return false;
     bool is_found = search(&archive, word, member);
     munmap(archive.bytes, archive.size);
     return is_found;
+}
+
+file_contents archive_copy(const char *path) {
+    file_contents archive, copy = {.path = path};
+    directory list;
+    if (!map(path, &archive))
+        return copy;
+    if (find_directory(&archive, &list) &&
+        file_number(&archive, list.first_entry, 4) == ENTRY_SIGNATURE) {
+        uint64_t start = member_of(&archive, list.origin, list.first_entry);
+        copy.size = start < list.first_entry ? archive.size - (size_t)start : 0;
+        copy.bytes = allocate(copy.size + 1, 1);
+        memcpy(copy.bytes, archive.bytes + archive.size - copy.size, copy.size);
+    }
+    munmap(archive.bytes, archive.size);
+    return copy;
 }

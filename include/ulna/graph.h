@@ -1,4 +1,4 @@
-/* Building, loading and reading a graph.
+/* Building, loading, saving and reading a graph.
  *
  * Nodes are added in the order in which they run. Each is checked, and its outputs' types and
  * shapes inferred, as it is added, so a graph is valid at all times and a refused node leaves it
@@ -76,6 +76,8 @@ typedef struct ulna_load_options {
     size_t input_count;
     const char *const *outputs;
     size_t output_count;
+    /* Read all the weights of a .ulna file at once, to compare them with their checksums. */
+    bool check_weights;
 } ulna_load_options;
 
 ULNA_API ulna_status ulna_graph_load(const char *path, const ulna_load_options *options,
@@ -83,6 +85,27 @@ ULNA_API ulna_status ulna_graph_load(const char *path, const ulna_load_options *
 ULNA_API ulna_status ulna_graph_load_memory(const void *bytes, size_t size,
                                             const ulna_load_options *options, ulna_graph **graph,
                                             ulna_error *error);
+
+/* Saving */
+
+typedef struct ulna_save_options {
+    size_t size;
+    const char *format; /* default: the path's extension, or "ulna" where there is no path */
+    /* Bytes that follow the model and that loading passes over, such as a ZIP of labels. */
+    const void *appendix;
+    size_t appendix_size;
+} ulna_save_options;
+
+/* Saves a main graph with its subgraphs, variables and signatures. Whatever happens, `path` holds
+ * either the whole new file or what it held before. */
+ULNA_API ulna_status ulna_graph_save(const ulna_graph *graph, const char *path,
+                                     const ulna_save_options *options, ulna_error *error);
+
+/* Takes the next bytes of a file. A failure ends the writing; `error` is never NULL. */
+typedef ulna_status ulna_sink_fn(void *user, const void *bytes, size_t size, ulna_error *error);
+/* The same as ulna_graph_save(), to memory or anywhere else. */
+ULNA_API ulna_status ulna_graph_write(const ulna_graph *graph, const ulna_save_options *options,
+                                      ulna_sink_fn *write, void *user, ulna_error *error);
 
 /* Building */
 
@@ -200,7 +223,7 @@ ULNA_API const char *ulna_graph_output_name(const ulna_graph *graph, size_t inde
 /* The main graph counts, as index 0. */
 ULNA_API size_t ulna_graph_subgraph_count(const ulna_graph *graph);
 ULNA_API const ulna_graph *ulna_graph_subgraph(const ulna_graph *graph, size_t index);
-/* "tflite", "onnx", "graphdef", or "builder". */
+/* "tflite", "onnx", "graphdef", "armnn", "ulna" or "builder". */
 ULNA_API const char *ulna_graph_format(const ulna_graph *graph);
 
 /* Custom operators */

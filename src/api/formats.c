@@ -2,6 +2,7 @@
 #include "api/formats.h"
 
 #include <string.h>
+#include <strings.h>
 #include <ulna/inspect.h>
 
 static const ulna_format *const formats[] = {
@@ -14,7 +15,7 @@ static const ulna_format *const formats[] = {
 #if ULNA_WITH_GRAPHDEF
     &ulna_format_graphdef,
 #endif
-    NULL,
+    &ulna_format_ulna,     NULL,
 };
 
 /* Files that people take for models, by their first bytes. */
@@ -53,12 +54,26 @@ ulna_status ulna_find_format(const ulna_storage *file, const ulna_format **forma
     if (file->size < 8)
         return ulna_fail(error, ULNA_ERROR_INVALID,
                          "the file is truncated: %zu bytes are too few for a model", file->size);
-    ulna_status status = ulna_fail(error, ULNA_ERROR_INVALID,
-                                   "the file's format is not recognised; this build reads %s",
-                                   formats[0] ? formats[0]->name : "none");
+    ulna_status status =
+        ulna_fail(error, ULNA_ERROR_INVALID,
+                  "the file's format is not recognised; this build reads %s", formats[0]->name);
     for (size_t i = 1; ulna_format_name(i); i++)
         ulna_error_append(error, "%s%s", ulna_format_name(i + 1) ? ", " : " and ",
                           ulna_format_name(i));
+    return status;
+}
+
+ulna_status ulna_find_saver(const char *name, const ulna_format **format, ulna_error *error) {
+    for (size_t i = 0; formats[i]; i++) {
+        *format = formats[i];
+        if (formats[i]->save && strcasecmp(formats[i]->name, name) == 0)
+            return ULNA_OK;
+    }
+    ulna_status status =
+        ulna_fail(error, ULNA_ERROR_ARGUMENT, "Ulna cannot write the format '%s'; it writes", name);
+    for (size_t i = 0; formats[i]; i++)
+        if (formats[i]->save)
+            ulna_error_append(error, " .%s", formats[i]->name);
     return status;
 }
 

@@ -20,10 +20,14 @@ typedef struct ulna_format {
     bool cuts_graph;
     /* Lists the operators that import() takes, by the format's names. NULL past the last. */
     const char *(*operator_at)(size_t index);
+    /* NULL for a format that is only read. */
+    ulna_status (*save)(const ulna_graph *graph, ulna_sink_fn *write, void *user,
+                        ulna_error *error);
 } ulna_format;
 
 extern const ulna_format ulna_format_tflite;
 extern const ulna_format ulna_format_onnx;
 extern const ulna_format ulna_format_graphdef;
+extern const ulna_format ulna_format_ulna;
 
 #endif

@@ -19,7 +19,7 @@ def options_of(command):
 
 
 def test_the_commands_of_the_contract_are_there():
-    assert {"run", "bench", "inspect", "verify", "eval", "backends"} <= set(COMMANDS)
+    assert {"run", "bench", "inspect", "verify", "eval", "convert", "backends"} <= set(COMMANDS)
     assert re.fullmatch(r"ulna \d+\.\d+\.\d+\n", output_of("--version"))
     assert ulna().returncode == 2
 

@@ -1,5 +1,5 @@
 """ONNX's own operator tests, from the onnx package. None may give a wrong answer, and the only ones
-refused are those listed here."""
+refused are those listed here. The reference back end runs a .ulna copy of each."""
 
 import re
 import warnings
@@ -12,6 +12,7 @@ from onnx.backend.test.case.node import collect_testcases
 from onnx_format.models import as_source
 from support import BACKENDS, UlnaError
 from support.library import Session
+from support.saving import saved
 
 # Their answers are random, or they are about training.
 LEFT_OUT = re.compile("training|bernoulli|random")
@@ -71,7 +72,8 @@ def listed_cause(case):
 def fault(case, inputs, outputs, backend):
     cause = listed_cause(case)
     try:
-        results = Session(as_source(case.model), backend).run(inputs)
+        model = as_source(case.model)
+        results = Session(saved(model) if backend == "reference" else model, backend).run(inputs)
         for got, expected in zip(results, outputs, strict=True):
             assert_matches(case, got, expected)
     except UlnaError as error:

@@ -109,4 +109,4 @@ def test_formats_and_back_ends_can_be_left_out(tmp_path):
     assert build("TFLITE").stdout.split()[1] == "5"
     assert "cpu" not in run(tmp_path / "ulna", "backends")
     for kept in ("GRAPHDEF", "ONNX"):
-        assert build(kept).stderr.endswith(f"this build reads {kept.lower()}\n")
+        assert build(kept).stderr.endswith(f"this build reads {kept.lower()} and ulna\n")

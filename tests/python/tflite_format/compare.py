@@ -5,6 +5,7 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from support import BACKENDS
 from support.library import Session
+from support.saving import saved
 
 REFERENCE = OpResolverType.BUILTIN_REF
 OPTIMISED = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
@@ -59,11 +60,12 @@ def expect(model, expected, runs=None, steps=1, tolerance=1e-5):
     """Every back end must give `expected`, a list of outputs for each list of inputs in `runs`.
 
     The runs share a session. `steps` is for quantised outputs: other integers must be exact.
+    The reference back end runs a .ulna copy, which tests the saving of every operator.
     """
     data = model.to_bytes()
     tensors = [model.subgraph.tensors[index] for index in model.subgraph.outputs]
     for backend in BACKENDS:
-        session = Session(data, backend)
+        session = Session(saved(data) if backend == "reference" else data, backend)
         for run, (inputs, wanted) in enumerate(
             zip(runs or [model.examples], expected, strict=True)
         ):

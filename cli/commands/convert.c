@@ -1,0 +1,38 @@
+#include "commands/commands.h"
+#include "files/archive.h"
+#include "load.h"
+#include "support/fail.h"
+
+#include <stdlib.h>
+
+static int convert(const cli_options *options) {
+    /* A new checksum must not vouch for damaged weights. */
+    cli_options checking = *options;
+    checking.check_weights = true;
+    ulna_graph *graph = load_graph(&checking);
+
+    file_contents metadata = archive_copy(options->model);
+    ulna_save_options saving = {
+        .size = sizeof saving, .appendix = metadata.bytes, .appendix_size = metadata.size};
+    ulna_error error;
+    ulna_status status = ulna_graph_save(graph, options->destination, &saving, &error);
+    free(metadata.bytes);
+    ulna_graph_release(graph);
+    if (status == ULNA_ERROR_ARGUMENT)
+        fail_usage("%s: %s", options->destination, error.message);
+    require(status, &error);
+    return EXIT_SUCCESS;
+}
+
+const cli_command command_convert = {
+    .name = "convert",
+    .id = CONVERT,
+    .summary = "save a model in Ulna's own format",
+    .usage = "MODEL OUT.ulna [OPTION]...",
+    .details = "Saves a model as one file that any build of Ulna reads, on any architecture.\n"
+               "Cuts, shapes and the conversion of pixels are saved with it, and so are the\n"
+               "labels in its metadata. OUT is replaced only once the new file is whole.\n",
+    .examples = "  ulna convert model.onnx model.ulna\n"
+                "  ulna convert model.tflite camera.ulna --pixels bgra --range -1,1\n",
+    .execute = convert,
+};
