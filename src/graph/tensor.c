@@ -27,12 +27,13 @@ static ulna_status check_quant(const ulna_quant *quant, ulna_type type, ulna_err
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "its quantisation is incomplete");
     if (!ulna_type_is_integer(type))
         return ulna_fail(error, ULNA_ERROR_INVALID, "%s cannot be quantised", ulna_type_name(type));
+    const int64_t lowest = ulna_type_min(type), highest = ulna_type_max(type);
     for (int64_t i = 0; i < quant->count; i++) {
         /* Channels of zeros get a scale of 0, and some block formats use the scale's sign. */
         if (!isfinite(quant->scales[i]) || (quant->count == 1 && quant->scales[i] == 0))
             return ulna_fail(error, ULNA_ERROR_INVALID, "its scale is %g", quant->scales[i]);
         int32_t zero = quant->zero_points ? quant->zero_points[i] : 0;
-        if (zero < ulna_type_min(type) || zero > ulna_type_max(type))
+        if (zero < lowest || zero > highest)
             return ulna_fail(error, ULNA_ERROR_INVALID, "its zero point %d is outside %s", zero,
                              ulna_type_name(type));
     }

@@ -123,8 +123,11 @@ static void transpose(const char *rows, int64_t stride, int64_t count, char *tar
     for (int64_t first = 0; first < count; first += LANES) {
         vint block[LANES];
         UNROLLED
-        for (int i = 0; i < LANES; i++)
+        for (int i = 0; i < LANES; i++) {
             block[i] = vload_words(rows + i * stride + first * ULNA_WORD_SIZE, LANES);
+            /* The next rows of a file, in the order of memory. */
+            __builtin_prefetch(rows + LANES * stride + (first + i) * VECTOR_SIZE, 0, 2);
+        }
         vtranspose(block);
         UNROLLED
         for (int i = 0; i < LANES; i++, target += target_stride) {

@@ -124,7 +124,7 @@ static void gather(const ulna_value *value, int64_t first, int64_t stride, int64
     }
 }
 
-static bool is_contiguous(const ulna_filters *filters) {
+bool ulna_filters_are_contiguous(const ulna_filters *filters) {
     int64_t size = filters->channels;
     if (size > 1 && filters->channel_stride != 1)
         return false;
@@ -152,7 +152,7 @@ void ulna_filters_read(const ulna_filters *filters, const ulna_stage_kernels *ke
     float gathered[ULNA_MAX_FILTER_READ];
     int64_t size = (int64_t)ulna_type_bits(staging.type) / 8;
     ulna_pixel_copy copy = {(char *)gathered, 0, target, 0, 1, count};
-    if (staging.type == value->type && is_contiguous(filters)) {
+    if (staging.type == value->type && ulna_filters_are_contiguous(filters)) {
         copy.source =
             (char *)value->data + (ulna_filters_locate(filters, filter, 0) + first) * size;
     } else {

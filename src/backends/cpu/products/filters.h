@@ -30,6 +30,9 @@ static inline int64_t ulna_filters_taps(const ulna_filters *filters) {
 /* Where a tap of a filter starts. Filters are numbered through all groups. */
 int64_t ulna_filters_locate(const ulna_filters *filters, int64_t filter, int64_t tap);
 
+/* Is each filter one run of memory? */
+bool ulna_filters_are_contiguous(const ulna_filters *filters);
+
 /* Are they integers of at most 8 bits, with one scale and zero point for each filter? */
 bool ulna_filters_have_steps(const ulna_filters *filters);
 /* For those that have steps: */

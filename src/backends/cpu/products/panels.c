@@ -73,6 +73,13 @@ static void interleave_panel(const ulna_panels *panels, const ulna_filters *filt
     }
 }
 
+static bool are_stored_as_words(const ulna_panels *panels, const ulna_filters *filters) {
+    ulna_type type = filters->value.type;
+    return ulna_filters_are_contiguous(filters) &&
+           ((panels->words == ULNA_FLOATS && type == ULNA_FLOAT32) ||
+            (panels->words == ULNA_BYTES && type == ULNA_INT8));
+}
+
 /* Packs one vector of columns, `stride` bytes from word to word. */
 static void transpose_vector(const ulna_panels *panels, const ulna_filters *filters,
                              const ulna_stage_kernels *kernels, int64_t group, int64_t column,
@@ -84,7 +91,17 @@ static void transpose_vector(const ulna_panels *panels, const ulna_filters *filt
     int64_t depth = panels->run_count * panels->run_elements;
     int64_t run = is_padded ? panels->run_elements : depth;
 
-    for (int64_t first = 0, count; first < depth; first += count) {
+    int64_t first = 0;
+    if (!is_padded && column + panels->lanes <= panels->columns &&
+        are_stored_as_words(panels, filters)) {
+        int64_t words = depth * size / ULNA_WORD_SIZE / panels->lanes * panels->lanes;
+        int64_t start = ulna_filters_locate(filters, group * filters->columns + column, 0);
+        kernels->transpose((const char *)filters->value.data + start * size,
+                           filters->column_stride * size, words, target, stride, false);
+        first = words * ULNA_WORD_SIZE / size;
+        target += words * stride;
+    }
+    for (int64_t count; first < depth; first += count) {
         count = ulna_min(run - first % run, ULNA_MAX_FILTER_READ);
         int64_t words = ulna_divide_up(count * size, ULNA_WORD_SIZE);
         for (int64_t lane = 0; lane < panels->lanes; lane++) {
