@@ -169,6 +169,19 @@ TEST(matrix_products_follow_new_heights) {
     }
 }
 
+TEST(zeros_are_skipped_at_any_width_and_density) {
+    for (int trial = 0; trial < 30; trial++) {
+        ulna_graph *graph = new_graph();
+        ulna_tensor *x =
+            add_input(graph, F32, SHAPE(1, random_between(3, 13), 6, random_between(64, 99)));
+        x = NODE(graph, ULNA_OP_UNARY, INPUTS(x),
+                 ATTRS(unary, ULNA_UNARY_LINEAR, 1, (float)(trial % 4 - 2) / 2));
+        add_output(add_square_conv(add_relu(x), scheme_at(0), 48 + 11 * trial,
+                                   trial % 5 == 0 ? 2 : 1, 1, 1));
+        ASSERT_VARIANTS_MATCH(graph, "elementwise conv");
+    }
+}
+
 TEST(activations_and_residuals_ride_along) {
     const ulna_unary_kind kinds[] = {ULNA_UNARY_CLAMP, ULNA_UNARY_LEAKY_RELU, ULNA_UNARY_HARD_SWISH,
                                      ULNA_UNARY_SILU,  ULNA_UNARY_TANH,       ULNA_UNARY_GELU};
@@ -233,6 +246,7 @@ int main(void) {
         cmocka_unit_test(depthwise_convolutions_take_any_window_and_type),
         cmocka_unit_test(inverted_residuals_are_one_step),
         cmocka_unit_test(matrix_products_follow_new_heights),
+        cmocka_unit_test(zeros_are_skipped_at_any_width_and_density),
         cmocka_unit_test(activations_and_residuals_ride_along),
         cmocka_unit_test(a_residual_may_turn_out_to_broadcast),
         cmocka_unit_test(gates_and_planes_are_taken_in_while_staging),

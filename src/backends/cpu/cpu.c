@@ -21,12 +21,14 @@ static ulna_status describe(char *text, size_t capacity, ulna_error *error) {
 }
 
 static ulna_status read_option(ulna_cpu *cpu, const ulna_option *option, ulna_error *error) {
-    bool *flag = strcmp(option->key, "fast_math") == 0  ? &cpu->fast_math
-                 : strcmp(option->key, "winograd") == 0 ? &cpu->winograd
-                                                        : NULL;
+    bool *flag = strcmp(option->key, "fast_math") == 0    ? &cpu->fast_math
+                 : strcmp(option->key, "winograd") == 0   ? &cpu->winograd
+                 : strcmp(option->key, "skip_zeros") == 0 ? &cpu->skip_zeros
+                                                          : NULL;
     if (!flag)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT,
-                         "unknown option '%s'; there are fast_math and winograd", option->key);
+                         "unknown option '%s'; there are fast_math, winograd and skip_zeros",
+                         option->key);
     *flag = strcmp(option->value, "1") == 0;
     if (!*flag && strcmp(option->value, "0") != 0)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "option '%s' must be 0 or 1, not '%s'",
@@ -40,6 +42,7 @@ static ulna_status create(const ulna_backend_config *config, void **instance, ul
         .cache_size = ulna_core_cache_size(),
         .fast_math = config->fast_math,
         .winograd = true,
+        .skip_zeros = true,
     };
     ULNA_TRY(ulna_isa_choose(&cpu.isa, error));
     for (size_t i = 0; i < config->option_count; i++)

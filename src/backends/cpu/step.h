@@ -14,6 +14,7 @@ typedef struct ulna_cpu {
     int64_t cache_size; /* of one core */
     bool fast_math;
     bool winograd;
+    bool skip_zeros;
 } ulna_cpu;
 
 /* The compilation of one run of nodes. */

@@ -9,7 +9,7 @@
 #include "backends/cpu/products/chain.h"
 #include "backends/cpu/products/depthwise.h"
 #include "backends/cpu/products/direct.h"
-#include "backends/cpu/products/multiply.h"
+#include "backends/cpu/products/skipping.h"
 
 enum {
     STRIP_SIZE = 6 << 10,
@@ -384,6 +384,7 @@ ulna_status ulna_add_block_step(ulna_cpu_compiler *compiler, const ulna_block *b
     if (block->project) {
         ULNA_TRY(ulna_layer_pack(block->project, compiler, 0, 1));
         ulna_layer_feed(block->depthwise, block->project);
+        ulna_allow_skipping(block->project);
         layers[count++] = block->project;
     }
     ulna_block *kept = ulna_cpu_allocate(compiler, sizeof *kept);

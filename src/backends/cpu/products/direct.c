@@ -66,7 +66,7 @@ static int64_t pixels_per_region(const ulna_layer *layer, const ulna_window_axis
 /* Each thread should read as little as it can: its own weights, or its own pixels. */
 static bool shares_by_columns(const ulna_layer *layer, int64_t pixels, int64_t threads) {
     int64_t input_size = pixels * layer->filters.channels * ulna_size_of(layer->staging.type);
-    return threads > 1 && ulna_panel_count(&layer->panels) >= threads &&
+    return threads > 1 && ulna_most_parts(&layer->panels) >= threads &&
            (layer->panels.group_size > 2 * input_size || pixels < threads * TILE_MULTIPLE / 2);
 }
 
@@ -102,7 +102,7 @@ ulna_status ulna_direct_plan_for(ulna_direct_plan *plan, const ulna_layer *layer
     plan->regions = sheets * plan->regions_down * plan->regions_across;
     if (by_columns)
         plan->column_parts = ulna_min(threads * (plan->regions == 1 ? PARTS_PER_THREAD : 1),
-                                      ulna_panel_count(&layer->panels));
+                                      ulna_most_parts(&layer->panels));
     if (!ulna_lay_out_regions(&plan->layout, layer, &geometry, rows, columns))
         return ulna_refuse_huge_window(call);
     plan->staged_offset = ulna_reserve_part(&plan->spaces.size, plan->layout.staged_size);

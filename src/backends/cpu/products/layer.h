@@ -30,6 +30,7 @@ typedef struct ulna_layer {
     ulna_product_kernels kernels;
     ulna_staging staging;
     ulna_panels panels;
+    bool skips_zeros;
     bool is_depthwise; /* its panels are for that kernel */
     /* One vector of columns that hold the filters' byte offset, or NULL if that is 0. */
     const char *excess_panel;

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdalign.h>
 
+#include "backends/cpu/products/skipping.h"
+
 enum {
     /* A multiple of every tile's height. The last strip also takes a few rows that are left over.
      */
@@ -37,6 +39,8 @@ ulna_requantisation ulna_requantisation_at(const ulna_epilogue *e, int64_t colum
 /* It holds a widened panel, or each row's excess. */
 int64_t ulna_multiply_scratch_size(const ulna_layer *layer, int64_t rows) {
     const ulna_panels *panels = &layer->panels;
+    if (layer->skips_zeros)
+        return ulna_skipping_scratch_size(layer, rows);
     return panels->is_narrow     ? 2 * panels->column_size * panels->panel_columns
            : layer->excess_panel ? rows * (int64_t)sizeof(int32_t)
                                  : 0;
@@ -46,8 +50,7 @@ static const int32_t *row_excess(const ulna_multiplication *m, int64_t row) {
     return m->layer->excess_panel ? (const int32_t *)m->scratch + row : NULL;
 }
 
-/* For some of the rows, with no panel or output yet. */
-static ulna_multiply_job job_for(const ulna_multiplication *m, int64_t row, int64_t count) {
+ulna_multiply_job ulna_job_for(const ulna_multiplication *m, int64_t row, int64_t count) {
     const ulna_layer *layer = m->layer;
     return (ulna_multiply_job){
         .left = ulna_rows_from(&m->left, row, 0),
@@ -59,11 +62,11 @@ static ulna_multiply_job job_for(const ulna_multiplication *m, int64_t row, int6
     };
 }
 
-void ulna_multiply_prepare(const ulna_multiplication *m) {
+static void measure_excess(const ulna_multiplication *m) {
     static const int32_t zeros[ULNA_MAX_PANEL_COLUMNS];
     alignas(ULNA_ALIGNMENT) int32_t sums[STRIP_ROWS][ULNA_MAX_VECTOR_SIZE / ULNA_WORD_SIZE];
-    for (int64_t row = 0; m->layer->excess_panel && row < m->row_count; row += STRIP_ROWS) {
-        ulna_multiply_job job = job_for(m, row, ulna_min(m->row_count - row, STRIP_ROWS));
+    for (int64_t row = 0; row < m->row_count; row += STRIP_ROWS) {
+        ulna_multiply_job job = ulna_job_for(m, row, ulna_min(m->row_count - row, STRIP_ROWS));
         job.panel = m->layer->excess_panel;
         job.vectors = 1;
         job.start = zeros;
@@ -73,6 +76,13 @@ void ulna_multiply_prepare(const ulna_multiplication *m) {
         for (int64_t i = 0; i < job.row_count; i++)
             ((int32_t *)m->scratch)[row + i] = sums[i][0];
     }
+}
+
+void ulna_multiply_prepare(const ulna_multiplication *m) {
+    if (m->layer->excess_panel)
+        measure_excess(m);
+    else if (m->layer->skips_zeros)
+        ulna_skipping_prepare(m);
 }
 
 static bool widens(const ulna_multiplication *m) {
@@ -102,9 +112,8 @@ static void run_job(const ulna_multiplication *m, const ulna_multiply_job *job) 
     (m->layer->panels.is_narrow && !widens(m) ? kernels->multiply_narrow : kernels->multiply)(job);
 }
 
-/* `offset` counts the columns between the strip and the first that was asked for. */
-static void finish(const ulna_multiplication *m, ulna_strip *strip, int64_t row, int64_t column,
-                   int64_t offset) {
+void ulna_finish_strip(const ulna_multiplication *m, ulna_strip *strip, int64_t row, int64_t column,
+                       int64_t offset) {
     const ulna_layer *layer = m->layer;
     int64_t byte = offset * ulna_size_of(layer->epilogue.type);
     strip->first_column = m->group * layer->panels.columns + column;
@@ -136,7 +145,7 @@ static void multiply_tall(const ulna_multiplication *m, ulna_multiply_job *job, 
             job->row_excess = row_excess(m, row);
             run_job(m, job);
             job->upcoming += job->upcoming_size;
-            finish(m, &strip, row, column, column - first);
+            ulna_finish_strip(m, &strip, row, column, column - first);
         }
     }
 }
@@ -162,20 +171,19 @@ static void multiply_wide(const ulna_multiplication *m, ulna_multiply_job *job, 
             job->output = (ulna_rows){sums + done * ULNA_WORD_SIZE, ulna_even_pixels, strip.stride};
             run_job(m, job);
         }
-        finish(m, &strip, 0, column, column - first);
+        ulna_finish_strip(m, &strip, 0, column, column - first);
     }
 }
 
 /* Whole vectors that need no epilogue. Gives the first column that is left. */
 static int64_t multiply_directly(const ulna_multiplication *m, ulna_multiply_job job, int64_t first,
-                                 int64_t end) {
+                                 int64_t column, int64_t end) {
     const ulna_epilogue *e = &m->layer->epilogue;
     const ulna_panels *panels = &m->layer->panels;
     const int64_t size = ulna_size_of(e->type);
     bool is_ragged = (end & (panels->lanes - 1)) != 0;
     ulna_requantisation requantisation;
     job.bounds = ulna_bounds_to_apply(e);
-    int64_t column = first;
     for (; column < end - (is_ragged ? panels->panel_columns : 0);
          column += panels->panel_columns) {
         load_panel(m, column, &job);
@@ -191,9 +199,10 @@ static int64_t multiply_directly(const ulna_multiplication *m, ulna_multiply_job
 }
 
 void ulna_multiply_columns(const ulna_multiplication *m, int64_t first, int64_t end) {
-    ulna_multiply_job job = job_for(m, 0, m->row_count);
-    int64_t column =
-        ulna_layer_stores_directly(m->layer) ? multiply_directly(m, job, first, end) : first;
+    ulna_multiply_job job = ulna_job_for(m, 0, m->row_count);
+    int64_t column = m->layer->skips_zeros ? ulna_multiply_skipping(m, first, end) : first;
+    if (ulna_layer_stores_directly(m->layer))
+        column = multiply_directly(m, job, first, column, end);
     if (column >= end)
         return;
     if (m->row_count > MAX_STRIP_ROWS)

@@ -23,6 +23,12 @@ void ulna_multiply_prepare(const ulna_multiplication *m);
 /* `first` is the start of a panel. */
 void ulna_multiply_columns(const ulna_multiplication *m, int64_t first, int64_t end);
 
+/* For some of the rows, with no panel or output yet. */
+ulna_multiply_job ulna_job_for(const ulna_multiplication *m, int64_t row, int64_t count);
+/* `offset` counts the columns between the strip and the first that was asked for. */
+void ulna_finish_strip(const ulna_multiplication *m, ulna_strip *strip, int64_t row, int64_t column,
+                       int64_t offset);
+
 /* 0, 1, 2...: the pixels of rows that do lie evenly apart. */
 enum {
     ULNA_EVEN_PIXEL_COUNT = 64

@@ -17,6 +17,7 @@ ulna_panels ulna_panels_for(const ulna_filters *filters, ulna_words words, int64
         .lanes = lanes,
         .panel_columns = lanes * panel_vectors,
         .columns = filters->columns,
+        .part_columns = lanes * panel_vectors,
         .run_count = ulna_filters_taps(filters) / taps_per_run,
         .run_elements = taps_per_run * filters->channels,
     };

@@ -12,7 +12,8 @@ typedef struct ulna_panels {
     ulna_words words;
     bool is_narrow; /* shorts that are stored as int8, and widened before use */
     int64_t lanes, panel_columns;
-    int64_t columns; /* of one group */
+    int64_t columns;      /* of one group */
+    int64_t part_columns; /* threads share them in multiples of this */
     int64_t run_count, run_elements, run_words;
     int64_t column_size, group_size; /* in bytes */
 } ulna_panels;
@@ -36,6 +37,10 @@ static inline int64_t ulna_panel_count(const ulna_panels *panels) {
     return ulna_divide_up(panels->columns, panels->panel_columns);
 }
 
+static inline int64_t ulna_most_parts(const ulna_panels *panels) {
+    return ulna_divide_up(panels->columns, panels->part_columns);
+}
+
 typedef struct ulna_column_range {
     int64_t first, end;
 } ulna_column_range;
@@ -45,7 +50,7 @@ static inline ulna_column_range ulna_part_of_columns(const ulna_panels *panels, 
                                                      int64_t parts) {
     if (parts == 1)
         return (ulna_column_range){0, panels->columns};
-    int64_t count = ulna_panel_count(panels), width = panels->panel_columns;
+    int64_t count = ulna_most_parts(panels), width = panels->part_columns;
     return (ulna_column_range){count * part / parts * width,
                                ulna_min(count * (part + 1) / parts * width, panels->columns)};
 }

@@ -5,6 +5,7 @@
 #include "backends/cpu/products/depthwise.h"
 #include "backends/cpu/products/fusion.h"
 #include "backends/cpu/products/single.h"
+#include "backends/cpu/products/skipping.h"
 #include "backends/cpu/products/transposed.h"
 #include "backends/cpu/products/winograd.h"
 #include "graph/graph.h"
@@ -12,7 +13,9 @@
 enum {
     /* A block's last layer stays apart if its images are so small that they stay in the cache
      * anyway: threads can then share the block by channels. */
-    MIN_PROJECTED_PIXELS = 400
+    MIN_PROJECTED_PIXELS = 400,
+    /* A plane is too narrow for skipping zeros, which gains more than it from this depth on. */
+    MIN_SKIPPING_DEPTH = 128,
 };
 
 static bool begin_conv(ulna_layer *layer, const ulna_cpu_compiler *compiler,
@@ -43,6 +46,8 @@ static bool begin_reader(ulna_layer *reader, const ulna_layer *layer,
 /* Could `layer` expand into the planes of the depthwise convolution after it? */
 static bool begin_depthwise_after(ulna_layer *depthwise, const ulna_layer *layer,
                                   const ulna_cpu_compiler *compiler) {
+    if (layer->filters.channels >= MIN_SKIPPING_DEPTH && ulna_could_skip_zeros(layer))
+        return false;
     return layer->filters.groups == 1 && begin_reader(depthwise, layer, compiler) &&
            ulna_is_depthwise(depthwise) && depthwise->filters.columns == 1;
 }

@@ -2,6 +2,7 @@
 
 #include "backends/cpu/products/chain.h"
 #include "backends/cpu/products/direct.h"
+#include "backends/cpu/products/skipping.h"
 #include "graph/shape.h"
 
 typedef struct plan {
@@ -38,6 +39,7 @@ static ulna_status run(ulna_step_call *call) {
 
 ulna_status ulna_add_single_step(ulna_cpu_compiler *compiler, ulna_layer *layer) {
     ULNA_TRY(ulna_layer_pack(layer, compiler, 0, ulna_taps_per_run(layer)));
+    ulna_allow_skipping(layer);
     return ulna_add_chain(
         compiler, (const ulna_layer *[]){layer}, 1,
         (ulna_step_desc){.kernel = layer->node->op == ULNA_OP_CONV ? "conv" : "matmul",

@@ -158,6 +158,12 @@ INLINE vbyte vlookup(const uint8_t *table, vbyte x) {
     return (vbyte)found[0];
 }
 
+#define HAS_NONZERO_BITS
+
+INLINE uint32_t vnonzero_bits(vfloat x) {
+    return (uint32_t)_mm256_movemask_ps((__m256)(x != 0));
+}
+
 INLINE vfloat vsqrt(vfloat x) {
     return _mm256_sqrt_ps(x);
 }

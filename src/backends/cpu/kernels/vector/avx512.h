@@ -135,6 +135,12 @@ INLINE vbyte vlookup(const uint8_t *table, vbyte x) {
     return (vbyte)found;
 }
 
+#define HAS_NONZERO_BITS
+
+INLINE uint32_t vnonzero_bits(vfloat x) {
+    return _mm512_cmp_ps_mask(x, _mm512_setzero_ps(), _CMP_NEQ_UQ);
+}
+
 INLINE vfloat vsqrt(vfloat x) {
     return _mm512_sqrt_ps(x);
 }

@@ -113,6 +113,7 @@ INLINE vint vdot_shorts(vint sums, vint a, vint b) {
  * - HAS_BYTE_DOTS and vdot_bytes(): the same with four ULNA_LEFT_BYTES in `a` and four int8 in `b`;
  *   with them vmin_bytes(); vpack_bytes(), which saturates four vectors of int32 to one of uint8;
  *   and vshift_in_bytes(), which moves each lane up a byte and loads a new lowest one;
+ * - HAS_NONZERO_BITS and vnonzero_bits(): a bit for each lane that is not zero;
  * - HAS_BFLOAT_DOTS and vdot_bfloats(): the same with two bfloat16 each, and float sums. */
 
 #endif
