@@ -13,7 +13,7 @@ typedef struct ulna_blend {
 typedef struct ulna_blend_kernels {
     /* Row i of `y` is blend i of the runs that start so far into `a` and `b`. It may be the very
      * run of `a`. */
-    void (*blend)(ulna_rows y, const void *a, const void *b, const ulna_blend *blends,
+    void (*blend)(ulna_even_rows y, const void *a, const void *b, const ulna_blend *blends,
                   int64_t count, int64_t length);
 } ulna_blend_kernels;
 

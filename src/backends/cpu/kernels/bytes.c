@@ -8,14 +8,14 @@ INLINE vbyte translate(const ulna_byte_table *table, bool is_shift, uint8_t shif
     return is_shift ? bytes + shift : vlookup(table->entries, bytes);
 }
 
-INLINE void look_up_rows(const ulna_byte_table *table, bool is_shift, ulna_rows y, ulna_rows x,
-                         int64_t count, int64_t length) {
+INLINE void look_up_rows(const ulna_byte_table *table, bool is_shift, ulna_even_rows y,
+                         ulna_even_rows x, int64_t count, int64_t length) {
     const uint8_t shift = table->entries[0];
     const int size = (int)ulna_min(length, VECTOR_SIZE);
     const int64_t last = length - size;
     for (int64_t row = 0; row < count; row++) {
-        const uint8_t *from = ulna_row(x, row);
-        uint8_t *to = ulna_row(y, row);
+        const uint8_t *from = ulna_even_row(x, row);
+        uint8_t *to = ulna_even_row(y, row);
         /* It may overlap the vector before it, so it is read before that is written. */
         vbyte end = translate(table, is_shift, shift, from + last, size);
         for (int64_t i = 0; i < last; i += VECTOR_SIZE)
@@ -25,7 +25,7 @@ INLINE void look_up_rows(const ulna_byte_table *table, bool is_shift, ulna_rows 
     }
 }
 
-static void look_up(const ulna_byte_table *table, ulna_rows y, ulna_rows x, int64_t count,
+static void look_up(const ulna_byte_table *table, ulna_even_rows y, ulna_even_rows x, int64_t count,
                     int64_t length) {
     if (table->is_shift)
         look_up_rows(table, true, y, x, count, length);
@@ -42,13 +42,13 @@ INLINE vint evaluate(const ulna_byte_formula *f, const uint8_t *first, const uin
     return vto_int(vclamp(y, vsplat(f->low), vsplat(f->high)));
 }
 
-INLINE void combine_rows(ulna_byte_formula f, ulna_type type, bool is_product, ulna_rows y,
-                         ulna_rows a, ulna_rows b, int64_t count, int64_t length) {
+INLINE void combine_rows(ulna_byte_formula f, ulna_type type, bool is_product, ulna_even_rows y,
+                         ulna_even_rows a, ulna_even_rows b, int64_t count, int64_t length) {
     f.type = type;
     f.is_product = is_product;
     for (int64_t row = 0; row < count; row++) {
-        const uint8_t *first = ulna_row(a, row), *second = ulna_row(b, row);
-        uint8_t *to = ulna_row(y, row);
+        const uint8_t *first = ulna_even_row(a, row), *second = ulna_even_row(b, row);
+        uint8_t *to = ulna_even_row(y, row);
         int64_t i = 0;
         for (; i + 2 * LANES <= length; i += 2 * LANES)
             vstore_narrowed_pair(to + i, evaluate(&f, first + i, second + i, LANES),
@@ -59,8 +59,8 @@ INLINE void combine_rows(ulna_byte_formula f, ulna_type type, bool is_product, u
     }
 }
 
-static void combine(const ulna_byte_formula *formula, ulna_rows y, ulna_rows a, ulna_rows b,
-                    int64_t count, int64_t length) {
+static void combine(const ulna_byte_formula *formula, ulna_even_rows y, ulna_even_rows a,
+                    ulna_even_rows b, int64_t count, int64_t length) {
     if (formula->type == ULNA_INT8 && formula->is_product)
         combine_rows(*formula, ULNA_INT8, true, y, a, b, count, length);
     else if (formula->type == ULNA_INT8)

@@ -21,10 +21,10 @@ typedef struct ulna_byte_formula {
 } ulna_byte_formula;
 
 typedef struct ulna_bytes_kernels {
-    void (*look_up)(const ulna_byte_table *table, ulna_rows y, ulna_rows x, int64_t count,
+    void (*look_up)(const ulna_byte_table *table, ulna_even_rows y, ulna_even_rows x, int64_t count,
                     int64_t length);
-    void (*combine)(const ulna_byte_formula *formula, ulna_rows y, ulna_rows a, ulna_rows b,
-                    int64_t count, int64_t length);
+    void (*combine)(const ulna_byte_formula *formula, ulna_even_rows y, ulna_even_rows a,
+                    ulna_even_rows b, int64_t count, int64_t length);
 } ulna_bytes_kernels;
 
 ULNA_DECLARE_KERNELS(bytes);

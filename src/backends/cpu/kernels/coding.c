@@ -16,10 +16,10 @@ INLINE int stored_size(ulna_type type) {
     return type == ULNA_BOOL ? 1 : size_of(type);
 }
 
-INLINE void decode_rows(ulna_coding coding, ulna_type type, float *to, ulna_rows from,
+INLINE void decode_rows(ulna_coding coding, ulna_type type, float *to, ulna_even_rows from,
                         int64_t count, int64_t length) {
     for (int64_t row = 0; row < count; row++, to += length) {
-        const char *x = ulna_row(from, row);
+        const char *x = ulna_even_row(from, row);
         FOR_EACH_VECTOR(
             i, lanes, length,
             vstore(to + i, load_reals(coding, type, x + i * stored_size(type), lanes), lanes));
@@ -47,10 +47,10 @@ INLINE void encode_integers(ulna_coding coding, ulna_type type, char *to, const 
                         lanes_at(i, length));
 }
 
-INLINE void encode_rows(ulna_coding coding, ulna_type type, ulna_rows to, const float *from,
+INLINE void encode_rows(ulna_coding coding, ulna_type type, ulna_even_rows to, const float *from,
                         int64_t count, int64_t length) {
     for (int64_t row = 0; row < count; row++, from += length) {
-        char *y = ulna_row(to, row);
+        char *y = ulna_even_row(to, row);
         if (type == ULNA_FLOAT32)
             FOR_EACH_VECTOR(i, lanes, length, vstore(y + i * 4, vload(from + i, lanes), lanes));
         else if (type == ULNA_FLOAT16)
@@ -83,7 +83,7 @@ INLINE void encode_rows(ulna_coding coding, ulna_type type, ulna_rows to, const 
         function(*(coding), ULNA_FLOAT32, __VA_ARGS__);                                            \
     }
 
-static void decode(const ulna_coding *coding, float *to, ulna_rows from, int64_t count,
+static void decode(const ulna_coding *coding, float *to, ulna_even_rows from, int64_t count,
                    int64_t length) {
     if (from.stride == length * coding->size) {
         length *= count;
@@ -92,7 +92,7 @@ static void decode(const ulna_coding *coding, float *to, ulna_rows from, int64_t
     WITH_TYPE(decode_rows, coding, to, from, count, length)
 }
 
-static void encode(const ulna_coding *coding, ulna_rows to, const float *from, int64_t count,
+static void encode(const ulna_coding *coding, ulna_even_rows to, const float *from, int64_t count,
                    int64_t length) {
     if (to.stride == length * coding->size) {
         length *= count;
@@ -101,11 +101,11 @@ static void encode(const ulna_coding *coding, ulna_rows to, const float *from, i
     WITH_TYPE(encode_rows, coding, to, from, count, length)
 }
 
-static void spread(const ulna_coding *coding, float *to, ulna_rows from, int64_t count,
+static void spread(const ulna_coding *coding, float *to, ulna_even_rows from, int64_t count,
                    int64_t length) {
     const ulna_coding copy = *coding;
     for (int64_t row = 0; row < count; row++, to += length) {
-        vfloat x = load_reals(copy, copy.type, ulna_row(from, row), 1);
+        vfloat x = load_reals(copy, copy.type, ulna_even_row(from, row), 1);
         vint repeated = vsplat_int(((vint)x)[0]);
         FOR_EACH_VECTOR(i, lanes, length, vstore_words(to + i, repeated, lanes));
     }

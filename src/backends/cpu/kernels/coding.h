@@ -17,12 +17,12 @@ typedef struct ulna_coding {
 
 typedef struct ulna_coding_kernels {
     /* In these, the floats are `count` rows of `length` with no gaps. */
-    void (*decode)(const ulna_coding *coding, float *to, ulna_rows from, int64_t count,
+    void (*decode)(const ulna_coding *coding, float *to, ulna_even_rows from, int64_t count,
                    int64_t length);
     /* Fills each row with the first element of the source's. */
-    void (*spread)(const ulna_coding *coding, float *to, ulna_rows from, int64_t count,
+    void (*spread)(const ulna_coding *coding, float *to, ulna_even_rows from, int64_t count,
                    int64_t length);
-    void (*encode)(const ulna_coding *coding, ulna_rows to, const float *from, int64_t count,
+    void (*encode)(const ulna_coding *coding, ulna_even_rows to, const float *from, int64_t count,
                    int64_t length);
 } ulna_coding_kernels;
 

@@ -9,25 +9,26 @@ enum {
 
 /* Row i is at `offsets[i]`, or else at i strides. */
 typedef struct source {
-    ulna_rows rows;
+    ulna_even_rows rows;
     bool is_listed;
     const int64_t *offsets;
 } source;
 
 INLINE const char *source_row(source from, int64_t index) {
     return from.is_listed ? (char *)from.rows.data + from.offsets[index]
-                          : ulna_row(from.rows, index);
+                          : ulna_even_row(from.rows, index);
 }
 
 /* Each row is one piece, or two that overlap. */
-INLINE void move_short_rows(ulna_rows to, source from, int64_t count, int64_t size, int piece) {
+INLINE void move_short_rows(ulna_even_rows to, source from, int64_t count, int64_t size,
+                            int piece) {
     if (size == piece) {
         for (int64_t i = 0; i < count; i++)
-            memcpy(ulna_row(to, i), source_row(from, i), (size_t)piece);
+            memcpy(ulna_even_row(to, i), source_row(from, i), (size_t)piece);
         return;
     }
     for (int64_t i = 0; i < count; i++) {
-        char *y = ulna_row(to, i);
+        char *y = ulna_even_row(to, i);
         const char *x = source_row(from, i);
         memcpy(y, x, (size_t)piece);
         memcpy(y + size - piece, x + size - piece, (size_t)piece);
@@ -41,13 +42,13 @@ INLINE void move_vectors(char *y, const char *x, int64_t size) {
     vstore_bytes(y + last, vload_bytes(x + last, VECTOR_SIZE), VECTOR_SIZE);
 }
 
-INLINE void move_rows(ulna_rows to, source from, int64_t count, int64_t size) {
+INLINE void move_rows(ulna_even_rows to, source from, int64_t count, int64_t size) {
     if (size >= LONG_ROW)
         for (int64_t i = 0; i < count; i++)
-            memcpy(ulna_row(to, i), source_row(from, i), (size_t)size);
+            memcpy(ulna_even_row(to, i), source_row(from, i), (size_t)size);
     else if (size >= VECTOR_SIZE)
         for (int64_t i = 0; i < count; i++)
-            move_vectors(ulna_row(to, i), source_row(from, i), size);
+            move_vectors(ulna_even_row(to, i), source_row(from, i), size);
     else if (size >= 32)
         move_short_rows(to, from, count, size, 32);
     else if (size >= 16)
@@ -62,82 +63,82 @@ INLINE void move_rows(ulna_rows to, source from, int64_t count, int64_t size) {
         move_short_rows(to, from, count, 1, 1);
 }
 
-__attribute__((noinline)) static void copy(ulna_rows to, ulna_rows from, int64_t count,
+__attribute__((noinline)) static void copy(ulna_even_rows to, ulna_even_rows from, int64_t count,
                                            int64_t size) {
     move_rows(to, (source){.rows = from}, count, size);
 }
 
-static void gather(ulna_rows to, const void *from, const int64_t *offsets, int64_t count,
+static void gather(ulna_even_rows to, const void *from, const int64_t *offsets, int64_t count,
                    int64_t size) {
     move_rows(to, (source){{(void *)from, 0}, true, offsets}, count, size);
 }
 
-static void fill(ulna_rows to, uint64_t pattern, int64_t count, int64_t size) {
+static void fill(ulna_even_rows to, uint64_t pattern, int64_t count, int64_t size) {
     uint64_t patterns[VECTOR_SIZE / 8];
     for (size_t i = 0; i < ULNA_COUNT_OF(patterns); i++)
         patterns[i] = pattern;
     if (size < VECTOR_SIZE) {
-        copy(to, (ulna_rows){patterns, 0}, count, size);
+        copy(to, (ulna_even_rows){patterns, 0}, count, size);
         return;
     }
     vbyte x = vload_bytes(patterns, VECTOR_SIZE);
     int64_t last = size - VECTOR_SIZE;
     for (int64_t row = 0; row < count; row++) {
-        char *y = ulna_row(to, row);
+        char *y = ulna_even_row(to, row);
         for (int64_t i = 0; i < last; i += VECTOR_SIZE)
             vstore_bytes(y + i, x, VECTOR_SIZE);
         vstore_bytes(y + last, x, VECTOR_SIZE);
     }
 }
 
-INLINE void transpose_square(ulna_rows to, ulna_rows from, ulna_type type) {
+INLINE void transpose_square(ulna_even_rows to, ulna_even_rows from, ulna_type type) {
     vint rows[LANES];
     UNROLLED
     for (int i = 0; i < LANES; i++)
-        rows[i] = type == ULNA_INT32 ? vload_words(ulna_row(from, i), LANES)
-                                     : vload_widened(ulna_row(from, i), type, LANES);
+        rows[i] = type == ULNA_INT32 ? vload_words(ulna_even_row(from, i), LANES)
+                                     : vload_widened(ulna_even_row(from, i), type, LANES);
     vtranspose(rows);
     UNROLLED
     for (int i = 0; i < LANES; i++) {
         if (type == ULNA_INT32)
-            vstore_words(ulna_row(to, i), rows[i], LANES);
+            vstore_words(ulna_even_row(to, i), rows[i], LANES);
         else
-            vstore_narrowed(ulna_row(to, i), rows[i], type, LANES);
+            vstore_narrowed(ulna_even_row(to, i), rows[i], type, LANES);
     }
 }
 
 /* Both sides are at least a vector long, so a ragged end can overlap the square before it. */
-INLINE void transpose_squares(ulna_rows to, ulna_rows from, int64_t count, int64_t length,
+INLINE void transpose_squares(ulna_even_rows to, ulna_even_rows from, int64_t count, int64_t length,
                               ulna_type type) {
     for (int64_t tile = 0; tile < length; tile += TILE) {
         for (int64_t i = 0; i < count; i += LANES) {
             int64_t row = ulna_min(i, count - LANES);
             for (int64_t j = tile; j < ulna_min(tile + TILE, length); j += LANES) {
                 int64_t column = ulna_min(j, length - LANES);
-                transpose_square(ulna_rows_at(to, row * to.stride + column * size_of(type)),
-                                 ulna_rows_at(from, column * from.stride + row * size_of(type)),
-                                 type);
+                transpose_square(
+                    ulna_even_rows_at(to, row * to.stride + column * size_of(type)),
+                    ulna_even_rows_at(from, column * from.stride + row * size_of(type)), type);
             }
         }
     }
 }
 
 /* Element by element along the longer side, in stretches that stay in the first cache. */
-static void transpose_narrow(ulna_rows to, ulna_rows from, int64_t count, int64_t length,
+static void transpose_narrow(ulna_even_rows to, ulna_even_rows from, int64_t count, int64_t length,
                              int size) {
     enum {
         STRETCH = 256
     };
     bool is_tall = count > length;
     int64_t across = is_tall ? length : count, along = is_tall ? count : length;
-    ulna_rows y = {to.data, is_tall ? to.stride : size};
-    ulna_rows x = {from.data, is_tall ? size : from.stride};
+    ulna_even_rows y = {to.data, is_tall ? to.stride : size};
+    ulna_even_rows x = {from.data, is_tall ? size : from.stride};
     int64_t y_across = is_tall ? size : to.stride, x_across = is_tall ? from.stride : size;
     for (int64_t first = 0; first < along; first += STRETCH)
         for (int64_t i = 0; i < across; i++)
-            copy(ulna_rows_at(y, first * y.stride + i * y_across),
-                 ulna_rows_at(x, first * x.stride + i * x_across), ulna_min(along - first, STRETCH),
-                 size);
+            copy(ulna_even_rows_at(y, first * y.stride + i * y_across),
+                 ulna_even_rows_at(x, first * x.stride + i * x_across),
+                 ulna_min(along - first, STRETCH), size);
 }
 
 /* Two neighbouring elements, as one of twice the width with the first in its low half. */
@@ -154,15 +155,16 @@ INLINE vbyte pairs(const char *first, const char *second, int size) {
 }
 
 /* Two rows of at least half a vector, as in a channel shuffle. */
-INLINE void interleave(char *to, ulna_rows from, int64_t count, int size) {
-    const char *first = ulna_row(from, 0), *second = ulna_row(from, 1);
+INLINE void interleave(char *to, ulna_even_rows from, int64_t count, int size) {
+    const char *first = ulna_even_row(from, 0), *second = ulna_even_row(from, 1);
     int64_t last = count * size - VECTOR_SIZE / 2;
     for (int64_t i = 0; i < last; i += VECTOR_SIZE / 2)
         vstore_bytes(to + 2 * i, pairs(first + i, second + i, size), VECTOR_SIZE);
     vstore_bytes(to + 2 * last, pairs(first + last, second + last, size), VECTOR_SIZE);
 }
 
-static void transpose(ulna_rows to, ulna_rows from, int64_t count, int64_t length, int size) {
+static void transpose(ulna_even_rows to, ulna_even_rows from, int64_t count, int64_t length,
+                      int size) {
     bool interleaves = length == 2 && to.stride == 2 * size && count * size >= VECTOR_SIZE / 2;
     if (interleaves && size == 1)
         interleave(to.data, from, count, 1);

@@ -7,15 +7,16 @@
 
 typedef struct ulna_copy_kernels {
     /* `count` rows of `size` bytes. */
-    void (*copy)(ulna_rows to, ulna_rows from, int64_t count, int64_t size);
+    void (*copy)(ulna_even_rows to, ulna_even_rows from, int64_t count, int64_t size);
     /* The same, where row i comes from `offsets[i]` bytes after `from`. */
-    void (*gather)(ulna_rows to, const void *from, const int64_t *offsets, int64_t count,
+    void (*gather)(ulna_even_rows to, const void *from, const int64_t *offsets, int64_t count,
                    int64_t size);
     /* Fills such rows with eight bytes, over and over. */
-    void (*fill)(ulna_rows to, uint64_t pattern, int64_t count, int64_t size);
+    void (*fill)(ulna_even_rows to, uint64_t pattern, int64_t count, int64_t size);
     /* Makes `count` rows of `length` elements from `length` rows of `count`. An element has 1, 2
      * or 4 bytes. */
-    void (*transpose)(ulna_rows to, ulna_rows from, int64_t count, int64_t length, int size);
+    void (*transpose)(ulna_even_rows to, ulna_even_rows from, int64_t count, int64_t length,
+                      int size);
 } ulna_copy_kernels;
 
 ULNA_DECLARE_KERNELS(copy);

@@ -57,8 +57,8 @@ static void softmax_rows(const void *attrs, const ulna_lane_block *block) {
     const exponent e = exponent_of(attrs);
     const int64_t length = block->length;
     for (int64_t row = 0; row < block->count; row++) {
-        const float *x = ulna_row(block->x, row);
-        float *y = ulna_row(block->y, row);
+        const float *x = ulna_even_row(block->x, row);
+        float *y = ulna_even_row(block->y, row);
         vfloat peak = vsplat(-INFINITY);
         tally sum = {{0}, {0}};
         FOR_EACH_VECTOR(i, lanes, length,
@@ -82,13 +82,13 @@ static void softmax_columns(const void *attrs, const ulna_lane_block *block) {
         sums[i] = (tally){{0}, {0}};
     }
     for (int64_t row = 0; row < b.count; row++) {
-        const float *x = ulna_row(b.x, row);
+        const float *x = ulna_even_row(b.x, row);
         FOR_EACH_VECTOR(i, lanes, b.length,
                         peaks[i / LANES] = vmax(load_signed(e, x + i, lanes), peaks[i / LANES]));
     }
     for (int64_t row = 0; row < b.count; row++) {
-        const float *x = ulna_row(b.x, row);
-        float *y = ulna_row(b.y, row);
+        const float *x = ulna_even_row(b.x, row);
+        float *y = ulna_even_row(b.y, row);
         FOR_EACH_VECTOR(i, lanes, b.length,
                         exponentiate(e, &sums[i / LANES], y + i, x + i, peaks[i / LANES], lanes));
     }
@@ -98,7 +98,7 @@ static void softmax_columns(const void *attrs, const ulna_lane_block *block) {
             shares[i][lane] = logarithm(sums[i].rest[lane], sums[i].ones[lane]);
     }
     for (int64_t row = 0; row < b.count; row++) {
-        float *y = ulna_row(b.y, row);
+        float *y = ulna_even_row(b.y, row);
         FOR_EACH_VECTOR(i, lanes, b.length, divide(e, y + i, shares[i / LANES], lanes));
     }
 }
@@ -135,7 +135,7 @@ INLINE void sums_of_columns(const ulna_lane_block *b, bool are_squares, const vf
         vfloat sums[COLUMN_VECTORS];
         memset(sums, 0, (size_t)vectors * sizeof(vfloat));
         for (int64_t row = first; row < ulna_min(first + TERMS_PER_SUM, b->count); row++) {
-            const float *x = ulna_row(b->x, row);
+            const float *x = ulna_even_row(b->x, row);
             FOR_EACH_VECTOR(i, lanes, b->length,
                             sums[i / LANES] +=
                             terms(x + i, are_squares, centres[i / LANES], lanes));
@@ -153,19 +153,19 @@ INLINE vfloat inverse_spread(const ulna_normalize_attrs *attrs, vfloat squares, 
 
 INLINE void rescale(const ulna_lane_block *b, int64_t row, int64_t column, vfloat centre,
                     vfloat factor, int lanes) {
-    vfloat y = (vload((float *)ulna_row(b->x, row) + column, lanes) - centre) * factor;
+    vfloat y = (vload((float *)ulna_even_row(b->x, row) + column, lanes) - centre) * factor;
     if (b->scale)
         y *= vload(b->scale + column, lanes);
     if (b->bias)
         y += vload(b->bias + column, lanes);
-    vstore((float *)ulna_row(b->y, row) + column, y, lanes);
+    vstore((float *)ulna_even_row(b->y, row) + column, y, lanes);
 }
 
 static void normalize_rows(const void *untyped, const ulna_lane_block *block) {
     const ulna_normalize_attrs *attrs = untyped;
     const ulna_lane_block b = *block;
     for (int64_t row = 0; row < b.count; row++) {
-        const float *x = ulna_row(b.x, row);
+        const float *x = ulna_even_row(b.x, row);
         vfloat centre = {0};
         if (attrs->kind == ULNA_NORMALIZE_STANDARD)
             centre = sum_of_row(x, b.length, false, centre) / (float)b.length;

@@ -13,7 +13,7 @@ enum {
 
 /* `count` rows of `length` floats. `y` may be `x`. */
 typedef struct ulna_lane_block {
-    ulna_rows y, x;
+    ulna_even_rows y, x;
     int64_t count, length;
     const float *scale, *bias; /* one for each column, or NULL; not for a softmax */
 } ulna_lane_block;

@@ -46,8 +46,8 @@ INLINE void store(method m, char *y, vfloat total, int lanes) {
 }
 
 /* One vector from each of the first `chains` rows. */
-INLINE void total_vectors(method m, const ulna_windows *w, ulna_rows y, ulna_rows x, int chains,
-                          int lanes) {
+INLINE void total_vectors(method m, const ulna_windows *w, ulna_even_rows y, ulna_even_rows x,
+                          int chains, int lanes) {
     vfloat totals[CHAINS];
     UNROLLED
     for (int i = 0; i < chains; i++)
@@ -55,40 +55,42 @@ INLINE void total_vectors(method m, const ulna_windows *w, ulna_rows y, ulna_row
     for (int64_t tap = 0; tap < w->tap_count; tap++) {
         UNROLLED
         for (int i = 0; i < chains; i++)
-            totals[i] = join(m, totals[i], load(m, (char *)ulna_row(x, i) + w->taps[tap], lanes));
+            totals[i] =
+                join(m, totals[i], load(m, (char *)ulna_even_row(x, i) + w->taps[tap], lanes));
     }
     UNROLLED
     for (int i = 0; i < chains; i++)
-        store(m, ulna_row(y, i), totals[i], lanes);
+        store(m, ulna_even_row(y, i), totals[i], lanes);
 }
 
 /* The chains are neighbouring channels while there are enough, and then neighbouring windows. */
-INLINE void total_windows(method m, ulna_rows y, ulna_windows w) {
+INLINE void total_windows(method m, ulna_even_rows y, ulna_windows w) {
     const int width = m.width;
     const int x_size = size_of(m.total.type), y_size = m.keeps_bytes ? 1 : 4;
     int64_t wide = w.channels & -(CHAINS * width);
     for (int64_t first = 0; first < w.count; first += CHAINS) {
         int64_t count = ulna_min(w.count - first, CHAINS);
         for (int64_t i = first; i < first + count; i++) {
-            ulna_rows to = {ulna_row(y, i), width * y_size};
-            ulna_rows from = {ulna_row(w.starts, i), width * x_size};
+            ulna_even_rows to = {ulna_even_row(y, i), width * y_size};
+            ulna_even_rows from = {ulna_even_row(w.starts, i), width * x_size};
             for (int64_t c = 0; c < wide; c += CHAINS * width)
-                total_vectors(m, &w, ulna_rows_at(to, c * y_size), ulna_rows_at(from, c * x_size),
-                              CHAINS, width);
+                total_vectors(m, &w, ulna_even_rows_at(to, c * y_size),
+                              ulna_even_rows_at(from, c * x_size), CHAINS, width);
         }
         for (int64_t c = wide; c < w.channels; c += width) {
             /* A ragged end overlaps the vector before it, if there is one. */
             int64_t start = ulna_max(ulna_min(c, w.channels - width), 0);
             int lanes = (int)ulna_min(w.channels, width);
-            ulna_rows to = ulna_rows_at(y, first * y.stride + start * y_size);
-            ulna_rows from = ulna_rows_at(w.starts, first * w.starts.stride + start * x_size);
+            ulna_even_rows to = ulna_even_rows_at(y, first * y.stride + start * y_size);
+            ulna_even_rows from =
+                ulna_even_rows_at(w.starts, first * w.starts.stride + start * x_size);
             if (count == CHAINS && lanes == width) {
                 total_vectors(m, &w, to, from, CHAINS, width);
                 continue;
             }
             for (int64_t i = 0; i < count; i++)
-                total_vectors(m, &w, ulna_rows_at(to, i * to.stride),
-                              ulna_rows_at(from, i * from.stride), 1, lanes);
+                total_vectors(m, &w, ulna_even_rows_at(to, i * to.stride),
+                              ulna_even_rows_at(from, i * from.stride), 1, lanes);
         }
     }
 }
@@ -97,7 +99,7 @@ static bool is(const ulna_total *total, ulna_reduce_kind kind, ulna_type type) {
     return total->kind == kind && total->type == type;
 }
 
-static void of_windows(const ulna_total *total, ulna_rows y, const ulna_windows *windows) {
+static void of_windows(const ulna_total *total, ulna_even_rows y, const ulna_windows *windows) {
     if (is(total, ULNA_REDUCE_SUM, ULNA_FLOAT32))
         total_windows(method_of(total, ULNA_REDUCE_SUM, ULNA_FLOAT32), y, *windows);
     else if (is(total, ULNA_REDUCE_MAX, ULNA_FLOAT32))
@@ -110,7 +112,7 @@ static void of_windows(const ulna_total *total, ulna_rows y, const ulna_windows 
         total_windows(method_of(total, total->kind, total->type), y, *windows);
 }
 
-static void largest_bytes(ulna_type type, ulna_rows y, const ulna_windows *windows) {
+static void largest_bytes(ulna_type type, ulna_even_rows y, const ulna_windows *windows) {
     const ulna_total bytes = {.type = ULNA_UINT8};
     const uint8_t flip = type == ULNA_INT8 ? 128 : 0;
     if (windows->channels >= VECTOR_SIZE)
@@ -127,11 +129,11 @@ INLINE float total_of_lanes(method m, vfloat x) {
     return m.total.kind == ULNA_REDUCE_MAX ? vlargest(x) : -vlargest(-x);
 }
 
-INLINE void total_rows(method m, float *y, ulna_rows x, int64_t count, int64_t length) {
+INLINE void total_rows(method m, float *y, ulna_even_rows x, int64_t count, int64_t length) {
     const int size = size_of(m.total.type);
     int64_t wide = length & -(CHAINS * LANES);
     for (int64_t row = 0; row < count; row++) {
-        const char *from = ulna_row(x, row);
+        const char *from = ulna_even_row(x, row);
         vfloat total = vsplat(identity(m));
         if (wide > 0) {
             vfloat totals[CHAINS] = {total, total, total, total};
@@ -149,7 +151,8 @@ INLINE void total_rows(method m, float *y, ulna_rows x, int64_t count, int64_t l
     }
 }
 
-static void of_rows(const ulna_total *total, float *y, ulna_rows x, int64_t count, int64_t length) {
+static void of_rows(const ulna_total *total, float *y, ulna_even_rows x, int64_t count,
+                    int64_t length) {
     if (is(total, ULNA_REDUCE_SUM, ULNA_FLOAT32))
         total_rows(method_of(total, ULNA_REDUCE_SUM, ULNA_FLOAT32), y, x, count, length);
     else if (is(total, ULNA_REDUCE_MAX, ULNA_FLOAT32))

@@ -16,7 +16,7 @@ typedef struct ulna_total {
 
 /* Windows of one shape, evenly spaced. Each channel has a total over the taps. */
 typedef struct ulna_windows {
-    ulna_rows starts;
+    ulna_even_rows starts;
     int64_t count;
     const int64_t *taps; /* in bytes from the start */
     int64_t tap_count;
@@ -25,11 +25,12 @@ typedef struct ulna_windows {
 
 typedef struct ulna_totals_kernels {
     /* These fill one row of `y` for each window. */
-    void (*of_windows)(const ulna_total *total, ulna_rows y, const ulna_windows *windows);
+    void (*of_windows)(const ulna_total *total, ulna_even_rows y, const ulna_windows *windows);
     /* The largest stored numbers themselves, of int8 or uint8. */
-    void (*largest_bytes)(ulna_type type, ulna_rows y, const ulna_windows *windows);
+    void (*largest_bytes)(ulna_type type, ulna_even_rows y, const ulna_windows *windows);
     /* One result for each of `count` rows. */
-    void (*of_rows)(const ulna_total *total, float *y, ulna_rows x, int64_t count, int64_t length);
+    void (*of_rows)(const ulna_total *total, float *y, ulna_even_rows x, int64_t count,
+                    int64_t length);
 } ulna_totals_kernels;
 
 ULNA_DECLARE_KERNELS(totals);

@@ -62,7 +62,7 @@ static ulna_status run(ulna_step_call *call) {
 ulna_status ulna_cpu_match_arg_reduce(ulna_cpu_compiler *compiler, const ulna_node *node) {
     const ulna_tensor *x = node->inputs[0];
     if ((x->type != ULNA_FLOAT32 && !(ulna_holds_bytes(x) && ulna_has_coding(x))) ||
-        ulna_element_size(node->outputs[0]->type) == 0)
+        ulna_bytes_per_element(node->outputs[0]->type) == 0)
         return ULNA_OK;
     ulna_step_desc step = {
         .kernel = "arg_reduce",

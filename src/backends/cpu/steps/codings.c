@@ -27,7 +27,7 @@ ulna_coding ulna_coding_of(const ulna_tensor *tensor) {
     const ulna_quant *quant = &tensor->quant;
     ulna_coding coding = {
         .type = tensor->type,
-        .size = (int32_t)ulna_element_size(tensor->type),
+        .size = (int32_t)ulna_bytes_per_element(tensor->type),
         .scale = quant->count ? quant->scales[0] : 1,
         .zero_point = quant->count && quant->zero_points ? (float)quant->zero_points[0] : 0,
     };
@@ -44,6 +44,6 @@ bool ulna_holds_bytes(const ulna_tensor *tensor) {
 }
 
 bool ulna_codings_match(const ulna_tensor *a, const ulna_tensor *b) {
-    return a->type == b->type && ulna_element_size(a->type) > 0 && a->quant.count <= 1 &&
+    return a->type == b->type && ulna_bytes_per_element(a->type) > 0 && a->quant.count <= 1 &&
            ulna_quant_equal(&a->quant, &b->quant);
 }

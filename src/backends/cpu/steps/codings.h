@@ -17,7 +17,7 @@ bool ulna_holds_bytes(const ulna_tensor *tensor);
 /* Do equal bytes mean the same in both, wherever they lie? False for types below a byte. */
 bool ulna_codings_match(const ulna_tensor *a, const ulna_tensor *b);
 
-static inline int64_t ulna_element_size(ulna_type type) {
+static inline int64_t ulna_bytes_per_element(ulna_type type) {
     return (int64_t)ulna_type_bits(type) / 8;
 }
 

@@ -36,17 +36,18 @@ static void gather_slices(void *context, int64_t first, int64_t end, size_t thre
     const gatherer *g = call->compiled;
     const plan *p = call->state;
     int64_t size = p->inner * g->x.size;
-    ulna_rows y = {call->outputs[0]->data, g->decodes ? p->inner * (int64_t)sizeof(float) : size};
+    ulna_even_rows y = {call->outputs[0]->data,
+                        g->decodes ? p->inner * (int64_t)sizeof(float) : size};
     for (int64_t count; first < end; first += count) {
         int64_t entry = first % p->index_count;
         const int64_t *offsets = (const int64_t *)call->scratch + entry;
         char *x = (char *)call->inputs[0]->data + first / p->index_count * p->length * size;
         count = ulna_min(p->index_count - entry, end - first);
         if (!g->decodes)
-            g->copies->gather(ulna_rows_at(y, first * y.stride), x, offsets, count, size);
+            g->copies->gather(ulna_even_rows_at(y, first * y.stride), x, offsets, count, size);
         for (int64_t i = 0; i < count && g->decodes; i++)
-            g->codings->decode(&g->x, ulna_row(y, first + i), (ulna_rows){x + offsets[i], 0}, 1,
-                               p->inner);
+            g->codings->decode(&g->x, ulna_even_row(y, first + i),
+                               (ulna_even_rows){x + offsets[i], 0}, 1, p->inner);
     }
 }
 

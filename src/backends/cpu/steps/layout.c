@@ -115,7 +115,7 @@ static void plan_moves(ulna_step_call *call) {
     int64_t start = 0;
     for (size_t i = 0; i < o.count; i++) {
         placement p = place(call, o.parts[i], &start);
-        ulna_plan_move(&moves[i], &p.shape, ulna_element_size(o.whole->type),
+        ulna_plan_move(&moves[i], &p.shape, ulna_bytes_per_element(o.whole->type),
                        l->is_concat ? &p.in_whole : &p.in_part,
                        l->is_concat ? &p.in_part : &p.in_whole);
     }

@@ -62,10 +62,11 @@ typedef struct job {
     char *to, *from;
 } job;
 
-static void move_block(const job *j, ulna_rows to, ulna_rows from, const ulna_nest_block *block) {
+static void move_block(const job *j, ulna_even_rows to, ulna_even_rows from,
+                       const ulna_nest_block *block) {
     const ulna_mover *m = j->mover;
     if (j->move->turned_size)
-        m->copies->transpose(to, (ulna_rows){from.data, j->move->nest.axes[0].strides[FROM]},
+        m->copies->transpose(to, (ulna_even_rows){from.data, j->move->nest.axes[0].strides[FROM]},
                              block->count, block->length, j->move->turned_size);
     else if (m->pattern)
         m->copies->fill(to, *m->pattern, block->count, block->length);
@@ -83,16 +84,16 @@ static void move_range(void *context, int64_t position, int64_t end, size_t thre
     while (position < end) {
         ulna_nest_block block;
         ulna_nest_block_at(nest, position, end - position, &block);
-        ulna_rows to = ulna_nest_rows(nest, &block, TO, j->to);
-        ulna_rows from = ulna_nest_rows(nest, &block, FROM, j->from);
+        ulna_even_rows to = ulna_nest_rows(nest, &block, TO, j->to);
+        ulna_even_rows from = ulna_nest_rows(nest, &block, FROM, j->from);
         /* Whole planes can be small, so those in a line are found without further ado. */
         int64_t size = block.count * block.length, count = 1;
         if (nest->rank > 2 && size == nest->axes[0].length * nest->axes[1].length)
             count = ulna_min(planes->length - position / size % planes->length,
                              (end - position) / size);
         for (int64_t i = 0; i < count; i++)
-            move_block(j, ulna_rows_at(to, i * planes->strides[TO]),
-                       ulna_rows_at(from, i * planes->strides[FROM]), &block);
+            move_block(j, ulna_even_rows_at(to, i * planes->strides[TO]),
+                       ulna_even_rows_at(from, i * planes->strides[FROM]), &block);
         position += count * size;
     }
 }
@@ -110,7 +111,7 @@ void ulna_run_move(const ulna_step_call *call, const ulna_mover *mover, const ul
 void ulna_suggest_region(ulna_step_call *call, const ulna_value *part, const ulna_value *whole,
                          const ulna_region *region) {
     const ulna_shape *shape = &part->shape;
-    int64_t size = ulna_element_size(part->type), row_size = ulna_shape_last(shape) * size;
+    int64_t size = ulna_bytes_per_element(part->type), row_size = ulna_shape_last(shape) * size;
     if (part->size == 0 || (row_size > size && region->strides.of[shape->rank - 1] != size))
         return;
     int64_t row_stride = row_size, rows = 1;

@@ -38,9 +38,9 @@ typedef struct ulna_nest_block {
 void ulna_nest_block_at(const ulna_nest *nest, int64_t position, int64_t limit,
                         ulna_nest_block *block);
 
-static inline ulna_rows ulna_nest_rows(const ulna_nest *nest, const ulna_nest_block *block,
-                                       int operand, void *data) {
-    return (ulna_rows){(char *)data + block->offsets[operand], nest->axes[1].strides[operand]};
+static inline ulna_even_rows ulna_nest_rows(const ulna_nest *nest, const ulna_nest_block *block,
+                                            int operand, void *data) {
+    return (ulna_even_rows){(char *)data + block->offsets[operand], nest->axes[1].strides[operand]};
 }
 
 /* Covers the positions with ranges, which hold whole rows unless those are long. */

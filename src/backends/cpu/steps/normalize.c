@@ -115,7 +115,7 @@ static void plan_affine(ulna_step_call *call) {
 }
 
 static void run_as_columns(const normalizer *n, const ulna_lane_block *b, float *floats) {
-    ulna_rows turned = ulna_float_rows(floats, b->count);
+    ulna_even_rows turned = ulna_float_rows(floats, b->count);
     n->copies->transpose(turned, b->x, b->length, b->count, sizeof(float));
     n->columns(n->attrs, &(ulna_lane_block){turned, turned, b->length, b->count, NULL, NULL});
     n->copies->transpose(b->y, turned, b->count, b->length, sizeof(float));
@@ -137,8 +137,8 @@ static void run_block(const ulna_step_call *call, int64_t start, int64_t column,
     const normalizer *n = call->compiled;
     const plan *p = call->state;
     int64_t pitch = p->inner > 1 ? p->inner : p->length;
-    ulna_rows x = {(char *)call->inputs[X]->data + start * n->x.size, pitch * n->x.size};
-    ulna_rows y = {(char *)call->outputs[0]->data + start * n->y.size, pitch * n->y.size};
+    ulna_even_rows x = {(char *)call->inputs[X]->data + start * n->x.size, pitch * n->x.size};
+    ulna_even_rows y = {(char *)call->outputs[0]->data + start * n->y.size, pitch * n->y.size};
     ulna_lane_block b = {y, x, count, length, NULL, NULL};
     if (n->affine && !p->is_affine_apart) {
         b.scale = call->inputs[SCALE] ? (const float *)call->inputs[SCALE]->data + column : NULL;

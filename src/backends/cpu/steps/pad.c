@@ -50,7 +50,7 @@ static void plan_border(ulna_move *move, const box *b, int axis, const ulna_valu
     to.offset += position * to.strides.of[axis];
     from.offset += source * to.strides.of[axis];
     from.strides.of[axis] *= step;
-    ulna_plan_move(move, &shape, ulna_element_size(y->type), &to, &from);
+    ulna_plan_move(move, &shape, ulna_bytes_per_element(y->type), &to, &from);
 }
 
 static ulna_status reshape(ulna_step_call *call) {
@@ -71,7 +71,7 @@ static void plan_moves(ulna_step_call *call) {
     ulna_move *moves = call->table;
     box b = interior_of(call);
     *to = (plan){b, 1};
-    ulna_plan_move(moves, &b.shape, ulna_element_size(y->type), &b.in_y, &b.in_x);
+    ulna_plan_move(moves, &b.shape, ulna_bytes_per_element(y->type), &b.in_y, &b.in_x);
     for (int axis = y->shape.rank - 1; axis >= 0 && p->mode == ULNA_PAD_CONSTANT; axis--) {
         int64_t before = b.before[axis], length = b.shape.dims[axis];
         int64_t after = y->shape.dims[axis] - before - length;
@@ -88,7 +88,7 @@ static void fill_borders(const ulna_step_call *call, ulna_mover mover) {
     const ulna_move *moves = call->table;
     uint64_t pattern = 0;
     if (call->inputs[2] || y->quant.count > 0) {
-        int64_t count = (int64_t)sizeof pattern / ulna_element_size(y->type);
+        int64_t count = (int64_t)sizeof pattern / ulna_bytes_per_element(y->type);
         ulna_value elements = {
             .type = y->type, .shape = {1, {count}}, .quant = y->quant, .data = &pattern};
         ulna_fill_elements(&elements, 0, count, call->inputs[2]);

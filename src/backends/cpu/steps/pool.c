@@ -104,7 +104,7 @@ static int64_t list_taps(const ulna_window_axis *axes, const span *const spans[3
     return count;
 }
 
-static void pool_windows(const pool *p, ulna_rows y, const ulna_windows *windows,
+static void pool_windows(const pool *p, ulna_even_rows y, const ulna_windows *windows,
                          const span *const spans[3], float *floats) {
     if (p->keeps_bytes) {
         p->totals->largest_bytes(p->x.type, y, windows);
@@ -129,8 +129,8 @@ static void pool_rows(void *context, int64_t first, int64_t end, size_t thread) 
     const pool *p = call->compiled;
     const plan *planned = call->state;
     const ulna_window_axis *axes = planned->geometry.axes;
-    ulna_rows x = {call->inputs[0]->data, ulna_row_stride(call->inputs[0]) * p->x.size};
-    ulna_rows y = {call->outputs[0]->data, ulna_row_stride(call->outputs[0]) * p->y.size};
+    ulna_even_rows x = {call->inputs[0]->data, ulna_row_stride(call->inputs[0]) * p->x.size};
+    ulna_even_rows y = {call->outputs[0]->data, ulna_row_stride(call->outputs[0]) * p->y.size};
     int64_t image_pixels = axes[DEPTH].input * axes[HEIGHT].input * axes[WIDTH].input;
     int64_t *taps = ulna_cpu_scratch_of(call, thread);
     for (int64_t row = first; row < end; row++) {
@@ -140,14 +140,14 @@ static void pool_rows(void *context, int64_t first, int64_t end, size_t thread) 
         for (int64_t column = 0; column < axes[WIDTH].output; column += spans[WIDTH]->alike) {
             spans[WIDTH] = &planned->spans[WIDTH][column];
             ulna_windows windows = {
-                .starts = {ulna_row(x, image * image_pixels + spans[WIDTH]->first),
+                .starts = {ulna_even_row(x, image * image_pixels + spans[WIDTH]->first),
                            x.stride * axes[WIDTH].stride},
                 .count = spans[WIDTH]->alike,
                 .taps = taps,
                 .tap_count = list_taps(axes, spans, x.stride, taps),
                 .channels = planned->geometry.input_channels,
             };
-            pool_windows(p, ulna_rows_at(y, (row * axes[WIDTH].output + column) * y.stride),
+            pool_windows(p, ulna_even_rows_at(y, (row * axes[WIDTH].output + column) * y.stride),
                          &windows, spans, (float *)(taps + planned->max_taps));
         }
     }

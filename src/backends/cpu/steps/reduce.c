@@ -88,7 +88,8 @@ typedef struct job {
     float *y;
 } job;
 
-static void total_chunks(const job *j, int64_t first, int64_t count, ulna_rows x, int64_t length) {
+static void total_chunks(const job *j, int64_t first, int64_t count, ulna_even_rows x,
+                         int64_t length) {
     int64_t inner = j->pass->inner;
     ulna_total total = j->total;
     total.offset = -j->zero_point * (total.kind == ULNA_REDUCE_SUM ? (float)length : 1);
@@ -113,9 +114,9 @@ static void run_chunks(void *context, int64_t first, int64_t end, size_t thread)
     for (int64_t count; first < end; first += count) {
         int64_t outer = first / p->chunks, chunk = first % p->chunks;
         count = is_even ? end - first : ulna_clamp(p->chunks - 1 - chunk, 1, end - first);
-        ulna_rows x = {j->x, p->chunk * row_size};
+        ulna_even_rows x = {j->x, p->chunk * row_size};
         total_chunks(j, first, count,
-                     ulna_rows_at(x, (outer * p->length + chunk * p->chunk) * row_size),
+                     ulna_even_rows_at(x, (outer * p->length + chunk * p->chunk) * row_size),
                      ulna_min(p->chunk, p->length - chunk * p->chunk));
     }
 }
@@ -146,7 +147,7 @@ static ulna_status run(ulna_step_call *call) {
                   j.y,       NULL};
     }
     if (j.x != output)
-        r->codings->encode(&r->y, (ulna_rows){output, 0}, j.x, 1,
+        r->codings->encode(&r->y, (ulna_even_rows){output, 0}, j.x, 1,
                            result_count(&p->passes[p->count - 1]));
     return ULNA_OK;
 }

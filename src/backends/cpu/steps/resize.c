@@ -99,7 +99,7 @@ static const float *blended_row(const resizer *r, const plan *p, char *x, int ax
     if (axis == p->row_axis) {
         if (r->x.type == ULNA_FLOAT32 && p->x_step == p->pixel * r->x.size)
             return (const float *)x;
-        r->codings->decode(&r->x, floats, (ulna_rows){x, p->x_step}, p->input_width, p->pixel);
+        r->codings->decode(&r->x, floats, (ulna_even_rows){x, p->x_step}, p->input_width, p->pixel);
         return floats;
     }
     const ulna_blend *blend = (const ulna_blend *)p->sources[axis] + indices[axis];
@@ -107,13 +107,13 @@ static const float *blended_row(const resizer *r, const plan *p, char *x, int ax
     if (blend->first == blend->second)
         return a;
     const float *b = blended_row(r, p, x + blend->second, axis + 1, indices, floats + p->pitch);
-    r->blends->blend((ulna_rows){floats, 0}, a, b, &(ulna_blend){.share = blend->share}, 1,
+    r->blends->blend((ulna_even_rows){floats, 0}, a, b, &(ulna_blend){.share = blend->share}, 1,
                      p->input_width * p->pixel);
     return floats;
 }
 
-static void blend_row(const resizer *r, const plan *p, ulna_rows y, char *x, const int64_t *indices,
-                      float *floats) {
+static void blend_row(const resizer *r, const plan *p, ulna_even_rows y, char *x,
+                      const int64_t *indices, float *floats) {
     const float *row = blended_row(r, p, x, 0, indices, floats + p->output_width * p->pixel);
     bool is_float = r->y.type == ULNA_FLOAT32;
     r->blends->blend(is_float ? y : ulna_float_rows(floats, p->pixel), row, row,
@@ -122,7 +122,7 @@ static void blend_row(const resizer *r, const plan *p, ulna_rows y, char *x, con
         r->codings->encode(&r->y, y, floats, p->output_width, p->pixel);
 }
 
-static void pick_row(const resizer *r, const plan *p, ulna_rows y, const char *x,
+static void pick_row(const resizer *r, const plan *p, ulna_even_rows y, const char *x,
                      const int64_t *indices) {
     for (int axis = 0; axis < p->row_axis; axis++)
         x += ((const int64_t *)p->sources[axis])[indices[axis]];
@@ -140,7 +140,7 @@ static void resize_rows(void *context, int64_t first, int64_t end, size_t thread
         int64_t indices[ULNA_MAX_RANK] = {0}, rest = row;
         for (int axis = p->row_axis - 1; rest > 0; rest /= y->shape.dims[axis--])
             indices[axis] = rest % y->shape.dims[axis];
-        ulna_rows pixels = {(char *)y->data + row * row_size, p->y_step};
+        ulna_even_rows pixels = {(char *)y->data + row * row_size, p->y_step};
         if (r->is_linear)
             blend_row(r, p, pixels, call->inputs[0]->data, indices,
                       ulna_cpu_scratch_of(call, thread));

@@ -57,20 +57,21 @@ static void transform_groups(void *context, int64_t first, int64_t end, size_t t
     const ulna_step_call *call = context;
     const transform *t = call->compiled;
     const int64_t size = sample_size(t), lanes = t->kernels->lanes;
-    ulna_rows x = ulna_float_rows(call->inputs[0]->data, t->length * t->parts);
-    ulna_rows y = ulna_float_rows(call->outputs[0]->data, t->kept * 2);
+    ulna_even_rows x = ulna_float_rows(call->inputs[0]->data, t->length * t->parts);
+    ulna_even_rows y = ulna_float_rows(call->outputs[0]->data, t->kept * 2);
     char *samples = ulna_cpu_scratch_of(call, thread), *ordered = samples + t->length * size;
     for (int64_t signal = first * lanes; signal < end * lanes; signal += lanes) {
         int64_t count = ulna_min(signal_count(call) - signal, lanes);
         memset(samples, 0, (size_t)(t->length * size));
-        t->copies->transpose((ulna_rows){samples, size / t->parts},
-                             ulna_rows_at(x, signal * x.stride), t->length * t->parts, count,
+        t->copies->transpose((ulna_even_rows){samples, size / t->parts},
+                             ulna_even_rows_at(x, signal * x.stride), t->length * t->parts, count,
                              sizeof(float));
         for (int64_t span = t->length; span > 1; span /= radix_for(span))
             t->kernels->split(samples, t->length, span, radix_for(span), t->roots);
-        t->copies->gather((ulna_rows){ordered, size}, samples, t->places, t->kept, size);
-        t->copies->transpose(ulna_rows_at(y, signal * y.stride), (ulna_rows){ordered, size / 2},
-                             count, t->kept * 2, sizeof(float));
+        t->copies->gather((ulna_even_rows){ordered, size}, samples, t->places, t->kept, size);
+        t->copies->transpose(ulna_even_rows_at(y, signal * y.stride),
+                             (ulna_even_rows){ordered, size / 2}, count, t->kept * 2,
+                             sizeof(float));
     }
 }
 

@@ -23,7 +23,7 @@ static ulna_status reshape(ulna_step_call *call) {
     const ulna_value *y = call->outputs[0];
     for (size_t i = 0; i < call->input_count; i++)
         if (call->inputs[i]->size == y->size &&
-            ulna_element_size(call->inputs[i]->type) == ulna_element_size(y->type))
+            ulna_bytes_per_element(call->inputs[i]->type) == ulna_bytes_per_element(y->type))
             call->host->suggest_in_place(call, y, call->inputs[i]);
     if (!e->has_table)
         call->scratch_size = ulna_program_scratch_size(&e->program, call);
@@ -41,8 +41,9 @@ static void run_on_bytes(void *context, int64_t position, int64_t end, size_t th
     const ulna_nest *nest = call->state;
     for (ulna_nest_block block; position < end; position += block.count * block.length) {
         ulna_nest_block_at(nest, position, end - position, &block);
-        ulna_rows y = ulna_nest_rows(nest, &block, (int)call->input_count, call->outputs[0]->data);
-        ulna_rows a = ulna_nest_rows(nest, &block, 0, call->inputs[0]->data);
+        ulna_even_rows y =
+            ulna_nest_rows(nest, &block, (int)call->input_count, call->outputs[0]->data);
+        ulna_even_rows a = ulna_nest_rows(nest, &block, 0, call->inputs[0]->data);
         if (e->has_table)
             e->bytes->look_up(&e->table, y, a, block.count, block.length);
         else

@@ -25,7 +25,7 @@ void ulna_nest_broadcast(ulna_nest *nest, ulna_value *const *inputs, size_t inpu
             axes[axis].strides[i] = strides.of[axis];
         }
         if (innermost < 0 || strides.of[innermost] != 0)
-            element.strides[i] = ulna_element_size(operand->type);
+            element.strides[i] = ulna_bytes_per_element(operand->type);
     }
     ulna_nest_start(nest, (int)input_count + 1, &element);
     for (int axis = innermost; axis >= 0; axis--)
@@ -60,7 +60,7 @@ static bool is_flat(const job *j, const ulna_nest_block *block, int operand) {
 static float *load(const job *j, const ulna_nest_block *block, int input, float *tile,
                    contents *held) {
     const ulna_coding_kernels *kernels = j->program->coding_kernels;
-    ulna_rows x = ulna_nest_rows(j->nest, block, input, j->inputs[input]->data);
+    ulna_even_rows x = ulna_nest_rows(j->nest, block, input, j->inputs[input]->data);
     if (is_flat(j, block, input))
         return x.data;
     if (held->source != x.data || held->length != block->length || held->count < block->count) {
@@ -101,7 +101,7 @@ static void run_range(void *context, int64_t position, int64_t end, size_t threa
         ulna_nest_block_at(j->nest, position, ulna_min(end - position, TILE), &block);
         for (int i = 0; i < program->input_count; i++)
             tiles[i] = load(j, &block, i, own + i * TILE_PITCH, &held[i]);
-        ulna_rows y = ulna_nest_rows(j->nest, &block, output, j->output);
+        ulna_even_rows y = ulna_nest_rows(j->nest, &block, output, j->output);
         float *result = tiles[0];
         for (int i = 0; i <= last; i++) {
             const ulna_instruction *instruction = &program->instructions[i];
