@@ -39,7 +39,8 @@ static const option_spec specs[] = {
 
     {"backends", 0, "LIST", WORD, FIELD(backends), COMPILING,
      "in order of preference (cpu,reference)"},
-    {"threads", 0, "N", COUNT, FIELD(threads), COMPILING, "how many to use (one for each core)"},
+    {"threads", 0, "N", COUNT, FIELD(threads), COMPILING,
+     "how many to use (one for each big core)"},
     {"option", 0, "KEY=VALUE", WORDS, FIELD(settings), COMPILING,
      "a back end's setting, as BACKEND.NAME=VALUE"},
     {"fast-math", 0, NULL, FLAG, FIELD(fast_math), COMPILING,

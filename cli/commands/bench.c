@@ -8,7 +8,6 @@
 #include "support/timing.h"
 
 #include <math.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,11 +75,6 @@ static size_t peak_rss_bytes(void) {
     return kibibytes * 1024;
 }
 
-static size_t available_cores(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
-}
-
 static void print_text(const bench_figures *figures, const ulna_session *session,
                        const model_profile *profile) {
     if (profile) {
@@ -115,8 +109,9 @@ static void print_json(const bench_figures *figures, const ulna_session *session
 }
 
 static int bench(const cli_options *options) {
-    bench_figures figures = {.threads = options->threads ? options->threads : available_cores()};
+    bench_figures figures = {0};
     loaded_model loaded = start(options, &figures);
+    figures.threads = ulna_session_thread_count(loaded.session);
     time_runs(loaded.session, 1e3 * (options->seconds > 0 ? options->seconds : 1), &figures);
     figures.peak_rss_bytes = peak_rss_bytes();
 

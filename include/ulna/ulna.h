@@ -196,7 +196,7 @@ typedef struct ulna_model_options {
     const char *backends;  /* in order of preference; default "cpu,reference" */
     const ulna_option *options;
     size_t option_count;
-    size_t threads;   /* that pack weights; default: the cores the process may run on */
+    size_t threads;   /* that pack weights; default: the big cores the process may run on */
     bool fast_math;   /* let back ends compute float32 in 16 bits */
     bool skip_passes; /* compile the graph as it stands */
     const ulna_pin *pins;
@@ -225,7 +225,7 @@ typedef struct ulna_session ulna_session;
 
 typedef struct ulna_session_options {
     size_t size;
-    size_t threads; /* the caller's included; default: the cores the process may run on */
+    size_t threads; /* the caller's included; default: the big cores the process may run on */
     const ulna_handle *handles;
     size_t handle_count;
 } ulna_session_options;
@@ -233,6 +233,8 @@ typedef struct ulna_session_options {
 ULNA_API ulna_status ulna_session_create(ulna_model *model, const ulna_session_options *options,
                                          ulna_session **session, ulna_error *error);
 ULNA_API void ulna_session_release(ulna_session *session);
+/* The caller's is included. */
+ULNA_API size_t ulna_session_thread_count(const ulna_session *session);
 
 /* Chooses the entry point that the calls below refer to; NULL is the main graph, as at first.
  * All entry points share the session's variables. */

@@ -41,27 +41,18 @@ struct ulna_workers {
     alignas(CACHE_LINE) atomic_uint sleepers;
     pthread_mutex_t lock;
     pthread_cond_t wake;
+    ulna_cores cores;
     size_t thread_count;
     size_t started; /* threads, the caller's not included */
     pid_t process;  /* that they were started in, or 0 */
     share shares[];
 };
 
-size_t ulna_usable_cores(void) {
-#ifdef CPU_COUNT
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return (size_t)CPU_COUNT(&allowed);
-#endif
-    long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? (size_t)online : 1;
-}
-
 /* One round of a spin. Gives true if it offered the core to another thread. */
 static bool relax(unsigned *rounds) {
 #if defined(__x86_64__)
     __builtin_ia32_pause();
-#elif defined(__aarch64__)
+#elif defined(__aarch64__) || __ARM_ARCH >= 7
     __asm__ volatile("yield");
 #endif
     if (++*rounds % PAUSES_PER_YIELD != 0)
@@ -115,6 +106,8 @@ static void *serve(void *argument) {
     share *own = argument;
     ulna_workers *workers = own->workers;
     ulna_float_mode_enter();
+    if (!ulna_workers_are_uneven(workers))
+        ulna_keep_to_big_cores(&workers->cores);
     for (;;) {
         unsigned seen = atomic_load(&workers->generation);
         if (atomic_load(&workers->stopping))
@@ -179,13 +172,19 @@ void ulna_workers_run(ulna_workers *workers, size_t count, ulna_task_fn *task, v
 }
 
 ulna_workers *ulna_workers_create(size_t thread_count) {
-    thread_count = thread_count ? thread_count : ulna_usable_cores();
+    ulna_cores cores = thread_count == 1 ? (ulna_cores){0} : ulna_usable_cores();
+    return ulna_workers_create_on(&cores, thread_count);
+}
+
+ulna_workers *ulna_workers_create_on(const ulna_cores *cores, size_t thread_count) {
+    thread_count = thread_count ? thread_count : cores->big_count;
     thread_count = thread_count < MAX_THREADS ? thread_count : MAX_THREADS;
     size_t size = sizeof(ulna_workers) + thread_count * sizeof(share);
     void *memory;
     if (posix_memalign(&memory, CACHE_LINE, size) != 0)
         return NULL;
     ulna_workers *workers = memset(memory, 0, size);
+    workers->cores = *cores;
     workers->thread_count = thread_count;
     for (size_t i = 0; i < thread_count; i++)
         workers->shares[i].workers = workers;
@@ -209,4 +208,9 @@ void ulna_workers_destroy(ulna_workers *workers) {
 
 size_t ulna_workers_thread_count(const ulna_workers *workers) {
     return workers->thread_count;
+}
+
+bool ulna_workers_are_uneven(const ulna_workers *workers) {
+    const ulna_cores *cores = &workers->cores;
+    return cores->big_count < cores->count && workers->thread_count > cores->big_count;
 }

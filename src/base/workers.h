@@ -4,14 +4,17 @@
 
 #include <ulna/backend.h>
 
-/* The number of cores that the process may run on. */
-size_t ulna_usable_cores(void);
+#include "base/cores.h"
 
-/* `thread_count` includes the caller, and 0 means all usable cores. The threads start with the
- * first job, and again after a fork. NULL if memory runs out. */
+/* `thread_count` includes the caller, and 0 means one for each big core. The threads start with the
+ * first job, and again after a fork, and keep to the big cores if they fit there. NULL if memory
+ * runs out. */
 ulna_workers *ulna_workers_create(size_t thread_count);
+ulna_workers *ulna_workers_create_on(const ulna_cores *cores, size_t thread_count);
 void ulna_workers_destroy(ulna_workers *workers);
 size_t ulna_workers_thread_count(const ulna_workers *workers);
+/* Must some of the threads run on little cores? */
+bool ulna_workers_are_uneven(const ulna_workers *workers);
 
 /* See ulna_host.parallel_for. Threads that cannot be started, or are slow to wake, are not waited
  * for: the others take their shares. */

@@ -1,4 +1,5 @@
 /* The pool of threads. */
+#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
@@ -105,12 +106,66 @@ TEST(the_default_count_follows_the_affinity_mask) {
     ulna_workers_destroy(workers);
 }
 
+#define ASSERT_BIG_CORES(mask, ...)                                                                \
+    assert_big_cores(mask, (uint32_t[]){__VA_ARGS__}, COUNT_ARGUMENTS(uint32_t, __VA_ARGS__))
+
+static void assert_big_cores(unsigned mask, const uint32_t *speeds, size_t count) {
+    ulna_cores cores = ulna_cores_with_speeds(speeds, count);
+    assert_int_equal(cores.big[0], mask);
+    assert_int_equal(cores.big_count, __builtin_popcount(mask));
+}
+
+TEST(only_the_slowest_kind_of_core_is_little_and_only_if_it_is_much_slower) {
+    ASSERT_BIG_CORES(0x0f, 1024, 1024, 1024, 1024);
+    ASSERT_BIG_CORES(0xf0, 414, 414, 414, 414, 1024, 1024, 1024, 1024);
+    ASSERT_BIG_CORES(0xf0, 160, 160, 160, 160, 498, 498, 1024, 1024);
+    ASSERT_BIG_CORES(0x0f, 840, 840, 1024, 1024);
+    ASSERT_BIG_CORES(0x03, 414, 414, 0, 0); /* the big ones are out of bounds */
+}
+
+/* Each thread holds its task until the other has one too. */
+typedef struct meeting {
+    pthread_barrier_t barrier;
+    int core_counts[2];
+} meeting;
+
+static void count_own_cores(void *context, size_t index, size_t thread) {
+    (void)index;
+    meeting *m = context;
+    cpu_set_t allowed;
+    m->core_counts[thread] =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 0;
+    pthread_barrier_wait(&m->barrier);
+}
+
+TEST(workers_keep_to_the_big_cores_while_they_fit_there) {
+    /* Two big cores, of which only the present one exists, and a little one. */
+    uint32_t speeds[ULNA_MAX_CORES] = {[ULNA_MAX_CORES - 2] = 1024, [ULNA_MAX_CORES - 1] = 400};
+    speeds[sched_getcpu()] = 1024;
+    ulna_cores cores = ulna_cores_with_speeds(speeds, ULNA_MAX_CORES);
+    ulna_workers *big = ulna_workers_create_on(&cores, 0), *all = ulna_workers_create_on(&cores, 3);
+    assert_int_equal(ulna_workers_thread_count(big), 2);
+    assert_false(ulna_workers_are_uneven(big));
+    assert_true(ulna_workers_are_uneven(all));
+
+    meeting m;
+    pthread_barrier_init(&m.barrier, NULL, 2);
+    ulna_workers_run(big, 2, count_own_cores, &m);
+    pthread_barrier_destroy(&m.barrier);
+    assert_int_equal(m.core_counts[0], ulna_usable_cores().count); /* the caller is left alone */
+    assert_int_equal(m.core_counts[1], 1);
+    ulna_workers_destroy(big);
+    ulna_workers_destroy(all);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_task_runs_once_and_no_two_share_a_thread_number),
         cmocka_unit_test(sleeping_threads_wake),
         cmocka_unit_test(threads_start_again_after_a_fork),
         cmocka_unit_test(the_default_count_follows_the_affinity_mask),
+        cmocka_unit_test(only_the_slowest_kind_of_core_is_little_and_only_if_it_is_much_slower),
+        cmocka_unit_test(workers_keep_to_the_big_cores_while_they_fit_there),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,13 +10,17 @@
 #include "backends/cpu/products/products.h"
 #include "backends/cpu/steps/steps.h"
 #include "base/clock.h"
-#include "base/workers.h"
+#include "base/cores.h"
 
 static ulna_status describe(char *text, size_t capacity, ulna_error *error) {
     ulna_isa isa;
     ULNA_TRY(ulna_isa_choose(&isa, error));
-    snprintf(text, capacity, "%s kernels, %zu usable cores", ulna_isa_name(isa),
-             ulna_usable_cores());
+    ulna_cores cores = ulna_usable_cores();
+    if (cores.big_count < cores.count)
+        snprintf(text, capacity, "%s kernels, %zu big and %zu little cores", ulna_isa_name(isa),
+                 cores.big_count, cores.count - cores.big_count);
+    else
+        snprintf(text, capacity, "%s kernels, %zu usable cores", ulna_isa_name(isa), cores.count);
     return ULNA_OK;
 }
 

@@ -1,9 +1,13 @@
 #include "backends/cpu/step.h"
 
+#include "base/workers.h"
+
 enum {
     /* Handing a job to another core, with its data, costs about half of this. */
     CYCLES_PER_THREAD = 12000,
     RANGES_PER_THREAD = 4,
+    /* A big core is about so many times as fast as a little one. */
+    UNEVEN_SHARES = 3,
 };
 
 bool ulna_cpu_is_open(const ulna_cpu_compiler *compiler, const ulna_node *node) {
@@ -37,8 +41,9 @@ ulna_status ulna_cpu_add_step(ulna_cpu_compiler *compiler, const ulna_step_desc 
 
 int64_t ulna_cpu_threads_for(const ulna_step_call *call, double cycles) {
     double worth = cycles / CYCLES_PER_THREAD;
-    return worth < (double)call->thread_count ? ulna_max((int64_t)worth, 1)
-                                              : (int64_t)call->thread_count;
+    int64_t most =
+        (int64_t)call->thread_count * (ulna_workers_are_uneven(call->workers) ? UNEVEN_SHARES : 1);
+    return worth < (double)most ? ulna_max((int64_t)worth, 1) : most;
 }
 
 void ulna_cpu_run_tasks(const ulna_step_call *call, int64_t threads, int64_t count,

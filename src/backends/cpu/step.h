@@ -52,7 +52,8 @@ static inline int64_t ulna_row_stride(const ulna_value *value) {
     return value->row_stride ? value->row_stride : rank > 0 ? value->shape.dims[rank - 1] : 1;
 }
 
-/* How many threads are worth waking for work that takes one of them about so many cycles. */
+/* How many threads are worth waking for work that takes one of them about so many cycles. With
+ * little cores among them it may be more than there are, so that big ones take several shares. */
 int64_t ulna_cpu_threads_for(const ulna_step_call *call, double cycles);
 
 /* Runs `task` for each index below `count`: on the calling thread alone if `threads` is 1. */

@@ -79,6 +79,10 @@ ulna_status ulna_session_create(ulna_model *model, const ulna_session_options *o
     return status;
 }
 
+size_t ulna_session_thread_count(const ulna_session *session) {
+    return session ? ulna_workers_thread_count(session->workers) : 0;
+}
+
 void ulna_session_release(ulna_session *session) {
     if (!session || atomic_fetch_sub(&session->references, 1) > 1)
         return;
