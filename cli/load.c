@@ -95,12 +95,17 @@ static void compile_in_pixels(ulna_graph *graph, const cli_options *options) {
         fail("--pixels: no input of the model is a picture, such as [1,224,224,3]");
 }
 
-static ulna_runtime *create_runtime(const cli_options *options) {
+ulna_runtime *create_runtime(const cli_options *options) {
+    char *folders = NULL;
+    for (size_t i = 0; i < options->plugin_folders.count; i++)
+        text_append(&folders, "%s:", options->plugin_folders.items[i]);
+    ulna_runtime_options choices = {.size = sizeof choices,
+                                    .log = options->verbose ? log_everything : log_warnings,
+                                    .plugin_path = folders};
     ulna_error error;
     ulna_runtime *runtime = NULL;
-    ulna_runtime_options logging = {.size = sizeof logging,
-                                    .log = options->verbose ? log_everything : log_warnings};
-    require(ulna_runtime_create(&logging, &runtime, &error), &error);
+    require(ulna_runtime_create(&choices, &runtime, &error), &error);
+    free(folders);
     return runtime;
 }
 
@@ -122,35 +127,50 @@ ulna_graph *load_graph(const cli_options *options) {
     return graph;
 }
 
-static ulna_model *open_model(const cli_options *options) {
-    size_t count = options->settings.count;
-    ulna_option *settings = allocate(count, sizeof *settings);
-    for (size_t i = 0; i < count; i++) {
-        const char *word = options->settings.items[i];
-        size_t length = strcspn(word, "=");
-        settings[i] = (ulna_option){text_format("%.*s", (int)length, word), word + length + 1};
+static char *text_before(const char *word, const char *end) {
+    return text_format("%.*s", (int)(end - word), word);
+}
+
+ulna_model_options read_model_options(const cli_options *options) {
+    ulna_option *settings = allocate(options->settings.count, sizeof *settings);
+    for (size_t i = 0; i < options->settings.count; i++) {
+        const char *word = options->settings.items[i], *equals = strchr(word, '=');
+        settings[i] = (ulna_option){text_before(word, equals), equals + 1};
     }
-    ulna_model_options compiling = {.size = sizeof compiling,
-                                    .backends = options->backends,
-                                    .options = settings,
-                                    .option_count = count,
-                                    .threads = options->threads,
-                                    .fast_math = options->fast_math,
-                                    .skip_passes = options->no_passes};
-    ulna_error error;
-    ulna_model *model = NULL;
-    ulna_graph *graph = load_graph(options);
-    require(ulna_graph_compile(graph, &compiling, &model, &error), &error);
-    ulna_graph_release(graph);
-    for (size_t i = 0; i < count; i++)
-        free((char *)settings[i].key);
-    free(settings);
-    return model;
+    ulna_pin *pins = allocate(options->pins.count, sizeof *pins);
+    for (size_t i = 0; i < options->pins.count; i++) {
+        const char *word = options->pins.items[i], *equals = strrchr(word, '=');
+        pins[i] = (ulna_pin){text_before(word, equals), equals + 1};
+    }
+    return (ulna_model_options){.size = sizeof(ulna_model_options),
+                                .backends = options->backends,
+                                .options = settings,
+                                .option_count = options->settings.count,
+                                .threads = options->threads,
+                                .fast_math = options->fast_math,
+                                .skip_passes = options->no_passes,
+                                .pins = pins,
+                                .pin_count = options->pins.count};
+}
+
+void free_model_options(ulna_model_options *compiling) {
+    for (size_t i = 0; i < compiling->option_count; i++)
+        free((char *)compiling->options[i].key);
+    for (size_t i = 0; i < compiling->pin_count; i++)
+        free((char *)compiling->pins[i].node);
+    free((ulna_option *)compiling->options);
+    free((ulna_pin *)compiling->pins);
 }
 
 loaded_model load_model(const cli_options *options) {
     ulna_error error;
-    loaded_model loaded = {.model = open_model(options)};
+    loaded_model loaded = {0};
+    ulna_graph *graph = load_graph(options);
+    ulna_model_options compiling = read_model_options(options);
+    require(ulna_graph_compile(graph, &compiling, &loaded.model, &error), &error);
+    free_model_options(&compiling);
+    ulna_graph_release(graph);
+
     ulna_session_options running = {.size = sizeof running, .threads = options->threads};
     require(ulna_session_create(loaded.model, &running, &loaded.session, &error), &error);
     if (options->signature)

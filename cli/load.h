@@ -11,6 +11,10 @@ typedef struct loaded_model {
     ulna_session *session;
 } loaded_model;
 
+ulna_runtime *create_runtime(const cli_options *options);
+ulna_model_options read_model_options(const cli_options *options);
+void free_model_options(ulna_model_options *compiling);
+
 /* With the cuts, shapes and conversion of pixels that the options ask for. */
 ulna_graph *load_graph(const cli_options *options);
 loaded_model load_model(const cli_options *options);

@@ -31,7 +31,11 @@ static const option_spec specs[] = {
     {"top", 0, "N", COUNT, FIELD(top), BENCH, "list only the N slowest layers, slowest first"},
     {"trace", 0, "FILE", WORD, FIELD(trace), BENCH, "write a trace for Perfetto"},
     {"report", 0, "FILE", WORD, FIELD(report), BENCH, "write an HTML page on time and memory"},
-    {"tolerance", 0, "SHARE", POSITIVE, FIELD(tolerance), VERIFY,
+    {"test", 0, "NAME", WORD, FIELD(tested_backend), BACKENDS,
+     "run the conformance suite on this back end"},
+    {"match", 0, "PATTERN", WORD, FIELD(match), BACKENDS,
+     "only its cases named so, such as '*/int8'"},
+    {"tolerance", 0, "SHARE", POSITIVE, FIELD(tolerance), VERIFY | BACKENDS,
      "of a float tensor's largest value (1e-4)"},
     {"json", 0, NULL, FLAG, FIELD(json), RUN | BENCH | INSPECT | EVAL | BACKENDS,
      "print one JSON object"},
@@ -39,9 +43,12 @@ static const option_spec specs[] = {
 
     {"backends", 0, "LIST", WORD, FIELD(backends), COMPILING,
      "in order of preference (cpu,reference)"},
+    {"plugins", 0, "DIR", WORDS, FIELD(plugin_folders), COMPILING | BACKENDS,
+     "look there for back ends too"},
+    {"pin", 0, "NODE=BACKEND", WORDS, FIELD(pins), COMPILING, "send that node to this back end"},
     {"threads", 0, "N", COUNT, FIELD(threads), COMPILING,
      "how many to use (one for each big core)"},
-    {"option", 0, "KEY=VALUE", WORDS, FIELD(settings), COMPILING,
+    {"option", 0, "KEY=VALUE", WORDS, FIELD(settings), COMPILING | BACKENDS,
      "a back end's setting, as BACKEND.NAME=VALUE"},
     {"fast-math", 0, NULL, FLAG, FIELD(fast_math), COMPILING,
      "allow 16-bit arithmetic for float32"},
@@ -69,7 +76,7 @@ static const option_spec specs[] = {
     {"quantize", 0, NULL, FLAG, FIELD(quantize), FEEDING,
      "take floats and text as real numbers, and quantise"},
 
-    {"verbose", 'v', NULL, FLAG, FIELD(verbose), LOADING, "print the library's log"},
+    {"verbose", 'v', NULL, FLAG, FIELD(verbose), LOADING | BACKENDS, "print the library's log"},
     {"help", 'h', NULL, FLAG, FIELD(help), ALL, "print this text"},
 };
 
@@ -221,6 +228,16 @@ static bool describes_picture(const picture_options *picture) {
            picture->layout || picture->bgr;
 }
 
+static void check_test_options(const cli_options *options) {
+    const char *name = options->tested_backend;
+    if (!name && (options->match || options->tolerance > 0 || options->settings.count > 0))
+        fail_usage("--match, --tolerance and --option go with --test");
+    if (name && options->json)
+        fail_usage("choose one of --json and --test");
+    if (name && strpbrk(name, ", "))
+        fail_usage("--test takes one back end, not '%s'", name);
+}
+
 static void check_options(const cli_options *options, command_id command, const char *name) {
     if ((command & LOADING) && !options->model)
         fail_usage("%s needs a model; see 'ulna %s --help'", name, name);
@@ -238,6 +255,11 @@ static void check_options(const cli_options *options, command_id command, const 
     for (size_t i = 0; i < options->settings.count; i++)
         if (!strchr(options->settings.items[i], '='))
             fail_usage("--option takes KEY=VALUE, not '%s'", options->settings.items[i]);
+    for (size_t i = 0; i < options->pins.count; i++)
+        if (!strchr(options->pins.items[i], '='))
+            fail_usage("--pin takes NODE=BACKEND, not '%s'", options->pins.items[i]);
+    if (command == BACKENDS)
+        check_test_options(options);
     check_picture_options(&options->picture);
 }
 
@@ -273,5 +295,7 @@ void options_free(cli_options *options) {
     free(options->input_nodes.items);
     free(options->outputs.items);
     free(options->shapes.items);
+    free(options->plugin_folders.items);
     free(options->settings.items);
+    free(options->pins.items);
 }

@@ -27,6 +27,8 @@ typedef struct cli_options {
     const char *model;
     const char *destination;
     const char *shell;
+    const char *tested_backend;
+    const char *match;
 
     word_list inputs;
     picture_options picture;
@@ -40,7 +42,9 @@ typedef struct cli_options {
     const char *signature;
 
     const char *backends;
+    word_list plugin_folders;
     word_list settings;
+    word_list pins;
     size_t threads;
     bool fast_math;
     bool no_passes;

@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ulna)
 
-install(TARGETS ulna ulna_static EXPORT ulna-targets
+install(TARGETS headers ulna ulna_static EXPORT ulna-targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/ulna TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC RENAME copyright)

@@ -6,3 +6,6 @@ foreach(source ${examples})
   target_compile_options(${name} PRIVATE ${ULNA_WARNINGS})
   target_link_libraries(${name} PRIVATE ulna m)
 endforeach()
+
+add_subdirectory(plugin)
+target_compile_options(toy PRIVATE ${ULNA_WARNINGS})

@@ -11,11 +11,15 @@ function(ulna_add_objects name)
   target_sources(ulna_static PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
+# All that a plug-in needs.
+add_library(headers INTERFACE)
+add_library(ulna::headers ALIAS headers)
+target_include_directories(headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+
 add_library(ulna SHARED)
 add_library(ulna_static STATIC)
 foreach(library ulna ulna_static)
-  target_include_directories(${library} INTERFACE
-                             $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${library} INTERFACE headers)
   add_library(ulna::${library} ALIAS ${library})
   target_link_libraries(${library} PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
   set_target_properties(${library} PROPERTIES OUTPUT_NAME ulna
@@ -48,8 +52,9 @@ foreach(part TFLITE ONNX GRAPHDEF)
 endforeach()
 target_compile_definitions(ulna_core PRIVATE ULNA_WITH_CPU=$<BOOL:${ULNA_WITH_CPU}>)
 set(ULNA_PLUGIN_FOLDER ${CMAKE_INSTALL_FULL_LIBDIR}/ulna-plugins)
-set_property(SOURCE base/plugins.c APPEND
-             PROPERTY COMPILE_DEFINITIONS ULNA_PLUGIN_FOLDER="${ULNA_PLUGIN_FOLDER}")
+file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_property(SOURCE base/plugins.c APPEND PROPERTY COMPILE_DEFINITIONS
+             ULNA_PLUGIN_FOLDER="${ULNA_PLUGIN_FOLDER}" ULNA_LIBRARIES_FROM_PROGRAMS="${libraries}")
 
 if(ULNA_WITH_CPU)
   include(backends/cpu/kernels.cmake)

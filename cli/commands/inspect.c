@@ -1,6 +1,7 @@
 #include "commands/commands.h"
 #include "load.h"
 #include "reports/memory.h"
+#include "reports/plan.h"
 #include "support/describe.h"
 #include "support/table.h"
 #include "support/text.h"
@@ -48,6 +49,30 @@ static void print_steps(const ulna_model *model) {
     }
 }
 
+static const char *strategy_name(const ulna_edge_info *edge) {
+    static const char *const names[] = {[ULNA_EDGE_DIRECT] = "direct",
+                                        [ULNA_EDGE_IMPORTED] = "imported",
+                                        [ULNA_EDGE_COPIED] = "copied"};
+    return names[edge->strategy];
+}
+
+static void print_edges(const ulna_model *model) {
+    if (ulna_model_edge_count(model) == 0)
+        return;
+    text_table table = {.alignment = "lllll"};
+    table_titles(&table, "edge|from|to|tensor|name");
+    const ulna_edge_info *edge = NULL;
+    for (size_t i = 0; (edge = ulna_model_edge(model, i)); i++) {
+        table_cell(&table, "%s", strategy_name(edge));
+        table_cell(&table, "%s", edge->from);
+        table_cell(&table, "%s", edge->to);
+        table_cell(&table, "%s", describe_tensor(edge->tensor->type, &edge->tensor->shape).text);
+        table_cell(&table, "%s", tensor_name(edge->tensor));
+    }
+    putchar('\n');
+    table_print(&table);
+}
+
 static void print_text(const loaded_model *loaded, const cli_options *options) {
     const ulna_session *session = loaded->session;
     bool is_planned = plan_memory(loaded->session);
@@ -68,6 +93,9 @@ static void print_text(const loaded_model *loaded, const cli_options *options) {
         say("memory   depends on the inputs' shapes; give them with --shape");
     putchar('\n');
     print_steps(loaded->model);
+    print_edges(loaded->model);
+    if (is_planned)
+        plan_print(session);
 }
 
 static void append_tensors(cJSON *array, ulna_tensor *const *tensors, size_t count) {
@@ -120,13 +148,24 @@ static void append_node(cJSON *array, const ulna_node *node, size_t subgraph,
     append_tensors(cJSON_AddArrayToObject(item, "outputs"), node->outputs, node->output_count);
 }
 
+static void append_edge(cJSON *array, const ulna_edge_info *edge) {
+    cJSON *item = json_append(array);
+    json_add_text(item, "name", tensor_name(edge->tensor));
+    json_add_size(item, "id", edge->tensor->id);
+    json_add_text(item, "from", edge->from);
+    json_add_text(item, "to", edge->to);
+    json_add_text(item, "strategy", strategy_name(edge));
+}
+
 static void print_json(const loaded_model *loaded, const cli_options *options) {
     const ulna_session *session = loaded->session;
     const ulna_graph *graph = ulna_model_graph(loaded->model);
     cJSON *root = json_create();
     json_add_text(root, "format", ulna_graph_format(graph));
-    if (plan_memory(loaded->session))
+    if (plan_memory(loaded->session)) {
         memory_add_json(session, cJSON_AddObjectToObject(root, "memory"));
+        plan_add_json(session, cJSON_AddArrayToObject(root, "plan"));
+    }
     cJSON *signatures = cJSON_AddArrayToObject(root, "signatures");
     for (size_t i = 0; i < ulna_model_signature_count(loaded->model); i++)
         cJSON_AddItemToArray(signatures, json_text(ulna_model_signature_name(loaded->model, i)));
@@ -144,6 +183,9 @@ static void print_json(const loaded_model *loaded, const cli_options *options) {
         for (; node; node = node->next)
             append_node(nodes, node, i, ulna_model_step_of(loaded->model, node));
     }
+    cJSON *edges = cJSON_AddArrayToObject(root, "edges");
+    for (size_t i = 0; i < ulna_model_edge_count(loaded->model); i++)
+        append_edge(edges, ulna_model_edge(loaded->model, i));
     json_write(root, stdout);
 }
 
@@ -169,7 +211,8 @@ const cli_command command_inspect = {
     .summary = "show a model's inputs, outputs, layers and memory",
     .usage = "MODEL [OPTION]...",
     .details = "Compiles a model, and shows which back end and kernel each layer got, and why a\n"
-               "preferred back end declined it. If Ulna lacks operators, all are listed.\n",
+               "preferred back end declined it; then how tensors pass between back ends, and\n"
+               "where they lie in memory. If Ulna lacks operators, all are listed.\n",
     .examples = "  ulna inspect mobilenet.tflite\n"
                 "  ulna inspect resnet.onnx --no-passes --json\n"
                 "  ulna inspect resnet.onnx --dot | dot -Tsvg > after.svg\n"

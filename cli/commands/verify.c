@@ -309,7 +309,7 @@ static void run_observed(ulna_session *session, const input_set *inputs, ulna_ob
 static int verify(const cli_options *options) {
     cli_options plain = *options;
     plain.backends = "reference";
-    plain.settings.count = 0;
+    plain.settings.count = plain.pins.count = 0;
     plain.fast_math = false;
     plain.no_passes = true;
     loaded_model tested = load_model(options);

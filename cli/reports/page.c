@@ -3,6 +3,7 @@
 #include "files/file.h"
 #include "files/html.h"
 #include "reports/memory.h"
+#include "reports/plan.h"
 #include "support/describe.h"
 #include "support/text.h"
 
@@ -23,7 +24,6 @@ static const char style[] =
     ".l { text-align: left } .r { text-align: right }\n"
     ".bar { min-width: 8em } .bar i { display: block; height: .8em; background: var(--accent) }\n"
     "svg { width: 100%; font-size: 12px; fill: currentColor }\n"
-    "svg line { stroke: currentColor }\n"
     "svg rect { fill: var(--accent); fill-opacity: .55; stroke: Canvas; stroke-width: .5 }\n"
     "svg rect:hover { fill-opacity: 1 }\n";
 
@@ -103,6 +103,8 @@ void page_write(const char *path, const char *model_path, const loaded_model *lo
     profile_keep_slowest(&sorted, SIZE_MAX);
     write_times(stream, "Layers by time", profile_layer_table(&sorted), sorted.layers,
                 sorted.layer_count);
+    fputs("<h2>Memory plan</h2>\n", stream);
+    plan_draw(stream, loaded->session);
     write_fallbacks(stream, &sorted);
     free(sorted.layers);
     fputs("</html>\n", stream);

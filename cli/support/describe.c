@@ -62,6 +62,8 @@ phrase describe_bytes(size_t bytes) {
 }
 
 phrase describe_ops(const ulna_step_info *step) {
+    if (step->edge)
+        return describe("%s to %s", step->edge->from, step->edge->to);
     phrase words = {""};
     for (size_t i = 0; i < step->node_count; i++) {
         const ulna_node *node = step->nodes[i];
@@ -77,6 +79,8 @@ phrase describe_ops(const ulna_step_info *step) {
 }
 
 phrase describe_flow(const ulna_step_info *step) {
+    if (step->edge)
+        return describe_shape(&step->edge->tensor->shape);
     const ulna_node *first = step->nodes[0];
     const ulna_node *last = step->nodes[step->node_count - 1];
     phrase words = {""};
@@ -87,6 +91,27 @@ phrase describe_flow(const ulna_step_info *step) {
     return words;
 }
 
+phrase describe_attrs(const ulna_node *node) {
+    phrase words = {""};
+    const ulna_attr_info *attr = NULL;
+    for (size_t i = 0; (attr = ulna_op_attr(node->op, i)); i++) {
+        size_t count = attr->count;
+        while (count > 0 && attr_number(node, attr, count - 1) == 0)
+            count--;
+        for (size_t index = 0; index < count; index++) {
+            const char *choice = attr_choice(node, attr, index);
+            add(&words, index == 0 ? " %s=" : ",", attr->name);
+            add(&words, "%s",
+                choice ? choice : describe("%g", attr_number(node, attr, index)).text);
+        }
+    }
+    return words;
+}
+
+const char *tensor_name(const ulna_tensor *tensor) {
+    return *tensor->name || !tensor->producer ? tensor->name : node_name(tensor->producer);
+}
+
 const char *node_name(const ulna_node *node) {
     if (node->name && *node->name)
         return node->name;
@@ -94,7 +119,8 @@ const char *node_name(const ulna_node *node) {
 }
 
 const char *step_name(const ulna_step_info *step) {
-    return node_name(step->nodes[step->node_count - 1]);
+    return step->edge ? tensor_name(step->edge->tensor)
+                      : node_name(step->nodes[step->node_count - 1]);
 }
 
 double attr_number(const ulna_node *node, const ulna_attr_info *attr, size_t index) {

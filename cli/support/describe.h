@@ -18,9 +18,12 @@ phrase describe_quant(const ulna_quant *quant);                  /* scale 0.5, z
 phrase describe_bytes(size_t bytes);                             /* 1.5 MiB */
 phrase describe_ops(const ulna_step_info *step);                 /* conv+binary(add) */
 phrase describe_flow(const ulna_step_info *step);                /* [1,8] -> [1,4] */
+phrase describe_attrs(const ulna_node *node); /* " groups=2 size=3,3": those that are not 0 */
 
 /* The name of a node, or else that of its first output. */
 const char *node_name(const ulna_node *node);
+/* The name of a tensor, or else that of its node. */
+const char *tensor_name(const ulna_tensor *tensor);
 const char *step_name(const ulna_step_info *step);
 
 /* Element `index` of one of a node's attributes. */

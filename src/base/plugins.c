@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/numbers.h"
 #include "base/runtime.h"
 
 bool ulna_plugins_init(ulna_plugins *plugins, const char *user_path) {
@@ -109,7 +111,7 @@ static void load_file(ulna_runtime *runtime, const char *folder, const char *nam
     ulna_error error;
     ulna_status status = plugin.path ? open_library(plugin.path, &plugin.library, &error)
                                      : ulna_out_of_memory(&error);
-    /* Meeting one file twice, through a link or a folder that is named twice, is no fault. */
+    /* Meeting one file twice, through a link, is no fault. */
     bool is_repeat = false;
     for (size_t i = 0; i < plugins->loaded_count; i++)
         is_repeat |= plugins->loaded[i].library == plugin.library;
@@ -126,7 +128,22 @@ static int is_shared_object(const struct dirent *entry) {
     return extension && strcmp(extension, ".so") == 0;
 }
 
+static bool is_first_visit(ulna_plugins *plugins, const char *folder) {
+    char real[PATH_MAX];
+    if (!realpath(folder, real))
+        return true;
+    for (size_t i = 0; i < plugins->folder_count; i++)
+        if (strcmp(plugins->folders[i], real) == 0)
+            return false;
+    const char *copy = ulna_arena_text(&plugins->arena, real, strlen(real));
+    if (copy)
+        (void)ULNA_APPEND(&plugins->arena, plugins->folders, plugins->folder_count, copy);
+    return true;
+}
+
 static void load_folder(ulna_runtime *runtime, const char *folder, bool may_be_missing) {
+    if (!is_first_visit(&runtime->plugins, folder))
+        return;
     struct dirent **entries;
     int count = scandir(folder, &entries, is_shared_object, alphasort);
     if (count < 0) {
@@ -150,6 +167,31 @@ static void load_folders(ulna_runtime *runtime, const char *list) {
     }
 }
 
+/* The file that this code is in: the shared library, or else the program. */
+static const char *own_file(void) {
+    static const char anchor = 0;
+    Dl_info own, program;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives this address as a number. */
+    const void *in_program = (const void *)getauxval(AT_PHDR);
+    bool is_library =
+        dladdr(&anchor, &own) && dladdr(in_program, &program) && own.dli_fbase != program.dli_fbase;
+    return is_library ? own.dli_fname : "/proc/self/exe";
+}
+
+/* An installation can be moved, so its plug-ins are found from where Ulna itself lies. */
+static void load_neighbours(ulna_runtime *runtime) {
+    static const char *const ways[] = {"", "/" ULNA_LIBRARIES_FROM_PROGRAMS};
+    char home[PATH_MAX];
+    if (!realpath(own_file(), home))
+        return;
+    for (size_t i = 0; i < ULNA_COUNT_OF(ways); i++) {
+        const char *folder = ulna_arena_format(&runtime->plugins.arena, "%.*s%s/ulna-plugins",
+                                               (int)(strrchr(home, '/') - home), home, ways[i]);
+        if (folder)
+            load_folder(runtime, folder, true);
+    }
+}
+
 const ulna_plugins *ulna_runtime_plugins(const ulna_runtime *runtime) {
     ulna_runtime *loader = (ulna_runtime *)runtime;
     ulna_plugins *plugins = &loader->plugins;
@@ -157,7 +199,10 @@ const ulna_plugins *ulna_runtime_plugins(const ulna_runtime *runtime) {
     if (!plugins->is_loaded) {
         load_folders(loader, plugins->user_path);
         /* A set-user-ID program must not run code that its caller chooses. */
-        load_folders(loader, getauxval(AT_SECURE) ? NULL : getenv("ULNA_PLUGIN_PATH"));
+        if (!getauxval(AT_SECURE)) {
+            load_folders(loader, getenv("ULNA_PLUGIN_PATH"));
+            load_neighbours(loader);
+        }
         load_folder(loader, ULNA_PLUGIN_FOLDER, true);
         plugins->is_loaded = true;
     }

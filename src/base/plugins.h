@@ -23,6 +23,8 @@ typedef struct ulna_plugins {
     size_t loaded_count;
     const char **skipped; /* "path: reason" */
     size_t skipped_count;
+    const char **folders; /* that have been read, by their real paths */
+    size_t folder_count;
 } ulna_plugins;
 
 /* `user_path` may be NULL. False if memory runs out, though they must still be released. */
