@@ -198,6 +198,21 @@ TEST(activations_and_residuals_ride_along) {
     }
 }
 
+TEST(a_real_activation_is_quantised_on_the_way_out) {
+    for (int i = 0; i < 8; i++) {
+        ulna_graph *graph = new_graph();
+        scheme types = scheme_at(i / 2);
+        ulna_tensor *x = add_input(graph, types.data, SHAPE(1, 9, 7, 21));
+        x = NODE(graph, ULNA_OP_CONV,
+                 INPUTS(x, add_random(graph, types.weights, SHAPE(53, 1, 1, 21))), .result = F32);
+        x = NODE(graph, ULNA_OP_UNARY, INPUTS(x),
+                 ATTRS(unary, i % 2 ? ULNA_UNARY_SILU : ULNA_UNARY_CLAMP, -0.3F, 0.4F));
+        add_output(
+            NODE(graph, ULNA_OP_CONVERT, INPUTS(x), .result = QUANTISED(ULNA_INT8, 0.01F, -90)));
+        ASSERT_VARIANTS_MATCH(graph, "conv");
+    }
+}
+
 TEST(a_residual_may_turn_out_to_broadcast) {
     ulna_graph *graph = new_graph();
     ulna_shape open = SHAPE(1, ULNA_UNKNOWN, 5, 19);
@@ -248,6 +263,7 @@ int main(void) {
         cmocka_unit_test(matrix_products_follow_new_heights),
         cmocka_unit_test(zeros_are_skipped_at_any_width_and_density),
         cmocka_unit_test(activations_and_residuals_ride_along),
+        cmocka_unit_test(a_real_activation_is_quantised_on_the_way_out),
         cmocka_unit_test(a_residual_may_turn_out_to_broadcast),
         cmocka_unit_test(gates_and_planes_are_taken_in_while_staging),
         cmocka_unit_test(fast_math_stays_within_its_bound),

@@ -32,6 +32,7 @@ static void scale_sums(const ulna_epilogue *e, const ulna_strip *strip) {
 INLINE void activate_vector(const ulna_epilogue *e, ulna_strip strip, int64_t column, int count,
                             ulna_unary_kind kind) {
     const ulna_residual_place place = e->residual;
+    const bool stays = e->is_quantised;
     const bool is_bounded = e->bounds.low > -INFINITY || e->bounds.high < INFINITY;
     const vfloat low = vsplat(e->bounds.low), high = vsplat(e->bounds.high);
     const vfloat beta = vsplat(e->activation.beta);
@@ -42,6 +43,10 @@ INLINE void activate_vector(const ulna_epilogue *e, ulna_strip strip, int64_t co
         if (place == ULNA_RESIDUAL_BEFORE)
             x += vload((float *)ulna_row(&strip.residual, row) + column, count);
         x = vactivate(kind, x, alpha, beta);
+        if (stays) {
+            vstore(sums_at(&strip, row, column), x, LANES);
+            continue;
+        }
         if (place == ULNA_RESIDUAL_AFTER)
             x += vload((float *)ulna_row(&strip.residual, row) + column, count);
         if (is_bounded)
@@ -94,8 +99,9 @@ INLINE void quantise_vectors(const ulna_epilogue *e, ulna_strip strip, int64_t c
     UNROLLED
     for (int v = 0; v < vectors; v++) {
         int64_t index = strip.first_column + column + v * LANES;
-        scales[v] = vload(e->scales + index, LANES);
-        biases[v] = vload(e->biases + index, LANES) + (how.has_residual ? 0 : e->zero_point);
+        scales[v] = e->real_step ? vsplat(1 / e->real_step) : vload(e->scales + index, LANES);
+        biases[v] = e->real_step ? vsplat(0) : vload(e->biases + index, LANES);
+        biases[v] += how.has_residual ? 0 : e->zero_point;
     }
     for (int64_t row = 0; row < strip.rows; row++) {
         vfloat x[2];
@@ -138,16 +144,18 @@ INLINE void quantise(const ulna_epilogue *e, const ulna_strip *strip, recipe how
 INLINE void quantise_to(const ulna_epilogue *e, const ulna_strip *strip, ulna_type type) {
     if (type != ULNA_FLOAT32 && e->residual != ULNA_NO_RESIDUAL)
         quantise(e, strip, (recipe){type, e->sums_are_integers, true});
-    else if (e->sums_are_integers)
+    else if (e->sums_are_integers && !e->real_step)
         quantise(e, strip, (recipe){type, true, false});
     else
         quantise(e, strip, (recipe){type, false, false});
 }
 
 static void finish(const ulna_epilogue *e, const ulna_strip *strip) {
-    if (!e->is_quantised)
+    if (!e->is_quantised || e->real_step)
         finish_real(e, strip);
-    else if (e->type == ULNA_INT8)
+    if (!e->is_quantised)
+        return;
+    if (e->type == ULNA_INT8)
         quantise_to(e, strip, ULNA_INT8);
     else if (e->type == ULNA_UINT8)
         quantise_to(e, strip, ULNA_UINT8);

@@ -33,7 +33,8 @@ typedef struct ulna_epilogue {
      * stored as `type`, even if that is float32. */
     bool is_quantised;
     float zero_point;
-    bool is_tame; /* no sum can be scaled beyond an int32 */
+    float real_step; /* unless 0, real results come first, and are then counted in this */
+    bool is_tame;    /* no sum can be scaled beyond an int32 */
     /* With a residual, x is rounded and clamped as if it had been stored before the addition. */
     struct {
         ulna_bounds bounds;

@@ -1,5 +1,6 @@
 #include "backends/cpu/products/fusion.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "backends/cpu/activations.h"
@@ -71,18 +72,20 @@ static void take(ulna_layer *layer, const ulna_node *node) {
     layer->output = node->outputs[0];
 }
 
+static ulna_bounds bounds_in_steps(ulna_bounds real, double step, ulna_bounds widest) {
+    return (ulna_bounds){(float)fmin(fmax(rint(real.low / step), widest.low), widest.high),
+                         (float)fmin(fmax(rint(real.high / step), widest.low), widest.high)};
+}
+
 static void fuse_clamp(ulna_layer *layer, const ulna_node *node) {
     const ulna_unary_attrs *attrs = node && node->op == ULNA_OP_UNARY ? node->attrs : NULL;
     if (!attrs || attrs->kind != ULNA_UNARY_CLAMP || !(attrs->alpha <= attrs->beta) ||
         !ulna_quant_equal(&layer->output->quant, &node->outputs[0]->quant))
         return;
     ulna_bounds *bounds = &layer->epilogue.bounds, clamp = {attrs->alpha, attrs->beta};
-    if (layer->epilogue.is_quantised) {
-        double step = layer->output->quant.scales[0];
-        clamp.low = (float)fmin(fmax(rint(clamp.low / step), bounds->low), bounds->high);
-        clamp.high = (float)fmin(fmax(rint(clamp.high / step), bounds->low), bounds->high);
-    }
-    *bounds = clamp;
+    *bounds = layer->epilogue.is_quantised
+                  ? bounds_in_steps(clamp, layer->output->quant.scales[0], *bounds)
+                  : clamp;
     take(layer, node);
 }
 
@@ -134,6 +137,25 @@ static void requantise_for_addition(ulna_epilogue *e, const ulna_quant *own,
     e->bounds.high = (float)ulna_type_max(e->type) - e->zero_point;
 }
 
+/* Quantised models run an activation that integers lack between two conversions. */
+static bool fuse_quantisation(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
+    const ulna_node *node = ulna_tensor_sole_user(layer->output);
+    if (layer->epilogue.is_quantised || !ulna_cpu_is_open(compiler, node) ||
+        node->op != ULNA_OP_CONVERT)
+        return false;
+    const ulna_tensor *y = node->outputs[0];
+    if (y->type == ULNA_FLOAT32 || !ulna_suits_products(y) || y->quant.scales[0] < FLT_MIN)
+        return false;
+    ulna_epilogue *e = &layer->epilogue, stored = ulna_epilogue_into(y->type, &y->quant);
+    e->bounds = bounds_in_steps(e->bounds, y->quant.scales[0], stored.bounds);
+    e->type = stored.type;
+    e->is_quantised = true;
+    e->zero_point = stored.zero_point;
+    e->real_step = y->quant.scales[0];
+    take(layer, node);
+    return true;
+}
+
 void ulna_fuse_readers(ulna_layer *layer, const ulna_cpu_compiler *compiler, bool allow_residual) {
     ulna_epilogue *e = &layer->epilogue;
     size_t unfused = layer->node_count;
@@ -142,7 +164,7 @@ void ulna_fuse_readers(ulna_layer *layer, const ulna_cpu_compiler *compiler, boo
     bool has_clamp = layer->node_count > unfused + has_activation;
 
     const ulna_node *addition = next_node(layer, compiler);
-    if (!allow_residual || (has_activation && has_clamp))
+    if (fuse_quantisation(layer, compiler) || !allow_residual || (has_activation && has_clamp))
         return;
     layer->residual = residual_of(layer, addition);
     if (!layer->residual)

@@ -5,7 +5,7 @@
 #include "backends/cpu/products/panels.h"
 
 enum {
-    ULNA_MAX_LAYER_NODES = 6
+    ULNA_MAX_LAYER_NODES = 7
 };
 
 typedef struct ulna_layer {
@@ -70,7 +70,7 @@ void ulna_layer_feed(ulna_layer *layer, const ulna_layer *reader);
 static inline bool ulna_layer_stores_directly(const ulna_layer *layer) {
     const ulna_epilogue *e = &layer->epilogue;
     if (e->is_quantised)
-        return layer->staging.words == ULNA_BYTES && e->is_tame &&
+        return layer->staging.words == ULNA_BYTES && e->is_tame && !e->real_step &&
                e->residual == ULNA_NO_RESIDUAL && (e->type == ULNA_INT8 || e->type == ULNA_UINT8);
     return !e->scales && !e->slopes && e->activation.kind == ULNA_UNARY_LINEAR &&
            e->activation.alpha == 1 && e->activation.beta == 0;

@@ -8,7 +8,6 @@
 
 enum {
     CACHE_LINE = 64,
-    PREFETCHES = (ROUND_WORDS * MAX_VECTORS * VECTOR_SIZE + 255) / 256, /* in each round */
 };
 
 typedef struct prefetcher {
@@ -84,9 +83,14 @@ INLINE void store_tile(tile sums, const ulna_multiply_job *job, int64_t first, i
     }
 }
 
-INLINE void prefetch(prefetcher *ahead) {
+/* In each round: enough to fetch one panel while four tiles go down another. */
+INLINE int prefetches(int vectors) {
+    return (ROUND_WORDS * vectors * VECTOR_SIZE + 4 * CACHE_LINE - 1) / (4 * CACHE_LINE);
+}
+
+INLINE void prefetch(prefetcher *ahead, int vectors) {
     UNROLLED
-    for (int line = 0; line < PREFETCHES; line++)
+    for (int line = 0; line < prefetches(vectors); line++)
         __builtin_prefetch(ahead->next + line * CACHE_LINE, 0, 2);
     ahead->next += ahead->step;
 }
@@ -102,7 +106,7 @@ INLINE const char *add_words(tile sums, const char *const *rows, int64_t offset,
     }
     /* Lower tiles are rare, and not worth as much code. */
     if (height == full_height(vectors))
-        ADD_WHILE_THERE_ARE(ROUND_WORDS, prefetch(ahead))
+        ADD_WHILE_THERE_ARE(ROUND_WORDS, prefetch(ahead, vectors))
     if (STEP_WORDS > 1)
         ADD_WHILE_THERE_ARE(STEP_WORDS, )
     ADD_WHILE_THERE_ARE(1, )
@@ -215,7 +219,7 @@ INLINE void multiply_panel(const ulna_multiply_job *job, int vectors) {
     prefetcher ahead = {job->upcoming, 0};
     int64_t rounds = full_tiles * job->run_count * (job->run_words / ROUND_WORDS);
     if (job->upcoming_size > 0 && rounds > 0)
-        ahead.step = ulna_min(job->upcoming_size / rounds, PREFETCHES * CACHE_LINE);
+        ahead.step = ulna_min(job->upcoming_size / rounds, prefetches(vectors) * CACHE_LINE);
 
     int64_t first = 0;
     for (; first < full_tiles * height; first += height)
