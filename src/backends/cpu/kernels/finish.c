@@ -29,47 +29,70 @@ static void scale_sums(const ulna_epilogue *e, const ulna_strip *strip) {
     }
 }
 
+/* The commonest cases have loops without a branch. */
+typedef enum route {
+    BARE,     /* from float sums to the output */
+    IN_PLACE, /* from unscaled integer sums to floats that are yet to be quantised */
+    GENERAL,
+} route;
+
 INLINE void activate_vector(const ulna_epilogue *e, ulna_strip strip, int64_t column, int count,
-                            ulna_unary_kind kind) {
-    const ulna_residual_place place = e->residual;
-    const bool stays = e->is_quantised;
-    const bool is_bounded = e->bounds.low > -INFINITY || e->bounds.high < INFINITY;
+                            ulna_unary_kind kind, route way) {
+    const int64_t index = strip.first_column + column;
+    const ulna_residual_place place = way == GENERAL ? e->residual : ULNA_NO_RESIDUAL;
+    const bool stays = way == IN_PLACE || (way == GENERAL && e->is_quantised);
     const vfloat low = vsplat(e->bounds.low), high = vsplat(e->bounds.high);
+    const vfloat alpha = e->slopes ? vload(e->slopes + index, LANES) : vsplat(e->activation.alpha);
     const vfloat beta = vsplat(e->activation.beta);
-    const vfloat alpha = e->slopes ? vload(e->slopes + strip.first_column + column, LANES)
-                                   : vsplat(e->activation.alpha);
+    const vfloat scale = way == IN_PLACE ? vload(e->scales + index, LANES) : (vfloat){0};
+    const vfloat bias = way == IN_PLACE ? vload(e->biases + index, LANES) : (vfloat){0};
     for (int64_t row = 0; row < strip.rows; row++) {
         vfloat x = vload(sums_at(&strip, row, column), LANES);
+        if (way == IN_PLACE)
+            x = vto_float((vint)x) * scale + bias;
         if (place == ULNA_RESIDUAL_BEFORE)
             x += vload((float *)ulna_row(&strip.residual, row) + column, count);
         x = vactivate(kind, x, alpha, beta);
-        if (stays) {
-            vstore(sums_at(&strip, row, column), x, LANES);
-            continue;
-        }
         if (place == ULNA_RESIDUAL_AFTER)
             x += vload((float *)ulna_row(&strip.residual, row) + column, count);
-        if (is_bounded)
-            x = vclamp(x, low, high);
-        vstore((float *)ulna_row(&strip.output, row) + column, x, count);
+        if (stays)
+            vstore(sums_at(&strip, row, column), x, LANES);
+        else
+            vstore((float *)ulna_row(&strip.output, row) + column,
+                   way == GENERAL ? vclamp(x, low, high) : x, count);
     }
 }
 
-INLINE void activate(const ulna_epilogue *e, const ulna_strip *strip, ulna_unary_kind kind) {
-    int64_t column = 0;
-    for (; column + LANES <= strip->columns; column += LANES)
-        activate_vector(e, *strip, column, LANES, kind);
-    if (column < strip->columns)
-        activate_vector(e, *strip, column, (int)(strip->columns - column), kind);
+INLINE void activate(const ulna_epilogue *e, const ulna_strip *strip, ulna_unary_kind kind,
+                     route way) {
+    for (int64_t column = 0; column < strip->columns; column += LANES) {
+        int count = lanes_at(column, strip->columns);
+        if (way == IN_PLACE)
+            activate_vector(e, *strip, column, LANES, kind, IN_PLACE);
+        else if (way == BARE && count == LANES)
+            activate_vector(e, *strip, column, LANES, kind, BARE);
+        else if (count == LANES)
+            activate_vector(e, *strip, column, LANES, kind, GENERAL);
+        else
+            activate_vector(e, *strip, column, count, kind, GENERAL);
+    }
+}
+
+static route route_for(const ulna_epilogue *e, const ulna_strip *strip) {
+    if (e->is_quantised)
+        return e->sums_are_integers && !strip->ranges ? IN_PLACE : GENERAL;
+    bool is_bounded = e->bounds.low > -INFINITY || e->bounds.high < INFINITY;
+    return is_bounded || e->residual != ULNA_NO_RESIDUAL ? GENERAL : BARE;
 }
 
 static void finish_real(const ulna_epilogue *e, const ulna_strip *strip) {
-    if (e->scales)
+    route way = route_for(e, strip);
+    if (e->scales && way != IN_PLACE)
         scale_sums(e, strip);
     switch (e->activation.kind) {
 #define CASE(kind)                                                                                 \
     case kind:                                                                                     \
-        activate(e, strip, kind);                                                                  \
+        activate(e, strip, kind, way);                                                             \
         break;
         ULNA_FOR_EACH_ACTIVATION(CASE)
 #undef CASE

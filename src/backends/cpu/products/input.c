@@ -14,6 +14,7 @@ int ulna_padding_byte(const ulna_layer *layer) {
 /* Each pixel has `channels` elements, of which this fills one. */
 static inline void gather_channel(const char *source, int64_t stride, int64_t pixels, char *target,
                                   int64_t channels, size_t size) {
+#pragma GCC unroll 4
     for (int64_t i = 0; i < pixels; i++, source += stride, target += channels * (int64_t)size)
         memcpy(target, source, size);
 }
