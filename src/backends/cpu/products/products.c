@@ -6,6 +6,7 @@
 #include "backends/cpu/products/fusion.h"
 #include "backends/cpu/products/single.h"
 #include "backends/cpu/products/skipping.h"
+#include "backends/cpu/products/slim.h"
 #include "backends/cpu/products/transposed.h"
 #include "backends/cpu/products/winograd.h"
 #include "graph/graph.h"
@@ -99,9 +100,12 @@ static ulna_status match_conv(ulna_cpu_compiler *compiler, const ulna_node *node
     ulna_fuse_producer(layer, compiler);
     ulna_fuse_readers(layer, compiler, true);
     int64_t tile = ulna_winograd_tile(layer);
+    bool expands = begin_depthwise_after(&depthwise, layer, compiler);
+    if (ulna_is_best_slim(layer, tile > 0 ? 2.5 : expands ? 1.4 : 1.1))
+        return ulna_add_slim_step(compiler, layer);
     if (tile > 0)
         return ulna_add_winograd_step(compiler, layer, tile);
-    if (begin_depthwise_after(&depthwise, layer, compiler))
+    if (expands)
         return add_block(compiler, layer, &depthwise);
     return ulna_add_single_step(compiler, layer);
 }

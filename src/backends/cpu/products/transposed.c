@@ -5,6 +5,7 @@
 #include "backends/cpu/products/chain.h"
 #include "backends/cpu/products/direct.h"
 #include "backends/cpu/products/fusion.h"
+#include "backends/cpu/products/slim.h"
 
 enum {
     MAX_PHASES = 1024
@@ -167,6 +168,8 @@ ulna_status ulna_cpu_match_transposed(ulna_cpu_compiler *compiler, const ulna_no
     if (count == 0)
         return ULNA_OK;
     ulna_fuse_readers(&layer, compiler, false);
+    if (ulna_is_best_slim(&layer, 1.1))
+        return ulna_add_slim_step(compiler, &layer);
 
     transposed *t = ulna_cpu_allocate(compiler, sizeof *t + (size_t)count * sizeof(phase));
     if (!t)
