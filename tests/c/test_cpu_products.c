@@ -169,6 +169,20 @@ TEST(matrix_products_follow_new_heights) {
     }
 }
 
+TEST(large_bytes_do_not_saturate) {
+    for (int trial = 0; trial < 6; trial++) {
+        ulna_graph *graph = new_graph();
+        /* Inputs and weights span their types, so about half of the pairs add up to over 256. */
+        scheme types = {QUANTISED(ULNA_INT8, 0.002F, -128), PER_AXIS(ULNA_INT8, 0.004F, 0)};
+        ulna_tensor *x = add_input(graph, types.data, SHAPE(1, 1 + 4 * trial, 7, 32 + 20 * trial));
+        add_output(
+            NODE(graph, ULNA_OP_CONV,
+                 INPUTS(x, add_random(graph, types.weights, SHAPE(75, 1, 1, x->shape.dims[3]))),
+                 .result = F32));
+        ASSERT_VARIANTS_MATCH(graph, "conv");
+    }
+}
+
 TEST(zeros_are_skipped_at_any_width_and_density) {
     for (int trial = 0; trial < 30; trial++) {
         ulna_graph *graph = new_graph();
@@ -261,6 +275,7 @@ int main(void) {
         cmocka_unit_test(depthwise_convolutions_take_any_window_and_type),
         cmocka_unit_test(inverted_residuals_are_one_step),
         cmocka_unit_test(matrix_products_follow_new_heights),
+        cmocka_unit_test(large_bytes_do_not_saturate),
         cmocka_unit_test(zeros_are_skipped_at_any_width_and_density),
         cmocka_unit_test(activations_and_residuals_ride_along),
         cmocka_unit_test(a_real_activation_is_quantised_on_the_way_out),

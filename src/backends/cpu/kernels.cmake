@@ -43,6 +43,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
                                                                  ULNA_SIMULATE_X86)
   endif()
   ulna_add_vector_set(avx2 ${avx2})
+  ulna_add_kernels(bytes_avx2 "${kernels}/words/multiply.c;${kernels}/words/outliers.c" ${avx2}
+                   -DULNA_FOR_BYTES)
   ulna_add_vector_set(avx512 ${avx512})
   foreach(words shorts bytes)
     ulna_add_word_kernels(avxvnni ${words} ${avxvnni})

@@ -370,6 +370,7 @@ ulna_status ulna_add_block_step(ulna_cpu_compiler *compiler, const ulna_block *b
     const ulna_layer *layers[3];
     size_t count = 0;
     if (block->expand) {
+        ulna_layer_try_small_bytes(block->expand);
         /* A plane takes whole panels. */
         int64_t vectors = block->depthwise->kernels.depthwise->plane_vectors;
         while (vectors > block->expand->kernels.multiply->panel_vectors)
@@ -382,6 +383,7 @@ ulna_status ulna_add_block_step(ulna_cpu_compiler *compiler, const ulna_block *b
     ULNA_TRY(ulna_pack_depthwise(block->depthwise, compiler));
     layers[count++] = block->depthwise;
     if (block->project) {
+        ulna_layer_try_small_bytes(block->project);
         ULNA_TRY(ulna_layer_pack(block->project, compiler, 0, 1));
         ulna_layer_feed(block->depthwise, block->project);
         ulna_allow_skipping(block->project);

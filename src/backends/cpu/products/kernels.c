@@ -85,3 +85,13 @@ ulna_product_kernels ulna_product_kernels_for(ulna_isa isa, ulna_words words) {
         .speed = found.multiply ? 2.0 * (double)found.multiply->products : 0,
     };
 }
+
+const ulna_outlier_kernels *ulna_outlier_kernels_for(ulna_isa isa) {
+#if defined(__x86_64__)
+    extern const ulna_outlier_kernels ulna_outlier_bytes_avx2;
+    if (isa == ULNA_ISA_AVX2)
+        return &ulna_outlier_bytes_avx2;
+#endif
+    (void)isa;
+    return NULL;
+}

@@ -7,6 +7,10 @@
 
 enum {
     LIKELY_EXTENT = 32, /* of an open dimension other than the batch */
+    MAX_BYTES_DEPTH = 1 << 15,
+    MIN_SMALL_BYTES_DEPTH = 32,
+    MIN_SMALL_BYTES_COLUMNS = 64, /* which pay for finding the outliers */
+    MAX_SMALL_ZERO_POINT = 16,    /* above the type's lowest value */
 };
 
 static bool is_real(const ulna_tensor *tensor) {
@@ -91,7 +95,7 @@ static ulna_words choose_words(const ulna_layer *layer) {
         return ULNA_FLOATS;
     /* Bytes are padded with their zero point, so that must be known beforehand. */
     bool may_use_bytes = layer->input->type != ULNA_INT16 && filters_suit_bytes(layer) &&
-                         ulna_filters_taps(filters) * filters->channels < 1 << 15 &&
+                         ulna_filters_taps(filters) * filters->channels < MAX_BYTES_DEPTH &&
                          (!is_dynamic || layer->node->op == ULNA_OP_MATMUL);
     return may_use_bytes && ulna_product_kernels_for(cpu->isa, ULNA_BYTES).multiply ? ULNA_BYTES
                                                                                     : ULNA_SHORTS;
@@ -106,6 +110,23 @@ void ulna_layer_use_words(ulna_layer *layer, ulna_words words) {
         layer->staging.zero_point = words == ULNA_BYTES
                                         ? ULNA_LOWEST_LEFT_BYTE - (int32_t)ulna_type_min(x->type)
                                         : x->quant.zero_points[0];
+}
+
+void ulna_layer_try_small_bytes(ulna_layer *layer) {
+    const ulna_outlier_kernels *outliers = ulna_outlier_kernels_for(layer->cpu->isa);
+    const ulna_filters *filters = &layer->filters;
+    const ulna_tensor *x = layer->input;
+    if (!outliers || layer->staging.words != ULNA_SHORTS || ulna_size_of(x->type) != 1 ||
+        x->quant.zero_points[0] > ulna_type_min(x->type) + MAX_SMALL_ZERO_POINT ||
+        !ulna_filters_fit_int8(filters) || ulna_filters_taps(filters) != 1 ||
+        filters->channels % ULNA_WORD_SIZE != 0 || filters->channels < MIN_SMALL_BYTES_DEPTH ||
+        filters->channels >= MAX_BYTES_DEPTH || filters->columns < MIN_SMALL_BYTES_COLUMNS)
+        return;
+    ulna_product_kernels kernels = layer->kernels;
+    ulna_layer_use_words(layer, ULNA_BYTES);
+    layer->kernels = kernels;
+    layer->kernels.multiply = outliers->multiply;
+    layer->kernels.outliers = outliers;
 }
 
 bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node,

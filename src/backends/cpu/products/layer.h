@@ -49,6 +49,9 @@ bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *n
 bool ulna_layer_begin_matmul(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node);
 /* Floats always do; so do shorts in place of bytes. */
 void ulna_layer_use_words(ulna_layer *layer, ulna_words words);
+/* Goes from shorts to bytes, if the processor multiplies only small ones and most are likely to be.
+ */
+void ulna_layer_try_small_bytes(ulna_layer *layer);
 
 /* How many output pixels or rows to plan for: a guess, where dimensions are open. */
 int64_t ulna_layer_likely_rows(const ulna_layer *layer);
@@ -70,8 +73,9 @@ void ulna_layer_feed(ulna_layer *layer, const ulna_layer *reader);
 static inline bool ulna_layer_stores_directly(const ulna_layer *layer) {
     const ulna_epilogue *e = &layer->epilogue;
     if (e->is_quantised)
-        return layer->staging.words == ULNA_BYTES && e->is_tame && !e->real_step &&
-               e->residual == ULNA_NO_RESIDUAL && (e->type == ULNA_INT8 || e->type == ULNA_UINT8);
+        return layer->staging.words == ULNA_BYTES && !layer->kernels.outliers && e->is_tame &&
+               !e->real_step && e->residual == ULNA_NO_RESIDUAL &&
+               (e->type == ULNA_INT8 || e->type == ULNA_UINT8);
     return !e->scales && !e->slopes && e->activation.kind == ULNA_UNARY_LINEAR &&
            e->activation.alpha == 1 && e->activation.beta == 0;
 }

@@ -36,11 +36,13 @@ ulna_requantisation ulna_requantisation_at(const ulna_epilogue *e, int64_t colum
                                  flip};
 }
 
-/* It holds a widened panel, or each row's excess. */
 int64_t ulna_multiply_scratch_size(const ulna_layer *layer, int64_t rows) {
     const ulna_panels *panels = &layer->panels;
     if (layer->skips_zeros)
         return ulna_skipping_scratch_size(layer, rows);
+    if (layer->kernels.outliers)
+        return (rows + 1) * (int64_t)sizeof(int32_t) +
+               rows * panels->run_words * (int64_t)sizeof(ulna_outlier);
     return panels->is_narrow     ? 2 * panels->column_size * panels->panel_columns
            : layer->excess_panel ? rows * (int64_t)sizeof(int32_t)
                                  : 0;
@@ -78,11 +80,20 @@ static void measure_excess(const ulna_multiplication *m) {
     }
 }
 
+/* They follow the index of each row's first. */
+static ulna_outlier *outliers_of(const ulna_multiplication *m) {
+    return (ulna_outlier *)((int32_t *)m->scratch + m->row_count + 1);
+}
+
 void ulna_multiply_prepare(const ulna_multiplication *m) {
-    if (m->layer->excess_panel)
+    if (m->layer->kernels.outliers) {
+        ulna_multiply_job job = ulna_job_for(m, 0, m->row_count);
+        m->layer->kernels.outliers->extract(&job, outliers_of(m), (int32_t *)m->scratch);
+    } else if (m->layer->excess_panel) {
         measure_excess(m);
-    else if (m->layer->skips_zeros)
+    } else if (m->layer->skips_zeros) {
         ulna_skipping_prepare(m);
+    }
 }
 
 static bool widens(const ulna_multiplication *m) {
@@ -107,9 +118,11 @@ static void load_panel(const ulna_multiplication *m, int64_t column, ulna_multip
     }
 }
 
-static void run_job(const ulna_multiplication *m, const ulna_multiply_job *job) {
+static void run_job(const ulna_multiplication *m, const ulna_multiply_job *job, int64_t row) {
     const ulna_multiply_kernels *kernels = m->layer->kernels.multiply;
     (m->layer->panels.is_narrow && !widens(m) ? kernels->multiply_narrow : kernels->multiply)(job);
+    if (m->layer->kernels.outliers)
+        m->layer->kernels.outliers->add(job, row, outliers_of(m), (const int32_t *)m->scratch);
 }
 
 void ulna_finish_strip(const ulna_multiplication *m, ulna_strip *strip, int64_t row, int64_t column,
@@ -143,7 +156,7 @@ static void multiply_tall(const ulna_multiplication *m, ulna_multiply_job *job, 
             job->left = ulna_rows_from(&m->left, row, 0);
             job->row_count = strip.rows;
             job->row_excess = row_excess(m, row);
-            run_job(m, job);
+            run_job(m, job, row);
             job->upcoming += job->upcoming_size;
             ulna_finish_strip(m, &strip, row, column, column - first);
         }
@@ -169,7 +182,7 @@ static void multiply_wide(const ulna_multiplication *m, ulna_multiply_job *job, 
         for (int64_t done = 0; done < strip.columns; done += panels->panel_columns) {
             load_panel(m, column + done, job);
             job->output = (ulna_rows){sums + done * ULNA_WORD_SIZE, ulna_even_pixels, strip.stride};
-            run_job(m, job);
+            run_job(m, job, 0);
         }
         ulna_finish_strip(m, &strip, 0, column, column - first);
     }
@@ -193,7 +206,7 @@ static int64_t multiply_directly(const ulna_multiplication *m, ulna_multiply_job
             requantisation = ulna_requantisation_at(e, m->group * panels->columns + column);
             job.requantisation = &requantisation;
         }
-        run_job(m, &job);
+        run_job(m, &job, 0);
     }
     return column;
 }

@@ -38,6 +38,7 @@ static ulna_status run(ulna_step_call *call) {
 }
 
 ulna_status ulna_add_single_step(ulna_cpu_compiler *compiler, ulna_layer *layer) {
+    ulna_layer_try_small_bytes(layer);
     ULNA_TRY(ulna_layer_pack(layer, compiler, 0, ulna_taps_per_run(layer)));
     ulna_allow_skipping(layer);
     return ulna_add_chain(

@@ -38,6 +38,18 @@ INLINE vint vdot_shorts(vint sums, vint a, vint b) {
     return sums;
 }
 
+#if LANES == 8
+/* This saturates, unless words/outliers.h has been at `a`. The ones have no register to lie in. */
+INLINE vint vdot_bytes(vint sums, vint a, vint b) {
+    static const vshort ones = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    vint products;
+    __asm__ volatile("vpmaddubsw %3, %2, %1\n\tvpmaddwd %4, %1, %1\n\tvpaddd %1, %0, %0"
+                     : "+v"(sums), "=&v"(products)
+                     : "v"(a), "v"(b), "m"(ones));
+    return sums;
+}
+#endif
+
 #endif
 
 #if defined(__AVX512BF16__)
