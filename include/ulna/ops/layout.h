@@ -22,8 +22,8 @@ enum {
     /* SLICE(x, starts, ends, axes?, steps?) -> y, as Python slices: negative positions count from
      * the end, and those out of range are clamped. No `axes` means the first ones. */
     ULNA_OP_SLICE = 0x506,
-    /* PAD(x, pads, value?) -> y. `pads` is [rank, 2]: before and after; a negative one crops, first.
-     * `value` has one element, and is a real zero by default. */
+    /* PAD(x, pads, value?) -> y. `pads` is [rank, 2]: before and after; a negative one crops,
+     * first. `value` has one element, and is a real zero by default. */
     ULNA_OP_PAD = 0x507,
     /* TILE(x, repeats) -> y */
     ULNA_OP_TILE = 0x508,

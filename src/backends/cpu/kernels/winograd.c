@@ -38,9 +38,10 @@ static const scheme large_scheme = {
                {0, -2, -1, 2, 1, 0},
                {0, 2, -1, -2, 1, 0},
                {0, 4, 0, -5, 0, 1}}},
-    .output = {4,
-               6,
-               {{1, 1, 1, 1, 1, 0}, {0, 1, -1, 2, -2, 0}, {0, 1, 1, 4, 4, 0}, {0, 1, -1, 8, -8, 4}}},
+    .output =
+        {4,
+         6,
+         {{1, 1, 1, 1, 1, 0}, {0, 1, -1, 2, -2, 0}, {0, 1, 1, 4, 4, 0}, {0, 1, -1, 8, -8, 4}}},
     .shift = 6,
     .odd_scale = 9,
     .odd_inverse = 0x38e38e39,
@@ -125,9 +126,10 @@ INLINE void transform_input_vector(const matrix *m, const ulna_winograd_form *fo
         UNROLLED
         for (int row = 0; row < m->columns; row++) {
             const char *pixel = pixels[row * m->columns + column];
-            x[row] = lanes == FLOAT_LANES
-                         ? (vuint)vload_words(pixel + channel * 4, count)
-                         : (vuint)((vload_shorts(pixel + channel, ULNA_UINT8, count) ^ flip) - zero);
+            x[row] =
+                lanes == FLOAT_LANES
+                    ? (vuint)vload_words(pixel + channel * 4, count)
+                    : (vuint)((vload_shorts(pixel + channel, ULNA_UINT8, count) ^ flip) - zero);
         }
         transform_column(m, x, column, half, lanes);
     }
