@@ -63,11 +63,18 @@ static int64_t pixels_per_region(const ulna_layer *layer, const ulna_window_axis
     return ulna_clamp(pixels, MIN_REGION_PIXELS, MAX_REGION_PIXELS);
 }
 
-/* Each thread should read as little as it can: its own weights, or its own pixels. */
+/* Each thread should read as little as it can, its own weights or its own pixels, if that leaves
+ * none of them idle. */
 static bool shares_by_columns(const ulna_layer *layer, int64_t pixels, int64_t threads) {
+    const ulna_panels *panels = &layer->panels;
+    if (threads == 1 || ulna_most_parts(panels) == 1)
+        return false;
+    if (pixels < threads * TILE_MULTIPLE / 2)
+        return true;
     int64_t input_size = pixels * layer->filters.channels * ulna_size_of(layer->staging.type);
-    return threads > 1 && ulna_most_parts(&layer->panels) >= threads &&
-           (layer->panels.group_size > 2 * input_size || pixels < threads * TILE_MULTIPLE / 2);
+    int64_t largest_share = ulna_divide_up(ulna_most_parts(panels), threads) * panels->part_columns;
+    return panels->group_size > 2 * input_size &&
+           6 * largest_share * threads <= 7 * panels->columns;
 }
 
 ulna_status ulna_direct_plan_for(ulna_direct_plan *plan, const ulna_layer *layer,
