@@ -13,7 +13,7 @@ SANITIZERS := address,undefined
 KERNEL_TESTS := $(basename $(notdir $(wildcard tests/c/test_cpu_*.c))) test_random_graphs
 CTEST_KERNELS := ULNA_TEST_GRAPHS=100 \
     ctest --parallel $(JOBS) --output-on-failure -R '^test_(cpu_|random_graphs)'
-C_FILES = $(shell find cli examples include src tests -name '*.[ch]')
+C_FILES = $(shell find bench cli examples include src tests -name '*.[ch]' -o -name '*.cl')
 
 # $(call cmake,FOLDER,FLAGS[,TARGETS]) configures and builds. A folder keeps its first generator.
 define cmake

@@ -163,10 +163,16 @@ void free_model_options(ulna_model_options *compiling) {
 }
 
 loaded_model load_model(const cli_options *options) {
+    return load_model_with(options, (ulna_handle){0});
+}
+
+loaded_model load_model_with(const cli_options *options, ulna_handle handle) {
     ulna_error error;
     loaded_model loaded = {0};
     ulna_graph *graph = load_graph(options);
     ulna_model_options compiling = read_model_options(options);
+    compiling.handles = &handle;
+    compiling.handle_count = handle.key != NULL;
     require(ulna_graph_compile(graph, &compiling, &loaded.model, &error), &error);
     free_model_options(&compiling);
     ulna_graph_release(graph);

@@ -18,6 +18,8 @@ void free_model_options(ulna_model_options *compiling);
 /* With the cuts, shapes and conversion of pixels that the options ask for. */
 ulna_graph *load_graph(const cli_options *options);
 loaded_model load_model(const cli_options *options);
+/* The same, with an object for one of its back ends. */
+loaded_model load_model_with(const cli_options *options, ulna_handle handle);
 void unload_model(loaded_model *loaded);
 
 #endif

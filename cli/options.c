@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    FEEDING = RUN | BENCH | VERIFY | EVAL,
+    FEEDING = RUN | BENCH | TUNE | VERIFY | EVAL,
     COMPILING = FEEDING | INSPECT,
     LOADING = COMPILING | CONVERT,
     ALL = LOADING | BACKENDS | MANUAL | COMPLETION
@@ -27,6 +27,7 @@ static const option_spec specs[] = {
     {"dequantize", 0, NULL, FLAG, FIELD(dequantize), RUN, "give quantised outputs as float32"},
     {"dump", 0, "DIR", WORD, FIELD(dump_folder), RUN, "write every tensor there as it is made"},
     {"seconds", 0, "S", POSITIVE, FIELD(seconds), BENCH, "how long to measure (1)"},
+    {"seconds", 0, "S", POSITIVE, FIELD(seconds), TUNE, "the longest to search (60)"},
     {"profile", 0, NULL, FLAG, FIELD(profile), BENCH, "also time each layer"},
     {"top", 0, "N", COUNT, FIELD(top), BENCH, "list only the N slowest layers, slowest first"},
     {"trace", 0, "FILE", WORD, FIELD(trace), BENCH, "write a trace for Perfetto"},

@@ -77,6 +77,7 @@ typedef enum command_id {
     MANUAL = 64,
     COMPLETION = 128,
     CONVERT = 256,
+    TUNE = 512,
 } command_id;
 
 typedef enum option_kind {

@@ -23,11 +23,14 @@ for purpose in "$@"; do
         need pkg-config command -v pkg-config
         need libstb-dev pkg-config --exists stb
         need libcjson-dev pkg-config --exists libcjson
+        need ocl-icd-opencl-dev pkg-config --exists OpenCL
         ;;
     test)
         need libcmocka-dev pkg-config --exists cmocka
         need g++ command -v "${CXX:-c++}"
         need graphviz command -v dot
+        need pocl-opencl-icd test -e /etc/OpenCL/vendors/pocl.icd
+        need oclgrind command -v oclgrind
         # The .deb is tested only where Debian's tools are at home.
         ! command -v dpkg >/dev/null || "$0" deb
         ;;

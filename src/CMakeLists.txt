@@ -30,7 +30,7 @@ set_target_properties(ulna PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PRO
 target_link_options(ulna PRIVATE LINKER:--gc-sections)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/backends/cpu/kernels/")
+list(FILTER sources EXCLUDE REGEX "/backends/(cpu/kernels|opencl)/")
 
 # Drops the sources under a folder unless the condition that follows holds.
 macro(ulna_keep_folder folder)
@@ -58,4 +58,10 @@ set_property(SOURCE base/plugins.c APPEND PROPERTY COMPILE_DEFINITIONS
 
 if(ULNA_WITH_CPU)
   include(backends/cpu/kernels.cmake)
+endif()
+if(ULNA_WITH_OPENCL)
+  find_package(OpenCL)
+  if(OpenCL_FOUND)
+    add_subdirectory(backends/opencl)
+  endif()
 endif()

@@ -16,6 +16,7 @@ typedef struct cli_command {
 
 extern const cli_command command_run;
 extern const cli_command command_bench;
+extern const cli_command command_tune;
 extern const cli_command command_inspect;
 extern const cli_command command_verify;
 extern const cli_command command_eval;

@@ -15,3 +15,7 @@ foreach(source ${tests})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 target_compile_definitions(test_saving PRIVATE ULNA_TEST_CASES="${PROJECT_SOURCE_DIR}/tests/cases")
+
+if(TARGET ulna_opencl)
+  add_subdirectory(opencl)
+endif()

@@ -1,0 +1,7 @@
+find_package(OpenCL REQUIRED)
+add_executable(time_opencl time_opencl.c)
+target_compile_options(time_opencl PRIVATE ${ULNA_WARNINGS})
+target_compile_definitions(time_opencl PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_link_libraries(time_opencl PRIVATE ulna_static OpenCL::OpenCL)
+set_target_properties(time_opencl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(time_opencl ulna_opencl)

@@ -1,0 +1,33 @@
+/* The back end's instance, which serves one model. */
+#ifndef ULNA_OPENCL_BACKEND_H
+#define ULNA_OPENCL_BACKEND_H
+
+#include "backends/opencl/driver/launch.h"
+#include "backends/opencl/products/tuning.h"
+#include "base/arena.h"
+
+typedef enum ocl_switch {
+    OCL_AUTO,
+    OCL_OFF,
+    OCL_ON,
+} ocl_switch;
+
+typedef struct ocl_backend {
+    const ulna_host *host;
+    ocl_device device;
+    ocl_cache cache;
+    ocl_programs programs;
+    ocl_tuning tuning;
+    ulna_memory_domain domain;
+
+    bool fast_math;
+    ocl_switch specialise, winograd, tensor_cores;
+
+    /* While compiling. */
+    ocl_stream *uploads;
+    ulna_arena arena;
+    cl_mem *weights;
+    size_t weight_count;
+} ocl_backend;
+
+#endif

@@ -1,0 +1,223 @@
+#include "backends/opencl/compile.h"
+
+#include "backends/opencl/steps/epilogue.h"
+#include "backends/opencl/steps/rules.h"
+#include "base/clock.h"
+#include "graph/op.h"
+
+/* The nodes of one compile(), and the steps that cover them so far. */
+typedef struct batch {
+    ocl_compiler compiler;
+    size_t first_id;
+    bool *is_covered; /* by id, from the first */
+    const ocl_step **steps;
+    size_t step_count;
+    pthread_mutex_t lock; /* over the next two, while programs are built */
+    ulna_status status;
+    ulna_error *error;
+} batch;
+
+static bool reads(const ocl_rule *rule, size_t slot) {
+    return rule->reads >> (slot < 31 ? slot : 31) & 1U;
+}
+
+static ulna_status check_operand(const ocl_rule *rule, const ulna_node *node,
+                                 const ulna_tensor *tensor, ulna_error *reason) {
+    if (ulna_shape_count(&tensor->shape) > OCL_MAX_ELEMENTS)
+        return ocl_decline(reason, "'%s' has over %d elements", tensor->name, OCL_MAX_ELEMENTS);
+    if (rule->takes ? rule->takes(node, tensor) : ocl_is_real(tensor))
+        return ULNA_OK;
+    return ocl_decline(reason, "no kernel does this on %s%s", ulna_type_name(tensor->type),
+                       tensor->quant.count > 1 ? " with several scales" : "");
+}
+
+ulna_status ocl_supports(void *instance, const ulna_node *node, ulna_error *reason) {
+    (void)instance;
+    const ocl_rule *rule = ocl_rule_of(node);
+    if (!rule)
+        return ocl_decline(reason, "there is no kernel for this operator");
+    for (size_t i = 0; i < node->input_count; i++)
+        if (node->inputs[i] && reads(rule, i))
+            ULNA_TRY(check_operand(rule, node, node->inputs[i], reason));
+    for (size_t i = 0; i < node->output_count; i++)
+        ULNA_TRY(check_operand(rule, node, node->outputs[i], reason));
+    return rule->supports ? rule->supports(node, reason) : ULNA_OK;
+}
+
+static bool is_private(const batch *b, const ulna_tensor *tensor) {
+    return b->compiler.backend->host->is_private(b->compiler.host_compiler, tensor);
+}
+
+static bool *covered_flag(const batch *b, const ulna_node *node) {
+    return &b->is_covered[node->id - b->first_id];
+}
+
+static void fuse_epilogue(const batch *b, ocl_step *step) {
+    step->first_link = step->rule == &ocl_elementwise_rule ? 0 : step->node_count;
+    while (!step->rule->refuses_epilogue && step->node_count < OCL_MAX_STEP_NODES) {
+        const ulna_tensor *result = step->nodes[step->node_count - 1]->outputs[0];
+        const ulna_node *reader = ulna_tensor_sole_user(result);
+        if (!reader || !is_private(b, result) || !ocl_can_link(step, reader) ||
+            *covered_flag(b, reader))
+            return;
+        step->nodes[step->node_count++] = reader;
+    }
+}
+
+static bool is_made_inside(const ocl_step *step, const ulna_tensor *tensor) {
+    for (size_t i = 0; i < step->node_count; i++)
+        if (step->nodes[i] == tensor->producer)
+            return true;
+    return false;
+}
+
+static void list_operand(const batch *b, ocl_step *step, const ulna_tensor *tensor, size_t *count) {
+    size_t index = step->input_count + step->output_count;
+    bool is_halved =
+        step->backend->fast_math && tensor->type == ULNA_FLOAT32 && is_private(b, tensor);
+    step->operands[index] = tensor;
+    step->types[index] = is_halved ? ULNA_FLOAT16 : tensor->type;
+    ++*count;
+}
+
+static ulna_status list_operands(const batch *b, ocl_step *step) {
+    const ulna_node *last = step->nodes[step->node_count - 1];
+    size_t most = last->output_count;
+    for (size_t n = 0; n < step->node_count; n++)
+        most += step->nodes[n]->input_count;
+    step->operands = ULNA_NEW(&step->backend->arena, const ulna_tensor *, most);
+    step->types = ULNA_NEW(&step->backend->arena, ulna_type, most);
+    if (!step->operands || !step->types)
+        return ulna_out_of_memory(b->error);
+
+    step->is_static = true;
+    for (size_t n = 0; n < step->node_count; n++) {
+        const ulna_node *node = step->nodes[n];
+        const ocl_rule *rule = ocl_rule_of(node);
+        for (size_t i = 0; i < node->input_count; i++) {
+            const ulna_tensor *input = node->inputs[i];
+            if (!input)
+                continue;
+            step->is_static &= ulna_node_needs_data_for_shape(node, i)
+                                   ? input->is_constant
+                                   : ulna_shape_is_known(&input->shape);
+            if (reads(rule, i) && !is_made_inside(step, input))
+                list_operand(b, step, input, &step->input_count);
+        }
+    }
+    for (size_t i = 0; i < last->output_count; i++) {
+        step->is_static &= ulna_shape_is_known(&last->outputs[i]->shape);
+        list_operand(b, step, last->outputs[i], &step->output_count);
+    }
+    return ULNA_OK;
+}
+
+static ulna_status cover(batch *b, const ulna_node *node) {
+    ocl_step *step = ULNA_NEW(&b->compiler.backend->arena, ocl_step, 1);
+    if (!step)
+        return ulna_out_of_memory(b->error);
+    const ocl_rule *rule = ocl_rule_of(node);
+    *step = (ocl_step){.backend = b->compiler.backend, .rule = rule, .kernel = rule->kernel};
+    step->node = node;
+    step->x = node->inputs[0];
+    if (ocl_reads_planes_of(node) && is_private(b, step->x) &&
+        !*covered_flag(b, step->x->producer)) {
+        step->nodes[step->node_count++] = step->x->producer;
+        step->x = step->x->producer->inputs[0];
+    }
+    step->nodes[step->node_count++] = node;
+    fuse_epilogue(b, step);
+    for (size_t i = 0; i < step->node_count; i++)
+        *covered_flag(b, step->nodes[i]) = true;
+    ULNA_TRY(list_operands(b, step));
+    if (rule->prepare)
+        ULNA_TRY(rule->prepare(step, &b->compiler));
+    b->steps[b->step_count++] = step;
+    return ocl_add_step(&b->compiler, step);
+}
+
+/* Building now, rather than in the first run, uses all cores and lets a failure fall back. */
+static void build_programs(void *context, size_t index, size_t thread) {
+    (void)thread;
+    batch *b = context;
+    const ocl_step *step = b->steps[index];
+    ulna_error error;
+    ocl_plan plan = {.step = step, .error = &error};
+    pthread_mutex_lock(&b->lock);
+    bool is_wanted = step->is_static && b->status == ULNA_OK;
+    pthread_mutex_unlock(&b->lock);
+    ulna_status status = is_wanted ? ocl_make_plan(&plan) : ULNA_OK;
+    for (const ocl_launch *l = plan.first; l && status == ULNA_OK; l = l->next)
+        status =
+            ocl_programs_get(&step->backend->programs, ocl_recipe_of(l), &(cl_program){0}, &error);
+    ocl_release_plan(&plan);
+    if (status == ULNA_OK)
+        return;
+    pthread_mutex_lock(&b->lock);
+    b->status = ulna_fail(b->error, status, "node '%s': %s", step->node->name, error.message);
+    pthread_mutex_unlock(&b->lock);
+}
+
+static void report(const ocl_compiler *compiler, uint64_t began, size_t built, size_t loaded) {
+    ocl_backend *backend = compiler->backend;
+    ocl_programs *programs = &backend->programs;
+    ulna_error *cache_error = &programs->cache_error;
+    char text[256];
+    snprintf(text, sizeof text, "on %s, %zu programs were built and %zu loaded, in %.1f ms",
+             backend->device.name, programs->built_count - built, programs->loaded_count - loaded,
+             (double)(ulna_now_ns() - began) / 1e6);
+    backend->host->log(compiler->host_compiler, ULNA_LOG_INFO, text);
+    if (cache_error->status != ULNA_OK && built == 0) {
+        ulna_error_prefix(cache_error, "programs will be built anew at each start");
+        backend->host->log(compiler->host_compiler, ULNA_LOG_WARNING, cache_error->message);
+    }
+}
+
+static ulna_status compile_batch(batch *b, const ulna_node *const *nodes, size_t count) {
+    const ocl_backend *backend = b->compiler.backend;
+    /* Products go first, since they may take in the node before them. */
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t i = 0; i < count; i++)
+            if (!*covered_flag(b, nodes[i]) && (pass == 1 || ocl_rule_of(nodes[i])->prepare))
+                ULNA_TRY(cover(b, nodes[i]));
+
+    size_t built = backend->programs.built_count, loaded = backend->programs.loaded_count;
+    uint64_t began = ulna_now_ns();
+    backend->host->parallel_for(backend->host->compile_workers(b->compiler.host_compiler),
+                                b->step_count, build_programs, b);
+    report(&b->compiler, began, built, loaded);
+    return b->status;
+}
+
+ulna_status ocl_compile(void *instance, ulna_compiler *host_compiler, const ulna_node *const *nodes,
+                        size_t node_count, ulna_error *error) {
+    ocl_backend *backend = instance;
+    size_t first_id = SIZE_MAX, last_id = 0, earlier_weights = backend->weight_count;
+    for (size_t i = 0; i < node_count; i++) {
+        first_id = nodes[i]->id < first_id ? nodes[i]->id : first_id;
+        last_id = nodes[i]->id > last_id ? nodes[i]->id : last_id;
+    }
+    ulna_arena arena = {0};
+    batch b = {
+        .compiler = {backend, host_compiler, error},
+        .first_id = first_id,
+        .is_covered = ULNA_NEW(&arena, bool, last_id - first_id + 1),
+        .steps = ULNA_NEW(&arena, const ocl_step *, node_count),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .error = error,
+    };
+    ulna_status status =
+        b.is_covered && b.steps ? compile_batch(&b, nodes, node_count) : ulna_out_of_memory(error);
+    if (status != ULNA_OK)
+        ocl_release_weights(backend, earlier_weights);
+    ulna_arena_release(&arena);
+    return status;
+}
+
+void ocl_release_weights(ocl_backend *backend, size_t kept) {
+    for (size_t i = kept; i < backend->weight_count; i++) {
+        if (backend->weights[i])
+            clReleaseMemObject(backend->weights[i]);
+        backend->weights[i] = NULL;
+    }
+}

@@ -1,0 +1,33 @@
+/* Files that outlast the process. Each has a 64-bit key, and is whole or else ignored. */
+#ifndef ULNA_OPENCL_DRIVER_CACHE_H
+#define ULNA_OPENCL_DRIVER_CACHE_H
+
+#include <limits.h>
+
+#include "backends/opencl/driver/device.h"
+
+typedef struct ocl_cache {
+    char *folder;  /* NULL if nothing is kept */
+    uint64_t seed; /* stands for the device and its driver, and begins every key */
+} ocl_cache;
+
+typedef struct ocl_path {
+    char text[PATH_MAX];
+} ocl_path;
+
+uint64_t ocl_hash(uint64_t hash, const void *bytes, size_t size);
+uint64_t ocl_hash_text(uint64_t hash, const char *text);
+
+/* A `folder` of NULL is the user's usual one, and "" is none. */
+ulna_status ocl_cache_open(ocl_cache *cache, const ocl_device *device, const char *folder,
+                           ulna_error *error);
+void ocl_cache_close(ocl_cache *cache);
+
+ocl_path ocl_cache_path(const ocl_cache *cache, uint64_t key, const char *extension);
+/* Gives memory to free, or NULL if the file is missing or damaged. */
+void *ocl_cache_read(const ocl_cache *cache, uint64_t key, const char *extension, size_t *size);
+/* Replaces the file in one step. */
+ulna_status ocl_cache_write(const ocl_cache *cache, uint64_t key, const char *extension,
+                            const void *bytes, size_t size, ulna_error *error);
+
+#endif

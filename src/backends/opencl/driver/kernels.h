@@ -1,0 +1,25 @@
+/* The texts in kernels/, which the build embeds. */
+#ifndef ULNA_OPENCL_DRIVER_KERNELS_H
+#define ULNA_OPENCL_DRIVER_KERNELS_H
+
+extern const char ocl_source_tensor[], ocl_source_epilogue[];
+extern const char ocl_source_map[], ocl_source_sample[], ocl_source_gather[];
+extern const char ocl_source_window[], ocl_source_depthwise[], ocl_source_pool[];
+extern const char ocl_source_patches[], ocl_source_multiply[], ocl_source_tensor_cores[],
+    ocl_source_product[];
+extern const char ocl_source_winograd_spread[], ocl_source_winograd_collect[];
+extern const char ocl_source_rows[], ocl_source_reduce[], ocl_source_arg_reduce[],
+    ocl_source_softmax[], ocl_source_normalize_rows[], ocl_source_round_rows[];
+extern const char ocl_source_local_response[];
+
+enum {
+    OCL_MAX_SOURCES = 4
+};
+
+/* A program is a launch's definitions, tensor.cl, epilogue.cl, and then these sources. */
+typedef struct ocl_kernel {
+    const char *name;
+    const char *sources[OCL_MAX_SOURCES]; /* up to the first NULL */
+} ocl_kernel;
+
+#endif

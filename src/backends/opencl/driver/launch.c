@@ -1,0 +1,158 @@
+#include "backends/opencl/driver/launch.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "backends/opencl/driver/memory.h"
+#include "base/half.h"
+
+void ocl_launch_begin(ocl_launch *launch, const ocl_kernel *kernel, int lanes,
+                      bool is_specialised) {
+    *launch = (ocl_launch){
+        .kernel = kernel,
+        .lanes = lanes,
+        .is_specialised = is_specialised,
+        .number_count = OCL_MAX_OPERANDS,
+        .global = {1, 1, 1},
+        .local = {1, 1, 1},
+    };
+    launch->writer = open_memstream(&launch->definitions, &launch->definitions_size);
+    ocl_define(launch, "LANES", lanes);
+}
+
+void ocl_print(ocl_launch *launch, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (launch->writer)
+        vfprintf(launch->writer, format, arguments);
+    va_end(arguments);
+}
+
+/* An argument, unless a literal is wanted or there is no more room. */
+static ocl_term number(ocl_launch *launch, const char *conversion, cl_int value, bool is_literal) {
+    ocl_term term;
+    if (is_literal || launch->number_count == OCL_MAX_NUMBERS) {
+        snprintf(term.text, sizeof term.text, "%s((int)%d)", conversion, value);
+    } else {
+        snprintf(term.text, sizeof term.text, "%s(j.numbers.at[%zu])", conversion,
+                 launch->number_count);
+        launch->numbers[launch->number_count++] = value;
+    }
+    return term;
+}
+
+ocl_term ocl_integer(ocl_launch *launch, int64_t value) {
+    return number(launch, "", (cl_int)value, launch->is_specialised);
+}
+
+/* A literal would gain nothing, and quantised layers of one shape could not share a program. */
+ocl_term ocl_real(ocl_launch *launch, float value) {
+    return number(launch, "as_float", (cl_int)ulna_float_to_bits(value), false);
+}
+
+void ocl_define(ocl_launch *launch, const char *name, int64_t value) {
+    ocl_print(launch, "#define %s %" PRId64 "\n", name, value);
+}
+
+void ocl_define_size(ocl_launch *launch, const char *name, int64_t value) {
+    ocl_print(launch, "#define %s %s\n", name, ocl_integer(launch, value).text);
+}
+
+void ocl_define_real(ocl_launch *launch, const char *name, float value) {
+    ocl_print(launch, "#define %s %s\n", name, ocl_real(launch, value).text);
+}
+
+void ocl_add_operand(ocl_launch *launch, const char *name, ocl_operand operand) {
+    if (operand.home == OCL_ABSENT)
+        return;
+    ocl_print(launch, "#define HAS_%s\n", name);
+    launch->names[launch->operand_count] = name;
+    launch->operands[launch->operand_count++] = operand;
+}
+
+ulna_status ocl_add_table(ocl_launch *launch, const ocl_device *device, const void *bytes,
+                          size_t size, ulna_error *error) {
+    ULNA_TRY(ocl_allocate(device, size, bytes, &launch->table, error));
+    ocl_add_operand(launch, "table", (ocl_operand){OCL_BUFFER, .buffer = launch->table});
+    return ULNA_OK;
+}
+
+void ocl_launch_groups(ocl_launch *launch, int64_t groups, int64_t threads) {
+    ocl_define(launch, "THREADS", threads);
+    launch->global[0] = (size_t)(groups * threads);
+    launch->local[0] = (size_t)threads;
+}
+
+static void print_operand(ocl_launch *launch, size_t index) {
+    const ocl_operand *operand = &launch->operands[index];
+    ocl_print(launch, " AS(%s, %zu, %d, ", launch->names[index], index, operand->type);
+    if (operand->scale == 0) {
+        ocl_print(launch, "1, 1, 0)");
+        return;
+    }
+    ocl_print(launch, "%s, ", operand->scale == 1 ? "1" : ocl_real(launch, operand->scale).text);
+    ocl_print(launch, "%s, ", ocl_real(launch, 1 / operand->scale).text);
+    ocl_print(launch, "%s)", ocl_real(launch, (float)operand->zero_point).text);
+}
+
+ulna_status ocl_launch_end(ocl_launch *launch, ulna_error *error) {
+    ocl_print(launch, "#define OPERANDS(AS)");
+    for (size_t i = 0; i < launch->operand_count; i++)
+        print_operand(launch, i);
+    ocl_print(launch, "\n#define NUMBER_COUNT %zu\n", launch->number_count);
+    bool is_whole = launch->writer && !ferror(launch->writer);
+    if (launch->writer && fclose(launch->writer) != 0)
+        is_whole = false;
+    launch->writer = NULL;
+    return is_whole ? ULNA_OK : ulna_out_of_memory(error);
+}
+
+static cl_mem locate(const ocl_operand *operand, const ulna_step_call *call, size_t *offset) {
+    *offset = operand->offset;
+    if (operand->home == OCL_BUFFER)
+        return operand->buffer;
+    if (operand->home == OCL_SCRATCH) {
+        *offset += call->scratch_offset;
+        return call->scratch_memory;
+    }
+    const ulna_value *value =
+        (operand->home == OCL_INPUT ? call->inputs : call->outputs)[operand->index];
+    *offset += value->offset;
+    return value->memory;
+}
+
+ulna_status ocl_launch_bind(ocl_launch *launch, cl_program program, const ulna_step_call *call,
+                            ulna_error *error) {
+    cl_int code = CL_SUCCESS;
+    if (!launch->handle)
+        launch->handle = clCreateKernel(program, launch->kernel->name, &code);
+    for (cl_uint i = 0; i < launch->operand_count && code == CL_SUCCESS; i++) {
+        size_t offset = 0;
+        cl_mem memory = locate(&launch->operands[i], call, &offset);
+        launch->numbers[i] = (cl_int)(offset / OCL_VECTOR_BYTES);
+        code = clSetKernelArg(launch->handle, 1 + i, sizeof memory, &memory);
+    }
+    if (code == CL_SUCCESS)
+        code = clSetKernelArg(launch->handle, 0, launch->number_count * sizeof(cl_int),
+                              launch->numbers);
+    return ocl_check(code, "set a kernel's arguments", error);
+}
+
+ulna_status ocl_launch_run(ocl_launch *launch, ocl_stream *stream, ulna_error *error) {
+    ULNA_TRY(
+        ocl_check(clEnqueueNDRangeKernel(stream->queue, launch->handle, 3, NULL, launch->global,
+                                         launch->local, 0, NULL, ocl_stream_event(stream)),
+                  "start a kernel", error));
+    return launch->alarm.node_name ? ocl_stream_watch(stream, &launch->alarm, error) : ULNA_OK;
+}
+
+void ocl_launch_release(ocl_launch *launch) {
+    if (launch->writer)
+        fclose(launch->writer);
+    free(launch->definitions);
+    if (launch->handle)
+        clReleaseKernel(launch->handle);
+    if (launch->table)
+        clReleaseMemObject(launch->table);
+}

@@ -1,0 +1,93 @@
+/* One kernel with its operands, and the definitions that specialise it. */
+#ifndef ULNA_OPENCL_DRIVER_LAUNCH_H
+#define ULNA_OPENCL_DRIVER_LAUNCH_H
+
+#include <stdio.h>
+
+#include "backends/opencl/driver/programs.h"
+#include "backends/opencl/driver/stream.h"
+
+enum {
+    OCL_MAX_OPERANDS = 12,
+    /* With the operands, these fit the 1024 bytes of arguments that every device allows. */
+    OCL_MAX_NUMBERS = 224,
+};
+
+typedef enum ocl_home {
+    OCL_ABSENT,
+    OCL_INPUT, /* of the step */
+    OCL_OUTPUT,
+    OCL_SCRATCH,
+    OCL_BUFFER, /* such as weights */
+} ocl_home;
+
+typedef struct ocl_operand {
+    ocl_home home;
+    size_t index;  /* of an input or output */
+    cl_mem buffer; /* for OCL_BUFFER */
+    size_t offset, size;
+    ulna_type type;
+    float scale; /* 0 if it is not quantised */
+    int32_t zero_point;
+} ocl_operand;
+
+typedef struct ocl_launch {
+    const ocl_kernel *kernel;
+    int lanes;
+    /* Sizes are literals. Otherwise they are arguments, and layers of all sizes share a program. */
+    bool is_specialised;
+    FILE *writer; /* of the definitions, until they are ended; NULL if memory ran out */
+    char *definitions;
+    size_t definitions_size;
+    char tuned_definitions[256];
+
+    ocl_operand operands[OCL_MAX_OPERANDS];
+    const char *names[OCL_MAX_OPERANDS];
+    size_t operand_count;
+    cl_int numbers[OCL_MAX_NUMBERS]; /* the operands' offsets come first */
+    size_t number_count;
+    size_t global[3], local[3];
+
+    cl_mem table;    /* its own, or NULL */
+    ocl_alarm alarm; /* if that has a node's name */
+    cl_kernel handle;
+    struct ocl_launch *next;
+} ocl_launch;
+
+/* An expression for a definition. `ocl_integer(launch, 3).text` lasts for the statement. */
+typedef struct ocl_term {
+    char text[48];
+} ocl_term;
+
+/* Writing the definitions. A failure shows in ocl_launch_end(). The launch must not move. */
+
+void ocl_launch_begin(ocl_launch *launch, const ocl_kernel *kernel, int lanes, bool is_specialised);
+void ocl_print(ocl_launch *launch, const char *format, ...) ULNA_PRINTF(2);
+ocl_term ocl_integer(ocl_launch *launch, int64_t value);
+ocl_term ocl_real(ocl_launch *launch, float value);
+/* Always a literal, for what shapes the code. */
+void ocl_define(ocl_launch *launch, const char *name, int64_t value);
+void ocl_define_size(ocl_launch *launch, const char *name, int64_t value);
+void ocl_define_real(ocl_launch *launch, const char *name, float value);
+/* The kernel knows it as `j.name`, and sees HAS_name. One that is absent is left out. */
+void ocl_add_operand(ocl_launch *launch, const char *name, ocl_operand operand);
+/* Adds a copy of `bytes` as `j.table`. */
+ulna_status ocl_add_table(ocl_launch *launch, const ocl_device *device, const void *bytes,
+                          size_t size, ulna_error *error);
+/* Sets the grid to `groups` work groups of THREADS threads. */
+void ocl_launch_groups(ocl_launch *launch, int64_t groups, int64_t threads);
+ulna_status ocl_launch_end(ocl_launch *launch, ulna_error *error);
+
+/* Running */
+
+static inline ocl_recipe ocl_recipe_of(const ocl_launch *launch) {
+    return (ocl_recipe){launch->kernel, launch->definitions, launch->tuned_definitions};
+}
+
+/* `call` may be NULL if every operand is an OCL_BUFFER. */
+ulna_status ocl_launch_bind(ocl_launch *launch, cl_program program, const ulna_step_call *call,
+                            ulna_error *error);
+ulna_status ocl_launch_run(ocl_launch *launch, ocl_stream *stream, ulna_error *error);
+void ocl_launch_release(ocl_launch *launch);
+
+#endif

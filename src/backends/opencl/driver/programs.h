@@ -1,0 +1,37 @@
+/* Building programs, once for each model and, through the cache, once for all. */
+#ifndef ULNA_OPENCL_DRIVER_PROGRAMS_H
+#define ULNA_OPENCL_DRIVER_PROGRAMS_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "backends/opencl/driver/cache.h"
+#include "backends/opencl/driver/kernels.h"
+
+/* All that decides a program. The second text is what tuning varies. */
+typedef struct ocl_recipe {
+    const ocl_kernel *kernel;
+    const char *definitions, *tuned_definitions;
+} ocl_recipe;
+
+/* Any thread may use it. */
+typedef struct ocl_programs {
+    const ocl_device *device;
+    const ocl_cache *cache;
+    pthread_mutex_t lock;
+    struct ocl_program *newest;
+    atomic_size_t built_count, loaded_count;
+    ulna_error cache_error; /* the last failure to save one; read it while nothing is built */
+} ocl_programs;
+
+void ocl_programs_open(ocl_programs *programs, const ocl_device *device, const ocl_cache *cache);
+void ocl_programs_close(ocl_programs *programs);
+
+/* The program lasts until ocl_programs_close(). */
+ulna_status ocl_programs_get(ocl_programs *programs, ocl_recipe recipe, cl_program *program,
+                             ulna_error *error);
+/* Builds one that is kept nowhere, for the caller to release. */
+ulna_status ocl_build_program(const ocl_device *device, ocl_recipe recipe, cl_program *program,
+                              ulna_error *error);
+
+#endif

@@ -1,0 +1,133 @@
+#include "backends/opencl/driver/stream.h"
+
+#include <stdlib.h>
+
+#include "backends/opencl/driver/memory.h"
+
+enum {
+    /* Mobile drivers hold commands back until a flush, and the GPU would idle meanwhile. */
+    COMMANDS_PER_FLUSH = 24
+};
+
+static ulna_status adopt_queue(const ocl_device *device, cl_command_queue queue,
+                               ulna_error *error) {
+    cl_context context = NULL;
+    cl_device_id id = NULL;
+    cl_command_queue_properties properties = 0;
+    clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
+    clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof id, &id, NULL);
+    clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+    if (context != device->context || id != device->id)
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT,
+                         "the queue is not of the model's context and device; give the model those "
+                         "as the handles 'opencl.context' and 'opencl.device'");
+    if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the queue must run its commands in order");
+    return ocl_check(clRetainCommandQueue(queue), "retain the queue", error);
+}
+
+ulna_status ocl_stream_open(const ocl_device *device, cl_command_queue queue, ocl_stream **opened,
+                            ulna_error *error) {
+    cl_int code = CL_SUCCESS;
+    if (queue)
+        ULNA_TRY(adopt_queue(device, queue, error));
+    else
+        queue = clCreateCommandQueue(device->context, device->id, 0, &code);
+    ULNA_TRY(ocl_check(code, "make a queue", error));
+    *opened = malloc(sizeof **opened);
+    if (!*opened) {
+        clReleaseCommandQueue(queue);
+        return ulna_out_of_memory(error);
+    }
+    **opened = (ocl_stream){.device = device, .queue = queue, .usual_queue = queue};
+    return ULNA_OK;
+}
+
+void ocl_stream_close(void *stream) {
+    ocl_stream *s = stream;
+    clReleaseCommandQueue(s->usual_queue);
+    if (s->timed_queue)
+        clReleaseCommandQueue(s->timed_queue);
+    free(s);
+}
+
+static void forget(cl_event *event) {
+    if (*event)
+        clReleaseEvent(*event);
+    *event = NULL;
+}
+
+cl_event *ocl_stream_event(ocl_stream *stream) {
+    if (++stream->queued_count % COMMANDS_PER_FLUSH == 0 && stream->device->shares_host_memory)
+        clFlush(stream->queue);
+    if (stream->queue != stream->timed_queue)
+        return NULL;
+    forget(&stream->last_event);
+    return stream->first_event ? &stream->last_event : &stream->first_event;
+}
+
+ulna_status ocl_stream_watch(ocl_stream *stream, ocl_alarm *alarm, ulna_error *error) {
+    ULNA_TRY(ocl_check(clEnqueueReadBuffer(stream->queue, alarm->memory, CL_FALSE, 0,
+                                           sizeof alarm->word, &alarm->word, 0, NULL, NULL),
+                       "read from the device", error));
+    alarm->next = stream->alarms;
+    stream->alarms = alarm;
+    return ULNA_OK;
+}
+
+/* A copy between a buffer and the memory that it was made from is the standard way to bring the two
+ * into step, and moves nothing where they are one. */
+ulna_status ocl_stream_transfer(void *stream, const ulna_transfer *transfer, ulna_error *error) {
+    ocl_stream *s = stream;
+    const ulna_transfer *t = transfer;
+    if (t->is_shared && !ocl_may_be_mirrored(t->memory))
+        return ULNA_OK;
+    if (t->to_domain)
+        return ocl_check(clEnqueueWriteBuffer(s->queue, t->memory, CL_FALSE, t->offset, t->size,
+                                              t->host, 0, NULL, ocl_stream_event(s)),
+                         "write to the device", error);
+    return ocl_check(clEnqueueReadBuffer(s->queue, t->memory, CL_FALSE, t->offset, t->size, t->host,
+                                         0, NULL, ocl_stream_event(s)),
+                     "read from the device", error);
+}
+
+ulna_status ocl_stream_wait(void *stream, ulna_error *error) {
+    ocl_stream *s = stream;
+    ulna_status status = ocl_check(clFinish(s->queue), "finish the device's work", error);
+    for (ocl_alarm *alarm = s->alarms; alarm && status != ULNA_ERROR_BACKEND; alarm = alarm->next) {
+        if (!alarm->word)
+            continue;
+        status = ulna_fail(error, ULNA_ERROR_INVALID, "an index for node '%s' is out of range",
+                           alarm->node_name);
+        clEnqueueWriteBuffer(s->queue, alarm->memory, CL_TRUE, 0, sizeof(cl_int), &(cl_int){0}, 0,
+                             NULL, NULL);
+    }
+    s->alarms = NULL;
+    s->queued_count = 0;
+    return status;
+}
+
+/* Keeping times slows a queue, so timed commands have their own. Without one, all times are 0. */
+void ocl_stream_start_timer(void *stream) {
+    ocl_stream *s = stream;
+    clFinish(s->usual_queue);
+    if (!s->timed_queue)
+        s->timed_queue = clCreateCommandQueue(s->device->context, s->device->id,
+                                              CL_QUEUE_PROFILING_ENABLE, NULL);
+    s->queue = s->timed_queue ? s->timed_queue : s->usual_queue;
+}
+
+uint64_t ocl_stream_stop_timer(void *stream) {
+    ocl_stream *s = stream;
+    cl_ulong start = 0, end = 0;
+    if (s->first_event) {
+        clGetEventProfilingInfo(s->first_event, CL_PROFILING_COMMAND_START, sizeof start, &start,
+                                NULL);
+        clGetEventProfilingInfo(s->last_event ? s->last_event : s->first_event,
+                                CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+    }
+    forget(&s->first_event);
+    forget(&s->last_event);
+    s->queue = s->usual_queue;
+    return end > start ? end - start : 0;
+}

@@ -1,0 +1,41 @@
+/* A session's queue of commands. The functions on `void *` are those of ulna_memory_domain. */
+#ifndef ULNA_OPENCL_DRIVER_STREAM_H
+#define ULNA_OPENCL_DRIVER_STREAM_H
+
+#include <ulna/backend.h>
+
+#include "backends/opencl/driver/device.h"
+
+/* A word of device memory that a kernel sets when it meets bad data. */
+typedef struct ocl_alarm {
+    cl_mem memory;
+    cl_int word;
+    const char *node_name;
+    struct ocl_alarm *next;
+} ocl_alarm;
+
+typedef struct ocl_stream {
+    const ocl_device *device;
+    cl_command_queue queue; /* one of the next two */
+    cl_command_queue usual_queue, timed_queue;
+    cl_event first_event, last_event; /* since the timer started */
+    size_t queued_count;              /* since the last wait */
+    ocl_alarm *alarms;                /* likewise */
+} ocl_stream;
+
+/* `queue` is the user's, or NULL. */
+ulna_status ocl_stream_open(const ocl_device *device, cl_command_queue queue, ocl_stream **opened,
+                            ulna_error *error);
+void ocl_stream_close(void *stream);
+
+/* Call this once for each command, and give it the result as its event. */
+cl_event *ocl_stream_event(ocl_stream *stream);
+/* Makes the next wait fail if the commands so far have raised the alarm. */
+ulna_status ocl_stream_watch(ocl_stream *stream, ocl_alarm *alarm, ulna_error *error);
+
+ulna_status ocl_stream_transfer(void *stream, const ulna_transfer *transfer, ulna_error *error);
+ulna_status ocl_stream_wait(void *stream, ulna_error *error);
+void ocl_stream_start_timer(void *stream);
+uint64_t ocl_stream_stop_timer(void *stream);
+
+#endif

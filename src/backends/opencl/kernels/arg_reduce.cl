@@ -1,0 +1,20 @@
+/* The index of each row's extreme. Rows are short enough for a float to hold one. */
+
+KERNEL(arg_reduce) {
+    OPEN_JOB(j);
+    OPEN_ROW(s);
+    float best = reduce_row(j, s, KIND, 1);
+    float index = neutral(AMONG_EQUALS);
+    FOR_EACH_ELEMENT (s) {
+        float x = load(j.x, i);
+        if (x == best || (x != x && best != best))
+            index = combine(AMONG_EQUALS, index, k);
+    }
+    index = total_of(s, AMONG_EQUALS, index);
+    if (s.part != 0 || s.row >= ROWS)
+        return;
+    if (j.y.type == INT64)
+        AT(long, j.y, s.row) = (int)index;
+    else
+        AT(int, j.y, s.row) = (int)index;
+}

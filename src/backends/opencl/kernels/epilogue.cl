@@ -1,0 +1,108 @@
+/* The elementwise operators, by their names in Ulna. EPILOGUE is a chain of calls to them. */
+
+#define UNARY(name, result)                                                                        \
+    INLINE floatn op_##name(floatn x, float alpha, float beta) {                                   \
+        return result;                                                                             \
+    }
+#define BINARY(name, result)                                                                       \
+    INLINE floatn op_##name(floatn a, floatn b) {                                                  \
+        return result;                                                                             \
+    }
+#define TRUTH(condition) ((condition) ? (floatn)1 : (floatn)0)
+
+/* Unlike clamp(), this keeps a NaN. */
+INLINE floatn bounded(floatn x, float low, float high) {
+    x = x < low ? (floatn)low : x;
+    return x > high ? (floatn)high : x;
+}
+
+UNARY(clamp, bounded(x, alpha, beta))
+UNARY(linear, (alpha * x + beta))
+UNARY(abs, fabs(x))
+UNARY(neg, -x)
+UNARY(sign, x != x ? x : TRUTH(x > 0) - TRUTH(x < 0))
+UNARY(square, (x * x))
+UNARY(sqrt, sqrt(x))
+UNARY(rsqrt, rsqrt(x))
+UNARY(reciprocal, 1 / x)
+UNARY(exp, exp(x))
+UNARY(log, log(x))
+UNARY(erf, erf(x))
+UNARY(floor, floor(x))
+UNARY(ceil, ceil(x))
+UNARY(round, rint(x))
+UNARY(sin, sin(x))
+UNARY(cos, cos(x))
+UNARY(tan, tan(x))
+UNARY(asin, asin(x))
+UNARY(acos, acos(x))
+UNARY(atan, atan(x))
+UNARY(sinh, sinh(x))
+UNARY(cosh, cosh(x))
+UNARY(tanh, tanh(x))
+UNARY(asinh, asinh(x))
+UNARY(acosh, acosh(x))
+UNARY(atanh, atanh(x))
+UNARY(sigmoid, 1 / (1 + exp(-x)))
+UNARY(hard_sigmoid, bounded((alpha * x + beta), 0, 1))
+UNARY(hard_swish, (x * bounded(x + 3, 0, 6) * (1.0f / 6)))
+UNARY(silu, x / (1 + exp(-x)))
+UNARY(gelu, 0.5f * x * erfc(-x * M_SQRT1_2_F))
+UNARY(gelu_tanh, 0.5f * x * (1 + tanh(M_2_SQRTPI_F * M_SQRT1_2_F * (x + 0.044715f * x * x * x))))
+UNARY(leaky_relu, x < 0 ? alpha * x : x)
+UNARY(elu, x < 0 ? alpha * expm1(x) : x)
+UNARY(softplus, bounded(x, 0, INFINITY) + log1p(exp(-fabs(x))))
+UNARY(softsign, x / (1 + fabs(x)))
+UNARY(not, TRUTH(x == 0))
+UNARY(is_nan, TRUTH(x != x))
+
+INLINE floatn floored_remainder(floatn a, floatn b) {
+    floatn rest = fmod(a, b);
+    return rest == 0 ? copysign((floatn)0, b) : (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+BINARY(add, a + b)
+BINARY(sub, a - b)
+BINARY(mul, (a * b))
+BINARY(div, a / b)
+BINARY(mod, floored_remainder(a, b))
+BINARY(rem, fmod(a, b))
+BINARY(pow, pow(a, b))
+BINARY(min, a < b || a != a ? a : b)
+BINARY(max, a > b || a != a ? a : b)
+BINARY(squared_difference, (a - b) * (a - b))
+BINARY(prelu, a < 0 ? a * b : a)
+BINARY(atan2, atan2(a, b))
+BINARY(and, TRUTH(a != 0 && b != 0))
+BINARY(or, TRUTH(a != 0 || b != 0))
+BINARY(xor, TRUTH((a != 0) != (b != 0)))
+BINARY(equal, TRUTH(a == b))
+BINARY(not_equal, TRUTH(a != b))
+BINARY(less, TRUTH(a < b))
+BINARY(less_equal, TRUTH(a <= b))
+BINARY(greater, TRUTH(a > b))
+BINARY(greater_equal, TRUTH(a >= b))
+
+INLINE floatn op_select(floatn condition, floatn if_true, floatn if_false) {
+    return condition != 0 ? if_true : if_false;
+}
+
+INLINE floatn op_batch_norm(floatn x, floatn scale, floatn bias, floatn mean, floatn variance,
+                            float epsilon) {
+    return (x - mean) / sqrt(variance + epsilon) * scale + bias;
+}
+
+/* What a quantised tensor between two fused nodes would have held. The bounds are in steps. */
+INLINE floatn rounded(floatn x, float scale, float inverse_scale, float low, float high) {
+    return clamp(rint(x * inverse_scale), low, high) * scale;
+}
+
+/* Takes `v`, which is meant for element `i` of the result, through the fused nodes. */
+INLINE floatn complete(job j, int i, floatn v) {
+    EPILOGUE
+    return v;
+}
+
+INLINE void finish(job j, int i, floatn v) {
+    store(j.y, i, complete(j, i, v));
+}

@@ -1,0 +1,13 @@
+/* Picks rows of WIDTH elements from tables of LENGTH rows. */
+
+KERNEL(gather) {
+    OPEN_JOB(j);
+    int i = get_global_id(0) * LANES;
+    if (i >= COUNT)
+        return;
+    long row = j.indices.type == INT64 ? AT(long, j.indices, PICK(i)) : AT(int, j.indices, PICK(i));
+    if (row < -LENGTH || row >= LENGTH)
+        atomic_xchg(&AT(int, j.table, 0), 1); /* the host reads this after the run */
+    else
+        finish(j, i, load(j.x, KEPT(i) + (int)(row < 0 ? row + LENGTH : row) * WIDTH));
+}

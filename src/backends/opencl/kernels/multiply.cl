@@ -1,0 +1,42 @@
+/* The inner loop of a product, in plain OpenCL. It reads straight from global memory, since mobile
+ * GPUs have nothing quicker, and others' caches do as well at these sizes. */
+
+INLINE float4 load_chunk(job j, int offset) {
+    if (X_IS_ALIGNED)
+        return load4(j.x, offset);
+    float4 x = load1(j.x, offset);
+    x.y = CHUNK > 1 ? load1(j.x, offset + X_CHANNEL_STRIDE) : 0;
+    x.z = CHUNK > 2 ? load1(j.x, offset + 2 * X_CHANNEL_STRIDE) : 0;
+    x.w = CHUNK > 3 ? load1(j.x, offset + 3 * X_CHANNEL_STRIDE) : 0;
+    return x;
+}
+
+/* Past the last column, any number will do. */
+INLINE float4 load_columns(job j, int offset, int column) {
+    if (W_IS_ALIGNED)
+        return load4(j.w, offset + min(column, (COLUMNS - 1) & ~3));
+    int4 at = offset + min(column + (int4)(0, 1, 2, 3), (int4)(COLUMNS - 1)) * W_COLUMN_STRIDE;
+    return (float4)(load1(j.w, at.x), load1(j.w, at.y), load1(j.w, at.z), load1(j.w, at.w));
+}
+
+INLINE void multiply(job j, share s, const patch *rows, float4 sums[TILE_ROWS][TILE_VECTORS]) {
+#pragma unroll UNROLL
+    for (int first = 0; first < CHUNKS; first += SPLIT) {
+        bool is_left_over = CHUNKS % SPLIT != 0 && first + s.team >= CHUNKS;
+        int chunk = is_left_over ? 0 : first + s.team;
+        float4 x[TILE_ROWS];
+        FOR_EACH_ROW (r) {
+            int offset = locate(j, rows[r], chunk);
+            x[r] = load_chunk(j, IS_PADDING(offset) ? 0 : offset);
+            x[r] = IS_PADDING(offset) | is_left_over ? 0 : x[r];
+        }
+        UNROLLED for (int k = 0; k < CHUNK; k++) {
+            int offset = W_BATCH(s.batch) + (chunk * CHUNK + k) * W_DEPTH_STRIDE;
+            FOR_EACH_VECTOR (v) {
+                float4 w = load_columns(j, offset, column_of(s, v));
+                FOR_EACH_ROW (r)
+                    sums[r][v] += lane_of(x[r], k) * w;
+            }
+        }
+    }
+}

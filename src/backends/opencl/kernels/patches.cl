@@ -1,0 +1,57 @@
+/* The left side of a product: a matrix, or the patches that a window sees in an image. Its rows are
+ * read in CHUNKS of CHUNK channels, each of which lies within one pixel. */
+
+typedef struct {
+    int offset;
+    int3 corner;
+} patch;
+
+#ifdef SIZE
+
+INLINE patch patch_of(job j, int batch, uint row) {
+    int3 corner = position_of(row, OUTPUT) * STRIDE - PAD;
+    int image = row / volume_of(OUTPUT);
+    return (patch){X_BATCH(batch) + image * X_IMAGE_STRIDE + offset_of(corner, X_STRIDES), corner};
+}
+
+/* The offset of a chunk in x, or -1 if it is padding. */
+INLINE int locate(job j, patch p, uint chunk) {
+    int3 tap = position_of(chunk / CHUNKS_PER_TAP, SIZE) * DILATION;
+    int offset = offset_of(tap, X_STRIDES) + chunk % CHUNKS_PER_TAP * CHUNK * X_CHANNEL_STRIDE;
+    return is_inside(p.corner + tap, INPUT) ? p.offset + offset : -1;
+}
+
+#define IS_PADDING(offset) ((offset) < 0)
+
+#else
+
+INLINE patch patch_of(job j, int batch, uint row) {
+    return (patch){X_BATCH(batch) + row * X_ROW_STRIDE};
+}
+
+INLINE int locate(job j, patch p, uint chunk) {
+    return p.offset + chunk * CHUNK * X_CHANNEL_STRIDE;
+}
+
+#define IS_PADDING(offset) false
+
+#endif
+
+/* A thread's share of a tile: TILE_ROWS rows by TILE_VECTORS vectors of four columns. The threads
+ * of a team interleave theirs, and SPLIT teams share out the depth. */
+typedef struct {
+    int batch, team;
+    int row, column; /* the first of each */
+} share;
+
+#define TEAM_SIZE (THREADS_ACROSS * THREADS_DOWN)
+#define FOR_EACH_ROW(r) UNROLLED for (int r = 0; r < TILE_ROWS; r++)
+#define FOR_EACH_VECTOR(v) UNROLLED for (int v = 0; v < TILE_VECTORS; v++)
+
+INLINE int row_of(share s, int r) {
+    return s.row + r * THREADS_DOWN;
+}
+
+INLINE int column_of(share s, int v) {
+    return s.column + v * THREADS_ACROSS * 4;
+}

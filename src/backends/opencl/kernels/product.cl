@@ -1,0 +1,84 @@
+/* A batch of matrix products, which is also every convolution but the depthwise ones. */
+
+#define SLOTS (TILE_ROWS * TILE_VECTORS)
+/* The teams share out the finishing of the slots, too. */
+#define OWN_SLOTS ((SLOTS + SPLIT - 1) / SPLIT)
+#define FOR_EACH_OWN_SLOT(n) UNROLLED for (int n = 0; n < OWN_SLOTS; n++)
+
+/* Where a result belongs in y, or -1 if that is nowhere. */
+INLINE int target_of(job j, int batch, int row, int column) {
+    bool is_wanted = (row < ROWS) & (column < COLUMNS);
+#ifdef SCATTER
+    /* A transposed convolution is one product for each phase of its stride. */
+    int3 position = position_of(row, OUTPUT) * SCATTER + position_of(batch, SCATTER) - CROP;
+    is_wanted &= is_inside(position, SCATTERED);
+    row = pixel_at(row / volume_of(OUTPUT), position, SCATTERED);
+#endif
+    return is_wanted ? Y_BATCH(batch) + row * Y_ROW_STRIDE + column : -1;
+}
+
+INLINE float4 scale_and_shift(job j, int batch, int column, float4 sum) {
+    int at = batch * W_DEPTH_STRIDE + min(column, (COLUMNS - 1) & ~3);
+#if defined(HAS_scales)
+    return sum * load4(j.scales, at) + load4(j.bias, at);
+#elif defined(HAS_bias)
+    return sum + load4(j.bias, at);
+#else
+    return sum;
+#endif
+}
+
+INLINE void finish_slots(job j, share s, float4 *results) {
+    int targets[OWN_SLOTS], columns[OWN_SLOTS];
+    FOR_EACH_OWN_SLOT (n) {
+        int slot = s.team + n * SPLIT;
+        columns[n] = column_of(s, slot % TILE_VECTORS);
+        targets[n] = target_of(j, s.batch, row_of(s, slot / TILE_VECTORS), columns[n]);
+        results[n] = scale_and_shift(j, s.batch, columns[n], results[n]);
+    }
+#if LANES == 4
+    /* All the epilogue's loads come first, so that none has to wait for a store. */
+    FOR_EACH_OWN_SLOT (n)
+        results[n] = complete(j, max(targets[n], 0), results[n]);
+    FOR_EACH_OWN_SLOT (n)
+        if (targets[n] >= 0)
+            store(j.y, targets[n], results[n]);
+#else
+    FOR_EACH_OWN_SLOT (n)
+        for (int lane = 0; targets[n] >= 0 && lane < min(4, COLUMNS - columns[n]); lane++)
+            finish(j, targets[n] + lane, lane_of(results[n], lane));
+#endif
+}
+
+KERNEL(product) {
+    OPEN_JOB(j);
+    int member = get_local_id(0) % TEAM_SIZE;
+    share s = {
+        .batch = get_group_id(2),
+        .team = SPLIT > 1 ? get_local_id(0) / TEAM_SIZE : 0,
+        .row = get_group_id(0) * THREADS_DOWN * TILE_ROWS + member / THREADS_ACROSS,
+        .column = (get_group_id(1) * THREADS_ACROSS * TILE_VECTORS + member % THREADS_ACROSS) * 4,
+    };
+    patch rows[TILE_ROWS];
+    float4 sums[TILE_ROWS][TILE_VECTORS] = {0};
+    FOR_EACH_ROW (r)
+        rows[r] = patch_of(j, s.batch, min(row_of(s, r), ROWS - 1));
+    multiply(j, s, rows, sums);
+
+#if SPLIT == 1
+    finish_slots(j, s, sums[0]);
+#else
+    local float4 parts[SPLIT][SLOTS][TEAM_SIZE];
+    FOR_EACH_ROW (r)
+        FOR_EACH_VECTOR (v)
+            parts[s.team][r * TILE_VECTORS + v][member] = sums[r][v];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (s.team >= SLOTS)
+        return;
+    float4 results[OWN_SLOTS] = {0};
+    FOR_EACH_OWN_SLOT (n)
+        UNROLLED for (int team = 0; team < SPLIT; team++) results[n] +=
+            parts[team][s.team + n * SPLIT][member];
+    finish_slots(j, s, results);
+#endif
+}

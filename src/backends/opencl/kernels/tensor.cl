@@ -1,0 +1,123 @@
+/* What every program begins with: operands, and reading and writing them as floats.
+ *
+ * The host defines each operand's type, so all choices between types fold away. Any other name in
+ * capitals is either a literal or one of the launch's numbers, which it finds through the job `j`.
+ */
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("unroll")
+
+/* As in ulna_type. */
+enum {
+    FLOAT32 = 1,
+    FLOAT16 = 2,
+    INT8 = 7,
+    UINT8 = 8,
+    INT16 = 9,
+    UINT16 = 10,
+    INT32 = 11,
+    INT64 = 13,
+    BOOL = 15,
+};
+
+/* Integers stand for scale * (stored - zero_point). */
+typedef struct {
+    global uchar *bytes;
+    int type;
+    float scale, inverse_scale, zero_point;
+} tensor;
+
+typedef struct {
+    int at[NUMBER_COUNT];
+} number_list;
+
+#define AS_FIELD(name, n, type, scale, inverse, zero) tensor name;
+#define AS_PARAMETER(name, n, type, scale, inverse, zero) , global uint4 *name##_memory
+#define AS_TENSOR(name, n, type, scale, inverse, zero)                                             \
+    , {                                                                                            \
+        (global uchar *)(name##_memory + numbers.at[n]), type, scale, inverse, zero                \
+    }
+
+typedef struct {
+    number_list numbers;
+    OPERANDS(AS_FIELD)
+} job;
+
+#define KERNEL(name)                                                                               \
+    kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void name(                         \
+        number_list numbers OPERANDS(AS_PARAMETER))
+#define OPEN_JOB(j) const job j = {numbers OPERANDS(AS_TENSOR)}
+
+#define AT(type, t, i) (*(global type *)((t).bytes + (size_t)(i) * sizeof(type)))
+
+/* Not vload4(), which cannot count on the alignment that these have. `i` is a multiple of 4. */
+#define AT4(type, t, i) (*(global type##4 *)&AT(type, t, i))
+
+INLINE float load1(tensor t, int i) {
+    if (t.type == FLOAT32)
+        return AT(float, t, i);
+    if (t.type == FLOAT16)
+        return vload_half(i, (global half *)t.bytes);
+    float stored = t.type == INT8     ? (float)AT(char, t, i)
+                   : t.type == UINT8  ? (float)AT(uchar, t, i)
+                   : t.type == INT16  ? (float)AT(short, t, i)
+                   : t.type == UINT16 ? (float)AT(ushort, t, i)
+                   : t.type == INT32  ? (float)AT(int, t, i)
+                                      : (float)(AT(uchar, t, i) != 0);
+    return (stored - t.zero_point) * t.scale;
+}
+
+/* Four elements that lie `stride` apart, anywhere. */
+INLINE float4 gather4(tensor t, int i, int stride) {
+    return (float4)(load1(t, i), load1(t, i + stride), load1(t, i + 2 * stride),
+                    load1(t, i + 3 * stride));
+}
+
+INLINE float4 load4(tensor t, int i) {
+    if (t.type == FLOAT32)
+        return AT4(float, t, i);
+    if (t.type == FLOAT16)
+        return vloada_half4(0, (global half *)&AT(ushort, t, i));
+    if (t.type != INT8 && t.type != UINT8)
+        return gather4(t, i, 1);
+    float4 stored =
+        t.type == INT8 ? convert_float4(AT4(char, t, i)) : convert_float4(AT4(uchar, t, i));
+    return (stored - t.zero_point) * t.scale;
+}
+
+INLINE float lane_of(float4 v, int lane) {
+    return lane == 0 ? v.x : lane == 1 ? v.y : lane == 2 ? v.z : v.w;
+}
+
+/* A kernel makes LANES neighbouring results at a time. */
+#if LANES == 4
+typedef float4 floatn;
+#define load load4
+#define ATN AT4
+#define CONVERT(type, v) convert_##type##4##_sat(v)
+#define store_halves vstorea_half4
+#else
+typedef float floatn;
+#define load load1
+#define ATN AT
+#define CONVERT(type, v) convert_##type##_sat(v)
+#define store_halves vstore_half
+#endif
+
+INLINE void store(tensor t, int i, floatn v) {
+    floatn stored = rint(v * t.inverse_scale) + t.zero_point;
+    if (t.type == FLOAT32)
+        ATN(float, t, i) = v;
+    else if (t.type == FLOAT16)
+        store_halves(v, 0, (global half *)&AT(ushort, t, i));
+    else if (t.type == INT8)
+        ATN(char, t, i) = CONVERT(char, stored);
+    else if (t.type == UINT8)
+        ATN(uchar, t, i) = CONVERT(uchar, stored);
+    else if (t.type == INT16)
+        ATN(short, t, i) = CONVERT(short, stored);
+    else if (t.type == UINT16)
+        ATN(ushort, t, i) = CONVERT(ushort, stored);
+    else
+        ATN(uchar, t, i) = CONVERT(uchar, v != 0 ? (floatn)1 : (floatn)0);
+}

@@ -1,0 +1,63 @@
+/* The inner loop of a product on NVIDIA's tensor cores, which multiply halves and add floats.
+ *
+ * A warp is 4 threads across and 8 down. The instruction deals a matrix out to them in pairs of
+ * numbers, but neither the order of the depth nor that of the columns matters to a product. So each
+ * thread loads one whole chunk of 8, and ends up with four neighbouring columns, as in the plain
+ * loop. The weights are packed as [chunk][column][8], with whole groups of 16 columns.
+ */
+
+INLINE uint4 load_halves(tensor t, int i) {
+    if (t.type == FLOAT16)
+        return *(global uint4 *)&AT(ushort, t, i);
+    float8 reals = (float8)(load4(t, i), load4(t, i + 4));
+    uint4 halves;
+#define PACK(pair, two) asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(two.y), "f"(two.x))
+    PACK(halves.x, reals.s01);
+    PACK(halves.y, reals.s23);
+    PACK(halves.z, reals.s45);
+    PACK(halves.w, reals.s67);
+    return halves;
+}
+
+/* Two columns of an upper and a lower row, over half of each thread's chunk. */
+INLINE float4 mma(float4 sums, uint2 upper, uint2 lower, uint2 w) {
+    float a = sums.x, b = sums.y, c = sums.z, d = sums.w;
+    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
+        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+        : "+f"(a), "+f"(b), "+f"(c), "+f"(d)
+        : "r"(upper.x), "r"(lower.x), "r"(upper.y), "r"(lower.y), "r"(w.x), "r"(w.y));
+    return (float4)(a, b, c, d);
+}
+
+INLINE float4 add_chunks(float4 sums, uint4 upper, uint4 lower, uint4 w) {
+    return mma(mma(sums, upper.lo, lower.lo, w.lo), upper.hi, lower.hi, w.hi);
+}
+
+INLINE void multiply(job j, share s, const patch *rows, float4 sums[TILE_ROWS][TILE_VECTORS]) {
+    int across = get_local_id(0) % 4, down = get_local_id(0) / 4 % 8;
+    int supplied = down / 2 * 4 + down % 2; /* this column of each 16, and the next but one */
+#pragma unroll UNROLL
+    for (int first = 0; first < CHUNKS; first += 4 * SPLIT) {
+        int chunk = first + 4 * s.team + across;
+        bool is_left_over = CHUNKS % (4 * SPLIT) != 0 && chunk >= CHUNKS;
+        chunk = is_left_over ? 0 : chunk;
+        uint4 x[TILE_ROWS];
+        FOR_EACH_ROW (r) {
+            int offset = locate(j, rows[r], chunk);
+            x[r] = load_halves(j.x, IS_PADDING(offset) ? 0 : offset);
+            x[r] = IS_PADDING(offset) | is_left_over ? 0 : x[r];
+        }
+        FOR_EACH_VECTOR (v) {
+            int column = (min(column_of(s, v), COLUMNS - 1) & ~15) + supplied;
+            int offset = W_BATCH(s.batch) + (chunk * W_DEPTH_STRIDE + column) * 8;
+            uint4 left = load_halves(j.w, offset), right = load_halves(j.w, offset + 16);
+            UNROLLED for (int r = 0; r < TILE_ROWS; r += 2) {
+                float4 upper = sums[r][v], lower = sums[r + 1][v];
+                float4 lefts = add_chunks((float4)(upper.lo, lower.lo), x[r], x[r + 1], left);
+                float4 rights = add_chunks((float4)(upper.hi, lower.hi), x[r], x[r + 1], right);
+                sums[r][v] = (float4)(lefts.lo, rights.lo);
+                sums[r + 1][v] = (float4)(lefts.hi, rights.hi);
+            }
+        }
+    }
+}

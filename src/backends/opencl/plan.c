@@ -1,0 +1,135 @@
+/* What rules use to plan their launches. */
+#include <stdlib.h>
+
+#include "backends/opencl/step.h"
+#include "graph/element.h"
+
+enum {
+    SCRATCH_ALIGNMENT = 128
+};
+
+bool ocl_is_real(const ulna_tensor *tensor) {
+    size_t bits = ulna_type_bits(tensor->type);
+    return tensor->type == ULNA_FLOAT32 || tensor->type == ULNA_FLOAT16 ||
+           (tensor->quant.count == 1 && (bits == 8 || bits == 16));
+}
+
+ulna_value ocl_value_of(const ocl_plan *plan, const ulna_tensor *tensor) {
+    return plan->call ? plan->call->values[tensor->id] : ulna_tensor_value(tensor);
+}
+
+ulna_shape ocl_shape_of(const ocl_plan *plan, const ulna_tensor *tensor) {
+    return ocl_value_of(plan, tensor).shape;
+}
+
+void ocl_read_inputs(const ocl_plan *plan, ocl_inputs *inputs) {
+    const ulna_node *node = plan->step->node;
+    *inputs = (ocl_inputs){0};
+    for (size_t i = 0; i < node->input_count && i < ULNA_COUNT_OF(inputs->at); i++) {
+        if (!node->inputs[i])
+            continue;
+        inputs->values[i] = ocl_value_of(plan, node->inputs[i]);
+        inputs->at[i] = &inputs->values[i];
+    }
+}
+
+static ocl_operand operand_at(const ocl_plan *plan, size_t index) {
+    const ocl_step *step = plan->step;
+    const ulna_tensor *tensor = step->operands[index];
+    ulna_shape shape = ocl_shape_of(plan, tensor);
+    bool is_input = index < step->input_count;
+    return (ocl_operand){
+        .home = is_input ? OCL_INPUT : OCL_OUTPUT,
+        .index = is_input ? index : index - step->input_count,
+        .size = ulna_type_bytes(step->types[index], ulna_shape_count(&shape)),
+        .type = step->types[index],
+        .scale = tensor->quant.count ? tensor->quant.scales[0] : 0,
+        .zero_point = tensor->quant.count ? tensor->quant.zero_points[0] : 0,
+    };
+}
+
+ocl_operand ocl_operand_of(const ocl_plan *plan, const ulna_tensor *tensor) {
+    for (size_t i = 0; i < plan->step->input_count + plan->step->output_count; i++)
+        if (plan->step->operands[i] == tensor)
+            return operand_at(plan, i);
+    return (ocl_operand){OCL_ABSENT};
+}
+
+ocl_operand ocl_result_of(const ocl_plan *plan) {
+    return operand_at(plan, plan->step->input_count);
+}
+
+static ulna_status check_count(int64_t count, ulna_error *error) {
+    if (count >= 0 && count <= OCL_MAX_ELEMENTS)
+        return ULNA_OK;
+    return ulna_fail(error, ULNA_ERROR_LIMIT,
+                     "the opencl back end takes tensors of at most %d elements", OCL_MAX_ELEMENTS);
+}
+
+ulna_status ocl_reserve_scratch(ocl_plan *plan, int64_t count, ocl_operand *scratch) {
+    ULNA_TRY(check_count(count, plan->error));
+    *scratch = (ocl_operand){OCL_SCRATCH, .offset = plan->scratch_size,
+                             .size = (size_t)count * sizeof(float), .type = ULNA_FLOAT32};
+    plan->scratch_size += (size_t)ulna_round_up((int64_t)scratch->size, SCRATCH_ALIGNMENT);
+    return ULNA_OK;
+}
+
+/* A processor takes long over each program, and gains little from it. */
+static bool specialises(const ocl_step *step) {
+    const ocl_backend *backend = step->backend;
+    if (backend->specialise != OCL_AUTO)
+        return backend->specialise == OCL_ON;
+    return step->is_static && !ocl_is_processor(&backend->device);
+}
+
+ulna_status ocl_add_launch(ocl_plan *plan, const ocl_kernel *kernel, int lanes,
+                           ocl_launch **launch) {
+    *launch = malloc(sizeof **launch);
+    if (!*launch)
+        return ulna_out_of_memory(plan->error);
+    ocl_launch_begin(*launch, kernel, lanes, specialises(plan->step));
+    *(plan->last ? &plan->last->next : &plan->first) = *launch;
+    plan->last = *launch;
+    return ULNA_OK;
+}
+
+int64_t ocl_usual_threads(const ocl_device *device) {
+    int64_t threads = device->is_nvidia ? 128 : 64;
+    while (threads > 1 && threads > (int64_t)device->group_limit)
+        threads /= 2;
+    return threads;
+}
+
+ulna_status ocl_add_flat_launch(ocl_plan *plan, const ocl_kernel *kernel, int lanes, int64_t count,
+                                ocl_launch **launch) {
+    int64_t threads = ocl_usual_threads(&plan->step->backend->device);
+    ULNA_TRY(ocl_add_launch(plan, kernel, lanes, launch));
+    ocl_define_size(*launch, "COUNT", count);
+    ocl_launch_groups(*launch, ulna_divide_up(count / lanes, threads), threads);
+    return ULNA_OK;
+}
+
+ulna_status ocl_make_plan(ocl_plan *plan) {
+    const ocl_step *step = plan->step;
+    int64_t results = 0;
+    for (size_t i = 0; i < step->input_count + step->output_count; i++) {
+        ulna_shape shape = ocl_shape_of(plan, step->operands[i]);
+        ULNA_TRY(check_count(ulna_shape_count(&shape), plan->error));
+        results += i < step->input_count ? 0 : ulna_shape_count(&shape);
+    }
+    if (results > 0)
+        ULNA_TRY(step->rule->plan(plan));
+    for (ocl_launch *launch = plan->first; launch; launch = launch->next)
+        if (launch->writer || !launch->definitions)
+            ULNA_TRY(ocl_launch_end(launch, plan->error));
+    return ULNA_OK;
+}
+
+void ocl_release_plan(ocl_plan *plan) {
+    for (ocl_launch *launch = plan->first, *next; launch; launch = next) {
+        next = launch->next;
+        ocl_launch_release(launch);
+        free(launch);
+    }
+    *plan = (ocl_plan){0};
+}

@@ -1,0 +1,162 @@
+/* Matrix products, with constant weights or without, and attention. */
+#include "backends/opencl/products/product.h"
+#include "backends/opencl/steps/rows.h"
+#include "backends/opencl/steps/rules.h"
+#include "ops/support/broadcast.h"
+
+/* An operand as a stack of matrices, whose lines are the rows of a or the columns of b. */
+typedef struct stack {
+    ulna_shape batch;
+    int64_t lines, depth;
+    int64_t line_stride, depth_stride;
+} stack;
+
+static stack stack_of(ulna_shape shape, bool depth_is_last) {
+    int64_t last = ulna_shape_last(&shape);
+    if (shape.rank == 1)
+        return (stack){.lines = 1, .depth = last, .line_stride = last, .depth_stride = 1};
+    int64_t before_last = shape.dims[shape.rank - 2];
+    shape.rank -= 2;
+    return depth_is_last ? (stack){shape, before_last, last, last, 1}
+                         : (stack){shape, last, before_last, 1, last};
+}
+
+static ocl_matrices matrices_of(ocl_operand operand, const stack *s, const ulna_shape *batch) {
+    ulna_strides strides = ulna_broadcast_strides(&s->batch, batch->rank);
+    for (int axis = 0; axis < batch->rank; axis++)
+        strides.of[axis] *= s->lines * s->depth;
+    return (ocl_matrices){operand, ocl_view_of(batch, strides, 0), s->line_stride, s->depth_stride};
+}
+
+static ulna_status plan_matmul(ocl_plan *plan) {
+    const ulna_node *node = plan->step->node;
+    const ulna_matmul_attrs *attrs = node->attrs;
+    const ocl_weights *weights = plan->step->weights;
+    stack a = stack_of(ocl_shape_of(plan, node->inputs[0]), !attrs->transpose_a);
+    stack b = stack_of(ocl_shape_of(plan, node->inputs[1]), attrs->transpose_b);
+    ocl_operand x = weights ? ocl_input_for_weights(plan) : ocl_operand_of(plan, node->inputs[0]);
+    ulna_lanes rows = {ulna_shape_count(&a.batch) * a.lines, a.depth, a.depth_stride};
+    ULNA_TRY(ocl_round_dynamically(plan, attrs->dynamic_range, rows, &x));
+
+    ulna_shape batch;
+    ULNA_TRY(ulna_broadcast_shapes(&a.batch, &b.batch, &batch, plan->error));
+    if (weights) {
+        a.lines = rows.count;
+        a.batch.rank = batch.rank = 0;
+    }
+    int64_t batches = ulna_shape_count(&batch);
+    ocl_product product = {
+        .batches = batches,
+        .rows = a.lines,
+        .columns = b.lines,
+        .channels = a.depth,
+        .x = matrices_of(x, &a, &batch),
+        .w = matrices_of(ocl_operand_of(plan, node->inputs[1]), &b, &batch),
+        .y = {.starts = ocl_stack_of(batches, a.lines * b.lines), b.lines, 1},
+        .weights = weights,
+    };
+    if (!weights) {
+        product.addend = ocl_operand_of(plan, node->inputs[2]);
+        product.addend_view = ocl_stack_of(batches * a.lines, 0);
+        ocl_view_add(&product.addend_view, b.lines, 1);
+    }
+    return ocl_add_product(plan, &product);
+}
+
+const ocl_rule ocl_matmul_rule = {.kernel = "matmul", .reads = 7, .plan = plan_matmul};
+
+static int64_t locate(const void *context, int64_t batch, int64_t k) {
+    (void)batch;
+    return k * ((const stack *)context)->depth_stride;
+}
+
+static ulna_status prepare_dense(ocl_step *step, const ocl_compiler *compiler) {
+    const ulna_matmul_attrs *attrs = step->node->attrs;
+    stack b = stack_of(step->node->inputs[1]->shape, attrs->transpose_b);
+    ocl_filters filters = {
+        .batches = 1,
+        .depth = b.depth,
+        .columns = b.lines,
+        .phases = 1,
+        .channels = b.depth,
+        .column_stride = b.line_stride,
+        .column_axis_length = b.lines,
+        .locate = locate,
+        .context = &b,
+    };
+    ULNA_TRY(ocl_pack_weights(step, compiler, &filters));
+    if (step->weights->is_for_tensor_cores)
+        step->kernel = "dense_tensor_cores";
+    return ULNA_OK;
+}
+
+const ocl_rule ocl_dense_rule = {
+    .kernel = "dense",
+    .reads = 1,
+    .prepare = prepare_dense,
+    .plan = plan_matmul,
+};
+
+/* Attention: a product, a softmax and a product, each over all heads */
+
+enum {
+    QUERY,
+    KEY,
+    VALUE,
+    RESULT,
+};
+
+typedef struct head_set {
+    int64_t batch, heads, tokens, depth;
+    ocl_matrices matrices; /* one for each of the query's heads, with a line for each token */
+} head_set;
+
+static head_set heads_of(const ocl_plan *plan, int which) {
+    const ulna_node *node = plan->step->node;
+    const int32_t *tokens_first = ((const ulna_attention_attrs *)node->attrs)->tokens_first;
+    const ulna_tensor *tensor = which == RESULT ? node->outputs[0] : node->inputs[which];
+    ulna_shape shape = ocl_shape_of(plan, tensor), query = ocl_shape_of(plan, node->inputs[QUERY]);
+    ulna_strides strides = ulna_dense_strides(&shape);
+    int heads = tokens_first[which] ? 2 : 1, tokens = 3 - heads;
+    head_set set = {shape.dims[0],
+                    shape.dims[heads],
+                    shape.dims[tokens],
+                    shape.dims[3],
+                    {.starts = ocl_stack_of(shape.dims[0], strides.of[0]), strides.of[tokens], 1}};
+    ocl_view_add(&set.matrices.starts, set.heads, strides.of[heads]);
+    ocl_view_add(&set.matrices.starts, query.dims[tokens_first[QUERY] ? 2 : 1] / set.heads, 0);
+    if (which != RESULT)
+        set.matrices.operand = ocl_operand_of(plan, tensor);
+    return set;
+}
+
+static ulna_status plan_attention(ocl_plan *plan) {
+    const ulna_node *node = plan->step->node;
+    head_set q = heads_of(plan, QUERY), k = heads_of(plan, KEY), v = heads_of(plan, VALUE);
+    int64_t batches = q.batch * q.heads;
+    ulna_shape score_shape = {4, {q.batch, q.heads, q.tokens, k.tokens}};
+    ocl_matrices scores = {.starts = ocl_stack_of(batches, q.tokens * k.tokens), k.tokens, 1};
+    ULNA_TRY(ocl_reserve_scratch(plan, ulna_shape_count(&score_shape), &scores.operand));
+
+    ocl_product scoring = {
+        batches,    q.tokens,
+        k.tokens,   q.depth,
+        q.matrices, k.matrices,
+        scores,     .factor = &((const ulna_attention_attrs *)node->attrs)->scale};
+    if (node->inputs[3]) {
+        ulna_shape mask = ocl_shape_of(plan, node->inputs[3]);
+        scoring.addend = ocl_operand_of(plan, node->inputs[3]);
+        scoring.addend_view = ocl_broadcast_view(&mask, &score_shape);
+    }
+    if (k.tokens > 0) {
+        ULNA_TRY(ocl_add_product(plan, &scoring));
+        ULNA_TRY(ocl_add_attention_softmax(plan, scores.operand,
+                                           (ulna_lanes){batches * q.tokens, k.tokens, 1}));
+    }
+    ocl_matrices values = {v.matrices.operand, v.matrices.starts, 1, v.matrices.line_stride};
+    ocl_product mixing = {
+        batches, q.tokens, v.depth, k.tokens, scores, values, .y = heads_of(plan, RESULT).matrices};
+    return ocl_add_product(plan, &mixing);
+}
+
+const ocl_rule ocl_attention_rule = {.kernel = "attention", .reads = 15, .plan = plan_attention};

@@ -1,0 +1,120 @@
+#include "backends/opencl/products/product.h"
+
+#include "backends/opencl/steps/epilogue.h"
+#include "backends/opencl/steps/window.h"
+
+static const ocl_kernel plain_kernel = {
+    "product", {ocl_source_window, ocl_source_patches, ocl_source_multiply, ocl_source_product}};
+static const ocl_kernel tensor_core_kernel = {
+    "product",
+    {ocl_source_window, ocl_source_patches, ocl_source_tensor_cores, ocl_source_product}};
+
+/* Can it be loaded in vectors along `stride`, from any multiple of the other stride? */
+static bool is_aligned(const ocl_matrices *m, int64_t stride, int64_t other_stride) {
+    return stride == 1 && other_stride % 4 == 0 && ocl_view_is_aligned(&m->starts);
+}
+
+static ocl_problem problem_of(const ocl_product *p, const ocl_matrices *w) {
+    bool uses_tensor_cores = p->weights && p->weights->is_for_tensor_cores;
+    int32_t chunk = uses_tensor_cores ? OCL_HALVES_PER_CHUNK : 4;
+    while (p->channels % chunk != 0)
+        chunk--;
+    int64_t taps = p->window ? ocl_volume_of(OCL_EACH_AXIS(p->window, size)) : 1;
+    return (ocl_problem){
+        .batches = (int32_t)p->batches,
+        .rows = (int32_t)p->rows,
+        .columns = (int32_t)p->columns,
+        .depth = (int32_t)(taps * p->channels),
+        .chunk = chunk,
+        .taps = (int32_t)taps,
+        .x_bytes = (int32_t)ulna_type_bits(p->x.operand.type) / 8,
+        .w_bytes = (int32_t)ulna_type_bits(w->operand.type) / 8,
+        .x_is_aligned = chunk >= 4 && is_aligned(&p->x, p->x.depth_stride, p->x.line_stride),
+        .uses_tensor_cores = uses_tensor_cores,
+    };
+}
+
+/* A stride of 1 is worth a program of its own. */
+static void define_stride(ocl_launch *launch, const char *name, int64_t stride) {
+    (stride == 1 ? ocl_define : ocl_define_size)(launch, name, stride);
+}
+
+static void define_x(ocl_launch *launch, const ocl_product *p, const ocl_problem *problem) {
+    ocl_add_operand(launch, "x", p->x.operand);
+    ocl_define_index(launch, "X_BATCH", &p->x.starts);
+    define_stride(launch, "X_CHANNEL_STRIDE", p->x.depth_stride);
+    ocl_define(launch, "X_IS_ALIGNED", problem->x_is_aligned);
+    ocl_define(launch, "CHUNK", problem->chunk);
+    ocl_define_size(launch, "CHUNKS", problem->depth / problem->chunk);
+    if (!p->window) {
+        ocl_define_size(launch, "X_ROW_STRIDE", p->x.line_stride);
+        return;
+    }
+    const ulna_window_axis *axes = p->window->axes;
+    int64_t row = axes[2].input * p->x.line_stride;
+    ocl_define_window(launch, p->window);
+    ocl_define_extent(launch, "X_STRIDES", (int64_t[]){axes[1].input * row, row, p->x.line_stride},
+                      false);
+    ocl_define_size(launch, "X_IMAGE_STRIDE", p->image_stride);
+    ocl_define_size(launch, "CHUNKS_PER_TAP", p->channels / problem->chunk);
+}
+
+static void define_w(ocl_launch *launch, const ocl_product *p, const ocl_matrices *w) {
+    ocl_add_operand(launch, "w", w->operand);
+    ocl_define_index(launch, "W_BATCH", &w->starts);
+    define_stride(launch, "W_COLUMN_STRIDE", w->line_stride);
+    define_stride(launch, "W_DEPTH_STRIDE", w->depth_stride);
+    ocl_define(launch, "W_IS_ALIGNED",
+               (p->weights || p->columns % 4 == 0) &&
+                   is_aligned(w, w->line_stride, w->depth_stride));
+    if (p->weights && !p->weights->is_winograd) {
+        ocl_add_operand(launch, "scales", p->weights->scales);
+        ocl_add_operand(launch, "bias", p->weights->bias);
+    }
+}
+
+static void define_y(const ocl_plan *plan, ocl_launch *launch, const ocl_product *p) {
+    ocl_define_index(launch, "Y_BATCH", &p->y.starts);
+    ocl_define_size(launch, "Y_ROW_STRIDE", p->y.line_stride);
+    if (p->scatter) {
+        ocl_define_extent(launch, "SCATTER", p->scatter->strides, true);
+        ocl_define_extent(launch, "CROP", p->scatter->crops, false);
+        ocl_define_extent(launch, "SCATTERED", p->scatter->extent, false);
+    }
+    bool has_addend = p->addend.home != OCL_ABSENT;
+    if (has_addend)
+        ocl_add_fetched(launch, "addend", p->addend, &p->addend_view);
+    char prelude[128];
+    snprintf(prelude, sizeof prelude, "v = v * %s%s;",
+             p->factor ? ocl_real(launch, *p->factor).text : "1",
+             has_addend ? " + FETCH_addend(i)" : "");
+    if (p->y.operand.home != OCL_ABSENT)
+        ocl_store_in(launch, p->y.operand, prelude);
+    else if (p->weights)
+        ocl_finish_weighted(plan, launch);
+    else
+        ocl_finish_step(plan, launch, prelude);
+}
+
+ulna_status ocl_add_product(ocl_plan *plan, const ocl_product *p) {
+    ocl_matrices w = p->w;
+    if (p->weights)
+        w = (ocl_matrices){p->weights->w, .line_stride = 1, .depth_stride = p->weights->stride};
+    ocl_problem problem = problem_of(p, &w);
+    if (p->weights)
+        w.starts = ocl_stack_of(p->batches, problem.depth * w.depth_stride);
+
+    ocl_launch *launch;
+    ULNA_TRY(ocl_add_launch(plan, problem.uses_tensor_cores ? &tensor_core_kernel : &plain_kernel,
+                            ocl_lanes_for(p->columns), &launch));
+    ocl_define_size(launch, "ROWS", p->rows);
+    ocl_define_size(launch, "COLUMNS", p->columns);
+    define_x(launch, p, &problem);
+    define_w(launch, p, &w);
+    define_y(plan, launch, p);
+    ULNA_TRY(ocl_launch_end(launch, plan->error));
+
+    ocl_tuning *tuning = &plan->step->backend->tuning;
+    ocl_apply_tile(launch, &problem, ocl_choose_tile(tuning, &problem));
+    return plan->call ? ocl_tuning_note(tuning, &problem, launch, plan->error) : ULNA_OK;
+}

@@ -1,0 +1,48 @@
+/* Launching kernels/product.cl: a batch of y[row][column] = sum of x[row][k] * w[k][column]. */
+#ifndef ULNA_OPENCL_PRODUCTS_PRODUCT_H
+#define ULNA_OPENCL_PRODUCTS_PRODUCT_H
+
+#include "backends/opencl/products/weights.h"
+#include "backends/opencl/steps/views.h"
+#include "ops/window/geometry.h"
+
+/* A stack of matrices. A line is a row of x or y, or a column of w. Strides count elements. */
+typedef struct ocl_matrices {
+    ocl_operand operand;
+    ocl_view starts; /* of each matrix in the batch */
+    int64_t line_stride, depth_stride;
+} ocl_matrices;
+
+/* Row i and phase p of a transposed convolution make the pixel at i * stride + p - crop. */
+typedef struct ocl_scatter {
+    int64_t strides[3], crops[3], extent[3];
+} ocl_scatter;
+
+typedef struct ocl_product {
+    int64_t batches, rows, columns;
+    int64_t channels; /* the depth, or a tap's share of it */
+    ocl_matrices x, w;
+    ocl_matrices y;             /* with no operand, it is the step's result */
+    const ocl_weights *weights; /* in place of `w`, or NULL */
+
+    /* If this is not NULL, the lines of x are pixels, and a row is the patch at an output. */
+    const ulna_window_geometry *window;
+    int64_t image_stride;
+    const ocl_scatter *scatter; /* or NULL */
+
+    /* Only without `weights`. */
+    const float *factor; /* for the sums, or NULL */
+    ocl_operand addend;  /* optional, and added after that */
+    ocl_view addend_view;
+} ocl_product;
+
+ulna_status ocl_add_product(ocl_plan *plan, const ocl_product *product);
+
+/* Where `count` matrices begin that lie `stride` apart. */
+static inline ocl_view ocl_stack_of(int64_t count, int64_t stride) {
+    ocl_view starts = {0};
+    ocl_view_add(&starts, count, stride);
+    return starts;
+}
+
+#endif

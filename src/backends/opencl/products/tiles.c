@@ -1,0 +1,153 @@
+#include "backends/opencl/products/tiles.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+
+enum {
+    WARP = 32,
+    VECTOR_BYTES = 16,
+    /* Tensor cores' warps have this shape. */
+    WARP_ACROSS = 4,
+    WARP_DOWN = 8,
+};
+
+static const ocl_tile largest = {{8, 4, 32, 64, 64, 8}};
+
+/* A tile, and what follows from it for one problem. */
+typedef struct layout {
+    int rows, vectors, across, down, split, unroll;
+    int threads;
+    int64_t steps; /* of each thread's loop */
+    int64_t groups[3];
+} layout;
+
+static layout layout_of(const ocl_problem *p, ocl_tile tile) {
+    const uint8_t *t = tile.of;
+    layout l = {t[0], t[1], t[2], t[3], t[4], t[5], .threads = t[2] * t[3] * t[4]};
+    l.steps =
+        ulna_divide_up(p->depth / p->chunk, l.split * (p->uses_tensor_cores ? WARP_ACROSS : 1));
+    l.groups[0] = ulna_divide_up(p->rows, l.rows * l.down);
+    l.groups[1] = ulna_divide_up(p->columns, 4 * l.vectors * l.across);
+    l.groups[2] = p->batches;
+    return l;
+}
+
+static bool is_in_range(long number, ocl_tile_field field) {
+    return number > 0 && number <= largest.of[field] && (number & (number - 1)) == 0;
+}
+
+ulna_status ocl_parse_tile(const char *text, ocl_tile *tile, ulna_error *error) {
+    const char *rest = text;
+    for (ocl_tile_field field = 0; field < OCL_TILE_FIELDS; field++) {
+        char *end = NULL;
+        long number = strtol(rest, &end, 10);
+        if (!is_in_range(number, field) || *end != (field + 1 < OCL_TILE_FIELDS ? ',' : '\0'))
+            return ulna_fail(error, ULNA_ERROR_ARGUMENT,
+                             "a tile is six powers of two up to 8,4,32,64,64,8, not '%s'", text);
+        tile->of[field] = (uint8_t)number;
+        rest = end + 1;
+    }
+    return ULNA_OK;
+}
+
+bool ocl_tile_fits(const ocl_device *device, const ocl_problem *problem, ocl_tile tile) {
+    for (ocl_tile_field field = 0; field < OCL_TILE_FIELDS; field++)
+        if (!is_in_range(tile.of[field], field))
+            return false;
+    layout l = layout_of(problem, tile);
+    if (problem->uses_tensor_cores && (l.across != WARP_ACROSS || l.down < WARP_DOWN || l.rows < 2))
+        return false;
+    return (size_t)l.threads <= device->group_limit &&
+           (l.split == 1 ||
+            (cl_ulong)(l.threads * l.rows * l.vectors * VECTOR_BYTES) <= device->local_bytes);
+}
+
+/* Of a thread, in words: its sums, and the loads of its unrolled steps. */
+static int registers_of(const ocl_problem *p, const layout *l) {
+    int loads = l->rows + l->vectors * (p->uses_tensor_cores ? 2 : p->chunk * p->w_bytes / 4.0);
+    return 4 * (l->rows * l->vectors + l->unroll * loads);
+}
+
+static bool is_sensible(const ocl_device *device, const ocl_problem *p, ocl_tile tile) {
+    layout l = layout_of(p, tile);
+    /* Mobile GPUs have fewer registers, and allow large groups only to kernels that use few. */
+    int most_threads = device->is_nvidia ? 512 : 128;
+    int most_registers = device->is_nvidia ? (l.threads > 256 ? 112 : 224) : 80;
+    int fewest_rows = p->uses_tensor_cores ? 2 * WARP_DOWN : 1;
+    bool is_smallest = l.threads <= WARP;
+    return (l.threads >= WARP || (size_t)l.threads * 2 > device->group_limit) &&
+           l.threads <= most_threads && registers_of(p, &l) <= most_registers &&
+           (l.rows * l.down < 2 * ulna_max(p->rows, fewest_rows)) &&
+           (l.vectors * l.across * 4 < 2 * p->columns || (is_smallest && l.vectors == 1)) &&
+           (l.split == 1 || l.steps > 1 || l.split * p->chunk < 2 * p->depth) &&
+           l.unroll < 2 * ulna_max(l.steps, 1) && ocl_tile_fits(device, p, tile);
+}
+
+bool ocl_next_tile(const ocl_device *device, const ocl_problem *problem, ocl_tile *tile) {
+    if (tile->of[0] == 0) {
+        memset(tile->of, 1, sizeof tile->of);
+        if (is_sensible(device, problem, *tile))
+            return true;
+    }
+    do {
+        int field = OCL_TILE_FIELDS - 1;
+        for (; field >= 0 && tile->of[field] == largest.of[field]; field--)
+            tile->of[field] = 1;
+        if (field < 0)
+            return false;
+        tile->of[field] *= 2;
+    } while (!is_sensible(device, problem, *tile));
+    return true;
+}
+
+double ocl_estimate(const ocl_device *device, const ocl_problem *p, ocl_tile tile) {
+    layout l = layout_of(p, tile);
+    double groups = (double)(l.groups[0] * l.groups[1] * l.groups[2]);
+    double groups_per_unit = ceil(groups / (double)ulna_max(device->compute_units, 1));
+    double warps = groups_per_unit * l.threads / WARP, steps = (double)l.steps;
+    int slots = l.rows * l.vectors;
+    double loads = l.rows * (p->x_is_aligned ? 1 : p->chunk) +
+                   l.vectors * (p->uses_tensor_cores ? 2 : p->chunk);
+    double sums = slots * (p->uses_tensor_cores ? 8 : 4 * p->chunk);
+    double addressing = p->taps > 1 ? 10 + 8 * l.rows : 2;
+    double issue = fmax(warps / 4, 1) * (steps * (sums + loads + addressing) + 20 * slots + 50);
+    double cache = warps * steps * loads * 4;
+    double traffic = groups_per_unit * p->depth *
+                     (l.rows * l.down * p->x_bytes + 4 * l.vectors * l.across * p->w_bytes) / 40;
+    double waves = ceil(warps * WARP * (registers_of(p, &l) + 24) / 65536);
+    double waiting =
+        waves * (ceil(steps / l.unroll) * 400 + (l.split > 1 ? 200 + 10 * l.split : 0));
+    return waiting + 0.6 * (issue + cache + traffic);
+}
+
+ocl_tile ocl_default_tile(const ocl_device *device, const ocl_problem *problem) {
+    /* On a processor, few tiles mean few programs to build. */
+    ocl_tile best =
+        problem->rows < 4 ? (ocl_tile){{1, 1, 16, 1, 1, 1}} : (ocl_tile){{4, 2, 2, 8, 1, 1}};
+    if (!ocl_tile_fits(device, problem, best))
+        best = problem->uses_tensor_cores ? (ocl_tile){{2, 1, WARP_ACROSS, WARP_DOWN, 1, 1}}
+                                          : (ocl_tile){{1, 1, 1, 1, 1, 1}};
+    double least = INFINITY;
+    for (ocl_tile tile = {0}; !ocl_is_processor(device) && ocl_next_tile(device, problem, &tile);) {
+        double cycles = ocl_estimate(device, problem, tile);
+        if (cycles < least) {
+            least = cycles;
+            best = tile;
+        }
+    }
+    return best;
+}
+
+void ocl_apply_tile(ocl_launch *launch, const ocl_problem *problem, ocl_tile tile) {
+    layout l = layout_of(problem, tile);
+    snprintf(launch->tuned_definitions, sizeof launch->tuned_definitions,
+             "#define TILE_ROWS %d\n#define TILE_VECTORS %d\n#define THREADS_ACROSS %d\n"
+             "#define THREADS_DOWN %d\n#define SPLIT %d\n#define UNROLL %d\n#define THREADS %d\n",
+             l.rows, l.vectors, l.across, l.down, l.split, l.unroll, l.threads);
+    launch->local[0] = (size_t)l.threads;
+    for (int i = 0; i < 3; i++)
+        launch->global[i] = (size_t)l.groups[i] * launch->local[i];
+}

@@ -1,0 +1,44 @@
+/* How a product's work is dealt out to threads. */
+#ifndef ULNA_OPENCL_PRODUCTS_TILES_H
+#define ULNA_OPENCL_PRODUCTS_TILES_H
+
+#include "backends/opencl/driver/launch.h"
+
+/* All that bears on the best tile. It has no padding, so that it can be hashed. */
+typedef struct ocl_problem {
+    int32_t batches, rows, columns, depth;
+    int32_t chunk, taps;
+    int32_t x_bytes, w_bytes; /* of an element */
+    int32_t x_is_aligned, uses_tensor_cores;
+} ocl_problem;
+
+/* Each is a power of two. kernels/patches.cl explains them. */
+typedef enum ocl_tile_field {
+    OCL_TILE_ROWS,
+    OCL_TILE_VECTORS,
+    OCL_TILE_ACROSS,
+    OCL_TILE_DOWN,
+    OCL_TILE_SPLIT,
+    OCL_TILE_UNROLL,
+    OCL_TILE_FIELDS,
+} ocl_tile_field;
+
+typedef struct ocl_tile {
+    uint8_t of[OCL_TILE_FIELDS];
+} ocl_tile;
+
+/* Reads "4,2,8,4,2,1". */
+ulna_status ocl_parse_tile(const char *text, ocl_tile *tile, ulna_error *error);
+
+/* Steps through every tile that is worth a thought, from one of all zeros. False after the last. */
+bool ocl_next_tile(const ocl_device *device, const ocl_problem *problem, ocl_tile *tile);
+/* Can the kernel and the device run it? */
+bool ocl_tile_fits(const ocl_device *device, const ocl_problem *problem, ocl_tile tile);
+/* In cycles, roughly. */
+double ocl_estimate(const ocl_device *device, const ocl_problem *problem, ocl_tile tile);
+ocl_tile ocl_default_tile(const ocl_device *device, const ocl_problem *problem);
+
+/* Sets a launch's grid and its tuned definitions. */
+void ocl_apply_tile(ocl_launch *launch, const ocl_problem *problem, ocl_tile tile);
+
+#endif

@@ -1,0 +1,275 @@
+/* Searching for each product's best tile, by timing those that look most promising. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "backends/opencl/driver/memory.h"
+#include "backends/opencl/products/tuning.h"
+#include "base/clock.h"
+#include "base/numbers.h"
+
+enum {
+    MOST_TRIALS = 48, /* for one layer */
+    MOST_BUILDERS = 16,
+    ROUNDS = 3,
+    MOST_RUNS_PER_ROUND = 16,
+    ROUND_NS = 2000000,
+};
+
+/* A tile must win by this factor, lest noise decide. */
+#define MARGIN 1.02
+/* Each doubling or halving away from the best so far makes a tile look this much slower. */
+#define DOUBT 1.12
+
+typedef struct search {
+    const ocl_specimen *specimen;
+    ocl_tile tried[MOST_TRIALS]; /* the first is the one in use */
+    size_t tried_count;
+    ocl_tile best;
+    double first_ns, best_ns; /* 0 until the first trial is over */
+    bool is_over;
+} search;
+
+typedef struct campaign {
+    ocl_tuning *tuning;
+    ocl_stream *stream;
+    cl_mem zeros, results; /* in place of a session's memory */
+    uint64_t began;
+    double limit_ns;
+    pthread_mutex_t timing_lock; /* one trial at a time has the stream */
+
+    pthread_mutex_t lock; /* over the rest */
+    search *searches;
+    size_t trial_count;
+    ulna_error failure;
+} campaign;
+
+static double distance_between(ocl_tile a, ocl_tile b) {
+    double distance = 0;
+    for (int field = 0; field < OCL_TILE_FIELDS; field++)
+        distance += abs(__builtin_ctz(a.of[field]) - __builtin_ctz(b.of[field]));
+    return distance;
+}
+
+static bool has_tried(const search *s, ocl_tile tile) {
+    for (size_t i = 0; i < s->tried_count; i++)
+        if (memcmp(&s->tried[i], &tile, sizeof tile) == 0)
+            return true;
+    return false;
+}
+
+static bool propose(const campaign *c, const search *s, ocl_tile *proposal) {
+    const ocl_device *device = c->tuning->device;
+    const ocl_problem *problem = &s->specimen->problem;
+    if (s->tried_count == 0) {
+        *proposal = s->best;
+        return true;
+    }
+    double least = INFINITY;
+    for (ocl_tile tile = {0};
+         s->tried_count < MOST_TRIALS && ocl_next_tile(device, problem, &tile);) {
+        double guess =
+            ocl_estimate(device, problem, tile) * pow(DOUBT, distance_between(tile, s->best));
+        if (guess < least && !has_tried(s, tile)) {
+            least = guess;
+            *proposal = tile;
+        }
+    }
+    return least < INFINITY;
+}
+
+/* Layers get trials in proportion to the time that they take. */
+static double urgency_of(const search *s) {
+    if (s->tried_count == 0)
+        return INFINITY;
+    return s->best_ns * (double)s->specimen->use_count / (double)s->tried_count;
+}
+
+/* NULL if nothing is left for now. */
+static search *next_trial(campaign *c, ocl_tile *tile) {
+    for (;;) {
+        search *most = NULL;
+        for (search *s = c->searches; s < c->searches + c->tuning->specimen_count; s++)
+            if (!s->is_over && (!most || urgency_of(s) > urgency_of(most)))
+                most = s;
+        if (!most)
+            return NULL;
+        most->is_over = !propose(c, most, tile);
+        if (!most->is_over) {
+            most->tried[most->tried_count++] = *tile;
+            return most;
+        }
+    }
+}
+
+static ulna_status time_runs(ocl_stream *stream, ocl_launch *launch, int64_t runs, double *ns,
+                             ulna_error *error) {
+    ulna_status status = ULNA_OK;
+    ocl_stream_start_timer(stream);
+    for (int64_t i = 0; i < runs && status == ULNA_OK; i++)
+        status = ocl_launch_run(launch, stream, error);
+    ulna_status waited = ocl_stream_wait(stream, error);
+    *ns = fmax((double)ocl_stream_stop_timer(stream), 1) / (double)runs;
+    return status != ULNA_OK ? status : waited;
+}
+
+static ulna_status time_launch(ocl_stream *stream, ocl_launch *launch, double *least,
+                               ulna_error *error) {
+    double ns = 0;
+    ULNA_TRY(time_runs(stream, launch, 1, &ns, error));
+    *least = INFINITY;
+    for (int round = 0; round < ROUNDS; round++) {
+        int64_t runs = ulna_clamp((int64_t)(ROUND_NS / ns), 1, MOST_RUNS_PER_ROUND);
+        ULNA_TRY(time_runs(stream, launch, runs, &ns, error));
+        *least = fmin(*least, ns);
+    }
+    return ULNA_OK;
+}
+
+static ulna_status try_tile(campaign *c, const ocl_specimen *specimen, ocl_tile tile, double *ns,
+                            ulna_error *error) {
+    ocl_launch launch = specimen->launch;
+    ocl_apply_tile(&launch, &specimen->problem, tile);
+    for (size_t i = 0; i < launch.operand_count; i++) {
+        ocl_operand *operand = &launch.operands[i];
+        if (operand->home != OCL_BUFFER)
+            *operand = (ocl_operand){
+                OCL_BUFFER, .buffer = strcmp(launch.names[i], "y") == 0 ? c->results : c->zeros};
+    }
+    cl_program program = NULL;
+    ULNA_TRY(ocl_build_program(c->tuning->device, ocl_recipe_of(&launch), &program, error));
+    pthread_mutex_lock(&c->timing_lock);
+    ulna_status status = ocl_launch_bind(&launch, program, NULL, error);
+    if (status == ULNA_OK)
+        status = time_launch(c->stream, &launch, ns, error);
+    if (launch.handle)
+        clReleaseKernel(launch.handle);
+    clReleaseProgram(program);
+    pthread_mutex_unlock(&c->timing_lock);
+    return status;
+}
+
+static double share_done(const campaign *c) {
+    double by_time = (double)(ulna_now_ns() - c->began) / c->limit_ns;
+    return fmax(by_time,
+                (double)c->trial_count / (double)(c->tuning->specimen_count * MOST_TRIALS));
+}
+
+/* Gives the share of the campaign that is done. */
+static double run_trial(campaign *c) {
+    ocl_tile tile;
+    pthread_mutex_lock(&c->lock);
+    search *s = share_done(c) < 1 && c->failure.status == ULNA_OK ? next_trial(c, &tile) : NULL;
+    bool is_first = s && s->tried_count == 1;
+    pthread_mutex_unlock(&c->lock);
+    if (!s)
+        return 1;
+
+    ulna_error error;
+    double ns = 0;
+    /* A driver may refuse any tile but the one in use. */
+    bool has_run = try_tile(c, s->specimen, tile, &ns, &error) == ULNA_OK;
+    pthread_mutex_lock(&c->lock);
+    if (is_first && !has_run)
+        c->failure = error;
+    if (is_first)
+        s->first_ns = ns;
+    if (has_run && (s->best_ns == 0 || ns < s->best_ns)) {
+        s->best = tile;
+        s->best_ns = ns;
+    }
+    c->trial_count++;
+    double share = fmin(share_done(c), 1);
+    pthread_mutex_unlock(&c->lock);
+    return share;
+}
+
+static void *help(void *context) {
+    while (run_trial(context) < 1)
+        continue;
+    return NULL;
+}
+
+/* Nearly all the time goes into building. Where the device is the processor, that would disturb the
+ * timing. */
+static void run_trials(campaign *c, const ulna_opencl_tuner *tuner) {
+    pthread_t helpers[MOST_BUILDERS];
+    int64_t wanted = ulna_min(sysconf(_SC_NPROCESSORS_ONLN), MOST_BUILDERS) - 1, count = 0;
+    while (!ocl_is_processor(c->tuning->device) && count < wanted &&
+           pthread_create(&helpers[count], NULL, help, c) == 0)
+        count++;
+    for (double share = 0; share < 1;) {
+        share = run_trial(c);
+        if (tuner->progress)
+            tuner->progress(tuner->user, share);
+    }
+    while (count > 0)
+        pthread_join(helpers[--count], NULL);
+}
+
+static ulna_status set_up(campaign *c, ulna_error *error) {
+    ocl_tuning *tuning = c->tuning;
+    size_t size = OCL_VECTOR_BYTES;
+    for (size_t i = 0; i < tuning->specimen_count; i++) {
+        const ocl_specimen *specimen = c->searches[i].specimen = &tuning->specimens[i];
+        c->searches[i].best = ocl_choose_tile(tuning, &specimen->problem);
+        for (size_t n = 0; n < specimen->launch.operand_count; n++)
+            if (specimen->launch.operands[n].size > size)
+                size = specimen->launch.operands[n].size;
+    }
+    ULNA_TRY(ocl_stream_open(tuning->device, NULL, &c->stream, error));
+    ULNA_TRY(ocl_allocate(tuning->device, size, NULL, &c->results, error));
+    ULNA_TRY(ocl_allocate(tuning->device, size, NULL, &c->zeros, error));
+    return ocl_check(
+        clEnqueueFillBuffer(c->stream->queue, c->zeros, &(char){0}, 1, 0, size, 0, NULL, NULL),
+        "clear a buffer", error);
+}
+
+static ulna_status conduct(campaign *c, ulna_opencl_tuner *tuner, ocl_choice *winners,
+                           ulna_error *error) {
+    /* Saving nothing shows at once whether saving will work. */
+    ULNA_TRY(ocl_tuning_save(c->tuning, winners, 0, error));
+    ULNA_TRY(set_up(c, error));
+    run_trials(c, tuner);
+    if (c->failure.status != ULNA_OK)
+        return ulna_fail(error, c->failure.status, "%s", c->failure.message);
+    for (const search *s = c->searches; s < c->searches + tuner->layer_count; s++)
+        if (s->best_ns * MARGIN < s->first_ns)
+            winners[tuner->improved_count++] = (ocl_choice){s->specimen->problem, s->best, 0};
+    tuner->trial_count = c->trial_count;
+    tuner->path = c->tuning->path.text;
+    return ocl_tuning_save(c->tuning, winners, tuner->improved_count, error);
+}
+
+ulna_status ocl_tune(ulna_opencl_tuner *tuner, ulna_error *error) {
+    ocl_tuning *tuning = tuner->instance;
+    tuner->layer_count = tuning->specimen_count;
+    tuner->improved_count = tuner->trial_count = 0;
+    if (!(tuner->seconds > 0))
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT, "tuning needs a time above 0");
+    if (tuner->layer_count == 0)
+        return ulna_fail(
+            error, ULNA_ERROR_UNSUPPORTED,
+            "there is nothing to tune: no convolution or matrix product ran on opencl");
+    campaign c = {
+        .tuning = tuning,
+        .began = ulna_now_ns(),
+        .limit_ns = tuner->seconds * 1e9,
+        .timing_lock = PTHREAD_MUTEX_INITIALIZER,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .searches = calloc(tuner->layer_count, sizeof(search)),
+    };
+    ocl_choice *winners = calloc(tuner->layer_count, sizeof *winners);
+    ulna_status status =
+        c.searches && winners ? conduct(&c, tuner, winners, error) : ulna_out_of_memory(error);
+    if (c.stream)
+        ocl_stream_close(c.stream);
+    if (c.zeros)
+        clReleaseMemObject(c.zeros);
+    if (c.results)
+        clReleaseMemObject(c.results);
+    free(c.searches);
+    free(winners);
+    return status;
+}

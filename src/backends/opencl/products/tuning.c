@@ -1,0 +1,116 @@
+#include "backends/opencl/products/tuning.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define EXTENSION "tiles"
+
+/* Measurements hold only for the kernels that they were made with. */
+static uint64_t key_of(const ocl_tuning *tuning) {
+    uint64_t key = ocl_hash(tuning->cache->seed, &(size_t){sizeof(ocl_choice)}, sizeof(size_t));
+    key = ocl_hash_text(ocl_hash_text(key, ocl_source_patches), ocl_source_product);
+    return ocl_hash_text(ocl_hash_text(key, ocl_source_multiply), ocl_source_tensor_cores);
+}
+
+static bool is_same(const ocl_problem *a, const ocl_problem *b) {
+    return memcmp(a, b, sizeof *a) == 0;
+}
+
+static const ocl_choice *find(const ocl_choice *choices, size_t count, const ocl_problem *problem) {
+    for (size_t i = 0; i < count; i++)
+        if (is_same(&choices[i].problem, problem))
+            return &choices[i];
+    return NULL;
+}
+
+static ocl_choice *read_saved(const ocl_tuning *tuning, size_t *count) {
+    size_t size = 0;
+    ocl_choice *choices = ocl_cache_read(tuning->cache, key_of(tuning), EXTENSION, &size);
+    *count = choices ? size / sizeof *choices : 0;
+    return choices;
+}
+
+void ocl_tuning_open(ocl_tuning *tuning, const ocl_device *device, const ocl_cache *cache) {
+    tuning->device = device;
+    tuning->cache = cache;
+    pthread_mutex_init(&tuning->lock, NULL);
+}
+
+void ocl_tuning_close(ocl_tuning *tuning) {
+    free(tuning->saved);
+    ulna_arena_release(&tuning->arena);
+    pthread_mutex_destroy(&tuning->lock);
+}
+
+void ocl_tuning_load(ocl_tuning *tuning, ulna_opencl_tuner *tuner) {
+    tuning->saved = read_saved(tuning, &tuning->saved_count);
+    tuning->has_tuner = tuner != NULL;
+    if (tuner) {
+        tuner->tune = ocl_tune;
+        tuner->instance = tuning;
+    }
+}
+
+ulna_status ocl_tuning_save(ocl_tuning *tuning, const ocl_choice *choices, size_t count,
+                            ulna_error *error) {
+    size_t old_count = 0, total = count;
+    ocl_choice *old = read_saved(tuning, &old_count);
+    ocl_choice *all = calloc(count + old_count + 1, sizeof *all);
+    for (size_t i = 0; all && i < count; i++)
+        all[i] = choices[i];
+    for (size_t i = 0; all && i < old_count; i++)
+        if (!find(choices, count, &old[i].problem))
+            all[total++] = old[i];
+    ulna_status status = all ? ocl_cache_write(tuning->cache, key_of(tuning), EXTENSION, all,
+                                               total * sizeof *all, error)
+                             : ulna_out_of_memory(error);
+    if (status == ULNA_OK)
+        tuning->path = ocl_cache_path(tuning->cache, key_of(tuning), EXTENSION);
+    free(all);
+    free(old);
+    return status;
+}
+
+ocl_tile ocl_choose_tile(ocl_tuning *tuning, const ocl_problem *problem) {
+    if (ocl_tile_fits(tuning->device, problem, tuning->forced))
+        return tuning->forced;
+    const ocl_choice *saved = find(tuning->saved, tuning->saved_count, problem);
+    if (saved && ocl_tile_fits(tuning->device, problem, saved->tile))
+        return saved->tile;
+
+    /* A default takes a search, which each reshape would otherwise repeat. */
+    uint64_t hash = ocl_hash(tuning->cache->seed, problem, sizeof *problem);
+    ocl_choice *recent = &tuning->recent[(hash >> 32) % OCL_RECENT_DEFAULTS];
+    pthread_mutex_lock(&tuning->lock);
+    ocl_choice choice = *recent;
+    pthread_mutex_unlock(&tuning->lock);
+    if (!is_same(&choice.problem, problem)) {
+        choice = (ocl_choice){*problem, ocl_default_tile(tuning->device, problem), 0};
+        pthread_mutex_lock(&tuning->lock);
+        *recent = choice;
+        pthread_mutex_unlock(&tuning->lock);
+    }
+    return choice.tile;
+}
+
+static bool note(ocl_tuning *tuning, const ocl_problem *problem, const ocl_launch *launch) {
+    for (size_t i = 0; i < tuning->specimen_count; i++) {
+        if (is_same(&tuning->specimens[i].problem, problem)) {
+            tuning->specimens[i].use_count++;
+            return true;
+        }
+    }
+    ocl_specimen specimen = {*problem, *launch, 1};
+    specimen.launch.definitions =
+        ulna_arena_text(&tuning->arena, launch->definitions, launch->definitions_size);
+    return specimen.launch.definitions &&
+           ULNA_APPEND(&tuning->arena, tuning->specimens, tuning->specimen_count, specimen);
+}
+
+ulna_status ocl_tuning_note(ocl_tuning *tuning, const ocl_problem *problem,
+                            const ocl_launch *launch, ulna_error *error) {
+    pthread_mutex_lock(&tuning->lock);
+    bool is_done = !tuning->has_tuner || note(tuning, problem, launch);
+    pthread_mutex_unlock(&tuning->lock);
+    return is_done ? ULNA_OK : ulna_out_of_memory(error);
+}

@@ -1,0 +1,61 @@
+/* The tiles that have been chosen for a device, and the products that a tuner could improve. */
+#ifndef ULNA_OPENCL_PRODUCTS_TUNING_H
+#define ULNA_OPENCL_PRODUCTS_TUNING_H
+
+#include <ulna/opencl.h>
+
+#include "backends/opencl/products/tiles.h"
+#include "base/arena.h"
+
+enum {
+    OCL_RECENT_DEFAULTS = 512
+};
+
+/* As it is saved. */
+typedef struct ocl_choice {
+    ocl_problem problem;
+    ocl_tile tile;
+    uint16_t padding;
+} ocl_choice;
+
+/* A launch, with nothing of a session's, that stands for all with its problem. */
+typedef struct ocl_specimen {
+    ocl_problem problem;
+    ocl_launch launch;
+    size_t use_count;
+} ocl_specimen;
+
+typedef struct ocl_tuning {
+    const ocl_device *device;
+    const ocl_cache *cache;
+    ocl_tile forced; /* all zeros, unless the user has named one */
+    ocl_choice *saved;
+    size_t saved_count;
+    bool has_tuner;
+    ocl_path path;
+
+    pthread_mutex_t lock; /* over the rest */
+    ulna_arena arena;
+    ocl_choice recent[OCL_RECENT_DEFAULTS]; /* by their hashes */
+    ocl_specimen *specimens;
+    size_t specimen_count;
+} ocl_tuning;
+
+void ocl_tuning_open(ocl_tuning *tuning, const ocl_device *device, const ocl_cache *cache);
+void ocl_tuning_close(ocl_tuning *tuning);
+
+/* Reads the saved choices, once the cache is open. `tuner` may be NULL. */
+void ocl_tuning_load(ocl_tuning *tuning, ulna_opencl_tuner *tuner);
+/* Saves `choices`, and keeps those for other problems that the file has by now. */
+ulna_status ocl_tuning_save(ocl_tuning *tuning, const ocl_choice *choices, size_t count,
+                            ulna_error *error);
+
+ocl_tile ocl_choose_tile(ocl_tuning *tuning, const ocl_problem *problem);
+/* Keeps a specimen of an ended launch, if there is a tuner. */
+ulna_status ocl_tuning_note(ocl_tuning *tuning, const ocl_problem *problem,
+                            const ocl_launch *launch, ulna_error *error);
+
+/* As ulna_opencl_tuner.tune() */
+ulna_status ocl_tune(ulna_opencl_tuner *tuner, ulna_error *error);
+
+#endif

@@ -1,0 +1,185 @@
+#include "backends/opencl/products/weights.h"
+
+#include <stdlib.h>
+
+#include "backends/opencl/driver/memory.h"
+#include "backends/opencl/steps/epilogue.h"
+#include "base/half.h"
+#include "graph/element.h"
+
+enum {
+    ROWS_PER_TASK = 16,
+    COLUMNS_AT_ONCE = 64,
+    COLUMNS_PER_INSTRUCTION = 16, /* on tensor cores */
+    PART_ALIGNMENT = 128,
+};
+
+static bool has_byte_steps(const ulna_tensor *tensor) {
+    return tensor->quant.count > 0 && ulna_type_bits(tensor->type) == 8;
+}
+
+/* Are the weights bytes, with one zero point, and one scale for each column? */
+static bool are_steps(const ulna_tensor *weights, const ocl_filters *filters) {
+    const ulna_quant *quant = &weights->quant;
+    const ulna_shape *shape = &weights->shape;
+    if (!has_byte_steps(weights) || quant->count == 1)
+        return has_byte_steps(weights);
+    for (int64_t i = 1; i < quant->count; i++)
+        if (quant->zero_points[i] != quant->zero_points[0])
+            return false;
+    return quant->block_size == 0 && quant->count == filters->column_axis_length &&
+           ulna_shape_span(shape, quant->axis + 1, shape->rank) == filters->column_stride;
+}
+
+bool ocl_suits_tensor_cores(const ocl_step *step, int64_t channels) {
+    const ocl_backend *backend = step->backend;
+    const ulna_tensor *x = step->x, *w = step->node->inputs[1];
+    bool may_round = backend->fast_math && ulna_type_is_float(x->type);
+    /* Halves hold the difference of two bytes exactly. */
+    bool is_exact = (x->type == ULNA_FLOAT16 && w->type == ULNA_FLOAT16) ||
+                    (has_byte_steps(x) && has_byte_steps(w));
+    return backend->device.has_tensor_cores && backend->tensor_cores != OCL_OFF && channels > 0 &&
+           channels % OCL_HALVES_PER_CHUNK == 0 && (may_round || is_exact);
+}
+
+static void put_run(const ocl_packing *p, int64_t batch, int64_t k, int64_t first, int64_t count,
+                    const double *reals) {
+    int64_t chunk = p->weights.is_for_tensor_cores ? OCL_HALVES_PER_CHUNK : 1;
+    int64_t row = batch * p->filters->depth + k;
+    int64_t at = (row / chunk * p->weights.stride + first) * chunk + row % chunk;
+    if (p->weights.w.type == ULNA_FLOAT32) {
+        for (int64_t i = 0; i < count; i++)
+            ((float *)p->matrices)[at + i] = (float)reals[i];
+    } else if (p->weights.w.type == ULNA_FLOAT16) {
+        for (int64_t i = 0; i < count; i++)
+            ((uint16_t *)p->matrices)[at + i * chunk] = ulna_half_from_float((float)reals[i]);
+    } else {
+        for (int64_t i = 0; i < count; i++)
+            ((uint8_t *)p->matrices)[at + i] = (uint8_t)((int)reals[i] + p->weights.w.zero_point);
+    }
+}
+
+static void pack_rows(void *context, size_t index, size_t thread) {
+    (void)thread;
+    const ocl_packing *p = context;
+    const ocl_filters *f = p->filters;
+    int64_t top = (int64_t)index * ROWS_PER_TASK;
+    int64_t end = ulna_min(top + ROWS_PER_TASK, f->batches * f->depth);
+    for (int64_t first = 0; first < f->columns; first += COLUMNS_AT_ONCE) {
+        int64_t count = ulna_min(COLUMNS_AT_ONCE, f->columns - first);
+        for (int64_t row = top; row < end; row++) {
+            double reals[COLUMNS_AT_ONCE] = {0};
+            int64_t source = f->locate(f->context, row / f->depth, row % f->depth);
+            if (source >= 0)
+                ulna_value_get_many(&p->source, source + first * f->column_stride, f->column_stride,
+                                    count, reals);
+            put_run(p, row / f->depth, row % f->depth, first, count, reals);
+        }
+    }
+}
+
+static void fill_columns(const ocl_step *step, const ocl_packing *p, float *scales, float *bias) {
+    const ocl_filters *f = p->filters;
+    const ulna_quant *quant = &step->node->inputs[1]->quant;
+    const ulna_tensor *bias_tensor = step->node->inputs[2];
+    ulna_value biases = bias_tensor ? ulna_tensor_value(bias_tensor) : (ulna_value){0};
+    double unit = p->weights.step != 0 ? p->weights.step : 1;
+    double ratio = (step->x->quant.count ? step->x->quant.scales[0] : 1) / unit;
+    for (int64_t batch = 0; batch < f->batches; batch++) {
+        for (int64_t n = 0; n < f->columns; n++) {
+            int64_t column = batch / f->phases * f->columns + n, at = batch * p->weights.stride + n;
+            scales[at] = (float)(ratio * (p->has_steps ? quant->scales[column % quant->count] : 1));
+            bias[at] = bias_tensor ? (float)(ulna_value_get(&biases, column) / unit) : 0;
+        }
+    }
+}
+
+/* Drivers allocate lazily, so only the write shows whether there is room. */
+static ulna_status upload(ocl_backend *backend, void *bytes, size_t size, cl_mem *buffer,
+                          ulna_error *error) {
+    if (!ULNA_APPEND(&backend->arena, backend->weights, backend->weight_count, NULL))
+        return ulna_out_of_memory(error);
+    ULNA_TRY(ocl_allocate(&backend->device, size, NULL, buffer, error));
+    backend->weights[backend->weight_count - 1] = *buffer;
+    ulna_transfer transfer = {*buffer, 0, bytes, size, .to_domain = true};
+    ULNA_TRY(ocl_stream_transfer(backend->uploads, &transfer, error));
+    return ocl_stream_wait(backend->uploads, error);
+}
+
+static size_t part_size(ulna_type type, int64_t count) {
+    return (size_t)ulna_round_up((int64_t)ulna_type_bytes(type, count), PART_ALIGNMENT);
+}
+
+ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_packing *packing,
+                          ulna_task_fn *task, int64_t task_count) {
+    const ulna_host *host = step->backend->host;
+    const ocl_filters *f = packing->filters;
+    ocl_weights *w = &packing->weights;
+    w->stride = ulna_round_up(f->columns, w->is_for_tensor_cores ? COLUMNS_PER_INSTRUCTION : 4);
+    if ((double)f->batches * (double)f->depth * (double)w->stride > OCL_MAX_ELEMENTS)
+        return ulna_fail(compiler->error, ULNA_ERROR_LIMIT,
+                         "the weights of node '%s' are too many, once packed", step->node->name);
+    /* Going straight to the output's steps leaves one rounding error in place of three. */
+    const ulna_quant *result = &step->node->outputs[0]->quant;
+    bool is_scaled = packing->has_steps || step->x->quant.count > 0;
+    w->step = is_scaled && result->count > 0 ? result->scales[0] : 0;
+    size_t matrices = part_size(w->w.type, f->batches * f->depth * w->stride);
+    size_t columns = part_size(ULNA_FLOAT32, f->batches * w->stride);
+    uint8_t *bytes = packing->matrices = calloc(matrices + 2 * columns, 1);
+    if (!bytes)
+        return ulna_out_of_memory(compiler->error);
+    host->parallel_for(host->compile_workers(compiler->host_compiler), (size_t)task_count, task,
+                       packing);
+    fill_columns(step, packing, (float *)(bytes + matrices), (float *)(bytes + matrices + columns));
+    cl_mem buffer = NULL;
+    ulna_status status =
+        upload(step->backend, bytes, matrices + 2 * columns, &buffer, compiler->error);
+    free(bytes);
+    ULNA_TRY(status);
+    host->evict(compiler->host_compiler, step->node->inputs[1]);
+
+    w->w.home = OCL_BUFFER;
+    w->w.buffer = buffer;
+    w->scales = w->bias = (ocl_operand){OCL_BUFFER, .buffer = buffer, .type = ULNA_FLOAT32};
+    w->scales.home = is_scaled ? OCL_BUFFER : OCL_ABSENT;
+    w->scales.offset = matrices;
+    w->bias.offset = matrices + columns;
+    step->weights = ulna_arena_copy(&step->backend->arena, w, 1, sizeof *w);
+    return step->weights ? ULNA_OK : ulna_out_of_memory(compiler->error);
+}
+
+ulna_status ocl_pack_weights(ocl_step *step, const ocl_compiler *compiler,
+                             const ocl_filters *filters) {
+    static const float one = 1;
+    const ulna_tensor *weights = step->node->inputs[1];
+    bool has_steps = are_steps(weights, filters);
+    ocl_packing packing = {filters, ulna_tensor_value(weights), has_steps, .matrices = NULL};
+    ocl_operand *w = &packing.weights.w;
+    if (has_steps)
+        packing.source.quant =
+            (ulna_quant){1, .scales = &one, .zero_points = weights->quant.zero_points};
+    packing.weights.is_for_tensor_cores =
+        ocl_suits_tensor_cores(step, filters->channels) && (has_steps || !has_byte_steps(step->x));
+    if (has_steps && !packing.weights.is_for_tensor_cores)
+        *w = (ocl_operand){
+            .type = weights->type, .scale = 1, .zero_point = weights->quant.zero_points[0]};
+    else if (has_steps || step->backend->fast_math || weights->type == ULNA_FLOAT16)
+        w->type = ULNA_FLOAT16;
+    else
+        w->type = ULNA_FLOAT32;
+    return ocl_pack_with(step, compiler, &packing, pack_rows,
+                         ulna_divide_up(filters->batches * filters->depth, ROWS_PER_TASK));
+}
+
+ocl_operand ocl_input_for_weights(const ocl_plan *plan) {
+    ocl_operand x = ocl_operand_of(plan, plan->step->x);
+    x.scale = x.scale != 0 ? 1 : 0;
+    return x;
+}
+
+void ocl_finish_weighted(const ocl_plan *plan, ocl_launch *launch) {
+    float step = plan->step->weights->step;
+    if (step != 0)
+        ocl_define_real(launch, "OUTPUT_STEP", step);
+    ocl_finish_step(plan, launch, step != 0 ? "v = rint(v) * OUTPUT_STEP;" : "");
+}

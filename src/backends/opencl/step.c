@@ -1,0 +1,73 @@
+/* A step's life in a session, where its state is its plan. */
+#include "backends/opencl/step.h"
+
+static void release_state(ulna_step_call *call) {
+    ocl_release_plan(call->state);
+}
+
+static ulna_status reshape(ulna_step_call *call) {
+    const ocl_step *step = call->compiled;
+    ocl_plan *plan = call->state;
+    ocl_release_plan(plan);
+    *plan = (ocl_plan){.step = step, .call = call, .error = call->error};
+    for (size_t i = 0; i < step->output_count; i++) {
+        const ulna_tensor *output = step->operands[step->input_count + i];
+        ocl_operand stored = ocl_operand_of(plan, output);
+        if (stored.type != output->type)
+            call->host->store_privately(call, call->outputs[i], stored.size);
+    }
+    ULNA_TRY(ocl_make_plan(plan));
+    call->scratch_size = plan->scratch_size;
+    return ULNA_OK;
+}
+
+static ulna_status bind(ulna_step_call *call) {
+    const ocl_plan *plan = call->state;
+    for (ocl_launch *launch = plan->first; launch; launch = launch->next) {
+        cl_program program = NULL;
+        if (!launch->handle)
+            ULNA_TRY(ocl_programs_get(&plan->step->backend->programs, ocl_recipe_of(launch),
+                                      &program, call->error));
+        ULNA_TRY(ocl_launch_bind(launch, program, call, call->error));
+    }
+    return ULNA_OK;
+}
+
+static ulna_status copy_unless_shared(const ulna_step_call *call, size_t size) {
+    const ulna_value *x = call->inputs[0], *y = call->outputs[0];
+    ocl_stream *stream = call->stream;
+    if (x->memory == y->memory && x->offset == y->offset)
+        return ULNA_OK;
+    return ocl_check(clEnqueueCopyBuffer(stream->queue, x->memory, y->memory, x->offset, y->offset,
+                                         size, 0, NULL, ocl_stream_event(stream)),
+                     "copy on the device", call->error);
+}
+
+static ulna_status run(ulna_step_call *call) {
+    const ocl_plan *plan = call->state;
+    if (plan->is_view)
+        return copy_unless_shared(call, ocl_result_of(plan).size);
+    for (ocl_launch *launch = plan->first; launch; launch = launch->next)
+        ULNA_TRY(ocl_launch_run(launch, call->stream, call->error));
+    return ULNA_OK;
+}
+
+ulna_status ocl_add_step(const ocl_compiler *compiler, const ocl_step *step) {
+    ulna_step_desc desc = {
+        .size = sizeof desc,
+        .kernel = step->kernel,
+        .nodes = step->nodes,
+        .node_count = step->node_count,
+        .inputs = step->operands,
+        .input_count = step->input_count,
+        .outputs = step->operands + step->input_count,
+        .output_count = step->output_count,
+        .compiled = step,
+        .state_size = sizeof(ocl_plan),
+        .reshape = reshape,
+        .bind = bind,
+        .run = run,
+        .release_state = release_state,
+    };
+    return step->backend->host->add_step(compiler->host_compiler, &desc, compiler->error);
+}

@@ -1,0 +1,109 @@
+/* Steps, the rules that make them from nodes, and the launches that they plan for given shapes. */
+#ifndef ULNA_OPENCL_STEP_H
+#define ULNA_OPENCL_STEP_H
+
+#include "backends/opencl/backend.h"
+#include "base/numbers.h"
+#include "graph/graph.h"
+#include "graph/shape.h"
+
+enum {
+    OCL_MAX_STEP_NODES = 12,
+    /* Kernels index with 32 bits. */
+    OCL_MAX_ELEMENTS = 1 << 30,
+};
+
+typedef struct ocl_compiler {
+    ocl_backend *backend;
+    ulna_compiler *host_compiler;
+    ulna_error *error;
+} ocl_compiler;
+
+typedef struct ocl_step {
+    ocl_backend *backend;
+    const struct ocl_rule *rule;
+    const char *kernel;
+    const ulna_node *node;
+    const ulna_tensor *x; /* the node's first input, or what that is made from */
+    /* In running order. Those from `first_link` on are the epilogue. */
+    const ulna_node *nodes[OCL_MAX_STEP_NODES];
+    size_t node_count, first_link;
+    /* Inputs and then outputs, each with the type that it is stored in. */
+    const ulna_tensor **operands;
+    ulna_type *types;
+    size_t input_count, output_count;
+    bool is_static;                    /* its launches can be planned while compiling */
+    const struct ocl_weights *weights; /* of a product */
+    float fill;                        /* of a padding */
+} ocl_step;
+
+/* A step's launches for one set of shapes. */
+typedef struct ocl_plan {
+    const ocl_step *step;
+    ulna_step_call *call; /* NULL while compiling */
+    ulna_error *error;
+    ocl_launch *first, *last;
+    size_t scratch_size;
+    bool is_view; /* it has no launches, but needs a copy unless its wish is granted */
+} ocl_plan;
+
+typedef struct ocl_rule {
+    const char *kernel;
+    /* Bit i: the kernels read the node's input i. Bit 31 also speaks for all later ones. */
+    uint32_t reads;
+    /* Whether those inputs, and the outputs, have types that it handles. Default: real numbers. */
+    bool (*takes)(const ulna_node *node, const ulna_tensor *tensor);
+    bool refuses_epilogue;
+    /* Optional. Any further conditions. */
+    ulna_status (*supports)(const ulna_node *node, ulna_error *reason);
+    /* Optional. Packs weights, and may rename the kernel. */
+    ulna_status (*prepare)(ocl_step *step, const ocl_compiler *compiler);
+    ulna_status (*plan)(ocl_plan *plan);
+} ocl_rule;
+
+#define ocl_decline(reason, ...) ulna_fail(reason, ULNA_ERROR_UNSUPPORTED, __VA_ARGS__)
+
+/* Floats, and integers of 8 or 16 bits with one scale. */
+bool ocl_is_real(const ulna_tensor *tensor);
+
+/* Planning */
+
+/* A node's first few inputs as values, in the form that the helpers in ops/ take. */
+typedef struct ocl_inputs {
+    ulna_value values[5];
+    const ulna_value *at[5];
+} ocl_inputs;
+
+/* Of any tensor of the step's nodes. Only shape operands have data. */
+ulna_value ocl_value_of(const ocl_plan *plan, const ulna_tensor *tensor);
+ulna_shape ocl_shape_of(const ocl_plan *plan, const ulna_tensor *tensor);
+void ocl_read_inputs(const ocl_plan *plan, ocl_inputs *inputs);
+
+/* One of the step's inputs or outputs; absent for NULL. */
+ocl_operand ocl_operand_of(const ocl_plan *plan, const ulna_tensor *tensor);
+/* The step's first output. */
+ocl_operand ocl_result_of(const ocl_plan *plan);
+/* Room for `count` floats, until the step ends. */
+ulna_status ocl_reserve_scratch(ocl_plan *plan, int64_t count, ocl_operand *scratch);
+
+/* Appends a launch for the caller to define. The plan ends it. */
+ulna_status ocl_add_launch(ocl_plan *plan, const ocl_kernel *kernel, int lanes,
+                           ocl_launch **launch);
+/* The same, with a thread for each LANES of COUNT elements. */
+ulna_status ocl_add_flat_launch(ocl_plan *plan, const ocl_kernel *kernel, int lanes, int64_t count,
+                                ocl_launch **launch);
+/* Of the work groups of kernels that have no better idea. */
+int64_t ocl_usual_threads(const ocl_device *device);
+
+static inline int ocl_lanes_for(int64_t row_length) {
+    return row_length % 4 == 0 ? 4 : 1;
+}
+
+/* Fills a plan that has its first three fields. Release it even if this fails. */
+ulna_status ocl_make_plan(ocl_plan *plan);
+void ocl_release_plan(ocl_plan *plan);
+
+/* Hands a finished step to the runtime. */
+ulna_status ocl_add_step(const ocl_compiler *compiler, const ocl_step *step);
+
+#endif

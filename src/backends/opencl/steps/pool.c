@@ -1,0 +1,43 @@
+/* Pooling. */
+#include "backends/opencl/steps/epilogue.h"
+#include "backends/opencl/steps/rules.h"
+#include "backends/opencl/steps/window.h"
+
+static const ocl_kernel pool_kernel = {"pool", {ocl_source_window, ocl_source_pool}};
+
+enum {
+    MOST_UNROLLED_TAPS = 9
+};
+
+static ulna_status supports(const ulna_node *node, ulna_error *reason) {
+    const ulna_pool_attrs *attrs = node->attrs;
+    return ocl_check_window(&attrs->window,
+                            (int64_t[]){attrs->size[0], attrs->size[1], attrs->size[2]}, reason);
+}
+
+static ulna_status plan_pool(ocl_plan *plan) {
+    const ulna_pool_attrs *attrs = plan->step->node->attrs;
+    ulna_window_geometry g = ocl_geometry_of(plan);
+    int64_t count = g.batch * ocl_volume_of(OCL_EACH_AXIS(&g, output)) * g.input_channels;
+    int64_t counted[3], counted_pad[3];
+    for (int i = 0; i < 3; i++) {
+        counted_pad[i] = attrs->count_padding ? g.axes[i].pad_before : 0;
+        counted[i] =
+            counted_pad[i] + g.axes[i].input + (attrs->count_padding ? g.axes[i].pad_after : 0);
+    }
+    ocl_launch *launch;
+    ULNA_TRY(
+        ocl_add_flat_launch(plan, &pool_kernel, ocl_lanes_for(g.input_channels), count, &launch));
+    ocl_define_window(launch, &g);
+    ocl_define_extent(launch, "COUNTED", counted, false);
+    ocl_define_extent(launch, "COUNTED_PAD", counted_pad, false);
+    ocl_define_size(launch, "CHANNELS", g.input_channels);
+    ocl_define(launch, "KIND", attrs->kind);
+    ocl_define(launch, "UNROLL", MOST_UNROLLED_TAPS);
+    ocl_add_operand(launch, "x", ocl_operand_of(plan, plan->step->x));
+    ocl_finish_step(plan, launch, "");
+    return ULNA_OK;
+}
+
+const ocl_rule ocl_pool_rule = {
+    .kernel = "pool", .reads = 1, .supports = supports, .plan = plan_pool};

@@ -1,0 +1,21 @@
+/* The rules, and which of them is for a node. */
+#ifndef ULNA_OPENCL_STEPS_RULES_H
+#define ULNA_OPENCL_STEPS_RULES_H
+
+#include "backends/opencl/step.h"
+
+extern const ocl_rule ocl_conv_rule, ocl_depthwise_rule, ocl_dense_rule, ocl_matmul_rule,
+    ocl_attention_rule;
+extern const ocl_rule ocl_elementwise_rule, ocl_pool_rule, ocl_local_response_rule;
+extern const ocl_rule ocl_reduce_rule, ocl_arg_reduce_rule, ocl_softmax_rule, ocl_normalize_rule;
+extern const ocl_rule ocl_view_rule, ocl_rearrange_rule, ocl_concat_rule, ocl_split_rule,
+    ocl_gather_rule;
+extern const ocl_rule ocl_pad_rule, ocl_resize_rule;
+
+/* NULL if there is none. */
+const ocl_rule *ocl_rule_of(const ulna_node *node);
+
+/* Is this a convolution that alone reads a transposition of a few planes, and could do without? */
+bool ocl_reads_planes_of(const ulna_node *node);
+
+#endif

@@ -1,0 +1,247 @@
+/* The opencl back end's kernels against the reference, on the default device.
+ *
+ * On a processor, sizes are arguments and tiles are few. Oclgrind passes for a GPU, so it gets
+ * specialised programs and split reductions. Only an NVIDIA GPU reaches the tensor cores.
+ * An argument is a pattern for the names of the tests to run.
+ */
+#include <string.h>
+
+#include "support/expressions.h"
+#include "support/testing.h"
+#include "support/variants.h"
+
+#define BYTES QUANTISED(ULNA_INT8, 0.0131F, -7)
+#define WIDE_BYTES QUANTISED(ULNA_INT8, 0.11F, 5)
+#define OPEN ULNA_UNKNOWN
+
+static size_t count_device_steps(const ulna_model *model) {
+    size_t count = 0;
+    for (size_t i = 0; i < ulna_model_step_count(model); i++)
+        count += strcmp(ulna_model_step(model, i)->backend, "opencl") == 0;
+    return count;
+}
+
+static void check_with(const ulna_graph *graph, size_t steps, run_setup setup) {
+    setup.backends = "opencl";
+    setup.skip_passes = true;
+    runner actual = open_runner(graph, setup), expected = open_runner(graph, REFERENCE);
+    assert_int_equal(count_device_steps(actual.model), steps);
+    assert_runners_agree(actual, expected, setup.fast_math ? 4e-3 : 1e-5);
+    close_runner(actual);
+    close_runner(expected);
+}
+
+/* Makes a tensor the last output of its graph, which is to take `steps`, and releases the graph. */
+#define CHECK(tensor, steps, ...) check_output(tensor, steps, (run_setup){__VA_ARGS__})
+static void check_output(ulna_tensor *tensor, size_t steps, run_setup setup) {
+    add_output(tensor);
+    check_with(tensor->graph, steps, setup);
+    ulna_graph_release(tensor->graph);
+}
+
+#define USUAL .threads = 1
+#define OPTION(key, value) .options = {{"opencl." key, value}}
+
+static ulna_tensor *input(encoding form, ulna_shape shape) {
+    return add_input(new_graph(), form, shape);
+}
+
+/* Weights are OHWI, and quantised per column if x is. */
+static ulna_tensor *convolve(ulna_op op, ulna_tensor *x, ulna_shape filters,
+                             ulna_conv_attrs attrs) {
+    bool is_quantised = x->quant.count > 0;
+    int64_t groups = op == ULNA_OP_CONV_TRANSPOSE && attrs.groups ? attrs.groups : 1;
+    ulna_tensor *w =
+        add_random(x->graph, is_quantised ? PER_AXIS(ULNA_INT8, 0.006F, 0) : F32, filters);
+    ulna_tensor *bias = add_random(x->graph, F32, SHAPE(filters.dims[0] * groups));
+    return NODE(x->graph, op, INPUTS(x, w, bias), .attrs = &attrs, .attrs_size = sizeof attrs,
+                .result = is_quantised ? WIDE_BYTES : (encoding){0});
+}
+
+#define CONV(x, filters, ...) convolve(ULNA_OP_CONV, x, filters, (ulna_conv_attrs){__VA_ARGS__})
+#define DECONV(x, filters, ...)                                                                    \
+    convolve(ULNA_OP_CONV_TRANSPOSE, x, filters, (ulna_conv_attrs){__VA_ARGS__})
+#define SAME .window.padding = ULNA_PADDING_SAME
+
+TEST(products_take_any_tile) {
+    const char *tiles[] = {"1,1,1,1,1,1", "2,2,4,8,2,2", "4,1,2,2,8,1", "2,1,4,8,4,4"};
+    for (size_t i = 0; i < sizeof tiles / sizeof *tiles; i++) {
+        ulna_tensor *x = input(i % 2 ? BYTES : F32, SHAPE(2, 5, 4, 8));
+        CHECK(CONV(x, SHAPE(i < 2 ? 36 : 7, 3, 3, 8), SAME), 1, OPTION("tile", tiles[i]));
+    }
+}
+
+TEST(products_slide_any_window) {
+    CHECK(CONV(input(F32, SHAPE(1, 9, 8, 6)), SHAPE(6, 2, 3, 2), .groups = 3,
+               .window = {{2, 1}, {1, 2}, .pads_before = {1, 0}, .pads_after = {2, 3}}),
+          1, USUAL);
+    CHECK(CONV(input(F32, SHAPE(1, 3, 4, 3, 5)), SHAPE(4, 2, 2, 2, 5), SAME), 1, USUAL);
+    ulna_tensor *planes = TRANSPOSE(input(F32, SHAPE(2, 3, 7, 6)), 0, 2, 3, 1);
+    CHECK(CONV(planes, SHAPE(8, 3, 3, 3), SAME, .window.strides = {2, 2}), 1, USUAL);
+}
+
+TEST(products_run_transposed_convolutions_by_phase) {
+    CHECK(
+        DECONV(input(BYTES, SHAPE(2, 3, 4, 8)), SHAPE(4, 3, 3, 8), SAME, .window.strides = {2, 2}),
+        1, USUAL);
+    CHECK(DECONV(input(F32, SHAPE(1, 4, 3, 4)), SHAPE(3, 2, 3, 4), .groups = 2,
+                 .window = {{3, 2}, {1, 2}, .pads_before = {-1, 3}}, .output_padding = {1, 1}),
+          1, USUAL);
+}
+
+TEST(products_use_winograd) {
+    ulna_tensor *x = input(F32, SHAPE(2, 5, 7, 4));
+    ulna_tensor *y = UNARY(ABS, CONV(x, SHAPE(6, 3, 3, 4), SAME));
+    add_output(y);
+    runner run = open_runner(y->graph, (run_setup){"opencl", OPTION("winograd", "1")});
+    assert_kernels(run.model, "* conv_winograd *");
+    close_runner(run);
+    CHECK(y, 1, OPTION("winograd", "1"));
+}
+
+static ulna_tensor *residual_block(encoding form) {
+    ulna_tensor *x = input(form, SHAPE(1, 5, 6, 8));
+    ulna_tensor *y = clamp_of(CONV(x, SHAPE(24, 1, 1, 8), SAME), 0, 6);
+    y = UNARY(HARD_SWISH, CONV(y, SHAPE(24, 3, 3, 1), SAME, .groups = 24));
+    y = RESHAPE(y, 1, 5, 6, 24);
+    return clamp_of(BINARY(ADD, x, CONV(y, SHAPE(8, 1, 1, 24), SAME)), 0, INFINITY);
+}
+
+TEST(products_carry_epilogues) {
+    CHECK(residual_block(F32), 4, USUAL);
+    CHECK(residual_block(F32), 4, .fast_math = true);
+    ulna_tensor *x = input(WIDE_BYTES, SHAPE(1, 3, 3, 8));
+    CHECK(clamp_of(BINARY(ADD, CONV(x, SHAPE(8, 1, 1, 8), SAME), x), -1, 5), 1, USUAL);
+}
+
+TEST(products_run_depthwise) {
+    CHECK(CONV(input(BYTES, SHAPE(2, 7, 9, 8)), SHAPE(8, 3, 5, 1), SAME, .groups = 8,
+               .window.strides = {2, 2}),
+          1, USUAL);
+    CHECK(CONV(input(F32, SHAPE(1, 40, 23, 3)), SHAPE(6, 2, 3, 1), SAME, .groups = 3), 1, USUAL);
+}
+
+TEST(products_multiply_matrices) {
+    ulna_tensor *a = input(F32, SHAPE(2, 3, 16));
+    ulna_tensor *w = add_random(a->graph, PER_AXIS(ULNA_INT8, 0.01F, 0), SHAPE(10, 16));
+    CHECK(NODE(a->graph, ULNA_OP_MATMUL, INPUTS(a, w), ATTRS(matmul, 0, 1, ULNA_DYNAMIC_ROWS)), 1,
+          USUAL);
+    a = input(F32, SHAPE(2, 1, 6, 5));
+    ulna_tensor *b = add_input(a->graph, F32, SHAPE(3, 7, 6));
+    CHECK(NODE(a->graph, ULNA_OP_MATMUL, INPUTS(a, b, add_input(a->graph, F32, SHAPE(7))),
+               ATTRS(matmul, 1, 1)),
+          1, USUAL);
+}
+
+TEST(products_attend) {
+    ulna_tensor *q = input(F32, SHAPE(1, 2, 4, 8));
+    ulna_tensor *k = add_input(q->graph, F32, SHAPE(1, 2, 3, 8));
+    ulna_tensor *v = add_input(q->graph, F32, SHAPE(1, 3, 2, 4));
+    ulna_tensor *mask = add_constant(q->graph, F32, SHAPE(2, 3),
+                                     REALS(0, -INFINITY, 1, -INFINITY, -INFINITY, -INFINITY));
+    CHECK(NODE(q->graph, ULNA_OP_ATTENTION, INPUTS(q, k, v, mask),
+               ATTRS(attention, 0.35F, {1, 0, 1, 1})),
+          1, USUAL);
+}
+
+TEST(rows_are_reduced_and_normalised) {
+    ulna_tensor *x = input(F32, SHAPE(3, 70, 5));
+    add_output(REDUCE(MEAN, x, 0, 1));
+    add_output(softmax_of(x, 1));
+    CHECK(
+        NODE(x->graph, ULNA_OP_NORMALIZE,
+             INPUTS(x, add_random(x->graph, F32, SHAPE(5)), add_input(x->graph, F32, SHAPE(70, 1))),
+             ATTRS(normalize, .first_axis = 1, .last_axis = 2, .epsilon = 1e-5F)),
+        3, USUAL);
+}
+
+TEST(rows_keep_nan) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_special_floats(graph, SHAPE(3, 43));
+    add_output(REDUCE(MAX, x, 1));
+    CHECK(NODE(graph, ULNA_OP_ARG_REDUCE, INPUTS(x, INTEGERS(graph, 1)), ATTRS(arg_reduce, true)),
+          3, USUAL);
+}
+
+TEST(windows_pool) {
+    ulna_tensor *x = input(BYTES, SHAPE(1, 6, 7, 4));
+    add_output(NODE(x->graph, ULNA_OP_POOL, INPUTS(x), ATTRS(pool, ULNA_POOL_MAX, {3, 3}, SAME)));
+    CHECK(NODE(x->graph, ULNA_OP_POOL, INPUTS(x),
+               ATTRS(pool, ULNA_POOL_AVERAGE, {3, 2}, {{2, 2}, .pads_before = {1, 0}},
+                     .ceil_mode = true, .count_padding = true)),
+          2, USUAL);
+}
+
+TEST(elements_form_chains) {
+    ulna_tensor *x = input(F32, SHAPE(3, 1, 8)), *other = add_input(x->graph, F32, SHAPE(5, 1));
+    ulna_tensor *sum = rounded(UNARY(TANH, BINARY(SUB, other, x)), BYTES);
+    CHECK(NODE(x->graph, ULNA_OP_SELECT, INPUTS(WITH(LESS, sum, 0.1), x, other)), 1, USUAL);
+}
+
+TEST(elements_are_moved) {
+    ulna_tensor *x = input(I32, SHAPE(2, 6, 4));
+    ulna_tensor **halves = split_of(TRANSPOSE(x, 1, 0, 2), 0, 2);
+    CHECK(CONCAT(-1, halves[1], slice_of(halves[0], 2, 1, 4)), 4, USUAL);
+}
+
+TEST(elements_are_sampled) {
+    ulna_tensor *x = input(F32, SHAPE(1, 3, 4, 4));
+    ulna_tensor *pads = add_integers(x->graph, SHAPE(4, 2), (int64_t[]){0, 0, 2, -1, 0, 1, 1, 0});
+    add_output(NODE(x->graph, ULNA_OP_PAD, INPUTS(x, pads, NUMBER(x->graph, F32, 2.5))));
+    CHECK(NODE(x->graph, ULNA_OP_RESIZE, INPUTS(x, INTEGERS(x->graph, 1, 7, 3, 4)),
+               ATTRS(resize, ULNA_RESIZE_LINEAR)),
+          2, USUAL);
+}
+
+TEST(elements_are_gathered_or_the_run_fails) {
+    ulna_tensor *indices = input(I64, SHAPE(2));
+    ulna_graph *graph = indices->graph;
+    add_output(NODE(graph, ULNA_OP_GATHER, INPUTS(add_counting(graph, F32, SHAPE(3, 2)), indices)));
+    runner run = open_runner(graph, (run_setup){.backends = "opencl"});
+    ulna_error error;
+    feed_input(run, 0, SHAPE(2), REALS(0, 3));
+    assert_fails(ulna_session_run(run.session, &error), &error, "is out of range");
+    feed_input(run, 0, SHAPE(2), REALS(-1, 1));
+    assert_value(run_once(run), SHAPE(2, 2), REALS(4, 5, 2, 3));
+    close_runner(run);
+    ulna_graph_release(graph);
+}
+
+TEST(shapes_change_between_runs) {
+    ulna_tensor *x = input(F32, SHAPE(OPEN, OPEN, OPEN, 4));
+    add_output(REDUCE(SUM, CONV(x, SHAPE(4, 3, 3, 4), SAME), 1, 2));
+    runner actual = open_runner(x->graph, (run_setup){.backends = "opencl"});
+    runner expected = open_runner(x->graph, REFERENCE);
+    const ulna_shape shapes[] = {SHAPE(2, 3, 4, 4), SHAPE(2, 0, 4, 4), SHAPE(2, 5, 3, 4)};
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
+        resize_input(actual, 0, shapes[i]);
+        assert_runners_agree(actual, expected, 1e-5);
+    }
+    close_runner(actual);
+    close_runner(expected);
+    ulna_graph_release(x->graph);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(products_take_any_tile),
+        cmocka_unit_test(products_slide_any_window),
+        cmocka_unit_test(products_run_transposed_convolutions_by_phase),
+        cmocka_unit_test(products_use_winograd),
+        cmocka_unit_test(products_carry_epilogues),
+        cmocka_unit_test(products_run_depthwise),
+        cmocka_unit_test(products_multiply_matrices),
+        cmocka_unit_test(products_attend),
+        cmocka_unit_test(rows_are_reduced_and_normalised),
+        cmocka_unit_test(rows_keep_nan),
+        cmocka_unit_test(windows_pool),
+        cmocka_unit_test(elements_form_chains),
+        cmocka_unit_test(elements_are_moved),
+        cmocka_unit_test(elements_are_sampled),
+        cmocka_unit_test(elements_are_gathered_or_the_run_fails),
+        cmocka_unit_test(shapes_change_between_runs),
+    };
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
