@@ -30,7 +30,7 @@ are in the header of their family, under `include/ulna/ops/`.
 
 | Operator | Attributes |
 |---|---|"""
-TITLES = {"tflite": "TFLite", "onnx": "ONNX", "graphdef": "TensorFlow GraphDef"}
+TITLES = {"tflite": "TFLite", "onnx": "ONNX", "graphdef": "TensorFlow GraphDef", "armnn": "Arm NN"}
 
 
 class Attribute(ctypes.Structure):

@@ -38,15 +38,17 @@ macro(ulna_keep_folder folder)
     list(FILTER sources EXCLUDE REGEX "/src/${folder}/")
   endif()
 endmacro()
-ulna_keep_folder(formats/tflite ULNA_WITH_TFLITE OR ULNA_WITH_GRAPHDEF) # they share lowerings
+# Three formats share TFLite's lowerings.
+ulna_keep_folder(formats/tflite ULNA_WITH_TFLITE OR ULNA_WITH_GRAPHDEF OR ULNA_WITH_ARMNN)
 ulna_keep_folder(formats/tflite/file ULNA_WITH_TFLITE)
 ulna_keep_folder(formats/onnx ULNA_WITH_ONNX)
 ulna_keep_folder(formats/graphdef ULNA_WITH_GRAPHDEF)
+ulna_keep_folder(formats/armnn ULNA_WITH_ARMNN)
 ulna_keep_folder(backends/cpu ULNA_WITH_CPU)
 
 ulna_add_objects(ulna_core ${sources})
 file(GLOB api CONFIGURE_DEPENDS api/*.c)
-foreach(part TFLITE ONNX GRAPHDEF)
+foreach(part TFLITE ONNX GRAPHDEF ARMNN)
   set_property(SOURCE ${api} APPEND
                PROPERTY COMPILE_DEFINITIONS ULNA_WITH_${part}=$<BOOL:${ULNA_WITH_${part}}>)
 endforeach()

@@ -15,6 +15,9 @@ static const ulna_format *const formats[] = {
 #if ULNA_WITH_GRAPHDEF
     &ulna_format_graphdef,
 #endif
+#if ULNA_WITH_ARMNN
+    &ulna_format_armnn,
+#endif
     &ulna_format_ulna,     NULL,
 };
 

@@ -28,6 +28,7 @@ typedef struct ulna_format {
 extern const ulna_format ulna_format_tflite;
 extern const ulna_format ulna_format_onnx;
 extern const ulna_format ulna_format_graphdef;
+extern const ulna_format ulna_format_armnn;
 extern const ulna_format ulna_format_ulna;
 
 #endif

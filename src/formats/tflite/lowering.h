@@ -198,6 +198,12 @@ ulna_tensor *ulna_tflite_count_up_to(ulna_builder *b, ulna_tensor *sorted, int64
 /* Moves apart the elements of `x`, which has the first input's rank, by a step for each axis. */
 ulna_tensor *ulna_tflite_dilate(const ulna_tflite_op *op, ulna_tensor *x, ulna_tensor *steps,
                                 ulna_tensor *filler);
+ulna_resize_attrs ulna_tflite_resize_attrs(const ulna_tflite_op *op, ulna_resize_mode mode,
+                                           bool aligns_corners, bool centers_pixels);
+/* Makes one tensor of an LSTM's gates' own: end to end, or from vectors as the rows of a matrix.
+ * Constants keep their quantisation, row by row. */
+ulna_tensor *ulna_tflite_join_gates(const ulna_tflite_op *op, ulna_tensor **parts, size_t count,
+                                    bool as_rows);
 /* What the subgraph does whose index is that option. */
 ulna_reduce_kind ulna_tflite_reducer(const ulna_tflite_op *op, const char *option);
 /* Makes the output by reducing stored numbers, starting from the second input. */

@@ -77,6 +77,20 @@ static ulna_tensor *join_bytes(const ulna_tflite_op *op, ulna_tensor *const *par
     return joined;
 }
 
+ulna_tensor *ulna_tflite_join_gates(const ulna_tflite_op *op, ulna_tensor **parts, size_t count,
+                                    bool as_rows) {
+    ulna_builder *b = op->b;
+    if (can_join_bytes(parts, count) && (!as_rows || parts[0]->shape.rank == 1)) {
+        ulna_shape shape =
+            as_rows ? (ulna_shape){2, {1, parts[0]->shape.dims[0]}} : parts[0]->shape;
+        shape.dims[0] *= (int64_t)count;
+        return join_bytes(op, parts, count, shape);
+    }
+    for (size_t i = 0; i < count; i++)
+        parts[i] = real(b, as_rows ? ulna_tflite_unsqueeze(b, parts[i], 0) : parts[i]);
+    return ulna_build_node(b, ULNA_OP_CONCAT, NULL, parts, count, (ulna_tensor *[]){NULL}, 1);
+}
+
 typedef enum joint {
     END_TO_END,
     AS_ROWS, /* of a matrix; the parts are vectors */
@@ -100,16 +114,7 @@ static ulna_tensor *join_gates(const ulna_tflite_op *op, const layer *lstm, size
     for (size_t i = 0; i < count; i++)
         if (!parts[i])
             return ulna_build_fail(b, ULNA_ERROR_INVALID, "input %zu is missing", first + i);
-
-    if (can_join_bytes(parts, count) && (how == END_TO_END || parts[0]->shape.rank == 1)) {
-        ulna_shape shape =
-            how == AS_ROWS ? (ulna_shape){2, {1, parts[0]->shape.dims[0]}} : parts[0]->shape;
-        shape.dims[0] *= (int64_t)count;
-        return join_bytes(op, parts, count, shape);
-    }
-    for (size_t i = 0; i < count; i++)
-        parts[i] = real(b, how == AS_ROWS ? ulna_tflite_unsqueeze(b, parts[i], 0) : parts[i]);
-    return ulna_build_node(b, ULNA_OP_CONCAT, NULL, parts, count, (ulna_tensor *[]){NULL}, 1);
+    return ulna_tflite_join_gates(op, parts, count, how == AS_ROWS);
 }
 
 /* Recurrent weights may be only the diagonals of their matrices. */

@@ -171,22 +171,29 @@ static ulna_tensor *fixed_point_scales(const ulna_tflite_op *op, bool aligns_cor
                   ulna_build_cast(b, steps, ULNA_FLOAT32));
 }
 
-static void lower_resize(ulna_tflite_op *op) {
-    ulna_builder *b = op->b;
-    ulna_resize_attrs attrs = {.mode = (ulna_resize_mode)op->row->kind,
-                               .coordinates = ULNA_COORDINATES_ASYMMETRIC};
-    bool aligns_corners = ulna_tflite_flag(op, "align_corners", false);
-    bool centers_pixels = ulna_tflite_flag(op, "half_pixel_centers", false);
+ulna_resize_attrs ulna_tflite_resize_attrs(const ulna_tflite_op *op, ulna_resize_mode mode,
+                                           bool aligns_corners, bool centers_pixels) {
+    ulna_resize_attrs attrs = {
+        .mode = mode, .coordinates = ULNA_COORDINATES_ASYMMETRIC, .multiply_by_step = true};
     if (aligns_corners && centers_pixels)
-        ulna_build_fail(b, ULNA_ERROR_INVALID,
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID,
                         "align_corners and half_pixel_centers exclude each other");
     if (aligns_corners) {
         attrs.coordinates = ULNA_COORDINATES_ALIGN_CORNERS;
         attrs.rounding = ULNA_ROUND_HALF_UP;
     } else if (centers_pixels) {
-        attrs.coordinates = attrs.mode == ULNA_RESIZE_NEAREST ? ULNA_COORDINATES_PIXEL_CENTER
-                                                              : ULNA_COORDINATES_HALF_PIXEL;
+        attrs.coordinates = mode == ULNA_RESIZE_NEAREST ? ULNA_COORDINATES_PIXEL_CENTER
+                                                        : ULNA_COORDINATES_HALF_PIXEL;
     }
+    return attrs;
+}
+
+static void lower_resize(ulna_tflite_op *op) {
+    ulna_builder *b = op->b;
+    bool aligns_corners = ulna_tflite_flag(op, "align_corners", false);
+    ulna_resize_attrs attrs =
+        ulna_tflite_resize_attrs(op, (ulna_resize_mode)op->row->kind, aligns_corners,
+                                 ulna_tflite_flag(op, "half_pixel_centers", false));
     ulna_tensor *x = op->inputs[0];
     ulna_tensor *scales = NULL;
     if (attrs.mode == ULNA_RESIZE_LINEAR && (x->type == ULNA_INT8 || x->type == ULNA_INT16)) {

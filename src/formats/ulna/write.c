@@ -49,8 +49,10 @@ static void put_bytes(writer *w, const void *bytes, size_t size) {
     if (size > w->capacity - w->size) {
         size_t capacity = w->size + size + w->size / 2;
         uint8_t *grown = capacity > w->size ? realloc(w->description, capacity) : NULL;
-        if (!allocated(w, grown))
+        if (!grown) {
+            w->status = ulna_out_of_memory(w->error);
             return;
+        }
         w->description = grown;
         w->capacity = capacity;
     }

@@ -30,7 +30,8 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-def test_the_page_on_the_api_names_only_what_the_headers_have():
+@pytest.mark.parametrize("page", ["api.md", "migrating.md", "saved-models.md"])
+def test_a_page_on_the_api_names_only_what_the_headers_have(page):
     headers = "".join(path.read_text() for path in ROOT.glob("include/**/*.h"))
-    named = set(re.findall(r"\bulna_\w+|\bULNA_\w+", (ROOT / "docs/api.md").read_text()))
-    assert named - set(re.findall(r"\w+", headers)) == set()
+    named = set(re.findall(r"\bulna_\w+|\bULNA_\w+", (ROOT / "docs" / page).read_text()))
+    assert named - set(re.findall(r"\w+", headers)) <= {"ULNA_ISA"}

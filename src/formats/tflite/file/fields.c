@@ -1,30 +1,12 @@
 /* The fields of the builtin operators' option tables, so that lowerings can ask by name. */
-#include <string.h>
+#include "formats/tflite/fields.h"
 
 #include "formats/tflite/file/reader.h"
 
-typedef struct field {
-    const char *name;
-    ulna_type type;
-    bool is_list;
-} field;
-
 /* clang-format off */
-#define FLAG(name) {#name, ULNA_UINT8, false}
-#define BYTE(name) {#name, ULNA_INT8, false}
-#define INT(name) {#name, ULNA_INT32, false}
-#define LONG(name) {#name, ULNA_INT64, false}
-#define REAL(name) {#name, ULNA_FLOAT32, false}
-#define BYTES(name) {#name, ULNA_UINT8, true}
-#define INTS(name) {#name, ULNA_INT32, true}
-#define LONGS(name) {#name, ULNA_INT64, true}
-#define REALS(name) {#name, ULNA_FLOAT32, true}
-/* A table's fields in the order of their slots. Its name is for the reader alone. */
-#define TABLE(name, ...) ((const field[]){__VA_ARGS__, {0}})
-
 /* By their numbers in the union BuiltinOptions. Those that only repeat what an operator's tensors
  * say are left out. */
-static const field *const first_union[] = {
+static const ulna_tflite_field *const first_union[] = {
     [1] = TABLE(Conv2D, BYTE(padding), INT(stride_w), INT(stride_h),
         BYTE(fused_activation_function), INT(dilation_w_factor), INT(dilation_h_factor),
         BYTE(quantized_bias_type)),
@@ -94,7 +76,7 @@ static const field *const first_union[] = {
 };
 
 /* And in BuiltinOptions2. */
-static const field *const second_union[] = {
+static const ulna_tflite_field *const second_union[] = {
     [1] = TABLE(StablehloConcatenate, LONG(dimension)),
     [2] = TABLE(StablehloBroadcastInDim, LONGS(broadcast_dimensions)),
     [3] = TABLE(StablehloSlice, LONGS(start_indices), LONGS(limit_indices), LONGS(strides)),
@@ -133,26 +115,14 @@ static const field *const second_union[] = {
 };
 /* clang-format on */
 
-static ulna_tflite_option read_slot(ulna_fb_table table, size_t slot, const field *kind) {
-    size_t width = ulna_type_bytes(kind->type, 1);
-    ulna_fb_vector value = {.count = 1};
-    if (kind->is_list)
-        value = ulna_fb_scalars(table, slot, width);
-    else
-        value.data = ulna_fb_field(table, slot, width);
-    return value.data ? (ulna_tflite_option){kind->type, value.data, value.count}
-                      : (ulna_tflite_option){0};
-}
-
 /* A union takes two slots: which table it holds, and then that table. */
-static ulna_tflite_option search(ulna_fb_table node, size_t type_slot, const field *const *tables,
-                                 size_t count, const char *name) {
+static ulna_tflite_option search(ulna_fb_table node, size_t type_slot,
+                                 const ulna_tflite_field *const *tables, size_t count,
+                                 const char *name) {
     uint64_t type = ulna_fb_unsigned(node, type_slot, 1);
-    const field *fields = type < count ? tables[type] : NULL;
-    for (size_t slot = 0; fields && fields[slot].name; slot++)
-        if (strcmp(fields[slot].name, name) == 0)
-            return read_slot(ulna_fb_child(node, type_slot + 1), slot, &fields[slot]);
-    return (ulna_tflite_option){0};
+    if (type >= count || !tables[type])
+        return (ulna_tflite_option){0};
+    return ulna_tflite_search_fields(ulna_fb_child(node, type_slot + 1), tables[type], name);
 }
 
 ulna_tflite_option ulna_tflite_read_field(const ulna_tflite_op *op, const char *name) {

@@ -1,0 +1,119 @@
+/* Joining and splitting. Arm NN describes each part as a view of the whole: a corner, and a size.
+ */
+#include <stdlib.h>
+
+#include "formats/armnn/layer.h"
+
+enum {
+    ORIGINS_LIST = 3,
+    VIEWS_ORIGINS = 0,
+    VIEWS_SIZES = 1,
+};
+
+/* An entry of a list of UintVector, with a number for each axis. */
+static ulna_shape read_point(const ulna_tflite_op *op, ulna_fb_vector list, size_t index) {
+    ulna_fb_vector numbers = {0};
+    if (index < list.count)
+        numbers = ulna_fb_scalars(ulna_fb_child_at(list, index), 0, sizeof(uint32_t));
+    if (numbers.count == 0 || numbers.count > ULNA_MAX_RANK) {
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "view %zu has %zu axes", index, numbers.count);
+        return (ulna_shape){0};
+    }
+    ulna_shape point = {.rank = (int32_t)numbers.count};
+    for (int axis = 0; axis < point.rank; axis++)
+        point.dims[axis] = (int64_t)ulna_fb_unsigned_at(numbers, (size_t)axis);
+    return point;
+}
+
+static ulna_fb_table descriptor_of(const ulna_tflite_op *op) {
+    return ulna_fb_child(ulna_armnn_layer_of(op)->table, ULNA_ARMNN_DESCRIPTOR);
+}
+
+static void lower_splitter(ulna_tflite_op *op) {
+    ulna_builder *b = op->b;
+    ulna_fb_table views = descriptor_of(op);
+    ulna_fb_vector origins = ulna_fb_children(ulna_fb_child(views, VIEWS_ORIGINS), ORIGINS_LIST);
+    for (size_t i = 0; i < op->output_count && b->status == ULNA_OK; i++) {
+        ulna_shape start = read_point(op, origins, i);
+        ulna_shape end = read_point(op, ulna_fb_children(views, VIEWS_SIZES), i);
+        for (int axis = 0; axis < end.rank; axis++) {
+            end.dims[axis] += start.dims[axis];
+            /* An axis that is taken whole stays so, if the input is declared anew. */
+            if (end.dims[axis] == ulna_tflite_dim(op, op->inputs[0], axis))
+                end.dims[axis] = INT64_MAX;
+        }
+        ulna_tflite_set_moved_output(op, i,
+                                     ULNA_BUILD(b, ULNA_OP_SLICE, NULL, op->inputs[0],
+                                                ulna_build_integers(b, start.dims, start.rank),
+                                                ulna_build_integers(b, end.dims, end.rank)));
+    }
+}
+
+typedef struct part {
+    ulna_shape origin;
+    ulna_tensor *tensor;
+} part;
+
+static int compare_parts(const void *a, const void *b) {
+    const int64_t *left = ((const part *)a)->origin.dims, *right = ((const part *)b)->origin.dims;
+    for (int axis = 0; axis < ULNA_MAX_RANK; axis++)
+        if (left[axis] != right[axis])
+            return left[axis] < right[axis] ? -1 : 1;
+    return 0;
+}
+
+/* Joins sorted parts whose origins agree before `axis`: first along the later axes, then along
+ * this one. */
+static ulna_tensor *join(const ulna_tflite_op *op, const part *parts, size_t count, int axis) {
+    ulna_builder *b = op->b;
+    if (axis >= parts->origin.rank)
+        return count == 1 ? parts->tensor
+                          : ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED, "its views overlap");
+    ulna_tensor **slabs = ULNA_NEW(op->arena, ulna_tensor *, count);
+    if (!slabs)
+        return ulna_build_fail(b, ULNA_ERROR_MEMORY, "out of memory");
+    size_t slab_count = 0;
+    int64_t position = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        int64_t origin = parts[first].origin.dims[axis];
+        if (position != ULNA_UNKNOWN && origin != position)
+            return ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED, "its views overlap or leave gaps");
+        while (end < count && parts[end].origin.dims[axis] == origin)
+            end++;
+        ulna_tensor *slab = slabs[slab_count++] = join(op, parts + first, end - first, axis + 1);
+        int64_t length = ulna_tflite_dim(op, slab, axis);
+        position = length == ULNA_UNKNOWN ? ULNA_UNKNOWN : origin + length;
+    }
+    if (slab_count == 1)
+        return slabs[0];
+    return ulna_build_node(b, ULNA_OP_CONCAT, &(ulna_concat_attrs){axis}, slabs, slab_count,
+                           (ulna_tensor *[]){ulna_armnn_like_output(op)}, 1);
+}
+
+/* The descriptor's axis is only a hint, which those who set the origins themselves leave wrong. */
+static void lower_concat(ulna_tflite_op *op) {
+    ulna_fb_vector origins = ulna_fb_children(descriptor_of(op), ORIGINS_LIST);
+    part *parts = ULNA_NEW(op->arena, part, op->input_count);
+    if (!parts) {
+        ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
+        return;
+    }
+    for (size_t i = 0; i < op->input_count; i++)
+        parts[i] = (part){read_point(op, origins, i), op->inputs[i]};
+    qsort(parts, op->input_count, sizeof *parts, compare_parts);
+    ulna_tflite_set_output(op, 0, join(op, parts, op->input_count, 0));
+}
+
+static void lower_stack(ulna_tflite_op *op) {
+    ulna_armnn_lower_as(op, "PACK", op->inputs, op->input_count);
+}
+
+/* clang-format off */
+const ulna_tflite_row ulna_armnn_view_rows[] = {
+    ULNA_TFLITE_BUILTIN(Concat, 1, 1, lower_concat, 0),
+    ULNA_TFLITE_BUILTIN(Merger, 1, 1, lower_concat, 0),
+    ULNA_TFLITE_BUILTIN(Splitter, 1, 1, lower_splitter, 0),
+    ULNA_TFLITE_BUILTIN(Stack, 1, 1, lower_stack, 0),
+    {0},
+};
+/* clang-format on */
