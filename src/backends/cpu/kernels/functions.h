@@ -15,15 +15,16 @@ INLINE vfloat vpolynomial(vfloat x, const float *coefficients, int count) {
     return sum;
 }
 
+/* Adding this rounds a number, and leaves it with a float exponent's bias in the lowest bits. */
+#define EXPONENT_ROUNDER (0x1.8p23F + 127)
+
 /* e^x = 2^n * e^r, where |r| <= ln(2) / 2. For x from -88 to 88; it is 0 below -87.7. */
 INLINE vfloat vexp_in_range(vfloat x) {
     static const float series[] = {8.29032004e-3F, 0.041897998F, 0.166676366F, 0.49999149F,
                                    0.999999707F};
-    /* Adding this rounds n, and leaves it with the exponent's bias in the lowest bits. */
-    const float rounder = 0x1.8p23F + 127;
-    vfloat shifted = x * 0x1.715476p+0F + rounder;
+    vfloat shifted = x * 0x1.715476p+0F + EXPONENT_ROUNDER;
     vfloat power = (vfloat)((vuint)shifted << 23);
-    vfloat n = shifted - rounder;
+    vfloat n = shifted - EXPONENT_ROUNDER;
     vfloat r = x - n * 0x1.63p-1F + n * 0x1.bd0106p-13F;
     return vpolynomial(r, series, 5) * r * power + power;
 }
@@ -33,9 +34,14 @@ INLINE vfloat vexp_of_negative(vfloat x) {
     return vexp_in_range(vmax(vsplat(-88), x));
 }
 
-/* numerator / (1 + e^-x) */
+/* numerator / (1 + e^-x). Beside the 1, a power of two from a rounded exponent is good enough. */
 INLINE vfloat vscaled_sigmoid(vfloat numerator, vfloat x) {
-    return numerator / (1 + vexp_in_range(vclamp(-x, vsplat(-88), vsplat(88))));
+    static const float series[] = {0.00132647357F, 0.0096715285F, 0.0555073388F,
+                                   0.240222418F,   0.693146977F,  1};
+    vfloat exponent = vclamp(x * -0x1.715476p+0F, vsplat(-127), vsplat(127));
+    vfloat shifted = exponent + EXPONENT_ROUNDER;
+    vfloat fraction = exponent - (shifted - EXPONENT_ROUNDER);
+    return numerator / (vpolynomial(fraction, series, 6) * (vfloat)((vuint)shifted << 23) + 1);
 }
 
 INLINE vfloat vsigmoid(vfloat x) {
