@@ -74,6 +74,17 @@ static sample squares_of(const ulna_tensor *tensor, ulna_reduce_kind kind) {
     return s;
 }
 
+/* Is it the mean of the squared distances from the mean? */
+static bool is_mean_deviation(const ulna_rewriter *r, const ulna_tensor *tensor, sample s) {
+    sample terms = reduction_of(tensor, ULNA_REDUCE_MEAN);
+    if (!terms.x || terms.axes != s.axes)
+        return false;
+    const ulna_node *node = maker(terms.x);
+    if (ulna_is_binary(node, ULNA_BINARY_SQUARED_DIFFERENCE))
+        return same_sample(against_own(r, node, ULNA_REDUCE_MEAN), s);
+    return ulna_is_unary(node, ULNA_UNARY_SQUARE) && same_sample(centred(r, node->inputs[0]), s);
+}
+
 static bool is_variance(const ulna_rewriter *r, const ulna_tensor *tensor, sample s) {
     const ulna_node *node = maker_of_statistic(tensor);
     if (ulna_is_unary(node, ULNA_UNARY_CLAMP)) {
@@ -83,21 +94,18 @@ static bool is_variance(const ulna_rewriter *r, const ulna_tensor *tensor, sampl
         tensor = node->inputs[0];
         node = maker_of_statistic(tensor);
     }
-    /* The mean square less the squared mean. */
-    if (ulna_is_binary(node, ULNA_BINARY_SUB)) {
-        const ulna_node *square = maker_of_statistic(node->inputs[1]);
-        return ulna_same_dimensions(r, node->inputs[0], node->inputs[1]) &&
-               same_sample(squares_of(node->inputs[0], ULNA_REDUCE_MEAN), s) &&
-               ulna_is_unary(square, ULNA_UNARY_SQUARE) &&
-               same_sample(reduction_of(square->inputs[0], ULNA_REDUCE_MEAN), s);
-    }
-    sample terms = reduction_of(tensor, ULNA_REDUCE_MEAN);
-    if (!terms.x || terms.axes != s.axes)
+    if (!ulna_is_binary(node, ULNA_BINARY_SUB))
+        return is_mean_deviation(r, tensor, s);
+    /* The mean square less the squared mean: of the sample or, in Keras, of the centred one. */
+    const ulna_node *square = maker_of_statistic(node->inputs[1]);
+    if (!ulna_same_dimensions(r, node->inputs[0], node->inputs[1]) ||
+        !ulna_is_unary(square, ULNA_UNARY_SQUARE))
         return false;
-    node = maker(terms.x);
-    if (ulna_is_binary(node, ULNA_BINARY_SQUARED_DIFFERENCE))
-        return same_sample(against_own(r, node, ULNA_REDUCE_MEAN), s);
-    return ulna_is_unary(node, ULNA_UNARY_SQUARE) && same_sample(centred(r, node->inputs[0]), s);
+    sample mean = reduction_of(square->inputs[0], ULNA_REDUCE_MEAN);
+    if (same_sample(mean, s))
+        return same_sample(squares_of(node->inputs[0], ULNA_REDUCE_MEAN), s);
+    return mean.x && mean.axes == s.axes && same_sample(centred(r, mean.x), s) &&
+           is_mean_deviation(r, node->inputs[0], s);
 }
 
 /* scale / sqrt(spread + epsilon) */

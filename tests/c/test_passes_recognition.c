@@ -104,6 +104,15 @@ TEST(layer_norm_is_recognised_as_keras_writes_it) {
     assert_becomes(BINARY(ADD, BINARY(MUL, x, factor), shift), "normalize");
 }
 
+TEST(a_variance_may_be_corrected_for_the_rounding_of_the_mean) {
+    ulna_tensor *x = BEGIN(OPEN, 8);
+    ulna_tensor *mean = REDUCE(MEAN, x, 1), *centred = BINARY(SUB, x, mean);
+    ulna_tensor *variance = BINARY(SUB, REDUCE(MEAN, BINARY(SQUARED_DIFFERENCE, x, mean), 1),
+                                   UNARY(SQUARE, REDUCE(MEAN, centred, 1)));
+    ulna_tensor *factor = UNARY(RSQRT, WITH(ADD, WITH(MAX, variance, 0), 1e-3));
+    assert_becomes(BINARY(MUL, centred, BINARY(MUL, factor, WEIGHTS(x, 8))), "normalize");
+}
+
 TEST(layer_norm_is_recognised_as_flax_writes_it) {
     ulna_tensor *x = BEGIN(OPEN, 8);
     ulna_tensor *mean = REDUCE(MEAN, x, 1);
@@ -176,6 +185,7 @@ int main(void) {
         cmocka_unit_test(leaky_relu_is_recognised),
         cmocka_unit_test(layer_norm_is_recognised),
         cmocka_unit_test(layer_norm_is_recognised_as_keras_writes_it),
+        cmocka_unit_test(a_variance_may_be_corrected_for_the_rounding_of_the_mean),
         cmocka_unit_test(layer_norm_is_recognised_as_flax_writes_it),
         cmocka_unit_test(rms_and_unit_length_are_recognised),
         cmocka_unit_test(a_statistic_that_broadcasts_the_other_way_is_no_normalisation),
