@@ -12,21 +12,36 @@ INLINE char *sums_at(const ulna_strip *strip, int64_t row, int64_t column) {
 
 /* Real results */
 
-static void scale_sums(const ulna_epilogue *e, const ulna_strip *strip) {
-    for (int64_t column = 0; column < strip->columns; column += LANES) {
-        int64_t index = strip->first_column + column;
-        vfloat scale = vload(e->scales + index, LANES), bias = vload(e->biases + index, LANES);
-        for (int64_t row = 0; row < strip->rows; row++) {
-            ulna_dynamic_quant range =
-                strip->ranges ? strip->ranges[row * strip->range_step] : (ulna_dynamic_quant){1, 0};
-            vint sums = vload_words(sums_at(strip, row, column), LANES);
-            if (e->weight_sums)
-                sums -= vload_words(e->weight_sums + index, LANES) *
-                        (range.zero_point - INT8_MIN + ULNA_LOWEST_LEFT_BYTE);
-            vfloat x = e->sums_are_integers ? vto_float(sums) : (vfloat)sums;
-            vstore(sums_at(strip, row, column), x * (scale * range.scale) + bias, LANES);
+INLINE void scale_sums_by(const ulna_epilogue *e, ulna_strip strip, bool are_integers,
+                          bool has_weight_sums) {
+    static const ulna_dynamic_quant unit_range = {1, 0};
+    const ulna_dynamic_quant *ranges = strip.ranges ? strip.ranges : &unit_range;
+    const int64_t range_step = strip.ranges ? strip.range_step : 0;
+    const float *scales = e->scales + strip.first_column, *biases = e->biases + strip.first_column;
+    const int32_t *weight_sums = has_weight_sums ? e->weight_sums + strip.first_column : NULL;
+    for (int64_t row = 0; row < strip.rows; row++) {
+        const ulna_dynamic_quant range = ranges[row * range_step];
+        const int32_t zero_point = range.zero_point - INT8_MIN + ULNA_LOWEST_LEFT_BYTE;
+        for (int64_t column = 0; column < strip.columns; column += LANES) {
+            vint sums = vload_words(sums_at(&strip, row, column), LANES);
+            if (has_weight_sums)
+                sums -= vload_words(weight_sums + column, LANES) * zero_point;
+            vfloat x = are_integers ? vto_float(sums) : (vfloat)sums;
+            vstore(sums_at(&strip, row, column),
+                   x * (vload(scales + column, LANES) * range.scale) +
+                       vload(biases + column, LANES),
+                   LANES);
         }
     }
+}
+
+static void scale_sums(const ulna_epilogue *e, const ulna_strip *strip) {
+    if (e->weight_sums)
+        scale_sums_by(e, *strip, true, true);
+    else if (e->sums_are_integers)
+        scale_sums_by(e, *strip, true, false);
+    else
+        scale_sums_by(e, *strip, false, false);
 }
 
 /* The commonest cases have loops without a branch. */

@@ -97,9 +97,17 @@ INLINE void stage_integers(const ulna_staging *s, const ulna_pixel_copy *copy, u
         stage_by(*s, *copy, COPY_FLOATS, type);
 }
 
+/* The range is a copy, so that no store can be thought to change it. */
+INLINE void quantise_to(ulna_words words, ulna_dynamic_quant range, const ulna_pixel_copy *copy) {
+    stage_by((ulna_staging){.type = ULNA_FLOAT32, .words = words, .range = &range}, *copy, QUANTISE,
+             ULNA_FLOAT32);
+}
+
 static void stage(const ulna_staging *s, const ulna_pixel_copy *copy) {
-    if (s->range)
-        stage_by(*s, *copy, QUANTISE, ULNA_FLOAT32);
+    if (s->range && s->words == ULNA_BYTES)
+        quantise_to(ULNA_BYTES, *s->range, copy);
+    else if (s->range)
+        quantise_to(s->words, *s->range, copy);
     else if (ulna_words_round(s->words))
         stage_by(*s, *copy, ROUND, ULNA_FLOAT32);
     else if (s->words == ULNA_BYTES)
@@ -145,7 +153,13 @@ static void transpose(const char *rows, int64_t stride, int64_t count, char *tar
 /* Missing lanes read as zero, which every range takes in. */
 static void measure_range(const float *numbers, int64_t count, ulna_bounds *bounds) {
     vfloat low = vsplat(bounds->low), high = vsplat(bounds->high);
-    for (int64_t i = 0; i < count; i += LANES) {
+    int64_t i = 0;
+    for (; i + 2 * LANES <= count; i += 2 * LANES) {
+        vfloat a = vload(numbers + i, LANES), b = vload(numbers + i + LANES, LANES);
+        low = vmin(vmin(b, vmin(a, vsplat(0))), low);
+        high = vmax(vmax(b, vmax(a, vsplat(0))), high);
+    }
+    for (; i < count; i += LANES) {
         vfloat x = vload(numbers + i, lanes_at(i, count));
         low = vmin(x, low);
         high = vmax(x, high);

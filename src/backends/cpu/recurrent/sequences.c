@@ -69,6 +69,7 @@ void ulna_multiply_wave(const ulna_wave *wave, const ulna_gate_weights *weights,
         .rows = wave->count,
         .first_column = first_column,
         .end_column = end_column,
+        .goes_backwards = wave->time % 2,
         .staged = wave->staged,
         .sums = wave->sums,
         .stride = wave->stride,
@@ -154,6 +155,7 @@ static void take_steps(group *g, int64_t first, int64_t end) {
                                              .stride = wave->stride,
                                              .helpers = wave->helpers});
     for (int64_t time = first, done = 0; done < count; time++) {
+        wave->time = time;
         wave->count = count_active(g, time);
         wave->fed = g->fed + done * wave->stride;
         r->advance(r, wave);

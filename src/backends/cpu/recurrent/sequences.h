@@ -11,7 +11,7 @@
 /* The sequences of a group that have not ended, at one step. Each has a row in each array but
  * `spare`. A row holds a word for each unit of four gates, and a panel's worth more. */
 typedef struct ulna_wave {
-    int64_t count, stride;
+    int64_t time, count, stride;
     char *fed; /* the input's products */
     char *sums, *hidden, *cell;
     char *staged, *spare;

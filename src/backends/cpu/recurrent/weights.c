@@ -117,13 +117,15 @@ static void multiply_panels(void *context, int64_t first, int64_t end, size_t th
         .run_words = panels->run_words,
         .start = zeros,
     };
-    first = m->first_column + first * panels->panel_columns;
-    end = ulna_min(m->first_column + end * panels->panel_columns, panels->columns);
-    for (int64_t column = first; column < end; column += panels->panel_columns) {
+    const int64_t width = panels->panel_columns, count = end - first;
+    first = m->first_column + first * width;
+    end = ulna_min(first + count * width, panels->columns);
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t column = first + (p->goes_backwards ? count - 1 - i : i) * width;
         job.panel = ulna_panel_at(panels, 0, column);
         job.vectors = ulna_panel_vectors(panels, column);
         job.upcoming_size = job.vectors * panels->lanes * panels->column_size;
-        job.upcoming = job.panel + job.upcoming_size;
+        job.upcoming = job.panel + (p->goes_backwards && column > 0 ? -1 : 1) * job.upcoming_size;
         job.output = ulna_rows_from(&sums, 0, column * ULNA_WORD_SIZE);
         (panels->is_narrow ? w->kernels.multiply->multiply_narrow
                            : w->kernels.multiply->multiply)(&job);

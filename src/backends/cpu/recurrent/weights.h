@@ -34,6 +34,9 @@ typedef struct ulna_gate_product {
     int64_t rows;
     /* These are widened to whole panels. */
     int64_t first_column, end_column;
+    /* Turning round at each step, a matrix that is too large for the cache starts with the part
+     * that is still there. */
+    bool goes_backwards;
     /* Each row of both has room for its whole vectors. */
     char *staged, *sums;
     int64_t stride;
