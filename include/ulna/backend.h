@@ -213,6 +213,9 @@ typedef struct ulna_backend {
     double (*measure_peak)(void *instance, ulna_type type);
     /* Optional. The memory that the instance works in, or NULL for the host's. */
     const ulna_memory_domain *(*domain)(void *instance);
+    /* It has no quick kernels for 16-bit floats, other than as weights. Where it is the first
+     * choice, a network of them is widened to float32 between its inputs and outputs. */
+    bool lacks_halves;
 } ulna_backend;
 
 /* Adds a back end, which must outlive the runtime. Do this before the runtime is shared among

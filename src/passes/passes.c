@@ -11,6 +11,9 @@ static ulna_rule *const *const tidying =
     RULES(ulna_remove_identity, ulna_fold_constants, ulna_inline_branch, ulna_simplify_shapes,
           ulna_merge_transposes, ulna_simplify_arithmetic, ulna_absorb_weight_copies);
 
+/* Ahead of all passes and without their tidying, which gives products their narrow weights back. */
+static ulna_rule *const *const widening = RULES(ulna_remove_identity, ulna_widen_halves);
+
 static ulna_rule *const *const passes[] = {
     /* First, while it still shows which constants are quantised. */
     RULES(ulna_settle_input_rank, ulna_inline_loop, ulna_delay_dequantisation,
@@ -45,17 +48,20 @@ static void drop_unused_constants(const ulna_graph *graph) {
     }
 }
 
-static ulna_status optimise(ulna_graph *graph, ulna_allowance *allowance, ulna_error *error) {
+static ulna_status optimise(ulna_graph *graph, bool widens_halves, ulna_allowance *allowance,
+                            ulna_error *error) {
     ulna_rewriter r = {.b = {.graph = graph, .error = error}, .allowance = allowance};
     ulna_status status = ULNA_OK;
     ulna_graph_remove_dead_nodes(graph);
+    if (widens_halves && ulna_multiplies_halves(graph))
+        status = ulna_sweep(&r, (ulna_rule *const *const[]){widening, NULL});
     for (size_t i = 0; i < ULNA_COUNT_OF(passes) && status == ULNA_OK; i++)
         status = ulna_sweep(&r, (ulna_rule *const *const[]){tidying, passes[i], NULL});
     ulna_arena_release(&r.arena);
     return status;
 }
 
-ulna_status ulna_run_passes(ulna_graph *graph, ulna_error *error) {
+ulna_status ulna_run_passes(ulna_graph *graph, bool widens_halves, ulna_error *error) {
     ulna_module *module = graph->module;
     ulna_allowance allowance = {
         .elements = INT64_C(1) << 26, .operations = 2e9, .tensors = 1024, .rewrites = 1024};
@@ -64,7 +70,7 @@ ulna_status ulna_run_passes(ulna_graph *graph, ulna_error *error) {
         allowance.rewrites += 16 * (int64_t)module->graphs[i]->tensor_count;
     }
     for (size_t i = 0; i < module->graph_count; i++)
-        ULNA_TRY(optimise(module->graphs[i], &allowance, error));
+        ULNA_TRY(optimise(module->graphs[i], widens_halves, &allowance, error));
     ULNA_TRY(ulna_remove_dead_subgraphs(module, error));
     for (size_t i = 0; i < module->graph_count; i++)
         drop_unused_constants(module->graphs[i]);

@@ -135,4 +135,5 @@ const ulna_backend ulna_backend_cpu = {
     .supports = supports,
     .compile = compile,
     .measure_peak = measure_peak,
+    .lacks_halves = true,
 };

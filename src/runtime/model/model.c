@@ -32,6 +32,13 @@ static ulna_status compile_program(ulna_compiler *compiler, ulna_error *error) {
     return ULNA_OK;
 }
 
+static bool first_choice_lacks_halves(const ulna_model *model) {
+    for (size_t i = 0; i < model->listed_count; i++)
+        if (!model->backends[i].failure)
+            return model->backends[i].backend->lacks_halves;
+    return false;
+}
+
 static ulna_status compile(ulna_compiler *compiler, const ulna_graph *graph,
                            const ulna_model_options *options, ulna_error *error) {
     ulna_model *model = compiler->model;
@@ -40,7 +47,7 @@ static ulna_status compile(ulna_compiler *compiler, const ulna_graph *graph,
     ULNA_TRY(ulna_read_pins(compiler, options, error));
     const ulna_module *module = model->graph->module;
     if (!options->skip_passes)
-        ULNA_TRY(ulna_run_passes(model->graph, error));
+        ULNA_TRY(ulna_run_passes(model->graph, first_choice_lacks_halves(model), error));
 
     compiler->constant_bytes = count_constant_bytes(module);
     model->programs = ULNA_NEW(&model->arena, ulna_program, module->graph_count);

@@ -1,0 +1,65 @@
+/* Networks of 16-bit floats, on a back end that works in float32. */
+#include "support/rewrites.h"
+#include "support/testing.h"
+
+#define HALF PLAIN(ULNA_FLOAT16)
+
+static void assert_runs_as(ulna_graph *graph, const char *backends, const char *kernels) {
+    assert_matches_reference(
+        graph, (run_setup){.backends = backends, .tolerance = 4e-3, .kernels = kernels});
+}
+
+static ulna_tensor *dense(ulna_tensor *x, int64_t columns) {
+    int64_t depth = x->shape.dims[x->shape.rank - 1];
+    return matmul_of(x, random_for(x, encoding_of(x), SHAPE(depth, columns), -0.1, 0.1));
+}
+
+TEST(only_the_ends_convert_and_the_weights_stay_small) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_input(graph, HALF, SHAPE(3, 256));
+    ulna_tensor **parts = split_of(UNARY(TANH, dense(x, 256)), 1, 2);
+    add_output(softmax_of(dense(BINARY(MUL, parts[0], parts[1]), 5), -1));
+    assert_runs_as(graph, "cpu",
+                   "elementwise matmul_compressed *split elementwise matmul* softmax*");
+    assert_runs_as(graph, "reference,cpu", "reference:matmul *");
+    ulna_graph_release(graph);
+}
+
+TEST(a_table_is_widened_after_its_rows_are_picked) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *indices = WITH(REM, add_input(graph, I32, SHAPE(4)), 50);
+    ulna_tensor *rows =
+        NODE(graph, ULNA_OP_GATHER, INPUTS(add_random(graph, HALF, SHAPE(50, 8)), indices));
+    add_output(converted(dense(rows, 20), F32));
+    assert_runs_as(graph, "cpu", "* gather elementwise matmul*");
+    ulna_graph_release(graph);
+}
+
+TEST(outputs_keep_their_types) {
+    for (int i = 0; i < 2; i++) {
+        ulna_graph *graph = new_graph();
+        ulna_tensor *y = dense(add_input(graph, i ? PLAIN(ULNA_BFLOAT16) : HALF, SHAPE(2, 4)), 3);
+        add_output(y);
+        add_output(WITH(GREATER, UNARY(EXP, y), 100));
+        add_output(NODE(graph, ULNA_OP_SHAPE, INPUTS(y)));
+        assert_runs_as(graph, "cpu", "* matmul *");
+        ulna_graph_release(graph);
+    }
+}
+
+TEST(a_graph_without_products_keeps_its_rounding) {
+    ulna_graph *graph = new_graph();
+    add_output(rounded(add_input(graph, F32, SHAPE(99)), HALF));
+    assert_matches_reference(graph, (run_setup){.backends = "cpu", .tolerance = 1e-9});
+    ulna_graph_release(graph);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_the_ends_convert_and_the_weights_stay_small),
+        cmocka_unit_test(a_table_is_widened_after_its_rows_are_picked),
+        cmocka_unit_test(outputs_keep_their_types),
+        cmocka_unit_test(a_graph_without_products_keeps_its_rounding),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
