@@ -136,6 +136,16 @@ TEST(depthwise_convolutions_take_any_window_and_type) {
     }
 }
 
+TEST(a_depthwise_convolution_runs_down_one_column) {
+    for (int i = 0; i < SCHEMES; i++) {
+        ulna_graph *graph = new_graph();
+        ulna_conv_attrs attrs = {{{1 + i % 2, 1}, .pads_before = {i % 3}}, .groups = 37};
+        ulna_tensor *x = add_input(graph, scheme_at(i).data, SHAPE(2, 11 + 3 * i, 1, 37));
+        add_output(add_conv(x, scheme_at(i), ULNA_OP_CONV, SHAPE(37, 2 + i, 1, 1), attrs));
+        ASSERT_VARIANTS_MATCH(graph, "depthwise");
+    }
+}
+
 TEST(inverted_residuals_are_one_step) {
     for (int trial = 0; trial < 12; trial++) {
         ulna_graph *graph = new_graph();
@@ -273,6 +283,7 @@ int main(void) {
         cmocka_unit_test(winograd_follows_new_shapes),
         cmocka_unit_test(integer_three_by_threes_are_exact),
         cmocka_unit_test(depthwise_convolutions_take_any_window_and_type),
+        cmocka_unit_test(a_depthwise_convolution_runs_down_one_column),
         cmocka_unit_test(inverted_residuals_are_one_step),
         cmocka_unit_test(matrix_products_follow_new_heights),
         cmocka_unit_test(large_bytes_do_not_saturate),

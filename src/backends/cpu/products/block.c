@@ -105,6 +105,12 @@ static ulna_status reshape(ulna_step_call *call) {
                 .down = g.axes[1],
                 .across = g.axes[2],
                 .images = g.batch};
+    /* An image that is one column is the same in memory as one row, along which kernels run. */
+    if (!p->expand && p->across.input == 1 && p->across.size == 1 && p->across.output == 1 &&
+        p->across.pad_before == 0) {
+        p->down = g.axes[2];
+        p->across = g.axes[1];
+    }
     ulna_chain_reshape(&p->chain, call, block->expand ? block->expand : block->depthwise,
                        block->project ? block->project : block->depthwise);
     if (block->project) {

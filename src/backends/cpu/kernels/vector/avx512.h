@@ -122,17 +122,24 @@ INLINE vint vshift_in_bytes(vint words, const void *source) {
                                           (__m512i)order);
 }
 
-/* The high half of a byte picks 16 entries, and the low half one of those. */
+typedef uint16_t vpairs __attribute__((vector_size(VECTOR_SIZE)));
+
+INLINE vpairs look_up_in_64(const uint8_t *pairs, vpairs index) {
+    return (vpairs)_mm512_permutex2var_epi16(_mm512_loadu_si512(pairs), (__m512i)index,
+                                             _mm512_loadu_si512(pairs + VECTOR_SIZE));
+}
+
+/* Permutations move pairs of bytes. This finds each lane's low byte, and leaves it there. */
+INLINE vpairs look_up_low_bytes(const uint8_t *table, vpairs x) {
+    vpairs is_high = (vpairs)((vshort)(x << 8) >> 15);
+    vpairs pair =
+        (look_up_in_64(table, x >> 1) & ~is_high) | (look_up_in_64(table + 128, x >> 1) & is_high);
+    return pair >> (x << 3 & 8);
+}
+
 INLINE vbyte vlookup(const uint8_t *table, vbyte x) {
-    __m512i found = _mm512_setzero_si512();
-    UNROLLED
-    for (int first = 0; first < 256; first += 16) {
-        __m512i entries = _mm512_broadcast_i32x4(load_16_at_most(table + first, 16));
-        __mmask64 is_here =
-            _mm512_cmpeq_epi8_mask((__m512i)(x & 0xf0), _mm512_set1_epi8((char)first));
-        found = _mm512_mask_shuffle_epi8(found, is_here, entries, (__m512i)(x & 0x0f));
-    }
-    return (vbyte)found;
+    return (vbyte)((look_up_low_bytes(table, (vpairs)x) & 0xff) |
+                   look_up_low_bytes(table, (vpairs)x >> 8) << 8);
 }
 
 #define HAS_NONZERO_BITS
