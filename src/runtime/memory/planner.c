@@ -1,10 +1,17 @@
 #include "runtime/memory/planner.h"
 
+#include <string.h>
+
 enum {
     /* Up to this many blocks, every pair may be compared. */
     THOROUGH_LIMIT = 1500,
     /* Beyond it, the planner remembers only this many live blocks, which keeps it linear. */
     REMEMBERED_LIMIT = 256,
+    /* A plan that wastes more than this fraction is revised, with this much effort in all and in a
+     * round. */
+    WASTE_DIVISOR = 20,
+    MOST_COMPARISONS = 2000000,
+    LEAST_COMPARISONS = 10000,
 };
 
 /* A block, with the offset that it has in the present trial. */
@@ -148,29 +155,51 @@ static void forget(skyline *placed, size_t now) {
     }
 }
 
-static size_t try_order(ulna_piece **blocks, size_t count, block_order order) {
-    sort(blocks, count, order);
+/* Places the blocks in their present order, and keeps the offsets if they beat `*best`. */
+static void try_order(ulna_packer packer, ulna_plan_block *blocks, size_t count, size_t *best) {
     skyline placed = {0};
     for (size_t i = 0; i < count; i++) {
         if (count > THOROUGH_LIMIT)
-            forget(&placed, blocks[i]->first);
-        place(&placed, blocks[i]);
+            forget(&placed, packer.order[i]->first);
+        place(&placed, packer.order[i]);
     }
-    return placed.top;
+    if (placed.top >= *best)
+        return;
+    *best = placed.top;
+    for (size_t i = 0; i < count; i++)
+        blocks[i].offset = packer.pieces[i].offset;
+}
+
+/* Gives the block that reaches highest an earlier turn, which `dice` picks. */
+static void promote_highest(ulna_piece **order, size_t count, uint32_t dice) {
+    size_t highest = 0;
+    for (size_t i = 1; i < count; i++)
+        if (order[i]->offset + order[i]->size > order[highest]->offset + order[highest]->size)
+            highest = i;
+    ulna_piece *promoted = order[highest];
+    size_t turn = (size_t)((uint64_t)dice * highest >> 32);
+    memmove(&order[turn + 1], &order[turn], (highest - turn) * sizeof *order);
+    order[turn] = promoted;
 }
 
 size_t ulna_pack_blocks(ulna_packer packer, ulna_plan_block *blocks, size_t count, size_t peak) {
-    ulna_piece **pieces = load(packer, blocks, count);
+    load(packer, blocks, count);
     size_t best = SIZE_MAX;
     for (block_order order = 0; order < ORDER_COUNT && best > peak; order++) {
         if (count > THOROUGH_LIMIT && order != BY_BIRTH)
             continue;
-        size_t top = try_order(pieces, count, order);
-        if (top >= best)
-            continue;
-        best = top;
-        for (size_t i = 0; i < count; i++)
-            blocks[i].offset = packer.pieces[i].offset;
+        sort(packer.order, count, order);
+        try_order(packer, blocks, count, &best);
+    }
+    size_t revisions =
+        count > THOROUGH_LIMIT ? 0 : MOST_COMPARISONS / (count * count + LEAST_COMPARISONS);
+    const uint32_t golden_ratio = 0x9e3779b9; /* its multiples are spread evenly */
+    for (uint32_t i = 0; i < revisions && best - peak > peak / WASTE_DIVISOR; i++) {
+        if (i == 0)
+            sort(packer.order, count, BY_SIZE);
+        else
+            promote_highest(packer.order, count, i * golden_ratio);
+        try_order(packer, blocks, count, &best);
     }
     return best;
 }
