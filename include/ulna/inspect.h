@@ -77,6 +77,14 @@ typedef void ulna_write_fn(void *user, const char *text, size_t length);
 ULNA_API void ulna_graph_write_dot(const ulna_graph *graph, const ulna_model *model,
                                    ulna_write_fn *write, void *user);
 
+/* Sessions */
+
+/* The compiled graph of the selected entry point. */
+ULNA_API const ulna_graph *ulna_session_graph(const ulna_session *session);
+/* An input's or output's name in the selected signature, or NULL if it has none. */
+ULNA_API const char *ulna_session_input_alias(const ulna_session *session, size_t index);
+ULNA_API const char *ulna_session_output_alias(const ulna_session *session, size_t index);
+
 /* Memory */
 
 typedef struct ulna_memory_report {

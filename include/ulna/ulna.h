@@ -228,6 +228,10 @@ typedef struct ulna_session_options {
     size_t threads; /* the caller's included; default: the big cores the process may run on */
     const ulna_handle *handles;
     size_t handle_count;
+    /* The session's own threads stay on these cores; the caller's is not moved. `threads` is
+     * then at most their number. */
+    const uint32_t *cores;
+    size_t core_count;
 } ulna_session_options;
 
 ULNA_API ulna_status ulna_session_create(ulna_model *model, const ulna_session_options *options,

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/status.h"
+
 /* Only the slowest kind can be little: a phone's middle cores are well worth having. */
 ulna_cores ulna_cores_with_speeds(const uint32_t *speeds, size_t count) {
     uint32_t slowest = UINT32_MAX, fastest = 0;
@@ -22,6 +24,23 @@ ulna_cores ulna_cores_with_speeds(const uint32_t *speeds, size_t count) {
         }
     }
     return cores;
+}
+
+ulna_status ulna_choose_cores(const uint32_t *chosen, size_t count, ulna_cores *cores,
+                              ulna_error *error) {
+    if (!chosen)
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the list of cores is NULL");
+    *cores = (ulna_cores){.count = (size_t)sysconf(_SC_NPROCESSORS_CONF)};
+    for (size_t i = 0; i < count; i++) {
+        uint32_t core = chosen[i];
+        if (core >= cores->count || core >= ULNA_MAX_CORES)
+            return ulna_fail(error, ULNA_ERROR_ARGUMENT,
+                             "there is no core %u: the machine has %zu, from 0 on", core,
+                             cores->count);
+        cores->big_count += !(cores->big[core / 8] >> core % 8 & 1);
+        cores->big[core / 8] |= 1U << core % 8;
+    }
+    return ULNA_OK;
 }
 
 static ulna_cores cores_alike(long count) {

@@ -2,9 +2,7 @@
 #ifndef ULNA_BASE_CORES_H
 #define ULNA_BASE_CORES_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <ulna/ulna.h>
 
 enum {
     ULNA_MAX_CORES = 1024
@@ -20,6 +18,10 @@ ulna_cores ulna_usable_cores(void);
 
 /* Sorts cores by their speeds, in any unit. A speed of 0 marks a core that may not be used. */
 ulna_cores ulna_cores_with_speeds(const uint32_t *speeds, size_t count);
+
+/* Takes the user's choice for the big cores, and all the others for little ones. */
+ulna_status ulna_choose_cores(const uint32_t *chosen, size_t count, ulna_cores *cores,
+                              ulna_error *error);
 
 /* Keeps the calling thread off the little cores, if the system lets it. */
 void ulna_keep_to_big_cores(const ulna_cores *cores);

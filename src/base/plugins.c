@@ -12,7 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/numbers.h"
 #include "base/runtime.h"
 
 bool ulna_plugins_init(ulna_plugins *plugins, const char *user_path) {
@@ -180,16 +179,15 @@ static const char *own_file(void) {
 
 /* An installation can be moved, so its plug-ins are found from where Ulna itself lies. */
 static void load_neighbours(ulna_runtime *runtime) {
-    static const char *const ways[] = {"", "/" ULNA_LIBRARIES_FROM_PROGRAMS};
     char home[PATH_MAX];
     if (!realpath(own_file(), home))
         return;
-    for (size_t i = 0; i < ULNA_COUNT_OF(ways); i++) {
-        const char *folder = ulna_arena_format(&runtime->plugins.arena, "%.*s%s/ulna-plugins",
-                                               (int)(strrchr(home, '/') - home), home, ways[i]);
-        if (folder)
-            load_folder(runtime, folder, true);
-    }
+    *strrchr(home, '/') = '\0';
+    const char *name = strrchr(home, '/');
+    const char *way = name && strcmp(name, "/bin") == 0 ? "/" ULNA_LIBRARIES_FROM_PROGRAMS : "";
+    const char *folder = ulna_arena_format(&runtime->plugins.arena, "%s%s/ulna-plugins", home, way);
+    if (folder)
+        load_folder(runtime, folder, true);
 }
 
 const ulna_plugins *ulna_runtime_plugins(const ulna_runtime *runtime) {

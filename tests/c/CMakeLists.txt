@@ -2,7 +2,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
-add_library(test_support STATIC ${support})
+file(GLOB toy ${PROJECT_SOURCE_DIR}/examples/plugin/*.c)
+add_library(test_support STATIC ${support} ${toy})
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_support PUBLIC ulna_static PkgConfig::CMOCKA m)
 
@@ -15,6 +16,10 @@ foreach(source ${tests})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 target_compile_definitions(test_saving PRIVATE ULNA_TEST_CASES="${PROJECT_SOURCE_DIR}/tests/cases")
+target_compile_definitions(test_concurrency PRIVATE
+                           DEMO_MODEL="${PROJECT_SOURCE_DIR}/examples/demo/shapes.tflite")
+target_link_options(test_allocations PRIVATE
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign)
 
 if(TARGET ulna_opencl)
   add_subdirectory(opencl)

@@ -11,6 +11,7 @@
 #include "support/baseline.h"
 #include "support/listing.h"
 #include "support/random_graph.h"
+#include "support/toy.h"
 #include "support/variants.h"
 
 /* What is being tried, for the report of a failure or a crash. */
@@ -55,6 +56,8 @@ static size_t try_graph(void) {
     for (size_t i = 0; use_isa(i); i++)
         try_setup(expected, use_isa(i),
                   (run_setup){.backends = "cpu", .threads = 1 + (trial.seed + i) % 4});
+    offer_backend(trial.made.graph, toy_backend());
+    try_setup(expected, "the best", on_toy(trial.seed % TOY_MEMORY_COUNT));
 
     size_t working = 0;
     for (size_t i = 0; i < trial.made.shape_count; i++) {

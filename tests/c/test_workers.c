@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -158,6 +159,52 @@ TEST(workers_keep_to_the_big_cores_while_they_fit_there) {
     ulna_workers_destroy(all);
 }
 
+TEST(a_users_choice_of_cores_is_checked_and_sets_the_count) {
+    ulna_cores cores;
+    ulna_error error;
+    assert_fails(ulna_choose_cores((uint32_t[]){0, 9999}, 2, &cores, &error), &error,
+                 "no core 9999");
+    assert_ok(ulna_choose_cores((uint32_t[]){0, 0}, 2, &cores, &error), &error);
+    assert_int_equal(cores.big[0], 1);
+    ulna_workers *workers = ulna_workers_create_on(&cores, 0);
+    assert_int_equal(ulna_workers_thread_count(workers), 1);
+    ulna_workers_destroy(workers);
+}
+
+typedef struct roll_call {
+    atomic_int absent;
+    pid_t threads[THREADS];
+} roll_call;
+
+static void answer_roll_call(void *context, size_t index, size_t thread) {
+    roll_call *call = context;
+    call->threads[thread] = gettid();
+    meet(&call->absent, index, thread);
+}
+
+static bool is_asleep(pid_t thread) {
+    char path[64], state = 0;
+    snprintf(path, sizeof path, "/proc/self/task/%d/stat", thread);
+    FILE *file = fopen(path, "r");
+    assert_non_null(file);
+    assert_int_equal(fscanf(file, "%*[^)]) %c", &state), 1);
+    fclose(file);
+    return state == 'S';
+}
+
+/* A thread that spins or yields stays runnable, and the alarm would end the test. */
+TEST(idle_threads_go_to_sleep) {
+    ulna_workers *workers = ulna_workers_create(THREADS);
+    roll_call call = {.absent = THREADS};
+    ulna_workers_run(workers, THREADS, answer_roll_call, &call);
+    alarm(60);
+    for (size_t i = 1; i < THREADS; i++)
+        while (!is_asleep(call.threads[i]))
+            usleep(1000);
+    alarm(0);
+    ulna_workers_destroy(workers);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_task_runs_once_and_no_two_share_a_thread_number),
@@ -166,6 +213,8 @@ int main(void) {
         cmocka_unit_test(the_default_count_follows_the_affinity_mask),
         cmocka_unit_test(only_the_slowest_kind_of_core_is_little_and_only_if_it_is_much_slower),
         cmocka_unit_test(workers_keep_to_the_big_cores_while_they_fit_there),
+        cmocka_unit_test(a_users_choice_of_cores_is_checked_and_sets_the_count),
+        cmocka_unit_test(idle_threads_go_to_sleep),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

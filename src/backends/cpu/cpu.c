@@ -48,6 +48,7 @@ static ulna_status create(const ulna_backend_config *config, void **instance, ul
         .winograd = true,
         .skip_zeros = true,
     };
+    ULNA_TRY(ulna_refuse_handles(config, error));
     ULNA_TRY(ulna_isa_choose(&cpu.isa, error));
     for (size_t i = 0; i < config->option_count; i++)
         ULNA_TRY(read_option(&cpu, &config->options[i], error));

@@ -16,7 +16,7 @@ static ulna_status create(const ulna_backend_config *config, void **instance, ul
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "unknown option '%s'; there are none",
                          config->options[0].key);
     *instance = (void *)config->host;
-    return ULNA_OK;
+    return ulna_refuse_handles(config, error);
 }
 
 static void destroy(void *instance) {

@@ -36,6 +36,18 @@ static ulna_status select_entry(ulna_session *session, const char *name) {
     return ULNA_OK;
 }
 
+static ulna_status create_workers(ulna_session *session, const ulna_session_options *options) {
+    if (options->core_count == 0) {
+        session->workers = ulna_workers_create(options->threads);
+    } else {
+        ulna_cores cores;
+        ULNA_TRY(ulna_choose_cores(options->cores, options->core_count, &cores, &session->error));
+        size_t threads = options->threads < cores.big_count ? options->threads : cores.big_count;
+        session->workers = ulna_workers_create_on(&cores, threads);
+    }
+    return session->workers ? ULNA_OK : ulna_out_of_memory(&session->error);
+}
+
 static ulna_status set_up(ulna_session *session, const ulna_session_options *options) {
     const ulna_model *model = session->model;
     const ulna_module *module = model->graph->module;
@@ -44,13 +56,13 @@ static ulna_status set_up(ulna_session *session, const ulna_session_options *opt
     for (size_t i = 0; i < module->graph_count; i++)
         if (model->programs[i].result_count > most_blocks)
             most_blocks = model->programs[i].result_count;
-    session->workers = ulna_workers_create(options->threads);
+    ULNA_TRY(create_workers(session, options));
     session->frames = ULNA_NEW(arena, ulna_frame, module->graph_count);
     session->entries = ULNA_NEW(arena, ulna_entry, module->graph_count);
     session->variables = ULNA_NEW(arena, ulna_held_value, module->variable_count);
     session->blocks = ULNA_NEW(arena, ulna_plan_block, most_blocks);
-    if (!session->workers || !session->frames || !session->entries || !session->variables ||
-        !session->blocks || !ulna_packer_init(&session->packer, arena, most_blocks))
+    if (!session->frames || !session->entries || !session->variables || !session->blocks ||
+        !ulna_packer_init(&session->packer, arena, most_blocks))
         return ulna_out_of_memory(&session->error);
     ULNA_TRY(ulna_open_lanes(session, options));
     for (size_t i = 0; i < module->graph_count; i++)
@@ -112,11 +124,22 @@ static ulna_status lend_inputs(ulna_session *session) {
                                                              : ULNA_OK;
 }
 
+/* Preparing reaches only the first segment. The others still have the shapes of an earlier run. */
+static bool is_shaped_by_preparing(const ulna_program *program, const ulna_tensor *tensor) {
+    const ulna_node_facts *facts = tensor->producer ? &program->nodes[tensor->producer->id] : NULL;
+    return !facts || (facts->segment == 0 && !facts->sets_own_shapes);
+}
+
 static ulna_status publish_outputs(ulna_session *session, bool has_run) {
     const ulna_entry *entry = session->selected;
     for (size_t i = 0; i < entry->output_count; i++) {
         ulna_terminal *output = &entry->outputs[i];
         const ulna_value *result = ulna_frame_output(entry->frame, i);
+        ulna_value declared;
+        if (!has_run && !is_shaped_by_preparing(entry->frame->program, output->slot->tensor)) {
+            declared = ulna_tensor_value(output->slot->tensor);
+            result = &declared;
+        }
         output->value.shape = result->shape;
         output->value.size = result->size;
         output->value.data = has_run ? result->data : NULL;

@@ -89,7 +89,7 @@ static ulna_status find_port(port_list list, const char *name, size_t *index, ul
 ulna_status ulna_session_find_input(const ulna_session *session, const char *name, size_t *index,
                                     ulna_error *error) {
     ULNA_TRY(ulna_require_session(session, error));
-    const ulna_graph *graph = session->selected->frame->program->graph;
+    const ulna_graph *graph = ulna_session_graph(session);
     const ulna_signature *signature =
         session->signature ? session->signature : &(ulna_signature){0};
     port_list list = {"input", graph->inputs, graph->input_count, signature->input_names,
@@ -100,7 +100,7 @@ ulna_status ulna_session_find_input(const ulna_session *session, const char *nam
 ulna_status ulna_session_find_output(const ulna_session *session, const char *name, size_t *index,
                                      ulna_error *error) {
     ULNA_TRY(ulna_require_session(session, error));
-    const ulna_graph *graph = session->selected->frame->program->graph;
+    const ulna_graph *graph = ulna_session_graph(session);
     const ulna_signature *signature =
         session->signature ? session->signature : &(ulna_signature){0};
     port_list list = {"output", graph->outputs, graph->output_count, signature->output_names,
@@ -121,6 +121,20 @@ const ulna_value *ulna_session_output(const ulna_session *session, size_t index)
 const ulna_shape *ulna_session_declared_shape(const ulna_session *session, size_t index) {
     const ulna_entry *entry = session->selected;
     return index < entry->input_count ? &entry->inputs[index].slot->tensor->shape : NULL;
+}
+
+const ulna_graph *ulna_session_graph(const ulna_session *session) {
+    return session->selected->frame->program->graph;
+}
+
+const char *ulna_session_input_alias(const ulna_session *session, size_t index) {
+    const ulna_signature *signature = session->signature;
+    return signature && index < signature->input_count ? signature->input_names[index] : NULL;
+}
+
+const char *ulna_session_output_alias(const ulna_session *session, size_t index) {
+    const ulna_signature *signature = session->signature;
+    return signature && index < signature->output_count ? signature->output_names[index] : NULL;
 }
 
 ulna_status ulna_find_terminal(ulna_session *session, bool is_input, size_t index,

@@ -16,6 +16,8 @@ runner open_runner(const ulna_graph *graph, run_setup setup) {
         .threads = setup.threads ? setup.threads : 1,
         .fast_math = setup.fast_math,
         .skip_passes = setup.skip_passes,
+        .pins = &setup.pin,
+        .pin_count = setup.pin.node != NULL,
     };
     while (model_options.option_count < ULNA_COUNT_OF(setup.options) &&
            setup.options[model_options.option_count].key)

@@ -8,6 +8,7 @@ typedef struct run_setup {
     const char *backends;   /* default "cpu,reference" */
     size_t threads;         /* default 1 */
     ulna_option options[4]; /* up to the first without a key */
+    ulna_pin pin;           /* if it has a node */
     bool skip_passes;
     bool fast_math;
     /* For assert_matches_reference(): */

@@ -30,7 +30,10 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-@pytest.mark.parametrize("page", ["api.md", "migrating.md", "saved-models.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["api.md", "backends.md", "concurrency.md", "memory.md", "migrating.md", "saved-models.md"],
+)
 def test_a_page_on_the_api_names_only_what_the_headers_have(page):
     headers = "".join(path.read_text() for path in ROOT.glob("include/**/*.h"))
     named = set(re.findall(r"\bulna_\w+|\bULNA_\w+", (ROOT / "docs" / page).read_text()))

@@ -22,3 +22,12 @@ def test_build_network():
         "3 x 4: horizontal 0.91, vertical 0.09",
         "2 x 3: horizontal 0.34, vertical 0.66",
     ]
+
+
+def test_frames():
+    blank = bytes(len(STAR_PIXELS))
+    other = example("classify", SHAPES, given=blank).stdout.decode().partition(",")[0]
+    assert other != "class 5"
+    done = example("frames", SHAPES, given=(STAR_PIXELS + blank) * 4 + b"a partial frame")
+    expected = [f"frame {number}: {other if number % 2 else 'class 5'}" for number in range(8)]
+    assert (done.returncode, done.stdout.decode().splitlines()) == (0, expected)
