@@ -13,7 +13,12 @@ SANITIZERS := address,undefined
 KERNEL_TESTS := $(basename $(notdir $(wildcard tests/c/test_cpu_*.c))) test_random_graphs
 CTEST_KERNELS := ULNA_TEST_GRAPHS=100 \
     ctest --parallel $(JOBS) --output-on-failure -R '^test_(cpu_|random_graphs)'
-C_FILES = $(shell find bench cli examples include src tests -name '*.[ch]' -o -name '*.cl')
+TEST_FLAGS := -DULNA_BUILD_TESTS=ON -DULNA_BUILD_PYTHON=ON
+THREAD_TESTS := test_concurrency test_queue test_workers
+THREAD_FLAGS := -DULNA_BUILD_TESTS=ON -DULNA_SANITIZE=thread -DULNA_WITH_ONNX=OFF \
+    -DULNA_WITH_GRAPHDEF=OFF -DULNA_WITH_OPENCL=OFF -DULNA_BUILD_CLI=OFF \
+    -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-Og
+C_FILES = $(shell find bench cli examples include python src tests -name '*.[ch]' -o -name '*.cl')
 
 # $(call cmake,FOLDER,FLAGS[,TARGETS]) configures and builds. A folder keeps its first generator.
 define cmake
@@ -40,7 +45,7 @@ export OPENVINO_TELEMETRY_OPTOUT := 1
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all demo install deb test test-sanitized test-avx512 test-large lint format docs bench clean help with-tests
-.PHONY: arm armhf test-arm
+.PHONY: wheel test-threads arm armhf test-arm
 
 all: ## build build/ulna, build/libulna.so and build/libulna.a
 	@scripts/install_packages.sh build
@@ -63,9 +68,14 @@ deb: all ## build a Debian package in build/
 	@scripts/install_packages.sh deb
 	cd $(BUILD) && cpack
 
+wheel: ## build a Python wheel in build/
+	@scripts/install_packages.sh build python
+	test -x $(PYTHON) || python3 -m venv $(VENV)
+	$(PYTHON) -m pip wheel --no-deps --wheel-dir $(BUILD) .
+
 with-tests:
 	@scripts/install_packages.sh build test
-	$(call cmake,$(BUILD),-DULNA_BUILD_TESTS=ON)
+	$(call cmake,$(BUILD),$(TEST_FLAGS))
 
 test: with-tests $(VENV)/test.installed ## run the C and Python tests
 	cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure
@@ -74,12 +84,18 @@ test: with-tests $(VENV)/test.installed ## run the C and Python tests
 # Python loads the library, so the sanitizer must be there first, and be blind to Python's leaks.
 test-sanitized: $(VENV)/test.installed ## run them under ASan and UBSan
 	@scripts/install_packages.sh build test
-	$(call cmake,$(SANITIZED),-DULNA_BUILD_TESTS=ON -DULNA_SANITIZE=$(SANITIZERS))
+	$(call cmake,$(SANITIZED),$(TEST_FLAGS) -DULNA_SANITIZE=$(SANITIZERS))
 	cd $(SANITIZED) && ASAN_OPTIONS=allocator_may_return_null=1 \
 	    ctest --parallel $(JOBS) --output-on-failure
 	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) libstdc++.so.6" \
 	    ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0:allocator_may_return_null=1 \
 	    ULNA_BUILD=$(SANITIZED) $(PYTEST) --capture=sys
+
+# Without address randomisation, of which ThreadSanitizer bears less than some kernels apply.
+test-threads: ## run the tests of concurrency under ThreadSanitizer
+	@scripts/install_packages.sh build test
+	$(call cmake,$(BUILD)-threads,$(THREAD_FLAGS),$(THREAD_TESTS))
+	for test in $(THREAD_TESTS); do setarch -R $(BUILD)-threads/tests/c/$$test || exit; done
 
 test-avx512: ## run the kernels' tests with AVX-512 and VNNI simulated, on any AVX2 machine
 	@scripts/install_packages.sh build test simde
@@ -126,7 +142,7 @@ bench: all $(VENV)/bench.installed ## race LiteRT, ONNX Runtime and OpenVINO
 	    $(BUILD)/suite
 
 clean: ## remove what was built, but keep .venv
-	rm -rf $(BUILD) $(SANITIZED) $(BUILD)-simulated $(BUILD)-aarch64 $(BUILD)-armhf
+	rm -rf $(BUILD) $(SANITIZED) $(BUILD)-threads $(BUILD)-simulated $(BUILD)-aarch64 $(BUILD)-armhf
 
 help: ## list these targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile | expand -t 17

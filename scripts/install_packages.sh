@@ -31,6 +31,7 @@ for purpose in "$@"; do
         need graphviz command -v dot
         need pocl-opencl-icd test -e /etc/OpenCL/vendors/pocl.icd
         need oclgrind command -v oclgrind
+        "$0" python
         # The .deb is tested only where Debian's tools are at home.
         ! command -v dpkg >/dev/null || "$0" deb
         ;;
@@ -53,6 +54,7 @@ for purpose in "$@"; do
         ;;
     python)
         need python3-venv python3 -c "import ensurepip, venv"
+        need python3-dev python3 -c "import sysconfig; open(sysconfig.get_path('include') + '/Python.h')"
         ;;
     lint)
         need clang-format command -v clang-format

@@ -4,14 +4,16 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
+import sysconfig
 
 import pytest
 
 from cli.models import SHAPES, STAR, STAR_PIXELS
-from support import BUILD, ROOT
+from support import BUILD, IS_SANITIZED, ROOT
 
 pytestmark = pytest.mark.skipif(
-    "ULNA_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text(),
+    IS_SANITIZED,
     reason="plain programs cannot link with a sanitized library",
 )
 
@@ -29,6 +31,16 @@ int main(int, char **argv) {
 }
 """
 )
+LISTING_PROGRAM = """
+#include <stdio.h>
+#include <ulna/inspect.h>
+int main(void) {
+    ulna_runtime *runtime;
+    ulna_runtime_create(NULL, &runtime, NULL);
+    for (size_t i = 0; i < ulna_runtime_backend_count(runtime); i++)
+        puts(ulna_runtime_backend_name(runtime, i));
+}
+"""
 CMAKE_PROJECT = """
 cmake_minimum_required(VERSION 3.18)
 project(user C CXX)
@@ -83,6 +95,47 @@ def test_find_package(prefix, project, target):
     run("cmake", "-S", project, "-B", project / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", project / "build")
     check_programs(project / "build")
+
+
+def test_a_plug_in_is_built_out_of_tree_and_found_where_it_is_installed(prefix, project):
+    shutil.copytree(ROOT / "examples/plugin", project / "toy")
+    run("cmake", "-S", project / "toy", "-B", project / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", project / "build")
+    assert "libulna" not in run("readelf", "--dynamic", project / "build/toy.so")
+    (description,) = prefix.rglob("ulna.pc")
+    folder = run("pkg-config", "--variable=plugindir", description).strip()
+    run("install", "-D", "--target-directory", folder, project / "build/toy.so")
+    assert " 0 failed" in run(prefix / "bin/ulna", "backends", "--test", "toy")
+
+    (project / "list.c").write_text(LISTING_PROGRAM)
+    run(
+        "cc",
+        "list.c",
+        *shlex.split(run("pkg-config", "--cflags", "--libs", description)),
+        cwd=project,
+    )
+    assert "toy" in run(project / "a.out", env={"LD_LIBRARY_PATH": description.parents[1]}).split()
+
+
+def test_the_wheel_runs_a_model_in_a_fresh_environment(tmp_path):
+    settings = [
+        f"cmake.define.ULNA_WITH_{part}=OFF" for part in ("ONNX", "GRAPHDEF", "CPU", "OPENCL")
+    ]
+    quickly = [f"--config-settings={word}" for word in (*settings, "cmake.build-type=None")]
+    pip = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
+    run(*pip, "wheel", "--no-deps", "--no-build-isolation", *quickly, "-w", tmp_path, ROOT)
+    (wheel,) = tmp_path.glob("ulna-*-cp311-abi3-*.whl")
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
+    python = tmp_path / "venv/bin/python"
+    run(*pip, "--python", python, "install", "--no-deps", "--no-index", wheel)
+
+    with_numpy = {"cwd": tmp_path, "env": {"PYTHONPATH": sysconfig.get_path("platlib")}}
+    script = f"import ulna; print(ulna.load('{SHAPES}').run([[[[0] * 3] * 32] * 32])[0].shape)"
+    assert run(python, "-c", script, **with_numpy) == "(1, 8)\n"
+    command = [python.with_name("ulna"), "run", SHAPES, "-i", STAR, "--top", 1]
+    assert run(*command, **with_numpy).split()[1] == "5"
+    (program,) = (tmp_path / "venv").rglob("site-packages/ulna/ulna")
+    assert f"{program.parent}/libcjson" in run("ldd", program)
 
 
 @pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs Debian's tools")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = ROOT / os.environ.get("ULNA_BUILD", "build")
+IS_SANITIZED = "ULNA_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
 
 
 class UlnaError(Exception):

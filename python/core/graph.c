@@ -1,0 +1,88 @@
+/* Loading, reading and saving graphs. */
+#include "core.h"
+
+static void release_graph(PyObject *capsule) {
+    ulna_graph_release(PyCapsule_GetPointer(capsule, "graph"));
+}
+
+FUNCTION(create_graph) {
+    ulna_runtime *runtime = NULL;
+    ulna_graph *graph = NULL;
+    ulna_error error;
+    if (!PyArg_ParseTuple(args, "O&", to_runtime, &runtime) ||
+        !succeeds(ulna_graph_create(runtime, &graph, &error), &error))
+        return NULL;
+    return PyCapsule_New(graph, "graph", release_graph);
+}
+
+FUNCTION(load_graph) {
+    ulna_load_options options = {.size = sizeof options};
+    PyObject *inputs = NULL, *outputs = NULL;
+    Py_buffer source;
+    int is_path = 0, check_weights = 0;
+    if (!PyArg_ParseTuple(args, "O&y*pOOp", to_runtime, &options.runtime, &source, &is_path,
+                          &inputs, &outputs, &check_weights))
+        return NULL;
+    options.check_weights = check_weights;
+    options.inputs = to_texts(inputs, &options.input_count);
+    options.outputs = options.inputs ? to_texts(outputs, &options.output_count) : NULL;
+    ulna_graph *graph = NULL;
+    if (options.outputs) {
+        ulna_error error;
+        ulna_status status;
+        WITHOUT_GIL(status = is_path ? ulna_graph_load(source.buf, &options, &graph, &error)
+                                     : ulna_graph_load_memory(source.buf, (size_t)source.len,
+                                                              &options, &graph, &error));
+        succeeds(status, &error);
+    }
+    PyMem_Free((void *)options.inputs);
+    PyMem_Free((void *)options.outputs);
+    PyBuffer_Release(&source);
+    return graph ? PyCapsule_New(graph, "graph", release_graph) : NULL;
+}
+
+FUNCTION(save_graph) {
+    ulna_graph *graph = NULL;
+    const char *path = NULL;
+    ulna_error error;
+    if (!PyArg_ParseTuple(args, "O&y", to_graph, &graph, &path))
+        return NULL;
+    return none_or_raise(ulna_graph_save(graph, path, NULL, &error), &error);
+}
+
+/* Describes the inputs and the outputs. */
+FUNCTION(graph_ports) {
+    ulna_graph *graph = NULL;
+    if (!PyArg_ParseTuple(args, "O&", to_graph, &graph))
+        return NULL;
+    PyObject *inputs = PyList_New(0), *outputs = PyList_New(0);
+    const ulna_tensor *port = NULL;
+    for (size_t i = 0; inputs && (port = ulna_graph_input(graph, i)); i++)
+        append(&inputs, from_tensor(port, port->name));
+    for (size_t i = 0; inputs && outputs && (port = ulna_graph_output(graph, i)); i++)
+        append(&outputs, from_tensor(port, ulna_graph_output_name(graph, i)));
+    return Py_BuildValue("NN", inputs, outputs);
+}
+
+static void append_text(void *pieces, const char *text, size_t length) {
+    append(pieces, PyBytes_FromStringAndSize(text, (Py_ssize_t)length));
+}
+
+/* Takes a graph or a model. */
+FUNCTION(write_dot) {
+    PyObject *capsule = NULL;
+    ulna_graph *graph = NULL;
+    ulna_model *model = NULL;
+    if (!PyArg_ParseTuple(args, "O", &capsule) ||
+        !(PyCapsule_IsValid(capsule, "model") ? to_model(capsule, &model)
+                                              : to_graph(capsule, &graph)))
+        return NULL;
+    PyObject *pieces = PyList_New(0);
+    ulna_graph_write_dot(model ? ulna_model_graph(model) : graph, model, append_text, &pieces);
+    return pieces;
+}
+
+PyMethodDef graph_functions[] = {
+    EXPORT(create_graph), EXPORT(load_graph), EXPORT(save_graph),
+    EXPORT(graph_ports),  EXPORT(write_dot),  {0},
+};

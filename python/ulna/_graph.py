@@ -1,0 +1,344 @@
+"""Loading, building, changing, saving and compiling graphs."""
+
+import copy
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from ulna import _attributes, _core
+from ulna._model import Model, check_threads
+from ulna._tensors import Quantization, TensorInfo, read_description, to_array, type_name
+
+Path: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = Path | bytes | bytearray | memoryview
+Sizes: TypeAlias = Sequence[int | None] | None
+Layout: TypeAlias = Literal["channels_last", "channels_first"]
+
+MOST_CHANNELS = 4
+
+
+class CompileOptions(TypedDict, total=False):
+    """The keywords of Graph.compile()."""
+
+    threads: int | None
+    backends: str | Sequence[str] | None
+    options: Mapping[str, object] | None
+    pins: Mapping[str, str] | None
+    fast_math: bool
+    passes: bool
+
+
+@dataclass(frozen=True)
+class Pixels:
+    """From a camera's uint8 frames to a model's numbers: (pixel - mean) / deviation.
+
+    `frame` and `model` name the channels in order, such as "bgra" and "rgb". `mean` and `deviation`
+    are on the scale of 0 to 255, for all of the model's channels or for each.
+    """
+
+    frame: str | None = None
+    model: str | None = None
+    mean: float | Sequence[float] = 0
+    deviation: float | Sequence[float] = 1
+    layout: Layout | None = None
+    """Of the model's input. By default, the channels are first if only that fits its shape."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tensor(TensorInfo):
+    """A tensor of a graph that is being built."""
+
+    graph: "Graph" = field(repr=False)
+    id: int
+
+
+def _create_runtime(plugins: Iterable[Path]) -> object:
+    folders = [plugins] if isinstance(plugins, str | os.PathLike) else plugins
+    return _core.create_runtime(b":".join(map(os.fsencode, folders)))
+
+
+def _names(names: Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _is_channels_first(layout: Layout) -> bool:
+    if layout not in ("channels_last", "channels_first"):
+        raise ValueError(f"layout is 'channels_last' or 'channels_first', not {layout!r}")
+    return layout == "channels_first"
+
+
+def _per_channel(values: float | Sequence[float], count: int | None) -> tuple[float, ...]:
+    numbers = np.ravel(values).tolist()
+    if len(numbers) == 1:
+        return tuple(numbers * MOST_CHANNELS)
+    if len(numbers) > MOST_CHANNELS or count not in (None, len(numbers)):
+        raise ValueError(f"{values} has neither one number nor one for each of {count} channels")
+    return (*numbers, *[0] * (MOST_CHANNELS - len(numbers)))
+
+
+def _stored_bytes(values: ArrayLike, element_type: str) -> bytes:
+    if element_type == "bfloat16":
+        bits = np.asarray(values, np.float32).view(np.uint32).astype(np.uint64)
+        rounded = np.where(np.isnan(values), 0x7FC0, (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
+        return rounded.astype(np.uint16).tobytes()
+    if element_type in ("int4", "uint4"):
+        nibbles = np.unpackbits(np.ravel(values).astype(np.uint8)[:, None], 1, 4, "little")
+        return np.packbits(nibbles, bitorder="little").tobytes()
+    return np.asarray(values, element_type).tobytes()
+
+
+class Graph:
+    """A network that can still be changed. Each node is checked as it is added."""
+
+    index: int = 0
+    """By which the attributes of control-flow nodes name a subgraph."""
+
+    def __init__(self, *, plugins: Iterable[Path] = ()) -> None:
+        """An empty graph. `plugins` are folders in which to look for back ends."""
+        self._adopt(_core.create_graph(_create_runtime(plugins)))
+
+    def _adopt(self, handle: object) -> None:
+        self._handle = self._owner = handle
+        self._lock = threading.RLock()
+
+    def _call(self, function: Callable[..., Any], *arguments: object) -> Any:
+        with self._lock:
+            return function(self._handle, *arguments)
+
+    @classmethod
+    def load(
+        cls,
+        source: Source,
+        *,
+        inputs: Sequence[str] = (),
+        outputs: Sequence[str] = (),
+        check_weights: bool = False,
+        plugins: Iterable[Path] = (),
+    ) -> Self:
+        """Reads a file or bytes. `inputs` and `outputs` name tensors at which to cut the graph."""
+        is_path = isinstance(source, str | os.PathLike)
+        if isinstance(source, str | os.PathLike):
+            os.stat(source)  # noqa: PTH116 - raises the OSError that says exactly what is wrong
+            source = os.fsencode(source)
+        graph = cls.__new__(cls)
+        runtime = _create_runtime(plugins)
+        cuts = _names(inputs), _names(outputs)
+        graph._adopt(_core.load_graph(runtime, source, is_path, *cuts, check_weights))
+        return graph
+
+    def save(self, path: Path) -> None:
+        """In the format that the extension names, such as .ulna."""
+        self._call(_core.save_graph, os.fsencode(path))
+
+    def compile(
+        self,
+        *,
+        threads: int | None = None,
+        backends: str | Sequence[str] | None = None,
+        options: Mapping[str, object] | None = None,
+        pins: Mapping[str, str] | None = None,
+        fast_math: bool = False,
+        passes: bool = True,
+    ) -> Model:
+        """Compiles a copy.
+
+        `backends` is the whole list, in order of preference. `options` are their settings, such as
+        {"cpu.winograd": False}, and `pins` sends named nodes to back ends.
+        """
+        settings = [
+            (key, str(int(value) if isinstance(value, bool) else value))
+            for key, value in (options or {}).items()
+        ]
+        handle = self._call(
+            _core.compile,
+            None if backends is None else ",".join(_names(backends)),
+            tuple(chain(*settings)),
+            tuple(chain(*(pins or {}).items())),
+            check_threads(threads),
+            fast_math,
+            passes,
+        )
+        return Model(handle, threads)
+
+    def dot(self) -> str:
+        """The graph for Graphviz."""
+        return b"".join(self._call(_core.write_dot)).decode()
+
+    @property
+    def inputs(self) -> list[TensorInfo]:
+        return [TensorInfo(**read_description(port)) for port in self._call(_core.graph_ports)[0]]
+
+    @property
+    def outputs(self) -> list[TensorInfo]:
+        return [TensorInfo(**read_description(port)) for port in self._call(_core.graph_ports)[1]]
+
+    # Changing
+
+    def _find_input(self, key: int | str) -> int:
+        names = [port.name for port in self.inputs]
+        if key not in (names if isinstance(key, str) else range(len(names))):
+            raise ValueError(f"the graph has no input {key!r}; it has {names}")
+        return names.index(key) if isinstance(key, str) else key
+
+    def set_input_shape(self, input: int | str, shape: Sizes) -> None:
+        """Opens sizes that the file fixes, with None, or fixes open ones."""
+        self._call(_core.set_input_shape, self._find_input(input), shape)
+
+    def accept_pixels(self, pixels: Pixels, input: int | str = 0) -> None:
+        """Makes an input of four axes take uint8 frames: [batch, height, width, channels]."""
+        index = self._find_input(input)
+        shape = self.inputs[index].shape
+        if not shape or len(shape) != 4:
+            raise ValueError(f"a picture has four axes, but the input has the shape {shape}")
+        counts = (1, 3, 4)
+        is_first = shape[1] in counts and shape[3] not in counts
+        is_first = _is_channels_first(pixels.layout) if pixels.layout else is_first
+        count = shape[1 if is_first else 3]
+        numbers = _per_channel(pixels.mean, count), _per_channel(pixels.deviation, count)
+        self._call(_core.accept_pixels, index, pixels.frame, pixels.model, is_first, *numbers)
+
+    # Building
+
+    def _describe(
+        self,
+        function: Callable[..., Any],
+        name: str | None,
+        dtype: DTypeLike | None,
+        shape: Sizes,
+        quantization: Quantization | None,
+        values: ArrayLike | None = None,
+    ) -> Any:
+        element_type = None if dtype is None else type_name(dtype)
+        data = None if values is None else _stored_bytes(values, str(element_type))
+        scales = quantization.pack() if quantization else (b"", b"", 0, 0)
+        return self._call(function, name, element_type, shape, data, scales)
+
+    def _wrap(self, made: tuple[int, tuple[Any, ...]]) -> Tensor:
+        return Tensor(**read_description(made[1]), graph=self, id=made[0])
+
+    def _id_of(self, operand: Tensor | ArrayLike | None) -> int | None:
+        if operand is None:
+            return None
+        tensor = operand if isinstance(operand, Tensor) else self.constant(operand)
+        if tensor.graph is not self:
+            raise ValueError(f"tensor '{tensor.name}' belongs to another graph")
+        return tensor.id
+
+    def input(
+        self,
+        shape: Sizes,
+        dtype: DTypeLike = np.float32,
+        *,
+        name: str | None = None,
+        quantization: Quantization | None = None,
+    ) -> Tensor:
+        return self._wrap(self._describe(_core.add_input, name, dtype, shape, quantization))
+
+    def constant(
+        self,
+        values: ArrayLike,
+        dtype: DTypeLike | None = None,
+        *,
+        name: str | None = None,
+        quantization: Quantization | None = None,
+    ) -> Tensor:
+        """Copies the stored numbers. Python's floats become float32."""
+        array = to_array(values)
+        if dtype is None:
+            is_plain_float = array.dtype == np.float64 and not hasattr(values, "dtype")
+            dtype = np.float32 if is_plain_float else array.dtype
+        made = self._describe(_core.add_constant, name, dtype, array.shape, quantization, array)
+        return self._wrap(made)
+
+    def declare(
+        self,
+        dtype: DTypeLike | None = None,
+        *,
+        name: str | None = None,
+        quantization: Quantization | None = None,
+    ) -> Tensor:
+        """An output for a node to come, to give it a type, a name or a quantisation."""
+        return self._wrap(self._describe(_core.add_tensor, name, dtype, None, quantization))
+
+    def variable(
+        self,
+        initial: ArrayLike,
+        *,
+        name: str | None = None,
+        quantization: Quantization | None = None,
+    ) -> int:
+        """Adds state, and gives its index for the nodes that read and assign it."""
+        array = to_array(initial)
+        return self._describe(
+            _core.add_variable, name, array.dtype, array.shape, quantization, array
+        )
+
+    def node(
+        self,
+        operator: str,
+        /,
+        *inputs: Tensor | ArrayLike | None,
+        output: Tensor | None = None,
+        **details: Any,
+    ) -> Tensor:
+        """Adds a node with one output, which may have been declared. See multi_node()."""
+        return self.multi_node(operator, *inputs, outputs=[output], **details)[0]
+
+    def multi_node(
+        self,
+        operator: str,
+        /,
+        *inputs: Tensor | ArrayLike | None,
+        outputs: int | Sequence[Tensor | None],
+        name: str | None = None,
+        layout: Layout = "channels_last",
+        **attributes: Any,
+    ) -> list[Tensor]:
+        """Adds a node with any number of outputs.
+
+        Arrays and numbers among the inputs become constants, and None leaves an optional one out.
+        Attributes that are not given are zero.
+        """
+        code, packed = _attributes.pack(operator, attributes)
+        results = [None] * outputs if isinstance(outputs, int) else outputs
+        ids = [tuple(map(self._id_of, operands)) for operands in (inputs, results)]
+        made = self._call(_core.add_node, code, name, packed, *ids, _is_channels_first(layout))
+        return [self._wrap(tensor) for tensor in made]
+
+    def output(self, tensor: Tensor, name: str | None = None) -> None:
+        self._call(_core.add_output, self._id_of(tensor), name)
+
+    def subgraph(self) -> "Graph":
+        """An empty graph for a control-flow node or a signature."""
+        subgraph = copy.copy(self)
+        subgraph._handle, subgraph.index = self._call(_core.add_subgraph)
+        return subgraph
+
+    def sign(self, name: str) -> None:
+        """Names this graph as an entry point."""
+        self._call(_core.add_signature, name)
+
+
+def load(
+    source: Source,
+    *,
+    pixels: Pixels | None = None,
+    plugins: Iterable[Path] = (),
+    **compiling: Unpack[CompileOptions],
+) -> Model:
+    """Reads and compiles a file or bytes. With `pixels`, the first input takes uint8 frames."""
+    graph = Graph.load(source, plugins=plugins)
+    if pixels:
+        graph.accept_pixels(pixels)
+    return graph.compile(**compiling)
+
+
+def backends(plugins: Iterable[Path] = ()) -> dict[str, str]:
+    """The back ends that can be used, each with a line about its hardware."""
+    return dict(_core.backends(_create_runtime(plugins)))

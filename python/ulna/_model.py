@@ -1,0 +1,208 @@
+"""Compiled models, and the sessions that run them."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ulna import _core
+from ulna._tensors import Array, Shape, TensorInfo, coerce, read_description
+
+
+@dataclass(frozen=True)
+class Step:
+    """One kernel, which covers one or more nodes."""
+
+    name: str
+    operators: list[str]
+    backend: str
+    kernel: str
+    declined: str | None
+    """Why back ends that were preferred did not take it."""
+
+
+@dataclass(frozen=True)
+class Timing:
+    step: Step
+    start_ns: int
+    duration_ns: int
+    depth: int
+    """Of control flow: a loop's timing spans those of its body."""
+    operations: float
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Memory:
+    """In bytes. The weights are the model's, which all its sessions share."""
+
+    weights: int
+    arena: int
+    scratch: int
+    variables: int
+
+
+@dataclass(frozen=True, eq=False)
+class Port(TensorInfo):
+    """An input or output of a session."""
+
+    alias: str | None
+    """Its name in the signature."""
+    first_shape: Shape
+    """With open sizes as the model suggests them, if it is an input."""
+
+
+def check_threads(threads: int | None) -> int:
+    if threads is not None and threads < 1:
+        raise ValueError(f"threads must be at least 1, not {threads}")
+    return threads or 0
+
+
+class Session:
+    """One caller's threads, working memory and state. Calls from several threads take turns."""
+
+    inputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]
+
+    def __init__(self, handle: object) -> None:
+        """For Model.session()."""
+        self._handle = handle
+        self._select(None)
+
+    def _select(self, signature: str | None) -> None:
+        self._signature = signature
+        self.inputs, self.outputs = (
+            tuple(
+                Port(**read_description(description), alias=alias, first_shape=shape)
+                for description, alias, shape in side
+            )
+            for side in _core.session_ports(self._handle, signature)
+        )
+        self._positions = {port.name: index for index, port in enumerate(self.inputs)}
+        self._positions |= {port.alias: i for i, port in enumerate(self.inputs) if port.alias}
+
+    def signature(self, name: str | None) -> "Session":
+        """The same session, with its state, at another of the model's entry points."""
+        other = copy.copy(self)
+        other._select(name)
+        return other
+
+    def _in_order(self, arrays: tuple[Any, ...], named: Mapping[str, Any]) -> tuple[Any, ...]:
+        if len(arrays) == 1 and isinstance(mapping := arrays[0], dict):
+            arrays, named = (), {**mapping, **named}
+        given = dict(enumerate(arrays))
+        for name, array in named.items():
+            if name not in self._positions:
+                raise TypeError(f"the model has no input '{name}'; {self._list_inputs()}")
+            if self._positions[name] in given:
+                raise TypeError(f"input '{name}' is given twice")
+            given[self._positions[name]] = array
+        if len(given) != len(self.inputs):
+            raise TypeError(f"the model is given {len(given)} input(s); {self._list_inputs()}")
+        return tuple(given[index] for index in range(len(given)))
+
+    def _list_inputs(self) -> str:
+        return f"it takes {[port.alias or port.name for port in self.inputs]}"
+
+    def run(self, /, *arrays: Any, **named: Any) -> list[Array]:
+        """Takes the inputs by position, by name or as one dict, and gives new arrays."""
+        if named or len(arrays) != len(self.inputs) or (arrays and isinstance(arrays[0], dict)):
+            arrays = self._in_order(arrays, named)
+        return _core.run(self._handle, self._signature, arrays, True)
+
+    def output_shapes(self, /, *arrays: Any, **named: Any) -> list[Shape]:
+        """Without running. Sizes that depend on data are None."""
+        return _core.run(self._handle, self._signature, self._in_order(arrays, named), False)
+
+    def profile(self, /, *arrays: Any, **named: Any) -> list[Timing]:
+        """Runs once, and times each step."""
+        events = _core.profile(self._handle, self._signature, self._in_order(arrays, named))
+        return [Timing(Step(*step), *figures) for step, *figures in events]
+
+    def memory(self) -> Memory:
+        """Complete once the session has run."""
+        return Memory(*_core.memory(self._handle))
+
+    def reset(self) -> None:
+        """Returns the state to what it is in a new session."""
+        _core.reset(self._handle)
+
+    def trim(self) -> None:
+        """Gives up the working memory until the next run."""
+        _core.trim(self._handle)
+
+    def cancel(self) -> None:
+        """Ends the run that another thread is in, which raises RuntimeError."""
+        _core.cancel(self._handle)
+
+
+class Model:
+    """A compiled model. It runs for several threads at once, unless it has state."""
+
+    format: str
+    has_state: bool
+    signatures: list[str]
+    inputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]
+
+    def __init__(self, handle: object, threads: int | None) -> None:
+        """For load() and Graph.compile()."""
+        self._handle = handle
+        self._threads = threads
+        self.format, self.has_state, self.signatures = _core.describe_model(handle)
+        self._first = self.session()
+        self._idle = [self._first]
+        self.inputs, self.outputs = self._first.inputs, self._first.outputs
+
+    def __repr__(self) -> str:
+        inputs, outputs = (
+            ", ".join(f"{port.name}: {port.type}{port.shape}" for port in side)
+            for side in (self.inputs, self.outputs)
+        )
+        return f"<ulna.Model ({inputs}) -> ({outputs})>"
+
+    def session(
+        self,
+        *,
+        threads: int | None = None,
+        cores: Sequence[int] = (),
+        timeout: float | None = None,
+    ) -> Session:
+        """A new session. Its own threads stay on `cores`, and a run may take `timeout` seconds."""
+        if timeout is not None and not timeout > 0:
+            raise ValueError(f"timeout must be above 0, not {timeout}")
+        count = check_threads(self._threads if threads is None else threads)
+        core_bytes = np.array(cores, np.uint32).tobytes()
+        handle = _core.create_session(self._handle, count, core_bytes, np.empty, coerce)
+        if timeout:
+            _core.set_timeout(handle, int(np.clip(timeout * 1e9, 1, 2.0**63)))
+        return Session(handle)
+
+    def run(self, /, *arrays: Any, **named: Any) -> list[Array]:
+        """As Session.run(), in a session that the model keeps."""
+        if self.has_state:
+            return self._first.run(*arrays, **named)
+        try:
+            session = self._idle.pop()
+        except IndexError:
+            session = self.session()
+        try:
+            return session.run(*arrays, **named)
+        finally:
+            self._idle.append(session)
+
+    def profile(self, /, *arrays: Any, **named: Any) -> list[Timing]:
+        return self._first.profile(*arrays, **named)
+
+    def reset(self) -> None:
+        """Resets the state of run()."""
+        self._first.reset()
+
+    def steps(self) -> list[Step]:
+        return [Step(*step) for step in _core.model_steps(self._handle)]
+
+    def dot(self) -> str:
+        """The optimised graph for Graphviz, coloured by back end."""
+        return b"".join(_core.write_dot(self._handle)).decode()
