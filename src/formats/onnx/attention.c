@@ -1,16 +1,5 @@
 /* Attention, and rotary position embeddings. */
-#include "formats/onnx/lowering.h"
-
-/* The operands are [batch, heads, tokens, depth], with any cache joined on. */
-typedef struct attention {
-    ulna_tensor *q, *k, *v;
-    ulna_tensor *bias;      /* added to the scores, or NULL */
-    ulna_tensor *position;  /* of the first query among the keys; broadcasts to the scores */
-    ulna_tensor *key_count; /* of those that are not padding, or NULL; likewise */
-    int64_t reach_back, reach_ahead; /* -1 for no limit */
-    float scale;                     /* 0 for the usual one */
-    float soft_cap;
-} attention;
+#include "formats/onnx/attention.h"
 
 /* The values of qk_matmul_output_mode. */
 enum {
@@ -25,30 +14,32 @@ static ulna_tensor *swap_heads_and_tokens(ulna_builder *b, ulna_tensor *x) {
     return TRANSPOSE(b, x, 0, 2, 1, 3);
 }
 
-/* From [batch, tokens, heads * depth], unless it has four axes already. */
-static ulna_tensor *by_head(const ulna_onnx_node *n, ulna_tensor *x, const char *heads) {
+ulna_tensor *ulna_onnx_in_heads(ulna_builder *b, ulna_tensor *x, int64_t heads) {
+    return swap_heads_and_tokens(b, ulna_onnx_split_heads(b, x, heads));
+}
+
+ulna_tensor *ulna_onnx_by_head(const ulna_onnx_node *n, ulna_tensor *x, const char *heads) {
     if (ulna_onnx_rank(n, x) == 4) {
         ulna_onnx_skip(n, heads);
         return x;
     }
-    return swap_heads_and_tokens(n->b,
-                                 ulna_onnx_split_heads(n->b, x, ulna_onnx_positive(n, heads)));
+    return ulna_onnx_in_heads(n->b, x, ulna_onnx_positive(n, heads));
 }
 
-static ulna_tensor *by_token(ulna_builder *b, ulna_tensor *x) {
+ulna_tensor *ulna_onnx_by_token(ulna_builder *b, ulna_tensor *x) {
     return ulna_onnx_join_heads(b, swap_heads_and_tokens(b, x));
 }
 
-static ulna_tensor *per_sequence(ulna_builder *b, ulna_tensor *vector) {
+ulna_tensor *ulna_onnx_per_sequence(ulna_builder *b, ulna_tensor *vector) {
     return ulna_onnx_along(b, as_vector(b, ulna_build_cast(b, vector, ULNA_INT64)), NULL, -4);
 }
 
-static void allow_only(ulna_builder *b, attention *a, ulna_tensor *is_allowed) {
+static void allow_only(ulna_builder *b, ulna_onnx_attention *a, ulna_tensor *is_allowed) {
     a->bias = choose(b, is_allowed, a->bias ? a->bias : number_like(b, a->q, 0),
                      number_like(b, a->q, -INFINITY));
 }
 
-static void add_limits(ulna_builder *b, attention *a) {
+static void add_limits(ulna_builder *b, ulna_onnx_attention *a) {
     ulna_tensor *keys = ulna_onnx_range(b, 0, dimension(b, a->k, 2));
     ulna_tensor *queries = unsqueeze(b, ulna_onnx_range(b, 0, dimension(b, a->q, 2)), 1);
     ulna_tensor *ahead = subtract(b, keys, add_optional(b, queries, a->position));
@@ -60,7 +51,7 @@ static void add_limits(ulna_builder *b, attention *a) {
         allow_only(b, a, ulna_build_binary(b, ULNA_BINARY_LESS, keys, a->key_count));
 }
 
-static void settle_scale(ulna_builder *b, attention *a) {
+static void settle_scale(ulna_builder *b, ulna_onnx_attention *a) {
     if (a->scale != 0 || b->status != ULNA_OK)
         return;
     int64_t depth = ulna_shape_last(&a->q->shape);
@@ -72,7 +63,8 @@ static void settle_scale(ulna_builder *b, attention *a) {
 }
 
 /* For what ATTENTION does not do: cap the scores, or show them. */
-static ulna_tensor *attend_in_stages(ulna_builder *b, const attention *a, ulna_tensor **stages) {
+static ulna_tensor *attend_in_stages(ulna_builder *b, const ulna_onnx_attention *a,
+                                     ulna_tensor **stages) {
     ulna_tensor *repeats = divide(b, dimension(b, a->q, 1), dimension(b, a->k, 1));
     ulna_tensor *keys = widened(b, ulna_onnx_repeat(b, a->k, 1, repeats));
     ulna_tensor *scores = times(b, matmul(b, widened(b, a->q), keys, true), a->scale);
@@ -91,8 +83,7 @@ static ulna_tensor *attend_in_stages(ulna_builder *b, const attention *a, ulna_t
     return cast_like(b, matmul(b, stages[WEIGHTS], values, false), a->q);
 }
 
-/* `stages` may be NULL. */
-static ulna_tensor *attend(ulna_builder *b, attention *a, ulna_tensor **stages) {
+ulna_tensor *ulna_onnx_attend(ulna_builder *b, ulna_onnx_attention *a, ulna_tensor **stages) {
     add_limits(b, a);
     settle_scale(b, a);
     if (stages || a->soft_cap > 0)
@@ -101,8 +92,7 @@ static ulna_tensor *attend(ulna_builder *b, attention *a, ulna_tensor **stages) 
                       cast_like(b, a->v, a->q), a->bias);
 }
 
-/* Joins the inputs at `slot` and the next before the keys and values, which become outputs. */
-static void join_cache(ulna_onnx_node *n, attention *a, size_t slot) {
+void ulna_onnx_join_cache(ulna_onnx_node *n, ulna_onnx_attention *a, size_t slot) {
     if (n->inputs[slot] || n->inputs[slot + 1]) {
         a->position = dimension(n->b, n->inputs[slot], 2);
         a->k = CONCAT(n->b, 2, n->inputs[slot], a->k);
@@ -112,7 +102,7 @@ static void join_cache(ulna_onnx_node *n, attention *a, size_t slot) {
     n->outputs[2] = a->v;
 }
 
-static void read_mask(const ulna_onnx_node *n, attention *a, ulna_tensor *mask) {
+static void read_mask(const ulna_onnx_node *n, ulna_onnx_attention *a, ulna_tensor *mask) {
     ulna_builder *b = n->b;
     if (mask->type == ULNA_BOOL)
         allow_only(b, a, mask);
@@ -125,10 +115,10 @@ static void read_mask(const ulna_onnx_node *n, attention *a, ulna_tensor *mask) 
 
 static ulna_tensor *lower_attention(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
-    attention a = {
-        .q = by_head(n, n->inputs[0], "q_num_heads"),
-        .k = by_head(n, n->inputs[1], "kv_num_heads"),
-        .v = by_head(n, n->inputs[2], "kv_num_heads"),
+    ulna_onnx_attention a = {
+        .q = ulna_onnx_by_head(n, n->inputs[0], "q_num_heads"),
+        .k = ulna_onnx_by_head(n, n->inputs[1], "kv_num_heads"),
+        .v = ulna_onnx_by_head(n, n->inputs[2], "kv_num_heads"),
         .reach_back = ulna_onnx_int64(n, "left_window_size", -1),
         .reach_ahead = ulna_onnx_int64(n, "right_window_size", -1),
         .scale = ulna_onnx_float(n, "scale", 0),
@@ -139,22 +129,22 @@ static ulna_tensor *lower_attention(ulna_onnx_node *n) {
     if (ulna_onnx_flag(n, "is_causal", false))
         a.reach_ahead = 0;
     ulna_onnx_skip(n, "softmax_precision"); /* it is never below float32 */
-    join_cache(n, &a, 4);
+    ulna_onnx_join_cache(n, &a, 4);
     if (n->inputs[3])
         read_mask(n, &a, n->inputs[3]);
     if (n->inputs[6] && n->inputs[4])
         return ulna_onnx_invalid(n, "has both past_key and nonpad_kv_seqlen");
     if (n->inputs[6]) {
-        a.key_count = per_sequence(b, n->inputs[6]);
+        a.key_count = ulna_onnx_per_sequence(b, n->inputs[6]);
         a.position = subtract(b, a.key_count, dimension(b, a.q, 2));
     }
     int32_t shown = ulna_onnx_int(n, "qk_matmul_output_mode", RAW_SCORES);
     if (shown < 0 || shown >= STAGE_COUNT)
         return ulna_onnx_invalid(n, "attribute 'qk_matmul_output_mode' cannot be %d", shown);
     ulna_tensor *stages[STAGE_COUNT] = {NULL};
-    ulna_tensor *y = attend(b, &a, ulna_onnx_wants(n, 3) ? stages : NULL);
+    ulna_tensor *y = ulna_onnx_attend(b, &a, ulna_onnx_wants(n, 3) ? stages : NULL);
     n->outputs[3] = cast_like(b, stages[shown], a.q);
-    return n->inputs[0]->shape.rank == 4 ? y : by_token(b, y);
+    return n->inputs[0]->shape.rank == 4 ? y : ulna_onnx_by_token(b, y);
 }
 
 /* Rotary embeddings */
@@ -179,9 +169,8 @@ static ulna_tensor *rotate(ulna_builder *b, ulna_tensor *x, ulna_tensor *cos, ul
     return CONCAT(b, 3, turned, slice_between(b, x, 3, width, ULNA_INTEGERS(b, INT64_MAX)));
 }
 
-/* Looks `positions` up, unless that is NULL, in the tables at `slot` and the next. */
-static ulna_tensor *rotate_at(const ulna_onnx_node *n, ulna_tensor *x, size_t slot,
-                              ulna_tensor *positions, const char *interleaved) {
+ulna_tensor *ulna_onnx_rotate_at(const ulna_onnx_node *n, ulna_tensor *x, size_t slot,
+                                 ulna_tensor *positions, const char *interleaved) {
     ulna_builder *b = n->b;
     int32_t width = ulna_onnx_int(n, "rotary_embedding_dim", 0);
     ulna_tensor *tables[2];
@@ -194,9 +183,9 @@ static ulna_tensor *rotate_at(const ulna_onnx_node *n, ulna_tensor *x, size_t sl
 }
 
 static ulna_tensor *lower_rotary_embedding(ulna_onnx_node *n) {
-    ulna_tensor *y =
-        rotate_at(n, by_head(n, n->inputs[0], "num_heads"), 1, n->inputs[3], "interleaved");
-    return n->inputs[0]->shape.rank == 4 ? y : by_token(n->b, y);
+    ulna_tensor *y = ulna_onnx_rotate_at(n, ulna_onnx_by_head(n, n->inputs[0], "num_heads"), 1,
+                                         n->inputs[3], "interleaved");
+    return n->inputs[0]->shape.rank == 4 ? y : ulna_onnx_by_token(n->b, y);
 }
 
 const ulna_onnx_row ulna_onnx_attention_rows[] = {

@@ -4,7 +4,7 @@
 #ifndef ULNA_FORMATS_ONNX_EXPRESSIONS_H
 #define ULNA_FORMATS_ONNX_EXPRESSIONS_H
 
-#include "graph/builder.h"
+#include "formats/expressions.h"
 
 /* These two accept the NULL of a failed builder. */
 static inline ulna_type type_of(const ulna_tensor *x) {
@@ -37,24 +37,8 @@ static inline ulna_tensor *widened(ulna_builder *b, ulna_tensor *x) {
     return ulna_build_cast(b, x, is_narrow ? ULNA_FLOAT32 : ULNA_FLOAT64);
 }
 
-static inline ulna_tensor *add(ulna_builder *b, ulna_tensor *x, ulna_tensor *y) {
-    return ulna_build_binary(b, ULNA_BINARY_ADD, x, y);
-}
-
 static inline ulna_tensor *add_optional(ulna_builder *b, ulna_tensor *x, ulna_tensor *y) {
     return y ? add(b, x, y) : x;
-}
-
-static inline ulna_tensor *subtract(ulna_builder *b, ulna_tensor *x, ulna_tensor *y) {
-    return ulna_build_binary(b, ULNA_BINARY_SUB, x, y);
-}
-
-static inline ulna_tensor *multiply(ulna_builder *b, ulna_tensor *x, ulna_tensor *y) {
-    return ulna_build_binary(b, ULNA_BINARY_MUL, x, y);
-}
-
-static inline ulna_tensor *divide(ulna_builder *b, ulna_tensor *x, ulna_tensor *y) {
-    return ulna_build_binary(b, ULNA_BINARY_DIV, x, y);
 }
 
 /* x `kind` value */
@@ -69,11 +53,6 @@ static inline ulna_tensor *plus(ulna_builder *b, ulna_tensor *x, double term) {
 
 static inline ulna_tensor *times(ulna_builder *b, ulna_tensor *x, double factor) {
     return factor == 1 ? x : with_number(b, x, ULNA_BINARY_MUL, factor);
-}
-
-static inline ulna_tensor *choose(ulna_builder *b, ulna_tensor *condition, ulna_tensor *if_true,
-                                  ulna_tensor *if_false) {
-    return ULNA_BUILD(b, ULNA_OP_SELECT, NULL, condition, if_true, if_false);
 }
 
 static inline ulna_tensor *zero_unless(ulna_builder *b, ulna_tensor *condition, ulna_tensor *x) {
@@ -161,19 +140,11 @@ static inline ulna_tensor *scatter(ulna_builder *b, ulna_scatter_kind kind, ulna
     return ULNA_BUILD(b, ULNA_OP_SCATTER_ELEMENTS, &attrs, x, indices, updates);
 }
 
-static inline ulna_tensor *broadcast(ulna_builder *b, ulna_tensor *x, ulna_tensor *shape) {
-    return ULNA_BUILD(b, ULNA_OP_BROADCAST, NULL, x, shape);
-}
-
 static inline ulna_tensor *zeros(ulna_builder *b, ulna_type type, ulna_tensor *shape) {
     return broadcast(b, ulna_build_scalar(b, type, 0), shape);
 }
 
 /* Sizes */
-
-static inline ulna_tensor *shape_of(ulna_builder *b, ulna_tensor *x) {
-    return ULNA_BUILD(b, ULNA_OP_SHAPE, NULL, x);
-}
 
 static inline ulna_tensor *rank_of(ulna_builder *b, ulna_tensor *x) {
     if (x && x->shape.rank != ULNA_UNKNOWN)

@@ -94,20 +94,23 @@ static ulna_tensor *lower_dynamic_quantize_matmul(ulna_onnx_node *n) {
                    ULNA_DYNAMIC_TENSOR);
 }
 
-static ulna_tensor *lower_matmul_integer_to_float(ulna_onnx_node *n) {
-    ulna_onnx_encoding left = {n->inputs[2], n->inputs[4], .axis = -2};
-    ulna_onnx_encoding right = {n->inputs[3], n->inputs[5], .axis = -1};
+ulna_tensor *ulna_onnx_real_product(const ulna_onnx_node *n, size_t scales, size_t zero_points,
+                                    ulna_tensor *bias) {
+    ulna_onnx_encoding left = {n->inputs[scales], n->inputs[zero_points], .axis = -2};
+    ulna_onnx_encoding right = {n->inputs[scales + 1], n->inputs[zero_points + 1], .axis = -1};
     const ulna_onnx_node *quantiser = made_by(n->arguments[0], "DynamicQuantizeLinear", 0);
-    if (quantiser && made_by(n->arguments[2], "DynamicQuantizeLinear", 1) == quantiser &&
-        made_by(n->arguments[4], "DynamicQuantizeLinear", 2) == quantiser &&
+    if (quantiser && made_by(n->arguments[scales], "DynamicQuantizeLinear", 1) == quantiser &&
+        made_by(n->arguments[zero_points], "DynamicQuantizeLinear", 2) == quantiser &&
         ulna_onnx_is_static(&right, n->inputs[1]))
         return product(n, ulna_onnx_bring(n, quantiser->inputs[0]),
-                       ulna_onnx_attach(n, n->inputs[1], &right), n->inputs[6],
-                       ULNA_DYNAMIC_TENSOR);
+                       ulna_onnx_attach(n, n->inputs[1], &right), bias, ULNA_DYNAMIC_TENSOR);
     ulna_type type = left.scale->type;
     return product(n, ulna_onnx_dequantise(n, n->inputs[0], &left, type),
-                   ulna_onnx_dequantise(n, n->inputs[1], &right, type), n->inputs[6],
-                   ULNA_DYNAMIC_NONE);
+                   ulna_onnx_dequantise(n, n->inputs[1], &right, type), bias, ULNA_DYNAMIC_NONE);
+}
+
+static ulna_tensor *lower_matmul_integer_to_float(ulna_onnx_node *n) {
+    return ulna_onnx_real_product(n, 2, 4, n->inputs[6]);
 }
 
 /* Weights in blocks */
@@ -165,10 +168,38 @@ static ulna_tensor *lower_matmul_n_bits(ulna_onnx_node *n) {
                       ulna_onnx_attach(n, weights, &encoding), n->inputs[5]);
 }
 
+/* A table of embeddings whose rows are in blocks. Bytes may hold pairs of weights, which then have
+ * the zero points of MatMulNBits. */
+static ulna_tensor *lower_gather_block_quantized(ulna_onnx_node *n) {
+    ulna_builder *b = n->b;
+    ulna_tensor *table = n->inputs[0];
+    int32_t bits = ulna_onnx_int(n, "bits", 4);
+    ulna_onnx_encoding encoding = {n->inputs[2], n->inputs[3],
+                                   ulna_onnx_axis(n, table, ulna_onnx_int(n, "quantize_axis", 1)),
+                                   ulna_onnx_int(n, "block_size", 128)};
+    if (table->type == ULNA_UINT8) {
+        if (!table->is_constant || table->shape.rank != 2 || encoding.axis != 1 ||
+            (bits != 4 && bits != 8) || encoding.block_size < 1)
+            return ulna_onnx_unsupported(n, "bytes must be a constant matrix of 4 or 8 bits, with "
+                                            "blocks along its rows");
+        ulna_type type = bits == 4 ? ULNA_UINT4 : ULNA_UINT8;
+        int64_t rows = table->shape.dims[0], depth = table->shape.dims[1] * (8 / bits);
+        table = as_matrix(n, 0, type, rows, depth);
+        encoding.zero_point =
+            block_zero_points(n, type, rows, ulna_divide_up(depth, encoding.block_size));
+    }
+    if (ulna_onnx_failed(n) || !ulna_onnx_is_static(&encoding, table))
+        return ulna_onnx_unsupported(n, "its scales and zero points must be constants that fit");
+    return ULNA_BUILD_INTO(b, ulna_build_declare(b, encoding.scale->type, NULL), ULNA_OP_GATHER,
+                           &(ulna_gather_attrs){.axis = ulna_onnx_int(n, "gather_axis", 0)},
+                           ulna_onnx_attach(n, table, &encoding), n->inputs[1]);
+}
+
 const ulna_onnx_row ulna_onnx_integer_product_rows[] = {
     {"ConvInteger", lower_integer_product, 2, 4, 0},
     {"MatMulInteger", lower_integer_product, 2, 4, 0},
     {"com.microsoft:DynamicQuantizeMatMul", lower_dynamic_quantize_matmul, 3, 5, 0},
+    {"com.microsoft:GatherBlockQuantized", lower_gather_block_quantized, 3, 4, 0},
     {"com.microsoft:MatMulIntegerToFloat", lower_matmul_integer_to_float, 4, 7, 0},
     {"com.microsoft:MatMulNBits", lower_matmul_n_bits, 3, 6, 0},
     {0},

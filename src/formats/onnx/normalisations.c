@@ -180,6 +180,30 @@ static ulna_tensor *lower_mean_variance_norm(ulna_onnx_node *n) {
     return cast_like(b, divide(b, x, spread), n->inputs[0]);
 }
 
+/* The start of BERT: three tables are looked up, summed and normalised. */
+static ulna_tensor *lower_embed_layer_norm(ulna_onnx_node *n) {
+    /* clang-format off */
+    enum { WORDS, SEGMENTS, WORD_TABLE, POSITION_TABLE, SEGMENT_TABLE, SCALE, SHIFT, MASK, POSITIONS };
+    /* clang-format on */
+    ulna_builder *b = n->b;
+    ulna_tensor *const *in = n->inputs;
+    if (!in[SCALE] || !in[SHIFT])
+        return ulna_onnx_invalid(n, "its gamma or beta is missing");
+    ulna_tensor *positions =
+        in[POSITIONS] ? in[POSITIONS] : ulna_onnx_range(b, 0, dimension(b, in[WORDS], 1));
+    ulna_tensor *sum = add(b, gather(b, in[WORD_TABLE], 0, in[WORDS]),
+                           gather(b, in[POSITION_TABLE], 0, positions));
+    if (in[SEGMENTS] || in[SEGMENT_TABLE])
+        sum = add(b, sum, gather(b, in[SEGMENT_TABLE], 0, in[SEGMENTS]));
+    ulna_onnx_skip(n, "mask_index_type"); /* says whether the next output is there */
+    n->outputs[1] = in[MASK] ? reduce(b, ULNA_REDUCE_SUM, in[MASK], ULNA_INTEGERS(b, 1), false)
+                             : zeros(b, ULNA_INT32, dimension(b, in[WORDS], 0));
+    n->outputs[2] = sum;
+    ulna_normalize_attrs attrs = {ULNA_NORMALIZE_STANDARD, -1, -1,
+                                  ulna_onnx_float(n, "epsilon", 1e-12F)};
+    return normalise(b, &attrs, sum, in[SCALE], in[SHIFT]);
+}
+
 const ulna_onnx_row ulna_onnx_normalisation_rows[] = {
     {"BatchNormalization", lower_batch_norm, 5, 5, 0},
     {"GroupNormalization", lower_group_norm, 3, 3, 0},
@@ -193,6 +217,7 @@ const ulna_onnx_row ulna_onnx_normalisation_rows[] = {
     {"RMSNormalization", lower_layer_norm, 2, 2, ULNA_NORMALIZE_RMS},
     {"SimplifiedLayerNormalization", lower_layer_norm, 2, 2, ULNA_NORMALIZE_RMS},
     {"Softmax", lower_softmax, 1, 1, SOFTMAX},
+    {"com.microsoft:EmbedLayerNormalization", lower_embed_layer_norm, 1, 9, 0},
     {"com.microsoft:SkipLayerNormalization", lower_skip_layer_norm, 3, 5, ULNA_NORMALIZE_STANDARD},
     {"com.microsoft:SkipSimplifiedLayerNormalization", lower_skip_layer_norm, 3, 4,
      ULNA_NORMALIZE_RMS},

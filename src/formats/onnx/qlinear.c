@@ -169,6 +169,13 @@ static ulna_tensor *lower_concat(ulna_onnx_node *n) {
                                       (ulna_tensor *[]){output(&q)}, 1));
 }
 
+static ulna_tensor *lower_reduce_mean(ulna_onnx_node *n) {
+    qlinear q = begin_unary(n);
+    ulna_reduce_attrs attrs = {ULNA_REDUCE_MEAN, ulna_onnx_flag(n, "keepdims", true)};
+    return finish(&q, ULNA_BUILD_INTO(n->b, output(&q), ULNA_OP_REDUCE, &attrs, operand(&q, 0, 0),
+                                      ulna_onnx_unless_empty(ulna_onnx_ints(n, "axes"))));
+}
+
 const ulna_onnx_row ulna_onnx_qlinear_rows[] = {
     {"QLinearConv", lower_conv, 8, 9, 0},
     {"QLinearMatMul", lower_matmul, 8, 8, 0},
@@ -179,6 +186,7 @@ const ulna_onnx_row ulna_onnx_qlinear_rows[] = {
     {"com.microsoft:QLinearGlobalAveragePool", lower_global_average_pool, 2, 5, 0},
     {"com.microsoft:QLinearLeakyRelu", lower_unary, 2, 5, ULNA_UNARY_LEAKY_RELU},
     {"com.microsoft:QLinearMul", lower_binary, 2, 8, ULNA_BINARY_MUL},
+    {"com.microsoft:QLinearReduceMean", lower_reduce_mean, 2, 5, 0},
     {"com.microsoft:QLinearSigmoid", lower_unary, 2, 5, ULNA_UNARY_SIGMOID},
     {"com.microsoft:QLinearSoftmax", lower_softmax, 2, 5, 0},
     {"com.microsoft:QLinearWhere", lower_where, 9, 9, 0},

@@ -32,5 +32,9 @@ ulna_tensor *ulna_onnx_align(const ulna_onnx_node *n, ulna_tensor *parameter, ul
 /* If this Mul scales the integer product of a dynamically quantised tensor, gives the whole as one
  * product, and otherwise NULL (integer_products.c). */
 ulna_tensor *ulna_onnx_dynamic_product(const ulna_onnx_node *mul);
+/* The matrix product of the first two inputs, in floats. The inputs from `scales` on and from
+ * `zero_points` on say what each of them means. */
+ulna_tensor *ulna_onnx_real_product(const ulna_onnx_node *n, size_t scales, size_t zero_points,
+                                    ulna_tensor *bias);
 
 #endif

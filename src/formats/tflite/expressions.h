@@ -2,23 +2,8 @@
 #ifndef ULNA_FORMATS_TFLITE_EXPRESSIONS_H
 #define ULNA_FORMATS_TFLITE_EXPRESSIONS_H
 
+#include "formats/expressions.h"
 #include "formats/tflite/lowering.h"
-
-static inline ulna_tensor *add(ulna_builder *b, ulna_tensor *x, ulna_tensor *y) {
-    return ulna_build_binary(b, ULNA_BINARY_ADD, x, y);
-}
-
-static inline ulna_tensor *subtract(ulna_builder *b, ulna_tensor *x, ulna_tensor *y) {
-    return ulna_build_binary(b, ULNA_BINARY_SUB, x, y);
-}
-
-static inline ulna_tensor *multiply(ulna_builder *b, ulna_tensor *x, ulna_tensor *y) {
-    return ulna_build_binary(b, ULNA_BINARY_MUL, x, y);
-}
-
-static inline ulna_tensor *divide(ulna_builder *b, ulna_tensor *x, ulna_tensor *y) {
-    return ulna_build_binary(b, ULNA_BINARY_DIV, x, y);
-}
 
 static inline ulna_tensor *minimum(ulna_builder *b, ulna_tensor *x, ulna_tensor *y) {
     return ulna_build_binary(b, ULNA_BINARY_MIN, x, y);
@@ -36,11 +21,6 @@ static inline ulna_tensor *less(ulna_builder *b, ulna_tensor *x, ulna_tensor *y)
     return ulna_build_binary(b, ULNA_BINARY_LESS, x, y);
 }
 
-static inline ulna_tensor *choose(ulna_builder *b, ulna_tensor *condition, ulna_tensor *if_true,
-                                  ulna_tensor *if_false) {
-    return ULNA_BUILD(b, ULNA_OP_SELECT, NULL, condition, if_true, if_false);
-}
-
 /* scale * x + offset */
 static inline ulna_tensor *linear(ulna_builder *b, ulna_tensor *x, float scale, float offset) {
     ulna_unary_attrs attrs = {ULNA_UNARY_LINEAR, scale, offset};
@@ -52,16 +32,8 @@ static inline ulna_tensor *integer(ulna_builder *b, int64_t value) {
     return ulna_build_constant(b, ULNA_INT64, (ulna_shape){0}, &value);
 }
 
-static inline ulna_tensor *shape_of(ulna_builder *b, ulna_tensor *x) {
-    return ULNA_BUILD(b, ULNA_OP_SHAPE, NULL, x);
-}
-
 static inline ulna_tensor *flatten(ulna_builder *b, ulna_tensor *x) {
     return ulna_tflite_reshape(b, x, ULNA_INTEGERS(b, -1));
-}
-
-static inline ulna_tensor *broadcast(ulna_builder *b, ulna_tensor *x, ulna_tensor *shape) {
-    return ULNA_BUILD(b, ULNA_OP_BROADCAST, NULL, x, shape);
 }
 
 static inline ulna_tensor *gather(ulna_builder *b, ulna_tensor *x, ulna_tensor *indices,

@@ -15,6 +15,7 @@ from onnx_format.models import (
     parse,
 )
 from support.cli import inspect_model
+from support.library import Session
 
 ONE_STEP = {"steps": 1}
 TYPES = pytest.mark.parametrize("dtype", [np.uint8, np.int8])
@@ -222,3 +223,11 @@ def test_dynamic_quantiser_on_an_lstm(tmp_path):
     assert onnx.load(path).graph.node[0].op_type == "DynamicQuantizeLSTM"
     # ONNX Runtime also rounds the inputs and states to 8 bits, which Ulna does not.
     agree(path, [floats(5, 2, 8)], share=0.02)
+
+
+def test_qlinear_reduce_mean():
+    """ONNX Runtime defines it, but has no kernel."""
+    operands = [np.uint8([[10, 20, 60], [0, 4, 8]]), np.float32(0.5), np.uint8(10)]
+    operands += [np.float32(0.25), np.uint8(100)]
+    model = one_node("com.microsoft:QLinearReduceMean", operands, axes=[1], keepdims=0)
+    assert Session(as_source(model)).run(operands[:1])[0].tolist() == [140, 88]

@@ -1,0 +1,36 @@
+/* What ONNX's attention operators and ONNX Runtime's share. */
+#ifndef ULNA_FORMATS_ONNX_ATTENTION_H
+#define ULNA_FORMATS_ONNX_ATTENTION_H
+
+#include "formats/onnx/lowering.h"
+
+/* The operands are [batch, heads, tokens, depth], with any cache joined on. */
+typedef struct ulna_onnx_attention {
+    ulna_tensor *q, *k, *v;
+    ulna_tensor *bias;      /* added to the scores, or NULL */
+    ulna_tensor *position;  /* of the first query among the keys; broadcasts to the scores */
+    ulna_tensor *key_count; /* of those that are not padding, or NULL; likewise */
+    int64_t reach_back, reach_ahead; /* -1 for no limit */
+    float scale;                     /* 0 for the usual one */
+    float soft_cap;
+} ulna_onnx_attention;
+
+/* From [batch, tokens, heads * depth] to [batch, heads, tokens, depth], and back. */
+ulna_tensor *ulna_onnx_in_heads(ulna_builder *b, ulna_tensor *x, int64_t heads);
+ulna_tensor *ulna_onnx_by_token(ulna_builder *b, ulna_tensor *x);
+/* The former, with the count in an attribute, unless `x` has four axes already. */
+ulna_tensor *ulna_onnx_by_head(const ulna_onnx_node *n, ulna_tensor *x, const char *heads);
+/* An integer for each sequence of the batch, shaped to broadcast to the scores. */
+ulna_tensor *ulna_onnx_per_sequence(ulna_builder *b, ulna_tensor *vector);
+
+/* Joins the inputs at `slot` and the next before the keys and values, which become outputs. */
+void ulna_onnx_join_cache(ulna_onnx_node *n, ulna_onnx_attention *a, size_t slot);
+/* `stages` gets the scores at each stage of their making, or is NULL. */
+ulna_tensor *ulna_onnx_attend(ulna_builder *b, ulna_onnx_attention *a, ulna_tensor **stages);
+
+/* Rotary embedding. Looks `positions` up, unless that is NULL, in the tables at `slot` and the
+ * next. `interleaved` names an attribute. */
+ulna_tensor *ulna_onnx_rotate_at(const ulna_onnx_node *n, ulna_tensor *x, size_t slot,
+                                 ulna_tensor *positions, const char *interleaved);
+
+#endif

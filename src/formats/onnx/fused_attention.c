@@ -1,0 +1,218 @@
+/* The attention operators that ONNX Runtime's transformer optimiser and model builder write. */
+#include "formats/onnx/attention.h"
+#include "formats/onnx/quantisation.h"
+
+/* For an option that is supported only when it is off. */
+static void require_off(const ulna_onnx_node *n, const char *name) {
+    if (ulna_onnx_int(n, name, 0) > 0)
+        ulna_onnx_unsupported(n, "attribute '%s' is not supported", name);
+}
+
+static ulna_onnx_attention begin(const ulna_onnx_node *n) {
+    return (ulna_onnx_attention){
+        .reach_back = -1,
+        .reach_ahead = ulna_onnx_flag(n, "unidirectional", false) ? 0 : -1,
+        .scale = ulna_onnx_float(n, "scale", 0),
+    };
+}
+
+/* `mask` has each sequence's length, or a flag for each key, or one for each query and key. */
+static void add_mask(const ulna_onnx_node *n, ulna_onnx_attention *a, ulna_tensor *mask) {
+    ulna_builder *b = n->b;
+    ulna_tensor *penalty = number_like(b, a->q, ulna_onnx_float(n, "mask_filter_value", -10000));
+    int rank = mask ? ulna_onnx_rank(n, mask) : 0;
+    if (rank > 3)
+        ulna_onnx_unsupported(n, "a mask of %d axes is not supported", rank);
+    if (!mask || ulna_onnx_failed(n))
+        return;
+    ulna_tensor *is_kept;
+    if (rank == 1) {
+        ulna_tensor *keys = ulna_onnx_range(b, 0, dimension(b, a->k, 2));
+        ulna_tensor *lengths = reshape(b, mask, dimension(b, a->q, 0));
+        is_kept = ulna_build_binary(b, ULNA_BINARY_LESS, keys, ulna_onnx_per_sequence(b, lengths));
+    } else {
+        is_kept = unsqueeze(b, with_number(b, mask, ULNA_BINARY_GREATER, 0), 1);
+        is_kept = rank == 2 ? unsqueeze(b, is_kept, 1) : is_kept;
+    }
+    a->bias = add_optional(b, choose(b, is_kept, number_like(b, a->q, 0), penalty), a->bias);
+}
+
+static ulna_tensor *finish(const ulna_onnx_node *n, ulna_onnx_attention *a) {
+    return ulna_onnx_by_token(n->b, ulna_onnx_attend(n->b, a, NULL));
+}
+
+/* Self-attention with its own projection */
+
+/* `projected` has the queries, keys and values side by side, and `past` the last two stacked. */
+static ulna_tensor *attend_to_self(ulna_onnx_node *n, ulna_tensor *projected, ulna_tensor *mask,
+                                   ulna_tensor *past, ulna_tensor *bias) {
+    ulna_builder *b = n->b;
+    require_off(n, "do_rotary");
+    require_off(n, "past_present_share_buffer");
+    ulna_tensor *parts[3] = {NULL};
+    split(b, projected, -1, ulna_onnx_ints(n, "qkv_hidden_sizes"), parts, 3);
+    int32_t heads = ulna_onnx_positive(n, "num_heads");
+    ulna_onnx_attention a = begin(n);
+    a.q = ulna_onnx_in_heads(b, parts[0], heads);
+    a.k = ulna_onnx_in_heads(b, parts[1], heads);
+    a.v = ulna_onnx_in_heads(b, parts[2], heads);
+    a.bias = bias;
+    if (past) {
+        a.position = dimension(b, past, 3);
+        a.k = CONCAT(b, 2, element(b, past, 0), a.k);
+        a.v = CONCAT(b, 2, element(b, past, 1), a.v);
+    }
+    if (ulna_onnx_wants(n, 1))
+        n->outputs[1] = CONCAT(b, 0, unsqueeze(b, a.k, 0), unsqueeze(b, a.v, 0));
+    add_mask(n, &a, mask);
+    return finish(n, &a);
+}
+
+/* x, weights, bias, mask, past, attention bias */
+static ulna_tensor *lower_attention(ulna_onnx_node *n) {
+    ulna_tensor *const *in = n->inputs;
+    ulna_tensor *projected = ULNA_BUILD(n->b, ULNA_OP_MATMUL, NULL, in[0], in[1], in[2]);
+    return attend_to_self(n, projected, in[3], in[4], in[5]);
+}
+
+/* x, weights, bias, their two scales, mask, their two zero points, past */
+static ulna_tensor *lower_q_attention(ulna_onnx_node *n) {
+    ulna_tensor *const *in = n->inputs;
+    return attend_to_self(n, ulna_onnx_real_product(n, 3, 6, in[2]), in[5], in[8], NULL);
+}
+
+/* Attention on projections that are made already */
+
+static ulna_tensor *lower_multi_head_attention(ulna_onnx_node *n) {
+    /* clang-format off */
+    enum { QUERY, KEY, VALUE, BIAS, MASK, SCORE_BIAS, PAST_KEY };
+    /* clang-format on */
+    ulna_builder *b = n->b;
+    if (!n->inputs[KEY] || !n->inputs[VALUE])
+        return ulna_onnx_unsupported(n, "packed queries, keys and values are not supported");
+    ulna_tensor *operands[3], *start = ULNA_INTEGERS(b, 0);
+    for (size_t i = QUERY; i <= VALUE; i++) {
+        ulna_tensor *x = n->inputs[i];
+        /* Keys and values that come by head have had their bias. */
+        if (n->inputs[BIAS] && ulna_onnx_rank(n, x) == 3) {
+            ulna_tensor *end = add(b, start, dimension(b, x, 2));
+            x = add(b, x, slice_between(b, n->inputs[BIAS], 0, start, end));
+            start = end;
+        }
+        operands[i] = ulna_onnx_by_head(n, x, "num_heads");
+    }
+    ulna_onnx_attention a = begin(n);
+    a.q = operands[QUERY];
+    a.k = operands[KEY];
+    a.v = operands[VALUE];
+    a.bias = n->inputs[SCORE_BIAS];
+    ulna_onnx_join_cache(n, &a, PAST_KEY);
+    add_mask(n, &a, n->inputs[MASK]);
+    return finish(n, &a);
+}
+
+/* Grouped queries */
+
+/* clang-format off */
+enum {
+    GROUPED_QUERY, GROUPED_KEY, GROUPED_VALUE, GROUPED_PAST_KEY, GROUPED_PAST_VALUE,
+    GROUPED_LAST_INDICES, GROUPED_TOTAL_LENGTH, GROUPED_COS, GROUPED_SIN, GROUPED_POSITIONS,
+    GROUPED_SCORE_BIAS, GROUPED_SLOTS
+};
+/* clang-format on */
+
+static void read_grouped_operands(const ulna_onnx_node *n, ulna_onnx_attention *a) {
+    ulna_builder *b = n->b;
+    int64_t heads = ulna_onnx_positive(n, "num_heads");
+    int64_t key_heads = ulna_onnx_positive(n, "kv_num_heads");
+    ulna_tensor *parts[3] = {NULL};
+    if (n->inputs[GROUPED_KEY]) {
+        for (size_t i = 0; i < 3; i++)
+            parts[i] = ulna_onnx_in_heads(b, n->inputs[i], i == GROUPED_QUERY ? heads : key_heads);
+    } else {
+        split(b, ulna_onnx_in_heads(b, n->inputs[GROUPED_QUERY], heads + 2 * key_heads), 1,
+              ULNA_INTEGERS(b, heads, key_heads, key_heads), parts, 3);
+    }
+    a->q = parts[0];
+    a->k = parts[1];
+    a->v = parts[2];
+}
+
+/* The cache may be longer than its contents, so new tokens are placed rather than joined on.
+ * `places` is [batch, 1, tokens, 1]. */
+static ulna_tensor *extend_cache(ulna_builder *b, ulna_tensor *past, ulna_tensor *fresh,
+                                 ulna_tensor *total, ulna_tensor *places) {
+    if (!past)
+        past = slice(b, fresh, 2, 0, 0);
+    ulna_tensor *length = ulna_build_binary(b, ULNA_BINARY_MAX, dimension(b, past, 2), total);
+    ulna_tensor *cache = ulna_onnx_fit(b, past, ULNA_INTEGERS(b, 2), length, NULL);
+    return scatter(b, ULNA_SCATTER_REPLACE, cache, 2, broadcast(b, places, shape_of(b, fresh)),
+                   fresh);
+}
+
+static ulna_tensor *lower_group_query_attention(ulna_onnx_node *n) {
+    ulna_builder *b = n->b;
+    ulna_tensor *const *in = n->inputs;
+    if (!in[GROUPED_LAST_INDICES] || !in[GROUPED_TOTAL_LENGTH])
+        return ulna_onnx_invalid(n, "its input seqlens_k or total_sequence_length is missing");
+    require_off(n, "smooth_softmax");
+    require_off(n, "qk_output");
+    int32_t window = ulna_onnx_int(n, "local_window_size", -1);
+    ulna_onnx_attention a = {.reach_back = window > 0 ? window - 1 : -1,
+                             .scale = ulna_onnx_float(n, "scale", 0),
+                             .soft_cap = ulna_onnx_float(n, "softcap", 0)};
+    read_grouped_operands(n, &a);
+
+    /* A first prompt starts at 0 even where it is padded. */
+    ulna_tensor *tokens = dimension(b, a.q, 2);
+    a.key_count = plus(b, ulna_onnx_per_sequence(b, in[GROUPED_LAST_INDICES]), 1);
+    a.position = with_number(b, subtract(b, a.key_count, tokens), ULNA_BINARY_MAX, 0);
+    ulna_tensor *places = add(b, a.position, unsqueeze(b, ulna_onnx_range(b, 0, tokens), 1));
+
+    ulna_onnx_skip(n, "rotary_interleaved");
+    if (ulna_onnx_flag(n, "do_rotary", false)) {
+        ulna_tensor *positions =
+            in[GROUPED_POSITIONS] ? in[GROUPED_POSITIONS] : squeeze(b, squeeze(b, places, 3), 1);
+        a.q = ulna_onnx_rotate_at(n, a.q, GROUPED_COS, positions, "rotary_interleaved");
+        a.k = ulna_onnx_rotate_at(n, a.k, GROUPED_COS, positions, "rotary_interleaved");
+    }
+    ulna_tensor *total = as_vector(b, ulna_build_cast(b, in[GROUPED_TOTAL_LENGTH], ULNA_INT64));
+    n->outputs[1] = a.k = extend_cache(b, in[GROUPED_PAST_KEY], a.k, total, places);
+    n->outputs[2] = a.v = extend_cache(b, in[GROUPED_PAST_VALUE], a.v, total, places);
+    if (in[GROUPED_SCORE_BIAS])
+        a.bias = ulna_onnx_fit(b, in[GROUPED_SCORE_BIAS], ULNA_INTEGERS(b, -1),
+                               dimension(b, a.k, 2), NULL);
+    return finish(n, &a);
+}
+
+/* x, positions, cosines, sines. One position alone is that of the first token. */
+static ulna_tensor *lower_rotary_embedding(ulna_onnx_node *n) {
+    ulna_builder *b = n->b;
+    require_off(n, "is_packed_batching");
+    if (ulna_onnx_float(n, "scale", 1) != 1)
+        return ulna_onnx_unsupported(n, "a scale other than 1 is not supported");
+    ulna_tensor *x = n->inputs[0], *positions = n->inputs[1];
+    bool has_heads = ulna_onnx_rank(n, x) == 4;
+    int64_t heads = ulna_onnx_int(n, "num_heads", 0);
+    if (!has_heads && heads > 0) {
+        x = ulna_onnx_in_heads(b, x, heads);
+    } else if (!has_heads) {
+        ulna_tensor *depth = times(b, dimension(b, n->inputs[2], 1), 2);
+        ulna_tensor *count = divide(b, dimension(b, x, 2), depth);
+        x = reshape(b, x, CONCAT(b, 0, dimensions(b, x, 0, 2), count, depth));
+        x = TRANSPOSE(b, x, 0, 2, 1, 3);
+    }
+    if (ulna_onnx_rank(n, positions) < 2)
+        positions = unsqueeze(b, add(b, positions, ulna_onnx_range(b, 0, dimension(b, x, 2))), 0);
+    ulna_tensor *y = ulna_onnx_rotate_at(n, x, 2, positions, "interleaved");
+    return has_heads ? y : ulna_onnx_by_token(b, y);
+}
+
+const ulna_onnx_row ulna_onnx_fused_attention_rows[] = {
+    {"com.microsoft:Attention", lower_attention, 2, 6, 0},
+    {"com.microsoft:GroupQueryAttention", lower_group_query_attention, 1, GROUPED_SLOTS, 0},
+    {"com.microsoft:MultiHeadAttention", lower_multi_head_attention, 1, 8, 0},
+    {"com.microsoft:QAttention", lower_q_attention, 5, 9, 0},
+    {"com.microsoft:RotaryEmbedding", lower_rotary_embedding, 4, 4, 0},
+    {0},
+};
