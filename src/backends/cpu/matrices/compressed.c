@@ -105,6 +105,10 @@ static void run_panel(void *context, size_t index, size_t thread) {
             product_of(run, first + done, ulna_min(columns - done, p->expanded_columns));
         kernels->expand(&panel, done, part.columns, (float *)expanded);
         part.panel = expanded;
+        if ((int64_t)index + 1 < run->weights->panel_count && done + part.columns == columns) {
+            part.upcoming = panel.weights + run->weights->panel_size;
+            part.upcoming_size = run->weights->panel_size;
+        }
         ulna_multiply_panel(&part);
     }
 }

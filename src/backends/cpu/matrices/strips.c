@@ -47,7 +47,8 @@ void ulna_multiply_panel(const ulna_panel_product *p) {
         .panel = p->panel,
         .vectors = ulna_divide_up(p->columns, kernels->lanes),
         .start = (const int32_t *)p->epilogue->start + p->first_column,
-        .upcoming = p->panel,
+        .upcoming = p->upcoming ? p->upcoming : p->panel,
+        .upcoming_size = p->upcoming_size / ulna_max(p->rows / STRIP_ROWS, 1),
     };
     const int64_t width = job.vectors * kernels->lanes;
     const bool stores_directly = width == p->columns && is_plain(p->epilogue);
@@ -57,6 +58,8 @@ void ulna_multiply_panel(const ulna_panel_product *p) {
         job.output = stores_directly ? rows_from(p->output, row)
                                      : (ulna_rows){sums, ulna_even_pixels, width * ULNA_WORD_SIZE};
         kernels->multiply(&job);
+        if (row + 2 * STRIP_ROWS <= p->rows)
+            job.upcoming += job.upcoming_size;
         if (!stores_directly)
             ulna_finish_rows(p, row, job.row_count, sums, job.output.stride);
     }

@@ -16,6 +16,9 @@ typedef struct ulna_panel_product {
     ulna_rows left, output, residual;
     const ulna_dynamic_quant *ranges; /* as in ulna_strip */
     int64_t range_step;
+    /* To fetch into the cache meanwhile. */
+    const char *upcoming;
+    int64_t upcoming_size;
 } ulna_panel_product;
 
 void ulna_multiply_panel(const ulna_panel_product *product);

@@ -61,6 +61,7 @@ ulna_multiply_job ulna_job_for(const ulna_multiplication *m, int64_t row, int64_
         .run_count = layer->panels.run_count,
         .run_words = layer->panels.run_words,
         .row_excess = row_excess(m, row),
+        .is_far = layer->panels.group_size > 2 * layer->cpu->cache_size,
     };
 }
 

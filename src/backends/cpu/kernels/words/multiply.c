@@ -8,6 +8,7 @@
 
 enum {
     CACHE_LINE = 64,
+    STREAMING_DISTANCE = 2048, /* that one row fetches its weights ahead */
 };
 
 typedef struct prefetcher {
@@ -88,10 +89,19 @@ INLINE int prefetches(int vectors) {
     return (ROUND_WORDS * vectors * VECTOR_SIZE + 4 * CACHE_LINE - 1) / (4 * CACHE_LINE);
 }
 
-INLINE void prefetch(prefetcher *ahead, int vectors) {
+/* In each step of a lower tile: half as much as it reads. */
+INLINE int low_prefetches(int vectors) {
+    return (STEP_WORDS * vectors * VECTOR_SIZE + 2 * CACHE_LINE - 1) / (2 * CACHE_LINE);
+}
+
+INLINE void prefetch_lines(const char *first, int lines) {
     UNROLLED
-    for (int line = 0; line < prefetches(vectors); line++)
-        __builtin_prefetch(ahead->next + line * CACHE_LINE, 0, 2);
+    for (int line = 0; line < lines; line++)
+        __builtin_prefetch(first + line * CACHE_LINE, 0, 2);
+}
+
+INLINE void prefetch(prefetcher *ahead, int lines) {
+    prefetch_lines(ahead->next, lines);
     ahead->next += ahead->step;
 }
 
@@ -106,10 +116,13 @@ INLINE const char *add_words(tile sums, const char *const *rows, int64_t offset,
     }
     /* Lower tiles are rare, and not worth as much code. */
     if (height == full_height(vectors))
-        ADD_WHILE_THERE_ARE(ROUND_WORDS, prefetch(ahead, vectors))
-    if (STEP_WORDS > 1)
+        ADD_WHILE_THERE_ARE(ROUND_WORDS, prefetch(ahead, prefetches(vectors)))
+    else
+        ADD_WHILE_THERE_ARE(STEP_WORDS, prefetch(ahead, low_prefetches(vectors)))
+    if (height == full_height(vectors) && STEP_WORDS > 1)
         ADD_WHILE_THERE_ARE(STEP_WORDS, )
-    ADD_WHILE_THERE_ARE(1, )
+    if (height == full_height(vectors) || STEP_WORDS > 1)
+        ADD_WHILE_THERE_ARE(1, )
     return panel;
 }
 
@@ -181,6 +194,9 @@ INLINE void multiply_row(const ulna_multiply_job *job, int64_t index, bool is_na
         const char *word = ulna_row(&job->left, index) + job->runs[run];
         int64_t left = job->run_words;
         for (; left >= height; left -= height) {
+            if (job->is_far)
+                prefetch_lines(panel + STREAMING_DISTANCE,
+                               (height * step + CACHE_LINE - 1) / CACHE_LINE);
             UNROLLED
             for (int r = 0; r < height; r++, word += ULNA_WORD_SIZE, panel += step)
                 accumulate_row(sums[r], word, panel, is_narrow, vectors);
@@ -195,18 +211,18 @@ INLINE void multiply_row(const ulna_multiply_job *job, int64_t index, bool is_na
 }
 #endif
 
-INLINE void multiply_low_tile(const ulna_multiply_job *job, int64_t first, int64_t count,
-                              int vectors) {
+INLINE void multiply_low_tile(const ulna_multiply_job *job, int64_t first, prefetcher *ahead,
+                              int64_t count, int vectors) {
     if (count == 1)
 #if defined(BROADCASTS)
         multiply_row(job, first, false, vectors);
 #else
-        multiply_tile(job, first, NULL, 1, vectors);
+        multiply_tile(job, first, ahead, 1, vectors);
 #endif
     UNROLLED
     for (int height = 2; height < full_height(vectors); height++)
         if (count == height)
-            multiply_tile(job, first, NULL, height, vectors);
+            multiply_tile(job, first, ahead, height, vectors);
 }
 
 INLINE void multiply_panel(const ulna_multiply_job *job, int vectors) {
@@ -224,9 +240,17 @@ INLINE void multiply_panel(const ulna_multiply_job *job, int vectors) {
     int64_t first = 0;
     for (; first < full_tiles * height; first += height)
         multiply_tile(job, first, &ahead, height, vectors);
+    /* With few rows, much of the next panel is still to come. */
+    int64_t unfetched = job->upcoming + job->upcoming_size - ahead.next;
+    ahead.step = 0;
+    if (first < job->row_count && unfetched > job->upcoming_size / 8) {
+        int64_t steps = (job->row_count - first < height ? 1 : 2) * job->run_count * job->run_words;
+        ahead.step = ulna_min(unfetched * STEP_WORDS / ulna_max(steps, 1),
+                              low_prefetches(vectors) * CACHE_LINE);
+    }
     while (first < job->row_count) {
         int64_t left = job->row_count - first, count = left < height ? left : left / 2;
-        multiply_low_tile(job, first, count, vectors);
+        multiply_low_tile(job, first, &ahead, count, vectors);
         first += count;
     }
 }

@@ -19,6 +19,7 @@ typedef struct ulna_multiply_job {
     /* Weights to fetch into the cache meanwhile, spread evenly over the job. */
     const char *upcoming;
     int64_t upcoming_size;
+    bool is_far; /* the panel is unlikely to be in any cache, so a lone row fetches ahead in it */
 
     /* Whole vectors are stored. Only float sums can have a residual added, and then be clamped. */
     ulna_rows output;
