@@ -1,7 +1,8 @@
 """Races the opencl back end against PyTorch with cuDNN and CUDA graphs, on an NVIDIA GPU.
 
 Both run torchvision's networks with seeded weights and folded batch norms, at batch 1, with their
-inputs and outputs on the device. A time is the median of single runs, each waited for.
+inputs and outputs on the device. A time is the median of single runs, each waited for. An
+error is the largest difference from PyTorch in float64, as a share of the largest output.
 """
 
 import argparse
@@ -20,16 +21,8 @@ from torch.fx.experimental.optimization import fuse
 NETWORKS = ["mobilenet_v2", "resnet50"]
 PICTURE = (1, 3, 224, 224)
 WARM_UP_RUNS, TIMED_RUNS = 200, 1001
-COLUMNS = [
-    "Network",
-    "Precision",
-    "PyTorch",
-    "Ulna",
-    "Ratio",
-    "Ulna with transfers",
-    "First result",
-    "Error",
-]
+HEADER = """| Network | PyTorch | Ulna | With transfers | First result | PyTorch's error | Ulna's |
+|---|---|---|---|---|---|---|"""
 
 
 def make_network(name: str) -> torch.nn.Module:
@@ -42,21 +35,23 @@ def make_network(name: str) -> torch.nn.Module:
     return fuse(network.eval())
 
 
-def time_torch(network: torch.nn.Module, x: torch.Tensor, dtype: torch.dtype) -> float:
+def time_torch(
+    network: torch.nn.Module, x: torch.Tensor, dtype: torch.dtype
+) -> tuple[float, np.ndarray]:
     network = copy.deepcopy(network).to(dtype=dtype, memory_format=torch.channels_last)
     x = x.to(dtype=dtype, memory_format=torch.channels_last)
     for _ in range(3):  # cuDNN chooses its algorithms
         network(x)
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
-        network(x)
+        y = network(x)
     times = []
     for _ in range(WARM_UP_RUNS + TIMED_RUNS):
         began = time.perf_counter()
         graph.replay()
         torch.cuda.synchronize()
         times.append(time.perf_counter() - began)
-    return 1e3 * statistics.median(times[WARM_UP_RUNS:])
+    return 1e3 * statistics.median(times[WARM_UP_RUNS:]), y.float().cpu().numpy()
 
 
 def output_of(*command: object) -> str:
@@ -70,18 +65,20 @@ def race(name: str, build: Path, folder: Path) -> None:
     model, input_file = folder / f"{name}.onnx", folder / "input.npy"
     torch.onnx.export(network, (x,), model, dynamo=False)
     np.save(input_file, x.cpu().numpy())
-    expected = network(x).cpu().numpy()
+    expected = copy.deepcopy(network).double()(x.double()).cpu().numpy()
+
+    def error_of(y: np.ndarray) -> str:
+        return f"{np.abs(y - expected).max() / np.abs(expected).max():.1e}"
+
     for dtype, flags in [(torch.float32, []), (torch.float16, ["--fast-math"])]:
-        # This also fills the cache of programs.
         files = [model, "-i", input_file, "-o", folder]
-        output_of(build / "ulna", "run", *files, "--backends", "opencl", *flags)
-        error = np.abs(np.load(folder / "output_0.npy") - expected).max() / np.abs(expected).max()
+        output_of(build / "ulna", "run", *files, "--backends", "opencl", *flags)  # fills the cache
         ours = json.loads(output_of(build / "time_opencl", model, *flags))
-        theirs = time_torch(network, x, dtype)
+        their_ms, their_result = time_torch(network, x, dtype)
         print(
-            f"| {name} | {dtype} | {theirs:.3f} | {ours['on_device_ms']:.3f} "
-            f"| {ours['on_device_ms'] / theirs:.2f} | {ours['with_transfers_ms']:.3f} "
-            f"| {ours['first_result_ms']:.0f} | {error:.1e} |",
+            f"| {name}, fp{8 * dtype.itemsize} | {their_ms:.3f} | {ours['on_device_ms']:.3f} "
+            f"| {ours['with_transfers_ms']:.3f} | {ours['first_result_ms']:.0f} "
+            f"| {error_of(their_result)} | {error_of(np.load(folder / 'output_0.npy'))} |",
             flush=True,
         )
 
@@ -96,7 +93,7 @@ def main() -> None:
     torch.backends.cudnn.allow_tf32 = False
     torch.set_grad_enabled(False)
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}; times in ms\n")
-    print("| " + " | ".join(COLUMNS) + " |\n" + "|---" * len(COLUMNS) + "|")
+    print(HEADER)
     for name in NETWORKS:
         race(name, build, folder)
 

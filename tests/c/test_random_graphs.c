@@ -1,6 +1,7 @@
 /* Random graphs give the same results however they are compiled and run.
  *
  * ULNA_TEST_SEED is the first graph's seed, and ULNA_TEST_GRAPHS how many there are.
+ * ULNA_TEST_BACKENDS names a further list to try, such as opencl,reference.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -58,6 +59,10 @@ static size_t try_graph(void) {
                   (run_setup){.backends = "cpu", .threads = 1 + (trial.seed + i) % 4});
     offer_backend(trial.made.graph, toy_backend());
     try_setup(expected, "the best", on_toy(trial.seed % TOY_MEMORY_COUNT));
+
+    const char *further = getenv("ULNA_TEST_BACKENDS");
+    if (further)
+        try_setup(expected, "default", (run_setup){.backends = further, .threads = 1});
 
     size_t working = 0;
     for (size_t i = 0; i < trial.made.shape_count; i++) {

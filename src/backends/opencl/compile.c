@@ -163,7 +163,7 @@ static void report(const ocl_compiler *compiler, uint64_t began, size_t built, s
     ocl_programs *programs = &backend->programs;
     ulna_error *cache_error = &programs->cache_error;
     char text[256];
-    snprintf(text, sizeof text, "on %s, %zu programs were built and %zu loaded, in %.1f ms",
+    snprintf(text, sizeof text, "programs on %s: %zu built and %zu loaded, in %.1f ms",
              backend->device.name, programs->built_count - built, programs->loaded_count - loaded,
              (double)(ulna_now_ns() - began) / 1e6);
     backend->host->log(compiler->host_compiler, ULNA_LOG_INFO, text);

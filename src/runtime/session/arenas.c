@@ -69,8 +69,12 @@ static ulna_status find_room(ulna_frame *frame, size_t domain, size_t size, ulna
 ulna_status ulna_place_spans(ulna_frame *frame, ulna_segment_state *segment) {
     for (size_t domain = 0; domain < frame->session->model->domain_count; domain++) {
         ulna_span *span = &segment->spans[domain];
+        size_t size = span->tensor_bytes + span->scratch_bytes;
+        /* A back end whose nodes fell back for want of memory may have none to give. */
+        if (domain > 0 && size == 0 && !segment->has_transfers)
+            continue;
         ulna_place start;
-        ULNA_TRY(find_room(frame, domain, span->tensor_bytes + span->scratch_bytes, &start));
+        ULNA_TRY(find_room(frame, domain, size, &start));
         segment->is_bound &= ulna_place_equal(start, span->start);
         span->start = start;
     }

@@ -1,15 +1,31 @@
 # The opencl back end's tests, on the machine's default device and under Oclgrind.
 
-# Sanitized and plain builds share their programs, and PoCL's, through one cache.
+find_package(OpenCL REQUIRED)
+add_executable(test_opencl_kernels test_opencl_kernels.c)
+add_executable(test_opencl_driver test_opencl_driver.c mock_driver.c)
+target_compile_definitions(test_opencl_driver PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_link_libraries(test_opencl_driver PRIVATE OpenCL::OpenCL)
+set_target_properties(test_opencl_driver PROPERTIES ENABLE_EXPORTS ON)
+
+set(names test_opencl_kernels test_opencl_driver)
+foreach(name ${names})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_dependencies(${name} ulna_opencl)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+# Oclgrind and the sanitizers each want to be loaded first.
+if(NOT ULNA_SANITIZE)
+  list(APPEND names test_opencl_oclgrind)
+  add_test(NAME test_opencl_oclgrind
+           COMMAND oclgrind --data-races --check-api $<TARGET_FILE:test_opencl_kernels>)
+  set_tests_properties(test_opencl_oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION
+                       "Invalid (read|write)|Unaligned|data race|divergence|Oclgrind - ")
+endif()
+
+# All builds and the Python tests share one cache, so that PoCL compiles each program once.
 set(environment ULNA_PLUGIN_PATH=${PROJECT_BINARY_DIR}/ulna-plugins
                 XDG_CACHE_HOME=${PROJECT_SOURCE_DIR}/build/cache
                 POCL_WORK_GROUP_SPECIALIZATION=0
                 LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt)
-
-foreach(name test_opencl_kernels)
-  add_executable(${name} ${name}.c)
-  target_link_libraries(${name} PRIVATE test_support)
-  add_dependencies(${name} ulna_opencl)
-  add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
-endforeach()
+set_tests_properties(${names} PROPERTIES ENVIRONMENT "${environment}")

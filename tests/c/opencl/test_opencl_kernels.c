@@ -108,8 +108,8 @@ static ulna_tensor *residual_block(encoding form) {
 }
 
 TEST(products_carry_epilogues) {
-    CHECK(residual_block(F32), 4, USUAL);
-    CHECK(residual_block(F32), 4, .fast_math = true);
+    CHECK(residual_block(F32), 3, USUAL);
+    CHECK(residual_block(F32), 3, .fast_math = true);
     ulna_tensor *x = input(WIDE_BYTES, SHAPE(1, 3, 3, 8));
     CHECK(clamp_of(BINARY(ADD, CONV(x, SHAPE(8, 1, 1, 8), SAME), x), -1, 5), 1, USUAL);
 }

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from support.build import BUILD, UlnaError
+from support.build import BUILD, ROOT, UlnaError
 
 __all__ = ["UlnaError", "input_flags", "inspect_model", "output_of", "run_model", "ulna"]
 
@@ -19,6 +19,7 @@ Environment = Mapping[str, str] | None
 # In a sanitized build, a finding must not pass for the program's own exit status 1.
 _SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": "exitcode=99:allocator_may_return_null=1",
+    "LSAN_OPTIONS": f"suppressions={ROOT}/tests/c/opencl/leaks.txt:print_suppressions=0",
     "UBSAN_OPTIONS": "exitcode=99",
 }
 

@@ -67,6 +67,12 @@ void ocl_add_operand(ocl_launch *launch, const char *name, ocl_operand operand) 
     if (operand.home == OCL_ABSENT)
         return;
     ocl_print(launch, "#define HAS_%s\n", name);
+    /* Each buffer among a kernel's arguments makes it slower to start. */
+    size_t owner = 0;
+    while (owner < launch->operand_count &&
+           (!operand.buffer || launch->operands[owner].buffer != operand.buffer))
+        owner++;
+    launch->owners[launch->operand_count] = owner;
     launch->names[launch->operand_count] = name;
     launch->operands[launch->operand_count++] = operand;
 }
@@ -86,7 +92,8 @@ void ocl_launch_groups(ocl_launch *launch, int64_t groups, int64_t threads) {
 
 static void print_operand(ocl_launch *launch, size_t index) {
     const ocl_operand *operand = &launch->operands[index];
-    ocl_print(launch, " AS(%s, %zu, %d, ", launch->names[index], index, operand->type);
+    ocl_print(launch, " AS(%s, buffer%zu, %zu, %d, ", launch->names[index], launch->owners[index],
+              index, operand->type);
     if (operand->scale == 0) {
         ocl_print(launch, "1, 1, 0)");
         return;
@@ -97,7 +104,11 @@ static void print_operand(ocl_launch *launch, size_t index) {
 }
 
 ulna_status ocl_launch_end(ocl_launch *launch, ulna_error *error) {
-    ocl_print(launch, "#define OPERANDS(AS)");
+    ocl_print(launch, "#define BUFFERS");
+    for (size_t i = 0; i < launch->operand_count; i++)
+        if (launch->owners[i] == i)
+            ocl_print(launch, " , global uint4 *buffer%zu", i);
+    ocl_print(launch, "\n#define OPERANDS(AS)");
     for (size_t i = 0; i < launch->operand_count; i++)
         print_operand(launch, i);
     ocl_print(launch, "\n#define NUMBER_COUNT %zu\n", launch->number_count);
@@ -127,11 +138,12 @@ ulna_status ocl_launch_bind(ocl_launch *launch, cl_program program, const ulna_s
     cl_int code = CL_SUCCESS;
     if (!launch->handle)
         launch->handle = clCreateKernel(program, launch->kernel->name, &code);
-    for (cl_uint i = 0; i < launch->operand_count && code == CL_SUCCESS; i++) {
+    for (cl_uint i = 0, argument = 1; i < launch->operand_count && code == CL_SUCCESS; i++) {
         size_t offset = 0;
         cl_mem memory = locate(&launch->operands[i], call, &offset);
         launch->numbers[i] = (cl_int)(offset / OCL_VECTOR_BYTES);
-        code = clSetKernelArg(launch->handle, 1 + i, sizeof memory, &memory);
+        if (launch->owners[i] == i)
+            code = clSetKernelArg(launch->handle, argument++, sizeof memory, &memory);
     }
     if (code == CL_SUCCESS)
         code = clSetKernelArg(launch->handle, 0, launch->number_count * sizeof(cl_int),

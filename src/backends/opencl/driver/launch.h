@@ -43,6 +43,7 @@ typedef struct ocl_launch {
 
     ocl_operand operands[OCL_MAX_OPERANDS];
     const char *names[OCL_MAX_OPERANDS];
+    size_t owners[OCL_MAX_OPERANDS]; /* the first operand with the same buffer */
     size_t operand_count;
     cl_int numbers[OCL_MAX_NUMBERS]; /* the operands' offsets come first */
     size_t number_count;

@@ -45,6 +45,7 @@ ulna_status ocl_stream_open(const ocl_device *device, cl_command_queue queue, oc
 
 void ocl_stream_close(void *stream) {
     ocl_stream *s = stream;
+    ocl_staging_release(&s->staging, s->usual_queue);
     clReleaseCommandQueue(s->usual_queue);
     if (s->timed_queue)
         clReleaseCommandQueue(s->timed_queue);
@@ -82,12 +83,14 @@ ulna_status ocl_stream_transfer(void *stream, const ulna_transfer *transfer, uln
     const ulna_transfer *t = transfer;
     if (t->is_shared && !ocl_may_be_mirrored(t->memory))
         return ULNA_OK;
+    void *host = s->device->shares_host_memory ? t->host : ocl_stage(&s->staging, t);
+    s->transfer_count++;
     if (t->to_domain)
         return ocl_check(clEnqueueWriteBuffer(s->queue, t->memory, CL_FALSE, t->offset, t->size,
-                                              t->host, 0, NULL, ocl_stream_event(s)),
+                                              host, 0, NULL, ocl_stream_event(s)),
                          "write to the device", error);
-    return ocl_check(clEnqueueReadBuffer(s->queue, t->memory, CL_FALSE, t->offset, t->size, t->host,
-                                         0, NULL, ocl_stream_event(s)),
+    return ocl_check(clEnqueueReadBuffer(s->queue, t->memory, CL_FALSE, t->offset, t->size, host, 0,
+                                         NULL, ocl_stream_event(s)),
                      "read from the device", error);
 }
 
@@ -102,8 +105,11 @@ ulna_status ocl_stream_wait(void *stream, ulna_error *error) {
         clEnqueueWriteBuffer(s->queue, alarm->memory, CL_TRUE, 0, sizeof(cl_int), &(cl_int){0}, 0,
                              NULL, NULL);
     }
+    /* Streams that only ever copy, such as those for weights, do without staging. */
+    ocl_staging_settle(&s->staging, s->device, s->queue,
+                       status == ULNA_OK && s->queued_count > s->transfer_count);
     s->alarms = NULL;
-    s->queued_count = 0;
+    s->queued_count = s->transfer_count = 0;
     return status;
 }
 

@@ -2,9 +2,7 @@
 #ifndef ULNA_OPENCL_DRIVER_STREAM_H
 #define ULNA_OPENCL_DRIVER_STREAM_H
 
-#include <ulna/backend.h>
-
-#include "backends/opencl/driver/device.h"
+#include "backends/opencl/driver/staging.h"
 
 /* A word of device memory that a kernel sets when it meets bad data. */
 typedef struct ocl_alarm {
@@ -18,9 +16,10 @@ typedef struct ocl_stream {
     const ocl_device *device;
     cl_command_queue queue; /* one of the next two */
     cl_command_queue usual_queue, timed_queue;
-    cl_event first_event, last_event; /* since the timer started */
-    size_t queued_count;              /* since the last wait */
-    ocl_alarm *alarms;                /* likewise */
+    cl_event first_event, last_event;    /* since the timer started */
+    size_t queued_count, transfer_count; /* since the last wait */
+    ocl_alarm *alarms;                   /* likewise */
+    ocl_staging staging;
 } ocl_stream;
 
 /* `queue` is the user's, or NULL. */

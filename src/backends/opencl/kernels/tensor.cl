@@ -31,11 +31,10 @@ typedef struct {
     int at[NUMBER_COUNT];
 } number_list;
 
-#define AS_FIELD(name, n, type, scale, inverse, zero) tensor name;
-#define AS_PARAMETER(name, n, type, scale, inverse, zero) , global uint4 *name##_memory
-#define AS_TENSOR(name, n, type, scale, inverse, zero)                                             \
+#define AS_FIELD(name, buffer, n, type, scale, inverse, zero) tensor name;
+#define AS_TENSOR(name, buffer, n, type, scale, inverse, zero)                                     \
     , {                                                                                            \
-        (global uchar *)(name##_memory + numbers.at[n]), type, scale, inverse, zero                \
+        (global uchar *)(buffer + numbers.at[n]), type, scale, inverse, zero                       \
     }
 
 typedef struct {
@@ -45,7 +44,7 @@ typedef struct {
 
 #define KERNEL(name)                                                                               \
     kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void name(                         \
-        number_list numbers OPERANDS(AS_PARAMETER))
+        number_list numbers BUFFERS)
 #define OPEN_JOB(j) const job j = {numbers OPERANDS(AS_TENSOR)}
 
 #define AT(type, t, i) (*(global type *)((t).bytes + (size_t)(i) * sizeof(type)))

@@ -103,24 +103,33 @@ bool ocl_next_tile(const ocl_device *device, const ocl_problem *problem, ocl_til
     return true;
 }
 
+/* The costs were fitted to MobileNetV2's and ResNet-50's layers on an H100. */
 double ocl_estimate(const ocl_device *device, const ocl_problem *p, ocl_tile tile) {
     layout l = layout_of(p, tile);
     double groups = (double)(l.groups[0] * l.groups[1] * l.groups[2]);
     double groups_per_unit = ceil(groups / (double)ulna_max(device->compute_units, 1));
     double warps = groups_per_unit * l.threads / WARP, steps = (double)l.steps;
-    int slots = l.rows * l.vectors;
-    double loads = l.rows * (p->x_is_aligned ? 1 : p->chunk) +
-                   l.vectors * (p->uses_tensor_cores ? 2 : p->chunk);
-    double sums = slots * (p->uses_tensor_cores ? 8 : 4 * p->chunk);
+    double slots = l.rows * l.vectors;
+
+    /* Of one step: the instructions, and the cache lines that a warp's loads touch. */
+    double x_loads = l.rows * (p->x_is_aligned ? 1 : p->chunk);
+    double w_loads = l.vectors * (p->uses_tensor_cores ? 2 : p->chunk);
+    double sums = slots * (p->uses_tensor_cores ? 12 : 4 * p->chunk);
     double addressing = p->taps > 1 ? 10 + 8 * l.rows : 2;
-    double issue = fmax(warps / 4, 1) * (steps * (sums + loads + addressing) + 20 * slots + 50);
-    double cache = warps * steps * loads * 4;
-    double traffic = groups_per_unit * p->depth *
-                     (l.rows * l.down * p->x_bytes + 4 * l.vectors * l.across * p->w_bytes) / 40;
+    double x_lines = fmin(l.down, (double)WARP / l.across);
+    double w_lines = p->uses_tensor_cores
+                         ? 8
+                         : fmax((double)WARP / (l.across * l.down), 1) * ceil(l.across / 8.0);
+
+    double issuing =
+        fmax(warps / 4, 1) * (steps * (sums + x_loads + w_loads + addressing) + 40 * slots + 50);
+    double loading = warps * steps * (x_loads * fmax(x_lines, 4) + w_loads * fmax(w_lines, 4)) / 3;
+    double fetching = groups_per_unit * p->depth *
+                      (l.rows * l.down * p->x_bytes + 4 * l.vectors * l.across * p->w_bytes) / 160;
+    double storing = 8 * warps * slots / l.split * x_lines;
     double waves = ceil(warps * WARP * (registers_of(p, &l) + 24) / 65536);
-    double waiting =
-        waves * (ceil(steps / l.unroll) * 400 + (l.split > 1 ? 200 + 10 * l.split : 0));
-    return waiting + 0.6 * (issue + cache + traffic);
+    double waiting = waves * (300 * (ceil(steps / l.unroll) + steps) + 15 * (l.split - 1));
+    return issuing + loading + fetching + storing + waiting;
 }
 
 ocl_tile ocl_default_tile(const ocl_device *device, const ocl_problem *problem) {

@@ -12,9 +12,9 @@
 enum {
     MOST_TRIALS = 48, /* for one layer */
     MOST_BUILDERS = 16,
-    ROUNDS = 3,
-    MOST_RUNS_PER_ROUND = 16,
-    ROUND_NS = 2000000,
+    FEWEST_RUNS = 3,
+    MOST_RUNS = 24,
+    ENOUGH_NS = 5000000,
 };
 
 /* A tile must win by this factor, lest noise decide. */
@@ -103,26 +103,20 @@ static search *next_trial(campaign *c, ocl_tile *tile) {
     }
 }
 
-static ulna_status time_runs(ocl_stream *stream, ocl_launch *launch, int64_t runs, double *ns,
-                             ulna_error *error) {
-    ulna_status status = ULNA_OK;
-    ocl_stream_start_timer(stream);
-    for (int64_t i = 0; i < runs && status == ULNA_OK; i++)
-        status = ocl_launch_run(launch, stream, error);
-    ulna_status waited = ocl_stream_wait(stream, error);
-    *ns = fmax((double)ocl_stream_stop_timer(stream), 1) / (double)runs;
-    return status != ULNA_OK ? status : waited;
-}
-
+/* One run at a time, by the device's clock: in a row they would show how fast the host queues. */
 static ulna_status time_launch(ocl_stream *stream, ocl_launch *launch, double *least,
                                ulna_error *error) {
-    double ns = 0;
-    ULNA_TRY(time_runs(stream, launch, 1, &ns, error));
+    double total = 0;
     *least = INFINITY;
-    for (int round = 0; round < ROUNDS; round++) {
-        int64_t runs = ulna_clamp((int64_t)(ROUND_NS / ns), 1, MOST_RUNS_PER_ROUND);
-        ULNA_TRY(time_runs(stream, launch, runs, &ns, error));
+    for (int run = 0; run < MOST_RUNS && (run < FEWEST_RUNS || total < ENOUGH_NS); run++) {
+        ocl_stream_start_timer(stream);
+        ulna_status started = ocl_launch_run(launch, stream, error);
+        ulna_status waited = ocl_stream_wait(stream, error);
+        double ns = fmax((double)ocl_stream_stop_timer(stream), 1);
+        ULNA_TRY(started);
+        ULNA_TRY(waited);
         *least = fmin(*least, ns);
+        total += ns;
     }
     return ULNA_OK;
 }

@@ -17,7 +17,7 @@ enum {
     /* Below these, the transforms, the larger weights or two more launches cost what is saved. */
     FEWEST_CHANNELS = 32,
     FEWEST_PIXELS = 16 * TILE * TILE,
-    FEWEST_PRODUCTS_PER_UNIT = 2000000,
+    FEWEST_PRODUCTS_PER_UNIT = 1000000,
 };
 
 static bool is_possible(const ocl_step *step, const ulna_weight_axes *axes) {

@@ -19,6 +19,10 @@ static bool keeps_shape(const ulna_shape *own, const ulna_shape *other) {
     return true;
 }
 
+static bool is_view(const ulna_node *node) {
+    return ocl_rule_of(node) == &ocl_view_rule;
+}
+
 static bool changes_type(const ulna_node *node) {
     return node->op == ULNA_OP_CONVERT || node->op == ULNA_OP_CAST;
 }
@@ -26,6 +30,9 @@ static bool changes_type(const ulna_node *node) {
 bool ocl_can_link(const ocl_step *step, const ulna_node *reader) {
     const ulna_node *last = step->nodes[step->node_count - 1];
     const ulna_tensor *own = last->outputs[0];
+    /* A new shape can end a chain, and so spare a copy into a model's output. */
+    if (is_view(last) || is_view(reader))
+        return !is_view(last) && reader->op != ULNA_OP_BITCAST && ocl_is_real(own);
     /* Rounding to 16 bits is left out between links, unless that is all a node is for. */
     if (ocl_rule_of(reader) != &ocl_elementwise_rule ||
         !(ocl_is_real(own) || own->type == ULNA_BOOL) ||
@@ -52,9 +59,9 @@ static const ulna_tensor *tensor_before(const ocl_step *step, size_t index) {
 
 static void add_extras(const ocl_plan *plan, ocl_launch *launch) {
     const ocl_step *step = plan->step;
-    ulna_shape result = ocl_shape_of(plan, step->operands[step->input_count]);
+    ulna_shape result = ocl_shape_of(plan, step->node->outputs[0]);
     size_t extra = 0;
-    for (size_t n = step->first_link; n < step->node_count; n++) {
+    for (size_t n = step->first_link; n < step->node_count && !is_view(step->nodes[n]); n++) {
         for (size_t i = 0; i < step->nodes[n]->input_count; i++) {
             const ulna_tensor *input = step->nodes[n]->inputs[i];
             if (input == tensor_before(step, n))
@@ -121,7 +128,7 @@ void ocl_finish_step(const ocl_plan *plan, ocl_launch *launch, const char *prelu
     add_extras(plan, launch);
     ocl_print(launch, "#define EPILOGUE %s", prelude);
     size_t extra = 0;
-    for (size_t n = step->first_link; n < step->node_count; n++) {
+    for (size_t n = step->first_link; n < step->node_count && !is_view(step->nodes[n]); n++) {
         if (n > 0)
             print_rounding(launch, tensor_before(step, n));
         if (!changes_type(step->nodes[n]))

@@ -27,7 +27,7 @@ static bool has_whole_vectors(const ocl_view *view) {
 
 static int lanes_of(const ocl_plan *plan, const ocl_view *source, const ocl_view *target) {
     const ocl_step *step = plan->step;
-    ulna_shape result = ocl_shape_of(plan, step->operands[step->input_count]);
+    ulna_shape result = ocl_shape_of(plan, step->node->outputs[0]);
     if (!has_whole_vectors(source) || !has_whole_vectors(target) ||
         (step->first_link < step->node_count && ulna_shape_last(&result) % 4 != 0))
         return 1;
