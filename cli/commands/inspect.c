@@ -7,6 +7,7 @@
 #include "support/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Memory can be planned only if the model works with the sizes that open dimensions start at. */
 static bool plan_memory(ulna_session *session) {
@@ -42,11 +43,28 @@ static void print_steps(const ulna_model *model) {
         table_cell(&table, "%s", step_name(step));
     }
     table_print(&table);
-    for (size_t i = 0; i < ulna_model_step_count(model); i++) {
-        const ulna_step_info *step = ulna_model_step(model, i);
-        if (step->declined)
-            say("step %zu fell back to %s: %s", step->index, step->backend, step->declined);
+}
+
+/* A line for each reason, with all the steps that it holds for. */
+static void print_fallbacks(const ulna_model *model) {
+    size_t count = ulna_model_step_count(model);
+    bool *is_listed = allocate(count, sizeof *is_listed);
+    for (size_t first = 0; first < count; first++) {
+        const char *reason = ulna_model_step(model, first)->declined;
+        if (!reason || is_listed[first])
+            continue;
+        char *steps = NULL;
+        for (size_t i = first; i < count; i++) {
+            const char *other = ulna_model_step(model, i)->declined;
+            if (other && strcmp(other, reason) == 0) {
+                is_listed[i] = true;
+                text_append(&steps, "%s%zu", i > first ? ", " : "", i);
+            }
+        }
+        say("declined by %s (step%s %s)", reason, strchr(steps, ',') ? "s" : "", steps);
+        free(steps);
     }
+    free(is_listed);
 }
 
 static const char *strategy_name(const ulna_edge_info *edge) {
@@ -93,6 +111,7 @@ static void print_text(const loaded_model *loaded, const cli_options *options) {
         say("memory   depends on the inputs' shapes; give them with --shape");
     putchar('\n');
     print_steps(loaded->model);
+    print_fallbacks(loaded->model);
     print_edges(loaded->model);
     if (is_planned)
         plan_print(session);

@@ -108,6 +108,9 @@ class Session:
 
     def run(self, /, *arrays: Any, **named: Any) -> list[Array]:
         """Takes the inputs by position, by name or as one dict, and gives new arrays."""
+        return self._run(arrays, named)
+
+    def _run(self, arrays: tuple[Any, ...], named: Mapping[str, Any]) -> list[Array]:
         if named or len(arrays) != len(self.inputs) or (arrays and isinstance(arrays[0], dict)):
             arrays = self._in_order(arrays, named)
         return _core.run(self._handle, self._signature, arrays, True)
@@ -183,13 +186,13 @@ class Model:
     def run(self, /, *arrays: Any, **named: Any) -> list[Array]:
         """As Session.run(), in a session that the model keeps."""
         if self.has_state:
-            return self._first.run(*arrays, **named)
+            return self._first._run(arrays, named)
         try:
             session = self._idle.pop()
         except IndexError:
             session = self.session()
         try:
-            return session.run(*arrays, **named)
+            return session._run(arrays, named)
         finally:
             self._idle.append(session)
 

@@ -5,6 +5,10 @@
 
 #include "runtime/model.h"
 
+enum {
+    LABEL_WIDTH = 40 /* converters join the names of all that they fuse, to hundreds of letters */
+};
+
 typedef struct writer {
     ulna_write_fn *write;
     void *user;
@@ -36,8 +40,9 @@ static size_t sequence_length(const unsigned char *text) {
 }
 
 /* For names from a model, which must stay text inside a quoted label. */
-static void print_name(const writer *w, const char *name) {
-    for (const unsigned char *next = (const unsigned char *)name; *next;) {
+static void print_text(const writer *w, const char *name, size_t most_letters) {
+    const unsigned char *next = (const unsigned char *)name;
+    for (size_t letters = 0; *next && letters < most_letters; letters++) {
         size_t length = sequence_length(next);
         if (length == 0 || *next < ' ' || *next == 0x7f)
             print(w, "?");
@@ -49,6 +54,19 @@ static void print_name(const writer *w, const char *name) {
             w->write(w->user, (const char *)next, length);
         next += length > 0 ? length : 1;
     }
+    if (*next)
+        print(w, "...");
+}
+
+static void print_name(const writer *w, const char *name) {
+    print_text(w, name, LABEL_WIDTH);
+}
+
+/* Closes a vertex's label. A browser shows its whole name under the pointer. */
+static void finish_vertex(const writer *w, const char *name) {
+    print(w, "\", tooltip=\"");
+    print_text(w, name, SIZE_MAX);
+    print(w, "\"];\n");
 }
 
 static void print_attr(const writer *w, const ulna_node *node, const ulna_attr_info *attr) {
@@ -100,7 +118,7 @@ static void print_node(const writer *w, const ulna_node *node) {
         print(w, ": ");
         print_name(w, step->kernel);
     }
-    print(w, "\"];\n");
+    finish_vertex(w, node->name);
     for (size_t i = 0; i < node->input_count; i++)
         if (node->inputs[i])
             print_edge(w, node->inputs[i], 'n', node->id);
@@ -110,7 +128,7 @@ static void print_port(const writer *w, const ulna_port *port, char kind, size_t
     print(w, "    g%zu%c%zu [shape=oval, fillcolor=white, label=\"", port->tensor->graph->index,
           kind, id);
     print_name(w, port->name);
-    print(w, "\"];\n");
+    finish_vertex(w, port->name);
 }
 
 static void print_graph(const writer *w, const ulna_graph *graph) {

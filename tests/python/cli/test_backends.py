@@ -100,7 +100,7 @@ def test_a_model_is_split_over_each_kind_of_edge(network, memory):
     assert edges["toy", "cpu"] == edges["cpu", "toy"] == EDGES[memory]
     text = output_of("inspect", network, *flags)
     assert re.search(rf"^{EDGES[memory]} +toy +cpu +float32\[2,5\] +t0_1$", text, re.MULTILINE)
-    assert "only adds" in text
+    assert re.search(r"declined by toy: it only adds.* \(step \d\)", text)
     assert "agree" in output_of("verify", network, *flags)
 
 

@@ -118,9 +118,8 @@ def test_a_plug_in_is_built_out_of_tree_and_found_where_it_is_installed(prefix, 
 
 
 def test_the_wheel_runs_a_model_in_a_fresh_environment(tmp_path):
-    settings = [
-        f"cmake.define.ULNA_WITH_{part}=OFF" for part in ("ONNX", "GRAPHDEF", "CPU", "OPENCL")
-    ]
+    left_out = ("ONNX", "GRAPHDEF", "ARMNN", "CPU", "OPENCL")  # only to build it sooner
+    settings = [f"cmake.define.ULNA_WITH_{part}=OFF" for part in left_out]
     quickly = [f"--config-settings={word}" for word in (*settings, "cmake.build-type=None")]
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
     run(*pip, "wheel", "--no-deps", "--no-build-isolation", *quickly, "-w", tmp_path, ROOT)
