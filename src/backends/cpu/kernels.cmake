@@ -29,7 +29,8 @@ ulna_add_vector_set(portable -DULNA_PORTABLE)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
   set(avx2 -mavx2 -mfma -mf16c -mtune=haswell)
-  set(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c -mtune=skylake-avx512)
+  set(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c -mtune=skylake-avx512
+             -mprefer-vector-width=512)
   set(avxvnni ${avx2} -DULNA_AVX_VNNI)
   set(avx512vnni ${avx512} -mavx512vnni)
   set(avx512bf16 ${avx512} -mavx512bf16)
