@@ -54,6 +54,17 @@ TEST(an_activation_and_a_residual_ride_along) {
     ASSERT_RESIZED_VARIANTS_MATCH(graph, "matmul_compressed", SHAPE(1, 256), SHAPE(59, 256));
 }
 
+TEST(results_may_be_quantised_on_their_way_out) {
+    for (int i = 0; i < 2; i++) {
+        ulna_graph *graph = new_graph();
+        ulna_tensor *y =
+            add_product(graph, PLAIN(ULNA_FLOAT16), DEPTH, COLUMNS, (ulna_matmul_attrs){0});
+        add_output(converted(i ? UNARY(SILU, y) : y, QUANTISED(ULNA_UINT8, 0.1F, 99)));
+        ASSERT_RESIZED_VARIANTS_MATCH(graph, "matmul_compressed*", SHAPE(1, DEPTH),
+                                      SHAPE(9, DEPTH));
+    }
+}
+
 TEST(rows_may_be_rounded_over_their_range) {
     for (int range = ULNA_DYNAMIC_ROWS; range <= ULNA_DYNAMIC_TENSOR; range++) {
         ulna_graph *graph = new_graph();
@@ -79,6 +90,7 @@ int main(void) {
         cmocka_unit_test(weights_of_4_8_and_16_bits_are_taken_either_way_round),
         cmocka_unit_test(a_deep_panel_is_expanded_in_parts),
         cmocka_unit_test(an_activation_and_a_residual_ride_along),
+        cmocka_unit_test(results_may_be_quantised_on_their_way_out),
         cmocka_unit_test(rows_may_be_rounded_over_their_range),
         cmocka_unit_test(scales_that_do_not_fit_the_words_are_applied_beforehand),
     };

@@ -67,6 +67,7 @@ static float *prepared_row(const product_run *run, int64_t row) {
 static ulna_panel_product product_of(const product_run *run, int64_t first, int64_t count) {
     const ulna_layer *layer = run->plan->chain.last;
     const ulna_operands *o = &run->operands;
+    const int64_t byte = first * ulna_size_of(layer->epilogue.type);
     return (ulna_panel_product){
         .kernels = &layer->kernels,
         .words = layer->filters.channels,
@@ -75,8 +76,8 @@ static ulna_panel_product product_of(const product_run *run, int64_t first, int6
         .epilogue = &layer->epilogue,
         .first_column = first,
         .left = {.base = (char *)o->input, .stride = o->input_stride},
-        .output = ulna_output_rows(o, 0, first * ULNA_WORD_SIZE, NULL),
-        .residual = ulna_residual_rows(o, 0, first * ULNA_WORD_SIZE, NULL),
+        .output = ulna_output_rows(o, 0, byte, NULL),
+        .residual = ulna_residual_rows(o, 0, byte, NULL),
         .ranges = o->ranges,
         .range_step = o->range_step,
     };

@@ -282,10 +282,11 @@ bool ulna_is_best_slim(const ulna_layer *layer, double advantage) {
     /* For one pixel. Panels gather planes element by element, and end in a ragged vector. */
     const int64_t vectors = ulna_divide_up(filters->columns, lanes);
     const int64_t gathered = layer->is_planar ? down * across * filters->channels : 0;
-    const double panels = (double)(columns / filters->columns) *
-                              ((double)(taps_of(layer) * vectors) * (vectors == 1 ? 1.3 : 1) +
-                               (filters->columns % lanes ? TRANSPOSING_COST : 0)) +
-                          2 * (double)gathered;
+    const int64_t phases = spread_of(layer, DOWN) * spread_of(layer, ACROSS);
+    const double panels =
+        (double)phases * ((double)(taps_of(layer) * vectors) * (vectors == 1 ? 1.3 : 1) +
+                          (filters->columns % lanes ? TRANSPOSING_COST : 0)) +
+        2 * (double)gathered;
     const int64_t staged = layer->is_planar ? across : across * filters->channels;
     const int64_t transposed = down * (layer->is_planar ? filters->channels : 1) *
                                    (staged > 2 ? ulna_divide_up(staged, lanes) : 0) +

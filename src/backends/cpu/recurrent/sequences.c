@@ -177,11 +177,12 @@ static void run_group(void *context, size_t index, size_t thread) {
     const ulna_step_call *call = context;
     const plan *p = call->state;
     const int64_t first = (int64_t)index * p->group_size, states = p->group_size * p->stride;
-    group g;
-    g.call = call;
-    g.layer = &p->layer;
-    g.count = ulna_min(p->layer.batch - first, p->group_size);
-    g.fed = ulna_workspace(&p->spaces, call->scratch, thread);
+    group g = {
+        .call = call,
+        .layer = &p->layer,
+        .count = ulna_min(p->layer.batch - first, p->group_size),
+        .fed = ulna_workspace(&p->spaces, call->scratch, thread),
+    };
     char *sums = g.fed + 2 * p->fed_rows * p->stride;
     g.wave = (ulna_wave){
         .stride = p->stride,
