@@ -30,7 +30,13 @@ are in the header of their family, under `include/ulna/ops/`.
 
 | Operator | Attributes |
 |---|---|"""
-TITLES = {"tflite": "TFLite", "onnx": "ONNX", "graphdef": "TensorFlow GraphDef", "armnn": "Arm NN"}
+TITLES = {
+    "tflite": "TFLite",
+    "onnx": "ONNX",
+    "graphdef": "TensorFlow GraphDef",
+    "armnn": "Arm NN",
+    "tosa": "TOSA",
+}
 
 
 class Attribute(ctypes.Structure):

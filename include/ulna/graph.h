@@ -223,7 +223,7 @@ ULNA_API const char *ulna_graph_output_name(const ulna_graph *graph, size_t inde
 /* The main graph counts, as index 0. */
 ULNA_API size_t ulna_graph_subgraph_count(const ulna_graph *graph);
 ULNA_API const ulna_graph *ulna_graph_subgraph(const ulna_graph *graph, size_t index);
-/* "tflite", "onnx", "graphdef", "armnn", "ulna" or "builder". */
+/* "tflite", "onnx", "graphdef", "tosa", "armnn", "ulna" or "builder". */
 ULNA_API const char *ulna_graph_format(const ulna_graph *graph);
 
 /* Custom operators */

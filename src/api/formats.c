@@ -9,6 +9,9 @@ static const ulna_format *const formats[] = {
 #if ULNA_WITH_TFLITE
     &ulna_format_tflite,
 #endif
+#if ULNA_WITH_TOSA
+    &ulna_format_tosa,
+#endif
 #if ULNA_WITH_ONNX
     &ulna_format_onnx,
 #endif

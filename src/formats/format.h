@@ -29,6 +29,7 @@ extern const ulna_format ulna_format_tflite;
 extern const ulna_format ulna_format_onnx;
 extern const ulna_format ulna_format_graphdef;
 extern const ulna_format ulna_format_armnn;
+extern const ulna_format ulna_format_tosa;
 extern const ulna_format ulna_format_ulna;
 
 #endif

@@ -20,6 +20,10 @@ enum {
     /* BITCAST(x) -> y, which must be declared: the same bytes. A narrower type adds a last axis,
      * and a wider one consumes it. It also attaches or drops a quantisation. */
     ULNA_OP_BITCAST = 0x105,
+    /* RESCALE(x, multiplier, shift) -> y = x * multiplier / 2 ^ shift, in integers: rounded to
+     * nearest (ties upwards) and saturated. x and y count steps from their zero points, whatever
+     * their scales. A shift is from 0 to 63. */
+    ULNA_OP_RESCALE = 0x106,
 };
 
 typedef enum ulna_unary_kind {
@@ -100,5 +104,10 @@ typedef enum ulna_binary_kind {
 typedef struct ulna_binary_attrs {
     ulna_binary_kind kind;
 } ulna_binary_attrs;
+
+typedef struct ulna_rescale_attrs {
+    /* Where the shift is above 31, first move the product 2 ^ 30 away from zero. */
+    int32_t double_rounding;
+} ulna_rescale_attrs;
 
 #endif

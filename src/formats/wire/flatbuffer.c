@@ -70,16 +70,19 @@ ulna_fb_table ulna_fb_child(ulna_fb_table table, size_t slot) {
     return open_table(table.buffer, ulna_fb_field(table, slot, REFERENCE_SIZE));
 }
 
-ulna_fb_vector ulna_fb_scalars(ulna_fb_table table, size_t slot, size_t width) {
-    ulna_fb_vector vector = {.buffer = table.buffer, .width = width};
-    const uint8_t *reference = ulna_fb_field(table, slot, REFERENCE_SIZE);
+static ulna_fb_vector open_vector(ulna_flatbuffer *buffer, const uint8_t *reference, size_t width) {
+    ulna_fb_vector vector = {.buffer = buffer, .width = width};
     if (!reference)
         return vector;
-    uint64_t start = follow(table.buffer, reference);
-    uint64_t count = read_at(table.buffer, start, REFERENCE_SIZE);
-    vector.data = reach(table.buffer, start + REFERENCE_SIZE, count * width);
+    uint64_t start = follow(buffer, reference);
+    uint64_t count = read_at(buffer, start, REFERENCE_SIZE);
+    vector.data = reach(buffer, start + REFERENCE_SIZE, count * width);
     vector.count = vector.data ? count : 0;
     return vector;
+}
+
+ulna_fb_vector ulna_fb_scalars(ulna_fb_table table, size_t slot, size_t width) {
+    return open_vector(table.buffer, ulna_fb_field(table, slot, REFERENCE_SIZE), width);
 }
 
 ulna_fb_vector ulna_fb_children(ulna_fb_table table, size_t slot) {
@@ -105,4 +108,8 @@ uint64_t ulna_fb_unsigned_at(ulna_fb_vector vector, size_t index) {
 
 ulna_fb_table ulna_fb_child_at(ulna_fb_vector vector, size_t index) {
     return open_table(vector.buffer, element(vector, index));
+}
+
+ulna_fb_vector ulna_fb_string_at(ulna_fb_vector vector, size_t index) {
+    return open_vector(vector.buffer, element(vector, index), 1);
 }

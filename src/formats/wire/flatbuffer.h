@@ -62,5 +62,6 @@ ulna_fb_vector ulna_fb_children(ulna_fb_table table, size_t slot);
 int64_t ulna_fb_signed_at(ulna_fb_vector vector, size_t index);
 uint64_t ulna_fb_unsigned_at(ulna_fb_vector vector, size_t index);
 ulna_fb_table ulna_fb_child_at(ulna_fb_vector vector, size_t index);
+ulna_fb_vector ulna_fb_string_at(ulna_fb_vector vector, size_t index);
 
 #endif

@@ -151,7 +151,7 @@ def test_the_debian_package(tmp_path):
 
 def test_formats_and_back_ends_can_be_left_out(tmp_path):
     def build(*kept):
-        parts = ("TFLITE", "ONNX", "GRAPHDEF", "ARMNN", "CPU")
+        parts = ("TFLITE", "ONNX", "GRAPHDEF", "ARMNN", "TOSA", "CPU")
         choices = [f"-DULNA_WITH_{part}={part in kept}" for part in parts]
         run("cmake", "-S", ROOT, "-B", tmp_path, "-DCMAKE_BUILD_TYPE=None", *choices)
         run("cmake", "--build", tmp_path, "--parallel", 2, "--target", "ulna_cli")

@@ -142,8 +142,11 @@ class Session:
     def select_signature(self, name: str | None) -> None:
         call("ulna_session_select_signature", self._handle, name and name.encode())
 
+    def input_type(self, index: c_size_t) -> str:
+        return _type_name(library.ulna_session_input(self._handle, index).contents)
+
     def _set_input(self, index: c_size_t, array: np.ndarray) -> None:
-        wanted = _type_name(library.ulna_session_input(self._handle, index).contents)
+        wanted = self.input_type(index)
         assert array.dtype.name == wanted, f"input {index.value} takes {wanted}, not {array.dtype}"
         shape = Shape(array.ndim, array.shape)
         call("ulna_session_resize_input", self._handle, index, byref(shape))

@@ -1,0 +1,15 @@
+#include "formats/tosa/tosa.h"
+
+#include "formats/tosa/schema.h"
+#include "formats/wire/flatbuffer.h"
+
+static bool recognise(const uint8_t *bytes, size_t size) {
+    return ulna_fb_has_identifier(bytes, size, ULNA_TOSA_IDENTIFIER);
+}
+
+const ulna_format ulna_format_tosa = {
+    .name = "tosa",
+    .recognise = recognise,
+    .import = ulna_tosa_import,
+    .operator_at = ulna_tosa_operator_at,
+};
