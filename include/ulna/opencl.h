@@ -17,7 +17,7 @@
 extern "C" {
 #endif
 
-/* `share` rises from 0 to 1. It is called on the thread that tunes. */
+/* `share` rises from 0 to 1. */
 typedef void ulna_opencl_progress_fn(void *user, double share);
 
 /* Open a model with this handle, run it once for each shape that matters, and then call tune()

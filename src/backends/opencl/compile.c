@@ -136,7 +136,7 @@ static ulna_status cover(batch *b, const ulna_node *node) {
     return ocl_add_step(&b->compiler, step);
 }
 
-/* Building now, rather than in the first run, uses all cores and lets a failure fall back. */
+/* Building now, rather than in the first run, lets a failure fall back. */
 static void build_programs(void *context, size_t index, size_t thread) {
     (void)thread;
     batch *b = context;

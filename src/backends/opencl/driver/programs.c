@@ -7,7 +7,6 @@
 
 typedef struct ocl_program {
     uint64_t key;
-    pthread_mutex_t lock; /* held while it is built, so that others can be built meanwhile */
     cl_program handle;
     struct ocl_program *older;
 } ocl_program;
@@ -113,47 +112,45 @@ static ulna_status save(const ocl_programs *programs, uint64_t key, cl_program p
     return status;
 }
 
-static ulna_status load_or_build(ocl_programs *programs, ocl_recipe recipe, ocl_program *entry,
-                                 ulna_error *error) {
-    entry->handle = load(programs, entry->key);
-    if (entry->handle) {
+static ulna_status load_or_build(ocl_programs *programs, ocl_recipe recipe, uint64_t key,
+                                 cl_program *program, ulna_error *error) {
+    *program = load(programs, key);
+    if (*program) {
         programs->loaded_count++;
         return ULNA_OK;
     }
-    ULNA_TRY(ocl_build_program(programs->device, recipe, &entry->handle, error));
+    ULNA_TRY(ocl_build_program(programs->device, recipe, program, error));
     programs->built_count++;
-    ulna_error failure;
-    if (programs->cache->folder && save(programs, entry->key, entry->handle, &failure) != ULNA_OK) {
-        pthread_mutex_lock(&programs->lock);
-        programs->cache_error = failure;
-        pthread_mutex_unlock(&programs->lock);
-    }
+    if (programs->cache->folder)
+        save(programs, key, *program, &programs->cache_error);
     return ULNA_OK;
 }
 
-static ocl_program *find_or_add(ocl_programs *programs, uint64_t key) {
-    pthread_mutex_lock(&programs->lock);
+static ulna_status find_or_add(ocl_programs *programs, ocl_recipe recipe, uint64_t key,
+                               cl_program *program, ulna_error *error) {
     ocl_program *entry = programs->newest;
     while (entry && entry->key != key)
         entry = entry->older;
-    if (!entry && (entry = malloc(sizeof *entry))) {
+    if (!entry) {
+        entry = malloc(sizeof *entry);
+        if (!entry)
+            return ulna_out_of_memory(error);
         *entry = (ocl_program){.key = key, .older = programs->newest};
-        pthread_mutex_init(&entry->lock, NULL);
         programs->newest = entry;
     }
-    pthread_mutex_unlock(&programs->lock);
-    return entry;
+    if (!entry->handle)
+        ULNA_TRY(load_or_build(programs, recipe, key, &entry->handle, error));
+    *program = entry->handle;
+    return ULNA_OK;
 }
 
+/* One at a time: NVIDIA's compiler would take turns anyway, and Oclgrind's would crash. */
 ulna_status ocl_programs_get(ocl_programs *programs, ocl_recipe recipe, cl_program *program,
                              ulna_error *error) {
-    ocl_program *entry = find_or_add(programs, key_of(programs, recipe));
-    if (!entry)
-        return ulna_out_of_memory(error);
-    pthread_mutex_lock(&entry->lock);
-    ulna_status status = entry->handle ? ULNA_OK : load_or_build(programs, recipe, entry, error);
-    *program = entry->handle;
-    pthread_mutex_unlock(&entry->lock);
+    uint64_t key = key_of(programs, recipe);
+    pthread_mutex_lock(&programs->lock);
+    ulna_status status = find_or_add(programs, recipe, key, program, error);
+    pthread_mutex_unlock(&programs->lock);
     return status;
 }
 
@@ -168,7 +165,6 @@ void ocl_programs_close(ocl_programs *programs) {
         older = entry->older;
         if (entry->handle)
             clReleaseProgram(entry->handle);
-        pthread_mutex_destroy(&entry->lock);
         free(entry);
     }
     pthread_mutex_destroy(&programs->lock);

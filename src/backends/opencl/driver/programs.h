@@ -3,7 +3,6 @@
 #define ULNA_OPENCL_DRIVER_PROGRAMS_H
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 #include "backends/opencl/driver/cache.h"
 #include "backends/opencl/driver/kernels.h"
@@ -20,8 +19,9 @@ typedef struct ocl_programs {
     const ocl_cache *cache;
     pthread_mutex_t lock;
     struct ocl_program *newest;
-    atomic_size_t built_count, loaded_count;
-    ulna_error cache_error; /* the last failure to save one; read it while nothing is built */
+    /* Read these only while no thread asks for a program. */
+    size_t built_count, loaded_count;
+    ulna_error cache_error; /* the last failure to save one */
 } ocl_programs;
 
 void ocl_programs_open(ocl_programs *programs, const ocl_device *device, const ocl_cache *cache);

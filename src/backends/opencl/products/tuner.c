@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "backends/opencl/driver/memory.h"
 #include "backends/opencl/products/tuning.h"
@@ -11,7 +10,6 @@
 
 enum {
     MOST_TRIALS = 48, /* for one layer */
-    MOST_BUILDERS = 16,
     FEWEST_RUNS = 3,
     MOST_RUNS = 24,
     ENOUGH_NS = 5000000,
@@ -35,14 +33,7 @@ typedef struct campaign {
     ocl_tuning *tuning;
     ocl_stream *stream;
     cl_mem zeros, results; /* in place of a session's memory */
-    uint64_t began;
-    double limit_ns;
-    pthread_mutex_t timing_lock; /* one trial at a time has the stream */
-
-    pthread_mutex_t lock; /* over the rest */
-    search *searches;
-    size_t trial_count;
-    ulna_error failure;
+    search *searches;      /* one for each specimen */
 } campaign;
 
 static double distance_between(ocl_tile a, ocl_tile b) {
@@ -86,7 +77,7 @@ static double urgency_of(const search *s) {
     return s->best_ns * (double)s->specimen->use_count / (double)s->tried_count;
 }
 
-/* NULL if nothing is left for now. */
+/* NULL if nothing is left. */
 static search *next_trial(campaign *c, ocl_tile *tile) {
     for (;;) {
         search *most = NULL;
@@ -133,73 +124,35 @@ static ulna_status try_tile(campaign *c, const ocl_specimen *specimen, ocl_tile 
     }
     cl_program program = NULL;
     ULNA_TRY(ocl_build_program(c->tuning->device, ocl_recipe_of(&launch), &program, error));
-    pthread_mutex_lock(&c->timing_lock);
     ulna_status status = ocl_launch_bind(&launch, program, NULL, error);
     if (status == ULNA_OK)
         status = time_launch(c->stream, &launch, ns, error);
     if (launch.handle)
         clReleaseKernel(launch.handle);
     clReleaseProgram(program);
-    pthread_mutex_unlock(&c->timing_lock);
     return status;
 }
 
-static double share_done(const campaign *c) {
-    double by_time = (double)(ulna_now_ns() - c->began) / c->limit_ns;
-    return fmax(by_time,
-                (double)c->trial_count / (double)(c->tuning->specimen_count * MOST_TRIALS));
-}
-
-/* Gives the share of the campaign that is done. */
-static double run_trial(campaign *c) {
+static ulna_status run_trials(campaign *c, ulna_opencl_tuner *tuner, ulna_error *error) {
+    uint64_t began = ulna_now_ns();
     ocl_tile tile;
-    pthread_mutex_lock(&c->lock);
-    search *s = share_done(c) < 1 && c->failure.status == ULNA_OK ? next_trial(c, &tile) : NULL;
-    bool is_first = s && s->tried_count == 1;
-    pthread_mutex_unlock(&c->lock);
-    if (!s)
-        return 1;
-
-    ulna_error error;
-    double ns = 0;
-    /* A driver may refuse any tile but the one in use. */
-    bool has_run = try_tile(c, s->specimen, tile, &ns, &error) == ULNA_OK;
-    pthread_mutex_lock(&c->lock);
-    if (is_first && !has_run)
-        c->failure = error;
-    if (is_first)
-        s->first_ns = ns;
-    if (has_run && (s->best_ns == 0 || ns < s->best_ns)) {
-        s->best = tile;
-        s->best_ns = ns;
-    }
-    c->trial_count++;
-    double share = fmin(share_done(c), 1);
-    pthread_mutex_unlock(&c->lock);
-    return share;
-}
-
-static void *help(void *context) {
-    while (run_trial(context) < 1)
-        continue;
-    return NULL;
-}
-
-/* Nearly all the time goes into building. Where the device is the processor, that would disturb the
- * timing. */
-static void run_trials(campaign *c, const ulna_opencl_tuner *tuner) {
-    pthread_t helpers[MOST_BUILDERS];
-    int64_t wanted = ulna_min(sysconf(_SC_NPROCESSORS_ONLN), MOST_BUILDERS) - 1, count = 0;
-    while (!ocl_is_processor(c->tuning->device) && count < wanted &&
-           pthread_create(&helpers[count], NULL, help, c) == 0)
-        count++;
-    for (double share = 0; share < 1;) {
-        share = run_trial(c);
+    double share = 0;
+    for (search *s; share < 1 && (s = next_trial(c, &tile));) {
+        double ns = INFINITY;
+        ulna_status status = try_tile(c, s->specimen, tile, &ns, error);
+        if (s->tried_count == 1) { /* a driver may refuse any tile but the one in use */
+            ULNA_TRY(status);
+            s->first_ns = s->best_ns = ns;
+        } else if (status == ULNA_OK && ns < s->best_ns) {
+            s->best = tile;
+            s->best_ns = ns;
+        }
+        share = fmax((double)(ulna_now_ns() - began) / 1e9 / tuner->seconds,
+                     (double)++tuner->trial_count / (double)(tuner->layer_count * MOST_TRIALS));
         if (tuner->progress)
-            tuner->progress(tuner->user, share);
+            tuner->progress(tuner->user, fmin(share, 1));
     }
-    while (count > 0)
-        pthread_join(helpers[--count], NULL);
+    return ULNA_OK;
 }
 
 static ulna_status set_up(campaign *c, ulna_error *error) {
@@ -225,13 +178,10 @@ static ulna_status conduct(campaign *c, ulna_opencl_tuner *tuner, ocl_choice *wi
     /* Saving nothing shows at once whether saving will work. */
     ULNA_TRY(ocl_tuning_save(c->tuning, winners, 0, error));
     ULNA_TRY(set_up(c, error));
-    run_trials(c, tuner);
-    if (c->failure.status != ULNA_OK)
-        return ulna_fail(error, c->failure.status, "%s", c->failure.message);
+    ULNA_TRY(run_trials(c, tuner, error));
     for (const search *s = c->searches; s < c->searches + tuner->layer_count; s++)
         if (s->best_ns * MARGIN < s->first_ns)
             winners[tuner->improved_count++] = (ocl_choice){s->specimen->problem, s->best, 0};
-    tuner->trial_count = c->trial_count;
     tuner->path = c->tuning->path.text;
     return ocl_tuning_save(c->tuning, winners, tuner->improved_count, error);
 }
@@ -246,14 +196,7 @@ ulna_status ocl_tune(ulna_opencl_tuner *tuner, ulna_error *error) {
         return ulna_fail(
             error, ULNA_ERROR_UNSUPPORTED,
             "there is nothing to tune: no convolution or matrix product ran on opencl");
-    campaign c = {
-        .tuning = tuning,
-        .began = ulna_now_ns(),
-        .limit_ns = tuner->seconds * 1e9,
-        .timing_lock = PTHREAD_MUTEX_INITIALIZER,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .searches = calloc(tuner->layer_count, sizeof(search)),
-    };
+    campaign c = {.tuning = tuning, .searches = calloc(tuner->layer_count, sizeof(search))};
     ocl_choice *winners = calloc(tuner->layer_count, sizeof *winners);
     ulna_status status =
         c.searches && winners ? conduct(&c, tuner, winners, error) : ulna_out_of_memory(error);
