@@ -35,8 +35,27 @@ static ulna_tensor *lower_bit_shift(ulna_onnx_node *n) {
                              n->inputs[0], n->inputs[1]);
 }
 
+/* PyTorch's older exporter ends atan2(y, x) with Where(x < 0, ..., Atan(y / x)). Gives that Div. */
+static const ulna_onnx_node *slope_of_atan2(const ulna_onnx_node *where) {
+    const ulna_onnx_node *less = ulna_onnx_made_by(where->arguments[0], "Less", 0);
+    const ulna_onnx_node *atan = ulna_onnx_made_by(where->arguments[2], "Atan", 0);
+    const ulna_onnx_node *slope = atan ? ulna_onnx_made_by(atan->arguments[0], "Div", 0) : NULL;
+    bool matches = less && slope && less->arguments[0] == slope->arguments[1];
+    return matches && slope->scope == where->scope ? slope : NULL;
+}
+
 static ulna_tensor *lower_where(ulna_onnx_node *n) {
-    return choose(n->b, n->inputs[0], n->inputs[1], n->inputs[2]);
+    ulna_builder *b = n->b;
+    ulna_tensor *y = choose(b, n->inputs[0], n->inputs[1], n->inputs[2]);
+    const ulna_onnx_node *slope = slope_of_atan2(n);
+    if (!slope)
+        return y;
+    /* The origin's angle is 0, not NaN. Vocoders meet it in the spectrum of a constant signal,
+     * which is exactly zero here, and only rounding noise in other runtimes. */
+    ulna_tensor *is_off_origin = ulna_build_binary(
+        b, ULNA_BINARY_OR, with_number(b, slope->inputs[0], ULNA_BINARY_NOT_EQUAL, 0),
+        with_number(b, slope->inputs[1], ULNA_BINARY_NOT_EQUAL, 0));
+    return zero_unless(b, is_off_origin, y);
 }
 
 static ulna_tensor *lower_is_inf(ulna_onnx_node *n) {

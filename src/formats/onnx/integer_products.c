@@ -37,25 +37,19 @@ static ulna_tensor *lower_integer_product(ulna_onnx_node *n) {
  *     y = Cast(MatMulInteger(q, weights, zero, weights_zero)) * (step * weights_scale)
  */
 
-static const ulna_onnx_node *made_by(const ulna_onnx_value *value, const char *name, size_t index) {
-    const ulna_onnx_node *producer = value ? value->producer : NULL;
-    bool matches = producer && producer->row && strcmp(producer->row->name, name) == 0;
-    return matches && value->index == index ? producer : NULL;
-}
-
 static const ulna_onnx_node *integer_product_under(const ulna_onnx_value *value) {
-    const ulna_onnx_node *cast = made_by(value, "Cast", 0);
+    const ulna_onnx_node *cast = ulna_onnx_made_by(value, "Cast", 0);
     if (!cast || type_of(value->tensor) != ULNA_FLOAT32)
         return NULL;
-    const ulna_onnx_node *matmul = made_by(cast->arguments[0], "MatMulInteger", 0);
-    return matmul ? matmul : made_by(cast->arguments[0], "ConvInteger", 0);
+    const ulna_onnx_node *matmul = ulna_onnx_made_by(cast->arguments[0], "MatMulInteger", 0);
+    return matmul ? matmul : ulna_onnx_made_by(cast->arguments[0], "ConvInteger", 0);
 }
 
 /* What the quantiser's step is multiplied by, or NULL. */
 static ulna_tensor *factor_of_step(const ulna_onnx_value *value, const ulna_onnx_node *quantiser) {
-    const ulna_onnx_node *mul = made_by(value, "Mul", 0);
+    const ulna_onnx_node *mul = ulna_onnx_made_by(value, "Mul", 0);
     for (size_t side = 0; mul && side < 2; side++)
-        if (made_by(mul->arguments[side], "DynamicQuantizeLinear", 1) == quantiser)
+        if (ulna_onnx_made_by(mul->arguments[side], "DynamicQuantizeLinear", 1) == quantiser)
             return mul->inputs[!side];
     return NULL;
 }
@@ -63,8 +57,8 @@ static ulna_tensor *factor_of_step(const ulna_onnx_value *value, const ulna_onnx
 static ulna_tensor *match_dynamic_product(const ulna_onnx_node *mul, size_t side) {
     const ulna_onnx_node *n = integer_product_under(mul->arguments[side]);
     const ulna_onnx_node *quantiser =
-        n ? made_by(n->arguments[0], "DynamicQuantizeLinear", 0) : NULL;
-    if (!quantiser || made_by(n->arguments[2], "DynamicQuantizeLinear", 2) != quantiser)
+        n ? ulna_onnx_made_by(n->arguments[0], "DynamicQuantizeLinear", 0) : NULL;
+    if (!quantiser || ulna_onnx_made_by(n->arguments[2], "DynamicQuantizeLinear", 2) != quantiser)
         return NULL;
     ulna_tensor *weights = n->inputs[1];
     ulna_onnx_encoding encoding = {factor_of_step(mul->arguments[!side], quantiser), n->inputs[3],
@@ -98,9 +92,11 @@ ulna_tensor *ulna_onnx_real_product(const ulna_onnx_node *n, size_t scales, size
                                     ulna_tensor *bias) {
     ulna_onnx_encoding left = {n->inputs[scales], n->inputs[zero_points], .axis = -2};
     ulna_onnx_encoding right = {n->inputs[scales + 1], n->inputs[zero_points + 1], .axis = -1};
-    const ulna_onnx_node *quantiser = made_by(n->arguments[0], "DynamicQuantizeLinear", 0);
-    if (quantiser && made_by(n->arguments[scales], "DynamicQuantizeLinear", 1) == quantiser &&
-        made_by(n->arguments[zero_points], "DynamicQuantizeLinear", 2) == quantiser &&
+    const ulna_onnx_node *quantiser =
+        ulna_onnx_made_by(n->arguments[0], "DynamicQuantizeLinear", 0);
+    if (quantiser &&
+        ulna_onnx_made_by(n->arguments[scales], "DynamicQuantizeLinear", 1) == quantiser &&
+        ulna_onnx_made_by(n->arguments[zero_points], "DynamicQuantizeLinear", 2) == quantiser &&
         ulna_onnx_is_static(&right, n->inputs[1]))
         return product(n, ulna_onnx_bring(n, quantiser->inputs[0]),
                        ulna_onnx_attach(n, n->inputs[1], &right), bias, ULNA_DYNAMIC_TENSOR);

@@ -127,6 +127,9 @@ ulna_pb_bytes ulna_onnx_graph(const ulna_onnx_node *n, const char *name);
 /* These fail, and give 0, if the rank is not known. */
 int ulna_onnx_rank(const ulna_onnx_node *n, const ulna_tensor *x);
 int ulna_onnx_axis(const ulna_onnx_node *n, const ulna_tensor *x, int64_t axis);
+/* The node of that operator whose output `index` the value is, or NULL. */
+const ulna_onnx_node *ulna_onnx_made_by(const ulna_onnx_value *value, const char *name,
+                                        size_t index);
 /* NULL for a tensor of no elements, which older opsets pass in place of none. */
 ulna_tensor *ulna_onnx_unless_empty(ulna_tensor *x);
 /* Makes the result of one node on constants a constant, however large it is. */

@@ -18,6 +18,13 @@ int ulna_onnx_axis(const ulna_onnx_node *n, const ulna_tensor *x, int64_t axis) 
     return 0;
 }
 
+const ulna_onnx_node *ulna_onnx_made_by(const ulna_onnx_value *value, const char *name,
+                                        size_t index) {
+    const ulna_onnx_node *producer = value ? value->producer : NULL;
+    bool matches = producer && producer->row && strcmp(producer->row->name, name) == 0;
+    return matches && value->index == index ? producer : NULL;
+}
+
 ulna_tensor *ulna_onnx_unless_empty(ulna_tensor *x) {
     return count_of(x) == 0 ? NULL : x;
 }

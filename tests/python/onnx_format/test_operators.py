@@ -225,3 +225,23 @@ def test_random_numbers(backend):
     assert abs(np.corrcoef(normal, session.run(chances)[0])[0, 1]) < 0.035
     session.reset()
     assert_close(session.run(chances), first, share=0)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_exported_atan2_is_zero_at_the_origin(backend):
+    model = parse(
+        """g (float[5] y, float[5] x) => (float[5] angle) {
+            slope = Div(y, x)
+            atan = Atan(slope)
+            above = Add(atan, pi)
+            below = Sub(atan, pi)
+            is_above = Greater(y, zero)
+            left = Where(is_above, above, below)
+            is_left = Less(x, zero)
+            angle = Where(is_left, left, atan)
+        }""",
+        pi=np.float32(np.pi),
+        zero=np.float32(0),
+    )
+    points = np.float32([[0, 1, -2, 0, 3], [0, -1, -1, 2, 0]])
+    assert_close(Session(as_source(model), backend).run(points), [np.arctan2(*points)])
