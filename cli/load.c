@@ -150,7 +150,8 @@ ulna_model_options read_model_options(const cli_options *options) {
                                 .fast_math = options->fast_math,
                                 .skip_passes = options->no_passes,
                                 .pins = pins,
-                                .pin_count = options->pins.count};
+                                .pin_count = options->pins.count,
+                                .cache_path = options->cache};
 }
 
 void free_model_options(ulna_model_options *compiling) {

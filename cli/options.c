@@ -53,6 +53,8 @@ static const option_spec specs[] = {
      "a back end's setting, as BACKEND.NAME=VALUE"},
     {"fast-math", 0, NULL, FLAG, FIELD(fast_math), COMPILING,
      "allow 16-bit arithmetic for float32"},
+    {"cache", 0, "FILE", WORD, FIELD(cache), COMPILING,
+     "keep packed weights there, to start faster"},
     {"no-passes", 0, NULL, FLAG, FIELD(no_passes), COMPILING, "do not optimise the graph"},
 
     {"output", 0, "NAME", WORDS, FIELD(outputs), LOADING, "end the graph at this tensor"},

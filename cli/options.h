@@ -48,6 +48,7 @@ typedef struct cli_options {
     size_t threads;
     bool fast_math;
     bool no_passes;
+    const char *cache;
     bool check_weights;
     bool verbose;
 

@@ -84,6 +84,19 @@ typedef struct ulna_step_desc {
     void (*release_state)(ulna_step_call *call);
 } ulna_step_desc;
 
+/* How a constant becomes the form that a kernel reads. */
+typedef struct ulna_packing {
+    size_t size;
+    const ulna_tensor *constant;
+    /* All that the result depends on, but for the constant and the build of Ulna. A plug-in's own
+     * version belongs here. */
+    const int64_t *recipe;
+    size_t recipe_length;
+    size_t packed_size;
+    void (*pack)(void *context, void *packed); /* writes no addresses */
+    void *context;
+} ulna_packing;
+
 struct ulna_host {
     size_t size;
 
@@ -131,6 +144,9 @@ struct ulna_host {
     const char *(*op_name)(ulna_op op);
     double (*value_get)(const ulna_value *value, int64_t index);
     void (*value_set)(const ulna_value *value, int64_t index, double real);
+
+    /* While compiling: allocate_weights() and pack(), unless the model's cache has the result. */
+    const void *(*pack_weights)(ulna_compiler *compiler, const ulna_packing *packing);
 };
 
 /* Memory domains

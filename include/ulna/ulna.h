@@ -203,6 +203,9 @@ typedef struct ulna_model_options {
     size_t pin_count;
     const ulna_handle *handles;
     size_t handle_count;
+    /* A file that keeps packed weights from one start to the next, and that processes share. It is
+     * made, or made anew, as needed. It must be as safe from others' writing as the program is. */
+    const char *cache_path;
 } ulna_model_options;
 
 /* Reads and compiles a model. The format is found from the bytes. The file is mapped, so it must

@@ -36,8 +36,8 @@ FUNCTION(compile) {
     PyObject *setting_texts = NULL, *pin_texts = NULL;
     Py_ssize_t threads = 0;
     int fast_math = 0, passes = 0;
-    if (!PyArg_ParseTuple(args, "O&zOOnpp", to_graph, &graph, &options.backends, &setting_texts,
-                          &pin_texts, &threads, &fast_math, &passes))
+    if (!PyArg_ParseTuple(args, "O&zOOnppz", to_graph, &graph, &options.backends, &setting_texts,
+                          &pin_texts, &threads, &fast_math, &passes, &options.cache_path))
         return NULL;
     const char **settings = to_texts(setting_texts, &options.option_count);
     const char **pins = settings ? to_texts(pin_texts, &options.pin_count) : NULL;

@@ -32,6 +32,7 @@ class CompileOptions(TypedDict, total=False):
     pins: Mapping[str, str] | None
     fast_math: bool
     passes: bool
+    cache: str | os.PathLike[str] | None
 
 
 @dataclass(frozen=True)
@@ -145,11 +146,13 @@ class Graph:
         pins: Mapping[str, str] | None = None,
         fast_math: bool = False,
         passes: bool = True,
+        cache: str | os.PathLike[str] | None = None,
     ) -> Model:
         """Compiles a copy.
 
         `backends` is the whole list, in order of preference. `options` are their settings, such as
-        {"cpu.winograd": False}, and `pins` sends named nodes to back ends.
+        {"cpu.winograd": False}, and `pins` sends named nodes to back ends. `cache` is a file that
+        keeps packed weights, for later starts.
         """
         settings = [
             (key, str(int(value) if isinstance(value, bool) else value))
@@ -163,6 +166,7 @@ class Graph:
             check_threads(threads),
             fast_math,
             passes,
+            None if cache is None else os.fspath(cache),
         )
         return Model(handle, threads)
 

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/hash.h"
+
 static ulna_storage *new_storage(ulna_runtime *runtime) {
     ulna_storage *storage = calloc(1, sizeof *storage);
     if (storage) {
@@ -49,6 +51,10 @@ static ulna_status map_file(int file, ulna_storage *storage, ulna_error *error) 
     storage->bytes = bytes;
     storage->size = (size_t)facts.st_size;
     storage->is_mapped = true;
+    const int64_t marks[] = {(int64_t)facts.st_dev, (int64_t)facts.st_ino, facts.st_size,
+                             facts.st_mtim.tv_sec,  facts.st_mtim.tv_nsec, facts.st_ctim.tv_sec,
+                             facts.st_ctim.tv_nsec};
+    storage->identity = ulna_hash(0, marks, sizeof marks);
     return ULNA_OK;
 }
 

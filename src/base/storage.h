@@ -10,6 +10,7 @@ typedef struct ulna_storage {
     uint8_t *bytes;
     size_t size;
     bool is_mapped;
+    uint64_t identity; /* of a mapped file: a hash of which it is, its size and its times */
 } ulna_storage;
 
 /* The bytes are not zeroed. */

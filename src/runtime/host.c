@@ -1,4 +1,6 @@
 /* The services that back ends get through ulna_host. */
+#include <string.h>
+
 #include "base/workers.h"
 #include "runtime/session/homes.h"
 
@@ -31,6 +33,24 @@ static void *allocate_weights(ulna_compiler *compiler, size_t size) {
     }
     slab->used += size;
     return slab->bytes + slab->used - size;
+}
+
+static const void *pack_weights(ulna_compiler *compiler, const ulna_packing *packing) {
+    ulna_cache *cache = &compiler->cache;
+    uint64_t key = cache->path ? ulna_cache_key(compiler->taker->backend->name, packing) : 0;
+    const void *found = cache->path ? ulna_cache_find(cache, key, packing->packed_size) : NULL;
+    if (found)
+        return found;
+    void *packed = allocate_weights(compiler, packing->packed_size);
+    if (!packed)
+        return NULL;
+    /* What packing leaves unwritten must not carry the process's old memory into a file. */
+    if (cache->path)
+        memset(packed, 0, packing->packed_size);
+    packing->pack(packing->context, packed);
+    if (cache->path)
+        ulna_cache_add(cache, key, packed, packing->packed_size);
+    return packed;
 }
 
 static ulna_status add_reference_step(ulna_compiler *compiler, const ulna_node *node,
@@ -73,4 +93,5 @@ const ulna_host ulna_host_table = {
     .op_name = ulna_op_name,
     .value_get = ulna_value_get,
     .value_set = ulna_value_set,
+    .pack_weights = pack_weights,
 };

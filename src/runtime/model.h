@@ -7,6 +7,7 @@
 #include "base/name_map.h"
 #include "graph/graph.h"
 #include "runtime/memory/device.h"
+#include "runtime/model/cache.h"
 
 typedef enum ulna_step_kind {
     ULNA_STEP_BACKEND,
@@ -111,6 +112,8 @@ struct ulna_model {
     size_t edge_count;
     ulna_weight_slab *slabs;
     size_t slab_count;
+    ulna_storage *cache_file; /* or NULL */
+    size_t cached_bytes;      /* of the weights that lie in it */
 };
 
 struct ulna_compiler {
@@ -118,6 +121,7 @@ struct ulna_compiler {
     ulna_workers *workers;
     size_t constant_bytes; /* in the whole model: a guide to the room that packed weights need */
     ulna_arena arena;      /* for as long as compiling lasts */
+    ulna_cache cache;
     ulna_name_map pins;
     struct ulna_pin_record *pin_records;
     size_t pin_count;

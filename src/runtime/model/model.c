@@ -49,7 +49,10 @@ static ulna_status compile(ulna_compiler *compiler, const ulna_graph *graph,
     if (!options->skip_passes)
         ULNA_TRY(ulna_run_passes(model->graph, first_choice_lacks_halves(model), error));
 
-    compiler->constant_bytes = count_constant_bytes(module);
+    compiler->cache =
+        ulna_cache_open(options->cache_path, model->runtime, compiler->workers, &compiler->arena);
+    model->cache_file = compiler->cache.file;
+    compiler->constant_bytes = model->cache_file ? 0 : count_constant_bytes(module);
     model->programs = ULNA_NEW(&model->arena, ulna_program, module->graph_count);
     if (!model->programs)
         return ulna_out_of_memory(error);
@@ -63,6 +66,8 @@ static ulna_status compile(ulna_compiler *compiler, const ulna_graph *graph,
         ULNA_TRY(compile_program(compiler, error));
     }
     ulna_warn_of_lost_pins(compiler);
+    ulna_cache_save(&compiler->cache);
+    model->cached_bytes = compiler->cache.found_bytes;
     return ULNA_OK;
 }
 
@@ -115,6 +120,7 @@ void ulna_model_release(ulna_model *model) {
     ulna_stop_backends(model);
     for (size_t i = 0; i < model->slab_count; i++)
         ulna_runtime_free(model->runtime, model->slabs[i].bytes, model->slabs[i].size);
+    ulna_storage_release(model->cache_file);
     ulna_graph_release(model->graph);
     ulna_runtime_release(model->runtime);
     ulna_arena_release(&model->arena);

@@ -24,6 +24,7 @@ void ulna_session_report_memory(const ulna_session *session, ulna_memory_report 
             full.scratch_bytes += pool->most_scratch_bytes;
         }
     }
+    full.weight_bytes += model->cached_bytes;
     for (size_t i = 0; i < model->slab_count; i++)
         full.weight_bytes += model->slabs[i].used;
     memcpy(report, &full, report->size < sizeof full ? report->size : sizeof full);

@@ -16,6 +16,7 @@ runner open_runner(const ulna_graph *graph, run_setup setup) {
         .threads = setup.threads ? setup.threads : 1,
         .fast_math = setup.fast_math,
         .skip_passes = setup.skip_passes,
+        .cache_path = setup.cache_path,
         .pins = &setup.pin,
         .pin_count = setup.pin.node != NULL,
     };

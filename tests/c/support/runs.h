@@ -11,6 +11,7 @@ typedef struct run_setup {
     ulna_pin pin;           /* if it has a node */
     bool skip_passes;
     bool fast_math;
+    const char *cache_path;
     /* For assert_matches_reference(): */
     double tolerance;    /* as in assert_values_agree(); default 1e-5 */
     const char *kernels; /* if not NULL, as in assert_kernels() */

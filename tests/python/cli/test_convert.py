@@ -1,4 +1,4 @@
-"""ulna convert."""
+"""ulna convert, and the cache of packed weights."""
 
 import os
 import resource
@@ -11,7 +11,7 @@ import pytest
 
 from cli.models import LABELS, SHAPES, STAR, refusal, written
 from support import BUILD, ROOT
-from support.cli import inspect_model, output_of, run_model
+from support.cli import inspect_model, output_of, run_model, ulna
 
 CASES = sorted((ROOT / "tests/cases").glob("*.npz"))
 
@@ -94,3 +94,13 @@ def test_bad_destinations(tmp_path, out):
     assert not any(tmp_path.iterdir())
     os.mkfifo(out)
     assert "not a regular file" in refusal("convert", SHAPES, out)
+
+
+def test_a_second_start_takes_its_weights_from_the_cache(tmp_path):
+    command = "run", SHAPES, "-i", STAR, "--cache", tmp_path / "cache", "--verbose"
+    first, second = ulna(*command), ulna(*command)
+    assert first.stdout == second.stdout == output_of(*command[:4])
+    assert "0 bytes of packed weights" in first.stderr
+    assert "written anew" in first.stderr
+    assert "packed weights came from" in second.stderr
+    assert "written anew" not in second.stderr

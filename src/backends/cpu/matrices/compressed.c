@@ -154,8 +154,7 @@ ulna_status ulna_cpu_match_compressed(ulna_cpu_compiler *compiler, const ulna_no
     ulna_layer_use_words(&p->layer, ULNA_FLOATS);
     ulna_fuse_readers(&p->layer, compiler, true);
     ULNA_TRY(ulna_layer_pack_epilogue(&p->layer, compiler));
-    ULNA_TRY(ulna_compress(&p->weights, &layer.filters, compiler));
-    compiler->cpu->host->evict(compiler->host_compiler, layer.weights);
+    ULNA_TRY(ulna_compress(&p->weights, layer.weights, &layer.filters, compiler));
     return ulna_add_chain(compiler, (const ulna_layer *[]){&p->layer}, 1,
                           (ulna_step_desc){.kernel = "matmul_compressed",
                                            .compiled = p,

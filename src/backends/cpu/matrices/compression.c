@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "backends/cpu/products/pack_job.h"
 #include "backends/cpu/products/workspace.h"
 #include "graph/element.h"
 
@@ -45,8 +46,8 @@ ulna_compressed_panel ulna_compressed_panel_at(const ulna_compressed_matrix *mat
                                                int64_t index) {
     ulna_compressed_panel panel = matrix->first;
     panel.weights += index * matrix->panel_size;
-    panel.scales += index * matrix->panel_size / (int64_t)sizeof(float);
-    panel.zero_points += index * matrix->panel_size;
+    panel.scales = (float *)(panel.weights + matrix->scales);
+    panel.zero_points = (uint8_t *)panel.weights + matrix->zero_points;
     return panel;
 }
 
@@ -137,9 +138,8 @@ static void pack_panel(void *context, size_t index, size_t thread) {
     pack_scales(&p);
 }
 
-ulna_status ulna_compress(ulna_compressed_matrix *matrix, const ulna_filters *filters,
-                          const ulna_cpu_compiler *compiler) {
-    const ulna_host *host = compiler->cpu->host;
+ulna_status ulna_compress(ulna_compressed_matrix *matrix, const ulna_tensor *weights,
+                          const ulna_filters *filters, const ulna_cpu_compiler *compiler) {
     const ulna_compressed_kernels *kernels = ULNA_KERNELS_FOR(compressed, compiler->cpu->isa);
     const ulna_quant *quant = &filters->value.quant;
     const int bits = bits_of(filters);
@@ -153,23 +153,25 @@ ulna_status ulna_compress(ulna_compressed_matrix *matrix, const ulna_filters *fi
     const int64_t scales = ulna_reserve_part(&size, pairs * (int64_t)sizeof(float));
     const int64_t zero_points = ulna_reserve_part(&size, pairs);
     const int64_t count = ulna_divide_up(filters->columns, width);
-    char *memory = host->allocate_weights(compiler->host_compiler, (size_t)(count * size));
-    if (!memory)
-        return ulna_out_of_memory(compiler->error);
     *matrix = (ulna_compressed_matrix){
         .kernels = kernels,
         .first = {.type = bits == 16  ? filters->value.type
                           : bits == 8 ? ULNA_UINT8
                                       : ULNA_UINT4,
                   .depth = depth,
-                  .weights = memory,
-                  .block_depth = block_depth,
-                  .scales = (float *)(memory + scales),
-                  .zero_points = (uint8_t *)memory + zero_points},
+                  .block_depth = block_depth},
+        .scales = scales,
+        .zero_points = zero_points,
         .panel_count = count,
         .panel_size = size,
     };
-    host->parallel_for(host->compile_workers(compiler->host_compiler), (size_t)count, pack_panel,
-                       &(packing){.matrix = matrix, .filters = filters});
-    return ULNA_OK;
+    ulna_pack_job job = {.weights = weights,
+                         .filters = filters,
+                         .method = ULNA_PACK_COMPRESSED,
+                         .size = count * size,
+                         .memory = &matrix->first.weights,
+                         .task_count = count,
+                         .task = pack_panel,
+                         .context = &(packing){.matrix = matrix, .filters = filters}};
+    return ulna_run_pack_job(compiler, &job);
 }

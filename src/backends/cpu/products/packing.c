@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "backends/cpu/products/layer.h"
+#include "backends/cpu/products/pack_job.h"
 #include "graph/element.h"
 #include "graph/graph.h"
 
@@ -68,39 +69,55 @@ ulna_status ulna_layer_pack_epilogue(ulna_layer *layer, const ulna_cpu_compiler 
     return ULNA_OK;
 }
 
-typedef struct packing {
-    const ulna_layer *layer;
-    /* Bytes keep their zero point, so its products must come off the sums. */
-    int32_t *corrections;
-    int32_t factor;
-} packing;
+static bool is_arranged(const ulna_layer *layer) {
+    return layer->kernels.multiply->arrange && !layer->is_depthwise;
+}
 
 static void arrange(const ulna_layer *layer, char *panel, int64_t vectors) {
-    if (layer->kernels.multiply->arrange && !layer->is_depthwise)
+    if (is_arranged(layer))
         layer->kernels.multiply->arrange(panel, vectors, layer->panels.run_count,
                                          layer->panels.run_words);
 }
 
+/* Panels of bytes are followed by the sum of each filter's steps. */
+static int32_t *step_sums(const ulna_layer *layer) {
+    return (int32_t *)ulna_panel_at(&layer->panels, layer->filters.groups, 0);
+}
+
 static void pack_panel(void *context, size_t index, size_t thread) {
     (void)thread;
-    const packing *job = context;
-    const ulna_layer *layer = job->layer;
+    const ulna_layer *layer = context;
     const ulna_panels *panels = &layer->panels;
     int64_t group = (int64_t)index / ulna_panel_count(panels);
     int64_t first = (int64_t)index % ulna_panel_count(panels) * panels->panel_columns;
     char *panel = ulna_panel_at(panels, group, first);
     ulna_pack_panel(panels, &layer->filters, layer->kernels.stage, group, first, panel);
-    if (job->corrections) {
+    if (panels->words == ULNA_BYTES) {
         int32_t sums[ULNA_MAX_PANEL_COLUMNS];
         layer->kernels.stage->sum_columns(panel, panels->run_count * panels->run_words,
                                           ulna_panel_vectors(panels, first), sums);
         int64_t excess =
             ulna_filters_byte_offset(&layer->filters) * panels->run_count * panels->run_elements;
         for (int64_t i = 0; i < ulna_min(panels->columns - first, panels->panel_columns); i++)
-            job->corrections[group * panels->columns + first + i] =
-                job->factor * (int32_t)(sums[i] - excess);
+            step_sums(layer)[group * panels->columns + first + i] = (int32_t)(sums[i] - excess);
     }
     arrange(layer, panel, ulna_panel_vectors(panels, first));
+}
+
+/* Bytes keep their zero point, so its products must come off the sums. */
+static ulna_status pack_corrections(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
+    int32_t *corrections = allocate_columns(layer, compiler), factor = 1;
+    if (!corrections)
+        return ulna_out_of_memory(compiler->error);
+    if (layer->dynamic_range == ULNA_DYNAMIC_NONE) {
+        factor = -(layer->input->quant.zero_points[0] + layer->staging.zero_point);
+        layer->epilogue.start = corrections;
+    } else {
+        layer->epilogue.weight_sums = corrections;
+    }
+    for (int64_t i = 0; i < layer->filters.groups * layer->filters.columns; i++)
+        corrections[i] = factor * step_sums(layer)[i];
+    return ULNA_OK;
 }
 
 static ulna_status pack_excess_panel(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
@@ -131,33 +148,21 @@ static bool is_best_narrow(const ulna_layer *layer) {
 
 ulna_status ulna_layer_pack(ulna_layer *layer, const ulna_cpu_compiler *compiler,
                             int64_t panel_vectors, int64_t taps_per_run) {
-    const ulna_host *host = compiler->cpu->host;
     const ulna_multiply_kernels *kernel = layer->kernels.multiply;
     const ulna_filters *filters = &layer->filters;
     ULNA_TRY(ulna_layer_pack_epilogue(layer, compiler));
 
-    packing job = {.layer = layer};
-    if (layer->staging.words == ULNA_BYTES) {
-        job.corrections = allocate_columns(layer, compiler);
-        if (!job.corrections)
-            return ulna_out_of_memory(compiler->error);
-        if (layer->dynamic_range == ULNA_DYNAMIC_NONE) {
-            job.factor = -(layer->input->quant.zero_points[0] + layer->staging.zero_point);
-            layer->epilogue.start = job.corrections;
-        } else {
-            job.factor = 1;
-            layer->epilogue.weight_sums = job.corrections;
-        }
-    }
     layer->panels = ulna_panels_for(filters, layer->staging.words, kernel->lanes,
                                     panel_vectors ? panel_vectors : kernel->panel_vectors,
                                     taps_per_run, is_best_narrow(layer));
-    layer->panels.memory = host->allocate_weights(
-        compiler->host_compiler, (size_t)(filters->groups * layer->panels.group_size));
-    if (!layer->panels.memory)
-        return ulna_out_of_memory(compiler->error);
-    ulna_for_each_panel(compiler, &layer->panels, filters->groups, pack_panel, &job);
-    host->evict(compiler->host_compiler, layer->weights);
-    bool has_excess = job.corrections && ulna_filters_byte_offset(filters) != 0;
-    return has_excess ? pack_excess_panel(layer, compiler) : ULNA_OK;
+    bool has_bytes = layer->staging.words == ULNA_BYTES;
+    ulna_pack_job job =
+        ulna_job_for_panels(layer->weights, filters, &layer->panels, pack_panel, layer);
+    job.settings[0] = is_arranged(layer);
+    job.size += has_bytes ? filters->groups * filters->columns * (int64_t)sizeof(int32_t) : 0;
+    ULNA_TRY(ulna_run_pack_job(compiler, &job));
+    if (!has_bytes)
+        return ULNA_OK;
+    ULNA_TRY(pack_corrections(layer, compiler));
+    return ulna_filters_byte_offset(filters) != 0 ? pack_excess_panel(layer, compiler) : ULNA_OK;
 }

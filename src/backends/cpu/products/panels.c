@@ -6,7 +6,6 @@
 enum {
     MAX_LANES = ULNA_MAX_VECTOR_SIZE / ULNA_WORD_SIZE,
     ROW_SIZE = ULNA_MAX_FILTER_READ * ULNA_WORD_SIZE + ULNA_MAX_VECTOR_SIZE,
-    WORTH_SHARING = 64 << 10, /* bytes of panels */
 };
 
 ulna_panels ulna_panels_for(const ulna_filters *filters, ulna_words words, int64_t lanes,
@@ -140,16 +139,4 @@ void ulna_pack_panel(const ulna_panels *panels, const ulna_filters *filters,
     for (int64_t v = 0; v < vectors; v++)
         transpose_vector(panels, filters, kernels, group, column + v * panels->lanes,
                          target + v * vector_size, vectors * vector_size);
-}
-
-void ulna_for_each_panel(const ulna_cpu_compiler *compiler, const ulna_panels *panels,
-                         int64_t groups, ulna_task_fn *task, void *context) {
-    const ulna_host *host = compiler->cpu->host;
-    size_t count = (size_t)(groups * ulna_panel_count(panels));
-    if (groups * panels->group_size >= WORTH_SHARING) {
-        host->parallel_for(host->compile_workers(compiler->host_compiler), count, task, context);
-        return;
-    }
-    for (size_t index = 0; index < count; index++)
-        task(context, index, 0);
 }

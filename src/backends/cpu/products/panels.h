@@ -60,8 +60,4 @@ void ulna_pack_panel(const ulna_panels *panels, const ulna_filters *filters,
                      const ulna_stage_kernels *kernels, int64_t group, int64_t column,
                      char *target);
 
-/* Runs `task` for each panel of each group, on several threads if there is enough to pack. */
-void ulna_for_each_panel(const ulna_cpu_compiler *compiler, const ulna_panels *panels,
-                         int64_t groups, ulna_task_fn *task, void *context);
-
 #endif

@@ -7,6 +7,7 @@
 #include "backends/cpu/kernels/winograd.h"
 #include "backends/cpu/products/chain.h"
 #include "backends/cpu/products/multiply.h"
+#include "backends/cpu/products/pack_job.h"
 #include "backends/cpu/products/workspace.h"
 
 enum {
@@ -119,7 +120,6 @@ static void pack_panel(void *context, size_t index, size_t thread) {
 
 static ulna_status pack(winograd *w, const ulna_cpu_compiler *compiler) {
     ulna_layer *layer = w->layer;
-    const ulna_host *host = compiler->cpu->host;
     const ulna_multiply_kernels *kernel = layer->kernels.multiply;
     ULNA_TRY(ulna_layer_pack_epilogue(layer, compiler));
     w->taps = ulna_panels_for(&layer->filters, w->form.words, kernel->lanes, kernel->panel_vectors,
@@ -129,16 +129,18 @@ static ulna_status pack(winograd *w, const ulna_cpu_compiler *compiler) {
     panels->run_count = points_of(w->form.tile);
     panels->column_size = w->taps.column_size / w->taps.run_count * panels->run_count;
     panels->group_size = w->taps.group_size / w->taps.run_count * panels->run_count;
-    panels->memory = host->allocate_weights(compiler->host_compiler, (size_t)panels->group_size);
 
     size_t pixel_size = (size_t)(layer->filters.channels * ulna_size_of(w->form.type));
     char *padding = ulna_cpu_allocate(compiler, pixel_size);
-    if (!panels->memory || !padding)
+    if (!padding)
         return ulna_out_of_memory(compiler->error);
     w->padding = memset(padding, w->form.zero_point, pixel_size);
-    ulna_for_each_panel(compiler, panels, 1, pack_panel, w);
-    host->evict(compiler->host_compiler, layer->weights);
-    return ULNA_OK;
+    ulna_pack_job job = ulna_job_for_panels(layer->weights, &layer->filters, panels, pack_panel, w);
+    job.method = ULNA_PACK_WINOGRAD;
+    job.settings[0] = w->form.tile;
+    job.settings[1] = w->form.type;
+    job.settings[2] = w->form.zero_point;
+    return ulna_run_pack_job(compiler, &job);
 }
 
 /* Running: a task transforms a block of tiles, and takes it through some of the panels. */

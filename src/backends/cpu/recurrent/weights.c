@@ -4,6 +4,7 @@
 
 #include "backends/cpu/products/layer.h"
 #include "backends/cpu/products/multiply.h"
+#include "backends/cpu/products/pack_job.h"
 #include "graph/graph.h"
 
 enum {
@@ -43,7 +44,6 @@ static ulna_status pack_epilogue(ulna_gate_weights *w, const ulna_cpu_compiler *
 
 ulna_status ulna_pack_gate_weights(ulna_gate_weights *w, const ulna_cpu_compiler *compiler,
                                    const ulna_tensor *matrix, ulna_gate_input input) {
-    const ulna_host *host = compiler->cpu->host;
     const ulna_value value = ulna_tensor_value(matrix);
     ulna_filters filters =
         ulna_filters_of_matrix(&value, value.shape.dims[1], value.shape.dims[0], true);
@@ -62,13 +62,9 @@ ulna_status ulna_pack_gate_weights(ulna_gate_weights *w, const ulna_cpu_compiler
                      ulna_filters_fit_int8(&filters);
     w->panels =
         ulna_panels_for(&filters, words, kernel->lanes, kernel->panel_vectors, 1, is_narrow);
-    w->panels.memory =
-        host->allocate_weights(compiler->host_compiler, (size_t)w->panels.group_size);
-    if (!w->panels.memory)
-        return ulna_out_of_memory(compiler->error);
-    ulna_for_each_panel(compiler, &w->panels, 1, pack_panel, &(packing){w, &filters});
-    host->evict(compiler->host_compiler, matrix);
-    return ULNA_OK;
+    packing context = {w, &filters};
+    ulna_pack_job job = ulna_job_for_panels(matrix, &filters, &w->panels, pack_panel, &context);
+    return ulna_run_pack_job(compiler, &job);
 }
 
 double ulna_gate_cycles(const ulna_gate_weights *w, int64_t rows) {
