@@ -17,8 +17,9 @@ TEST_FLAGS := -DULNA_BUILD_TESTS=ON -DULNA_BUILD_PYTHON=ON
 THREAD_TESTS := test_concurrency test_queue test_workers
 THREAD_FLAGS := -DULNA_BUILD_TESTS=ON -DULNA_SANITIZE=thread -DULNA_WITH_ONNX=OFF \
     -DULNA_WITH_GRAPHDEF=OFF -DULNA_WITH_ARMNN=OFF -DULNA_WITH_OPENCL=OFF -DULNA_BUILD_CLI=OFF \
+    -DULNA_BUILD_INTEGRATIONS=OFF \
     -DCMAKE_BUILD_TYPE=None "-DCMAKE_C_FLAGS=-Og -w"
-C_FILES = $(shell find bench cli examples include python src tests -name '*.[ch]' -o -name '*.cl')
+C_FILES = $(shell find bench cli examples include integrations python src tests -name '*.[ch]' -o -name '*.cl')
 
 # $(call cmake,FOLDER,FLAGS[,TARGETS]) configures and builds. A folder keeps its first generator.
 define cmake

@@ -93,6 +93,9 @@ ulna_status ulna_graph_add_stored_constant(ulna_graph *graph, const ulna_tensor_
 /* Turns a tensor of known shape that has no producer into a constant, and gives its bytes, zeroed,
  * for the caller to fill. */
 ulna_status ulna_tensor_make_constant(ulna_tensor *tensor, void **data, ulna_error *error);
+/* The same for a new tensor. */
+ulna_status ulna_graph_add_blank_constant(ulna_graph *graph, const ulna_tensor_desc *desc,
+                                          ulna_tensor **tensor, void **data, ulna_error *error);
 /* Lets go of a constant's bytes. */
 void ulna_tensor_drop_data(ulna_tensor *tensor);
 ulna_status ulna_tensor_rename(ulna_tensor *tensor, const char *name, ulna_error *error);

@@ -152,6 +152,12 @@ ulna_status ulna_tensor_make_constant(ulna_tensor *tensor, void **data, ulna_err
     return ULNA_OK;
 }
 
+ulna_status ulna_graph_add_blank_constant(ulna_graph *graph, const ulna_tensor_desc *desc,
+                                          ulna_tensor **tensor, void **data, ulna_error *error) {
+    ULNA_TRY(add(graph, desc, tensor, error));
+    return ulna_tensor_make_constant(*tensor, data, error);
+}
+
 static bool is_aligned(const void *data, ulna_type type) {
     return (uintptr_t)data % ulna_type_bytes(type, 1) == 0;
 }

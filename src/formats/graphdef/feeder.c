@@ -19,10 +19,10 @@ static const struct {
 };
 
 static ulna_tflite_option copy_number(const ulna_tflite_op *op, ulna_type type, uint64_t bits) {
-    const void *copy = ulna_arena_copy(op->arena, &bits, 1, sizeof bits);
-    if (!copy)
-        ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
-    return copy ? (ulna_tflite_option){type, copy, 1} : (ulna_tflite_option){0};
+    ulna_tflite_option option = ulna_tflite_integer_option(op, (int64_t)bits);
+    if (option.data)
+        option.type = type;
+    return option;
 }
 
 static ulna_tflite_option copy_integers(const ulna_tflite_op *op, ulna_pb_bytes list) {

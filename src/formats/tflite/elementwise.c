@@ -35,7 +35,7 @@ static void lower_leaky_relu(ulna_tflite_op *op) {
 }
 
 static void lower_elu(ulna_tflite_op *op) {
-    build_unary(op, (ulna_unary_attrs){ULNA_UNARY_ELU, 1, 0});
+    build_unary(op, (ulna_unary_attrs){ULNA_UNARY_ELU, ulna_tflite_float(op, "alpha", 1), 0});
 }
 
 static void lower_gelu(ulna_tflite_op *op) {

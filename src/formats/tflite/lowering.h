@@ -3,6 +3,9 @@
  * A feeder (the file importer, or a delegate) describes one operator in a ulna_tflite_op and calls
  * ulna_tflite_lower(). The lowering sees only tensors and named options, and writes nodes with the
  * builder, whose first failure sticks. The feeder names the operator in the message.
+ *
+ * NNAPI is a feeder too, and has a few options that the schema lacks: explicit padding, the axis of
+ * a softmax or a normalisation, and ELU's alpha.
  */
 #ifndef ULNA_FORMATS_TFLITE_LOWERING_H
 #define ULNA_FORMATS_TFLITE_LOWERING_H
@@ -67,6 +70,9 @@ struct ulna_tflite_op {
     const int32_t *variables; /* for each input: its graph variable, or ULNA_TFLITE_NO_VARIABLE */
     const ulna_shape *claimed_shapes; /* for each input: what the model says, for want of better */
     size_t input_count;
+    /* For a feeder that keeps the state itself, and may number `variables` as it likes: receives
+     * the new value of each variable tensor, by input. */
+    ulna_tensor **updates;
 
     /* The outputs' names, types and quantisation. Their shapes are only what the model claims. */
     const ulna_tensor_desc *output_descs;
@@ -97,6 +103,8 @@ const ulna_tflite_row *ulna_tflite_search_rows(const ulna_tflite_row *table, con
 const ulna_tflite_row *ulna_tflite_find_row(const char *name, bool is_custom);
 /* The schema's name for a builtin code, or NULL. */
 const char *ulna_tflite_builtin_name(int64_t code);
+/* An option that holds a copy of `value`. */
+ulna_tflite_option ulna_tflite_integer_option(const ulna_tflite_op *op, int64_t value);
 /* Adds the operator's nodes, and fills `op->outputs`. */
 ulna_status ulna_tflite_lower(ulna_tflite_op *op);
 
@@ -191,6 +199,8 @@ ulna_tensor *ulna_tflite_zero(const ulna_tflite_op *op, const ulna_tensor *like)
 
 /* Shared by the lowerings of several files */
 
+/* The strides, dilations and padding of a convolution or a pool. */
+ulna_window ulna_tflite_window(const ulna_tflite_op *op, int axes);
 /* For each element of `x`: how many of the `length` entries of `sorted` are not above it. They lie
  * along the axis after the `batch_dims` that the two tensors share. */
 ulna_tensor *ulna_tflite_count_up_to(ulna_builder *b, ulna_tensor *sorted, int64_t length,

@@ -5,6 +5,13 @@
 #include "formats/tflite/lowering.h"
 #include "formats/wire/flexbuffer.h"
 
+ulna_tflite_option ulna_tflite_integer_option(const ulna_tflite_op *op, int64_t value) {
+    const void *copy = ulna_arena_copy(op->arena, &value, 1, sizeof value);
+    if (!copy)
+        ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
+    return copy ? (ulna_tflite_option){ULNA_INT64, copy, 1} : (ulna_tflite_option){0};
+}
+
 static ulna_tflite_option find(const ulna_tflite_op *op, const char *name) {
     if (!op->row->is_custom)
         return op->find_option(op, name);
@@ -97,14 +104,16 @@ bool ulna_tflite_numbered_activation(const ulna_tflite_op *op, int32_t code,
         RELU,
         RELU_N1_TO_1,
         RELU6,
-        TANH
+        TANH,
+        SIGN_BIT,
+        SIGMOID /* only outside files */
     };
     static const ulna_unary_attrs activations[] = {
         [NONE] = {ULNA_UNARY_LINEAR, 1, 0},         [RELU] = {ULNA_UNARY_CLAMP, 0, INFINITY},
         [RELU_N1_TO_1] = {ULNA_UNARY_CLAMP, -1, 1}, [RELU6] = {ULNA_UNARY_CLAMP, 0, 6},
-        [TANH] = {ULNA_UNARY_TANH, 0, 0},
+        [TANH] = {ULNA_UNARY_TANH, 0, 0},           [SIGMOID] = {ULNA_UNARY_SIGMOID, 0, 0},
     };
-    if (code < NONE || code > TANH) {
+    if (code < NONE || code > SIGMOID || code == SIGN_BIT) {
         ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "fused activation %d is not supported",
                         code);
         code = NONE;

@@ -82,17 +82,20 @@ static void lower_top_k(ulna_tflite_op *op) {
 }
 
 static void lower_softmax(ulna_tflite_op *op) {
-    ulna_softmax_attrs attrs = {.axis = -1, .beta = ulna_tflite_float(op, "beta", 0)};
+    ulna_softmax_attrs attrs = {ulna_tflite_int(op, "axis", -1),
+                                .beta = ulna_tflite_float(op, "beta", 0)};
     ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_SOFTMAX, &attrs, op->inputs[0]);
 }
 
 static void lower_log_softmax(ulna_tflite_op *op) {
-    ulna_softmax_attrs attrs = {.axis = -1, .beta = 1, .log = true};
+    ulna_softmax_attrs attrs = {ulna_tflite_int(op, "axis", -1), ulna_tflite_float(op, "beta", 1),
+                                .log = true};
     ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_SOFTMAX, &attrs, op->inputs[0]);
 }
 
 static void lower_l2_normalization(ulna_tflite_op *op) {
-    ulna_normalize_attrs attrs = {ULNA_NORMALIZE_L2, -1, -1, .epsilon = 1e-6F};
+    int32_t axis = ulna_tflite_int(op, "axis", -1);
+    ulna_normalize_attrs attrs = {ULNA_NORMALIZE_L2, axis, axis, .epsilon = 1e-6F};
     ULNA_TFLITE_BUILD_ACTIVATED(op, ULNA_OP_NORMALIZE, &attrs, op->inputs[0]);
 }
 

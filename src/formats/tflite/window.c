@@ -11,7 +11,7 @@ static int32_t positive_option(const ulna_tflite_op *op, const char *name, int32
     return value;
 }
 
-static ulna_window read_window(const ulna_tflite_op *op, int axes) {
+ulna_window ulna_tflite_window(const ulna_tflite_op *op, int axes) {
     enum {
         SAME,
         VALID
@@ -26,6 +26,13 @@ static ulna_window read_window(const ulna_tflite_op *op, int axes) {
     for (int axis = 0; axis < axes; axis++) {
         window.strides[axis] = positive_option(op, strides[3 - axes + axis], 0);
         window.dilations[axis] = positive_option(op, dilations[3 - axes + axis], 1);
+    }
+    if (ulna_tflite_has_option(op, "padding_top")) {
+        window.padding = ULNA_PADDING_EXPLICIT;
+        window.pads_before[0] = ulna_tflite_int(op, "padding_top", 0);
+        window.pads_before[1] = ulna_tflite_int(op, "padding_left", 0);
+        window.pads_after[0] = ulna_tflite_int(op, "padding_bottom", 0);
+        window.pads_after[1] = ulna_tflite_int(op, "padding_right", 0);
     }
     return window;
 }
@@ -62,7 +69,7 @@ static void lower_conv_2d(ulna_tflite_op *op) {
     /* Groups are implied by a filter that has fewer channels than the input. */
     int64_t channels = ulna_tflite_dim(op, op->inputs[0], -1);
     int64_t filter_channels = ulna_tflite_dim(op, op->inputs[1], -1);
-    ulna_conv_attrs attrs = {read_window(op, 2), ULNA_WEIGHTS_OHWI, .groups = 1};
+    ulna_conv_attrs attrs = {ulna_tflite_window(op, 2), ULNA_WEIGHTS_OHWI, .groups = 1};
     if (channels != ULNA_UNKNOWN && filter_channels != ULNA_UNKNOWN)
         attrs.groups = count_groups(op, channels, filter_channels);
     attrs.dynamic_range = dynamic_range(op, attrs.groups > 1);
@@ -72,7 +79,7 @@ static void lower_conv_2d(ulna_tflite_op *op) {
 static void lower_depthwise_conv_2d(ulna_tflite_op *op) {
     /* Converters have written wrong multipliers, so the input's channels count first. */
     int64_t channels = ulna_tflite_dim(op, op->inputs[0], -1);
-    ulna_conv_attrs attrs = {read_window(op, 2), ULNA_WEIGHTS_IHWO,
+    ulna_conv_attrs attrs = {ulna_tflite_window(op, 2), ULNA_WEIGHTS_IHWO,
                              .dynamic_range = dynamic_range(op, true)};
     attrs.groups = channels != ULNA_UNKNOWN
                        ? count_groups(op, channels, 1)
@@ -82,7 +89,7 @@ static void lower_depthwise_conv_2d(ulna_tflite_op *op) {
 }
 
 static void lower_conv_3d(ulna_tflite_op *op) {
-    build_conv(op, &(ulna_conv_attrs){read_window(op, 3), ULNA_WEIGHTS_HWIO, .groups = 1});
+    build_conv(op, &(ulna_conv_attrs){ulna_tflite_window(op, 3), ULNA_WEIGHTS_HWIO, .groups = 1});
 }
 
 /* What ULNA_DYNAMIC_ROWS does to each image, for the one product that lacks it. */
@@ -108,7 +115,7 @@ static void lower_conv_transpose(ulna_tflite_op *op) {
     ulna_tensor *bias = ulna_tflite_bias(op, x, weights, ulna_tflite_input(op, 3));
     if (axes == 2 && x->type == ULNA_FLOAT32 && weights->quant.count > 0)
         x = round_to_bytes(op->b, x);
-    ulna_conv_attrs attrs = {read_window(op, axes),
+    ulna_conv_attrs attrs = {ulna_tflite_window(op, axes),
                              axes == 2 ? ULNA_WEIGHTS_OHWI : ULNA_WEIGHTS_HWOI, .groups = 1};
     ULNA_TFLITE_BUILD_ACTIVATED(op, ULNA_OP_CONV_TRANSPOSE, &attrs, x, weights, bias, size);
 }
@@ -119,7 +126,7 @@ static void lower_pool_2d(ulna_tflite_op *op) {
     ulna_pool_attrs attrs = {
         .kind = (ulna_pool_kind)op->row->kind,
         .size = {positive_option(op, "filter_height", 0), positive_option(op, "filter_width", 0)},
-        .window = read_window(op, 2),
+        .window = ulna_tflite_window(op, 2),
     };
     /* TFLite pools the stored numbers. */
     const ulna_tensor_desc *y = &op->output_descs[0];

@@ -89,12 +89,6 @@ ulna_status ulna_tflite_load(ulna_tflite_scope *scope, size_t index);
 /* Makes a tensor an input of the graph, as the file declares it. */
 ulna_status ulna_tflite_add_input(ulna_tflite_scope *scope, size_t index, bool file_marks_ranks);
 
-/* sparse.c */
-
-/* Spreads the stored `values` over `dense`, which is zeroed. */
-ulna_status ulna_tflite_densify(ulna_tflite_file *file, ulna_fb_table sparsity,
-                                ulna_fb_vector values, const ulna_value *dense);
-
 /* fields.c */
 
 ulna_tflite_option ulna_tflite_read_field(const ulna_tflite_op *op, const char *name);

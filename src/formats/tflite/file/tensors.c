@@ -4,6 +4,7 @@
 
 #include "base/half.h"
 #include "formats/tflite/file/reader.h"
+#include "formats/tflite/sparse.h"
 
 /* Types */
 
@@ -294,6 +295,30 @@ static void widen(const record *tensor, ulna_value wide) {
     }
 }
 
+static ulna_fb_vector read_indices(ulna_fb_table level, size_t type_slot) {
+    static const size_t widths[] = {4, 4, 2, 1};
+    uint64_t type = ulna_fb_unsigned(level, type_slot, 1);
+    return ulna_fb_scalars(ulna_fb_child(level, type_slot + 1), 0,
+                           widths[type % ULNA_COUNT_OF(widths)]);
+}
+
+static ulna_status add_sparse(ulna_tflite_scope *scope, const record *tensor, ulna_tensor **made) {
+    ulna_fb_table table = ulna_fb_child(tensor->table, TENSOR_SPARSITY);
+    ulna_fb_vector levels = ulna_fb_children(table, SPARSITY_LEVELS);
+    ulna_tflite_sparsity sparsity = {ulna_fb_scalars(table, SPARSITY_ORDER, 4),
+                                     ulna_fb_scalars(table, SPARSITY_BLOCK_MAP, 4),
+                                     .level_count = levels.count};
+    for (size_t i = 0; i < levels.count && i < ULNA_COUNT_OF(sparsity.levels); i++) {
+        ulna_fb_table level = ulna_fb_child_at(levels, i);
+        sparsity.levels[i] = (ulna_tflite_level){
+            ulna_fb_unsigned(level, LEVEL_FORMAT, 1), ulna_fb_signed(level, LEVEL_DENSE_SIZE, 4),
+            read_indices(level, LEVEL_SEGMENTS_TYPE), read_indices(level, LEVEL_INDICES_TYPE)};
+    }
+    ULNA_TRY(ulna_tflite_spend(scope->file, tensor->bytes.count));
+    return ulna_tflite_add_sparse(scope->graph, &tensor->desc, &sparsity, tensor->bytes.data,
+                                  tensor->bytes.count, made, scope->file->error);
+}
+
 /* A constant that is not stored as Ulna needs it. */
 static ulna_status add_unpacked(ulna_tflite_scope *scope, const record *tensor,
                                 ulna_tensor **made) {
@@ -306,15 +331,10 @@ static ulna_status add_unpacked(ulna_tflite_scope *scope, const record *tensor,
     ULNA_TRY(ulna_checked_size(file->main->module->runtime, tensor->desc.type, &tensor->desc.shape,
                                &size, file->error));
     ULNA_TRY(ulna_tflite_spend(file, size / SPARSE_BYTES_PER_UNIT));
-    ULNA_TRY(ulna_quant_check_shape(&tensor->desc.quant, &tensor->desc.shape, file->error));
-    ULNA_TRY(ulna_graph_add_tensor(scope->graph, &tensor->desc, made, file->error));
-    (*made)->shape = tensor->desc.shape;
-    ULNA_TRY(ulna_tensor_make_constant(*made, &data, file->error));
-    ulna_value value = ulna_tensor_value(*made);
     if (!tensor->type->decode)
-        return ulna_tflite_densify(file, ulna_fb_child(tensor->table, TENSOR_SPARSITY),
-                                   tensor->bytes, &value);
-    widen(tensor, value);
+        return add_sparse(scope, tensor, made);
+    ULNA_TRY(ulna_graph_add_blank_constant(scope->graph, &tensor->desc, made, &data, file->error));
+    widen(tensor, ulna_tensor_value(*made));
     return ULNA_OK;
 }
 

@@ -1,11 +1,8 @@
-/* Sparse constants. They are stored as a tree with a level for each axis, and one more for each
- * axis that is cut into blocks. A level is either dense or compressed as the rows of CSR are. */
+#include "formats/tflite/sparse.h"
+
 #include <string.h>
 
-#include "formats/tflite/file/reader.h"
-
 enum {
-    MAX_LEVELS = 2 * ULNA_MAX_RANK,
     FORMAT_DENSE = 0,
     FORMAT_CSR = 1
 };
@@ -19,35 +16,28 @@ typedef struct level {
 } level;
 
 typedef struct tree {
-    level levels[MAX_LEVELS];
+    level levels[ULNA_TFLITE_MAX_LEVELS];
     size_t depth;
-    ulna_fb_vector values;
+    const uint8_t *values;
+    size_t value_count;
     size_t width;
     uint8_t *dense;
 } tree;
 
-static ulna_fb_vector read_indices(ulna_fb_table table, size_t type_slot) {
-    static const size_t widths[] = {4, 4, 2, 1};
-    uint64_t type = ulna_fb_unsigned(table, type_slot, 1);
-    return ulna_fb_scalars(ulna_fb_child(table, type_slot + 1), 0,
-                           widths[type % ULNA_COUNT_OF(widths)]);
-}
-
-static bool read_levels(tree *t, ulna_fb_table sparsity, const ulna_shape *shape) {
-    ulna_fb_vector order = ulna_fb_scalars(sparsity, SPARSITY_ORDER, 4);
-    ulna_fb_vector block_map = ulna_fb_scalars(sparsity, SPARSITY_BLOCK_MAP, 4);
-    ulna_fb_vector levels = ulna_fb_children(sparsity, SPARSITY_LEVELS);
+static bool read_levels(tree *t, const ulna_tflite_sparsity *sparsity, const ulna_shape *shape) {
+    ulna_fb_vector order = sparsity->order;
+    ulna_fb_vector block_map = sparsity->block_map;
     size_t rank = (size_t)shape->rank;
     t->depth = rank + block_map.count;
-    if (block_map.count > rank || order.count != t->depth || levels.count != t->depth)
+    if (block_map.count > rank || order.count != t->depth || sparsity->level_count != t->depth)
         return false;
 
     /* From the innermost level out, so that a block's size is known before its axis is met. */
     int64_t blocks[ULNA_MAX_RANK] = {1, 1, 1, 1, 1, 1, 1, 1};
     uint32_t seen = 0;
     for (size_t i = t->depth; i-- > 0;) {
-        ulna_fb_table table = ulna_fb_child_at(levels, i);
-        uint64_t format = ulna_fb_unsigned(table, LEVEL_FORMAT, 1);
+        const ulna_tflite_level *given = &sparsity->levels[i];
+        uint64_t format = given->format;
         uint64_t id = ulna_fb_unsigned_at(order, i);
         if (format > FORMAT_CSR || id >= t->depth || (id < rank) != (i < rank) || seen >> id & 1)
             return false;
@@ -56,15 +46,14 @@ static bool read_levels(tree *t, ulna_fb_table sparsity, const ulna_shape *shape
         if (axis >= rank)
             return false;
         int64_t remaining = shape->dims[axis] / blocks[axis];
-        int64_t dense_size = ulna_fb_signed(table, LEVEL_DENSE_SIZE, 4);
+        int64_t dense_size = given->dense_size;
         int64_t extent = id < rank ? remaining : dense_size;
         if (extent < 1 || remaining % extent != 0 ||
             (format == FORMAT_DENSE && dense_size != extent))
             return false;
         t->levels[i] = (level){format == FORMAT_CSR, extent,
                                blocks[axis] * ulna_shape_span(shape, (int)axis + 1, shape->rank),
-                               read_indices(table, LEVEL_SEGMENTS_TYPE),
-                               read_indices(table, LEVEL_INDICES_TYPE)};
+                               given->segments, given->indices};
         blocks[axis] *= extent;
     }
     return true;
@@ -73,9 +62,9 @@ static bool read_levels(tree *t, ulna_fb_table sparsity, const ulna_shape *shape
 /* Copies the values below the node that is number `node` of its level. */
 static bool spread(const tree *t, size_t depth, uint64_t node, int64_t offset) {
     if (depth == t->depth) {
-        if (node >= t->values.count / t->width)
+        if (node >= t->value_count)
             return false;
-        memcpy(t->dense + (size_t)offset * t->width, t->values.data + node * t->width, t->width);
+        memcpy(t->dense + (size_t)offset * t->width, t->values + node * t->width, t->width);
         return true;
     }
     const level *here = &t->levels[depth];
@@ -99,15 +88,21 @@ static bool spread(const tree *t, size_t depth, uint64_t node, int64_t offset) {
     return true;
 }
 
-ulna_status ulna_tflite_densify(ulna_tflite_file *file, ulna_fb_table sparsity,
-                                ulna_fb_vector values, const ulna_value *dense) {
-    tree t = {.values = values, .width = ulna_type_bits(dense->type) / 8, .dense = dense->data};
+ulna_status ulna_tflite_add_sparse(ulna_graph *graph, const ulna_tensor_desc *desc,
+                                   const ulna_tflite_sparsity *sparsity, const uint8_t *values,
+                                   size_t size, ulna_tensor **tensor, ulna_error *error) {
+    tree t = {.values = values, .width = ulna_type_bits(desc->type) / 8};
     if (t.width == 0)
-        return ulna_fail(file->error, ULNA_ERROR_UNSUPPORTED,
-                         "sparse tensor '%s' has 4-bit elements", dense->name);
-    ULNA_TRY(ulna_tflite_spend(file, values.count));
-    if (dense->size > 0 && (!read_levels(&t, sparsity, &dense->shape) || !spread(&t, 0, 0, 0)))
-        return ulna_tflite_corrupt(
-            file, "the indices of sparse tensor '%s' do not fit its shape and values", dense->name);
+        return ulna_fail(error, ULNA_ERROR_UNSUPPORTED, "sparse tensor '%s' has 4-bit elements",
+                         desc->name);
+    void *dense;
+    ULNA_TRY(ulna_graph_add_blank_constant(graph, desc, tensor, &dense, error));
+    t.dense = dense;
+    t.value_count = size / t.width;
+    if (ulna_shape_count(&desc->shape) > 0 &&
+        (!read_levels(&t, sparsity, &desc->shape) || !spread(&t, 0, 0, 0)))
+        return ulna_fail(error, ULNA_ERROR_INVALID,
+                         "the indices of sparse tensor '%s' do not fit its shape and values",
+                         desc->name);
     return ULNA_OK;
 }

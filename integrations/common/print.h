@@ -1,0 +1,16 @@
+/* Messages for users whose interface carries none. */
+#ifndef ULNA_INTEGRATIONS_COMMON_PRINT_H
+#define ULNA_INTEGRATIONS_COMMON_PRINT_H
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static inline void ulna_print_line(const char *format, va_list arguments) {
+    flockfile(stderr);
+    fputs("Ulna: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    funlockfile(stderr);
+}
+
+#endif

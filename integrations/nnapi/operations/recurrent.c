@@ -1,0 +1,141 @@
+/* Recurrent layers. Where TFLite updates a variable tensor, NNAPI has an input and an output. */
+#include <string.h>
+
+#include "formats/tflite/expressions.h"
+#include "nnapi/operations/operations.h"
+
+enum {
+    GATES = 4,
+    RNN_STATE = 4,
+    RNN_BACKWARD_STATE = 8,
+    LSTM_INPUT_WEIGHTS = 1,
+    LSTM_HIDDEN = 18,
+    LSTM_CELL = 19,
+};
+
+/* Which inputs are states, and where among the outputs the twin's results and the new states go.
+ * States whose outputs are not there are dropped. */
+typedef struct wiring {
+    size_t states[2];
+    size_t state_count;
+    size_t first_result;
+    size_t result_count;
+    size_t first_state;
+} wiring;
+
+static void lower_with_states(ulna_tflite_op *op, wiring wires) {
+    int32_t *variables = ULNA_NEW(op->arena, int32_t, op->input_count);
+    op->updates = ULNA_NEW(op->arena, ulna_tensor *, op->input_count);
+    if (!variables || !op->updates) {
+        ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
+        return;
+    }
+    op->variables = variables; /* any input may be updated */
+    for (size_t i = 0; i < op->input_count; i++)
+        if (op->inputs[i] && op->inputs[i]->type == ULNA_FLOAT16)
+            op->inputs[i] = ulna_build_convert(op->b, op->inputs[i], ULNA_FLOAT32);
+
+    size_t count = op->output_count;
+    op->outputs += wires.first_result;
+    op->output_descs += wires.first_result;
+    op->output_count = wires.result_count;
+    nn_lower_as(op, NULL);
+    op->outputs -= wires.first_result;
+    op->output_descs -= wires.first_result;
+    op->output_count = count;
+    for (size_t i = 0; i < wires.state_count && wires.first_state + i < count; i++)
+        ulna_tflite_set_output(op, wires.first_state + i, op->updates[wires.states[i]]);
+}
+
+/* And SVDF. */
+void nn_adapt_rnn(ulna_tflite_op *op) {
+    lower_with_states(op, (wiring){{RNN_STATE}, 1, .first_result = 1, 1, .first_state = 0});
+}
+
+void nn_adapt_sequence_rnn(ulna_tflite_op *op) {
+    lower_with_states(op, (wiring){{RNN_STATE}, 1, .first_result = 0, 1, .first_state = 1});
+}
+
+void nn_adapt_bidirectional_rnn(ulna_tflite_op *op) {
+    size_t results = ulna_tflite_flag(op, "merge_outputs", false) ? 1 : 2;
+    if (op->output_count != results && op->output_count != results + 2)
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "it cannot have %zu outputs", op->output_count);
+    else
+        lower_with_states(op, (wiring){{RNN_STATE, RNN_BACKWARD_STATE}, 2, 0, results, results});
+}
+
+void nn_adapt_sequence_lstm(ulna_tflite_op *op) {
+    lower_with_states(op, (wiring){{LSTM_HIDDEN, LSTM_CELL}, 2, 0, 1, .first_state = 1});
+}
+
+/* The first output is scratch, of which only the shape is specified. */
+void nn_adapt_lstm(ulna_tflite_op *op) {
+    ulna_builder *b = op->b;
+    lower_with_states(op, (wiring){{LSTM_HIDDEN, LSTM_CELL}, 2, 3, 1, .first_state = 1});
+    ulna_tensor *gates = ULNA_INTEGERS(b, 1, op->inputs[LSTM_INPUT_WEIGHTS] ? GATES : GATES - 1);
+    ulna_tensor *shape = multiply(b, shape_of(b, op->inputs[LSTM_CELL]), gates);
+    op->outputs[0] = broadcast(b, ulna_build_scalar(b, op->output_descs[0].type, 0), shape);
+}
+
+void nn_adapt_quantized_lstm(ulna_tflite_op *op) {
+    static const char *const names[] = {"input_scale", "forget_scale", "cell_scale", "output_scale",
+                                        "hidden_scale"};
+    float scales[GATES + 1];
+    ulna_tensor_desc intermediates[GATES + 1];
+    for (size_t i = 0; i < ULNA_COUNT_OF(names); i++) {
+        scales[i] = ulna_tflite_float(op, names[i], 0);
+        intermediates[i] = (ulna_tensor_desc){.quant = {1, .scales = &scales[i]}};
+    }
+    int32_t zero_point = ulna_tflite_int(op, "hidden_zero_point", 0);
+    intermediates[GATES].quant.zero_points = &zero_point;
+    op->intermediates = intermediates;
+    op->intermediate_count = ULNA_COUNT_OF(intermediates);
+    lower_with_states(op, (wiring){{LSTM_HIDDEN, LSTM_CELL}, 2, 2, 1, .first_state = 0});
+    op->intermediates = NULL;
+}
+
+/* TFLite's basic LSTM, with its one matrix and its bias in pieces. */
+
+static ulna_tflite_option as_basic_kernel(const ulna_tflite_op *op, const char *name) {
+    return strcmp(name, "kernel_type") == 0 ? ulna_tflite_integer_option(op, 1)
+                                            : (ulna_tflite_option){0};
+}
+
+/* From NNAPI's order of the gates to that kernel's. */
+static ulna_tensor *join_gates(ulna_builder *b, ulna_tensor *const *gates) {
+    return ULNA_BUILD(b, ULNA_OP_CONCAT, NULL, gates[0], gates[2], gates[1], gates[3]);
+}
+
+void nn_adapt_quantized_16bit_lstm(ulna_tflite_op *op) {
+    enum {
+        X = 0,
+        WEIGHTS = 1,
+        RECURRENT_WEIGHTS = 5,
+        BIASES = 9,
+        CELL = 13,
+        HIDDEN = 14,
+        NONE = ULNA_TFLITE_NO_VARIABLE
+    };
+    ulna_builder *b = op->b;
+    ulna_tensor *const *given = op->inputs;
+    ulna_tensor *weights =
+        concatenate(b, join_gates(b, given + WEIGHTS), join_gates(b, given + RECURRENT_WEIGHTS), 1);
+    ulna_tensor *bias = ulna_tflite_bias(op, given[X], weights, join_gates(b, given + BIASES));
+    ulna_tensor *inputs[] = {given[X], given[HIDDEN], weights, bias, given[CELL]};
+    ulna_tensor *outputs[4] = {0};
+    const ulna_tensor_desc sums = {sizeof sums, b->name, ULNA_INT16,
+                                   .quant = {1, .scales = &(const float){0x1p-12F}}};
+    const ulna_tensor_desc descs[] = {op->output_descs[1], op->output_descs[0], op->output_descs[1],
+                                      sums};
+    nn_step basic = *(nn_step *)op;
+    basic.op.inputs = inputs;
+    basic.op.input_count = ULNA_COUNT_OF(inputs);
+    basic.op.output_descs = descs;
+    basic.op.outputs = outputs;
+    basic.op.output_count = ULNA_COUNT_OF(outputs);
+    basic.op.variables = (const int32_t[]){NONE, NONE, NONE, NONE, NONE};
+    basic.op.find_option = as_basic_kernel;
+    nn_lower_as(&basic.op, NULL);
+    op->outputs[0] = outputs[1];
+    op->outputs[1] = outputs[0];
+}

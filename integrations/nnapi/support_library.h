@@ -1,0 +1,113 @@
+/* The table through which Android's shim, and TFLite, call a support library. */
+#ifndef ULNA_INTEGRATIONS_NNAPI_SUPPORT_LIBRARY_H
+#define ULNA_INTEGRATIONS_NNAPI_SUPPORT_LIBRARY_H
+
+/* Its functions, in order. Those that are UNREACHED take a diagnostic record, and Ulna makes none.
+ */
+#define NN_SUPPORT_LIBRARY_FUNCTIONS(X, UNREACHED)                                                 \
+    X(ANeuralNetworksBurst_create)                                                                 \
+    X(ANeuralNetworksBurst_free)                                                                   \
+    X(ANeuralNetworksCompilation_createForDevices)                                                 \
+    X(ANeuralNetworksCompilation_finish)                                                           \
+    X(ANeuralNetworksCompilation_free)                                                             \
+    X(ANeuralNetworksCompilation_getPreferredMemoryAlignmentForInput)                              \
+    X(ANeuralNetworksCompilation_getPreferredMemoryAlignmentForOutput)                             \
+    X(ANeuralNetworksCompilation_getPreferredMemoryPaddingForInput)                                \
+    X(ANeuralNetworksCompilation_getPreferredMemoryPaddingForOutput)                               \
+    X(ANeuralNetworksCompilation_setCaching)                                                       \
+    X(ANeuralNetworksCompilation_setPreference)                                                    \
+    X(ANeuralNetworksCompilation_setPriority)                                                      \
+    X(ANeuralNetworksCompilation_setTimeout)                                                       \
+    X(ANeuralNetworksDevice_getExtensionSupport)                                                   \
+    X(ANeuralNetworksDevice_getFeatureLevel)                                                       \
+    X(ANeuralNetworksDevice_getName)                                                               \
+    X(ANeuralNetworksDevice_getType)                                                               \
+    X(ANeuralNetworksDevice_getVersion)                                                            \
+    X(ANeuralNetworksDevice_wait)                                                                  \
+    X(ANeuralNetworksEvent_createFromSyncFenceFd)                                                  \
+    X(ANeuralNetworksEvent_free)                                                                   \
+    X(ANeuralNetworksEvent_getSyncFenceFd)                                                         \
+    X(ANeuralNetworksEvent_wait)                                                                   \
+    X(ANeuralNetworksExecution_burstCompute)                                                       \
+    X(ANeuralNetworksExecution_compute)                                                            \
+    X(ANeuralNetworksExecution_create)                                                             \
+    X(ANeuralNetworksExecution_enableInputAndOutputPadding)                                        \
+    X(ANeuralNetworksExecution_free)                                                               \
+    X(ANeuralNetworksExecution_getDuration)                                                        \
+    X(ANeuralNetworksExecution_getOutputOperandDimensions)                                         \
+    X(ANeuralNetworksExecution_getOutputOperandRank)                                               \
+    X(ANeuralNetworksExecution_setInput)                                                           \
+    X(ANeuralNetworksExecution_setInputFromMemory)                                                 \
+    X(ANeuralNetworksExecution_setLoopTimeout)                                                     \
+    X(ANeuralNetworksExecution_setMeasureTiming)                                                   \
+    X(ANeuralNetworksExecution_setOutput)                                                          \
+    X(ANeuralNetworksExecution_setOutputFromMemory)                                                \
+    X(ANeuralNetworksExecution_setReusable)                                                        \
+    X(ANeuralNetworksExecution_setTimeout)                                                         \
+    X(ANeuralNetworksExecution_startComputeWithDependencies)                                       \
+    X(ANeuralNetworksMemoryDesc_addInputRole)                                                      \
+    X(ANeuralNetworksMemoryDesc_addOutputRole)                                                     \
+    X(ANeuralNetworksMemoryDesc_create)                                                            \
+    X(ANeuralNetworksMemoryDesc_finish)                                                            \
+    X(ANeuralNetworksMemoryDesc_free)                                                              \
+    X(ANeuralNetworksMemoryDesc_setDimensions)                                                     \
+    X(ANeuralNetworksMemory_copy)                                                                  \
+    X(ANeuralNetworksMemory_createFromAHardwareBuffer)                                             \
+    X(ANeuralNetworksMemory_createFromDesc)                                                        \
+    X(ANeuralNetworksMemory_createFromFd)                                                          \
+    X(ANeuralNetworksMemory_free)                                                                  \
+    X(ANeuralNetworksModel_addOperand)                                                             \
+    X(ANeuralNetworksModel_addOperation)                                                           \
+    X(ANeuralNetworksModel_create)                                                                 \
+    X(ANeuralNetworksModel_finish)                                                                 \
+    X(ANeuralNetworksModel_free)                                                                   \
+    X(ANeuralNetworksModel_getExtensionOperandType)                                                \
+    X(ANeuralNetworksModel_getExtensionOperationType)                                              \
+    X(ANeuralNetworksModel_getSupportedOperationsForDevices)                                       \
+    X(ANeuralNetworksModel_identifyInputsAndOutputs)                                               \
+    X(ANeuralNetworksModel_relaxComputationFloat32toFloat16)                                       \
+    X(ANeuralNetworksModel_setOperandExtensionData)                                                \
+    X(ANeuralNetworksModel_setOperandSymmPerChannelQuantParams)                                    \
+    X(ANeuralNetworksModel_setOperandValue)                                                        \
+    X(ANeuralNetworksModel_setOperandValueFromMemory)                                              \
+    X(ANeuralNetworksModel_setOperandValueFromModel)                                               \
+    X(ANeuralNetworks_getDefaultLoopTimeout)                                                       \
+    X(ANeuralNetworks_getDevice)                                                                   \
+    X(ANeuralNetworks_getDeviceCount)                                                              \
+    X(ANeuralNetworks_getMaximumLoopTimeout)                                                       \
+    X(ANeuralNetworks_getRuntimeFeatureLevel)                                                      \
+    X(SL_ANeuralNetworksCompilation_setCachingFromFds)                                             \
+    X(SL_ANeuralNetworksDevice_getNumberOfCacheFilesNeeded)                                        \
+    X(SL_ANeuralNetworksDevice_getPerformanceInfo)                                                 \
+    X(SL_ANeuralNetworksDevice_forEachOperandPerformanceInfo)                                      \
+    X(SL_ANeuralNetworksDevice_getVendorExtensionCount)                                            \
+    X(SL_ANeuralNetworksDevice_getVendorExtensionName)                                             \
+    X(SL_ANeuralNetworksDevice_forEachVendorExtensionOperandTypeInformation)                       \
+    UNREACHED(SL_ANeuralNetworksDiagnosticCompilationInfo_getSessionId)                            \
+    UNREACHED(SL_ANeuralNetworksDiagnosticCompilationInfo_getNnApiVersion)                         \
+    UNREACHED(SL_ANeuralNetworksDiagnosticCompilationInfo_getModelArchHash)                        \
+    UNREACHED(SL_ANeuralNetworksDiagnosticCompilationInfo_getDeviceIds)                            \
+    UNREACHED(SL_ANeuralNetworksDiagnosticCompilationInfo_getErrorCode)                            \
+    UNREACHED(SL_ANeuralNetworksDiagnosticCompilationInfo_getInputDataClass)                       \
+    UNREACHED(SL_ANeuralNetworksDiagnosticCompilationInfo_getOutputDataClass)                      \
+    UNREACHED(SL_ANeuralNetworksDiagnosticCompilationInfo_getCompilationTimeNanos)                 \
+    UNREACHED(SL_ANeuralNetworksDiagnosticCompilationInfo_isCachingEnabled)                        \
+    UNREACHED(SL_ANeuralNetworksDiagnosticCompilationInfo_isControlFlowUsed)                       \
+    UNREACHED(SL_ANeuralNetworksDiagnosticCompilationInfo_areDynamicTensorsUsed)                   \
+    UNREACHED(SL_ANeuralNetworksDiagnosticExecutionInfo_getSessionId)                              \
+    UNREACHED(SL_ANeuralNetworksDiagnosticExecutionInfo_getNnApiVersion)                           \
+    UNREACHED(SL_ANeuralNetworksDiagnosticExecutionInfo_getModelArchHash)                          \
+    UNREACHED(SL_ANeuralNetworksDiagnosticExecutionInfo_getDeviceIds)                              \
+    UNREACHED(SL_ANeuralNetworksDiagnosticExecutionInfo_getExecutionMode)                          \
+    UNREACHED(SL_ANeuralNetworksDiagnosticExecutionInfo_getInputDataClass)                         \
+    UNREACHED(SL_ANeuralNetworksDiagnosticExecutionInfo_getOutputDataClass)                        \
+    UNREACHED(SL_ANeuralNetworksDiagnosticExecutionInfo_getErrorCode)                              \
+    UNREACHED(SL_ANeuralNetworksDiagnosticExecutionInfo_getRuntimeExecutionTimeNanos)              \
+    UNREACHED(SL_ANeuralNetworksDiagnosticExecutionInfo_getDriverExecutionTimeNanos)               \
+    UNREACHED(SL_ANeuralNetworksDiagnosticExecutionInfo_getHardwareExecutionTimeNanos)             \
+    UNREACHED(SL_ANeuralNetworksDiagnosticExecutionInfo_isCachingEnabled)                          \
+    UNREACHED(SL_ANeuralNetworksDiagnosticExecutionInfo_isControlFlowUsed)                         \
+    UNREACHED(SL_ANeuralNetworksDiagnosticExecutionInfo_areDynamicTensorsUsed)                     \
+    X(SL_ANeuralNetworksDiagnostic_registerCallbacks)
+
+#endif

@@ -1,0 +1,12 @@
+/* Choosing the nodes that Ulna runs. */
+#ifndef ULNA_INTEGRATIONS_TFLITE_CLAIM_H
+#define ULNA_INTEGRATIONS_TFLITE_CLAIM_H
+
+#include "tflite/host.h"
+#include "tflite/settings.h"
+
+/* Gives those of the plan's nodes, for the caller to free(), and logs why it leaves the others.
+ * Gives NULL after reporting a failure. */
+tfl_ints *tfl_claim(const tfl_host *host, const tfl_settings *settings, const tfl_ints *plan);
+
+#endif

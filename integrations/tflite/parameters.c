@@ -1,0 +1,179 @@
+#include "tflite/parameters.h"
+
+#include <string.h>
+
+typedef enum storage {
+    AS_BOOL,
+    AS_INT,
+    AS_FLOAT,
+    AS_INT64,
+    AS_ENUM_FROM_ONE,  /* 0 is "unknown", which the schema lacks */
+    AS_INTS,           /* LIST_CAPACITY of them, then their count */
+    AS_INT64S,         /* likewise */
+    AS_INT64_PER_AXIS, /* LIST_CAPACITY of them, of which the first input's rank are used */
+    AS_FLOATS,         /* their count, then a pointer to them */
+} storage;
+
+enum {
+    LIST_CAPACITY = 8
+};
+
+typedef struct field {
+    const char *name;
+    storage storage;
+} field;
+
+/* clang-format off */
+#define FLAG(name) {#name, AS_BOOL}
+#define INT(name) {#name, AS_INT}
+#define REAL(name) {#name, AS_FLOAT}
+#define LONG(name) {#name, AS_INT64}
+#define LONGS(name) {#name, AS_INT64S}
+#define PADDING {"padding", AS_ENUM_FROM_ONE}
+#define ACTIVATION INT(fused_activation_function)
+#define ASYMMETRIC FLAG(asymmetric_quantize_inputs)
+#define STRUCT(operators, ...) {" " #operators " ", (const field[]){__VA_ARGS__, {0}}}
+
+/* Fields are in TFLite's order, under the schema's names. Each struct ends at the last one that a
+ * lowering needs, since old hosts allocate less than new ones. */
+static const struct {
+    const char *operators;
+    const field *fields;
+} structs[] = {
+    STRUCT(ADD SUB MUL DIV L2_NORMALIZATION, ACTIVATION),
+    STRUCT(AVERAGE_POOL_2D L2_POOL_2D MAX_POOL_2D, PADDING, INT(stride_w), INT(stride_h),
+        INT(filter_width), INT(filter_height), ACTIVATION),
+    STRUCT(BATCH_MATMUL, FLAG(adj_x), FLAG(adj_y), ASYMMETRIC),
+    STRUCT(BIDIRECTIONAL_SEQUENCE_LSTM, ACTIVATION, REAL(cell_clip), REAL(proj_clip),
+        FLAG(merge_outputs), FLAG(time_major), ASYMMETRIC),
+    STRUCT(BIDIRECTIONAL_SEQUENCE_RNN, FLAG(time_major), ACTIVATION, FLAG(merge_outputs),
+        ASYMMETRIC),
+    STRUCT(BUCKETIZE, {"boundaries", AS_FLOATS}),
+    STRUCT(CONCATENATION, INT(axis), ACTIVATION),
+    STRUCT(CONV_2D, PADDING, INT(stride_w), INT(stride_h), ACTIVATION, INT(dilation_w_factor),
+        INT(dilation_h_factor)),
+    STRUCT(CONV_3D CONV_3D_TRANSPOSE, PADDING, INT(stride_w), INT(stride_h), INT(stride_d),
+        INT(dilation_w_factor), INT(dilation_h_factor), INT(dilation_d_factor), ACTIVATION),
+    STRUCT(CUMSUM, FLAG(exclusive), FLAG(reverse)),
+    STRUCT(DEPTHWISE_CONV_2D, PADDING, INT(stride_w), INT(stride_h), INT(depth_multiplier),
+        ACTIVATION, INT(dilation_w_factor), INT(dilation_h_factor)),
+    STRUCT(DEPTH_TO_SPACE SPACE_TO_DEPTH, INT(block_size)),
+    STRUCT(EMBEDDING_LOOKUP_SPARSE, INT(combiner)),
+    STRUCT(FAKE_QUANT, REAL(min), REAL(max), INT(num_bits), FLAG(narrow_range)),
+    STRUCT(FULLY_CONNECTED, ACTIVATION, INT(weights_format), FLAG(keep_num_dims), ASYMMETRIC),
+    STRUCT(GATHER, INT(axis), INT(batch_dims)),
+    STRUCT(GELU, FLAG(approximate)),
+    STRUCT(LEAKY_RELU, REAL(alpha)),
+    STRUCT(LOCAL_RESPONSE_NORMALIZATION, INT(radius), REAL(bias), REAL(alpha), REAL(beta)),
+    STRUCT(LSH_PROJECTION, INT(type)),
+    STRUCT(LSTM, ACTIVATION, REAL(cell_clip), REAL(proj_clip), INT(kernel_type), ASYMMETRIC),
+    STRUCT(MEAN SUM REDUCE_ALL REDUCE_ANY REDUCE_MAX REDUCE_MIN REDUCE_PROD, FLAG(keep_dims)),
+    STRUCT(MIRROR_PAD, {"mode", AS_ENUM_FROM_ONE}),
+    STRUCT(MULTINOMIAL RANDOM_STANDARD_NORMAL RANDOM_UNIFORM, INT(seed), INT(seed2)),
+    STRUCT(ONE_HOT, INT(axis)),
+    STRUCT(PACK UNPACK, INT(count), INT(axis)),
+    STRUCT(REDUCE_WINDOW, INT(reduce_function)),
+    STRUCT(RESHAPE, {"new_shape", AS_INTS}),
+    STRUCT(RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR, FLAG(align_corners), FLAG(half_pixel_centers)),
+    STRUCT(REVERSE_SEQUENCE, INT(seq_dim), INT(batch_dim)),
+    STRUCT(RNN, ACTIVATION, ASYMMETRIC),
+    STRUCT(SOFTMAX, REAL(beta)),
+    STRUCT(SQUEEZE, {"squeeze_dims", AS_INTS}),
+    STRUCT(STABLEHLO_GATHER, LONGS(offset_dims), LONGS(collapsed_slice_dims),
+        LONGS(start_index_map), LONG(index_vector_dim), LONGS(slice_sizes)),
+    STRUCT(STABLEHLO_PAD, {"edge_padding_low", AS_INT64_PER_AXIS},
+        {"edge_padding_high", AS_INT64_PER_AXIS}, {"interior_padding", AS_INT64_PER_AXIS}),
+    STRUCT(STABLEHLO_RNG_BIT_GENERATOR, {"algorithm", AS_ENUM_FROM_ONE}),
+    STRUCT(STRIDED_SLICE, INT(begin_mask), INT(end_mask), INT(ellipsis_mask), INT(new_axis_mask),
+        INT(shrink_axis_mask), FLAG(offset)),
+    STRUCT(SVDF, INT(rank), ACTIVATION, ASYMMETRIC),
+    STRUCT(TRANSPOSE_CONV, PADDING, INT(stride_w), INT(stride_h), ACTIVATION),
+    STRUCT(UNIDIRECTIONAL_SEQUENCE_LSTM, ACTIVATION, REAL(cell_clip), REAL(proj_clip),
+        FLAG(time_major), ASYMMETRIC),
+    STRUCT(UNIDIRECTIONAL_SEQUENCE_RNN, FLAG(time_major), ACTIVATION, ASYMMETRIC),
+};
+/* clang-format on */
+
+typedef struct int_list {
+    int32_t values[LIST_CAPACITY];
+    int count;
+} int_list;
+
+typedef struct int64_list {
+    int64_t values[LIST_CAPACITY];
+    int count;
+} int64_list;
+
+typedef struct float_list {
+    int count;
+    const float *values;
+} float_list;
+
+#define LAYOUT_OF(type)                                                                            \
+    { sizeof(type), _Alignof(type) }
+static const struct {
+    size_t size, alignment;
+} layouts[] = {
+    [AS_BOOL] = LAYOUT_OF(bool),         [AS_INT] = LAYOUT_OF(int),
+    [AS_FLOAT] = LAYOUT_OF(float),       [AS_INT64] = LAYOUT_OF(int64_t),
+    [AS_ENUM_FROM_ONE] = LAYOUT_OF(int), [AS_INTS] = LAYOUT_OF(int_list),
+    [AS_INT64S] = LAYOUT_OF(int64_list), [AS_INT64_PER_AXIS] = LAYOUT_OF(int64_t[LIST_CAPACITY]),
+    [AS_FLOATS] = LAYOUT_OF(float_list),
+};
+
+static ulna_tflite_option list_of(ulna_type type, const void *values, int count) {
+    return count > 0 ? (ulna_tflite_option){type, values, (size_t)count} : (ulna_tflite_option){0};
+}
+
+static ulna_tflite_option read_field(const ulna_tflite_op *op, storage kind, const void *place) {
+    const int_list *ints = place;
+    const int64_list *int64s = place;
+    const float_list *floats = place;
+    switch (kind) {
+    case AS_BOOL:
+        return list_of(ULNA_BOOL, place, 1);
+    case AS_FLOAT:
+        return list_of(ULNA_FLOAT32, place, 1);
+    case AS_INT64:
+        return list_of(ULNA_INT64, place, 1);
+    case AS_INT:
+    case AS_ENUM_FROM_ONE:
+        return ulna_tflite_integer_option(op, (int64_t)(*(const int *)place) - (kind != AS_INT));
+    case AS_INTS:
+        return list_of(ULNA_INT32, place, ints->count);
+    case AS_INT64S:
+        return list_of(ULNA_INT64, place, int64s->count);
+    case AS_INT64_PER_AXIS:
+        return list_of(ULNA_INT64, place, ulna_tflite_rank(op, op->inputs[0]));
+    case AS_FLOATS:
+        return list_of(ULNA_FLOAT32, floats->values, floats->count);
+    }
+    return (ulna_tflite_option){0};
+}
+
+static const field *fields_of(const char *name) {
+    size_t length = strlen(name);
+    for (size_t i = 0; i < ULNA_COUNT_OF(structs); i++)
+        for (const char *at = structs[i].operators; (at = strstr(at, name)); at++)
+            if (at[-1] == ' ' && at[length] == ' ')
+                return structs[i].fields;
+    return NULL;
+}
+
+ulna_tflite_option tfl_find_parameter(const ulna_tflite_op *op, const void *parameters,
+                                      const char *name) {
+    const field *fields = fields_of(op->row->name);
+    /* Lowerings that serve many operators ask this of those that have no options, too. */
+    if (!fields && strcmp(name, "fused_activation_function") != 0 &&
+        strncmp(op->row->name, "STABLEHLO_", strlen("STABLEHLO_")) == 0)
+        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "a delegate cannot read its option '%s'",
+                        name);
+    size_t offset = 0;
+    for (const field *f = fields; parameters && f && f->name; f++) {
+        offset = (size_t)ulna_round_up((int64_t)offset, (int64_t)layouts[f->storage].alignment);
+        if (strcmp(f->name, name) == 0)
+            return read_field(op, f->storage, (const char *)parameters + offset);
+        offset += layouts[f->storage].size;
+    }
+    return (ulna_tflite_option){0};
+}
