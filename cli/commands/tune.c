@@ -24,10 +24,11 @@ static double measure(ulna_session *session, const cli_options *options) {
     inputs_free(&inputs);
     double times[MOST_RUNS], total_ms = 0;
     size_t count = 0;
-    for (; count < MOST_RUNS && total_ms < MEASURING_MS; total_ms += times[count++]) {
+    for (; count < MOST_RUNS && total_ms < MEASURING_MS; count++) {
         double began = now_ms();
         require(ulna_session_run(session, &error), &error);
         times[count] = now_ms() - began;
+        total_ms += times[count];
     }
     sort_times(times, count);
     return quantile(times, count, 0.5);

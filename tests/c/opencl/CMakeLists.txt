@@ -18,7 +18,8 @@ endforeach()
 if(NOT ULNA_SANITIZE)
   list(APPEND names test_opencl_oclgrind)
   add_test(NAME test_opencl_oclgrind
-           COMMAND oclgrind --data-races --check-api $<TARGET_FILE:test_opencl_kernels>)
+           COMMAND oclgrind --data-races --check-api --max-wgsize 256 --local-mem-size 32768
+                   $<TARGET_FILE:test_opencl_kernels>)
   set_tests_properties(test_opencl_oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION
                        "Invalid (read|write)|Unaligned|data race|divergence|Oclgrind - ")
 endif()

@@ -182,6 +182,9 @@ TEST(elements_are_moved) {
     ulna_tensor *x = input(I32, SHAPE(2, 6, 4));
     ulna_tensor **halves = split_of(TRANSPOSE(x, 1, 0, 2), 0, 2);
     CHECK(CONCAT(-1, halves[1], slice_of(halves[0], 2, 1, 4)), 4, USUAL);
+    ulna_tensor *a = input(BYTES, SHAPE(2, 1, 4)),
+                *b = add_input(a->graph, WIDE_BYTES, SHAPE(2, 3, 4));
+    CHECK(UNARY(ABS, CONCAT(1, b, a, a, b, a, b, b)), 1, USUAL);
 }
 
 TEST(elements_are_sampled) {

@@ -52,10 +52,16 @@ void ocl_stream_close(void *stream) {
     free(s);
 }
 
-static void forget(cl_event *event) {
-    if (*event)
-        clReleaseEvent(*event);
-    *event = NULL;
+static void add_last_time(ocl_stream *stream) {
+    if (!stream->event)
+        return;
+    cl_ulong start = 0, end = 0;
+    clWaitForEvents(1, &stream->event);
+    clGetEventProfilingInfo(stream->event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+    clGetEventProfilingInfo(stream->event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+    clReleaseEvent(stream->event);
+    stream->event = NULL;
+    stream->timed_ns += end > start ? end - start : 0;
 }
 
 cl_event *ocl_stream_event(ocl_stream *stream) {
@@ -63,8 +69,8 @@ cl_event *ocl_stream_event(ocl_stream *stream) {
         clFlush(stream->queue);
     if (stream->queue != stream->timed_queue)
         return NULL;
-    forget(&stream->last_event);
-    return stream->first_event ? &stream->last_event : &stream->first_event;
+    add_last_time(stream);
+    return &stream->event;
 }
 
 ulna_status ocl_stream_watch(ocl_stream *stream, ocl_alarm *alarm, ulna_error *error) {
@@ -117,6 +123,7 @@ ulna_status ocl_stream_wait(void *stream, ulna_error *error) {
 void ocl_stream_start_timer(void *stream) {
     ocl_stream *s = stream;
     clFinish(s->usual_queue);
+    s->timed_ns = 0;
     if (!s->timed_queue)
         s->timed_queue = clCreateCommandQueue(s->device->context, s->device->id,
                                               CL_QUEUE_PROFILING_ENABLE, NULL);
@@ -125,15 +132,7 @@ void ocl_stream_start_timer(void *stream) {
 
 uint64_t ocl_stream_stop_timer(void *stream) {
     ocl_stream *s = stream;
-    cl_ulong start = 0, end = 0;
-    if (s->first_event) {
-        clGetEventProfilingInfo(s->first_event, CL_PROFILING_COMMAND_START, sizeof start, &start,
-                                NULL);
-        clGetEventProfilingInfo(s->last_event ? s->last_event : s->first_event,
-                                CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
-    }
-    forget(&s->first_event);
-    forget(&s->last_event);
+    add_last_time(s);
     s->queue = s->usual_queue;
-    return end > start ? end - start : 0;
+    return s->timed_ns;
 }

@@ -16,7 +16,8 @@ typedef struct ocl_stream {
     const ocl_device *device;
     cl_command_queue queue; /* one of the next two */
     cl_command_queue usual_queue, timed_queue;
-    cl_event first_event, last_event;    /* since the timer started */
+    cl_event event;                      /* of the last command, while the timer runs */
+    uint64_t timed_ns;                   /* of those before it */
     size_t queued_count, transfer_count; /* since the last wait */
     ocl_alarm *alarms;                   /* likewise */
     ocl_staging staging;

@@ -20,7 +20,7 @@ KERNEL(depthwise) {
             int offset =
                 pixel_at(image, source, INPUT) * (CHANNELS / MULTIPLIER) + channel / MULTIPLIER;
             floatn x = load_or(j.x, offset, is_inside(source, INPUT), 0);
-            UNROLLED for (int p = 0; p < PIXELS; p++) {
+            FOR_UNROLLED (p, PIXELS) {
                 int column = tap.x - p * STRIDE.x;
                 if (column >= 0 && column < SIZE.x)
                     sums[p] += x * load(j.w, (line * SIZE.x + column) * W_STRIDE + channel);
@@ -31,6 +31,8 @@ KERNEL(depthwise) {
 #ifdef HAS_scales
     scale = load(j.scales, channel);
 #endif
-    UNROLLED for (int p = 0; p < PIXELS; p++) if (first.x + p < OUTPUT.x) finish(
-        j, (pixel_at(image, first, OUTPUT) + p) * CHANNELS + channel, sums[p] * scale + bias);
+    FOR_UNROLLED (p, PIXELS)
+        if (first.x + p < OUTPUT.x)
+            finish(j, (pixel_at(image, first, OUTPUT) + p) * CHANNELS + channel,
+                   sums[p] * scale + bias);
 }

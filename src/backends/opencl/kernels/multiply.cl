@@ -30,7 +30,7 @@ INLINE void multiply(job j, share s, const patch *rows, float4 sums[TILE_ROWS][T
             x[r] = load_chunk(j, IS_PADDING(offset) ? 0 : offset);
             x[r] = IS_PADDING(offset) | is_left_over ? 0 : x[r];
         }
-        UNROLLED for (int k = 0; k < CHUNK; k++) {
+        FOR_UNROLLED (k, CHUNK) {
             int offset = W_BATCH(s.batch) + (chunk * CHUNK + k) * W_DEPTH_STRIDE;
             FOR_EACH_VECTOR (v) {
                 float4 w = load_columns(j, offset, column_of(s, v));

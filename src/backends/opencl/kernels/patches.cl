@@ -45,8 +45,8 @@ typedef struct {
 } share;
 
 #define TEAM_SIZE (THREADS_ACROSS * THREADS_DOWN)
-#define FOR_EACH_ROW(r) UNROLLED for (int r = 0; r < TILE_ROWS; r++)
-#define FOR_EACH_VECTOR(v) UNROLLED for (int v = 0; v < TILE_VECTORS; v++)
+#define FOR_EACH_ROW(r) FOR_UNROLLED (r, TILE_ROWS)
+#define FOR_EACH_VECTOR(v) FOR_UNROLLED (v, TILE_VECTORS)
 
 INLINE int row_of(share s, int r) {
     return s.row + r * THREADS_DOWN;

@@ -3,7 +3,7 @@
 #define SLOTS (TILE_ROWS * TILE_VECTORS)
 /* The teams share out the finishing of the slots, too. */
 #define OWN_SLOTS ((SLOTS + SPLIT - 1) / SPLIT)
-#define FOR_EACH_OWN_SLOT(n) UNROLLED for (int n = 0; n < OWN_SLOTS; n++)
+#define FOR_EACH_OWN_SLOT(n) FOR_UNROLLED (n, OWN_SLOTS)
 
 /* Where a result belongs in y, or -1 if that is nowhere. */
 INLINE int target_of(job j, int batch, int row, int column) {
@@ -77,8 +77,8 @@ KERNEL(product) {
         return;
     float4 results[OWN_SLOTS] = {0};
     FOR_EACH_OWN_SLOT (n)
-        UNROLLED for (int team = 0; team < SPLIT; team++) results[n] +=
-            parts[team][s.team + n * SPLIT][member];
+        FOR_UNROLLED (team, SPLIT)
+            results[n] += parts[team][s.team + n * SPLIT][member];
     finish_slots(j, s, results);
 #endif
 }

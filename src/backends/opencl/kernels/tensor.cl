@@ -5,7 +5,7 @@
  */
 
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("unroll")
+#define FOR_UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
 
 /* As in ulna_type. */
 enum {
@@ -31,11 +31,14 @@ typedef struct {
     int at[NUMBER_COUNT];
 } number_list;
 
+INLINE tensor tensor_at(global uint4 *start, int type, float scale, float inverse, float zero) {
+    return (tensor){(global uchar *)start, type, scale, inverse, zero};
+}
+
+/* The host lists the OPERANDS in this form. Number `n` is the operand's offset in its buffer. */
 #define AS_FIELD(name, buffer, n, type, scale, inverse, zero) tensor name;
 #define AS_TENSOR(name, buffer, n, type, scale, inverse, zero)                                     \
-    , {                                                                                            \
-        (global uchar *)(buffer + numbers.at[n]), type, scale, inverse, zero                       \
-    }
+    , tensor_at(buffer + numbers.at[n], type, scale, inverse, zero)
 
 typedef struct {
     number_list numbers;

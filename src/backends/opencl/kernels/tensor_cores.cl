@@ -51,7 +51,8 @@ INLINE void multiply(job j, share s, const patch *rows, float4 sums[TILE_ROWS][T
             int column = (min(column_of(s, v), COLUMNS - 1) & ~15) + supplied;
             int offset = W_BATCH(s.batch) + (chunk * W_DEPTH_STRIDE + column) * 8;
             uint4 left = load_halves(j.w, offset), right = load_halves(j.w, offset + 16);
-            UNROLLED for (int r = 0; r < TILE_ROWS; r += 2) {
+            FOR_UNROLLED (pair, TILE_ROWS / 2) {
+                int r = 2 * pair;
                 float4 upper = sums[r][v], lower = sums[r + 1][v];
                 float4 lefts = add_chunks((float4)(upper.lo, lower.lo), x[r], x[r + 1], left);
                 float4 rights = add_chunks((float4)(upper.hi, lower.hi), x[r], x[r + 1], right);

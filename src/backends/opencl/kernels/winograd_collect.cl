@@ -18,10 +18,13 @@ KERNEL(winograd_collect) {
     int channel = i % CHANNELS, image = i / CHANNELS / volume_of(TILES);
     int3 corner = position_of(i / CHANNELS, TILES) * 4;
     float m[36], bias = load(j.bias, channel);
-    UNROLLED for (int n = 0; n < 36; n++) m[n] = load(j.x, n * COUNT + i);
-    UNROLLED for (int n = 0; n < 6; n++) collect(m + n, 6);
-    UNROLLED for (int n = 0; n < 4; n++) collect(m + 6 * n, 1);
-    UNROLLED for (int n = 0; n < 16; n++) {
+    FOR_UNROLLED (n, 36)
+        m[n] = load(j.x, n * COUNT + i);
+    FOR_UNROLLED (n, 6)
+        collect(m + n, 6);
+    FOR_UNROLLED (n, 4)
+        collect(m + 6 * n, 1);
+    FOR_UNROLLED (n, 16) {
         int3 target = corner + (int3)(n % 4, n / 4, 0);
         if (is_inside(target, OUTPUT))
             finish(j, pixel_at(image, target, OUTPUT) * CHANNELS + channel,

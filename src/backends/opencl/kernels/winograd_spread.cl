@@ -19,12 +19,15 @@ KERNEL(winograd_spread) {
     int channel = i % CHANNELS, image = i / CHANNELS / volume_of(TILES);
     int3 corner = position_of(i / CHANNELS, TILES) * 4 - PAD;
     float d[36];
-    UNROLLED for (int n = 0; n < 36; n++) {
+    FOR_UNROLLED (n, 36) {
         int3 source = corner + (int3)(n % 6, n / 6, 0);
         d[n] = load_or(j.x, pixel_at(image, source, INPUT) * CHANNELS + channel,
                        is_inside(source, INPUT), 0);
     }
-    UNROLLED for (int n = 0; n < 6; n++) spread(d + n, 6);
-    UNROLLED for (int n = 0; n < 6; n++) spread(d + 6 * n, 1);
-    UNROLLED for (int n = 0; n < 36; n++) store(j.y, n * COUNT + i, d[n]);
+    FOR_UNROLLED (n, 6)
+        spread(d + n, 6);
+    FOR_UNROLLED (n, 6)
+        spread(d + 6 * n, 1);
+    FOR_UNROLLED (n, 36)
+        store(j.y, n * COUNT + i, d[n]);
 }

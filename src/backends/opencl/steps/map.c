@@ -20,43 +20,38 @@ static ocl_operand moved(ocl_operand operand) {
     return operand;
 }
 
-/* Can the innermost axis be taken four elements at a time? */
-static bool has_whole_vectors(const ocl_view *view) {
-    return view->rank > 0 && view->axes[view->rank - 1].length % 4 == 0;
+static bool has_links(const ocl_plan *plan) {
+    return plan->step->first_link < plan->step->node_count;
 }
 
-static int lanes_of(const ocl_plan *plan, const ocl_view *source, const ocl_view *target) {
-    const ocl_step *step = plan->step;
-    ulna_shape result = ocl_shape_of(plan, step->node->outputs[0]);
-    if (!has_whole_vectors(source) || !has_whole_vectors(target) ||
-        (step->first_link < step->node_count && ulna_shape_last(&result) % 4 != 0))
-        return 1;
-    ocl_view rows = *target;
-    return rows.axes[--rows.rank].stride == 1 && ocl_view_is_aligned(&rows) ? 4 : 1;
+/* Has a launch store in a view of `y`, or of what the epilogue makes of that. */
+static void aim(const ocl_plan *plan, ocl_launch *launch, const ulna_tensor *y,
+                const ocl_view *target) {
+    ocl_define_index(launch, "TARGET", target);
+    if (has_links(plan))
+        ocl_finish_step(plan, launch, "");
+    else
+        ocl_store_in(launch, moved(ocl_operand_of(plan, y)), "");
 }
 
-/* A `y` of NULL is the step's result, after the epilogue. */
-static ulna_status add_map(ocl_plan *plan, ocl_operand x, ocl_view source, const ulna_tensor *y,
-                           ocl_view target) {
-    int64_t count = ocl_view_count(&target);
+/* Fills all of `y` from a view of `x`. */
+static ulna_status add_map(ocl_plan *plan, ocl_operand x, ocl_view source, const ulna_tensor *y) {
+    ulna_shape shape = ocl_shape_of(plan, y);
+    int64_t count = ulna_shape_count(&shape);
     if (count == 0)
         return ULNA_OK;
+    bool has_vectors = source.rank > 0 && source.axes[source.rank - 1].length % 4 == 0 &&
+                       (!has_links(plan) || ulna_shape_last(&shape) % 4 == 0);
     ocl_launch *launch;
-    ULNA_TRY(
-        ocl_add_flat_launch(plan, &map_kernel, lanes_of(plan, &source, &target), count, &launch));
+    ULNA_TRY(ocl_add_flat_launch(plan, &map_kernel, has_vectors ? 4 : 1, count, &launch));
     ocl_add_fetched(launch, "x", x, &source);
-    ocl_define_index(launch, "TARGET", &target);
-    if (y)
-        ocl_store_in(launch, moved(ocl_operand_of(plan, y)), "");
-    else
-        ocl_finish_step(plan, launch, "");
+    ocl_view target = ocl_dense_view(count);
+    aim(plan, launch, y, &target);
     return ULNA_OK;
 }
 
-static ulna_status add_move(ocl_plan *plan, const ulna_tensor *x, ocl_view source,
-                            const ulna_tensor *y, ocl_view target) {
-    bool has_links = plan->step->first_link < plan->step->node_count;
-    return add_map(plan, moved(ocl_operand_of(plan, x)), source, has_links ? NULL : y, target);
+static ulna_status add_move(ocl_plan *plan, ocl_view source, const ulna_tensor *y) {
+    return add_map(plan, moved(ocl_operand_of(plan, plan->step->x)), source, y);
 }
 
 /* Elementwise chains */
@@ -88,8 +83,7 @@ static ulna_status plan_elementwise(ocl_plan *plan) {
     if (plan->call && ulna_shape_equal(&x, &y) && operand.size == ocl_result_of(plan).size)
         plan->call->host->suggest_in_place(plan->call, plan->call->outputs[0],
                                            plan->call->inputs[operand.index]);
-    return add_map(plan, operand, ocl_broadcast_view(&x, &y), NULL,
-                   ocl_dense_view(ulna_shape_count(&y)));
+    return add_map(plan, operand, ocl_broadcast_view(&x, &y), step->node->outputs[0]);
 }
 
 const ocl_rule ocl_elementwise_rule = {
@@ -112,8 +106,7 @@ static ulna_status plan_view(ocl_plan *plan) {
     const ulna_tensor *y = step->node->outputs[0];
     if (ocl_operand_of(plan, step->x).size != ocl_result_of(plan).size) {
         ulna_shape shape = ocl_shape_of(plan, y);
-        ocl_view all = ocl_dense_view(ulna_shape_count(&shape));
-        return add_move(plan, step->x, all, y, all);
+        return add_move(plan, ocl_dense_view(ulna_shape_count(&shape)), y);
     }
     plan->is_view = true;
     if (plan->call)
@@ -171,8 +164,7 @@ static ulna_status plan_rearrangement(ocl_plan *plan) {
                       : node->op == ULNA_OP_TILE      ? tiled_view(&x, &y)
                       : node->op == ULNA_OP_BROADCAST ? ocl_broadcast_view(&x, &y)
                                                       : transposed_view(node, &inputs);
-    return add_move(plan, node->inputs[0], source, node->outputs[0],
-                    ocl_dense_view(ulna_shape_count(&y)));
+    return add_move(plan, source, node->outputs[0]);
 }
 
 const ocl_rule ocl_rearrange_rule = {
@@ -182,37 +174,84 @@ const ocl_rule ocl_rearrange_rule = {
     .plan = plan_rearrangement,
 };
 
-/* Joining and splitting, with a launch for each part */
+/* Joining and splitting. The whole is seen as rows, in which the parts lie side by side. */
 
-static ulna_status move_parts(ocl_plan *plan, const ulna_tensor *whole, ulna_tensor *const *parts,
-                              size_t count, int64_t stated_axis) {
+static const char *const part_names[] = {"p0", "p1", "p2", "p3", "p4"};
+
+typedef struct joint {
+    int axis;
+    int64_t rows, width;
+} joint;
+
+static joint joint_of(const ocl_plan *plan, const ulna_tensor *whole, int64_t stated_axis) {
     ulna_shape shape = ocl_shape_of(plan, whole);
-    ulna_strides strides = ulna_dense_strides(&shape);
     int axis = ulna_axis_index(stated_axis, shape.rank);
-    int64_t offset = 0;
+    return (joint){axis, ulna_shape_span(&shape, 0, axis),
+                   ulna_shape_span(&shape, axis, shape.rank)};
+}
+
+static int64_t width_of(const ocl_plan *plan, const joint *j, const ulna_tensor *part) {
+    ulna_shape shape = ocl_shape_of(plan, part);
+    return ulna_shape_span(&shape, j->axis, shape.rank);
+}
+
+static ocl_view strip_of(const joint *j, int64_t width, int64_t row_stride, int64_t offset) {
+    return ocl_view_of(&(ulna_shape){2, {j->rows, width}}, (ulna_strides){{row_stride, 1}}, offset);
+}
+
+/* One launch for as many parts as it has names for. It moves `left` past them. */
+static ulna_status join_parts(ocl_plan *plan, const joint *j, ulna_tensor *const *parts,
+                              size_t count, int64_t *left) {
+    const ulna_tensor *whole = plan->step->node->outputs[0];
+    ulna_shape shape = ocl_shape_of(plan, whole);
+    int64_t ends[ULNA_COUNT_OF(part_names)], width = 0;
+    int lanes = *left % 4 == 0 ? ocl_lanes_for(ulna_shape_last(&shape)) : 1;
     for (size_t i = 0; i < count; i++) {
-        ulna_shape part = ocl_shape_of(plan, parts[i]);
-        ocl_view inside = ocl_view_of(&part, strides, offset);
-        ocl_view alone = ocl_dense_view(ulna_shape_count(&part));
-        ULNA_TRY(plan->step->node->op == ULNA_OP_CONCAT
-                     ? add_move(plan, parts[i], alone, whole, inside)
-                     : add_move(plan, whole, inside, parts[i], alone));
-        offset += part.dims[axis] * strides.of[axis];
+        ends[i] = width += width_of(plan, j, parts[i]);
+        lanes = width % 4 == 0 ? lanes : 1;
     }
+    if (width == 0)
+        return ULNA_OK;
+    ocl_launch *launch;
+    ULNA_TRY(ocl_add_flat_launch(plan, &map_kernel, lanes, j->rows * width, &launch));
+    for (size_t i = 0; i < count; i++) {
+        int64_t start = i > 0 ? ends[i - 1] : 0;
+        ocl_view source = strip_of(j, width, ends[i] - start, -start);
+        ocl_add_fetched(launch, part_names[i], moved(ocl_operand_of(plan, parts[i])), &source);
+    }
+    ocl_define_size(launch, "WIDTH", width);
+    ocl_print(launch, "#define FETCH_x(i) (");
+    for (size_t i = 0; i + 1 < count; i++)
+        ocl_print(launch, "(i) %% WIDTH < %s ? FETCH_%s(i) : ", ocl_integer(launch, ends[i]).text,
+                  part_names[i]);
+    ocl_print(launch, "FETCH_%s(i))\n", part_names[count - 1]);
+    ocl_view target = strip_of(j, width, j->width, *left);
+    aim(plan, launch, whole, &target);
+    *left += width;
     return ULNA_OK;
 }
 
 static ulna_status plan_concat(ocl_plan *plan) {
     const ulna_node *node = plan->step->node;
-    return move_parts(plan, node->outputs[0], node->inputs, node->input_count,
-                      ((const ulna_concat_attrs *)node->attrs)->axis);
+    joint j = joint_of(plan, node->outputs[0], ((const ulna_concat_attrs *)node->attrs)->axis);
+    int64_t left = 0, most = ULNA_COUNT_OF(part_names), count = (int64_t)node->input_count;
+    for (int64_t first = 0; first < count; first += most)
+        ULNA_TRY(join_parts(plan, &j, node->inputs + first, (size_t)ulna_min(most, count - first),
+                            &left));
+    return ULNA_OK;
 }
 
 static ulna_status plan_split(ocl_plan *plan) {
     const ulna_node *node = plan->step->node;
     ulna_value axis = ocl_value_of(plan, node->inputs[1]);
-    return move_parts(plan, node->inputs[0], node->outputs, node->output_count,
-                      ulna_value_get_integer(&axis, 0));
+    joint j = joint_of(plan, node->inputs[0], ulna_value_get_integer(&axis, 0));
+    int64_t left = 0;
+    for (size_t i = 0; i < node->output_count; i++) {
+        int64_t width = width_of(plan, &j, node->outputs[i]);
+        ULNA_TRY(add_move(plan, strip_of(&j, width, j.width, left), node->outputs[i]));
+        left += width;
+    }
+    return ULNA_OK;
 }
 
 const ocl_rule ocl_concat_rule = {
