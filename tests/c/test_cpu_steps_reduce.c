@@ -1,4 +1,6 @@
 /* The cpu back end's reductions, pools and normalisations, against the reference. */
+#include <string.h>
+
 #include "base/numbers.h"
 #include "support/testing.h"
 #include "support/variants.h"
@@ -15,16 +17,22 @@ static ulna_tensor *random_axes(ulna_graph *graph, int rank) {
     int64_t axes[ULNA_MAX_RANK], count = 0;
     for (int axis = 0; axis < rank; axis++)
         if (random_between(0, 1))
-            axes[count++] = axis;
+            axes[count++] = axis - rank;
     return add_integers(graph, SHAPE(count), axes);
 }
 
 TEST(reductions_take_any_axes_and_types) {
     for (int trial = 0; trial < 200; trial++) {
         ulna_graph *graph = new_graph();
-        ulna_tensor *x = add_input(graph, real_form(trial), random_shape(150));
-        ulna_tensor *y = NODE(graph, ULNA_OP_REDUCE, INPUTS(x, random_axes(graph, x->shape.rank)),
-                              ATTRS(reduce, trial % 4));
+        ulna_shape shape = random_shape(150);
+        ulna_tensor *axes = random_axes(graph, shape.rank);
+        /* A lone sum of floats may cancel, and then no margin relative to it is fair. */
+        if (real_form(trial).type == ULNA_FLOAT32) {
+            memmove(shape.dims + 1, shape.dims, (size_t)shape.rank++ * sizeof *shape.dims);
+            shape.dims[0] = 4;
+        }
+        ulna_tensor *x = add_input(graph, real_form(trial), shape);
+        ulna_tensor *y = NODE(graph, ULNA_OP_REDUCE, INPUTS(x, axes), ATTRS(reduce, trial % 4));
         add_output(y);
         ASSERT_VARIANTS_MATCH(graph, "reduce");
     }

@@ -135,13 +135,16 @@ static ulna_graph *new_network(encoding form) {
 
 /* A bfloat has 8 bits of precision, and three layers round to them. */
 TEST(fast_math_stays_within_the_precision_of_16_bits) {
-    ulna_graph *graph = new_network(F32);
-    for (size_t i = 0; use_isa(i); i++)
-        assert_matches_reference(graph, (run_setup){.backends = "cpu",
-                                                    .fast_math = true,
-                                                    .tolerance = 3 * 0x1p-8,
-                                                    .kernels = "conv+depthwise* conv*"});
-    ulna_graph_release(graph);
+    const run_setup setup = {.backends = "cpu",
+                             .fast_math = true,
+                             .tolerance = 3 * 0x1p-8,
+                             .kernels = "*conv+depthwise* conv*"};
+    for (int is_half = 0; is_half <= 1; is_half++) {
+        ulna_graph *graph = new_network(is_half ? PLAIN(ULNA_FLOAT16) : F32);
+        for (size_t i = 0; use_isa(i); i++)
+            assert_matches_reference(graph, setup);
+        ulna_graph_release(graph);
+    }
 }
 
 int main(void) {

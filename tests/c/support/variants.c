@@ -7,7 +7,11 @@
 #include "support/runs.h"
 
 const char *use_isa(size_t index) {
-    for (ulna_isa isa = 0, chosen; isa < ULNA_ISA_COUNT; isa++) {
+    ulna_isa first = ULNA_ISA_PORTABLE;
+    unsetenv("ULNA_ISA");
+    if (getenv("ULNA_TEST_BEST_ISA"))
+        assert_int_equal(ulna_isa_choose(&first, NULL), ULNA_OK);
+    for (ulna_isa isa = first, chosen; isa < ULNA_ISA_COUNT; isa++) {
         setenv("ULNA_ISA", ulna_isa_name(isa), true);
         assert_int_equal(ulna_isa_choose(&chosen, NULL), ULNA_OK);
         if (chosen == isa && index-- == 0)

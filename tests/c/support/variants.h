@@ -5,7 +5,7 @@
 #include "support/graphs.h"
 
 /* Sets ULNA_ISA to one of the instruction sets that this machine has, and gives its name. After the
- * last it gives NULL, and lifts the cap. */
+ * last it gives NULL, and lifts the cap. If ULNA_TEST_BEST_ISA is set, there is only the best. */
 const char *use_isa(size_t index);
 
 /* Compares the graph as it stands with the reference under each instruction set, at 1 and 3

@@ -93,6 +93,32 @@ INLINE void activate(const ulna_epilogue *e, const ulna_strip *strip, ulna_unary
     }
 }
 
+/* A ReLU, with or without a residual, has so little to do that finding a row would cost more. So it
+ * goes across a panel's width at a time. */
+enum {
+    WIDE = REGISTERS / 8 * LANES
+};
+
+INLINE void add_and_clamp(ulna_bounds bounds, ulna_strip strip, bool has_residual) {
+    const vfloat low = vsplat(bounds.low), high = vsplat(bounds.high);
+    for (int64_t column = 0; column < strip.columns; column += WIDE) {
+        for (int64_t row = 0; row < strip.rows; row++) {
+            vfloat x[WIDE / LANES];
+            UNROLLED
+            for (int i = 0; i < WIDE; i += LANES) {
+                x[i / LANES] = vload(sums_at(&strip, row, column + i), LANES);
+                if (has_residual)
+                    x[i / LANES] +=
+                        vload((float *)ulna_row(&strip.residual, row) + column + i, LANES);
+            }
+            float *output = (float *)ulna_row(&strip.output, row) + column;
+            UNROLLED
+            for (int i = 0; i < WIDE; i += LANES)
+                vstore(output + i, vclamp(x[i / LANES], low, high), LANES);
+        }
+    }
+}
+
 static route route_for(const ulna_epilogue *e, const ulna_strip *strip) {
     if (e->is_quantised)
         return e->sums_are_integers && !strip->ranges ? IN_PLACE : GENERAL;
@@ -104,6 +130,13 @@ static void finish_real(const ulna_epilogue *e, const ulna_strip *strip) {
     route way = route_for(e, strip);
     if (e->scales && way != IN_PLACE)
         scale_sums(e, strip);
+    if (!e->is_quantised && !ulna_activates(e) && strip->columns % WIDE == 0) {
+        if (e->residual == ULNA_NO_RESIDUAL)
+            add_and_clamp(e->bounds, *strip, false);
+        else
+            add_and_clamp(e->bounds, *strip, true);
+        return;
+    }
     switch (e->activation.kind) {
 #define CASE(kind)                                                                                 \
     case kind:                                                                                     \

@@ -42,6 +42,11 @@ typedef struct ulna_epilogue {
     } addition;
 } ulna_epilogue;
 
+static inline bool ulna_activates(const ulna_epilogue *e) {
+    return e->activation.kind != ULNA_UNARY_LINEAR || e->activation.alpha != 1 ||
+           e->activation.beta != 0;
+}
+
 /* The rows of sums are whole vectors, and may be overwritten. */
 typedef struct ulna_strip {
     char *sums;

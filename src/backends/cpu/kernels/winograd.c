@@ -63,13 +63,22 @@ INLINE vuint add_multiple(vuint sum, vuint x, int factor, lane_kind lanes) {
     return x * (uint32_t)factor + sum;
 }
 
-/* The matrix is a constant, so its zeros and ones cost nothing. */
+/* The matrix is a constant, so its zeros and ones cost nothing. The points come in pairs of
+ * opposite sign, and the output's rows share the sum and the difference of each. */
 INLINE vuint combine(const matrix *m, int row, const vuint *x, lane_kind lanes) {
+    const int8_t *entries = m->entries[row];
     vuint sum = lanes == FLOAT_LANES ? (vuint)vsplat(-0.0F) : (vuint){0};
     UNROLLED
-    for (int i = m->columns - 1; i >= 0; i--)
-        if (m->entries[row][i] != 0)
-            sum = add_multiple(sum, x[i], m->entries[row][i], lanes);
+    for (int i = m->columns - 1; i >= 0; i--) {
+        const int first = i % 2 ? i : i - 1;
+        const bool is_paired = m->rows < m->columns && i > 0 && first + 1 < m->columns &&
+                               __builtin_abs(entries[first]) == __builtin_abs(entries[first + 1]);
+        if (entries[i] == 0 || (is_paired && i != first))
+            continue;
+        vuint term =
+            is_paired ? add_multiple(x[i], x[i + 1], entries[i + 1] / entries[i], lanes) : x[i];
+        sum = add_multiple(sum, term, entries[i], lanes);
+    }
     return sum;
 }
 

@@ -76,8 +76,7 @@ static inline bool ulna_layer_stores_directly(const ulna_layer *layer) {
         return layer->staging.words == ULNA_BYTES && !layer->kernels.outliers && e->is_tame &&
                !e->real_step && e->residual == ULNA_NO_RESIDUAL &&
                (e->type == ULNA_INT8 || e->type == ULNA_UINT8);
-    return !e->scales && !e->slopes && e->activation.kind == ULNA_UNARY_LINEAR &&
-           e->activation.alpha == 1 && e->activation.beta == 0;
+    return !e->scales && !ulna_activates(e);
 }
 
 static inline int64_t ulna_size_of(ulna_type type) {

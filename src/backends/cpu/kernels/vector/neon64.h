@@ -42,8 +42,11 @@ INLINE vbyte vpack_bytes(const vint four[4]) {
 }
 
 INLINE vint vshift_in_bytes(vint words, const void *source) {
-    return (vint)vsliq_n_s32((int32x4_t)vload_widened(source, ULNA_UINT8, LANES), (int32x4_t)words,
-                             8);
+    const vuint lowest = (vuint){0, 1, 2, 3} | ~0xffU; /* the other indices leave their bytes */
+    uint32_t four;
+    memcpy(&four, source, sizeof four);
+    return (vint)vqtbx1q_u8((uint8x16_t)((vuint)words << 8), (uint8x16_t)(vuint){four},
+                            (uint8x16_t)lowest);
 }
 
 /* The dot products are in assembly for the same reason as x86's. */

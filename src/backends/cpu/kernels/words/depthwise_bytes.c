@@ -4,6 +4,10 @@
 #include "backends/cpu/kernels/words/requantise.h"
 #include "backends/cpu/kernels/words/sums.h"
 
+#if defined(__aarch64__)
+#include "backends/cpu/kernels/words/depthwise_zipped.h"
+#endif
+
 enum {
     PIXEL_SIZE = VECTOR_SIZE, /* which holds the channels of four vectors of sums */
     GROUP = 4,                /* outputs that are narrowed together */
@@ -106,6 +110,10 @@ INLINE void convolve_in_tiles(const ulna_depthwise_job *job, const char *padding
 static void convolve(const ulna_depthwise_job *job) {
     char padding[MAX_SPAN * PIXEL_SIZE];
     memset(padding, job->padding, sizeof padding);
+#if defined(__aarch64__)
+    if (try_zipped(job, padding))
+        return;
+#endif
     const bool is_strided = job->across.stride > 1;
     if (job->across.size == 3 && !is_strided)
         convolve_in_tiles(job, padding, (tiling){3, 1, REGISTERS / 4});

@@ -110,8 +110,8 @@ INLINE const char *add_words(tile sums, const char *const *rows, int64_t offset,
                              const char *panel, prefetcher *ahead, int height, int vectors) {
 #define ADD_WHILE_THERE_ARE(words, ...)                                                            \
     for (; offset <= end - (words)*ULNA_WORD_SIZE; offset += (words)*ULNA_WORD_SIZE) {             \
-        __VA_ARGS__;                                                                               \
         accumulate(sums, rows, offset, panel, words, height, vectors);                             \
+        __VA_ARGS__;                                                                               \
         panel += (words)*vectors * VECTOR_SIZE;                                                    \
     }
     /* Lower tiles are rare, and not worth as much code. */

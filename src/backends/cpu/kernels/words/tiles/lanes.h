@@ -10,7 +10,7 @@ enum {
     ROUND_WORDS = 2 * LANES,
     STEP_WORDS = LANES,
     PRODUCTS = LANES * WORD_ELEMENTS,
-    ROWS_AHEAD = 3, /* from a row's load to its first use */
+    ROWS_AHEAD = 5, /* from a row's load to its first use */
 };
 
 /* The largest has 24 sums, 6 rows, and the weights that are in use and next. */
@@ -47,7 +47,7 @@ INLINE void accumulate(tile sums, const char *const *rows, int64_t offset, const
         const vint right = next;
         const bool reloads = words > LANES && i == LANES * vectors - 1;
         /* With an odd number of multiplications between them, loads issue first of a pair. */
-        const int load_at = height > 1 ? i % 2 : 0, v = i % vectors;
+        const int load_at = height > 1 && i % 2 == 0, v = i % vectors;
         UNROLLED
         for (int r = 0; r < height; r++) {
             if (r == load_at && i + 1 < count)
