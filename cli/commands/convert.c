@@ -27,12 +27,14 @@ static int convert(const cli_options *options) {
 const cli_command command_convert = {
     .name = "convert",
     .id = CONVERT,
-    .summary = "save a model in Ulna's own format",
-    .usage = "MODEL OUT.ulna [OPTION]...",
+    .summary = "save a model in Ulna's own format, or as TOSA",
+    .usage = "MODEL OUT.ulna|OUT.tosa [OPTION]...",
     .details = "Saves a model as one file that any build of Ulna reads, on any architecture.\n"
                "Cuts, shapes and the conversion of pixels are saved with it, and so are the\n"
-               "labels in its metadata. OUT is replaced only once the new file is whole.\n",
+               "labels in its metadata. OUT is replaced only once the new file is whole.\n"
+               "A .tosa file is for TOSA's compilers and hardware, and has fixed shapes.\n",
     .examples = "  ulna convert model.onnx model.ulna\n"
+                "  ulna convert model.tflite model.tosa\n"
                 "  ulna convert model.tflite camera.ulna --pixels bgra --range -1,1\n",
     .execute = convert,
 };

@@ -10,6 +10,9 @@ static const ulna_backend *const built_in[] = {
     &ulna_backend_cpu,
 #endif
     &ulna_backend_reference,
+#if ULNA_WITH_TOSA
+    &ulna_backend_tosa,
+#endif
 };
 
 const char *ulna_version(void) {

@@ -3,6 +3,7 @@
 
 #include "api/formats.h"
 #include "base/new_file.h"
+#include "passes/passes.h"
 
 typedef struct request {
     const ulna_graph *graph;
@@ -21,10 +22,53 @@ static ulna_status read_request(request *r, const ulna_save_options *options,
                            error);
 }
 
+/* An open dimension takes its hint, and without one only a batch has an obvious size. */
+static ulna_status fix_input(ulna_graph *graph, size_t index, ulna_error *error) {
+    const ulna_port *port = &graph->inputs[index];
+    const ulna_shape *declared = &port->tensor->shape;
+    if (ulna_shape_is_known(declared))
+        return ULNA_OK;
+    bool has_hint =
+        ulna_shape_is_known(&port->hint) && ulna_shape_compatible(&port->hint, declared);
+    ulna_shape shape = has_hint ? port->hint : *declared;
+    if (shape.rank > 0 && shape.dims[0] == ULNA_UNKNOWN)
+        shape.dims[0] = 1;
+    if (!ulna_shape_is_known(&shape))
+        return ulna_fail(error, ULNA_ERROR_UNSUPPORTED,
+                         "the format has fixed shapes, but input '%s' is %s; give it a shape "
+                         "(--shape, or ulna_graph_set_input_shape)",
+                         port->name, ulna_shape_text(declared).text);
+    return ulna_graph_set_input_shape(graph, index, &shape, error);
+}
+
+static ulna_status fix(ulna_graph *graph, ulna_error *error) {
+    for (size_t i = 0; i < graph->module->signature_count; i++)
+        if (graph->module->signatures[i].graph != 0)
+            return ulna_fail(error, ULNA_ERROR_UNSUPPORTED,
+                             "the format has one entry point, and no place for signature '%s'",
+                             graph->module->signatures[i].name);
+    for (size_t i = 0; i < graph->input_count; i++)
+        ULNA_TRY(fix_input(graph, i, error));
+    ULNA_TRY(ulna_run_passes(graph, true, error));
+    return ulna_graph_infer(graph, error);
+}
+
+static ulna_status save(const request *r, ulna_sink_fn *write, void *file, ulna_error *error) {
+    if (!r->format->saves_fixed_graphs)
+        return r->format->save(r->graph, write, file, error);
+    ulna_graph *copy;
+    ULNA_TRY(ulna_graph_clone(r->graph, &copy, error));
+    ulna_status status = fix(copy, error);
+    if (status == ULNA_OK)
+        status = r->format->save(copy, write, file, error);
+    ulna_graph_release(copy);
+    return status;
+}
+
 static ulna_status fill(void *user, ulna_sink_fn *write, void *file, ulna_error *error) {
     const request *r = user;
     ulna_error detail = {0}; /* `write` is promised one */
-    ulna_status status = r->format->save(r->graph, write, file, &detail);
+    ulna_status status = save(r, write, file, &detail);
     if (status == ULNA_OK && r->options.appendix_size > 0)
         status = write(file, r->options.appendix, r->options.appendix_size, &detail);
     return status == ULNA_OK ? ULNA_OK : ulna_fail(error, status, "%s", detail.message);

@@ -8,6 +8,7 @@
 
 extern const ulna_backend ulna_backend_cpu;
 extern const ulna_backend ulna_backend_reference;
+extern const ulna_backend ulna_backend_tosa;
 
 static inline ulna_status ulna_refuse_handles(const ulna_backend_config *config,
                                               ulna_error *error) {

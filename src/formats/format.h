@@ -23,6 +23,8 @@ typedef struct ulna_format {
     /* NULL for a format that is only read. */
     ulna_status (*save)(const ulna_graph *graph, ulna_sink_fn *write, void *user,
                         ulna_error *error);
+    /* save() is given a copy whose shapes are fixed, and that the passes have simplified. */
+    bool saves_fixed_graphs;
 } ulna_format;
 
 extern const ulna_format ulna_format_tflite;

@@ -5,6 +5,7 @@
 #include "base/status.h"
 
 #define ULNA_TOSA_IDENTIFIER "TOSA"
+#define TOSA_MAX_RANK 6 /* at level 8K */
 
 typedef enum ulna_tosa_type {
     TOSA_BOOL = 1,

@@ -12,4 +12,6 @@ const ulna_format ulna_format_tosa = {
     .recognise = recognise,
     .import = ulna_tosa_import,
     .operator_at = ulna_tosa_operator_at,
+    .save = ulna_tosa_export,
+    .saves_fixed_graphs = true,
 };

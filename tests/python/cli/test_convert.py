@@ -88,7 +88,7 @@ def test_a_replaced_file_keeps_its_permissions_and_its_links(tmp_path, out):
 
 def test_bad_destinations(tmp_path, out):
     assert "needs a file to write" in refusal("convert", SHAPES, status=2)
-    assert "it writes .ulna" in refusal("convert", SHAPES, tmp_path / "out.onnx", status=2)
+    assert "it writes .tosa .ulna" in refusal("convert", SHAPES, tmp_path / "out.onnx", status=2)
     assert "only with --pixels" in refusal("convert", SHAPES, out, "--mean", 1, status=2)
     assert "No such file" in refusal("convert", SHAPES, tmp_path / "missing/out.ulna")
     assert not any(tmp_path.iterdir())

@@ -305,7 +305,7 @@ static void convolve_plane(const band *b, ulna_column_range channels) {
         layer->kernels.depthwise->convolve(&job);
         strip.rows = job.rows * job.columns;
         strip.output = ulna_rows_from(&output, row * job.columns, 0);
-        layer->kernels.finish->finish(e, &strip);
+        ulna_layer_finish(layer, &strip);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "backends/cpu/rescaling.h"
 #include "graph/element.h"
 #include "graph/graph.h"
 
@@ -129,17 +130,36 @@ void ulna_layer_try_small_bytes(ulna_layer *layer) {
     layer->kernels.outliers = outliers;
 }
 
+/* The RESCALE that alone reads a product's int32 sums, if those are exact in any of the words. */
+static const ulna_node *rescale_after(const ulna_node *node, const ulna_filters *filters) {
+    enum {
+        MAX_FLOAT_TAPS = (1 << 24) / (UINT8_MAX * UINT8_MAX)
+    };
+    const ulna_tensor *x = node->inputs[0], *bias = node->inputs[2], *sums = node->outputs[0];
+    const ulna_node *reader = ulna_tensor_sole_user(sums);
+    if (sums->type != ULNA_INT32 || sums->quant.count > 0 || !ulna_suits_rescaling(reader) ||
+        node->op == ULNA_OP_CONV_TRANSPOSE || !is_quantised(reader->outputs[0]) ||
+        !is_quantised(x) || x->type == ULNA_INT16 || x->quant.scales[0] != 1 ||
+        filters->value.quant.count != 1 || filters->value.quant.scales[0] != 1 ||
+        (bias && (bias->type != ULNA_INT32 || bias->quant.count > 0)))
+        return NULL;
+    return filters->channels > 1 || ulna_filters_taps(filters) <= MAX_FLOAT_TAPS ? reader : NULL;
+}
+
 bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node,
                       const ulna_filters *filters, ulna_dynamic_range dynamic_range) {
-    const ulna_tensor *x = node->inputs[0], *bias = node->inputs[2], *y = node->outputs[0];
+    const ulna_tensor *x = node->inputs[0], *bias = node->inputs[2];
+    const ulna_node *rescale = rescale_after(node, filters);
+    const ulna_tensor *y = (rescale ? rescale : node)->outputs[0];
     if (!ulna_suits_products(x) || !ulna_suits_products(y) || !node->inputs[1]->is_constant ||
         (bias && !bias->is_constant) || ulna_shape_count(&node->inputs[1]->shape) == 0)
         return false;
     *layer = (ulna_layer){
         .cpu = cpu,
         .node = node,
-        .nodes = {node},
-        .node_count = 1,
+        .nodes = {node, rescale},
+        .node_count = rescale ? 2 : 1,
+        .rescale = rescale,
         .input = x,
         .dynamic_range = dynamic_range,
         .weights = node->inputs[1],
@@ -152,7 +172,7 @@ bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *n
         (!is_real(x) || dynamic_range != ULNA_DYNAMIC_NONE) && ulna_filters_have_steps(filters);
     ulna_layer_use_words(layer, ULNA_FLOATS);
     ulna_layer_use_words(layer, choose_words(layer));
-    return true;
+    return !rescale || layer->epilogue.sums_are_integers;
 }
 
 bool ulna_layer_begin_matmul(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node) {

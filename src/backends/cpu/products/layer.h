@@ -26,6 +26,10 @@ typedef struct ulna_layer {
     const ulna_tensor *slopes;   /* of a PReLU, or NULL */
     const ulna_tensor *output;
     ulna_epilogue epilogue;
+    /* The RESCALE that turns integer sums into the output's steps ahead of the epilogue, or NULL.
+     */
+    const ulna_node *rescale;
+    const struct ulna_rescaling *rescaling;
 
     ulna_product_kernels kernels;
     ulna_staging staging;
@@ -68,6 +72,9 @@ ulna_status ulna_layer_pack(ulna_layer *layer, const ulna_cpu_compiler *compiler
 
 /* Has a layer store its results as the words that `reader` stages them to. */
 void ulna_layer_feed(ulna_layer *layer, const ulna_layer *reader);
+
+/* Turns a strip of its sums into results. */
+void ulna_layer_finish(const ulna_layer *layer, const ulna_strip *strip);
 
 /* Could the kernel store a whole vector of results without the epilogue's help? */
 static inline bool ulna_layer_stores_directly(const ulna_layer *layer) {

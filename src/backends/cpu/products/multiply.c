@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdalign.h>
 
+#include "backends/cpu/kernels/rescale.h"
 #include "backends/cpu/products/skipping.h"
 
 enum {
@@ -126,6 +127,17 @@ static void run_job(const ulna_multiplication *m, const ulna_multiply_job *job, 
         m->layer->kernels.outliers->add(job, row, outliers_of(m), (const int32_t *)m->scratch);
 }
 
+void ulna_layer_finish(const ulna_layer *layer, const ulna_strip *strip) {
+    if (layer->rescaling) {
+        ulna_type type = layer->epilogue.sums_are_integers ? ULNA_INT32 : ULNA_FLOAT32;
+        ulna_rescale_job job = {strip->sums, strip->sums,    type,
+                                type,        strip->stride,  strip->stride,
+                                strip->rows, strip->columns, strip->first_column};
+        ULNA_KERNELS_FOR(rescale, layer->cpu->isa)->rescale(layer->rescaling, &job);
+    }
+    layer->kernels.finish->finish(&layer->epilogue, strip);
+}
+
 void ulna_finish_strip(const ulna_multiplication *m, ulna_strip *strip, int64_t row, int64_t column,
                        int64_t offset) {
     const ulna_layer *layer = m->layer;
@@ -135,7 +147,7 @@ void ulna_finish_strip(const ulna_multiplication *m, ulna_strip *strip, int64_t 
     strip->residual = ulna_rows_from(&m->residual, row, byte);
     strip->ranges = m->ranges ? m->ranges + row * m->range_step : NULL;
     strip->range_step = m->range_step;
-    layer->kernels.finish->finish(&layer->epilogue, strip);
+    ulna_layer_finish(layer, strip);
 }
 
 /* Many rows: each panel goes down them, strip by strip. */

@@ -4,6 +4,7 @@
 
 #include "backends/cpu/products/layer.h"
 #include "backends/cpu/products/pack_job.h"
+#include "backends/cpu/rescaling.h"
 #include "graph/element.h"
 #include "graph/graph.h"
 
@@ -34,7 +35,7 @@ static void read_columns(const ulna_tensor *tensor, int64_t count, double factor
 }
 
 static double step_of(const ulna_tensor *tensor) {
-    return tensor->type == ULNA_FLOAT32 ? 1 : tensor->quant.scales[0];
+    return tensor->quant.count > 0 ? tensor->quant.scales[0] : 1;
 }
 
 ulna_status ulna_layer_pack_epilogue(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
@@ -52,7 +53,13 @@ ulna_status ulna_layer_pack_epilogue(ulna_layer *layer, const ulna_cpu_compiler 
     if (!start || (is_scaled && !(scales && biases)) || (layer->slopes && !slopes))
         return ulna_out_of_memory(compiler->error);
 
-    if (layer->bias)
+    if (layer->rescale) {
+        ulna_rescaling *r = ulna_pack_rescaling(compiler, layer->rescale, layer->bias, count);
+        if (!r)
+            return ulna_out_of_memory(compiler->error);
+        r->zero_point = 0; /* the epilogue adds it */
+        layer->rescaling = r;
+    } else if (layer->bias)
         read_columns(layer->bias, count, 1 / step_of(sums), is_scaled ? biases : start);
     if (slopes)
         read_columns(layer->slopes, count, 1, slopes);

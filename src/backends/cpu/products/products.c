@@ -19,6 +19,11 @@ enum {
     MIN_SKIPPING_DEPTH = 128,
 };
 
+/* Another back end may have taken its RESCALE. */
+static bool is_all_open(const ulna_layer *layer, const ulna_cpu_compiler *compiler) {
+    return !layer->rescale || ulna_cpu_is_open(compiler, layer->rescale);
+}
+
 static bool begin_conv(ulna_layer *layer, const ulna_cpu_compiler *compiler,
                        const ulna_node *node) {
     if (!ulna_cpu_is_open(compiler, node) || node->op != ULNA_OP_CONV ||
@@ -26,7 +31,8 @@ static bool begin_conv(ulna_layer *layer, const ulna_cpu_compiler *compiler,
         return false;
     ulna_filters filters = ulna_filters_of_conv(node);
     const ulna_conv_attrs *attrs = node->attrs;
-    return ulna_layer_begin(layer, compiler->cpu, node, &filters, attrs->dynamic_range);
+    return ulna_layer_begin(layer, compiler->cpu, node, &filters, attrs->dynamic_range) &&
+           is_all_open(layer, compiler);
 }
 
 static bool is_pointwise(const ulna_layer *layer) {
@@ -112,7 +118,7 @@ static ulna_status match_conv(ulna_cpu_compiler *compiler, const ulna_node *node
 
 static ulna_status match_matmul(ulna_cpu_compiler *compiler, const ulna_node *node) {
     ulna_layer begun;
-    if (!ulna_layer_begin_matmul(&begun, compiler->cpu, node))
+    if (!ulna_layer_begin_matmul(&begun, compiler->cpu, node) || !is_all_open(&begun, compiler))
         return ULNA_OK;
     ulna_layer *layer = keep(compiler, &begun);
     if (!layer)

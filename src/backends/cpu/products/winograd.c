@@ -299,7 +299,7 @@ static void transform_outputs(const run *r, place at, int64_t tiles, int64_t col
                                      p->sums_spacing, size,
                                      (const int32_t *)layer->epilogue.start + column, rows);
         if (strip.rows + side * side > STRIP_PIXELS || tile == tiles - 1) {
-            layer->kernels.finish->finish(&layer->epilogue, &strip);
+            ulna_layer_finish(layer, &strip);
             strip.rows = 0;
         }
     }

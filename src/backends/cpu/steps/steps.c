@@ -4,6 +4,7 @@
 
 #include "backends/cpu/matrices/matrices.h"
 #include "backends/cpu/recurrent/recurrent.h"
+#include "backends/cpu/rescaling.h"
 
 ulna_status ulna_cpu_match_step(ulna_cpu_compiler *compiler, const ulna_node *node) {
     switch (node->op) {
@@ -38,6 +39,8 @@ ulna_status ulna_cpu_match_step(ulna_cpu_compiler *compiler, const ulna_node *no
         return ulna_cpu_match_pad(compiler, node);
     case ULNA_OP_RESIZE:
         return ulna_cpu_match_resize(compiler, node);
+    case ULNA_OP_RESCALE:
+        return ulna_cpu_match_rescale(compiler, node);
     case ULNA_OP_GATHER:
         return ulna_cpu_match_gather(compiler, node);
     default:

@@ -8,6 +8,14 @@ static ulna_tensor *lower_unary(ulna_tosa_node *n) {
     return ulna_build_unary(n->b, (ulna_unary_kind)n->kind, n->inputs[0]);
 }
 
+/* TOSA bounds the error relative to the result, which the float32 kernels do not meet. */
+static ulna_tensor *lower_precisely(ulna_tosa_node *n) {
+    ulna_tensor *wide = ulna_build_declare(n->b, ULNA_FLOAT64, NULL);
+    ulna_unary_attrs attrs = {.kind = (ulna_unary_kind)n->kind};
+    ULNA_BUILD_INTO(n->b, wide, ULNA_OP_UNARY, &attrs, n->inputs[0]);
+    return ulna_build_convert(n->b, wide, n->inputs[0]->type);
+}
+
 static ulna_tensor *lower_binary(ulna_tosa_node *n) {
     return ulna_build_binary(n->b, (ulna_binary_kind)n->kind, n->inputs[0], n->inputs[1]);
 }
@@ -179,7 +187,7 @@ static ulna_tensor *lower_rescale(ulna_tosa_node *n) {
             return ulna_tosa_invalid(n, "it needs %" PRId64 " multipliers and shifts",
                                      channels.dims[0]);
         if (!per_channel)
-            n->inputs[i] = ulna_tosa_reshape(b, n->inputs[i], (ulna_shape){0});
+            n->inputs[i] = ulna_tosa_reshaped(b, n->inputs[i], (ulna_shape){0});
     }
     x = ulna_tosa_centred(b, x, from_unsigned ? ulna_tosa_unsigned(from) : from,
                           rescale_zero_point(n, 3, from_unsigned));
@@ -198,7 +206,6 @@ const ulna_tosa_row ulna_tosa_elementwise_rows[] = {
     UNARY(BITWISE_NOT, NOT),
     UNARY(CEIL, CEIL),
     UNARY(COS, COS),
-    UNARY(ERF, ERF),
     UNARY(EXP, EXP),
     UNARY(FLOOR, FLOOR),
     UNARY(LOG, LOG),
@@ -237,6 +244,7 @@ const ulna_tosa_row ulna_tosa_elementwise_rows[] = {
     {TOSA_CAST, lower_cast, 0, 0},
     {TOSA_CLAMP, lower_clamp, 0, ULNA_TOSA_CENTRED},
     {TOSA_CLZ, lower_clz, 0, 0},
+    {TOSA_ERF, lower_precisely, ULNA_UNARY_ERF, 0},
     {TOSA_NEGATE, lower_negate, 0, ULNA_TOSA_CENTRED},
     {TOSA_RESCALE, lower_rescale, 0, ULNA_TOSA_CENTRED},
     {TOSA_SELECT, lower_select, 0, ULNA_TOSA_BROADCASTS},

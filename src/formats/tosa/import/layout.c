@@ -36,7 +36,7 @@ static ulna_tensor *lower_pad(ulna_tosa_node *n) {
 static ulna_tensor *lower_reshape(ulna_tosa_node *n) {
     ulna_shape shape = {.rank = ulna_tosa_result(n)->shape.rank};
     sizes(n, 1, "the shape", 1, -1, shape.dims);
-    return ulna_tosa_reshape(n->b, n->inputs[0], shape);
+    return ulna_tosa_reshaped(n->b, n->inputs[0], shape);
 }
 
 static ulna_tensor *lower_reverse(ulna_tosa_node *n) {
@@ -93,7 +93,7 @@ static ulna_tensor *lower_scatter(ulna_tosa_node *n) {
     if (!ulna_shape_equal(&n->inputs[2]->shape, &updates) || updates.dims[1] > whole[1])
         return ulna_tosa_invalid(n, "the shapes of its inputs disagree");
     ulna_tensor *column =
-        ulna_tosa_reshape(b, n->inputs[1], (ulna_shape){3, {whole[0], updates.dims[1], 1}});
+        ulna_tosa_reshaped(b, n->inputs[1], (ulna_shape){3, {whole[0], updates.dims[1], 1}});
     ulna_tensor *indices =
         ULNA_BUILD(b, ULNA_OP_BROADCAST, NULL, column, ulna_build_integers(b, updates.dims, 3));
     return ULNA_BUILD(b, ULNA_OP_SCATTER_ELEMENTS, &(ulna_scatter_attrs){.axis = 1}, n->inputs[0],

@@ -142,7 +142,7 @@ ulna_type ulna_tosa_unsigned(ulna_type type) {
     return type == ULNA_INT8 ? ULNA_UINT8 : type == ULNA_INT16 ? ULNA_UINT16 : ULNA_UINT32;
 }
 
-ulna_tensor *ulna_tosa_reshape(ulna_builder *b, ulna_tensor *x, ulna_shape shape) {
+ulna_tensor *ulna_tosa_reshaped(ulna_builder *b, ulna_tensor *x, ulna_shape shape) {
     if (b->status != ULNA_OK || !x->storage ||
         ulna_shape_count(&shape) != ulna_shape_count(&x->shape))
         return ULNA_BUILD(b, ULNA_OP_RESHAPE, NULL, x,

@@ -114,7 +114,7 @@ ulna_tensor *ulna_tosa_centred(ulna_builder *b, ulna_tensor *x, ulna_type type, 
 ulna_tensor *ulna_tosa_declare(ulna_builder *b, ulna_type type, int32_t zero_point);
 ulna_type ulna_tosa_unsigned(ulna_type type);
 
-ulna_tensor *ulna_tosa_reshape(ulna_builder *b, ulna_tensor *x, ulna_shape shape);
+ulna_tensor *ulna_tosa_reshaped(ulna_builder *b, ulna_tensor *x, ulna_shape shape);
 /* A new constant of zeros, with a view for the caller to fill it through. */
 ulna_tensor *ulna_tosa_blank(ulna_builder *b, ulna_type type, ulna_shape shape, ulna_value *value);
 /* x op number, in the type of x. */

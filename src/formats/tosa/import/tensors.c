@@ -18,9 +18,9 @@ static ulna_status read_dimensions(ulna_fb_table table, ulna_shape *shape, ulna_
     if (ulna_fb_unsigned(table, TOSA_TENSOR_IS_UNRANKED, 1))
         return ulna_fail(error, ULNA_ERROR_UNSUPPORTED,
                          "it has no rank; fix the shapes first, with TOSA's infer_shapes");
-    if (dims.count > ULNA_MAX_RANK)
+    if (dims.count > TOSA_MAX_RANK)
         return ulna_fail(error, ULNA_ERROR_UNSUPPORTED, "its rank, %zu, is above %d", dims.count,
-                         ULNA_MAX_RANK);
+                         TOSA_MAX_RANK);
     shape->rank = (int32_t)dims.count;
     for (size_t axis = 0; axis < dims.count; axis++) {
         int64_t dim = shape->dims[axis] = ulna_fb_signed_at(dims, axis);

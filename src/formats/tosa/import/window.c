@@ -87,8 +87,8 @@ static ulna_tensor *lower_conv(ulna_tosa_node *n) {
     if (is_depthwise) {
         attrs.weight_layout = ULNA_WEIGHTS_HWIO;
         attrs.groups = (int32_t)dims[2];
-        weights = ulna_tosa_reshape(n->b, weights,
-                                    (ulna_shape){4, {dims[0], dims[1], 1, dims[2] * dims[3]}});
+        weights = ulna_tosa_reshaped(n->b, weights,
+                                     (ulna_shape){4, {dims[0], dims[1], 1, dims[2] * dims[3]}});
     }
     return product(n, ULNA_OP_CONV, &attrs, activation(n, 0, 3), weights, bias_of(n));
 }
@@ -119,7 +119,7 @@ static ulna_tensor *lower_matmul(ulna_tosa_node *n) {
     const int64_t *dims = n->inputs[1]->shape.dims;
     ulna_tensor *right = weights_of(n, 3);
     if (dims[0] == 1)
-        right = ulna_tosa_reshape(n->b, right, (ulna_shape){2, {dims[1], dims[2]}});
+        right = ulna_tosa_reshaped(n->b, right, (ulna_shape){2, {dims[1], dims[2]}});
     return product(n, ULNA_OP_MATMUL, NULL, activation(n, 0, 2), right, NULL);
 }
 

@@ -1,0 +1,42 @@
+/* How Ulna's tensors are held in TOSA, which has neither quantised nor unsigned types.
+ *
+ * A tensor is "stored" as its own elements, except that a uint8 is 128 less, as an INT8, and that
+ * an int64 is narrowed to INT32. It is "real" as FP32.
+ */
+#ifndef ULNA_FORMATS_TOSA_EXPORT_CODING_H
+#define ULNA_FORMATS_TOSA_EXPORT_CODING_H
+
+#include "formats/tosa/export/expressions.h"
+
+/* real = scale * (stored - zero) */
+typedef struct tosa_coding {
+    ulna_tosa_type type;
+    double scale;
+    int32_t zero;
+} tosa_coding;
+
+/* Of a tensor that is quantised per tensor at most. */
+tosa_coding ulna_tosa_coding_of(tosa_program *p, const ulna_tensor *tensor);
+/* Is it of 8 bits, with one positive scale? Such tensors are computed in integers. */
+bool ulna_tosa_is_quantised(const ulna_tensor *tensor);
+
+tosa_value ulna_tosa_stored(tosa_program *p, const ulna_tensor *tensor);
+tosa_value ulna_tosa_real(tosa_program *p, const ulna_tensor *tensor);
+/* The same real numbers, stored in another coding. */
+tosa_value ulna_tosa_recoded(tosa_program *p, const ulna_tensor *tensor, tosa_coding to);
+/* Real numbers as `tensor` stores them. */
+tosa_value ulna_tosa_store(tosa_program *p, tosa_value real, const ulna_tensor *tensor);
+/* A quantised tensor as INT32 multiples of `step`. */
+tosa_value ulna_tosa_steps(tosa_program *p, const ulna_tensor *tensor, double step);
+
+/* Takes integers that count `steps` from `zero` to another coding. There is one step, or one for
+ * each index of the last axis. */
+tosa_value ulna_tosa_rescale(tosa_program *p, tosa_value x, int32_t zero, const double *steps,
+                             int64_t step_count, tosa_coding to);
+/* The same for a single step, which costs nothing if the codings agree. */
+tosa_value ulna_tosa_requantise(tosa_program *p, tosa_value x, tosa_coding from, tosa_coding to);
+/* Between the bytes of a uint8 port, and the way that it is stored. */
+tosa_value ulna_tosa_from_unsigned(tosa_program *p, tosa_value x);
+tosa_value ulna_tosa_to_unsigned(tosa_program *p, tosa_value x);
+
+#endif
