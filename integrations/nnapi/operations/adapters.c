@@ -20,8 +20,18 @@ void nn_adapt_cast(ulna_tflite_op *op) {
     ulna_tflite_set_moved_output(op, 0, x);
 }
 
+/* Integers round down, and give 0 where the divisor is 0. */
 void nn_adapt_divide(ulna_tflite_op *op) {
-    nn_lower_as(op, op->inputs[0]->type == ULNA_INT32 ? "FLOOR_DIV" : NULL);
+    ulna_builder *b = op->b;
+    if (op->inputs[0]->type != ULNA_INT32) {
+        nn_lower_as(op, NULL);
+        return;
+    }
+    ulna_tensor *zero = ulna_build_scalar(b, ULNA_INT32, 0);
+    ulna_tensor *is_zero = equal(b, op->inputs[1], zero);
+    op->inputs[0] = choose(b, is_zero, zero, op->inputs[0]);
+    op->inputs[1] = choose(b, is_zero, ulna_build_scalar(b, ULNA_INT32, 1), op->inputs[1]);
+    nn_lower_as(op, "FLOOR_DIV");
 }
 
 /* The two choices may be quantised differently. */
@@ -40,6 +50,34 @@ void nn_adapt_batch_to_space(ulna_tflite_op *op) {
     op->inputs[op->input_count++] =
         ulna_build_constant(op->b, ULNA_INT32, (ulna_shape){2, {2, 2}}, (const int32_t[4]){0});
     nn_lower_as(op, NULL);
+}
+
+void nn_adapt_concatenation(ulna_tflite_op *op) {
+    if (op->inputs[0]->shape.rank > 4)
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "it takes at most 4 axes");
+    nn_lower_as(op, NULL);
+}
+
+/* An axis that is dropped keeps its bounds, which must go forward over one element. */
+void nn_adapt_strided_slice(ulna_tflite_op *op) {
+    ulna_builder *b = op->b;
+    ulna_value strides = ulna_tensor_value(op->inputs[3]);
+    int64_t known = op->inputs[3]->is_constant ? ulna_shape_count(&strides.shape) : 0;
+    uint32_t mask = (uint32_t)ulna_tflite_int(op, "dropped_mask", 0);
+    int rank = mask ? ulna_tflite_rank(op, op->inputs[0]) : 0;
+    int64_t dropped[ULNA_MAX_RANK];
+    size_t count = 0;
+    for (int axis = 0; axis < rank; axis++) {
+        if (!(mask >> axis & 1))
+            continue;
+        if (axis < known && ulna_value_get(&strides, axis) < 0)
+            ulna_build_fail(b, ULNA_ERROR_INVALID, "axis %d is dropped, but runs backward", axis);
+        dropped[count++] = axis;
+    }
+    nn_lower_as(op, NULL);
+    if (count > 0)
+        op->outputs[0] = ULNA_BUILD(b, ULNA_OP_SQUEEZE, NULL, op->outputs[0],
+                                    ulna_build_integers(b, dropped, count));
 }
 
 /* For a quantised tensor, the filler is an INT32 that holds a stored number. */

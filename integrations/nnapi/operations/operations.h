@@ -53,6 +53,7 @@ void nn_lower_as(ulna_tflite_op *op, const char *twin);
 void nn_adapt_batch_to_space(ulna_tflite_op *op);
 void nn_adapt_cast(ulna_tflite_op *op);
 void nn_adapt_channel_shuffle(ulna_tflite_op *op);
+void nn_adapt_concatenation(ulna_tflite_op *op);
 void nn_adapt_divide(ulna_tflite_op *op);
 void nn_adapt_grouped_conv(ulna_tflite_op *op);
 void nn_adapt_instance_norm(ulna_tflite_op *op);
@@ -61,6 +62,7 @@ void nn_adapt_pad(ulna_tflite_op *op);
 void nn_adapt_resize(ulna_tflite_op *op);
 void nn_adapt_select(ulna_tflite_op *op);
 void nn_adapt_split(ulna_tflite_op *op);
+void nn_adapt_strided_slice(ulna_tflite_op *op);
 void nn_adapt_transpose(ulna_tflite_op *op);
 void nn_adapt_transpose_conv(ulna_tflite_op *op);
 
@@ -73,5 +75,6 @@ void nn_adapt_quantized_lstm(ulna_tflite_op *op);
 void nn_adapt_rnn(ulna_tflite_op *op);
 void nn_adapt_sequence_lstm(ulna_tflite_op *op);
 void nn_adapt_sequence_rnn(ulna_tflite_op *op);
+void nn_adapt_svdf(ulna_tflite_op *op);
 
 #endif

@@ -6,6 +6,7 @@
 
 enum {
     GATES = 4,
+    SVDF_TIME_WEIGHTS = 2,
     RNN_STATE = 4,
     RNN_BACKWARD_STATE = 8,
     LSTM_INPUT_WEIGHTS = 1,
@@ -47,9 +48,26 @@ static void lower_with_states(ulna_tflite_op *op, wiring wires) {
         ulna_tflite_set_output(op, wires.first_state + i, op->updates[wires.states[i]]);
 }
 
-/* And SVDF. */
 void nn_adapt_rnn(ulna_tflite_op *op) {
     lower_with_states(op, (wiring){{RNN_STATE}, 1, .first_result = 1, 1, .first_state = 0});
+}
+
+/* Moves each memory, of `length` entries, one place to the right or the left. Zeros come in. */
+static ulna_tensor *shift(ulna_builder *b, ulna_tensor *state, int64_t length, bool to_right) {
+    int64_t pads[] = {0, 0, to_right, !to_right};
+    ulna_tensor *rows = ulna_tflite_reshape(b, state, ULNA_INTEGERS(b, -1, length));
+    rows = ULNA_BUILD(b, ULNA_OP_PAD, NULL, rows,
+                      ulna_build_constant(b, ULNA_INT64, (ulna_shape){2, {2, 2}}, pads));
+    return ulna_tflite_reshape(b, columns(b, rows, !to_right, length + !to_right),
+                               shape_of(b, state));
+}
+
+/* TFLite makes room in its memories before a step, and NNAPI after it. */
+void nn_adapt_svdf(ulna_tflite_op *op) {
+    int64_t length = ulna_tflite_fixed_dim(op, op->inputs[SVDF_TIME_WEIGHTS], 1);
+    op->inputs[RNN_STATE] = shift(op->b, op->inputs[RNN_STATE], length, true);
+    nn_adapt_rnn(op);
+    op->outputs[0] = shift(op->b, op->outputs[0], length, false);
 }
 
 void nn_adapt_sequence_rnn(ulna_tflite_op *op) {
@@ -118,8 +136,10 @@ void nn_adapt_quantized_16bit_lstm(ulna_tflite_op *op) {
     };
     ulna_builder *b = op->b;
     ulna_tensor *const *given = op->inputs;
+    /* Android's kernel lays the two halves out in this order, and then multiplies by the input
+     * followed by the hidden state. Its clients have adapted to that. */
     ulna_tensor *weights =
-        concatenate(b, join_gates(b, given + WEIGHTS), join_gates(b, given + RECURRENT_WEIGHTS), 1);
+        concatenate(b, join_gates(b, given + RECURRENT_WEIGHTS), join_gates(b, given + WEIGHTS), 1);
     ulna_tensor *bias = ulna_tflite_bias(op, given[X], weights, join_gates(b, given + BIASES));
     ulna_tensor *inputs[] = {given[X], given[HIDDEN], weights, bias, given[CELL]};
     ulna_tensor *outputs[4] = {0};

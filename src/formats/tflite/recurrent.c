@@ -30,8 +30,9 @@ static bool can_join_bytes(ulna_tensor *const *parts, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const ulna_tensor *part = parts[i];
         bool is_per_row = part->shape.rank == 2 && part->quant.axis == 0 && !part->quant.block_size;
-        if (!part->is_constant || part->type != parts[0]->type || ulna_type_bits(part->type) < 8 ||
-            part->shape.rank < 1 || ulna_shape_count(&part->shape) == 0 ||
+        if (!(part->is_constant || ulna_type_is_integer(part->type)) ||
+            part->type != parts[0]->type || ulna_type_bits(part->type) < 8 ||
+            part->shape.rank < 1 || ulna_shape_count(&part->shape) <= 0 ||
             !ulna_shape_equal(&part->shape, &parts[0]->shape) ||
             (part->quant.count == 0) != (parts[0]->quant.count == 0) ||
             (part->quant.count > 1 && !is_per_row))
@@ -59,12 +60,29 @@ static ulna_quant join_quants(const ulna_tflite_op *op, ulna_tensor *const *part
     return (ulna_quant){(int64_t)total, .scales = scales, .zero_points = zero_points};
 }
 
+static ulna_tensor *join_stored(const ulna_tflite_op *op, ulna_tensor *const *parts, size_t count,
+                                const ulna_shape *shape) {
+    ulna_builder *b = op->b;
+    ulna_tensor *stored[GATES];
+    for (size_t i = 0; i < count; i++)
+        stored[i] = ulna_tflite_stored(op, parts[i]);
+    ulna_tensor *joined =
+        ulna_build_node(b, ULNA_OP_CONCAT, NULL, stored, count, (ulna_tensor *[]){NULL}, 1);
+    return ulna_tflite_reshape(b, joined, ulna_build_integers(b, shape->dims, (size_t)shape->rank));
+}
+
 static ulna_tensor *join_bytes(const ulna_tflite_op *op, ulna_tensor *const *parts, size_t count,
                                ulna_shape shape) {
     ulna_builder *b = op->b;
     ulna_quant quant = {0};
     if (parts[0]->quant.count > 0)
         quant = join_quants(op, parts, count, (size_t)shape.dims[0] / count);
+    bool are_constant = true;
+    for (size_t i = 0; i < count; i++)
+        are_constant &= parts[i]->is_constant;
+    if (!are_constant)
+        return ulna_tflite_relabel(op, join_stored(op, parts, count, &shape), parts[0]->type,
+                                   &quant);
     ulna_tensor *joined = ulna_build_declare(b, parts[0]->type, &quant);
     if (!joined)
         return NULL;
