@@ -46,6 +46,7 @@ export OPENVINO_TELEMETRY_OPTOUT := 1
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all demo install deb test test-sanitized test-avx512 test-large lint format docs bench clean help with-tests
+.PHONY: test-clients test-nnapi-specs
 .PHONY: wheel test-threads arm armhf test-arm
 
 all: ## build build/ulna, build/libulna.so and build/libulna.a
@@ -118,6 +119,15 @@ endif
 
 test-large: all $(VENV)/large.installed ## check published models, which it downloads
 	ULNA_BUILD=$(BUILD) $(PYTHON) -m pytest tests/large
+
+test-clients: all $(VENV)/test.installed ## run MODELS in TFLite's opaque host and NNAPI delegate
+	@scripts/install_packages.sh test
+	JOBS=$(JOBS) scripts/build_tflite_clients.sh $(BUILD)/clients
+	ULNA_BUILD=$(BUILD) ULNA_MODELS="$(MODELS)" $(PYTHON) -m pytest -q tests/clients
+
+test-nnapi-specs: all $(VENV)/test.installed ## run NNAPI's specifications, from the checkout AOSP
+	ULNA_BUILD=$(BUILD) ULNA_NNAPI_LOG=0 PYTHONPATH=tests/python \
+	    $(PYTHON) tests/clients/nnapi_specs.py $(AOSP)
 
 lint: with-tests $(VENV)/lint.installed ## check format, static analysis, types and exports
 	@scripts/install_packages.sh lint

@@ -1,9 +1,9 @@
 """Runs a model in LiteRT and on each of Ulna's back ends, and compares the results."""
 
 import numpy as np
-from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from ai_edge_litert.interpreter import Interpreter, OpResolverType, load_delegate
 
-from support import BACKENDS
+from support import BACKENDS, BUILD
 from support.library import Session
 from support.saving import saved
 
@@ -12,11 +12,21 @@ OPTIMISED = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
 XNNPACK = OpResolverType.BUILTIN
 
 
+def ulna_delegate(**options):
+    """Keys have underscores for hyphens."""
+    options = {key.replace("_", "-"): value for key, value in options.items()}
+    return load_delegate(str(BUILD / "libulna_tflite_delegate.so"), options)
+
+
 class LiteRT:
     """LiteRT's interpreter, with the interface of support.library.Session."""
 
-    def __init__(self, data, kernels=REFERENCE):
-        self.interpreter = Interpreter(model_content=data, experimental_op_resolver_type=kernels)
+    def __init__(self, data, kernels=REFERENCE, delegate=None):
+        self.interpreter = Interpreter(
+            model_content=data,
+            experimental_op_resolver_type=kernels,
+            experimental_delegates=delegate and [delegate],
+        )
         self.is_allocated = False
 
     def run(self, inputs):
@@ -63,19 +73,27 @@ def expect(model, expected, runs=None, steps=1, tolerance=1e-5):
     The reference back end runs a .ulna copy, which tests the saving of every operator.
     """
     data = model.to_bytes()
-    tensors = [model.subgraph.tensors[index] for index in model.subgraph.outputs]
     for backend in BACKENDS:
         session = Session(saved(data) if backend == "reference" else data, backend)
-        for run, (inputs, wanted) in enumerate(
-            zip(runs or [model.examples], expected, strict=True)
-        ):
-            for tensor, got, want in zip(tensors, session.run(inputs), wanted, strict=True):
-                context = f"{backend}, run {run}, output {tensor.name}"
-                allowed = steps if tensor.quantization else 0
-                assert_close(got, np.asarray(want), allowed, tolerance, context)
+        _compare(backend, session, model, expected, runs, steps, tolerance)
 
 
-def check(model, runs=None, kernels=REFERENCE, **limits):
-    """Every back end must agree with LiteRT, by default on the examples of the model's inputs."""
-    oracle = LiteRT(model.to_bytes(), kernels)
-    expect(model, [oracle.run(inputs) for inputs in runs or [model.examples]], runs, **limits)
+def _compare(name, engine, model, expected, runs, steps=1, tolerance=1e-5):
+    tensors = [model.subgraph.tensors[index] for index in model.subgraph.outputs]
+    for run, (inputs, wanted) in enumerate(zip(runs or [model.examples], expected, strict=True)):
+        for tensor, got, want in zip(tensors, engine.run(inputs), wanted, strict=True):
+            context = f"{name}, run {run}, output {tensor.name}"
+            allowed = steps if tensor.quantization else 0
+            assert_close(got, np.asarray(want), allowed, tolerance, context)
+
+
+def check(model, runs=None, kernels=REFERENCE, delegated=True, **limits):
+    """Every back end, and the delegate, must agree with LiteRT, by default on the examples of the
+    model's inputs. If the model is one graph, and `delegated`, the delegate must take all of it."""
+    data = model.to_bytes()
+    oracle = LiteRT(data, kernels)
+    expected = [oracle.run(inputs) for inputs in runs or [model.examples]]
+    expect(model, expected, runs, **limits)
+    takes_all = delegated and len(model.table.subgraphs) == 1
+    delegate = ulna_delegate(disable_tflite_runtime_fallback=takes_all, number_of_threads=1)
+    _compare("delegate", LiteRT(data, kernels, delegate), model, expected, runs, **limits)

@@ -88,7 +88,7 @@ def test_embedding_lookup(stored, d):
         most = 2 ** (int(stored[-1]) - 1) - 1
         quant = Quant(d.array("float32", [d.choice([1, shape[0]])], 0.01, 0.1))
         table = d.model.constant(d.array("qint8", shape, -most - 1, most), quant, stored)
-    d.check("EMBEDDING_LOOKUP", [ids, table], output, steps=0)
+    d.check("EMBEDDING_LOOKUP", [ids, table], output, steps=0, delegated=stored != "int2")
 
 
 @cases

@@ -56,14 +56,20 @@ def test_fully_connected_with_blockwise_weights(d):
     x = d.input("float32", [d.int(1, 5), depth])
     bias = d.model.constant(d.array("float32", [units]))
     inputs = [x, blockwise(d, units, depth, block_size), bias]
-    d.check("FULLY_CONNECTED", inputs, options=Options("FullyConnected"), kernels=OPTIMISED)
+    d.check(
+        "FULLY_CONNECTED",
+        inputs,
+        options=Options("FullyConnected"),
+        kernels=OPTIMISED,
+        delegated=False,
+    )
 
 
 @cases
 def test_embedding_lookup_with_blockwise_weights(d):
     table = blockwise(d, 9, 32 * d.int(1, 3), 32, d.choice(["int4", "int2"]))
     ids = d.input("int32", [d.int(1, 6)], low=0, high=8)
-    d.check("EMBEDDING_LOOKUP", [ids, table], Spec(np.float32))
+    d.check("EMBEDDING_LOOKUP", [ids, table], Spec(np.float32), delegated=False)
 
 
 def matrix_shapes(d):
