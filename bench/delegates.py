@@ -18,7 +18,7 @@ import answers
 
 
 def ulna_json(build: Path, *words: object) -> dict:
-    command = [build / "ulna", *map(str, words), "--json"]
+    command = [str(build / "ulna"), *map(str, words), "--json"]
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
