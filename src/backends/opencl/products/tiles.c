@@ -62,7 +62,7 @@ bool ocl_tile_fits(const ocl_device *device, const ocl_problem *problem, ocl_til
         return false;
     return (size_t)l.threads <= device->group_limit &&
            (l.split == 1 ||
-            (cl_ulong)(l.threads * l.rows * l.vectors * VECTOR_BYTES) <= device->local_bytes);
+            (cl_ulong)l.threads * l.rows * l.vectors * VECTOR_BYTES <= device->local_bytes);
 }
 
 /* Of a thread, in words: its sums, and the loads of its unrolled steps. */
