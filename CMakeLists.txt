@@ -18,6 +18,7 @@ option(ULNA_BUILD_INTEGRATIONS "Build the TFLite delegate and the NNAPI library"
 option(ULNA_BUILD_TESTS "Build the examples and the C tests (needs cmocka)" OFF)
 option(ULNA_SIMULATE_X86 "For tests: run the AVX-512 and VNNI kernels on AVX2 (needs SIMDe)" OFF)
 option(ULNA_BUILD_PYTHON "Build the Python package (needs Python's headers)" OFF)
+option(ULNA_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 option(ULNA_WERROR "Treat warnings as errors" OFF)
 set(ULNA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -36,6 +37,10 @@ set(ULNA_WARNINGS -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototype
 if(ULNA_SANITIZE)
   add_compile_options(-fsanitize=${ULNA_SANITIZE} -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=${ULNA_SANITIZE})
+endif()
+if(ULNA_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_compile_definitions(ULNA_FUZZ)
 endif()
 
 # All that is installed, without the tests.
@@ -60,6 +65,9 @@ if(ULNA_BUILD_TESTS)
   enable_testing()
   add_subdirectory(examples)
   add_subdirectory(tests/c)
+endif()
+if(ULNA_BUILD_TESTS OR ULNA_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()
 if(TARGET ulna_opencl)
   add_subdirectory(bench/gpu)

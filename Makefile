@@ -20,6 +20,12 @@ THREAD_FLAGS := -DULNA_BUILD_TESTS=ON -DULNA_SANITIZE=thread -DULNA_WITH_ONNX=OF
     -DULNA_BUILD_INTEGRATIONS=OFF \
     -DCMAKE_BUILD_TYPE=None "-DCMAKE_C_FLAGS=-Og -w"
 C_FILES = $(shell find bench cli examples include integrations python src tests -name '*.[ch]' -o -name '*.cl')
+FUZZ ?= tflite
+FUZZ_SECONDS ?= 1200
+FUZZER := fuzz_$(if $(filter npy,$(FUZZ)),npy,model)
+FUZZ_FLAGS := -DULNA_FUZZ=ON -DULNA_SANITIZE=$(SANITIZERS) -DCMAKE_C_COMPILER=clang \
+    -DULNA_WITH_OPENCL=OFF -DULNA_BUILD_CLI=OFF -DULNA_BUILD_INTEGRATIONS=OFF \
+    -DCMAKE_BUILD_TYPE=None "-DCMAKE_C_FLAGS=-O1 -w"
 
 # $(call cmake,FOLDER,FLAGS[,TARGETS]) configures and builds. A folder keeps its first generator.
 define cmake
@@ -47,7 +53,7 @@ MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all demo install deb test test-sanitized test-avx512 test-large lint format docs bench clean help with-tests
 .PHONY: test-clients test-nnapi-specs
-.PHONY: wheel test-threads arm armhf test-arm
+.PHONY: fuzz wheel test-threads arm armhf test-arm
 
 all: ## build build/ulna, build/libulna.so and build/libulna.a
 	@scripts/install_packages.sh build
@@ -117,6 +123,13 @@ else
 	cd $(BUILD)-armhf && QEMU_CPU=cortex-a15 $(CTEST_KERNELS)
 endif
 
+fuzz: all $(VENV)/test.installed ## fuzz one parser: FUZZ=tflite, onnx, graphdef, armnn, tosa, ulna or npy
+	@scripts/install_packages.sh fuzz
+	$(call cmake,$(BUILD)-fuzz,$(FUZZ_FLAGS),$(FUZZER))
+	test -d $(BUILD)-fuzz/seeds || \
+	    ULNA_BUILD=$(BUILD) $(PYTHON) tests/fuzz/make_seeds.py $(BUILD)-fuzz/seeds
+	cd $(BUILD)-fuzz && tests/fuzz/$(FUZZER) -max_total_time=$(FUZZ_SECONDS) -timeout=30 seeds/$(FUZZ)
+
 test-large: all $(VENV)/large.installed ## check published models, which it downloads
 	ULNA_BUILD=$(BUILD) $(PYTHON) -m pytest tests/large
 
@@ -153,7 +166,8 @@ bench: all $(VENV)/bench.installed ## race LiteRT, ONNX Runtime and OpenVINO
 	    $(BUILD)/suite
 
 clean: ## remove what was built, but keep .venv
-	rm -rf $(BUILD) $(SANITIZED) $(BUILD)-threads $(BUILD)-simulated $(BUILD)-aarch64 $(BUILD)-armhf
+	rm -rf $(BUILD) $(SANITIZED) $(BUILD)-threads $(BUILD)-simulated $(BUILD)-fuzz \
+	    $(BUILD)-aarch64 $(BUILD)-armhf
 
 help: ## list these targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile | expand -t 17

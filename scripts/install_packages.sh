@@ -2,7 +2,7 @@
 # Installs the system packages that are missing: with apt-get where there is one, and else by
 # naming them.
 #
-# usage: install_packages.sh build|test|simde|aarch64|armhf|deb|python|lint...
+# usage: install_packages.sh build|test|fuzz|simde|aarch64|armhf|deb|python|lint...
 set -eu
 
 missing=""
@@ -34,6 +34,10 @@ for purpose in "$@"; do
         "$0" python
         # The .deb is tested only where Debian's tools are at home.
         ! command -v dpkg >/dev/null || "$0" deb
+        ;;
+    fuzz)
+        need clang command -v clang
+        need libclang-rt-dev test -d "$(clang -print-runtime-dir 2>/dev/null)"
         ;;
     simde)
         need libsimde-dev test -e /usr/include/simde/x86/avx512.h

@@ -9,7 +9,7 @@
 #include "base/numbers.h"
 
 /* Under AddressSanitizer each allocation gets a block of its own, so that overruns show. */
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(ULNA_FUZZ)
 enum {
     BLOCK_SIZE = 0
 };

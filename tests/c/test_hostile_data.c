@@ -1,0 +1,88 @@
+/* What an input's contents or sizes cannot do to a session on the cpu back end. */
+#include "support/expressions.h"
+#include "support/programs.h"
+
+static ulna_error error;
+
+/* `y` reads input 0, which has one index into an axis of 4. */
+static void assert_indices_are_checked(ulna_tensor *y) {
+    add_output(y);
+    runner run = finish_graph(y->graph, (run_setup){.backends = "cpu"});
+    const ulna_value *indices = ulna_session_input(run.session, 0);
+    const double strays[] = {4, -5, INT32_MAX, INT32_MIN, 0x1p32, -0x1p63};
+    for (size_t i = 0; i < sizeof strays / sizeof *strays; i++) {
+        ulna_value_set(indices, 0, strays[i]);
+        assert_int_equal(ulna_session_run(run.session, &error), ULNA_ERROR_INVALID);
+        ulna_value_set(indices, 0, -4);
+        run_once(run);
+    }
+    close_runner(run);
+}
+
+TEST(an_index_out_of_range_is_an_error_and_the_session_goes_on) {
+    const ulna_op ops[] = {ULNA_OP_GATHER, ULNA_OP_GATHER_ND, ULNA_OP_GATHER_ELEMENTS,
+                           ULNA_OP_SCATTER_ND, ULNA_OP_SCATTER_ELEMENTS};
+    for (size_t i = 0; i < 2 * sizeof ops / sizeof *ops; i++) {
+        ulna_op op = ops[i / 2];
+        ulna_graph *graph = new_graph();
+        ulna_tensor *indices = add_input(graph, i % 2 ? I32 : I64, SHAPE(1, 1));
+        ulna_tensor *table = add_random(graph, F32, SHAPE(4, 1));
+        bool scatters = op == ULNA_OP_SCATTER_ND || op == ULNA_OP_SCATTER_ELEMENTS;
+        assert_indices_are_checked(
+            scatters ? NODE(graph, op, INPUTS(table, indices, add_random(graph, F32, SHAPE(1, 1))))
+                     : NODE(graph, op, INPUTS(table, indices)));
+    }
+}
+
+TEST(an_embedding_in_blocks_checks_its_indices_too) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *indices = add_input(graph, I64, SHAPE(1));
+    ulna_tensor *table = add_random(graph, PER_BLOCK(ULNA_INT4, 0.1F, 1, 16), SHAPE(4, 32));
+    assert_indices_are_checked(NODE(graph, ULNA_OP_GATHER, INPUTS(table, indices), .result = F32));
+}
+
+TEST(the_bounds_of_a_slice_are_clamped) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *start = add_input(graph, I64, SHAPE(1)), *end = add_input(graph, I64, SHAPE(1));
+    ulna_tensor *x = add_constant(graph, F32, SHAPE(3), REALS(1, 2, 3));
+    add_output(NODE(graph, ULNA_OP_SLICE, INPUTS(x, start, end)));
+    runner run = finish_graph(graph, (run_setup){.backends = "cpu"});
+    feed_input(run, 0, SHAPE(1), REALS(-0x1p63));
+    feed_input(run, 1, SHAPE(1), REALS(0x1p62));
+    assert_value(run_once(run), SHAPE(3), REALS(1, 2, 3));
+    feed_input(run, 0, SHAPE(1), REALS(0x1p62));
+    assert_value(run_once(run), SHAPE(0), NO_REALS);
+    close_runner(run);
+}
+
+/* The outer sum of an input with itself. */
+static runner open_squaring(ulna_runtime_options options) {
+    ulna_graph *graph = new_graph_with(options);
+    ulna_tensor *column = add_input(graph, F32, SHAPE(ULNA_UNKNOWN, 1));
+    add_output(BINARY(ADD, column, TRANSPOSE(column, 1, 0)));
+    return finish_graph(graph, (run_setup){0});
+}
+
+TEST(changing_shapes_leave_memory_flat) {
+    ledger counts = {0};
+    ulna_allocator allocator = ledger_allocator(&counts);
+    runner run = open_squaring((ulna_runtime_options){.allocator = &allocator});
+    size_t settled = 0;
+    for (int i = 0; i < 20000; i++) {
+        resize_input(run, 0, SHAPE(i * 7 % 23, 1));
+        run_once(run);
+        settled = i < 100 ? counts.bytes_held : settled;
+    }
+    assert_int_equal(counts.bytes_held, settled);
+    close_runner(run);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_index_out_of_range_is_an_error_and_the_session_goes_on),
+        cmocka_unit_test(an_embedding_in_blocks_checks_its_indices_too),
+        cmocka_unit_test(the_bounds_of_a_slice_are_clamped),
+        cmocka_unit_test(changing_shapes_leave_memory_flat),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
