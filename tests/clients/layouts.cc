@@ -12,14 +12,15 @@
 #define WHOLE static_assert(sizeof(ours) == sizeof(theirs));
 #define CHECK(our_type, their_type, checks)                                                        \
     namespace check_##our_type {                                                                   \
-    using ours = our_type;                                                                         \
-    using theirs = their_type;                                                                     \
-    checks                                                                                         \
+        using ours = our_type;                                                                     \
+        using theirs = their_type;                                                                 \
+        checks                                                                                     \
     }
 
 CHECK(tfl_ints, TfLiteIntArray, WHOLE FIELD(size))
 CHECK(tfl_floats, TfLiteFloatArray, WHOLE FIELD(size))
-CHECK(tfl_affine, TfLiteAffineQuantization, FIELD(scale) FIELD(zero_point) FIELD(quantized_dimension))
+CHECK(tfl_affine, TfLiteAffineQuantization,
+      FIELD(scale) FIELD(zero_point) FIELD(quantized_dimension))
 CHECK(tfl_quantization, TfLiteQuantization, WHOLE FIELD(type) FIELD(params))
 CHECK(tfl_level, TfLiteDimensionMetadata,
       WHOLE FIELD(format) FIELD(dense_size) FIELD(array_segments) FIELD(array_indices))
@@ -27,20 +28,22 @@ CHECK(tfl_sparsity, TfLiteSparsity,
       FIELD(traversal_order) FIELD(block_map) FIELD(dim_metadata) FIELD(dim_metadata_size))
 CHECK(tfl_tensor, TfLiteTensor,
       WHOLE FIELD(type) FIELD(data) FIELD(dims) FIELD(allocation_type) FIELD(bytes) FIELD(name)
-      FIELD(is_variable) FIELD(quantization) FIELD(sparsity))
+          FIELD(is_variable) FIELD(quantization) FIELD(sparsity))
 CHECK(tfl_node, TfLiteNode,
       FIELD(inputs) FIELD(outputs) FIELD(intermediates) FIELD(user_data) FIELD(builtin_data)
-      FIELD(custom_initial_data) FIELD(custom_initial_data_size))
+          FIELD(custom_initial_data) FIELD(custom_initial_data_size))
 CHECK(tfl_registration, TfLiteRegistration,
       WHOLE FIELD(init) FIELD(free) FIELD(prepare) FIELD(invoke) FIELD(builtin_code)
-      FIELD(custom_name) FIELD(version))
+          FIELD(custom_name) FIELD(version))
 CHECK(tfl_delegate, TfLiteDelegate, WHOLE FIELD(data_) FIELD(Prepare) FIELD(flags))
 CHECK(tfl_delegate_params, TfLiteDelegateParams,
       FIELD(delegate) FIELD(nodes_to_replace) FIELD(output_tensors))
 CHECK(tfl_context, TfLiteContext,
       FIELD(tensors_size) FIELD(GetExecutionPlan) FIELD(tensors) FIELD(ResizeTensor)
-      FIELD(ReportError) FIELD(GetNodeAndRegistration) FIELD(ReplaceNodeSubsetsWithDelegateKernels))
-CHECK(tfl_opaque_builder, TfLiteOpaqueDelegateBuilder, WHOLE FIELD(data) FIELD(Prepare) FIELD(flags))
+          FIELD(ReportError) FIELD(GetNodeAndRegistration)
+              FIELD(ReplaceNodeSubsetsWithDelegateKernels))
+CHECK(tfl_opaque_builder, TfLiteOpaqueDelegateBuilder,
+      WHOLE FIELD(data) FIELD(Prepare) FIELD(flags))
 CHECK(tfl_opaque_params, TfLiteOpaqueDelegateParams,
       FIELD(delegate_data) FIELD(nodes_to_replace) FIELD(output_tensors))
 CHECK(tfl_plugin, TfLiteOpaqueDelegatePlugin, WHOLE FIELD(create) FIELD(destroy))

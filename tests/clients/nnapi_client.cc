@@ -21,7 +21,8 @@ extern "C" TfLiteDelegate *tflite_plugin_create_delegate(char **keys, char **val
     }
     if (!library)
         return new tflite::StatefulNnApiDelegate(options);
-    auto entry = (const NnApiSLDriverImplFL5 *(*)())dlsym(library, "ANeuralNetworks_getSLDriverImpl");
+    auto entry =
+        (const NnApiSLDriverImplFL5 *(*)())dlsym(library, "ANeuralNetworks_getSLDriverImpl");
     return new tflite::StatefulNnApiDelegate(entry(), options);
 }
 

@@ -16,11 +16,16 @@
 #include "backends/cpu/isa.h"
 #include "base/numbers.h"
 
+/* UNROLLED goes before a loop with a constant count, so that the arrays that it indexes can live in
+ * registers. With a sanitizer's checks in them, such loops take far too long to compile. */
+#if defined(ULNA_SANITIZED)
+#define INLINE static inline
+#define UNROLLED
+#elif defined(__clang__)
 #define INLINE static inline __attribute__((always_inline))
-/* Before a loop with a constant count, so that the arrays that it indexes can live in registers. */
-#if defined(__clang__)
 #define UNROLLED _Pragma("clang loop unroll(full)")
 #else
+#define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 32")
 #endif
 
