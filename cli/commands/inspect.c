@@ -53,12 +53,12 @@ static void print_fallbacks(const ulna_model *model) {
         const char *reason = ulna_model_step(model, first)->declined;
         if (!reason || is_listed[first])
             continue;
-        char *steps = NULL;
-        for (size_t i = first; i < count; i++) {
+        char *steps = text_format("%zu", first);
+        for (size_t i = first + 1; i < count; i++) {
             const char *other = ulna_model_step(model, i)->declined;
             if (other && strcmp(other, reason) == 0) {
                 is_listed[i] = true;
-                text_append(&steps, "%s%zu", i > first ? ", " : "", i);
+                text_append(&steps, ", %zu", i);
             }
         }
         say("declined by %s (step%s %s)", reason, strchr(steps, ',') ? "s" : "", steps);

@@ -181,7 +181,7 @@ static void let_go(const array_session *self, bool is_input, loan *loans, size_t
     }
 }
 
-PyObject *run_on_arrays(array_session *self, PyObject *inputs, bool runs) {
+PyObject *run_on_arrays(const array_session *self, PyObject *inputs, bool runs) {
     size_t input_count = ulna_session_input_count(self->session);
     size_t output_count = ulna_session_output_count(self->session);
     if ((size_t)PyTuple_Size(inputs) != input_count)

@@ -20,6 +20,6 @@ ulna_type array_type_for(ulna_type type);
 
 /* Takes a tuple of inputs, and gives a list of the outputs or, unless it `runs`, of their shapes as
  * far as those are known beforehand. The lock is held. */
-PyObject *run_on_arrays(array_session *self, PyObject *inputs, bool runs);
+PyObject *run_on_arrays(const array_session *self, PyObject *inputs, bool runs);
 
 #endif

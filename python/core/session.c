@@ -53,7 +53,9 @@ FUNCTION(create_session) {
     ulna_session_options options = {sizeof options, (size_t)threads, .cores = (const void *)cores,
                                     .core_count = (size_t)cores_size / sizeof(uint32_t)};
     array_session *self = PyMem_Calloc(1, sizeof *self);
-    PyObject *capsule = self ? PyCapsule_New(self, "session", release_session) : PyErr_NoMemory();
+    if (!self)
+        return PyErr_NoMemory();
+    PyObject *capsule = PyCapsule_New(self, "session", release_session);
     if (!capsule) {
         PyMem_Free(self);
         return NULL;
@@ -65,7 +67,7 @@ FUNCTION(create_session) {
     return capsule;
 }
 
-/* Reads (session, signature), takes the lock, and selects that entry point. */
+/* Takes the lock, and selects an entry point. */
 static array_session *enter(PyObject *capsule, PyObject *signature) {
     array_session *self = NULL;
     const char *name = NULL;
