@@ -25,5 +25,9 @@ if(SKBUILD)
   install(TARGETS ulna_python ${into_wheel})
   install(TARGETS ulna_cli RUNTIME_DEPENDENCIES PRE_INCLUDE_REGEXES stb cjson PRE_EXCLUDE_REGEXES .
           RUNTIME ${into_wheel} LIBRARY ${into_wheel})
+  foreach(library libcjson1 libstb0)
+    install(FILES ${ULNA_UNPACKED}/usr/share/doc/${library}/copyright ${into_wheel}
+            RENAME ${library}.copyright OPTIONAL)
+  endforeach()
   install(DIRECTORY ${PROJECT_BINARY_DIR}/ulna-plugins ${into_wheel} OPTIONAL)
 endif()
