@@ -85,12 +85,12 @@ with-tests:
 	@scripts/install_packages.sh build test
 	$(call cmake,$(BUILD),$(TEST_FLAGS))
 
-test: with-tests $(VENV)/test.installed ## run the C and Python tests
+test: with-tests $(VENV)/tosa.installed ## run the C and Python tests
 	cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure
 	ULNA_BUILD=$(BUILD) $(PYTEST)
 
 # Python loads the library, so the sanitizer must be there first, and be blind to Python's leaks.
-test-sanitized: $(VENV)/test.installed ## run them under ASan and UBSan
+test-sanitized: $(VENV)/tosa.installed ## run them under ASan and UBSan
 	@scripts/install_packages.sh build test
 	$(call cmake,$(SANITIZED),$(TEST_FLAGS) -DULNA_SANITIZE=$(SANITIZERS))
 	cd $(SANITIZED) && ASAN_OPTIONS=allocator_may_return_null=1 \
@@ -129,6 +129,9 @@ fuzz: all $(VENV)/test.installed ## fuzz one parser: FUZZ=tflite, onnx, graphdef
 	test -d $(BUILD)-fuzz/seeds || \
 	    ULNA_BUILD=$(BUILD) $(PYTHON) tests/fuzz/make_seeds.py $(BUILD)-fuzz/seeds
 	cd $(BUILD)-fuzz && tests/fuzz/$(FUZZER) -max_total_time=$(FUZZ_SECONDS) -timeout=30 seeds/$(FUZZ)
+
+test-tosa: all $(VENV)/tosa.installed ## run the whole of TOSA's conformance suite
+	ULNA_BUILD=$(BUILD) PYTHONPATH=tests/python $(PYTHON) -m tosa_format.conformance $(BUILD)/tosa
 
 test-large: all $(VENV)/large.installed ## check published models, which it downloads
 	ULNA_BUILD=$(BUILD) $(PYTHON) -m pytest tests/large
@@ -171,6 +174,11 @@ clean: ## remove what was built, but keep .venv
 
 help: ## list these targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile | expand -t 17
+
+# tosa-tools asks for an older NumPy than the other oracles, and works with theirs.
+$(VENV)/tosa.installed: requirements/tosa.txt $(VENV)/test.installed
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check --no-deps --requirement $<
+	@touch $@
 
 $(VENV)/%.installed: requirements/%.txt requirements/test.txt
 	@scripts/install_packages.sh python

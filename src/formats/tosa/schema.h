@@ -87,8 +87,8 @@ typedef enum ulna_tosa_type {
     X(SLICE, "Txx>T", "obsifhg") \
     X(TILE, "Tx>T", "obsifhg") \
     X(TRANSPOSE, "T>T", "obsifhg") \
-    X(GATHER, "Ti>T", "bsifhg") \
-    X(SCATTER, "TiT>T", "bsifhg") \
+    X(GATHER, "Ti>T", "obsifhg") \
+    X(SCATTER, "TiT>T", "obsifhg") \
     X(RESIZE, "bxxx>i sxxx>l Txxx>T", "bsfhg") \
     X(CAST, "T>o T>b T>s T>i T>f T>h T>g", "obsifhg") \
     X(RESCALE, "TibTb>b TibTs>s TibTi>i TsbTb>b TsbTs>s TsbTi>i", "bsil") \

@@ -86,6 +86,13 @@ static int64_t common_divisor(int64_t a, int64_t b) {
     return b == 0 ? llabs(a) : common_divisor(b, a % b);
 }
 
+static ulna_tosa_sampling reduced(ulna_tosa_sampling s, const ulna_resize_axis *axis) {
+    int64_t divisor = common_divisor(common_divisor(s.unit, s.step), s.offset);
+    s = (ulna_tosa_sampling){s.unit / divisor, s.step / divisor, s.offset / divisor, 0};
+    s.border = (axis->output - 1) * s.step - (axis->input - 1) * s.unit + s.offset;
+    return s;
+}
+
 /* TOSA's nearest pixel rounds halves up, so other roundings move the samples. */
 static ulna_tosa_sampling propose_sampling(const ulna_resize_attrs *attrs,
                                            const ulna_resize_axis *axis) {
@@ -106,10 +113,19 @@ static ulna_tosa_sampling propose_sampling(const ulna_resize_attrs *attrs,
                                  [ULNA_ROUND_HALF_UP] = 0};
         s.offset += moves[attrs->rounding];
     }
-    int64_t divisor = common_divisor(common_divisor(s.unit, s.step), s.offset);
-    s = (ulna_tosa_sampling){s.unit / divisor, s.step / divisor, s.offset / divisor, 0};
-    s.border = (out - 1) * s.step - (in - 1) * s.unit + s.offset;
-    return s;
+    return reduced(s, axis);
+}
+
+/* A stated scale need not be the ratio of the sizes: TFLite's for int8 has 10 bits of fraction. */
+static ulna_tosa_sampling measure_sampling(const ulna_resize_attrs *attrs,
+                                           const ulna_resize_axis *axis) {
+    enum {
+        FINEST_UNIT = 2048
+    };
+    double first = ulna_resize_source(attrs, axis, 0), second = ulna_resize_source(attrs, axis, 1);
+    ulna_tosa_sampling s = {FINEST_UNIT, (int32_t)lrint((second - first) * FINEST_UNIT),
+                            (int32_t)lrint(first * FINEST_UNIT), 0};
+    return reduced(s, axis);
 }
 
 /* Does every output fall where it should? */
@@ -192,6 +208,8 @@ static tosa_value lower_resize(tosa_program *p, const ulna_node *node) {
     for (int i = 0; i < y->shape.rank; i++) {
         axes[i] = ulna_resize_axis_of(attrs, operands.at, &y->shape, i);
         samplings[i] = propose_sampling(attrs, &axes[i]);
+        if (!is_faithful(&samplings[i], attrs, &axes[i]))
+            samplings[i] = measure_sampling(attrs, &axes[i]);
         is_native &=
             i == 1 || i == 2 ? is_faithful(&samplings[i], attrs, &axes[i]) : axes[i].is_kept;
     }

@@ -1,0 +1,51 @@
+"""A small draw from the reference model's generator for each operator, and damaged files."""
+
+import numpy as np
+import pytest
+
+from support import BACKENDS, ROOT, UlnaError
+from support.library import Session
+from support.saving import saved
+from tosa_format.generated import CONFIG, TOOLS, cases_in, generate, groups_of
+
+OPERATORS = [name for name in CONFIG if groups_of(name)]
+EXAMPLES = TOOLS / "assets/reference_model/examples"
+
+
+@pytest.mark.parametrize("operator", OPERATORS)
+def test_generated_cases(operator, tmp_path):
+    selection = ("--test-selection-criteria", "default", "--maximum-tests", 1)
+    if "fft" in operator:
+        selection += ("--target-shape", "2,4,8")
+    generate(operator, tmp_path, *selection, "--tensor-dim-range", "2,9", "--no-special-tests")
+    cases = list(cases_in(tmp_path))
+    assert cases
+    for case in cases[:: -(-len(cases) // 8)]:
+        for backend in BACKENDS:
+            assert case.fault(backend) is None, f"{case.folder.name} on {backend}"
+
+
+def test_a_convolution_from_arms_converter_matches_tflite():
+    folder = EXAMPLES / "test_conv2d_1x1_1x32x32x8_qi8_st11_padSAME_dilat11"
+    x, expected = np.load(folder / "placeholder_0.npy"), np.load(folder / "tflite_result.npy")
+    for backend in BACKENDS:
+        result = Session(next(folder.rglob("*.tosa")), backend).run([x])[0]
+        np.testing.assert_array_equal(result, expected)
+
+
+def test_damaged_files_are_refused_or_run():
+    data = saved(
+        (ROOT / "tests/cases/int8_per_channel_conv_depthwise.tflite").read_bytes(), to="tosa"
+    )
+    for size in range(8, len(data) - 8, 61):
+        with pytest.raises(UlnaError, match="truncated"):
+            Session(data[:size], "reference")
+    random, refusals = np.random.default_rng(0), 0
+    for _ in range(500):
+        damaged = bytearray(data)
+        damaged[random.integers(8, len(data))] ^= 1 << random.integers(8)
+        try:
+            Session(damaged, BACKENDS[-1])
+        except UlnaError:
+            refusals += 1
+    assert 0 < refusals < 500
