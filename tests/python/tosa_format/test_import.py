@@ -15,8 +15,8 @@ EXAMPLES = TOOLS / "assets/reference_model/examples"
 @pytest.mark.parametrize("operator", OPERATORS)
 def test_generated_cases(operator, tmp_path):
     selection = ("--test-selection-criteria", "default", "--maximum-tests", 1)
-    if "fft" in operator:
-        selection += ("--target-shape", "2,4,8")
+    if "fft" in operator:  # the generator drops sums of floats with under 1000 results
+        selection += ("--target-shape", "2,32,32")
     generate(operator, tmp_path, *selection, "--tensor-dim-range", "2,9", "--no-special-tests")
     cases = list(cases_in(tmp_path))
     assert cases

@@ -53,7 +53,7 @@ tosa_value ulna_tosa_transpose(tosa_program *p, tosa_value x, const int32_t *ord
 }
 
 tosa_value ulna_tosa_flip(tosa_program *p, tosa_value x) {
-    int32_t order[ULNA_MAX_RANK], rank = x.shape.rank;
+    int32_t order[ULNA_MAX_RANK] = {0}, rank = x.shape.rank;
     for (int32_t axis = 0; axis < rank; axis++)
         order[axis] = rank < 2 || axis < rank - 2 ? axis : 2 * rank - 3 - axis;
     return ulna_tosa_transpose(p, x, order);
