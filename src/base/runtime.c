@@ -1,5 +1,6 @@
 #include "base/runtime.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +35,8 @@ static ulna_status read_limits(const ulna_limits *given, ulna_limits *limits, ul
         limits->nesting = 32;
     if (!limits->loop_iterations)
         limits->loop_iterations = 100000000;
+    if (!limits->memory_bytes)
+        limits->memory_bytes = UINT64_C(256) << 30;
     return ULNA_OK;
 }
 
@@ -76,13 +79,29 @@ void ulna_runtime_release(ulna_runtime *runtime) {
     free(runtime);
 }
 
-void *ulna_runtime_allocate(const ulna_runtime *runtime, size_t size) {
-    return runtime->allocator.allocate(runtime->allocator.user, size ? size : 1, ULNA_ALIGNMENT);
+void *ulna_runtime_allocate(ulna_runtime *runtime, size_t size) {
+    const uint64_t limit = runtime->limits.memory_bytes;
+    uint64_t held = atomic_load(&runtime->held_bytes);
+    do {
+        if (size > limit - held) {
+            ulna_log(runtime, ULNA_LOG_WARNING,
+                     "%zu more bytes would pass the limit of %" PRIu64 " bytes of memory", size,
+                     limit);
+            return NULL;
+        }
+    } while (!atomic_compare_exchange_weak(&runtime->held_bytes, &held, held + size));
+    void *memory =
+        runtime->allocator.allocate(runtime->allocator.user, size ? size : 1, ULNA_ALIGNMENT);
+    if (!memory)
+        runtime->held_bytes -= size;
+    return memory;
 }
 
-void ulna_runtime_free(const ulna_runtime *runtime, void *memory, size_t size) {
-    if (memory)
-        runtime->allocator.release(runtime->allocator.user, memory, size ? size : 1);
+void ulna_runtime_free(ulna_runtime *runtime, void *memory, size_t size) {
+    if (!memory)
+        return;
+    runtime->allocator.release(runtime->allocator.user, memory, size ? size : 1);
+    runtime->held_bytes -= size;
 }
 
 void ulna_log(const ulna_runtime *runtime, ulna_log_level level, const char *format, ...) {

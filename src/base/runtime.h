@@ -14,6 +14,7 @@ struct ulna_runtime {
     ulna_arena arena;
     ulna_allocator allocator;
     ulna_limits limits;
+    atomic_uint_least64_t held_bytes; /* of the allocator's */
     ulna_log_fn *log;
     void *log_user;
     const ulna_custom_op **custom_ops;
@@ -29,8 +30,8 @@ ulna_status ulna_runtime_create_bare(const ulna_runtime_options *options, ulna_r
 ulna_runtime *ulna_runtime_retain(ulna_runtime *runtime);
 
 /* Tensor memory, aligned to ULNA_ALIGNMENT and not zeroed. NULL only if there is none left. */
-void *ulna_runtime_allocate(const ulna_runtime *runtime, size_t size);
-void ulna_runtime_free(const ulna_runtime *runtime, void *memory, size_t size);
+void *ulna_runtime_allocate(ulna_runtime *runtime, size_t size);
+void ulna_runtime_free(ulna_runtime *runtime, void *memory, size_t size);
 
 void ulna_log(const ulna_runtime *runtime, ulna_log_level level, const char *format, ...)
     ULNA_PRINTF(3);

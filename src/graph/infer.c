@@ -69,7 +69,7 @@ static ulna_status evaluate(static_call *s) {
     }
     if (!has_elements)
         return ULNA_OK;
-    const ulna_runtime *runtime = s->call.node->graph->module->runtime;
+    ulna_runtime *runtime = s->call.node->graph->module->runtime;
     s->call.scratch = ulna_runtime_allocate(runtime, s->call.scratch_size);
     if (!s->call.scratch)
         return ulna_out_of_memory(&s->error);

@@ -1,4 +1,6 @@
 /* What an input's contents or sizes cannot do to a session on the cpu back end. */
+#include <ulna/memory.h>
+
 #include "support/expressions.h"
 #include "support/programs.h"
 
@@ -63,6 +65,19 @@ static runner open_squaring(ulna_runtime_options options) {
     return finish_graph(graph, (run_setup){0});
 }
 
+TEST(the_memory_limit_holds_and_counts_only_what_is_in_use) {
+    ulna_limits limits = {.size = sizeof limits, .memory_bytes = 1 << 20};
+    runner run = open_squaring((ulna_runtime_options){.limits = &limits});
+    for (int round = 0; round < 5; round++) {
+        resize_input(run, 0, SHAPE(600, 1));
+        assert_int_equal(ulna_session_run(run.session, &error), ULNA_ERROR_MEMORY);
+        resize_input(run, 0, SHAPE(400, 1));
+        assert_shape(&run_once(run)->shape, SHAPE(400, 400));
+        ulna_session_trim(run.session);
+    }
+    close_runner(run);
+}
+
 TEST(changing_shapes_leave_memory_flat) {
     ledger counts = {0};
     ulna_allocator allocator = ledger_allocator(&counts);
@@ -82,6 +97,7 @@ int main(void) {
         cmocka_unit_test(an_index_out_of_range_is_an_error_and_the_session_goes_on),
         cmocka_unit_test(an_embedding_in_blocks_checks_its_indices_too),
         cmocka_unit_test(the_bounds_of_a_slice_are_clamped),
+        cmocka_unit_test(the_memory_limit_holds_and_counts_only_what_is_in_use),
         cmocka_unit_test(changing_shapes_leave_memory_flat),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

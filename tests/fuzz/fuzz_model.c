@@ -14,7 +14,8 @@ static const ulna_limits limits = {.size = sizeof limits,
                                    .tensor_bytes = 64 << 10,
                                    .nodes = 2000,
                                    .nesting = 8,
-                                   .loop_iterations = 50};
+                                   .loop_iterations = 50,
+                                   .memory_bytes = 64 << 20};
 
 /* Else hardly any change to a .ulna file would get past its checksum. */
 static void mend_checksum(uint8_t *bytes, size_t size) {
