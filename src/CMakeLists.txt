@@ -5,7 +5,8 @@ function(ulna_add_objects name)
   add_library(${name} OBJECT ${ARGN})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include
                                              ${PROJECT_SOURCE_DIR}/src)
-  target_compile_options(${name} PRIVATE ${ULNA_WARNINGS} -fno-math-errno -ffunction-sections)
+  target_compile_options(${name} PRIVATE ${ULNA_WARNINGS} -fno-math-errno -ffunction-sections
+                         $<$<CONFIG:MinSizeRel>:-fdata-sections -fno-asynchronous-unwind-tables>)
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
   target_sources(ulna PRIVATE $<TARGET_OBJECTS:${name}>)
   target_sources(ulna_static PRIVATE $<TARGET_OBJECTS:${name}>)

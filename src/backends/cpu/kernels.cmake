@@ -6,7 +6,8 @@ file(GLOB vector_kernels CONFIGURE_DEPENDS ${kernels}/*.c)
 function(ulna_add_kernels variant sources)
   ulna_add_objects(ulna_${variant} ${sources})
   target_compile_definitions(ulna_${variant} PRIVATE ULNA_VARIANT=${variant})
-  target_compile_options(ulna_${variant} PRIVATE ${ARGN} -ffp-contract=fast -Wno-psabi)
+  target_compile_options(ulna_${variant} PRIVATE ${ARGN} -ffp-contract=fast -Wno-psabi
+                         $<$<CONFIG:MinSizeRel>:-O2 -falign-jumps=1 -falign-functions=1>)
 endfunction()
 
 # Those in words/ are compiled once more for each kind of word that a set can multiply.

@@ -113,11 +113,12 @@ INLINE void convolve_rows(const ulna_depthwise_job *job, ulna_plane_window acros
 INLINE void convolve_in_tiles(const ulna_depthwise_job *job, ulna_plane_window across,
                               bool is_tuned) {
     int64_t even = ulna_divide_up(job->columns, ulna_divide_up(job->columns, MAX_WIDTH));
+    bool is_common = is_tuned && across.dilation == 1 && across.size < MAX_TAPS;
     if (even <= 4)
         convolve_rows(job, across, is_tuned, 4);
-    else if (even <= 6)
+    else if (even <= 6 && is_common)
         convolve_rows(job, across, is_tuned, 6);
-    else if (even == 7)
+    else if (even == 7 && is_common)
         convolve_rows(job, across, is_tuned, 7);
     else
         convolve_rows(job, across, is_tuned, MAX_WIDTH);
