@@ -44,6 +44,8 @@ define cross
 endef
 aarch64 = $(call cross,aarch64,aarch64-linux-gnu,arm64,$(1),$(2))
 armhf = $(call cross,armhf,arm-linux-gnueabihf,armhf,$(1),$(2))
+# Emulation is slow, so each core tries only the kernels that it would choose.
+ctest_as = QEMU_CPU=$(1) ULNA_TEST_BEST_ISA=1 $(CTEST_KERNELS)
 
 # The peers report to their makers unless they are told not to.
 export ORT_DISABLE_TELEMETRY := 1
@@ -53,7 +55,7 @@ MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all demo install deb test test-sanitized test-avx512 test-large lint format docs bench clean help with-tests
 .PHONY: test-clients test-nnapi-specs
-.PHONY: fuzz wheel test-threads arm armhf test-arm
+.PHONY: fuzz wheel test-threads arm armhf test-arm bench-arm
 
 all: ## build build/ulna, build/libulna.so and build/libulna.a
 	@scripts/install_packages.sh build
@@ -116,11 +118,11 @@ ifneq ($(filter aarch64 arm%,$(shell uname -m)),)
 	cd $(BUILD) && $(CTEST_KERNELS)
 else
 	$(call aarch64,$(KERNEL_TESTS),-DULNA_BUILD_TESTS=ON)
-	cd $(BUILD)-aarch64 && QEMU_CPU=cortex-a53 $(CTEST_KERNELS)
-	cd $(BUILD)-aarch64 && QEMU_CPU=cortex-a76 $(CTEST_KERNELS)
-	cd $(BUILD)-aarch64 && QEMU_CPU=max $(CTEST_KERNELS)
+	cd $(BUILD)-aarch64 && $(call ctest_as,cortex-a53)
+	cd $(BUILD)-aarch64 && $(call ctest_as,cortex-a76)
+	cd $(BUILD)-aarch64 && $(call ctest_as,max)
 	$(call armhf,$(KERNEL_TESTS),-DULNA_BUILD_TESTS=ON)
-	cd $(BUILD)-armhf && QEMU_CPU=cortex-a15 $(CTEST_KERNELS)
+	cd $(BUILD)-armhf && $(call ctest_as,cortex-a15)
 endif
 
 fuzz: all $(VENV)/test.installed ## fuzz one parser: FUZZ=tflite, onnx, graphdef, armnn, tosa, ulna or npy
@@ -167,6 +169,10 @@ bench: all $(VENV)/bench.installed ## race LiteRT, ONNX Runtime and OpenVINO
 	$(PYTHON) bench/make_suite.py $(BUILD)/suite
 	$(PYTHON) bench/race.py --ulna $(BUILD)/ulna --report $(BUILD)/bench $(BENCH_FLAGS) \
 	    $(BUILD)/suite
+
+bench-arm: arm ## simulate the figures of docs/arm.md; MODELS names TFLite files
+	@scripts/install_packages.sh simulation
+	python3 bench/arm/simulate.py $(BUILD)-aarch64 $(MODELS)
 
 clean: ## remove what was built, but keep .venv
 	rm -rf $(BUILD) $(SANITIZED) $(BUILD)-threads $(BUILD)-simulated $(BUILD)-fuzz \

@@ -2,7 +2,7 @@
 # Installs the system packages that are missing: with apt-get where there is one, and else by
 # naming them.
 #
-# usage: install_packages.sh build|test|fuzz|simde|aarch64|armhf|deb|python|lint...
+# usage: install_packages.sh build|test|fuzz|simde|aarch64|armhf|simulation|deb|python|lint...
 set -eu
 
 missing=""
@@ -46,6 +46,10 @@ for purpose in "$@"; do
         need gcc-aarch64-linux-gnu command -v aarch64-linux-gnu-gcc
         need libc6-dev-arm64-cross test -e /usr/aarch64-linux-gnu/include/stdio.h
         need qemu-user command -v qemu-aarch64
+        ;;
+    simulation)
+        need llvm-19 command -v llvm-mca-19
+        need g++-aarch64-linux-gnu command -v aarch64-linux-gnu-g++
         ;;
     armhf)
         need gcc-arm-linux-gnueabihf command -v arm-linux-gnueabihf-gcc

@@ -16,8 +16,9 @@ typedef struct sizes {
     int64_t steps, batch, inputs, units;
 } sizes;
 
-static const sizes cases[] = {{1, 1, 1, 1},   {1, 1, 33, 64},       {55, 1, 7, 20},
-                              {9, 3, 70, 37}, {3, MAX_BATCH, 5, 3}, {0, 2, 4, 4}};
+/* None has a lone result, which may cancel, so that no margin relative to it would be fair. */
+static const sizes cases[] = {{1, MAX_BATCH, 1, 1}, {1, 1, 33, 64},       {55, 1, 7, 20},
+                              {9, 3, 70, 37},       {3, MAX_BATCH, 5, 3}, {0, 2, 4, 4}};
 
 static bool coin(void) {
     return random_between(0, 1);

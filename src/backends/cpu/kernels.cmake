@@ -62,5 +62,5 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm)" AND CMAKE_SIZEOF_VOID_P E
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm)")
   # NEON flushes subnormals, so GCC uses it only for "unsafe" maths. The rest of that stays off.
   ulna_add_vector_set(neon -march=armv7-a -mfpu=neon -funsafe-math-optimizations
-                      -fno-associative-math -fno-reciprocal-math -fsigned-zeros)
+                      -fno-associative-math -fno-reciprocal-math -fsigned-zeros -ftrapping-math)
 endif()
