@@ -21,10 +21,12 @@ ulna_tensor *ulna_build_fail(ulna_builder *b, ulna_status status, const char *fo
 static bool is_worth_folding(const ulna_node *node) {
     if (node->output_count == 0 || !node->outputs[0]->data)
         return false;
+    if (node->op == ULNA_OP_CONVERT && node->inputs[0]->quant.count > 0)
+        return false;
     for (size_t i = 0; i < node->input_count; i++)
         if (node->inputs[i] && !node->inputs[i]->is_constant)
             return false;
-    return !(node->op == ULNA_OP_CONVERT && node->inputs[0]->quant.count > 0);
+    return true;
 }
 
 ulna_tensor *ulna_build_node(ulna_builder *b, ulna_op op, const void *attrs,

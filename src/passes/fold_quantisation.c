@@ -142,7 +142,9 @@ bool ulna_fold_quantisation(ulna_rewriter *r, ulna_node *node) {
     if (dequantised_from(node->inputs[0]))
         return ulna_rewire(r, node, 0, dequantised_from(node->inputs[0]));
     const ulna_node *producer = ulna_private_producer(node->inputs[0]);
-    bool is_direct = producer && can_quantise(producer, y->type);
+    if (!producer)
+        return false;
+    bool is_direct = can_quantise(producer, y->type);
     if (!is_direct && !leads_to_quantisable(producer, y->type, LONGEST_DETOUR))
         return false;
 

@@ -46,7 +46,8 @@ static void assert_product_is_exact(const ulna_multiply_kernels *kernels, ulna_w
                                     int64_t rows, int64_t vectors, int64_t run_words) {
     const int64_t columns = vectors * kernels->lanes, depth = RUNS * run_words;
     const int64_t per_word = ulna_elements_per_word(words);
-    const bool is_unsigned = words == ULNA_BYTES && ULNA_LEFT_BYTES == ULNA_UINT8;
+    const ulna_type left_bytes = ULNA_LEFT_BYTES;
+    const bool is_unsigned = words == ULNA_BYTES && left_bytes == ULNA_UINT8;
     operand left = random_operand(words, rows * depth, is_unsigned ? 0 : -3);
     operand right = random_operand(words, depth * columns, -3);
     if (kernels->arrange)

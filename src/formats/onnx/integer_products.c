@@ -65,8 +65,8 @@ static ulna_tensor *match_dynamic_product(const ulna_onnx_node *mul, size_t side
                                    .axis = weights_axis(n)};
     /* A vector of scales meets the result's last axis, which only in a matrix is the weights'. */
     bool is_matrix = !is_conv(n) && weights->shape.rank == 2;
-    if (!weights->is_constant || !ulna_onnx_is_static(&encoding, is_matrix ? weights : NULL) ||
-        encoding.scale->shape.rank > 1)
+    if (!encoding.scale || encoding.scale->shape.rank > 1 || !weights->is_constant ||
+        !ulna_onnx_is_static(&encoding, is_matrix ? weights : NULL))
         return NULL;
     return product(n, ulna_onnx_bring(mul, quantiser->inputs[0]),
                    ulna_onnx_attach(mul, weights, &encoding), NULL, ULNA_DYNAMIC_TENSOR);

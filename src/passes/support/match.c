@@ -129,7 +129,8 @@ ulna_tensor *ulna_beside_scalar(const ulna_node *node, size_t slot, double *scal
         return NULL;
     ulna_tensor *constant = node->inputs[slot];
     ulna_tensor *x = node->inputs[1 - slot];
-    return ulna_tensor_scalar(constant, scalar) && ulna_fits_within(constant, x) ? x : NULL;
+    return constant && ulna_tensor_scalar(constant, scalar) && ulna_fits_within(constant, x) ? x
+                                                                                             : NULL;
 }
 
 static ulna_affine affine_of_binary(const ulna_node *node) {

@@ -94,7 +94,7 @@ static ulna_status read_record(ulna_tflite_scope *scope, size_t index, record *t
     ulna_fb_table table = ulna_fb_child_at(scope->tensors, index);
     const char *name = ulna_tflite_text(file, ulna_fb_scalars(table, TENSOR_NAME, 1));
     if (!name)
-        return file->error->status;
+        return file->error->status == ULNA_ERROR_MEMORY ? ULNA_ERROR_MEMORY : ULNA_ERROR_LIMIT;
     if (!*name && !(name = ulna_arena_format(&file->arena, "tensor_%zu", index)))
         return ulna_out_of_memory(file->error);
 

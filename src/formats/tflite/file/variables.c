@@ -70,9 +70,11 @@ static void lower_read_variable(ulna_tflite_op *op) {
 static void lower_assign_variable(ulna_tflite_op *op) {
     ulna_variable_attrs attrs;
     ulna_tensor *value = ulna_tflite_input(op, 1);
-    const ulna_tensor *variable =
-        value ? variable_for(op, ulna_tensor_describe(value), &attrs)
-              : ulna_build_fail(op->b, ULNA_ERROR_INVALID, "input 1 is missing");
+    if (!value) {
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "input 1 is missing");
+        return;
+    }
+    const ulna_tensor *variable = variable_for(op, ulna_tensor_describe(value), &attrs);
     if (!variable)
         return;
     value = ulna_tflite_relabel(op, value, value->type, &variable->quant);

@@ -91,11 +91,10 @@ static void run_range(void *context, int64_t position, int64_t end, size_t threa
     const int output = program->input_count, last = program->instruction_count - 1;
     float *own = j->scratch + thread * (size_t)program->tile_count * TILE_PITCH;
     float *tiles[ULNA_MAX_TILES];
-    contents held[ULNA_CHAIN_INPUTS];
-    for (int i = 0; i < program->tile_count; i++)
+    contents held[ULNA_CHAIN_INPUTS] = {{0}};
+    tiles[0] = own;
+    for (int i = 1; i < program->tile_count; i++)
         tiles[i] = own + i * TILE_PITCH;
-    for (int i = 0; i < program->input_count; i++)
-        held[i] = (contents){0};
 
     for (ulna_nest_block block; position < end; position += block.count * block.length) {
         ulna_nest_block_at(j->nest, position, ulna_min(end - position, TILE), &block);
