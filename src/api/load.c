@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "api/formats.h"
+#include "base/float_mode.h"
 
 static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_error *error) {
     const ulna_format *format = NULL;
@@ -58,7 +59,9 @@ static ulna_status load(origin from, const ulna_load_options *options, ulna_grap
     ulna_source source = {.path = from.path, .options = &full};
     ulna_status status = read_origin((*graph)->module->runtime, from, &source.storage, &detail);
     if (status == ULNA_OK) {
+        ulna_float_mode callers_mode = ulna_float_mode_enter();
         status = import(&source, *graph, &detail);
+        ulna_float_mode_restore(callers_mode);
         if (status != ULNA_OK && from.path)
             ulna_error_prefix(&detail, "%s", from.path);
     }

@@ -1,4 +1,6 @@
 /* What an input's contents or sizes cannot do to a session on the cpu back end. */
+#include <fenv.h>
+
 #include <ulna/memory.h>
 
 #include "support/expressions.h"
@@ -92,6 +94,33 @@ TEST(changing_shapes_leave_memory_flat) {
     close_runner(run);
 }
 
+TEST(the_callers_floating_point_mode_neither_matters_nor_changes) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_input(graph, F32, SHAPE(5));
+    ulna_tensor *folded = UNARY(LOG, scalar_for(x, 0));
+    add_output(BINARY(DIV, scalar_for(x, 1), x));
+    add_output(BINARY(MUL, folded, x));
+    const float numbers[] = {0, 1e-40F, INFINITY, NAN, 25};
+
+    feclearexcept(FE_ALL_EXCEPT);
+    fesetround(FE_UPWARD);
+#ifdef __GLIBC__
+    feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+#endif
+    runner run = open_runner(graph, (run_setup){.backends = "cpu"});
+    assert_ok(ulna_session_set_input(run.session, 0, numbers, sizeof numbers, &error), &error);
+    const float *inverses = run_once(run)->data;
+    int rounding = fegetround(), raised = fetestexcept(FE_ALL_EXCEPT);
+    fesetenv(FE_DFL_ENV);
+
+    assert_int_equal(rounding, FE_UPWARD);
+    assert_int_equal(raised, 0);
+    assert_true(isinf(inverses[0]) && isinf(inverses[1]) && inverses[2] == 0 && isnan(inverses[3]));
+    assert_true(inverses[4] == 0.04F); /* which lies below 1/25 */
+    close_runner(run);
+    ulna_graph_release(graph);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_index_out_of_range_is_an_error_and_the_session_goes_on),
@@ -99,6 +128,7 @@ int main(void) {
         cmocka_unit_test(the_bounds_of_a_slice_are_clamped),
         cmocka_unit_test(the_memory_limit_holds_and_counts_only_what_is_in_use),
         cmocka_unit_test(changing_shapes_leave_memory_flat),
+        cmocka_unit_test(the_callers_floating_point_mode_neither_matters_nor_changes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

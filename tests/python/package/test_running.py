@@ -3,6 +3,7 @@
 import array
 import gc
 import logging
+import multiprocessing
 import sys
 import threading
 import tracemalloc
@@ -245,6 +246,21 @@ def test_other_threads_go_on_during_a_run_and_can_cancel_it():
     with pytest.raises(RuntimeError, match="cancelled"):
         session.run(10**9)
     is_over.set()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_child_of_a_fork_goes_on_with_a_model_that_has_run():
+    model, x = difference(threads=2), np.ones((500, 500), np.float32)
+    model.run(x, x)
+
+    def check():
+        assert_array_equal(model.run(3 * x, x)[0], 2 * x)
+
+    child = multiprocessing.get_context("fork").Process(target=check)
+    child.start()
+    child.join()
+    assert child.exitcode == 0
+    check()
 
 
 def test_a_run_can_time_out():
