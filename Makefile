@@ -22,9 +22,9 @@ THREAD_FLAGS := -DULNA_BUILD_TESTS=ON -DULNA_SANITIZE=thread -DULNA_WITH_ONNX=OF
 C_FILES = $(shell find bench cli examples include integrations python src tests -name '*.[ch]' -o -name '*.cl')
 FUZZ ?= tflite
 FUZZ_SECONDS ?= 1200
-FUZZER := fuzz_$(if $(filter npy,$(FUZZ)),npy,model)
+FUZZER := fuzz_$(or $(filter npy caches,$(FUZZ)),model)
 FUZZ_FLAGS := -DULNA_FUZZ=ON -DULNA_SANITIZE=$(SANITIZERS) -DCMAKE_C_COMPILER=clang \
-    -DULNA_WITH_OPENCL=OFF -DULNA_BUILD_CLI=OFF -DULNA_BUILD_INTEGRATIONS=OFF \
+    -DULNA_BUILD_CLI=OFF -DULNA_BUILD_INTEGRATIONS=OFF \
     -DCMAKE_BUILD_TYPE=None "-DCMAKE_C_FLAGS=-O1 -w"
 
 # $(call cmake,FOLDER,FLAGS[,TARGETS]) configures and builds. A folder keeps its first generator.
@@ -125,11 +125,12 @@ else
 	cd $(BUILD)-armhf && $(call ctest_as,cortex-a15)
 endif
 
-fuzz: all $(VENV)/test.installed ## fuzz one parser: FUZZ=tflite, onnx, graphdef, armnn, tosa, ulna or npy
+fuzz: with-tests $(VENV)/tosa.installed ## fuzz FUZZ=tflite, onnx, graphdef, armnn, tosa, ulna, npy or caches
 	@scripts/install_packages.sh fuzz
 	$(call cmake,$(BUILD)-fuzz,$(FUZZ_FLAGS),$(FUZZER))
 	test -d $(BUILD)-fuzz/seeds || \
-	    ULNA_BUILD=$(BUILD) $(PYTHON) tests/fuzz/make_seeds.py $(BUILD)-fuzz/seeds
+	    ULNA_BUILD=$(BUILD) PYTHONPATH=$(BUILD)/python $(PYTHON) tests/fuzz/make_seeds.py \
+	    $(BUILD)-fuzz/seeds
 	cd $(BUILD)-fuzz && tests/fuzz/$(FUZZER) -max_total_time=$(FUZZ_SECONDS) -timeout=30 seeds/$(FUZZ)
 
 test-tosa: all $(VENV)/tosa.installed ## run the whole of TOSA's conformance suite

@@ -19,3 +19,15 @@ set(npy files/npy.c files/file.c support/describe.c support/fail.c support/progr
         support/text.c support/timing.c support/value.c)
 list(TRANSFORM npy PREPEND ${PROJECT_SOURCE_DIR}/cli/)
 ulna_add_fuzzer(npy ${npy})
+
+if(TARGET ulna_opencl)
+  find_package(OpenCL REQUIRED)
+  set(opencl ${PROJECT_SOURCE_DIR}/src/backends/opencl)
+  ulna_add_fuzzer(caches ${opencl}/driver/cache.c ${opencl}/products/tiles.c)
+  target_compile_definitions(fuzz_caches PRIVATE CL_TARGET_OPENCL_VERSION=120
+                             DEMO_MODEL="${PROJECT_SOURCE_DIR}/examples/demo/shapes.tflite")
+  target_include_directories(fuzz_caches PRIVATE ${OpenCL_INCLUDE_DIRS})
+  # Nothing that calls a driver is linked.
+  target_compile_options(fuzz_caches PRIVATE -ffunction-sections)
+  target_link_options(fuzz_caches PRIVATE LINKER:--gc-sections)
+endif()
