@@ -1,0 +1,170 @@
+"""Measures that cost stays in proportion: huge graphs, endless resizing, odd numbers, refusals.
+
+PYTHONPATH=build/python python bench/limits.py
+"""
+
+import argparse
+import os
+import resource
+import subprocess
+import tempfile
+import time
+import timeit
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+import ulna
+
+MEMORY_CAP = 2 << 30
+
+
+def model_of(
+    nodes: list[onnx.NodeProto],
+    outputs: list[str],
+    shape: tuple[int, ...] = (1, 4),
+    **constants: np.ndarray,
+) -> onnx.ModelProto:
+    declare = partial(helper.make_tensor_value_info, elem_type=onnx.TensorProto.FLOAT)
+    graph = helper.make_graph(
+        nodes,
+        "limits",
+        [declare("t0", shape=shape)],
+        [declare(name, shape=None) for name in outputs],
+        [numpy_helper.from_array(value, name) for name, value in constants.items()],
+    )
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)])
+
+
+def chain(count: int) -> onnx.ModelProto:
+    kinds = [("Add", ["k"]), ("Tanh", []), ("Softmax", []), ("MatMul", ["w"])]
+    nodes = [
+        helper.make_node(kinds[i % 4][0], [f"t{i}", *kinds[i % 4][1]], [f"t{i + 1}"])
+        for i in range(count)
+    ]
+    return model_of(nodes, [f"t{count}"], k=np.ones(4, np.float32), w=np.eye(4, dtype=np.float32))
+
+
+def fan(count: int, joins: bool) -> onnx.ModelProto:
+    """Every branch differs, so that none is merged with another."""
+    names = [f"t{i + 1}" for i in range(count)]
+    nodes = [
+        helper.make_node("LeakyRelu", ["t0"], [name], alpha=(i + 1) / count)
+        for i, name in enumerate(names)
+    ]
+    if not joins:
+        return model_of(nodes, names)
+    return model_of([*nodes, helper.make_node("Concat", names, ["y"], axis=0)], ["y"])
+
+
+def seconds_to_first_result(path: Path) -> float:
+    x = np.ones((1, 4), np.float32)
+    return min(timeit.repeat(lambda: ulna.load(path, threads=1).run(x), number=1, repeat=3))
+
+
+def measure_growth(folder: Path) -> None:
+    forms: dict[str, Callable[[int], onnx.ModelProto]] = {
+        "chain": chain,
+        "fan into a concat": partial(fan, joins=True),
+        "fan of outputs": partial(fan, joins=False),
+    }
+    for name, make in forms.items():
+        for count in (10_000, 100_000):
+            onnx.save(make(count), folder / f"{count}.onnx")
+            ulna.Graph.load(folder / f"{count}.onnx").save(folder / f"{count}.ulna")
+        for suffix in ("onnx", "ulna"):
+            few, many = (seconds_to_first_result(folder / f"{n}.{suffix}") for n in (10**4, 10**5))
+            print(f"{name}, .{suffix}: {few:.3f} s, and {many / few:.1f} times that at 100,000")
+
+
+def convolutions() -> ulna.Model:
+    graph, random = ulna.Graph(), np.random.default_rng(0)
+    x = graph.input([1, None, None, 16])
+    for size in (3, 1):
+        weights = random.standard_normal((16, size, size, 16), np.float32)
+        x = graph.node("unary", graph.node("conv", x, weights, padding="same"), kind="tanh")
+    graph.output(graph.node("softmax", x, axis=-1, beta=1))
+    return graph.compile(threads=1)
+
+
+def resident_kib() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") >> 10
+
+
+def measure_resizing(runs: int) -> None:
+    session = convolutions().session()
+    images = [np.ones((1, 1 + i % 7, 1 + i % 11, 16), np.float32) for i in range(77)]
+    for tenth in range(1, 11):
+        for i in range(runs // 10):
+            session.run(images[i % len(images)])
+        if tenth in (1, 10):
+            print(f"after {runs // 10 * tenth:,} runs of changing shapes: {resident_kib()} KiB")
+
+
+def measure_odd_numbers() -> None:
+    session = convolutions().session()
+
+    def seconds(number: float) -> float:
+        image = np.full((1, 64, 64, 16), number, np.float32)
+        return min(timeit.repeat(lambda: session.run(image), number=1, repeat=200))
+
+    for number in (1e-40, np.inf, np.nan):
+        print(f"an input of {number} takes {seconds(number) / seconds(0.5):.2f} of the usual time")
+
+
+def expansion(*sizes: int) -> onnx.ModelProto:
+    node = helper.make_node("Expand", ["t0", "sizes"], ["y"])
+    return model_of([node], ["y"], (1,), sizes=np.array(sizes))
+
+
+def doubling_functions(depth: int) -> onnx.ModelProto:
+    """Each function calls the one before it twice."""
+    model = model_of([helper.make_node(f"f{depth}", ["t0"], ["y"], domain="local")], ["y"])
+    model.opset_import.append(helper.make_opsetid("local", 1))
+    for level in range(depth + 1):
+        call = partial(helper.make_node, f"f{level - 1}", domain="local")
+        if level == 0:
+            call = partial(helper.make_node, "Tanh")
+        body = [call(["a"], ["b"]), call(["b"], ["c"])]
+        model.functions.append(
+            helper.make_function("local", f"f{level}", ["a"], ["c"], body, model.opset_import)
+        )
+    return model
+
+
+def measure_refusals(folder: Path, program: Path) -> None:
+    models = {
+        "a tensor of 4 TiB": expansion(2**20, 2**20),
+        "a tensor of 8 GiB": expansion(2**15, 2**16),
+        "nine axes": expansion(*[1] * 9),
+        "functions that unfold to 2^29 nodes": doubling_functions(28),
+        "functions 1,000 deep": doubling_functions(1000),
+    }
+    cap = partial(resource.setrlimit, resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
+    for name, model in models.items():
+        onnx.save(model, folder / "refused.onnx")
+        start = time.monotonic()
+        command = [str(program), "bench", str(folder / "refused.onnx")]
+        done = subprocess.run(command, preexec_fn=cap, capture_output=True, text=True, check=False)
+        cause = done.stderr.strip().rpartition(": ")[2]
+        print(f"{name}: status {done.returncode} after {time.monotonic() - start:.3f} s; {cause}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--runs", type=int, default=1_000_000)
+    parser.add_argument("--ulna", type=Path, default=Path("build/ulna"))
+    arguments = parser.parse_args()
+    measure_resizing(arguments.runs)
+    measure_odd_numbers()
+    with tempfile.TemporaryDirectory() as folder:
+        measure_refusals(Path(folder), arguments.ulna)
+        measure_growth(Path(folder))
+
+
+if __name__ == "__main__":
+    main()
