@@ -54,6 +54,7 @@ typedef struct ulna_step_call {
     void *stream;
     void *scratch_memory;
     size_t scratch_offset;
+    const ulna_interruption *interruption; /* for a run() that may take long */
 } ulna_step_call;
 
 typedef struct ulna_step_desc {
@@ -144,6 +145,7 @@ struct ulna_host {
     const char *(*op_name)(ulna_op op);
     double (*value_get)(const ulna_value *value, int64_t index);
     void (*value_set)(const ulna_value *value, int64_t index, double real);
+    bool (*is_interrupted)(const ulna_interruption *interruption);
 
     /* While compiling: allocate_weights() and pack(), unless the model's cache has the result. */
     const void *(*pack_weights)(ulna_compiler *compiler, const ulna_packing *packing);

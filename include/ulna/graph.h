@@ -228,6 +228,12 @@ ULNA_API const char *ulna_graph_format(const ulna_graph *graph);
 
 /* Custom operators */
 
+typedef struct ulna_interruption ulna_interruption;
+
+/* Has the run been cancelled, or passed its deadline? A kernel that may take long asks now and
+ * then, and if so returns at once: the run fails, so its outputs go unread. False for NULL. */
+ULNA_API bool ulna_is_interrupted(const ulna_interruption *interruption);
+
 /* What a shape rule or a kernel is given. */
 typedef struct ulna_call {
     const ulna_node *node;
@@ -239,6 +245,7 @@ typedef struct ulna_call {
     size_t scratch_size; /* a shape rule sets this to ask for working memory... */
     void *scratch;       /* ...which the kernel finds here */
     ulna_error *error;   /* never NULL; Ulna puts the node's name before the message */
+    const ulna_interruption *interruption;
 } ulna_call;
 
 struct ulna_custom_op {

@@ -280,11 +280,11 @@ ULNA_API ulna_status ulna_session_prepare(ulna_session *session, ulna_error *err
 /* After an error the session stays usable, but its outputs are undefined. */
 ULNA_API ulna_status ulna_session_run(ulna_session *session, ulna_error *error);
 
-/* Ends each later run with ULNA_ERROR_DEADLINE at the first step that begins `timeout_ns` after the
- * run did. 0 means no limit. */
+/* Ends each later run or preparation with ULNA_ERROR_DEADLINE once it has taken `timeout_ns`. 0
+ * means no limit. */
 ULNA_API void ulna_session_set_timeout(ulna_session *session, uint64_t timeout_ns);
-/* Ends the run in progress, if there is one, with ULNA_ERROR_CANCELLED before its next step. Any
- * thread, or a signal handler, may call it. */
+/* Ends the run in progress, if there is one, with ULNA_ERROR_CANCELLED. Any thread, or a signal
+ * handler, may call it. */
 ULNA_API void ulna_session_cancel(ulna_session *session);
 
 /* An output, or NULL if there is none at `index`. Its data is for reading, and is valid from the

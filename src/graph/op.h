@@ -50,7 +50,8 @@ typedef struct ulna_op_def {
     ulna_status (*infer)(ulna_call *call);
 
     /* The reference kernel. It never allocates, and fails only over its inputs' data. It is not
-     * called if no output has any elements; inputs may be empty all the same. */
+     * called if no output has any elements; inputs may be empty all the same. If its work can be
+     * far more than a pass over its operands, it asks ulna_is_interrupted() as it goes. */
     ulna_status (*run)(ulna_call *call);
 
     /* Optional: the arithmetic that it takes, a multiply-add being two. Default: one operation for

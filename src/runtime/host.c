@@ -93,5 +93,6 @@ const ulna_host ulna_host_table = {
     .op_name = ulna_op_name,
     .value_get = ulna_value_get,
     .value_set = ulna_value_set,
+    .is_interrupted = ulna_is_interrupted,
     .pack_weights = pack_weights,
 };

@@ -173,7 +173,7 @@ static void *work(void *argument) {
         }
         take_out(queue, job, RUNNING);
         job->session->is_taken = true;
-        atomic_store(&job->session->is_cancelled, false);
+        atomic_store(&job->session->interruption.is_cancelled, false);
         pthread_mutex_unlock(&queue->lock);
         run(job);
         pthread_mutex_lock(&queue->lock);

@@ -4,6 +4,7 @@
 
 #include <ulna/queue.h>
 
+#include "base/interruption.h"
 #include "runtime/memory/buffer.h"
 #include "runtime/memory/planner.h"
 #include "runtime/model.h"
@@ -166,8 +167,7 @@ struct ulna_session {
     ulna_plan_block *blocks; /* for planners */
 
     uint64_t timeout_ns;
-    uint64_t deadline_ns; /* of the present run, or 0 */
-    atomic_bool is_cancelled;
+    ulna_interruption interruption; /* of the present run */
     uint64_t loop_iterations;
     size_t depth;
     ulna_profile_fn *profiler;
@@ -186,12 +186,17 @@ static inline ulna_status ulna_require_session(const ulna_session *session, ulna
     return session ? ULNA_OK : ulna_fail(error, ULNA_ERROR_ARGUMENT, "the session is NULL");
 }
 
+/* Call it after each kernel, before its outputs are read: it may have given up. */
+static inline ulna_status ulna_session_check_interruption(ulna_session *session) {
+    return ulna_check_interruption(&session->interruption, &session->error);
+}
+
 /* Functions with no `error` argument report in the session's. */
 
 /* session.c */
 /* Passes the session's error on to the caller. */
 ulna_status ulna_session_report(const ulna_session *session, ulna_status status, ulna_error *error);
-/* ulna_session_run() with a deadline, which may be 0, and with `is_cancelled` as it stands. */
+/* ulna_session_run() with a deadline, which may be 0, and cancelled if it is so already. */
 ulna_status ulna_session_run_until(ulna_session *session, uint64_t deadline_ns, ulna_error *error);
 
 /* terminals.c */

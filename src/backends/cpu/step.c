@@ -1,11 +1,16 @@
 #include "backends/cpu/step.h"
 
+#include <math.h>
+
 #include "base/workers.h"
 
 enum {
     /* Handing a job to another core, with its data, costs about half of this. */
     CYCLES_PER_THREAD = 12000,
     RANGES_PER_THREAD = 4,
+    /* A run can be interrupted between ranges. */
+    LONGEST_RANGE_CYCLES = 10000000,
+    MOST_RANGES = 1 << 20,
     /* A big core is about so many times as fast as a little one. */
     UNEVEN_SHARES = 3,
 };
@@ -46,13 +51,26 @@ int64_t ulna_cpu_threads_for(const ulna_step_call *call, double cycles) {
     return worth < (double)most ? ulna_max((int64_t)worth, 1) : most;
 }
 
+typedef struct tasks {
+    ulna_task_fn *task;
+    void *context;
+    const ulna_interruption *interruption;
+} tasks;
+
+static void run_unless_interrupted(void *context, size_t index, size_t thread) {
+    const tasks *t = context;
+    if (!ulna_is_interrupted(t->interruption))
+        t->task(t->context, index, thread);
+}
+
 void ulna_cpu_run_tasks(const ulna_step_call *call, int64_t threads, int64_t count,
                         ulna_task_fn *task, void *context) {
     if (threads > 1) {
-        call->host->parallel_for(call->workers, (size_t)count, task, context);
+        tasks t = {task, context, call->interruption};
+        call->host->parallel_for(call->workers, (size_t)count, run_unless_interrupted, &t);
         return;
     }
-    for (int64_t index = 0; index < count; index++)
+    for (int64_t index = 0; index < count && !ulna_is_interrupted(call->interruption); index++)
         task(context, (size_t)index, 0);
 }
 
@@ -72,12 +90,13 @@ void ulna_cpu_run_ranges(const ulna_step_call *call, int64_t count, double cycle
                          ulna_range_fn *range, void *context) {
     double cycles = (double)count * cycles_each;
     int64_t threads = ulna_cpu_threads_for(call, cycles);
-    if (threads == 1) {
+    if (threads == 1 && cycles < LONGEST_RANGE_CYCLES) {
         range(context, 0, count, 0);
         return;
     }
     bool is_long = cycles > (double)(threads * RANGES_PER_THREAD * CYCLES_PER_THREAD);
-    ranges r = {range, context, count,
-                ulna_min(count, threads * (is_long ? RANGES_PER_THREAD : 1))};
-    call->host->parallel_for(call->workers, (size_t)r.parts, run_range, &r);
+    int64_t parts = ulna_max(threads * (is_long ? RANGES_PER_THREAD : 1),
+                             (int64_t)fmin(cycles / LONGEST_RANGE_CYCLES, MOST_RANGES));
+    ranges r = {range, context, count, ulna_min(count, parts)};
+    ulna_cpu_run_tasks(call, threads, r.parts, run_range, &r);
 }

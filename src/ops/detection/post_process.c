@@ -171,7 +171,7 @@ static int32_t suppress(detector *d, int32_t class_index, int32_t limit) {
     }
     ulna_candidates_arrange(&d->queue);
     int32_t count = 0;
-    while (count < limit && d->queue.count > 0) {
+    while (count < limit && d->queue.count > 0 && !ulna_is_interrupted(d->call->interruption)) {
         ulna_candidate next = ulna_candidates_pop(&d->queue);
         ulna_box box = decode(d, next.index);
         int32_t i = 0;

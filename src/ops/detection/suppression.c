@@ -100,6 +100,8 @@ static void suppress(suppression *s, int64_t image, int64_t class_index) {
     ulna_candidates_arrange(&s->queue);
 
     for (int32_t chosen = 0; chosen < s->limit && s->queue.count > 0;) {
+        if (ulna_is_interrupted(s->call->interruption))
+            return;
         ulna_candidate best = ulna_candidates_pop(&s->queue);
         ulna_box box = read_box(s, image * s->boxes + best.index);
         float score_before = best.score;

@@ -140,6 +140,8 @@ static ulna_status run_attention(ulna_call *call) {
         queries.strides[0] = ulna_broadcast_strides(&mask->shape, 4);
     int64_t key_stride = queries.strides[0].of[3];
     ULNA_FOR_EACH_POSITION (i, &queries) {
+        if (ulna_is_interrupted(call->interruption))
+            break;
         for (int64_t j = 0; j < a.k.tokens; j++)
             a.scores[j] = mask ? ulna_value_get(mask, queries.offsets[0] + j * key_stride) : 0;
         attend(&a, queries.position[0], queries.position[1], queries.position[2]);

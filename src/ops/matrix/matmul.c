@@ -117,6 +117,8 @@ static ulna_status run_matmul(ulna_call *call) {
         m.right_first = batches.offsets[1] * product.columns * product.depth;
         product.first_output = batch * product.rows * product.columns;
         ulna_product_run(&product);
+        if (ulna_is_interrupted(call->interruption))
+            break;
     }
     return ULNA_OK;
 }

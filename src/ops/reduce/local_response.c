@@ -46,6 +46,8 @@ static ulna_status run_local_response_norm(ulna_call *call) {
     const ulna_value *x = call->inputs[0];
     ulna_walk walk = {.shape = x->shape, .strides[0] = ulna_dense_strides(&x->shape)};
     ULNA_FOR_EACH_POSITION (i, &walk) {
+        if (ulna_is_interrupted(call->interruption))
+            break;
         double base = attrs->bias + attrs->alpha * energy_around(attrs, x, &walk);
         ulna_value_set(call->outputs[0], i, ulna_value_get(x, i) / pow(base, attrs->beta));
     }

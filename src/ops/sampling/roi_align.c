@@ -85,7 +85,8 @@ static void pool_bin(const ulna_call *call, int64_t image, const side sides[2], 
     double *totals = call->scratch, *pixel = totals + channels;
     for (int64_t c = 0; c < channels; c++)
         totals[c] = attrs->largest && samples > 0 ? -INFINITY : 0;
-    for (int64_t sample = 0; sample < samples; sample++) {
+    for (int64_t sample = 0; sample < samples && !ulna_is_interrupted(call->interruption);
+         sample++) {
         neighbours rows = neighbours_of(&sides[0], bin / attrs->size[1], sample / sides[1].samples);
         neighbours columns =
             neighbours_of(&sides[1], bin % attrs->size[1], sample % sides[1].samples);

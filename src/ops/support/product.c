@@ -72,6 +72,8 @@ void ulna_product_run(const ulna_product *product) {
         for (int64_t i = 0; i < count; i++)
             product->fetch_row(product, first + i, rows + i * product->depth);
         for (int64_t j = 0; j < product->columns; j++) {
+            if (ulna_is_interrupted(product->call->interruption))
+                return;
             product->fetch_column(product, j, column);
             ulna_number start = {0};
             if (bias)

@@ -170,6 +170,8 @@ static ulna_status run_conv(ulna_call *call) {
             product.first_bias = group * product.columns;
             product.first_output = image * product.rows * g->output_channels + product.first_bias;
             ulna_product_run(&product);
+            if (ulna_is_interrupted(call->interruption))
+                return ULNA_OK;
         }
     }
     return ULNA_OK;

@@ -73,6 +73,8 @@ static ulna_status run_pool(ulna_call *call) {
     ulna_walk outputs = {
         .shape = {4, {g.batch, g.axes[0].output, g.axes[1].output, g.axes[2].output}}};
     ULNA_FOR_EACH_POSITION (output, &outputs) {
+        if (ulna_is_interrupted(call->interruption))
+            break;
         double padded_taps;
         ulna_walk taps = window_at(&g, outputs.position, &padded_taps);
         for (int64_t c = 0; c < channels; c++)

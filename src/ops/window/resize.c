@@ -285,6 +285,8 @@ static ulna_status run_resize(ulna_call *call) {
                 break;
         }
         write_output(call, filters, i);
+        if (attrs->antialias && ulna_is_interrupted(call->interruption))
+            break;
     }
     return ULNA_OK;
 }

@@ -23,6 +23,7 @@ static bool init_call(ulna_frame *frame, const ulna_node *node) {
             values_of(frame, (const ulna_tensor *const *)node->outputs, NULL, node->output_count),
         .output_count = node->output_count,
         .error = &frame->session->error,
+        .interruption = &frame->session->interruption,
     };
     return call->inputs && call->outputs;
 }
@@ -50,6 +51,7 @@ static bool init_step(ulna_frame *frame, size_t index) {
         .thread_count = ulna_workers_thread_count(session->workers),
         .error = &session->error,
         .stream = step->device ? session->lanes[step->device->index].stream : NULL,
+        .interruption = &session->interruption,
     };
     size_t place_count = desc->bind ? desc->input_count + desc->output_count + 1 : 0;
     ulna_place *places = ULNA_NEW(&session->arena, ulna_place, place_count);

@@ -1,5 +1,4 @@
 /* Running a frame: segment by segment, step by step. */
-#include "base/clock.h"
 #include "runtime/session.h"
 
 static ulna_status run_nothing(ulna_step_call *call) {
@@ -35,34 +34,26 @@ void ulna_choose_runner(ulna_step_state *state) {
         state->run = run_reference;
 }
 
-static ulna_status check_interruption(ulna_session *session) {
-    if (atomic_load_explicit(&session->is_cancelled, memory_order_relaxed))
-        return ulna_fail(&session->error, ULNA_ERROR_CANCELLED, "the run was cancelled");
-    if (session->deadline_ns && ulna_now_ns() >= session->deadline_ns)
-        return ulna_fail(&session->error, ULNA_ERROR_DEADLINE, "the run passed its deadline");
-    return ULNA_OK;
-}
-
 static ulna_status run_segment(ulna_frame *frame, const ulna_segment *segment) {
     ulna_session *session = frame->session;
     bool is_watched = session->profiler || session->observer;
     if (session->observer)
         ULNA_TRY(ulna_observe_shape_arithmetic(frame, segment));
     for (size_t i = segment->first_step; i < segment->end_step; i++) {
-        ULNA_TRY(check_interruption(session));
         ulna_step_state *state = &frame->steps[i];
         ulna_status status = is_watched ? ulna_run_watched(state) : state->run(&state->call);
         if (status != ULNA_OK) {
             ulna_error_name_node(&session->error, state->step->desc.nodes[0]);
             return status;
         }
+        ULNA_TRY(ulna_session_check_interruption(session));
     }
     return ULNA_OK;
 }
 
 ulna_status ulna_frame_run(ulna_frame *frame) {
     const ulna_program *program = frame->program;
-    ULNA_TRY(check_interruption(frame->session)); /* a loop may have no steps at all */
+    ULNA_TRY(ulna_session_check_interruption(frame->session)); /* a loop may have no steps */
     for (size_t index = 0; index < program->segment_count; index++) {
         ULNA_TRY(ulna_prepare_segment(frame, index));
         ULNA_TRY(run_segment(frame, &program->segments[index]));

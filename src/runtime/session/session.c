@@ -152,8 +152,12 @@ static ulna_status publish_outputs(ulna_session *session, bool has_run) {
 }
 
 /* Runs the selected graph, or only prepares it. */
-static ulna_status enter(ulna_session *session, bool runs, ulna_error *error) {
+static ulna_status enter(ulna_session *session, bool runs, uint64_t deadline_ns,
+                         ulna_error *error) {
     const ulna_entry *entry = session->selected;
+    uint64_t own = ulna_deadline_after(session->timeout_ns);
+    session->interruption.deadline_ns =
+        own && (!deadline_ns || own < deadline_ns) ? own : deadline_ns;
     session->loop_iterations = 0;
     session->error.message[0] = '\0';
     ulna_workers_check_fork(session->workers);
@@ -175,22 +179,25 @@ static ulna_status enter(ulna_session *session, bool runs, ulna_error *error) {
     return ulna_session_report(session, status, error);
 }
 
+static void forget_cancellation(ulna_session *session) {
+    atomic_store_explicit(&session->interruption.is_cancelled, false, memory_order_relaxed);
+}
+
 ulna_status ulna_session_prepare(ulna_session *session, ulna_error *error) {
     ULNA_TRY(ulna_require_session(session, error));
-    return enter(session, false, error);
+    forget_cancellation(session);
+    return enter(session, false, 0, error);
 }
 
 ulna_status ulna_session_run_until(ulna_session *session, uint64_t deadline_ns, ulna_error *error) {
-    uint64_t own = ulna_deadline_after(session->timeout_ns);
-    session->deadline_ns = own && (!deadline_ns || own < deadline_ns) ? own : deadline_ns;
-    return enter(session, true, error);
+    return enter(session, true, deadline_ns, error);
 }
 
 ulna_status ulna_session_run(ulna_session *session, ulna_error *error) {
     ULNA_TRY(ulna_require_session(session, error));
     if (atomic_load(&session->queue))
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the session has unfinished jobs in a queue");
-    atomic_store_explicit(&session->is_cancelled, false, memory_order_relaxed);
+    forget_cancellation(session);
     return ulna_session_run_until(session, 0, error);
 }
 
@@ -199,7 +206,7 @@ void ulna_session_set_timeout(ulna_session *session, uint64_t timeout_ns) {
 }
 
 void ulna_session_cancel(ulna_session *session) {
-    atomic_store(&session->is_cancelled, true);
+    atomic_store(&session->interruption.is_cancelled, true);
 }
 
 void ulna_session_reset(ulna_session *session) {

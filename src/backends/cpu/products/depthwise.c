@@ -1,8 +1,14 @@
 #include "backends/cpu/products/depthwise.h"
 
+/* A row of pixels cannot be interrupted, so a larger window goes the way of other convolutions. */
+enum {
+    MOST_TAPS = 4096
+};
+
 bool ulna_is_depthwise(const ulna_layer *layer) {
     const ulna_filters *filters = &layer->filters;
-    return filters->channels == 1 && filters->groups > 1 && layer->weights->shape.rank <= 4;
+    return filters->channels == 1 && filters->groups > 1 && layer->weights->shape.rank <= 4 &&
+           filters->sizes[1] * filters->sizes[2] <= MOST_TAPS;
 }
 
 static bool suits_bytes(const ulna_layer *layer) {

@@ -197,8 +197,11 @@ static void run_group(void *context, size_t index, size_t thread) {
     load_states(&g, ULNA_RECURRENT_HIDDEN, g.wave.hidden);
     load_states(&g, ULNA_RECURRENT_CELL, g.wave.cell);
     const int64_t steps = p->fed_rows / p->group_size;
-    for (int64_t time = 0; count_active(&g, time) > 0; time += steps)
+    for (int64_t time = 0; count_active(&g, time) > 0; time += steps) {
+        if (ulna_is_interrupted(call->interruption))
+            return;
         take_steps(&g, time, time + steps);
+    }
     fill_after_ends(&g);
     store_states(&g, LAST_HIDDEN, g.wave.hidden);
     store_states(&g, LAST_CELL, g.wave.cell);

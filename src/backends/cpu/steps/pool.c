@@ -11,6 +11,11 @@ enum {
     WIDTH,
 };
 
+enum {
+    /* Where windows are larger than this, a run can be interrupted after so many of them. */
+    MOST_ALIKE = 1024
+};
+
 typedef struct pool {
     const ulna_totals_kernels *totals;
     const ulna_coding_kernels *codings;
@@ -81,7 +86,7 @@ static void fill_spans(ulna_step_call *call) {
             span *s = &spans[output];
             *s = span_of(call->compiled, axis, output);
             if (output + 1 < axis->output && s[1].first == s->first + axis->stride &&
-                s[1].count == s->count && s[1].divisor == s->divisor)
+                s[1].count == s->count && s[1].divisor == s->divisor && s[1].alike < MOST_ALIKE)
                 s->alike += s[1].alike;
         }
         to->spans[i] = spans;
@@ -138,6 +143,8 @@ static void pool_rows(void *context, int64_t first, int64_t end, size_t thread) 
         const span *spans[3] = {&planned->spans[DEPTH][plane % axes[DEPTH].output],
                                 &planned->spans[HEIGHT][row % axes[HEIGHT].output]};
         for (int64_t column = 0; column < axes[WIDTH].output; column += spans[WIDTH]->alike) {
+            if (planned->max_taps > MOST_ALIKE && ulna_is_interrupted(call->interruption))
+                return;
             spans[WIDTH] = &planned->spans[WIDTH][column];
             ulna_windows windows = {
                 .starts = {ulna_even_row(x, image * image_pixels + spans[WIDTH]->first),
