@@ -55,7 +55,7 @@ MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all demo install deb test test-sanitized test-avx512 test-large lint format docs bench clean help with-tests
 .PHONY: test-clients test-nnapi-specs
-.PHONY: fuzz wheel test-threads arm armhf test-arm bench-arm
+.PHONY: abi fuzz wheel test-threads arm armhf test-arm bench-arm
 
 all: ## build build/ulna, build/libulna.so and build/libulna.a
 	@scripts/install_packages.sh build
@@ -148,7 +148,7 @@ test-nnapi-specs: all $(VENV)/test.installed ## run NNAPI's specifications, from
 	ULNA_BUILD=$(BUILD) ULNA_NNAPI_LOG=0 PYTHONPATH=tests/python \
 	    $(PYTHON) tests/clients/nnapi_specs.py $(AOSP)
 
-lint: with-tests $(VENV)/lint.installed ## check format, static analysis, types and exports
+lint: with-tests $(VENV)/lint.installed ## check format, static analysis, types, exports and the ABI
 	@scripts/install_packages.sh lint
 	@clang-format --dry-run --Werror $(C_FILES)
 	$(PYTHON) -m ruff format --check
@@ -156,12 +156,17 @@ lint: with-tests $(VENV)/lint.installed ## check format, static analysis, types 
 	$(PYTHON) -m mypy
 	shellcheck .ci/run scripts/*.sh
 	scripts/check_library.sh $(BUILD)/libulna.so
+	scripts/check_abi.sh $(BUILD)/libulna.so
 	@scripts/tidy.sh $(BUILD) $(JOBS) $(filter %.c,$(C_FILES))
 
 format: $(VENV)/lint.installed ## format all C and Python
 	@scripts/install_packages.sh lint
 	@clang-format -i $(C_FILES)
 	$(PYTHON) -m ruff format
+
+abi: all ## accept the public ABI as it stands
+	@scripts/install_packages.sh lint
+	scripts/check_abi.sh $(BUILD)/libulna.so --accept
 
 docs: all ## write docs/operators.md from the code's tables
 	python3 scripts/document_operators.py $(BUILD)/libulna.so docs/operators.md

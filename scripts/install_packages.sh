@@ -68,6 +68,7 @@ for purpose in "$@"; do
         need clang-format command -v clang-format
         need clang-tidy command -v clang-tidy
         need shellcheck command -v shellcheck
+        need abigail-tools command -v abidiff
         ;;
     *)
         echo "$0: unknown purpose '$purpose'" >&2
