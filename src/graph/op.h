@@ -9,7 +9,7 @@
 #include "base/numbers.h"
 #include "base/status.h"
 
-#define ULNA_VARIADIC 0xffff
+#define ULNA_VARIADIC UINT32_MAX
 
 enum {
     /* Its first input and output are images, so ULNA_CHANNELS_FIRST applies. */
@@ -27,8 +27,8 @@ typedef struct ulna_op_def {
     const char *name;
     /* The first `min_inputs` are required. Nodes are padded with NULL to `max_inputs`, so rules
      * and kernels need not look at the count, unless that is ULNA_VARIADIC: then none is NULL. */
-    uint16_t min_inputs, max_inputs;
-    uint16_t min_outputs, max_outputs;
+    uint32_t min_inputs, max_inputs;
+    uint32_t min_outputs, max_outputs;
     /* Bit i: the outputs' shapes depend on the data of input i. */
     uint32_t shape_operands;
     uint32_t flags;

@@ -81,13 +81,17 @@ ulna_type ulna_graphdef_result_type(ulna_builder *b, const ulna_graphdef_node *n
     return row ? row->default_type : ULNA_TYPE_UNKNOWN;
 }
 
+enum {
+    MOST_OUTPUTS = 1 << 17
+};
+
 static void declare_outputs(ulna_graphdef_op *fed, size_t least) {
     ulna_tflite_op *op = &fed->op;
     const char *count_attribute = fed->row->count_attribute;
     int64_t count = count_attribute ? ulna_tflite_int(op, count_attribute, 0)
                     : least         ? (int64_t)least
                                     : (int64_t)op->input_count;
-    if (count < 1 || count >= ULNA_VARIADIC) {
+    if (count < 1 || count > MOST_OUTPUTS) {
         ulna_build_fail(op->b, ULNA_ERROR_INVALID, "it cannot have %lld outputs", (long long)count);
         return;
     }

@@ -24,7 +24,7 @@ typedef ulna_tensor *ulna_onnx_lowering(ulna_onnx_node *n);
 typedef struct ulna_onnx_row {
     const char *name; /* after its domain and a colon, unless that is ONNX's own */
     ulna_onnx_lowering *lower;
-    uint16_t min_inputs, max_inputs;
+    uint32_t min_inputs, max_inputs;
     int variant; /* for lowerings that serve several rows */
 } ulna_onnx_row;
 

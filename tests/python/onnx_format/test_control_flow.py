@@ -147,6 +147,16 @@ def test_a_function_that_calls_itself_is_refused():
     assert "nested more than" in refusal(model)
 
 
+def test_functions_that_double_without_end_are_refused():
+    twice = "{} F{} (x) => (y) {{ t = local.F{}(x) y = local.F{}(t) }}"
+    functions = "".join(twice.format(LOCAL, i + 1, i, i) for i in range(28))
+    model = parse(
+        f"""main (float[2] x) => (y) {{ y = local.F28(x) }}
+        {LOCAL} F0 (x) => (y) {{ y = Tanh(x) }} {functions}"""
+    )
+    assert "too large to be written out" in refusal(model)
+
+
 def test_sequences_of_fixed_length():
     model = parse(
         """main (float[N,5] x) => (stacked, joined, length) {

@@ -78,6 +78,12 @@ def test_outputs_that_are_inputs_constants_or_repeats():
     agree(model, [X])
 
 
+def test_a_node_may_have_any_number_of_inputs():
+    model = parse("main (float[1] x) => (y) { y = Concat<axis=0>(x) }")
+    model.graph.node[0].input.extend(["x"] * 69_999)
+    agree(model, [floats(1)])
+
+
 def test_nodes_out_of_order():
     agree(parse("main (float[2,3] x) => (y) { y = Add(a, b) b = Neg(a) a = Exp(x) }"), [X])
 

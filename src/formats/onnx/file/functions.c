@@ -1,6 +1,10 @@
 /* A model's own functions are written out at each call. */
 #include "formats/onnx/file/reader.h"
 
+/* How much a file's calls may add up to, beyond a multiple of its own size. */
+#define FREE_BYTES ((uint64_t)4 << 20)
+#define GROWTH 256
+
 static void bind_arguments(const ulna_onnx_node *n, ulna_onnx_scope *scope) {
     ulna_onnx_reader *r = n->reader;
     size_t count = 0;
@@ -32,6 +36,12 @@ static void pass_results(ulna_onnx_node *n, const ulna_onnx_scope *scope) {
 
 void ulna_onnx_call_function(ulna_onnx_node *n, const ulna_onnx_function *function) {
     ulna_onnx_reader *r = n->reader;
+    r->expanded_bytes += function->message.size;
+    if (r->expanded_bytes > FREE_BYTES + GROWTH * (uint64_t)r->source->storage->size) {
+        ulna_onnx_fail(r, ULNA_ERROR_LIMIT,
+                       "the functions are too large to be written out in full");
+        return;
+    }
     if (!ulna_onnx_descend(r))
         return;
     ulna_onnx_scope scope = {

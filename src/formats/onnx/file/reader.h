@@ -19,6 +19,7 @@ typedef struct ulna_onnx_reader {
     struct ulna_onnx_subgraph *subgraph; /* the one being written, or NULL */
     uint64_t depth;                      /* of graphs and functions */
     uint64_t node_count;                 /* with functions expanded */
+    uint64_t expanded_bytes;             /* of the functions that have been called */
 } ulna_onnx_reader;
 
 typedef struct ulna_onnx_function {
