@@ -151,8 +151,8 @@ typedef struct ulna_limits {
     uint64_t nodes;           /* in a model, subgraphs included; default 4,000,000 */
     uint64_t nesting;         /* of subgraphs; default 32 */
     uint64_t loop_iterations; /* in one run, all loops together; default 100,000,000 */
-    /* Of all that the runtime's allocator serves at once; default 256 GiB. Past it calls fail with
-     * ULNA_ERROR_MEMORY, and the log says why. */
+    /* Of all that its graphs, models, sessions and buffers hold at once, mapped files apart;
+     * default 256 GiB. Past it calls fail with ULNA_ERROR_MEMORY, and the log says why. */
     uint64_t memory_bytes;
 } ulna_limits;
 

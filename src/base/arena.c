@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "base/runtime.h"
 
 /* Under AddressSanitizer each allocation gets a block of its own, so that overruns show. */
 #if defined(__SANITIZE_ADDRESS__) || defined(ULNA_FUZZ)
@@ -34,9 +35,14 @@ typedef struct ulna_arena_block {
 static ulna_arena_block *add_block(ulna_arena *arena, size_t size) {
     bool is_large = size > BLOCK_SIZE / 4;
     size_t capacity = is_large ? size : BLOCK_SIZE;
-    ulna_arena_block *block = calloc(1, sizeof *block + capacity);
-    if (!block)
+    size_t whole = sizeof(ulna_arena_block) + capacity;
+    if (!ulna_runtime_charge(arena->runtime, whole))
         return NULL;
+    ulna_arena_block *block = calloc(1, whole);
+    if (!block) {
+        ulna_runtime_refund(arena->runtime, whole);
+        return NULL;
+    }
     block->capacity = capacity;
     /* A large block is full at once, so the present one stays in use. */
     ulna_arena_block **link = is_large && arena->newest ? &arena->newest->older : &arena->newest;
@@ -109,9 +115,11 @@ bool ulna_arena_reserve(ulna_arena *arena, void *array_address, size_t count, si
 void ulna_arena_release(ulna_arena *arena) {
     /* The arena itself may lie in one of its blocks. */
     ulna_arena_block *block = arena->newest;
+    ulna_runtime *runtime = arena->runtime;
     arena->newest = NULL;
     while (block) {
         ulna_arena_block *older = block->older;
+        ulna_runtime_refund(runtime, sizeof *block + block->capacity);
         free(block);
         block = older;
     }

@@ -6,6 +6,8 @@
 
 typedef struct ulna_arena {
     struct ulna_arena_block *newest;
+    ulna_runtime
+        *runtime; /* if set, it counts towards the memory limit of this, which outlasts it */
 } ulna_arena;
 
 /* All of these give NULL when memory runs out, and never for a size of 0. */

@@ -79,7 +79,9 @@ void ulna_runtime_release(ulna_runtime *runtime) {
     free(runtime);
 }
 
-void *ulna_runtime_allocate(ulna_runtime *runtime, size_t size) {
+bool ulna_runtime_charge(ulna_runtime *runtime, size_t size) {
+    if (!runtime)
+        return true;
     const uint64_t limit = runtime->limits.memory_bytes;
     uint64_t held = atomic_load(&runtime->held_bytes);
     do {
@@ -87,13 +89,24 @@ void *ulna_runtime_allocate(ulna_runtime *runtime, size_t size) {
             ulna_log(runtime, ULNA_LOG_WARNING,
                      "%zu more bytes would pass the limit of %" PRIu64 " bytes of memory", size,
                      limit);
-            return NULL;
+            return false;
         }
     } while (!atomic_compare_exchange_weak(&runtime->held_bytes, &held, held + size));
+    return true;
+}
+
+void ulna_runtime_refund(ulna_runtime *runtime, size_t size) {
+    if (runtime)
+        runtime->held_bytes -= size;
+}
+
+void *ulna_runtime_allocate(ulna_runtime *runtime, size_t size) {
+    if (!ulna_runtime_charge(runtime, size))
+        return NULL;
     void *memory =
         runtime->allocator.allocate(runtime->allocator.user, size ? size : 1, ULNA_ALIGNMENT);
     if (!memory)
-        runtime->held_bytes -= size;
+        ulna_runtime_refund(runtime, size);
     return memory;
 }
 
@@ -101,7 +114,7 @@ void ulna_runtime_free(ulna_runtime *runtime, void *memory, size_t size) {
     if (!memory)
         return;
     runtime->allocator.release(runtime->allocator.user, memory, size ? size : 1);
-    runtime->held_bytes -= size;
+    ulna_runtime_refund(runtime, size);
 }
 
 void ulna_log(const ulna_runtime *runtime, ulna_log_level level, const char *format, ...) {

@@ -14,7 +14,7 @@ struct ulna_runtime {
     ulna_arena arena;
     ulna_allocator allocator;
     ulna_limits limits;
-    atomic_uint_least64_t held_bytes; /* of the allocator's */
+    atomic_uint_least64_t held_bytes; /* that count towards `limits.memory_bytes` */
     ulna_log_fn *log;
     void *log_user;
     const ulna_custom_op **custom_ops;
@@ -28,6 +28,10 @@ struct ulna_runtime {
 ulna_status ulna_runtime_create_bare(const ulna_runtime_options *options, ulna_runtime **runtime,
                                      ulna_error *error);
 ulna_runtime *ulna_runtime_retain(ulna_runtime *runtime);
+
+/* Counts memory towards the limit, or gives false if it would pass it. Both accept NULL. */
+bool ulna_runtime_charge(ulna_runtime *runtime, size_t size);
+void ulna_runtime_refund(ulna_runtime *runtime, size_t size);
 
 /* Tensor memory, aligned to ULNA_ALIGNMENT and not zeroed. NULL only if there is none left. */
 void *ulna_runtime_allocate(ulna_runtime *runtime, size_t size);

@@ -13,7 +13,7 @@ static ulna_graph *add_graph(ulna_module *module) {
 }
 
 ulna_status ulna_graph_create_in(ulna_runtime *runtime, ulna_graph **graph, ulna_error *error) {
-    ulna_arena arena = {0};
+    ulna_arena arena = {.runtime = runtime};
     ulna_module *module = ULNA_NEW(&arena, ulna_module, 1);
     if (!module)
         return ulna_out_of_memory(error);
@@ -34,8 +34,9 @@ void ulna_graph_release(ulna_graph *graph) {
     for (size_t i = 0; i < module->graph_count; i++)
         for (size_t id = 0; id < module->graphs[i]->tensor_count; id++)
             ulna_storage_release(module->graphs[i]->tensors[id]->storage);
-    ulna_runtime_release(module->runtime);
+    ulna_runtime *runtime = module->runtime;
     ulna_arena_release(&module->arena);
+    ulna_runtime_release(runtime);
 }
 
 ulna_status ulna_graph_check_open(const ulna_graph *graph, ulna_error *error) {

@@ -50,7 +50,9 @@ static void drop_unused_constants(const ulna_graph *graph) {
 
 static ulna_status optimise(ulna_graph *graph, bool widens_halves, ulna_allowance *allowance,
                             ulna_error *error) {
-    ulna_rewriter r = {.b = {.graph = graph, .error = error}, .allowance = allowance};
+    ulna_rewriter r = {.b = {.graph = graph, .error = error},
+                       .allowance = allowance,
+                       .arena.runtime = graph->module->runtime};
     ulna_status status = ULNA_OK;
     ulna_graph_remove_dead_nodes(graph);
     if (widens_halves && ulna_multiplies_halves(graph))

@@ -80,6 +80,24 @@ TEST(the_memory_limit_holds_and_counts_only_what_is_in_use) {
     close_runner(run);
 }
 
+TEST(the_memory_limit_counts_a_graphs_own_bookkeeping) {
+    ulna_limits limits = {.size = sizeof limits, .memory_bytes = 1 << 20};
+    ulna_runtime *runtime = new_runtime((ulna_runtime_options){.limits = &limits});
+    for (int round = 0; round < 2; round++) {
+        ulna_graph *graph;
+        assert_ok(ulna_graph_create(runtime, &graph, &error), &error);
+        ulna_tensor *x = add_input(graph, F32, SHAPE(1));
+        size_t count = 0;
+        while (count < 100000 &&
+               try_add_node(graph, (node_spec){ULNA_OP_UNARY, INPUTS(x)}, &x, &error) == ULNA_OK)
+            count++;
+        assert_int_equal(error.status, ULNA_ERROR_MEMORY);
+        assert_in_range(count, 500, 10000);
+        ulna_graph_release(graph);
+    }
+    ulna_runtime_release(runtime);
+}
+
 TEST(changing_shapes_leave_memory_flat) {
     ledger counts = {0};
     ulna_allocator allocator = ledger_allocator(&counts);
@@ -127,6 +145,7 @@ int main(void) {
         cmocka_unit_test(an_embedding_in_blocks_checks_its_indices_too),
         cmocka_unit_test(the_bounds_of_a_slice_are_clamped),
         cmocka_unit_test(the_memory_limit_holds_and_counts_only_what_is_in_use),
+        cmocka_unit_test(the_memory_limit_counts_a_graphs_own_bookkeeping),
         cmocka_unit_test(changing_shapes_leave_memory_flat),
         cmocka_unit_test(the_callers_floating_point_mode_neither_matters_nor_changes),
     };

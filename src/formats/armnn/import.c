@@ -340,7 +340,8 @@ static void check_features(reader *r) {
 
 static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_error *error) {
     reader r = {.b = {.graph = graph, .error = error},
-                .buffer = {source->storage->bytes, source->storage->size, false}};
+                .buffer = {source->storage->bytes, source->storage->size, false},
+                .arena.runtime = graph->module->runtime};
     r.root = ulna_fb_root(&r.buffer);
     check_features(&r);
     list_layers(&r, source->storage);

@@ -257,7 +257,7 @@ static ulna_status translate(ulna_graphdef_file *file, const ulna_load_options *
 }
 
 static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_error *error) {
-    ulna_graphdef_file file = {.storage = source->storage};
+    ulna_graphdef_file file = {.storage = source->storage, .arena.runtime = graph->module->runtime};
     ulna_status status = translate(&file, source->options, graph, error);
     ulna_arena_release(&file.arena);
     return status;

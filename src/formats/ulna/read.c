@@ -325,7 +325,11 @@ static ulna_status find_sections(reader *r, const ulna_storage *file, ulna_error
 }
 
 static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_error *error) {
-    reader r = {.c.b.error = error, .source = source, .module = graph->module, .graph = graph};
+    reader r = {.c.b.error = error,
+                .source = source,
+                .module = graph->module,
+                .graph = graph,
+                .arena.runtime = graph->module->runtime};
     ulna_crc_table_fill(&r.crc);
     ULNA_TRY(find_sections(&r, source->storage, error));
     take_operators(&r);

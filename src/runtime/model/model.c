@@ -84,9 +84,11 @@ ulna_status ulna_graph_compile(const ulna_graph *graph, const ulna_model_options
     if (!made)
         return ulna_out_of_memory(error);
     atomic_init(&made->references, 1);
-    made->runtime = ulna_runtime_retain(graph->module->runtime);
+    made->runtime = made->arena.runtime = ulna_runtime_retain(graph->module->runtime);
 
-    ulna_compiler compiler = {.model = made, .workers = ulna_workers_create(full.threads)};
+    ulna_compiler compiler = {.model = made,
+                              .arena.runtime = made->runtime,
+                              .workers = ulna_workers_create(full.threads)};
     ulna_float_mode callers_mode = ulna_float_mode_enter();
     ulna_status status =
         compiler.workers ? compile(&compiler, graph, &full, error) : ulna_out_of_memory(error);
@@ -122,8 +124,8 @@ void ulna_model_release(ulna_model *model) {
         ulna_runtime_free(model->runtime, model->slabs[i].bytes, model->slabs[i].size);
     ulna_storage_release(model->cache_file);
     ulna_graph_release(model->graph);
-    ulna_runtime_release(model->runtime);
     ulna_arena_release(&model->arena);
+    ulna_runtime_release(model->runtime);
     free(model);
 }
 

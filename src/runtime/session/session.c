@@ -83,6 +83,7 @@ ulna_status ulna_session_create(ulna_model *model, const ulna_session_options *o
         return ulna_out_of_memory(error);
     atomic_init(&made->references, 1);
     made->model = ulna_model_retain(model);
+    made->arena.runtime = model->runtime;
     ulna_status status = ulna_session_report(made, set_up(made, &full), error);
     if (status == ULNA_OK)
         *session = made;
@@ -104,8 +105,8 @@ void ulna_session_release(ulna_session *session) {
     ulna_release_bindings(session);
     ulna_release_reserves(session, ULNA_PURPOSE_COUNT);
     ulna_close_lanes(session);
-    ulna_model_release(session->model);
     ulna_arena_release(&session->arena);
+    ulna_model_release(session->model);
     free(session);
 }
 

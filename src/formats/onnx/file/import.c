@@ -79,7 +79,9 @@ static void read_model(ulna_onnx_reader *r, ulna_pb_bytes model) {
 }
 
 static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_error *error) {
-    ulna_onnx_reader r = {.b = {.graph = graph, .error = error}, .source = source};
+    ulna_onnx_reader r = {.b = {.graph = graph, .error = error},
+                          .source = source,
+                          .arena.runtime = graph->module->runtime};
     read_model(&r, (ulna_pb_bytes){source->storage->bytes, source->storage->size});
     for (size_t i = 0; i < r.mapping_count; i++)
         ulna_storage_release(r.mappings[i]);

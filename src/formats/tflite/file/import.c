@@ -230,6 +230,7 @@ static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_err
     ulna_tflite_file file = {
         .buffer = {.bytes = source->storage->bytes, .size = source->storage->size},
         .storage = source->storage,
+        .arena.runtime = graph->module->runtime,
         .main = graph,
         .error = error ? error : &unheard,
         .budget = BUDGET_BASE + (uint64_t)source->storage->size * BUDGET_PER_BYTE,

@@ -99,7 +99,8 @@ ulna_status ulna_tosa_import(const ulna_source *source, ulna_graph *graph, ulna_
     };
     ulna_storage *file = source->storage;
     ulna_flatbuffer buffer = {file->bytes, file->size, false};
-    ulna_tosa_reader reader = {.file = file, .main = graph, .error = error};
+    ulna_tosa_reader reader = {
+        .file = file, .main = graph, .error = error, .arena.runtime = graph->module->runtime};
     if (!ulna_checked_multiply(file->size, (size_t)USES_PER_BYTE, &reader.budget))
         reader.budget = SIZE_MAX;
     ulna_status status = read_file(&reader, ulna_fb_root(&buffer));
