@@ -132,6 +132,7 @@ typedef struct ulna_entry {
     ulna_terminal *inputs; /* the outputs follow in the same array */
     ulna_terminal *outputs;
     size_t input_count, output_count;
+    int64_t *by_address; /* room to sort them all */
     size_t bound_count;
     bool has_new_bindings;
 } ulna_entry;
@@ -272,6 +273,10 @@ ulna_status ulna_run_crossing(ulna_step_state *state);
 size_t ulna_crossing_bytes_copied(const ulna_step_state *state);
 /* Releases the imports of host memory that is about to go away. */
 void ulna_forget_imports(ulna_session *session, const uint8_t *bytes, size_t size);
+
+/* overlaps.c. Among terminals whose buffers share memory, marks the outputs that come after
+ * another. */
+void ulna_mark_overlaps(ulna_entry *entry);
 
 /* run.c */
 ulna_status ulna_frame_run(ulna_frame *frame);

@@ -2,18 +2,6 @@
 #include "base/clock.h"
 #include "runtime/session.h"
 
-static bool ranges_meet(uintptr_t a, size_t a_size, uintptr_t b, size_t b_size) {
-    return a < b + b_size && b < a + a_size;
-}
-
-static bool overlap(const ulna_buffer *a, const ulna_buffer *b) {
-    if (a->place.bytes && b->place.bytes)
-        return ranges_meet((uintptr_t)a->place.bytes, a->extent, (uintptr_t)b->place.bytes,
-                           b->extent);
-    return a->place.memory == b->place.memory &&
-           ranges_meet(a->place.offset, a->extent, b->place.offset, b->extent);
-}
-
 /* Tells the frame which of its tensors are bound. A plan depends on that, but not on the buffers.
  */
 static void review_bindings(ulna_entry *entry) {
@@ -29,11 +17,8 @@ static void review_bindings(ulna_entry *entry) {
             if (!terminal->is_input)
                 ulna_frame_forget_plans(frame);
         }
-        terminal->overlaps = false;
-        for (size_t other = 0; other < i && terminal->buffer && !terminal->is_input; other++)
-            terminal->overlaps |= entry->inputs[other].buffer &&
-                                  overlap(entry->inputs[other].buffer, terminal->buffer);
     }
+    ulna_mark_overlaps(entry);
     entry->has_new_bindings = false;
 }
 

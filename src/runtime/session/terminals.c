@@ -32,7 +32,8 @@ ulna_status ulna_open_entry(ulna_session *session, size_t graph_index) {
     const ulna_graph *graph = frame->program->graph;
     size_t inputs = graph->input_count, count = inputs + graph->output_count;
     ulna_terminal *terminals = ULNA_NEW(&session->arena, ulna_terminal, count);
-    if (!terminals)
+    int64_t *by_address = ULNA_NEW(&session->arena, int64_t, count);
+    if (!terminals || !by_address)
         return ulna_out_of_memory(&session->error);
     for (size_t i = 0; i < count; i++) {
         const ulna_port *port = i < inputs ? &graph->inputs[i] : &graph->outputs[i - inputs];
@@ -51,6 +52,7 @@ ulna_status ulna_open_entry(ulna_session *session, size_t graph_index) {
         .outputs = terminals + inputs,
         .input_count = inputs,
         .output_count = graph->output_count,
+        .by_address = by_address,
     };
     return ULNA_OK;
 }
