@@ -131,7 +131,8 @@ fuzz: with-tests $(VENV)/tosa.installed ## fuzz FUZZ=tflite, onnx, graphdef, arm
 	test -d $(BUILD)-fuzz/seeds || \
 	    ULNA_BUILD=$(BUILD) PYTHONPATH=$(BUILD)/python $(PYTHON) tests/fuzz/make_seeds.py \
 	    $(BUILD)-fuzz/seeds
-	cd $(BUILD)-fuzz && tests/fuzz/$(FUZZER) -max_total_time=$(FUZZ_SECONDS) -timeout=30 seeds/$(FUZZ)
+	cd $(BUILD)-fuzz && tests/fuzz/$(FUZZER) -max_total_time=$(FUZZ_SECONDS) -timeout=30 \
+	    -entropic=0 seeds/$(FUZZ)
 
 test-tosa: all $(VENV)/tosa.installed ## run the whole of TOSA's conformance suite
 	ULNA_BUILD=$(BUILD) PYTHONPATH=tests/python $(PYTHON) -m tosa_format.conformance $(BUILD)/tosa

@@ -71,7 +71,7 @@ static void measure_excess(const ulna_multiplication *m) {
     alignas(ULNA_ALIGNMENT) int32_t sums[STRIP_ROWS][ULNA_MAX_VECTOR_SIZE / ULNA_WORD_SIZE];
     for (int64_t row = 0; row < m->row_count; row += STRIP_ROWS) {
         ulna_multiply_job job = ulna_job_for(m, row, ulna_min(m->row_count - row, STRIP_ROWS));
-        job.panel = m->layer->excess_panel;
+        job.panel = job.upcoming = m->layer->excess_panel;
         job.vectors = 1;
         job.start = zeros;
         job.row_excess = NULL;
