@@ -20,6 +20,7 @@
     <elf-symbol name='abi_ULNA_OP_CUSTOM' size='2823' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_DEPTH_TO_SPACE' size='1297' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_DETECTION_POST_PROCESS' size='2051' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ULNA_OP_DETERMINANT' size='516' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_DFT' size='2306' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_GATHER' size='1538' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_GATHER_ELEMENTS' size='1540' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -468,6 +469,9 @@
     </array-type-def>
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='4120' id='5b851f22'>
       <subrange length='515' type-id='f0981eeb' id='0109c9aa'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='4128' id='5b875db9'>
+      <subrange length='516' type-id='f0981eeb' id='c10ba381'/>
     </array-type-def>
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='6160' id='b857731f'>
       <subrange length='770' type-id='f0981eeb' id='34fd8f47'/>
@@ -3020,6 +3024,7 @@
     <var-decl name='abi_type_ulna_channel_shuffle_attrs' type-id='6cf8d932' mangled-name='abi_type_ulna_channel_shuffle_attrs' visibility='default' elf-symbol-id='abi_type_ulna_channel_shuffle_attrs'/>
     <var-decl name='abi_ULNA_OP_MATMUL' type-id='97833eff' mangled-name='abi_ULNA_OP_MATMUL' visibility='default' elf-symbol-id='abi_ULNA_OP_MATMUL'/>
     <var-decl name='abi_ULNA_OP_ATTENTION' type-id='5b851f22' mangled-name='abi_ULNA_OP_ATTENTION' visibility='default' elf-symbol-id='abi_ULNA_OP_ATTENTION'/>
+    <var-decl name='abi_ULNA_OP_DETERMINANT' type-id='5b875db9' mangled-name='abi_ULNA_OP_DETERMINANT' visibility='default' elf-symbol-id='abi_ULNA_OP_DETERMINANT'/>
     <var-decl name='abi_type_ulna_dynamic_range' type-id='30c78439' mangled-name='abi_type_ulna_dynamic_range' visibility='default' elf-symbol-id='abi_type_ulna_dynamic_range'/>
     <var-decl name='abi_type_ulna_matmul_attrs' type-id='175e6e81' mangled-name='abi_type_ulna_matmul_attrs' visibility='default' elf-symbol-id='abi_type_ulna_matmul_attrs'/>
     <var-decl name='abi_type_ulna_attention_attrs' type-id='bb56d1c7' mangled-name='abi_type_ulna_attention_attrs' visibility='default' elf-symbol-id='abi_type_ulna_attention_attrs'/>

@@ -1,4 +1,4 @@
-/* Matrix products. */
+/* Operators on matrices. */
 #ifndef ULNA_OPS_MATRIX_H
 #define ULNA_OPS_MATRIX_H
 
@@ -14,6 +14,9 @@ enum {
      * have fewer heads, each serving that many neighbouring heads of `q`. `mask` has q's type and
      * broadcasts to [batch, heads, q's tokens, k's tokens]. */
     ULNA_OP_ATTENTION = 0x201,
+
+    /* DETERMINANT(x) -> y, of each square matrix in the last two axes. */
+    ULNA_OP_DETERMINANT = 0x202,
 };
 
 /* How a float input is rounded to 8 bits, over its own range, before it meets 8-bit weights. */

@@ -55,7 +55,12 @@ static ulna_tensor *lower_grouped_matmul(ulna_onnx_node *n) {
                         n->inputs[3] ? gather(b, n->inputs[3], 0, groups) : NULL);
 }
 
+static ulna_tensor *lower_det(ulna_onnx_node *n) {
+    return ULNA_BUILD(n->b, ULNA_OP_DETERMINANT, NULL, n->inputs[0]);
+}
+
 const ulna_onnx_row ulna_onnx_matrix_rows[] = {
+    {"Det", lower_det, 1, 1, 0},
     {"Gemm", lower_gemm, 2, 3, 0},
     {"GroupedMatMul", lower_grouped_matmul, 3, 4, 0},
     {"MatMul", lower_matmul, 2, 2, 0},

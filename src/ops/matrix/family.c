@@ -2,9 +2,11 @@
 
 extern const ulna_op_def ulna_matmul_op;
 extern const ulna_op_def ulna_attention_op;
+extern const ulna_op_def ulna_determinant_op;
 
 const ulna_op_def *const ulna_matrix_ops[] = {
     &ulna_matmul_op,
     &ulna_attention_op,
+    &ulna_determinant_op,
     NULL,
 };

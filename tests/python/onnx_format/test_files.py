@@ -109,13 +109,15 @@ def test_any_value_can_be_asked_for(name):
 def test_one_message_lists_all_missing_operators():
     model = parse(
         """main (float[2,3] x, bool go) => (y) {
-            a = Det(x) b = Det(a) c = com.microsoft.Unheard(b) d = local.Own(c)
+            a = ImageDecoder(x) b = ImageDecoder(a) c = com.microsoft.Unheard(b) d = local.Own(c)
             y = If(go) <then_branch = yes () => (p) { p = StringConcat(d, d) },
                         else_branch = no () => (q) { q = Neg(d) }>
         }
         <domain: "local", opset_import: ["": 21]> Own (x) => (y) { y = Multinomial(x) }"""
     )
-    assert refusal(model).endswith("lacks: Det, com.microsoft:Unheard, Multinomial, StringConcat")
+    assert refusal(model).endswith(
+        "lacks: ImageDecoder, com.microsoft:Unheard, Multinomial, StringConcat"
+    )
 
 
 @pytest.mark.parametrize(

@@ -245,3 +245,9 @@ def test_exported_atan2_is_zero_at_the_origin(backend):
     )
     points = np.float32([[0, 1, -2, 0, 3], [0, -1, -1, 2, 0]])
     assert_close(Session(as_source(model), backend).run(points), [np.arctan2(*points)])
+
+
+@pytest.mark.parametrize("size", [1, 2, 7])
+def test_determinants_that_need_pivots_or_are_zero(size):
+    matrices = np.stack([floats(size, size), np.eye(size)[::-1], np.ones((size, size))])
+    node_agrees("Det", [matrices.astype(np.float32)])

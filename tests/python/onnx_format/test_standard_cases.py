@@ -22,7 +22,6 @@ REFUSED = {
     "averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": "(AveragePool)",
     "constant_pad_negative_pads": "(pad)",
     "dequantizepacked_": "lacks: DequantizePacked",
-    "det_": "lacks: Det",
     "image_decoder_": "lacks: ImageDecoder",
     "maxunpool_export_4d": "(MaxUnpool)",
     "pack_": "lacks: Pack",

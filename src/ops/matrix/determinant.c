@@ -1,0 +1,73 @@
+/* DETERMINANT, by Gaussian elimination with partial pivoting. */
+#include <math.h>
+
+#include "ops/support/types.h"
+
+static ulna_status infer(ulna_call *call) {
+    const ulna_shape *x = &call->inputs[0]->shape;
+    ULNA_TRY(ulna_expect_rank(call->inputs[0], "the input", 2, ULNA_MAX_RANK, call->error));
+    if (!ulna_dims_agree(x->dims[x->rank - 2], x->dims[x->rank - 1]))
+        return ulna_refuse(call->error, "the matrices of %s are not square",
+                           ulna_shape_text(x).text);
+    call->outputs[0]->shape = (ulna_shape){0};
+    ULNA_TRY(ulna_append_dims(&call->outputs[0]->shape, x, 0, x->rank - 2, call->error));
+    return ulna_reserve_scratch(call, ulna_shape_span(x, x->rank - 2, x->rank), sizeof(double));
+}
+
+/* Swaps the largest element of column `k`, from the diagonal down, onto the diagonal. Gives -1 if
+ * that changed the determinant's sign, and else 1. */
+static double raise_pivot(double *matrix, int64_t size, int64_t k) {
+    int64_t best = k;
+    for (int64_t row = k + 1; row < size; row++)
+        if (!(fabs(matrix[row * size + k]) <= fabs(matrix[best * size + k])))
+            best = row;
+    for (int64_t column = k; column < size; column++) {
+        double upper = matrix[k * size + column];
+        matrix[k * size + column] = matrix[best * size + column];
+        matrix[best * size + column] = upper;
+    }
+    return best == k ? 1 : -1;
+}
+
+static double eliminate(const ulna_call *call, double *matrix, int64_t size) {
+    double determinant = 1;
+    for (int64_t k = 0; k < size && !ulna_is_interrupted(call->interruption); k++) {
+        determinant *= raise_pivot(matrix, size, k);
+        const double *pivot_row = matrix + k * size;
+        determinant *= pivot_row[k];
+        for (int64_t row = k + 1; row < size && pivot_row[k] != 0; row++) {
+            double factor = matrix[row * size + k] / pivot_row[k];
+            for (int64_t column = k + 1; column < size; column++)
+                matrix[row * size + column] -= factor * pivot_row[column];
+        }
+    }
+    return determinant;
+}
+
+static ulna_status run(ulna_call *call) {
+    const ulna_value *x = call->inputs[0], *y = call->outputs[0];
+    int64_t size = ulna_shape_last(&x->shape), count = ulna_shape_count(&y->shape);
+    for (int64_t i = 0; i < count; i++) {
+        ulna_value_get_many(x, i * size * size, 1, size * size, call->scratch);
+        ulna_value_set(y, i, eliminate(call, call->scratch, size));
+    }
+    return ULNA_OK;
+}
+
+static double operations(const ulna_call *call) {
+    return ulna_count_input_elements(call) * (double)ulna_shape_last(&call->inputs[0]->shape) * 2 /
+           3;
+}
+
+const ulna_op_def ulna_determinant_op = {
+    .op = ULNA_OP_DETERMINANT,
+    .name = "determinant",
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .min_outputs = 1,
+    .max_outputs = 1,
+    .check = ulna_check_real_arithmetic,
+    .infer = infer,
+    .run = run,
+    .operations = operations,
+};
