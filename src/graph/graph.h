@@ -140,6 +140,9 @@ void ulna_error_name_node(ulna_error *error, const ulna_node *node);
 ulna_status ulna_node_infer(ulna_node *node, ulna_error *error);
 /* The same for every node, in order. */
 ulna_status ulna_graph_infer(ulna_graph *graph, ulna_error *error);
+/* Has its shape rule accepted it, if only with guesses at open ranks? It may not have if there are
+ * several of those, and then nothing but the reference kernel should look at its constants. */
+bool ulna_node_is_checked(const ulna_node *node);
 /* Could the node be computed now: are its inputs constants, and its outputs' shapes known? */
 bool ulna_node_is_constant(const ulna_node *node);
 /* Computes such a node, makes its outputs constants and removes it. */

@@ -5,6 +5,13 @@
 
 #include "base/numbers.h"
 
+ulna_shape ulna_open_shape(int rank) {
+    ulna_shape shape = {.rank = rank};
+    for (int axis = 0; axis < rank; axis++)
+        shape.dims[axis] = ULNA_UNKNOWN;
+    return shape;
+}
+
 ulna_shape_string ulna_shape_text(const ulna_shape *shape) {
     if (shape->rank < 0 || shape->rank > ULNA_MAX_RANK)
         return (ulna_shape_string){"[...]"};

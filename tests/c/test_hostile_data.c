@@ -59,6 +59,24 @@ TEST(the_bounds_of_a_slice_are_clamped) {
     close_runner(run);
 }
 
+TEST(constants_are_checked_although_the_input_has_an_open_rank) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_input(graph, F32, ANY_RANK), *three = add_random(graph, F32, SHAPE(3));
+    ulna_tensor *filters = add_random(graph, F32, SHAPE(64, 1, 1, 3));
+    ulna_tensor *matrix = add_random(graph, F32, SHAPE(3, 64));
+    ASSERT_REFUSED(graph, "do not fit together", ULNA_OP_CONV, INPUTS(x, three));
+    ASSERT_REFUSED(graph, "do not fit together", ULNA_OP_CONV, INPUTS(x, filters, three));
+    ASSERT_REFUSED(graph, "do not fit together", ULNA_OP_MATMUL, INPUTS(x, matrix, three));
+
+    /* With so many open ranks, only the run can tell. */
+    add_output(NODE(graph, ULNA_OP_RECURRENT, INPUTS(x, matrix, three, NULL, x, x),
+                    ATTRS(recurrent, .kind = ULNA_CELL_LSTM)));
+    runner run = finish_graph(graph, (run_setup){.backends = "cpu"});
+    assert_kernels(run.model, "reference:recurrent");
+    assert_int_equal(ulna_session_run(run.session, &error), ULNA_ERROR_INVALID);
+    close_runner(run);
+}
+
 /* The outer sum of an input with itself. */
 static runner open_squaring(ulna_runtime_options options) {
     ulna_graph *graph = new_graph_with(options);
@@ -144,6 +162,7 @@ int main(void) {
         cmocka_unit_test(an_index_out_of_range_is_an_error_and_the_session_goes_on),
         cmocka_unit_test(an_embedding_in_blocks_checks_its_indices_too),
         cmocka_unit_test(the_bounds_of_a_slice_are_clamped),
+        cmocka_unit_test(constants_are_checked_although_the_input_has_an_open_rank),
         cmocka_unit_test(the_memory_limit_holds_and_counts_only_what_is_in_use),
         cmocka_unit_test(the_memory_limit_counts_a_graphs_own_bookkeeping),
         cmocka_unit_test(changing_shapes_leave_memory_flat),

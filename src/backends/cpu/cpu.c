@@ -11,6 +11,7 @@
 #include "backends/cpu/steps/steps.h"
 #include "base/clock.h"
 #include "base/cores.h"
+#include "graph/graph.h"
 
 static ulna_status describe(char *text, size_t capacity, ulna_error *error) {
     ulna_isa isa;
@@ -65,7 +66,8 @@ static ulna_status supports(void *instance, const ulna_node *node, ulna_error *r
     return ULNA_OK;
 }
 
-static ulna_status match_reference(ulna_cpu_compiler *compiler, const ulna_node *node) {
+static ulna_status leave_to_reference(ulna_cpu_compiler *compiler, const ulna_node *node) {
+    compiler->is_open[node->id - compiler->first_id] = false;
     return compiler->cpu->host->add_reference_step(compiler->host_compiler, node, compiler->error);
 }
 
@@ -73,9 +75,12 @@ static ulna_status cover(ulna_cpu_compiler *compiler, const ulna_node *const *no
     /* Products go first, since whatever they fuse comes free. */
     static ulna_cpu_matcher *const matchers[] = {ulna_cpu_match_compressed, ulna_cpu_match_product,
                                                  ulna_cpu_match_step, ulna_cpu_match_elementwise,
-                                                 match_reference};
+                                                 leave_to_reference};
     for (size_t i = 0; i < count; i++)
         compiler->is_open[nodes[i]->id - compiler->first_id] = true;
+    for (size_t i = 0; i < count; i++)
+        if (!ulna_node_is_checked(nodes[i]))
+            ULNA_TRY(leave_to_reference(compiler, nodes[i]));
     for (size_t m = 0; m < ULNA_COUNT_OF(matchers); m++)
         for (size_t i = 0; i < count; i++)
             if (ulna_cpu_is_open(compiler, nodes[i]))

@@ -1,12 +1,5 @@
 #include "ops/support/operands.h"
 
-ulna_shape ulna_open_shape(int rank) {
-    ulna_shape shape = {.rank = rank};
-    for (int axis = 0; axis < rank; axis++)
-        shape.dims[axis] = ULNA_UNKNOWN;
-    return shape;
-}
-
 ulna_shape ulna_shape_without(const ulna_shape *shape, uint32_t mask, bool keep_dims) {
     ulna_shape rest = {0};
     for (int axis = 0; axis < shape->rank; axis++) {

@@ -10,8 +10,6 @@
 
 #define ulna_refuse(error, ...) ulna_fail(error, ULNA_ERROR_INVALID, __VA_ARGS__)
 
-/* The shape of `rank` unknown dimensions. The rank may be unknown too. */
-ulna_shape ulna_open_shape(int rank);
 /* A shape whose axes in `mask` are dropped or, with `keep_dims`, of size 1. */
 ulna_shape ulna_shape_without(const ulna_shape *shape, uint32_t mask, bool keep_dims);
 ulna_status ulna_expect_result_rank(int rank, ulna_error *error);

@@ -119,7 +119,7 @@ static ulna_status reshape(ulna_step_call *call) {
     }
     int64_t width =
         ulna_max(span_of(&p->across, p->across.output), p->across.pad_before + p->across.input);
-    if ((double)width * (double)(p->down.input + 1) * (double)g.output_channels > 0x1p48)
+    if ((double)width * (double)(p->down.input + 1) * (double)g.output_channels > 0x1p40)
         return ulna_refuse_huge_window(call);
     const ulna_panels *panels = &p->depthwise->panels;
     p->pixel_size = panels->panel_columns * ulna_element_size(panels->words);

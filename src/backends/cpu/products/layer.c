@@ -146,13 +146,25 @@ static const ulna_node *rescale_after(const ulna_node *node, const ulna_filters 
     return filters->channels > 1 || ulna_filters_taps(filters) <= MAX_FLOAT_TAPS ? reader : NULL;
 }
 
+/* Plans multiply strides by the sizes of rows, which must not overflow. */
+static bool has_modest_strides(const ulna_node *node) {
+    enum {
+        MOST_STRIDE = 1 << 14
+    };
+    if (node->op == ULNA_OP_MATMUL)
+        return true;
+    const int32_t *strides = ((const ulna_conv_attrs *)node->attrs)->window.strides;
+    return ulna_max(strides[0], ulna_max(strides[1], strides[2])) <= MOST_STRIDE;
+}
+
 bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node,
                       const ulna_filters *filters, ulna_dynamic_range dynamic_range) {
     const ulna_tensor *x = node->inputs[0], *bias = node->inputs[2];
     const ulna_node *rescale = rescale_after(node, filters);
     const ulna_tensor *y = (rescale ? rescale : node)->outputs[0];
     if (!ulna_suits_products(x) || !ulna_suits_products(y) || !node->inputs[1]->is_constant ||
-        (bias && !bias->is_constant) || ulna_shape_count(&node->inputs[1]->shape) == 0)
+        (bias && !bias->is_constant) || ulna_shape_count(&node->inputs[1]->shape) == 0 ||
+        !has_modest_strides(node))
         return false;
     *layer = (ulna_layer){
         .cpu = cpu,
