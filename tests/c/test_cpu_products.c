@@ -183,7 +183,9 @@ TEST(large_bytes_do_not_saturate) {
     for (int trial = 0; trial < 6; trial++) {
         ulna_graph *graph = new_graph();
         /* Inputs and weights span their types, so about half of the pairs add up to over 256. */
-        scheme types = {QUANTISED(ULNA_INT8, 0.002F, -128), PER_AXIS(ULNA_INT8, 0.004F, 0)};
+        scheme types = {trial % 2 ? QUANTISED(ULNA_UINT8, 0.002F, 0)
+                                  : QUANTISED(ULNA_INT8, 0.002F, -128),
+                        PER_AXIS(ULNA_INT8, 0.004F, 0)};
         ulna_tensor *x = add_input(graph, types.data, SHAPE(1, 1 + 4 * trial, 7, 32 + 20 * trial));
         add_output(
             NODE(graph, ULNA_OP_CONV,

@@ -53,6 +53,14 @@ const ulna_value *run_once(runner run) {
     return ulna_session_output(run.session, 0);
 }
 
+void assert_same_inputs(runner actual, runner expected) {
+    for (size_t i = 0; i < ulna_session_input_count(actual.session); i++) {
+        const ulna_value *input = ulna_session_input(actual.session, i);
+        if (memcmp(input->data, ulna_session_input(expected.session, i)->data, input->size) != 0)
+            fail_test("the run changed input %zu", i);
+    }
+}
+
 void assert_runners_agree(runner actual, runner expected, double tolerance) {
     for (size_t i = 0; i < ulna_session_input_count(actual.session); i++) {
         const ulna_value *input = ulna_session_input(actual.session, i);
@@ -67,6 +75,7 @@ void assert_runners_agree(runner actual, runner expected, double tolerance) {
     for (size_t i = 0; i < ulna_session_output_count(expected.session); i++)
         assert_values_agree(ulna_session_output(actual.session, i),
                             ulna_session_output(expected.session, i), tolerance);
+    assert_same_inputs(actual, expected);
 }
 
 void assert_matches_reference(const ulna_graph *graph, run_setup setup) {

@@ -35,6 +35,8 @@ void resize_input(runner run, size_t index, ulna_shape shape);
 /* Runs, and gives the first output. */
 const ulna_value *run_once(runner run);
 
+/* After a run: kernels must not write to their inputs. */
+void assert_same_inputs(runner actual, runner expected);
 /* Runs both on the same random inputs, in the shapes of `actual`'s, and compares all outputs. */
 void assert_runners_agree(runner actual, runner expected, double tolerance);
 /* The same for a setup and REFERENCE. */

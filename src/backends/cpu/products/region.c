@@ -36,7 +36,8 @@ static bool needs_no_staging(const ulna_layer *layer) {
     bool are_words = s->words == ULNA_BYTES
                          ? s->type == ULNA_LEFT_BYTES && layer->filters.channels % 4 == 0
                          : s->type == ULNA_FLOAT32 && s->words == ULNA_FLOATS;
-    return are_words && !layer->gates && !layer->is_planar &&
+    /* Outliers are taken out of a copy. */
+    return are_words && !layer->kernels.outliers && !layer->gates && !layer->is_planar &&
            layer->dynamic_range == ULNA_DYNAMIC_NONE;
 }
 
