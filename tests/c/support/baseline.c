@@ -33,10 +33,30 @@ static ulna_status record(void *user, const ulna_step_info *step, const ulna_ten
     return ULNA_OK;
 }
 
+static void copy_inputs(runner to, const baseline *from) {
+    for (size_t i = 0; i < from->graph->input_count; i++) {
+        const ulna_value *input = ulna_session_input(from->run.session, i);
+        ulna_error error;
+        resize_input(to, i, input->shape);
+        assert_ok(ulna_session_set_input(to.session, i, input->data, input->size, &error), &error);
+    }
+}
+
+baseline *run_optimised_baseline(const baseline *plain) {
+    runner run = open_runner(plain->graph, (run_setup){.backends = "reference"});
+    const ulna_graph *graph = ulna_model_graph(run.model);
+    baseline *made = allocate(1, sizeof *made);
+    *made = (baseline){graph, run, allocate(graph->tensor_count, sizeof(ulna_value)), true};
+    copy_inputs(run, plain);
+    ulna_session_set_observer(run.session, record, made);
+    run_once(run);
+    return made;
+}
+
 baseline *run_baseline(const ulna_graph *graph, const ulna_shape *shapes) {
     baseline *made = allocate(1, sizeof *made);
     *made = (baseline){graph, open_runner(graph, REFERENCE),
-                       allocate(graph->tensor_count, sizeof(ulna_value))};
+                       allocate(graph->tensor_count, sizeof(ulna_value)), false};
     ulna_session *session = made->run.session;
     for (size_t i = 0; i < graph->input_count; i++) {
         resize_input(made->run, i, shapes[i]);
@@ -91,6 +111,8 @@ static void compare(const ulna_value *actual, const uint8_t *order, const ulna_v
     }
 }
 
+static const uint8_t same_order[ULNA_MAX_RANK] = {0, 1, 2, 3, 4, 5, 6, 7};
+
 typedef struct follower {
     const baseline *expected;
     bool *is_blurred; /* by id: it may carry a rounding that was not corrected */
@@ -123,16 +145,17 @@ static ulna_status follow(void *user, const ulna_step_info *step, const ulna_ten
     if (tensor->graph->index != 0)
         return ULNA_OK;
     bool is_blurred = hides_rounding(f, step);
-    if (tensor->origin == ULNA_UNKNOWN || !f->expected->tensors[tensor->origin].data)
+    const bool is_same = f->expected->is_optimised;
+    const int64_t id = is_same ? (int64_t)tensor->id : tensor->origin;
+    if (id == ULNA_UNKNOWN || !f->expected->tensors[id].data)
         f->is_blurred[tensor->id] = is_blurred || rounds_its_output(tensor->producer);
     else
-        compare(value, tensor->origin_order, &f->expected->tensors[tensor->origin],
+        compare(value, is_same ? same_order : tensor->origin_order, &f->expected->tensors[id],
                 is_blurred ? HIDDEN_ROUNDING_TOLERANCE : STEP_TOLERANCE, true, "%", tensor->id);
     return ULNA_OK;
 }
 
 static void run_and_compare(runner actual, const follower *f, double tolerance) {
-    static const uint8_t same_order[ULNA_MAX_RANK] = {0, 1, 2, 3, 4, 5, 6, 7};
     const ulna_graph *graph = ulna_model_graph(actual.model);
     run_once(actual);
     for (size_t i = 0; i < graph->output_count; i++) {
@@ -143,7 +166,7 @@ static void run_and_compare(runner actual, const follower *f, double tolerance) 
     }
 }
 
-static bool rounds_anywhere(const ulna_graph *graph) {
+bool rounds_anywhere(const ulna_graph *graph) {
     for (const ulna_node *node = graph->first_node; node; node = node->next)
         if (rounds_its_input(node) || rounds_its_output(node))
             return true;
@@ -151,18 +174,16 @@ static bool rounds_anywhere(const ulna_graph *graph) {
 }
 
 void assert_follows_baseline(runner actual, const baseline *expected) {
-    for (size_t i = 0; i < expected->graph->input_count; i++) {
-        const ulna_value *input = ulna_session_input(expected->run.session, i);
-        ulna_error error;
-        resize_input(actual, i, input->shape);
-        assert_ok(ulna_session_set_input(actual.session, i, input->data, input->size, &error),
-                  &error);
-    }
+    copy_inputs(actual, expected);
+    if (expected->is_optimised)
+        assert_int_equal(ulna_model_graph(actual.model)->tensor_count,
+                         expected->graph->tensor_count);
     follower f = {expected, allocate(ulna_model_graph(actual.model)->tensor_count, sizeof(bool))};
     ulna_session_set_observer(actual.session, follow, &f);
     run_and_compare(actual, &f, STEP_TOLERANCE);
     ulna_session_set_observer(actual.session, NULL, NULL);
     if (!rounds_anywhere(expected->graph))
         run_and_compare(actual, &f, WHOLE_GRAPH_TOLERANCE);
+    assert_same_inputs(actual, expected->run);
     free(f.is_blurred);
 }

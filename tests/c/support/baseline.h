@@ -14,11 +14,16 @@ typedef struct baseline {
     const ulna_graph *graph;
     runner run;
     ulna_value *tensors; /* by id */
+    bool is_optimised;
 } baseline;
 
 /* Runs on random inputs, with a shape for each in `shapes`.
  * Gives NULL if the graph does not work for those shapes. */
 baseline *run_baseline(const ulna_graph *graph, const ulna_shape *shapes);
+/* The same run after the passes. It has every tensor of an optimised model, even those that the
+ * passes made, so no rounding is left to grow from step to step. */
+baseline *run_optimised_baseline(const baseline *plain);
+bool rounds_anywhere(const ulna_graph *graph);
 void release_baseline(baseline *expected);
 
 /* Runs `actual`, which was compiled from the same graph, on the same inputs. */
