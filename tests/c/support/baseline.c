@@ -90,7 +90,7 @@ static double margin_for(const ulna_value *expected, double tolerance) {
 
 /* `actual`, transposed by `order`, should be `expected`. If `corrects`, it then is. */
 static void compare(const ulna_value *actual, const uint8_t *order, const ulna_value *expected,
-                    double tolerance, bool corrects, const char *what, size_t number) {
+                    double margin, bool corrects, const char *what, size_t number) {
     ulna_strides strides = ulna_dense_strides(&actual->shape);
     ulna_walk walk = {.shape.rank = actual->shape.rank};
     for (int axis = 0; axis < actual->shape.rank; axis++) {
@@ -99,7 +99,6 @@ static void compare(const ulna_value *actual, const uint8_t *order, const ulna_v
     }
     assert_int_equal(actual->type, expected->type);
     assert_shape(&walk.shape, expected->shape);
-    double margin = margin_for(expected, tolerance);
     ULNA_FOR_EACH_POSITION (i, &walk) {
         double got = ulna_value_get(actual, walk.offsets[0]);
         double wanted = ulna_value_get(expected, i);
@@ -138,6 +137,14 @@ static bool hides_rounding(const follower *f, const ulna_step_info *step) {
     return false;
 }
 
+/* A hidden rounding may fall the other way, and a dequantised copy is then one step off. */
+static double blurred_margin(const ulna_tensor *tensor, const ulna_value *expected) {
+    const ulna_node *convert = ulna_made_by(tensor, ULNA_OP_CONVERT);
+    const ulna_quant *source = convert ? &convert->inputs[0]->quant : NULL;
+    double margin = margin_for(expected, HIDDEN_ROUNDING_TOLERANCE);
+    return source && source->count == 1 ? fmax(margin, 1.01 * source->scales[0]) : margin;
+}
+
 static ulna_status follow(void *user, const ulna_step_info *step, const ulna_tensor *tensor,
                           const ulna_value *value, ulna_error *error) {
     (void)error;
@@ -147,11 +154,14 @@ static ulna_status follow(void *user, const ulna_step_info *step, const ulna_ten
     bool is_blurred = hides_rounding(f, step);
     const bool is_same = f->expected->is_optimised;
     const int64_t id = is_same ? (int64_t)tensor->id : tensor->origin;
-    if (id == ULNA_UNKNOWN || !f->expected->tensors[id].data)
+    if (id == ULNA_UNKNOWN || !f->expected->tensors[id].data) {
         f->is_blurred[tensor->id] = is_blurred || rounds_its_output(tensor->producer);
-    else
-        compare(value, is_same ? same_order : tensor->origin_order, &f->expected->tensors[id],
-                is_blurred ? HIDDEN_ROUNDING_TOLERANCE : STEP_TOLERANCE, true, "%", tensor->id);
+        return ULNA_OK;
+    }
+    const ulna_value *expected = &f->expected->tensors[id];
+    compare(value, is_same ? same_order : tensor->origin_order, expected,
+            is_blurred ? blurred_margin(tensor, expected) : margin_for(expected, STEP_TOLERANCE),
+            true, "%", tensor->id);
     return ULNA_OK;
 }
 
@@ -160,9 +170,10 @@ static void run_and_compare(runner actual, const follower *f, double tolerance) 
     run_once(actual);
     for (size_t i = 0; i < graph->output_count; i++) {
         bool is_blurred = f->is_blurred[graph->outputs[i].tensor->id];
-        compare(ulna_session_output(actual.session, i), same_order,
-                ulna_session_output(f->expected->run.session, i),
-                is_blurred ? HIDDEN_ROUNDING_TOLERANCE : tolerance, false, "output ", i);
+        const ulna_value *expected = ulna_session_output(f->expected->run.session, i);
+        compare(ulna_session_output(actual.session, i), same_order, expected,
+                margin_for(expected, is_blurred ? HIDDEN_ROUNDING_TOLERANCE : tolerance), false,
+                "output ", i);
     }
 }
 
