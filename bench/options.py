@@ -1,0 +1,77 @@
+"""Measures what the cpu back end's options trade on float models, and a large product's speed.
+
+PYTHONPATH=build/python python bench/options.py build/suite/*fp32*
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import ulna
+
+OPTIONS = [{}, {"cpu.skip_zeros": False}, {"cpu.winograd": False}, {"cpu.fast_math": True}]
+PRODUCT_SIZE = 1024
+
+
+def seconds_of_a_run(session: ulna.Session, inputs: list[np.ndarray]) -> float:
+    session.run(*inputs)  # to warm the caches
+    start = time.perf_counter()
+    session.run(*inputs)
+    return time.perf_counter() - start
+
+
+def compare_options(path: Path, rounds: int) -> str:
+    """The sessions take turns, so that the machine's moods touch them alike."""
+    sessions = [ulna.load(path, options=options).session(threads=1) for options in OPTIONS]
+    random = np.random.default_rng(1)
+    inputs = [
+        random.uniform(-1, 1, [size or 1 for size in port.first_shape or ()]).astype(port.dtype)
+        for port in sessions[0].inputs
+    ]
+    times = np.array([[seconds_of_a_run(s, inputs) for s in sessions] for _ in range(rounds)])
+    dense, direct, fast = np.median(times[:, 1:] / times[:, :1], axis=0)
+    usual_size, direct_size = (sessions[i].memory().weights / 2**20 for i in (0, 2))
+    exact, rounded = (sessions[i].run(*inputs)[0] for i in (0, 3))
+    error = np.abs(rounded - exact).max() / np.abs(exact).max()
+    return (
+        f"| {path.name} | {dense:.2f} | {direct:.2f} | {usual_size:.0f} / {direct_size:.0f} "
+        f"| {fast:.2f} | {error:.1%} |"
+    )
+
+
+def measure_product(program: Path, rounds: int) -> None:
+    graph = ulna.Graph()
+    weights = np.random.default_rng(0).standard_normal([PRODUCT_SIZE] * 2, np.float32)
+    graph.output(graph.node("matmul", graph.input([PRODUCT_SIZE] * 2), weights))
+    with tempfile.TemporaryDirectory() as folder:
+        graph.save(path := Path(folder) / "product.ulna")
+        command = [str(program), "bench", str(path), "--threads", "1", "--profile", "--json"]
+        for isa in ("avx2", "avx512"):
+            environment = {**os.environ, "ULNA_ISA": isa}
+            layers = [
+                json.loads(subprocess.check_output(command, env=environment))["layers"][0]
+                for _ in range(rounds)
+            ]
+            speed, share = np.median([(each["gflops"], each["peak_share"]) for each in layers], 0)
+            print(f"a large product with {isa}: {speed:.0f} GFLOP/s, {share:.0%} of the peak")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("models", nargs="*", type=Path)
+    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--ulna", type=Path, default=Path("build/ulna"))
+    arguments = parser.parse_args()
+    for path in arguments.models:
+        print(compare_options(path, arguments.rounds), flush=True)
+    measure_product(arguments.ulna, 5)
+
+
+if __name__ == "__main__":
+    main()
