@@ -54,12 +54,15 @@ def measure_product(program: Path, rounds: int) -> None:
         command = [str(program), "bench", str(path), "--threads", "1", "--profile", "--json"]
         for isa in ("avx2", "avx512"):
             environment = {**os.environ, "ULNA_ISA": isa}
-            layers = [
-                json.loads(subprocess.check_output(command, env=environment))["layers"][0]
-                for _ in range(rounds)
+            reports = [
+                json.loads(subprocess.check_output(command, env=environment)) for _ in range(rounds)
             ]
-            speed, share = np.median([(each["gflops"], each["peak_share"]) for each in layers], 0)
-            print(f"a large product with {isa}: {speed:.0f} GFLOP/s, {share:.0%} of the peak")
+            layers = [report["layers"][0] for report in reports]
+            peak = max(layer["gflops"] / layer["peak_share"] for layer in layers)
+            ideal_ms = layers[0]["operations"] / peak / 1e6
+            best = ideal_ms / min(report["min_ms"] for report in reports)
+            usual = ideal_ms / np.median([report["median_ms"] for report in reports])
+            print(f"{isa}: {best:.0%} at best and {usual:.0%} as a rule, of {peak:.0f} GFLOP/s")
 
 
 def main() -> None:
