@@ -95,7 +95,7 @@ test: with-tests $(VENV)/tosa.installed ## run the C and Python tests
 test-sanitized: $(VENV)/tosa.installed ## run them under ASan and UBSan
 	@scripts/install_packages.sh build test
 	$(call cmake,$(SANITIZED),$(TEST_FLAGS) -DULNA_SANITIZE=$(SANITIZERS))
-	cd $(SANITIZED) && ASAN_OPTIONS=allocator_may_return_null=1 \
+	cd $(SANITIZED) && ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0 \
 	    ctest --parallel $(JOBS) --output-on-failure
 	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) libstdc++.so.6" \
 	    ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0:allocator_may_return_null=1 \

@@ -18,7 +18,8 @@ Environment = Mapping[str, str] | None
 
 # In a sanitized build, a finding must not pass for the program's own exit status 1.
 _SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "exitcode=99:allocator_may_return_null=1",
+    # The leak checker can misjudge the thread-local storage of a loaded driver, and crash.
+    "ASAN_OPTIONS": "exitcode=99:allocator_may_return_null=1:intercept_tls_get_addr=0",
     "LD_PRELOAD": "",  # it is for Python, and would reach the linker that PoCL starts
     "LSAN_OPTIONS": f"suppressions={ROOT}/tests/c/opencl/leaks.txt:print_suppressions=0",
     "UBSAN_OPTIONS": "exitcode=99",
