@@ -6,8 +6,7 @@
 
 typedef struct ulna_arena {
     struct ulna_arena_block *newest;
-    ulna_runtime
-        *runtime; /* if set, it counts towards the memory limit of this, which outlasts it */
+    ulna_runtime *runtime; /* whose memory limit it counts towards, or NULL; must outlast it */
 } ulna_arena;
 
 /* All of these give NULL when memory runs out, and never for a size of 0. */
@@ -24,8 +23,7 @@ void *ulna_arena_grow(ulna_arena *arena, void *array, size_t count, size_t eleme
 void ulna_arena_release(ulna_arena *arena);
 
 #define ULNA_NEW(arena, type, count) ((type *)ulna_arena_allocate(arena, count, sizeof(type)))
-/* Adds `element` to such an array and counts it. False, with nothing changed, if memory runs out.
- */
+/* Adds `element` to such an array and counts it. False, with no change, if memory runs out. */
 #define ULNA_APPEND(arena, array, count, element)                                                  \
     (ulna_arena_reserve(arena, &(array), count, sizeof(__typeof__(*(array)))) &&                   \
      ((array)[(count)++] = (element), true))
