@@ -1,4 +1,4 @@
-"""Measures that cost stays in proportion: huge graphs, endless resizing, odd numbers, refusals.
+"""Measures that cost stays in proportion: endless resizing, odd numbers, and refusals.
 
 PYTHONPATH=build/python python bench/limits.py
 """
@@ -10,75 +10,17 @@ import subprocess
 import tempfile
 import time
 import timeit
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from onnx import helper
 
 import ulna
+from growth import model_of
 
 MEMORY_CAP = 2 << 30
-
-
-def model_of(
-    nodes: list[onnx.NodeProto],
-    outputs: list[str],
-    shape: tuple[int, ...] = (1, 4),
-    **constants: np.ndarray,
-) -> onnx.ModelProto:
-    declare = partial(helper.make_tensor_value_info, elem_type=onnx.TensorProto.FLOAT)
-    graph = helper.make_graph(
-        nodes,
-        "limits",
-        [declare("t0", shape=shape)],
-        [declare(name, shape=None) for name in outputs],
-        [numpy_helper.from_array(value, name) for name, value in constants.items()],
-    )
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)])
-
-
-def chain(count: int) -> onnx.ModelProto:
-    kinds = [("Add", ["k"]), ("Tanh", []), ("Softmax", []), ("MatMul", ["w"])]
-    nodes = [
-        helper.make_node(kinds[i % 4][0], [f"t{i}", *kinds[i % 4][1]], [f"t{i + 1}"])
-        for i in range(count)
-    ]
-    return model_of(nodes, [f"t{count}"], k=np.ones(4, np.float32), w=np.eye(4, dtype=np.float32))
-
-
-def fan(count: int, joins: bool) -> onnx.ModelProto:
-    """Every branch differs, so that none is merged with another."""
-    names = [f"t{i + 1}" for i in range(count)]
-    nodes = [
-        helper.make_node("LeakyRelu", ["t0"], [name], alpha=(i + 1) / count)
-        for i, name in enumerate(names)
-    ]
-    if not joins:
-        return model_of(nodes, names)
-    return model_of([*nodes, helper.make_node("Concat", names, ["y"], axis=0)], ["y"])
-
-
-def seconds_to_first_result(path: Path) -> float:
-    x = np.ones((1, 4), np.float32)
-    return min(timeit.repeat(lambda: ulna.load(path, threads=1).run(x), number=1, repeat=3))
-
-
-def measure_growth(folder: Path) -> None:
-    forms: dict[str, Callable[[int], onnx.ModelProto]] = {
-        "chain": chain,
-        "fan into a concat": partial(fan, joins=True),
-        "fan of outputs": partial(fan, joins=False),
-    }
-    for name, make in forms.items():
-        for count in (10_000, 100_000):
-            onnx.save(make(count), folder / f"{count}.onnx")
-            ulna.Graph.load(folder / f"{count}.onnx").save(folder / f"{count}.ulna")
-        for suffix in ("onnx", "ulna"):
-            few, many = (seconds_to_first_result(folder / f"{n}.{suffix}") for n in (10**4, 10**5))
-            print(f"{name}, .{suffix}: {few:.3f} s, and {many / few:.1f} times that at 100,000")
 
 
 def convolutions() -> ulna.Model:
@@ -163,7 +105,6 @@ def main() -> None:
     measure_odd_numbers()
     with tempfile.TemporaryDirectory() as folder:
         measure_refusals(Path(folder), arguments.ulna)
-        measure_growth(Path(folder))
 
 
 if __name__ == "__main__":

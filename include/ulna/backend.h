@@ -149,6 +149,8 @@ struct ulna_host {
 
     /* While compiling: allocate_weights() and pack(), unless the model's cache has the result. */
     const void *(*pack_weights)(ulna_compiler *compiler, const ulna_packing *packing);
+    /* While compiling: is the node one of this compile()'s that no step covers yet? */
+    bool (*is_open)(ulna_compiler *compiler, const ulna_node *node);
 };
 
 /* Memory domains

@@ -46,7 +46,10 @@ struct ulna_tensor {
      * that is transposed by `origin_order`, or ULNA_UNKNOWN. */
     int64_t origin;
     uint8_t origin_order[ULNA_MAX_RANK];
-    struct ulna_storage *storage; /* private */
+    /* The rest is private. */
+    struct ulna_storage *storage;
+    size_t first_output;
+    bool is_variable;
 };
 
 struct ulna_node {

@@ -71,7 +71,7 @@ ulna_status ulna_graph_add_node(ulna_graph *graph, const ulna_node_desc *desc, u
     if (!graph || !desc)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the graph or description is NULL");
     ULNA_TRY(ULNA_READ_SIZED(ulna_node_desc, &full, desc, error));
-    ulna_arena arena = {0};
+    ulna_arena arena = {.runtime = graph->module->runtime};
     ulna_status status = add_or_undo(graph, &full, &arena, error);
     ulna_arena_release(&arena);
     const ulna_op_def *def = ulna_op_lookup(full.op);

@@ -3,10 +3,6 @@
 
 #include "graph/graph.h"
 
-static const char *copy_name(const ulna_graph *to, const char *name) {
-    return ulna_arena_text(&to->module->arena, name, strlen(name));
-}
-
 static bool copy_tensor(ulna_graph *to, const ulna_tensor *from) {
     ulna_arena *arena = &to->module->arena;
     ulna_tensor *tensor = ULNA_NEW(arena, ulna_tensor, 1);
@@ -15,12 +11,14 @@ static bool copy_tensor(ulna_graph *to, const ulna_tensor *from) {
     *tensor = (ulna_tensor){
         .graph = to,
         .id = from->id,
-        .name = copy_name(to, from->name),
+        .name = ulna_module_copy_name(to->module, from->name),
         .type = from->type,
         .shape = from->shape,
         .is_constant = from->is_constant,
         .is_input = from->is_input,
+        .is_variable = from->is_variable,
         .output_count = from->output_count,
+        .first_output = from->first_output,
         .data = from->is_constant ? from->data : NULL,
         .origin = (int64_t)from->id,
         .origin_order = {0, 1, 2, 3, 4, 5, 6, 7},
@@ -48,8 +46,8 @@ static bool copy_node(ulna_graph *to, const ulna_node *from) {
 static bool copy_ports(ulna_graph *to, const ulna_port *from, size_t from_count, ulna_port **ports,
                        size_t *count) {
     for (size_t i = 0; i < from_count; i++) {
-        ulna_port port = {copy_name(to, from[i].name), to->tensors[from[i].tensor->id],
-                          from[i].hint};
+        ulna_port port = {ulna_module_copy_name(to->module, from[i].name),
+                          to->tensors[from[i].tensor->id], from[i].hint, from[i].same_tensor};
         if (!port.name || !ULNA_APPEND(&to->module->arena, *ports, *count, port))
             return false;
     }

@@ -28,16 +28,14 @@ static ulna_status find(const ulna_graph *graph, const char *name, ulna_tensor *
 
 static ulna_status cut_outputs(ulna_graph *graph, const ulna_load_options *options,
                                ulna_error *error) {
-    size_t old_count = graph->output_count;
-    for (size_t i = 0; i < options->output_count; i++) {
-        ulna_tensor *tensor;
-        ULNA_TRY(find(graph, options->outputs[i], &tensor, error));
-        ULNA_TRY(ulna_graph_add_output(graph, tensor, options->outputs[i], error));
-    }
-    for (size_t i = 0; i < old_count; i++)
-        graph->outputs[i].tensor->output_count--;
-    graph->output_count -= old_count;
-    memmove(graph->outputs, graph->outputs + old_count, graph->output_count * sizeof(ulna_port));
+    ulna_tensor **tensors = ULNA_NEW(&graph->module->arena, ulna_tensor *, options->output_count);
+    if (!tensors)
+        return ulna_out_of_memory(error);
+    for (size_t i = 0; i < options->output_count; i++)
+        ULNA_TRY(find(graph, options->outputs[i], &tensors[i], error));
+    ulna_graph_clear_outputs(graph);
+    for (size_t i = 0; i < options->output_count; i++)
+        ULNA_TRY(ulna_graph_add_output(graph, tensors[i], options->outputs[i], error));
     return ULNA_OK;
 }
 
@@ -69,6 +67,7 @@ ulna_status ulna_graph_cut(ulna_graph *graph, const ulna_load_options *options, 
         return ULNA_OK;
     /* The signatures' names no longer match the ports. */
     graph->module->signature_count = 0;
+    graph->module->signature_names = (ulna_name_map){0};
     if (options->output_count > 0)
         ULNA_TRY(cut_outputs(graph, options, error));
     if (options->input_count > 0)

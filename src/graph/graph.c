@@ -69,8 +69,13 @@ ulna_status ulna_graph_add_output(ulna_graph *graph, ulna_tensor *tensor, const 
                       .hint.rank = ULNA_UNKNOWN};
     if (!port.name || !ULNA_APPEND(arena, graph->outputs, graph->output_count, port))
         return ulna_out_of_memory(error);
-    tensor->output_count++;
+    ulna_tensor_take_output(tensor, graph->output_count - 1);
     return ULNA_OK;
+}
+
+void ulna_graph_clear_outputs(ulna_graph *graph) {
+    while (graph->output_count > 0)
+        graph->outputs[--graph->output_count].tensor->output_count = 0;
 }
 
 static ulna_status check_input_shape(const ulna_graph *graph, size_t index, const ulna_shape *shape,
@@ -110,6 +115,14 @@ ulna_status ulna_graph_set_input_hint(ulna_graph *graph, size_t index, const uln
     return ULNA_OK;
 }
 
+const char *ulna_module_copy_name(ulna_module *module, const char *name) {
+    if (!*name)
+        return "";
+    if (!module->last_name || strcmp(module->last_name, name) != 0)
+        module->last_name = ulna_arena_text(&module->arena, name, strlen(name));
+    return module->last_name;
+}
+
 static const char **copy_names(ulna_arena *arena, const char *const *names, size_t count) {
     const char **copy = ULNA_NEW(arena, const char *, count);
     for (size_t i = 0; copy && names && i < count; i++) {
@@ -128,8 +141,10 @@ ulna_status ulna_module_add_signature(ulna_module *module, const ulna_signature 
     copy.input_names = copy_names(arena, copy.input_names, copy.input_count);
     copy.output_names = copy_names(arena, copy.output_names, copy.output_count);
     if (!copy.name || !copy.input_names || !copy.output_names ||
-        !ULNA_APPEND(arena, module->signatures, module->signature_count, copy))
+        !ulna_arena_reserve(arena, &module->signatures, module->signature_count, sizeof copy) ||
+        !ulna_name_map_set(&module->signature_names, arena, copy.name, strlen(copy.name), module))
         return ulna_out_of_memory(error);
+    module->signatures[module->signature_count++] = copy;
     return ULNA_OK;
 }
 
@@ -139,9 +154,8 @@ ulna_status ulna_graph_add_signature(ulna_graph *graph, const char *name,
     if (!graph || !name)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "a signature needs a graph and a name");
     ulna_module *module = graph->module;
-    for (size_t i = 0; i < module->signature_count; i++)
-        if (strcmp(module->signatures[i].name, name) == 0)
-            return ulna_fail(error, ULNA_ERROR_INVALID, "two signatures are named '%s'", name);
+    if (ulna_name_map_get(&module->signature_names, name, strlen(name)))
+        return ulna_fail(error, ULNA_ERROR_INVALID, "two signatures are named '%s'", name);
     ulna_signature signature = {
         .name = name,
         .graph = graph->index,

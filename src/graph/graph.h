@@ -4,6 +4,7 @@
 
 #include <ulna/graph.h>
 
+#include "base/name_map.h"
 #include "base/storage.h"
 #include "graph/element.h"
 #include "graph/op.h"
@@ -14,6 +15,8 @@ typedef struct ulna_port {
     const char *name;
     ulna_tensor *tensor;
     ulna_shape hint; /* an input's first shape in a session; of unknown rank if there is none */
+    size_t
+        same_tensor; /* the next in the chain of outputs that begins at a tensor's `first_output` */
 } ulna_port;
 
 typedef struct ulna_signature {
@@ -36,7 +39,9 @@ typedef struct ulna_module {
     size_t variable_count;
     ulna_signature *signatures;
     size_t signature_count;
+    ulna_name_map signature_names; /* as a set */
     size_t node_count;
+    const char *last_name; /* that ulna_module_copy_name() gave */
 } ulna_module;
 
 struct ulna_graph {
@@ -66,10 +71,14 @@ struct ulna_graph {
 /* Whole graphs (graph.c, clone.c, cut.c) */
 
 ulna_status ulna_graph_create_in(ulna_runtime *runtime, ulna_graph **graph, ulna_error *error);
+void ulna_graph_clear_outputs(ulna_graph *graph);
 /* Fails once the graph is sealed. */
 ulna_status ulna_graph_check_open(const ulna_graph *graph, ulna_error *error);
 ulna_status ulna_module_add_signature(ulna_module *module, const ulna_signature *signature,
                                       ulna_error *error);
+/* A lasting copy, or NULL. The nodes and tensors of one lowering share one, however many they are.
+ */
+const char *ulna_module_copy_name(ulna_module *module, const char *name);
 /* A deep copy that shares the constants' bytes and keeps all ids. */
 ulna_status ulna_graph_clone(const ulna_graph *graph, ulna_graph **clone, ulna_error *error);
 /* Applies the `inputs` and `outputs` of the options, by tensor name. */
@@ -81,8 +90,9 @@ static inline bool ulna_tensor_is_defined(const ulna_tensor *tensor) {
     return tensor->producer || tensor->is_constant || tensor->is_input;
 }
 
-/* Copies the pairs, giving zero points to a quantisation that has none. False if memory runs out.
- */
+/* Points an output of the graph at a tensor. The caller sees to the one that it had. */
+void ulna_tensor_take_output(ulna_tensor *tensor, size_t index);
+/* Copies the pairs, giving zero points to a quantisation with none. False if memory runs out. */
 bool ulna_quant_copy(ulna_arena *arena, const ulna_quant *from, ulna_quant *to);
 
 /* Adds a constant whose `desc->data` lies in `storage`, with no copy unless it is misaligned. The
@@ -134,14 +144,14 @@ void ulna_graph_remove_dead_nodes(ulna_graph *graph);
 /* Puts "node 'name' (conv): " before the message. */
 void ulna_error_name_node(ulna_error *error, const ulna_node *node);
 
-/* Inference (infer.c) */
+/* Inference (infer.c, open_ranks.c) */
 
 /* Checks a node and infers its outputs' types and shapes. The message does not name the node. */
 ulna_status ulna_node_infer(ulna_node *node, ulna_error *error);
 /* The same for every node, in order. */
 ulna_status ulna_graph_infer(ulna_graph *graph, ulna_error *error);
 /* Has its shape rule accepted it, if only with guesses at open ranks? It may not have if there are
- * several of those, and then nothing but the reference kernel should look at its constants. */
+ * several of those, and then no pass or back end may see it. */
 bool ulna_node_is_checked(const ulna_node *node);
 /* Could the node be computed now: are its inputs constants, and its outputs' shapes known? */
 bool ulna_node_is_constant(const ulna_node *node);

@@ -3,81 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "graph/graph.h"
+#include "graph/static_call.h"
 
 enum {
     /* Tensors up to this many elements are computed during inference, since shapes may depend on
      * them. */
     SMALL_TENSOR = 64,
-    FEW_OPERANDS = 16,
-    RANKS_TRIED_APART = 2,
 };
-
-/* A node's operands as values. */
-typedef struct static_call {
-    ulna_call call;
-    ulna_error error;
-    ulna_value *values; /* inputs, then outputs */
-    ulna_arena arena;
-    ulna_value few_values[FEW_OPERANDS];
-    ulna_value *few_pointers[FEW_OPERANDS];
-} static_call;
-
-static ulna_status open_call(static_call *s, const ulna_node *node) {
-    size_t inputs = node->input_count, count = inputs + node->output_count;
-    bool few = count <= FEW_OPERANDS;
-    s->arena = (ulna_arena){0};
-    s->error.status = ULNA_OK;
-    s->error.message[0] = '\0';
-    s->values = few ? s->few_values : ULNA_NEW(&s->arena, ulna_value, count);
-    ulna_value **pointers = few ? s->few_pointers : ULNA_NEW(&s->arena, ulna_value *, count);
-    if (!s->values || !pointers)
-        return ulna_out_of_memory(&s->error);
-    for (size_t i = 0; i < count; i++) {
-        const ulna_tensor *tensor = i < inputs ? node->inputs[i] : node->outputs[i - inputs];
-        pointers[i] = tensor ? &s->values[i] : NULL;
-        if (tensor)
-            s->values[i] = ulna_tensor_value(tensor);
-        if (i >= inputs)
-            s->values[i].shape = (ulna_shape){.rank = ULNA_UNKNOWN};
-    }
-    s->call = (ulna_call){
-        .node = node,
-        .attrs = node->attrs,
-        .inputs = (const ulna_value *const *)pointers,
-        .input_count = inputs,
-        .outputs = pointers + inputs,
-        .output_count = node->output_count,
-        .error = &s->error,
-    };
-    return ULNA_OK;
-}
-
-static ulna_status close_call(static_call *s, ulna_status status, ulna_error *error) {
-    ulna_arena_release(&s->arena);
-    if (status != ULNA_OK)
-        ulna_error_set(error, status, "%s", s->error.message);
-    return status;
-}
-
-/* Runs the kernel on outputs that have their shapes and memory. */
-static ulna_status evaluate(static_call *s) {
-    bool has_elements = false;
-    for (size_t i = 0; i < s->call.output_count; i++) {
-        ulna_value *output = s->call.outputs[i];
-        output->size = ulna_type_bytes(output->type, ulna_shape_count(&output->shape));
-        has_elements |= output->size > 0;
-    }
-    if (!has_elements)
-        return ULNA_OK;
-    ulna_runtime *runtime = s->call.node->graph->module->runtime;
-    s->call.scratch = ulna_runtime_allocate(runtime, s->call.scratch_size);
-    if (!s->call.scratch)
-        return ulna_out_of_memory(&s->error);
-    ulna_status status = ulna_node_def(s->call.node)->run(&s->call);
-    ulna_runtime_free(runtime, s->call.scratch, s->call.scratch_size);
-    return status;
-}
 
 static ulna_status check_subgraph(const ulna_node *node, int32_t index, ulna_error *error) {
     ulna_graph *graph = node->graph;
@@ -160,9 +92,10 @@ static bool is_small(const ulna_shape *shape) {
 
 /* Are the inputs at hand, and the outputs' shapes known? */
 static bool is_computable(const ulna_node *node, bool from_constants) {
-    if (node->custom || ulna_node_has_effects(node))
+    uint32_t flags = ulna_node_def(node)->flags;
+    if (node->custom || ulna_node_has_effects(node) || flags & ULNA_OP_HIDES_WORK)
         return false;
-    bool reads_shapes = ulna_node_def(node)->flags & ULNA_OP_READS_SHAPES;
+    bool reads_shapes = flags & ULNA_OP_READS_SHAPES;
     for (size_t i = 0; i < node->input_count; i++) {
         const ulna_tensor *input = node->inputs[i];
         if (input && reads_shapes && !ulna_shape_is_known(&input->shape))
@@ -180,7 +113,7 @@ static bool is_computable(const ulna_node *node, bool from_constants) {
 }
 
 /* An error in the data is left for the run, which may never reach this node. */
-static ulna_status evaluate_small(static_call *s) {
+static ulna_status evaluate_small(ulna_static_call *s) {
     const ulna_node *node = s->call.node;
     for (size_t i = 0; i < node->output_count; i++) {
         ulna_value *output = s->call.outputs[i];
@@ -189,72 +122,15 @@ static ulna_status evaluate_small(static_call *s) {
         if (!output->data)
             return ulna_out_of_memory(&s->error);
     }
-    ulna_status status = evaluate(s);
+    ulna_status status = ulna_static_call_run(s);
     for (size_t i = 0; status == ULNA_OK && i < node->output_count; i++)
         node->outputs[i]->data = s->call.outputs[i]->data;
     return status == ULNA_ERROR_MEMORY ? status : ULNA_OK;
 }
 
-/* Open ranks */
-
-static bool has_open_rank(const ulna_tensor *input) {
-    return input && input->shape.rank == ULNA_UNKNOWN;
-}
-
-static size_t count_open_ranks(const ulna_node *node) {
-    size_t count = 0;
-    for (size_t i = 0; i < node->input_count; i++)
-        count += has_open_rank(node->inputs[i]);
-    return count;
-}
-
-/* Tries the shape rule with one rank for the first open input, and another for the rest. */
-static bool suits_ranks(static_call *s, int first_rank, int later_rank) {
+static ulna_status infer_shapes(ulna_static_call *s) {
     const ulna_node *node = s->call.node;
-    int rank = first_rank;
-    for (size_t i = 0; i < node->input_count; i++) {
-        if (has_open_rank(node->inputs[i])) {
-            s->values[i].shape = ulna_open_shape(rank);
-            rank = later_rank;
-        }
-    }
-    s->call.scratch_size = 0;
-    bool suits = ulna_node_def(node)->infer(&s->call) == ULNA_OK;
-    for (size_t i = 0; i < node->output_count; i++)
-        s->call.outputs[i]->shape = (ulna_shape){.rank = ULNA_UNKNOWN};
-    return suits;
-}
-
-static bool suits_some_ranks(static_call *s) {
-    int most_later = count_open_ranks(s->call.node) > 1 ? ULNA_MAX_RANK : 0;
-    for (int first = 0; first <= ULNA_MAX_RANK; first++)
-        for (int later = 0; later <= most_later; later++)
-            if (suits_ranks(s, first, later))
-                return true;
-    return false;
-}
-
-bool ulna_node_is_checked(const ulna_node *node) {
-    if (node->custom || count_open_ranks(node) <= RANKS_TRIED_APART || can_infer(node))
-        return true;
-    static_call s;
-    bool suits = open_call(&s, node) == ULNA_OK && suits_some_ranks(&s);
-    close_call(&s, ULNA_OK, NULL);
-    return suits;
-}
-
-/* Passes and back ends read a node's constants long before a run settles the ranks. */
-static ulna_status check_with_open_ranks(static_call *s) {
-    const ulna_node *node = s->call.node;
-    if (node->custom || count_open_ranks(node) > RANKS_TRIED_APART || suits_some_ranks(s))
-        return ULNA_OK;
-    return ulna_fail(&s->error, ULNA_ERROR_INVALID,
-                     "its operands do not fit together, whatever ranks the open ones have");
-}
-
-static ulna_status infer_shapes(static_call *s) {
-    const ulna_node *node = s->call.node;
-    ULNA_TRY(can_infer(node) ? ulna_node_def(node)->infer(&s->call) : check_with_open_ranks(s));
+    ULNA_TRY(can_infer(node) ? ulna_node_def(node)->infer(&s->call) : ulna_check_open_ranks(s));
     for (size_t i = 0; i < node->output_count; i++) {
         const ulna_value *value = s->call.outputs[i];
         ULNA_TRY(ulna_shape_check(&value->shape, &s->error));
@@ -277,9 +153,9 @@ ulna_status ulna_node_infer(ulna_node *node, ulna_error *error) {
         ULNA_TRY(def->check(node, error));
     if (!node->custom)
         ULNA_TRY(default_types(node, error));
-    static_call s;
-    ulna_status status = open_call(&s, node);
-    return close_call(&s, status == ULNA_OK ? infer_shapes(&s) : status, error);
+    ulna_static_call s;
+    ulna_status status = ulna_static_call_open(&s, node);
+    return ulna_static_call_close(&s, status == ULNA_OK ? infer_shapes(&s) : status, error);
 }
 
 static ulna_status infer_in_order(ulna_graph *graph, bool *has_run, ulna_error *error) {
@@ -320,20 +196,20 @@ bool ulna_node_is_constant(const ulna_node *node) {
     return is_computable(node, true);
 }
 
-static ulna_status fold(static_call *s) {
+static ulna_status fold(ulna_static_call *s) {
     const ulna_node *node = s->call.node;
     ULNA_TRY(ulna_node_def(node)->infer(&s->call));
     for (size_t i = 0; i < node->output_count; i++) {
         node->outputs[i]->shape = s->call.outputs[i]->shape;
         ULNA_TRY(ulna_tensor_make_constant(node->outputs[i], &s->call.outputs[i]->data, &s->error));
     }
-    return evaluate(s);
+    return ulna_static_call_run(s);
 }
 
 ulna_status ulna_node_fold(ulna_node *node, ulna_error *error) {
-    static_call s;
-    ulna_status status = open_call(&s, node);
-    status = close_call(&s, status == ULNA_OK ? fold(&s) : status, error);
+    ulna_static_call s;
+    ulna_status status = ulna_static_call_open(&s, node);
+    status = ulna_static_call_close(&s, status == ULNA_OK ? fold(&s) : status, error);
     if (status == ULNA_OK) {
         ulna_node_remove(node);
         return ULNA_OK;

@@ -28,12 +28,10 @@ void ulna_tensor_replace_uses(ulna_tensor *old, ulna_tensor *replacement) {
         return;
     while (old->first_use)
         ulna_node_set_input(old->first_use->node, old->first_use->slot, replacement);
-    for (ulna_port *port = old->graph->outputs; old->output_count > 0; port++) {
-        if (port->tensor == old) {
-            port->tensor = replacement;
-            replacement->output_count++;
-            old->output_count--;
-        }
+    for (; old->output_count > 0; old->output_count--) {
+        size_t index = old->first_output;
+        old->first_output = old->graph->outputs[index].same_tensor;
+        ulna_tensor_take_output(replacement, index);
     }
 }
 
@@ -44,7 +42,7 @@ ulna_node *ulna_node_allocate(ulna_graph *graph, const ulna_node *model) {
         return NULL;
     *node = *model;
     node->graph = graph;
-    node->name = ulna_arena_text(arena, model->name, strlen(model->name));
+    node->name = ulna_module_copy_name(graph->module, model->name);
     node->attrs = ulna_arena_allocate(arena, model->attrs_size, 1);
     node->inputs = ULNA_NEW(arena, ulna_tensor *, model->input_count);
     node->uses = ULNA_NEW(arena, ulna_use, model->input_count);

@@ -20,6 +20,9 @@ enum {
     ULNA_OP_READS_SHAPES = 1U << 2,
     /* Its output has the very bytes of its first input. */
     ULNA_OP_IS_VIEW = 1U << 3,
+    /* Its kernel can take far longer than `operations` says, so only a run, which has a deadline,
+     * computes it. */
+    ULNA_OP_HIDES_WORK = 1U << 4,
 };
 
 typedef struct ulna_op_def {

@@ -22,6 +22,11 @@ static inline int64_t ulna_shape_last(const ulna_shape *shape) {
     return shape->rank > 0 ? shape->dims[shape->rank - 1] : shape->rank == 0 ? 1 : ULNA_UNKNOWN;
 }
 
+/* An axis that is known to be in range, counted from the start. */
+static inline int ulna_axis_index(int64_t axis, int rank) {
+    return (int)(axis < 0 ? axis + rank : axis);
+}
+
 /* The same rank and dimensions, an unknown one being equal only to another. */
 bool ulna_shape_equal(const ulna_shape *a, const ulna_shape *b);
 /* Could the two turn out equal? */

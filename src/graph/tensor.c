@@ -77,7 +77,7 @@ static ulna_status add(ulna_graph *graph, const ulna_tensor_desc *desc, ulna_ten
     *made = (ulna_tensor){
         .graph = graph,
         .id = graph->tensor_count,
-        .name = ulna_arena_text(arena, name, strlen(name)),
+        .name = ulna_module_copy_name(graph->module, name),
         .type = desc->type,
         .shape.rank = desc->shape.rank,
         .origin = ULNA_UNKNOWN,
@@ -208,22 +208,29 @@ ulna_status ulna_graph_add_variable(ulna_graph *graph, const ulna_tensor_desc *d
     *index = (int32_t)module->variable_count;
     if (!ULNA_APPEND(&module->arena, module->variables, module->variable_count, tensor))
         return ulna_out_of_memory(error);
+    tensor->is_variable = true;
     return ULNA_OK;
+}
+
+void ulna_tensor_take_output(ulna_tensor *tensor, size_t index) {
+    ulna_port *port = &tensor->graph->outputs[index];
+    port->tensor = tensor;
+    port->same_tensor = tensor->first_output;
+    tensor->first_output = index;
+    tensor->output_count++;
 }
 
 void ulna_tensor_drop_data(ulna_tensor *tensor) {
     /* A variable's initial value is needed although no node reads it. */
-    const ulna_module *module = tensor->graph->module;
-    for (size_t i = 0; i < module->variable_count; i++)
-        if (module->variables[i] == tensor)
-            return;
+    if (tensor->is_variable)
+        return;
     ulna_storage_release(tensor->storage);
     tensor->storage = NULL;
     tensor->data = NULL;
 }
 
 ulna_status ulna_tensor_rename(ulna_tensor *tensor, const char *name, ulna_error *error) {
-    const char *copy = ulna_arena_text(&tensor->graph->module->arena, name, strlen(name));
+    const char *copy = ulna_module_copy_name(tensor->graph->module, name);
     if (!copy)
         return ulna_out_of_memory(error);
     tensor->name = copy;

@@ -8,12 +8,10 @@
 /* What a float32 tensor was widened or dequantised from, or NULL. */
 static ulna_tensor *narrow_source(const ulna_tensor *tensor) {
     const ulna_node *node = tensor ? tensor->producer : NULL;
-    if (!node || (node->op != ULNA_OP_CONVERT && node->op != ULNA_OP_CAST) ||
-        tensor->type != ULNA_FLOAT32)
+    if (!ulna_is_conversion(node) || tensor->type != ULNA_FLOAT32)
         return NULL;
     ulna_tensor *x = node->inputs[0];
-    bool is_half = x->type == ULNA_FLOAT16 || x->type == ULNA_BFLOAT16;
-    return is_half || (x->quant.count > 0 && node->op == ULNA_OP_CONVERT) ? x : NULL;
+    return ulna_is_half(x) || (x->quant.count > 0 && node->op == ULNA_OP_CONVERT) ? x : NULL;
 }
 
 static ulna_tensor *narrow_constant(const ulna_tensor *tensor) {
@@ -86,7 +84,7 @@ static bool absorb_into_product(ulna_rewriter *r, ulna_node *node) {
         return ulna_rewire(r, node, 2, bias);
     if (!is_weights(node->inputs[1]))
         return false;
-    /* Meeting quantised weights is what makes a dynamic range take effect. */
+    /* With a dynamic range, quantised weights would make this a product of integers. */
     ulna_tensor *weights = narrow_source(node->inputs[1]);
     if (weights && ulna_dynamic_range_of(node) == ULNA_DYNAMIC_NONE)
         return ulna_rewire(r, node, 1, weights);

@@ -172,6 +172,11 @@ static bool fold_into_product(ulna_rewriter *r, ulna_node *node, const channel_m
     }
     if (scales_any && !can_scale_weights(product))
         return false;
+    /* Each link of a chain of scalings goes over the weights again. */
+    int64_t operations = channels + (scales_any ? ulna_shape_count(&product->inputs[1]->shape) : 0);
+    if ((double)operations > r->allowance->operations)
+        return false;
+    r->allowance->operations -= (double)operations;
 
     ulna_tensor **inputs = ulna_copy_inputs(r, product);
     float *scales = ulna_scratch(r, (size_t)channels, sizeof(float));

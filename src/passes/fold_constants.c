@@ -1,6 +1,7 @@
 /* Computes what does not depend on the model's inputs. */
 #include "passes/rules.h"
 #include "passes/support/extents.h"
+#include "passes/support/match.h"
 
 /* A result may have this many elements however small its operands are. */
 #define MODEST_SIZE (INT64_C(1) << 18)
@@ -38,13 +39,13 @@ static bool fold_view(ulna_rewriter *r, ulna_node *node) {
     return true;
 }
 
-/* The arithmetic of an operator that does more than a little for each result. */
+/* For an operator that has a count of its own. */
 static double count_operations(ulna_rewriter *r, const ulna_node *node) {
     const ulna_op_def *def = ulna_node_def(node);
-    size_t count = def->operations ? node->input_count + node->output_count : 0;
+    size_t count = node->input_count + node->output_count;
     ulna_value *values = ulna_scratch(r, count, sizeof *values);
     ulna_value **operands = ulna_scratch(r, count, sizeof(ulna_value *));
-    if (count == 0 || !values || !operands)
+    if (!values || !operands)
         return 0;
     for (size_t i = 0; i < count; i++) {
         const ulna_tensor *tensor =
@@ -71,7 +72,7 @@ static bool afford(ulna_rewriter *r, const ulna_node *node) {
     }
     for (size_t i = 0; i < node->output_count; i++)
         written += (double)ulna_shape_count(&node->outputs[i]->shape);
-    double operations = count_operations(r, node);
+    double operations = ulna_node_def(node)->operations ? count_operations(r, node) : written;
     if (written > MODEST_SIZE + read || written - freed > (double)r->allowance->elements ||
         operations > r->allowance->operations)
         return false;
@@ -100,10 +101,8 @@ static bool fold(ulna_rewriter *r, ulna_node *node) {
 static bool copies_weights(const ulna_node *node) {
     if (node->op == ULNA_OP_TRANSPOSE)
         return node->inputs[0]->type != ULNA_INT64;
-    if (node->op != ULNA_OP_CONVERT && node->op != ULNA_OP_CAST)
-        return false;
-    const ulna_tensor *x = node->inputs[0];
-    return x->quant.count > 0 || x->type == ULNA_FLOAT16 || x->type == ULNA_BFLOAT16;
+    return ulna_is_conversion(node) &&
+           (node->inputs[0]->quant.count > 0 || ulna_is_half(node->inputs[0]));
 }
 
 bool ulna_fold_constants(ulna_rewriter *r, ulna_node *node) {

@@ -1,6 +1,7 @@
 /* Turns "dequantise, compute, quantise" into operators on quantised tensors. */
 #include "passes/rules.h"
 #include "passes/support/match.h"
+#include "passes/support/windows.h"
 
 /* How many operators may stand between the one that computes and its quantisation. */
 #define LONGEST_DETOUR 8
@@ -30,12 +31,14 @@ static ulna_tensor *unwrapped_from(const ulna_tensor *tensor) {
 
 /* Is every element of its output one of its data inputs', whatever the scale? */
 static bool only_selects(const ulna_node *node) {
+    const ulna_pool_attrs *pool = node->attrs;
     const ulna_resize_attrs *resize = node->attrs;
     switch (node->op) {
     case ULNA_OP_CONCAT:
         return true;
     case ULNA_OP_POOL:
-        return ((const ulna_pool_attrs *)node->attrs)->kind == ULNA_POOL_MAX;
+        return pool->kind == ULNA_POOL_MAX && ulna_spatial_rank(node) > 0 &&
+               ulna_always_meets_image(pool, ulna_spatial_rank(node));
     case ULNA_OP_RESIZE:
         return resize->mode == ULNA_RESIZE_NEAREST && resize->coordinates != ULNA_COORDINATES_CROP;
     default:

@@ -29,7 +29,7 @@ typedef struct scores {
 
 static bool is_plain_matmul(const ulna_node *node) {
     return node && node->op == ULNA_OP_MATMUL && !node->inputs[2] &&
-           ulna_is_float(node->outputs[0]) &&
+           ulna_dynamic_range_of(node) == ULNA_DYNAMIC_NONE && ulna_is_float(node->outputs[0]) &&
            ulna_same_encoding(node->inputs[0], node->outputs[0]) &&
            ulna_same_encoding(node->inputs[1], node->outputs[0]) && !node->inputs[1]->is_constant;
 }
@@ -167,7 +167,8 @@ static const ulna_tensor *picked_from(const ulna_tensor *tensor, int64_t *index)
     ulna_list list;
     if (ulna_made_by(tensor, ULNA_OP_GATHER)) {
         bool picks = ((const ulna_gather_attrs *)node->attrs)->axis == 0 &&
-                     node->inputs[1]->shape.rank == 0 && ulna_read_list(node->inputs[1], &list);
+                     ulna_is_movement(node) && node->inputs[1]->shape.rank == 0 &&
+                     ulna_read_list(node->inputs[1], &list);
         *index = picks ? list.at[0] : 0;
         return picks ? node->inputs[0] : NULL;
     }
@@ -278,8 +279,9 @@ bool ulna_recognise_attention(ulna_rewriter *r, ulna_node *node) {
     const ulna_softmax_attrs *attrs = softmax->attrs;
     int rank = node->inputs[0]->shape.rank;
     scores s = {.scale = attrs->beta};
-    return !attrs->log && ulna_wrap_axis(attrs->axis, rank) == rank - 1 &&
+    return !attrs->log && ulna_axis_index(attrs->axis, rank) == rank - 1 &&
            trace_scores(softmax->inputs[0], &s, 0) &&
+           ulna_same_encoding(s.product->outputs[0], node->outputs[0]) &&
            heads_agree(r, s.product->inputs[0], s.product->inputs[1], node->inputs[1]) &&
            masks_fit(&s) && build_attention(r, node, &s);
 }

@@ -30,7 +30,7 @@ static ulna_tensor *build_indices(ulna_rewriter *r, const ulna_tensor *vectors, 
         int axis = ((const ulna_one_hot_attrs *)node->attrs)->axis;
         bool matches = is_index(node->inputs[0]) && ulna_is_filled_with(node->inputs[2], 1) &&
                        ulna_is_filled_with(node->inputs[3], 0) &&
-                       ulna_wrap_axis(axis, vectors->shape.rank) == vectors->shape.rank - 1;
+                       ulna_axis_index(axis, vectors->shape.rank) == vectors->shape.rank - 1;
         return matches ? node->inputs[0] : NULL;
     }
     const ulna_node *test = ulna_made_by(vectors, ULNA_OP_CAST) ? node->inputs[0]->producer : NULL;
@@ -81,7 +81,8 @@ static bool apply_to_table(ulna_rewriter *r, ulna_node *node) {
         count *= (double)ulna_max(shape->dims[axis], 1);
     if (count < (double)ulna_shape_count(&gather->inputs[0]->shape))
         return false;
-    ulna_tensor *table = ULNA_BUILD(&r->b, ULNA_OP_UNARY, node->attrs, gather->inputs[0]);
+    ulna_tensor *table = ULNA_BUILD_INTO(&r->b, ulna_declare_like(r, node->outputs[0]),
+                                         ULNA_OP_UNARY, node->attrs, gather->inputs[0]);
     return ULNA_REPLACE(r, node, ULNA_OP_GATHER, gather->attrs, table, gather->inputs[1]);
 }
 

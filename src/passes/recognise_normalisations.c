@@ -151,8 +151,8 @@ static bool is_parameter(const ulna_tensor *tensor, const ulna_tensor *x,
         if (tensor->shape.dims[i] == 1)
             continue;
         varying++;
-        is_inside &= axis >= ulna_wrap_axis(attrs->first_axis, x->shape.rank) &&
-                     axis <= ulna_wrap_axis(attrs->last_axis, x->shape.rank);
+        is_inside &= axis >= ulna_axis_index(attrs->first_axis, x->shape.rank) &&
+                     axis <= ulna_axis_index(attrs->last_axis, x->shape.rank);
     }
     return is_inside || varying == 1;
 }

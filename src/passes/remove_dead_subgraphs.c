@@ -19,9 +19,7 @@ static void mark_called(const ulna_graph *graph, bool *is_called) {
 }
 
 static void empty(ulna_graph *graph) {
-    for (size_t i = 0; i < graph->output_count; i++)
-        graph->outputs[i].tensor->output_count = 0;
-    graph->output_count = 0;
+    ulna_graph_clear_outputs(graph);
     ULNA_FOR_EACH_NODE (node, graph)
         ulna_node_remove(node);
 }

@@ -33,6 +33,7 @@ static bool is_identity(const ulna_rewriter *r, const ulna_node *node) {
     case ULNA_OP_CONVERT:
     case ULNA_OP_CAST:
     case ULNA_OP_BITCAST:
+    case ULNA_OP_SPLIT: /* into one part */
         return true;
     case ULNA_OP_RESHAPE:
     case ULNA_OP_SQUEEZE:
@@ -41,8 +42,6 @@ static bool is_identity(const ulna_rewriter *r, const ulna_node *node) {
         return ulna_same_dimensions(r, node->inputs[0], node->outputs[0]);
     case ULNA_OP_CONCAT:
         return node->input_count == 1;
-    case ULNA_OP_SPLIT:
-        return true;
     case ULNA_OP_SLICE:
         return ulna_sliced_axes(node) == 0;
     case ULNA_OP_PAD:
@@ -129,7 +128,7 @@ bool ulna_remove_identity(ulna_rewriter *r, ulna_node *node) {
         return false;
     if (is_identity(r, node) && ulna_same_encoding(node->inputs[0], node->outputs[0]))
         return ulna_bypass(r, node, node->inputs[0]);
-    if (node->op == ULNA_OP_BITCAST || node->op == ULNA_OP_CAST || node->op == ULNA_OP_CONVERT)
+    if (node->op == ULNA_OP_BITCAST || ulna_is_conversion(node))
         return merge_casts(r, node);
     return node->op == ULNA_OP_BINARY && simplify_binary(r, node);
 }

@@ -33,7 +33,7 @@ static bool gathers_everything(const ulna_node *node) {
     const ulna_shape *shape = &node->inputs[0]->shape;
     double index = 0;
     return ulna_is_movement(node) && shape->rank > 0 && attrs->batch_dims == 0 &&
-           shape->dims[ulna_wrap_axis(attrs->axis, shape->rank)] == 1 &&
+           shape->dims[ulna_axis_index(attrs->axis, shape->rank)] == 1 &&
            ulna_tensor_scalar(node->inputs[1], &index) && (index == 0 || index == -1);
 }
 

@@ -92,16 +92,6 @@ static bool is_never_negative(const ulna_tensor *x) {
     return clamp->alpha >= 0 && clamp->beta >= 0;
 }
 
-/* Does every window take in some of the image? */
-static bool always_meets_image(const ulna_pool_attrs *attrs, int rank) {
-    const ulna_window *window = &attrs->window;
-    for (int i = 0; i < rank; i++)
-        if (window->dilations[i] > 1 || window->pads_before[i] >= attrs->size[i] ||
-            window->pads_after[i] >= attrs->size[i])
-            return false;
-    return true;
-}
-
 static bool fold_pad_into_pool(ulna_rewriter *r, ulna_node *node) {
     ulna_pool_attrs attrs = *(const ulna_pool_attrs *)node->attrs;
     int rank = ulna_spatial_rank(node);
@@ -116,7 +106,7 @@ static bool fold_pad_into_pool(ulna_rewriter *r, ulna_node *node) {
             : value == 0 && (attrs.count_padding || !ulna_has_padding(&attrs.window, rank));
     attrs.count_padding = attrs.kind != ULNA_POOL_MAX;
     return is_exact && add_padding(&attrs.window, rank, &pads.at[2]) &&
-           always_meets_image(&attrs, rank) &&
+           ulna_always_meets_image(&attrs, rank) &&
            ULNA_REPLACE(r, node, ULNA_OP_POOL, &attrs, pad->inputs[0]);
 }
 

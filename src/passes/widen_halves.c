@@ -4,26 +4,18 @@
 #include "passes/rules.h"
 #include "passes/support/match.h"
 
-static bool is_half(const ulna_tensor *tensor) {
-    return tensor && (tensor->type == ULNA_FLOAT16 || tensor->type == ULNA_BFLOAT16);
-}
-
-static bool converts(const ulna_node *node) {
-    return node && (node->op == ULNA_OP_CAST || node->op == ULNA_OP_CONVERT);
-}
-
 bool ulna_multiplies_halves(const ulna_graph *graph) {
     for (const ulna_node *node = graph->first_node; node; node = node->next)
         if ((ulna_is_product(node) || node->op == ULNA_OP_ATTENTION ||
              node->op == ULNA_OP_RECURRENT) &&
-            is_half(node->inputs[0]))
+            ulna_is_half(node->inputs[0]))
             return true;
     return false;
 }
 
 static ulna_tensor *widened(ulna_builder *b, ulna_tensor *half) {
     const ulna_node *node = half->producer;
-    if (!converts(node))
+    if (!ulna_is_conversion(node))
         return ulna_build_cast(b, half, ULNA_FLOAT32);
     return node->op == ULNA_OP_CAST ? ulna_build_cast(b, node->inputs[0], ULNA_FLOAT32)
                                     : ulna_build_convert(b, node->inputs[0], ULNA_FLOAT32);
@@ -35,12 +27,12 @@ static bool should_widen(const ulna_node *node) {
         return false;
     /* Tables and weights are better widened after they have been picked from or rearranged. */
     if (ulna_is_movement(node) || node->op == ULNA_OP_SHAPE)
-        return is_half(node->inputs[0]) && converts(node->inputs[0]->producer);
-    if (converts(node))
-        return is_half(node->inputs[0]) && converts(node->inputs[0]->producer) &&
+        return ulna_is_half(node->inputs[0]) && ulna_is_conversion(node->inputs[0]->producer);
+    if (ulna_is_conversion(node))
+        return ulna_is_half(node->inputs[0]) && ulna_is_conversion(node->inputs[0]->producer) &&
                (node->outputs[0]->type == ULNA_FLOAT32 || node->outputs[0]->quant.count > 0);
     for (size_t i = 0; i < node->input_count; i++)
-        if (is_half(node->inputs[i]))
+        if (ulna_is_half(node->inputs[i]))
             return true;
     return false;
 }
@@ -54,10 +46,10 @@ bool ulna_widen_halves(ulna_rewriter *r, ulna_node *node) {
     if (!inputs || !outputs)
         return true;
     for (size_t i = 0; i < node->input_count; i++)
-        inputs[i] = is_half(inputs[i]) ? widened(b, inputs[i]) : inputs[i];
+        inputs[i] = ulna_is_half(inputs[i]) ? widened(b, inputs[i]) : inputs[i];
     for (size_t i = 0; i < node->output_count; i++)
-        outputs[i] = is_half(node->outputs[i]) ? ulna_build_declare(b, ULNA_FLOAT32, NULL)
-                                               : node->outputs[i];
+        outputs[i] = ulna_is_half(node->outputs[i]) ? ulna_build_declare(b, ULNA_FLOAT32, NULL)
+                                                    : node->outputs[i];
     if (b->status != ULNA_OK)
         return true;
     ulna_discard(r, node);

@@ -95,4 +95,5 @@ const ulna_host ulna_host_table = {
     .value_set = ulna_value_set,
     .is_interrupted = ulna_is_interrupted,
     .pack_weights = pack_weights,
+    .is_open = ulna_is_open,
 };

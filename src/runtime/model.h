@@ -65,6 +65,7 @@ typedef struct ulna_slot {
     bool is_stored;   /* some step or the caller gives it memory */
     bool is_exported; /* it needs memory of its own: it outlasts its segment, or is imported */
     bool may_stride;  /* every step that touches it accepts a row stride */
+    bool is_private;  /* to the batch of its producer */
     bool is_read;     /* its data, when the model runs */
     bool is_read_on_host; /* by more than the caller and its peer */
     ulna_device *peer;    /* the first domain that it is transferred from or to */
@@ -126,7 +127,7 @@ struct ulna_compiler {
     struct ulna_pin_record *pin_records;
     size_t pin_count;
     ulna_program *program;              /* being compiled... */
-    const ulna_backend_instance *taker; /* ...by this back end... */
+    const ulna_backend_instance *taker; /* ...by this back end, if any... */
     size_t batch;                       /* ...in this call of its compile(), counted from 1 */
 };
 
@@ -160,6 +161,7 @@ ulna_status ulna_find_segments(ulna_program *program, ulna_arena *arena, ulna_er
 
 /* partition.c: gives every node to a back end or the runtime, and has it covered by a step. */
 ulna_status ulna_partition(ulna_compiler *compiler, ulna_error *error);
+bool ulna_is_open(ulna_compiler *compiler, const ulna_node *node);
 bool ulna_is_private(ulna_compiler *compiler, const ulna_tensor *tensor);
 
 /* steps.c */

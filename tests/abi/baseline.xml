@@ -1137,7 +1137,7 @@
         <var-decl name='object' type-id='eaa32e2f' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='ulna_host' size-in-bits='1344' is-struct='yes' visibility='default' id='5a8c1778'>
+    <class-decl name='ulna_host' size-in-bits='1408' is-struct='yes' visibility='default' id='5a8c1778'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1200,6 +1200,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='1280'>
         <var-decl name='pack_weights' type-id='0c75d1cd' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1344'>
+        <var-decl name='is_open' type-id='0ecc5fa0' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='ulna_if_attrs' size-in-bits='64' is-struct='yes' visibility='default' id='40fee216'>
@@ -2073,7 +2076,7 @@
         <var-decl name='edge' type-id='4059d979' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='ulna_tensor' size-in-bits='1664' is-struct='yes' visibility='default' id='cc7c7367'>
+    <class-decl name='ulna_tensor' size-in-bits='1792' is-struct='yes' visibility='default' id='cc7c7367'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='graph' type-id='9afa88ec' visibility='default'/>
       </data-member>
@@ -2121,6 +2124,12 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='1600'>
         <var-decl name='storage' type-id='d1551efb' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1664'>
+        <var-decl name='first_output' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1728'>
+        <var-decl name='is_variable' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='ulna_tensor_desc' size-in-bits='1152' is-struct='yes' visibility='default' id='37248439'>
@@ -2415,6 +2424,7 @@
     <type-decl name='unsigned long int' size-in-bits='64' id='f0981eeb'/>
     <pointer-type-def type-id='a25879db' size-in-bits='64' id='822449e7'/>
     <pointer-type-def type-id='f4d77aad' size-in-bits='64' id='0991f691'/>
+    <pointer-type-def type-id='e003a3de' size-in-bits='64' id='0ecc5fa0'/>
     <pointer-type-def type-id='44da1483' size-in-bits='64' id='7053e0ff'/>
     <pointer-type-def type-id='a84c031d' size-in-bits='64' id='26a90f95'/>
     <qualified-type-def type-id='a84c031d' const='yes' id='9b45d938'/>
@@ -3100,6 +3110,11 @@
     </function-type>
     <function-type size-in-bits='64' id='f4d77aad'>
       <parameter type-id='f6d6b26a'/>
+      <return type-id='c894953d'/>
+    </function-type>
+    <function-type size-in-bits='64' id='e003a3de'>
+      <parameter type-id='83b2b20f'/>
+      <parameter type-id='fe7cde9d'/>
       <return type-id='c894953d'/>
     </function-type>
     <function-type size-in-bits='64' id='44da1483'>

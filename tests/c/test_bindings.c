@@ -119,6 +119,33 @@ TEST(views_with_gaps_and_overlapping_buffers_are_copied) {
     close_runner(run);
 }
 
+TEST(an_output_that_overlaps_an_input_by_way_of_another_is_copied) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_input(graph, F32, SHAPE(2));
+    add_output(plus(x, 10));
+    add_output(plus(x, 20));
+    add_output(plus(x, 30));
+    runner run = finish_graph(graph, (run_setup){0});
+    ulna_buffer *whole = new_buffer(FLOATS_OF(6));
+    write_floats(whole, REALS(1, 2, 0, 0, 0, 0));
+    ulna_buffer *views[] = {
+        new_view(whole, SHAPE(0), SHAPE(2)), new_view(whole, SHAPE(2), SHAPE(2)),
+        new_view(whole, SHAPE(1), SHAPE(2)), new_view(whole, SHAPE(4), SHAPE(2))};
+    bind_input(run, 0, views[0], 0);
+    for (size_t i = 0; i < 3; i++)
+        bind_output(run, i, views[i + 1], 0);
+    run_once(run);
+
+    assert_floats(whole, REALS(1, 21, 22, 12, 31, 32));
+    assert_non_null(ulna_session_why_output_copied(run.session, 0));
+    assert_non_null(ulna_session_why_output_copied(run.session, 1));
+    assert_null(ulna_session_why_output_copied(run.session, 2));
+    for (size_t i = 0; i < 4; i++)
+        ulna_buffer_release(views[i]);
+    ulna_buffer_release(whole);
+    close_runner(run);
+}
+
 TEST(a_buffer_must_fit_and_can_be_taken_off) {
     runner run = open_line();
     ulna_buffer *other = new_buffer(FLOATS_OF(4)), *small = new_buffer(RAW_BYTES(15));
@@ -272,6 +299,7 @@ int main(void) {
         cmocka_unit_test(a_kernel_works_at_the_users_addresses_even_behind_reshapes),
         cmocka_unit_test(misaligned_buffers_are_copied_or_refused),
         cmocka_unit_test(views_with_gaps_and_overlapping_buffers_are_copied),
+        cmocka_unit_test(an_output_that_overlaps_an_input_by_way_of_another_is_copied),
         cmocka_unit_test(a_buffer_must_fit_and_can_be_taken_off),
         cmocka_unit_test(swapping_buffers_plans_nothing),
         cmocka_unit_test(a_cache_grows_from_run_to_run_without_a_copy),

@@ -204,6 +204,17 @@ GRAPH_TEST(resize_scales_crops_and_antialiases) {
                    INPUTS(add_counting(graph, F32, SHAPE(0)), INTEGERS(graph, 2)));
 }
 
+/* Tap by tap, the one output would take 16^8 reads. */
+GRAPH_TEST(a_wide_filter_reads_each_pixel_once) {
+    ulna_tensor *x = NODE(graph, ULNA_OP_BROADCAST,
+                          INPUTS(NUMBER(graph, F32, 3), INTEGERS(graph, 2, 2, 2, 2, 2, 2, 2, 2)));
+    ulna_tensor *sizes = INTEGERS(graph, 1, 1, 1, 1, 1, 1, 1, 1);
+    ulna_tensor *scales = VECTOR(graph, F32, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1);
+    ASSERT_GIVES(SHAPE(1, 1, 1, 1, 1, 1, 1, 1), REALS(3), graph, ULNA_OP_RESIZE,
+                 INPUTS(x, sizes, scales),
+                 ATTRS(resize, ULNA_RESIZE_CUBIC, .cubic_coefficient = -0.75F, .antialias = true));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(conv_strides_dilates_and_pads),
@@ -217,6 +228,7 @@ int main(void) {
         cmocka_unit_test(a_channels_first_network_keeps_its_results_when_optimised),
         cmocka_unit_test(resize_places_pixels_by_its_coordinates),
         cmocka_unit_test(resize_scales_crops_and_antialiases),
+        cmocka_unit_test(a_wide_filter_reads_each_pixel_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -141,6 +141,35 @@ TEST(repeated_keys_and_values_are_shared) {
     }
 }
 
+TEST(a_product_that_rounds_its_input_is_no_part_of_attention) {
+    for (int rounding = 0; rounding < 2; rounding++) {
+        ulna_dynamic_range ranges[2] = {ULNA_DYNAMIC_NONE, ULNA_DYNAMIC_NONE};
+        ranges[rounding] = ULNA_DYNAMIC_ROWS;
+        ulna_tensor *x = BEGIN(1, 2, 4, 4);
+        ulna_tensor *scores =
+            NODE(x->graph, ULNA_OP_MATMUL, INPUTS(x, x), ATTRS(matmul, .dynamic_range = ranges[0]));
+        assert_stays(NODE(x->graph, ULNA_OP_MATMUL, INPUTS(softmax_of(scores, -1), x),
+                          ATTRS(matmul, .dynamic_range = ranges[1])));
+    }
+}
+
+TEST(a_change_of_type_on_the_way_is_kept) {
+    ulna_tensor *x = add_input(new_graph(), PLAIN(ULNA_FLOAT16), SHAPE(1, 2, 4, 4));
+    ulna_tensor *scores = NODE(x->graph, ULNA_OP_BINARY, INPUTS(matmul_of(x, x), x),
+                               ATTRS(binary, ULNA_BINARY_ADD), .result = F32);
+    assert_stays(matmul_of(softmax_of(scores, -1), BESIDE(x, 1, 2, 4, 4)));
+
+    x = add_input(new_graph(), QUANTISED(ULNA_INT8, 0.01F, 0), SHAPE(1, 5, 3, 2, 4));
+    ulna_tensor *index = add_constant(x->graph, I64, SCALAR, REALS(1));
+    ulna_tensor *packed = TRANSPOSE(x, 2, 0, 3, 1, 4);
+    add_output(packed);
+    ulna_tensor *q = NODE(x->graph, ULNA_OP_GATHER, INPUTS(packed, index), .result = F32);
+    ulna_tensor *k = BESIDE(x, 1, 2, 5, 4);
+    runner run = optimise(plain_attention(q, k, k, -1));
+    assert_int_equal(find_node(run, ULNA_OP_ATTENTION)->inputs[0]->type, ULNA_FLOAT32);
+    close_runner(run);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(attention_takes_in_its_transposes_and_its_mask),
@@ -152,6 +181,8 @@ int main(void) {
         cmocka_unit_test(attention_without_heads_is_recognised),
         cmocka_unit_test(what_is_not_attention_stays),
         cmocka_unit_test(repeated_keys_and_values_are_shared),
+        cmocka_unit_test(a_product_that_rounds_its_input_is_no_part_of_attention),
+        cmocka_unit_test(a_change_of_type_on_the_way_is_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

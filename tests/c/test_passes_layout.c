@@ -84,6 +84,17 @@ TEST(a_transposed_single_element_does_not_sink_for_ever) {
     close_runner(run);
 }
 
+TEST(lists_of_unusual_shapes_keep_their_layout) {
+    ulna_tensor *x = TRANSPOSE(BEGIN(2, 3, 4), 1, 2, 0);
+    assert_stays(TRANSPOSE(moved(ULNA_OP_PAD, x, SHAPE(0, 1, 2, 0, 0, 3)), 2, 0, 1));
+    const ulna_op ops[] = {ULNA_OP_TILE, ULNA_OP_RESIZE};
+    for (int i = 0; i < 2; i++) {
+        x = TRANSPOSE(BEGIN(2, 3, 4), 1, 2, 0);
+        ulna_tensor *row = add_integers(x->graph, SHAPE(1, 3), (int64_t[]){2, 3, 4});
+        assert_stays(TRANSPOSE(NODE(x->graph, ops[i], INPUTS(x, row)), 2, 0, 1));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(transposes_merge_and_cancel),
@@ -96,6 +107,7 @@ int main(void) {
         cmocka_unit_test(patches_become_tokens_without_moving),
         cmocka_unit_test(a_flattened_image_meets_reordered_weights),
         cmocka_unit_test(a_transposed_single_element_does_not_sink_for_ever),
+        cmocka_unit_test(lists_of_unusual_shapes_keep_their_layout),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

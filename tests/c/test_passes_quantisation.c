@@ -85,6 +85,15 @@ TEST(a_quantisation_that_is_dropped_and_attached_again_goes) {
         "transpose");
 }
 
+TEST(a_pool_that_may_give_minus_infinity_stays_in_floats) {
+    for (int32_t pad = 1; pad <= 2; pad++) {
+        ulna_tensor *x = dequantised_input(SHAPE(1, 5, 3));
+        x = NODE(x->graph, ULNA_OP_POOL, INPUTS(x),
+                 ATTRS(pool, ULNA_POOL_MAX, {2}, .window.pads_before = {pad}));
+        assert_becomes(x, pad == 1 ? "pool convert" : "convert pool");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_convolution_runs_on_bytes),
@@ -95,6 +104,7 @@ int main(void) {
         cmocka_unit_test(a_quantisation_reaches_products_through_a_concat),
         cmocka_unit_test(a_rounding_is_never_dropped),
         cmocka_unit_test(a_quantisation_that_is_dropped_and_attached_again_goes),
+        cmocka_unit_test(a_pool_that_may_give_minus_infinity_stays_in_floats),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -176,6 +176,13 @@ TEST(softmax_is_recognised) {
     assert_stays(BINARY(DIV, powers, REDUCE(MEAN, powers, 1)));
 }
 
+TEST(a_table_takes_the_type_that_its_function_was_given) {
+    ulna_tensor *x = some_indices(SHAPE(60));
+    x = NODE(x->graph, ULNA_OP_GATHER, INPUTS(WEIGHTS(x, 5, 2), x));
+    x = NODE(x->graph, ULNA_OP_UNARY, INPUTS(x), ATTRS(unary, ULNA_UNARY_IS_NAN), .result = F32);
+    assert_becomes(x, "rem gather");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(silu_is_recognised),
@@ -191,6 +198,7 @@ int main(void) {
         cmocka_unit_test(a_statistic_that_broadcasts_the_other_way_is_no_normalisation),
         cmocka_unit_test(one_hot_vectors_times_a_matrix_are_a_lookup),
         cmocka_unit_test(softmax_is_recognised),
+        cmocka_unit_test(a_table_takes_the_type_that_its_function_was_given),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

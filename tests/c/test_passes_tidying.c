@@ -1,5 +1,6 @@
 /* Constants, identities, repeated work and shape arithmetic. */
 #include "graph/graph.h"
+#include "passes/rules.h"
 #include "support/rewrites.h"
 
 TEST(constant_expressions_fold) {
@@ -25,6 +26,44 @@ TEST(a_constant_that_would_take_long_is_left_to_the_run) {
     assert_operators(run, "matmul");
     close_runner(run);
     ulna_graph_release(graph);
+}
+
+TEST(work_that_shapes_do_not_show_is_left_to_the_run) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *image = add_random(graph, F32, SHAPE(1, 2, 2, 1));
+    add_output(NODE(graph, ULNA_OP_ROI_ALIGN,
+                    INPUTS(image, WEIGHTS(image, 1, 4), INTEGERS(graph, 0)),
+                    ATTRS(roi_align, .size = {512, 512}, .scale = 1, .samples = 4096)));
+    add_output(NODE(
+        graph, ULNA_OP_RESIZE,
+        INPUTS(WEIGHTS(image, 4, 4, 4, 4, 4, 4, 4, 4), INTEGERS(graph, 3, 3, 5, 5, 5, 5, 5, 5)),
+        ATTRS(resize, ULNA_RESIZE_CUBIC)));
+    runner run = open_runner(graph, (run_setup){.backends = "reference"});
+    assert_operators(run, "roi_align resize");
+    close_runner(run);
+    ulna_graph_release(graph);
+}
+
+/* Doubles `y` five times, and tells how many nodes a rule leaves that may spend 250 operations. */
+static size_t nodes_left_by(ulna_rule *rule, ulna_tensor *y) {
+    for (int i = 0; i < 5; i++)
+        y = WITH(MUL, y, 2);
+    add_output(y);
+    ulna_error error;
+    ulna_allowance allowance = {.elements = 1000, .operations = 250, .rewrites = 1000};
+    ulna_rewriter r = {.b = {.graph = y->graph, .error = &error}, .allowance = &allowance};
+    ulna_rule *const rules[] = {rule, NULL};
+    assert_ok(ulna_sweep(&r, (ulna_rule *const *const[]){rules, NULL}), &error);
+    ulna_arena_release(&r.arena);
+    size_t count = y->graph->module->node_count;
+    ulna_graph_release(y->graph);
+    return count;
+}
+
+TEST(each_link_of_a_chain_is_paid_for) {
+    assert_int_equal(nodes_left_by(ulna_fold_constants, add_random(new_graph(), F32, SHAPE(100))),
+                     3);
+    assert_int_equal(nodes_left_by(ulna_fold_affine, dense_of(BEGIN(1, 10), 10)), 4);
 }
 
 TEST(an_error_in_constants_is_left_to_the_run) {
@@ -204,6 +243,8 @@ int main(void) {
         cmocka_unit_test(reshapes_merge),
         cmocka_unit_test(merged_reshapes_take_an_empty_batch),
         cmocka_unit_test(work_grows_in_proportion),
+        cmocka_unit_test(work_that_shapes_do_not_show_is_left_to_the_run),
+        cmocka_unit_test(each_link_of_a_chain_is_paid_for),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -126,7 +126,8 @@ static uint8_t largest_byte(const uint8_t *bytes, int64_t count, uint8_t flip) {
 static float best_score(const detector *d, int32_t anchor) {
     const ulna_value *scores = d->call->inputs[SCORES];
     int64_t first = first_score(d, anchor), count = d->attrs->class_count;
-    if (ulna_type_bits(scores->type) == 8 && scores->quant.count == 1) {
+    if (ulna_type_bits(scores->type) == 8 && scores->quant.count == 1 &&
+        scores->quant.scales[0] > 0) {
         uint8_t flip = scores->type == ULNA_INT8 ? 0x80 : 0;
         int stored = largest_byte((const uint8_t *)scores->data + first, count, flip) - flip;
         return (float)(stored - scores->quant.zero_points[0]) * scores->quant.scales[0];
@@ -225,6 +226,8 @@ static int32_t detect_per_class(detector *d) {
     int32_t most = d->attrs->max_detections;
     int64_t count = 0;
     for (int32_t class_index = 0; class_index < d->attrs->class_count; class_index++) {
+        if (ulna_is_interrupted(d->call->interruption))
+            break;
         int64_t fresh =
             suppress(d, class_index, (int32_t)ulna_min(most, d->attrs->detections_per_class));
         /* Merges the two sorted lists from their ends. Earlier classes win ties. */
@@ -279,6 +282,7 @@ const ulna_op_def ulna_detection_post_process_op = {
     .max_inputs = 3,
     .min_outputs = 4,
     .max_outputs = 4,
+    .flags = ULNA_OP_HIDES_WORK,
     .attrs = attributes,
     .attrs_size = sizeof(ulna_detection_post_process_attrs),
     .check = check,

@@ -164,6 +164,7 @@ const ulna_op_def ulna_non_max_suppression_op = {
     .min_outputs = 3,
     .max_outputs = 3,
     .shape_operands = 1U << MAX_COUNT,
+    .flags = ULNA_OP_HIDES_WORK,
     .attrs = attributes,
     .attrs_size = sizeof(ulna_non_max_suppression_attrs),
     .check = check,

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/interruption.h"
 #include "ops/support/copy.h"
 #include "ops/support/number.h"
 #include "ops/support/sort.h"
@@ -15,6 +16,8 @@ enum {
 /* A shape rule has no working memory, so it counts this many distinct slices in each pass. */
 enum {
     BATCH_SIZE = 1024,
+    /* More slices than this wait for a run, which has a deadline. */
+    MOST_COUNTED_AHEAD = 4 * BATCH_SIZE,
 };
 
 /* x as [outer, count, inner]. */
@@ -62,19 +65,22 @@ static void insert_distinct(const slices *s, int64_t slice, int64_t *batch, int6
     batch[low] = slice;
 }
 
-static int64_t count_distinct(const slices *s) {
-    if (s->outer * s->inner == 0)
-        return ulna_min(s->count, 1);
+static ulna_status count_distinct(const ulna_call *call, const slices *s, int64_t *total) {
+    if (s->outer * s->inner == 0) {
+        *total = ulna_min(s->count, 1);
+        return ULNA_OK;
+    }
     int64_t batch[BATCH_SIZE];
-    int64_t total = 0;
+    *total = 0;
     for (int64_t largest_counted = 0;; largest_counted = batch[BATCH_SIZE - 1]) {
         int64_t size = 0;
         for (int64_t slice = 0; slice < s->count; slice++)
-            if (total == 0 || compare_slices(s, slice, largest_counted) > 0)
+            if (*total == 0 || compare_slices(s, slice, largest_counted) > 0)
                 insert_distinct(s, slice, batch, &size);
-        total += size;
+        *total += size;
         if (size < BATCH_SIZE)
-            return total;
+            return ULNA_OK;
+        ULNA_TRY(ulna_check_interruption(call->interruption, call->error));
     }
 }
 
@@ -91,7 +97,9 @@ static ulna_status infer_unique(ulna_call *call) {
     int axis;
     ULNA_TRY(ulna_resolve_axis(attrs->axis, x->shape.rank, &axis, call->error));
     slices s = slices_of(x, axis);
-    int64_t distinct = ulna_has_data(x) ? count_distinct(&s) : ULNA_UNKNOWN;
+    int64_t distinct = ULNA_UNKNOWN;
+    if (ulna_has_data(x) && (call->interruption || s.count <= MOST_COUNTED_AHEAD))
+        ULNA_TRY(count_distinct(call, &s, &distinct));
     call->outputs[VALUES]->shape = x->shape;
     call->outputs[VALUES]->shape.dims[axis] = distinct;
     for (size_t i = INVERSE; i < call->output_count; i++) {

@@ -1,4 +1,4 @@
-/* The parts of INTEGER_LSTM that a quicker kernel shares with the reference. */
+/* The parts of INTEGER_LSTM that a quicker kernel shares with the reference (lstm_factors.c). */
 #ifndef ULNA_OPS_RECURRENT_INTEGER_LSTM_H
 #define ULNA_OPS_RECURRENT_INTEGER_LSTM_H
 
@@ -13,6 +13,9 @@ typedef struct ulna_lstm_factors {
     int cell_integer_bits;
     int64_t cell_bound, projection_bound; /* 0 for none */
 } ulna_lstm_factors;
+
+/* Of a cell whose scale is about a power of two from 2^-15 to 2^-9, or else -1. */
+int ulna_lstm_cell_integer_bits(const ulna_quant *quant);
 
 /* Its arrays are cut from `multipliers`, which has room for them. Reads no operand's data. */
 ulna_lstm_factors ulna_lstm_factors_of(const ulna_value *const *inputs,

@@ -112,6 +112,8 @@ static ulna_status run(ulna_call *call) {
     int64_t points = ulna_shape_span(&y->shape, 1, y->shape.rank - 1);
     double *sums = call->scratch;
     for (int64_t point = 0; point < y->shape.dims[0] * points; point++) {
+        if (ulna_is_interrupted(call->interruption))
+            break;
         sample(call, point / points, point, sums, sums + channels);
         for (int64_t c = 0; c < channels; c++)
             ulna_value_set(y, point * channels + c, sums[c]);
@@ -137,7 +139,7 @@ const ulna_op_def ulna_grid_sample_op = {
     .max_inputs = 2,
     .min_outputs = 1,
     .max_outputs = 1,
-    .flags = ULNA_OP_ON_IMAGES,
+    .flags = ULNA_OP_ON_IMAGES | ULNA_OP_HIDES_WORK,
     .attrs = attr_list,
     .attrs_size = sizeof(ulna_grid_sample_attrs),
     .check = ulna_check_arithmetic,

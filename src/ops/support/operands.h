@@ -67,12 +67,7 @@ ulna_status ulna_read_sizes(const ulna_value *value, const char *what, int count
 /* The shape with a list's entries as its dimensions, as far as they are known. */
 ulna_status ulna_shape_from_list(const ulna_int_list *list, ulna_shape *shape, ulna_error *error);
 
-/* An axis that is known to be in range, counted from the start. */
-static inline int ulna_axis_index(int64_t axis, int rank) {
-    return (int)(axis < 0 ? axis + rank : axis);
-}
-
-/* The same for an operand that ulna_read_axis() has passed. */
+/* The axis, counted from the start, of an operand that ulna_read_axis() has passed. */
 static inline int ulna_axis_operand(const ulna_value *value, int rank) {
     return ulna_axis_index(ulna_integer_at(value, 0), rank);
 }

@@ -226,7 +226,10 @@ static void place_filter(const ulna_resize_attrs *attrs, filter *f, int64_t outp
         double weight = filter_weight(attrs, fabs((double)i - source) / f->stretch);
         if (weight == 0 || (attrs->exclude_outside && inside != i))
             continue;
-        f->taps[f->tap_count++] = (tap){inside * f->stride, weight};
+        /* Taps beyond an edge join its own, so that no output reads more than the whole input. */
+        if (f->tap_count == 0 || f->taps[f->tap_count - 1].offset != inside * f->stride)
+            f->taps[f->tap_count++] = (tap){inside * f->stride, 0};
+        f->taps[f->tap_count - 1].weight += weight;
         total += weight;
     }
     for (int64_t i = 0; i < f->tap_count; i++)
@@ -285,10 +288,26 @@ static ulna_status run_resize(ulna_call *call) {
                 break;
         }
         write_output(call, filters, i);
-        if (attrs->antialias && ulna_is_interrupted(call->interruption))
+        if (attrs->mode != ULNA_RESIZE_NEAREST && ulna_is_interrupted(call->interruption))
             break;
     }
     return ULNA_OK;
+}
+
+static double count_resize(const ulna_call *call) {
+    const ulna_resize_attrs *attrs = call->attrs;
+    const ulna_shape *output = &call->outputs[0]->shape;
+    double count = (double)ulna_shape_count(output);
+    if (attrs->mode == ULNA_RESIZE_NEAREST)
+        return count;
+    for (int axis = 0; axis < output->rank; axis++) {
+        int64_t input = call->inputs[INPUT]->shape.dims[axis];
+        float scale = scale_of(call->inputs, output, axis);
+        int64_t taps = 2 * filter_reach(attrs, filter_stretch(attrs, scale, input));
+        bool may_move = scale != 1 || input != output->dims[axis] || call->inputs[REGION];
+        count *= may_move ? (double)ulna_min(taps, input) : 1;
+    }
+    return 2 * count;
 }
 
 static const char *const mode_names[] = {"nearest", "linear", "cubic", NULL};
@@ -323,4 +342,5 @@ const ulna_op_def ulna_resize_op = {
     .check = check_resize,
     .infer = infer_resize,
     .run = run_resize,
+    .operations = count_resize,
 };

@@ -76,7 +76,7 @@ bool ulna_read_axes(const ulna_tensor *tensor, int rank, uint32_t *axes) {
     for (int i = 0; i < list.count; i++) {
         if (list.at[i] < -rank || list.at[i] >= rank)
             return false;
-        *axes |= 1U << ulna_wrap_axis(list.at[i], rank);
+        *axes |= 1U << ulna_axis_index(list.at[i], rank);
     }
     return true;
 }
@@ -104,7 +104,7 @@ uint32_t ulna_sliced_axes(const ulna_node *node) {
         shape->rank == ULNA_UNKNOWN)
         return ulna_read_axes(node->inputs[3], shape->rank, &sliced) ? sliced : UINT32_MAX;
     for (int i = 0; i < starts.count; i++) {
-        int axis = node->inputs[3] ? ulna_wrap_axis(axes.at[i], shape->rank) : i;
+        int axis = node->inputs[3] ? ulna_axis_index(axes.at[i], shape->rank) : i;
         int64_t size = shape->dims[axis] == ULNA_UNKNOWN ? far_end : shape->dims[axis];
         if ((starts.at[i] != 0 && starts.at[i] > -size) || ends.at[i] < size ||
             (node->inputs[4] && steps.at[i] != 1))
@@ -124,21 +124,21 @@ bool ulna_is_filled_with(const ulna_tensor *tensor, double value) {
     return true;
 }
 
+static bool has_scalar_at(const ulna_node *node, size_t slot, double *scalar) {
+    return node && node->op == ULNA_OP_BINARY && ulna_tensor_scalar(node->inputs[slot], scalar) &&
+           ulna_fits_within(node->inputs[slot], node->inputs[1 - slot]);
+}
+
 ulna_tensor *ulna_beside_scalar(const ulna_node *node, size_t slot, double *scalar) {
-    if (!node || node->op != ULNA_OP_BINARY)
-        return NULL;
-    ulna_tensor *constant = node->inputs[slot];
-    ulna_tensor *x = node->inputs[1 - slot];
-    return constant && ulna_tensor_scalar(constant, scalar) && ulna_fits_within(constant, x) ? x
-                                                                                             : NULL;
+    return has_scalar_at(node, slot, scalar) ? node->inputs[1 - slot] : NULL;
 }
 
 static ulna_affine affine_of_binary(const ulna_node *node) {
     double c = 0;
-    ulna_tensor *x = ulna_beside_scalar(node, 1, &c);
-    bool comes_first = x != NULL;
-    if (!x)
-        x = ulna_beside_scalar(node, 0, &c);
+    bool comes_first = has_scalar_at(node, 1, &c);
+    if (!comes_first && !has_scalar_at(node, 0, &c))
+        return (ulna_affine){0};
+    ulna_tensor *x = node->inputs[comes_first ? 0 : 1];
     if (ulna_is_binary(node, ULNA_BINARY_ADD))
         return (ulna_affine){x, 1, c};
     if (ulna_is_binary(node, ULNA_BINARY_SUB))

@@ -33,6 +33,11 @@ static inline bool ulna_is_reshape(const ulna_node *node) {
                     node->op == ULNA_OP_UNSQUEEZE);
 }
 
+/* CAST or CONVERT. */
+static inline bool ulna_is_conversion(const ulna_node *node) {
+    return node && (node->op == ULNA_OP_CAST || node->op == ULNA_OP_CONVERT);
+}
+
 /* CONV, CONV_TRANSPOSE or MATMUL. */
 static inline bool ulna_is_product(const ulna_node *node) {
     return node && (node->op == ULNA_OP_CONV || node->op == ULNA_OP_CONV_TRANSPOSE ||
@@ -49,14 +54,15 @@ static inline bool ulna_is_float(const ulna_tensor *tensor) {
     return ulna_type_is_float(tensor->type) && tensor->quant.count == 0;
 }
 
+/* Float16 or bfloat16. `tensor` may be NULL. */
+static inline bool ulna_is_half(const ulna_tensor *tensor) {
+    return tensor && (tensor->type == ULNA_FLOAT16 || tensor->type == ULNA_BFLOAT16);
+}
+
 /* The same type and quantisation. */
 bool ulna_same_encoding(const ulna_tensor *a, const ulna_tensor *b);
 /* Is it sure that broadcasting `operand` against `x` gives x's shape, going by known dimensions? */
 bool ulna_fits_within(const ulna_tensor *operand, const ulna_tensor *x);
-
-static inline int ulna_wrap_axis(int64_t axis, int rank) {
-    return (int)(axis < 0 ? axis + rank : axis);
-}
 
 /* Constants */
 

@@ -78,7 +78,7 @@ bool ulna_read_order(const ulna_node *node, ulna_order *order) {
         return false;
     *order = (ulna_order){.rank = list.count};
     for (int i = 0; i < list.count; i++)
-        order->axes[i] = ulna_wrap_axis(list.at[i], list.count);
+        order->axes[i] = ulna_axis_index(list.at[i], list.count);
     return true;
 }
 

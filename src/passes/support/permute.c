@@ -37,8 +37,8 @@ static int64_t length_of(const ulna_tensor *vector) {
 
 /* Moves the axes of a NORMALIZE, unless they would no longer be neighbours. */
 static bool permute_run(ulna_normalize_attrs *attrs, ulna_order order) {
-    int first = ulna_wrap_axis(attrs->first_axis, order.rank);
-    int last = ulna_wrap_axis(attrs->last_axis, order.rank);
+    int first = ulna_axis_index(attrs->first_axis, order.rank);
+    int last = ulna_axis_index(attrs->last_axis, order.rank);
     attrs->first_axis = attrs->last_axis = order.axes[first];
     for (int axis = first; axis <= last; axis++) {
         attrs->first_axis = (int32_t)ulna_min(attrs->first_axis, order.axes[axis]);
@@ -56,19 +56,31 @@ static bool find_dropped_axes(const ulna_node *node, int rank, uint32_t *axes) {
     case ULNA_OP_ARG_REDUCE:
         return ulna_read_axes(node->inputs[1], rank, axes);
     case ULNA_OP_GATHER:
-        *axes = 1U << ulna_wrap_axis(gather->axis, rank);
+        *axes = 1U << ulna_axis_index(gather->axis, rank);
         return true;
     default:
         return false;
     }
 }
 
+static bool is_vector_or_absent(const ulna_tensor *operand) {
+    return !operand || operand->shape.rank == 1;
+}
+
+/* A list may come in any shape, but is reordered along its first axis. */
 static bool has_permutable_operands(const ulna_node *node, ulna_order order) {
     switch (node->op) {
     case ULNA_OP_BITCAST:
         return ulna_type_bits(node->inputs[0]->type) == ulna_type_bits(node->outputs[0]->type);
     case ULNA_OP_SLICE:
         return node->inputs[3] || length_of(node->inputs[1]) != ULNA_UNKNOWN;
+    case ULNA_OP_PAD:
+        return node->inputs[1]->shape.rank == 2 && node->inputs[1]->shape.dims[1] == 2;
+    case ULNA_OP_TILE:
+        return is_vector_or_absent(node->inputs[1]);
+    case ULNA_OP_RESIZE:
+        return is_vector_or_absent(node->inputs[1]) && is_vector_or_absent(node->inputs[2]) &&
+               is_vector_or_absent(node->inputs[3]);
     case ULNA_OP_BROADCAST:
         return length_of(node->inputs[1]) == order.rank;
     case ULNA_OP_GATHER:
@@ -181,7 +193,7 @@ static const void *permute_attrs(const ulna_node *node, ulna_order order, axis_a
     default:
         return node->attrs;
     }
-    *axis = order.axes[ulna_wrap_axis(*axis, order.rank)];
+    *axis = order.axes[ulna_axis_index(*axis, order.rank)];
     return attrs;
 }
 

@@ -175,6 +175,9 @@ static bool rewrite(ulna_rewriter *r, ulna_node *node, ulna_rule *const *const *
         return true;
     }
     infer(r, node);
+    /* Rules read their neighbours' constants too, so none is safe from here on. */
+    if (!ulna_node_is_checked(node))
+        r->allowance->rewrites = 0;
     if (node->output_count == 0 || r->allowance->rewrites == 0)
         return false;
     for (; *lists; lists++) {

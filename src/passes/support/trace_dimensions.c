@@ -102,7 +102,7 @@ static void trace_gather(const ulna_rewriter *r, const ulna_node *node, ulna_ext
     const ulna_tensor *indices = node->inputs[1];
     if (attrs->batch_dims != 0)
         return;
-    int axis = ulna_wrap_axis(attrs->axis, node->inputs[0]->shape.rank);
+    int axis = ulna_axis_index(attrs->axis, node->inputs[0]->shape.rank);
     uint32_t from_indices = ((1U << indices->shape.rank) - 1) << axis;
     copy_in_order(r, node->inputs[0], 1U << axis, from_indices, y);
     for (int i = 0; i < indices->shape.rank; i++)
@@ -216,7 +216,7 @@ void ulna_trace_dimensions(const ulna_rewriter *r, const ulna_node *node,
         break;
     case ULNA_OP_CONCAT:
         /* The last input, because a cache is extended with what the graph has just computed. */
-        axes = 1U << ulna_wrap_axis(((const ulna_concat_attrs *)node->attrs)->axis, x->shape.rank);
+        axes = 1U << ulna_axis_index(((const ulna_concat_attrs *)node->attrs)->axis, x->shape.rank);
         copy_except(r, node->inputs[node->input_count - 1], axes, dimensions);
         break;
     case ULNA_OP_SPLIT:

@@ -80,7 +80,7 @@ static void trace_gather(const ulna_node *node, const ulna_extents *x, ulna_exte
         return;
     for (int i = 0; i < y->count; i++)
         if (indices.at[i] >= -x->count && indices.at[i] < x->count)
-            y->at[i] = x->at[ulna_wrap_axis(indices.at[i], x->count)];
+            y->at[i] = x->at[ulna_axis_index(indices.at[i], x->count)];
 }
 
 static void trace_slice(const ulna_node *node, const ulna_extents *x, ulna_extents *y) {
@@ -88,7 +88,7 @@ static void trace_slice(const ulna_node *node, const ulna_extents *x, ulna_exten
     if (!ulna_read_list(node->inputs[1], &starts) || starts.count != 1 ||
         (node->inputs[4] && !ulna_is_filled_with(node->inputs[4], 1)))
         return;
-    int first = ulna_wrap_axis(ulna_clamp(starts.at[0], -x->count, x->count), x->count);
+    int first = ulna_axis_index(ulna_clamp(starts.at[0], -x->count, x->count), x->count);
     for (int i = 0; i < y->count && first + i < x->count; i++)
         y->at[i] = x->at[first + i];
 }

@@ -36,6 +36,15 @@ bool ulna_has_padding(const ulna_window *window, int rank) {
     return false;
 }
 
+bool ulna_always_meets_image(const ulna_pool_attrs *attrs, int rank) {
+    const ulna_window *window = &attrs->window;
+    for (int i = 0; i < rank; i++)
+        if (window->dilations[i] > 1 || window->pads_before[i] >= attrs->size[i] ||
+            window->pads_after[i] >= attrs->size[i])
+            return false;
+    return true;
+}
+
 bool ulna_is_pointwise(const ulna_node *node) {
     if (!node || node->op != ULNA_OP_CONV || ulna_spatial_rank(node) < 1 ||
         !ulna_shape_is_known(&node->inputs[1]->shape))

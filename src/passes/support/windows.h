@@ -17,6 +17,8 @@ static inline int ulna_spatial_rank(const ulna_node *node) {
 bool ulna_make_padding_explicit(const ulna_node *node, ulna_window *window);
 /* For an explicit padding. */
 bool ulna_has_padding(const ulna_window *window, int rank);
+/* Is it sure that every window of a pool takes in some of the image? */
+bool ulna_always_meets_image(const ulna_pool_attrs *attrs, int rank);
 /* Is it a CONV with a window of one pixel and no padding? `node` may be NULL. */
 bool ulna_is_pointwise(const ulna_node *node);
 

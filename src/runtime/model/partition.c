@@ -44,16 +44,41 @@ static ulna_status choose(ulna_compiler *compiler, const ulna_node *node,
     return ULNA_ERROR_UNSUPPORTED;
 }
 
-/* The nodes all have one taker. */
-static ulna_status compile_batch(ulna_compiler *compiler, stretch batch, ulna_error *error) {
-    ulna_node_facts *facts = compiler->program->nodes;
-    const ulna_backend_instance *taker = compiler->taker = batch.takers[0];
+static bool is_in_batch(const ulna_compiler *compiler, const ulna_node *node) {
+    return compiler->program->nodes[node->id].batch == compiler->batch;
+}
+
+static bool stays_in_batch(const ulna_compiler *compiler, const ulna_tensor *tensor) {
+    ULNA_FOR_EACH_USE (use, tensor)
+        if (!is_in_batch(compiler, use->node) &&
+            !(ulna_node_def(use->node)->flags & ULNA_OP_READS_SHAPES))
+            return false;
+    return tensor->output_count == 0;
+}
+
+static void open_batch(ulna_compiler *compiler, stretch batch) {
+    const ulna_program *program = compiler->program;
     compiler->batch++;
     for (size_t i = 0; i < batch.count; i++)
-        facts[batch.nodes[i]->id].batch = compiler->batch;
-    ULNA_TRY(taker->backend->compile(taker->state, compiler, batch.nodes, batch.count, error));
+        program->nodes[batch.nodes[i]->id].batch = compiler->batch;
+    for (size_t i = 0; i < batch.count; i++) {
+        for (size_t index = 0; index < batch.nodes[i]->output_count; index++) {
+            const ulna_tensor *output = batch.nodes[i]->outputs[index];
+            program->slots[output->id].is_private = stays_in_batch(compiler, output);
+        }
+    }
+}
+
+/* The nodes all have one taker. */
+static ulna_status compile_batch(ulna_compiler *compiler, stretch batch, ulna_error *error) {
+    const ulna_backend_instance *taker = compiler->taker = batch.takers[0];
+    open_batch(compiler, batch);
+    ulna_status status =
+        taker->backend->compile(taker->state, compiler, batch.nodes, batch.count, error);
+    compiler->taker = NULL;
+    ULNA_TRY(status);
     for (size_t i = 0; i < batch.count; i++)
-        if (!facts[batch.nodes[i]->id].step)
+        if (ulna_is_open(compiler, batch.nodes[i]))
             return ulna_fail(error, ULNA_ERROR_BACKEND, "it made no step for node '%s'",
                              batch.nodes[i]->name);
     return ULNA_OK;
@@ -94,15 +119,18 @@ static ulna_status compile_stretch(ulna_compiler *compiler, stretch all, ulna_er
     return ULNA_OK;
 }
 
-/* `pending` is empty, with room for all nodes. No batch reaches across control flow. */
+/* `pending` is empty, with room for all nodes. No batch reaches across a step that the runtime
+ * runs. */
 static ulna_status partition_segment(ulna_compiler *compiler, const ulna_segment *segment,
                                      stretch pending, ulna_error *error) {
     for (const ulna_node *node = segment->first_node; node != segment->end_node;
          node = node->next) {
+        bool controls = ulna_node_def(node)->flags & ULNA_OP_CONTROLS;
         if (compiler->program->nodes[node->id].is_shape_arithmetic) {
             ULNA_TRY(ulna_add_node_step(compiler, node, ULNA_STEP_SHAPE, error));
-        } else if (ulna_node_def(node)->flags & ULNA_OP_CONTROLS) {
-            ULNA_TRY(ulna_add_node_step(compiler, node, ULNA_STEP_CONTROL, error));
+        } else if (controls || !ulna_node_is_checked(node)) {
+            ulna_step_kind kind = controls ? ULNA_STEP_CONTROL : ULNA_STEP_REFERENCE;
+            ULNA_TRY(ulna_add_node_step(compiler, node, kind, error));
             ULNA_TRY(compile_stretch(compiler, pending, error));
             pending.count = 0;
         } else {
@@ -128,14 +156,11 @@ ulna_status ulna_partition(ulna_compiler *compiler, ulna_error *error) {
     return ULNA_OK;
 }
 
+bool ulna_is_open(ulna_compiler *compiler, const ulna_node *node) {
+    return is_in_batch(compiler, node) && !compiler->program->nodes[node->id].step;
+}
+
 bool ulna_is_private(ulna_compiler *compiler, const ulna_tensor *tensor) {
-    const ulna_node_facts *facts = compiler->program->nodes;
-    if (!tensor->producer || tensor->output_count > 0 ||
-        facts[tensor->producer->id].batch != compiler->batch)
-        return false;
-    ULNA_FOR_EACH_USE (use, tensor)
-        if (facts[use->node->id].batch != compiler->batch &&
-            !(ulna_node_def(use->node)->flags & ULNA_OP_READS_SHAPES))
-            return false;
-    return true;
+    return tensor->producer && is_in_batch(compiler, tensor->producer) &&
+           compiler->program->slots[tensor->id].is_private;
 }

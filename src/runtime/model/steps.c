@@ -4,10 +4,6 @@
 
 #include "runtime/model.h"
 
-static bool is_runtimes(ulna_step_kind kind) {
-    return kind != ULNA_STEP_BACKEND && kind != ULNA_STEP_REFERENCE;
-}
-
 static ulna_status check_operands(const ulna_graph *graph, const ulna_step_desc *desc,
                                   ulna_error *error) {
     for (size_t i = 0; i < desc->input_count; i++)
@@ -37,7 +33,7 @@ static ulna_step *make_step(ulna_compiler *compiler, const ulna_step_desc *desc,
     step->input_slots = ULNA_NEW(arena, size_t, desc->input_count);
     step->output_slots = ULNA_NEW(arena, size_t, desc->output_count);
     step->info = (ulna_step_info){
-        .backend = is_runtimes(kind) ? "runtime" : compiler->taker->backend->name,
+        .backend = compiler->taker ? compiler->taker->backend->name : "runtime",
         .kernel = step->desc.kernel,
         .nodes = step->desc.nodes,
         .node_count = desc->node_count,
@@ -58,7 +54,7 @@ static ulna_status record(ulna_compiler *compiler, const ulna_step_desc *desc, u
     for (size_t i = 0; i < desc->node_count; i++) {
         const ulna_node *node = desc->nodes[i];
         ulna_node_facts *facts = node->graph == program->graph ? &program->nodes[node->id] : NULL;
-        if (!facts || facts->step || (!is_runtimes(kind) && facts->batch != compiler->batch))
+        if (!facts || facts->step || (compiler->taker && facts->batch != compiler->batch))
             return ulna_fail(error, ULNA_ERROR_BACKEND, "step '%s' cannot cover node '%s'",
                              desc->kernel, node->name);
         facts->step = step;

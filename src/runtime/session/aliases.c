@@ -1,6 +1,24 @@
 /* Granting the steps' wishes for tensors that share memory. */
 #include "runtime/session/homes.h"
 
+ulna_home *ulna_find_root(ulna_home *home, const ulna_segment *segment, size_t *offset) {
+    ulna_home *root = home;
+    size_t distance = 0;
+    for (; root->segment == segment && root->parent; root = root->parent)
+        distance += root->offset;
+    *offset += distance;
+    /* Concatenations may nest to any depth, so the way is shortened for the next search. */
+    while (home != root && home->parent != root) {
+        ulna_home *parent = home->parent;
+        size_t rest = distance - home->offset;
+        home->parent = root;
+        home->offset = distance;
+        home = parent;
+        distance = rest;
+    }
+    return root;
+}
+
 /* Makes a root a view into another, whose life then spans both. */
 static void adopt(ulna_home *root, ulna_home *view, size_t offset) {
     view->parent = root;

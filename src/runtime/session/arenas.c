@@ -13,7 +13,7 @@ size_t ulna_alignment_in(const ulna_device *device) {
 /* The planner works on a copy, so that it can spoil nothing but offsets. */
 static ulna_status ask_planner(ulna_session *session, size_t count, size_t alignment,
                                size_t *arena_size) {
-    ulna_arena arena = {0};
+    ulna_arena arena = {.runtime = session->model->runtime};
     ulna_plan_block *copy = ulna_arena_copy(&arena, session->blocks, count, sizeof *copy);
     const ulna_planner *planner = &session->planner;
     ulna_status status = copy

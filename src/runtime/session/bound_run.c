@@ -2,8 +2,7 @@
 #include "base/clock.h"
 #include "runtime/session.h"
 
-/* Tells the frame which of its tensors are bound. A plan depends on that, but not on the buffers.
- */
+/* Tells the frame which of its tensors are bound. A plan depends on that, not on the buffers. */
 static void review_bindings(ulna_entry *entry) {
     ulna_frame *frame = entry->frame;
     for (size_t i = 0; i < entry->input_count + entry->output_count; i++) {

@@ -29,12 +29,7 @@ static inline const ulna_slot *ulna_home_slot(const ulna_frame *frame, const uln
 }
 
 /* Stops at a tensor that `segment` does not plan. Adds the distance from there to `offset`. */
-static inline ulna_home *ulna_find_root(ulna_home *home, const ulna_segment *segment,
-                                        size_t *offset) {
-    for (; home->segment == segment && home->parent; home = home->parent)
-        *offset += home->offset;
-    return home;
-}
+ulna_home *ulna_find_root(ulna_home *home, const ulna_segment *segment, size_t *offset);
 
 static inline ulna_home *ulna_root_of(ulna_home *home, const ulna_segment *segment) {
     return ulna_find_root(home, segment, &(size_t){0});

@@ -162,6 +162,7 @@ static ulna_status run_profiled(ulna_step_state *state) {
 
 ulna_status ulna_run_watched(ulna_step_state *state) {
     ULNA_TRY(state->frame->session->profiler ? run_profiled(state) : state->run(&state->call));
+    /* A kernel that gave up has left nothing fit to observe. */
     ULNA_TRY(ulna_session_check_interruption(state->frame->session));
     return state->step->kind == ULNA_STEP_TRANSFER ? ULNA_OK
                                                    : observe_outputs(state->frame, state->step);

@@ -33,21 +33,12 @@ static ulna_status record(void *user, const ulna_step_info *step, const ulna_ten
     return ULNA_OK;
 }
 
-static void copy_inputs(runner to, const baseline *from) {
-    for (size_t i = 0; i < from->graph->input_count; i++) {
-        const ulna_value *input = ulna_session_input(from->run.session, i);
-        ulna_error error;
-        resize_input(to, i, input->shape);
-        assert_ok(ulna_session_set_input(to.session, i, input->data, input->size, &error), &error);
-    }
-}
-
 baseline *run_optimised_baseline(const baseline *plain) {
     runner run = open_runner(plain->graph, (run_setup){.backends = "reference"});
     const ulna_graph *graph = ulna_model_graph(run.model);
     baseline *made = allocate(1, sizeof *made);
     *made = (baseline){graph, run, allocate(graph->tensor_count, sizeof(ulna_value)), true};
-    copy_inputs(run, plain);
+    copy_inputs(run, plain->run);
     ulna_session_set_observer(run.session, record, made);
     run_once(run);
     return made;
@@ -185,7 +176,7 @@ bool rounds_anywhere(const ulna_graph *graph) {
 }
 
 void assert_follows_baseline(runner actual, const baseline *expected) {
-    copy_inputs(actual, expected);
+    copy_inputs(actual, expected->run);
     if (expected->is_optimised)
         assert_int_equal(ulna_model_graph(actual.model)->tensor_count,
                          expected->graph->tensor_count);

@@ -47,6 +47,15 @@ void feed_input(runner run, size_t index, ulna_shape shape, real_list reals) {
     fill_reals(ulna_session_input(run.session, index), reals);
 }
 
+void copy_inputs(runner to, runner from) {
+    for (size_t i = 0; i < ulna_session_input_count(from.session); i++) {
+        const ulna_value *input = ulna_session_input(from.session, i);
+        ulna_error error;
+        resize_input(to, i, input->shape);
+        assert_ok(ulna_session_set_input(to.session, i, input->data, input->size, &error), &error);
+    }
+}
+
 const ulna_value *run_once(runner run) {
     ulna_error error;
     assert_ok(ulna_session_run(run.session, &error), &error);
@@ -62,14 +71,9 @@ void assert_same_inputs(runner actual, runner expected) {
 }
 
 void assert_runners_agree(runner actual, runner expected, double tolerance) {
-    for (size_t i = 0; i < ulna_session_input_count(actual.session); i++) {
-        const ulna_value *input = ulna_session_input(actual.session, i);
-        ulna_error error;
-        fill_random(input);
-        resize_input(expected, i, input->shape);
-        assert_ok(ulna_session_set_input(expected.session, i, input->data, input->size, &error),
-                  &error);
-    }
+    for (size_t i = 0; i < ulna_session_input_count(actual.session); i++)
+        fill_random(ulna_session_input(actual.session, i));
+    copy_inputs(expected, actual);
     if (!run_once(actual) || !run_once(expected))
         fail_test("the graph has no outputs to compare");
     for (size_t i = 0; i < ulna_session_output_count(expected.session); i++)
