@@ -28,6 +28,7 @@ typedef struct reader {
     ulna_builder b;
     ulna_arena arena;
     ulna_flatbuffer buffer;
+    uint64_t budget;
     ulna_fb_table root;
     entry *entries;
     size_t entry_count;
@@ -61,17 +62,7 @@ static entry *recall(reader *r, const ulna_name_map *map, uint32_t key) {
 
 /* A stand-in is for an operator that Arm NN lacked. It runs the one registered under its name. */
 static void lower_stand_in(ulna_tflite_op *op) {
-    for (size_t i = 0; i < op->output_count; i++)
-        ulna_tflite_output(op, i);
-    ulna_node_desc desc = {.op = ULNA_OP_CUSTOM,
-                           .name = op->b->name,
-                           .inputs = op->inputs,
-                           .input_count = op->input_count,
-                           .outputs = op->outputs,
-                           .output_count = op->output_count,
-                           .custom_name = op->b->name};
-    if (op->b->status == ULNA_OK)
-        op->b->status = ulna_graph_insert_node(op->b->graph, &desc, NULL, NULL, op->b->error);
+    ulna_tflite_build_registered(op, op->b->name);
 }
 
 static void lower_input(ulna_tflite_op *op) {
@@ -119,8 +110,10 @@ static ulna_tflite_option find_option(const ulna_tflite_op *op, const char *name
     const ulna_armnn_layer *layer = ulna_armnn_layer_of(op);
     if (!layer->kind->descriptor)
         return (ulna_tflite_option){0};
-    return ulna_tflite_search_fields(ulna_fb_child(layer->table, ULNA_ARMNN_DESCRIPTOR),
-                                     layer->kind->descriptor, name);
+    ulna_tflite_option option = ulna_tflite_search_fields(
+        ulna_fb_child(layer->table, ULNA_ARMNN_DESCRIPTOR), layer->kind->descriptor, name);
+    ulna_armnn_spend(op, ulna_type_bytes(option.type, (int64_t)option.count));
+    return option;
 }
 
 static uint64_t feature(const reader *r, size_t slot) {
@@ -134,6 +127,7 @@ static void list_layer(reader *r, entry *e, ulna_fb_table any, ulna_storage *fil
         .kind = kind,
         .table = ulna_fb_child(any, ANY_LAYER),
         .file = file,
+        .budget = &r->budget,
         .has_old_depthwise_weights = feature(r, FEATURE_WEIGHTS_LAYOUT) == 0,
     };
     ulna_fb_table base = ulna_fb_child(e->layer.table, ULNA_ARMNN_BASE);
@@ -151,6 +145,9 @@ static void list_layer(reader *r, entry *e, ulna_fb_table any, ulna_storage *fil
     /* Files written by hand give these the slots of both. */
     e->input_slots.count = is_input ? 0 : e->input_slots.count;
     e->output_slots.count = is_output ? 0 : e->output_slots.count;
+    /* Each slot may take a tensor, and each tensor a copy of the name. */
+    uint64_t slots = (uint64_t)e->input_slots.count + e->output_slots.count;
+    ulna_armnn_spend(&e->layer.op, (slots + 1) * (sizeof(ulna_tensor) + name.count));
     remember(r, &r->by_index, &e->index, e);
     if (is_input || is_output)
         remember(r, is_input ? &r->inputs : &r->outputs,
@@ -342,6 +339,7 @@ static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_err
     reader r = {.b = {.graph = graph, .error = error},
                 .buffer = {source->storage->bytes, source->storage->size, false},
                 .arena.runtime = graph->module->runtime};
+    r.budget = ulna_fb_budget(r.buffer.size);
     r.root = ulna_fb_root(&r.buffer);
     check_features(&r);
     list_layers(&r, source->storage);

@@ -24,6 +24,7 @@ enum {
     ULNA_ARMNN_BASE,
     ULNA_ARMNN_DESCRIPTOR,
     ULNA_ARMNN_FIRST_CONSTANT,
+    ULNA_ARMNN_BARE_CONSTANT = ULNA_ARMNN_DESCRIPTOR, /* of a kind that has no descriptor */
 };
 
 typedef enum ulna_armnn_layout {
@@ -38,6 +39,7 @@ typedef struct ulna_armnn_layer {
     const ulna_armnn_kind *kind;
     ulna_fb_table table;
     ulna_storage *file;
+    uint64_t *budget; /* what is left of ulna_fb_budget() */
     bool has_old_depthwise_weights;
     /* op.output_descs. A lowering opens a shape that Arm NN does not hold to. */
     ulna_tensor_desc *claims;
@@ -65,6 +67,9 @@ ulna_tensor *ulna_armnn_add_constant(const ulna_tflite_op *op, ulna_fb_table con
 ulna_tensor *ulna_armnn_constant(const ulna_tflite_op *op, ulna_fb_table table, size_t slot);
 
 /* What lowerings share (lowering.c) */
+
+/* Pays for work that shared parts of the file could multiply. False once the builder has failed. */
+bool ulna_armnn_spend(const ulna_tflite_op *op, uint64_t cost);
 
 /* An enum's value, which is below `count`. */
 int32_t ulna_armnn_choice(const ulna_tflite_op *op, const char *name, int32_t fallback,

@@ -14,7 +14,8 @@ static ulna_tensor *read_pairs(const ulna_tflite_op *op, const char *name) {
 
 /* The layer's slot, not the constant itself, says what its readers see. */
 static void lower_constant(ulna_tflite_op *op) {
-    ulna_fb_table constant = ulna_fb_child(ulna_armnn_layer_of(op)->table, ULNA_ARMNN_BASE + 1);
+    ulna_fb_table constant =
+        ulna_fb_child(ulna_armnn_layer_of(op)->table, ULNA_ARMNN_BARE_CONSTANT);
     ulna_tensor_desc desc = *op->output_descs;
     if (!ulna_shape_is_known(&desc.shape))
         desc.shape = ulna_armnn_describe_constant(op, constant).shape;

@@ -1,6 +1,15 @@
 /* What the lowerings of Arm NN's layers share. */
 #include "formats/armnn/layer.h"
 
+bool ulna_armnn_spend(const ulna_tflite_op *op, uint64_t cost) {
+    uint64_t *budget = ulna_armnn_layer_of(op)->budget;
+    if (cost > *budget)
+        ulna_build_fail(op->b, ULNA_ERROR_LIMIT, ULNA_FB_OVER_BUDGET);
+    else
+        *budget -= cost;
+    return op->b->status == ULNA_OK;
+}
+
 int32_t ulna_armnn_choice(const ulna_tflite_op *op, const char *name, int32_t fallback,
                           size_t count) {
     int32_t value = ulna_tflite_int(op, name, fallback);

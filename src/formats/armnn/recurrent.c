@@ -106,22 +106,19 @@ static ulna_tensor *only_step(const lstm *l) {
 /* In floats */
 
 enum {
-    ACTIVATION_TANH = 4,
-    ACTIVATION_SIGMOID = 6,
+    ACTIVATION_TANH = 4
 };
 
-/* The activations have TFLite's numbers, and one more. */
+/* The activations have TFLite's numbers. */
 static ulna_recurrent_attrs float_attrs(const lstm *l, int32_t activation) {
     ulna_recurrent_attrs attrs = {
         .kind = ULNA_CELL_LSTM,
         .gate_activation.kind = ULNA_UNARY_SIGMOID,
-        .candidate_activation.kind = ULNA_UNARY_SIGMOID,
         .coupling = l->has_input_gate ? ULNA_GATES_SEPARATE : ULNA_GATES_INPUT_FROM_FORGET,
         .cell_clip = ulna_tflite_float(l->op, "cellClip", 0),
         .projection_clip = ulna_tflite_float(l->op, "projectionClip", 0),
     };
-    if (activation != ACTIVATION_SIGMOID)
-        ulna_tflite_numbered_activation(l->op, activation, &attrs.candidate_activation);
+    ulna_tflite_numbered_activation(l->op, activation, &attrs.candidate_activation);
     attrs.output_activation = attrs.candidate_activation;
     return attrs;
 }
@@ -160,7 +157,7 @@ static void lower_sequence_lstm(ulna_tflite_op *op) {
 /* The first quantised LSTM: uint8, with no descriptor, and with the cell before the output. */
 static void lower_quantized_lstm(ulna_tflite_op *op) {
     lstm l = {.op = op,
-              .parameters = ulna_fb_child(ulna_armnn_layer_of(op)->table, ULNA_ARMNN_BASE + 1),
+              .parameters = ulna_fb_child(ulna_armnn_layer_of(op)->table, ULNA_ARMNN_BARE_CONSTANT),
               .has_input_gate = true};
     read_parameters(&l, &quantized_lstm_slots);
     ulna_recurrent_attrs attrs = float_attrs(&l, ACTIVATION_TANH);

@@ -60,12 +60,12 @@ static ulna_quant read_quant(const ulna_tflite_op *op, ulna_fb_table info) {
     ulna_fb_vector stored = ulna_fb_scalars(info, INFO_SCALES, sizeof(float));
     const void *scale = ulna_fb_field(info, INFO_SCALE, sizeof(float));
     size_t count = stored.count > 0 ? stored.count : 1;
-    float *scales = ULNA_NEW(op->arena, float, count);
-    int32_t *zero_points = ULNA_NEW(op->arena, int32_t, count);
-    if (!scales || !zero_points) {
-        ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
+    if (!ulna_armnn_spend(op, count * (sizeof(float) + sizeof(int32_t))))
         return (ulna_quant){0};
-    }
+    float *scales = ULNA_TFLITE_NEW(op, float, count);
+    int32_t *zero_points = ULNA_TFLITE_NEW(op, int32_t, count);
+    if (!scales || !zero_points)
+        return (ulna_quant){0};
     scales[0] = 1;
     if (stored.count > 0 || scale)
         memcpy(scales, stored.count > 0 ? stored.data : scale, count * sizeof *scales);
@@ -106,7 +106,7 @@ ulna_tensor *ulna_armnn_add_constant(const ulna_tflite_op *op, ulna_fb_table con
                         data.count * width);
     desc.data = data.data;
     ulna_tensor *tensor = NULL;
-    if (b->status == ULNA_OK)
+    if (ulna_armnn_spend(op, size))
         b->status = ulna_graph_add_stored_constant(b->graph, &desc, ulna_armnn_layer_of(op)->file,
                                                    &tensor, b->error);
     return b->status == ULNA_OK ? tensor : NULL;

@@ -1,5 +1,4 @@
-/* Joining and splitting. Arm NN describes each part as a view of the whole: a corner, and a size.
- */
+/* Joining and splitting. Arm NN describes a part as a view of the whole: a corner and a size. */
 #include <stdlib.h>
 
 #include "formats/armnn/layer.h"
@@ -52,7 +51,16 @@ static void lower_splitter(ulna_tflite_op *op) {
 typedef struct part {
     ulna_shape origin;
     ulna_tensor *tensor;
+    const ulna_shape *claim;
 } part;
+
+/* As ulna_tflite_dim(), which would search all inputs for each. */
+static int64_t length_of(const part *p, int axis) {
+    const ulna_shape *shape = &p->tensor->shape;
+    if (axis >= shape->rank || shape->dims[axis] == ULNA_UNKNOWN)
+        shape = p->claim;
+    return axis < shape->rank ? shape->dims[axis] : ULNA_UNKNOWN;
+}
 
 static int compare_parts(const void *a, const void *b) {
     const int64_t *left = ((const part *)a)->origin.dims, *right = ((const part *)b)->origin.dims;
@@ -69,9 +77,9 @@ static ulna_tensor *join(const ulna_tflite_op *op, const part *parts, size_t cou
     if (axis >= parts->origin.rank)
         return count == 1 ? parts->tensor
                           : ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED, "its views overlap");
-    ulna_tensor **slabs = ULNA_NEW(op->arena, ulna_tensor *, count);
+    ulna_tensor **slabs = ULNA_TFLITE_NEW(op, ulna_tensor *, count);
     if (!slabs)
-        return ulna_build_fail(b, ULNA_ERROR_MEMORY, "out of memory");
+        return NULL;
     size_t slab_count = 0;
     int64_t position = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
@@ -80,8 +88,8 @@ static ulna_tensor *join(const ulna_tflite_op *op, const part *parts, size_t cou
             return ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED, "its views overlap or leave gaps");
         while (end < count && parts[end].origin.dims[axis] == origin)
             end++;
-        ulna_tensor *slab = slabs[slab_count++] = join(op, parts + first, end - first, axis + 1);
-        int64_t length = ulna_tflite_dim(op, slab, axis);
+        slabs[slab_count++] = join(op, parts + first, end - first, axis + 1);
+        int64_t length = length_of(&parts[first], axis);
         position = length == ULNA_UNKNOWN ? ULNA_UNKNOWN : origin + length;
     }
     if (slab_count == 1)
@@ -93,13 +101,11 @@ static ulna_tensor *join(const ulna_tflite_op *op, const part *parts, size_t cou
 /* The descriptor's axis is only a hint, which those who set the origins themselves leave wrong. */
 static void lower_concat(ulna_tflite_op *op) {
     ulna_fb_vector origins = ulna_fb_children(descriptor_of(op), ORIGINS_LIST);
-    part *parts = ULNA_NEW(op->arena, part, op->input_count);
-    if (!parts) {
-        ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
+    part *parts = ULNA_TFLITE_NEW(op, part, op->input_count);
+    if (!parts)
         return;
-    }
     for (size_t i = 0; i < op->input_count; i++)
-        parts[i] = (part){read_point(op, origins, i), op->inputs[i]};
+        parts[i] = (part){read_point(op, origins, i), op->inputs[i], &op->claimed_shapes[i]};
     qsort(parts, op->input_count, sizeof *parts, compare_parts);
     ulna_tflite_set_output(op, 0, join(op, parts, op->input_count, 0));
 }

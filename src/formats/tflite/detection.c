@@ -1,11 +1,10 @@
 /* Non-maximum suppression, and the end of an SSD. */
-#include "formats/tflite/lowering.h"
+#include "formats/tflite/expressions.h"
 
 /* Appends zeros to a vector, up to the one element of `length`. */
 static ulna_tensor *pad_to(const ulna_tflite_op *op, ulna_tensor *x, ulna_tensor *length) {
     ulna_builder *b = op->b;
-    ulna_tensor *missing = ulna_build_binary(b, ULNA_BINARY_SUB, ULNA_TFLITE_JOIN(b, length),
-                                             ulna_tflite_dims(op, x, 0, ULNA_MAX_RANK));
+    ulna_tensor *missing = subtract(b, ULNA_TFLITE_JOIN(b, length), shape_of(b, x));
     ulna_tensor *pads = ULNA_TFLITE_JOIN(b, ULNA_INTEGERS(b, 0), missing);
     return ULNA_BUILD(b, ULNA_OP_PAD, NULL, x, ulna_tflite_unsqueeze(b, pads, 0));
 }
@@ -36,7 +35,7 @@ static void lower_non_max_suppression(ulna_tflite_op *op) {
     ulna_build_node(b, ULNA_OP_NON_MAX_SUPPRESSION, &attrs, inputs, ULNA_COUNT_OF(inputs), results,
                     ULNA_COUNT_OF(results));
     ulna_tensor *boxes = ULNA_BUILD(b, ULNA_OP_GATHER, &(ulna_gather_attrs){.axis = 1}, results[0],
-                                    ulna_build_scalar(b, ULNA_INT64, BOX_COLUMN));
+                                    integer(b, BOX_COLUMN));
     ulna_tflite_set_output(op, 0, pad_to(op, boxes, max_count));
     if (is_soft)
         ulna_tflite_set_output(op, 1, pad_to(op, results[1], max_count));

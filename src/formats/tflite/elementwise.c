@@ -81,7 +81,7 @@ static void lower_binary(ulna_tflite_op *op) {
 
 /* One more axis, for the real and the imaginary part. */
 static ulna_tensor *complex_parts(ulna_builder *b, ulna_tensor *x) {
-    return ULNA_BUILD_INTO(b, ulna_build_declare(b, ULNA_FLOAT32, NULL), ULNA_OP_BITCAST, NULL, x);
+    return reinterpret(b, x, ULNA_FLOAT32);
 }
 
 static void lower_mul(ulna_tflite_op *op) {

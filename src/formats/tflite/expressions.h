@@ -32,6 +32,16 @@ static inline ulna_tensor *integer(ulna_builder *b, int64_t value) {
     return ulna_build_constant(b, ULNA_INT64, (ulna_shape){0}, &value);
 }
 
+/* The real numbers of `x`, as float32. An operand that is left out stays so. */
+static inline ulna_tensor *as_real(ulna_builder *b, ulna_tensor *x) {
+    return x ? ulna_build_convert(b, x, ULNA_FLOAT32) : NULL;
+}
+
+/* The same bytes as another type. A narrower one adds a last axis, and a wider one takes it. */
+static inline ulna_tensor *reinterpret(ulna_builder *b, ulna_tensor *x, ulna_type type) {
+    return ULNA_BUILD_INTO(b, ulna_build_declare(b, type, NULL), ULNA_OP_BITCAST, NULL, x);
+}
+
 static inline ulna_tensor *flatten(ulna_builder *b, ulna_tensor *x) {
     return ulna_tflite_reshape(b, x, ULNA_INTEGERS(b, -1));
 }

@@ -1,5 +1,5 @@
 /* Operators that rearrange elements, and those that make tensors from shapes. */
-#include "formats/tflite/lowering.h"
+#include "formats/tflite/expressions.h"
 
 /* For those whose operands are those of the Ulna operator in the row. */
 static void lower_move(ulna_tflite_op *op) {
@@ -50,13 +50,6 @@ static void lower_depth(ulna_tflite_op *op) {
 
 /* Joining and splitting */
 
-static ulna_tensor **new_list(const ulna_tflite_op *op, size_t count) {
-    ulna_tensor **list = ULNA_NEW(op->arena, ulna_tensor *, count);
-    if (!list)
-        ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
-    return list;
-}
-
 static void lower_concatenation(ulna_tflite_op *op) {
     ulna_concat_attrs attrs = {ulna_tflite_int(op, "axis", 0)};
     ulna_tflite_build_activated(op, ULNA_OP_CONCAT, &attrs, op->inputs, op->input_count);
@@ -64,7 +57,7 @@ static void lower_concatenation(ulna_tflite_op *op) {
 
 static void lower_pack(ulna_tflite_op *op) {
     ulna_concat_attrs attrs = {ulna_tflite_int(op, "axis", 0)};
-    ulna_tensor **parts = new_list(op, op->input_count);
+    ulna_tensor **parts = ULNA_TFLITE_NEW(op, ulna_tensor *, op->input_count);
     if (!parts)
         return;
     for (size_t i = 0; i < op->input_count; i++)
@@ -75,7 +68,7 @@ static void lower_pack(ulna_tflite_op *op) {
 /* Gives one part for each output, or NULL. */
 static ulna_tensor **split(ulna_tflite_op *op, ulna_tensor *x, ulna_tensor *axis,
                            ulna_tensor *sizes) {
-    ulna_tensor **parts = new_list(op, op->output_count);
+    ulna_tensor **parts = ULNA_TFLITE_NEW(op, ulna_tensor *, op->output_count);
     ulna_build_node(op->b, ULNA_OP_SPLIT, NULL, (ulna_tensor *[]){x, axis, sizes}, 3, parts,
                     op->output_count);
     return op->b->status == ULNA_OK ? parts : NULL;
@@ -131,8 +124,8 @@ static void lower_shape(ulna_tflite_op *op) {
 }
 
 static void lower_rank(ulna_tflite_op *op) {
-    ulna_tensor *shape = ULNA_BUILD(op->b, ULNA_OP_SHAPE, NULL, op->inputs[0]);
-    ulna_tensor *length = ULNA_BUILD(op->b, ULNA_OP_SHAPE, NULL, shape);
+    ulna_tensor *shape = shape_of(op->b, op->inputs[0]);
+    ulna_tensor *length = shape_of(op->b, shape);
     ulna_tflite_set_output(op, 0, ULNA_BUILD(op->b, ULNA_OP_SQUEEZE, NULL, length));
 }
 
@@ -142,15 +135,13 @@ static void lower_range(ulna_tflite_op *op) {
 }
 
 static void lower_fill(ulna_tflite_op *op) {
-    ulna_tflite_set_moved_output(
-        op, 0, ULNA_BUILD(op->b, ULNA_OP_BROADCAST, NULL, op->inputs[1], op->inputs[0]));
+    ulna_tflite_set_moved_output(op, 0, broadcast(op->b, op->inputs[1], op->inputs[0]));
 }
 
 static void lower_zeros_like(ulna_tflite_op *op) {
     ulna_tensor *x = op->inputs[0];
-    ulna_tensor *shape = ulna_tflite_dims(op, x, 0, ULNA_MAX_RANK);
-    ulna_tflite_set_output(
-        op, 0, ULNA_BUILD(op->b, ULNA_OP_BROADCAST, NULL, ulna_tflite_zero(op, x), shape));
+    ulna_tensor *shape = shape_of(op->b, x);
+    ulna_tflite_set_output(op, 0, broadcast(op->b, ulna_tflite_zero(op, x), shape));
 }
 
 /* `shape` with ones in front, up to `length` entries. */
@@ -169,8 +160,8 @@ static void lower_broadcast_args(ulna_tflite_op *op) {
     ulna_tensor *left = lengthen(op, op->inputs[0], length);
     ulna_tensor *right = lengthen(op, op->inputs[1], length);
     ulna_tensor *one = ulna_build_scalar(b, op->inputs[0]->type, 1);
-    ulna_tensor *yields = ulna_build_binary(b, ULNA_BINARY_EQUAL, left, one);
-    ulna_tflite_set_output(op, 0, ULNA_BUILD(b, ULNA_OP_SELECT, NULL, yields, right, left));
+    ulna_tensor *yields = equal(b, left, one);
+    ulna_tflite_set_output(op, 0, choose(b, yields, right, left));
 }
 
 /* clang-format off */

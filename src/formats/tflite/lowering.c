@@ -17,6 +17,11 @@ ulna_status ulna_tflite_lower(ulna_tflite_op *op) {
     return op->b->status;
 }
 
+void *ulna_tflite_scratch(const ulna_tflite_op *op, size_t count, size_t size) {
+    void *memory = ulna_arena_allocate(op->arena, count, size);
+    return memory ? memory : ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
+}
+
 /* Inputs */
 
 ulna_tensor *ulna_tflite_input(const ulna_tflite_op *op, size_t index) {
@@ -78,9 +83,9 @@ ulna_tensor *ulna_tflite_weights(const ulna_tflite_op *op, const ulna_tensor *x,
         weights->type != ULNA_UINT8)
         return weights;
     ulna_quant symmetric = weights->quant;
-    symmetric.zero_points = ULNA_NEW(op->arena, int32_t, (size_t)symmetric.count);
+    symmetric.zero_points = ULNA_TFLITE_NEW(op, int32_t, (size_t)symmetric.count);
     if (!symmetric.zero_points)
-        return ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
+        return NULL;
     return ulna_tflite_relabel(op, weights, ULNA_INT8, &symmetric);
 }
 
@@ -90,10 +95,10 @@ ulna_tensor *ulna_tflite_bias(const ulna_tflite_op *op, const ulna_tensor *x,
         x->quant.count != 1 || weights->quant.count == 0 || weights->quant.block_size)
         return bias;
     size_t count = (size_t)weights->quant.count;
-    float *scales = ULNA_NEW(op->arena, float, count);
-    int32_t *zero_points = ULNA_NEW(op->arena, int32_t, count);
+    float *scales = ULNA_TFLITE_NEW(op, float, count);
+    int32_t *zero_points = ULNA_TFLITE_NEW(op, int32_t, count);
     if (!scales || !zero_points)
-        return ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
+        return NULL;
 
     bool agrees = bias->quant.count == weights->quant.count;
     for (size_t i = 0; i < count; i++) {
@@ -160,4 +165,23 @@ void ulna_tflite_build_activated(ulna_tflite_op *op, ulna_op code, const void *a
     ulna_build_node(op->b, code, attrs, inputs, input_count, &y, 1);
     if (is_activated)
         ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_UNARY, &activation, y);
+}
+
+void ulna_tflite_build_registered(ulna_tflite_op *op, const char *name) {
+    ulna_builder *b = op->b;
+    for (size_t i = 0; i < op->output_count; i++)
+        ulna_tflite_output(op, i);
+    ulna_node_desc desc = {
+        .op = ULNA_OP_CUSTOM,
+        .name = b->name,
+        .attrs = op->custom_options,
+        .attrs_size = op->custom_options_size,
+        .inputs = op->inputs,
+        .input_count = op->input_count,
+        .outputs = op->outputs,
+        .output_count = op->output_count,
+        .custom_name = name,
+    };
+    if (b->status == ULNA_OK)
+        b->status = ulna_graph_insert_node(b->graph, &desc, NULL, NULL, b->error);
 }

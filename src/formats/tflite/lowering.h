@@ -1,6 +1,6 @@
 /* TFLite's operators, mapped once onto Ulna's.
  *
- * A feeder (the file importer, or a delegate) describes one operator in a ulna_tflite_op and calls
+ * A feeder (an importer, or a delegate) describes one operator in a ulna_tflite_op and calls
  * ulna_tflite_lower(). The lowering sees only tensors and named options, and writes nodes with the
  * builder, whose first failure sticks. The feeder names the operator in the message.
  *
@@ -46,6 +46,7 @@ extern const ulna_tflite_row ulna_tflite_signal_rows[];
 extern const ulna_tflite_row ulna_tflite_slicing_rows[];
 extern const ulna_tflite_row ulna_tflite_stablehlo_rows[];
 extern const ulna_tflite_row ulna_tflite_strided_rows[];
+extern const ulna_tflite_row ulna_tflite_svdf_rows[];
 extern const ulna_tflite_row ulna_tflite_window_rows[];
 
 /* What a feeder provides */
@@ -132,6 +133,10 @@ bool ulna_tflite_activation(const ulna_tflite_op *op, ulna_unary_attrs *activati
 bool ulna_tflite_numbered_activation(const ulna_tflite_op *op, int32_t code,
                                      ulna_unary_attrs *activation);
 
+/* Zeroed working memory. Fails, giving NULL, if there is none. */
+void *ulna_tflite_scratch(const ulna_tflite_op *op, size_t count, size_t size);
+#define ULNA_TFLITE_NEW(op, type, count) ((type *)ulna_tflite_scratch(op, count, sizeof(type)))
+
 /* NULL if it is left out or past the last. */
 ulna_tensor *ulna_tflite_input(const ulna_tflite_op *op, size_t index);
 /* Stores a new value in the variable tensor that is input `index`, converting it as needed. */
@@ -150,6 +155,8 @@ void ulna_tflite_build_activated(ulna_tflite_op *op, ulna_op code, const void *a
 #define ULNA_TFLITE_BUILD_ACTIVATED(op, code, attrs, ...)                                          \
     ulna_tflite_build_activated(op, code, attrs, (ulna_tensor *[]){__VA_ARGS__},                   \
                                 sizeof((ulna_tensor *[]){__VA_ARGS__}) / sizeof(ulna_tensor *))
+/* Makes all outputs with the operator that the user registered under `name`. */
+void ulna_tflite_build_registered(ulna_tflite_op *op, const char *name);
 
 /* The stored numbers of `x` under another quantisation, or another type of the same width. */
 ulna_tensor *ulna_tflite_relabel(const ulna_tflite_op *op, ulna_tensor *x, ulna_type type,
@@ -158,8 +165,7 @@ ulna_tensor *ulna_tflite_relabel(const ulna_tflite_op *op, ulna_tensor *x, ulna_
 ulna_tensor *ulna_tflite_stored(const ulna_tflite_op *op, ulna_tensor *x);
 /* `x` for a node that moves elements, which scales that vary along an axis cannot follow. */
 ulna_tensor *ulna_tflite_movable(const ulna_tflite_op *op, ulna_tensor *x);
-/* The weights for a float `x`: TFLite takes 8-bit ones as signed and symmetric, whatever they say.
- */
+/* The weights for `x`. For a float one, TFLite takes uint8 weights as signed and symmetric. */
 ulna_tensor *ulna_tflite_weights(const ulna_tflite_op *op, const ulna_tensor *x,
                                  ulna_tensor *weights);
 /* The bias of a product, or NULL: TFLite gives an integer one the scale of `x` times that of
@@ -199,18 +205,22 @@ ulna_tensor *ulna_tflite_zero(const ulna_tflite_op *op, const ulna_tensor *like)
 
 /* Shared by the lowerings of several files */
 
+/* How a matrix product rounds a float first input, if `weights` are there and quantised. */
+ulna_dynamic_range ulna_tflite_dynamic_range(const ulna_tflite_op *op, const ulna_tensor *weights);
 /* The strides, dilations and padding of a convolution or a pool. */
 ulna_window ulna_tflite_window(const ulna_tflite_op *op, int axes);
 /* For each element of `x`: how many of the `length` entries of `sorted` are not above it. They lie
  * along the axis after the `batch_dims` that the two tensors share. */
 ulna_tensor *ulna_tflite_count_up_to(ulna_builder *b, ulna_tensor *sorted, int64_t length,
                                      int32_t batch_dims, ulna_tensor *x);
+/* The option "slice_sizes". Fails if such a block is known not to fit in the first input. */
+ulna_tensor *ulna_tflite_slice_sizes(const ulna_tflite_op *op);
 /* Moves apart the elements of `x`, which has the first input's rank, by a step for each axis. */
 ulna_tensor *ulna_tflite_dilate(const ulna_tflite_op *op, ulna_tensor *x, ulna_tensor *steps,
                                 ulna_tensor *filler);
 ulna_resize_attrs ulna_tflite_resize_attrs(const ulna_tflite_op *op, ulna_resize_mode mode,
                                            bool aligns_corners, bool centers_pixels);
-/* Makes one tensor of an LSTM's gates' own: end to end, or from vectors as the rows of a matrix.
+/* Joins the tensors of up to four gates: end to end, or from vectors as the rows of a matrix.
  * Constants keep their quantisation, row by row. */
 ulna_tensor *ulna_tflite_join_gates(const ulna_tflite_op *op, ulna_tensor **parts, size_t count,
                                     bool as_rows);

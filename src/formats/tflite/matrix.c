@@ -1,11 +1,10 @@
 /* Matrix products. */
 #include <math.h>
 
-#include "formats/tflite/lowering.h"
+#include "formats/tflite/expressions.h"
 
-static ulna_dynamic_range dynamic_range(const ulna_tflite_op *op, const ulna_tensor *x,
-                                        const ulna_tensor *weights) {
-    if (!ulna_type_is_float(x->type) || weights->quant.count == 0)
+ulna_dynamic_range ulna_tflite_dynamic_range(const ulna_tflite_op *op, const ulna_tensor *weights) {
+    if (!weights || weights->quant.count == 0 || !ulna_type_is_float(op->inputs[0]->type))
         return ULNA_DYNAMIC_NONE;
     return weights->quant.block_size || ulna_tflite_flag(op, "asymmetric_quantize_inputs", false)
                ? ULNA_DYNAMIC_ROWS
@@ -13,7 +12,7 @@ static ulna_dynamic_range dynamic_range(const ulna_tflite_op *op, const ulna_ten
 }
 
 /* `x` as rows that are as long as those of the weights. */
-static ulna_tensor *flatten(const ulna_tflite_op *op, ulna_tensor *x, ulna_tensor *weights) {
+static ulna_tensor *as_rows(const ulna_tflite_op *op, ulna_tensor *x, ulna_tensor *weights) {
     ulna_builder *b = op->b;
     int64_t depth = ulna_shape_last(&weights->shape);
     if (x->shape.rank == 2 && x->shape.dims[1] == depth && depth != ULNA_UNKNOWN)
@@ -35,11 +34,12 @@ static void lower_fully_connected(ulna_tflite_op *op) {
         ulna_build_fail(op->b, ULNA_ERROR_INVALID, "the weights are %s, which is not a matrix",
                         ulna_shape_text(&weights->shape).text);
 
-    ulna_matmul_attrs attrs = {.transpose_b = true, .dynamic_range = dynamic_range(op, x, weights)};
+    ulna_matmul_attrs attrs = {.transpose_b = true,
+                               .dynamic_range = ulna_tflite_dynamic_range(op, weights)};
     ulna_tensor *bias = ulna_tflite_bias(op, x, weights, ulna_tflite_input(op, 2));
     if (bias && bias->shape.rank != 1)
         bias = ulna_tflite_reshape(op->b, bias, ULNA_INTEGERS(op->b, -1));
-    ulna_tensor *rows = ulna_tflite_flag(op, "keep_num_dims", false) ? x : flatten(op, x, weights);
+    ulna_tensor *rows = ulna_tflite_flag(op, "keep_num_dims", false) ? x : as_rows(op, x, weights);
     ULNA_TFLITE_BUILD_ACTIVATED(op, ULNA_OP_MATMUL, &attrs, rows,
                                 ulna_tflite_weights(op, x, weights), bias);
 }
@@ -48,7 +48,7 @@ static void lower_batch_matmul(ulna_tflite_op *op) {
     ulna_matmul_attrs attrs = {
         .transpose_a = ulna_tflite_flag(op, "adj_x", false),
         .transpose_b = ulna_tflite_flag(op, "adj_y", false),
-        .dynamic_range = dynamic_range(op, op->inputs[0], op->inputs[1]),
+        .dynamic_range = ulna_tflite_dynamic_range(op, op->inputs[1]),
     };
     ulna_tensor *left = op->inputs[0];
     ulna_tensor *right = op->inputs[1];
@@ -64,7 +64,7 @@ static void lower_batch_matmul(ulna_tflite_op *op) {
 }
 
 /* The orthonormal Walsh-Hadamard transform of each run of `hadamard_size` elements, as a product
- * of small ones. */
+ * of small ones. LiteRT reads the option `random_binary_vector`, but never applies it. */
 static void lower_hadamard_rotation(ulna_tflite_op *op) {
     enum {
         MAX_RADIX = 32
@@ -89,8 +89,7 @@ static void lower_hadamard_rotation(ulna_tflite_op *op) {
             y = ULNA_BUILD(b, ULNA_OP_MATMUL, NULL, matrix,
                            ulna_tflite_reshape(b, y, ULNA_INTEGERS(b, -1, radix, inner)));
     }
-    ulna_tflite_set_output(
-        op, 0, ulna_tflite_reshape(b, y, ulna_tflite_dims(op, op->inputs[0], 0, ULNA_MAX_RANK)));
+    ulna_tflite_set_output(op, 0, ulna_tflite_reshape(b, y, shape_of(b, op->inputs[0])));
 }
 
 /* clang-format off */

@@ -62,7 +62,8 @@ static const ulna_tflite_row *const tables[] = {
     ulna_tflite_layout_rows,    ulna_tflite_matrix_rows,      ulna_tflite_mediapipe_rows,
     ulna_tflite_random_rows,    ulna_tflite_recurrent_rows,   ulna_tflite_reduce_rows,
     ulna_tflite_scatter_rows,   ulna_tflite_signal_rows,      ulna_tflite_slicing_rows,
-    ulna_tflite_stablehlo_rows, ulna_tflite_strided_rows,     ulna_tflite_window_rows,
+    ulna_tflite_stablehlo_rows, ulna_tflite_strided_rows,     ulna_tflite_svdf_rows,
+    ulna_tflite_window_rows,
 };
 
 const ulna_tflite_row *ulna_tflite_table_at(size_t index) {

@@ -16,6 +16,9 @@ static ulna_tflite_option find(const ulna_tflite_op *op, const char *name) {
     if (!op->row->is_custom)
         return op->find_option(op, name);
     ulna_flex_value value = ulna_flex_find(op->custom_options, op->custom_options_size, name);
+    if (value.is_unreadable)
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID,
+                        "the option '%s' is damaged, or is not numbers or text", name);
     return (ulna_tflite_option){value.type, value.data, value.count};
 }
 

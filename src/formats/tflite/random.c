@@ -34,10 +34,6 @@ static ulna_tensor *rotate_up(ulna_builder *b, ulna_tensor *x, unsigned count, u
     return mix(b, shift_up(b, x, count), shift_down(b, x, width - count));
 }
 
-static ulna_tensor *reinterpret(ulna_builder *b, ulna_tensor *x, ulna_type type) {
-    return ULNA_BUILD_INTO(b, ulna_build_declare(b, type, NULL), ULNA_OP_BITCAST, NULL, x);
-}
-
 /* Generators. They keep 32-bit words in uint64, and give a row of them for each counter. */
 
 static ulna_tensor *philox(ulna_builder *b, ulna_tensor *key, ulna_tensor *counters,

@@ -1,15 +1,14 @@
 /* Spectra. Between these operators a complex number is one element, and within them two floats. */
 #include <math.h>
 
-#include "formats/tflite/lowering.h"
+#include "formats/tflite/expressions.h"
 
 static ulna_tensor *as_pairs(const ulna_tflite_op *op) {
     ulna_builder *b = op->b;
     if (op->inputs[0]->type != ULNA_COMPLEX64)
         return ulna_build_fail(b, ULNA_ERROR_INVALID, "the input must be complex64, not %s",
                                ulna_type_name(op->inputs[0]->type));
-    return ULNA_BUILD_INTO(b, ulna_build_declare(b, ULNA_FLOAT32, NULL), ULNA_OP_BITCAST, NULL,
-                           op->inputs[0]);
+    return reinterpret(b, op->inputs[0], ULNA_FLOAT32);
 }
 
 enum {
@@ -19,8 +18,7 @@ enum {
 
 static void lower_part(ulna_tflite_op *op) {
     ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_GATHER,
-                    &(ulna_gather_attrs){.axis = -1}, as_pairs(op),
-                    ulna_build_scalar(op->b, ULNA_INT64, op->row->kind));
+                    &(ulna_gather_attrs){.axis = -1}, as_pairs(op), integer(op->b, op->row->kind));
 }
 
 static void lower_complex_abs(ulna_tflite_op *op) {
@@ -30,8 +28,7 @@ static void lower_complex_abs(ulna_tflite_op *op) {
 /* Crops the last two axes of `x` to `lengths`, or pads them with zeros. */
 static ulna_tensor *fit(const ulna_tflite_op *op, ulna_tensor *x, int rank, ulna_tensor *lengths) {
     ulna_builder *b = op->b;
-    ulna_tensor *growth =
-        ulna_build_binary(b, ULNA_BINARY_SUB, lengths, ulna_tflite_dims(op, x, -2, ULNA_MAX_RANK));
+    ulna_tensor *growth = subtract(b, lengths, ulna_tflite_dims(op, x, -2, ULNA_MAX_RANK));
     const int64_t zeros_around[] = {rank - 2, 0, 1, 0};
     ulna_tensor *pads =
         ULNA_BUILD(b, ULNA_OP_PAD, NULL, ulna_tflite_unsqueeze(b, growth, 1),
@@ -94,13 +91,11 @@ static ulna_tensor *cut_into_frames(const ulna_tflite_op *op, ulna_tensor *audio
                                     int32_t stride) {
     ulna_builder *b = op->b;
     ulna_tensor *samples = ULNA_BUILD(b, ULNA_OP_SQUEEZE, NULL, ulna_tflite_dims(op, audio, 0, 1));
-    ulna_tensor *end = ulna_build_binary(b, ULNA_BINARY_SUB, samples,
-                                         ulna_build_scalar(b, ULNA_INT64, length - 1));
-    ulna_tensor *starts = ULNA_BUILD(b, ULNA_OP_RANGE, NULL, ulna_build_scalar(b, ULNA_INT64, 0),
-                                     end, ulna_build_scalar(b, ULNA_INT64, stride));
-    ulna_tensor *indices =
-        ulna_build_binary(b, ULNA_BINARY_ADD, ulna_tflite_unsqueeze(b, starts, 1),
-                          ulna_tflite_count_to(b, ULNA_INTEGERS(b, length)));
+    ulna_tensor *end = subtract(b, samples, integer(b, length - 1));
+    ulna_tensor *starts =
+        ULNA_BUILD(b, ULNA_OP_RANGE, NULL, integer(b, 0), end, integer(b, stride));
+    ulna_tensor *indices = add(b, ulna_tflite_unsqueeze(b, starts, 1),
+                               ulna_tflite_count_to(b, ULNA_INTEGERS(b, length)));
     ulna_tensor *channels = ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, audio, ULNA_INTEGERS(b, 1, 0));
     return ULNA_BUILD(b, ULNA_OP_GATHER, &(ulna_gather_attrs){.axis = 1}, channels, indices);
 }
@@ -113,7 +108,7 @@ static void lower_spectrogram(ulna_tflite_op *op) {
     while (padded < length)
         padded *= 2;
     ulna_tensor *frames = cut_into_frames(op, op->inputs[0], length, stride);
-    frames = ulna_build_binary(b, ULNA_BINARY_MUL, frames, hann_window(b, length));
+    frames = multiply(b, frames, hann_window(b, length));
     const int64_t pads[3][2] = {[2] = {0, padded - length}};
     frames = ULNA_BUILD(b, ULNA_OP_PAD, NULL, frames,
                         ulna_build_constant(b, ULNA_INT64, (ulna_shape){2, {3, 2}}, pads));
@@ -137,30 +132,26 @@ static ulna_tensor *mel_filters(const ulna_tflite_op *op, int64_t bins, int32_t 
                                (long long)bins, lower, upper);
     ulna_tensor *rate = ulna_build_cast(b, ULNA_TFLITE_JOIN(b, op->inputs[1]), ULNA_FLOAT64);
     ulna_tensor *width = with_number(b, rate, ULNA_BINARY_DIV, 2 * (double)(bins - 1));
-    ulna_tensor *edges = ulna_build_binary(b, ULNA_BINARY_MUL, ramp(b, -0.5, bins), width);
+    ulna_tensor *edges = multiply(b, ramp(b, -0.5, bins), width);
     ulna_tensor *counts = with_number(b, edges, ULNA_BINARY_GREATER, lower);
 
     double origin = MEL_CORNER_HERTZ + lower;
     double spacing = log((MEL_CORNER_HERTZ + upper) / origin) / (bands + 1.0);
-    ulna_tensor *places = ulna_build_binary(b, ULNA_BINARY_MUL, ramp(b, 0, bins), width);
+    ulna_tensor *places = multiply(b, ramp(b, 0, bins), width);
     places = with_number(b, places, ULNA_BINARY_ADD, MEL_CORNER_HERTZ);
     places = ulna_build_unary(b, ULNA_UNARY_LOG, with_number(b, places, ULNA_BINARY_DIV, origin));
     places = with_number(b, places, ULNA_BINARY_DIV, spacing);
-    places =
-        ULNA_BUILD(b, ULNA_OP_SELECT, NULL, counts, places, ulna_build_scalar(b, ULNA_FLOAT64, 0));
+    places = choose(b, counts, places, ulna_build_scalar(b, ULNA_FLOAT64, 0));
 
-    ulna_tensor *offsets = ulna_build_binary(
-        b, ULNA_BINARY_SUB, ulna_tflite_unsqueeze(b, places, 1), ramp(b, 1, bands));
-    ulna_tensor *weights =
-        ULNA_BUILD(b, ULNA_OP_UNARY, (&(ulna_unary_attrs){ULNA_UNARY_LINEAR, -1, 1}),
-                   ulna_build_unary(b, ULNA_UNARY_ABS, offsets));
+    ulna_tensor *offsets = subtract(b, ulna_tflite_unsqueeze(b, places, 1), ramp(b, 1, bands));
+    ulna_tensor *weights = linear(b, ulna_build_unary(b, ULNA_UNARY_ABS, offsets), -1, 1);
     return ulna_build_cast(b, ulna_build_clamp(b, weights, 0, 1), ULNA_FLOAT32);
 }
 
 /* [length, kept]: the first columns of the cosine transform of type II. */
 static ulna_tensor *cosine_basis(ulna_builder *b, int32_t length, int32_t kept) {
-    ulna_tensor *angles = ulna_build_binary(
-        b, ULNA_BINARY_MUL, ulna_tflite_unsqueeze(b, ramp(b, 0.5, length), 1), ramp(b, 0, kept));
+    ulna_tensor *angles =
+        multiply(b, ulna_tflite_unsqueeze(b, ramp(b, 0.5, length), 1), ramp(b, 0, kept));
     angles = with_number(b, angles, ULNA_BINARY_MUL, M_PI / length);
     ulna_tensor *basis = with_number(b, ulna_build_unary(b, ULNA_UNARY_COS, angles),
                                      ULNA_BINARY_MUL, sqrt(2.0 / length));

@@ -2,15 +2,15 @@
 #include "formats/tflite/expressions.h"
 
 static ulna_tensor *is_minus_one(ulna_builder *b, ulna_tensor *x) {
-    return ulna_build_binary(b, ULNA_BINARY_EQUAL, x, ULNA_INTEGERS(b, -1));
+    return equal(b, x, ULNA_INTEGERS(b, -1));
 }
 
 static void lower_slice(ulna_tflite_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *starts = ulna_build_cast(b, op->inputs[1], ULNA_INT64);
     ulna_tensor *sizes = ulna_build_cast(b, op->inputs[2], ULNA_INT64);
-    ulna_tensor *ends = choose(b, is_minus_one(b, sizes), ULNA_INTEGERS(b, INT64_MAX),
-                               ulna_build_binary(b, ULNA_BINARY_ADD, starts, sizes));
+    ulna_tensor *ends =
+        choose(b, is_minus_one(b, sizes), ULNA_INTEGERS(b, INT64_MAX), add(b, starts, sizes));
     ulna_tflite_set_moved_output(op, 0,
                                  ULNA_BUILD(b, ULNA_OP_SLICE, NULL, op->inputs[0], starts, ends));
 }
@@ -122,18 +122,15 @@ static ulna_tensor *cut(const ulna_tflite_op *op, const slice_plan *plan) {
     starts = apply_mask(op, "begin_mask", entries, choose(b, ascends, zero, ULNA_INTEGERS(b, -1)),
                         starts);
     if (ulna_tflite_flag(op, "offset", false)) {
-        ulna_tensor *dims = ULNA_BUILD(b, ULNA_OP_GATHER, NULL,
-                                       ulna_tflite_dims(op, op->inputs[0], 0, ULNA_MAX_RANK),
+        ulna_tensor *dims = ULNA_BUILD(b, ULNA_OP_GATHER, NULL, shape_of(b, op->inputs[0]),
                                        build_list(b, &plan->axes));
-        ulna_tensor *origins = choose(b, ulna_build_binary(b, ULNA_BINARY_LESS, starts, zero),
-                                      ulna_build_binary(b, ULNA_BINARY_ADD, starts, dims), starts);
-        ends = ulna_build_binary(b, ULNA_BINARY_ADD, origins, ends);
+        ulna_tensor *origins = choose(b, less(b, starts, zero), add(b, starts, dims), starts);
+        ends = add(b, origins, ends);
     }
     ends = apply_mask(op, "end_mask", entries,
                       choose(b, ascends, far_end, ULNA_INTEGERS(b, INT64_MIN)), ends);
     if (plan->dropped.count) {
-        ulna_tensor *next = choose(b, is_minus_one(b, starts), far_end,
-                                   ulna_build_binary(b, ULNA_BINARY_ADD, starts, one));
+        ulna_tensor *next = choose(b, is_minus_one(b, starts), far_end, add(b, starts, one));
         ends = apply_mask(op, "shrink_axis_mask", entries, next, ends);
         steps = apply_mask(op, "shrink_axis_mask", entries, one, steps);
     }

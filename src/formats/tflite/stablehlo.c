@@ -265,8 +265,9 @@ static pairing read_pairing(const ulna_tflite_op *op, const char *inner, const c
 }
 
 /* Offsets into the flattened operand, for windows whose inner axes have `sizes`. An element that
- * falls outside the operand gets -1. */
-static ulna_tensor *pair_up(const ulna_tflite_op *op, const pairing *p, ulna_tensor *sizes) {
+ * falls outside the operand gets `outside`. */
+static ulna_tensor *pair_up(const ulna_tflite_op *op, const pairing *p, ulna_tensor *sizes,
+                            int64_t outside) {
     ulna_builder *b = op->b;
     ulna_tensor *shape = shape_of(b, op->inputs[0]);
     ulna_tensor *zero = integer(b, 0);
@@ -285,17 +286,19 @@ static ulna_tensor *pair_up(const ulna_tflite_op *op, const pairing *p, ulna_ten
         is_inside = ulna_build_binary(b, ULNA_BINARY_AND, is_inside, fits);
         offsets = add(b, multiply(b, offsets, dim), index);
     }
-    return choose(b, is_inside, offsets, integer(b, -1));
+    return choose(b, is_inside, offsets, integer(b, outside));
 }
 
 static void lower_gather(ulna_tflite_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *x = op->inputs[0];
     pairing p = read_pairing(op, "offset_dims", "collapsed_slice_dims", "start_index_map");
-    ulna_tensor *sizes = ulna_tflite_vector(op, "slice_sizes");
+    ulna_tensor *sizes = ulna_tflite_slice_sizes(op);
     ulna_tensor *room = gather(b, subtract(b, shape_of(b, x), sizes), build_axes(b, &p.indexed), 0);
     p.origins = maximum(b, minimum(b, p.origins, room), integer(b, 0));
-    ulna_tensor *offsets = pair_up(op, &p, gather(b, sizes, build_axes(b, &p.spanned), 0));
+    /* Only a slice that is larger than the operand can now fall outside, which fails the run. */
+    ulna_tensor *offsets =
+        pair_up(op, &p, gather(b, sizes, build_axes(b, &p.spanned), 0), INT64_MAX);
     ulna_tflite_set_moved_output(op, 0, gather(b, flatten(b, x), offsets, 0));
 }
 
@@ -320,7 +323,8 @@ static void lower_scatter(ulna_tflite_op *op) {
     pairing p = read_pairing(op, "update_window_dims", "inserted_window_dims",
                              "scatter_dims_to_operand_dims");
     ulna_tensor *sizes = gather(b, shape_of(b, updates), build_axes(b, &p.inner), 0);
-    ulna_tensor *places = ulna_tflite_reshape(b, pair_up(op, &p, sizes), ULNA_INTEGERS(b, -1, 1));
+    ulna_tensor *places =
+        ulna_tflite_reshape(b, pair_up(op, &p, sizes, -1), ULNA_INTEGERS(b, -1, 1));
     /* A spare last element takes the updates that fall outside. */
     ulna_tensor *y = concatenate(b, flatten(b, x), flatten(b, ulna_tflite_zero(op, x)), 0);
     y = ulna_tflite_part(b, scatter(b, read_update(op), y, places, flatten(b, updates)), 0, -1);

@@ -32,7 +32,7 @@ static ulna_tensor *write_at(ulna_builder *b, ulna_tensor *x, ulna_tensor *offse
 /* Blocks */
 
 /* A block of the first input. Its origin is in the inputs from `first` on, and is moved if need be
- * so that the block fits. */
+ * so that the block fits. One that is still too large is cut, which its reader then refuses. */
 static ulna_tensor *block(const ulna_tflite_op *op, size_t first, ulna_tensor *sizes) {
     ulna_builder *b = op->b;
     int rank = ulna_tflite_rank(op, op->inputs[0]);
@@ -41,22 +41,46 @@ static ulna_tensor *block(const ulna_tflite_op *op, size_t first, ulna_tensor *s
             return ulna_build_fail(b, ULNA_ERROR_INVALID, "input %zu is missing", i);
     ulna_tensor *shape = shape_of(b, op->inputs[0]);
     ulna_tensor *strides = strides_of(b, shape);
+    sizes = minimum(b, sizes, shape);
     ulna_tensor *origin = ulna_tflite_join(b, op->inputs + first, op->input_count - first);
     origin = maximum(b, minimum(b, origin, subtract(b, shape, sizes)), integer(b, 0));
     return add(b, lattice(b, rank, sizes, strides),
                reduce(b, ULNA_REDUCE_SUM, multiply(b, origin, strides), 0));
 }
 
+/* Says plainly what is wrong, where the shapes are already known. */
+static void require_fit(const ulna_tflite_op *op, const char *what, const ulna_shape *sizes) {
+    const ulna_shape *whole = &op->inputs[0]->shape;
+    if (sizes->rank == ULNA_UNKNOWN || whole->rank == ULNA_UNKNOWN)
+        return;
+    bool fits = sizes->rank == whole->rank;
+    for (int axis = 0; fits && axis < whole->rank; axis++)
+        fits = whole->dims[axis] == ULNA_UNKNOWN || sizes->dims[axis] <= whole->dims[axis];
+    if (!fits)
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "%s of %s does not fit in %s", what,
+                        ulna_shape_text(sizes).text, ulna_shape_text(whole).text);
+}
+
+ulna_tensor *ulna_tflite_slice_sizes(const ulna_tflite_op *op) {
+    ulna_shape sizes = {0};
+    sizes.rank = (int32_t)ulna_tflite_list(op, "slice_sizes", sizes.dims, ULNA_MAX_RANK);
+    require_fit(op, "a slice", &sizes);
+    return ulna_build_integers(op->b, sizes.dims, (size_t)sizes.rank);
+}
+
 static void lower_dynamic_slice(ulna_tflite_op *op) {
-    ulna_tensor *offsets = block(op, 1, ulna_tflite_vector(op, "slice_sizes"));
+    ulna_tensor *sizes = ulna_tflite_slice_sizes(op);
+    ulna_tensor *offsets = ulna_tflite_reshape(op->b, block(op, 1, sizes), sizes);
     ulna_tflite_set_moved_output(op, 0, gather(op->b, flatten(op->b, op->inputs[0]), offsets, 0));
 }
 
 static void lower_dynamic_update_slice(ulna_tflite_op *op) {
+    ulna_builder *b = op->b;
     ulna_tensor *x = op->inputs[0];
+    require_fit(op, "an update", &op->inputs[1]->shape);
     ulna_tensor *update = ulna_tflite_relabel(op, op->inputs[1], x->type, &x->quant);
-    ulna_tensor *offsets = block(op, 2, shape_of(op->b, update));
-    ulna_tflite_set_moved_output(op, 0, write_at(op->b, x, offsets, update));
+    ulna_tensor *offsets = block(op, 2, shape_of(b, update));
+    ulna_tflite_set_moved_output(op, 0, write_at(b, x, offsets, update));
 }
 
 /* Dilating and padding */

@@ -5,6 +5,7 @@
 #include "formats/wire/flatbuffer.h"
 
 enum {
+    FLEX_NULL = 0,
     FLEX_INT = 1,
     FLEX_UINT = 2,
     FLEX_FLOAT = 3,
@@ -27,7 +28,7 @@ typedef struct cell {
     uint8_t packed_type; /* the kind, and in two low bits the width of what the cell points to */
 } cell;
 
-static const ulna_flex_value nothing = {ULNA_TYPE_UNKNOWN, NULL, 0};
+static const ulna_flex_value absent = {0}, unreadable = {.is_unreadable = true};
 
 static ulna_type number_type(unsigned kind, size_t width) {
     static const ulna_type types[][9] = {
@@ -55,15 +56,15 @@ static ulna_flex_value read_vector(const uint8_t *bytes, cell from, unsigned kin
     bool is_fixed = kind >= FLEX_VECTOR_INT2 && kind <= FLEX_VECTOR_FLOAT4;
     size_t start;
     if (!follow(bytes, from, is_indirect || is_fixed ? 0 : width, &start))
-        return nothing;
+        return unreadable;
     uint64_t count = is_indirect ? 1
                      : is_fixed  ? 2 + (kind - FLEX_VECTOR_INT2) / 3
                                  : ulna_read_unsigned(bytes + start - width, width);
     size_t stride = kind == FLEX_STRING ? 1 : kind == FLEX_VECTOR ? width + 1 : width;
     if (count > (from.start - start) / stride)
-        return nothing;
+        return unreadable;
 
-    ulna_flex_value value = {ULNA_TYPE_UNKNOWN, bytes + start, count};
+    ulna_flex_value value = {.data = bytes + start, .count = count};
     if (kind == FLEX_STRING) {
         value.type = ULNA_UINT8;
     } else if (is_indirect) {
@@ -77,17 +78,19 @@ static ulna_flex_value read_vector(const uint8_t *bytes, cell from, unsigned kin
         const uint8_t *types = value.data + count * width;
         for (size_t i = 1; i < count; i++)
             if (types[i] >> 2 != types[0] >> 2)
-                return nothing;
+                return unreadable;
         value.type = number_type(count ? types[0] >> 2 : FLEX_INT, width);
     }
-    return value.type ? value : nothing;
+    return value.type ? value : unreadable;
 }
 
 static ulna_flex_value read_value(const uint8_t *bytes, cell from) {
     unsigned kind = from.packed_type >> 2;
+    if (kind == FLEX_NULL)
+        return absent;
     ulna_type type = number_type(kind, from.width);
     if (type)
-        return (ulna_flex_value){type, bytes + from.start, 1};
+        return (ulna_flex_value){.type = type, .data = bytes + from.start, .count = 1};
     return read_vector(bytes, from, kind, (size_t)1 << (from.packed_type & 3));
 }
 
@@ -99,26 +102,30 @@ static bool is_key(const uint8_t *bytes, cell from, const char *key) {
 }
 
 ulna_flex_value ulna_flex_find(const uint8_t *bytes, size_t size, const char *key) {
+    if (size == 0)
+        return absent;
     if (size < 3 || !is_width(bytes[size - 1]) || bytes[size - 1] > size - 2)
-        return nothing;
+        return unreadable;
     cell root = {size - 2 - bytes[size - 1], bytes[size - 1], bytes[size - 2]};
     size_t width = (size_t)1 << (root.packed_type & 3);
+    if (root.packed_type >> 2 == FLEX_NULL)
+        return absent;
 
     /* Before a map's values stand the way to its keys, their width, and its length. */
     size_t values;
     size_t keys;
     if (root.packed_type >> 2 != FLEX_MAP || !follow(bytes, root, 3 * width, &values) ||
         !follow(bytes, (cell){values - 3 * width, width, 0}, 0, &keys))
-        return nothing;
+        return unreadable;
     uint64_t key_width = ulna_read_unsigned(bytes + values - 2 * width, width);
     uint64_t count = ulna_read_unsigned(bytes + values - width, width);
     if (!is_width(key_width) || count > (size - values) / (width + 1) ||
         count > (size - keys) / key_width)
-        return nothing;
+        return unreadable;
 
     const uint8_t *types = bytes + values + count * width;
     for (size_t i = 0; i < count; i++)
         if (is_key(bytes, (cell){keys + i * key_width, key_width, 0}, key))
             return read_value(bytes, (cell){values + i * width, width, types[i]});
-    return nothing;
+    return absent;
 }

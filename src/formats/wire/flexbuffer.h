@@ -6,9 +6,10 @@
 
 /* One number, a list of them, or a string as uint8. The data may be misaligned. */
 typedef struct ulna_flex_value {
-    ulna_type type; /* ULNA_TYPE_UNKNOWN if it is absent, damaged, or none of those */
+    ulna_type type; /* ULNA_TYPE_UNKNOWN if it is absent or unreadable */
     const uint8_t *data;
     size_t count;
+    bool is_unreadable; /* it or the map is damaged, or it is none of those */
 } ulna_flex_value;
 
 /* Looks up a key in the map at the root. */

@@ -7,7 +7,8 @@ from support import BACKENDS, UlnaError
 from support.library import Session
 from tflite_format.compare import OPTIMISED, LiteRT, check, expect
 from tflite_format.draws import cases
-from tflite_format.writer import Graph, Model, Options, Spec
+from tflite_format.stateful import fresh_runs, normal, quantised
+from tflite_format.writer import Graph, Model, Options, Quant, Spec
 
 COUNT = Spec(np.int32, shape=())
 FLAG = Spec(bool, shape=())
@@ -166,6 +167,27 @@ def test_a_resource_passes_through_a_loop():
     variable, _ = loop(model, count, [handle(model), x], [HANDLE, VECTOR], step)
     model.output(model.op("READ_VARIABLE", [variable], FLOATS))
     check(model, [model.examples] * 2)
+
+
+def test_streaming_convolution_agrees_over_200_frames():
+    """A wake-word model in small: the latest frames wait in a variable, ahead of a convolution."""
+    rng, model, quant = np.random.default_rng(4), Model(), Quant(0.05, -20)
+    frame = model.input(np.zeros((1, 1, 1, 8), np.int8), quant)
+    handle = model.op("VAR_HANDLE", [], Spec("resource"), Options("VarHandle", shared_name="ring"))
+    setup = Graph(model)
+    zeros = setup.constant(np.full((1, 4, 1, 8), -20, np.int8), quant)
+    inner = setup.op("VAR_HANDLE", [], Spec("resource"), Options("VarHandle", shared_name="ring"))
+    setup.op("ASSIGN_VARIABLE", [inner, zeros], [])
+    model.op("CALL_ONCE", [], [], Options("CallOnce", init_subgraph_index=setup.index))
+    past = model.op("READ_VARIABLE", [handle], Spec(np.int8, quant, (1, 4, 1, 8)))
+    window = model.op("CONCATENATION", [past, frame], options=Options("Concatenation", axis=1))
+    latest = model.op("SLICE", [window, model.ints([0, 1, 0, 0]), model.ints([1, 4, 1, 8])])
+    model.op("ASSIGN_VARIABLE", [handle, latest], [])
+    weights = quantised(model, normal(rng, 3, 5, 1, 8) / 6, scale=0.006)
+    bias = quantised(model, normal(rng, 3), np.int32, 0.05 * 0.006)
+    options = Options("Conv2D", padding=1, stride_h=1, stride_w=1)
+    model.output(model.op("CONV_2D", [window, weights, bias], Spec(np.int8, Quant(0.1)), options))
+    check(model, fresh_runs(model, rng, 200), kernels=OPTIMISED)
 
 
 def two_signatures():

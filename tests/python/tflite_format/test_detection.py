@@ -135,6 +135,7 @@ def test_post_process_per_class(rng, classes, most, most_per_class, overlap, is_
         ({"y_scale": None}, "the option 'y_scale' is missing"),
         ({"nms_iou_threshold": 1.5}, r"threshold 1.5 is outside \(0, 1\]"),
         ({"max_detections": -1}, "cannot list -1 detections"),
+        ({"use_regular_nms": {"on": True}}, "'use_regular_nms' is damaged, or is not numbers"),
     ],
 )
 def test_post_process_refuses_bad_options(change, message):

@@ -1,5 +1,6 @@
 """The file format itself: ways of storing tensors, and files that Ulna must refuse."""
 
+import functools
 import io
 import itertools
 import zipfile
@@ -201,11 +202,88 @@ def test_a_refusal_names_its_cause(cause):
     assert cause in refusal(model)
 
 
+@pytest.mark.parametrize(
+    ("stored_as", "is_variable", "is_sparse", "cause"),
+    [
+        ("float8_e5m2", True, False, "variable tensor 't0_0' cannot have type FLOAT8_E5M2"),
+        ("float8_e5m2", False, True, "sparse tensor 't0_0' cannot have type FLOAT8_E5M2"),
+        ("uint8", True, True, "variable tensor 't0_0' cannot be sparse"),
+    ],
+)
+def test_forms_of_storage_that_do_not_combine(stored_as, is_variable, is_sparse, cause):
+    model = Model()
+    stored = model.constant(np.uint8([[1, 2], [3, 4]]), stored_as=stored_as)
+    stored.table.isVariable = is_variable
+    if is_sparse:
+        levels = [schema.DimensionMetadataT(denseSize=2)] * 2
+        stored.table.sparsity = schema.SparsityParametersT([1, 0], None, levels)
+    model.output(model.op("CAST", [stored], Spec(np.float32)))
+    assert cause in refusal(model)
+
+
 def test_a_subgraph_that_calls_itself_is_refused():
     model = Model()
     options = Options("StableHLOComposite", decomposition_subgraph_index=0)
     model.output(model.op("STABLEHLO_COMPOSITE", [model.input(np.float32(1))], options=options))
     assert "call themselves" in refusal(model)
+
+
+def repeating(model, count):
+    """The model's last operator, `count` times over, as references to one table."""
+    operator = model.subgraph.operators[-1]
+    operator.Pack = functools.cache(operator.Pack)
+    model.subgraph.operators[-1:] = [operator] * count
+    return model
+
+
+def a_long_name_for_many_inputs(model, x):
+    model.op("ADD_N", [x] * 2000).table.name = "n" * 100_000
+
+
+def a_long_option_for_many_operators(model, x):
+    options = Options("Bucketize", boundaries=np.zeros(50_000, np.float32))
+    model.op("BUCKETIZE", [x], Spec(np.int32), options)
+    repeating(model, 1000)
+
+
+def one_buffer_for_many_variables(model, _):
+    first = model.constant(np.zeros(100_000, np.float32))
+    for _ in range(1000):
+        variable = model.variable(Spec(np.float32, shape=[100_000]))
+        variable.table.buffer = first.table.buffer
+        model.output(variable)
+
+
+def one_list_of_indices_for_many_sparse_tensors(model, _):
+    """Each names its only row over and over, and that row is empty."""
+
+    def level(segments, indices):
+        kind, vector = schema.SparseIndexVector.Int32Vector, schema.Int32VectorT
+        return schema.DimensionMetadataT(1, 1, kind, vector(segments), kind, vector(indices))
+
+    zeros = np.zeros(20_000, np.int32)
+    levels = [level([0, len(zeros) - 1], zeros), level(zeros, [])]
+    sparsity = schema.SparsityParametersT([0, 1], None, levels)
+    sparsity.Pack = functools.cache(sparsity.Pack)
+    for _ in range(1000):
+        tensor = model.tensor(Spec(np.float32, shape=[1, 1]))
+        tensor.table.sparsity = sparsity
+        model.output(tensor)
+
+
+@pytest.mark.parametrize(
+    "share",
+    [
+        a_long_name_for_many_inputs,
+        a_long_option_for_many_operators,
+        one_buffer_for_many_variables,
+        one_list_of_indices_for_many_sparse_tensors,
+    ],
+)
+def test_shared_parts_cannot_make_a_small_file_vast(share):
+    model = Model()
+    share(model, model.input(np.float32([1])))
+    assert "out of all proportion" in refusal(model)
 
 
 def test_a_file_cut_short_anywhere_is_refused():

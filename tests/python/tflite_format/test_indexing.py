@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
+from support import BACKENDS, UlnaError
+from support.library import Session
 from tflite_format.compare import OPTIMISED
 from tflite_format.draws import BYTES, INDICES, MOVABLE, cases
-from tflite_format.writer import Options, Quant, Spec, type_code
+from tflite_format.writer import Model, Options, Quant, Spec, type_code
 
 
 def coordinates(d, outer, dims):
@@ -170,6 +172,55 @@ def test_dynamic_update_slice_moves_the_update_inside(d):
     update = d.input(kind, [d.int(1, size) for size in shape], x.quant)
     starts = d.operand(d.ints(len(shape), -1, 4), d.choice(INDICES))
     d.check("DYNAMIC_UPDATE_SLICE", [x, update, starts], steps=0)
+
+
+def updating(width, open_axes=()):
+    model = Model()
+    x = model.input(np.zeros((3, 2), np.float32))
+    update = model.input(np.ones((1, width), np.float32), open_axes=open_axes)
+    model.output(model.op("DYNAMIC_UPDATE_SLICE", [x, update, model.ints([0, 0])]))
+    return model
+
+
+def test_an_update_wider_than_its_operand_is_refused():
+    with pytest.raises(UlnaError, match=r"an update of \[1,3\] does not fit in \[3,2\]"):
+        Session(updating(3).to_bytes(), "reference")
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_an_update_that_grows_wider_than_its_operand_is_refused(backend):
+    model = updating(2, open_axes=[1])
+    session = Session(model.to_bytes(), backend)
+    assert session.run(model.examples)[0].tolist() == [[1, 1], [0, 0], [0, 0]]
+    with pytest.raises(UlnaError, match=r"node 't0_3'.*updates"):
+        session.run(updating(3).examples)
+
+
+def slicing(name, width, open_axes=()):
+    """Takes the first three elements of the first row."""
+    model = Model()
+    options = Options(f"Stablehlo{name.title().replace('_', '')}", slice_sizes=[1, 3])
+    if name == "GATHER":
+        options.table.offsetDims = options.table.startIndexMap = [0, 1]
+    x = model.input(np.arange(3 * width, dtype=np.float32).reshape(3, width), open_axes=open_axes)
+    model.output(model.op(f"STABLEHLO_{name}", [x, model.ints([0, 0])], options=options))
+    return model
+
+
+@pytest.mark.parametrize("name", ["DYNAMIC_SLICE", "GATHER"])
+def test_a_slice_wider_than_its_operand_is_refused(name):
+    with pytest.raises(UlnaError, match=r"a slice of \[1,3\] does not fit in \[3,2\]"):
+        Session(slicing(name, 2).to_bytes(), "reference")
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("name", ["DYNAMIC_SLICE", "GATHER"])
+def test_an_operand_that_grows_narrower_than_its_slice_is_refused(name, backend):
+    model = slicing(name, 4, open_axes=[1])
+    session = Session(model.to_bytes(), backend)
+    assert session.run(model.examples)[0].tolist() == [[0, 1, 2]]
+    with pytest.raises(UlnaError, match="t0_2"):
+        session.run(slicing(name, 2).examples)
 
 
 @cases

@@ -107,7 +107,8 @@ def test_batch_matmul_with_dynamic_range(d):
 def test_hadamard_rotation(d):
     size = 2 ** d.int(0, 11)
     shape = [*d.shape(1, 2, 2), size * d.int(1, 2)]
-    options = {"hadamard_size": size, "random_binary_vector": [1] * size}
+    signs = d.random.choice([-1, 1], size).tolist()
+    options = {"hadamard_size": size, "random_binary_vector": signs}
     output = Spec(np.float32, shape=shape)
     d.check(
         "aeq.hadamard_rotation", [d.input("float32", shape)], output, options, kernels=OPTIMISED

@@ -1,4 +1,4 @@
-"""LSTM, RNN and SVDF. Each model runs several times in a row, so that its state counts."""
+"""LSTM and RNN. Each model runs several times in a row, so that its state counts."""
 
 from dataclasses import dataclass
 
@@ -9,60 +9,22 @@ from hypothesis import strategies as st
 
 from support import BACKENDS
 from support.library import Session, UlnaError
-from tflite_format.compare import OPTIMISED, LiteRT, check, expect
-from tflite_format.writer import Graph, Model, Options, Quant, Spec
-
-NONE, RELU, RELU_N1_TO_1, RELU6, TANH = range(5)
-RUNS = 3
-
-sizes = st.integers(1, 19)
-few = st.integers(1, 3)
-generators = st.integers(0, 2**31).map(np.random.default_rng)
-activations = st.sampled_from([TANH, NONE, RELU, RELU_N1_TO_1, RELU6])
-weight_forms = st.sampled_from(["float", "symmetric", "asymmetric"])
-
-
-def normal(rng, *shape):
-    return rng.normal(size=shape).astype(np.float32)
-
-
-def fresh_runs(model, rng, count=RUNS):
-    """Other values in the shapes of the model's examples."""
-
-    def like(example):
-        if example.dtype.kind == "f":
-            return normal(rng, *example.shape)
-        limits = np.iinfo(example.dtype)
-        return rng.integers(limits.min, limits.max, example.shape, example.dtype, endpoint=True)
-
-    return [[like(example) for example in model.examples] for _ in range(count)]
-
-
-def quantised(model, array, dtype=np.int8, scale=None):
-    scale = scale or float(np.abs(array).max()) / np.iinfo(dtype).max
-    return model.constant(np.round(array / scale).astype(dtype), Quant(scale))
-
-
-class FloatWeights:
-    """Makes a float layer's operands. Any `form` but "float" has int8 weights."""
-
-    def __init__(self, model, rng, form="float"):
-        self.model, self.rng, self.form = model, rng, form
-
-    def constant(self, array):
-        return self.model.constant(array) if self.form == "float" else quantised(self.model, array)
-
-    def matrix(self, rows, columns):
-        return self.constant(normal(self.rng, rows, columns) / np.float32(np.sqrt(columns)))
-
-    def peephole(self, units):
-        return self.constant(normal(self.rng, units) / 2)
-
-    def vector(self, size):
-        return self.model.constant(normal(self.rng, size))
-
-    def state(self, *shape):
-        return self.model.variable(Spec(np.float32, shape=shape))
+from tflite_format.compare import LiteRT, check, expect
+from tflite_format.stateful import (
+    NONE,
+    TANH,
+    FloatWeights,
+    IntegerWeights,
+    activations,
+    few,
+    fresh_runs,
+    generators,
+    normal,
+    quantised,
+    sizes,
+    weight_forms,
+)
+from tflite_format.writer import Model, Options, Quant, Spec
 
 
 @dataclass
@@ -198,17 +160,6 @@ def test_lstm_takes_sequences_of_any_length_and_can_be_reset():
             pieces = [session.run([piece])[0] for piece in np.split(whole, cuts, axis=1)]
             np.testing.assert_allclose(np.concatenate(pieces, axis=1), expected, atol=1e-5)
             session.reset()
-
-
-class IntegerWeights(FloatWeights):
-    def __init__(self, model, rng):
-        super().__init__(model, rng, "symmetric")
-
-    def peephole(self, units):
-        return quantised(self.model, normal(self.rng, units) / 2, np.int16)
-
-    def vector(self, size):
-        return self.model.constant(self.rng.integers(-4000, 4000, size, np.int32), Quant(1e-4))
 
 
 def integer_lstm(rng, cell, sequence, normalised=False, cell_bits=4, **fields):
@@ -389,87 +340,6 @@ def test_bidirectional_rnn(rng, inputs, forward, backward, sequence, form, secon
         asymmetric_quantize_inputs=form == "asymmetric",
     )
     check_both_ways(model, "BIDIRECTIONAL_SEQUENCE_RNN", operands, options, rng)
-
-
-@dataclass
-class Svdf:
-    batch: int
-    inputs: int
-    units: int
-    rank: int
-    memory: int
-    has_bias: bool
-
-    @property
-    def filters(self):
-        return self.units * self.rank
-
-    def add(self, model, x, maker, time_weights, state, output=None, **fields):
-        features = maker.matrix(self.filters, self.inputs)
-        bias = maker.vector(self.units) if self.has_bias else None
-        state.shape = (self.batch, self.filters * self.memory)
-        operands = [x, features, time_weights, bias, model.variable(state)]
-        return model.op("SVDF", operands, output, Options("SVDF", rank=self.rank, **fields))
-
-
-svdfs = st.builds(Svdf, few, sizes, sizes, few, st.integers(1, 5), st.booleans())
-
-
-@given(generators, svdfs, weight_forms, activations)
-def test_svdf(rng, svdf, form, activation):
-    model = Model()
-    maker = FloatWeights(model, rng, form)
-    x = model.input(np.zeros((svdf.batch, svdf.inputs), np.float32))
-    y = svdf.add(
-        model,
-        x,
-        maker,
-        maker.matrix(svdf.filters, svdf.memory),
-        Spec(np.float32),
-        fused_activation_function=activation,
-        asymmetric_quantize_inputs=form == "asymmetric",
-    )
-    model.output(y)
-    check(model, fresh_runs(model, rng, svdf.memory + 2), tolerance=1e-4)
-
-
-def integer_svdf(rng, svdf):
-    model = Model()
-    x = model.input(np.zeros((svdf.batch, svdf.inputs), np.int8), Quant(0.02, 7))
-    time_weights = quantised(model, normal(rng, svdf.filters, svdf.memory) / 4, np.int16, 2e-3)
-    state, output = Spec(np.int16, Quant(1e-3)), Spec(np.int8, Quant(0.03, rng.integers(-128, 20)))
-    maker = IntegerWeights(model, rng)
-    model.output(
-        svdf.add(model, x, maker, time_weights, state, output, fused_activation_function=RELU)
-    )
-    return model
-
-
-@given(generators, svdfs)
-def test_integer_svdf(rng, svdf):
-    model = integer_svdf(rng, svdf)
-    check(model, fresh_runs(model, rng, svdf.memory + 2))
-
-
-def test_streaming_convolution_agrees_over_200_frames():
-    """A wake-word model in small: the latest frames wait in a variable, ahead of a convolution."""
-    rng, model, quant = np.random.default_rng(4), Model(), Quant(0.05, -20)
-    frame = model.input(np.zeros((1, 1, 1, 8), np.int8), quant)
-    handle = model.op("VAR_HANDLE", [], Spec("resource"), Options("VarHandle", shared_name="ring"))
-    setup = Graph(model)
-    zeros = setup.constant(np.full((1, 4, 1, 8), -20, np.int8), quant)
-    inner = setup.op("VAR_HANDLE", [], Spec("resource"), Options("VarHandle", shared_name="ring"))
-    setup.op("ASSIGN_VARIABLE", [inner, zeros], [])
-    model.op("CALL_ONCE", [], [], Options("CallOnce", init_subgraph_index=setup.index))
-    past = model.op("READ_VARIABLE", [handle], Spec(np.int8, quant, (1, 4, 1, 8)))
-    window = model.op("CONCATENATION", [past, frame], options=Options("Concatenation", axis=1))
-    latest = model.op("SLICE", [window, model.ints([0, 1, 0, 0]), model.ints([1, 4, 1, 8])])
-    model.op("ASSIGN_VARIABLE", [handle, latest], [])
-    weights = quantised(model, normal(rng, 3, 5, 1, 8) / 6, scale=0.006)
-    bias = quantised(model, normal(rng, 3), np.int32, 0.05 * 0.006)
-    options = Options("Conv2D", padding=1, stride_h=1, stride_w=1)
-    model.output(model.op("CONV_2D", [window, weights, bias], Spec(np.int8, Quant(0.1)), options))
-    check(model, fresh_runs(model, rng, 200), kernels=OPTIMISED)
 
 
 @pytest.mark.parametrize(

@@ -9,16 +9,10 @@ enum {
     SCHEMA_VERSION = 3,
     BUILTIN_CUSTOM = 32
 };
-enum {
-    BUDGET_BASE = 64 << 20,
-    BUDGET_PER_BYTE = 256
-};
 
 ulna_status ulna_tflite_spend(ulna_tflite_file *file, uint64_t cost) {
     if (cost > file->budget)
-        return ulna_fail(
-            file->error, ULNA_ERROR_LIMIT,
-            "the file is corrupt, or describes a model out of all proportion to its size");
+        return ulna_fail(file->error, ULNA_ERROR_LIMIT, ULNA_FB_OVER_BUDGET);
     file->budget -= cost;
     return ULNA_OK;
 }
@@ -32,9 +26,10 @@ void *ulna_tflite_allocate(ulna_tflite_file *file, size_t count, size_t size) {
     return memory;
 }
 
-const char *ulna_tflite_text(ulna_tflite_file *file, ulna_fb_vector text) {
-    char *copy = ulna_tflite_allocate(file, text.count + 1, 1);
-    return copy && text.count ? memcpy(copy, text.data, text.count) : copy;
+ulna_status ulna_tflite_text(ulna_tflite_file *file, ulna_fb_vector text, const char **copy) {
+    ULNA_TRY(ulna_tflite_spend(file, text.count + 1));
+    *copy = ulna_arena_text(&file->arena, text.data ? (const char *)text.data : "", text.count);
+    return *copy ? ULNA_OK : ulna_out_of_memory(file->error);
 }
 
 ulna_fb_vector ulna_tflite_bytes(ulna_fb_table table, size_t vector_slot, size_t offset_slot) {
@@ -59,29 +54,14 @@ static const ulna_tflite_row *table_at(size_t index) {
 }
 
 static void lower_registered(ulna_tflite_op *op) {
-    ulna_builder *b = op->b;
-    for (size_t i = 0; i < op->output_count; i++)
-        ulna_tflite_output(op, i);
-    ulna_node_desc desc = {
-        .op = ULNA_OP_CUSTOM,
-        .name = b->name,
-        .attrs = op->custom_options,
-        .attrs_size = op->custom_options_size,
-        .inputs = op->inputs,
-        .input_count = op->input_count,
-        .outputs = op->outputs,
-        .output_count = op->output_count,
-        .custom_name = op->row->name,
-    };
-    if (b->status == ULNA_OK)
-        b->status = ulna_graph_insert_node(b->graph, &desc, NULL, NULL, b->error);
+    ulna_tflite_build_registered(op, op->row->name);
 }
 
 static ulna_status read_custom_code(ulna_tflite_file *file, ulna_fb_table table,
                                     ulna_tflite_opcode *opcode) {
-    opcode->name = ulna_tflite_text(file, ulna_fb_scalars(table, CODE_CUSTOM, 1));
+    ULNA_TRY(ulna_tflite_text(file, ulna_fb_scalars(table, CODE_CUSTOM, 1), &opcode->name));
     ulna_tflite_row *registered = ulna_tflite_allocate(file, 1, sizeof *registered);
-    if (!opcode->name || !registered)
+    if (!registered)
         return file->error->status;
     *registered = (ulna_tflite_row){opcode->name, .is_custom = true, .lower = lower_registered};
     opcode->row = ulna_runtime_find_op(file->main->module->runtime, opcode->name)
@@ -170,9 +150,8 @@ static ulna_status name_ports(const ulna_tflite_scope *scope, ulna_fb_vector por
             continue;
         size_t position = first[index] - 1;
         first[index] = next[position];
-        (*names)[position] = ulna_tflite_text(file, ulna_fb_scalars(alias, ALIAS_NAME, 1));
-        if (!(*names)[position])
-            return file->error->status;
+        ULNA_TRY(
+            ulna_tflite_text(file, ulna_fb_scalars(alias, ALIAS_NAME, 1), &(*names)[position]));
     }
     return ULNA_OK;
 }
@@ -181,6 +160,7 @@ static ulna_status read_signature(ulna_tflite_file *file, ulna_fb_table signatur
     int64_t index = (int64_t)ulna_fb_unsigned(signature, SIGNATURE_SUBGRAPH, 4);
     ulna_graph *graph;
     ulna_tflite_scope scope;
+    const char *key;
     const char **inputs;
     const char **outputs;
     ULNA_TRY(ulna_tflite_entry_point(file, index, &graph));
@@ -189,9 +169,8 @@ static ulna_status read_signature(ulna_tflite_file *file, ulna_fb_table signatur
         name_ports(&scope, scope.inputs, ulna_fb_children(signature, SIGNATURE_INPUTS), &inputs));
     ULNA_TRY(name_ports(&scope, scope.outputs, ulna_fb_children(signature, SIGNATURE_OUTPUTS),
                         &outputs));
-    const char *key = ulna_tflite_text(file, ulna_fb_scalars(signature, SIGNATURE_KEY, 1));
-    return key ? ulna_graph_add_signature(graph, key, inputs, outputs, file->error)
-               : file->error->status;
+    ULNA_TRY(ulna_tflite_text(file, ulna_fb_scalars(signature, SIGNATURE_KEY, 1), &key));
+    return ulna_graph_add_signature(graph, key, inputs, outputs, file->error);
 }
 
 /* The model */
@@ -233,7 +212,7 @@ static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_err
         .arena.runtime = graph->module->runtime,
         .main = graph,
         .error = error ? error : &unheard,
-        .budget = BUDGET_BASE + (uint64_t)source->storage->size * BUDGET_PER_BYTE,
+        .budget = ulna_fb_budget(source->storage->size),
     };
     ulna_status status = read_model(&file);
     if (status != ULNA_OK)

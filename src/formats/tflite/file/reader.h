@@ -70,12 +70,12 @@ typedef struct ulna_tflite_step {
 
 /* import.c */
 
-/* A FlatBuffer's parts may be shared, so a small file can describe a vast model. All work that is
- * not linear in the file's size is paid for here, in units of about a byte. */
+/* Pays out of ulna_fb_budget() for work that shared parts of the file could multiply. */
 ulna_status ulna_tflite_spend(ulna_tflite_file *file, uint64_t cost);
 /* Zeroed and paid for. Gives NULL after filling the error. */
 void *ulna_tflite_allocate(ulna_tflite_file *file, size_t count, size_t size);
-const char *ulna_tflite_text(ulna_tflite_file *file, ulna_fb_vector text);
+/* Makes a terminated copy, which is paid for too. */
+ulna_status ulna_tflite_text(ulna_tflite_file *file, ulna_fb_vector text, const char **copy);
 /* Bytes that lie either in a vector, or at the place that the two fields from `slot` give. */
 ulna_fb_vector ulna_tflite_bytes(ulna_fb_table table, size_t vector_slot, size_t offset_slot);
 

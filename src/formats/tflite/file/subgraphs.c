@@ -1,5 +1,6 @@
 /* Feeding a subgraph's operators to their lowerings. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "formats/tflite/file/reader.h"
 
@@ -138,6 +139,8 @@ static ulna_status lower_step(ulna_tflite_step *step) {
     ULNA_TRY(describe_all(step->scope, intermediates, &op->intermediates));
     ULNA_TRY(gather_inputs(step));
     ULNA_TRY(ulna_tflite_spend(file, options.count));
+    /* Each input may take a node, and each node a copy of the name. */
+    ULNA_TRY(ulna_tflite_spend(file, (uint64_t)op->input_count * strlen(op->b->name)));
     op->outputs = (ulna_tensor **)ulna_tflite_allocate(file, outputs.count, sizeof(ulna_tensor *));
     step->result_states = (ulna_tflite_state **)ulna_tflite_allocate(file, outputs.count,
                                                                      sizeof(ulna_tflite_state *));
@@ -151,6 +154,15 @@ static ulna_status lower_step(ulna_tflite_step *step) {
     return store_outputs(step, outputs);
 }
 
+static ulna_tflite_option find_option(const ulna_tflite_op *op, const char *name) {
+    ulna_tflite_file *file = ((const ulna_tflite_step *)op)->scope->file;
+    ulna_tflite_option option = ulna_tflite_read_field(op, name);
+    if (option.count > 1 && op->b->status == ULNA_OK)
+        op->b->status =
+            ulna_tflite_spend(file, ulna_type_bytes(option.type, (int64_t)option.count));
+    return option;
+}
+
 static ulna_status run_operator(ulna_tflite_scope *scope, ulna_fb_table table) {
     ulna_tflite_file *file = scope->file;
     const ulna_tflite_opcode *opcode = ulna_tflite_opcode_of(file, table);
@@ -161,7 +173,7 @@ static ulna_status run_operator(ulna_tflite_scope *scope, ulna_fb_table table) {
                          opcode->name);
     ulna_builder b = {scope->graph, file->error, .name = opcode->name};
     ulna_tflite_step step = {
-        .op = {opcode->row, &b, &file->arena, .find_option = ulna_tflite_read_field,
+        .op = {opcode->row, &b, &file->arena, .find_option = find_option,
                .name_function = ulna_tflite_name_function},
         .scope = scope,
         .table = table,

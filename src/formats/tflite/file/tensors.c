@@ -92,9 +92,8 @@ ulna_shape ulna_tflite_claimed_shape(const ulna_tflite_scope *scope, size_t inde
 static ulna_status read_record(ulna_tflite_scope *scope, size_t index, record *tensor) {
     ulna_tflite_file *file = scope->file;
     ulna_fb_table table = ulna_fb_child_at(scope->tensors, index);
-    const char *name = ulna_tflite_text(file, ulna_fb_scalars(table, TENSOR_NAME, 1));
-    if (!name)
-        return file->error->status == ULNA_ERROR_MEMORY ? ULNA_ERROR_MEMORY : ULNA_ERROR_LIMIT;
+    const char *name;
+    ULNA_TRY(ulna_tflite_text(file, ulna_fb_scalars(table, TENSOR_NAME, 1), &name));
     if (!*name && !(name = ulna_arena_format(&file->arena, "tensor_%zu", index)))
         return ulna_out_of_memory(file->error);
 
@@ -310,9 +309,13 @@ static ulna_status add_sparse(ulna_tflite_scope *scope, const record *tensor, ul
                                      .level_count = levels.count};
     for (size_t i = 0; i < levels.count && i < ULNA_COUNT_OF(sparsity.levels); i++) {
         ulna_fb_table level = ulna_fb_child_at(levels, i);
-        sparsity.levels[i] = (ulna_tflite_level){
-            ulna_fb_unsigned(level, LEVEL_FORMAT, 1), ulna_fb_signed(level, LEVEL_DENSE_SIZE, 4),
-            read_indices(level, LEVEL_SEGMENTS_TYPE), read_indices(level, LEVEL_INDICES_TYPE)};
+        ulna_fb_vector segments = read_indices(level, LEVEL_SEGMENTS_TYPE);
+        ulna_fb_vector indices = read_indices(level, LEVEL_INDICES_TYPE);
+        ULNA_TRY(ulna_tflite_spend(scope->file, segments.count * segments.width));
+        ULNA_TRY(ulna_tflite_spend(scope->file, indices.count * indices.width));
+        sparsity.levels[i] =
+            (ulna_tflite_level){ulna_fb_unsigned(level, LEVEL_FORMAT, 1),
+                                ulna_fb_signed(level, LEVEL_DENSE_SIZE, 4), segments, indices};
     }
     ULNA_TRY(ulna_tflite_spend(scope->file, tensor->bytes.count));
     return ulna_tflite_add_sparse(scope->graph, &tensor->desc, &sparsity, tensor->bytes.data,
@@ -349,8 +352,9 @@ static ulna_status add_variable(ulna_tflite_scope *scope, size_t index, record *
         return file->error->status;
     if (state->variable != ULNA_TFLITE_NO_VARIABLE)
         return ULNA_OK;
-    if (tensor->bytes.count && !tensor->type->decode) {
+    if (tensor->bytes.count) {
         ULNA_TRY(check_data(file, tensor));
+        ULNA_TRY(ulna_tflite_spend(file, tensor->bytes.count));
         tensor->desc.data = tensor->bytes.data;
     }
     return ulna_graph_add_variable(scope->graph, &tensor->desc, &state->variable, file->error);
@@ -361,10 +365,17 @@ ulna_status ulna_tflite_load(ulna_tflite_scope *scope, size_t index) {
     ulna_tensor **made = &scope->slots[index].tensor;
     record tensor;
     ULNA_TRY(read_tensor(scope, index, &tensor));
-    if (ulna_fb_unsigned(tensor.table, TENSOR_IS_VARIABLE, 1))
+    bool is_variable = ulna_fb_unsigned(tensor.table, TENSOR_IS_VARIABLE, 1);
+    bool is_sparse = ulna_fb_child(tensor.table, TENSOR_SPARSITY).start;
+    if ((is_variable || is_sparse) && (tensor.type->decode || !tensor.desc.type))
+        return ulna_fail(file->error, ULNA_ERROR_UNSUPPORTED, "%s tensor '%s' cannot have type %s",
+                         is_variable ? "variable" : "sparse", tensor.desc.name, tensor.type->name);
+    if (is_variable && is_sparse)
+        return ulna_fail(file->error, ULNA_ERROR_UNSUPPORTED,
+                         "variable tensor '%s' cannot be sparse", tensor.desc.name);
+    if (is_variable)
         return add_variable(scope, index, &tensor);
-    if (ulna_fb_child(tensor.table, TENSOR_SPARSITY).start && tensor.desc.type &&
-        !tensor.type->decode)
+    if (is_sparse)
         return add_unpacked(scope, &tensor, made);
     if (tensor.bytes.count == 0 && ulna_shape_count(&tensor.desc.shape) != 0)
         return ulna_tflite_corrupt(

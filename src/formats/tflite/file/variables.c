@@ -14,18 +14,18 @@ ulna_tflite_state *ulna_tflite_find_state(ulna_tflite_file *file, const char *na
     return NULL;
 }
 
-static const char *text_option(const ulna_tflite_step *step, const char *name) {
+static ulna_status text_option(const ulna_tflite_step *step, const char *name, const char **text) {
     ulna_tflite_option option = ulna_tflite_read_field(&step->op, name);
     return ulna_tflite_text(step->scope->file,
-                            (ulna_fb_vector){.data = option.data, .count = option.count});
+                            (ulna_fb_vector){.data = option.data, .count = option.count}, text);
 }
 
 static ulna_status find_resource(const ulna_tflite_step *step, ulna_tflite_state **state) {
     ulna_tflite_file *file = step->scope->file;
-    const char *container = text_option(step, "container");
-    const char *shared_name = text_option(step, "shared_name");
-    if (!container || !shared_name)
-        return file->error->status;
+    const char *container;
+    const char *shared_name;
+    ULNA_TRY(text_option(step, "container", &container));
+    ULNA_TRY(text_option(step, "shared_name", &shared_name));
     const char *name = ulna_arena_format(&file->arena, "%s:%s", container, shared_name);
     if (!name)
         return ulna_out_of_memory(file->error);
