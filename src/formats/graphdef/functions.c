@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "formats/graphdef/file.h"
+#include "formats/inlining.h"
 
 enum {
     LIBRARY_FUNCTION = 1,
@@ -15,14 +16,14 @@ enum {
     RESULT_SOURCE = 2,
 };
 
-/* How much a file's calls may add up to, beyond a multiple of its own size. */
-#define FREE_BYTES ((uint64_t)4 << 20)
-#define GROWTH 16
+enum {
+    GROWTH = 16, /* of a file, by inlining */
+};
 
 typedef struct inliner {
     ulna_graphdef_file *file;
     ulna_name_map functions; /* of ulna_pb_bytes */
-    uint64_t bytes_left;
+    ulna_inlining_budget budget;
     ulna_error *error;
 } inliner;
 
@@ -143,11 +144,9 @@ static ulna_status inline_call(inliner *in, ulna_graphdef_node *call) {
         look_up(&in->functions, name_of(ulna_graphdef_attribute(call, "f").bytes));
     if (!function)
         return ulna_fail(in->error, ULNA_ERROR_INVALID, "the file lacks its function");
+    /* Each node's name gets the call's before it. */
     uint64_t names = (uint64_t)ulna_pb_count(*function, FUNCTION_NODE) * strlen(call->name);
-    if (function->size + names > in->bytes_left)
-        return ulna_fail(in->error, ULNA_ERROR_LIMIT,
-                         "the functions are recursive, or too large to be written out in full");
-    in->bytes_left -= function->size + names;
+    ULNA_TRY(ulna_inlining_spend(&in->budget, function->size + names, in->error));
 
     scope s = {0};
     ulna_pb_bytes signature = ulna_graphdef_field(*function, FUNCTION_SIGNATURE).bytes;
@@ -158,8 +157,7 @@ static ulna_status inline_call(inliner *in, ulna_graphdef_node *call) {
 
 ulna_status ulna_graphdef_inline_calls(ulna_graphdef_file *file, ulna_pb_bytes library,
                                        ulna_error *error) {
-    inliner in = {file, .bytes_left = FREE_BYTES + GROWTH * (uint64_t)file->storage->size,
-                  .error = error};
+    inliner in = {file, .budget = ulna_inlining_budget_of(file->storage, GROWTH), .error = error};
     ulna_pb_cursor cursor = ulna_pb_open(library);
     for (ulna_pb_field function; ulna_pb_find(&cursor, LIBRARY_FUNCTION, &function);) {
         ulna_pb_bytes name = name_of(ulna_graphdef_field(function.bytes, FUNCTION_SIGNATURE).bytes);

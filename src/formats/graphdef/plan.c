@@ -20,18 +20,13 @@ static bool is_switch(const ulna_graphdef_node *node) {
 
 static bool is_skipped(const ulna_graphdef_plan *plan, ulna_graphdef_edge edge) {
     const ulna_graphdef_step *source = step_of(plan, edge.node);
-    bool is_other_branch =
-        is_switch(edge.node) && source->is_settled && edge.index != (size_t)source->truth;
+    bool is_other_branch = source->branch.is_constant && edge.index != (size_t)source->branch.truth;
     return !ulna_graphdef_feed(plan, edge) && (source->is_skipped || is_other_branch);
 }
 
-static bool is_constant_bool(const ulna_graphdef_plan *plan, ulna_graphdef_edge edge, bool *truth) {
-    /* A settled Switch hands on its first input, whereas its own truth is that of the second. */
-    while (is_switch(edge.node) && step_of(plan, edge.node)->is_settled &&
-           !ulna_graphdef_feed(plan, edge))
-        edge = edge.node->edges[0];
-    *truth = step_of(plan, edge.node)->truth;
-    return step_of(plan, edge.node)->is_settled && !ulna_graphdef_feed(plan, edge);
+static ulna_graphdef_flag flag_of(const ulna_graphdef_plan *plan, ulna_graphdef_edge edge) {
+    return ulna_graphdef_feed(plan, edge) ? (ulna_graphdef_flag){0}
+                                          : step_of(plan, edge.node)->value;
 }
 
 static void settle(const ulna_graphdef_plan *plan, const ulna_graphdef_node *node) {
@@ -47,14 +42,15 @@ static void settle(const ulna_graphdef_plan *plan, const ulna_graphdef_node *nod
     for (size_t i = node->input_count; i < node->edge_count; i++)
         step->is_skipped |= step_of(plan, node->edges[i].node)->is_skipped;
 
+    if (is_switch(node))
+        step->branch = flag_of(plan, node->edges[1]);
     if (ULNA_GRAPHDEF_IS(node, "Const"))
-        step->is_settled =
-            ulna_graphdef_truth(ulna_graphdef_attribute(node, "value").bytes, &step->truth);
-    else if (is_switch(node))
-        step->is_settled = is_constant_bool(plan, node->edges[1], &step->truth);
-    else if (node->input_count == 1 &&
-             ULNA_GRAPHDEF_IS(node, "Identity", "PlaceholderWithDefault", "Squeeze"))
-        step->is_settled = is_constant_bool(plan, node->edges[0], &step->truth);
+        step->value.is_constant =
+            ulna_graphdef_truth(ulna_graphdef_attribute(node, "value").bytes, &step->value.truth);
+    else if (step->branch.is_constant ||
+             (node->input_count == 1 &&
+              ULNA_GRAPHDEF_IS(node, "Identity", "PlaceholderWithDefault", "Squeeze")))
+        step->value = flag_of(plan, node->edges[0]);
 }
 
 bool ulna_graphdef_uses(const ulna_graphdef_plan *plan, const ulna_graphdef_node *node,
@@ -151,7 +147,7 @@ static void keep_needed(ulna_graphdef_plan *plan) {
 static ulna_status refuse_open_branches(const ulna_graphdef_plan *plan, ulna_error *error) {
     for (size_t i = 0; i < plan->order_count; i++) {
         const ulna_graphdef_node *node = plan->order[i];
-        if (is_switch(node) && !step_of(plan, node)->is_settled)
+        if (is_switch(node) && !step_of(plan, node)->branch.is_constant)
             return ulna_fail(error, ULNA_ERROR_UNSUPPORTED,
                              "node '%s' (Switch) branches on '%s', which is not a constant; freeze "
                              "the model with that fixed, or convert it with "

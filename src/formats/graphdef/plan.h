@@ -10,6 +10,12 @@ typedef struct ulna_graphdef_port {
     ulna_tensor *tensor; /* of an input, once it is made */
 } ulna_graphdef_port;
 
+/* A bool that may be known on loading. */
+typedef struct ulna_graphdef_flag {
+    bool is_constant;
+    bool truth;
+} ulna_graphdef_flag;
+
 /* What a plan knows of one node. */
 typedef struct ulna_graphdef_step {
     bool is_fed; /* one of its outputs is an input of the graph */
@@ -17,9 +23,9 @@ typedef struct ulna_graphdef_step {
     size_t edges_followed;
     /* tf.cond is written as Switch nodes that send values down one of two branches, and Merge
      * nodes that take whichever arrives. A condition that is constant settles them here. */
-    bool is_settled; /* it is a constant bool, or a Switch on one... */
-    bool truth;      /* ...which is this */
-    bool is_skipped; /* it lies in the branch that is not taken */
+    ulna_graphdef_flag value;  /* of its output */
+    ulna_graphdef_flag branch; /* of a Switch: the output that gets the value */
+    bool is_skipped;           /* it lies in the branch that is not taken */
     bool is_needed;
     ulna_tensor **outputs; /* once it is lowered */
     size_t output_count;

@@ -145,12 +145,8 @@ ulna_tensor *ulna_graphdef_constant(ulna_builder *b, ulna_storage *storage, ulna
         b->status = ulna_graph_add_stored_constant(b->graph, &desc, storage, &tensor, b->error);
         return tensor;
     }
-    tensor = ulna_build_declare(b, desc.type, NULL);
-    if (!tensor)
-        return NULL;
     void *bytes;
-    tensor->shape = desc.shape;
-    b->status = ulna_tensor_make_constant(tensor, &bytes, b->error);
+    b->status = ulna_graph_add_blank_constant(b->graph, &desc, &tensor, &bytes, b->error);
     if (b->status == ULNA_OK)
         fill_from_list(b, message, types[fields.type].list, ulna_tensor_value(tensor));
     return tensor;

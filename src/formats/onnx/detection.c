@@ -21,13 +21,14 @@ static ulna_tensor *lower_non_max_suppression(ulna_onnx_node *n) {
 }
 
 static ulna_tensor *lower_roi_align(ulna_onnx_node *n) {
-    bool is_shifted =
-        !ULNA_ONNX_CHOICE(n, "coordinate_transformation_mode", "half_pixel", "output_half_pixel");
+    const char *mode = "coordinate_transformation_mode";
+    bool is_shifted = (n->opset >= 16 || ulna_onnx_has(n, mode)) &&
+                      !ULNA_ONNX_CHOICE(n, mode, "half_pixel", "output_half_pixel");
     ulna_roi_align_attrs attrs = {
         .size = {ulna_onnx_int(n, "output_height", 1), ulna_onnx_int(n, "output_width", 1)},
         .scale = ulna_onnx_float(n, "spatial_scale", 1),
         .samples = ulna_onnx_int(n, "sampling_ratio", 0),
-        .half_pixel = n->opset >= 16 && is_shifted,
+        .half_pixel = is_shifted,
         .largest = ULNA_ONNX_CHOICE(n, "mode", "avg", "max"),
     };
     ulna_tensor *y =

@@ -40,7 +40,9 @@ static const ulna_onnx_node *slope_of_atan2(const ulna_onnx_node *where) {
     const ulna_onnx_node *less = ulna_onnx_made_by(where->arguments[0], "Less", 0);
     const ulna_onnx_node *atan = ulna_onnx_made_by(where->arguments[2], "Atan", 0);
     const ulna_onnx_node *slope = atan ? ulna_onnx_made_by(atan->arguments[0], "Div", 0) : NULL;
-    bool matches = less && slope && less->arguments[0] == slope->arguments[1];
+    double bound;
+    bool matches = less && slope && less->arguments[0] == slope->arguments[1] &&
+                   ulna_tensor_scalar(less->inputs[1], &bound) && bound == 0;
     return matches && slope->scope == where->scope ? slope : NULL;
 }
 
@@ -97,7 +99,7 @@ static bool is_float_bound(const ulna_tensor *bound, float *value) {
 
 static ulna_tensor *lower_clip(ulna_onnx_node *n) {
     ulna_tensor *x = n->inputs[0];
-    if (n->opset < 11)
+    if (n->opset < 11 && !n->inputs[1] && !n->inputs[2])
         return ulna_build_clamp(n->b, x, ulna_onnx_float(n, "min", -FLT_MAX),
                                 ulna_onnx_float(n, "max", FLT_MAX));
     float low = -INFINITY, high = INFINITY;

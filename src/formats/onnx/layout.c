@@ -65,7 +65,7 @@ static ulna_tensor *lower_pad(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     ulna_tensor *x = n->inputs[0];
     ulna_pad_mode mode = modes[ULNA_ONNX_CHOICE(n, "mode", "constant", "reflect", "edge", "wrap")];
-    ulna_tensor *value = ulna_onnx_has(n, "value")
+    ulna_tensor *value = !n->inputs[2] && ulna_onnx_has(n, "value")
                              ? number_like(b, x, ulna_onnx_float(n, "value", 0))
                              : ulna_onnx_unless_empty(n->inputs[2]);
     if (!n->inputs[1])

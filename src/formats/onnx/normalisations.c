@@ -24,10 +24,9 @@ static ulna_tensor *softmax_along(const ulna_onnx_node *n, ulna_tensor *x, int32
 static ulna_tensor *lower_softmax(ulna_onnx_node *n) {
     ulna_tensor *x = n->inputs[0];
     int32_t axis = ulna_onnx_int(n, "axis", n->opset < 13 ? 1 : -1);
-    if (n->opset >= 13 || axis == -1 || axis == x->shape.rank - 1)
+    if (n->opset >= 13 || axis == -1 ||
+        (x->shape.rank != ULNA_UNKNOWN && ulna_onnx_axis(n, x, axis) == x->shape.rank - 1))
         return softmax_along(n, x, axis);
-    if (x->shape.rank != ULNA_UNKNOWN)
-        ulna_onnx_axis(n, x, axis);
     return reshape(n->b, softmax_along(n, ulna_onnx_flatten(n->b, x, axis), 1), shape_of(n->b, x));
 }
 
@@ -65,11 +64,12 @@ static ulna_tensor *lower_layer_norm(ulna_onnx_node *n) {
     if (n->output_count > 1)
         give_statistics(n, &attrs, statistics_type);
     ulna_tensor *x = n->inputs[0], *scale = n->inputs[1];
-    /* RMS normalisation gives the type of its scale. */
-    if (x->type != scale->type)
-        return multiply(n->b, cast_like(n->b, normalise(n->b, &attrs, x, NULL, NULL), scale),
-                        scale);
-    return normalise(n->b, &attrs, x, scale, n->row->max_inputs > 2 ? n->inputs[2] : NULL);
+    ulna_tensor *bias = n->row->max_inputs > 2 ? n->inputs[2] : NULL;
+    if (x->type == scale->type)
+        return normalise(n->b, &attrs, x, scale, bias);
+    /* The result has the type of the scale. */
+    ulna_tensor *y = cast_like(n->b, normalise(n->b, &attrs, x, NULL, NULL), scale);
+    return add_optional(n->b, multiply(n->b, y, scale), bias);
 }
 
 /* x, skip, scale, shift (not for RMS), bias */

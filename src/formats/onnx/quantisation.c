@@ -55,11 +55,23 @@ ulna_tensor *ulna_onnx_declare_encoded(const ulna_onnx_node *n, ulna_type type,
     return ulna_build_declare(n->b, type, &quant);
 }
 
+/* For a parameter of unknown rank: appends axes of 1 if it turns out to be a vector. */
+static ulna_tensor *along_if_vector(ulna_builder *b, ulna_tensor *parameter, ulna_tensor *x,
+                                    int32_t axis) {
+    ulna_tensor *is_vector = with_number(b, rank_of(b, parameter), ULNA_BINARY_EQUAL, 1);
+    ulna_tensor *later_axes =
+        shape_of(b, slice(b, dimensions(b, x, axis, INT64_MAX), 0, 1, INT64_MAX));
+    ulna_tensor *ones = broadcast(b, ULNA_INTEGERS(b, 1), zero_unless(b, is_vector, later_axes));
+    return reshape(b, parameter, CONCAT(b, 0, shape_of(b, parameter), ones));
+}
+
 ulna_tensor *ulna_onnx_align(const ulna_onnx_node *n, ulna_tensor *parameter, ulna_tensor *x,
                              const ulna_onnx_encoding *encoding) {
     ulna_builder *b = n->b;
     if (!parameter || count_of(parameter) == 1)
         return parameter ? as_scalar(b, parameter) : NULL;
+    if (encoding->block_size == 0 && parameter->shape.rank == ULNA_UNKNOWN)
+        return along_if_vector(b, parameter, x, encoding->axis);
     if (encoding->block_size == 0)
         return parameter->shape.rank == 1 ? ulna_onnx_along(b, parameter, x, encoding->axis)
                                           : parameter;

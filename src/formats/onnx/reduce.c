@@ -118,7 +118,7 @@ static ulna_tensor *lower_top_k(ulna_onnx_node *n) {
     ulna_top_k_attrs attrs = {.axis = ulna_onnx_int(n, "axis", -1),
                               .smallest = !ulna_onnx_flag(n, "largest", true)};
     ulna_onnx_skip(n, "sorted"); /* without it, any order will do */
-    ulna_tensor *k = n->opset < 10 ? ULNA_INTEGERS(n->b, ulna_onnx_positive(n, "k")) : n->inputs[1];
+    ulna_tensor *k = n->inputs[1] ? n->inputs[1] : ULNA_INTEGERS(n->b, ulna_onnx_positive(n, "k"));
     return ulna_build_node(n->b, ULNA_OP_TOP_K, &attrs, (ulna_tensor *[]){n->inputs[0], k}, 2,
                            n->outputs, 2);
 }

@@ -67,7 +67,7 @@ static ulna_tensor *read_region(const ulna_onnx_node *n, ulna_tensor *axes) {
 }
 
 static ulna_tensor *lower_resize(ulna_onnx_node *n) {
-    if (n->opset < 11)
+    if (n->opset < 11 && !n->inputs[2] && !n->inputs[3])
         return lower_first_resize(n);
     ulna_builder *b = n->b;
     ulna_tensor *x = n->inputs[0];

@@ -16,6 +16,8 @@ typedef struct ulna_onnx_subgraph {
     size_t captured_count;
 } ulna_onnx_subgraph;
 
+/* Subgraphs (file/subgraph.c) */
+
 /* Between these two, the builder writes to a new subgraph. */
 void ulna_onnx_enter(ulna_onnx_subgraph *subgraph, const ulna_onnx_node *n);
 void ulna_onnx_leave(ulna_onnx_subgraph *subgraph);

@@ -212,6 +212,17 @@ def test_a_constant_condition_picks_its_branch(is_training):
     expect(trace(function, IMAGE), [IMAGE], [(IMAGE + (1 if is_training else -1)) * 2])
 
 
+def test_a_condition_may_pass_through_a_long_chain_of_switches():
+    graph = trace(lambda x: [x, tf.constant(True)], IMAGE)
+    last = "y1"
+    for index in range(50_000):
+        last = graph.node.add(name=f"n{index}", op="Switch", input=[last, last]).name + ":1"
+    graph.node.add(name="choice", op="Switch", input=["y0", last])
+    graph.node.add(name="if_false", op="Abs", input=["choice:0"])
+    graph.node.add(name="if_true", op="Neg", input=["choice:1"])
+    expect(graph, [IMAGE], [-IMAGE])
+
+
 @pytest.mark.usefixtures("graphs_of_version_1")
 def test_assertions_are_left_out():
     def function(x):

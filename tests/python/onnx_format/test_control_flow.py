@@ -157,6 +157,15 @@ def test_functions_that_double_without_end_are_refused():
     assert "too large to be written out" in refusal(model)
 
 
+def test_an_attribute_counts_each_time_a_function_refers_to_it():
+    uses = " ".join(f"c{i} = Constant<value_ints: ints = @list>()" for i in range(1000))
+    model = parse(
+        f"""main () => (y) {{ y = local.Many<list={[1] * 50_000}>() }}
+        {LOCAL} Many <list> () => (c0) {{ {uses} }}"""
+    )
+    assert "too large to be written out" in refusal(model)
+
+
 def test_sequences_of_fixed_length():
     model = parse(
         """main (float[N,5] x) => (stacked, joined, length) {

@@ -3,7 +3,18 @@
 import numpy as np
 import pytest
 
-from onnx_format.models import floats, ints, node_agrees
+from onnx_format.models import (
+    agree,
+    as_source,
+    ask,
+    assert_close,
+    floats,
+    ints,
+    node_agrees,
+    one_node,
+    oracle,
+)
+from support.library import Session
 
 X = floats(2, 3, 4, 5)
 POSITIVE = np.abs(X) + 0.1
@@ -77,3 +88,27 @@ FORMS = [
 )
 def test_form(operator, opset, operands, options):
     node_agrees(operator, operands, opset=opset, **options)
+
+
+def test_softmax_spans_the_last_axes_of_any_rank():
+    model = one_node("Softmax", [X], opset=11, axis=-2)
+    model.graph.input[0].type.tensor_type.ClearField("shape")
+    agree(model, [X])
+
+
+@pytest.mark.parametrize(
+    ("operator", "operands", "options"),
+    [
+        ("Clip", [X, np.float32(0), np.float32(0.25)], {}),
+        ("Resize", [X, None, None, ints(2, 3, 7, 3)], {}),
+        (
+            "RoiAlign",
+            [X, np.float32([[0.5, 0, 3, 2.5]]), ints(1)],
+            {"coordinate_transformation_mode": "half_pixel"},
+        ),
+        ("TopK", [X, ints(3)], {"outputs": 2}),
+    ],
+)
+def test_a_newer_form_is_obeyed_under_an_older_opset(operator, operands, options):
+    older, newer = (one_node(operator, operands, opset=opset, **options) for opset in (9, 21))
+    assert_close(Session(as_source(older), "reference").run([X]), ask(oracle(newer), [X]))

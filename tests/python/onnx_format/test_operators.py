@@ -247,6 +247,26 @@ def test_exported_atan2_is_zero_at_the_origin(backend):
     assert_close(Session(as_source(model), backend).run(points), [np.arctan2(*points)])
 
 
+def test_another_choice_of_an_arctangent_is_not_taken_for_atan2():
+    model = parse(
+        """g (float[2] y, float[2] x) => (float[2] angle) {
+            slope = Div(y, x)
+            atan = Atan(slope)
+            is_small = Less(x, one)
+            angle = Where(is_small, one, atan)
+        }""",
+        one=np.float32(1),
+    )
+    agree(model, np.float32([[0, 1], [0, 2]]))
+
+
+def test_layer_normalisation_keeps_its_bias_when_the_scale_has_another_type():
+    x, scale, bias = floats(2, 6), floats(6).astype(np.float64), np.arange(6.0)
+    model = one_node("LayerNormalization", [x, scale, bias], epsilon=0.0)
+    expected = (x - x.mean(1, keepdims=True)) / x.std(1, keepdims=True) * scale + bias
+    assert_close(Session(as_source(model), "reference").run([x]), [expected])
+
+
 @pytest.mark.parametrize("size", [1, 2, 7])
 def test_determinants_that_need_pivots_or_are_zero(size):
     matrices = np.stack([floats(size, size), np.eye(size)[::-1], np.ones((size, size))])

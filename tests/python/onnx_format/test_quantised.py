@@ -231,3 +231,17 @@ def test_qlinear_reduce_mean():
     operands += [np.float32(0.25), np.uint8(100)]
     model = one_node("com.microsoft:QLinearReduceMean", operands, axes=[1], keepdims=0)
     assert Session(as_source(model)).run(operands[:1])[0].tolist() == [140, 88]
+
+
+@pytest.mark.parametrize("axis", [0, -2, 2])
+def test_a_scale_of_unknown_rank_lies_along_its_axis(axis):
+    x = integers(np.int8, 3, 3, 3)
+    model = one_node("DequantizeLinear", [x, floats(3)], fed=2, axis=axis)
+    model.graph.input[1].type.tensor_type.ClearField("shape")
+    agree(model, [x, floats(3)], [x, np.float32(0.5)])
+
+
+def test_dynamic_quantisation_of_any_rank():
+    model = one_node("DynamicQuantizeLinear", [floats(2, 3)], outputs=3)
+    model.graph.input[0].type.tensor_type.ClearField("shape")
+    agree(model, [floats(2, 3)], [floats(5)])

@@ -8,23 +8,6 @@ static ulna_onnx_attribute *find(const ulna_onnx_node *n, const char *name) {
     return NULL;
 }
 
-/* What the function's caller gives for an attribute, or else the default, or else no bytes. */
-static ulna_pb_bytes follow_reference(const ulna_onnx_node *n, const char *name) {
-    ulna_onnx_reader *r = n->reader;
-    if (!n->scope->caller) {
-        ulna_onnx_invalid(n, "refers to attribute '%s' outside a function", name);
-        return (ulna_pb_bytes){0};
-    }
-    const ulna_onnx_attribute *given = find(n->scope->caller, name);
-    if (given)
-        return given->message;
-    ulna_pb_cursor cursor = ulna_pb_open(n->scope->function->message);
-    for (ulna_pb_field field; ulna_onnx_next(r, &cursor, FUNCTION_DEFAULT, &field);)
-        if (ulna_pb_equals(ulna_onnx_field(r, field.bytes, ATTRIBUTE_NAME).bytes, name))
-            return field.bytes;
-    return (ulna_pb_bytes){0};
-}
-
 void ulna_onnx_read_attributes(ulna_onnx_node *n) {
     ulna_onnx_reader *r = n->reader;
     n->attributes =
@@ -34,7 +17,7 @@ void ulna_onnx_read_attributes(ulna_onnx_node *n) {
         const char *reference = ulna_onnx_text_field(r, field.bytes, ATTRIBUTE_REFERENCE);
         ulna_onnx_attribute attribute = {
             .name = ulna_onnx_field(r, field.bytes, ATTRIBUTE_NAME).bytes,
-            .message = *reference ? follow_reference(n, reference) : field.bytes,
+            .message = *reference ? ulna_onnx_follow_reference(n, reference) : field.bytes,
         };
         if (attribute.message.size > 0)
             n->attributes[n->attribute_count++] = attribute;

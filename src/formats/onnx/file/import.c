@@ -5,6 +5,7 @@ enum {
     /* A SavedModel also starts with a version, which is 1. */
     OLDEST_IR_VERSION = 2,
     IR_VERSION_LIMIT = 100,
+    GROWTH = 256, /* of a file, by inlining: every layer of a model may call one function */
 };
 
 static bool recognise(const uint8_t *bytes, size_t size) {
@@ -39,13 +40,10 @@ static void list_operators(ulna_onnx_reader *r, ulna_pb_bytes model) {
     }
 }
 
-/* Older files list their initialisers among the inputs. Those stay constants. */
 static void read_inputs(ulna_onnx_reader *r, ulna_onnx_scope *scope, ulna_pb_bytes graph) {
     ulna_pb_cursor cursor = ulna_pb_open(graph);
     for (ulna_pb_field info; ulna_onnx_next(r, &cursor, GRAPH_INPUT, &info);) {
-        const char *name = ulna_onnx_text_field(r, info.bytes, INFO_NAME);
-        const ulna_onnx_value *known = ulna_onnx_recall(&scope->values, name);
-        ulna_onnx_value *input = known && known->home ? NULL : ulna_onnx_define(r, scope, name);
+        ulna_onnx_value *input = ulna_onnx_define_input(r, scope, info.bytes);
         if (input)
             input->tensor = ulna_onnx_read_input(r, info.bytes);
     }
@@ -82,6 +80,7 @@ static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_err
     ulna_onnx_reader r = {.b = {.graph = graph, .error = error},
                           .source = source,
                           .arena.runtime = graph->module->runtime};
+    r.budget = ulna_inlining_budget_of(source->storage, GROWTH);
     read_model(&r, (ulna_pb_bytes){source->storage->bytes, source->storage->size});
     for (size_t i = 0; i < r.mapping_count; i++)
         ulna_storage_release(r.mappings[i]);

@@ -4,6 +4,7 @@
 
 #include "base/name_map.h"
 #include "formats/format.h"
+#include "formats/inlining.h"
 #include "formats/onnx/file/schema.h"
 #include "formats/onnx/lowering.h"
 
@@ -19,7 +20,7 @@ typedef struct ulna_onnx_reader {
     struct ulna_onnx_subgraph *subgraph; /* the one being written, or NULL */
     uint64_t depth;                      /* of graphs and functions */
     uint64_t node_count;                 /* with functions expanded */
-    uint64_t expanded_bytes;             /* of the functions that have been called */
+    ulna_inlining_budget budget;
 } ulna_onnx_reader;
 
 typedef struct ulna_onnx_function {
@@ -31,9 +32,8 @@ typedef struct ulna_onnx_scope {
     const struct ulna_onnx_scope *outer;
     ulna_name_map values;
     int64_t opset;
-    /* Inside a function: where references to attributes lead. */
-    const ulna_onnx_node *caller;
-    const ulna_onnx_function *function;
+    /* Inside a function: the call's attributes and the defaults, as ulna_pb_bytes. Else NULL. */
+    const ulna_name_map *attributes;
 } ulna_onnx_scope;
 
 typedef struct ulna_onnx_attribute {
@@ -90,6 +90,10 @@ void ulna_onnx_refuse_unread_attributes(const ulna_onnx_node *n);
 /* Names (scope.c) */
 
 ulna_onnx_value *ulna_onnx_define(ulna_onnx_reader *r, ulna_onnx_scope *scope, const char *name);
+/* Of a graph's ValueInfoProto. NULL for an initialiser: older files list those among the inputs,
+ * and they stay constants. */
+ulna_onnx_value *ulna_onnx_define_input(ulna_onnx_reader *r, ulna_onnx_scope *scope,
+                                        ulna_pb_bytes info);
 /* Makes a name stand for a value or, given NULL, for an input that was left out. */
 void ulna_onnx_bind(ulna_onnx_reader *r, ulna_onnx_scope *scope, const char *name,
                     ulna_onnx_value *value);
@@ -107,6 +111,8 @@ void ulna_onnx_define_initialisers(ulna_onnx_reader *r, ulna_onnx_scope *scope,
 void ulna_onnx_lower_nodes(ulna_onnx_reader *r, ulna_onnx_scope *scope, ulna_pb_bytes message,
                            uint32_t number);
 void ulna_onnx_call_function(ulna_onnx_node *n, const ulna_onnx_function *function);
+/* What an attribute in a function's body refers to, or no bytes if nothing gives it. */
+ulna_pb_bytes ulna_onnx_follow_reference(const ulna_onnx_node *n, const char *name);
 /* Fails, naming them all, if the graph has operators that nothing lowers. */
 void ulna_onnx_survey(ulna_onnx_reader *r, ulna_pb_bytes graph);
 

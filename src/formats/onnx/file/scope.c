@@ -23,6 +23,13 @@ ulna_onnx_value *ulna_onnx_define(ulna_onnx_reader *r, ulna_onnx_scope *scope, c
     return value;
 }
 
+ulna_onnx_value *ulna_onnx_define_input(ulna_onnx_reader *r, ulna_onnx_scope *scope,
+                                        ulna_pb_bytes info) {
+    const char *name = ulna_onnx_text_field(r, info, INFO_NAME);
+    const ulna_onnx_value *known = ulna_onnx_recall(&scope->values, name);
+    return known && known->home ? NULL : ulna_onnx_define(r, scope, name);
+}
+
 ulna_onnx_value *ulna_onnx_look_up(ulna_onnx_reader *r, const ulna_onnx_scope *scope,
                                    ulna_pb_bytes name) {
     if (name.size == 0)

@@ -74,11 +74,10 @@ static ulna_pb_numbers open_list(ulna_pb_bytes message, uint32_t number, ulna_ty
 /* A constant of zeros, whose bytes are stored for the caller to fill. */
 static ulna_tensor *blank_constant(ulna_onnx_reader *r, ulna_type type, ulna_shape shape,
                                    void **data) {
-    ulna_tensor *tensor = ulna_build_declare(&r->b, type, NULL);
-    if (!tensor)
-        return NULL;
-    tensor->shape = shape;
-    r->b.status = ulna_tensor_make_constant(tensor, data, r->b.error);
+    ulna_tensor_desc desc = {sizeof desc, r->b.name, type, .shape = shape};
+    ulna_tensor *tensor = NULL;
+    if (r->b.status == ULNA_OK)
+        r->b.status = ulna_graph_add_blank_constant(r->b.graph, &desc, &tensor, data, r->b.error);
     return r->b.status == ULNA_OK ? tensor : NULL;
 }
 

@@ -74,9 +74,7 @@ static void bind_arguments(const ulna_onnx_node *n, ulna_onnx_scope *scope, ulna
     size_t count = 0;
     ulna_pb_cursor cursor = ulna_pb_open(graph);
     for (ulna_pb_field info; ulna_onnx_next(r, &cursor, GRAPH_INPUT, &info);) {
-        const char *name = ulna_onnx_text_field(r, info.bytes, INFO_NAME);
-        const ulna_onnx_value *known = ulna_onnx_recall(&scope->values, name);
-        ulna_onnx_value *input = known && known->home ? NULL : ulna_onnx_define(r, scope, name);
+        ulna_onnx_value *input = ulna_onnx_define_input(r, scope, info.bytes);
         if (input && count++ < argument_count)
             input->tensor = arguments[count - 1];
     }
