@@ -6,6 +6,8 @@
 
 #include "backends/backends.h"
 #include "backends/tosa/excerpt.h"
+#include "base/clock.h"
+#include "base/interruption.h"
 
 typedef struct part {
     ulna_excerpt excerpt;
@@ -101,8 +103,17 @@ static ulna_status reshape(ulna_step_call *call) {
     return status;
 }
 
+/* What is left until the run's deadline, or 0 if it has none. */
+static uint64_t timeout_of(const ulna_interruption *interruption) {
+    if (!interruption->deadline_ns)
+        return 0;
+    uint64_t now = ulna_now_ns();
+    return interruption->deadline_ns > now ? interruption->deadline_ns - now : 1;
+}
+
 static ulna_status run(ulna_step_call *call) {
     ulna_session *session = *(ulna_session **)call->state;
+    ulna_session_set_timeout(session, timeout_of(call->interruption));
     for (size_t i = 0; i < call->input_count; i++) {
         const ulna_value *x = call->inputs[i];
         ULNA_TRY(ulna_session_set_input(session, i, x->data, x->size, call->error));

@@ -320,7 +320,8 @@ static ulna_status emit(const writer *w, ulna_sink_fn *write, void *user, ulna_e
 
 ulna_status ulna_file_save(const ulna_graph *graph, ulna_sink_fn *write, void *user,
                            ulna_error *error) {
-    writer w = {.error = error, .next_weight = &w.first_weight};
+    writer w = {
+        .error = error, .next_weight = &w.first_weight, .arena.runtime = graph->module->runtime};
     ulna_crc_table_fill(&w.crc);
     put_operators(&w, graph->module);
     put_variables(&w, graph->module);

@@ -1,12 +1,14 @@
 """Models as TOSA: valid to the reference model, near their source there, and alike in Ulna."""
 
+from ctypes import c_uint64
+
 import numpy as np
 import pytest
 
 from onnx_format.models import floats, integers, ints, one_node, parse
 from support import BACKENDS, ROOT, UlnaError
 from support.cli import inspect_model, output_of, run_model, ulna
-from support.library import Session
+from support.library import Session, call, library
 from support.saving import saved
 from tflite_format.compare import assert_close
 from tflite_format.writer import Model, Options, Quant, Spec
@@ -78,6 +80,13 @@ def test_plain_operators(name, operands, fed, attributes):
 def test_attention_with_shared_heads():
     operands = [floats(2, 4, 5, 8), floats(2, 2, 3, 8), floats(2, 2, 3, 6)]
     check(one_node("Attention", operands, opset=23, fed=3).SerializeToString(), operands)
+
+
+def test_attention_gives_zeros_where_the_mask_hides_every_key():
+    mask = np.float32([[0, -np.inf, 1], [-np.inf] * 3])
+    operands = [floats(1, 2, 2, 8), floats(1, 2, 3, 8), floats(1, 2, 3, 6), mask]
+    data = check(one_node("Attention", operands, opset=23, fed=4).SerializeToString(), operands)
+    assert not Session(data, "reference").run(operands)[0][:, :, 1].any()
 
 
 class Quantised(Model):
@@ -193,6 +202,17 @@ def test_the_back_end_follows_the_batch_and_leaves_the_rest():
     session = Session(data, "tosa,reference")
     for x in (floats(3, 4), floats(5, 4)):
         assert_close(session.run([x])[0], Session(data, "reference").run([x])[0])
+
+
+def test_the_back_end_ends_at_the_deadline():
+    """Without it, the step would take hours."""
+    x = np.zeros((1, 1, 1 << 22), np.float32)
+    model = one_node("Conv", [x, floats(1, 1, 1 << 21)])
+    session = Session(model.SerializeToString(), "tosa")
+    call("ulna_session_prepare", session._handle)
+    library.ulna_session_set_timeout(session._handle, c_uint64(500_000_000))
+    with pytest.raises(UlnaError, match="passed its deadline"):
+        session.run([x])
 
 
 def test_the_back_end_passes_the_suite_for_back_ends():

@@ -3,16 +3,11 @@
 #include <math.h>
 
 enum {
-    UNSIGNED_OFFSET = 128,
     MIN_SHIFT = 2,
     MAX_SHIFT = 62,
 };
 
 static const tosa_coding reals = {TOSA_FP32, 1, 0};
-
-static int32_t offset_of(const ulna_tensor *tensor) {
-    return tensor->type == ULNA_UINT8 ? UNSIGNED_OFFSET : 0;
-}
 
 static ulna_tosa_type stored_type(tosa_program *p, const ulna_tensor *tensor) {
     static const ulna_tosa_type types[] = {
@@ -32,7 +27,7 @@ tosa_coding ulna_tosa_coding_of(tosa_program *p, const ulna_tensor *tensor) {
     if (quant->count > 1)
         ulna_tosa_refuse(p, "only weights can be quantised per axis or block");
     return (tosa_coding){stored_type(p, tensor), quant->count ? quant->scales[0] : 1,
-                         (quant->count ? quant->zero_points[0] : 0) - offset_of(tensor)};
+                         (quant->count ? quant->zero_points[0] : 0) - ulna_tosa_offset_of(tensor)};
 }
 
 bool ulna_tosa_is_quantised(const ulna_tensor *tensor) {
@@ -52,7 +47,7 @@ tosa_value ulna_tosa_stored(tosa_program *p, const ulna_tensor *tensor) {
     ulna_value source = ulna_tensor_value(tensor), view;
     tosa_value y = ulna_tosa_constant(p, type, tensor->shape, &view);
     for (int64_t i = 0; i < ulna_shape_count(&view.shape); i++) {
-        int64_t integer = ulna_value_get_integer(&source, i) - offset_of(tensor);
+        int64_t integer = ulna_value_get_integer(&source, i) - ulna_tosa_offset_of(tensor);
         if (integer < INT32_MIN || integer > INT32_MAX)
             ulna_tosa_refuse(p, "constant '%s' does not fit in 32 bits", tensor->name);
         ulna_value_set_integer(&view, i, integer);
@@ -130,11 +125,13 @@ static tosa_value rescale(tosa_program *p, tosa_value x, int32_t zero, const dou
         ulna_value_set_integer(&multipliers, i, whole);
         ulna_value_set_integer(&shifts, i, bits);
     }
-    tosa_attrs attrs = {{{.scalar = true},
-                         {.scalar = TOSA_SINGLE_ROUND},
-                         {.scalar = count > 1},
-                         {.scalar = from_unsigned},
-                         {.scalar = to_unsigned}}};
+    tosa_attrs attrs = {{
+        [TOSA_RESCALE_SCALE32].scalar = true,
+        [TOSA_RESCALE_ROUNDING].scalar = TOSA_SINGLE_ROUND,
+        [TOSA_RESCALE_PER_CHANNEL].scalar = count > 1,
+        [TOSA_RESCALE_INPUT_UNSIGNED].scalar = from_unsigned,
+        [TOSA_RESCALE_OUTPUT_UNSIGNED].scalar = to_unsigned,
+    }};
     return TOSA_EMIT(p, TOSA_RESCALE, &attrs, to.type, x.shape, x, multiplier, shift,
                      ulna_tosa_number(p, x.type, zero), ulna_tosa_number(p, to.type, to.zero));
 }

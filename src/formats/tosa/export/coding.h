@@ -15,6 +15,11 @@ typedef struct tosa_coding {
     int32_t zero;
 } tosa_coding;
 
+/* What is taken from a tensor's elements to store them. */
+static inline int32_t ulna_tosa_offset_of(const ulna_tensor *tensor) {
+    return tensor->type == ULNA_UINT8 ? 128 : 0;
+}
+
 /* Of a tensor that is quantised per tensor at most. */
 tosa_coding ulna_tosa_coding_of(tosa_program *p, const ulna_tensor *tensor);
 /* Is it of 8 bits, with one positive scale? Such tensors are computed in integers. */

@@ -120,7 +120,7 @@ static tosa_value tabulate(tosa_program *p, const ulna_node *node) {
 
 static tosa_value widened(tosa_program *p, const ulna_tensor *tensor) {
     tosa_value x = ulna_tosa_cast(p, ulna_tosa_stored(p, tensor), TOSA_INT32);
-    return ulna_tosa_with(p, TOSA_ADD, x, tensor->type == ULNA_UINT8 ? 128 : 0);
+    return ulna_tosa_with(p, TOSA_ADD, x, ulna_tosa_offset_of(tensor));
 }
 
 static tosa_value narrowed(tosa_program *p, tosa_value x, const ulna_tensor *tensor) {
@@ -317,9 +317,11 @@ static tosa_value lower_rescale(tosa_program *p, const ulna_node *node) {
     if ((from.zero && from.type != TOSA_INT8) || (to.zero && to.type != TOSA_INT8))
         return ulna_tosa_refuse(p, "in TOSA only 8-bit integers have zero points");
     bool rounds_twice = ((const ulna_rescale_attrs *)node->attrs)->double_rounding;
-    tosa_attrs attrs = {{{.scalar = true},
-                         {.scalar = rounds_twice ? TOSA_DOUBLE_ROUND : TOSA_SINGLE_ROUND},
-                         {.scalar = count > 1}}};
+    tosa_attrs attrs = {{
+        [TOSA_RESCALE_SCALE32].scalar = true,
+        [TOSA_RESCALE_ROUNDING].scalar = rounds_twice ? TOSA_DOUBLE_ROUND : TOSA_SINGLE_ROUND,
+        [TOSA_RESCALE_PER_CHANNEL].scalar = count > 1,
+    }};
     return TOSA_EMIT(
         p, TOSA_RESCALE, &attrs, to.type, x->shape, ulna_tosa_stored(p, x),
         ulna_tosa_reshape(p, ulna_tosa_steps(p, multiplier, 1), TOSA_DIMS(count)),

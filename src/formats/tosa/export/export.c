@@ -138,7 +138,7 @@ static ulna_status export(tosa_program *p, const ulna_graph *graph, ulna_sink_fn
 
 ulna_status ulna_tosa_export(const ulna_graph *graph, ulna_sink_fn *write, void *user,
                              ulna_error *error) {
-    tosa_program program = {.error = error};
+    tosa_program program = {.error = error, .arena.runtime = graph->module->runtime};
     ulna_status status = export(&program, graph, write, user);
     ulna_arena_release(&program.arena);
     return status;

@@ -166,8 +166,8 @@ tosa_value ulna_tosa_unary(tosa_program *p, ulna_tosa_op op, tosa_value x) {
 tosa_value ulna_tosa_binary(tosa_program *p, ulna_tosa_op op, tosa_value a, tosa_value b) {
     tosa_value operands[] = {a, b, ulna_tosa_number(p, TOSA_INT8, 0)}; /* MUL's shift */
     ulna_shape shape = broadcast(p, operands, 2);
-    tosa_attrs attrs = {{{.scalar = op == TOSA_MAXIMUM || op == TOSA_MINIMUM}}};
-    _Static_assert(TOSA_PROPAGATE_NAN == true, "the attribute of those two");
+    bool has_nan_mode = op == TOSA_MAXIMUM || op == TOSA_MINIMUM;
+    tosa_attrs attrs = {{{.scalar = has_nan_mode ? TOSA_PROPAGATE_NAN : 0}}};
     bool compares = op == TOSA_EQUAL || op == TOSA_GREATER || op == TOSA_GREATER_EQUAL;
     return ulna_tosa_emit(p, op, &attrs, compares ? TOSA_BOOL : a.type, shape, operands,
                           op == TOSA_MUL ? 3 : 2);

@@ -4,6 +4,7 @@
 #define ULNA_FORMATS_TOSA_EXPORT_LOWERING_H
 
 #include "formats/tosa/export/coding.h"
+#include "ops/window/geometry.h"
 
 /* Gives the stored elements of the node's output, in any shape. All its shapes are known, and its
  * shape operands have data. */
@@ -43,13 +44,13 @@ const ulna_value *const *ulna_tosa_view_operands(const ulna_node *node, tosa_ope
 /* In FP32. */
 tosa_value ulna_tosa_softmax(tosa_program *p, tosa_value x, int axis, bool is_log);
 
-/* Gives TOSA's pads for the last `axes` of a window, and cuts off the pixels that it never reaches,
- * since TOSA wants the last window to end with the padding. */
-struct ulna_window_geometry;
 typedef struct tosa_window {
     int32_t sizes[3], strides[3], dilations[3], pads[6];
 } tosa_window;
-tosa_window ulna_tosa_fit_window(tosa_program *p, const struct ulna_window_geometry *geometry,
-                                 int axes, tosa_value *image);
+
+/* Gives TOSA's pads for the last `axes` of a window, and cuts off the pixels that it never reaches,
+ * since TOSA wants the last window to end with the padding. */
+tosa_window ulna_tosa_fit_window(tosa_program *p, const ulna_window_geometry *geometry, int axes,
+                                 tosa_value *image);
 
 #endif

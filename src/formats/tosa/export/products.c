@@ -53,7 +53,7 @@ static factors factors_of(tosa_program *p, const ulna_node *node, int column_axi
         f.x = ulna_tosa_stored(p, x);
         f.weights = ulna_tosa_stored(p, weights);
         f.x_zero = ulna_tosa_coding_of(p, x).zero;
-        f.weights_zero = weights->quant.zero_points[0] - (weights->type == ULNA_UINT8 ? 128 : 0);
+        f.weights_zero = weights->quant.zero_points[0] - ulna_tosa_offset_of(weights);
         return f;
     }
     if (ulna_tensor_is_plain(y))
@@ -250,6 +250,15 @@ static tosa_value lower_matmul(tosa_program *p, const ulna_node *node) {
                   node->inputs[2] ? ulna_tosa_binary(p, TOSA_ADD, sums, f.bias) : sums);
 }
 
+/* A query from which the mask hides every key gets weights of zero, not NaN. */
+static tosa_value masked_softmax(tosa_program *p, tosa_value scores, tosa_value mask) {
+    scores = ulna_tosa_binary(p, TOSA_ADD, scores, mask);
+    tosa_value best = ulna_tosa_reduce(p, TOSA_REDUCE_MAX, scores, 1U << 3);
+    tosa_value is_hidden = ulna_tosa_with(p, TOSA_EQUAL, best, -INFINITY);
+    return ulna_tosa_select(p, is_hidden, ulna_tosa_number(p, TOSA_FP32, 0),
+                            ulna_tosa_softmax(p, scores, 3, false));
+}
+
 /* The heads of q that share one of k and v get an axis of their own, across which those broadcast.
  */
 static tosa_value lower_attention(tosa_program *p, const ulna_node *node) {
@@ -269,10 +278,10 @@ static tosa_value lower_attention(tosa_program *p, const ulna_node *node) {
     const int64_t *dims = grouped.dims;
     scores = ulna_tosa_reshape(p, scores, TOSA_DIMS(dims[0], dims[1] * dims[2], dims[3], dims[4]));
     scores = ulna_tosa_with(p, TOSA_MUL, scores, attrs->scale);
-    if (node->inputs[3])
-        scores = ulna_tosa_binary(p, TOSA_ADD, scores, ulna_tosa_real(p, node->inputs[3]));
-    scores = ulna_tosa_reshape(p, ulna_tosa_softmax(p, scores, 3, false), grouped);
-    tosa_value y = ulna_tosa_matmul(p, scores, operands[2], 0, 0);
+    tosa_value weights = node->inputs[3]
+                             ? masked_softmax(p, scores, ulna_tosa_real(p, node->inputs[3]))
+                             : ulna_tosa_softmax(p, scores, 3, false);
+    tosa_value y = ulna_tosa_matmul(p, ulna_tosa_reshape(p, weights, grouped), operands[2], 0, 0);
     y = ulna_tosa_reshape(p, y, TOSA_DIMS(dims[0], dims[1] * dims[2], dims[3], y.shape.dims[4]));
     return ulna_tosa_store(p, attrs->tokens_first[3] ? ulna_tosa_transpose(p, y, swap_heads) : y,
                            node->outputs[0]);

@@ -3,10 +3,6 @@
 
 #include "formats/tosa/import/reader.h"
 
-enum {
-    RESCALE_INPUT_UNSIGNED = 3,
-};
-
 typedef struct scope {
     ulna_tosa_reader *r;
     ulna_builder b;
@@ -70,7 +66,7 @@ static ulna_status read_node(scope *s, ulna_fb_table table, ulna_tosa_node *n) {
                              (*output)->name);
         (*output)->producer = (*output)->is_variable ? NULL : n;
     }
-    if (n->op == TOSA_RESCALE && inputs.count > 0 && ulna_tosa_flag(n, RESCALE_INPUT_UNSIGNED))
+    if (n->op == TOSA_RESCALE && inputs.count > 0 && ulna_tosa_flag(n, TOSA_RESCALE_INPUT_UNSIGNED))
         n->operands[0]->is_read_unsigned = true;
     return ULNA_OK;
 }

@@ -166,10 +166,12 @@ static int32_t rescale_zero_point(const ulna_tosa_node *n, size_t input, bool is
 static ulna_tensor *lower_rescale(ulna_tosa_node *n) {
     ulna_builder *b = n->b;
     ulna_tensor *x = n->inputs[0];
-    bool is_wide = ulna_tosa_flag(n, 0), per_channel = ulna_tosa_flag(n, 2);
-    bool from_unsigned = ulna_tosa_flag(n, 3), to_unsigned = ulna_tosa_flag(n, 4);
-    ulna_rescale_attrs attrs = {ulna_tosa_choice(n, 1, "rounding_mode", TOSA_DOUBLE_ROUND) ==
-                                TOSA_DOUBLE_ROUND};
+    bool is_wide = ulna_tosa_flag(n, TOSA_RESCALE_SCALE32);
+    bool per_channel = ulna_tosa_flag(n, TOSA_RESCALE_PER_CHANNEL);
+    bool from_unsigned = ulna_tosa_flag(n, TOSA_RESCALE_INPUT_UNSIGNED);
+    bool to_unsigned = ulna_tosa_flag(n, TOSA_RESCALE_OUTPUT_UNSIGNED);
+    int rounding = ulna_tosa_choice(n, TOSA_RESCALE_ROUNDING, "rounding_mode", TOSA_DOUBLE_ROUND);
+    ulna_rescale_attrs attrs = {.double_rounding = rounding == TOSA_DOUBLE_ROUND};
     ulna_type from = x->type, to = ulna_tosa_result_type(n);
     if (is_wide != (n->inputs[1]->type == ULNA_INT32) || (is_wide && from == ULNA_INT64) ||
         (!is_wide && attrs.double_rounding))

@@ -153,12 +153,11 @@ ulna_tensor *ulna_tosa_reshaped(ulna_builder *b, ulna_tensor *x, ulna_shape shap
 }
 
 ulna_tensor *ulna_tosa_blank(ulna_builder *b, ulna_type type, ulna_shape shape, ulna_value *value) {
-    ulna_tensor *x = ulna_build_declare(b, type, NULL);
-    if (!x)
-        return NULL;
-    x->shape = shape;
+    ulna_tensor_desc desc = {sizeof desc, b->name, type, .shape = shape};
+    ulna_tensor *x = NULL;
     *value = (ulna_value){.type = type, .shape = shape};
-    b->status = ulna_tensor_make_constant(x, &value->data, b->error);
+    if (b->status == ULNA_OK)
+        b->status = ulna_graph_add_blank_constant(b->graph, &desc, &x, &value->data, b->error);
     return b->status == ULNA_OK ? x : NULL;
 }
 
