@@ -278,6 +278,58 @@ TEST(fast_math_stays_within_its_bound) {
     ulna_graph_release(graph);
 }
 
+TEST(a_clamp_holds_under_a_negative_scale) {
+    const encoding usual = QUANTISED(ULNA_INT8, 0.5F, 0), negative = QUANTISED(ULNA_INT8, -0.5F, 0);
+    for (int has_residual = 0; has_residual < 2; has_residual++) {
+        ulna_graph *graph = new_graph();
+        ulna_tensor *x = add_input(graph, usual, SHAPE(3, 1));
+        ulna_tensor *weights = add_constant(graph, usual, SHAPE(1, 1), REALS(2 - has_residual));
+        ulna_tensor *y = NODE(graph, ULNA_OP_MATMUL, INPUTS(x, weights),
+                              .result = has_residual ? usual : negative);
+        if (has_residual)
+            y = NODE(graph, ULNA_OP_BINARY, INPUTS(y, x), ATTRS(binary, ULNA_BINARY_ADD),
+                     .result = negative);
+        add_output(add_relu(y));
+        runner run = open_runner(graph, (run_setup){.backends = "cpu", .skip_passes = true});
+        feed_input(run, 0, SHAPE(3, 1), REALS(-1, 2, 5));
+        assert_value(run_once(run), SHAPE(3, 1), REALS(0, 4, 6));
+        close_runner(run);
+        ulna_graph_release(graph);
+    }
+}
+
+/* Each sum is 225 * 255 * 255, which is 223.2 * 2^16. */
+TEST(large_depthwise_sums_are_rescaled_exactly) {
+    const encoding bytes = QUANTISED(ULNA_UINT8, 1, 0);
+    double largest[2 * 15 * 15];
+    for (size_t i = 0; i < ULNA_COUNT_OF(largest); i++)
+        largest[i] = UINT8_MAX;
+    const real_list reals = {ULNA_COUNT_OF(largest), largest};
+    ulna_graph *graph = new_graph();
+    ulna_tensor *sums = NODE(graph, ULNA_OP_CONV,
+                             INPUTS(add_input(graph, bytes, SHAPE(1, 15, 15, 2)),
+                                    add_constant(graph, bytes, SHAPE(2, 15, 15, 1), reals)),
+                             ATTRS(conv, .groups = 2), .result = I32);
+    add_output(NODE(graph, ULNA_OP_RESCALE, INPUTS(sums, INTEGERS(graph, 1), INTEGERS(graph, 16)),
+                    .result = bytes));
+    for (size_t isa = 0; use_isa(isa); isa++) {
+        runner run = open_runner(graph, (run_setup){.backends = "cpu", .skip_passes = true});
+        assert_kernels(run.model, "depthwise");
+        feed_input(run, 0, SHAPE(1, 15, 15, 2), reals);
+        assert_value(run_once(run), SHAPE(1, 1, 1, 2), REALS(223, 223));
+        close_runner(run);
+    }
+    ulna_graph_release(graph);
+}
+
+TEST(a_depthwise_window_may_be_very_long) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_input(graph, scheme_at(1).data, SHAPE(1, 5020, 3));
+    add_output(
+        add_conv(x, scheme_at(1), ULNA_OP_CONV, SHAPE(3, 5000, 1), (ulna_conv_attrs){.groups = 3}));
+    ASSERT_VARIANTS_MATCH(graph, "depthwise");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(convolutions_take_any_window_and_type),
@@ -295,6 +347,9 @@ int main(void) {
         cmocka_unit_test(a_residual_may_turn_out_to_broadcast),
         cmocka_unit_test(gates_and_planes_are_taken_in_while_staging),
         cmocka_unit_test(fast_math_stays_within_its_bound),
+        cmocka_unit_test(a_clamp_holds_under_a_negative_scale),
+        cmocka_unit_test(large_depthwise_sums_are_rescaled_exactly),
+        cmocka_unit_test(a_depthwise_window_may_be_very_long),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

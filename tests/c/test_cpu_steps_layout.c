@@ -110,6 +110,17 @@ TEST(concat_requantises_bytes) {
     }
 }
 
+TEST(nested_concats_are_all_views_into_the_last) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_input(graph, F32, SHAPE(1, 4)), *whole = x;
+    for (int i = 0; i < 4; i++) {
+        ulna_tensor *part = add_input(graph, F32, SHAPE(1 + i, 4));
+        whole = NODE(graph, ULNA_OP_CONCAT, INPUTS(part, whole, x), ATTRS(concat, 0));
+    }
+    add_output(whole);
+    ASSERT_VARIANTS_MATCH(graph, "concat concat concat concat");
+}
+
 TEST(producers_write_straight_into_a_concat) {
     ulna_graph *graph = new_graph();
     ulna_tensor *x = add_input(graph, F32, SHAPE(100, 64));
@@ -236,6 +247,7 @@ int main(void) {
         cmocka_unit_test(slices_take_any_steps),
         cmocka_unit_test(split_parts_are_joined_in_another_order),
         cmocka_unit_test(concat_requantises_bytes),
+        cmocka_unit_test(nested_concats_are_all_views_into_the_last),
         cmocka_unit_test(producers_write_straight_into_a_concat),
         cmocka_unit_test(broadcasts_repeat_any_axis),
         cmocka_unit_test(pads_take_every_mode_and_crop),

@@ -189,6 +189,26 @@ TEST(local_responses_reach_across_channels) {
     }
 }
 
+TEST(a_pool_takes_large_windows_a_few_at_a_time) {
+    for (int kind = 0; kind < 2; kind++) {
+        ulna_graph *graph = new_graph();
+        ulna_tensor *x = add_input(graph, real_form(2), SHAPE(1, 34, 75, 3));
+        add_output(NODE(graph, ULNA_OP_POOL, INPUTS(x), ATTRS(pool, kind, {33, 33})));
+        ASSERT_VARIANTS_MATCH(graph, "*_pool");
+    }
+}
+
+TEST(under_a_negative_scale_the_largest_is_the_least_byte) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_input(graph, QUANTISED(ULNA_INT8, -0.5F, 0), SHAPE(1, 3, 1));
+    add_output(NODE(graph, ULNA_OP_POOL, INPUTS(x), ATTRS(pool, ULNA_POOL_MAX, {2})));
+    runner run = open_runner(graph, (run_setup){.backends = "cpu"});
+    feed_input(run, 0, SHAPE(1, 3, 1), REALS(1, 3, -2));
+    assert_value(run_once(run), SHAPE(1, 2, 1), REALS(3, 3));
+    close_runner(run);
+    ulna_graph_release(graph);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reductions_take_any_axes_and_types),
@@ -203,6 +223,8 @@ int main(void) {
         cmocka_unit_test(a_layer_norm_takes_in_the_sum_before_it),
         cmocka_unit_test(arg_reduce_picks_among_equals_and_nan),
         cmocka_unit_test(local_responses_reach_across_channels),
+        cmocka_unit_test(a_pool_takes_large_windows_a_few_at_a_time),
+        cmocka_unit_test(under_a_negative_scale_the_largest_is_the_least_byte),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

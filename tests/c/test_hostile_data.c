@@ -1,5 +1,6 @@
 /* What an input's contents or sizes cannot do to a session on the cpu back end. */
 #include <fenv.h>
+#include <string.h>
 
 #include <ulna/memory.h>
 
@@ -73,6 +74,7 @@ TEST(constants_are_checked_although_the_input_has_an_open_rank) {
                     ATTRS(recurrent, .kind = ULNA_CELL_LSTM)));
     runner run = finish_graph(graph, (run_setup){.backends = "cpu"});
     assert_kernels(run.model, "reference:recurrent");
+    assert_string_equal(ulna_model_step(run.model, 0)->backend, "runtime");
     assert_int_equal(ulna_session_run(run.session, &error), ULNA_ERROR_INVALID);
     close_runner(run);
 }
@@ -113,6 +115,23 @@ TEST(the_memory_limit_counts_a_graphs_own_bookkeeping) {
         assert_in_range(count, 500, 10000);
         ulna_graph_release(graph);
     }
+    ulna_runtime_release(runtime);
+}
+
+TEST(nodes_of_one_name_share_it) {
+    static char name[100000];
+    memset(name, 'n', sizeof name - 1);
+    ulna_limits limits = {.size = sizeof limits, .memory_bytes = 4 << 20};
+    ulna_runtime *runtime = new_runtime((ulna_runtime_options){.limits = &limits});
+    ulna_graph *graph;
+    assert_ok(ulna_graph_create(runtime, &graph, &error), &error);
+    ulna_tensor *x = add_input(graph, F32, SHAPE(1));
+    for (int i = 0; i < 200; i++)
+        x = NODE(graph, ULNA_OP_UNARY, INPUTS(x), .name = name);
+    add_output(x);
+    close_runner(open_runner(graph, REFERENCE));
+    assert_string_equal(x->producer->name, name);
+    ulna_graph_release(graph);
     ulna_runtime_release(runtime);
 }
 
@@ -165,6 +184,7 @@ int main(void) {
         cmocka_unit_test(constants_are_checked_although_the_input_has_an_open_rank),
         cmocka_unit_test(the_memory_limit_holds_and_counts_only_what_is_in_use),
         cmocka_unit_test(the_memory_limit_counts_a_graphs_own_bookkeeping),
+        cmocka_unit_test(nodes_of_one_name_share_it),
         cmocka_unit_test(changing_shapes_leave_memory_flat),
         cmocka_unit_test(the_callers_floating_point_mode_neither_matters_nor_changes),
     };

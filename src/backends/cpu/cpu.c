@@ -8,6 +8,8 @@
 #include "backends/cpu/matrices/matrices.h"
 #include "backends/cpu/products/kernels.h"
 #include "backends/cpu/products/products.h"
+#include "backends/cpu/recurrent/recurrent.h"
+#include "backends/cpu/rescaling.h"
 #include "backends/cpu/steps/steps.h"
 #include "base/clock.h"
 #include "base/cores.h"
@@ -66,48 +68,64 @@ static ulna_status supports(void *instance, const ulna_node *node, ulna_error *r
     return ULNA_OK;
 }
 
-static ulna_status leave_to_reference(ulna_cpu_compiler *compiler, const ulna_node *node) {
-    compiler->is_open[node->id - compiler->first_id] = false;
-    return compiler->cpu->host->add_reference_step(compiler->host_compiler, node, compiler->error);
+static ulna_status match_by_operator(ulna_cpu_compiler *compiler, const ulna_node *node) {
+    switch (node->op) {
+    case ULNA_OP_ATTENTION:
+        return ulna_cpu_match_attention(compiler, node);
+    case ULNA_OP_MATMUL:
+        return ulna_cpu_match_matmul(compiler, node);
+    case ULNA_OP_RECURRENT:
+        return ulna_cpu_match_recurrent(compiler, node);
+    case ULNA_OP_INTEGER_LSTM:
+        return ulna_cpu_match_integer_lstm(compiler, node);
+    case ULNA_OP_REDUCE:
+        return ulna_cpu_match_reduce(compiler, node);
+    case ULNA_OP_POOL:
+        return ulna_cpu_match_pool(compiler, node);
+    case ULNA_OP_SOFTMAX:
+        return ulna_cpu_match_softmax(compiler, node);
+    case ULNA_OP_NORMALIZE:
+        return ulna_cpu_match_normalize(compiler, node);
+    case ULNA_OP_ARG_REDUCE:
+        return ulna_cpu_match_arg_reduce(compiler, node);
+    case ULNA_OP_LOCAL_RESPONSE_NORM:
+        return ulna_cpu_match_local_response(compiler, node);
+    case ULNA_OP_DFT:
+        return ulna_cpu_match_dft(compiler, node);
+    case ULNA_OP_MAGNITUDE:
+        return ulna_cpu_match_magnitude(compiler, node);
+    case ULNA_OP_CONCAT:
+        ULNA_TRY(ulna_cpu_match_stack(compiler, node));
+        return ulna_cpu_is_open(compiler, node) ? ulna_cpu_match_layout(compiler, node) : ULNA_OK;
+    case ULNA_OP_PAD:
+        return ulna_cpu_match_pad(compiler, node);
+    case ULNA_OP_RESIZE:
+        return ulna_cpu_match_resize(compiler, node);
+    case ULNA_OP_RESCALE:
+        return ulna_cpu_match_rescale(compiler, node);
+    case ULNA_OP_GATHER:
+        return ulna_cpu_match_gather(compiler, node);
+    default:
+        return ulna_cpu_match_layout(compiler, node);
+    }
 }
 
-static ulna_status cover(ulna_cpu_compiler *compiler, const ulna_node *const *nodes, size_t count) {
-    /* Products go first, since whatever they fuse comes free. */
-    static ulna_cpu_matcher *const matchers[] = {ulna_cpu_match_compressed, ulna_cpu_match_product,
-                                                 ulna_cpu_match_step, ulna_cpu_match_elementwise,
-                                                 leave_to_reference};
-    for (size_t i = 0; i < count; i++)
-        compiler->is_open[nodes[i]->id - compiler->first_id] = true;
-    for (size_t i = 0; i < count; i++)
-        if (!ulna_node_is_checked(nodes[i]))
-            ULNA_TRY(leave_to_reference(compiler, nodes[i]));
-    for (size_t m = 0; m < ULNA_COUNT_OF(matchers); m++)
-        for (size_t i = 0; i < count; i++)
-            if (ulna_cpu_is_open(compiler, nodes[i]))
-                ULNA_TRY(matchers[m](compiler, nodes[i]));
-    return ULNA_OK;
+static ulna_status leave_to_reference(ulna_cpu_compiler *compiler, const ulna_node *node) {
+    return compiler->cpu->host->add_reference_step(compiler->host_compiler, node, compiler->error);
 }
 
 static ulna_status compile(void *instance, ulna_compiler *host_compiler,
                            const ulna_node *const *nodes, size_t node_count, ulna_error *error) {
-    size_t first_id = nodes[0]->id, last_id = first_id;
-    for (size_t i = 1; i < node_count; i++) {
-        first_id = nodes[i]->id < first_id ? nodes[i]->id : first_id;
-        last_id = nodes[i]->id > last_id ? nodes[i]->id : last_id;
-    }
-    ulna_cpu_compiler compiler = {
-        .cpu = instance,
-        .host_compiler = host_compiler,
-        .is_open = calloc(last_id - first_id + 1, sizeof(bool)),
-        .first_id = first_id,
-        .id_count = last_id - first_id + 1,
-        .error = error,
-    };
-    if (!compiler.is_open)
-        return ulna_out_of_memory(error);
-    ulna_status status = cover(&compiler, nodes, node_count);
-    free(compiler.is_open);
-    return status;
+    /* Products go first, since whatever they fuse comes free. */
+    static ulna_cpu_matcher *const matchers[] = {ulna_cpu_match_compressed, ulna_cpu_match_product,
+                                                 match_by_operator, ulna_cpu_match_elementwise,
+                                                 leave_to_reference};
+    ulna_cpu_compiler compiler = {instance, host_compiler, error};
+    for (size_t m = 0; m < ULNA_COUNT_OF(matchers); m++)
+        for (size_t i = 0; i < node_count; i++)
+            if (ulna_cpu_is_open(&compiler, nodes[i]))
+                ULNA_TRY(matchers[m](&compiler, nodes[i]));
+    return ULNA_OK;
 }
 
 /* The best of a few short bursts, as other work can only slow one down. */

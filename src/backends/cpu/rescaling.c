@@ -1,6 +1,5 @@
 #include "backends/cpu/rescaling.h"
 
-#include "backends/cpu/steps/steps.h"
 #include "graph/graph.h"
 
 enum {

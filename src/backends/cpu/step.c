@@ -1,6 +1,7 @@
 #include "backends/cpu/step.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/workers.h"
 
@@ -16,8 +17,7 @@ enum {
 };
 
 bool ulna_cpu_is_open(const ulna_cpu_compiler *compiler, const ulna_node *node) {
-    return node && node->id - compiler->first_id < compiler->id_count &&
-           compiler->is_open[node->id - compiler->first_id];
+    return node && compiler->cpu->host->is_open(compiler->host_compiler, node);
 }
 
 const ulna_node *ulna_cpu_sole_reader(const ulna_cpu_compiler *compiler,
@@ -38,10 +38,26 @@ void *ulna_cpu_allocate(const ulna_cpu_compiler *compiler, size_t size) {
 ulna_status ulna_cpu_add_step(ulna_cpu_compiler *compiler, const ulna_step_desc *step) {
     ulna_step_desc sized = *step;
     sized.size = sizeof sized;
-    ULNA_TRY(compiler->cpu->host->add_step(compiler->host_compiler, &sized, compiler->error));
-    for (size_t i = 0; i < step->node_count; i++)
-        compiler->is_open[step->nodes[i]->id - compiler->first_id] = false;
-    return ULNA_OK;
+    return compiler->cpu->host->add_step(compiler->host_compiler, &sized, compiler->error);
+}
+
+ulna_status ulna_cpu_add_node_step(ulna_cpu_compiler *compiler, const ulna_node *node,
+                                   ulna_step_desc step, const void *compiled, size_t size) {
+    void *copy = ulna_cpu_allocate(compiler, size);
+    if (!copy)
+        return ulna_out_of_memory(compiler->error);
+    step.compiled = memcpy(copy, compiled, size);
+    step.nodes = &node;
+    step.node_count = 1;
+    step.inputs = (const ulna_tensor *const *)node->inputs;
+    step.input_count = node->input_count;
+    step.outputs = (const ulna_tensor *const *)node->outputs;
+    step.output_count = node->output_count;
+    return ulna_cpu_add_step(compiler, &step);
+}
+
+void ulna_cpu_ask_scratch(ulna_step_call *call, int64_t size) {
+    call->scratch_size = call->thread_count * (size_t)ulna_round_up(size, ULNA_ALIGNMENT);
 }
 
 int64_t ulna_cpu_threads_for(const ulna_step_call *call, double cycles) {

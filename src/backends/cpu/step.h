@@ -21,8 +21,6 @@ typedef struct ulna_cpu {
 typedef struct ulna_cpu_compiler {
     const ulna_cpu *cpu;
     ulna_compiler *host_compiler;
-    bool *is_open; /* by node id less `first_id`: it is in the run, and no step covers it yet */
-    size_t first_id, id_count;
     ulna_error *error;
 } ulna_cpu_compiler;
 
@@ -30,7 +28,7 @@ typedef struct ulna_cpu_compiler {
  * kernel for the node, it does nothing and succeeds. */
 typedef ulna_status ulna_cpu_matcher(ulna_cpu_compiler *compiler, const ulna_node *node);
 
-/* False for NULL. */
+/* Is the node in the run, and covered by no step yet? False for NULL. */
 bool ulna_cpu_is_open(const ulna_cpu_compiler *compiler, const ulna_node *node);
 /* The open node that alone reads a tensor, in one slot or several, or NULL. */
 const ulna_node *ulna_cpu_sole_reader(const ulna_cpu_compiler *compiler, const ulna_tensor *tensor);
@@ -39,6 +37,9 @@ const ulna_node *ulna_cpu_sole_reader(const ulna_cpu_compiler *compiler, const u
 void *ulna_cpu_allocate(const ulna_cpu_compiler *compiler, size_t size);
 /* Marks the step's nodes as covered. `step->size` need not be set. */
 ulna_status ulna_cpu_add_step(ulna_cpu_compiler *compiler, const ulna_step_desc *step);
+/* Adds a step that covers one node and has its operands. `compiled` is copied. */
+ulna_status ulna_cpu_add_node_step(ulna_cpu_compiler *compiler, const ulna_node *node,
+                                   ulna_step_desc step, const void *compiled, size_t size);
 
 /* A tensor's value in the session: its shape is known even if it is fused away. */
 static inline const ulna_value *ulna_value_in(const ulna_step_call *call,
@@ -50,6 +51,19 @@ static inline const ulna_value *ulna_value_in(const ulna_step_call *call,
 static inline int64_t ulna_row_stride(const ulna_value *value) {
     int rank = value->shape.rank;
     return value->row_stride ? value->row_stride : rank > 0 ? value->shape.dims[rank - 1] : 1;
+}
+
+/* The operands as the helpers of the operator set take them. */
+static inline const ulna_value *const *ulna_inputs_of(const ulna_step_call *call) {
+    return (const ulna_value *const *)call->inputs;
+}
+
+/* Asks for `size` bytes of scratch memory for each thread, and finds one thread's. */
+void ulna_cpu_ask_scratch(ulna_step_call *call, int64_t size);
+
+static inline void *ulna_cpu_scratch_of(const ulna_step_call *call, size_t thread) {
+    return (char *)call->scratch +
+           (thread ? thread * (call->scratch_size / call->thread_count) : 0);
 }
 
 /* How many threads are worth waking for work that takes one of them about so many cycles. With

@@ -10,7 +10,6 @@ enum {
     COLUMNS = VECTORS * LANES,
     CHAINS = 8 / VECTORS, /* of sums for each vector, to hide their latency */
     MAX_FIELDS = 8,
-    CACHE_LINE = 64,
     PREFETCH_DISTANCE = 2048,
 };
 

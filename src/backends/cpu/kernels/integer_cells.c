@@ -28,7 +28,7 @@ INLINE vfloat scale_all(vint x, ulna_multiplier by) {
     return scale(x, vsplat_int(by.mantissa), vsplat_int(by.exponent));
 }
 
-INLINE vfloat rescale(const ulna_rescaling *by, const int32_t *sums, int64_t i) {
+INLINE vfloat rescale(const ulna_gate_scaling *by, const int32_t *sums, int64_t i) {
     vuint biased = (vuint)vload_words(sums + i, LANES) + (vuint)vload_words(by->biases + i, LANES);
     return scale((vint)biased, vload_words(by->mantissas + i, LANES),
                  vload_words(by->exponents + i, LANES));

@@ -8,15 +8,15 @@
 /* Every array here has two vectors to spare, whose lanes may be read and, in results, written. */
 
 /* How each column's sums become steps of the result: a bias, and then a ulna_multiplier. */
-typedef struct ulna_rescaling {
+typedef struct ulna_gate_scaling {
     const int32_t *biases, *mantissas, *exponents;
-} ulna_rescaling;
+} ulna_gate_scaling;
 
 typedef struct ulna_integer_cell {
     const ulna_integer_lstm_attrs *attrs;
     int64_t units, outputs;
     ulna_lstm_factors factors;
-    ulna_rescaling from_x, from_hidden, projection;
+    ulna_gate_scaling from_x, from_hidden, projection;
     int32_t hidden_zero_point;
     const int16_t *peepholes;   /* may be NULL */
     const int16_t *norm_scales; /* may be NULL */

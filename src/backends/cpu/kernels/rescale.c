@@ -36,7 +36,9 @@ INLINE vwide scale(const factors *f, vwide biased) {
 INLINE vint load(const char *source, ulna_type type, int count) {
     if (size_of(type) < 4)
         return vload_widened(source, type, count);
-    return type == ULNA_FLOAT32 ? vto_int(vload(source, count)) : vload_words(source, count);
+    /* The floats are whole already, and may lie beyond the reach of vto_int(). */
+    return type == ULNA_FLOAT32 ? __builtin_convertvector(vload(source, count), vint)
+                                : vload_words(source, count);
 }
 
 INLINE void rescale_column(const ulna_rescaling *r, ulna_rescale_job job, int64_t column,

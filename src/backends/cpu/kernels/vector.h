@@ -16,6 +16,8 @@
 #include "backends/cpu/isa.h"
 #include "base/numbers.h"
 
+#define CACHE_LINE 64 /* bytes that one prefetch brings */
+
 /* UNROLLED goes before a loop with a constant count, so that the arrays that it indexes can live in
  * registers. With a sanitizer's checks in them, such loops take far too long to compile. */
 #if defined(ULNA_SANITIZED)

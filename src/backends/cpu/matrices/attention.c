@@ -2,7 +2,6 @@
 #include "backends/cpu/kernels/attention.h"
 
 #include "backends/cpu/matrices/matrices.h"
-#include "backends/cpu/steps/steps.h"
 #include "ops/support/broadcast.h"
 
 enum {

@@ -23,7 +23,7 @@ typedef struct product {
 } product;
 
 typedef struct plan {
-    ulna_chain chain;
+    ulna_layer_chain chain;
     int64_t rows, expanded_columns;
     int64_t row_size; /* in bytes, of a row that has been rounded or prepared */
     int64_t prepared_offset, spaces_offset;
@@ -35,7 +35,7 @@ static ulna_status reshape(ulna_step_call *call) {
     const ulna_shape *x = &call->inputs[0]->shape;
     const int64_t depth = layer->filters.channels;
     plan *p = call->state;
-    ulna_chain_reshape(&p->chain, call, layer, layer);
+    ulna_layer_chain_reshape(&p->chain, call, layer, layer);
     p->rows = ulna_shape_span(x, 0, x->rank - 1);
     p->expanded_columns = ulna_panel_width(layer->cpu, layer->kernels.multiply, depth);
     p->row_size = ulna_round_up(depth * ULNA_WORD_SIZE, ULNA_ALIGNMENT) + ULNA_MAX_VECTOR_SIZE;
@@ -117,7 +117,7 @@ static void run_panel(void *context, size_t index, size_t thread) {
 static ulna_status run(ulna_step_call *call) {
     const product *compiled = call->compiled;
     const plan *p = call->state;
-    product_run r = {&compiled->weights, p, ulna_chain_begin(&p->chain, call)};
+    product_run r = {&compiled->weights, p, ulna_layer_chain_begin(&p->chain, call)};
     ulna_operands *o = &r.operands;
     if (o->ranges) {
         ulna_stage_input(&compiled->layer, o,
@@ -135,7 +135,7 @@ static ulna_status run(ulna_step_call *call) {
                                         (const float *)(o->input + row * o->input_stride),
                                         prepared_row(&r, row));
     ulna_cpu_run_tasks(call, p->spaces.threads, r.weights->panel_count, run_panel, &r);
-    ulna_chain_end(&p->chain, call);
+    ulna_layer_chain_end(&p->chain, call);
     return ULNA_OK;
 }
 
@@ -155,10 +155,10 @@ ulna_status ulna_cpu_match_compressed(ulna_cpu_compiler *compiler, const ulna_no
     ulna_fuse_readers(&p->layer, compiler, true);
     ULNA_TRY(ulna_layer_pack_epilogue(&p->layer, compiler));
     ULNA_TRY(ulna_compress(&p->weights, layer.weights, &layer.filters, compiler));
-    return ulna_add_chain(compiler, (const ulna_layer *[]){&p->layer}, 1,
-                          (ulna_step_desc){.kernel = "matmul_compressed",
-                                           .compiled = p,
-                                           .state_size = sizeof(plan),
-                                           .reshape = reshape,
-                                           .run = run});
+    return ulna_add_layer_chain(compiler, (const ulna_layer *[]){&p->layer}, 1,
+                                (ulna_step_desc){.kernel = "matmul_compressed",
+                                                 .compiled = p,
+                                                 .state_size = sizeof(plan),
+                                                 .reshape = reshape,
+                                                 .run = run});
 }

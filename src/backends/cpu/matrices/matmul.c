@@ -5,7 +5,6 @@
 #include "backends/cpu/matrices/strips.h"
 #include "backends/cpu/products/layer.h"
 #include "backends/cpu/products/workspace.h"
-#include "backends/cpu/steps/steps.h"
 #include "graph/element.h"
 #include "ops/support/broadcast.h"
 
@@ -110,7 +109,7 @@ static void choose_kernels(plan *p, const ulna_step_call *call) {
                                                                                    : ULNA_FLOATS;
     p->kernels = ulna_product_kernels_for(((const matmul *)call->compiled)->cpu->isa, p->words);
     p->depth_words = ulna_divide_up(left->depth, ulna_elements_per_word(p->words));
-    p->is_staged = left->type != ULNA_FLOAT32 || !left->is_transposed;
+    p->is_staged = left->type != ULNA_FLOAT32 || !left->is_transposed || left->depth == 0;
     p->is_thin = p->rows <= THIN_ROWS && !p->is_staged && right->type == ULNA_FLOAT32 &&
                  y->type == ULNA_FLOAT32 && !call->inputs[BIAS];
     p->epilogue = ulna_epilogue_into(y->type, &y->quant);
@@ -233,9 +232,12 @@ static void run_task(void *context, size_t task, size_t thread) {
 
     char *workspace = ulna_workspace(&p->spaces, call->scratch, thread);
     char *staged = workspace + p->staged_offset, *panel = workspace + p->panel_offset;
-    if (p->is_staged && ulna_note_work(workspace, band) != band)
-        stage_band(call, left, staged);
-    packing->pack(&right, p->words, panel);
+    /* Operands of no depth may have no address either. */
+    if (p->depth_words > 0) {
+        if (p->is_staged && ulna_note_work(workspace, band) != band)
+            stage_band(call, left, staged);
+        packing->pack(&right, p->words, panel);
+    }
     panel_epilogue e;
     prepare_epilogue(&e, call, column, right.columns);
     ulna_multiply_panel(&(ulna_panel_product){

@@ -32,8 +32,7 @@ void ulna_finish_rows(const ulna_panel_product *p, int64_t first, int64_t count,
 
 static bool is_plain(const ulna_epilogue *e) {
     return !e->is_quantised && !e->scales && !e->slopes && e->residual == ULNA_NO_RESIDUAL &&
-           e->activation.kind == ULNA_UNARY_LINEAR && e->activation.alpha == 1 &&
-           e->activation.beta == 0 && !ulna_bounds_to_apply(e);
+           !ulna_activates(e) && !ulna_bounds_to_apply(e);
 }
 
 void ulna_multiply_panel(const ulna_panel_product *p) {

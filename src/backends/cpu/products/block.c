@@ -6,163 +6,24 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "backends/cpu/products/chain.h"
+#include "backends/cpu/products/block_plan.h"
 #include "backends/cpu/products/depthwise.h"
-#include "backends/cpu/products/direct.h"
 #include "backends/cpu/products/skipping.h"
-
-enum {
-    STRIP_SIZE = 6 << 10,
-    PARTS_PER_THREAD = 4,
-};
-
-typedef struct plan {
-    ulna_chain chain;
-    const ulna_layer *expand, *depthwise, *project;
-    ulna_window_axis down, across;
-    int64_t images, band_rows, bands, channel_parts;
-
-    int64_t pixel_size, pitch; /* of the plane, in bytes */
-    int64_t plane_rows, shared_rows;
-    int64_t strip_rows, strip_stride;
-    int64_t middle_stride; /* of the depthwise results that are to be projected */
-    ulna_region_layout layout;
-
-    ulna_workspaces spaces;
-    int64_t plane_offset, carry_offset, strip_offset, middle_offset, staged_offset, panel_offset;
-    int64_t plane_table_offset, region_table_offset; /* the band's pixels come first */
-} plan;
-
-/* Planning */
-
-static int64_t span_of(const ulna_window_axis *axis, int64_t outputs) {
-    return (outputs - 1) * axis->stride + (axis->size - 1) * axis->dilation + 1;
-}
-
-static int64_t choose_band_rows(const plan *p, int64_t multiple) {
-    int64_t channels = p->expand ? p->expand->filters.channels : p->depthwise->filters.groups;
-    int64_t size = p->expand ? ulna_element_size(p->expand->staging.words)
-                             : ulna_size_of(p->depthwise->input->type);
-    int64_t row_size = p->down.stride * (p->across.input * channels * size + p->pitch) +
-                       p->across.output * p->middle_stride;
-    int64_t rows = p->depthwise->cpu->cache_size / 2 / row_size;
-    return ulna_even_length(p->down.output, ulna_max(rows, 2), multiple);
-}
-
-/* Threads that share a band by rows each expand the rows on their border. */
-static bool shares_by_channels(const plan *p, int64_t threads) {
-    return threads > p->images && !p->project &&
-           ulna_panel_count(&p->depthwise->panels) >= threads &&
-           (16 * p->shared_rows * (threads - 1) > p->down.input || p->down.output < 2 * threads);
-}
-
-static void share_out(plan *p, const ulna_step_call *call) {
-    int64_t pixels = p->images * p->down.output * p->across.output;
-    double cycles = ulna_layer_cycles(p->depthwise, pixels);
-    if (p->expand)
-        cycles += ulna_layer_cycles(p->expand, p->images * p->down.input * p->across.input);
-    if (p->project)
-        cycles += ulna_layer_cycles(p->project, pixels);
-    int64_t threads = ulna_cpu_threads_for(call, cycles);
-    bool by_channels = shares_by_channels(p, threads);
-    p->spaces = (ulna_workspaces){threads, ULNA_NOTE_SIZE};
-    p->band_rows = choose_band_rows(p, by_channels || p->images % threads == 0 ? 1 : threads);
-    p->bands = ulna_divide_up(p->down.output, p->band_rows);
-    p->channel_parts = by_channels ? ulna_min(threads * (p->bands == 1 ? PARTS_PER_THREAD : 1),
-                                              ulna_panel_count(&p->depthwise->panels))
-                                   : 1;
-    p->plane_rows = ulna_clamp(span_of(&p->down, p->band_rows), 1, ulna_max(p->down.input, 1));
-    p->strip_rows = ulna_clamp(STRIP_SIZE / (p->across.output * p->pixel_size), 1, p->band_rows);
-}
-
-static void reserve_memory(plan *p, ulna_step_call *call) {
-    int64_t *used = &p->spaces.size, band_pixels = p->band_rows * p->across.output;
-    int64_t overrun = ULNA_PLANE_OVERRUN * p->across.stride * p->pixel_size;
-    int64_t carried = p->expand && p->bands > 1 ? ulna_panel_count(&p->depthwise->panels) : 0;
-    p->plane_offset = ulna_reserve_part(used, p->plane_rows * p->pitch + overrun);
-    p->strip_offset = ulna_reserve_part(used, p->strip_rows * p->across.output * p->strip_stride);
-    p->carry_offset = ulna_reserve_part(used, carried * p->shared_rows * p->pitch);
-    p->middle_offset = ulna_reserve_part(used, band_pixels * p->middle_stride);
-    p->staged_offset = ulna_reserve_part(used, p->layout.staged_size);
-    int64_t plane_pixels = p->expand ? p->plane_rows * p->across.input : 0;
-    p->panel_offset = ulna_reserve_part(
-        used, ulna_max(p->expand ? ulna_multiply_scratch_size(p->expand, plane_pixels) : 0,
-                       p->project ? ulna_multiply_scratch_size(p->project, band_pixels) : 0));
-    call->scratch_size += (size_t)ulna_workspaces_size(&p->spaces, call);
-
-    int64_t table = band_pixels * (int64_t)sizeof(int64_t);
-    p->plane_table_offset = table;
-    p->region_table_offset = table + plane_pixels * (int64_t)sizeof(int64_t);
-    call->table_size = (size_t)(p->region_table_offset + p->layout.table_size);
-}
-
-static ulna_status reshape(ulna_step_call *call) {
-    const ulna_block *block = call->compiled;
-    plan *p = call->state;
-    ulna_window_geometry g = ulna_layer_geometry(block->depthwise, call);
-    *p = (plan){.expand = block->expand,
-                .depthwise = block->depthwise,
-                .down = g.axes[1],
-                .across = g.axes[2],
-                .images = g.batch};
-    /* An image that is one column is the same in memory as one row, along which kernels run. */
-    if (!p->expand && p->across.input == 1 && p->across.size == 1 && p->across.output == 1 &&
-        p->across.pad_before == 0) {
-        p->down = g.axes[2];
-        p->across = g.axes[1];
-    }
-    ulna_chain_reshape(&p->chain, call, block->expand ? block->expand : block->depthwise,
-                       block->project ? block->project : block->depthwise);
-    if (block->project) {
-        p->project = p->chain.last;
-        p->middle_stride = p->project->panels.run_words * ULNA_WORD_SIZE;
-    }
-    int64_t width =
-        ulna_max(span_of(&p->across, p->across.output), p->across.pad_before + p->across.input);
-    if ((double)width * (double)(p->down.input + 1) * (double)g.output_channels > 0x1p40)
-        return ulna_refuse_huge_window(call);
-    const ulna_panels *panels = &p->depthwise->panels;
-    p->pixel_size = panels->panel_columns * ulna_element_size(panels->words);
-    p->strip_stride = panels->panel_columns * ULNA_WORD_SIZE;
-    p->pitch = width * p->pixel_size;
-    p->shared_rows = ulna_clamp(span_of(&p->down, 1) - p->down.stride, 0, p->down.input);
-    share_out(p, call);
-    if (p->expand) {
-        g = ulna_layer_geometry(p->expand, call);
-        if (!ulna_lay_out_regions(&p->layout, p->expand, &g, p->plane_rows,
-                                  ulna_max(p->across.input, 1)))
-            return ulna_refuse_huge_window(call);
-    }
-    reserve_memory(p, call);
-    return ULNA_OK;
-}
-
-static int64_t *table_at(const void *table, int64_t offset) {
-    return (int64_t *)((char *)table + offset);
-}
-
-static void fill_table(ulna_step_call *call) {
-    const plan *p = call->state;
-    ulna_fill_grid(call->table, p->band_rows, p->across.output, p->across.output, 1);
-    if (!p->expand)
-        return;
-    ulna_fill_grid(table_at(call->table, p->plane_table_offset), p->plane_rows,
-                   p->pitch / p->pixel_size, p->across.input, 1);
-    ulna_fill_region_table(&p->layout, table_at(call->table, p->region_table_offset));
-}
 
 /* Running */
 
 typedef struct run {
-    const plan *plan;
+    const ulna_block_plan *plan;
     ulna_operands operands;
     const int64_t *table;
+    const ulna_interruption *interruption; /* NULL unless the plan is slow */
 } run;
 
 typedef struct band {
-    const plan *plan;
+    const ulna_block_plan *plan;
     const ulna_operands *operands;
     const int64_t *table;
+    const ulna_interruption *interruption;
     char *workspace;
     int64_t image;
     int64_t row, rows;           /* of the output */
@@ -177,14 +38,14 @@ static int64_t first_input_row(const ulna_window_axis *down, int64_t row) {
 }
 
 static int64_t end_input_row(const ulna_window_axis *down, int64_t row) {
-    return ulna_clamp(span_of(down, row + 1) - down->pad_before, 0, down->input);
+    return ulna_clamp(ulna_window_span(down, row + 1) - down->pad_before, 0, down->input);
 }
 
 static char *plane_row(const band *b, int64_t row) {
     return b->workspace + b->plan->plane_offset + (row - b->first_row) * b->plan->pitch;
 }
 
-static void clear_padding(const plan *p, char *plane) {
+static void clear_padding(const ulna_block_plan *p, char *plane) {
     int padding = ulna_padding_byte(p->depthwise);
     int64_t left = p->across.pad_before * p->pixel_size;
     int64_t right = left + p->across.input * p->pixel_size;
@@ -195,8 +56,8 @@ static void clear_padding(const plan *p, char *plane) {
 }
 
 static void prepare_expansion(band *b, bool is_staged) {
-    const plan *p = b->plan;
-    const int64_t *table = table_at(b->table, p->region_table_offset);
+    const ulna_block_plan *p = b->plan;
+    const int64_t *table = ulna_table_at(b->table, p->region_table_offset);
     int64_t first = b->first_row + b->kept_rows;
     ulna_region region = {
         .image = b->image, .row = first, .rows = b->end_row - first, .columns = p->across.input};
@@ -211,16 +72,17 @@ static void prepare_expansion(band *b, bool is_staged) {
         .row_count = region.rows * region.columns,
         .runs = ulna_region_runs(&p->layout, table),
         .output = {plane_row(b, first) + p->across.pad_before * p->pixel_size,
-                   table_at(b->table, p->plane_table_offset), p->pixel_size},
+                   ulna_table_at(b->table, p->plane_table_offset), p->pixel_size},
         .ranges = ulna_range_at(b->operands, b->image, 0),
         .scratch = b->workspace + p->panel_offset,
+        .interruption = b->interruption,
     };
     if (!is_staged)
         ulna_multiply_prepare(&b->expansion);
 }
 
 static void expand_plane(const band *b, ulna_column_range channels) {
-    const plan *p = b->plan;
+    const ulna_block_plan *p = b->plan;
     char *carry = b->workspace + p->carry_offset +
                   channels.first / p->depthwise->panels.panel_columns * p->shared_rows * p->pitch;
     if (b->kept_rows > 0)
@@ -232,7 +94,7 @@ static void expand_plane(const band *b, ulna_column_range channels) {
 }
 
 static void stage_plane(const band *b, ulna_column_range channels) {
-    const plan *p = b->plan;
+    const ulna_block_plan *p = b->plan;
     ulna_input_part part = {
         .image = b->image,
         .pixel_step = 1,
@@ -258,8 +120,38 @@ static ulna_rows middle_rows(const band *b, int64_t byte) {
                        b->plan->middle_stride};
 }
 
+/* `job` is for the whole band, and is used up. */
+static void convolve_by_strips(const band *b, ulna_column_range channels, ulna_depthwise_job *job,
+                               const ulna_rows *output) {
+    const ulna_block_plan *p = b->plan;
+    const int64_t width = p->across.output;
+    const char *plane = job->plane;
+    job->output = b->workspace + p->strip_offset;
+    job->output_stride = p->strip_stride;
+    ulna_strip strip = {
+        .sums = job->output,
+        .stride = p->strip_stride,
+        .columns = channels.end - channels.first,
+        .first_column = channels.first,
+        .ranges = p->expand ? NULL : ulna_range_at(b->operands, b->image, 0),
+    };
+    for (int64_t row = 0; row < b->rows; row += job->rows, job->top += job->rows * p->down.stride) {
+        job->rows = ulna_min(p->strip_rows, b->rows - row);
+        for (int64_t column = 0; column < width; column += job->columns) {
+            if (b->interruption && ulna_is_interrupted(b->interruption))
+                return;
+            job->plane = plane + column * p->across.stride * p->pixel_size;
+            job->columns = ulna_min(p->strip_columns, width - column);
+            p->depthwise->kernels.depthwise->convolve(job);
+            strip.rows = job->rows * job->columns;
+            strip.output = ulna_rows_from(output, row * width + column, 0);
+            ulna_layer_finish(p->depthwise, &strip);
+        }
+    }
+}
+
 static void convolve_plane(const band *b, ulna_column_range channels) {
-    const plan *p = b->plan;
+    const ulna_block_plan *p = b->plan;
     const ulna_layer *layer = p->depthwise;
     const ulna_epilogue *e = &layer->epilogue;
     int64_t byte = channels.first * ulna_size_of(e->type), count = channels.end - channels.first;
@@ -279,7 +171,8 @@ static void convolve_plane(const band *b, ulna_column_range channels) {
         .rows = b->rows,
         .columns = p->across.output,
     };
-    if (ulna_layer_stores_directly(layer) && count == job.vectors * layer->panels.lanes) {
+    if (ulna_layer_stores_directly(layer) && count == job.vectors * layer->panels.lanes &&
+        !p->is_slow) {
         job.output = output.base;
         job.output_stride = output.stride;
         job.bounds = ulna_bounds_to_apply(e);
@@ -289,28 +182,13 @@ static void convolve_plane(const band *b, ulna_column_range channels) {
             job.requantisation = &requantisation;
         }
         layer->kernels.depthwise->convolve(&job);
-        return;
-    }
-    job.output = b->workspace + p->strip_offset;
-    job.output_stride = p->strip_stride;
-    ulna_strip strip = {
-        .sums = job.output,
-        .stride = p->strip_stride,
-        .columns = count,
-        .first_column = channels.first,
-        .ranges = p->expand ? NULL : ulna_range_at(b->operands, b->image, 0),
-    };
-    for (int64_t row = 0; row < b->rows; row += job.rows, job.top += job.rows * p->down.stride) {
-        job.rows = ulna_min(p->strip_rows, b->rows - row);
-        layer->kernels.depthwise->convolve(&job);
-        strip.rows = job.rows * job.columns;
-        strip.output = ulna_rows_from(&output, row * job.columns, 0);
-        ulna_layer_finish(layer, &strip);
+    } else {
+        convolve_by_strips(b, channels, &job, &output);
     }
 }
 
 static void project_band(const band *b) {
-    const plan *p = b->plan;
+    const ulna_block_plan *p = b->plan;
     ulna_multiplication m = {
         .layer = p->project,
         .left = middle_rows(b, 0),
@@ -319,6 +197,7 @@ static void project_band(const band *b) {
         .output = ulna_output_rows(b->operands, first_pixel(b), 0, b->table),
         .residual = ulna_residual_rows(b->operands, first_pixel(b), 0, b->table),
         .scratch = b->workspace + p->panel_offset,
+        .interruption = b->interruption,
     };
     ulna_multiply_prepare(&m);
     ulna_multiply_columns(&m, 0, p->project->panels.columns);
@@ -326,13 +205,14 @@ static void project_band(const band *b) {
 
 static void run_task(void *context, size_t index, size_t thread) {
     const run *r = context;
-    const plan *p = r->plan;
+    const ulna_block_plan *p = r->plan;
     const ulna_panels *panels = &p->depthwise->panels;
     int64_t task = (int64_t)index, part = task / p->bands % p->channel_parts;
     band b = {
         .plan = p,
         .operands = &r->operands,
         .table = r->table,
+        .interruption = r->interruption,
         .workspace = ulna_workspace(&p->spaces, r->operands.scratch, thread),
         .image = task / p->bands / p->channel_parts,
         .row = task % p->bands * p->band_rows,
@@ -362,11 +242,12 @@ static void run_task(void *context, size_t index, size_t thread) {
 }
 
 static ulna_status run_step(ulna_step_call *call) {
-    const plan *p = call->state;
-    run r = {p, ulna_chain_begin(&p->chain, call), call->table};
+    const ulna_block_plan *p = call->state;
+    run r = {p, ulna_layer_chain_begin(&p->chain, call), call->table,
+             p->is_slow ? call->interruption : NULL};
     ulna_run_in_workspaces(&p->spaces, call, r.operands.scratch,
                            p->images * p->channel_parts * p->bands, run_task, &r);
-    ulna_chain_end(&p->chain, call);
+    ulna_layer_chain_end(&p->chain, call);
     return ULNA_OK;
 }
 
@@ -402,11 +283,11 @@ ulna_status ulna_add_block_step(ulna_cpu_compiler *compiler, const ulna_block *b
     char name[64];
     snprintf(name, sizeof name, "%sdepthwise%s", block->expand ? "conv+" : "",
              block->project ? "+conv" : "");
-    return ulna_add_chain(compiler, layers, count,
-                          (ulna_step_desc){.kernel = name,
-                                           .compiled = kept,
-                                           .state_size = sizeof(plan),
-                                           .reshape = reshape,
-                                           .fill_table = fill_table,
-                                           .run = run_step});
+    return ulna_add_layer_chain(compiler, layers, count,
+                                (ulna_step_desc){.kernel = name,
+                                                 .compiled = kept,
+                                                 .state_size = sizeof(ulna_block_plan),
+                                                 .reshape = ulna_reshape_block,
+                                                 .fill_table = ulna_fill_block_table,
+                                                 .run = run_step});
 }

@@ -14,8 +14,8 @@ enum {
     MAX_LAYERS = 3,
 };
 
-ulna_status ulna_add_chain(ulna_cpu_compiler *compiler, const ulna_layer *const *layers,
-                           size_t count, ulna_step_desc step) {
+ulna_status ulna_add_layer_chain(ulna_cpu_compiler *compiler, const ulna_layer *const *layers,
+                                 size_t count, ulna_step_desc step) {
     const ulna_layer *first = layers[0], *last = layers[count - 1];
     const ulna_node *nodes[MAX_LAYERS * ULNA_MAX_LAYER_NODES];
     for (size_t i = 0; i < count; i++)
@@ -38,7 +38,7 @@ static const ulna_value *sums_of(const ulna_layer *layer, const ulna_step_call *
     return ulna_value_in(call, layer->node->outputs[0]);
 }
 
-static int64_t ranges_size(const ulna_chain *chain) {
+static int64_t ranges_size(const ulna_layer_chain *chain) {
     return ulna_round_up(chain->range_count * (int64_t)sizeof(ulna_dynamic_quant), ULNA_ALIGNMENT);
 }
 
@@ -51,8 +51,8 @@ static int64_t count_ranges(const ulna_layer *layer, const ulna_shape *input) {
                                                        : ulna_shape_span(input, 0, input->rank - 1);
 }
 
-void ulna_chain_reshape(ulna_chain *chain, ulna_step_call *call, const ulna_layer *first,
-                        const ulna_layer *last) {
+void ulna_layer_chain_reshape(ulna_layer_chain *chain, ulna_step_call *call,
+                              const ulna_layer *first, const ulna_layer *last) {
     const ulna_value *residual = call->inputs[RESIDUAL], *sums = sums_of(last, call);
     chain->first = first;
     chain->last = chain->whole = last;
@@ -74,7 +74,7 @@ void ulna_chain_reshape(ulna_chain *chain, ulna_step_call *call, const ulna_laye
     call->scratch_size = (size_t)chain->reserved;
 }
 
-static void measure_ranges(const ulna_chain *chain, const ulna_value *input,
+static void measure_ranges(const ulna_layer_chain *chain, const ulna_value *input,
                            ulna_dynamic_quant *ranges) {
     const ulna_layer *layer = chain->first;
     bool is_shared = layer->dynamic_range == ULNA_DYNAMIC_TENSOR;
@@ -94,7 +94,7 @@ static int64_t pixel_stride(const ulna_value *value) {
     return ulna_row_stride(value) * ulna_size_of(value->type);
 }
 
-ulna_operands ulna_chain_begin(const ulna_chain *chain, const ulna_step_call *call) {
+ulna_operands ulna_layer_chain_begin(const ulna_layer_chain *chain, const ulna_step_call *call) {
     const ulna_value *x = call->inputs[INPUT], *gates = call->inputs[GATES];
     const ulna_value *residual = call->inputs[RESIDUAL], *y = call->outputs[0];
     const int64_t size = ulna_size_of(x->type);
@@ -137,7 +137,7 @@ static float *element_at(const ulna_value *value, int64_t index) {
     return (float *)value->data + index / columns * ulna_row_stride(value) + index % columns;
 }
 
-void ulna_chain_end(const ulna_chain *chain, const ulna_step_call *call) {
+void ulna_layer_chain_end(const ulna_layer_chain *chain, const ulna_step_call *call) {
     if (chain->last == chain->whole)
         return;
     const ulna_epilogue *e = &chain->whole->epilogue;

@@ -1,18 +1,12 @@
 #include "backends/cpu/products/depthwise.h"
 
-/* A row of pixels cannot be interrupted, so a larger window goes the way of other convolutions. */
-enum {
-    MOST_TAPS = 4096
-};
-
 bool ulna_is_depthwise(const ulna_layer *layer) {
     const ulna_filters *filters = &layer->filters;
-    return filters->channels == 1 && filters->groups > 1 && layer->weights->shape.rank <= 4 &&
-           filters->sizes[1] * filters->sizes[2] <= MOST_TAPS;
+    return filters->channels == 1 && filters->groups > 1 && layer->weights->shape.rank <= 4;
 }
 
 static bool suits_bytes(const ulna_layer *layer) {
-    const ulna_window *window = &((const ulna_conv_attrs *)layer->node->attrs)->window;
+    const ulna_window *window = ulna_layer_window(layer);
     int64_t size = layer->filters.sizes[2], stride = ulna_max(window->strides[0], 1);
     return layer->staging.words == ULNA_BYTES && ulna_filters_byte_offset(&layer->filters) == 0 &&
            layer->filters.sizes[1] == size && ulna_max(window->strides[1], 1) == stride &&

@@ -1,9 +1,9 @@
 #include "backends/cpu/products/fusion.h"
 
-#include <float.h>
 #include <math.h>
 
 #include "backends/cpu/activations.h"
+#include "backends/cpu/codings.h"
 #include "graph/element.h"
 #include "graph/graph.h"
 #include "graph/shape.h"
@@ -121,7 +121,7 @@ static const ulna_tensor *residual_of(const ulna_layer *layer, const ulna_node *
     if (other->type != own->type || own->shape.rank < 1 ||
         !ulna_shape_equal(&other->shape, &own->shape))
         return NULL;
-    bool can_requantise = other->quant.count == 1 && node->outputs[0]->quant.count == 1 &&
+    bool can_requantise = ulna_holds_reals(other) && ulna_holds_reals(node->outputs[0]) &&
                           ulna_shape_is_known(&own->shape);
     return !layer->epilogue.is_quantised || can_requantise ? other : NULL;
 }
@@ -144,7 +144,7 @@ static bool fuse_quantisation(ulna_layer *layer, const ulna_cpu_compiler *compil
         node->op != ULNA_OP_CONVERT)
         return false;
     const ulna_tensor *y = node->outputs[0];
-    if (y->type == ULNA_FLOAT32 || !ulna_suits_products(y) || y->quant.scales[0] < FLT_MIN)
+    if (y->type == ULNA_FLOAT32 || !ulna_suits_products(y))
         return false;
     ulna_epilogue *e = &layer->epilogue, stored = ulna_epilogue_into(y->type, &y->quant);
     e->bounds = bounds_in_steps(e->bounds, y->quant.scales[0], stored.bounds);

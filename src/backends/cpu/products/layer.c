@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "backends/cpu/codings.h"
 #include "backends/cpu/rescaling.h"
 #include "graph/element.h"
 #include "graph/graph.h"
@@ -19,13 +20,8 @@ static bool is_real(const ulna_tensor *tensor) {
 }
 
 static bool is_quantised(const ulna_tensor *tensor) {
-    if (tensor->quant.count != 1)
-        return false;
-    int32_t zero_point = tensor->quant.zero_points[0];
-    if (tensor->type == ULNA_INT16)
-        return zero_point == 0;
-    return (tensor->type == ULNA_INT8 || tensor->type == ULNA_UINT8) &&
-           zero_point >= ulna_type_min(tensor->type) && zero_point <= ulna_type_max(tensor->type);
+    return tensor->quant.count == 1 && ulna_holds_reals(tensor) &&
+           (tensor->type != ULNA_INT16 || tensor->quant.zero_points[0] == 0);
 }
 
 bool ulna_suits_products(const ulna_tensor *tensor) {

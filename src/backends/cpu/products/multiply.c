@@ -69,7 +69,7 @@ ulna_multiply_job ulna_job_for(const ulna_multiplication *m, int64_t row, int64_
 static void measure_excess(const ulna_multiplication *m) {
     static const int32_t zeros[ULNA_MAX_PANEL_COLUMNS];
     alignas(ULNA_ALIGNMENT) int32_t sums[STRIP_ROWS][ULNA_MAX_VECTOR_SIZE / ULNA_WORD_SIZE];
-    for (int64_t row = 0; row < m->row_count; row += STRIP_ROWS) {
+    for (int64_t row = 0; row < m->row_count && !ulna_gives_up(m); row += STRIP_ROWS) {
         ulna_multiply_job job = ulna_job_for(m, row, ulna_min(m->row_count - row, STRIP_ROWS));
         job.panel = job.upcoming = m->layer->excess_panel;
         job.vectors = 1;
@@ -164,7 +164,7 @@ static void multiply_tall(const ulna_multiplication *m, ulna_multiply_job *job, 
             .columns = ulna_min(end - column, panels->panel_columns),
         };
         job->output = (ulna_rows){sums, ulna_even_pixels, strip.stride};
-        for (int64_t row = 0; row < m->row_count; row += strip.rows) {
+        for (int64_t row = 0; row < m->row_count && !ulna_gives_up(m); row += strip.rows) {
             strip.rows = m->row_count - row <= MAX_STRIP_ROWS ? m->row_count - row : STRIP_ROWS;
             job->left = ulna_rows_from(&m->left, row, 0);
             job->row_count = strip.rows;
@@ -227,7 +227,7 @@ static int64_t multiply_directly(const ulna_multiplication *m, ulna_multiply_job
 void ulna_multiply_columns(const ulna_multiplication *m, int64_t first, int64_t end) {
     ulna_multiply_job job = ulna_job_for(m, 0, m->row_count);
     int64_t column = m->layer->skips_zeros ? ulna_multiply_skipping(m, first, end) : first;
-    if (ulna_layer_stores_directly(m->layer))
+    if (ulna_layer_stores_directly(m->layer) && !m->interruption)
         column = multiply_directly(m, job, first, column, end);
     if (column >= end)
         return;

@@ -15,7 +15,13 @@ typedef struct ulna_multiplication {
     const ulna_dynamic_quant *ranges; /* as in ulna_strip */
     int64_t range_step;
     char *scratch;
+    /* NULL unless there are so many rows that it must be able to give up between strips. */
+    const ulna_interruption *interruption;
 } ulna_multiplication;
+
+static inline bool ulna_gives_up(const ulna_multiplication *m) {
+    return m->interruption && ulna_is_interrupted(m->interruption);
+}
 
 int64_t ulna_multiply_scratch_size(const ulna_layer *layer, int64_t rows);
 /* Once for some rows, before any of their columns. */

@@ -36,7 +36,7 @@ static bool begin_conv(ulna_layer *layer, const ulna_cpu_compiler *compiler,
 }
 
 static bool is_pointwise(const ulna_layer *layer) {
-    const ulna_window *window = &((const ulna_conv_attrs *)layer->node->attrs)->window;
+    const ulna_window *window = ulna_layer_window(layer);
     for (int axis = 0; axis < 3; axis++)
         if (window->strides[axis] > 1 || window->pads_before[axis] || window->pads_after[axis])
             return false;

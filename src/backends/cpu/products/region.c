@@ -8,14 +8,13 @@
 int64_t ulna_taps_per_run(const ulna_layer *layer) {
     if (layer->node->op != ULNA_OP_CONV && layer->node->op != ULNA_OP_CONV_TRANSPOSE)
         return 1;
-    const ulna_conv_attrs *attrs = layer->node->attrs;
-    bool is_dilated = attrs->window.dilations[layer->weights->shape.rank - 3] > 1;
+    bool is_dilated = ulna_layer_window(layer)->dilations[layer->weights->shape.rank - 3] > 1;
     return is_dilated ? 1 : layer->filters.sizes[2];
 }
 
 static ulna_staged_axis stage_axis(const ulna_window_axis *window, int64_t outputs,
                                    bool must_overlap) {
-    int64_t span = (outputs - 1) * window->stride + (window->size - 1) * window->dilation + 1;
+    int64_t span = ulna_window_span(window, outputs);
     if (must_overlap || (double)span < (double)outputs * (double)window->size)
         return (ulna_staged_axis){*window, outputs, 1, span, 1, window->stride, window->dilation};
     return (ulna_staged_axis){*window, outputs, window->size, outputs, window->stride, 1, outputs};

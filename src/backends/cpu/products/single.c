@@ -6,14 +6,14 @@
 #include "graph/shape.h"
 
 typedef struct plan {
-    ulna_chain chain;
+    ulna_layer_chain chain;
     ulna_direct_plan direct;
 } plan;
 
 static ulna_status reshape(ulna_step_call *call) {
     const ulna_layer *layer = call->compiled;
     plan *p = call->state;
-    ulna_chain_reshape(&p->chain, call, layer, layer);
+    ulna_layer_chain_reshape(&p->chain, call, layer, layer);
     const ulna_shape *x = &call->inputs[0]->shape;
     ulna_window_geometry geometry = layer->node->op == ULNA_OP_CONV
                                         ? ulna_layer_geometry(layer, call)
@@ -31,9 +31,9 @@ static void fill_table(ulna_step_call *call) {
 
 static ulna_status run(ulna_step_call *call) {
     const plan *p = call->state;
-    ulna_operands operands = ulna_chain_begin(&p->chain, call);
+    ulna_operands operands = ulna_layer_chain_begin(&p->chain, call);
     ulna_direct_run(&p->direct, &operands, call->table, call);
-    ulna_chain_end(&p->chain, call);
+    ulna_layer_chain_end(&p->chain, call);
     return ULNA_OK;
 }
 
@@ -41,7 +41,7 @@ ulna_status ulna_add_single_step(ulna_cpu_compiler *compiler, ulna_layer *layer)
     ulna_layer_try_small_bytes(layer);
     ULNA_TRY(ulna_layer_pack(layer, compiler, 0, ulna_taps_per_run(layer)));
     ulna_allow_skipping(layer);
-    return ulna_add_chain(
+    return ulna_add_layer_chain(
         compiler, (const ulna_layer *[]){layer}, 1,
         (ulna_step_desc){.kernel = layer->node->op == ULNA_OP_CONV ? "conv" : "matmul",
                          .compiled = layer,

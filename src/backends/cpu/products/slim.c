@@ -31,7 +31,7 @@ typedef struct slim {
 } slim;
 
 typedef struct plan {
-    ulna_chain chain;
+    ulna_layer_chain chain;
     ulna_window_axis down, across;
     int64_t images, output_width;
     int64_t band_rows, band_width, bands_down, bands_across;
@@ -49,10 +49,6 @@ static int64_t spread_of(const ulna_layer *layer, int axis) {
     return is_transposed(layer) ? layer->filters.sizes[axis] : 1;
 }
 
-static int64_t span_of(const ulna_window_axis *axis, int64_t outputs) {
-    return (outputs - 1) * axis->stride + (axis->size - 1) * axis->dilation + 1;
-}
-
 static ulna_window_axis axis_of(const ulna_layer *layer, ulna_window_axis axis) {
     const ulna_window_axis pointwise = {axis.input, axis.input, 1, 1, 1, 0, 0};
     return is_transposed(layer) ? pointwise : axis;
@@ -64,7 +60,7 @@ static ulna_status reshape(ulna_step_call *call) {
     const ulna_window_geometry geometry = ulna_layer_geometry(layer, call);
     const int64_t lanes = s->kernels->lanes, channels = layer->filters.channels;
     plan *p = call->state;
-    ulna_chain_reshape(&p->chain, call, layer, layer);
+    ulna_layer_chain_reshape(&p->chain, call, layer, layer);
     p->down = axis_of(layer, geometry.axes[DOWN]);
     p->across = axis_of(layer, geometry.axes[ACROSS]);
     p->images = geometry.batch;
@@ -76,13 +72,13 @@ static ulna_status reshape(ulna_step_call *call) {
 
     const int64_t pixel_size = p->across.stride * channels * ULNA_WORD_SIZE;
     const int64_t budget = layer->cpu->cache_size / 4;
-    const int64_t widest = budget / pixel_size / span_of(&p->down, ulna_min(height, 8));
+    const int64_t widest = budget / pixel_size / ulna_window_span(&p->down, ulna_min(height, 8));
     p->band_width =
         ulna_round_up(ulna_even_length(width, ulna_clamp(widest, 4 * lanes, MAX_BAND_WIDTH),
                                        height > 1 ? 1 : threads),
                       lanes);
-    p->line_length =
-        ulna_round_up(ulna_divide_up(span_of(&p->across, p->band_width), p->across.stride), lanes);
+    p->line_length = ulna_round_up(
+        ulna_divide_up(ulna_window_span(&p->across, p->band_width), p->across.stride), lanes);
     /* An odd number of vectors spreads the lines over the cache's sets. */
     p->line_step = p->line_length | lanes;
     p->staged_row_step = p->line_step * p->across.stride * channels;
@@ -93,7 +89,7 @@ static ulna_status reshape(ulna_step_call *call) {
 
     p->spaces = (ulna_workspaces){threads, 0};
     ulna_reserve_part(&p->spaces.size, p->line_length * pixel_size + ULNA_MAX_VECTOR_SIZE);
-    p->planes_offset = ulna_reserve_part(&p->spaces.size, span_of(&p->down, p->band_rows) *
+    p->planes_offset = ulna_reserve_part(&p->spaces.size, ulna_window_span(&p->down, p->band_rows) *
                                                               p->staged_row_step * ULNA_WORD_SIZE);
     call->scratch_size += (size_t)ulna_workspaces_size(&p->spaces, call);
     call->table_size = (size_t)s->taps * sizeof(int64_t);
@@ -191,7 +187,7 @@ static void run_band(void *context, size_t task, size_t thread) {
     job.pixels = ulna_min(p->across.output - pixel, p->band_width);
     job.output +=
         (image * p->down.output + row) * job.output_row_step + pixel * job.output_pixel_step;
-    for (int64_t i = 0; i < span_of(&p->down, job.rows); i++)
+    for (int64_t i = 0; i < ulna_window_span(&p->down, job.rows); i++)
         stage_row(run, planes + i * p->staged_row_step, workspace, image,
                   row * p->down.stride - p->down.pad_before + i,
                   pixel * p->across.stride - p->across.pad_before);
@@ -202,7 +198,7 @@ static ulna_status run(ulna_step_call *call) {
     const slim *s = call->compiled;
     const ulna_layer *layer = &s->layer;
     const plan *p = call->state;
-    slim_run r = {.compiled = s, .plan = p, .operands = ulna_chain_begin(&p->chain, call)};
+    slim_run r = {.compiled = s, .plan = p, .operands = ulna_layer_chain_begin(&p->chain, call)};
     const int64_t stride = r.operands.output_stride / ULNA_WORD_SIZE;
     const int64_t down = spread_of(layer, DOWN), across = spread_of(layer, ACROSS);
     const int64_t run_pixels = stride == layer->filters.columns ? across : 1;
@@ -252,7 +248,7 @@ static bool windows_touch(const ulna_node *node, int axis, int64_t size) {
 }
 
 static bool has_suitable_window(const ulna_layer *layer) {
-    const ulna_window *window = &((const ulna_conv_attrs *)layer->node->attrs)->window;
+    const ulna_window *window = ulna_layer_window(layer);
     const int axes = layer->weights->shape.rank - 2;
     for (int i = 0; i < axes; i++) {
         const int64_t size = layer->filters.sizes[3 - axes + i];
@@ -270,7 +266,7 @@ bool ulna_is_best_slim(const ulna_layer *layer, double advantage) {
         columns_of(layer) > ULNA_MAX_SLIM_COLUMNS || taps_of(layer) > MAX_DEPTH ||
         !has_suitable_window(layer))
         return false;
-    const ulna_window *window = &((const ulna_conv_attrs *)layer->node->attrs)->window;
+    const ulna_window *window = ulna_layer_window(layer);
     const ulna_shape *shape = &(is_transposed(layer) ? layer->input : layer->output)->shape;
     const int axes = layer->weights->shape.rank - 2;
     const int64_t lanes = layer->kernels.multiply->lanes, columns = columns_of(layer);
@@ -333,11 +329,11 @@ ulna_status ulna_add_slim_step(ulna_cpu_compiler *compiler, const ulna_layer *la
     if (!s->weights)
         return ulna_out_of_memory(compiler->error);
     pack(s);
-    return ulna_add_chain(compiler, (const ulna_layer *[]){&s->layer}, 1,
-                          (ulna_step_desc){.kernel = "conv_slim",
-                                           .compiled = s,
-                                           .state_size = sizeof(plan),
-                                           .reshape = reshape,
-                                           .fill_table = fill_table,
-                                           .run = run});
+    return ulna_add_layer_chain(compiler, (const ulna_layer *[]){&s->layer}, 1,
+                                (ulna_step_desc){.kernel = "conv_slim",
+                                                 .compiled = s,
+                                                 .state_size = sizeof(plan),
+                                                 .reshape = reshape,
+                                                 .fill_table = fill_table,
+                                                 .run = run});
 }

@@ -34,7 +34,7 @@ typedef struct phase_plan {
 } phase_plan;
 
 typedef struct plan {
-    ulna_chain chain;
+    ulna_layer_chain chain;
     phase_plan phases[];
 } plan;
 
@@ -76,7 +76,7 @@ static ulna_status reshape(ulna_step_call *call) {
     const transposed *t = call->compiled;
     const ulna_layer *layer = &t->phases[0].layer;
     plan *p = call->state;
-    ulna_chain_reshape(&p->chain, call, layer, layer);
+    ulna_layer_chain_reshape(&p->chain, call, layer, layer);
     ulna_window_geometry geometry = ulna_layer_geometry(layer, call);
     int64_t scratch_size = 0, table_size = 0;
     for (int64_t i = 0; i < t->phase_count; i++) {
@@ -103,7 +103,7 @@ static void fill_table(ulna_step_call *call) {
 static ulna_status run(ulna_step_call *call) {
     const transposed *t = call->compiled;
     const plan *p = call->state;
-    ulna_operands operands = ulna_chain_begin(&p->chain, call);
+    ulna_operands operands = ulna_layer_chain_begin(&p->chain, call);
     for (const phase_plan *planned = p->phases; planned < p->phases + t->phase_count; planned++)
         if (!planned->is_empty)
             ulna_direct_run(&planned->direct, &operands,
@@ -119,16 +119,12 @@ static int64_t setting_of(const ulna_layer *layer, const int32_t *settings, int 
     return own < 0 ? 1 : ulna_max(settings[own], 1);
 }
 
-static const ulna_window *window_attrs(const ulna_layer *layer) {
-    return &((const ulna_conv_attrs *)layer->node->attrs)->window;
-}
-
 /* 0 if there are too many, or some would meet no tap. */
 static int64_t count_phases(const ulna_layer *layer) {
     int64_t count = 1;
     for (int axis = 0; axis < 3; axis++) {
-        int64_t stride = setting_of(layer, window_attrs(layer)->strides, axis);
-        int64_t dilation = setting_of(layer, window_attrs(layer)->dilations, axis);
+        int64_t stride = setting_of(layer, ulna_layer_window(layer)->strides, axis);
+        int64_t dilation = setting_of(layer, ulna_layer_window(layer)->dilations, axis);
         count *= stride;
         if (count > MAX_PHASES || stride > layer->filters.sizes[axis])
             return 0;
@@ -144,8 +140,8 @@ static phase phase_of(const ulna_layer *layer, int64_t index) {
     phase made = {.layer = *layer};
     ulna_filters *filters = &made.layer.filters;
     for (int axis = 2; axis >= 0; axis--) {
-        int64_t stride = setting_of(layer, window_attrs(layer)->strides, axis);
-        int64_t dilation = setting_of(layer, window_attrs(layer)->dilations, axis);
+        int64_t stride = setting_of(layer, ulna_layer_window(layer)->strides, axis);
+        int64_t dilation = setting_of(layer, ulna_layer_window(layer)->dilations, axis);
         int64_t first = index % stride, taps = ulna_divide_up(filters->sizes[axis] - first, stride);
         index /= stride;
         made.axes[axis] =
@@ -180,7 +176,7 @@ ulna_status ulna_cpu_match_transposed(ulna_cpu_compiler *compiler, const ulna_no
         ulna_layer *own = &t->phases[i].layer;
         ULNA_TRY(ulna_layer_pack(own, compiler, 0, ulna_taps_per_run(own)));
     }
-    return ulna_add_chain(
+    return ulna_add_layer_chain(
         compiler, (const ulna_layer *[]){&layer}, 1,
         (ulna_step_desc){.kernel = "conv_transpose",
                          .compiled = t,

@@ -24,12 +24,12 @@ static int64_t points_of(int64_t tile) {
 }
 
 static bool is_suitable(const ulna_layer *layer) {
-    const ulna_conv_attrs *attrs = layer->node->attrs;
+    const ulna_window *window = ulna_layer_window(layer);
     const ulna_filters *filters = &layer->filters;
     ulna_type type = layer->input->type;
     bool is_exact = layer->epilogue.sums_are_integers && ulna_size_of(type) == 1;
     for (int axis = 0; axis < 2; axis++)
-        if (attrs->window.strides[axis] > 1 || attrs->window.dilations[axis] > 1)
+        if (window->strides[axis] > 1 || window->dilations[axis] > 1)
             return false;
     return layer->cpu->winograd && layer->weights->shape.rank == 4 && filters->sizes[1] == 3 &&
            filters->sizes[2] == 3 && filters->groups == 1 && !layer->gates && !layer->is_planar &&
@@ -146,7 +146,7 @@ static ulna_status pack(winograd *w, const ulna_cpu_compiler *compiler) {
 /* Running: a task transforms a block of tiles, and takes it through some of the panels. */
 
 typedef struct plan {
-    ulna_chain chain;
+    ulna_layer_chain chain;
     ulna_window_axis down, across;
     int64_t tiles_down, tiles_across, tiles;
     int64_t block_tiles, blocks, column_parts;
@@ -161,7 +161,7 @@ static ulna_status reshape(ulna_step_call *call) {
     const ulna_panels *panels = &layer->panels;
     plan *p = call->state;
     ulna_window_geometry g = ulna_layer_geometry(layer, call);
-    ulna_chain_reshape(&p->chain, call, layer, layer);
+    ulna_layer_chain_reshape(&p->chain, call, layer, layer);
     p->down = g.axes[1];
     p->across = g.axes[2];
     p->tiles_down = ulna_divide_up(p->down.output, w->form.tile);
@@ -326,10 +326,10 @@ static void run_task(void *context, size_t task, size_t thread) {
 
 static ulna_status run_step(ulna_step_call *call) {
     const plan *p = call->state;
-    run r = {call->compiled, p, ulna_chain_begin(&p->chain, call)};
+    run r = {call->compiled, p, ulna_layer_chain_begin(&p->chain, call)};
     ulna_run_in_workspaces(&p->spaces, call, r.operands.scratch, p->blocks * p->column_parts,
                            run_task, &r);
-    ulna_chain_end(&p->chain, call);
+    ulna_layer_chain_end(&p->chain, call);
     return ULNA_OK;
 }
 
@@ -343,10 +343,11 @@ ulna_status ulna_add_winograd_step(ulna_cpu_compiler *compiler, ulna_layer *laye
                                    layer->staging.zero_point};
     w->kernels = ULNA_KERNELS_FOR(winograd, compiler->cpu->isa);
     ULNA_TRY(pack(w, compiler));
-    return ulna_add_chain(compiler, (const ulna_layer *[]){layer}, 1,
-                          (ulna_step_desc){.kernel = tile == 4 ? "winograd4x4" : "winograd2x2",
-                                           .compiled = w,
-                                           .state_size = sizeof(plan),
-                                           .reshape = reshape,
-                                           .run = run_step});
+    return ulna_add_layer_chain(
+        compiler, (const ulna_layer *[]){layer}, 1,
+        (ulna_step_desc){.kernel = tile == 4 ? "winograd4x4" : "winograd2x2",
+                         .compiled = w,
+                         .state_size = sizeof(plan),
+                         .reshape = reshape,
+                         .run = run_step});
 }

@@ -55,15 +55,15 @@ static const void *copy_of(store *s, const ulna_value *value) {
     return copy ? memcpy(copy, value->data, value->size) : NULL;
 }
 
-static ulna_rescaling rescaling_of(store *s, const ulna_multiplier *multipliers, int64_t count,
-                                   const ulna_value *bias) {
+static ulna_gate_scaling scaling_of(store *s, const ulna_multiplier *multipliers, int64_t count,
+                                    const ulna_value *bias) {
     const size_t size = (size_t)count * sizeof(int32_t);
     int32_t *mantissas = take(s, size), *exponents = take(s, size);
     for (int64_t i = 0; mantissas && exponents && i < count; i++) {
         mantissas[i] = multipliers[i].mantissa;
         exponents[i] = multipliers[i].exponent;
     }
-    return (ulna_rescaling){bias ? copy_of(s, bias) : take(s, size), mantissas, exponents};
+    return (ulna_gate_scaling){bias ? copy_of(s, bias) : take(s, size), mantissas, exponents};
 }
 
 static ulna_status describe_cell(ulna_integer_cell *cell, const ulna_cpu_compiler *compiler,
@@ -91,10 +91,10 @@ static ulna_status describe_cell(ulna_integer_cell *cell, const ulna_cpu_compile
         .factors = factors,
         .hidden_zero_point = node->inputs[ULNA_RECURRENT_HIDDEN]->quant.zero_points[0],
     };
-    cell->from_x = rescaling_of(&s, factors.from_x, rows, norm_scales ? NULL : bias);
-    cell->from_hidden = rescaling_of(&s, factors.from_hidden, rows, NULL);
+    cell->from_x = scaling_of(&s, factors.from_x, rows, norm_scales ? NULL : bias);
+    cell->from_hidden = scaling_of(&s, factors.from_hidden, rows, NULL);
     cell->projection =
-        rescaling_of(&s, factors.projection, outputs, in[ULNA_RECURRENT_PROJECTION_BIAS]);
+        scaling_of(&s, factors.projection, outputs, in[ULNA_RECURRENT_PROJECTION_BIAS]);
     cell->peepholes = copy_of(&s, in[ULNA_RECURRENT_PEEPHOLES]);
     cell->norm_scales = copy_of(&s, norm_scales);
     cell->norm_bias = copy_of(&s, norm_scales ? bias : NULL);

@@ -1,7 +1,7 @@
 /* The index of the largest or smallest element in each lane, of floats or bytes. */
 #include <math.h>
 
-#include "backends/cpu/steps/codings.h"
+#include "backends/cpu/codings.h"
 #include "backends/cpu/steps/steps.h"
 #include "base/half.h"
 #include "ops/support/operands.h"
@@ -61,7 +61,7 @@ static ulna_status run(ulna_step_call *call) {
 
 ulna_status ulna_cpu_match_arg_reduce(ulna_cpu_compiler *compiler, const ulna_node *node) {
     const ulna_tensor *x = node->inputs[0];
-    if ((x->type != ULNA_FLOAT32 && !(ulna_holds_bytes(x) && ulna_has_coding(x))) ||
+    if ((x->type != ULNA_FLOAT32 && !ulna_holds_ordered_bytes(x)) ||
         ulna_bytes_per_element(node->outputs[0]->type) == 0)
         return ULNA_OK;
     ulna_step_desc step = {

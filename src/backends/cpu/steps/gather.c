@@ -1,6 +1,6 @@
 /* GATHER: whole slices of [outer, length, inner], which an embedding may have to dequantise. */
+#include "backends/cpu/codings.h"
 #include "backends/cpu/kernels/copy.h"
-#include "backends/cpu/steps/codings.h"
 #include "backends/cpu/steps/steps.h"
 #include "ops/index/addressing.h"
 #include "ops/support/operands.h"

@@ -1,6 +1,6 @@
 /* The operators whose one side, the whole, holds each element of the other: its parts. A part is
  * made a view of the whole if that can be, and is otherwise moved. */
-#include "backends/cpu/steps/codings.h"
+#include "backends/cpu/codings.h"
 #include "backends/cpu/steps/elementwise/tabulate.h"
 #include "backends/cpu/steps/move.h"
 #include "backends/cpu/steps/steps.h"
@@ -17,7 +17,7 @@ typedef struct layout {
 /* Where a part's elements are on each side. The shape may split the part's own axes. */
 typedef struct placement {
     ulna_shape shape;
-    ulna_region in_part, in_whole;
+    ulna_selection in_part, in_whole;
 } placement;
 
 typedef struct operands {
@@ -102,7 +102,7 @@ static ulna_status reshape(ulna_step_call *call) {
     for (size_t i = 0; i < o.count; i++) {
         placement p = place(call, o.parts[i], &start);
         if (!l->tables[i] && ulna_shape_equal(&p.shape, &o.parts[i]->shape))
-            ulna_suggest_region(call, o.parts[i], o.whole, &p.in_whole);
+            ulna_suggest_selection(call, o.parts[i], o.whole, &p.in_whole);
     }
     call->table_size = o.count * sizeof(ulna_move);
     return ULNA_OK;

@@ -1,6 +1,6 @@
 #include "backends/cpu/steps/move.h"
 
-#include "backends/cpu/steps/codings.h"
+#include "backends/cpu/codings.h"
 #include "graph/shape.h"
 
 enum {
@@ -42,7 +42,7 @@ static bool turn(ulna_move *move) {
 }
 
 void ulna_plan_move(ulna_move *move, const ulna_shape *shape, int64_t element_size,
-                    const ulna_region *to, const ulna_region *from) {
+                    const ulna_selection *to, const ulna_selection *from) {
     ulna_nest *nest = &move->nest;
     move->to_offset = to->offset;
     move->from_offset = from->offset;
@@ -108,21 +108,21 @@ void ulna_run_move(const ulna_step_call *call, const ulna_mover *mover, const ul
     ulna_nest_run(call, &move->nest, cycles, move_range, &j);
 }
 
-void ulna_suggest_region(ulna_step_call *call, const ulna_value *part, const ulna_value *whole,
-                         const ulna_region *region) {
+void ulna_suggest_selection(ulna_step_call *call, const ulna_value *part, const ulna_value *whole,
+                            const ulna_selection *selection) {
     const ulna_shape *shape = &part->shape;
     int64_t size = ulna_bytes_per_element(part->type), row_size = ulna_shape_last(shape) * size;
-    if (part->size == 0 || (row_size > size && region->strides.of[shape->rank - 1] != size))
+    if (part->size == 0 || (row_size > size && selection->strides.of[shape->rank - 1] != size))
         return;
     int64_t row_stride = row_size, rows = 1;
     for (int axis = shape->rank - 2; axis >= 0; rows *= shape->dims[axis--]) {
         if (shape->dims[axis] == 1)
             continue;
         if (rows == 1)
-            row_stride = region->strides.of[axis];
-        if (region->strides.of[axis] != rows * row_stride)
+            row_stride = selection->strides.of[axis];
+        if (selection->strides.of[axis] != rows * row_stride)
             return;
     }
     if (row_stride == row_size || (row_stride > row_size && row_size >= SHORTEST_VIEW))
-        call->host->suggest_view(call, part, whole, (size_t)region->offset, row_stride / size);
+        call->host->suggest_view(call, part, whole, (size_t)selection->offset, row_stride / size);
 }

@@ -8,10 +8,10 @@
 #include "backends/cpu/steps/nest.h"
 
 /* Some of a tensor's elements, in bytes from its start. */
-typedef struct ulna_region {
+typedef struct ulna_selection {
     int64_t offset;
     ulna_byte_strides strides;
-} ulna_region;
+} ulna_selection;
 
 typedef struct ulna_move {
     int64_t to_offset, from_offset;
@@ -21,7 +21,7 @@ typedef struct ulna_move {
 
 /* The target is written in order. */
 void ulna_plan_move(ulna_move *move, const ulna_shape *shape, int64_t element_size,
-                    const ulna_region *to, const ulna_region *from);
+                    const ulna_selection *to, const ulna_selection *from);
 
 /* What becomes of the bytes. */
 typedef struct ulna_mover {
@@ -34,9 +34,9 @@ typedef struct ulna_mover {
 void ulna_run_move(const ulna_step_call *call, const ulna_mover *mover, const ulna_move *move,
                    void *to, void *from);
 
-/* Wishes that `part` lie where `region` is in `whole`, if a view can say that. */
-void ulna_suggest_region(ulna_step_call *call, const ulna_value *part, const ulna_value *whole,
-                         const ulna_region *region);
+/* Wishes that `part` lie where `selection` is in `whole`, if a view can say that. */
+void ulna_suggest_selection(ulna_step_call *call, const ulna_value *part, const ulna_value *whole,
+                            const ulna_selection *selection);
 
 /* Was that granted? */
 static inline bool ulna_lies_at(const ulna_value *part, const ulna_value *whole, int64_t offset) {

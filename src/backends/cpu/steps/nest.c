@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "backends/cpu/steps/codings.h"
+#include "backends/cpu/codings.h"
 
 enum {
     LONG_ROW = 4096,

@@ -2,8 +2,8 @@
  * where `inner` is 1, and otherwise the columns of each [length, inner] matrix. */
 #include "backends/cpu/kernels/normalize.h"
 
+#include "backends/cpu/codings.h"
 #include "backends/cpu/kernels/copy.h"
-#include "backends/cpu/steps/codings.h"
 #include "backends/cpu/steps/elementwise/program.h"
 #include "backends/cpu/steps/steps.h"
 #include "ops/support/operands.h"

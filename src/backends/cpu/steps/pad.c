@@ -1,5 +1,5 @@
 /* Padding: the input is moved into place, or made there, and the borders grow axis by axis. */
-#include "backends/cpu/steps/codings.h"
+#include "backends/cpu/codings.h"
 #include "backends/cpu/steps/move.h"
 #include "backends/cpu/steps/steps.h"
 #include "graph/shape.h"
@@ -14,7 +14,7 @@ typedef struct padder {
 /* The part of the output that is written so far, which starts as what cropping leaves of x. */
 typedef struct box {
     ulna_shape shape;
-    ulna_region in_y, in_x;
+    ulna_selection in_y, in_x;
     int64_t before[ULNA_MAX_RANK];
 } box;
 
@@ -45,7 +45,7 @@ static void widen(box *b, int axis, const ulna_value *y) {
 static void plan_border(ulna_move *move, const box *b, int axis, const ulna_value *y,
                         int64_t position, int64_t count, int64_t source, int64_t step) {
     ulna_shape shape = b->shape;
-    ulna_region to = b->in_y, from = b->in_y;
+    ulna_selection to = b->in_y, from = b->in_y;
     shape.dims[axis] = count;
     to.offset += position * to.strides.of[axis];
     from.offset += source * to.strides.of[axis];
@@ -57,7 +57,7 @@ static ulna_status reshape(ulna_step_call *call) {
     const ulna_value *x = call->inputs[0], *y = call->outputs[0];
     box b = interior_of(call);
     if (ulna_shape_equal(&b.shape, &x->shape))
-        ulna_suggest_region(call, x, y, &b.in_y);
+        ulna_suggest_selection(call, x, y, &b.in_y);
     call->table_size = sizeof(ulna_move);
     for (int axis = 0; axis < y->shape.rank; axis++)
         call->table_size += b.shape.dims[axis] < y->shape.dims[axis] ? 2 * sizeof(ulna_move) : 0;

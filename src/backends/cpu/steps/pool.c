@@ -1,6 +1,6 @@
 /* Max and average pooling, row by row of the output. */
+#include "backends/cpu/codings.h"
 #include "backends/cpu/kernels/totals.h"
-#include "backends/cpu/steps/codings.h"
 #include "backends/cpu/steps/steps.h"
 #include "graph/shape.h"
 #include "ops/window/geometry.h"
@@ -12,8 +12,11 @@ enum {
 };
 
 enum {
-    /* Where windows are larger than this, a run can be interrupted after so many of them. */
-    MOST_ALIKE = 1024
+    /* Windows that are alike go to the kernel together, up to so many. */
+    MOST_ALIKE = 1024,
+    /* Windows with more taps go in smaller numbers, between which a run can be interrupted. */
+    MANY_TAPS = 1024,
+    MOST_ALIKE_WITH_MANY_TAPS = 16,
 };
 
 typedef struct pool {
@@ -80,13 +83,14 @@ static span span_of(const pool *p, const ulna_window_axis *axis, int64_t output)
 static void fill_spans(ulna_step_call *call) {
     plan *to = call->state;
     span *spans = call->table;
+    const int64_t most = to->max_taps > MANY_TAPS ? MOST_ALIKE_WITH_MANY_TAPS : MOST_ALIKE;
     for (int i = 0; i < 3; i++) {
         const ulna_window_axis *axis = &to->geometry.axes[i];
         for (int64_t output = axis->output - 1; output >= 0; output--) {
             span *s = &spans[output];
             *s = span_of(call->compiled, axis, output);
             if (output + 1 < axis->output && s[1].first == s->first + axis->stride &&
-                s[1].count == s->count && s[1].divisor == s->divisor && s[1].alike < MOST_ALIKE)
+                s[1].count == s->count && s[1].divisor == s->divisor && s[1].alike < most)
                 s->alike += s[1].alike;
         }
         to->spans[i] = spans;
@@ -143,7 +147,7 @@ static void pool_rows(void *context, int64_t first, int64_t end, size_t thread) 
         const span *spans[3] = {&planned->spans[DEPTH][plane % axes[DEPTH].output],
                                 &planned->spans[HEIGHT][row % axes[HEIGHT].output]};
         for (int64_t column = 0; column < axes[WIDTH].output; column += spans[WIDTH]->alike) {
-            if (planned->max_taps > MOST_ALIKE && ulna_is_interrupted(call->interruption))
+            if (planned->max_taps > MANY_TAPS && ulna_is_interrupted(call->interruption))
                 return;
             spans[WIDTH] = &planned->spans[WIDTH][column];
             ulna_windows windows = {
@@ -194,7 +198,7 @@ ulna_status ulna_cpu_match_pool(ulna_cpu_compiler *compiler, const ulna_node *no
         .is_max = attrs->kind == ULNA_POOL_MAX,
         .counts_padding = attrs->count_padding,
         .keeps_bytes =
-            attrs->kind == ULNA_POOL_MAX && ulna_holds_bytes(x) && ulna_codings_match(x, y),
+            attrs->kind == ULNA_POOL_MAX && ulna_holds_ordered_bytes(x) && ulna_codings_match(x, y),
         .x = ulna_coding_of(x),
         .y = ulna_coding_of(y),
     };

@@ -1,7 +1,7 @@
 /* Sums, means, maxima and minima over any axes, as passes that each shorten one run of axes. A long
  * run takes several passes, which keeps sums precise and gives threads ranges of pixels. */
+#include "backends/cpu/codings.h"
 #include "backends/cpu/kernels/totals.h"
-#include "backends/cpu/steps/codings.h"
 #include "backends/cpu/steps/steps.h"
 #include "graph/shape.h"
 #include "ops/reduce/axes.h"

@@ -4,12 +4,18 @@
 
 #include <math.h>
 
+#include "backends/cpu/codings.h"
 #include "backends/cpu/kernels/blend.h"
 #include "backends/cpu/kernels/copy.h"
-#include "backends/cpu/steps/codings.h"
 #include "backends/cpu/steps/nest.h"
 #include "backends/cpu/steps/steps.h"
 #include "graph/shape.h"
+
+enum {
+    /* Linear resizing blends whole rows of the input. If those are longer than the output's by more
+     * than this, they are the work that a deadline must be able to interrupt. */
+    USUAL_SHRINKING = 16
+};
 
 typedef struct resizer {
     const ulna_copy_kernels *copies;
@@ -153,7 +159,8 @@ static ulna_status run(ulna_step_call *call) {
     const resizer *r = call->compiled;
     const plan *p = call->state;
     double cycles = 2 + (double)p->pixel * (r->is_linear ? 0.5 : 0.06 * r->x.size);
-    ulna_cpu_run_ranges(call, p->row_count, cycles * (double)p->output_width, resize_rows, call);
+    int64_t width = ulna_max(p->output_width, r->is_linear ? p->input_width / USUAL_SHRINKING : 0);
+    ulna_cpu_run_ranges(call, p->row_count, cycles * (double)width, resize_rows, call);
     return ULNA_OK;
 }
 

@@ -2,8 +2,8 @@
  * element at a time; so a stretch of every part is laid side by side, and transposed. */
 #include <string.h>
 
+#include "backends/cpu/codings.h"
 #include "backends/cpu/kernels/copy.h"
-#include "backends/cpu/steps/codings.h"
 #include "backends/cpu/steps/steps.h"
 #include "ops/support/operands.h"
 

@@ -7,7 +7,6 @@
 #endif
 
 enum {
-    CACHE_LINE = 64,
     STREAMING_DISTANCE = 2048, /* that one row fetches its weights ahead */
 };
 

@@ -16,7 +16,7 @@ typedef struct ulna_multiply_job {
     const void *start;         /* each column's first sum */
     const int32_t *row_excess; /* for bytes, and optional: comes off each sum of a row */
 
-    /* Weights to fetch into the cache meanwhile, spread evenly over the job. */
+    /* Weights to fetch into the cache meanwhile, spread evenly over the job. Never NULL. */
     const char *upcoming;
     int64_t upcoming_size;
     bool is_far; /* the panel is unlikely to be in any cache, so a lone row fetches ahead in it */
@@ -31,7 +31,7 @@ typedef struct ulna_multiply_job {
 typedef struct ulna_multiply_kernels {
     int64_t lanes;
     int64_t panel_vectors; /* the most that a job may have */
-    int64_t products;      /* that one instruction makes */
+    int64_t products;      /* in half a cycle: for vectors, those of one instruction */
     /* Unless NULL, a packed panel must go through this before it is multiplied. */
     void (*arrange)(char *panel, int64_t vectors, int64_t run_count, int64_t run_words);
     void (*multiply)(const ulna_multiply_job *job);

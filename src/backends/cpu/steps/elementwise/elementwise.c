@@ -1,5 +1,5 @@
 /* The step that runs a chain: by a table, by a formula on bytes, or by a program. */
-#include "backends/cpu/steps/codings.h"
+#include "backends/cpu/codings.h"
 #include "backends/cpu/steps/elementwise/program.h"
 #include "backends/cpu/steps/elementwise/tabulate.h"
 #include "backends/cpu/steps/steps.h"

@@ -1,6 +1,6 @@
 /* Running a program, tile by tile. Broadcast operands are written out in full, once for as long as
  * they repeat, so that every instruction is one flat loop. */
-#include "backends/cpu/steps/codings.h"
+#include "backends/cpu/codings.h"
 #include "backends/cpu/steps/elementwise/program.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/unary.h"

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "backends/cpu/steps/codings.h"
+#include "backends/cpu/codings.h"
 #include "graph/graph.h"
 #include "ops/support/copy.h"
 

@@ -1,5 +1,5 @@
 /* From the nodes of a chain to instructions. */
-#include "backends/cpu/steps/codings.h"
+#include "backends/cpu/codings.h"
 #include "backends/cpu/steps/elementwise/program.h"
 #include "graph/graph.h"
 #include "ops/elementwise/binary.h"

@@ -1,12 +1,12 @@
 /* Which tensors the coding kernels can read and write. */
-#ifndef ULNA_CPU_STEPS_CODINGS_H
-#define ULNA_CPU_STEPS_CODINGS_H
+#ifndef ULNA_CPU_CODINGS_H
+#define ULNA_CPU_CODINGS_H
 
 #include <ulna/graph.h>
 
 #include "backends/cpu/kernels/coding.h"
 
-/* Real numbers: float32, float16, or int8, uint8 or int16 with one scale. */
+/* Real numbers: float32, float16, or int8, uint8 or int16 with one positive scale. */
 bool ulna_holds_reals(const ulna_tensor *tensor);
 /* Those, or bool, or plain int8, uint8, int16 or int32. */
 bool ulna_has_coding(const ulna_tensor *tensor);
@@ -14,6 +14,8 @@ ulna_coding ulna_coding_of(const ulna_tensor *tensor);
 
 /* int8 or uint8, with one scale at most. */
 bool ulna_holds_bytes(const ulna_tensor *tensor);
+/* Those of them where a larger stored number is a larger real one. */
+bool ulna_holds_ordered_bytes(const ulna_tensor *tensor);
 /* Do equal bytes mean the same in both, wherever they lie? False for types below a byte. */
 bool ulna_codings_match(const ulna_tensor *a, const ulna_tensor *b);
 

@@ -1,8 +1,9 @@
-#include "backends/cpu/steps/codings.h"
+#include "backends/cpu/codings.h"
 
 #include "graph/element.h"
 
-/* Neither it nor its reciprocal is flushed to zero. */
+/* It is positive, so that stored numbers are ordered as real ones are, and neither it nor its
+ * reciprocal is flushed to zero. */
 static bool has_ordinary_scale(const ulna_tensor *tensor) {
     return tensor->quant.count == 1 && tensor->quant.scales[0] > 0x1p-100F &&
            tensor->quant.scales[0] < 0x1p100F;
@@ -41,6 +42,10 @@ ulna_coding ulna_coding_of(const ulna_tensor *tensor) {
 
 bool ulna_holds_bytes(const ulna_tensor *tensor) {
     return (tensor->type == ULNA_INT8 || tensor->type == ULNA_UINT8) && tensor->quant.count <= 1;
+}
+
+bool ulna_holds_ordered_bytes(const ulna_tensor *tensor) {
+    return ulna_holds_bytes(tensor) && ulna_has_coding(tensor);
 }
 
 bool ulna_codings_match(const ulna_tensor *a, const ulna_tensor *b) {
