@@ -16,7 +16,7 @@ option(ULNA_WITH_OPENCL "Build the opencl plug-in, if OpenCL's headers and loade
 option(ULNA_BUILD_CLI "Build the ulna program (needs stb and cJSON)" ON)
 option(ULNA_BUILD_INTEGRATIONS "Build the TFLite delegate and the NNAPI library" ON)
 option(ULNA_BUILD_TESTS "Build the examples and the C tests (needs cmocka)" OFF)
-option(ULNA_SIMULATE_X86 "For tests: run the AVX-512 and VNNI kernels on AVX2 (needs SIMDe)" OFF)
+option(ULNA_SIMULATE_X86 "For tests: run the AVX-512, VNNI and AMX kernels on AVX2 (needs SIMDe)" OFF)
 option(ULNA_BUILD_PYTHON "Build the Python package (needs Python's headers)" OFF)
 option(ULNA_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 option(ULNA_WERROR "Treat warnings as errors" OFF)

@@ -107,7 +107,7 @@ test-threads: ## run the tests of concurrency under ThreadSanitizer
 	$(call cmake,$(BUILD)-threads,$(THREAD_FLAGS),$(THREAD_TESTS))
 	for test in $(THREAD_TESTS); do setarch -R $(BUILD)-threads/tests/c/$$test || exit; done
 
-test-avx512: ## run the kernels' tests with AVX-512 and VNNI simulated, on any AVX2 machine
+test-avx512: ## run the kernels' tests with AVX-512, VNNI and AMX simulated, on any AVX2 machine
 	@scripts/install_packages.sh build test simde
 	$(call cmake,$(BUILD)-simulated,-DULNA_BUILD_TESTS=ON -DULNA_SIMULATE_X86=ON,$(KERNEL_TESTS))
 	cd $(BUILD)-simulated && $(CTEST_KERNELS)

@@ -9,7 +9,7 @@
 
 enum {
     RUNS = 2,
-    MOST_ROWS = 17, /* more than two of the highest tiles */
+    MOST_ROWS = 50, /* more than three of the highest tiles */
 };
 
 static void put_element(char *elements, int64_t index, ulna_words words, int value) {
@@ -42,13 +42,23 @@ static operand random_operand(ulna_words words, int64_t word_count, int lowest) 
     return x;
 }
 
+/* As in a window that strides and skips padding. The last of them is the operand's last. */
+static void scatter_rows(int64_t *pixels, int64_t rows) {
+    const int64_t step = random_between(1, 3), width = random_between(1, 20);
+    const int64_t gap = random_between(0, 3);
+    for (int64_t i = 0; i < rows; i++)
+        pixels[i] = i * step + i / width * gap;
+}
+
 static void assert_product_is_exact(const ulna_multiply_kernels *kernels, ulna_words words,
                                     int64_t rows, int64_t vectors, int64_t run_words) {
+    int64_t pixels[MOST_ROWS];
+    scatter_rows(pixels, rows);
     const int64_t columns = vectors * kernels->lanes, depth = RUNS * run_words;
     const int64_t per_word = ulna_elements_per_word(words);
     const ulna_type left_bytes = ULNA_LEFT_BYTES;
     const bool is_unsigned = words == ULNA_BYTES && left_bytes == ULNA_UINT8;
-    operand left = random_operand(words, rows * depth, is_unsigned ? 0 : -3);
+    operand left = random_operand(words, (pixels[rows - 1] + 1) * depth, is_unsigned ? 0 : -3);
     operand right = random_operand(words, depth * columns, -3);
     if (kernels->arrange)
         kernels->arrange(right.words, vectors, RUNS, run_words);
@@ -65,12 +75,13 @@ static void assert_product_is_exact(const ulna_multiply_kernels *kernels, ulna_w
             start[column].real = (float)column;
     }
     kernels->multiply(&(ulna_multiply_job){
-        .left = {left.words, ulna_even_pixels, depth * ULNA_WORD_SIZE},
+        .left = {left.words, pixels, depth * ULNA_WORD_SIZE},
         .row_count = rows,
         .runs = (int64_t[RUNS]){0, run_words * ULNA_WORD_SIZE},
         .run_count = RUNS,
         .run_words = run_words,
         .panel = right.words,
+        .upcoming = right.words,
         .vectors = vectors,
         .start = start,
         .output = {(char *)sums, ulna_even_pixels, sizeof sums[0]},
@@ -81,7 +92,7 @@ static void assert_product_is_exact(const ulna_multiply_kernels *kernels, ulna_w
         int64_t expected = column;
         for (int64_t word = 0; word < depth; word++)
             for (int64_t k = 0; k < per_word; k++)
-                expected += left.values[(row * depth + word) * per_word + k] *
+                expected += left.values[(pixels[row] * depth + word) * per_word + k] *
                             right.values[(word * columns + column) * per_word + k];
         assert_true(expected ==
                     (are_integers ? (double)sums[row][column].integer : sums[row][column].real));
@@ -97,7 +108,7 @@ static void assert_tiles_are_exact(const ulna_multiply_kernels *kernels, ulna_wo
         /* A run of 15 words goes through each of a tile's loops. */
         for (int64_t rows = 1; rows <= MOST_ROWS; rows++)
             assert_product_is_exact(kernels, words, rows, vectors, 15);
-        for (int64_t run_words = 1; run_words <= 8; run_words++)
+        for (int64_t run_words = 1; run_words <= 18; run_words++)
             assert_product_is_exact(kernels, words, 9, vectors, run_words);
         assert_product_is_exact(kernels, words, 9, vectors, 133);
     }

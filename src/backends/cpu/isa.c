@@ -8,6 +8,7 @@
 
 #if defined(__x86_64__)
 #include <cpuid.h>
+#include <sys/syscall.h>
 #elif defined(__aarch64__) || defined(__arm__)
 #include <sys/auxv.h>
 #endif
@@ -15,7 +16,7 @@
 static const char *const names[ULNA_ISA_COUNT] = {
     "portable",
 #if defined(__x86_64__)
-    "avx2",     "avxvnni", "avx512", "avx512vnni", "avx512bf16",
+    "avx2",     "avxvnni", "avx512", "avx512vnni", "avx512bf16", "amx",
 #elif defined(__aarch64__)
     "neon",     "neonfp16", "neondot", "neoni8mm", "neonbf16",
 #elif defined(__arm__)
@@ -41,6 +42,23 @@ static bool has_avx_vnni(void) {
     return __get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) && (eax >> 4 & 1U);
 }
 
+/* Linux lets a process use AMX only once it has asked, since its signal frames then grow. */
+static bool may_use_amx(void) {
+#if defined(__linux__)
+    enum {
+        BFLOATS_TILES_AND_BYTES = 1 << 22 | 1 << 24 | 1 << 25,
+        REQUEST_PERMISSION = 0x1023,
+        TILE_DATA = 18
+    };
+    unsigned eax, ebx, ecx, edx;
+    return __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) &&
+           (~edx & BFLOATS_TILES_AND_BYTES) == 0 &&
+           syscall(SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) == 0;
+#else
+    return false;
+#endif
+}
+
 static bool processor_has(ulna_isa isa) {
     switch (isa) {
     case ULNA_ISA_AVX2: /* F16C, which the kernels also use, came before either */
@@ -54,6 +72,8 @@ static bool processor_has(ulna_isa isa) {
         return processor_has(ULNA_ISA_AVX512) && __builtin_cpu_supports("avx512vnni");
     case ULNA_ISA_AVX512BF16:
         return processor_has(ULNA_ISA_AVX512VNNI) && __builtin_cpu_supports("avx512bf16");
+    case ULNA_ISA_AMX:
+        return processor_has(ULNA_ISA_AVX512BF16) && may_use_amx();
     default:
         return isa == ULNA_ISA_PORTABLE;
     }

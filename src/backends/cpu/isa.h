@@ -13,6 +13,7 @@ typedef enum ulna_isa {
     ULNA_ISA_AVX512,
     ULNA_ISA_AVX512VNNI,
     ULNA_ISA_AVX512BF16,
+    ULNA_ISA_AMX,
 #elif defined(__aarch64__)
     ULNA_ISA_NEON,
     ULNA_ISA_NEONFP16,

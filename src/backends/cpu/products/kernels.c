@@ -9,7 +9,7 @@ extern const ulna_depthwise_kernels ulna_depthwise_floats_portable;
 extern const ulna_multiply_kernels ulna_multiply_floats_avx2, ulna_multiply_shorts_avx2,
     ulna_multiply_shorts_avxvnni, ulna_multiply_bytes_avxvnni, ulna_multiply_floats_avx512,
     ulna_multiply_shorts_avx512, ulna_multiply_shorts_avx512vnni, ulna_multiply_bytes_avx512vnni,
-    ulna_multiply_bfloats_avx512bf16;
+    ulna_multiply_bfloats_avx512bf16, ulna_multiply_bytes_amx, ulna_multiply_bfloats_amx;
 extern const ulna_depthwise_kernels ulna_depthwise_floats_avx2, ulna_depthwise_bytes_avxvnni,
     ulna_depthwise_floats_avx512, ulna_depthwise_bytes_avx512vnni;
 #elif defined(__aarch64__) || defined(__arm__)
@@ -55,6 +55,9 @@ static const instruction_set sets[ULNA_ISA_COUNT] = {
                                               &ulna_depthwise_bytes_avx512vnni}}},
     [ULNA_ISA_AVX512BF16] = {ULNA_ISA_AVX512VNNI,
                              {[ULNA_BFLOATS] = {&ulna_multiply_bfloats_avx512bf16, NULL}}},
+    [ULNA_ISA_AMX] = {ULNA_ISA_AVX512BF16,
+                      {[ULNA_BYTES] = {&ulna_multiply_bytes_amx, &ulna_depthwise_bytes_avx512vnni},
+                       [ULNA_BFLOATS] = {&ulna_multiply_bfloats_amx, NULL}}},
 #elif defined(__aarch64__) || defined(__arm__)
     [ULNA_ISA_NEON] = {ULNA_ISA_NEON,
                        {[ULNA_FLOATS] = {&ulna_multiply_floats_neon, &ulna_depthwise_floats_neon},
