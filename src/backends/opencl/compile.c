@@ -8,8 +8,6 @@
 /* The nodes of one compile(), and the steps that cover them so far. */
 typedef struct batch {
     ocl_compiler compiler;
-    size_t first_id;
-    bool *is_covered; /* by id, from the first */
     const ocl_step **steps;
     size_t step_count;
     pthread_mutex_t lock; /* over the next two, while programs are built */
@@ -48,8 +46,8 @@ static bool is_private(const batch *b, const ulna_tensor *tensor) {
     return b->compiler.backend->host->is_private(b->compiler.host_compiler, tensor);
 }
 
-static bool *covered_flag(const batch *b, const ulna_node *node) {
-    return &b->is_covered[node->id - b->first_id];
+static bool is_open(const batch *b, const ulna_node *node) {
+    return b->compiler.backend->host->is_open(b->compiler.host_compiler, node);
 }
 
 static void fuse_epilogue(const batch *b, ocl_step *step) {
@@ -57,8 +55,7 @@ static void fuse_epilogue(const batch *b, ocl_step *step) {
     while (!step->rule->refuses_epilogue && step->node_count < OCL_MAX_STEP_NODES) {
         const ulna_tensor *result = step->nodes[step->node_count - 1]->outputs[0];
         const ulna_node *reader = ulna_tensor_sole_user(result);
-        if (!reader || !is_private(b, result) || !ocl_can_link(step, reader) ||
-            *covered_flag(b, reader))
+        if (!reader || !is_private(b, result) || !ocl_can_link(step, reader) || !is_open(b, reader))
             return;
         step->nodes[step->node_count++] = reader;
     }
@@ -120,15 +117,12 @@ static ulna_status cover(batch *b, const ulna_node *node) {
     *step = (ocl_step){.backend = b->compiler.backend, .rule = rule, .kernel = rule->kernel};
     step->node = node;
     step->x = node->inputs[0];
-    if (ocl_reads_planes_of(node) && is_private(b, step->x) &&
-        !*covered_flag(b, step->x->producer)) {
+    if (ocl_reads_planes_of(node) && is_private(b, step->x) && is_open(b, step->x->producer)) {
         step->nodes[step->node_count++] = step->x->producer;
         step->x = step->x->producer->inputs[0];
     }
     step->nodes[step->node_count++] = node;
     fuse_epilogue(b, step);
-    for (size_t i = 0; i < step->node_count; i++)
-        *covered_flag(b, step->nodes[i]) = true;
     ULNA_TRY(list_operands(b, step));
     if (rule->prepare)
         ULNA_TRY(rule->prepare(step, &b->compiler));
@@ -178,7 +172,7 @@ static ulna_status compile_batch(batch *b, const ulna_node *const *nodes, size_t
     /* Products go first, since they may take in the node before them. */
     for (int pass = 0; pass < 2; pass++)
         for (size_t i = 0; i < count; i++)
-            if (!*covered_flag(b, nodes[i]) && (pass == 1 || ocl_rule_of(nodes[i])->prepare))
+            if (is_open(b, nodes[i]) && (pass == 1 || ocl_rule_of(nodes[i])->prepare))
                 ULNA_TRY(cover(b, nodes[i]));
 
     size_t built = backend->programs.built_count, loaded = backend->programs.loaded_count;
@@ -192,22 +186,15 @@ static ulna_status compile_batch(batch *b, const ulna_node *const *nodes, size_t
 ulna_status ocl_compile(void *instance, ulna_compiler *host_compiler, const ulna_node *const *nodes,
                         size_t node_count, ulna_error *error) {
     ocl_backend *backend = instance;
-    size_t first_id = SIZE_MAX, last_id = 0, earlier_weights = backend->weight_count;
-    for (size_t i = 0; i < node_count; i++) {
-        first_id = nodes[i]->id < first_id ? nodes[i]->id : first_id;
-        last_id = nodes[i]->id > last_id ? nodes[i]->id : last_id;
-    }
+    size_t earlier_weights = backend->weight_count;
     ulna_arena arena = {0};
     batch b = {
         .compiler = {backend, host_compiler, error},
-        .first_id = first_id,
-        .is_covered = ULNA_NEW(&arena, bool, last_id - first_id + 1),
         .steps = ULNA_NEW(&arena, const ocl_step *, node_count),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .error = error,
     };
-    ulna_status status =
-        b.is_covered && b.steps ? compile_batch(&b, nodes, node_count) : ulna_out_of_memory(error);
+    ulna_status status = b.steps ? compile_batch(&b, nodes, node_count) : ulna_out_of_memory(error);
     if (status != ULNA_OK)
         ocl_release_weights(backend, earlier_weights);
     ulna_arena_release(&arena);

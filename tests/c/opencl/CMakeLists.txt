@@ -14,6 +14,12 @@ foreach(name ${names})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+# Few, as each new graph has programs to compile.
+list(APPEND names test_opencl_random_graphs)
+add_test(NAME test_opencl_random_graphs
+         COMMAND ${CMAKE_COMMAND} -E env ULNA_TEST_BACKENDS=opencl,reference ULNA_TEST_GRAPHS=8
+                 ULNA_TEST_BEST_ISA=1 $<TARGET_FILE:test_random_graphs>)
+
 # Oclgrind and the sanitizers each want to be loaded first.
 if(NOT ULNA_SANITIZE)
   list(APPEND names test_opencl_oclgrind)

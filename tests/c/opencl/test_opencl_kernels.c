@@ -172,6 +172,14 @@ TEST(windows_pool) {
           2, USUAL);
 }
 
+/* As floats, the results have no step to spare. */
+TEST(windows_round_their_ties_to_even) {
+    ulna_tensor *x = input(BYTES, SHAPE(1, 12, 9, 8));
+    ulna_tensor *mean =
+        NODE(x->graph, ULNA_OP_POOL, INPUTS(x), ATTRS(pool, ULNA_POOL_AVERAGE, {3, 2}, SAME));
+    CHECK(NODE(x->graph, ULNA_OP_CONVERT, INPUTS(mean), .result = F32), 1, USUAL);
+}
+
 TEST(elements_form_chains) {
     ulna_tensor *x = input(F32, SHAPE(3, 1, 8)), *other = add_input(x->graph, F32, SHAPE(5, 1));
     ulna_tensor *sum = rounded(UNARY(TANH, BINARY(SUB, other, x)), BYTES);
@@ -238,6 +246,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(rows_are_reduced_and_normalised),
         cmocka_unit_test(rows_keep_nan),
         cmocka_unit_test(windows_pool),
+        cmocka_unit_test(windows_round_their_ties_to_even),
         cmocka_unit_test(elements_form_chains),
         cmocka_unit_test(elements_are_moved),
         cmocka_unit_test(elements_are_sampled),

@@ -22,10 +22,14 @@ KERNEL(pool) {
         int3 source = corner + position_of(tap, SIZE) * DILATION;
         floatn x = load_or(j.x, pixel_at(image, source, INPUT) * CHANNELS + channel,
                            is_inside(source, INPUT), nothing);
+        if (IN_STEPS)
+            x = rint(x * j.x.inverse_scale);
         total = KIND == MAXIMUM ? op_max(total, x) : total + (KIND == L2 ? x * x : x);
         taps += is_inside(source + COUNTED_PAD, COUNTED);
     }
     if (KIND != MAXIMUM)
         total /= (float)max(taps, 1);
+    if (IN_STEPS)
+        total = rint(total) * j.x.scale;
     finish(j, i, KIND == L2 ? sqrt(total) : total);
 }

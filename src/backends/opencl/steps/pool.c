@@ -15,6 +15,13 @@ static ulna_status supports(const ulna_node *node, ulna_error *reason) {
                             (int64_t[]){attrs->size[0], attrs->size[1], attrs->size[2]}, reason);
 }
 
+/* A mean of few steps often lies halfway between two. Summed as reals, it would fall either way. */
+static bool averages_steps(const ulna_node *node) {
+    const ulna_quant *x = &node->inputs[0]->quant, *y = &node->outputs[0]->quant;
+    return ((const ulna_pool_attrs *)node->attrs)->kind == ULNA_POOL_AVERAGE && x->count > 0 &&
+           y->count > 0 && x->scales[0] == y->scales[0];
+}
+
 static ulna_status plan_pool(ocl_plan *plan) {
     const ulna_pool_attrs *attrs = plan->step->node->attrs;
     ulna_window_geometry g = ocl_geometry_of(plan);
@@ -33,6 +40,7 @@ static ulna_status plan_pool(ocl_plan *plan) {
     ocl_define_extent(launch, "COUNTED_PAD", counted_pad, false);
     ocl_define_size(launch, "CHANNELS", g.input_channels);
     ocl_define(launch, "KIND", attrs->kind);
+    ocl_define(launch, "IN_STEPS", averages_steps(plan->step->node));
     ocl_define(launch, "UNROLL", MOST_UNROLLED_TAPS);
     ocl_add_operand(launch, "x", ocl_operand_of(plan, plan->step->x));
     ocl_finish_step(plan, launch, "");
