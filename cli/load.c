@@ -4,6 +4,7 @@
 #include "support/text.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,7 +44,7 @@ static size_t find_graph_input(const ulna_graph *graph, const char *name, size_t
             free(names);
             return i;
         }
-        text_append(&names, "%s'%s'", i > 0 ? ", " : "", candidate);
+        text_add_item(&names, "'%s'", candidate);
     }
     fail("--shape: the model has no input '%.*s'; its inputs are %s", (int)length, name, names);
 }
@@ -101,6 +102,7 @@ ulna_runtime *create_runtime(const cli_options *options) {
         text_append(&folders, "%s:", options->plugin_folders.items[i]);
     ulna_runtime_options choices = {.size = sizeof choices,
                                     .log = options->verbose ? log_everything : log_warnings,
+                                    .limits = &options->limits,
                                     .plugin_path = folders};
     ulna_error error;
     ulna_runtime *runtime = NULL;
@@ -180,6 +182,9 @@ loaded_model load_model_with(const cli_options *options, ulna_handle handle) {
 
     ulna_session_options running = {.size = sizeof running, .threads = options->threads};
     require(ulna_session_create(loaded.model, &running, &loaded.session, &error), &error);
+    if (options->timeout > 0)
+        ulna_session_set_timeout(loaded.session,
+                                 (uint64_t)fmin(ceil(options->timeout * 1e9), 0x1p63));
     if (options->signature)
         require(ulna_session_select_signature(loaded.session, options->signature, &error), &error);
     return loaded;

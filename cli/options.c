@@ -2,6 +2,7 @@
 
 #include "support/fail.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <math.h>
 #include <stdio.h>
@@ -64,6 +65,9 @@ static const option_spec specs[] = {
     {"signature", 0, "NAME", WORD, FIELD(signature), COMPILING, "use this entry point"},
     {"check-weights", 0, NULL, FLAG, FIELD(check_weights), COMPILING,
      "compare a .ulna file's weights with their checksums"},
+    {"limit", 0, "NAME=N", LIMIT, FIELD(limits), LOADING, "set a limit, such as memory_bytes=2G"},
+    {"timeout", 0, "S", POSITIVE, FIELD(timeout), RUN | BENCH | EVAL,
+     "end a run that takes longer"},
 
     {"range", 0, "LOW,HIGH", NUMBERS, FIELD(picture.range), LOADING,
      "map a picture's 0..255 to this"},
@@ -128,6 +132,39 @@ static size_t parse_count(const option_spec *spec, const char *text) {
     return (size_t)count;
 }
 
+static uint64_t *find_limit(ulna_limits *limits, const char *text) {
+    const struct {
+        const char *prefix;
+        uint64_t *field;
+    } rows[] = {
+        {"tensor_bytes=", &limits->tensor_bytes},
+        {"memory_bytes=", &limits->memory_bytes},
+        {"nodes=", &limits->nodes},
+        {"nesting=", &limits->nesting},
+        {"loop_iterations=", &limits->loop_iterations},
+    };
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
+        if (strncasecmp(text, rows[i].prefix, strlen(rows[i].prefix)) == 0)
+            return rows[i].field;
+    fail_usage("--limit sets tensor_bytes=, memory_bytes=, nodes=, nesting= or loop_iterations=, "
+               "not '%s'",
+               text);
+}
+
+static void parse_limit(ulna_limits *limits, const char *text) {
+    static const char units[] = "KMGT";
+    uint64_t *limit = find_limit(limits, text);
+    char *end = NULL;
+    double number = strtod(strchr(text, '=') + 1, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit)
+        number = ldexp(number, 10 * (int)(unit - units + 1));
+    if (end[unit != NULL] || !(number >= 1 && number < 0x1p64))
+        fail_usage("--limit takes a number from 1 up, which may end in K, M, G or T, not '%s'",
+                   text);
+    *limit = (uint64_t)number;
+}
+
 static void check_word(const option_spec *spec, const char *text) {
     if (!*text)
         fail_usage("--%s needs %s", spec->name, spec->argument);
@@ -168,6 +205,9 @@ static void store(cli_options *options, const option_spec *spec, const char *tex
         break;
     case NUMBERS:
         *(number_list *)field = parse_numbers(spec, text);
+        break;
+    case LIMIT:
+        parse_limit(field, text);
         break;
     }
 }
@@ -226,9 +266,10 @@ static bool edits_graph(const cli_options *options) {
            options->pixels;
 }
 
-static bool describes_picture(const picture_options *picture) {
-    return picture->range.count || picture->mean.count || picture->deviation.count ||
-           picture->layout || picture->bgr;
+bool options_need_picture(const cli_options *options) {
+    const picture_options *picture = &options->picture;
+    return !options->pixels && (picture->range.count || picture->mean.count ||
+                                picture->deviation.count || picture->layout || picture->bgr);
 }
 
 static void check_test_options(const cli_options *options) {
@@ -248,7 +289,7 @@ static void check_options(const cli_options *options, command_id command, const 
         fail_usage("eval needs a folder; see 'ulna eval --help'");
     if (command == CONVERT && !options->destination)
         fail_usage("convert needs a file to write, such as model.ulna");
-    if (command == CONVERT && describes_picture(&options->picture) && !options->pixels)
+    if (command == CONVERT && options_need_picture(options))
         fail_usage("--range, --mean, --std, --bgr and --layout are saved only with --pixels");
     if (options->json && options->dot)
         fail_usage("choose one of --json and --dot");
@@ -271,7 +312,7 @@ cli_options options_parse(command_id command, int argc, char **argv) {
     struct option names[SPEC_COUNT + 1] = {0};
     list_options(command, letters, names);
 
-    cli_options options = {0};
+    cli_options options = {.limits.size = sizeof options.limits};
     for (int code; (code = getopt_long(argc, argv, letters, names, NULL)) != -1;) {
         const option_spec *spec = spec_with_code(code);
         if (spec)

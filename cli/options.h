@@ -50,6 +50,8 @@ typedef struct cli_options {
     bool no_passes;
     const char *cache;
     bool check_weights;
+    ulna_limits limits;
+    double timeout;
     bool verbose;
 
     const char *output_folder;
@@ -87,7 +89,8 @@ typedef enum option_kind {
     WORDS,
     COUNT,
     POSITIVE,
-    NUMBERS
+    NUMBERS,
+    LIMIT
 } option_kind;
 
 typedef struct option_spec {
@@ -105,6 +108,8 @@ const option_spec *options_next(command_id command, const option_spec *spec);
 
 /* `argv[0]` is the command's name. */
 cli_options options_parse(command_id command, int argc, char **argv);
+/* Do they say how to convert a picture, without compiling that into the model? */
+bool options_need_picture(const cli_options *options);
 void options_free(cli_options *options);
 
 #endif

@@ -6,6 +6,7 @@
 #include "support/text.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,6 +77,18 @@ static int64_t find_class(const label_list *labels, int64_t class_count, const c
     return index;
 }
 
+/* A class that has no score, or NaN for one, misses, however few the others are. */
+static int64_t place_of(const ulna_value *scores, int64_t index) {
+    if (index >= classes_count(scores) || isnan(ulna_value_get(scores, index)))
+        return WIDE_TOP;
+    scored_class *ranked = classes_rank(scores, 0);
+    int64_t place = 0;
+    while (ranked[place].index != index)
+        place++;
+    free(ranked);
+    return place;
+}
+
 static void count_in(tally *counts, int64_t place) {
     counts->files++;
     counts->top1 += place == 0;
@@ -98,13 +111,9 @@ static void judge_file(void *user, size_t index, const char *problem) {
         job->tallies[i].index = find_class(&job->labels, count, job->tallies[i].folder);
 
     tally *counts = &job->tallies[job->tally_of_file[index]];
-    scored_class *ranked = classes_rank(scores, 0);
-    int64_t place = 0;
-    while (place < count && ranked[place].index != counts->index)
-        place++;
-    free(ranked);
-    count_in(counts, place < count ? place : WIDE_TOP);
-    count_in(&job->total, place < count ? place : WIDE_TOP);
+    int64_t place = place_of(scores, counts->index);
+    count_in(counts, place);
+    count_in(&job->total, place);
 }
 
 static double share(size_t hits, const tally *counts) {

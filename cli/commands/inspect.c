@@ -45,26 +45,30 @@ static void print_steps(const ulna_model *model) {
     table_print(&table);
 }
 
-/* A line for each reason, with all the steps that it holds for. */
+static int by_reason(const void *left, const void *right) {
+    const ulna_step_info *a = *(const ulna_step_info *const *)left;
+    const ulna_step_info *b = *(const ulna_step_info *const *)right;
+    int order = strcmp(a->declined, b->declined);
+    return order ? order : (a->index > b->index) - (a->index < b->index);
+}
+
+/* A line for each reason, with the steps that it holds for. */
 static void print_fallbacks(const ulna_model *model) {
-    size_t count = ulna_model_step_count(model);
-    bool *is_listed = allocate(count, sizeof *is_listed);
-    for (size_t first = 0; first < count; first++) {
-        const char *reason = ulna_model_step(model, first)->declined;
-        if (!reason || is_listed[first])
-            continue;
-        char *steps = text_format("%zu", first);
-        for (size_t i = first + 1; i < count; i++) {
-            const char *other = ulna_model_step(model, i)->declined;
-            if (other && strcmp(other, reason) == 0) {
-                is_listed[i] = true;
-                text_append(&steps, ", %zu", i);
-            }
-        }
-        say("declined by %s (step%s %s)", reason, strchr(steps, ',') ? "s" : "", steps);
-        free(steps);
+    const ulna_step_info **steps = allocate(ulna_model_step_count(model), sizeof(ulna_step_info *));
+    size_t count = 0;
+    for (size_t i = 0; i < ulna_model_step_count(model); i++)
+        if (ulna_model_step(model, i)->declined)
+            steps[count++] = ulna_model_step(model, i);
+    qsort(steps, count, sizeof(ulna_step_info *), by_reason);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        const char *reason = steps[first]->declined;
+        char *indices = NULL;
+        for (; end < count && strcmp(steps[end]->declined, reason) == 0; end++)
+            text_add_item(&indices, "%zu", steps[end]->index);
+        say("declined by %s (step%s %s)", reason, plural(end - first), indices);
+        free(indices);
     }
-    free(is_listed);
+    free(steps);
 }
 
 static const char *strategy_name(const ulna_edge_info *edge) {

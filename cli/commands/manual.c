@@ -28,7 +28,7 @@ static void print_option(const option_spec *spec) {
 
 /* Those that every command which runs a model takes are listed once. */
 static bool is_common(const option_spec *spec) {
-    const int running = RUN | BENCH | VERIFY | EVAL;
+    const int running = RUN | BENCH | TUNE | VERIFY | EVAL;
     return (spec->commands & running) == running;
 }
 
@@ -55,13 +55,14 @@ static int manual(const cli_options *options) {
            ulna_version());
     for (const cli_command *const *command = commands; *command; command++)
         print_command(*command);
-    printf(".SH COMMON OPTIONS\nrun, bench, verify and eval take these, and inspect all but those "
-           "for input files.\n");
+    printf(".SH COMMON OPTIONS\nrun, bench, tune, verify and eval take these. inspect, convert and "
+           "backends take some, which their \\-\\-help lists.\n");
     for (const option_spec *spec = NULL; (spec = options_next(RUN, spec));)
         if (is_common(spec))
             print_option(spec);
     printf(".SH ENVIRONMENT\n.TP\n.B ULNA_ISA\n"
            "The best instruction set that the cpu back end may use, such as portable or avx2.\n"
+           ".TP\n.B ULNA_PLUGIN_PATH\nFolders of plug\\-in back ends, separated by colons.\n"
            ".SH EXIT STATUS\n" EXIT_STATUSES "\n");
     return EXIT_SUCCESS;
 }

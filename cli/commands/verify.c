@@ -14,10 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Shares of a tensor's largest value. */
-#define FLOAT32_TOLERANCE 1e-4
-#define FLOAT16_TOLERANCE 2e-3
-#define BFLOAT16_TOLERANCE 2e-2
+/* Of a tensor's largest value, for each product that rounds its input to 8 bits. */
 #define DYNAMIC_RANGE_TOLERANCE (1.0 / 255)
 /* For tensors in which all has cancelled. */
 #define FLOAT_NOISE 1e-6
@@ -160,8 +157,7 @@ static double allowance(verifier *check, const ulna_tensor *original, const ulna
 }
 
 static bool is_fault(const finding *found) {
-    const double rounding_of_scales = 1e-6;
-    return found->difference > found->allowed * (1 + rounding_of_scales);
+    return found->difference > found->allowed * ROUNDING_OF_SCALES;
 }
 
 static bool have_same_shape(const ulna_value *a, const ulna_value *b) {
@@ -311,6 +307,7 @@ static int verify(const cli_options *options) {
     plain.backends = "reference";
     plain.settings.count = plain.pins.count = 0;
     plain.fast_math = false;
+    plain.cache = NULL;
     plain.no_passes = true;
     loaded_model tested = load_model(options);
     loaded_model reference = load_model(&plain);

@@ -1,5 +1,6 @@
 #include "conformance/suite.h"
 
+#include "compare.h"
 #include "conformance/trial.h"
 #include "load.h"
 #include "support/describe.h"
@@ -9,8 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define FLOAT32_TOLERANCE 1e-4
 
 typedef struct tally {
     size_t passed, declined, failed;

@@ -13,8 +13,6 @@
 #include <string.h>
 #include <ulna/queue.h>
 
-#define FLOAT16_TOLERANCE 2e-3
-
 typedef enum round_kind {
     AS_BUILT,
     GROWN,
@@ -109,9 +107,8 @@ static bool run_both(const trial *t) {
 }
 
 static double allowance(const trial *t, const ulna_value *expected) {
-    const double rounding_of_scales = 1 + 1e-6;
     if (!type_is_float(expected->type))
-        return t->sketch.roundings * quant_step(&expected->quant) * rounding_of_scales;
+        return t->sketch.roundings * quant_step(&expected->quant) * ROUNDING_OF_SCALES;
     double share = expected->type == ULNA_FLOAT16 ? t->sketch.roundings * FLOAT16_TOLERANCE : 0;
     return fmax(share, t->backend->tolerance) * largest_magnitude(expected);
 }

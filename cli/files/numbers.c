@@ -12,6 +12,7 @@
 
 typedef struct number_reader {
     const char *path;
+    const char *blanks; /* those that may be repeated: in a .tsv file, two tabs are an empty cell */
     size_t line_number;
     char separator; /* ',', ';' or ' ', once one has been seen */
     double *numbers;
@@ -39,7 +40,7 @@ static bool read_separator(number_reader *reader, const char *gap, size_t length
                            bool starts_line) {
     char separator = ' ';
     for (size_t i = 0; i < length; i++) {
-        if (strchr(BLANKS, gap[i]))
+        if (strchr(reader->blanks, gap[i]))
             continue;
         if (separator != ' ' || starts_line)
             return REFUSE(reader->error, "%s, line %zu: a number is missing", reader->path,
@@ -48,6 +49,7 @@ static bool read_separator(number_reader *reader, const char *gap, size_t length
     }
     if (starts_line)
         return true;
+    separator = separator == '\t' ? ' ' : separator;
     if (reader->separator && reader->separator != separator)
         return REFUSE(reader->error,
                       "%s, line %zu: both '%c' and '%c' separate numbers; keep to one, and write "
@@ -113,7 +115,8 @@ static ulna_shape shape_of(const number_reader *reader) {
 }
 
 bool numbers_decode(const file_contents *file, ulna_value *value, ulna_error *error) {
-    number_reader reader = {.path = file->path, .error = error};
+    number_reader reader = {file->path, file_has_extension(file->path, ".tsv") ? " []" : BLANKS,
+                            .error = error};
     char *text = NULL;
     if (!file_text(file, &text, error) || !read_lines(&reader, text)) {
         free(reader.numbers);

@@ -3,9 +3,10 @@
 #include "files/numbers.h"
 #include "inputs/readers.h"
 #include "support/describe.h"
-#include "support/fail.h"
+#include "support/text.h"
 #include "support/value.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 
@@ -44,17 +45,25 @@ static bool is_to_be_quantised(const ulna_value *array, const input_target *targ
     return target->options->quantize && target->input->quant.count && type_is_float(array->type);
 }
 
-/* Floats may be rounded, but an integer input gets exactly what the file has. */
+/* A float may be rounded, though not to infinity, and a real number that is quantised may saturate.
+ * Any other integer must be exact. */
+static bool is_faithful(double given, double taken, const ulna_value *result) {
+    if (result->quant.count)
+        return !isnan(given);
+    if (type_is_float(result->type))
+        return isfinite(taken) || !isfinite(given);
+    return taken == given && fabs(given) < EXACT_INTEGERS;
+}
+
 static bool convert(const char *path, const ulna_value *array, const input_target *target,
                     ulna_value *value, ulna_error *error) {
     const ulna_value *input = target->input;
     bool quantises = is_to_be_quantised(array, target);
     *value = value_convert(array, input->type, quantises ? &input->quant : NULL);
-    int64_t count = type_is_float(input->type) ? 0 : ulna_shape_count(&array->shape);
+    int64_t count = ulna_shape_count(&array->shape);
     for (int64_t i = 0; i < count; i++) {
         double number = ulna_value_get(array, i);
-        bool is_exact = ulna_value_get(value, i) == number && fabs(number) < EXACT_INTEGERS;
-        if (quantises ? isnan(number) : !is_exact) {
+        if (!is_faithful(number, ulna_value_get(value, i), value)) {
             value_free(value);
             return REFUSE(error, "%s holds %g, which the input '%s' of type %s cannot take%s", path,
                           number, input->name, ulna_type_name(input->type),
@@ -102,9 +111,43 @@ static bool refuse_size(const file_contents *file, size_t count, const char *uni
                         const input_target *target, ulna_error *error) {
     const ulna_value *input = target->input;
     bool is_open = ulna_shape_count(target->declared) == ULNA_UNKNOWN;
-    return REFUSE(error, "%s has %zu %s, but the input '%s' takes %s%s", file->path, count, unit,
-                  input->name, describe_tensor(input->type, target->declared).text,
+    return REFUSE(error, "%s has %zu %s%s, but the input '%s' takes %s%s", file->path, count, unit,
+                  plural(count), input->name, describe_tensor(input->type, target->declared).text,
                   is_open ? "; --shape settles open dimensions" : "");
+}
+
+/* The length of a row if just two axes are longer than 1, or else 0. */
+static int64_t matrix_columns(const ulna_shape *shape) {
+    int64_t last = 0;
+    int long_axes = 0;
+    for (int32_t axis = 0; axis < shape->rank; axis++) {
+        if (shape->dims[axis] > 1) {
+            last = shape->dims[axis];
+            long_axes++;
+        }
+    }
+    return long_axes == 2 ? last : 0;
+}
+
+/* Gives the file's numbers the input's shape. A table that is transposed, has a column of indices
+ * or lacks cells may still have a count that fits, so its rows must be those of a matrix too. */
+static bool reshape_text(const file_contents *file, ulna_shape *shape, const input_target *target,
+                         ulna_error *error) {
+    int64_t count = ulna_shape_count(shape);
+    int64_t rows = shape->rank == 2 ? shape->dims[0] : 0;
+    int64_t columns = matrix_columns(shape);
+    if (target->input->type == ULNA_COMPLEX64 || !solve_shape(target->declared, count, rows, shape))
+        return refuse_size(file, (size_t)count, "number", target, error);
+    int64_t wanted = matrix_columns(shape);
+    if (wanted && rows == 0 && ulna_shape_count(target->declared) == ULNA_UNKNOWN)
+        return REFUSE(error, "%s has rows of different lengths; is a number missing?", file->path);
+    if (columns && wanted && columns != wanted)
+        return REFUSE(error,
+                      "%s has rows of %" PRId64 " numbers, but the input '%s' takes %s, with rows "
+                      "of %" PRId64,
+                      file->path, columns, target->input->name,
+                      describe_shape(target->declared).text, wanted);
+    return true;
 }
 
 bool read_text(const file_contents *file, const input_target *target, ulna_value *value,
@@ -112,12 +155,8 @@ bool read_text(const file_contents *file, const input_target *target, ulna_value
     ulna_value array;
     if (!numbers_decode(file, &array, error))
         return false;
-    int64_t count = ulna_shape_count(&array.shape);
-    int64_t rows = array.shape.rank == 2 ? array.shape.dims[0] : 0;
-    bool fits = target->input->type != ULNA_COMPLEX64 &&
-                solve_shape(target->declared, count, rows, &array.shape);
-    fits = fits ? convert(file->path, &array, target, value, error)
-                : refuse_size(file, (size_t)count, "numbers", target, error);
+    bool fits = reshape_text(file, &array.shape, target, error) &&
+                convert(file->path, &array, target, value, error);
     value_free(&array);
     return fits;
 }
@@ -131,7 +170,7 @@ bool read_raw(const file_contents *file, const input_target *target, ulna_value 
         count = (int64_t)file->size * CHAR_BIT / bits;
     if ((count * bits + CHAR_BIT - 1) / CHAR_BIT != (int64_t)file->size ||
         !solve_shape(target->declared, count, 1, &bytes.shape))
-        return refuse_size(file, file->size, "bytes", target, error);
+        return refuse_size(file, file->size, "byte", target, error);
     *value = value_copy(&bytes);
     return true;
 }

@@ -64,8 +64,9 @@ static void refuse_missing(const ulna_session *session, const char *const *paths
     for (size_t i = 0; i < ulna_session_input_count(session); i++) {
         const ulna_value *input = ulna_session_input(session, i);
         if (!paths[i])
-            text_append(&missing, "%s'%s' (%s)", missing ? ", " : "", input->name,
-                        describe_tensor(input->type, ulna_session_declared_shape(session, i)).text);
+            text_add_item(
+                &missing, "'%s' (%s)", input->name,
+                describe_tensor(input->type, ulna_session_declared_shape(session, i)).text);
     }
     if (missing)
         fail("no input is given for %s; add -i [NAME=]FILE", missing);
@@ -84,8 +85,8 @@ static input_reader *choose_reader(const file_contents *file) {
     return wav_recognise(file) ? read_sound : NULL;
 }
 
-static bool read_input(const ulna_session *session, size_t index, const cli_options *options,
-                       const char *path, ulna_value *value, ulna_error *error) {
+static bool read_input(input_set *inputs, const ulna_session *session, size_t index,
+                       const cli_options *options, const char *path, ulna_error *error) {
     file_contents file;
     if (!file_read(path, &file, error))
         return false;
@@ -99,9 +100,17 @@ static bool read_input(const ulna_session *session, size_t index, const cli_opti
                     "%s is not a .npy file, a JPEG, PNG or BMP picture or WAV sound, nor is it "
                     "named as text (.txt, .csv) or raw bytes (.raw, .bin)",
                     path);
-    bool is_read = reader && reader(&file, &target, value, error);
+    bool is_read = reader && reader(&file, &target, &inputs->values[index], error);
+    inputs->has_picture |= reader == read_picture;
     free(file.bytes);
     return is_read;
+}
+
+static bool check_for_picture(const input_set *inputs, const cli_options *options,
+                              ulna_error *error) {
+    set_message(error,
+                "--range, --mean, --std, --bgr and --layout convert pictures, but no input is one");
+    return inputs->has_picture || !options_need_picture(options);
 }
 
 /* Floats lie in -1..1 and 8-bit or quantised numbers anywhere. Other integers are often indices
@@ -131,8 +140,8 @@ input_set inputs_read(const ulna_session *session, const cli_options *options,
         refuse_missing(session, paths);
     input_set inputs = {.count = ulna_session_input_count(session)};
     inputs.values = allocate(inputs.count, sizeof(ulna_value));
+    ulna_error error;
     for (size_t i = 0; i < inputs.count; i++) {
-        ulna_error error;
         if (!paths[i]) {
             inputs.values[i] = seeded_input(ulna_session_input(session, i), i);
         } else if (policy == FILES_OR_FOLDER && is_folder(paths[i])) {
@@ -140,19 +149,23 @@ input_set inputs_read(const ulna_session *session, const cli_options *options,
                 fail("only one input can be a folder, not both %s and %s", inputs.folder, paths[i]);
             inputs.folder = paths[i];
             inputs.folder_input = i;
-        } else if (!read_input(session, i, options, paths[i], &inputs.values[i], &error)) {
+        } else if (!read_input(&inputs, session, i, options, paths[i], &error)) {
             fail("%s", error.message);
         }
     }
+    if (!inputs.folder && options->inputs.count > 0 && !check_for_picture(&inputs, options, &error))
+        fail("%s", error.message);
     free(paths);
     return inputs;
 }
 
 bool inputs_take_file(input_set *inputs, const ulna_session *session, const cli_options *options,
                       const char *path, ulna_error *error) {
-    ulna_value *value = &inputs->values[inputs->folder_input];
-    value_free(value);
-    return read_input(session, inputs->folder_input, options, path, value, error);
+    /* Each file is judged alone, whatever came before it in the folder. */
+    input_set with_file = *inputs;
+    value_free(&inputs->values[inputs->folder_input]);
+    return read_input(&with_file, session, inputs->folder_input, options, path, error) &&
+           check_for_picture(&with_file, options, error);
 }
 
 ulna_status inputs_run(const input_set *inputs, ulna_session *session, ulna_error *error) {

@@ -10,6 +10,7 @@ typedef struct input_set {
     size_t count;
     const char *folder;
     size_t folder_input;
+    bool has_picture;
 } input_set;
 
 typedef enum input_policy {

@@ -26,8 +26,7 @@ static _Noreturn void refuse_labels(const ulna_session *session, const label_lis
     char *outputs = text_format("%s", "");
     for (size_t i = 0; i < ulna_session_output_count(session); i++) {
         const ulna_value *output = ulna_session_output(session, i);
-        text_append(&outputs, "%s'%s' is %s", i > 0 ? ", " : "", output->name,
-                    describe_shape(&output->shape).text);
+        text_add_item(&outputs, "'%s' is %s", output->name, describe_shape(&output->shape).text);
     }
     if (labels->first_gap)
         text_append(&outputs, "; blank lines, such as line %zu, do not count", labels->first_gap);
@@ -37,9 +36,15 @@ static _Noreturn void refuse_labels(const ulna_session *session, const label_lis
 
 const ulna_value *classes_find_labelled(const ulna_session *session, const label_list *labels,
                                         const cli_options *options) {
-    for (size_t i = 0; i < ulna_session_output_count(session); i++)
-        if (labels_fit(labels, classes_count(ulna_session_output(session, i))))
-            return ulna_session_output(session, i);
+    for (size_t i = 0; i < ulna_session_output_count(session); i++) {
+        const ulna_value *scores = ulna_session_output(session, i);
+        if (!labels_fit(labels, classes_count(scores)))
+            continue;
+        if ((int64_t)labels->count > classes_count(scores))
+            note_once("there is one label too many; assuming that the model lacks the first, '%s'",
+                      labels->names[0]);
+        return scores;
+    }
     if (options->labels)
         refuse_labels(session, labels);
     return NULL;

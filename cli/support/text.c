@@ -32,6 +32,21 @@ void text_append(char **text, const char *format, ...) {
     *text = whole;
 }
 
+void text_add_item(char **list, const char *format, ...) {
+    const size_t longest = 1000;
+    size_t length = *list ? strlen(*list) : 0;
+    if (length >= longest)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    char *item = format_va(format, arguments);
+    va_end(arguments);
+    text_append(list, "%s%s", length > 0 ? ", " : "", item);
+    free(item);
+    if (strlen(*list) >= longest)
+        text_append(list, "...");
+}
+
 /* The length of the character that `text` starts with, or 0 if it must be escaped. */
 static size_t plain_length(const char *text, size_t available, bool for_json) {
     const wchar_t last_in_unicode = 0x10ffff;

@@ -13,6 +13,8 @@ PRINTF_LIKE(1) char *text_format(const char *format, ...);
 /* Adds to `*text`, which may start as NULL. */
 PRINTF_LIKE(2) void text_append(char **text, const char *format, ...);
 
+/* Adds an item to a list for a message, after a comma. A long list ends in "...". */
+PRINTF_LIKE(2) void text_add_item(char **list, const char *format, ...);
 /* JSON has escapes of its own for the ASCII control characters, so `for_json` keeps those. */
 char *text_escape(const char *text, bool for_json);
 char *text_printable_va(const char *format, va_list arguments);

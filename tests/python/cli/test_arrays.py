@@ -62,6 +62,7 @@ def test_text_as_people_save_it(tmp_path, text):
     [
         ([-1, 3], "1 2 3 4 5 6", (2, 3)),
         ([1, -1, 2], "1 2 3 4 5 6", (1, 3, 2)),
+        ([1, -1], "1 2\n3 4\n5 6", (1, 6)),
         ([-1, -1], "1 2 3\n4 5 6", (2, 3)),
         ([-1, -1], "[[1, 2], [3,\n 4], [5, 6]]", (3, 2)),
         ([-1, -1], "1\n2\n3\n4\n5\n6", (1, 6)),
@@ -70,6 +71,27 @@ def test_text_as_people_save_it(tmp_path, text):
 def test_text_settles_open_dimensions(tmp_path, declared, text, shape):
     got = result(identity(tmp_path, declared, np.int64), written(tmp_path, "x.txt", text))
     np.testing.assert_array_equal(got, np.arange(1, 7).reshape(shape), strict=True)
+
+
+def test_a_column_of_indices_does_not_become_a_larger_batch(tmp_path):
+    file = written(tmp_path, "x.csv", "0,.1,.2\n1,.3,.4")
+    assert "with rows of 2" in refusal("run", identity(tmp_path, [-1, 2]), "-i", file)
+
+
+def test_empty_cells_do_not_become_a_smaller_batch(tmp_path):
+    file = written(tmp_path, "x.csv", "1,\n3,4\n5,")
+    assert "rows of different lengths" in refusal("run", identity(tmp_path, [-1, 2]), "-i", file)
+
+
+def test_tabs_separate_cells_or_only_align(tmp_path):
+    for name, text in [("x.tsv", "1 \t2\t\n\t\n3\t 4\n"), ("x.txt", "\t1\t\t2\n\t3\t4\n")]:
+        got = result(identity(tmp_path, [-1, 2]), written(tmp_path, name, text))
+        assert got.tolist() == [[1, 2], [3, 4]]
+
+
+def test_floats_may_be_infinite_or_vanish(tmp_path):
+    got = result(identity(tmp_path, [4], np.float16), written(tmp_path, "x.txt", "-inf nan 1e-9 1"))
+    np.testing.assert_array_equal(got, [-np.inf, np.nan, 0, 1])
 
 
 def test_ragged_rows_do_not_settle_a_batch(tmp_path):
@@ -100,10 +122,14 @@ BAD_INPUTS = [
     ("x.npz", b"PK\3\4", "archive"),
     ("x.doc", "1 2 3 4 5 6", "nor is it named as text"),
     ("x.txt", "1 2 3 4 5", "5 numbers"),
+    ("x.txt", "1 4\n2 5\n3 6", "rows of 2 numbers, but the input 't0_0' takes [2,3]"),
+    ("x.txt", "1 2 3\n4 5 1e39", "holds 1e+39"),
+    ("x.npy", np.full((2, 3), -1e300), "holds -1e+300"),
     ("x.txt", "\n\n", "no numbers"),
     ("x.csv", "a,b,c\n1,2,3\n4,5,6", "line 1: 'a' is not a number"),
     ("x.csv", "1,2,3\n4,,6,7", "line 2: a number is missing"),
     ("x.csv", "1,2,3\n,4,5,6", "line 2: a number is missing"),
+    ("x.tsv", "1\t2\t3\n4\t\t5\t6", "line 2: a number is missing"),
     ("x.csv", "1,2,3\n4,5,6,#N/A", "'#N/A' is not a number"),
     ("x.csv", "1,5;2,5;3,5", "write decimals with a point"),
     ("x.tsv", "1,5\t2,5\t3,5", "write decimals with a point"),
@@ -162,6 +188,18 @@ def test_inputs_bind_by_name_and_then_in_order(tmp_path):
     assert "given twice" in refusal("run", model, *["-i", f"t0_0={one}"] * 2)
     assert "ghost" in refusal("run", model, "-i", f"ghost={one}")
     assert "No such file" in refusal("run", model, *["-i", tmp_path / "absent.npy"] * 3)
+
+
+def test_a_long_list_of_missing_inputs_is_cut_short(tmp_path):
+    message = refusal("run", identity(tmp_path, [1], inputs=500))
+    assert message.endswith("(float32[1])...; add -i [NAME=]FILE")
+    assert len(message) < 1200
+
+
+def test_outputs_on_a_full_disk(tmp_path):
+    (tmp_path / "output_0.npy").symlink_to("/dev/full")
+    file = written(tmp_path, "x.txt", "1")
+    assert "No space left" in refusal("run", identity(tmp_path, [1]), "-i", file, "-o", tmp_path)
 
 
 def test_an_output_folder_that_is_a_file(tmp_path):

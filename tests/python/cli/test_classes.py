@@ -69,6 +69,14 @@ def test_imagenet_labels_without_the_background(tmp_path):
     assert lines.splitlines()[:2] == ["1.0000  286  class 285", "0.0000    0  background"]
 
 
+def test_dropping_the_first_label_is_told(tmp_path):
+    labels = written(tmp_path, "l.txt", "".join(f"class {n}\n" for n in range(1001)))
+    scores = written(tmp_path, "x.npy", np.eye(1, 1000, 285, np.float32))
+    done = ulna("run", identity(tmp_path, [1, 1000]), "-i", scores, "--labels", labels)
+    assert done.stdout.startswith("1.0000  285  class 286")
+    assert "the model lacks the first, 'class 0'" in done.stderr
+
+
 @pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
 def test_labels_from_the_metadata(tmp_path, three_classes, method):
     with zipfile.ZipFile(three_classes[1], "a", method) as archive:
@@ -98,7 +106,7 @@ def test_a_folder_goes_on_after_a_bad_file(tmp_path):
     done = ulna("run", identity(tmp_path, [2]), "-i", tmp_path / "in")
     lines = [json.loads(line) for line in done.stdout.splitlines()]
     assert [line["file"] for line in lines] == ['a "1".txt', "b.txt", "bad.txt", "deep/c.txt"]
-    assert "1 numbers" in lines.pop(2)["error"]
+    assert "1 number," in lines.pop(2)["error"]
     assert [line["outputs"][0]["values"] for line in lines] == [[1, 2], [3, 4], [5, 6]]
     assert done.returncode == 1
     assert done.stderr.endswith("1 of 4 files failed\n")
@@ -159,6 +167,12 @@ def test_eval_counts_top_1_and_top_5(tmp_path):
     assert done.stdout.splitlines()[-1].split() == ["all", "8", "50.00%", "75.00%"]
     assert done.returncode == 1
     assert "broken.npy" in done.stderr
+
+
+def test_eval_counts_nan_as_a_miss(tmp_path):
+    written(tmp_path, "data/0/x.txt", "nan nan nan")
+    found = json.loads(output_of("eval", identity(tmp_path, [1, 3]), tmp_path / "data", "--json"))
+    assert (found["files"], found["top1"], found["top5"]) == (1, 0, 0)
 
 
 @pytest.mark.parametrize(("name", "cause"), [("crane", "class 2 or 3"), ("dodo", "'dodo' is not")])

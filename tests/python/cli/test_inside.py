@@ -75,7 +75,7 @@ def test_the_graph_is_drawn_before_and_after_the_passes(tmp_path):
     assert drawn_texts(*command).count("transpose") == 0
 
 
-def test_bench_reports_the_figures_of_the_contract():
+def test_bench_reports_time_and_memory():
     found = json.loads(output_of("bench", SHAPES, "--json", "--threads", 2, *QUICK))
     assert 0 < found["min_ms"] <= found["median_ms"] <= found["p99_ms"]
     assert 0 < found["load_ms"] < found["start_ms"]

@@ -5,8 +5,8 @@ import gzip
 import numpy as np
 import pytest
 
-from cli.models import SHAPES, STAR, identity, refusal, result, save, written
-from support.cli import inspect_model, output_of
+from cli.models import LABELS, SHAPES, STAR, identity, refusal, result, save, written
+from support.cli import inspect_model, output_of, ulna
 from tflite_format.writer import Graph, Model
 
 LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"
@@ -93,3 +93,26 @@ def test_a_signature_is_chosen(tmp_path):
     path, numbers = save(model, tmp_path), written(tmp_path, "x.txt", "-2 3")
     assert result(path, numbers, "--signature", "neg").tolist() == [2, -3]
     assert inspect_model(path)["signatures"] == ["abs", "neg"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "cause"),
+    [("nodes=2", "2 nodes"), ("Tensor_Bytes=1k", "1024"), ("memory_bytes=0.125M", "131072")],
+)
+def test_a_limit_can_be_lowered(limit, cause):
+    done = ulna("run", SHAPES, "-i", STAR, "--limit", "nesting=1", "--limit", limit)
+    assert done.returncode == 1
+    assert cause in done.stderr
+    assert "star" in output_of("run", SHAPES, "-i", STAR, "--labels", LABELS, "--limit", "nodes=1K")
+
+
+@pytest.mark.parametrize(
+    "limit", ["node=2", "nodes", "nodes=", "nodes=0", "nodes=2KB", "nodes=nan"]
+)
+def test_a_bad_limit_is_bad_usage(limit):
+    assert f"not '{limit}'" in refusal("inspect", SHAPES, "--limit", limit, status=2)
+
+
+def test_a_run_can_time_out():
+    assert "deadline" in refusal("run", SHAPES, "-i", STAR, "--timeout", "1e-12")
+    assert output_of("run", SHAPES, "-i", STAR, "--timeout", "1e99")

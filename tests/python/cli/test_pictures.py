@@ -85,6 +85,20 @@ def test_a_grey_input(tmp_path, shape):
     np.testing.assert_allclose(got.squeeze(), Image.fromarray(PIXELS).convert("L"), atol=2)
 
 
+def test_sixteen_bits_become_eight(tmp_path):
+    Image.fromarray(PIXELS[..., 0].astype(np.uint16) * 257).save(tmp_path / "x.png")
+    got = result(identity(tmp_path, LAST, np.uint8), tmp_path / "x.png")
+    np.testing.assert_array_equal(got[0], PIXELS[..., [0, 0, 0]])
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_alpha_is_dropped_or_passed_on(tmp_path, channels):
+    rgba = np.dstack([PIXELS, PIXELS[::-1, :, 0]])
+    Image.fromarray(rgba).save(tmp_path / "x.png")
+    got = result(identity(tmp_path, [1, 6, 8, channels], np.uint8), tmp_path / "x.png")
+    np.testing.assert_array_equal(got[0], rgba[..., :channels])
+
+
 @pytest.mark.parametrize("orientation", range(1, 9))
 @pytest.mark.parametrize("byte_order", "<>")
 def test_a_photograph_is_turned_upright(tmp_path, orientation, byte_order):
@@ -115,3 +129,15 @@ def test_a_truncated_picture(tmp_path, name):
 
 def test_an_input_that_is_no_picture(tmp_path):
     assert "float32[1,10]" in refusal("run", identity(tmp_path, [1, 10]), "-i", STAR)
+
+
+def test_a_conversion_is_not_passed_over_for_other_files(tmp_path):
+    model, folder = identity(tmp_path, LAST), tmp_path / "inputs"
+    folder.mkdir()
+    np.save(folder / "b.npy", np.zeros(LAST, np.float32))
+    assert "no input is one" in refusal("run", model, "-i", folder / "b.npy", "--mean", "0.5")
+    picture(folder, "a.png")
+    done = ulna("run", model, "-i", folder, "--bgr")
+    assert done.returncode == 1
+    assert "a.png" in done.stdout
+    assert "no input is one" in done.stderr

@@ -18,7 +18,7 @@ def options_of(command):
     return re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", output_of(command, "--help"), re.MULTILINE)
 
 
-def test_the_commands_of_the_contract_are_there():
+def test_the_overview_lists_the_commands():
     assert {"run", "bench", "inspect", "verify", "eval", "convert", "backends"} <= set(COMMANDS)
     assert re.fullmatch(r"ulna \d+\.\d+\.\d+\n", output_of("--version"))
     assert ulna().returncode == 2
