@@ -29,15 +29,16 @@ static ulna_model *compile_with(const ulna_graph *graph, ulna_model_options opti
     return model;
 }
 
-/* Options and pins come as flat tuples: key, value, key, value... */
+/* Options and pins come as flat tuples: key, value, key, value... An empty path means no cache. */
 FUNCTION(compile) {
     ulna_graph *graph = NULL;
     ulna_model_options options = {.size = sizeof options};
     PyObject *setting_texts = NULL, *pin_texts = NULL;
     Py_ssize_t threads = 0;
     int fast_math = 0, passes = 0;
-    if (!PyArg_ParseTuple(args, "O&zOOnppz", to_graph, &graph, &options.backends, &setting_texts,
-                          &pin_texts, &threads, &fast_math, &passes, &options.cache_path))
+    const char *cache_path = NULL;
+    if (!PyArg_ParseTuple(args, "O&zOOnppy", to_graph, &graph, &options.backends, &setting_texts,
+                          &pin_texts, &threads, &fast_math, &passes, &cache_path))
         return NULL;
     const char **settings = to_texts(setting_texts, &options.option_count);
     const char **pins = settings ? to_texts(pin_texts, &options.pin_count) : NULL;
@@ -46,6 +47,7 @@ FUNCTION(compile) {
     options.threads = (size_t)threads;
     options.fast_math = fast_math;
     options.skip_passes = !passes;
+    options.cache_path = *cache_path ? cache_path : NULL;
     ulna_model *model = pins ? compile_with(graph, options, settings, pins) : NULL;
     PyMem_Free(settings);
     PyMem_Free(pins);

@@ -96,6 +96,19 @@ static bool bind(const array_session *self, bool is_input, size_t index, ulna_ty
     return succeeds(status, &error);
 }
 
+static bool fits_four_bits(const ulna_value *input, const Py_buffer *view) {
+    bool is_signed = input->type == ULNA_INT4;
+    const uint8_t *bytes = view->buf;
+    for (Py_ssize_t i = 0; i < view->len; i++) {
+        if ((uint8_t)(bytes[i] + (is_signed ? 8 : 0)) >= 16) {
+            PyErr_Format(PyExc_ValueError, "input '%s' is %s, which cannot hold %d", input->name,
+                         ulna_type_name(input->type), is_signed ? (int8_t)bytes[i] : bytes[i]);
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool feed(const array_session *self, size_t index, PyObject *object, loan *lent) {
     Py_buffer *view = &lent->view;
     const ulna_value *input = ulna_session_input(self->session, index);
@@ -110,7 +123,7 @@ static bool feed(const array_session *self, size_t index, PyObject *object, loan
     if (!succeeds(ulna_session_resize_input(self->session, index, &shape, &error), &error))
         return false;
     exchange(input, view, false);
-    return true;
+    return input->type == ULNA_BFLOAT16 || fits_four_bits(input, view);
 }
 
 /* Puts a new array for an output into the list, and views it. */

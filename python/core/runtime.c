@@ -23,10 +23,13 @@ static void release_runtime(PyObject *capsule) {
 }
 
 FUNCTION(create_runtime) {
-    ulna_runtime_options options = {sizeof options, .log = log_warning};
+    ulna_limits limits = {.size = sizeof limits};
+    ulna_runtime_options options = {sizeof options, .log = log_warning, .limits = &limits};
     ulna_runtime *runtime = NULL;
     ulna_error error;
-    if (!PyArg_ParseTuple(args, "y", &options.plugin_path) ||
+    if (!PyArg_ParseTuple(args, "y(KKKKK)", &options.plugin_path, &limits.tensor_bytes,
+                          &limits.memory_bytes, &limits.nodes, &limits.nesting,
+                          &limits.loop_iterations) ||
         !succeeds(ulna_runtime_create(&options, &runtime, &error), &error))
         return NULL;
     return PyCapsule_New(runtime, "runtime", release_runtime);

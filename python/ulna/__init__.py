@@ -5,12 +5,13 @@
 """
 
 from ulna import _core
-from ulna._graph import Graph, Pixels, Tensor, backends, load
+from ulna._graph import Graph, Limits, Pixels, Tensor, backends, load
 from ulna._model import Memory, Model, Port, Session, Step, Timing
 from ulna._tensors import Quantization, TensorInfo
 
 __all__ = [
     "Graph",
+    "Limits",
     "Memory",
     "Model",
     "Pixels",

@@ -4,7 +4,7 @@ import copy
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import chain
 from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
 
@@ -13,7 +13,15 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ulna import _attributes, _core
 from ulna._model import Model, check_threads
-from ulna._tensors import Quantization, TensorInfo, read_description, to_array, type_name
+from ulna._tensors import (
+    Array,
+    Quantization,
+    TensorInfo,
+    integer_range,
+    read_description,
+    to_array,
+    type_name,
+)
 
 Path: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = Path | bytes | bytearray | memoryview
@@ -32,7 +40,24 @@ class CompileOptions(TypedDict, total=False):
     pins: Mapping[str, str] | None
     fast_math: bool
     passes: bool
-    cache: str | os.PathLike[str] | None
+    cache: Path | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """What a model may take. None leaves a limit at its default, which is far above real models."""
+
+    tensor_bytes: int | None = None
+    memory_bytes: int | None = None
+    """Of the graph, its models and their sessions together."""
+    nodes: int | None = None
+    nesting: int | None = None
+    loop_iterations: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, limit in asdict(self).items():
+            if limit is not None and not 1 <= limit < 2**64:
+                raise ValueError(f"{name} must be from 1 to 2**64 - 1, not {limit}")
 
 
 @dataclass(frozen=True)
@@ -59,9 +84,10 @@ class Tensor(TensorInfo):
     id: int
 
 
-def _create_runtime(plugins: Iterable[Path]) -> object:
+def _create_runtime(plugins: Iterable[Path], limits: Limits | None = None) -> object:
     folders = [plugins] if isinstance(plugins, str | os.PathLike) else plugins
-    return _core.create_runtime(b":".join(map(os.fsencode, folders)))
+    numbers = tuple(int(limit or 0) for limit in asdict(limits or Limits()).values())
+    return _core.create_runtime(b":".join(map(os.fsencode, folders)), numbers)
 
 
 def _names(names: Sequence[str]) -> tuple[str, ...]:
@@ -83,7 +109,30 @@ def _per_channel(values: float | Sequence[float], count: int | None) -> tuple[fl
     return (*numbers, *[0] * (MOST_CHANNELS - len(numbers)))
 
 
+def _own_array(values: ArrayLike) -> Array:
+    """Python's floats become float32."""
+    array = to_array(values)
+    is_plain_float = array.dtype == np.float64 and not hasattr(values, "dtype")
+    return array.astype(np.float32) if is_plain_float else array
+
+
+def _check_integers(values: ArrayLike, element_type: str) -> None:
+    lowest, highest = integer_range(element_type)
+    given = np.ravel(values)
+    if given.size == 0 or given.dtype.name == element_type:
+        return
+    # Python's numbers compare exactly, whatever their types.
+    suspects = given[[given.argmin(), given.argmax()]].tolist()
+    if given.dtype.kind == "f":
+        suspects += given[given != np.floor(given)][:1].tolist()
+    for number in suspects:
+        if not lowest <= number <= highest or number % 1:
+            raise ValueError(f"{element_type} cannot hold {number}")
+
+
 def _stored_bytes(values: ArrayLike, element_type: str) -> bytes:
+    if "int" in element_type:
+        _check_integers(values, element_type)
     if element_type == "bfloat16":
         bits = np.asarray(values, np.float32).view(np.uint32).astype(np.uint64)
         rounded = np.where(np.isnan(values), 0x7FC0, (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
@@ -100,9 +149,9 @@ class Graph:
     index: int = 0
     """By which the attributes of control-flow nodes name a subgraph."""
 
-    def __init__(self, *, plugins: Iterable[Path] = ()) -> None:
+    def __init__(self, *, plugins: Iterable[Path] = (), limits: Limits | None = None) -> None:
         """An empty graph. `plugins` are folders in which to look for back ends."""
-        self._adopt(_core.create_graph(_create_runtime(plugins)))
+        self._adopt(_core.create_graph(_create_runtime(plugins, limits)))
 
     def _adopt(self, handle: object) -> None:
         self._handle = self._owner = handle
@@ -121,6 +170,7 @@ class Graph:
         outputs: Sequence[str] = (),
         check_weights: bool = False,
         plugins: Iterable[Path] = (),
+        limits: Limits | None = None,
     ) -> Self:
         """Reads a file or bytes. `inputs` and `outputs` name tensors at which to cut the graph."""
         is_path = isinstance(source, str | os.PathLike)
@@ -128,7 +178,7 @@ class Graph:
             os.stat(source)  # noqa: PTH116 - raises the OSError that says exactly what is wrong
             source = os.fsencode(source)
         graph = cls.__new__(cls)
-        runtime = _create_runtime(plugins)
+        runtime = _create_runtime(plugins, limits)
         cuts = _names(inputs), _names(outputs)
         graph._adopt(_core.load_graph(runtime, source, is_path, *cuts, check_weights))
         return graph
@@ -146,7 +196,7 @@ class Graph:
         pins: Mapping[str, str] | None = None,
         fast_math: bool = False,
         passes: bool = True,
-        cache: str | os.PathLike[str] | None = None,
+        cache: Path | None = None,
     ) -> Model:
         """Compiles a copy.
 
@@ -166,7 +216,7 @@ class Graph:
             check_threads(threads),
             fast_math,
             passes,
-            None if cache is None else os.fspath(cache),
+            b"" if cache is None else os.fsencode(cache),
         )
         return Model(handle, threads)
 
@@ -253,10 +303,8 @@ class Graph:
         quantization: Quantization | None = None,
     ) -> Tensor:
         """Copies the stored numbers. Python's floats become float32."""
-        array = to_array(values)
-        if dtype is None:
-            is_plain_float = array.dtype == np.float64 and not hasattr(values, "dtype")
-            dtype = np.float32 if is_plain_float else array.dtype
+        array = _own_array(values) if dtype is None else to_array(values)
+        dtype = array.dtype if dtype is None else dtype
         made = self._describe(_core.add_constant, name, dtype, array.shape, quantization, array)
         return self._wrap(made)
 
@@ -278,7 +326,7 @@ class Graph:
         quantization: Quantization | None = None,
     ) -> int:
         """Adds state, and gives its index for the nodes that read and assign it."""
-        array = to_array(initial)
+        array = _own_array(initial)
         return self._describe(
             _core.add_variable, name, array.dtype, array.shape, quantization, array
         )
@@ -334,10 +382,11 @@ def load(
     *,
     pixels: Pixels | None = None,
     plugins: Iterable[Path] = (),
+    limits: Limits | None = None,
     **compiling: Unpack[CompileOptions],
 ) -> Model:
     """Reads and compiles a file or bytes. With `pixels`, the first input takes uint8 frames."""
-    graph = Graph.load(source, plugins=plugins)
+    graph = Graph.load(source, plugins=plugins, limits=limits)
     if pixels:
         graph.accept_pixels(pixels)
     return graph.compile(**compiling)

@@ -47,10 +47,8 @@ class TensorInfo:
         if not self.quantization:
             return np.asarray(reals, self.dtype)
         scale, zero_point = self._spread(self.quantization, np.shape(reals))
-        limits = np.iinfo(self.dtype)
-        narrowing = 4 if self.type in WIDER_TYPES else 0
         stored = np.rint(np.asarray(reals, np.float64) / scale) + zero_point
-        return np.clip(stored, limits.min >> narrowing, limits.max >> narrowing).astype(self.dtype)
+        return np.clip(stored, *integer_range(self.type)).astype(self.dtype)
 
     def dequantize(self, stored: ArrayLike) -> Array:
         """The real numbers, as float32, that stored ones stand for."""
@@ -71,6 +69,13 @@ class TensorInfo:
         blocks = (*shape[:axis], -1, *shape[axis + 1 :])
         indices = np.arange(shape[axis]) // block
         return [values.reshape(blocks).take(indices, axis) for values in pairs]
+
+
+def integer_range(element_type: str) -> tuple[int, int]:
+    """The least and the greatest number of an integer type."""
+    limits = np.iinfo(WIDER_TYPES.get(element_type, element_type))
+    narrowing = 4 if element_type in WIDER_TYPES else 0
+    return limits.min >> narrowing, limits.max >> narrowing
 
 
 def read_description(description: tuple[Any, ...]) -> dict[str, Any]:

@@ -56,6 +56,29 @@ def test_constants_of_narrow_types_keep_their_values(dtype):
     assert_array_equal(graph.compile().run(), [values])
 
 
+@pytest.mark.parametrize(
+    ("number", "dtype"),
+    [
+        (300, "int8"),
+        (-1, "uint64"),
+        (8, "int4"),
+        (1.5, "int32"),
+        (np.nan, "int8"),
+        (2.0**63, "int64"),
+    ],
+)
+def test_a_constant_is_never_changed_to_fit_its_integers(number, dtype):
+    with pytest.raises(ValueError, match=f"{dtype} cannot hold"):
+        ulna.Graph().constant([0, number, 2], dtype)
+
+
+def test_pythons_floats_become_float32():
+    graph = ulna.Graph()
+    state = graph.node("read_variable", variable=graph.variable([0.5]))
+    assert state.dtype == graph.constant([0.5]).dtype == np.float32
+    assert graph.constant([0.5], np.float64).dtype == graph.constant(np.ones(1)).dtype == np.float64
+
+
 def test_nested_attributes_are_dicts():
     graph = ulna.Graph()
     x = graph.input([1, 1, 1])

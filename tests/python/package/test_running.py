@@ -35,9 +35,9 @@ def transposer(dtype):
     return graph.compile()
 
 
-def counter():
+def counter(limits=None):
     """Counts up to its input, in a loop."""
-    graph = ulna.Graph()
+    graph = ulna.Graph(limits=limits)
     condition, body = graph.subgraph(), graph.subgraph()
     count, limit = (condition.input([], np.int64) for _ in range(2))
     condition.output(condition.node("binary", count, limit, kind="less"))
@@ -70,6 +70,29 @@ def test_a_path_or_bytes_is_loaded_and_run(source):
     assert (model.inputs[0].shape, model.inputs[0].dtype) == ((1, 32, 32, 3), np.uint8)
     assert {step.backend for step in model.steps()} == {"cpu"}
     assert model.dot().startswith("digraph")
+
+
+@pytest.mark.parametrize("name", ["cache", "not UTF-8 \udcff"], ids=["plain", "undecodable"])
+def test_packed_weights_are_cached(tmp_path, name):
+    cache, expected = tmp_path / name, ulna.load(SHAPES).run(STAR_FRAME)
+
+    def start():
+        """Gives the file's identity, which changes when it is written anew."""
+        assert_array_equal(ulna.load(SHAPES, cache=cache).run(STAR_FRAME), expected)
+        return cache.stat().st_ino
+
+    first = start()
+    assert start() == first
+    with cache.open("r+b") as file:
+        file.seek(cache.stat().st_size // 2)
+        file.write(b"damage")
+    assert start() != first
+
+
+def test_a_cache_that_cannot_be_written_is_warned_of(tmp_path, caplog):
+    model = ulna.load(SHAPES, cache=str(tmp_path / "missing/cache"))
+    assert model.run(STAR_FRAME)[0].argmax() == 5
+    assert "packed weights are not cached" in caplog.text
 
 
 def test_inputs_go_by_position_by_name_or_in_a_dict():
@@ -140,6 +163,17 @@ def test_a_type_that_is_likely_a_mistake_is_refused():
         transposer(np.int8).run([[1, 2, 300]])
     with pytest.raises(TypeError, match="given object"):
         transposer(np.int8).run(None)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "fitting", "misfit"),
+    [("int4", [-8, 7], 8), ("int4", [0, 0], -9), ("uint4", [0, 15], 16)],
+)
+def test_four_bits_take_only_what_they_hold(dtype, fitting, misfit):
+    model = transposer(dtype)
+    with pytest.raises(ValueError, match=f"is {dtype}, which cannot hold {misfit}"):
+        model.run([[*fitting, misfit]])
+    assert model.run([[*fitting, 1]])[0].ravel().tolist() == [*fitting, 1]
 
 
 @pytest.mark.parametrize("disguise", [np.asarray, OnlyDLPack, memoryview, misaligned])
@@ -267,6 +301,21 @@ def test_a_run_can_time_out():
     with pytest.raises(TimeoutError):
         counter().session(timeout=0.01).run(10**9)
     assert counter().session(timeout=1e99).run(7) == [7]
+
+
+def test_limits_can_be_lowered():
+    model = counter(ulna.Limits(loop_iterations=50))
+    assert model.run(40) == [40]
+    with pytest.raises(ValueError, match="50"):
+        model.run(60)
+    with pytest.raises(ValueError, match="2 nodes"):
+        ulna.load(SHAPES, limits=ulna.Limits(nodes=2))
+    with pytest.raises(ValueError, match="1024"):
+        ulna.load(SHAPES, limits=ulna.Limits(tensor_bytes=1024))
+    with pytest.raises(MemoryError):
+        ulna.load(SHAPES, limits=ulna.Limits(memory_bytes=2**12))
+    with pytest.raises(ValueError, match="nesting must be from 1"):
+        ulna.Limits(nesting=0)
 
 
 def test_state_belongs_to_the_model_or_to_a_session():
