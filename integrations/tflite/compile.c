@@ -1,6 +1,8 @@
 /* Compiling a partition: at first for the shapes that it meets, and once they have changed, with
  * the dimensions that differ left open. So a model whose input keeps changing compiles twice. */
+#include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 #include <ulna/inspect.h>
 
@@ -49,10 +51,14 @@ static void write_dot(tfl_settings *settings, const ulna_model *model, ulna_aren
     const char *path =
         number ? ulna_arena_format(arena, "%s.%u", settings->dot_path, number) : settings->dot_path;
     FILE *file = path ? fopen(path, "we") : NULL;
-    if (file)
+    if (file) {
         ulna_graph_write_dot(ulna_model_graph(model), model, write_text, file);
-    if (!file || fclose(file) != 0)
-        tfl_log(settings, ULNA_LOG_WARNING, "cannot write '%s'", settings->dot_path);
+        bool has_failed = ferror(file);
+        if (fclose(file) == 0 && !has_failed)
+            return;
+    }
+    tfl_log(settings, ULNA_LOG_WARNING, "cannot write '%s': %s", path ? path : settings->dot_path,
+            strerror(errno));
 }
 
 static ulna_status start_session(tfl_partition *p, ulna_error *error) {

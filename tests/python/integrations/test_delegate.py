@@ -82,6 +82,11 @@ def test_what_is_left_is_reported_and_weights_stay_constant(capfd, tmp_path):
     assert (tmp_path / "graph.dot.1").exists()
 
 
+def test_a_graph_that_cannot_be_written_is_warned_of(capfd):
+    agree(convolution(), serialize_to_dot="/dev/full")
+    assert "cannot write '/dev/full': No space left" in capfd.readouterr().err
+
+
 def test_fallback_can_be_forbidden():
     with pytest.raises(RuntimeError, match=r"node 2 \(IF\)"):
         agree(cut_in_two(), disable_tflite_runtime_fallback=True)
