@@ -49,12 +49,14 @@ static ulna_tflite_option from_operand(const ulna_tflite_op *op, size_t index, c
 }
 
 static ulna_tflite_option find_option(const ulna_tflite_op *op, const char *name) {
-    const ulna_graphdef_op *fed = (const ulna_graphdef_op *)op;
+    ulna_graphdef_op *fed = (ulna_graphdef_op *)op;
     for (size_t i = 0; i < ULNA_COUNT_OF(fed->row->operand_options); i++)
         if (fed->row->operand_options[i] && strcmp(fed->row->operand_options[i], name) == 0)
             return from_operand(op, 1 + i, name);
 
     ulna_pb_field value = ulna_graphdef_attribute(fed->node, name);
+    if (!ULNA_APPEND(op->arena, fed->asked, fed->asked_count, name))
+        ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
     if (value.number == ULNA_GRAPHDEF_LIST)
         return copy_integers(op, value.bytes);
     if (value.number == ULNA_GRAPHDEF_TEXT)
@@ -144,5 +146,7 @@ ulna_status ulna_graphdef_lower(ulna_graphdef_op *op) {
     op->op.row = &row->lowering;
     op->op.find_option = find_option;
     declare_outputs(op, lowering.outputs);
-    return lower_with(&op->op, &lowering);
+    ULNA_TRY(lower_with(&op->op, &lowering));
+    ulna_graphdef_refuse_unread_attributes(op);
+    return op->op.b->status;
 }

@@ -197,14 +197,24 @@ bool ulna_graphdef_is_any(const ulna_graphdef_node *node, const char *const *ops
     return *ops != NULL;
 }
 
+bool ulna_graphdef_next_attribute(ulna_pb_cursor *cursor, ulna_pb_bytes *name,
+                                  ulna_pb_field *value) {
+    ulna_pb_field entry;
+    if (!ulna_pb_find(cursor, NODE_ATTR, &entry))
+        return false;
+    *name = ulna_graphdef_field(entry.bytes, ENTRY_KEY).bytes;
+    *value = (ulna_pb_field){0};
+    ulna_pb_cursor inner = ulna_pb_open(ulna_graphdef_field(entry.bytes, ENTRY_VALUE).bytes);
+    ulna_pb_next(&inner, value);
+    return true;
+}
+
 ulna_pb_field ulna_graphdef_attribute(const ulna_graphdef_node *node, const char *name) {
-    ulna_pb_field value = {0};
+    ulna_pb_field last = {0};
     ulna_pb_cursor cursor = ulna_pb_open(node->message);
-    for (ulna_pb_field entry; ulna_pb_find(&cursor, NODE_ATTR, &entry);) {
-        if (!ulna_pb_equals(ulna_graphdef_field(entry.bytes, ENTRY_KEY).bytes, name))
-            continue;
-        ulna_pb_cursor inner = ulna_pb_open(ulna_graphdef_field(entry.bytes, ENTRY_VALUE).bytes);
-        ulna_pb_next(&inner, &value);
-    }
-    return value;
+    ulna_pb_bytes key;
+    for (ulna_pb_field value; ulna_graphdef_next_attribute(&cursor, &key, &value);)
+        if (ulna_pb_equals(key, name))
+            last = value;
+    return last;
 }

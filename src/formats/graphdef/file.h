@@ -72,6 +72,9 @@ enum {
 
 /* An attribute's value, whose `number` is one of those, or 0 if the node lacks it. */
 ulna_pb_field ulna_graphdef_attribute(const ulna_graphdef_node *node, const char *name);
+/* Goes through all attributes, given a cursor on a node's message. */
+bool ulna_graphdef_next_attribute(ulna_pb_cursor *cursor, ulna_pb_bytes *name,
+                                  ulna_pb_field *value);
 
 /* A message's first field of that number, even if it is cut short, or else zeros. */
 ulna_pb_field ulna_graphdef_field(ulna_pb_bytes message, uint32_t number);

@@ -185,6 +185,13 @@ static void lower_mirror_pad(ulna_tflite_op *op) {
                     op->inputs[0], op->inputs[1]);
 }
 
+static void lower_indexed(ulna_tflite_op *op) {
+    if (ulna_tflite_option_is(op, "bad_indices_policy", "IGNORE"))
+        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED,
+                        "bad_indices_policy=IGNORE is not supported: a stray index fails the run");
+    ulna_graphdef_lower_as(op, op->row->kind == ULNA_OP_GATHER_ND ? "GATHER_ND" : "SCATTER_ND");
+}
+
 /* The early forms, which have a square block as an attribute. */
 static void lower_square_blocks(ulna_tflite_op *op) {
     int32_t side = ulna_tflite_int(op, "block_size", 0);
@@ -269,7 +276,7 @@ static const ulna_graphdef_row rows[] = {
     {"FusedBatchNormV2", IMAGE(5, batch_norm, 0)},
     {"FusedBatchNormV3", IMAGE(5, batch_norm, 0)},
     {"Gather", TWIN(GATHER), TYPED("Tparams", FLOAT32)},
-    {"GatherNd", TWIN(GATHER_ND), TYPED("Tparams", FLOAT32)},
+    {"GatherNd", OWN(2, 1, lower_indexed, ULNA_OP_GATHER_ND), TYPED("Tparams", FLOAT32)},
     {"GatherV2", TWIN(GATHER), TYPED("Tparams", FLOAT32), .operand_options = {NULL, "axis"}},
     {"Greater", TWIN(GREATER), GIVES(BOOL)},
     {"GreaterEqual", TWIN(GREATER_EQUAL), GIVES(BOOL)},
@@ -330,7 +337,7 @@ static const ulna_graphdef_row rows[] = {
     {"Rint", TWIN(ROUND)},
     {"Round", TWIN(ROUND)},
     {"Rsqrt", TWIN(RSQRT)},
-    {"ScatterNd", TWIN(SCATTER_ND)},
+    {"ScatterNd", OWN(3, 1, lower_indexed, ULNA_OP_SCATTER_ND)},
     {"Select", TWIN(SELECT)},
     {"SelectV2", TWIN(SELECT_V2)},
     {"Selu", OWN(1, 1, lower_selu, 0)},

@@ -27,6 +27,8 @@ typedef struct ulna_graphdef_op {
     const ulna_graphdef_row *row;
     const ulna_graphdef_node *node;
     ulna_storage *storage;
+    const char **asked; /* the names that its lowering has looked for */
+    size_t asked_count;
 } ulna_graphdef_op;
 
 /* The table (operators.c) */
@@ -44,6 +46,9 @@ ulna_type ulna_graphdef_result_type(ulna_builder *b, const ulna_graphdef_node *n
 ulna_status ulna_graphdef_lower(ulna_graphdef_op *op);
 /* For a lowering that has adjusted the inputs: continues as a TFLite operator. */
 void ulna_graphdef_lower_as(ulna_tflite_op *op, const char *twin);
+
+/* For a node that has been lowered (attributes.c). Fails as the builder does. */
+void ulna_graphdef_refuse_unread_attributes(const ulna_graphdef_op *op);
 
 /* Lowerings of operators on images (images.c). A row's `kind` is given in brackets. */
 

@@ -49,6 +49,30 @@ def graphs_of_version_1():
 # What a file holds
 
 
+def test_an_unknown_attribute_is_refused_but_a_tools_note_is_not():
+    graph = trace(network, IMAGE)
+    node_named(graph, "features").attr["_device_hint"].s = b"any"
+    expect(graph, [IMAGE], evaluate(network, IMAGE))
+    # Another operator reads an attribute of this name.
+    node_named(graph, "features").attr["alpha"].f = 0.5
+    assert "node 'features' (Relu): attribute 'alpha' is not supported" in refusal(graph)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: tf.gather_nd(x, [[0, 1]], name="indexed"),
+        lambda x: tf.scatter_nd([[1]], x, [2, 6, 6, 2], name="indexed"),
+    ],
+)
+def test_stray_indices_cannot_be_ignored(function):
+    graph = trace(function, IMAGE)
+    node_named(graph, "indexed").attr["bad_indices_policy"].s = b"ERROR"
+    expect(graph, [IMAGE], evaluate(function, IMAGE))
+    node_named(graph, "indexed").attr["bad_indices_policy"].s = b"IGNORE"
+    assert "bad_indices_policy=IGNORE is not supported" in refusal(graph)
+
+
 @settings(max_examples=8)
 @given(st.data())
 def test_nodes_may_come_in_any_order(data):
