@@ -1,4 +1,6 @@
 /* Max and average pooling, row by row of the output. */
+#include <math.h>
+
 #include "backends/cpu/codings.h"
 #include "backends/cpu/kernels/totals.h"
 #include "backends/cpu/steps/steps.h"
@@ -14,9 +16,8 @@ enum {
 enum {
     /* Windows that are alike go to the kernel together, up to so many. */
     MOST_ALIKE = 1024,
-    /* Windows with more taps go in smaller numbers, between which a run can be interrupted. */
-    MANY_TAPS = 1024,
-    MOST_ALIKE_WITH_MANY_TAPS = 16,
+    /* A row that reads more numbers goes in parts, between which a run can be interrupted. */
+    MOST_LOADS = 1 << 24,
 };
 
 typedef struct pool {
@@ -40,6 +41,14 @@ typedef struct plan {
     const span *spans[3];
     int64_t max_taps;
 } plan;
+
+static double window_loads(const plan *planned) {
+    return (double)planned->max_taps * (double)planned->geometry.input_channels;
+}
+
+static double row_loads(const plan *planned) {
+    return window_loads(planned) * (double)planned->geometry.axes[WIDTH].output;
+}
 
 static bool needs_encoding(const pool *p) {
     return !p->keeps_bytes && p->y.type != ULNA_FLOAT32;
@@ -83,7 +92,7 @@ static span span_of(const pool *p, const ulna_window_axis *axis, int64_t output)
 static void fill_spans(ulna_step_call *call) {
     plan *to = call->state;
     span *spans = call->table;
-    const int64_t most = to->max_taps > MANY_TAPS ? MOST_ALIKE_WITH_MANY_TAPS : MOST_ALIKE;
+    const int64_t most = (int64_t)fmin(MOST_LOADS / (window_loads(to) + 1), MOST_ALIKE);
     for (int i = 0; i < 3; i++) {
         const ulna_window_axis *axis = &to->geometry.axes[i];
         for (int64_t output = axis->output - 1; output >= 0; output--) {
@@ -142,12 +151,13 @@ static void pool_rows(void *context, int64_t first, int64_t end, size_t thread) 
     ulna_even_rows y = {call->outputs[0]->data, ulna_row_stride(call->outputs[0]) * p->y.size};
     int64_t image_pixels = axes[DEPTH].input * axes[HEIGHT].input * axes[WIDTH].input;
     int64_t *taps = ulna_cpu_scratch_of(call, thread);
+    bool has_slow_rows = row_loads(planned) > MOST_LOADS;
     for (int64_t row = first; row < end; row++) {
         int64_t plane = row / axes[HEIGHT].output, image = plane / axes[DEPTH].output;
         const span *spans[3] = {&planned->spans[DEPTH][plane % axes[DEPTH].output],
                                 &planned->spans[HEIGHT][row % axes[HEIGHT].output]};
         for (int64_t column = 0; column < axes[WIDTH].output; column += spans[WIDTH]->alike) {
-            if (planned->max_taps > MANY_TAPS && ulna_is_interrupted(call->interruption))
+            if (has_slow_rows && ulna_is_interrupted(call->interruption))
                 return;
             spans[WIDTH] = &planned->spans[WIDTH][column];
             ulna_windows windows = {
@@ -168,9 +178,8 @@ static ulna_status run(ulna_step_call *call) {
     const pool *p = call->compiled;
     const plan *planned = call->state;
     const ulna_window_geometry *g = &planned->geometry;
-    double loads = (double)(g->axes[WIDTH].output * g->input_channels) * (double)planned->max_taps;
     ulna_cpu_run_ranges(call, g->batch * g->axes[DEPTH].output * g->axes[HEIGHT].output,
-                        loads * (p->keeps_bytes ? 0.05 : 0.2) + 100, pool_rows, call);
+                        row_loads(planned) * (p->keeps_bytes ? 0.05 : 0.2) + 100, pool_rows, call);
     return ULNA_OK;
 }
 
