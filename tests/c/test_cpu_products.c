@@ -330,6 +330,17 @@ TEST(a_depthwise_window_may_be_very_long) {
     ASSERT_VARIANTS_MATCH(graph, "depthwise");
 }
 
+TEST(a_depthwise_window_may_reach_far_beyond_the_image) {
+    for (int i = 0; i < SCHEMES; i++) {
+        ulna_graph *graph = new_graph();
+        ulna_conv_attrs attrs = {{.padding = ULNA_PADDING_SAME}, .groups = 5};
+        attrs.window.dilations[i % 2] = 1 << 29;
+        ulna_tensor *x = add_input(graph, scheme_at(i).data, SHAPE(1, 9, 7, 5));
+        add_output(add_conv(x, scheme_at(i), ULNA_OP_CONV, SHAPE(5, 3, 3, 1), attrs));
+        ASSERT_VARIANTS_MATCH(graph, "conv");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(convolutions_take_any_window_and_type),
@@ -350,6 +361,7 @@ int main(void) {
         cmocka_unit_test(a_clamp_holds_under_a_negative_scale),
         cmocka_unit_test(large_depthwise_sums_are_rescaled_exactly),
         cmocka_unit_test(a_depthwise_window_may_be_very_long),
+        cmocka_unit_test(a_depthwise_window_may_reach_far_beyond_the_image),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

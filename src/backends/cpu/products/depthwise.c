@@ -1,8 +1,23 @@
 #include "backends/cpu/products/depthwise.h"
 
+/* A plane holds the padding too, even what lies between a window's taps. */
+static bool has_modest_gaps(const ulna_layer *layer) {
+    enum {
+        MOST_GAP_PIXELS = 1 << 16
+    };
+    const int axes = layer->weights->shape.rank - 2;
+    for (int axis = 0; axis < axes; axis++) {
+        int64_t gap = ulna_max(ulna_layer_window(layer)->dilations[axis], 1) - 1;
+        if ((layer->filters.sizes[3 - axes + axis] - 1) * gap > MOST_GAP_PIXELS)
+            return false;
+    }
+    return true;
+}
+
 bool ulna_is_depthwise(const ulna_layer *layer) {
     const ulna_filters *filters = &layer->filters;
-    return filters->channels == 1 && filters->groups > 1 && layer->weights->shape.rank <= 4;
+    return filters->channels == 1 && filters->groups > 1 && layer->weights->shape.rank <= 4 &&
+           has_modest_gaps(layer);
 }
 
 static bool suits_bytes(const ulna_layer *layer) {
