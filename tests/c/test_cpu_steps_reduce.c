@@ -189,13 +189,18 @@ TEST(local_responses_reach_across_channels) {
     }
 }
 
+static void assert_large_windows_match(ulna_pool_kind kind, ulna_shape shape) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_input(graph, real_form(2), shape);
+    add_output(NODE(graph, ULNA_OP_POOL, INPUTS(x), ATTRS(pool, kind, {33, 33})));
+    ASSERT_VARIANTS_MATCH(graph, "*_pool");
+}
+
 TEST(a_pool_takes_large_windows_a_few_at_a_time) {
-    for (int kind = 0; kind < 2; kind++) {
-        ulna_graph *graph = new_graph();
-        ulna_tensor *x = add_input(graph, real_form(2), SHAPE(1, 34, 75, 3));
-        add_output(NODE(graph, ULNA_OP_POOL, INPUTS(x), ATTRS(pool, kind, {33, 33})));
-        ASSERT_VARIANTS_MATCH(graph, "*_pool");
-    }
+    assert_large_windows_match(ULNA_POOL_MAX, SHAPE(1, 34, 75, 3));
+    assert_large_windows_match(ULNA_POOL_AVERAGE, SHAPE(1, 34, 75, 3));
+    /* This row reads more than 2^24 numbers, so it goes in parts. */
+    assert_large_windows_match(ULNA_POOL_AVERAGE, SHAPE(1, 33, 282, 64));
 }
 
 TEST(under_a_negative_scale_the_largest_is_the_least_byte) {
