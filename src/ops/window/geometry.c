@@ -76,11 +76,6 @@ static int64_t extent(const ulna_window_axis *axis) {
     return (axis->size - 1) * axis->dilation + 1;
 }
 
-/* The length that `count` windows cover. */
-static int64_t covered(const ulna_window_axis *axis, int64_t count) {
-    return (count - 1) * axis->stride + extent(axis);
-}
-
 static int64_t output_padding(const ulna_node *node, int index) {
     if (node->op != ULNA_OP_CONV_TRANSPOSE)
         return 0;
@@ -90,8 +85,8 @@ static int64_t output_padding(const ulna_node *node, int index) {
 static void resolve_padding(const ulna_node *node, int index, ulna_window_axis *axis) {
     ulna_padding padding = window_of(node)->padding;
     bool is_transposed = node->op == ULNA_OP_CONV_TRANSPOSE;
-    int64_t excess = is_transposed ? covered(axis, axis->input) - axis->output
-                                   : covered(axis, axis->output) - axis->input;
+    int64_t excess = is_transposed ? ulna_window_span(axis, axis->input) - axis->output
+                                   : ulna_window_span(axis, axis->output) - axis->input;
     if (padding != ULNA_PADDING_EXPLICIT) {
         int64_t total = ulna_max(excess + output_padding(node, index), 0);
         axis->pad_before = padding == ULNA_PADDING_SAME ? total / 2 : total - total / 2;
@@ -175,7 +170,7 @@ static ulna_status spread_windows(const ulna_node *node, int index, ulna_window_
     }
     if (axis->size == ULNA_UNKNOWN)
         return ULNA_OK;
-    int64_t full = covered(axis, axis->input) + output_padding(node, index);
+    int64_t full = ulna_window_span(axis, axis->input) + output_padding(node, index);
     axis->output = full - axis->pad_before - axis->pad_after;
     if (axis->output < 0)
         return ulna_refuse(error, "the padding crops more than the %" PRId64 " pixels there are",

@@ -13,6 +13,11 @@ typedef struct ulna_window_axis {
     int64_t pad_before, pad_after;
 } ulna_window_axis;
 
+/* The length of padded input that so many neighbouring windows cover. */
+static inline int64_t ulna_window_span(const ulna_window_axis *axis, int64_t outputs) {
+    return (outputs - 1) * axis->stride + (axis->size - 1) * axis->dilation + 1;
+}
+
 /* How many taps of a window that begins at `start` lie before `position`. */
 static inline int64_t ulna_window_taps_before(const ulna_window_axis *axis, int64_t start,
                                               int64_t position) {

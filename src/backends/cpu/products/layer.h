@@ -62,11 +62,6 @@ static inline const ulna_window *ulna_layer_window(const ulna_layer *layer) {
     return &((const ulna_conv_attrs *)layer->node->attrs)->window;
 }
 
-/* The length of padded input that so many neighbouring windows cover. */
-static inline int64_t ulna_window_span(const ulna_window_axis *axis, int64_t outputs) {
-    return (outputs - 1) * axis->stride + (axis->size - 1) * axis->dilation + 1;
-}
-
 /* How many output pixels or rows to plan for: a guess, where dimensions are open. */
 int64_t ulna_layer_likely_rows(const ulna_layer *layer);
 /* Of a convolution, with the shapes that it has in a session. */

@@ -14,8 +14,7 @@ tosa_window ulna_tosa_fit_window(tosa_program *p, const ulna_window_geometry *ge
     ulna_shape used = whole;
     for (int i = 0; i < axes; i++) {
         const ulna_window_axis *axis = &geometry->axes[3 - axes + i];
-        int64_t end = (axis->output - 1) * axis->stride + (axis->size - 1) * axis->dilation + 1 -
-                      axis->pad_before;
+        int64_t end = ulna_window_span(axis, axis->output) - axis->pad_before;
         whole.dims[1 + i] = axis->input;
         used.dims[1 + i] = ulna_clamp(end, 0, axis->input);
         window.sizes[i] = (int32_t)axis->size;
