@@ -15,8 +15,8 @@ typedef struct ulna_port {
     const char *name;
     ulna_tensor *tensor;
     ulna_shape hint; /* an input's first shape in a session; of unknown rank if there is none */
-    size_t
-        same_tensor; /* the next in the chain of outputs that begins at a tensor's `first_output` */
+    /* The next in the chain of outputs that begins at a tensor's `first_output`. */
+    size_t same_tensor;
 } ulna_port;
 
 typedef struct ulna_signature {

@@ -27,12 +27,10 @@ static ulna_tflite_option copy_number(const ulna_tflite_op *op, ulna_type type, 
 
 static ulna_tflite_option copy_integers(const ulna_tflite_op *op, ulna_pb_bytes list) {
     ulna_pb_numbers numbers = ulna_pb_open_numbers(list, ULNA_GRAPHDEF_INT, ULNA_PB_VARINT);
-    uint64_t *values = ULNA_NEW(op->arena, uint64_t, ulna_pb_count_numbers(numbers));
+    uint64_t *values = ULNA_TFLITE_NEW(op, uint64_t, ulna_pb_count_numbers(numbers));
     size_t count = 0;
     for (uint64_t value; values && ulna_pb_next_number(&numbers, &value);)
         values[count++] = value;
-    if (!values)
-        ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
     if (numbers.message.is_broken)
         ulna_build_fail(op->b, ULNA_ERROR_INVALID, "a list among its attributes is damaged");
     return (ulna_tflite_option){ULNA_INT64, values, count};
