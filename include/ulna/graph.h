@@ -79,8 +79,16 @@ typedef struct ulna_load_options {
     size_t input_count;
     const char *const *outputs;
     size_t output_count;
-    /* Read all the weights of a .ulna file at once, to compare them with their checksums. */
+    /* Compare all the weights of a .ulna file with their checksums at once. Without this, each is
+     * checked when it is first read. */
     bool check_weights;
+    /* As in ulna_model_options. */
+    uint64_t timeout_ns;
+    ulna_cancel_fn *is_cancelled;
+    void *cancel_user;
+    /* Map the file instead of reading it into memory, which is quicker. It must then not be
+     * rewritten in place while the graph lives. The graph's models still do not depend on it. */
+    bool keep_mapped;
 } ulna_load_options;
 
 ULNA_API ulna_status ulna_graph_load(const char *path, const ulna_load_options *options,

@@ -193,6 +193,10 @@ typedef struct ulna_pin {
     const char *backend; /* need not be in the list; if it declines the node, compiling fails */
 } ulna_pin;
 
+/* Asked now and then while a model is loaded or compiled, by any of the threads that do so. True
+ * ends the call with ULNA_ERROR_CANCELLED. */
+typedef bool ulna_cancel_fn(void *user);
+
 typedef struct ulna_model_options {
     size_t size;
     ulna_runtime *runtime; /* for ulna_model_open*(); default: a private one */
@@ -209,10 +213,17 @@ typedef struct ulna_model_options {
     /* A file that keeps packed weights from one start to the next, and that processes share. It is
      * made, or made anew, as needed. It must be as safe from others' writing as the program is. */
     const char *cache_path;
+    /* Ends the call with ULNA_ERROR_DEADLINE once it has taken this long. 0 means no limit. */
+    uint64_t timeout_ns;
+    ulna_cancel_fn *is_cancelled;
+    void *cancel_user;
+    /* Leave the weights that need no packing in the file's mapping, so that processes share them.
+     * The file must then not be rewritten in place while the model lives. */
+    bool keep_mapped;
 } ulna_model_options;
 
-/* Reads and compiles a model. The format is found from the bytes. The file is mapped, so it must
- * not be rewritten in place while the model lives. */
+/* Reads and compiles a model. The format is found from the bytes. Once this returns, the model no
+ * longer depends on the file. */
 ULNA_API ulna_status ulna_model_open(const char *path, const ulna_model_options *options,
                                      ulna_model **model, ulna_error *error);
 /* The same from memory. Ulna keeps a copy of what it needs. */
