@@ -111,5 +111,5 @@ void ulna_inherit_origin(ulna_tensor *twin, const ulna_tensor *tensor, ulna_orde
         return;
     twin->origin = tensor->origin;
     for (int i = 0; i < order.rank; i++)
-        twin->origin_order[i] = (uint8_t)order.axes[tensor->origin_order[i]];
+        twin->origin_order[order.axes[i]] = tensor->origin_order[i];
 }

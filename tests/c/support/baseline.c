@@ -79,14 +79,14 @@ static double margin_for(const ulna_value *expected, double tolerance) {
     return tolerance == HIDDEN_ROUNDING_TOLERANCE ? 3 * step + tolerance * magnitude : step;
 }
 
-/* `actual`, transposed by `order`, should be `expected`. If `corrects`, it then is. */
+/* `actual` should be `expected`, transposed by `order`. If `corrects`, it then is. */
 static void compare(const ulna_value *actual, const uint8_t *order, const ulna_value *expected,
                     double margin, bool corrects, const char *what, size_t number) {
     ulna_strides strides = ulna_dense_strides(&actual->shape);
     ulna_walk walk = {.shape.rank = actual->shape.rank};
     for (int axis = 0; axis < actual->shape.rank; axis++) {
-        walk.shape.dims[axis] = actual->shape.dims[order[axis]];
-        walk.strides[0].of[axis] = strides.of[order[axis]];
+        walk.shape.dims[order[axis]] = actual->shape.dims[axis];
+        walk.strides[0].of[order[axis]] = strides.of[axis];
     }
     assert_int_equal(actual->type, expected->type);
     assert_shape(&walk.shape, expected->shape);
