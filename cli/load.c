@@ -165,20 +165,15 @@ void free_model_options(ulna_model_options *compiling) {
     free((ulna_pin *)compiling->pins);
 }
 
-loaded_model load_model(const cli_options *options) {
-    return load_model_with(options, (ulna_handle){0});
-}
-
-loaded_model load_model_with(const cli_options *options, ulna_handle handle) {
+loaded_model compile_model(const ulna_graph *graph, const cli_options *options,
+                           ulna_handle handle) {
     ulna_error error;
     loaded_model loaded = {0};
-    ulna_graph *graph = load_graph(options);
     ulna_model_options compiling = read_model_options(options);
     compiling.handles = &handle;
     compiling.handle_count = handle.key != NULL;
     require(ulna_graph_compile(graph, &compiling, &loaded.model, &error), &error);
     free_model_options(&compiling);
-    ulna_graph_release(graph);
 
     ulna_session_options running = {.size = sizeof running, .threads = options->threads};
     require(ulna_session_create(loaded.model, &running, &loaded.session, &error), &error);
@@ -187,6 +182,17 @@ loaded_model load_model_with(const cli_options *options, ulna_handle handle) {
                                  (uint64_t)fmin(ceil(options->timeout * 1e9), 0x1p63));
     if (options->signature)
         require(ulna_session_select_signature(loaded.session, options->signature, &error), &error);
+    return loaded;
+}
+
+loaded_model load_model(const cli_options *options) {
+    return load_model_with(options, (ulna_handle){0});
+}
+
+loaded_model load_model_with(const cli_options *options, ulna_handle handle) {
+    ulna_graph *graph = load_graph(options);
+    loaded_model loaded = compile_model(graph, options, handle);
+    ulna_graph_release(graph);
     return loaded;
 }
 

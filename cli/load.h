@@ -17,8 +17,10 @@ void free_model_options(ulna_model_options *compiling);
 
 /* With the cuts, shapes and conversion of pixels that the options ask for. */
 ulna_graph *load_graph(const cli_options *options);
+/* `handle` is an object for one of the back ends, or else zero. */
+loaded_model compile_model(const ulna_graph *graph, const cli_options *options, ulna_handle handle);
+/* These do both. */
 loaded_model load_model(const cli_options *options);
-/* The same, with an object for one of its back ends. */
 loaded_model load_model_with(const cli_options *options, ulna_handle handle);
 void unload_model(loaded_model *loaded);
 

@@ -42,9 +42,6 @@ static void show_result(const run_job *job, cJSON *json) {
 
 static int run_once(const run_job *job, const input_set *inputs) {
     const cli_options *options = job->options;
-    tensor_dump dump = {.folder = options->dump_folder};
-    if (dump.folder)
-        dump_start(&dump, job->session);
     ulna_error error;
     require(inputs_run(inputs, job->session, &error), &error);
     if (options->output_folder)
@@ -75,8 +72,6 @@ static void report_file(void *user, size_t index, const char *problem) {
 }
 
 static int run_folder(run_job *job, input_set *inputs) {
-    if (job->options->dump_folder)
-        fail_usage("--dump takes one run, so %s cannot be a folder", inputs->folder);
     job->files = folder_list(inputs->folder);
     int status = batch_run(job->session, job->options, inputs, &job->files, report_file, job);
     file_list_free(&job->files);
@@ -84,13 +79,23 @@ static int run_folder(run_job *job, input_set *inputs) {
 }
 
 static int run(const cli_options *options) {
-    loaded_model loaded = load_model(options);
+    ulna_graph *graph = load_graph(options);
+    loaded_model loaded = compile_model(graph, options, (ulna_handle){0});
+    tensor_dump dump = {.folder = options->dump_folder, .graph = graph};
+    if (!dump.folder)
+        ulna_graph_release(graph);
     run_job job = {options, loaded.session, .labels = classes_read_labels(options)};
     input_set inputs = inputs_read(job.session, options, FILES_OR_FOLDER);
+    if (dump.folder && inputs.folder)
+        fail_usage("--dump takes one run, so %s cannot be a folder", inputs.folder);
+    if (dump.folder)
+        dump_start(&dump, loaded.model, loaded.session);
     int status = inputs.folder ? run_folder(&job, &inputs) : run_once(&job, &inputs);
     inputs_free(&inputs);
     labels_free(&job.labels);
     unload_model(&loaded);
+    if (dump.folder)
+        ulna_graph_release(graph);
     return status;
 }
 

@@ -1,6 +1,5 @@
 #include "conformance/suite.h"
 
-#include "compare.h"
 #include "conformance/trial.h"
 #include "load.h"
 #include "support/describe.h"
@@ -10,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <ulna/verify.h>
 
 typedef struct tally {
     size_t passed, declined, failed;
@@ -105,7 +105,8 @@ int test_backend(const cli_options *options, ulna_runtime *runtime) {
     compiling.backends = backends;
     compiling.skip_passes = true;
     candidate backend = {options->tested_backend, &compiling,
-                         options->tolerance > 0 ? options->tolerance : FLOAT32_TOLERANCE};
+                         options->tolerance > 0 ? options->tolerance
+                                                : ulna_type_tolerance(ULNA_FLOAT32)};
     require_available(&backend);
     tally counts = try_all(options, &backend);
     free(backends);

@@ -3,7 +3,6 @@
  * buffers between guard pages. Both must agree with the reference back end. */
 #include "conformance/trial.h"
 
-#include "compare.h"
 #include "conformance/fence.h"
 #include "support/describe.h"
 #include "support/value.h"
@@ -12,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <ulna/queue.h>
+#include <ulna/verify.h>
 
 typedef enum round_kind {
     AS_BUILT,
@@ -106,27 +106,31 @@ static bool run_both(const trial *t) {
     return have_run;
 }
 
-static double allowance(const trial *t, const ulna_value *expected) {
-    if (!type_is_float(expected->type))
-        return t->sketch.roundings * quant_step(&expected->quant) * ROUNDING_OF_SCALES;
-    double share = expected->type == ULNA_FLOAT16 ? t->sketch.roundings * FLOAT16_TOLERANCE : 0;
-    return fmax(share, t->backend->tolerance) * largest_magnitude(expected);
+static ulna_tolerance tolerance_for(const trial *t, ulna_type type) {
+    double roundings = t->sketch.roundings;
+    double share = type == ULNA_FLOAT16 ? roundings * ulna_type_tolerance(type) : 0;
+    return (ulna_tolerance){.size = sizeof(ulna_tolerance),
+                            .share = fmax(share, t->backend->tolerance),
+                            .steps = roundings};
 }
 
 static bool agrees(const trial *t, const ulna_session *session) {
     for (size_t i = 0; i < ulna_session_output_count(session); i++) {
         const ulna_value *expected = ulna_session_output(t->reference, i);
-        double difference = largest_difference(ulna_session_output(session, i), expected);
-        double allowed = allowance(t, expected);
-        if (difference <= allowed)
+        ulna_tolerance tolerance = tolerance_for(t, expected->type);
+        ulna_comparison worst = {.size = sizeof worst};
+        if (ulna_value_compare(ulna_session_output(session, i), expected, &tolerance, &worst,
+                               t->error) != ULNA_OK)
+            return false;
+        if (worst.agrees)
             continue;
         const ulna_node *node = ulna_graph_output(ulna_model_graph(t->model), i)->producer;
         const ulna_step_info *step = ulna_model_step_of(t->model, node);
         return REFUSE(t->error,
                       "output %zu, %s, is off by %.3g where %.3g is allowed, in round %zu %s; it "
                       "comes from kernel '%s', for %s %s with%s",
-                      i, describe_tensor(expected->type, &expected->shape).text, difference,
-                      allowed, t->round_count + 1,
+                      i, describe_tensor(expected->type, &expected->shape).text, worst.difference,
+                      worst.allowed, t->round_count + 1,
                       session == t->plain ? "on one thread" : "on three threads in bound buffers",
                       step->kernel, describe_ops(step).text, describe_flow(step).text,
                       describe_attrs(step->nodes[0]).text);

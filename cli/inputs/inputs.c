@@ -168,7 +168,7 @@ bool inputs_take_file(input_set *inputs, const ulna_session *session, const cli_
            check_for_picture(&with_file, options, error);
 }
 
-ulna_status inputs_run(const input_set *inputs, ulna_session *session, ulna_error *error) {
+ulna_status inputs_feed(const input_set *inputs, ulna_session *session, ulna_error *error) {
     ulna_status status = ULNA_OK;
     for (size_t i = 0; i < inputs->count && status == ULNA_OK; i++) {
         const ulna_value *value = &inputs->values[i];
@@ -176,6 +176,11 @@ ulna_status inputs_run(const input_set *inputs, ulna_session *session, ulna_erro
         if (status == ULNA_OK)
             status = ulna_session_set_input(session, i, value->data, value->size, error);
     }
+    return status;
+}
+
+ulna_status inputs_run(const input_set *inputs, ulna_session *session, ulna_error *error) {
+    ulna_status status = inputs_feed(inputs, session, error);
     return status == ULNA_OK ? ulna_session_run(session, error) : status;
 }
 

@@ -22,7 +22,9 @@ input_set inputs_read(const ulna_session *session, const cli_options *options, i
 /* Makes one of the folder's files the value of its input. */
 bool inputs_take_file(input_set *inputs, const ulna_session *session, const cli_options *options,
                       const char *path, ulna_error *error);
-/* Gives the session its inputs, and runs it. */
+/* Gives the session its inputs. */
+ulna_status inputs_feed(const input_set *inputs, ulna_session *session, ulna_error *error);
+/* The same, and runs it. */
 ulna_status inputs_run(const input_set *inputs, ulna_session *session, ulna_error *error);
 void inputs_free(input_set *inputs);
 

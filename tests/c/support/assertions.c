@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <ulna/verify.h>
+
 #include "graph/element.h"
 #include "graph/shape.h"
 
@@ -64,32 +66,15 @@ void assert_value(const ulna_value *actual, ulna_shape shape, real_list expected
     }
 }
 
-static double largest_finite_magnitude(const ulna_value *value) {
-    double largest = 0;
-    for (int64_t i = 0, count = ulna_shape_count(&value->shape); i < count; i++) {
-        double magnitude = fabs(ulna_value_get(value, i));
-        if (isfinite(magnitude) && magnitude > largest)
-            largest = magnitude;
-    }
-    return largest;
-}
-
 void assert_values_agree(const ulna_value *actual, const ulna_value *expected, double tolerance) {
     assert_int_equal(actual->type, expected->type);
-    assert_shape(&actual->shape, expected->shape);
-    if (expected->type == ULNA_COMPLEX64) {
-        ulna_value parts[2] = {*actual, *expected};
-        for (int i = 0; i < 2; i++) {
-            parts[i].type = ULNA_FLOAT32;
-            parts[i].shape = SHAPE(2 * ulna_shape_count(&expected->shape));
-        }
-        assert_values_agree(&parts[0], &parts[1], tolerance);
-        return;
-    }
-    bool is_float = ulna_type_is_float(expected->type);
-    double margin =
-        fmax(tolerance, precision_of(expected->type)) * largest_finite_magnitude(expected);
-    for (int64_t i = 0, count = ulna_shape_count(&expected->shape); i < count; i++)
-        assert_element(actual, i, ulna_value_get(expected, i),
-                       is_float ? margin : 1.01 * step_at(expected, i));
+    ulna_tolerance allowed = {
+        .size = sizeof allowed, .share = fmax(tolerance, precision_of(expected->type)), .steps = 1};
+    ulna_comparison worst = {.size = sizeof worst};
+    ulna_error error;
+    assert_ok(ulna_value_compare(actual, expected, &allowed, &worst, &error), &error);
+    if (!worst.agrees)
+        fail_test("element %" PRId64 " of %s %s is %.9g, not %.9g", worst.index,
+                  ulna_type_name(actual->type), ulna_shape_text(&actual->shape).text, worst.actual,
+                  worst.expected);
 }

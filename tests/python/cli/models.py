@@ -1,5 +1,7 @@
 """Small models for testing the program, and a way to see what it makes of a file."""
 
+import subprocess
+
 import numpy as np
 from PIL import Image
 
@@ -9,6 +11,7 @@ from tflite_format.writer import Model
 
 DEMO = ROOT / "examples/demo"
 SHAPES, STAR, LABELS = DEMO / "shapes.tflite", DEMO / "star.png", DEMO / "labels.txt"
+TOY_SOURCE = ROOT / "examples/plugin"
 STAR_PIXELS = Image.open(STAR).convert("RGB").resize((32, 32)).tobytes()
 
 
@@ -51,3 +54,13 @@ def refusal(*args, status=1):
     (line,) = done.stderr.splitlines()
     assert line.startswith("ulna: ")
     return line
+
+
+def build_toy(path, old, new):
+    """The example plug-in, with one piece of its source replaced."""
+    sources = {name: (TOY_SOURCE / name).read_text() for name in ("toy.c", "device.c")}
+    assert sum(text.count(old) for text in sources.values()) == 1
+    for name, text in sources.items():
+        (path.parent / name).write_text(text.replace(old, new))
+    flags = ["-shared", "-fPIC", f"-I{ROOT / 'include'}", f"-I{TOY_SOURCE}", "-o", path]
+    subprocess.run(["cc", *sources, *flags], cwd=path.parent, check=True)

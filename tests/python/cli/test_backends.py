@@ -8,24 +8,14 @@ import subprocess
 import numpy as np
 import pytest
 
-from cli.models import SHAPES, refusal, save
-from support import BACKENDS, BUILD, ROOT
+from cli.models import SHAPES, build_toy, refusal, save
+from support import BACKENDS, BUILD
 from support.cli import inspect_model, output_of, run_model, ulna
 from tflite_format.writer import Model
 
-TOY_SOURCE, TOY_FOLDER = ROOT / "examples/plugin", BUILD / "examples/plugin"
+TOY_FOLDER = BUILD / "examples/plugin"
 WITH_TOY = ("--plugins", TOY_FOLDER)
 EDGES = {"private": "copied", "shared": "imported", "host": "direct"}
-
-
-def build_toy(path, old, new):
-    """The example plug-in, with one piece of its source replaced."""
-    sources = {name: (TOY_SOURCE / name).read_text() for name in ("toy.c", "device.c")}
-    assert sum(text.count(old) for text in sources.values()) == 1
-    for name, text in sources.items():
-        (path.parent / name).write_text(text.replace(old, new))
-    flags = ["-shared", "-fPIC", f"-I{ROOT / 'include'}", f"-I{TOY_SOURCE}", "-o", path]
-    subprocess.run(["cc", *sources, *flags], cwd=path.parent, check=True)
 
 
 def listed(*flags, env=None):

@@ -1,4 +1,4 @@
-"""inspect, bench, verify, backends and --dump."""
+"""inspect, bench and backends, and names in all that the program writes."""
 
 import json
 import subprocess
@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from cli.models import SHAPES, STAR, refusal, save, written
-from support.cli import inspect_model, output_of, ulna
+from cli.models import SHAPES, refusal, save, written
+from support.cli import inspect_model, output_of
 from tflite_format.writer import Model, Options
 
 QUICK = "--seconds", 0.001
@@ -132,28 +132,6 @@ def test_dump_saves_each_tensor_inside_its_folder(tmp_path, awkward):
     for file in files:
         x = np.exp(x) / np.exp(x).sum()
         np.testing.assert_allclose(np.load(file), x[None], rtol=1e-5)
-
-
-def test_verify_agrees_on_the_demo():
-    assert "tensors agree with the reference" in output_of("verify", SHAPES, "-i", STAR)
-
-
-def test_verify_names_the_first_layer_that_is_off(tmp_path):
-    """The passes fold the factor into the weights, which rounds differently."""
-    model, random = Model(), np.random.default_rng(1)
-    x = model.op("ABS", [model.input(np.zeros((1, 4, 4, 64), np.float32))])
-    weights, bias, factor = (
-        model.constant(random.normal(size=shape).astype(np.float32))
-        for shape in [(8, 1, 1, 64), (8,), (8,)]
-    )
-    x = model.op("CONV_2D", [x, weights, bias], options=Options("Conv2D", stride_w=1, stride_h=1))
-    scaled = model.op("MUL", [x, factor])
-    model.output(scaled)
-    path = save(model, tmp_path)
-    output_of("verify", path)
-    done = ulna("verify", path, "--tolerance", 1e-12)
-    assert done.returncode == 1
-    assert f"the first is '{scaled.table.name}'" in done.stderr
 
 
 @pytest.mark.parametrize("flag", ["--trace", "--report"])

@@ -1,0 +1,78 @@
+/* Checking answers: a value against another, and a model against the reference back end. */
+#ifndef ULNA_VERIFY_H
+#define ULNA_VERIFY_H
+
+#include <ulna/inspect.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Comparing values */
+
+/* How far an element may be from the expected one: the sum of the terms that apply to it. All zero
+ * demands equality. Whatever the tolerance, a NaN or an infinity agrees only with its like. */
+typedef struct ulna_tolerance {
+    size_t size;
+    double share;  /* for floats: of the largest finite magnitude in the expected value */
+    double steps;  /* for quantised values: of the element's own scale */
+    double margin; /* for all types, in real terms */
+} ulna_tolerance;
+
+/* The share that rounding explains in one layer: 1e-4 for float32 and float64, 2e-3 for float16,
+ * 2e-2 for bfloat16, and 0 for other types. */
+ULNA_API double ulna_type_tolerance(ulna_type type);
+
+/* The element that comes nearest to its tolerance, or passes it by most. Numbers are real ones, and
+ * a complex number counts as two elements. */
+typedef struct ulna_comparison {
+    size_t size; /* set by the caller */
+    bool agrees;
+    int64_t index;
+    double actual, expected;
+    double difference; /* infinite if just one of the two is NaN */
+    double allowed;
+    double step; /* the element's scale, or 0 unless it is quantised */
+} ulna_comparison;
+
+/* Fails only if the two cannot be compared, as when their shapes differ. */
+ULNA_API ulna_status ulna_value_compare(const ulna_value *actual, const ulna_value *expected,
+                                        const ulna_tolerance *tolerance,
+                                        ulna_comparison *comparison, ulna_error *error);
+
+/* Verifying a model */
+
+/* How one tensor did. For one that a loop makes many times, this is its first fault, or else its
+ * largest difference. */
+typedef struct ulna_finding {
+    const char *name;           /* in the original graph */
+    const ulna_step_info *step; /* that made it; NULL for an output that no step made */
+    const ulna_comparison *comparison;
+} ulna_finding;
+
+typedef void ulna_finding_fn(void *user, const ulna_finding *finding);
+
+typedef struct ulna_verify_options {
+    size_t size;
+    /* Replaces ulna_type_tolerance(), and the allowance for floats that a fused step rounds. */
+    double share;
+    bool fast_math; /* the model was compiled with it, so floats have bfloat16's tolerance */
+    /* Called after the run for each tensor that was compared, in the order of their making. */
+    ulna_finding_fn *visit;
+    void *user;
+} ulna_verify_options;
+
+/* Runs `graph`, from which the session's model was compiled, without passes on the reference back
+ * end. Then it resets and runs the session, on the inputs that it holds. Each tensor that a step
+ * makes is compared with the reference's and replaced by it, so that a layer answers for its own
+ * error alone. If one is off, this gives ULNA_ERROR_BACKEND and names the first.
+ *
+ * All the reference's tensors are held at once, and count towards the limit on memory. */
+ULNA_API ulna_status ulna_session_verify(ulna_session *session, const ulna_graph *graph,
+                                         const ulna_verify_options *options, ulna_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,243 @@
+/* The original graph runs on the reference back end, and every tensor is recorded. Then the
+ * optimised model runs. Each tensor that it makes is compared with its record and replaced by it,
+ * so that a layer answers for its own error alone. */
+#include "runtime/session.h"
+#include "tools/allowance.h"
+#include "tools/compare.h"
+
+/* The values that a tensor of the original graph has had: a loop makes many. */
+typedef struct tensor_record {
+    ulna_value *values;
+    size_t count;
+} tensor_record;
+
+/* The worst that a tensor did. */
+typedef struct tensor_result {
+    const char *name;
+    const ulna_step_info *step;
+    ulna_comparison worst;
+} tensor_result;
+
+/* A tensor of the optimised graph. */
+typedef struct tensor_progress {
+    size_t times_made;
+    tensor_result *result;
+} tensor_progress;
+
+typedef struct subgraph_check {
+    const ulna_graph *original;
+    tensor_record *records;    /* by the original's ids */
+    tensor_progress *progress; /* by the optimised graph's */
+    ulna_allowances allowances;
+} subgraph_check;
+
+typedef struct verifier {
+    ulna_verify_options options;
+    ulna_arena arena;
+    ulna_session *tested, *reference;
+    subgraph_check *subgraphs;
+    tensor_result **results;
+    size_t result_count;
+    const tensor_result *first_fault;
+} verifier;
+
+static ulna_status record_tensor(void *user, const ulna_step_info *step, const ulna_tensor *tensor,
+                                 const ulna_value *value, ulna_error *error) {
+    (void)step;
+    verifier *v = user;
+    tensor_record *record = &v->subgraphs[tensor->graph->index].records[tensor->id];
+    ulna_value copy = *value;
+    copy.data = ulna_arena_copy(&v->arena, value->data, value->size, 1);
+    if (!copy.data || !ULNA_APPEND(&v->arena, record->values, record->count, copy))
+        return ulna_out_of_memory(error);
+    return ULNA_OK;
+}
+
+/* `*kept` is the tensor's result from the earlier rounds of a loop, or NULL. */
+static ulna_status keep_worst(verifier *v, tensor_result **kept, const tensor_result *found,
+                              ulna_error *error) {
+    if (!*kept) {
+        *kept = ulna_arena_copy(&v->arena, found, 1, sizeof *found);
+        if (!*kept || !ULNA_APPEND(&v->arena, v->results, v->result_count, *kept))
+            return ulna_out_of_memory(error);
+    }
+    const ulna_comparison *before = &(*kept)->worst, *now = &found->worst;
+    if (before->agrees && (!now->agrees || now->difference > before->difference))
+        **kept = *found;
+    if (!now->agrees && !v->first_fault)
+        v->first_fault = *kept;
+    return ULNA_OK;
+}
+
+static ulna_status compare(verifier *v, const ulna_tensor *original, const ulna_value *actual,
+                           const ulna_value *expected, const uint8_t *order, tensor_result *found,
+                           ulna_error *error) {
+    ulna_allowances *allowances = &v->subgraphs[original->graph->index].allowances;
+    ulna_tolerance tolerance = ulna_allowance_for(allowances, original, actual);
+    if (ulna_compare(actual, expected, order, &tolerance, &found->worst, error) == ULNA_OK)
+        return ULNA_OK;
+    ulna_error_prefix(error, "'%s' leaves the reference", found->name);
+    if (error)
+        error->status = ULNA_ERROR_BACKEND;
+    return ULNA_ERROR_BACKEND;
+}
+
+/* An importer's lowering leaves its inner tensors unnamed, but gives its nodes the file's name. */
+static const char *name_of(const ulna_tensor *tensor) {
+    const ulna_node *producer = tensor->producer;
+    return *tensor->name || !producer || !producer->name ? tensor->name : producer->name;
+}
+
+static ulna_status check_tensor(void *user, const ulna_step_info *step, const ulna_tensor *tensor,
+                                const ulna_value *value, ulna_error *error) {
+    verifier *v = user;
+    if (tensor->origin == ULNA_UNKNOWN)
+        return ULNA_OK;
+    subgraph_check *check = &v->subgraphs[tensor->graph->index];
+    const tensor_record *record = &check->records[tensor->origin];
+    tensor_progress *progress = &check->progress[tensor->id];
+    if (progress->times_made >= record->count) /* such as an input, transposed */
+        return ULNA_OK;
+
+    const ulna_tensor *original = check->original->tensors[tensor->origin];
+    const ulna_value *expected = &record->values[progress->times_made++];
+    tensor_result found = {.name = name_of(original), .step = step};
+    ULNA_TRY(compare(v, original, value, expected, tensor->origin_order, &found, error));
+    ulna_overwrite(value, expected, tensor->origin_order);
+    check->allowances.is_corrected[original->id] = true;
+    return keep_worst(v, &progress->result, &found, error);
+}
+
+/* This catches what no step made, such as an output that the passes folded into a constant. */
+static ulna_status check_outputs(verifier *v, ulna_error *error) {
+    const ulna_graph *graph = ulna_session_graph(v->reference);
+    const bool *is_corrected = v->subgraphs[graph->index].allowances.is_corrected;
+    for (size_t i = 0; i < graph->output_count; i++) {
+        const ulna_tensor *original = graph->outputs[i].tensor;
+        const ulna_value *actual = ulna_session_output(v->tested, i);
+        tensor_result found = {.name = actual->name}, *kept = NULL;
+        ULNA_TRY(compare(v, original, actual, ulna_session_output(v->reference, i), NULL, &found,
+                         error));
+        if (found.worst.difference > 0 || !is_corrected[original->id])
+            ULNA_TRY(keep_worst(v, &kept, &found, error));
+    }
+    return ULNA_OK;
+}
+
+/* Gives the reference the tested session's entry point and inputs. */
+static ulna_status feed_reference(const verifier *v, ulna_error *error) {
+    const ulna_signature *signature = v->tested->signature;
+    ULNA_TRY(
+        ulna_session_select_signature(v->reference, signature ? signature->name : NULL, error));
+    for (size_t i = 0; i < ulna_session_input_count(v->tested); i++) {
+        const ulna_value *input = ulna_session_input(v->tested, i);
+        ULNA_TRY(ulna_session_resize_input(v->reference, i, &input->shape, error));
+        ULNA_TRY(ulna_session_set_input(v->reference, i, input->data, input->size, error));
+    }
+    return ULNA_OK;
+}
+
+static ulna_status open_reference(verifier *v, const ulna_graph *graph, ulna_error *error) {
+    ulna_model_options compiling = {.size = sizeof compiling,
+                                    .backends = "reference",
+                                    .skip_passes = true,
+                                    .timeout_ns = v->tested->timeout_ns,
+                                    .keep_mapped = true}; /* the graph outlives it */
+    ulna_model *model = NULL;
+    ULNA_TRY(ulna_graph_compile(graph, &compiling, &model, error));
+    ulna_session_options running = {.size = sizeof running, .threads = 1};
+    ulna_status status = ulna_session_create(model, &running, &v->reference, error);
+    ulna_model_release(model);
+    ULNA_TRY(status);
+    ulna_session_set_timeout(v->reference, v->tested->timeout_ns);
+    return feed_reference(v, error);
+}
+
+/* Guards the indices that the observers use, should a caller pass another graph. */
+static bool could_stem_from(const ulna_module *optimised, const ulna_module *original) {
+    if (optimised->graph_count != original->graph_count)
+        return false;
+    for (size_t i = 0; i < optimised->graph_count; i++) {
+        const ulna_graph *graph = optimised->graphs[i], *source = original->graphs[i];
+        for (size_t id = 0; id < graph->tensor_count; id++)
+            if (graph->tensors[id] && graph->tensors[id]->origin >= (int64_t)source->tensor_count)
+                return false;
+    }
+    return true;
+}
+
+static ulna_status set_up(verifier *v, ulna_error *error) {
+    const ulna_graph *tested = ulna_session_graph(v->tested);
+    const ulna_graph *reference = ulna_session_graph(v->reference);
+    const ulna_module *optimised = tested->module, *original = reference->module;
+    if (!could_stem_from(optimised, original) || tested->output_count != reference->output_count)
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT,
+                         "the session's model was not compiled from this graph");
+    v->subgraphs = ULNA_NEW(&v->arena, subgraph_check, original->graph_count);
+    if (!v->subgraphs)
+        return ulna_out_of_memory(error);
+    for (size_t i = 0; i < original->graph_count; i++) {
+        subgraph_check *check = &v->subgraphs[i];
+        check->original = original->graphs[i];
+        check->records = ULNA_NEW(&v->arena, tensor_record, check->original->tensor_count);
+        check->progress = ULNA_NEW(&v->arena, tensor_progress, optimised->graphs[i]->tensor_count);
+        if (!check->records || !check->progress ||
+            !ulna_allowances_init(&check->allowances, check->original, &v->options, &v->arena))
+            return ulna_out_of_memory(error);
+    }
+    return ULNA_OK;
+}
+
+static ulna_status run_observed(verifier *v, ulna_session *session, ulna_observer_fn *observer,
+                                ulna_error *error) {
+    ulna_observer_fn *users_observer = session->observer;
+    void *user = session->observer_user;
+    ulna_session_reset(session);
+    ulna_session_set_observer(session, observer, v);
+    ulna_status status = ulna_session_run(session, error);
+    ulna_session_set_observer(session, users_observer, user);
+    return status;
+}
+
+static ulna_status report(const verifier *v, ulna_error *error) {
+    size_t fault_count = 0;
+    for (size_t i = 0; i < v->result_count; i++) {
+        const tensor_result *result = v->results[i];
+        fault_count += !result->worst.agrees;
+        if (v->options.visit)
+            v->options.visit(v->options.user,
+                             &(ulna_finding){result->name, result->step, &result->worst});
+    }
+    const tensor_result *first = v->first_fault;
+    if (!first)
+        return ULNA_OK;
+    return ulna_fail(error, ULNA_ERROR_BACKEND,
+                     "%zu of %zu tensors leave the reference; the first is '%s', from %s: it holds "
+                     "%.9g for %.9g, where a difference of %.3g is allowed",
+                     fault_count, v->result_count, first->name,
+                     first->step ? first->step->kernel : "a pass", first->worst.actual,
+                     first->worst.expected, first->worst.allowed);
+}
+
+static ulna_status verify(verifier *v, const ulna_graph *graph, ulna_error *error) {
+    ULNA_TRY(open_reference(v, graph, error));
+    ULNA_TRY(set_up(v, error));
+    ULNA_TRY(run_observed(v, v->reference, record_tensor, error));
+    ULNA_TRY(run_observed(v, v->tested, check_tensor, error));
+    ULNA_TRY(check_outputs(v, error));
+    return report(v, error);
+}
+
+ulna_status ulna_session_verify(ulna_session *session, const ulna_graph *graph,
+                                const ulna_verify_options *options, ulna_error *error) {
+    ULNA_TRY(ulna_require_session(session, error));
+    if (session->selected->bound_count > 0)
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT,
+                         "a session cannot be verified while buffers are bound to it");
+    verifier v = {.tested = session, .arena.runtime = session->model->runtime};
+    ULNA_TRY(ULNA_READ_SIZED(ulna_verify_options, &v.options, options, error));
+    ulna_status status = verify(&v, graph, error);
+    ulna_session_release(v.reference);
+    ulna_arena_release(&v.arena);
+    return status;
+}

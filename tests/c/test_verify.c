@@ -1,0 +1,107 @@
+/* Comparing values, and verifying a session. */
+#include <ulna/verify.h>
+
+#include "support/programs.h"
+
+static ulna_error error;
+
+#define VALUE(code, c_type, ...)                                                                   \
+    (&(ulna_value){.type = code,                                                                   \
+                   .shape = SHAPE(COUNT_ARGUMENTS(c_type, __VA_ARGS__)),                           \
+                   .data = (c_type[]){__VA_ARGS__},                                                \
+                   .size = sizeof((c_type[]){__VA_ARGS__})})
+#define FLOATS(...) VALUE(ULNA_FLOAT32, float, __VA_ARGS__)
+
+static ulna_comparison compare(const ulna_value *actual, const ulna_value *expected,
+                               ulna_tolerance tolerance) {
+    ulna_comparison worst = {.size = sizeof worst};
+    tolerance.size = sizeof tolerance;
+    assert_ok(ulna_value_compare(actual, expected, &tolerance, &worst, &error), &error);
+    return worst;
+}
+
+TEST(floats_may_differ_by_a_share_of_the_largest_finite_one) {
+    const ulna_value *expected = FLOATS(NAN, INFINITY, -8, 1);
+    ulna_tolerance eighth = {.share = 0.125}, boundless = {.margin = INFINITY};
+    assert_true(compare(FLOATS(-NAN, INFINITY, -8, 2), expected, eighth).agrees);
+    ulna_comparison worst = compare(FLOATS(NAN, INFINITY, -8.5F, 3), expected, eighth);
+    assert_false(worst.agrees);
+    assert_int_equal(worst.index, 3);
+    assert_true(worst.difference == 2 && worst.allowed == 1);
+
+    assert_false(compare(FLOATS(0, INFINITY, -8, 1), expected, boundless).agrees);
+    assert_false(compare(FLOATS(NAN, -INFINITY, -8, 1), expected, boundless).agrees);
+    assert_false(compare(FLOATS(NAN, INFINITY, -8, NAN), expected, boundless).agrees);
+}
+
+TEST(integers_are_exact_unless_they_are_quantised) {
+    ulna_tolerance usual = {.share = 0.5, .steps = 1};
+    assert_false(compare(VALUE(ULNA_INT64, int64_t, INT64_MAX),
+                         VALUE(ULNA_INT64, int64_t, INT64_MAX - 1), usual)
+                     .agrees);
+
+    ulna_value *expected = VALUE(ULNA_INT8, int8_t, 5, 5);
+    ulna_value *near = VALUE(ULNA_INT8, int8_t, 6, 4), *far = VALUE(ULNA_INT8, int8_t, 7, 5);
+    expected->quant = near->quant = far->quant =
+        (ulna_quant){.count = 2, .scales = (float[]){0.25F, 100}};
+    assert_true(compare(near, expected, usual).agrees);
+    ulna_comparison worst = compare(far, expected, usual);
+    assert_false(worst.agrees);
+    assert_true(worst.difference == 0.5 && worst.step == 0.25);
+}
+
+TEST(values_that_cannot_be_compared_are_refused) {
+    ulna_comparison worst = {.size = sizeof worst};
+    assert_fails(ulna_value_compare(FLOATS(1), FLOATS(1, 2), NULL, &worst, &error), &error,
+                 "the shape is [1], where [2] is expected");
+    ulna_value *cut = FLOATS(1, 2);
+    cut->size--;
+    assert_fails(ulna_value_compare(cut, FLOATS(1, 2), NULL, &worst, &error), &error, "lacks");
+    assert_fails(ulna_value_compare(NULL, FLOATS(1), NULL, &worst, &error), &error, "NULL");
+}
+
+static ulna_graph *loop_after_product(double factor) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *product = NODE(graph, ULNA_OP_MATMUL,
+                                INPUTS(add_input(graph, F32, SHAPE(1, 2)),
+                                       add_constant(graph, F32, SHAPE(2, 1), REALS(1, factor))));
+    add_output(add_doubling_loop(product, add_constant(graph, I32, SCALAR, REALS(3))));
+    return graph;
+}
+
+static void count_faults(void *count, const ulna_finding *finding) {
+    *(size_t *)count += !finding->comparison->agrees;
+}
+
+TEST(a_layer_answers_for_its_own_error_alone) {
+    ulna_graph *graph = loop_after_product(2), *other = loop_after_product(3), *empty = new_graph();
+    runner run = open_runner(graph, (run_setup){0});
+    feed_input(run, 0, SHAPE(1, 2), REALS(1, 10));
+    assert_ok(ulna_session_verify(run.session, graph, NULL, &error), &error);
+
+    size_t faults = 0;
+    ulna_verify_options options = {.size = sizeof options, .visit = count_faults, .user = &faults};
+    assert_fails(ulna_session_verify(run.session, other, &options, &error), &error,
+                 "it holds 21 for 31");
+    assert_int_equal(error.status, ULNA_ERROR_BACKEND);
+    assert_int_equal(faults, 1);
+    assert_value(run_once(run), SHAPE(1, 1), REALS(21 * 8));
+
+    add_output(add_input(empty, F32, SHAPE(1, 2)));
+    assert_fails(ulna_session_verify(run.session, empty, NULL, &error), &error, "not compiled");
+    assert_int_equal(ulna_session_verify(run.session, NULL, NULL, NULL), ULNA_ERROR_ARGUMENT);
+    close_runner(run);
+    ulna_graph_release(graph);
+    ulna_graph_release(other);
+    ulna_graph_release(empty);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(floats_may_differ_by_a_share_of_the_largest_finite_one),
+        cmocka_unit_test(integers_are_exact_unless_they_are_quantised),
+        cmocka_unit_test(values_that_cannot_be_compared_are_refused),
+        cmocka_unit_test(a_layer_answers_for_its_own_error_alone),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
