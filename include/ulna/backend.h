@@ -214,6 +214,12 @@ typedef struct ulna_backend_config {
     size_t handle_count;
 } ulna_backend_config;
 
+typedef enum ulna_backend_flag {
+    /* It keeps no address of a constant's data once compile() returns: run() gets that from its
+     * call. It can then pack weights straight from the model's file, and not from a copy. */
+    ULNA_BACKEND_LETS_CONSTANTS_MOVE = 1,
+} ulna_backend_flag;
+
 typedef struct ulna_backend {
     size_t size;
     const char *name;
@@ -236,6 +242,7 @@ typedef struct ulna_backend {
     /* It has no quick kernels for 16-bit floats, other than as weights. Where it is the first
      * choice, a network of them is widened to float32 between its inputs and outputs. */
     bool lacks_halves;
+    uint64_t flags; /* of ulna_backend_flag */
 } ulna_backend;
 
 /* Adds a back end, which must outlive the runtime. Do this before the runtime is shared among

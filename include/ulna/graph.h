@@ -79,14 +79,14 @@ typedef struct ulna_load_options {
     size_t input_count;
     const char *const *outputs;
     size_t output_count;
-    /* Compare all the weights of a .ulna file with their checksums at once. Without this, each is
-     * checked when it is first read. */
+    /* Compare all the weights of a .ulna file with their checksums at once. Without this, a graph
+     * that is kept mapped has each checked when it is compiled or saved. */
     bool check_weights;
     /* As in ulna_model_options. */
     uint64_t timeout_ns;
     ulna_cancel_fn *is_cancelled;
     void *cancel_user;
-    /* Map the file instead of reading it into memory, which is quicker. It must then not be
+    /* Leave the weights in the mapped file, which saves time and memory. It must then not be
      * rewritten in place while the graph lives. The graph's models still do not depend on it. */
     bool keep_mapped;
 } ulna_load_options;

@@ -152,7 +152,7 @@ typedef struct ulna_limits {
     uint64_t nesting;         /* of subgraphs; default 32 */
     uint64_t loop_iterations; /* in one run, all loops together; default 100,000,000 */
     /* Of all that its graphs, models, sessions and buffers hold at once, mapped files apart;
-     * default 256 GiB. Past it calls fail with ULNA_ERROR_MEMORY, and the log says why. */
+     * default 256 GiB. Past it calls fail with ULNA_ERROR_MEMORY, and name the limit. */
     uint64_t memory_bytes;
 } ulna_limits;
 

@@ -42,7 +42,9 @@ ulna_status ulna_graph_create(ulna_runtime *runtime, ulna_graph **graph, ulna_er
     ulna_runtime *own = NULL;
     if (!runtime)
         ULNA_TRY(ulna_runtime_create(NULL, &own, error));
-    ulna_status status = ulna_graph_create_in(runtime ? runtime : own, graph, error);
+    runtime = runtime ? runtime : own;
+    ulna_status status = ulna_graph_create_in(runtime, graph, error);
+    ulna_runtime_explain(runtime, status, error);
     ulna_runtime_release(own);
     return status;
 }

@@ -3,6 +3,7 @@
 
 #include "api/formats.h"
 #include "base/new_file.h"
+#include "graph/files.h"
 #include "passes/passes.h"
 
 typedef struct request {
@@ -68,9 +69,15 @@ static ulna_status save(const request *r, ulna_sink_fn *write, void *file, ulna_
 static ulna_status fill(void *user, ulna_sink_fn *write, void *file, ulna_error *error) {
     const request *r = user;
     ulna_error detail = {0}; /* `write` is promised one */
+    const ulna_module *module = r->graph->module;
+    /* A new checksum must not vouch for damaged weights. */
+    ULNA_TRY(ulna_module_check_constants(module, NULL, error));
     ulna_status status = save(r, write, file, &detail);
+    if (status == ULNA_OK)
+        status = ulna_module_check_files(module, &detail);
     if (status == ULNA_OK && r->options.appendix_size > 0)
         status = write(file, r->options.appendix, r->options.appendix_size, &detail);
+    ulna_runtime_explain(module->runtime, status, &detail);
     return status == ULNA_OK ? ULNA_OK : ulna_fail(error, status, "%s", detail.message);
 }
 

@@ -1,4 +1,5 @@
-/* What ends a run early. Once either cause holds, it holds until the run is over. */
+/* What ends a run, a load or a compilation early. Once a cause holds, it holds until that is over.
+ */
 #ifndef ULNA_BASE_INTERRUPTION_H
 #define ULNA_BASE_INTERRUPTION_H
 
@@ -9,9 +10,12 @@
 struct ulna_interruption {
     atomic_bool is_cancelled;
     uint64_t deadline_ns; /* or 0 */
+    ulna_cancel_fn *ask;  /* another source of cancellation, or NULL */
+    void *user;
+    const char *activity; /* for messages, such as "loading"; NULL is a run */
 };
 
-/* Fails with the cause if the run is interrupted. */
+/* Fails with the cause if it is interrupted. Accepts NULL. */
 ulna_status ulna_check_interruption(const ulna_interruption *interruption, ulna_error *error);
 
 #endif

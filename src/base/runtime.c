@@ -89,6 +89,7 @@ bool ulna_runtime_charge(ulna_runtime *runtime, size_t size) {
             ulna_log(runtime, ULNA_LOG_WARNING,
                      "%zu more bytes would pass the limit of %" PRIu64 " bytes of memory", size,
                      limit);
+            runtime->refused_bytes = size;
             return false;
         }
     } while (!atomic_compare_exchange_weak(&runtime->held_bytes, &held, held + size));
@@ -98,6 +99,14 @@ bool ulna_runtime_charge(ulna_runtime *runtime, size_t size) {
 void ulna_runtime_refund(ulna_runtime *runtime, size_t size) {
     if (runtime)
         runtime->held_bytes -= size;
+}
+
+ulna_status ulna_runtime_explain(ulna_runtime *runtime, ulna_status status, ulna_error *error) {
+    size_t refused = status == ULNA_ERROR_MEMORY ? atomic_exchange(&runtime->refused_bytes, 0) : 0;
+    if (refused > 0)
+        ulna_error_append(error, ": %zu more bytes would pass the limit memory_bytes=%" PRIu64,
+                          refused, runtime->limits.memory_bytes);
+    return status;
 }
 
 void *ulna_runtime_allocate(ulna_runtime *runtime, size_t size) {

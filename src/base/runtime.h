@@ -15,6 +15,7 @@ struct ulna_runtime {
     ulna_allocator allocator;
     ulna_limits limits;
     atomic_uint_least64_t held_bytes; /* that count towards `limits.memory_bytes` */
+    atomic_size_t refused_bytes;      /* by that limit, and not yet explained */
     ulna_log_fn *log;
     void *log_user;
     const ulna_custom_op **custom_ops;
@@ -32,6 +33,8 @@ ulna_runtime *ulna_runtime_retain(ulna_runtime *runtime);
 /* Counts memory towards the limit, or gives false if it would pass it. Both accept NULL. */
 bool ulna_runtime_charge(ulna_runtime *runtime, size_t size);
 void ulna_runtime_refund(ulna_runtime *runtime, size_t size);
+/* Gives `status`. If a public call ran out of memory because of the limit, the message says so. */
+ulna_status ulna_runtime_explain(ulna_runtime *runtime, ulna_status status, ulna_error *error);
 
 /* Tensor memory, aligned to ULNA_ALIGNMENT and not zeroed. NULL only if there is none left. */
 void *ulna_runtime_allocate(ulna_runtime *runtime, size_t size);

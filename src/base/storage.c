@@ -1,14 +1,13 @@
 #include "base/storage.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/hash.h"
+#include "base/crc32.h"
+#include "base/numbers.h"
+
+/* A large range is copied and evicted in pieces of this size, so that it is never held twice. */
+#define COPIED_AT_ONCE ((size_t)1 << 20)
 
 static ulna_storage *new_storage(ulna_runtime *runtime) {
     ulna_storage *storage = calloc(1, sizeof *storage);
@@ -34,45 +33,49 @@ ulna_status ulna_storage_allocate(ulna_runtime *runtime, size_t size, ulna_stora
     return ULNA_OK;
 }
 
-static ulna_status map_file(int file, ulna_storage *storage, ulna_error *error) {
-    struct stat facts;
-    if (fstat(file, &facts) != 0)
-        return ulna_fail(error, ULNA_ERROR_IO, "%s", strerror(errno));
-    if (!S_ISREG(facts.st_mode))
-        return ulna_fail(error, ULNA_ERROR_IO, "it is %s",
-                         S_ISDIR(facts.st_mode) ? "a directory" : "not a regular file");
-    if ((uint64_t)facts.st_size > SIZE_MAX / 2)
-        return ulna_fail(error, ULNA_ERROR_LIMIT, "it is too large for this processor's addresses");
-    if (facts.st_size == 0)
-        return ULNA_OK;
-    void *bytes = mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-    if (bytes == MAP_FAILED)
-        return ulna_fail(error, ULNA_ERROR_IO, "%s", strerror(errno));
-    storage->bytes = bytes;
-    storage->size = (size_t)facts.st_size;
-    storage->is_mapped = true;
-    const int64_t marks[] = {(int64_t)facts.st_dev, (int64_t)facts.st_ino, facts.st_size,
-                             facts.st_mtim.tv_sec,  facts.st_mtim.tv_nsec, facts.st_ctim.tv_sec,
-                             facts.st_ctim.tv_nsec};
-    storage->identity = ulna_hash(0, marks, sizeof marks);
+ulna_status ulna_storage_map(ulna_runtime *runtime, const char *path, ulna_storage **storage,
+                             ulna_error *error) {
+    ulna_mapping *mapping;
+    ULNA_TRY(ulna_mapping_open(path, &mapping, error));
+    ulna_storage *made = new_storage(runtime);
+    if (!made) {
+        ulna_mapping_close(mapping);
+        return ulna_out_of_memory(error);
+    }
+    made->mapping = mapping;
+    made->bytes = mapping->bytes;
+    made->size = mapping->size;
+    made->identity = mapping->identity;
+    *storage = made;
     return ULNA_OK;
 }
 
-ulna_status ulna_storage_map(ulna_runtime *runtime, const char *path, ulna_storage **storage,
-                             ulna_error *error) {
-    /* Without O_NONBLOCK, opening a named pipe would wait for its writer. */
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0)
-        return ulna_fail(error, ULNA_ERROR_IO, "cannot open '%s': %s", path, strerror(errno));
-    ulna_storage *made = new_storage(runtime);
-    ulna_status status = made ? map_file(file, made, error) : ulna_out_of_memory(error);
-    close(file);
-    if (status != ULNA_OK) {
-        ulna_storage_release(made);
-        ulna_error_prefix(error, "cannot read '%s'", path);
-        return status;
+ulna_status ulna_storage_make_part(ulna_storage *whole, const void *start, size_t size,
+                                   uint32_t checksum, ulna_storage **part, ulna_error *error) {
+    ulna_storage *made = new_storage(whole->runtime);
+    if (!made)
+        return ulna_out_of_memory(error);
+    made->whole = ulna_storage_retain(whole);
+    made->mapping = whole->mapping;
+    made->bytes = (uint8_t *)start;
+    made->size = size;
+    made->identity = ulna_storage_identify(whole, start);
+    made->checksum = checksum;
+    made->integrity = ULNA_UNCHECKED;
+    *part = made;
+    return ULNA_OK;
+}
+
+ulna_status ulna_storage_copy(ulna_runtime *runtime, ulna_storage *source, const void *start,
+                              size_t size, ulna_storage **copy, ulna_error *error) {
+    ULNA_TRY(ulna_storage_allocate(runtime, size, copy, error));
+    (*copy)->identity = ulna_storage_identify(source, start);
+    for (size_t done = 0; done < size; done += COPIED_AT_ONCE) {
+        const uint8_t *piece = (const uint8_t *)start + done;
+        size_t piece_size = (size_t)ulna_min(size - done, COPIED_AT_ONCE);
+        memcpy((*copy)->bytes + done, piece, piece_size);
+        ulna_storage_evict(source, piece, piece_size);
     }
-    *storage = made;
     return ULNA_OK;
 }
 
@@ -85,18 +88,38 @@ ulna_storage *ulna_storage_retain(ulna_storage *storage) {
 void ulna_storage_release(ulna_storage *storage) {
     if (!storage || atomic_fetch_sub(&storage->references, 1) > 1)
         return;
-    if (storage->is_mapped)
-        munmap(storage->bytes, storage->size);
+    if (storage->whole)
+        ulna_storage_release(storage->whole);
+    else if (storage->mapping)
+        ulna_mapping_close(storage->mapping);
     else
         ulna_runtime_free(storage->runtime, storage->bytes, storage->size);
     ulna_runtime_release(storage->runtime);
     free(storage);
 }
 
-void ulna_storage_evict(const ulna_storage *storage, const void *start, size_t size) {
-    if (!storage || !storage->is_mapped)
+uint64_t ulna_storage_identify(const ulna_storage *storage, const void *start) {
+    if (!storage || storage->identity == 0)
+        return 0;
+    return storage->identity + (uint64_t)((const uint8_t *)start - storage->bytes);
+}
+
+bool ulna_storage_is_intact(ulna_storage *storage) {
+    if (storage && storage->integrity == ULNA_UNCHECKED) {
+        bool agrees = ulna_crc32(0, storage->bytes, storage->size) == storage->checksum;
+        storage->integrity = agrees ? ULNA_INTACT : ULNA_DAMAGED;
+    }
+    return !storage || storage->integrity == ULNA_INTACT;
+}
+
+void ulna_storage_trust(ulna_storage *storage) {
+    if (storage && storage->integrity == ULNA_UNCHECKED)
+        storage->integrity = ULNA_INTACT;
+}
+
+void ulna_storage_evict(ulna_storage *storage, const void *start, size_t size) {
+    if (!ulna_storage_is_mapped(storage) || size < ULNA_WORTH_EVICTING)
         return;
-    size_t offset = (size_t)((const uint8_t *)start - storage->bytes);
-    size_t into_page = offset % (size_t)sysconf(_SC_PAGESIZE);
-    madvise(storage->bytes + offset - into_page, size + into_page, MADV_DONTNEED);
+    ulna_storage_is_intact(storage);
+    ulna_mapping_evict(storage->mapping, start, size);
 }

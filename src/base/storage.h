@@ -1,16 +1,29 @@
-/* Reference-counted bytes behind constants: a mapped file, or memory of Ulna's own. */
+/* Reference-counted bytes behind constants: a mapped file, a part of one that has a checksum, or
+ * memory of Ulna's own. */
 #ifndef ULNA_BASE_STORAGE_H
 #define ULNA_BASE_STORAGE_H
 
+#include "base/os/mapping.h"
 #include "base/runtime.h"
+
+typedef enum ulna_integrity {
+    ULNA_INTACT, /* or there is no checksum to fail */
+    ULNA_UNCHECKED,
+    ULNA_DAMAGED,
+} ulna_integrity;
 
 typedef struct ulna_storage {
     atomic_size_t references;
     ulna_runtime *runtime;
     uint8_t *bytes;
     size_t size;
-    bool is_mapped;
-    uint64_t identity; /* of a mapped file: a hash of which it is, its size and its times */
+    ulna_mapping *mapping; /* that holds the bytes, or NULL */
+    /* Of bytes that came from a file: its identity plus their offset in it. 0 for others. */
+    uint64_t identity;
+
+    struct ulna_storage *whole; /* that a part lies in, or NULL */
+    uint32_t checksum;
+    _Atomic ulna_integrity integrity;
 } ulna_storage;
 
 /* The bytes are not zeroed. */
@@ -19,14 +32,34 @@ ulna_status ulna_storage_allocate(ulna_runtime *runtime, size_t size, ulna_stora
 /* Maps a regular file for reading. */
 ulna_status ulna_storage_map(ulna_runtime *runtime, const char *path, ulna_storage **storage,
                              ulna_error *error);
+/* A range of a mapped file, with the CRC-32 that it should have. The range is not read yet. */
+ulna_status ulna_storage_make_part(ulna_storage *whole, const void *start, size_t size,
+                                   uint32_t checksum, ulna_storage **part, ulna_error *error);
+/* Copies a range of `source`, which may be NULL for memory of the user's, and evicts it. */
+ulna_status ulna_storage_copy(ulna_runtime *runtime, ulna_storage *source, const void *start,
+                              size_t size, ulna_storage **copy, ulna_error *error);
 
-/* Both accept NULL. */
+/* All that follow accept NULL. */
+
 ulna_storage *ulna_storage_retain(ulna_storage *storage);
 void ulna_storage_release(ulna_storage *storage);
 
+static inline bool ulna_storage_is_mapped(const ulna_storage *storage) {
+    return storage && storage->mapping;
+}
+
+/* What tells the byte at `start` from every other byte of every file, or 0 if it is from none. */
+uint64_t ulna_storage_identify(const ulna_storage *storage, const void *start);
+
+/* Compares a part with its checksum, unless that has been done. */
+bool ulna_storage_is_intact(ulna_storage *storage);
+/* Spares a part that comparison, because an earlier process made it on the same file. */
+void ulna_storage_trust(ulna_storage *storage);
+
 /* Below this size a range shares too many pages with its neighbours. */
 #define ULNA_WORTH_EVICTING ((size_t)64 << 10)
-/* Drops a range of a mapped file from memory; it is read again if touched. */
-void ulna_storage_evict(const ulna_storage *storage, const void *start, size_t size);
+/* Drops a range of a mapped file from memory; it is read again if touched. A part is compared with
+ * its checksum first, while that is cheap. */
+void ulna_storage_evict(ulna_storage *storage, const void *start, size_t size);
 
 #endif

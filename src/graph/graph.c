@@ -34,6 +34,8 @@ void ulna_graph_release(ulna_graph *graph) {
     for (size_t i = 0; i < module->graph_count; i++)
         for (size_t id = 0; id < module->graphs[i]->tensor_count; id++)
             ulna_storage_release(module->graphs[i]->tensors[id]->storage);
+    for (size_t i = 0; i < module->file_count; i++)
+        ulna_storage_release(module->files[i]);
     ulna_runtime *runtime = module->runtime;
     ulna_arena_release(&module->arena);
     ulna_runtime_release(runtime);

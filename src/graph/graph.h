@@ -42,6 +42,9 @@ typedef struct ulna_module {
     ulna_name_map signature_names; /* as a set */
     size_t node_count;
     const char *last_name; /* that ulna_module_copy_name() gave */
+    ulna_storage **files;  /* see files.h; a clone has none */
+    size_t file_count;
+    const ulna_interruption *interruption; /* while it is loaded or compiled, or else NULL */
 } ulna_module;
 
 struct ulna_graph {

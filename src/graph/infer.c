@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/interruption.h"
 #include "graph/static_call.h"
 
 enum {
@@ -148,6 +149,8 @@ static ulna_status infer_shapes(ulna_static_call *s) {
 
 ulna_status ulna_node_infer(ulna_node *node, ulna_error *error) {
     const ulna_op_def *def = ulna_node_def(node);
+    /* Importers and passes all come by here for each node, so they need no check of their own. */
+    ULNA_TRY(ulna_check_interruption(node->graph->module->interruption, error));
     ULNA_TRY(check_attrs(node, error));
     if (def->check)
         ULNA_TRY(def->check(node, error));

@@ -1,5 +1,7 @@
 #include "graph/static_call.h"
 
+#include "base/interruption.h"
+
 ulna_status ulna_static_call_open(ulna_static_call *s, const ulna_node *node) {
     size_t inputs = node->input_count, count = inputs + node->output_count;
     bool few = count <= ULNA_FEW_OPERANDS;
@@ -46,11 +48,15 @@ ulna_status ulna_static_call_run(ulna_static_call *s) {
     }
     if (!has_elements)
         return ULNA_OK;
-    ulna_runtime *runtime = s->call.node->graph->module->runtime;
+    const ulna_module *module = s->call.node->graph->module;
+    ulna_runtime *runtime = module->runtime;
+    /* Only the kernel gets this. A shape rule without it leaves long work to the session. */
+    s->call.interruption = module->interruption;
     s->call.scratch = ulna_runtime_allocate(runtime, s->call.scratch_size);
     if (!s->call.scratch)
         return ulna_out_of_memory(&s->error);
     ulna_status status = ulna_node_def(s->call.node)->run(&s->call);
     ulna_runtime_free(runtime, s->call.scratch, s->call.scratch_size);
-    return status;
+    /* An interrupted kernel leaves its outputs unfinished. */
+    return status == ULNA_OK ? ulna_check_interruption(s->call.interruption, &s->error) : status;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/interruption.h"
 #include "graph/graph.h"
 
 ulna_status ulna_checked_size(const ulna_runtime *runtime, ulna_type type, const ulna_shape *shape,
@@ -136,19 +137,14 @@ static void attach_data(ulna_tensor *tensor, const void *data, ulna_storage *sto
     tensor->storage = storage;
 }
 
-static ulna_status allocate_data(ulna_tensor *tensor, ulna_error *error) {
+ulna_status ulna_tensor_make_constant(ulna_tensor *tensor, void **data, ulna_error *error) {
     ulna_runtime *runtime = tensor->graph->module->runtime;
     size_t size;
     ulna_storage *storage;
     ULNA_TRY(ulna_checked_size(runtime, tensor->type, &tensor->shape, &size, error));
     ULNA_TRY(ulna_storage_allocate(runtime, size, &storage, error));
     attach_data(tensor, storage->bytes, storage);
-    return ULNA_OK;
-}
-
-ulna_status ulna_tensor_make_constant(ulna_tensor *tensor, void **data, ulna_error *error) {
-    ULNA_TRY(allocate_data(tensor, error));
-    *data = memset(tensor->storage->bytes, 0, tensor->storage->size);
+    *data = memset(storage->bytes, 0, size);
     return ULNA_OK;
 }
 
@@ -165,6 +161,7 @@ static bool is_aligned(const void *data, ulna_type type) {
 static ulna_status add_constant(ulna_graph *graph, const ulna_tensor_desc *desc,
                                 ulna_storage *storage, ulna_tensor **tensor, ulna_error *error) {
     size_t size;
+    ULNA_TRY(ulna_check_interruption(graph->module->interruption, error));
     ULNA_TRY(require_type(desc, error));
     ULNA_TRY(ulna_checked_size(graph->module->runtime, desc->type, &desc->shape, &size, error));
     if (!desc->data && size > 0)
@@ -175,11 +172,9 @@ static ulna_status add_constant(ulna_graph *graph, const ulna_tensor_desc *desc,
         attach_data(*tensor, desc->data, ulna_storage_retain(storage));
         return ULNA_OK;
     }
-    ULNA_TRY(allocate_data(*tensor, error));
-    if (size > 0)
-        memcpy((*tensor)->storage->bytes, desc->data, size);
-    if (size >= ULNA_WORTH_EVICTING)
-        ulna_storage_evict(storage, desc->data, size);
+    ulna_storage *copy;
+    ULNA_TRY(ulna_storage_copy(graph->module->runtime, storage, desc->data, size, &copy, error));
+    attach_data(*tensor, copy->bytes, copy);
     return ULNA_OK;
 }
 
@@ -193,7 +188,8 @@ ulna_status ulna_graph_add_constant(ulna_graph *graph, const ulna_tensor_desc *d
                                     ulna_tensor **tensor, ulna_error *error) {
     ulna_tensor_desc full;
     ULNA_TRY(read_desc(graph, desc, tensor, &full, error));
-    return add_constant(graph, &full, NULL, tensor, error);
+    ulna_status status = add_constant(graph, &full, NULL, tensor, error);
+    return ulna_runtime_explain(graph->module->runtime, status, error);
 }
 
 ulna_status ulna_graph_add_variable(ulna_graph *graph, const ulna_tensor_desc *desc, int32_t *index,

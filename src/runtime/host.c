@@ -39,8 +39,13 @@ static const void *pack_weights(ulna_compiler *compiler, const ulna_packing *pac
     ulna_cache *cache = &compiler->cache;
     uint64_t key = cache->path ? ulna_cache_key(compiler->taker->backend->name, packing) : 0;
     const void *found = cache->path ? ulna_cache_find(cache, key, packing->packed_size) : NULL;
-    if (found)
+    if (found) {
+        /* A cache is saved only after the weights have passed their checksums. */
+        ulna_storage_trust(packing->constant->storage);
         return found;
+    }
+    if (ulna_is_interrupted(compiler->interruption))
+        return NULL;
     void *packed = allocate_weights(compiler, packing->packed_size);
     if (!packed)
         return NULL;
@@ -60,9 +65,7 @@ static ulna_status add_reference_step(ulna_compiler *compiler, const ulna_node *
 
 static void evict(ulna_compiler *compiler, const ulna_tensor *constant) {
     (void)compiler;
-    size_t size = ulna_tensor_value(constant).size;
-    if (constant->data && size >= ULNA_WORTH_EVICTING)
-        ulna_storage_evict(constant->storage, constant->data, size);
+    ulna_storage_evict(constant->storage, constant->data, ulna_tensor_value(constant).size);
 }
 
 static ulna_workers *compile_workers(ulna_compiler *compiler) {

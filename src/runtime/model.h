@@ -5,7 +5,7 @@
 #include <ulna/inspect.h>
 
 #include "base/name_map.h"
-#include "graph/graph.h"
+#include "graph/files.h"
 #include "runtime/memory/device.h"
 #include "runtime/model/cache.h"
 
@@ -123,6 +123,9 @@ struct ulna_compiler {
     size_t constant_bytes; /* in the whole model: a guide to the room that packed weights need */
     ulna_arena arena;      /* for as long as compiling lasts */
     ulna_cache cache;
+    const ulna_interruption *interruption;
+    bool keeps_mapped; /* the model may depend on its files, so nothing is detached */
+    ulna_detacher detacher;
     ulna_name_map pins;
     struct ulna_pin_record *pin_records;
     size_t pin_count;
@@ -135,6 +138,10 @@ extern const ulna_host ulna_host_table;
 
 /* model.c */
 ulna_model *ulna_model_retain(ulna_model *model);
+/* ulna_graph_compile() with options that have been read, and a deadline in place of their timeout.
+ */
+ulna_status ulna_compile_until(const ulna_graph *graph, const ulna_model_options *options,
+                               uint64_t deadline_ns, ulna_model **model, ulna_error *error);
 
 /* backends.c */
 ulna_status ulna_start_backends(ulna_model *model, const ulna_model_options *options,

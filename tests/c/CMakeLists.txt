@@ -16,13 +16,13 @@ foreach(source ${tests})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 target_compile_definitions(test_saving PRIVATE ULNA_TEST_CASES="${PROJECT_SOURCE_DIR}/tests/cases")
-target_compile_definitions(test_concurrency PRIVATE
-                           DEMO_MODEL="${PROJECT_SOURCE_DIR}/examples/demo/shapes.tflite")
-set(wrap_allocations LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign)
+target_compile_definitions(test_support PUBLIC
+                           DEMO_MODEL="${PROJECT_SOURCE_DIR}/examples/demo/shapes.tflite"
+                           SMALL_MODELS="${PROJECT_SOURCE_DIR}/tests/fuzz/findings/model/sound.*")
+set(wrap_allocations LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign
+                     LINKER:--wrap=mmap64)
 target_link_options(test_allocations PRIVATE ${wrap_allocations})
 target_link_options(test_failures PRIVATE ${wrap_allocations} LINKER:--wrap=pthread_create)
-target_compile_definitions(test_failures PRIVATE
-                           SMALL_MODELS="${PROJECT_SOURCE_DIR}/tests/fuzz/findings/model/sound.*")
 
 if(TARGET ulna_opencl)
   add_subdirectory(opencl)

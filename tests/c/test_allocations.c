@@ -1,5 +1,6 @@
 /* A run allocates nothing. The linker sends the library's calls to the __wrap_ functions here. */
 #include <stdatomic.h>
+#include <sys/types.h>
 
 #include "support/buffers.h"
 #include "support/expressions.h"
@@ -22,6 +23,9 @@ COUNT_CALLS(void *, calloc, (size_t count, size_t size), (count, size))
 COUNT_CALLS(void *, realloc, (void *memory, size_t size), (memory, size))
 COUNT_CALLS(int, posix_memalign, (void **memory, size_t alignment, size_t size),
             (memory, alignment, size))
+COUNT_CALLS(void *, mmap64,
+            (void *address, size_t size, int protection, int flags, int file, off_t offset),
+            (address, size, protection, flags, file, offset))
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 static size_t allocations_of_run(runner run) {

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "runtime/model.h"
+#include "support/files.h"
 #include "support/programs.h"
 #include "support/random_graph.h"
 #include "support/variants.h"
@@ -108,15 +109,6 @@ TEST(a_cache_that_fits_is_left_alone_and_another_replaced) {
     ulna_graph_release(retrained);
 }
 
-static void flip_byte(const char *path, off_t position) {
-    int file = open(path, O_RDWR);
-    uint8_t byte = 0;
-    assert_int_equal(pread(file, &byte, 1, position), 1);
-    byte ^= 0x10;
-    assert_int_equal(pwrite(file, &byte, 1, position), 1);
-    close(file);
-}
-
 static size_t found_bytes_of_file(void) {
     ulna_graph *graph;
     assert_ok(ulna_graph_load(model_path, NULL, &graph, &error), &error);
@@ -131,7 +123,12 @@ TEST(a_model_file_that_changes_is_packed_again) {
     ulna_graph_release(graph);
     assert_int_equal(found_bytes_of_file(), 0);
     assert_true(found_bytes_of_file() > 0);
-    flip_byte(model_path, facts_of(model_path).st_size - 2);
+    /* Other weights, in the same file and at the same place. */
+    graph = convolution(6);
+    FILE *file = fopen(model_path, "r+b");
+    assert_ok(ulna_graph_write(graph, NULL, write_to_stream, file, &error), &error);
+    fclose(file);
+    ulna_graph_release(graph);
     /* The clock may not have moved since it was saved. */
     assert_int_equal(utimensat(AT_FDCWD, model_path, (struct timespec[]){{1, 0}, {1, 0}}, 0), 0);
     assert_int_equal(found_bytes_of_file(), 0);
@@ -145,14 +142,15 @@ TEST(a_damaged_cache_is_rebuilt) {
     ulna_graph *graph = convolution(4);
     found_bytes(graph);
     const off_t size = facts_of(cache_path).st_size;
-    for (off_t at = MAGIC_SIZE; at < size; at += at < INDEX_SIZE - 1 ? 1 : size / 7) {
+    for (off_t at = 0; at < size - MAGIC_SIZE; at += at < INDEX_SIZE - 1 ? 1 : size / 7) {
         flip_byte(cache_path, at);
         /* A larger count only adds entries that nothing asks for. */
         assert_true(found_bytes(graph) == 0 || at / 8 == 2);
+        assert_true(found_bytes(graph) > 0);
         unlink(cache_path);
         found_bytes(graph);
     }
-    for (off_t length = size - 1; length > 0; length /= 4) {
+    for (off_t length = size - MAGIC_SIZE - 1; length > 0; length /= 4) {
         assert_int_equal(truncate(cache_path, length), 0);
         assert_int_equal(found_bytes(graph), 0);
         assert_true(found_bytes(graph) > 0);

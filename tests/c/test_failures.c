@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 
 #include "support/programs.h"
 
@@ -23,6 +24,9 @@ FAIL_WHEN(--countdown == 0, NULL, void *, calloc, (size_t count, size_t size), (
 FAIL_WHEN(--countdown == 0, NULL, void *, realloc, (void *memory, size_t size), (memory, size))
 FAIL_WHEN(--countdown == 0, ENOMEM, int, posix_memalign,
           (void **memory, size_t alignment, size_t size), (memory, alignment, size))
+FAIL_WHEN(--countdown == 0 && (errno = ENOMEM), MAP_FAILED, void *, mmap64,
+          (void *address, size_t size, int protection, int flags, int file, off_t offset),
+          (address, size, protection, flags, file, offset))
 FAIL_WHEN(refuses_threads, EAGAIN, int, pthread_create,
           (pthread_t * thread, const pthread_attr_t *attributes, void *(*start)(void *),
            void *user),

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "graph/graph.h"
+#include "support/files.h"
 #include "support/programs.h"
 #include "support/random_graph.h"
 
@@ -15,13 +16,6 @@ typedef struct memory_file {
     char *bytes;
     size_t size;
 } memory_file;
-
-static ulna_status write_to_stream(void *stream, const void *bytes, size_t size,
-                                   ulna_error *unused) {
-    (void)unused;
-    assert_int_equal(fwrite(bytes, 1, size, stream), size);
-    return ULNA_OK;
-}
 
 static memory_file save(const ulna_graph *graph) {
     memory_file file;
@@ -137,7 +131,8 @@ static ulna_graph *build_golden_graph(void) {
 
 static ulna_graph *load_golden_file(void) {
     ulna_graph *graph;
-    assert_ok(ulna_graph_load(GOLDEN_FILE, NULL, &graph, &error), &error);
+    ulna_load_options options = {.size = sizeof options, .keep_mapped = true};
+    assert_ok(ulna_graph_load(GOLDEN_FILE, &options, &graph, &error), &error);
     return graph;
 }
 
@@ -179,7 +174,7 @@ TEST(weights_are_mapped_aligned_and_stored_once) {
     ulna_graph *graph = load_golden_file();
     const ulna_tensor *weights = weights_of(graph);
     assert_string_equal(weights->name, "größe");
-    assert_true(weights->storage->is_mapped);
+    assert_true(ulna_storage_is_mapped(weights->storage));
     assert_int_equal((uintptr_t)weights->data % 64, 0);
     const ulna_graph *second = ulna_graph_subgraph(graph, ulna_graph_subgraph_count(graph) - 1);
     assert_ptr_equal(weights_of(second)->data, weights->data);

@@ -25,9 +25,7 @@ static void mend_checksum(uint8_t *bytes, size_t size) {
     memcpy(&header, bytes, sizeof header);
     if (header.description_size > size - sizeof header)
         return;
-    ulna_crc_table table;
-    ulna_crc_table_fill(&table);
-    header.checksum = ulna_file_checksum(&table, &header, bytes + sizeof header);
+    header.checksum = ulna_file_checksum(&header, bytes + sizeof header);
     memcpy(bytes, &header, sizeof header);
 }
 

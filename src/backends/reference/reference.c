@@ -44,4 +44,5 @@ const ulna_backend ulna_backend_reference = {
     .destroy = destroy,
     .supports = supports,
     .compile = compile,
+    .flags = ULNA_BACKEND_LETS_CONSTANTS_MOVE,
 };

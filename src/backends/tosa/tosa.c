@@ -6,8 +6,7 @@
 
 #include "backends/backends.h"
 #include "backends/tosa/excerpt.h"
-#include "base/clock.h"
-#include "base/interruption.h"
+#include "runtime/session.h"
 
 typedef struct part {
     ulna_excerpt excerpt;
@@ -82,6 +81,16 @@ static void release_state(ulna_step_call *call) {
     *session = NULL;
 }
 
+static bool is_outer_run_interrupted(void *call) {
+    return ulna_is_interrupted(((const ulna_step_call *)call)->interruption);
+}
+
+/* To the inner session, the outer run's deadline looks like a cancellation. */
+static ulna_status blame_outer_run(ulna_step_call *call, ulna_status status) {
+    return status == ULNA_ERROR_CANCELLED ? ulna_check_interruption(call->interruption, call->error)
+                                          : status;
+}
+
 static ulna_status reshape(ulna_step_call *call) {
     release_state(call);
     bool has_elements = false;
@@ -91,7 +100,10 @@ static ulna_status reshape(ulna_step_call *call) {
         return ULNA_OK;
     ulna_graph *lowered;
     ulna_model *model = NULL;
-    ulna_model_options compiling = {.size = sizeof compiling, .threads = call->thread_count};
+    ulna_model_options compiling = {.size = sizeof compiling,
+                                    .threads = call->thread_count,
+                                    .is_cancelled = is_outer_run_interrupted,
+                                    .cancel_user = call};
     ulna_session_options running = {.size = sizeof running, .threads = call->thread_count};
     ulna_status status = ulna_excerpt_lower(call->compiled, call->inputs, &lowered, call->error);
     if (status == ULNA_OK)
@@ -100,25 +112,18 @@ static ulna_status reshape(ulna_step_call *call) {
         status = ulna_session_create(model, &running, call->state, call->error);
     ulna_model_release(model);
     ulna_graph_release(lowered);
-    return status;
-}
-
-/* What is left until the run's deadline, or 0 if it has none. */
-static uint64_t timeout_of(const ulna_interruption *interruption) {
-    if (!interruption->deadline_ns)
-        return 0;
-    uint64_t now = ulna_now_ns();
-    return interruption->deadline_ns > now ? interruption->deadline_ns - now : 1;
+    return blame_outer_run(call, status);
 }
 
 static ulna_status run(ulna_step_call *call) {
     ulna_session *session = *(ulna_session **)call->state;
-    ulna_session_set_timeout(session, timeout_of(call->interruption));
+    session->interruption.ask = is_outer_run_interrupted;
+    session->interruption.user = call;
     for (size_t i = 0; i < call->input_count; i++) {
         const ulna_value *x = call->inputs[i];
         ULNA_TRY(ulna_session_set_input(session, i, x->data, x->size, call->error));
     }
-    ULNA_TRY(ulna_session_run(session, call->error));
+    ULNA_TRY(blame_outer_run(call, ulna_session_run(session, call->error)));
     for (size_t i = 0; i < call->output_count; i++) {
         const ulna_value *y = ulna_session_output(session, i);
         memcpy(call->outputs[i]->data, y->data, y->size);

@@ -29,11 +29,10 @@ static inline uint64_t ulna_file_align(uint64_t offset) {
     return (offset + ULNA_FILE_ALIGNMENT - 1) / ULNA_FILE_ALIGNMENT * ULNA_FILE_ALIGNMENT;
 }
 
-static inline uint32_t ulna_file_checksum(const ulna_crc_table *table,
-                                          const ulna_file_header *header, const void *description) {
+static inline uint32_t ulna_file_checksum(const ulna_file_header *header, const void *description) {
     const uint64_t sizes[] = {header->description_size, header->weights_size};
-    uint32_t crc = ulna_crc32(table, 0, sizes, sizeof sizes);
-    return ulna_crc32(table, crc, description, (size_t)header->description_size);
+    uint32_t crc = ulna_crc32(0, sizes, sizeof sizes);
+    return ulna_crc32(crc, description, (size_t)header->description_size);
 }
 
 /* write.c */

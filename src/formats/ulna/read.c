@@ -4,6 +4,7 @@
 
 #include "formats/ulna/cursor.h"
 #include "formats/ulna/layout.h"
+#include "graph/files.h"
 
 typedef struct operator_entry {
     const ulna_op_def *def;
@@ -15,9 +16,9 @@ typedef struct reader {
     const ulna_source *source;
     ulna_module *module;
     ulna_arena arena;
-    ulna_crc_table crc;
     const uint8_t *weights;
     size_t weights_size;
+    ulna_name_map parts; /* by their stored_data; each belongs to the constants in it */
 
     operator_entry *operators;
     size_t operator_count;
@@ -87,19 +88,47 @@ static ulna_tensor_desc take_shaped_tensor(reader *r) {
     return desc;
 }
 
-static const void *take_data(reader *r, const ulna_tensor_desc *desc) {
+typedef struct stored_data {
+    const void *bytes;
+    size_t size;
+    uint64_t checksum; /* unless the bytes are in the description, which has its own */
+} stored_data;
+
+static stored_data take_data(reader *r, const ulna_tensor_desc *desc) {
     size_t size = 0;
     ATTEMPT(r, ulna_checked_size, r->module->runtime, desc->type, &desc->shape, &size);
     if (size < ULNA_FILE_ALIGNMENT)
-        return ulna_take_bytes(&r->c, size);
+        return (stored_data){ulna_take_bytes(&r->c, size), size, 0};
     size_t places = size <= r->weights_size ? r->weights_size - size + 1 : 0;
-    const uint8_t *data = r->weights + ulna_take_index(&r->c, places, "a tensor's offset");
-    uint64_t checksum = ulna_take_number(&r->c);
-    if (is_ok(r) && r->source->options->check_weights &&
-        checksum != ulna_crc32(&r->crc, 0, data, size))
-        FAIL(r, ULNA_ERROR_INVALID, "the file is damaged: the weights '%s' fail their checksum",
-             desc->name);
-    return data;
+    const uint8_t *bytes = r->weights + ulna_take_index(&r->c, places, "a tensor's offset");
+    return (stored_data){bytes, size, ulna_take_number(&r->c)};
+}
+
+static void check_now(reader *r, const stored_data *data, const char *name) {
+    if (is_ok(r) && data->size >= ULNA_FILE_ALIGNMENT &&
+        data->checksum != ulna_crc32(0, data->bytes, data->size))
+        ATTEMPT(r, ulna_refuse_damaged_weights, name);
+}
+
+/* Large weights in a mapped file are checked as they are packed or copied, so that they are read
+ * from memory only once. Misaligned ones are copied at once. */
+static bool can_check_later(const reader *r, const stored_data *data) {
+    return is_ok(r) && ulna_storage_is_mapped(r->source->storage) &&
+           !r->source->options->check_weights && data->size >= ULNA_WORTH_EVICTING &&
+           (uintptr_t)data->bytes % ULNA_FILE_ALIGNMENT == 0 && data->checksum <= UINT32_MAX;
+}
+
+/* Equal weights share a part, and so one check. The caller releases it. */
+static ulna_storage *part_for(reader *r, const stored_data *data) {
+    ulna_storage *part = ulna_name_map_get(&r->parts, (const char *)data, sizeof *data);
+    if (part)
+        return ulna_storage_retain(part);
+    ATTEMPT(r, ulna_storage_make_part, r->source->storage, data->bytes, data->size,
+            (uint32_t)data->checksum, &part);
+    const char *key = ulna_arena_copy(&r->arena, data, 1, sizeof *data);
+    if (!key || (part && !ulna_name_map_set(&r->parts, &r->arena, key, sizeof *data, part)))
+        FAIL(r, ULNA_ERROR_MEMORY, "out of memory");
+    return part;
 }
 
 /* Gives a tensor of the present graph the next number. */
@@ -215,9 +244,18 @@ static void take_input(reader *r) {
 
 static void take_constant(reader *r) {
     ulna_tensor_desc desc = take_shaped_tensor(r);
-    desc.data = take_data(r, &desc);
+    stored_data data = take_data(r, &desc);
+    desc.data = data.bytes;
+    ulna_storage *storage = NULL;
+    if (can_check_later(r, &data)) {
+        storage = part_for(r, &data);
+    } else {
+        check_now(r, &data, desc.name);
+        storage = ulna_storage_retain(r->source->storage);
+    }
     ulna_tensor *tensor = NULL;
-    ATTEMPT(r, ulna_graph_add_stored_constant, r->graph, &desc, r->source->storage, &tensor);
+    ATTEMPT(r, ulna_graph_add_stored_constant, r->graph, &desc, storage, &tensor);
+    ulna_storage_release(storage);
     define(r, tensor);
 }
 
@@ -256,8 +294,11 @@ static void take_graphs(reader *r) {
 
 static void take_variable(reader *r) {
     ulna_tensor_desc desc = take_shaped_tensor(r);
-    if (ulna_take_index(&r->c, 2, "a variable's flag"))
-        desc.data = take_data(r, &desc);
+    if (ulna_take_index(&r->c, 2, "a variable's flag")) {
+        stored_data data = take_data(r, &desc);
+        check_now(r, &data, desc.name);
+        desc.data = data.bytes;
+    }
     int32_t index;
     ATTEMPT(r, ulna_graph_add_variable, r->graph, &desc, &index);
 }
@@ -311,7 +352,7 @@ static ulna_status find_sections(reader *r, const ulna_storage *file, ulna_error
                          "the file is truncated or damaged: its graphs pass its end");
     r->c.next = file->bytes + sizeof header;
     r->c.end = r->c.next + header.description_size;
-    if (header.checksum != ulna_file_checksum(&r->crc, &header, r->c.next))
+    if (header.checksum != ulna_file_checksum(&header, r->c.next))
         return ulna_fail(error, ULNA_ERROR_INVALID,
                          "the file is damaged: its graphs fail their checksum");
     uint64_t start = ulna_file_align(sizeof header + header.description_size);
@@ -330,7 +371,6 @@ static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_err
                 .module = graph->module,
                 .graph = graph,
                 .arena.runtime = graph->module->runtime};
-    ulna_crc_table_fill(&r.crc);
     ULNA_TRY(find_sections(&r, source->storage, error));
     take_operators(&r);
     FOR_EACH_ITEM (&r)

@@ -20,7 +20,6 @@ typedef struct writer {
     ulna_status status;
     ulna_error *error;
     ulna_arena arena;
-    ulna_crc_table crc;
 
     uint8_t *description;
     size_t size, capacity;
@@ -97,7 +96,7 @@ static void put_tensor(writer *w, const ulna_tensor *tensor) {
 }
 
 static const weight *find_or_add_weight(writer *w, const ulna_tensor *tensor, size_t size) {
-    weight fresh = {{size, ulna_crc32(&w->crc, 0, tensor->data, size)},
+    weight fresh = {{size, ulna_crc32(0, tensor->data, size)},
                     tensor->data,
                     ulna_file_align(w->weights_size),
                     NULL};
@@ -305,7 +304,7 @@ static ulna_status emit(const writer *w, ulna_sink_fn *write, void *user, ulna_e
     ulna_file_header header = {
         .version = ULNA_FILE_VERSION, .description_size = w->size, .weights_size = w->weights_size};
     memcpy(header.magic, ULNA_FILE_MAGIC, sizeof header.magic);
-    header.checksum = ulna_file_checksum(&w->crc, &header, w->description);
+    header.checksum = ulna_file_checksum(&header, w->description);
     ULNA_TRY(write(user, &header, sizeof header, error));
     ULNA_TRY(write(user, w->description, w->size, error));
     ULNA_TRY(pad(sizeof header + w->size, write, user, error));
@@ -322,7 +321,6 @@ ulna_status ulna_file_save(const ulna_graph *graph, ulna_sink_fn *write, void *u
                            ulna_error *error) {
     writer w = {
         .error = error, .next_weight = &w.first_weight, .arena.runtime = graph->module->runtime};
-    ulna_crc_table_fill(&w.crc);
     put_operators(&w, graph->module);
     put_variables(&w, graph->module);
     put_graphs(&w, graph->module);

@@ -53,7 +53,9 @@ static ulna_status allocate(ulna_buffer *buffer, ulna_error *error) {
         return ulna_device_allocate(buffer->device, buffer->extent, &buffer->place.memory, error);
     buffer->place.bytes = ulna_runtime_allocate(buffer->runtime, buffer->extent);
     buffer->owns_bytes = true;
-    return buffer->place.bytes ? ULNA_OK : ulna_out_of_memory(error);
+    return buffer->place.bytes
+               ? ULNA_OK
+               : ulna_runtime_explain(buffer->runtime, ulna_out_of_memory(error), error);
 }
 
 static ulna_status import_to_domain(ulna_buffer *buffer, const ulna_external *external,

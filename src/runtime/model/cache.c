@@ -9,10 +9,12 @@
 #include "graph/graph.h"
 
 #define MAGIC "\211ULNApak"
+#define MAGIC_SIZE (sizeof MAGIC - 1)
 
-/* The file is a header, its entries, and their bytes. Only the build that wrote it reads it. */
+/* The file is a header, its entries, their bytes, and the magic number again. Only the build that
+ * wrote it reads it. */
 typedef struct header {
-    char magic[8];
+    char magic[MAGIC_SIZE];
     uint64_t build;
     uint64_t entry_count;
 } header;
@@ -60,9 +62,18 @@ static void do_without(ulna_cache *cache, const char *why) {
     cache->path = NULL;
 }
 
+/* Damage at one end leaves the other to tell by. */
+static bool is_cache(const ulna_storage *file) {
+    if (file->size <= MAGIC_SIZE)
+        return file->size == 0 || memcmp(file->bytes, MAGIC, file->size) == 0;
+    return memcmp(file->bytes, MAGIC, MAGIC_SIZE) == 0 ||
+           memcmp(file->bytes + file->size - MAGIC_SIZE, MAGIC, MAGIC_SIZE) == 0;
+}
+
 static bool list_entries(ulna_cache *cache, const ulna_storage *file) {
     const header *head = (const header *)file->bytes;
-    if (file->size < sizeof *head || head->build != ulna_hash_of_build() ||
+    if (file->size < sizeof *head || memcmp(head->magic, MAGIC, MAGIC_SIZE) != 0 ||
+        head->build != ulna_hash_of_build() ||
         head->entry_count > (file->size - sizeof *head) / sizeof(entry))
         return false;
     entry *entries = (entry *)(file->bytes + sizeof *head);
@@ -80,7 +91,7 @@ ulna_cache ulna_cache_open(const char *path, ulna_runtime *runtime, ulna_workers
     ulna_storage *file = NULL;
     if (ulna_storage_map(runtime, path, &file, &error) != ULNA_OK) {
         do_without(&cache, error.message);
-    } else if (file->size > 0 && memcmp(file->bytes, MAGIC, ulna_min(file->size, 8)) != 0) {
+    } else if (!is_cache(file)) {
         /* It may be the model itself. */
         ulna_error_set(&error, ULNA_ERROR_ARGUMENT, "'%s' is another kind of file", path);
         do_without(&cache, error.message);
@@ -91,14 +102,11 @@ ulna_cache ulna_cache_open(const char *path, ulna_runtime *runtime, ulna_workers
     return cache;
 }
 
-/* A mapped constant goes by its file and its place there, so that it need not be read. */
+/* A constant from a file goes by its place there, so that it need not be read. */
 static uint64_t hash_elements(uint64_t hash, const ulna_tensor *constant) {
-    const ulna_storage *storage = constant->storage;
-    if (!storage || !storage->is_mapped)
-        return ulna_hash(hash, constant->data, ulna_tensor_value(constant).size);
-    const uint64_t place[] = {storage->identity,
-                              (uint64_t)((const uint8_t *)constant->data - storage->bytes)};
-    return ulna_hash(hash, place, sizeof place);
+    uint64_t place = ulna_storage_identify(constant->storage, constant->data);
+    return place ? ulna_hash(hash, &place, sizeof place)
+                 : ulna_hash(hash, constant->data, ulna_tensor_value(constant).size);
 }
 
 uint64_t ulna_cache_key(const char *backend, const ulna_packing *packing) {
@@ -171,7 +179,7 @@ static ulna_status fill(void *user, ulna_sink_fn *write, void *file, ulna_error 
         ULNA_TRY(write(file, next->bytes, (size_t)next->entry.size, error));
         end = next->entry.offset + next->entry.size;
     }
-    return ULNA_OK;
+    return write(file, MAGIC, MAGIC_SIZE, error);
 }
 
 void ulna_cache_save(ulna_cache *cache) {

@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/float_mode.h"
+#include "base/interruption.h"
 #include "base/workers.h"
 #include "passes/passes.h"
 
@@ -42,10 +44,12 @@ static bool first_choice_lacks_halves(const ulna_model *model) {
 static ulna_status compile(ulna_compiler *compiler, const ulna_graph *graph,
                            const ulna_model_options *options, ulna_error *error) {
     ulna_model *model = compiler->model;
+    ULNA_TRY(ulna_module_check_files(graph->module, error));
     ULNA_TRY(ulna_start_backends(model, options, error));
     ULNA_TRY(ulna_graph_clone(graph, &model->graph, error));
     ULNA_TRY(ulna_read_pins(compiler, options, error));
-    const ulna_module *module = model->graph->module;
+    ulna_module *module = model->graph->module;
+    module->interruption = compiler->interruption;
     if (!options->skip_passes)
         ULNA_TRY(ulna_run_passes(model->graph, first_choice_lacks_halves(model), error));
 
@@ -65,10 +69,52 @@ static ulna_status compile(ulna_compiler *compiler, const ulna_graph *graph,
         compiler->program->graph = module->graphs[i];
         ULNA_TRY(compile_program(compiler, error));
     }
+    if (!compiler->keeps_mapped)
+        ULNA_TRY(ulna_detach_module(&compiler->detacher, module, error));
+    /* The graph as it was given also has the constants that the passes folded away. */
+    ULNA_TRY(ulna_module_check_constants(graph->module, compiler->interruption, error));
+    ULNA_TRY(ulna_check_interruption(compiler->interruption, error));
+    module->interruption = NULL;
     ulna_warn_of_lost_pins(compiler);
     ulna_cache_save(&compiler->cache);
     model->cached_bytes = compiler->cache.found_bytes;
     return ULNA_OK;
+}
+
+ulna_status ulna_compile_until(const ulna_graph *graph, const ulna_model_options *options,
+                               uint64_t deadline_ns, ulna_model **model, ulna_error *error) {
+    ulna_runtime *runtime = graph->module->runtime;
+    ulna_model *made = calloc(1, sizeof *made);
+    if (!made)
+        return ulna_out_of_memory(error);
+    atomic_init(&made->references, 1);
+    made->runtime = made->arena.runtime = ulna_runtime_retain(runtime);
+
+    ulna_interruption interruption = {.deadline_ns = deadline_ns,
+                                      .ask = options->is_cancelled,
+                                      .user = options->cancel_user,
+                                      .activity = "compiling"};
+    ulna_compiler compiler = {.model = made,
+                              .arena.runtime = runtime,
+                              .workers = ulna_workers_create(options->threads),
+                              .interruption = &interruption,
+                              .keeps_mapped = options->keep_mapped,
+                              .detacher.arena.runtime = runtime};
+    ulna_float_mode callers_mode = ulna_float_mode_enter();
+    ulna_status status =
+        compiler.workers ? compile(&compiler, graph, options, error) : ulna_out_of_memory(error);
+    ulna_float_mode_restore(callers_mode);
+    ulna_workers_destroy(compiler.workers);
+    ulna_detacher_release(&compiler.detacher);
+    ulna_arena_release(&compiler.arena);
+    if (status == ULNA_OK) {
+        *model = made;
+        return ULNA_OK;
+    }
+    ulna_model_release(made);
+    /* Whatever was cut short has its own idea of why it failed. */
+    ULNA_TRY(ulna_check_interruption(&interruption, error));
+    return ulna_runtime_explain(runtime, status, error);
 }
 
 ulna_status ulna_graph_compile(const ulna_graph *graph, const ulna_model_options *options,
@@ -80,26 +126,7 @@ ulna_status ulna_graph_compile(const ulna_graph *graph, const ulna_model_options
     ULNA_TRY(ULNA_READ_SIZED(ulna_model_options, &full, options, error));
     if (full.runtime && full.runtime != graph->module->runtime)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the graph was made with another runtime");
-    ulna_model *made = calloc(1, sizeof *made);
-    if (!made)
-        return ulna_out_of_memory(error);
-    atomic_init(&made->references, 1);
-    made->runtime = made->arena.runtime = ulna_runtime_retain(graph->module->runtime);
-
-    ulna_compiler compiler = {.model = made,
-                              .arena.runtime = made->runtime,
-                              .workers = ulna_workers_create(full.threads)};
-    ulna_float_mode callers_mode = ulna_float_mode_enter();
-    ulna_status status =
-        compiler.workers ? compile(&compiler, graph, &full, error) : ulna_out_of_memory(error);
-    ulna_float_mode_restore(callers_mode);
-    ulna_workers_destroy(compiler.workers);
-    ulna_arena_release(&compiler.arena);
-    if (status == ULNA_OK)
-        *model = made;
-    else
-        ulna_model_release(made);
-    return status;
+    return ulna_compile_until(graph, &full, ulna_deadline_after(full.timeout_ns), model, error);
 }
 
 ulna_model *ulna_model_retain(ulna_model *model) {

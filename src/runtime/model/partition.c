@@ -1,4 +1,5 @@
 /* Offering each node to the back ends, and having each compile the runs of nodes that it took. */
+#include "base/interruption.h"
 #include "runtime/model.h"
 
 /* Consecutive nodes, and the back end that each is meant for. */
@@ -20,6 +21,7 @@ static ulna_status note_refusal(ulna_compiler *compiler, const ulna_node *node,
 /* Finds the first back end after `*taker`, which may be NULL, that takes the node. */
 static ulna_status choose(ulna_compiler *compiler, const ulna_node *node,
                           const ulna_backend_instance **taker, ulna_error *error) {
+    ULNA_TRY(ulna_check_interruption(compiler->interruption, error));
     const ulna_model *model = compiler->model;
     const ulna_backend_instance *pinned = ulna_pinned_backend(compiler, node);
     const ulna_backend_instance *next = *taker ? *taker + 1 : pinned ? pinned : model->backends;
@@ -69,8 +71,19 @@ static void open_batch(ulna_compiler *compiler, stretch batch) {
     }
 }
 
+static ulna_status detach_operands(ulna_compiler *compiler, stretch batch, ulna_error *error) {
+    for (size_t i = 0; i < batch.count; i++)
+        for (size_t slot = 0; slot < batch.nodes[i]->input_count; slot++)
+            ULNA_TRY(
+                ulna_detach_constant(&compiler->detacher, batch.nodes[i]->inputs[slot], error));
+    return ULNA_OK;
+}
+
 /* The nodes all have one taker. */
 static ulna_status compile_batch(ulna_compiler *compiler, stretch batch, ulna_error *error) {
+    bool lets_constants_move = batch.takers[0]->backend->flags & ULNA_BACKEND_LETS_CONSTANTS_MOVE;
+    if (!lets_constants_move && !compiler->keeps_mapped)
+        ULNA_TRY(detach_operands(compiler, batch, error));
     const ulna_backend_instance *taker = compiler->taker = batch.takers[0];
     open_batch(compiler, batch);
     ulna_status status =
@@ -92,6 +105,7 @@ static ulna_status compile_or_pass_on(ulna_compiler *compiler, stretch batch, ul
     ulna_status status = compile_batch(compiler, batch, &failure);
     if (status == ULNA_OK)
         return ULNA_OK;
+    ULNA_TRY(ulna_check_interruption(compiler->interruption, error));
     const ulna_backend_instance *failed = batch.takers[0];
     const ulna_model *model = compiler->model;
     if (failed >= &model->backends[model->listed_count - 1])

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/interruption.h"
 #include "runtime/model.h"
 
 static ulna_status check_operands(const ulna_graph *graph, const ulna_step_desc *desc,
@@ -46,6 +47,7 @@ static ulna_step *make_step(ulna_compiler *compiler, const ulna_step_desc *desc,
 static ulna_status record(ulna_compiler *compiler, const ulna_step_desc *desc, ulna_step_kind kind,
                           ulna_error *error) {
     const ulna_program *program = compiler->program;
+    ULNA_TRY(ulna_check_interruption(compiler->interruption, error));
     ULNA_TRY(check_operands(program->graph, desc, error));
     ulna_step *step = make_step(compiler, desc, kind);
     if (!step)

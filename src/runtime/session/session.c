@@ -12,7 +12,7 @@ ulna_status ulna_session_report(const ulna_session *session, ulna_status status,
                                 ulna_error *error) {
     if (status != ULNA_OK)
         ulna_error_set(error, status, "%s", session->error.message);
-    return status;
+    return ulna_runtime_explain(session->model->runtime, status, error);
 }
 
 static ulna_status select_entry(ulna_session *session, const char *name) {

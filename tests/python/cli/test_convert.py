@@ -49,11 +49,11 @@ def test_labels_in_the_metadata_come_along(tmp_path, out):
     assert zipfile.ZipFile(out).read("labels.txt") == LABELS.read_bytes()
 
 
-def test_damaged_weights_are_found_on_request_and_never_saved_anew(tmp_path, out):
+def test_damaged_weights_are_found_and_never_saved_anew(tmp_path, out):
     output_of("convert", SHAPES, out)
     *rest, last = out.read_bytes()
     out.write_bytes(bytes([*rest, last ^ 1]))
-    output_of("inspect", out)
+    assert "fail their checksum" in refusal("inspect", out)
     assert "fail their checksum" in refusal("inspect", out, "--check-weights")
     assert "fail their checksum" in refusal("convert", out, tmp_path / "again.ulna")
 

@@ -50,20 +50,26 @@ def test_a_model_named_without_its_folder(tmp_path, monkeypatch):
     assert_runs(path.relative_to(tmp_path))
 
 
-def test_a_download_cache_links_both_files_to_another_folder(tmp_path):
-    blobs, snapshot = save(tmp_path / "blobs").parent, tmp_path / "snapshot"
-    snapshot.mkdir()
-    for number, name in enumerate(["model.onnx", "weights.bin"]):
-        (snapshot / name).symlink_to((blobs / name).rename(blobs / str(number)))
+def test_a_download_cache_links_each_file_to_a_folder_of_its_own(tmp_path):
+    snapshot = save(tmp_path / "snapshot").parent
+    for name in ["model.onnx", "weights.bin"]:
+        blobs = tmp_path / "blobs" / name[:2]
+        blobs.mkdir(parents=True)
+        (snapshot / name).symlink_to((snapshot / name).rename(blobs / "hash"))
     assert_runs(snapshot / "model.onnx")
 
 
-@pytest.mark.parametrize("location", ["../model2/w", "a/../../model2/w", "link", "door/w", None])
-def test_data_outside_the_folder_is_refused(tmp_path, location):
+def test_only_the_data_is_a_link(tmp_path):
+    data = save(tmp_path / "model").with_name("weights.bin")
+    data.symlink_to(data.rename(tmp_path / "elsewhere"))
+    assert_runs(data.with_name("model.onnx"))
+
+
+@pytest.mark.parametrize("location", ["../model2/w", "a/../../model2/w", "door/w", None])
+def test_a_location_outside_the_folder_is_refused(tmp_path, location):
     path, outside = save(tmp_path / "model"), tmp_path / "model2" / "w"
     outside.parent.mkdir()
     outside.write_bytes(WEIGHTS.tobytes())
-    (path.parent / "link").symlink_to(outside)
     (path.parent / "door").symlink_to(outside.parent)
     assert "is outside the model's folder" in refusal(edit(path, location=location or outside))
 

@@ -109,11 +109,8 @@ def test_any_change_to_the_graphs_is_noticed():
         assert "damaged" in refusal(flipped(GOLDEN, position)), position
 
 
-def test_the_weights_are_checked_only_on_request():
-    damaged = flipped(GOLDEN, len(GOLDEN) - 1)
-    Session(damaged)
-    with pytest.raises(UlnaError, match="the weights 'größe' fail their checksum"):
-        saved(damaged)
+def test_damaged_weights_are_refused_by_name():
+    assert "the weights 'größe' fail their checksum" in refusal(flipped(GOLDEN, len(GOLDEN) - 1))
 
 
 @pytest.mark.parametrize("bits", [1, 2, 0x40, 0x80])

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "formats/onnx/file/reader.h"
+#include "graph/files.h"
 
 static const char *folder_of(ulna_onnx_reader *r, const char *path) {
     char *copy = ulna_onnx_allocated(r, ulna_arena_text(&r->arena, path, strlen(path)));
@@ -22,7 +23,8 @@ static const char *real_path(ulna_onnx_reader *r, const char *path) {
 
 static bool is_inside(const char *path, const char *folder) {
     size_t length = folder ? strlen(folder) : 0;
-    return folder && strncmp(path, folder, length) == 0 && (length == 1 || path[length] == '/');
+    return folder && strncmp(path, folder, length) == 0 &&
+           (length == 1 || path[length] == '/' || path[length] == '\0');
 }
 
 static bool climbs_out(const char *location) {
@@ -32,13 +34,8 @@ static bool climbs_out(const char *location) {
     return *location == '/';
 }
 
-/* A download cache links a model and its data to one other folder, which then counts too. */
-static bool is_beside_model(ulna_onnx_reader *r, const char *path) {
-    const char *model = real_path(r, r->source->path);
-    return is_inside(path, real_path(r, folder_of(r, r->source->path))) ||
-           (model && is_inside(path, folder_of(r, model)));
-}
-
+/* The file itself may be a link to anywhere, as it is in a download cache: whoever filled the
+ * folder chose that. A linked folder would let the model's text choose among the files in it. */
 static const char *locate(ulna_onnx_reader *r, const char *location) {
     if (!r->source->path) {
         ulna_onnx_fail(r, ULNA_ERROR_UNSUPPORTED,
@@ -49,11 +46,12 @@ static const char *locate(ulna_onnx_reader *r, const char *location) {
     if (!climbs_out(location)) {
         const char *joined = ulna_onnx_allocated(
             r, ulna_arena_format(&r->arena, "%s/%s", folder_of(r, r->source->path), location));
-        const char *path = joined ? real_path(r, joined) : NULL;
+        const char *folder = joined ? real_path(r, folder_of(r, joined)) : NULL;
+        const char *path = folder ? real_path(r, joined) : NULL;
         if (!path)
             ulna_onnx_fail(r, ULNA_ERROR_IO, "cannot open its data file '%s' beside the model: %s",
                            location, strerror(errno));
-        else if (is_beside_model(r, path))
+        else if (is_inside(folder, real_path(r, folder_of(r, r->source->path))))
             return path;
     }
     ulna_onnx_fail(r, ULNA_ERROR_INVALID, "its data file '%s' is outside the model's folder",
@@ -66,13 +64,9 @@ static ulna_storage *map(ulna_onnx_reader *r, const char *location) {
     const char *path = file ? NULL : locate(r, location);
     if (!path || r->b.status != ULNA_OK)
         return file;
-    r->b.status = ulna_storage_map(r->b.graph->module->runtime, path, &file, r->b.error);
+    r->b.status = ulna_module_map_file(r->b.graph->module, path, &file, r->b.error);
     if (r->b.status != ULNA_OK)
         return NULL;
-    if (!ULNA_APPEND(&r->arena, r->mappings, r->mapping_count, file)) {
-        ulna_storage_release(file);
-        return ulna_onnx_allocated(r, NULL);
-    }
     ulna_onnx_remember(r, &r->files, location, file);
     return file;
 }

@@ -82,8 +82,6 @@ static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_err
                           .arena.runtime = graph->module->runtime};
     r.budget = ulna_inlining_budget_of(source->storage, GROWTH);
     read_model(&r, (ulna_pb_bytes){source->storage->bytes, source->storage->size});
-    for (size_t i = 0; i < r.mapping_count; i++)
-        ulna_storage_release(r.mappings[i]);
     ulna_arena_release(&r.arena);
     /* Lowerings leave nodes that nothing reads, but the user may be about to name one. */
     if (r.b.status == ULNA_OK && source->options->output_count == 0)

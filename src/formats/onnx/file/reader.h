@@ -14,9 +14,7 @@ typedef struct ulna_onnx_reader {
     ulna_arena arena;
     ulna_name_map rows;
     ulna_name_map functions;
-    ulna_name_map files; /* of external data, by location */
-    ulna_storage **mappings;
-    size_t mapping_count;
+    ulna_name_map files;                 /* of external data, by location */
     struct ulna_onnx_subgraph *subgraph; /* the one being written, or NULL */
     uint64_t depth;                      /* of graphs and functions */
     uint64_t node_count;                 /* with functions expanded */

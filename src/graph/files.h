@@ -1,0 +1,39 @@
+/* The files that a graph's constants lie in, and ending the dependence on them.
+ *
+ * Files are mapped while a model is loaded and compiled, so that weights go straight from the page
+ * cache into their packed form. Whatever is needed after that is detached: copied into memory of
+ * Ulna's own.
+ */
+#ifndef ULNA_GRAPH_FILES_H
+#define ULNA_GRAPH_FILES_H
+
+#include "graph/graph.h"
+
+/* The module keeps the file mapped until it is detached or released. */
+ulna_status ulna_module_map_file(ulna_module *module, const char *path, ulna_storage **file,
+                                 ulna_error *error);
+/* Fails if one of the files has been written to since it was mapped. */
+ulna_status ulna_module_check_files(const ulna_module *module, ulna_error *error);
+/* The same, and compares the constants that are still unchecked with their checksums. What was
+ * made from the constants is right only if this succeeds afterwards. */
+ulna_status ulna_module_check_constants(const ulna_module *module,
+                                        const ulna_interruption *interruption, ulna_error *error);
+/* Says that the weights of that name fail their checksum. */
+ulna_status ulna_refuse_damaged_weights(const char *name, ulna_error *error);
+
+/* Detaches constants, and lets those that share their bytes in a file share the copy too. A zeroed
+ * one is ready for use. */
+typedef struct ulna_detacher {
+    ulna_arena arena;
+    ulna_name_map copies_by_range;
+    ulna_storage **copies;
+    size_t copy_count;
+} ulna_detacher;
+
+/* Does nothing to a tensor that is NULL, or has no data in a mapped file. */
+ulna_status ulna_detach_constant(ulna_detacher *detacher, ulna_tensor *tensor, ulna_error *error);
+/* Detaches all of a module's constants, and lets go of its files. */
+ulna_status ulna_detach_module(ulna_detacher *detacher, ulna_module *module, ulna_error *error);
+void ulna_detacher_release(ulna_detacher *detacher);
+
+#endif
