@@ -1,5 +1,6 @@
-/* The floating-point mode that kernels run in: round to nearest, no traps, and subnormals flushed
- * to zero, since they can slow a kernel down a hundredfold. */
+/* The floating-point modes that the library works in. Both round to nearest and never trap. The
+ * usual one is IEEE's. Products flush subnormals to zero, since trained weights hold them and they
+ * can slow a multiplication down a hundredfold. */
 #ifndef ULNA_BASE_FLOAT_MODE_H
 #define ULNA_BASE_FLOAT_MODE_H
 
@@ -7,68 +8,80 @@
 
 typedef uint64_t ulna_float_mode;
 
-enum {
-    ULNA_ARM_FLUSH_TO_ZERO = 1 << 24
-};
-
 #if defined(__x86_64__)
 
 #include <xmmintrin.h>
+
+enum {
+    ULNA_X86_DENORMALS_ARE_ZERO = 0x40,
+    ULNA_IEEE_MODE = _MM_MASK_MASK,
+    ULNA_FLUSHING_MODE = ULNA_IEEE_MODE | _MM_FLUSH_ZERO_ON | ULNA_X86_DENORMALS_ARE_ZERO,
+};
+
+static inline ulna_float_mode ulna_float_mode_current(void) {
+    return _mm_getcsr();
+}
 
 static inline void ulna_float_mode_restore(ulna_float_mode mode) {
     _mm_setcsr((unsigned)mode);
 }
 
-/* Gives the mode that was in force. */
-static inline ulna_float_mode ulna_float_mode_enter(void) {
-    enum {
-        DENORMALS_ARE_ZERO = 0x40
-    };
-    ulna_float_mode previous = _mm_getcsr();
-    ulna_float_mode_restore(_MM_MASK_MASK | _MM_FLUSH_ZERO_ON | DENORMALS_ARE_ZERO);
-    return previous;
-}
+#elif defined(__aarch64__) || (defined(__arm__) && defined(__ARM_FP))
 
-#elif defined(__aarch64__)
+enum {
+    ULNA_IEEE_MODE = 0,
+    ULNA_FLUSHING_MODE = 1 << 24,
+};
+
+#if defined(__aarch64__)
+#define ULNA_READ_FLOAT_MODE "mrs %0, fpcr"
+#define ULNA_WRITE_FLOAT_MODE "msr fpcr, %0"
+#else
+#define ULNA_READ_FLOAT_MODE "vmrs %0, fpscr"
+#define ULNA_WRITE_FLOAT_MODE "vmsr fpscr, %0"
+#endif
+
+static inline ulna_float_mode ulna_float_mode_current(void) {
+    uintptr_t mode;
+    __asm__ volatile(ULNA_READ_FLOAT_MODE : "=r"(mode));
+    return mode;
+}
 
 static inline void ulna_float_mode_restore(ulna_float_mode mode) {
-    __asm__ volatile("msr fpcr, %0" : : "r"(mode));
-}
-
-static inline ulna_float_mode ulna_float_mode_enter(void) {
-    ulna_float_mode previous;
-    __asm__ volatile("mrs %0, fpcr" : "=r"(previous));
-    ulna_float_mode_restore(ULNA_ARM_FLUSH_TO_ZERO);
-    return previous;
-}
-
-#elif defined(__arm__) && defined(__ARM_FP)
-
-static inline void ulna_float_mode_restore(ulna_float_mode mode) {
-    __asm__ volatile("vmsr fpscr, %0" : : "r"((uint32_t)mode));
-}
-
-static inline ulna_float_mode ulna_float_mode_enter(void) {
-    uint32_t previous;
-    __asm__ volatile("vmrs %0, fpscr" : "=r"(previous));
-    ulna_float_mode_restore(ULNA_ARM_FLUSH_TO_ZERO);
-    return previous;
+    __asm__ volatile(ULNA_WRITE_FLOAT_MODE : : "r"((uintptr_t)mode) : "memory");
 }
 
 #else
 
 #include <fenv.h>
 
+enum {
+    ULNA_IEEE_MODE = FE_TONEAREST,
+    ULNA_FLUSHING_MODE = FE_TONEAREST, /* standard C cannot ask for more */
+};
+
+static inline ulna_float_mode ulna_float_mode_current(void) {
+    return (ulna_float_mode)fegetround();
+}
+
 static inline void ulna_float_mode_restore(ulna_float_mode mode) {
     fesetround((int)mode);
 }
 
+#endif
+
+/* These two put the calling thread in a mode, and give the one that was in force. */
+
 static inline ulna_float_mode ulna_float_mode_enter(void) {
-    ulna_float_mode previous = (ulna_float_mode)fegetround();
-    ulna_float_mode_restore(FE_TONEAREST);
+    ulna_float_mode previous = ulna_float_mode_current();
+    ulna_float_mode_restore(ULNA_IEEE_MODE);
     return previous;
 }
 
-#endif
+static inline ulna_float_mode ulna_float_mode_flush(void) {
+    ulna_float_mode previous = ulna_float_mode_current();
+    ulna_float_mode_restore(ULNA_FLUSHING_MODE);
+    return previous;
+}
 
 #endif

@@ -33,6 +33,7 @@ struct ulna_workers {
     /* The job. It is read only by a thread that holds one of its tasks, so it cannot change. */
     alignas(CACHE_LINE) ulna_task_fn *task;
     void *context;
+    ulna_float_mode float_mode; /* the caller's, which all threads follow */
     atomic_uint generation;
     atomic_bool stopping;
 
@@ -77,8 +78,11 @@ static void work(ulna_workers *workers, size_t thread) {
     size_t done = 0, index;
     for (size_t i = 0; i < workers->thread_count; i++) {
         share *from = &workers->shares[(thread + i) % workers->thread_count];
-        for (; take(from, i == 0, &index); done++)
+        for (; take(from, i == 0, &index); done++) {
+            if (done == 0 && thread > 0)
+                ulna_float_mode_restore(workers->float_mode);
             workers->task(workers->context, index, thread);
+        }
     }
     if (done > 0)
         atomic_fetch_sub(&workers->unfinished, done);
@@ -105,7 +109,6 @@ static void await_job(ulna_workers *workers, unsigned seen) {
 static void *serve(void *argument) {
     share *own = argument;
     ulna_workers *workers = own->workers;
-    ulna_float_mode_enter();
     if (!ulna_workers_are_uneven(workers))
         ulna_keep_to_big_cores(&workers->cores);
     for (;;) {
@@ -157,6 +160,7 @@ void ulna_workers_run(ulna_workers *workers, size_t count, ulna_task_fn *task, v
 
     workers->task = task;
     workers->context = context;
+    workers->float_mode = ulna_float_mode_current();
     atomic_store_explicit(&workers->unfinished, count, memory_order_relaxed);
     uint64_t threads = workers->thread_count, first = 0;
     for (size_t i = 0; i < threads; i++) {

@@ -322,12 +322,15 @@ TEST(large_depthwise_sums_are_rescaled_exactly) {
     ulna_graph_release(graph);
 }
 
+/* The depthwise kernel's float sums of so many steps could be rounded too much. */
 TEST(a_depthwise_window_may_be_very_long) {
-    ulna_graph *graph = new_graph();
-    ulna_tensor *x = add_input(graph, scheme_at(1).data, SHAPE(1, 5020, 3));
-    add_output(
-        add_conv(x, scheme_at(1), ULNA_OP_CONV, SHAPE(3, 5000, 1), (ulna_conv_attrs){.groups = 3}));
-    ASSERT_VARIANTS_MATCH(graph, "depthwise");
+    for (int i = 0; i < 2; i++) {
+        ulna_graph *graph = new_graph();
+        ulna_tensor *x = add_input(graph, scheme_at(i).data, SHAPE(1, 5020, 3));
+        add_output(add_conv(x, scheme_at(i), ULNA_OP_CONV, SHAPE(3, 5000, 1),
+                            (ulna_conv_attrs){.groups = 3}));
+        ASSERT_VARIANTS_MATCH(graph, i == 0 ? "depthwise" : "conv");
+    }
 }
 
 TEST(a_depthwise_window_may_reach_far_beyond_the_image) {

@@ -2,8 +2,8 @@
 
 #include "graph/element.h"
 
-/* It is positive, so that stored numbers are ordered as real ones are, and neither it nor its
- * reciprocal is flushed to zero. */
+/* It is positive, so that stored numbers are ordered as real ones are, and both it and its
+ * reciprocal are far from subnormal. */
 static bool has_ordinary_scale(const ulna_tensor *tensor) {
     return tensor->quant.count == 1 && tensor->quant.scales[0] > 0x1p-100F &&
            tensor->quant.scales[0] < 0x1p100F;

@@ -26,6 +26,13 @@ typedef enum ulna_isa {
     ULNA_ISA_COUNT
 } ulna_isa;
 
+/* Do the sets after the portable one flush subnormals, whatever the floating-point mode? */
+#if defined(__arm__)
+#define ULNA_VECTORS_ALWAYS_FLUSH true
+#else
+#define ULNA_VECTORS_ALWAYS_FLUSH false
+#endif
+
 /* The best set that the processor has and the environment variable ULNA_ISA allows. */
 ulna_status ulna_isa_choose(ulna_isa *isa, ulna_error *error);
 const char *ulna_isa_name(ulna_isa isa);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/float_mode.h"
 #include "base/workers.h"
 
 enum {
@@ -79,7 +80,7 @@ static void run_unless_interrupted(void *context, size_t index, size_t thread) {
         t->task(t->context, index, thread);
 }
 
-void ulna_cpu_run_tasks(const ulna_step_call *call, int64_t threads, int64_t count,
+static void share_tasks(const ulna_step_call *call, int64_t threads, int64_t count,
                         ulna_task_fn *task, void *context) {
     if (threads > 1) {
         tasks t = {task, context, call->interruption};
@@ -88,6 +89,13 @@ void ulna_cpu_run_tasks(const ulna_step_call *call, int64_t threads, int64_t cou
     }
     for (int64_t index = 0; index < count && !ulna_is_interrupted(call->interruption); index++)
         task(context, (size_t)index, 0);
+}
+
+void ulna_cpu_run_tasks(const ulna_step_call *call, int64_t threads, int64_t count,
+                        ulna_task_fn *task, void *context) {
+    ulna_float_mode usual = ulna_float_mode_flush();
+    share_tasks(call, threads, count, task, context);
+    ulna_float_mode_restore(usual);
 }
 
 typedef struct ranges {
@@ -114,5 +122,5 @@ void ulna_cpu_run_ranges(const ulna_step_call *call, int64_t count, double cycle
     int64_t parts = ulna_max(threads * (is_long ? RANGES_PER_THREAD : 1),
                              (int64_t)fmin(cycles / LONGEST_RANGE_CYCLES, MOST_RANGES));
     ranges r = {range, context, count, ulna_min(count, parts)};
-    ulna_cpu_run_tasks(call, threads, r.parts, run_range, &r);
+    share_tasks(call, threads, r.parts, run_range, &r);
 }

@@ -70,14 +70,16 @@ static inline void *ulna_cpu_scratch_of(const ulna_step_call *call, size_t threa
  * little cores among them it may be more than there are, so that big ones take several shares. */
 int64_t ulna_cpu_threads_for(const ulna_step_call *call, double cycles);
 
-/* Runs `task` for each index below `count`: on the calling thread alone if `threads` is 1. Once the
- * run is interrupted the rest are skipped, so what tasks write must not steer the caller. */
+/* Runs a product's `task` for each index below `count`, with subnormals flushed to zero: on the
+ * calling thread alone if `threads` is 1. Once the run is interrupted the rest are skipped, so what
+ * tasks write must not steer the caller. */
 void ulna_cpu_run_tasks(const ulna_step_call *call, int64_t threads, int64_t count,
                         ulna_task_fn *task, void *context);
 
 /* `thread` is below call->thread_count. */
 typedef void ulna_range_fn(void *context, int64_t first, int64_t end, size_t thread);
-/* Covers [0, count) with ranges, on as many threads as the work is worth, as tasks. */
+/* Covers [0, count) with ranges, on as many threads as the work is worth. They are skipped as tasks
+ * are, but keep the caller's floating-point mode. */
 void ulna_cpu_run_ranges(const ulna_step_call *call, int64_t count, double cycles_each,
                          ulna_range_fn *range, void *context);
 

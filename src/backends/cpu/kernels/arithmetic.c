@@ -52,13 +52,13 @@ INLINE bool apply_unary(const ulna_unary_attrs *attrs, operands o) {
         CASE(ULNA_UNARY_RECIPROCAL, vfloat, 1 / a);
         CASE(ULNA_UNARY_EXP, vfloat, vexp(a));
         CASE(ULNA_UNARY_LOG, vfloat, vlog(a));
-        CASE(ULNA_UNARY_ERF, vfloat, 2 * vnormal_share(a * (float)M_SQRT2));
+        CASE(ULNA_UNARY_ERF, vfloat, verf(a));
         CASE(ULNA_UNARY_SIN, vfloat, vsine(a, 0));
         CASE(ULNA_UNARY_COS, vfloat, vsine(a, 0.5F));
         CASE(ULNA_UNARY_FLOOR, vfloat, vfloor(a));
         CASE(ULNA_UNARY_CEIL, vfloat, -vfloor(-a));
         CASE(ULNA_UNARY_ROUND, vfloat, vround(a));
-        CASE(ULNA_UNARY_ELU, vfloat, vselect(a < 0, alpha * (vexp_of_negative(a) - 1), a));
+        CASE(ULNA_UNARY_ELU, vfloat, vselect(a < 0, alpha * vexpm1_of_negative(a), a));
         CASE(ULNA_UNARY_SOFTPLUS, vfloat, vsoftplus(a));
         CASE(ULNA_UNARY_SOFTSIGN, vfloat, a / (1 + vabs(a)));
         CASE(ULNA_UNARY_NOT, vfloat, vtruth(a == 0));
@@ -74,8 +74,8 @@ INLINE bool apply_binary(ulna_binary_kind kind, operands o) {
         CASE(ULNA_BINARY_SUB, vfloat, a - b);
         CASE(ULNA_BINARY_MUL, vfloat, a * b);
         CASE(ULNA_BINARY_DIV, vfloat, a / b);
-        CASE(ULNA_BINARY_MIN, vfloat, vmin_or_nan(a, b));
-        CASE(ULNA_BINARY_MAX, vfloat, vmax_or_nan(a, b));
+        CASE(ULNA_BINARY_MIN, vfloat, vmin_or_nan(b, a));
+        CASE(ULNA_BINARY_MAX, vfloat, vmax_or_nan(b, a));
         CASE(ULNA_BINARY_SQUARED_DIFFERENCE, vfloat, (a - b) * (a - b));
         CASE(ULNA_BINARY_PRELU, vfloat, vselect(a < 0, a * b, a));
         CASE(ULNA_BINARY_AND, vfloat, vtruth((a != 0) & (b != 0)));
@@ -105,6 +105,17 @@ INLINE vfloat wrap(const ulna_coding *coding, vuint x) {
     return vto_float(((vint)(x - (uint32_t)low) & mask) + low);
 }
 
+/* Integers have one zero, and adding it turns the other into it. */
+INLINE vfloat quantised(const ulna_coding *coding, vfloat x) {
+    return vround(vsteps_to(coding, x)) * coding->scale + 0.0F;
+}
+
+INLINE vfloat nearest_half(vfloat x) {
+    uint16_t halves[LANES];
+    vstore_halves(halves, x, LANES);
+    return vload_halves(halves, LANES);
+}
+
 __attribute__((noinline)) static bool apply_to_vectors(const ulna_operation *operation, float *y,
                                                        const float *first, const float *second,
                                                        const float *third, int64_t count) {
@@ -116,7 +127,8 @@ __attribute__((noinline)) static bool apply_to_vectors(const ulna_operation *ope
         CASE(ULNA_DO_FROM_INTEGER, vint, vto_float(a));
         CASE(ULNA_DO_TO_INTEGER, vfloat, vtruncate(a));
         CASE(ULNA_DO_WRAP, vuint, wrap(&coding, a));
-        CASE(ULNA_DO_QUANTISE, vfloat, vround(vsteps_to(&coding, a)) * coding.scale);
+        CASE(ULNA_DO_QUANTISE, vfloat, quantised(&coding, a));
+        CASE(ULNA_DO_ROUND_TO_HALF, vfloat, nearest_half(a));
     case ULNA_DO_UNARY:
         return apply_unary(&operation->unary, o);
     case ULNA_DO_BINARY:

@@ -121,6 +121,25 @@ INLINE void multiply_short_floats(ulna_compressed_panel panel, const float *x, v
         totals[v] += sums[chain][v];
 }
 
+/* For a row with an infinity, of which the zero points' share would make a NaN. */
+__attribute__((noinline)) static void multiply_steps(const ulna_compressed_panel *panel,
+                                                     const float *x, float *sums) {
+    const int bits = panel->type == ULNA_UINT4 ? 4 : 8, fields = 32 / bits;
+    for (int64_t i = 0; i < panel->depth; i++) {
+        const int field = (int)(i % fields);
+        const float worth = worth_of_field(field, bits);
+        for (int v = 0; v < VECTORS; v++) {
+            const int64_t index = i / panel->block_depth * COLUMNS + v * LANES;
+            const char *words = panel->weights + (i / fields * COLUMNS + v * LANES) * 4;
+            vfloat stored = field_in_place((vuint)vload_words(words, LANES), field, bits) * worth;
+            vfloat weights =
+                (stored - load_zero_points(panel, index)) * vload(panel->scales + index, LANES);
+            vstore(sums + v * LANES, vload(sums + v * LANES, LANES) + weights * (x[i] / worth),
+                   LANES);
+        }
+    }
+}
+
 static void multiply_row(const ulna_compressed_panel *panel, const float *prepared,
                          const float *start, float *sums) {
     vfloat totals[VECTORS];
@@ -133,7 +152,15 @@ static void multiply_row(const ulna_compressed_panel *panel, const float *prepar
         multiply_short_floats(*panel, prepared, totals, ULNA_FLOAT16);
     else
         multiply_short_floats(*panel, prepared, totals, ULNA_BFLOAT16);
+    vint extremes = {0};
+    UNROLLED
+    for (int v = 0; v < VECTORS; v++)
+        extremes |= vis_extreme(totals[v]);
     memcpy(sums, totals, sizeof totals);
+    if (holds_integers(panel) && vany(extremes)) {
+        memcpy(sums, start, sizeof totals);
+        multiply_steps(panel, prepared, sums);
+    }
 }
 
 INLINE void expand_integers(ulna_compressed_panel panel, int64_t first, int64_t vectors,

@@ -2,6 +2,8 @@
 #ifndef ULNA_CPU_KERNELS_ELEMENTARY_H
 #define ULNA_CPU_KERNELS_ELEMENTARY_H
 
+#include <float.h>
+
 #include "backends/cpu/kernels/functions.h"
 
 /* 1 where a comparison holds, else 0. */
@@ -14,18 +16,41 @@ INLINE vfloat vfloor(vfloat x) {
     return nearest - vtruth(nearest > x);
 }
 
-/* The last finite results lie a little beyond the reach of vexp_in_range(). */
+/* Lifted by 2^24, every subnormal is a normal float. Only the last multiplication of a result that
+ * really is subnormal is then slow. From LOWEST_EXP down, the lifted power is exactly 0. */
+#define SUBNORMAL_LIFT 24
+#define SUBNORMAL_DROP 0x1p-24F
+#define LOWEST_EXP (-104.7F)
+
+/* e^x / SUBNORMAL_DROP, for x <= 0. */
+INLINE vfloat vlifted_exp_of_negative(vfloat x) {
+    return vlifted_exp(vmax(vsplat(LOWEST_EXP), x), vsplat(SUBNORMAL_LIFT));
+}
+
+/* The last finite results have a power of 2^128, so positive arguments are lowered instead. */
 INLINE vfloat vexp(vfloat x) {
-    vint is_large = x > 87;
-    vfloat power = vexp_in_range(vclamp(x - vtruth(is_large), vsplat(-88), vsplat(88)));
-    return vselect(is_large, power * (float)M_E, power);
+    const float overflowing = 89;
+    vint is_positive = x > 0;
+    vfloat lifted = vlifted_exp(vclamp(x, vsplat(LOWEST_EXP), vsplat(overflowing)),
+                                vselect(is_positive, vsplat(-1), vsplat(SUBNORMAL_LIFT)));
+    return lifted * vselect(is_positive, vsplat(2), vsplat(SUBNORMAL_DROP));
+}
+
+/* e^x - 1 for x <= 0, which keeps its digits near zero. */
+INLINE vfloat vexpm1_of_negative(vfloat x) {
+    exponential e = vsplit_exp(vmax(vsplat(LOWEST_NORMAL_EXP), x), vsplat(0));
+    return e.excess * e.power + (e.power - 1);
 }
 
 /* x = 2^n * m, with m about 1, and log(m) = 2 * artanh((m - 1) / (m + 1)). */
 INLINE vfloat vlog(vfloat x) {
     static const float series[] = {2.0F / 9, 2.0F / 7, 2.0F / 5, 2.0F / 3, 2};
-    vint n = (vint)((vuint)x - (vuint)vsplat((float)M_SQRT1_2)) >> 23;
-    vfloat m = (vfloat)((vuint)x - ((vuint)n << 23));
+    /* A subnormal is its bits, as an integer, times 2^-149. */
+    vint is_subnormal = x < FLT_MIN;
+    vuint bits = (vuint)vselect(is_subnormal, vto_float((vint)x), x);
+    vint n = (vint)(bits - (vuint)vsplat((float)M_SQRT1_2)) >> 23;
+    vfloat m = (vfloat)(bits - ((vuint)n << 23));
+    n += is_subnormal & -149;
     vfloat s = (m - 1) / (m + 1);
     vfloat log = s * vpolynomial(s * s, series, 5) + vto_float(n) * (float)M_LN2;
     vfloat special = vselect(x == 0, vsplat(-INFINITY), (vfloat)((vint)x | (x < 0)));
@@ -33,10 +58,17 @@ INLINE vfloat vlog(vfloat x) {
 }
 
 INLINE vfloat vsoftplus(vfloat x) {
-    vfloat small = vexp_of_negative(-vabs(x));
+    vfloat small = vlifted_exp_of_negative(-vabs(x)) * SUBNORMAL_DROP;
     vfloat sum = 1 + small;
     /* The last term puts back what rounding took from the sum. */
     return vmax(vsplat(0), x) + vlog(sum) + (small - (sum - 1)) / sum;
+}
+
+/* The fit stops just short of 1, and its rounding can pass it. */
+INLINE vfloat verf(vfloat x) {
+    x *= (float)M_SQRT2;
+    vfloat fit = vselect(vabs(x) > NORMAL_REACH, x, 2 * vnormal_share(x));
+    return vclamp(fit, vsplat(-1), vsplat(1));
 }
 
 /* Beyond this, the multiples of pi below are no longer exact. */

@@ -2,6 +2,8 @@
 
 #include "backends/cpu/activations.h"
 #include "backends/cpu/kernels/functions.h"
+#include "backends/cpu/kernels/loops.h"
+#include "base/float_mode.h"
 
 /* Loops go down the rows, so that all that belongs to a column stays in registers. Strips are
  * copied, as the compiler must assume that any store changes the original. */
@@ -126,7 +128,7 @@ static route route_for(const ulna_epilogue *e, const ulna_strip *strip) {
     return is_bounded || e->residual != ULNA_NO_RESIDUAL ? GENERAL : BARE;
 }
 
-static void finish_real(const ulna_epilogue *e, const ulna_strip *strip) {
+__attribute__((noinline)) static void finish_real(const ulna_epilogue *e, const ulna_strip *strip) {
     route way = route_for(e, strip);
     if (e->scales && way != IN_PLACE)
         scale_sums(e, strip);
@@ -221,11 +223,7 @@ INLINE void quantise_to(const ulna_epilogue *e, const ulna_strip *strip, ulna_ty
         quantise(e, strip, (recipe){type, false, false});
 }
 
-static void finish(const ulna_epilogue *e, const ulna_strip *strip) {
-    if (!e->is_quantised || e->real_step)
-        finish_real(e, strip);
-    if (!e->is_quantised)
-        return;
+static void store_quantised(const ulna_epilogue *e, const ulna_strip *strip) {
     if (e->type == ULNA_INT8)
         quantise_to(e, strip, ULNA_INT8);
     else if (e->type == ULNA_UINT8)
@@ -234,6 +232,35 @@ static void finish(const ulna_epilogue *e, const ulna_strip *strip) {
         quantise_to(e, strip, ULNA_INT16);
     else
         quantise_to(e, strip, ULNA_FLOAT32);
+}
+
+/* A NaN becomes the zero point. That takes a pass of its own, which layers of integers are spared.
+ */
+static void store_without_nans(const ulna_epilogue *e, const ulna_strip *strip) {
+    ulna_epilogue scaled = *e;
+    if (!e->real_step) {
+        scale_sums(e, strip);
+        scaled.real_step = 1;
+        scaled.sums_are_integers = false;
+    }
+    for (int64_t row = 0; row < strip->rows; row++) {
+        float *x = (float *)sums_at(strip, row, 0);
+        for (int64_t column = 0; column < strip->columns; column += LANES)
+            vstore(x + column, vnan_to_zero(vload(x + column, LANES)), LANES);
+    }
+    store_quantised(&scaled, strip);
+}
+
+static void finish(const ulna_epilogue *e, const ulna_strip *strip) {
+    if (e->keeps_subnormals) {
+        ulna_float_mode flushing = ulna_float_mode_enter();
+        finish_real(e, strip);
+        ulna_float_mode_restore(flushing);
+    } else if (!e->is_quantised || e->real_step) {
+        finish_real(e, strip);
+    }
+    if (e->is_quantised)
+        (e->may_meet_nan ? store_without_nans : store_quantised)(e, strip);
 }
 
 const ulna_finish_kernels ULNA_KERNELS(finish) = {finish};

@@ -28,6 +28,9 @@ typedef struct ulna_epilogue {
     /* For real results. */
     ulna_unary_attrs activation;
     const float *slopes; /* replace a leaky ReLU's alpha, unless NULL */
+    /* Products flush subnormals. With this the epilogue does not, and the bias is among `biases`.
+     */
+    bool keeps_subnormals;
 
     /* For quantised results, x and `bounds` count steps from the real zero. They are rounded and
      * stored as `type`, even if that is float32. */
@@ -35,6 +38,7 @@ typedef struct ulna_epilogue {
     float zero_point;
     float real_step; /* unless 0, real results come first, and are then counted in this */
     bool is_tame;    /* no sum can be scaled beyond an int32 */
+    bool may_meet_nan;
     /* With a residual, x is rounded and clamped as if it had been stored before the addition. */
     struct {
         ulna_bounds bounds;

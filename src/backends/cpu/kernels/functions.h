@@ -18,27 +18,42 @@ INLINE vfloat vpolynomial(vfloat x, const float *coefficients, int count) {
 /* Adding this rounds a number, and leaves it with a float exponent's bias in the lowest bits. */
 #define EXPONENT_ROUNDER (0x1.8p23F + 127)
 
-/* e^x = 2^n * e^r, where |r| <= ln(2) / 2. For x from -88 to 88; it is 0 below -87.7. */
-INLINE vfloat vexp_in_range(vfloat x) {
+/* e^x = 2^n * e^r, where |r| <= ln(2) / 2. */
+typedef struct exponential {
+    vfloat power;  /* 2^n */
+    vfloat excess; /* e^r - 1 */
+} exponential;
+
+/* The power is multiplied by 2^lift, and must then lie from 2^-127, which becomes 0, to 2^127. */
+INLINE exponential vsplit_exp(vfloat x, vfloat lift) {
     static const float series[] = {8.29032004e-3F, 0.041897998F, 0.166676366F, 0.49999149F,
                                    0.999999707F};
-    vfloat shifted = x * 0x1.715476p+0F + EXPONENT_ROUNDER;
-    vfloat power = (vfloat)((vuint)shifted << 23);
-    vfloat n = shifted - EXPONENT_ROUNDER;
+    vfloat rounder = lift + EXPONENT_ROUNDER, shifted = x * 0x1.715476p+0F + rounder;
+    vfloat n = shifted - rounder;
     vfloat r = x - n * 0x1.63p-1F + n * 0x1.bd0106p-13F;
-    return vpolynomial(r, series, 5) * r * power + power;
+    return (exponential){(vfloat)((vuint)shifted << 23), vpolynomial(r, series, 5) * r};
 }
 
-/* For x <= 0, as in a softmax. */
+/* e^x * 2^lift. */
+INLINE vfloat vlifted_exp(vfloat x, vfloat lift) {
+    exponential e = vsplit_exp(x, lift);
+    return e.excess * e.power + e.power;
+}
+
+/* From this down, 2^n is 2^-127. */
+#define LOWEST_NORMAL_EXP (-88.0F)
+
+/* For x <= 0. What would be subnormal is 0, as it would be to a product. */
 INLINE vfloat vexp_of_negative(vfloat x) {
-    return vexp_in_range(vmax(vsplat(-88), x));
+    return vlifted_exp(vmax(vsplat(LOWEST_NORMAL_EXP), x), vsplat(0));
 }
 
-/* numerator / (1 + e^-x). Beside the 1, a power of two from a rounded exponent is good enough. */
+/* numerator / (1 + e^-x). Beside the 1, a power of two from a rounded exponent is good enough. An
+ * exponent of 128 makes it infinite, so that no numerator is left over however large it is. */
 INLINE vfloat vscaled_sigmoid(vfloat numerator, vfloat x) {
     static const float series[] = {0.00132647357F, 0.0096715285F, 0.0555073388F,
                                    0.240222418F,   0.693146977F,  1};
-    vfloat exponent = vclamp(x * -0x1.715476p+0F, vsplat(-127), vsplat(127));
+    vfloat exponent = vclamp(x * -0x1.715476p+0F, vsplat(-127), vsplat(128));
     vfloat shifted = exponent + EXPONENT_ROUNDER;
     vfloat fraction = exponent - (shifted - EXPONENT_ROUNDER);
     return numerator / (vpolynomial(fraction, series, 6) * (vfloat)((vuint)shifted << 23) + 1);
@@ -70,8 +85,7 @@ INLINE vfloat vnormal_share(vfloat x) {
 }
 
 INLINE vfloat vgelu(vfloat x) {
-    x = vmax(vsplat(-NORMAL_REACH), x);
-    return x * (0.5F + vnormal_share(x));
+    return x * (vfloat)((vint)(0.5F + vnormal_share(x)) & (x > -NORMAL_REACH));
 }
 
 /* The function of UNARY for a constant `kind` that ULNA_FOR_EACH_ACTIVATION() lists. */

@@ -32,7 +32,23 @@ INLINE vint vis_nan(vfloat x) {
     return x != x; /* NOLINT(misc-redundant-expression) */
 }
 
-/* A lane of all ones is a NaN. */
+/* For what is about to be quantised: a NaN has no steps. */
+INLINE vfloat vnan_to_zero(vfloat x) {
+    return (vfloat)((vint)x & ~vis_nan(x));
+}
+
+/* Infinities, NaNs, and numbers whose squares overflow. No ordinary data comes near these, so the
+ * kernels that reorder arithmetic leave them to slower ones that do not. */
+INLINE vint vis_extreme(vfloat x) {
+    return (vint)vabs(x) >= (vint)vsplat(0x1p64F);
+}
+
+/* `mask` is the result of a comparison. */
+INLINE bool vany(vint mask) {
+    return vsum(vto_float(mask)) != 0;
+}
+
+/* A lane of all ones is a NaN. Of two zeros, these give `a`. */
 INLINE vfloat vmax_or_nan(vfloat a, vfloat b) {
     return (vfloat)((vint)vmax(b, a) | vis_nan(b));
 }

@@ -2,6 +2,7 @@
 
 #include "backends/cpu/kernels/elementary.h"
 #include "backends/cpu/kernels/loops.h"
+#include "ops/support/number.h"
 
 enum {
     COLUMN_VECTORS = ULNA_MAX_COLUMNS / LANES,
@@ -24,7 +25,8 @@ INLINE vfloat load_signed(exponent e, const float *x, int lanes) {
     return (vfloat)(vload_words(x, lanes) ^ e.sign);
 }
 
-/* A sum of powers. For a logarithm the peaks' ones are kept apart, lest they swamp the rest. */
+/* A sum of lifted powers. For a logarithm the peaks' ones are counted apart, lest they swamp the
+ * rest. */
 typedef struct tally {
     vfloat rest, ones;
 } tally;
@@ -32,13 +34,13 @@ typedef struct tally {
 /* Stores what the last pass needs, and adds to the sum. */
 INLINE void exponentiate(exponent e, tally *sum, float *y, const float *x, vfloat peak, int lanes) {
     vfloat shifted = (load_signed(e, x, lanes) - peak) * e.factor;
-    vfloat power = vexp_of_negative(shifted);
+    vfloat power = vlifted_exp_of_negative(shifted);
     vstore(y, e.is_log ? shifted : power, lanes);
     power = vpad(power, lanes, 0);
     if (e.is_log) {
-        vfloat ones = vtruth(power == 1);
-        sum->ones += ones;
-        power -= ones;
+        vint is_one = power == 1 / SUBNORMAL_DROP;
+        sum->ones += vtruth(is_one);
+        power = (vfloat)((vint)power & ~is_one);
     }
     sum->rest += power;
 }
@@ -50,7 +52,7 @@ INLINE void divide(exponent e, float *y, vfloat share, int lanes) {
 }
 
 INLINE float logarithm(float rest, float ones) {
-    return log1pf(rest + (ones - 1));
+    return log1pf(rest * SUBNORMAL_DROP + (ones - 1));
 }
 
 static void softmax_rows(const void *attrs, const ulna_lane_block *block) {
@@ -161,6 +163,35 @@ INLINE void rescale(const ulna_lane_block *b, int64_t row, int64_t column, vfloa
     vstore((float *)ulna_even_row(b->y, row) + column, y, lanes);
 }
 
+/* Did the squares overflow, or underflow with no epsilon to drown them? */
+INLINE vint is_unreliable(vfloat factor) {
+    const float largest = 0x1p50F; /* leaves a sum of squares all its digits */
+    return ~((factor > 0) & (factor < largest));
+}
+
+/* One row, or one column, in doubles. */
+__attribute__((noinline)) static void normalize_in_doubles(const ulna_normalize_attrs *attrs,
+                                                           const ulna_lane_block *b, int64_t lane,
+                                                           bool is_row) {
+    const int64_t count = is_row ? b->length : b->count;
+#define ELEMENT(rows, i) ((float *)ulna_even_row(rows, is_row ? lane : (i)))[is_row ? (i) : lane]
+    double centre = 0, squares = 0;
+    for (int64_t i = 0; i < count && attrs->kind == ULNA_NORMALIZE_STANDARD; i++)
+        centre += ELEMENT(b->x, i);
+    centre /= (double)count;
+    for (int64_t i = 0; i < count; i++)
+        squares += (ELEMENT(b->x, i) - centre) * (ELEMENT(b->x, i) - centre);
+    double spread = attrs->kind == ULNA_NORMALIZE_L2
+                        ? ulna_real_max(sqrt(squares), attrs->epsilon)
+                        : sqrt(squares / (double)count + attrs->epsilon);
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t column = is_row ? i : lane;
+        double y = (ELEMENT(b->x, i) - centre) / spread * (b->scale ? b->scale[column] : 1);
+        ELEMENT(b->y, i) = (float)(b->bias ? y + b->bias[column] : y);
+    }
+#undef ELEMENT
+}
+
 static void normalize_rows(const void *untyped, const ulna_lane_block *block) {
     const ulna_normalize_attrs *attrs = untyped;
     const ulna_lane_block b = *block;
@@ -170,7 +201,10 @@ static void normalize_rows(const void *untyped, const ulna_lane_block *block) {
         if (attrs->kind == ULNA_NORMALIZE_STANDARD)
             centre = sum_of_row(x, b.length, false, centre) / (float)b.length;
         vfloat factor = inverse_spread(attrs, sum_of_row(x, b.length, true, centre), b.length);
-        FOR_EACH_VECTOR(i, lanes, b.length, rescale(&b, row, i, centre, factor, lanes));
+        if (is_unreliable(factor)[0])
+            normalize_in_doubles(attrs, block, row, true);
+        else
+            FOR_EACH_VECTOR(i, lanes, b.length, rescale(&b, row, i, centre, factor, lanes));
     }
 }
 
@@ -184,8 +218,16 @@ static void normalize_columns(const void *untyped, const ulna_lane_block *block)
     for (int64_t i = 0; i < vectors; i++)
         centres[i] /= (float)b.count;
     sums_of_columns(&b, true, centres, factors);
-    for (int64_t i = 0; i < vectors; i++)
+    vint failures = {0};
+    for (int64_t i = 0; i < vectors; i++) {
         factors[i] = inverse_spread(attrs, factors[i], b.count);
+        failures |= is_unreliable(factors[i]) & vfirst_lanes(lanes_at(i * LANES, b.length));
+    }
+    if (vany(failures)) {
+        for (int64_t column = 0; column < b.length; column++)
+            normalize_in_doubles(attrs, block, column, false);
+        return;
+    }
     for (int64_t row = 0; row < b.count; row++)
         FOR_EACH_VECTOR(i, lanes, b.length,
                         rescale(&b, row, i, centres[i / LANES], factors[i / LANES], lanes));

@@ -27,7 +27,9 @@ INLINE vint load_down(const ulna_matrix_part *m, int64_t row, int64_t column, in
     const char *source = m->data + column * m->stride + row * size_of(type);
     if (words == ULNA_FLOATS)
         return load_floats(m, source, count, type);
-    vint pairs = (vint)(vload_shorts(source, type, count) - (int16_t)m->zero_point);
+    vshort shorts = type == ULNA_INT16 ? (vshort)vload_bytes(source, 2 * count)
+                                       : vload_shorts(source, type, count);
+    vint pairs = (vint)(shorts - (int16_t)m->zero_point);
     return count % 2 ? pairs & (vfirst_lanes(count / 2) | 0xffff) : pairs;
 }
 
@@ -79,6 +81,8 @@ static void pack(const ulna_matrix_part *m, ulna_words words, char *panel) {
         pack_as(m, panel, ULNA_FLOATS, ULNA_FLOAT32);
     else if (words == ULNA_FLOATS)
         pack_as(m, panel, ULNA_FLOATS, m->type);
+    else if (m->type == ULNA_INT16)
+        pack_as(m, panel, ULNA_SHORTS, ULNA_INT16);
     else
         pack_as(m, panel, ULNA_SHORTS, m->type == ULNA_INT8 ? ULNA_INT8 : ULNA_UINT8);
 }

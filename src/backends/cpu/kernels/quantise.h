@@ -7,8 +7,8 @@
 
 /* The steps of a quantised type from its zero point to `x`, not yet rounded. A NaN has none. */
 INLINE vfloat vsteps_to(const ulna_coding *coding, vfloat x) {
-    vfloat steps = vclamp(x * coding->inverse_scale, vsplat(coding->low), vsplat(coding->high));
-    return (vfloat)((vint)steps & ~vis_nan(x));
+    return vnan_to_zero(
+        vclamp(x * coding->inverse_scale, vsplat(coding->low), vsplat(coding->high)));
 }
 
 #endif

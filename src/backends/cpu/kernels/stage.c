@@ -1,6 +1,6 @@
 #include "backends/cpu/kernels/stage.h"
 
-#include "backends/cpu/kernels/vector.h"
+#include "backends/cpu/kernels/loops.h"
 
 typedef enum route {
     COPY_FLOATS, /* from any type */
@@ -17,7 +17,7 @@ INLINE int lanes_of(route way) {
 
 INLINE void store_steps(char *target, vfloat x, ulna_dynamic_quant range, ulna_words words) {
     vfloat low = vsplat(INT8_MIN - range.zero_point), high = vsplat(INT8_MAX - range.zero_point);
-    vfloat steps = vclamp(vround(x / range.scale), low, high);
+    vfloat steps = vclamp(vround(vnan_to_zero(x / range.scale)), low, high);
     if (words == ULNA_FLOATS)
         vstore(target, steps, LANES);
     else if (words == ULNA_SHORTS)
@@ -178,6 +178,12 @@ static void sum_by_sign(const float *numbers, int64_t count, ulna_bounds *sums) 
     sums->high += vsum(high);
 }
 
+static bool holds_extremes(const float *numbers, int64_t count) {
+    vint found = {0};
+    FOR_EACH_VECTOR(i, lanes, count, found |= vis_extreme(vload(numbers + i, lanes)));
+    return vany(found);
+}
+
 static void sum_columns(const char *panel, int64_t words, int64_t vectors, int32_t *sums) {
     for (int64_t v = 0; v < vectors; v++) {
         vint total = {0};
@@ -191,5 +197,5 @@ static void sum_columns(const char *panel, int64_t words, int64_t vectors, int32
     }
 }
 
-const ulna_stage_kernels ULNA_KERNELS(stage) = {stage, transpose, measure_range, sum_by_sign,
-                                                sum_columns};
+const ulna_stage_kernels ULNA_KERNELS(stage) = {stage,       transpose,      measure_range,
+                                                sum_by_sign, holds_extremes, sum_columns};

@@ -38,6 +38,8 @@ typedef struct ulna_stage_kernels {
     void (*measure_range)(const float *numbers, int64_t count, ulna_bounds *bounds);
     /* Adds the negative floats to `sums->low`, and the positive ones to `sums->high`. */
     void (*sum_by_sign)(const float *numbers, int64_t count, ulna_bounds *sums);
+    /* Is any of some floats infinite, a NaN or so large that its square overflows? */
+    bool (*holds_extremes)(const float *numbers, int64_t count);
     /* Adds up each column of a panel of int8, which is `words` deep and `vectors` wide. */
     void (*sum_columns)(const char *panel, int64_t words, int64_t vectors, int32_t *sums);
 } ulna_stage_kernels;

@@ -124,7 +124,7 @@ static void largest_bytes(ulna_type type, ulna_even_rows y, const ulna_windows *
 INLINE float total_of_lanes(method m, vfloat x) {
     if (m.total.kind == ULNA_REDUCE_SUM)
         return vsum(x);
-    if (vsum(vto_float(vis_nan(x))) != 0)
+    if (vany(vis_nan(x)))
         return NAN;
     return m.total.kind == ULNA_REDUCE_MAX ? vlargest(x) : -vlargest(-x);
 }

@@ -1,9 +1,12 @@
 #include "backends/cpu/kernels/winograd.h"
 
-#include "backends/cpu/kernels/vector.h"
+#include <float.h>
+
+#include "backends/cpu/kernels/loops.h"
 
 enum {
-    MAX_SIDE = 6
+    MAX_SIDE = 6,
+    TAPS = 3 * 3,
 };
 
 typedef struct matrix {
@@ -107,7 +110,14 @@ INLINE void transform_rows(const matrix *m, vuint half[MAX_SIDE][MAX_SIDE], char
 INLINE void transform_filters_by(const scheme *s, char *matrices, int64_t spacing,
                                  lane_kind lanes) {
     const matrix *m = &s->filter;
-    const char *taps = matrices + (m->rows * m->rows - 9) * spacing;
+    const char *taps = matrices + (m->rows * m->rows - TAPS) * spacing;
+    vint extremes = {0};
+    for (int64_t at = 0; lanes == FLOAT_LANES && at < TAPS * spacing; at += VECTOR_SIZE)
+        extremes |= vis_extreme(vload(taps + at, LANES));
+    if (vany(extremes)) {
+        memset(matrices, UINT8_MAX, (size_t)(taps - matrices));
+        return;
+    }
     for (int64_t at = 0; at < spacing; at += VECTOR_SIZE) {
         vuint half[MAX_SIDE][MAX_SIDE];
         for (int column = 0; column < 3; column++) {
@@ -157,10 +167,13 @@ INLINE void transform_input_by(const scheme *s, const ulna_winograd_form *form,
                                matrices, spacing, lanes);
 }
 
+/* For floats, `squares` gets those of three rows of points, which take in every input between them.
+ * They overflow if one is extreme, and cost less than looking at each. */
 INLINE void transform_output_by(const scheme *s, const char *matrices, int64_t spacing,
                                 int64_t size, const char *start, char *const *pixels,
-                                lane_kind lanes) {
+                                vfloat squares[3], lane_kind lanes) {
     const matrix *m = &s->output;
+    const int witnesses[3] = {0, 1, m->columns - 1};
     for (int64_t at = 0; at < size; at += VECTOR_SIZE) {
         vuint half[MAX_SIDE][MAX_SIDE], x[MAX_SIDE];
         for (int column = 0; column < m->columns; column++) {
@@ -168,6 +181,10 @@ INLINE void transform_output_by(const scheme *s, const char *matrices, int64_t s
             UNROLLED
             for (int row = 0; row < m->columns; row++, point += m->columns * spacing)
                 x[row] = (vuint)vload_words(point, LANES);
+            UNROLLED
+            for (int i = 0; i < 3; i++)
+                if (lanes == FLOAT_LANES)
+                    squares[i] += (vfloat)x[witnesses[i]] * (vfloat)x[witnesses[i]];
             transform_column(m, x, column, half, lanes);
         }
         vuint first = (vuint)vload_words(start + at, LANES);
@@ -209,10 +226,73 @@ static void transform_input(const ulna_winograd_form *form, const char *const *p
     SPECIALISE(transform_input_by, form, SHORT_LANES, form, pixels, channels, matrices, spacing);
 }
 
-static void transform_output(const ulna_winograd_form *form, const char *matrices, int64_t spacing,
+static bool transform_output(const ulna_winograd_form *form, const char *matrices, int64_t spacing,
                              int64_t size, const void *start, char *const *pixels) {
-    SPECIALISE(transform_output_by, form, INTEGER_LANES, matrices, spacing, size, start, pixels);
+    vfloat squares[3] = {{0}};
+    SPECIALISE(transform_output_by, form, INTEGER_LANES, matrices, spacing, size, start, pixels,
+               squares);
+    return form->words != ULNA_FLOATS || isfinite(vsum(squares[0] + squares[1] + squares[2]));
+}
+
+/* Along an axis, the first and last points are multiples of the outer taps, and the middle tap is
+ * all that points 1 and 2 differ by. `points` has those four, and `taps` gets three. */
+INLINE void recover_line(const matrix *m, const vfloat *points, vfloat *taps, int tap_stride) {
+    taps[0] = points[0] * (1.0F / (float)m->entries[0][0]);
+    taps[tap_stride] = (points[1] - points[2]) * (0.5F / (float)m->entries[1][1]);
+    taps[2 * tap_stride] = points[3] * (1.0F / (float)m->entries[m->rows - 1][2]);
+}
+
+/* Undoes transform_filters_by() for one vector of one channel. */
+INLINE void recover_taps(const scheme *s, const char *matrices, int64_t spacing, vfloat *taps) {
+    const matrix *m = &s->filter;
+    if (isnan(vload(matrices, LANES)[0])) {
+        for (int tap = 0; tap < TAPS; tap++)
+            taps[tap] = vload(matrices + (m->rows * m->rows - TAPS + tap) * spacing, LANES);
+        return;
+    }
+    const int lines[4] = {0, 1, 2, m->rows - 1};
+    vfloat half[3][4], sizes = {0};
+    for (int column = 0; column < 4; column++) {
+        vfloat points[4];
+        for (int row = 0; row < 4; row++)
+            points[row] = vload(matrices + (lines[row] * m->rows + lines[column]) * spacing, LANES);
+        recover_line(m, points, &half[0][column], 4);
+    }
+    for (int row = 0; row < 3; row++)
+        recover_line(m, half[row], taps + 3 * row, 1);
+    for (int tap = 0; tap < TAPS; tap++) {
+        taps[tap] *= (float)(s->odd_scale << s->shift);
+        sizes += vabs(taps[tap]);
+    }
+    /* An infinity can tell a zero from rounding noise. Only the centre's comes back with any. */
+    taps[TAPS / 2] =
+        vselect(vabs(taps[TAPS / 2]) <= sizes * FLT_EPSILON, vsplat(0), taps[TAPS / 2]);
+}
+
+static void convolve_directly(const ulna_winograd_form *form, const char *const *inputs,
+                              int64_t channels, const char *filters, int64_t size,
+                              const float *start, char *const *outputs) {
+    const scheme *s = form->tile == 4 ? &large_scheme : &small_scheme;
+    const int tile = s->output.rows, side = s->output.columns;
+    for (int64_t at = 0; at < size; at += VECTOR_SIZE) {
+        vfloat sums[MAX_SIDE][MAX_SIDE] = {{{0}}}, taps[TAPS];
+        for (int64_t channel = 0; channel < channels; channel++) {
+            recover_taps(s, filters + channel * size + at, channels * size, taps);
+            for (int y = 0; y < tile; y++) {
+                for (int x = 0; x < tile; x++) {
+                    const char *const *window = inputs + y * side + x;
+                    UNROLLED
+                    for (int tap = 0; tap < TAPS; tap++)
+                        sums[y][x] +=
+                            taps[tap] * ((const float *)window[tap / 3 * side + tap % 3])[channel];
+                }
+            }
+        }
+        const vfloat first = vload((const char *)start + at, LANES);
+        for (int pixel = 0; pixel < tile * tile; pixel++)
+            vstore(outputs[pixel] + at, sums[pixel / tile][pixel % tile] + first, LANES);
+    }
 }
 
 const ulna_winograd_kernels ULNA_KERNELS(winograd) = {transform_filters, transform_input,
-                                                      transform_output};
+                                                      transform_output, convolve_directly};

@@ -22,14 +22,21 @@ typedef struct ulna_winograd_form {
 
 /* Each of the n * n points has a matrix, and those lie `spacing` bytes apart. */
 typedef struct ulna_winograd_kernels {
-    /* In place: the last nine matrices hold the taps, in `spacing` bytes of whole vectors each. */
+    /* In place: the last nine matrices hold the taps, in `spacing` bytes of whole vectors each.
+     * If a float among them is extreme they stay there, and the other matrices become NaNs. */
     void (*transform_filters)(const ulna_winograd_form *form, char *matrices, int64_t spacing);
     /* Writes one row of each matrix, in whole vectors, from the n * n pixels of a tile. */
     void (*transform_input)(const ulna_winograd_form *form, const char *const *pixels,
                             int64_t channels, char *matrices, int64_t spacing);
-    /* Reads `size` bytes of each matrix, and writes m * m rows of as many. `start` is added. */
-    void (*transform_output)(const ulna_winograd_form *form, const char *matrices, int64_t spacing,
+    /* Reads `size` bytes of each matrix, and writes m * m rows of as many. `start` is added.
+     * Gives false if the floats are extreme, since one such input then spoils the whole tile. */
+    bool (*transform_output)(const ulna_winograd_form *form, const char *matrices, int64_t spacing,
                              int64_t size, const void *start, char *const *pixels);
+    /* Writes the same rows of floats window by window, from the n * n pixels and the matrices that
+     * transform_filters() left, which have a row of `size` bytes for each channel. */
+    void (*convolve_directly)(const ulna_winograd_form *form, const char *const *inputs,
+                              int64_t channels, const char *filters, int64_t size,
+                              const float *start, char *const *outputs);
 } ulna_winograd_kernels;
 
 ULNA_DECLARE_KERNELS(winograd);

@@ -7,6 +7,7 @@
 #include "backends/cpu/products/workspace.h"
 #include "graph/element.h"
 #include "ops/support/broadcast.h"
+#include "ops/support/magnitudes.h"
 
 enum {
     LEFT,
@@ -18,12 +19,11 @@ enum {
     MIN_BAND_ROWS = 48,
     THIN_ROWS = 2, /* so few are not worth packing for */
     THIN_COLUMNS = 256,
-    MAX_SHORTS_DEPTH = INT32_MAX / (UINT8_MAX * UINT8_MAX),
 };
 
 typedef struct matmul {
     const ulna_cpu *cpu;
-    const ulna_matmul_attrs *attrs;
+    const ulna_node *node;
     const ulna_pack_kernels *packing;
 } matmul;
 
@@ -44,6 +44,8 @@ typedef struct plan {
     ulna_words words;
     int64_t depth_words;
     bool is_thin, is_staged;
+    bool has_long_sums;
+    ulna_panel_numbers panel_numbers;
     int64_t band_rows, bands, panel_columns, panels;
     int64_t staged_stride, staged_offset, panel_offset;
     ulna_workspaces spaces;
@@ -81,7 +83,7 @@ static stack stack_of(const ulna_value *value, bool depth_is_last) {
 }
 
 static ulna_status arrange_operands(plan *p, const ulna_step_call *call) {
-    const ulna_matmul_attrs *attrs = ((const matmul *)call->compiled)->attrs;
+    const ulna_matmul_attrs *attrs = ((const matmul *)call->compiled)->node->attrs;
     stack a = stack_of(call->inputs[LEFT], !attrs->transpose_a);
     stack b = stack_of(call->inputs[RIGHT], attrs->transpose_b);
     /* A single column would leave the lanes idle, and the same memory holds a single row. */
@@ -101,19 +103,32 @@ static ulna_status arrange_operands(plan *p, const ulna_step_call *call) {
     return ULNA_OK;
 }
 
+/* Bytes are quickest as shorts. Other integers become shorts only if floats are not exact enough.
+ */
+static void choose_words(plan *p, const ulna_node *node) {
+    const ulna_matrix_part *left = &p->left.matrix, *right = &p->right.matrix;
+    const bool are_bytes = ulna_size_of(left->type) == 1 && ulna_size_of(right->type) == 1;
+    const bool fits_int32 = are_bytes && left->depth <= INT32_MAX / (UINT8_MAX * UINT8_MAX);
+    const bool needs_shorts = !ulna_float_sums_suffice(node, left->depth);
+    p->words = needs_shorts || (fits_int32 && left->is_transposed) ? ULNA_SHORTS : ULNA_FLOATS;
+    p->has_long_sums = needs_shorts && !fits_int32;
+    p->panel_numbers = right->type == ULNA_INT16 ? ULNA_ANY_SHORTS : ULNA_BYTE_STEPS;
+}
+
 static void choose_kernels(plan *p, const ulna_step_call *call) {
     const ulna_matrix_part *left = &p->left.matrix, *right = &p->right.matrix;
     const ulna_value *y = call->outputs[0];
-    bool are_bytes = ulna_size_of(left->type) == 1 && ulna_size_of(right->type) == 1;
-    p->words = are_bytes && left->is_transposed && left->depth <= MAX_SHORTS_DEPTH ? ULNA_SHORTS
-                                                                                   : ULNA_FLOATS;
+    choose_words(p, ((const matmul *)call->compiled)->node);
     p->kernels = ulna_product_kernels_for(((const matmul *)call->compiled)->cpu->isa, p->words);
     p->depth_words = ulna_divide_up(left->depth, ulna_elements_per_word(p->words));
     p->is_staged = left->type != ULNA_FLOAT32 || !left->is_transposed || left->depth == 0;
     p->is_thin = p->rows <= THIN_ROWS && !p->is_staged && right->type == ULNA_FLOAT32 &&
                  y->type == ULNA_FLOAT32 && !call->inputs[BIAS];
     p->epilogue = ulna_epilogue_into(y->type, &y->quant);
-    p->epilogue.sums_are_integers = ulna_sums_are_integers(p->words);
+    p->epilogue.sums_are_integers = ulna_sums_are_integers(p->words) && !p->has_long_sums;
+    p->epilogue.keeps_subnormals = call->inputs[BIAS] && y->type == ULNA_FLOAT32;
+    p->epilogue.may_meet_nan = ulna_type_is_float(left->type) || ulna_type_is_float(right->type) ||
+                               (call->inputs[BIAS] && ulna_type_is_float(call->inputs[BIAS]->type));
 }
 
 static ulna_status reshape(ulna_step_call *call) {
@@ -163,6 +178,16 @@ static ulna_matrix_part part_of(const plan *p, const stack *s, int64_t pair, int
     return part;
 }
 
+/* For a band of integers whose depth runs down its matrix, which is too rare for a kernel. */
+static void gather_shorts(ulna_matrix_part band, char *staged, int64_t stride) {
+    for (int64_t i = 0; i < band.depth; i++) {
+        const ulna_value line = {.type = band.type, .data = (char *)band.data + i * band.stride};
+        for (int64_t row = 0; row < band.columns; row++)
+            ((int16_t *)(staged + row * stride))[i] =
+                (int16_t)(ulna_value_get_integer(&line, row) - band.zero_point);
+    }
+}
+
 static void stage_band(const ulna_step_call *call, ulna_matrix_part band, char *staged) {
     const plan *p = call->state;
     if (band.is_transposed) {
@@ -175,6 +200,10 @@ static void stage_band(const ulna_step_call *call, ulna_matrix_part band, char *
                                 .pixels = band.columns,
                                 .channels = band.depth};
         p->kernels.stage->stage(&staging, &copy);
+        return;
+    }
+    if (p->words == ULNA_SHORTS) {
+        gather_shorts(band, staged, p->staged_stride);
         return;
     }
     /* Its rows are those of a panel that is as wide as the depth. */
@@ -244,6 +273,7 @@ static void run_task(void *context, size_t task, size_t thread) {
         .kernels = &p->kernels,
         .panel = panel,
         .words = p->depth_words,
+        .long_sums_of = p->has_long_sums ? &p->panel_numbers : NULL,
         .rows = left.columns,
         .columns = right.columns,
         .epilogue = &e.epilogue,
@@ -267,7 +297,7 @@ ulna_status ulna_cpu_match_matmul(ulna_cpu_compiler *compiler, const ulna_node *
         !(ulna_suits_products(right) || right->type == ULNA_FLOAT16) ||
         !ulna_suits_products(node->outputs[0]))
         return ULNA_OK;
-    matmul m = {compiler->cpu, attrs, ULNA_KERNELS_FOR(pack, compiler->cpu->isa)};
+    matmul m = {compiler->cpu, node, ULNA_KERNELS_FOR(pack, compiler->cpu->isa)};
     ulna_step_desc step = {
         .kernel = "matmul_packing", .state_size = sizeof(plan), .reshape = reshape, .run = run};
     return ulna_cpu_add_node_step(compiler, node, step, &m, sizeof m);

@@ -56,7 +56,10 @@ void ulna_multiply_panel(const ulna_panel_product *p) {
         job.left = rows_from(p->left, row);
         job.output = stores_directly ? rows_from(p->output, row)
                                      : (ulna_rows){sums, ulna_even_pixels, width * ULNA_WORD_SIZE};
-        kernels->multiply(&job);
+        if (p->long_sums_of)
+            ulna_multiply_long(kernels, &job, *p->long_sums_of);
+        else
+            kernels->multiply(&job);
         if (row + 2 * STRIP_ROWS <= p->rows)
             job.upcoming += job.upcoming_size;
         if (!stores_directly)

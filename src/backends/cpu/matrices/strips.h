@@ -3,12 +3,15 @@
 #define ULNA_CPU_MATRICES_STRIPS_H
 
 #include "backends/cpu/products/kernels.h"
+#include "backends/cpu/products/long_sums.h"
 #include "backends/cpu/step.h"
 
 typedef struct ulna_panel_product {
     const ulna_product_kernels *kernels;
     const char *panel;
     int64_t words; /* of depth */
+    /* For shorts whose sums could overflow an int32, and else NULL. The epilogue gets floats. */
+    const ulna_panel_numbers *long_sums_of;
     int64_t rows, columns;
     const ulna_epilogue *epilogue;
     int64_t first_column; /* in the epilogue's arrays */

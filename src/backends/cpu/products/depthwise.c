@@ -1,5 +1,7 @@
 #include "backends/cpu/products/depthwise.h"
 
+#include "ops/support/magnitudes.h"
+
 /* A plane holds the padding too, even what lies between a window's taps. */
 static bool has_modest_gaps(const ulna_layer *layer) {
     enum {
@@ -14,10 +16,17 @@ static bool has_modest_gaps(const ulna_layer *layer) {
     return true;
 }
 
+/* Rows of padding are skipped, which an infinite weight would notice. And but for a few small
+ * windows of bytes, the sums are floats. */
+static bool has_tame_sums(const ulna_layer *layer) {
+    return ulna_is_finite_constant(layer->weights) &&
+           ulna_float_sums_suffice(layer->node, ulna_filters_taps(&layer->filters));
+}
+
 bool ulna_is_depthwise(const ulna_layer *layer) {
     const ulna_filters *filters = &layer->filters;
     return filters->channels == 1 && filters->groups > 1 && layer->weights->shape.rank <= 4 &&
-           has_modest_gaps(layer);
+           has_modest_gaps(layer) && has_tame_sums(layer);
 }
 
 static bool suits_bytes(const ulna_layer *layer) {

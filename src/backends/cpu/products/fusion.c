@@ -4,6 +4,7 @@
 
 #include "backends/cpu/activations.h"
 #include "backends/cpu/codings.h"
+#include "backends/cpu/subnormals.h"
 #include "graph/element.h"
 #include "graph/graph.h"
 #include "graph/shape.h"
@@ -144,7 +145,9 @@ static bool fuse_quantisation(ulna_layer *layer, const ulna_cpu_compiler *compil
         node->op != ULNA_OP_CONVERT)
         return false;
     const ulna_tensor *y = node->outputs[0];
-    if (y->type == ULNA_FLOAT32 || !ulna_suits_products(y))
+    /* A NaN passes a clamp and then becomes the zero point, so the bounds must take that in. */
+    const ulna_bounds *clamp = &layer->epilogue.bounds;
+    if (y->type == ULNA_FLOAT32 || !ulna_suits_products(y) || clamp->low > 0 || clamp->high < 0)
         return false;
     ulna_epilogue *e = &layer->epilogue, stored = ulna_epilogue_into(y->type, &y->quant);
     e->bounds = bounds_in_steps(e->bounds, y->quant.scales[0], stored.bounds);
@@ -156,7 +159,8 @@ static bool fuse_quantisation(ulna_layer *layer, const ulna_cpu_compiler *compil
     return true;
 }
 
-void ulna_fuse_readers(ulna_layer *layer, const ulna_cpu_compiler *compiler, bool allow_residual) {
+static void take_readers(ulna_layer *layer, const ulna_cpu_compiler *compiler,
+                         bool allow_residual) {
     ulna_epilogue *e = &layer->epilogue;
     size_t unfused = layer->node_count;
     bool has_activation = fuse_activation(layer, next_node(layer, compiler));
@@ -181,4 +185,19 @@ void ulna_fuse_readers(ulna_layer *layer, const ulna_cpu_compiler *compiler, boo
     if (!has_activation && !has_clamp && fuse_activation(layer, next_node(layer, compiler)))
         e->residual = ULNA_RESIDUAL_BEFORE;
     fuse_clamp(layer, next_node(layer, compiler));
+}
+
+/* The dead channels of trained networks have subnormal biases, but those feed only products. */
+static bool must_keep_subnormals(const ulna_layer *layer) {
+    if (layer->epilogue.is_quantised || !ulna_shows_subnormals(layer->output))
+        return false;
+    for (size_t i = 0; i < layer->node_count; i++)
+        if (ulna_adds_subnormals(layer->nodes[i]))
+            return true;
+    return ulna_may_hold_subnormals(layer->residual);
+}
+
+void ulna_fuse_readers(ulna_layer *layer, const ulna_cpu_compiler *compiler, bool allow_residual) {
+    take_readers(layer, compiler, allow_residual);
+    layer->epilogue.keeps_subnormals = must_keep_subnormals(layer);
 }

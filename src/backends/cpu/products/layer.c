@@ -6,6 +6,7 @@
 #include "backends/cpu/rescaling.h"
 #include "graph/element.h"
 #include "graph/graph.h"
+#include "ops/support/magnitudes.h"
 
 enum {
     LIKELY_EXTENT = 32, /* of an open dimension other than the batch */
@@ -68,6 +69,20 @@ static bool sums_fit_int32(const ulna_layer *layer) {
            ulna_layer_largest_sum(layer) < 0.99 * INT32_MAX;
 }
 
+/* Sums are scaled in float32. That loses whole steps only if they can cancel a huge bias. */
+static bool bias_drowns_steps(const ulna_layer *layer) {
+    const double safe_steps = ULNA_LARGEST_EXACT_FLOAT / 8; /* four roundings make half a step */
+    const ulna_tensor *x = layer->input, *y = layer->output;
+    if (!layer->bias || layer->rescale || !is_quantised(x) || !is_quantised(y))
+        return false;
+    const double safe = safe_steps * y->quant.scales[0];
+    const double step = x->quant.scales[0] * ulna_largest_scale(layer->weights);
+    const double depth = (double)(ulna_filters_taps(&layer->filters) * layer->filters.channels);
+    return depth * ulna_farthest_step(x) * UINT8_MAX * step > safe &&
+           ulna_magnitudes_of(layer->bias).largest > safe &&
+           ulna_layer_largest_sum(layer) * step > safe;
+}
+
 /* A zero point costs one more vector of columns. */
 static bool filters_suit_bytes(const ulna_layer *layer) {
     const ulna_filters *filters = &layer->filters;
@@ -88,8 +103,6 @@ static ulna_words choose_words(const ulna_layer *layer) {
                 return words;
         return ULNA_FLOATS;
     }
-    if (!sums_fit_int32(layer))
-        return ULNA_FLOATS;
     /* Bytes are padded with their zero point, so that must be known beforehand. */
     bool may_use_bytes = layer->input->type != ULNA_INT16 && filters_suit_bytes(layer) &&
                          ulna_filters_taps(filters) * filters->channels < MAX_BYTES_DEPTH &&
@@ -102,6 +115,7 @@ void ulna_layer_use_words(ulna_layer *layer, ulna_words words) {
     const ulna_tensor *x = layer->input;
     layer->kernels = ulna_product_kernels_for(layer->cpu->isa, words);
     layer->epilogue.sums_are_integers = ulna_sums_are_integers(words);
+    layer->has_long_sums = false;
     layer->staging = (ulna_staging){.type = x->type, .words = words};
     if (!is_real(x))
         layer->staging.zero_point = words == ULNA_BYTES
@@ -179,7 +193,15 @@ bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *n
     layer->filters.are_steps =
         (!is_real(x) || dynamic_range != ULNA_DYNAMIC_NONE) && ulna_filters_have_steps(filters);
     ulna_layer_use_words(layer, ULNA_FLOATS);
-    ulna_layer_use_words(layer, choose_words(layer));
+    if (layer->filters.are_steps && bias_drowns_steps(layer))
+        return false;
+    if (layer->filters.are_steps && !sums_fit_int32(layer)) {
+        ulna_layer_use_words(layer, ULNA_SHORTS);
+        layer->has_long_sums = true;
+        layer->epilogue.sums_are_integers = false;
+    } else {
+        ulna_layer_use_words(layer, choose_words(layer));
+    }
     return !rescale || layer->epilogue.sums_are_integers;
 }
 

@@ -34,6 +34,8 @@ typedef struct ulna_layer {
     ulna_product_kernels kernels;
     ulna_staging staging;
     ulna_panels panels;
+    bool has_long_sums;  /* of shorts, which could overflow an int32; the epilogue gets floats */
+    bool may_skip_zeros; /* packing decides this, and the kind of step whether it does */
     bool skips_zeros;
     bool is_depthwise; /* its panels are for that kernel */
     /* One vector of columns that hold the filters' byte offset, or NULL if that is 0. */
@@ -51,7 +53,7 @@ bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *n
                       const ulna_filters *filters, ulna_dynamic_range dynamic_range);
 /* The same for a MATMUL, which must have one matrix of weights. */
 bool ulna_layer_begin_matmul(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node);
-/* Floats always do; so do shorts in place of bytes. */
+/* Shorts always do in place of bytes. */
 void ulna_layer_use_words(ulna_layer *layer, ulna_words words);
 /* Goes from shorts to bytes, if the processor multiplies only small ones and most are likely to be.
  */

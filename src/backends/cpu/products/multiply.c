@@ -4,6 +4,7 @@
 #include <stdalign.h>
 
 #include "backends/cpu/kernels/rescale.h"
+#include "backends/cpu/products/long_sums.h"
 #include "backends/cpu/products/skipping.h"
 
 enum {
@@ -122,7 +123,11 @@ static void load_panel(const ulna_multiplication *m, int64_t column, ulna_multip
 
 static void run_job(const ulna_multiplication *m, const ulna_multiply_job *job, int64_t row) {
     const ulna_multiply_kernels *kernels = m->layer->kernels.multiply;
-    (m->layer->panels.is_narrow && !widens(m) ? kernels->multiply_narrow : kernels->multiply)(job);
+    const bool is_narrow = m->layer->panels.is_narrow && !widens(m);
+    if (m->layer->has_long_sums)
+        ulna_multiply_long(kernels, job, is_narrow ? ULNA_NARROW_STEPS : ULNA_BYTE_STEPS);
+    else
+        (is_narrow ? kernels->multiply_narrow : kernels->multiply)(job);
     if (m->layer->kernels.outliers)
         m->layer->kernels.outliers->add(job, row, outliers_of(m), (const int32_t *)m->scratch);
 }

@@ -4,6 +4,7 @@
 
 #include "backends/cpu/products/layer.h"
 #include "backends/cpu/products/pack_job.h"
+#include "backends/cpu/products/skipping.h"
 #include "backends/cpu/rescaling.h"
 #include "graph/element.h"
 #include "graph/graph.h"
@@ -44,7 +45,7 @@ ulna_status ulna_layer_pack_epilogue(ulna_layer *layer, const ulna_cpu_compiler 
     ulna_epilogue *e = &layer->epilogue;
     int64_t count = filters->groups * filters->columns;
     bool is_scaled = layer->input->type != ULNA_FLOAT32 || sums->type != ULNA_FLOAT32 ||
-                     layer->dynamic_range != ULNA_DYNAMIC_NONE;
+                     layer->dynamic_range != ULNA_DYNAMIC_NONE || e->keeps_subnormals;
 
     float *start = allocate_columns(layer, compiler);
     float *scales = is_scaled ? allocate_columns(layer, compiler) : NULL;
@@ -66,9 +67,12 @@ ulna_status ulna_layer_pack_epilogue(ulna_layer *layer, const ulna_cpu_compiler 
     double ratio = step_of(layer->input) / step_of(sums);
     for (int64_t i = 0; scales && i < count; i++)
         scales[i] = (float)(ratio * (filters->are_steps ? ulna_filters_scale(filters, i) : 1));
-    e->is_tame = is_scaled;
-    for (int64_t i = 0; is_scaled && i < count; i++)
+    e->may_meet_nan = layer->input->type == ULNA_FLOAT32 || !filters->are_steps;
+    e->is_tame = is_scaled && !e->may_meet_nan;
+    for (int64_t i = 0; is_scaled && i < count; i++) {
         e->is_tame &= fabsf(scales[i]) <= 0.5F && fabsf(biases[i]) <= 0x1p29F;
+        e->may_meet_nan |= !isfinite(biases[i]);
+    }
     e->start = start;
     e->scales = scales;
     e->biases = biases;
@@ -91,6 +95,11 @@ static int32_t *step_sums(const ulna_layer *layer) {
     return (int32_t *)ulna_panel_at(&layer->panels, layer->filters.groups, 0);
 }
 
+/* Panels whose zeros could be skipped are followed by whether each holds an extreme weight. */
+static uint8_t *extreme_marks(const ulna_layer *layer) {
+    return (uint8_t *)ulna_panel_at(&layer->panels, layer->filters.groups, 0);
+}
+
 static void pack_panel(void *context, size_t index, size_t thread) {
     (void)thread;
     const ulna_layer *layer = context;
@@ -108,6 +117,10 @@ static void pack_panel(void *context, size_t index, size_t thread) {
         for (int64_t i = 0; i < ulna_min(panels->columns - first, panels->panel_columns); i++)
             step_sums(layer)[group * panels->columns + first + i] = (int32_t)(sums[i] - excess);
     }
+    if (layer->may_skip_zeros)
+        extreme_marks(layer)[index] = layer->kernels.stage->holds_extremes(
+            (const float *)panel, ulna_panel_vectors(panels, first) * panels->lanes *
+                                      panels->column_size / ULNA_WORD_SIZE);
     arrange(layer, panel, ulna_panel_vectors(panels, first));
 }
 
@@ -167,7 +180,12 @@ ulna_status ulna_layer_pack(ulna_layer *layer, const ulna_cpu_compiler *compiler
         ulna_job_for_panels(layer->weights, filters, &layer->panels, pack_panel, layer);
     job.settings[0] = is_arranged(layer);
     job.size += has_bytes ? filters->groups * filters->columns * (int64_t)sizeof(int32_t) : 0;
+    job.settings[1] = layer->may_skip_zeros = ulna_could_skip_zeros(layer);
+    job.size += layer->may_skip_zeros ? job.task_count : 0;
     ULNA_TRY(ulna_run_pack_job(compiler, &job));
+    /* Zero times an infinite weight is not zero. */
+    for (int64_t i = 0; layer->may_skip_zeros && i < job.task_count; i++)
+        layer->may_skip_zeros = !extreme_marks(layer)[i];
     if (!has_bytes)
         return ULNA_OK;
     ULNA_TRY(pack_corrections(layer, compiler));

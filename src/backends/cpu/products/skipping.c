@@ -52,7 +52,7 @@ bool ulna_could_skip_zeros(const ulna_layer *layer) {
 }
 
 void ulna_allow_skipping(ulna_layer *layer) {
-    layer->skips_zeros = ulna_could_skip_zeros(layer);
+    layer->skips_zeros = layer->may_skip_zeros;
     if (layer->skips_zeros)
         layer->panels.part_columns = BUSY_VECTORS * layer->panels.lanes;
 }

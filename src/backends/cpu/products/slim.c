@@ -261,8 +261,9 @@ static bool has_suitable_window(const ulna_layer *layer) {
 
 bool ulna_is_best_slim(const ulna_layer *layer, double advantage) {
     const ulna_filters *filters = &layer->filters;
-    if (layer->input->type != ULNA_FLOAT32 || layer->epilogue.is_quantised || layer->gates ||
-        layer->residual || layer->dynamic_range != ULNA_DYNAMIC_NONE || filters->groups > 1 ||
+    if (layer->input->type != ULNA_FLOAT32 || layer->epilogue.is_quantised ||
+        layer->epilogue.keeps_subnormals || layer->gates || layer->residual ||
+        layer->dynamic_range != ULNA_DYNAMIC_NONE || filters->groups > 1 ||
         columns_of(layer) > ULNA_MAX_SLIM_COLUMNS || taps_of(layer) > MAX_DEPTH ||
         !has_suitable_window(layer))
         return false;

@@ -6,6 +6,7 @@
 #include "backends/cpu/products/direct.h"
 #include "backends/cpu/products/fusion.h"
 #include "backends/cpu/products/slim.h"
+#include "ops/support/magnitudes.h"
 
 enum {
     MAX_PHASES = 1024
@@ -154,7 +155,8 @@ static phase phase_of(const ulna_layer *layer, int64_t index) {
 }
 
 ulna_status ulna_cpu_match_transposed(ulna_cpu_compiler *compiler, const ulna_node *node) {
-    if (!node->inputs[1]->is_constant)
+    /* Phases leave out products with zero, which an infinite weight would notice. */
+    if (!node->inputs[1]->is_constant || !ulna_is_finite_constant(node->inputs[1]))
         return ULNA_OK;
     ulna_filters filters = ulna_filters_of_conv(node);
     ulna_layer layer;

@@ -9,6 +9,7 @@
 #include "backends/cpu/products/multiply.h"
 #include "backends/cpu/products/pack_job.h"
 #include "backends/cpu/products/workspace.h"
+#include "base/float_mode.h"
 
 enum {
     MIN_BLOCK_TILES = 24,
@@ -115,7 +116,9 @@ static void pack_panel(void *context, size_t index, size_t thread) {
     char *panel = ulna_panel_at(panels, 0, column);
     ulna_pack_panel(&w->taps, &w->layer->filters, w->layer->kernels.stage, 0, column,
                     panel + (panels->run_count - w->taps.run_count) * size);
+    ulna_float_mode usual = ulna_float_mode_flush();
     w->kernels->transform_filters(&w->form, panel, size);
+    ulna_float_mode_restore(usual);
 }
 
 static ulna_status pack(winograd *w, const ulna_cpu_compiler *compiler) {
@@ -219,20 +222,26 @@ static void advance(const run *r, place *at) {
         *at = (place){at->image + 1, 0, 0};
 }
 
-static void transform_inputs(const run *r, place at, int64_t tiles, char *inputs) {
+static inline void find_inputs(const run *r, place at, const char **pixels) {
     const winograd *w = r->winograd;
     const plan *p = r->plan;
     const ulna_operands *o = &r->operands;
     const int64_t side = w->form.tile + 2, height = p->down.input, width = p->across.input;
+    const char *image = o->input + at.image * o->image_stride;
+    const int64_t top = at.row - p->down.pad_before, left = at.column - p->across.pad_before;
+    for (int64_t y = top; y < top + side; y++)
+        for (int64_t x = left; x < left + side; x++)
+            *pixels++ = y >= 0 && y < height && x >= 0 && x < width
+                            ? image + (y * width + x) * o->input_stride
+                            : w->padding;
+}
+
+static void transform_inputs(const run *r, place at, int64_t tiles, char *inputs) {
+    const winograd *w = r->winograd;
+    const plan *p = r->plan;
     for (int64_t tile = 0; tile < tiles; tile++, advance(r, &at)) {
-        const char *pixels[ULNA_MAX_WINOGRAD_INPUTS], **pixel = pixels;
-        const char *image = o->input + at.image * o->image_stride;
-        int64_t top = at.row - p->down.pad_before, left = at.column - p->across.pad_before;
-        for (int64_t y = top; y < top + side; y++)
-            for (int64_t x = left; x < left + side; x++)
-                *pixel++ = y >= 0 && y < height && x >= 0 && x < width
-                               ? image + (y * width + x) * o->input_stride
-                               : w->padding;
+        const char *pixels[ULNA_MAX_WINOGRAD_INPUTS];
+        find_inputs(r, at, pixels);
         w->kernels->transform_input(&w->form, pixels, w->layer->filters.channels,
                                     inputs + tile * p->input_stride, p->input_spacing);
     }
@@ -295,9 +304,14 @@ static void transform_outputs(const run *r, place at, int64_t tiles, int64_t col
                     pixels[strip.rows++] = (at.image * height + y) * width + x;
             }
         }
-        w->kernels->transform_output(&w->form, sums + tile * panels->panel_columns * ULNA_WORD_SIZE,
-                                     p->sums_spacing, size,
-                                     (const int32_t *)layer->epilogue.start + column, rows);
+        const char *points = sums + tile * panels->panel_columns * ULNA_WORD_SIZE;
+        const float *start = (const float *)layer->epilogue.start + column;
+        if (!w->kernels->transform_output(&w->form, points, p->sums_spacing, size, start, rows)) {
+            const char *inputs[ULNA_MAX_WINOGRAD_INPUTS];
+            find_inputs(r, at, inputs);
+            w->kernels->convolve_directly(&w->form, inputs, layer->filters.channels,
+                                          ulna_panel_at(panels, 0, column), size, start, rows);
+        }
         if (strip.rows + side * side > STRIP_PIXELS || tile == tiles - 1) {
             ulna_layer_finish(layer, &strip);
             strip.rows = 0;

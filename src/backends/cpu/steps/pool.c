@@ -5,6 +5,7 @@
 #include "backends/cpu/kernels/totals.h"
 #include "backends/cpu/steps/steps.h"
 #include "graph/shape.h"
+#include "ops/support/magnitudes.h"
 #include "ops/window/geometry.h"
 
 enum {
@@ -216,6 +217,8 @@ ulna_status ulna_cpu_match_pool(ulna_cpu_compiler *compiler, const ulna_node *no
         return ULNA_OK;
     if (!p.keeps_bytes && is_global(&p))
         return ulna_cpu_match_reduce(compiler, node);
+    if (!ulna_float_averages_suffice(node))
+        return ULNA_OK;
     ulna_step_desc step = {
         .kernel = p.is_max ? "max_pool" : "average_pool",
         .strided_inputs = 1,

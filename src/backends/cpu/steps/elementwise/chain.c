@@ -38,7 +38,7 @@ static bool can_join(const ulna_cpu_compiler *compiler, const ulna_node *node) {
 /* A result that its readers broadcast is better computed once, and stored. */
 static bool can_stay_inside(const ulna_tensor *tensor, const ulna_tensor *result) {
     return tensor->output_count == 0 && tensor->use_count <= 2 * (size_t)ULNA_CHAIN_NODES &&
-           tensor->type != ULNA_FLOAT16 && ulna_shape_equal(&tensor->shape, &result->shape);
+           ulna_shape_equal(&tensor->shape, &result->shape);
 }
 
 /* One of the readers of a node's result, if they could all join its chain. */

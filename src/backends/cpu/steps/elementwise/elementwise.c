@@ -3,6 +3,7 @@
 #include "backends/cpu/steps/elementwise/program.h"
 #include "backends/cpu/steps/elementwise/tabulate.h"
 #include "backends/cpu/steps/steps.h"
+#include "backends/cpu/subnormals.h"
 
 enum {
     SHORT_ROW = 16 /* below this, a program is quicker than a formula, since it joins rows */
@@ -66,6 +67,14 @@ static ulna_status run(ulna_step_call *call) {
     return ULNA_OK;
 }
 
+/* 32-bit NEON flushes subnormals in any mode, so it cannot run a chain that brings some in. */
+static ulna_isa isa_for(const ulna_chain *chain, ulna_isa best) {
+    for (size_t i = 0; ULNA_VECTORS_ALWAYS_FLUSH && i < chain->node_count; i++)
+        if (ulna_adds_subnormals(chain->nodes[i]))
+            return ULNA_ISA_PORTABLE;
+    return best;
+}
+
 static ulna_status add_chain(ulna_cpu_compiler *compiler, const ulna_chain *chain) {
     elementwise *e = ulna_cpu_allocate(compiler, sizeof *e);
     if (!e)
@@ -76,7 +85,7 @@ static ulna_status add_chain(ulna_cpu_compiler *compiler, const ulna_chain *chai
     e->has_table = index != NULL;
     if (!e->has_table) {
         e->has_formula = ulna_formula_of_chain(chain, &e->formula);
-        ulna_translate_chain(chain, compiler->cpu->isa, &e->program);
+        ulna_translate_chain(chain, isa_for(chain, compiler->cpu->isa), &e->program);
     }
     return ulna_cpu_add_step(compiler, &(ulna_step_desc){
                                            .kernel = e->has_table     ? "lookup"

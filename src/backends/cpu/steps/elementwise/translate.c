@@ -167,6 +167,8 @@ void ulna_translate_chain(const ulna_chain *chain, ulna_isa isa, ulna_tile_progr
         /* The last result is rounded as it is stored. */
         if (y->quant.count > 0 && i + 1 < chain->node_count)
             tile = emit_on(&t, ULNA_DO_QUANTISE, y, tile);
+        else if (y->type == ULNA_FLOAT16 && i + 1 < chain->node_count)
+            tile = emit_on(&t, ULNA_DO_ROUND_TO_HALF, y, tile);
         t.readers[tile] += (int)y->use_count - 1;
         tiles[chain->input_count + i] = tile;
     }

@@ -1,0 +1,103 @@
+#include "ops/support/magnitudes.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/half.h"
+#include "base/numbers.h"
+#include "graph/element.h"
+#include "graph/graph.h"
+#include "graph/shape.h"
+
+ulna_magnitudes ulna_magnitudes_of(const ulna_tensor *constant) {
+    enum {
+        AT_ONCE = 256
+    };
+    const ulna_value value = ulna_tensor_value(constant);
+    const int64_t count = ulna_shape_count(&value.shape);
+    ulna_magnitudes found = {INFINITY, 0};
+    for (int64_t first = 0; first < count; first += AT_ONCE) {
+        double reals[AT_ONCE];
+        const int64_t length = ulna_min(count - first, AT_ONCE);
+        ulna_value_get_many(&value, first, 1, length, reals);
+        for (int64_t i = 0; i < length; i++) {
+            double magnitude = fabs(reals[i]);
+            if (magnitude < found.smallest && magnitude > 0)
+                found.smallest = magnitude;
+            if (!(magnitude <= found.largest))
+                found.largest = isnan(magnitude) ? INFINITY : magnitude;
+        }
+    }
+    return found;
+}
+
+/* Only an exponent of all ones carries into the sign bit. Without a branch this is vectorised. */
+static bool are_finite_floats(const char *data, int64_t count) {
+    const uint32_t exponent = ulna_float_to_bits(INFINITY), one = ulna_float_to_bits(FLT_MIN);
+    uint32_t carries = 0;
+    for (int64_t i = 0; i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, data + i * (int64_t)sizeof bits, sizeof bits);
+        carries |= (bits & exponent) + one;
+    }
+    return carries <= INT32_MAX;
+}
+
+bool ulna_is_finite_constant(const ulna_tensor *constant) {
+    if (constant->type == ULNA_FLOAT32)
+        return are_finite_floats(ulna_tensor_value(constant).data,
+                                 ulna_shape_count(&constant->shape));
+    return !ulna_type_is_float(constant->type) || isfinite(ulna_magnitudes_of(constant).largest);
+}
+
+double ulna_farthest_step(const ulna_tensor *quantised) {
+    const double lowest = (double)ulna_type_min(quantised->type);
+    const double highest = (double)ulna_type_max(quantised->type);
+    double farthest = 0;
+    for (int64_t i = 0; i < quantised->quant.count; i++) {
+        double zero_point = quantised->quant.zero_points[i];
+        farthest = fmax(farthest, fmax(highest - zero_point, zero_point - lowest));
+    }
+    return farthest;
+}
+
+double ulna_largest_scale(const ulna_tensor *quantised) {
+    const ulna_quant *quant = &quantised->quant;
+    double largest = 0;
+    for (int64_t i = 0; i < quant->count; i++)
+        largest = fmax(largest, fabsf(quant->scales[i]));
+    return largest;
+}
+
+/* A sum that is off by less than this rounds to the right step or its neighbour, with room for the
+ * rounding of its scaling. */
+#define TOLERABLE_STEPS 0.9
+
+/* The first sums are exact. Each later one is off by 2^-24 of its size at most. */
+static double worst_rounding(double terms, double largest_term) {
+    const double exact = floor(ULNA_LARGEST_EXACT_FLOAT / largest_term);
+    const double mean_sum = (exact + 1 + terms) / 2 * largest_term;
+    return fmax(terms - exact, 0) * mean_sum / ULNA_LARGEST_EXACT_FLOAT;
+}
+
+bool ulna_float_averages_suffice(const ulna_node *pool) {
+    const ulna_pool_attrs *attrs = pool->attrs;
+    const ulna_tensor *x = pool->inputs[0], *y = pool->outputs[0];
+    if (attrs->kind != ULNA_POOL_AVERAGE || x->quant.count == 0 || y->quant.count == 0)
+        return true;
+    double taps = 1;
+    for (size_t i = 0; i < ULNA_COUNT_OF(attrs->size); i++)
+        taps *= fmax(attrs->size[i], 1);
+    return worst_rounding(taps, ulna_farthest_step(x)) / taps * ulna_largest_scale(x) <=
+           TOLERABLE_STEPS * fabsf(y->quant.scales[0]);
+}
+
+bool ulna_float_sums_suffice(const ulna_node *product, int64_t terms) {
+    const ulna_tensor *x = product->inputs[0], *w = product->inputs[1], *y = product->outputs[0];
+    if (x->quant.count == 0 || w->quant.count == 0 || y->quant.count == 0)
+        return true;
+    const double error =
+        worst_rounding((double)terms, ulna_farthest_step(x) * ulna_farthest_step(w));
+    return error * ulna_largest_scale(x) * ulna_largest_scale(w) <=
+           TOLERABLE_STEPS * fabsf(y->quant.scales[0]);
+}
