@@ -14,6 +14,11 @@ foreach(name ${names})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+list(APPEND names test_opencl_extreme_numbers)
+add_test(NAME test_opencl_extreme_numbers
+         COMMAND ${CMAKE_COMMAND} -E env ULNA_TEST_BACKENDS=opencl,reference
+                 $<TARGET_FILE:test_extreme_numbers>)
+
 # Few, as each new graph has programs to compile.
 list(APPEND names test_opencl_random_graphs)
 add_test(NAME test_opencl_random_graphs

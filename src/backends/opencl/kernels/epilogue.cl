@@ -45,10 +45,11 @@ UNARY(acosh, acosh(x))
 UNARY(atanh, atanh(x))
 UNARY(sigmoid, 1 / (1 + exp(-x)))
 UNARY(hard_sigmoid, bounded((alpha * x + beta), 0, 1))
-UNARY(hard_swish, (x * bounded(x + 3, 0, 6) * (1.0f / 6)))
+UNARY(hard_swish, (x * (bounded(x + 3, 0, 6) * (1.0f / 6))))
 UNARY(silu, x / (1 + exp(-x)))
 UNARY(gelu, 0.5f * x * erfc(-x * M_SQRT1_2_F))
-UNARY(gelu_tanh, 0.5f * x * (1 + tanh(M_2_SQRTPI_F * M_SQRT1_2_F * (x + 0.044715f * x * x * x))))
+/* As a sigmoid, since a tanh() that stops just short of -1 would leave some of a huge x. */
+UNARY(gelu_tanh, x / (1 + exp(-M_2_SQRTPI_F * M_SQRT2_F * (x + 0.044715f * x * x * x))))
 UNARY(leaky_relu, x < 0 ? alpha * x : x)
 UNARY(elu, x < 0 ? alpha * expm1(x) : x)
 UNARY(softplus, bounded(x, 0, INFINITY) + log1p(exp(-fabs(x))))
@@ -92,9 +93,10 @@ INLINE floatn op_batch_norm(floatn x, floatn scale, floatn bias, floatn mean, fl
     return (x - mean) / sqrt(variance + epsilon) * scale + bias;
 }
 
-/* What a quantised tensor between two fused nodes would have held. The bounds are in steps. */
+/* What a quantised tensor between two fused nodes would have held. The bounds are in steps.
+ * Integers have one zero, and adding it turns the other into it. */
 INLINE floatn rounded(floatn x, float scale, float inverse_scale, float low, float high) {
-    return clamp(rint(x * inverse_scale), low, high) * scale;
+    return (clamp(nan_to_zero(rint(x * inverse_scale)), low, high) + 0.0f) * scale;
 }
 
 /* Takes `v`, which is meant for element `i` of the result, through the fused nodes. */

@@ -19,9 +19,11 @@ INLINE float4 load_columns(job j, int offset, int column) {
     return (float4)(load1(j.w, at.x), load1(j.w, at.y), load1(j.w, at.z), load1(j.w, at.w));
 }
 
-INLINE void multiply(job j, share s, const patch *rows, float4 sums[TILE_ROWS][TILE_VECTORS]) {
+/* Adds the products of the chunks from `start` to `end`. */
+INLINE void multiply(job j, share s, const patch *rows, int start, int end,
+                     float4 sums[TILE_ROWS][TILE_VECTORS]) {
 #pragma unroll UNROLL
-    for (int first = 0; first < CHUNKS; first += SPLIT) {
+    for (int first = start; first < end; first += SPLIT) {
         bool is_left_over = CHUNKS % SPLIT != 0 && first + s.team >= CHUNKS;
         int chunk = is_left_over ? 0 : first + s.team;
         float4 x[TILE_ROWS];
@@ -34,6 +36,7 @@ INLINE void multiply(job j, share s, const patch *rows, float4 sums[TILE_ROWS][T
             int offset = W_BATCH(s.batch) + (chunk * CHUNK + k) * W_DEPTH_STRIDE;
             FOR_EACH_VECTOR (v) {
                 float4 w = load_columns(j, offset, column_of(s, v));
+                w = is_left_over ? 0 : w; /* it could be infinite */
                 FOR_EACH_ROW (r)
                     sums[r][v] += lane_of(x[r], k) * w;
             }

@@ -7,14 +7,38 @@ enum {
     L2,
 };
 
+/* The squares are those of elements that were multiplied by `unit`, and so is the result. */
+INLINE float spread_of(job j, float squares, float unit) {
+    return KIND == L2 ? op_max(sqrt(squares), EPSILON * unit)
+                      : sqrt(squares / LENGTH + EPSILON * unit * unit);
+}
+
+/* For a row whose squares overflow, or underflow with no epsilon to drown them: gives its centre
+ * and spread, times a unit that brings it near 1. Other rows of the work group do not come here, so
+ * there can be no barrier, and each thread reads the whole row. */
+INLINE float3 measure_rescaled(job j, row_share s) {
+    float largest = KIND == L2 ? EPSILON : sqrt(EPSILON), centre = 0, squares = 0;
+    for (int k = 0; k < s.length; k++)
+        largest = fmax(largest, fabs(load(j.x, s.start + ALONG(k))));
+    float unit = ldexp(1.0f, -clamp(ilogb(largest), FLT_MIN_EXP, -FLT_MIN_EXP));
+    for (int k = 0; KIND == STANDARD && k < s.length; k++)
+        centre += load(j.x, s.start + ALONG(k)) * unit;
+    centre /= LENGTH;
+    for (int k = 0; k < s.length; k++)
+        squares += op_squared_difference(load(j.x, s.start + ALONG(k)) * unit, centre);
+    return (float3)(centre, spread_of(j, squares, unit), unit);
+}
+
 KERNEL(normalize_rows) {
     OPEN_JOB(j);
     OPEN_ROW(s);
+    const float least_spread = 0x1p-50f; /* leaves a sum of squares all its digits */
     float centre = KIND == STANDARD ? reduce_row(j, s, MEAN, 1) : 0, squares = 0;
     FOR_EACH_ELEMENT (s)
         squares += op_squared_difference(load(j.x, i), centre);
-    squares = total_of(s, SUM, squares);
-    float spread = KIND == L2 ? op_max(sqrt(squares), EPSILON) : sqrt(squares / LENGTH + EPSILON);
+    float3 row = (float3)(centre, spread_of(j, total_of(s, SUM, squares), 1), 1);
+    if (!(row.y > least_spread && row.y < INFINITY))
+        row = measure_rescaled(j, s);
     FOR_EACH_ELEMENT (s)
-        finish(j, i, (load(j.x, i) - centre) / spread);
+        finish(j, i, (load(j.x, i) * row.z - row.x) / row.y);
 }

@@ -4,6 +4,7 @@
 typedef struct {
     int offset;
     int3 corner;
+    int batch;
 } patch;
 
 #ifdef SIZE
@@ -11,14 +12,26 @@ typedef struct {
 INLINE patch patch_of(job j, int batch, uint row) {
     int3 corner = position_of(row, OUTPUT) * STRIDE - PAD;
     int image = row / volume_of(OUTPUT);
-    return (patch){X_BATCH(batch) + image * X_IMAGE_STRIDE + offset_of(corner, X_STRIDES), corner};
+    return (patch){X_BATCH(batch) + image * X_IMAGE_STRIDE + offset_of(corner, X_STRIDES), corner,
+                   batch};
+}
+
+/* The phases of a transposed convolution share one window, which some of them do not fill. Their
+ * weights are zeros there, but those would not keep a NaN out. */
+INLINE bool has_tap(job j, int batch, int3 tap) {
+#ifdef FILTER_SIZE
+    int3 reach = tap * SCATTER + position_of(batch, SCATTER);
+    return all(reach % FILTER_DILATION == 0) & all(reach / FILTER_DILATION < FILTER_SIZE);
+#else
+    return true;
+#endif
 }
 
 /* The offset of a chunk in x, or -1 if it is padding. */
 INLINE int locate(job j, patch p, uint chunk) {
-    int3 tap = position_of(chunk / CHUNKS_PER_TAP, SIZE) * DILATION;
+    int3 index = position_of(chunk / CHUNKS_PER_TAP, SIZE), tap = index * DILATION;
     int offset = offset_of(tap, X_STRIDES) + chunk % CHUNKS_PER_TAP * CHUNK * X_CHANNEL_STRIDE;
-    return is_inside(p.corner + tap, INPUT) ? p.offset + offset : -1;
+    return is_inside(p.corner + tap, INPUT) & has_tap(j, p.batch, index) ? p.offset + offset : -1;
 }
 
 #define IS_PADDING(offset) ((offset) < 0)

@@ -50,6 +50,28 @@ INLINE void finish_slots(job j, share s, float4 *results) {
 #endif
 }
 
+#ifdef STRETCH
+/* For sums of steps that could pass 2^24, and so be rounded. Those of STRETCH chunks cannot, and
+ * after each stretch their multiples of 2^16 move to a second float. */
+INLINE void multiply_exactly(job j, share s, const patch *rows,
+                             float4 sums[TILE_ROWS][TILE_VECTORS]) {
+    float4 highs[TILE_ROWS][TILE_VECTORS] = {0};
+    for (int start = 0; start < CHUNKS; start += STRETCH * SPLIT) {
+        multiply(j, s, rows, start, min(start + STRETCH * SPLIT, CHUNKS), sums);
+        FOR_EACH_ROW (r) {
+            FOR_EACH_VECTOR (v) {
+                float4 carry = rint(sums[r][v] * 0x1p-16f) * 0x1p16f;
+                highs[r][v] += carry;
+                sums[r][v] -= carry;
+            }
+        }
+    }
+    FOR_EACH_ROW (r)
+        FOR_EACH_VECTOR (v)
+            sums[r][v] += highs[r][v];
+}
+#endif
+
 KERNEL(product) {
     OPEN_JOB(j);
     int member = get_local_id(0) % TEAM_SIZE;
@@ -63,7 +85,11 @@ KERNEL(product) {
     float4 sums[TILE_ROWS][TILE_VECTORS] = {0};
     FOR_EACH_ROW (r)
         rows[r] = patch_of(j, s.batch, min(row_of(s, r), ROWS - 1));
-    multiply(j, s, rows, sums);
+#ifdef STRETCH
+    multiply_exactly(j, s, rows, sums);
+#else
+    multiply(j, s, rows, 0, CHUNKS, sums);
+#endif
 
 #if SPLIT == 1
     finish_slots(j, s, sums[0]);

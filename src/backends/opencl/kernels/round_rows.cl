@@ -3,13 +3,14 @@
 KERNEL(round_rows) {
     OPEN_JOB(j);
     OPEN_ROW(s);
-    float low = fmin(reduce_row(j, s, MINIMUM, 1), 0);
-    float high = fmax(reduce_row(j, s, MAXIMUM, 1), 0);
+    float low = fmin(reduce_row(j, s, LEAST, 1), 0);
+    float high = -fmin(reduce_row(j, s, LEAST, -1), 0);
     float scale = IS_SYMMETRIC ? fmax(-low, high) / 127 : (high - low) / 255;
     bool is_centred = IS_SYMMETRIC || scale < FLT_MIN || scale == INFINITY;
     float zero_point = is_centred ? 0 : rint(-low / scale) - 128;
     scale = scale < FLT_MIN ? 1 : scale;
-    FOR_EACH_ELEMENT (s)
-        finish(j, i,
-               scale * bounded(rint(load(j.x, i) / scale), -128 - zero_point, 127 - zero_point));
+    FOR_EACH_ELEMENT (s) {
+        float steps = nan_to_zero(rint(load(j.x, i) / scale));
+        finish(j, i, scale * bounded(steps, -128 - zero_point, 127 - zero_point));
+    }
 }

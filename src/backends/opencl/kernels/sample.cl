@@ -6,7 +6,7 @@ KERNEL(sample) {
     int i = get_global_id(0) * LANES;
     if (i >= COUNT)
         return;
-    floatn sum = 0;
+    floatn sum = -0.0f; /* which keeps the sign of a zero that is only copied */
     for (int tap = 0; tap < TAPS; tap++) {
         int offset = KEPT(i), rest = tap;
         float weight = 1;

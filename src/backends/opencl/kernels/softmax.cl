@@ -3,13 +3,16 @@
 KERNEL(softmax) {
     OPEN_JOB(j);
     OPEN_ROW(s);
-    float largest = reduce_row(j, s, MAXIMUM, BETA), sum = 0;
+    /* x * BETA could overflow, so the peak is taken of x itself: the smallest if BETA is negative.
+     */
+    const float sign = BETA < 0 ? -1 : 1;
+    float largest = reduce_row(j, s, MAXIMUM, sign), sum = 0;
     FOR_EACH_ELEMENT (s)
-        sum += exp(load(j.x, i) * BETA - largest);
+        sum += exp((load(j.x, i) * sign - largest) * fabs(BETA));
     sum = total_of(s, SUM, sum);
     bool is_masked = IS_ATTENTION && largest == -INFINITY;
     FOR_EACH_ELEMENT (s) {
-        float shifted = load(j.x, i) * BETA - largest;
+        float shifted = (load(j.x, i) * sign - largest) * fabs(BETA);
         finish(j, i, is_masked ? 0 : IS_LOG ? shifted - log(sum) : exp(shifted) / sum);
     }
 }

@@ -106,8 +106,13 @@ typedef float floatn;
 #define store_halves vstore_half
 #endif
 
+/* For what is about to be quantised: a NaN has no steps. */
+INLINE floatn nan_to_zero(floatn v) {
+    return v != v ? (floatn)0 : v;
+}
+
 INLINE void store(tensor t, int i, floatn v) {
-    floatn stored = rint(v * t.inverse_scale) + t.zero_point;
+    floatn stored = nan_to_zero(rint(v * t.inverse_scale)) + t.zero_point;
     if (t.type == FLOAT32)
         ATN(float, t, i) = v;
     else if (t.type == FLOAT16)

@@ -33,11 +33,12 @@ INLINE float4 add_chunks(float4 sums, uint4 upper, uint4 lower, uint4 w) {
     return mma(mma(sums, upper.lo, lower.lo, w.lo), upper.hi, lower.hi, w.hi);
 }
 
-INLINE void multiply(job j, share s, const patch *rows, float4 sums[TILE_ROWS][TILE_VECTORS]) {
+INLINE void multiply(job j, share s, const patch *rows, int start, int end,
+                     float4 sums[TILE_ROWS][TILE_VECTORS]) {
     int across = get_local_id(0) % 4, down = get_local_id(0) / 4 % 8;
     int supplied = down / 2 * 4 + down % 2; /* this column of each 16, and the next but one */
 #pragma unroll UNROLL
-    for (int first = 0; first < CHUNKS; first += 4 * SPLIT) {
+    for (int first = start; first < end; first += 4 * SPLIT) {
         int chunk = first + 4 * s.team + across;
         bool is_left_over = CHUNKS % (4 * SPLIT) != 0 && chunk >= CHUNKS;
         chunk = is_left_over ? 0 : chunk;
@@ -51,6 +52,8 @@ INLINE void multiply(job j, share s, const patch *rows, float4 sums[TILE_ROWS][T
             int column = (min(column_of(s, v), COLUMNS - 1) & ~15) + supplied;
             int offset = W_BATCH(s.batch) + (chunk * W_DEPTH_STRIDE + column) * 8;
             uint4 left = load_halves(j.w, offset), right = load_halves(j.w, offset + 16);
+            left = is_left_over ? 0 : left; /* they could be infinite */
+            right = is_left_over ? 0 : right;
             FOR_UNROLLED (pair, TILE_ROWS / 2) {
                 int r = 2 * pair;
                 float4 upper = sums[r][v], lower = sums[r + 1][v];

@@ -5,6 +5,7 @@
 #include "backends/opencl/steps/rules.h"
 #include "backends/opencl/steps/window.h"
 #include "graph/element.h"
+#include "ops/support/magnitudes.h"
 
 static const ocl_kernel depthwise_kernel = {"depthwise", {ocl_source_window, ocl_source_depthwise}};
 
@@ -78,8 +79,15 @@ static ulna_status supports(const ulna_node *node, ulna_error *reason) {
         return ocl_decline(reason, "its weights or its bias are not constant");
     if (ulna_shape_count(&weights->shape) == 0)
         return ocl_decline(reason, "its weights are empty");
-    return ocl_check_window(&((const ulna_conv_attrs *)node->attrs)->window,
-                            bank_of(node).axes.sizes, reason);
+    filter_bank bank = bank_of(node);
+    ULNA_TRY(
+        ocl_check_window(&((const ulna_conv_attrs *)node->attrs)->window, bank.axes.sizes, reason));
+    /* Phases leave out products with zero, which an infinite weight would notice. */
+    if (bank.is_transposed && !ulna_is_finite_constant(weights))
+        return ocl_decline(reason, "its weights are not finite");
+    ocl_filters filters = filters_of(&bank);
+    bool can_carry = ocl_rule_of(node) == &ocl_conv_rule && ocl_are_steps(weights, &filters);
+    return ocl_check_sums(node, filters.depth, can_carry, reason);
 }
 
 bool ocl_reads_planes_of(const ulna_node *node) {
@@ -118,13 +126,16 @@ static ulna_status input_of(ocl_plan *plan, const ulna_window_geometry *g, ocl_o
 
 /* Makes `g` that of the plain convolutions, which walk backwards over the input. */
 static ocl_scatter split_into_phases(const filter_bank *bank, ulna_window_geometry *g) {
-    ocl_scatter scatter;
+    ocl_scatter scatter = {0};
     for (int i = 0; i < 3; i++) {
         ulna_window_axis *axis = &g->axes[i];
         int64_t crop = (axis->pad_before % axis->stride + axis->stride) % axis->stride;
         scatter.strides[i] = axis->stride;
         scatter.crops[i] = crop;
         scatter.extent[i] = axis->output;
+        scatter.sizes[i] = bank->axes.sizes[i];
+        scatter.dilations[i] = bank->dilations[i];
+        scatter.has_gaps |= bank->taps[i] * bank->phases[i] != bank->axes.sizes[i];
         *axis = (ulna_window_axis){
             .input = axis->input,
             .output = ulna_divide_up(axis->output + crop, axis->stride),

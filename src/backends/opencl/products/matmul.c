@@ -3,6 +3,7 @@
 #include "backends/opencl/steps/rows.h"
 #include "backends/opencl/steps/rules.h"
 #include "ops/support/broadcast.h"
+#include "ops/support/magnitudes.h"
 
 /* An operand as a stack of matrices, whose lines are the rows of a or the columns of b. */
 typedef struct stack {
@@ -55,6 +56,14 @@ static ulna_status plan_matmul(ocl_plan *plan) {
         .y = {.starts = ocl_stack_of(batches, a.lines * b.lines), b.lines, 1},
         .weights = weights,
     };
+    const float step = product.x.operand.scale * product.w.operand.scale;
+    if (!weights && node->inputs[0]->quant.count > 0 && node->inputs[1]->quant.count > 0) {
+        product.x.operand.scale = product.w.operand.scale = 1;
+        product.factor = &step;
+        if (!ulna_float_sums_suffice(node, a.depth))
+            product.largest_term =
+                ulna_farthest_step(node->inputs[0]) * ulna_farthest_step(node->inputs[1]);
+    }
     if (!weights) {
         product.addend = ocl_operand_of(plan, node->inputs[2]);
         product.addend_view = ocl_stack_of(batches * a.lines, 0);
@@ -63,27 +72,52 @@ static ulna_status plan_matmul(ocl_plan *plan) {
     return ocl_add_product(plan, &product);
 }
 
-const ocl_rule ocl_matmul_rule = {.kernel = "matmul", .reads = 7, .plan = plan_matmul};
+/* A float cannot hold even one product of two 16-bit numbers. */
+static ulna_status supports_matmul(const ulna_node *node, ulna_error *reason) {
+    const ulna_tensor *a = node->inputs[0], *b = node->inputs[1];
+    const bool transposes = ((const ulna_matmul_attrs *)node->attrs)->transpose_a;
+    const int64_t depth = a->shape.rank < 1                 ? ULNA_UNKNOWN
+                          : transposes && a->shape.rank > 1 ? a->shape.dims[a->shape.rank - 2]
+                                                            : ulna_shape_last(&a->shape);
+    return ocl_check_sums(node, depth == ULNA_UNKNOWN ? OCL_MAX_ELEMENTS : depth,
+                          ulna_type_bits(a->type) == 8 || ulna_type_bits(b->type) == 8, reason);
+}
+
+const ocl_rule ocl_matmul_rule = {
+    .kernel = "matmul", .reads = 7, .supports = supports_matmul, .plan = plan_matmul};
 
 static int64_t locate(const void *context, int64_t batch, int64_t k) {
     (void)batch;
     return k * ((const stack *)context)->depth_stride;
 }
 
-static ulna_status prepare_dense(ocl_step *step, const ocl_compiler *compiler) {
-    const ulna_matmul_attrs *attrs = step->node->attrs;
-    stack b = stack_of(step->node->inputs[1]->shape, attrs->transpose_b);
-    ocl_filters filters = {
+static stack weights_of(const ulna_node *node) {
+    return stack_of(node->inputs[1]->shape, ((const ulna_matmul_attrs *)node->attrs)->transpose_b);
+}
+
+static ocl_filters filters_of(const stack *b) {
+    return (ocl_filters){
         .batches = 1,
-        .depth = b.depth,
-        .columns = b.lines,
+        .depth = b->depth,
+        .columns = b->lines,
         .phases = 1,
-        .channels = b.depth,
-        .column_stride = b.line_stride,
-        .column_axis_length = b.lines,
+        .channels = b->depth,
+        .column_stride = b->line_stride,
+        .column_axis_length = b->lines,
         .locate = locate,
-        .context = &b,
+        .context = b,
     };
+}
+
+static ulna_status supports_dense(const ulna_node *node, ulna_error *reason) {
+    stack b = weights_of(node);
+    ocl_filters filters = filters_of(&b);
+    return ocl_check_sums(node, b.depth, ocl_are_steps(node->inputs[1], &filters), reason);
+}
+
+static ulna_status prepare_dense(ocl_step *step, const ocl_compiler *compiler) {
+    stack b = weights_of(step->node);
+    ocl_filters filters = filters_of(&b);
     ULNA_TRY(ocl_pack_weights(step, compiler, &filters));
     if (step->weights->is_for_tensor_cores)
         step->kernel = "dense_tensor_cores";
@@ -93,6 +127,7 @@ static ulna_status prepare_dense(ocl_step *step, const ocl_compiler *compiler) {
 const ocl_rule ocl_dense_rule = {
     .kernel = "dense",
     .reads = 1,
+    .supports = supports_dense,
     .prepare = prepare_dense,
     .plan = plan_matmul,
 };

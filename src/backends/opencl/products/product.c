@@ -2,6 +2,7 @@
 
 #include "backends/opencl/steps/epilogue.h"
 #include "backends/opencl/steps/window.h"
+#include "ops/support/magnitudes.h"
 
 static const ocl_kernel plain_kernel = {
     "product", {ocl_source_window, ocl_source_patches, ocl_source_multiply, ocl_source_product}};
@@ -81,6 +82,10 @@ static void define_y(const ocl_plan *plan, ocl_launch *launch, const ocl_product
         ocl_define_extent(launch, "CROP", p->scatter->crops, false);
         ocl_define_extent(launch, "SCATTERED", p->scatter->extent, false);
     }
+    if (p->scatter && p->scatter->has_gaps) {
+        ocl_define_extent(launch, "FILTER_SIZE", p->scatter->sizes, true);
+        ocl_define_extent(launch, "FILTER_DILATION", p->scatter->dilations, true);
+    }
     bool has_addend = p->addend.home != OCL_ABSENT;
     if (has_addend)
         ocl_add_fetched(launch, "addend", p->addend, &p->addend_view);
@@ -94,6 +99,13 @@ static void define_y(const ocl_plan *plan, ocl_launch *launch, const ocl_product
         ocl_finish_weighted(plan, launch);
     else
         ocl_finish_step(plan, launch, prelude);
+}
+
+/* The chunks whose products a float adds exactly, on top of what the last carry left. */
+static int64_t stretch_of(const ocl_problem *problem, double largest_term) {
+    const double room = ULNA_LARGEST_EXACT_FLOAT - 0x1p15;
+    const int64_t at_once = problem->uses_tensor_cores ? 4 : 1;
+    return ulna_max((int64_t)(room / largest_term) / (problem->chunk * at_once), 1) * at_once;
 }
 
 ulna_status ocl_add_product(ocl_plan *plan, const ocl_product *p) {
@@ -112,6 +124,9 @@ ulna_status ocl_add_product(ocl_plan *plan, const ocl_product *p) {
     define_x(launch, p, &problem);
     define_w(launch, p, &w);
     define_y(plan, launch, p);
+    double largest_term = p->weights ? p->weights->largest_term : p->largest_term;
+    if (largest_term > 0)
+        ocl_define(launch, "STRETCH", stretch_of(&problem, largest_term));
     ULNA_TRY(ocl_launch_end(launch, plan->error));
 
     ocl_tuning *tuning = &plan->step->backend->tuning;

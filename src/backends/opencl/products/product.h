@@ -16,6 +16,8 @@ typedef struct ocl_matrices {
 /* Row i and phase p of a transposed convolution make the pixel at i * stride + p - crop. */
 typedef struct ocl_scatter {
     int64_t strides[3], crops[3], extent[3];
+    bool has_gaps;                  /* some phase lacks a tap of the window that all share */
+    int64_t sizes[3], dilations[3]; /* of the whole filter */
 } ocl_scatter;
 
 typedef struct ocl_product {
@@ -31,6 +33,7 @@ typedef struct ocl_product {
     const ocl_scatter *scatter; /* or NULL */
 
     /* Only without `weights`. */
+    double largest_term; /* as in those */
     const float *factor; /* for the sums, or NULL */
     ocl_operand addend;  /* optional, and added after that */
     ocl_view addend_view;

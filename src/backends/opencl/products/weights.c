@@ -1,11 +1,13 @@
 #include "backends/opencl/products/weights.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "backends/opencl/driver/memory.h"
 #include "backends/opencl/steps/epilogue.h"
 #include "base/half.h"
 #include "graph/element.h"
+#include "ops/support/magnitudes.h"
 
 enum {
     ROWS_PER_TASK = 16,
@@ -18,8 +20,7 @@ static bool has_byte_steps(const ulna_tensor *tensor) {
     return tensor->quant.count > 0 && ulna_type_bits(tensor->type) == 8;
 }
 
-/* Are the weights bytes, with one zero point, and one scale for each column? */
-static bool are_steps(const ulna_tensor *weights, const ocl_filters *filters) {
+bool ocl_are_steps(const ulna_tensor *weights, const ocl_filters *filters) {
     const ulna_quant *quant = &weights->quant;
     const ulna_shape *shape = &weights->shape;
     if (!has_byte_steps(weights) || quant->count == 1)
@@ -29,6 +30,13 @@ static bool are_steps(const ulna_tensor *weights, const ocl_filters *filters) {
             return false;
     return quant->block_size == 0 && quant->count == filters->column_axis_length &&
            ulna_shape_span(shape, quant->axis + 1, shape->rank) == filters->column_stride;
+}
+
+ulna_status ocl_check_sums(const ulna_node *product, int64_t depth, bool can_carry,
+                           ulna_error *reason) {
+    return can_carry || ulna_float_sums_suffice(product, depth)
+               ? ULNA_OK
+               : ocl_decline(reason, "its quantised sums would be rounded too much");
 }
 
 bool ocl_suits_tensor_cores(const ocl_step *step, int64_t channels) {
@@ -67,6 +75,7 @@ static void pack_rows(void *context, size_t index, size_t thread) {
     int64_t end = ulna_min(top + ROWS_PER_TASK, f->batches * f->depth);
     for (int64_t first = 0; first < f->columns; first += COLUMNS_AT_ONCE) {
         int64_t count = ulna_min(COLUMNS_AT_ONCE, f->columns - first);
+        double magnitudes[COLUMNS_AT_ONCE] = {0};
         for (int64_t row = top; row < end; row++) {
             double reals[COLUMNS_AT_ONCE] = {0};
             int64_t source = f->locate(f->context, row / f->depth, row % f->depth);
@@ -74,7 +83,11 @@ static void pack_rows(void *context, size_t index, size_t thread) {
                 ulna_value_get_many(&p->source, source + first * f->column_stride, f->column_stride,
                                     count, reals);
             put_run(p, row / f->depth, row % f->depth, first, count, reals);
+            for (int64_t i = 0; p->magnitudes && i < count; i++)
+                magnitudes[i] += fabs(reals[i]);
         }
+        for (int64_t i = 0; p->magnitudes && i < count; i++)
+            p->magnitudes[first + i] += (int64_t)magnitudes[i];
     }
 }
 
@@ -92,6 +105,14 @@ static void fill_columns(const ocl_step *step, const ocl_packing *p, float *scal
             bias[at] = bias_tensor ? (float)(ulna_value_get(&biases, column) / unit) : 0;
         }
     }
+}
+
+static double largest_term_if_needed(const ocl_step *step, const ocl_packing *p) {
+    const double input = ulna_farthest_step(step->x);
+    for (int64_t column = 0; column < p->filters->columns; column++)
+        if (input * (double)p->magnitudes[column] > ULNA_LARGEST_EXACT_FLOAT)
+            return input * ulna_farthest_step(step->node->inputs[1]);
+    return 0;
 }
 
 /* Drivers allocate lazily, so only the write shows whether there is room. */
@@ -130,6 +151,7 @@ ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_pack
         return ulna_out_of_memory(compiler->error);
     host->parallel_for(host->compile_workers(compiler->host_compiler), (size_t)task_count, task,
                        packing);
+    w->largest_term = packing->magnitudes ? largest_term_if_needed(step, packing) : 0;
     fill_columns(step, packing, (float *)(bytes + matrices), (float *)(bytes + matrices + columns));
     cl_mem buffer = NULL;
     ulna_status status =
@@ -148,11 +170,23 @@ ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_pack
     return step->weights ? ULNA_OK : ulna_out_of_memory(compiler->error);
 }
 
+/* Few layers whose types allow sums beyond 2^24 have the weights to reach them. */
+static ulna_status pack_and_weigh(ocl_step *step, const ocl_compiler *compiler,
+                                  ocl_packing *packing, int64_t task_count) {
+    const int64_t columns = packing->filters->columns;
+    packing->magnitudes = calloc((size_t)columns, sizeof *packing->magnitudes);
+    if (!packing->magnitudes)
+        return ulna_out_of_memory(compiler->error);
+    ulna_status status = ocl_pack_with(step, compiler, packing, pack_rows, task_count);
+    free((void *)packing->magnitudes);
+    return status;
+}
+
 ulna_status ocl_pack_weights(ocl_step *step, const ocl_compiler *compiler,
                              const ocl_filters *filters) {
     static const float one = 1;
     const ulna_tensor *weights = step->node->inputs[1];
-    bool has_steps = are_steps(weights, filters);
+    bool has_steps = ocl_are_steps(weights, filters);
     ocl_packing packing = {filters, ulna_tensor_value(weights), has_steps, .matrices = NULL};
     ocl_operand *w = &packing.weights.w;
     if (has_steps)
@@ -167,8 +201,10 @@ ulna_status ocl_pack_weights(ocl_step *step, const ocl_compiler *compiler,
         w->type = ULNA_FLOAT16;
     else
         w->type = ULNA_FLOAT32;
-    return ocl_pack_with(step, compiler, &packing, pack_rows,
-                         ulna_divide_up(filters->batches * filters->depth, ROWS_PER_TASK));
+    int64_t task_count = ulna_divide_up(filters->batches * filters->depth, ROWS_PER_TASK);
+    return has_steps && !ulna_float_sums_suffice(step->node, filters->depth)
+               ? pack_and_weigh(step, compiler, &packing, task_count)
+               : ocl_pack_with(step, compiler, &packing, pack_rows, task_count);
 }
 
 ocl_operand ocl_input_for_weights(const ocl_plan *plan) {

@@ -15,6 +15,8 @@ typedef struct ocl_weights {
     ocl_operand scales, bias;
     float step;     /* of the node's output, if scaling gives the sums in those; else 0 */
     int64_t stride; /* the columns, with padding */
+    /* If both operands are in steps and a sum could pass 2^24: the largest product. Otherwise 0. */
+    double largest_term;
     bool is_for_tensor_cores, is_winograd;
 } ocl_weights;
 
@@ -32,6 +34,13 @@ typedef struct ocl_filters {
 
 bool ocl_suits_tensor_cores(const ocl_step *step, int64_t channels);
 
+/* Declines a quantised product whose float32 sums could be a step out. If it `can_carry`, its
+ * factors are whole steps, and the kernel can keep the sums exact. */
+ulna_status ocl_check_sums(const ulna_node *product, int64_t depth, bool can_carry,
+                           ulna_error *reason);
+/* Are the weights bytes, with one zero point, and one scale for each column? */
+bool ocl_are_steps(const ulna_tensor *weights, const ocl_filters *filters);
+
 /* Sets `step->weights`. */
 ulna_status ocl_pack_weights(ocl_step *step, const ocl_compiler *compiler,
                              const ocl_filters *filters);
@@ -43,7 +52,8 @@ typedef struct ocl_packing {
     ulna_value source;
     bool has_steps; /* `source` lacks its scales */
     ocl_weights weights;
-    void *matrices; /* zeros at first */
+    void *matrices;              /* zeros at first */
+    _Atomic int64_t *magnitudes; /* unless NULL, gets the sum of those of each column's steps */
 } ocl_packing;
 
 ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_packing *packing,

@@ -4,6 +4,7 @@
 #include "backends/opencl/steps/epilogue.h"
 #include "backends/opencl/steps/window.h"
 #include "graph/element.h"
+#include "ops/support/magnitudes.h"
 
 static const ocl_kernel spread_kernel = {"winograd_spread",
                                          {ocl_source_window, ocl_source_winograd_spread}};
@@ -31,7 +32,7 @@ static bool is_possible(const ocl_step *step, const ulna_weight_axes *axes) {
            attrs->dynamic_range == ULNA_DYNAMIC_NONE;
 }
 
-bool ocl_winograd_wins(const ocl_step *step, const ulna_weight_axes *axes) {
+static bool is_wanted(const ocl_step *step, const ulna_weight_axes *axes) {
     const ocl_backend *backend = step->backend;
     if (!is_possible(step, axes) || backend->winograd != OCL_AUTO)
         return is_possible(step, axes) && backend->winograd == OCL_ON;
@@ -41,6 +42,11 @@ bool ocl_winograd_wins(const ocl_step *step, const ulna_weight_axes *axes) {
     return ulna_min(axes->inputs, axes->outputs) >= FEWEST_CHANNELS && pixels >= FEWEST_PIXELS &&
            products >= (double)FEWEST_PRODUCTS_PER_UNIT * backend->device.compute_units &&
            !ocl_suits_tensor_cores(step, axes->inputs);
+}
+
+/* The transform would mix a weight that is not finite with the others. */
+bool ocl_winograd_wins(const ocl_step *step, const ulna_weight_axes *axes) {
+    return is_wanted(step, axes) && ulna_is_finite_constant(step->node->inputs[1]);
 }
 
 static void spread_taps(const double *g, int stride, double *u, int u_stride) {
@@ -117,6 +123,12 @@ ulna_status ocl_plan_winograd(ocl_plan *plan, const ulna_window_geometry *g) {
     ocl_define_size(launch, "CHANNELS", g->output_channels);
     ocl_add_operand(launch, "x", product.y.operand);
     ocl_add_operand(launch, "bias", weights->bias);
+    ocl_define_extent(launch, "INPUT", OCL_EACH_AXIS(g, input), false);
+    ocl_define_extent(launch, "PAD", OCL_EACH_AXIS(g, pad_before), false);
+    ocl_define_size(launch, "INPUT_CHANNELS", g->input_channels);
+    ocl_define_size(launch, "W_STRIDE", weights->stride);
+    ocl_add_operand(launch, "input", ocl_operand_of(plan, plan->step->x));
+    ocl_add_operand(launch, "w", weights->w);
     ocl_finish_step(plan, launch, "");
     return ULNA_OK;
 }

@@ -2,6 +2,7 @@
 #include "backends/opencl/steps/epilogue.h"
 #include "backends/opencl/steps/rules.h"
 #include "backends/opencl/steps/window.h"
+#include "ops/support/magnitudes.h"
 
 static const ocl_kernel pool_kernel = {"pool", {ocl_source_window, ocl_source_pool}};
 
@@ -11,6 +12,8 @@ enum {
 
 static ulna_status supports(const ulna_node *node, ulna_error *reason) {
     const ulna_pool_attrs *attrs = node->attrs;
+    if (!ulna_float_averages_suffice(node))
+        return ocl_decline(reason, "its quantised sums would be rounded too much");
     return ocl_check_window(&attrs->window,
                             (int64_t[]){attrs->size[0], attrs->size[1], attrs->size[2]}, reason);
 }
