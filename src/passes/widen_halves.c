@@ -1,6 +1,8 @@
 /* Has a network of 16-bit floats work in float32 from its inputs to its outputs. Each node's
  * results are narrowed again, and each reader looks past that, so only the ends keep their
- * conversions. The weights of products stay as they are stored. */
+ * conversions. The weights of products stay as they are stored. A cast that the model itself makes
+ * stays too, wherever it could do more than round. */
+#include "ops/support/magnitudes.h"
 #include "passes/rules.h"
 #include "passes/support/match.h"
 
@@ -13,9 +15,44 @@ bool ulna_multiplies_halves(const ulna_graph *graph) {
     return false;
 }
 
+/* The least magnitude that a type of 16 bits rounds to infinity. */
+static double overflow_threshold(ulna_type type) {
+    return type == ULNA_FLOAT16 ? 0x1.ffep15 : 0x1.ffp127;
+}
+
+/* Is it known to lie far within float16's range? */
+static bool is_bounded(const ulna_tensor *tensor) {
+    const ulna_node *node = tensor->producer;
+    if (!node || ulna_type_bits(tensor->type) <= 8)
+        return ulna_type_bits(tensor->type) <= 8;
+    if (node->op == ULNA_OP_UNARY) {
+        ulna_unary_kind kind = ((const ulna_unary_attrs *)node->attrs)->kind;
+        return kind == ULNA_UNARY_SIGMOID || kind == ULNA_UNARY_TANH || kind == ULNA_UNARY_SIN ||
+               kind == ULNA_UNARY_COS;
+    }
+    if (node->op == ULNA_OP_SOFTMAX)
+        return !((const ulna_softmax_attrs *)node->attrs)->log;
+    return node->op == ULNA_OP_NORMALIZE && !node->inputs[1] && !node->inputs[2];
+}
+
+/* Is it a conversion to 16 bits that its readers may look past? */
+static bool only_rounds(const ulna_tensor *half) {
+    if (!ulna_is_half(half) || !ulna_is_conversion(half->producer))
+        return false;
+    const ulna_tensor *wide = half->producer->inputs[0];
+    const bool is_from_this_pass = wide->origin == ULNA_UNKNOWN;
+    if (is_from_this_pass || wide->quant.count > 0 || is_bounded(wide))
+        return true;
+    if (wide->is_constant)
+        return ulna_magnitudes_of(wide).largest < overflow_threshold(half->type);
+    /* Bfloat16 has float32's range, so a cast to it is for its own sake only if it is undone. */
+    const ulna_node *reader = ulna_tensor_sole_user(half);
+    return half->type == ULNA_BFLOAT16 && !ulna_is_conversion(reader);
+}
+
 static ulna_tensor *widened(ulna_builder *b, ulna_tensor *half) {
     const ulna_node *node = half->producer;
-    if (!ulna_is_conversion(node))
+    if (!only_rounds(half))
         return ulna_build_cast(b, half, ULNA_FLOAT32);
     return node->op == ULNA_OP_CAST ? ulna_build_cast(b, node->inputs[0], ULNA_FLOAT32)
                                     : ulna_build_convert(b, node->inputs[0], ULNA_FLOAT32);
@@ -27,9 +64,9 @@ static bool should_widen(const ulna_node *node) {
         return false;
     /* Tables and weights are better widened after they have been picked from or rearranged. */
     if (ulna_is_movement(node) || node->op == ULNA_OP_SHAPE)
-        return ulna_is_half(node->inputs[0]) && ulna_is_conversion(node->inputs[0]->producer);
+        return only_rounds(node->inputs[0]);
     if (ulna_is_conversion(node))
-        return ulna_is_half(node->inputs[0]) && ulna_is_conversion(node->inputs[0]->producer) &&
+        return only_rounds(node->inputs[0]) &&
                (node->outputs[0]->type == ULNA_FLOAT32 || node->outputs[0]->quant.count > 0);
     for (size_t i = 0; i < node->input_count; i++)
         if (ulna_is_half(node->inputs[i]))

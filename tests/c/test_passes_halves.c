@@ -54,12 +54,38 @@ TEST(a_graph_without_products_keeps_its_rounding) {
     ulna_graph_release(graph);
 }
 
+static ulna_tensor *cast_to(ulna_tensor *x, encoding form) {
+    return NODE(x->graph, ULNA_OP_CAST, INPUTS(x), .result = form);
+}
+
+TEST(the_models_own_casts_still_overflow) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_input(graph, F32, SHAPE(3, 8));
+    ulna_tensor *y = dense(cast_to(x, HALF), 8);
+    ulna_tensor *large = WITH(MUL, WITH(ADD, cast_to(y, F32), 5), 1e5);
+    add_output(cast_to(cast_to(large, HALF), F32));
+    add_output(WITH(MUL, RESHAPE(cast_to(WITH(ADD, large, 1), HALF), -1), 1e-3));
+    add_output(cast_to(BINARY(ADD, y, cast_to(scalar_for(x, -1e9), HALF)), F32));
+    assert_runs_as(graph, "cpu", NULL);
+    ulna_graph_release(graph);
+}
+
+TEST(a_cast_that_cannot_overflow_is_only_rounding) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *scores = dense(add_input(graph, HALF, SHAPE(3, 8)), 8);
+    add_output(cast_to(dense(cast_to(softmax_of(cast_to(scores, F32), -1), HALF), 4), F32));
+    assert_runs_as(graph, "cpu", "elementwise matmul softmax matmul");
+    ulna_graph_release(graph);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_ends_convert_and_the_weights_stay_small),
         cmocka_unit_test(a_table_is_widened_after_its_rows_are_picked),
         cmocka_unit_test(outputs_keep_their_types),
         cmocka_unit_test(a_graph_without_products_keeps_its_rounding),
+        cmocka_unit_test(the_models_own_casts_still_overflow),
+        cmocka_unit_test(a_cast_that_cannot_overflow_is_only_rounding),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
