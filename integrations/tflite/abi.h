@@ -106,6 +106,8 @@ typedef struct tfl_node {
     const void *builtin_data;
     const void *custom_initial_data;
     int custom_initial_data_size;
+    struct tfl_delegate *delegate;
+    bool might_have_side_effect; /* never read: it only tells by its room how old a host is */
 } tfl_node;
 
 typedef struct tfl_registration {
@@ -117,6 +119,7 @@ typedef struct tfl_registration {
     int32_t builtin_code;
     const char *custom_name;
     int version;
+    /* Older hosts lack the last one, two or three of these. */
     void *registration_external;
     void (*async_kernel)(void);
     uint64_t inplace_operator;
@@ -152,6 +155,7 @@ struct tfl_context {
                                                         tfl_registration registration,
                                                         const tfl_ints *nodes,
                                                         tfl_delegate *delegate);
+    int recommended_num_threads; /* -1 if the user has not chosen */
 };
 
 /* The opaque interface */

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "tflite/claim.h"
+#include "tflite/layouts.h"
 #include "tflite/partition.h"
 
 ULNA_API tfl_delegate *tflite_plugin_create_delegate(const char *const *keys,
@@ -54,6 +55,7 @@ static bool view_node(void *context, int index, tfl_node_view *view) {
         .parameters = node->builtin_data,
         .custom_options = node->custom_initial_data,
         .custom_options_size = node->custom_initial_data_size,
+        .version = registration->version,
     };
     return true;
 }
@@ -71,8 +73,16 @@ static void report(void *context, const char *message) {
     ((tfl_context *)context)->ReportError(context, "Ulna: %s", message);
 }
 
-static tfl_host host_of(tfl_context *context) {
-    return (tfl_host){context, count_tensors, view_tensor, view_node, resize, make_dynamic, report};
+/* TFLite takes 0 for 1. */
+static size_t count_threads(void *context) {
+    int count = ((tfl_context *)context)->recommended_num_threads;
+    return count < 0 ? 0 : count == 0 ? 1 : (size_t)count;
+}
+
+static tfl_host host_of(tfl_context *context, tfl_layouts layouts) {
+    return (tfl_host){context,   count_tensors, view_tensor,
+                      view_node, resize,        make_dynamic,
+                      report,    count_threads, tfl_release_of(layouts)};
 }
 
 /* The kernel */
@@ -80,7 +90,8 @@ static tfl_host host_of(tfl_context *context) {
 static void *init(tfl_context *context, const char *buffer, size_t length) {
     (void)length;
     const tfl_delegate_params *params = (const void *)buffer;
-    tfl_host host = host_of(context);
+    /* By now the host has this kernel's node besides those that it replaces. */
+    tfl_host host = host_of(context, tfl_measure_layouts(context, true));
     return tfl_partition_create(&host, params->delegate->data_, params->nodes_to_replace,
                                 params->output_tensors);
 }
@@ -106,15 +117,23 @@ static tfl_status apply(tfl_context *context, tfl_delegate *delegate) {
     static const tfl_registration kernel = {
         init,        release, prepare, invoke, .builtin_code = TFL_DELEGATE, .custom_name = "Ulna",
         .version = 1};
-    tfl_host host = host_of(context);
+    const tfl_settings *settings = delegate->data_;
     tfl_ints *plan;
     if (context->GetExecutionPlan(context, &plan) != TFL_OK)
         return TFL_ERROR;
-    tfl_ints *claimed = tfl_claim(&host, delegate->data_, plan);
+    if (plan->size == 0)
+        return TFL_OK;
+    tfl_layouts layouts = tfl_measure_layouts(context, plan->size > 1 || plan->data[0] > 0);
+    if (!tfl_can_replace_nodes(layouts)) {
+        tfl_log(settings, ULNA_LOG_WARNING,
+                "left to TFLite: a graph that does not show how this 32-bit host takes a kernel");
+        return settings->forbids_fallback ? TFL_ERROR : TFL_OK;
+    }
+    tfl_host host = host_of(context, layouts);
+    tfl_ints *claimed = tfl_claim(&host, settings, plan);
     if (!claimed)
         return TFL_ERROR;
-    tfl_status status =
-        context->ReplaceNodeSubsetsWithDelegateKernels(context, kernel, claimed, delegate);
+    tfl_status status = tfl_replace_nodes(context, layouts, &kernel, claimed, delegate);
     free(claimed);
     return status;
 }

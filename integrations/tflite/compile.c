@@ -62,22 +62,25 @@ static void write_dot(tfl_settings *settings, const ulna_model *model, ulna_aren
 }
 
 static ulna_status start_session(tfl_partition *p, ulna_error *error) {
-    const ulna_model_options *compiling = &p->settings->compiling;
-    ulna_session_options running = {sizeof running, .threads = compiling->threads};
+    ulna_model_options compiling = p->settings->compiling;
+    if (!p->settings->has_thread_count && p->host.thread_count)
+        compiling.threads = p->host.thread_count(p->host.context);
+    ulna_session_options running = {sizeof running, .threads = compiling.threads};
     ulna_model *model = NULL;
     tfl_translation t;
-    ulna_status status = tfl_open_translation(&t, &p->host, compiling->runtime, error);
+    ulna_status status = tfl_open_translation(&t, &p->host, compiling.runtime, error);
     if (status == ULNA_OK)
         status = build(p, &t, error);
     if (status == ULNA_OK)
-        status = ulna_graph_compile(t.graph, compiling, &model, error);
+        status = ulna_graph_compile(t.graph, &compiling, &model, error);
     if (status == ULNA_OK)
         status = ulna_session_create(model, &running, &p->session, error);
     if (status == ULNA_OK && p->settings->dot_path)
         write_dot(p->settings, model, &t.arena);
     if (status == ULNA_OK) {
         note_shapes(p, t.graph);
-        tfl_log(p->settings, ULNA_LOG_DEBUG, "compiled %zu nodes", p->node_count);
+        tfl_log(p->settings, ULNA_LOG_DEBUG, "compiled %zu nodes for %zu thread(s)", p->node_count,
+                ulna_session_thread_count(p->session));
     }
     ulna_model_release(model);
     tfl_close_translation(&t);

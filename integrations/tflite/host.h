@@ -15,6 +15,13 @@ static inline tfl_list tfl_list_of(const tfl_ints *ints) {
     return ints ? (tfl_list){ints->data, (size_t)ints->size} : (tfl_list){0};
 }
 
+/* The releases of TFLite that a host can be shown to be no older than. */
+typedef enum tfl_release {
+    TFL_ANY_RELEASE,
+    TFL_RELEASE_2_5,
+    TFL_RELEASE_2_14,
+} tfl_release;
+
 /* What it points to lasts as long as the interpreter. */
 typedef struct tfl_node_view {
     int index;
@@ -24,6 +31,7 @@ typedef struct tfl_node_view {
     const void *parameters; /* a builtin's */
     const void *custom_options;
     int custom_options_size;
+    int version; /* of the operator, as the file states it */
 } tfl_node_view;
 
 typedef struct tfl_tensor_view {
@@ -49,6 +57,9 @@ typedef struct tfl_host {
     /* Lets a tensor be resized during a run. NULL if the host has no means to. */
     void (*make_dynamic)(void *context, int index);
     void (*report)(void *context, const char *message);
+    /* The interpreter's count of threads, or 0 if it has none. NULL if the host does not tell. */
+    size_t (*thread_count)(void *context);
+    tfl_release release;
 } tfl_host;
 
 /* Tells the interpreter's user what failed, if anything did. */

@@ -42,6 +42,7 @@
     X(void *, Create, int32_t, const char *, int, void *)                                          \
     X(int32_t, GetBuiltInCode, const void *)                                                       \
     X(const char *, GetCustomName, const void *)                                                   \
+    X(int, GetVersion, const void *)                                                               \
     X(void, SetInit, void *, void *(*)(void *, const char *, size_t))                              \
     X(void, SetFree, void *, void (*)(void *, void *))                                             \
     X(void, SetPrepare, void *, tfl_status (*)(void *, void *))                                    \
@@ -108,7 +109,8 @@ static bool view_node(void *context, int index, tfl_node_view *view) {
     if (api.ContextGetNodeAndRegistration(context, index, &node, &kernel) != TFL_OK)
         return false;
     *view = (tfl_node_view){index, api.GetBuiltInCode(kernel), api.GetCustomName(kernel),
-                            .parameters = api.NodeGetBuiltinData(node)};
+                            .parameters = api.NodeGetBuiltinData(node),
+                            .version = api.GetVersion(kernel)};
     if (api.NodeInputs(node, &view->inputs.items, &input_count) != TFL_OK ||
         api.NodeOutputs(node, &view->outputs.items, &output_count) != TFL_OK)
         return false;
@@ -131,9 +133,17 @@ static void report(void *context, const char *message) {
 }
 
 static tfl_host host_of(void *context) {
-    tfl_host host = {context, count_tensors, view_tensor, view_node, resize, NULL, report};
-    if (api.TensorSetAllocationTypeToDynamic)
+    tfl_host host = {context,
+                     count_tensors,
+                     view_tensor,
+                     view_node,
+                     resize,
+                     .report = report,
+                     .release = TFL_RELEASE_2_5};
+    if (api.TensorSetAllocationTypeToDynamic) {
         host.make_dynamic = make_dynamic;
+        host.release = TFL_RELEASE_2_14;
+    }
     return host;
 }
 

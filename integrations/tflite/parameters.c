@@ -15,27 +15,36 @@ typedef enum storage {
 } storage;
 
 enum {
-    LIST_CAPACITY = 8
+    LIST_CAPACITY = 8,
+    /* Of FULLY_CONNECTED. The version alone is enough to tell that Ulna must leave the node. */
+    FIRST_VERSION_WITH_QUANT_SPEC = 15,
 };
 
 typedef struct field {
     const char *name;
     storage storage;
+    /* A field that was added later is there only if the host is of `release` or newer, or runs this
+     * `version` of the operator or a higher one. Converters raise the version when they set it. */
+    tfl_release release;
+    int version;
+    int doubtful_version; /* from this one on, a file may set it and have a lower version still */
 } field;
 
 /* clang-format off */
-#define FLAG(name) {#name, AS_BOOL}
-#define INT(name) {#name, AS_INT}
-#define REAL(name) {#name, AS_FLOAT}
-#define LONG(name) {#name, AS_INT64}
-#define LONGS(name) {#name, AS_INT64S}
-#define PADDING {"padding", AS_ENUM_FROM_ONE}
+#define FIELD(name, kind) {#name, .storage = AS_##kind}
+#define LATER(name, kind, release, since) {#name, AS_##kind, TFL_RELEASE_##release, .version = (since)}
+#define FLAG(name) FIELD(name, BOOL)
+#define INT(name) FIELD(name, INT)
+#define REAL(name) FIELD(name, FLOAT)
+#define LONG(name) FIELD(name, INT64)
+#define LONGS(name) FIELD(name, INT64S)
+#define PADDING FIELD(padding, ENUM_FROM_ONE)
 #define ACTIVATION INT(fused_activation_function)
-#define ASYMMETRIC FLAG(asymmetric_quantize_inputs)
+#define ASYMMETRIC(version) LATER(asymmetric_quantize_inputs, BOOL, 2_5, version)
 #define STRUCT(operators, ...) {" " #operators " ", (const field[]){__VA_ARGS__, {0}}}
 
 /* Fields are in TFLite's order, under the schema's names. Each struct ends at the last one that a
- * lowering needs, since old hosts allocate less than new ones. */
+ * lowering needs. Those not marked as later came with their operator, or by TFLite 2.2. */
 static const struct {
     const char *operators;
     const field *fields;
@@ -43,12 +52,12 @@ static const struct {
     STRUCT(ADD SUB MUL DIV L2_NORMALIZATION, ACTIVATION),
     STRUCT(AVERAGE_POOL_2D L2_POOL_2D MAX_POOL_2D, PADDING, INT(stride_w), INT(stride_h),
         INT(filter_width), INT(filter_height), ACTIVATION),
-    STRUCT(BATCH_MATMUL, FLAG(adj_x), FLAG(adj_y), ASYMMETRIC),
+    STRUCT(BATCH_MATMUL, FLAG(adj_x), FLAG(adj_y), ASYMMETRIC(4)),
     STRUCT(BIDIRECTIONAL_SEQUENCE_LSTM, ACTIVATION, REAL(cell_clip), REAL(proj_clip),
-        FLAG(merge_outputs), FLAG(time_major), ASYMMETRIC),
+        FLAG(merge_outputs), FLAG(time_major), ASYMMETRIC(3)),
     STRUCT(BIDIRECTIONAL_SEQUENCE_RNN, FLAG(time_major), ACTIVATION, FLAG(merge_outputs),
-        ASYMMETRIC),
-    STRUCT(BUCKETIZE, {"boundaries", AS_FLOATS}),
+        ASYMMETRIC(3)),
+    STRUCT(BUCKETIZE, FIELD(boundaries, FLOATS)),
     STRUCT(CONCATENATION, INT(axis), ACTIVATION),
     STRUCT(CONV_2D, PADDING, INT(stride_w), INT(stride_h), ACTIVATION, INT(dilation_w_factor),
         INT(dilation_h_factor)),
@@ -60,37 +69,40 @@ static const struct {
     STRUCT(DEPTH_TO_SPACE SPACE_TO_DEPTH, INT(block_size)),
     STRUCT(EMBEDDING_LOOKUP_SPARSE, INT(combiner)),
     STRUCT(FAKE_QUANT, REAL(min), REAL(max), INT(num_bits), FLAG(narrow_range)),
-    STRUCT(FULLY_CONNECTED, ACTIVATION, INT(weights_format), FLAG(keep_num_dims), ASYMMETRIC),
-    STRUCT(GATHER, INT(axis), INT(batch_dims)),
+    STRUCT(FULLY_CONNECTED, ACTIVATION, INT(weights_format), FLAG(keep_num_dims),
+        {"asymmetric_quantize_inputs", AS_BOOL, TFL_RELEASE_2_5, 7, .doubtful_version = 5}),
+    STRUCT(GATHER, INT(axis), LATER(batch_dims, INT, 2_5, 5)),
     STRUCT(GELU, FLAG(approximate)),
     STRUCT(LEAKY_RELU, REAL(alpha)),
     STRUCT(LOCAL_RESPONSE_NORMALIZATION, INT(radius), REAL(bias), REAL(alpha), REAL(beta)),
     STRUCT(LSH_PROJECTION, INT(type)),
-    STRUCT(LSTM, ACTIVATION, REAL(cell_clip), REAL(proj_clip), INT(kernel_type), ASYMMETRIC),
+    STRUCT(LSTM, ACTIVATION, REAL(cell_clip), REAL(proj_clip), INT(kernel_type), ASYMMETRIC(4)),
     STRUCT(MEAN SUM REDUCE_ALL REDUCE_ANY REDUCE_MAX REDUCE_MIN REDUCE_PROD, FLAG(keep_dims)),
-    STRUCT(MIRROR_PAD, {"mode", AS_ENUM_FROM_ONE}),
+    STRUCT(MIRROR_PAD, FIELD(mode, ENUM_FROM_ONE)),
     STRUCT(MULTINOMIAL RANDOM_STANDARD_NORMAL RANDOM_UNIFORM, INT(seed), INT(seed2)),
     STRUCT(ONE_HOT, INT(axis)),
     STRUCT(PACK UNPACK, INT(count), INT(axis)),
     STRUCT(REDUCE_WINDOW, INT(reduce_function)),
-    STRUCT(RESHAPE, {"new_shape", AS_INTS}),
-    STRUCT(RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR, FLAG(align_corners), FLAG(half_pixel_centers)),
+    STRUCT(RESHAPE, FIELD(new_shape, INTS)),
+    STRUCT(RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR, FLAG(align_corners),
+        LATER(half_pixel_centers, BOOL, 2_5, 3)),
     STRUCT(REVERSE_SEQUENCE, INT(seq_dim), INT(batch_dim)),
-    STRUCT(RNN, ACTIVATION, ASYMMETRIC),
+    STRUCT(RNN, ACTIVATION, ASYMMETRIC(3)),
     STRUCT(SOFTMAX, REAL(beta)),
-    STRUCT(SQUEEZE, {"squeeze_dims", AS_INTS}),
+    STRUCT(SQUEEZE, FIELD(squeeze_dims, INTS)),
     STRUCT(STABLEHLO_GATHER, LONGS(offset_dims), LONGS(collapsed_slice_dims),
         LONGS(start_index_map), LONG(index_vector_dim), LONGS(slice_sizes)),
-    STRUCT(STABLEHLO_PAD, {"edge_padding_low", AS_INT64_PER_AXIS},
-        {"edge_padding_high", AS_INT64_PER_AXIS}, {"interior_padding", AS_INT64_PER_AXIS}),
-    STRUCT(STABLEHLO_RNG_BIT_GENERATOR, {"algorithm", AS_ENUM_FROM_ONE}),
+    STRUCT(STABLEHLO_PAD, FIELD(edge_padding_low, INT64_PER_AXIS),
+        FIELD(edge_padding_high, INT64_PER_AXIS), FIELD(interior_padding, INT64_PER_AXIS)),
+    STRUCT(STABLEHLO_RNG_BIT_GENERATOR, FIELD(algorithm, ENUM_FROM_ONE)),
     STRUCT(STRIDED_SLICE, INT(begin_mask), INT(end_mask), INT(ellipsis_mask), INT(new_axis_mask),
-        INT(shrink_axis_mask), FLAG(offset)),
-    STRUCT(SVDF, INT(rank), ACTIVATION, ASYMMETRIC),
-    STRUCT(TRANSPOSE_CONV, PADDING, INT(stride_w), INT(stride_h), ACTIVATION),
+        INT(shrink_axis_mask), LATER(offset, BOOL, 2_14, 8)),
+    STRUCT(SVDF, INT(rank), ACTIVATION, ASYMMETRIC(4)),
+    STRUCT(TRANSPOSE_CONV, PADDING, INT(stride_w), INT(stride_h),
+        LATER(fused_activation_function, INT, 2_14, 4)),
     STRUCT(UNIDIRECTIONAL_SEQUENCE_LSTM, ACTIVATION, REAL(cell_clip), REAL(proj_clip),
-        FLAG(time_major), ASYMMETRIC),
-    STRUCT(UNIDIRECTIONAL_SEQUENCE_RNN, FLAG(time_major), ACTIVATION, ASYMMETRIC),
+        FLAG(time_major), ASYMMETRIC(3)),
+    STRUCT(UNIDIRECTIONAL_SEQUENCE_RNN, FLAG(time_major), ACTIVATION, ASYMMETRIC(3)),
 };
 /* clang-format on */
 
@@ -160,8 +172,19 @@ static const field *fields_of(const char *name) {
     return NULL;
 }
 
-ulna_tflite_option tfl_find_parameter(const ulna_tflite_op *op, const void *parameters,
-                                      const char *name) {
+static bool is_in_host(const ulna_tflite_op *op, const field *f, int version, tfl_release release) {
+    if (release >= f->release || version >= f->version)
+        return true;
+    if (f->doubtful_version && version >= f->doubtful_version)
+        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "this TFLite may lack its option '%s'",
+                        f->name);
+    return false;
+}
+
+ulna_tflite_option tfl_find_parameter(const ulna_tflite_op *op, const tfl_node_view *node,
+                                      tfl_release release, const char *name) {
+    if (strcmp(name, "quant_spec") == 0 && node->version >= FIRST_VERSION_WITH_QUANT_SPEC)
+        return ulna_tflite_integer_option(op, true);
     const field *fields = fields_of(op->row->name);
     /* Lowerings that serve many operators ask this of those that have no options, too. */
     if (!fields && strcmp(name, "fused_activation_function") != 0 &&
@@ -169,10 +192,12 @@ ulna_tflite_option tfl_find_parameter(const ulna_tflite_op *op, const void *para
         ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "a delegate cannot read its option '%s'",
                         name);
     size_t offset = 0;
-    for (const field *f = fields; parameters && f && f->name; f++) {
+    for (const field *f = fields; node->parameters && f && f->name; f++) {
         offset = (size_t)ulna_round_up((int64_t)offset, (int64_t)layouts[f->storage].alignment);
         if (strcmp(f->name, name) == 0)
-            return read_field(op, f->storage, (const char *)parameters + offset);
+            return is_in_host(op, f, node->version, release)
+                       ? read_field(op, f->storage, (const char *)node->parameters + offset)
+                       : (ulna_tflite_option){0};
         offset += layouts[f->storage].size;
     }
     return (ulna_tflite_option){0};

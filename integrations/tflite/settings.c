@@ -109,8 +109,10 @@ static ulna_status read_option(draft *d, ulna_option option, ulna_error *error) 
     const char *key = option.key;
     if (strcmp(key, "logging-severity") == 0)
         return read_severity(option, &settings->log_level, error);
-    if (strcmp(key, "number-of-threads") == 0)
+    if (strcmp(key, "number-of-threads") == 0) {
+        settings->has_thread_count = true;
         return read_threads(option, &compiling->threads, error);
+    }
     if (strcmp(key, "enable-fast-math") == 0 || strcmp(key, "reduce-fp32-to-fp16") == 0)
         return read_flag(option, &compiling->fast_math, error);
     if (strcmp(key, "disable-tflite-runtime-fallback") == 0)

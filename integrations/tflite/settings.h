@@ -11,6 +11,7 @@ typedef struct tfl_settings {
     ulna_model_options compiling;
     const char *dot_path;
     atomic_uint dot_count;
+    bool has_thread_count; /* of its own; otherwise the interpreter's applies */
     bool forbids_fallback;
     int log_level; /* a ulna_log_level, or above them all */
 } tfl_settings;

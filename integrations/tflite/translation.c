@@ -34,10 +34,12 @@ const char *tfl_operator_name(const tfl_node_view *node) {
 typedef struct step {
     ulna_tflite_op op;
     const tfl_node_view *node;
+    tfl_release release;
 } step;
 
 static ulna_tflite_option find_option(const ulna_tflite_op *op, const char *name) {
-    return tfl_find_parameter(op, ((const step *)op)->node->parameters, name);
+    const step *s = (const step *)op;
+    return tfl_find_parameter(op, s->node, s->release, name);
 }
 
 static const char *name_function(const ulna_tflite_op *op, int64_t subgraph) {
@@ -109,6 +111,7 @@ ulna_status tfl_translate(tfl_translation *t, const tfl_node_view *node, ulna_er
                .custom_options_size = (size_t)node->custom_options_size,
                .name_function = name_function},
         .node = node,
+        .release = t->host->release,
     };
     ulna_tflite_op *op = &s.op;
     if (!op->outputs)

@@ -24,6 +24,9 @@ set(wrap_allocations LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=po
 target_link_options(test_allocations PRIVATE ${wrap_allocations})
 target_link_options(test_failures PRIVATE ${wrap_allocations} LINKER:--wrap=pthread_create)
 
+if(TARGET ulna_tflite_delegate)
+  add_subdirectory(tflite)
+endif()
 if(TARGET ulna_opencl)
   add_subdirectory(opencl)
 endif()

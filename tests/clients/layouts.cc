@@ -30,8 +30,8 @@ CHECK(tfl_tensor, TfLiteTensor,
       WHOLE FIELD(type) FIELD(data) FIELD(dims) FIELD(allocation_type) FIELD(bytes) FIELD(name)
           FIELD(is_variable) FIELD(quantization) FIELD(sparsity))
 CHECK(tfl_node, TfLiteNode,
-      FIELD(inputs) FIELD(outputs) FIELD(intermediates) FIELD(user_data) FIELD(builtin_data)
-          FIELD(custom_initial_data) FIELD(custom_initial_data_size))
+      WHOLE FIELD(inputs) FIELD(outputs) FIELD(intermediates) FIELD(user_data) FIELD(builtin_data)
+          FIELD(custom_initial_data) FIELD(custom_initial_data_size) FIELD(might_have_side_effect))
 CHECK(tfl_registration, TfLiteRegistration,
       WHOLE FIELD(init) FIELD(free) FIELD(prepare) FIELD(invoke) FIELD(builtin_code)
           FIELD(custom_name) FIELD(version))
@@ -41,7 +41,7 @@ CHECK(tfl_delegate_params, TfLiteDelegateParams,
 CHECK(tfl_context, TfLiteContext,
       FIELD(tensors_size) FIELD(GetExecutionPlan) FIELD(tensors) FIELD(ResizeTensor)
           FIELD(ReportError) FIELD(GetNodeAndRegistration)
-              FIELD(ReplaceNodeSubsetsWithDelegateKernels))
+              FIELD(ReplaceNodeSubsetsWithDelegateKernels) FIELD(recommended_num_threads))
 CHECK(tfl_opaque_builder, TfLiteOpaqueDelegateBuilder,
       WHOLE FIELD(data) FIELD(Prepare) FIELD(flags))
 CHECK(tfl_opaque_params, TfLiteOpaqueDelegateParams,

@@ -5,6 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from ai_edge_litert.interpreter import Interpreter
 
 from support import BUILD, ROOT
 from tflite_format.compare import LiteRT, assert_close, ulna_delegate
@@ -58,6 +59,20 @@ def test_resizing_compiles_only_once_more(capfd):
     runs = [[floats(1, size, size, 3)] for size in (5, 9, 2, 7, 5)]
     agree(convolution(), runs, logging_severity="debug")
     assert capfd.readouterr().err.count("compiled 2 nodes") == 2
+
+
+@pytest.mark.parametrize(
+    ("asked", "options", "count"), [(1, {}, 1), (3, {}, 3), (1, {"number_of_threads": 5}, 5)]
+)
+def test_the_interpreter_s_threads_apply_unless_the_delegate_has_its_own(
+    capfd, asked, options, count
+):
+    Interpreter(
+        model_content=convolution().to_bytes(),
+        experimental_delegates=[ulna_delegate(logging_severity="debug", **options)],
+        num_threads=asked,
+    ).allocate_tensors()
+    assert f"for {count} thread(s)" in capfd.readouterr().err
 
 
 def test_outputs_are_written_in_place(capfd):

@@ -1,0 +1,4 @@
+add_executable(test_old_hosts test_old_hosts.c)
+target_include_directories(test_old_hosts PRIVATE ${PROJECT_SOURCE_DIR}/integrations)
+target_link_libraries(test_old_hosts PRIVATE test_support ulna_tflite_delegate)
+add_test(NAME test_old_hosts COMMAND test_old_hosts)
