@@ -17,7 +17,7 @@ endforeach()
 list(APPEND names test_opencl_extreme_numbers)
 add_test(NAME test_opencl_extreme_numbers
          COMMAND ${CMAKE_COMMAND} -E env ULNA_TEST_BACKENDS=opencl,reference
-                 $<TARGET_FILE:test_extreme_numbers>)
+                 $<TARGET_FILE:test_cpu_extremes>)
 
 # Few, as each new graph has programs to compile.
 list(APPEND names test_opencl_random_graphs)

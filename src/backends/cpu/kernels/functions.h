@@ -66,7 +66,8 @@ INLINE vfloat vsigmoid(vfloat x) {
 INLINE vfloat vtanh(vfloat x) {
     static const float above[] = {1.42690492e-8F, 2.12509175e-5F, 3.5340192e-3F, 0.134132405F, 1};
     static const float below[] = {8.14505102e-7F, 3.34885225e-4F, 0.0260227222F, 0.467465632F, 1};
-    x = vclamp(x, vsplat(-8.5F), vsplat(8.5F));
+    const float reach = 9.5F; /* the fit is well past 1 by then, so that both ends are exact */
+    x = vclamp(x, vsplat(-reach), vsplat(reach));
     vfloat ratio = x * vpolynomial(x * x, above, 5) / vpolynomial(x * x, below, 5);
     return vclamp(ratio, vsplat(-1), vsplat(1));
 }

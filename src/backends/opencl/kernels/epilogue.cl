@@ -16,6 +16,10 @@ INLINE floatn bounded(floatn x, float low, float high) {
     return x > high ? (floatn)high : x;
 }
 
+/* Some drivers' curves stop just short of 1, and a spelled-out GELU multiplies the rest by x. By
+ * 10, both tanh() and erf() are nearer to 1 than to any other float. */
+#define SATURATED(curve, x) (fabs(x) > 10 ? sign(x) : curve(x))
+
 UNARY(clamp, bounded(x, alpha, beta))
 UNARY(linear, (alpha * x + beta))
 UNARY(abs, fabs(x))
@@ -27,7 +31,7 @@ UNARY(rsqrt, rsqrt(x))
 UNARY(reciprocal, 1 / x)
 UNARY(exp, exp(x))
 UNARY(log, log(x))
-UNARY(erf, erf(x))
+UNARY(erf, SATURATED(erf, x))
 UNARY(floor, floor(x))
 UNARY(ceil, ceil(x))
 UNARY(round, rint(x))
@@ -39,7 +43,7 @@ UNARY(acos, acos(x))
 UNARY(atan, atan(x))
 UNARY(sinh, sinh(x))
 UNARY(cosh, cosh(x))
-UNARY(tanh, tanh(x))
+UNARY(tanh, SATURATED(tanh, x))
 UNARY(asinh, asinh(x))
 UNARY(acosh, acosh(x))
 UNARY(atanh, atanh(x))
@@ -48,7 +52,6 @@ UNARY(hard_sigmoid, bounded((alpha * x + beta), 0, 1))
 UNARY(hard_swish, (x * (bounded(x + 3, 0, 6) * (1.0f / 6))))
 UNARY(silu, x / (1 + exp(-x)))
 UNARY(gelu, 0.5f * x * erfc(-x * M_SQRT1_2_F))
-/* As a sigmoid, since a tanh() that stops just short of -1 would leave some of a huge x. */
 UNARY(gelu_tanh, x / (1 + exp(-M_2_SQRTPI_F * M_SQRT2_F * (x + 0.044715f * x * x * x))))
 UNARY(leaky_relu, x < 0 ? alpha * x : x)
 UNARY(elu, x < 0 ? alpha * expm1(x) : x)

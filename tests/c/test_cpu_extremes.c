@@ -120,6 +120,18 @@ TEST(functions_hold_at_the_ends_of_their_range) {
     }
 }
 
+/* Exporters spell GELU with these, and multiply what is left of the 1 by x. */
+TEST(curves_saturate_exactly) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_input(graph, F32, SHAPE(4));
+    add_output(BINARY(MUL, x, WITH(ADD, UNARY(TANH, x), 1)));
+    add_output(BINARY(MUL, x, WITH(ADD, UNARY(ERF, x), 1)));
+    add_output(BINARY(MUL, x, WITH(SUB, UNARY(SIGMOID, UNARY(NEG, x)), 1)));
+    runner expected = begin(graph);
+    plant_all(expected, 0, REALS(-20, -1e30, -FLT_MAX, -INFINITY));
+    CHECK(graph, expected, .noise = 0);
+}
+
 TEST(every_pair_of_extremes_combines_as_on_the_reference) {
     const ulna_binary_kind kinds[] = {ULNA_BINARY_ADD,   ULNA_BINARY_MUL,  ULNA_BINARY_DIV,
                                       ULNA_BINARY_POW,   ULNA_BINARY_MIN,  ULNA_BINARY_MAX,
@@ -414,6 +426,7 @@ TEST(compressed_weights_keep_an_infinity) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(functions_hold_at_the_ends_of_their_range),
+        cmocka_unit_test(curves_saturate_exactly),
         cmocka_unit_test(every_pair_of_extremes_combines_as_on_the_reference),
         cmocka_unit_test(activations_hold_after_a_product),
         cmocka_unit_test(exponentials_reach_the_subnormals),
