@@ -15,6 +15,13 @@ foreach(source ${tests})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+# So that ctest's summary names the instruction sets that this machine could not test.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  foreach(isa avx2 avxvnni avx512 avx512vnni avx512bf16 amx)
+    add_test(NAME test_cpu_on_${isa} COMMAND test_cpu_instruction_sets ${isa})
+    set_tests_properties(test_cpu_on_${isa} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
+  endforeach()
+endif()
 target_compile_definitions(test_saving PRIVATE ULNA_TEST_CASES="${PROJECT_SOURCE_DIR}/tests/cases")
 target_compile_definitions(test_support PUBLIC
                            DEMO_MODEL="${PROJECT_SOURCE_DIR}/examples/demo/shapes.tflite"
