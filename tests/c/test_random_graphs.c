@@ -22,8 +22,14 @@ static struct {
     const char *isa;
     run_setup setup;
     runner run;
-    size_t shape;
+    size_t input;
 } trial;
+
+/* A graph gets an ordinary input of each of its shapes, and then one of floats gets extremes. */
+enum {
+    EXTREME_INPUT = MOST_RANDOM_SHAPES,
+    INPUT_COUNT
+};
 
 static uint64_t setting(const char *name, uint64_t fallback) {
     const char *text = getenv(name);
@@ -37,34 +43,45 @@ static void try_setup(baseline *const *expected, const char *isa, run_setup setu
     if (ulna_graph_tensor_count(ulna_model_graph(trial.run.model)) >
         12 * ulna_graph_tensor_count(trial.made.graph))
         fail_test("the passes went round in circles");
-    for (trial.shape = 0; trial.shape < trial.made.shape_count; trial.shape++)
-        if (expected[trial.shape])
-            assert_follows_baseline(trial.run, expected[trial.shape]);
+    for (trial.input = 0; trial.input < INPUT_COUNT; trial.input++)
+        if (expected[trial.input])
+            assert_follows_baseline(trial.run, expected[trial.input]);
     close_runner(trial.run);
     trial.run = (runner){0};
-    trial.shape = 0;
+    trial.input = 0;
+}
+
+static void optimise(baseline **expected) {
+    baseline *plain = *expected;
+    if (plain && !plain->is_optimised) {
+        *expected = run_optimised_baseline(plain);
+        release_baseline(plain);
+    }
 }
 
 /* Gives how many of the graph's shapes worked. */
 static size_t try_graph(void) {
-    baseline *expected[MOST_RANDOM_SHAPES] = {NULL};
+    baseline *expected[INPUT_COUNT] = {NULL};
     for (size_t i = 0; i < trial.made.shape_count; i++)
         expected[i] = run_baseline(trial.made.graph, &trial.made.shapes[i]);
     if (!expected[0])
         fail_test("the graph does not run");
+    const input_kind kind = trial.seed % 3 == 0 ? HUGE_INPUT : NONFINITE_INPUT;
+    if (ulna_session_input(expected[0]->run.session, 0)->type == ULNA_FLOAT32)
+        expected[EXTREME_INPUT] = run_baseline_on(kind, trial.made.graph, trial.made.shapes);
+    /* Passes round in other places, and so overflow in others. */
+    if (kind == HUGE_INPUT)
+        optimise(&expected[EXTREME_INPUT]);
 
     try_setup(expected, "portable", (run_setup){.backends = "reference", .threads = 1});
     /* That has shown the passes to be right. */
-    for (size_t i = 0; rounds_anywhere(trial.made.graph) && i < trial.made.shape_count; i++) {
-        baseline *plain = expected[i];
-        if (plain) {
-            expected[i] = run_optimised_baseline(plain);
-            release_baseline(plain);
-        }
+    for (size_t i = 0; rounds_anywhere(trial.made.graph) && i < INPUT_COUNT; i++)
+        optimise(&expected[i]);
+    const size_t thread_counts[] = {1, 2, 3, 4, 1, 2, 7, 1, 3, 2, 12};
+    for (size_t i = 0; use_isa(i); i++) {
+        size_t threads = thread_counts[(trial.seed + i) % ULNA_COUNT_OF(thread_counts)];
+        try_setup(expected, use_isa(i), (run_setup){.backends = "cpu", .threads = threads});
     }
-    for (size_t i = 0; use_isa(i); i++)
-        try_setup(expected, use_isa(i),
-                  (run_setup){.backends = "cpu", .threads = 1 + (trial.seed + i) % 4});
     offer_backend(trial.made.graph, toy_backend());
     try_setup(expected, "the best", on_toy(trial.seed % TOY_MEMORY_COUNT));
 
@@ -73,8 +90,8 @@ static size_t try_graph(void) {
         try_setup(expected, "default", (run_setup){.backends = further, .threads = 1});
 
     size_t working = 0;
-    for (size_t i = 0; i < trial.made.shape_count; i++) {
-        working += expected[i] != NULL;
+    for (size_t i = 0; i < INPUT_COUNT; i++) {
+        working += i != EXTREME_INPUT && expected[i];
         if (expected[i])
             release_baseline(expected[i]);
     }
@@ -109,9 +126,10 @@ static int report_failure(void **state) {
         print_graph(ulna_model_graph(trial.run.model), trial.run.model);
     }
     if (trial.isa)
-        fprintf(stderr, "On %s (%s), with %zu threads and the input %s\n", trial.setup.backends,
+        fprintf(stderr, "On %s (%s), with %zu threads and the %s input %s\n", trial.setup.backends,
                 trial.isa, trial.setup.threads,
-                ulna_shape_text(&trial.made.shapes[trial.shape]).text);
+                trial.input == EXTREME_INPUT ? "extreme" : "ordinary",
+                ulna_shape_text(&trial.made.shapes[trial.input % EXTREME_INPUT]).text);
     fprintf(stderr, "Repeat with ULNA_TEST_SEED=%" PRIu64 " ULNA_TEST_GRAPHS=1\n", trial.seed);
     return 0;
 }

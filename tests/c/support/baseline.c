@@ -1,5 +1,6 @@
 #include "support/baseline.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,8 @@
 #define WHOLE_GRAPH_TOLERANCE 1e-3
 #define HIDDEN_ROUNDING_TOLERANCE 0.04
 #define LEAST_MAGNITUDE 0.25
+/* Only a HUGE_INPUT leads to more than this. Such a number is its own magnitude, and no other's. */
+#define HUGE_MAGNITUDE 1e6
 
 static void *allocate(size_t count, size_t size) {
     void *memory = calloc(count + 1, size);
@@ -21,15 +24,19 @@ static void *allocate(size_t count, size_t size) {
     return memory;
 }
 
+static ulna_value copy_of(const ulna_value *value) {
+    ulna_value copy = *value;
+    copy.data = memcpy(allocate(value->size, 1), value->data, value->size);
+    return copy;
+}
+
 static ulna_status record(void *user, const ulna_step_info *step, const ulna_tensor *tensor,
                           const ulna_value *value, ulna_error *error) {
     (void)step;
     (void)error;
     if (tensor->graph->index != 0)
         return ULNA_OK;
-    ulna_value *copy = &((baseline *)user)->tensors[tensor->id];
-    *copy = *value;
-    copy->data = memcpy(allocate(value->size, 1), value->data, value->size);
+    ((baseline *)user)->tensors[tensor->id] = copy_of(value);
     return ULNA_OK;
 }
 
@@ -37,21 +44,40 @@ baseline *run_optimised_baseline(const baseline *plain) {
     runner run = open_runner(plain->graph, (run_setup){.backends = "reference"});
     const ulna_graph *graph = ulna_model_graph(run.model);
     baseline *made = allocate(1, sizeof *made);
-    *made = (baseline){graph, run, allocate(graph->tensor_count, sizeof(ulna_value)), true};
+    *made = (baseline){graph, run, allocate(graph->tensor_count, sizeof(ulna_value)), true,
+                       plain->kind};
     copy_inputs(run, plain->run);
     ulna_session_set_observer(run.session, record, made);
     run_once(run);
     return made;
 }
 
+/* Few, so that most results are still ordinary. */
+static void plant_extremes(const ulna_value *input, input_kind kind) {
+    const int64_t last = ulna_shape_count(&input->shape) - 1;
+    for (int i = 0; i < 4; i++)
+        ulna_value_set(input, random_between(0, last), random_real(-FLT_MIN, FLT_MIN));
+    for (int64_t left = random_between(1, 3); left > 0; left--) {
+        double magnitude = kind == HUGE_INPUT ? FLT_MAX : random_between(0, 1) ? NAN : INFINITY;
+        ulna_value_set(input, random_between(0, last), copysign(magnitude, random_real(-1, 1)));
+    }
+}
+
 baseline *run_baseline(const ulna_graph *graph, const ulna_shape *shapes) {
+    return run_baseline_on(ORDINARY_INPUT, graph, shapes);
+}
+
+baseline *run_baseline_on(input_kind kind, const ulna_graph *graph, const ulna_shape *shapes) {
     baseline *made = allocate(1, sizeof *made);
     *made = (baseline){graph, open_runner(graph, REFERENCE),
-                       allocate(graph->tensor_count, sizeof(ulna_value)), false};
+                       allocate(graph->tensor_count, sizeof(ulna_value)), false, kind};
     ulna_session *session = made->run.session;
     for (size_t i = 0; i < graph->input_count; i++) {
         resize_input(made->run, i, shapes[i]);
-        fill_random(ulna_session_input(session, i));
+        const ulna_value *input = ulna_session_input(session, i);
+        fill_random(input);
+        if (kind != ORDINARY_INPUT)
+            plant_extremes(input, kind);
     }
     ulna_session_set_observer(session, record, made);
     if (ulna_session_run(session, NULL) == ULNA_OK)
@@ -71,12 +97,24 @@ void release_baseline(baseline *expected) {
 static double margin_for(const ulna_value *expected, double tolerance) {
     double magnitude = LEAST_MAGNITUDE;
     for (int64_t i = 0, count = ulna_shape_count(&expected->shape); i < count; i++)
-        if (isfinite(ulna_value_get(expected, i)))
+        if (fabs(ulna_value_get(expected, i)) < HUGE_MAGNITUDE)
             magnitude = fmax(magnitude, fabs(ulna_value_get(expected, i)));
     if (expected->quant.count == 0)
         return ulna_type_is_float(expected->type) ? tolerance * magnitude : 0;
     double step = 1.01 * expected->quant.scales[0];
     return tolerance == HIDDEN_ROUNDING_TOLERANCE ? 3 * step + tolerance * magnitude : step;
+}
+
+static bool is_huge(double number) {
+    return isfinite(number) && fabs(number) >= HUGE_MAGNITUDE;
+}
+
+/* An infinite margin takes anything. */
+static bool is_within(double got, double wanted, double margin) {
+    if (is_huge(wanted))
+        margin = fmax(margin, STEP_TOLERANCE * fabs(wanted));
+    return got == wanted || (isnan(got) && isnan(wanted)) || margin == INFINITY ||
+           fabs(got - wanted) <= margin;
 }
 
 /* `actual` should be `expected`, transposed by `order`. If `corrects`, it then is. */
@@ -93,7 +131,7 @@ static void compare(const ulna_value *actual, const uint8_t *order, const ulna_v
     ULNA_FOR_EACH_POSITION (i, &walk) {
         double got = ulna_value_get(actual, walk.offsets[0]);
         double wanted = ulna_value_get(expected, i);
-        if (got != wanted && !(isnan(got) && isnan(wanted)) && !(fabs(got - wanted) <= margin))
+        if (!is_within(got, wanted, margin))
             fail_test("element %" PRId64 " of %s%zu %s is %g, not %g within %g", walk.offsets[0],
                       what, number, ulna_shape_text(&actual->shape).text, got, wanted, margin);
         if (corrects && got != wanted)
@@ -113,7 +151,39 @@ static bool rounds_its_input(const ulna_node *node) {
 }
 
 static bool rounds_its_output(const ulna_node *node) {
+    if (node->op == ULNA_OP_CAST && node->inputs[0]->type == ULNA_FLOAT32)
+        return node->outputs[0]->type == ULNA_FLOAT16 || node->outputs[0]->type == ULNA_INT32;
     return node->output_count > 0 && node->outputs[0]->quant.count > 0 && !ulna_is_movement(node);
+}
+
+static bool makes_sums(const ulna_node *node) {
+    if (node->op == ULNA_OP_REDUCE)
+        return ((const ulna_reduce_attrs *)node->attrs)->kind <= ULNA_REDUCE_MEAN;
+    if (node->op == ULNA_OP_POOL)
+        return ((const ulna_pool_attrs *)node->attrs)->kind != ULNA_POOL_MAX;
+    return ulna_is_product(node) || node->op == ULNA_OP_ATTENTION || node->op == ULNA_OP_RESIZE;
+}
+
+static bool holds_huge(const baseline *expected, const ulna_tensor *tensor) {
+    const ulna_value *value = tensor->producer || tensor->is_constant
+                                  ? &expected->tensors[tensor->id]
+                                  : ulna_session_input(expected->run.session, 0);
+    for (int64_t i = 0; value->data && i < ulna_shape_count(&value->shape); i++)
+        if (is_huge(ulna_value_get(value, i)))
+            return true;
+    return false;
+}
+
+/* Float32 sums of huge numbers overflow or cancel as their order has it, and the reference's do
+ * not. */
+static bool sums_huge_numbers(const baseline *expected, const ulna_step_info *step) {
+    for (size_t n = 0; expected->kind == HUGE_INPUT && n < step->node_count; n++) {
+        const ulna_node *node = step->nodes[n];
+        for (size_t i = 0; makes_sums(node) && i < node->input_count; i++)
+            if (node->inputs[i] && holds_huge(expected, node->inputs[i]))
+                return true;
+    }
+    return false;
 }
 
 static bool hides_rounding(const follower *f, const ulna_step_info *step) {
@@ -150,9 +220,14 @@ static ulna_status follow(void *user, const ulna_step_info *step, const ulna_ten
         return ULNA_OK;
     }
     const ulna_value *expected = &f->expected->tensors[id];
-    compare(value, is_same ? same_order : tensor->origin_order, expected,
-            is_blurred ? blurred_margin(tensor, expected) : margin_for(expected, STEP_TOLERANCE),
-            true, "%", tensor->id);
+    double margin = sums_huge_numbers(f->expected, step) ? INFINITY
+                    : is_blurred                         ? blurred_margin(tensor, expected)
+                                                         : margin_for(expected, STEP_TOLERANCE);
+    /* The least error can take a cast to the next number of its type. */
+    if (tensor->producer->op == ULNA_OP_CAST && rounds_its_output(tensor->producer))
+        margin = fmax(margin, tensor->type == ULNA_INT32 ? 1 : margin_for(expected, 0x1p-10));
+    compare(value, is_same ? same_order : tensor->origin_order, expected, margin, true, "%",
+            tensor->id);
     return ULNA_OK;
 }
 
@@ -175,6 +250,31 @@ bool rounds_anywhere(const ulna_graph *graph) {
     return false;
 }
 
+static ulna_status ignore(void *user, const ulna_step_info *step, const ulna_tensor *tensor,
+                          const ulna_value *value, ulna_error *error) {
+    (void)user, (void)step, (void)tensor, (void)value, (void)error;
+    return ULNA_OK;
+}
+
+/* An observer changes which tensors share memory. Where uncorrected errors would grow too far from
+ * the reference, a run without one is held to a run of the same kernels with one. */
+static void assert_observer_changes_nothing(runner actual) {
+    const size_t count = ulna_graph_output_count(ulna_model_graph(actual.model));
+    ulna_value *observed = allocate(count, sizeof *observed);
+    ulna_session_set_observer(actual.session, ignore, NULL);
+    run_once(actual);
+    for (size_t i = 0; i < count; i++)
+        observed[i] = copy_of(ulna_session_output(actual.session, i));
+    ulna_session_set_observer(actual.session, NULL, NULL);
+    run_once(actual);
+    for (size_t i = 0; i < count; i++) {
+        compare(ulna_session_output(actual.session, i), same_order, &observed[i],
+                margin_for(&observed[i], STEP_TOLERANCE), false, "unobserved output ", i);
+        free(observed[i].data);
+    }
+    free(observed);
+}
+
 void assert_follows_baseline(runner actual, const baseline *expected) {
     copy_inputs(actual, expected->run);
     if (expected->is_optimised)
@@ -184,7 +284,9 @@ void assert_follows_baseline(runner actual, const baseline *expected) {
     ulna_session_set_observer(actual.session, follow, &f);
     run_and_compare(actual, &f, STEP_TOLERANCE);
     ulna_session_set_observer(actual.session, NULL, NULL);
-    if (!rounds_anywhere(expected->graph))
+    if (rounds_anywhere(expected->graph) || expected->kind == HUGE_INPUT)
+        assert_observer_changes_nothing(actual);
+    else
         run_and_compare(actual, &f, WHOLE_GRAPH_TOLERANCE);
     assert_same_inputs(actual, expected->run);
     free(f.is_blurred);

@@ -9,17 +9,26 @@
 
 #include "support/runs.h"
 
+/* What a few elements of a float input hold, beside subnormals unless they are all ordinary. */
+typedef enum input_kind {
+    ORDINARY_INPUT,
+    NONFINITE_INPUT, /* a NaN or infinities */
+    HUGE_INPUT,      /* the largest floats */
+} input_kind;
+
 /* One run on the reference kernels, with every tensor of the main graph kept. */
 typedef struct baseline {
     const ulna_graph *graph;
     runner run;
     ulna_value *tensors; /* by id */
     bool is_optimised;
+    input_kind kind;
 } baseline;
 
 /* Runs on random inputs, with a shape for each in `shapes`.
  * Gives NULL if the graph does not work for those shapes. */
 baseline *run_baseline(const ulna_graph *graph, const ulna_shape *shapes);
+baseline *run_baseline_on(input_kind kind, const ulna_graph *graph, const ulna_shape *shapes);
 /* The same run after the passes. It has every tensor of an optimised model, even those that the
  * passes made, so no rounding is left to grow from step to step. */
 baseline *run_optimised_baseline(const baseline *plain);

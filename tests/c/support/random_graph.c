@@ -44,13 +44,14 @@ static void add_network(const generator *g, ulna_tensor *x) {
     int64_t count = one_in(5) ? 0 : random_between(1, MOST_LAYERS);
     for (int64_t i = 0; i < count; i++) {
         images[i] = x;
-        layer_fn *layer = PICK(
-            layer_fn *, random_conv, random_conv, random_conv, random_conv, random_conv_transpose,
-            random_pool, random_pool, random_resize, random_activation, random_broadcast,
-            random_normalisation, random_pad, random_slice, inverted_residual, inverted_residual,
-            inverted_residual, squeeze_excite, residual_block, residual_block, inception_block,
-            shrinking_block, transition_block, shuffle_block, dilated_sandwich, pixel_shuffle,
-            transformer_block, transformer_block);
+        layer_fn *layer =
+            PICK(layer_fn *, random_conv, random_conv, random_conv, random_conv,
+                 random_conv_transpose, random_pool, random_pool, random_resize, random_activation,
+                 random_broadcast, random_normalisation, random_pad, random_slice,
+                 inverted_residual, inverted_residual, inverted_residual, squeeze_excite,
+                 residual_block, residual_block, inception_block, shrinking_block, transition_block,
+                 shuffle_block, dilated_sandwich, pixel_shuffle, transformer_block,
+                 transformer_block, random_division, random_mask, random_mask, random_cast);
         x = ulna_shape_count(&x->shape) > 2 * g->most_elements ? random_pool(g, x) : layer(g, x);
         if (one_in(3))
             x = join_earlier(g, x, images[random_between(0, i)]);

@@ -95,6 +95,60 @@ ulna_tensor *random_broadcast(const generator *g, ulna_tensor *x) {
     return random_join(g, x, random_operand(g, x, shape, -1, 1));
 }
 
+static ulna_shape row_or_scalar(const generator *g, const ulna_tensor *x) {
+    return g->is_open || x->shape.rank == 0 || one_in(3) ? SCALAR
+                                                         : SHAPE(x->shape.dims[x->shape.rank - 1]);
+}
+
+/* Divisors keep clear of zero, where the least error would have no bound. */
+ulna_tensor *random_division(const generator *g, ulna_tensor *x) {
+    ulna_shape shape = row_or_scalar(g, x);
+    if (g->style == IN_INTEGERS || one_in(2))
+        return COMPUTE(g, ULNA_OP_BINARY, INPUTS(x, random_operand(g, x, shape, 0.5, 2)),
+                       ATTRS(binary, ULNA_BINARY_DIV));
+    ulna_tensor *divisor = one_in(2) ? WITH(ADD, UNARY(ABS, x), 0.5) : WITH(MAX, x, 0.5);
+    return COMPUTE(g, ULNA_OP_BINARY,
+                   INPUTS(one_in(2) ? x : random_operand(g, x, shape, -1, 1), divisor),
+                   ATTRS(binary, ULNA_BINARY_DIV));
+}
+
+static ulna_tensor *selected(ulna_tensor *condition, ulna_tensor *if_true, ulna_tensor *if_false) {
+    return NODE(condition->graph, ULNA_OP_SELECT, INPUTS(condition, if_true, if_false));
+}
+
+static ulna_tensor *cast_of(ulna_tensor *x, ulna_type type) {
+    return NODE(x->graph, ULNA_OP_CAST, INPUTS(x), .result = PLAIN(type));
+}
+
+/* Both sides of a comparison meet at its threshold, so one that falls the other way does no harm.
+ */
+ulna_tensor *random_mask(const generator *g, ulna_tensor *x) {
+    ulna_binary_kind comparison = PICK(ulna_binary_kind, ULNA_BINARY_LESS, ULNA_BINARY_LESS_EQUAL,
+                                       ULNA_BINARY_GREATER, ULNA_BINARY_GREATER_EQUAL);
+    ulna_tensor *threshold = random_for(x, encoding_of(x), SCALAR, -0.5, 0.5);
+    ulna_shape shape = row_or_scalar(g, x);
+    switch (random_between(0, g->style == IN_INTEGERS ? 1 : 3)) {
+    case 0:
+        return selected(binary_of(comparison, x, threshold), x, threshold);
+    case 1:
+        return selected(WITH(LESS, random_for(x, F32, shape, -1, 1), 0), threshold, x);
+    case 2:
+        return selected(one_in(2) ? UNARY(IS_NAN, x) : BINARY(NOT_EQUAL, x, x), threshold, x);
+    default:
+        return BINARY(MUL, x, cast_of(binary_with(comparison, x, 0), ULNA_FLOAT32));
+    }
+}
+
+ulna_tensor *random_cast(const generator *g, ulna_tensor *x) {
+    const double steps = 256; /* so many that one more is within the tolerances */
+    if (g->style == IN_INTEGERS)
+        return x;
+    if (one_in(2))
+        return cast_of(cast_of(x, ULNA_FLOAT16), ULNA_FLOAT32);
+    ulna_tensor *whole = cast_of(WITH(MUL, clamp_of(x, -4, 4), steps), ULNA_INT32);
+    return WITH(DIV, cast_of(whole, ULNA_FLOAT32), steps);
+}
+
 static ulna_tensor *spelled_normalisation(ulna_tensor *x, ulna_shape axes) {
     ulna_tensor *mean = reduction_of(ULNA_REDUCE_MEAN, x, axes);
     ulna_tensor *top = one_in(3) ? x : BINARY(SUB, x, mean);

@@ -59,6 +59,7 @@ ulna_tensor *random_operand(const generator *g, const ulna_tensor *x, ulna_shape
 /* A vector of one element, perhaps computed from the shape of `x`. */
 ulna_tensor *size_along(const generator *g, ulna_tensor *x, int axis);
 ulna_tensor *random_join(const generator *g, ulna_tensor *a, ulna_tensor *b);
+layer_fn random_division, random_mask, random_cast;
 layer_fn random_activation, random_broadcast, random_normalisation, random_pad, random_slice;
 
 /* Products and windows (random_products.c) */

@@ -110,10 +110,10 @@ ulna_tensor *random_tangle(const generator *g, ulna_tensor *x) {
     for (int64_t i = 1; i < count; i++) {
         ulna_tensor *earlier = strands[random_between(0, i - 1)];
         ulna_tensor *partner = one_in(2) ? align(earlier, x) : NULL;
-        layer_fn *layer =
-            PICK(layer_fn *, permute, permute, permute, permute, regroup_axes, regroup_axes,
-                 regroup_axes, reduce, pick_elements, repeat, multiply, random_activation,
-                 random_broadcast, random_normalisation, random_pad, random_slice);
+        layer_fn *layer = PICK(layer_fn *, permute, permute, permute, permute, regroup_axes,
+                               regroup_axes, regroup_axes, reduce, pick_elements, repeat, multiply,
+                               random_activation, random_broadcast, random_normalisation,
+                               random_pad, random_slice, random_division, random_mask);
         if (ulna_shape_count(&x->shape) > g->most_elements)
             layer = pick_elements;
         if (partner && partner != x)
