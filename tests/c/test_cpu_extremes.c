@@ -318,7 +318,8 @@ static void check_long_sums(ulna_type left, ulna_type right, int64_t depth, int6
         plant_all(expected, input, REALS((double)ulna_type_max(left)));
     plant_all(expected, 2, weights);
     free((void *)weights.at);
-    CHECK(graph, expected, .kernels = "matmul_packing *matmul_packing*");
+    CHECK(graph, expected, .kernels = "matmul_packing *matmul_packing*",
+          .option = {"opencl.tile", "4,1,2,2,8,1"});
 }
 
 TEST(sums_of_steps_are_exact_however_large) {

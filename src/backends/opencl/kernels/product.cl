@@ -54,8 +54,8 @@ INLINE void finish_slots(job j, share s, float4 *results) {
 /* For sums of steps that could pass 2^24, and so be rounded. Those of STRETCH chunks cannot, and
  * after each stretch their multiples of 2^16 move to a second float. */
 INLINE void multiply_exactly(job j, share s, const patch *rows,
-                             float4 sums[TILE_ROWS][TILE_VECTORS]) {
-    float4 highs[TILE_ROWS][TILE_VECTORS] = {0};
+                             float4 sums[TILE_ROWS][TILE_VECTORS],
+                             float4 highs[TILE_ROWS][TILE_VECTORS]) {
     for (int start = 0; start < CHUNKS; start += STRETCH * SPLIT) {
         multiply(j, s, rows, start, min(start + STRETCH * SPLIT, CHUNKS), sums);
         FOR_EACH_ROW (r) {
@@ -66,11 +66,28 @@ INLINE void multiply_exactly(job j, share s, const patch *rows,
             }
         }
     }
-    FOR_EACH_ROW (r)
-        FOR_EACH_VECTOR (v)
-            sums[r][v] += highs[r][v];
 }
 #endif
+
+/* Adds up the teams' sums for this thread's own slots. */
+INLINE void join_teams(share s, local float4 parts[SPLIT][SLOTS][TEAM_SIZE],
+                       float4 sums[TILE_ROWS][TILE_VECTORS], float4 *totals) {
+#if SPLIT == 1
+    FOR_EACH_OWN_SLOT (n)
+        totals[n] = sums[n / TILE_VECTORS][n % TILE_VECTORS];
+#else
+    int member = get_local_id(0) % TEAM_SIZE;
+    FOR_EACH_ROW (r)
+        FOR_EACH_VECTOR (v)
+            parts[s.team][r * TILE_VECTORS + v][member] = sums[r][v];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (s.team >= SLOTS)
+        return;
+    FOR_EACH_OWN_SLOT (n)
+        FOR_UNROLLED (team, SPLIT)
+            totals[n] += parts[team][s.team + n * SPLIT][member];
+#endif
+}
 
 KERNEL(product) {
     OPEN_JOB(j);
@@ -85,26 +102,24 @@ KERNEL(product) {
     float4 sums[TILE_ROWS][TILE_VECTORS] = {0};
     FOR_EACH_ROW (r)
         rows[r] = patch_of(j, s.batch, min(row_of(s, r), ROWS - 1));
-#ifdef STRETCH
-    multiply_exactly(j, s, rows, sums);
-#else
-    multiply(j, s, rows, 0, CHUNKS, sums);
-#endif
-
 #if SPLIT == 1
-    finish_slots(j, s, sums[0]);
+    local float4(*parts)[SLOTS][TEAM_SIZE] = 0;
 #else
     local float4 parts[SPLIT][SLOTS][TEAM_SIZE];
-    FOR_EACH_ROW (r)
-        FOR_EACH_VECTOR (v)
-            parts[s.team][r * TILE_VECTORS + v][member] = sums[r][v];
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (s.team >= SLOTS)
-        return;
-    float4 results[OWN_SLOTS] = {0};
-    FOR_EACH_OWN_SLOT (n)
-        FOR_UNROLLED (team, SPLIT)
-            results[n] += parts[team][s.team + n * SPLIT][member];
-    finish_slots(j, s, results);
 #endif
+    float4 results[OWN_SLOTS] = {0};
+#ifdef STRETCH
+    float4 highs[TILE_ROWS][TILE_VECTORS] = {0}, high_totals[OWN_SLOTS] = {0};
+    multiply_exactly(j, s, rows, sums, highs);
+    join_teams(s, parts, highs, high_totals);
+    barrier(CLK_LOCAL_MEM_FENCE); /* the high parts have been read */
+    join_teams(s, parts, sums, results);
+    FOR_EACH_OWN_SLOT (n)
+        results[n] += high_totals[n];
+#else
+    multiply(j, s, rows, 0, CHUNKS, sums);
+    join_teams(s, parts, sums, results);
+#endif
+    if (s.team < SLOTS)
+        finish_slots(j, s, results);
 }
