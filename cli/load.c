@@ -2,9 +2,9 @@
 
 #include "inputs/pixels.h"
 #include "support/text.h"
+#include "support/timeout.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,7 +70,8 @@ static bool accept_pixels(ulna_graph *graph, size_t index, const cli_options *op
         !find_frame(tensor->type, &tensor->shape, options->picture.layout, &frame))
         return false;
     ulna_value input = {.name = tensor->name, .type = tensor->type, .quant = tensor->quant};
-    pixel_mapping mapping = choose_mapping(&options->picture, &input, &frame);
+    picture_options picture = complete_picture_options(options, &input);
+    pixel_mapping mapping = choose_mapping(&picture, &input, &frame);
     const char *mirrored = frame.channels == MAX_CHANNELS ? "bgra" : "bgr";
     ulna_pixel_conversion conversion = {
         .size = sizeof conversion,
@@ -112,13 +113,16 @@ ulna_runtime *create_runtime(const cli_options *options) {
 }
 
 ulna_graph *load_graph(const cli_options *options) {
+    timeout_start(options->timeout);
     ulna_load_options loading = {.size = sizeof loading,
                                  .runtime = create_runtime(options),
                                  .inputs = options->input_nodes.items,
                                  .input_count = options->input_nodes.count,
                                  .outputs = options->outputs.items,
                                  .output_count = options->outputs.count,
-                                 .check_weights = options->check_weights};
+                                 .check_weights = options->check_weights,
+                                 .timeout_ns = timeout_left_ns(),
+                                 .keep_mapped = true};
     ulna_error error;
     ulna_graph *graph = NULL;
     require(ulna_graph_load(options->model, &loading, &graph, &error), &error);
@@ -153,7 +157,9 @@ ulna_model_options read_model_options(const cli_options *options) {
                                 .skip_passes = options->no_passes,
                                 .pins = pins,
                                 .pin_count = options->pins.count,
-                                .cache_path = options->cache};
+                                .cache_path = options->cache,
+                                .timeout_ns = timeout_left_ns(),
+                                .keep_mapped = options->keep_mapped};
 }
 
 void free_model_options(ulna_model_options *compiling) {
@@ -177,9 +183,7 @@ loaded_model compile_model(const ulna_graph *graph, const cli_options *options,
 
     ulna_session_options running = {.size = sizeof running, .threads = options->threads};
     require(ulna_session_create(loaded.model, &running, &loaded.session, &error), &error);
-    if (options->timeout > 0)
-        ulna_session_set_timeout(loaded.session,
-                                 (uint64_t)fmin(ceil(options->timeout * 1e9), 0x1p63));
+    ulna_session_set_timeout(loaded.session, timeout_in_ns(options->timeout));
     if (options->signature)
         require(ulna_session_select_signature(loaded.session, options->signature, &error), &error);
     return loaded;

@@ -15,7 +15,8 @@ ulna_runtime *create_runtime(const cli_options *options);
 ulna_model_options read_model_options(const cli_options *options);
 void free_model_options(ulna_model_options *compiling);
 
-/* With the cuts, shapes and conversion of pixels that the options ask for. */
+/* With the cuts, shapes and conversion of pixels that the options ask for. It starts the
+ * clock of --timeout, and maps the file, so the graph is not to be kept for long. */
 ulna_graph *load_graph(const cli_options *options);
 /* `handle` is an object for one of the back ends, or else zero. */
 loaded_model compile_model(const ulna_graph *graph, const cli_options *options, ulna_handle handle);

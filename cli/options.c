@@ -56,6 +56,8 @@ static const option_spec specs[] = {
      "allow 16-bit arithmetic for float32"},
     {"cache", 0, "FILE", WORD, FIELD(cache), COMPILING,
      "keep packed weights there, to start faster"},
+    {"keep-mapped", 0, NULL, FLAG, FIELD(keep_mapped), COMPILING,
+     "share weights that need no packing with the file"},
     {"no-passes", 0, NULL, FLAG, FIELD(no_passes), COMPILING, "do not optimise the graph"},
 
     {"output", 0, "NAME", WORDS, FIELD(outputs), LOADING, "end the graph at this tensor"},
@@ -64,10 +66,10 @@ static const option_spec specs[] = {
      "declare an input's shape anew, such as 1,?,?,3"},
     {"signature", 0, "NAME", WORD, FIELD(signature), COMPILING, "use this entry point"},
     {"check-weights", 0, NULL, FLAG, FIELD(check_weights), COMPILING,
-     "compare a .ulna file's weights with their checksums"},
+     "check all of a .ulna file's weights at once"},
     {"limit", 0, "NAME=N", LIMIT, FIELD(limits), LOADING, "set a limit, such as memory_bytes=2G"},
-    {"timeout", 0, "S", POSITIVE, FIELD(timeout), RUN | BENCH | EVAL,
-     "end a run that takes longer"},
+    {"timeout", 0, "S", POSITIVE, FIELD(timeout), LOADING,
+     "for loading and decoding, and then for each run"},
 
     {"range", 0, "LOW,HIGH", NUMBERS, FIELD(picture.range), LOADING,
      "map a picture's 0..255 to this"},
@@ -79,6 +81,11 @@ static const option_spec specs[] = {
      "of a picture, where the input's shape leaves it open"},
     {"pixels", 0, "rgb|bgr|rgba|bgra|y", WORD, FIELD(pixels), LOADING,
      "compile all that in, and take such uint8 frames"},
+    {"crop", 0, "SHARE", POSITIVE, FIELD(crop), RUN | BENCH | TUNE | VERIFY,
+     "keep this much of a picture's centre, unstretched"},
+    {"crop", 0, "SHARE", POSITIVE, FIELD(crop), EVAL,
+     "keep this much of a picture's centre (0.875)"},
+    {"stretch", 0, NULL, FLAG, FIELD(stretch), EVAL, "stretch the whole picture instead"},
     {"rate", 0, "HZ", COUNT, FIELD(rate), FEEDING, "resample sound to this (16000)"},
     {"quantize", 0, NULL, FLAG, FIELD(quantize), FEEDING,
      "take floats and text as real numbers, and quantise"},
@@ -291,6 +298,10 @@ static void check_options(const cli_options *options, command_id command, const 
         fail_usage("convert needs a file to write, such as model.ulna");
     if (command == CONVERT && options_need_picture(options))
         fail_usage("--range, --mean, --std, --bgr and --layout are saved only with --pixels");
+    if (options->crop > 1)
+        fail_usage("--crop takes a share of at most 1, such as 0.875");
+    if (options->crop > 0 && options->stretch)
+        fail_usage("choose one of --crop and --stretch");
     if (options->json && options->dot)
         fail_usage("choose one of --json and --dot");
     if (options->signature && edits_graph(options))
@@ -329,6 +340,7 @@ cli_options options_parse(command_id command, int argc, char **argv) {
     }
     while (optind < argc) /* after "--" */
         store_operand(&options, command, argv[optind++]);
+    options.crops_by_default = command == EVAL && !options.stretch;
     if (!options.help)
         check_options(&options, command, argv[0]);
     return options;

@@ -32,6 +32,9 @@ typedef struct cli_options {
 
     word_list inputs;
     picture_options picture;
+    double crop;
+    bool stretch;
+    bool crops_by_default;
     size_t rate;
     bool quantize;
 
@@ -49,6 +52,7 @@ typedef struct cli_options {
     bool fast_math;
     bool no_passes;
     const char *cache;
+    bool keep_mapped;
     bool check_weights;
     ulna_limits limits;
     double timeout;

@@ -6,6 +6,7 @@
 #include "support/describe.h"
 #include "support/text.h"
 #include "support/timing.h"
+#include "support/value.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -19,17 +20,19 @@ enum {
 };
 
 /* Reading and decoding the input files is not Ulna's work, and is left out of the time. */
-static loaded_model start(const cli_options *options, bench_figures *figures) {
+static loaded_model start(const cli_options *options, input_set *inputs, bench_figures *figures) {
     double began = now_ms();
     loaded_model loaded = load_model(options);
     figures->load_ms = now_ms() - began;
 
-    input_set inputs = inputs_read(loaded.session, options, FILES_OR_SEEDED);
+    *inputs = inputs_read(loaded.session, options, FILES_OR_SEEDED);
     ulna_error error;
     began = now_ms();
-    require(inputs_run(&inputs, loaded.session, &error), &error);
+    ulna_status status = inputs_run(inputs, loaded.session, &error);
     figures->start_ms = figures->load_ms + now_ms() - began;
-    inputs_free(&inputs);
+    inputs_require(inputs, status, &error);
+    for (size_t i = 0; i < inputs->count; i++) /* so that they do not count towards peak memory */
+        value_free(&inputs->values[i]);
     return loaded;
 }
 
@@ -40,6 +43,7 @@ static void time_runs(ulna_session *session, double duration_ms, bench_figures *
     size_t runs = 0;
     ulna_error error;
     figures->min_ms = INFINITY;
+    processor_use before = processor_use_now();
     for (; runs < FEWEST_RUNS || total_ms < duration_ms; runs++) {
         double began = now_ms();
         ulna_status status = ulna_session_run(session, &error);
@@ -51,6 +55,7 @@ static void time_runs(ulna_session *session, double duration_ms, bench_figures *
         if (slot < MOST_SAMPLES)
             samples[slot] = ms;
     }
+    figures->use = processor_use_since(before);
     size_t count = runs < MOST_SAMPLES ? runs : MOST_SAMPLES;
     sort_times(samples, count);
     figures->runs = runs;
@@ -58,6 +63,20 @@ static void time_runs(ulna_session *session, double duration_ms, bench_figures *
     figures->median_ms = quantile(samples, count, 0.5);
     figures->p99_ms = quantile(samples, count, 0.99);
     free(samples);
+}
+
+static void note_contention(bench_figures *figures) {
+    const processor_use *use = &figures->use;
+    figures->is_busy = processor_was_contended(*use, figures->threads);
+    if (figures->is_busy)
+        note("the machine is busy, so these times may be too long: in %.4g ms, %zu thread%s got "
+             "%.4g ms of CPU time and had to give way %zu times",
+             use->wall_ms, figures->threads, plural(figures->threads), use->cpu_ms,
+             use->involuntary_switches);
+}
+
+static double cpu_ms_per_run(const bench_figures *figures) {
+    return figures->use.cpu_ms / (double)figures->runs;
 }
 
 /* Not getrusage(), whose figure starts from that of the process which spawned this one. */
@@ -84,14 +103,24 @@ static void print_text(const bench_figures *figures, const ulna_session *session
     say("median   %.4g ms (least %.4g, p99 %.4g) over %zu runs, on %zu thread%s",
         figures->median_ms, figures->min_ms, figures->p99_ms, figures->runs, figures->threads,
         plural(figures->threads));
+    say("CPU      %.4g ms a run, with %zu involuntary switches in all", cpu_ms_per_run(figures),
+        figures->use.involuntary_switches);
     say("start    %.4g ms from the path to the first result, %.4g of them to load",
         figures->start_ms, figures->load_ms);
     memory_print(session);
     say("process  %s resident at most", describe_bytes(figures->peak_rss_bytes).text);
 }
 
+static void add_inputs(cJSON *array, const ulna_session *session, const input_set *inputs) {
+    for (size_t i = 0; i < inputs->count; i++) {
+        const ulna_value *input = ulna_session_input(session, i);
+        cJSON_AddBoolToObject(json_append_value(array, input, &input->shape), "is_shape_assumed",
+                              inputs->is_shape_assumed[i]);
+    }
+}
+
 static void print_json(const bench_figures *figures, const ulna_session *session,
-                       const model_profile *profile) {
+                       const input_set *inputs, const model_profile *profile) {
     cJSON *root = json_create();
     cJSON_AddNumberToObject(root, "median_ms", figures->median_ms);
     cJSON_AddNumberToObject(root, "p99_ms", figures->p99_ms);
@@ -99,10 +128,14 @@ static void print_json(const bench_figures *figures, const ulna_session *session
     cJSON_AddNumberToObject(root, "mean_ms", figures->mean_ms);
     json_add_size(root, "runs", figures->runs);
     json_add_size(root, "threads", figures->threads);
+    cJSON_AddNumberToObject(root, "cpu_ms", cpu_ms_per_run(figures));
+    json_add_size(root, "involuntary_switches", figures->use.involuntary_switches);
+    cJSON_AddBoolToObject(root, "is_busy", figures->is_busy);
     cJSON_AddNumberToObject(root, "start_ms", figures->start_ms);
     cJSON_AddNumberToObject(root, "load_ms", figures->load_ms);
     memory_add_json(session, root);
     json_add_size(root, "peak_rss_bytes", figures->peak_rss_bytes);
+    add_inputs(cJSON_AddArrayToObject(root, "inputs"), session, inputs);
     if (profile)
         profile_add_json(profile, root);
     json_write(root, stdout);
@@ -110,10 +143,12 @@ static void print_json(const bench_figures *figures, const ulna_session *session
 
 static int bench(const cli_options *options) {
     bench_figures figures = {0};
-    loaded_model loaded = start(options, &figures);
+    input_set inputs;
+    loaded_model loaded = start(options, &inputs, &figures);
     figures.threads = ulna_session_thread_count(loaded.session);
     time_runs(loaded.session, 1e3 * (options->seconds > 0 ? options->seconds : 1), &figures);
     figures.peak_rss_bytes = peak_rss_bytes();
+    note_contention(&figures);
 
     if (options->trace)
         trace_record(loaded.session, options->trace);
@@ -126,9 +161,12 @@ static int bench(const cli_options *options) {
         page_write(options->report, options->model, &loaded, &figures, &profile);
     if (options->top)
         profile_keep_slowest(&profile, options->top);
-    (options->json ? print_json : print_text)(&figures, loaded.session,
-                                              prints_profile ? &profile : NULL);
+    if (options->json)
+        print_json(&figures, loaded.session, &inputs, prints_profile ? &profile : NULL);
+    else
+        print_text(&figures, loaded.session, prints_profile ? &profile : NULL);
     profile_free(&profile);
+    inputs_free(&inputs);
     unload_model(&loaded);
     return EXIT_SUCCESS;
 }

@@ -1,5 +1,5 @@
 #include "commands/commands.h"
-#include "files/archive.h"
+#include "files/metadata.h"
 #include "load.h"
 #include "support/fail.h"
 
@@ -11,7 +11,7 @@ static int convert(const cli_options *options) {
     checking.check_weights = true;
     ulna_graph *graph = load_graph(&checking);
 
-    file_contents metadata = archive_copy(options->model);
+    file_contents metadata = metadata_appendix(options->model, graph);
     ulna_save_options saving = {
         .size = sizeof saving, .appendix = metadata.bytes, .appendix_size = metadata.size};
     ulna_error error;
@@ -31,7 +31,8 @@ const cli_command command_convert = {
     .usage = "MODEL OUT.ulna|OUT.tosa [OPTION]...",
     .details = "Saves a model as one file that any build of Ulna reads, on any architecture.\n"
                "Cuts, shapes and the conversion of pixels are saved with it, and so are the\n"
-               "labels in its metadata. OUT is replaced only once the new file is whole.\n"
+               "labels, mean and deviation in its metadata. OUT is replaced only once the new\n"
+               "file is whole.\n"
                "A .tosa file is for TOSA's compilers and hardware, and has fixed shapes.\n",
     .examples = "  ulna convert model.onnx model.ulna\n"
                 "  ulna convert model.tflite model.tosa\n"

@@ -20,7 +20,7 @@ enum {
 static double measure(ulna_session *session, const cli_options *options) {
     ulna_error error;
     input_set inputs = inputs_read(session, options, FILES_OR_SEEDED);
-    require(inputs_run(&inputs, session, &error), &error);
+    inputs_require(&inputs, inputs_run(&inputs, session, &error), &error);
     inputs_free(&inputs);
     double times[MOST_RUNS], total_ms = 0;
     size_t count = 0;

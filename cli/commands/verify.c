@@ -51,7 +51,7 @@ static int verify(const cli_options *options) {
         table_print(&findings.table);
     else
         table_free(&findings.table);
-    require(status, &error);
+    inputs_require(&inputs, status, &error);
     say("all %zu tensors agree with the reference", findings.count);
 
     inputs_free(&inputs);

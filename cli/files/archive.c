@@ -2,13 +2,9 @@
 
 #include "support/text.h"
 
-#include <fcntl.h>
 #include <stb_image.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* An archive is its members, a directory with an entry for each, and an end record. */
 enum {
@@ -79,6 +75,8 @@ typedef struct directory {
 } directory;
 
 static bool find_directory(const file_contents *archive, directory *found) {
+    if (archive->size < END_SIZE)
+        return false;
     size_t end = archive->size - END_SIZE;
     size_t size = file_number(archive, end + END_DIRECTORY_SIZE, 4);
     uint64_t offset = file_number(archive, end + END_DIRECTORY_OFFSET, 4);
@@ -105,40 +103,19 @@ static bool search(const file_contents *archive, const char *word, file_contents
     return false;
 }
 
-static bool map(const char *path, file_contents *archive) {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size < END_SIZE)
-        return false;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    *archive = (file_contents){.path = path, .size = (size_t)status.st_size};
-    archive->bytes = mmap(NULL, archive->size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    close(descriptor);
-    return archive->bytes != MAP_FAILED;
-}
-
 bool archive_extract(const char *path, const char *word, file_contents *member) {
     file_contents archive;
-    if (!map(path, &archive))
+    if (!file_map(path, &archive))
         return false;
     bool is_found = search(&archive, word, member);
-    munmap(archive.bytes, archive.size);
+    file_unmap(&archive);
     return is_found;
 }
 
-file_contents archive_copy(const char *path) {
-    file_contents archive, copy = {.path = path};
+size_t archive_start(const file_contents *model) {
     directory list;
-    if (!map(path, &archive))
-        return copy;
-    if (find_directory(&archive, &list) &&
-        file_number(&archive, list.first_entry, 4) == ENTRY_SIGNATURE) {
-        uint64_t start = member_of(&archive, list.origin, list.first_entry);
-        copy.size = start < list.first_entry ? archive.size - (size_t)start : 0;
-        copy.bytes = allocate(copy.size + 1, 1);
-        memcpy(copy.bytes, archive.bytes + archive.size - copy.size, copy.size);
-    }
-    munmap(archive.bytes, archive.size);
-    return copy;
+    if (!find_directory(model, &list) || file_number(model, list.first_entry, 4) != ENTRY_SIGNATURE)
+        return model->size;
+    uint64_t start = member_of(model, list.origin, list.first_entry);
+    return start < list.first_entry ? (size_t)start : model->size;
 }

@@ -6,7 +6,7 @@
 
 /* Unpacks the first member whose name contains `word`. False if there is no sound one. */
 bool archive_extract(const char *path, const char *word, file_contents *member);
-/* The whole archive, to append to another file. Its size is 0 if there is none. */
-file_contents archive_copy(const char *path);
+/* Where the archive starts in a model's file, or the file's size if there is none. */
+size_t archive_start(const file_contents *model);
 
 #endif

@@ -1,7 +1,13 @@
 #include "files/bitmap.h"
 
+#include "files/budget.h"
+#include "files/exif.h"
+#include "files/png.h"
 #include "support/fail.h"
 
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
 #include <stb_image.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,10 +19,13 @@
 #define stbir_resize_uint8 stbir_resize_uint8_linear
 #endif
 
-#define JPEG_MAGIC "\xff\xd8"
+/* The most that the decoder holds for each sample of a file. A PNG has its unpacked data, perhaps
+ * in a buffer that has just doubled, and its pixels. A progressive JPEG has 16-bit coefficients and
+ * its planes. */
+#define COPIES_WHILE_DECODING 3
 
 bool bitmap_recognise(const file_contents *file) {
-    return file_starts_with(file, JPEG_MAGIC) || file_starts_with(file, "\x89PNG") ||
+    return file_starts_with(file, "\xff\xd8") || png_recognise(file) ||
            file_starts_with(file, "BM");
 }
 
@@ -52,44 +61,6 @@ static int is_at_end(void *user) {
     return source->position == source->file->size;
 }
 
-static size_t ordered_number(const file_contents *file, size_t offset, size_t width,
-                             bool is_big_endian) {
-    uint64_t number = file_number(file, offset, width);
-    return is_big_endian ? __builtin_bswap64(number) >> (64 - 8 * width) : number;
-}
-
-/* Where the Exif data starts among a JPEG's segments, or 0. */
-static size_t find_exif(const file_contents *file) {
-    const size_t exif_marker = 0xffe1, scan_marker = 0xffda;
-    const char name[6] = "Exif";
-    for (size_t at = 2; at + 4 + sizeof name < file->size;) {
-        size_t marker = ordered_number(file, at, 2, true);
-        if (marker == exif_marker && memcmp(file->bytes + at + 4, name, sizeof name) == 0)
-            return at + 4 + sizeof name;
-        if (marker == scan_marker)
-            break;
-        at += 2 + ordered_number(file, at + 2, 2, true);
-    }
-    return 0;
-}
-
-/* Exif's code for how the camera was held, where 1 is upright. */
-static size_t find_orientation(const file_contents *file) {
-    const size_t orientation_tag = 0x112, entry_size = 12, value_offset = 8;
-    size_t exif = file_starts_with(file, JPEG_MAGIC) ? find_exif(file) : 0;
-    if (!exif)
-        return 1;
-    bool is_big_endian = file->bytes[exif] == 'M';
-    size_t directory = exif + ordered_number(file, exif + 4, 4, is_big_endian);
-    size_t entry = directory + 2;
-    for (size_t left = ordered_number(file, directory, 2, is_big_endian); left > 0; left--) {
-        if (ordered_number(file, entry, 2, is_big_endian) == orientation_tag)
-            return ordered_number(file, entry + value_offset, 2, is_big_endian);
-        entry += entry_size;
-    }
-    return 1;
-}
-
 static void turn_upright(bitmap *picture, size_t orientation) {
     if (orientation < 2 || orientation > 8)
         return;
@@ -113,14 +84,41 @@ static void turn_upright(bitmap *picture, size_t orientation) {
         *picture = (bitmap){picture->height, picture->width, picture->channels, pixels};
 }
 
-bool bitmap_decode(const file_contents *file, int channels, bitmap *picture, ulna_error *error) {
-    static const stbi_io_callbacks callbacks = {read_bytes, skip_bytes, is_at_end};
+static const stbi_io_callbacks callbacks = {read_bytes, skip_bytes, is_at_end};
+
+/* Judges by the header. One that cannot be read is left for the decoder to refuse. */
+static bool is_within_limits(const file_contents *file, int channels, const ulna_limits *limits,
+                             ulna_error *error) {
+    int width = 0, height = 0, own_channels = 0;
+    if (!stbi_info_from_callbacks(&callbacks, &(byte_source){.file = file}, &width, &height,
+                                  &own_channels))
+        return true;
+    int depth = stbi_is_16_bit_from_callbacks(&callbacks, &(byte_source){.file = file}) ? 2 : 1;
+    double area = (double)width * fabs((double)height); /* a BMP's height may be negative */
+    double samples = area * own_channels * depth;
+    /* The result is copied once, to narrow or to turn it. */
+    double memory =
+        (double)file->size + COPIES_WHILE_DECODING * samples + area * channels * (depth + 1);
+    if (!budget_allows(limits, file->path, area * channels, memory, error))
+        return false;
+    if (!limits->memory_bytes || !png_recognise(file) ||
+        !png_inflates_beyond(file, (size_t)fmin((double)limits->memory_bytes / 2, INT_MAX)))
+        return true;
+    return REFUSE(error,
+                  "%s holds far more data than pixels, and passes the limit memory_bytes=%" PRIu64,
+                  file->path, limits->memory_bytes);
+}
+
+bool bitmap_decode(const file_contents *file, int channels, const ulna_limits *limits,
+                   bitmap *picture, ulna_error *error) {
+    if (!is_within_limits(file, channels, limits, error))
+        return false;
     byte_source source = {.file = file};
     *picture = (bitmap){.channels = channels};
     picture->pixels = stbi_load_from_callbacks(&callbacks, &source, &picture->width,
                                                &picture->height, NULL, channels);
     if (picture->pixels && picture->width > 0 && picture->height > 0 && !source.was_exhausted) {
-        turn_upright(picture, find_orientation(file));
+        turn_upright(picture, exif_orientation(file));
         return true;
     }
     const char *reason = picture->pixels ? "no pixels" : stbi_failure_reason();
@@ -129,6 +127,17 @@ bool bitmap_decode(const file_contents *file, int channels, bitmap *picture, uln
     if (source.was_exhausted || strcmp(reason, "outofdata") == 0)
         return REFUSE(error, "%s is truncated: the picture ends early", file->path);
     return REFUSE(error, "%s is a damaged or unsupported picture: %s", file->path, reason);
+}
+
+void bitmap_crop(bitmap *picture, int width, int height) {
+    size_t depth = (size_t)picture->channels, row_size = (size_t)width * depth;
+    size_t top = (size_t)(picture->height - height) / 2,
+           left = (size_t)(picture->width - width) / 2;
+    for (size_t row = 0; row < (size_t)height; row++)
+        memmove(picture->pixels + row * row_size,
+                picture->pixels + ((top + row) * (size_t)picture->width + left) * depth, row_size);
+    picture->width = width;
+    picture->height = height;
 }
 
 void bitmap_resize(bitmap *picture, int width, int height) {

@@ -13,7 +13,10 @@ typedef struct bitmap {
 
 bool bitmap_recognise(const file_contents *file);
 /* Gives grey, RGB or RGBA, by `channels`, and turns a photograph upright as its Exif data says. */
-bool bitmap_decode(const file_contents *file, int channels, bitmap *picture, ulna_error *error);
+bool bitmap_decode(const file_contents *file, int channels, const ulna_limits *limits,
+                   bitmap *picture, ulna_error *error);
+/* Keeps the centre. */
+void bitmap_crop(bitmap *picture, int width, int height);
 void bitmap_resize(bitmap *picture, int width, int height);
 
 #endif

@@ -1,10 +1,16 @@
 #include "files/file.h"
 
+#include "files/budget.h"
 #include "support/fail.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -12,12 +18,15 @@ enum {
     BLOCK_SIZE = 1 << 16
 };
 
-static bool read_stream(FILE *stream, file_contents *file, ulna_error *error) {
+static bool read_stream(FILE *stream, const ulna_limits *limits, file_contents *file,
+                        ulna_error *error) {
     size_t received = 0;
     do {
         file->bytes = grow(file->bytes, file->size / BLOCK_SIZE, BLOCK_SIZE);
         received = fread(file->bytes + file->size, 1, BLOCK_SIZE, stream);
         file->size += received;
+        if (!budget_allows(limits, file->path, 0, (double)file->size, error))
+            return false;
     } while (received == BLOCK_SIZE);
     file->bytes[file->size] = '\0';
     if (ferror(stream))
@@ -30,16 +39,34 @@ static bool read_stream(FILE *stream, file_contents *file, ulna_error *error) {
     return true;
 }
 
-bool file_read(const char *path, file_contents *file, ulna_error *error) {
+bool file_read(const char *path, const ulna_limits *limits, file_contents *file,
+               ulna_error *error) {
     *file = (file_contents){.path = path};
     FILE *stream = fopen(path, "rb");
     if (!stream)
         return REFUSE(error, "cannot open %s: %s", path, strerror(errno));
-    bool is_read = read_stream(stream, file, error);
+    bool is_read = read_stream(stream, limits, file, error);
     fclose(stream);
     if (!is_read)
         free(file->bytes);
     return is_read;
+}
+
+bool file_map(const char *path, file_contents *file) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return false;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    *file = (file_contents){.path = path, .size = (size_t)status.st_size};
+    file->bytes = mmap(NULL, file->size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    close(descriptor);
+    return file->bytes != MAP_FAILED;
+}
+
+void file_unmap(const file_contents *file) {
+    munmap(file->bytes, file->size);
 }
 
 bool file_starts_with(const file_contents *file, const char *prefix) {
@@ -61,6 +88,12 @@ uint64_t file_number(const file_contents *file, size_t offset, size_t width) {
     return number;
 }
 
+uint64_t file_ordered_number(const file_contents *file, size_t offset, size_t width,
+                             bool is_big_endian) {
+    uint64_t number = file_number(file, offset, width);
+    return is_big_endian ? __builtin_bswap64(number) >> (64 - 8 * width) : number;
+}
+
 bool file_text(const file_contents *file, char **text, ulna_error *error) {
     if (strlen(file->bytes) < file->size)
         return REFUSE(error, "%s is not UTF-8 text; if it is UTF-16, save it as UTF-8", file->path);
@@ -76,17 +109,4 @@ char *next_line(char **text) {
     *text = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
     *end = '\0';
     return line;
-}
-
-FILE *file_create(const char *path) {
-    FILE *stream = fopen(path, "wb");
-    if (!stream)
-        fail("cannot create %s: %s", path, strerror(errno));
-    return stream;
-}
-
-void file_finish(FILE *stream, const char *path) {
-    bool has_failed = ferror(stream);
-    if (fclose(stream) != 0 || has_failed)
-        fail("cannot write %s: %s", path, strerror(errno));
 }

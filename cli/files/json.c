@@ -2,6 +2,7 @@
 
 #include "support/text.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static void *allocate_bytes(size_t size) {
@@ -52,10 +53,16 @@ cJSON *json_append(cJSON *array) {
     return object;
 }
 
+cJSON *json_double(double number) {
+    if (isfinite(number))
+        return cJSON_CreateNumber(number);
+    return cJSON_CreateString(isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity");
+}
+
 cJSON *json_float(double number) {
     char digits[32];
     snprintf(digits, sizeof digits, "%.9g", number);
-    return cJSON_CreateNumber(strtod(digits, NULL));
+    return json_double(strtod(digits, NULL));
 }
 
 /* An unknown rank or dimension is null. */

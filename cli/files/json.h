@@ -17,7 +17,9 @@ void json_print_line(cJSON *root);
 cJSON *json_text(const char *text);
 void json_add_text(cJSON *object, const char *key, const char *text);
 void json_add_size(cJSON *object, const char *key, size_t size);
-/* With no more digits than a float32 has. What is not finite is null. */
+/* JSON has only finite numbers, so the others are the strings "NaN", "Infinity" and "-Infinity". */
+cJSON *json_double(double number);
+/* The same, with no more digits than a float32 has. */
 cJSON *json_float(double number);
 /* Adds an object with a value's name, type, quantisation and the given shape to an array. */
 cJSON *json_append_value(cJSON *array, const ulna_value *value, const ulna_shape *shape);

@@ -34,7 +34,7 @@ static bool split_lines(label_list *labels, ulna_error *error) {
 label_list labels_read(const char *path) {
     ulna_error error;
     label_list labels = {0};
-    if (!file_read(path, &labels.file, &error) || !split_lines(&labels, &error))
+    if (!file_read(path, &(ulna_limits){0}, &labels.file, &error) || !split_lines(&labels, &error))
         fail("%s", error.message);
     return labels;
 }

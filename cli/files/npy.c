@@ -2,6 +2,7 @@
  * header is a Python dictionary: {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), } */
 #include "files/npy.h"
 
+#include "files/draft.h"
 #include "support/describe.h"
 #include "support/text.h"
 #include "support/value.h"
@@ -190,10 +191,10 @@ void npy_write(const char *path, const ulna_value *value) {
         widened = value_convert(&stored, npy_type_for(value->type), NULL);
         value = &widened;
     }
-    FILE *stream = file_create(path);
+    FILE *stream = draft_create(path);
     write_header(stream, value);
     if (value->size > 0)
         fwrite(value->data, 1, value->size, stream);
-    file_finish(stream, path);
+    draft_finish(stream, path);
     value_free(&widened);
 }

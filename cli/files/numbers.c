@@ -20,16 +20,29 @@ typedef struct number_reader {
     size_t row_start;
     size_t columns; /* of the first row */
     bool is_ragged;
+    bool has_brackets;
+    bool first_row_counts; /* it is spelled 0, 1, 2... */
+    bool has_integers_below;
     ulna_error *error;
 } number_reader;
+
+static const char *header_hint(const number_reader *reader) {
+    return reader->count == 0 ? "; save the table without a header or a column of indices" : "";
+}
 
 static bool read_number(number_reader *reader, const char *word, size_t length) {
     size_t quotes = length > 2 && word[0] == '"' && word[length - 1] == '"';
     char *end = NULL;
     double number = strtod(word + quotes, &end);
     if (end != word + length - quotes)
-        return REFUSE(reader->error, "%s, line %zu: '%.*s' is not a number", reader->path,
-                      reader->line_number, length < 40 ? (int)length : 40, word);
+        return REFUSE(reader->error, "%s, line %zu: '%.*s' is not a number%s", reader->path,
+                      reader->line_number, length < 40 ? (int)length : 40, word,
+                      header_hint(reader));
+    bool is_integer = end == word + quotes + strspn(word + quotes, "+-0123456789");
+    if (reader->columns == 0)
+        reader->first_row_counts &= is_integer && number == (double)reader->count;
+    else
+        reader->has_integers_below |= is_integer;
     reader->numbers = grow(reader->numbers, reader->count, sizeof number);
     reader->numbers[reader->count++] = number;
     return true;
@@ -43,8 +56,8 @@ static bool read_separator(number_reader *reader, const char *gap, size_t length
         if (strchr(reader->blanks, gap[i]))
             continue;
         if (separator != ' ' || starts_line)
-            return REFUSE(reader->error, "%s, line %zu: a number is missing", reader->path,
-                          reader->line_number);
+            return REFUSE(reader->error, "%s, line %zu: a number is missing%s", reader->path,
+                          reader->line_number, starts_line ? header_hint(reader) : "");
         separator = gap[i];
     }
     if (starts_line)
@@ -93,14 +106,13 @@ static bool read_line(number_reader *reader, const char *line) {
 }
 
 static bool read_lines(number_reader *reader, char *text) {
-    bool has_brackets = false;
     for (char *line; (line = next_line(&text));) {
         reader->line_number++;
         cut_comment(line);
-        has_brackets |= strchr(line, '[') != NULL;
+        reader->has_brackets |= strchr(line, '[') != NULL;
         if (!read_line(reader, line))
             return false;
-        if (!has_brackets)
+        if (!reader->has_brackets)
             end_row(reader);
     }
     end_row(reader);
@@ -114,17 +126,22 @@ static ulna_shape shape_of(const number_reader *reader) {
                              : (ulna_shape){2, {count / columns, columns}};
 }
 
-bool numbers_decode(const file_contents *file, ulna_value *value, ulna_error *error) {
+bool numbers_decode(const file_contents *file, number_table *table, ulna_error *error) {
     number_reader reader = {file->path, file_has_extension(file->path, ".tsv") ? " []" : BLANKS,
-                            .error = error};
+                            .first_row_counts = true, .error = error};
     char *text = NULL;
     if (!file_text(file, &text, error) || !read_lines(&reader, text)) {
         free(reader.numbers);
         return false;
     }
-    *value = (ulna_value){.type = ULNA_FLOAT64,
-                          .shape = shape_of(&reader),
-                          .data = reader.numbers,
-                          .size = reader.count * sizeof(double)};
+    bool may_have_header = reader.first_row_counts && reader.count > reader.columns &&
+                           !reader.is_ragged && !reader.has_brackets &&
+                           (reader.separator == ',' || file_has_extension(file->path, ".csv.tsv"));
+    table->header_length = may_have_header ? (int64_t)reader.columns : 0;
+    table->has_only_fractions_below = !reader.has_integers_below;
+    table->numbers = (ulna_value){.type = ULNA_FLOAT64,
+                                  .shape = shape_of(&reader),
+                                  .data = reader.numbers,
+                                  .size = reader.count * sizeof(double)};
     return true;
 }

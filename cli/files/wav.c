@@ -1,8 +1,10 @@
 /* After "RIFF", a size and "WAVE", a file is a row of chunks: a name, a size and the contents. */
 #include "files/wav.h"
 
+#include "files/budget.h"
 #include "support/fail.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -19,7 +21,7 @@ enum {
     INTEGERS = 1,
     FLOATS = 3,
     EXTENSIBLE = 0xfffe,
-    /* A program that writes to a pipe cannot go back, and claims a size of at least this. */
+    /* A program that writes to a pipe cannot go back, and claims a size of 0 or at least this. */
     STREAMED_SIZE = 0x7ffff000,
 };
 
@@ -55,12 +57,28 @@ static double to_sample(uint64_t bits, size_t width, bool is_float) {
     return width == 1 ? number - 1 : number < 1 ? number : number - 2; /* only bytes are unsigned */
 }
 
-bool wav_decode(const file_contents *file, sound *result, ulna_error *error) {
+static bool is_chunk(const file_contents *file, size_t at) {
+    if (file->size - at < CHUNK_HEADER)
+        return false;
+    for (size_t i = 0; i < 4; i++)
+        if (!isprint((unsigned char)file->bytes[at + i]))
+            return false;
+    return file_number(file, at + 4, 4) <= file->size - at - CHUNK_HEADER;
+}
+
+/* Streamed samples go on to the end of the file. Sound that is truly empty has a size of 0 too,
+ * but then another chunk follows, or nothing. */
+static size_t size_of_samples(const file_contents *file, size_t data) {
+    size_t size = file_number(file, data - 4, 4), rest = file->size - data;
+    bool is_streamed = size == 0 ? !is_chunk(file, data) : size >= STREAMED_SIZE && size > rest;
+    return is_streamed ? rest : size;
+}
+
+bool wav_decode(const file_contents *file, const ulna_limits *limits, sound *result,
+                ulna_error *error) {
     size_t format = find_chunk(file, "fmt ");
     size_t data = find_chunk(file, "data");
-    size_t size = data ? file_number(file, data - 4, 4) : 0;
-    if (size >= STREAMED_SIZE && size > file->size - data)
-        size = file->size - data;
+    size_t size = data ? size_of_samples(file, data) : 0;
     if (!format || !data || size > file->size - data)
         return REFUSE(error, "%s is truncated: the sound ends early", file->path);
 
@@ -78,6 +96,9 @@ bool wav_decode(const file_contents *file, sound *result, ulna_error *error) {
         return REFUSE(error, "%s has no samples", file->path);
 
     *result = (sound){.count = size / (channels * width), .rate = rate};
+    double bytes = (double)result->count * sizeof(float);
+    if (!budget_allows(limits, file->path, bytes, (double)file->size + bytes, error))
+        return false;
     result->samples = allocate(result->count, sizeof(float));
     for (size_t i = 0; i < result->count * channels; i++) {
         double sample = to_sample(file_number(file, data + i * width, width), width, is_float);

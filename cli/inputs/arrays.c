@@ -74,7 +74,7 @@ static bool convert(const char *path, const ulna_value *array, const input_targe
     return true;
 }
 
-/* float64 is what NumPy makes unless it is told otherwise, so it serves any float input. */
+/* Floats of any width serve a float input: NumPy makes float64 unless it is told otherwise. */
 static bool check_array(const char *path, const ulna_value *array, const input_target *target,
                         ulna_error *error) {
     const ulna_value *input = target->input;
@@ -84,7 +84,7 @@ static bool check_array(const char *path, const ulna_value *array, const input_t
             describe_shape(&array->shape).text, input->name, describe_shape(target->declared).text,
             array->shape.rank == target->declared->rank ? "; --shape declares another" : "");
     ulna_type wanted = npy_type_for(input->type);
-    if (array->type == wanted || (array->type == ULNA_FLOAT64 && type_is_float(wanted)) ||
+    if (array->type == wanted || (type_is_float(array->type) && type_is_float(wanted)) ||
         is_to_be_quantised(array, target))
         return true;
     return REFUSE(error, "%s has the type %s, but the input '%s' takes %s%s", path,
@@ -150,14 +150,49 @@ static bool reshape_text(const file_contents *file, ulna_shape *shape, const inp
     return true;
 }
 
+static bool fits_text(const file_contents *file, ulna_shape shape, const input_target *target) {
+    ulna_error ignored;
+    return reshape_text(file, &shape, target, &ignored);
+}
+
+/* pandas heads a table with 0,1,2... unless its columns have names. Such a row is a header if only
+ * the rest fits the input, or if it alone is spelled as integers. A single 0 is weaker evidence. */
+static bool skip_header(const file_contents *file, const number_table *table, ulna_value *array,
+                        const input_target *target, ulna_error *error) {
+    int64_t columns = table->header_length;
+    if (columns == 0)
+        return true;
+    ulna_shape rest = array->shape;
+    rest.dims[columns == 1]--; /* one column comes as a row */
+    if (!fits_text(file, rest, target))
+        return true;
+    if (fits_text(file, array->shape, target)) {
+        int evidence = (columns > 1) + table->has_only_fractions_below;
+        if (evidence == 0)
+            return true;
+        if (evidence == 1)
+            return REFUSE(error,
+                          "%s starts with a row that counts from 0, as pandas' header does; remove "
+                          "it if it is one, or else write its first number as 0.0",
+                          file->path);
+    }
+    note_once("taking the first row of %s, which counts from 0, for a header", file->path);
+    array->shape = rest;
+    array->data = (double *)array->data + columns;
+    array->size -= (size_t)columns * sizeof(double);
+    return true;
+}
+
 bool read_text(const file_contents *file, const input_target *target, ulna_value *value,
                ulna_error *error) {
-    ulna_value array;
-    if (!numbers_decode(file, &array, error))
+    number_table table;
+    if (!numbers_decode(file, &table, error))
         return false;
-    bool fits = reshape_text(file, &array.shape, target, error) &&
+    ulna_value array = table.numbers;
+    bool fits = skip_header(file, &table, &array, target, error) &&
+                reshape_text(file, &array.shape, target, error) &&
                 convert(file->path, &array, target, value, error);
-    value_free(&array);
+    value_free(&table.numbers);
     return fits;
 }
 

@@ -2,6 +2,7 @@
 
 #include "support/progress.h"
 #include "support/text.h"
+#include "support/timeout.h"
 #include "support/timing.h"
 
 #include <stdlib.h>
@@ -14,6 +15,7 @@ static bool run_file(ulna_session *session, const cli_options *options, input_se
         text_format("%s%s%s", inputs->folder, inputs->folder[length - 1] == '/' ? "" : "/", name);
     ulna_error cause;
     ulna_session_reset(session);
+    timeout_start(options->timeout);
     bool is_done = inputs_take_file(inputs, session, options, path, error) &&
                    (inputs_run(inputs, session, &cause) == ULNA_OK ||
                     REFUSE(error, "%s: %s", path, cause.message));

@@ -2,11 +2,13 @@
 
 #include "files/bitmap.h"
 #include "files/folder.h"
+#include "files/foreign.h"
 #include "files/npy.h"
 #include "files/wav.h"
 #include "inputs/readers.h"
 #include "support/describe.h"
 #include "support/text.h"
+#include "support/timeout.h"
 #include "support/value.h"
 
 #include <limits.h>
@@ -85,32 +87,45 @@ static input_reader *choose_reader(const file_contents *file) {
     return wav_recognise(file) ? read_sound : NULL;
 }
 
-static bool read_input(input_set *inputs, const ulna_session *session, size_t index,
-                       const cli_options *options, const char *path, ulna_error *error) {
+static bool refuse_kind(const file_contents *file, ulna_error *error) {
+    const char *description = foreign_describe(file);
+    if (description)
+        return REFUSE(error, "%s is %s", file->path, description);
+    return REFUSE(error,
+                  "%s is not a .npy file, a JPEG, PNG or BMP picture or WAV sound, nor is it "
+                  "named as text (.txt, .csv) or raw bytes (.raw, .bin)",
+                  file->path);
+}
+
+static bool decode(input_set *inputs, const ulna_session *session, size_t index,
+                   const cli_options *options, const char *path, ulna_error *error) {
     file_contents file;
-    if (!file_read(path, &file, error))
+    if (!file_read(path, &options->limits, &file, error))
         return false;
     input_target target = {ulna_session_input(session, index),
                            ulna_session_declared_shape(session, index), options};
     input_reader *reader = choose_reader(&file);
-    if (file_starts_with(&file, "PK"))
-        set_message(error, "%s is an archive such as .npz; give each array as a .npy file", path);
-    else
-        set_message(error,
-                    "%s is not a .npy file, a JPEG, PNG or BMP picture or WAV sound, nor is it "
-                    "named as text (.txt, .csv) or raw bytes (.raw, .bin)",
-                    path);
-    bool is_read = reader && reader(&file, &target, &inputs->values[index], error);
+    bool is_read =
+        reader ? reader(&file, &target, &inputs->values[index], error) : refuse_kind(&file, error);
     inputs->has_picture |= reader == read_picture;
     free(file.bytes);
+    return is_read;
+}
+
+static bool read_input(input_set *inputs, const ulna_session *session, size_t index,
+                       const cli_options *options, const char *path, ulna_error *error) {
+    timeout_watch(path);
+    bool is_read = decode(inputs, session, index, options, path, error);
+    timeout_unwatch();
     return is_read;
 }
 
 static bool check_for_picture(const input_set *inputs, const cli_options *options,
                               ulna_error *error) {
     set_message(error,
-                "--range, --mean, --std, --bgr and --layout convert pictures, but no input is one");
-    return inputs->has_picture || !options_need_picture(options);
+                "--range, --mean, --std, --bgr, --layout and --crop convert pictures, but no input "
+                "is one");
+    return inputs->has_picture || (!options_need_picture(options) && options->crop == 0);
 }
 
 /* Floats lie in -1..1 and 8-bit or quantised numbers anywhere. Other integers are often indices
@@ -133,6 +148,17 @@ static ulna_value seeded_input(const ulna_value *input, size_t index) {
     return value;
 }
 
+static void seed(input_set *inputs, const ulna_session *session, size_t index) {
+    const ulna_value *input = ulna_session_input(session, index);
+    const ulna_shape *declared = ulna_session_declared_shape(session, index);
+    inputs->values[index] = seeded_input(input, index);
+    inputs->is_shape_assumed[index] = ulna_shape_count(declared) == ULNA_UNKNOWN;
+    if (inputs->is_shape_assumed[index])
+        text_add_item(&inputs->assumptions, "%s for the input '%s' of %s",
+                      describe_shape(&input->shape).text, input->name,
+                      describe_shape(declared).text);
+}
+
 input_set inputs_read(const ulna_session *session, const cli_options *options,
                       input_policy policy) {
     const char **paths = bind_files(session, &options->inputs);
@@ -140,10 +166,11 @@ input_set inputs_read(const ulna_session *session, const cli_options *options,
         refuse_missing(session, paths);
     input_set inputs = {.count = ulna_session_input_count(session)};
     inputs.values = allocate(inputs.count, sizeof(ulna_value));
+    inputs.is_shape_assumed = allocate(inputs.count, sizeof(bool));
     ulna_error error;
     for (size_t i = 0; i < inputs.count; i++) {
         if (!paths[i]) {
-            inputs.values[i] = seeded_input(ulna_session_input(session, i), i);
+            seed(&inputs, session, i);
         } else if (policy == FILES_OR_FOLDER && is_folder(paths[i])) {
             if (inputs.folder)
                 fail("only one input can be a folder, not both %s and %s", inputs.folder, paths[i]);
@@ -184,8 +211,20 @@ ulna_status inputs_run(const input_set *inputs, ulna_session *session, ulna_erro
     return status == ULNA_OK ? ulna_session_run(session, error) : status;
 }
 
+void inputs_require(const input_set *inputs, ulna_status status, const ulna_error *error) {
+    const char *remedy = "--shape NAME=DIMS or -i FILE gives another";
+    if (status != ULNA_OK && inputs->assumptions)
+        fail("%s; this was assuming the shape %s, and %s", error->message, inputs->assumptions,
+             remedy);
+    require(status, error);
+    if (inputs->assumptions)
+        note_once("assuming the shape %s; %s", inputs->assumptions, remedy);
+}
+
 void inputs_free(input_set *inputs) {
     for (size_t i = 0; i < inputs->count; i++)
         value_free(&inputs->values[i]);
     free(inputs->values);
+    free(inputs->is_shape_assumed);
+    free(inputs->assumptions);
 }

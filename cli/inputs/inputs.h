@@ -8,6 +8,8 @@
 typedef struct input_set {
     ulna_value *values;
     size_t count;
+    bool *is_shape_assumed; /* by input: it is open, and no file has settled it */
+    char *assumptions;      /* those shapes in words, or NULL */
     const char *folder;
     size_t folder_input;
     bool has_picture;
@@ -26,6 +28,8 @@ bool inputs_take_file(input_set *inputs, const ulna_session *session, const cli_
 ulna_status inputs_feed(const input_set *inputs, ulna_session *session, ulna_error *error);
 /* The same, and runs it. */
 ulna_status inputs_run(const input_set *inputs, ulna_session *session, ulna_error *error);
+/* require() for a first run, which either way tells of the shapes that were assumed. */
+void inputs_require(const input_set *inputs, ulna_status status, const ulna_error *error);
 void inputs_free(input_set *inputs);
 
 #endif

@@ -1,4 +1,5 @@
 #include "files/bitmap.h"
+#include "files/budget.h"
 #include "inputs/pixels.h"
 #include "inputs/readers.h"
 #include "support/describe.h"
@@ -6,8 +7,11 @@
 #include "support/value.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
+
+/* Published accuracies on ImageNet resize the shorter side to 256, and keep the central 224. */
+#define USUAL_CROP 0.875
 
 static ulna_shape shape_of(const picture_frame *frame, const bitmap *picture) {
     const int64_t first[] = {1, picture->channels, picture->height, picture->width};
@@ -19,16 +23,39 @@ static ulna_shape shape_of(const picture_frame *frame, const bitmap *picture) {
 }
 
 /* With --pixels the model converts, and takes the bytes as a camera would give them. */
-static picture_options options_for(const cli_options *options) {
+static picture_options options_for(const cli_options *options, const ulna_value *input) {
     if (!options->pixels)
-        return options->picture;
+        return complete_picture_options(options, input);
     return (picture_options){.layout = "nhwc", .bgr = tolower(options->pixels[0]) == 'b'};
+}
+
+/* 0 if all of the picture is to be stretched. One that already has the input's size has been
+ * prepared for it, as MNIST's and CIFAR's are, and is cropped only on request. */
+static double crop_share(const cli_options *options, const picture_frame *frame,
+                         const bitmap *picture) {
+    if (options->crop > 0 || !options->crops_by_default)
+        return options->crop;
+    if (frame->width == ULNA_UNKNOWN || frame->height == ULNA_UNKNOWN ||
+        (frame->width == picture->width && frame->height == picture->height))
+        return 0;
+    note_once("assuming --crop %g, as for ImageNet; --stretch keeps the whole picture", USUAL_CROP);
+    return USUAL_CROP;
+}
+
+/* Keeps `share` of each side of the largest central part that has the proportions of `fitted`. */
+static void crop(bitmap *picture, const bitmap *fitted, double share) {
+    if (share == 0)
+        return;
+    double scale = share * fmin((double)picture->width / fitted->width,
+                                (double)picture->height / fitted->height);
+    bitmap_crop(picture, (int)fmax(1, round(scale * fitted->width)),
+                (int)fmax(1, round(scale * fitted->height)));
 }
 
 bool read_picture(const file_contents *file, const input_target *target, ulna_value *value,
                   ulna_error *error) {
     const ulna_value *input = target->input;
-    picture_options options = options_for(target->options);
+    picture_options options = options_for(target->options, input);
     picture_frame frame;
     if (!find_frame(input->type, target->declared, options.layout, &frame))
         return REFUSE(error,
@@ -36,12 +63,21 @@ bool read_picture(const file_contents *file, const input_target *target, ulna_va
                       "1, 3 or 4 channels; give a .npy file",
                       file->path, input->name, describe_tensor(input->type, target->declared).text);
     bitmap picture;
-    if (!bitmap_decode(file, (int)frame.channels, &picture, error))
+    const ulna_limits *limits = &target->options->limits;
+    if (!bitmap_decode(file, (int)frame.channels, limits, &picture, error))
         return false;
-    bitmap_resize(&picture, frame.width == ULNA_UNKNOWN ? picture.width : (int)frame.width,
-                  frame.height == ULNA_UNKNOWN ? picture.height : (int)frame.height);
+    bitmap fitted = {.width = frame.width == ULNA_UNKNOWN ? picture.width : (int)frame.width,
+                     .height = frame.height == ULNA_UNKNOWN ? picture.height : (int)frame.height,
+                     .channels = picture.channels};
+    ulna_shape shape = shape_of(&frame, &fitted);
+    double bytes = value_bytes(input->type, &shape);
+    if (!budget_allows(limits, file->path, bytes, bytes + value_bytes(ULNA_UINT8, &shape), error)) {
+        free(picture.pixels);
+        return false;
+    }
+    crop(&picture, &fitted, crop_share(target->options, &frame, &picture));
+    bitmap_resize(&picture, fitted.width, fitted.height);
     pixel_mapping mapping = choose_mapping(&options, input, &frame);
-    ulna_shape shape = shape_of(&frame, &picture);
     *value = value_create(input->type, &shape);
     value->quant = input->quant;
 

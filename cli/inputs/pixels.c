@@ -1,10 +1,15 @@
 #include "inputs/pixels.h"
 
+#include "files/metadata.h"
 #include "support/fail.h"
 #include "support/value.h"
 
 #include <limits.h>
+#include <math.h>
 #include <strings.h>
+
+/* What a rounded zero point, and a scale of 1/128 for 1/127.5, come to at either end. */
+#define ROUNDING_STEPS 2
 
 static bool is_channel_count(int64_t size) {
     return size == 1 || size == COLOUR_CHANNELS || size == MAX_CHANNELS;
@@ -86,14 +91,50 @@ static picture_options whole_range_of(const ulna_value *input) {
     return (picture_options){.range = {2, {scale * low, scale * (low + UINT8_MAX)}}};
 }
 
+static bool is_real(const ulna_value *input) {
+    return type_is_float(input->type) || input->quant.count > 1 ||
+           (input->quant.count > 0 && ulna_type_bits(input->type) > CHAR_BIT);
+}
+
+static bool has_mapping(const picture_options *options) {
+    return options->range.count || options->mean.count || options->deviation.count;
+}
+
+/* Metadata gives an 8-bit input the normalisation of the float model. As a rule its quantisation
+ * undoes that but for rounding, and the model is then meant to get the pixels themselves. */
+static bool takes_pixels_as_they_are(const ulna_value *input, const picture_options *stated) {
+    if (is_real(input))
+        return false;
+    if (input->quant.count == 0)
+        return true;
+    picture_options whole = whole_range_of(input);
+    pixel_mapping plain = mapping_from(&whole), normalising = mapping_from(stated);
+    for (int channel = 0; channel < COLOUR_CHANNELS; channel++) {
+        double at_black = normalising.offset[channel] - plain.offset[channel];
+        double at_white = at_black + UINT8_MAX * (normalising.gain[channel] - plain.gain[channel]);
+        if (fmax(fabs(at_black), fabs(at_white)) > ROUNDING_STEPS * plain.gain[channel])
+            return false;
+    }
+    return true;
+}
+
+picture_options complete_picture_options(const cli_options *options, const ulna_value *input) {
+    picture_options stated = options->picture;
+    normalisation found;
+    if (has_mapping(&stated) || !metadata_find(options->model, input->name, &found))
+        return options->picture;
+    stated.range = (number_list){2, {0, UINT8_MAX}};
+    stated.mean = found.mean;
+    stated.deviation = found.deviation;
+    return takes_pixels_as_they_are(input, &stated) ? options->picture : stated;
+}
+
 pixel_mapping choose_mapping(const picture_options *options, const ulna_value *input,
                              const picture_frame *frame) {
     if (frame->channels == 1 && (options->mean.count > 1 || options->deviation.count > 1))
         fail("the input '%s' is grey, so --mean and --std take one number each", input->name);
-    if (options->range.count || options->mean.count || options->deviation.count)
+    if (has_mapping(options))
         return mapping_from(options);
-    bool is_real = type_is_float(input->type) || input->quant.count > 1 ||
-                   (input->quant.count > 0 && ulna_type_bits(input->type) > CHAR_BIT);
-    picture_options guess = is_real ? guess_for_floats(frame) : whole_range_of(input);
+    picture_options guess = is_real(input) ? guess_for_floats(frame) : whole_range_of(input);
     return mapping_from(&guess);
 }

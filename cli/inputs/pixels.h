@@ -28,6 +28,8 @@ typedef struct pixel_mapping {
 /* Takes [1,H,W,C] and [1,C,H,W], either without its batch axis, and [H,W]. */
 bool find_frame(ulna_type type, const ulna_shape *declared, const char *layout,
                 picture_frame *frame);
+/* The command line's, with the mean and deviation of the model's metadata if it gives none. */
+picture_options complete_picture_options(const cli_options *options, const ulna_value *input);
 /* What the options say, or else a guess from the input's type and layout. */
 pixel_mapping choose_mapping(const picture_options *options, const ulna_value *input,
                              const picture_frame *frame);

@@ -1,3 +1,4 @@
+#include "files/budget.h"
 #include "files/wav.h"
 #include "inputs/readers.h"
 #include "support/describe.h"
@@ -19,11 +20,15 @@ static double filter_at(double x) {
     return x == 0 ? 1 : window * sin(M_PI * x) / (M_PI * x);
 }
 
+static double count_at(const sound *wave, size_t rate) {
+    return ceil((double)wave->count / ((double)wave->rate / (double)rate));
+}
+
 static void resample(sound *wave, size_t rate) {
     double step = (double)wave->rate / (double)rate;
     double cutoff = fmin(1, 1 / step);
     double reach = ZERO_CROSSINGS / cutoff;
-    sound result = {.count = (size_t)ceil((double)wave->count / step), .rate = rate};
+    sound result = {.count = (size_t)count_at(wave, rate), .rate = rate};
     result.samples = allocate(result.count, sizeof(float));
     for (size_t i = 0; i < result.count; i++) {
         double centre = (double)i * step;
@@ -78,6 +83,20 @@ static ulna_value to_value(const sound *wave, const input_target *target) {
     return value;
 }
 
+static bool can_resample(const file_contents *file, const sound *wave, size_t rate,
+                         const input_target *target, ulna_error *error) {
+    if (rate / wave->rate > LARGEST_UPSAMPLING)
+        return REFUSE(error, "%s has a rate of %zu Hz, too low to be resampled to %zu", file->path,
+                      wave->rate, rate);
+    double count = count_at(wave, rate);
+    ulna_shape shape = shape_for(target->declared, (size_t)count);
+    double resampled = count * sizeof(float), value = value_bytes(target->input->type, &shape);
+    /* The samples from before are freed once they are resampled. */
+    double beside = fmax(value, wave->rate == rate ? 0 : (double)wave->count * sizeof(float));
+    return budget_allows(&target->options->limits, file->path, fmax(resampled, value),
+                         (double)file->size + resampled + beside, error);
+}
+
 bool read_sound(const file_contents *file, const input_target *target, ulna_value *value,
                 ulna_error *error) {
     const ulna_value *input = target->input;
@@ -87,13 +106,12 @@ bool read_sound(const file_contents *file, const input_target *target, ulna_valu
                       "if it takes a spectrogram, give that as a .npy file",
                       file->path, input->name, describe_tensor(input->type, target->declared).text);
     sound wave;
-    if (!wav_decode(file, &wave, error))
+    if (!wav_decode(file, &target->options->limits, &wave, error))
         return false;
     size_t rate = target->options->rate ? target->options->rate : USUAL_RATE;
-    if (rate / wave.rate > LARGEST_UPSAMPLING) {
+    if (!can_resample(file, &wave, rate, target, error)) {
         free(wave.samples);
-        return REFUSE(error, "%s has a rate of %zu Hz, too low to be resampled to %zu", file->path,
-                      wave.rate, rate);
+        return false;
     }
     if (wave.rate != rate) {
         if (!target->options->rate)

@@ -77,7 +77,7 @@ static cJSON *number_json(const ulna_value *numbers, int64_t index) {
     if (!type_is_float(numbers->type))
         return cJSON_CreateRaw(describe_integer(numbers, index).text);
     double number = ulna_value_get(numbers, index);
-    return numbers->type == ULNA_FLOAT64 ? cJSON_CreateNumber(number) : json_float(number);
+    return numbers->type == ULNA_FLOAT64 ? json_double(number) : json_float(number);
 }
 
 void outputs_add_json(const ulna_session *session, bool dequantize, bool with_values,

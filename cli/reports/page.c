@@ -1,6 +1,6 @@
 #include "reports/page.h"
 
-#include "files/file.h"
+#include "files/draft.h"
 #include "files/html.h"
 #include "reports/memory.h"
 #include "reports/plan.h"
@@ -43,6 +43,8 @@ static void write_figures(FILE *stream, const bench_figures *figures,
     write_figure(stream, describe_bytes(memory->scratch_bytes), "scratch");
     write_figure(stream, describe_bytes(figures->peak_rss_bytes), "resident at most");
     fputs("</div>\n", stream);
+    if (figures->is_busy)
+        fputs("<p>The machine was busy, so these times may be too long.</p>\n", stream);
 }
 
 /* `rows` are slowest first. */
@@ -84,7 +86,7 @@ static void write_fallbacks(FILE *stream, const model_profile *profile) {
 
 void page_write(const char *path, const char *model_path, const loaded_model *loaded,
                 const bench_figures *figures, const model_profile *profile) {
-    FILE *stream = file_create(path);
+    FILE *stream = draft_create(path);
     fputs("<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
           "<meta name=viewport content=\"width=device-width\">\n<title>",
           stream);
@@ -108,5 +110,5 @@ void page_write(const char *path, const char *model_path, const loaded_model *lo
     write_fallbacks(stream, &sorted);
     free(sorted.layers);
     fputs("</html>\n", stream);
-    file_finish(stream, path);
+    draft_finish(stream, path);
 }

@@ -3,6 +3,7 @@
 #define ULNA_CLI_REPORTS_PAGE_H
 
 #include "reports/profile.h"
+#include "support/contention.h"
 
 typedef struct bench_figures {
     double load_ms;  /* from the path to a session */
@@ -14,6 +15,8 @@ typedef struct bench_figures {
     size_t runs;
     size_t threads;
     size_t peak_rss_bytes;
+    processor_use use; /* during the runs */
+    bool is_busy;
 } bench_figures;
 
 void page_write(const char *path, const char *model_path, const loaded_model *loaded,

@@ -1,6 +1,6 @@
 #include "reports/trace.h"
 
-#include "files/file.h"
+#include "files/draft.h"
 #include "files/json.h"
 #include "support/describe.h"
 #include "support/fail.h"
@@ -59,7 +59,7 @@ void trace_record(ulna_session *session, const char *path) {
         add_event(events, &list.events[i], origin_ns);
     free(list.events);
 
-    FILE *stream = file_create(path);
+    FILE *stream = draft_create(path);
     json_write(root, stream);
-    file_finish(stream, path);
+    draft_finish(stream, path);
 }

@@ -11,6 +11,13 @@ bool type_is_float(ulna_type type) {
            type == ULNA_FLOAT64;
 }
 
+double value_bytes(ulna_type type, const ulna_shape *shape) {
+    double bytes = (double)ulna_type_bits(type) / 8;
+    for (int32_t axis = 0; axis < shape->rank; axis++)
+        bytes *= (double)shape->dims[axis];
+    return bytes;
+}
+
 ulna_value value_create(ulna_type type, const ulna_shape *shape) {
     int64_t count = ulna_shape_count(shape);
     size_t bits = 0;
@@ -39,6 +46,19 @@ ulna_value value_convert(const ulna_value *value, ulna_type type, const ulna_qua
     return result;
 }
 
+static void copy_element(const ulna_value *to, int64_t to_index, const ulna_value *from,
+                         int64_t from_index) {
+    size_t width = ulna_type_bits(from->type) / 8;
+    if (width > 0) {
+        memcpy((char *)to->data + (size_t)to_index * width,
+               (const char *)from->data + (size_t)from_index * width, width);
+    } else {
+        ulna_value stored_to = value_stored(to);
+        ulna_value stored_from = value_stored(from);
+        ulna_value_set(&stored_to, to_index, ulna_value_get(&stored_from, from_index));
+    }
+}
+
 ulna_value value_transpose(const ulna_value *value, const uint8_t *order) {
     int32_t rank = value->shape.rank;
     ulna_shape shape = {.rank = rank};
@@ -57,7 +77,7 @@ ulna_value value_transpose(const ulna_value *value, const uint8_t *order) {
         int64_t from = 0;
         for (int32_t axis = 0; axis < rank; axis++)
             from = from * value->shape.dims[axis] + position[axis];
-        value_copy_element(&result, to, value, from);
+        copy_element(&result, to, value, from);
         for (int32_t axis = rank - 1; axis >= 0 && ++position[order[axis]] == shape.dims[axis];
              axis--)
             position[order[axis]] = 0;
@@ -74,17 +94,4 @@ ulna_value value_stored(const ulna_value *value) {
     ulna_value stored = *value;
     stored.quant = (ulna_quant){0};
     return stored;
-}
-
-void value_copy_element(const ulna_value *to, int64_t to_index, const ulna_value *from,
-                        int64_t from_index) {
-    size_t width = ulna_type_bits(from->type) / 8;
-    if (width > 0) {
-        memcpy((char *)to->data + (size_t)to_index * width,
-               (const char *)from->data + (size_t)from_index * width, width);
-    } else {
-        ulna_value stored_to = value_stored(to);
-        ulna_value stored_from = value_stored(from);
-        ulna_value_set(&stored_to, to_index, ulna_value_get(&stored_from, from_index));
-    }
 }

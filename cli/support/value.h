@@ -5,6 +5,8 @@
 #include <ulna/inspect.h>
 
 bool type_is_float(ulna_type type);
+/* As a double, which cannot overflow. */
+double value_bytes(ulna_type type, const ulna_shape *shape);
 
 /* All bytes zero. */
 ulna_value value_create(ulna_type type, const ulna_shape *shape);
@@ -17,8 +19,5 @@ void value_free(ulna_value *value);
 
 /* A view of the stored numbers, without their quantisation. */
 ulna_value value_stored(const ulna_value *value);
-/* Copies one element between values of the same type. */
-void value_copy_element(const ulna_value *to, int64_t to_index, const ulna_value *from,
-                        int64_t from_index);
 
 #endif

@@ -12,6 +12,7 @@ from tflite_format.writer import Quant
 
 TABLE = np.array([[1.5, -2, 3], [4, 5e-3, 6000]], np.float32)
 HALVES = Quant(0.5, 3)
+UNUSUAL, NAMES = np.array([np.nan, np.inf, -np.inf, 1]), ["NaN", "Infinity", "-Infinity", 1]
 
 
 def npy_bytes(array, version=None):
@@ -170,9 +171,15 @@ def test_quantising_and_dequantising(tmp_path):
     assert "float32[3]\n  -1 -2.5 48.5\n" in output_of("run", model, "-i", text, "--dequantize")
 
 
-def test_json_keeps_large_integers_and_has_no_nan(tmp_path):
-    for array, values in [(np.array([2**62 + 1]), [2**62 + 1]), (np.float32([np.nan]), [None])]:
-        model, file = identity(tmp_path, [1], array.dtype), written(tmp_path, "x.npy", array)
+def test_json_keeps_large_integers_and_tells_nan_from_infinities(tmp_path):
+    for array, values in [
+        (np.array([2**62 + 1]), [2**62 + 1]),
+        *((UNUSUAL.astype(t), NAMES) for t in "efd"),
+    ]:
+        model, file = (
+            identity(tmp_path, array.shape, array.dtype),
+            written(tmp_path, "x.npy", array),
+        )
         (output,) = json.loads(output_of("run", model, "-i", file, "--json"))["outputs"]
         assert output["values"] == values
 
@@ -206,3 +213,43 @@ def test_an_output_folder_that_is_a_file(tmp_path):
     file = written(tmp_path, "x.txt", "1")
     assert "cannot create" in refusal("run", identity(tmp_path, [1]), "-i", file, "-o", file)
     assert file.read_text() == "1"
+
+
+@pytest.mark.parametrize("given", "efd")
+@pytest.mark.parametrize("taken", "efd")
+def test_floats_of_any_width_serve_a_float_input(tmp_path, given, taken):
+    file = written(tmp_path, "x.npy", UNUSUAL.astype(given))
+    got = result(identity(tmp_path, [4], taken), file)
+    assert got.dtype == taken
+    np.testing.assert_array_equal(got, UNUSUAL)
+
+
+@pytest.mark.parametrize(
+    ("shape", "text", "expected"),
+    [
+        ([-1, 3], "0,1,2\n4.0,5.5,6e-05\n", [[4, 5.5, 6e-5]]),
+        ([2, 3], "0,1,2\r\n4,5,6\r\n7,8,9\r\n", [[4, 5, 6], [7, 8, 9]]),
+        ([2], "0\n4\n5\n", [4, 5]),
+        ([2, 3], "0,1,2\n3,4,5\n", [[0, 1, 2], [3, 4, 5]]),
+        ([-1, 3], "0.0,1,2\n3,4,5\n", [[0, 1, 2], [3, 4, 5]]),
+        ([-1, 3], "0,1,2\n", [[0, 1, 2]]),
+        ([-1], "0\n4\n5\n", [0, 4, 5]),
+    ],
+)
+def test_the_header_of_pandas_is_told_from_data(tmp_path, shape, text, expected):
+    got = result(identity(tmp_path, shape), written(tmp_path, "x.csv", text))
+    np.testing.assert_array_equal(got, np.float32(expected), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("shape", "text", "words"),
+    [
+        ([-1, 3], "0,1,2\n4,5,6\n", "as pandas' header does"),
+        ([-1], "0\n0.5\n", "as pandas' header does"),
+        ([-1, 3], ",0,1\n0,4.0,5.0\n", "without a header or a column of indices"),
+    ],
+)
+def test_a_doubtful_header_is_refused(tmp_path, shape, text, words):
+    assert words in refusal(
+        "run", identity(tmp_path, shape), "-i", written(tmp_path, "x.csv", text)
+    )

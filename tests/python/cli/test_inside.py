@@ -1,6 +1,8 @@
 """inspect, bench and backends, and names in all that the program writes."""
 
+import functools
 import json
+import os
 import subprocess
 from html.parser import HTMLParser
 from xml.etree import ElementTree
@@ -8,8 +10,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from cli.models import SHAPES, refusal, save, written
-from support.cli import inspect_model, output_of
+from cli.models import SHAPES, identity, refusal, save, written
+from onnx_format.models import ints, parse
+from support import BUILD
+from support.cli import inspect_model, output_of, ulna
 from tflite_format.writer import Model, Options
 
 QUICK = "--seconds", 0.001
@@ -137,3 +141,33 @@ def test_dump_saves_each_tensor_inside_its_folder(tmp_path, awkward):
 @pytest.mark.parametrize("flag", ["--trace", "--report"])
 def test_a_file_that_cannot_be_written(flag):
     assert "No space left" in refusal("bench", SHAPES, flag, "/dev/full", *QUICK)
+
+
+def test_bench_says_which_shapes_it_assumed(tmp_path):
+    model = identity(tmp_path, [-1, 3], inputs=2)
+    done = ulna("bench", model, "--json", "--shape", "t0_0=2,3", *QUICK)
+    assert "assuming the shape [1,3] for the input 't0_1' of [?,3]; --shape" in done.stderr
+    inputs = [(x["shape"], x["is_shape_assumed"]) for x in json.loads(done.stdout)["inputs"]]
+    assert inputs == [([2, 3], False), ([1, 3], True)]
+    assert "assuming" not in ulna("bench", SHAPES, *QUICK).stderr
+
+
+@pytest.mark.parametrize("command", ["bench", "verify"])
+def test_an_assumed_shape_that_does_not_fit(tmp_path, command):
+    model = parse("g (float[N] x) => (float[2,2] y) { y = Reshape(x, s) }", s=ints(2, 2))
+    line = refusal(command, written(tmp_path, "m.onnx", model.SerializeToString()))
+    assert "assuming the shape [1] for the input 'x' of [?], and --shape" in line
+
+
+def test_bench_notices_a_rival_for_its_core():
+    pin = functools.partial(os.sched_setaffinity, 0, {min(os.sched_getaffinity(0))})
+    command = [BUILD / "ulna", "bench", SHAPES, "--json", "--threads", "1", "--seconds", "0.3"]
+    with subprocess.Popen(["sh", "-c", "while :; do :; done"], preexec_fn=pin) as rival:
+        try:
+            done = subprocess.run(command, preexec_fn=pin, capture_output=True, check=True)
+        finally:
+            rival.kill()
+    found = json.loads(done.stdout)
+    assert found["cpu_ms"] < found["mean_ms"]
+    assert found["is_busy"]
+    assert b"the machine is busy" in done.stderr

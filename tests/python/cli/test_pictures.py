@@ -1,12 +1,16 @@
 """Pictures as inputs, and their conversion compiled into a model."""
 
+import json
+import struct
+import zlib
+
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from cli.models import SHAPES, STAR, identity, refusal, result, written
+from cli.models import SHAPES, STAR, identity, refusal, result, save, written
 from support.cli import inspect_model, output_of, ulna
-from tflite_format.writer import Quant
+from tflite_format.writer import Model, Quant
 
 PIXELS = np.random.default_rng(1).integers(0, 256, (6, 8, 3), np.uint8)
 MEAN, DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
@@ -101,11 +105,12 @@ def test_alpha_is_dropped_or_passed_on(tmp_path, channels):
 
 @pytest.mark.parametrize("orientation", range(1, 9))
 @pytest.mark.parametrize("byte_order", "<>")
-def test_a_photograph_is_turned_upright(tmp_path, orientation, byte_order):
+@pytest.mark.parametrize("name", ["x.jpg", "x.png"])
+def test_a_photograph_is_turned_upright(tmp_path, orientation, byte_order, name):
     exif = Image.Exif()
     exif.endian = byte_order
     exif[0x10F], exif[0x112] = "maker", orientation
-    file = picture(tmp_path, "x.jpg", exif=exif, subsampling=0)
+    file = picture(tmp_path, name, exif=exif, subsampling=0)
     got = result(identity(tmp_path, [1, -1, -1, 3], np.uint8), file)
     np.testing.assert_allclose(got[0], ImageOps.exif_transpose(Image.open(file)), atol=2)
 
@@ -141,3 +146,56 @@ def test_a_conversion_is_not_passed_over_for_other_files(tmp_path):
     assert done.returncode == 1
     assert "a.png" in done.stdout
     assert "no input is one" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("shape", "share", "expected"),
+    [([1, 6, 6, 3], 1, PIXELS[:, 1:7]), ([1, 2, 4, 3], 0.5, PIXELS[2:4, 2:6])],
+)
+def test_cropping_keeps_the_centre(tmp_path, shape, share, expected):
+    got = result(identity(tmp_path, shape, np.uint8), picture(tmp_path), "--crop", share)
+    np.testing.assert_array_equal(got[0], expected)
+
+
+def test_eval_crops_what_does_not_have_the_inputs_size(tmp_path):
+    """Each pixel is a class, and the brightest wins."""
+    model = Model()
+    x = model.input(np.zeros((1, 7, 7, 1), np.uint8))
+    model.output(model.op("RESHAPE", [x, model.ints([1, 49])]))
+    for name, shape, spot in [("0/a.png", (7, 7), (0, 0)), ("8/b.png", (8, 21), (1, 8))]:
+        pixels = np.zeros(shape, np.uint8)
+        pixels[spot] = 255
+        Image.fromarray(pixels).save(written(tmp_path / "data", name, b""))
+    command = "eval", save(model, tmp_path), tmp_path / "data", "--json"
+    assert json.loads(output_of(*command))["top1"] == 1
+    assert json.loads(output_of(*command, "--stretch"))["top1"] == 0.5
+    assert "--crop 0.875" in ulna(*command).stderr
+    assert "at most 1" in refusal(*command, "--crop", 224, status=2)
+
+
+@pytest.mark.parametrize("limit", ["memory_bytes", "tensor_bytes"])
+@pytest.mark.parametrize("name", ["x.png", "x.jpg", "x.bmp"])
+def test_a_picture_keeps_to_the_limits(tmp_path, limit, name):
+    Image.new("L", (1000, 1000)).save(tmp_path / name)
+    command = "run", identity(tmp_path, LAST, np.uint8), "-i", tmp_path / name, "--limit"
+    assert f"the limit {limit}=2097152" in refusal(*command, f"{limit}=2M")
+    output_of(*command, f"{limit}=32M")
+
+
+def test_data_beyond_a_pictures_pixels_keeps_to_the_limits(tmp_path):
+    def chunk(name, data):
+        return (
+            struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
+        )
+
+    packed = zlib.compress(bytes(8 << 20))
+    chunks = [
+        chunk(b"IHDR", struct.pack(">IIB4x", 1, 1, 8)),
+        chunk(b"IDAT", packed[:100]),
+        chunk(b"IDAT", packed[100:]),
+        chunk(b"IEND", b""),
+    ]
+    file = written(tmp_path, "x.png", b"\x89PNG\r\n\x1a\n" + b"".join(chunks))
+    command = "run", identity(tmp_path, LAST, np.uint8), "-i", file, "--limit"
+    assert "the limit memory_bytes" in refusal(*command, "memory_bytes=4M")
+    output_of(*command, "memory_bytes=32M")

@@ -99,3 +99,26 @@ def test_resampling_keeps_a_tone_and_drops_what_would_alias(tmp_path, rate, flag
 def test_bad_sound(tmp_path, shape, contents, cause):
     file = written(tmp_path, "x.wav", contents)
     assert cause in refusal("run", identity(tmp_path, shape), "-i", file)
+
+
+@pytest.mark.parametrize("size", [0, 0xFFFFFFFF])
+def test_streamed_sound_goes_on_to_the_end_of_the_file(tmp_path, size):
+    whole, field = wav(WAVE), struct.pack("<I", size)
+    head, _, samples = whole.partition(b"data")
+    file = written(tmp_path, "x.wav", b"RIFF" + field + head[8:] + b"data" + field + samples[4:])
+    np.testing.assert_array_equal(result(identity(tmp_path, [-1]), file), WAVE)
+
+
+def test_a_chunk_after_empty_sound_is_not_played(tmp_path):
+    empty = wav(WAVE).partition(b"data")[0] + chunk(b"data", b"") + chunk(b"LIST", b"INFO")
+    file = written(tmp_path, "x.wav", empty)
+    assert "no samples" in refusal("run", identity(tmp_path, [-1]), "-i", file)
+
+
+@pytest.mark.parametrize("limit", ["memory_bytes", "tensor_bytes"])
+@pytest.mark.parametrize(("count", "rate"), [(600_000, 16000), (10_000, 250)])
+def test_sound_keeps_to_the_limits(tmp_path, limit, count, rate):
+    file = written(tmp_path, "x.wav", wav(np.zeros(count), width=1, rate=rate))
+    command = "run", identity(tmp_path, [8]), "-i", file, "--rate", 16000, "--limit"
+    assert f"the limit {limit}=2097152" in refusal(*command, f"{limit}=2M")
+    assert ulna(*command, f"{limit}=4M").returncode == 0
