@@ -27,7 +27,8 @@ typedef struct number_reader {
 } number_reader;
 
 static const char *header_hint(const number_reader *reader) {
-    return reader->count == 0 ? "; save the table without a header or a column of indices" : "";
+    return reader->count == 0 ? "; a table must be saved without a header or a column of indices"
+                              : "";
 }
 
 static bool read_number(number_reader *reader, const char *word, size_t length) {

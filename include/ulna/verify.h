@@ -10,13 +10,16 @@ extern "C" {
 
 /* Comparing values */
 
-/* How far an element may be from the expected one: the sum of the terms that apply to it. All zero
- * demands equality. Whatever the tolerance, a NaN or an infinity agrees only with its like. */
+/* How far an element may be from the expected one. All zero demands equality. Whatever the
+ * tolerance, a NaN or an infinity agrees only with its like. */
 typedef struct ulna_tolerance {
     size_t size;
-    double share;  /* for floats: of the largest finite magnitude in the expected value */
+    /* These three add up. */
+    double share;  /* for floats: of the largest expected magnitude, masks (-1e9 or less) apart */
     double steps;  /* for quantised values: of the element's own scale */
     double margin; /* for all types, in real terms */
+    /* For floats: this share of the element's own magnitude is allowed in any case. */
+    double relative;
 } ulna_tolerance;
 
 /* The share that rounding explains in one layer: 1e-4 for float32 and float64, 2e-3 for float16,

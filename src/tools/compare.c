@@ -9,6 +9,9 @@
 
 /* Scales are rounded, so a difference of n steps may pass n times the scale by this factor. */
 #define ROUNDING_OF_SCALES (1 + 1e-6)
+/* Models fill what they mask with this or less. A share of that would excuse any error beside it.
+ */
+#define LARGEST_MASK (-1e9)
 
 double ulna_type_tolerance(ulna_type type) {
     switch (type) {
@@ -57,12 +60,12 @@ static ulna_value parts_of(const ulna_value *value) {
     return parts;
 }
 
-static double largest_finite_magnitude(const ulna_value *value) {
+static double largest_magnitude(const ulna_value *value) {
     double largest = 0;
     for (int64_t i = 0, count = ulna_shape_count(&value->shape); i < count; i++) {
-        double magnitude = fabs(ulna_value_get(value, i));
-        if (isfinite(magnitude) && magnitude > largest)
-            largest = magnitude;
+        double number = ulna_value_get(value, i);
+        if (isfinite(number) && number > LARGEST_MASK)
+            largest = fmax(largest, fabs(number));
     }
     return largest;
 }
@@ -82,7 +85,7 @@ static double integer_distance(int64_t a, int64_t b, ulna_type type) {
 typedef struct value_pair {
     ulna_value actual, expected;
     bool compares_integers; /* the stored ones, and not the real numbers that they stand for */
-    double steps, margin;
+    double steps, margin, relative;
 } value_pair;
 
 static ulna_comparison compare_element(const value_pair *pair, int64_t index, int64_t source) {
@@ -101,6 +104,8 @@ static ulna_comparison compare_element(const value_pair *pair, int64_t index, in
     else
         element.difference = real_distance(element.actual, element.expected);
     element.allowed = pair->steps * element.step + pair->margin;
+    if (isfinite(element.expected))
+        element.allowed = fmax(element.allowed, pair->relative * fabs(element.expected));
     element.agrees =
         isfinite(element.difference) && element.difference <= element.allowed * ROUNDING_OF_SCALES;
     return element;
@@ -127,8 +132,10 @@ ulna_status ulna_compare(const ulna_value *actual, const ulna_value *expected, c
                        .margin = tolerance->margin};
     pair.compares_integers =
         ulna_type_is_integer(actual->type) && are_stored_alike(actual, expected);
-    if (ulna_type_is_float(pair.actual.type))
-        pair.margin += tolerance->share * largest_finite_magnitude(&pair.expected);
+    if (ulna_type_is_float(pair.actual.type)) {
+        pair.margin += tolerance->share * largest_magnitude(&pair.expected);
+        pair.relative = fmax(tolerance->relative, tolerance->share); /* which covers the masks */
+    }
 
     *worst = (ulna_comparison){.size = sizeof *worst, .agrees = true};
     int64_t parts = actual->type == ULNA_COMPLEX64 ? 2 : 1;

@@ -34,6 +34,13 @@ TEST(floats_may_differ_by_a_share_of_the_largest_finite_one) {
     assert_false(compare(FLOATS(NAN, INFINITY, -8, NAN), expected, boundless).agrees);
 }
 
+TEST(a_mask_excuses_no_error_beside_it) {
+    const ulna_value *expected = FLOATS(-1e9F, 1);
+    ulna_tolerance usual = {.share = 1e-4};
+    assert_true(compare(FLOATS(-1.00001e9F, 1), expected, usual).agrees);
+    assert_false(compare(FLOATS(-1e9F, 2), expected, usual).agrees);
+}
+
 TEST(integers_are_exact_unless_they_are_quantised) {
     ulna_tolerance usual = {.share = 0.5, .steps = 1};
     assert_false(compare(VALUE(ULNA_INT64, int64_t, INT64_MAX),
@@ -99,6 +106,7 @@ TEST(a_layer_answers_for_its_own_error_alone) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(floats_may_differ_by_a_share_of_the_largest_finite_one),
+        cmocka_unit_test(a_mask_excuses_no_error_beside_it),
         cmocka_unit_test(integers_are_exact_unless_they_are_quantised),
         cmocka_unit_test(values_that_cannot_be_compared_are_refused),
         cmocka_unit_test(a_layer_answers_for_its_own_error_alone),

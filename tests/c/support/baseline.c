@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ops/support/walk.h"
+#include "graph/shape.h"
 #include "passes/support/match.h"
 #include "support/random.h"
+#include "tools/compare.h"
 
 /* Shares of a tensor's largest magnitude, which counts as no less than LEAST_MAGNITUDE. */
 #define STEP_TOLERANCE 1e-4
@@ -109,37 +110,19 @@ static bool is_huge(double number) {
     return isfinite(number) && fabs(number) >= HUGE_MAGNITUDE;
 }
 
-/* An infinite margin takes anything. */
-static bool is_within(double got, double wanted, double margin) {
-    if (is_huge(wanted))
-        margin = fmax(margin, STEP_TOLERANCE * fabs(wanted));
-    return got == wanted || (isnan(got) && isnan(wanted)) || margin == INFINITY ||
-           fabs(got - wanted) <= margin;
-}
-
-/* `actual` should be `expected`, transposed by `order`. If `corrects`, it then is. */
+/* `actual` should be `expected`, transposed by `order`. An infinite margin takes anything. */
 static void compare(const ulna_value *actual, const uint8_t *order, const ulna_value *expected,
-                    double margin, bool corrects, const char *what, size_t number) {
-    ulna_strides strides = ulna_dense_strides(&actual->shape);
-    ulna_walk walk = {.shape.rank = actual->shape.rank};
-    for (int axis = 0; axis < actual->shape.rank; axis++) {
-        walk.shape.dims[order[axis]] = actual->shape.dims[axis];
-        walk.strides[0].of[order[axis]] = strides.of[axis];
-    }
+                    double margin, const char *what, size_t number) {
     assert_int_equal(actual->type, expected->type);
-    assert_shape(&walk.shape, expected->shape);
-    ULNA_FOR_EACH_POSITION (i, &walk) {
-        double got = ulna_value_get(actual, walk.offsets[0]);
-        double wanted = ulna_value_get(expected, i);
-        if (!is_within(got, wanted, margin))
-            fail_test("element %" PRId64 " of %s%zu %s is %g, not %g within %g", walk.offsets[0],
-                      what, number, ulna_shape_text(&actual->shape).text, got, wanted, margin);
-        if (corrects && got != wanted)
-            ulna_value_set(actual, walk.offsets[0], wanted);
-    }
+    ulna_tolerance tolerance = {.margin = margin, .relative = STEP_TOLERANCE};
+    ulna_comparison worst;
+    ulna_error error;
+    assert_ok(ulna_compare(actual, expected, order, &tolerance, &worst, &error), &error);
+    if (!worst.agrees && margin != INFINITY)
+        fail_test("element %" PRId64 " of %s%zu %s is %g, not %g within %g", worst.index, what,
+                  number, ulna_shape_text(&actual->shape).text, worst.actual, worst.expected,
+                  worst.allowed);
 }
-
-static const uint8_t same_order[ULNA_MAX_RANK] = {0, 1, 2, 3, 4, 5, 6, 7};
 
 typedef struct follower {
     const baseline *expected;
@@ -226,8 +209,9 @@ static ulna_status follow(void *user, const ulna_step_info *step, const ulna_ten
     /* The least error can take a cast to the next number of its type. */
     if (tensor->producer->op == ULNA_OP_CAST && rounds_its_output(tensor->producer))
         margin = fmax(margin, tensor->type == ULNA_INT32 ? 1 : margin_for(expected, 0x1p-10));
-    compare(value, is_same ? same_order : tensor->origin_order, expected, margin, true, "%",
-            tensor->id);
+    const uint8_t *order = is_same ? NULL : tensor->origin_order;
+    compare(value, order, expected, margin, "%", tensor->id);
+    ulna_overwrite(value, expected, order);
     return ULNA_OK;
 }
 
@@ -237,9 +221,9 @@ static void run_and_compare(runner actual, const follower *f, double tolerance) 
     for (size_t i = 0; i < graph->output_count; i++) {
         bool is_blurred = f->is_blurred[graph->outputs[i].tensor->id];
         const ulna_value *expected = ulna_session_output(f->expected->run.session, i);
-        compare(ulna_session_output(actual.session, i), same_order, expected,
-                margin_for(expected, is_blurred ? HIDDEN_ROUNDING_TOLERANCE : tolerance), false,
-                "output ", i);
+        compare(ulna_session_output(actual.session, i), NULL, expected,
+                margin_for(expected, is_blurred ? HIDDEN_ROUNDING_TOLERANCE : tolerance), "output ",
+                i);
     }
 }
 
@@ -268,8 +252,8 @@ static void assert_observer_changes_nothing(runner actual) {
     ulna_session_set_observer(actual.session, NULL, NULL);
     run_once(actual);
     for (size_t i = 0; i < count; i++) {
-        compare(ulna_session_output(actual.session, i), same_order, &observed[i],
-                margin_for(&observed[i], STEP_TOLERANCE), false, "unobserved output ", i);
+        compare(ulna_session_output(actual.session, i), NULL, &observed[i],
+                margin_for(&observed[i], STEP_TOLERANCE), "unobserved output ", i);
         free(observed[i].data);
     }
     free(observed);
