@@ -92,6 +92,19 @@ bool ulna_float_averages_suffice(const ulna_node *pool) {
            TOLERABLE_STEPS * fabsf(y->quant.scales[0]);
 }
 
+bool ulna_float_totals_suffice(const ulna_node *reduce, int64_t terms) {
+    enum {
+        ROUNDINGS = 512 /* that one term goes through: in its block, and among the blocks */
+    };
+    const ulna_tensor *x = reduce->inputs[0], *y = reduce->outputs[0];
+    if (((const ulna_reduce_attrs *)reduce->attrs)->kind != ULNA_REDUCE_SUM ||
+        x->quant.count == 0 || y->quant.count == 0)
+        return true;
+    const double last_place = (double)terms * ulna_farthest_step(x) / ULNA_LARGEST_EXACT_FLOAT;
+    return last_place <= 1 || ROUNDINGS * last_place * ulna_largest_scale(x) <=
+                                  TOLERABLE_STEPS * fabsf(y->quant.scales[0]);
+}
+
 bool ulna_float_sums_suffice(const ulna_node *product, int64_t terms) {
     const ulna_tensor *x = product->inputs[0], *w = product->inputs[1], *y = product->outputs[0];
     if (x->quant.count == 0 || w->quant.count == 0 || y->quant.count == 0)

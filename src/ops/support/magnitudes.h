@@ -27,5 +27,7 @@ double ulna_largest_scale(const ulna_tensor *quantised);
 bool ulna_float_sums_suffice(const ulna_node *product, int64_t terms);
 /* The same for the sums of a POOL. */
 bool ulna_float_averages_suffice(const ulna_node *pool);
+/* The same for a REDUCE, whose sums are made in blocks. */
+bool ulna_float_totals_suffice(const ulna_node *reduce, int64_t terms);
 
 #endif

@@ -64,11 +64,11 @@ INLINE vfloat vsoftplus(vfloat x) {
     return vmax(vsplat(0), x) + vlog(sum) + (small - (sum - 1)) / sum;
 }
 
-/* The fit stops just short of 1, and its rounding can pass it. */
+/* The fit stops just short of 1, so whatever lies beyond its reach is added to take it past. */
 INLINE vfloat verf(vfloat x) {
     x *= (float)M_SQRT2;
-    vfloat fit = vselect(vabs(x) > NORMAL_REACH, x, 2 * vnormal_share(x));
-    return vclamp(fit, vsplat(-1), vsplat(1));
+    vfloat shortfall = vclamp(x, vsplat(-NORMAL_REACH), vsplat(NORMAL_REACH)) - x;
+    return vclamp(2 * vnormal_share(x) - shortfall, vsplat(-1), vsplat(1));
 }
 
 /* Beyond this, the multiples of pi below are no longer exact. */

@@ -1,10 +1,15 @@
 /* Sums, means, maxima and minima over any axes, as passes that each shorten one run of axes. A long
  * run takes several passes, which keeps sums precise and gives threads ranges of pixels. */
+#include <string.h>
+
 #include "backends/cpu/codings.h"
 #include "backends/cpu/kernels/totals.h"
 #include "backends/cpu/steps/steps.h"
+#include "graph/element.h"
 #include "graph/shape.h"
 #include "ops/reduce/axes.h"
+#include "ops/support/broadcast.h"
+#include "ops/support/magnitudes.h"
 
 enum {
     ROWS_PER_CHUNK = 64,
@@ -15,6 +20,7 @@ enum {
 typedef struct reduction {
     const ulna_totals_kernels *totals;
     const ulna_coding_kernels *codings;
+    const ulna_node *node;
     ulna_reduce_kind kind;
     bool is_pool; /* the axes are the spatial ones */
     ulna_coding x, y;
@@ -29,6 +35,7 @@ typedef struct pass {
 typedef struct plan {
     int count;
     float terms;
+    bool needs_doubles; /* in place of the passes */
     pass passes[MAX_PASSES];
 } plan;
 
@@ -66,6 +73,11 @@ static ulna_status reshape(ulna_step_call *call) {
     int64_t terms = ulna_shape_count(shape) / results;
     plan *p = call->state;
     *p = (plan){.terms = (float)terms};
+    p->needs_doubles = !r->is_pool && !ulna_float_totals_suffice(r->node, terms);
+    if (p->needs_doubles) {
+        call->scratch_size = (size_t)results * sizeof(double);
+        return ULNA_OK;
+    }
     if (terms <= 1)
         add_passes(p, 1, terms, results);
     else
@@ -121,9 +133,27 @@ static void run_chunks(void *context, int64_t first, int64_t end, size_t thread)
     }
 }
 
+/* For sums of so many steps that float32 could be more than one out. */
+static void sum_in_doubles(const ulna_step_call *call) {
+    const ulna_value *x = call->inputs[0], *y = call->outputs[0];
+    const int64_t results = ulna_shape_count(&y->shape);
+    double *sums = memset(call->scratch, 0, (size_t)results * sizeof(double));
+    const ulna_shape kept =
+        ulna_shape_without(&x->shape, ulna_reduction_mask(call->inputs[1], x->shape.rank), true);
+    ulna_walk walk = {.shape = x->shape, .strides = {ulna_broadcast_strides(&kept, kept.rank)}};
+    ULNA_FOR_EACH_POSITION (i, &walk)
+        sums[walk.offsets[0]] += ulna_value_get(x, i);
+    for (int64_t i = 0; i < results; i++)
+        ulna_value_set(y, i, sums[i]);
+}
+
 static ulna_status run(ulna_step_call *call) {
     const reduction *r = call->compiled;
     const plan *p = call->state;
+    if (p->needs_doubles) {
+        sum_in_doubles(call);
+        return ULNA_OK;
+    }
     void *output = call->outputs[0]->data;
     bool is_mean = r->kind == ULNA_REDUCE_MEAN;
     job j = {
@@ -156,6 +186,7 @@ ulna_status ulna_cpu_match_reduce(ulna_cpu_compiler *compiler, const ulna_node *
     reduction r = {
         .totals = ULNA_KERNELS_FOR(totals, compiler->cpu->isa),
         .codings = ULNA_KERNELS_FOR(coding, compiler->cpu->isa),
+        .node = node,
         .is_pool = node->op == ULNA_OP_POOL,
         .x = ulna_coding_of(node->inputs[0]),
         .y = ulna_coding_of(node->outputs[0]),

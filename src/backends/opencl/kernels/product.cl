@@ -56,11 +56,12 @@ INLINE void finish_slots(job j, share s, float4 *results) {
 INLINE void multiply_exactly(job j, share s, const patch *rows,
                              float4 sums[TILE_ROWS][TILE_VECTORS],
                              float4 highs[TILE_ROWS][TILE_VECTORS]) {
+    const float rounder = 0x1.8p39f; /* leaves no bits below 2^16, and is quicker than rint() */
     for (int start = 0; start < CHUNKS; start += STRETCH * SPLIT) {
         multiply(j, s, rows, start, min(start + STRETCH * SPLIT, CHUNKS), sums);
         FOR_EACH_ROW (r) {
             FOR_EACH_VECTOR (v) {
-                float4 carry = rint(sums[r][v] * 0x1p-16f) * 0x1p16f;
+                float4 carry = (sums[r][v] + rounder) - rounder;
                 highs[r][v] += carry;
                 sums[r][v] -= carry;
             }
