@@ -10,6 +10,7 @@
 #include "ops/reduce/axes.h"
 #include "ops/support/broadcast.h"
 #include "ops/support/magnitudes.h"
+#include "ops/support/operands.h"
 
 enum {
     ROWS_PER_CHUNK = 64,
