@@ -6,6 +6,8 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
+#include <ulna/verify.h>
+
 #include "support/programs.h"
 
 static atomic_long countdown; /* to the call that fails; none does once it is past zero */
@@ -48,7 +50,7 @@ static ulna_status discard(void *user, const void *bytes, size_t size, ulna_erro
     return ULNA_OK;
 }
 
-/* Loads, saves, compiles and runs. */
+/* Loads, saves, compiles, verifies and runs. */
 static runner use_model(const char *path, size_t threads) {
     ulna_graph *graph;
     runner run;
@@ -57,11 +59,13 @@ static runner use_model(const char *path, size_t threads) {
     PERSIST(ulna_graph_load(path, NULL, &graph, &error));
     PERSIST(ulna_graph_write(graph, NULL, discard, NULL, &error));
     PERSIST(ulna_graph_compile(graph, &compiling, &run.model, &error));
-    ulna_graph_release(graph);
     PERSIST(ulna_session_create(run.model, &running, &run.session, &error));
     const ulna_value *input = ulna_session_input(run.session, 0);
     for (int64_t i = 0; i < ulna_shape_count(&input->shape); i++)
         ulna_value_set(input, i, (double)(i % 3));
+    PERSIST(ulna_session_verify(run.session, graph, NULL, &error));
+    ulna_graph_release(graph);
+    ulna_session_reset(run.session);
     PERSIST(ulna_session_run(run.session, &error));
     return run;
 }

@@ -263,6 +263,13 @@ static void declare_outputs(reader *r, entry *e) {
 
 static void lower_layer(reader *r, entry *e) {
     ulna_tflite_op *op = &e->layer.op;
+    /* Names are optional, but messages, profiles and dumps tell layers apart by them. */
+    if (!*e->name && !is_lowered_by(e, lower_input) && !is_lowered_by(e, lower_output)) {
+        e->name = allocated(
+            r, ulna_arena_format(&r->arena, "%s_%u", e->layer.kind->name, (unsigned)e->index));
+        if (!e->name)
+            e->name = "";
+    }
     r->b.name = e->name;
     connect_inputs(r, e);
     declare_outputs(r, e);

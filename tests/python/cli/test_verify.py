@@ -141,10 +141,12 @@ def test_dump_of_tosa_whose_transposes_are_the_files_own(tmp_path, kind):
 
 
 @pytest.mark.parametrize("kind", ["Convolution2d", "Pooling2d", "BatchNormalization", "Resize"])
-def test_armnn_layers_in_both_layouts(tmp_path, kind):
+@pytest.mark.parametrize("name_length", [b"\t", b"\0"])
+def test_armnn_layers_in_both_layouts(tmp_path, kind, name_length):
     for index, case in enumerate(case for case in RUNNING if case["kind"] == kind):
         folder = tmp_path / str(index)
-        args = [written(folder, "m.armnn", file_of(case)), *input_flags(inputs_of(case), folder)]
+        file = file_of(case).replace(b"\t\0\0\0the layer", name_length + b"\0\0\0the layer")
+        args = [written(folder, "m.armnn", file), *input_flags(inputs_of(case), folder)]
         output_of("verify", *args)
         found = dumped(folder, *args, "-o", folder)
         assert len(found) == 1
