@@ -249,6 +249,9 @@ typedef struct ulna_session_options {
      * then at most their number. */
     const uint32_t *cores;
     size_t core_count;
+    /* For random operators that have no seed of their own: sessions with the same one draw the
+     * same numbers. Default: one from the system. */
+    uint64_t seed;
 } ulna_session_options;
 
 ULNA_API ulna_status ulna_session_create(ulna_model *model, const ulna_session_options *options,

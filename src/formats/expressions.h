@@ -2,6 +2,8 @@
 #ifndef ULNA_FORMATS_EXPRESSIONS_H
 #define ULNA_FORMATS_EXPRESSIONS_H
 
+#include <string.h>
+
 #include "graph/builder.h"
 
 static inline ulna_tensor *add(ulna_builder *b, ulna_tensor *x, ulna_tensor *y) {
@@ -31,6 +33,17 @@ static inline ulna_tensor *shape_of(ulna_builder *b, ulna_tensor *x) {
 
 static inline ulna_tensor *broadcast(ulna_builder *b, ulna_tensor *x, ulna_tensor *shape) {
     return ULNA_BUILD(b, ULNA_OP_BROADCAST, NULL, x, shape);
+}
+
+static inline ulna_tensor *session_seed(ulna_builder *b) {
+    return ulna_build_node(b, ULNA_OP_SEED, NULL, NULL, 0, (ulna_tensor *[]){NULL}, 1);
+}
+
+/* Has the run fail with `message` unless all of `condition` is true. */
+static inline void assert_that(ulna_builder *b, ulna_tensor *condition, const char *message) {
+    ulna_shape length = {1, {(int64_t)strlen(message)}};
+    ulna_tensor *inputs[] = {condition, ulna_build_constant(b, ULNA_UINT8, length, message)};
+    ulna_build_node(b, ULNA_OP_ASSERT, NULL, inputs, ULNA_COUNT_OF(inputs), NULL, 0);
 }
 
 #endif

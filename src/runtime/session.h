@@ -158,6 +158,7 @@ struct ulna_session {
     ulna_entry *selected;
     const ulna_signature *signature; /* that gives the selected graph's ports second names */
     ulna_held_value *variables;
+    uint64_t seed; /* 0 until a model asks for it, unless the user gave one */
 
     ulna_reserve *reserves;
     ulna_reserve scratch;            /* of shape arithmetic */
@@ -286,6 +287,8 @@ void ulna_choose_runner(ulna_step_state *state);
 /* control.c */
 size_t ulna_control_state_size(const ulna_node *node);
 ulna_status ulna_run_control(ulna_step_call *call);
+/* Gives the session a seed from the system, unless it has one. */
+ulna_status ulna_settle_seed(ulna_session *session, ulna_error *error);
 ulna_status ulna_reset_variables(ulna_session *session);
 
 /* watch.c: for the profiler and the observer. */

@@ -143,9 +143,11 @@ static ulna_status open_reference(verifier *v, const ulna_graph *graph, ulna_err
                                     .skip_passes = true,
                                     .timeout_ns = v->tested->timeout_ns,
                                     .keep_mapped = true}; /* the graph outlives it */
+    /* With one seed, both sessions draw the same random numbers. */
+    ULNA_TRY(ulna_settle_seed(v->tested, error));
     ulna_model *model = NULL;
     ULNA_TRY(ulna_graph_compile(graph, &compiling, &model, error));
-    ulna_session_options running = {.size = sizeof running, .threads = 1};
+    ulna_session_options running = {.size = sizeof running, .threads = 1, .seed = v->tested->seed};
     ulna_status status = ulna_session_create(model, &running, &v->reference, error);
     ulna_model_release(model);
     ULNA_TRY(status);

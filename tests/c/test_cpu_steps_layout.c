@@ -207,7 +207,7 @@ TEST(gathers_pick_slices_and_dequantise) {
             indices[i] = (double)random_between(-x->shape.dims[axis], x->shape.dims[axis] - 1);
         ulna_tensor *list =
             add_constant(graph, trial % 5 ? I32 : I64, SHAPE(5, 6), (real_list){30, indices});
-        add_output(NODE(graph, ULNA_OP_GATHER, INPUTS(x, list), ATTRS(gather, axis),
+        add_output(NODE(graph, ULNA_OP_GATHER, INPUTS(x, list), ATTRS(gather, .axis = axis),
                         .result = trial % 8 == 1 ? F32 : form_of(trial)));
         ASSERT_VARIANTS_MATCH(graph, "gather");
     }

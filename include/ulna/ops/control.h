@@ -1,4 +1,4 @@
-/* Control flow, state and custom operators. */
+/* Control flow, state, assertions and custom operators. */
 #ifndef ULNA_OPS_CONTROL_H
 #define ULNA_OPS_CONTROL_H
 
@@ -21,6 +21,12 @@ enum {
     ULNA_OP_ASSIGN_VARIABLE = 0xb04,
     /* An operator from ulna_runtime_register_op(). Its attributes are any bytes. */
     ULNA_OP_CUSTOM = 0xb05,
+    /* SEED() -> y: the session's `seed`, as a uint64 scalar, for random generators to start from.
+     */
+    ULNA_OP_SEED = 0xb06,
+    /* ASSERT(condition, message): fails the run unless every element of `condition` is true.
+     * `message` is text, as uint8. */
+    ULNA_OP_ASSERT = 0xb07,
 };
 
 typedef struct ulna_if_attrs {

@@ -15,7 +15,8 @@ enum {
      * quantisation. This quantises, dequantises and requantises. */
     ULNA_OP_CONVERT = 0x103,
     /* CAST(x) -> y, which must be declared: C's conversion of the stored numbers, whatever their
-     * quantisation. Floats are truncated towards zero. */
+     * quantisation. Floats are truncated towards zero, and wrap around in a type of fewer than 64
+     * bits. */
     ULNA_OP_CAST = 0x104,
     /* BITCAST(x) -> y, which must be declared: the same bytes. A narrower type adds a last axis,
      * and a wider one consumes it. It also attaches or drops a quantisation. */

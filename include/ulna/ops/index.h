@@ -33,8 +33,9 @@ enum {
 
 /* For the three gathers. */
 typedef struct ulna_gather_attrs {
-    int32_t axis;       /* not for GATHER_ND */
-    int32_t batch_dims; /* not for GATHER_ELEMENTS */
+    int32_t axis;         /* not for GATHER_ND */
+    int32_t batch_dims;   /* not for GATHER_ELEMENTS */
+    int32_t no_negatives; /* a negative index is out of range */
 } ulna_gather_attrs;
 
 typedef enum ulna_scatter_kind {
@@ -48,7 +49,8 @@ typedef enum ulna_scatter_kind {
 
 typedef struct ulna_scatter_attrs {
     ulna_scatter_kind kind;
-    int32_t axis; /* SCATTER_ELEMENTS only */
+    int32_t axis;         /* SCATTER_ELEMENTS only */
+    int32_t no_negatives; /* a negative index is out of range */
 } ulna_scatter_attrs;
 
 typedef struct ulna_one_hot_attrs {

@@ -52,6 +52,12 @@ typedef struct ulna_concat_attrs {
     int32_t axis;
 } ulna_concat_attrs;
 
+typedef struct ulna_slice_attrs {
+    /* It is an error unless 0 <= start <= end <= the axis's size. An end of INT64_MAX stands for
+     * that size. */
+    int32_t stays_inside;
+} ulna_slice_attrs;
+
 typedef enum ulna_pad_mode {
     ULNA_PAD_CONSTANT = 0,
     ULNA_PAD_REFLECT = 1,   /* the edge is not repeated */

@@ -39,10 +39,18 @@ typedef struct ulna_reduce_attrs {
     int32_t keep_dims;
 } ulna_reduce_attrs;
 
+/* How ARG_REDUCE ranks a NaN. The formats' runtimes disagree. */
+typedef enum ulna_nan_rank {
+    ULNA_NAN_LARGEST = 0,    /* above every number, as in TOP_K */
+    ULNA_NAN_SKIPPED = 1,    /* chosen only where there is no number */
+    ULNA_NAN_ONLY_FIRST = 2, /* chosen if it is the first element, and otherwise skipped */
+} ulna_nan_rank;
+
 typedef struct ulna_arg_reduce_attrs {
     int32_t smallest;
     int32_t keep_dims;
     int32_t last_index; /* among equals */
+    ulna_nan_rank nan_rank;
 } ulna_arg_reduce_attrs;
 
 typedef struct ulna_cumulate_attrs {

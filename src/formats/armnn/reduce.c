@@ -22,7 +22,8 @@ static void lower_reduce(ulna_tflite_op *op) {
 }
 
 static void lower_arg_min_max(ulna_tflite_op *op) {
-    ulna_arg_reduce_attrs attrs = {.smallest = !ulna_armnn_choice(op, "argMinMaxFunction", 0, 2)};
+    ulna_arg_reduce_attrs attrs = {.smallest = !ulna_armnn_choice(op, "argMinMaxFunction", 0, 2),
+                                   .nan_rank = ULNA_NAN_ONLY_FIRST};
     ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_ARG_REDUCE, &attrs, op->inputs[0],
                     ULNA_INTEGERS(op->b, ulna_tflite_int(op, "axis", 0)));
 }

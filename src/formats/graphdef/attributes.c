@@ -6,14 +6,16 @@ static const char *const harmless[] = {
     /* They repeat what the inputs say. */
     "N", "T", "Tin", "Tout", "shape",
     /* They are read, but not as options. */
-    "f", "value",
+    "f", "message", "value",
     /* They are read wherever another attribute gives them a meaning. */
     "explicit_paddings", "narrow_range",
     /* They tell TensorFlow how to run it, or to train it. */
     "config", "config_proto", "executor_type", "use_cudnn_on_gpu",
-    "exponential_avg_factor", "grad_a", "grad_b", "grad_x", "grad_y", "message",
+    "exponential_avg_factor", "grad_a", "grad_b", "grad_x", "grad_y",
+    /* It says how much an assertion prints. */
+    "summarize",
     /* They waive a check or an order, which Ulna keeps all the same. */
-    "incompatible_shape_error", "sorted", "validate_indices",
+    "sorted", "validate_indices",
 };
 /* clang-format on */
 

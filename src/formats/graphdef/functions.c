@@ -10,6 +10,7 @@ enum {
     FUNCTION_SIGNATURE = 1,
     FUNCTION_NODE = 3,
     FUNCTION_RESULT = 4,
+    FUNCTION_EFFECT = 6,
     SIGNATURE_INPUT = 2,
     SIGNATURE_OUTPUT = 3,
     NAME = 1, /* of a signature, an argument, a node or a map's entry */
@@ -110,6 +111,27 @@ static ulna_status add_body(const inliner *in, const ulna_graphdef_node *call,
     return ULNA_OK;
 }
 
+/* A call waits for all that it did before, as `caller`, and for its function's effects, such as
+ * assertions. */
+static ulna_status wait_for_effects(const inliner *in, ulna_graphdef_node *call,
+                                    const ulna_graphdef_node *caller, ulna_pb_bytes function,
+                                    const scope *s) {
+    ulna_arena *arena = &in->file->arena;
+    for (size_t i = caller->input_count; i < caller->edge_count; i++)
+        if (!ULNA_APPEND(arena, call->edges, call->edge_count, caller->edges[i]))
+            return ulna_out_of_memory(in->error);
+    ulna_pb_cursor cursor = ulna_pb_open(function);
+    for (ulna_pb_field entry; ulna_pb_find(&cursor, FUNCTION_EFFECT, &entry);) {
+        ulna_graphdef_edge edge = {
+            .node = look_up(&s->nodes, ulna_graphdef_field(entry.bytes, RESULT_SOURCE).bytes)};
+        if (!edge.node)
+            return ulna_fail(in->error, ULNA_ERROR_INVALID, "its function is damaged");
+        if (!ULNA_APPEND(arena, call->edges, call->edge_count, edge))
+            return ulna_out_of_memory(in->error);
+    }
+    return ULNA_OK;
+}
+
 /* From here on the call only passes on the function's results. */
 static ulna_status return_results(const inliner *in, ulna_graphdef_node *call,
                                   ulna_pb_bytes function, ulna_pb_bytes signature, const scope *s) {
@@ -124,6 +146,7 @@ static ulna_status return_results(const inliner *in, ulna_graphdef_node *call,
                        ulna_arena_copy(arena, &edge, 1, sizeof edge)));
     }
 
+    const ulna_graphdef_node caller = *call;
     call->edges = NULL;
     call->edge_count = 0;
     cursor = ulna_pb_open(signature);
@@ -136,7 +159,7 @@ static ulna_status return_results(const inliner *in, ulna_graphdef_node *call,
             return ulna_out_of_memory(in->error);
     }
     call->input_count = call->edge_count;
-    return ULNA_OK;
+    return wait_for_effects(in, call, &caller, function, s);
 }
 
 static ulna_status inline_call(inliner *in, ulna_graphdef_node *call) {
@@ -155,6 +178,16 @@ static ulna_status inline_call(inliner *in, ulna_graphdef_node *call) {
     return return_results(in, call, *function, signature, &s);
 }
 
+/* tf.Assert wraps its node in an If on the same condition, so as not to gather its message in vain.
+ */
+static bool is_guarded_assertion(const ulna_graphdef_node *node) {
+    static const char mark[] = "AssertGuard_false";
+    if (!ULNA_GRAPHDEF_IS(node, "If"))
+        return false;
+    ulna_pb_bytes branch = name_of(ulna_graphdef_attribute(node, "else_branch").bytes);
+    return branch.size > 0 && memmem(branch.data, branch.size, mark, sizeof mark - 1);
+}
+
 ulna_status ulna_graphdef_inline_calls(ulna_graphdef_file *file, ulna_pb_bytes library,
                                        ulna_error *error) {
     inliner in = {file, .budget = ulna_inlining_budget_of(file->storage, GROWTH), .error = error};
@@ -167,6 +200,10 @@ ulna_status ulna_graphdef_inline_calls(ulna_graphdef_file *file, ulna_pb_bytes l
     /* The loop goes on to the nodes that it adds. */
     for (size_t i = 0; i < file->node_count; i++) {
         ulna_graphdef_node *node = file->nodes[i];
+        if (is_guarded_assertion(node)) {
+            node->op = "Assert";
+            node->message = (ulna_pb_bytes){0}; /* the attributes are the If's */
+        }
         if (!ULNA_GRAPHDEF_IS(node, "PartitionedCall", "StatefulPartitionedCall"))
             continue;
         ulna_status status = inline_call(&in, node);

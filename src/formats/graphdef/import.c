@@ -69,6 +69,20 @@ static ulna_tensor *value_of(const ulna_graphdef_plan *plan, ulna_builder *b,
                            edge.node->name, edge.node->op, edge.index);
 }
 
+/* Whether a run leaves out the branch that a node lies in, or NULL if it lies in none. */
+static ulna_tensor *is_left_out(const ulna_graphdef_plan *plan, ulna_builder *b,
+                                const ulna_graphdef_node *node) {
+    ulna_tensor *any = NULL;
+    for (ulna_graphdef_edge guard = plan->steps[node->position].guard; guard.node;
+         guard = plan->steps[guard.node->position].guard) {
+        ulna_tensor *is_other =
+            ulna_build_binary(b, ULNA_BINARY_NOT_EQUAL, value_of(plan, b, guard.node->edges[1]),
+                              ulna_build_scalar(b, ULNA_BOOL, (double)guard.index));
+        any = any ? ulna_build_binary(b, ULNA_BINARY_OR, any, is_other) : is_other;
+    }
+    return any;
+}
+
 static ulna_status lower_node(const ulna_graphdef_plan *plan, const ulna_graphdef_node *node,
                               ulna_graph *graph, ulna_error *error) {
     ulna_arena *arena = &plan->file->arena;
@@ -86,6 +100,8 @@ static ulna_status lower_node(const ulna_graphdef_plan *plan, const ulna_graphde
     for (size_t i = 0; i < node->input_count; i++)
         if (ulna_graphdef_uses(plan, node, i))
             fed.op.inputs[fed.op.input_count++] = value_of(plan, &b, node->edges[i]);
+    if (ulna_graphdef_is_check(node))
+        fed.is_left_out = is_left_out(plan, &b, node);
     if (b.status == ULNA_OK && ulna_graphdef_lower(&fed) == ULNA_OK) {
         plan->steps[node->position].outputs = fed.op.outputs;
         plan->steps[node->position].output_count = fed.op.output_count;

@@ -59,6 +59,35 @@ static void lower_binary(ulna_tflite_op *op) {
     ulna_tflite_set_output(op, 0, ulna_build_binary(op->b, kind, op->inputs[0], op->inputs[1]));
 }
 
+static bool never_broadcast(const ulna_shape *a, const ulna_shape *b) {
+    for (int axis = 1; axis <= a->rank && axis <= b->rank; axis++) {
+        int64_t left = a->dims[a->rank - axis], right = b->dims[b->rank - axis];
+        if (left != 1 && right != 1 && left != right && left != ULNA_UNKNOWN &&
+            right != ULNA_UNKNOWN)
+            return true;
+    }
+    return false;
+}
+
+/* Python's == lets tensors whose shapes do not broadcast be unequal as a whole. */
+static void lower_equality(ulna_tflite_op *op) {
+    if (ulna_tflite_flag(op, "incompatible_shape_error", true) ||
+        !never_broadcast(&op->inputs[0]->shape, &op->inputs[1]->shape))
+        lower_binary(op);
+    else
+        ulna_tflite_set_output(
+            op, 0, ulna_build_scalar(op->b, ULNA_BOOL, op->row->kind == ULNA_BINARY_NOT_EQUAL));
+}
+
+static void lower_against_infinity(ulna_tflite_op *op) {
+    ulna_builder *b = op->b;
+    ulna_tensor *x = op->inputs[0];
+    ulna_tflite_set_output(op, 0,
+                           ulna_build_binary(b, (ulna_binary_kind)op->row->kind,
+                                             ulna_build_unary(b, ULNA_UNARY_ABS, x),
+                                             ulna_build_scalar(b, x->type, INFINITY)));
+}
+
 static void lower_erfc(ulna_tflite_op *op) {
     ulna_tensor *erf_of_x = ulna_build_unary(op->b, ULNA_UNARY_ERF, op->inputs[0]);
     ulna_tflite_set_output(op, 0, apply(op->b, ULNA_UNARY_LINEAR, -1, 1, erf_of_x));
@@ -128,7 +157,7 @@ static void lower_cast(ulna_tflite_op *op) {
         ulna_type_is_float(to) && ulna_type_bits(to) < ulna_type_bits(from))
         ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED,
                         "a cast that truncates floats, rather than round them, is not supported");
-    ulna_graphdef_lower_as(op, "CAST");
+    ulna_tflite_lower_wrapping_cast(op);
 }
 
 static void lower_dequantize(ulna_tflite_op *op) {
@@ -223,6 +252,7 @@ static const ulna_graphdef_row rows[] = {
     {"ArgMin", TWIN(ARG_MIN), TYPED("output_type", INT64)},
     {"Asin", UNARY(ASIN)},
     {"Asinh", UNARY(ASINH)},
+    {"Assert", OWN(1, 1, ulna_graphdef_lower_assert, 0), GIVES(BOOL)},
     {"Atan", UNARY(ATAN)},
     {"Atan2", TWIN(ATAN2)},
     {"Atanh", UNARY(ATANH)},
@@ -240,7 +270,7 @@ static const ulna_graphdef_row rows[] = {
     {"BroadcastTo", TWIN(BROADCAST_TO)},
     {"Cast", OWN(1, 1, lower_cast, 0), TYPED("DstT", FLOAT32)},
     {"Ceil", TWIN(CEIL)},
-    {"CheckNumerics", OWN(1, 1, lower_identity, 0)},
+    {"CheckNumerics", OWN(1, 1, ulna_graphdef_lower_check_numerics, 0)},
     {"ClipByValue", OWN(3, 1, lower_clip, 0)},
     {"Concat", OWN(2, 1, lower_concat, AXIS_FIRST)},
     {"ConcatV2", OWN(2, 1, lower_concat, AXIS_LAST)},
@@ -260,8 +290,8 @@ static const ulna_graphdef_row rows[] = {
     {"Div", TWIN(DIV)},
     {"DivNoNan", OWN(2, 1, lower_safe_division, 0)},
     {"Elu", TWIN(ELU)},
-    {"EnsureShape", OWN(1, 1, lower_identity, 0)},
-    {"Equal", TWIN(EQUAL), GIVES(BOOL)},
+    {"EnsureShape", OWN(1, 1, ulna_graphdef_lower_ensure_shape, 0)},
+    {"Equal", OWN(2, 1, lower_equality, ULNA_BINARY_EQUAL), GIVES(BOOL)},
     {"Erf", UNARY(ERF)},
     {"Erfc", OWN(1, 1, lower_erfc, 0)},
     {"Exp", TWIN(EXP)},
@@ -283,6 +313,8 @@ static const ulna_graphdef_row rows[] = {
     {"Identity", OWN(1, 1, lower_identity, 0)},
     {"IdentityN", OWN(1, 0, lower_identities, 0)},
     {"Inv", UNARY(RECIPROCAL)},
+    {"IsFinite", OWN(1, 1, lower_against_infinity, ULNA_BINARY_LESS), GIVES(BOOL)},
+    {"IsInf", OWN(1, 1, lower_against_infinity, ULNA_BINARY_EQUAL), GIVES(BOOL)},
     {"IsNan", UNARY(IS_NAN), GIVES(BOOL)},
     {"LRN", IMAGE(1, local_response_norm, 0)},
     {"LeakyRelu", TWIN(LEAKY_RELU)},
@@ -310,7 +342,7 @@ static const ulna_graphdef_row rows[] = {
     {"Neg", TWIN(NEG)},
     {"NonMaxSuppressionV2", OWN(4, 1, lower_suppression, 0), GIVES(INT32)},
     {"NonMaxSuppressionV3", OWN(5, 1, lower_suppression, 0), GIVES(INT32)},
-    {"NotEqual", TWIN(NOT_EQUAL), GIVES(BOOL)},
+    {"NotEqual", OWN(2, 1, lower_equality, ULNA_BINARY_NOT_EQUAL), GIVES(BOOL)},
     {"OneHot", TWIN(ONE_HOT)},
     {"OnesLike", OWN(1, 1, lower_ones_like, 0)},
     {"Pack", TWIN(PACK)},

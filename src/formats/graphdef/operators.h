@@ -27,7 +27,8 @@ typedef struct ulna_graphdef_op {
     const ulna_graphdef_row *row;
     const ulna_graphdef_node *node;
     ulna_storage *storage;
-    const char **asked; /* the names that its lowering has looked for */
+    ulna_tensor *is_left_out; /* for a check in a branch: whether a run passes that by */
+    const char **asked;       /* the names that its lowering has looked for */
     size_t asked_count;
 } ulna_graphdef_op;
 
@@ -49,6 +50,12 @@ void ulna_graphdef_lower_as(ulna_tflite_op *op, const char *twin);
 
 /* For a node that has been lowered (attributes.c). Fails as the builder does. */
 void ulna_graphdef_refuse_unread_attributes(const ulna_graphdef_op *op);
+
+/* Lowerings of operators that can fail the run (checks.c) */
+
+void ulna_graphdef_lower_assert(ulna_tflite_op *op);
+void ulna_graphdef_lower_check_numerics(ulna_tflite_op *op);
+void ulna_graphdef_lower_ensure_shape(ulna_tflite_op *op);
 
 /* Lowerings of operators on images (images.c). A row's `kind` is given in brackets. */
 

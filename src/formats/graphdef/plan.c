@@ -29,8 +29,32 @@ static ulna_graphdef_flag flag_of(const ulna_graphdef_plan *plan, ulna_graphdef_
                                           : step_of(plan, edge.node)->value;
 }
 
+static void find_guard(const ulna_graphdef_plan *plan, const ulna_graphdef_node *node) {
+    ulna_graphdef_step *step = step_of(plan, node);
+    bool is_merge = ULNA_GRAPHDEF_IS(node, "Merge");
+    size_t arriving = 0;
+    for (size_t i = 0; i < (is_merge ? node->input_count : node->edge_count); i++) {
+        ulna_graphdef_edge edge = node->edges[i];
+        const ulna_graphdef_step *source = step_of(plan, edge.node);
+        if (ulna_graphdef_feed(plan, edge) || is_skipped(plan, edge))
+            continue;
+        bool is_open = i < node->input_count && is_switch(edge.node) && !source->branch.is_constant;
+        size_t count = source->guard_count + is_open;
+        if (arriving++ == 0 || (is_merge ? count < step->guard_count : count > step->guard_count)) {
+            step->guard = is_open ? edge : source->guard;
+            step->guard_count = count;
+        }
+    }
+    /* A Merge of two branches runs whichever is taken. */
+    if (is_merge && arriving > 1 && step->guard.node) {
+        step->guard = step_of(plan, step->guard.node)->guard;
+        step->guard_count--;
+    }
+}
+
 static void settle(const ulna_graphdef_plan *plan, const ulna_graphdef_node *node) {
     ulna_graphdef_step *step = step_of(plan, node);
+    find_guard(plan, node);
     size_t skipped_inputs = 0;
     for (size_t i = 0; i < node->input_count; i++)
         skipped_inputs += is_skipped(plan, node->edges[i]);
@@ -53,9 +77,16 @@ static void settle(const ulna_graphdef_plan *plan, const ulna_graphdef_node *nod
         step->value = flag_of(plan, node->edges[0]);
 }
 
+bool ulna_graphdef_is_check(const ulna_graphdef_node *node) {
+    return node->input_count > 0 &&
+           ULNA_GRAPHDEF_IS(node, "Assert", "CheckNumerics", "EnsureShape");
+}
+
 bool ulna_graphdef_uses(const ulna_graphdef_plan *plan, const ulna_graphdef_node *node,
                         size_t input) {
-    return is_switch(node) ? input == 0 : !is_skipped(plan, node->edges[input]);
+    if (is_switch(node) || ULNA_GRAPHDEF_IS(node, "Assert"))
+        return input == 0;
+    return !is_skipped(plan, node->edges[input]);
 }
 
 /* Order */
@@ -127,16 +158,34 @@ static void need(const ulna_graphdef_plan *plan, ulna_graphdef_edge edge) {
         step_of(plan, edge.node)->is_needed = true;
 }
 
-/* Drops the branches that are not taken, and what is only waited for, such as assertions. */
-static void keep_needed(ulna_graphdef_plan *plan) {
-    for (size_t i = 0; i < plan->output_count; i++)
-        need(plan, plan->outputs[i].edge);
+static void spread_need(const ulna_graphdef_plan *plan) {
     for (size_t i = plan->order_count; i-- > 0;) {
         const ulna_graphdef_node *node = plan->order[i];
         for (size_t j = 0; step_of(plan, node)->is_needed && j < node->input_count; j++)
             if (ulna_graphdef_uses(plan, node, j))
                 need(plan, node->edges[j]);
     }
+}
+
+/* TensorFlow runs the checks that the outputs only wait for. One that lies in a branch, as
+ * tf.Assert's own does, also needs the conditions of that branch. */
+static void need_checks(const ulna_graphdef_plan *plan) {
+    for (size_t i = plan->order_count; i-- > 0;) {
+        const ulna_graphdef_node *node = plan->order[i];
+        ulna_graphdef_step *step = step_of(plan, node);
+        if (step->is_skipped || !(ulna_graphdef_is_check(node) || step->guards_check))
+            continue;
+        if (step->guards_check)
+            need(plan, node->edges[1]);
+        else
+            step->is_needed = true;
+        if (step->guard.node)
+            step_of(plan, step->guard.node)->guards_check = true;
+    }
+}
+
+/* Drops the branches that are not taken, and the rest of what is only waited for. */
+static void keep_needed(ulna_graphdef_plan *plan) {
     size_t kept = 0;
     for (size_t i = 0; i < plan->order_count; i++)
         if (step_of(plan, plan->order[i])->is_needed)
@@ -147,7 +196,8 @@ static void keep_needed(ulna_graphdef_plan *plan) {
 static ulna_status refuse_open_branches(const ulna_graphdef_plan *plan, ulna_error *error) {
     for (size_t i = 0; i < plan->order_count; i++) {
         const ulna_graphdef_node *node = plan->order[i];
-        if (is_switch(node) && !step_of(plan, node)->branch.is_constant)
+        if (is_switch(node) && step_of(plan, node)->is_needed &&
+            !step_of(plan, node)->branch.is_constant)
             return ulna_fail(error, ULNA_ERROR_UNSUPPORTED,
                              "node '%s' (Switch) branches on '%s', which is not a constant; freeze "
                              "the model with that fixed, or convert it with "
@@ -177,6 +227,12 @@ ulna_status ulna_graphdef_make_plan(ulna_graphdef_plan *plan, ulna_error *error)
     }
     if (plan->output_count == 0)
         ULNA_TRY(find_results(plan, path, error));
+    for (size_t i = 0; i < plan->output_count; i++)
+        need(plan, plan->outputs[i].edge);
+    spread_need(plan);
+    ULNA_TRY(refuse_open_branches(plan, error));
+    need_checks(plan);
+    spread_need(plan);
     keep_needed(plan);
-    return refuse_open_branches(plan, error);
+    return ULNA_OK;
 }

@@ -26,6 +26,11 @@ typedef struct ulna_graphdef_step {
     ulna_graphdef_flag value;  /* of its output */
     ulna_graphdef_flag branch; /* of a Switch: the output that gets the value */
     bool is_skipped;           /* it lies in the branch that is not taken */
+    /* The output of the innermost Switch that it lies behind and that only a run can settle. Its
+     * node is NULL if there is none. */
+    ulna_graphdef_edge guard;
+    size_t guard_count; /* with those around that one */
+    bool guards_check;  /* of a Switch */
     bool is_needed;
     ulna_tensor **outputs; /* once it is lowered */
     size_t output_count;
@@ -49,7 +54,10 @@ ulna_status ulna_graphdef_make_plan(ulna_graphdef_plan *plan, ulna_error *error)
 /* The input of the graph that stands for an edge, or NULL. */
 const ulna_graphdef_port *ulna_graphdef_feed(const ulna_graphdef_plan *plan,
                                              ulna_graphdef_edge edge);
-/* Does a node use this one of its inputs? Switch and Merge pass on only one. */
+/* Is it there to fail the run: an Assert, CheckNumerics or EnsureShape? */
+bool ulna_graphdef_is_check(const ulna_graphdef_node *node);
+/* Does a node use this one of its inputs? Switch and Merge pass on only one, and the rest of an
+ * Assert's are only for its message. */
 bool ulna_graphdef_uses(const ulna_graphdef_plan *plan, const ulna_graphdef_node *node,
                         size_t input);
 

@@ -90,10 +90,12 @@ static ulna_tensor *lower_loop(ulna_onnx_node *n) {
         ulna_onnx_inline(n, ulna_onnx_graph(n, "body"), arguments, 2 + loop.state_count, &count);
     if (count == 0)
         ulna_onnx_invalid(n, "its body gives no condition");
+    const ulna_shape *declared = ulna_onnx_result_shapes(n, ulna_onnx_graph(n, "body"));
     if (ulna_onnx_failed(n)) {
         ulna_onnx_end_loop(&loop, NULL, NULL, 0);
         return NULL;
     }
+    loop.declared_shapes = declared + 1;
     return give_results(n, ulna_onnx_end_loop(&loop, results[0], results + 1, count - 1),
                         count - 1);
 }
@@ -145,6 +147,7 @@ static ulna_tensor **scan(const ulna_onnx_node *n, ulna_tensor *const *operands,
     ulna_tensor **results =
         ulna_onnx_inline(n, ulna_onnx_graph(n, "body"), arguments, count, &result_count);
     expect_results(n, result_count);
+    loop.declared_shapes = ulna_onnx_result_shapes(n, ulna_onnx_graph(n, "body"));
     results = ulna_onnx_end_loop(&loop, loop.proceeds, results, result_count);
     if (!results)
         return NULL;

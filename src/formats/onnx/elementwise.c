@@ -19,8 +19,15 @@ static ulna_tensor *lower_mul(ulna_onnx_node *n) {
     return product ? product : lower_binary(n);
 }
 
-static ulna_tensor *lower_mean(ulna_onnx_node *n) {
-    return with_number(n->b, lower_binary(n), ULNA_BINARY_DIV, (double)n->input_count);
+/* Sum, and Mean if the row's variant is set. */
+static ulna_tensor *lower_sum(ulna_onnx_node *n) {
+    ulna_builder *b = n->b;
+    ulna_tensor *y = summand(b, n->inputs[0]);
+    for (size_t i = 1; i < n->input_count; i++)
+        y = add(b, y, summand(b, n->inputs[i]));
+    if (n->row->variant)
+        y = with_number(b, y, ULNA_BINARY_DIV, (double)n->input_count);
+    return cast_like(b, y, n->inputs[0]);
 }
 
 static ulna_tensor *lower_mod(ulna_onnx_node *n) {
@@ -46,14 +53,32 @@ static const ulna_onnx_node *slope_of_atan2(const ulna_onnx_node *where) {
     return matches && slope->scope == where->scope ? slope : NULL;
 }
 
+/* Are its elements picked from the result of a Fourier transform? */
+static bool is_spectrum(const ulna_onnx_value *value) {
+    static const char *const movers[] = {"Gather",  "Identity",  "Reshape",  "Slice",
+                                         "Squeeze", "Transpose", "Unsqueeze"};
+    enum {
+        LONGEST_DETOUR = 8 /* an export has two or three movers */
+    };
+    for (int step = 0; step < LONGEST_DETOUR; step++) {
+        const ulna_onnx_node *mover = NULL;
+        for (size_t i = 0; !mover && i < ULNA_COUNT_OF(movers); i++)
+            mover = ulna_onnx_made_by(value, movers[i], 0);
+        if (mover)
+            value = mover->arguments[0];
+    }
+    return ulna_onnx_made_by(value, "STFT", 0) || ulna_onnx_made_by(value, "DFT", 0);
+}
+
 static ulna_tensor *lower_where(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     ulna_tensor *y = choose(b, n->inputs[0], n->inputs[1], n->inputs[2]);
     const ulna_onnx_node *slope = slope_of_atan2(n);
-    if (!slope)
+    if (!slope || !is_spectrum(slope->arguments[1]))
         return y;
-    /* The origin's angle is 0, not NaN. Vocoders meet it in the spectrum of a constant signal,
-     * which is exactly zero here, and only rounding noise in other runtimes. */
+    /* Vocoders take the phase of a constant signal's spectrum. ONNX Runtime's transform leaves
+     * rounding noise there, which has some phase. Ulna's leaves exact zeros, which must not turn
+     * into NaN. */
     ulna_tensor *is_off_origin = ulna_build_binary(
         b, ULNA_BINARY_OR, with_number(b, slope->inputs[0], ULNA_BINARY_NOT_EQUAL, 0),
         with_number(b, slope->inputs[1], ULNA_BINARY_NOT_EQUAL, 0));
@@ -189,7 +214,7 @@ const ulna_onnx_row ulna_onnx_elementwise_rows[] = {
     {"Log", lower_unary, 1, 1, ULNA_UNARY_LOG},
     {"Log1p", lower_near_one, 1, 1, ULNA_UNARY_LOG},
     {"Max", lower_binary, 1, ULNA_VARIADIC, ULNA_BINARY_MAX},
-    {"Mean", lower_mean, 1, ULNA_VARIADIC, ULNA_BINARY_ADD},
+    {"Mean", lower_sum, 1, ULNA_VARIADIC, true},
     {"Min", lower_binary, 1, ULNA_VARIADIC, ULNA_BINARY_MIN},
     {"Mod", lower_mod, 2, 2, 0},
     {"Mul", lower_mul, 2, 2, ULNA_BINARY_MUL},
@@ -204,7 +229,7 @@ const ulna_onnx_row ulna_onnx_elementwise_rows[] = {
     {"Sinh", lower_unary, 1, 1, ULNA_UNARY_SINH},
     {"Sqrt", lower_unary, 1, 1, ULNA_UNARY_SQRT},
     {"Sub", lower_binary, 2, 2, ULNA_BINARY_SUB},
-    {"Sum", lower_binary, 1, ULNA_VARIADIC, ULNA_BINARY_ADD},
+    {"Sum", lower_sum, 1, ULNA_VARIADIC, false},
     {"Tan", lower_unary, 1, 1, ULNA_UNARY_TAN},
     {"Where", lower_where, 3, 3, 0},
     {"Xor", lower_binary, 2, 2, ULNA_BINARY_XOR},

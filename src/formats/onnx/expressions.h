@@ -37,6 +37,12 @@ static inline ulna_tensor *widened(ulna_builder *b, ulna_tensor *x) {
     return ulna_build_cast(b, x, is_narrow ? ULNA_FLOAT32 : ULNA_FLOAT64);
 }
 
+/* Sums of 16-bit floats are taken in float32, as ONNX Runtime takes them. `x` may be NULL. */
+static inline ulna_tensor *summand(ulna_builder *b, ulna_tensor *x) {
+    bool is_half = type_of(x) == ULNA_FLOAT16 || type_of(x) == ULNA_BFLOAT16;
+    return is_half ? ulna_build_cast(b, x, ULNA_FLOAT32) : x;
+}
+
 static inline ulna_tensor *add_optional(ulna_builder *b, ulna_tensor *x, ulna_tensor *y) {
     return y ? add(b, x, y) : x;
 }
@@ -136,7 +142,7 @@ static inline ulna_tensor *element(ulna_builder *b, ulna_tensor *x, int64_t inde
 
 static inline ulna_tensor *scatter(ulna_builder *b, ulna_scatter_kind kind, ulna_tensor *x,
                                    int32_t axis, ulna_tensor *indices, ulna_tensor *updates) {
-    ulna_scatter_attrs attrs = {kind, axis};
+    ulna_scatter_attrs attrs = {.kind = kind, .axis = axis};
     return ULNA_BUILD(b, ULNA_OP_SCATTER_ELEMENTS, &attrs, x, indices, updates);
 }
 

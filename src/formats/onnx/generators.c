@@ -26,8 +26,16 @@ static ulna_tensor *lower_constant_of_shape(ulna_onnx_node *n) {
 static ulna_tensor *lower_range(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     ulna_onnx_skip(n, "stash_type");
-    return ULNA_BUILD(b, ULNA_OP_RANGE, NULL, as_scalar(b, n->inputs[0]),
-                      as_scalar(b, n->inputs[1]), as_scalar(b, n->inputs[2]));
+    /* ONNX Runtime counts the steps in float64, where 0.3F / 0.1F is a little over 3. */
+    bool widens = ulna_type_is_float(n->inputs[0]->type);
+    ulna_tensor *bounds[3];
+    for (size_t i = 0; i < ULNA_COUNT_OF(bounds); i++) {
+        bounds[i] = as_scalar(b, n->inputs[i]);
+        if (widens)
+            bounds[i] = ulna_build_cast(b, bounds[i], ULNA_FLOAT64);
+    }
+    return cast_like(b, ULNA_BUILD(b, ULNA_OP_RANGE, NULL, bounds[0], bounds[1], bounds[2]),
+                     n->inputs[0]);
 }
 
 /* For each place in the last two axes: its column less its row. */
@@ -52,7 +60,7 @@ static ulna_tensor *lower_trilu(ulna_onnx_node *n) {
 }
 
 /* Random numbers. Each node hashes a count that it keeps in a variable, so every run gives new
- * numbers, and every session the same series. */
+ * numbers. A node with no seed of its own starts where the session's seed says. */
 
 static ulna_tensor *with_word(ulna_builder *b, ulna_tensor *x, ulna_binary_kind kind,
                               uint64_t word) {
@@ -89,6 +97,8 @@ static ulna_tensor *random_words(const ulna_onnx_node *n, ulna_tensor *shape) {
     ulna_tensor *count = reduce(b, ULNA_REDUCE_PRODUCT, shape, NULL, false);
     ulna_tensor *next = add(b, first, cast_like(b, count, first));
     ulna_build_node(b, ULNA_OP_ASSIGN_VARIABLE, &state, &next, 1, NULL, 0);
+    if (!ulna_onnx_has(n, "seed"))
+        first = add(b, first, hash(b, session_seed(b)));
     ulna_tensor *counts = add(b, first, cast_like(b, ulna_onnx_range(b, 0, count), first));
     return reshape(b, hash(b, counts), shape);
 }

@@ -111,16 +111,52 @@ static int32_t write_condition(const ulna_onnx_loop *loop) {
     return condition.index;
 }
 
-/* What is known of an item's shape, which is all that a loop of no turns can tell. */
-static ulna_tensor *known_shape(ulna_builder *b, const ulna_tensor *item) {
-    ulna_shape shape = item->shape;
+/* Fills the open dimensions of `shape` from another that could be the same. */
+static void refine(ulna_shape *shape, const ulna_shape *other) {
+    if (shape->rank == ULNA_UNKNOWN)
+        *shape = *other;
+    for (int axis = 0; shape->rank == other->rank && axis < shape->rank; axis++)
+        if (shape->dims[axis] == ULNA_UNKNOWN)
+            shape->dims[axis] = other->dims[axis];
+}
+
+/* The shapes that the first turn would give its values, which a loop of no turns must still tell:
+ * those that follow from the first states, or else those that the file declares. */
+static ulna_shape *first_shapes(const ulna_onnx_loop *loop, ulna_tensor *const *values,
+                                size_t value_count) {
+    const ulna_onnx_node *n = loop->body.n;
+    ulna_shape *shapes = ulna_onnx_allocate(n, value_count, sizeof *shapes);
+    if (ulna_onnx_failed(n) || value_count == loop->state_count)
+        return shapes;
+    /* The states' own entries hold their settled shapes meanwhile. */
+    for (size_t i = 0; i < loop->state_count; i++) {
+        shapes[i] = loop->states[i]->shape;
+        loop->states[i]->shape = loop->initial_states[i]->shape;
+    }
+    /* A body need not make sense for states on which it never runs. */
+    bool has_inferred = ulna_graph_infer(loop->body.graph, &(ulna_error){0}) == ULNA_OK;
+    for (size_t i = loop->state_count; i < value_count; i++)
+        shapes[i] = has_inferred ? values[i]->shape : (ulna_shape){.rank = ULNA_UNKNOWN};
+    for (size_t i = 0; i < loop->state_count; i++)
+        loop->states[i]->shape = shapes[i];
+    n->b->status = ulna_graph_infer(loop->body.graph, n->b->error);
+    for (size_t i = loop->state_count; i < value_count; i++) {
+        refine(&shapes[i], &values[i]->shape);
+        if (loop->declared_shapes)
+            refine(&shapes[i], &loop->declared_shapes[i]);
+    }
+    return shapes;
+}
+
+/* A dimension that is still open is 0, as in ONNX Runtime. */
+static ulna_tensor *known_shape(ulna_builder *b, ulna_shape shape) {
     for (int axis = 0; axis < shape.rank; axis++)
         shape.dims[axis] = ulna_max(shape.dims[axis], 0);
     return ulna_build_integers(b, shape.dims, (size_t)ulna_max(shape.rank, 0));
 }
 
 static void list_inputs(const ulna_onnx_loop *loop, ulna_tensor *const *values, size_t value_count,
-                        ulna_tensor **next) {
+                        const ulna_shape *shapes, ulna_tensor **next) {
     ulna_builder *b = loop->body.n->b;
     ulna_tensor *proceeds = loop->condition;
     if (loop->limit)
@@ -132,7 +168,7 @@ static void list_inputs(const ulna_onnx_loop *loop, ulna_tensor *const *values, 
         *next++ = loop->initial_states[i];
     for (size_t i = loop->state_count; i < value_count; i++) {
         *next++ = ulna_build_constant(b, values[i]->type, (ulna_shape){1, {0}}, NULL);
-        *next++ = known_shape(b, values[i]);
+        *next++ = known_shape(b, shapes[i]);
     }
     for (size_t i = 0; i < loop->body.captured_count; i++)
         *next++ = loop->body.captured[i];
@@ -147,6 +183,7 @@ ulna_tensor **ulna_onnx_end_loop(ulna_onnx_loop *loop, ulna_tensor *proceeds,
                           loop->state_count);
     if (!ulna_onnx_failed(n))
         finish_body(loop, proceeds, values, value_count);
+    const ulna_shape *shapes = first_shapes(loop, values, value_count);
     ulna_onnx_leave(&loop->body);
 
     const ulna_graph *body = loop->body.graph;
@@ -155,7 +192,7 @@ ulna_tensor **ulna_onnx_end_loop(ulna_onnx_loop *loop, ulna_tensor *proceeds,
     ulna_tensor **outputs = ulna_onnx_tensor_list(n, body->output_count);
     if (ulna_onnx_failed(n))
         return NULL;
-    list_inputs(loop, values, value_count, inputs);
+    list_inputs(loop, values, value_count, shapes, inputs);
     ulna_build_node(b, ULNA_OP_WHILE, &attrs, inputs, body->input_count, outputs,
                     body->output_count);
 
@@ -163,7 +200,7 @@ ulna_tensor **ulna_onnx_end_loop(ulna_onnx_loop *loop, ulna_tensor *proceeds,
     for (size_t i = loop->state_count; i < value_count; i++, stack += 2) {
         bool is_known = ulna_shape_is_known(&values[i]->shape);
         ulna_tensor *shape = CONCAT(b, 0, as_vector(b, outputs[TURN]),
-                                    is_known ? known_shape(b, values[i]) : stack[1]);
+                                    is_known ? known_shape(b, values[i]->shape) : stack[1]);
         results[i] = reshape(b, stack[0], shape);
     }
     return ulna_onnx_failed(n) ? NULL : results;

@@ -14,7 +14,8 @@ static ulna_tensor *softmax_along(const ulna_onnx_node *n, ulna_tensor *x, int32
     ulna_softmax_attrs attrs = {axis, .beta = 1, .log = n->row->variant == LOG_SOFTMAX};
     if (n->row->variant != HARDMAX)
         return ULNA_BUILD(b, ULNA_OP_SOFTMAX, &attrs, x);
-    ulna_tensor *best = ULNA_BUILD(b, ULNA_OP_ARG_REDUCE, NULL, x, ULNA_INTEGERS(b, axis));
+    ulna_arg_reduce_attrs search = {.nan_rank = ULNA_NAN_ONLY_FIRST};
+    ulna_tensor *best = ULNA_BUILD(b, ULNA_OP_ARG_REDUCE, &search, x, ULNA_INTEGERS(b, axis));
     return ULNA_BUILD(b, ULNA_OP_ONE_HOT, &(ulna_one_hot_attrs){axis}, best,
                       as_scalar(b, dimension(b, x, axis)), number_like(b, x, 1),
                       number_like(b, x, 0));
@@ -77,9 +78,12 @@ static ulna_tensor *lower_skip_layer_norm(ulna_onnx_node *n) {
     ulna_normalize_attrs attrs = {(ulna_normalize_kind)n->row->variant, -1, -1,
                                   ulna_onnx_float(n, "epsilon", 1e-12F)};
     bool shifts = attrs.kind == ULNA_NORMALIZE_STANDARD;
-    ulna_tensor *biased = add_optional(n->b, n->inputs[0], n->inputs[shifts ? 4 : 3]);
-    n->outputs[3] = add(n->b, biased, n->inputs[1]);
-    return normalise(n->b, &attrs, n->outputs[3], n->inputs[2], shifts ? n->inputs[3] : NULL);
+    ulna_builder *b = n->b;
+    ulna_tensor *const *in = n->inputs;
+    ulna_tensor *biased = add_optional(b, summand(b, in[0]), summand(b, in[shifts ? 4 : 3]));
+    ulna_tensor *sum = add(b, biased, summand(b, in[1]));
+    n->outputs[3] = cast_like(b, sum, in[0]);
+    return cast_like(b, normalise(b, &attrs, sum, in[2], shifts ? in[3] : NULL), in[0]);
 }
 
 static ulna_tensor *per_channel(const ulna_onnx_node *n, size_t slot, ulna_tensor *x) {
@@ -151,13 +155,24 @@ static ulna_tensor *lower_lrn(ulna_onnx_node *n) {
     return ulna_build_channels_first(n->b, y, rank, NULL);
 }
 
+/* Divides each lane by its largest magnitude, so that its squares neither vanish nor overflow. */
+static ulna_tensor *near_one(ulna_builder *b, ulna_tensor *x, int32_t axis) {
+    bool is_double = x->type == ULNA_FLOAT64;
+    if (x->type != ULNA_FLOAT32 && !is_double)
+        return x;
+    ulna_tensor *size = reduce(b, ULNA_REDUCE_MAX, ulna_build_unary(b, ULNA_UNARY_ABS, x),
+                               ULNA_INTEGERS(b, axis), true);
+    size = with_number(b, size, ULNA_BINARY_MAX, is_double ? DBL_MIN : FLT_MIN);
+    return divide(b, x, with_number(b, size, ULNA_BINARY_MIN, is_double ? DBL_MAX : FLT_MAX));
+}
+
 static ulna_tensor *lower_lp_norm(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     ulna_tensor *x = n->inputs[0];
     int32_t axis = ulna_onnx_int(n, "axis", -1), p = ulna_onnx_int(n, "p", 2);
     if (p == 2)
-        return normalise(b, &(ulna_normalize_attrs){ULNA_NORMALIZE_L2, axis, axis, FLT_MIN}, x,
-                         NULL, NULL);
+        return normalise(b, &(ulna_normalize_attrs){ULNA_NORMALIZE_L2, axis, axis, FLT_MIN},
+                         near_one(b, x, axis), NULL, NULL);
     if (p != 1)
         return ulna_onnx_invalid(n, "attribute 'p' cannot be %d", p);
     ulna_tensor *wide = widened(b, x);
@@ -191,17 +206,17 @@ static ulna_tensor *lower_embed_layer_norm(ulna_onnx_node *n) {
         return ulna_onnx_invalid(n, "its gamma or beta is missing");
     ulna_tensor *positions =
         in[POSITIONS] ? in[POSITIONS] : ulna_onnx_range(b, 0, dimension(b, in[WORDS], 1));
-    ulna_tensor *sum = add(b, gather(b, in[WORD_TABLE], 0, in[WORDS]),
-                           gather(b, in[POSITION_TABLE], 0, positions));
+    ulna_tensor *sum = add(b, summand(b, gather(b, in[WORD_TABLE], 0, in[WORDS])),
+                           summand(b, gather(b, in[POSITION_TABLE], 0, positions)));
     if (in[SEGMENTS] || in[SEGMENT_TABLE])
-        sum = add(b, sum, gather(b, in[SEGMENT_TABLE], 0, in[SEGMENTS]));
+        sum = add(b, sum, summand(b, gather(b, in[SEGMENT_TABLE], 0, in[SEGMENTS])));
     ulna_onnx_skip(n, "mask_index_type"); /* says whether the next output is there */
     n->outputs[1] = in[MASK] ? reduce(b, ULNA_REDUCE_SUM, in[MASK], ULNA_INTEGERS(b, 1), false)
                              : zeros(b, ULNA_INT32, dimension(b, in[WORDS], 0));
-    n->outputs[2] = sum;
+    n->outputs[2] = cast_like(b, sum, in[WORD_TABLE]);
     ulna_normalize_attrs attrs = {ULNA_NORMALIZE_STANDARD, -1, -1,
                                   ulna_onnx_float(n, "epsilon", 1e-12F)};
-    return normalise(b, &attrs, sum, in[SCALE], in[SHIFT]);
+    return cast_like(b, normalise(b, &attrs, sum, in[SCALE], in[SHIFT]), in[WORD_TABLE]);
 }
 
 const ulna_onnx_row ulna_onnx_normalisation_rows[] = {

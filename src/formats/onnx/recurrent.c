@@ -148,6 +148,15 @@ static ulna_tensor *state_of(const ulna_onnx_node *n, size_t slot, bool batch_ma
                   ulna_build_scalar(n->b, ULNA_INT64, (double)direction));
 }
 
+/* ONNX Runtime gives a sequence of no steps a last state of zeros, whatever its first was. */
+static ulna_tensor *zero_if_empty(const ulna_onnx_node *n, ulna_tensor *state) {
+    ulna_builder *b = n->b;
+    if (!state || !n->inputs[LENGTHS])
+        return state;
+    ulna_tensor *has_steps = with_number(b, n->inputs[LENGTHS], ULNA_BINARY_NOT_EQUAL, 0);
+    return zero_unless(b, unsqueeze(b, has_steps, 1), state);
+}
+
 static void run_direction(const ulna_onnx_node *n, const ulna_recurrent_attrs *attrs,
                           int64_t direction, ulna_tensor **results, size_t result_count) {
     ulna_builder *b = n->b;
@@ -156,11 +165,13 @@ static void run_direction(const ulna_onnx_node *n, const ulna_recurrent_attrs *a
         [ULNA_RECURRENT_WEIGHTS] = weights_of(n, WEIGHTS, direction),
         [ULNA_RECURRENT_RECURRENT_WEIGHTS] = weights_of(n, RECURRENT_WEIGHTS, direction),
         [ULNA_RECURRENT_BIAS] = bias_of(n, direction),
-        [ULNA_RECURRENT_HIDDEN] = state_of(n, HIDDEN, attrs->batch_major, direction),
+        [ULNA_RECURRENT_HIDDEN] =
+            zero_if_empty(n, state_of(n, HIDDEN, attrs->batch_major, direction)),
         [ULNA_RECURRENT_LENGTHS] = n->inputs[LENGTHS],
     };
     if (attrs->kind == ULNA_CELL_LSTM)
-        inputs[ULNA_RECURRENT_CELL] = state_of(n, CELL, attrs->batch_major, direction);
+        inputs[ULNA_RECURRENT_CELL] =
+            zero_if_empty(n, state_of(n, CELL, attrs->batch_major, direction));
     if (attrs->kind == ULNA_CELL_LSTM && n->inputs[PEEPHOLES]) {
         ulna_tensor *row = element(b, n->inputs[PEEPHOLES], direction);
         inputs[ULNA_RECURRENT_PEEPHOLES] =

@@ -100,6 +100,7 @@ static ulna_tensor *lower_arg_reduce(ulna_onnx_node *n) {
         .smallest = n->row->variant,
         .keep_dims = ulna_onnx_flag(n, "keepdims", true),
         .last_index = ulna_onnx_flag(n, "select_last_index", false),
+        .nan_rank = ULNA_NAN_ONLY_FIRST,
     };
     return ULNA_BUILD(n->b, ULNA_OP_ARG_REDUCE, &attrs, n->inputs[0],
                       ULNA_INTEGERS(n->b, ulna_onnx_int(n, "axis", 0)));

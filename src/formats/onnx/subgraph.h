@@ -34,6 +34,9 @@ ulna_tensor **ulna_onnx_inline(const ulna_onnx_node *n, ulna_pb_bytes graph,
                                ulna_tensor *const *arguments, size_t argument_count,
                                size_t *result_count);
 
+/* The shapes that an ONNX graph declares for its results. */
+const ulna_shape *ulna_onnx_result_shapes(const ulna_onnx_node *n, ulna_pb_bytes graph);
+
 /* Loops (loop.c) */
 
 typedef struct ulna_onnx_loop {
@@ -43,6 +46,8 @@ typedef struct ulna_onnx_loop {
     ulna_tensor *const *initial_states;
     size_t state_count;
     bool shapes_vary;
+    /* Optional, and set before the end: the shape that the file declares for each of the values. */
+    const ulna_shape *declared_shapes;
 
     /* The body reads these. */
     ulna_tensor *turn; /* an int64 scalar */

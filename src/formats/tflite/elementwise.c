@@ -154,19 +154,43 @@ static void lower_densify(ulna_tflite_op *op) {
     op->outputs[0] = ulna_tflite_relabel(op, op->inputs[0], y->type, &y->quant);
 }
 
+/* A float that an integer type cannot hold becomes the nearest that it can, and a NaN the largest.
+ */
+static ulna_tensor *cast_saturating(ulna_builder *b, ulna_tensor *x, ulna_type type) {
+    /* These bounds are powers of two, which 16-bit floats cannot all reach. */
+    double lowest = (double)ulna_type_min(type);
+    double beyond = ldexp(1, (int)ulna_type_bits(type) - (lowest < 0));
+    ulna_type wide = x && x->type == ULNA_FLOAT64 ? ULNA_FLOAT64 : ULNA_FLOAT32;
+    x = ulna_build_cast(b, x, wide);
+    ulna_tensor *raised = maximum(b, x, ulna_build_scalar(b, wide, lowest));
+    return choose(b, less(b, x, ulna_build_scalar(b, wide, beyond)),
+                  ulna_build_cast(b, raised, type), ulna_build_scalar(b, type, INFINITY));
+}
+
 /* A complex number is cast by its real part. */
-static void lower_cast(ulna_tflite_op *op) {
+static void build_cast(ulna_tflite_op *op, bool saturates) {
     ulna_builder *b = op->b;
     ulna_tensor *x = op->inputs[0];
-    bool is_complex = op->output_descs[0].type == ULNA_COMPLEX64;
+    ulna_type type = op->output_descs[0].type;
+    bool is_complex = type == ULNA_COMPLEX64;
     if (x->type == ULNA_COMPLEX64 && !is_complex) {
         x = gather(b, complex_parts(b, x), integer(b, 0), -1);
     } else if (x->type != ULNA_COMPLEX64 && is_complex) {
         ulna_tensor *real = ulna_tflite_unsqueeze(b, ulna_build_cast(b, x, ULNA_FLOAT32), -1);
         x = concatenate(b, real, broadcast(b, ulna_tflite_zero(op, real), shape_of(b, real)), -1);
     }
+    if (saturates && x && ulna_type_is_float(x->type) && ulna_type_is_integer(type))
+        x = cast_saturating(b, x, type);
     ULNA_BUILD_INTO(b, ulna_tflite_output(op, 0), is_complex ? ULNA_OP_BITCAST : ULNA_OP_CAST, NULL,
                     x);
+}
+
+static void lower_cast(ulna_tflite_op *op) {
+    build_cast(op, true);
+}
+
+void ulna_tflite_lower_wrapping_cast(ulna_tflite_op *op) {
+    build_cast(op, false);
 }
 
 /* CONVERT or BITCAST. */

@@ -70,8 +70,8 @@ static inline ulna_tensor *reduce(ulna_builder *b, ulna_reduce_kind kind, ulna_t
 
 static inline ulna_tensor *scatter(ulna_builder *b, ulna_scatter_kind kind, ulna_tensor *x,
                                    ulna_tensor *indices, ulna_tensor *updates) {
-    return ULNA_BUILD(b, ULNA_OP_SCATTER_ND, &(ulna_scatter_attrs){.kind = kind}, x, indices,
-                      updates);
+    ulna_scatter_attrs attrs = {.kind = kind, .no_negatives = true};
+    return ULNA_BUILD(b, ULNA_OP_SCATTER_ND, &attrs, x, indices, updates);
 }
 
 #endif

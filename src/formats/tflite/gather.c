@@ -2,8 +2,8 @@
 #include "formats/tflite/expressions.h"
 
 static void lower_gather(ulna_tflite_op *op) {
-    ulna_gather_attrs attrs = {ulna_tflite_int(op, "axis", 0),
-                               ulna_tflite_int(op, "batch_dims", 0)};
+    ulna_gather_attrs attrs = {ulna_tflite_int(op, "axis", 0), ulna_tflite_int(op, "batch_dims", 0),
+                               .no_negatives = true};
     if (attrs.batch_dims < 0)
         attrs.batch_dims += ulna_tflite_rank(op, op->inputs[1]);
     ulna_tflite_set_moved_output(op, 0,
@@ -41,7 +41,7 @@ static void lower_unique(ulna_tflite_op *op) {
 
 ulna_tensor *ulna_tflite_count_up_to(ulna_builder *b, ulna_tensor *sorted, int64_t length,
                                      int32_t batch_dims, ulna_tensor *x) {
-    ulna_gather_attrs attrs = {batch_dims, batch_dims};
+    ulna_gather_attrs attrs = {.axis = batch_dims, .batch_dims = batch_dims};
     /* A binary search for the last entry that counts, with a node for each halving. */
     ulna_tensor *last = broadcast(b, integer(b, -1), shape_of(b, x));
     for (int64_t step = INT64_C(1) << 62; step > 0; step /= 2) {
@@ -69,12 +69,13 @@ static void lower_bucketize(ulna_tflite_op *op) {
 static void lower_embedding_lookup(ulna_tflite_op *op) {
     ulna_tensor *ids = op->inputs[0];
     ulna_tensor *table = op->inputs[1];
+    const ulna_gather_attrs attrs = {.no_negatives = true};
     if (!ulna_type_is_float(op->output_descs[0].type) || table->quant.count == 0) {
-        ulna_tflite_set_output(op, 0, gather(op->b, table, ids, 0));
+        ulna_tflite_set_output(op, 0, ULNA_BUILD(op->b, ULNA_OP_GATHER, &attrs, table, ids));
         return;
     }
     ulna_tensor *y = ulna_tflite_output(op, 0);
-    ULNA_BUILD_INTO(op->b, y, ULNA_OP_GATHER, NULL, ulna_tflite_weights(op, y, table), ids);
+    ULNA_BUILD_INTO(op->b, y, ULNA_OP_GATHER, &attrs, ulna_tflite_weights(op, y, table), ids);
 }
 
 /* Sums weighted rows of the table into the places that all but the last of their indices name. */
@@ -96,7 +97,8 @@ static void lower_embedding_lookup_sparse(ulna_tflite_op *op) {
     ulna_tensor *zeros =
         broadcast(b, ulna_build_scalar(b, ULNA_FLOAT32, 0),
                   ULNA_TFLITE_JOIN(b, bags, ulna_tflite_dims(op, table, 1, ULNA_MAX_RANK)));
-    ulna_tensor *rows = gather(b, table, op->inputs[0], 0);
+    ulna_tensor *rows = ULNA_BUILD(b, ULNA_OP_GATHER, &(ulna_gather_attrs){.no_negatives = true},
+                                   table, op->inputs[0]);
     ulna_tensor *y = scatter(b, ULNA_SCATTER_ADD, zeros, places, multiply(b, rows, weights));
     if (combiner != SUM) {
         ulna_tensor *terms = combiner == MEAN ? weights : multiply(b, weights, weights);

@@ -2,6 +2,57 @@
 #include "formats/tflite/lowering.h"
 
 #include <math.h>
+#include <string.h>
+
+static bool is_wide_integer(ulna_type type) {
+    return type == ULNA_INT32 || type == ULNA_INT64;
+}
+
+/* A scale on 32 or 64 bits means something only to products and conversions. TFLite's other kernels
+ * take such a tensor for plain integers. A feeder's own rows are left to it. */
+static bool must_ignore_scales(const ulna_tflite_op *op) {
+    const ulna_tensor *first = ulna_tflite_input(op, 0);
+    if (!first || !is_wide_integer(first->type))
+        return false;
+    bool has_scale = false;
+    for (size_t i = 0; i < op->input_count; i++)
+        has_scale |=
+            op->inputs[i] && is_wide_integer(op->inputs[i]->type) && op->inputs[i]->quant.count > 0;
+    for (size_t i = 0; i < op->output_count; i++)
+        has_scale |=
+            is_wide_integer(op->output_descs[i].type) && op->output_descs[i].quant.count > 0;
+    const char *name = op->row->name;
+    return has_scale && ulna_tflite_find_row(name, false) == op->row &&
+           strcmp(name, "QUANTIZE") != 0 && strcmp(name, "DEQUANTIZE") != 0 &&
+           strcmp(name, "TRANSPOSE_CONV") != 0;
+}
+
+static void lower_without_scales(ulna_tflite_op *op) {
+    ulna_tensor **inputs = op->inputs;
+    const ulna_tensor_desc *descs = op->output_descs;
+    ulna_tensor **plain_inputs = ULNA_TFLITE_NEW(op, ulna_tensor *, op->input_count);
+    ulna_tensor_desc *plain_descs = ULNA_TFLITE_NEW(op, ulna_tensor_desc, op->output_count);
+    if (!plain_inputs || !plain_descs)
+        return;
+    for (size_t i = 0; i < op->input_count; i++) {
+        bool is_wide = inputs[i] && is_wide_integer(inputs[i]->type);
+        plain_inputs[i] = is_wide ? ulna_tflite_stored(op, inputs[i]) : inputs[i];
+    }
+    for (size_t i = 0; i < op->output_count; i++) {
+        plain_descs[i] = descs[i];
+        if (is_wide_integer(descs[i].type))
+            plain_descs[i].quant = (ulna_quant){0};
+    }
+    op->inputs = plain_inputs;
+    op->output_descs = plain_descs;
+    if (op->b->status == ULNA_OK)
+        op->row->lower(op);
+    op->inputs = inputs;
+    op->output_descs = descs;
+    for (size_t i = 0; i < op->output_count; i++)
+        if (op->outputs[i])
+            ulna_tflite_set_moved_output(op, i, op->outputs[i]);
+}
 
 ulna_status ulna_tflite_lower(ulna_tflite_op *op) {
     const ulna_tflite_row *row = op->row;
@@ -13,7 +64,7 @@ ulna_status ulna_tflite_lower(ulna_tflite_op *op) {
                         op->output_count, row->outputs);
     op->first_tensor_id = op->b->graph->tensor_count;
     if (op->b->status == ULNA_OK)
-        row->lower(op);
+        (must_ignore_scales(op) ? lower_without_scales : row->lower)(op);
     return op->b->status;
 }
 

@@ -205,6 +205,8 @@ ulna_tensor *ulna_tflite_zero(const ulna_tflite_op *op, const ulna_tensor *like)
 
 /* Shared by the lowerings of several files */
 
+/* CAST as TensorFlow has it: floats wrap around in a narrow integer, where TFLite's saturate. */
+void ulna_tflite_lower_wrapping_cast(ulna_tflite_op *op);
 /* How a matrix product rounds a float first input, if `weights` are there and quantised. */
 ulna_dynamic_range ulna_tflite_dynamic_range(const ulna_tflite_op *op, const ulna_tensor *weights);
 /* The strides, dilations and padding of a convolution or a pool. */

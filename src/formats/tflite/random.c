@@ -146,10 +146,11 @@ static ulna_tensor *draw_pairs(const ulna_tflite_op *op, ulna_tensor *count, uln
     /* TFLite keeps 32 bits of each seed. */
     uint64_t key = (uint64_t)(int32_t)ulna_tflite_long(op, "seed");
     uint64_t stream = (uint64_t)(int32_t)ulna_tflite_long(op, "seed2");
-    /* Unseeded operators must not repeat one another. */
-    if (key == 0 && stream == 0)
-        stream = ~(uint64_t)attrs.variable;
-    ulna_tensor *words = philox(b, word(b, key), count_from(b, first, rows), word(b, stream));
+    /* Unseeded operators share the session's seed, and must not repeat one another. */
+    bool is_seeded = key != 0 || stream != 0;
+    ulna_tensor *words =
+        philox(b, is_seeded ? word(b, key) : session_seed(b), count_from(b, first, rows),
+               word(b, is_seeded ? stream : ~(uint64_t)attrs.variable));
     return ulna_tflite_reshape(b, words, ULNA_INTEGERS(b, -1, 2));
 }
 

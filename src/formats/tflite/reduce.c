@@ -62,7 +62,8 @@ static void lower_stablehlo_reduce(ulna_tflite_op *op) {
 }
 
 static void lower_arg_reduce(ulna_tflite_op *op) {
-    ulna_arg_reduce_attrs attrs = {.smallest = op->row->kind == ULNA_REDUCE_MIN};
+    ulna_arg_reduce_attrs attrs = {.smallest = op->row->kind == ULNA_REDUCE_MIN,
+                                   .nan_rank = ULNA_NAN_SKIPPED};
     ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_ARG_REDUCE, &attrs, op->inputs[0],
                     op->inputs[1]);
 }

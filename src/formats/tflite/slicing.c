@@ -11,8 +11,9 @@ static void lower_slice(ulna_tflite_op *op) {
     ulna_tensor *sizes = ulna_build_cast(b, op->inputs[2], ULNA_INT64);
     ulna_tensor *ends =
         choose(b, is_minus_one(b, sizes), ULNA_INTEGERS(b, INT64_MAX), add(b, starts, sizes));
+    ulna_slice_attrs attrs = {.stays_inside = true};
     ulna_tflite_set_moved_output(op, 0,
-                                 ULNA_BUILD(b, ULNA_OP_SLICE, NULL, op->inputs[0], starts, ends));
+                                 ULNA_BUILD(b, ULNA_OP_SLICE, &attrs, op->inputs[0], starts, ends));
 }
 
 /* Strided slices */

@@ -325,9 +325,11 @@ static void lower_scatter(ulna_tflite_op *op) {
     ulna_tensor *sizes = gather(b, shape_of(b, updates), build_axes(b, &p.inner), 0);
     ulna_tensor *places =
         ulna_tflite_reshape(b, pair_up(op, &p, sizes, -1), ULNA_INTEGERS(b, -1, 1));
-    /* A spare last element takes the updates that fall outside. */
+    /* A spare last element takes the updates that fall outside, whose place is -1. */
     ulna_tensor *y = concatenate(b, flatten(b, x), flatten(b, ulna_tflite_zero(op, x)), 0);
-    y = ulna_tflite_part(b, scatter(b, read_update(op), y, places, flatten(b, updates)), 0, -1);
+    ulna_scatter_attrs attrs = {.kind = read_update(op)};
+    y = ULNA_BUILD(b, ULNA_OP_SCATTER_ND, &attrs, y, places, flatten(b, updates));
+    y = ulna_tflite_part(b, y, 0, -1);
     ulna_tflite_set_moved_output(op, 0, ulna_tflite_reshape(b, y, shape_of(b, x)));
 }
 

@@ -1,4 +1,7 @@
-/* Control flow, variables and custom operators. The runtime carries out all but the last. */
+/* Control flow, session state, assertions and custom operators. The runtime carries out all but the
+ * last two. */
+#include <string.h>
+
 #include "graph/graph.h"
 #include "ops/families.h"
 
@@ -205,6 +208,52 @@ static const ulna_op_def assign_variable_op = {
     .infer = infer_assign,
 };
 
+static ulna_status check_seed(const ulna_node *node, ulna_error *error) {
+    return pass_result(&(ulna_tensor){.name = "seed", .type = ULNA_UINT64}, node->outputs[0],
+                       error);
+}
+
+static ulna_status infer_seed(ulna_call *call) {
+    call->outputs[0]->shape = (ulna_shape){0};
+    return ULNA_OK;
+}
+
+static const ulna_op_def seed_op = {
+    .op = ULNA_OP_SEED,
+    .name = "seed",
+    .min_outputs = 1,
+    .max_outputs = 1,
+    .flags = ULNA_OP_CONTROLS,
+    .check = check_seed,
+    .infer = infer_seed,
+};
+
+static ulna_status check_assert(const ulna_node *node, ulna_error *error) {
+    if (node->inputs[1]->type != ULNA_UINT8)
+        return ulna_fail(error, ULNA_ERROR_INVALID, "the message is %s, not uint8",
+                         ulna_type_name(node->inputs[1]->type));
+    return check_condition(node->inputs[0], error);
+}
+
+static ulna_status run_assert(ulna_call *call) {
+    const ulna_value *condition = call->inputs[0], *message = call->inputs[1];
+    if (condition->size == 0 || !memchr(condition->data, false, condition->size))
+        return ULNA_OK;
+    int length = (int)ulna_min((int64_t)message->size, sizeof call->error->message);
+    return ulna_fail(call->error, ULNA_ERROR_INVALID, "%.*s", length,
+                     length ? (const char *)message->data : "");
+}
+
+static const ulna_op_def assert_op = {
+    .op = ULNA_OP_ASSERT,
+    .name = "assert",
+    .min_inputs = 2,
+    .max_inputs = 2,
+    .check = check_assert,
+    .infer = infer_nothing,
+    .run = run_assert,
+};
+
 static ulna_status infer_custom(ulna_call *call) {
     const ulna_custom_op *custom = call->node->custom;
     ULNA_TRY(custom->infer(custom->user, call));
@@ -234,5 +283,6 @@ static const ulna_op_def custom_op = {
 };
 
 const ulna_op_def *const ulna_control_ops[] = {
-    &if_op, &while_op, &call_once_op, &read_variable_op, &assign_variable_op, &custom_op, NULL,
+    &if_op,   &while_op,  &call_once_op, &read_variable_op, &assign_variable_op, &custom_op,
+    &seed_op, &assert_op, NULL,
 };

@@ -4,9 +4,9 @@
 #include "ops/support/walk.h"
 
 ulna_status ulna_read_index(const ulna_value *indices, int64_t entry, int64_t length,
-                            int64_t *position, ulna_error *error) {
+                            bool no_negatives, int64_t *position, ulna_error *error) {
     int64_t index = ulna_integer_at(indices, entry);
-    if (index < -length || index >= length)
+    if (index < (no_negatives ? 0 : -length) || index >= length)
         return ulna_refuse(error, "index %" PRId64 " is out of range for an axis of %" PRId64,
                            index, length);
     *position = index < 0 ? index + length : index;
@@ -48,7 +48,7 @@ ulna_status ulna_infer_addressed_slices(const ulna_call *call, int32_t batch_dim
 }
 
 ulna_status ulna_visit_addressed_slices(const ulna_call *call, int32_t batch_dims,
-                                        ulna_address_fn *visit) {
+                                        bool no_negatives, ulna_address_fn *visit) {
     const ulna_shape *x = &call->inputs[0]->shape;
     const ulna_value *indices = call->inputs[1];
     int batch = ulna_axis_index(batch_dims, indices->shape.rank);
@@ -61,7 +61,8 @@ ulna_status ulna_visit_addressed_slices(const ulna_call *call, int32_t batch_dim
         for (int c = 0; c < coordinates; c++) {
             int64_t length = x->dims[batch + c];
             int64_t position;
-            ULNA_TRY(ulna_read_index(indices, i * coordinates + c, length, &position, call->error));
+            ULNA_TRY(ulna_read_index(indices, i * coordinates + c, length, no_negatives, &position,
+                                     call->error));
             slice = slice * length + position;
         }
         visit(call, slice * size, i * size, size);
@@ -83,7 +84,7 @@ ulna_status ulna_check_addressed_elements(const ulna_call *call, int32_t axis) {
     return ULNA_OK;
 }
 
-ulna_status ulna_visit_addressed_elements(const ulna_call *call, int32_t axis,
+ulna_status ulna_visit_addressed_elements(const ulna_call *call, int32_t axis, bool no_negatives,
                                           ulna_address_fn *visit) {
     const ulna_shape *x = &call->inputs[0]->shape;
     const ulna_value *indices = call->inputs[1];
@@ -93,7 +94,8 @@ ulna_status ulna_visit_addressed_elements(const ulna_call *call, int32_t axis,
     walk.strides[0].of[indexed] = 0;
     ULNA_FOR_EACH_POSITION (i, &walk) {
         int64_t position;
-        ULNA_TRY(ulna_read_index(indices, i, x->dims[indexed], &position, call->error));
+        ULNA_TRY(
+            ulna_read_index(indices, i, x->dims[indexed], no_negatives, &position, call->error));
         visit(call, walk.offsets[0] + position * stride, i, 1);
     }
     return ULNA_OK;

@@ -6,7 +6,7 @@
 
 /* Entry `entry` of `indices` as a position on an axis of `length`, counted from the start. */
 ulna_status ulna_read_index(const ulna_value *indices, int64_t entry, int64_t length,
-                            int64_t *position, ulna_error *error);
+                            bool no_negatives, int64_t *position, ulna_error *error);
 
 /* In these, x and the indices are the call's first two inputs. */
 
@@ -22,11 +22,11 @@ typedef void ulna_address_fn(const ulna_call *call, int64_t addressed, int64_t l
 ulna_status ulna_infer_addressed_slices(const ulna_call *call, int32_t batch_dims,
                                         ulna_shape *shape);
 ulna_status ulna_visit_addressed_slices(const ulna_call *call, int32_t batch_dims,
-                                        ulna_address_fn *visit);
+                                        bool no_negatives, ulna_address_fn *visit);
 
 /* Each index replaces its own coordinate along `axis`. The list has the indices' shape. */
 ulna_status ulna_check_addressed_elements(const ulna_call *call, int32_t axis);
-ulna_status ulna_visit_addressed_elements(const ulna_call *call, int32_t axis,
+ulna_status ulna_visit_addressed_elements(const ulna_call *call, int32_t axis, bool no_negatives,
                                           ulna_address_fn *visit);
 
 #endif

@@ -48,7 +48,8 @@ static ulna_status run_gather(ulna_call *call) {
         int64_t first_entry = table / tables_per_batch * picks;
         for (int64_t i = 0; i < picks; i++) {
             int64_t row;
-            ULNA_TRY(ulna_read_index(indices, first_entry + i, x->dims[axis], &row, call->error));
+            ULNA_TRY(ulna_read_index(indices, first_entry + i, x->dims[axis], attrs->no_negatives,
+                                     &row, call->error));
             pick(call, (table * x->dims[axis] + row) * size, (table * picks + i) * size, size);
         }
     }
@@ -62,7 +63,7 @@ static ulna_status infer_gather_nd(ulna_call *call) {
 
 static ulna_status run_gather_nd(ulna_call *call) {
     const ulna_gather_attrs *attrs = call->attrs;
-    return ulna_visit_addressed_slices(call, attrs->batch_dims, pick);
+    return ulna_visit_addressed_slices(call, attrs->batch_dims, attrs->no_negatives, pick);
 }
 
 static ulna_status infer_gather_elements(ulna_call *call) {
@@ -73,12 +74,13 @@ static ulna_status infer_gather_elements(ulna_call *call) {
 
 static ulna_status run_gather_elements(ulna_call *call) {
     const ulna_gather_attrs *attrs = call->attrs;
-    return ulna_visit_addressed_elements(call, attrs->axis, pick);
+    return ulna_visit_addressed_elements(call, attrs->axis, attrs->no_negatives, pick);
 }
 
 static const ulna_attr_info gather_attrs[] = {
     ULNA_INT_ATTR(ulna_gather_attrs, axis),
     ULNA_INT_ATTR(ulna_gather_attrs, batch_dims),
+    ULNA_BOOL_ATTR(ulna_gather_attrs, no_negatives),
     {0},
 };
 

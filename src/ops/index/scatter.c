@@ -54,8 +54,8 @@ static ulna_status run_scatter(ulna_call *call) {
     const ulna_value *y = call->outputs[0];
     ulna_copy_elements(y, 0, call->inputs[0], 0, ulna_shape_count(&y->shape));
     return call->node->op == ULNA_OP_SCATTER_ND
-               ? ulna_visit_addressed_slices(call, 0, place)
-               : ulna_visit_addressed_elements(call, attrs->axis, place);
+               ? ulna_visit_addressed_slices(call, 0, attrs->no_negatives, place)
+               : ulna_visit_addressed_elements(call, attrs->axis, attrs->no_negatives, place);
 }
 
 static const char *const kind_names[] = {"replace", "add", "sub", "mul", "max", "min", NULL};
@@ -63,6 +63,7 @@ static const char *const kind_names[] = {"replace", "add", "sub", "mul", "max", 
 static const ulna_attr_info scatter_attrs[] = {
     ULNA_ENUM_ATTR(ulna_scatter_attrs, kind, kind_names),
     ULNA_INT_ATTR(ulna_scatter_attrs, axis),
+    ULNA_BOOL_ATTR(ulna_scatter_attrs, no_negatives),
     {0},
 };
 

@@ -54,7 +54,24 @@ static ulna_status find_sliced_axes(ulna_call *call, int count, uint32_t *mask) 
     return axes.is_known ? ulna_axis_mask(&axes, rank, false, mask, call->error) : ULNA_OK;
 }
 
+static ulna_status expect_inside(const ulna_call *call, const ulna_int_list *starts,
+                                 const ulna_int_list *ends) {
+    const ulna_shape *shape = &call->inputs[0]->shape;
+    const ulna_value *axes = call->inputs[AXES];
+    for (int i = 0; i < starts->count; i++) {
+        int axis = ulna_axis_index(axes ? ulna_integer_at(axes, i) : i, shape->rank);
+        int64_t size = shape->dims[axis] == ULNA_UNKNOWN ? INT64_MAX : shape->dims[axis];
+        int64_t end = ends->at[i] == INT64_MAX ? size : ends->at[i];
+        if (starts->at[i] < 0 || starts->at[i] > end || end > size)
+            return ulna_refuse(call->error,
+                               "%" PRId64 " to %" PRId64 " is out of range for axis %d of %s",
+                               starts->at[i], end, axis, ulna_shape_text(shape).text);
+    }
+    return ULNA_OK;
+}
+
 static ulna_status infer_slice(ulna_call *call) {
+    const ulna_slice_attrs *attrs = call->attrs;
     const ulna_value *const *inputs = call->inputs;
     ulna_int_list starts, ends, steps = {.is_known = true};
     ULNA_TRY(ulna_read_int_list(inputs[STARTS], "the starts", ULNA_UNKNOWN, &starts, call->error));
@@ -71,7 +88,7 @@ static ulna_status infer_slice(ulna_call *call) {
     if (starts.is_known && ends.is_known && steps.is_known &&
         (!inputs[AXES] || ulna_has_data(inputs[AXES]))) {
         *shape = ulna_slice_of(inputs).shape;
-        return ULNA_OK;
+        return attrs->stays_inside ? expect_inside(call, &starts, &ends) : ULNA_OK;
     }
     *shape = inputs[0]->shape;
     for (int axis = 0; axis < shape->rank; axis++)
@@ -100,6 +117,8 @@ const ulna_op_def ulna_slice_op = {
     .min_outputs = 1,
     .max_outputs = 1,
     .shape_operands = 1U << 1 | 1U << 2 | 1U << 3 | 1U << 4,
+    .attrs = (const ulna_attr_info[]){ULNA_BOOL_ATTR(ulna_slice_attrs, stays_inside), {0}},
+    .attrs_size = sizeof(ulna_slice_attrs),
     .check = ulna_check_movement,
     .infer = infer_slice,
     .run = run_slice,

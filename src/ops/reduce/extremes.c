@@ -10,19 +10,28 @@ typedef struct ranking {
     ulna_domain domain;
     int64_t start, stride;
     bool smallest;
+    bool skips_nan;
 } ranking;
+
+static ulna_number element_of(const ranking *r, int64_t index) {
+    return ulna_number_get(r->domain, r->x, r->start + index * r->stride);
+}
+
+static bool is_nan(const ranking *r, int64_t index) {
+    return r->domain == ULNA_DOMAIN_REAL && isnan(element_of(r, index).real);
+}
 
 static int compare_ranks(const void *context, int64_t a, int64_t b) {
     const ranking *r = context;
-    int order =
-        ulna_number_compare(r->domain, ulna_number_get(r->domain, r->x, r->start + a * r->stride),
-                            ulna_number_get(r->domain, r->x, r->start + b * r->stride));
-    return r->smallest ? order : -order;
+    int order = ulna_number_compare(r->domain, element_of(r, a), element_of(r, b));
+    bool nan_comes_last = r->skips_nan && (is_nan(r, a) || is_nan(r, b));
+    return r->smallest || nan_comes_last ? order : -order;
 }
 
 static ranking ranking_of(const ulna_value *x, const ulna_lanes *lanes, int64_t lane,
                           bool smallest) {
-    return (ranking){x, ulna_domain_of(x), ulna_lane_start(lanes, lane), lanes->stride, smallest};
+    return (ranking){x, ulna_domain_of(x), ulna_lane_start(lanes, lane), lanes->stride,
+                     .smallest = smallest};
 }
 
 static ulna_status check_arg_reduce(const ulna_node *node, ulna_error *error) {
@@ -53,8 +62,10 @@ static ulna_status run_arg_reduce(ulna_call *call) {
     ulna_lanes lanes = ulna_lanes_of(&x->shape, axis, axis);
     for (int64_t lane = 0; lane < lanes.count; lane++) {
         ranking r = ranking_of(x, &lanes, lane, attrs->smallest);
+        r.skips_nan = attrs->nan_rank != ULNA_NAN_LARGEST;
+        bool keeps_first = attrs->nan_rank == ULNA_NAN_ONLY_FIRST && is_nan(&r, 0);
         int64_t best = 0;
-        for (int64_t i = 1; i < lanes.length; i++) {
+        for (int64_t i = 1; i < lanes.length && !keeps_first; i++) {
             int order = compare_ranks(&r, i, best);
             if (order < 0 || (order == 0 && attrs->last_index))
                 best = i;
@@ -105,10 +116,13 @@ static ulna_status run_top_k(ulna_call *call) {
     return ULNA_OK;
 }
 
+static const char *const nan_rank_names[] = {"largest", "skipped", "only_first", NULL};
+
 static const ulna_attr_info arg_reduce_attrs[] = {
     ULNA_BOOL_ATTR(ulna_arg_reduce_attrs, smallest),
     ULNA_BOOL_ATTR(ulna_arg_reduce_attrs, keep_dims),
     ULNA_BOOL_ATTR(ulna_arg_reduce_attrs, last_index),
+    ULNA_ENUM_ATTR(ulna_arg_reduce_attrs, nan_rank, nan_rank_names),
     {0},
 };
 

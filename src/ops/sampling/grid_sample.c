@@ -38,6 +38,16 @@ static double to_pixels(ulna_grid_coordinates coordinates, double position, doub
                                             : ((position + 1) * length - 1) / 2;
 }
 
+/* Each step is rounded to float32, as in other runtimes, because that decides what is a tie. */
+static double nearest_pixel(ulna_grid_coordinates coordinates, float position, float length) {
+    if (coordinates == ULNA_GRID_PIXELS)
+        return rintf(position);
+    if (coordinates == ULNA_GRID_CORNERS)
+        return rintf((position + 1) / 2 * (length - 1));
+    float stretched = (position + 1) * length;
+    return rintf((stretched - 1) / 2);
+}
+
 /* Where the border leads a position. Zeros lead nowhere. */
 static double bring_inside(const ulna_grid_sample_attrs *attrs, double position, double length) {
     if (attrs->border == ULNA_BORDER_ZEROS)
@@ -61,11 +71,12 @@ static double weight_at(ulna_grid_mode mode, double distance) {
 static taps taps_at(const ulna_grid_sample_attrs *attrs, double coordinate, double length) {
     static const int counts[] = {
         [ULNA_GRID_NEAREST] = 1, [ULNA_GRID_LINEAR] = 2, [ULNA_GRID_CUBIC] = MOST_TAPS};
-    double position = to_pixels(attrs->coordinates, coordinate, length);
+    /* A tie is settled before the border reflects it. */
+    double position = attrs->mode == ULNA_GRID_NEAREST
+                          ? nearest_pixel(attrs->coordinates, (float)coordinate, (float)length)
+                          : to_pixels(attrs->coordinates, coordinate, length);
     if (attrs->mode != ULNA_GRID_CUBIC)
         position = bring_inside(attrs, position, length);
-    if (attrs->mode == ULNA_GRID_NEAREST) /* ties are those of float32 */
-        position = rintf((float)position);
 
     taps t = {0};
     double first = floor(position) - (attrs->mode == ULNA_GRID_CUBIC);

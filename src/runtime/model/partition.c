@@ -142,7 +142,7 @@ static ulna_status partition_segment(ulna_compiler *compiler, const ulna_segment
         bool controls = ulna_node_def(node)->flags & ULNA_OP_CONTROLS;
         if (compiler->program->nodes[node->id].is_shape_arithmetic) {
             ULNA_TRY(ulna_add_node_step(compiler, node, ULNA_STEP_SHAPE, error));
-        } else if (controls || !ulna_node_is_checked(node)) {
+        } else if (controls || node->op == ULNA_OP_ASSERT || !ulna_node_is_checked(node)) {
             ulna_step_kind kind = controls ? ULNA_STEP_CONTROL : ULNA_STEP_REFERENCE;
             ULNA_TRY(ulna_add_node_step(compiler, node, kind, error));
             ULNA_TRY(compile_stretch(compiler, pending, error));

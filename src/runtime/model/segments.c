@@ -11,7 +11,8 @@ static bool reads_only_shapes(const ulna_node *node) {
 }
 
 static bool is_shape_arithmetic(const ulna_program *program, const ulna_node *node) {
-    if (node->custom || ulna_node_has_effects(node))
+    /* An assertion about shapes then fails ahead of the nodes that it guards. */
+    if (node->custom || (ulna_node_has_effects(node) && node->op != ULNA_OP_ASSERT))
         return false;
     for (size_t i = 0; i < node->input_count && !reads_only_shapes(node); i++)
         if (node->inputs[i] && !is_known_when_reshaping(program, node->inputs[i]))

@@ -1,6 +1,7 @@
-/* Control flow and variables. */
+/* Control flow, variables and the seed. */
 #include <inttypes.h>
 #include <string.h>
+#include <sys/random.h>
 
 #include "runtime/session.h"
 
@@ -115,6 +116,20 @@ static ulna_status run_call_once(const ulna_step_state *state, const ulna_call_o
     return ULNA_OK;
 }
 
+ulna_status ulna_settle_seed(ulna_session *session, ulna_error *error) {
+    if (session->seed == 0 && getentropy(&session->seed, sizeof session->seed) != 0)
+        return ulna_fail(error, ULNA_ERROR_IO,
+                         "the system gives no random seed; set one in the session's options");
+    return ULNA_OK;
+}
+
+static ulna_status run_seed(const ulna_step_state *state) {
+    uint64_t *seed = &state->frame->session->seed;
+    ULNA_TRY(ulna_settle_seed(state->frame->session, state->call.error));
+    return give_result(state, 0,
+                       &(ulna_value){.type = ULNA_UINT64, .data = seed, .size = sizeof *seed});
+}
+
 ulna_status ulna_run_control(ulna_step_call *call) {
     const ulna_step_state *state = (const ulna_step_state *)call;
     ulna_session *session = state->frame->session;
@@ -125,6 +140,8 @@ ulna_status ulna_run_control(ulna_step_call *call) {
         return run_while(state, node->attrs);
     if (node->op == ULNA_OP_CALL_ONCE)
         return run_call_once(state, node->attrs);
+    if (node->op == ULNA_OP_SEED)
+        return run_seed(state);
     ulna_held_value *variable =
         &session->variables[((const ulna_variable_attrs *)node->attrs)->variable];
     if (node->op == ULNA_OP_READ_VARIABLE)

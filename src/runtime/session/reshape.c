@@ -44,7 +44,7 @@ static ulna_status evaluate(ulna_frame *frame, ulna_call *call) {
     }
     ULNA_TRY(ulna_reserve_grow(session, &session->scratch, call->scratch_size, ULNA_FOR_SCRATCH));
     call->scratch = session->scratch.place.bytes;
-    if (has_elements(call->outputs, call->output_count))
+    if (call->output_count == 0 || has_elements(call->outputs, call->output_count))
         ULNA_TRY(ulna_node_def(call->node)->run(call));
     return ulna_session_check_interruption(session);
 }

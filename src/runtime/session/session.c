@@ -57,6 +57,7 @@ static ulna_status set_up(ulna_session *session, const ulna_session_options *opt
         if (model->programs[i].result_count > most_blocks)
             most_blocks = model->programs[i].result_count;
     ULNA_TRY(create_workers(session, options));
+    session->seed = options->seed;
     session->frames = ULNA_NEW(arena, ulna_frame, module->graph_count);
     session->entries = ULNA_NEW(arena, ulna_entry, module->graph_count);
     session->variables = ULNA_NEW(arena, ulna_held_value, module->variable_count);

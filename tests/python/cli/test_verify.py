@@ -199,3 +199,9 @@ def test_the_tolerance_can_be_tightened(tmp_path):
     done = ulna("verify", path, "--tolerance", 1e-12)
     assert done.returncode == 1
     assert "the first is 'y'" in done.stderr
+
+
+def test_both_sides_draw_the_same_unseeded_noise(tmp_path):
+    model = parse("g (float[64] x) => (y) { noise = RandomNormalLike(x)  y = Add(x, noise) }")
+    path = written(tmp_path, "m.onnx", model.SerializeToString())
+    assert "agree with the reference" in output_of("verify", path)

@@ -248,14 +248,6 @@ def test_a_condition_may_pass_through_a_long_chain_of_switches():
 
 
 @pytest.mark.usefixtures("graphs_of_version_1")
-def test_assertions_are_left_out():
-    def function(x):
-        with tf.control_dependencies([tf.Assert(tf.reduce_max(x) < 100, ["too large", x])]):
-            return -x
-
-    expect(trace(function, IMAGE), [IMAGE], [-IMAGE])
-
-
 @pytest.mark.usefixtures("graphs_of_version_1")
 def test_loops_and_open_conditions_are_refused_with_advice():
     loop = trace(double_until_nine, np.float32(1))

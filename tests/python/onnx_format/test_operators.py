@@ -212,7 +212,10 @@ def test_random_numbers(backend):
             coins = Bernoulli(x)
         }"""
     )
-    session, chances = Session(as_source(model), backend), [np.full(20000, 0.25, np.float32)]
+    session, chances = (
+        Session(as_source(model), backend, seed=1),
+        [np.full(20000, 0.25, np.float32)],
+    )
     normal, other, uniform, coins = first = session.run(chances)
     # Each bound is about five standard errors.
     assert (normal.mean(), normal.std()) == pytest.approx((3, 2), abs=0.07)
@@ -227,24 +230,39 @@ def test_random_numbers(backend):
     assert_close(session.run(chances), first, share=0)
 
 
+ATAN2 = """slope = Div(y, x)
+    atan = Atan(slope)
+    above = Add(atan, pi)
+    below = Sub(atan, pi)
+    is_above = Greater(y, zero)
+    left = Where(is_above, above, below)
+    is_left = Less(x, zero)
+    angle = Where(is_left, left, atan)"""
+ANGLES = {"pi": np.float32(np.pi), "zero": np.float32(0)}
+
+
+def test_exported_atan2_is_nan_at_the_origin_as_its_graph_says():
+    model = parse(f"g (float[5] y, float[5] x) => (float[5] angle) {{ {ATAN2} }}", **ANGLES)
+    agree(model, np.float32([[0, 1, -2, 0, 3], [0, -1, -1, 2, 0]]))
+
+
 @pytest.mark.parametrize("backend", BACKENDS)
-def test_exported_atan2_is_zero_at_the_origin(backend):
+def test_the_spectrum_of_a_constant_signal_has_a_phase(backend):
     model = parse(
-        """g (float[5] y, float[5] x) => (float[5] angle) {
-            slope = Div(y, x)
-            atan = Atan(slope)
-            above = Add(atan, pi)
-            below = Sub(atan, pi)
-            is_above = Greater(y, zero)
-            left = Where(is_above, above, below)
-            is_left = Less(x, zero)
-            angle = Where(is_left, left, atan)
-        }""",
-        pi=np.float32(np.pi),
-        zero=np.float32(0),
+        f"""g (float[1,40,1] signal) => (angle) {{
+            spectrum = STFT(signal, hop, window)
+            turned = Transpose<perm=[0,2,1,3]>(spectrum)
+            x = Gather<axis=-1>(turned, real)
+            y = Gather<axis=-1>(turned, imaginary)
+            {ATAN2}
+        }}""",
+        hop=np.int64(5),
+        window=np.ones(20, np.float32),
+        real=np.int64(0),
+        imaginary=np.int64(1),
+        **ANGLES,
     )
-    points = np.float32([[0, 1, -2, 0, 3], [0, -1, -1, 2, 0]])
-    assert_close(Session(as_source(model), backend).run(points), [np.arctan2(*points)])
+    assert np.isfinite(Session(as_source(model), backend).run([np.ones((1, 40, 1), "f")])).all()
 
 
 def test_another_choice_of_an_arctangent_is_not_taken_for_atan2():

@@ -56,7 +56,15 @@ class _ModelOptions(ctypes.Structure):
 
 
 class _SessionOptions(ctypes.Structure):
-    _fields_ = (("size", c_size_t), ("threads", c_size_t))
+    _fields_ = (
+        ("size", c_size_t),
+        ("threads", c_size_t),
+        ("handles", c_void_p),
+        ("handle_count", c_size_t),
+        ("cores", c_void_p),
+        ("core_count", c_size_t),
+        ("seed", ctypes.c_uint64),
+    )
 
 
 library = ctypes.CDLL(str(BUILD / "libulna.so"))
@@ -101,6 +109,7 @@ class Session:
         threads: int = 1,
         passes: bool = True,
         runtime: c_void_p | None = None,
+        seed: int = 0,
     ) -> None:
         self._handle = c_void_p()
         compiled = c_void_p()
@@ -117,7 +126,7 @@ class Session:
             source = (bytes(model), c_size_t(len(model)))
             call("ulna_model_open_memory", *source, byref(options), byref(compiled))
         try:
-            running = _SessionOptions(ctypes.sizeof(_SessionOptions), threads)
+            running = _SessionOptions(ctypes.sizeof(_SessionOptions), threads, seed=seed)
             call("ulna_session_create", compiled, byref(running), byref(self._handle))
         finally:
             library.ulna_model_release(compiled)

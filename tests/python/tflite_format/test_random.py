@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from support.library import Session
+from support.saving import saved
 from tflite_format.compare import OPTIMISED
 from tflite_format.draws import INDICES, cases
 from tflite_format.writer import Model, Options, Spec
@@ -30,12 +31,21 @@ def test_unseeded_operators_differ_and_a_reset_repeats_them():
     model = Model()
     for _ in range(2):
         model.output(model.op("RANDOM_UNIFORM", [model.ints([999])], Spec(np.float32)))
-    session = Session(model.to_bytes(), "reference")
+    session = Session(model.to_bytes(), "reference", seed=1)
     draws = np.array(session.run([]) + session.run([]))
     assert np.abs(np.corrcoef(draws) - np.eye(4)).max() < 0.15
     assert np.abs(draws.mean(axis=1) - 0.5).max() < 0.05
     session.reset()
     np.testing.assert_array_equal(session.run([]), draws[:2])
+
+
+def test_unseeded_operators_follow_the_seed_of_the_session():
+    model = Model()
+    model.output(model.op("RANDOM_STANDARD_NORMAL", [model.ints([16])], Spec(np.float32)))
+    for data in (model.to_bytes(), saved(model.to_bytes())):
+        draws = [Session(data, seed=seed).run([])[0].tobytes() for seed in (0, 0, 1, 2, 1)]
+        assert len(set(draws)) == 4
+        assert draws[2] == draws[4]
 
 
 @cases

@@ -7,13 +7,13 @@
 #include "ops/support/operands.h"
 #include "ops/support/walk.h"
 
-/* An integer that is ordered as the element is: both zeros are equal, and a NaN is above all. */
-static inline int32_t rank_of(ulna_type type, const void *data, int64_t index) {
+/* An integer that is ordered as the element is: both zeros are equal. */
+static inline int32_t rank_of(ulna_type type, const void *data, int64_t index, int32_t nan_rank) {
     if (type != ULNA_FLOAT32)
         return type == ULNA_INT8 ? ((const int8_t *)data)[index] : ((const uint8_t *)data)[index];
     int32_t bits = ((const int32_t *)data)[index], magnitude = bits & INT32_MAX;
     if (magnitude > (int32_t)ulna_float_to_bits(INFINITY))
-        return INT32_MAX;
+        return nan_rank;
     return bits < 0 ? -magnitude : magnitude;
 }
 
@@ -22,9 +22,14 @@ static inline int64_t search(ulna_type type, const void *data, const ulna_arg_re
                              const ulna_lanes *lanes, int64_t start) {
     const int64_t weight = attrs->smallest ? -(INT64_C(1) << 32) : INT64_C(1) << 32;
     const uint32_t flip = attrs->last_index ? 0 : UINT32_MAX;
+    const int32_t nan_rank =
+        attrs->smallest || attrs->nan_rank == ULNA_NAN_LARGEST ? INT32_MAX : -INT32_MAX;
+    if (type == ULNA_FLOAT32 && attrs->nan_rank == ULNA_NAN_ONLY_FIRST &&
+        isnan(((const float *)data)[start]))
+        return 0;
     int64_t best = INT64_MIN;
     for (int64_t i = 0; i < lanes->length; i++)
-        best = ulna_max(best, rank_of(type, data, start + i * lanes->stride) * weight +
+        best = ulna_max(best, rank_of(type, data, start + i * lanes->stride, nan_rank) * weight +
                                   ((uint32_t)i ^ flip));
     return (uint32_t)best ^ flip;
 }

@@ -9,6 +9,7 @@ typedef struct gatherer {
     const ulna_copy_kernels *copies;
     const ulna_coding_kernels *codings;
     int32_t axis;
+    bool no_negatives;
     bool decodes;
     ulna_coding x;
 } gatherer;
@@ -61,7 +62,7 @@ static ulna_status run(ulna_step_call *call) {
         int64_t index =
             is_wide ? ((const int64_t *)indices->data)[i] : ((const int32_t *)indices->data)[i];
         if (index < 0 || index >= p.length)
-            ULNA_TRY(ulna_read_index(indices, i, p.length, &index, call->error));
+            ULNA_TRY(ulna_read_index(indices, i, p.length, g->no_negatives, &index, call->error));
         offsets[i] = index * size;
     }
     ulna_cpu_run_ranges(call, p.outer * p.index_count, 2 + 0.1 * (double)size, gather_slices, call);
@@ -75,6 +76,7 @@ ulna_status ulna_cpu_match_gather(ulna_cpu_compiler *compiler, const ulna_node *
         .copies = ULNA_KERNELS_FOR(copy, compiler->cpu->isa),
         .codings = ULNA_KERNELS_FOR(coding, compiler->cpu->isa),
         .axis = attrs->axis,
+        .no_negatives = attrs->no_negatives,
         .decodes = !ulna_codings_match(x, y),
         .x = ulna_coding_of(x),
     };

@@ -6,7 +6,7 @@ KERNEL(gather) {
     if (i >= COUNT)
         return;
     long row = j.indices.type == INT64 ? AT(long, j.indices, PICK(i)) : AT(int, j.indices, PICK(i));
-    if (row < -LENGTH || row >= LENGTH)
+    if (row < (NO_NEGATIVES ? 0 : -LENGTH) || row >= LENGTH)
         atomic_xchg(&AT(int, j.table, 0), 1); /* the host reads this after the run */
     else
         finish(j, i, load(j.x, KEPT(i) + (int)(row < 0 ? row + LENGTH : row) * WIDTH));

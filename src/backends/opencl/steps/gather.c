@@ -33,6 +33,7 @@ static ulna_status plan_gather(ocl_plan *plan) {
     ULNA_TRY(ocl_add_flat_launch(plan, &gather_kernel, lanes, ulna_shape_count(&y), &launch));
     ocl_define_size(launch, "LENGTH", x.dims[axis]);
     ocl_define_size(launch, "WIDTH", width);
+    ocl_define(launch, "NO_NEGATIVES", attrs->no_negatives != 0);
     ocl_define_index(launch, "KEPT", &kept);
     ocl_define_index(launch, "PICK", &pick);
     ocl_add_operand(launch, "x", ocl_operand_of(plan, node->inputs[0]));

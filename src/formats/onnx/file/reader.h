@@ -74,6 +74,8 @@ ulna_tensor *ulna_onnx_read_sparse_tensor(ulna_onnx_reader *r, ulna_pb_bytes mes
 /* A constant from a repeated field of numbers. */
 ulna_tensor *ulna_onnx_read_numbers(ulna_onnx_reader *r, ulna_pb_bytes message, uint32_t number,
                                     ulna_type type);
+/* From a ValueInfoProto. The rank is unknown if it declares none. */
+ulna_shape ulna_onnx_declared_shape(ulna_onnx_reader *r, ulna_pb_bytes info);
 /* Adds an input to the graph. */
 ulna_tensor *ulna_onnx_read_input(ulna_onnx_reader *r, ulna_pb_bytes info);
 /* The `size` bytes of a tensor that lies in another file, and that file. */

@@ -104,3 +104,12 @@ ulna_tensor **ulna_onnx_inline(const ulna_onnx_node *n, ulna_pb_bytes graph,
     r->depth--;
     return ulna_onnx_failed(n) ? NULL : results;
 }
+
+const ulna_shape *ulna_onnx_result_shapes(const ulna_onnx_node *n, ulna_pb_bytes graph) {
+    ulna_shape *shapes = ulna_onnx_allocate(n, ulna_pb_count(graph, GRAPH_OUTPUT), sizeof *shapes);
+    ulna_pb_cursor cursor = ulna_pb_open(graph);
+    size_t count = 0;
+    for (ulna_pb_field info; ulna_onnx_next(n->reader, &cursor, GRAPH_OUTPUT, &info);)
+        shapes[count++] = ulna_onnx_declared_shape(n->reader, info.bytes);
+    return shapes;
+}

@@ -200,18 +200,26 @@ static ulna_shape read_declared_shape(ulna_onnx_reader *r, ulna_pb_field declare
     return shape;
 }
 
-ulna_tensor *ulna_onnx_read_input(ulna_onnx_reader *r, ulna_pb_bytes info) {
-    ulna_tensor_desc desc = {.size = sizeof desc, .name = ulna_onnx_text_field(r, info, INFO_NAME)};
+static ulna_pb_field tensor_type_of(ulna_onnx_reader *r, ulna_pb_bytes info) {
     ulna_pb_bytes type = ulna_onnx_field(r, info, INFO_TYPE).bytes;
     ulna_pb_field optional = ulna_onnx_field(r, type, TYPE_OPTIONAL);
     if (optional.number)
         type = ulna_onnx_field(r, optional.bytes, TYPE_ELEMENT).bytes;
-    ulna_pb_field tensor_type = ulna_onnx_field(r, type, TYPE_TENSOR);
+    return ulna_onnx_field(r, type, TYPE_TENSOR);
+}
+
+ulna_shape ulna_onnx_declared_shape(ulna_onnx_reader *r, ulna_pb_bytes info) {
+    return read_declared_shape(r, ulna_onnx_field(r, tensor_type_of(r, info).bytes, TYPE_SHAPE));
+}
+
+ulna_tensor *ulna_onnx_read_input(ulna_onnx_reader *r, ulna_pb_bytes info) {
+    ulna_tensor_desc desc = {.size = sizeof desc, .name = ulna_onnx_text_field(r, info, INFO_NAME)};
+    ulna_pb_field tensor_type = tensor_type_of(r, info);
     if (!tensor_type.number)
         ulna_onnx_fail(r, ULNA_ERROR_UNSUPPORTED, "it is not declared as a tensor");
     desc.type = ulna_onnx_element_type(
         r, (int64_t)ulna_onnx_field(r, tensor_type.bytes, TYPE_ELEMENT).value);
-    desc.shape = read_declared_shape(r, ulna_onnx_field(r, tensor_type.bytes, TYPE_SHAPE));
+    desc.shape = ulna_onnx_declared_shape(r, info);
 
     ulna_tensor *input = NULL;
     if (r->b.status == ULNA_OK)
