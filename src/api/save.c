@@ -23,7 +23,7 @@ static ulna_status read_request(request *r, const ulna_save_options *options,
                            error);
 }
 
-/* An open dimension takes its hint, and without one only a batch has an obvious size. */
+/* An open dimension takes the size that the model suggests for it. No other is guessed. */
 static ulna_status fix_input(ulna_graph *graph, size_t index, ulna_error *error) {
     const ulna_port *port = &graph->inputs[index];
     const ulna_shape *declared = &port->tensor->shape;
@@ -32,13 +32,15 @@ static ulna_status fix_input(ulna_graph *graph, size_t index, ulna_error *error)
     bool has_hint =
         ulna_shape_is_known(&port->hint) && ulna_shape_compatible(&port->hint, declared);
     ulna_shape shape = has_hint ? port->hint : *declared;
-    if (shape.rank > 0 && shape.dims[0] == ULNA_UNKNOWN)
-        shape.dims[0] = 1;
     if (!ulna_shape_is_known(&shape))
         return ulna_fail(error, ULNA_ERROR_UNSUPPORTED,
                          "the format has fixed shapes, but input '%s' is %s; give it a shape "
                          "(--shape, or ulna_graph_set_input_shape)",
                          port->name, ulna_shape_text(declared).text);
+    ulna_log(graph->module->runtime, ULNA_LOG_WARNING,
+             "input '%s' is %s, and is fixed at the %s that the model suggests; choose another "
+             "with --shape, or ulna_graph_set_input_shape",
+             port->name, ulna_shape_text(declared).text, ulna_shape_text(&shape).text);
     return ulna_graph_set_input_shape(graph, index, &shape, error);
 }
 

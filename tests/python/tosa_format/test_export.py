@@ -11,7 +11,7 @@ from support.cli import inspect_model, output_of, run_model, ulna
 from support.library import Session, call, library
 from support.saving import saved
 from tflite_format.compare import assert_close
-from tflite_format.writer import Model, Options, Quant, Spec
+from tflite_format.writer import Model, Options, Quant, Spec, type_code
 from tosa_format.oracle import as_text, run_reference_model
 
 IMAGE = floats(2, 4, 7, 6)
@@ -40,7 +40,7 @@ FLOAT_NODES = [
         for name in ("Add", "Sub", "Mul", "Div", "Min", "Max", "PRelu", "Less", "GreaterOrEqual")
     ],
     *[(f"Reduce{name}", [IMAGE, ints(1, 3)], 1, {}) for name in ("Sum", "Mean", "Max", "Prod")],
-    ("Pow", [IMAGE, np.float32(3)], 1, {}),
+    *[("Pow", [IMAGE, np.float32(exponent)], 1, {}) for exponent in (3, 9, 10)],
     ("Cast", [IMAGE * 9], 1, {"to": 6}),
     ("Conv", [IMAGE, floats(5, 4, 3, 2), floats(5)], 1, {"strides": [3, 2], "pads": [1, 0, 0, 1]}),
     ("Conv", [IMAGE, floats(6, 2, 2, 2)], 1, {"group": 2, "dilations": [2, 1]}),
@@ -192,6 +192,40 @@ def test_the_program_converts_and_names_all_that_has_no_form(tmp_path):
 def test_open_shapes_must_be_fixed():
     with pytest.raises(UlnaError, match="--shape"):
         saved(one_node("Relu", [IMAGE], is_open=True).SerializeToString(), to="tosa")
+    with pytest.raises(UlnaError, match="--shape"):
+        saved(parse("g (float[N,4] x) => (y) { y = Relu(x) }").SerializeToString(), to="tosa")
+
+
+def test_suggested_sizes_and_narrowed_ports_are_announced(tmp_path):
+    model = Model()
+    x = model.input(floats(1, 4), open_axes=[0])
+    options = Options("ArgMax", output_type=type_code("int64"))
+    model.output(model.op("ARG_MAX", [x, model.ints([1])], Spec(np.int64), options))
+    (tmp_path / "m.tflite").write_bytes(model.to_bytes())
+    notes = ulna("convert", tmp_path / "m.tflite", tmp_path / "m.tosa").stderr
+    assert "is fixed at the [1,4]" in notes
+    assert "is int32 in TOSA" in notes
+
+
+@pytest.mark.parametrize("body", ["y = Mul(x, x)", "y = ReduceSum(x)", "y = Cast<to=7>(real)"])
+def test_int64_that_may_outgrow_32_bits_is_refused(body):
+    model = parse(f"g (int64[4] x, float[4] real) => (y) {{ {body} }}")
+    with pytest.raises(UlnaError, match="may not fit in TOSA's 32 bits"):
+        saved(model.SerializeToString(), to="tosa")
+
+
+@pytest.mark.parametrize("name", ["ArgMax", "ArgMin"])
+def test_searches_keep_their_treatment_of_nan(name):
+    x = np.float32([[np.nan, 1, -2], [1, np.nan, -2], [-1, 2, np.nan]])
+    check(one_node(name, [x], axis=1).SerializeToString(), [x])
+
+
+@pytest.mark.parametrize("target", ["uint8", "int16", "int32"])
+def test_saturating_casts(target):
+    model = Model()
+    x = model.input(np.float32([-3e9, -1.5, 254.9, 300, 7e4, 3e9]))
+    model.output(model.op("CAST", [x], Spec(target)))
+    check(model.to_bytes(), model.examples, steps=0)
 
 
 def test_the_back_end_follows_the_batch_and_leaves_the_rest():

@@ -159,7 +159,8 @@ static tosa_value lower_unary(tosa_program *p, const ulna_node *node) {
 
 /* Binary */
 
-/* TOSA's POW is only for positive bases, so small whole powers are multiplied out. */
+/* TOSA's POW is only for positive bases, so small whole powers are multiplied out, and large ones
+ * get their sign afterwards. */
 static tosa_value power(tosa_program *p, tosa_value base, tosa_value exponent) {
     enum {
         MAX_FACTORS = 8
@@ -168,8 +169,16 @@ static tosa_value power(tosa_program *p, tosa_value base, tosa_value exponent) {
                      exponent.shape.rank <= base.shape.rank &&
                      ulna_shape_count(&exponent.shape) == 1;
     float whole = is_scalar ? *(const float *)exponent.data : 0;
-    if (whole != truncf(whole) || whole == 0 || fabsf(whole) > MAX_FACTORS)
+    if (whole != truncf(whole) || whole == 0)
         return ulna_tosa_binary(p, TOSA_POW, base, exponent);
+    if (fabsf(whole) > MAX_FACTORS) {
+        tosa_value size =
+            ulna_tosa_binary(p, TOSA_POW, ulna_tosa_unary(p, TOSA_ABS, base), exponent);
+        return fmodf(whole, 2) == 0
+                   ? size
+                   : ulna_tosa_select(p, ulna_tosa_with(p, TOSA_GREATER_EQUAL, base, 0), size,
+                                      ulna_tosa_unary(p, TOSA_NEGATE, size));
+    }
     tosa_value y = base;
     for (int i = 1; i < (int)fabsf(whole); i++)
         y = times(p, y, base);

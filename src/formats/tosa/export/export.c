@@ -1,6 +1,7 @@
 /* A graph as one TOSA block. */
 #include <string.h>
 
+#include "base/runtime.h"
 #include "formats/tosa/export/lowering.h"
 #include "formats/tosa/tosa.h"
 
@@ -47,6 +48,32 @@ static bool is_computed(const ulna_node *node) {
     return node->output_count > 0;
 }
 
+/* Could an int64 result pass the 32 bits that hold it, although its operands do not? */
+static bool may_outgrow_int32(const ulna_node *node) {
+    const ulna_tensor *y = node->outputs[0];
+    const ulna_unary_attrs *unary = node->attrs;
+    const ulna_binary_attrs *binary = node->attrs;
+    const ulna_reduce_attrs *reduce = node->attrs;
+    if (y->type != ULNA_INT64 || y->quant.count > 0)
+        return false;
+    switch (node->op) {
+    case ULNA_OP_CAST:
+    case ULNA_OP_CONVERT:
+        return ulna_type_is_float(node->inputs[0]->type);
+    case ULNA_OP_UNARY:
+        return unary->kind != ULNA_UNARY_CLAMP && unary->kind != ULNA_UNARY_SIGN &&
+               unary->kind != ULNA_UNARY_NOT;
+    case ULNA_OP_BINARY:
+        return binary->kind != ULNA_BINARY_MIN && binary->kind != ULNA_BINARY_MAX &&
+               binary->kind != ULNA_BINARY_DIV &&
+               (binary->kind < ULNA_BINARY_AND || binary->kind > ULNA_BINARY_XOR);
+    case ULNA_OP_REDUCE:
+        return reduce->kind != ULNA_REDUCE_MAX && reduce->kind != ULNA_REDUCE_MIN;
+    default:
+        return node->op == ULNA_OP_MATMUL;
+    }
+}
+
 static void lower_node(tosa_program *p, const ulna_node *node) {
     tosa_lower_fn *lower = lowering_of(node->op);
     p->name = node->name;
@@ -59,6 +86,9 @@ static void lower_node(tosa_program *p, const ulna_node *node) {
     } else if (ulna_shape_count(&node->outputs[0]->shape) == 0 ||
                (node->op != ULNA_OP_CONCAT && ulna_shape_count(&node->inputs[0]->shape) == 0)) {
         ulna_tosa_refuse(p, "TOSA has no empty tensors");
+    } else if (may_outgrow_int32(node)) {
+        ulna_tosa_refuse(p,
+                         "its int64 result may not fit in TOSA's 32 bits, so compute it in int32");
     } else {
         const ulna_tensor *y = node->outputs[0];
         tosa_value value = ulna_tosa_reshape(p, lower(p, node), y->shape);
@@ -104,6 +134,9 @@ static ulna_status lower_nodes(tosa_program *p, const ulna_graph *graph, ulna_er
 static ulna_status check_port(tosa_program *p, const char *kind, const ulna_port *port) {
     if (p->status != ULNA_OK)
         ulna_error_prefix(p->error, "%s '%s'", kind, port->name);
+    else if (port->tensor->type == ULNA_INT64)
+        ulna_log(p->arena.runtime, ULNA_LOG_WARNING, "%s '%s' is int32 in TOSA, which has no int64",
+                 kind, port->name);
     return p->status;
 }
 

@@ -51,17 +51,25 @@ static tosa_value lower_arg_reduce(tosa_program *p, const ulna_node *node) {
         return ulna_tosa_refuse(p, "TOSA cannot search %s", ulna_type_name(input->type));
     tosa_value x =
         ulna_tosa_is_quantised(input) ? ulna_tosa_stored(p, input) : ulna_tosa_real(p, input);
+    const tosa_value lanes = x;
     if (attrs->smallest)
         x = ulna_tosa_unary(p, x.type == TOSA_INT8 ? TOSA_BITWISE_NOT : TOSA_NEGATE, x);
     tosa_attrs along = {{{.scalar = axis}}};
     if (attrs->last_index)
         x = TOSA_EMIT(p, TOSA_REVERSE, &along, x.type, x.shape, x);
-    along.at[1].scalar = TOSA_PROPAGATE_NAN;
+    bool nan_wins = attrs->nan_rank == ULNA_NAN_LARGEST && !attrs->smallest;
+    along.at[1].scalar = nan_wins || x.type != TOSA_FP32 ? TOSA_PROPAGATE_NAN : TOSA_IGNORE_NAN;
     tosa_value y = TOSA_EMIT(p, TOSA_ARGMAX, &along, TOSA_INT32,
                              ulna_shape_without(&input->shape, 1U << axis, false), x);
     if (attrs->last_index)
         y = ulna_tosa_with(p, TOSA_ADD, ulna_tosa_unary(p, TOSA_NEGATE, y),
                            (double)input->shape.dims[axis] - 1);
+    if (attrs->nan_rank == ULNA_NAN_ONLY_FIRST && ulna_type_is_float(input->type)) {
+        tosa_value first =
+            ulna_tosa_reshape(p, ulna_tosa_slice_axis(p, lanes, axis, 0, 1), y.shape);
+        tosa_value zero = ulna_tosa_reshape(p, ulna_tosa_number(p, TOSA_INT32, 0), (ulna_shape){0});
+        y = ulna_tosa_select(p, ulna_tosa_binary(p, TOSA_EQUAL, first, first), y, zero);
+    }
     return ulna_tosa_from_steps(p, y, 1, node);
 }
 
