@@ -39,7 +39,7 @@ static void print_steps(const ulna_model *model) {
         table_cell(&table, "%s", step->backend);
         table_cell(&table, "%s", step->kernel);
         table_cell(&table, "%s", describe_ops(step).text);
-        table_cell(&table, "%s", describe_flow(step).text);
+        table_cell(&table, "%s", describe_flow(step, NULL).text);
         table_cell(&table, "%s", step_name(step));
     }
     table_print(&table);

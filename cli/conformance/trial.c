@@ -132,7 +132,7 @@ static bool agrees(const trial *t, const ulna_session *session) {
                       i, describe_tensor(expected->type, &expected->shape).text, worst.difference,
                       worst.allowed, t->round_count + 1,
                       session == t->plain ? "on one thread" : "on three threads in bound buffers",
-                      step->kernel, describe_ops(step).text, describe_flow(step).text,
+                      step->kernel, describe_ops(step).text, describe_flow(step, NULL).text,
                       describe_attrs(step->nodes[0]).text);
     }
     return true;

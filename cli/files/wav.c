@@ -92,10 +92,11 @@ bool wav_decode(const file_contents *file, const ulna_limits *limits, sound *res
                       file->path, (int)encoding);
     size_t channels = file_number(file, format + CHANNELS, 2);
     size_t rate = file_number(file, format + RATE, 4);
-    if (channels == 0 || rate == 0 || size < channels * width)
+    size_t frame_size = channels * width;
+    if (frame_size == 0 || rate == 0 || size < frame_size)
         return REFUSE(error, "%s has no samples", file->path);
 
-    *result = (sound){.count = size / (channels * width), .rate = rate};
+    *result = (sound){.count = size / frame_size, .rate = rate};
     double bytes = (double)result->count * sizeof(float);
     if (!budget_allows(limits, file->path, bytes, (double)file->size + bytes, error))
         return false;

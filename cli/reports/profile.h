@@ -6,7 +6,8 @@
 #include "load.h"
 #include "support/table.h"
 
-/* One step, or all steps of one kernel, in one run. Control flow counts without its bodies. */
+/* One step, or all steps of one kernel, in one run. Control flow counts without its bodies. The
+ * runtime's own work has rows too, whose steps have no nodes. */
 typedef struct profile_row {
     const ulna_step_info *step;
     const char *kernel;
@@ -14,7 +15,7 @@ typedef struct profile_row {
     size_t calls;
     size_t bytes;
     double operations;
-    double ms;      /* the median over runs */
+    double ms;      /* in a typical run */
     double peak_ms; /* what the operations would take at the measured peak, or 0 */
 } profile_row;
 
@@ -23,7 +24,8 @@ typedef struct model_profile {
     size_t layer_count;
     profile_row *kernels; /* slowest first */
     size_t kernel_count;
-    double total_ms;
+    const ulna_session *session;
+    double total_ms;     /* of a typical run, to which the rows add up */
     double reference_ms; /* in reference kernels */
 } model_profile;
 

@@ -23,20 +23,33 @@ static void keep_event(void *user, const ulna_profile_event *event) {
     list->events[list->count++] = *event;
 }
 
-static void add_event(cJSON *events, const ulna_profile_event *event, uint64_t origin_ns) {
+/* Gives the object for its details. */
+static cJSON *add_span(cJSON *events, const char *name, const char *backend, uint64_t start_ns,
+                       uint64_t duration_ns) {
     cJSON *item = json_append(events);
-    json_add_text(item, "name", event->kernel);
-    json_add_text(item, "cat", event->step->backend);
+    json_add_text(item, "name", name);
+    json_add_text(item, "cat", backend);
     json_add_text(item, "ph", "X");
-    cJSON_AddNumberToObject(item, "ts", (double)(event->start_ns - origin_ns) / 1e3);
-    cJSON_AddNumberToObject(item, "dur", (double)event->duration_ns / 1e3);
+    cJSON_AddNumberToObject(item, "ts", (double)start_ns / 1e3);
+    cJSON_AddNumberToObject(item, "dur", (double)duration_ns / 1e3);
     json_add_size(item, "pid", 1);
     json_add_size(item, "tid", 1);
-    cJSON *details = cJSON_AddObjectToObject(item, "args");
+    return cJSON_AddObjectToObject(item, "args");
+}
+
+static void add_event(cJSON *events, const ulna_profile_event *event, const ulna_session *session,
+                      uint64_t origin_ns) {
+    uint64_t start_ns = event->start_ns - origin_ns;
+    if (event->reshape_ns > 0)
+        json_add_size(add_span(events, "runtime:reshape", "runtime", start_ns - event->reshape_ns,
+                               event->reshape_ns),
+                      "step", event->step->index);
+    cJSON *details =
+        add_span(events, event->kernel, event->step->backend, start_ns, event->duration_ns);
     json_add_size(details, "step", event->step->index);
     json_add_text(details, "name", step_name(event->step));
     json_add_text(details, "ops", describe_ops(event->step).text);
-    json_add_text(details, "shapes", describe_flow(event->step).text);
+    json_add_text(details, "shapes", describe_flow(event->step, session).text);
     cJSON_AddNumberToObject(details, "operations", event->operations);
     json_add_size(details, "bytes", event->bytes);
 }
@@ -51,12 +64,12 @@ void trace_record(ulna_session *session, const char *path) {
 
     uint64_t origin_ns = UINT64_MAX;
     for (size_t i = 0; i < list.count; i++)
-        if (list.events[i].start_ns < origin_ns)
-            origin_ns = list.events[i].start_ns;
+        if (list.events[i].start_ns - list.events[i].reshape_ns < origin_ns)
+            origin_ns = list.events[i].start_ns - list.events[i].reshape_ns;
     cJSON *root = json_create();
     cJSON *events = cJSON_AddArrayToObject(root, "traceEvents");
     for (size_t i = 0; i < list.count; i++)
-        add_event(events, &list.events[i], origin_ns);
+        add_event(events, &list.events[i], session, origin_ns);
     free(list.events);
 
     FILE *stream = draft_create(path);

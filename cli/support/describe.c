@@ -78,16 +78,51 @@ phrase describe_ops(const ulna_step_info *step) {
     return words;
 }
 
-phrase describe_flow(const ulna_step_info *step) {
+static bool covers(const ulna_step_info *step, const ulna_node *node) {
+    for (size_t i = 0; i < step->node_count; i++)
+        if (step->nodes[i] == node)
+            return true;
+    return false;
+}
+
+/* A fused step may list a node that feeds its first one, such as a transpose, after the others. So
+ * its ends are found by following its tensors. */
+static const ulna_node *first_node(const ulna_step_info *step) {
+    const ulna_node *node = step->nodes[0];
+    while (node->input_count > 0 && node->inputs[0] && covers(step, node->inputs[0]->producer))
+        node = node->inputs[0]->producer;
+    return node;
+}
+
+static bool feeds_step(const ulna_step_info *step, const ulna_node *node) {
+    const ulna_use *use = node->output_count > 0 ? node->outputs[0]->first_use : NULL;
+    while (use && !covers(step, use->node))
+        use = use->next;
+    return use != NULL;
+}
+
+static const ulna_node *last_node(const ulna_step_info *step) {
+    size_t last = step->node_count - 1;
+    while (last > 0 && feeds_step(step, step->nodes[last]))
+        last--;
+    return step->nodes[last];
+}
+
+static phrase describe_extent(const ulna_tensor *tensor, const ulna_session *session) {
+    return describe_shape(session ? ulna_session_tensor_shape(session, tensor) : &tensor->shape);
+}
+
+phrase describe_flow(const ulna_step_info *step, const ulna_session *session) {
     if (step->edge)
-        return describe_shape(&step->edge->tensor->shape);
-    const ulna_node *first = step->nodes[0];
-    const ulna_node *last = step->nodes[step->node_count - 1];
+        return describe_extent(step->edge->tensor, session);
     phrase words = {""};
+    if (step->node_count == 0)
+        return words;
+    const ulna_node *first = first_node(step), *last = last_node(step);
     if (first->input_count > 0 && first->inputs[0])
-        add(&words, "%s ", describe_shape(&first->inputs[0]->shape).text);
+        add(&words, "%s ", describe_extent(first->inputs[0], session).text);
     if (last->output_count > 0)
-        add(&words, "-> %s", describe_shape(&last->outputs[0]->shape).text);
+        add(&words, "-> %s", describe_extent(last->outputs[0], session).text);
     return words;
 }
 
@@ -119,8 +154,9 @@ const char *node_name(const ulna_node *node) {
 }
 
 const char *step_name(const ulna_step_info *step) {
-    return step->edge ? tensor_name(step->edge->tensor)
-                      : node_name(step->nodes[step->node_count - 1]);
+    if (step->edge)
+        return tensor_name(step->edge->tensor);
+    return step->node_count > 0 ? node_name(last_node(step)) : "";
 }
 
 double attr_number(const ulna_node *node, const ulna_attr_info *attr, size_t index) {

@@ -17,8 +17,9 @@ phrase describe_tensor(ulna_type type, const ulna_shape *shape); /* int8[1,10] *
 phrase describe_quant(const ulna_quant *quant);                  /* scale 0.5, zero point 3 */
 phrase describe_bytes(size_t bytes);                             /* 1.5 MiB */
 phrase describe_ops(const ulna_step_info *step);                 /* conv+binary(add) */
-phrase describe_flow(const ulna_step_info *step);                /* [1,8] -> [1,4] */
 phrase describe_attrs(const ulna_node *node); /* " groups=2 size=3,3": those that are not 0 */
+/* "[1,8] -> [1,4]", as in the last run of `session`, or as compiled if that is NULL. */
+phrase describe_flow(const ulna_step_info *step, const ulna_session *session);
 
 /* The name of a node, or else that of its first output. */
 const char *node_name(const ulna_node *node);

@@ -84,12 +84,15 @@ ULNA_API const ulna_graph *ulna_session_graph(const ulna_session *session);
 /* An input's or output's name in the selected signature, or NULL if it has none. */
 ULNA_API const char *ulna_session_input_alias(const ulna_session *session, size_t index);
 ULNA_API const char *ulna_session_output_alias(const ulna_session *session, size_t index);
+/* The shape that a tensor of ulna_model_graph() or of a subgraph had in the last run. */
+ULNA_API const ulna_shape *ulna_session_tensor_shape(const ulna_session *session,
+                                                     const ulna_tensor *tensor);
 
 /* Memory */
 
 typedef struct ulna_memory_report {
     size_t size;          /* set by the caller */
-    size_t weight_bytes;  /* packed weights, which sessions share */
+    size_t weight_bytes;  /* packed weights, also on devices, which sessions share */
     size_t arena_bytes;   /* intermediate tensors and outputs, as planned */
     size_t live_bytes;    /* the largest sum of those alive at once: no plan can do with less */
     size_t scratch_bytes; /* kernels' working memory and tables */
@@ -127,6 +130,8 @@ typedef struct ulna_profile_event {
     double operations;    /* that the direct algorithm needs; a multiply-add is two */
     ulna_type type;       /* of that arithmetic */
     size_t bytes;         /* of the step's operands, weights included */
+    /* Spent just before the step, on shapes and memory for it and for those that follow it. */
+    uint64_t reshape_ns;
 } ulna_profile_event;
 
 /* Called after each step, on the thread that runs the session. NULL turns profiling off. */

@@ -174,6 +174,7 @@ struct ulna_session {
     size_t depth;
     ulna_profile_fn *profiler;
     void *profiler_user;
+    uint64_t reshape_ns; /* that the profiler has yet to hear of */
     ulna_observer_fn *observer;
     void *observer_user;
 

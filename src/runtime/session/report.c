@@ -1,7 +1,20 @@
-/* Telling how much memory a session takes, and where its tensors lie. */
+/* Telling how much memory a session takes, and the shapes and places of its tensors. */
 #include <string.h>
 
 #include "runtime/session/homes.h"
+
+const ulna_shape *ulna_session_tensor_shape(const ulna_session *session,
+                                            const ulna_tensor *tensor) {
+    return &session->frames[tensor->graph->index].values[tensor->id].shape;
+}
+
+static size_t count_uploaded_bytes(const ulna_program *program) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < program->slot_count; i++)
+        if (program->slots[i].constant)
+            bytes += ulna_tensor_value(program->slots[i].tensor).size;
+    return bytes;
+}
 
 void ulna_session_report_memory(const ulna_session *session, ulna_memory_report *report) {
     size_t bytes[ULNA_PURPOSE_COUNT] = {0};
@@ -17,6 +30,7 @@ void ulna_session_report_memory(const ulna_session *session, ulna_memory_report 
     };
     const ulna_model *model = session->model;
     for (size_t i = 0; i < model->graph->module->graph_count; i++) {
+        full.weight_bytes += count_uploaded_bytes(&model->programs[i]);
         for (size_t domain = 0; domain < model->domain_count; domain++) {
             const ulna_pool *pool = &session->frames[i].pools[domain];
             full.arena_bytes += pool->most_tensor_bytes;

@@ -1,6 +1,7 @@
 /* Reshaping a segment: shapes, shape arithmetic, the steps' choices, and then memory. */
 #include <string.h>
 
+#include "base/clock.h"
 #include "runtime/session/homes.h"
 
 static bool imports_changed(const ulna_frame *frame, size_t index) {
@@ -161,7 +162,11 @@ ulna_status ulna_prepare_segment(ulna_frame *frame, size_t index) {
     ulna_segment_state *state = &frame->segments[index];
     if (!state->is_ready || imports_changed(frame, index)) {
         state->is_ready = false;
+        ulna_session *session = frame->session;
+        uint64_t start_ns = session->profiler ? ulna_now_ns() : 0;
         ULNA_TRY(reshape(frame, index));
+        if (session->profiler)
+            session->reshape_ns += ulna_now_ns() - start_ns;
         state->is_ready = true;
     }
     return ulna_bind_homes(frame, index);

@@ -7,6 +7,7 @@
 void ulna_session_set_profiler(ulna_session *session, ulna_profile_fn *profiler, void *user) {
     session->profiler = profiler;
     session->profiler_user = user;
+    session->reshape_ns = 0;
 }
 
 void ulna_session_set_observer(ulna_session *session, ulna_observer_fn *observer, void *user) {
@@ -56,7 +57,8 @@ static void describe_work(const ulna_step_state *state, ulna_profile_event *even
         event->bytes += state->call.outputs[i]->size;
 }
 
-static void profile(const ulna_step_state *state, uint64_t start, uint64_t duration) {
+static void profile(const ulna_step_state *state, uint64_t start, uint64_t duration,
+                    uint64_t reshape_ns) {
     const ulna_session *session = state->frame->session;
     ulna_profile_event event = {
         .step = &state->step->info,
@@ -64,6 +66,7 @@ static void profile(const ulna_step_state *state, uint64_t start, uint64_t durat
         .start_ns = start,
         .duration_ns = duration,
         .depth = session->depth,
+        .reshape_ns = reshape_ns,
     };
     if (state->step->kind == ULNA_STEP_TRANSFER)
         event.bytes = ulna_crossing_bytes_copied(state);
@@ -143,6 +146,9 @@ ulna_status ulna_observe_shape_arithmetic(ulna_frame *frame, const ulna_segment 
 }
 
 static ulna_status run_profiled(ulna_step_state *state) {
+    /* It is taken first, as the steps of a loop's body have their own. */
+    uint64_t reshape_ns = state->frame->session->reshape_ns;
+    state->frame->session->reshape_ns = 0;
     const ulna_device *device = state->step->device;
     bool has_timer = device && device->domain.start_timer;
     if (has_timer)
@@ -156,7 +162,7 @@ static ulna_status run_profiled(ulna_step_state *state) {
     uint64_t duration =
         has_timer ? device->domain.stop_timer(state->call.stream) : ulna_now_ns() - start;
     if (status == ULNA_OK && state->frame->session->profiler)
-        profile(state, start, duration);
+        profile(state, start, duration, reshape_ns);
     return status;
 }
 

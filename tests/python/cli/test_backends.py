@@ -107,6 +107,14 @@ def test_the_memory_plan_is_shown(network, tmp_path):
     assert "only adds" in page
 
 
+def test_weights_on_a_device_are_counted(tmp_path):
+    model = Model()
+    x = model.input(np.zeros(100, np.float32))
+    model.output(model.op("MUL", [x, model.constant(np.arange(100, dtype=np.float32))]))
+    report = inspect_model(save(model, tmp_path), *WITH_TOY, "--backends", "toy")
+    assert report["memory"]["weight_bytes"] == 400
+
+
 def test_nodes_can_be_pinned(network):
     report = inspect_model(network, *WITH_TOY, "--pin", "t0_3=toy", "--pin", "t0_2=reference")
     assert [node["backend"] for node in report["nodes"]] == ["cpu", "reference", "toy"]

@@ -91,6 +91,9 @@ def test_the_profile_adds_up():
     found = json.loads(output_of("bench", SHAPES, "--json", "--profile", *QUICK))
     for rows in (found["layers"], found["kernels"]):
         assert sum(row["share"] for row in rows) == pytest.approx(1)
+        assert sum(row["median_ms"] for row in rows) == pytest.approx(found["profiled_ms"])
+        assert [row["kernel"] for row in rows].count("runtime:between_steps") == 1
+        assert "runtime:reshape" not in [row["kernel"] for row in rows]
     first = next(layer for layer in found["layers"] if "conv" in layer["ops"].split("+"))
     assert first["operations"] == 2 * (16 * 16 * 16) * (3 * 3 * 3)
 
@@ -98,6 +101,33 @@ def test_the_profile_adds_up():
     assert len(slowest) == 2
     assert slowest[0]["median_ms"] >= slowest[1]["median_ms"]
     assert "GFLOP/s" in output_of("bench", SHAPES, "--profile", *QUICK)
+
+
+def test_the_profile_counts_reshaping_within_a_run(tmp_path):
+    """The loop's tensor doubles in length in each of its three rounds."""
+    text = """g (float[N] x) => (float[M] y) {
+        y = Loop<body = b (int64 i, bool go, float[K] a) => (bool on, float[L] twice) {
+            on = Identity(go)  twice = Concat<axis = 0>(a, a)
+        }>(rounds, , x)
+    }"""
+    model = written(tmp_path, "m.onnx", parse(text, rounds=ints(3)[0]).SerializeToString())
+    found = json.loads(output_of("bench", model, "--json", "--profile", "--shape", 5, *QUICK))
+    (reshape,) = [row for row in found["layers"] if row["kernel"] == "runtime:reshape"]
+    assert (reshape["calls"] >= 3, reshape["step"]) == (True, None)
+    assert all(row["median_ms"] > 0 for row in found["layers"])
+    assert "[20] -> [40]" in [row["shapes"] for row in found["layers"]]
+
+
+def test_the_profile_has_the_shapes_of_a_step_that_also_transposes(tmp_path):
+    text = """g (float[N,3,16,12] x) => (float[N,8,14,10] y) {
+        q = QuantizeLinear(x, s, z)  a = DequantizeLinear(q, s, z)  v = DequantizeLinear(w, s, z)
+        b = Conv(a, v)  r = QuantizeLinear(b, s, z)  y = DequantizeLinear(r, s, z)
+    }"""
+    model = parse(text, s=np.float32(0.1), z=np.int8(0), w=np.ones((8, 3, 3, 3), np.int8))
+    path = written(tmp_path, "m.onnx", model.SerializeToString())
+    layers = json.loads(output_of("bench", path, "--json", "--profile", *QUICK))["layers"]
+    (conv,) = [row for row in layers if "conv" in row["ops"].split("+")]
+    assert conv["shapes"] == "[1,3,16,12] -> [1,14,10,8]"
 
 
 def test_a_trace_has_every_step_in_order(tmp_path):
