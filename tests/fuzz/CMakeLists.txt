@@ -16,8 +16,8 @@ function(ulna_add_fuzzer name)
 endfunction()
 
 ulna_add_fuzzer(model)
-set(npy files/npy.c files/file.c support/describe.c support/fail.c support/progress.c
-        support/text.c support/timing.c support/value.c)
+set(npy files/npy.c files/budget.c files/draft.c files/file.c support/describe.c support/fail.c
+        support/progress.c support/text.c support/timing.c support/value.c)
 list(TRANSFORM npy PREPEND ${PROJECT_SOURCE_DIR}/cli/)
 ulna_add_fuzzer(npy ${npy})
 
