@@ -66,13 +66,6 @@ int ANeuralNetworksCompilation_setPriority(ANeuralNetworksCompilation *compilati
                      "there is no such priority");
 }
 
-int ANeuralNetworksCompilation_setTimeout(ANeuralNetworksCompilation *compilation,
-                                          uint64_t duration) {
-    (void)duration;
-    return take_hint(compilation, compilation && compilation->has_one_device,
-                     "a timeout needs a compilation for one chosen device");
-}
-
 int ANeuralNetworksCompilation_setCaching(ANeuralNetworksCompilation *compilation,
                                           const char *folder, const uint8_t *token) {
     NN_REQUIRE(compilation && folder && token);
@@ -81,6 +74,14 @@ int ANeuralNetworksCompilation_setCaching(ANeuralNetworksCompilation *compilatio
 
 /* Compiling */
 
+int ANeuralNetworksCompilation_setTimeout(ANeuralNetworksCompilation *compilation,
+                                          uint64_t duration) {
+    NN_TRY(take_hint(compilation, compilation && compilation->has_one_device,
+                     "a timeout needs a compilation for one chosen device"));
+    compilation->timeout_ns = duration;
+    return NN_OK;
+}
+
 ulna_status nn_compile(const ANeuralNetworksCompilation *compilation, const nn_argument *inputs,
                        ulna_model **model, ulna_error *error) {
     ulna_graph *graph;
@@ -88,6 +89,8 @@ ulna_status nn_compile(const ANeuralNetworksCompilation *compilation, const nn_a
     ulna_model_options options = {sizeof options, .backends = compilation->backends,
                                   .threads = nn_thread_count(),
                                   .fast_math = compilation->model->is_relaxed};
+    /* An execution that has to compile is not bound by it. */
+    options.timeout_ns = compilation->stage == NN_FINISHED ? 0 : compilation->timeout_ns;
     ulna_status status = ulna_graph_compile(graph, &options, model, error);
     ulna_graph_release(graph);
     return status;
@@ -106,7 +109,7 @@ static ulna_status compile_general(ANeuralNetworksCompilation *compilation, ulna
     }
     if (!must_wait) {
         ulna_status status = nn_compile(compilation, NULL, &compilation->general, error);
-        if (status == ULNA_OK || !has_open_dims)
+        if (status == ULNA_OK || status == ULNA_ERROR_DEADLINE || !has_open_dims)
             return status;
     }
     for (size_t i = 0; i < model->operation_count; i++)

@@ -21,6 +21,7 @@ struct ANeuralNetworksCompilation {
     nn_stage stage;
     char *backends;      /* NULL for Ulna's default */
     bool has_one_device; /* that the user chose */
+    uint64_t timeout_ns; /* of finishing it, or 0 */
     /* For the inputs as they are declared. NULL if too much about them is open. */
     ulna_model *general;
     pthread_mutex_t lock;

@@ -197,6 +197,13 @@ def test_a_missed_deadline():
     assert result_of("Event_wait", event) == "MISSED_DEADLINE_TRANSIENT"
 
 
+def test_a_compilation_misses_its_deadline_too():
+    model, device = doubler(), nnapi.devices()["ulna-cpu"]
+    compilation = make("Compilation_createForDevices", model.handle, c.byref(device), 1)
+    call("Compilation_setTimeout", compilation, 1)
+    assert result_of("Compilation_finish", compilation) == "MISSED_DEADLINE_TRANSIENT"
+
+
 def test_misuse_of_a_model():
     model = Model()
     x, y, flag = model.operand(FLOATS, (2,)), model.operand(FLOATS, (2,)), model.operand("BOOL")
