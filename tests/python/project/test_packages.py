@@ -7,9 +7,11 @@ import subprocess
 import sys
 import sysconfig
 
+import onnx
 import pytest
 
 from cli.models import SHAPES, STAR, STAR_PIXELS
+from onnx_format.models import parse
 from support import BUILD, IS_SANITIZED, ROOT
 
 pytestmark = pytest.mark.skipif(
@@ -49,6 +51,16 @@ add_executable(c main.c)
 add_executable(cpp main.cpp)
 target_link_libraries(c ulna::{0})
 target_link_libraries(cpp ulna::{0})
+"""
+# Takes the library's objects from the build under test, since they take minutes to compile. Those
+# that depend on how the wheel is configured are compiled anew.
+REUSING_LAUNCHER = f"""#!/bin/sh
+for word; do [ "$previous" = -o ] && object=$word; previous=$word; done
+case $object in
+*/api/* | */plugins.c.o | */runtime/model/backends.c.o) ;;
+src/*) cp "{BUILD}/$object" "$object" 2>/dev/null && exit ;;
+esac
+exec "$@"
 """
 
 
@@ -118,9 +130,9 @@ def test_a_plug_in_is_built_out_of_tree_and_found_where_it_is_installed(prefix, 
 
 
 def test_the_wheel_runs_a_model_in_a_fresh_environment(tmp_path):
-    left_out = ("ONNX", "GRAPHDEF", "ARMNN", "CPU", "OPENCL")  # only to build it sooner
-    settings = [f"cmake.define.ULNA_WITH_{part}=OFF" for part in left_out]
-    quickly = [f"--config-settings={word}" for word in (*settings, "cmake.build-type=None")]
+    (launcher := tmp_path / "launcher").write_text(REUSING_LAUNCHER)
+    launcher.chmod(0o755)
+    quickly = [f"--config-settings=cmake.define.CMAKE_C_COMPILER_LAUNCHER={launcher}"]
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
     run(*pip, "wheel", "--no-deps", "--no-build-isolation", *quickly, "-w", tmp_path, ROOT)
     (wheel,) = tmp_path.glob("ulna-*-cp311-abi3-*.whl")
@@ -131,6 +143,10 @@ def test_the_wheel_runs_a_model_in_a_fresh_environment(tmp_path):
     with_numpy = {"cwd": tmp_path, "env": {"PYTHONPATH": sysconfig.get_path("platlib")}}
     script = f"import ulna; print(ulna.load('{SHAPES}').run([[[[0] * 3] * 32] * 32])[0].shape)"
     assert run(python, "-c", script, **with_numpy) == "(1, 8)\n"
+    onnx.save(parse("main (float[2] x) => (float[2] y) { y = Exp(x) }"), tmp_path / "exp.onnx")
+    script = "import ulna; m = ulna.load('exp.onnx'); print(m.steps()[0].backend, *m.run([0, 0]))"
+    assert run(python, "-c", script, **with_numpy) == "cpu [1. 1.]\n"
+    assert run(python.with_name("ulna"), "backends", **with_numpy).startswith("cpu")
     command = [python.with_name("ulna"), "run", SHAPES, "-i", STAR, "--top", 1]
     assert run(*command, **with_numpy).split()[1] == "5"
     (program,) = (tmp_path / "venv").rglob("site-packages/ulna/ulna")
