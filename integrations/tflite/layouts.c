@@ -45,10 +45,11 @@ tfl_release tfl_release_of(tfl_layouts layouts) {
 #define SIZE_WITHOUT_INPLACE_OPERATOR (SIZE_WITHOUT(async_kernel) + sizeof(void *))
 
 bool tfl_can_replace_nodes(tfl_layouts layouts) {
+    if (sizeof(void *) == 8)
+        return true;
     size_t size = layouts.registration_size;
-    return sizeof(void *) == 8 || size == sizeof(tfl_registration) ||
-           size == SIZE_WITHOUT_INPLACE_OPERATOR || size == SIZE_WITHOUT(async_kernel) ||
-           size == SIZE_WITHOUT(registration_external);
+    return size == sizeof(tfl_registration) || size == SIZE_WITHOUT_INPLACE_OPERATOR ||
+           size == SIZE_WITHOUT(async_kernel) || size == SIZE_WITHOUT(registration_external);
 }
 
 #define REPLACE_IF_SIZE_IS(size)                                                                   \
