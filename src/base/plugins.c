@@ -15,7 +15,7 @@
 #include "base/runtime.h"
 
 bool ulna_plugins_init(ulna_plugins *plugins, const char *user_path) {
-    pthread_mutex_init(&plugins->lock, NULL);
+    ulna_guard_init(&plugins->guard);
     if (user_path)
         plugins->user_path = ulna_arena_text(&plugins->arena, user_path, strlen(user_path));
     return !user_path || plugins->user_path;
@@ -25,7 +25,6 @@ void ulna_plugins_release(ulna_plugins *plugins) {
     for (size_t i = 0; i < plugins->loaded_count; i++)
         dlclose(plugins->loaded[i].library);
     ulna_arena_release(&plugins->arena);
-    pthread_mutex_destroy(&plugins->lock);
 }
 
 const ulna_plugin *ulna_plugins_find(const ulna_plugins *plugins, const char *name, size_t length) {
@@ -193,7 +192,9 @@ static void load_neighbours(ulna_runtime *runtime) {
 const ulna_plugins *ulna_runtime_plugins(const ulna_runtime *runtime) {
     ulna_runtime *loader = (ulna_runtime *)runtime;
     ulna_plugins *plugins = &loader->plugins;
-    pthread_mutex_lock(&plugins->lock);
+    static const ulna_plugins none;
+    if (!ulna_guard_lock(&plugins->guard))
+        return plugins->is_loaded ? plugins : &none;
     if (!plugins->is_loaded) {
         load_folders(loader, plugins->user_path);
         /* A set-user-ID program must not run code that its caller chooses. */
@@ -204,6 +205,6 @@ const ulna_plugins *ulna_runtime_plugins(const ulna_runtime *runtime) {
         load_folder(loader, ULNA_PLUGIN_FOLDER, true);
         plugins->is_loaded = true;
     }
-    pthread_mutex_unlock(&plugins->lock);
+    ulna_guard_unlock(&plugins->guard);
     return plugins;
 }

@@ -2,11 +2,10 @@
 #ifndef ULNA_BASE_PLUGINS_H
 #define ULNA_BASE_PLUGINS_H
 
-#include <pthread.h>
-
 #include <ulna/backend.h>
 
 #include "base/arena.h"
+#include "base/guard.h"
 
 typedef struct ulna_plugin {
     ulna_backend backend;
@@ -15,7 +14,7 @@ typedef struct ulna_plugin {
 } ulna_plugin;
 
 typedef struct ulna_plugins {
-    pthread_mutex_t lock;
+    ulna_guard guard;
     bool is_loaded; /* from then on nothing changes */
     ulna_arena arena;
     const char *user_path; /* or NULL */
@@ -31,7 +30,8 @@ typedef struct ulna_plugins {
 bool ulna_plugins_init(ulna_plugins *plugins, const char *user_path);
 void ulna_plugins_release(ulna_plugins *plugins);
 
-/* Loads them, unless that has happened. Any thread may call it. */
+/* Loads them, unless that has happened. Any thread may call it. The child of a fork that came while
+ * they were being loaded has none. */
 const ulna_plugins *ulna_runtime_plugins(const ulna_runtime *runtime);
 /* Among those loaded so far; NULL if there is none of that name. */
 const ulna_plugin *ulna_plugins_find(const ulna_plugins *plugins, const char *name, size_t length);

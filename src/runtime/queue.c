@@ -1,6 +1,7 @@
 /* Queued runs. Workers take jobs in turn, and one more thread ends those that are cancelled or run
  * out of time while they wait, so that they need not wait for a worker. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/threads.h"
@@ -39,12 +40,24 @@ struct ulna_queue {
     size_t unfinished;
     uint64_t alarm_ns; /* no waiting job's deadline is earlier; 0 if none has one */
     bool is_closing;
+    pid_t process; /* that its threads are in */
     size_t thread_count;
     pthread_t threads[];
 };
 
+/* The child of a fork has none of its threads, and must not touch the locks that they may hold. */
+static bool is_inherited(const ulna_queue *queue) {
+    return queue->process != getpid();
+}
+
+static ulna_status refuse_inherited(ulna_error *error) {
+    return ulna_fail(
+        error, ULNA_ERROR_ARGUMENT,
+        "the queue's threads did not survive a fork; make a new queue in this process");
+}
+
 static void drop_queue(ulna_queue *queue) {
-    if (atomic_fetch_sub(&queue->references, 1) > 1)
+    if (atomic_fetch_sub(&queue->references, 1) > 1 || is_inherited(queue))
         return;
     pthread_cond_destroy(&queue->has_work);
     pthread_cond_destroy(&queue->has_alarm);
@@ -209,6 +222,7 @@ static ulna_queue *new_queue(size_t thread_count) {
     if (!queue)
         return NULL;
     atomic_init(&queue->references, 1);
+    queue->process = getpid();
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
@@ -243,7 +257,7 @@ ulna_status ulna_queue_create(const ulna_queue_options *options, ulna_queue **qu
 }
 
 void ulna_queue_release(ulna_queue *queue) {
-    if (!queue)
+    if (!queue || is_inherited(queue))
         return;
     pthread_mutex_lock(&queue->lock);
     queue->is_closing = true;
@@ -277,6 +291,8 @@ ulna_status ulna_queue_submit(ulna_queue *queue, ulna_session *session, const ul
         *job = NULL;
     if (!queue || !session)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the queue or the session is NULL");
+    if (is_inherited(queue))
+        return refuse_inherited(error);
     ulna_job_desc full;
     ULNA_TRY(ULNA_READ_SIZED(ulna_job_desc, &full, desc, error));
     ulna_job *made = calloc(1, sizeof *made);
@@ -301,25 +317,36 @@ ulna_status ulna_queue_submit(ulna_queue *queue, ulna_session *session, const ul
 }
 
 bool ulna_job_is_done(const ulna_job *job) {
+    if (is_inherited(job->queue))
+        return true;
     pthread_mutex_lock(&job->queue->lock);
     bool is_done = job->stage == DONE;
     pthread_mutex_unlock(&job->queue->lock);
     return is_done;
 }
 
-ulna_status ulna_job_wait(ulna_job *job, ulna_error *error) {
-    if (!job)
-        return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the job is NULL");
+static void await_job(const ulna_job *job) {
     pthread_mutex_lock(&job->queue->lock);
     while (job->stage != DONE)
         pthread_cond_wait(&job->queue->has_result, &job->queue->lock);
     pthread_mutex_unlock(&job->queue->lock);
+}
+
+ulna_status ulna_job_wait(ulna_job *job, ulna_error *error) {
+    if (!job)
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the job is NULL");
+    if (!is_inherited(job->queue))
+        await_job(job);
+    else if (job->stage != DONE)
+        return refuse_inherited(error);
     if (error && job->result.status != ULNA_OK)
         *error = job->result;
     return job->result.status;
 }
 
 void ulna_job_cancel(ulna_job *job) {
+    if (is_inherited(job->queue))
+        return;
     pthread_mutex_lock(&job->queue->lock);
     job->is_cancelled = true;
     if (job->stage == RUNNING)

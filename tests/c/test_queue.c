@@ -1,6 +1,8 @@
 /* Queued runs, cancelling and deadlines. */
 #include <semaphore.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <ulna/queue.h>
 
@@ -176,6 +178,32 @@ TEST(callbacks_feed_read_and_submit_until_one_fails) {
     close_runner(run);
 }
 
+TEST(a_forked_child_gets_errors_from_the_queue_and_its_sessions) {
+    runner endless = open_loop(ENDLESS), idle = open_loop(1);
+    ulna_queue *queue = new_queue(1);
+    ulna_job *job = occupy(queue, endless);
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        ulna_job_cancel(job);
+        bool is_sound = ulna_job_is_done(job) && ulna_job_wait(job, NULL) != ULNA_OK &&
+                        ulna_queue_submit(queue, idle.session, NULL, NULL, NULL) != ULNA_OK &&
+                        ulna_session_run(endless.session, NULL) != ULNA_OK &&
+                        ulna_session_run(idle.session, NULL) == ULNA_OK;
+        ulna_job_release(job);
+        ulna_queue_release(queue);
+        close_runner(endless);
+        _exit(!is_sound);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
+    assert_cancels(job, "cancelled");
+    ulna_queue_release(queue);
+    close_runner(endless);
+    close_runner(idle);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(higher_priorities_go_first_and_equals_in_turn),
@@ -183,6 +211,7 @@ int main(void) {
         cmocka_unit_test(a_deadline_ends_a_run_and_leaves_the_session_usable),
         cmocka_unit_test(a_session_belongs_to_its_queue_while_others_run_beside_it),
         cmocka_unit_test(callbacks_feed_read_and_submit_until_one_fails),
+        cmocka_unit_test(a_forked_child_gets_errors_from_the_queue_and_its_sessions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -19,13 +19,12 @@ ulna_status ulna_device_open(ulna_device *device, const ulna_memory_domain *doma
                          full->alignment);
     ULNA_TRY(full->open_stream(device->instance, NULL, 0, &device->stream, error));
     atomic_init(&device->release_count, 0);
-    pthread_mutex_init(&device->lock, NULL);
+    ulna_guard_init(&device->guard);
     return ULNA_OK;
 }
 
 void ulna_device_close(ulna_device *device) {
     device->domain.close_stream(device->stream);
-    pthread_mutex_destroy(&device->lock);
 }
 
 ulna_status ulna_device_allocate(ulna_device *device, size_t size, void **memory,
@@ -57,10 +56,12 @@ void ulna_device_release(ulna_device *device, void *memory) {
 ulna_status ulna_device_transfer(ulna_device *device, ulna_transfer transfer, ulna_error *error) {
     if (transfer.size == 0)
         return ULNA_OK;
-    pthread_mutex_lock(&device->lock);
+    if (!ulna_guard_lock(&device->guard))
+        return ulna_fail(error, ULNA_ERROR_BACKEND,
+                         "back end '%s' was in use when this process was forked", device->backend);
     ulna_status status = device->domain.transfer(device->stream, &transfer, error);
     if (status == ULNA_OK)
         status = device->domain.wait(device->stream, error);
-    pthread_mutex_unlock(&device->lock);
+    ulna_guard_unlock(&device->guard);
     return name_backend(device, status, error);
 }

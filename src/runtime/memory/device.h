@@ -2,8 +2,7 @@
 #ifndef ULNA_RUNTIME_MEMORY_DEVICE_H
 #define ULNA_RUNTIME_MEMORY_DEVICE_H
 
-#include <pthread.h>
-
+#include "base/guard.h"
 #include "base/runtime.h"
 
 typedef struct ulna_device {
@@ -14,8 +13,8 @@ typedef struct ulna_device {
     /* A handle may come back after its release, so equal handles are equal memory only while this
      * count stands still. */
     atomic_size_t release_count;
-    pthread_mutex_t lock;
-    void *stream; /* for constants and buffers; under the lock */
+    ulna_guard guard;
+    void *stream; /* for constants and buffers; under the guard */
 } ulna_device;
 
 static inline size_t ulna_domain_index(const ulna_device *device) {
