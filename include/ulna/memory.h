@@ -42,6 +42,11 @@ typedef enum ulna_external_kind {
     ULNA_EXTERNAL_HANDLE = 2, /* a back end's own kind of memory, such as a cl_mem */
 } ulna_external_kind;
 
+enum {
+    /* The pointer is into a dma-buf's mapping, which some drivers must not be given. */
+    ULNA_EXTERNAL_IS_DMA_BUF = 1,
+};
+
 /* Memory that belongs to the user. */
 typedef struct ulna_external {
     size_t size;
@@ -50,6 +55,7 @@ typedef struct ulna_external {
     void *pointer;   /* or the handle; must outlive the buffer, its views and their bindings */
     uint64_t offset; /* in bytes */
     bool is_read_only;
+    uint64_t flags; /* ULNA_EXTERNAL_IS_DMA_BUF, or 0 */
 } ulna_external;
 
 /* The contents start undefined. */

@@ -146,6 +146,30 @@ TEST(an_output_that_overlaps_an_input_by_way_of_another_is_copied) {
     close_runner(run);
 }
 
+TEST(two_imports_of_one_file_overlap_where_their_offsets_do) {
+    int file = memfd_create("frames", 0);
+    assert_int_equal(ftruncate(file, 64), 0);
+    runner run = open_line();
+    for (uint64_t offset = 8; offset <= 16; offset += 8) {
+        ulna_buffer_desc desc = {sizeof desc, ULNA_FLOAT32, SHAPE(2, 2)};
+        ulna_external memory = {sizeof memory, ULNA_EXTERNAL_FD, file, .offset = 0};
+        ulna_buffer *input = NULL, *output = NULL;
+        assert_ok(ulna_buffer_import(&desc, &memory, &input, &error), &error);
+        memory.offset = offset;
+        assert_ok(ulna_buffer_import(&desc, &memory, &output, &error), &error);
+        write_floats(input, REALS(0, 1, 2, 3));
+        bind_input(run, 0, input, 0);
+        bind_output(run, 0, output, 0);
+        run_once(run);
+        assert_floats(output, REALS(1, 3, 5, 7));
+        assert_int_equal(ulna_session_why_output_copied(run.session, 0) != NULL, offset < 16);
+        ulna_buffer_release(input);
+        ulna_buffer_release(output);
+    }
+    close_runner(run);
+    close(file);
+}
+
 TEST(a_buffer_must_fit_and_can_be_taken_off) {
     runner run = open_line();
     ulna_buffer *other = new_buffer(FLOATS_OF(4)), *small = new_buffer(RAW_BYTES(15));
@@ -300,6 +324,7 @@ int main(void) {
         cmocka_unit_test(misaligned_buffers_are_copied_or_refused),
         cmocka_unit_test(views_with_gaps_and_overlapping_buffers_are_copied),
         cmocka_unit_test(an_output_that_overlaps_an_input_by_way_of_another_is_copied),
+        cmocka_unit_test(two_imports_of_one_file_overlap_where_their_offsets_do),
         cmocka_unit_test(a_buffer_must_fit_and_can_be_taken_off),
         cmocka_unit_test(swapping_buffers_plans_nothing),
         cmocka_unit_test(a_cache_grows_from_run_to_run_without_a_copy),

@@ -72,11 +72,15 @@ static ulna_status import(ulna_buffer *buffer, const ulna_external *external, ul
     buffer->info.is_read_only = external->is_read_only;
     if (external->kind != ULNA_EXTERNAL_FD && !external->pointer)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the pointer is NULL");
+    if (external->flags & ~(uint64_t)ULNA_EXTERNAL_IS_DMA_BUF)
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT, "0x%" PRIx64 " holds an unknown flag",
+                         external->flags);
     switch (external->kind) {
     case ULNA_EXTERNAL_POINTER:
         buffer->place.bytes = (uint8_t *)external->pointer + external->offset;
         break;
     case ULNA_EXTERNAL_FD:
+        buffer->position = ulna_position_of(external);
         /* A domain that cannot import the descriptor may still import its mapping. */
         if (buffer->device && import_to_domain(buffer, external, error) == ULNA_OK)
             return ULNA_OK;
@@ -92,8 +96,10 @@ static ulna_status import(ulna_buffer *buffer, const ulna_external *external, ul
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "%d is not a kind of external memory",
                          (int)external->kind);
     }
+    buffer->is_dma_buf = buffer->file.is_dma_buf || external->flags & ULNA_EXTERNAL_IS_DMA_BUF;
     ulna_external pointer = {sizeof pointer, ULNA_EXTERNAL_POINTER, .pointer = buffer->place.bytes,
-                             .is_read_only = external->is_read_only};
+                             .is_read_only = external->is_read_only,
+                             .flags = buffer->is_dma_buf ? ULNA_EXTERNAL_IS_DMA_BUF : 0};
     return buffer->device ? import_to_domain(buffer, &pointer, error) : ULNA_OK;
 }
 
@@ -185,6 +191,8 @@ ulna_status ulna_buffer_view(ulna_buffer *parent, const int64_t *origin, const u
     size_t element_size = ulna_buffer_element_size(parent);
     made->place = ulna_place_plus(parent->place, (size_t)first * element_size);
     made->extent = (size_t)span * element_size;
+    made->position = parent->position;
+    made->position.offset += (size_t)first * element_size;
     made->info = parent->info;
     made->info.shape = *shape;
     made->info.bytes = (size_t)count * element_size;
@@ -195,6 +203,7 @@ ulna_status ulna_buffer_view(ulna_buffer *parent, const int64_t *origin, const u
     made->model = parent->model;
     made->device = parent->device;
     made->file = parent->file;
+    made->is_dma_buf = parent->is_dma_buf;
     return ULNA_OK;
 }
 

@@ -22,6 +22,14 @@ static ulna_status system_error(int fd, ulna_error *error) {
                      strerror(errno));
 }
 
+/* Before Linux 5.3 all dma-bufs share one inode, which has no size. */
+ulna_file_position ulna_position_of(const ulna_external *external) {
+    struct stat facts;
+    if (fstat(external->fd, &facts) != 0 || facts.st_size == 0)
+        return (ulna_file_position){0};
+    return (ulna_file_position){facts.st_dev, facts.st_ino, external->offset};
+}
+
 ulna_status ulna_shared_file_map(ulna_shared_file *file, const ulna_external *external, size_t size,
                                  uint8_t **bytes, ulna_error *error) {
     int fd = external->fd;

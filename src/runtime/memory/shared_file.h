@@ -12,6 +12,13 @@ typedef struct ulna_shared_file {
     int dma_buf; /* a descriptor of its own */
 } ulna_shared_file;
 
+typedef struct ulna_file_position {
+    uint64_t device, inode; /* zeros if there is no file, or it cannot be told from others */
+    uint64_t offset;
+} ulna_file_position;
+
+ulna_file_position ulna_position_of(const ulna_external *external);
+
 ulna_status ulna_shared_file_map(ulna_shared_file *file, const ulna_external *external, size_t size,
                                  uint8_t **bytes, ulna_error *error);
 void ulna_shared_file_unmap(const ulna_shared_file *file);

@@ -42,6 +42,16 @@ void ulna_forget_imports(ulna_session *session, const uint8_t *bytes, size_t siz
             forget(crossing);
 }
 
+static bool lies_in_dma_buf(const ulna_entry *entry, const void *bytes) {
+    for (size_t i = 0; i < entry->input_count + entry->output_count; i++) {
+        const ulna_buffer *buffer = entry->inputs[i].buffer;
+        if (buffer && buffer->is_dma_buf &&
+            (uintptr_t)bytes - (uintptr_t)buffer->place.bytes < buffer->extent)
+            return true;
+    }
+    return false;
+}
+
 /* The handle for the host's end, or NULL if the domain refuses it. */
 static void *import(ulna_step_state *state, ends e) {
     ulna_session *session = state->frame->session;
@@ -58,6 +68,9 @@ static void *import(ulna_step_state *state, ends e) {
     crossing->size = e.host->size;
     ulna_external external = {sizeof external, ULNA_EXTERNAL_POINTER, .pointer = e.host->data,
                               .is_read_only = e.is_inward};
+    const ulna_buffer *arena = session->lanes[0].arena;
+    if (lies_in_dma_buf(session->selected, e.host->data) || (arena && arena->is_dma_buf))
+        external.flags = ULNA_EXTERNAL_IS_DMA_BUF;
     ulna_error refusal;
     refusal.message[0] = '\0';
     if (ulna_device_import(crossing->device, &external, crossing->size, &crossing->imported,

@@ -1,42 +1,59 @@
 /* Finding the bound buffers that share memory, by a sweep over them in the order of addresses. */
+#include <string.h>
+
 #include "ops/support/sort.h"
 #include "runtime/session.h"
 
 typedef struct range {
-    uintptr_t memory; /* 0 on the host */
-    uintptr_t start, end;
+    uint64_t space[2]; /* zeros for the host's addresses */
+    uint64_t start, end;
 } range;
 
+typedef struct sweep {
+    const ulna_entry *entry;
+    range (*range_of)(const ulna_buffer *buffer);
+} sweep;
+
+static range range_in_memory(const ulna_buffer *buffer) {
+    ulna_place place = buffer->place;
+    uint64_t start = place.bytes ? (uintptr_t)place.bytes : place.offset;
+    return (range){{place.bytes ? 0 : (uintptr_t)place.memory}, start, start + buffer->extent};
+}
+
+/* Two imports of one file have different addresses for the same bytes. */
+static range range_in_file(const ulna_buffer *buffer) {
+    ulna_file_position at = buffer->position;
+    return (range){{at.device, at.inode}, at.offset, at.offset + (at.inode ? buffer->extent : 0)};
+}
+
 /* Empty if nothing is bound. */
-static range range_of(const ulna_terminal *terminal) {
-    if (!terminal->buffer)
-        return (range){0};
-    ulna_place place = terminal->buffer->place;
-    uintptr_t start = place.bytes ? (uintptr_t)place.bytes : place.offset;
-    return (range){place.bytes ? 0 : (uintptr_t)place.memory, start,
-                   start + terminal->buffer->extent};
+static range range_at(const sweep *s, int64_t terminal) {
+    const ulna_buffer *buffer = s->entry->inputs[terminal].buffer;
+    return buffer ? s->range_of(buffer) : (range){0};
+}
+
+static int compare_spaces(const range *a, const range *b) {
+    return memcmp(a->space, b->space, sizeof a->space);
 }
 
 static int by_address(const void *context, int64_t first, int64_t second) {
-    const ulna_terminal *terminals = context;
-    range a = range_of(&terminals[first]), b = range_of(&terminals[second]);
-    if (a.memory != b.memory)
-        return a.memory < b.memory ? -1 : 1;
-    return (a.start > b.start) - (a.start < b.start);
+    range a = range_at(context, first), b = range_at(context, second);
+    int order = compare_spaces(&a, &b);
+    return order ? order : (a.start > b.start) - (a.start < b.start);
 }
 
-void ulna_mark_overlaps(ulna_entry *entry) {
-    ulna_terminal *terminals = entry->inputs, *keeper = NULL;
+static void mark(sweep s) {
+    const ulna_entry *entry = s.entry;
     int64_t count = (int64_t)(entry->input_count + entry->output_count);
-    ulna_sort_indices(entry->by_address, count, count, by_address, terminals);
+    ulna_sort_indices(entry->by_address, count, count, by_address, &s);
+    ulna_terminal *keeper = NULL;
     range cluster = {0};
     for (int64_t i = 0; i < count; i++) {
-        ulna_terminal *terminal = &terminals[entry->by_address[i]];
-        range own = range_of(terminal);
-        terminal->overlaps = false;
+        ulna_terminal *terminal = &entry->inputs[entry->by_address[i]];
+        range own = range_at(&s, entry->by_address[i]);
         if (own.start == own.end)
             continue;
-        if (!keeper || own.memory != cluster.memory || own.start >= cluster.end) {
+        if (!keeper || compare_spaces(&own, &cluster) != 0 || own.start >= cluster.end) {
             cluster = own;
             keeper = terminal;
             continue;
@@ -46,4 +63,16 @@ void ulna_mark_overlaps(ulna_entry *entry) {
         keeper = terminal < keeper ? terminal : keeper;
         loser->overlaps = !loser->is_input;
     }
+}
+
+void ulna_mark_overlaps(ulna_entry *entry) {
+    size_t file_count = 0;
+    for (size_t i = 0; i < entry->input_count + entry->output_count; i++) {
+        ulna_terminal *terminal = &entry->inputs[i];
+        terminal->overlaps = false;
+        file_count += terminal->buffer && terminal->buffer->position.inode;
+    }
+    mark((sweep){entry, range_in_memory});
+    if (file_count > 1)
+        mark((sweep){entry, range_in_file});
 }
