@@ -50,6 +50,7 @@ struct ulna_tensor {
     struct ulna_storage *storage;
     size_t first_output;
     bool is_variable;
+    uint8_t variable_kind; /* a ulna_variable_kind */
 };
 
 struct ulna_node {

@@ -193,8 +193,8 @@ typedef struct ulna_pin {
     const char *backend; /* need not be in the list; if it declines the node, compiling fails */
 } ulna_pin;
 
-/* Asked now and then while a model is loaded or compiled, by any of the threads that do so. True
- * ends the call with ULNA_ERROR_CANCELLED. */
+/* Asked now and then while a model is loaded, compiled or run, by any of the threads that do so.
+ * True ends the call with ULNA_ERROR_CANCELLED. */
 typedef bool ulna_cancel_fn(void *user);
 
 typedef struct ulna_model_options {
@@ -300,6 +300,10 @@ ULNA_API void ulna_session_set_timeout(ulna_session *session, uint64_t timeout_n
 /* Ends the run in progress, if there is one, with ULNA_ERROR_CANCELLED. Any thread, or a signal
  * handler, may call it. */
 ULNA_API void ulna_session_cancel(ulna_session *session);
+/* Makes later runs and preparations ask a function, often, whether they are cancelled. NULL is
+ * none. */
+ULNA_API void ulna_session_set_cancel_fn(ulna_session *session, ulna_cancel_fn *is_cancelled,
+                                         void *user);
 
 /* An output, or NULL if there is none at `index`. Its data is for reading, and is valid from the
  * end of a run until the session is next prepared or run. */

@@ -17,6 +17,7 @@ static bool copy_tensor(ulna_graph *to, const ulna_tensor *from) {
         .is_constant = from->is_constant,
         .is_input = from->is_input,
         .is_variable = from->is_variable,
+        .variable_kind = from->variable_kind,
         .output_count = from->output_count,
         .first_output = from->first_output,
         .data = from->is_constant ? from->data : NULL,

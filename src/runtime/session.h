@@ -147,6 +147,12 @@ typedef struct ulna_lane {
     size_t arena_need;
 } ulna_lane;
 
+typedef enum ulna_activity {
+    ULNA_IDLE,
+    ULNA_PREPARING,
+    ULNA_RUNNING,
+} ulna_activity;
+
 struct ulna_session {
     atomic_size_t references;
     ulna_arena arena;
@@ -170,6 +176,7 @@ struct ulna_session {
 
     uint64_t timeout_ns;
     ulna_interruption interruption; /* of the present run */
+    ulna_activity activity;
     uint64_t loop_iterations;
     size_t depth;
     ulna_profile_fn *profiler;
@@ -290,6 +297,8 @@ size_t ulna_control_state_size(const ulna_node *node);
 ulna_status ulna_run_control(ulna_step_call *call);
 /* Gives the session a seed from the system, unless it has one. */
 ulna_status ulna_settle_seed(ulna_session *session, ulna_error *error);
+
+/* state.c */
 ulna_status ulna_reset_variables(ulna_session *session);
 
 /* watch.c: for the profiler and the observer. */

@@ -3,6 +3,8 @@
  * The generators are counter-based (Salmon et al., "Parallel random numbers: as easy as 1, 2, 3"),
  * so they are plain arithmetic on a vector of counters, and their state is one variable.
  */
+#include <ulna/state.h>
+
 #include "formats/tflite/expressions.h"
 
 static ulna_tensor *word(ulna_builder *b, uint64_t value) {
@@ -148,6 +150,9 @@ static ulna_tensor *draw_pairs(const ulna_tflite_op *op, ulna_tensor *count, uln
     uint64_t stream = (uint64_t)(int32_t)ulna_tflite_long(op, "seed2");
     /* Unseeded operators share the session's seed, and must not repeat one another. */
     bool is_seeded = key != 0 || stream != 0;
+    if (b->status == ULNA_OK)
+        b->graph->module->variables[attrs.variable]->variable_kind =
+            is_seeded ? ULNA_VARIABLE_SEEDED : ULNA_VARIABLE_LASTING;
     ulna_tensor *words =
         philox(b, is_seeded ? word(b, key) : session_seed(b), count_from(b, first, rows),
                word(b, is_seeded ? stream : ~(uint64_t)attrs.variable));

@@ -149,31 +149,3 @@ ulna_status ulna_run_control(ulna_step_call *call) {
     return ulna_reserve_copy(session, &variable->memory, ULNA_FOR_VARIABLES, &variable->value,
                              call->inputs[0]);
 }
-
-static ulna_status reset_variable(ulna_session *session, ulna_held_value *variable,
-                                  const ulna_tensor *tensor) {
-    ulna_value initial = ulna_tensor_value(tensor);
-    variable->value = initial;
-    if (tensor->is_constant)
-        return ulna_reserve_copy(session, &variable->memory, ULNA_FOR_VARIABLES, &variable->value,
-                                 &initial);
-    if (initial.shape.rank == ULNA_UNKNOWN)
-        initial.shape = (ulna_shape){1, {0}};
-    for (int axis = 0; axis < initial.shape.rank; axis++)
-        initial.shape.dims[axis] = ulna_max(initial.shape.dims[axis], 0);
-    ULNA_TRY(ulna_reserve_for(session, &variable->memory, ULNA_FOR_VARIABLES, &variable->value,
-                              &initial.shape));
-    memset(variable->value.data, 0, variable->value.size);
-    for (int64_t i = 0; tensor->quant.count > 0 && i < ulna_shape_count(&initial.shape); i++)
-        ulna_value_set(&variable->value, i, 0);
-    return ULNA_OK;
-}
-
-ulna_status ulna_reset_variables(ulna_session *session) {
-    const ulna_module *module = session->model->graph->module;
-    for (size_t i = 0; i < module->graph_count; i++)
-        session->frames[i].has_run_once = false;
-    for (size_t i = 0; i < module->variable_count; i++)
-        ULNA_TRY(reset_variable(session, &session->variables[i], module->variables[i]));
-    return ULNA_OK;
-}

@@ -74,13 +74,21 @@ ulna_status ulna_settle_homes(ulna_frame *frame, size_t index) {
     return ULNA_OK;
 }
 
+/* An output's buffer that is too small must be replaced before a run, so preparing need not find
+ * other memory for it. Transfers are bound to their addresses at once, though. */
+static bool awaits_buffer(const ulna_frame *frame, size_t index, const ulna_home *root) {
+    const ulna_buffer *buffer = root->target->buffer;
+    return frame->session->activity == ULNA_PREPARING && !frame->segments[index].has_transfers &&
+           buffer && root->size > buffer->info.bytes;
+}
+
 static ulna_status find_place(ulna_frame *frame, size_t index, ulna_home *root, ulna_place *place) {
     if (root->segment != &frame->program->segments[index]) {
         *place = ulna_place_of(ulna_home_value(frame, root));
     } else if (root->target) {
         const ulna_buffer *buffer = ulna_usable_buffer(frame->session, root->target, root->size);
         *place = (ulna_place){.bytes = buffer ? buffer->place.bytes : NULL};
-        if (!place->bytes) {
+        if (!place->bytes && !awaits_buffer(frame, index, root)) {
             ULNA_TRY(ulna_reserve_grow(frame->session, &root->own, root->size, ULNA_FOR_TENSORS));
             *place = root->own.place;
         }

@@ -100,6 +100,8 @@ size_t ulna_session_thread_count(const ulna_session *session) {
 void ulna_session_release(ulna_session *session) {
     if (!session || atomic_fetch_sub(&session->references, 1) > 1)
         return;
+    if (session->activity != ULNA_IDLE)
+        return; /* a fork has caught it half changed, so it is not safe to take apart */
     for (size_t i = 0; session->frames && i < session->model->graph->module->graph_count; i++)
         ulna_frame_release_states(&session->frames[i]);
     ulna_workers_destroy(session->workers);
@@ -156,6 +158,10 @@ static ulna_status publish_outputs(ulna_session *session, bool has_run) {
 /* Runs the selected graph, or only prepares it. */
 static ulna_status enter(ulna_session *session, bool runs, uint64_t deadline_ns,
                          ulna_error *error) {
+    if (session->activity != ULNA_IDLE)
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT,
+                         "the session is in a run already, or was when this process was forked");
+    session->activity = runs ? ULNA_RUNNING : ULNA_PREPARING;
     const ulna_entry *entry = session->selected;
     uint64_t own = ulna_deadline_after(session->timeout_ns);
     session->interruption.deadline_ns =
@@ -178,6 +184,7 @@ static ulna_status enter(ulna_session *session, bool runs, uint64_t deadline_ns,
     }
     if (entry->bound_count > 0)
         ulna_leave_buffers(session);
+    session->activity = ULNA_IDLE;
     return ulna_session_report(session, status, error);
 }
 
@@ -205,6 +212,11 @@ ulna_status ulna_session_run(ulna_session *session, ulna_error *error) {
 
 void ulna_session_set_timeout(ulna_session *session, uint64_t timeout_ns) {
     session->timeout_ns = timeout_ns;
+}
+
+void ulna_session_set_cancel_fn(ulna_session *session, ulna_cancel_fn *is_cancelled, void *user) {
+    session->interruption.ask = is_cancelled;
+    session->interruption.user = user;
 }
 
 void ulna_session_cancel(ulna_session *session) {

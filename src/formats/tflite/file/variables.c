@@ -1,6 +1,8 @@
 /* Resource variables. A handle never reaches the graph: it is resolved as the file is read. */
 #include <string.h>
 
+#include <ulna/state.h>
+
 #include "formats/tflite/file/reader.h"
 
 ulna_tflite_state *ulna_tflite_find_state(ulna_tflite_file *file, const char *name) {
@@ -54,6 +56,8 @@ static const ulna_tensor *variable_for(ulna_tflite_op *op, ulna_tensor_desc like
         like.shape = state->has_shape ? state->shape : (ulna_shape){.rank = ULNA_UNKNOWN};
         like.data = NULL;
         b->status = ulna_graph_add_variable(b->graph, &like, &state->variable, b->error);
+        if (b->status == ULNA_OK)
+            b->graph->module->variables[state->variable]->variable_kind = ULNA_VARIABLE_LASTING;
     }
     attrs->variable = state->variable;
     return b->status == ULNA_OK ? b->graph->module->variables[state->variable] : NULL;
