@@ -13,6 +13,7 @@
 
 #include <ulna/inspect.h>
 #include <ulna/memory.h>
+#include <ulna/state.h>
 
 /* Begins a function of the module that takes a tuple of `args`. */
 #define FUNCTION(name)                                                                             \
@@ -29,7 +30,7 @@
     } while (0)
 
 extern PyMethodDef runtime_functions[], graph_functions[], builder_functions[], model_functions[],
-    session_functions[];
+    session_functions[], metadata_functions[];
 
 /* convert.c */
 
@@ -55,7 +56,10 @@ PyObject *from_tensor(const ulna_tensor *tensor, const char *name);
 /* Appends an item and gives up the reference to it. After a failure `*list` is NULL. */
 void append(PyObject **list, PyObject *item);
 
-/* model.c: (name, operators, back end, kernel, why it was declined) */
+/* model.c */
+
+bool has_state(const ulna_model *model);
+/* (name, operators, back end, kernel, why it was declined) */
 PyObject *from_step(const ulna_step_info *step, const char *kernel);
 
 #endif

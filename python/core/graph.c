@@ -1,5 +1,5 @@
 /* Loading, reading and saving graphs. */
-#include "core.h"
+#include "signals.h"
 
 static void release_graph(PyObject *capsule) {
     ulna_graph_release(PyCapsule_GetPointer(capsule, "graph"));
@@ -16,17 +16,22 @@ FUNCTION(create_graph) {
 }
 
 FUNCTION(load_graph) {
-    ulna_load_options options = {.size = sizeof options};
+    ulna_load_options options = {.size = sizeof options, .is_cancelled = has_handler_raised};
     PyObject *inputs = NULL, *outputs = NULL;
     Py_buffer source;
-    int is_path = 0, check_weights = 0;
-    if (!PyArg_ParseTuple(args, "O&y*pOOp", to_runtime, &options.runtime, &source, &is_path,
-                          &inputs, &outputs, &check_weights))
+    int is_path = 0, check_weights = 0, keep_mapped = 0;
+    unsigned long long timeout_ns = 0;
+    if (!PyArg_ParseTuple(args, "O&y*pOOppK", to_runtime, &options.runtime, &source, &is_path,
+                          &inputs, &outputs, &check_weights, &keep_mapped, &timeout_ns))
         return NULL;
     options.check_weights = check_weights;
+    options.keep_mapped = keep_mapped;
+    options.timeout_ns = timeout_ns;
     options.inputs = to_texts(inputs, &options.input_count);
     options.outputs = options.inputs ? to_texts(outputs, &options.output_count) : NULL;
     ulna_graph *graph = NULL;
+    signal_watch watch;
+    begin_watch(&watch);
     if (options.outputs) {
         ulna_error error;
         ulna_status status;
@@ -38,7 +43,7 @@ FUNCTION(load_graph) {
     PyMem_Free((void *)options.inputs);
     PyMem_Free((void *)options.outputs);
     PyBuffer_Release(&source);
-    return graph ? PyCapsule_New(graph, "graph", release_graph) : NULL;
+    return end_watch(&watch, graph ? PyCapsule_New(graph, "graph", release_graph) : NULL);
 }
 
 FUNCTION(save_graph) {
@@ -64,6 +69,28 @@ FUNCTION(graph_ports) {
     return Py_BuildValue("NN", inputs, outputs);
 }
 
+/* Gives (subgraph, variable, kind) for each node that assigns a variable. */
+FUNCTION(graph_variables) {
+    static const char *const kinds[] = {[ULNA_VARIABLE_PLAIN] = "plain",
+                                        [ULNA_VARIABLE_LASTING] = "lasting",
+                                        [ULNA_VARIABLE_SEEDED] = "seeded"};
+    ulna_graph *graph = NULL;
+    if (!PyArg_ParseTuple(args, "O&", to_graph, &graph))
+        return NULL;
+    PyObject *variables = PyList_New(0);
+    for (size_t i = 0; i < ulna_graph_subgraph_count(graph); i++) {
+        const ulna_node *node = ulna_graph_first_node(ulna_graph_subgraph(graph, i));
+        for (; variables && node; node = node->next) {
+            if (node->op != ULNA_OP_ASSIGN_VARIABLE)
+                continue;
+            int32_t index = ((const ulna_variable_attrs *)node->attrs)->variable;
+            append(&variables, Py_BuildValue("nis", (Py_ssize_t)i, index,
+                                             kinds[ulna_graph_variable_kind(graph, index)]));
+        }
+    }
+    return variables;
+}
+
 static void append_text(void *pieces, const char *text, size_t length) {
     append(pieces, PyBytes_FromStringAndSize(text, (Py_ssize_t)length));
 }
@@ -83,6 +110,11 @@ FUNCTION(write_dot) {
 }
 
 PyMethodDef graph_functions[] = {
-    EXPORT(create_graph), EXPORT(load_graph), EXPORT(save_graph),
-    EXPORT(graph_ports),  EXPORT(write_dot),  {0},
+    EXPORT(create_graph),
+    EXPORT(load_graph),
+    EXPORT(save_graph),
+    EXPORT(graph_ports),
+    EXPORT(write_dot),
+    EXPORT(graph_variables),
+    {0},
 };

@@ -1,5 +1,5 @@
 /* Compiling, and asking about the result. */
-#include "core.h"
+#include "signals.h"
 
 static void release_model(PyObject *capsule) {
     ulna_model_release(PyCapsule_GetPointer(capsule, "model"));
@@ -32,13 +32,15 @@ static ulna_model *compile_with(const ulna_graph *graph, ulna_model_options opti
 /* Options and pins come as flat tuples: key, value, key, value... An empty path means no cache. */
 FUNCTION(compile) {
     ulna_graph *graph = NULL;
-    ulna_model_options options = {.size = sizeof options};
+    ulna_model_options options = {.size = sizeof options, .is_cancelled = has_handler_raised};
     PyObject *setting_texts = NULL, *pin_texts = NULL;
     Py_ssize_t threads = 0;
-    int fast_math = 0, passes = 0;
+    int fast_math = 0, passes = 0, keep_mapped = 0;
+    unsigned long long timeout_ns = 0;
     const char *cache_path = NULL;
-    if (!PyArg_ParseTuple(args, "O&zOOnppy", to_graph, &graph, &options.backends, &setting_texts,
-                          &pin_texts, &threads, &fast_math, &passes, &cache_path))
+    if (!PyArg_ParseTuple(args, "O&zOOnppypK", to_graph, &graph, &options.backends, &setting_texts,
+                          &pin_texts, &threads, &fast_math, &passes, &cache_path, &keep_mapped,
+                          &timeout_ns))
         return NULL;
     const char **settings = to_texts(setting_texts, &options.option_count);
     const char **pins = settings ? to_texts(pin_texts, &options.pin_count) : NULL;
@@ -48,13 +50,18 @@ FUNCTION(compile) {
     options.fast_math = fast_math;
     options.skip_passes = !passes;
     options.cache_path = *cache_path ? cache_path : NULL;
+    options.keep_mapped = keep_mapped;
+    options.timeout_ns = timeout_ns;
+    signal_watch watch;
+    begin_watch(&watch);
     ulna_model *model = pins ? compile_with(graph, options, settings, pins) : NULL;
     PyMem_Free(settings);
     PyMem_Free(pins);
-    return model ? PyCapsule_New(model, "model", release_model) : NULL;
+    return end_watch(&watch, model ? PyCapsule_New(model, "model", release_model) : NULL);
 }
 
-static bool has_state(const ulna_graph *graph) {
+bool has_state(const ulna_model *model) {
+    const ulna_graph *graph = ulna_model_graph(model);
     for (size_t i = 0; i < ulna_graph_subgraph_count(graph); i++) {
         const ulna_node *node = ulna_graph_first_node(ulna_graph_subgraph(graph, i));
         for (; node; node = node->next)
@@ -73,7 +80,7 @@ FUNCTION(describe_model) {
     for (size_t i = 0; signatures && i < ulna_model_signature_count(model); i++)
         append(&signatures, from_text(ulna_model_signature_name(model, i)));
     const ulna_graph *graph = ulna_model_graph(model);
-    return Py_BuildValue("sNN", ulna_graph_format(graph), PyBool_FromLong(has_state(graph)),
+    return Py_BuildValue("sNN", ulna_graph_format(graph), PyBool_FromLong(has_state(model)),
                          signatures);
 }
 

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "signals.h"
+
 /* An array that is lent to the session for one run. */
 typedef struct loan {
     Py_buffer view;
@@ -138,13 +140,20 @@ static bool make_array(const array_session *self, PyObject *arrays, size_t index
            PyObject_GetBuffer(array, view, PyBUF_WRITABLE) == 0;
 }
 
+void bind_placeholders(const array_session *self) {
+    const ulna_value *output = NULL;
+    for (size_t i = 0; (output = ulna_session_output(self->session, i)); i++)
+        if (array_type_for(output->type) == output->type)
+            bind_buffer(self, false, i, self->placeholder, NULL);
+}
+
 static bool bind_outputs(const array_session *self, PyObject *arrays, loan *loans) {
     const ulna_value *output = NULL;
     for (size_t i = 0; (output = ulna_session_output(self->session, i)); i++) {
         if (array_type_for(output->type) != output->type || ulna_shape_count(&output->shape) < 0)
-            continue;
-        if (!make_array(self, arrays, i, &loans[i].view) ||
-            !bind(self, false, i, output->type, &output->shape, &loans[i]))
+            bind_buffer(self, false, i, NULL, NULL);
+        else if (!make_array(self, arrays, i, &loans[i].view) ||
+                 !bind(self, false, i, output->type, &output->shape, &loans[i]))
             return false;
     }
     return true;
@@ -208,10 +217,12 @@ PyObject *run_on_arrays(const array_session *self, PyObject *inputs, bool runs) 
         fed++;
     ulna_error error;
     PyObject *results = NULL;
+    signal_watch watch;
+    begin_watch(&watch);
     if (fed == input_count && succeeds(ulna_session_prepare(self->session, &error), &error))
         results = runs ? run_prepared(self, loans + input_count) : output_shapes(self);
     let_go(self, true, loans, input_count);
     let_go(self, false, loans + input_count, output_count);
     PyMem_Free(loans);
-    return results;
+    return end_watch(&watch, results);
 }

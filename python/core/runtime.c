@@ -1,5 +1,5 @@
 /* Runtimes, and what the library can do. */
-#include "core.h"
+#include "signals.h"
 
 static void log_warning(void *user, ulna_log_level level, const char *message) {
     (void)user;
@@ -11,7 +11,7 @@ static void log_warning(void *user, ulna_log_level level, const char *message) {
     PyObject *done =
         logger ? PyObject_CallMethod(logger, "warning", "sN", "%s", from_text(message)) : NULL;
     if (!done)
-        PyErr_WriteUnraisable(NULL);
+        end_call_with_exception();
     Py_XDECREF(done);
     Py_XDECREF(logger);
     Py_XDECREF(logging);

@@ -1,58 +1,74 @@
 /* Sessions. Calls on one take turns. */
 #include "run.h"
+#include "signals.h"
 
 static int to_session(PyObject *capsule, void *session) {
     return (*(array_session **)session = PyCapsule_GetPointer(capsule, "session")) != NULL;
 }
 
-static void lock(const array_session *self) {
-    if (!PyThread_acquire_lock(self->lock, NOWAIT_LOCK))
-        WITHOUT_GIL(PyThread_acquire_lock(self->lock, WAIT_LOCK));
+/* Gives it a new session. Any that it had is left as it is. */
+static bool start(array_session *self) {
+    ulna_model *model = NULL;
+    ulna_session *session = NULL;
+    ulna_session_options options = {
+        sizeof options, self->threads, .cores = (const void *)PyBytes_AsString(self->cores),
+        .core_count = (size_t)PyBytes_Size(self->cores) / sizeof(uint32_t)};
+    ulna_error error;
+    if (!to_model(self->model, &model) || PySet_Clear(self->entered) < 0 ||
+        !succeeds(ulna_session_create(model, &options, &session, &error), &error))
+        return false;
+    ulna_session_set_timeout(session, self->timeout_ns);
+    ulna_session_set_cancel_fn(session, has_handler_raised, NULL);
+    self->has_lost_state = self->session && has_state(model);
+    self->session = session;
+    return true;
+}
+
+static bool lock(array_session *self) {
+    return (!is_turn_abandoned(&self->turns) || start(self)) && take_turn(&self->turns);
 }
 
 /* Passes `result` on. */
-static PyObject *unlock(const array_session *self, PyObject *result) {
-    PyThread_release_lock(self->lock);
+static PyObject *unlock(array_session *self, PyObject *result) {
+    end_turn(&self->turns);
     return result;
 }
 
 static void release_session(PyObject *capsule) {
     array_session *self = PyCapsule_GetPointer(capsule, "session");
-    ulna_session_release(self->session);
+    if (!is_turn_abandoned(&self->turns))
+        ulna_session_release(self->session);
     ulna_buffer_release(self->placeholder);
     ulna_runtime_release(self->runtime);
-    if (self->lock)
-        PyThread_free_lock(self->lock);
-    Py_XDECREF(self->make_array);
-    Py_XDECREF(self->coerce);
-    Py_XDECREF(self->type_names);
+    close_turns(&self->turns);
+    PyObject *objects[] = {self->model,      self->cores,  self->entered,
+                           self->make_array, self->coerce, self->type_names};
+    for (size_t i = 0; i < sizeof objects / sizeof(PyObject *); i++)
+        Py_XDECREF(objects[i]);
     PyMem_Free(self);
 }
 
-static bool set_up(array_session *self, ulna_model *model, const ulna_session_options *options) {
-    self->lock = PyThread_allocate_lock();
-    self->type_names = self->lock ? PyList_New(0) : PyErr_NoMemory();
+static bool set_up(array_session *self) {
+    if (!open_turns(&self->turns) || !(self->entered = PySet_New(NULL)))
+        return false;
+    self->type_names = PyList_New(0);
     for (ulna_type type = 0; self->type_names && type <= ULNA_COMPLEX64; type++)
         append(&self->type_names, from_text(ulna_type_name(array_type_for(type))));
     ulna_error error;
     if (!self->type_names || !succeeds(ulna_runtime_create(NULL, &self->runtime, &error), &error))
         return false;
     ulna_buffer_desc empty = {sizeof empty, .runtime = self->runtime};
-    return succeeds(ulna_buffer_create(&empty, &self->placeholder, &error), &error) &&
-           succeeds(ulna_session_create(model, options, &self->session, &error), &error);
+    return succeeds(ulna_buffer_create(&empty, &self->placeholder, &error), &error) && start(self);
 }
 
 FUNCTION(create_session) {
-    ulna_model *model = NULL;
-    Py_ssize_t threads = 0, cores_size = 0;
-    const char *cores = NULL;
-    PyObject *make_array = NULL, *coerce = NULL;
-    if (!PyArg_ParseTuple(args, "O&ny#OO", to_model, &model, &threads, &cores, &cores_size,
-                          &make_array, &coerce))
+    Py_ssize_t threads = 0;
+    unsigned long long timeout_ns = 0;
+    PyObject *model = NULL, *cores = NULL, *make_array = NULL, *coerce = NULL;
+    if (!PyArg_ParseTuple(args, "OnSKOO", &model, &threads, &cores, &timeout_ns, &make_array,
+                          &coerce))
         return NULL;
-    ulna_session_options options = {sizeof options, (size_t)threads, .cores = (const void *)cores,
-                                    .core_count = (size_t)cores_size / sizeof(uint32_t)};
-    array_session *self = PyMem_Calloc(1, sizeof *self);
+    array_session *self = PyMem_Malloc(sizeof *self);
     if (!self)
         return PyErr_NoMemory();
     PyObject *capsule = PyCapsule_New(self, "session", release_session);
@@ -60,29 +76,59 @@ FUNCTION(create_session) {
         PyMem_Free(self);
         return NULL;
     }
-    self->make_array = Py_NewRef(make_array);
-    self->coerce = Py_NewRef(coerce);
-    if (!set_up(self, model, &options))
+    *self = (array_session){
+        .model = Py_NewRef(model),
+        .cores = Py_NewRef(cores),
+        .threads = (size_t)threads,
+        .timeout_ns = timeout_ns,
+        .make_array = Py_NewRef(make_array),
+        .coerce = Py_NewRef(coerce),
+    };
+    if (!set_up(self))
         Py_CLEAR(capsule);
     return capsule;
 }
 
-/* Takes the lock, and selects an entry point. */
+static bool select_signature(array_session *self, PyObject *signature) {
+    const char *name = NULL;
+    ulna_error error;
+    if ((signature != Py_None && !PyArg_Parse(signature, "s", &name)) ||
+        !succeeds(ulna_session_select_signature(self->session, name, &error), &error))
+        return false;
+    if (PySet_Contains(self->entered, signature) == 1)
+        return true;
+    bind_placeholders(self);
+    return PySet_Add(self->entered, signature) == 0;
+}
+
+/* Takes the turn, and selects an entry point. */
 static array_session *enter(PyObject *capsule, PyObject *signature) {
     array_session *self = NULL;
-    const char *name = NULL;
-    if (!to_session(capsule, &self) ||
-        (signature != Py_None && !PyArg_Parse(signature, "s", &name)))
+    if (!to_session(capsule, &self) || !lock(self))
         return NULL;
-    lock(self);
-    ulna_error error;
-    if (succeeds(ulna_session_select_signature(self->session, name, &error), &error))
+    if (select_signature(self, signature))
         return self;
     unlock(self, NULL);
     return NULL;
 }
 
-/* Gives the inputs and the outputs, as (description, name in the signature, present shape). */
+static bool has_its_state(const array_session *self) {
+    if (self->has_lost_state)
+        PyErr_SetString(PyExc_RuntimeError,
+                        "the process was forked while another thread was using the model's state, "
+                        "so that is lost here; call reset() to start afresh");
+    return !self->has_lost_state;
+}
+
+static Py_ssize_t index_of(const ulna_graph *graph) {
+    size_t index = 0;
+    while (ulna_graph_subgraph(graph, index) != graph)
+        index++;
+    return (Py_ssize_t)index;
+}
+
+/* Gives the entry point's subgraph, and then its inputs and its outputs, as (description, name in
+ * the signature, present shape). */
 FUNCTION(session_ports) {
     PyObject *capsule = NULL, *signature = NULL;
     array_session *self = NULL;
@@ -100,7 +146,7 @@ FUNCTION(session_ports) {
         append(&outputs, Py_BuildValue("NNN", from_tensor(ulna_graph_output(graph, i), value->name),
                                        from_text(ulna_session_output_alias(session, i)),
                                        from_shape(&value->shape)));
-    return unlock(self, Py_BuildValue("NN", inputs, outputs));
+    return unlock(self, Py_BuildValue("nNN", index_of(graph), inputs, outputs));
 }
 
 /* Takes (session, signature, inputs, runs). Every run comes this way, so no tuple is parsed. */
@@ -109,7 +155,10 @@ static PyObject *run(PyObject *module, PyObject *const *args, Py_ssize_t count) 
     if (count != 4 || !PyTuple_Check(args[2]))
         return PyErr_Format(PyExc_TypeError, "run() takes a session, a name, a tuple and a bool");
     array_session *self = enter(args[0], args[1]);
-    return self ? unlock(self, run_on_arrays(self, args[2], args[3] == Py_True)) : NULL;
+    if (!self)
+        return NULL;
+    bool runs = args[3] == Py_True;
+    return unlock(self, !runs || has_its_state(self) ? run_on_arrays(self, args[2], runs) : NULL);
 }
 
 static void record_event(void *events, const ulna_profile_event *event) {
@@ -131,7 +180,7 @@ FUNCTION(profile) {
         return NULL;
     PyObject *events = PyList_New(0);
     ulna_session_set_profiler(self->session, record_event, &events);
-    PyObject *outputs = events ? run_on_arrays(self, inputs, true) : NULL;
+    PyObject *outputs = events && has_its_state(self) ? run_on_arrays(self, inputs, true) : NULL;
     ulna_session_set_profiler(self->session, NULL, NULL);
     if (!outputs)
         Py_CLEAR(events);
@@ -139,43 +188,56 @@ FUNCTION(profile) {
     return unlock(self, events);
 }
 
-static PyObject *call_on_session(PyObject *args, void (*function)(ulna_session *), bool locks) {
+FUNCTION(reset) {
     array_session *self = NULL;
-    if (!PyArg_ParseTuple(args, "O&", to_session, &self))
+    if (!PyArg_ParseTuple(args, "O&", to_session, &self) || !lock(self))
         return NULL;
-    if (locks)
-        lock(self);
-    function(self->session);
-    return locks ? unlock(self, Py_NewRef(Py_None)) : Py_NewRef(Py_None);
+    ulna_session_reset(self->session);
+    self->has_lost_state = false;
+    return unlock(self, Py_NewRef(Py_None));
 }
 
-FUNCTION(reset) {
-    return call_on_session(args, ulna_session_reset, true);
+FUNCTION(reset_variable) {
+    array_session *self = NULL;
+    int index = 0;
+    if (!PyArg_ParseTuple(args, "O&i", to_session, &self, &index) || !lock(self))
+        return NULL;
+    ulna_error error;
+    return unlock(self,
+                  none_or_raise(ulna_session_reset_variable(self->session, index, &error), &error));
+}
+
+/* The target is new, so no other thread has it. */
+FUNCTION(copy_state) {
+    array_session *target = NULL, *source = NULL;
+    if (!PyArg_ParseTuple(args, "O&O&", to_session, &target, to_session, &source) || !lock(source))
+        return NULL;
+    target->has_lost_state = source->has_lost_state;
+    ulna_error error;
+    ulna_status status = ulna_session_copy_state(target->session, source->session, &error);
+    return unlock(source, none_or_raise(status, &error));
 }
 
 FUNCTION(trim) {
-    return call_on_session(args, ulna_session_trim, true);
+    array_session *self = NULL;
+    if (!PyArg_ParseTuple(args, "O&", to_session, &self) || !lock(self))
+        return NULL;
+    ulna_session_trim(self->session);
+    return unlock(self, Py_NewRef(Py_None));
 }
 
 FUNCTION(cancel) {
-    return call_on_session(args, ulna_session_cancel, false);
-}
-
-FUNCTION(set_timeout) {
     array_session *self = NULL;
-    unsigned long long nanoseconds = 0;
-    if (!PyArg_ParseTuple(args, "O&K", to_session, &self, &nanoseconds))
+    if (!PyArg_ParseTuple(args, "O&", to_session, &self))
         return NULL;
-    lock(self);
-    ulna_session_set_timeout(self->session, nanoseconds);
-    return unlock(self, Py_NewRef(Py_None));
+    ulna_session_cancel(self->session);
+    Py_RETURN_NONE;
 }
 
 FUNCTION(memory) {
     array_session *self = NULL;
-    if (!PyArg_ParseTuple(args, "O&", to_session, &self))
+    if (!PyArg_ParseTuple(args, "O&", to_session, &self) || !lock(self))
         return NULL;
-    lock(self);
     ulna_memory_report report = {.size = sizeof report};
     ulna_session_report_memory(self->session, &report);
     return unlock(
@@ -189,9 +251,10 @@ PyMethodDef session_functions[] = {
     EXPORT(session_ports),
     EXPORT(profile),
     EXPORT(reset),
+    EXPORT(reset_variable),
+    EXPORT(copy_state),
     EXPORT(trim),
     EXPORT(cancel),
-    EXPORT(set_timeout),
     EXPORT(memory),
     {0},
 };

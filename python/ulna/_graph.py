@@ -1,8 +1,11 @@
 """Loading, building, changing, saving and compiling graphs."""
 
 import copy
+import math
 import os
 import threading
+import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import chain
@@ -12,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ulna import _attributes, _core
-from ulna._model import Model, check_threads
+from ulna._model import Model, check_threads, to_nanoseconds
 from ulna._tensors import (
     Array,
     Quantization,
@@ -41,6 +44,8 @@ class CompileOptions(TypedDict, total=False):
     fast_math: bool
     passes: bool
     cache: Path | None
+    timeout: float | None
+    keep_mapped: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,10 +160,12 @@ class Graph:
 
     def _adopt(self, handle: object) -> None:
         self._handle = self._owner = handle
-        self._lock = threading.RLock()
+        # By process, since a fork copies a lock but not the thread that holds it. The graph itself
+        # is sound in the child: only compiling gives up the GIL, and that leaves it as it is.
+        self._locks: dict[int, threading.RLock] = defaultdict(threading.RLock)
 
     def _call(self, function: Callable[..., Any], *arguments: object) -> Any:
-        with self._lock:
+        with self._locks[os.getpid()]:
             return function(self._handle, *arguments)
 
     @classmethod
@@ -171,8 +178,13 @@ class Graph:
         check_weights: bool = False,
         plugins: Iterable[Path] = (),
         limits: Limits | None = None,
+        timeout: float | None = None,
+        keep_mapped: bool = False,
     ) -> Self:
-        """Reads a file or bytes. `inputs` and `outputs` name tensors at which to cut the graph."""
+        """Reads a file or bytes. `inputs` and `outputs` name tensors at which to cut the graph.
+
+        With `keep_mapped`, which is quicker, the file must not be rewritten while the graph lives.
+        """
         is_path = isinstance(source, str | os.PathLike)
         if isinstance(source, str | os.PathLike):
             os.stat(source)  # noqa: PTH116 - raises the OSError that says exactly what is wrong
@@ -180,7 +192,8 @@ class Graph:
         graph = cls.__new__(cls)
         runtime = _create_runtime(plugins, limits)
         cuts = _names(inputs), _names(outputs)
-        graph._adopt(_core.load_graph(runtime, source, is_path, *cuts, check_weights))
+        choices = check_weights, keep_mapped, to_nanoseconds(timeout)
+        graph._adopt(_core.load_graph(runtime, source, is_path, *cuts, *choices))
         return graph
 
     def save(self, path: Path) -> None:
@@ -197,12 +210,15 @@ class Graph:
         fast_math: bool = False,
         passes: bool = True,
         cache: Path | None = None,
+        timeout: float | None = None,
+        keep_mapped: bool = False,
     ) -> Model:
         """Compiles a copy.
 
         `backends` is the whole list, in order of preference. `options` are their settings, such as
         {"cpu.winograd": False}, and `pins` sends named nodes to back ends. `cache` is a file that
-        keeps packed weights, for later starts.
+        keeps packed weights, for later starts. `timeout` is in seconds. `keep_mapped` leaves the
+        weights that need no packing in the file, if the graph was loaded with it too.
         """
         settings = [
             (key, str(int(value) if isinstance(value, bool) else value))
@@ -217,6 +233,8 @@ class Graph:
             fast_math,
             passes,
             b"" if cache is None else os.fsencode(cache),
+            keep_mapped,
+            to_nanoseconds(timeout),
         )
         return Model(handle, threads)
 
@@ -377,6 +395,16 @@ class Graph:
         self._call(_core.add_signature, name)
 
 
+def load_for_compiling(
+    source: Source, compiling: CompileOptions, **loading: Any
+) -> tuple[Graph, CompileOptions]:
+    """Loads within the options' timeout, and gives the options with what is left of it."""
+    timeout, began = compiling.get("timeout"), time.monotonic()
+    graph = Graph.load(source, timeout=timeout, **loading)
+    left = timeout and max(timeout - (time.monotonic() - began), math.ulp(0))
+    return graph, {**compiling, "timeout": left}
+
+
 def load(
     source: Source,
     *,
@@ -386,7 +414,10 @@ def load(
     **compiling: Unpack[CompileOptions],
 ) -> Model:
     """Reads and compiles a file or bytes. With `pixels`, the first input takes uint8 frames."""
-    graph = Graph.load(source, plugins=plugins, limits=limits)
+    # The graph ends with this call, and its model does not depend on the file unless it is told to.
+    graph, compiling = load_for_compiling(
+        source, compiling, keep_mapped=True, plugins=plugins, limits=limits
+    )
     if pixels:
         graph.accept_pixels(pixels)
     return graph.compile(**compiling)

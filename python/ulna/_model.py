@@ -60,6 +60,12 @@ def check_threads(threads: int | None) -> int:
     return threads or 0
 
 
+def to_nanoseconds(timeout: float | None) -> int:
+    if timeout is not None and not timeout > 0:
+        raise ValueError(f"timeout must be above 0, not {timeout}")
+    return int(min(max(timeout * 1e9, 1), 2**63)) if timeout else 0
+
+
 class Session:
     """One caller's threads, working memory and state. Calls from several threads take turns."""
 
@@ -73,12 +79,13 @@ class Session:
 
     def _select(self, signature: str | None) -> None:
         self._signature = signature
+        self._subgraph, *sides = _core.session_ports(self._handle, signature)
         self.inputs, self.outputs = (
             tuple(
                 Port(**read_description(description), alias=alias, first_shape=shape)
                 for description, alias, shape in side
             )
-            for side in _core.session_ports(self._handle, signature)
+            for side in sides
         )
         self._positions = {port.name: index for index, port in enumerate(self.inputs)}
         self._positions |= {port.alias: i for i, port in enumerate(self.inputs) if port.alias}
@@ -174,14 +181,12 @@ class Model:
         timeout: float | None = None,
     ) -> Session:
         """A new session. Its own threads stay on `cores`, and a run may take `timeout` seconds."""
-        if timeout is not None and not timeout > 0:
-            raise ValueError(f"timeout must be above 0, not {timeout}")
         count = check_threads(self._threads if threads is None else threads)
         core_bytes = np.array(cores, np.uint32).tobytes()
-        handle = _core.create_session(self._handle, count, core_bytes, np.empty, coerce)
-        if timeout:
-            _core.set_timeout(handle, int(np.clip(timeout * 1e9, 1, 2.0**63)))
-        return Session(handle)
+        limit = to_nanoseconds(timeout)
+        return Session(
+            _core.create_session(self._handle, count, core_bytes, limit, np.empty, coerce)
+        )
 
     def run(self, /, *arrays: Any, **named: Any) -> list[Array]:
         """As Session.run(), in a session that the model keeps."""

@@ -10,8 +10,9 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ulna._graph import CompileOptions, Graph, Path, Source
-from ulna._model import Port, Session
+from ulna._graph import CompileOptions, Path, Source, load_for_compiling
+from ulna._litert_state import State, carry_over
+from ulna._model import Model, Port, Session
 from ulna._tensors import Array, Shape
 
 __all__ = ["Interpreter", "OpResolverType", "SignatureRunner"]
@@ -66,7 +67,7 @@ class SignatureRunner:
         self._session = interpreter._session.signature(key)
 
     def __call__(self, /, **inputs: ArrayLike) -> dict[str, Array]:
-        session = self._interpreter._session_for(self._key, inputs)
+        session = self._interpreter._allocate_for(self._key, inputs)
         try:
             outputs = session.run(**inputs)
         except TypeError as error:
@@ -104,21 +105,29 @@ class Interpreter:
         if experimental_op_resolver_type.name == "BUILTIN_REF":
             compiling["backends"] = "reference"
         try:
-            self._graph = Graph.load(source)
+            self._graph, first_time = load_for_compiling(
+                source, compiling, keep_mapped=compiling.get("keep_mapped", False)
+            )
+        except TimeoutError:
+            raise
         except OSError as error:
             raise ValueError(f"Could not open '{model_path}': {error}") from error
         self._compiling = compiling
-        self._compile()
+        self._use(self._graph.compile(**first_time))
         self._ports = (*self._session.inputs, *self._session.outputs)  # as the file declares them
         self._input_count = len(self._session.inputs)
         self._arrays = [_zeros(port, port.first_shape) for port in self._session.inputs]
         self._arrays += [_zeros(port, port.shape) for port in self._session.outputs]
         self._is_allocated = False
+        self._signed_shapes: dict[int, list[tuple[int, ...]]] = {}  # by subgraph, but for the main
 
-    def _compile(self) -> None:
-        self._model = self._graph.compile(**self._compiling)
-        self._session = self._model.session()
-        self._signed = {key: self._session.signature(key) for key in self._model.signatures}
+    def _use(self, model: Model, earlier: Session | None = None) -> None:
+        session = model.session()
+        if earlier:
+            carry_over(earlier, session)
+        signed = {key: session.signature(key) for key in model.signatures}
+        self._model, self._session, self._signed = model, session, signed
+        self._state = State(self._graph, model, session, signed.values())
 
     def _admit(self, shapes: Sequence[Sequence[int]]) -> None:
         """LiteRT resizes even what the file fixes. Those sizes are opened, once and for all."""
@@ -130,12 +139,23 @@ class Interpreter:
             opened = [size if size == old else None for size, old in zip(shape, kept, strict=True)]
             self._graph.set_input_shape(index, opened)
         if misfits:
-            self._compile()
+            self._use(self._graph.compile(**self._compiling), self._session)
 
-    def _session_for(self, key: str, inputs: dict[str, ArrayLike]) -> Session:
-        aliases = [port.alias or "" for port in self._signed[key].inputs]
-        if len(self._signed) == 1 and inputs.keys() == set(aliases):
-            self._admit([np.shape(inputs[alias]) for alias in aliases])
+    def _allocate_for(self, key: str, inputs: dict[str, ArrayLike]) -> Session:
+        """As in LiteRT, running a signature first resizes its inputs and allocates."""
+        entry = self._signed[key]
+        aliases = [port.alias or "" for port in entry.inputs]
+        if inputs.keys() != set(aliases):
+            return entry  # whose run says what is wrong
+        shapes = [np.shape(inputs[alias]) for alias in aliases]
+        if entry._subgraph == self._session._subgraph:
+            for index, shape in enumerate(shapes):
+                self.resize_tensor_input(index, shape)
+            self.allocate_tensors()
+        elif self._signed_shapes.get(entry._subgraph) != shapes:
+            self._state.reset_for_allocation(entry)
+            self._signed_shapes[entry._subgraph] = shapes
+        self._state.reset_for_run()
         return self._signed[key]
 
     def _check_index(self, index: int, end: int) -> None:
@@ -143,6 +163,8 @@ class Interpreter:
             raise ValueError(f"Invalid tensor index {index}; take it from the details of a tensor")
 
     def allocate_tensors(self) -> None:
+        if self._is_allocated:
+            return
         inputs = self._arrays[: self._input_count]
         try:
             self._admit([array.shape for array in inputs])
@@ -150,6 +172,7 @@ class Interpreter:
         except ValueError as error:
             raise RuntimeError(str(error)) from None
         self._arrays[self._input_count :] = map(_zeros, self._session.outputs, shapes)
+        self._state.reset_for_allocation(self._session)
         self._is_allocated = True
 
     def resize_tensor_input(
@@ -193,6 +216,7 @@ class Interpreter:
     def invoke(self) -> None:
         if not self._is_allocated:
             raise RuntimeError("call allocate_tensors() before invoke(), and after resizing")
+        self._state.reset_for_run()
         count = self._input_count
         try:
             self._arrays[count:] = self._session.run(*self._arrays[:count])
@@ -200,7 +224,7 @@ class Interpreter:
             raise RuntimeError(str(error)) from None
 
     def reset_all_variables(self) -> None:
-        self._session.reset()
+        self._state.reset_all()
 
     def get_signature_list(self) -> dict[str, dict[str, list[str]]]:
         return {

@@ -2,15 +2,17 @@
 
 import enum
 import logging
+import mmap
 import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
 
-from ulna import __version__
+from ulna import __version__, _core
 from ulna._graph import CompileOptions, Source, load
 from ulna._model import Port
 from ulna._tensors import Array
@@ -107,6 +109,18 @@ def _describe(port: Port) -> NodeArg:
     return NodeArg(port.name, f"tensor({element})", list(port.shape or ()))
 
 
+def _read_metadata(source: Source) -> ModelMetadata:
+    if not isinstance(source, str | os.PathLike):
+        fields = _core.onnx_metadata(source)
+    elif not Path(source).is_file():  # a pipe cannot be read twice
+        fields = _core.onnx_metadata(b"")
+    else:
+        with Path(source).open("rb") as file:
+            fields = _core.onnx_metadata(mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ))
+    producer, graph, domain, text, graph_text, version, pairs = fields
+    return ModelMetadata(producer, graph, domain, text, graph_text, version, dict(pairs))
+
+
 class InferenceSession:
     def __init__(
         self,
@@ -117,12 +131,12 @@ class InferenceSession:
         **compiling: Unpack[CompileOptions],
     ) -> None:
         """Further keywords are those of ulna.Graph.compile()."""
-        self._source = path_or_bytes
         self._options = options = sess_options or SessionOptions()
         self.set_providers(providers, provider_options)
         compiling.setdefault("threads", options.intra_op_num_threads or None)
         compiling.setdefault("passes", int(options.graph_optimization_level) > 0)
         self._model = load(path_or_bytes, **compiling)
+        self._metadata = _read_metadata(path_or_bytes if self._model.format == "onnx" else b"")
         self._positions = {port.name: index for index, port in enumerate(self._model.outputs)}
 
     def run(
@@ -166,19 +180,4 @@ class InferenceSession:
                 )
 
     def get_modelmeta(self) -> ModelMetadata:
-        """Needs the onnx package."""
-        import onnx
-
-        if isinstance(self._source, str | os.PathLike):
-            model = onnx.load(self._source, "protobuf", load_external_data=False)
-        else:
-            model = onnx.load_from_string(bytes(self._source))
-        return ModelMetadata(
-            model.producer_name,
-            model.graph.name,
-            model.domain,
-            model.doc_string,
-            model.graph.doc_string,
-            model.model_version,
-            {entry.key: entry.value for entry in model.metadata_props},
-        )
+        return self._metadata

@@ -136,6 +136,33 @@ def test_a_session_runs_and_describes_its_model(api, tmp_path):
         session.run(["worst"], feed)
 
 
+def test_nothing_depends_on_the_file_once_it_is_loaded(tmp_path):
+    path = tmp_path / "model"
+    model = sum_and_best()
+    model.producer_name, model.domain, model.model_version = "me", "org.example", 7
+    model.doc_string, model.graph.doc_string = "Of the model.", "Of the graph."
+    onnx.save(model, path)
+    session, peer = (api.InferenceSession(path) for api in (ulna.onnxruntime, onnxruntime))
+    path.write_bytes(b"")
+    metadata = vars(session.get_modelmeta())
+    assert metadata == {name: getattr(peer.get_modelmeta(), name) for name in metadata}
+
+    path.write_bytes(SHAPES.read_bytes())
+    interpreter, graph, loaded = (
+        ulna.litert.Interpreter(path),
+        ulna.Graph.load(path),
+        ulna.load(path),
+    )
+    path.write_bytes(b"")
+    frames = np.frombuffer(STAR_PIXELS * 2, np.uint8).reshape(2, 32, 32, 3)
+    assert loaded.run(frames[:1])[0].argmax() == graph.compile().run(frames[:1])[0].argmax() == 5
+    interpreter.resize_tensor_input(0, frames.shape)
+    interpreter.allocate_tensors()
+    interpreter.set_tensor(0, frames)
+    interpreter.invoke()
+    assert interpreter.get_tensor(1).argmax(axis=1).tolist() == [5, 5]
+
+
 @on_both_sessions
 def test_a_missing_provider_is_a_warning(api):
     providers = ["CUDAExecutionProvider", "CPUExecutionProvider"]

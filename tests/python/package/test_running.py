@@ -203,6 +203,16 @@ def test_outputs_are_the_callers_and_nothing_is_kept():
     assert [watcher() for watcher in watchers] == [None, None]
 
 
+def test_outputs_take_none_of_the_session_s_memory():
+    graph = ulna.Graph(limits=ulna.Limits(memory_bytes=2**21))
+    graph.output(graph.node("unary", graph.input([None]), kind="neg"))
+    session, x = graph.compile().session(), np.ones(2**20, np.float32)
+    assert session.output_shapes(x) == [x.shape]
+    for part in (x[:9], x, x):
+        assert_array_equal(session.run(part)[0], -part)
+    assert session.memory().arena == 0
+
+
 def test_runs_leak_no_objects():
     model = difference()
 
@@ -312,7 +322,7 @@ def test_limits_can_be_lowered():
         ulna.load(SHAPES, limits=ulna.Limits(nodes=2))
     with pytest.raises(ValueError, match="1024"):
         ulna.load(SHAPES, limits=ulna.Limits(tensor_bytes=1024))
-    with pytest.raises(MemoryError):
+    with pytest.raises(MemoryError, match="memory_bytes"):
         ulna.load(SHAPES, limits=ulna.Limits(memory_bytes=2**12))
     with pytest.raises(ValueError, match="nesting must be from 1"):
         ulna.Limits(nesting=0)
