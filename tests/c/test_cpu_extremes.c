@@ -349,6 +349,22 @@ TEST(sums_of_steps_are_exact_in_large_windows) {
     CHECK(graph, expected, .noise = 0);
 }
 
+TEST(long_reductions_of_steps_land_within_one) {
+    enum {
+        LENGTH = 1 << 17
+    };
+    const encoding shorts = QUANTISED(ULNA_INT16, 0.0131F, 0);
+    real_list steps = cancelling_columns(LENGTH, 1, INT16_MAX * shorts.scale);
+    ulna_graph *graph = new_graph();
+    for (ulna_reduce_kind kind = ULNA_REDUCE_SUM; kind <= ULNA_REDUCE_MEAN; kind++)
+        add_output(reduction_of(kind, add_input(graph, shorts, SHAPE(LENGTH)), SHAPE(0)));
+    runner expected = begin(graph);
+    plant_all(expected, 0, steps);
+    plant_all(expected, 1, REALS(401.3));
+    free((void *)steps.at);
+    CHECK(graph, expected, .noise = 0);
+}
+
 /* Products */
 
 static ulna_tensor *weights_with(ulna_graph *graph, ulna_shape shape, int64_t index, double odd) {
@@ -439,6 +455,7 @@ int main(void) {
         cmocka_unit_test(a_nan_has_no_steps_in_a_dynamic_range),
         cmocka_unit_test(sums_of_steps_are_exact_however_large),
         cmocka_unit_test(sums_of_steps_are_exact_in_large_windows),
+        cmocka_unit_test(long_reductions_of_steps_land_within_one),
         cmocka_unit_test(an_extreme_pixel_reaches_only_its_own_windows),
         cmocka_unit_test(an_infinite_weight_meets_every_zero),
         cmocka_unit_test(a_transposed_convolution_spreads_nothing_beyond_its_taps),
