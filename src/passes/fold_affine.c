@@ -32,6 +32,12 @@ bool ulna_lower_batch_norm(ulna_rewriter *r, ulna_node *node) {
         scales[c] = (float)factor;
         shifts[c] = (float)(element(node->inputs[2], c) - element(node->inputs[3], c) * factor);
     }
+    /* An infinite scale would meet an infinite shift, where the node itself has no NaN. */
+    if (scales && shifts && !(ulna_is_finite(scale) && ulna_is_finite(shift))) {
+        ulna_release(r, scale);
+        ulna_release(r, shift);
+        return false;
+    }
     ulna_tensor *scaled = ulna_build_binary(&r->b, ULNA_BINARY_MUL, node->inputs[0], scale);
     return ULNA_REPLACE(r, node, ULNA_OP_BINARY, &(ulna_binary_attrs){ULNA_BINARY_ADD}, scaled,
                         shift);
@@ -164,11 +170,13 @@ static bool fold_into_product(ulna_rewriter *r, ulna_node *node, const channel_m
         return false;
     bool scales_any = false;
     bool shifts_any = false;
+    bool grows_any = false;
     for (int64_t c = 0; c < channels; c++) {
         if (!isfinite((float)scale_of(map, c)) || !isfinite((float)shift_of(map, c)))
             return false;
         scales_any |= scale_of(map, c) != 1;
         shifts_any |= shift_of(map, c) != 0;
+        grows_any |= fabs(scale_of(map, c)) > 1;
     }
     if (scales_any && !can_scale_weights(product))
         return false;
@@ -192,6 +200,13 @@ static bool fold_into_product(ulna_rewriter *r, ulna_node *node, const channel_m
     }
     if (scales_any)
         inputs[1] = scale_weights(r, product, scales);
+    /* A weight or a bias may overflow where no result did. */
+    if (grows_any && r->b.status == ULNA_OK &&
+        !(ulna_is_finite(inputs[1]) && (!bias || ulna_is_finite(inputs[2])))) {
+        ulna_release(r, inputs[1]);
+        ulna_release(r, inputs[2]);
+        return false;
+    }
     r->b.name = product->name;
     return ulna_replace_node(r, node, product->op, product->attrs, inputs, product->input_count);
 }

@@ -94,6 +94,8 @@ static size_t activation_count(const ulna_node *node) {
     case ULNA_OP_PAD:
         return !node->inputs[2] || ulna_is_filled_with(node->inputs[2], 0) ? 1 : 0;
     case ULNA_OP_UNARY:
+        /* Dequantising rounds to float32, which decides on which side of a step a number falls. */
+        return ulna_is_step_function(node) ? 0 : 1;
     case ULNA_OP_POOL:
     case ULNA_OP_RESIZE:
     case ULNA_OP_REDUCE:

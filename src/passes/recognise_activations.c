@@ -3,6 +3,7 @@
 
 #include "passes/rules.h"
 #include "passes/support/match.h"
+#include "passes/support/values.h"
 
 #define DEEPEST_EXPRESSION 6
 #define MOST_FACTORS 2
@@ -175,6 +176,8 @@ static bool recognise_hard_sigmoid(ulna_rewriter *r, ulna_node *node) {
     const ulna_unary_attrs *bounds = clamp->attrs;
     double scale = clamp == node ? 1 : after.scale;
     ulna_affine before = peel(clamp->inputs[0]);
+    if (!isnormal((float)(before.scale * scale)) || !isfinite((float)(before.shift * scale)))
+        return false;
     if (bounds->alpha != 0 || scale <= 0 || !ulna_is_about(scale * bounds->beta, 1) ||
         (clamp == node ? before.x == clamp->inputs[0] : after.shift != 0))
         return false;
@@ -198,8 +201,10 @@ static bool is_clamp_of(const ulna_node *node, float low, float high) {
     return bounds && works_on_floats(node) && bounds->alpha == low && bounds->beta == high;
 }
 
-/* How many times min(x, 0) a tensor is; 0 if it is something else. */
-static double share_of_negative_part(const ulna_tensor *tensor, const ulna_tensor *x) {
+/* How many times min(x, 0) a tensor is; 0 if it is something else. x - |x| is NaN at
+ * infinity, and counts only if `allows_difference`. */
+static double share_of_negative_part(const ulna_tensor *tensor, const ulna_tensor *x,
+                                     bool allows_difference) {
     const ulna_node *node = tensor->producer;
     if (is_clamp_of(node, -INFINITY, 0))
         return node->inputs[0] == x;
@@ -208,10 +213,9 @@ static double share_of_negative_part(const ulna_tensor *tensor, const ulna_tenso
     if (!ulna_is_binary(node, ULNA_BINARY_SUB) || node->inputs[0] != x)
         return 0;
     const ulna_node *absolute = node->inputs[1]->producer;
-    return ulna_is_unary(absolute, ULNA_UNARY_ABS) && absolute->inputs[0] == x &&
-                   works_on_floats(node) && works_on_floats(absolute)
-               ? 2
-               : 0;
+    bool matches = ulna_is_unary(absolute, ULNA_UNARY_ABS) && absolute->inputs[0] == x &&
+                   works_on_floats(node) && works_on_floats(absolute);
+    return matches && allows_difference ? 2 : 0;
 }
 
 /* max(x, 0) + slope * min(x, 0), where input `slot` is the first term. */
@@ -224,8 +228,10 @@ static bool recognise_prelu(ulna_rewriter *r, ulna_node *node, size_t slot) {
     ulna_tensor *x = relu->inputs[0];
     int part = p.count == 2 && p.factors[0]->is_constant;
     ulna_tensor *slope = p.factors[1 - part];
-    double scale = p.scale * share_of_negative_part(p.factors[part], x);
-    if (!isnormal((float)scale) || (slope && !slope->is_constant))
+    /* A product makes no finite number of an infinity, any more than of a NaN. */
+    bool is_inner = ulna_leads_to_product(node->outputs[0]);
+    double scale = p.scale * share_of_negative_part(p.factors[part], x, is_inner);
+    if (!isnormal((float)scale) || (slope && !ulna_is_finite(slope)))
         return false;
     ulna_tensor *factor = ulna_build_scalar(&r->b, x->type, scale);
     slope = slope ? ulna_build_binary(&r->b, ULNA_BINARY_MUL, slope, factor) : factor;
@@ -233,7 +239,8 @@ static bool recognise_prelu(ulna_rewriter *r, ulna_node *node, size_t slot) {
 }
 
 bool ulna_recognise_activation(ulna_rewriter *r, ulna_node *node) {
-    if (!works_on_floats(node))
+    /* Constants are matched and kept as float32. */
+    if (!works_on_floats(node) || node->outputs[0]->type == ULNA_FLOAT64)
         return false;
     if (ulna_is_binary(node, ULNA_BINARY_MAX))
         return recognise_leaky_relu(r, node);

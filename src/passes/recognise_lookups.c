@@ -55,8 +55,11 @@ static bool recognise_embedding(ulna_rewriter *r, ulna_node *node) {
         (bias && (!bias->is_constant || bias->type != ULNA_FLOAT32 || bias->shape.rank != 1)))
         return false;
     ulna_tensor *indices = build_indices(r, node->inputs[0], rows);
-    if (!indices)
+    /* The rows that are not picked count too, if zero times one of them is NaN. */
+    if (!indices || !ulna_is_finite(table)) {
+        ulna_release(r, indices);
         return false;
+    }
     ulna_builder *b = &r->b;
     if (attrs->transpose_b)
         table = ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, table, ULNA_INTEGERS(b, 1, 0));

@@ -174,6 +174,7 @@ static bool normalise(ulna_rewriter *r, ulna_node *node, ulna_normalize_kind kin
     ulna_normalize_attrs attrs = {kind, .epsilon = (float)by->epsilon};
     if (!lines_up(r, by->root, s) || !find_run(s, &attrs.first_axis, &attrs.last_axis) ||
         !ulna_same_encoding(s.x, node->outputs[0]) ||
+        (s.x->type == ULNA_FLOAT64 && attrs.epsilon != by->epsilon) ||
         (by->scale && !is_parameter(by->scale, s.x, &attrs)) ||
         (bias && !is_parameter(bias, s.x, &attrs)))
         return false;
@@ -272,19 +273,37 @@ bool ulna_recognise_normalisation(ulna_rewriter *r, ulna_node *node) {
     return false;
 }
 
-/* exp(x) / sum(exp(x)), where x may have had its maximum taken off. */
+/* The sample, if the terms of `sum` are exp(x - max(x)), over the same one axis. Without that
+ * maximum the exponentials overflow or vanish where SOFTMAX's do not. */
+static sample shifted_powers(const ulna_rewriter *r, sample sum) {
+    if (!sum.x || __builtin_popcount(sum.axes) != 1 || !ulna_is_unary(maker(sum.x), ULNA_UNARY_EXP))
+        return (sample){0};
+    const ulna_node *shift = maker(sum.x->producer->inputs[0]);
+    if (!ulna_is_binary(shift, ULNA_BINARY_SUB))
+        return (sample){0};
+    sample largest = against_own(r, shift, ULNA_REDUCE_MAX);
+    return largest.axes == sum.axes ? largest : (sample){0};
+}
+
+/* The sum, if `node` is d - log(sum(exp(d))). */
+static sample sum_under_log(const ulna_rewriter *r, const ulna_node *node) {
+    const ulna_node *log = maker_of_statistic(node->inputs[1]);
+    if (!ulna_is_unary(log, ULNA_UNARY_LOG))
+        return (sample){0};
+    sample sum = reduction_of(log->inputs[0], ULNA_REDUCE_SUM);
+    const ulna_node *powers = lines_up(r, node->inputs[1], sum) ? maker(sum.x) : NULL;
+    return powers && powers->inputs[0] == node->inputs[0] ? sum : (sample){0};
+}
+
+/* exp(d) / sum(exp(d)), or its logarithm d - log(sum(exp(d))), where d is x - max(x). */
 bool ulna_recognise_softmax(ulna_rewriter *r, ulna_node *node) {
-    if (!ulna_is_binary(node, ULNA_BINARY_DIV) || !maker(node->outputs[0]))
+    bool is_log = ulna_is_binary(node, ULNA_BINARY_SUB);
+    if ((!is_log && !ulna_is_binary(node, ULNA_BINARY_DIV)) || !maker(node->outputs[0]))
         return false;
-    sample s = against_own(r, node, ULNA_REDUCE_SUM);
-    if (!s.x || __builtin_popcount(s.axes) != 1 || !ulna_is_unary(maker(s.x), ULNA_UNARY_EXP))
+    sample s =
+        shifted_powers(r, is_log ? sum_under_log(r, node) : against_own(r, node, ULNA_REDUCE_SUM));
+    if (!s.x)
         return false;
-    ulna_tensor *x = s.x->producer->inputs[0];
-    const ulna_node *shift = maker(x);
-    if (ulna_is_binary(shift, ULNA_BINARY_SUB)) {
-        sample largest = against_own(r, shift, ULNA_REDUCE_MAX);
-        x = largest.x && largest.axes == s.axes ? largest.x : x;
-    }
-    ulna_softmax_attrs attrs = {.axis = __builtin_ctz(s.axes), .beta = 1};
-    return ULNA_REPLACE(r, node, ULNA_OP_SOFTMAX, &attrs, x);
+    ulna_softmax_attrs attrs = {.axis = __builtin_ctz(s.axes), .beta = 1, .log = is_log};
+    return ULNA_REPLACE(r, node, ULNA_OP_SOFTMAX, &attrs, s.x);
 }

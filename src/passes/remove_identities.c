@@ -4,6 +4,7 @@
 #include "passes/rules.h"
 #include "passes/support/extents.h"
 #include "passes/support/match.h"
+#include "passes/support/values.h"
 
 static bool resizes_nothing(const ulna_rewriter *r, const ulna_node *node) {
     const ulna_resize_attrs *attrs = node->attrs;
@@ -25,6 +26,11 @@ static bool clamps_nothing(const ulna_node *node) {
     double zero = x->quant.zero_points[0];
     return attrs->alpha / scale + zero < (double)ulna_type_min(x->type) + 0.49 &&
            attrs->beta / scale + zero > (double)ulna_type_max(x->type) - 0.49;
+}
+
+/* Adding zero can only turn a -0 into +0, which a product's own sum may do too. */
+static bool adds_zero_in_vain(const ulna_node *node, const ulna_tensor *x) {
+    return ulna_is_product(x->producer) || ulna_zero_sign_is_unread(node->outputs[0]);
 }
 
 static bool is_identity(const ulna_rewriter *r, const ulna_node *node) {
@@ -53,7 +59,8 @@ static bool is_identity(const ulna_rewriter *r, const ulna_node *node) {
     case ULNA_OP_UNARY:
         if (unary->kind == ULNA_UNARY_CLAMP)
             return clamps_nothing(node);
-        return unary->kind == ULNA_UNARY_LINEAR && unary->alpha == 1 && unary->beta == 0;
+        return unary->kind == ULNA_UNARY_LINEAR && unary->alpha == 1 && unary->beta == 0 &&
+               adds_zero_in_vain(node, node->inputs[0]);
     default:
         return false;
     }
@@ -68,7 +75,8 @@ static bool is_neutral(const ulna_node *node, size_t slot) {
     bool scales = kind == ULNA_BINARY_MUL ||
                   (slot == 1 && (kind == ULNA_BINARY_DIV || kind == ULNA_BINARY_POW));
     return (adds || scales) && ulna_same_encoding(x, node->outputs[0]) &&
-           ulna_fits_within(constant, x) && ulna_is_filled_with(constant, scales ? 1 : 0);
+           ulna_fits_within(constant, x) && ulna_is_filled_with(constant, scales ? 1 : 0) &&
+           (scales || adds_zero_in_vain(node, x));
 }
 
 /* Is input `slot` broadcast beforehand to no more than the other input would make it? */

@@ -1,5 +1,6 @@
 /* Runs a 1x1 convolution on the smaller side of a resize or an average pool. The one mixes only
- * channels and the other only pixels, with weights that add up to 1, so their order is free. */
+ * channels and the other only pixels, with weights that add up to 1, so their order is free as long
+ * as the convolution's weights are finite. */
 #include "passes/rules.h"
 #include "passes/support/match.h"
 #include "passes/support/windows.h"
@@ -48,6 +49,8 @@ static bool move_ahead_of_resize(ulna_rewriter *r, ulna_node *conv) {
     int64_t channels = ulna_shape_last(&conv->outputs[0]->shape);
     if (channels <= 0 || channels > ulna_shape_last(&conv->inputs[0]->shape))
         return false;
+    if (!ulna_is_finite(conv->inputs[1]))
+        return false;
     ulna_tensor *sizes = NULL;
     if (resize->inputs[1]) {
         int64_t dims[ULNA_MAX_RANK];
@@ -70,7 +73,8 @@ static bool move_after_pool(ulna_rewriter *r, ulna_node *pool) {
     if (attrs.kind != ULNA_POOL_AVERAGE || attrs.window.strides[0] < 2 ||
         !mixes_only_channels(conv) || !are_float32(conv, pool) ||
         !ulna_make_padding_explicit(pool, &attrs.window) ||
-        ulna_has_padding(&attrs.window, ulna_spatial_rank(pool)))
+        ulna_has_padding(&attrs.window, ulna_spatial_rank(pool)) ||
+        !ulna_is_finite(conv->inputs[1]))
         return false;
     ulna_tensor *small = ULNA_BUILD(&r->b, ULNA_OP_POOL, pool->attrs, conv->inputs[0]);
     r->b.name = conv->name;

@@ -4,6 +4,7 @@
 
 #include "passes/rules.h"
 #include "passes/support/match.h"
+#include "passes/support/values.h"
 
 static bool simplify_extreme(ulna_rewriter *r, ulna_node *node) {
     for (size_t slot = 0; slot < 2; slot++) {
@@ -34,15 +35,28 @@ static bool merge_clamps(ulna_rewriter *r, ulna_node *node) {
     return ulna_replace_by_unary(r, node, ULNA_UNARY_CLAMP, low, high, x);
 }
 
+/* Unlike a square root, a power of one half ignores the signs of zero and infinity. */
+static ulna_tensor *unsign_extremes(ulna_builder *b, ulna_tensor *x) {
+    ulna_tensor *size = ulna_build_unary(b, ULNA_UNARY_ABS, x);
+    ulna_tensor *is_finite =
+        ulna_build_binary(b, ULNA_BINARY_LESS, size, ulna_build_scalar(b, x->type, INFINITY));
+    ulna_tensor *is_negative =
+        ulna_build_binary(b, ULNA_BINARY_LESS, x, ulna_build_scalar(b, x->type, 0));
+    return ULNA_BUILD(b, ULNA_OP_SELECT, NULL,
+                      ulna_build_binary(b, ULNA_BINARY_AND, is_finite, is_negative), x, size);
+}
+
 static bool simplify_power(ulna_rewriter *r, ulna_node *node) {
     double exponent = 0;
     ulna_tensor *x = ulna_beside_scalar(node, 1, &exponent);
     if (x && exponent == 2)
         return ulna_replace_by_unary(r, node, ULNA_UNARY_SQUARE, 0, 0, x);
-    if (x && fabs(exponent) == 0.5)
-        return ulna_replace_by_unary(r, node, exponent > 0 ? ULNA_UNARY_SQRT : ULNA_UNARY_RSQRT, 0,
-                                     0, x);
-    return false;
+    if (!x || fabs(exponent) != 0.5)
+        return false;
+    if (!ulna_lacks_negative_extremes(x))
+        x = unsign_extremes(&r->b, x);
+    return ulna_replace_by_unary(r, node, exponent > 0 ? ULNA_UNARY_SQRT : ULNA_UNARY_RSQRT, 0, 0,
+                                 x);
 }
 
 /* A sum that is divided by its number of terms. */
@@ -60,7 +74,8 @@ static bool recognise_mean(ulna_rewriter *r, ulna_node *node) {
         if (axes >> axis & 1)
             terms *= shape->dims[axis] == ULNA_UNKNOWN ? 0 : (double)shape->dims[axis];
     ulna_reduce_attrs attrs = *(const ulna_reduce_attrs *)sum->attrs;
-    if (attrs.kind != ULNA_REDUCE_SUM || !ulna_is_about(scaling.scale * terms, 1))
+    bool is_exact = scaling.x->type != ULNA_FLOAT64 || scaling.scale == 1 / terms;
+    if (attrs.kind != ULNA_REDUCE_SUM || !ulna_is_about(scaling.scale * terms, 1) || !is_exact)
         return false;
     attrs.kind = ULNA_REDUCE_MEAN;
     return ULNA_REPLACE(r, node, ULNA_OP_REDUCE, &attrs, sum->inputs[0], sum->inputs[1]);
@@ -86,6 +101,14 @@ static bool simplify_floats(ulna_rewriter *r, ulna_node *node) {
     return recognise_mean(r, node);
 }
 
+/* Could the second scaling bring back what the first made overflow or vanish? */
+static bool undoes_range(double first, double second) {
+    /* What vanishes below the smallest float is still no more than rounding when it is this large.
+     */
+    const double harmless_growth = 0x1p24;
+    return fabs(first) > 1 ? fabs(second) < 1 : fabs(second) > harmless_growth;
+}
+
 /* A scaling that is followed by another or a shift. The other way round, a shift that nearly
  * cancels its input would lose precision. */
 bool ulna_merge_scalings(ulna_rewriter *r, ulna_node *node) {
@@ -95,7 +118,10 @@ bool ulna_merge_scalings(ulna_rewriter *r, ulna_node *node) {
         !ulna_match_affine(ulna_private_producer(second.x), &first) || first.shift != 0)
         return false;
     double scale = first.scale * second.scale;
-    return isnormal((float)scale) &&
+    /* A zero's sign is kept only if the first adds -0, or the second hides it. */
+    return isnormal((float)scale) && !undoes_range(first.scale, second.scale) &&
+           (signbit(first.shift) || second.shift != 0) &&
+           !ulna_is_rounded_to_whole(node->outputs[0]) &&
            ulna_replace_by_unary(r, node, ULNA_UNARY_LINEAR, scale, second.shift, first.x);
 }
 

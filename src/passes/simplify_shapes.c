@@ -34,7 +34,8 @@ static bool gathers_everything(const ulna_node *node) {
     double index = 0;
     return ulna_is_movement(node) && shape->rank > 0 && attrs->batch_dims == 0 &&
            shape->dims[ulna_axis_index(attrs->axis, shape->rank)] == 1 &&
-           ulna_tensor_scalar(node->inputs[1], &index) && (index == 0 || index == -1);
+           ulna_tensor_scalar(node->inputs[1], &index) &&
+           (index == 0 || (index == -1 && !attrs->no_negatives));
 }
 
 bool ulna_simplify_shapes(ulna_rewriter *r, ulna_node *node) {

@@ -74,6 +74,12 @@ static bool rise_above_matmul(ulna_rewriter *r, ulna_node *node) {
     for (int i = 0; i < sizes.count; i++)
         if (depth <= 0 || !sizes.at[i].is_traced || sizes.at[i].factor == 0)
             return false;
+    /* A computed 0 could copy the one axis that the product changes. */
+    const ulna_tensor *x = node->inputs[0];
+    int last = x->shape.rank - 1;
+    if (((const ulna_reshape_attrs *)node->attrs)->zero_copies && last < sizes.count - 1 &&
+        !ulna_extent_zero_implies(sizes.at[last], ulna_dimension_span(r, x, 0, last)))
+        return false;
     ulna_builder *b = &r->b;
     ulna_tensor *leading =
         ULNA_BUILD(b, ULNA_OP_SLICE, NULL, ulna_build_cast(b, target, ULNA_INT64),

@@ -48,7 +48,8 @@ TEST(a_channel_shuffle_is_recognised) {
     ulna_tensor *width = dimension_of(x, 3);
     x = TRANSPOSE(RESHAPE_TO(x, batch, INTEGERS(x->graph, 2, 3), height, width), 0, 2, 1, 3, 4);
     x = RESHAPE_TO(x, batch, SIZE(x, 6), height, width);
-    assert_becomes(TRANSPOSE(x, 0, 2, 3, 1), "transpose conv channel_shuffle");
+    assert_becomes(matmul_of(TRANSPOSE(x, 0, 2, 3, 1), WEIGHTS(x, 6, 2)),
+                   "transpose conv channel_shuffle matmul");
 
     x = TRANSPOSE(RESHAPE(BEGIN(1, 4, 6, 6), 1, 4, 2, 3, 6), 0, 1, 3, 2, 4);
     assert_stays(RESHAPE(x, 1, 4, 6, 6));

@@ -25,8 +25,10 @@ TEST(hard_swish_and_hard_sigmoid_are_recognised) {
     assert_becomes(WITH(DIV, BINARY(MUL, x, clamp_of(WITH(ADD, x, 3), 0, 6)), 6),
                    "mul tan hard_swish");
     x = wide_input();
-    assert_becomes(BINARY(MUL, x, WITH(MUL, clamp_of(WITH(ADD, x, 3), 0, 6), 0.166667)),
+    assert_becomes(BINARY(MUL, x, WITH(MUL, clamp_of(WITH(ADD, x, 3), 0, 6), 0.1666667)),
                    "mul tan hard_swish");
+    x = wide_input();
+    assert_stays(BINARY(MUL, x, WITH(MUL, clamp_of(WITH(ADD, x, 3), 0, 6), 0.166667)));
     x = wide_input();
     assert_becomes(clamp_of(WITH(ADD, WITH(MUL, x, 0.2), 0.5), 0, 1), "mul tan hard_sigmoid");
 
@@ -76,7 +78,8 @@ TEST(leaky_relu_is_recognised) {
     x = BEGIN(5, 10);
     ulna_tensor *positive = clamp_of(x, 0, INFINITY);
     ulna_tensor *negative = WITH(MUL, BINARY(SUB, x, UNARY(ABS, x)), 0.5);
-    assert_becomes(BINARY(ADD, positive, BINARY(MUL, negative, WEIGHTS(x, 10))), "prelu");
+    ulna_tensor *y = BINARY(ADD, positive, BINARY(MUL, negative, WEIGHTS(x, 10)));
+    assert_becomes(matmul_of(y, WEIGHTS(x, 10, 3)), "prelu matmul");
 }
 
 /* As PyTorch writes it. */
@@ -171,9 +174,16 @@ TEST(softmax_is_recognised) {
 
     x = BEGIN(7, 7);
     powers = UNARY(EXP, BINARY(SUB, x, REDUCE(MAX, x, 0)));
-    assert_becomes(BINARY(DIV, powers, REDUCE(SUM, powers, 1)), "reduce sub softmax");
+    assert_stays(BINARY(DIV, powers, REDUCE(SUM, powers, 1)));
     powers = UNARY(EXP, BEGIN(3, 7));
-    assert_stays(BINARY(DIV, powers, REDUCE(MEAN, powers, 1)));
+    assert_stays(BINARY(DIV, powers, REDUCE(SUM, powers, 1)));
+
+    x = BEGIN(OPEN, 7);
+    x = BINARY(SUB, x, REDUCE(MAX, x, 1));
+    assert_becomes(BINARY(SUB, x, UNARY(LOG, REDUCE(SUM, UNARY(EXP, x), 1))), "softmax");
+    x = BEGIN(3, 7);
+    powers = UNARY(EXP, BINARY(SUB, x, REDUCE(MAX, x, 1)));
+    assert_stays(BINARY(SUB, x, UNARY(LOG, REDUCE(SUM, powers, 1))));
 }
 
 TEST(a_table_takes_the_type_that_its_function_was_given) {

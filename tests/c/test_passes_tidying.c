@@ -149,7 +149,8 @@ TEST(arithmetic_gets_its_cheapest_spelling) {
     assert_becomes(WITH(POW, BEGIN(5), 2), "square");
     assert_becomes(WITH(PRELU, BEGIN(50), 0.25), "leaky_relu");
     assert_becomes(WITH(DIV, REDUCE(SUM, BEGIN(3, 8), 1), 8), "reduce");
-    assert_becomes(WITH(SUB, WITH(DIV, WITH(MUL, BEGIN(5), 3), 7), 2), "linear");
+    assert_becomes(WITH(SUB, WITH(MUL, WITH(DIV, BEGIN(5), 7), 3), 2), "linear");
+    assert_stays(WITH(DIV, WITH(MUL, BEGIN(5), 3), 7));
     ulna_tensor *x = BEGIN(50);
     assert_becomes(BINARY(DIV, scalar_for(x, 1), UNARY(SQRT, x)), "rsqrt");
 
@@ -157,13 +158,6 @@ TEST(arithmetic_gets_its_cheapest_spelling) {
     assert_stays(WITH(DIV, REDUCE(SUM, BEGIN(3, 8), 0), 8));
     assert_stays(WITH(DIV, REDUCE(SUM, BEGIN(OPEN, 8), 0), 2));
     assert_stays(WITH(MUL, WITH(SUB, BEGIN(5), 1000), 3));
-}
-
-TEST(a_gate_that_is_added_to_its_input_is_applied_once) {
-    ulna_tensor *x = BEGIN(OPEN, 3, 3, 4);
-    assert_becomes(BINARY(ADD, x, BINARY(MUL, x, BESIDE(x, OPEN, 1, 1, 4))), "linear mul");
-    x = BEGIN(2, 3, 3, 4);
-    assert_stays(BINARY(ADD, x, BINARY(MUL, x, BESIDE(x, 2, 3, 3, 4))));
 }
 
 TEST(shape_arithmetic_folds_with_open_dimensions) {
@@ -237,7 +231,6 @@ int main(void) {
         cmocka_unit_test(a_broadcast_goes_if_its_reader_does_the_same),
         cmocka_unit_test(repeated_work_is_shared),
         cmocka_unit_test(arithmetic_gets_its_cheapest_spelling),
-        cmocka_unit_test(a_gate_that_is_added_to_its_input_is_applied_once),
         cmocka_unit_test(shape_arithmetic_folds_with_open_dimensions),
         cmocka_unit_test(two_open_dimensions_are_not_taken_for_each_other),
         cmocka_unit_test(reshapes_merge),

@@ -45,6 +45,21 @@ ulna_extent ulna_extent_divide(ulna_extent a, ulna_extent b) {
     return cancelled == ULNA_EXTENT_SYMBOLS || !b.symbols[cancelled] ? quotient : untraced;
 }
 
+bool ulna_extent_zero_implies(ulna_extent a, ulna_extent b) {
+    if (!a.is_traced || (!b.is_traced && a.symbols[0]))
+        return false;
+    if (ulna_extent_is(b, 0) || ulna_extent_is(a, 0))
+        return ulna_extent_is(b, 0);
+    for (int i = 0; i < ULNA_EXTENT_SYMBOLS && a.symbols[i]; i++) {
+        bool is_shared = false;
+        for (int j = 0; j < ULNA_EXTENT_SYMBOLS; j++)
+            is_shared |= b.symbols[j] == a.symbols[i];
+        if (!is_shared)
+            return false;
+    }
+    return true;
+}
+
 /* Each tensor owns a symbol for each of its dimensions, and one for each of its elements. */
 static ulna_extent symbol(const ulna_tensor *tensor, int index) {
     ulna_extent extent = ulna_extent_of(1);

@@ -42,6 +42,9 @@ ulna_extent ulna_extent_multiply(ulna_extent a, ulna_extent b);
 /* Traced only if the division is exact. */
 ulna_extent ulna_extent_divide(ulna_extent a, ulna_extent b);
 
+/* Is it sure that `b` is 0 whenever `a` is? */
+bool ulna_extent_zero_implies(ulna_extent a, ulna_extent b);
+
 /* What is known of tensors (extents.c) */
 
 /* `axis` lies within a known rank. */

@@ -1,6 +1,10 @@
 #include "passes/support/match.h"
 
+#include <float.h>
 #include <math.h>
+
+#include "base/runtime.h"
+#include "passes/support/values.h"
 
 ulna_node *ulna_private_producer(const ulna_tensor *tensor) {
     if (!tensor || !tensor->producer || tensor->producer->output_count != 1)
@@ -89,9 +93,26 @@ bool ulna_reduced_axes(const ulna_node *node, uint32_t *axes) {
     return true;
 }
 
+/* The most that an open axis of a slice's input can hold, within the limit on a tensor's size.
+ * Exporters write "to the end" as 10^9 or the largest int32, which is usually more. */
+static int64_t longest_axis(const ulna_node *slice, int axis) {
+    const ulna_tensor *x = slice->inputs[0];
+    uint64_t limit = x->graph->module->runtime->limits.tensor_bytes;
+    double bytes = (double)ulna_type_bits(x->type) / 8;
+    for (int other = 0; other < x->shape.rank; other++) {
+        int64_t size = x->shape.dims[other];
+        /* Beside an empty axis there is no limit. But then only the shape of an empty result is at
+         * stake, which does not outweigh recognising the layers that follow. */
+        if (size != ULNA_UNKNOWN)
+            bytes *= (double)size;
+        else if (other != axis && !ulna_leads_to_product(slice->outputs[0]))
+            return INT64_MAX;
+    }
+    double longest = bytes > 0 ? ceil((double)limit / bytes) : INFINITY;
+    return longest < 0x1p63 ? (int64_t)longest : INT64_MAX;
+}
+
 uint32_t ulna_sliced_axes(const ulna_node *node) {
-    /* Exporters write "to the end" as this, or as the largest int32 or int64. */
-    const int64_t far_end = 1000000000;
     const ulna_shape *shape = &node->inputs[0]->shape;
     ulna_list starts;
     ulna_list ends;
@@ -105,7 +126,8 @@ uint32_t ulna_sliced_axes(const ulna_node *node) {
         return ulna_read_axes(node->inputs[3], shape->rank, &sliced) ? sliced : UINT32_MAX;
     for (int i = 0; i < starts.count; i++) {
         int axis = node->inputs[3] ? ulna_axis_index(axes.at[i], shape->rank) : i;
-        int64_t size = shape->dims[axis] == ULNA_UNKNOWN ? far_end : shape->dims[axis];
+        int64_t size =
+            shape->dims[axis] == ULNA_UNKNOWN ? longest_axis(node, axis) : shape->dims[axis];
         if ((starts.at[i] != 0 && starts.at[i] > -size) || ends.at[i] < size ||
             (node->inputs[4] && steps.at[i] != 1))
             sliced |= 1U << axis;
@@ -124,6 +146,22 @@ bool ulna_is_filled_with(const ulna_tensor *tensor, double value) {
     return true;
 }
 
+bool ulna_is_finite(const ulna_tensor *tensor) {
+    if (!tensor->is_constant)
+        return false;
+    ulna_value elements = ulna_tensor_value(tensor);
+    int64_t count = ulna_type_is_float(tensor->type) ? ulna_shape_count(&tensor->shape) : 0;
+    int has_other = 0;
+    if (tensor->type == ULNA_FLOAT32) {
+        for (int64_t i = 0; i < count; i++)
+            has_other |= !(fabsf(((const float *)elements.data)[i]) <= FLT_MAX);
+    } else {
+        for (int64_t i = 0; i < count; i++)
+            has_other |= !isfinite(ulna_value_get(&elements, i));
+    }
+    return !has_other;
+}
+
 static bool has_scalar_at(const ulna_node *node, size_t slot, double *scalar) {
     return node && node->op == ULNA_OP_BINARY && ulna_tensor_scalar(node->inputs[slot], scalar) &&
            ulna_fits_within(node->inputs[slot], node->inputs[1 - slot]);
@@ -132,6 +170,9 @@ static bool has_scalar_at(const ulna_node *node, size_t slot, double *scalar) {
 ulna_tensor *ulna_beside_scalar(const ulna_node *node, size_t slot, double *scalar) {
     return has_scalar_at(node, slot, scalar) ? node->inputs[1 - slot] : NULL;
 }
+
+/* Adding +0 would turn a -0 into +0. */
+#define NO_SHIFT (-0.0)
 
 static ulna_affine affine_of_binary(const ulna_node *node) {
     double c = 0;
@@ -144,9 +185,9 @@ static ulna_affine affine_of_binary(const ulna_node *node) {
     if (ulna_is_binary(node, ULNA_BINARY_SUB))
         return comes_first ? (ulna_affine){x, 1, -c} : (ulna_affine){x, -1, c};
     if (ulna_is_binary(node, ULNA_BINARY_MUL))
-        return (ulna_affine){x, c, 0};
+        return (ulna_affine){x, c, NO_SHIFT};
     if (ulna_is_binary(node, ULNA_BINARY_DIV) && comes_first && c != 0)
-        return (ulna_affine){x, 1 / c, 0};
+        return (ulna_affine){x, 1 / c, NO_SHIFT};
     return (ulna_affine){0};
 }
 
@@ -155,7 +196,7 @@ bool ulna_match_affine(const ulna_node *node, ulna_affine *affine) {
         const ulna_unary_attrs *attrs = node->attrs;
         *affine = (ulna_affine){node->inputs[0], attrs->alpha, attrs->beta};
     } else if (ulna_is_unary(node, ULNA_UNARY_NEG)) {
-        *affine = (ulna_affine){node->inputs[0], -1, 0};
+        *affine = (ulna_affine){node->inputs[0], -1, NO_SHIFT};
     } else {
         *affine = affine_of_binary(node);
     }
@@ -165,5 +206,7 @@ bool ulna_match_affine(const ulna_node *node, ulna_affine *affine) {
 }
 
 bool ulna_is_about(double value, double wanted) {
-    return fabs(value - wanted) <= 5e-6 * fabs(wanted);
+    /* Seven decimal digits, or a few constants multiplied together, are this far off. */
+    const double rounding = 5 * FLT_EPSILON;
+    return fabs(value - wanted) <= rounding * fabs(wanted);
 }

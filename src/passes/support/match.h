@@ -38,6 +38,13 @@ static inline bool ulna_is_conversion(const ulna_node *node) {
     return node && (node->op == ULNA_OP_CAST || node->op == ULNA_OP_CONVERT);
 }
 
+/* Does it round to whole numbers? */
+static inline bool ulna_is_step_function(const ulna_node *node) {
+    return ulna_is_unary(node, ULNA_UNARY_FLOOR) || ulna_is_unary(node, ULNA_UNARY_CEIL) ||
+           ulna_is_unary(node, ULNA_UNARY_ROUND) ||
+           (node && node->op == ULNA_OP_CAST && ulna_type_is_integer(node->outputs[0]->type));
+}
+
 /* CONV, CONV_TRANSPOSE or MATMUL. */
 static inline bool ulna_is_product(const ulna_node *node) {
     return node && (node->op == ULNA_OP_CONV || node->op == ULNA_OP_CONV_TRANSPOSE ||
@@ -81,6 +88,8 @@ bool ulna_reduced_axes(const ulna_node *node, uint32_t *axes);
 uint32_t ulna_sliced_axes(const ulna_node *node);
 /* Is it a constant whose every element has this real value? */
 bool ulna_is_filled_with(const ulna_tensor *tensor, double value);
+/* Is it a constant that holds neither NaN nor infinity? */
+bool ulna_is_finite(const ulna_tensor *tensor);
 
 /* Arithmetic with scalars */
 
@@ -97,7 +106,7 @@ typedef struct ulna_affine {
 
 /* Matches one node that scales or shifts floats by a finite scalar. */
 bool ulna_match_affine(const ulna_node *node, ulna_affine *affine);
-/* Equal, as far as exporters write out constants such as 1/6? */
+/* Equal, but for float32's rounding of constants such as 1/6? */
 bool ulna_is_about(double value, double wanted);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "passes/support/extents.h"
+#include "passes/support/match.h"
 
 void *ulna_scratch(ulna_rewriter *r, size_t count, size_t size) {
     void *memory = ulna_arena_allocate(&r->arena, count, size);
@@ -140,6 +141,8 @@ static bool is_unused(const ulna_tensor *tensor) {
 }
 
 static bool is_dead(const ulna_node *node) {
+    if (node->op == ULNA_OP_ASSERT)
+        return ulna_is_filled_with(node->inputs[0], true);
     for (size_t i = 0; i < node->output_count; i++)
         if (!is_unused(node->outputs[i]))
             return false;

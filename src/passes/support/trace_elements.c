@@ -75,11 +75,13 @@ static void trace_select(const ulna_rewriter *r, const ulna_node *node,
 }
 
 static void trace_gather(const ulna_node *node, const ulna_extents *x, ulna_extents *y) {
+    const ulna_gather_attrs *attrs = node->attrs;
+    int lowest = attrs->no_negatives ? 0 : -x->count;
     ulna_list indices;
     if (!ulna_read_list(node->inputs[1], &indices) || indices.count != y->count)
         return;
     for (int i = 0; i < y->count; i++)
-        if (indices.at[i] >= -x->count && indices.at[i] < x->count)
+        if (indices.at[i] >= lowest && indices.at[i] < x->count)
             y->at[i] = x->at[ulna_axis_index(indices.at[i], x->count)];
 }
 
