@@ -110,6 +110,18 @@ static bool simplify_binary(ulna_rewriter *r, ulna_node *node) {
     return false;
 }
 
+/* A SELECT whose condition is the same everywhere. */
+static bool simplify_select(ulna_rewriter *r, ulna_node *node) {
+    for (size_t slot = 1; slot <= 2; slot++) {
+        ulna_tensor *x = node->inputs[slot];
+        if (ulna_same_encoding(x, node->outputs[0]) && ulna_fits_within(node->inputs[0], x) &&
+            ulna_fits_within(node->inputs[3 - slot], x) &&
+            ulna_is_filled_with(node->inputs[0], slot == 1))
+            return ulna_bypass(r, node, x);
+    }
+    return false;
+}
+
 /* Does a CAST or CONVERT only widen plain numbers, so that the next may read the narrow ones? */
 static bool is_lossless(const ulna_node *node) {
     const ulna_tensor *x = node->inputs[0];
@@ -138,5 +150,7 @@ bool ulna_remove_identity(ulna_rewriter *r, ulna_node *node) {
         return ulna_bypass(r, node, node->inputs[0]);
     if (node->op == ULNA_OP_BITCAST || ulna_is_conversion(node))
         return merge_casts(r, node);
+    if (node->op == ULNA_OP_SELECT)
+        return simplify_select(r, node);
     return node->op == ULNA_OP_BINARY && simplify_binary(r, node);
 }

@@ -44,6 +44,13 @@ def test_scalings_ahead_of_a_step(ending):
     agree_by_element(parse(text, a=np.float32(49)), np.arange(256, dtype=np.float32))
 
 
+@pytest.mark.parametrize("holds", [False, True])
+@pytest.mark.parametrize("shape", [(), (3,), (2, 3)])
+def test_a_choice_that_is_the_same_everywhere(holds, shape):
+    text = "g (float[3] x, float[1] other) => (y) { y = Where(holds, x, other) }"
+    agree(parse(text, holds=np.full(shape, holds)), [floats(3), floats(1)])
+
+
 def test_a_gate_on_infinity():
     model = parse("g (float[1,2,2,2] x, float[1,1,1,2] g) => (y) { t = Mul(x, g) y = Add(x, t) }")
     agree_by_element(model, np.full((1, 2, 2, 2), INF, "f"), np.float32([[[[0, -0.5]]]]))
