@@ -64,6 +64,16 @@ INLINE vfloat vsoftplus(vfloat x) {
     return vmax(vsplat(0), x) + vlog(sum) + (small - (sum - 1)) / sum;
 }
 
+/* The share of the standard normal distribution that lies between 0 and x: erf(x / sqrt(2)) / 2. */
+INLINE vfloat vnormal_share(vfloat x) {
+    static const float above[] = {6.26509038e-6F, 3.41639885e-4F, 5.69951063e-3F, 0.0520719621F,
+                                  0.398941826F};
+    static const float below[] = {5.298461e-7F,  1.22539955e-4F, 2.8635791e-3F,
+                                  0.0388306851F, 0.297184394F,   1};
+    x = vclamp(x, vsplat(-NORMAL_REACH), vsplat(NORMAL_REACH));
+    return x * vpolynomial(x * x, above, 5) / vpolynomial(x * x, below, 6);
+}
+
 /* The fit stops just short of 1, so whatever lies beyond its reach is added to take it past. */
 INLINE vfloat verf(vfloat x) {
     x *= (float)M_SQRT2;

@@ -75,18 +75,23 @@ INLINE vfloat vtanh(vfloat x) {
 /* Beyond this, the normal distribution has less than 1e-7 left. */
 #define NORMAL_REACH 5.3F
 
-/* The share of the standard normal distribution that lies between 0 and x: erf(x / sqrt(2)) / 2. */
-INLINE vfloat vnormal_share(vfloat x) {
-    static const float above[] = {6.26509038e-6F, 3.41639885e-4F, 5.69951063e-3F, 0.0520719621F,
-                                  0.398941826F};
-    static const float below[] = {5.298461e-7F,  1.22539955e-4F, 2.8635791e-3F,
-                                  0.0388306851F, 0.297184394F,   1};
-    x = vclamp(x, vsplat(-NORMAL_REACH), vsplat(NORMAL_REACH));
-    return x * vpolynomial(x * x, above, 5) / vpolynomial(x * x, below, 6);
+/* The share of the standard normal distribution that lies beyond `distance`. Its fourth root is
+ * fitted, which keeps its digits where it is small. */
+INLINE vfloat vnormal_tail(vfloat distance) {
+    static const float above[] = {-6.11850584e-4F, 0.0115079992F, -0.0570049398F, -0.0729103535F,
+                                  0.840896428F};
+    static const float below[] = {4.97064379e-4F, -1.72595482e-3F, 0.0178957637F,
+                                  0.0143643226F,  0.11276795F,     1};
+    vfloat root = vpolynomial(distance, above, 5) / vpolynomial(distance, below, 6);
+    root *= root;
+    return root * root;
 }
 
 INLINE vfloat vgelu(vfloat x) {
-    return x * (vfloat)((vint)(0.5F + vnormal_share(x)) & (x > -NORMAL_REACH));
+    /* The mask also drops what the fit gives beyond its reach. */
+    vfloat distance = vabs(x);
+    vfloat tail = (vfloat)((vint)vnormal_tail(distance) & (distance < NORMAL_REACH));
+    return x * vselect(x < 0, tail, 1 - tail);
 }
 
 /* The function of UNARY for a constant `kind` that ULNA_FOR_EACH_ACTIVATION() lists. */

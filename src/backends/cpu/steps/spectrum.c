@@ -22,14 +22,13 @@ typedef struct transform {
     int64_t *places; /* where each frequency ends up, in bytes */
 } transform;
 
-/* The radix of the pass that splits `span` samples, or 0 if they have no small factor. */
+/* The radix of the pass that splits `span` samples, or 0 if they have no small factor. Odd ones
+ * come first, so that the highest frequency of a real signal meets no root and is exactly real. */
 static int radix_for(int64_t span) {
-    if (span % 4 == 0)
-        return 4;
-    for (int radix = 2; radix <= ULNA_LARGEST_RADIX; radix++)
+    for (int radix = 3; radix <= ULNA_LARGEST_RADIX; radix += 2)
         if (span % radix == 0)
             return radix;
-    return 0;
+    return span % 4 == 0 ? 4 : span % 2 == 0 ? 2 : 0;
 }
 
 static bool has_only_small_factors(int64_t length) {
