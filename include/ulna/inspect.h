@@ -92,7 +92,7 @@ ULNA_API const ulna_shape *ulna_session_tensor_shape(const ulna_session *session
 
 typedef struct ulna_memory_report {
     size_t size;          /* set by the caller */
-    size_t weight_bytes;  /* packed weights, also on devices, which sessions share */
+    size_t weight_bytes;  /* packed weights and uploaded constants, which sessions share */
     size_t arena_bytes;   /* intermediate tensors and outputs, as planned */
     size_t live_bytes;    /* the largest sum of those alive at once: no plan can do with less */
     size_t scratch_bytes; /* kernels' working memory and tables */
