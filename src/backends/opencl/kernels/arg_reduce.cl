@@ -13,6 +13,8 @@ KERNEL(arg_reduce) {
     index = total_of(s, AMONG_EQUALS, index);
     if (s.part != 0 || s.row >= ROWS)
         return;
+    if (KEEPS_FIRST_NAN && isnan(load(j.x, s.start)))
+        index = 0;
     if (j.y.type == INT64)
         AT(long, j.y, s.row) = (int)index;
     else

@@ -2,7 +2,7 @@
  * START(row) + ALONG(k). SPLIT threads share a row, and neighbouring threads read neighbouring
  * elements: of one row if it IS_CONTIGUOUS, and else of several. */
 
-/* As in ulna_reduce_kind, but for the last: a minimum that passes over NaNs. */
+/* As in ulna_reduce_kind, but for the last two: extremes that pass over NaNs. */
 enum {
     SUM,
     MEAN,
@@ -10,6 +10,7 @@ enum {
     MINIMUM,
     PRODUCT,
     LEAST,
+    GREATEST,
 };
 
 #define ROWS_PER_GROUP (THREADS / SPLIT)
@@ -40,16 +41,17 @@ INLINE row_share share_row(job j, local float *totals) {
 INLINE float neutral(int kind) {
     return kind == MAXIMUM   ? -INFINITY
            : kind == MINIMUM ? INFINITY
-           : kind == LEAST   ? NAN
+           : kind >= LEAST   ? NAN
                              : kind == PRODUCT;
 }
 
 INLINE float combine(int kind, float a, float b) {
-    return kind == MAXIMUM   ? op_max(a, b)
-           : kind == MINIMUM ? op_min(a, b)
-           : kind == LEAST   ? fmin(a, b)
-           : kind == PRODUCT ? a * b
-                             : a + b;
+    return kind == MAXIMUM    ? op_max(a, b)
+           : kind == MINIMUM  ? op_min(a, b)
+           : kind == LEAST    ? fmin(a, b)
+           : kind == GREATEST ? fmax(a, b)
+           : kind == PRODUCT  ? a * b
+                              : a + b;
 }
 
 /* Combines the parts' totals, and gives the result to all of them. */

@@ -108,8 +108,10 @@ static ulna_status plan_arg_reduce(ocl_plan *plan) {
                          "the opencl back end searches at most %d elements", LARGEST_EXACT_INDEX);
     ocl_launch *launch;
     ULNA_TRY(add_own_rows(plan, &arg_kernel, 1U << axis, &launch));
+    const char *largest = attrs->nan_rank == ULNA_NAN_LARGEST ? "MAXIMUM" : "GREATEST";
+    ocl_define(launch, "KEEPS_FIRST_NAN", attrs->nan_rank == ULNA_NAN_ONLY_FIRST);
     ocl_print(launch, "#define KIND %s\n#define AMONG_EQUALS %s\n",
-              attrs->smallest ? "LEAST" : "MAXIMUM", attrs->last_index ? "MAXIMUM" : "MINIMUM");
+              attrs->smallest ? "LEAST" : largest, attrs->last_index ? "MAXIMUM" : "MINIMUM");
     ocl_store_in(launch, ocl_result_of(plan), "");
     return ULNA_OK;
 }
