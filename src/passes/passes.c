@@ -36,7 +36,7 @@ static ulna_rule *const *const passes[] = {
           ulna_delay_dequantisation, ulna_fold_quantisation),
     /* ...and only then is work taken from them, or from what is left between them. */
     RULES(ulna_fold_weights, ulna_absorb_dequantisation, ulna_recognise_lookup,
-          ulna_reorder_pointwise, ulna_skip_pixels, ulna_merge_scalings, ulna_factor_gate),
+          ulna_reorder_pointwise, ulna_skip_pixels, ulna_merge_scalings),
     RULES(ulna_share_expression),
 };
 

@@ -18,7 +18,7 @@ ulna_rule ulna_remove_identity;
 /* simplify_shapes.c */
 ulna_rule ulna_simplify_shapes, ulna_settle_input_rank;
 /* simplify_arithmetic.c */
-ulna_rule ulna_simplify_arithmetic, ulna_merge_scalings, ulna_factor_gate;
+ulna_rule ulna_simplify_arithmetic, ulna_merge_scalings;
 /* share_expressions.c */
 ulna_rule ulna_share_expression;
 /* fold_quantisation.c */

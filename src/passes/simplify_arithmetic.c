@@ -125,25 +125,6 @@ bool ulna_merge_scalings(ulna_rewriter *r, ulna_node *node) {
            ulna_replace_by_unary(r, node, ULNA_UNARY_LINEAR, scale, second.shift, first.x);
 }
 
-/* x + x * gate is x * (gate + 1), which goes over x once if the gate is for whole channels. */
-bool ulna_factor_gate(ulna_rewriter *r, ulna_node *node) {
-    for (size_t slot = 0; slot < 2 && ulna_is_binary(node, ULNA_BINARY_ADD); slot++) {
-        ulna_tensor *x = node->inputs[slot];
-        const ulna_node *gated = ulna_private_producer(node->inputs[1 - slot]);
-        if (!ulna_is_binary(gated, ULNA_BINARY_MUL) || x->type != ULNA_FLOAT32 ||
-            node->outputs[0]->type != ULNA_FLOAT32 ||
-            (gated->inputs[0] != x && gated->inputs[1] != x))
-            continue;
-        ulna_tensor *gate = gated->inputs[gated->inputs[0] == x];
-        if (gate->shape.rank < 3 || ulna_shape_span(&gate->shape, 1, gate->shape.rank - 1) != 1)
-            continue;
-        gate =
-            ULNA_BUILD(&r->b, ULNA_OP_UNARY, &((ulna_unary_attrs){ULNA_UNARY_LINEAR, 1, 1}), gate);
-        return ULNA_REPLACE(r, node, ULNA_OP_BINARY, gated->attrs, x, gate);
-    }
-    return false;
-}
-
 bool ulna_simplify_arithmetic(ulna_rewriter *r, ulna_node *node) {
     if (node->op != ULNA_OP_UNARY && node->op != ULNA_OP_BINARY)
         return false;

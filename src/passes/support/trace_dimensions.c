@@ -2,6 +2,7 @@
 #include "passes/support/extents.h"
 #include "passes/support/match.h"
 #include "passes/support/order.h"
+#include "passes/support/values.h"
 
 static ulna_extent broadcast(ulna_extent a, ulna_extent b) {
     if (ulna_extent_is(a, 1))
@@ -62,7 +63,18 @@ static void trace_attention(const ulna_rewriter *r, const ulna_node *node, ulna_
     y->at[3] = ulna_dimension(r, node->inputs[2], 3);
 }
 
-/* An entry that is some open dimension means that dimension, even if it should turn out 0. */
+/* Under `zero_copies`, a computed entry that turns out 0 copies x's axis. That makes no difference
+ * if the axis is then 0 too. If x is then empty, only the shape of an empty result is at stake,
+ * which does not outweigh recognising the layers that follow. */
+static bool means_itself(const ulna_rewriter *r, const ulna_node *node, ulna_extent entry,
+                         int axis) {
+    const ulna_tensor *x = node->inputs[0];
+    if (axis >= x->shape.rank || ulna_extent_zero_implies(entry, ulna_dimension(r, x, axis)))
+        return true;
+    return ulna_extent_zero_implies(entry, ulna_dimension_span(r, x, 0, x->shape.rank)) &&
+           ulna_leads_to_product(node->outputs[0]);
+}
+
 static void trace_reshape(const ulna_rewriter *r, const ulna_node *node, ulna_extents *y) {
     const ulna_reshape_attrs *attrs = node->attrs;
     const ulna_tensor *x = node->inputs[0];
@@ -79,6 +91,8 @@ static void trace_reshape(const ulna_rewriter *r, const ulna_node *node, ulna_ex
         }
         if (ulna_extent_is(entry, 0) && attrs->zero_copies && axis < x->shape.rank)
             entry = ulna_dimension(r, x, axis);
+        else if (attrs->zero_copies && !means_itself(r, node, entry, axis))
+            entry = (ulna_extent){0};
         y->at[axis] = entry;
         others = ulna_extent_multiply(others, entry);
     }

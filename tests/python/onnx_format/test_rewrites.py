@@ -51,6 +51,11 @@ def test_a_choice_that_is_the_same_everywhere(holds, shape):
     agree(parse(text, holds=np.full(shape, holds)), [floats(3), floats(1)])
 
 
+def test_a_gate_on_infinity():
+    model = parse("g (float[1,2,2,2] x, float[1,1,1,2] g) => (y) { t = Mul(x, g) y = Add(x, t) }")
+    agree_by_element(model, np.full((1, 2, 2, 2), INF, "f"), np.float32([[[[0, -0.5]]]]))
+
+
 @pytest.mark.parametrize(("dtype", "rtol"), [(np.float32, 5e-7), (np.float64, 1e-14)])
 @pytest.mark.parametrize("sixth", [0.1666674, 0.16666667])
 def test_a_constant_near_an_activation_s_own(dtype, rtol, sixth):
@@ -103,3 +108,28 @@ def test_a_scale_that_would_overflow_the_weights():
 def test_a_slice_of_an_axis_longer_than_its_end():
     text = "g (float[N,M] x) => (y) { y = Slice(x, start, end) }"
     agree(parse(text, start=ints(0), end=ints(10**9)), [np.zeros((2 * 10**9, 0), "f")])
+
+
+def test_a_computed_zero_copies_an_axis_of_an_empty_tensor():
+    model = parse(
+        """g (float[A,B] x) => (y) {
+            first = Shape<start=1>(x)
+            target = Concat<axis=0>(first, rest)
+            y = Reshape(x, target)
+        }""",
+        rest=ints(-1),
+    )
+    agree(model, [floats(2, 0)], [floats(2, 3)])
+
+
+def test_a_computed_zero_copies_an_axis():
+    model = parse(
+        """g (float[A,B,C] x, float[N] other) => (y, size) {
+            first = Shape(other)
+            target = Concat<axis=0>(first, rest)
+            y = Reshape(x, target)
+            size = Shape(y)
+        }""",
+        rest=ints(-1),
+    )
+    agree(model, [floats(2, 3, 4), floats(0)], [floats(2, 3, 4), floats(3)])
