@@ -129,7 +129,7 @@ static void attention(sketch *s) {
     COMPUTE(s, ULNA_OP_ATTENTION, INPUTS(queries, keys, values, mask),
             ATTRS(attention, .scale = 0.25F));
     COMPUTE(s, ULNA_OP_ATTENTION, INPUTS(keys, values, keys),
-            ATTRS(attention, 0.3F, {true, true, true, true}));
+            ATTRS(attention, .scale = 0.3F, .tokens_first = {true, true, true, true}));
     s->roundings = 3;
 }
 

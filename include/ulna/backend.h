@@ -218,6 +218,9 @@ typedef enum ulna_backend_flag {
     /* It keeps no address of a constant's data once compile() returns: run() gets that from its
      * call. It can then pack weights straight from the model's file, and not from a copy. */
     ULNA_BACKEND_LETS_CONSTANTS_MOVE = 1,
+    /* It heeds ATTENTION's operands after `bias` and its attributes after `tokens_first`. Others
+     * are not offered a node that hides keys, caps its scores or broadcasts them. */
+    ULNA_BACKEND_KNOWS_ATTENTION_MASKS = 2,
 } ulna_backend_flag;
 
 typedef struct ulna_backend {

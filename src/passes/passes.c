@@ -28,7 +28,8 @@ static ulna_rule *const *const passes[] = {
           ulna_sink_transposes, ulna_permute_region),
 
     /* Before a scale or a mask is taken for a product's weights or bias. */
-    RULES(ulna_fold_weights, ulna_recognise_attention, ulna_simplify_attention),
+    RULES(ulna_fold_weights, ulna_recognise_attention, ulna_recognise_masks,
+          ulna_simplify_attention),
 
     /* Products take in their neighbours... */
     RULES(ulna_fold_weights, ulna_transpose_to_reshape, ulna_absorb_matrix_transposes,

@@ -1,19 +1,20 @@
-/* Recognises softmax(q k' + mask) v, with its scalings and transposes. */
+/* Recognises softmax(q k' + mask) v, with its scalings, cap, guard and transposes. The masks are
+ * taken as they come: recognise_masks.c looks into them. */
 #include <math.h>
+#include <string.h>
 
+#include "ops/matrix/attention.h"
 #include "passes/rules.h"
 #include "passes/support/extents.h"
 #include "passes/support/match.h"
 #include "passes/support/order.h"
 
 #define RANK 4
-#define LONGEST_CHAIN 6
-/* Adding this to a score gives the same as putting it in the score's place. */
-#define SWAMPING_VALUE (-1e18)
+#define LONGEST_CHAIN 8
 
 /* Scores */
 
-/* `scale` times a tensor, which a SELECT may give for the scores that it replaces. */
+/* An ADD of `scale` times a bias, or a SELECT between the scores and a fill. */
 typedef struct mask_term {
     const ulna_node *node;
     size_t scores_slot;
@@ -23,7 +24,8 @@ typedef struct mask_term {
 typedef struct scores {
     const ulna_node *product;
     double scale;
-    mask_term terms[LONGEST_CHAIN];
+    ulna_attention_attrs attrs;
+    mask_term terms[LONGEST_CHAIN]; /* the last to be applied comes first */
     int term_count;
 } scores;
 
@@ -34,10 +36,31 @@ static bool is_plain_matmul(const ulna_node *node) {
            ulna_same_encoding(node->inputs[1], node->outputs[0]) && !node->inputs[1]->is_constant;
 }
 
-static bool is_masking_select(const ulna_node *node, size_t scores_slot, double scale) {
+/* Matches a SELECT that has one constant wherever it does not take input `slot`. */
+static bool match_fill(const ulna_node *node, size_t slot, double *fill) {
+    const ulna_tensor *other = node->inputs[3 - slot];
+    if (!other->is_constant || ulna_shape_count(&other->shape) == 0 ||
+        !ulna_fits_within(other, node->inputs[slot]))
+        return false;
+    ulna_value value = ulna_tensor_value(other);
+    *fill = ulna_value_get(&value, 0);
+    return ulna_is_filled_with(other, *fill);
+}
+
+/* SELECTs must agree on their fill, and all come before the biases or all after them. */
+static bool take_select(const ulna_node *node, size_t slot, scores *s) {
     double fill = 0;
-    return node->op == ULNA_OP_SELECT && ulna_tensor_scalar(node->inputs[3 - scores_slot], &fill) &&
-           scale > 0 && fill * scale <= SWAMPING_VALUE;
+    if (!match_fill(node, slot, &fill))
+        return false;
+    fill *= s->scale;
+    const bool is_exact = node->outputs[0]->type != ULNA_FLOAT64 || (float)fill == fill;
+    const bool agrees =
+        s->attrs.masking == ULNA_MASKING_ADD ||
+        (s->terms[s->term_count - 1].node->op == ULNA_OP_SELECT && s->attrs.fill == (float)fill);
+    if (s->attrs.masking == ULNA_MASKING_ADD)
+        s->attrs.masking = s->term_count > 0 ? ULNA_MASKING_REPLACE : ULNA_MASKING_REPLACE_BIASED;
+    s->attrs.fill = (float)fill;
+    return is_exact && agrees && s->attrs.fill < INFINITY;
 }
 
 /* Follows the tensor that a softmax reads back to the product of queries and keys. */
@@ -54,16 +77,23 @@ static bool trace_scores(const ulna_tensor *tensor, scores *s, int depth) {
         s->scale *= step.scale;
         return trace_scores(step.x, s, depth + 1);
     }
+    if (s->attrs.softcap != 0) /* no mask comes before the cap */
+        return false;
+    if (ulna_is_unary(node, ULNA_UNARY_TANH)) {
+        s->attrs.softcap = (float)fabs(s->scale);
+        return isnormal(s->attrs.softcap) && ulna_same_encoding(node->inputs[0], tensor) &&
+               trace_scores(node->inputs[0], s, depth + 1);
+    }
     bool selects = node->op == ULNA_OP_SELECT;
-    if (!selects && !ulna_is_binary(node, ULNA_BINARY_ADD))
+    if (!selects &&
+        (!ulna_is_binary(node, ULNA_BINARY_ADD) || s->attrs.masking == ULNA_MASKING_REPLACE))
         return false;
     for (size_t slot = selects ? 1 : 0; slot < node->input_count; slot++) {
         scores inner = *s;
+        if (selects && !take_select(node, slot, &inner))
+            continue;
         inner.terms[inner.term_count++] = (mask_term){node, slot, s->scale};
-        /* A SELECT would also replace any mask that was added before it. */
-        if ((!selects || is_masking_select(node, slot, s->scale)) &&
-            trace_scores(node->inputs[slot], &inner, depth + 1) &&
-            (!selects || inner.term_count == s->term_count + 1)) {
+        if (trace_scores(node->inputs[slot], &inner, depth + 1)) {
             *s = inner;
             return true;
         }
@@ -71,65 +101,96 @@ static bool trace_scores(const ulna_tensor *tensor, scores *s, int depth) {
     return false;
 }
 
-/* An open dimension of a mask is taken to be 1 or that of the scores, if that is open too. A run
- * in which it is neither fails with a message. */
-static bool masks_fit(const scores *s) {
+/* The bias of an ADD, or the condition of a SELECT. */
+static ulna_tensor *mask_of(const mask_term *term) {
+    return term->node->inputs[term->node->op == ULNA_OP_SELECT ? 0 : 1 - term->scores_slot];
+}
+
+/* Checks their types and ranks, and notes if one might be larger than the products. */
+static bool masks_fit(const ulna_rewriter *r, scores *s) {
     const ulna_tensor *product = s->product->outputs[0];
     for (int i = 0; i < s->term_count; i++) {
+        const ulna_tensor *mask = mask_of(&s->terms[i]);
         const ulna_node *node = s->terms[i].node;
-        for (size_t slot = 0; slot < node->input_count; slot++) {
-            const ulna_tensor *mask = node->inputs[slot];
-            bool is_condition = node->op == ULNA_OP_SELECT && slot == 0;
-            int missing = product->shape.rank - mask->shape.rank;
-            if (mask->shape.rank == ULNA_UNKNOWN || missing < 0 ||
-                (!is_condition && !ulna_same_encoding(mask, product)))
-                return false;
-            for (int axis = 0; axis < mask->shape.rank; axis++)
-                if (mask->shape.dims[axis] != 1 && product->shape.dims[axis + missing] == 1)
-                    return false;
+        if (mask->shape.rank == ULNA_UNKNOWN || mask->shape.rank > product->shape.rank ||
+            !ulna_same_encoding(node->outputs[0], product) ||
+            (node->op == ULNA_OP_SELECT ? mask->type != ULNA_BOOL
+                                        : !ulna_same_encoding(mask, product)))
+            return false;
+        for (int axis = 1; axis <= mask->shape.rank; axis++) {
+            ulna_extent size = ulna_dimension_from_end(r, mask, axis);
+            ulna_extent room = ulna_dimension_from_end(r, product, axis);
+            s->attrs.broadcasts |= !ulna_extent_is(size, 1) && !ulna_extent_equal(size, room) &&
+                                   (!ulna_extent_is_known(room) || room.factor == 1);
         }
     }
     return true;
 }
 
-static ulna_tensor *build_term(ulna_builder *b, const mask_term *term) {
-    const ulna_node *node = term->node;
-    ulna_type type = node->outputs[0]->type;
-    ulna_tensor *mask = NULL;
-    if (node->op == ULNA_OP_SELECT) {
-        ulna_tensor *inputs[] = {node->inputs[0], node->inputs[1], node->inputs[2]};
-        inputs[term->scores_slot] = ulna_build_scalar(b, type, 0);
-        mask = ULNA_BUILD(b, ULNA_OP_SELECT, NULL, inputs[0], inputs[1], inputs[2]);
-    } else {
-        mask = node->inputs[1 - term->scores_slot];
-    }
-    if (term->scale == 1)
-        return mask;
-    return ulna_build_binary(b, ULNA_BINARY_MUL, mask, ulna_build_scalar(b, type, term->scale));
-}
-
-static ulna_tensor *build_mask(ulna_builder *b, const scores *s) {
-    ulna_tensor *mask = NULL;
+static void build_masks(ulna_builder *b, const scores *s, ulna_tensor **inputs) {
     for (int i = s->term_count - 1; i >= 0; i--) {
-        ulna_tensor *term = build_term(b, &s->terms[i]);
-        mask = mask ? ulna_build_binary(b, ULNA_BINARY_ADD, mask, term) : term;
+        const mask_term *term = &s->terms[i];
+        const bool selects = term->node->op == ULNA_OP_SELECT;
+        ulna_tensor *x = mask_of(term);
+        if (selects && term->scores_slot == 2)
+            x = ulna_build_unary(b, ULNA_UNARY_NOT, x);
+        if (!selects && term->scale != 1)
+            x = ulna_build_binary(b, ULNA_BINARY_MUL, x,
+                                  ulna_build_scalar(b, x->type, term->scale));
+        ulna_tensor **all = &inputs[selects ? ULNA_ATTENTION_MASK : ULNA_ATTENTION_BIAS];
+        *all =
+            *all ? ulna_build_binary(b, selects ? ULNA_BINARY_AND : ULNA_BINARY_ADD, *all, x) : x;
     }
-    return mask;
 }
 
-/* The softmax behind a tensor, which may have passed a guard that turns its NaNs into zeros.
- * Those come from rows that are all masked, for which ATTENTION gives zeros by itself. */
-static const ulna_node *softmax_behind(const ulna_tensor *tensor) {
-    const ulna_node *guard = ulna_privately_made_by(tensor, ULNA_OP_SELECT);
-    if (!guard)
+/* Guards: a SELECT that turns some of the softmax's weights into zeros */
+
+static bool is_same_condition(const ulna_tensor *a, const ulna_tensor *b) {
+    return a == b || (a->is_constant && b->is_constant && a->type == b->type &&
+                      ulna_shape_equal(&a->shape, &b->shape) && ulna_shape_count(&a->shape) > 0 &&
+                      memcmp(a->data, b->data, (size_t)ulna_shape_count(&a->shape)) == 0);
+}
+
+static bool clears_nan(const mask_term *guard) {
+    const ulna_node *test = ulna_private_producer(mask_of(guard));
+    const ulna_tensor *weights = guard->node->inputs[guard->scores_slot];
+    return guard->scores_slot == 2 && ulna_is_unary(test, ULNA_UNARY_IS_NAN) &&
+           test->inputs[0] == weights && weights->use_count == 2 && weights->output_count == 0;
+}
+
+/* Does it clear the very weights whose scores were replaced, as Keras does? */
+static bool clears_hidden(const mask_term *guard, const scores *s) {
+    int selects = 0;
+    for (int i = 0; i < s->term_count; i++) {
+        const mask_term *term = &s->terms[i];
+        if (term->node->op != ULNA_OP_SELECT)
+            continue;
+        if (term->scores_slot != guard->scores_slot ||
+            !is_same_condition(mask_of(term), mask_of(guard)))
+            return false;
+        selects++;
+    }
+    return selects > 0 && ulna_private_producer(guard->node->inputs[guard->scores_slot]);
+}
+
+/* The softmax behind a tensor, and the guard between them, whose `node` is NULL if there is none.
+ */
+static const ulna_node *softmax_behind(const ulna_tensor *tensor, mask_term *guard) {
+    *guard = (mask_term){.node = ulna_privately_made_by(tensor, ULNA_OP_SELECT)};
+    if (!guard->node)
         return ulna_privately_made_by(tensor, ULNA_OP_SOFTMAX);
-    const ulna_node *test = ulna_private_producer(guard->inputs[0]);
-    const ulna_tensor *weights = guard->inputs[2];
-    bool is_guard = ulna_is_unary(test, ULNA_UNARY_IS_NAN) && test->inputs[0] == weights &&
-                    weights->use_count == 2 && weights->output_count == 0 &&
-                    ulna_fits_within(guard->inputs[1], weights) &&
-                    ulna_is_filled_with(guard->inputs[1], 0);
-    return is_guard ? ulna_made_by(weights, ULNA_OP_SOFTMAX) : NULL;
+    guard->scores_slot = guard->node->inputs[1]->is_constant ? 2 : 1;
+    double fill = 0;
+    return match_fill(guard->node, guard->scores_slot, &fill) && fill == 0
+               ? ulna_made_by(guard->node->inputs[guard->scores_slot], ULNA_OP_SOFTMAX)
+               : NULL;
+}
+
+static bool take_guard(const mask_term *guard, scores *s) {
+    if (!guard->node)
+        return true;
+    s->attrs.clearing = clears_nan(guard) ? ULNA_CLEARING_NAN : ULNA_CLEARING_HIDDEN;
+    return s->attrs.clearing == ULNA_CLEARING_NAN || clears_hidden(guard, s);
 }
 
 /* Queries, keys and values */
@@ -226,18 +287,22 @@ static ulna_tensor *build_operand(ulna_rewriter *r, operand o, int32_t *tokens_f
     return ULNA_BUILD(&r->b, ULNA_OP_UNSQUEEZE, NULL, tensor, leading_axes(r, o.order.rank));
 }
 
-/* Products broadcast their leading axes, which ATTENTION does only from a single head. */
-static bool heads_agree(const ulna_rewriter *r, const ulna_tensor *q, const ulna_tensor *k,
-                        const ulna_tensor *v) {
+/* Products broadcast their leading axes, and so can ATTENTION. But it also lets a group of heads
+ * share keys, so without an axis for heads it would accept batches that do not fit. */
+static bool heads_agree(const ulna_rewriter *r, scores *s, const ulna_tensor *v) {
+    const ulna_tensor *q = s->product->inputs[0], *k = s->product->inputs[1];
     int rank = q->shape.rank;
     if (rank < 2 || rank > RANK || k->shape.rank != rank || v->shape.rank != rank)
         return false;
     for (int axis = 0; axis < rank - 2; axis++) {
         ulna_extent size = ulna_dimension(r, k, axis);
         bool is_shared = axis == rank - 3 && ulna_extent_is(size, 1);
-        if (!ulna_extent_equal(size, ulna_dimension(r, v, axis)) ||
-            !(is_shared || ulna_extent_equal(size, ulna_dimension(r, q, axis))))
+        if (ulna_extent_equal(size, ulna_dimension(r, v, axis)) &&
+            (is_shared || ulna_extent_equal(size, ulna_dimension(r, q, axis))))
+            continue;
+        if (rank < RANK)
             return false;
+        s->attrs.broadcasts = true;
     }
     return true;
 }
@@ -250,13 +315,14 @@ static bool build_attention(ulna_rewriter *r, ulna_node *node, scores *s) {
         trace_operand(s->product->inputs[1], !first->transpose_b, &s->scale),
         trace_operand(node->inputs[1], second->transpose_b, NULL),
     };
-    ulna_attention_attrs attrs = {.scale = (float)s->scale};
+    ulna_attention_attrs attrs = s->attrs;
+    attrs.scale = (float)s->scale;
     if (!isnormal(attrs.scale))
         return false;
-    ulna_tensor *inputs[4];
+    ulna_tensor *inputs[ULNA_ATTENTION_INPUTS] = {NULL};
     for (int i = 0; i < 3; i++)
         inputs[i] = build_operand(r, operands[i], &attrs.tokens_first[i]);
-    inputs[3] = build_mask(&r->b, s);
+    build_masks(&r->b, s, inputs);
 
     int rank = node->outputs[0]->shape.rank;
     ulna_node *reader = ulna_tensor_sole_user(node->outputs[0]);
@@ -265,23 +331,24 @@ static bool build_attention(ulna_rewriter *r, ulna_node *node, scores *s) {
     ulna_node *last = attrs.tokens_first[3] ? reader : node;
     if (rank == RANK)
         return ulna_replace_node(r, last, ULNA_OP_ATTENTION, &attrs, inputs, ULNA_COUNT_OF(inputs));
-    ulna_tensor *y =
-        ULNA_BUILD(&r->b, ULNA_OP_ATTENTION, &attrs, inputs[0], inputs[1], inputs[2], inputs[3]);
+    ulna_tensor *y = ulna_build_node(&r->b, ULNA_OP_ATTENTION, &attrs, inputs,
+                                     ULNA_COUNT_OF(inputs), (ulna_tensor *[]){NULL}, 1);
     return ULNA_REPLACE(r, last, ULNA_OP_SQUEEZE, NULL, y, leading_axes(r, rank));
 }
 
 bool ulna_recognise_attention(ulna_rewriter *r, ulna_node *node) {
     if (!is_plain_matmul(node) || ((const ulna_matmul_attrs *)node->attrs)->transpose_a)
         return false;
-    const ulna_node *softmax = softmax_behind(node->inputs[0]);
+    mask_term guard;
+    const ulna_node *softmax = softmax_behind(node->inputs[0], &guard);
     if (!softmax || !ulna_same_encoding(softmax->inputs[0], node->outputs[0]))
         return false;
     const ulna_softmax_attrs *attrs = softmax->attrs;
     int rank = node->inputs[0]->shape.rank;
-    scores s = {.scale = attrs->beta};
+    scores s = {.scale = attrs->beta, .attrs.masking = ULNA_MASKING_ADD};
     return !attrs->log && ulna_axis_index(attrs->axis, rank) == rank - 1 &&
            trace_scores(softmax->inputs[0], &s, 0) &&
            ulna_same_encoding(s.product->outputs[0], node->outputs[0]) &&
-           heads_agree(r, s.product->inputs[0], s.product->inputs[1], node->inputs[1]) &&
-           masks_fit(&s) && build_attention(r, node, &s);
+           heads_agree(r, &s, node->inputs[1]) && masks_fit(r, &s) && take_guard(&guard, &s) &&
+           build_attention(r, node, &s);
 }

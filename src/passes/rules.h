@@ -33,6 +33,8 @@ ulna_rule ulna_recognise_rearrangement;
 ulna_rule ulna_recognise_lookup;
 /* recognise_attention.c */
 ulna_rule ulna_recognise_attention;
+/* recognise_masks.c */
+ulna_rule ulna_recognise_masks;
 /* simplify_attention.c */
 ulna_rule ulna_simplify_attention;
 /* simplify_transposes.c */

@@ -12,6 +12,18 @@ static bool simplify_reshape(ulna_rewriter *r, ulna_node *node) {
            ulna_replace_by_reshape(r, node, node->inputs[0]);
 }
 
+/* Is it a BROADCAST of a scalar, to sizes that are surely not negative? */
+static bool fills_a_shape(const ulna_rewriter *r, const ulna_node *node) {
+    ulna_extents sizes;
+    if (!node || node->op != ULNA_OP_BROADCAST || node->inputs[0]->shape.rank != 0 ||
+        node->inputs[1]->shape.rank != 1 || !ulna_elements(r, node->inputs[1], &sizes))
+        return false;
+    for (int i = 0; i < sizes.count; i++)
+        if (!sizes.at[i].is_traced || sizes.at[i].factor < 0)
+            return false;
+    return true;
+}
+
 /* Asking for a tensor's shape should not be what keeps it alive, or stands in a pattern's way. */
 static bool simplify_shape(ulna_rewriter *r, ulna_node *node) {
     const ulna_tensor *x = node->inputs[0];
@@ -22,6 +34,8 @@ static bool simplify_shape(ulna_rewriter *r, ulna_node *node) {
                                              ULNA_OP_SHAPE, NULL, producer->inputs[0]);
         return ULNA_REPLACE(r, node, ULNA_OP_GATHER, NULL, shape, ulna_build_order(r, order));
     }
+    if (fills_a_shape(r, producer))
+        return ULNA_REPLACE(r, node, ULNA_OP_CAST, NULL, producer->inputs[1]);
     bool is_conversion = ulna_made_by(x, ULNA_OP_CONVERT) || ulna_made_by(x, ULNA_OP_BITCAST);
     return is_conversion && ulna_same_dimensions(r, x, producer->inputs[0]) &&
            ulna_rewire(r, node, 0, producer->inputs[0]);

@@ -189,6 +189,30 @@ static void assert_compile_fails(ulna_backend backend, ulna_model_options option
     ulna_graph_release(graph);
 }
 
+static ulna_status refuse_by_name(void *instance, const ulna_node *node, ulna_error *reason) {
+    (void)instance, (void)node;
+    return fail_with(reason, "it was asked");
+}
+
+TEST(masked_attention_is_offered_only_to_those_that_know_masks) {
+    for (int i = 0; i < 4; i++) {
+        const bool is_causal = i & 1, knows_masks = i & 2;
+        ulna_backend toy = toy_backend();
+        toy.supports = refuse_by_name;
+        toy.flags |= knows_masks ? ULNA_BACKEND_KNOWS_ATTENTION_MASKS : 0;
+        ulna_graph *graph = new_graph();
+        offer_backend(graph, toy);
+        ulna_tensor *x = add_input(graph, F32, SHAPE(1, 1, 2, 2));
+        add_output(
+            NODE(graph, ULNA_OP_ATTENTION, INPUTS(x, x, x), ATTRS(attention, .causal = is_causal)));
+        runner run = finish_graph(graph, on_toy(IN_HOST_MEMORY));
+        assert_string_equal(ulna_model_step(run.model, 0)->declined,
+                            is_causal && !knows_masks ? "toy: it does not know attention's masks"
+                                                      : "toy: it was asked");
+        close_runner(run);
+    }
+}
+
 TEST(a_back_end_that_cannot_start_declines_everything) {
     ulna_backend absent = toy_backend();
     absent.create = find_no_hardware;
@@ -276,6 +300,7 @@ int main(void) {
         cmocka_unit_test(the_user_can_supply_a_domains_arena),
         cmocka_unit_test(loops_changing_shapes_and_two_domains_work_together),
         cmocka_unit_test(the_nodes_of_a_failed_compile_go_to_the_next_back_end),
+        cmocka_unit_test(masked_attention_is_offered_only_to_those_that_know_masks),
         cmocka_unit_test(a_back_end_that_cannot_start_declines_everything),
         cmocka_unit_test(bad_lists_options_handles_and_pins_are_refused),
         cmocka_unit_test(a_session_survives_a_fault_in_any_call_to_a_domain),

@@ -25,7 +25,8 @@ static void add_attention(ulna_graph *graph, sizes s, int layout, float scale, u
     ulna_tensor *v = add_heads(graph, s.batch, s.key_heads, s.keys, s.value_depth, layout & 4);
     add_output(NODE(
         graph, ULNA_OP_ATTENTION, INPUTS(q, k, v, mask),
-        ATTRS(attention, scale, {layout & 1, layout >> 1 & 1, layout >> 2 & 1, layout >> 3 & 1})));
+        ATTRS(attention, .scale = scale,
+              .tokens_first = {layout & 1, layout >> 1 & 1, layout >> 2 & 1, layout >> 3 & 1})));
 }
 
 TEST(any_sizes_and_layouts_are_taken) {
@@ -79,6 +80,81 @@ TEST(keys_may_be_hidden_from_some_queries_or_all) {
     }
 }
 
+/* Random numbers, with a NaN in the last row of the first head if asked. */
+static ulna_tensor *add_spoilt_heads(ulna_graph *graph, ulna_shape shape, bool has_nan) {
+    const int64_t count = ulna_shape_count(&shape);
+    double *reals = calloc((size_t)count, sizeof *reals);
+    assert_non_null(reals);
+    for (int64_t i = 0; i < count; i++)
+        reals[i] = random_real(-1, 1);
+    if (has_nan)
+        reals[shape.dims[2] * shape.dims[3] - 1] = NAN;
+    ulna_tensor *x = add_constant(graph, F32, shape, (real_list){(size_t)count, reals});
+    free(reals);
+    return x;
+}
+
+TEST(each_way_of_hiding_keys_goes_with_each_masking) {
+    static const ulna_attention_attrs maskings[] = {
+        {.masking = ULNA_MASKING_OMIT},
+        {.masking = ULNA_MASKING_ADD, .fill = -INFINITY},
+        {.masking = ULNA_MASKING_ADD, .fill = -INFINITY, .clearing = ULNA_CLEARING_NAN},
+        {.masking = ULNA_MASKING_REPLACE, .fill = -FLT_MAX},
+        {.masking = ULNA_MASKING_REPLACE_BIASED, .fill = -2, .clearing = ULNA_CLEARING_HIDDEN},
+    };
+    /* clang-format off */
+    enum { MASK, COUNT, FIRST, OFFSET, WINDOW, BOTTOM_RIGHT, WAYS };
+    /* clang-format on */
+    for (size_t i = 0; i < 2 * WAYS * ULNA_COUNT_OF(maskings); i++) {
+        const int way = (int)(i / 2 % WAYS), spoilt = (int)random_between(0, 2);
+        const int64_t queries = i % 2 ? 37 : 1, keys = 230;
+        ulna_attention_attrs attrs = maskings[i / 2 / WAYS];
+        attrs.scale = 0.7F;
+        attrs.softcap = (float)random_between(0, 1);
+        attrs.causal = way == OFFSET || way == BOTTOM_RIGHT;
+        attrs.bottom_right = way == BOTTOM_RIGHT;
+        attrs.window = attrs.window_ahead = way == WINDOW ? 9 : 0;
+        ulna_graph *graph = new_graph();
+        ulna_tensor *inputs[8] = {
+            add_input(graph, F32, SHAPE(1, 2, queries, 5)),
+            add_spoilt_heads(graph, SHAPE(1, 2, keys, 5), spoilt == 1),
+            add_spoilt_heads(graph, SHAPE(1, 2, keys, 6), spoilt == 2),
+            random_between(0, 1) ? add_input(graph, F32, SHAPE(keys)) : NULL,
+        };
+        if (way == MASK)
+            inputs[4] = add_input(graph, PLAIN(ULNA_BOOL), SHAPE(queries, keys));
+        else if (way <= OFFSET)
+            inputs[4 + way] = random_for(inputs[0], I32, SHAPE(2, way == COUNT ? queries : 1, 1),
+                                         -9, (double)keys);
+        add_output(NODE(graph, ULNA_OP_ATTENTION, .inputs = inputs, .input_count = 8,
+                        .attrs = &attrs, .attrs_size = sizeof attrs));
+        ASSERT_VARIANTS_MATCH(graph, "attention");
+    }
+}
+
+TEST(a_hidden_score_that_outweighs_its_fill_counts) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *q = add_input(graph, F32, SHAPE(1, 1, 20, 1));
+    ulna_tensor *k = add_constant(graph, F32, SHAPE(1, 1, 400, 1), REALS([399] = 1e9));
+    add_output(NODE(
+        graph, ULNA_OP_ATTENTION, INPUTS(q, k, add_input(graph, F32, SHAPE(1, 1, 400, 3))),
+        ATTRS(attention, .scale = 1, .causal = true, .masking = ULNA_MASKING_ADD, .fill = -1e4F)));
+    ASSERT_VARIANTS_MATCH(graph, "attention");
+}
+
+TEST(a_nan_under_a_bias_of_minus_infinity_stays) {
+    for (int spoilt = 1; spoilt <= 2; spoilt++) {
+        ulna_graph *graph = new_graph();
+        add_output(NODE(graph, ULNA_OP_ATTENTION,
+                        INPUTS(add_input(graph, F32, SHAPE(1, 2, 20, 4)),
+                               add_spoilt_heads(graph, SHAPE(1, 2, 450, 4), spoilt == 1),
+                               add_spoilt_heads(graph, SHAPE(1, 2, 450, 4), spoilt == 2),
+                               add_band_mask(graph, 20, 450, 0, 60, -INFINITY)),
+                        ATTRS(attention, .scale = 1)));
+        ASSERT_VARIANTS_MATCH(graph, "attention");
+    }
+}
+
 TEST(the_operands_may_be_views_of_one_projection) {
     ulna_graph *graph = new_graph();
     ulna_tensor **parts = split_of(add_input(graph, F32, SHAPE(2, ULNA_UNKNOWN, 3 * 64)), 2, 3);
@@ -86,7 +162,7 @@ TEST(the_operands_may_be_views_of_one_projection) {
     for (int i = 0; i < 3; i++)
         heads[i] = RESHAPE(parts[i], 0, 0, 4, 16);
     add_output(NODE(graph, ULNA_OP_ATTENTION, INPUTS(heads[0], heads[1], heads[2]),
-                    ATTRS(attention, 0.25F, {1, 1, 1, 1})));
+                    ATTRS(attention, .scale = 0.25F, .tokens_first = {1, 1, 1, 1})));
     ASSERT_RESIZED_VARIANTS_MATCH(graph, "split attention", SHAPE(2, 1, 192), SHAPE(2, 35, 192));
 }
 
@@ -95,6 +171,9 @@ int main(void) {
         cmocka_unit_test(any_sizes_and_layouts_are_taken),
         cmocka_unit_test(a_mask_broadcasts_along_any_axes),
         cmocka_unit_test(keys_may_be_hidden_from_some_queries_or_all),
+        cmocka_unit_test(each_way_of_hiding_keys_goes_with_each_masking),
+        cmocka_unit_test(a_hidden_score_that_outweighs_its_fill_counts),
+        cmocka_unit_test(a_nan_under_a_bias_of_minus_infinity_stays),
         cmocka_unit_test(the_operands_may_be_views_of_one_projection),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

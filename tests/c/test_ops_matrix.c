@@ -72,7 +72,7 @@ GRAPH_TEST(attention_weighs_values_by_softmax) {
                  ATTRS(attention, .scale = 0.5F));
     ASSERT_REFUSED(graph, "do not fit together", ULNA_OP_ATTENTION,
                    INPUTS(q, k, add_counting(graph, F32, SHAPE(1, 1, 3, 1))));
-    ASSERT_REFUSED(graph, "the mask has the shape [3]", ULNA_OP_ATTENTION,
+    ASSERT_REFUSED(graph, "the bias has the shape [3]", ULNA_OP_ATTENTION,
                    INPUTS(q, k, v, add_counting(graph, F32, SHAPE(3))));
     ASSERT_REFUSED(graph, "scale cannot be nan", ULNA_OP_ATTENTION, INPUTS(q, k, v),
                    ATTRS(attention, .scale = NAN));
@@ -89,6 +89,57 @@ GRAPH_TEST(attention_shares_keys_among_heads_in_either_order) {
                    INPUTS(add_counting(graph, F32, SHAPE(1, 3, 1, 1)), kv, kv));
 }
 
+/* Two queries score four keys alike, so each gives the mean of the values that it sees. */
+static void assert_means(ulna_graph *graph, real_list means, ulna_tensor *mask, ulna_tensor *count,
+                         ulna_tensor *first, ulna_tensor *offset, ulna_attention_attrs attrs) {
+    ulna_tensor *q = add_constant(graph, F32, SHAPE(1, 1, 2, 1), REALS(1, 2));
+    ulna_tensor *v = add_constant(graph, F32, SHAPE(1, 1, 4, 1), REALS(12, 24, 48, 96));
+    ASSERT_GIVES(SHAPE(1, 1, 2, 1), means, graph, ULNA_OP_ATTENTION,
+                 INPUTS(q, v, v, NULL, mask, count, first, offset), .attrs = &attrs,
+                 .attrs_size = sizeof attrs);
+}
+#define ASSERT_MEANS(means, mask, count, first, offset, ...)                                       \
+    assert_means(graph, means, mask, count, first, offset, (ulna_attention_attrs){__VA_ARGS__})
+
+GRAPH_TEST(attention_hides_keys_in_each_way) {
+    ulna_tensor *three = INTEGERS(graph, 3), *one = INTEGERS(graph, 1);
+    ulna_tensor *mask =
+        add_constant(graph, PLAIN(ULNA_BOOL), SHAPE(2, 4), REALS(1, 0, 1, 0, 0, 0, 0, 0));
+    ASSERT_MEANS(REALS(12, 18), NULL, NULL, NULL, NULL, .causal = true);
+    ASSERT_MEANS(REALS(28, 45), NULL, NULL, NULL, NULL, .causal = true, .bottom_right = true);
+    ASSERT_MEANS(REALS(18, 28), NULL, three, NULL, NULL, .causal = true, .bottom_right = true);
+    ASSERT_MEANS(REALS(18, 36), NULL, NULL, NULL, one, .causal = true, .window = 2);
+    ASSERT_MEANS(REALS(18, 28), NULL, NULL, NULL, NULL, .window_ahead = 2);
+    ASSERT_MEANS(REALS(36, 36), NULL, three, one, NULL, .scale = 0);
+    ASSERT_MEANS(REALS(0, 0), NULL, NULL, NULL, INTEGERS(graph, INT64_MIN), .causal = true);
+    ASSERT_MEANS(REALS(30, 0), mask, NULL, NULL, NULL, .masking = ULNA_MASKING_OMIT);
+    ASSERT_MEANS(REALS(30, 45), mask, NULL, NULL, NULL, .masking = ULNA_MASKING_ADD, .fill = -1e9F);
+    ASSERT_MEANS(REALS(30, NAN), mask, NULL, NULL, NULL, .masking = ULNA_MASKING_REPLACE,
+                 .fill = -INFINITY);
+    ASSERT_MEANS(REALS(30, 0), mask, NULL, NULL, NULL, .masking = ULNA_MASKING_REPLACE,
+                 .fill = -INFINITY, .clearing = ULNA_CLEARING_NAN);
+    ASSERT_MEANS(REALS(15, 0), mask, NULL, NULL, NULL, .masking = ULNA_MASKING_REPLACE,
+                 .clearing = ULNA_CLEARING_HIDDEN);
+    ASSERT_MEANS(REALS(45, 45), NULL, NULL, NULL, NULL, .scale = 1, .softcap = 0.5F);
+}
+
+GRAPH_TEST(attention_refuses_masks_that_make_no_sense) {
+    ulna_tensor *x = add_counting(graph, F32, SHAPE(1, 1, 2, 1));
+    ASSERT_REFUSED(graph, "the mask must be bool", ULNA_OP_ATTENTION, INPUTS(x, x, x, NULL, x));
+    ASSERT_REFUSED(graph, "the count of keys must be plain int", ULNA_OP_ATTENTION,
+                   INPUTS(x, x, x, NULL, NULL, x));
+    ASSERT_REFUSED(graph, "the count of keys has the shape [2]", ULNA_OP_ATTENTION,
+                   INPUTS(x, x, x, NULL, NULL, INTEGERS(graph, 1, 2)));
+    ASSERT_REFUSED(graph, "window", ULNA_OP_ATTENTION, INPUTS(x, x, x),
+                   ATTRS(attention, .window = -1));
+    ASSERT_REFUSED(graph, "softcap", ULNA_OP_ATTENTION, INPUTS(x, x, x),
+                   ATTRS(attention, .softcap = NAN));
+    ASSERT_REFUSED(graph, "no fill", ULNA_OP_ATTENTION, INPUTS(x, x, x),
+                   ATTRS(attention, .fill = -1));
+    ASSERT_REFUSED(graph, "fill must be", ULNA_OP_ATTENTION, INPUTS(x, x, x),
+                   ATTRS(attention, .masking = ULNA_MASKING_ADD, .fill = INFINITY));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matmul_transposes_and_adds_a_bias),
@@ -97,6 +148,8 @@ int main(void) {
         cmocka_unit_test(matmul_rounds_its_input_over_a_dynamic_range),
         cmocka_unit_test(attention_weighs_values_by_softmax),
         cmocka_unit_test(attention_shares_keys_among_heads_in_either_order),
+        cmocka_unit_test(attention_hides_keys_in_each_way),
+        cmocka_unit_test(attention_refuses_masks_that_make_no_sense),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,3 +1,4 @@
+#include "ops/matrix/attention.h"
 #include "support/rewrites.h"
 
 enum {
@@ -43,14 +44,46 @@ static ulna_tensor *hide_future(ulna_tensor *scores, double fill) {
     return NODE(scores->graph, ULNA_OP_SELECT, INPUTS(is_past, scores, scalar_for(scores, fill)));
 }
 
-TEST(a_select_is_a_mask_if_its_fill_swamps_the_scores) {
-    ulna_tensor *x = BEGIN(OPEN, 3, WIDTH);
-    ulna_tensor *scores = BINARY(ADD, hide_future(scores_of(x), -3e38), BESIDE(x, OPEN, 1, 1, 3));
-    assert_becomes(mix(softmax_of(scores, 3), x),
-                   PROJECTION PROJECTION PROJECTION "add attention reshape");
+TEST(a_select_of_a_triangle_is_causality_whatever_its_fill) {
+    static const float fills[] = {-INFINITY, -3e38F, -1e9F, -5};
+    for (size_t i = 0; i < ULNA_COUNT_OF(fills); i++) {
+        ulna_tensor *x = BEGIN(OPEN, 3, WIDTH);
+        ulna_tensor *scores = hide_future(scores_of(x), fills[i]);
+        runner run = optimise(mix(softmax_of(BINARY(ADD, scores, BESIDE(x, 1, 1, 3)), 3), x));
+        assert_operators(run, PROJECTION PROJECTION PROJECTION "attention reshape");
+        const ulna_node *node = find_node(run, ULNA_OP_ATTENTION);
+        const ulna_attention_attrs *attrs = node->attrs;
+        assert_true(attrs->causal && attrs->fill == fills[i]);
+        assert_int_equal(attrs->masking, ULNA_MASKING_REPLACE);
+        assert_null(node->inputs[ULNA_ATTENTION_MASK]);
+        close_runner(run);
+    }
+}
+
+TEST(compared_ranges_are_causality) {
+    ulna_tensor *x = BEGIN(2, OPEN, WIDTH);
+    ulna_tensor *zero = add_constant(x->graph, I64, SCALAR, REALS(0));
+    ulna_tensor *keys = NODE(x->graph, ULNA_OP_RANGE,
+                             INPUTS(zero, SQUEEZE(dimension_of(x, 1), 0), scalar_for(zero, 1)));
+    ulna_tensor *bias = NODE(x->graph, ULNA_OP_SELECT,
+                             INPUTS(BINARY(GREATER, keys, UNSQUEEZE(keys, 1)),
+                                    scalar_for(x, -INFINITY), scalar_for(x, 0)));
+    runner run = optimise(mix(softmax_of(BINARY(ADD, scores_of(x), bias), 3), x));
+    assert_operators(run, PROJECTION PROJECTION PROJECTION "attention reshape");
+    const ulna_attention_attrs *attrs = find_node(run, ULNA_OP_ATTENTION)->attrs;
+    assert_true(attrs->causal && attrs->masking == ULNA_MASKING_ADD && attrs->fill == -INFINITY);
+    close_runner(run);
+}
+
+TEST(a_scaled_tanh_is_a_cap_unless_a_mask_comes_first) {
+    ulna_tensor *x = BEGIN(2, 3, WIDTH);
+    runner run = optimise(mix(softmax_of(WITH(MUL, UNARY(TANH, scores_of(x)), -3), 3), x));
+    assert_true(((const ulna_attention_attrs *)find_node(run, ULNA_OP_ATTENTION)->attrs)->softcap ==
+                3);
+    close_runner(run);
 
     x = BEGIN(2, 3, WIDTH);
-    runner run = optimise(mix(softmax_of(hide_future(scores_of(x), -5), 3), x));
+    run = optimise(mix(softmax_of(UNARY(TANH, hide_future(scores_of(x), -1e9)), 3), x));
     assert_non_null(find_node(run, ULNA_OP_SOFTMAX));
     close_runner(run);
 }
@@ -64,7 +97,9 @@ TEST(a_mask_that_hides_nothing_goes) {
         ulna_tensor *mask =
             NODE(x->graph, ULNA_OP_SELECT, INPUTS(shown, scalar_for(x, 0), scalar_for(x, -1e30)));
         runner run = optimise(mix(softmax_of(BINARY(ADD, scores_of(x), mask), -1), x));
-        assert_int_equal(find_node(run, ULNA_OP_ATTENTION)->inputs[3] != NULL, is_hidden);
+        const ulna_node *node = find_node(run, ULNA_OP_ATTENTION);
+        assert_null(node->inputs[ULNA_ATTENTION_BIAS]);
+        assert_int_equal(ulna_hides_keys(node), is_hidden);
         close_runner(run);
     }
 }
@@ -110,17 +145,22 @@ TEST(attention_without_heads_is_recognised) {
 TEST(what_is_not_attention_stays) {
     ulna_tensor *x = BEGIN(2, 2, 5, 4);
     assert_stays(plain_attention(x, x, x, 2));
-    x = BEGIN(2, 2, 5, 4);
-    assert_stays(plain_attention(x, BESIDE(x, 1, 2, 5, 4), x, 3));
+    x = BEGIN(2, 5, 4);
+    assert_stays(plain_attention(x, BESIDE(x, 1, 5, 4), x, 2));
 
     x = BEGIN(2, 2, 5, 4);
     ulna_tensor *y = plain_attention(x, x, x, 3);
     add_output(y->producer->inputs[0]);
     assert_stays(y);
+}
 
-    x = BEGIN(1, 2, 4, 4);
+TEST(a_mask_may_broadcast_the_scores) {
+    ulna_tensor *x = BEGIN(1, 2, 4, 4);
     ulna_tensor *scores = BINARY(ADD, matmul_of(x, x), BESIDE(x, 3, 1, 4, 4));
-    assert_stays(matmul_of(softmax_of(scores, -1), x));
+    assert_becomes(matmul_of(softmax_of(scores, -1), x), "transpose attention");
+    x = BEGIN(OPEN, 2, 5, 4);
+    assert_becomes(plain_attention(x, BESIDE(x, 1, 2, 5, 4), BESIDE(x, OPEN, 2, 5, 4), 3),
+                   "attention");
 }
 
 /* Two heads become four: each twice, or else both and both again. */
@@ -173,7 +213,10 @@ TEST(a_change_of_type_on_the_way_is_kept) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(attention_takes_in_its_transposes_and_its_mask),
-        cmocka_unit_test(a_select_is_a_mask_if_its_fill_swamps_the_scores),
+        cmocka_unit_test(a_select_of_a_triangle_is_causality_whatever_its_fill),
+        cmocka_unit_test(compared_ranges_are_causality),
+        cmocka_unit_test(a_scaled_tanh_is_a_cap_unless_a_mask_comes_first),
+        cmocka_unit_test(a_mask_may_broadcast_the_scores),
         cmocka_unit_test(a_mask_that_hides_nothing_goes),
         cmocka_unit_test(keys_may_be_transposed_as_a_stack_of_matrices),
         cmocka_unit_test(the_guard_against_rows_that_are_all_masked_goes),

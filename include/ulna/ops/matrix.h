@@ -9,10 +9,16 @@ enum {
      * vector. `bias` has one element for each column. `b` and `bias` may have any float or
      * quantised type, whatever `a` has. A fully connected layer sets `transpose_b`. */
     ULNA_OP_MATMUL = 0x200,
-    /* ATTENTION(q, k, v, mask?) -> y = softmax(scale * q k' + mask) v
-     * The operands are [batch, heads, tokens, depth], or as `tokens_first` says. `k` and `v` may
-     * have fewer heads, each serving that many neighbouring heads of `q`. `mask` has q's type and
-     * broadcasts to [batch, heads, q's tokens, k's tokens]. */
+    /* ATTENTION(q, k, v, bias?, mask?, key_count?, first_key?, offset?) -> y
+     *     = softmax(cap(scale * q k') + bias) v, over the keys that each query sees
+     * q, k, v and y are [batch, heads, tokens, depth], or as `tokens_first` says. `k` and `v` may
+     * have fewer heads, each serving that many neighbouring heads of `q`. `bias` has q's type,
+     * `mask` is bool, and both broadcast to [batch, heads, queries, keys]. The other three are
+     * int32 or int64, and broadcast to [batch, heads, queries, 1].
+     *
+     * A query sees key j if `mask` is true, first_key <= j < key_count, and `causal` and the
+     * windows allow it. Those go by the query's position among the keys, which is its index plus
+     * `offset`. `masking` says what becomes of the other keys, which are hidden. */
     ULNA_OP_ATTENTION = 0x201,
 
     /* DETERMINANT(x) -> y, of each square matrix in the last two axes. */
@@ -36,10 +42,42 @@ typedef struct ulna_matmul_attrs {
     ulna_dynamic_range dynamic_range;
 } ulna_matmul_attrs;
 
+/* What ATTENTION does with a hidden key. All but the first are what a graph of plain operators
+ * computes: its value is still multiplied by its weight, even one of 0, and a query whose scores
+ * are all minus infinity has weights of NaN. */
+typedef enum ulna_masking {
+    /* Neither it nor its value takes part. A query gives zeros if it sees no key, or if the biases
+     * or the scores of those that it sees are all minus infinity. */
+    ULNA_MASKING_OMIT = 0,
+    ULNA_MASKING_ADD = 1,            /* `fill` is added to its score */
+    ULNA_MASKING_REPLACE = 2,        /* its score is `fill`, to which the bias is added */
+    ULNA_MASKING_REPLACE_BIASED = 3, /* its score is `fill`, whatever the bias */
+} ulna_masking;
+
+/* Which of ATTENTION's weights become 0 after the softmax. */
+typedef enum ulna_clearing {
+    ULNA_CLEARING_NONE = 0,
+    ULNA_CLEARING_NAN = 1,
+    ULNA_CLEARING_HIDDEN = 2,
+} ulna_clearing;
+
 typedef struct ulna_attention_attrs {
     float scale;
     /* For q, k, v and y: the tensor is [batch, tokens, heads, depth]. */
     int32_t tokens_first[4];
+    float softcap;        /* cap(x) = softcap * tanh(x / softcap), or x if this is 0 */
+    int32_t causal;       /* a query at position p sees no key after p */
+    int32_t window;       /* nor key p - window or an earlier one, unless this is 0 */
+    int32_t window_ahead; /* nor key p + window_ahead or a later one, unless this is 0 */
+    /* Positions count on from key_count - queries, so that the last query is at the last valid
+     * key. Without `key_count`, all keys are valid. */
+    int32_t bottom_right;
+    ulna_masking masking;
+    float fill;             /* finite, or minus infinity; 0 for ULNA_MASKING_OMIT */
+    ulna_clearing clearing; /* none for ULNA_MASKING_OMIT */
+    /* As among plain operators, q, k or v may have a batch of 1 or one head, and the other operands
+     * may be larger than the scores where those have a size of 1. */
+    int32_t broadcasts;
 } ulna_attention_attrs;
 
 #endif

@@ -160,5 +160,5 @@ const ulna_backend ulna_backend_cpu = {
     .compile = compile,
     .measure_peak = measure_peak,
     .lacks_halves = true,
-    .flags = ULNA_BACKEND_LETS_CONSTANTS_MOVE,
+    .flags = ULNA_BACKEND_LETS_CONSTANTS_MOVE | ULNA_BACKEND_KNOWS_ATTENTION_MASKS,
 };

@@ -169,7 +169,7 @@ const ulna_backend *ulna_plugin_entry(uint32_t *version) {
         .supports = ocl_supports,
         .compile = ocl_compile,
         .domain = domain,
-        .flags = ULNA_BACKEND_LETS_CONSTANTS_MOVE,
+        .flags = ULNA_BACKEND_LETS_CONSTANTS_MOVE | ULNA_BACKEND_KNOWS_ATTENTION_MASKS,
     };
     *version = ULNA_PLUGIN_VERSION;
     return &backend;

@@ -44,5 +44,5 @@ const ulna_backend ulna_backend_reference = {
     .destroy = destroy,
     .supports = supports,
     .compile = compile,
-    .flags = ULNA_BACKEND_LETS_CONSTANTS_MOVE,
+    .flags = ULNA_BACKEND_LETS_CONSTANTS_MOVE | ULNA_BACKEND_KNOWS_ATTENTION_MASKS,
 };

@@ -166,4 +166,5 @@ const ulna_backend ulna_backend_tosa = {
     .destroy = destroy,
     .supports = supports,
     .compile = compile,
+    .flags = ULNA_BACKEND_KNOWS_ATTENTION_MASKS,
 };

@@ -1,6 +1,8 @@
 /* Attention, and rotary position embeddings. */
 #include "formats/onnx/attention.h"
 
+#include "ops/matrix/attention.h"
+
 /* The values of qk_matmul_output_mode. */
 enum {
     RAW_SCORES,
@@ -34,67 +36,74 @@ ulna_tensor *ulna_onnx_per_sequence(ulna_builder *b, ulna_tensor *vector) {
     return ulna_onnx_along(b, as_vector(b, ulna_build_cast(b, vector, ULNA_INT64)), NULL, -4);
 }
 
-static void allow_only(ulna_builder *b, ulna_onnx_attention *a, ulna_tensor *is_allowed) {
-    a->bias = choose(b, is_allowed, a->bias ? a->bias : number_like(b, a->q, 0),
-                     number_like(b, a->q, -INFINITY));
-}
-
-static void add_limits(ulna_builder *b, ulna_onnx_attention *a) {
-    ulna_tensor *keys = ulna_onnx_range(b, 0, dimension(b, a->k, 2));
-    ulna_tensor *queries = unsqueeze(b, ulna_onnx_range(b, 0, dimension(b, a->q, 2)), 1);
-    ulna_tensor *ahead = subtract(b, keys, add_optional(b, queries, a->position));
-    if (a->reach_ahead >= 0)
-        allow_only(b, a, with_number(b, ahead, ULNA_BINARY_LESS_EQUAL, (double)a->reach_ahead));
-    if (a->reach_back >= 0)
-        allow_only(b, a, with_number(b, ahead, ULNA_BINARY_GREATER_EQUAL, -(double)a->reach_back));
-    if (a->key_count)
-        allow_only(b, a, ulna_build_binary(b, ULNA_BINARY_LESS, keys, a->key_count));
-}
-
 static void settle_scale(ulna_builder *b, ulna_onnx_attention *a) {
-    if (a->scale != 0 || b->status != ULNA_OK)
+    if (a->attrs.scale != 0 || b->status != ULNA_OK)
         return;
     int64_t depth = ulna_shape_last(&a->q->shape);
-    a->scale = depth > 0 ? 1 / sqrtf((float)depth) : 1;
+    a->attrs.scale = depth > 0 ? 1 / sqrtf((float)depth) : 1;
     if (depth == ULNA_UNKNOWN) {
         ulna_tensor *size = ulna_build_cast(b, dimension(b, a->q, 3), ULNA_FLOAT32);
         a->q = multiply(b, a->q, cast_like(b, ulna_build_unary(b, ULNA_UNARY_RSQRT, size), a->q));
     }
 }
 
-/* For what ATTENTION does not do: cap the scores, or show them. */
-static ulna_tensor *attend_in_stages(ulna_builder *b, const ulna_onnx_attention *a,
-                                     ulna_tensor **stages) {
-    ulna_tensor *repeats = divide(b, dimension(b, a->q, 1), dimension(b, a->k, 1));
-    ulna_tensor *keys = widened(b, ulna_onnx_repeat(b, a->k, 1, repeats));
-    ulna_tensor *scores = times(b, matmul(b, widened(b, a->q), keys, true), a->scale);
-    stages[RAW_SCORES] = scores;
-    if (a->soft_cap > 0) {
-        scores = with_number(b, scores, ULNA_BINARY_DIV, a->soft_cap);
-        scores = times(b, ulna_build_unary(b, ULNA_UNARY_TANH, scores), a->soft_cap);
-    }
-    stages[CAPPED_SCORES] = scores;
-    stages[BIASED_SCORES] = scores = add_optional(b, scores, cast_like(b, a->bias, scores));
-    ulna_tensor *best = reduce(b, ULNA_REDUCE_MAX, scores, ULNA_INTEGERS(b, -1), true);
-    ulna_softmax_attrs attrs = {.axis = -1, .beta = 1};
-    stages[WEIGHTS] = zero_unless(b, with_number(b, best, ULNA_BINARY_NOT_EQUAL, -INFINITY),
-                                  ULNA_BUILD(b, ULNA_OP_SOFTMAX, &attrs, scores));
-    ulna_tensor *values = cast_like(b, ulna_onnx_repeat(b, a->v, 1, repeats), scores);
-    return cast_like(b, matmul(b, stages[WEIGHTS], values, false), a->q);
+ulna_tensor *ulna_onnx_attend(ulna_builder *b, ulna_onnx_attention *a) {
+    settle_scale(b, a);
+    return ULNA_BUILD(b, ULNA_OP_ATTENTION, &a->attrs, a->q, a->k, cast_like(b, a->v, a->q),
+                      a->bias, a->mask, a->key_count, NULL, a->offset);
 }
 
-ulna_tensor *ulna_onnx_attend(ulna_builder *b, ulna_onnx_attention *a, ulna_tensor **stages) {
-    add_limits(b, a);
-    settle_scale(b, a);
-    if (stages || a->soft_cap > 0)
-        return attend_in_stages(b, a, stages ? stages : (ulna_tensor *[STAGE_COUNT]){NULL});
-    return ULNA_BUILD(b, ULNA_OP_ATTENTION, &(ulna_attention_attrs){.scale = a->scale}, a->q, a->k,
-                      cast_like(b, a->v, a->q), a->bias);
+float ulna_onnx_softcap(const ulna_onnx_node *n) {
+    return fmaxf(ulna_onnx_float(n, "softcap", 0), 0);
 }
+
+/* The scores as an output, which ATTENTION does not give */
+
+static ulna_tensor *hide_unless(ulna_builder *b, ulna_tensor *is_seen, ulna_tensor *scores) {
+    return choose(b, is_seen, scores, number_like(b, scores, -INFINITY));
+}
+
+static ulna_tensor *hide_keys(ulna_builder *b, const ulna_onnx_attention *a, ulna_tensor *scores) {
+    ulna_tensor *keys = ulna_onnx_range(b, 0, dimension(b, a->k, 2));
+    ulna_tensor *query_count = dimension(b, a->q, 2);
+    ulna_tensor *offset =
+        a->attrs.bottom_right ? subtract(b, a->key_count, query_count) : a->offset;
+    ulna_tensor *queries = unsqueeze(b, ulna_onnx_range(b, 0, query_count), 1);
+    ulna_tensor *ahead = subtract(b, keys, add_optional(b, queries, offset));
+    int32_t window_ahead = ulna_window_ahead(&a->attrs);
+    if (window_ahead)
+        scores = hide_unless(b, with_number(b, ahead, ULNA_BINARY_LESS, window_ahead), scores);
+    if (a->attrs.window)
+        scores =
+            hide_unless(b, with_number(b, ahead, ULNA_BINARY_GREATER, -a->attrs.window), scores);
+    if (a->key_count)
+        scores = hide_unless(b, ulna_build_binary(b, ULNA_BINARY_LESS, keys, a->key_count), scores);
+    return a->mask ? hide_unless(b, a->mask, scores) : scores;
+}
+
+static ulna_tensor *scores_at(ulna_builder *b, const ulna_onnx_attention *a, int32_t stage) {
+    ulna_tensor *repeats = divide(b, dimension(b, a->q, 1), dimension(b, a->k, 1));
+    ulna_tensor *keys = widened(b, ulna_onnx_repeat(b, a->k, 1, repeats));
+    ulna_tensor *scores = times(b, matmul(b, widened(b, a->q), keys, true), a->attrs.scale);
+    if (stage >= CAPPED_SCORES && a->attrs.softcap > 0) {
+        scores = with_number(b, scores, ULNA_BINARY_DIV, a->attrs.softcap);
+        scores = times(b, ulna_build_unary(b, ULNA_UNARY_TANH, scores), a->attrs.softcap);
+    }
+    if (stage >= BIASED_SCORES)
+        scores = hide_keys(b, a, add_optional(b, scores, cast_like(b, a->bias, scores)));
+    if (stage < WEIGHTS)
+        return scores;
+    ulna_tensor *best = reduce(b, ULNA_REDUCE_MAX, scores, ULNA_INTEGERS(b, -1), true);
+    ulna_softmax_attrs attrs = {.axis = -1, .beta = 1};
+    return zero_unless(b, with_number(b, best, ULNA_BINARY_NOT_EQUAL, -INFINITY),
+                       ULNA_BUILD(b, ULNA_OP_SOFTMAX, &attrs, scores));
+}
+
+/* The operator */
 
 void ulna_onnx_join_cache(ulna_onnx_node *n, ulna_onnx_attention *a, size_t slot) {
     if (n->inputs[slot] || n->inputs[slot + 1]) {
-        a->position = dimension(n->b, n->inputs[slot], 2);
+        a->offset = dimension(n->b, n->inputs[slot], 2);
         a->k = CONCAT(n->b, 2, n->inputs[slot], a->k);
         a->v = CONCAT(n->b, 2, n->inputs[slot + 1], a->v);
     }
@@ -102,15 +111,24 @@ void ulna_onnx_join_cache(ulna_onnx_node *n, ulna_onnx_attention *a, size_t slot
     n->outputs[2] = a->v;
 }
 
+/* From opset 24 on, a mask may be too short, and then hides the remaining keys. */
 static void read_mask(const ulna_onnx_node *n, ulna_onnx_attention *a, ulna_tensor *mask) {
     ulna_builder *b = n->b;
-    if (mask->type == ULNA_BOOL)
-        allow_only(b, a, mask);
-    else
-        a->bias = cast_like(b, mask, a->q);
-    if (n->opset >= 24 && mask->shape.rank != 0)
-        a->bias = ulna_onnx_fit(b, a->bias, ULNA_INTEGERS(b, -1), dimension(b, a->k, 2),
-                                number_like(b, a->q, -INFINITY));
+    bool is_bool = mask->type == ULNA_BOOL, may_be_short = n->opset >= 24 && mask->shape.rank != 0;
+    if (!is_bool)
+        mask = cast_like(b, mask, a->q);
+    if (may_be_short)
+        mask = ulna_onnx_fit(b, mask, ULNA_INTEGERS(b, -1), dimension(b, a->k, 2),
+                             number_like(b, mask, is_bool ? false : -INFINITY));
+    *(is_bool ? &a->mask : &a->bias) = mask;
+}
+
+/* ONNX does not count the query's own position in a window, and has -1 for none. */
+static int32_t read_window(const ulna_onnx_node *n, const char *name) {
+    int64_t size = ulna_onnx_int64(n, name, -1);
+    if (size < -1)
+        ulna_onnx_invalid(n, "attribute '%s' cannot be %" PRId64, name, size);
+    return size < 0 || size >= INT32_MAX ? 0 : (int32_t)size + 1;
 }
 
 static ulna_tensor *lower_attention(ulna_onnx_node *n) {
@@ -119,15 +137,14 @@ static ulna_tensor *lower_attention(ulna_onnx_node *n) {
         .q = ulna_onnx_by_head(n, n->inputs[0], "q_num_heads"),
         .k = ulna_onnx_by_head(n, n->inputs[1], "kv_num_heads"),
         .v = ulna_onnx_by_head(n, n->inputs[2], "kv_num_heads"),
-        .reach_back = ulna_onnx_int64(n, "left_window_size", -1),
-        .reach_ahead = ulna_onnx_int64(n, "right_window_size", -1),
-        .scale = ulna_onnx_float(n, "scale", 0),
-        .soft_cap = ulna_onnx_float(n, "softcap", 0),
+        .attrs = {.scale = ulna_onnx_float(n, "scale", 0),
+                  .softcap = ulna_onnx_softcap(n),
+                  .causal = ulna_onnx_flag(n, "is_causal", false),
+                  .window = read_window(n, "left_window_size"),
+                  .window_ahead = read_window(n, "right_window_size")},
     };
-    if (a.scale == 0 && ulna_onnx_has(n, "scale"))
+    if (a.attrs.scale == 0 && ulna_onnx_has(n, "scale"))
         a.q = times(b, a.q, 0);
-    if (ulna_onnx_flag(n, "is_causal", false))
-        a.reach_ahead = 0;
     ulna_onnx_skip(n, "softmax_precision"); /* it is never below float32 */
     ulna_onnx_join_cache(n, &a, 4);
     if (n->inputs[3])
@@ -136,14 +153,14 @@ static ulna_tensor *lower_attention(ulna_onnx_node *n) {
         return ulna_onnx_invalid(n, "has both past_key and nonpad_kv_seqlen");
     if (n->inputs[6]) {
         a.key_count = ulna_onnx_per_sequence(b, n->inputs[6]);
-        a.position = subtract(b, a.key_count, dimension(b, a.q, 2));
+        a.attrs.bottom_right = true;
     }
     int32_t shown = ulna_onnx_int(n, "qk_matmul_output_mode", RAW_SCORES);
     if (shown < 0 || shown >= STAGE_COUNT)
         return ulna_onnx_invalid(n, "attribute 'qk_matmul_output_mode' cannot be %d", shown);
-    ulna_tensor *stages[STAGE_COUNT] = {NULL};
-    ulna_tensor *y = ulna_onnx_attend(b, &a, ulna_onnx_wants(n, 3) ? stages : NULL);
-    n->outputs[3] = cast_like(b, stages[shown], a.q);
+    ulna_tensor *y = ulna_onnx_attend(b, &a);
+    if (ulna_onnx_wants(n, 3))
+        n->outputs[3] = cast_like(b, scores_at(b, &a, shown), a.q);
     return n->inputs[0]->shape.rank == 4 ? y : ulna_onnx_by_token(b, y);
 }
 

@@ -7,12 +7,8 @@
 /* The operands are [batch, heads, tokens, depth], with any cache joined on. */
 typedef struct ulna_onnx_attention {
     ulna_tensor *q, *k, *v;
-    ulna_tensor *bias;      /* added to the scores, or NULL */
-    ulna_tensor *position;  /* of the first query among the keys; broadcasts to the scores */
-    ulna_tensor *key_count; /* of those that are not padding, or NULL; likewise */
-    int64_t reach_back, reach_ahead; /* -1 for no limit */
-    float scale;                     /* 0 for the usual one */
-    float soft_cap;
+    ulna_tensor *bias, *mask, *key_count, *offset; /* as ATTENTION takes them, or NULL */
+    ulna_attention_attrs attrs;                    /* a scale of 0 stands for the usual one */
 } ulna_onnx_attention;
 
 /* From [batch, tokens, heads * depth] to [batch, heads, tokens, depth], and back. */
@@ -25,8 +21,9 @@ ulna_tensor *ulna_onnx_per_sequence(ulna_builder *b, ulna_tensor *vector);
 
 /* Joins the inputs at `slot` and the next before the keys and values, which become outputs. */
 void ulna_onnx_join_cache(ulna_onnx_node *n, ulna_onnx_attention *a, size_t slot);
-/* `stages` gets the scores at each stage of their making, or is NULL. */
-ulna_tensor *ulna_onnx_attend(ulna_builder *b, ulna_onnx_attention *a, ulna_tensor **stages);
+ulna_tensor *ulna_onnx_attend(ulna_builder *b, ulna_onnx_attention *a);
+/* The attribute `softcap`, where anything but a positive number means none. */
+float ulna_onnx_softcap(const ulna_onnx_node *n);
 
 /* Rotary embedding. Looks `positions` up, unless that is NULL, in the tables at `slot` and the
  * next. `interleaved` names an attribute. */

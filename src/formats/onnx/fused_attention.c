@@ -9,17 +9,15 @@ static void require_off(const ulna_onnx_node *n, const char *name) {
 }
 
 static ulna_onnx_attention begin(const ulna_onnx_node *n) {
-    return (ulna_onnx_attention){
-        .reach_back = -1,
-        .reach_ahead = ulna_onnx_flag(n, "unidirectional", false) ? 0 : -1,
-        .scale = ulna_onnx_float(n, "scale", 0),
-    };
+    return (ulna_onnx_attention){.attrs = {.scale = ulna_onnx_float(n, "scale", 0),
+                                           .causal = ulna_onnx_flag(n, "unidirectional", false)}};
 }
 
-/* `mask` has each sequence's length, or a flag for each key, or one for each query and key. */
+/* `mask` has each sequence's length, or a flag for each key, or one for each query and key. It
+ * does not omit keys, but adds a penalty to their scores. */
 static void add_mask(const ulna_onnx_node *n, ulna_onnx_attention *a, ulna_tensor *mask) {
     ulna_builder *b = n->b;
-    ulna_tensor *penalty = number_like(b, a->q, ulna_onnx_float(n, "mask_filter_value", -10000));
+    float penalty = ulna_onnx_float(n, "mask_filter_value", -10000);
     int rank = mask ? ulna_onnx_rank(n, mask) : 0;
     if (rank > 3)
         ulna_onnx_unsupported(n, "a mask of %d axes is not supported", rank);
@@ -34,11 +32,19 @@ static void add_mask(const ulna_onnx_node *n, ulna_onnx_attention *a, ulna_tenso
         is_kept = unsqueeze(b, with_number(b, mask, ULNA_BINARY_GREATER, 0), 1);
         is_kept = rank == 2 ? unsqueeze(b, is_kept, 1) : is_kept;
     }
-    a->bias = add_optional(b, choose(b, is_kept, number_like(b, a->q, 0), penalty), a->bias);
+    if (a->attrs.causal) { /* which does omit keys, so the penalty has to be a bias */
+        ulna_tensor *bias =
+            choose(b, is_kept, number_like(b, a->q, 0), number_like(b, a->q, penalty));
+        a->bias = add_optional(b, bias, a->bias);
+    } else {
+        a->mask = is_kept;
+        a->attrs.masking = ULNA_MASKING_ADD;
+        a->attrs.fill = penalty;
+    }
 }
 
 static ulna_tensor *finish(const ulna_onnx_node *n, ulna_onnx_attention *a) {
-    return ulna_onnx_by_token(n->b, ulna_onnx_attend(n->b, a, NULL));
+    return ulna_onnx_by_token(n->b, ulna_onnx_attend(n->b, a));
 }
 
 /* Self-attention with its own projection */
@@ -58,7 +64,7 @@ static ulna_tensor *attend_to_self(ulna_onnx_node *n, ulna_tensor *projected, ul
     a.v = ulna_onnx_in_heads(b, parts[2], heads);
     a.bias = bias;
     if (past) {
-        a.position = dimension(b, past, 3);
+        a.offset = dimension(b, past, 3);
         a.k = CONCAT(b, 2, element(b, past, 0), a.k);
         a.v = CONCAT(b, 2, element(b, past, 1), a.v);
     }
@@ -157,17 +163,18 @@ static ulna_tensor *lower_group_query_attention(ulna_onnx_node *n) {
         return ulna_onnx_invalid(n, "its input seqlens_k or total_sequence_length is missing");
     require_off(n, "smooth_softmax");
     require_off(n, "qk_output");
-    int32_t window = ulna_onnx_int(n, "local_window_size", -1);
-    ulna_onnx_attention a = {.reach_back = window > 0 ? window - 1 : -1,
-                             .scale = ulna_onnx_float(n, "scale", 0),
-                             .soft_cap = ulna_onnx_float(n, "softcap", 0)};
+    ulna_onnx_attention a = {
+        .attrs = {.scale = ulna_onnx_float(n, "scale", 0),
+                  .softcap = ulna_onnx_softcap(n),
+                  .causal = true,
+                  .window = (int32_t)ulna_max(ulna_onnx_int(n, "local_window_size", -1), 0)}};
     read_grouped_operands(n, &a);
 
     /* A first prompt starts at 0 even where it is padded. */
     ulna_tensor *tokens = dimension(b, a.q, 2);
     a.key_count = plus(b, ulna_onnx_per_sequence(b, in[GROUPED_LAST_INDICES]), 1);
-    a.position = with_number(b, subtract(b, a.key_count, tokens), ULNA_BINARY_MAX, 0);
-    ulna_tensor *places = add(b, a.position, unsqueeze(b, ulna_onnx_range(b, 0, tokens), 1));
+    a.offset = with_number(b, subtract(b, a.key_count, tokens), ULNA_BINARY_MAX, 0);
+    ulna_tensor *places = add(b, a.offset, unsqueeze(b, ulna_onnx_range(b, 0, tokens), 1));
 
     ulna_onnx_skip(n, "rotary_interleaved");
     if (ulna_onnx_flag(n, "do_rotary", false)) {

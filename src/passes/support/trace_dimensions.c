@@ -61,6 +61,17 @@ static void trace_attention(const ulna_rewriter *r, const ulna_node *node, ulna_
     y->at[1] = ulna_dimension(r, node->inputs[0], swaps ? 2 : 1);
     y->at[2] = ulna_dimension(r, node->inputs[0], swaps ? 1 : 2);
     y->at[3] = ulna_dimension(r, node->inputs[2], 3);
+    /* Keys and values can enlarge the batch and a single head, and masks the tokens too. */
+    ulna_extent *heads = &y->at[attrs->tokens_first[3] ? 2 : 1];
+    if (attrs->broadcasts && (!ulna_extent_is_known(*heads) || heads->factor == 1))
+        *heads = (ulna_extent){0};
+    for (size_t i = 1; attrs->broadcasts && i < node->input_count; i++) {
+        int axes = i < 3 ? 1 : 3;
+        for (int axis = 0; node->inputs[i] && axis < axes; axis++) {
+            ulna_extent *size = &y->at[axis > 0 && attrs->tokens_first[3] ? 3 - axis : axis];
+            *size = broadcast(*size, ulna_dimension_from_end(r, node->inputs[i], 4 - axis));
+        }
+    }
 }
 
 /* Under `zero_copies`, a computed entry that turns out 0 copies x's axis. That makes no difference

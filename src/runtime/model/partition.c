@@ -1,5 +1,6 @@
 /* Offering each node to the back ends, and having each compile the runs of nodes that it took. */
 #include "base/interruption.h"
+#include "ops/matrix/attention.h"
 #include "runtime/model.h"
 
 /* Consecutive nodes, and the back end that each is meant for. */
@@ -18,6 +19,15 @@ static ulna_status note_refusal(ulna_compiler *compiler, const ulna_node *node,
     return *declined ? ULNA_OK : ulna_out_of_memory(error);
 }
 
+/* A back end that does not know of an operand or attribute would take the node and ignore it. */
+static ulna_status offer(const ulna_backend_instance *taker, const ulna_node *node,
+                         ulna_error *reason) {
+    if (node->op == ULNA_OP_ATTENTION && ulna_uses_attention_masks(node) &&
+        !(taker->backend->flags & ULNA_BACKEND_KNOWS_ATTENTION_MASKS))
+        return ulna_fail(reason, ULNA_ERROR_UNSUPPORTED, "it does not know attention's masks");
+    return taker->backend->supports(taker->state, node, reason);
+}
+
 /* Finds the first back end after `*taker`, which may be NULL, that takes the node. */
 static ulna_status choose(ulna_compiler *compiler, const ulna_node *node,
                           const ulna_backend_instance **taker, ulna_error *error) {
@@ -30,7 +40,7 @@ static ulna_status choose(ulna_compiler *compiler, const ulna_node *node,
         ulna_error reason;
         reason.message[0] = '\0';
         *taker = next;
-        if (!next->failure && next->backend->supports(next->state, node, &reason) == ULNA_OK)
+        if (!next->failure && offer(next, node, &reason) == ULNA_OK)
             return ULNA_OK;
         ULNA_TRY(note_refusal(compiler, node, next, next->failure ? next->failure : reason.message,
                               error));

@@ -140,7 +140,7 @@ TEST(products_attend) {
     ulna_tensor *mask = add_constant(q->graph, F32, SHAPE(2, 3),
                                      REALS(0, -INFINITY, 1, -INFINITY, -INFINITY, -INFINITY));
     CHECK(NODE(q->graph, ULNA_OP_ATTENTION, INPUTS(q, k, v, mask),
-               ATTRS(attention, 0.35F, {1, 0, 1, 1})),
+               ATTRS(attention, .scale = 0.35F, .tokens_first = {1, 0, 1, 1})),
           1, USUAL);
 }
 

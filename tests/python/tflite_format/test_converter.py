@@ -11,6 +11,7 @@ from keras import layers
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 from support import BACKENDS
+from support.cli import inspect_model
 from support.library import Session
 from tflite_format.compare import OPTIMISED, LiteRT, assert_close
 
@@ -32,12 +33,22 @@ def transformer(x):
     return layers.Dense(32)(layers.Dense(48, activation="gelu")(x))
 
 
+def decoder(x):
+    is_kept = keras.ops.transpose(x[:, :, :1] > -0.5, (0, 2, 1))
+    return layers.MultiHeadAttention(2, 8)(x, x, attention_mask=is_kept, use_causal_mask=True)
+
+
 def recurrent(x):
     x = layers.Bidirectional(layers.LSTM(8, return_sequences=True))(layers.Conv1D(8, 3)(x))
     return layers.GRU(8)(x)
 
 
-SHAPES = {segmenter: (1, 8, 8, 3), transformer: (1, 6, 32), recurrent: (1, 7, 4)}
+SHAPES = {
+    segmenter: (1, 8, 8, 3),
+    transformer: (1, 6, 32),
+    decoder: (1, 6, 32),
+    recurrent: (1, 7, 4),
+}
 
 
 def examples(network):
@@ -77,6 +88,12 @@ def test_floats(network, form):
     expected = runs(LiteRT(model, OPTIMISED), network)
     for backend in BACKENDS:
         assert_close(runs(Session(model, backend), network), expected)
+
+
+def test_the_masks_of_keras_go_into_attention():
+    operators = [node["op"] for node in inspect_model(convert(decoder, "float32"))["nodes"]]
+    assert "attention" in operators
+    assert not {"select", "softmax"} & set(operators)
 
 
 # LiteRT cannot run the transformer's layer norm in 16 bits.

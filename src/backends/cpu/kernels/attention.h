@@ -3,19 +3,40 @@
 #define ULNA_CPU_KERNELS_ATTENTION_H
 
 #include "backends/cpu/isa.h"
+#include "ops/matrix/attention.h"
 
-/* A row for each token. The stride counts floats. */
+enum {
+    ULNA_MAX_JOB_QUERIES = 64 /* on any instruction set */
+};
+
+/* A row for each token. The stride counts floats, and is 0 if one row serves all. */
 typedef struct ulna_tokens {
     float *data;
     int64_t stride;
 } ulna_tokens;
 
+/* No element in a span of a head's keys or values is as large as `magnitude`. */
+typedef struct ulna_rows_bound {
+    const float *head; /* NULL if nothing has been measured */
+    ulna_key_span span;
+    float magnitude;
+} ulna_rows_bound;
+
+/* A thread keeps these from job to job. */
+typedef struct ulna_head_bounds {
+    ulna_rows_bound keys, values;
+} ulna_head_bounds;
+
 typedef struct ulna_attention_job {
+    ulna_attention_attrs attrs;
     ulna_tokens q, k, v, y;
-    ulna_tokens mask;   /* a row for each query; its data may be NULL, and its stride 0 */
-    bool mask_has_keys; /* or else one number serves a whole row */
+    ulna_tokens bias;    /* a row for each query; its data may be NULL */
+    const uint8_t *mask; /* likewise */
+    int64_t mask_stride;
+    bool bias_has_keys, mask_has_keys; /* or else one element serves a whole row */
+    const ulna_key_span *spans;        /* for each query, or NULL if all have all keys */
     int64_t queries, keys, depth, value_depth;
-    float scale;
+    ulna_head_bounds *bounds;
     void *scratch;
 } ulna_attention_job;
 

@@ -5,114 +5,137 @@
 #include "ops/support/broadcast.h"
 
 enum {
-    QUERY,
-    KEY,
-    VALUE,
-    MASK,
-    RESULT = MASK, /* in `tokens_first` */
-    OPERANDS,
+    HEAD_TENSORS = 4, /* q, k, v and y, as in `tokens_first` */
+    /* A thread's scratch begins with its bounds, and the kernel's part stays aligned. */
+    BOUNDS_ROOM = 64,
 };
+
+_Static_assert(sizeof(ulna_head_bounds) <= BOUNDS_ROOM, "the bounds have room");
 
 typedef struct attention {
     const ulna_attention_kernels *kernels;
     const ulna_node *node;
 } attention;
 
-/* In floats. */
+/* In elements. */
 typedef struct head_strides {
     int64_t batch, head, token;
 } head_strides;
 
 typedef struct plan {
     ulna_attention_job head; /* but for its operands */
-    int64_t batch, heads, group;
+    ulna_shape scores;
+    int64_t group;          /* of the heads that share keys and values */
     int64_t vectors, parts; /* of one head's queries */
-    head_strides strides[OPERANDS], mask_strides;
+    head_strides strides[HEAD_TENSORS], bias_strides, mask_strides;
 } plan;
 
-typedef struct head_shape {
-    int64_t heads, tokens, depth;
-    bool tokens_first;
-} head_shape;
-
-static head_shape shape_of(const ulna_step_call *call, int operand) {
+/* As [batch, heads, tokens, depth]. */
+static ulna_shape shape_of(const ulna_step_call *call, int operand) {
     const ulna_node *node = ((const attention *)call->compiled)->node;
-    const ulna_tensor *tensor = operand == RESULT ? node->outputs[0] : node->inputs[operand];
-    const int64_t *dims = ulna_value_in(call, tensor)->shape.dims;
-    bool tokens_first = ((const ulna_attention_attrs *)node->attrs)->tokens_first[operand];
-    return (head_shape){dims[tokens_first ? 2 : 1], dims[tokens_first ? 1 : 2], dims[3],
-                        tokens_first};
+    const ulna_tensor *tensor =
+        operand == ULNA_ATTENTION_RESULT ? node->outputs[0] : node->inputs[operand];
+    return ulna_heads_first(node->attrs, operand, &ulna_value_in(call, tensor)->shape);
+}
+
+/* For the bias or the mask. Tells whether it has an element for each key. */
+static bool find_row_strides(const ulna_value *value, head_strides *rows) {
+    if (!value)
+        return false;
+    ulna_strides strides = ulna_broadcast_strides(&value->shape, ULNA_SCORE_RANK);
+    *rows = (head_strides){strides.of[0], strides.of[1], strides.of[2]};
+    return strides.of[ULNA_SCORE_KEYS] != 0;
 }
 
 static ulna_status reshape(ulna_step_call *call) {
     const attention *a = call->compiled;
-    const head_shape q = shape_of(call, QUERY), v = shape_of(call, VALUE);
+    const ulna_shape v = shape_of(call, ULNA_ATTENTION_VALUE);
     plan *p = call->state;
+    p->scores = shape_of(call, ULNA_ATTENTION_RESULT);
+    p->scores.dims[ULNA_SCORE_KEYS] = v.dims[2];
     p->head = (ulna_attention_job){
-        .queries = q.tokens,
-        .keys = v.tokens,
-        .depth = q.depth,
-        .value_depth = v.depth,
-        .scale = ((const ulna_attention_attrs *)a->node->attrs)->scale,
+        .attrs = *(const ulna_attention_attrs *)a->node->attrs,
+        .bias_has_keys = find_row_strides(call->inputs[ULNA_ATTENTION_BIAS], &p->bias_strides),
+        .mask_has_keys = find_row_strides(call->inputs[ULNA_ATTENTION_MASK], &p->mask_strides),
+        .queries = p->scores.dims[ULNA_SCORE_QUERIES],
+        .keys = v.dims[2],
+        .depth = shape_of(call, ULNA_ATTENTION_QUERY).dims[3],
+        .value_depth = v.dims[3],
     };
-    p->batch = call->outputs[0]->shape.dims[0];
-    p->heads = q.heads;
-    p->group = q.heads / ulna_max(v.heads, 1);
-    p->vectors = ulna_divide_up(q.tokens, a->kernels->lanes);
+    p->head.mask_stride = p->mask_strides.token;
+    const int64_t key_heads = ulna_max(shape_of(call, ULNA_ATTENTION_KEY).dims[1], v.dims[1]);
+    p->group = p->scores.dims[ULNA_SCORE_HEADS] / ulna_max(key_heads, 1);
+    p->vectors = ulna_divide_up(p->head.queries, a->kernels->lanes);
     p->parts = ulna_divide_up(p->vectors, a->kernels->query_vectors);
-    if (call->inputs[MASK]) {
-        ulna_strides strides = ulna_broadcast_strides(&call->inputs[MASK]->shape, 4);
-        p->mask_strides = (head_strides){strides.of[0], strides.of[1], strides.of[2]};
-        p->head.mask_has_keys = strides.of[3] != 0;
-    }
-    ulna_cpu_ask_scratch(call, a->kernels->scratch_size(&p->head));
+    ulna_cpu_ask_scratch(call, BOUNDS_ROOM + a->kernels->scratch_size(&p->head));
     return ULNA_OK;
 }
 
-/* Only an operand whose rows hold all heads of a token can have a row stride. */
+/* Only an operand whose rows hold all heads of a token can have a row stride. An axis of size 1 has
+ * a stride of 0, since a mask may broadcast it. */
 static void find_strides(ulna_step_call *call) {
     plan *p = call->state;
-    for (int i = 0; i < OPERANDS; i++) {
-        const head_shape s = shape_of(call, i);
-        int64_t row_stride = i == RESULT ? 0 : call->inputs[i]->row_stride;
-        int64_t width = row_stride ? row_stride : s.heads * s.depth;
-        p->strides[i] = s.tokens_first
-                            ? (head_strides){s.tokens * width, s.depth, width}
-                            : (head_strides){s.tokens * width, s.tokens * s.depth, s.depth};
+    for (int i = 0; i < HEAD_TENSORS; i++) {
+        const ulna_shape shape = shape_of(call, i);
+        const int64_t heads = shape.dims[1], tokens = shape.dims[2], depth = shape.dims[3];
+        int64_t row_stride = i == ULNA_ATTENTION_RESULT ? 0 : call->inputs[i]->row_stride;
+        int64_t width = row_stride ? row_stride : heads * depth;
+        head_strides s = p->head.attrs.tokens_first[i]
+                             ? (head_strides){tokens * width, depth, width}
+                             : (head_strides){tokens * width, tokens * depth, depth};
+        p->strides[i] = (head_strides){shape.dims[0] == 1 ? 0 : s.batch, heads == 1 ? 0 : s.head,
+                                       tokens == 1 ? 0 : s.token};
     }
 }
 
-static ulna_tokens tokens_at(const ulna_value *value, head_strides strides, int64_t batch,
-                             int64_t head, int64_t token) {
+/* `index` is a batch, a head and a token. */
+static int64_t start_of(head_strides strides, const int64_t *index) {
+    return index[0] * strides.batch + index[1] * strides.head + index[2] * strides.token;
+}
+
+static ulna_tokens tokens_at(const ulna_value *value, head_strides strides, const int64_t *index) {
     if (!value || !value->data)
         return (ulna_tokens){0};
-    int64_t first = batch * strides.batch + head * strides.head + token * strides.token;
-    return (ulna_tokens){(float *)value->data + first, strides.token};
+    return (ulna_tokens){(float *)value->data + start_of(strides, index), strides.token};
 }
 
 static void run_task(void *context, size_t task, size_t thread) {
     const ulna_step_call *call = context;
-    const ulna_attention_kernels *kernels = ((const attention *)call->compiled)->kernels;
+    const ulna_value *const *in = (const ulna_value *const *)call->inputs;
+    const attention *a = call->compiled;
     const plan *p = call->state;
-    const int64_t part = (int64_t)task % p->parts, head = (int64_t)task / p->parts % p->heads;
-    const int64_t batch = (int64_t)task / p->parts / p->heads;
-    const int64_t first = p->vectors * part / p->parts * kernels->lanes;
-    const int64_t end = p->vectors * (part + 1) / p->parts * kernels->lanes;
+    const int64_t heads = p->scores.dims[ULNA_SCORE_HEADS];
+    const int64_t part = (int64_t)task % p->parts, head = (int64_t)task / p->parts % heads;
+    const int64_t batch = (int64_t)task / p->parts / heads;
+    const int64_t first = p->vectors * part / p->parts * a->kernels->lanes;
+    const int64_t end = p->vectors * (part + 1) / p->parts * a->kernels->lanes;
+    const int64_t query[] = {batch, head, first}, key[] = {batch, head / p->group, 0};
 
     ulna_attention_job job = p->head;
     job.queries = ulna_min(end, job.queries) - first;
-    job.q = tokens_at(call->inputs[QUERY], p->strides[QUERY], batch, head, first);
-    job.k = tokens_at(call->inputs[KEY], p->strides[KEY], batch, head / p->group, 0);
-    job.v = tokens_at(call->inputs[VALUE], p->strides[VALUE], batch, head / p->group, 0);
-    job.y = tokens_at(call->outputs[0], p->strides[RESULT], batch, head, first);
-    job.mask = tokens_at(call->inputs[MASK], p->mask_strides, batch, head, first);
-    job.scratch = ulna_cpu_scratch_of(call, thread);
-    kernels->attend(&job);
+    job.q = tokens_at(in[ULNA_ATTENTION_QUERY], p->strides[ULNA_ATTENTION_QUERY], query);
+    job.k = tokens_at(in[ULNA_ATTENTION_KEY], p->strides[ULNA_ATTENTION_KEY], key);
+    job.v = tokens_at(in[ULNA_ATTENTION_VALUE], p->strides[ULNA_ATTENTION_VALUE], key);
+    job.y = tokens_at(call->outputs[0], p->strides[ULNA_ATTENTION_RESULT], query);
+    job.bias = tokens_at(in[ULNA_ATTENTION_BIAS], p->bias_strides, query);
+    if (in[ULNA_ATTENTION_MASK] && job.keys > 0)
+        job.mask =
+            (const uint8_t *)in[ULNA_ATTENTION_MASK]->data + start_of(p->mask_strides, query);
+    ulna_key_span spans[ULNA_MAX_JOB_QUERIES];
+    if (ulna_limits_keys(a->node)) {
+        ulna_find_visible_keys(&job.attrs, in, &p->scores, query, job.queries, spans);
+        job.spans = spans;
+    }
+    job.bounds = ulna_cpu_scratch_of(call, thread);
+    job.scratch = (char *)job.bounds + BOUNDS_ROOM;
+    a->kernels->attend(&job);
 }
 
 static ulna_status run(ulna_step_call *call) {
     const plan *p = call->state;
-    const int64_t heads = p->batch * p->heads;
+    const int64_t heads = p->scores.dims[ULNA_SCORE_BATCH] * p->scores.dims[ULNA_SCORE_HEADS];
+    for (size_t thread = 0; thread < call->thread_count; thread++)
+        *(ulna_head_bounds *)ulna_cpu_scratch_of(call, thread) = (ulna_head_bounds){0};
     /* Even a lone query waits for its keys to be read. */
     double cycles = (double)heads * (double)p->head.keys * (double)p->vectors *
                     (double)(p->head.depth + p->head.value_depth) / 2;
@@ -135,21 +158,22 @@ static const ulna_node *split_into_heads(const ulna_cpu_compiler *compiler, cons
 }
 
 ulna_status ulna_cpu_match_attention(ulna_cpu_compiler *compiler, const ulna_node *node) {
-    if (node->inputs[QUERY]->type != ULNA_FLOAT32 || node->outputs[0]->type != ULNA_FLOAT32)
+    if (node->inputs[ULNA_ATTENTION_QUERY]->type != ULNA_FLOAT32 ||
+        node->outputs[0]->type != ULNA_FLOAT32)
         return ULNA_OK;
     attention *a = ulna_cpu_allocate(compiler, sizeof *a);
     if (!a)
         return ulna_out_of_memory(compiler->error);
     *a = (attention){ULNA_KERNELS_FOR(attention, compiler->cpu->isa), node};
 
-    const ulna_node *nodes[OPERANDS] = {node};
-    const ulna_tensor *inputs[OPERANDS] = {[MASK] = node->inputs[MASK]};
+    const ulna_node *nodes[HEAD_TENSORS] = {node};
+    const ulna_tensor *inputs[ULNA_ATTENTION_INPUTS];
     ulna_step_desc step = {
         .kernel = "attention",
         .nodes = nodes,
         .node_count = 1,
         .inputs = inputs,
-        .input_count = OPERANDS,
+        .input_count = ULNA_ATTENTION_INPUTS,
         .outputs = (const ulna_tensor *const *)node->outputs,
         .output_count = 1,
         .compiled = a,
@@ -158,8 +182,9 @@ ulna_status ulna_cpu_match_attention(ulna_cpu_compiler *compiler, const ulna_nod
         .fill_table = find_strides,
         .run = run,
     };
-    for (int i = QUERY; i <= VALUE; i++) {
-        const ulna_node *split = split_into_heads(compiler, node, i);
+    for (int i = 0; i < ULNA_ATTENTION_INPUTS; i++) {
+        const ulna_node *split =
+            i <= ULNA_ATTENTION_VALUE ? split_into_heads(compiler, node, i) : NULL;
         inputs[i] = split ? split->inputs[0] : node->inputs[i];
         if (split) {
             nodes[step.node_count++] = split;

@@ -10,6 +10,7 @@ extern const char ocl_source_patches[], ocl_source_multiply[], ocl_source_tensor
 extern const char ocl_source_winograd_spread[], ocl_source_winograd_collect[];
 extern const char ocl_source_rows[], ocl_source_reduce[], ocl_source_arg_reduce[],
     ocl_source_softmax[], ocl_source_normalize_rows[], ocl_source_round_rows[];
+extern const char ocl_source_attention_weights[], ocl_source_attention_mend[];
 extern const char ocl_source_local_response[];
 
 enum {

@@ -1,4 +1,4 @@
-/* Softmax and its logarithm. For attention, a row that is all masked gives zeros. */
+/* Softmax and its logarithm. */
 
 KERNEL(softmax) {
     OPEN_JOB(j);
@@ -10,9 +10,8 @@ KERNEL(softmax) {
     FOR_EACH_ELEMENT (s)
         sum += exp((load(j.x, i) * sign - largest) * fabs(BETA));
     sum = total_of(s, SUM, sum);
-    bool is_masked = IS_ATTENTION && largest == -INFINITY;
     FOR_EACH_ELEMENT (s) {
         float shifted = (load(j.x, i) * sign - largest) * fabs(BETA);
-        finish(j, i, is_masked ? 0 : IS_LOG ? shifted - log(sum) : exp(shifted) / sum);
+        finish(j, i, IS_LOG ? shifted - log(sum) : exp(shifted) / sum);
     }
 }

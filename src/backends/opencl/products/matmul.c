@@ -1,4 +1,4 @@
-/* Matrix products, with constant weights or without, and attention. */
+/* Matrix products, with constant weights or without. */
 #include "backends/opencl/products/product.h"
 #include "backends/opencl/steps/rows.h"
 #include "backends/opencl/steps/rules.h"
@@ -131,67 +131,3 @@ const ocl_rule ocl_dense_rule = {
     .prepare = prepare_dense,
     .plan = plan_matmul,
 };
-
-/* Attention: a product, a softmax and a product, each over all heads */
-
-enum {
-    QUERY,
-    KEY,
-    VALUE,
-    RESULT,
-};
-
-typedef struct head_set {
-    int64_t batch, heads, tokens, depth;
-    ocl_matrices matrices; /* one for each of the query's heads, with a line for each token */
-} head_set;
-
-static head_set heads_of(const ocl_plan *plan, int which) {
-    const ulna_node *node = plan->step->node;
-    const int32_t *tokens_first = ((const ulna_attention_attrs *)node->attrs)->tokens_first;
-    const ulna_tensor *tensor = which == RESULT ? node->outputs[0] : node->inputs[which];
-    ulna_shape shape = ocl_shape_of(plan, tensor), query = ocl_shape_of(plan, node->inputs[QUERY]);
-    ulna_strides strides = ulna_dense_strides(&shape);
-    int heads = tokens_first[which] ? 2 : 1, tokens = 3 - heads;
-    head_set set = {shape.dims[0],
-                    shape.dims[heads],
-                    shape.dims[tokens],
-                    shape.dims[3],
-                    {.starts = ocl_stack_of(shape.dims[0], strides.of[0]), strides.of[tokens], 1}};
-    ocl_view_add(&set.matrices.starts, set.heads, strides.of[heads]);
-    ocl_view_add(&set.matrices.starts, query.dims[tokens_first[QUERY] ? 2 : 1] / set.heads, 0);
-    if (which != RESULT)
-        set.matrices.operand = ocl_operand_of(plan, tensor);
-    return set;
-}
-
-static ulna_status plan_attention(ocl_plan *plan) {
-    const ulna_node *node = plan->step->node;
-    head_set q = heads_of(plan, QUERY), k = heads_of(plan, KEY), v = heads_of(plan, VALUE);
-    int64_t batches = q.batch * q.heads;
-    ulna_shape score_shape = {4, {q.batch, q.heads, q.tokens, k.tokens}};
-    ocl_matrices scores = {.starts = ocl_stack_of(batches, q.tokens * k.tokens), k.tokens, 1};
-    ULNA_TRY(ocl_reserve_scratch(plan, ulna_shape_count(&score_shape), &scores.operand));
-
-    ocl_product scoring = {
-        batches,    q.tokens,
-        k.tokens,   q.depth,
-        q.matrices, k.matrices,
-        scores,     .factor = &((const ulna_attention_attrs *)node->attrs)->scale};
-    if (node->inputs[3]) {
-        ulna_shape mask = ocl_shape_of(plan, node->inputs[3]);
-        scoring.addend = ocl_operand_of(plan, node->inputs[3]);
-        scoring.addend_view = ocl_broadcast_view(&mask, &score_shape);
-    }
-    if (k.tokens > 0) {
-        ULNA_TRY(ocl_add_product(plan, &scoring));
-        ULNA_TRY(ocl_add_attention_softmax(plan, scores.operand,
-                                           (ulna_lanes){batches * q.tokens, k.tokens, 1}));
-    }
-    ocl_matrices values = {v.matrices.operand, v.matrices.starts, 1, v.matrices.line_stride};
-    ocl_product mixing = {
-        batches, q.tokens, v.depth, k.tokens, scores, values, .y = heads_of(plan, RESULT).matrices};
-    return ocl_add_product(plan, &mixing);
-}
-
-const ocl_rule ocl_attention_rule = {.kernel = "attention", .reads = 15, .plan = plan_attention};

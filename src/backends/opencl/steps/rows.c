@@ -68,6 +68,11 @@ static ulna_status add_rows(ocl_plan *plan, const ocl_kernel *kernel, ocl_operan
     return ULNA_OK;
 }
 
+ulna_status ocl_add_lanes_launch(ocl_plan *plan, const ocl_kernel *kernel, ocl_operand x,
+                                 ulna_lanes rows, ocl_launch **launch) {
+    return add_rows(plan, kernel, x, rows_of_lanes(rows), launch);
+}
+
 static ulna_status add_own_rows(ocl_plan *plan, const ocl_kernel *kernel, uint32_t mask,
                                 ocl_launch **launch) {
     ulna_shape x = ocl_shape_of(plan, plan->step->x);
@@ -124,31 +129,18 @@ const ocl_rule ocl_arg_reduce_rule = {
     .plan = plan_arg_reduce,
 };
 
-static void define_softmax(ocl_launch *launch, ulna_softmax_attrs attrs, bool is_attention) {
-    ocl_define_real(launch, "BETA", attrs.beta);
-    ocl_define(launch, "IS_LOG", attrs.log != 0);
-    ocl_define(launch, "IS_ATTENTION", is_attention);
-}
-
 static ulna_status plan_softmax(ocl_plan *plan) {
     const ulna_softmax_attrs *attrs = plan->step->node->attrs;
     ocl_launch *launch;
     ULNA_TRY(add_own_rows(plan, &softmax_kernel, 1U << ulna_axis_index(attrs->axis, rank_of(plan)),
                           &launch));
-    define_softmax(launch, *attrs, false);
+    ocl_define_real(launch, "BETA", attrs->beta);
+    ocl_define(launch, "IS_LOG", attrs->log != 0);
     ocl_finish_step(plan, launch, "");
     return ULNA_OK;
 }
 
 const ocl_rule ocl_softmax_rule = {.kernel = "softmax", .reads = 1, .plan = plan_softmax};
-
-ulna_status ocl_add_attention_softmax(ocl_plan *plan, ocl_operand x, ulna_lanes rows) {
-    ocl_launch *launch;
-    ULNA_TRY(add_rows(plan, &softmax_kernel, x, rows_of_lanes(rows), &launch));
-    define_softmax(launch, (ulna_softmax_attrs){.beta = 1}, true);
-    ocl_store_in(launch, x, "");
-    return ULNA_OK;
-}
 
 static void add_factor(const ocl_plan *plan, ocl_launch *launch, const char *name,
                        const ulna_tensor *tensor) {
@@ -188,7 +180,7 @@ ulna_status ocl_round_dynamically(ocl_plan *plan, ulna_dynamic_range mode, ulna_
     if (mode == ULNA_DYNAMIC_TENSOR)
         rows = (ulna_lanes){.count = 1, .length = count, .stride = 1};
     ocl_launch *launch;
-    ULNA_TRY(add_rows(plan, &round_kernel, *x, rows_of_lanes(rows), &launch));
+    ULNA_TRY(ocl_add_lanes_launch(plan, &round_kernel, *x, rows, &launch));
     ULNA_TRY(ocl_reserve_scratch(plan, count, x));
     ocl_define(launch, "IS_SYMMETRIC", mode == ULNA_DYNAMIC_ROWS_SYMMETRIC);
     ocl_store_in(launch, *x, "");

@@ -19,6 +19,8 @@ typedef struct tosa_row {
 extern const tosa_row ulna_tosa_elementwise_exports[], ulna_tosa_layout_exports[],
     ulna_tosa_product_exports[], ulna_tosa_reduce_exports[], ulna_tosa_window_exports[];
 
+tosa_lower_fn ulna_tosa_lower_attention;
+
 /* Are the output and the first `count` inputs quantised? */
 static inline bool ulna_tosa_runs_in_integers(const ulna_node *node, size_t count) {
     for (size_t i = 0; i < count; i++)

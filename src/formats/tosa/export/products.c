@@ -1,4 +1,4 @@
-/* Convolutions, matrix products and attention. */
+/* Convolutions and matrix products. */
 #include <float.h>
 #include <math.h>
 
@@ -250,47 +250,10 @@ static tosa_value lower_matmul(tosa_program *p, const ulna_node *node) {
                   node->inputs[2] ? ulna_tosa_binary(p, TOSA_ADD, sums, f.bias) : sums);
 }
 
-/* A query from which the mask hides every key gets weights of zero, not NaN. */
-static tosa_value masked_softmax(tosa_program *p, tosa_value scores, tosa_value mask) {
-    scores = ulna_tosa_binary(p, TOSA_ADD, scores, mask);
-    tosa_value best = ulna_tosa_reduce(p, TOSA_REDUCE_MAX, scores, 1U << 3);
-    tosa_value is_hidden = ulna_tosa_with(p, TOSA_EQUAL, best, -INFINITY);
-    return ulna_tosa_select(p, is_hidden, ulna_tosa_number(p, TOSA_FP32, 0),
-                            ulna_tosa_softmax(p, scores, 3, false));
-}
-
-/* The heads of q that share one of k and v get an axis of their own, across which those broadcast.
- */
-static tosa_value lower_attention(tosa_program *p, const ulna_node *node) {
-    static const int32_t swap_heads[] = {0, 2, 1, 3};
-    const ulna_attention_attrs *attrs = node->attrs;
-    int64_t shared_heads = node->inputs[1]->shape.dims[attrs->tokens_first[1] ? 2 : 1];
-    tosa_value operands[3];
-    for (int i = 0; i < 3; i++) {
-        tosa_value x = ulna_tosa_real(p, node->inputs[i]);
-        x = attrs->tokens_first[i] ? ulna_tosa_transpose(p, x, swap_heads) : x;
-        const int64_t *dims = x.shape.dims;
-        operands[i] = ulna_tosa_reshape(
-            p, x, TOSA_DIMS(dims[0], shared_heads, dims[1] / shared_heads, dims[2], dims[3]));
-    }
-    tosa_value scores = ulna_tosa_matmul(p, operands[0], ulna_tosa_flip(p, operands[1]), 0, 0);
-    ulna_shape grouped = scores.shape;
-    const int64_t *dims = grouped.dims;
-    scores = ulna_tosa_reshape(p, scores, TOSA_DIMS(dims[0], dims[1] * dims[2], dims[3], dims[4]));
-    scores = ulna_tosa_with(p, TOSA_MUL, scores, attrs->scale);
-    tosa_value weights = node->inputs[3]
-                             ? masked_softmax(p, scores, ulna_tosa_real(p, node->inputs[3]))
-                             : ulna_tosa_softmax(p, scores, 3, false);
-    tosa_value y = ulna_tosa_matmul(p, ulna_tosa_reshape(p, weights, grouped), operands[2], 0, 0);
-    y = ulna_tosa_reshape(p, y, TOSA_DIMS(dims[0], dims[1] * dims[2], dims[3], y.shape.dims[4]));
-    return ulna_tosa_store(p, attrs->tokens_first[3] ? ulna_tosa_transpose(p, y, swap_heads) : y,
-                           node->outputs[0]);
-}
-
 const tosa_row ulna_tosa_product_exports[] = {
     {ULNA_OP_CONV, lower_conv},
     {ULNA_OP_CONV_TRANSPOSE, lower_conv},
     {ULNA_OP_MATMUL, lower_matmul},
-    {ULNA_OP_ATTENTION, lower_attention},
+    {ULNA_OP_ATTENTION, ulna_tosa_lower_attention},
     {0},
 };

@@ -1,0 +1,177 @@
+/* Attention: a product, a softmax that also applies the masks, and a product, each over all heads.
+ */
+#include "ops/matrix/attention.h"
+
+#include "backends/opencl/products/product.h"
+#include "backends/opencl/steps/epilogue.h"
+#include "backends/opencl/steps/rows.h"
+#include "backends/opencl/steps/rules.h"
+
+static const ocl_kernel weights_kernel = {"attention_weights",
+                                          {ocl_source_rows, ocl_source_attention_weights}};
+static const ocl_kernel mend_kernel = {"attention_mend", {ocl_source_attention_mend}};
+
+/* q, k, v or y. */
+typedef struct head_set {
+    ulna_shape shape; /* as [batch, heads, tokens, depth] */
+    ulna_strides strides;
+    ocl_operand operand; /* absent for y */
+} head_set;
+
+static head_set heads_of(const ocl_plan *plan, int which) {
+    const ulna_node *node = plan->step->node;
+    const bool is_result = which == ULNA_ATTENTION_RESULT;
+    const ulna_shape stored =
+        ocl_shape_of(plan, is_result ? node->outputs[0] : node->inputs[which]);
+    const ulna_strides dense = ulna_dense_strides(&stored);
+    const int heads = ((const ulna_attention_attrs *)node->attrs)->tokens_first[which] ? 2 : 1;
+    return (head_set){ulna_heads_first(node->attrs, which, &stored),
+                      {{dense.of[0], dense.of[heads], dense.of[3 - heads], 1}},
+                      ocl_operand_of(plan, is_result ? NULL : node->inputs[which])};
+}
+
+/* Adds an axis of the scores, along which each of the operand's indices serves as many neighbours
+ * as it must. */
+static void add_shared_axis(ocl_view *view, const head_set *set, const ulna_shape *scores,
+                            int axis) {
+    ocl_view_add(view, set->shape.dims[axis], set->strides.of[axis]);
+    ocl_view_add(view, scores->dims[axis] / set->shape.dims[axis], 0);
+}
+
+/* One for each head of the scores, with a line for each token. */
+static ocl_matrices matrices_of(const head_set *set, const ulna_shape *scores) {
+    ocl_matrices m = {set->operand, .line_stride = set->shape.dims[2] == 1 ? 0 : set->strides.of[2],
+                      .depth_stride = 1};
+    add_shared_axis(&m.starts, set, scores, ULNA_SCORE_BATCH);
+    add_shared_axis(&m.starts, set, scores, ULNA_SCORE_HEADS);
+    return m;
+}
+
+static void add_masks(const ocl_plan *plan, ocl_launch *launch, const ulna_shape *scores) {
+    static const struct {
+        const char *name, *index;
+    } operands[ULNA_ATTENTION_INPUTS] = {
+        [ULNA_ATTENTION_BIAS] = {"bias", NULL},
+        [ULNA_ATTENTION_MASK] = {"mask", NULL},
+        [ULNA_ATTENTION_KEY_COUNT] = {"key_count", "INDEX_key_count"},
+        [ULNA_ATTENTION_FIRST_KEY] = {"first_key", "INDEX_first_key"},
+        [ULNA_ATTENTION_OFFSET] = {"offset", "INDEX_offset"},
+    };
+    ulna_shape rows = *scores;
+    rows.dims[ULNA_SCORE_KEYS] = 1;
+    for (int i = ULNA_ATTENTION_BIAS; i < ULNA_ATTENTION_INPUTS; i++) {
+        const ulna_tensor *input = plan->step->node->inputs[i];
+        if (!input)
+            continue;
+        const ulna_shape shape = ocl_shape_of(plan, input);
+        const ocl_view view = ocl_broadcast_view(&shape, operands[i].index ? &rows : scores);
+        if (operands[i].index) {
+            ocl_add_operand(launch, operands[i].name, ocl_operand_of(plan, input));
+            ocl_define_index(launch, operands[i].index, &view);
+        } else {
+            ocl_add_fetched(launch, operands[i].name, ocl_operand_of(plan, input), &view);
+        }
+    }
+}
+
+static bool is_masked(const ulna_node *node) {
+    return node->inputs[ULNA_ATTENTION_BIAS] || ulna_hides_keys(node);
+}
+
+static ulna_status add_weighing(ocl_plan *plan, ocl_operand products, const ulna_shape *scores) {
+    const ulna_node *node = plan->step->node;
+    const ulna_attention_attrs *attrs = node->attrs;
+    const ulna_lanes rows = {ulna_shape_span(scores, 0, ULNA_SCORE_KEYS),
+                             scores->dims[ULNA_SCORE_KEYS], 1};
+    ocl_launch *launch;
+    ULNA_TRY(ocl_add_lanes_launch(plan, &weights_kernel, products, rows, &launch));
+    ocl_define_size(launch, "QUERIES", scores->dims[ULNA_SCORE_QUERIES]);
+    ocl_define(launch, "CHANGES_SCORES", is_masked(node) || attrs->softcap != 0);
+    ocl_define(launch, "HAS_LIMITS", ulna_limits_keys(node));
+    ocl_define(launch, "IS_BOTTOM_RIGHT", attrs->bottom_right != 0);
+    ocl_define(launch, "WINDOW", attrs->window);
+    ocl_define(launch, "WINDOW_AHEAD", ulna_window_ahead(attrs));
+    ocl_define(launch, "IS_CAPPED", attrs->softcap != 0);
+    ocl_define_real(launch, "SOFTCAP", attrs->softcap);
+    ocl_define(launch, "MASKING", attrs->masking);
+    ocl_define_real(launch, "FILL", attrs->fill);
+    ocl_define(launch, "CLEARING", attrs->clearing);
+    add_masks(plan, launch, scores);
+    ocl_store_in(launch, products, "");
+    return ULNA_OK;
+}
+
+/* `mixing` has left its result in the scratch, laid out as the step's. */
+static ulna_status add_mending(ocl_plan *plan, const ocl_product *mixing, const head_set *v,
+                               const ulna_shape *scores) {
+    const ulna_node *node = plan->step->node;
+    const bool tokens_first =
+        ((const ulna_attention_attrs *)node->attrs)->tokens_first[ULNA_ATTENTION_RESULT];
+    const ulna_strides score_strides = ulna_dense_strides(scores);
+    ocl_view weights = {0}, values = {0};
+    for (int place = 0; place < ULNA_SCORE_KEYS; place++) {
+        const int axis = place > 0 && tokens_first ? 3 - place : place;
+        ocl_view_add(&weights, scores->dims[axis], score_strides.of[axis]);
+        if (axis == ULNA_SCORE_QUERIES)
+            ocl_view_add(&values, scores->dims[axis], 0);
+        else
+            add_shared_axis(&values, v, scores, axis);
+    }
+    ocl_view_add(&weights, mixing->columns, 0);
+    ocl_view_add(&values, mixing->columns, 1);
+
+    ocl_launch *launch;
+    ULNA_TRY(ocl_add_flat_launch(plan, &mend_kernel, 1, ocl_view_count(&weights), &launch));
+    ocl_define_size(launch, "KEYS", mixing->channels);
+    ocl_define_size(launch, "VALUE_STRIDE", v->strides.of[2]);
+    ocl_define_index(launch, "FIRST_WEIGHT", &weights);
+    ocl_define_index(launch, "FIRST_VALUE", &values);
+    ocl_add_operand(launch, "x", mixing->y.operand);
+    ocl_add_operand(launch, "weights", mixing->x.operand);
+    ocl_add_operand(launch, "values", v->operand);
+    ocl_finish_step(plan, launch, "");
+    return ULNA_OK;
+}
+
+static ulna_status plan_attention(ocl_plan *plan) {
+    const ulna_node *node = plan->step->node;
+    const ulna_attention_attrs *attrs = node->attrs;
+    const head_set q = heads_of(plan, ULNA_ATTENTION_QUERY), k = heads_of(plan, ULNA_ATTENTION_KEY);
+    const head_set v = heads_of(plan, ULNA_ATTENTION_VALUE);
+    const head_set y = heads_of(plan, ULNA_ATTENTION_RESULT);
+    const int64_t batches = ulna_shape_span(&y.shape, 0, 2);
+    const int64_t queries = y.shape.dims[2], keys = v.shape.dims[2];
+    ulna_shape shape = y.shape;
+    shape.dims[ULNA_SCORE_KEYS] = keys;
+    ocl_matrices scores = {.starts = ocl_stack_of(batches, queries * keys), keys, 1};
+    ULNA_TRY(ocl_reserve_scratch(plan, ulna_shape_count(&shape), &scores.operand));
+    if (keys > 0) {
+        ULNA_TRY(ocl_add_product(
+            plan, &(ocl_product){batches, queries, keys, q.shape.dims[3], matrices_of(&q, &shape),
+                                 matrices_of(&k, &shape), scores, .factor = &attrs->scale}));
+        ULNA_TRY(add_weighing(plan, scores.operand, &shape));
+    }
+
+    const ocl_matrices values = {v.operand, matrices_of(&v, &shape).starts, 1, v.strides.of[2]};
+    ocl_product mixing = {
+        batches, queries, y.shape.dims[3], keys, scores, values, .y = matrices_of(&y, &shape)};
+    if (keys == 0 || attrs->masking != ULNA_MASKING_OMIT || !is_masked(node))
+        return ocl_add_product(plan, &mixing);
+    ULNA_TRY(ocl_reserve_scratch(plan, ulna_shape_count(&y.shape), &mixing.y.operand));
+    ULNA_TRY(ocl_add_product(plan, &mixing));
+    return add_mending(plan, &mixing, &v, &shape);
+}
+
+static bool takes(const ulna_node *node, const ulna_tensor *tensor) {
+    for (int i = ULNA_ATTENTION_MASK; i < ULNA_ATTENTION_INPUTS; i++)
+        if (tensor == node->inputs[i])
+            return true;
+    return ocl_is_real(tensor);
+}
+
+const ocl_rule ocl_attention_rule = {
+    .kernel = "attention",
+    .reads = (1U << ULNA_ATTENTION_INPUTS) - 1,
+    .takes = takes,
+    .plan = plan_attention,
+};
