@@ -151,6 +151,11 @@ struct ulna_host {
     const void *(*pack_weights)(ulna_compiler *compiler, const ulna_packing *packing);
     /* While compiling: is the node one of this compile()'s that no step covers yet? */
     bool (*is_open)(ulna_compiler *compiler, const ulna_node *node);
+
+    /* parallel_for() for a step that is worth only some of the threads. The others are not woken,
+     * and `thread` is below `thread_count`. */
+    void (*parallel_for_on)(ulna_workers *workers, size_t thread_count, size_t count,
+                            ulna_task_fn *task, void *context);
 };
 
 /* Memory domains

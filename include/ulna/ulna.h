@@ -126,9 +126,10 @@ typedef struct ulna_value {
     size_t offset;
 } ulna_value;
 
-/* The runtime: back ends, allocator, log and limits. Making one is optional. */
+/* The runtime: back ends, threads, allocator, log and limits. Making one is optional. */
 
 typedef struct ulna_runtime ulna_runtime;
+typedef struct ulna_thread_pool ulna_thread_pool; /* see <ulna/threads.h> */
 
 typedef enum ulna_log_level {
     ULNA_LOG_DEBUG = 0,
@@ -165,6 +166,7 @@ typedef struct ulna_runtime_options {
     /* Folders of plug-ins, with colons between. ULNA_PLUGIN_PATH and the installed folder follow.
      * Plug-ins are loaded only once back ends are listed, or an unknown one is named. */
     const char *plugin_path;
+    ulna_thread_pool *thread_pool; /* for its models; default: one of its own */
 } ulna_runtime_options;
 
 ULNA_API ulna_status ulna_runtime_create(const ulna_runtime_options *options,
@@ -203,7 +205,7 @@ typedef struct ulna_model_options {
     const char *backends;  /* in order of preference; default "cpu,reference" */
     const ulna_option *options;
     size_t option_count;
-    size_t threads;   /* that pack weights; default: the big cores the process may run on */
+    size_t threads;   /* that pack weights; default: the thread pool's */
     bool fast_math;   /* let back ends compute float32 in 16 bits */
     bool skip_passes; /* compile the graph as it stands */
     const ulna_pin *pins;
@@ -220,6 +222,7 @@ typedef struct ulna_model_options {
     /* Leave the weights that need no packing in the file's mapping, so that processes share them.
      * The file must then not be rewritten in place while the model lives. */
     bool keep_mapped;
+    ulna_thread_pool *thread_pool; /* for compiling, and for its sessions; default: the runtime's */
 } ulna_model_options;
 
 /* Reads and compiles a model. The format is found from the bytes. Once this returns, the model no
@@ -236,17 +239,17 @@ ULNA_API void ulna_model_release(ulna_model *model);
 ULNA_API size_t ulna_model_signature_count(const ulna_model *model);
 ULNA_API const char *ulna_model_signature_name(const ulna_model *model, size_t index);
 
-/* Sessions: one caller's threads, working memory, input shapes and state. */
+/* Sessions: one caller's working memory, input shapes and state. */
 
 typedef struct ulna_session ulna_session;
 
 typedef struct ulna_session_options {
     size_t size;
-    size_t threads; /* the caller's included; default: the big cores the process may run on */
+    size_t threads; /* the most that it uses, the caller's included; default: the thread pool's */
     const ulna_handle *handles;
     size_t handle_count;
-    /* The session's own threads stay on these cores; the caller's is not moved. `threads` is
-     * then at most their number. */
+    /* Gives the session a thread pool of its own, on these cores. The caller's thread is not moved,
+     * and `threads` is at most their number. */
     const uint32_t *cores;
     size_t core_count;
     /* For random operators that have no seed of their own: sessions with the same one draw the

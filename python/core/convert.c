@@ -62,6 +62,10 @@ int to_shape(PyObject *sizes, void *shape) {
     return !PyErr_Occurred();
 }
 
+int to_thread_pool(PyObject *capsule, void *pool) {
+    return (*(ulna_thread_pool **)pool = PyCapsule_GetPointer(capsule, "thread pool")) != NULL;
+}
+
 int to_runtime(PyObject *capsule, void *runtime) {
     return (*(ulna_runtime **)runtime = PyCapsule_GetPointer(capsule, "runtime")) != NULL;
 }

@@ -14,6 +14,7 @@
 #include <ulna/inspect.h>
 #include <ulna/memory.h>
 #include <ulna/state.h>
+#include <ulna/threads.h>
 
 /* Begins a function of the module that takes a tuple of `args`. */
 #define FUNCTION(name)                                                                             \
@@ -42,6 +43,7 @@ PyObject *none_or_raise(ulna_status status, const ulna_error *error);
 int to_type(PyObject *name, void *type);
 int to_shape(PyObject *sizes, void *shape); /* None stands for an open rank or size */
 int to_runtime(PyObject *capsule, void *runtime);
+int to_thread_pool(PyObject *capsule, void *pool);
 int to_graph(PyObject *capsule, void *graph);
 int to_model(PyObject *capsule, void *model);
 /* A tuple of strings and Nones, for PyMem_Free(). None gives an empty list. */

@@ -34,19 +34,17 @@ FUNCTION(compile) {
     ulna_graph *graph = NULL;
     ulna_model_options options = {.size = sizeof options, .is_cancelled = has_handler_raised};
     PyObject *setting_texts = NULL, *pin_texts = NULL;
-    Py_ssize_t threads = 0;
     int fast_math = 0, passes = 0, keep_mapped = 0;
     unsigned long long timeout_ns = 0;
     const char *cache_path = NULL;
-    if (!PyArg_ParseTuple(args, "O&zOOnppypK", to_graph, &graph, &options.backends, &setting_texts,
-                          &pin_texts, &threads, &fast_math, &passes, &cache_path, &keep_mapped,
-                          &timeout_ns))
+    if (!PyArg_ParseTuple(args, "O&zOOO&ppypK", to_graph, &graph, &options.backends, &setting_texts,
+                          &pin_texts, to_thread_pool, &options.thread_pool, &fast_math, &passes,
+                          &cache_path, &keep_mapped, &timeout_ns))
         return NULL;
     const char **settings = to_texts(setting_texts, &options.option_count);
     const char **pins = settings ? to_texts(pin_texts, &options.pin_count) : NULL;
     options.option_count /= 2;
     options.pin_count /= 2;
-    options.threads = (size_t)threads;
     options.fast_math = fast_math;
     options.skip_passes = !passes;
     options.cache_path = *cache_path ? cache_path : NULL;

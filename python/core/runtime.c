@@ -1,4 +1,4 @@
-/* Runtimes, and what the library can do. */
+/* Runtimes, thread pools, and what the library can do. */
 #include "signals.h"
 
 static void log_warning(void *user, ulna_log_level level, const char *message) {
@@ -33,6 +33,22 @@ FUNCTION(create_runtime) {
         !succeeds(ulna_runtime_create(&options, &runtime, &error), &error))
         return NULL;
     return PyCapsule_New(runtime, "runtime", release_runtime);
+}
+
+static void release_thread_pool(PyObject *capsule) {
+    ulna_thread_pool_release(PyCapsule_GetPointer(capsule, "thread pool"));
+}
+
+FUNCTION(create_thread_pool) {
+    Py_ssize_t threads = 0;
+    if (!PyArg_ParseTuple(args, "n", &threads))
+        return NULL;
+    ulna_thread_pool_options options = {sizeof options, .threads = (size_t)threads};
+    ulna_thread_pool *pool = NULL;
+    ulna_error error;
+    if (!succeeds(ulna_thread_pool_create(&options, &pool, &error), &error))
+        return NULL;
+    return PyCapsule_New(pool, "thread pool", release_thread_pool);
 }
 
 FUNCTION(version) {
@@ -76,5 +92,6 @@ FUNCTION(operators) {
 }
 
 PyMethodDef runtime_functions[] = {
-    EXPORT(create_runtime), EXPORT(version), EXPORT(backends), EXPORT(operators), {0},
+    EXPORT(create_runtime), EXPORT(create_thread_pool), EXPORT(version),
+    EXPORT(backends),       EXPORT(operators),          {0},
 };

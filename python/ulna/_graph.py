@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ulna import _attributes, _core
-from ulna._model import Model, check_threads, to_nanoseconds
+from ulna._model import Model, to_nanoseconds
 from ulna._tensors import (
     Array,
     Quantization,
@@ -25,6 +25,7 @@ from ulna._tensors import (
     to_array,
     type_name,
 )
+from ulna._threads import shared_thread_pool
 
 Path: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = Path | bytes | bytearray | memoryview
@@ -224,19 +225,20 @@ class Graph:
             (key, str(int(value) if isinstance(value, bool) else value))
             for key, value in (options or {}).items()
         ]
+        pool = shared_thread_pool(threads)
         handle = self._call(
             _core.compile,
             None if backends is None else ",".join(_names(backends)),
             tuple(chain(*settings)),
             tuple(chain(*(pins or {}).items())),
-            check_threads(threads),
+            pool.handle,
             fast_math,
             passes,
             b"" if cache is None else os.fsencode(cache),
             keep_mapped,
             to_nanoseconds(timeout),
         )
-        return Model(handle, threads)
+        return Model(handle, pool)
 
     def dot(self) -> str:
         """The graph for Graphviz."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from ulna import _core
 from ulna._tensors import Array, Shape, TensorInfo, coerce, read_description
+from ulna._threads import ThreadPool, check_threads
 
 
 @dataclass(frozen=True)
@@ -54,12 +55,6 @@ class Port(TensorInfo):
     """With open sizes as the model suggests them, if it is an input."""
 
 
-def check_threads(threads: int | None) -> int:
-    if threads is not None and threads < 1:
-        raise ValueError(f"threads must be at least 1, not {threads}")
-    return threads or 0
-
-
 def to_nanoseconds(timeout: float | None) -> int:
     if timeout is not None and not timeout > 0:
         raise ValueError(f"timeout must be above 0, not {timeout}")
@@ -67,7 +62,7 @@ def to_nanoseconds(timeout: float | None) -> int:
 
 
 class Session:
-    """One caller's threads, working memory and state. Calls from several threads take turns."""
+    """One caller's working memory and state. Calls from several threads take turns."""
 
     inputs: tuple[Port, ...]
     outputs: tuple[Port, ...]
@@ -157,10 +152,10 @@ class Model:
     inputs: tuple[Port, ...]
     outputs: tuple[Port, ...]
 
-    def __init__(self, handle: object, threads: int | None) -> None:
+    def __init__(self, handle: object, pool: ThreadPool) -> None:
         """For load() and Graph.compile()."""
         self._handle = handle
-        self._threads = threads
+        self._pool = pool  # keeps it listed, for the next model to share
         self.format, self.has_state, self.signatures = _core.describe_model(handle)
         self._first = self.session()
         self._idle = [self._first]
@@ -180,8 +175,8 @@ class Model:
         cores: Sequence[int] = (),
         timeout: float | None = None,
     ) -> Session:
-        """A new session. Its own threads stay on `cores`, and a run may take `timeout` seconds."""
-        count = check_threads(self._threads if threads is None else threads)
+        """A new session. `cores` gives it threads of its own there; `timeout` is for each run."""
+        count = check_threads(threads) or self._pool.threads
         core_bytes = np.array(cores, np.uint32).tobytes()
         limit = to_nanoseconds(timeout)
         return Session(

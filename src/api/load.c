@@ -1,12 +1,12 @@
 /* Reading a model in whatever format its bytes turn out to have. */
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "api/formats.h"
-#include "base/clock.h"
 #include "base/float_mode.h"
 #include "base/interruption.h"
+#include "base/os/clock.h"
+#include "base/os/paths.h"
 #include "runtime/model.h"
 
 static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_error *error) {
@@ -20,7 +20,7 @@ static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_err
 static ulna_status refuse_saved_model(const char *path, ulna_error *error) {
     char inner[4096];
     snprintf(inner, sizeof inner, "%s/saved_model.pb", path);
-    if (access(inner, F_OK) != 0)
+    if (!ulna_path_exists(inner))
         return ULNA_OK;
     return ulna_fail(error, ULNA_ERROR_UNSUPPORTED,
                      "'%s' is a TensorFlow SavedModel folder; convert it with "

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "api/formats.h"
-#include "base/new_file.h"
+#include "base/os/new_file.h"
 #include "graph/files.h"
 #include "passes/passes.h"
 

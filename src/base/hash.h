@@ -9,7 +9,4 @@
 /* `seed` may be the hash of what came before. */
 uint64_t ulna_hash(uint64_t seed, const void *bytes, size_t size);
 
-/* Of Ulna's version and, where the linker gave it one, the ID of this very build. */
-uint64_t ulna_hash_of_build(void);
-
 #endif

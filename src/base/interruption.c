@@ -1,6 +1,6 @@
 #include "base/interruption.h"
 
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "base/status.h"
 
 static bool is_cancelled(const ulna_interruption *interruption) {

@@ -5,7 +5,7 @@
 #include <ulna/backend.h>
 
 #include "base/arena.h"
-#include "base/guard.h"
+#include "base/threads/guard.h"
 
 typedef struct ulna_plugin {
     ulna_backend backend;

@@ -6,24 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/pages.h"
-
-ulna_status ulna_read_sized(void *full, size_t full_size, const void *given, const char *type_name,
-                            ulna_error *error) {
-    memset(full, 0, full_size);
-    if (!given)
-        return ULNA_OK;
-    size_t size = *(const size_t *)given;
-    if (size < sizeof size || size > 4096)
-        return ulna_fail(error, ULNA_ERROR_ARGUMENT, "%s.size is %zu; set it to sizeof(%s)",
-                         type_name, size, type_name);
-    for (size_t i = full_size; i < size; i++)
-        if (((const uint8_t *)given)[i] != 0)
-            return ulna_fail(error, ULNA_ERROR_UNSUPPORTED,
-                             "%s sets a field that this release of Ulna does not know", type_name);
-    memcpy(full, given, size < full_size ? size : full_size);
-    return ULNA_OK;
-}
+#include "base/os/memory.h"
+#include "base/threads/pool.h"
 
 static ulna_status read_limits(const ulna_limits *given, ulna_limits *limits, ulna_error *error) {
     ULNA_TRY(ULNA_READ_SIZED(ulna_limits, limits, given, error));
@@ -58,9 +42,16 @@ ulna_status ulna_runtime_create_bare(const ulna_runtime_options *options, ulna_r
     made->limits = limits;
     made->log = chosen.log;
     made->log_user = chosen.log_user;
-    if (!ulna_plugins_init(&made->plugins, chosen.plugin_path)) {
+    ulna_status status = ULNA_OK;
+    if (!ulna_plugins_init(&made->plugins, chosen.plugin_path))
+        status = ulna_out_of_memory(error);
+    else if (chosen.thread_pool)
+        made->thread_pool = ulna_thread_pool_retain(chosen.thread_pool);
+    else
+        status = ulna_thread_pool_create(NULL, &made->thread_pool, error);
+    if (status != ULNA_OK) {
         ulna_runtime_release(made);
-        return ulna_out_of_memory(error);
+        return status;
     }
     *runtime = made;
     return ULNA_OK;
@@ -74,6 +65,7 @@ ulna_runtime *ulna_runtime_retain(ulna_runtime *runtime) {
 void ulna_runtime_release(ulna_runtime *runtime) {
     if (!runtime || atomic_fetch_sub(&runtime->references, 1) > 1)
         return;
+    ulna_thread_pool_release(runtime->thread_pool);
     ulna_plugins_release(&runtime->plugins);
     ulna_arena_release(&runtime->arena);
     free(runtime);

@@ -8,6 +8,7 @@
 
 #include "base/arena.h"
 #include "base/plugins.h"
+#include "base/sized.h"
 
 struct ulna_runtime {
     atomic_size_t references;
@@ -23,6 +24,7 @@ struct ulna_runtime {
     const ulna_backend **backends;
     size_t backend_count; /* that are registered; plug-ins follow them */
     ulna_plugins plugins;
+    ulna_thread_pool *thread_pool;
 };
 
 /* A runtime with no back ends yet. */
@@ -54,12 +56,5 @@ const ulna_backend *ulna_runtime_find_backend(const ulna_runtime *runtime, const
 bool ulna_backend_is_named(const ulna_backend *backend, const char *name, size_t length);
 /* Copies a back end's table over a whole one, and checks it. */
 ulna_status ulna_read_backend(ulna_backend *full, const ulna_backend *given, ulna_error *error);
-
-/* Copies a user's struct, which begins with its size and may be NULL, over a zeroed `full` one.
- * Fails if it sets fields that this release does not know. */
-ulna_status ulna_read_sized(void *full, size_t full_size, const void *given, const char *type_name,
-                            ulna_error *error);
-#define ULNA_READ_SIZED(type, full, given, error)                                                  \
-    ulna_read_sized((type *){full}, sizeof(type), given, #type, error)
 
 #endif

@@ -74,7 +74,7 @@ ulna_status ulna_storage_copy(ulna_runtime *runtime, ulna_storage *source, const
         const uint8_t *piece = (const uint8_t *)start + done;
         size_t piece_size = (size_t)ulna_min(size - done, COPIED_AT_ONCE);
         memcpy((*copy)->bytes + done, piece, piece_size);
-        ulna_storage_evict(source, piece, piece_size);
+        ulna_storage_evict(source, piece_size);
     }
     return ULNA_OK;
 }
@@ -117,9 +117,9 @@ void ulna_storage_trust(ulna_storage *storage) {
         storage->integrity = ULNA_INTACT;
 }
 
-void ulna_storage_evict(ulna_storage *storage, const void *start, size_t size) {
+void ulna_storage_evict(ulna_storage *storage, size_t size) {
     if (!ulna_storage_is_mapped(storage) || size < ULNA_WORTH_EVICTING)
         return;
     ulna_storage_is_intact(storage);
-    ulna_mapping_evict(storage->mapping, start, size);
+    ulna_mapping_evict(storage->mapping);
 }

@@ -56,10 +56,11 @@ bool ulna_storage_is_intact(ulna_storage *storage);
 /* Spares a part that comparison, because an earlier process made it on the same file. */
 void ulna_storage_trust(ulna_storage *storage);
 
-/* Below this size a range shares too many pages with its neighbours. */
+/* Reading less than this does not pay for a system call. */
 #define ULNA_WORTH_EVICTING ((size_t)64 << 10)
-/* Drops a range of a mapped file from memory; it is read again if touched. A part is compared with
- * its checksum first, while that is cheap. */
-void ulna_storage_evict(ulna_storage *storage, const void *start, size_t size);
+/* Says that `size` bytes have been read for the last time. All of a mapped file is then dropped
+ * from memory, since touching a page maps its neighbours too. A part is compared with its checksum
+ * first, while that is cheap. */
+void ulna_storage_evict(ulna_storage *storage, size_t size);
 
 #endif

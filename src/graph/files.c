@@ -28,7 +28,7 @@ ulna_status ulna_refuse_damaged_weights(const char *name, ulna_error *error) {
 static ulna_status check_constant(const ulna_tensor *tensor, ulna_error *error) {
     ulna_storage *storage = tensor->storage;
     if (storage && storage->integrity == ULNA_UNCHECKED)
-        ulna_storage_evict(storage, storage->bytes, storage->size); /* checks on the way */
+        ulna_storage_evict(storage, storage->size); /* checks on the way */
     return ulna_storage_is_intact(storage) ? ULNA_OK
                                            : ulna_refuse_damaged_weights(tensor->name, error);
 }

@@ -132,7 +132,7 @@ static ulna_tensor *scale_weights(ulna_rewriter *r, const ulna_node *product, co
             }
         }
     }
-    ulna_storage_evict(product->inputs[1]->storage, old.data, old.size);
+    ulna_storage_evict(product->inputs[1]->storage, old.size);
     return scaled;
 }
 

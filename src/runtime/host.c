@@ -1,7 +1,7 @@
 /* The services that back ends get through ulna_host. */
 #include <string.h>
 
-#include "base/workers.h"
+#include "base/threads/workers.h"
 #include "runtime/session/homes.h"
 
 static void *allocate(ulna_compiler *compiler, size_t size) {
@@ -65,7 +65,7 @@ static ulna_status add_reference_step(ulna_compiler *compiler, const ulna_node *
 
 static void evict(ulna_compiler *compiler, const ulna_tensor *constant) {
     (void)compiler;
-    ulna_storage_evict(constant->storage, constant->data, ulna_tensor_value(constant).size);
+    ulna_storage_evict(constant->storage, ulna_tensor_value(constant).size);
 }
 
 static ulna_workers *compile_workers(ulna_compiler *compiler) {
@@ -99,4 +99,5 @@ const ulna_host ulna_host_table = {
     .is_interrupted = ulna_is_interrupted,
     .pack_weights = pack_weights,
     .is_open = ulna_is_open,
+    .parallel_for_on = ulna_workers_run_on,
 };

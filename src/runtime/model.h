@@ -100,6 +100,7 @@ struct ulna_model {
     atomic_size_t references;
     ulna_arena arena;
     ulna_runtime *runtime;
+    ulna_thread_pool *thread_pool;
     ulna_graph *graph;
     ulna_backend_instance *backends; /* in order of preference */
     size_t backend_count;

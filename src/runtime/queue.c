@@ -1,15 +1,13 @@
 /* Queued runs. Workers take jobs in turn, and one more thread ends those that are cancelled or run
  * out of time while they wait, so that they need not wait for a worker. */
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/clock.h"
-#include "base/threads.h"
+#include "base/os/clock.h"
+#include "base/os/threads.h"
 #include "runtime/session.h"
 
 enum {
-    MAX_THREADS = 1024,
-    NS_PER_SECOND = 1000000000
+    MAX_THREADS = 1024
 };
 
 typedef enum job_stage {
@@ -34,20 +32,20 @@ struct ulna_job {
 
 struct ulna_queue {
     atomic_size_t references; /* the user's, and one for each job */
-    pthread_mutex_t lock;
-    pthread_cond_t has_work, has_alarm, has_result;
+    ulna_mutex lock;
+    ulna_condition has_work, has_alarm, has_result;
     ulna_job *first, *last; /* those that wait, in the order of their turns */
     size_t unfinished;
     uint64_t alarm_ns; /* no waiting job's deadline is earlier; 0 if none has one */
     bool is_closing;
-    pid_t process; /* that its threads are in */
+    uint32_t process; /* that its threads are in */
     size_t thread_count;
-    pthread_t threads[];
+    ulna_thread threads[];
 };
 
 /* The child of a fork has none of its threads, and must not touch the locks that they may hold. */
 static bool is_inherited(const ulna_queue *queue) {
-    return queue->process != getpid();
+    return queue->process != ulna_process_id();
 }
 
 static ulna_status refuse_inherited(ulna_error *error) {
@@ -59,10 +57,10 @@ static ulna_status refuse_inherited(ulna_error *error) {
 static void drop_queue(ulna_queue *queue) {
     if (atomic_fetch_sub(&queue->references, 1) > 1 || is_inherited(queue))
         return;
-    pthread_cond_destroy(&queue->has_work);
-    pthread_cond_destroy(&queue->has_alarm);
-    pthread_cond_destroy(&queue->has_result);
-    pthread_mutex_destroy(&queue->lock);
+    ulna_condition_destroy(&queue->has_work);
+    ulna_condition_destroy(&queue->has_alarm);
+    ulna_condition_destroy(&queue->has_result);
+    ulna_mutex_destroy(&queue->lock);
     free(queue);
 }
 
@@ -91,8 +89,8 @@ static void take_out(ulna_queue *queue, ulna_job *job, job_stage stage) {
 }
 
 static void wake_all(ulna_queue *queue) {
-    pthread_cond_broadcast(&queue->has_work);
-    pthread_cond_broadcast(&queue->has_alarm);
+    ulna_condition_broadcast(&queue->has_work);
+    ulna_condition_broadcast(&queue->has_alarm);
 }
 
 /* Lets go of the lock while the user's callback runs. */
@@ -100,22 +98,22 @@ static void finish(ulna_queue *queue, ulna_job *job) {
     ulna_session *session = job->session;
     bool has_session = job->stage == RUNNING;
     job->stage = ENDING;
-    pthread_mutex_unlock(&queue->lock);
+    ulna_mutex_unlock(&queue->lock);
     if (job->desc.on_done)
         job->desc.on_done(job->desc.user, has_session ? session : NULL, &job->result);
 
-    pthread_mutex_lock(&queue->lock);
+    ulna_mutex_lock(&queue->lock);
     session->is_taken &= !has_session;
     if (--session->job_count == 0)
         atomic_store(&session->queue, NULL);
     else
-        pthread_cond_signal(&queue->has_work);
-    pthread_mutex_unlock(&queue->lock);
+        ulna_condition_signal(&queue->has_work);
+    ulna_mutex_unlock(&queue->lock);
     ulna_session_release(session);
 
-    pthread_mutex_lock(&queue->lock);
+    ulna_mutex_lock(&queue->lock);
     job->stage = DONE;
-    pthread_cond_broadcast(&queue->has_result);
+    ulna_condition_broadcast(&queue->has_result);
     if (--queue->unfinished == 0 && queue->is_closing)
         wake_all(queue);
     ulna_job_release(job);
@@ -152,12 +150,10 @@ static ulna_job *find_due_to_end(ulna_queue *queue) {
 }
 
 static void await_alarm(ulna_queue *queue) {
-    struct timespec alarm = {(time_t)(queue->alarm_ns / NS_PER_SECOND),
-                             (long)(queue->alarm_ns % NS_PER_SECOND)};
     if (queue->alarm_ns)
-        pthread_cond_timedwait(&queue->has_alarm, &queue->lock, &alarm);
+        ulna_condition_wait_until(&queue->has_alarm, &queue->lock, queue->alarm_ns);
     else
-        pthread_cond_wait(&queue->has_alarm, &queue->lock);
+        ulna_condition_wait(&queue->has_alarm, &queue->lock);
 }
 
 static bool is_closed(const ulna_queue *queue) {
@@ -177,28 +173,28 @@ static void run(ulna_job *job) {
 
 static void *work(void *argument) {
     ulna_queue *queue = argument;
-    pthread_mutex_lock(&queue->lock);
+    ulna_mutex_lock(&queue->lock);
     while (!is_closed(queue)) {
         ulna_job *job = find_runnable(queue);
         if (!job) {
-            pthread_cond_wait(&queue->has_work, &queue->lock);
+            ulna_condition_wait(&queue->has_work, &queue->lock);
             continue;
         }
         take_out(queue, job, RUNNING);
         job->session->is_taken = true;
         atomic_store(&job->session->interruption.is_cancelled, false);
-        pthread_mutex_unlock(&queue->lock);
+        ulna_mutex_unlock(&queue->lock);
         run(job);
-        pthread_mutex_lock(&queue->lock);
+        ulna_mutex_lock(&queue->lock);
         finish(queue, job);
     }
-    pthread_mutex_unlock(&queue->lock);
+    ulna_mutex_unlock(&queue->lock);
     return NULL;
 }
 
 static void *end_overdue_jobs(void *argument) {
     ulna_queue *queue = argument;
-    pthread_mutex_lock(&queue->lock);
+    ulna_mutex_lock(&queue->lock);
     while (!is_closed(queue)) {
         ulna_job *job = find_due_to_end(queue);
         if (!job) {
@@ -211,26 +207,22 @@ static void *end_overdue_jobs(void *argument) {
                        job->is_cancelled ? "was cancelled" : "passed its deadline");
         finish(queue, job);
     }
-    pthread_mutex_unlock(&queue->lock);
+    ulna_mutex_unlock(&queue->lock);
     return NULL;
 }
 
 /* The user's side */
 
 static ulna_queue *new_queue(size_t thread_count) {
-    ulna_queue *queue = calloc(1, sizeof *queue + thread_count * sizeof(pthread_t));
+    ulna_queue *queue = calloc(1, sizeof *queue + thread_count * sizeof(ulna_thread));
     if (!queue)
         return NULL;
     atomic_init(&queue->references, 1);
-    queue->process = getpid();
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_mutex_init(&queue->lock, NULL);
-    pthread_cond_init(&queue->has_work, NULL);
-    pthread_cond_init(&queue->has_alarm, &monotonic);
-    pthread_cond_init(&queue->has_result, NULL);
-    pthread_condattr_destroy(&monotonic);
+    queue->process = ulna_process_id();
+    ulna_mutex_init(&queue->lock);
+    ulna_condition_init(&queue->has_work);
+    ulna_condition_init(&queue->has_alarm);
+    ulna_condition_init(&queue->has_result);
     return queue;
 }
 
@@ -259,12 +251,12 @@ ulna_status ulna_queue_create(const ulna_queue_options *options, ulna_queue **qu
 void ulna_queue_release(ulna_queue *queue) {
     if (!queue || is_inherited(queue))
         return;
-    pthread_mutex_lock(&queue->lock);
+    ulna_mutex_lock(&queue->lock);
     queue->is_closing = true;
     wake_all(queue);
-    pthread_mutex_unlock(&queue->lock);
+    ulna_mutex_unlock(&queue->lock);
     for (size_t i = 0; i < queue->thread_count; i++)
-        pthread_join(queue->threads[i], NULL);
+        ulna_thread_join(queue->threads[i]);
     drop_queue(queue);
 }
 
@@ -280,8 +272,8 @@ static bool admit(ulna_queue *queue, ulna_job *job) {
     queue->unfinished++;
     line_up(queue, job);
     if (set_alarm(queue, job->deadline_ns))
-        pthread_cond_signal(&queue->has_alarm);
-    pthread_cond_signal(&queue->has_work);
+        ulna_condition_signal(&queue->has_alarm);
+    ulna_condition_signal(&queue->has_work);
     return true;
 }
 
@@ -304,11 +296,11 @@ ulna_status ulna_queue_submit(ulna_queue *queue, ulna_session *session, const ul
     made->desc = full;
     made->deadline_ns = ulna_deadline_after(full.timeout_ns);
 
-    pthread_mutex_lock(&queue->lock);
+    ulna_mutex_lock(&queue->lock);
     bool is_admitted = admit(queue, made);
     if (is_admitted && job)
         *job = made;
-    pthread_mutex_unlock(&queue->lock);
+    ulna_mutex_unlock(&queue->lock);
     if (is_admitted)
         return ULNA_OK;
     free(made);
@@ -319,17 +311,17 @@ ulna_status ulna_queue_submit(ulna_queue *queue, ulna_session *session, const ul
 bool ulna_job_is_done(const ulna_job *job) {
     if (is_inherited(job->queue))
         return true;
-    pthread_mutex_lock(&job->queue->lock);
+    ulna_mutex_lock(&job->queue->lock);
     bool is_done = job->stage == DONE;
-    pthread_mutex_unlock(&job->queue->lock);
+    ulna_mutex_unlock(&job->queue->lock);
     return is_done;
 }
 
 static void await_job(const ulna_job *job) {
-    pthread_mutex_lock(&job->queue->lock);
+    ulna_mutex_lock(&job->queue->lock);
     while (job->stage != DONE)
-        pthread_cond_wait(&job->queue->has_result, &job->queue->lock);
-    pthread_mutex_unlock(&job->queue->lock);
+        ulna_condition_wait(&job->queue->has_result, &job->queue->lock);
+    ulna_mutex_unlock(&job->queue->lock);
 }
 
 ulna_status ulna_job_wait(ulna_job *job, ulna_error *error) {
@@ -347,11 +339,11 @@ ulna_status ulna_job_wait(ulna_job *job, ulna_error *error) {
 void ulna_job_cancel(ulna_job *job) {
     if (is_inherited(job->queue))
         return;
-    pthread_mutex_lock(&job->queue->lock);
+    ulna_mutex_lock(&job->queue->lock);
     job->is_cancelled = true;
     if (job->stage == RUNNING)
         ulna_session_cancel(job->session);
     if (job->stage == WAITING)
-        pthread_cond_signal(&job->queue->has_alarm);
-    pthread_mutex_unlock(&job->queue->lock);
+        ulna_condition_signal(&job->queue->has_alarm);
+    ulna_mutex_unlock(&job->queue->lock);
 }

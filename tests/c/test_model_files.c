@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/crc32.h"
-#include "base/new_file.h"
+#include "base/os/new_file.h"
 #include "graph/graph.h"
 #include "support/files.h"
 #include "support/programs.h"

@@ -6,6 +6,7 @@
 
 #include "backends/opencl/products/tuning.h"
 #include "base/hash.h"
+#include "base/os/library.h"
 #include "target.h"
 
 enum {
@@ -33,7 +34,7 @@ static void write_file(const char *path, const uint8_t *bytes, size_t size) {
 
 /* Else only the build that made the seeds would look past their headers. */
 static void mend_build(uint8_t *bytes, size_t size) {
-    uint64_t build = ulna_hash_of_build();
+    uint64_t build = ulna_build_id();
     if (size >= BUILD_OFFSET + sizeof build)
         memcpy(bytes + BUILD_OFFSET, &build, sizeof build);
 }

@@ -11,14 +11,14 @@
 #include "backends/cpu/recurrent/recurrent.h"
 #include "backends/cpu/rescaling.h"
 #include "backends/cpu/steps/steps.h"
-#include "base/clock.h"
-#include "base/cores.h"
+#include "base/os/clock.h"
+#include "base/threads/topology.h"
 #include "graph/graph.h"
 
 static ulna_status describe(char *text, size_t capacity, ulna_error *error) {
     ulna_isa isa;
     ULNA_TRY(ulna_isa_choose(&isa, error));
-    ulna_cores cores = ulna_usable_cores();
+    ulna_topology cores = ulna_current_topology();
     if (cores.big_count < cores.count)
         snprintf(text, capacity, "%s kernels, %zu big and %zu little cores", ulna_isa_name(isa),
                  cores.big_count, cores.count - cores.big_count);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
+#include "base/os/cores.h"
 
 #if defined(__x86_64__)
 #include <cpuid.h>
@@ -139,9 +140,5 @@ int64_t ulna_core_cache_size(void) {
         SMALLEST = 256 << 10,
         LARGEST = 1 << 20 /* a larger one is often shared by a cluster of cores */
     };
-#ifdef _SC_LEVEL2_CACHE_SIZE
-    return ulna_clamp(sysconf(_SC_LEVEL2_CACHE_SIZE), SMALLEST, LARGEST);
-#else
-    return SMALLEST;
-#endif
+    return ulna_clamp((int64_t)ulna_l2_cache_size(), SMALLEST, LARGEST);
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/float_mode.h"
-#include "base/workers.h"
+#include "base/threads/workers.h"
 
 enum {
     /* Handing a job to another core, with its data, costs about half of this. */
@@ -84,7 +84,8 @@ static void share_tasks(const ulna_step_call *call, int64_t threads, int64_t cou
                         ulna_task_fn *task, void *context) {
     if (threads > 1) {
         tasks t = {task, context, call->interruption};
-        call->host->parallel_for(call->workers, (size_t)count, run_unless_interrupted, &t);
+        call->host->parallel_for_on(call->workers, (size_t)threads, (size_t)count,
+                                    run_unless_interrupted, &t);
         return;
     }
     for (int64_t index = 0; index < count && !ulna_is_interrupted(call->interruption); index++)

@@ -2,7 +2,7 @@
 
 #include "backends/opencl/steps/epilogue.h"
 #include "backends/opencl/steps/rules.h"
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "graph/op.h"
 
 /* The nodes of one compile(), and the steps that cover them so far. */

@@ -79,8 +79,6 @@ bool ulna_mapping_has_changed(const ulna_mapping *mapping) {
            revision_of(&facts) != mapping->revision;
 }
 
-void ulna_mapping_evict(const ulna_mapping *mapping, const void *start, size_t size) {
-    size_t offset = (size_t)((const uint8_t *)start - mapping->bytes);
-    size_t into_page = offset % (size_t)sysconf(_SC_PAGESIZE);
-    madvise(mapping->bytes + offset - into_page, size + into_page, MADV_DONTNEED);
+void ulna_mapping_evict(const ulna_mapping *mapping) {
+    madvise(mapping->bytes, mapping->size, MADV_DONTNEED);
 }

@@ -21,7 +21,7 @@ void ulna_mapping_close(ulna_mapping *mapping);
 /* Has the file been written to since it was mapped? One that was deleted, or replaced by renaming
  * another, has not. */
 bool ulna_mapping_has_changed(const ulna_mapping *mapping);
-/* Drops the pages that hold a range from memory. They are read again if they are touched. */
-void ulna_mapping_evict(const ulna_mapping *mapping, const void *start, size_t size);
+/* Drops the file's pages from the process's memory. They come back if they are touched. */
+void ulna_mapping_evict(const ulna_mapping *mapping);
 
 #endif

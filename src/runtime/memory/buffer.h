@@ -2,8 +2,8 @@
 #ifndef ULNA_RUNTIME_MEMORY_BUFFER_H
 #define ULNA_RUNTIME_MEMORY_BUFFER_H
 
+#include "base/os/shared_file.h"
 #include "runtime/memory/device.h"
-#include "runtime/memory/shared_file.h"
 
 struct ulna_buffer {
     atomic_size_t references;

@@ -2,8 +2,8 @@
 #ifndef ULNA_RUNTIME_MEMORY_DEVICE_H
 #define ULNA_RUNTIME_MEMORY_DEVICE_H
 
-#include "base/guard.h"
 #include "base/runtime.h"
+#include "base/threads/guard.h"
 
 typedef struct ulna_device {
     ulna_memory_domain domain;

@@ -1,11 +1,12 @@
 #include "runtime/model/cache.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "base/hash.h"
-#include "base/new_file.h"
-#include "base/workers.h"
+#include "base/os/library.h"
+#include "base/os/new_file.h"
+#include "base/os/paths.h"
+#include "base/threads/workers.h"
 #include "graph/graph.h"
 
 #define MAGIC "\211ULNApak"
@@ -73,7 +74,7 @@ static bool is_cache(const ulna_storage *file) {
 static bool list_entries(ulna_cache *cache, const ulna_storage *file) {
     const header *head = (const header *)file->bytes;
     if (file->size < sizeof *head || memcmp(head->magic, MAGIC, MAGIC_SIZE) != 0 ||
-        head->build != ulna_hash_of_build() ||
+        head->build != ulna_build_id() ||
         head->entry_count > (file->size - sizeof *head) / sizeof(entry))
         return false;
     entry *entries = (entry *)(file->bytes + sizeof *head);
@@ -85,7 +86,7 @@ static bool list_entries(ulna_cache *cache, const ulna_storage *file) {
 ulna_cache ulna_cache_open(const char *path, ulna_runtime *runtime, ulna_workers *workers,
                            ulna_arena *arena) {
     ulna_cache cache = {.path = path, .runtime = runtime, .workers = workers, .arena = arena};
-    if (!path || access(path, F_OK) != 0)
+    if (!path || !ulna_path_exists(path))
         return cache;
     ulna_error error;
     ulna_storage *file = NULL;
@@ -160,7 +161,7 @@ static uint64_t aligned(uint64_t offset) {
 static ulna_status fill(void *user, ulna_sink_fn *write, void *file, ulna_error *error) {
     static const uint8_t zeros[ULNA_ALIGNMENT];
     const ulna_cache *cache = user;
-    header head = {.build = ulna_hash_of_build(), .entry_count = cache->item_count};
+    header head = {.build = ulna_build_id(), .entry_count = cache->item_count};
     memcpy(head.magic, MAGIC, sizeof head.magic);
     ULNA_TRY(write(file, &head, sizeof head, error));
 

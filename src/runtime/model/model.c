@@ -3,10 +3,11 @@
 
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/float_mode.h"
 #include "base/interruption.h"
-#include "base/workers.h"
+#include "base/os/clock.h"
+#include "base/threads/pool.h"
+#include "base/threads/workers.h"
 #include "passes/passes.h"
 
 static size_t count_constant_bytes(const ulna_module *module) {
@@ -45,6 +46,7 @@ static ulna_status compile(ulna_compiler *compiler, const ulna_graph *graph,
                            const ulna_model_options *options, ulna_error *error) {
     ulna_model *model = compiler->model;
     ULNA_TRY(ulna_module_check_files(graph->module, error));
+    ULNA_TRY(ulna_workers_create(model->thread_pool, options->threads, &compiler->workers, error));
     ULNA_TRY(ulna_start_backends(model, options, error));
     ULNA_TRY(ulna_graph_clone(graph, &model->graph, error));
     ULNA_TRY(ulna_read_pins(compiler, options, error));
@@ -89,6 +91,8 @@ ulna_status ulna_compile_until(const ulna_graph *graph, const ulna_model_options
         return ulna_out_of_memory(error);
     atomic_init(&made->references, 1);
     made->runtime = made->arena.runtime = ulna_runtime_retain(runtime);
+    made->thread_pool =
+        ulna_thread_pool_retain(options->thread_pool ? options->thread_pool : runtime->thread_pool);
 
     ulna_interruption interruption = {.deadline_ns = deadline_ns,
                                       .ask = options->is_cancelled,
@@ -96,13 +100,11 @@ ulna_status ulna_compile_until(const ulna_graph *graph, const ulna_model_options
                                       .activity = "compiling"};
     ulna_compiler compiler = {.model = made,
                               .arena.runtime = runtime,
-                              .workers = ulna_workers_create(options->threads),
                               .interruption = &interruption,
                               .keeps_mapped = options->keep_mapped,
                               .detacher.arena.runtime = runtime};
     ulna_float_mode callers_mode = ulna_float_mode_enter();
-    ulna_status status =
-        compiler.workers ? compile(&compiler, graph, options, error) : ulna_out_of_memory(error);
+    ulna_status status = compile(&compiler, graph, options, error);
     ulna_float_mode_restore(callers_mode);
     ulna_workers_destroy(compiler.workers);
     ulna_detacher_release(&compiler.detacher);
@@ -152,6 +154,7 @@ void ulna_model_release(ulna_model *model) {
     ulna_storage_release(model->cache_file);
     ulna_graph_release(model->graph);
     ulna_arena_release(&model->arena);
+    ulna_thread_pool_release(model->thread_pool);
     ulna_runtime_release(model->runtime);
     free(model);
 }

@@ -1,5 +1,5 @@
 /* What a run does about bound buffers: it works in them where it can, and copies where it must. */
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "runtime/session.h"
 
 /* Tells the frame which of its tensors are bound. A plan depends on that, not on the buffers. */

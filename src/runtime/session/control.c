@@ -1,8 +1,8 @@
 /* Control flow, variables and the seed. */
 #include <inttypes.h>
 #include <string.h>
-#include <sys/random.h>
 
+#include "base/os/entropy.h"
 #include "runtime/session.h"
 
 /* One of a loop's values. The body reads one buffer while its result is copied to the other. */
@@ -117,7 +117,7 @@ static ulna_status run_call_once(const ulna_step_state *state, const ulna_call_o
 }
 
 ulna_status ulna_settle_seed(ulna_session *session, ulna_error *error) {
-    if (session->seed == 0 && getentropy(&session->seed, sizeof session->seed) != 0)
+    if (session->seed == 0 && !ulna_draw_entropy(&session->seed))
         return ulna_fail(error, ULNA_ERROR_IO,
                          "the system gives no random seed; set one in the session's options");
     return ULNA_OK;

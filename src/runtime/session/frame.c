@@ -1,5 +1,5 @@
 /* Setting up a frame: all the bookkeeping that reshaping and running will need. */
-#include "base/workers.h"
+#include "base/threads/workers.h"
 #include "runtime/session.h"
 
 /* The values in `slots` or, if that is NULL, in the tensors' own slots on the host. */

@@ -1,7 +1,7 @@
 /* Reshaping a segment: shapes, shape arithmetic, the steps' choices, and then memory. */
 #include <string.h>
 
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "runtime/session/homes.h"
 
 static bool imports_changed(const ulna_frame *frame, size_t index) {

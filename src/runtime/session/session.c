@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/float_mode.h"
-#include "base/workers.h"
+#include "base/os/clock.h"
+#include "base/threads/workers.h"
 
 ulna_status ulna_session_report(const ulna_session *session, ulna_status status,
                                 ulna_error *error) {
@@ -37,15 +37,15 @@ static ulna_status select_entry(ulna_session *session, const char *name) {
 }
 
 static ulna_status create_workers(ulna_session *session, const ulna_session_options *options) {
-    if (options->core_count == 0) {
-        session->workers = ulna_workers_create(options->threads);
-    } else {
-        ulna_cores cores;
-        ULNA_TRY(ulna_choose_cores(options->cores, options->core_count, &cores, &session->error));
-        size_t threads = options->threads < cores.big_count ? options->threads : cores.big_count;
-        session->workers = ulna_workers_create_on(&cores, threads);
-    }
-    return session->workers ? ULNA_OK : ulna_out_of_memory(&session->error);
+    ulna_thread_pool *own_pool = NULL;
+    ulna_thread_pool_options on_cores = {sizeof on_cores, .cores = options->cores,
+                                         .core_count = options->core_count};
+    if (options->core_count > 0)
+        ULNA_TRY(ulna_thread_pool_create(&on_cores, &own_pool, &session->error));
+    ulna_status status = ulna_workers_create(own_pool ? own_pool : session->model->thread_pool,
+                                             options->threads, &session->workers, &session->error);
+    ulna_thread_pool_release(own_pool);
+    return status;
 }
 
 static ulna_status set_up(ulna_session *session, const ulna_session_options *options) {
@@ -168,13 +168,13 @@ static ulna_status enter(ulna_session *session, bool runs, uint64_t deadline_ns,
         own && (!deadline_ns || own < deadline_ns) ? own : deadline_ns;
     session->loop_iterations = 0;
     session->error.message[0] = '\0';
-    ulna_workers_check_fork(session->workers);
 
     ulna_float_mode callers_mode = ulna_float_mode_enter();
     ulna_status status = lend_inputs(session);
     if (status == ULNA_OK)
         status = runs ? ulna_frame_run(entry->frame) : ulna_prepare_segment(entry->frame, 0);
     ulna_float_mode_restore(callers_mode);
+    ulna_workers_end_leases(session->workers);
 
     if (status == ULNA_OK) {
         status = publish_outputs(session, runs);

@@ -1,7 +1,7 @@
 /* Telling the profiler and the observer about each step. */
 #include <string.h>
 
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "runtime/session/homes.h"
 
 void ulna_session_set_profiler(ulna_session *session, ulna_profile_fn *profiler, void *user) {

@@ -6,9 +6,11 @@ import logging
 import multiprocessing
 import sys
 import threading
+import time
 import tracemalloc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -264,6 +266,25 @@ def test_errors_are_ordinary_exceptions(tmp_path):
     with pytest.raises(ValueError, match="no core 9999"):
         model.session(cores=[9999])
     assert model.run(STAR_FRAME)[0].argmax() == 5
+
+
+def test_models_and_callers_share_their_threads_which_end_with_them():
+    def list_threads():
+        return set(Path("/proc/self/task").iterdir())
+
+    x = np.ones((1000, 1000), np.float32)
+    before, models = list_threads(), [difference(threads=5) for _ in range(3)]
+    sessions = [model.session() for model in models for _ in range(4)]
+    assert not any(session.run(x, x)[0].any() for session in sessions)
+    started = list_threads() - before
+    assert len(started) == 4
+    models = sessions = None
+    gc.collect()
+    for _ in range(10000):  # a thread that has been joined is listed a moment longer
+        if not list_threads() & started:
+            break
+        time.sleep(0.001)
+    assert not list_threads() & started
 
 
 def test_threads_share_a_model_or_a_session():

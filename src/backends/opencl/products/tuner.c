@@ -5,8 +5,8 @@
 
 #include "backends/opencl/driver/memory.h"
 #include "backends/opencl/products/tuning.h"
-#include "base/clock.h"
 #include "base/numbers.h"
+#include "base/os/clock.h"
 
 enum {
     MOST_TRIALS = 48, /* for one layer */

@@ -1,37 +1,15 @@
 /* Tensors whose bytes lie in other files, which must be inside the model's folder. */
 #include <errno.h>
-#include <libgen.h>
 #include <stdlib.h>
 
+#include "base/os/paths.h"
 #include "formats/onnx/file/reader.h"
 #include "graph/files.h"
 
-static const char *folder_of(ulna_onnx_reader *r, const char *path) {
-    char *copy = ulna_onnx_allocated(r, ulna_arena_text(&r->arena, path, strlen(path)));
-    return copy ? dirname(copy) : "";
-}
-
 /* With every link followed, or NULL with errno set. */
-static const char *real_path(ulna_onnx_reader *r, const char *path) {
-    char *resolved = realpath(path, NULL);
-    if (!resolved)
-        return NULL;
-    const char *copy = ulna_arena_text(&r->arena, resolved, strlen(resolved));
-    free(resolved);
-    return copy;
-}
-
-static bool is_inside(const char *path, const char *folder) {
-    size_t length = folder ? strlen(folder) : 0;
-    return folder && strncmp(path, folder, length) == 0 &&
-           (length == 1 || path[length] == '/' || path[length] == '\0');
-}
-
-static bool climbs_out(const char *location) {
-    for (const char *dots = location; (dots = strstr(dots, "..")); dots += 2)
-        if ((dots == location || dots[-1] == '/') && (dots[2] == '\0' || dots[2] == '/'))
-            return true;
-    return *location == '/';
+static const char *real_folder_of(ulna_onnx_reader *r, const char *path) {
+    const char *folder = ulna_path_folder(&r->arena, path);
+    return folder ? ulna_path_resolve(&r->arena, folder) : NULL;
 }
 
 /* The file itself may be a link to anywhere, as it is in a download cache: whoever filled the
@@ -43,15 +21,16 @@ static const char *locate(ulna_onnx_reader *r, const char *location) {
                        location);
         return NULL;
     }
-    if (!climbs_out(location)) {
-        const char *joined = ulna_onnx_allocated(
-            r, ulna_arena_format(&r->arena, "%s/%s", folder_of(r, r->source->path), location));
-        const char *folder = joined ? real_path(r, folder_of(r, joined)) : NULL;
-        const char *path = folder ? real_path(r, joined) : NULL;
-        if (!path)
-            ulna_onnx_fail(r, ULNA_ERROR_IO, "cannot open its data file '%s' beside the model: %s",
-                           location, strerror(errno));
-        else if (is_inside(folder, real_path(r, folder_of(r, r->source->path))))
+    if (!ulna_path_may_leave(location)) {
+        const char *model_folder = real_folder_of(r, r->source->path);
+        const char *path =
+            model_folder ? ulna_arena_format(&r->arena, "%s/%s", model_folder, location) : NULL;
+        const char *folder = path ? real_folder_of(r, path) : NULL;
+        if (!folder || !ulna_path_exists(path))
+            ulna_onnx_fail(r, errno == ENOMEM ? ULNA_ERROR_MEMORY : ULNA_ERROR_IO,
+                           "cannot open its data file '%s' beside the model: %s", location,
+                           strerror(errno));
+        else if (ulna_path_is_within(folder, model_folder))
             return path;
     }
     ulna_onnx_fail(r, ULNA_ERROR_INVALID, "its data file '%s' is outside the model's folder",

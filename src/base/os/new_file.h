@@ -1,6 +1,6 @@
 /* Writing a file so that its path holds either all of it, or what it held before. */
-#ifndef ULNA_BASE_NEW_FILE_H
-#define ULNA_BASE_NEW_FILE_H
+#ifndef ULNA_BASE_OS_NEW_FILE_H
+#define ULNA_BASE_OS_NEW_FILE_H
 
 #include <ulna/graph.h>
 

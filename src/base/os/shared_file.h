@@ -1,6 +1,6 @@
 /* A range of a user's file descriptor, mapped so that writes reach the file. */
-#ifndef ULNA_RUNTIME_MEMORY_SHARED_FILE_H
-#define ULNA_RUNTIME_MEMORY_SHARED_FILE_H
+#ifndef ULNA_BASE_OS_SHARED_FILE_H
+#define ULNA_BASE_OS_SHARED_FILE_H
 
 #include <ulna/memory.h>
 

@@ -1,6 +1,6 @@
 /* A monotonic clock. */
-#ifndef ULNA_BASE_CLOCK_H
-#define ULNA_BASE_CLOCK_H
+#ifndef ULNA_BASE_OS_CLOCK_H
+#define ULNA_BASE_OS_CLOCK_H
 
 #include <stdint.h>
 #include <time.h>

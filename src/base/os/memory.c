@@ -1,8 +1,19 @@
-#include "base/pages.h"
+#include "base/os/memory.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#define ULNA_HUGE_PAGE ((size_t)2 << 20)
+
+void *ulna_allocate_aligned(size_t size, size_t alignment) {
+    void *memory;
+    return posix_memalign(&memory, alignment, size) == 0 ? memory : NULL;
+}
+
+void ulna_free_aligned(void *memory) {
+    free(memory);
+}
 
 static size_t whole_pages(size_t size) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
@@ -29,8 +40,7 @@ static void *allocate(void *user, size_t size, size_t alignment) {
     (void)user;
     if (size >= ULNA_HUGE_PAGE)
         return size < SIZE_MAX / 2 ? map_aligned(whole_pages(size)) : NULL;
-    void *memory;
-    return posix_memalign(&memory, alignment, size) == 0 ? memory : NULL;
+    return ulna_allocate_aligned(size, alignment);
 }
 
 static void release(void *user, void *memory, size_t size) {
@@ -38,7 +48,7 @@ static void release(void *user, void *memory, size_t size) {
     if (size >= ULNA_HUGE_PAGE)
         munmap(memory, whole_pages(size));
     else
-        free(memory);
+        ulna_free_aligned(memory);
 }
 
 const ulna_allocator ulna_page_allocator = {allocate, release, NULL};

@@ -1,4 +1,4 @@
-#include "runtime/memory/shared_file.h"
+#include "base/os/shared_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,0 +1,47 @@
+/* Dividing the tasks of a parallel loop among threads.
+ *
+ * Each thread starts on its own contiguous share, so that the same rows stay on one core from layer
+ * to layer. When that is done, it steals from the ends of a few others.
+ */
+#ifndef ULNA_BASE_THREADS_SHARE_H
+#define ULNA_BASE_THREADS_SHARE_H
+
+#include <stdalign.h>
+#include <stdatomic.h>
+
+#include <ulna/backend.h>
+
+#include "base/float_mode.h"
+
+enum {
+    ULNA_CACHE_LINE = 64
+};
+
+typedef struct ulna_share ulna_share;
+
+typedef struct ulna_parallel_loop {
+    ulna_task_fn *task;
+    void *context;
+    ulna_float_mode float_mode; /* the caller's, which all threads follow */
+    ulna_share *const *shares;  /* by thread */
+    uint32_t thread_count;
+} ulna_parallel_loop;
+
+/* All that a thread needs in order to begin lies in one cache line. */
+struct ulna_share {
+    alignas(ULNA_CACHE_LINE) _Atomic uint64_t tasks; /* that are left: first << 32 | end */
+    atomic_uint state;                               /* see worker.c */
+    uint32_t thread;
+    ulna_parallel_loop loop;
+};
+
+_Static_assert(sizeof(ulna_share) == ULNA_CACHE_LINE, "a share is one cache line");
+
+/* Gives a thread its part of `task_count` tasks. */
+void ulna_share_assign(const ulna_parallel_loop *loop, uint32_t thread, uint32_t task_count);
+/* Runs a share's tasks on the calling thread, and then what it can steal from a few others. */
+void ulna_share_work(ulna_share *own);
+/* Runs the tasks that are left in any share, so that none waits for a thread that is late. */
+void ulna_share_sweep(ulna_share *own);
+
+#endif
