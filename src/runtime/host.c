@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/threads/workers.h"
-#include "runtime/session/homes.h"
+#include "runtime/session/allocations.h"
 
 static void *allocate(ulna_compiler *compiler, size_t size) {
     return ulna_arena_allocate(&compiler->model->arena, size, 1);
@@ -37,7 +37,7 @@ static void *allocate_weights(ulna_compiler *compiler, size_t size) {
 
 static const void *pack_weights(ulna_compiler *compiler, const ulna_packing *packing) {
     ulna_cache *cache = &compiler->cache;
-    uint64_t key = cache->path ? ulna_cache_key(compiler->taker->backend->name, packing) : 0;
+    uint64_t key = cache->path ? ulna_cache_key(compiler->assignee->backend->name, packing) : 0;
     const void *found = cache->path ? ulna_cache_find(cache, key, packing->packed_size) : NULL;
     if (found) {
         /* A cache is saved only after the weights have passed their checksums. */
@@ -73,7 +73,7 @@ static ulna_workers *compile_workers(ulna_compiler *compiler) {
 }
 
 static void log_message(ulna_compiler *compiler, ulna_log_level level, const char *message) {
-    ulna_log(compiler->model->runtime, level, "%s: %s", compiler->taker->backend->name, message);
+    ulna_log(compiler->model->runtime, level, "%s: %s", compiler->assignee->backend->name, message);
 }
 
 const ulna_host ulna_host_table = {
@@ -98,6 +98,6 @@ const ulna_host ulna_host_table = {
     .value_set = ulna_value_set,
     .is_interrupted = ulna_is_interrupted,
     .pack_weights = pack_weights,
-    .is_open = ulna_is_open,
+    .is_open = ulna_is_uncovered,
     .parallel_for_on = ulna_workers_run_on,
 };

@@ -31,50 +31,52 @@ typedef struct ulna_step {
 } ulna_step;
 
 /* A tensor that a segment reads but does not make. If it changes, the segment is reshaped. */
-typedef struct ulna_import {
+typedef struct ulna_segment_input {
     const ulna_tensor *tensor;
     bool watch_data; /* shapes depend on its elements too */
-} ulna_import;
+} ulna_segment_input;
 
 /* A run of nodes whose shapes can all be inferred before the first of them runs. */
 typedef struct ulna_segment {
     const ulna_node *first_node;
     const ulna_node *end_node; /* the next segment's first, or NULL */
     size_t first_step, end_step;
-    ulna_import *imports;
-    size_t import_count;
+    ulna_segment_input *inputs;
+    size_t input_count;
 } ulna_segment;
 
-typedef struct ulna_node_facts {
+typedef struct ulna_node_info {
     size_t segment;
     bool is_shape_arithmetic;
     bool sets_own_shapes; /* a control node whose outputs' shapes only a run can tell */
     const char *declined;
     size_t batch; /* the call of a back end's compile() that it was last given to */
     ulna_step *step;
-} ulna_node_facts;
+} ulna_node_info;
 
 /* Each tensor has a slot on the host, whose number is its id. The slots after those are tensors'
- * twins in memory domains. A twin is known to one segment only, unless it is a constant. */
+ * device_copies in memory domains. A device_copy is known to one segment only, unless it is a
+ * constant. */
 typedef struct ulna_slot {
     const ulna_tensor *tensor;
     ulna_device *device;
-    size_t segment;   /* of a twin */
-    void *constant;   /* a constant twin's memory */
-    bool is_adrift;   /* a twin that may lie in imported memory or a buffer, so is not planned */
-    bool is_stored;   /* some step or the caller gives it memory */
-    bool is_exported; /* it needs memory of its own: it outlasts its segment, or is imported */
-    bool may_stride;  /* every step that touches it accepts a row stride */
-    bool is_private;  /* to the batch of its producer */
-    bool is_read;     /* its data, when the model runs */
-    bool is_read_on_host; /* by more than the caller and its peer */
-    ulna_device *peer;    /* the first domain that it is transferred from or to */
-    size_t last_step;     /* that reads it; SIZE_MAX for an output of the graph */
+    size_t segment;        /* of a device_copy */
+    void *constant;        /* a constant device_copy's memory */
+    bool is_external;      /* a device_copy that may lie in imported memory or a buffer, so is not
+                              planned */
+    bool is_stored;        /* some step or the caller gives it memory */
+    bool needs_own_buffer; /* it needs memory of its own: it outlasts its segment, or is imported */
+    bool may_stride;       /* every step that touches it accepts a row stride */
+    bool is_private;       /* to the batch of its producer */
+    bool is_read;          /* its data, when the model runs */
+    bool is_read_on_host;  /* by more than the caller and its peer */
+    ulna_device *peer;     /* the first domain that it is transferred from or to */
+    size_t last_step;      /* that reads it; SIZE_MAX for an output of the graph */
 } ulna_slot;
 
 typedef struct ulna_program {
     const ulna_graph *graph;
-    ulna_node_facts *nodes; /* by id */
+    ulna_node_info *nodes; /* by id */
     ulna_slot *slots;
     size_t slot_count;
     ulna_segment *segments;
@@ -130,9 +132,9 @@ struct ulna_compiler {
     ulna_name_map pins;
     struct ulna_pin_record *pin_records;
     size_t pin_count;
-    ulna_program *program;              /* being compiled... */
-    const ulna_backend_instance *taker; /* ...by this back end, if any... */
-    size_t batch;                       /* ...in this call of its compile(), counted from 1 */
+    ulna_program *program;                 /* being compiled... */
+    const ulna_backend_instance *assignee; /* ...by this back end, if any... */
+    size_t batch;                          /* ...in this call of its compile(), counted from 1 */
 };
 
 extern const ulna_host ulna_host_table;
@@ -169,7 +171,7 @@ ulna_status ulna_find_segments(ulna_program *program, ulna_arena *arena, ulna_er
 
 /* partition.c: gives every node to a back end or the runtime, and has it covered by a step. */
 ulna_status ulna_partition(ulna_compiler *compiler, ulna_error *error);
-bool ulna_is_open(ulna_compiler *compiler, const ulna_node *node);
+bool ulna_is_uncovered(ulna_compiler *compiler, const ulna_node *node);
 bool ulna_is_private(ulna_compiler *compiler, const ulna_tensor *tensor);
 
 /* steps.c */

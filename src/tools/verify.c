@@ -2,8 +2,8 @@
  * optimised model runs. Each tensor that it makes is compared with its record and replaced by it,
  * so that a layer answers for its own error alone. */
 #include "runtime/session.h"
-#include "tools/allowance.h"
 #include "tools/compare.h"
+#include "tools/tolerances.h"
 
 /* The values that a tensor of the original graph has had: a loop makes many. */
 typedef struct tensor_record {
@@ -28,7 +28,7 @@ typedef struct subgraph_check {
     const ulna_graph *original;
     tensor_record *records;    /* by the original's ids */
     tensor_progress *progress; /* by the optimised graph's */
-    ulna_allowances allowances;
+    ulna_tolerances tolerances;
 } subgraph_check;
 
 typedef struct verifier {
@@ -72,8 +72,8 @@ static ulna_status keep_worst(verifier *v, tensor_result **kept, const tensor_re
 static ulna_status compare(verifier *v, const ulna_tensor *original, const ulna_value *actual,
                            const ulna_value *expected, const uint8_t *order, tensor_result *found,
                            ulna_error *error) {
-    ulna_allowances *allowances = &v->subgraphs[original->graph->index].allowances;
-    ulna_tolerance tolerance = ulna_allowance_for(allowances, original, actual);
+    ulna_tolerances *tolerances = &v->subgraphs[original->graph->index].tolerances;
+    ulna_tolerance tolerance = ulna_tolerance_for(tolerances, original, actual);
     if (ulna_compare(actual, expected, order, &tolerance, &found->worst, error) == ULNA_OK)
         return ULNA_OK;
     ulna_error_prefix(error, "'%s' leaves the reference", found->name);
@@ -104,14 +104,14 @@ static ulna_status check_tensor(void *user, const ulna_step_info *step, const ul
     tensor_result found = {.name = name_of(original), .step = step};
     ULNA_TRY(compare(v, original, value, expected, tensor->origin_order, &found, error));
     ulna_overwrite(value, expected, tensor->origin_order);
-    check->allowances.is_corrected[original->id] = true;
+    check->tolerances.is_corrected[original->id] = true;
     return keep_worst(v, &progress->result, &found, error);
 }
 
 /* This catches what no step made, such as an output that the passes folded into a constant. */
 static ulna_status check_outputs(verifier *v, ulna_error *error) {
     const ulna_graph *graph = ulna_session_graph(v->reference);
-    const bool *is_corrected = v->subgraphs[graph->index].allowances.is_corrected;
+    const bool *is_corrected = v->subgraphs[graph->index].tolerances.is_corrected;
     for (size_t i = 0; i < graph->output_count; i++) {
         const ulna_tensor *original = graph->outputs[i].tensor;
         const ulna_value *actual = ulna_session_output(v->tested, i);
@@ -137,14 +137,14 @@ static ulna_status feed_reference(const verifier *v, ulna_error *error) {
     return ULNA_OK;
 }
 
-static ulna_status open_reference(verifier *v, const ulna_graph *graph, ulna_error *error) {
+static ulna_status create_reference(verifier *v, const ulna_graph *graph, ulna_error *error) {
     ulna_model_options compiling = {.size = sizeof compiling,
                                     .backends = "reference",
                                     .skip_passes = true,
                                     .timeout_ns = v->tested->timeout_ns,
                                     .keep_mapped = true}; /* the graph outlives it */
     /* With one seed, both sessions draw the same random numbers. */
-    ULNA_TRY(ulna_settle_seed(v->tested, error));
+    ULNA_TRY(ulna_ensure_seed(v->tested, error));
     ulna_model *model = NULL;
     ULNA_TRY(ulna_graph_compile(graph, &compiling, &model, error));
     ulna_session_options running = {.size = sizeof running, .threads = 1, .seed = v->tested->seed};
@@ -184,7 +184,7 @@ static ulna_status set_up(verifier *v, ulna_error *error) {
         check->records = ULNA_NEW(&v->arena, tensor_record, check->original->tensor_count);
         check->progress = ULNA_NEW(&v->arena, tensor_progress, optimised->graphs[i]->tensor_count);
         if (!check->records || !check->progress ||
-            !ulna_allowances_init(&check->allowances, check->original, &v->options, &v->arena))
+            !ulna_tolerances_init(&check->tolerances, check->original, &v->options, &v->arena))
             return ulna_out_of_memory(error);
     }
     return ULNA_OK;
@@ -222,7 +222,7 @@ static ulna_status report(const verifier *v, ulna_error *error) {
 }
 
 static ulna_status verify(verifier *v, const ulna_graph *graph, ulna_error *error) {
-    ULNA_TRY(open_reference(v, graph, error));
+    ULNA_TRY(create_reference(v, graph, error));
     ULNA_TRY(set_up(v, error));
     ULNA_TRY(run_observed(v, v->reference, record_tensor, error));
     ULNA_TRY(run_observed(v, v->tested, check_tensor, error));

@@ -11,7 +11,8 @@ size_t ulna_buffer_element_size(const ulna_buffer *buffer) {
     return bytes ? bytes : 1;
 }
 
-static ulna_status find_home(ulna_buffer *buffer, const ulna_buffer_desc *desc, ulna_error *error) {
+static ulna_status find_owner(ulna_buffer *buffer, const ulna_buffer_desc *desc,
+                              ulna_error *error) {
     ulna_runtime *runtime = desc->runtime || !desc->model ? desc->runtime : desc->model->runtime;
     if (runtime)
         buffer->runtime = ulna_runtime_retain(runtime);
@@ -105,7 +106,7 @@ static ulna_status import(ulna_buffer *buffer, const ulna_external *external, ul
 
 static ulna_status set_up(ulna_buffer *buffer, const ulna_buffer_desc *desc,
                           const ulna_external *external, ulna_error *error) {
-    ULNA_TRY(find_home(buffer, desc, error));
+    ULNA_TRY(find_owner(buffer, desc, error));
     ULNA_TRY(lay_out(buffer, desc, error));
     ULNA_TRY(external ? import(buffer, external, error) : allocate(buffer, error));
     buffer->info.handle = buffer->place.memory;

@@ -6,7 +6,7 @@ static ulna_status name_backend(const ulna_device *device, ulna_status status, u
     return status;
 }
 
-ulna_status ulna_device_open(ulna_device *device, const ulna_memory_domain *domain,
+ulna_status ulna_device_init(ulna_device *device, const ulna_memory_domain *domain,
                              ulna_error *error) {
     ulna_memory_domain *full = &device->domain;
     ULNA_TRY(ULNA_READ_SIZED(ulna_memory_domain, full, domain, error));
@@ -23,7 +23,7 @@ ulna_status ulna_device_open(ulna_device *device, const ulna_memory_domain *doma
     return ULNA_OK;
 }
 
-void ulna_device_close(ulna_device *device) {
+void ulna_device_destroy(ulna_device *device) {
     device->domain.close_stream(device->stream);
 }
 

@@ -48,9 +48,9 @@ static inline void ulna_put_at(ulna_value *value, ulna_place place) {
 }
 
 /* Fills in the rest of a device that has its instance, name and index. */
-ulna_status ulna_device_open(ulna_device *device, const ulna_memory_domain *domain,
+ulna_status ulna_device_init(ulna_device *device, const ulna_memory_domain *domain,
                              ulna_error *error);
-void ulna_device_close(ulna_device *device);
+void ulna_device_destroy(ulna_device *device);
 
 /* `error` is never NULL in these. */
 ulna_status ulna_device_allocate(ulna_device *device, size_t size, void **memory,

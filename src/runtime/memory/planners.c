@@ -19,10 +19,11 @@ static ulna_status plan_compactly(void *user, ulna_plan_block *blocks, size_t co
                                   size_t alignment, ulna_error *error) {
     ULNA_TRY(plan_without_reuse(user, blocks, count, alignment, error)); /* checks the sum */
     ulna_arena arena = {0};
-    ulna_packer packer;
-    bool has_room = ulna_packer_init(&packer, &arena, count);
+    ulna_planner_workspace workspace;
+    bool has_room = ulna_planner_workspace_init(&workspace, &arena, count);
     if (has_room)
-        ulna_pack_blocks(packer, blocks, count, ulna_peak_of_blocks(packer, blocks, count));
+        ulna_assign_offsets(workspace, blocks, count,
+                            ulna_peak_of_blocks(workspace, blocks, count));
     ulna_arena_release(&arena);
     return has_room ? ULNA_OK : ulna_out_of_memory(error);
 }

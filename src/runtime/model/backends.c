@@ -56,8 +56,8 @@ static ulna_status configure(ulna_model *model, const char *name, const ulna_mod
     return ULNA_OK;
 }
 
-static ulna_status open_domain(ulna_model *model, ulna_backend_instance *instance,
-                               ulna_error *error) {
+static ulna_status start_domain(ulna_model *model, ulna_backend_instance *instance,
+                                ulna_error *error) {
     const ulna_backend *backend = instance->backend;
     const ulna_memory_domain *domain = backend->domain ? backend->domain(instance->state) : NULL;
     if (!domain)
@@ -69,7 +69,7 @@ static ulna_status open_domain(ulna_model *model, ulna_backend_instance *instanc
     device->instance = instance->state;
     device->backend = backend->name;
     device->index = model->domain_count;
-    ULNA_TRY(ulna_device_open(device, domain, error));
+    ULNA_TRY(ulna_device_init(device, domain, error));
     instance->device = model->domains[model->domain_count++] = device;
     return ULNA_OK;
 }
@@ -89,7 +89,7 @@ static ulna_status start(ulna_model *model, const ulna_backend *backend,
     ulna_error detail = {0};
     ulna_status status = backend->create(&config, &instance.state, &detail);
     if (status == ULNA_OK) {
-        status = open_domain(model, &instance, &detail);
+        status = start_domain(model, &instance, &detail);
         if (status != ULNA_OK)
             backend->destroy(instance.state);
     }
@@ -176,7 +176,7 @@ void ulna_stop_backends(ulna_model *model) {
     for (size_t i = 0; i < model->backend_count; i++) {
         const ulna_backend_instance *instance = &model->backends[i];
         if (instance->device)
-            ulna_device_close(instance->device);
+            ulna_device_destroy(instance->device);
         if (!instance->failure)
             instance->backend->destroy(instance->state);
     }

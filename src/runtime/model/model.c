@@ -35,7 +35,7 @@ static ulna_status compile_program(ulna_compiler *compiler, ulna_error *error) {
     return ULNA_OK;
 }
 
-static bool first_choice_lacks_halves(const ulna_model *model) {
+static bool first_choice_lacks_f16(const ulna_model *model) {
     for (size_t i = 0; i < model->listed_count; i++)
         if (!model->backends[i].failure)
             return model->backends[i].backend->lacks_halves;
@@ -53,7 +53,7 @@ static ulna_status compile(ulna_compiler *compiler, const ulna_graph *graph,
     ulna_module *module = model->graph->module;
     module->interruption = compiler->interruption;
     if (!options->skip_passes)
-        ULNA_TRY(ulna_run_passes(model->graph, first_choice_lacks_halves(model), error));
+        ULNA_TRY(ulna_run_passes(model->graph, first_choice_lacks_f16(model), error));
 
     compiler->cache =
         ulna_cache_open(options->cache_path, model->runtime, compiler->workers, &compiler->arena);
@@ -136,7 +136,7 @@ ulna_model *ulna_model_retain(ulna_model *model) {
     return model;
 }
 
-static void release_constant_twins(const ulna_model *model) {
+static void release_constant_device_copies(const ulna_model *model) {
     for (size_t i = 0; model->programs && i < model->graph->module->graph_count; i++) {
         const ulna_program *program = &model->programs[i];
         for (size_t slot = 0; slot < program->slot_count; slot++)
@@ -147,7 +147,7 @@ static void release_constant_twins(const ulna_model *model) {
 void ulna_model_release(ulna_model *model) {
     if (!model || atomic_fetch_sub(&model->references, 1) > 1)
         return;
-    release_constant_twins(model);
+    release_constant_device_copies(model);
     ulna_stop_backends(model);
     for (size_t i = 0; i < model->slab_count; i++)
         ulna_runtime_free(model->runtime, model->slabs[i].bytes, model->slabs[i].size);

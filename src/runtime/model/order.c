@@ -1,25 +1,25 @@
 /* Putting steps in running order, and joining them by edges.
  *
  * A tensor enters a memory domain just before the first step there that reads it, and leaves right
- * after the step that makes it, so one wait covers a whole stretch of work in the domain.
+ * after the step that makes it, so one wait covers a whole node_run of work in the domain.
  */
 #include "runtime/model.h"
 
-typedef struct lineup {
+typedef struct ordering {
     ulna_compiler *compiler;
     ulna_model *model;
     ulna_program *program;
-    size_t *twins; /* the newest slot of each tensor in each domain, or 0 */
+    size_t *device_copies; /* the newest slot of each tensor in each domain, or 0 */
     /* For each tensor and back end: is there a direct edge to it already? */
     bool *is_joined;
     ulna_error *error;
-} lineup;
+} ordering;
 
 static bool accepts_stride(uint32_t mask, size_t operand) {
     return mask >> (operand < 31 ? operand : 31) & 1U;
 }
 
-static ulna_status note_read(const lineup *l, size_t index, size_t step, bool accepts_strides) {
+static ulna_status note_read(const ordering *l, size_t index, size_t step, bool accepts_strides) {
     ulna_slot *slot = &l->program->slots[index];
     if (slot->tensor->producer && !slot->is_stored)
         return ulna_fail(l->error, ULNA_ERROR_BACKEND,
@@ -31,7 +31,7 @@ static ulna_status note_read(const lineup *l, size_t index, size_t step, bool ac
 }
 
 /* Appends a step whose slots are known. */
-static ulna_status append(const lineup *l, ulna_step *step) {
+static ulna_status append(const ordering *l, ulna_step *step) {
     ulna_model *model = l->model;
     ulna_program *program = l->program;
     const ulna_step_desc *desc = &step->desc;
@@ -47,7 +47,7 @@ static ulna_status append(const lineup *l, ulna_step *step) {
         ulna_slot *slot = &program->slots[step->output_slots[i]];
         slot->is_stored = true;
         slot->last_step = program->step_count;
-        slot->may_stride = accepts_stride(desc->strided_outputs, i) && !slot->is_exported;
+        slot->may_stride = accepts_stride(desc->strided_outputs, i) && !slot->needs_own_buffer;
     }
     program->result_count += is_run ? desc->output_count : 0;
     step->info.index = model->step_count;
@@ -57,7 +57,7 @@ static ulna_status append(const lineup *l, ulna_step *step) {
     return ULNA_OK;
 }
 
-static const ulna_step *step_of(const lineup *l, const ulna_node *node) {
+static const ulna_step *step_of(const ordering *l, const ulna_node *node) {
     return node ? l->program->nodes[node->id].step : NULL;
 }
 
@@ -66,13 +66,13 @@ static const char *name_on_host(const ulna_step *step) {
     return step && !step->device ? step->info.backend : "runtime";
 }
 
-static const ulna_edge_info *add_edge(const lineup *l, ulna_edge_info edge) {
+static const ulna_edge_info *add_edge(const ordering *l, ulna_edge_info edge) {
     ulna_model *model = l->model;
     const ulna_edge_info *copy = ulna_arena_copy(&model->arena, &edge, 1, sizeof edge);
     return copy && ULNA_APPEND(&model->arena, model->edges, model->edge_count, copy) ? copy : NULL;
 }
 
-static ulna_status join_directly(const lineup *l, const ulna_tensor *tensor,
+static ulna_status join_directly(const ordering *l, const ulna_tensor *tensor,
                                  const ulna_step *reader) {
     const ulna_step *maker = step_of(l, tensor->producer);
     if (!maker || maker->device || maker->info.backend == reader->info.backend)
@@ -90,7 +90,7 @@ static ulna_status join_directly(const lineup *l, const ulna_tensor *tensor,
     return ULNA_OK;
 }
 
-static ulna_status place_on_host(const lineup *l, ulna_step *step) {
+static ulna_status place_on_host(const ordering *l, ulna_step *step) {
     const ulna_step_desc *desc = &step->desc;
     for (size_t i = 0; i < desc->input_count; i++) {
         if (!desc->inputs[i])
@@ -103,26 +103,28 @@ static ulna_status place_on_host(const lineup *l, ulna_step *step) {
     return append(l, step);
 }
 
-static size_t *twin_of(const lineup *l, const ulna_tensor *tensor, const ulna_device *device) {
-    return &l->twins[tensor->id * (l->model->domain_count - 1) + device->index - 1];
+static size_t *device_copy_of(const ordering *l, const ulna_tensor *tensor,
+                              const ulna_device *device) {
+    return &l->device_copies[tensor->id * (l->model->domain_count - 1) + device->index - 1];
 }
 
-static size_t add_twin(const lineup *l, const ulna_tensor *tensor, const ulna_step *step) {
+static size_t add_device_copy(const ordering *l, const ulna_tensor *tensor, const ulna_step *step) {
     ulna_program *program = l->program;
     program->slots[program->slot_count] =
         (ulna_slot){.tensor = tensor, .device = step->device, .segment = step->segment};
-    return *twin_of(l, tensor, step->device) = program->slot_count++;
+    return *device_copy_of(l, tensor, step->device) = program->slot_count++;
 }
 
-/* One end of the edge is the back end of `served`, and `twin` is the tensor's slot there. */
-static ulna_status add_transfer(const lineup *l, const ulna_step *served, ulna_edge_info edge,
-                                size_t twin) {
+/* One end of the edge is the back end of `served`, and `device_copy` is the tensor's slot there. */
+static ulna_status add_transfer(const ordering *l, const ulna_step *served, ulna_edge_info edge,
+                                size_t device_copy) {
     const ulna_tensor *tensor = edge.tensor;
     bool is_shared = served->device->domain.shares_host_memory;
     edge.strategy = is_shared ? ULNA_EDGE_IMPORTED : ULNA_EDGE_COPIED;
-    l->program->slots[twin].is_adrift = is_shared || tensor->is_input || tensor->output_count > 0;
+    l->program->slots[device_copy].is_external =
+        is_shared || tensor->is_input || tensor->output_count > 0;
     ulna_slot *host = &l->program->slots[tensor->id];
-    host->is_exported |= is_shared;
+    host->needs_own_buffer |= is_shared;
     host->is_read_on_host |= host->peer && (host->peer != served->device || !tensor->is_input);
     host->peer = host->peer ? host->peer : served->device;
 
@@ -131,52 +133,55 @@ static ulna_status add_transfer(const lineup *l, const ulna_step *served, ulna_e
     if (!step)
         return ulna_out_of_memory(l->error);
     bool is_inward = edge.to == served->device->backend;
-    step->input_slots[0] = is_inward ? tensor->id : twin;
-    step->output_slots[0] = is_inward ? twin : tensor->id;
+    step->input_slots[0] = is_inward ? tensor->id : device_copy;
+    step->output_slots[0] = is_inward ? device_copy : tensor->id;
     return append(l, step);
 }
 
-static ulna_status upload_constant(const lineup *l, ulna_slot *twin) {
-    ulna_value value = ulna_tensor_value(twin->tensor);
+static ulna_status upload_constant(const ordering *l, ulna_slot *device_copy) {
+    ulna_value value = ulna_tensor_value(device_copy->tensor);
     ulna_error failure = {0};
-    ulna_status status = ulna_device_allocate(twin->device, value.size, &twin->constant, &failure);
-    ulna_transfer upload = {twin->constant, 0, value.data, value.size, .to_domain = true};
+    ulna_status status =
+        ulna_device_allocate(device_copy->device, value.size, &device_copy->constant, &failure);
+    ulna_transfer upload = {device_copy->constant, 0, value.data, value.size, .to_domain = true};
     if (status == ULNA_OK)
-        status = ulna_device_transfer(twin->device, upload, &failure);
+        status = ulna_device_transfer(device_copy->device, upload, &failure);
     return status == ULNA_OK ? ULNA_OK : ulna_fail(l->error, status, "%s", failure.message);
 }
 
-static ulna_status bring_in(const lineup *l, const ulna_tensor *tensor, const ulna_step *step,
-                            size_t *twin) {
-    *twin = *twin_of(l, tensor, step->device);
-    if (*twin && (tensor->is_constant || l->program->slots[*twin].segment == step->segment))
+static ulna_status bring_in(const ordering *l, const ulna_tensor *tensor, const ulna_step *step,
+                            size_t *device_copy) {
+    *device_copy = *device_copy_of(l, tensor, step->device);
+    if (*device_copy &&
+        (tensor->is_constant || l->program->slots[*device_copy].segment == step->segment))
         return ULNA_OK;
-    *twin = add_twin(l, tensor, step);
+    *device_copy = add_device_copy(l, tensor, step);
     if (tensor->is_constant)
-        return upload_constant(l, &l->program->slots[*twin]);
+        return upload_constant(l, &l->program->slots[*device_copy]);
     ulna_edge_info edge = {tensor, name_on_host(step_of(l, tensor->producer)),
                            .to = step->device->backend};
-    return add_transfer(l, step, edge, *twin);
+    return add_transfer(l, step, edge, *device_copy);
 }
 
 /* Who needs on the host what a step in a domain has made; NULL if nobody does. */
-static const char *find_recipient(const lineup *l, const ulna_tensor *tensor,
+static const char *find_recipient(const ordering *l, const ulna_tensor *tensor,
                                   const ulna_step *maker) {
     ULNA_FOR_EACH_USE (use, tensor) {
         const ulna_step *reader = step_of(l, use->node);
         if (reader->device != maker->device && reader->kind != ULNA_STEP_SHAPE)
             return name_on_host(reader);
     }
-    return tensor->output_count > 0 || l->program->slots[tensor->id].is_exported ? "runtime" : NULL;
+    return tensor->output_count > 0 || l->program->slots[tensor->id].needs_own_buffer ? "runtime"
+                                                                                      : NULL;
 }
 
-static ulna_status place_in_domain(const lineup *l, ulna_step *step) {
+static ulna_status place_in_domain(const ordering *l, ulna_step *step) {
     const ulna_step_desc *desc = &step->desc;
     for (size_t i = 0; i < desc->input_count; i++)
         if (desc->inputs[i])
             ULNA_TRY(bring_in(l, desc->inputs[i], step, &step->input_slots[i]));
     for (size_t i = 0; i < desc->output_count; i++)
-        step->output_slots[i] = add_twin(l, desc->outputs[i], step);
+        step->output_slots[i] = add_device_copy(l, desc->outputs[i], step);
     ULNA_TRY(append(l, step));
     for (size_t i = 0; i < desc->output_count; i++) {
         ulna_edge_info edge = {desc->outputs[i], step->device->backend,
@@ -187,7 +192,7 @@ static ulna_status place_in_domain(const lineup *l, ulna_step *step) {
     return ULNA_OK;
 }
 
-static ulna_status order_segment(const lineup *l, ulna_segment *segment) {
+static ulna_status order_segment(const ordering *l, ulna_segment *segment) {
     ulna_program *program = l->program;
     segment->first_step = program->step_count;
     for (const ulna_node *node = segment->first_node; node != segment->end_node;
@@ -204,8 +209,8 @@ static ulna_status order_segment(const lineup *l, ulna_segment *segment) {
     return ULNA_OK;
 }
 
-/* Makes room for a twin of each operand of each step in a domain. */
-static bool reserve_twins(ulna_program *program, ulna_arena *arena) {
+/* Makes room for a device_copy of each operand of each step in a domain. */
+static bool make_room_for_device_copies(ulna_program *program, ulna_arena *arena) {
     size_t most = program->slot_count;
     for (const ulna_node *node = program->graph->first_node; node; node = node->next) {
         const ulna_step *step = program->nodes[node->id].step;
@@ -225,16 +230,16 @@ ulna_status ulna_order_steps(ulna_compiler *compiler, ulna_error *error) {
     ulna_model *model = compiler->model;
     ulna_program *program = compiler->program;
     const ulna_graph *graph = program->graph;
-    lineup l = {
+    ordering l = {
         .compiler = compiler,
         .model = model,
         .program = program,
-        .twins =
+        .device_copies =
             ULNA_NEW(&compiler->arena, size_t, graph->tensor_count * (model->domain_count - 1)),
         .is_joined = ULNA_NEW(&compiler->arena, bool, graph->tensor_count * model->backend_count),
         .error = error,
     };
-    if (!l.twins || !l.is_joined || !reserve_twins(program, &model->arena))
+    if (!l.device_copies || !l.is_joined || !make_room_for_device_copies(program, &model->arena))
         return ulna_out_of_memory(error);
     for (size_t i = 0; i < program->segment_count; i++)
         ULNA_TRY(order_segment(&l, &program->segments[i]));

@@ -4,11 +4,11 @@
 #include "runtime/model.h"
 
 /* Consecutive nodes, and the back end that each is meant for. */
-typedef struct stretch {
+typedef struct node_run {
     const ulna_node **nodes;
-    const ulna_backend_instance **takers;
+    const ulna_backend_instance **assignees;
     size_t count;
-} stretch;
+} node_run;
 
 static ulna_status note_refusal(ulna_compiler *compiler, const ulna_node *node,
                                 const ulna_backend_instance *refuser, const char *reason,
@@ -20,26 +20,28 @@ static ulna_status note_refusal(ulna_compiler *compiler, const ulna_node *node,
 }
 
 /* A back end that does not know of an operand or attribute would take the node and ignore it. */
-static ulna_status offer(const ulna_backend_instance *taker, const ulna_node *node,
+static ulna_status offer(const ulna_backend_instance *assignee, const ulna_node *node,
                          ulna_error *reason) {
     if (node->op == ULNA_OP_ATTENTION && ulna_uses_attention_masks(node) &&
-        !(taker->backend->flags & ULNA_BACKEND_KNOWS_ATTENTION_MASKS))
+        !(assignee->backend->flags & ULNA_BACKEND_KNOWS_ATTENTION_MASKS))
         return ulna_fail(reason, ULNA_ERROR_UNSUPPORTED, "it does not know attention's masks");
-    return taker->backend->supports(taker->state, node, reason);
+    return assignee->backend->supports(assignee->state, node, reason);
 }
 
-/* Finds the first back end after `*taker`, which may be NULL, that takes the node. */
+/* Finds the first back end after `*assignee`, which may be NULL, that takes the node. */
 static ulna_status choose(ulna_compiler *compiler, const ulna_node *node,
-                          const ulna_backend_instance **taker, ulna_error *error) {
+                          const ulna_backend_instance **assignee, ulna_error *error) {
     ULNA_TRY(ulna_check_interruption(compiler->interruption, error));
     const ulna_model *model = compiler->model;
     const ulna_backend_instance *pinned = ulna_pinned_backend(compiler, node);
-    const ulna_backend_instance *next = *taker ? *taker + 1 : pinned ? pinned : model->backends;
+    const ulna_backend_instance *next = *assignee ? *assignee + 1
+                                        : pinned  ? pinned
+                                                  : model->backends;
     const ulna_backend_instance *end = pinned ? pinned + 1 : model->backends + model->listed_count;
     for (; next < end; next++) {
         ulna_error reason;
         reason.message[0] = '\0';
-        *taker = next;
+        *assignee = next;
         if (!next->failure && offer(next, node, &reason) == ULNA_OK)
             return ULNA_OK;
         ULNA_TRY(note_refusal(compiler, node, next, next->failure ? next->failure : reason.message,
@@ -68,7 +70,7 @@ static bool stays_in_batch(const ulna_compiler *compiler, const ulna_tensor *ten
     return tensor->output_count == 0;
 }
 
-static void open_batch(ulna_compiler *compiler, stretch batch) {
+static void begin_batch(ulna_compiler *compiler, node_run batch) {
     const ulna_program *program = compiler->program;
     compiler->batch++;
     for (size_t i = 0; i < batch.count; i++)
@@ -81,7 +83,7 @@ static void open_batch(ulna_compiler *compiler, stretch batch) {
     }
 }
 
-static ulna_status detach_operands(ulna_compiler *compiler, stretch batch, ulna_error *error) {
+static ulna_status detach_operands(ulna_compiler *compiler, node_run batch, ulna_error *error) {
     for (size_t i = 0; i < batch.count; i++)
         for (size_t slot = 0; slot < batch.nodes[i]->input_count; slot++)
             ULNA_TRY(
@@ -89,34 +91,35 @@ static ulna_status detach_operands(ulna_compiler *compiler, stretch batch, ulna_
     return ULNA_OK;
 }
 
-/* The nodes all have one taker. */
-static ulna_status compile_batch(ulna_compiler *compiler, stretch batch, ulna_error *error) {
-    bool lets_constants_move = batch.takers[0]->backend->flags & ULNA_BACKEND_LETS_CONSTANTS_MOVE;
+/* The nodes all have one assignee. */
+static ulna_status compile_batch(ulna_compiler *compiler, node_run batch, ulna_error *error) {
+    bool lets_constants_move =
+        batch.assignees[0]->backend->flags & ULNA_BACKEND_LETS_CONSTANTS_MOVE;
     if (!lets_constants_move && !compiler->keeps_mapped)
         ULNA_TRY(detach_operands(compiler, batch, error));
-    const ulna_backend_instance *taker = compiler->taker = batch.takers[0];
-    open_batch(compiler, batch);
+    const ulna_backend_instance *assignee = compiler->assignee = batch.assignees[0];
+    begin_batch(compiler, batch);
     ulna_status status =
-        taker->backend->compile(taker->state, compiler, batch.nodes, batch.count, error);
-    compiler->taker = NULL;
+        assignee->backend->compile(assignee->state, compiler, batch.nodes, batch.count, error);
+    compiler->assignee = NULL;
     ULNA_TRY(status);
     for (size_t i = 0; i < batch.count; i++)
-        if (ulna_is_open(compiler, batch.nodes[i]))
+        if (ulna_is_uncovered(compiler, batch.nodes[i]))
             return ulna_fail(error, ULNA_ERROR_BACKEND, "it made no step for node '%s'",
                              batch.nodes[i]->name);
     return ULNA_OK;
 }
 
-static ulna_status compile_stretch(ulna_compiler *compiler, stretch all, ulna_error *error);
+static ulna_status compile_run(ulna_compiler *compiler, node_run all, ulna_error *error);
 
-static ulna_status compile_or_pass_on(ulna_compiler *compiler, stretch batch, ulna_error *error) {
+static ulna_status compile_or_pass_on(ulna_compiler *compiler, node_run batch, ulna_error *error) {
     ulna_error failure;
     failure.message[0] = '\0';
     ulna_status status = compile_batch(compiler, batch, &failure);
     if (status == ULNA_OK)
         return ULNA_OK;
     ULNA_TRY(ulna_check_interruption(compiler->interruption, error));
-    const ulna_backend_instance *failed = batch.takers[0];
+    const ulna_backend_instance *failed = batch.assignees[0];
     const ulna_model *model = compiler->model;
     if (failed >= &model->backends[model->listed_count - 1])
         return ulna_fail(error, status, "back end '%s': %s", failed->backend->name,
@@ -128,16 +131,16 @@ static ulna_status compile_or_pass_on(ulna_compiler *compiler, stretch batch, ul
     for (size_t i = 0; i < batch.count; i++) {
         compiler->program->nodes[batch.nodes[i]->id].step = NULL;
         ULNA_TRY(note_refusal(compiler, batch.nodes[i], failed, failure.message, error));
-        ULNA_TRY(choose(compiler, batch.nodes[i], &batch.takers[i], error));
+        ULNA_TRY(choose(compiler, batch.nodes[i], &batch.assignees[i], error));
     }
-    return compile_stretch(compiler, batch, error);
+    return compile_run(compiler, batch, error);
 }
 
-static ulna_status compile_stretch(ulna_compiler *compiler, stretch all, ulna_error *error) {
+static ulna_status compile_run(ulna_compiler *compiler, node_run all, ulna_error *error) {
     for (size_t first = 0, end = 0; first < all.count; first = end) {
-        while (end < all.count && all.takers[end] == all.takers[first])
+        while (end < all.count && all.assignees[end] == all.assignees[first])
             end++;
-        stretch batch = {all.nodes + first, all.takers + first, end - first};
+        node_run batch = {all.nodes + first, all.assignees + first, end - first};
         ULNA_TRY(compile_or_pass_on(compiler, batch, error));
     }
     return ULNA_OK;
@@ -146,7 +149,7 @@ static ulna_status compile_stretch(ulna_compiler *compiler, stretch all, ulna_er
 /* `pending` is empty, with room for all nodes. No batch reaches across a step that the runtime
  * runs. */
 static ulna_status partition_segment(ulna_compiler *compiler, const ulna_segment *segment,
-                                     stretch pending, ulna_error *error) {
+                                     node_run pending, ulna_error *error) {
     for (const ulna_node *node = segment->first_node; node != segment->end_node;
          node = node->next) {
         bool controls = ulna_node_def(node)->flags & ULNA_OP_CONTROLS;
@@ -155,32 +158,32 @@ static ulna_status partition_segment(ulna_compiler *compiler, const ulna_segment
         } else if (controls || node->op == ULNA_OP_ASSERT || !ulna_node_is_checked(node)) {
             ulna_step_kind kind = controls ? ULNA_STEP_CONTROL : ULNA_STEP_REFERENCE;
             ULNA_TRY(ulna_add_node_step(compiler, node, kind, error));
-            ULNA_TRY(compile_stretch(compiler, pending, error));
+            ULNA_TRY(compile_run(compiler, pending, error));
             pending.count = 0;
         } else {
             pending.nodes[pending.count] = node;
-            pending.takers[pending.count] = NULL;
-            ULNA_TRY(choose(compiler, node, &pending.takers[pending.count++], error));
+            pending.assignees[pending.count] = NULL;
+            ULNA_TRY(choose(compiler, node, &pending.assignees[pending.count++], error));
         }
     }
-    return compile_stretch(compiler, pending, error);
+    return compile_run(compiler, pending, error);
 }
 
 ulna_status ulna_partition(ulna_compiler *compiler, ulna_error *error) {
     const ulna_program *program = compiler->program;
     size_t most = program->graph->next_node_id;
-    stretch room = {
+    node_run room = {
         .nodes = ULNA_NEW(&compiler->arena, const ulna_node *, most),
-        .takers = ULNA_NEW(&compiler->arena, const ulna_backend_instance *, most),
+        .assignees = ULNA_NEW(&compiler->arena, const ulna_backend_instance *, most),
     };
-    if (!room.nodes || !room.takers)
+    if (!room.nodes || !room.assignees)
         return ulna_out_of_memory(error);
     for (size_t i = 0; i < program->segment_count; i++)
         ULNA_TRY(partition_segment(compiler, &program->segments[i], room, error));
     return ULNA_OK;
 }
 
-bool ulna_is_open(ulna_compiler *compiler, const ulna_node *node) {
+bool ulna_is_uncovered(ulna_compiler *compiler, const ulna_node *node) {
     return is_in_batch(compiler, node) && !compiler->program->nodes[node->id].step;
 }
 

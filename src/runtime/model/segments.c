@@ -53,7 +53,7 @@ static bool cut(ulna_program *program, ulna_arena *arena) {
                 return false;
             segment = (ulna_segment){.first_node = node};
         }
-        program->nodes[node->id] = (ulna_node_facts){
+        program->nodes[node->id] = (ulna_node_info){
             .segment = program->segment_count,
             .is_shape_arithmetic = is_shape_arithmetic(program, node),
             .sets_own_shapes = sets_own_shapes(node),
@@ -63,7 +63,7 @@ static bool cut(ulna_program *program, ulna_arena *arena) {
 }
 
 /* `places` holds, for each tensor, its place among the imports of the last segment to read it. */
-static bool find_imports(ulna_program *program, size_t index, size_t *places, ulna_arena *arena) {
+static bool find_inputs(ulna_program *program, size_t index, size_t *places, ulna_arena *arena) {
     ulna_segment *segment = &program->segments[index];
     for (const ulna_node *node = segment->first_node; node != segment->end_node;
          node = node->next) {
@@ -79,14 +79,14 @@ static bool find_imports(ulna_program *program, size_t index, size_t *places, ul
             if (input->is_constant || is_made_in(program, input, index))
                 continue;
             size_t *place = &places[input->id];
-            if (*place >= segment->import_count || segment->imports[*place].tensor != input) {
-                *place = segment->import_count;
-                ulna_import import = {.tensor = input};
-                if (!ULNA_APPEND(arena, segment->imports, segment->import_count, import))
+            if (*place >= segment->input_count || segment->inputs[*place].tensor != input) {
+                *place = segment->input_count;
+                ulna_segment_input import = {.tensor = input};
+                if (!ULNA_APPEND(arena, segment->inputs, segment->input_count, import))
                     return false;
             }
-            segment->imports[*place].watch_data |= needs_data;
-            program->slots[input->id].is_exported |= !reads_only_shapes(node);
+            segment->inputs[*place].watch_data |= needs_data;
+            program->slots[input->id].needs_own_buffer |= !reads_only_shapes(node);
         }
     }
     return true;
@@ -94,7 +94,7 @@ static bool find_imports(ulna_program *program, size_t index, size_t *places, ul
 
 ulna_status ulna_find_segments(ulna_program *program, ulna_arena *arena, ulna_error *error) {
     const ulna_graph *graph = program->graph;
-    program->nodes = ULNA_NEW(arena, ulna_node_facts, graph->next_node_id);
+    program->nodes = ULNA_NEW(arena, ulna_node_info, graph->next_node_id);
     program->slots = ULNA_NEW(arena, ulna_slot, graph->tensor_count);
     size_t *places = ULNA_NEW(arena, size_t, graph->tensor_count);
     if (!program->nodes || !program->slots || !places || !cut(program, arena))
@@ -102,11 +102,11 @@ ulna_status ulna_find_segments(ulna_program *program, ulna_arena *arena, ulna_er
     for (; program->slot_count < graph->tensor_count; program->slot_count++)
         program->slots[program->slot_count].tensor = graph->tensors[program->slot_count];
     for (size_t i = 0; i < program->segment_count; i++)
-        if (!find_imports(program, i, places, arena))
+        if (!find_inputs(program, i, places, arena))
             return ulna_out_of_memory(error);
     for (size_t i = 0; i < graph->output_count; i++) {
         const ulna_tensor *output = graph->outputs[i].tensor;
-        program->slots[output->id].is_exported |=
+        program->slots[output->id].needs_own_buffer |=
             !is_made_in(program, output, program->segment_count - 1);
     }
     return ULNA_OK;

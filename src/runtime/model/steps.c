@@ -34,7 +34,7 @@ static ulna_step *make_step(ulna_compiler *compiler, const ulna_step_desc *desc,
     step->input_slots = ULNA_NEW(arena, size_t, desc->input_count);
     step->output_slots = ULNA_NEW(arena, size_t, desc->output_count);
     step->info = (ulna_step_info){
-        .backend = compiler->taker ? compiler->taker->backend->name : "runtime",
+        .backend = compiler->assignee ? compiler->assignee->backend->name : "runtime",
         .kernel = step->desc.kernel,
         .nodes = step->desc.nodes,
         .node_count = desc->node_count,
@@ -52,17 +52,17 @@ static ulna_status record(ulna_compiler *compiler, const ulna_step_desc *desc, u
     ulna_step *step = make_step(compiler, desc, kind);
     if (!step)
         return ulna_out_of_memory(error);
-    step->device = kind == ULNA_STEP_BACKEND ? compiler->taker->device : NULL;
+    step->device = kind == ULNA_STEP_BACKEND ? compiler->assignee->device : NULL;
     for (size_t i = 0; i < desc->node_count; i++) {
         const ulna_node *node = desc->nodes[i];
-        ulna_node_facts *facts = node->graph == program->graph ? &program->nodes[node->id] : NULL;
-        if (!facts || facts->step || (compiler->taker && facts->batch != compiler->batch))
+        ulna_node_info *info = node->graph == program->graph ? &program->nodes[node->id] : NULL;
+        if (!info || info->step || (compiler->assignee && info->batch != compiler->batch))
             return ulna_fail(error, ULNA_ERROR_BACKEND, "step '%s' cannot cover node '%s'",
                              desc->kernel, node->name);
-        facts->step = step;
-        step->segment = facts->segment;
-        step->sets_own_shapes = facts->sets_own_shapes;
-        step->info.declined = step->info.declined ? step->info.declined : facts->declined;
+        info->step = step;
+        step->segment = info->segment;
+        step->sets_own_shapes = info->sets_own_shapes;
+        step->info.declined = step->info.declined ? step->info.declined : info->declined;
     }
     return ULNA_OK;
 }

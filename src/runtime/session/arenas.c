@@ -29,87 +29,89 @@ static ulna_status ask_planner(ulna_session *session, size_t count, size_t align
     return status;
 }
 
-ulna_status ulna_plan_span(ulna_frame *frame, size_t domain, size_t count, ulna_span *span) {
+ulna_status ulna_plan_region(ulna_frame *frame, size_t domain, size_t count,
+                             ulna_arena_region *region) {
     ulna_session *session = frame->session;
-    size_t peak = ulna_peak_of_blocks(session->packer, session->blocks, count);
+    size_t peak = ulna_peak_of_blocks(session->workspace, session->blocks, count);
     if (session->planner.plan)
-        ULNA_TRY(ask_planner(session, count, ulna_alignment_in(session->lanes[domain].device),
-                             &span->tensor_bytes));
+        ULNA_TRY(ask_planner(session, count, ulna_alignment_in(session->streams[domain].device),
+                             &region->tensor_bytes));
     else
-        span->tensor_bytes = ulna_pack_blocks(session->packer, session->blocks, count, peak);
-    ulna_pool *pool = &frame->pools[domain];
-    raise_to(&pool->most_live_bytes, peak);
-    raise_to(&pool->most_tensor_bytes, span->tensor_bytes);
-    raise_to(&pool->most_scratch_bytes, span->scratch_bytes);
+        region->tensor_bytes =
+            ulna_assign_offsets(session->workspace, session->blocks, count, peak);
+    ulna_tensor_arena *arena = &frame->arenas[domain];
+    raise_to(&arena->most_live_bytes, peak);
+    raise_to(&arena->most_tensor_bytes, region->tensor_bytes);
+    raise_to(&arena->most_scratch_bytes, region->scratch_bytes);
     return ULNA_OK;
 }
 
 static ulna_status find_room(ulna_frame *frame, size_t domain, size_t size, ulna_place *start) {
     ulna_session *session = frame->session;
-    ulna_lane *lane = &session->lanes[domain];
-    ulna_pool *pool = &frame->pools[domain];
-    size_t offset = session->depth > 0 ? pool->lent_offset : 0;
-    raise_to(&lane->arena_need, offset + size);
-    if (!lane->arena) {
-        if (size > pool->memory.size || pool->memory.capacity == 0)
-            ULNA_TRY(ulna_reserve_grow(session, &pool->memory, size, ULNA_FOR_ARENAS));
-        *start = pool->memory.place;
+    ulna_stream *stream = &session->streams[domain];
+    ulna_tensor_arena *arena = &frame->arenas[domain];
+    size_t offset = session->depth > 0 ? arena->lent_offset : 0;
+    raise_to(&stream->arena_need, offset + size);
+    if (!stream->arena) {
+        if (size > arena->memory.size || arena->memory.capacity == 0)
+            ULNA_TRY(ulna_grow_buffer(session, &arena->memory, size, ULNA_FOR_ARENAS));
+        *start = arena->memory.place;
         return ULNA_OK;
     }
-    if (offset + size > lane->arena->extent)
+    if (offset + size > stream->arena->extent)
         return ulna_fail(&session->error, ULNA_ERROR_MEMORY,
                          "the arena has %zu bytes, but at least %zu are needed",
-                         lane->arena->extent, offset + size);
-    *start = ulna_place_plus(lane->arena->place, offset);
-    if (lane->device)
+                         stream->arena->extent, offset + size);
+    *start = ulna_place_plus(stream->arena->place, offset);
+    if (stream->device)
         start->bytes = NULL;
     return ULNA_OK;
 }
 
-ulna_status ulna_place_spans(ulna_frame *frame, ulna_segment_state *segment) {
+ulna_status ulna_place_regions(ulna_frame *frame, ulna_segment_state *segment) {
     for (size_t domain = 0; domain < frame->session->model->domain_count; domain++) {
-        ulna_span *span = &segment->spans[domain];
-        size_t size = span->tensor_bytes + span->scratch_bytes;
+        ulna_arena_region *region = &segment->regions[domain];
+        size_t size = region->tensor_bytes + region->scratch_bytes;
         /* A back end whose nodes fell back for want of memory may have none to give. */
         if (domain > 0 && size == 0 && !segment->has_transfers)
             continue;
         ulna_place start;
         ULNA_TRY(find_room(frame, domain, size, &start));
-        segment->is_bound &= ulna_place_equal(start, span->start);
-        span->start = start;
+        segment->is_bound &= ulna_place_equal(start, region->start);
+        region->start = start;
     }
     return ULNA_OK;
 }
 
-void ulna_stack_pools(const ulna_step_state *caller, ulna_frame *callee) {
+void ulna_stack_arenas(const ulna_step_state *caller, ulna_frame *callee) {
     const ulna_frame *frame = caller->frame;
-    const ulna_span *spans = frame->segments[caller->step->segment].spans;
+    const ulna_arena_region *regions = frame->segments[caller->step->segment].regions;
     for (size_t domain = 0; domain < frame->session->model->domain_count; domain++) {
-        size_t below = frame->session->depth > 0 ? frame->pools[domain].lent_offset : 0;
-        callee->pools[domain].lent_offset = below + spans[domain].tensor_bytes;
+        size_t below = frame->session->depth > 0 ? frame->arenas[domain].lent_offset : 0;
+        callee->arenas[domain].lent_offset = below + regions[domain].tensor_bytes;
     }
 }
 
 size_t ulna_session_arena_size(const ulna_session *session, const char *backend) {
     if (!backend)
-        return session->lanes[0].arena_need;
+        return session->streams[0].arena_need;
     const ulna_backend_instance *instance = ulna_model_find_backend(session->model, backend);
     if (!instance)
         return 0;
-    return session->lanes[ulna_domain_index(instance->device)].arena_need;
+    return session->streams[ulna_domain_index(instance->device)].arena_need;
 }
 
 void ulna_session_trim(ulna_session *session) {
     if (!session)
         return;
     ulna_session_forget_plans(session);
-    ulna_release_reserves(session, ULNA_FOR_INPUTS);
+    ulna_release_buffers(session, ULNA_FOR_INPUTS);
     for (size_t i = 0; i < session->model->graph->module->graph_count; i++) {
         for (size_t output = 0; output < session->entries[i].output_count; output++)
             session->entries[i].outputs[output].value.data = NULL;
         for (size_t domain = 0; domain < session->model->domain_count; domain++) {
-            ulna_pool *pool = &session->frames[i].pools[domain];
-            pool->most_tensor_bytes = pool->most_scratch_bytes = pool->most_live_bytes = 0;
+            ulna_tensor_arena *arena = &session->frames[i].arenas[domain];
+            arena->most_tensor_bytes = arena->most_scratch_bytes = arena->most_live_bytes = 0;
         }
     }
 }
@@ -133,11 +135,11 @@ ulna_status ulna_session_set_arena(ulna_session *session, ulna_buffer *arena, ul
         ULNA_TRY(check_arena(session, arena, error));
     ulna_session_trim(session);
     for (size_t domain = 0; domain < session->model->domain_count; domain++) {
-        ulna_lane *lane = &session->lanes[domain];
-        if (arena && arena->device != lane->device)
+        ulna_stream *stream = &session->streams[domain];
+        if (arena && arena->device != stream->device)
             continue;
-        ulna_buffer *old = lane->arena;
-        lane->arena = ulna_buffer_retain(arena);
+        ulna_buffer *old = stream->arena;
+        stream->arena = ulna_buffer_retain(arena);
         ulna_buffer_release(old);
     }
     return ULNA_OK;

@@ -1,14 +1,14 @@
 /* Binding inputs and outputs to buffers. */
 #include "runtime/session.h"
 
-static ulna_status refuse_copy(const ulna_terminal *terminal, const char *why, ulna_error *error) {
-    return ulna_fail(error, ULNA_ERROR_ARGUMENT, "%s '%s' would be copied: %s",
-                     ulna_side_of(terminal), terminal->value.name, why);
+static ulna_status refuse_copy(const ulna_session_port *port, const char *why, ulna_error *error) {
+    return ulna_fail(error, ULNA_ERROR_ARGUMENT, "%s '%s' would be copied: %s", ulna_side_of(port),
+                     port->value.name, why);
 }
 
-ulna_status ulna_note_copy(ulna_session *session, ulna_terminal *terminal, const char *why) {
-    terminal->why_copied = why;
-    return terminal->demands_zero_copy ? refuse_copy(terminal, why, &session->error) : ULNA_OK;
+ulna_status ulna_note_copy(ulna_session *session, ulna_session_port *port, const char *why) {
+    port->why_copied = why;
+    return port->demands_zero_copy ? refuse_copy(port, why, &session->error) : ULNA_OK;
 }
 
 static bool is_made_by_kernel(const ulna_frame *frame, const ulna_tensor *tensor) {
@@ -17,15 +17,15 @@ static bool is_made_by_kernel(const ulna_frame *frame, const ulna_tensor *tensor
     return step && step->kind != ULNA_STEP_SHAPE && !step->sets_own_shapes;
 }
 
-static const char *find_obstacle_in_domain(const ulna_frame *frame, const ulna_terminal *terminal,
-                                           const ulna_buffer *buffer) {
-    const ulna_slot *slot = terminal->slot;
+static const char *explain_unusable_in_domain(const ulna_frame *frame,
+                                              const ulna_session_port *port,
+                                              const ulna_buffer *buffer) {
+    const ulna_slot *slot = port->slot;
     const ulna_tensor *tensor = slot->tensor;
     bool stays_in_domain =
-        terminal->is_input
-            ? !slot->is_read_on_host && tensor->output_count == 0 &&
-                  (!slot->peer || slot->peer == buffer->device)
-            : frame->program->nodes[tensor->producer->id].step->device == buffer->device;
+        port->is_input ? !slot->is_read_on_host && tensor->output_count == 0 &&
+                             (!slot->peer || slot->peer == buffer->device)
+                       : frame->program->nodes[tensor->producer->id].step->device == buffer->device;
     if (!stays_in_domain)
         return "the buffer is in a back end's memory, but the tensor is needed elsewhere";
     if (buffer->place.offset % buffer->device->domain.alignment != 0)
@@ -33,43 +33,43 @@ static const char *find_obstacle_in_domain(const ulna_frame *frame, const ulna_t
     return NULL;
 }
 
-static const char *find_obstacle(const ulna_frame *frame, const ulna_terminal *terminal,
-                                 const ulna_buffer *buffer) {
+static const char *explain_unusable(const ulna_frame *frame, const ulna_session_port *port,
+                                    const ulna_buffer *buffer) {
     if (!buffer->info.is_dense)
         return "the buffer is a view with gaps";
-    if (!terminal->is_input && !is_made_by_kernel(frame, terminal->slot->tensor))
+    if (!port->is_input && !is_made_by_kernel(frame, port->slot->tensor))
         return "no kernel makes it: it is an input, a constant, or comes from shapes or a subgraph";
     if (!buffer->place.bytes)
-        return find_obstacle_in_domain(frame, terminal, buffer);
-    if ((uintptr_t)buffer->place.bytes % ulna_type_bytes(terminal->value.type, 1) != 0)
+        return explain_unusable_in_domain(frame, port, buffer);
+    if ((uintptr_t)buffer->place.bytes % ulna_type_bytes(port->value.type, 1) != 0)
         return "the buffer is not aligned for its type";
     return NULL;
 }
 
-static ulna_status check_buffer(const ulna_session *session, const ulna_terminal *terminal,
+static ulna_status check_buffer(const ulna_session *session, const ulna_session_port *port,
                                 const ulna_buffer *buffer, ulna_error *error) {
     const ulna_buffer_info *info = &buffer->info;
-    const char *name = terminal->value.name;
+    const char *name = port->value.name;
     if (!buffer->place.bytes && buffer->model != session->model)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT,
                          "the buffer belongs to another model; import its handle into this one");
-    if (!terminal->is_input && info->is_read_only)
+    if (!port->is_input && info->is_read_only)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "output '%s' cannot go to a read-only buffer",
                          name);
     if (info->type == ULNA_TYPE_UNKNOWN)
         return ULNA_OK;
-    const ulna_tensor *tensor = terminal->slot->tensor;
+    const ulna_tensor *tensor = port->slot->tensor;
     if (info->type != tensor->type || !ulna_shape_compatible(&info->shape, &tensor->shape))
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "%s '%s' is %s%s, but the buffer is %s%s",
-                         ulna_side_of(terminal), name, ulna_type_name(tensor->type),
+                         ulna_side_of(port), name, ulna_type_name(tensor->type),
                          ulna_shape_text(&tensor->shape).text, ulna_type_name(info->type),
                          ulna_shape_text(&info->shape).text);
-    return terminal->is_input ? ulna_check_input_shape(terminal, &info->shape, error) : ULNA_OK;
+    return port->is_input ? ulna_check_input_shape(port, &info->shape, error) : ULNA_OK;
 }
 
-static void replace_buffer(ulna_session *session, ulna_terminal *terminal, ulna_buffer *buffer) {
-    ulna_buffer *old = terminal->buffer;
-    terminal->buffer = ulna_buffer_retain(buffer);
+static void replace_buffer(ulna_session *session, ulna_session_port *port, ulna_buffer *buffer) {
+    ulna_buffer *old = port->buffer;
+    port->buffer = ulna_buffer_retain(buffer);
     if (old && old != buffer)
         ulna_forget_imports(session, old->place.bytes, old->extent);
     ulna_buffer_release(old);
@@ -77,34 +77,34 @@ static void replace_buffer(ulna_session *session, ulna_terminal *terminal, ulna_
 
 static ulna_status bind(ulna_session *session, bool is_input, size_t index, ulna_buffer *buffer,
                         uint32_t flags, ulna_error *error) {
-    ulna_terminal *terminal;
-    ULNA_TRY(ulna_find_terminal(session, is_input, index, &terminal, error));
+    ulna_session_port *port;
+    ULNA_TRY(ulna_find_port(session, is_input, index, &port, error));
     ulna_entry *entry = session->selected;
     if (flags & ~(uint32_t)ULNA_BIND_ZERO_COPY)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "0x%x holds an unknown flag", flags);
     if (buffer)
-        ULNA_TRY(check_buffer(session, terminal, buffer, error));
-    const char *obstacle = buffer ? find_obstacle(entry->frame, terminal, buffer) : NULL;
-    if (obstacle && flags & ULNA_BIND_ZERO_COPY)
-        return refuse_copy(terminal, obstacle, error);
+        ULNA_TRY(check_buffer(session, port, buffer, error));
+    const char *why_unusable = buffer ? explain_unusable(entry->frame, port, buffer) : NULL;
+    if (why_unusable && flags & ULNA_BIND_ZERO_COPY)
+        return refuse_copy(port, why_unusable, error);
 
-    ulna_value *value = &terminal->value;
-    if (is_input && !buffer && terminal->buffer)
+    ulna_value *value = &port->value;
+    if (is_input && !buffer && port->buffer)
         ULNA_TRY(
-            ulna_session_report(session, ulna_hold_input(session, terminal, &value->shape), error));
+            ulna_session_report(session, ulna_allocate_input(session, port, &value->shape), error));
     if (is_input && buffer && buffer->info.type != ULNA_TYPE_UNKNOWN) {
         value->shape = buffer->info.shape;
         value->size = buffer->info.bytes;
     }
     /* An output that lay in the old buffer may go away with it. */
-    if (is_input ? buffer != NULL : terminal->buffer && terminal->buffer != buffer)
+    if (is_input ? buffer != NULL : port->buffer && port->buffer != buffer)
         value->data = NULL;
-    entry->bound_count += (size_t)(buffer != NULL) - (size_t)(terminal->buffer != NULL);
+    entry->bound_count += (size_t)(buffer != NULL) - (size_t)(port->buffer != NULL);
     entry->has_new_bindings = true;
-    replace_buffer(session, terminal, buffer);
-    terminal->demands_zero_copy = flags & ULNA_BIND_ZERO_COPY;
-    terminal->obstacle = obstacle;
-    terminal->why_copied = NULL;
+    replace_buffer(session, port, buffer);
+    port->demands_zero_copy = flags & ULNA_BIND_ZERO_COPY;
+    port->why_unusable = why_unusable;
+    port->why_copied = NULL;
     return ULNA_OK;
 }
 

@@ -8,7 +8,7 @@
 /* One of a loop's values. The body reads one buffer while its result is copied to the other. */
 typedef struct carried_value {
     ulna_value value;
-    ulna_reserve buffers[2];
+    ulna_session_buffer buffers[2];
     size_t spare;
 } carried_value;
 
@@ -27,14 +27,14 @@ static ulna_status give_result(const ulna_step_state *state, size_t index,
                          ulna_shape_text(&result->shape).text,
                          ulna_shape_text(&tensor->shape).text);
     if (state->step->sets_own_shapes)
-        return ulna_reserve_copy(frame->session, &frame->homes[tensor->id].own, ULNA_FOR_TENSORS,
-                                 output, result);
+        return ulna_copy_value(frame->session, &frame->allocations[tensor->id].own,
+                               ULNA_FOR_TENSORS, output, result);
     memcpy(output->data, result->data, result->size);
     return ULNA_OK;
 }
 
 static ulna_status call_subgraph(const ulna_step_state *caller, ulna_frame *callee) {
-    ulna_stack_pools(caller, callee);
+    ulna_stack_arenas(caller, callee);
     callee->session->depth++;
     ulna_status status = ulna_frame_run(callee);
     callee->session->depth--;
@@ -74,9 +74,9 @@ static ulna_status carry(ulna_session *session, carried_value *carried, const ul
                          const ulna_value *unchanged) {
     if (next == unchanged)
         return ULNA_OK;
-    ulna_reserve *spare = &carried->buffers[carried->spare];
+    ulna_session_buffer *spare = &carried->buffers[carried->spare];
     carried->spare ^= 1;
-    return ulna_reserve_copy(session, spare, ULNA_FOR_TENSORS, &carried->value, next);
+    return ulna_copy_value(session, spare, ULNA_FOR_TENSORS, &carried->value, next);
 }
 
 static ulna_status run_while(const ulna_step_state *state, const ulna_while_attrs *attrs) {
@@ -116,7 +116,7 @@ static ulna_status run_call_once(const ulna_step_state *state, const ulna_call_o
     return ULNA_OK;
 }
 
-ulna_status ulna_settle_seed(ulna_session *session, ulna_error *error) {
+ulna_status ulna_ensure_seed(ulna_session *session, ulna_error *error) {
     if (session->seed == 0 && !ulna_draw_entropy(&session->seed))
         return ulna_fail(error, ULNA_ERROR_IO,
                          "the system gives no random seed; set one in the session's options");
@@ -125,7 +125,7 @@ ulna_status ulna_settle_seed(ulna_session *session, ulna_error *error) {
 
 static ulna_status run_seed(const ulna_step_state *state) {
     uint64_t *seed = &state->frame->session->seed;
-    ULNA_TRY(ulna_settle_seed(state->frame->session, state->call.error));
+    ULNA_TRY(ulna_ensure_seed(state->frame->session, state->call.error));
     return give_result(state, 0,
                        &(ulna_value){.type = ULNA_UINT64, .data = seed, .size = sizeof *seed});
 }
@@ -142,10 +142,10 @@ ulna_status ulna_run_control(ulna_step_call *call) {
         return run_call_once(state, node->attrs);
     if (node->op == ULNA_OP_SEED)
         return run_seed(state);
-    ulna_held_value *variable =
+    ulna_owned_value *variable =
         &session->variables[((const ulna_variable_attrs *)node->attrs)->variable];
     if (node->op == ULNA_OP_READ_VARIABLE)
         return give_result(state, 0, &variable->value);
-    return ulna_reserve_copy(session, &variable->memory, ULNA_FOR_VARIABLES, &variable->value,
-                             call->inputs[0]);
+    return ulna_copy_value(session, &variable->memory, ULNA_FOR_VARIABLES, &variable->value,
+                           call->inputs[0]);
 }

@@ -31,7 +31,7 @@ static bool init_call(ulna_frame *frame, const ulna_node *node) {
 static size_t state_size_of(const ulna_step *step) {
     if (step->kind == ULNA_STEP_CONTROL)
         return ulna_control_state_size(step->desc.nodes[0]);
-    return step->kind == ULNA_STEP_TRANSFER ? ulna_crossing_size() : step->desc.state_size;
+    return step->kind == ULNA_STEP_TRANSFER ? ulna_transfer_state_size() : step->desc.state_size;
 }
 
 static bool init_step(ulna_frame *frame, size_t index) {
@@ -50,7 +50,7 @@ static bool init_step(ulna_frame *frame, size_t index) {
         .workers = session->workers,
         .thread_count = ulna_workers_thread_count(session->workers),
         .error = &session->error,
-        .stream = step->device ? session->lanes[step->device->index].stream : NULL,
+        .stream = step->device ? session->streams[step->device->index].handle : NULL,
         .interruption = &session->interruption,
     };
     size_t place_count = desc->bind ? desc->input_count + desc->output_count + 1 : 0;
@@ -76,10 +76,10 @@ static bool init_segment(ulna_frame *frame, size_t index) {
     for (const ulna_node *node = segment->first_node; node != segment->end_node; node = node->next)
         if (!init_call(frame, node))
             return false;
-    state->imports = ULNA_NEW(arena, ulna_held_value, segment->import_count);
-    state->borrowers = ULNA_NEW(arena, size_t, outputs);
-    state->spans = ULNA_NEW(arena, ulna_span, frame->session->model->domain_count);
-    return state->imports && state->borrowers && state->spans;
+    state->inputs = ULNA_NEW(arena, ulna_owned_value, segment->input_count);
+    state->movable_slots = ULNA_NEW(arena, size_t, outputs);
+    state->regions = ULNA_NEW(arena, ulna_arena_region, frame->session->model->domain_count);
+    return state->inputs && state->movable_slots && state->regions;
 }
 
 ulna_status ulna_frame_init(ulna_frame *frame, ulna_session *session, const ulna_program *program) {
@@ -89,17 +89,17 @@ ulna_status ulna_frame_init(ulna_frame *frame, ulna_session *session, const ulna
         .session = session,
         .program = program,
         .values = ULNA_NEW(arena, ulna_value, program->slot_count),
-        .homes = ULNA_NEW(arena, ulna_home, program->slot_count),
+        .allocations = ULNA_NEW(arena, ulna_allocation, program->slot_count),
         .calls = ULNA_NEW(arena, ulna_call, graph->next_node_id),
         .steps = ULNA_NEW(arena, ulna_step_state, program->step_count),
         .segments = ULNA_NEW(arena, ulna_segment_state, program->segment_count),
-        .pools = ULNA_NEW(arena, ulna_pool, session->model->domain_count),
+        .arenas = ULNA_NEW(arena, ulna_tensor_arena, session->model->domain_count),
     };
-    if (!frame->values || !frame->homes || !frame->calls || !frame->steps || !frame->segments ||
-        !frame->pools)
+    if (!frame->values || !frame->allocations || !frame->calls || !frame->steps ||
+        !frame->segments || !frame->arenas)
         return ulna_out_of_memory(&session->error);
     for (size_t domain = 0; domain < session->model->domain_count; domain++)
-        frame->pools[domain].memory.device = session->model->domains[domain];
+        frame->arenas[domain].memory.device = session->model->domains[domain];
     for (size_t i = 0; i < program->slot_count; i++) {
         const ulna_slot *slot = &program->slots[i];
         if (ulna_tensor_is_defined(slot->tensor))

@@ -27,8 +27,8 @@ static range range_in_file(const ulna_buffer *buffer) {
 }
 
 /* Empty if nothing is bound. */
-static range range_at(const sweep *s, int64_t terminal) {
-    const ulna_buffer *buffer = s->entry->inputs[terminal].buffer;
+static range range_at(const sweep *s, int64_t port) {
+    const ulna_buffer *buffer = s->entry->inputs[port].buffer;
     return buffer ? s->range_of(buffer) : (range){0};
 }
 
@@ -46,21 +46,21 @@ static void mark(sweep s) {
     const ulna_entry *entry = s.entry;
     int64_t count = (int64_t)(entry->input_count + entry->output_count);
     ulna_sort_indices(entry->by_address, count, count, by_address, &s);
-    ulna_terminal *keeper = NULL;
+    ulna_session_port *keeper = NULL;
     range cluster = {0};
     for (int64_t i = 0; i < count; i++) {
-        ulna_terminal *terminal = &entry->inputs[entry->by_address[i]];
+        ulna_session_port *port = &entry->inputs[entry->by_address[i]];
         range own = range_at(&s, entry->by_address[i]);
         if (own.start == own.end)
             continue;
         if (!keeper || compare_spaces(&own, &cluster) != 0 || own.start >= cluster.end) {
             cluster = own;
-            keeper = terminal;
+            keeper = port;
             continue;
         }
         cluster.end = own.end > cluster.end ? own.end : cluster.end;
-        ulna_terminal *loser = terminal < keeper ? keeper : terminal;
-        keeper = terminal < keeper ? terminal : keeper;
+        ulna_session_port *loser = port < keeper ? keeper : port;
+        keeper = port < keeper ? port : keeper;
         loser->overlaps = !loser->is_input;
     }
 }
@@ -68,9 +68,9 @@ static void mark(sweep s) {
 void ulna_mark_overlaps(ulna_entry *entry) {
     size_t file_count = 0;
     for (size_t i = 0; i < entry->input_count + entry->output_count; i++) {
-        ulna_terminal *terminal = &entry->inputs[i];
-        terminal->overlaps = false;
-        file_count += terminal->buffer && terminal->buffer->position.inode;
+        ulna_session_port *port = &entry->inputs[i];
+        port->overlaps = false;
+        file_count += port->buffer && port->buffer->position.inode;
     }
     mark((sweep){entry, range_in_memory});
     if (file_count > 1)

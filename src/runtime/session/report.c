@@ -1,7 +1,7 @@
 /* Telling how much memory a session takes, and the shapes and places of its tensors. */
 #include <string.h>
 
-#include "runtime/session/homes.h"
+#include "runtime/session/allocations.h"
 
 const ulna_shape *ulna_session_tensor_shape(const ulna_session *session,
                                             const ulna_tensor *tensor) {
@@ -18,8 +18,8 @@ static size_t count_uploaded_bytes(const ulna_program *program) {
 
 void ulna_session_report_memory(const ulna_session *session, ulna_memory_report *report) {
     size_t bytes[ULNA_PURPOSE_COUNT] = {0};
-    for (const ulna_reserve *reserve = session->reserves; reserve; reserve = reserve->next)
-        bytes[reserve->purpose] += reserve->size;
+    for (const ulna_session_buffer *buffer = session->buffers; buffer; buffer = buffer->next)
+        bytes[buffer->purpose] += buffer->size;
     ulna_memory_report full = {
         .size = report->size,
         .arena_bytes = bytes[ULNA_FOR_TENSORS],
@@ -32,10 +32,10 @@ void ulna_session_report_memory(const ulna_session *session, ulna_memory_report 
     for (size_t i = 0; i < model->graph->module->graph_count; i++) {
         full.weight_bytes += count_uploaded_bytes(&model->programs[i]);
         for (size_t domain = 0; domain < model->domain_count; domain++) {
-            const ulna_pool *pool = &session->frames[i].pools[domain];
-            full.arena_bytes += pool->most_tensor_bytes;
-            full.live_bytes += pool->most_live_bytes;
-            full.scratch_bytes += pool->most_scratch_bytes;
+            const ulna_tensor_arena *arena = &session->frames[i].arenas[domain];
+            full.arena_bytes += arena->most_tensor_bytes;
+            full.live_bytes += arena->most_live_bytes;
+            full.scratch_bytes += arena->most_scratch_bytes;
         }
     }
     full.weight_bytes += model->cached_bytes;
@@ -47,22 +47,23 @@ void ulna_session_report_memory(const ulna_session *session, ulna_memory_report 
 static void visit_segment(const ulna_frame *frame, const ulna_segment *segment,
                           ulna_placement_fn *visit, void *user) {
     ulna_step *const *steps = frame->program->steps;
-    ulna_home *home;
-    FOR_EACH_RESULT (home, frame, segment) {
+    ulna_allocation *allocation;
+    FOR_EACH_RESULT (allocation, frame, segment) {
         size_t offset = 0;
-        const ulna_home *root = ulna_find_root(home, segment, &offset);
+        const ulna_allocation *root = ulna_find_root(allocation, segment, &offset);
         if (!ulna_has_block(root, segment))
             continue;
-        const ulna_slot *slot = ulna_home_slot(frame, home);
-        size_t last = home->block.last_step - (home->block.last_step == segment->end_step);
+        const ulna_slot *slot = ulna_allocation_slot(frame, allocation);
+        size_t last =
+            allocation->block.last_step - (allocation->block.last_step == segment->end_step);
         ulna_placement placement = {
             .tensor = slot->tensor,
             .backend = slot->device ? slot->device->backend : NULL,
             .offset = root->block.offset + offset,
-            .size = home->size,
-            .first_step = steps[home->block.first_step]->info.index,
+            .size = allocation->size,
+            .first_step = steps[allocation->block.first_step]->info.index,
             .last_step = steps[last]->info.index,
-            .owner = root == home ? NULL : ulna_home_slot(frame, root)->tensor,
+            .owner = root == allocation ? NULL : ulna_allocation_slot(frame, root)->tensor,
         };
         visit(user, &placement);
     }

@@ -2,29 +2,29 @@
 #include <string.h>
 
 #include "base/os/clock.h"
-#include "runtime/session/homes.h"
+#include "runtime/session/allocations.h"
 
-static bool imports_changed(const ulna_frame *frame, size_t index) {
+static bool inputs_changed(const ulna_frame *frame, size_t index) {
     const ulna_segment *segment = &frame->program->segments[index];
-    for (size_t i = 0; i < segment->import_count; i++) {
-        const ulna_value *now = &frame->values[segment->imports[i].tensor->id];
-        const ulna_value *before = &frame->segments[index].imports[i].value;
+    for (size_t i = 0; i < segment->input_count; i++) {
+        const ulna_value *now = &frame->values[segment->inputs[i].tensor->id];
+        const ulna_value *before = &frame->segments[index].inputs[i].value;
         if (!ulna_shape_equal(&now->shape, &before->shape) ||
-            (segment->imports[i].watch_data && memcmp(now->data, before->data, now->size) != 0))
+            (segment->inputs[i].watch_data && memcmp(now->data, before->data, now->size) != 0))
             return true;
     }
     return false;
 }
 
-static ulna_status remember_imports(ulna_frame *frame, size_t index) {
+static ulna_status remember_inputs(ulna_frame *frame, size_t index) {
     const ulna_segment *segment = &frame->program->segments[index];
-    for (size_t i = 0; i < segment->import_count; i++) {
-        ulna_held_value *copy = &frame->segments[index].imports[i];
-        const ulna_value *now = &frame->values[segment->imports[i].tensor->id];
+    for (size_t i = 0; i < segment->input_count; i++) {
+        ulna_owned_value *copy = &frame->segments[index].inputs[i];
+        const ulna_value *now = &frame->values[segment->inputs[i].tensor->id];
         copy->value = *now;
-        if (segment->imports[i].watch_data)
-            ULNA_TRY(ulna_reserve_copy(frame->session, &copy->memory, ULNA_FOR_SCRATCH,
-                                       &copy->value, now));
+        if (segment->inputs[i].watch_data)
+            ULNA_TRY(ulna_copy_value(frame->session, &copy->memory, ULNA_FOR_SCRATCH, &copy->value,
+                                     now));
     }
     return ULNA_OK;
 }
@@ -40,10 +40,11 @@ static ulna_status evaluate(ulna_frame *frame, ulna_call *call) {
     ulna_session *session = frame->session;
     for (size_t i = 0; i < call->output_count; i++) {
         ulna_value *output = call->outputs[i];
-        ulna_home *home = &frame->homes[call->node->outputs[i]->id];
-        ULNA_TRY(ulna_reserve_for(session, &home->own, ULNA_FOR_TENSORS, output, &output->shape));
+        ulna_allocation *allocation = &frame->allocations[call->node->outputs[i]->id];
+        ULNA_TRY(ulna_allocate_value(session, &allocation->own, ULNA_FOR_TENSORS, output,
+                                     &output->shape));
     }
-    ULNA_TRY(ulna_reserve_grow(session, &session->scratch, call->scratch_size, ULNA_FOR_SCRATCH));
+    ULNA_TRY(ulna_grow_buffer(session, &session->scratch, call->scratch_size, ULNA_FOR_SCRATCH));
     call->scratch = session->scratch.place.bytes;
     if (call->output_count == 0 || has_elements(call->outputs, call->output_count))
         ULNA_TRY(ulna_node_def(call->node)->run(call));
@@ -52,8 +53,8 @@ static ulna_status evaluate(ulna_frame *frame, ulna_call *call) {
 
 static ulna_status infer(ulna_frame *frame, const ulna_node *node) {
     ulna_call *call = &frame->calls[node->id];
-    const ulna_node_facts *facts = &frame->program->nodes[node->id];
-    if (facts->sets_own_shapes)
+    const ulna_node_info *info = &frame->program->nodes[node->id];
+    if (info->sets_own_shapes)
         return ULNA_OK;
     call->scratch_size = 0;
     for (size_t i = 0; i < call->output_count; i++) {
@@ -73,7 +74,7 @@ static ulna_status infer(ulna_frame *frame, const ulna_node *node) {
                              ulna_shape_text(&output->shape).text,
                              ulna_shape_text(&node->outputs[i]->shape).text);
     }
-    return facts->is_shape_arithmetic ? evaluate(frame, call) : ULNA_OK;
+    return info->is_shape_arithmetic ? evaluate(frame, call) : ULNA_OK;
 }
 
 static ulna_status reshape_step(ulna_step_state *state) {
@@ -83,10 +84,10 @@ static ulna_status reshape_step(ulna_step_state *state) {
     call->scratch_size = call->table_size = 0;
     call->kernel = step->desc.kernel;
     state->is_bound = false;
-    state->is_idle =
+    state->is_empty =
         !ulna_node_has_effects(node) && !has_elements(call->outputs, call->output_count);
     ulna_choose_runner(state);
-    if (state->is_idle)
+    if (state->is_empty)
         return ULNA_OK;
     if (step->kind == ULNA_STEP_REFERENCE) {
         call->scratch_size = state->frame->calls[node->id].scratch_size;
@@ -110,9 +111,9 @@ static size_t aligned(size_t size) {
 static ulna_status reshape_steps(ulna_frame *frame, size_t index) {
     ulna_session *session = frame->session;
     const ulna_segment *segment = &frame->program->segments[index];
-    ulna_span *spans = frame->segments[index].spans;
+    ulna_arena_region *regions = frame->segments[index].regions;
     for (size_t domain = 0; domain < session->model->domain_count; domain++)
-        spans[domain].scratch_bytes = 0;
+        regions[domain].scratch_bytes = 0;
     size_t tables_size = 0;
     for (size_t i = segment->first_step; i < segment->end_step; i++) {
         ulna_step_state *state = &frame->steps[i];
@@ -124,19 +125,19 @@ static ulna_status reshape_steps(ulna_frame *frame, size_t index) {
             ulna_error_name_node(&session->error, state->step->desc.nodes[0]);
             return status;
         }
-        ulna_span *span = &spans[ulna_domain_index(state->step->device)];
-        if (state->call.scratch_size > span->scratch_bytes)
-            span->scratch_bytes = state->call.scratch_size;
+        ulna_arena_region *region = &regions[ulna_domain_index(state->step->device)];
+        if (state->call.scratch_size > region->scratch_bytes)
+            region->scratch_bytes = state->call.scratch_size;
     }
-    ulna_reserve *tables = &frame->segments[index].tables;
-    ULNA_TRY(ulna_reserve_grow(session, tables, tables_size, ULNA_FOR_SCRATCH));
+    ulna_session_buffer *tables = &frame->segments[index].tables;
+    ULNA_TRY(ulna_grow_buffer(session, tables, tables_size, ULNA_FOR_SCRATCH));
 
     uint8_t *table = tables->place.bytes;
     for (size_t i = segment->first_step; i < segment->end_step; i++) {
         ulna_step_state *state = &frame->steps[i];
         state->call.table = table;
         table += aligned(state->call.table_size);
-        if (!state->is_idle && state->step->desc.fill_table)
+        if (!state->is_empty && state->step->desc.fill_table)
             state->step->desc.fill_table(&state->call);
     }
     return ULNA_OK;
@@ -152,15 +153,15 @@ static ulna_status reshape(ulna_frame *frame, size_t index) {
             return status;
         }
     }
-    ulna_clear_homes(frame, segment);
+    ulna_reset_allocations(frame, segment);
     ULNA_TRY(reshape_steps(frame, index));
-    ULNA_TRY(ulna_settle_homes(frame, index));
-    return remember_imports(frame, index);
+    ULNA_TRY(ulna_plan_memory(frame, index));
+    return remember_inputs(frame, index);
 }
 
 ulna_status ulna_prepare_segment(ulna_frame *frame, size_t index) {
     ulna_segment_state *state = &frame->segments[index];
-    if (!state->is_ready || imports_changed(frame, index)) {
+    if (!state->is_ready || inputs_changed(frame, index)) {
         state->is_ready = false;
         ulna_session *session = frame->session;
         uint64_t start_ns = session->profiler ? ulna_now_ns() : 0;
@@ -169,5 +170,5 @@ ulna_status ulna_prepare_segment(ulna_frame *frame, size_t index) {
             session->reshape_ns += ulna_now_ns() - start_ns;
         state->is_ready = true;
     }
-    return ulna_bind_homes(frame, index);
+    return ulna_bind_allocations(frame, index);
 }

@@ -22,7 +22,7 @@ void ulna_choose_runner(ulna_step_state *state) {
     const ulna_step *step = state->step;
     if (step->device)
         state->run = ulna_run_in_domain;
-    else if (state->is_idle)
+    else if (state->is_empty)
         state->run = run_nothing;
     else if (step->kind == ULNA_STEP_BACKEND)
         state->run = step->desc.run;

@@ -30,7 +30,7 @@ static ulna_status select_entry(ulna_session *session, const char *name) {
         return ULNA_ERROR_ARGUMENT;
     }
     size_t graph_index = signature ? signature->graph : 0;
-    ULNA_TRY(ulna_open_entry(session, graph_index));
+    ULNA_TRY(ulna_init_entry(session, graph_index));
     session->selected = &session->entries[graph_index];
     session->signature = signature;
     return ULNA_OK;
@@ -60,12 +60,12 @@ static ulna_status set_up(ulna_session *session, const ulna_session_options *opt
     session->seed = options->seed;
     session->frames = ULNA_NEW(arena, ulna_frame, module->graph_count);
     session->entries = ULNA_NEW(arena, ulna_entry, module->graph_count);
-    session->variables = ULNA_NEW(arena, ulna_held_value, module->variable_count);
+    session->variables = ULNA_NEW(arena, ulna_owned_value, module->variable_count);
     session->blocks = ULNA_NEW(arena, ulna_plan_block, most_blocks);
     if (!session->frames || !session->entries || !session->variables || !session->blocks ||
-        !ulna_packer_init(&session->packer, arena, most_blocks))
+        !ulna_planner_workspace_init(&session->workspace, arena, most_blocks))
         return ulna_out_of_memory(&session->error);
-    ULNA_TRY(ulna_open_lanes(session, options));
+    ULNA_TRY(ulna_create_streams(session, options));
     for (size_t i = 0; i < module->graph_count; i++)
         ULNA_TRY(ulna_frame_init(&session->frames[i], session, &model->programs[i]));
     ULNA_TRY(ulna_reset_variables(session));
@@ -106,8 +106,8 @@ void ulna_session_release(ulna_session *session) {
         ulna_frame_release_states(&session->frames[i]);
     ulna_workers_destroy(session->workers);
     ulna_release_bindings(session);
-    ulna_release_reserves(session, ULNA_PURPOSE_COUNT);
-    ulna_close_lanes(session);
+    ulna_release_buffers(session, ULNA_PURPOSE_COUNT);
+    ulna_destroy_streams(session);
     ulna_arena_release(&session->arena);
     ulna_model_release(session->model);
     free(session);
@@ -130,14 +130,14 @@ static ulna_status lend_inputs(ulna_session *session) {
 
 /* Preparing reaches only the first segment. The others still have the shapes of an earlier run. */
 static bool is_shaped_by_preparing(const ulna_program *program, const ulna_tensor *tensor) {
-    const ulna_node_facts *facts = tensor->producer ? &program->nodes[tensor->producer->id] : NULL;
-    return !facts || (facts->segment == 0 && !facts->sets_own_shapes);
+    const ulna_node_info *info = tensor->producer ? &program->nodes[tensor->producer->id] : NULL;
+    return !info || (info->segment == 0 && !info->sets_own_shapes);
 }
 
 static ulna_status publish_outputs(ulna_session *session, bool has_run) {
     const ulna_entry *entry = session->selected;
     for (size_t i = 0; i < entry->output_count; i++) {
-        ulna_terminal *output = &entry->outputs[i];
+        ulna_session_port *output = &entry->outputs[i];
         const ulna_value *result = ulna_frame_output(entry->frame, i);
         ulna_value declared;
         if (!has_run && !is_shaped_by_preparing(entry->frame->program, output->slot->tensor)) {
@@ -149,8 +149,8 @@ static ulna_status publish_outputs(ulna_session *session, bool has_run) {
         output->value.data = has_run ? result->data : NULL;
         /* It must not change when its user writes the next input. */
         if (has_run && output->slot->tensor->is_input)
-            ULNA_TRY(ulna_reserve_copy(session, &output->memory, ULNA_FOR_TENSORS, &output->value,
-                                       result));
+            ULNA_TRY(ulna_copy_value(session, &output->memory, ULNA_FOR_TENSORS, &output->value,
+                                     result));
     }
     return has_run && entry->bound_count > 0 ? ulna_deliver_bound_outputs(session) : ULNA_OK;
 }
@@ -179,7 +179,7 @@ static ulna_status enter(ulna_session *session, bool runs, uint64_t deadline_ns,
     if (status == ULNA_OK) {
         status = publish_outputs(session, runs);
     } else {
-        ulna_drain_lanes(session);
+        ulna_drain_streams(session);
         publish_outputs(session, false);
     }
     if (entry->bound_count > 0)

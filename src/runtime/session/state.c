@@ -5,19 +5,19 @@
 
 #include "runtime/session.h"
 
-static ulna_status reset_variable(ulna_session *session, ulna_held_value *variable,
+static ulna_status reset_variable(ulna_session *session, ulna_owned_value *variable,
                                   const ulna_tensor *tensor) {
     ulna_value initial = ulna_tensor_value(tensor);
     variable->value = initial;
     if (tensor->is_constant)
-        return ulna_reserve_copy(session, &variable->memory, ULNA_FOR_VARIABLES, &variable->value,
-                                 &initial);
+        return ulna_copy_value(session, &variable->memory, ULNA_FOR_VARIABLES, &variable->value,
+                               &initial);
     if (initial.shape.rank == ULNA_UNKNOWN)
         initial.shape = (ulna_shape){1, {0}};
     for (int axis = 0; axis < initial.shape.rank; axis++)
         initial.shape.dims[axis] = ulna_max(initial.shape.dims[axis], 0);
-    ULNA_TRY(ulna_reserve_for(session, &variable->memory, ULNA_FOR_VARIABLES, &variable->value,
-                              &initial.shape));
+    ULNA_TRY(ulna_allocate_value(session, &variable->memory, ULNA_FOR_VARIABLES, &variable->value,
+                                 &initial.shape));
     memset(variable->value.data, 0, variable->value.size);
     for (int64_t i = 0; tensor->quant.count > 0 && i < ulna_shape_count(&initial.shape); i++)
         ulna_value_set(&variable->value, i, 0);
@@ -74,9 +74,9 @@ static ulna_status copy_state(ulna_session *session, const ulna_session *source)
         return ulna_fail(&session->error, ULNA_ERROR_ARGUMENT,
                          "the sessions' models were not compiled from one graph");
     for (size_t i = 0; i < module->variable_count; i++) {
-        ulna_held_value *variable = &session->variables[i];
-        ULNA_TRY(ulna_reserve_copy(session, &variable->memory, ULNA_FOR_VARIABLES, &variable->value,
-                                   &source->variables[i].value));
+        ulna_owned_value *variable = &session->variables[i];
+        ULNA_TRY(ulna_copy_value(session, &variable->memory, ULNA_FOR_VARIABLES, &variable->value,
+                                 &source->variables[i].value));
     }
     for (size_t i = 0; i < module->graph_count; i++)
         session->frames[i].has_run_once = source->frames[i].has_run_once;

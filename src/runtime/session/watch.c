@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/os/clock.h"
-#include "runtime/session/homes.h"
+#include "runtime/session/allocations.h"
 
 void ulna_session_set_profiler(ulna_session *session, ulna_profile_fn *profiler, void *user) {
     session->profiler = profiler;
@@ -69,22 +69,22 @@ static void profile(const ulna_step_state *state, uint64_t start, uint64_t durat
         .reshape_ns = reshape_ns,
     };
     if (state->step->kind == ULNA_STEP_TRANSFER)
-        event.bytes = ulna_crossing_bytes_copied(state);
+        event.bytes = ulna_transfer_bytes_copied(state);
     else
         describe_work(state, &event);
     session->profiler(session->profiler_user, &event);
 }
 
-void ulna_profile_binding_copy(const ulna_session *session, const ulna_terminal *terminal,
+void ulna_profile_binding_copy(const ulna_session *session, const ulna_session_port *port,
                                uint64_t start_ns) {
     static const ulna_step_info steps[] = {{SIZE_MAX, "runtime", .kernel = "copy:output"},
                                            {SIZE_MAX, "runtime", .kernel = "copy:input"}};
     ulna_profile_event event = {
-        .step = &steps[terminal->is_input],
-        .kernel = steps[terminal->is_input].kernel,
+        .step = &steps[port->is_input],
+        .kernel = steps[port->is_input].kernel,
         .start_ns = start_ns,
         .duration_ns = ulna_now_ns() - start_ns,
-        .bytes = terminal->value.size,
+        .bytes = port->value.size,
     };
     session->profiler(session->profiler_user, &event);
 }
@@ -102,18 +102,18 @@ static ulna_status exchange(ulna_session *session, const ulna_device *device,
         if (place.bytes)
             memcpy(to_value ? place.bytes : host, to_value ? host : place.bytes, row);
         else
-            ULNA_TRY(ulna_lane_transfer(session, device, &transfer));
+            ULNA_TRY(ulna_stream_transfer(session, device, &transfer));
     }
-    return device ? ulna_lane_wait(session, device) : ULNA_OK;
+    return device ? ulna_stream_wait(session, device) : ULNA_OK;
 }
 
 /* The observer gets a dense copy, which is written back if it changes. */
 static ulna_status observe(ulna_frame *frame, const ulna_step *step, size_t output) {
     ulna_session *session = frame->session;
     const ulna_value *value = &frame->values[step->output_slots[output]];
-    if (ulna_home_of(frame, value)->is_private)
+    if (ulna_allocation_of(frame, value)->is_private)
         return ULNA_OK;
-    ULNA_TRY(ulna_reserve_grow(session, &session->observed, 2 * value->size, ULNA_FOR_SCRATCH));
+    ULNA_TRY(ulna_grow_buffer(session, &session->observed, 2 * value->size, ULNA_FOR_SCRATCH));
     uint8_t *bytes = session->observed.place.bytes;
     ULNA_TRY(exchange(session, step->device, value, bytes, false));
     const void *original = memcpy(bytes + value->size, bytes, value->size);
@@ -156,9 +156,9 @@ static ulna_status run_profiled(ulna_step_state *state) {
     uint64_t start = ulna_now_ns();
     ulna_status status = state->run(&state->call);
     if (status == ULNA_OK && device)
-        status = ulna_lane_wait(state->frame->session, device);
+        status = ulna_stream_wait(state->frame->session, device);
     else if (device)
-        ulna_drain_lanes(state->frame->session);
+        ulna_drain_streams(state->frame->session);
     uint64_t duration =
         has_timer ? device->domain.stop_timer(state->call.stream) : ulna_now_ns() - start;
     if (status == ULNA_OK && state->frame->session->profiler)

@@ -15,9 +15,10 @@ static ulna_shape first_shape(const ulna_port *port) {
     return shape;
 }
 
-ulna_status ulna_hold_input(ulna_session *session, ulna_terminal *input, const ulna_shape *shape) {
+ulna_status ulna_allocate_input(ulna_session *session, ulna_session_port *input,
+                                const ulna_shape *shape) {
     ulna_status status =
-        ulna_reserve_for(session, &input->memory, ULNA_FOR_INPUTS, &input->value, shape);
+        ulna_allocate_value(session, &input->memory, ULNA_FOR_INPUTS, &input->value, shape);
     if (status == ULNA_OK)
         memset(input->value.data, 0, input->value.size);
     else
@@ -25,31 +26,31 @@ ulna_status ulna_hold_input(ulna_session *session, ulna_terminal *input, const u
     return status;
 }
 
-ulna_status ulna_open_entry(ulna_session *session, size_t graph_index) {
+ulna_status ulna_init_entry(ulna_session *session, size_t graph_index) {
     if (session->entries[graph_index].frame)
         return ULNA_OK;
     ulna_frame *frame = &session->frames[graph_index];
     const ulna_graph *graph = frame->program->graph;
     size_t inputs = graph->input_count, count = inputs + graph->output_count;
-    ulna_terminal *terminals = ULNA_NEW(&session->arena, ulna_terminal, count);
+    ulna_session_port *ports = ULNA_NEW(&session->arena, ulna_session_port, count);
     int64_t *by_address = ULNA_NEW(&session->arena, int64_t, count);
-    if (!terminals || !by_address)
+    if (!ports || !by_address)
         return ulna_out_of_memory(&session->error);
     for (size_t i = 0; i < count; i++) {
         const ulna_port *port = i < inputs ? &graph->inputs[i] : &graph->outputs[i - inputs];
-        terminals[i].value = ulna_tensor_value(port->tensor);
-        terminals[i].value.name = port->name;
-        terminals[i].slot = &frame->program->slots[port->tensor->id];
-        terminals[i].is_input = i < inputs;
+        ports[i].value = ulna_tensor_value(port->tensor);
+        ports[i].value.name = port->name;
+        ports[i].slot = &frame->program->slots[port->tensor->id];
+        ports[i].is_input = i < inputs;
         if (i < inputs) {
             ulna_shape shape = first_shape(port);
-            ULNA_TRY(ulna_hold_input(session, &terminals[i], &shape));
+            ULNA_TRY(ulna_allocate_input(session, &ports[i], &shape));
         }
     }
     session->entries[graph_index] = (ulna_entry){
         .frame = frame,
-        .inputs = terminals,
-        .outputs = terminals + inputs,
+        .inputs = ports,
+        .outputs = ports + inputs,
         .input_count = inputs,
         .output_count = graph->output_count,
         .by_address = by_address,
@@ -139,19 +140,19 @@ const char *ulna_session_output_alias(const ulna_session *session, size_t index)
     return signature && index < signature->output_count ? signature->output_names[index] : NULL;
 }
 
-ulna_status ulna_find_terminal(ulna_session *session, bool is_input, size_t index,
-                               ulna_terminal **terminal, ulna_error *error) {
+ulna_status ulna_find_port(ulna_session *session, bool is_input, size_t index,
+                           ulna_session_port **port, ulna_error *error) {
     ULNA_TRY(ulna_require_session(session, error));
     const ulna_entry *entry = session->selected;
     size_t count = is_input ? entry->input_count : entry->output_count;
     if (index >= count)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "there is no %s %zu: the model has %zu",
                          is_input ? "input" : "output", index, count);
-    *terminal = is_input ? &entry->inputs[index] : &entry->outputs[index];
+    *port = is_input ? &entry->inputs[index] : &entry->outputs[index];
     return ULNA_OK;
 }
 
-ulna_status ulna_check_input_shape(const ulna_terminal *input, const ulna_shape *shape,
+ulna_status ulna_check_input_shape(const ulna_session_port *input, const ulna_shape *shape,
                                    ulna_error *error) {
     const ulna_shape *declared = &input->slot->tensor->shape;
     if (!ulna_shape_compatible(shape, declared))
@@ -163,8 +164,8 @@ ulna_status ulna_check_input_shape(const ulna_terminal *input, const ulna_shape 
 
 ulna_status ulna_session_resize_input(ulna_session *session, size_t index, const ulna_shape *shape,
                                       ulna_error *error) {
-    ulna_terminal *input;
-    ULNA_TRY(ulna_find_terminal(session, true, index, &input, error));
+    ulna_session_port *input;
+    ULNA_TRY(ulna_find_port(session, true, index, &input, error));
     if (!shape)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the shape is NULL");
     ULNA_TRY(ulna_shape_check(shape, error));
@@ -173,7 +174,7 @@ ulna_status ulna_session_resize_input(ulna_session *session, size_t index, const
         return ULNA_OK;
     ULNA_TRY(ulna_check_input_shape(input, shape, error));
     if (!input->buffer)
-        return ulna_session_report(session, ulna_hold_input(session, input, shape), error);
+        return ulna_session_report(session, ulna_allocate_input(session, input, shape), error);
     ULNA_TRY(ulna_checked_size(session->model->runtime, value->type, shape, &value->size, error));
     value->shape = *shape;
     return ULNA_OK;
@@ -181,8 +182,8 @@ ulna_status ulna_session_resize_input(ulna_session *session, size_t index, const
 
 ulna_status ulna_session_set_input(ulna_session *session, size_t index, const void *data,
                                    size_t size, ulna_error *error) {
-    ulna_terminal *input;
-    ULNA_TRY(ulna_find_terminal(session, true, index, &input, error));
+    ulna_session_port *input;
+    ULNA_TRY(ulna_find_port(session, true, index, &input, error));
     const ulna_value *value = &input->value;
     if (input->buffer)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT,

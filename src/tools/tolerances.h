@@ -1,6 +1,6 @@
 /* How far a tensor of an optimised model may be from the reference's. */
-#ifndef ULNA_TOOLS_ALLOWANCE_H
-#define ULNA_TOOLS_ALLOWANCE_H
+#ifndef ULNA_TOOLS_TOLERANCES_H
+#define ULNA_TOOLS_TOLERANCES_H
 
 #include <ulna/verify.h>
 
@@ -8,19 +8,19 @@
 
 /* For the tensors of one original graph. Errors build up only from the last tensors that were
  * corrected, which is to say replaced by the reference's. */
-typedef struct ulna_allowances {
+typedef struct ulna_tolerances {
     const ulna_verify_options *options;
     bool *is_corrected; /* by id; the caller's to set */
     size_t *last_search;
     size_t search_count;
     const ulna_node **pending;
-} ulna_allowances;
+} ulna_tolerances;
 
 /* False if memory runs out. */
-bool ulna_allowances_init(ulna_allowances *allowances, const ulna_graph *graph,
+bool ulna_tolerances_init(ulna_tolerances *tolerances, const ulna_graph *graph,
                           const ulna_verify_options *options, ulna_arena *arena);
 /* `actual` is what the optimised model has made in the place of `original`. */
-ulna_tolerance ulna_allowance_for(ulna_allowances *allowances, const ulna_tensor *original,
+ulna_tolerance ulna_tolerance_for(ulna_tolerances *tolerances, const ulna_tensor *original,
                                   const ulna_value *actual);
 
 #endif

@@ -24,57 +24,57 @@ static ulna_status name_backend(ulna_session *session, const ulna_device *device
     return status;
 }
 
-ulna_status ulna_open_lanes(ulna_session *session, const ulna_session_options *options) {
+ulna_status ulna_create_streams(ulna_session *session, const ulna_session_options *options) {
     const ulna_model *model = session->model;
     ULNA_TRY(check_handles(session, options));
     ulna_handle *own = ULNA_NEW(&session->arena, ulna_handle, options->handle_count);
-    session->lanes = ULNA_NEW(&session->arena, ulna_lane, model->domain_count);
-    if (!own || !session->lanes)
+    session->streams = ULNA_NEW(&session->arena, ulna_stream, model->domain_count);
+    if (!own || !session->streams)
         return ulna_out_of_memory(&session->error);
     for (size_t domain = 1; domain < model->domain_count; domain++) {
-        ulna_lane *lane = &session->lanes[domain];
-        ulna_device *device = lane->device = model->domains[domain];
+        ulna_stream *stream = &session->streams[domain];
+        ulna_device *device = stream->device = model->domains[domain];
         size_t count =
             ulna_handles_for(device->backend, options->handles, options->handle_count, own);
         ULNA_TRY(name_backend(session, device,
                               device->domain.open_stream(device->instance, own, count,
-                                                         &lane->stream, &session->error)));
-        lane->is_open = true;
+                                                         &stream->handle, &session->error)));
+        stream->has_handle = true;
     }
     return ULNA_OK;
 }
 
-void ulna_close_lanes(ulna_session *session) {
-    for (size_t domain = 0; session->lanes && domain < session->model->domain_count; domain++) {
-        const ulna_lane *lane = &session->lanes[domain];
-        if (lane->is_open)
-            lane->device->domain.close_stream(lane->stream);
-        ulna_buffer_release(lane->arena);
+void ulna_destroy_streams(ulna_session *session) {
+    for (size_t domain = 0; session->streams && domain < session->model->domain_count; domain++) {
+        const ulna_stream *stream = &session->streams[domain];
+        if (stream->has_handle)
+            stream->device->domain.close_stream(stream->handle);
+        ulna_buffer_release(stream->arena);
     }
 }
 
-ulna_status ulna_lane_transfer(ulna_session *session, const ulna_device *device,
-                               const ulna_transfer *transfer) {
-    ulna_lane *lane = &session->lanes[device->index];
-    lane->is_busy = true;
+ulna_status ulna_stream_transfer(ulna_session *session, const ulna_device *device,
+                                 const ulna_transfer *transfer) {
+    ulna_stream *stream = &session->streams[device->index];
+    stream->is_busy = true;
     return name_backend(session, device,
-                        device->domain.transfer(lane->stream, transfer, &session->error));
+                        device->domain.transfer(stream->handle, transfer, &session->error));
 }
 
-ulna_status ulna_lane_wait(ulna_session *session, const ulna_device *device) {
-    ulna_lane *lane = &session->lanes[device->index];
-    if (!lane->is_busy)
+ulna_status ulna_stream_wait(ulna_session *session, const ulna_device *device) {
+    ulna_stream *stream = &session->streams[device->index];
+    if (!stream->is_busy)
         return ULNA_OK;
-    lane->is_busy = false;
-    return name_backend(session, device, device->domain.wait(lane->stream, &session->error));
+    stream->is_busy = false;
+    return name_backend(session, device, device->domain.wait(stream->handle, &session->error));
 }
 
-void ulna_drain_lanes(ulna_session *session) {
+void ulna_drain_streams(ulna_session *session) {
     for (size_t domain = 1; domain < session->model->domain_count; domain++) {
-        ulna_lane *lane = &session->lanes[domain];
-        if (lane->is_busy)
-            lane->device->domain.wait(lane->stream, &(ulna_error){0});
-        lane->is_busy = false;
+        ulna_stream *stream = &session->streams[domain];
+        if (stream->is_busy)
+            stream->device->domain.wait(stream->handle, &(ulna_error){0});
+        stream->is_busy = false;
     }
 }
 
@@ -105,17 +105,18 @@ static ulna_status bind_if_moved(ulna_step_state *state) {
 static ulna_status enqueue(ulna_step_state *state) {
     const ulna_step *step = state->step;
     if (step->kind == ULNA_STEP_TRANSFER)
-        return ulna_run_crossing(state);
+        return ulna_run_transfer(state);
     if (step->desc.bind)
         ULNA_TRY(bind_if_moved(state));
-    state->frame->session->lanes[step->device->index].is_busy = true;
+    state->frame->session->streams[step->device->index].is_busy = true;
     return step->desc.run(&state->call);
 }
 
 ulna_status ulna_run_in_domain(ulna_step_call *call) {
     ulna_step_state *state = (ulna_step_state *)call;
-    if (!state->is_idle)
+    if (!state->is_empty)
         ULNA_TRY(enqueue(state));
-    return state->step->ends_with_wait ? ulna_lane_wait(state->frame->session, state->step->device)
-                                       : ULNA_OK;
+    return state->step->ends_with_wait
+               ? ulna_stream_wait(state->frame->session, state->step->device)
+               : ULNA_OK;
 }

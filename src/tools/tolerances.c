@@ -1,4 +1,4 @@
-#include "tools/allowance.h"
+#include "tools/tolerances.h"
 
 #include <math.h>
 
@@ -9,17 +9,17 @@
 /* For float tensors in which all has cancelled, so that a share of them is nothing. */
 #define FLOAT_NOISE 1e-6
 
-bool ulna_allowances_init(ulna_allowances *allowances, const ulna_graph *graph,
+bool ulna_tolerances_init(ulna_tolerances *tolerances, const ulna_graph *graph,
                           const ulna_verify_options *options, ulna_arena *arena) {
     size_t count = graph->tensor_count;
-    *allowances = (ulna_allowances){.options = options,
+    *tolerances = (ulna_tolerances){.options = options,
                                     .is_corrected = ULNA_NEW(arena, bool, count),
                                     .last_search = ULNA_NEW(arena, size_t, count),
                                     .pending = ULNA_NEW(arena, const ulna_node *, count)};
-    return allowances->is_corrected && allowances->last_search && allowances->pending;
+    return tolerances->is_corrected && tolerances->last_search && tolerances->pending;
 }
 
-static double largest_step(const ulna_quant *quant) {
+static double largest_scale(const ulna_quant *quant) {
     double step = 0;
     for (int64_t i = 0; i < quant->count; i++)
         step = fmax(step, fabsf(quant->scales[i]));
@@ -43,7 +43,7 @@ typedef struct hidden_error {
 
 /* Walks back from `result` to the tensors that were corrected. Each quantised tensor on the way may
  * be a step off. That is worth one of the result's steps, or several if its own is larger. */
-static hidden_error find_hidden_roundings(ulna_allowances *a, const ulna_tensor *result,
+static hidden_error find_hidden_roundings(ulna_tolerances *a, const ulna_tensor *result,
                                           double step) {
     hidden_error hidden = {0};
     size_t search = ++a->search_count, count = 0;
@@ -61,27 +61,27 @@ static hidden_error find_hidden_roundings(ulna_allowances *a, const ulna_tensor 
             a->pending[count++] = input->producer;
             if (ulna_is_movement(input->producer) || input->producer->op == ULNA_OP_BITCAST)
                 continue;
-            double own_step = largest_step(&input->quant);
-            hidden.absolute += step > 0 ? ceil(own_step / step) * step : own_step;
+            double own_lsb = largest_scale(&input->quant);
+            hidden.absolute += step > 0 ? ceil(own_lsb / step) * step : own_lsb;
             hidden.relative += ulna_is_half(input) ? ulna_type_tolerance(input->type) : 0;
         }
     }
     return hidden;
 }
 
-ulna_tolerance ulna_allowance_for(ulna_allowances *allowances, const ulna_tensor *original,
+ulna_tolerance ulna_tolerance_for(ulna_tolerances *tolerances, const ulna_tensor *original,
                                   const ulna_value *actual) {
-    double step = largest_step(&actual->quant), share = ulna_type_tolerance(actual->type);
+    double step = largest_scale(&actual->quant), share = ulna_type_tolerance(actual->type);
     if (step > 0)
         return (ulna_tolerance){
-            .steps = 1, .margin = find_hidden_roundings(allowances, original, step).absolute};
+            .steps = 1, .margin = find_hidden_roundings(tolerances, original, step).absolute};
     if (share == 0) {
         /* Plain integers are exact, unless they were quantised with scales that are operands. */
         bool is_byte = actual->type == ULNA_INT8 || actual->type == ULNA_UINT8;
         return (ulna_tolerance){.margin = is_byte && makes_integers_of_floats(original->producer)};
     }
-    const ulna_verify_options *options = allowances->options;
-    hidden_error hidden = find_hidden_roundings(allowances, original, 0);
+    const ulna_verify_options *options = tolerances->options;
+    hidden_error hidden = find_hidden_roundings(tolerances, original, 0);
     if (options->share > 0)
         return (ulna_tolerance){.share = options->share, .margin = hidden.absolute};
     if (options->fast_math)
