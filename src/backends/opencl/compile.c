@@ -141,9 +141,6 @@ static void build_programs(void *context, size_t index, size_t thread) {
     bool is_wanted = step->is_static && b->status == ULNA_OK;
     pthread_mutex_unlock(&b->lock);
     ulna_status status = is_wanted ? ocl_make_plan(&plan) : ULNA_OK;
-    for (const ocl_launch *l = plan.first; l && status == ULNA_OK; l = l->next)
-        status =
-            ocl_programs_get(&step->backend->programs, ocl_recipe_of(l), &(cl_program){0}, &error);
     ocl_release_plan(&plan);
     if (status == ULNA_OK)
         return;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "backends/opencl/compile.h"
+#include "backends/opencl/driver/forks.h"
 #include "backends/opencl/driver/memory.h"
 
 typedef struct wishes {
@@ -78,7 +79,8 @@ static ulna_status import(void *instance, const ulna_external *external, size_t 
 
 static void release(void *instance, void *memory) {
     (void)instance;
-    clReleaseMemObject(memory);
+    if (!ocl_is_forked())
+        clReleaseMemObject(memory);
 }
 
 static ulna_status open_stream(void *instance, const ulna_handle *handles, size_t handle_count,
@@ -116,8 +118,7 @@ static const ulna_memory_domain *domain(void *instance) {
     return &backend->domain;
 }
 
-static void destroy(void *instance) {
-    ocl_backend *backend = instance;
+static void stop(ocl_backend *backend) {
     ocl_tuning_close(&backend->tuning);
     ocl_release_weights(backend, 0);
     if (backend->uploads)
@@ -126,7 +127,12 @@ static void destroy(void *instance) {
     ocl_cache_close(&backend->cache);
     ocl_device_close(&backend->device);
     ulna_arena_release(&backend->arena);
-    free(backend);
+}
+
+static void destroy(void *instance) {
+    if (!ocl_is_forked())
+        stop(instance);
+    free(instance);
 }
 
 static ulna_status start(ocl_backend *backend, const ulna_backend_config *config,

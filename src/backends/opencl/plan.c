@@ -93,23 +93,23 @@ ulna_status ocl_add_launch(ocl_plan *plan, const ocl_kernel *kernel, int lanes,
     return ULNA_OK;
 }
 
-int64_t ocl_usual_threads(const ocl_device *device) {
-    int64_t threads = device->is_nvidia ? 128 : 64;
-    while (threads > 1 && threads > (int64_t)device->group_limit)
+int64_t ocl_usual_threads(const ocl_plan *plan) {
+    int64_t threads = plan->step->backend->device.is_nvidia ? 128 : 64;
+    while (threads > 1 && threads > (int64_t)plan->group_limit)
         threads /= 2;
     return threads;
 }
 
 ulna_status ocl_add_flat_launch(ocl_plan *plan, const ocl_kernel *kernel, int lanes, int64_t count,
                                 ocl_launch **launch) {
-    int64_t threads = ocl_usual_threads(&plan->step->backend->device);
+    int64_t threads = ocl_usual_threads(plan);
     ULNA_TRY(ocl_add_launch(plan, kernel, lanes, launch));
     ocl_define_size(*launch, "COUNT", count);
     ocl_launch_groups(*launch, ulna_divide_up(count / lanes, threads), threads);
     return ULNA_OK;
 }
 
-ulna_status ocl_make_plan(ocl_plan *plan) {
+static ulna_status define_launches(ocl_plan *plan) {
     const ocl_step *step = plan->step;
     int64_t results = 0;
     for (size_t i = 0; i < step->input_count + step->output_count; i++) {
@@ -123,6 +123,41 @@ ulna_status ocl_make_plan(ocl_plan *plan) {
         if (launch->writer || !launch->definitions)
             ULNA_TRY(ocl_launch_end(launch, plan->error));
     return ULNA_OK;
+}
+
+/* Lowers `group_limit` if a kernel cannot have the work groups that its launch is planned with. */
+static ulna_status load_kernels(const ocl_plan *plan, size_t *group_limit) {
+    ocl_backend *backend = plan->step->backend;
+    for (ocl_launch *launch = plan->first; launch; launch = launch->next) {
+        cl_program program = NULL;
+        size_t allowed = 0, wanted = launch->local[0];
+        ULNA_TRY(
+            ocl_programs_get(&backend->programs, ocl_recipe_of(launch), &program, plan->error));
+        ULNA_TRY(ocl_launch_load(launch, &backend->device, program, &allowed, plan->error));
+        if (wanted <= allowed)
+            continue;
+        if (allowed == 0 || allowed >= plan->group_limit)
+            return ulna_fail(plan->error, ULNA_ERROR_BACKEND,
+                             "kernel '%s' needs work groups of %zu threads, but %s allows it %zu",
+                             launch->kernel->name, wanted, backend->device.name, allowed);
+        *group_limit = allowed;
+        break;
+    }
+    return ULNA_OK;
+}
+
+/* A kernel's own limit is known only once it is built, so a plan may take several tries. */
+ulna_status ocl_make_plan(ocl_plan *plan) {
+    const ocl_plan blank = {.step = plan->step, .call = plan->call, .error = plan->error};
+    for (size_t group_limit = plan->step->backend->device.group_limit;;) {
+        plan->group_limit = group_limit;
+        ULNA_TRY(define_launches(plan));
+        ULNA_TRY(load_kernels(plan, &group_limit));
+        if (group_limit == plan->group_limit)
+            return ULNA_OK;
+        ocl_release_plan(plan);
+        *plan = blank;
+    }
 }
 
 void ocl_release_plan(ocl_plan *plan) {

@@ -1,13 +1,18 @@
 /* A step's life in a session, where its state is its plan. */
 #include "backends/opencl/step.h"
 
+#include "backends/opencl/driver/copies.h"
+#include "backends/opencl/driver/forks.h"
+
 static void release_state(ulna_step_call *call) {
-    ocl_release_plan(call->state);
+    if (!ocl_is_forked())
+        ocl_release_plan(call->state);
 }
 
 static ulna_status reshape(ulna_step_call *call) {
     const ocl_step *step = call->compiled;
     ocl_plan *plan = call->state;
+    ULNA_TRY(ocl_refuse_if_forked(call->error));
     ocl_release_plan(plan);
     *plan = (ocl_plan){.step = step, .call = call, .error = call->error};
     for (size_t i = 0; i < step->output_count; i++) {
@@ -23,28 +28,23 @@ static ulna_status reshape(ulna_step_call *call) {
 
 static ulna_status bind(ulna_step_call *call) {
     const ocl_plan *plan = call->state;
-    for (ocl_launch *launch = plan->first; launch; launch = launch->next) {
-        cl_program program = NULL;
-        if (!launch->handle)
-            ULNA_TRY(ocl_programs_get(&plan->step->backend->programs, ocl_recipe_of(launch),
-                                      &program, call->error));
-        ULNA_TRY(ocl_launch_bind(launch, program, call, call->error));
-    }
+    ULNA_TRY(ocl_refuse_if_forked(call->error));
+    for (ocl_launch *launch = plan->first; launch; launch = launch->next)
+        ULNA_TRY(ocl_launch_bind(launch, call, call->error));
     return ULNA_OK;
 }
 
 static ulna_status copy_unless_shared(const ulna_step_call *call, size_t size) {
     const ulna_value *x = call->inputs[0], *y = call->outputs[0];
-    ocl_stream *stream = call->stream;
     if (x->memory == y->memory && x->offset == y->offset)
         return ULNA_OK;
-    return ocl_check(clEnqueueCopyBuffer(stream->queue, x->memory, y->memory, x->offset, y->offset,
-                                         size, 0, NULL, ocl_stream_event(stream)),
-                     "copy on the device", call->error);
+    return ocl_copy(call->stream, (ocl_place){y->memory, y->offset},
+                    (ocl_place){x->memory, x->offset}, size, call->error);
 }
 
 static ulna_status run(ulna_step_call *call) {
     const ocl_plan *plan = call->state;
+    ULNA_TRY(ocl_refuse_if_forked(call->error));
     if (plan->is_view)
         return copy_unless_shared(call, ocl_result_of(plan).size);
     for (ocl_launch *launch = plan->first; launch; launch = launch->next)

@@ -42,6 +42,7 @@ typedef struct ocl_plan {
     const ocl_step *step;
     ulna_step_call *call; /* NULL while compiling */
     ulna_error *error;
+    size_t group_limit; /* in threads: the device's, or less if one of its kernels needs that */
     ocl_launch *first, *last;
     size_t scratch_size;
     bool is_view; /* it has no launches, but needs a copy unless its wish is granted */
@@ -93,13 +94,14 @@ ulna_status ocl_add_launch(ocl_plan *plan, const ocl_kernel *kernel, int lanes,
 ulna_status ocl_add_flat_launch(ocl_plan *plan, const ocl_kernel *kernel, int lanes, int64_t count,
                                 ocl_launch **launch);
 /* Of the work groups of kernels that have no better idea. */
-int64_t ocl_usual_threads(const ocl_device *device);
+int64_t ocl_usual_threads(const ocl_plan *plan);
 
 static inline int ocl_lanes_for(int64_t row_length) {
     return row_length % 4 == 0 ? 4 : 1;
 }
 
-/* Fills a plan that has its first three fields. Release it even if this fails. */
+/* Fills a plan that has its first three fields, and builds its kernels. Release it even if this
+ * fails. */
 ulna_status ocl_make_plan(ocl_plan *plan);
 void ocl_release_plan(ocl_plan *plan);
 

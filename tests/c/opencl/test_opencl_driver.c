@@ -1,6 +1,7 @@
 /* The opencl back end's dealings with the driver: devices, memory, the user's objects, failures. */
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <ulna/memory.h>
 #include <unistd.h>
 
@@ -149,12 +150,17 @@ TEST(shared_host_memory_is_used_in_place) {
     close_runner(run);
 }
 
-TEST(a_dma_buf_goes_through_the_import_extension) {
-    mock.imports_dma_buf = true;
+static ulna_external new_frame(void) {
+    ulna_external frame = {sizeof frame, ULNA_EXTERNAL_FD, .fd = memfd_create("frame", 0)};
+    assert_int_equal(ftruncate(frame.fd, 512), 0);
+    return frame;
+}
+
+static void run_in_a_dma_buf(void) {
+    mock.has_arm_imports = true;
     runner run = open_on_shared_memory();
-    ulna_external x = {.kind = ULNA_EXTERNAL_FD, .fd = memfd_create("frame", 0)}, y = x;
+    ulna_external x = new_frame(), y = x;
     y.offset = 256;
-    assert_int_equal(ftruncate(x.fd, 512), 0);
     assert_int_equal(pwrite(x.fd, numbers, sizeof numbers, 0), sizeof numbers);
     run_without_copies(run, run.model, x, y);
     float got[4];
@@ -162,6 +168,122 @@ TEST(a_dma_buf_goes_through_the_import_extension) {
     assert_memory_equal(got, results, sizeof results);
     assert_int_equal(mock.import_count, 2);
     close(x.fd);
+    close_runner(run);
+}
+
+TEST(a_dma_buf_is_imported_as_consistent_with_the_host) {
+    run_in_a_dma_buf();
+    assert_int_equal(mock.consistent_import_count, 2);
+}
+
+TEST(or_plainly_by_a_driver_that_always_keeps_it_so) {
+    mock.lacks_consistency_property = true;
+    run_in_a_dma_buf();
+}
+
+enum {
+    LINE_FLOATS = 64 /* a multiple of any cache line */
+};
+
+/* Its one step copies, since the input and the output are both bound. */
+static runner open_reshape(int64_t count) {
+    mock.has_arm_imports = true;
+    close_runner(open_on_shared_memory());
+    ulna_graph *graph = new_graph();
+    add_output(NODE(graph, ULNA_OP_RESHAPE,
+                    INPUTS(add_input(graph, F32, SHAPE(1, count)), INTEGERS(graph, count, 1))));
+    runner run = open_runner(graph, (run_setup){.backends = "opencl"});
+    ulna_graph_release(graph);
+    return run;
+}
+
+static ulna_buffer *bind_raw(runner run, bool is_input, const char *backend, ulna_external memory) {
+    ulna_buffer_desc desc = {sizeof desc, .bytes = LINE_FLOATS * sizeof(float), .model = run.model,
+                             .backend = backend};
+    ulna_buffer *buffer = NULL;
+    assert_ok(ulna_buffer_import(&desc, &memory, &buffer, &error), &error);
+    assert_ok((is_input ? ulna_session_bind_input : ulna_session_bind_output)(run.session, 0,
+                                                                              buffer, 0, &error),
+              &error);
+    ulna_buffer_release(buffer);
+    return buffer;
+}
+
+TEST(a_kernel_reads_writes_and_copies_imported_memory) {
+    runner run = open_reshape(4);
+    ulna_external x = new_frame(), y = x;
+    y.offset = 256;
+    ulna_buffer *input = bind_raw(run, true, "opencl", x),
+                *output = bind_raw(run, false, "opencl", y);
+    float got[4];
+    assert_ok(ulna_buffer_write(input, numbers, sizeof numbers, &error), &error);
+    assert_ok(ulna_session_run(run.session, &error), &error);
+    assert_ok(ulna_buffer_read(output, got, sizeof got, &error), &error);
+    assert_memory_equal(got, numbers, sizeof numbers);
+    close(x.fd);
+    close_runner(run);
+}
+
+static bool is_used_in_place(int64_t count, ulna_external memory) {
+    runner run = open_reshape(count);
+    assert_ok(ulna_buffer_write(bind_raw(run, true, NULL, memory), numbers, sizeof numbers, &error),
+              &error);
+    assert_memory_equal(run_once(run)->data, numbers, sizeof numbers);
+    bool is_copied = ulna_session_why_input_copied(run.session, 0) != NULL;
+    close_runner(run);
+    return !is_copied;
+}
+
+TEST(host_memory_is_imported_only_in_whole_cache_lines) {
+    static _Alignas(LINE_FLOATS * sizeof(float)) float x[2 * LINE_FLOATS];
+    ulna_external memory = {sizeof memory, .pointer = x};
+    assert_true(is_used_in_place(LINE_FLOATS, memory));
+    assert_true(mock.host_import_count > 0);
+    assert_false(is_used_in_place(LINE_FLOATS - 4, memory));
+    memory.pointer = x + 4;
+    assert_false(is_used_in_place(LINE_FLOATS, memory));
+}
+
+TEST(the_mapping_of_a_dma_buf_is_never_imported) {
+    static _Alignas(LINE_FLOATS * sizeof(float)) float x[LINE_FLOATS];
+    ulna_external frame = new_frame();
+    assert_true(is_used_in_place(LINE_FLOATS, frame));
+    mock.has_dma_bufs = true;
+    assert_false(is_used_in_place(LINE_FLOATS, frame));
+    close(frame.fd);
+    ulna_external mapped = {sizeof mapped, .pointer = x, .flags = ULNA_EXTERNAL_IS_DMA_BUF};
+    assert_false(is_used_in_place(LINE_FLOATS, mapped));
+}
+
+TEST(work_groups_shrink_to_what_each_kernel_is_allowed) {
+    mock.group_limit = 6;
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x =
+        matmul_of(add_input(graph, F32, SHAPE(8, 16)), add_random(graph, F32, SHAPE(16, 32)));
+    add_output(NODE(graph, ULNA_OP_SOFTMAX, INPUTS(x), ATTRS(softmax, .axis = -1, .beta = 1)));
+    add_output(clamp_of(x, 0, 1));
+    assert_matches_reference(graph, (run_setup){.backends = "opencl"});
+    ulna_graph_release(graph);
+}
+
+TEST(a_forked_child_gets_errors_and_never_calls_the_driver) {
+    runner run = open_plainly("opencl");
+    assert_runs(run);
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        ulna_model *model = NULL;
+        ulna_session *session = NULL;
+        bool is_refused = ulna_session_run(run.session, &error) != ULNA_OK &&
+                          strstr(error.message, "forked child") &&
+                          ulna_session_create(run.model, NULL, &session, &error) != ULNA_OK;
+        close_runner(run);
+        _exit(!is_refused || try_compile("opencl", (ulna_handle){0}, &model) == ULNA_OK);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
+    assert_runs(run);
     close_runner(run);
 }
 
@@ -215,7 +337,13 @@ int main(void) {
         cmocka_unit_test_setup(a_device_with_its_own_memory_gets_copies, reset),
         cmocka_unit_test_setup(the_users_context_queue_and_buffers_are_used, reset),
         cmocka_unit_test_setup(shared_host_memory_is_used_in_place, reset),
-        cmocka_unit_test_setup(a_dma_buf_goes_through_the_import_extension, reset),
+        cmocka_unit_test_setup(a_dma_buf_is_imported_as_consistent_with_the_host, reset),
+        cmocka_unit_test_setup(or_plainly_by_a_driver_that_always_keeps_it_so, reset),
+        cmocka_unit_test_setup(a_kernel_reads_writes_and_copies_imported_memory, reset),
+        cmocka_unit_test_setup(host_memory_is_imported_only_in_whole_cache_lines, reset),
+        cmocka_unit_test_setup(the_mapping_of_a_dma_buf_is_never_imported, reset),
+        cmocka_unit_test_setup(work_groups_shrink_to_what_each_kernel_is_allowed, reset),
+        cmocka_unit_test_setup(a_forked_child_gets_errors_and_never_calls_the_driver, reset),
         cmocka_unit_test_setup(a_failed_build_is_an_error_or_a_reported_fallback, reset),
         cmocka_unit_test_setup(so_is_want_of_memory_for_weights, reset),
         cmocka_unit_test_setup(want_of_memory_for_a_run_leaves_the_session_usable, reset),

@@ -1,6 +1,7 @@
 """Devices, fallback, the cache and tuning, as the program's user meets them."""
 
 import json
+import os
 import re
 
 import numpy as np
@@ -79,7 +80,12 @@ def test_programs_are_cached_and_damaged_ones_built_again(dense, tmp_path):
     assert built_and_loaded(dense, folder) == (0, 1)
     (file,) = folder.iterdir()
     good = file.read_bytes()
-    for damaged in (b"", good[:-1], good[:99] + bytes([good[99] ^ 1]) + good[100:]):
+    for damaged in (
+        b"",
+        good[:-1],
+        bytes(8) + good[8:],
+        good[:99] + bytes([good[99] ^ 1]) + good[100:],
+    ):
         file.write_bytes(damaged)
         assert built_and_loaded(dense, folder) == (1, 0)
         assert built_and_loaded(dense, folder) == (0, 1)
@@ -87,6 +93,26 @@ def test_programs_are_cached_and_damaged_ones_built_again(dense, tmp_path):
     (other,) = set(folder.iterdir()) - {file}
     other.replace(file)
     assert built_and_loaded(dense, folder) == (1, 0)
+
+
+def test_the_cache_loses_its_least_recently_used_programs_and_nothing_else(dense, tmp_path):
+    folder = tmp_path / "cache"
+    assert built_and_loaded(dense, folder) == (1, 0)
+    (used,) = folder.iterdir()
+    os.utime(used, (0, 0))
+    assert built_and_loaded(dense, folder) == (0, 1)
+
+    key = "0123456789abcde"
+    dropped = [f"{key}0.ulna-draft-AbCdEf", f"{key}1.program"]
+    kept = ["my.program", f"{key}2.backup", f"{key}3.tiles", f"{key}4.program", f"{key}5.program"]
+    for second, name in enumerate(dropped + kept, 1):
+        (folder / name).touch()
+        os.truncate(folder / name, 100 << 20)  # sparse
+        os.utime(folder / name, (second, second))
+    assert built_and_loaded(dense, folder, "--fast-math") == (1, 0)
+    names = {file.name for file in folder.iterdir()}
+    assert names >= {used.name, *kept}
+    assert names.isdisjoint(dropped)
 
 
 def test_a_cache_that_cannot_be_written_is_a_warning_but_stops_tuning(dense):

@@ -72,6 +72,8 @@ void *ocl_cache_read(const ocl_cache *cache, uint64_t key, const char *extension
     if (file < 0)
         return NULL;
     void *bytes = read_checked(file, key, size);
+    if (bytes)
+        futimens(file, NULL); /* pruning goes by this, as many systems keep no time of access */
     close(file);
     return bytes;
 }
@@ -97,7 +99,7 @@ ulna_status ocl_cache_write(const ocl_cache *cache, uint64_t key, const char *ex
                             const void *bytes, size_t size, ulna_error *error) {
     if (!cache->folder)
         return ulna_fail(error, ULNA_ERROR_IO, "there is no cache folder; set 'opencl.cache'");
-    ocl_path draft = ocl_cache_path(cache, key, "XXXXXX");
+    ocl_path draft = ocl_cache_path(cache, key, OCL_DRAFT "XXXXXX");
     make_folders_above(draft);
     int file = mkostemp(draft.text, O_CLOEXEC);
     if (file >= 0 && write_checked(file, key, bytes, size) &&

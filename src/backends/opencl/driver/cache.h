@@ -6,6 +6,9 @@
 
 #include "backends/opencl/driver/device.h"
 
+/* Begins the extension of a file that is being written. */
+#define OCL_DRAFT "ulna-draft-"
+
 typedef struct ocl_cache {
     char *folder;  /* NULL if nothing is kept */
     uint64_t seed; /* stands for the device and its driver, and begins every key */

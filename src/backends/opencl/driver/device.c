@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/opencl/driver/forks.h"
 #include "base/numbers.h"
 
 enum {
@@ -67,6 +68,7 @@ static ocl_device examine(cl_device_id id) {
     QUERY(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, group_limits);
     QUERY(id, CL_DEVICE_LOCAL_MEM_SIZE, device.local_bytes);
     QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, device.buffer_limit);
+    QUERY(id, CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, device.cache_line_bytes);
     QUERY(id, CL_DEVICE_HOST_UNIFIED_MEMORY, is_unified);
     QUERY(id, CL_DEVICE_SINGLE_FP_CONFIG, floats);
     if (group_limits[0] < device.group_limit)
@@ -115,6 +117,8 @@ static ulna_status list_all(device_list *list, ulna_error *error) {
 }
 
 static ulna_status list_wished(device_list *list, ocl_device_wish wish, ulna_error *error) {
+    ocl_watch_forks();
+    ULNA_TRY(ocl_refuse_if_forked(error));
     if (!wish.context && !wish.id)
         return list_all(list, error);
     cl_device_id ids[MAX_DEVICES] = {wish.id};
@@ -175,7 +179,7 @@ static void append_list(const device_list *list, ulna_error *text) {
 
 ulna_status ocl_describe_devices(char *text, size_t capacity, ulna_error *error) {
     device_list list = {0};
-    ULNA_TRY(list_all(&list, error));
+    ULNA_TRY(list_wished(&list, (ocl_device_wish){0}, error));
     ulna_error line = {0};
     append_list(&list, &line);
     snprintf(text, capacity, "%s", line.message);

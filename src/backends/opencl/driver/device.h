@@ -10,7 +10,7 @@ typedef struct ocl_device {
     cl_context context; /* once it is open */
     char name[128], version[128], driver[128];
     cl_device_type type;
-    cl_uint compute_units;
+    cl_uint compute_units, cache_line_bytes;
     size_t group_limit; /* in threads */
     cl_ulong local_bytes, buffer_limit;
     bool shares_host_memory, divides_exactly;

@@ -11,7 +11,7 @@ extern const char ocl_source_winograd_spread[], ocl_source_winograd_collect[];
 extern const char ocl_source_rows[], ocl_source_reduce[], ocl_source_arg_reduce[],
     ocl_source_softmax[], ocl_source_normalize_rows[], ocl_source_round_rows[];
 extern const char ocl_source_attention_weights[], ocl_source_attention_mend[];
-extern const char ocl_source_local_response[];
+extern const char ocl_source_local_response[], ocl_source_copy[];
 
 enum {
     OCL_MAX_SOURCES = 4

@@ -133,11 +133,18 @@ static cl_mem locate(const ocl_operand *operand, const ulna_step_call *call, siz
     return value->memory;
 }
 
-ulna_status ocl_launch_bind(ocl_launch *launch, cl_program program, const ulna_step_call *call,
-                            ulna_error *error) {
+ulna_status ocl_launch_load(ocl_launch *launch, const ocl_device *device, cl_program program,
+                            size_t *group_limit, ulna_error *error) {
     cl_int code = CL_SUCCESS;
-    if (!launch->handle)
-        launch->handle = clCreateKernel(program, launch->kernel->name, &code);
+    launch->handle = clCreateKernel(program, launch->kernel->name, &code);
+    if (code == CL_SUCCESS)
+        code = clGetKernelWorkGroupInfo(launch->handle, device->id, CL_KERNEL_WORK_GROUP_SIZE,
+                                        sizeof *group_limit, group_limit, NULL);
+    return ocl_check(code, "make a kernel", error);
+}
+
+ulna_status ocl_launch_bind(ocl_launch *launch, const ulna_step_call *call, ulna_error *error) {
+    cl_int code = CL_SUCCESS;
     for (cl_uint i = 0, argument = 1; i < launch->operand_count && code == CL_SUCCESS; i++) {
         size_t offset = 0;
         cl_mem memory = locate(&launch->operands[i], call, &offset);

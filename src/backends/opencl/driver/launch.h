@@ -85,9 +85,12 @@ static inline ocl_recipe ocl_recipe_of(const ocl_launch *launch) {
     return (ocl_recipe){launch->kernel, launch->definitions, launch->tuned_definitions};
 }
 
+/* Makes its kernel. `group_limit` is the most threads that the device allows this kernel in a work
+ * group: on Mali, the more registers it uses, the fewer. */
+ulna_status ocl_launch_load(ocl_launch *launch, const ocl_device *device, cl_program program,
+                            size_t *group_limit, ulna_error *error);
 /* `call` may be NULL if every operand is an OCL_BUFFER. */
-ulna_status ocl_launch_bind(ocl_launch *launch, cl_program program, const ulna_step_call *call,
-                            ulna_error *error);
+ulna_status ocl_launch_bind(ocl_launch *launch, const ulna_step_call *call, ulna_error *error);
 ulna_status ocl_launch_run(ocl_launch *launch, ocl_stream *stream, ulna_error *error);
 void ocl_launch_release(ocl_launch *launch);
 

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/opencl/driver/pruning.h"
+
 #define EXTENSION "program"
 
 typedef struct ocl_program {
@@ -121,8 +123,8 @@ static ulna_status load_or_build(ocl_programs *programs, ocl_recipe recipe, uint
     }
     ULNA_TRY(ocl_build_program(programs->device, recipe, program, error));
     programs->built_count++;
-    if (programs->cache->folder)
-        save(programs, key, *program, &programs->cache_error);
+    if (programs->cache->folder && save(programs, key, *program, &programs->cache_error) == ULNA_OK)
+        ocl_cache_prune(programs->cache, EXTENSION);
     return ULNA_OK;
 }
 

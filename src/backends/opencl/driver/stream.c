@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "backends/opencl/driver/copies.h"
+#include "backends/opencl/driver/forks.h"
 #include "backends/opencl/driver/memory.h"
 
 enum {
@@ -28,6 +30,7 @@ static ulna_status adopt_queue(const ocl_device *device, cl_command_queue queue,
 
 ulna_status ocl_stream_open(const ocl_device *device, cl_command_queue queue, ocl_stream **opened,
                             ulna_error *error) {
+    ULNA_TRY(ocl_refuse_if_forked(error));
     cl_int code = CL_SUCCESS;
     if (queue)
         ULNA_TRY(adopt_queue(device, queue, error));
@@ -45,6 +48,10 @@ ulna_status ocl_stream_open(const ocl_device *device, cl_command_queue queue, oc
 
 void ocl_stream_close(void *stream) {
     ocl_stream *s = stream;
+    if (ocl_is_forked())
+        return;
+    if (s->copier)
+        clReleaseKernel(s->copier);
     ocl_staging_release(&s->staging, s->usual_queue);
     clReleaseCommandQueue(s->usual_queue);
     if (s->timed_queue)
@@ -87,21 +94,19 @@ ulna_status ocl_stream_watch(ocl_stream *stream, ocl_alarm *alarm, ulna_error *e
 ulna_status ocl_stream_transfer(void *stream, const ulna_transfer *transfer, ulna_error *error) {
     ocl_stream *s = stream;
     const ulna_transfer *t = transfer;
+    ULNA_TRY(ocl_refuse_if_forked(error));
     if (t->is_shared && !ocl_may_be_mirrored(t->memory))
         return ULNA_OK;
     void *host = s->device->shares_host_memory ? t->host : ocl_stage(&s->staging, t);
     s->transfer_count++;
-    if (t->to_domain)
-        return ocl_check(clEnqueueWriteBuffer(s->queue, t->memory, CL_FALSE, t->offset, t->size,
-                                              host, 0, NULL, ocl_stream_event(s)),
-                         "write to the device", error);
-    return ocl_check(clEnqueueReadBuffer(s->queue, t->memory, CL_FALSE, t->offset, t->size, host, 0,
-                                         NULL, ocl_stream_event(s)),
-                     "read from the device", error);
+    ocl_place place = {t->memory, t->offset};
+    return t->to_domain ? ocl_write(s, place, host, t->size, error)
+                        : ocl_read(s, host, place, t->size, error);
 }
 
 ulna_status ocl_stream_wait(void *stream, ulna_error *error) {
     ocl_stream *s = stream;
+    ULNA_TRY(ocl_refuse_if_forked(error));
     ulna_status status = ocl_check(clFinish(s->queue), "finish the device's work", error);
     for (ocl_alarm *alarm = s->alarms; alarm && status != ULNA_ERROR_BACKEND; alarm = alarm->next) {
         if (!alarm->word)
@@ -122,6 +127,8 @@ ulna_status ocl_stream_wait(void *stream, ulna_error *error) {
 /* Keeping times slows a queue, so timed commands have their own. Without one, all times are 0. */
 void ocl_stream_start_timer(void *stream) {
     ocl_stream *s = stream;
+    if (ocl_is_forked())
+        return;
     clFinish(s->usual_queue);
     s->timed_ns = 0;
     if (!s->timed_queue)
@@ -132,6 +139,8 @@ void ocl_stream_start_timer(void *stream) {
 
 uint64_t ocl_stream_stop_timer(void *stream) {
     ocl_stream *s = stream;
+    if (ocl_is_forked())
+        return 0;
     add_last_time(s);
     s->queue = s->usual_queue;
     return s->timed_ns;

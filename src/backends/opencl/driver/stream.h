@@ -21,6 +21,7 @@ typedef struct ocl_stream {
     size_t queued_count, transfer_count; /* since the last wait */
     ocl_alarm *alarms;                   /* likewise */
     ocl_staging staging;
+    cl_kernel copier; /* made when it is first needed */
 } ocl_stream;
 
 /* `queue` is the user's, or NULL. */

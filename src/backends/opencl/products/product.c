@@ -130,6 +130,6 @@ ulna_status ocl_add_product(ocl_plan *plan, const ocl_product *p) {
     ULNA_TRY(ocl_launch_end(launch, plan->error));
 
     ocl_tuning *tuning = &plan->step->backend->tuning;
-    ocl_apply_tile(launch, &problem, ocl_choose_tile(tuning, &problem));
+    ocl_apply_tile(launch, &problem, ocl_choose_tile(tuning, &problem, plan->group_limit));
     return plan->call ? ocl_tuning_note(tuning, &problem, launch, plan->error) : ULNA_OK;
 }

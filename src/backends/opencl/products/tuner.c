@@ -124,7 +124,12 @@ static ulna_status try_tile(campaign *c, const ocl_specimen *specimen, ocl_tile 
     }
     cl_program program = NULL;
     ULNA_TRY(ocl_build_program(c->tuning->device, ocl_recipe_of(&launch), &program, error));
-    ulna_status status = ocl_launch_bind(&launch, program, NULL, error);
+    size_t group_limit = 0;
+    ulna_status status = ocl_launch_load(&launch, c->tuning->device, program, &group_limit, error);
+    if (status == ULNA_OK && launch.local[0] > group_limit)
+        status = ocl_check(CL_INVALID_WORK_GROUP_SIZE, "use the tile", error);
+    if (status == ULNA_OK)
+        status = ocl_launch_bind(&launch, NULL, error);
     if (status == ULNA_OK)
         status = time_launch(c->stream, &launch, ns, error);
     if (launch.handle)
@@ -160,7 +165,8 @@ static ulna_status set_up(campaign *c, ulna_error *error) {
     size_t size = OCL_VECTOR_BYTES;
     for (size_t i = 0; i < tuning->specimen_count; i++) {
         const ocl_specimen *specimen = c->searches[i].specimen = &tuning->specimens[i];
-        c->searches[i].best = ocl_choose_tile(tuning, &specimen->problem);
+        c->searches[i].best =
+            ocl_choose_tile(tuning, &specimen->problem, specimen->launch.local[0]);
         for (size_t n = 0; n < specimen->launch.operand_count; n++)
             if (specimen->launch.operands[n].size > size)
                 size = specimen->launch.operands[n].size;

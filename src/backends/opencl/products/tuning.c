@@ -71,7 +71,7 @@ ulna_status ocl_tuning_save(ocl_tuning *tuning, const ocl_choice *choices, size_
     return status;
 }
 
-ocl_tile ocl_choose_tile(ocl_tuning *tuning, const ocl_problem *problem) {
+static ocl_tile choose_for_device(ocl_tuning *tuning, const ocl_problem *problem) {
     if (ocl_tile_fits(tuning->device, problem, tuning->forced))
         return tuning->forced;
     const ocl_choice *saved = find(tuning->saved, tuning->saved_count, problem);
@@ -93,10 +93,20 @@ ocl_tile ocl_choose_tile(ocl_tuning *tuning, const ocl_problem *problem) {
     return choice.tile;
 }
 
+ocl_tile ocl_choose_tile(ocl_tuning *tuning, const ocl_problem *problem, size_t group_limit) {
+    ocl_tile tile = choose_for_device(tuning, problem);
+    ocl_device narrower = *tuning->device;
+    narrower.group_limit = group_limit;
+    return ocl_tile_fits(&narrower, problem, tile) ? tile : ocl_default_tile(&narrower, problem);
+}
+
 static bool note(ocl_tuning *tuning, const ocl_problem *problem, const ocl_launch *launch) {
     for (size_t i = 0; i < tuning->specimen_count; i++) {
         if (is_same(&tuning->specimens[i].problem, problem)) {
             tuning->specimens[i].use_count++;
+            /* The tuner starts from the tile in use, which may have had to shrink. */
+            size_t *threads = &tuning->specimens[i].launch.local[0];
+            *threads = launch->local[0] < *threads ? launch->local[0] : *threads;
             return true;
         }
     }

@@ -50,7 +50,7 @@ void ocl_tuning_load(ocl_tuning *tuning, ulna_opencl_tuner *tuner);
 ulna_status ocl_tuning_save(ocl_tuning *tuning, const ocl_choice *choices, size_t count,
                             ulna_error *error);
 
-ocl_tile ocl_choose_tile(ocl_tuning *tuning, const ocl_problem *problem);
+ocl_tile ocl_choose_tile(ocl_tuning *tuning, const ocl_problem *problem, size_t group_limit);
 /* Keeps a specimen of an ended launch, if there is a tuner. */
 ulna_status ocl_tuning_note(ocl_tuning *tuning, const ocl_problem *problem,
                             const ocl_launch *launch, ulna_error *error);

@@ -46,9 +46,9 @@ static ulna_status add_rows(ocl_plan *plan, const ocl_kernel *kernel, ocl_operan
     bool is_contiguous = rows.along.rank > 0 && rows.along.axes[rows.along.rank - 1].stride == 1;
 
     /* Long rows are shared until the device is full, and in any case so that loads coalesce. */
-    int64_t threads = ocl_usual_threads(device), split = 1;
+    int64_t threads = ocl_usual_threads(plan), split = 1;
     int64_t limit =
-        ocl_is_processor(device) ? 1 : ulna_min(4 * threads, (int64_t)device->group_limit);
+        ocl_is_processor(device) ? 1 : ulna_min(4 * threads, (int64_t)plan->group_limit);
     int64_t wanted = ulna_max(device->compute_units * THREADS_TO_FILL_A_UNIT / count,
                               is_contiguous ? threads / 4 : 1);
     while (2 * split <= ulna_min(limit, wanted) && split * FEWEST_ELEMENTS_PER_THREAD < length)
