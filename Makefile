@@ -46,6 +46,9 @@ aarch64 = $(call cross,aarch64,aarch64-linux-gnu,arm64,$(1),$(2))
 armhf = $(call cross,armhf,arm-linux-gnueabihf,armhf,$(1),$(2))
 # Emulation is slow, so each core tries only the kernels that it would choose.
 ctest_as = QEMU_CPU=$(1) ULNA_TEST_BEST_ISA=1 $(CTEST_KERNELS)
+ARMHF_PROGRAM = qemu-arm -L /usr/arm-linux-gnueabihf \
+    -E LD_LIBRARY_PATH=$(abspath $(BUILD)-armhf)/libraries/usr/lib/arm-linux-gnueabihf \
+    $(abspath $(BUILD)-armhf)/ulna
 
 # The peers report to their makers unless they are told not to.
 export ORT_DISABLE_TELEMETRY := 1
@@ -112,17 +115,19 @@ test-avx512: ## run the kernels' tests with AVX-512, VNNI and AMX simulated, on 
 	$(call cmake,$(BUILD)-simulated,-DULNA_BUILD_TESTS=ON -DULNA_SIMULATE_X86=ON,$(KERNEL_TESTS))
 	cd $(BUILD)-simulated && $(CTEST_KERNELS)
 
-test-arm: ## run the kernels' tests on Arm: under qemu, unless this machine is one
+test-arm: with-tests $(VENV)/test.installed ## test kernels and importers on Arm, under qemu if need be
 ifneq ($(filter aarch64 arm%,$(shell uname -m)),)
-	@$(MAKE) with-tests
 	cd $(BUILD) && $(CTEST_KERNELS)
 else
-	$(call aarch64,$(KERNEL_TESTS),-DULNA_BUILD_TESTS=ON)
+	$(call aarch64,$(KERNEL_TESTS) test_saving test_model_files,-DULNA_BUILD_TESTS=ON)
 	cd $(BUILD)-aarch64 && $(call ctest_as,cortex-a53)
 	cd $(BUILD)-aarch64 && $(call ctest_as,cortex-a76)
 	cd $(BUILD)-aarch64 && $(call ctest_as,max)
-	$(call armhf,$(KERNEL_TESTS),-DULNA_BUILD_TESTS=ON)
+	cd $(BUILD)-aarch64 && ctest --output-on-failure -R '^test_(saving|model_files)$$'
+	$(call armhf,$(KERNEL_TESTS) ulna_cli,-DULNA_BUILD_TESTS=ON)
 	cd $(BUILD)-armhf && $(call ctest_as,cortex-a15)
+	ULNA_BUILD=$(BUILD) ULNA_TEST_PROGRAM="$(ARMHF_PROGRAM)" \
+	    $(PYTEST) tests/python/cli/test_every_importer.py
 endif
 
 fuzz: with-tests $(VENV)/tosa.installed ## fuzz FUZZ=tflite, onnx, graphdef, armnn, tosa, ulna, npy or caches

@@ -1,7 +1,8 @@
-"""Runs the ulna program."""
+"""Runs the ulna program, or the command in ULNA_TEST_PROGRAM, such as an emulator with its own."""
 
 import json
 import os
+import shlex
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -16,6 +17,8 @@ __all__ = ["UlnaError", "input_flags", "inspect_model", "output_of", "run_model"
 
 Environment = Mapping[str, str] | None
 
+_PROGRAM = shlex.split(os.environ.get("ULNA_TEST_PROGRAM", "")) or [str(BUILD / "ulna")]
+
 # In a sanitized build, a finding must not pass for the program's own exit status 1.
 _SANITIZER_OPTIONS = {
     # The leak checker can misjudge the thread-local storage of a loaded driver, and crash.
@@ -29,7 +32,7 @@ _SANITIZER_OPTIONS = {
 def ulna(*args: object, env: Environment = None) -> subprocess.CompletedProcess[str]:
     """Runs the program, with `env` added to the environment. A crash is never a fair answer."""
     done = subprocess.run(
-        [BUILD / "ulna", *map(str, args)],
+        [*_PROGRAM, *map(str, args)],
         capture_output=True,
         encoding="utf-8",
         env={**os.environ, **_SANITIZER_OPTIONS, **(env or {})},
