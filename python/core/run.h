@@ -10,7 +10,7 @@ typedef struct array_session {
     /* What it takes to replace the session, should a fork catch it in use. */
     PyObject *model, *cores;
     size_t threads;
-    uint64_t timeout_ns;
+    uint64_t timeout_ns, seed;
     bool has_lost_state; /* by such a fork, and has not been reset since */
 
     ulna_runtime *runtime;

@@ -12,7 +12,7 @@ static bool start(array_session *self) {
     ulna_session *session = NULL;
     ulna_session_options options = {
         sizeof options, self->threads, .cores = (const void *)PyBytes_AsString(self->cores),
-        .core_count = (size_t)PyBytes_Size(self->cores) / sizeof(uint32_t)};
+        .core_count = (size_t)PyBytes_Size(self->cores) / sizeof(uint32_t), .seed = self->seed};
     ulna_error error;
     if (!to_model(self->model, &model) || PySet_Clear(self->entered) < 0 ||
         !succeeds(ulna_session_create(model, &options, &session, &error), &error))
@@ -63,10 +63,10 @@ static bool set_up(array_session *self) {
 
 FUNCTION(create_session) {
     Py_ssize_t threads = 0;
-    unsigned long long timeout_ns = 0;
+    unsigned long long timeout_ns = 0, seed = 0;
     PyObject *model = NULL, *cores = NULL, *make_array = NULL, *coerce = NULL;
-    if (!PyArg_ParseTuple(args, "OnSKOO", &model, &threads, &cores, &timeout_ns, &make_array,
-                          &coerce))
+    if (!PyArg_ParseTuple(args, "OnSKKOO", &model, &threads, &cores, &timeout_ns, &seed,
+                          &make_array, &coerce))
         return NULL;
     array_session *self = PyMem_Malloc(sizeof *self);
     if (!self)
@@ -81,6 +81,7 @@ FUNCTION(create_session) {
         .cores = Py_NewRef(cores),
         .threads = (size_t)threads,
         .timeout_ns = timeout_ns,
+        .seed = seed,
         .make_array = Py_NewRef(make_array),
         .coerce = Py_NewRef(coerce),
     };
@@ -165,10 +166,11 @@ static void record_event(void *events, const ulna_profile_event *event) {
     PyGILState_STATE state = PyGILState_Ensure();
     if (*(PyObject **)events)
         append(events,
-               Py_BuildValue("NKKndn", from_step(event->step, event->kernel),
+               Py_BuildValue("NKKndnK", from_step(event->step, event->kernel),
                              (unsigned long long)event->start_ns,
                              (unsigned long long)event->duration_ns, (Py_ssize_t)event->depth,
-                             event->operations, (Py_ssize_t)event->bytes));
+                             event->operations, (Py_ssize_t)event->bytes,
+                             (unsigned long long)event->reshape_ns));
     PyGILState_Release(state);
 }
 

@@ -33,6 +33,8 @@ class Timing:
     """Of control flow: a loop's timing spans those of its body."""
     operations: float
     bytes: int
+    reshape_ns: int
+    """Spent just before the step, on shapes and memory for it and for those that follow it."""
 
 
 @dataclass(frozen=True)
@@ -174,13 +176,23 @@ class Model:
         threads: int | None = None,
         cores: Sequence[int] = (),
         timeout: float | None = None,
+        seed: int | None = None,
     ) -> Session:
-        """A new session. `cores` gives it threads of its own there; `timeout` is for each run."""
+        """A new session.
+
+        `cores` gives it threads of its own there, and a run may take `timeout` seconds. Sessions
+        with the same `seed` draw the same numbers in random operators that have none of their own.
+        """
+        if seed is not None and not 0 <= seed < 2**64 - 1:
+            raise ValueError(f"seed must be from 0 to 2**64 - 2, not {seed}")
         count = check_threads(threads) or self._pool.threads
         core_bytes = np.array(cores, np.uint32).tobytes()
         limit = to_nanoseconds(timeout)
+        nonzero_seed = 0 if seed is None else seed + 1  # the C API takes 0 for none
         return Session(
-            _core.create_session(self._handle, count, core_bytes, limit, np.empty, coerce)
+            _core.create_session(
+                self._handle, count, core_bytes, limit, nonzero_seed, np.empty, coerce
+            )
         )
 
     def run(self, /, *arrays: Any, **named: Any) -> list[Array]:

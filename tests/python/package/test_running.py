@@ -18,6 +18,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import ulna
 from cli.models import SHAPES, STAR, STAR_PIXELS
+from onnx_format.models import as_source, parse
 from support import BUILD
 
 STAR_FRAME = np.frombuffer(STAR_PIXELS, np.uint8).reshape(1, 32, 32, 3)
@@ -285,6 +286,20 @@ def test_models_and_callers_share_their_threads_which_end_with_them():
             break
         time.sleep(0.001)
     assert not list_threads() & started
+
+
+def test_a_seed_repeats_unseeded_noise():
+    model = ulna.load(as_source(parse("g (float[2,3] x) => (y) { y = RandomUniformLike(x) }")))
+    draws = [model.session(seed=seed).run(X)[0].tobytes() for seed in (0, 0, 1, None, None)]
+    assert draws[0] == draws[1]
+    assert len(set(draws)) == 4
+    with pytest.raises(ValueError, match="seed must be"):
+        model.session(seed=-1)
+
+
+def test_a_profile_has_the_time_of_reshaping():
+    session = difference().session()
+    assert sum(timing.reshape_ns for timing in session.profile(X, X)) > 0
 
 
 def test_threads_share_a_model_or_a_session():
