@@ -44,9 +44,9 @@ macro(ulna_keep_folder folder)
     list(FILTER sources EXCLUDE REGEX "/src/${folder}/")
   endif()
 endmacro()
-# Three formats share TFLite's lowerings.
-ulna_keep_folder(formats/tflite ULNA_WITH_TFLITE OR ULNA_WITH_GRAPHDEF OR ULNA_WITH_ARMNN)
-ulna_keep_folder(formats/tflite/file ULNA_WITH_TFLITE)
+# Three formats share these lowerings.
+ulna_keep_folder(formats/lowerings ULNA_WITH_TFLITE OR ULNA_WITH_GRAPHDEF OR ULNA_WITH_ARMNN)
+ulna_keep_folder(formats/tflite ULNA_WITH_TFLITE)
 ulna_keep_folder(formats/onnx ULNA_WITH_ONNX)
 ulna_keep_folder(formats/graphdef ULNA_WITH_GRAPHDEF)
 ulna_keep_folder(formats/armnn ULNA_WITH_ARMNN)

@@ -32,17 +32,17 @@ static ulna_status add_source(translation *t, uint32_t index, const nn_argument 
 }
 
 /* NNAPI has no tensors of rank 0: such a result has one axis. */
-static void settle_output(ulna_tflite_op *op, size_t index, const nn_type *declared) {
+static void settle_output(ulna_source_op *op, size_t index, const nn_type *declared) {
     ulna_tensor **y = &op->outputs[index];
     if (op->b->status == ULNA_OK && (*y)->shape.rank == 0 && nn_is_tensor(declared->code))
-        *y = ulna_tflite_unsqueeze(op->b, *y, 0);
+        *y = ulna_lowering_unsqueeze(op->b, *y, 0);
     if (op->b->status == ULNA_OK && !ulna_shape_compatible(&(*y)->shape, &declared->shape))
         ulna_build_fail(op->b, ULNA_ERROR_INVALID, "output %zu is %s, but is declared as %s", index,
                         ulna_shape_text(&(*y)->shape).text, ulna_shape_text(&declared->shape).text);
 }
 
 static void run_lowering(const ANeuralNetworksModel *model, nn_step *step) {
-    ulna_tflite_op *op = &step->op;
+    ulna_source_op *op = &step->op;
     const nn_operation *operation = step->operation;
     for (size_t i = 0; i < operation->inputs.count; i++) {
         if (!step->operands[i] && !operation->slots[i].is_optional)
@@ -50,7 +50,7 @@ static void run_lowering(const ANeuralNetworksModel *model, nn_step *step) {
         if (!operation->slots[i].name)
             op->inputs[op->input_count++] = step->operands[i];
     }
-    bool is_channels_first = ulna_tflite_flag(op, "nchw", false);
+    bool is_channels_first = ulna_option_bool(op, "nchw", false);
     if (is_channels_first)
         op->inputs[0] = ulna_build_channels_last(op->b, op->inputs[0], 4);
     if (op->b->status != ULNA_OK)
@@ -74,7 +74,7 @@ static ulna_status lower(translation *t, const nn_operation *operation, ulna_ten
     nn_list outputs = operation->outputs;
     ulna_builder b = {.graph = t->graph, .error = t->error};
     ulna_tensor_desc *descs = ULNA_NEW(&t->arena, ulna_tensor_desc, outputs.count);
-    const ulna_tflite_row own = {.name = operation->row->name};
+    const ulna_lowering own = {.name = operation->row->name};
     nn_step step = {
         .op = {&own, &b, &t->arena, ULNA_NEW(&t->arena, ulna_tensor *, inputs.count + 1),
                .output_descs = descs, .outputs = ULNA_NEW(&t->arena, ulna_tensor *, outputs.count),

@@ -133,11 +133,11 @@ static const struct {
     [AS_FLOATS] = LAYOUT_OF(float_list),
 };
 
-static ulna_tflite_option list_of(ulna_type type, const void *values, int count) {
-    return count > 0 ? (ulna_tflite_option){type, values, (size_t)count} : (ulna_tflite_option){0};
+static ulna_source_option list_of(ulna_type type, const void *values, int count) {
+    return count > 0 ? (ulna_source_option){type, values, (size_t)count} : (ulna_source_option){0};
 }
 
-static ulna_tflite_option read_field(const ulna_tflite_op *op, storage kind, const void *place) {
+static ulna_source_option read_field(const ulna_source_op *op, storage kind, const void *place) {
     const int_list *ints = place;
     const int64_list *int64s = place;
     const float_list *floats = place;
@@ -150,17 +150,17 @@ static ulna_tflite_option read_field(const ulna_tflite_op *op, storage kind, con
         return list_of(ULNA_INT64, place, 1);
     case AS_INT:
     case AS_ENUM_FROM_ONE:
-        return ulna_tflite_integer_option(op, (int64_t)(*(const int *)place) - (kind != AS_INT));
+        return ulna_integer_option(op, (int64_t)(*(const int *)place) - (kind != AS_INT));
     case AS_INTS:
         return list_of(ULNA_INT32, place, ints->count);
     case AS_INT64S:
         return list_of(ULNA_INT64, place, int64s->count);
     case AS_INT64_PER_AXIS:
-        return list_of(ULNA_INT64, place, ulna_tflite_rank(op, op->inputs[0]));
+        return list_of(ULNA_INT64, place, ulna_lowering_rank(op, op->inputs[0]));
     case AS_FLOATS:
         return list_of(ULNA_FLOAT32, floats->values, floats->count);
     }
-    return (ulna_tflite_option){0};
+    return (ulna_source_option){0};
 }
 
 static const field *fields_of(const char *name) {
@@ -172,7 +172,7 @@ static const field *fields_of(const char *name) {
     return NULL;
 }
 
-static bool is_in_host(const ulna_tflite_op *op, const field *f, int version, tfl_release release) {
+static bool is_in_host(const ulna_source_op *op, const field *f, int version, tfl_release release) {
     if (release >= f->release || version >= f->version)
         return true;
     if (f->doubtful_version && version >= f->doubtful_version)
@@ -181,14 +181,14 @@ static bool is_in_host(const ulna_tflite_op *op, const field *f, int version, tf
     return false;
 }
 
-ulna_tflite_option tfl_find_parameter(const ulna_tflite_op *op, const tfl_node_view *node,
+ulna_source_option tfl_find_parameter(const ulna_source_op *op, const tfl_node_view *node,
                                       tfl_release release, const char *name) {
     if (strcmp(name, "quant_spec") == 0 && node->version >= FIRST_VERSION_WITH_QUANT_SPEC)
-        return ulna_tflite_integer_option(op, true);
-    const field *fields = fields_of(op->row->name);
+        return ulna_integer_option(op, true);
+    const field *fields = fields_of(op->lowering->name);
     /* Lowerings that serve many operators ask this of those that have no options, too. */
     if (!fields && strcmp(name, "fused_activation_function") != 0 &&
-        strncmp(op->row->name, "STABLEHLO_", strlen("STABLEHLO_")) == 0)
+        strncmp(op->lowering->name, "STABLEHLO_", strlen("STABLEHLO_")) == 0)
         ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "a delegate cannot read its option '%s'",
                         name);
     size_t offset = 0;
@@ -197,8 +197,8 @@ ulna_tflite_option tfl_find_parameter(const ulna_tflite_op *op, const tfl_node_v
         if (strcmp(f->name, name) == 0)
             return is_in_host(op, f, node->version, release)
                        ? read_field(op, f->storage, (const char *)node->parameters + offset)
-                       : (ulna_tflite_option){0};
+                       : (ulna_source_option){0};
         offset += layouts[f->storage].size;
     }
-    return (ulna_tflite_option){0};
+    return (ulna_source_option){0};
 }

@@ -2,11 +2,11 @@
 #ifndef ULNA_INTEGRATIONS_TFLITE_PARAMETERS_H
 #define ULNA_INTEGRATIONS_TFLITE_PARAMETERS_H
 
-#include "formats/tflite/lowering.h"
+#include "formats/lowerings/lowering.h"
 #include "tflite/host.h"
 
 /* The option `name` in the struct that TFLite has for `op`. */
-ulna_tflite_option tfl_find_parameter(const ulna_tflite_op *op, const tfl_node_view *node,
+ulna_source_option tfl_find_parameter(const ulna_source_op *op, const tfl_node_view *node,
                                       tfl_release release, const char *name);
 
 #endif

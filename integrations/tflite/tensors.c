@@ -1,6 +1,6 @@
 #include "tflite/tensors.h"
 
-#include "formats/tflite/sparse.h"
+#include "formats/lowerings/sparse.h"
 
 static ulna_type type_of(const tfl_tensor_view *view) {
     /* By TfLiteType. The gaps are strings, complex128, resources, variants and int2. */
@@ -78,13 +78,14 @@ ulna_status tfl_add_constant(ulna_graph *graph, const tfl_tensor_view *view, uln
         desc.borrow_data = true;
         return ulna_graph_add_constant(graph, &desc, tensor, error);
     }
-    ulna_tflite_sparsity sparsity = {vector_of(given->traversal_order), vector_of(given->block_map),
-                                     .level_count = (size_t)given->dim_metadata_size};
+    ulna_sparsity sparsity = {vector_of(given->traversal_order), vector_of(given->block_map),
+                              .level_count = (size_t)given->dim_metadata_size};
     for (size_t i = 0; i < sparsity.level_count && i < ULNA_COUNT_OF(sparsity.levels); i++) {
         const tfl_level *level = &given->dim_metadata[i];
         sparsity.levels[i] =
-            (ulna_tflite_level){(uint64_t)level->format, level->dense_size,
+            (ulna_sparse_level){(uint64_t)level->format, level->dense_size,
                                 vector_of(level->array_segments), vector_of(level->array_indices)};
     }
-    return ulna_tflite_add_sparse(graph, &desc, &sparsity, view->data, view->bytes, tensor, error);
+    return ulna_add_sparse_constant(graph, &desc, &sparsity, view->data, view->bytes, tensor,
+                                    error);
 }

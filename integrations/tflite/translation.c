@@ -32,17 +32,17 @@ const char *tfl_operator_name(const tfl_node_view *node) {
 
 /* The lowering's callbacks cast their argument to this. */
 typedef struct step {
-    ulna_tflite_op op;
+    ulna_source_op op;
     const tfl_node_view *node;
     tfl_release release;
 } step;
 
-static ulna_tflite_option find_option(const ulna_tflite_op *op, const char *name) {
+static ulna_source_option find_option(const ulna_source_op *op, const char *name) {
     const step *s = (const step *)op;
     return tfl_find_parameter(op, s->node, s->release, name);
 }
 
-static const char *name_function(const ulna_tflite_op *op, int64_t subgraph) {
+static const char *name_function(const ulna_source_op *op, int64_t subgraph) {
     (void)subgraph;
     ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "a delegate cannot read its subgraph");
     return NULL;
@@ -59,7 +59,7 @@ static ulna_status load_constant(tfl_translation *t, int index, const tfl_tensor
     return tfl_add_constant(t->graph, view, desc, &t->values[index], error);
 }
 
-static ulna_status gather_inputs(tfl_translation *t, tfl_list list, ulna_tflite_op *op,
+static ulna_status gather_inputs(tfl_translation *t, tfl_list list, ulna_source_op *op,
                                  ulna_error *error) {
     int32_t *variables = ULNA_NEW(&t->arena, int32_t, list.count);
     op->inputs = ULNA_NEW(&t->arena, ulna_tensor *, list.count);
@@ -70,7 +70,7 @@ static ulna_status gather_inputs(tfl_translation *t, tfl_list list, ulna_tflite_
         return ulna_out_of_memory(error);
     for (size_t i = 0; i < list.count; i++) {
         int index = list.items[i];
-        variables[i] = ULNA_TFLITE_NO_VARIABLE;
+        variables[i] = ULNA_NO_VARIABLE;
         if (index == TFL_NO_TENSOR)
             continue;
         tfl_tensor_view view = t->host->tensor(t->host->context, index);
@@ -104,7 +104,7 @@ static ulna_status describe_all(tfl_translation *t, tfl_list list, const ulna_te
 ulna_status tfl_translate(tfl_translation *t, const tfl_node_view *node, ulna_error *error) {
     ulna_builder b = {t->graph, error, .name = tfl_operator_name(node)};
     step s = {
-        .op = {ulna_tflite_find_row(b.name, node->code == TFL_CUSTOM), &b, &t->arena,
+        .op = {ulna_find_lowering(b.name, node->code == TFL_CUSTOM), &b, &t->arena,
                .outputs = ULNA_NEW(&t->arena, ulna_tensor *, node->outputs.count),
                .output_count = node->outputs.count, .intermediate_count = node->intermediates.count,
                .find_option = find_option, .custom_options = node->custom_options,
@@ -113,17 +113,17 @@ ulna_status tfl_translate(tfl_translation *t, const tfl_node_view *node, ulna_er
         .node = node,
         .release = t->host->release,
     };
-    ulna_tflite_op *op = &s.op;
+    ulna_source_op *op = &s.op;
     if (!op->outputs)
         return ulna_out_of_memory(error);
-    if (!op->row)
+    if (!op->lowering)
         return ulna_fail(error, ULNA_ERROR_UNSUPPORTED, "the delegate lacks this operator");
     ULNA_TRY(describe_all(t, node->outputs, &op->output_descs, error));
     ULNA_TRY(describe_all(t, node->intermediates, &op->intermediates, error));
     ULNA_TRY(gather_inputs(t, node->inputs, op, error));
     if (op->output_count > 0)
         b.name = op->output_descs[0].name;
-    ULNA_TRY(ulna_tflite_lower(op));
+    ULNA_TRY(ulna_lower_op(op));
 
     for (size_t i = 0; i < op->output_count; i++)
         if (!op->outputs[i])

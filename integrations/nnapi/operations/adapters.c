@@ -1,27 +1,27 @@
 /* Operations whose operands or meaning differ from their twins', or that have none. */
-#include "formats/tflite/expressions.h"
+#include "formats/lowerings/expressions.h"
 #include "nnapi/operations/operations.h"
 
-void nn_lower_as(ulna_tflite_op *op, const char *twin) {
-    op->row = ulna_tflite_find_row(twin ? twin : ((nn_step *)op)->operation->row->twin, false);
+void nn_lower_as(ulna_source_op *op, const char *twin) {
+    op->lowering = ulna_find_lowering(twin ? twin : ((nn_step *)op)->operation->row->twin, false);
     if (op->b->status == ULNA_OK)
-        ulna_tflite_lower(op);
+        ulna_lower_op(op);
 }
 
 /* Elements */
 
 /* It is the stored numbers that are cast. */
-void nn_adapt_cast(ulna_tflite_op *op) {
+void nn_adapt_cast(ulna_source_op *op) {
     ulna_type type = op->output_descs[0].type;
-    ulna_tensor *x = ulna_tflite_stored(op, op->inputs[0]);
+    ulna_tensor *x = ulna_lowering_stored(op, op->inputs[0]);
     if (type == ULNA_UINT8 && op->inputs[0]->type != type)
         x = ulna_build_clamp(op->b, x, 0, UINT8_MAX);
     x = ulna_build_cast(op->b, x, type);
-    ulna_tflite_set_moved_output(op, 0, x);
+    ulna_lowering_set_moved_output(op, 0, x);
 }
 
 /* Integers round down, and give 0 where the divisor is 0. */
-void nn_adapt_divide(ulna_tflite_op *op) {
+void nn_adapt_divide(ulna_source_op *op) {
     ulna_builder *b = op->b;
     if (op->inputs[0]->type != ULNA_INT32) {
         nn_lower_as(op, NULL);
@@ -35,7 +35,7 @@ void nn_adapt_divide(ulna_tflite_op *op) {
 }
 
 /* The two choices may be quantised differently. */
-void nn_adapt_select(ulna_tflite_op *op) {
+void nn_adapt_select(ulna_source_op *op) {
     const ulna_tensor_desc *y = &op->output_descs[0];
     for (size_t i = 1; i < 3; i++)
         if (!ulna_quant_equal(&op->inputs[i]->quant, &y->quant))
@@ -46,25 +46,25 @@ void nn_adapt_select(ulna_tflite_op *op) {
 
 /* Layout */
 
-void nn_adapt_batch_to_space(ulna_tflite_op *op) {
+void nn_adapt_batch_to_space(ulna_source_op *op) {
     op->inputs[op->input_count++] =
         ulna_build_constant(op->b, ULNA_INT32, (ulna_shape){2, {2, 2}}, (const int32_t[4]){0});
     nn_lower_as(op, NULL);
 }
 
-void nn_adapt_concatenation(ulna_tflite_op *op) {
+void nn_adapt_concatenation(ulna_source_op *op) {
     if (op->inputs[0]->shape.rank > 4)
         ulna_build_fail(op->b, ULNA_ERROR_INVALID, "it takes at most 4 axes");
     nn_lower_as(op, NULL);
 }
 
 /* An axis that is dropped keeps its bounds, which must go forward over one element. */
-void nn_adapt_strided_slice(ulna_tflite_op *op) {
+void nn_adapt_strided_slice(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_value strides = ulna_tensor_value(op->inputs[3]);
     int64_t known = op->inputs[3]->is_constant ? ulna_shape_count(&strides.shape) : 0;
-    uint32_t mask = (uint32_t)ulna_tflite_int(op, "dropped_mask", 0);
-    int rank = mask ? ulna_tflite_rank(op, op->inputs[0]) : 0;
+    uint32_t mask = (uint32_t)ulna_option_int(op, "dropped_mask", 0);
+    int rank = mask ? ulna_lowering_rank(op, op->inputs[0]) : 0;
     int64_t dropped[ULNA_MAX_RANK];
     size_t count = 0;
     for (int axis = 0; axis < rank; axis++) {
@@ -81,15 +81,15 @@ void nn_adapt_strided_slice(ulna_tflite_op *op) {
 }
 
 /* For a quantised tensor, the filler is an INT32 that holds a stored number. */
-void nn_adapt_pad(ulna_tflite_op *op) {
+void nn_adapt_pad(ulna_source_op *op) {
     const ulna_tensor *x = op->inputs[0];
-    op->inputs[2] =
-        ulna_tflite_relabel(op, ulna_build_cast(op->b, op->inputs[2], x->type), x->type, &x->quant);
+    op->inputs[2] = ulna_lowering_relabel(op, ulna_build_cast(op->b, op->inputs[2], x->type),
+                                          x->type, &x->quant);
     nn_lower_as(op, NULL);
 }
 
-void nn_adapt_split(ulna_tflite_op *op) {
-    int32_t count = ulna_tflite_int(op, "num_splits", 0);
+void nn_adapt_split(ulna_source_op *op) {
+    int32_t count = ulna_option_int(op, "num_splits", 0);
     if (count < 0 || (size_t)count != op->output_count)
         ulna_build_fail(op->b, ULNA_ERROR_INVALID, "it has %zu outputs for %d parts",
                         op->output_count, count);
@@ -100,10 +100,10 @@ void nn_adapt_split(ulna_tflite_op *op) {
 }
 
 /* With no order given, the axes are reversed. */
-void nn_adapt_transpose(ulna_tflite_op *op) {
+void nn_adapt_transpose(ulna_source_op *op) {
     if (!op->inputs[1]) {
         int64_t order[ULNA_MAX_RANK];
-        int rank = ulna_tflite_rank(op, op->inputs[0]);
+        int rank = ulna_lowering_rank(op, op->inputs[0]);
         for (int axis = 0; axis < rank; axis++)
             order[axis] = rank - 1 - axis;
         op->inputs[1] = ulna_build_integers(op->b, order, (size_t)rank);
@@ -112,8 +112,8 @@ void nn_adapt_transpose(ulna_tflite_op *op) {
 }
 
 /* The option "axis" of the first input, counted from the start. */
-static int read_axis(const ulna_tflite_op *op, int rank) {
-    int32_t axis = ulna_tflite_int(op, "axis", -1);
+static int read_axis(const ulna_source_op *op, int rank) {
+    int32_t axis = ulna_option_int(op, "axis", -1);
     if (axis >= -rank && axis < rank)
         return axis < 0 ? axis + rank : axis;
     ulna_build_fail(op->b, ULNA_ERROR_INVALID, "there is no axis %d among %d", axis, rank);
@@ -127,29 +127,29 @@ static ulna_tensor *swap_axes(ulna_builder *b, ulna_tensor *x, int rank, int fir
     return ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, x, ulna_build_integers(b, order, (size_t)rank));
 }
 
-void nn_adapt_channel_shuffle(ulna_tflite_op *op) {
+void nn_adapt_channel_shuffle(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *x = op->inputs[0];
-    int rank = ulna_tflite_rank(op, x);
+    int rank = ulna_lowering_rank(op, x);
     int axis = read_axis(op, rank);
-    int32_t groups = ulna_tflite_int(op, "groups", 0);
-    int64_t channels = ulna_tflite_fixed_dim(op, x, axis);
+    int32_t groups = ulna_option_int(op, "groups", 0);
+    int64_t channels = ulna_lowering_static_dim(op, x, axis);
     if (groups < 1 || channels % groups != 0) {
         ulna_build_fail(b, ULNA_ERROR_INVALID, "%lld channels do not make %d groups",
                         (long long)channels, groups);
         return;
     }
-    ulna_tensor *shape = ULNA_TFLITE_JOIN(b, ulna_tflite_dims(op, x, 0, axis),
-                                          ULNA_INTEGERS(b, groups, channels / groups),
-                                          ulna_tflite_dims(op, x, axis + 1, ULNA_MAX_RANK));
-    ulna_tensor *y = swap_axes(b, ulna_tflite_reshape(b, x, shape), rank + 1, axis, axis + 1);
-    ulna_tflite_set_moved_output(op, 0, ulna_tflite_reshape(b, y, shape_of(b, x)));
+    ulna_tensor *shape = ULNA_LOWERING_JOIN(b, ulna_lowering_dims(op, x, 0, axis),
+                                            ULNA_INTEGERS(b, groups, channels / groups),
+                                            ulna_lowering_dims(op, x, axis + 1, ULNA_MAX_RANK));
+    ulna_tensor *y = swap_axes(b, ulna_lowering_reshape(b, x, shape), rank + 1, axis, axis + 1);
+    ulna_lowering_set_moved_output(op, 0, ulna_lowering_reshape(b, y, shape_of(b, x)));
 }
 
 /* Normalisations */
 
-void nn_adapt_local_response_norm(ulna_tflite_op *op) {
-    int rank = ulna_tflite_rank(op, op->inputs[0]);
+void nn_adapt_local_response_norm(ulna_source_op *op) {
+    int rank = ulna_lowering_rank(op, op->inputs[0]);
     int axis = read_axis(op, rank);
     bool is_last = axis >= rank - 1;
     if (!is_last)
@@ -159,38 +159,38 @@ void nn_adapt_local_response_norm(ulna_tflite_op *op) {
         op->outputs[0] = swap_axes(op->b, op->outputs[0], rank, axis, rank - 1);
 }
 
-void nn_adapt_instance_norm(ulna_tflite_op *op) {
+void nn_adapt_instance_norm(ulna_source_op *op) {
     ulna_normalize_attrs attrs = {ULNA_NORMALIZE_STANDARD, 1, 2,
-                                  ulna_tflite_float(op, "epsilon", 0)};
-    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_NORMALIZE, &attrs, op->inputs[0],
+                                  ulna_option_float(op, "epsilon", 0)};
+    ULNA_BUILD_INTO(op->b, ulna_lowering_output(op, 0), ULNA_OP_NORMALIZE, &attrs, op->inputs[0],
                     op->inputs[1], op->inputs[2]);
 }
 
 /* Images */
 
 /* TFLite infers the groups from the channels. */
-void nn_adapt_grouped_conv(ulna_tflite_op *op) {
-    int32_t groups = ulna_tflite_int(op, "groups", 0);
-    int64_t channels = ulna_tflite_fixed_dim(op, op->inputs[0], -1);
-    int64_t each = ulna_tflite_fixed_dim(op, op->inputs[1], -1);
+void nn_adapt_grouped_conv(ulna_source_op *op) {
+    int32_t groups = ulna_option_int(op, "groups", 0);
+    int64_t channels = ulna_lowering_static_dim(op, op->inputs[0], -1);
+    int64_t each = ulna_lowering_static_dim(op, op->inputs[1], -1);
     if (channels != groups * each)
         ulna_build_fail(op->b, ULNA_ERROR_INVALID, "%lld channels do not make %d groups of %lld",
                         (long long)channels, groups, (long long)each);
     nn_lower_as(op, NULL);
 }
 
-void nn_adapt_transpose_conv(ulna_tflite_op *op) {
+void nn_adapt_transpose_conv(ulna_source_op *op) {
     ulna_tensor *x = op->inputs[0];
     ulna_tensor *weights = op->inputs[1];
     ulna_tensor *bias = op->inputs[2];
-    ulna_tensor *shape = ulna_tflite_input(op, 3);
+    ulna_tensor *shape = ulna_lowering_input(op, 3);
     if (!shape) {
-        ulna_conv_attrs attrs = {ulna_tflite_window(op, 2), ULNA_WEIGHTS_OHWI, .groups = 1};
-        ULNA_TFLITE_BUILD_ACTIVATED(op, ULNA_OP_CONV_TRANSPOSE, &attrs, x, weights,
-                                    ulna_tflite_bias(op, x, weights, bias));
+        ulna_conv_attrs attrs = {ulna_lowering_window(op, 2), ULNA_WEIGHTS_OHWI, .groups = 1};
+        ULNA_BUILD_ACTIVATED(op, ULNA_OP_CONV_TRANSPOSE, &attrs, x, weights,
+                             ulna_lowering_bias(op, x, weights, bias));
         return;
     }
-    if (ulna_tflite_flag(op, "nchw", false))
+    if (ulna_option_bool(op, "nchw", false))
         shape = gather(op->b, shape, ULNA_INTEGERS(op->b, 0, 2, 3, 1), 0);
     op->inputs[0] = shape;
     op->inputs[2] = x;
@@ -198,17 +198,17 @@ void nn_adapt_transpose_conv(ulna_tflite_op *op) {
     nn_lower_as(op, NULL);
 }
 
-void nn_adapt_resize(ulna_tflite_op *op) {
+void nn_adapt_resize(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *size;
-    if (ulna_tflite_has_option(op, "width")) {
-        size = ULNA_INTEGERS(b, ulna_tflite_int(op, "height", 0), ulna_tflite_int(op, "width", 0));
+    if (ulna_has_option(op, "width")) {
+        size = ULNA_INTEGERS(b, ulna_option_int(op, "height", 0), ulna_option_int(op, "width", 0));
     } else {
-        float scales[] = {ulna_tflite_float(op, "height_scale", 0),
-                          ulna_tflite_float(op, "width_scale", 0)};
-        size =
-            multiply(b, ulna_build_cast(b, ulna_tflite_dims(op, op->inputs[0], 1, 3), ULNA_FLOAT32),
-                     ulna_build_constant(b, ULNA_FLOAT32, (ulna_shape){1, {2}}, scales));
+        float scales[] = {ulna_option_float(op, "height_scale", 0),
+                          ulna_option_float(op, "width_scale", 0)};
+        size = multiply(
+            b, ulna_build_cast(b, ulna_lowering_dims(op, op->inputs[0], 1, 3), ULNA_FLOAT32),
+            ulna_build_constant(b, ULNA_FLOAT32, (ulna_shape){1, {2}}, scales));
         size = ulna_build_cast(b, size, ULNA_INT64);
     }
     op->inputs[op->input_count++] = size;

@@ -20,7 +20,7 @@
 #ifndef ULNA_INTEGRATIONS_NNAPI_OPERATIONS_H
 #define ULNA_INTEGRATIONS_NNAPI_OPERATIONS_H
 
-#include "formats/tflite/lowering.h"
+#include "formats/lowerings/lowering.h"
 #include "nnapi/model.h"
 
 typedef struct nn_row {
@@ -28,13 +28,13 @@ typedef struct nn_row {
     const char *signature;             /* NULL if Ulna lacks the operation */
     uint32_t types;                    /* a bit for each OperandCode that T may be */
     const char *twin;                  /* among TFLite's */
-    void (*adapt)(ulna_tflite_op *op); /* optional; runs in place of the twin */
+    void (*adapt)(ulna_source_op *op); /* optional; runs in place of the twin */
 } nn_row;
 
 /* An operation as it is lowered. Adapters may cast their argument to this, and have room for one
  * more input. */
 typedef struct nn_step {
-    ulna_tflite_op op;
+    ulna_source_op op;
     const nn_operation *operation;
     ulna_tensor **operands; /* options included */
 } nn_step;
@@ -43,38 +43,38 @@ typedef struct nn_step {
 const nn_row *nn_find_row(int32_t code);
 /* Checks the operands' types, and fills the slots. */
 int nn_match_signature(ANeuralNetworksModel *model, nn_operation *operation);
-/* For ulna_tflite_op.find_option. */
-ulna_tflite_option nn_find_option(const ulna_tflite_op *op, const char *name);
+/* For ulna_source_op.find_option. */
+ulna_source_option nn_find_option(const ulna_source_op *op, const char *name);
 /* Runs TFLite's lowering of that name, or the row's twin if it is NULL. */
-void nn_lower_as(ulna_tflite_op *op, const char *twin);
+void nn_lower_as(ulna_source_op *op, const char *twin);
 
 /* adapters.c */
 
-void nn_adapt_batch_to_space(ulna_tflite_op *op);
-void nn_adapt_cast(ulna_tflite_op *op);
-void nn_adapt_channel_shuffle(ulna_tflite_op *op);
-void nn_adapt_concatenation(ulna_tflite_op *op);
-void nn_adapt_divide(ulna_tflite_op *op);
-void nn_adapt_grouped_conv(ulna_tflite_op *op);
-void nn_adapt_instance_norm(ulna_tflite_op *op);
-void nn_adapt_local_response_norm(ulna_tflite_op *op);
-void nn_adapt_pad(ulna_tflite_op *op);
-void nn_adapt_resize(ulna_tflite_op *op);
-void nn_adapt_select(ulna_tflite_op *op);
-void nn_adapt_split(ulna_tflite_op *op);
-void nn_adapt_strided_slice(ulna_tflite_op *op);
-void nn_adapt_transpose(ulna_tflite_op *op);
-void nn_adapt_transpose_conv(ulna_tflite_op *op);
+void nn_adapt_batch_to_space(ulna_source_op *op);
+void nn_adapt_cast(ulna_source_op *op);
+void nn_adapt_channel_shuffle(ulna_source_op *op);
+void nn_adapt_concatenation(ulna_source_op *op);
+void nn_adapt_divide(ulna_source_op *op);
+void nn_adapt_grouped_conv(ulna_source_op *op);
+void nn_adapt_instance_norm(ulna_source_op *op);
+void nn_adapt_local_response_norm(ulna_source_op *op);
+void nn_adapt_pad(ulna_source_op *op);
+void nn_adapt_resize(ulna_source_op *op);
+void nn_adapt_select(ulna_source_op *op);
+void nn_adapt_split(ulna_source_op *op);
+void nn_adapt_strided_slice(ulna_source_op *op);
+void nn_adapt_transpose(ulna_source_op *op);
+void nn_adapt_transpose_conv(ulna_source_op *op);
 
 /* recurrent.c */
 
-void nn_adapt_bidirectional_rnn(ulna_tflite_op *op);
-void nn_adapt_lstm(ulna_tflite_op *op);
-void nn_adapt_quantized_16bit_lstm(ulna_tflite_op *op);
-void nn_adapt_quantized_lstm(ulna_tflite_op *op);
-void nn_adapt_rnn(ulna_tflite_op *op);
-void nn_adapt_sequence_lstm(ulna_tflite_op *op);
-void nn_adapt_sequence_rnn(ulna_tflite_op *op);
-void nn_adapt_svdf(ulna_tflite_op *op);
+void nn_adapt_bidirectional_rnn(ulna_source_op *op);
+void nn_adapt_lstm(ulna_source_op *op);
+void nn_adapt_quantized_16bit_lstm(ulna_source_op *op);
+void nn_adapt_quantized_lstm(ulna_source_op *op);
+void nn_adapt_rnn(ulna_source_op *op);
+void nn_adapt_sequence_lstm(ulna_source_op *op);
+void nn_adapt_sequence_rnn(ulna_source_op *op);
+void nn_adapt_svdf(ulna_source_op *op);
 
 #endif

@@ -132,7 +132,7 @@ int nn_match_signature(ANeuralNetworksModel *model, nn_operation *operation) {
 
 /* Options */
 
-static ulna_tflite_option find_named(const ulna_tflite_op *op, const char *name) {
+static ulna_source_option find_named(const ulna_source_op *op, const char *name) {
     const nn_step *step = (const nn_step *)op;
     size_t length = strlen(name);
     for (size_t i = 0; i < step->operation->inputs.count; i++) {
@@ -141,30 +141,30 @@ static ulna_tflite_option find_named(const ulna_tflite_op *op, const char *name)
         if (!own || strncmp(own, name, length) != 0 || own[length] != ' ' || !value)
             continue;
         if (value->is_constant)
-            return (ulna_tflite_option){value->type, value->data,
+            return (ulna_source_option){value->type, value->data,
                                         (size_t)ulna_shape_count(&value->shape)};
         ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "input %zu (%s) cannot be computed", i,
                         name);
     }
-    return (ulna_tflite_option){0};
+    return (ulna_source_option){0};
 }
 
 /* A code from `first` to `last`, as the schema's enum that starts at 0. */
-static ulna_tflite_option find_code(const ulna_tflite_op *op, const char *name, int32_t first,
+static ulna_source_option find_code(const ulna_source_op *op, const char *name, int32_t first,
                                     int32_t last) {
-    ulna_tflite_option option = find_named(op, name);
+    ulna_source_option option = find_named(op, name);
     if (!option.data)
         return option;
     int32_t code = *(const int32_t *)option.data;
     if (code < first || code > last)
         ulna_build_fail(op->b, ULNA_ERROR_INVALID, "there is no %s code %d", name, code);
-    return ulna_tflite_integer_option(op, (int64_t)code - first);
+    return ulna_integer_option(op, (int64_t)code - first);
 }
 
-ulna_tflite_option nn_find_option(const ulna_tflite_op *op, const char *name) {
+ulna_source_option nn_find_option(const ulna_source_op *op, const char *name) {
     if (strcmp(name, "padding") == 0)
         return find_code(op, name, ANEURALNETWORKS_PADDING_SAME, ANEURALNETWORKS_PADDING_VALID);
-    ulna_tflite_option option = find_named(op, name);
+    ulna_source_option option = find_named(op, name);
     if (!option.type && strcmp(name, "fused_activation_function") == 0)
         return find_code(op, "fuse", ANEURALNETWORKS_FUSED_NONE, ANEURALNETWORKS_FUSED_RELU6);
     return option;

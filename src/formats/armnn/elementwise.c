@@ -3,12 +3,12 @@
 
 #include "formats/armnn/layer.h"
 
-static void build_unary(ulna_tflite_op *op, ulna_unary_attrs attrs, ulna_tensor *x) {
-    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_UNARY, &attrs, x);
+static void build_unary(ulna_source_op *op, ulna_unary_attrs attrs, ulna_tensor *x) {
+    ULNA_BUILD_INTO(op->b, ulna_lowering_output(op, 0), ULNA_OP_UNARY, &attrs, x);
 }
 
-static void lower_activation(ulna_tflite_op *op) {
-    float a = ulna_tflite_float(op, "a", 0), b = ulna_tflite_float(op, "b", 0);
+static void lower_activation(ulna_source_op *op) {
+    float a = ulna_option_float(op, "a", 0), b = ulna_option_float(op, "b", 0);
     const ulna_unary_attrs functions[] = {
         {.kind = ULNA_UNARY_SIGMOID},    {.kind = ULNA_UNARY_TANH}, {ULNA_UNARY_LINEAR, a, b},
         {ULNA_UNARY_CLAMP, 0, INFINITY}, {ULNA_UNARY_CLAMP, b, a},  {.kind = ULNA_UNARY_SOFTPLUS},
@@ -28,11 +28,11 @@ static void lower_activation(ulna_tflite_op *op) {
     build_unary(op, attrs, x);
 }
 
-static void lower_unary(ulna_tflite_op *op) {
-    build_unary(op, (ulna_unary_attrs){.kind = (ulna_unary_kind)op->row->kind}, op->inputs[0]);
+static void lower_unary(ulna_source_op *op) {
+    build_unary(op, (ulna_unary_attrs){.kind = (ulna_unary_kind)op->lowering->kind}, op->inputs[0]);
 }
 
-static void lower_elementwise_unary(ulna_tflite_op *op) {
+static void lower_elementwise_unary(ulna_source_op *op) {
     static const ulna_unary_kind kinds[] = {ULNA_UNARY_ABS, ULNA_UNARY_RSQRT, ULNA_UNARY_SQRT,
                                             ULNA_UNARY_EXP, ULNA_UNARY_NEG,   ULNA_UNARY_NOT,
                                             ULNA_UNARY_LOG, ULNA_UNARY_SIN,   ULNA_UNARY_CEIL};
@@ -40,16 +40,16 @@ static void lower_elementwise_unary(ulna_tflite_op *op) {
                 op->inputs[0]);
 }
 
-static void build_binary(ulna_tflite_op *op, ulna_binary_kind kind) {
-    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_BINARY, &(ulna_binary_attrs){kind},
+static void build_binary(ulna_source_op *op, ulna_binary_kind kind) {
+    ULNA_BUILD_INTO(op->b, ulna_lowering_output(op, 0), ULNA_OP_BINARY, &(ulna_binary_attrs){kind},
                     op->inputs[0], op->inputs[1]);
 }
 
-static void lower_binary(ulna_tflite_op *op) {
-    build_binary(op, (ulna_binary_kind)op->row->kind);
+static void lower_binary(ulna_source_op *op) {
+    build_binary(op, (ulna_binary_kind)op->lowering->kind);
 }
 
-static void lower_elementwise_binary(ulna_tflite_op *op) {
+static void lower_elementwise_binary(ulna_source_op *op) {
     static const ulna_binary_kind kinds[] = {ULNA_BINARY_ADD,
                                              ULNA_BINARY_DIV,
                                              ULNA_BINARY_MAX,
@@ -61,57 +61,57 @@ static void lower_elementwise_binary(ulna_tflite_op *op) {
     build_binary(op, ULNA_ARMNN_CHOOSE(op, "operation", kinds));
 }
 
-static void lower_comparison(ulna_tflite_op *op) {
+static void lower_comparison(ulna_source_op *op) {
     static const ulna_binary_kind kinds[] = {ULNA_BINARY_EQUAL,         ULNA_BINARY_GREATER,
                                              ULNA_BINARY_GREATER_EQUAL, ULNA_BINARY_LESS,
                                              ULNA_BINARY_LESS_EQUAL,    ULNA_BINARY_NOT_EQUAL};
     build_binary(op, ULNA_ARMNN_CHOOSE(op, "operation", kinds));
 }
 
-static void lower_logical_binary(ulna_tflite_op *op) {
+static void lower_logical_binary(ulna_source_op *op) {
     static const ulna_binary_kind kinds[] = {ULNA_BINARY_AND, ULNA_BINARY_OR};
     build_binary(op, ULNA_ARMNN_CHOOSE(op, "operation", kinds));
 }
 
-static void lower_convert(ulna_tflite_op *op) {
-    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_CONVERT, NULL, op->inputs[0]);
+static void lower_convert(ulna_source_op *op) {
+    ULNA_BUILD_INTO(op->b, ulna_lowering_output(op, 0), ULNA_OP_CONVERT, NULL, op->inputs[0]);
 }
 
 /* Works on stored numbers. A quantised type is reached by rounding and saturating. */
-static void lower_cast(ulna_tflite_op *op) {
+static void lower_cast(ulna_source_op *op) {
     const ulna_quant unit = {.count = 1, .scales = (const float[]){1}};
     ulna_builder *b = op->b;
     ulna_type type = op->output_descs->type;
-    ulna_tensor *x = ulna_tflite_stored(op, op->inputs[0]);
+    ulna_tensor *x = ulna_lowering_stored(op, op->inputs[0]);
     if (ulna_type_is_integer(type) && ulna_type_bits(type) < 32)
         x = ULNA_BUILD_INTO(b, ulna_build_declare(b, type, &unit), ULNA_OP_CONVERT, NULL, x);
     else
         x = ulna_build_cast(b, x, type);
-    ulna_tflite_set_moved_output(op, 0, x);
+    ulna_lowering_set_moved_output(op, 0, x);
 }
 
 /* clang-format off */
-const ulna_tflite_row ulna_armnn_elementwise_rows[] = {
-    ULNA_TFLITE_BUILTIN(Abs, 1, 1, lower_unary, ULNA_UNARY_ABS),
-    ULNA_TFLITE_BUILTIN(Activation, 1, 1, lower_activation, 0),
-    ULNA_TFLITE_BUILTIN(Addition, 2, 1, lower_binary, ULNA_BINARY_ADD),
-    ULNA_TFLITE_BUILTIN(Cast, 1, 1, lower_cast, 0),
-    ULNA_TFLITE_BUILTIN(Comparison, 2, 1, lower_comparison, 0),
-    ULNA_TFLITE_BUILTIN(Dequantize, 1, 1, lower_convert, 0),
-    ULNA_TFLITE_BUILTIN(Division, 2, 1, lower_binary, ULNA_BINARY_DIV),
-    ULNA_TFLITE_BUILTIN(ElementwiseBinary, 2, 1, lower_elementwise_binary, 0),
-    ULNA_TFLITE_BUILTIN(ElementwiseUnary, 1, 1, lower_elementwise_unary, 0),
-    ULNA_TFLITE_BUILTIN(Equal, 2, 1, lower_binary, ULNA_BINARY_EQUAL),
-    ULNA_TFLITE_BUILTIN(Floor, 1, 1, lower_unary, ULNA_UNARY_FLOOR),
-    ULNA_TFLITE_BUILTIN(Greater, 2, 1, lower_binary, ULNA_BINARY_GREATER),
-    ULNA_TFLITE_BUILTIN(LogicalBinary, 2, 1, lower_logical_binary, 0),
-    ULNA_TFLITE_BUILTIN(Maximum, 2, 1, lower_binary, ULNA_BINARY_MAX),
-    ULNA_TFLITE_BUILTIN(Minimum, 2, 1, lower_binary, ULNA_BINARY_MIN),
-    ULNA_TFLITE_BUILTIN(Multiplication, 2, 1, lower_binary, ULNA_BINARY_MUL),
-    ULNA_TFLITE_BUILTIN(Prelu, 2, 1, lower_binary, ULNA_BINARY_PRELU),
-    ULNA_TFLITE_BUILTIN(Quantize, 1, 1, lower_convert, 0),
-    ULNA_TFLITE_BUILTIN(Rsqrt, 1, 1, lower_unary, ULNA_UNARY_RSQRT),
-    ULNA_TFLITE_BUILTIN(Subtraction, 2, 1, lower_binary, ULNA_BINARY_SUB),
+const ulna_lowering ulna_armnn_elementwise_lowerings[] = {
+    ULNA_LOWERING(Abs, 1, 1, lower_unary, ULNA_UNARY_ABS),
+    ULNA_LOWERING(Activation, 1, 1, lower_activation, 0),
+    ULNA_LOWERING(Addition, 2, 1, lower_binary, ULNA_BINARY_ADD),
+    ULNA_LOWERING(Cast, 1, 1, lower_cast, 0),
+    ULNA_LOWERING(Comparison, 2, 1, lower_comparison, 0),
+    ULNA_LOWERING(Dequantize, 1, 1, lower_convert, 0),
+    ULNA_LOWERING(Division, 2, 1, lower_binary, ULNA_BINARY_DIV),
+    ULNA_LOWERING(ElementwiseBinary, 2, 1, lower_elementwise_binary, 0),
+    ULNA_LOWERING(ElementwiseUnary, 1, 1, lower_elementwise_unary, 0),
+    ULNA_LOWERING(Equal, 2, 1, lower_binary, ULNA_BINARY_EQUAL),
+    ULNA_LOWERING(Floor, 1, 1, lower_unary, ULNA_UNARY_FLOOR),
+    ULNA_LOWERING(Greater, 2, 1, lower_binary, ULNA_BINARY_GREATER),
+    ULNA_LOWERING(LogicalBinary, 2, 1, lower_logical_binary, 0),
+    ULNA_LOWERING(Maximum, 2, 1, lower_binary, ULNA_BINARY_MAX),
+    ULNA_LOWERING(Minimum, 2, 1, lower_binary, ULNA_BINARY_MIN),
+    ULNA_LOWERING(Multiplication, 2, 1, lower_binary, ULNA_BINARY_MUL),
+    ULNA_LOWERING(Prelu, 2, 1, lower_binary, ULNA_BINARY_PRELU),
+    ULNA_LOWERING(Quantize, 1, 1, lower_convert, 0),
+    ULNA_LOWERING(Rsqrt, 1, 1, lower_unary, ULNA_UNARY_RSQRT),
+    ULNA_LOWERING(Subtraction, 2, 1, lower_binary, ULNA_BINARY_SUB),
     {0},
 };
 /* clang-format on */

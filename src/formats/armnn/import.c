@@ -61,56 +61,56 @@ static entry *recall(reader *r, const ulna_name_map *map, uint32_t key) {
 /* The layers' rows */
 
 /* A stand-in is for an operator that Arm NN lacked. It runs the one registered under its name. */
-static void lower_stand_in(ulna_tflite_op *op) {
-    ulna_tflite_build_registered(op, op->b->name);
+static void lower_stand_in(ulna_source_op *op) {
+    ulna_lowering_build_registered(op, op->b->name);
 }
 
-static void lower_input(ulna_tflite_op *op) {
+static void lower_input(ulna_source_op *op) {
     ulna_builder *b = op->b;
     b->status = ulna_graph_add_input(b->graph, op->output_descs, op->outputs, b->error);
 }
 
-static void lower_output(ulna_tflite_op *op) {
+static void lower_output(ulna_source_op *op) {
     ulna_builder *b = op->b;
     b->status = ulna_graph_add_output(b->graph, op->inputs[0], *b->name ? b->name : NULL, b->error);
 }
 
-static const ulna_tflite_row own_rows[] = {
-    ULNA_TFLITE_BUILTIN(Input, 0, 1, lower_input, 0),
-    ULNA_TFLITE_BUILTIN(Output, 1, 0, lower_output, 0),
-    ULNA_TFLITE_BUILTIN(StandIn, 0, 0, lower_stand_in, 0),
+static const ulna_lowering own_lowerings[] = {
+    ULNA_LOWERING(Input, 0, 1, lower_input, 0),
+    ULNA_LOWERING(Output, 1, 0, lower_output, 0),
+    ULNA_LOWERING(StandIn, 0, 0, lower_stand_in, 0),
     {0},
 };
 
-static const ulna_tflite_row *const tables[] = {
-    own_rows,
-    ulna_armnn_elementwise_rows,
-    ulna_armnn_layout_rows,
-    ulna_armnn_product_rows,
-    ulna_armnn_recurrent_rows,
-    ulna_armnn_reduce_rows,
-    ulna_armnn_view_rows,
-    ulna_armnn_window_rows,
+static const ulna_lowering *const tables[] = {
+    own_lowerings,
+    ulna_armnn_elementwise_lowerings,
+    ulna_armnn_layout_lowerings,
+    ulna_armnn_convolution_lowerings,
+    ulna_armnn_recurrent_lowerings,
+    ulna_armnn_reduce_lowerings,
+    ulna_armnn_view_lowerings,
+    ulna_armnn_window_lowerings,
 };
 
-static const ulna_tflite_row *find_row(const ulna_armnn_kind *kind) {
-    const ulna_tflite_row *row = NULL;
-    for (size_t i = 0; kind && !row && i < ULNA_COUNT_OF(tables); i++)
-        row = ulna_tflite_search_rows(tables[i], kind->name, false);
-    return row;
+static const ulna_lowering *find_lowering(const ulna_armnn_kind *kind) {
+    const ulna_lowering *lowering = NULL;
+    for (size_t i = 0; kind && !lowering && i < ULNA_COUNT_OF(tables); i++)
+        lowering = ulna_search_lowerings(tables[i], kind->name, false);
+    return lowering;
 }
 
-static bool is_lowered_by(const entry *e, void (*lower)(ulna_tflite_op *)) {
-    return e->layer.op.row && e->layer.op.row->lower == lower;
+static bool is_lowered_by(const entry *e, void (*lower)(ulna_source_op *)) {
+    return e->layer.op.lowering && e->layer.op.lowering->lower == lower;
 }
 
 /* Listing the layers */
 
-static ulna_tflite_option find_option(const ulna_tflite_op *op, const char *name) {
+static ulna_source_option find_option(const ulna_source_op *op, const char *name) {
     const ulna_armnn_layer *layer = ulna_armnn_layer_of(op);
     if (!layer->kind->descriptor)
-        return (ulna_tflite_option){0};
-    ulna_tflite_option option = ulna_tflite_search_fields(
+        return (ulna_source_option){0};
+    ulna_source_option option = ulna_search_fields(
         ulna_fb_child(layer->table, ULNA_ARMNN_DESCRIPTOR), layer->kind->descriptor, name);
     ulna_armnn_spend(op, ulna_type_bytes(option.type, (int64_t)option.count));
     return option;
@@ -123,7 +123,10 @@ static uint64_t feature(const reader *r, size_t slot) {
 static void list_layer(reader *r, entry *e, ulna_fb_table any, ulna_storage *file) {
     const ulna_armnn_kind *kind = ulna_armnn_kind_of(ulna_fb_unsigned(any, ANY_KIND, 1));
     e->layer = (ulna_armnn_layer){
-        .op = {.row = find_row(kind), .b = &r->b, .arena = &r->arena, .find_option = find_option},
+        .op = {.lowering = find_lowering(kind),
+               .b = &r->b,
+               .arena = &r->arena,
+               .find_option = find_option},
         .kind = kind,
         .table = ulna_fb_child(any, ANY_LAYER),
         .file = file,
@@ -161,7 +164,7 @@ static const char *lack_of(reader *r, const entry *e, ulna_fb_table any) {
     if (is_lowered_by(e, lower_stand_in) &&
         !ulna_runtime_find_op(r->b.graph->module->runtime, e->name))
         return ulna_arena_format(&r->arena, "the stand-in '%s'", e->name);
-    return e->layer.op.row ? NULL : e->layer.kind->name;
+    return e->layer.op.lowering ? NULL : e->layer.kind->name;
 }
 
 static void list_layers(reader *r, ulna_storage *file) {
@@ -178,7 +181,7 @@ static void list_layers(reader *r, ulna_storage *file) {
             ulna_error_append(&missing, "%s%s", *missing.message ? ", " : "", lack);
             ulna_name_map_set(&seen, &r->arena, lack, strlen(lack), e);
         }
-        if (!lack && !e->layer.op.row)
+        if (!lack && !e->layer.op.lowering)
             allocated(r, NULL);
     }
     if (*missing.message)
@@ -206,14 +209,14 @@ static ulna_tensor *fit_to_claim(ulna_builder *b, ulna_tensor *x, const ulna_sha
     if (!ulna_shape_is_known(claim) || ulna_shape_count(claim) != ulna_shape_count(&x->shape))
         return ulna_build_fail(b, ULNA_ERROR_INVALID, "it has %s where the model declares %s",
                                ulna_shape_text(&x->shape).text, ulna_shape_text(claim).text);
-    ulna_tensor *y = ulna_tflite_reshape(b, x, ulna_build_integers(b, claim->dims, claim->rank));
+    ulna_tensor *y = ulna_lowering_reshape(b, x, ulna_build_integers(b, claim->dims, claim->rank));
     if (y)
         b->status = ulna_tensor_rename(y, x->name, b->error);
     return y;
 }
 
 static void connect_inputs(reader *r, entry *e) {
-    ulna_tflite_op *op = &e->layer.op;
+    ulna_source_op *op = &e->layer.op;
     op->input_count = e->input_slots.count;
     op->inputs = allocated(r, ULNA_NEW(&r->arena, ulna_tensor *, op->input_count));
     ulna_shape *claims = allocated(r, ULNA_NEW(&r->arena, ulna_shape, op->input_count));
@@ -232,8 +235,8 @@ static void connect_inputs(reader *r, entry *e) {
         if (ulna_fb_unsigned(slot, INPUT_IS_OVERRIDDEN, 1)) {
             ulna_tensor_desc seen =
                 ulna_armnn_read_info(op, ulna_fb_child(slot, INPUT_INFO), false);
-            x = ulna_tflite_relabel(op, fit_to_claim(&r->b, x, &seen.shape), seen.type,
-                                    &seen.quant);
+            x = ulna_lowering_relabel(op, fit_to_claim(&r->b, x, &seen.shape), seen.type,
+                                      &seen.quant);
             claims[index] = seen.shape;
         }
         op->inputs[index] = x;
@@ -241,7 +244,7 @@ static void connect_inputs(reader *r, entry *e) {
 }
 
 static void declare_outputs(reader *r, entry *e) {
-    ulna_tflite_op *op = &e->layer.op;
+    ulna_source_op *op = &e->layer.op;
     op->output_count = e->output_slots.count;
     op->outputs = allocated(r, ULNA_NEW(&r->arena, ulna_tensor *, op->output_count));
     ulna_tensor_desc *claims =
@@ -262,7 +265,7 @@ static void declare_outputs(reader *r, entry *e) {
 }
 
 static void lower_layer(reader *r, entry *e) {
-    ulna_tflite_op *op = &e->layer.op;
+    ulna_source_op *op = &e->layer.op;
     /* Names are optional, but messages, profiles and dumps tell layers apart by them. */
     if (!*e->name && !is_lowered_by(e, lower_input) && !is_lowered_by(e, lower_output)) {
         e->name = allocated(
@@ -274,7 +277,7 @@ static void lower_layer(reader *r, entry *e) {
     connect_inputs(r, e);
     declare_outputs(r, e);
     if (is_ok(r))
-        ulna_tflite_lower(op);
+        ulna_lower_op(op);
     for (size_t i = 0; i < op->output_count && is_ok(r); i++)
         op->outputs[i] =
             op->outputs[i] ? fit_to_claim(&r->b, op->outputs[i], &e->layer.claims[i].shape)
@@ -363,9 +366,9 @@ static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_err
 
 static const char *operator_at(size_t index) {
     for (size_t i = 0; i < ULNA_COUNT_OF(tables); i++)
-        for (const ulna_tflite_row *row = tables[i]; row->name; row++)
+        for (const ulna_lowering *lowering = tables[i]; lowering->name; lowering++)
             if (index-- == 0)
-                return row->name;
+                return lowering->name;
     return NULL;
 }
 

@@ -7,13 +7,13 @@
 #define ULNA_FORMATS_ARMNN_LAYER_H
 
 #include "formats/format.h"
-#include "formats/tflite/fields.h"
+#include "formats/lowerings/fields.h"
 
 /* The schema (schema.c) */
 
 typedef struct ulna_armnn_kind {
     const char *name;
-    const ulna_tflite_field *descriptor; /* NULL if it has none */
+    const ulna_option_field *descriptor; /* NULL if it has none */
 } ulna_armnn_kind;
 
 /* By its number in the union Layer, or NULL. */
@@ -35,7 +35,7 @@ typedef enum ulna_armnn_layout {
 } ulna_armnn_layout;
 
 typedef struct ulna_armnn_layer {
-    ulna_tflite_op op;
+    ulna_source_op op;
     const ulna_armnn_kind *kind;
     ulna_fb_table table;
     ulna_storage *file;
@@ -45,53 +45,53 @@ typedef struct ulna_armnn_layer {
     ulna_tensor_desc *claims;
 } ulna_armnn_layer;
 
-static inline ulna_armnn_layer *ulna_armnn_layer_of(const ulna_tflite_op *op) {
+static inline ulna_armnn_layer *ulna_armnn_layer_of(const ulna_source_op *op) {
     return (ulna_armnn_layer *)op;
 }
 
 /* The rows, by the names of layers. */
-extern const ulna_tflite_row ulna_armnn_elementwise_rows[], ulna_armnn_layout_rows[],
-    ulna_armnn_product_rows[], ulna_armnn_recurrent_rows[], ulna_armnn_reduce_rows[],
-    ulna_armnn_view_rows[], ulna_armnn_window_rows[];
+extern const ulna_lowering ulna_armnn_elementwise_lowerings[], ulna_armnn_layout_lowerings[],
+    ulna_armnn_convolution_lowerings[], ulna_armnn_recurrent_lowerings[],
+    ulna_armnn_reduce_lowerings[], ulna_armnn_view_lowerings[], ulna_armnn_window_lowerings[];
 
 /* Tensors (tensors.c) */
 
 /* Reads a TensorInfo. An int32 tensor keeps its scale only if `is_bias`. */
-ulna_tensor_desc ulna_armnn_read_info(const ulna_tflite_op *op, ulna_fb_table info, bool is_bias);
+ulna_tensor_desc ulna_armnn_read_info(const ulna_source_op *op, ulna_fb_table info, bool is_bias);
 /* Reads a ConstTensor, without its data. */
-ulna_tensor_desc ulna_armnn_describe_constant(const ulna_tflite_op *op, ulna_fb_table constant);
+ulna_tensor_desc ulna_armnn_describe_constant(const ulna_source_op *op, ulna_fb_table constant);
 /* Adds a ConstTensor's data under that description. */
-ulna_tensor *ulna_armnn_add_constant(const ulna_tflite_op *op, ulna_fb_table constant,
+ulna_tensor *ulna_armnn_add_constant(const ulna_source_op *op, ulna_fb_table constant,
                                      ulna_tensor_desc desc);
 /* The ConstTensor in a slot of a table, or NULL if the slot is empty. */
-ulna_tensor *ulna_armnn_constant(const ulna_tflite_op *op, ulna_fb_table table, size_t slot);
+ulna_tensor *ulna_armnn_constant(const ulna_source_op *op, ulna_fb_table table, size_t slot);
 
 /* What lowerings share (lowering.c) */
 
 /* Pays for work that shared parts of the file could multiply. False once the builder has failed. */
-bool ulna_armnn_spend(const ulna_tflite_op *op, uint64_t cost);
+bool ulna_armnn_spend(const ulna_source_op *op, uint64_t cost);
 
 /* An enum's value, which is below `count`. */
-int32_t ulna_armnn_choice(const ulna_tflite_op *op, const char *name, int32_t fallback,
+int32_t ulna_armnn_choice(const ulna_source_op *op, const char *name, int32_t fallback,
                           size_t count);
 #define ULNA_ARMNN_CHOOSE(op, name, choices)                                                       \
     ((choices)[ulna_armnn_choice(op, name, 0, ULNA_COUNT_OF(choices))])
-bool ulna_armnn_is_channels_first(const ulna_tflite_op *op, const char *name,
+bool ulna_armnn_is_channels_first(const ulna_source_op *op, const char *name,
                                   ulna_armnn_layout fallback);
 
 /* The strides, dilations and pads of 2 or 3 spatial axes (window.c). */
-ulna_window ulna_armnn_read_window(const ulna_tflite_op *op, int axes);
+ulna_window ulna_armnn_read_window(const ulna_source_op *op, int axes);
 
 /* Declares a tensor with the type and quantisation of the first output. */
-ulna_tensor *ulna_armnn_like_output(const ulna_tflite_op *op);
+ulna_tensor *ulna_armnn_like_output(const ulna_source_op *op);
 /* Makes the first output with one node. Its first operand and its result are images, in the layout
  * that the option "dataLayout" says. */
-void ulna_armnn_build_on_image(ulna_tflite_op *op, ulna_armnn_layout fallback, ulna_op code,
+void ulna_armnn_build_on_image(ulna_source_op *op, ulna_armnn_layout fallback, ulna_op code,
                                const void *attrs, ulna_tensor **operands, size_t count);
 #define ULNA_ARMNN_BUILD_ON_IMAGE(op, fallback, code, attrs, ...)                                  \
     ulna_armnn_build_on_image(op, fallback, code, attrs, (ulna_tensor *[]){__VA_ARGS__},           \
                               sizeof((ulna_tensor *[]){__VA_ARGS__}) / sizeof(ulna_tensor *))
 /* Leaves the layer to the lowering of a TFLite operator, with these inputs. */
-void ulna_armnn_lower_as(ulna_tflite_op *op, const char *twin, ulna_tensor **inputs, size_t count);
+void ulna_armnn_lower_as(ulna_source_op *op, const char *twin, ulna_tensor **inputs, size_t count);
 
 #endif

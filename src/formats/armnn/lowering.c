@@ -1,7 +1,7 @@
 /* What the lowerings of Arm NN's layers share. */
 #include "formats/armnn/layer.h"
 
-bool ulna_armnn_spend(const ulna_tflite_op *op, uint64_t cost) {
+bool ulna_armnn_spend(const ulna_source_op *op, uint64_t cost) {
     uint64_t *budget = ulna_armnn_layer_of(op)->budget;
     if (cost > *budget)
         ulna_build_fail(op->b, ULNA_ERROR_LIMIT, ULNA_FB_OVER_BUDGET);
@@ -10,30 +10,30 @@ bool ulna_armnn_spend(const ulna_tflite_op *op, uint64_t cost) {
     return op->b->status == ULNA_OK;
 }
 
-int32_t ulna_armnn_choice(const ulna_tflite_op *op, const char *name, int32_t fallback,
+int32_t ulna_armnn_choice(const ulna_source_op *op, const char *name, int32_t fallback,
                           size_t count) {
-    int32_t value = ulna_tflite_int(op, name, fallback);
+    int32_t value = ulna_option_int(op, name, fallback);
     if (value >= 0 && (size_t)value < count)
         return value;
     ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "%s %d is not supported", name, value);
     return 0;
 }
 
-bool ulna_armnn_is_channels_first(const ulna_tflite_op *op, const char *name,
+bool ulna_armnn_is_channels_first(const ulna_source_op *op, const char *name,
                                   ulna_armnn_layout fallback) {
     int32_t layout = ulna_armnn_choice(op, name, fallback, ULNA_ARMNN_NCDHW + 1);
     return layout == ULNA_ARMNN_NCHW || layout == ULNA_ARMNN_NCDHW;
 }
 
-ulna_tensor *ulna_armnn_like_output(const ulna_tflite_op *op) {
+ulna_tensor *ulna_armnn_like_output(const ulna_source_op *op) {
     return ulna_build_declare(op->b, op->output_descs->type, &op->output_descs->quant);
 }
 
-void ulna_armnn_build_on_image(ulna_tflite_op *op, ulna_armnn_layout fallback, ulna_op code,
+void ulna_armnn_build_on_image(ulna_source_op *op, ulna_armnn_layout fallback, ulna_op code,
                                const void *attrs, ulna_tensor **operands, size_t count) {
     ulna_builder *b = op->b;
     bool is_channels_first = ulna_armnn_is_channels_first(op, "dataLayout", fallback);
-    int rank = is_channels_first ? ulna_tflite_rank(op, op->inputs[0]) : 0;
+    int rank = is_channels_first ? ulna_lowering_rank(op, op->inputs[0]) : 0;
     if (is_channels_first)
         operands[0] = ulna_build_channels_last(b, operands[0], rank);
     /* These only move elements, so a change of quantisation follows them. */
@@ -41,18 +41,18 @@ void ulna_armnn_build_on_image(ulna_tflite_op *op, ulna_armnn_layout fallback, u
                  code == ULNA_OP_SPACE_TO_DEPTH || code == ULNA_OP_DEPTH_TO_SPACE;
     ulna_tensor *y = moves ? NULL : ulna_armnn_like_output(op);
     y = ulna_build_node(b, code, attrs, operands, count, &y, 1);
-    ulna_tflite_set_output(op, 0,
-                           is_channels_first ? ulna_build_channels_first(b, y, rank, NULL) : y);
+    ulna_lowering_set_output(op, 0,
+                             is_channels_first ? ulna_build_channels_first(b, y, rank, NULL) : y);
 }
 
-void ulna_armnn_lower_as(ulna_tflite_op *op, const char *twin, ulna_tensor **inputs, size_t count) {
-    const ulna_tflite_row *found = ulna_tflite_find_row(twin, false);
-    ulna_tflite_row row = found ? *found : *ulna_tflite_find_row(twin, true);
-    row.is_custom = false; /* its options are the descriptor's all the same */
+void ulna_armnn_lower_as(ulna_source_op *op, const char *twin, ulna_tensor **inputs, size_t count) {
+    const ulna_lowering *found = ulna_find_lowering(twin, false);
+    ulna_lowering lowering = found ? *found : *ulna_find_lowering(twin, true);
+    lowering.is_custom = false; /* its options are the descriptor's all the same */
     ulna_armnn_layer disguised = *ulna_armnn_layer_of(op);
-    disguised.op.row = &row;
+    disguised.op.lowering = &lowering;
     disguised.op.inputs = inputs;
     disguised.op.input_count = count;
     disguised.op.claimed_shapes = NULL;
-    ulna_tflite_lower(&disguised.op);
+    ulna_lower_op(&disguised.op);
 }

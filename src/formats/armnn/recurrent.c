@@ -22,7 +22,7 @@ static const parameter_slots quantized_lstm_slots = {
     .weights = {0, 1, 2, 3}, .recurrent_weights = {4, 5, 6, 7}, .biases = {8, 9, 10, 11}};
 
 typedef struct lstm {
-    ulna_tflite_op *op;
+    ulna_source_op *op;
     ulna_fb_table parameters;
     bool has_input_gate;
     bool is_integer;
@@ -43,7 +43,7 @@ static ulna_tensor *join_gates(const lstm *l, const uint8_t *slots, size_t count
         if (!parts[i])
             return ulna_build_fail(l->op->b, ULNA_ERROR_INVALID, "parameter %zu is missing", slot);
     }
-    return in_working_type(l, ulna_tflite_join_gates(l->op, parts, count, as_rows));
+    return in_working_type(l, ulna_lowering_join_gates(l->op, parts, count, as_rows));
 }
 
 static void read_parameters(lstm *l, const parameter_slots *slots) {
@@ -52,11 +52,11 @@ static void read_parameters(lstm *l, const parameter_slots *slots) {
     operands[ULNA_RECURRENT_RECURRENT_WEIGHTS] =
         join_gates(l, slots->recurrent_weights, GATES, false);
     operands[ULNA_RECURRENT_BIAS] = join_gates(l, slots->biases, GATES, false);
-    if (ulna_tflite_flag(l->op, "peepholeEnabled", false))
+    if (ulna_option_bool(l->op, "peepholeEnabled", false))
         operands[ULNA_RECURRENT_PEEPHOLES] = join_gates(l, slots->peepholes, PEEPHOLES, true);
-    if (ulna_tflite_flag(l->op, "layerNormEnabled", false))
+    if (ulna_option_bool(l->op, "layerNormEnabled", false))
         operands[ULNA_RECURRENT_NORM_SCALES] = join_gates(l, slots->norm_scales, GATES, true);
-    if (ulna_tflite_flag(l->op, "projectionEnabled", false)) {
+    if (ulna_option_bool(l->op, "projectionEnabled", false)) {
         operands[ULNA_RECURRENT_PROJECTION] =
             in_working_type(l, ulna_armnn_constant(l->op, l->parameters, slots->projection));
         operands[ULNA_RECURRENT_PROJECTION_BIAS] =
@@ -64,11 +64,11 @@ static void read_parameters(lstm *l, const parameter_slots *slots) {
     }
 }
 
-static lstm read_lstm(ulna_tflite_op *op, const parameter_slots *slots, bool is_integer) {
+static lstm read_lstm(ulna_source_op *op, const parameter_slots *slots, bool is_integer) {
     lstm l = {
         .op = op,
         .parameters = ulna_fb_child(ulna_armnn_layer_of(op)->table, ULNA_ARMNN_FIRST_CONSTANT),
-        .has_input_gate = !ulna_tflite_flag(op, "cifgEnabled", true),
+        .has_input_gate = !ulna_option_bool(op, "cifgEnabled", true),
         .is_integer = is_integer,
     };
     read_parameters(&l, slots);
@@ -88,15 +88,15 @@ static void build(lstm *l, const void *attrs, ulna_tensor *x, ulna_tensor *hidde
     l->cell = results[2];
 }
 
-static ulna_tensor *as_one_step(const ulna_tflite_op *op) {
-    return ulna_tflite_unsqueeze(op->b, op->inputs[0], 0);
+static ulna_tensor *as_one_step(const ulna_source_op *op) {
+    return ulna_lowering_unsqueeze(op->b, op->inputs[0], 0);
 }
 
 /* The three outputs from `first` on. */
 static void set_outputs(const lstm *l, size_t first, ulna_tensor *y) {
-    ulna_tflite_set_output(l->op, first, l->hidden);
-    ulna_tflite_set_output(l->op, first + 1, l->cell);
-    ulna_tflite_set_output(l->op, first + 2, y);
+    ulna_lowering_set_output(l->op, first, l->hidden);
+    ulna_lowering_set_output(l->op, first + 1, l->cell);
+    ulna_lowering_set_output(l->op, first + 2, y);
 }
 
 static ulna_tensor *only_step(const lstm *l) {
@@ -115,24 +115,24 @@ static ulna_recurrent_attrs float_attrs(const lstm *l, int32_t activation) {
         .kind = ULNA_CELL_LSTM,
         .gate_activation.kind = ULNA_UNARY_SIGMOID,
         .coupling = l->has_input_gate ? ULNA_GATES_SEPARATE : ULNA_GATES_INPUT_FROM_FORGET,
-        .cell_clip = ulna_tflite_float(l->op, "cellClip", 0),
-        .projection_clip = ulna_tflite_float(l->op, "projectionClip", 0),
+        .cell_clip = ulna_option_float(l->op, "cellClip", 0),
+        .projection_clip = ulna_option_float(l->op, "projectionClip", 0),
     };
-    ulna_tflite_numbered_activation(l->op, activation, &attrs.candidate_activation);
+    ulna_numbered_activation(l->op, activation, &attrs.candidate_activation);
     attrs.output_activation = attrs.candidate_activation;
     return attrs;
 }
 
 /* The first output is Arm NN's working memory, which Ulna has no use for. */
-static void lower_lstm(ulna_tflite_op *op) {
+static void lower_lstm(ulna_source_op *op) {
     ulna_builder *b = op->b;
     lstm l = read_lstm(op, &lstm_slots, false);
-    ulna_recurrent_attrs attrs = float_attrs(&l, ulna_tflite_int(op, "activationFunc", 0));
+    ulna_recurrent_attrs attrs = float_attrs(&l, ulna_option_int(op, "activationFunc", 0));
     build(&l, &attrs, as_one_step(op), op->inputs[1], op->inputs[2]);
     ulna_tensor *shape = ulna_shape_is_known(&op->output_descs->shape)
-                             ? ulna_tflite_declared_shape(op, 0)
+                             ? ulna_lowering_declared_shape(op, 0)
                              : ULNA_INTEGERS(b, 1);
-    ulna_tflite_set_output(
+    ulna_lowering_set_output(
         op, 0,
         ULNA_BUILD(b, ULNA_OP_BROADCAST, NULL, ulna_build_scalar(b, ULNA_FLOAT32, 0), shape));
     set_outputs(&l, 1, only_step(&l));
@@ -140,13 +140,13 @@ static void lower_lstm(ulna_tflite_op *op) {
 
 /* Older files have only the sequence as an output. Newer ones have the states before it, in shapes
  * that Arm NN never checks. */
-static void lower_sequence_lstm(ulna_tflite_op *op) {
+static void lower_sequence_lstm(ulna_source_op *op) {
     lstm l = read_lstm(op, &lstm_slots, false);
-    ulna_recurrent_attrs attrs = float_attrs(&l, ulna_tflite_int(op, "activationFunc", 0));
-    attrs.batch_major = !ulna_tflite_flag(op, "timeMajor", false);
+    ulna_recurrent_attrs attrs = float_attrs(&l, ulna_option_int(op, "activationFunc", 0));
+    attrs.batch_major = !ulna_option_bool(op, "timeMajor", false);
     build(&l, &attrs, op->inputs[0], op->inputs[1], op->inputs[2]);
     if (op->output_count == 1) {
-        ulna_tflite_set_output(op, 0, l.y);
+        ulna_lowering_set_output(op, 0, l.y);
         return;
     }
     ulna_tensor_desc *claims = ulna_armnn_layer_of(op)->claims;
@@ -155,42 +155,42 @@ static void lower_sequence_lstm(ulna_tflite_op *op) {
 }
 
 /* The first quantised LSTM: uint8, with no descriptor, and with the cell before the output. */
-static void lower_quantized_lstm(ulna_tflite_op *op) {
+static void lower_quantized_lstm(ulna_source_op *op) {
     lstm l = {.op = op,
               .parameters = ulna_fb_child(ulna_armnn_layer_of(op)->table, ULNA_ARMNN_BARE_CONSTANT),
               .has_input_gate = true};
     read_parameters(&l, &quantized_lstm_slots);
     ulna_recurrent_attrs attrs = float_attrs(&l, ACTIVATION_TANH);
     build(&l, &attrs, as_one_step(op), op->inputs[2], op->inputs[1]);
-    ulna_tflite_set_output(op, 0, l.cell);
-    ulna_tflite_set_output(op, 1, l.hidden);
+    ulna_lowering_set_output(op, 0, l.cell);
+    ulna_lowering_set_output(op, 1, l.hidden);
 }
 
 /* In integers */
 
-static void lower_q_lstm(ulna_tflite_op *op) {
+static void lower_q_lstm(ulna_source_op *op) {
     lstm l = read_lstm(op, &q_lstm_slots, true);
     ulna_integer_lstm_attrs attrs = {
         .input_from_forget = !l.has_input_gate,
-        .gate_scales = {ulna_tflite_float(op, "inputIntermediateScale", 0),
-                        ulna_tflite_float(op, "forgetIntermediateScale", 0),
-                        ulna_tflite_float(op, "cellIntermediateScale", 0),
-                        ulna_tflite_float(op, "outputIntermediateScale", 0)},
-        .product_scale = ulna_tflite_float(op, "hiddenStateScale", 0),
-        .product_zero_point = ulna_tflite_int(op, "hiddenStateZeroPoint", 0),
-        .cell_clip = ulna_tflite_float(op, "cellClip", 0),
-        .projection_clip = ulna_tflite_float(op, "projectionClip", 0),
+        .gate_scales = {ulna_option_float(op, "inputIntermediateScale", 0),
+                        ulna_option_float(op, "forgetIntermediateScale", 0),
+                        ulna_option_float(op, "cellIntermediateScale", 0),
+                        ulna_option_float(op, "outputIntermediateScale", 0)},
+        .product_scale = ulna_option_float(op, "hiddenStateScale", 0),
+        .product_zero_point = ulna_option_int(op, "hiddenStateZeroPoint", 0),
+        .cell_clip = ulna_option_float(op, "cellClip", 0),
+        .projection_clip = ulna_option_float(op, "projectionClip", 0),
     };
     build(&l, &attrs, as_one_step(op), op->inputs[1], op->inputs[2]);
     set_outputs(&l, 0, only_step(&l));
 }
 
 /* clang-format off */
-const ulna_tflite_row ulna_armnn_recurrent_rows[] = {
-    ULNA_TFLITE_BUILTIN(Lstm, 3, 4, lower_lstm, 0),
-    ULNA_TFLITE_BUILTIN(QLstm, 3, 3, lower_q_lstm, 0),
-    ULNA_TFLITE_BUILTIN(QuantizedLstm, 3, 2, lower_quantized_lstm, 0),
-    ULNA_TFLITE_BUILTIN(UnidirectionalSequenceLstm, 3, 1, lower_sequence_lstm, 0),
+const ulna_lowering ulna_armnn_recurrent_lowerings[] = {
+    ULNA_LOWERING(Lstm, 3, 4, lower_lstm, 0),
+    ULNA_LOWERING(QLstm, 3, 3, lower_q_lstm, 0),
+    ULNA_LOWERING(QuantizedLstm, 3, 2, lower_quantized_lstm, 0),
+    ULNA_LOWERING(UnidirectionalSequenceLstm, 3, 1, lower_sequence_lstm, 0),
     {0},
 };
 /* clang-format on */

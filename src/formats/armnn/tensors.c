@@ -56,14 +56,14 @@ static ulna_shape read_shape(ulna_builder *b, ulna_fb_table info) {
 }
 
 /* A scale of 0 marks plain integers. */
-static ulna_quant read_quant(const ulna_tflite_op *op, ulna_fb_table info) {
+static ulna_quant read_quant(const ulna_source_op *op, ulna_fb_table info) {
     ulna_fb_vector stored = ulna_fb_scalars(info, INFO_SCALES, sizeof(float));
     const void *scale = ulna_fb_field(info, INFO_SCALE, sizeof(float));
     size_t count = stored.count > 0 ? stored.count : 1;
     if (!ulna_armnn_spend(op, count * (sizeof(float) + sizeof(int32_t))))
         return (ulna_quant){0};
-    float *scales = ULNA_TFLITE_NEW(op, float, count);
-    int32_t *zero_points = ULNA_TFLITE_NEW(op, int32_t, count);
+    float *scales = ULNA_LOWERING_NEW(op, float, count);
+    int32_t *zero_points = ULNA_LOWERING_NEW(op, int32_t, count);
     if (!scales || !zero_points)
         return (ulna_quant){0};
     scales[0] = 1;
@@ -76,7 +76,7 @@ static ulna_quant read_quant(const ulna_tflite_op *op, ulna_fb_table info) {
     return (ulna_quant){.count = scales[0] != 0, .scales = scales, .zero_points = zero_points};
 }
 
-ulna_tensor_desc ulna_armnn_read_info(const ulna_tflite_op *op, ulna_fb_table info, bool is_bias) {
+ulna_tensor_desc ulna_armnn_read_info(const ulna_source_op *op, ulna_fb_table info, bool is_bias) {
     ulna_tensor_desc desc = {sizeof desc, op->b->name, read_type(op->b, info),
                              .shape = read_shape(op->b, info)};
     if (ulna_type_is_integer(desc.type) && (ulna_type_bits(desc.type) < 32 || is_bias))
@@ -84,11 +84,11 @@ ulna_tensor_desc ulna_armnn_read_info(const ulna_tflite_op *op, ulna_fb_table in
     return desc;
 }
 
-ulna_tensor_desc ulna_armnn_describe_constant(const ulna_tflite_op *op, ulna_fb_table constant) {
+ulna_tensor_desc ulna_armnn_describe_constant(const ulna_source_op *op, ulna_fb_table constant) {
     return ulna_armnn_read_info(op, ulna_fb_child(constant, CONSTANT_INFO), true);
 }
 
-ulna_tensor *ulna_armnn_add_constant(const ulna_tflite_op *op, ulna_fb_table constant,
+ulna_tensor *ulna_armnn_add_constant(const ulna_source_op *op, ulna_fb_table constant,
                                      ulna_tensor_desc desc) {
     ulna_builder *b = op->b;
     size_t size = 0;
@@ -112,7 +112,7 @@ ulna_tensor *ulna_armnn_add_constant(const ulna_tflite_op *op, ulna_fb_table con
     return b->status == ULNA_OK ? tensor : NULL;
 }
 
-ulna_tensor *ulna_armnn_constant(const ulna_tflite_op *op, ulna_fb_table table, size_t slot) {
+ulna_tensor *ulna_armnn_constant(const ulna_source_op *op, ulna_fb_table table, size_t slot) {
     ulna_fb_table constant = ulna_fb_child(table, slot);
     return constant.start
                ? ulna_armnn_add_constant(op, constant, ulna_armnn_describe_constant(op, constant))

@@ -10,7 +10,7 @@ enum {
 };
 
 /* An entry of a list of UintVector, with a number for each axis. */
-static ulna_shape read_point(const ulna_tflite_op *op, ulna_fb_vector list, size_t index) {
+static ulna_shape read_point(const ulna_source_op *op, ulna_fb_vector list, size_t index) {
     ulna_fb_vector numbers = {0};
     if (index < list.count)
         numbers = ulna_fb_scalars(ulna_fb_child_at(list, index), 0, sizeof(uint32_t));
@@ -24,11 +24,11 @@ static ulna_shape read_point(const ulna_tflite_op *op, ulna_fb_vector list, size
     return point;
 }
 
-static ulna_fb_table descriptor_of(const ulna_tflite_op *op) {
+static ulna_fb_table descriptor_of(const ulna_source_op *op) {
     return ulna_fb_child(ulna_armnn_layer_of(op)->table, ULNA_ARMNN_DESCRIPTOR);
 }
 
-static void lower_splitter(ulna_tflite_op *op) {
+static void lower_splitter(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_fb_table views = descriptor_of(op);
     ulna_fb_vector origins = ulna_fb_children(ulna_fb_child(views, VIEWS_ORIGINS), ORIGINS_LIST);
@@ -38,13 +38,13 @@ static void lower_splitter(ulna_tflite_op *op) {
         for (int axis = 0; axis < end.rank; axis++) {
             end.dims[axis] += start.dims[axis];
             /* An axis that is taken whole stays so, if the input is declared anew. */
-            if (end.dims[axis] == ulna_tflite_dim(op, op->inputs[0], axis))
+            if (end.dims[axis] == ulna_lowering_dim(op, op->inputs[0], axis))
                 end.dims[axis] = INT64_MAX;
         }
-        ulna_tflite_set_moved_output(op, i,
-                                     ULNA_BUILD(b, ULNA_OP_SLICE, NULL, op->inputs[0],
-                                                ulna_build_integers(b, start.dims, start.rank),
-                                                ulna_build_integers(b, end.dims, end.rank)));
+        ulna_lowering_set_moved_output(op, i,
+                                       ULNA_BUILD(b, ULNA_OP_SLICE, NULL, op->inputs[0],
+                                                  ulna_build_integers(b, start.dims, start.rank),
+                                                  ulna_build_integers(b, end.dims, end.rank)));
     }
 }
 
@@ -54,7 +54,7 @@ typedef struct part {
     const ulna_shape *claim;
 } part;
 
-/* As ulna_tflite_dim(), which would search all inputs for each. */
+/* As ulna_lowering_dim(), which would search all inputs for each. */
 static int64_t length_of(const part *p, int axis) {
     const ulna_shape *shape = &p->tensor->shape;
     if (axis >= shape->rank || shape->dims[axis] == ULNA_UNKNOWN)
@@ -72,12 +72,12 @@ static int compare_parts(const void *a, const void *b) {
 
 /* Joins sorted parts whose origins agree before `axis`: first along the later axes, then along
  * this one. */
-static ulna_tensor *join(const ulna_tflite_op *op, const part *parts, size_t count, int axis) {
+static ulna_tensor *join(const ulna_source_op *op, const part *parts, size_t count, int axis) {
     ulna_builder *b = op->b;
     if (axis >= parts->origin.rank)
         return count == 1 ? parts->tensor
                           : ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED, "its views overlap");
-    ulna_tensor **slabs = ULNA_TFLITE_NEW(op, ulna_tensor *, count);
+    ulna_tensor **slabs = ULNA_LOWERING_NEW(op, ulna_tensor *, count);
     if (!slabs)
         return NULL;
     size_t slab_count = 0;
@@ -99,27 +99,27 @@ static ulna_tensor *join(const ulna_tflite_op *op, const part *parts, size_t cou
 }
 
 /* The descriptor's axis is only a hint, which those who set the origins themselves leave wrong. */
-static void lower_concat(ulna_tflite_op *op) {
+static void lower_concat(ulna_source_op *op) {
     ulna_fb_vector origins = ulna_fb_children(descriptor_of(op), ORIGINS_LIST);
-    part *parts = ULNA_TFLITE_NEW(op, part, op->input_count);
+    part *parts = ULNA_LOWERING_NEW(op, part, op->input_count);
     if (!parts)
         return;
     for (size_t i = 0; i < op->input_count; i++)
         parts[i] = (part){read_point(op, origins, i), op->inputs[i], &op->claimed_shapes[i]};
     qsort(parts, op->input_count, sizeof *parts, compare_parts);
-    ulna_tflite_set_output(op, 0, join(op, parts, op->input_count, 0));
+    ulna_lowering_set_output(op, 0, join(op, parts, op->input_count, 0));
 }
 
-static void lower_stack(ulna_tflite_op *op) {
+static void lower_stack(ulna_source_op *op) {
     ulna_armnn_lower_as(op, "PACK", op->inputs, op->input_count);
 }
 
 /* clang-format off */
-const ulna_tflite_row ulna_armnn_view_rows[] = {
-    ULNA_TFLITE_BUILTIN(Concat, 1, 1, lower_concat, 0),
-    ULNA_TFLITE_BUILTIN(Merger, 1, 1, lower_concat, 0),
-    ULNA_TFLITE_BUILTIN(Splitter, 1, 1, lower_splitter, 0),
-    ULNA_TFLITE_BUILTIN(Stack, 1, 1, lower_stack, 0),
+const ulna_lowering ulna_armnn_view_lowerings[] = {
+    ULNA_LOWERING(Concat, 1, 1, lower_concat, 0),
+    ULNA_LOWERING(Merger, 1, 1, lower_concat, 0),
+    ULNA_LOWERING(Splitter, 1, 1, lower_splitter, 0),
+    ULNA_LOWERING(Stack, 1, 1, lower_stack, 0),
     {0},
 };
 /* clang-format on */

@@ -14,21 +14,21 @@ static const axis_names *names_of(int axis, int axes) {
     return &names[3 - axes + axis];
 }
 
-ulna_window ulna_armnn_read_window(const ulna_tflite_op *op, int axes) {
+ulna_window ulna_armnn_read_window(const ulna_source_op *op, int axes) {
     ulna_window window = {0};
     for (int axis = 0; axis < axes; axis++) {
         const axis_names *names = names_of(axis, axes);
-        window.strides[axis] = ulna_tflite_int(op, names->stride, 0);
-        window.dilations[axis] = ulna_tflite_int(op, names->dilation, 1);
-        window.pads_before[axis] = ulna_tflite_int(op, names->pad_before, 0);
-        window.pads_after[axis] = ulna_tflite_int(op, names->pad_after, 0);
+        window.strides[axis] = ulna_option_int(op, names->stride, 0);
+        window.dilations[axis] = ulna_option_int(op, names->dilation, 1);
+        window.pads_before[axis] = ulna_option_int(op, names->pad_before, 0);
+        window.pads_after[axis] = ulna_option_int(op, names->pad_after, 0);
     }
     return window;
 }
 
-static void lower_pool(ulna_tflite_op *op) {
+static void lower_pool(ulna_source_op *op) {
     static const ulna_pool_kind kinds[] = {ULNA_POOL_MAX, ULNA_POOL_AVERAGE, ULNA_POOL_L2};
-    int axes = op->row->kind;
+    int axes = op->lowering->kind;
     ulna_pool_attrs attrs = {
         .kind = ULNA_ARMNN_CHOOSE(op, "poolType", kinds),
         .window = ulna_armnn_read_window(op, axes),
@@ -40,30 +40,30 @@ static void lower_pool(ulna_tflite_op *op) {
     bool is_global = strides[0] == 0 && strides[1] == 0 && strides[2] == 0;
     int first = ulna_armnn_is_channels_first(op, "dataLayout", ULNA_ARMNN_NHWC) ? 2 : 1;
     for (int axis = 0; axis < axes; axis++) {
-        int64_t size = is_global ? ulna_tflite_fixed_dim(op, op->inputs[0], first + axis)
-                                 : ulna_tflite_int(op, names_of(axis, axes)->size, 0);
+        int64_t size = is_global ? ulna_lowering_static_dim(op, op->inputs[0], first + axis)
+                                 : ulna_option_int(op, names_of(axis, axes)->size, 0);
         attrs.size[axis] = (int32_t)ulna_min(size, INT32_MAX);
     }
     ULNA_ARMNN_BUILD_ON_IMAGE(op, ULNA_ARMNN_NHWC, ULNA_OP_POOL, &attrs, op->inputs[0]);
 }
 
-static void lower_resize(ulna_tflite_op *op) {
-    bool is_linear = ulna_armnn_choice(op, "method", op->row->kind == ULNA_RESIZE_LINEAR, 2);
+static void lower_resize(ulna_source_op *op) {
+    bool is_linear = ulna_armnn_choice(op, "method", op->lowering->kind == ULNA_RESIZE_LINEAR, 2);
     ulna_resize_attrs attrs =
-        ulna_tflite_resize_attrs(op, is_linear ? ULNA_RESIZE_LINEAR : ULNA_RESIZE_NEAREST,
-                                 ulna_tflite_flag(op, "alignCorners", false),
-                                 ulna_tflite_flag(op, "halfPixelCenters", false));
-    ulna_tensor *sizes = ULNA_INTEGERS(op->b, -1, ulna_tflite_int(op, "targetHeight", 0),
-                                       ulna_tflite_int(op, "targetWidth", 0), -1);
+        ulna_lowering_resize_attrs(op, is_linear ? ULNA_RESIZE_LINEAR : ULNA_RESIZE_NEAREST,
+                                   ulna_option_bool(op, "alignCorners", false),
+                                   ulna_option_bool(op, "halfPixelCenters", false));
+    ulna_tensor *sizes = ULNA_INTEGERS(op->b, -1, ulna_option_int(op, "targetHeight", 0),
+                                       ulna_option_int(op, "targetWidth", 0), -1);
     ULNA_ARMNN_BUILD_ON_IMAGE(op, ULNA_ARMNN_NHWC, ULNA_OP_RESIZE, &attrs, op->inputs[0], sizes);
 }
 
 /* clang-format off */
-const ulna_tflite_row ulna_armnn_window_rows[] = {
-    ULNA_TFLITE_BUILTIN(Pooling2d, 1, 1, lower_pool, 2),
-    ULNA_TFLITE_BUILTIN(Pooling3d, 1, 1, lower_pool, 3),
-    ULNA_TFLITE_BUILTIN(Resize, 1, 1, lower_resize, ULNA_RESIZE_NEAREST),
-    ULNA_TFLITE_BUILTIN(ResizeBilinear, 1, 1, lower_resize, ULNA_RESIZE_LINEAR),
+const ulna_lowering ulna_armnn_window_lowerings[] = {
+    ULNA_LOWERING(Pooling2d, 1, 1, lower_pool, 2),
+    ULNA_LOWERING(Pooling3d, 1, 1, lower_pool, 3),
+    ULNA_LOWERING(Resize, 1, 1, lower_resize, ULNA_RESIZE_NEAREST),
+    ULNA_LOWERING(ResizeBilinear, 1, 1, lower_resize, ULNA_RESIZE_LINEAR),
     {0},
 };
 /* clang-format on */

@@ -2,14 +2,14 @@
 #include <math.h>
 
 #include "formats/graphdef/operators.h"
-#include "formats/tflite/expressions.h"
+#include "formats/lowerings/expressions.h"
 
-static const ulna_graphdef_node *node_of(const ulna_tflite_op *op) {
+static const ulna_graphdef_node *node_of(const ulna_source_op *op) {
     return ((const ulna_graphdef_op *)op)->node;
 }
 
 /* `message` is NULL if there was no memory for it. */
-static void require(ulna_tflite_op *op, ulna_tensor *condition, const char *message) {
+static void require(ulna_source_op *op, ulna_tensor *condition, const char *message) {
     ulna_tensor *is_left_out = ((const ulna_graphdef_op *)op)->is_left_out;
     if (is_left_out)
         condition = ulna_build_binary(op->b, ULNA_BINARY_OR, condition, is_left_out);
@@ -20,11 +20,11 @@ static void require(ulna_tflite_op *op, ulna_tensor *condition, const char *mess
     op->outputs[0] = op->inputs[0];
 }
 
-void ulna_graphdef_lower_assert(ulna_tflite_op *op) {
+void ulna_graphdef_lower_assert(ulna_source_op *op) {
     require(op, op->inputs[0], "the model's assertion failed");
 }
 
-void ulna_graphdef_lower_check_numerics(ulna_tflite_op *op) {
+void ulna_graphdef_lower_check_numerics(ulna_source_op *op) {
     enum {
         LONGEST_NOTE = 500 /* leaves room in an error for the node's name */
     };
@@ -40,7 +40,7 @@ void ulna_graphdef_lower_check_numerics(ulna_tflite_op *op) {
 }
 
 /* The input's shape is not taken as it stands, because the user may still change it. */
-void ulna_graphdef_lower_ensure_shape(ulna_tflite_op *op) {
+void ulna_graphdef_lower_ensure_shape(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *x = op->outputs[0] = op->inputs[0];
     ulna_shape wanted = ulna_graphdef_shape(b, ulna_graphdef_attribute(node_of(op), "shape").bytes);
@@ -52,8 +52,8 @@ void ulna_graphdef_lower_ensure_shape(ulna_tflite_op *op) {
     require(op, equal(b, shape_of(b, dims), integer(b, wanted.rank)), message);
     for (int axis = 0; axis < wanted.rank; axis++)
         if (wanted.dims[axis] != ULNA_UNKNOWN)
-            require(
-                op,
-                equal(b, ulna_tflite_part(b, dims, axis, axis + 1), integer(b, wanted.dims[axis])),
-                message);
+            require(op,
+                    equal(b, ulna_lowering_part(b, dims, axis, axis + 1),
+                          integer(b, wanted.dims[axis])),
+                    message);
 }

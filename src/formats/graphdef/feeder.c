@@ -18,35 +18,35 @@ static const struct {
     {"Softmax", "beta", 1},
 };
 
-static ulna_tflite_option copy_number(const ulna_tflite_op *op, ulna_type type, uint64_t bits) {
-    ulna_tflite_option option = ulna_tflite_integer_option(op, (int64_t)bits);
+static ulna_source_option copy_number(const ulna_source_op *op, ulna_type type, uint64_t bits) {
+    ulna_source_option option = ulna_integer_option(op, (int64_t)bits);
     if (option.data)
         option.type = type;
     return option;
 }
 
-static ulna_tflite_option copy_integers(const ulna_tflite_op *op, ulna_pb_bytes list) {
+static ulna_source_option copy_integers(const ulna_source_op *op, ulna_pb_bytes list) {
     ulna_pb_numbers numbers = ulna_pb_open_numbers(list, ULNA_GRAPHDEF_INT, ULNA_PB_VARINT);
-    uint64_t *values = ULNA_TFLITE_NEW(op, uint64_t, ulna_pb_count_numbers(numbers));
+    uint64_t *values = ULNA_LOWERING_NEW(op, uint64_t, ulna_pb_count_numbers(numbers));
     size_t count = 0;
     for (uint64_t value; values && ulna_pb_next_number(&numbers, &value);)
         values[count++] = value;
     if (numbers.message.is_broken)
         ulna_build_fail(op->b, ULNA_ERROR_INVALID, "a list among its attributes is damaged");
-    return (ulna_tflite_option){ULNA_INT64, values, count};
+    return (ulna_source_option){ULNA_INT64, values, count};
 }
 
-static ulna_tflite_option from_operand(const ulna_tflite_op *op, size_t index, const char *name) {
-    const ulna_tensor *operand = ulna_tflite_input(op, index);
+static ulna_source_option from_operand(const ulna_source_op *op, size_t index, const char *name) {
+    const ulna_tensor *operand = ulna_lowering_input(op, index);
     if (operand && operand->is_constant)
-        return (ulna_tflite_option){operand->type, operand->data,
+        return (ulna_source_option){operand->type, operand->data,
                                     (size_t)ulna_shape_count(&operand->shape)};
     ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "input %zu (%s) must be a constant", index,
                     name);
-    return (ulna_tflite_option){0};
+    return (ulna_source_option){0};
 }
 
-static ulna_tflite_option find_option(const ulna_tflite_op *op, const char *name) {
+static ulna_source_option find_option(const ulna_source_op *op, const char *name) {
     ulna_graphdef_op *fed = (ulna_graphdef_op *)op;
     for (size_t i = 0; i < ULNA_COUNT_OF(fed->row->operand_options); i++)
         if (fed->row->operand_options[i] && strcmp(fed->row->operand_options[i], name) == 0)
@@ -58,7 +58,7 @@ static ulna_tflite_option find_option(const ulna_tflite_op *op, const char *name
     if (value.number == ULNA_GRAPHDEF_LIST)
         return copy_integers(op, value.bytes);
     if (value.number == ULNA_GRAPHDEF_TEXT)
-        return (ulna_tflite_option){ULNA_UINT8, value.bytes.data, value.bytes.size};
+        return (ulna_source_option){ULNA_UINT8, value.bytes.data, value.bytes.size};
     if (value.number > ULNA_GRAPHDEF_BOOL)
         ulna_build_fail(op->b, ULNA_ERROR_INVALID, "the attribute '%s' has the wrong type", name);
     if (value.number != 0)
@@ -66,8 +66,8 @@ static ulna_tflite_option find_option(const ulna_tflite_op *op, const char *name
                            value.value);
     for (size_t i = 0; i < ULNA_COUNT_OF(defaults); i++)
         if (strcmp(defaults[i].op, fed->node->op) == 0 && strcmp(defaults[i].name, name) == 0)
-            return (ulna_tflite_option){ULNA_FLOAT32, &defaults[i].value, 1};
-    return (ulna_tflite_option){0};
+            return (ulna_source_option){ULNA_FLOAT32, &defaults[i].value, 1};
+    return (ulna_source_option){0};
 }
 
 ulna_type ulna_graphdef_result_type(ulna_builder *b, const ulna_graphdef_node *node) {
@@ -86,9 +86,9 @@ enum {
 };
 
 static void declare_outputs(ulna_graphdef_op *fed, size_t least) {
-    ulna_tflite_op *op = &fed->op;
+    ulna_source_op *op = &fed->op;
     const char *count_attribute = fed->row->count_attribute;
-    int64_t count = count_attribute ? ulna_tflite_int(op, count_attribute, 0)
+    int64_t count = count_attribute ? ulna_option_int(op, count_attribute, 0)
                     : least         ? (int64_t)least
                                     : (int64_t)op->input_count;
     if (count < 1 || count > MOST_OUTPUTS) {
@@ -113,35 +113,35 @@ static void declare_outputs(ulna_graphdef_op *fed, size_t least) {
 }
 
 /* Custom operators count as builtins here, since their options are attributes all the same. */
-static ulna_tflite_row twin_of(const ulna_tflite_op *op, const char *name) {
-    const ulna_tflite_row *found = ulna_tflite_find_row(name, false);
-    if (!found && !(found = ulna_tflite_find_row(name, true))) {
+static ulna_lowering twin_of(const ulna_source_op *op, const char *name) {
+    const ulna_lowering *found = ulna_find_lowering(name, false);
+    if (!found && !(found = ulna_find_lowering(name, true))) {
         ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "TFLite's %s is not supported", name);
-        return (ulna_tflite_row){0};
+        return (ulna_lowering){0};
     }
-    ulna_tflite_row row = *found;
+    ulna_lowering row = *found;
     row.is_custom = false;
     return row;
 }
 
-static ulna_status lower_with(ulna_tflite_op *op, const ulna_tflite_row *row) {
-    const ulna_tflite_row *outer = op->row;
-    op->row = row;
+static ulna_status lower_with(ulna_source_op *op, const ulna_lowering *row) {
+    const ulna_lowering *outer = op->lowering;
+    op->lowering = row;
     if (op->b->status == ULNA_OK)
-        ulna_tflite_lower(op);
-    op->row = outer;
+        ulna_lower_op(op);
+    op->lowering = outer;
     return op->b->status;
 }
 
-void ulna_graphdef_lower_as(ulna_tflite_op *op, const char *twin) {
-    ulna_tflite_row row = twin_of(op, twin);
+void ulna_graphdef_lower_as(ulna_source_op *op, const char *twin) {
+    ulna_lowering row = twin_of(op, twin);
     lower_with(op, &row);
 }
 
 ulna_status ulna_graphdef_lower(ulna_graphdef_op *op) {
     const ulna_graphdef_row *row = op->row;
-    ulna_tflite_row lowering = row->twin ? twin_of(&op->op, row->twin) : row->lowering;
-    op->op.row = &row->lowering;
+    ulna_lowering lowering = row->twin ? twin_of(&op->op, row->twin) : row->lowering;
+    op->op.lowering = &row->lowering;
     op->op.find_option = find_option;
     declare_outputs(op, lowering.outputs);
     ULNA_TRY(lower_with(&op->op, &lowering));

@@ -3,7 +3,7 @@
 
 #include "formats/format.h"
 #include "formats/graphdef/operators.h"
-#include "formats/graphdef/plan.h"
+#include "formats/graphdef/selection.h"
 
 /* Up to this version, a placeholder of unknown shape was written as a scalar. */
 #define LAST_AMBIGUOUS_PRODUCER 21
@@ -30,11 +30,11 @@ static const char *advice_for(const ulna_graphdef_node *node) {
     return NULL;
 }
 
-static ulna_status check_operators(const ulna_graphdef_plan *plan, ulna_error *error) {
+static ulna_status check_operators(const ulna_graphdef_selection *selection, ulna_error *error) {
     ulna_name_map missing = {0};
     const char *advice = NULL;
-    for (size_t i = 0; i < plan->order_count; i++) {
-        ulna_graphdef_node *node = plan->order[i];
+    for (size_t i = 0; i < selection->order_count; i++) {
+        ulna_graphdef_node *node = selection->order[i];
         size_t length = strlen(node->op);
         if (ulna_graphdef_find_row(node->op) || ulna_name_map_get(&missing, node->op, length))
             continue;
@@ -44,7 +44,7 @@ static ulna_status check_operators(const ulna_graphdef_plan *plan, ulna_error *e
         /* Half of the message is kept for the other operators, and the advice. */
         if (strlen(error->message) + strlen(node->name) < sizeof error->message / 2)
             ulna_error_append(error, " (node '%s')", node->name);
-        if (!ulna_name_map_set(&missing, &plan->file->arena, node->op, length, node))
+        if (!ulna_name_map_set(&missing, &selection->file->arena, node->op, length, node))
             return ulna_out_of_memory(error);
         advice = advice ? advice : advice_for(node);
     }
@@ -57,35 +57,36 @@ static ulna_status check_operators(const ulna_graphdef_plan *plan, ulna_error *e
 
 /* Nodes */
 
-static ulna_tensor *value_of(const ulna_graphdef_plan *plan, ulna_builder *b,
+static ulna_tensor *value_of(const ulna_graphdef_selection *selection, ulna_builder *b,
                              ulna_graphdef_edge edge) {
-    const ulna_graphdef_port *feed = ulna_graphdef_feed(plan, edge);
-    const ulna_graphdef_step *step = &plan->steps[edge.node->position];
+    const ulna_graphdef_port *feed = ulna_graphdef_feed(selection, edge);
+    const ulna_graphdef_node_state *state = &selection->states[edge.node->position];
     if (feed)
         return feed->tensor;
-    if (edge.index < step->output_count)
-        return step->outputs[edge.index];
+    if (edge.index < state->output_count)
+        return state->outputs[edge.index];
     return ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED, "'%s' (%s) gives no output %zu",
                            edge.node->name, edge.node->op, edge.index);
 }
 
 /* Whether a run leaves out the branch that a node lies in, or NULL if it lies in none. */
-static ulna_tensor *is_left_out(const ulna_graphdef_plan *plan, ulna_builder *b,
+static ulna_tensor *is_left_out(const ulna_graphdef_selection *selection, ulna_builder *b,
                                 const ulna_graphdef_node *node) {
     ulna_tensor *any = NULL;
-    for (ulna_graphdef_edge guard = plan->steps[node->position].guard; guard.node;
-         guard = plan->steps[guard.node->position].guard) {
-        ulna_tensor *is_other =
-            ulna_build_binary(b, ULNA_BINARY_NOT_EQUAL, value_of(plan, b, guard.node->edges[1]),
-                              ulna_build_scalar(b, ULNA_BOOL, (double)guard.index));
+    for (ulna_graphdef_edge guard = selection->states[node->position].guard; guard.node;
+         guard = selection->states[guard.node->position].guard) {
+        ulna_tensor *is_other = ulna_build_binary(
+            b, ULNA_BINARY_NOT_EQUAL, value_of(selection, b, guard.node->edges[1]),
+            ulna_build_scalar(b, ULNA_BOOL, (double)guard.index));
         any = any ? ulna_build_binary(b, ULNA_BINARY_OR, any, is_other) : is_other;
     }
     return any;
 }
 
-static ulna_status lower_node(const ulna_graphdef_plan *plan, const ulna_graphdef_node *node,
-                              ulna_graph *graph, ulna_error *error) {
-    ulna_arena *arena = &plan->file->arena;
+static ulna_status lower_node(const ulna_graphdef_selection *selection,
+                              const ulna_graphdef_node *node, ulna_graph *graph,
+                              ulna_error *error) {
+    ulna_arena *arena = &selection->file->arena;
     ulna_builder b = {graph, error, .name = node->name};
     ulna_graphdef_op fed = {
         .op = {.b = &b,
@@ -93,18 +94,18 @@ static ulna_status lower_node(const ulna_graphdef_plan *plan, const ulna_graphde
                .inputs = ULNA_NEW(arena, ulna_tensor *, node->input_count)},
         .row = ulna_graphdef_find_row(node->op),
         .node = node,
-        .storage = plan->file->storage,
+        .storage = selection->file->storage,
     };
     if (!fed.op.inputs)
         return ulna_out_of_memory(error);
     for (size_t i = 0; i < node->input_count; i++)
-        if (ulna_graphdef_uses(plan, node, i))
-            fed.op.inputs[fed.op.input_count++] = value_of(plan, &b, node->edges[i]);
+        if (ulna_graphdef_uses(selection, node, i))
+            fed.op.inputs[fed.op.input_count++] = value_of(selection, &b, node->edges[i]);
     if (ulna_graphdef_is_check(node))
-        fed.is_left_out = is_left_out(plan, &b, node);
+        fed.is_left_out = is_left_out(selection, &b, node);
     if (b.status == ULNA_OK && ulna_graphdef_lower(&fed) == ULNA_OK) {
-        plan->steps[node->position].outputs = fed.op.outputs;
-        plan->steps[node->position].output_count = fed.op.output_count;
+        selection->states[node->position].outputs = fed.op.outputs;
+        selection->states[node->position].output_count = fed.op.output_count;
     }
     return name_node(&b, node);
 }
@@ -130,10 +131,10 @@ static ulna_tensor_desc describe(const ulna_graphdef_file *file, ulna_builder *b
 }
 
 /* The type that the readers of an edge expect, for when its own node does not tell. */
-static ulna_type type_expected(const ulna_graphdef_plan *plan, ulna_builder *b,
+static ulna_type type_expected(const ulna_graphdef_selection *selection, ulna_builder *b,
                                ulna_graphdef_edge edge) {
-    for (size_t i = 0; i < plan->order_count; i++) {
-        const ulna_graphdef_node *reader = plan->order[i];
+    for (size_t i = 0; i < selection->order_count; i++) {
+        const ulna_graphdef_node *reader = selection->order[i];
         ulna_pb_field type =
             ulna_graphdef_attribute(reader, ULNA_GRAPHDEF_IS(reader, "Cast") ? "SrcT" : "T");
         bool starts_with_data = !ULNA_GRAPHDEF_IS(reader, "Concat", "Fill", "OneHot", "ScatterNd",
@@ -147,14 +148,14 @@ static ulna_type type_expected(const ulna_graphdef_plan *plan, ulna_builder *b,
     return ULNA_TYPE_UNKNOWN;
 }
 
-static ulna_status add_input(const ulna_graphdef_plan *plan, ulna_graphdef_port *port,
+static ulna_status add_input(const ulna_graphdef_selection *selection, ulna_graphdef_port *port,
                              const ulna_tensor *model, ulna_graph *graph, ulna_error *error) {
     ulna_builder b = {graph, error, .name = port->name};
     ulna_tensor_desc desc =
-        model ? ulna_tensor_describe(model) : describe(plan->file, &b, port->edge);
+        model ? ulna_tensor_describe(model) : describe(selection->file, &b, port->edge);
     desc.name = port->name;
     if (desc.type == ULNA_TYPE_UNKNOWN)
-        desc.type = type_expected(plan, &b, port->edge);
+        desc.type = type_expected(selection, &b, port->edge);
     if (desc.type == ULNA_TYPE_UNKNOWN)
         ulna_build_fail(&b, ULNA_ERROR_ARGUMENT,
                         "the file does not give its type; name a later node as the input");
@@ -163,46 +164,47 @@ static ulna_status add_input(const ulna_graphdef_plan *plan, ulna_graphdef_port 
     return name_node(&b, port->edge.node);
 }
 
-static ulna_status add_placeholder(const ulna_graphdef_plan *plan, ulna_graphdef_node *node,
-                                   ulna_graph *graph, ulna_error *error) {
-    if (plan->input_count > 0)
+static ulna_status add_placeholder(const ulna_graphdef_selection *selection,
+                                   ulna_graphdef_node *node, ulna_graph *graph, ulna_error *error) {
+    if (selection->input_count > 0)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT,
                          "the outputs also depend on '%s'; name it as an input too", node->name);
-    ulna_graphdef_port *port = ULNA_NEW(&plan->file->arena, ulna_graphdef_port, 1);
+    ulna_graphdef_port *port = ULNA_NEW(&selection->file->arena, ulna_graphdef_port, 1);
     if (!port)
         return ulna_out_of_memory(error);
     *port = (ulna_graphdef_port){node->name, .edge.node = node};
-    plan->steps[node->position].outputs = &port->tensor;
-    plan->steps[node->position].output_count = 1;
-    return add_input(plan, port, NULL, graph, error);
+    selection->states[node->position].outputs = &port->tensor;
+    selection->states[node->position].output_count = 1;
+    return add_input(selection, port, NULL, graph, error);
 }
 
-/* Lowers a plan whose named inputs are made. Placeholders that nothing needs are inputs only if
- * `is_whole`. */
-static ulna_status lower_plan(const ulna_graphdef_plan *plan, bool is_whole, ulna_graph *graph,
-                              ulna_error *error) {
-    ULNA_TRY(check_operators(plan, error));
-    for (size_t i = 0; i < plan->file->node_count; i++)
-        if (is_placeholder(plan->file->nodes[i]) && (is_whole || plan->steps[i].is_needed))
-            ULNA_TRY(add_placeholder(plan, plan->file->nodes[i], graph, error));
-    for (size_t i = 0; i < plan->order_count; i++)
-        if (!is_placeholder(plan->order[i]))
-            ULNA_TRY(lower_node(plan, plan->order[i], graph, error));
+/* Lowers a selection whose named inputs are made. Placeholders that nothing needs are inputs only
+ * if `is_whole`. */
+static ulna_status lower_selection(const ulna_graphdef_selection *selection, bool is_whole,
+                                   ulna_graph *graph, ulna_error *error) {
+    ULNA_TRY(check_operators(selection, error));
+    for (size_t i = 0; i < selection->file->node_count; i++)
+        if (is_placeholder(selection->file->nodes[i]) &&
+            (is_whole || selection->states[i].is_needed))
+            ULNA_TRY(add_placeholder(selection, selection->file->nodes[i], graph, error));
+    for (size_t i = 0; i < selection->order_count; i++)
+        if (!is_placeholder(selection->order[i]))
+            ULNA_TRY(lower_node(selection, selection->order[i], graph, error));
     return ULNA_OK;
 }
 
 /* A named input takes the type and shape of what it replaces, if Ulna could have computed that. */
-static ulna_status add_named_input(const ulna_graphdef_plan *plan, ulna_graphdef_port *port,
-                                   ulna_graph *graph, ulna_error *error) {
+static ulna_status add_named_input(const ulna_graphdef_selection *selection,
+                                   ulna_graphdef_port *port, ulna_graph *graph, ulna_error *error) {
     ulna_graph *trial;
     ULNA_TRY(ulna_graph_create_in(graph->module->runtime, &trial, error));
     ulna_error obstacle = {0};
-    ulna_graphdef_plan before = {plan->file, .outputs = port, .output_count = 1};
+    ulna_graphdef_selection before = {selection->file, .outputs = port, .output_count = 1};
     const ulna_tensor *model = NULL;
     ulna_status status = ULNA_OK;
     if (!ULNA_GRAPHDEF_IS(port->edge.node, "PlaceholderWithDefault") &&
-        ulna_graphdef_make_plan(&before, &obstacle) == ULNA_OK &&
-        lower_plan(&before, false, trial, &obstacle) == ULNA_OK) {
+        ulna_graphdef_select(&before, &obstacle) == ULNA_OK &&
+        lower_selection(&before, false, trial, &obstacle) == ULNA_OK) {
         ulna_builder b = {trial, error, .name = port->name};
         model = value_of(&before, &b, port->edge);
         status = b.status;
@@ -210,27 +212,27 @@ static ulna_status add_named_input(const ulna_graphdef_plan *plan, ulna_graphdef
     if (obstacle.status == ULNA_ERROR_MEMORY)
         status = ulna_out_of_memory(error);
     if (status == ULNA_OK)
-        status = add_input(plan, port, model, graph, error);
+        status = add_input(selection, port, model, graph, error);
     ulna_graph_release(trial);
     return status;
 }
 
 /* Outputs */
 
-static ulna_status add_outputs(const ulna_graphdef_plan *plan, bool are_named, ulna_graph *graph,
-                               ulna_error *error) {
-    for (size_t i = 0; i < plan->output_count; i++) {
-        const ulna_graphdef_port *port = &plan->outputs[i];
-        const ulna_graphdef_step *step = &plan->steps[port->edge.node->position];
+static ulna_status add_outputs(const ulna_graphdef_selection *selection, bool are_named,
+                               ulna_graph *graph, ulna_error *error) {
+    for (size_t i = 0; i < selection->output_count; i++) {
+        const ulna_graphdef_port *port = &selection->outputs[i];
+        const ulna_graphdef_node_state *state = &selection->states[port->edge.node->position];
         ulna_builder b = {graph, error, .name = port->name};
-        ulna_tensor *value = value_of(plan, &b, port->edge);
+        ulna_tensor *value = value_of(selection, &b, port->edge);
         ULNA_TRY(b.status);
         ULNA_TRY(ulna_graph_add_output(graph, value, port->name, error));
-        for (size_t j = 1; !are_named && j < step->output_count; j++) {
-            const char *name = ulna_arena_format(&plan->file->arena, "%s:%zu", port->name, j);
+        for (size_t j = 1; !are_named && j < state->output_count; j++) {
+            const char *name = ulna_arena_format(&selection->file->arena, "%s:%zu", port->name, j);
             if (!name)
                 return ulna_out_of_memory(error);
-            ULNA_TRY(ulna_graph_add_output(graph, step->outputs[j], name, error));
+            ULNA_TRY(ulna_graph_add_output(graph, state->outputs[j], name, error));
         }
     }
     return ULNA_OK;
@@ -254,20 +256,21 @@ static ulna_status find_ports(ulna_graphdef_file *file, const char *const *names
 
 static ulna_status translate(ulna_graphdef_file *file, const ulna_load_options *options,
                              ulna_graph *graph, ulna_error *error) {
-    ulna_graphdef_plan plan = {file, .input_count = options->input_count,
-                               .output_count = options->output_count};
+    ulna_graphdef_selection selection = {file, .input_count = options->input_count,
+                                         .output_count = options->output_count};
     ULNA_TRY(ulna_graphdef_read(file, error));
-    ULNA_TRY(find_ports(file, options->inputs, plan.input_count, &plan.inputs, error));
-    ULNA_TRY(find_ports(file, options->outputs, plan.output_count, &plan.outputs, error));
-    ULNA_TRY(ulna_graphdef_make_plan(&plan, error));
-    for (size_t i = 0; i < plan.input_count; i++) {
-        if (ulna_graphdef_feed(&plan, plan.inputs[i].edge) != &plan.inputs[i])
+    ULNA_TRY(find_ports(file, options->inputs, selection.input_count, &selection.inputs, error));
+    ULNA_TRY(find_ports(file, options->outputs, selection.output_count, &selection.outputs, error));
+    ULNA_TRY(ulna_graphdef_select(&selection, error));
+    for (size_t i = 0; i < selection.input_count; i++) {
+        if (ulna_graphdef_feed(&selection, selection.inputs[i].edge) != &selection.inputs[i])
             return ulna_fail(error, ULNA_ERROR_ARGUMENT, "'%s' is named as an input twice",
-                             plan.inputs[i].name);
-        ULNA_TRY(add_named_input(&plan, &plan.inputs[i], graph, error));
+                             selection.inputs[i].name);
+        ULNA_TRY(add_named_input(&selection, &selection.inputs[i], graph, error));
     }
-    ULNA_TRY(lower_plan(&plan, options->input_count + options->output_count == 0, graph, error));
-    ULNA_TRY(add_outputs(&plan, options->output_count > 0, graph, error));
+    ULNA_TRY(lower_selection(&selection, options->input_count + options->output_count == 0, graph,
+                             error));
+    ULNA_TRY(add_outputs(&selection, options->output_count > 0, graph, error));
     ulna_graph_remove_dead_nodes(graph);
     return ULNA_OK;
 }

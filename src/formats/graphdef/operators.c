@@ -7,14 +7,14 @@
 
 /* Values */
 
-static void lower_constant(ulna_tflite_op *op) {
+static void lower_constant(ulna_source_op *op) {
     const ulna_graphdef_op *fed = (const ulna_graphdef_op *)op;
     ulna_pb_field value = ulna_graphdef_attribute(fed->node, "value");
     op->outputs[0] = ulna_graphdef_constant(op->b, fed->storage, value.bytes);
 }
 
 /* The plan has left Switch and Merge only the input that they pass on. */
-static void lower_identity(ulna_tflite_op *op) {
+static void lower_identity(ulna_source_op *op) {
     if (op->input_count != 1)
         ulna_build_fail(op->b, ULNA_ERROR_INVALID, "it has %zu inputs instead of 1",
                         op->input_count);
@@ -23,22 +23,22 @@ static void lower_identity(ulna_tflite_op *op) {
 }
 
 /* Also for a call, whose inputs have become its function's results. */
-static void lower_identities(ulna_tflite_op *op) {
+static void lower_identities(ulna_source_op *op) {
     for (size_t i = 0; i < op->output_count; i++)
         op->outputs[i] = op->inputs[i];
 }
 
-static void lower_ones_like(ulna_tflite_op *op) {
+static void lower_ones_like(ulna_source_op *op) {
     ulna_tensor *x = op->inputs[0];
-    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_BROADCAST, NULL,
+    ULNA_BUILD_INTO(op->b, ulna_lowering_output(op, 0), ULNA_OP_BROADCAST, NULL,
                     ulna_build_scalar(op->b, x->type, 1),
-                    ulna_tflite_dims(op, x, 0, ULNA_MAX_RANK));
+                    ulna_lowering_dims(op, x, 0, ULNA_MAX_RANK));
 }
 
-static void lower_size(ulna_tflite_op *op) {
+static void lower_size(ulna_source_op *op) {
     ulna_reduce_attrs attrs = {.kind = ULNA_REDUCE_PRODUCT};
-    ulna_tensor *dims = ulna_tflite_dims(op, op->inputs[0], 0, ULNA_MAX_RANK);
-    ulna_tflite_set_output(op, 0, ULNA_BUILD(op->b, ULNA_OP_REDUCE, &attrs, dims));
+    ulna_tensor *dims = ulna_lowering_dims(op, op->inputs[0], 0, ULNA_MAX_RANK);
+    ulna_lowering_set_output(op, 0, ULNA_BUILD(op->b, ULNA_OP_REDUCE, &attrs, dims));
 }
 
 /* Arithmetic */
@@ -49,14 +49,14 @@ static ulna_tensor *apply(ulna_builder *b, ulna_unary_kind kind, float alpha, fl
     return ULNA_BUILD(b, ULNA_OP_UNARY, &attrs, x);
 }
 
-static void lower_unary(ulna_tflite_op *op) {
-    ulna_tflite_set_output(op, 0,
-                           ulna_build_unary(op->b, (ulna_unary_kind)op->row->kind, op->inputs[0]));
+static void lower_unary(ulna_source_op *op) {
+    ulna_lowering_set_output(
+        op, 0, ulna_build_unary(op->b, (ulna_unary_kind)op->lowering->kind, op->inputs[0]));
 }
 
-static void lower_binary(ulna_tflite_op *op) {
-    ulna_binary_kind kind = (ulna_binary_kind)op->row->kind;
-    ulna_tflite_set_output(op, 0, ulna_build_binary(op->b, kind, op->inputs[0], op->inputs[1]));
+static void lower_binary(ulna_source_op *op) {
+    ulna_binary_kind kind = (ulna_binary_kind)op->lowering->kind;
+    ulna_lowering_set_output(op, 0, ulna_build_binary(op->b, kind, op->inputs[0], op->inputs[1]));
 }
 
 static bool never_broadcast(const ulna_shape *a, const ulna_shape *b) {
@@ -70,56 +70,58 @@ static bool never_broadcast(const ulna_shape *a, const ulna_shape *b) {
 }
 
 /* Python's == lets tensors whose shapes do not broadcast be unequal as a whole. */
-static void lower_equality(ulna_tflite_op *op) {
-    if (ulna_tflite_flag(op, "incompatible_shape_error", true) ||
+static void lower_equality(ulna_source_op *op) {
+    if (ulna_option_bool(op, "incompatible_shape_error", true) ||
         !never_broadcast(&op->inputs[0]->shape, &op->inputs[1]->shape))
         lower_binary(op);
     else
-        ulna_tflite_set_output(
-            op, 0, ulna_build_scalar(op->b, ULNA_BOOL, op->row->kind == ULNA_BINARY_NOT_EQUAL));
+        ulna_lowering_set_output(
+            op, 0,
+            ulna_build_scalar(op->b, ULNA_BOOL, op->lowering->kind == ULNA_BINARY_NOT_EQUAL));
 }
 
-static void lower_against_infinity(ulna_tflite_op *op) {
+static void lower_against_infinity(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *x = op->inputs[0];
-    ulna_tflite_set_output(op, 0,
-                           ulna_build_binary(b, (ulna_binary_kind)op->row->kind,
-                                             ulna_build_unary(b, ULNA_UNARY_ABS, x),
-                                             ulna_build_scalar(b, x->type, INFINITY)));
+    ulna_lowering_set_output(op, 0,
+                             ulna_build_binary(b, (ulna_binary_kind)op->lowering->kind,
+                                               ulna_build_unary(b, ULNA_UNARY_ABS, x),
+                                               ulna_build_scalar(b, x->type, INFINITY)));
 }
 
-static void lower_erfc(ulna_tflite_op *op) {
+static void lower_erfc(ulna_source_op *op) {
     ulna_tensor *erf_of_x = ulna_build_unary(op->b, ULNA_UNARY_ERF, op->inputs[0]);
-    ulna_tflite_set_output(op, 0, apply(op->b, ULNA_UNARY_LINEAR, -1, 1, erf_of_x));
+    ulna_lowering_set_output(op, 0, apply(op->b, ULNA_UNARY_LINEAR, -1, 1, erf_of_x));
 }
 
-static void lower_selu(ulna_tflite_op *op) {
+static void lower_selu(ulna_source_op *op) {
     const float alpha = 1.67326324F, scale = 1.05070099F;
     ulna_tensor *elu = apply(op->b, ULNA_UNARY_ELU, alpha, 0, op->inputs[0]);
-    ulna_tflite_set_output(op, 0, apply(op->b, ULNA_UNARY_LINEAR, scale, 0, elu));
+    ulna_lowering_set_output(op, 0, apply(op->b, ULNA_UNARY_LINEAR, scale, 0, elu));
 }
 
-static void lower_clip(ulna_tflite_op *op) {
+static void lower_clip(ulna_source_op *op) {
     ulna_tensor *capped = ulna_build_binary(op->b, ULNA_BINARY_MIN, op->inputs[0], op->inputs[2]);
-    ulna_tflite_set_output(op, 0, ulna_build_binary(op->b, ULNA_BINARY_MAX, capped, op->inputs[1]));
+    ulna_lowering_set_output(op, 0,
+                             ulna_build_binary(op->b, ULNA_BINARY_MAX, capped, op->inputs[1]));
 }
 
-static void lower_safe_division(ulna_tflite_op *op) {
+static void lower_safe_division(ulna_source_op *op) {
     ulna_builder *b = op->b;
-    ulna_tensor *zero = ulna_tflite_zero(op, op->inputs[1]);
-    ULNA_BUILD_INTO(b, ulna_tflite_output(op, 0), ULNA_OP_SELECT, NULL,
+    ulna_tensor *zero = ulna_lowering_zero(op, op->inputs[1]);
+    ULNA_BUILD_INTO(b, ulna_lowering_output(op, 0), ULNA_OP_SELECT, NULL,
                     ulna_build_binary(b, ULNA_BINARY_EQUAL, op->inputs[1], zero), zero,
                     ulna_build_binary(b, ULNA_BINARY_DIV, op->inputs[0], op->inputs[1]));
 }
 
-static void lower_matmul(ulna_tflite_op *op) {
-    ulna_matmul_attrs attrs = {.transpose_a = ulna_tflite_flag(op, "transpose_a", false),
-                               .transpose_b = ulna_tflite_flag(op, "transpose_b", false)};
-    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_MATMUL, &attrs, op->inputs[0],
+static void lower_matmul(ulna_source_op *op) {
+    ulna_matmul_attrs attrs = {.transpose_a = ulna_option_bool(op, "transpose_a", false),
+                               .transpose_b = ulna_option_bool(op, "transpose_b", false)};
+    ULNA_BUILD_INTO(op->b, ulna_lowering_output(op, 0), ULNA_OP_MATMUL, &attrs, op->inputs[0],
                     op->inputs[1]);
 }
 
-static void lower_top_k(ulna_tflite_op *op) {
+static void lower_top_k(ulna_source_op *op) {
     ulna_pb_field index_type =
         ulna_graphdef_attribute(((const ulna_graphdef_op *)op)->node, "index_type");
     ulna_tensor_desc descs[] = {op->output_descs[0], op->output_descs[1]};
@@ -131,56 +133,56 @@ static void lower_top_k(ulna_tflite_op *op) {
 }
 
 /* Unlike TFLite's, these give only as many indices as there are boxes left. */
-static void lower_suppression(ulna_tflite_op *op) {
+static void lower_suppression(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *const *in = op->inputs;
     ulna_tensor *operands[] = {
-        ulna_tflite_unsqueeze(b, in[0], 0),
-        ulna_tflite_reshape(b, in[1], ULNA_INTEGERS(b, 1, 1, -1)),
+        ulna_lowering_unsqueeze(b, in[0], 0),
+        ulna_lowering_reshape(b, in[1], ULNA_INTEGERS(b, 1, 1, -1)),
         in[2],
         in[3],
-        ulna_tflite_input(op, 4),
+        ulna_lowering_input(op, 4),
     };
     ulna_tensor *results[3] = {0};
     ulna_tensor *rows = ulna_build_node(b, ULNA_OP_NON_MAX_SUPPRESSION, NULL, operands,
                                         ULNA_COUNT_OF(operands), results, ULNA_COUNT_OF(results));
     rows = ULNA_BUILD(b, ULNA_OP_SLICE, NULL, rows, ULNA_INTEGERS(b, 0, 2),
-                      ULNA_TFLITE_JOIN(b, results[2], ULNA_INTEGERS(b, 3)));
-    ulna_tflite_set_output(op, 0, ULNA_BUILD(b, ULNA_OP_SQUEEZE, NULL, rows, ULNA_INTEGERS(b, 1)));
+                      ULNA_LOWERING_JOIN(b, results[2], ULNA_INTEGERS(b, 3)));
+    ulna_lowering_set_output(op, 0,
+                             ULNA_BUILD(b, ULNA_OP_SQUEEZE, NULL, rows, ULNA_INTEGERS(b, 1)));
 }
 
 /* Conversions */
 
-static void lower_cast(ulna_tflite_op *op) {
+static void lower_cast(ulna_source_op *op) {
     ulna_type from = op->inputs[0]->type, to = op->output_descs[0].type;
-    if (ulna_tflite_flag(op, "Truncate", false) && ulna_type_is_float(from) &&
+    if (ulna_option_bool(op, "Truncate", false) && ulna_type_is_float(from) &&
         ulna_type_is_float(to) && ulna_type_bits(to) < ulna_type_bits(from))
         ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED,
                         "a cast that truncates floats, rather than round them, is not supported");
-    ulna_tflite_lower_wrapping_cast(op);
+    ulna_lower_wrapping_cast(op);
 }
 
-static void lower_dequantize(ulna_tflite_op *op) {
+static void lower_dequantize(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *x = op->inputs[0];
-    if (!ulna_type_is_integer(x->type) || ulna_tflite_int(op, "axis", -1) != -1) {
+    if (!ulna_type_is_integer(x->type) || ulna_option_int(op, "axis", -1) != -1) {
         ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED, "it must take integers, with a single range");
         return;
     }
-    float min = ulna_tflite_float(op, "min_range", 0), max = ulna_tflite_float(op, "max_range", 0);
+    float min = ulna_option_float(op, "min_range", 0), max = ulna_option_float(op, "max_range", 0);
     float lowest = (float)ulna_type_min(x->type), highest = (float)ulna_type_max(x->type);
     float step = (max - min) / (highest - lowest), offset = min - lowest * step;
-    if (ulna_tflite_option_is(op, "mode", "SCALED")) {
-        float first = lowest + (float)ulna_tflite_flag(op, "narrow_range", false);
+    if (ulna_option_is(op, "mode", "SCALED")) {
+        float first = lowest + (float)ulna_option_bool(op, "narrow_range", false);
         step = lowest == 0 ? max / highest : fmaxf(min / first, max / highest);
         offset = 0;
-    } else if (ulna_tflite_option_is(op, "mode", "MIN_FIRST")) {
+    } else if (ulna_option_is(op, "mode", "MIN_FIRST")) {
         offset = step == 0 ? min : (roundf(min / step) - lowest) * step;
-    } else if (ulna_tflite_has_option(op, "mode") &&
-               !ulna_tflite_option_is(op, "mode", "MIN_COMBINED")) {
+    } else if (ulna_has_option(op, "mode") && !ulna_option_is(op, "mode", "MIN_COMBINED")) {
         ulna_build_fail(b, ULNA_ERROR_INVALID, "the mode is not MIN_COMBINED, MIN_FIRST or SCALED");
     }
-    ulna_tflite_set_output(
+    ulna_lowering_set_output(
         op, 0, apply(b, ULNA_UNARY_LINEAR, step, offset, ulna_build_cast(b, x, ULNA_FLOAT32)));
 }
 
@@ -191,9 +193,9 @@ typedef enum axis_place {
     AXIS_LAST,
 } axis_place;
 
-static void lower_concat(ulna_tflite_op *op) {
+static void lower_concat(ulna_source_op *op) {
     size_t count = op->input_count - 1;
-    bool is_axis_first = op->row->kind == AXIS_FIRST;
+    bool is_axis_first = op->lowering->kind == AXIS_FIRST;
     double axis;
     if (!ulna_tensor_scalar(op->inputs[is_axis_first ? 0 : count], &axis) ||
         !(fabs(axis) <= INT32_MAX)) {
@@ -201,30 +203,31 @@ static void lower_concat(ulna_tflite_op *op) {
         return;
     }
     ulna_build_node(op->b, ULNA_OP_CONCAT, &(ulna_concat_attrs){(int32_t)axis},
-                    op->inputs + is_axis_first, count, (ulna_tensor *[]){ulna_tflite_output(op, 0)},
-                    1);
+                    op->inputs + is_axis_first, count,
+                    (ulna_tensor *[]){ulna_lowering_output(op, 0)}, 1);
 }
 
-static void lower_mirror_pad(ulna_tflite_op *op) {
-    bool reflects = ulna_tflite_option_is(op, "mode", "REFLECT");
-    if (!reflects && !ulna_tflite_option_is(op, "mode", "SYMMETRIC"))
+static void lower_mirror_pad(ulna_source_op *op) {
+    bool reflects = ulna_option_is(op, "mode", "REFLECT");
+    if (!reflects && !ulna_option_is(op, "mode", "SYMMETRIC"))
         ulna_build_fail(op->b, ULNA_ERROR_INVALID, "the mode is neither REFLECT nor SYMMETRIC");
-    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), ULNA_OP_PAD,
+    ULNA_BUILD_INTO(op->b, ulna_lowering_output(op, 0), ULNA_OP_PAD,
                     &(ulna_pad_attrs){reflects ? ULNA_PAD_REFLECT : ULNA_PAD_SYMMETRIC},
                     op->inputs[0], op->inputs[1]);
 }
 
-static void lower_indexed(ulna_tflite_op *op) {
-    if (ulna_tflite_option_is(op, "bad_indices_policy", "IGNORE"))
+static void lower_indexed(ulna_source_op *op) {
+    if (ulna_option_is(op, "bad_indices_policy", "IGNORE"))
         ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED,
                         "bad_indices_policy=IGNORE is not supported: a stray index fails the run");
-    ulna_graphdef_lower_as(op, op->row->kind == ULNA_OP_GATHER_ND ? "GATHER_ND" : "SCATTER_ND");
+    ulna_graphdef_lower_as(op,
+                           op->lowering->kind == ULNA_OP_GATHER_ND ? "GATHER_ND" : "SCATTER_ND");
 }
 
 /* The early forms, which have a square block as an attribute. */
-static void lower_square_blocks(ulna_tflite_op *op) {
-    int32_t side = ulna_tflite_int(op, "block_size", 0);
-    ULNA_BUILD_INTO(op->b, ulna_tflite_output(op, 0), op->row->kind, NULL, op->inputs[0],
+static void lower_square_blocks(ulna_source_op *op) {
+    int32_t side = ulna_option_int(op, "block_size", 0);
+    ULNA_BUILD_INTO(op->b, ulna_lowering_output(op, 0), op->lowering->kind, NULL, op->inputs[0],
                     ULNA_INTEGERS(op->b, side, side), op->inputs[1]);
 }
 

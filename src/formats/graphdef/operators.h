@@ -8,12 +8,12 @@
 #define ULNA_FORMATS_GRAPHDEF_OPERATORS_H
 
 #include "formats/graphdef/file.h"
-#include "formats/tflite/lowering.h"
+#include "formats/lowerings/lowering.h"
 
 typedef struct ulna_graphdef_row {
     const char *name;
-    const char *twin;         /* the TFLite operator that does the same... */
-    ulna_tflite_row lowering; /* ...or else this */
+    const char *twin;       /* the TFLite operator that does the same... */
+    ulna_lowering lowering; /* ...or else this */
     /* The results' type is that of this attribute, or `default_type`, or the first input's. */
     const char *type_attribute;
     ulna_type default_type;
@@ -23,7 +23,7 @@ typedef struct ulna_graphdef_row {
 } ulna_graphdef_row;
 
 typedef struct ulna_graphdef_op {
-    ulna_tflite_op op;
+    ulna_source_op op;
     const ulna_graphdef_row *row;
     const ulna_graphdef_node *node;
     ulna_storage *storage;
@@ -46,31 +46,31 @@ ulna_type ulna_graphdef_result_type(ulna_builder *b, const ulna_graphdef_node *n
  * there. */
 ulna_status ulna_graphdef_lower(ulna_graphdef_op *op);
 /* For a lowering that has adjusted the inputs: continues as a TFLite operator. */
-void ulna_graphdef_lower_as(ulna_tflite_op *op, const char *twin);
+void ulna_graphdef_lower_as(ulna_source_op *op, const char *twin);
 
 /* For a node that has been lowered (attributes.c). Fails as the builder does. */
 void ulna_graphdef_refuse_unread_attributes(const ulna_graphdef_op *op);
 
 /* Lowerings of operators that can fail the run (checks.c) */
 
-void ulna_graphdef_lower_assert(ulna_tflite_op *op);
-void ulna_graphdef_lower_check_numerics(ulna_tflite_op *op);
-void ulna_graphdef_lower_ensure_shape(ulna_tflite_op *op);
+void ulna_graphdef_lower_assert(ulna_source_op *op);
+void ulna_graphdef_lower_check_numerics(ulna_source_op *op);
+void ulna_graphdef_lower_ensure_shape(ulna_source_op *op);
 
 /* Lowerings of operators on images (images.c). A row's `kind` is given in brackets. */
 
-void ulna_graphdef_lower_conv(ulna_tflite_op *op);           /* [spatial axes] */
-void ulna_graphdef_lower_conv_transpose(ulna_tflite_op *op); /* [spatial axes] */
-void ulna_graphdef_lower_depthwise(ulna_tflite_op *op);
-void ulna_graphdef_lower_depthwise_transpose(ulna_tflite_op *op);
-void ulna_graphdef_lower_average_pool(ulna_tflite_op *op); /* [spatial axes] */
-void ulna_graphdef_lower_max_pool(ulna_tflite_op *op);     /* [spatial axes] */
-void ulna_graphdef_lower_bias_add(ulna_tflite_op *op);
-void ulna_graphdef_lower_batch_norm(ulna_tflite_op *op);
-void ulna_graphdef_lower_global_batch_norm(ulna_tflite_op *op);
-void ulna_graphdef_lower_local_response_norm(ulna_tflite_op *op);
-void ulna_graphdef_lower_depth(ulna_tflite_op *op); /* [the operator] */
-void ulna_graphdef_lower_bilinear(ulna_tflite_op *op);
-void ulna_graphdef_lower_bicubic(ulna_tflite_op *op);
+void ulna_graphdef_lower_conv(ulna_source_op *op);           /* [spatial axes] */
+void ulna_graphdef_lower_conv_transpose(ulna_source_op *op); /* [spatial axes] */
+void ulna_graphdef_lower_depthwise(ulna_source_op *op);
+void ulna_graphdef_lower_depthwise_transpose(ulna_source_op *op);
+void ulna_graphdef_lower_average_pool(ulna_source_op *op); /* [spatial axes] */
+void ulna_graphdef_lower_max_pool(ulna_source_op *op);     /* [spatial axes] */
+void ulna_graphdef_lower_bias_add(ulna_source_op *op);
+void ulna_graphdef_lower_batch_norm(ulna_source_op *op);
+void ulna_graphdef_lower_global_batch_norm(ulna_source_op *op);
+void ulna_graphdef_lower_local_response_norm(ulna_source_op *op);
+void ulna_graphdef_lower_depth(ulna_source_op *op); /* [the operator] */
+void ulna_graphdef_lower_bilinear(ulna_source_op *op);
+void ulna_graphdef_lower_bicubic(ulna_source_op *op);
 
 #endif

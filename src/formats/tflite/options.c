@@ -1,126 +1,135 @@
-/* Reading an operator's options, whoever feeds it. */
-#include <math.h>
-#include <string.h>
+/* The fields of the builtin operators' option tables, so that lowerings can ask by name. */
+#include "formats/lowerings/fields.h"
 
-#include "formats/tflite/lowering.h"
-#include "formats/wire/flexbuffer.h"
+#include "formats/tflite/reader.h"
 
-ulna_tflite_option ulna_tflite_integer_option(const ulna_tflite_op *op, int64_t value) {
-    const void *copy = ulna_arena_copy(op->arena, &value, 1, sizeof value);
-    if (!copy)
-        ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
-    return copy ? (ulna_tflite_option){ULNA_INT64, copy, 1} : (ulna_tflite_option){0};
+/* clang-format off */
+/* By their numbers in the union BuiltinOptions. Those that only repeat what an operator's tensors
+ * say are left out. */
+static const ulna_option_field *const first_union[] = {
+    [1] = TABLE(Conv2D, BYTE(padding), INT(stride_w), INT(stride_h),
+        BYTE(fused_activation_function), INT(dilation_w_factor), INT(dilation_h_factor),
+        BYTE(quantized_bias_type)),
+    [2] = TABLE(DepthwiseConv2D, BYTE(padding), INT(stride_w), INT(stride_h), INT(depth_multiplier),
+        BYTE(fused_activation_function), INT(dilation_w_factor), INT(dilation_h_factor)),
+    [4] = TABLE(LSHProjection, BYTE(type)),
+    [5] = TABLE(Pool2D, BYTE(padding), INT(stride_w), INT(stride_h), INT(filter_width),
+        INT(filter_height), BYTE(fused_activation_function)),
+    [6] = TABLE(SVDF, INT(rank), BYTE(fused_activation_function), FLAG(asymmetric_quantize_inputs)),
+    [7] = TABLE(RNN, BYTE(fused_activation_function), FLAG(asymmetric_quantize_inputs)),
+    [8] = TABLE(FullyConnected, BYTE(fused_activation_function), BYTE(weights_format),
+        FLAG(keep_num_dims), FLAG(asymmetric_quantize_inputs), BYTE(quantized_bias_type),
+        BYTES(quant_spec)),
+    [9] = TABLE(Softmax, REAL(beta)),
+    [10] = TABLE(Concatenation, INT(axis), BYTE(fused_activation_function)),
+    [11] = TABLE(Add, BYTE(fused_activation_function), FLAG(pot_scale_int16)),
+    [12] = TABLE(L2Norm, BYTE(fused_activation_function)),
+    [13] = TABLE(LocalResponseNormalization, INT(radius), REAL(bias), REAL(alpha), REAL(beta)),
+    [14] = TABLE(LSTM, BYTE(fused_activation_function), REAL(cell_clip), REAL(proj_clip),
+        BYTE(kernel_type), FLAG(asymmetric_quantize_inputs)),
+    [15] = TABLE(ResizeBilinear, INT(new_height), INT(new_width), FLAG(align_corners),
+        FLAG(half_pixel_centers)),
+    [17] = TABLE(Reshape, INTS(new_shape)),
+    [19] = TABLE(SpaceToDepth, INT(block_size)),
+    [20] = TABLE(EmbeddingLookupSparse, BYTE(combiner)),
+    [21] = TABLE(Mul, BYTE(fused_activation_function)),
+    [23] = TABLE(Gather, INT(axis), INT(batch_dims)),
+    [27] = TABLE(Reducer, FLAG(keep_dims)),
+    [28] = TABLE(Sub, BYTE(fused_activation_function), FLAG(pot_scale_int16)),
+    [29] = TABLE(Div, BYTE(fused_activation_function)),
+    [30] = TABLE(Squeeze, INTS(squeeze_dims)),
+    [31] = TABLE(SequenceRNN, FLAG(time_major), BYTE(fused_activation_function),
+        FLAG(asymmetric_quantize_inputs)),
+    [32] = TABLE(StridedSlice, INT(begin_mask), INT(end_mask), INT(ellipsis_mask),
+        INT(new_axis_mask), INT(shrink_axis_mask), FLAG(offset)),
+    [49] = TABLE(TransposeConv, BYTE(padding), INT(stride_w), INT(stride_h),
+        BYTE(fused_activation_function), BYTE(quantized_bias_type)),
+    [58] = TABLE(FakeQuant, REAL(min), REAL(max), INT(num_bits), FLAG(narrow_range)),
+    [59] = TABLE(Pack, INT(values_count), INT(axis)),
+    [61] = TABLE(OneHot, INT(axis)),
+    [64] = TABLE(Unpack, INT(num), INT(axis)),
+    [69] = TABLE(BidirectionalSequenceLSTM, BYTE(fused_activation_function), REAL(cell_clip),
+        REAL(proj_clip), FLAG(merge_outputs), FLAG(time_major), FLAG(asymmetric_quantize_inputs)),
+    [70] = TABLE(BidirectionalSequenceRNN, FLAG(time_major), BYTE(fused_activation_function),
+        FLAG(merge_outputs), FLAG(asymmetric_quantize_inputs)),
+    [71] = TABLE(UnidirectionalSequenceLSTM, BYTE(fused_activation_function), REAL(cell_clip),
+        REAL(proj_clip), FLAG(time_major), FLAG(asymmetric_quantize_inputs),
+        FLAG(diagonal_recurrent_tensors)),
+    [74] = TABLE(ResizeNearestNeighbor, FLAG(align_corners), FLAG(half_pixel_centers)),
+    [75] = TABLE(LeakyRelu, REAL(alpha)),
+    [77] = TABLE(MirrorPad, BYTE(mode)),
+    [87] = TABLE(ReverseSequence, INT(seq_dim), INT(batch_dim)),
+    [92] = TABLE(If, INT(then_subgraph_index), INT(else_subgraph_index)),
+    [93] = TABLE(While, INT(cond_subgraph_index), INT(body_subgraph_index)),
+    [94] = TABLE(DepthToSpace, INT(block_size)),
+    [101] = TABLE(BatchMatMul, FLAG(adj_x), FLAG(adj_y), FLAG(asymmetric_quantize_inputs)),
+    [102] = TABLE(Cumsum, FLAG(exclusive), FLAG(reverse)),
+    [103] = TABLE(CallOnce, INT(init_subgraph_index)),
+    [106] = TABLE(Conv3D, BYTE(padding), INT(stride_d), INT(stride_w), INT(stride_h),
+        BYTE(fused_activation_function), INT(dilation_d_factor), INT(dilation_w_factor),
+        INT(dilation_h_factor)),
+    [107] = TABLE(Hashtable, INT(table_id), BYTE(key_dtype), BYTE(value_dtype)),
+    [111] = TABLE(VarHandle, BYTES(container), BYTES(shared_name)),
+    [114] = TABLE(Random, LONG(seed), LONG(seed2)),
+    [115] = TABLE(Bucketize, REALS(boundaries)),
+    [116] = TABLE(Gelu, FLAG(approximate)),
+};
+
+/* And in BuiltinOptions2. */
+static const ulna_option_field *const second_union[] = {
+    [1] = TABLE(StablehloConcatenate, LONG(dimension)),
+    [2] = TABLE(StablehloBroadcastInDim, LONGS(broadcast_dimensions)),
+    [3] = TABLE(StablehloSlice, LONGS(start_indices), LONGS(limit_indices), LONGS(strides)),
+    [4] = TABLE(StablehloConvolution, LONGS(window_strides), LONGS(padding), LONGS(lhs_dilation),
+        LONGS(rhs_dilation), BYTES(window_reversal), LONG(input_batch_dimension),
+        LONG(input_feature_dimension), LONGS(input_spatial_dimensions),
+        LONG(kernel_input_feature_dimension), LONG(kernel_output_feature_dimension),
+        LONGS(kernel_spatial_dimensions), LONG(output_batch_dimension),
+        LONG(output_feature_dimension), LONGS(output_spatial_dimensions), LONG(feature_group_count),
+        LONG(batch_group_count), INTS(precision_config)),
+    [6] = TABLE(StablehloReduce, LONGS(dimensions), INT(body_subgraph_index)),
+    [7] = TABLE(StablehloScatter, FLAG(indices_are_sorted), LONGS(update_window_dims),
+        LONGS(inserted_window_dims), LONGS(scatter_dims_to_operand_dims), LONG(index_vector_dim),
+        FLAG(unique_indices), INT(update_computation_subgraph_index)),
+    [8] = TABLE(StablehloCompare, INT(comparison_direction), INT(compare_type)),
+    [9] = TABLE(StablehloDynamicSlice, LONGS(slice_sizes)),
+    [10] = TABLE(StablehloPad, LONGS(edge_padding_low), LONGS(edge_padding_high),
+        LONGS(interior_padding)),
+    [11] = TABLE(StablehloIota, LONG(iota_dimension)),
+    [12] = TABLE(StablehloDotGeneral, LONGS(lhs_batching_dimensions),
+        LONGS(rhs_batching_dimensions), LONGS(lhs_contracting_dimensions),
+        LONGS(rhs_contracting_dimensions), INTS(precision_config)),
+    [13] = TABLE(StablehloReduceWindow, LONGS(window_dimensions), LONGS(window_strides),
+        LONGS(base_dilations), LONGS(window_dilations), LONGS(padding), INT(body_subgraph_index)),
+    [14] = TABLE(StablehloSort, LONG(dimension), FLAG(is_stable), INT(comparator_subgraph_index)),
+    [15] = TABLE(StablehloWhile, INT(cond_subgraph_index), INT(body_subgraph_index)),
+    [16] = TABLE(StablehloGather, LONGS(offset_dims), LONGS(collapsed_slice_dims),
+        LONGS(start_index_map), LONG(index_vector_dim), LONGS(slice_sizes),
+        FLAG(indices_are_sorted)),
+    [17] = TABLE(StablehloTranspose, LONGS(permutation)),
+    [19] = TABLE(StablehloRngBitGenerator, BYTE(algorithm)),
+    [20] = TABLE(ReduceWindow, INT(reduce_function)),
+    [21] = TABLE(StableHLOComposite, BYTES(name), INT(decomposition_subgraph_index),
+        BYTES(composite_attributes), BYTE(composite_attributes_format), INT(version)),
+    [23] = TABLE(StablehloCase, INTS(branch_subgraph_indices)),
+};
+/* clang-format on */
+
+/* A union takes two slots: which table it holds, and then that table. */
+static ulna_source_option search(ulna_fb_table node, size_t type_slot,
+                                 const ulna_option_field *const *tables, size_t count,
+                                 const char *name) {
+    uint64_t type = ulna_fb_unsigned(node, type_slot, 1);
+    if (type >= count || !tables[type])
+        return (ulna_source_option){0};
+    return ulna_search_fields(ulna_fb_child(node, type_slot + 1), tables[type], name);
 }
 
-static ulna_tflite_option find(const ulna_tflite_op *op, const char *name) {
-    if (!op->row->is_custom)
-        return op->find_option(op, name);
-    ulna_flex_value value = ulna_flex_find(op->custom_options, op->custom_options_size, name);
-    if (value.is_unreadable)
-        ulna_build_fail(op->b, ULNA_ERROR_INVALID,
-                        "the option '%s' is damaged, or is not numbers or text", name);
-    return (ulna_tflite_option){value.type, value.data, value.count};
-}
-
-static double number_at(ulna_tflite_option option, size_t index) {
-    uint64_t aligned = 0;
-    size_t width = ulna_type_bytes(option.type, 1);
-    memcpy(&aligned, (const uint8_t *)option.data + index * width, width);
-    return ulna_value_get(&(ulna_value){.type = option.type, .data = &aligned, .size = width}, 0);
-}
-
-static double number(const ulna_tflite_op *op, const char *name, double fallback) {
-    ulna_tflite_option option = find(op, name);
-    if (option.type && option.count != 1)
-        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "the option '%s' is not a number", name);
-    return option.count == 1 ? number_at(option, 0) : fallback;
-}
-
-static int32_t narrow(const ulna_tflite_op *op, const char *name, double value) {
-    if (value >= INT32_MIN && value <= INT32_MAX)
-        return (int32_t)value;
-    ulna_build_fail(op->b, ULNA_ERROR_INVALID, "the option '%s' is out of range: %g", name, value);
-    return 0;
-}
-
-int32_t ulna_tflite_int(const ulna_tflite_op *op, const char *name, int32_t fallback) {
-    return narrow(op, name, number(op, name, fallback));
-}
-
-int64_t ulna_tflite_long(const ulna_tflite_op *op, const char *name) {
-    ulna_tflite_option option = find(op, name);
-    int64_t value = 0;
-    if (option.type == ULNA_INT64 && option.count == 1)
-        memcpy(&value, option.data, sizeof value);
-    return value;
-}
-
-bool ulna_tflite_flag(const ulna_tflite_op *op, const char *name, bool fallback) {
-    return number(op, name, fallback) != 0;
-}
-
-float ulna_tflite_float(const ulna_tflite_op *op, const char *name, float fallback) {
-    return (float)number(op, name, fallback);
-}
-
-bool ulna_tflite_has_option(const ulna_tflite_op *op, const char *name) {
-    return find(op, name).type != ULNA_TYPE_UNKNOWN;
-}
-
-size_t ulna_tflite_list(const ulna_tflite_op *op, const char *name, int64_t *values,
-                        size_t capacity) {
-    ulna_tflite_option option = find(op, name);
-    if (option.count > capacity) {
-        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED,
-                        "the option '%s' has %zu entries, and at most %zu are supported", name,
-                        option.count, capacity);
-        return 0;
-    }
-    for (size_t i = 0; i < option.count; i++)
-        values[i] = narrow(op, name, number_at(option, i));
-    return option.count;
-}
-
-ulna_tensor *ulna_tflite_vector(const ulna_tflite_op *op, const char *name) {
-    ulna_tflite_option option = find(op, name);
-    if (!option.type)
-        return ulna_build_integers(op->b, &(int64_t){0}, 0);
-    return ulna_build_constant(op->b, option.type, (ulna_shape){1, {(int64_t)option.count}},
-                               option.data);
-}
-
-bool ulna_tflite_option_is(const ulna_tflite_op *op, const char *name, const char *text) {
-    ulna_tflite_option option = find(op, name);
-    return option.type == ULNA_UINT8 && option.count == strlen(text) &&
-           memcmp(option.data, text, option.count) == 0;
-}
-
-bool ulna_tflite_activation(const ulna_tflite_op *op, ulna_unary_attrs *activation) {
-    int32_t code = ulna_tflite_int(op, "fused_activation_function", 0);
-    return ulna_tflite_numbered_activation(op, code, activation);
-}
-
-bool ulna_tflite_numbered_activation(const ulna_tflite_op *op, int32_t code,
-                                     ulna_unary_attrs *activation) {
-    enum {
-        NONE,
-        RELU,
-        RELU_N1_TO_1,
-        RELU6,
-        TANH,
-        SIGN_BIT,
-        SIGMOID /* only outside files */
-    };
-    static const ulna_unary_attrs activations[] = {
-        [NONE] = {ULNA_UNARY_LINEAR, 1, 0},         [RELU] = {ULNA_UNARY_CLAMP, 0, INFINITY},
-        [RELU_N1_TO_1] = {ULNA_UNARY_CLAMP, -1, 1}, [RELU6] = {ULNA_UNARY_CLAMP, 0, 6},
-        [TANH] = {ULNA_UNARY_TANH, 0, 0},           [SIGMOID] = {ULNA_UNARY_SIGMOID, 0, 0},
-    };
-    if (code < NONE || code > SIGMOID || code == SIGN_BIT) {
-        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "fused activation %d is not supported",
-                        code);
-        code = NONE;
-    }
-    *activation = activations[code];
-    return code != NONE;
+ulna_source_option ulna_tflite_read_option(const ulna_source_op *op, const char *name) {
+    ulna_fb_table node = ((const ulna_tflite_operator *)op)->table;
+    ulna_source_option option =
+        search(node, OPERATOR_OPTIONS_TYPE, first_union, ULNA_COUNT_OF(first_union), name);
+    return option.type ? option
+                       : search(node, OPERATOR_OPTIONS_2_TYPE, second_union,
+                                ULNA_COUNT_OF(second_union), name);
 }

@@ -1,0 +1,206 @@
+/* Operators that read, write or reduce a regular lattice of a tensor's elements.
+ *
+ * Each computes where those elements lie in the flattened tensor. Shapes therefore never depend on
+ * a lattice's origin, and its offsets fold to a constant where the shapes are fixed.
+ */
+#include "formats/lowerings/expressions.h"
+
+/* The elements from one index of each axis to the next. */
+static ulna_tensor *strides_of(ulna_builder *b, ulna_tensor *shape) {
+    ulna_cumulate_attrs attrs = {.product = true, .exclusive = true, .reverse = true};
+    return ULNA_BUILD(b, ULNA_OP_CUMULATE, &attrs, shape, integer(b, 0));
+}
+
+/* A tensor of shape `sizes` that holds each of its indices' dot product with `steps`. */
+static ulna_tensor *lattice(ulna_builder *b, int rank, ulna_tensor *sizes, ulna_tensor *steps) {
+    ulna_tensor *offsets = integer(b, 0);
+    for (int axis = 0; axis < rank; axis++) {
+        ulna_tensor *indices = ulna_lowering_count_to(b, gather(b, sizes, integer(b, axis), 0));
+        offsets = add(b, ulna_lowering_unsqueeze(b, offsets, -1),
+                      multiply(b, indices, gather(b, steps, integer(b, axis), 0)));
+    }
+    return offsets;
+}
+
+static ulna_tensor *write_at(ulna_builder *b, ulna_tensor *x, ulna_tensor *offsets,
+                             ulna_tensor *values) {
+    ulna_tensor *places = ulna_lowering_reshape(b, offsets, ULNA_INTEGERS(b, -1, 1));
+    ulna_tensor *y = scatter(b, ULNA_SCATTER_REPLACE, flatten(b, x), places, flatten(b, values));
+    return ulna_lowering_reshape(b, y, shape_of(b, x));
+}
+
+/* Blocks */
+
+/* A block of the first input. Its origin is in the inputs from `first` on, and is moved if need be
+ * so that the block fits. One that is still too large is cut, which its reader then refuses. */
+static ulna_tensor *block(const ulna_source_op *op, size_t first, ulna_tensor *sizes) {
+    ulna_builder *b = op->b;
+    int rank = ulna_lowering_rank(op, op->inputs[0]);
+    for (size_t i = first; i < op->input_count; i++)
+        if (!op->inputs[i])
+            return ulna_build_fail(b, ULNA_ERROR_INVALID, "input %zu is missing", i);
+    ulna_tensor *shape = shape_of(b, op->inputs[0]);
+    ulna_tensor *strides = strides_of(b, shape);
+    sizes = minimum(b, sizes, shape);
+    ulna_tensor *origin = ulna_lowering_join(b, op->inputs + first, op->input_count - first);
+    origin = maximum(b, minimum(b, origin, subtract(b, shape, sizes)), integer(b, 0));
+    return add(b, lattice(b, rank, sizes, strides),
+               reduce(b, ULNA_REDUCE_SUM, multiply(b, origin, strides), 0));
+}
+
+/* Says plainly what is wrong, where the shapes are already known. */
+static void require_fit(const ulna_source_op *op, const char *what, const ulna_shape *sizes) {
+    const ulna_shape *whole = &op->inputs[0]->shape;
+    if (sizes->rank == ULNA_UNKNOWN || whole->rank == ULNA_UNKNOWN)
+        return;
+    bool fits = sizes->rank == whole->rank;
+    for (int axis = 0; fits && axis < whole->rank; axis++)
+        fits = whole->dims[axis] == ULNA_UNKNOWN || sizes->dims[axis] <= whole->dims[axis];
+    if (!fits)
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "%s of %s does not fit in %s", what,
+                        ulna_shape_text(sizes).text, ulna_shape_text(whole).text);
+}
+
+ulna_tensor *ulna_lowering_slice_sizes(const ulna_source_op *op) {
+    ulna_shape sizes = {0};
+    sizes.rank = (int32_t)ulna_option_list(op, "slice_sizes", sizes.dims, ULNA_MAX_RANK);
+    require_fit(op, "a slice", &sizes);
+    return ulna_build_integers(op->b, sizes.dims, (size_t)sizes.rank);
+}
+
+static void lower_dynamic_slice(ulna_source_op *op) {
+    ulna_tensor *sizes = ulna_lowering_slice_sizes(op);
+    ulna_tensor *offsets = ulna_lowering_reshape(op->b, block(op, 1, sizes), sizes);
+    ulna_lowering_set_moved_output(op, 0, gather(op->b, flatten(op->b, op->inputs[0]), offsets, 0));
+}
+
+static void lower_dynamic_update_slice(ulna_source_op *op) {
+    ulna_builder *b = op->b;
+    ulna_tensor *x = op->inputs[0];
+    require_fit(op, "an update", &op->inputs[1]->shape);
+    ulna_tensor *update = ulna_lowering_relabel(op, op->inputs[1], x->type, &x->quant);
+    ulna_tensor *offsets = block(op, 2, shape_of(b, update));
+    ulna_lowering_set_moved_output(op, 0, write_at(b, x, offsets, update));
+}
+
+/* Dilating and padding */
+
+/* The length that `count` elements cover if they lie `step` apart. */
+static ulna_tensor *span(ulna_builder *b, ulna_tensor *count, ulna_tensor *step) {
+    ulna_tensor *one = integer(b, 1);
+    return maximum(b, add(b, multiply(b, subtract(b, count, one), step), one), integer(b, 0));
+}
+
+ulna_tensor *ulna_lowering_dilate(const ulna_source_op *op, ulna_tensor *x, ulna_tensor *steps,
+                                  ulna_tensor *filler) {
+    ulna_builder *b = op->b;
+    ulna_tensor *shape = span(b, shape_of(b, x), steps);
+    ulna_tensor *offsets = lattice(b, ulna_lowering_rank(op, op->inputs[0]), shape_of(b, x),
+                                   multiply(b, steps, strides_of(b, shape)));
+    return write_at(b, broadcast(b, filler, shape), offsets, x);
+}
+
+static void lower_dilate(ulna_source_op *op) {
+    ulna_lowering_set_moved_output(op, 0,
+                                   ulna_lowering_dilate(op, ulna_lowering_stored(op, op->inputs[0]),
+                                                        ULNA_LOWERING_JOIN(op->b, op->inputs[1]),
+                                                        ulna_lowering_stored(op, op->inputs[2])));
+}
+
+/* An option with an entry for each axis of the first input, all of them `least` by default. NULL
+ * stands for that default. */
+static ulna_tensor *list_from(const ulna_source_op *op, const char *name, int64_t least) {
+    int64_t values[ULNA_MAX_RANK];
+    size_t count = ulna_option_list(op, name, values, ULNA_MAX_RANK);
+    bool is_default = true;
+    for (size_t i = 0; i < count; i++) {
+        if (values[i] < least)
+            ulna_build_fail(op->b, ULNA_ERROR_INVALID, "'%s' has an entry below %lld", name,
+                            (long long)least);
+        is_default &= values[i] == least;
+    }
+    return is_default ? NULL : ulna_build_integers(op->b, values, count);
+}
+
+static void lower_pad(ulna_source_op *op) {
+    ulna_builder *b = op->b;
+    ulna_tensor *x = ulna_lowering_stored(op, op->inputs[0]);
+    ulna_tensor *filler = ulna_lowering_stored(op, op->inputs[1]);
+    ulna_tensor *gaps = list_from(op, "interior_padding", 0);
+    if (gaps)
+        x = ulna_lowering_dilate(op, x, add(b, gaps, integer(b, 1)), filler);
+    ulna_tensor *low = ulna_lowering_unsqueeze(b, ulna_option_vector(op, "edge_padding_low"), 1);
+    ulna_tensor *high = ulna_lowering_unsqueeze(b, ulna_option_vector(op, "edge_padding_high"), 1);
+    ulna_lowering_set_moved_output(
+        op, 0, ULNA_BUILD(b, ULNA_OP_PAD, NULL, x, concatenate(b, low, high, 1), filler));
+}
+
+/* Windows. Any of the three lists may be NULL, for ones. */
+
+typedef struct windows {
+    ulna_tensor *sizes;
+    ulna_tensor *strides;
+    ulna_tensor *dilations;
+} windows;
+
+static void reduce_windows(ulna_source_op *op, ulna_reduce_kind kind, ulna_tensor *x, windows w) {
+    ulna_builder *b = op->b;
+    int rank = ulna_lowering_rank(op, op->inputs[0]);
+    ulna_tensor *ones = broadcast(b, integer(b, 1), ULNA_INTEGERS(b, rank));
+    ulna_tensor *sizes = w.sizes ? w.sizes : ones;
+    ulna_tensor *steps = w.strides ? w.strides : ones;
+    ulna_tensor *dilations = w.dilations ? w.dilations : ones;
+
+    ulna_tensor *shape = shape_of(b, x);
+    ulna_tensor *strides = strides_of(b, shape);
+    ulna_tensor *room = add(b, subtract(b, shape, span(b, sizes, dilations)), steps);
+    ulna_tensor *counts = divide(b, maximum(b, room, integer(b, 0)), steps);
+    ulna_tensor *origins = lattice(b, rank, counts, multiply(b, steps, strides));
+    ulna_tensor *taps = lattice(b, rank, sizes, multiply(b, dilations, strides));
+    ulna_tensor *offsets = add(b, ulna_lowering_unsqueeze(b, origins, -1), flatten(b, taps));
+    ulna_lowering_reduce_to_output(op, kind, gather(b, flatten(b, x), offsets, 0),
+                                   ULNA_INTEGERS(b, -1));
+}
+
+static void lower_reduce_window(ulna_source_op *op) {
+    /* By the schema's ReduceWindowFunction, which starts at 1. */
+    static const ulna_reduce_kind kinds[] = {ULNA_REDUCE_SUM, ULNA_REDUCE_PRODUCT, ULNA_REDUCE_MIN,
+                                             ULNA_REDUCE_MAX, ULNA_REDUCE_MIN,     ULNA_REDUCE_MAX};
+    int32_t function = ulna_option_int(op, "reduce_function", 0);
+    if (function < 1 || (size_t)function > ULNA_COUNT_OF(kinds)) {
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "there is no reduce function %d", function);
+        return;
+    }
+    reduce_windows(op, kinds[function - 1], ulna_lowering_stored(op, op->inputs[0]),
+                   (windows){op->inputs[2], op->inputs[3], op->inputs[4]});
+}
+
+static void lower_stablehlo_reduce_window(ulna_source_op *op) {
+    ulna_builder *b = op->b;
+    ulna_tensor *x = ulna_lowering_stored(op, op->inputs[0]);
+    ulna_tensor *filler = ulna_lowering_stored(op, op->inputs[1]);
+    ulna_tensor *steps = list_from(op, "base_dilations", 1);
+    if (steps)
+        x = ulna_lowering_dilate(op, x, steps, filler);
+    ulna_tensor *pads = ulna_option_vector(op, "padding");
+    if (ulna_lowering_dim(op, pads, 0) > 0)
+        x = ULNA_BUILD(b, ULNA_OP_PAD, NULL, x,
+                       ulna_lowering_reshape(b, pads, ULNA_INTEGERS(b, -1, 2)), filler);
+    reduce_windows(op, ulna_lowering_reducer(op, "body_subgraph_index"), x,
+                   (windows){list_from(op, "window_dimensions", 1),
+                             list_from(op, "window_strides", 1),
+                             list_from(op, "window_dilations", 1)});
+}
+
+/* clang-format off */
+const ulna_lowering ulna_lattice_lowerings[] = {
+    ULNA_LOWERING(DILATE, 3, 1, lower_dilate, 0),
+    ULNA_LOWERING(DYNAMIC_UPDATE_SLICE, 3, 1, lower_dynamic_update_slice, 0),
+    ULNA_LOWERING(REDUCE_WINDOW, 5, 1, lower_reduce_window, 0),
+    ULNA_LOWERING(STABLEHLO_DYNAMIC_SLICE, 2, 1, lower_dynamic_slice, 0),
+    ULNA_LOWERING(STABLEHLO_DYNAMIC_UPDATE_SLICE, 3, 1, lower_dynamic_update_slice, 0),
+    ULNA_LOWERING(STABLEHLO_PAD, 2, 1, lower_pad, 0),
+    ULNA_LOWERING(STABLEHLO_REDUCE_WINDOW, 2, 1, lower_stablehlo_reduce_window, 0),
+    {0},
+};
+/* clang-format on */

@@ -1,0 +1,73 @@
+/* The slots of the fields in TFLite's schema, version 3. */
+#ifndef ULNA_FORMATS_TFLITE_SCHEMA_H
+#define ULNA_FORMATS_TFLITE_SCHEMA_H
+
+enum {
+    MODEL_VERSION = 0,
+    MODEL_OPERATOR_CODES = 1,
+    MODEL_SUBGRAPHS = 2,
+    MODEL_BUFFERS = 4,
+    MODEL_SIGNATURES = 7,
+
+    CODE_OLD_BUILTIN = 0,
+    CODE_CUSTOM = 1,
+    CODE_BUILTIN = 3,
+
+    BUFFER_DATA = 0,
+    BUFFER_OFFSET = 1, /* and then its size */
+
+    SIGNATURE_INPUTS = 0,
+    SIGNATURE_OUTPUTS = 1,
+    SIGNATURE_KEY = 2,
+    SIGNATURE_SUBGRAPH = 4,
+    ALIAS_NAME = 0,
+    ALIAS_TENSOR = 1,
+
+    SUBGRAPH_TENSORS = 0,
+    SUBGRAPH_INPUTS = 1,
+    SUBGRAPH_OUTPUTS = 2,
+    SUBGRAPH_OPERATORS = 3,
+
+    OPERATOR_CODE = 0,
+    OPERATOR_INPUTS = 1,
+    OPERATOR_OUTPUTS = 2,
+    OPERATOR_OPTIONS_TYPE = 3,
+    OPERATOR_OPTIONS = 4,
+    OPERATOR_CUSTOM_OPTIONS = 5,
+    OPERATOR_INTERMEDIATES = 8,
+    OPERATOR_CUSTOM_OPTIONS_OFFSET = 9, /* and then their size */
+    OPERATOR_OPTIONS_2_TYPE = 11,
+    OPERATOR_OPTIONS_2 = 12,
+
+    TENSOR_SHAPE = 0,
+    TENSOR_TYPE = 1,
+    TENSOR_BUFFER = 2,
+    TENSOR_NAME = 3,
+    TENSOR_QUANTIZATION = 4,
+    TENSOR_IS_VARIABLE = 5,
+    TENSOR_SPARSITY = 6,
+    TENSOR_SHAPE_SIGNATURE = 7,
+    TENSOR_HAS_RANK = 8,
+    TENSOR_EXTERNAL_BUFFER = 10,
+
+    QUANTIZATION_SCALES = 2,
+    QUANTIZATION_ZERO_POINTS = 3,
+    QUANTIZATION_DETAILS_TYPE = 4,
+    QUANTIZATION_DETAILS = 5,
+    QUANTIZATION_AXIS = 6,
+    /* Of both BlockwiseQuantization and MultiAxisQuantization. */
+    DETAILS_SCALES = 0,
+    DETAILS_ZERO_POINTS = 1,
+    DETAILS_BLOCK_SIZE = 2,
+    DETAILS_AXES = 3, /* a block's shape, or the quantised axes */
+
+    SPARSITY_ORDER = 0,
+    SPARSITY_BLOCK_MAP = 1,
+    SPARSITY_LEVELS = 2,
+    LEVEL_FORMAT = 0,
+    LEVEL_DENSE_SIZE = 1,
+    LEVEL_SEGMENTS_TYPE = 2, /* and then the table */
+    LEVEL_INDICES_TYPE = 4,  /* likewise */
+};
+
+#endif
