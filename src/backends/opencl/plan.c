@@ -157,6 +157,7 @@ ulna_status ocl_make_plan(ocl_plan *plan) {
             return ULNA_OK;
         ocl_release_plan(plan);
         *plan = blank;
+        plan->first = NULL; /* as it is already, but clang-tidy cannot see that */
     }
 }
 
