@@ -81,6 +81,16 @@ ulna_tensor *ulna_build_integers(ulna_builder *b, const int64_t *values, size_t 
     return ulna_build_constant(b, ULNA_INT64, (ulna_shape){1, {(int64_t)count}}, values);
 }
 
+ulna_tensor *ulna_build_view(ulna_builder *b, const ulna_tensor *constant, ulna_tensor_desc desc) {
+    ulna_tensor *view = NULL;
+    desc.data = constant->data;
+    desc.borrow_data = true;
+    if (b->status == ULNA_OK)
+        b->status =
+            ulna_graph_add_stored_constant(b->graph, &desc, constant->storage, &view, b->error);
+    return b->status == ULNA_OK ? view : NULL;
+}
+
 ulna_tensor *ulna_build_unary(ulna_builder *b, ulna_unary_kind kind, ulna_tensor *x) {
     return ULNA_BUILD(b, ULNA_OP_UNARY, &(ulna_unary_attrs){.kind = kind}, x);
 }

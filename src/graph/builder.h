@@ -1,4 +1,5 @@
-/* Writing nodes as expressions, for importers and passes.
+/* The builder, with which importers and passes add nodes and constants to a graph. The common nodes
+ * have short forms in expressions.h.
  *
  * The first failure sticks in `status` and `error`. From then on every call does nothing and
  * gives NULL, so a lowering checks once, at its end. Check sooner before reading a result's fields.
@@ -46,6 +47,9 @@ ulna_tensor *ulna_build_integers(ulna_builder *b, const int64_t *values, size_t 
 #define ULNA_INTEGERS(b, ...)                                                                      \
     ulna_build_integers(b, (const int64_t[]){__VA_ARGS__},                                         \
                         sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
+
+/* A constant that shares the bytes of another, and is described by `desc`. */
+ulna_tensor *ulna_build_view(ulna_builder *b, const ulna_tensor *constant, ulna_tensor_desc desc);
 
 ulna_tensor *ulna_build_unary(ulna_builder *b, ulna_unary_kind kind, ulna_tensor *x);
 ulna_tensor *ulna_build_clamp(ulna_builder *b, ulna_tensor *x, float low, float high);

@@ -17,7 +17,7 @@ static ulna_tensor *swap_heads_and_tokens(ulna_builder *b, ulna_tensor *x) {
 }
 
 ulna_tensor *ulna_onnx_in_heads(ulna_builder *b, ulna_tensor *x, int64_t heads) {
-    return swap_heads_and_tokens(b, ulna_onnx_split_heads(b, x, heads));
+    return swap_heads_and_tokens(b, split_heads(b, x, heads));
 }
 
 ulna_tensor *ulna_onnx_by_head(const ulna_onnx_node *n, ulna_tensor *x, const char *heads) {
@@ -29,11 +29,11 @@ ulna_tensor *ulna_onnx_by_head(const ulna_onnx_node *n, ulna_tensor *x, const ch
 }
 
 ulna_tensor *ulna_onnx_by_token(ulna_builder *b, ulna_tensor *x) {
-    return ulna_onnx_join_heads(b, swap_heads_and_tokens(b, x));
+    return join_heads(b, swap_heads_and_tokens(b, x));
 }
 
 ulna_tensor *ulna_onnx_per_sequence(ulna_builder *b, ulna_tensor *vector) {
-    return ulna_onnx_along(b, as_vector(b, ulna_build_cast(b, vector, ULNA_INT64)), NULL, -4);
+    return along_axis(b, as_vector(b, cast(b, vector, ULNA_INT64)), NULL, -4);
 }
 
 static void settle_scale(ulna_builder *b, ulna_onnx_attention *a) {
@@ -42,8 +42,8 @@ static void settle_scale(ulna_builder *b, ulna_onnx_attention *a) {
     int64_t depth = ulna_shape_last(&a->q->shape);
     a->attrs.scale = depth > 0 ? 1 / sqrtf((float)depth) : 1;
     if (depth == ULNA_UNKNOWN) {
-        ulna_tensor *size = ulna_build_cast(b, dimension(b, a->q, 3), ULNA_FLOAT32);
-        a->q = multiply(b, a->q, cast_like(b, ulna_build_unary(b, ULNA_UNARY_RSQRT, size), a->q));
+        ulna_tensor *size = cast(b, dimension(b, a->q, 3), ULNA_FLOAT32);
+        a->q = multiply(b, a->q, cast_like(b, unary(b, ULNA_UNARY_RSQRT, size), a->q));
     }
 }
 
@@ -64,30 +64,31 @@ static ulna_tensor *hide_unless(ulna_builder *b, ulna_tensor *is_seen, ulna_tens
 }
 
 static ulna_tensor *hide_keys(ulna_builder *b, const ulna_onnx_attention *a, ulna_tensor *scores) {
-    ulna_tensor *keys = ulna_onnx_range(b, 0, dimension(b, a->k, 2));
+    ulna_tensor *keys = integer_range(b, 0, dimension(b, a->k, 2));
     ulna_tensor *query_count = dimension(b, a->q, 2);
     ulna_tensor *offset =
         a->attrs.bottom_right ? subtract(b, a->key_count, query_count) : a->offset;
-    ulna_tensor *queries = unsqueeze(b, ulna_onnx_range(b, 0, query_count), 1);
+    ulna_tensor *queries = unsqueeze(b, integer_range(b, 0, query_count), 1);
     ulna_tensor *ahead = subtract(b, keys, add_optional(b, queries, offset));
     int32_t window_ahead = ulna_window_ahead(&a->attrs);
     if (window_ahead)
-        scores = hide_unless(b, with_number(b, ahead, ULNA_BINARY_LESS, window_ahead), scores);
+        scores = hide_unless(b, with_number(b, ULNA_BINARY_LESS, ahead, window_ahead), scores);
     if (a->attrs.window)
         scores =
-            hide_unless(b, with_number(b, ahead, ULNA_BINARY_GREATER, -a->attrs.window), scores);
+            hide_unless(b, with_number(b, ULNA_BINARY_GREATER, ahead, -a->attrs.window), scores);
     if (a->key_count)
-        scores = hide_unless(b, ulna_build_binary(b, ULNA_BINARY_LESS, keys, a->key_count), scores);
+        scores = hide_unless(b, less(b, keys, a->key_count), scores);
     return a->mask ? hide_unless(b, a->mask, scores) : scores;
 }
 
 static ulna_tensor *scores_at(ulna_builder *b, const ulna_onnx_attention *a, int32_t stage) {
     ulna_tensor *repeats = divide(b, dimension(b, a->q, 1), dimension(b, a->k, 1));
-    ulna_tensor *keys = widened(b, ulna_onnx_repeat(b, a->k, 1, repeats));
-    ulna_tensor *scores = times(b, matmul(b, widened(b, a->q), keys, true), a->attrs.scale);
+    ulna_tensor *keys = as_working_float(b, repeat_each(b, a->k, 1, repeats));
+    ulna_tensor *scores =
+        times(b, matmul(b, as_working_float(b, a->q), keys, true), a->attrs.scale);
     if (stage >= CAPPED_SCORES && a->attrs.softcap > 0) {
-        scores = with_number(b, scores, ULNA_BINARY_DIV, a->attrs.softcap);
-        scores = times(b, ulna_build_unary(b, ULNA_UNARY_TANH, scores), a->attrs.softcap);
+        scores = with_number(b, ULNA_BINARY_DIV, scores, a->attrs.softcap);
+        scores = times(b, unary(b, ULNA_UNARY_TANH, scores), a->attrs.softcap);
     }
     if (stage >= BIASED_SCORES)
         scores = hide_keys(b, a, add_optional(b, scores, cast_like(b, a->bias, scores)));
@@ -95,7 +96,7 @@ static ulna_tensor *scores_at(ulna_builder *b, const ulna_onnx_attention *a, int
         return scores;
     ulna_tensor *best = reduce(b, ULNA_REDUCE_MAX, scores, ULNA_INTEGERS(b, -1), true);
     ulna_softmax_attrs attrs = {.axis = -1, .beta = 1};
-    return zero_unless(b, with_number(b, best, ULNA_BINARY_NOT_EQUAL, -INFINITY),
+    return zero_unless(b, with_number(b, ULNA_BINARY_NOT_EQUAL, best, -INFINITY),
                        ULNA_BUILD(b, ULNA_OP_SOFTMAX, &attrs, scores));
 }
 
@@ -118,8 +119,8 @@ static void read_mask(const ulna_onnx_node *n, ulna_onnx_attention *a, ulna_tens
     if (!is_bool)
         mask = cast_like(b, mask, a->q);
     if (may_be_short)
-        mask = ulna_onnx_fit(b, mask, ULNA_INTEGERS(b, -1), dimension(b, a->k, 2),
-                             number_like(b, mask, is_bool ? false : -INFINITY));
+        mask = pad_or_crop(b, mask, ULNA_INTEGERS(b, -1), dimension(b, a->k, 2),
+                           number_like(b, mask, is_bool ? false : -INFINITY));
     *(is_bool ? &a->mask : &a->bias) = mask;
 }
 
@@ -178,8 +179,8 @@ static ulna_tensor *rotate(ulna_builder *b, ulna_tensor *x, ulna_tensor *cos, ul
         is_interleaved ? CONCAT(b, 0, dimensions(b, x, 0, 3), pairs, two) : shape_of(b, turning);
     split(b, reshape(b, turning, shape), axis, NULL, parts, 2);
     ulna_tensor *new_axes = is_interleaved ? ULNA_INTEGERS(b, 1, 4) : ULNA_INTEGERS(b, 1);
-    cos = ULNA_BUILD(b, ULNA_OP_UNSQUEEZE, NULL, cos, new_axes);
-    sin = ULNA_BUILD(b, ULNA_OP_UNSQUEEZE, NULL, sin, new_axes);
+    cos = unsqueeze_axes(b, cos, new_axes);
+    sin = unsqueeze_axes(b, sin, new_axes);
     ulna_tensor *real = subtract(b, multiply(b, cos, parts[0]), multiply(b, sin, parts[1]));
     ulna_tensor *imaginary = add(b, multiply(b, sin, parts[0]), multiply(b, cos, parts[1]));
     ulna_tensor *turned = reshape(b, CONCAT(b, axis, real, imaginary), shape_of(b, turning));

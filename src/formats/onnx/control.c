@@ -30,7 +30,7 @@ static ulna_tensor *take_branch(ulna_onnx_node *n, ulna_tensor *condition) {
         ulna_tensor *axis =
             choose(b, as_vector(b, condition), ULNA_INTEGERS(b, holds ? 0 : INT32_MAX),
                    ULNA_INTEGERS(b, holds ? INT32_MAX : 0));
-        results[i] = ULNA_BUILD(b, ULNA_OP_SQUEEZE, NULL, unsqueeze(b, results[i], 0), axis);
+        results[i] = squeeze_axes(b, unsqueeze(b, results[i], 0), axis);
     }
     return give_results(n, results, count);
 }
@@ -108,18 +108,9 @@ static const int32_t *per_tensor(const ulna_onnx_node *n, const char *name, size
     return values;
 }
 
-static ulna_tensor *reverse_first_axis(ulna_builder *b, ulna_tensor *x) {
-    return ULNA_BUILD(b, ULNA_OP_SLICE, NULL, x, ULNA_INTEGERS(b, -1), ULNA_INTEGERS(b, INT64_MIN),
-                      ULNA_INTEGERS(b, 0), ULNA_INTEGERS(b, -1));
-}
-
 static ulna_tensor *move_first_axis(const ulna_onnx_node *n, ulna_tensor *x, int32_t to) {
     int rank = ulna_onnx_rank(n, x), target = ulna_onnx_axis(n, x, to);
-    int64_t order[ULNA_MAX_RANK];
-    for (int axis = 0; axis < rank; axis++)
-        order[axis] = axis == target ? 0 : axis < target ? axis + 1 : axis;
-    return ULNA_BUILD(n->b, ULNA_OP_TRANSPOSE, NULL, x,
-                      ulna_build_integers(n->b, order, (size_t)rank));
+    return transpose(n->b, x, permutation_moving(n->b, rank, 0, target));
 }
 
 /* `operands` are the states and then the sequences. Gives a result for each output. */
@@ -156,7 +147,7 @@ static ulna_tensor **scan(const ulna_onnx_node *n, ulna_tensor *const *operands,
     backwards = per_tensor(n, "scan_output_directions", result_count - states);
     for (size_t i = states; i < result_count && !ulna_onnx_failed(n); i++) {
         if (backwards[i - states])
-            results[i] = reverse_first_axis(b, results[i]);
+            results[i] = reverse(b, results[i], 0);
         if (axes[i - states] != 0)
             results[i] = move_first_axis(n, results[i], axes[i - states]);
     }

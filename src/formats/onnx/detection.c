@@ -32,9 +32,9 @@ static ulna_tensor *lower_roi_align(ulna_onnx_node *n) {
         .largest = ULNA_ONNX_CHOICE(n, "mode", "avg", "max"),
     };
     ulna_tensor *y =
-        ULNA_BUILD(n->b, ULNA_OP_ROI_ALIGN, &attrs, ulna_build_channels_last(n->b, n->inputs[0], 4),
+        ULNA_BUILD(n->b, ULNA_OP_ROI_ALIGN, &attrs, to_channels_last(n->b, n->inputs[0], 4),
                    n->inputs[1], n->inputs[2]);
-    return ulna_build_channels_first(n->b, y, 4, NULL);
+    return to_channels_first(n->b, y, 4, NULL);
 }
 
 const ulna_onnx_row ulna_onnx_detection_rows[] = {

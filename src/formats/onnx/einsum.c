@@ -51,7 +51,7 @@ static ulna_tensor *positions(ulna_builder *b, const labels *axes, const labels 
 }
 
 static ulna_tensor *arranged(ulna_builder *b, const term *t, labels order) {
-    return ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, t->tensor, positions(b, &t->axes, &order));
+    return transpose(b, t->tensor, positions(b, &t->axes, &order));
 }
 
 /* Reads labels up to a comma or an arrow. An ellipsis stands for `width` axes or, if that is
@@ -92,9 +92,9 @@ static void take_diagonal(ulna_builder *b, term *t, int first, int second) {
         order[1 + count(&axes)] = axis;
         append(&axes, t->axes.of[axis]);
     }
-    ulna_tensor *x = ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, t->tensor,
-                                ulna_build_integers(b, order, (size_t)count(&t->axes)));
-    ulna_tensor *places = unsqueeze(b, ulna_onnx_range(b, 0, dimension(b, x, 0)), 1);
+    ulna_tensor *x =
+        transpose(b, t->tensor, ulna_build_integers(b, order, (size_t)count(&t->axes)));
+    ulna_tensor *places = unsqueeze(b, integer_range(b, 0, dimension(b, x, 0)), 1);
     *t = (term){ULNA_BUILD(b, ULNA_OP_GATHER_ND, NULL, x, CONCAT(b, 1, places, places)), axes};
 }
 
@@ -125,8 +125,8 @@ static ulna_tensor *as_matrices(ulna_builder *b, const term *t, const labels *ba
     ulna_tensor *x = arranged(b, t, unite(unite(*batch, rows), columns));
     int first = count(batch), middle = first + count(rows);
     return reshape(b, x,
-                   CONCAT(b, 0, dimensions(b, x, 0, first), ulna_onnx_span(b, x, first, middle),
-                          ulna_onnx_span(b, x, middle, INT64_MAX)));
+                   CONCAT(b, 0, dimensions(b, x, 0, first), dimension_product(b, x, first, middle),
+                          dimension_product(b, x, middle, INT64_MAX)));
 }
 
 /* `needed` are the labels that the result or later terms have. */

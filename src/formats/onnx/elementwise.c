@@ -4,13 +4,13 @@
 #include "formats/onnx/quantisation.h"
 
 static ulna_tensor *lower_unary(ulna_onnx_node *n) {
-    return ulna_build_unary(n->b, (ulna_unary_kind)n->row->variant, n->inputs[0]);
+    return unary(n->b, (ulna_unary_kind)n->row->variant, n->inputs[0]);
 }
 
 static ulna_tensor *lower_binary(ulna_onnx_node *n) {
     ulna_tensor *y = n->inputs[0];
     for (size_t i = 1; i < n->input_count; i++)
-        y = ulna_build_binary(n->b, (ulna_binary_kind)n->row->variant, y, n->inputs[i]);
+        y = binary(n->b, (ulna_binary_kind)n->row->variant, y, n->inputs[i]);
     return y;
 }
 
@@ -22,24 +22,24 @@ static ulna_tensor *lower_mul(ulna_onnx_node *n) {
 /* Sum, and Mean if the row's variant is set. */
 static ulna_tensor *lower_sum(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
-    ulna_tensor *y = summand(b, n->inputs[0]);
+    ulna_tensor *y = widen_16_bit_float(b, n->inputs[0]);
     for (size_t i = 1; i < n->input_count; i++)
-        y = add(b, y, summand(b, n->inputs[i]));
+        y = add(b, y, widen_16_bit_float(b, n->inputs[i]));
     if (n->row->variant)
-        y = with_number(b, y, ULNA_BINARY_DIV, (double)n->input_count);
+        y = with_number(b, ULNA_BINARY_DIV, y, (double)n->input_count);
     return cast_like(b, y, n->inputs[0]);
 }
 
 static ulna_tensor *lower_mod(ulna_onnx_node *n) {
     ulna_binary_kind kind = ulna_onnx_flag(n, "fmod", false) ? ULNA_BINARY_REM : ULNA_BINARY_MOD;
-    return ulna_build_binary(n->b, kind, n->inputs[0], n->inputs[1]);
+    return binary(n->b, kind, n->inputs[0], n->inputs[1]);
 }
 
 static ulna_tensor *lower_bit_shift(ulna_onnx_node *n) {
     ulna_onnx_require(n, "direction");
     bool is_right = ULNA_ONNX_CHOICE(n, "direction", "LEFT", "RIGHT");
-    return ulna_build_binary(n->b, is_right ? ULNA_BINARY_SHIFT_RIGHT : ULNA_BINARY_SHIFT_LEFT,
-                             n->inputs[0], n->inputs[1]);
+    return binary(n->b, is_right ? ULNA_BINARY_SHIFT_RIGHT : ULNA_BINARY_SHIFT_LEFT, n->inputs[0],
+                  n->inputs[1]);
 }
 
 /* PyTorch's older exporter ends atan2(y, x) with Where(x < 0, ..., Atan(y / x)). Gives that Div. */
@@ -79,9 +79,9 @@ static ulna_tensor *lower_where(ulna_onnx_node *n) {
     /* Vocoders take the phase of a constant signal's spectrum. ONNX Runtime's transform leaves
      * rounding noise there, which has some phase. Ulna's leaves exact zeros, which must not turn
      * into NaN. */
-    ulna_tensor *is_off_origin = ulna_build_binary(
-        b, ULNA_BINARY_OR, with_number(b, slope->inputs[0], ULNA_BINARY_NOT_EQUAL, 0),
-        with_number(b, slope->inputs[1], ULNA_BINARY_NOT_EQUAL, 0));
+    ulna_tensor *is_off_origin =
+        binary(b, ULNA_BINARY_OR, with_number(b, ULNA_BINARY_NOT_EQUAL, slope->inputs[0], 0),
+               with_number(b, ULNA_BINARY_NOT_EQUAL, slope->inputs[1], 0));
     return zero_unless(b, is_off_origin, y);
 }
 
@@ -89,25 +89,24 @@ static ulna_tensor *lower_is_inf(ulna_onnx_node *n) {
     /* Nothing equals NaN. */
     double low = ulna_onnx_flag(n, "detect_negative", true) ? -INFINITY : NAN;
     double high = ulna_onnx_flag(n, "detect_positive", true) ? INFINITY : NAN;
-    ulna_tensor *x = widened(n->b, n->inputs[0]);
-    return ulna_build_binary(n->b, ULNA_BINARY_OR, with_number(n->b, x, ULNA_BINARY_EQUAL, low),
-                             with_number(n->b, x, ULNA_BINARY_EQUAL, high));
+    ulna_tensor *x = as_working_float(n->b, n->inputs[0]);
+    return binary(n->b, ULNA_BINARY_OR, with_number(n->b, ULNA_BINARY_EQUAL, x, low),
+                  with_number(n->b, ULNA_BINARY_EQUAL, x, high));
 }
 
 /* Log1p and Expm1, in float64. Near zero, where that would still lose digits, by their series. */
 static ulna_tensor *lower_near_one(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     bool is_log = n->row->variant == ULNA_UNARY_LOG;
-    ulna_tensor *x = ulna_build_cast(b, n->inputs[0], ULNA_FLOAT64);
-    ulna_tensor *far = is_log ? ulna_build_unary(b, ULNA_UNARY_LOG, plus(b, x, 1))
-                              : plus(b, ulna_build_unary(b, ULNA_UNARY_EXP, x), -1);
+    ulna_tensor *x = cast(b, n->inputs[0], ULNA_FLOAT64);
+    ulna_tensor *far =
+        is_log ? unary(b, ULNA_UNARY_LOG, plus(b, x, 1)) : plus(b, unary(b, ULNA_UNARY_EXP, x), -1);
     ulna_tensor *near = number_like(b, x, 0);
     for (int k = 7; k >= 1; k--) {
         double coefficient = is_log ? (k % 2 ? 1.0 : -1.0) / k : 1 / tgamma(k + 1);
         near = multiply(b, x, plus(b, near, coefficient));
     }
-    ulna_tensor *is_near =
-        with_number(b, ulna_build_unary(b, ULNA_UNARY_ABS, x), ULNA_BINARY_LESS, 0.01);
+    ulna_tensor *is_near = with_number(b, ULNA_BINARY_LESS, unary(b, ULNA_UNARY_ABS, x), 0.01);
     return cast_like(b, choose(b, is_near, near, far), n->inputs[0]);
 }
 
@@ -125,16 +124,16 @@ static bool is_float_bound(const ulna_tensor *bound, float *value) {
 static ulna_tensor *lower_clip(ulna_onnx_node *n) {
     ulna_tensor *x = n->inputs[0];
     if (n->opset < 11 && !n->inputs[1] && !n->inputs[2])
-        return ulna_build_clamp(n->b, x, ulna_onnx_float(n, "min", -FLT_MAX),
-                                ulna_onnx_float(n, "max", FLT_MAX));
+        return clamp(n->b, x, ulna_onnx_float(n, "min", -FLT_MAX),
+                     ulna_onnx_float(n, "max", FLT_MAX));
     float low = -INFINITY, high = INFINITY;
     if (ulna_type_is_float(x->type) && is_float_bound(n->inputs[1], &low) &&
         is_float_bound(n->inputs[2], &high))
-        return ulna_build_clamp(n->b, x, low, high);
+        return clamp(n->b, x, low, high);
     if (n->inputs[1])
-        x = ulna_build_binary(n->b, ULNA_BINARY_MAX, x, as_scalar(n->b, n->inputs[1]));
+        x = maximum(n->b, x, as_scalar(n->b, n->inputs[1]));
     if (n->inputs[2])
-        x = ulna_build_binary(n->b, ULNA_BINARY_MIN, x, as_scalar(n->b, n->inputs[2]));
+        x = minimum(n->b, x, as_scalar(n->b, n->inputs[2]));
     return x;
 }
 
@@ -144,7 +143,7 @@ static ulna_tensor *lower_cast(ulna_onnx_node *n) {
     ulna_onnx_skip(n, "round_mode");
     bool is_like = n->row->max_inputs == 2;
     ulna_type type = is_like ? n->inputs[1]->type : ulna_onnx_type(n, "to", ULNA_TYPE_UNKNOWN);
-    return ulna_build_cast(n->b, n->inputs[0], type);
+    return cast(n->b, n->inputs[0], type);
 }
 
 static ulna_tensor *lower_bit_cast(ulna_onnx_node *n) {
@@ -153,7 +152,7 @@ static ulna_tensor *lower_bit_cast(ulna_onnx_node *n) {
     if (ulna_type_bits(type) != ulna_type_bits(x->type))
         return ulna_onnx_invalid(n, "%s and %s differ in width", ulna_type_name(x->type),
                                  ulna_type_name(type));
-    return reinterpret(n->b, x, type, NULL);
+    return bitcast(n->b, x, type, NULL);
 }
 
 static ulna_tensor *lower_identity(ulna_onnx_node *n) {

@@ -25,11 +25,11 @@ static void add_mask(const ulna_onnx_node *n, ulna_onnx_attention *a, ulna_tenso
         return;
     ulna_tensor *is_kept;
     if (rank == 1) {
-        ulna_tensor *keys = ulna_onnx_range(b, 0, dimension(b, a->k, 2));
+        ulna_tensor *keys = integer_range(b, 0, dimension(b, a->k, 2));
         ulna_tensor *lengths = reshape(b, mask, dimension(b, a->q, 0));
-        is_kept = ulna_build_binary(b, ULNA_BINARY_LESS, keys, ulna_onnx_per_sequence(b, lengths));
+        is_kept = less(b, keys, ulna_onnx_per_sequence(b, lengths));
     } else {
-        is_kept = unsqueeze(b, with_number(b, mask, ULNA_BINARY_GREATER, 0), 1);
+        is_kept = unsqueeze(b, with_number(b, ULNA_BINARY_GREATER, mask, 0), 1);
         is_kept = rank == 2 ? unsqueeze(b, is_kept, 1) : is_kept;
     }
     if (a->attrs.causal) { /* which does omit keys, so the penalty has to be a bias */
@@ -150,10 +150,10 @@ static ulna_tensor *extend_cache(ulna_builder *b, ulna_tensor *past, ulna_tensor
                                  ulna_tensor *total, ulna_tensor *places) {
     if (!past)
         past = slice(b, fresh, 2, 0, 0);
-    ulna_tensor *length = ulna_build_binary(b, ULNA_BINARY_MAX, dimension(b, past, 2), total);
-    ulna_tensor *cache = ulna_onnx_fit(b, past, ULNA_INTEGERS(b, 2), length, NULL);
-    return scatter(b, ULNA_SCATTER_REPLACE, cache, 2, broadcast(b, places, shape_of(b, fresh)),
-                   fresh);
+    ulna_tensor *length = maximum(b, dimension(b, past, 2), total);
+    ulna_tensor *cache = pad_or_crop(b, past, ULNA_INTEGERS(b, 2), length, NULL);
+    return scatter_elements(b, ULNA_SCATTER_REPLACE, cache, 2,
+                            broadcast(b, places, shape_of(b, fresh)), fresh);
 }
 
 static ulna_tensor *lower_group_query_attention(ulna_onnx_node *n) {
@@ -173,8 +173,8 @@ static ulna_tensor *lower_group_query_attention(ulna_onnx_node *n) {
     /* A first prompt starts at 0 even where it is padded. */
     ulna_tensor *tokens = dimension(b, a.q, 2);
     a.key_count = plus(b, ulna_onnx_per_sequence(b, in[GROUPED_LAST_INDICES]), 1);
-    a.offset = with_number(b, subtract(b, a.key_count, tokens), ULNA_BINARY_MAX, 0);
-    ulna_tensor *places = add(b, a.offset, unsqueeze(b, ulna_onnx_range(b, 0, tokens), 1));
+    a.offset = with_number(b, ULNA_BINARY_MAX, subtract(b, a.key_count, tokens), 0);
+    ulna_tensor *places = add(b, a.offset, unsqueeze(b, integer_range(b, 0, tokens), 1));
 
     ulna_onnx_skip(n, "rotary_interleaved");
     if (ulna_onnx_flag(n, "do_rotary", false)) {
@@ -183,12 +183,12 @@ static ulna_tensor *lower_group_query_attention(ulna_onnx_node *n) {
         a.q = ulna_onnx_rotate_at(n, a.q, GROUPED_COS, positions, "rotary_interleaved");
         a.k = ulna_onnx_rotate_at(n, a.k, GROUPED_COS, positions, "rotary_interleaved");
     }
-    ulna_tensor *total = as_vector(b, ulna_build_cast(b, in[GROUPED_TOTAL_LENGTH], ULNA_INT64));
+    ulna_tensor *total = as_vector(b, cast(b, in[GROUPED_TOTAL_LENGTH], ULNA_INT64));
     n->outputs[1] = a.k = extend_cache(b, in[GROUPED_PAST_KEY], a.k, total, places);
     n->outputs[2] = a.v = extend_cache(b, in[GROUPED_PAST_VALUE], a.v, total, places);
     if (in[GROUPED_SCORE_BIAS])
-        a.bias = ulna_onnx_fit(b, in[GROUPED_SCORE_BIAS], ULNA_INTEGERS(b, -1),
-                               dimension(b, a.k, 2), NULL);
+        a.bias = pad_or_crop(b, in[GROUPED_SCORE_BIAS], ULNA_INTEGERS(b, -1), dimension(b, a.k, 2),
+                             NULL);
     return finish(n, &a);
 }
 
@@ -210,7 +210,7 @@ static ulna_tensor *lower_rotary_embedding(ulna_onnx_node *n) {
         x = TRANSPOSE(b, x, 0, 2, 1, 3);
     }
     if (ulna_onnx_rank(n, positions) < 2)
-        positions = unsqueeze(b, add(b, positions, ulna_onnx_range(b, 0, dimension(b, x, 2))), 0);
+        positions = unsqueeze(b, add(b, positions, integer_range(b, 0, dimension(b, x, 2))), 0);
     ulna_tensor *y = ulna_onnx_rotate_at(n, x, 2, positions, "interleaved");
     return has_heads ? y : ulna_onnx_by_token(b, y);
 }

@@ -32,7 +32,7 @@ static ulna_tensor *lower_range(ulna_onnx_node *n) {
     for (size_t i = 0; i < ULNA_COUNT_OF(bounds); i++) {
         bounds[i] = as_scalar(b, n->inputs[i]);
         if (widens)
-            bounds[i] = ulna_build_cast(b, bounds[i], ULNA_FLOAT64);
+            bounds[i] = cast(b, bounds[i], ULNA_FLOAT64);
     }
     return cast_like(b, ULNA_BUILD(b, ULNA_OP_RANGE, NULL, bounds[0], bounds[1], bounds[2]),
                      n->inputs[0]);
@@ -40,15 +40,15 @@ static ulna_tensor *lower_range(ulna_onnx_node *n) {
 
 /* For each place in the last two axes: its column less its row. */
 static ulna_tensor *diagonals(ulna_builder *b, ulna_tensor *x) {
-    ulna_tensor *rows = unsqueeze(b, ulna_onnx_range(b, 0, dimension(b, x, -2)), 1);
-    return subtract(b, ulna_onnx_range(b, 0, dimension(b, x, -1)), rows);
+    ulna_tensor *rows = unsqueeze(b, integer_range(b, 0, dimension(b, x, -2)), 1);
+    return subtract(b, integer_range(b, 0, dimension(b, x, -1)), rows);
 }
 
 static ulna_tensor *lower_eye_like(ulna_onnx_node *n) {
     ulna_tensor *x = n->inputs[0];
-    ulna_tensor *is_one = ulna_build_binary(n->b, ULNA_BINARY_EQUAL, diagonals(n->b, x),
-                                            ULNA_INTEGERS(n->b, ulna_onnx_int64(n, "k", 0)));
-    return ulna_build_cast(n->b, is_one, ulna_onnx_type(n, "dtype", x->type));
+    ulna_tensor *is_one =
+        equal(n->b, diagonals(n->b, x), ULNA_INTEGERS(n->b, ulna_onnx_int64(n, "k", 0)));
+    return cast(n->b, is_one, ulna_onnx_type(n, "dtype", x->type));
 }
 
 static ulna_tensor *lower_trilu(ulna_onnx_node *n) {
@@ -56,7 +56,7 @@ static ulna_tensor *lower_trilu(ulna_onnx_node *n) {
     ulna_binary_kind side =
         ulna_onnx_flag(n, "upper", true) ? ULNA_BINARY_GREATER_EQUAL : ULNA_BINARY_LESS_EQUAL;
     ulna_tensor *k = as_scalar(b, n->inputs[1] ? n->inputs[1] : ULNA_INTEGERS(b, 0));
-    return zero_unless(b, ulna_build_binary(b, side, diagonals(b, n->inputs[0]), k), n->inputs[0]);
+    return zero_unless(b, binary(b, side, diagonals(b, n->inputs[0]), k), n->inputs[0]);
 }
 
 /* Random numbers. Each node hashes a count that it keeps in a variable, so every run gives new
@@ -64,8 +64,7 @@ static ulna_tensor *lower_trilu(ulna_onnx_node *n) {
 
 static ulna_tensor *with_word(ulna_builder *b, ulna_tensor *x, ulna_binary_kind kind,
                               uint64_t word) {
-    return ulna_build_binary(b, kind, x,
-                             ulna_build_constant(b, ULNA_UINT64, (ulna_shape){0}, &word));
+    return binary(b, kind, x, ulna_build_constant(b, ULNA_UINT64, (ulna_shape){0}, &word));
 }
 
 /* SplitMix64. */
@@ -75,8 +74,8 @@ static ulna_tensor *hash(ulna_builder *b, ulna_tensor *x) {
     } rounds[] = {{0x9e3779b97f4a7c15U, 30}, {0xbf58476d1ce4e5b9U, 27}, {0x94d049bb133111ebU, 31}};
     for (size_t i = 0; i < ULNA_COUNT_OF(rounds); i++) {
         x = with_word(b, x, ULNA_BINARY_MUL, rounds[i].factor);
-        x = ulna_build_binary(b, ULNA_BINARY_XOR, x,
-                              with_word(b, x, ULNA_BINARY_SHIFT_RIGHT, rounds[i].shift));
+        x = binary(b, ULNA_BINARY_XOR, x,
+                   with_word(b, x, ULNA_BINARY_SHIFT_RIGHT, rounds[i].shift));
     }
     return x;
 }
@@ -88,18 +87,17 @@ static ulna_tensor *random_words(const ulna_onnx_node *n, ulna_tensor *shape) {
     memcpy(&seed_bits, &seed, sizeof seed);
     uint64_t start = (uint64_t)seed_bits << 32;
     ulna_tensor_desc desc = {sizeof desc, b->name, ULNA_UINT64, .data = &start};
-    ulna_variable_attrs state = {0};
+    int32_t state = 0;
     if (b->status == ULNA_OK)
-        b->status = ulna_graph_add_variable(b->graph, &desc, &state.variable, b->error);
+        b->status = ulna_graph_add_variable(b->graph, &desc, &state, b->error);
 
-    ulna_tensor *first =
-        ulna_build_node(b, ULNA_OP_READ_VARIABLE, &state, NULL, 0, (ulna_tensor *[]){NULL}, 1);
+    ulna_tensor *first = read_variable(b, state);
     ulna_tensor *count = reduce(b, ULNA_REDUCE_PRODUCT, shape, NULL, false);
     ulna_tensor *next = add(b, first, cast_like(b, count, first));
-    ulna_build_node(b, ULNA_OP_ASSIGN_VARIABLE, &state, &next, 1, NULL, 0);
+    assign_variable(b, state, next);
     if (!ulna_onnx_has(n, "seed"))
         first = add(b, first, hash(b, session_seed(b)));
-    ulna_tensor *counts = add(b, first, cast_like(b, ulna_onnx_range(b, 0, count), first));
+    ulna_tensor *counts = add(b, first, cast_like(b, integer_range(b, 0, count), first));
     return reshape(b, hash(b, counts), shape);
 }
 
@@ -107,7 +105,7 @@ static ulna_tensor *random_words(const ulna_onnx_node *n, ulna_tensor *shape) {
 static ulna_tensor *fraction(ulna_builder *b, ulna_tensor *words, uint64_t shift) {
     ulna_tensor *bits = with_word(b, with_word(b, words, ULNA_BINARY_SHIFT_RIGHT, shift),
                                   ULNA_BINARY_AND, (1U << 24) - 1);
-    return times(b, ulna_build_cast(b, bits, ULNA_FLOAT32), 0x1p-24);
+    return times(b, cast(b, bits, ULNA_FLOAT32), 0x1p-24);
 }
 
 static ulna_tensor *uniform(const ulna_onnx_node *n, ulna_tensor *words) {
@@ -118,10 +116,10 @@ static ulna_tensor *uniform(const ulna_onnx_node *n, ulna_tensor *words) {
 /* Box and Muller's transform. */
 static ulna_tensor *normal(const ulna_onnx_node *n, ulna_tensor *words) {
     ulna_builder *b = n->b;
-    ulna_tensor *log = ulna_build_unary(b, ULNA_UNARY_LOG, plus(b, fraction(b, words, 0), 0x1p-24));
-    ulna_tensor *radius = ulna_build_unary(b, ULNA_UNARY_SQRT, times(b, log, -2));
+    ulna_tensor *log = unary(b, ULNA_UNARY_LOG, plus(b, fraction(b, words, 0), 0x1p-24));
+    ulna_tensor *radius = unary(b, ULNA_UNARY_SQRT, times(b, log, -2));
     ulna_tensor *angle = times(b, fraction(b, words, 32), 2 * M_PI);
-    ulna_tensor *y = multiply(b, radius, ulna_build_unary(b, ULNA_UNARY_COS, angle));
+    ulna_tensor *y = multiply(b, radius, unary(b, ULNA_UNARY_COS, angle));
     return plus(b, times(b, y, ulna_onnx_float(n, "scale", 1)), ulna_onnx_float(n, "mean", 0));
 }
 
@@ -136,15 +134,14 @@ static ulna_tensor *lower_random(ulna_onnx_node *n) {
         ulna_onnx_require(n, "shape");
     ulna_tensor *words = random_words(n, like ? shape_of(n->b, like) : ulna_onnx_ints(n, "shape"));
     ulna_tensor *y = n->row->variant == NORMAL ? normal(n, words) : uniform(n, words);
-    return ulna_build_cast(n->b, y, ulna_onnx_type(n, "dtype", type_of(like)));
+    return cast(n->b, y, ulna_onnx_type(n, "dtype", type_of(like)));
 }
 
 static ulna_tensor *lower_bernoulli(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
-    ulna_tensor *chance = widened(b, n->inputs[0]);
+    ulna_tensor *chance = as_working_float(b, n->inputs[0]);
     ulna_tensor *draw = cast_like(b, fraction(b, random_words(n, shape_of(b, chance)), 0), chance);
-    return ulna_build_cast(b, ulna_build_binary(b, ULNA_BINARY_LESS, draw, chance),
-                           ulna_onnx_type(n, "dtype", n->inputs[0]->type));
+    return cast(b, less(b, draw, chance), ulna_onnx_type(n, "dtype", n->inputs[0]->type));
 }
 
 const ulna_onnx_row ulna_onnx_generator_rows[] = {

@@ -18,13 +18,13 @@ static ulna_tensor *scatter_mean(const ulna_onnx_node *n, const ulna_scatter_att
     ulna_type wide = is_real                             ? ULNA_FLOAT64
                      : n->inputs[0]->type == ULNA_UINT64 ? ULNA_UINT64
                                                          : ULNA_INT64;
-    ulna_tensor *x = ulna_build_cast(b, n->inputs[0], wide), *one = number_like(b, x, 1);
-    ulna_tensor *updates = ulna_build_cast(b, n->inputs[2], wide);
+    ulna_tensor *x = cast(b, n->inputs[0], wide), *one = number_like(b, x, 1);
+    ulna_tensor *updates = cast(b, n->inputs[2], wide);
     ulna_tensor *sums = ULNA_BUILD(b, n->row->variant, attrs, x, n->inputs[1], updates);
     ulna_tensor *counts = ULNA_BUILD(b, n->row->variant, attrs, broadcast(b, one, shape_of(b, x)),
                                      n->inputs[1], broadcast(b, one, shape_of(b, updates)));
     ulna_binary_kind division = is_real ? ULNA_BINARY_DIV : ULNA_BINARY_FLOOR_DIV;
-    return cast_like(b, ulna_build_binary(b, division, sums, counts), n->inputs[0]);
+    return cast_like(b, binary(b, division, sums, counts), n->inputs[0]);
 }
 
 static ulna_tensor *lower_scatter(ulna_onnx_node *n) {
@@ -45,21 +45,21 @@ static ulna_tensor *lower_tensor_scatter(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     ulna_tensor *cache = n->inputs[0], *update = n->inputs[1];
     int32_t axis = ulna_onnx_int(n, "axis", -2);
-    ulna_tensor *steps = ulna_onnx_range(b, 0, dimension(b, update, axis));
-    ulna_tensor *places = ulna_onnx_along(b, steps, update, axis);
+    ulna_tensor *steps = integer_range(b, 0, dimension(b, update, axis));
+    ulna_tensor *places = along_axis(b, steps, update, axis);
     if (n->inputs[2])
-        places = add(b, places, ulna_onnx_along(b, n->inputs[2], update, 0));
+        places = add(b, places, along_axis(b, n->inputs[2], update, 0));
     if (ULNA_ONNX_CHOICE(n, "mode", "linear", "circular"))
-        places = ulna_build_binary(b, ULNA_BINARY_MOD, places, dimension(b, cache, axis));
-    return scatter(b, ULNA_SCATTER_REPLACE, cache, axis, broadcast(b, places, shape_of(b, update)),
-                   update);
+        places = binary(b, ULNA_BINARY_MOD, places, dimension(b, cache, axis));
+    return scatter_elements(b, ULNA_SCATTER_REPLACE, cache, axis,
+                            broadcast(b, places, shape_of(b, update)), update);
 }
 
 static ulna_tensor *lower_one_hot(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
-    ulna_tensor *indices = ulna_build_cast(b, n->inputs[0], ULNA_INT64);
-    ulna_tensor *depth = as_scalar(b, ulna_build_cast(b, n->inputs[1], ULNA_INT64));
-    ulna_tensor *is_negative = with_number(b, indices, ULNA_BINARY_LESS, 0);
+    ulna_tensor *indices = cast(b, n->inputs[0], ULNA_INT64);
+    ulna_tensor *depth = as_scalar(b, cast(b, n->inputs[1], ULNA_INT64));
+    ulna_tensor *is_negative = with_number(b, ULNA_BINARY_LESS, indices, 0);
     indices = choose(b, is_negative, add(b, indices, depth), indices);
     return ULNA_BUILD(b, ULNA_OP_ONE_HOT, &(ulna_one_hot_attrs){ulna_onnx_int(n, "axis", -1)},
                       indices, depth, element(b, n->inputs[2], 1), element(b, n->inputs[2], 0));

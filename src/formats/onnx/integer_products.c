@@ -21,7 +21,7 @@ static ulna_tensor *product(const ulna_onnx_node *n, ulna_tensor *x, ulna_tensor
 }
 
 static ulna_tensor *centred(const ulna_onnx_node *n, size_t slot, int32_t axis) {
-    ulna_tensor *x = ulna_build_cast(n->b, n->inputs[slot], ULNA_INT32);
+    ulna_tensor *x = cast(n->b, n->inputs[slot], ULNA_INT32);
     ulna_tensor *zero_point =
         ulna_onnx_align(n, n->inputs[slot + 2], x, &(ulna_onnx_encoding){.axis = axis});
     return zero_point ? subtract(n->b, x, cast_like(n->b, zero_point, x)) : x;
@@ -112,8 +112,8 @@ static ulna_tensor *lower_matmul_integer_to_float(ulna_onnx_node *n) {
 /* Weights in blocks */
 
 /* The bytes of a constant as a matrix of `type`. */
-static ulna_tensor *as_matrix(const ulna_onnx_node *n, size_t slot, ulna_type type, int64_t rows,
-                              int64_t columns) {
+static ulna_tensor *constant_matrix(const ulna_onnx_node *n, size_t slot, ulna_type type,
+                                    int64_t rows, int64_t columns) {
     const ulna_tensor *x = n->inputs[slot];
     if (!x->is_constant)
         return ulna_onnx_unsupported(n, "input %zu must be a constant", slot);
@@ -136,8 +136,8 @@ static ulna_tensor *block_zero_points(const ulna_onnx_node *n, ulna_type type, i
         return ulna_onnx_unsupported(n, "zero points of %s are not supported",
                                      ulna_type_name(n->inputs[3]->type));
     ulna_tensor *padded =
-        as_matrix(n, 3, type, rows, ulna_round_up(blocks, type == ULNA_UINT4 ? 2 : 1));
-    padded = ulna_onnx_computed_now(n->b, ulna_build_cast(n->b, padded, ULNA_UINT8));
+        constant_matrix(n, 3, type, rows, ulna_round_up(blocks, type == ULNA_UINT4 ? 2 : 1));
+    padded = ulna_onnx_computed_now(n->b, cast(n->b, padded, ULNA_UINT8));
     return ulna_onnx_computed_now(n->b, slice(n->b, padded, 1, 0, blocks));
 }
 
@@ -153,13 +153,13 @@ static ulna_tensor *lower_matmul_n_bits(ulna_onnx_node *n) {
 
     ulna_type type = bits == 4 ? ULNA_UINT4 : ULNA_UINT8;
     int64_t blocks = ulna_divide_up(depth, block_size), padded_depth = blocks * block_size;
-    ulna_tensor *weights = as_matrix(n, 1, type, rows, padded_depth);
-    ulna_onnx_encoding encoding = {as_matrix(n, 2, n->inputs[2]->type, rows, blocks),
+    ulna_tensor *weights = constant_matrix(n, 1, type, rows, padded_depth);
+    ulna_onnx_encoding encoding = {constant_matrix(n, 2, n->inputs[2]->type, rows, blocks),
                                    block_zero_points(n, type, rows, blocks), 1, block_size};
     ulna_tensor *x = n->inputs[0];
     if (padded_depth > depth)
-        x = ulna_onnx_pad(b, x, ULNA_PAD_CONSTANT, ULNA_INTEGERS(b, -1), ULNA_INTEGERS(b, 0),
-                          ULNA_INTEGERS(b, padded_depth - depth), NULL);
+        x = pad_axes(b, ULNA_PAD_CONSTANT, x, ULNA_INTEGERS(b, -1), ULNA_INTEGERS(b, 0),
+                     ULNA_INTEGERS(b, padded_depth - depth), NULL);
     return ULNA_BUILD(b, ULNA_OP_MATMUL, &(ulna_matmul_attrs){.transpose_b = true}, x,
                       ulna_onnx_attach(n, weights, &encoding), n->inputs[5]);
 }
@@ -180,7 +180,7 @@ static ulna_tensor *lower_gather_block_quantized(ulna_onnx_node *n) {
                                             "blocks along its rows");
         ulna_type type = bits == 4 ? ULNA_UINT4 : ULNA_UINT8;
         int64_t rows = table->shape.dims[0], depth = table->shape.dims[1] * (8 / bits);
-        table = as_matrix(n, 0, type, rows, depth);
+        table = constant_matrix(n, 0, type, rows, depth);
         encoding.zero_point =
             block_zero_points(n, type, rows, ulna_divide_up(depth, encoding.block_size));
     }

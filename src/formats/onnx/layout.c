@@ -15,17 +15,16 @@ static ulna_tensor *lower_flatten(ulna_onnx_node *n) {
     int32_t axis = ulna_onnx_int(n, "axis", 1);
     if (x->shape.rank != ULNA_UNKNOWN && axis != x->shape.rank)
         ulna_onnx_axis(n, x, axis);
-    return ulna_onnx_flatten(n->b, x, axis);
+    return as_matrix(n->b, x, axis);
 }
 
 static ulna_tensor *lower_squeeze(ulna_onnx_node *n) {
     ulna_tensor *axes = ulna_onnx_unless_empty(ulna_onnx_ints_or_input(n, "axes", 1));
-    return ULNA_BUILD(n->b, ULNA_OP_SQUEEZE, NULL, n->inputs[0], axes);
+    return squeeze_axes(n->b, n->inputs[0], axes);
 }
 
 static ulna_tensor *lower_unsqueeze(ulna_onnx_node *n) {
-    return ULNA_BUILD(n->b, ULNA_OP_UNSQUEEZE, NULL, n->inputs[0],
-                      ulna_onnx_ints_or_input(n, "axes", 1));
+    return unsqueeze_axes(n->b, n->inputs[0], ulna_onnx_ints_or_input(n, "axes", 1));
 }
 
 static ulna_tensor *lower_transpose(ulna_onnx_node *n) {
@@ -33,9 +32,9 @@ static ulna_tensor *lower_transpose(ulna_onnx_node *n) {
     ulna_tensor *order = ulna_onnx_unless_empty(ulna_onnx_ints(n, "perm"));
     if (!order) {
         ulna_tensor *rank = rank_of(b, n->inputs[0]);
-        order = subtract(b, plus(b, rank, -1), ulna_onnx_range(b, 0, rank));
+        order = subtract(b, plus(b, rank, -1), integer_range(b, 0, rank));
     }
-    return ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, n->inputs[0], order);
+    return transpose(b, n->inputs[0], order);
 }
 
 static ulna_tensor *lower_concat(ulna_onnx_node *n) {
@@ -54,9 +53,9 @@ static ulna_tensor *lower_split(ulna_onnx_node *n) {
 }
 
 static ulna_tensor *lower_slice(ulna_onnx_node *n) {
-    return ULNA_BUILD(
-        n->b, ULNA_OP_SLICE, NULL, n->inputs[0], ulna_onnx_ints_or_input(n, "starts", 1),
-        ulna_onnx_ints_or_input(n, "ends", 2), ulna_onnx_ints_or_input(n, "axes", 3), n->inputs[4]);
+    return slice_axes(n->b, n->inputs[0], ulna_onnx_ints_or_input(n, "axes", 3),
+                      ulna_onnx_ints_or_input(n, "starts", 1),
+                      ulna_onnx_ints_or_input(n, "ends", 2), n->inputs[4]);
 }
 
 static ulna_tensor *lower_pad(ulna_onnx_node *n) {
@@ -72,25 +71,25 @@ static ulna_tensor *lower_pad(ulna_onnx_node *n) {
         ulna_onnx_require(n, "pads");
     ulna_tensor *halves[2] = {NULL};
     split(b, as_vector(b, ulna_onnx_ints_or_input(n, "pads", 1)), 0, NULL, halves, 2);
-    return ulna_onnx_pad(b, x, mode, n->inputs[3], halves[0], halves[1],
-                         mode == ULNA_PAD_CONSTANT ? value : NULL);
+    return pad_axes(b, mode, x, n->inputs[3], halves[0], halves[1],
+                    mode == ULNA_PAD_CONSTANT ? value : NULL);
 }
 
 static ulna_tensor *lower_center_crop_pad(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     ulna_tensor *axes = ulna_onnx_ints(n, "axes"), *shape = shape_of(b, n->inputs[0]);
-    ulna_tensor *growth = subtract(b, ulna_build_cast(b, n->inputs[1], ULNA_INT64),
-                                   axes ? gather(b, shape, 0, axes) : shape);
-    ulna_tensor *before = with_number(b, growth, ULNA_BINARY_DIV, 2);
-    return ulna_onnx_pad(b, n->inputs[0], ULNA_PAD_CONSTANT, axes, before,
-                         subtract(b, growth, before), NULL);
+    ulna_tensor *growth =
+        subtract(b, cast(b, n->inputs[1], ULNA_INT64), axes ? gather(b, shape, 0, axes) : shape);
+    ulna_tensor *before = with_number(b, ULNA_BINARY_DIV, growth, 2);
+    return pad_axes(b, ULNA_PAD_CONSTANT, n->inputs[0], axes, before, subtract(b, growth, before),
+                    NULL);
 }
 
 static ulna_tensor *lower_depth(ulna_onnx_node *n) {
     ulna_depth_attrs attrs = {.block_size = ulna_onnx_positive(n, "blocksize"),
                               .channel_major = ULNA_ONNX_CHOICE(n, "mode", "DCR", "CRD")};
-    ulna_tensor *x = ulna_build_channels_last(n->b, n->inputs[0], 4);
-    return ulna_build_channels_first(n->b, ULNA_BUILD(n->b, n->row->variant, &attrs, x), 4, NULL);
+    ulna_tensor *x = to_channels_last(n->b, n->inputs[0], 4);
+    return to_channels_first(n->b, ULNA_BUILD(n->b, n->row->variant, &attrs, x), 4, NULL);
 }
 
 static ulna_tensor *lower_shape(ulna_onnx_node *n) {
@@ -101,7 +100,7 @@ static ulna_tensor *lower_shape(ulna_onnx_node *n) {
 }
 
 static ulna_tensor *lower_size(ulna_onnx_node *n) {
-    return as_scalar(n->b, ulna_onnx_span(n->b, n->inputs[0], 0, INT64_MAX));
+    return as_scalar(n->b, dimension_product(n->b, n->inputs[0], 0, INT64_MAX));
 }
 
 const ulna_onnx_row ulna_onnx_layout_rows[] = {

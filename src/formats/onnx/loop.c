@@ -86,8 +86,7 @@ static void finish_body(ulna_onnx_loop *loop, ulna_tensor *proceeds, ulna_tensor
     proceeds = as_scalar(b, proceeds);
     if (loop->limit) {
         ulna_tensor *limit = ulna_onnx_bring(n, loop->limit);
-        proceeds = ulna_build_binary(b, ULNA_BINARY_AND, proceeds,
-                                     ulna_build_binary(b, ULNA_BINARY_LESS, next_turn, limit));
+        proceeds = binary(b, ULNA_BINARY_AND, proceeds, less(b, next_turn, limit));
     }
     ulna_onnx_add_output(b, next_turn);
     ulna_onnx_add_output(b, proceeds);
@@ -160,8 +159,8 @@ static void list_inputs(const ulna_onnx_loop *loop, ulna_tensor *const *values, 
     ulna_builder *b = loop->body.n->b;
     ulna_tensor *proceeds = loop->condition;
     if (loop->limit)
-        proceeds = ulna_build_binary(b, ULNA_BINARY_AND, proceeds,
-                                     with_number(b, loop->limit, ULNA_BINARY_GREATER, 0));
+        proceeds = binary(b, ULNA_BINARY_AND, proceeds,
+                          with_number(b, ULNA_BINARY_GREATER, loop->limit, 0));
     *next++ = ulna_build_scalar(b, ULNA_INT64, 0);
     *next++ = proceeds;
     for (size_t i = 0; i < loop->state_count; i++)

@@ -9,11 +9,11 @@ enum {
 
 static ulna_tensor *negative_log_likelihood(const ulna_onnx_node *n, ulna_tensor *logs) {
     ulna_builder *b = n->b;
-    ulna_tensor *targets = ulna_build_cast(b, n->inputs[1], ULNA_INT64);
+    ulna_tensor *targets = cast(b, n->inputs[1], ULNA_INT64);
     ulna_tensor *counts = broadcast(b, ulna_build_scalar(b, ULNA_BOOL, 1), shape_of(b, targets));
     if (ulna_onnx_has(n, "ignore_index")) {
         ulna_tensor *ignored = ULNA_INTEGERS(b, ulna_onnx_int64(n, "ignore_index", 0));
-        counts = ulna_build_binary(b, ULNA_BINARY_NOT_EQUAL, targets, ignored);
+        counts = binary(b, ULNA_BINARY_NOT_EQUAL, targets, ignored);
         targets = zero_unless(b, counts, targets);
     }
     ulna_tensor *picked = squeeze(b, gather_elements(b, logs, 1, unsqueeze(b, targets, 1)), 1);

@@ -11,8 +11,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "formats/onnx/expressions.h"
 #include "formats/wire/protobuf.h"
+#include "graph/expressions.h"
 
 #define ULNA_ONNX_NEWEST_OPSET 29
 
@@ -123,6 +123,13 @@ size_t ulna_onnx_strings(const ulna_onnx_node *n, const char *name, size_t capac
 ulna_pb_bytes ulna_onnx_graph(const ulna_onnx_node *n, const char *name);
 
 /* Operands (operands.c) */
+
+/* In the type for the intermediate results of a formula: f32 for floats of up to 32 bits, and f64
+ * for all else. */
+static inline ulna_tensor *as_working_float(ulna_builder *b, ulna_tensor *x) {
+    bool fits_f32 = ulna_type_is_float(type_of(x)) && type_of(x) != ULNA_FLOAT64;
+    return cast(b, x, fits_f32 ? ULNA_FLOAT32 : ULNA_FLOAT64);
+}
 
 /* These fail, and give 0, if the rank is not known. */
 int ulna_onnx_rank(const ulna_onnx_node *n, const ulna_tensor *x);

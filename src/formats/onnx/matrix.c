@@ -15,7 +15,7 @@ static ulna_tensor *scaled(const ulna_onnx_node *n, ulna_tensor *x, const char *
     float factor = ulna_onnx_float(n, name, 1);
     if (!x || factor == 1)
         return x;
-    return cast_like(n->b, times(n->b, widened(n->b, x), factor), x);
+    return cast_like(n->b, times(n->b, as_working_float(n->b, x), factor), x);
 }
 
 static bool is_row_of(const ulna_tensor *x, int64_t length) {

@@ -28,7 +28,7 @@ static ulna_tensor *lower_softmax(ulna_onnx_node *n) {
     if (n->opset >= 13 || axis == -1 ||
         (x->shape.rank != ULNA_UNKNOWN && ulna_onnx_axis(n, x, axis) == x->shape.rank - 1))
         return softmax_along(n, x, axis);
-    return reshape(n->b, softmax_along(n, ulna_onnx_flatten(n->b, x, axis), 1), shape_of(n->b, x));
+    return reshape(n->b, softmax_along(n, as_matrix(n->b, x, axis), 1), shape_of(n->b, x));
 }
 
 static float epsilon_of(const ulna_onnx_node *n) {
@@ -45,17 +45,17 @@ static ulna_tensor *normalise(ulna_builder *b, const ulna_normalize_attrs *attrs
 /* The optional outputs of layer normalisation. */
 static void give_statistics(ulna_onnx_node *n, const ulna_normalize_attrs *attrs, ulna_type type) {
     ulna_builder *b = n->b;
-    ulna_tensor *x = ulna_build_cast(b, n->inputs[0], type);
+    ulna_tensor *x = cast(b, n->inputs[0], type);
     ulna_tensor *end = attrs->first_axis < 0 ? ULNA_INTEGERS(b, 0) : rank_of(b, x);
-    ulna_tensor *axes = ulna_onnx_range(b, attrs->first_axis, end);
+    ulna_tensor *axes = integer_range(b, attrs->first_axis, end);
     ulna_tensor **next = n->outputs + 1;
     if (attrs->kind == ULNA_NORMALIZE_STANDARD) {
         *next = reduce(b, ULNA_REDUCE_MEAN, x, axes, true);
         x = subtract(b, x, *next++);
     }
-    ulna_tensor *squares = ulna_build_unary(b, ULNA_UNARY_SQUARE, x);
+    ulna_tensor *squares = unary(b, ULNA_UNARY_SQUARE, x);
     ulna_tensor *variance = reduce(b, ULNA_REDUCE_MEAN, squares, axes, true);
-    *next = ulna_build_unary(b, ULNA_UNARY_RSQRT, plus(b, variance, attrs->epsilon));
+    *next = unary(b, ULNA_UNARY_RSQRT, plus(b, variance, attrs->epsilon));
 }
 
 static ulna_tensor *lower_layer_norm(ulna_onnx_node *n) {
@@ -80,14 +80,15 @@ static ulna_tensor *lower_skip_layer_norm(ulna_onnx_node *n) {
     bool shifts = attrs.kind == ULNA_NORMALIZE_STANDARD;
     ulna_builder *b = n->b;
     ulna_tensor *const *in = n->inputs;
-    ulna_tensor *biased = add_optional(b, summand(b, in[0]), summand(b, in[shifts ? 4 : 3]));
-    ulna_tensor *sum = add(b, biased, summand(b, in[1]));
+    ulna_tensor *biased =
+        add_optional(b, widen_16_bit_float(b, in[0]), widen_16_bit_float(b, in[shifts ? 4 : 3]));
+    ulna_tensor *sum = add(b, biased, widen_16_bit_float(b, in[1]));
     n->outputs[3] = cast_like(b, sum, in[0]);
     return cast_like(b, normalise(b, &attrs, sum, in[2], shifts ? in[3] : NULL), in[0]);
 }
 
 static ulna_tensor *per_channel(const ulna_onnx_node *n, size_t slot, ulna_tensor *x) {
-    return cast_like(n->b, ulna_onnx_along(n->b, n->inputs[slot], x, 1), x);
+    return cast_like(n->b, along_axis(n->b, n->inputs[slot], x, 1), x);
 }
 
 static ulna_tensor *lower_instance_norm(ulna_onnx_node *n) {
@@ -105,7 +106,7 @@ static ulna_tensor *lower_group_norm(ulna_onnx_node *n) {
     ulna_tensor *groups = ULNA_INTEGERS(b, ulna_onnx_positive(n, "num_groups"));
     ulna_tensor *members = divide(b, dimension(b, x, 1), groups);
     ulna_tensor *shape =
-        CONCAT(b, 0, dimension(b, x, 0), groups, members, ulna_onnx_span(b, x, 2, INT64_MAX));
+        CONCAT(b, 0, dimension(b, x, 0), groups, members, dimension_product(b, x, 2, INT64_MAX));
     ulna_tensor *affine =
         CONCAT(b, 0, groups, n->opset < 21 ? ULNA_INTEGERS(b, 1) : members, ULNA_INTEGERS(b, 1));
     ulna_tensor *y = normalise(b, &attrs, reshape(b, x, shape), reshape(b, n->inputs[1], affine),
@@ -127,17 +128,17 @@ static ulna_tensor *lower_batch_norm(ulna_onnx_node *n) {
     int rank = x->shape.rank;
     ulna_tensor *image = x;
     if (!ulna_onnx_flag(n, "spatial", true) || rank == 1) {
-        image = ulna_onnx_flatten(b, x, 1);
+        image = as_matrix(b, x, 1);
         rank = 2;
     } else if (rank == ULNA_UNKNOWN) {
-        image =
-            reshape(b, x, CONCAT(b, 0, dimensions(b, x, 0, 2), ulna_onnx_span(b, x, 2, INT64_MAX)));
+        image = reshape(
+            b, x, CONCAT(b, 0, dimensions(b, x, 0, 2), dimension_product(b, x, 2, INT64_MAX)));
         rank = 3;
     }
-    operands[0] = ulna_build_channels_last(b, image, rank);
+    operands[0] = to_channels_last(b, image, rank);
     ulna_tensor *y = ulna_build_node(b, ULNA_OP_BATCH_NORM, &(ulna_batch_norm_attrs){epsilon_of(n)},
                                      operands, 5, (ulna_tensor *[]){NULL}, 1);
-    y = ulna_build_channels_first(b, y, rank, NULL);
+    y = to_channels_first(b, y, rank, NULL);
     return image == x ? y : reshape(b, y, shape_of(b, x));
 }
 
@@ -151,8 +152,8 @@ static ulna_tensor *lower_lrn(ulna_onnx_node *n) {
     };
     int rank = ulna_onnx_rank(n, n->inputs[0]);
     ulna_tensor *y = ULNA_BUILD(n->b, ULNA_OP_LOCAL_RESPONSE_NORM, &attrs,
-                                ulna_build_channels_last(n->b, n->inputs[0], rank));
-    return ulna_build_channels_first(n->b, y, rank, NULL);
+                                to_channels_last(n->b, n->inputs[0], rank));
+    return to_channels_first(n->b, y, rank, NULL);
 }
 
 /* Divides each lane by its largest magnitude, so that its squares neither vanish nor overflow. */
@@ -160,10 +161,10 @@ static ulna_tensor *near_one(ulna_builder *b, ulna_tensor *x, int32_t axis) {
     bool is_double = x->type == ULNA_FLOAT64;
     if (x->type != ULNA_FLOAT32 && !is_double)
         return x;
-    ulna_tensor *size = reduce(b, ULNA_REDUCE_MAX, ulna_build_unary(b, ULNA_UNARY_ABS, x),
-                               ULNA_INTEGERS(b, axis), true);
-    size = with_number(b, size, ULNA_BINARY_MAX, is_double ? DBL_MIN : FLT_MIN);
-    return divide(b, x, with_number(b, size, ULNA_BINARY_MIN, is_double ? DBL_MAX : FLT_MAX));
+    ulna_tensor *size =
+        reduce(b, ULNA_REDUCE_MAX, unary(b, ULNA_UNARY_ABS, x), ULNA_INTEGERS(b, axis), true);
+    size = with_number(b, ULNA_BINARY_MAX, size, is_double ? DBL_MIN : FLT_MIN);
+    return divide(b, x, with_number(b, ULNA_BINARY_MIN, size, is_double ? DBL_MAX : FLT_MAX));
 }
 
 static ulna_tensor *lower_lp_norm(ulna_onnx_node *n) {
@@ -175,23 +176,22 @@ static ulna_tensor *lower_lp_norm(ulna_onnx_node *n) {
                          near_one(b, x, axis), NULL, NULL);
     if (p != 1)
         return ulna_onnx_invalid(n, "attribute 'p' cannot be %d", p);
-    ulna_tensor *wide = widened(b, x);
-    ulna_tensor *sum = reduce(b, ULNA_REDUCE_SUM, ulna_build_unary(b, ULNA_UNARY_ABS, wide),
-                              ULNA_INTEGERS(b, axis), true);
-    ulna_tensor *has_sum = with_number(b, sum, ULNA_BINARY_NOT_EQUAL, 0);
+    ulna_tensor *wide = as_working_float(b, x);
+    ulna_tensor *sum =
+        reduce(b, ULNA_REDUCE_SUM, unary(b, ULNA_UNARY_ABS, wide), ULNA_INTEGERS(b, axis), true);
+    ulna_tensor *has_sum = with_number(b, ULNA_BINARY_NOT_EQUAL, sum, 0);
     return cast_like(b, zero_unless(b, has_sum, divide(b, wide, sum)), x);
 }
 
 static ulna_tensor *lower_mean_variance_norm(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
-    ulna_tensor *x = widened(b, n->inputs[0]);
+    ulna_tensor *x = as_working_float(b, n->inputs[0]);
     ulna_tensor *axes = ulna_onnx_has(n, "axes") ? ulna_onnx_unless_empty(ulna_onnx_ints(n, "axes"))
                                                  : ULNA_INTEGERS(b, 0, 2, 3);
     x = subtract(b, x, reduce(b, ULNA_REDUCE_MEAN, x, axes, true));
-    ulna_tensor *variance =
-        reduce(b, ULNA_REDUCE_MEAN, ulna_build_unary(b, ULNA_UNARY_SQUARE, x), axes, true);
-    ulna_tensor *spread = plus(b, ulna_build_unary(b, ULNA_UNARY_SQRT, variance),
-                               ulna_onnx_float(n, "epsilon", 1e-9F));
+    ulna_tensor *variance = reduce(b, ULNA_REDUCE_MEAN, unary(b, ULNA_UNARY_SQUARE, x), axes, true);
+    ulna_tensor *spread =
+        plus(b, unary(b, ULNA_UNARY_SQRT, variance), ulna_onnx_float(n, "epsilon", 1e-9F));
     return cast_like(b, divide(b, x, spread), n->inputs[0]);
 }
 
@@ -205,11 +205,11 @@ static ulna_tensor *lower_embed_layer_norm(ulna_onnx_node *n) {
     if (!in[SCALE] || !in[SHIFT])
         return ulna_onnx_invalid(n, "its gamma or beta is missing");
     ulna_tensor *positions =
-        in[POSITIONS] ? in[POSITIONS] : ulna_onnx_range(b, 0, dimension(b, in[WORDS], 1));
-    ulna_tensor *sum = add(b, summand(b, gather(b, in[WORD_TABLE], 0, in[WORDS])),
-                           summand(b, gather(b, in[POSITION_TABLE], 0, positions)));
+        in[POSITIONS] ? in[POSITIONS] : integer_range(b, 0, dimension(b, in[WORDS], 1));
+    ulna_tensor *sum = add(b, widen_16_bit_float(b, gather(b, in[WORD_TABLE], 0, in[WORDS])),
+                           widen_16_bit_float(b, gather(b, in[POSITION_TABLE], 0, positions)));
     if (in[SEGMENTS] || in[SEGMENT_TABLE])
-        sum = add(b, sum, summand(b, gather(b, in[SEGMENT_TABLE], 0, in[SEGMENTS])));
+        sum = add(b, sum, widen_16_bit_float(b, gather(b, in[SEGMENT_TABLE], 0, in[SEGMENTS])));
     ulna_onnx_skip(n, "mask_index_type"); /* says whether the next output is there */
     n->outputs[1] = in[MASK] ? reduce(b, ULNA_REDUCE_SUM, in[MASK], ULNA_INTEGERS(b, 1), false)
                              : zeros(b, ULNA_INT32, dimension(b, in[WORDS], 0));

@@ -33,12 +33,10 @@ ulna_tensor *ulna_onnx_view_constant(ulna_builder *b, const ulna_tensor *constan
                                      ulna_shape shape, const ulna_quant *quant) {
     if (b->status != ULNA_OK)
         return NULL;
-    ulna_tensor_desc desc = {sizeof desc, constant->name, type, shape, .data = constant->data};
+    ulna_tensor_desc desc = {sizeof desc, constant->name, type, .shape = shape};
     if (quant)
         desc.quant = *quant;
-    ulna_tensor *view = NULL;
-    b->status = ulna_graph_add_stored_constant(b->graph, &desc, constant->storage, &view, b->error);
-    return b->status == ULNA_OK ? view : NULL;
+    return ulna_build_view(b, constant, desc);
 }
 
 ulna_tensor *ulna_onnx_computed_now(ulna_builder *b, ulna_tensor *x) {

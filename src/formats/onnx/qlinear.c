@@ -60,7 +60,7 @@ static ulna_tensor *output(const qlinear *q) {
 static ulna_tensor *finish(const qlinear *q, ulna_tensor *y) {
     if (!q->result.scale)
         return y;
-    return q->is_static ? reinterpret(q->n->b, y, q->result_type, NULL)
+    return q->is_static ? bitcast(q->n->b, y, q->result_type, NULL)
                         : ulna_onnx_quantise(q->n, y, &q->result, q->result_type);
 }
 
@@ -134,7 +134,7 @@ static ulna_tensor *lower_softmax(ulna_onnx_node *n) {
     ulna_softmax_attrs attrs = {ulna_onnx_int(n, "axis", -1), .beta = 1};
     if (ulna_onnx_positive(n, "opset") >= 13)
         return finish(&q, ULNA_BUILD_INTO(b, output(&q), ULNA_OP_SOFTMAX, &attrs, x));
-    ulna_tensor *rows = ulna_onnx_flatten(b, x, attrs.axis);
+    ulna_tensor *rows = as_matrix(b, x, attrs.axis);
     attrs.axis = 1;
     ulna_tensor *y = ULNA_BUILD_INTO(b, output(&q), ULNA_OP_SOFTMAX, &attrs, rows);
     return finish(&q, reshape(b, y, shape_of(b, x)));
@@ -150,7 +150,7 @@ static ulna_tensor *lower_average_pool(ulna_onnx_node *n) {
 static ulna_tensor *lower_global_average_pool(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     qlinear q = begin_unary(n);
-    ulna_tensor *axes = plus(b, ulna_onnx_range(b, 2, rank_of(b, n->inputs[0])),
+    ulna_tensor *axes = plus(b, integer_range(b, 2, rank_of(b, n->inputs[0])),
                              ulna_onnx_flag(n, "channels_last", false) ? -1 : 0);
     ulna_reduce_attrs attrs = {ULNA_REDUCE_MEAN, .keep_dims = true};
     return finish(&q,

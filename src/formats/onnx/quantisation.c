@@ -46,7 +46,7 @@ ulna_tensor *ulna_onnx_attach(const ulna_onnx_node *n, ulna_tensor *x,
     if (ulna_onnx_failed(n))
         return NULL;
     return x->is_constant ? ulna_onnx_view_constant(n->b, x, x->type, x->shape, &quant)
-                          : reinterpret(n->b, x, x->type, &quant);
+                          : bitcast(n->b, x, x->type, &quant);
 }
 
 ulna_tensor *ulna_onnx_declare_encoded(const ulna_onnx_node *n, ulna_type type,
@@ -58,7 +58,7 @@ ulna_tensor *ulna_onnx_declare_encoded(const ulna_onnx_node *n, ulna_type type,
 /* For a parameter of unknown rank: appends axes of 1 if it turns out to be a vector. */
 static ulna_tensor *along_if_vector(ulna_builder *b, ulna_tensor *parameter, ulna_tensor *x,
                                     int32_t axis) {
-    ulna_tensor *is_vector = with_number(b, rank_of(b, parameter), ULNA_BINARY_EQUAL, 1);
+    ulna_tensor *is_vector = with_number(b, ULNA_BINARY_EQUAL, rank_of(b, parameter), 1);
     ulna_tensor *later_axes =
         shape_of(b, slice(b, dimensions(b, x, axis, INT64_MAX), 0, 1, INT64_MAX));
     ulna_tensor *ones = broadcast(b, ULNA_INTEGERS(b, 1), zero_unless(b, is_vector, later_axes));
@@ -73,40 +73,37 @@ ulna_tensor *ulna_onnx_align(const ulna_onnx_node *n, ulna_tensor *parameter, ul
     if (encoding->block_size == 0 && parameter->shape.rank == ULNA_UNKNOWN)
         return along_if_vector(b, parameter, x, encoding->axis);
     if (encoding->block_size == 0)
-        return parameter->shape.rank == 1 ? ulna_onnx_along(b, parameter, x, encoding->axis)
-                                          : parameter;
-    ulna_tensor *places = ulna_onnx_range(b, 0, dimension(b, x, encoding->axis));
+        return parameter->shape.rank == 1 ? along_axis(b, parameter, x, encoding->axis) : parameter;
+    ulna_tensor *places = integer_range(b, 0, dimension(b, x, encoding->axis));
     return gather(b, parameter, encoding->axis,
-                  with_number(b, places, ULNA_BINARY_DIV, encoding->block_size));
+                  with_number(b, ULNA_BINARY_DIV, places, encoding->block_size));
 }
 
 ulna_tensor *ulna_onnx_dequantise(const ulna_onnx_node *n, ulna_tensor *x,
                                   const ulna_onnx_encoding *encoding, ulna_type type) {
     ulna_builder *b = n->b;
     if (ulna_onnx_is_static(encoding, x))
-        return ulna_build_convert(b, ulna_onnx_attach(n, x, encoding), type);
-    ulna_tensor *y = ulna_build_cast(b, x, ULNA_FLOAT32);
+        return convert(b, ulna_onnx_attach(n, x, encoding), type);
+    ulna_tensor *y = cast(b, x, ULNA_FLOAT32);
     if (encoding->zero_point)
         y = subtract(b, y, cast_like(b, ulna_onnx_align(n, encoding->zero_point, x, encoding), y));
     y = multiply(b, y, cast_like(b, ulna_onnx_align(n, encoding->scale, x, encoding), y));
-    return ulna_build_cast(b, y, type);
+    return cast(b, y, type);
 }
 
 /* From the quotients of the numbers and their scales. */
 static ulna_tensor *round_steps(const ulna_onnx_node *n, ulna_tensor *steps,
                                 const ulna_onnx_encoding *encoding, ulna_type type) {
     ulna_builder *b = n->b;
-    ulna_tensor *y = ulna_build_unary(b, ULNA_UNARY_ROUND, widened(b, steps));
+    ulna_tensor *y = unary(b, ULNA_UNARY_ROUND, as_working_float(b, steps));
     y = add_optional(b, y, cast_like(b, ulna_onnx_align(n, encoding->zero_point, y, encoding), y));
-    return ulna_build_cast(
-        b, ulna_build_clamp(b, y, (float)ulna_type_min(type), (float)ulna_type_max(type)), type);
+    return cast(b, clamp(b, y, (float)ulna_type_min(type), (float)ulna_type_max(type)), type);
 }
 
 static ulna_tensor *steps_of(const ulna_onnx_node *n, ulna_tensor *x,
                              const ulna_onnx_encoding *encoding, ulna_type precision) {
     ulna_tensor *scale = ulna_onnx_align(n, encoding->scale, x, encoding);
-    return divide(n->b, ulna_build_cast(n->b, x, precision),
-                  ulna_build_cast(n->b, scale, precision));
+    return divide(n->b, cast(n->b, x, precision), cast(n->b, scale, precision));
 }
 
 ulna_tensor *ulna_onnx_quantise(const ulna_onnx_node *n, ulna_tensor *x,
@@ -117,7 +114,7 @@ ulna_tensor *ulna_onnx_quantise(const ulna_onnx_node *n, ulna_tensor *x,
     ulna_quant quant = quant_of(n, encoding, x);
     ulna_tensor *y =
         ULNA_BUILD_INTO(b, ulna_build_declare(b, type, &quant), ULNA_OP_CONVERT, NULL, x);
-    return reinterpret(b, y, type, NULL);
+    return bitcast(b, y, type, NULL);
 }
 
 static ulna_onnx_encoding read_encoding(const ulna_onnx_node *n) {
@@ -152,12 +149,12 @@ static ulna_tensor *lower_dynamic_quantize(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     ulna_tensor *x = n->inputs[0];
     ulna_tensor *low =
-        with_number(b, reduce(b, ULNA_REDUCE_MIN, x, NULL, false), ULNA_BINARY_MIN, 0);
+        with_number(b, ULNA_BINARY_MIN, reduce(b, ULNA_REDUCE_MIN, x, NULL, false), 0);
     ulna_tensor *high =
-        with_number(b, reduce(b, ULNA_REDUCE_MAX, x, NULL, false), ULNA_BINARY_MAX, 0);
-    ulna_tensor *step = with_number(b, subtract(b, high, low), ULNA_BINARY_DIV, UINT8_MAX);
+        with_number(b, ULNA_BINARY_MAX, reduce(b, ULNA_REDUCE_MAX, x, NULL, false), 0);
+    ulna_tensor *step = with_number(b, ULNA_BINARY_DIV, subtract(b, high, low), UINT8_MAX);
     ulna_onnx_encoding encoding = {
-        .scale = choose(b, with_number(b, step, ULNA_BINARY_EQUAL, 0), number_like(b, x, 1), step)};
+        .scale = choose(b, with_number(b, ULNA_BINARY_EQUAL, step, 0), number_like(b, x, 1), step)};
     encoding.zero_point = ulna_onnx_quantise(n, times(b, low, -1), &encoding, ULNA_UINT8);
     n->outputs[1] = encoding.scale;
     n->outputs[2] = encoding.zero_point;

@@ -153,7 +153,7 @@ static ulna_tensor *zero_if_empty(const ulna_onnx_node *n, ulna_tensor *state) {
     ulna_builder *b = n->b;
     if (!state || !n->inputs[LENGTHS])
         return state;
-    ulna_tensor *has_steps = with_number(b, n->inputs[LENGTHS], ULNA_BINARY_NOT_EQUAL, 0);
+    ulna_tensor *has_steps = with_number(b, ULNA_BINARY_NOT_EQUAL, n->inputs[LENGTHS], 0);
     return zero_unless(b, unsqueeze(b, has_steps, 1), state);
 }
 

@@ -10,9 +10,9 @@ static ulna_tensor *reduced_axes(const ulna_onnx_node *n) {
         return ulna_onnx_unless_empty(axes);
     /* The list may turn out empty, and then stands for all. */
     ulna_builder *b = n->b;
-    ulna_tensor *is_empty = with_number(b, shape_of(b, axes), ULNA_BINARY_EQUAL, 0);
+    ulna_tensor *is_empty = with_number(b, ULNA_BINARY_EQUAL, shape_of(b, axes), 0);
     ulna_tensor *added = zero_unless(b, is_empty, rank_of(b, n->inputs[0]));
-    return CONCAT(b, 0, axes, ulna_onnx_range(b, 0, added));
+    return CONCAT(b, 0, axes, integer_range(b, 0, added));
 }
 
 static ulna_tensor *reduce_as_told(const ulna_onnx_node *n, ulna_reduce_kind kind, ulna_tensor *x) {
@@ -24,34 +24,34 @@ static ulna_tensor *lower_reduce(ulna_onnx_node *n) {
 }
 
 static ulna_tensor *lower_sum_of(ulna_onnx_node *n) {
-    ulna_tensor *terms = ulna_build_unary(n->b, (ulna_unary_kind)n->row->variant, n->inputs[0]);
+    ulna_tensor *terms = unary(n->b, (ulna_unary_kind)n->row->variant, n->inputs[0]);
     return reduce_as_told(n, ULNA_REDUCE_SUM, terms);
 }
 
 static ulna_tensor *lower_reduce_l2(ulna_onnx_node *n) {
-    ulna_tensor *squares = ulna_build_unary(n->b, ULNA_UNARY_SQUARE, widened(n->b, n->inputs[0]));
+    ulna_tensor *squares = unary(n->b, ULNA_UNARY_SQUARE, as_working_float(n->b, n->inputs[0]));
     ulna_tensor *sum = reduce_as_told(n, ULNA_REDUCE_SUM, squares);
-    return cast_like(n->b, ulna_build_unary(n->b, ULNA_UNARY_SQRT, sum), n->inputs[0]);
+    return cast_like(n->b, unary(n->b, ULNA_UNARY_SQRT, sum), n->inputs[0]);
 }
 
 static ulna_tensor *lower_reduce_log_sum(ulna_onnx_node *n) {
-    ulna_tensor *sum = reduce_as_told(n, ULNA_REDUCE_SUM, widened(n->b, n->inputs[0]));
-    return cast_like(n->b, ulna_build_unary(n->b, ULNA_UNARY_LOG, sum), n->inputs[0]);
+    ulna_tensor *sum = reduce_as_told(n, ULNA_REDUCE_SUM, as_working_float(n->b, n->inputs[0]));
+    return cast_like(n->b, unary(n->b, ULNA_UNARY_LOG, sum), n->inputs[0]);
 }
 
 static ulna_tensor *log_sum_exp(ulna_builder *b, ulna_tensor *x, ulna_tensor *axes,
                                 bool keep_dims) {
     ulna_tensor *largest = reduce(b, ULNA_REDUCE_MAX, x, axes, true);
-    ulna_tensor *size = ulna_build_unary(b, ULNA_UNARY_ABS, largest);
-    ulna_tensor *shift = zero_unless(b, with_number(b, size, ULNA_BINARY_LESS, INFINITY), largest);
-    ulna_tensor *terms = ulna_build_unary(b, ULNA_UNARY_EXP, subtract(b, x, shift));
+    ulna_tensor *size = unary(b, ULNA_UNARY_ABS, largest);
+    ulna_tensor *shift = zero_unless(b, with_number(b, ULNA_BINARY_LESS, size, INFINITY), largest);
+    ulna_tensor *terms = unary(b, ULNA_UNARY_EXP, subtract(b, x, shift));
     ulna_tensor *sum = reduce(b, ULNA_REDUCE_SUM, terms, axes, true);
-    ulna_tensor *y = add(b, ulna_build_unary(b, ULNA_UNARY_LOG, sum), shift);
+    ulna_tensor *y = add(b, unary(b, ULNA_UNARY_LOG, sum), shift);
     return keep_dims ? y : reduce(b, ULNA_REDUCE_SUM, y, axes, false);
 }
 
 static ulna_tensor *lower_reduce_log_sum_exp(ulna_onnx_node *n) {
-    ulna_tensor *y = log_sum_exp(n->b, widened(n->b, n->inputs[0]), reduced_axes(n),
+    ulna_tensor *y = log_sum_exp(n->b, as_working_float(n->b, n->inputs[0]), reduced_axes(n),
                                  ulna_onnx_flag(n, "keepdims", true));
     return cast_like(n->b, y, n->inputs[0]);
 }
@@ -60,24 +60,23 @@ static ulna_tensor *lower_reduce_log_sum_exp(ulna_onnx_node *n) {
 static ulna_tensor *lower_log_cum_sum_exp(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     int axis = ulna_onnx_axis(n, n->inputs[0], ulna_onnx_int(n, "axis", 0));
-    ulna_tensor *first[] = {widened(b, n->inputs[0]), ULNA_INTEGERS(b, 1)};
+    ulna_tensor *first[] = {as_working_float(b, n->inputs[0]), ULNA_INTEGERS(b, 1)};
     ulna_onnx_loop loop = {.initial_states = first, .state_count = 2};
     if (!ulna_onnx_begin_loop(&loop, n))
         return NULL;
     ulna_tensor *x = loop.states[0], *reach = loop.states[1];
     ulna_tensor *length = dimension(b, x, axis);
-    ulna_tensor *padded = ulna_onnx_pad(b, x, ULNA_PAD_CONSTANT, ULNA_INTEGERS(b, axis), reach,
-                                        ULNA_INTEGERS(b, 0), number_like(b, x, -INFINITY));
+    ulna_tensor *padded = pad_axes(b, ULNA_PAD_CONSTANT, x, ULNA_INTEGERS(b, axis), reach,
+                                   ULNA_INTEGERS(b, 0), number_like(b, x, -INFINITY));
     ulna_tensor *earlier = slice_between(b, padded, axis, ULNA_INTEGERS(b, 0), length);
     ulna_tensor *pairs = CONCAT(b, 0, unsqueeze(b, x, 0), unsqueeze(b, earlier, 0));
     ulna_tensor *next[] = {log_sum_exp(b, pairs, ULNA_INTEGERS(b, 0), false), times(b, reach, 2)};
-    ulna_tensor **last =
-        ulna_onnx_end_loop(&loop, ulna_build_binary(b, ULNA_BINARY_LESS, next[1], length), next, 2);
+    ulna_tensor **last = ulna_onnx_end_loop(&loop, less(b, next[1], length), next, 2);
     return last ? cast_like(b, last[0], n->inputs[0]) : NULL;
 }
 
 static ulna_tensor *spatial_axes(ulna_builder *b, ulna_tensor *x) {
-    return ulna_onnx_range(b, 2, rank_of(b, x));
+    return integer_range(b, 2, rank_of(b, x));
 }
 
 static ulna_tensor *lower_global_pool(ulna_onnx_node *n) {
@@ -88,11 +87,10 @@ static ulna_tensor *lower_global_pool(ulna_onnx_node *n) {
 static ulna_tensor *lower_global_lp_pool(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     double p = ulna_onnx_has(n, "p") ? ulna_onnx_positive(n, "p") : 2;
-    ulna_tensor *x =
-        ulna_build_unary(b, ULNA_UNARY_ABS, ulna_build_cast(b, n->inputs[0], ULNA_FLOAT64));
+    ulna_tensor *x = unary(b, ULNA_UNARY_ABS, cast(b, n->inputs[0], ULNA_FLOAT64));
     ulna_tensor *sum =
-        reduce(b, ULNA_REDUCE_SUM, with_number(b, x, ULNA_BINARY_POW, p), spatial_axes(b, x), true);
-    return cast_like(b, with_number(b, sum, ULNA_BINARY_POW, 1 / p), n->inputs[0]);
+        reduce(b, ULNA_REDUCE_SUM, with_number(b, ULNA_BINARY_POW, x, p), spatial_axes(b, x), true);
+    return cast_like(b, with_number(b, ULNA_BINARY_POW, sum, 1 / p), n->inputs[0]);
 }
 
 static ulna_tensor *lower_arg_reduce(ulna_onnx_node *n) {

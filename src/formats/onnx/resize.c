@@ -22,10 +22,10 @@ static ulna_tensor *lower_first_resize(ulna_onnx_node *n) {
     ulna_resize_attrs attrs = {.coordinates = ULNA_COORDINATES_ASYMMETRIC,
                                .rounding = ULNA_ROUND_CEIL};
     ulna_tensor *shrunk = ULNA_BUILD(b, ULNA_OP_RESIZE, &attrs, n->inputs[0], NULL,
-                                     with_number(b, scales, ULNA_BINARY_MIN, 1));
+                                     with_number(b, ULNA_BINARY_MIN, scales, 1));
     attrs.rounding = ULNA_ROUND_FLOOR;
     return ULNA_BUILD(b, ULNA_OP_RESIZE, &attrs, shrunk, NULL,
-                      with_number(b, scales, ULNA_BINARY_MAX, 1));
+                      with_number(b, ULNA_BINARY_MAX, scales, 1));
 }
 
 static ulna_resize_attrs read_resize(const ulna_onnx_node *n) {
@@ -55,7 +55,7 @@ static ulna_tensor *for_all_axes(const ulna_onnx_node *n, ulna_tensor *axes, uln
         return values;
     ulna_tensor *defaults =
         broadcast(b, number_like(b, values, elsewhere), rank_of(b, n->inputs[0]));
-    return ulna_onnx_spread(b, defaults, axes, values);
+    return override_axes(b, defaults, axes, values);
 }
 
 static ulna_tensor *read_region(const ulna_onnx_node *n, ulna_tensor *axes) {
@@ -81,7 +81,7 @@ static ulna_tensor *lower_resize(ulna_onnx_node *n) {
     int policy =
         ULNA_ONNX_CHOICE(n, "keep_aspect_ratio_policy", "stretch", "not_larger", "not_smaller");
     if (sizes && policy > 0) {
-        ulna_tensor *old = ulna_build_cast(b, shape_of(b, x), ULNA_FLOAT32);
+        ulna_tensor *old = cast(b, shape_of(b, x), ULNA_FLOAT32);
         old = axes ? gather(b, old, 0, axes) : old;
         ulna_tensor *scale = reduce(b, policy == 1 ? ULNA_REDUCE_MIN : ULNA_REDUCE_MAX,
                                     divide(b, cast_like(b, sizes, old), old), NULL, true);

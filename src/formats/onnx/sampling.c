@@ -14,24 +14,24 @@ static ulna_tensor *lower_grid_sample(ulna_onnx_node *n) {
     };
     ulna_tensor *x = n->inputs[0], *grid = n->inputs[1];
     int rank = ulna_onnx_rank(n, x->shape.rank == ULNA_UNKNOWN ? grid : x);
-    ulna_tensor *y = ULNA_BUILD(n->b, ULNA_OP_GRID_SAMPLE, &attrs,
-                                ulna_build_channels_last(n->b, x, rank), grid);
-    return ulna_build_channels_first(n->b, y, rank, NULL);
+    ulna_tensor *y =
+        ULNA_BUILD(n->b, ULNA_OP_GRID_SAMPLE, &attrs, to_channels_last(n->b, x, rank), grid);
+    return to_channels_first(n->b, y, rank, NULL);
 }
 
 /* The centres of `count` pixels, on a scale from -1 to 1. */
 static ulna_tensor *centres(ulna_builder *b, ulna_tensor *count, ulna_tensor *like,
                             bool aligns_corners) {
-    ulna_tensor *indices = cast_like(b, ulna_onnx_range(b, 0, count), like);
+    ulna_tensor *indices = cast_like(b, integer_range(b, 0, count), like);
     ulna_tensor *length = cast_like(b, count, like);
     if (aligns_corners)
-        length = with_number(b, plus(b, length, -1), ULNA_BINARY_MAX, 1);
+        length = with_number(b, ULNA_BINARY_MAX, plus(b, length, -1), 1);
     return plus(b, divide(b, plus(b, times(b, indices, 2), !aligns_corners), length), -1);
 }
 
 static ulna_tensor *lower_affine_grid(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
-    ulna_tensor *theta = widened(b, n->inputs[0]), *size = n->inputs[1];
+    ulna_tensor *theta = as_working_float(b, n->inputs[0]), *size = n->inputs[1];
     bool aligns_corners = ulna_onnx_flag(n, "align_corners", false);
     int64_t axes = count_of(size) - 2;
     if (axes != 2 && axes != 3)
@@ -41,7 +41,7 @@ static ulna_tensor *lower_affine_grid(ulna_onnx_node *n) {
     for (int64_t i = 0; i < axes; i++) {
         ulna_tensor *steps = centres(b, element(b, size, axes + 1 - i), theta, aligns_corners);
         ulna_tensor *column = gather(b, theta, 2, ulna_build_scalar(b, ULNA_INT64, (double)i));
-        grid = add(b, grid, multiply(b, ulna_onnx_along(b, steps, NULL, -3 - i), column));
+        grid = add(b, grid, multiply(b, along_axis(b, steps, NULL, -3 - i), column));
     }
     grid = axes == 2 ? TRANSPOSE(b, grid, 2, 0, 1, 3) : TRANSPOSE(b, grid, 3, 0, 1, 2, 4);
     return cast_like(b, grid, n->inputs[0]);
@@ -50,14 +50,12 @@ static ulna_tensor *lower_affine_grid(ulna_onnx_node *n) {
 /* Where the taps fall along one axis, as [..., taps, height, width] with `offsets` added. */
 static ulna_tensor *tap_positions(ulna_builder *b, const ulna_window *window, int axis,
                                   ulna_tensor *weights, ulna_tensor *offsets) {
-    ulna_tensor *taps = ulna_onnx_range(b, 0, ulna_onnx_span(b, weights, 2, 4));
-    taps = ulna_build_binary(b, axis ? ULNA_BINARY_MOD : ULNA_BINARY_DIV, taps,
-                             dimension(b, weights, 3));
-    ulna_tensor *starts = ulna_onnx_range(b, 0, dimension(b, offsets, axis - 2));
+    ulna_tensor *taps = integer_range(b, 0, dimension_product(b, weights, 2, 4));
+    taps = binary(b, axis ? ULNA_BINARY_MOD : ULNA_BINARY_DIV, taps, dimension(b, weights, 3));
+    ulna_tensor *starts = integer_range(b, 0, dimension(b, offsets, axis - 2));
     starts = plus(b, times(b, starts, window->strides[axis]), -(double)window->pads_before[axis]);
-    ulna_tensor *regular =
-        add(b, ulna_onnx_along(b, times(b, taps, window->dilations[axis]), NULL, -3),
-            ulna_onnx_along(b, starts, NULL, axis - 2));
+    ulna_tensor *regular = add(b, along_axis(b, times(b, taps, window->dilations[axis]), NULL, -3),
+                               along_axis(b, starts, NULL, axis - 2));
     ulna_tensor *shifts = gather(b, offsets, 2, ulna_build_scalar(b, ULNA_INT64, axis));
     return unsqueeze(b, add(b, cast_like(b, regular, offsets), shifts), -1);
 }
@@ -71,30 +69,31 @@ static ulna_tensor *lower_deform_conv(ulna_onnx_node *n) {
     if (ulna_onnx_read_conv(n, weights, &conv) != 2 || conv.window.padding != ULNA_PADDING_EXPLICIT)
         return ulna_onnx_unsupported(n, "it needs two spatial axes and explicit padding");
     ulna_tensor *batch = dimension(b, x, 0), *size = dimensions(b, offsets, 2, 4);
-    ulna_tensor *rest = ULNA_INTEGERS(b, -1), *area = ulna_onnx_span(b, offsets, 2, 4);
+    ulna_tensor *rest = ULNA_INTEGERS(b, -1), *area = dimension_product(b, offsets, 2, 4);
     ulna_tensor *images = times(b, batch, ulna_onnx_int(n, "offset_group", 1));
-    ulna_tensor *taps = ulna_onnx_span(b, weights, 2, 4);
+    ulna_tensor *taps = dimension_product(b, weights, 2, 4);
 
-    offsets =
-        reshape(b, widened(b, offsets), CONCAT(b, 0, images, taps, ULNA_INTEGERS(b, 2), size));
+    offsets = reshape(b, as_working_float(b, offsets),
+                      CONCAT(b, 0, images, taps, ULNA_INTEGERS(b, 2), size));
     ulna_tensor *grid = CONCAT(b, -1, tap_positions(b, &conv.window, 1, weights, offsets),
                                tap_positions(b, &conv.window, 0, weights, offsets));
     grid = reshape(b, grid, CONCAT(b, 0, images, taps, area, ULNA_INTEGERS(b, 2)));
     ulna_tensor *planes = reshape(b, x, CONCAT(b, 0, images, rest, dimensions(b, x, 2, 4)));
     ulna_grid_sample_attrs attrs = {ULNA_GRID_LINEAR, ULNA_GRID_PIXELS, ULNA_BORDER_ZEROS};
     ulna_tensor *samples =
-        ULNA_BUILD(b, ULNA_OP_GRID_SAMPLE, &attrs, ulna_build_channels_last(b, planes, 4), grid);
+        ULNA_BUILD(b, ULNA_OP_GRID_SAMPLE, &attrs, to_channels_last(b, planes, 4), grid);
     if (n->inputs[4])
         samples =
             multiply(b, samples, reshape(b, n->inputs[4], CONCAT(b, 0, images, taps, area, rest)));
 
-    ulna_tensor *groups = ULNA_INTEGERS(b, conv.groups), *depth = ulna_onnx_span(b, weights, 1, 4);
-    ulna_tensor *columns = reshape(b, ulna_build_channels_first(b, samples, 4, NULL),
+    ulna_tensor *groups = ULNA_INTEGERS(b, conv.groups),
+                *depth = dimension_product(b, weights, 1, 4);
+    ulna_tensor *columns = reshape(b, to_channels_first(b, samples, 4, NULL),
                                    CONCAT(b, 0, batch, groups, depth, area));
     ulna_tensor *y =
         matmul(b, reshape(b, weights, CONCAT(b, 0, groups, rest, depth)), columns, false);
     y = reshape(b, y, CONCAT(b, 0, batch, dimension(b, weights, 0), size));
-    return n->inputs[3] ? add(b, y, ulna_onnx_along(b, n->inputs[3], NULL, -3)) : y;
+    return n->inputs[3] ? add(b, y, along_axis(b, n->inputs[3], NULL, -3)) : y;
 }
 
 const ulna_onnx_row ulna_onnx_sampling_rows[] = {

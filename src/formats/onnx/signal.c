@@ -2,17 +2,17 @@
 #include "formats/onnx/lowering.h"
 
 static ulna_tensor *as_size(ulna_builder *b, ulna_tensor *x) {
-    return as_vector(b, ulna_build_cast(b, x, ULNA_INT64));
+    return as_vector(b, cast(b, x, ULNA_INT64));
 }
 
 /* The whole spectrum of a real signal, from its first half. Frequencies are the next to last axis.
  */
 static ulna_tensor *mirror(ulna_builder *b, ulna_tensor *half, ulna_tensor *length) {
-    ulna_tensor *kept = plus(b, with_number(b, length, ULNA_BINARY_DIV, 2), 1);
-    half = ulna_onnx_fit(b, half, ULNA_INTEGERS(b, -2, -1), CONCAT(b, 0, kept, ULNA_INTEGERS(b, 2)),
-                         NULL);
+    ulna_tensor *kept = plus(b, with_number(b, ULNA_BINARY_DIV, length, 2), 1);
+    half = pad_or_crop(b, half, ULNA_INTEGERS(b, -2, -1), CONCAT(b, 0, kept, ULNA_INTEGERS(b, 2)),
+                       NULL);
     ulna_tensor *sources =
-        subtract(b, subtract(b, length, kept), ulna_onnx_range(b, 0, subtract(b, length, kept)));
+        subtract(b, subtract(b, length, kept), integer_range(b, 0, subtract(b, length, kept)));
     ulna_tensor *conjugates =
         multiply(b, gather(b, half, -2, sources), cast_like(b, ULNA_INTEGERS(b, 1, -1), half));
     return CONCAT(b, -2, half, conjugates);
@@ -20,10 +20,10 @@ static ulna_tensor *mirror(ulna_builder *b, ulna_tensor *half, ulna_tensor *leng
 
 /* Swaps an axis, which may be computed, with the next to last. */
 static ulna_tensor *swap_axis(ulna_builder *b, ulna_tensor *x, ulna_tensor *axis) {
-    ulna_tensor *order = ulna_onnx_range(b, 0, rank_of(b, x)), *target = ULNA_INTEGERS(b, -2);
-    order = ulna_onnx_spread(b, order, CONCAT(b, 0, axis, target),
-                             gather(b, order, 0, CONCAT(b, 0, target, axis)));
-    return ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, x, order);
+    ulna_tensor *order = integer_range(b, 0, rank_of(b, x)), *target = ULNA_INTEGERS(b, -2);
+    order = override_axes(b, order, CONCAT(b, 0, axis, target),
+                          gather(b, order, 0, CONCAT(b, 0, target, axis)));
+    return transpose(b, x, order);
 }
 
 static ulna_tensor *lower_dft(ulna_onnx_node *n) {
@@ -40,7 +40,7 @@ static ulna_tensor *lower_dft(ulna_onnx_node *n) {
         x = mirror(b, x, length ? length : times(b, plus(b, dimension(b, x, -2), -1), 2));
         attrs.one_sided = false;
     } else if (length) {
-        x = ulna_onnx_fit(b, x, ULNA_INTEGERS(b, -2), length, NULL);
+        x = pad_or_crop(b, x, ULNA_INTEGERS(b, -2), length, NULL);
     }
     ulna_tensor *y = ULNA_BUILD(b, ULNA_OP_DFT, &attrs, x);
     return swap_axis(b, gives_real ? slice(b, y, -1, 0, 1) : y, axis);
@@ -56,8 +56,8 @@ static ulna_tensor *lower_stft(ulna_onnx_node *n) {
                           : window     ? shape_of(b, window)
                                        : samples;
     ulna_tensor *count = divide(b, add(b, subtract(b, samples, length), step), step);
-    ulna_tensor *starts = unsqueeze(b, multiply(b, ulna_onnx_range(b, 0, count), step), 1);
-    ulna_tensor *frames = gather(b, x, 1, add(b, starts, ulna_onnx_range(b, 0, length)));
+    ulna_tensor *starts = unsqueeze(b, multiply(b, integer_range(b, 0, count), step), 1);
+    ulna_tensor *frames = gather(b, x, 1, add(b, starts, integer_range(b, 0, length)));
     if (window)
         frames = multiply(b, frames, unsqueeze(b, window, 1));
     ulna_dft_attrs attrs = {.axis = 2, .one_sided = ulna_onnx_flag(n, "onesided", true)};
@@ -65,11 +65,11 @@ static ulna_tensor *lower_stft(ulna_onnx_node *n) {
 }
 
 static ulna_tensor *as_real(ulna_builder *b, ulna_tensor *x) {
-    return ulna_build_cast(b, x, ULNA_FLOAT64);
+    return cast(b, x, ULNA_FLOAT64);
 }
 
 static ulna_tensor *in_output_type(const ulna_onnx_node *n, ulna_tensor *y) {
-    return ulna_build_cast(n->b, y, ulna_onnx_type(n, "output_datatype", ULNA_FLOAT32));
+    return cast(n->b, y, ulna_onnx_type(n, "output_datatype", ULNA_FLOAT32));
 }
 
 /* a0 - a1 cos(angle) + a2 cos(2 angle) */
@@ -78,9 +78,9 @@ static ulna_tensor *cosine_window(const ulna_onnx_node *n, double a0, double a1,
     ulna_tensor *period =
         plus(b, as_real(b, n->inputs[0]), ulna_onnx_flag(n, "periodic", true) - 1);
     ulna_tensor *angles =
-        divide(b, times(b, as_real(b, ulna_onnx_range(b, 0, n->inputs[0])), 2 * M_PI), period);
-    ulna_tensor *first = times(b, ulna_build_unary(b, ULNA_UNARY_COS, angles), -a1);
-    ulna_tensor *second = times(b, ulna_build_unary(b, ULNA_UNARY_COS, times(b, angles, 2)), a2);
+        divide(b, times(b, as_real(b, integer_range(b, 0, n->inputs[0])), 2 * M_PI), period);
+    ulna_tensor *first = times(b, unary(b, ULNA_UNARY_COS, angles), -a1);
+    ulna_tensor *second = times(b, unary(b, ULNA_UNARY_COS, times(b, angles, 2)), a2);
     return in_output_type(n, plus(b, add(b, first, second), a0));
 }
 
@@ -101,12 +101,12 @@ static ulna_tensor *lower_blackman(ulna_onnx_node *n) {
 
 /* The mel scale, but for a constant factor. */
 static ulna_tensor *pitch_of(ulna_builder *b, ulna_tensor *hertz) {
-    return ulna_build_unary(b, ULNA_UNARY_LOG, plus(b, times(b, as_real(b, hertz), 1.0 / 700), 1));
+    return unary(b, ULNA_UNARY_LOG, plus(b, times(b, as_real(b, hertz), 1.0 / 700), 1));
 }
 
 /* One side of a triangle, which is 1 at a distance of 0 and may have no width. */
 static ulna_tensor *slope(ulna_builder *b, ulna_tensor *distance, ulna_tensor *width) {
-    return plus(b, divide(b, distance, with_number(b, width, ULNA_BINARY_MAX, 1)), 1);
+    return plus(b, divide(b, distance, with_number(b, ULNA_BINARY_MAX, width, 1)), 1);
 }
 
 static ulna_tensor *lower_mel_weight_matrix(ulna_onnx_node *n) {
@@ -116,21 +116,20 @@ static ulna_tensor *lower_mel_weight_matrix(ulna_onnx_node *n) {
     ulna_tensor *step =
         divide(b, subtract(b, pitch_of(b, n->inputs[4]), low), as_real(b, point_count));
     ulna_tensor *pitches =
-        add(b, multiply(b, as_real(b, ulna_onnx_range(b, 0, point_count)), step), low);
-    ulna_tensor *hertz = times(b, plus(b, ulna_build_unary(b, ULNA_UNARY_EXP, pitches), -1), 700);
-    ulna_tensor *points = ulna_build_binary(b, ULNA_BINARY_FLOOR_DIV,
-                                            multiply(b, hertz, as_real(b, plus(b, length, 1))),
-                                            as_real(b, n->inputs[2]));
+        add(b, multiply(b, as_real(b, integer_range(b, 0, point_count)), step), low);
+    ulna_tensor *hertz = times(b, plus(b, unary(b, ULNA_UNARY_EXP, pitches), -1), 700);
+    ulna_tensor *points =
+        binary(b, ULNA_BINARY_FLOOR_DIV, multiply(b, hertz, as_real(b, plus(b, length, 1))),
+               as_real(b, n->inputs[2]));
 
-    ulna_tensor *bin_count = plus(b, with_number(b, length, ULNA_BINARY_DIV, 2), 1);
-    ulna_tensor *bins = unsqueeze(b, as_real(b, ulna_onnx_range(b, 0, bin_count)), 1);
+    ulna_tensor *bin_count = plus(b, with_number(b, ULNA_BINARY_DIV, length, 2), 1);
+    ulna_tensor *bins = unsqueeze(b, as_real(b, integer_range(b, 0, bin_count)), 1);
     ulna_tensor *peaks = slice(b, points, 0, 1, -1);
     ulna_tensor *rise =
         slope(b, subtract(b, bins, peaks), subtract(b, peaks, slice(b, points, 0, 0, -2)));
     ulna_tensor *fall =
         slope(b, subtract(b, peaks, bins), subtract(b, slice(b, points, 0, 2, INT64_MAX), peaks));
-    return in_output_type(
-        n, ulna_build_clamp(b, ulna_build_binary(b, ULNA_BINARY_MIN, rise, fall), 0, 1));
+    return in_output_type(n, clamp(b, minimum(b, rise, fall), 0, 1));
 }
 
 const ulna_onnx_row ulna_onnx_signal_rows[] = {

@@ -19,11 +19,11 @@ static ulna_tensor *lower_causal_conv(ulna_onnx_node *n) {
     ulna_conv_attrs attrs = {.window = {.dilations = {dilation}, .pads_after = {1}},
                              .weight_layout = ULNA_WEIGHTS_OIHW,
                              .groups = (int32_t)channels};
-    ulna_tensor *y = ULNA_BUILD(b, ULNA_OP_CONV, &attrs, ulna_build_channels_last(b, joined, 3),
-                                weights, n->inputs[2]);
-    y = ulna_build_channels_first(b, slice(b, y, 1, 0, -1), 3, NULL);
+    ulna_tensor *y =
+        ULNA_BUILD(b, ULNA_OP_CONV, &attrs, to_channels_last(b, joined, 3), weights, n->inputs[2]);
+    y = to_channels_first(b, slice(b, y, 1, 0, -1), 3, NULL);
     bool is_plain = ULNA_ONNX_CHOICE(n, "activation", "none", "silu", "swish") == 0;
-    return is_plain ? y : ulna_build_unary(b, ULNA_UNARY_SILU, y);
+    return is_plain ? y : unary(b, ULNA_UNARY_SILU, y);
 }
 
 enum {
@@ -38,7 +38,7 @@ enum {
 
 static ulna_tensor *head_rows(const ulna_onnx_node *n, size_t slot, int64_t heads) {
     ulna_tensor *x = n->inputs[slot];
-    return x ? ulna_onnx_split_heads(n->b, ulna_build_cast(n->b, x, ULNA_FLOAT32), heads) : NULL;
+    return x ? split_heads(n->b, cast(n->b, x, ULNA_FLOAT32), heads) : NULL;
 }
 
 /* Each operand as [batch, tokens, the state's heads, rows, depth], where only queries have several
@@ -54,12 +54,12 @@ static void arrange_operands(const ulna_onnx_node *n, ulna_tensor **operands) {
     heads = heads > 0 ? heads : key_heads;
 
     ulna_tensor *repeats = ULNA_INTEGERS(b, heads / key_heads);
-    ulna_tensor *q = ulna_onnx_repeat(b, head_rows(n, QUERY, query_heads), 2, repeats);
-    ulna_tensor *k = ulna_onnx_repeat(b, head_rows(n, KEY, key_heads), 2, repeats);
+    ulna_tensor *q = repeat_each(b, head_rows(n, QUERY, query_heads), 2, repeats);
+    ulna_tensor *k = repeat_each(b, head_rows(n, KEY, key_heads), 2, repeats);
     ulna_tensor *v = head_rows(n, VALUE, heads), *depth = dimension(b, k, 3);
     float scale = ulna_onnx_float(n, "scale", 0);
     q = scale != 0 ? times(b, q, scale)
-                   : multiply(b, q, ulna_build_unary(b, ULNA_UNARY_RSQRT, cast_like(b, depth, q)));
+                   : multiply(b, q, unary(b, ULNA_UNARY_RSQRT, cast_like(b, depth, q)));
     operands[QUERY] = reshape(b, q,
                               CONCAT(b, 0, dimensions(b, q, 0, 2),
                                      ULNA_INTEGERS(b, heads, query_heads / key_heads), depth));
@@ -70,8 +70,7 @@ static void arrange_operands(const ulna_onnx_node *n, ulna_tensor **operands) {
     operands[STATE] =
         n->inputs[STATE] ? cast_like(b, n->inputs[STATE], q) : zeros(b, ULNA_FLOAT32, shape);
     if (n->inputs[DECAY])
-        operands[DECAY] =
-            unsqueeze(b, ulna_build_unary(b, ULNA_UNARY_EXP, head_rows(n, DECAY, heads)), 4);
+        operands[DECAY] = unsqueeze(b, unary(b, ULNA_UNARY_EXP, head_rows(n, DECAY, heads)), 4);
     if (n->inputs[RATE])
         operands[RATE] = unsqueeze(b, unsqueeze(b, cast_like(b, n->inputs[RATE], q), 3), 3);
 }
@@ -124,7 +123,7 @@ static ulna_tensor *lower_linear_attention(ulna_onnx_node *n) {
         n->outputs[2] = cast_like(
             b, batch_first(n, results[2], dimensions(b, operands[STATE], 1, 4)), state_like);
     ulna_tensor *width =
-        multiply(b, ulna_onnx_span(b, operands[QUERY], 2, 4), dimension(b, operands[VALUE], 4));
+        multiply(b, dimension_product(b, operands[QUERY], 2, 4), dimension(b, operands[VALUE], 4));
     return cast_like(b, batch_first(n, results[1], width), n->inputs[QUERY]);
 }
 

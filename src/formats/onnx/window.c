@@ -52,8 +52,8 @@ ulna_tensor *ulna_onnx_conv(const ulna_onnx_node *n, ulna_tensor *x, ulna_tensor
     ulna_conv_attrs attrs = {.weight_layout = ULNA_WEIGHTS_OIHW, .dynamic_range = dynamic_range};
     int rank = ulna_onnx_read_conv(n, weights, &attrs) + 2;
     ulna_tensor *y = ULNA_BUILD_INTO(n->b, output, ULNA_OP_CONV, &attrs,
-                                     ulna_build_channels_last(n->b, x, rank), weights, bias);
-    return ulna_build_channels_first(n->b, y, rank, NULL);
+                                     to_channels_last(n->b, x, rank), weights, bias);
+    return to_channels_first(n->b, y, rank, NULL);
 }
 
 static ulna_tensor *lower_conv(ulna_onnx_node *n) {
@@ -70,10 +70,10 @@ static ulna_tensor *lower_conv_transpose(ulna_onnx_node *n) {
         attrs.window.padding = ULNA_PADDING_SAME_LOWER;
     if (count_of(size) == axes + 2)
         size = slice(b, size, 0, 2, INT64_MAX);
-    ulna_tensor *y = ULNA_BUILD(b, ULNA_OP_CONV_TRANSPOSE, &attrs,
-                                ulna_build_channels_last(b, n->inputs[0], axes + 2), n->inputs[1],
-                                n->inputs[2], size);
-    return ulna_build_channels_first(b, y, axes + 2, NULL);
+    ulna_tensor *y =
+        ULNA_BUILD(b, ULNA_OP_CONV_TRANSPOSE, &attrs, to_channels_last(b, n->inputs[0], axes + 2),
+                   n->inputs[1], n->inputs[2], size);
+    return to_channels_first(b, y, axes + 2, NULL);
 }
 
 /* Pools */
@@ -90,8 +90,8 @@ static int read_pool(const ulna_onnx_node *n, ulna_pool_attrs *attrs) {
 static ulna_tensor *pool(ulna_builder *b, const ulna_pool_attrs *attrs, int axes, ulna_tensor *x,
                          ulna_tensor *output) {
     ulna_tensor *y =
-        ULNA_BUILD_INTO(b, output, ULNA_OP_POOL, attrs, ulna_build_channels_last(b, x, axes + 2));
-    return ulna_build_channels_first(b, y, axes + 2, NULL);
+        ULNA_BUILD_INTO(b, output, ULNA_OP_POOL, attrs, to_channels_last(b, x, axes + 2));
+    return to_channels_first(b, y, axes + 2, NULL);
 }
 
 ulna_tensor *ulna_onnx_average_pool(const ulna_onnx_node *n, ulna_tensor *x, bool is_channels_last,
@@ -122,7 +122,7 @@ typedef struct taps {
 
 static ulna_tensor *as_sizes(ulna_builder *b, const int32_t *values, int count) {
     ulna_tensor *list = ulna_build_constant(b, ULNA_INT32, (ulna_shape){1, {count}}, values);
-    return ulna_build_cast(b, list, ULNA_INT64);
+    return cast(b, list, ULNA_INT64);
 }
 
 /* From the first pixel of the first window to the last of the last. */
@@ -143,28 +143,28 @@ static taps find_taps(ulna_builder *b, const ulna_window *window, int axes, ulna
     ulna_tensor *before = as_sizes(b, window->pads_before, axes);
     if (window->padding != ULNA_PADDING_EXPLICIT) {
         ulna_tensor *excess = subtract(b, covered(b, window, axes, windows, kernel), image);
-        excess = plus(b, with_number(b, excess, ULNA_BINARY_MAX, 0),
+        excess = plus(b, with_number(b, ULNA_BINARY_MAX, excess, 0),
                       window->padding == ULNA_PADDING_SAME_LOWER);
-        before = with_number(b, excess, ULNA_BINARY_DIV, 2);
+        before = with_number(b, ULNA_BINARY_DIV, excess, 2);
     }
     taps t = {ulna_build_scalar(b, ULNA_INT64, 0), ulna_build_scalar(b, ULNA_BOOL, 1)};
     for (int i = 0; i < axes; i++) {
         ulna_tensor *starts =
-            times(b, ulna_onnx_range(b, 0, element(b, windows, i)), window->strides[i]);
+            times(b, integer_range(b, 0, element(b, windows, i)), window->strides[i]);
         ulna_tensor *steps =
-            times(b, ulna_onnx_range(b, 0, element(b, kernel, i)), window->dilations[i]);
-        ulna_tensor *place = add(b, ulna_onnx_along(b, starts, NULL, i - 2 * axes),
-                                 ulna_onnx_along(b, steps, NULL, i - axes));
+            times(b, integer_range(b, 0, element(b, kernel, i)), window->dilations[i]);
+        ulna_tensor *place =
+            add(b, along_axis(b, starts, NULL, i - 2 * axes), along_axis(b, steps, NULL, i - axes));
         place = subtract(b, place, element(b, before, i));
         ulna_tensor *length = element(b, image, i);
-        ulna_tensor *fits = ulna_build_binary(
-            b, ULNA_BINARY_AND, with_number(b, place, ULNA_BINARY_GREATER_EQUAL, 0),
-            ulna_build_binary(b, ULNA_BINARY_LESS, place, length));
-        t.is_inside = ulna_build_binary(b, ULNA_BINARY_AND, t.is_inside, fits);
+        ulna_tensor *fits =
+            binary(b, ULNA_BINARY_AND, with_number(b, ULNA_BINARY_GREATER_EQUAL, place, 0),
+                   less(b, place, length));
+        t.is_inside = binary(b, ULNA_BINARY_AND, t.is_inside, fits);
         t.pixels = add(b, multiply(b, t.pixels, length), place);
     }
-    return (taps){ulna_onnx_flatten(b, zero_unless(b, t.is_inside, t.pixels), axes),
-                  ulna_onnx_flatten(b, t.is_inside, axes)};
+    return (taps){as_matrix(b, zero_unless(b, t.is_inside, t.pixels), axes),
+                  as_matrix(b, t.is_inside, axes)};
 }
 
 static ulna_tensor *spatial_shape(ulna_builder *b, ulna_tensor *image) {
@@ -179,7 +179,7 @@ static taps pool_taps(ulna_builder *b, const ulna_pool_attrs *attrs, int axes, u
 
 /* [planes, windows, taps] */
 static ulna_tensor *patches_of(ulna_builder *b, ulna_tensor *x, taps t) {
-    return gather(b, ulna_onnx_flatten(b, x, 2), 1, t.pixels);
+    return gather(b, as_matrix(b, x, 2), 1, t.pixels);
 }
 
 /* Counts the pixels of an image along its first axis first. */
@@ -188,8 +188,7 @@ static ulna_tensor *to_column_major(ulna_builder *b, ulna_tensor *pixels, ulna_t
     ulna_tensor *index = ulna_build_scalar(b, ULNA_INT64, 0);
     for (int axis = axes + 1; axis >= 2; axis--) {
         ulna_tensor *length = dimension(b, x, axis);
-        index = add(b, multiply(b, index, length),
-                    ulna_build_binary(b, ULNA_BINARY_MOD, pixels, length));
+        index = add(b, multiply(b, index, length), binary(b, ULNA_BINARY_MOD, pixels, length));
         pixels = divide(b, pixels, length);
     }
     return index;
@@ -206,13 +205,12 @@ static ulna_tensor *lower_max_pool(ulna_onnx_node *n) {
         return y;
 
     taps t = pool_taps(b, &attrs, axes, x, y);
-    ulna_tensor *is_largest = ulna_build_binary(b, ULNA_BINARY_EQUAL, patches_of(b, x, t),
-                                                unsqueeze(b, ulna_onnx_flatten(b, y, 2), 2));
-    ulna_tensor *area = ulna_onnx_span(b, x, 2, INT64_MAX);
-    ulna_tensor *found = choose(b, ulna_build_binary(b, ULNA_BINARY_AND, is_largest, t.is_inside),
-                                t.pixels, plus(b, area, -1));
+    ulna_tensor *is_largest = equal(b, patches_of(b, x, t), unsqueeze(b, as_matrix(b, y, 2), 2));
+    ulna_tensor *area = dimension_product(b, x, 2, INT64_MAX);
+    ulna_tensor *found =
+        choose(b, binary(b, ULNA_BINARY_AND, is_largest, t.is_inside), t.pixels, plus(b, area, -1));
     ulna_tensor *first = reduce(b, ULNA_REDUCE_MIN, found, ULNA_INTEGERS(b, 2), false);
-    ulna_tensor *planes = unsqueeze(b, ulna_onnx_range(b, 0, ulna_onnx_span(b, x, 0, 2)), 1);
+    ulna_tensor *planes = unsqueeze(b, integer_range(b, 0, dimension_product(b, x, 0, 2)), 1);
     ulna_tensor *indices = add(b, multiply(b, planes, area),
                                is_column_major ? to_column_major(b, first, x, axes) : first);
     n->outputs[1] = reshape(b, indices, shape_of(b, y));
@@ -224,12 +222,12 @@ static ulna_tensor *lower_lp_pool(ulna_onnx_node *n) {
     ulna_pool_attrs attrs = {.kind = ULNA_POOL_AVERAGE};
     int axes = read_pool(n, &attrs);
     double p = ulna_onnx_has(n, "p") ? ulna_onnx_positive(n, "p") : 2;
-    ulna_tensor *x = ulna_build_unary(b, ULNA_UNARY_ABS, widened(b, n->inputs[0]));
-    ulna_tensor *means = pool(b, &attrs, axes, with_number(b, x, ULNA_BINARY_POW, p), NULL);
+    ulna_tensor *x = unary(b, ULNA_UNARY_ABS, as_working_float(b, n->inputs[0]));
+    ulna_tensor *means = pool(b, &attrs, axes, with_number(b, ULNA_BINARY_POW, x, p), NULL);
     ulna_tensor *is_counted = cast_like(b, pool_taps(b, &attrs, axes, x, means).is_inside, x);
     ulna_tensor *counts = reduce(b, ULNA_REDUCE_SUM, is_counted, ULNA_INTEGERS(b, 1), false);
     ulna_tensor *sums = multiply(b, means, reshape(b, counts, spatial_shape(b, means)));
-    return cast_like(b, with_number(b, sums, ULNA_BINARY_POW, 1 / p), n->inputs[0]);
+    return cast_like(b, with_number(b, ULNA_BINARY_POW, sums, 1 / p), n->inputs[0]);
 }
 
 static ulna_tensor *lower_max_unpool(ulna_onnx_node *n) {
@@ -243,8 +241,9 @@ static ulna_tensor *lower_max_unpool(ulna_onnx_node *n) {
         shape = CONCAT(b, 0, dimensions(b, x, 0, 2),
                        subtract(b, padded, total_padding(b, &attrs.window, axes)));
     }
-    ulna_tensor *y = scatter(b, ULNA_SCATTER_REPLACE, as_vector(b, zeros(b, x->type, shape)), 0,
-                             as_vector(b, n->inputs[1]), as_vector(b, x));
+    ulna_tensor *y =
+        scatter_elements(b, ULNA_SCATTER_REPLACE, as_vector(b, zeros(b, x->type, shape)), 0,
+                         as_vector(b, n->inputs[1]), as_vector(b, x));
     return reshape(b, y, shape);
 }
 
@@ -265,9 +264,9 @@ static ulna_tensor *lower_col2im(ulna_onnx_node *n) {
     ulna_tensor *shape = CONCAT(b, 0, batch, channels, image);
     ulna_tensor *columns =
         reshape(b, x, CONCAT(b, 0, multiply(b, batch, channels), shape_of(b, pixels)));
-    ulna_tensor *y =
-        scatter(b, ULNA_SCATTER_ADD, ulna_onnx_flatten(b, zeros(b, x->type, shape), 2), 1,
-                broadcast(b, pixels, shape_of(b, columns)), zero_unless(b, is_inside, columns));
+    ulna_tensor *y = scatter_elements(
+        b, ULNA_SCATTER_ADD, as_matrix(b, zeros(b, x->type, shape), 2), 1,
+        broadcast(b, pixels, shape_of(b, columns)), zero_unless(b, is_inside, columns));
     return reshape(b, y, shape);
 }
 

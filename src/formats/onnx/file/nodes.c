@@ -100,7 +100,7 @@ static void publish(ulna_onnx_node *n, size_t first_new_id) {
         if (tensor->id < first_new_id && tensor->is_constant)
             tensor = ulna_onnx_view_constant(b, tensor, tensor->type, tensor->shape, NULL);
         else if (tensor->id < first_new_id || tensor->is_input)
-            tensor = reinterpret(b, tensor, tensor->type, NULL);
+            tensor = bitcast(b, tensor, tensor->type, NULL);
         if (tensor)
             b->status = ulna_tensor_rename(tensor, result->name, b->error);
         result->tensor = tensor;

@@ -73,9 +73,7 @@ static ulna_status read_node(scope *s, ulna_fb_table table, ulna_tosa_node *n) {
 
 static ulna_status value_of(scope *s, ulna_tosa_entry *entry, ulna_tensor **tensor) {
     if (entry->is_variable) {
-        *tensor =
-            ulna_build_node(&s->b, ULNA_OP_READ_VARIABLE, &(ulna_variable_attrs){entry->variable},
-                            NULL, 0, (ulna_tensor *[]){NULL}, 1);
+        *tensor = read_variable(&s->b, entry->variable);
         return s->b.status;
     }
     if (!entry->tensor && !entry->producer && entry->data)
@@ -109,8 +107,7 @@ static ulna_status define(scope *s, ulna_tosa_entry *entry, ulna_tensor *tensor)
                          ulna_type_name(tensor->type), ulna_shape_text(&tensor->shape).text,
                          entry->name, ulna_type_name(type), ulna_shape_text(&entry->shape).text);
     if (entry->is_variable)
-        ulna_build_node(&s->b, ULNA_OP_ASSIGN_VARIABLE, &(ulna_variable_attrs){entry->variable},
-                        (ulna_tensor *[]){ulna_tosa_plain(&s->b, tensor, type)}, 1, NULL, 0);
+        assign_variable(&s->b, entry->variable, ulna_tosa_plain(&s->b, tensor, type));
     else
         entry->tensor = tensor;
     return s->b.status;
@@ -188,11 +185,11 @@ static ulna_status add_output(scope *s, ulna_tosa_entry *entry) {
 }
 
 static ulna_status add_ports(scope *s, ulna_fb_vector names,
-                             ulna_status add(scope *, ulna_tosa_entry *)) {
+                             ulna_status add_port(scope *, ulna_tosa_entry *)) {
     for (size_t i = 0; i < names.count; i++) {
         ulna_tosa_entry *entry;
         ULNA_TRY(find(s, names, i, &entry));
-        ULNA_TRY(add(s, entry));
+        ULNA_TRY(add_port(s, entry));
     }
     return ULNA_OK;
 }

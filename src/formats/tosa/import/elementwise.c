@@ -5,7 +5,7 @@
 #include "formats/tosa/import/lowering.h"
 
 static ulna_tensor *lower_unary(ulna_tosa_node *n) {
-    return ulna_build_unary(n->b, (ulna_unary_kind)n->kind, n->inputs[0]);
+    return unary(n->b, (ulna_unary_kind)n->kind, n->inputs[0]);
 }
 
 /* TOSA bounds the error relative to the result, which the float32 kernels do not meet. */
@@ -13,11 +13,11 @@ static ulna_tensor *lower_precisely(ulna_tosa_node *n) {
     ulna_tensor *wide = ulna_build_declare(n->b, ULNA_FLOAT64, NULL);
     ulna_unary_attrs attrs = {.kind = (ulna_unary_kind)n->kind};
     ULNA_BUILD_INTO(n->b, wide, ULNA_OP_UNARY, &attrs, n->inputs[0]);
-    return ulna_build_convert(n->b, wide, n->inputs[0]->type);
+    return convert(n->b, wide, n->inputs[0]->type);
 }
 
 static ulna_tensor *lower_binary(ulna_tosa_node *n) {
-    return ulna_build_binary(n->b, (ulna_binary_kind)n->kind, n->inputs[0], n->inputs[1]);
+    return binary(n->b, (ulna_binary_kind)n->kind, n->inputs[0], n->inputs[1]);
 }
 
 static ulna_tensor *lower_extreme(ulna_tosa_node *n) {
@@ -26,11 +26,11 @@ static ulna_tensor *lower_extreme(ulna_tosa_node *n) {
         return lower_binary(n);
     x = ulna_tosa_replace_nan(n->b, x, y);
     y = ulna_tosa_replace_nan(n->b, y, x);
-    return ulna_build_binary(n->b, (ulna_binary_kind)n->kind, x, y);
+    return binary(n->b, (ulna_binary_kind)n->kind, x, y);
 }
 
 static ulna_tensor *lower_select(ulna_tosa_node *n) {
-    return ULNA_BUILD(n->b, ULNA_OP_SELECT, NULL, n->inputs[0], n->inputs[1], n->inputs[2]);
+    return choose(n->b, n->inputs[0], n->inputs[1], n->inputs[2]);
 }
 
 /* It is the bytes of one element. */
@@ -53,7 +53,7 @@ static ulna_tensor *lower_clamp(ulna_tosa_node *n) {
     ulna_tensor *x = n->inputs[0];
     if (ulna_tosa_ignores_nan(n, 2))
         x = ulna_tosa_replace_nan(n->b, x, ulna_build_scalar(n->b, x->type, low));
-    return ulna_build_clamp(n->b, x, low, high);
+    return clamp(n->b, x, low, high);
 }
 
 static ulna_tensor *lower_cast(ulna_tosa_node *n) {
@@ -62,15 +62,14 @@ static ulna_tensor *lower_cast(ulna_tosa_node *n) {
     if (ulna_tosa_flag(n, 0) && ulna_type_is_integer(x->type))
         x = ulna_tosa_plain(n->b, x, ulna_tosa_unsigned(x->type));
     if (type == ULNA_BOOL)
-        return ulna_tosa_with_number(n->b, ULNA_BINARY_NOT_EQUAL, x, 0);
+        return with_number(n->b, ULNA_BINARY_NOT_EQUAL, x, 0);
     /* Floats are rounded and saturated, and integers cut short. */
-    return ulna_type_is_float(n->inputs[0]->type) ? ulna_build_convert(n->b, x, type)
-                                                  : ulna_build_cast(n->b, x, type);
+    return ulna_type_is_float(n->inputs[0]->type) ? convert(n->b, x, type) : cast(n->b, x, type);
 }
 
 /* Integer arithmetic */
 
-static ulna_tensor *integer(ulna_builder *b, int32_t value) {
+static ulna_tensor *int32_scalar(ulna_builder *b, int32_t value) {
     return ulna_build_scalar(b, ULNA_INT32, value);
 }
 
@@ -81,7 +80,7 @@ static ulna_tensor *lower_negate(ulna_tosa_node *n) {
     ulna_tensor *y = ulna_tosa_declare(b, type, ulna_tosa_zero_point(n, 2));
     if (ulna_type_is_float(type))
         return ULNA_BUILD_INTO(b, y, ULNA_OP_UNARY, &(ulna_unary_attrs){.kind = ULNA_UNARY_NEG}, x);
-    return ULNA_BUILD_INTO(b, y, ULNA_OP_RESCALE, NULL, x, integer(b, -1), integer(b, 0));
+    return ULNA_BUILD_INTO(b, y, ULNA_OP_RESCALE, NULL, x, int32_scalar(b, -1), int32_scalar(b, 0));
 }
 
 static ulna_tensor *lower_mul(ulna_tosa_node *n) {
@@ -90,17 +89,18 @@ static ulna_tensor *lower_mul(ulna_tosa_node *n) {
     ulna_tosa_constants(n, 2, "the shift", 1, &shift);
     if (shift < 0 || shift > (n->inputs[0]->type == ULNA_INT32 ? 63 : 0))
         return ulna_tosa_invalid(n, "the shift cannot be %" PRId64, shift);
-    ulna_tensor *x = ulna_build_cast(b, n->inputs[0], ulna_tosa_result_type(n));
-    ulna_tensor *y = ulna_build_cast(b, n->inputs[1], ulna_tosa_result_type(n));
+    ulna_tensor *x = cast(b, n->inputs[0], ulna_tosa_result_type(n));
+    ulna_tensor *y = cast(b, n->inputs[1], ulna_tosa_result_type(n));
     if (shift == 0)
-        return ulna_build_binary(b, ULNA_BINARY_MUL, x, y);
-    return ULNA_BUILD(b, ULNA_OP_RESCALE, NULL, x, y, integer(b, (int32_t)shift));
+        return multiply(b, x, y);
+    return ULNA_BUILD(b, ULNA_OP_RESCALE, NULL, x, y, int32_scalar(b, (int32_t)shift));
 }
 
 static ulna_tensor *lower_arithmetic_shift(ulna_tosa_node *n) {
     if (!ulna_tosa_flag(n, 0))
         return lower_binary(n);
-    return ULNA_BUILD(n->b, ULNA_OP_RESCALE, NULL, n->inputs[0], integer(n->b, 1), n->inputs[1]);
+    return ULNA_BUILD(n->b, ULNA_OP_RESCALE, NULL, n->inputs[0], int32_scalar(n->b, 1),
+                      n->inputs[1]);
 }
 
 static ulna_tensor *lower_logical_shift(ulna_tosa_node *n) {
@@ -116,18 +116,16 @@ static ulna_tensor *lower_clz(ulna_tosa_node *n) {
     ulna_tensor *x = ulna_tosa_plain(b, n->inputs[0], ULNA_UINT32);
     ulna_tensor *zeros = ulna_build_scalar(b, ULNA_UINT32, 32);
     for (int width = 16; width > 0; width /= 2) {
-        ulna_tensor *is_high = ulna_tosa_with_number(b, ULNA_BINARY_GREATER_EQUAL, x, 1 << width);
-        ulna_tensor *shift = ulna_tosa_with_number(b, ULNA_BINARY_MUL,
-                                                   ulna_build_cast(b, is_high, ULNA_UINT32), width);
-        x = ulna_build_binary(b, ULNA_BINARY_SHIFT_RIGHT, x, shift);
-        zeros = ulna_build_binary(b, ULNA_BINARY_SUB, zeros, shift);
+        ulna_tensor *is_high = with_number(b, ULNA_BINARY_GREATER_EQUAL, x, 1 << width);
+        ulna_tensor *shift = with_number(b, ULNA_BINARY_MUL, cast(b, is_high, ULNA_UINT32), width);
+        x = binary(b, ULNA_BINARY_SHIFT_RIGHT, x, shift);
+        zeros = subtract(b, zeros, shift);
     }
-    return ulna_tosa_plain(b, ulna_build_binary(b, ULNA_BINARY_SUB, zeros, x), ULNA_INT32);
+    return ulna_tosa_plain(b, subtract(b, zeros, x), ULNA_INT32);
 }
 
 static ulna_tensor *look_up(ulna_builder *b, ulna_tensor *table, ulna_tensor *index, int offset) {
-    return ULNA_BUILD(b, ULNA_OP_GATHER, NULL, table,
-                      ulna_tosa_with_number(b, ULNA_BINARY_ADD, index, offset));
+    return gather(b, table, 0, with_number(b, ULNA_BINARY_ADD, index, offset));
 }
 
 /* 16-bit inputs interpolate between entries with their 7 lowest bits. */
@@ -137,17 +135,15 @@ static ulna_tensor *lower_table(ulna_tosa_node *n) {
     ulna_shape wanted = {1, {is_wide ? 513 : 256}};
     if (!ulna_shape_equal(&n->inputs[1]->shape, &wanted))
         return ulna_tosa_invalid(n, "the table must have %" PRId64 " entries", wanted.dims[0]);
-    ulna_tensor *x = ulna_build_cast(b, n->inputs[0], ULNA_INT32);
+    ulna_tensor *x = cast(b, n->inputs[0], ULNA_INT32);
     if (!is_wide)
         return look_up(b, n->inputs[1], x, 128);
-    ulna_tensor *table = ulna_build_cast(b, n->inputs[1], ULNA_INT32);
-    ulna_tensor *index = ulna_tosa_with_number(b, ULNA_BINARY_SHIFT_RIGHT, x, 7);
+    ulna_tensor *table = cast(b, n->inputs[1], ULNA_INT32);
+    ulna_tensor *index = with_number(b, ULNA_BINARY_SHIFT_RIGHT, x, 7);
     ulna_tensor *base = look_up(b, table, index, 256);
-    ulna_tensor *slope = ulna_build_binary(b, ULNA_BINARY_SUB, look_up(b, table, index, 257), base);
-    ulna_tensor *rise = ulna_build_binary(b, ULNA_BINARY_MUL, slope,
-                                          ulna_tosa_with_number(b, ULNA_BINARY_AND, x, 127));
-    return ulna_build_binary(b, ULNA_BINARY_ADD,
-                             ulna_tosa_with_number(b, ULNA_BINARY_MUL, base, 128), rise);
+    ulna_tensor *slope = subtract(b, look_up(b, table, index, 257), base);
+    ulna_tensor *rise = multiply(b, slope, with_number(b, ULNA_BINARY_AND, x, 127));
+    return add(b, with_number(b, ULNA_BINARY_MUL, base, 128), rise);
 }
 
 /* Of one end of a RESCALE. */

@@ -28,8 +28,8 @@ static ulna_tensor *lower_pad(ulna_tosa_node *n) {
     if (!keeps_rank(n) || !sizes(n, 1, "the padding", 2, 0, pads))
         return NULL;
     ulna_shape pairs = {2, {n->inputs[0]->shape.rank, 2}};
-    return ULNA_BUILD(n->b, ULNA_OP_PAD, NULL, n->inputs[0],
-                      ulna_build_constant(n->b, ULNA_INT64, pairs, pads), n->inputs[2]);
+    return pad(n->b, ULNA_PAD_CONSTANT, n->inputs[0],
+               ulna_build_constant(n->b, ULNA_INT64, pairs, pads), n->inputs[2]);
 }
 
 /* Converters from other formats leave a -1 for what remains. */
@@ -41,9 +41,8 @@ static ulna_tensor *lower_reshape(ulna_tosa_node *n) {
 
 static ulna_tensor *lower_reverse(ulna_tosa_node *n) {
     ulna_builder *b = n->b;
-    return ULNA_BUILD(b, ULNA_OP_SLICE, NULL, n->inputs[0], ULNA_INTEGERS(b, -1),
-                      ULNA_INTEGERS(b, INT64_MIN), ULNA_INTEGERS(b, ulna_tosa_axis(n)),
-                      ULNA_INTEGERS(b, -1));
+    return slice_axes(b, n->inputs[0], ULNA_INTEGERS(b, ulna_tosa_axis(n)), ULNA_INTEGERS(b, -1),
+                      ULNA_INTEGERS(b, INT64_MIN), ULNA_INTEGERS(b, -1));
 }
 
 static ulna_tensor *lower_slice(ulna_tosa_node *n) {
@@ -57,24 +56,23 @@ static ulna_tensor *lower_slice(ulna_tosa_node *n) {
         if (ends[axis] > shape->dims[axis])
             return ulna_tosa_invalid(n, "it reaches past the end of axis %d", axis);
     }
-    return ULNA_BUILD(n->b, ULNA_OP_SLICE, NULL, n->inputs[0], n->inputs[1],
-                      ulna_build_integers(n->b, ends, (size_t)shape->rank));
+    return slice_axes(n->b, n->inputs[0], NULL, n->inputs[1],
+                      ulna_build_integers(n->b, ends, (size_t)shape->rank), NULL);
 }
 
 static ulna_tensor *lower_tile(ulna_tosa_node *n) {
     int64_t repeats[ULNA_MAX_RANK];
     if (!keeps_rank(n))
         return NULL;
-    return ULNA_BUILD(n->b, ULNA_OP_TILE, NULL, n->inputs[0],
-                      sizes(n, 1, "the multiples", 1, 1, repeats));
+    return tile(n->b, n->inputs[0], sizes(n, 1, "the multiples", 1, 1, repeats));
 }
 
 static ulna_tensor *lower_transpose(ulna_tosa_node *n) {
     int32_t order[ULNA_MAX_RANK], rank = n->inputs[0]->shape.rank;
     keeps_rank(n);
     ulna_tosa_ints(n, 0, "perms", 0, (size_t)rank, order);
-    return ULNA_BUILD(n->b, ULNA_OP_TRANSPOSE, NULL, n->inputs[0],
-                      ulna_build_constant(n->b, ULNA_INT32, (ulna_shape){1, {rank}}, order));
+    return transpose(n->b, n->inputs[0],
+                     ulna_build_constant(n->b, ULNA_INT32, (ulna_shape){1, {rank}}, order));
 }
 
 static ulna_tensor *lower_gather(ulna_tosa_node *n) {
@@ -94,10 +92,8 @@ static ulna_tensor *lower_scatter(ulna_tosa_node *n) {
         return ulna_tosa_invalid(n, "the shapes of its inputs disagree");
     ulna_tensor *column =
         ulna_tosa_reshaped(b, n->inputs[1], (ulna_shape){3, {whole[0], updates.dims[1], 1}});
-    ulna_tensor *indices =
-        ULNA_BUILD(b, ULNA_OP_BROADCAST, NULL, column, ulna_build_integers(b, updates.dims, 3));
-    return ULNA_BUILD(b, ULNA_OP_SCATTER_ELEMENTS, &(ulna_scatter_attrs){.axis = 1}, n->inputs[0],
-                      indices, n->inputs[2]);
+    ulna_tensor *indices = broadcast(b, column, ulna_build_integers(b, updates.dims, 3));
+    return scatter_elements(b, ULNA_SCATTER_REPLACE, n->inputs[0], 1, indices, n->inputs[2]);
 }
 
 static ulna_tensor *lower_dim(ulna_tosa_node *n) {

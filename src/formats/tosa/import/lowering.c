@@ -104,23 +104,8 @@ static ulna_quant centring(const int32_t *zero_point) {
     return (ulna_quant){.count = 1, .scales = &one, .zero_points = zero_point};
 }
 
-/* Shares the bytes of a constant, where folding a node would copy them. */
-static ulna_tensor *view(ulna_builder *b, const ulna_tensor *x, ulna_tensor_desc desc) {
-    ulna_tensor *y = NULL;
-    b->status = ulna_graph_add_stored_constant(b->graph, &desc, x->storage, &y, b->error);
-    return b->status == ULNA_OK ? y : NULL;
-}
-
 static ulna_tensor *recode(ulna_builder *b, ulna_tensor *x, ulna_type type, ulna_quant quant) {
-    if (b->status != ULNA_OK || ulna_type_is_float(type) ||
-        (x->type == type && ulna_quant_equal(&x->quant, &quant)))
-        return x;
-    if (!x->storage)
-        return ULNA_BUILD_INTO(b, ulna_build_declare(b, type, &quant), ULNA_OP_BITCAST, NULL, x);
-    ulna_tensor_desc desc = ulna_tensor_describe(x);
-    desc.type = type;
-    desc.quant = quant;
-    return view(b, x, desc);
+    return ulna_type_is_float(type) ? x : relabel(b, x, type, &quant);
 }
 
 ulna_tensor *ulna_tosa_plain(ulna_builder *b, ulna_tensor *x, ulna_type type) {
@@ -145,11 +130,10 @@ ulna_type ulna_tosa_unsigned(ulna_type type) {
 ulna_tensor *ulna_tosa_reshaped(ulna_builder *b, ulna_tensor *x, ulna_shape shape) {
     if (b->status != ULNA_OK || !x->storage ||
         ulna_shape_count(&shape) != ulna_shape_count(&x->shape))
-        return ULNA_BUILD(b, ULNA_OP_RESHAPE, NULL, x,
-                          ulna_build_integers(b, shape.dims, (size_t)shape.rank));
+        return reshape(b, x, ulna_build_integers(b, shape.dims, (size_t)shape.rank));
     ulna_tensor_desc desc = ulna_tensor_describe(x);
     desc.shape = shape;
-    return view(b, x, desc);
+    return ulna_build_view(b, x, desc);
 }
 
 ulna_tensor *ulna_tosa_blank(ulna_builder *b, ulna_type type, ulna_shape shape, ulna_value *value) {
@@ -161,12 +145,6 @@ ulna_tensor *ulna_tosa_blank(ulna_builder *b, ulna_type type, ulna_shape shape, 
     return b->status == ULNA_OK ? x : NULL;
 }
 
-ulna_tensor *ulna_tosa_with_number(ulna_builder *b, ulna_binary_kind kind, ulna_tensor *x,
-                                   double number) {
-    return x ? ulna_build_binary(b, kind, x, ulna_build_scalar(b, x->type, number)) : NULL;
-}
-
 ulna_tensor *ulna_tosa_replace_nan(ulna_builder *b, ulna_tensor *x, ulna_tensor *replacement) {
-    return ULNA_BUILD(b, ULNA_OP_SELECT, NULL, ulna_build_unary(b, ULNA_UNARY_IS_NAN, x),
-                      replacement, x);
+    return choose(b, unary(b, ULNA_UNARY_IS_NAN, x), replacement, x);
 }

@@ -11,7 +11,7 @@
 
 #include "formats/tosa/schema.h"
 #include "formats/wire/flatbuffer.h"
-#include "graph/builder.h"
+#include "graph/expressions.h"
 
 /* A tensor or a shape, as its block declares it. */
 typedef struct ulna_tosa_entry {
@@ -117,9 +117,6 @@ ulna_type ulna_tosa_unsigned(ulna_type type);
 ulna_tensor *ulna_tosa_reshaped(ulna_builder *b, ulna_tensor *x, ulna_shape shape);
 /* A new constant of zeros, with a view for the caller to fill it through. */
 ulna_tensor *ulna_tosa_blank(ulna_builder *b, ulna_type type, ulna_shape shape, ulna_value *value);
-/* x op number, in the type of x. */
-ulna_tensor *ulna_tosa_with_number(ulna_builder *b, ulna_binary_kind kind, ulna_tensor *x,
-                                   double number);
 ulna_tensor *ulna_tosa_replace_nan(ulna_builder *b, ulna_tensor *x, ulna_tensor *replacement);
 
 #endif

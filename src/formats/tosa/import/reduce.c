@@ -3,13 +3,8 @@
 
 #include "formats/tosa/import/lowering.h"
 
-static ulna_tensor *reduce(ulna_builder *b, ulna_reduce_kind kind, ulna_tensor *x, int32_t axis) {
-    ulna_reduce_attrs attrs = {kind, .keep_dims = true};
-    return ULNA_BUILD(b, ULNA_OP_REDUCE, &attrs, x, ULNA_INTEGERS(b, axis));
-}
-
 static ulna_tensor *lower_reduce(ulna_tosa_node *n) {
-    return reduce(n->b, (ulna_reduce_kind)n->kind, n->inputs[0], ulna_tosa_axis(n));
+    return reduce_axis(n->b, (ulna_reduce_kind)n->kind, n->inputs[0], ulna_tosa_axis(n), true);
 }
 
 /* The extreme of the numbers, which is infinite where there are only NaNs. */
@@ -17,7 +12,8 @@ static ulna_tensor *extreme_number(const ulna_tosa_node *n, ulna_reduce_kind kin
     ulna_tensor *x = n->inputs[0];
     ulna_tensor *neutral =
         ulna_build_scalar(n->b, x->type, kind == ULNA_REDUCE_MAX ? -INFINITY : INFINITY);
-    return reduce(n->b, kind, ulna_tosa_replace_nan(n->b, x, neutral), ulna_tosa_axis(n));
+    return reduce_axis(n->b, kind, ulna_tosa_replace_nan(n->b, x, neutral), ulna_tosa_axis(n),
+                       true);
 }
 
 static ulna_tensor *lower_extreme(ulna_tosa_node *n) {
@@ -26,16 +22,16 @@ static ulna_tensor *lower_extreme(ulna_tosa_node *n) {
     ulna_builder *b = n->b;
     ulna_tensor *x = n->inputs[0];
     ulna_tensor *are_all_nan =
-        reduce(b, ULNA_REDUCE_MIN, ulna_build_unary(b, ULNA_UNARY_IS_NAN, x), ulna_tosa_axis(n));
-    return ULNA_BUILD(b, ULNA_OP_SELECT, NULL, are_all_nan, ulna_build_scalar(b, x->type, NAN),
-                      extreme_number(n, (ulna_reduce_kind)n->kind));
+        reduce_axis(b, ULNA_REDUCE_MIN, unary(b, ULNA_UNARY_IS_NAN, x), ulna_tosa_axis(n), true);
+    return choose(b, are_all_nan, ulna_build_scalar(b, x->type, NAN),
+                  extreme_number(n, (ulna_reduce_kind)n->kind));
 }
 
 static ulna_tensor *lower_argmax(ulna_tosa_node *n) {
     ulna_builder *b = n->b;
     ulna_tensor *x = n->inputs[0];
     if (ulna_tosa_ignores_nan(n, 1))
-        x = ulna_build_binary(b, ULNA_BINARY_EQUAL, x, extreme_number(n, ULNA_REDUCE_MAX));
+        x = equal(b, x, extreme_number(n, ULNA_REDUCE_MAX));
     return ULNA_BUILD_INTO(b, ulna_build_declare(b, ULNA_INT32, NULL), ULNA_OP_ARG_REDUCE, NULL, x,
                            ulna_build_scalar(b, ULNA_INT32, ulna_tosa_axis(n)));
 }

@@ -29,11 +29,10 @@ static ulna_tensor *resize_axis(const ulna_tosa_node *n, ulna_tensor *x, int32_t
             ulna_value_set(&weights, i,
                            (double)(side ? at.distance : sampling->unit - at.distance) / unit);
         }
-        ulna_tensor *term =
-            ULNA_BUILD(b, ULNA_OP_GATHER, &(ulna_gather_attrs){.axis = axis}, x, where);
+        ulna_tensor *term = gather(b, x, axis, where);
         if (interpolates)
-            term = ulna_build_binary(b, ULNA_BINARY_MUL, term, weight);
-        sum = side ? ulna_build_binary(b, ULNA_BINARY_ADD, sum, term) : term;
+            term = multiply(b, term, weight);
+        sum = side ? add(b, sum, term) : term;
     }
     return sum;
 }
@@ -51,12 +50,12 @@ static ulna_tensor *lower_resize(ulna_tosa_node *n) {
     if (ulna_type_is_integer(type) && interpolates != (type != x->type))
         return ulna_tosa_invalid(n, "integers are widened by BILINEAR, and only by it");
     if (interpolates)
-        x = ulna_build_cast(n->b, x, ulna_type_is_float(type) ? ULNA_FLOAT32 : type);
+        x = cast(n->b, x, ulna_type_is_float(type) ? ULNA_FLOAT32 : type);
     for (size_t i = 0; i < 2; i++) {
         ulna_tosa_sampling sampling = {scale[2 * i], scale[2 * i + 1], offset[i], border[i]};
         x = resize_axis(n, x, 1 + (int32_t)i, &sampling, interpolates);
     }
-    return ulna_build_cast(n->b, x, type);
+    return cast(n->b, x, type);
 }
 
 /* TOSA's inverse does not divide: it is the forward transform with both parts swapped. */
@@ -70,14 +69,12 @@ static ulna_tensor *lower_fft(ulna_tosa_node *n) {
         return ulna_tosa_invalid(n, "the height and the width must be powers of two");
     ulna_tensor *last_axis = ULNA_INTEGERS(b, 3), *parts[2] = {0};
     for (size_t i = 0; i < n->input_count; i++)
-        parts[i ^ swaps] = ULNA_BUILD(b, ULNA_OP_UNSQUEEZE, NULL, n->inputs[i], last_axis);
-    ulna_tensor *x = ulna_build_node(b, ULNA_OP_CONCAT, &(ulna_concat_attrs){3}, parts,
-                                     n->input_count, (ulna_tensor *[]){NULL}, 1);
+        parts[i ^ swaps] = unsqueeze_axes(b, n->inputs[i], last_axis);
+    ulna_tensor *x = concat_list(b, 3, parts, n->input_count);
     x = ULNA_BUILD(b, ULNA_OP_DFT, (&(ulna_dft_attrs){.axis = 2, .one_sided = is_real}), x);
     x = ULNA_BUILD(b, ULNA_OP_DFT, &(ulna_dft_attrs){.axis = 1}, x);
     for (int i = 0; i < 2; i++)
-        n->outputs[i ^ swaps] = ULNA_BUILD(b, ULNA_OP_GATHER, &(ulna_gather_attrs){.axis = 3}, x,
-                                           ulna_build_scalar(b, ULNA_INT32, i));
+        n->outputs[i ^ swaps] = gather(b, x, 3, ulna_build_scalar(b, ULNA_INT32, i));
     return n->outputs[0];
 }
 

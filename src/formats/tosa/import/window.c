@@ -9,7 +9,7 @@
 static ulna_tensor *activation(const ulna_tosa_node *n, size_t input, size_t zero_point_input) {
     ulna_tensor *x = n->inputs[input];
     int32_t zero_point = ulna_tosa_zero_point(n, zero_point_input);
-    return ulna_type_is_float(x->type) ? ulna_build_convert(n->b, x, ULNA_FLOAT32)
+    return ulna_type_is_float(x->type) ? convert(n->b, x, ULNA_FLOAT32)
                                        : ulna_tosa_centred(n->b, x, x->type, zero_point);
 }
 
@@ -27,7 +27,7 @@ static ulna_tensor *product(const ulna_tosa_node *n, ulna_op op, const void *att
     ulna_type type = ulna_tosa_result_type(n);
     ulna_tensor *sums =
         ulna_build_declare(n->b, ulna_type_is_float(type) ? ULNA_FLOAT32 : type, NULL);
-    return ulna_build_convert(n->b, ULNA_BUILD_INTO(n->b, sums, op, attrs, x, weights, bias), type);
+    return convert(n->b, ULNA_BUILD_INTO(n->b, sums, op, attrs, x, weights, bias), type);
 }
 
 /* Ulna's sums are at least as wide as any that TOSA allows. */
@@ -66,7 +66,7 @@ static ulna_tensor *bias_of(const ulna_tosa_node *n) {
     int64_t channels = ulna_shape_last(&ulna_tosa_result(n)->shape);
     if (!ulna_tosa_expect_rank(n, 2, 1) || bias->shape.dims[0] == channels)
         return bias;
-    return ULNA_BUILD(n->b, ULNA_OP_BROADCAST, NULL, bias, ULNA_INTEGERS(n->b, channels));
+    return broadcast(n->b, bias, ULNA_INTEGERS(n->b, channels));
 }
 
 static ulna_tensor *lower_conv(ulna_tosa_node *n) {
@@ -144,14 +144,12 @@ static ulna_tensor *lower_max_pool(ulna_tosa_node *n) {
     ulna_tensor *x = n->inputs[0];
     if (!ulna_tosa_ignores_nan(n, 3))
         return ULNA_BUILD(b, ULNA_OP_POOL, &attrs, x);
-    ulna_tensor *is_number =
-        ulna_build_cast(b, ulna_build_binary(b, ULNA_BINARY_EQUAL, x, x), ULNA_UINT8);
-    ulna_tensor *has_number = ulna_tosa_with_number(
-        b, ULNA_BINARY_NOT_EQUAL, ULNA_BUILD(b, ULNA_OP_POOL, &attrs, is_number), 0);
+    ulna_tensor *is_number = cast(b, equal(b, x, x), ULNA_UINT8);
+    ulna_tensor *has_number =
+        with_number(b, ULNA_BINARY_NOT_EQUAL, ULNA_BUILD(b, ULNA_OP_POOL, &attrs, is_number), 0);
     ulna_tensor *numbers = ulna_tosa_replace_nan(b, x, ulna_build_scalar(b, x->type, -INFINITY));
-    return ULNA_BUILD(b, ULNA_OP_SELECT, NULL, has_number,
-                      ULNA_BUILD(b, ULNA_OP_POOL, &attrs, numbers),
-                      ulna_build_scalar(b, x->type, NAN));
+    return choose(b, has_number, ULNA_BUILD(b, ULNA_OP_POOL, &attrs, numbers),
+                  ulna_build_scalar(b, x->type, NAN));
 }
 
 /* How many of a window's taps along an axis lie on the image. */
@@ -194,7 +192,7 @@ static ulna_tensor *lower_average_pool(ulna_tosa_node *n) {
     ulna_tensor *x = activation(n, 0, 1);
     ulna_tensor *y = ulna_tosa_declare(b, type, ulna_tosa_zero_point(n, 2));
     if (ulna_type_is_float(type))
-        return ulna_build_convert(b, ULNA_BUILD(b, ULNA_OP_POOL, &pool, x), type);
+        return convert(b, ULNA_BUILD(b, ULNA_OP_POOL, &pool, x), type);
 
     int64_t channels = ulna_shape_last(&n->inputs[0]->shape);
     ulna_value filters;
