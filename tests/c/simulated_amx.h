@@ -67,7 +67,7 @@ static void amx_multiply_add(simulated_matrix *sums, const simulated_matrix *lef
         memcpy(&x, sums->rows[row], sizeof x);
         for (int k = 0; k < left->words; k++) {
             memcpy(&weights, right->rows[k], sizeof weights);
-#if defined(ULNA_FOR_BYTES)
+#if defined(ULNA_FOR_INT8)
             x = vdot_bytes(x, (words){0} + left->rows[row][k], weights);
 #else
             x = (words)vdot_bfloats((float_words)x, (words){0} + left->rows[row][k], weights);

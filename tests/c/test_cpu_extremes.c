@@ -149,7 +149,7 @@ TEST(every_pair_of_extremes_combines_as_on_the_reference) {
     CHECK(graph, expected, .signs_zeros = true, .has_subnormals = true);
 }
 
-TEST(activations_hold_after_a_product) {
+TEST(activations_hold_after_a_gemm) {
     const ulna_unary_kind kinds[] = {
         ULNA_UNARY_CLAMP, ULNA_UNARY_LEAKY_RELU, ULNA_UNARY_HARD_SWISH, ULNA_UNARY_SIGMOID,
         ULNA_UNARY_SILU,  ULNA_UNARY_TANH,       ULNA_UNARY_GELU,       ULNA_UNARY_GELU_TANH};
@@ -233,7 +233,7 @@ TEST(an_epsilon_is_kept_on_every_thread) {
     CHECK(graph, expected, .noise = 0);
 }
 
-TEST(an_epsilon_is_kept_after_a_product) {
+TEST(an_epsilon_is_kept_after_a_gemm) {
     const ulna_shape filters[] = {SHAPE(32, 1, 1, 32), SHAPE(32, 3, 3, 32), SHAPE(32, 3, 3, 1),
                                   SHAPE(2, 1, 1, 32)};
     for (size_t i = 0; i < ULNA_COUNT_OF(filters); i++) {
@@ -253,7 +253,7 @@ TEST(an_epsilon_is_kept_after_a_product) {
 
 /* Quantisation */
 
-TEST(a_quantised_zero_has_no_sign_and_a_nan_no_steps) {
+TEST(a_quantised_zero_has_no_sign_and_a_nan_becomes_zero) {
     ulna_graph *graph = new_graph();
     ulna_tensor *x = add_input(graph, F32, SHAPE(8, 1));
     ulna_tensor *w = filled(x, SHAPE(1, 40), 1), *computed = add_input(graph, F32, w->shape);
@@ -270,7 +270,7 @@ TEST(a_quantised_zero_has_no_sign_and_a_nan_no_steps) {
     CHECK(graph, expected, .signs_zeros = true);
 }
 
-TEST(a_nan_has_no_steps_in_a_dynamic_range) {
+TEST(a_nan_becomes_zero_in_a_dynamic_range) {
     for (ulna_dynamic_range range = ULNA_DYNAMIC_ROWS; range <= ULNA_DYNAMIC_TENSOR; range++) {
         ulna_graph *graph = new_graph();
         ulna_tensor *w = add_random(graph, QUANTISED(ULNA_INT8, 0.01F, 0), SHAPE(8, 20));
@@ -322,14 +322,14 @@ static void check_long_sums(ulna_type left, ulna_type right, int64_t depth, int6
           .option = {"opencl.tile", "4,1,2,2,8,1"});
 }
 
-TEST(sums_of_steps_are_exact_however_large) {
+TEST(quantised_sums_are_exact_however_large) {
     check_long_sums(ULNA_UINT8, ULNA_INT8, 6000, 3);
     check_long_sums(ULNA_UINT8, ULNA_INT8, 140000, 1);
     check_long_sums(ULNA_INT16, ULNA_INT8, 1402, 27);
     check_long_sums(ULNA_INT16, ULNA_INT16, 302, 2);
 }
 
-TEST(sums_of_steps_are_exact_in_large_windows) {
+TEST(quantised_sums_are_exact_in_large_windows) {
     enum {
         SIDE = 48,
         CHANNELS = 2
@@ -349,7 +349,7 @@ TEST(sums_of_steps_are_exact_in_large_windows) {
     CHECK(graph, expected, .noise = 0);
 }
 
-TEST(long_reductions_of_steps_land_within_one) {
+TEST(long_quantised_reductions_land_within_one_lsb) {
     enum {
         LENGTH = 1 << 17
     };
@@ -427,7 +427,7 @@ TEST(a_transposed_convolution_spreads_nothing_beyond_its_taps) {
     }
 }
 
-TEST(compressed_weights_keep_an_infinity) {
+TEST(weight_only_matmuls_keep_an_infinity) {
     for (int i = 0; i < 2; i++) {
         ulna_graph *graph = new_graph();
         ulna_tensor *w =
@@ -445,21 +445,21 @@ int main(void) {
         cmocka_unit_test(functions_hold_at_the_ends_of_their_range),
         cmocka_unit_test(curves_saturate_exactly),
         cmocka_unit_test(every_pair_of_extremes_combines_as_on_the_reference),
-        cmocka_unit_test(activations_hold_after_a_product),
+        cmocka_unit_test(activations_hold_after_a_gemm),
         cmocka_unit_test(exponentials_reach_the_subnormals),
         cmocka_unit_test(rows_of_any_size_are_normalised),
         cmocka_unit_test(pools_reductions_and_softmax_pass_extremes_on),
         cmocka_unit_test(an_epsilon_is_kept_on_every_thread),
-        cmocka_unit_test(an_epsilon_is_kept_after_a_product),
-        cmocka_unit_test(a_quantised_zero_has_no_sign_and_a_nan_no_steps),
-        cmocka_unit_test(a_nan_has_no_steps_in_a_dynamic_range),
-        cmocka_unit_test(sums_of_steps_are_exact_however_large),
-        cmocka_unit_test(sums_of_steps_are_exact_in_large_windows),
-        cmocka_unit_test(long_reductions_of_steps_land_within_one),
+        cmocka_unit_test(an_epsilon_is_kept_after_a_gemm),
+        cmocka_unit_test(a_quantised_zero_has_no_sign_and_a_nan_becomes_zero),
+        cmocka_unit_test(a_nan_becomes_zero_in_a_dynamic_range),
+        cmocka_unit_test(quantised_sums_are_exact_however_large),
+        cmocka_unit_test(quantised_sums_are_exact_in_large_windows),
+        cmocka_unit_test(long_quantised_reductions_land_within_one_lsb),
         cmocka_unit_test(an_extreme_pixel_reaches_only_its_own_windows),
         cmocka_unit_test(an_infinite_weight_meets_every_zero),
         cmocka_unit_test(a_transposed_convolution_spreads_nothing_beyond_its_taps),
-        cmocka_unit_test(compressed_weights_keep_an_infinity),
+        cmocka_unit_test(weight_only_matmuls_keep_an_infinity),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

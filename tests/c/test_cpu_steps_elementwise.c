@@ -150,7 +150,7 @@ TEST(a_quantised_link_of_a_float_chain_is_rounded) {
     ASSERT_VARIANTS_MATCH(graph, "elementwise");
 }
 
-TEST(functions_of_one_byte_become_a_table) {
+TEST(unary_functions_of_8_bits_become_a_table) {
     for (int i = 1; i <= 2; i++) {
         ulna_graph *graph = new_graph();
         ulna_tensor *x = add_input(graph, real_form(i), SHAPE(3, ULNA_UNKNOWN));
@@ -166,7 +166,7 @@ TEST(functions_of_one_byte_become_a_table) {
     }
 }
 
-TEST(sums_and_products_of_bytes_take_their_clamp) {
+TEST(additions_and_multiplications_of_8_bits_take_their_clamp) {
     for (int i = 0; i < 6; i++) {
         ulna_graph *graph = new_graph();
         encoding form = real_form(1 + i / 3), other = form;
@@ -244,8 +244,8 @@ int main(void) {
         cmocka_unit_test(conversions_go_between_all_real_types),
         cmocka_unit_test(quantising_takes_nan_for_zero_and_saturates),
         cmocka_unit_test(a_quantised_link_of_a_float_chain_is_rounded),
-        cmocka_unit_test(functions_of_one_byte_become_a_table),
-        cmocka_unit_test(sums_and_products_of_bytes_take_their_clamp),
+        cmocka_unit_test(unary_functions_of_8_bits_become_a_table),
+        cmocka_unit_test(additions_and_multiplications_of_8_bits_take_their_clamp),
         cmocka_unit_test(int32_arithmetic_is_exact),
         cmocka_unit_test(casts_truncate_and_wrap_around),
         cmocka_unit_test(sines_hold_far_from_zero),

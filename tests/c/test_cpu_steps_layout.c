@@ -62,7 +62,7 @@ TEST(depth_and_channels_are_rearranged) {
     }
 }
 
-TEST(slices_take_any_steps) {
+TEST(slices_take_any_strides) {
     for (int trial = 0; trial < 100; trial++) {
         ulna_graph *graph = new_graph();
         ulna_tensor *x = add_input(graph, form_of(trial), random_shape(3));
@@ -99,7 +99,7 @@ TEST(split_parts_are_joined_in_another_order) {
     }
 }
 
-TEST(concat_requantises_bytes) {
+TEST(concat_requantises_8bit_inputs) {
     for (int32_t axis = 0; axis < 2; axis++) {
         ulna_graph *graph = new_graph();
         ulna_tensor *a = add_strided_input(graph, real_form(2), SHAPE(45, 45));
@@ -244,9 +244,9 @@ int main(void) {
         cmocka_unit_test(transposes_take_any_order),
         cmocka_unit_test(large_transposes_are_shared_among_threads),
         cmocka_unit_test(depth_and_channels_are_rearranged),
-        cmocka_unit_test(slices_take_any_steps),
+        cmocka_unit_test(slices_take_any_strides),
         cmocka_unit_test(split_parts_are_joined_in_another_order),
-        cmocka_unit_test(concat_requantises_bytes),
+        cmocka_unit_test(concat_requantises_8bit_inputs),
         cmocka_unit_test(nested_concats_are_all_views_into_the_last),
         cmocka_unit_test(producers_write_straight_into_a_concat),
         cmocka_unit_test(broadcasts_repeat_any_axis),

@@ -203,7 +203,7 @@ TEST(a_pool_takes_large_windows_a_few_at_a_time) {
     assert_large_windows_match(ULNA_POOL_AVERAGE, SHAPE(1, 33, 282, 64));
 }
 
-TEST(under_a_negative_scale_the_largest_is_the_least_byte) {
+TEST(under_a_negative_scale_the_largest_is_the_least_stored) {
     ulna_graph *graph = new_graph();
     ulna_tensor *x = add_input(graph, QUANTISED(ULNA_INT8, -0.5F, 0), SHAPE(1, 3, 1));
     add_output(NODE(graph, ULNA_OP_POOL, INPUTS(x), ATTRS(pool, ULNA_POOL_MAX, {2})));
@@ -229,7 +229,7 @@ int main(void) {
         cmocka_unit_test(arg_reduce_picks_among_equals_and_nan),
         cmocka_unit_test(local_responses_reach_across_channels),
         cmocka_unit_test(a_pool_takes_large_windows_a_few_at_a_time),
-        cmocka_unit_test(under_a_negative_scale_the_largest_is_the_least_byte),
+        cmocka_unit_test(under_a_negative_scale_the_largest_is_the_least_stored),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/cpu/products/multiply.h"
+#include "backends/cpu/gemm/multiply.h"
 #include "base/half.h"
 #include "support/testing.h"
 #include "support/variants.h"
@@ -12,14 +12,14 @@ enum {
     MOST_ROWS = 50, /* more than three of the highest tiles */
 };
 
-static void put_element(char *elements, int64_t index, ulna_words words, int value) {
-    if (words == ULNA_FLOATS)
+static void put_element(char *elements, int64_t index, ulna_gemm_type gemm_type, int value) {
+    if (gemm_type == ULNA_GEMM_F32)
         ((float *)elements)[index] = (float)value;
-    else if (words == ULNA_BYTES)
+    else if (gemm_type == ULNA_GEMM_INT8)
         elements[index] = (char)value;
     else
-        ((uint16_t *)elements)[index] = words == ULNA_SHORTS ? (uint16_t)value
-                                        : words == ULNA_HALVES
+        ((uint16_t *)elements)[index] = gemm_type == ULNA_GEMM_INT16 ? (uint16_t)value
+                                        : gemm_type == ULNA_GEMM_F16
                                             ? ulna_half_from_float((float)value)
                                             : ulna_bfloat_from_float((float)value);
 }
@@ -27,17 +27,17 @@ static void put_element(char *elements, int64_t index, ulna_words words, int val
 /* Whole numbers so small that any kind of word gives exact sums, in any order. */
 typedef struct operand {
     int *values;
-    char *words; /* has no byte to spare, so that a sanitizer sees a stray load */
+    char *data; /* has no byte to spare, so that a sanitizer sees a stray load */
 } operand;
 
-static operand random_operand(ulna_words words, int64_t word_count, int lowest) {
-    const int64_t count = word_count * ulna_elements_per_word(words);
-    operand x = {calloc((size_t)count, sizeof(int)), calloc((size_t)word_count, ULNA_WORD_SIZE)};
-    if (!x.values || !x.words)
+static operand random_operand(ulna_gemm_type gemm_type, int64_t word_count, int lowest) {
+    const int64_t count = word_count * ulna_k_group_length(gemm_type);
+    operand x = {calloc((size_t)count, sizeof(int)), calloc((size_t)word_count, ULNA_K_GROUP_SIZE)};
+    if (!x.values || !x.data)
         fail_test("out of memory");
     for (int64_t i = 0; i < count; i++) {
         x.values[i] = (int)random_between(lowest, 3);
-        put_element(x.words, i, words, x.values[i]);
+        put_element(x.data, i, gemm_type, x.values[i]);
     }
     return x;
 }
@@ -50,20 +50,20 @@ static void scatter_rows(int64_t *pixels, int64_t rows) {
         pixels[i] = i * step + i / width * gap;
 }
 
-static void assert_product_is_exact(const ulna_multiply_kernels *kernels, ulna_words words,
-                                    int64_t rows, int64_t vectors, int64_t run_words) {
+static void assert_gemm_is_exact(const ulna_gemm_kernels *kernels, ulna_gemm_type gemm_type,
+                                 int64_t rows, int64_t vectors, int64_t run_k_groups) {
     int64_t pixels[MOST_ROWS];
     scatter_rows(pixels, rows);
-    const int64_t columns = vectors * kernels->lanes, depth = RUNS * run_words;
-    const int64_t per_word = ulna_elements_per_word(words);
-    const ulna_type left_bytes = ULNA_LEFT_BYTES;
-    const bool is_unsigned = words == ULNA_BYTES && left_bytes == ULNA_UINT8;
-    operand left = random_operand(words, (pixels[rows - 1] + 1) * depth, is_unsigned ? 0 : -3);
-    operand right = random_operand(words, depth * columns, -3);
+    const int64_t columns = vectors * kernels->lanes, depth = RUNS * run_k_groups;
+    const int64_t per_word = ulna_k_group_length(gemm_type);
+    const ulna_type left_bytes = ULNA_LEFT_8BIT_TYPE;
+    const bool is_unsigned = gemm_type == ULNA_GEMM_INT8 && left_bytes == ULNA_UINT8;
+    operand left = random_operand(gemm_type, (pixels[rows - 1] + 1) * depth, is_unsigned ? 0 : -3);
+    operand right = random_operand(gemm_type, depth * columns, -3);
     if (kernels->arrange)
-        kernels->arrange(right.words, vectors, RUNS, run_words);
+        kernels->arrange(right.data, vectors, RUNS, run_k_groups);
 
-    const bool are_integers = ulna_sums_are_integers(words);
+    const bool are_integers = ulna_sums_are_integers(gemm_type);
     union {
         float real;
         int32_t integer;
@@ -74,14 +74,14 @@ static void assert_product_is_exact(const ulna_multiply_kernels *kernels, ulna_w
         else
             start[column].real = (float)column;
     }
-    kernels->multiply(&(ulna_multiply_job){
-        .left = {left.words, pixels, depth * ULNA_WORD_SIZE},
+    kernels->multiply(&(ulna_gemm_job){
+        .left = {left.data, pixels, depth * ULNA_K_GROUP_SIZE},
         .row_count = rows,
-        .runs = (int64_t[RUNS]){0, run_words * ULNA_WORD_SIZE},
+        .runs = (int64_t[RUNS]){0, run_k_groups * ULNA_K_GROUP_SIZE},
         .run_count = RUNS,
-        .run_words = run_words,
-        .panel = right.words,
-        .upcoming = right.words,
+        .run_k_groups = run_k_groups,
+        .panel = right.data,
+        .upcoming = right.data,
         .vectors = vectors,
         .start = start,
         .output = {(char *)sums, ulna_even_pixels, sizeof sums[0]},
@@ -90,43 +90,43 @@ static void assert_product_is_exact(const ulna_multiply_kernels *kernels, ulna_w
     for (int64_t i = 0; i < rows * columns; i++) {
         const int64_t row = i / columns, column = i % columns;
         int64_t expected = column;
-        for (int64_t word = 0; word < depth; word++)
+        for (int64_t k_group = 0; k_group < depth; k_group++)
             for (int64_t k = 0; k < per_word; k++)
-                expected += left.values[(pixels[row] * depth + word) * per_word + k] *
-                            right.values[(word * columns + column) * per_word + k];
+                expected += left.values[(pixels[row] * depth + k_group) * per_word + k] *
+                            right.values[(k_group * columns + column) * per_word + k];
         assert_true(expected ==
                     (are_integers ? (double)sums[row][column].integer : sums[row][column].real));
     }
     free(left.values);
-    free(left.words);
+    free(left.data);
     free(right.values);
-    free(right.words);
+    free(right.data);
 }
 
-static void assert_tiles_are_exact(const ulna_multiply_kernels *kernels, ulna_words words) {
+static void assert_tiles_are_exact(const ulna_gemm_kernels *kernels, ulna_gemm_type gemm_type) {
     for (int64_t vectors = 1; vectors <= kernels->panel_vectors; vectors++) {
         /* A run of 15 words goes through each of a tile's loops. */
         for (int64_t rows = 1; rows <= MOST_ROWS; rows++)
-            assert_product_is_exact(kernels, words, rows, vectors, 15);
-        for (int64_t run_words = 1; run_words <= 18; run_words++)
-            assert_product_is_exact(kernels, words, 9, vectors, run_words);
-        assert_product_is_exact(kernels, words, 9, vectors, 133);
+            assert_gemm_is_exact(kernels, gemm_type, rows, vectors, 15);
+        for (int64_t run_k_groups = 1; run_k_groups <= 18; run_k_groups++)
+            assert_gemm_is_exact(kernels, gemm_type, 9, vectors, run_k_groups);
+        assert_gemm_is_exact(kernels, gemm_type, 9, vectors, 133);
     }
 }
 
 TEST(tiles_of_every_shape_are_exact) {
-    const ulna_multiply_kernels *tried[ULNA_WORDS_COUNT] = {NULL};
+    const ulna_gemm_kernels *tried[ULNA_GEMM_TYPE_COUNT] = {NULL};
     for (size_t i = 0; use_isa(i); i++) {
         ulna_isa isa;
         assert_int_equal(ulna_isa_choose(&isa, NULL), ULNA_OK);
-        for (ulna_words words = 0; words < ULNA_WORDS_COUNT; words++) {
-            const ulna_multiply_kernels *kernels = ulna_product_kernels_for(isa, words).multiply;
-            if (kernels && kernels != tried[words])
-                assert_tiles_are_exact(kernels, words);
-            tried[words] = kernels;
+        for (ulna_gemm_type gemm_type = 0; gemm_type < ULNA_GEMM_TYPE_COUNT; gemm_type++) {
+            const ulna_gemm_kernels *kernels = ulna_gemm_config_for(isa, gemm_type).gemm;
+            if (kernels && kernels != tried[gemm_type])
+                assert_tiles_are_exact(kernels, gemm_type);
+            tried[gemm_type] = kernels;
         }
     }
-    assert_non_null(tried[ULNA_FLOATS]);
+    assert_non_null(tried[ULNA_GEMM_F32]);
 }
 
 /* An expansion, a depthwise layer and a projection with a residual, then a deep strided one. */

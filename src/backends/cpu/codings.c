@@ -9,18 +9,18 @@ static bool has_ordinary_scale(const ulna_tensor *tensor) {
            tensor->quant.scales[0] < 0x1p100F;
 }
 
-static bool is_narrow_integer(ulna_type type) {
+static bool is_small_integer(ulna_type type) {
     return type == ULNA_INT8 || type == ULNA_UINT8 || type == ULNA_INT16;
 }
 
 bool ulna_holds_reals(const ulna_tensor *tensor) {
     return tensor->type == ULNA_FLOAT32 || tensor->type == ULNA_FLOAT16 ||
-           (is_narrow_integer(tensor->type) && has_ordinary_scale(tensor));
+           (is_small_integer(tensor->type) && has_ordinary_scale(tensor));
 }
 
 bool ulna_has_coding(const ulna_tensor *tensor) {
     return ulna_holds_reals(tensor) ||
-           (tensor->quant.count == 0 && (is_narrow_integer(tensor->type) ||
+           (tensor->quant.count == 0 && (is_small_integer(tensor->type) ||
                                          tensor->type == ULNA_INT32 || tensor->type == ULNA_BOOL));
 }
 
@@ -28,27 +28,27 @@ ulna_coding ulna_coding_of(const ulna_tensor *tensor) {
     const ulna_quant *quant = &tensor->quant;
     ulna_coding coding = {
         .type = tensor->type,
-        .size = (int32_t)ulna_bytes_per_element(tensor->type),
+        .size = (int32_t)ulna_element_size(tensor->type),
         .scale = quant->count ? quant->scales[0] : 1,
         .zero_point = quant->count && quant->zero_points ? (float)quant->zero_points[0] : 0,
     };
     coding.inverse_scale = 1 / coding.scale;
-    if (is_narrow_integer(tensor->type)) {
+    if (is_small_integer(tensor->type)) {
         coding.low = (float)ulna_type_min(tensor->type) - coding.zero_point;
         coding.high = (float)ulna_type_max(tensor->type) - coding.zero_point;
     }
     return coding;
 }
 
-bool ulna_holds_bytes(const ulna_tensor *tensor) {
+bool ulna_holds_8bit(const ulna_tensor *tensor) {
     return (tensor->type == ULNA_INT8 || tensor->type == ULNA_UINT8) && tensor->quant.count <= 1;
 }
 
-bool ulna_holds_ordered_bytes(const ulna_tensor *tensor) {
-    return ulna_holds_bytes(tensor) && ulna_has_coding(tensor);
+bool ulna_holds_ordered_8bit(const ulna_tensor *tensor) {
+    return ulna_holds_8bit(tensor) && ulna_has_coding(tensor);
 }
 
 bool ulna_codings_match(const ulna_tensor *a, const ulna_tensor *b) {
-    return a->type == b->type && ulna_bytes_per_element(a->type) > 0 && a->quant.count <= 1 &&
+    return a->type == b->type && ulna_element_size(a->type) > 0 && a->quant.count <= 1 &&
            ulna_quant_equal(&a->quant, &b->quant);
 }

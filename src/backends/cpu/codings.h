@@ -13,13 +13,13 @@ bool ulna_has_coding(const ulna_tensor *tensor);
 ulna_coding ulna_coding_of(const ulna_tensor *tensor);
 
 /* int8 or uint8, with one scale at most. */
-bool ulna_holds_bytes(const ulna_tensor *tensor);
+bool ulna_holds_8bit(const ulna_tensor *tensor);
 /* Those of them where a larger stored number is a larger real one. */
-bool ulna_holds_ordered_bytes(const ulna_tensor *tensor);
+bool ulna_holds_ordered_8bit(const ulna_tensor *tensor);
 /* Do equal bytes mean the same in both, wherever they lie? False for types below a byte. */
 bool ulna_codings_match(const ulna_tensor *a, const ulna_tensor *b);
 
-static inline int64_t ulna_bytes_per_element(ulna_type type) {
+static inline int64_t ulna_element_size(ulna_type type) {
     return (int64_t)ulna_type_bits(type) / 8;
 }
 

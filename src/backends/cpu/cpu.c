@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "backends/backends.h"
-#include "backends/cpu/matrices/matrices.h"
-#include "backends/cpu/products/kernels.h"
-#include "backends/cpu/products/products.h"
+#include "backends/cpu/gemm/config.h"
+#include "backends/cpu/gemm/match.h"
+#include "backends/cpu/matmul/matmul.h"
 #include "backends/cpu/recurrent/recurrent.h"
 #include "backends/cpu/rescaling.h"
 #include "backends/cpu/steps/steps.h"
@@ -96,7 +96,8 @@ static ulna_status match_by_operator(ulna_cpu_compiler *compiler, const ulna_nod
         return ulna_cpu_match_magnitude(compiler, node);
     case ULNA_OP_CONCAT:
         ULNA_TRY(ulna_cpu_match_stack(compiler, node));
-        return ulna_cpu_is_open(compiler, node) ? ulna_cpu_match_layout(compiler, node) : ULNA_OK;
+        return ulna_cpu_is_uncovered(compiler, node) ? ulna_cpu_match_layout(compiler, node)
+                                                     : ULNA_OK;
     case ULNA_OP_PAD:
         return ulna_cpu_match_pad(compiler, node);
     case ULNA_OP_RESIZE:
@@ -117,13 +118,13 @@ static ulna_status leave_to_reference(ulna_cpu_compiler *compiler, const ulna_no
 static ulna_status compile(void *instance, ulna_compiler *host_compiler,
                            const ulna_node *const *nodes, size_t node_count, ulna_error *error) {
     /* Products go first, since whatever they fuse comes free. */
-    static ulna_cpu_matcher *const matchers[] = {ulna_cpu_match_compressed, ulna_cpu_match_product,
+    static ulna_cpu_matcher *const matchers[] = {ulna_cpu_match_weight_only, ulna_cpu_match_layer,
                                                  match_by_operator, ulna_cpu_match_elementwise,
                                                  leave_to_reference};
     ulna_cpu_compiler compiler = {instance, host_compiler, error};
     for (size_t m = 0; m < ULNA_COUNT_OF(matchers); m++)
         for (size_t i = 0; i < node_count; i++)
-            if (ulna_cpu_is_open(&compiler, nodes[i]))
+            if (ulna_cpu_is_uncovered(&compiler, nodes[i]))
                 ULNA_TRY(matchers[m](&compiler, nodes[i]));
     return ULNA_OK;
 }
@@ -135,17 +136,17 @@ static double measure_peak(void *instance, ulna_type type) {
         ROUNDS = 100000
     };
     const ulna_cpu *cpu = instance;
-    ulna_words words = ulna_type_bits(type) <= 8 ? ULNA_BYTES
-                       : type == ULNA_INT16      ? ULNA_SHORTS
-                                                 : ULNA_FLOATS;
-    if (!ulna_product_kernels_for(cpu->isa, words).multiply)
-        words = ULNA_SHORTS;
-    const ulna_multiply_kernels *kernels = ulna_product_kernels_for(cpu->isa, words).multiply;
+    ulna_gemm_type gemm_type = ulna_type_bits(type) <= 8 ? ULNA_GEMM_INT8
+                               : type == ULNA_INT16      ? ULNA_GEMM_INT16
+                                                         : ULNA_GEMM_F32;
+    if (!ulna_gemm_config_for(cpu->isa, gemm_type).gemm)
+        gemm_type = ULNA_GEMM_INT16;
+    const ulna_gemm_kernels *kernels = ulna_gemm_config_for(cpu->isa, gemm_type).gemm;
     double peak = 0;
     for (int burst = 0; burst < BURSTS; burst++) {
         uint64_t start = ulna_now_ns();
-        int64_t products = kernels->saturate(ROUNDS);
-        peak = fmax(peak, 2e9 * (double)products / (double)(ulna_now_ns() - start + 1));
+        int64_t multiply_adds = kernels->run_at_peak(ROUNDS);
+        peak = fmax(peak, 2e9 * (double)multiply_adds / (double)(ulna_now_ns() - start + 1));
     }
     return peak;
 }

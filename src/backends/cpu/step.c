@@ -17,7 +17,7 @@ enum {
     UNEVEN_SHARES = 3,
 };
 
-bool ulna_cpu_is_open(const ulna_cpu_compiler *compiler, const ulna_node *node) {
+bool ulna_cpu_is_uncovered(const ulna_cpu_compiler *compiler, const ulna_node *node) {
     return node && compiler->cpu->host->is_open(compiler->host_compiler, node);
 }
 
@@ -29,7 +29,7 @@ const ulna_node *ulna_cpu_sole_reader(const ulna_cpu_compiler *compiler,
     for (const ulna_use *use = tensor->first_use; use; use = use->next)
         if (use->node != reader)
             return NULL;
-    return ulna_cpu_is_open(compiler, reader) ? reader : NULL;
+    return ulna_cpu_is_uncovered(compiler, reader) ? reader : NULL;
 }
 
 void *ulna_cpu_allocate(const ulna_cpu_compiler *compiler, size_t size) {

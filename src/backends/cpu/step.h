@@ -29,7 +29,7 @@ typedef struct ulna_cpu_compiler {
 typedef ulna_status ulna_cpu_matcher(ulna_cpu_compiler *compiler, const ulna_node *node);
 
 /* Is the node in the run, and covered by no step yet? False for NULL. */
-bool ulna_cpu_is_open(const ulna_cpu_compiler *compiler, const ulna_node *node);
+bool ulna_cpu_is_uncovered(const ulna_cpu_compiler *compiler, const ulna_node *node);
 /* The open node that alone reads a tensor, in one slot or several, or NULL. */
 const ulna_node *ulna_cpu_sole_reader(const ulna_cpu_compiler *compiler, const ulna_tensor *tensor);
 

@@ -107,13 +107,13 @@ INLINE vfloat wrap(const ulna_coding *coding, vuint x) {
 
 /* Integers have one zero, and adding it turns the other into it. */
 INLINE vfloat quantised(const ulna_coding *coding, vfloat x) {
-    return vround(vsteps_to(coding, x)) * coding->scale + 0.0F;
+    return vround(vcentred(coding, x)) * coding->scale + 0.0F;
 }
 
-INLINE vfloat nearest_half(vfloat x) {
+INLINE vfloat nearest_f16(vfloat x) {
     uint16_t halves[LANES];
-    vstore_halves(halves, x, LANES);
-    return vload_halves(halves, LANES);
+    vstore_f16(halves, x, LANES);
+    return vload_f16(halves, LANES);
 }
 
 __attribute__((noinline)) static bool apply_to_vectors(const ulna_operation *operation, float *y,
@@ -128,7 +128,7 @@ __attribute__((noinline)) static bool apply_to_vectors(const ulna_operation *ope
         CASE(ULNA_DO_TO_INTEGER, vfloat, vtruncate(a));
         CASE(ULNA_DO_WRAP, vuint, wrap(&coding, a));
         CASE(ULNA_DO_QUANTISE, vfloat, quantised(&coding, a));
-        CASE(ULNA_DO_ROUND_TO_HALF, vfloat, nearest_half(a));
+        CASE(ULNA_DO_ROUND_TO_F16, vfloat, nearest_f16(a));
     case ULNA_DO_UNARY:
         return apply_unary(&operation->unary, o);
     case ULNA_DO_BINARY:

@@ -7,7 +7,7 @@
 #include <float.h>
 
 #include "backends/cpu/kernels/attention_masks.h"
-#include "backends/cpu/kernels/thin.h"
+#include "backends/cpu/kernels/gemv.h"
 
 enum {
     MAX_VECTORS = REGISTERS / 8,
@@ -25,7 +25,7 @@ typedef struct product {
     vfloat *sums;
     const vfloat *kept;
     const float *left;
-    int64_t rows, row_step, depth, depth_step;
+    int64_t rows, row_stride, depth, depth_stride;
     const vfloat *right;
 } product;
 
@@ -37,12 +37,12 @@ INLINE void multiply_tile(const product *p, int64_t first, int height, int vecto
     vfloat tile[HEIGHT][MAX_VECTORS];
     FOR_EACH_SUM (r, v)
         tile[r][v] = (vfloat){0};
-    const float *left = p->left + first * p->row_step;
+    const float *left = p->left + first * p->row_stride;
     const vfloat *right = p->right;
     for (int64_t i = 0; i < p->depth; i++, right += vectors) {
         FOR_EACH_SUM (r, v)
-            tile[r][v] = vdot_floats(tile[r][v], vsplat(left[i * p->depth_step + r * p->row_step]),
-                                     right[v]);
+            tile[r][v] = vdot_f32(tile[r][v], vsplat(left[i * p->depth_stride + r * p->row_stride]),
+                                  right[v]);
     }
     vfloat *sums = p->sums + first * vectors;
     if (p->kept) {
@@ -81,7 +81,7 @@ static void rows_to_lanes(vfloat *target, ulna_tokens rows, int64_t queries, int
             UNROLLED
             for (int lane = 0; lane < LANES; lane++) {
                 int64_t row = ulna_min(v * LANES + lane, queries - 1);
-                block[lane] = vload_words(rows.data + row * rows.stride + i, count);
+                block[lane] = vload_int32(rows.data + row * rows.stride + i, count);
             }
             vtranspose(block);
             UNROLLED
@@ -112,7 +112,7 @@ static void store_results(const ulna_attention_job *job, const vfloat *sums, con
             UNROLLED
             for (int row = 0; row < LANES; row++)
                 if (row < rows)
-                    vstore_words(y + row * job->y.stride + i, block[row], lanes_at(i, length));
+                    vstore_int32(y + row * job->y.stride + i, block[row], lanes_at(i, length));
         }
     }
 }
@@ -156,7 +156,7 @@ static void load_visibility(vint *is_seen, const ulna_attention_job *job, int64_
                             int64_t keys) {
     const int64_t vectors = ulna_divide_up(job->queries, LANES);
     const uint8_t *shared_mask = job->mask_stride == 0 ? job->mask : NULL;
-    const int64_t mask_step = job->mask_has_keys;
+    const int64_t mask_stride = job->mask_has_keys;
     for (int64_t v = 0; v < vectors; v++) {
         vint firsts = {0}, ends = vsplat_int((int32_t)keys);
         for (int lane = 0; job->spans && lane < LANES; lane++) {
@@ -165,7 +165,7 @@ static void load_visibility(vint *is_seen, const ulna_attention_job *job, int64_
             ends[lane] = (int32_t)ulna_clamp(span.end - first, 0, keys);
         }
         for (int32_t key = 0; key < keys; key++)
-            is_seen[key * vectors + v] = shared_mask && !shared_mask[(first + key) * mask_step]
+            is_seen[key * vectors + v] = shared_mask && !shared_mask[(first + key) * mask_stride]
                                              ? vsplat_int(0)
                                              : (firsts <= key) & (ends > key);
         if (job->mask && !shared_mask)
@@ -336,9 +336,9 @@ static void score_block(const ulna_attention_job *job, const progress *p, cover 
                         .kept = is_plain && has_bias ? ones : NULL,
                         .left = job->k.data + first * job->k.stride,
                         .rows = keys,
-                        .row_step = job->k.stride,
+                        .row_stride = job->k.stride,
                         .depth = job->depth,
-                        .depth_step = 1,
+                        .depth_stride = 1,
                         .right = p->queries},
              p->vectors);
     if (is_plain)
@@ -364,9 +364,9 @@ static void attend_to_block(const ulna_attention_job *job, progress *p, cover se
                         .kept = p->has_sums ? p->softmax.kept : NULL,
                         .left = job->v.data + first * job->v.stride,
                         .rows = job->value_depth,
-                        .row_step = 1,
+                        .row_stride = 1,
                         .depth = keys,
-                        .depth_step = job->v.stride,
+                        .depth_stride = job->v.stride,
                         .right = p->scores},
              p->vectors);
     p->has_sums = true;

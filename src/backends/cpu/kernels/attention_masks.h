@@ -124,11 +124,11 @@ INLINE vfloat final_score(const ulna_attention_attrs *attrs, vfloat score, vfloa
 /* The next power of two above all magnitudes in some rows. Infinite if there is a NaN. */
 static inline float magnitude_bound(ulna_tokens rows, int64_t first, int64_t end, int64_t length) {
     /* Without the sign, a float's highest byte is its exponent. */
-    vbyte largest = {0};
+    vuint8 largest = {0};
     for (int64_t row = first; row < end; row++)
         FOR_EACH_VECTOR(i, lanes, length, {
-            const vuint bits = (vuint)vload_words(rows.data + row * rows.stride + i, lanes);
-            largest = vmax_bytes(largest, (vbyte)(bits << 1));
+            const vuint bits = (vuint)vload_int32(rows.data + row * rows.stride + i, lanes);
+            largest = vmax_uint8(largest, (vuint8)(bits << 1));
         });
     return 2 * vlargest((vfloat)(((vuint)largest >> 24 << 23)) + FLT_MIN);
 }

@@ -30,7 +30,7 @@ INLINE vint stored_integers(ulna_coding coding, ulna_type type, const float *fro
     vfloat x = vload(from, count);
     if (type == ULNA_BOOL)
         return (x != 0) & 1;
-    return vto_int(vsteps_to(&coding, x)) + (int32_t)coding.zero_point;
+    return vto_int(vcentred(&coding, x)) + (int32_t)coding.zero_point;
 }
 
 INLINE void encode_integers(ulna_coding coding, ulna_type type, char *to, const float *from,
@@ -54,8 +54,7 @@ INLINE void encode_rows(ulna_coding coding, ulna_type type, ulna_even_rows to, c
         if (type == ULNA_FLOAT32)
             FOR_EACH_VECTOR(i, lanes, length, vstore(y + i * 4, vload(from + i, lanes), lanes));
         else if (type == ULNA_FLOAT16)
-            FOR_EACH_VECTOR(i, lanes, length,
-                            vstore_halves(y + i * 2, vload(from + i, lanes), lanes));
+            FOR_EACH_VECTOR(i, lanes, length, vstore_f16(y + i * 2, vload(from + i, lanes), lanes));
         else
             encode_integers(coding, type, y, from, length);
     }
@@ -107,7 +106,7 @@ static void spread(const ulna_coding *coding, float *to, ulna_even_rows from, in
     for (int64_t row = 0; row < count; row++, to += length) {
         vfloat x = load_reals(copy, copy.type, ulna_even_row(from, row), 1);
         vint repeated = vsplat_int(((vint)x)[0]);
-        FOR_EACH_VECTOR(i, lanes, length, vstore_words(to + i, repeated, lanes));
+        FOR_EACH_VECTOR(i, lanes, length, vstore_int32(to + i, repeated, lanes));
     }
 }
 

@@ -81,7 +81,7 @@ static void fill(ulna_even_rows to, uint64_t pattern, int64_t count, int64_t siz
         copy(to, (ulna_even_rows){patterns, 0}, count, size);
         return;
     }
-    vbyte x = vload_bytes(patterns, VECTOR_SIZE);
+    vuint8 x = vload_bytes(patterns, VECTOR_SIZE);
     int64_t last = size - VECTOR_SIZE;
     for (int64_t row = 0; row < count; row++) {
         char *y = ulna_even_row(to, row);
@@ -95,13 +95,13 @@ INLINE void transpose_square(ulna_even_rows to, ulna_even_rows from, ulna_type t
     vint rows[LANES];
     UNROLLED
     for (int i = 0; i < LANES; i++)
-        rows[i] = type == ULNA_INT32 ? vload_words(ulna_even_row(from, i), LANES)
+        rows[i] = type == ULNA_INT32 ? vload_int32(ulna_even_row(from, i), LANES)
                                      : vload_widened(ulna_even_row(from, i), type, LANES);
     vtranspose(rows);
     UNROLLED
     for (int i = 0; i < LANES; i++) {
         if (type == ULNA_INT32)
-            vstore_words(ulna_even_row(to, i), rows[i], LANES);
+            vstore_int32(ulna_even_row(to, i), rows[i], LANES);
         else
             vstore_narrowed(ulna_even_row(to, i), rows[i], type, LANES);
     }
@@ -142,16 +142,16 @@ static void transpose_narrow(ulna_even_rows to, ulna_even_rows from, int64_t cou
 }
 
 /* Two neighbouring elements, as one of twice the width with the first in its low half. */
-INLINE vbyte pairs(const char *first, const char *second, int size) {
+INLINE vuint8 pairs(const char *first, const char *second, int size) {
 
     if (size == 1)
-        return (vbyte)((vuint)vload_shorts(first, ULNA_UINT8, 2 * LANES) |
-                       (vuint)vload_shorts(second, ULNA_UINT8, 2 * LANES) << 8);
+        return (vuint8)((vuint)vload_as_int16(first, ULNA_UINT8, 2 * LANES) |
+                        (vuint)vload_as_int16(second, ULNA_UINT8, 2 * LANES) << 8);
     vhalf_uint low, high;
     memcpy(&low, first, sizeof low);
     memcpy(&high, second, sizeof high);
-    return (vbyte)(__builtin_convertvector(low, vpair) | __builtin_convertvector(high, vpair)
-                                                             << 32);
+    return (vuint8)(__builtin_convertvector(low, vpair) | __builtin_convertvector(high, vpair)
+                                                              << 32);
 }
 
 /* Two rows of at least half a vector, as in a channel shuffle. */

@@ -17,11 +17,11 @@ INLINE vfloat scale(vint x, vint mantissa, vint exponent) {
     vint left = exponent & (exponent > 0), raised = (vint)((vuint)x << left);
     vint fits = raised >> left == x;
     int32_t a[LANES], b[LANES], products[LANES];
-    vstore_words(a, (raised & fits) | ((x >> 31 ^ INT32_MAX) & ~fits), LANES);
-    vstore_words(b, mantissa, LANES);
+    vstore_int32(a, (raised & fits) | ((x >> 31 ^ INT32_MAX) & ~fits), LANES);
+    vstore_int32(b, mantissa, LANES);
     for (int lane = 0; lane < LANES; lane++)
         products[lane] = (int32_t)((uint64_t)((int64_t)a[lane] * b[lane] + (1 << 30)) >> 31);
-    return vto_float(shift_rounding(vload_words(products, LANES), left - exponent));
+    return vto_float(shift_rounding(vload_int32(products, LANES), left - exponent));
 }
 
 INLINE vfloat scale_all(vint x, ulna_multiplier by) {
@@ -29,9 +29,9 @@ INLINE vfloat scale_all(vint x, ulna_multiplier by) {
 }
 
 INLINE vfloat rescale(const ulna_gate_scaling *by, const int32_t *sums, int64_t i) {
-    vuint biased = (vuint)vload_words(sums + i, LANES) + (vuint)vload_words(by->biases + i, LANES);
-    return scale((vint)biased, vload_words(by->mantissas + i, LANES),
-                 vload_words(by->exponents + i, LANES));
+    vuint biased = (vuint)vload_int32(sums + i, LANES) + (vuint)vload_int32(by->biases + i, LANES);
+    return scale((vint)biased, vload_int32(by->mantissas + i, LANES),
+                 vload_int32(by->exponents + i, LANES));
 }
 
 INLINE vfloat saturate(vfloat x, ulna_type type) {
@@ -108,8 +108,8 @@ static void lstm(const ulna_integer_cell *c, const ulna_integer_cell_rows *r) {
 
 static void project(const ulna_integer_cell *c, const ulna_integer_cell_rows *r) {
     for (int64_t i = 0; i < c->outputs; i += LANES) {
-        vfloat steps = rescale(&c->projection, r->sums, i) + (float)c->hidden_zero_point;
-        store(r->hidden + i, clip(steps, c->factors.projection_bound), ULNA_INT8);
+        vfloat stored = rescale(&c->projection, r->sums, i) + (float)c->hidden_zero_point;
+        store(r->hidden + i, clip(stored, c->factors.projection_bound), ULNA_INT8);
     }
 }
 

@@ -22,7 +22,7 @@ INLINE exponent exponent_of(const ulna_softmax_attrs *attrs) {
 }
 
 INLINE vfloat load_signed(exponent e, const float *x, int lanes) {
-    return (vfloat)(vload_words(x, lanes) ^ e.sign);
+    return (vfloat)(vload_int32(x, lanes) ^ e.sign);
 }
 
 /* A sum of lifted powers. For a logarithm the peaks' ones are counted apart, lest they swamp the
@@ -55,7 +55,7 @@ INLINE float logarithm(float rest, float ones) {
     return log1pf(rest * SUBNORMAL_DROP + (ones - 1));
 }
 
-static void softmax_rows(const void *attrs, const ulna_lane_block *block) {
+static void softmax_rows(const void *attrs, const ulna_line_block *block) {
     const exponent e = exponent_of(attrs);
     const int64_t length = block->length;
     for (int64_t row = 0; row < block->count; row++) {
@@ -73,9 +73,9 @@ static void softmax_rows(const void *attrs, const ulna_lane_block *block) {
     }
 }
 
-static void softmax_columns(const void *attrs, const ulna_lane_block *block) {
+static void softmax_columns(const void *attrs, const ulna_line_block *block) {
     const exponent e = exponent_of(attrs);
-    const ulna_lane_block b = *block;
+    const ulna_line_block b = *block;
     const int64_t vectors = ulna_divide_up(b.length, LANES);
     vfloat peaks[COLUMN_VECTORS], shares[COLUMN_VECTORS];
     tally sums[COLUMN_VECTORS];
@@ -129,7 +129,7 @@ INLINE vfloat sum_of_row(const float *x, int64_t length, bool are_squares, vfloa
     return vsplat(vsum(total));
 }
 
-INLINE void sums_of_columns(const ulna_lane_block *b, bool are_squares, const vfloat *centres,
+INLINE void sums_of_columns(const ulna_line_block *b, bool are_squares, const vfloat *centres,
                             vfloat *totals) {
     const int64_t vectors = ulna_divide_up(b->length, LANES);
     memset(totals, 0, (size_t)vectors * sizeof(vfloat));
@@ -153,7 +153,7 @@ INLINE vfloat inverse_spread(const ulna_normalize_attrs *attrs, vfloat squares, 
     return 1 / vsqrt(squares / (float)count + attrs->epsilon);
 }
 
-INLINE void rescale(const ulna_lane_block *b, int64_t row, int64_t column, vfloat centre,
+INLINE void rescale(const ulna_line_block *b, int64_t row, int64_t column, vfloat centre,
                     vfloat factor, int lanes) {
     vfloat y = (vload((float *)ulna_even_row(b->x, row) + column, lanes) - centre) * factor;
     if (b->scale)
@@ -171,7 +171,7 @@ INLINE vint is_unreliable(vfloat factor) {
 
 /* One row, or one column, in doubles. */
 __attribute__((noinline)) static void normalize_in_doubles(const ulna_normalize_attrs *attrs,
-                                                           const ulna_lane_block *b, int64_t lane,
+                                                           const ulna_line_block *b, int64_t lane,
                                                            bool is_row) {
     const int64_t count = is_row ? b->length : b->count;
 #define ELEMENT(rows, i) ((float *)ulna_even_row(rows, is_row ? lane : (i)))[is_row ? (i) : lane]
@@ -192,9 +192,9 @@ __attribute__((noinline)) static void normalize_in_doubles(const ulna_normalize_
 #undef ELEMENT
 }
 
-static void normalize_rows(const void *untyped, const ulna_lane_block *block) {
+static void normalize_rows(const void *untyped, const ulna_line_block *block) {
     const ulna_normalize_attrs *attrs = untyped;
-    const ulna_lane_block b = *block;
+    const ulna_line_block b = *block;
     for (int64_t row = 0; row < b.count; row++) {
         const float *x = ulna_even_row(b.x, row);
         vfloat centre = {0};
@@ -208,9 +208,9 @@ static void normalize_rows(const void *untyped, const ulna_lane_block *block) {
     }
 }
 
-static void normalize_columns(const void *untyped, const ulna_lane_block *block) {
+static void normalize_columns(const void *untyped, const ulna_line_block *block) {
     const ulna_normalize_attrs *attrs = untyped;
-    const ulna_lane_block b = *block;
+    const ulna_line_block b = *block;
     const int64_t vectors = ulna_divide_up(b.length, LANES);
     vfloat centres[COLUMN_VECTORS] = {{0}}, factors[COLUMN_VECTORS];
     if (attrs->kind == ULNA_NORMALIZE_STANDARD)

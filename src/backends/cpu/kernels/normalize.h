@@ -12,19 +12,19 @@ enum {
 };
 
 /* `count` rows of `length` floats. `y` may be `x`. */
-typedef struct ulna_lane_block {
+typedef struct ulna_line_block {
     ulna_even_rows y, x;
     int64_t count, length;
     const float *scale, *bias; /* one for each column, or NULL; not for a softmax */
-} ulna_lane_block;
+} ulna_line_block;
 
 /* `attrs` are those of the operator. */
-typedef void ulna_lane_fn(const void *attrs, const ulna_lane_block *block);
+typedef void ulna_line_fn(const void *attrs, const ulna_line_block *block);
 
 /* Either each row is a lane, or each of at most ULNA_MAX_COLUMNS columns. */
 typedef struct ulna_normalize_kernels {
-    ulna_lane_fn *softmax_rows, *softmax_columns;
-    ulna_lane_fn *normalize_rows, *normalize_columns;
+    ulna_line_fn *softmax_rows, *softmax_columns;
+    ulna_line_fn *normalize_rows, *normalize_columns;
     /* Across the channels of one pixel. `squares` has room for them and a window more. */
     void (*local_response)(const ulna_local_response_norm_attrs *attrs, float *y, const float *x,
                            int64_t channels, float *squares);

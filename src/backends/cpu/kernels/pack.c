@@ -1,98 +1,205 @@
 #include "backends/cpu/kernels/pack.h"
 
-#include "backends/cpu/kernels/thin.h"
+#include "backends/cpu/kernels/loops.h"
 
-INLINE vint load_floats(const ulna_matrix_part *m, const char *source, int count, ulna_type type) {
-    vfloat x = vload_numbers(source, type, count);
-    return (vint)(type == ULNA_FLOAT32 ? x : x - (float)m->zero_point);
+typedef enum route {
+    COPY_F32, /* from any type */
+    GATE_FLOATS,
+    QUANTISE,
+    ROUND,      /* to bfloats or halves */
+    COPY_INT16, /* from any integer type */
+    FLIP_SIGN_BIT,
+} route;
+
+INLINE int lanes_of(route way) {
+    return way == FLIP_SIGN_BIT ? 4 * LANES : way == COPY_INT16 ? 2 * LANES : LANES;
 }
 
-/* One word of some columns. An odd depth ends in a zero. */
-INLINE vint load_across(const ulna_matrix_part *m, int64_t word, int64_t column, int count,
-                        ulna_words words, ulna_type type) {
-    const int64_t row = word * ulna_elements_per_word(words);
-    const char *source = m->data + row * m->stride + column * size_of(type);
-    if (words == ULNA_FLOATS)
-        return load_floats(m, source, count, type);
-    vint pairs = (vload_widened(source, type, count) - m->zero_point) & 0xffff;
-    if (row + 1 < m->depth)
-        pairs |=
-            (vint)((vuint)(vload_widened(source + m->stride, type, count) - m->zero_point) << 16);
-    return pairs;
+INLINE void store_quantised(char *target, vfloat x, ulna_dynamic_quant range,
+                            ulna_gemm_type gemm_type) {
+    vfloat low = vsplat(INT8_MIN - range.zero_point), high = vsplat(INT8_MAX - range.zero_point);
+    vfloat centred = vclamp(vround(vnan_to_zero(x / range.scale)), low, high);
+    if (gemm_type == ULNA_GEMM_F32)
+        vstore(target, centred, LANES);
+    else if (gemm_type == ULNA_GEMM_INT16)
+        vstore_narrowed(target, vto_int(centred), ULNA_INT16, LANES);
+    else
+        vstore_narrowed(target, vto_int(centred - low) + ULNA_LEFT_8BIT_MIN, ULNA_LEFT_8BIT_TYPE,
+                        LANES);
 }
 
-/* The words of `count` elements of one column. */
-INLINE vint load_down(const ulna_matrix_part *m, int64_t row, int64_t column, int count,
-                      ulna_words words, ulna_type type) {
-    const char *source = m->data + column * m->stride + row * size_of(type);
-    if (words == ULNA_FLOATS)
-        return load_floats(m, source, count, type);
-    vshort shorts = type == ULNA_INT16 ? (vshort)vload_bytes(source, 2 * count)
-                                       : vload_shorts(source, type, count);
-    vint pairs = (vint)(shorts - (int16_t)m->zero_point);
-    return count % 2 ? pairs & (vfirst_lanes(count / 2) | 0xffff) : pairs;
+INLINE void store_bf16(char *target, vfloat x) {
+    vuint bits = (vuint)x;
+    vuint rounded = bits + 0x7fff + (bits >> 16 & 1);
+    vint is_nan = (vint)vabs(x) > 0x7f800000;
+    vstore_narrowed(target, ((vint)rounded | is_nan) >> 16, ULNA_INT16, LANES);
 }
 
-INLINE void copy_rows(ulna_matrix_part m, vint *panel, ulna_words words, ulna_type type) {
-    for (int64_t word = 0; word * ulna_elements_per_word(words) < m.depth; word++)
-        FOR_EACH_VECTOR(column, lanes, m.columns,
-                        *panel++ = load_across(&m, word, column, lanes, words, type));
-}
-
-/* Spare lanes repeat the last column. */
-INLINE void transpose_block(const ulna_matrix_part *m, vint *panel, int64_t row, int64_t column,
-                            int count, ulna_words words, ulna_type type) {
-    const int64_t vectors = ulna_divide_up(m->columns, LANES);
-    const int per_word = (int)ulna_elements_per_word(words);
-    vint block[LANES];
-    UNROLLED
-    for (int lane = 0; lane < LANES; lane++)
-        block[lane] =
-            load_down(m, row, ulna_min(column + lane, m->columns - 1), count, words, type);
-    vtranspose(block);
-    UNROLLED
-    for (int i = 0; i < LANES; i++)
-        if (i * per_word < count)
-            panel[(row / per_word + i) * vectors + column / LANES] = block[i];
-}
-
-INLINE void transpose_columns(ulna_matrix_part m, vint *panel, ulna_words words, ulna_type type) {
-    const int64_t length = LANES * ulna_elements_per_word(words);
-    for (int64_t column = 0; column < m.columns; column += LANES) {
-        int64_t row = 0;
-        /* Only the commonest kind is worth a second copy of the code. */
-        for (; type == ULNA_FLOAT32 && row + LANES <= m.depth; row += LANES)
-            transpose_block(&m, panel, row, column, LANES, words, type);
-        for (; row < m.depth; row += length)
-            transpose_block(&m, panel, row, column, (int)ulna_min(m.depth - row, length), words,
-                            type);
+INLINE void convert_vector(const ulna_conversion *s, const char *source, char *target,
+                           int64_t channel, int count, route way, ulna_type type) {
+    source += channel * size_of(type);
+    if (way == FLIP_SIGN_BIT) {
+        vuint8 x = vload_bytes(source, count) ^ (uint8_t)s->zero_point;
+        vstore_bytes(target + channel, x, VECTOR_SIZE);
+    } else if (way == COPY_INT16) {
+        vint16 x = type == ULNA_INT16 ? (vint16)vload_bytes(source, 2 * count)
+                                      : vload_as_int16(source, type, count);
+        vstore_bytes(target + 2 * channel, (vuint8)(x - (int16_t)s->zero_point), VECTOR_SIZE);
+    } else {
+        vfloat x = vload_numbers(source, type, count);
+        if (way == GATE_FLOATS || (way == ROUND && s->gates))
+            x *= vload(s->gates + channel, count);
+        if (type != ULNA_FLOAT32 && type != ULNA_FLOAT16)
+            x -= (float)s->zero_point;
+        if (way == QUANTISE)
+            store_quantised(target + channel * ulna_gemm_element_size(s->gemm_type), x, *s->range,
+                            s->gemm_type);
+        else if (way == ROUND && s->gemm_type == ULNA_GEMM_F16)
+            vstore_f16(target + 2 * channel, x, LANES);
+        else if (way == ROUND)
+            store_bf16(target + 2 * channel, x);
+        else
+            vstore(target + 4 * channel, x, LANES);
     }
 }
 
-INLINE void pack_as(const ulna_matrix_part *m, char *panel, ulna_words words, ulna_type type) {
-    if (m->is_transposed)
-        transpose_columns(*m, (vint *)panel, words, type);
-    else
-        copy_rows(*m, (vint *)panel, words, type);
+INLINE void convert_by(ulna_conversion s, ulna_pixel_copy copy, route way, ulna_type type) {
+    const int lanes = lanes_of(way);
+    if (!s.gates && copy.source_stride == copy.channels * size_of(type) &&
+        copy.target_stride == copy.channels * ulna_gemm_element_size(s.gemm_type)) {
+        copy.channels *= copy.pixels;
+        copy.pixels = 1;
+    }
+    /* The planes of depthwise convolutions. */
+    if (way == COPY_F32 && copy.channels == PLANE_VECTORS * LANES) {
+        for (int64_t pixel = 0; pixel < copy.pixels; pixel++) {
+            const char *source = copy.source + pixel * copy.source_stride;
+            char *target = copy.target + pixel * copy.target_stride;
+            UNROLLED
+            for (int v = 0; v < PLANE_VECTORS; v++)
+                convert_vector(&s, source, target, v * LANES, LANES, way, type);
+        }
+        return;
+    }
+    for (int64_t pixel = 0; pixel < copy.pixels; pixel++) {
+        const char *source = copy.source + pixel * copy.source_stride;
+        char *target = copy.target + pixel * copy.target_stride;
+        int64_t channel = 0;
+        for (; channel + lanes <= copy.channels; channel += lanes)
+            convert_vector(&s, source, target, channel, lanes, way, type);
+        if (channel < copy.channels)
+            convert_vector(&s, source, target, channel, (int)(copy.channels - channel), way, type);
+    }
 }
 
-static void pack(const ulna_matrix_part *m, ulna_words words, char *panel) {
-    if (m->type == ULNA_FLOAT32)
-        pack_as(m, panel, ULNA_FLOATS, ULNA_FLOAT32);
-    else if (words == ULNA_FLOATS)
-        pack_as(m, panel, ULNA_FLOATS, m->type);
-    else if (m->type == ULNA_INT16)
-        pack_as(m, panel, ULNA_SHORTS, ULNA_INT16);
+INLINE void convert_integers(const ulna_conversion *s, const ulna_pixel_copy *copy,
+                             ulna_type type) {
+    if (s->gemm_type == ULNA_GEMM_INT16)
+        convert_by(*s, *copy, COPY_INT16, type);
     else
-        pack_as(m, panel, ULNA_SHORTS, m->type == ULNA_INT8 ? ULNA_INT8 : ULNA_UINT8);
+        convert_by(*s, *copy, COPY_F32, type);
 }
 
-static void multiply_vector(float *y, const float *x, const ulna_matrix_part *m) {
-    const int64_t stride = m->stride / (int64_t)sizeof(float);
-    if (m->is_transposed)
-        dot_rows(y, x, (const float *)m->data, stride, m->columns, m->depth);
-    else
-        mix_rows(y, x, (const float *)m->data, stride, m->depth, m->columns);
+/* The range is a copy, so that no store can be thought to change it. */
+INLINE void quantise_to(ulna_gemm_type gemm_type, ulna_dynamic_quant range,
+                        const ulna_pixel_copy *copy) {
+    convert_by((ulna_conversion){.type = ULNA_FLOAT32, .gemm_type = gemm_type, .range = &range},
+               *copy, QUANTISE, ULNA_FLOAT32);
 }
 
-const ulna_pack_kernels ULNA_KERNELS(pack) = {pack, multiply_vector};
+static void convert(const ulna_conversion *s, const ulna_pixel_copy *copy) {
+    if (s->range && s->gemm_type == ULNA_GEMM_INT8)
+        quantise_to(ULNA_GEMM_INT8, *s->range, copy);
+    else if (s->range)
+        quantise_to(s->gemm_type, *s->range, copy);
+    else if (ulna_gemm_type_rounds(s->gemm_type))
+        convert_by(*s, *copy, ROUND, ULNA_FLOAT32);
+    else if (s->gemm_type == ULNA_GEMM_INT8)
+        convert_by(*s, *copy, FLIP_SIGN_BIT, ULNA_UINT8);
+    else if (s->gates)
+        convert_by(*s, *copy, GATE_FLOATS, ULNA_FLOAT32);
+    else if (s->type == ULNA_FLOAT32)
+        convert_by(*s, *copy, COPY_F32, ULNA_FLOAT32);
+    else if (s->type == ULNA_FLOAT16)
+        convert_by(*s, *copy, COPY_F32, ULNA_FLOAT16);
+    else if (s->type == ULNA_INT8)
+        convert_integers(s, copy, ULNA_INT8);
+    else if (s->type == ULNA_UINT8)
+        convert_integers(s, copy, ULNA_UINT8);
+    else
+        convert_integers(s, copy, ULNA_INT16);
+}
+
+static void transpose(const char *rows, int64_t stride, int64_t count, char *target,
+                      int64_t target_stride, bool narrows) {
+    for (int64_t first = 0; first < count; first += LANES) {
+        vint block[LANES];
+        UNROLLED
+        for (int i = 0; i < LANES; i++) {
+            block[i] = vload_int32(rows + i * stride + first * ULNA_K_GROUP_SIZE, LANES);
+            /* The next rows of a file, in the order of memory. */
+            __builtin_prefetch(rows + LANES * stride + (first + i) * VECTOR_SIZE, 0, 2);
+        }
+        vtranspose(block);
+        UNROLLED
+        for (int i = 0; i < LANES; i++, target += target_stride) {
+            if (first + i == count)
+                return;
+            vint pairs = (block[i] >> 8 & ~0xff) | (block[i] & 0xff);
+            if (narrows)
+                vstore_narrowed(target, pairs, ULNA_INT16, LANES);
+            else
+                vstore_int32(target, block[i], LANES);
+        }
+    }
+}
+
+/* Missing lanes read as zero, which every range takes in. */
+static void measure_range(const float *numbers, int64_t count, ulna_bounds *bounds) {
+    vfloat low = vsplat(bounds->low), high = vsplat(bounds->high);
+    int64_t i = 0;
+    for (; i + 2 * LANES <= count; i += 2 * LANES) {
+        vfloat a = vload(numbers + i, LANES), b = vload(numbers + i + LANES, LANES);
+        low = vmin(vmin(b, vmin(a, vsplat(0))), low);
+        high = vmax(vmax(b, vmax(a, vsplat(0))), high);
+    }
+    for (; i < count; i += LANES) {
+        vfloat x = vload(numbers + i, lanes_at(i, count));
+        low = vmin(x, low);
+        high = vmax(x, high);
+    }
+    *bounds = (ulna_bounds){-vlargest(-low), vlargest(high)};
+}
+
+static void sum_by_sign(const float *numbers, int64_t count, ulna_bounds *sums) {
+    vfloat low = {0}, high = {0};
+    for (int64_t i = 0; i < count; i += LANES) {
+        vfloat x = vload(numbers + i, lanes_at(i, count));
+        low += vmin(x, vsplat(0));
+        high += vmax(x, vsplat(0));
+    }
+    sums->low += vsum(low);
+    sums->high += vsum(high);
+}
+
+static bool holds_extremes(const float *numbers, int64_t count) {
+    vint found = {0};
+    FOR_EACH_VECTOR(i, lanes, count, found |= vis_extreme(vload(numbers + i, lanes)));
+    return vany(found);
+}
+
+static void sum_columns(const char *panel, int64_t k_groups, int64_t vectors, int32_t *sums) {
+    for (int64_t v = 0; v < vectors; v++) {
+        vint total = {0};
+        for (int64_t k_group = 0; k_group < k_groups; k_group++) {
+            vuint x = (vuint)vload_int32(panel + (k_group * vectors + v) * VECTOR_SIZE, LANES) ^
+                      0x80808080;
+            vuint pairs = (x & 0x00ff00ff) + (x >> 8 & 0x00ff00ff);
+            total += (vint)((pairs & 0xffff) + (pairs >> 16));
+        }
+        vstore_int32(sums + v * LANES, total - (int32_t)k_groups * 4 * 128, LANES);
+    }
+}
+
+const ulna_pack_kernels ULNA_KERNELS(pack) = {convert,     transpose,      measure_range,
+                                              sum_by_sign, holds_extremes, sum_columns};

@@ -1,25 +1,47 @@
-/* Products with an operand that is known only in a run: packing it, or doing without. */
+/* Staging: copying a product's operands into working memory, in the form that its kernel reads. */
 #ifndef ULNA_CPU_KERNELS_PACK_H
 #define ULNA_CPU_KERNELS_PACK_H
 
-#include "backends/cpu/kernels/words.h"
+#include "backends/cpu/kernels/gemm/types.h"
+#include "ops/support/dynamic_range.h"
 
-/* Part of a matrix. Its rows or, if it `is_transposed`, its columns are `stride` bytes apart. */
-typedef struct ulna_matrix_part {
-    const char *data;
-    ulna_type type; /* float32, float16, int8, uint8 or int16 */
+/* What becomes of each element. */
+typedef struct ulna_conversion {
+    ulna_type type; /* of the source: float32, float16, int8, uint8 or int16 */
+    ulna_gemm_type gemm_type;
+    /* Subtracted from integers. For bytes it is added: 128 or -128 switches between int8 and uint8.
+     */
     int32_t zero_point;
-    int64_t stride;
-    bool is_transposed;
-    int64_t depth, columns;
-} ulna_matrix_part;
+    /* For float32, and optional: */
+    const float *gates; /* a factor for each channel */
+    const ulna_dynamic_quant
+        *range; /* quantises, to steps from zero or, for bytes, to their type */
+} ulna_conversion;
+
+/* Strides are in bytes. */
+typedef struct ulna_pixel_copy {
+    const char *source;
+    int64_t source_stride;
+    char *target;
+    int64_t target_stride;
+    int64_t pixels, channels;
+} ulna_pixel_copy;
 
 typedef struct ulna_pack_kernels {
-    /* Writes a row of whole vectors for each word of depth. The words are floats or, from 8 bits,
-     * shorts. */
-    void (*pack)(const ulna_matrix_part *matrix, ulna_words words, char *panel);
-    /* y = x * matrix, all in float32. */
-    void (*multiply_vector)(float *y, const float *x, const ulna_matrix_part *matrix);
+    /* Each pixel's last vector is stored whole, so it may spill into what follows. */
+    void (*convert)(const ulna_conversion *conversion, const ulna_pixel_copy *copy);
+    /* Turns one vector's worth of rows, `stride` bytes apart, into `count` vectors. The rows are
+     * read in whole vectors. `narrows` turns shorts into int8. */
+    void (*transpose)(const char *rows, int64_t stride, int64_t count, char *target,
+                      int64_t target_stride, bool narrows);
+    /* Widens `bounds` to take in some floats. */
+    void (*measure_range)(const float *numbers, int64_t count, ulna_bounds *bounds);
+    /* Adds the negative floats to `sums->low`, and the positive ones to `sums->high`. */
+    void (*sum_by_sign)(const float *numbers, int64_t count, ulna_bounds *sums);
+    /* Is any of some floats infinite, a NaN or so large that its square overflows? */
+    bool (*holds_extremes)(const float *numbers, int64_t count);
+    /* Adds up each column of a panel of int8, which is `k_groups` deep and `vectors` wide. */
+    void (*sum_columns)(const char *panel, int64_t k_groups, int64_t vectors, int32_t *sums);
 } ulna_pack_kernels;
 
 ULNA_DECLARE_KERNELS(pack);

@@ -6,7 +6,7 @@
 #include "backends/cpu/kernels/loops.h"
 
 /* The steps of a quantised type from its zero point to `x`, not yet rounded. A NaN has none. */
-INLINE vfloat vsteps_to(const ulna_coding *coding, vfloat x) {
+INLINE vfloat vcentred(const ulna_coding *coding, vfloat x) {
     return vnan_to_zero(
         vclamp(x * coding->inverse_scale, vsplat(coding->low), vsplat(coding->high)));
 }

@@ -18,9 +18,9 @@ INLINE vwide half_of(vuint x, int odd) {
 
 INLINE factors factors_at(const ulna_rescaling *r, int64_t column, int odd) {
     const vwide one = (vwide){0} + 1;
-    vint shifts = vload_words(r->shifts + column, LANES);
+    vint shifts = vload_int32(r->shifts + column, LANES);
     factors f = {
-        .multiplier = half_of((vuint)vload_words(r->multipliers + column, LANES), odd),
+        .multiplier = half_of((vuint)vload_int32(r->multipliers + column, LANES), odd),
         .shift = half_of((vuint)shifts, odd),
         .nudge = half_of((vuint)((shifts > 31) & (r->double_rounding ? INT32_MIN : 0)), odd),
     };
@@ -38,14 +38,14 @@ INLINE vint load(const char *source, ulna_type type, int count) {
         return vload_widened(source, type, count);
     /* The floats are whole already, and may lie beyond the reach of vto_int(). */
     return type == ULNA_FLOAT32 ? __builtin_convertvector(vload(source, count), vint)
-                                : vload_words(source, count);
+                                : vload_int32(source, count);
 }
 
 INLINE void rescale_column(const ulna_rescaling *r, ulna_rescale_job job, int64_t column,
                            int count) {
     const int64_t index = job.first_column + column;
     const factors even = factors_at(r, index, 0), odd = factors_at(r, index, 1);
-    const vuint offset = (vuint)vload_words(r->offsets + index, LANES) + (UINT32_C(1) << 31);
+    const vuint offset = (vuint)vload_int32(r->offsets + index, LANES) + (UINT32_C(1) << 31);
     const vint low = vsplat_int(r->low), high = vsplat_int(r->high);
     const vint zero_point = vsplat_int(r->zero_point);
     for (int64_t row = 0; row < job.rows; row++) {
@@ -60,7 +60,7 @@ INLINE void rescale_column(const ulna_rescaling *r, ulna_rescale_job job, int64_
         if (size_of(job.to) < 4)
             vstore_narrowed(target, y, job.to, count);
         else
-            vstore_words(target, job.to == ULNA_FLOAT32 ? (vint)vto_float(y) : y, count);
+            vstore_int32(target, job.to == ULNA_FLOAT32 ? (vint)vto_float(y) : y, count);
     }
 }
 

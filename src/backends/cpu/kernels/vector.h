@@ -62,8 +62,8 @@ enum {
 typedef float vfloat __attribute__((vector_size(VECTOR_SIZE)));
 typedef int32_t vint __attribute__((vector_size(VECTOR_SIZE)));
 typedef uint32_t vuint __attribute__((vector_size(VECTOR_SIZE)));
-typedef int16_t vshort __attribute__((vector_size(VECTOR_SIZE)));
-typedef uint8_t vbyte __attribute__((vector_size(VECTOR_SIZE)));
+typedef int16_t vint16 __attribute__((vector_size(VECTOR_SIZE)));
+typedef uint8_t vuint8 __attribute__((vector_size(VECTOR_SIZE)));
 
 /* Of the types that vectors are loaded from. */
 INLINE int size_of(ulna_type type) {
@@ -92,11 +92,11 @@ INLINE vfloat vto_float(vint x) {
 #include PRIMITIVES
 
 INLINE vfloat vload(const void *source, int count) {
-    return (vfloat)vload_words(source, count);
+    return (vfloat)vload_int32(source, count);
 }
 
 INLINE void vstore(void *target, vfloat x, int count) {
-    vstore_words(target, (vint)x, count);
+    vstore_int32(target, (vint)x, count);
 }
 
 /* The stored numbers of an int8, uint8, int16, int32, float16 or float32 tensor. */
@@ -104,8 +104,8 @@ INLINE vfloat vload_numbers(const void *source, ulna_type type, int count) {
     if (type == ULNA_FLOAT32)
         return vload(source, count);
     if (type == ULNA_FLOAT16)
-        return vload_halves(source, count);
-    return vto_float(type == ULNA_INT32 ? vload_words(source, count)
+        return vload_f16(source, count);
+    return vto_float(type == ULNA_INT32 ? vload_int32(source, count)
                                         : vload_widened(source, type, count));
 }
 

@@ -51,18 +51,18 @@ static const scheme large_scheme = {
 };
 
 typedef enum lane_kind {
-    FLOAT_LANES,
-    SHORT_LANES,
-    INTEGER_LANES,
+    F32_LANES,
+    INT16_LANES,
+    INT32_LANES,
 } lane_kind;
 
-typedef uint16_t vushort __attribute__((vector_size(VECTOR_SIZE)));
+typedef uint16_t vuint16 __attribute__((vector_size(VECTOR_SIZE)));
 
 INLINE vuint add_multiple(vuint sum, vuint x, int factor, lane_kind lanes) {
-    if (lanes == FLOAT_LANES)
+    if (lanes == F32_LANES)
         return (vuint)((vfloat)x * (float)factor + (vfloat)sum);
-    if (lanes == SHORT_LANES)
-        return (vuint)((vushort)x * (uint16_t)factor + (vushort)sum);
+    if (lanes == INT16_LANES)
+        return (vuint)((vuint16)x * (uint16_t)factor + (vuint16)sum);
     return x * (uint32_t)factor + sum;
 }
 
@@ -70,7 +70,7 @@ INLINE vuint add_multiple(vuint sum, vuint x, int factor, lane_kind lanes) {
  * opposite sign, and the output's rows share the sum and the difference of each. */
 INLINE vuint combine(const matrix *m, int row, const vuint *x, lane_kind lanes) {
     const int8_t *entries = m->entries[row];
-    vuint sum = lanes == FLOAT_LANES ? (vuint)vsplat(-0.0F) : (vuint){0};
+    vuint sum = lanes == F32_LANES ? (vuint)vsplat(-0.0F) : (vuint){0};
     UNROLLED
     for (int i = m->columns - 1; i >= 0; i--) {
         const int first = i % 2 ? i : i - 1;
@@ -103,7 +103,7 @@ INLINE void transform_rows(const matrix *m, vuint half[MAX_SIDE][MAX_SIDE], char
             x[column] = half[row][column];
         UNROLLED
         for (int column = 0; column < m->rows; column++, matrices += spacing)
-            vstore_words(matrices, (vint)combine(m, column, x, lanes), LANES);
+            vstore_int32(matrices, (vint)combine(m, column, x, lanes), LANES);
     }
 }
 
@@ -112,7 +112,7 @@ INLINE void transform_filters_by(const scheme *s, char *matrices, int64_t spacin
     const matrix *m = &s->filter;
     const char *taps = matrices + (m->rows * m->rows - TAPS) * spacing;
     vint extremes = {0};
-    for (int64_t at = 0; lanes == FLOAT_LANES && at < TAPS * spacing; at += VECTOR_SIZE)
+    for (int64_t at = 0; lanes == F32_LANES && at < TAPS * spacing; at += VECTOR_SIZE)
         extremes |= vis_extreme(vload(taps + at, LANES));
     if (vany(extremes)) {
         memset(matrices, UINT8_MAX, (size_t)(taps - matrices));
@@ -124,8 +124,8 @@ INLINE void transform_filters_by(const scheme *s, char *matrices, int64_t spacin
             vuint x[3];
             UNROLLED
             for (int row = 0; row < 3; row++) {
-                x[row] = (vuint)vload_words(taps + (row * 3 + column) * spacing + at, LANES);
-                if (lanes == FLOAT_LANES)
+                x[row] = (vuint)vload_int32(taps + (row * 3 + column) * spacing + at, LANES);
+                if (lanes == F32_LANES)
                     x[row] = (vuint)((vfloat)x[row] * (1.0F / (float)(s->odd_scale << s->shift)));
             }
             transform_column(m, x, column, half, lanes);
@@ -146,9 +146,9 @@ INLINE void transform_input_vector(const matrix *m, const ulna_winograd_form *fo
         for (int row = 0; row < m->columns; row++) {
             const char *pixel = pixels[row * m->columns + column];
             x[row] =
-                lanes == FLOAT_LANES
-                    ? (vuint)vload_words(pixel + channel * 4, count)
-                    : (vuint)((vload_shorts(pixel + channel, ULNA_UINT8, count) ^ flip) - zero);
+                lanes == F32_LANES
+                    ? (vuint)vload_int32(pixel + channel * 4, count)
+                    : (vuint)((vload_as_int16(pixel + channel, ULNA_UINT8, count) ^ flip) - zero);
         }
         transform_column(m, x, column, half, lanes);
     }
@@ -158,7 +158,7 @@ INLINE void transform_input_vector(const matrix *m, const ulna_winograd_form *fo
 INLINE void transform_input_by(const scheme *s, const ulna_winograd_form *form,
                                const char *const *pixels, int64_t channels, char *matrices,
                                int64_t spacing, lane_kind lanes) {
-    const int count = lanes == FLOAT_LANES ? LANES : 2 * LANES;
+    const int count = lanes == F32_LANES ? LANES : 2 * LANES;
     int64_t channel = 0;
     for (; channel + count <= channels; channel += count, matrices += VECTOR_SIZE)
         transform_input_vector(&s->input, form, pixels, channel, count, matrices, spacing, lanes);
@@ -180,14 +180,14 @@ INLINE void transform_output_by(const scheme *s, const char *matrices, int64_t s
             const char *point = matrices + column * spacing + at;
             UNROLLED
             for (int row = 0; row < m->columns; row++, point += m->columns * spacing)
-                x[row] = (vuint)vload_words(point, LANES);
+                x[row] = (vuint)vload_int32(point, LANES);
             UNROLLED
             for (int i = 0; i < 3; i++)
-                if (lanes == FLOAT_LANES)
+                if (lanes == F32_LANES)
                     squares[i] += (vfloat)x[witnesses[i]] * (vfloat)x[witnesses[i]];
             transform_column(m, x, column, half, lanes);
         }
-        vuint first = (vuint)vload_words(start + at, LANES);
+        vuint first = (vuint)vload_int32(start + at, LANES);
         for (int row = 0; row < m->rows; row++) {
             UNROLLED
             for (int column = 0; column < m->columns; column++)
@@ -195,9 +195,9 @@ INLINE void transform_output_by(const scheme *s, const char *matrices, int64_t s
             UNROLLED
             for (int column = 0; column < m->rows; column++) {
                 vuint sum = combine(m, column, x, lanes);
-                if (lanes == INTEGER_LANES)
+                if (lanes == INT32_LANES)
                     sum = (vuint)((vint)(sum * s->odd_inverse) >> s->shift);
-                vstore_words(pixels[row * m->rows + column] + at,
+                vstore_int32(pixels[row * m->rows + column] + at,
                              (vint)add_multiple(sum, first, 1, lanes), LANES);
             }
         }
@@ -207,10 +207,10 @@ INLINE void transform_output_by(const scheme *s, const char *matrices, int64_t s
 /* Calls `function` with the form's scheme and lanes as constants. */
 #define SPECIALISE(function, form, integer_lanes, ...)                                             \
     do {                                                                                           \
-        if ((form)->words == ULNA_FLOATS && (form)->tile == 4)                                     \
-            function(&large_scheme, __VA_ARGS__, FLOAT_LANES);                                     \
-        else if ((form)->words == ULNA_FLOATS)                                                     \
-            function(&small_scheme, __VA_ARGS__, FLOAT_LANES);                                     \
+        if ((form)->gemm_type == ULNA_GEMM_F32 && (form)->tile == 4)                               \
+            function(&large_scheme, __VA_ARGS__, F32_LANES);                                       \
+        else if ((form)->gemm_type == ULNA_GEMM_F32)                                               \
+            function(&small_scheme, __VA_ARGS__, F32_LANES);                                       \
         else if ((form)->tile == 4)                                                                \
             function(&large_scheme, __VA_ARGS__, integer_lanes);                                   \
         else                                                                                       \
@@ -218,20 +218,20 @@ INLINE void transform_output_by(const scheme *s, const char *matrices, int64_t s
     } while (0)
 
 static void transform_filters(const ulna_winograd_form *form, char *matrices, int64_t spacing) {
-    SPECIALISE(transform_filters_by, form, SHORT_LANES, matrices, spacing);
+    SPECIALISE(transform_filters_by, form, INT16_LANES, matrices, spacing);
 }
 
 static void transform_input(const ulna_winograd_form *form, const char *const *pixels,
                             int64_t channels, char *matrices, int64_t spacing) {
-    SPECIALISE(transform_input_by, form, SHORT_LANES, form, pixels, channels, matrices, spacing);
+    SPECIALISE(transform_input_by, form, INT16_LANES, form, pixels, channels, matrices, spacing);
 }
 
 static bool transform_output(const ulna_winograd_form *form, const char *matrices, int64_t spacing,
                              int64_t size, const void *start, char *const *pixels) {
     vfloat squares[3] = {{0}};
-    SPECIALISE(transform_output_by, form, INTEGER_LANES, matrices, spacing, size, start, pixels,
+    SPECIALISE(transform_output_by, form, INT32_LANES, matrices, spacing, size, start, pixels,
                squares);
-    return form->words != ULNA_FLOATS || isfinite(vsum(squares[0] + squares[1] + squares[2]));
+    return form->gemm_type != ULNA_GEMM_F32 || isfinite(vsum(squares[0] + squares[1] + squares[2]));
 }
 
 /* Along an axis, the first and last points are multiples of the outer taps, and the middle tap is

@@ -6,7 +6,7 @@
 #ifndef ULNA_CPU_KERNELS_WINOGRAD_H
 #define ULNA_CPU_KERNELS_WINOGRAD_H
 
-#include "backends/cpu/kernels/words.h"
+#include "backends/cpu/kernels/gemm/types.h"
 
 enum {
     ULNA_MAX_WINOGRAD_INPUTS = 6 * 6
@@ -14,7 +14,7 @@ enum {
 
 typedef struct ulna_winograd_form {
     int64_t tile; /* m */
-    ulna_words words;
+    ulna_gemm_type gemm_type;
     /* Of the input, if the words are shorts: int8 or uint8. */
     ulna_type type;
     int32_t zero_point;

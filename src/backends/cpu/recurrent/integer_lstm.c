@@ -102,7 +102,7 @@ static ulna_status describe_cell(ulna_integer_cell *cell, const ulna_cpu_compile
 }
 
 ulna_status ulna_cpu_match_integer_lstm(ulna_cpu_compiler *compiler, const ulna_node *node) {
-    if (!ulna_has_fixed_weights(node))
+    if (!ulna_has_constant_weights(node))
         return ULNA_OK;
     const ulna_integer_lstm_attrs *attrs = node->attrs;
     integer_layer *layer = ulna_cpu_allocate(compiler, sizeof *layer);

@@ -53,7 +53,8 @@ static bool has_kernels(const ulna_node *node) {
         if ((operands[i] && operands[i]->type != ULNA_FLOAT32) ||
             (i < node->output_count && node->outputs[i]->type != ULNA_FLOAT32))
             return false;
-    return ulna_has_fixed_weights(node) && ulna_is_activation(attrs->candidate_activation.kind) &&
+    return ulna_has_constant_weights(node) &&
+           ulna_is_activation(attrs->candidate_activation.kind) &&
            (attrs->kind == ULNA_CELL_RNN || ulna_is_activation(attrs->gate_activation.kind)) &&
            (attrs->kind != ULNA_CELL_LSTM || ulna_is_activation(attrs->output_activation.kind));
 }

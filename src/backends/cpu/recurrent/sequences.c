@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "backends/cpu/products/layer.h"
-#include "backends/cpu/products/multiply.h"
-#include "backends/cpu/products/workspace.h"
+#include "backends/cpu/gemm/layer.h"
+#include "backends/cpu/gemm/multiply.h"
+#include "backends/cpu/gemm/workspace.h"
 #include "graph/shape.h"
 
 enum {
@@ -19,18 +19,18 @@ enum {
     LAST_CELL,
 };
 
-typedef struct plan {
+typedef struct schedule {
     ulna_recurrent_layer layer;
     int64_t group_size, groups;
     int64_t fed_rows, stride;
     ulna_workspaces spaces; /* of threads that take groups; a lone one has helpers instead */
-} plan;
+} schedule;
 
 static ulna_status reshape(ulna_step_call *call) {
     const ulna_recurrence *r = call->compiled;
     const int64_t *x = call->inputs[ULNA_RECURRENT_X]->shape.dims;
     const int64_t gates = ulna_gate_count(r->kind);
-    plan *p = call->state;
+    schedule *p = call->state;
     p->layer = (ulna_recurrent_layer){
         .steps = x[r->batch_major ? 1 : 0],
         .batch = x[r->batch_major ? 0 : 1],
@@ -42,20 +42,20 @@ static ulna_status reshape(ulna_step_call *call) {
     };
     const ulna_recurrent_layer *layer = &p->layer;
     const int64_t batch = ulna_max(layer->batch, 1);
-    const double step_cycles =
+    const double timestep_cycles =
         ulna_gate_cycles(&r->from_hidden, batch) + (double)(batch * layer->units * CYCLES_PER_UNIT);
     /* Threads that take their own sequences need not meet at every step. */
-    int64_t threads = ulna_cpu_threads_for(call, step_cycles * (double)layer->steps);
-    if (batch < ulna_cpu_threads_for(call, step_cycles))
+    int64_t threads = ulna_cpu_threads_for(call, timestep_cycles * (double)layer->steps);
+    if (batch < ulna_cpu_threads_for(call, timestep_cycles))
         threads = 1;
     threads = ulna_min(threads, batch);
     p->group_size = ulna_even_length(batch, MAX_GROUP, threads);
     p->groups = ulna_divide_up(layer->batch, p->group_size);
     p->fed_rows = ulna_clamp(layer->steps, 1, ULNA_MAX_GATE_ROWS / p->group_size) * p->group_size;
 
-    int64_t words =
+    int64_t columns =
         ulna_max(ULNA_LSTM_GATES * layer->units, ulna_max(layer->inputs, layer->outputs));
-    p->stride = ulna_round_up(words * ULNA_WORD_SIZE, ULNA_ALIGNMENT) + ULNA_MAX_PANEL_SIZE;
+    p->stride = ulna_round_up(columns * ULNA_K_GROUP_SIZE, ULNA_ALIGNMENT) + ULNA_MAX_PANEL_SIZE;
     p->spaces = (ulna_workspaces){threads, (2 * p->fed_rows + 3 * p->group_size + 1) * p->stride};
     call->scratch_size = (size_t)ulna_workspaces_size(&p->spaces, call);
     return ULNA_OK;
@@ -63,20 +63,20 @@ static ulna_status reshape(ulna_step_call *call) {
 
 void ulna_multiply_wave(const ulna_wave *wave, const ulna_gate_weights *weights, char *left,
                         int64_t first_column, int64_t end_column) {
-    ulna_gate_product product = {
+    ulna_gate_gemm gemm = {
         .weights = weights,
         .left = {.pixels = ulna_even_pixels, .stride = wave->stride},
         .rows = wave->count,
         .first_column = first_column,
         .end_column = end_column,
         .goes_backwards = wave->time % 2,
-        .staged = wave->staged,
+        .packed = wave->packed,
         .sums = wave->sums,
         .stride = wave->stride,
         .helpers = wave->helpers,
     };
-    product.left.base = left;
-    ulna_multiply_gates(&product);
+    gemm.left.base = left;
+    ulna_multiply_gates(&gemm);
 }
 
 /* Its longest sequences come first, so those that go on are always the first few. */
@@ -111,7 +111,7 @@ static int64_t count_active(const group *g, int64_t time) {
 }
 
 static int64_t row_size(const ulna_value *value) {
-    return ulna_shape_last(&value->shape) * ulna_size_of(value->type);
+    return ulna_shape_last(&value->shape) * ulna_element_size(value->type);
 }
 
 static char *row_of(const ulna_value *value, int64_t row) {
@@ -137,7 +137,7 @@ static void store_states(const group *g, size_t output, const char *states) {
 }
 
 /* Takes the steps from `first` up to `end`. */
-static void take_steps(group *g, int64_t first, int64_t end) {
+static void run_timesteps(group *g, int64_t first, int64_t end) {
     const ulna_recurrence *r = g->call->compiled;
     const ulna_value *x = g->call->inputs[ULNA_RECURRENT_X], *y = g->call->outputs[Y];
     int64_t rows[ULNA_MAX_GATE_ROWS], count = 0;
@@ -146,14 +146,14 @@ static void take_steps(group *g, int64_t first, int64_t end) {
             rows[count++] = ulna_recurrent_row(g->layer, g->members[i].index,
                                                r->reverse ? g->members[i].length - 1 - time : time);
     ulna_wave *wave = &g->wave;
-    ulna_multiply_gates(&(ulna_gate_product){.weights = &r->from_x,
-                                             .left = {x->data, rows, row_size(x)},
-                                             .rows = count,
-                                             .end_column = r->from_x.panels.columns,
-                                             .staged = wave->staged,
-                                             .sums = g->fed,
-                                             .stride = wave->stride,
-                                             .helpers = wave->helpers});
+    ulna_multiply_gates(&(ulna_gate_gemm){.weights = &r->from_x,
+                                          .left = {x->data, rows, row_size(x)},
+                                          .rows = count,
+                                          .end_column = r->from_x.panels.columns,
+                                          .packed = wave->packed,
+                                          .sums = g->fed,
+                                          .stride = wave->stride,
+                                          .helpers = wave->helpers});
     for (int64_t time = first, done = 0; done < count; time++) {
         wave->time = time;
         wave->count = count_active(g, time);
@@ -175,7 +175,7 @@ static void fill_after_ends(const group *g) {
 
 static void run_group(void *context, size_t index, size_t thread) {
     const ulna_step_call *call = context;
-    const plan *p = call->state;
+    const schedule *p = call->state;
     const int64_t first = (int64_t)index * p->group_size, states = p->group_size * p->stride;
     group g = {
         .call = call,
@@ -189,7 +189,7 @@ static void run_group(void *context, size_t index, size_t thread) {
         .sums = sums,
         .hidden = sums + states,
         .cell = sums + 2 * states,
-        .staged = g.fed + p->fed_rows * p->stride,
+        .packed = g.fed + p->fed_rows * p->stride,
         .spare = sums + 3 * states,
         .helpers = p->spaces.threads == 1 && call->thread_count > 1 ? call : NULL,
     };
@@ -200,7 +200,7 @@ static void run_group(void *context, size_t index, size_t thread) {
     for (int64_t time = 0; count_active(&g, time) > 0; time += steps) {
         if (ulna_is_interrupted(call->interruption))
             return;
-        take_steps(&g, time, time + steps);
+        run_timesteps(&g, time, time + steps);
     }
     fill_after_ends(&g);
     store_states(&g, LAST_HIDDEN, g.wave.hidden);
@@ -208,7 +208,7 @@ static void run_group(void *context, size_t index, size_t thread) {
 }
 
 static ulna_status run(ulna_step_call *call) {
-    const plan *p = call->state;
+    const schedule *p = call->state;
     const ulna_value *lengths = call->inputs[ULNA_RECURRENT_LENGTHS];
     for (int64_t i = 0, length; lengths && i < p->layer.batch; i++)
         ULNA_TRY(ulna_recurrent_length(lengths, &p->layer, i, &length, call->error));
@@ -220,7 +220,7 @@ static bool changes_between_runs(size_t slot) {
     return slot == ULNA_RECURRENT_X || (slot >= ULNA_RECURRENT_HIDDEN && slot < INPUT_COUNT);
 }
 
-bool ulna_has_fixed_weights(const ulna_node *node) {
+bool ulna_has_constant_weights(const ulna_node *node) {
     for (size_t slot = 0; slot < node->input_count; slot++) {
         const ulna_tensor *input = node->inputs[slot];
         if (input && !changes_between_runs(slot) &&
@@ -260,7 +260,7 @@ ulna_status ulna_add_recurrence(ulna_cpu_compiler *compiler, ulna_recurrence *r,
                                                .outputs = (const ulna_tensor *const *)node->outputs,
                                                .output_count = node->output_count,
                                                .compiled = r,
-                                               .state_size = sizeof(plan),
+                                               .state_size = sizeof(schedule),
                                                .reshape = reshape,
                                                .run = run});
 }

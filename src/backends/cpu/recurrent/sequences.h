@@ -14,7 +14,7 @@ typedef struct ulna_wave {
     int64_t time, count, stride;
     char *fed; /* the input's products */
     char *sums, *hidden, *cell;
-    char *staged, *spare;
+    char *packed, *spare;
     const ulna_step_call *helpers;
 } ulna_wave;
 
@@ -29,7 +29,7 @@ typedef struct ulna_recurrence {
 } ulna_recurrence;
 
 /* Are all its weights and biases constant, and none of them empty? */
-bool ulna_has_fixed_weights(const ulna_node *node);
+bool ulna_has_constant_weights(const ulna_node *node);
 /* Packs the three matrices. `inputs` says what each of them multiplies, but for how many rows. */
 ulna_status ulna_add_recurrence(ulna_cpu_compiler *compiler, ulna_recurrence *recurrence,
                                 const char *kernel, const ulna_gate_input inputs[3]);

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "backends/cpu/products/layer.h"
-#include "backends/cpu/products/multiply.h"
-#include "backends/cpu/products/pack_job.h"
+#include "backends/cpu/gemm/layer.h"
+#include "backends/cpu/gemm/multiply.h"
+#include "backends/cpu/gemm/pack_job.h"
 #include "graph/graph.h"
 
 enum {
-    MAX_NARROW_ROWS = 2,
+    MAX_INT8_PANEL_ROWS = 2,
     MAX_ROUNDED_DEPTH = INT32_MAX / (UINT8_MAX * UINT8_MAX),
     WEIGHT_BYTES_PER_CYCLE = 24,
 };
@@ -23,7 +23,7 @@ static void pack_panel(void *context, size_t index, size_t thread) {
     const packing *job = context;
     const ulna_panels *panels = &job->weights->panels;
     int64_t column = (int64_t)index * panels->panel_columns;
-    ulna_pack_panel(panels, job->filters, job->weights->kernels.stage, 0, column,
+    ulna_pack_panel(panels, job->filters, job->weights->kernels.pack, 0, column,
                     ulna_panel_at(panels, 0, column));
 }
 
@@ -34,9 +34,9 @@ static ulna_status pack_epilogue(ulna_gate_weights *w, const ulna_cpu_compiler *
     if (!scales)
         return ulna_out_of_memory(compiler->error);
     for (int64_t i = 0; i < filters->columns; i++)
-        scales[i] = filters->are_steps ? ulna_filters_scale(filters, i) : 1;
+        scales[i] = filters->are_centred ? ulna_filters_scale(filters, i) : 1;
     w->epilogue = ulna_epilogue_into(ULNA_FLOAT32, NULL);
-    w->epilogue.sums_are_integers = filters->are_steps;
+    w->epilogue.sums_are_integers = filters->are_centred;
     w->epilogue.scales = scales;
     w->epilogue.biases = scales + count;
     return ULNA_OK;
@@ -48,20 +48,21 @@ ulna_status ulna_pack_gate_weights(ulna_gate_weights *w, const ulna_cpu_compiler
     ulna_filters filters =
         ulna_filters_of_matrix(&value, value.shape.dims[1], value.shape.dims[0], true);
     w->dynamic_range = value.quant.count > 0 ? input.dynamic_range : ULNA_DYNAMIC_NONE;
-    filters.are_steps = input.type == ULNA_INT8 || (w->dynamic_range != ULNA_DYNAMIC_NONE &&
-                                                    filters.channels <= MAX_ROUNDED_DEPTH &&
-                                                    ulna_filters_have_steps(&filters));
-    const ulna_words words = filters.are_steps ? ULNA_SHORTS : ULNA_FLOATS;
-    w->kernels = ulna_product_kernels_for(compiler->cpu->isa, words);
-    w->staging = (ulna_staging){.type = input.type, .words = words, .zero_point = input.zero_point};
+    filters.are_centred = input.type == ULNA_INT8 || (w->dynamic_range != ULNA_DYNAMIC_NONE &&
+                                                      filters.channels <= MAX_ROUNDED_DEPTH &&
+                                                      ulna_filters_can_be_centred(&filters));
+    const ulna_gemm_type gemm_type = filters.are_centred ? ULNA_GEMM_INT16 : ULNA_GEMM_F32;
+    w->kernels = ulna_gemm_config_for(compiler->cpu->isa, gemm_type);
+    w->conversion = (ulna_conversion){
+        .type = input.type, .gemm_type = gemm_type, .zero_point = input.zero_point};
     if (w->dynamic_range != ULNA_DYNAMIC_NONE)
         ULNA_TRY(pack_epilogue(w, compiler, &filters));
 
-    const ulna_multiply_kernels *kernel = w->kernels.multiply;
-    bool is_narrow = filters.are_steps && input.likely_rows <= MAX_NARROW_ROWS &&
-                     ulna_filters_fit_int8(&filters);
-    w->panels =
-        ulna_panels_for(&filters, words, kernel->lanes, kernel->panel_vectors, 1, is_narrow);
+    const ulna_gemm_kernels *kernel = w->kernels.gemm;
+    bool is_stored_as_int8 = filters.are_centred && input.likely_rows <= MAX_INT8_PANEL_ROWS &&
+                             ulna_filters_fit_int8(&filters);
+    w->panels = ulna_panels_for(&filters, gemm_type, kernel->lanes, kernel->panel_vectors, 1,
+                                is_stored_as_int8);
     packing context = {w, &filters};
     ulna_pack_job job = ulna_job_for_panels(matrix, &filters, &w->panels, pack_panel, &context);
     return ulna_run_pack_job(compiler, &job);
@@ -73,26 +74,26 @@ double ulna_gate_cycles(const ulna_gate_weights *w, int64_t rows) {
 }
 
 typedef struct multiplication {
-    const ulna_gate_product *product;
+    const ulna_gate_gemm *gemm;
     ulna_rows left;
     int64_t first_column; /* of the first panel */
     const ulna_dynamic_quant *ranges;
 } multiplication;
 
-static void stage_rows(const ulna_gate_product *p, ulna_dynamic_quant *ranges) {
+static void pack_rows(const ulna_gate_gemm *p, ulna_dynamic_quant *ranges) {
     const ulna_gate_weights *w = p->weights;
     const int64_t depth = w->panels.run_elements;
-    ulna_staging staging = w->staging;
+    ulna_conversion conversion = w->conversion;
     for (int64_t i = 0; i < p->rows; i++) {
         const char *row = ulna_row(&p->left, i);
         if (w->dynamic_range != ULNA_DYNAMIC_NONE) {
             ulna_bounds bounds = {0, 0};
-            w->kernels.stage->measure_range((const float *)row, depth, &bounds);
+            w->kernels.pack->measure_range((const float *)row, depth, &bounds);
             ranges[i] = ulna_dynamic_quant_for(w->dynamic_range, bounds.low, bounds.high);
-            staging.range = &ranges[i];
+            conversion.range = &ranges[i];
         }
-        w->kernels.stage->stage(&staging,
-                                &(ulna_pixel_copy){row, 0, p->staged + i * p->stride, 0, 1, depth});
+        w->kernels.pack->convert(
+            &conversion, &(ulna_pixel_copy){row, 0, p->packed + i * p->stride, 0, 1, depth});
     }
 }
 
@@ -101,16 +102,16 @@ static void multiply_panels(void *context, int64_t first, int64_t end, size_t th
     static const int64_t one_run[] = {0};
     static const int32_t zeros[ULNA_MAX_PANEL_COLUMNS];
     const multiplication *m = context;
-    const ulna_gate_product *p = m->product;
+    const ulna_gate_gemm *p = m->gemm;
     const ulna_gate_weights *w = p->weights;
     const ulna_panels *panels = &w->panels;
     const ulna_rows sums = {p->sums, ulna_even_pixels, p->stride};
-    ulna_multiply_job job = {
+    ulna_gemm_job job = {
         .left = m->left,
         .row_count = p->rows,
         .runs = one_run,
         .run_count = 1,
-        .run_words = panels->run_words,
+        .run_k_groups = panels->run_k_groups,
         .start = zeros,
     };
     const int64_t width = panels->panel_columns, count = end - first;
@@ -122,30 +123,31 @@ static void multiply_panels(void *context, int64_t first, int64_t end, size_t th
         job.vectors = ulna_panel_vectors(panels, column);
         job.upcoming_size = job.vectors * panels->lanes * panels->column_size;
         job.upcoming = job.panel + (p->goes_backwards && column > 0 ? -1 : 1) * job.upcoming_size;
-        job.output = ulna_rows_from(&sums, 0, column * ULNA_WORD_SIZE);
-        (panels->is_narrow ? w->kernels.multiply->multiply_narrow
-                           : w->kernels.multiply->multiply)(&job);
+        job.output = ulna_rows_from(&sums, 0, column * ULNA_K_GROUP_SIZE);
+        (panels->is_stored_as_int8 ? w->kernels.gemm->multiply_int8_panel
+                                   : w->kernels.gemm->multiply)(&job);
     }
     if (w->dynamic_range != ULNA_DYNAMIC_NONE)
-        w->kernels.finish->finish(
-            &w->epilogue, &(ulna_strip){.sums = p->sums + first * ULNA_WORD_SIZE,
-                                        .stride = p->stride,
-                                        .rows = p->rows,
-                                        .columns = end - first,
-                                        .first_column = first,
-                                        .output = ulna_rows_from(&sums, 0, first * ULNA_WORD_SIZE),
-                                        .ranges = m->ranges,
-                                        .range_step = 1});
+        w->kernels.epilogue->apply(
+            &w->epilogue,
+            &(ulna_strip){.sums = p->sums + first * ULNA_K_GROUP_SIZE,
+                          .stride = p->stride,
+                          .rows = p->rows,
+                          .columns = end - first,
+                          .first_column = first,
+                          .output = ulna_rows_from(&sums, 0, first * ULNA_K_GROUP_SIZE),
+                          .ranges = m->ranges,
+                          .range_stride = 1});
 }
 
-void ulna_multiply_gates(const ulna_gate_product *p) {
+void ulna_multiply_gates(const ulna_gate_gemm *p) {
     const ulna_gate_weights *w = p->weights;
     const int64_t width = w->panels.panel_columns;
     ulna_dynamic_quant ranges[ULNA_MAX_GATE_ROWS];
     multiplication m = {p, p->left, p->first_column / width * width, ranges};
-    if (w->staging.type != ULNA_FLOAT32 || w->dynamic_range != ULNA_DYNAMIC_NONE) {
-        stage_rows(p, ranges);
-        m.left = (ulna_rows){p->staged, ulna_even_pixels, p->stride};
+    if (w->conversion.type != ULNA_FLOAT32 || w->dynamic_range != ULNA_DYNAMIC_NONE) {
+        pack_rows(p, ranges);
+        m.left = (ulna_rows){p->packed, ulna_even_pixels, p->stride};
     }
     const int64_t count = ulna_divide_up(p->end_column - m.first_column, width);
     if (p->helpers)

@@ -2,16 +2,16 @@
 #ifndef ULNA_CPU_RECURRENT_WEIGHTS_H
 #define ULNA_CPU_RECURRENT_WEIGHTS_H
 
-#include "backends/cpu/products/panels.h"
+#include "backends/cpu/gemm/panels.h"
 
 enum {
     ULNA_MAX_GATE_ROWS = 48
 };
 
 typedef struct ulna_gate_weights {
-    ulna_product_kernels kernels;
+    ulna_gemm_config kernels;
     ulna_panels panels;
-    ulna_staging staging;
+    ulna_conversion conversion;
     ulna_dynamic_range dynamic_range;
     ulna_epilogue epilogue; /* only for a dynamic range */
 } ulna_gate_weights;
@@ -28,7 +28,7 @@ typedef struct ulna_gate_input {
 ulna_status ulna_pack_gate_weights(ulna_gate_weights *weights, const ulna_cpu_compiler *compiler,
                                    const ulna_tensor *matrix, ulna_gate_input input);
 
-typedef struct ulna_gate_product {
+typedef struct ulna_gate_gemm {
     const ulna_gate_weights *weights;
     ulna_rows left;
     int64_t rows;
@@ -38,12 +38,12 @@ typedef struct ulna_gate_product {
      * that is still there. */
     bool goes_backwards;
     /* Each row of both has room for its whole vectors. */
-    char *staged, *sums;
+    char *packed, *sums;
     int64_t stride;
     const ulna_step_call *helpers; /* whose threads may take part, or NULL */
-} ulna_gate_product;
+} ulna_gate_gemm;
 
-void ulna_multiply_gates(const ulna_gate_product *product);
+void ulna_multiply_gates(const ulna_gate_gemm *gemm);
 /* Roughly. */
 double ulna_gate_cycles(const ulna_gate_weights *weights, int64_t rows);
 

@@ -43,7 +43,7 @@ static ulna_status reshape(ulna_step_call *call) {
     return ULNA_OK;
 }
 
-static void search_lanes(void *context, int64_t first, int64_t end, size_t thread) {
+static void search_lines(void *context, int64_t first, int64_t end, size_t thread) {
     (void)thread;
     const ulna_step_call *call = context;
     const ulna_arg_reduce_attrs *attrs = call->compiled;
@@ -60,14 +60,14 @@ static void search_lanes(void *context, int64_t first, int64_t end, size_t threa
 
 static ulna_status run(ulna_step_call *call) {
     const ulna_lanes *lanes = call->state;
-    ulna_cpu_run_ranges(call, lanes->count, 10 + 2 * (double)lanes->length, search_lanes, call);
+    ulna_cpu_run_ranges(call, lanes->count, 10 + 2 * (double)lanes->length, search_lines, call);
     return ULNA_OK;
 }
 
 ulna_status ulna_cpu_match_arg_reduce(ulna_cpu_compiler *compiler, const ulna_node *node) {
     const ulna_tensor *x = node->inputs[0];
-    if ((x->type != ULNA_FLOAT32 && !ulna_holds_ordered_bytes(x)) ||
-        ulna_bytes_per_element(node->outputs[0]->type) == 0)
+    if ((x->type != ULNA_FLOAT32 && !ulna_holds_ordered_8bit(x)) ||
+        ulna_element_size(node->outputs[0]->type) == 0)
         return ULNA_OK;
     ulna_step_desc step = {
         .kernel = "arg_reduce",

@@ -14,19 +14,19 @@ typedef struct gatherer {
     ulna_coding x;
 } gatherer;
 
-typedef struct plan {
+typedef struct schedule {
     int64_t outer, length, inner;
     int64_t index_count;
-} plan;
+} schedule;
 
 static ulna_status reshape(ulna_step_call *call) {
     const gatherer *g = call->compiled;
     const ulna_shape *shape = &call->inputs[0]->shape;
     int axis = ulna_axis_index(g->axis, shape->rank);
-    plan *p = call->state;
-    *p = (plan){ulna_shape_span(shape, 0, axis), shape->dims[axis],
-                ulna_shape_span(shape, axis + 1, shape->rank),
-                ulna_shape_count(&call->inputs[1]->shape)};
+    schedule *p = call->state;
+    *p = (schedule){ulna_shape_span(shape, 0, axis), shape->dims[axis],
+                    ulna_shape_span(shape, axis + 1, shape->rank),
+                    ulna_shape_count(&call->inputs[1]->shape)};
     call->scratch_size = (size_t)p->index_count * sizeof(int64_t);
     return ULNA_OK;
 }
@@ -35,7 +35,7 @@ static void gather_slices(void *context, int64_t first, int64_t end, size_t thre
     (void)thread;
     const ulna_step_call *call = context;
     const gatherer *g = call->compiled;
-    const plan *p = call->state;
+    const schedule *p = call->state;
     int64_t size = p->inner * g->x.size;
     ulna_even_rows y = {call->outputs[0]->data,
                         g->decodes ? p->inner * (int64_t)sizeof(float) : size};
@@ -54,7 +54,7 @@ static void gather_slices(void *context, int64_t first, int64_t end, size_t thre
 
 static ulna_status run(ulna_step_call *call) {
     const gatherer *g = call->compiled;
-    const plan p = *(const plan *)call->state;
+    const schedule p = *(const schedule *)call->state;
     const ulna_value *indices = call->inputs[1];
     const bool is_wide = indices->type == ULNA_INT64;
     int64_t *offsets = call->scratch, size = p.inner * g->x.size;
@@ -85,7 +85,7 @@ ulna_status ulna_cpu_match_gather(ulna_cpu_compiler *compiler, const ulna_node *
         return ULNA_OK;
     ulna_step_desc step = {
         .kernel = "gather",
-        .state_size = sizeof(plan),
+        .state_size = sizeof(schedule),
         .reshape = reshape,
         .run = run,
     };

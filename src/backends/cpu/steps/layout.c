@@ -10,8 +10,8 @@
 typedef struct layout {
     const ulna_node *node;
     ulna_mover mover;
-    bool is_concat;                 /* the parts are the inputs, and not the outputs */
-    const ulna_byte_table **tables; /* for each part: NULL unless it is requantised */
+    bool is_concat;                   /* the parts are the inputs, and not the outputs */
+    const ulna_lookup_table **tables; /* for each part: NULL unless it is requantised */
 } layout;
 
 /* Where a part's elements are on each side. The shape may split the part's own axes. */
@@ -108,16 +108,16 @@ static ulna_status reshape(ulna_step_call *call) {
     return ULNA_OK;
 }
 
-static void plan_moves(ulna_step_call *call) {
+static void schedule_moves(ulna_step_call *call) {
     const layout *l = call->compiled;
     operands o = operands_of(call);
     ulna_move *moves = call->table;
     int64_t start = 0;
     for (size_t i = 0; i < o.count; i++) {
         placement p = place(call, o.parts[i], &start);
-        ulna_plan_move(&moves[i], &p.shape, ulna_bytes_per_element(o.whole->type),
-                       l->is_concat ? &p.in_whole : &p.in_part,
-                       l->is_concat ? &p.in_part : &p.in_whole);
+        ulna_schedule_move(&moves[i], &p.shape, ulna_element_size(o.whole->type),
+                           l->is_concat ? &p.in_whole : &p.in_part,
+                           l->is_concat ? &p.in_part : &p.in_whole);
     }
 }
 
@@ -144,7 +144,7 @@ static bool is_movable(const ulna_node *node) {
             return false;
     for (size_t i = 0; i < node->input_count && node->op == ULNA_OP_CONCAT; i++)
         if (!ulna_codings_match(node->inputs[i], node->outputs[0]) &&
-            !(ulna_holds_bytes(node->inputs[i]) && ulna_holds_bytes(node->outputs[0])))
+            !(ulna_holds_8bit(node->inputs[i]) && ulna_holds_8bit(node->outputs[0])))
             return false;
     int rank = node->inputs[0]->shape.rank;
     return node->op != ULNA_OP_TILE || (rank != ULNA_UNKNOWN && 2 * rank <= ULNA_MAX_RANK);
@@ -159,7 +159,7 @@ static ulna_status tabulate_parts(ulna_cpu_compiler *compiler, layout *l) {
     for (size_t i = 0; i < node->input_count && l->is_concat; i++) {
         if (ulna_codings_match(node->inputs[i], node->outputs[0]))
             continue;
-        ulna_byte_table *table = ulna_cpu_allocate(compiler, sizeof *table);
+        ulna_lookup_table *table = ulna_cpu_allocate(compiler, sizeof *table);
         if (!table)
             return ulna_out_of_memory(compiler->error);
         ulna_tabulate_conversion(node->inputs[i], node->outputs[0], table);
@@ -172,7 +172,7 @@ ulna_status ulna_cpu_match_layout(ulna_cpu_compiler *compiler, const ulna_node *
     ulna_step_desc step = {
         .kernel = ulna_op_name(node->op),
         .reshape = reshape,
-        .fill_table = plan_moves,
+        .fill_table = schedule_moves,
         .run = run,
     };
     switch (node->op) {
@@ -197,7 +197,7 @@ ulna_status ulna_cpu_match_layout(ulna_cpu_compiler *compiler, const ulna_node *
     layout l = {
         .node = node,
         .mover = {ULNA_KERNELS_FOR(copy, compiler->cpu->isa),
-                  ULNA_KERNELS_FOR(bytes, compiler->cpu->isa), NULL, NULL},
+                  ULNA_KERNELS_FOR(elementwise_int8, compiler->cpu->isa), NULL, NULL},
         .is_concat = node->op == ULNA_OP_CONCAT,
     };
     ULNA_TRY(tabulate_parts(compiler, &l));

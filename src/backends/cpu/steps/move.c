@@ -41,8 +41,8 @@ static bool turn(ulna_move *move) {
     return false;
 }
 
-void ulna_plan_move(ulna_move *move, const ulna_shape *shape, int64_t element_size,
-                    const ulna_selection *to, const ulna_selection *from) {
+void ulna_schedule_move(ulna_move *move, const ulna_shape *shape, int64_t element_size,
+                        const ulna_selection *to, const ulna_selection *from) {
     ulna_nest *nest = &move->nest;
     move->to_offset = to->offset;
     move->from_offset = from->offset;
@@ -111,7 +111,7 @@ void ulna_run_move(const ulna_step_call *call, const ulna_mover *mover, const ul
 void ulna_suggest_selection(ulna_step_call *call, const ulna_value *part, const ulna_value *whole,
                             const ulna_selection *selection) {
     const ulna_shape *shape = &part->shape;
-    int64_t size = ulna_bytes_per_element(part->type), row_size = ulna_shape_last(shape) * size;
+    int64_t size = ulna_element_size(part->type), row_size = ulna_shape_last(shape) * size;
     if (part->size == 0 || (row_size > size && selection->strides.of[shape->rank - 1] != size))
         return;
     int64_t row_stride = row_size, rows = 1;

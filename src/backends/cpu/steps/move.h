@@ -3,8 +3,8 @@
 #ifndef ULNA_CPU_STEPS_MOVE_H
 #define ULNA_CPU_STEPS_MOVE_H
 
-#include "backends/cpu/kernels/bytes.h"
 #include "backends/cpu/kernels/copy.h"
+#include "backends/cpu/kernels/elementwise_int8.h"
 #include "backends/cpu/steps/nest.h"
 
 /* Some of a tensor's elements, in bytes from its start. */
@@ -20,15 +20,15 @@ typedef struct ulna_move {
 } ulna_move;
 
 /* The target is written in order. */
-void ulna_plan_move(ulna_move *move, const ulna_shape *shape, int64_t element_size,
-                    const ulna_selection *to, const ulna_selection *from);
+void ulna_schedule_move(ulna_move *move, const ulna_shape *shape, int64_t element_size,
+                        const ulna_selection *to, const ulna_selection *from);
 
 /* What becomes of the bytes. */
 typedef struct ulna_mover {
     const ulna_copy_kernels *copies;
-    const ulna_bytes_kernels *bytes;
-    const ulna_byte_table *table; /* optional: they are looked up, in a move that does not turn */
-    const uint64_t *pattern;      /* optional: this is written in their place */
+    const ulna_elementwise_int8_kernels *bytes;
+    const ulna_lookup_table *table; /* optional: they are looked up, in a move that does not turn */
+    const uint64_t *pattern;        /* optional: this is written in their place */
 } ulna_mover;
 
 void ulna_run_move(const ulna_step_call *call, const ulna_mover *mover, const ulna_move *move,

@@ -69,7 +69,7 @@ void ulna_nest_run(const ulna_step_call *call, const ulna_nest *nest, double cyc
 
 ulna_byte_strides ulna_byte_strides_of(const ulna_value *value) {
     ulna_byte_strides strides = {{0}};
-    int64_t stride = ulna_bytes_per_element(value->type);
+    int64_t stride = ulna_element_size(value->type);
     for (int axis = value->shape.rank - 1; axis >= 0; axis--) {
         strides.of[axis] = stride;
         stride *= axis == value->shape.rank - 1 ? ulna_row_stride(value) : value->shape.dims[axis];

@@ -25,7 +25,7 @@ typedef struct normalizer {
     const ulna_coding_kernels *codings;
     const ulna_copy_kernels *copies;
     const ulna_arithmetic_kernels *arithmetic;
-    ulna_lane_fn *rows, *columns;
+    ulna_line_fn *rows, *columns;
     const void *attrs;
     int32_t first_axis, last_axis;
     float cycles; /* for each element */
@@ -36,13 +36,13 @@ typedef struct normalizer {
     bool has_residual;
 } normalizer;
 
-typedef struct plan {
+typedef struct schedule {
     int64_t outer, length, inner;
-    int64_t lanes_per_block;
+    int64_t lines_per_block;
     bool turns_rows;
     bool is_affine_apart;
     ulna_nest affine;
-} plan;
+} schedule;
 
 static bool is_float(const normalizer *n) {
     return n->x.type == ULNA_FLOAT32 && n->y.type == ULNA_FLOAT32;
@@ -66,22 +66,22 @@ static ulna_status reshape(ulna_step_call *call) {
     const ulna_shape *shape = &call->outputs[0]->shape;
     int first = ulna_axis_index(n->first_axis, shape->rank);
     int end = ulna_axis_index(n->last_axis, shape->rank) + 1;
-    plan *p = call->state;
+    schedule *p = call->state;
     p->outer = ulna_shape_span(shape, 0, first);
     p->length = ulna_shape_span(shape, first, end);
     p->inner = ulna_shape_span(shape, end, shape->rank);
     p->turns_rows = p->inner == 1 && p->length < SHORT_ROW && p->outer >= MIN_COLUMNS && !n->affine;
-    p->lanes_per_block = ulna_max(BLOCK / p->length, 1);
+    p->lines_per_block = ulna_max(BLOCK / p->length, 1);
     if (p->inner > 1 || p->turns_rows) {
         /* Long columns are not in the cache anyway, so only the threads limit their number. */
         int64_t share =
             is_float(n) && p->inner > 1 ? p->outer * p->inner / (int64_t)call->thread_count : 0;
-        p->lanes_per_block = ulna_clamp(ulna_max(p->lanes_per_block, share) & -MIN_COLUMNS,
+        p->lines_per_block = ulna_clamp(ulna_max(p->lines_per_block, share) & -MIN_COLUMNS,
                                         MIN_COLUMNS, ULNA_MAX_COLUMNS);
     }
-    p->lanes_per_block = ulna_min(p->lanes_per_block, p->inner > 1 ? p->inner : p->outer);
+    p->lines_per_block = ulna_min(p->lines_per_block, p->inner > 1 ? p->inner : p->outer);
     if (!is_float(n) || p->turns_rows)
-        ulna_cpu_ask_scratch(call, (1 + p->turns_rows) * p->lanes_per_block * p->length *
+        ulna_cpu_ask_scratch(call, (1 + p->turns_rows) * p->lines_per_block * p->length *
                                        (int64_t)sizeof(float));
 
     int64_t columns = p->inner > 1 ? p->inner : p->length;
@@ -107,22 +107,22 @@ static size_t list_affine_inputs(const ulna_step_call *call, ulna_value *inputs[
     return count;
 }
 
-static void plan_affine(ulna_step_call *call) {
-    plan *p = call->state;
+static void schedule_affine(ulna_step_call *call) {
+    schedule *p = call->state;
     ulna_value *inputs[3];
     if (p->is_affine_apart)
         ulna_nest_broadcast(&p->affine, inputs, list_affine_inputs(call, inputs), call->outputs[0]);
 }
 
-static void run_as_columns(const normalizer *n, const ulna_lane_block *b, float *floats) {
+static void run_as_columns(const normalizer *n, const ulna_line_block *b, float *floats) {
     ulna_even_rows turned = ulna_float_rows(floats, b->count);
     n->copies->transpose(turned, b->x, b->length, b->count, sizeof(float));
-    n->columns(n->attrs, &(ulna_lane_block){turned, turned, b->length, b->count, NULL, NULL});
+    n->columns(n->attrs, &(ulna_line_block){turned, turned, b->length, b->count, NULL, NULL});
     n->copies->transpose(b->y, turned, b->count, b->length, sizeof(float));
 }
 
 /* Gives where it stored the sum. */
-static void *add_residual(const ulna_step_call *call, const ulna_lane_block *b, int64_t start) {
+static void *add_residual(const ulna_step_call *call, const ulna_line_block *b, int64_t start) {
     static const ulna_operation add = {ULNA_DO_BINARY, .binary = ULNA_BINARY_ADD};
     const normalizer *n = call->compiled;
     const float *residual = (const float *)call->inputs[RESIDUAL]->data + start;
@@ -135,11 +135,11 @@ static void *add_residual(const ulna_step_call *call, const ulna_lane_block *b, 
 static void run_block(const ulna_step_call *call, int64_t start, int64_t column, int64_t count,
                       int64_t length, float *floats) {
     const normalizer *n = call->compiled;
-    const plan *p = call->state;
+    const schedule *p = call->state;
     int64_t pitch = p->inner > 1 ? p->inner : p->length;
     ulna_even_rows x = {(char *)call->inputs[X]->data + start * n->x.size, pitch * n->x.size};
     ulna_even_rows y = {(char *)call->outputs[0]->data + start * n->y.size, pitch * n->y.size};
-    ulna_lane_block b = {y, x, count, length, NULL, NULL};
+    ulna_line_block b = {y, x, count, length, NULL, NULL};
     if (n->affine && !p->is_affine_apart) {
         b.scale = call->inputs[SCALE] ? (const float *)call->inputs[SCALE]->data + column : NULL;
         b.bias = call->inputs[BIAS] ? (const float *)call->inputs[BIAS]->data + column : NULL;
@@ -160,33 +160,33 @@ static void run_block(const ulna_step_call *call, int64_t start, int64_t column,
 
 static void run_rows(void *context, int64_t first, int64_t end, size_t thread) {
     const ulna_step_call *call = context;
-    const plan *p = call->state;
-    for (; first < end; first += p->lanes_per_block)
-        run_block(call, first * p->length, 0, ulna_min(end - first, p->lanes_per_block), p->length,
+    const schedule *p = call->state;
+    for (; first < end; first += p->lines_per_block)
+        run_block(call, first * p->length, 0, ulna_min(end - first, p->lines_per_block), p->length,
                   ulna_cpu_scratch_of(call, thread));
 }
 
 static void run_strips(void *context, int64_t first, int64_t end, size_t thread) {
     const ulna_step_call *call = context;
-    const plan *p = call->state;
-    int64_t strips = ulna_divide_up(p->inner, p->lanes_per_block);
+    const schedule *p = call->state;
+    int64_t strips = ulna_divide_up(p->inner, p->lines_per_block);
     for (int64_t i = first; i < end; i++) {
-        int64_t column = i % strips * p->lanes_per_block;
+        int64_t column = i % strips * p->lines_per_block;
         run_block(call, i / strips * p->length * p->inner + column, column, p->length,
-                  ulna_min(p->inner - column, p->lanes_per_block),
+                  ulna_min(p->inner - column, p->lines_per_block),
                   ulna_cpu_scratch_of(call, thread));
     }
 }
 
 static ulna_status run(ulna_step_call *call) {
     const normalizer *n = call->compiled;
-    const plan *p = call->state;
+    const schedule *p = call->state;
     double cycles = n->cycles * (double)p->length;
     if (p->inner == 1)
         ulna_cpu_run_ranges(call, p->outer, cycles, run_rows, call);
     else
-        ulna_cpu_run_ranges(call, p->outer * ulna_divide_up(p->inner, p->lanes_per_block),
-                            cycles * (double)p->lanes_per_block, run_strips, call);
+        ulna_cpu_run_ranges(call, p->outer * ulna_divide_up(p->inner, p->lines_per_block),
+                            cycles * (double)p->lines_per_block, run_strips, call);
     if (p->is_affine_apart) {
         ulna_value *inputs[3];
         list_affine_inputs(call, inputs);
@@ -195,10 +195,10 @@ static ulna_status run(ulna_step_call *call) {
     return ULNA_OK;
 }
 
-static const ulna_step_desc lane_step = {
-    .state_size = sizeof(plan),
+static const ulna_step_desc line_stride = {
+    .state_size = sizeof(schedule),
     .reshape = reshape,
-    .fill_table = plan_affine,
+    .fill_table = schedule_affine,
     .run = run,
 };
 
@@ -229,7 +229,7 @@ ulna_status ulna_cpu_match_softmax(ulna_cpu_compiler *compiler, const ulna_node 
     n.columns = kernels->softmax_columns;
     n.first_axis = n.last_axis = ((const ulna_softmax_attrs *)node->attrs)->axis;
     n.cycles = 1.5F;
-    ulna_step_desc step = lane_step;
+    ulna_step_desc step = line_stride;
     step.kernel = "softmax";
     return ulna_cpu_add_node_step(compiler, node, step, &n, sizeof n);
 }
@@ -239,7 +239,7 @@ static const ulna_node *residual_before(const ulna_cpu_compiler *compiler, const
                                         const normalizer *n) {
     const ulna_tensor *sum = node->inputs[X];
     const ulna_node *add = sum->producer;
-    if (!ulna_cpu_is_open(compiler, add) || add->op != ULNA_OP_BINARY ||
+    if (!ulna_cpu_is_uncovered(compiler, add) || add->op != ULNA_OP_BINARY ||
         ((const ulna_binary_attrs *)add->attrs)->kind != ULNA_BINARY_ADD || !is_float(n) ||
         !ulna_shape_is_known(&sum->shape) || sum == node->inputs[SCALE] ||
         sum == node->inputs[BIAS] ||
@@ -259,7 +259,7 @@ static ulna_status add_with_residual(ulna_cpu_compiler *compiler, const ulna_nod
         return ulna_out_of_memory(compiler->error);
     *copy = *n;
     copy->has_residual = true;
-    ulna_step_desc step = lane_step;
+    ulna_step_desc step = line_stride;
     step.kernel = "add_normalize";
     step.nodes = (const ulna_node *[]){add, node};
     step.node_count = 2;
@@ -295,7 +295,7 @@ ulna_status ulna_cpu_match_normalize(ulna_cpu_compiler *compiler, const ulna_nod
     const ulna_node *add = residual_before(compiler, node, &n);
     if (add)
         return add_with_residual(compiler, add, node, &n);
-    ulna_step_desc step = lane_step;
+    ulna_step_desc step = line_stride;
     step.kernel = "normalize";
     return ulna_cpu_add_node_step(compiler, node, step, &n, sizeof n);
 }

@@ -18,10 +18,10 @@ typedef struct box {
     int64_t before[ULNA_MAX_RANK];
 } box;
 
-typedef struct plan {
+typedef struct schedule {
     box interior;
     int move_count; /* in the table: the interior's, and then those of constant borders */
-} plan;
+} schedule;
 
 static box interior_of(const ulna_step_call *call) {
     const ulna_value *x = call->inputs[0], *y = call->outputs[0];
@@ -42,15 +42,15 @@ static void widen(box *b, int axis, const ulna_value *y) {
 }
 
 /* Positions count from the start of the box. The source of the next one is `step` further on. */
-static void plan_border(ulna_move *move, const box *b, int axis, const ulna_value *y,
-                        int64_t position, int64_t count, int64_t source, int64_t step) {
+static void schedule_border(ulna_move *move, const box *b, int axis, const ulna_value *y,
+                            int64_t position, int64_t count, int64_t source, int64_t step) {
     ulna_shape shape = b->shape;
     ulna_selection to = b->in_y, from = b->in_y;
     shape.dims[axis] = count;
     to.offset += position * to.strides.of[axis];
     from.offset += source * to.strides.of[axis];
     from.strides.of[axis] *= step;
-    ulna_plan_move(move, &shape, ulna_bytes_per_element(y->type), &to, &from);
+    ulna_schedule_move(move, &shape, ulna_element_size(y->type), &to, &from);
 }
 
 static ulna_status reshape(ulna_step_call *call) {
@@ -64,21 +64,21 @@ static ulna_status reshape(ulna_step_call *call) {
     return ULNA_OK;
 }
 
-static void plan_moves(ulna_step_call *call) {
+static void schedule_moves(ulna_step_call *call) {
     const padder *p = call->compiled;
     const ulna_value *y = call->outputs[0];
-    plan *to = call->state;
+    schedule *to = call->state;
     ulna_move *moves = call->table;
     box b = interior_of(call);
-    *to = (plan){b, 1};
-    ulna_plan_move(moves, &b.shape, ulna_bytes_per_element(y->type), &b.in_y, &b.in_x);
+    *to = (schedule){b, 1};
+    ulna_schedule_move(moves, &b.shape, ulna_element_size(y->type), &b.in_y, &b.in_x);
     for (int axis = y->shape.rank - 1; axis >= 0 && p->mode == ULNA_PAD_CONSTANT; axis--) {
         int64_t before = b.before[axis], length = b.shape.dims[axis];
         int64_t after = y->shape.dims[axis] - before - length;
         if (before > 0)
-            plan_border(&moves[to->move_count++], &b, axis, y, -before, before, -before, 1);
+            schedule_border(&moves[to->move_count++], &b, axis, y, -before, before, -before, 1);
         if (after > 0)
-            plan_border(&moves[to->move_count++], &b, axis, y, length, after, length, 1);
+            schedule_border(&moves[to->move_count++], &b, axis, y, length, after, length, 1);
         widen(&b, axis, y);
     }
 }
@@ -88,13 +88,13 @@ static void fill_borders(const ulna_step_call *call, ulna_mover mover) {
     const ulna_move *moves = call->table;
     uint64_t pattern = 0;
     if (call->inputs[2] || y->quant.count > 0) {
-        int64_t count = (int64_t)sizeof pattern / ulna_bytes_per_element(y->type);
+        int64_t count = (int64_t)sizeof pattern / ulna_element_size(y->type);
         ulna_value elements = {
             .type = y->type, .shape = {1, {count}}, .quant = y->quant, .data = &pattern};
         ulna_fill_elements(&elements, 0, count, call->inputs[2]);
     }
     mover.pattern = &pattern;
-    for (int i = 1; i < ((const plan *)call->state)->move_count; i++)
+    for (int i = 1; i < ((const schedule *)call->state)->move_count; i++)
         ulna_run_move(call, &mover, &moves[i], y->data, y->data);
 }
 
@@ -113,7 +113,7 @@ static void copy_border(const ulna_step_call *call, const box *b, int axis, int6
                                                         : 1;
         count = ulna_min(count, end - first);
         ulna_move move;
-        plan_border(&move, b, axis, y, first, count, source, step);
+        schedule_border(&move, b, axis, y, first, count, source, step);
         ulna_run_move(call, &p->mover, &move, y->data, y->data);
     }
 }
@@ -136,7 +136,7 @@ static ulna_status run(ulna_step_call *call) {
     if (p->mode == ULNA_PAD_CONSTANT)
         fill_borders(call, p->mover);
     else
-        copy_borders(call, ((const plan *)call->state)->interior);
+        copy_borders(call, ((const schedule *)call->state)->interior);
     return ULNA_OK;
 }
 
@@ -151,9 +151,9 @@ ulna_status ulna_cpu_match_pad(ulna_cpu_compiler *compiler, const ulna_node *nod
         .kernel = "pad",
         .strided_inputs = 1,
         .strided_outputs = 1,
-        .state_size = sizeof(plan),
+        .state_size = sizeof(schedule),
         .reshape = reshape,
-        .fill_table = plan_moves,
+        .fill_table = schedule_moves,
         .run = run,
     };
     return ulna_cpu_add_node_step(compiler, node, step, &p, sizeof p);

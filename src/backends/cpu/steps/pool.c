@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "backends/cpu/codings.h"
-#include "backends/cpu/kernels/totals.h"
+#include "backends/cpu/kernels/reduce.h"
 #include "backends/cpu/steps/steps.h"
 #include "graph/shape.h"
 #include "ops/support/magnitudes.h"
@@ -22,11 +22,11 @@ enum {
 };
 
 typedef struct pool {
-    const ulna_totals_kernels *totals;
+    const ulna_reduce_kernels *totals;
     const ulna_coding_kernels *codings;
     const ulna_node *node;
     bool is_max, counts_padding;
-    bool keeps_bytes;
+    bool stays_8bit;
     ulna_coding x, y;
 } pool;
 
@@ -37,22 +37,22 @@ typedef struct span {
     int64_t alike; /* outputs from this one on whose spans differ only by the stride */
 } span;
 
-typedef struct plan {
+typedef struct schedule {
     ulna_window_geometry geometry;
     const span *spans[3];
     int64_t max_taps;
-} plan;
+} schedule;
 
-static double window_loads(const plan *planned) {
-    return (double)planned->max_taps * (double)planned->geometry.input_channels;
+static double window_loads(const schedule *scheduled) {
+    return (double)scheduled->max_taps * (double)scheduled->geometry.input_channels;
 }
 
-static double row_loads(const plan *planned) {
-    return window_loads(planned) * (double)planned->geometry.axes[WIDTH].output;
+static double row_loads(const schedule *scheduled) {
+    return window_loads(scheduled) * (double)scheduled->geometry.axes[WIDTH].output;
 }
 
 static bool needs_encoding(const pool *p) {
-    return !p->keeps_bytes && p->y.type != ULNA_FLOAT32;
+    return !p->stays_8bit && p->y.type != ULNA_FLOAT32;
 }
 
 static ulna_window_geometry geometry_of(const ulna_node *node, const ulna_shape *x,
@@ -62,7 +62,7 @@ static ulna_window_geometry geometry_of(const ulna_node *node, const ulna_shape 
 
 static ulna_status reshape(ulna_step_call *call) {
     const pool *p = call->compiled;
-    plan *to = call->state;
+    schedule *to = call->state;
     const ulna_window_geometry *g = &to->geometry;
     to->geometry = geometry_of(p->node, &call->inputs[0]->shape, &call->outputs[0]->shape);
     to->max_taps = 1;
@@ -91,7 +91,7 @@ static span span_of(const pool *p, const ulna_window_axis *axis, int64_t output)
 }
 
 static void fill_spans(ulna_step_call *call) {
-    plan *to = call->state;
+    schedule *to = call->state;
     span *spans = call->table;
     const int64_t most = (int64_t)fmin(MOST_LOADS / (window_loads(to) + 1), MOST_ALIKE);
     for (int i = 0; i < 3; i++) {
@@ -125,11 +125,11 @@ static int64_t list_taps(const ulna_window_axis *axes, const span *const spans[3
 
 static void pool_windows(const pool *p, ulna_even_rows y, const ulna_windows *windows,
                          const span *const spans[3], float *floats) {
-    if (p->keeps_bytes) {
-        p->totals->largest_bytes(p->x.type, y, windows);
+    if (p->stays_8bit) {
+        p->totals->max_8bit(p->x.type, y, windows);
         return;
     }
-    ulna_total total = {ULNA_REDUCE_MAX, p->x.type, -p->x.zero_point, p->x.scale};
+    ulna_reduction total = {ULNA_REDUCE_MAX, p->x.type, -p->x.zero_point, p->x.scale};
     if (!p->is_max) {
         float divisor = (float)spans[DEPTH]->divisor * (float)spans[HEIGHT]->divisor *
                         (float)spans[WIDTH]->divisor;
@@ -146,41 +146,41 @@ static void pool_windows(const pool *p, ulna_even_rows y, const ulna_windows *wi
 static void pool_rows(void *context, int64_t first, int64_t end, size_t thread) {
     const ulna_step_call *call = context;
     const pool *p = call->compiled;
-    const plan *planned = call->state;
-    const ulna_window_axis *axes = planned->geometry.axes;
+    const schedule *scheduled = call->state;
+    const ulna_window_axis *axes = scheduled->geometry.axes;
     ulna_even_rows x = {call->inputs[0]->data, ulna_row_stride(call->inputs[0]) * p->x.size};
     ulna_even_rows y = {call->outputs[0]->data, ulna_row_stride(call->outputs[0]) * p->y.size};
     int64_t image_pixels = axes[DEPTH].input * axes[HEIGHT].input * axes[WIDTH].input;
     int64_t *taps = ulna_cpu_scratch_of(call, thread);
-    bool has_slow_rows = row_loads(planned) > MOST_LOADS;
+    bool has_slow_rows = row_loads(scheduled) > MOST_LOADS;
     for (int64_t row = first; row < end; row++) {
         int64_t plane = row / axes[HEIGHT].output, image = plane / axes[DEPTH].output;
-        const span *spans[3] = {&planned->spans[DEPTH][plane % axes[DEPTH].output],
-                                &planned->spans[HEIGHT][row % axes[HEIGHT].output]};
+        const span *spans[3] = {&scheduled->spans[DEPTH][plane % axes[DEPTH].output],
+                                &scheduled->spans[HEIGHT][row % axes[HEIGHT].output]};
         for (int64_t column = 0; column < axes[WIDTH].output; column += spans[WIDTH]->alike) {
             if (has_slow_rows && ulna_is_interrupted(call->interruption))
                 return;
-            spans[WIDTH] = &planned->spans[WIDTH][column];
+            spans[WIDTH] = &scheduled->spans[WIDTH][column];
             ulna_windows windows = {
                 .starts = {ulna_even_row(x, image * image_pixels + spans[WIDTH]->first),
                            x.stride * axes[WIDTH].stride},
                 .count = spans[WIDTH]->alike,
                 .taps = taps,
                 .tap_count = list_taps(axes, spans, x.stride, taps),
-                .channels = planned->geometry.input_channels,
+                .channels = scheduled->geometry.input_channels,
             };
             pool_windows(p, ulna_even_rows_at(y, (row * axes[WIDTH].output + column) * y.stride),
-                         &windows, spans, (float *)(taps + planned->max_taps));
+                         &windows, spans, (float *)(taps + scheduled->max_taps));
         }
     }
 }
 
 static ulna_status run(ulna_step_call *call) {
     const pool *p = call->compiled;
-    const plan *planned = call->state;
-    const ulna_window_geometry *g = &planned->geometry;
+    const schedule *scheduled = call->state;
+    const ulna_window_geometry *g = &scheduled->geometry;
     ulna_cpu_run_ranges(call, g->batch * g->axes[DEPTH].output * g->axes[HEIGHT].output,
-                        row_loads(planned) * (p->keeps_bytes ? 0.05 : 0.2) + 100, pool_rows, call);
+                        row_loads(scheduled) * (p->stays_8bit ? 0.05 : 0.2) + 100, pool_rows, call);
     return ULNA_OK;
 }
 
@@ -202,20 +202,20 @@ ulna_status ulna_cpu_match_pool(ulna_cpu_compiler *compiler, const ulna_node *no
     const ulna_pool_attrs *attrs = node->attrs;
     const ulna_tensor *x = node->inputs[0], *y = node->outputs[0];
     pool p = {
-        .totals = ULNA_KERNELS_FOR(totals, compiler->cpu->isa),
+        .totals = ULNA_KERNELS_FOR(reduce, compiler->cpu->isa),
         .codings = ULNA_KERNELS_FOR(coding, compiler->cpu->isa),
         .node = node,
         .is_max = attrs->kind == ULNA_POOL_MAX,
         .counts_padding = attrs->count_padding,
-        .keeps_bytes =
-            attrs->kind == ULNA_POOL_MAX && ulna_holds_ordered_bytes(x) && ulna_codings_match(x, y),
+        .stays_8bit =
+            attrs->kind == ULNA_POOL_MAX && ulna_holds_ordered_8bit(x) && ulna_codings_match(x, y),
         .x = ulna_coding_of(x),
         .y = ulna_coding_of(y),
     };
-    if (!p.keeps_bytes &&
+    if (!p.stays_8bit &&
         (attrs->kind == ULNA_POOL_L2 || !ulna_holds_reals(x) || !ulna_holds_reals(y)))
         return ULNA_OK;
-    if (!p.keeps_bytes && is_global(&p))
+    if (!p.stays_8bit && is_global(&p))
         return ulna_cpu_match_reduce(compiler, node);
     if (!ulna_float_averages_suffice(node))
         return ULNA_OK;
@@ -223,7 +223,7 @@ ulna_status ulna_cpu_match_pool(ulna_cpu_compiler *compiler, const ulna_node *no
         .kernel = p.is_max ? "max_pool" : "average_pool",
         .strided_inputs = 1,
         .strided_outputs = 1,
-        .state_size = sizeof(plan),
+        .state_size = sizeof(schedule),
         .reshape = reshape,
         .fill_table = fill_spans,
         .run = run,

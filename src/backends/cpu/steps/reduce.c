@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "backends/cpu/codings.h"
-#include "backends/cpu/kernels/totals.h"
+#include "backends/cpu/kernels/reduce.h"
 #include "backends/cpu/steps/steps.h"
 #include "graph/element.h"
 #include "graph/shape.h"
@@ -19,7 +19,7 @@ enum {
 };
 
 typedef struct reduction {
-    const ulna_totals_kernels *totals;
+    const ulna_reduce_kernels *totals;
     const ulna_coding_kernels *codings;
     const ulna_node *node;
     ulna_reduce_kind kind;
@@ -33,18 +33,18 @@ typedef struct pass {
     int64_t chunk, chunks;
 } pass;
 
-typedef struct plan {
+typedef struct schedule {
     int count;
     float terms;
     bool needs_doubles; /* in place of the passes */
     pass passes[MAX_PASSES];
-} plan;
+} schedule;
 
 static int64_t result_count(const pass *p) {
     return p->outer * p->chunks * p->inner;
 }
 
-static void add_passes(plan *to, int64_t outer, int64_t length, int64_t inner) {
+static void add_passes(schedule *to, int64_t outer, int64_t length, int64_t inner) {
     do {
         int64_t chunk = ulna_clamp(length, 1, inner == 1 ? ELEMENTS_PER_CHUNK : ROWS_PER_CHUNK);
         int64_t chunks = ulna_max(ulna_divide_up(length, chunk), 1);
@@ -54,7 +54,7 @@ static void add_passes(plan *to, int64_t outer, int64_t length, int64_t inner) {
 }
 
 /* Outer runs go first, since they are vectorised along what lies inside them. */
-static void plan_passes(plan *p, const ulna_shape *shape, uint32_t axes) {
+static void schedule_passes(schedule *p, const ulna_shape *shape, uint32_t axes) {
     int64_t outer = 1;
     for (int axis = 0; axis < shape->rank;) {
         int64_t length = 1;
@@ -72,8 +72,8 @@ static ulna_status reshape(ulna_step_call *call) {
     const ulna_shape *shape = &call->inputs[0]->shape;
     int64_t results = ulna_shape_count(&call->outputs[0]->shape);
     int64_t terms = ulna_shape_count(shape) / results;
-    plan *p = call->state;
-    *p = (plan){.terms = (float)terms};
+    schedule *p = call->state;
+    *p = (schedule){.terms = (float)terms};
     p->needs_doubles = !r->is_pool && !ulna_float_totals_suffice(r->node, terms);
     if (p->needs_doubles) {
         call->scratch_size = (size_t)results * sizeof(double);
@@ -82,9 +82,9 @@ static ulna_status reshape(ulna_step_call *call) {
     if (terms <= 1)
         add_passes(p, 1, terms, results);
     else
-        plan_passes(p, shape,
-                    r->is_pool ? (1U << (shape->rank - 1)) - 2
-                               : ulna_reduction_mask(call->inputs[1], shape->rank));
+        schedule_passes(p, shape,
+                        r->is_pool ? (1U << (shape->rank - 1)) - 2
+                                   : ulna_reduction_mask(call->inputs[1], shape->rank));
     /* Passes write to two places in turn, and each writes less than the one before. */
     for (int i = 0; i < 2 && i < p->count - (r->y.type == ULNA_FLOAT32); i++)
         call->scratch_size += (size_t)result_count(&p->passes[i]) * sizeof(float);
@@ -92,9 +92,9 @@ static ulna_status reshape(ulna_step_call *call) {
 }
 
 typedef struct job {
-    const ulna_totals_kernels *kernels;
+    const ulna_reduce_kernels *kernels;
     const pass *pass;
-    ulna_total total; /* but for its offset */
+    ulna_reduction total; /* but for its offset */
     float zero_point;
     int64_t element_size;
     void *x;
@@ -104,7 +104,7 @@ typedef struct job {
 static void total_chunks(const job *j, int64_t first, int64_t count, ulna_even_rows x,
                          int64_t length) {
     int64_t inner = j->pass->inner;
-    ulna_total total = j->total;
+    ulna_reduction total = j->total;
     total.offset = -j->zero_point * (total.kind == ULNA_REDUCE_SUM ? (float)length : 1);
     if (inner == 1) {
         j->kernels->of_rows(&total, j->y + first, x, count, length);
@@ -150,7 +150,7 @@ static void sum_in_doubles(const ulna_step_call *call) {
 
 static ulna_status run(ulna_step_call *call) {
     const reduction *r = call->compiled;
-    const plan *p = call->state;
+    const schedule *p = call->state;
     if (p->needs_doubles) {
         sum_in_doubles(call);
         return ULNA_OK;
@@ -185,7 +185,7 @@ static ulna_status run(ulna_step_call *call) {
 
 ulna_status ulna_cpu_match_reduce(ulna_cpu_compiler *compiler, const ulna_node *node) {
     reduction r = {
-        .totals = ULNA_KERNELS_FOR(totals, compiler->cpu->isa),
+        .totals = ULNA_KERNELS_FOR(reduce, compiler->cpu->isa),
         .codings = ULNA_KERNELS_FOR(coding, compiler->cpu->isa),
         .node = node,
         .is_pool = node->op == ULNA_OP_POOL,
@@ -202,7 +202,7 @@ ulna_status ulna_cpu_match_reduce(ulna_cpu_compiler *compiler, const ulna_node *
         return ULNA_OK;
     ulna_step_desc step = {
         .kernel = "reduce",
-        .state_size = sizeof(plan),
+        .state_size = sizeof(schedule),
         .reshape = reshape,
         .run = run,
     };

@@ -26,15 +26,15 @@ typedef struct resizer {
     ulna_coding x, y;
 } resizer;
 
-typedef struct plan {
+typedef struct schedule {
     int row_axis;
     int64_t row_count, input_width, output_width;
-    int64_t pixel;          /* in elements */
-    int64_t pitch;          /* of the rows of floats in scratch memory */
-    int64_t x_step, y_step; /* from pixel to pixel, in bytes */
+    int64_t pixel;              /* in elements */
+    int64_t pitch;              /* of the rows of floats in scratch memory */
+    int64_t x_stride, y_stride; /* from pixel to pixel, in bytes */
     /* Where each index of each axis reads: ulna_blend, or for the nearest an int64_t offset. */
     void *sources[ULNA_MAX_RANK];
-} plan;
+} schedule;
 
 static ulna_resize_axis axis_of(const ulna_step_call *call, int axis) {
     const resizer *r = call->compiled;
@@ -50,9 +50,9 @@ static ulna_status reshape(ulna_step_call *call) {
     const ulna_shape *from = &call->inputs[0]->shape, *to = &call->outputs[0]->shape;
     /* Only the last axis is sure to be contiguous. */
     int axis = to->rank > 1 && axis_of(call, to->rank - 1).is_kept ? to->rank - 2 : to->rank - 1;
-    plan *p = call->state;
-    *p = (plan){axis, ulna_shape_span(to, 0, axis), from->dims[axis], to->dims[axis],
-                .pixel = ulna_shape_span(to, axis + 1, to->rank)};
+    schedule *p = call->state;
+    *p = (schedule){axis, ulna_shape_span(to, 0, axis), from->dims[axis], to->dims[axis],
+                    .pixel = ulna_shape_span(to, axis + 1, to->rank)};
     p->pitch = ulna_round_up(p->input_width * p->pixel, ULNA_ALIGNMENT / sizeof(float));
     int64_t rows = 1;
     for (int i = 0; i <= axis; i++) {
@@ -79,10 +79,10 @@ static ulna_blend blend_at(const ulna_resize_attrs *attrs, const ulna_resize_axi
 
 static void fill_sources(ulna_step_call *call) {
     const resizer *r = call->compiled;
-    plan *p = call->state;
+    schedule *p = call->state;
     ulna_byte_strides strides = ulna_byte_strides_of(call->inputs[0]);
-    p->x_step = strides.of[p->row_axis];
-    p->y_step = ulna_byte_strides_of(call->outputs[0]).of[p->row_axis];
+    p->x_stride = strides.of[p->row_axis];
+    p->y_stride = ulna_byte_strides_of(call->outputs[0]).of[p->row_axis];
     if (r->is_linear)
         strides.of[p->row_axis] = p->pixel * (int64_t)sizeof(float);
     char *table = call->table;
@@ -100,12 +100,13 @@ static void fill_sources(ulna_step_call *call) {
 
 /* The input's row as floats, blended along the axes from `axis` to that of the rows. It is in
  * `floats` if it had to be made, and the rows after that one are free to use. */
-static const float *blended_row(const resizer *r, const plan *p, char *x, int axis,
+static const float *blended_row(const resizer *r, const schedule *p, char *x, int axis,
                                 const int64_t *indices, float *floats) {
     if (axis == p->row_axis) {
-        if (r->x.type == ULNA_FLOAT32 && p->x_step == p->pixel * r->x.size)
+        if (r->x.type == ULNA_FLOAT32 && p->x_stride == p->pixel * r->x.size)
             return (const float *)x;
-        r->codings->decode(&r->x, floats, (ulna_even_rows){x, p->x_step}, p->input_width, p->pixel);
+        r->codings->decode(&r->x, floats, (ulna_even_rows){x, p->x_stride}, p->input_width,
+                           p->pixel);
         return floats;
     }
     const ulna_blend *blend = (const ulna_blend *)p->sources[axis] + indices[axis];
@@ -118,7 +119,7 @@ static const float *blended_row(const resizer *r, const plan *p, char *x, int ax
     return floats;
 }
 
-static void blend_row(const resizer *r, const plan *p, ulna_even_rows y, char *x,
+static void blend_row(const resizer *r, const schedule *p, ulna_even_rows y, char *x,
                       const int64_t *indices, float *floats) {
     const float *row = blended_row(r, p, x, 0, indices, floats + p->output_width * p->pixel);
     bool is_float = r->y.type == ULNA_FLOAT32;
@@ -128,7 +129,7 @@ static void blend_row(const resizer *r, const plan *p, ulna_even_rows y, char *x
         r->codings->encode(&r->y, y, floats, p->output_width, p->pixel);
 }
 
-static void pick_row(const resizer *r, const plan *p, ulna_even_rows y, const char *x,
+static void pick_row(const resizer *r, const schedule *p, ulna_even_rows y, const char *x,
                      const int64_t *indices) {
     for (int axis = 0; axis < p->row_axis; axis++)
         x += ((const int64_t *)p->sources[axis])[indices[axis]];
@@ -138,15 +139,15 @@ static void pick_row(const resizer *r, const plan *p, ulna_even_rows y, const ch
 static void resize_rows(void *context, int64_t first, int64_t end, size_t thread) {
     const ulna_step_call *call = context;
     const resizer *r = call->compiled;
-    const plan *p = call->state;
+    const schedule *p = call->state;
     const ulna_value *y = call->outputs[0];
     int64_t row_size = p->row_axis == y->shape.rank - 1 ? ulna_row_stride(y) * r->y.size
-                                                        : p->output_width * p->y_step;
+                                                        : p->output_width * p->y_stride;
     for (int64_t row = first; row < end; row++) {
         int64_t indices[ULNA_MAX_RANK] = {0}, rest = row;
         for (int axis = p->row_axis - 1; rest > 0; rest /= y->shape.dims[axis--])
             indices[axis] = rest % y->shape.dims[axis];
-        ulna_even_rows pixels = {(char *)y->data + row * row_size, p->y_step};
+        ulna_even_rows pixels = {(char *)y->data + row * row_size, p->y_stride};
         if (r->is_linear)
             blend_row(r, p, pixels, call->inputs[0]->data, indices,
                       ulna_cpu_scratch_of(call, thread));
@@ -157,7 +158,7 @@ static void resize_rows(void *context, int64_t first, int64_t end, size_t thread
 
 static ulna_status run(ulna_step_call *call) {
     const resizer *r = call->compiled;
-    const plan *p = call->state;
+    const schedule *p = call->state;
     double cycles = 2 + (double)p->pixel * (r->is_linear ? 0.5 : 0.06 * r->x.size);
     int64_t width = ulna_max(p->output_width, r->is_linear ? p->input_width / USUAL_SHRINKING : 0);
     ulna_cpu_run_ranges(call, p->row_count, cycles * (double)width, resize_rows, call);
@@ -186,7 +187,7 @@ ulna_status ulna_cpu_match_resize(ulna_cpu_compiler *compiler, const ulna_node *
         .kernel = is_linear ? "resize_linear" : "resize_nearest",
         .strided_inputs = 1,
         .strided_outputs = 1,
-        .state_size = sizeof(plan),
+        .state_size = sizeof(schedule),
         .reshape = reshape,
         .fill_table = fill_sources,
         .run = run,

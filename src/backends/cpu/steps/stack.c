@@ -20,7 +20,7 @@ static ulna_status reshape(ulna_step_call *call) {
 static void stack_pixels(void *context, int64_t first, int64_t end, size_t thread) {
     const ulna_step_call *call = context;
     const ulna_copy_kernels *copies = call->compiled;
-    const int64_t size = ulna_bytes_per_element(call->outputs[0]->type),
+    const int64_t size = ulna_element_size(call->outputs[0]->type),
                   parts = (int64_t)call->input_count;
     ulna_even_rows y = {call->outputs[0]->data, ulna_row_stride(call->outputs[0]) * size};
     ulna_even_rows stretches = {ulna_cpu_scratch_of(call, thread), PITCH};
@@ -44,7 +44,7 @@ ulna_status ulna_cpu_match_stack(ulna_cpu_compiler *compiler, const ulna_node *n
     const ulna_concat_attrs *attrs = node->attrs;
     const ulna_tensor *y = node->outputs[0];
     if (y->shape.rank < 2 || ulna_axis_index(attrs->axis, y->shape.rank) != y->shape.rank - 1 ||
-        ulna_bytes_per_element(y->type) > 4)
+        ulna_element_size(y->type) > 4)
         return ULNA_OK;
     for (size_t i = 0; i < node->input_count; i++)
         if (ulna_shape_last(&node->inputs[i]->shape) != 1 ||

@@ -29,16 +29,16 @@ INLINE void store_16_at_most(void *target, __m128i x, int size) {
     store_last_pieces(target, (uint64_t)_mm_cvtsi128_si64(x), size);
 }
 
-INLINE vbyte vload_bytes(const void *source, int size) {
+INLINE vuint8 vload_bytes(const void *source, int size) {
     if (size == VECTOR_SIZE)
-        return (vbyte)_mm256_loadu_si256(source);
+        return (vuint8)_mm256_loadu_si256(source);
     if (size <= 16)
-        return (vbyte)_mm256_set_m128i(_mm_setzero_si128(), load_16_at_most(source, size));
-    return (vbyte)_mm256_set_m128i(load_16_at_most((const char *)source + 16, size - 16),
-                                   _mm_loadu_si128(source));
+        return (vuint8)_mm256_set_m128i(_mm_setzero_si128(), load_16_at_most(source, size));
+    return (vuint8)_mm256_set_m128i(load_16_at_most((const char *)source + 16, size - 16),
+                                    _mm_loadu_si128(source));
 }
 
-INLINE void vstore_bytes(void *target, vbyte x, int size) {
+INLINE void vstore_bytes(void *target, vuint8 x, int size) {
     __m128i half = _mm256_castsi256_si128((__m256i)x);
     if (size == VECTOR_SIZE) {
         _mm256_storeu_si256(target, (__m256i)x);
@@ -53,14 +53,14 @@ INLINE void vstore_bytes(void *target, vbyte x, int size) {
     store_16_at_most(target, half, size);
 }
 
-INLINE vint vload_words(const void *source, int count) {
+INLINE vint vload_int32(const void *source, int count) {
     if (count == LANES)
         return (vint)_mm256_loadu_si256(source);
     return (vint)_mm256_maskload_epi32(source, (__m256i)((vint){0, 1, 2, 3, 4, 5, 6, 7} < count));
 }
 
-INLINE void vstore_words(void *target, vint x, int count) {
-    vstore_bytes(target, (vbyte)x, count * 4);
+INLINE void vstore_int32(void *target, vint x, int count) {
+    vstore_bytes(target, (vuint8)x, count * 4);
 }
 
 INLINE vint vload_widened(const void *source, ulna_type type, int count) {
@@ -70,39 +70,39 @@ INLINE vint vload_widened(const void *source, ulna_type type, int count) {
                                       : _mm256_cvtepu8_epi32(x));
 }
 
-INLINE vshort vload_shorts(const void *source, ulna_type type, int count) {
+INLINE vint16 vload_as_int16(const void *source, ulna_type type, int count) {
     __m128i x = load_16_at_most(source, count);
-    return (vshort)(type == ULNA_INT8 ? _mm256_cvtepi8_epi16(x) : _mm256_cvtepu8_epi16(x));
+    return (vint16)(type == ULNA_INT8 ? _mm256_cvtepi8_epi16(x) : _mm256_cvtepu8_epi16(x));
 }
 
-INLINE __m128i narrow_shorts(__m128i first, __m128i second, ulna_type type) {
+INLINE __m128i narrow_int16(__m128i first, __m128i second, ulna_type type) {
     return type == ULNA_INT8 ? _mm_packs_epi16(first, second) : _mm_packus_epi16(first, second);
 }
 
 INLINE void vstore_narrowed(void *target, vint x, ulna_type type, int count) {
-    __m128i shorts = _mm_packs_epi32(_mm256_castsi256_si128((__m256i)x),
+    __m128i int16s = _mm_packs_epi32(_mm256_castsi256_si128((__m256i)x),
                                      _mm256_extracti128_si256((__m256i)x, 1));
-    store_16_at_most(target, type == ULNA_INT16 ? shorts : narrow_shorts(shorts, shorts, type),
+    store_16_at_most(target, type == ULNA_INT16 ? int16s : narrow_int16(int16s, int16s, type),
                      count * size_of(type));
 }
 
 /* Packing works on each half of a vector alone, so the middle quarters need swapping. */
 INLINE void vstore_narrowed_pair(void *target, vint first, vint second, ulna_type type) {
-    __m256i shorts = _mm256_packs_epi32((__m256i)first, (__m256i)second);
+    __m256i int16s = _mm256_packs_epi32((__m256i)first, (__m256i)second);
     if (type == ULNA_INT16) {
-        _mm256_storeu_si256(target, _mm256_permute4x64_epi64(shorts, _MM_SHUFFLE(3, 1, 2, 0)));
+        _mm256_storeu_si256(target, _mm256_permute4x64_epi64(int16s, _MM_SHUFFLE(3, 1, 2, 0)));
         return;
     }
     __m128i bytes =
-        narrow_shorts(_mm256_castsi256_si128(shorts), _mm256_extracti128_si256(shorts, 1), type);
+        narrow_int16(_mm256_castsi256_si128(int16s), _mm256_extracti128_si256(int16s, 1), type);
     _mm_storeu_si128(target, _mm_shuffle_epi32(bytes, _MM_SHUFFLE(3, 1, 2, 0)));
 }
 
-INLINE vfloat vload_halves(const void *source, int count) {
+INLINE vfloat vload_f16(const void *source, int count) {
     return _mm256_cvtph_ps(load_16_at_most(source, count * 2));
 }
 
-INLINE void vstore_halves(void *target, vfloat x, int count) {
+INLINE void vstore_f16(void *target, vfloat x, int count) {
     store_16_at_most(target, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT), count * 2);
 }
 
@@ -118,32 +118,32 @@ INLINE vfloat vmax(vfloat a, vfloat b) {
     return _mm256_max_ps(a, b);
 }
 
-INLINE vbyte vmax_bytes(vbyte a, vbyte b) {
-    return (vbyte)_mm256_max_epu8((__m256i)a, (__m256i)b);
+INLINE vuint8 vmax_uint8(vuint8 a, vuint8 b) {
+    return (vuint8)_mm256_max_epu8((__m256i)a, (__m256i)b);
 }
 
-INLINE vbyte vmin_bytes(vbyte a, vbyte b) {
-    return (vbyte)_mm256_min_epu8((__m256i)a, (__m256i)b);
+INLINE vuint8 vmin_uint8(vuint8 a, vuint8 b) {
+    return (vuint8)_mm256_min_epu8((__m256i)a, (__m256i)b);
 }
 
-INLINE vbyte vpack_bytes(const vint four[4]) {
+INLINE vuint8 vpack_uint8(const vint four[4]) {
     __m256i bytes = _mm256_packus_epi16(_mm256_packs_epi32((__m256i)four[0], (__m256i)four[1]),
                                         _mm256_packs_epi32((__m256i)four[2], (__m256i)four[3]));
-    return (vbyte)_mm256_permutevar8x32_epi32(bytes, (__m256i)(vint){0, 4, 1, 5, 2, 6, 3, 7});
+    return (vuint8)_mm256_permutevar8x32_epi32(bytes, (__m256i)(vint){0, 4, 1, 5, 2, 6, 3, 7});
 }
 
-INLINE vint vshift_in_bytes(vint words, const void *source) {
-    return (vint)((vuint)words << 8) | vload_widened(source, ULNA_UINT8, LANES);
+INLINE vint vshift_in_bytes(vint x, const void *source) {
+    return (vint)((vuint)x << 8) | vload_widened(source, ULNA_UINT8, LANES);
 }
 
-INLINE __m256i look_up_in_16(const uint8_t *entries, vbyte x) {
+INLINE __m256i look_up_in_16(const uint8_t *entries, vuint8 x) {
     return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(load_16_at_most(entries, 16)),
                                (__m256i)x);
 }
 
 /* A shuffle reads four bits of an index, and gives zero if the highest is set. The other three bits
  * choose among the results. */
-INLINE vbyte vlookup(const uint8_t *table, vbyte x) {
+INLINE vuint8 vlookup(const uint8_t *table, vuint8 x) {
     __m256i found[8];
     UNROLLED
     for (int i = 0; i < 8; i++)
@@ -155,7 +155,7 @@ INLINE vbyte vlookup(const uint8_t *table, vbyte x) {
         for (int i = 0; i < 1 << (shift - 1); i++)
             found[i] = _mm256_blendv_epi8(found[2 * i], found[2 * i + 1], bit);
     }
-    return (vbyte)found[0];
+    return (vuint8)found[0];
 }
 
 #define HAS_NONZERO_BITS

@@ -18,24 +18,24 @@ INLINE __m256i load_32_at_most(const void *source, int size) {
                       : _mm256_maskz_loadu_epi8(first_bits(size), source);
 }
 
-INLINE vbyte vload_bytes(const void *source, int size) {
-    return (vbyte)(size == VECTOR_SIZE ? _mm512_loadu_si512(source)
-                                       : _mm512_maskz_loadu_epi8(first_bits(size), source));
+INLINE vuint8 vload_bytes(const void *source, int size) {
+    return (vuint8)(size == VECTOR_SIZE ? _mm512_loadu_si512(source)
+                                        : _mm512_maskz_loadu_epi8(first_bits(size), source));
 }
 
-INLINE void vstore_bytes(void *target, vbyte x, int size) {
+INLINE void vstore_bytes(void *target, vuint8 x, int size) {
     if (size == VECTOR_SIZE)
         _mm512_storeu_si512(target, (__m512i)x);
     else
         _mm512_mask_storeu_epi8(target, first_bits(size), (__m512i)x);
 }
 
-INLINE vint vload_words(const void *source, int count) {
+INLINE vint vload_int32(const void *source, int count) {
     return (vint)(count == LANES ? _mm512_loadu_si512(source)
                                  : _mm512_maskz_loadu_epi32(first_bits(count), source));
 }
 
-INLINE void vstore_words(void *target, vint x, int count) {
+INLINE void vstore_int32(void *target, vint x, int count) {
     if (count == LANES)
         _mm512_storeu_si512(target, (__m512i)x);
     else
@@ -49,9 +49,9 @@ INLINE vint vload_widened(const void *source, ulna_type type, int count) {
     return (vint)(type == ULNA_INT8 ? _mm512_cvtepi8_epi32(x) : _mm512_cvtepu8_epi32(x));
 }
 
-INLINE vshort vload_shorts(const void *source, ulna_type type, int count) {
+INLINE vint16 vload_as_int16(const void *source, ulna_type type, int count) {
     __m256i x = load_32_at_most(source, count);
-    return (vshort)(type == ULNA_INT8 ? _mm512_cvtepi8_epi16(x) : _mm512_cvtepu8_epi16(x));
+    return (vint16)(type == ULNA_INT8 ? _mm512_cvtepi8_epi16(x) : _mm512_cvtepu8_epi16(x));
 }
 
 INLINE void vstore_narrowed(void *target, vint x, ulna_type type, int count) {
@@ -67,23 +67,23 @@ INLINE void vstore_narrowed(void *target, vint x, ulna_type type, int count) {
 
 /* Packing works on each quarter of a vector alone, so the pieces need gathering. */
 INLINE void vstore_narrowed_pair(void *target, vint first, vint second, ulna_type type) {
-    __m512i shorts = _mm512_packs_epi32((__m512i)first, (__m512i)second);
+    __m512i int16s = _mm512_packs_epi32((__m512i)first, (__m512i)second);
     if (type == ULNA_INT16) {
         __m512i order = _mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7);
-        _mm512_storeu_si512(target, _mm512_permutexvar_epi64(order, shorts));
+        _mm512_storeu_si512(target, _mm512_permutexvar_epi64(order, int16s));
         return;
     }
-    __m512i bytes = type == ULNA_INT8 ? _mm512_packs_epi16(shorts, shorts)
-                                      : _mm512_packus_epi16(shorts, shorts);
+    __m512i bytes = type == ULNA_INT8 ? _mm512_packs_epi16(int16s, int16s)
+                                      : _mm512_packus_epi16(int16s, int16s);
     __m512i order = (__m512i)(vint){0, 4, 8, 12, 1, 5, 9, 13};
     _mm256_storeu_si256(target, _mm512_castsi512_si256(_mm512_permutexvar_epi32(order, bytes)));
 }
 
-INLINE vfloat vload_halves(const void *source, int count) {
+INLINE vfloat vload_f16(const void *source, int count) {
     return _mm512_cvtph_ps(load_32_at_most(source, count * 2));
 }
 
-INLINE void vstore_halves(void *target, vfloat x, int count) {
+INLINE void vstore_f16(void *target, vfloat x, int count) {
     _mm256_mask_storeu_epi16(target, first_bits(count),
                              _mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
 }
@@ -100,24 +100,24 @@ INLINE vfloat vmax(vfloat a, vfloat b) {
     return _mm512_max_ps(a, b);
 }
 
-INLINE vbyte vmax_bytes(vbyte a, vbyte b) {
-    return (vbyte)_mm512_max_epu8((__m512i)a, (__m512i)b);
+INLINE vuint8 vmax_uint8(vuint8 a, vuint8 b) {
+    return (vuint8)_mm512_max_epu8((__m512i)a, (__m512i)b);
 }
 
-INLINE vbyte vmin_bytes(vbyte a, vbyte b) {
-    return (vbyte)_mm512_min_epu8((__m512i)a, (__m512i)b);
+INLINE vuint8 vmin_uint8(vuint8 a, vuint8 b) {
+    return (vuint8)_mm512_min_epu8((__m512i)a, (__m512i)b);
 }
 
-INLINE vbyte vpack_bytes(const vint four[4]) {
+INLINE vuint8 vpack_uint8(const vint four[4]) {
     __m512i bytes = _mm512_packus_epi16(_mm512_packs_epi32((__m512i)four[0], (__m512i)four[1]),
                                         _mm512_packs_epi32((__m512i)four[2], (__m512i)four[3]));
     vint order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
-    return (vbyte)_mm512_permutexvar_epi32((__m512i)order, bytes);
+    return (vuint8)_mm512_permutexvar_epi32((__m512i)order, bytes);
 }
 
-INLINE vint vshift_in_bytes(vint words, const void *source) {
+INLINE vint vshift_in_bytes(vint x, const void *source) {
     vint order = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return (vint)_mm512_mask_shuffle_epi8((__m512i)((vuint)words << 8), 0x1111111111111111,
+    return (vint)_mm512_mask_shuffle_epi8((__m512i)((vuint)x << 8), 0x1111111111111111,
                                           _mm512_broadcast_i32x4(_mm_loadu_si128(source)),
                                           (__m512i)order);
 }
@@ -131,15 +131,15 @@ INLINE vpairs look_up_in_64(const uint8_t *pairs, vpairs index) {
 
 /* Permutations move pairs of bytes. This finds each lane's low byte, and leaves it there. */
 INLINE vpairs look_up_low_bytes(const uint8_t *table, vpairs x) {
-    vpairs is_high = (vpairs)((vshort)(x << 8) >> 15);
+    vpairs is_high = (vpairs)((vint16)(x << 8) >> 15);
     vpairs pair =
         (look_up_in_64(table, x >> 1) & ~is_high) | (look_up_in_64(table + 128, x >> 1) & is_high);
     return pair >> (x << 3 & 8);
 }
 
-INLINE vbyte vlookup(const uint8_t *table, vbyte x) {
-    return (vbyte)((look_up_low_bytes(table, (vpairs)x) & 0xff) |
-                   look_up_low_bytes(table, (vpairs)x >> 8) << 8);
+INLINE vuint8 vlookup(const uint8_t *table, vuint8 x) {
+    return (vuint8)((look_up_low_bytes(table, (vpairs)x) & 0xff) |
+                    look_up_low_bytes(table, (vpairs)x >> 8) << 8);
 }
 
 #define HAS_NONZERO_BITS

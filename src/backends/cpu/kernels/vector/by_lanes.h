@@ -4,15 +4,15 @@
 
 #include "base/half.h"
 
-INLINE vfloat vload_halves(const void *source, int count) {
-    vshort halves = (vshort)vload_bytes(source, count * 2);
+INLINE vfloat vload_f16(const void *source, int count) {
+    vint16 halves = (vint16)vload_bytes(source, count * 2);
     vfloat x = {0};
     for (int lane = 0; lane < LANES; lane++)
         x[lane] = ulna_float_from_half((uint16_t)halves[lane]);
     return x;
 }
 
-INLINE void vstore_halves(void *target, vfloat x, int count) {
+INLINE void vstore_f16(void *target, vfloat x, int count) {
     uint16_t halves[LANES];
     for (int lane = 0; lane < LANES; lane++)
         halves[lane] = ulna_half_from_float(x[lane]);
@@ -20,7 +20,7 @@ INLINE void vstore_halves(void *target, vfloat x, int count) {
 }
 
 /* Replaces each byte with its entry in a table of 256. */
-INLINE vbyte vlookup(const uint8_t *table, vbyte x) {
+INLINE vuint8 vlookup(const uint8_t *table, vuint8 x) {
     uint8_t bytes[VECTOR_SIZE];
     memcpy(bytes, &x, sizeof x);
     UNROLLED

@@ -17,14 +17,15 @@ INLINE void store_8_at_most(void *target, uint8x8_t x, int size) {
         store_last_pieces(target, vget_lane_u64((uint64x1_t)x, 0), size);
 }
 
-INLINE vbyte vload_bytes(const void *source, int size) {
+INLINE vuint8 vload_bytes(const void *source, int size) {
     if (size == VECTOR_SIZE)
-        return (vbyte)vld1q_u8(source);
+        return (vuint8)vld1q_u8(source);
     uint8x8_t rest = vcreate_u8(load_last_pieces(source, size));
-    return (vbyte)(size & 8 ? vcombine_u8(vld1_u8(source), rest) : vcombine_u8(rest, vdup_n_u8(0)));
+    return (vuint8)(size & 8 ? vcombine_u8(vld1_u8(source), rest)
+                             : vcombine_u8(rest, vdup_n_u8(0)));
 }
 
-INLINE void vstore_bytes(void *target, vbyte x, int size) {
+INLINE void vstore_bytes(void *target, vuint8 x, int size) {
     if (size == VECTOR_SIZE) {
         vst1q_u8(target, (uint8x16_t)x);
         return;
@@ -35,41 +36,41 @@ INLINE void vstore_bytes(void *target, vbyte x, int size) {
     store_last_pieces(target, size & 8 ? halves[1] : halves[0], size);
 }
 
-INLINE vint vload_words(const void *source, int count) {
+INLINE vint vload_int32(const void *source, int count) {
     return (vint)vload_bytes(source, count * 4);
 }
 
-INLINE void vstore_words(void *target, vint x, int count) {
-    vstore_bytes(target, (vbyte)x, count * 4);
+INLINE void vstore_int32(void *target, vint x, int count) {
+    vstore_bytes(target, (vuint8)x, count * 4);
 }
 
-INLINE vshort vload_shorts(const void *source, ulna_type type, int count) {
+INLINE vint16 vload_as_int16(const void *source, ulna_type type, int count) {
     uint8x8_t x = load_8_at_most(source, count);
-    return type == ULNA_INT8 ? (vshort)vmovl_s8((int8x8_t)x) : (vshort)vmovl_u8(x);
+    return type == ULNA_INT8 ? (vint16)vmovl_s8((int8x8_t)x) : (vint16)vmovl_u8(x);
 }
 
 INLINE vint vload_widened(const void *source, ulna_type type, int count) {
-    int16x4_t shorts = type == ULNA_INT16
+    int16x4_t int16s = type == ULNA_INT16
                            ? (int16x4_t)load_8_at_most(source, count * 2)
-                           : vget_low_s16((int16x8_t)vload_shorts(source, type, count));
-    return (vint)vmovl_s16(shorts);
+                           : vget_low_s16((int16x8_t)vload_as_int16(source, type, count));
+    return (vint)vmovl_s16(int16s);
 }
 
-INLINE int16x8_t narrow_words(vint first, vint second) {
+INLINE int16x8_t narrow_int32(vint first, vint second) {
     return vuzpq_s16((int16x8_t)first, (int16x8_t)second).val[0];
 }
 
 INLINE void vstore_narrowed(void *target, vint x, ulna_type type, int count) {
     uint8x8_t narrow = type == ULNA_INT16 ? (uint8x8_t)vmovn_s32((int32x4_t)x)
-                                          : (uint8x8_t)vmovn_s16(narrow_words(x, x));
+                                          : (uint8x8_t)vmovn_s16(narrow_int32(x, x));
     store_8_at_most(target, narrow, count * size_of(type));
 }
 
 INLINE void vstore_narrowed_pair(void *target, vint first, vint second, ulna_type type) {
     if (type == ULNA_INT16)
-        vstore_bytes(target, (vbyte)narrow_words(first, second), VECTOR_SIZE);
+        vstore_bytes(target, (vuint8)narrow_int32(first, second), VECTOR_SIZE);
     else
-        vst1_s8(target, vmovn_s16(narrow_words(first, second)));
+        vst1_s8(target, vmovn_s16(narrow_int32(first, second)));
 }
 
 INLINE vfloat vselect(vint mask, vfloat if_set, vfloat if_clear) {
@@ -90,8 +91,8 @@ INLINE vfloat vclamp_keeping_nan(vfloat x, vfloat low, vfloat high) {
     return vminq_f32(vmaxq_f32(x, low), high);
 }
 
-INLINE vbyte vmax_bytes(vbyte a, vbyte b) {
-    return (vbyte)vmaxq_u8((uint8x16_t)a, (uint8x16_t)b);
+INLINE vuint8 vmax_uint8(vuint8 a, vuint8 b) {
+    return (vuint8)vmaxq_u8((uint8x16_t)a, (uint8x16_t)b);
 }
 
 INLINE float vsum(vfloat x) {
@@ -120,12 +121,12 @@ INLINE void vtranspose(vint rows[LANES]) {
 #else
 #include "backends/cpu/kernels/vector/by_lanes.h"
 
-INLINE vfloat vdot_floats(vfloat sums, vfloat a, vfloat b) {
+INLINE vfloat vdot_f32(vfloat sums, vfloat a, vfloat b) {
     __asm__ volatile("vmla.f32 %q0, %q1, %q2" : "+w"(sums) : "w"(a), "w"(b));
     return sums;
 }
 
-INLINE vint vdot_shorts(vint sums, vint a, vint b) {
+INLINE vint vdot_int16(vint sums, vint a, vint b) {
     int16x4x2_t left = vuzp_s16(vget_low_s16((int16x8_t)a), vget_high_s16((int16x8_t)a));
     int16x4x2_t right = vuzp_s16(vget_low_s16((int16x8_t)b), vget_high_s16((int16x8_t)b));
     int32x4_t first = vmlal_s16((int32x4_t)sums, left.val[0], right.val[0]);

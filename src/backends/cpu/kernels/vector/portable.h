@@ -2,39 +2,39 @@
 #ifndef ULNA_CPU_KERNELS_VECTOR_PORTABLE_H
 #define ULNA_CPU_KERNELS_VECTOR_PORTABLE_H
 
-INLINE vbyte vload_bytes(const void *source, int size) {
-    vbyte x = {0};
+INLINE vuint8 vload_bytes(const void *source, int size) {
+    vuint8 x = {0};
     memcpy(&x, source, (size_t)size);
     return x;
 }
 
-INLINE void vstore_bytes(void *target, vbyte x, int size) {
+INLINE void vstore_bytes(void *target, vuint8 x, int size) {
     memcpy(target, &x, (size_t)size);
 }
 
-INLINE vint vload_words(const void *source, int count) {
+INLINE vint vload_int32(const void *source, int count) {
     return (vint)vload_bytes(source, count * 4);
 }
 
-INLINE void vstore_words(void *target, vint x, int count) {
-    vstore_bytes(target, (vbyte)x, count * 4);
+INLINE void vstore_int32(void *target, vint x, int count) {
+    vstore_bytes(target, (vuint8)x, count * 4);
 }
 
 /* From int8, uint8 or int16. */
 INLINE vint vload_widened(const void *source, ulna_type type, int count) {
-    vbyte bytes = vload_bytes(source, count * size_of(type));
+    vuint8 bytes = vload_bytes(source, count * size_of(type));
     if (type == ULNA_INT16) {
-        vshort shorts = (vshort)bytes;
-        return (vint){shorts[0], shorts[1], shorts[2], shorts[3]};
+        vint16 int16s = (vint16)bytes;
+        return (vint){int16s[0], int16s[1], int16s[2], int16s[3]};
     }
     vint x = {bytes[0], bytes[1], bytes[2], bytes[3]};
     return type == ULNA_INT8 ? (x ^ 128) - 128 : x;
 }
 
 /* Up to 2 * LANES of int8 or uint8. */
-INLINE vshort vload_shorts(const void *source, ulna_type type, int count) {
-    vbyte b = vload_bytes(source, count);
-    vshort x = {b[0], b[1], b[2], b[3], b[4], b[5], b[6], b[7]};
+INLINE vint16 vload_as_int16(const void *source, ulna_type type, int count) {
+    vuint8 b = vload_bytes(source, count);
+    vint16 x = {b[0], b[1], b[2], b[3], b[4], b[5], b[6], b[7]};
     return type == ULNA_INT8 ? (x ^ 128) - 128 : x;
 }
 
@@ -72,8 +72,8 @@ INLINE vfloat vmax(vfloat a, vfloat b) {
     return x;
 }
 
-INLINE vbyte vmax_bytes(vbyte a, vbyte b) {
-    vbyte x;
+INLINE vuint8 vmax_uint8(vuint8 a, vuint8 b) {
+    vuint8 x;
     for (int lane = 0; lane < VECTOR_SIZE; lane++)
         x[lane] = a[lane] > b[lane] ? a[lane] : b[lane];
     return x;
@@ -97,12 +97,12 @@ INLINE void vtranspose(vint rows[LANES]) {
 }
 
 /* a * b + sums, for a loop that has no register to spare. */
-INLINE vfloat vdot_floats(vfloat sums, vfloat a, vfloat b) {
+INLINE vfloat vdot_f32(vfloat sums, vfloat a, vfloat b) {
     return a * b + sums;
 }
 
 /* Adds to each lane the products of its two int16 in `a` and `b`. Sums wrap around. */
-INLINE vint vdot_shorts(vint sums, vint a, vint b) {
+INLINE vint vdot_int16(vint sums, vint a, vint b) {
     vuint low = (vuint)((vint)((vuint)a << 16) >> 16) * (vuint)((vint)((vuint)b << 16) >> 16);
     return (vint)((vuint)sums + low + (vuint)(a >> 16) * (vuint)(b >> 16));
 }
@@ -110,10 +110,10 @@ INLINE vint vdot_shorts(vint sums, vint a, vint b) {
 #include "backends/cpu/kernels/vector/by_lanes.h"
 
 /* Sets that have the instructions also define
- * - HAS_BYTE_DOTS and vdot_bytes(): the same with four ULNA_LEFT_BYTES in `a` and four int8 in `b`;
- *   with them vmin_bytes(); vpack_bytes(), which saturates four vectors of int32 to one of uint8;
- *   and vshift_in_bytes(), which moves each lane up a byte and loads a new lowest one;
+ * - HAS_INT8_DOTS and vdot_int8(): the same with four ULNA_LEFT_8BIT_TYPE in `a` and four int8 in
+ * `b`; with them vmin_uint8(); vpack_uint8(), which saturates four vectors of int32 to one of
+ * uint8; and vshift_in_bytes(), which moves each lane up a byte and loads a new lowest one;
  * - HAS_NONZERO_BITS and vnonzero_bits(): a bit for each lane that is not zero;
- * - HAS_BFLOAT_DOTS and vdot_bfloats(): the same with two bfloat16 each, and float sums. */
+ * - HAS_BF16_DOTS and vdot_bf16(): the same with two bfloat16 each, and float sums. */
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef ULNA_CPU_KERNELS_VECTOR_X86_DOTS_H
 #define ULNA_CPU_KERNELS_VECTOR_X86_DOTS_H
 
-INLINE vfloat vdot_floats(vfloat sums, vfloat a, vfloat b) {
+INLINE vfloat vdot_f32(vfloat sums, vfloat a, vfloat b) {
     __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
     return sums;
 }
@@ -16,21 +16,21 @@ INLINE vfloat vdot_floats(vfloat sums, vfloat a, vfloat b) {
 #define ENCODING "%{vex%} "
 #endif
 
-#define HAS_BYTE_DOTS
+#define HAS_INT8_DOTS
 
-INLINE vint vdot_shorts(vint sums, vint a, vint b) {
+INLINE vint vdot_int16(vint sums, vint a, vint b) {
     __asm__ volatile(ENCODING "vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
     return sums;
 }
 
-INLINE vint vdot_bytes(vint sums, vint a, vint b) {
+INLINE vint vdot_int8(vint sums, vint a, vint b) {
     __asm__ volatile(ENCODING "vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
     return sums;
 }
 
 #else
 
-INLINE vint vdot_shorts(vint sums, vint a, vint b) {
+INLINE vint vdot_int16(vint sums, vint a, vint b) {
     vint products;
     __asm__ volatile("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
                      : "+v"(sums), "=&v"(products)
@@ -40,8 +40,8 @@ INLINE vint vdot_shorts(vint sums, vint a, vint b) {
 
 #if LANES == 8
 /* This saturates, unless words/outliers.h has been at `a`. The ones have no register to lie in. */
-INLINE vint vdot_bytes(vint sums, vint a, vint b) {
-    static const vshort ones = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+INLINE vint vdot_int8(vint sums, vint a, vint b) {
+    static const vint16 ones = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
     vint products;
     __asm__ volatile("vpmaddubsw %3, %2, %1\n\tvpmaddwd %4, %1, %1\n\tvpaddd %1, %0, %0"
                      : "+v"(sums), "=&v"(products)
@@ -54,9 +54,9 @@ INLINE vint vdot_bytes(vint sums, vint a, vint b) {
 
 #if defined(__AVX512BF16__)
 
-#define HAS_BFLOAT_DOTS
+#define HAS_BF16_DOTS
 
-INLINE vfloat vdot_bfloats(vfloat sums, vint a, vint b) {
+INLINE vfloat vdot_bf16(vfloat sums, vint a, vint b) {
     __asm__ volatile("vdpbf16ps %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
     return sums;
 }

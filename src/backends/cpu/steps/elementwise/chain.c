@@ -32,7 +32,7 @@ static bool list_inputs(ulna_chain *chain) {
 }
 
 static bool can_join(const ulna_cpu_compiler *compiler, const ulna_node *node) {
-    return ulna_cpu_is_open(compiler, node) && ulna_program_can_run(node);
+    return ulna_cpu_is_uncovered(compiler, node) && ulna_program_can_run(node);
 }
 
 /* A result that its readers broadcast is better computed once, and stored. */

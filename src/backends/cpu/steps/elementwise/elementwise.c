@@ -10,11 +10,11 @@ enum {
 };
 
 typedef struct elementwise {
-    const ulna_bytes_kernels *bytes;
+    const ulna_elementwise_int8_kernels *bytes;
     bool has_table, has_formula;
-    ulna_byte_formula formula;
+    ulna_binary_formula formula;
     union {
-        ulna_byte_table table;
+        ulna_lookup_table table;
         ulna_tile_program program;
     };
 } elementwise;
@@ -24,18 +24,18 @@ static ulna_status reshape(ulna_step_call *call) {
     const ulna_value *y = call->outputs[0];
     for (size_t i = 0; i < call->input_count; i++)
         if (call->inputs[i]->size == y->size &&
-            ulna_bytes_per_element(call->inputs[i]->type) == ulna_bytes_per_element(y->type))
+            ulna_element_size(call->inputs[i]->type) == ulna_element_size(y->type))
             call->host->suggest_in_place(call, y, call->inputs[i]);
     if (!e->has_table)
         call->scratch_size = ulna_program_scratch_size(&e->program, call);
     return ULNA_OK;
 }
 
-static void plan(ulna_step_call *call) {
+static void schedule(ulna_step_call *call) {
     ulna_nest_broadcast(call->state, call->inputs, call->input_count, call->outputs[0]);
 }
 
-static void run_on_bytes(void *context, int64_t position, int64_t end, size_t thread) {
+static void run_on_8bit(void *context, int64_t position, int64_t end, size_t thread) {
     (void)thread;
     const ulna_step_call *call = context;
     const elementwise *e = call->compiled;
@@ -59,9 +59,9 @@ static ulna_status run(ulna_step_call *call) {
     const ulna_nest *nest = call->state;
     const ulna_nest_axis *row = &nest->axes[0];
     if (e->has_table)
-        ulna_nest_run(call, nest, e->table.is_shift ? 0.1 : 0.4, run_on_bytes, call);
+        ulna_nest_run(call, nest, e->table.is_shift ? 0.1 : 0.4, run_on_8bit, call);
     else if (e->has_formula && row->length >= SHORT_ROW && row->strides[0] && row->strides[1])
-        ulna_nest_run(call, nest, 0.4, run_on_bytes, call);
+        ulna_nest_run(call, nest, 0.4, run_on_8bit, call);
     else
         ulna_run_program(call, &e->program, nest, call->inputs, call->outputs[0]);
     return ULNA_OK;
@@ -79,7 +79,7 @@ static ulna_status add_chain(ulna_cpu_compiler *compiler, const ulna_chain *chai
     elementwise *e = ulna_cpu_allocate(compiler, sizeof *e);
     if (!e)
         return ulna_out_of_memory(compiler->error);
-    e->bytes = ULNA_KERNELS_FOR(bytes, compiler->cpu->isa);
+    e->bytes = ULNA_KERNELS_FOR(elementwise_int8, compiler->cpu->isa);
     const ulna_tensor *y = ulna_chain_result(chain);
     const ulna_tensor *index = ulna_tabulate_chain(chain, &e->table);
     e->has_table = index != NULL;
@@ -102,13 +102,13 @@ static ulna_status add_chain(ulna_cpu_compiler *compiler, const ulna_chain *chai
                                            .compiled = e,
                                            .state_size = sizeof(ulna_nest),
                                            .reshape = reshape,
-                                           .fill_table = plan,
+                                           .fill_table = schedule,
                                            .run = run,
                                        });
 }
 
 ulna_status ulna_cpu_match_elementwise(ulna_cpu_compiler *compiler, const ulna_node *node) {
-    while (ulna_cpu_is_open(compiler, node) && ulna_program_can_run(node)) {
+    while (ulna_cpu_is_uncovered(compiler, node) && ulna_program_can_run(node)) {
         ulna_chain chain = ulna_find_chain(compiler, node);
         ULNA_TRY(add_chain(compiler, &chain));
     }

@@ -25,7 +25,7 @@ void ulna_nest_broadcast(ulna_nest *nest, ulna_value *const *inputs, size_t inpu
             axes[axis].strides[i] = strides.of[axis];
         }
         if (innermost < 0 || strides.of[innermost] != 0)
-            element.strides[i] = ulna_bytes_per_element(operand->type);
+            element.strides[i] = ulna_element_size(operand->type);
     }
     ulna_nest_start(nest, (int)input_count + 1, &element);
     for (int axis = innermost; axis >= 0; axis--)

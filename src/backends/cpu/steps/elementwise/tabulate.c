@@ -27,14 +27,14 @@ static ulna_value every_byte(const ulna_tensor *tensor, uint8_t *bytes) {
     return list_of(tensor, bytes);
 }
 
-static void note_shift(ulna_byte_table *table) {
+static void note_shift(ulna_lookup_table *table) {
     table->is_shift = true;
     for (int i = 0; i < ENTRIES; i++)
         table->is_shift &= table->entries[i] == (uint8_t)(table->entries[0] + i);
 }
 
 void ulna_tabulate_conversion(const ulna_tensor *from, const ulna_tensor *to,
-                              ulna_byte_table *table) {
+                              ulna_lookup_table *table) {
     uint8_t bytes[ENTRIES];
     ulna_value x = every_byte(from, bytes), y = list_of(to, table->entries);
     ulna_copy_elements(&y, 0, &x, 0, ENTRIES);
@@ -65,9 +65,9 @@ static bool evaluate(const ulna_chain *chain, const ulna_node *node, ulna_value 
     return def->infer(&call) == ULNA_OK && def->run(&call) == ULNA_OK;
 }
 
-const ulna_tensor *ulna_tabulate_chain(const ulna_chain *chain, ulna_byte_table *table) {
+const ulna_tensor *ulna_tabulate_chain(const ulna_chain *chain, ulna_lookup_table *table) {
     const ulna_tensor *x = sole_variable(chain);
-    if (!x || !ulna_holds_bytes(x) || !ulna_holds_bytes(ulna_chain_result(chain)))
+    if (!x || !ulna_holds_8bit(x) || !ulna_holds_8bit(ulna_chain_result(chain)))
         return NULL;
     ulna_value values[ULNA_CHAIN_INPUTS + ULNA_CHAIN_NODES];
     uint8_t bytes[ENTRIES];
@@ -102,7 +102,7 @@ static bool narrow_range(const ulna_node *node, ulna_coding *y) {
     return true;
 }
 
-bool ulna_formula_of_chain(const ulna_chain *chain, ulna_byte_formula *formula) {
+bool ulna_formula_of_chain(const ulna_chain *chain, ulna_binary_formula *formula) {
     const ulna_node *node = chain->nodes[0];
     if (node->op != ULNA_OP_BINARY || chain->node_count > 2 || chain->input_count != 2)
         return false;
@@ -112,7 +112,7 @@ bool ulna_formula_of_chain(const ulna_chain *chain, ulna_byte_formula *formula) 
     if (kind > ULNA_BINARY_MUL || y.size != 1 || a.type != y.type || b.type != y.type ||
         (chain->node_count == 2 && !narrow_range(chain->nodes[1], &y)))
         return false;
-    *formula = (ulna_byte_formula){
+    *formula = (ulna_binary_formula){
         .type = y.type,
         .is_product = kind == ULNA_BINARY_MUL,
         .for_a = -a.zero_point,

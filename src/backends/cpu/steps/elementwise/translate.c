@@ -168,7 +168,7 @@ void ulna_translate_chain(const ulna_chain *chain, ulna_isa isa, ulna_tile_progr
         if (y->quant.count > 0 && i + 1 < chain->node_count)
             tile = emit_on(&t, ULNA_DO_QUANTISE, y, tile);
         else if (y->type == ULNA_FLOAT16 && i + 1 < chain->node_count)
-            tile = emit_on(&t, ULNA_DO_ROUND_TO_HALF, y, tile);
+            tile = emit_on(&t, ULNA_DO_ROUND_TO_F16, y, tile);
         t.readers[tile] += (int)y->use_count - 1;
         tiles[chain->input_count + i] = tile;
     }

@@ -1,0 +1,158 @@
+#include "backends/cpu/gemm/chain.h"
+
+#include <math.h>
+
+#include "graph/shape.h"
+#include "ops/elementwise/unary.h"
+#include "ops/support/broadcast.h"
+
+enum {
+    INPUT,
+    GATES,
+    RESIDUAL,
+    INPUT_COUNT,
+    MAX_LAYERS = 3,
+};
+
+ulna_status ulna_add_layer_chain(ulna_cpu_compiler *compiler, const ulna_layer *const *layers,
+                                 size_t count, ulna_step_desc step) {
+    const ulna_layer *first = layers[0], *last = layers[count - 1];
+    const ulna_node *nodes[MAX_LAYERS * ULNA_MAX_LAYER_NODES];
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < layers[i]->node_count; j++)
+            nodes[step.node_count++] = layers[i]->nodes[j];
+    const ulna_tensor *inputs[] = {
+        [INPUT] = first->input, [GATES] = first->gates, [RESIDUAL] = last->residual};
+    bool reads_densely = first->is_planar || first->dynamic_range != ULNA_DYNAMIC_NONE;
+    step.nodes = nodes;
+    step.inputs = inputs;
+    step.input_count = INPUT_COUNT;
+    step.outputs = &last->output;
+    step.output_count = 1;
+    step.strided_inputs = (reads_densely ? 0 : 1U << INPUT) | 1U << RESIDUAL;
+    step.strided_outputs = 1;
+    return ulna_cpu_add_step(compiler, &step);
+}
+
+static const ulna_value *sums_of(const ulna_layer *layer, const ulna_step_call *call) {
+    return ulna_value_in(call, layer->node->outputs[0]);
+}
+
+static int64_t ranges_size(const ulna_layer_chain *chain) {
+    return ulna_round_up(chain->range_count * (int64_t)sizeof(ulna_dynamic_quant), ULNA_ALIGNMENT);
+}
+
+static int64_t count_ranges(const ulna_layer *layer, const ulna_shape *input) {
+    if (layer->dynamic_range == ULNA_DYNAMIC_NONE)
+        return 0;
+    if (layer->node->op == ULNA_OP_CONV)
+        return input->dims[0];
+    return layer->dynamic_range == ULNA_DYNAMIC_TENSOR ? 1
+                                                       : ulna_shape_span(input, 0, input->rank - 1);
+}
+
+void ulna_layer_chain_reshape(ulna_layer_chain *chain, ulna_step_call *call,
+                              const ulna_layer *first, const ulna_layer *last) {
+    const ulna_value *residual = call->inputs[RESIDUAL], *sums = sums_of(last, call);
+    chain->first = first;
+    chain->last = chain->whole = last;
+    chain->range_count = count_ranges(first, &call->inputs[INPUT]->shape);
+    chain->reserved = ranges_size(chain);
+    if (residual && !ulna_shape_equal(&residual->shape, &sums->shape)) {
+        chain->bare = *last;
+        chain->bare.slopes = NULL;
+        ulna_epilogue *e = &chain->bare.epilogue;
+        e->residual = ULNA_NO_RESIDUAL;
+        e->activation = (ulna_unary_attrs){ULNA_UNARY_LINEAR, 1, 0};
+        e->bounds = (ulna_bounds){-INFINITY, INFINITY};
+        e->slopes = NULL;
+        chain->last = &chain->bare;
+        chain->reserved += ulna_round_up((int64_t)sums->size, ULNA_ALIGNMENT);
+    } else if (residual) {
+        call->host->suggest_in_place(call, call->outputs[0], residual);
+    }
+    call->scratch_size = (size_t)chain->reserved;
+}
+
+static void measure_ranges(const ulna_layer_chain *chain, const ulna_value *input,
+                           ulna_dynamic_quant *ranges) {
+    const ulna_layer *layer = chain->first;
+    bool is_shared = layer->dynamic_range == ULNA_DYNAMIC_TENSOR;
+    int64_t length = ulna_shape_count(&input->shape) / (is_shared ? 1 : chain->range_count);
+    for (int64_t i = 0; i < chain->range_count; i++) {
+        if (is_shared && i > 0) {
+            ranges[i] = ranges[0];
+            continue;
+        }
+        ulna_bounds bounds = {0, 0};
+        layer->kernels.pack->measure_range((float *)input->data + i * length, length, &bounds);
+        ranges[i] = ulna_dynamic_quant_for(layer->dynamic_range, bounds.low, bounds.high);
+    }
+}
+
+static int64_t pixel_stride(const ulna_value *value) {
+    return ulna_row_stride(value) * ulna_element_size(value->type);
+}
+
+ulna_operands ulna_layer_chain_begin(const ulna_layer_chain *chain, const ulna_step_call *call) {
+    const ulna_value *x = call->inputs[INPUT], *gates = call->inputs[GATES];
+    const ulna_value *residual = call->inputs[RESIDUAL], *y = call->outputs[0];
+    const int64_t size = ulna_element_size(x->type);
+    ulna_operands o = {
+        .input = x->data,
+        .input_stride = pixel_stride(x),
+        .channel_stride = size,
+        .output = y->data,
+        .output_stride = pixel_stride(y),
+        .scratch = (char *)call->scratch + chain->reserved,
+    };
+    if (chain->first->is_planar) {
+        o.input_stride = size;
+        o.channel_stride = ulna_shape_span(&x->shape, 2, x->shape.rank) * size;
+        o.image_stride = x->shape.dims[1] * o.channel_stride;
+    } else if (x->shape.rank > 1 && x->shape.dims[0] > 1) {
+        o.image_stride = ulna_shape_span(&x->shape, 1, x->shape.rank - 1) * o.input_stride;
+    }
+    if (gates) {
+        o.gates = gates->data;
+        o.gates_stride = gates->shape.dims[0] > 1 ? pixel_stride(gates) : 0;
+    }
+    if (chain->range_count > 0) {
+        measure_ranges(chain, x, call->scratch);
+        o.ranges = call->scratch;
+        o.range_stride = chain->first->node->op == ULNA_OP_MATMUL && chain->range_count > 1;
+    }
+    if (chain->last != chain->whole) {
+        o.output = (char *)call->scratch + ranges_size(chain);
+        o.output_stride = ulna_shape_last(&y->shape) * ulna_element_size(y->type);
+    } else if (residual) {
+        o.residual = residual->data;
+        o.residual_stride = pixel_stride(residual);
+    }
+    return o;
+}
+
+static float *element_at(const ulna_value *value, int64_t index) {
+    int64_t columns = ulna_shape_last(&value->shape);
+    return (float *)value->data + index / columns * ulna_row_stride(value) + index % columns;
+}
+
+void ulna_layer_chain_end(const ulna_layer_chain *chain, const ulna_step_call *call) {
+    if (chain->last == chain->whole)
+        return;
+    const ulna_epilogue *e = &chain->whole->epilogue;
+    const ulna_value *y = call->outputs[0];
+    const ulna_value *operands[] = {sums_of(chain->whole, call), call->inputs[RESIDUAL]};
+    const float *sums = (const float *)((char *)call->scratch + ranges_size(chain));
+    ulna_unary_attrs activation = e->activation;
+    ulna_unary_attrs clamp = {ULNA_UNARY_CLAMP, e->bounds.low, e->bounds.high};
+    ulna_walk walk = ulna_broadcast_walk(&y->shape, operands, ULNA_COUNT_OF(operands));
+    ULNA_FOR_EACH_POSITION (index, &walk) {
+        double x = sums[walk.offsets[0]], residual = *element_at(operands[1], walk.offsets[1]);
+        if (e->slopes)
+            activation.alpha = e->slopes[index % ulna_shape_last(&y->shape)];
+        x = e->residual == ULNA_RESIDUAL_BEFORE ? ulna_unary_apply(&activation, x + residual)
+                                                : ulna_unary_apply(&activation, x) + residual;
+        *element_at(y, index) = (float)ulna_unary_apply(&clamp, x);
+    }
+}

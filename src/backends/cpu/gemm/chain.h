@@ -1,0 +1,30 @@
+/* A chain of layers that is one step: its operands, from compiling to running. Only its first layer
+ * may have taken in a producer, and only its last a residual. */
+#ifndef ULNA_CPU_GEMM_CHAIN_H
+#define ULNA_CPU_GEMM_CHAIN_H
+
+#include "backends/cpu/gemm/input.h"
+
+/* `step` lacks only its nodes and operands. */
+ulna_status ulna_add_layer_chain(ulna_cpu_compiler *compiler, const ulna_layer *const *layers,
+                                 size_t count, ulna_step_desc step);
+
+/* Part of a step's state. */
+typedef struct ulna_layer_chain {
+    const ulna_layer *first, *last;
+    /* If the residual's shape turns out to differ, `last` is a bare copy of the `whole` layer, and
+     * the rest of that follows in a pass of its own. */
+    const ulna_layer *whole;
+    ulna_layer bare;
+    int64_t range_count;
+    int64_t reserved; /* bytes of scratch, before the step's own */
+} ulna_layer_chain;
+
+/* Starts a reshape. The step then adds to call->scratch_size. */
+void ulna_layer_chain_reshape(ulna_layer_chain *chain, ulna_step_call *call,
+                              const ulna_layer *first, const ulna_layer *last);
+/* These frame a run. */
+ulna_operands ulna_layer_chain_begin(const ulna_layer_chain *chain, const ulna_step_call *call);
+void ulna_layer_chain_end(const ulna_layer_chain *chain, const ulna_step_call *call);
+
+#endif

@@ -1,0 +1,67 @@
+#include "backends/cpu/gemm/depthwise.h"
+
+#include "ops/support/magnitudes.h"
+
+/* A plane holds the padding too, even what lies between a window's taps. */
+static bool has_modest_gaps(const ulna_layer *layer) {
+    enum {
+        MOST_GAP_PIXELS = 1 << 16
+    };
+    const int axes = layer->weights->shape.rank - 2;
+    for (int axis = 0; axis < axes; axis++) {
+        int64_t gap = ulna_max(ulna_layer_window(layer)->dilations[axis], 1) - 1;
+        if ((layer->filters.sizes[3 - axes + axis] - 1) * gap > MOST_GAP_PIXELS)
+            return false;
+    }
+    return true;
+}
+
+/* Rows of padding are skipped, which an infinite weight would notice. And but for a few small
+ * windows of bytes, the sums are floats. */
+static bool has_tame_sums(const ulna_layer *layer) {
+    return ulna_is_finite_constant(layer->weights) &&
+           ulna_float_sums_suffice(layer->node, ulna_filters_taps(&layer->filters));
+}
+
+bool ulna_is_depthwise(const ulna_layer *layer) {
+    const ulna_filters *filters = &layer->filters;
+    return filters->channels == 1 && filters->groups > 1 && layer->weights->shape.rank <= 4 &&
+           has_modest_gaps(layer) && has_tame_sums(layer);
+}
+
+static bool suits_int8(const ulna_layer *layer) {
+    const ulna_window *window = ulna_layer_window(layer);
+    int64_t size = layer->filters.sizes[2], stride = ulna_max(window->strides[0], 1);
+    return layer->conversion.gemm_type == ULNA_GEMM_INT8 &&
+           ulna_filters_int8_zero_point(&layer->filters) == 0 && layer->filters.sizes[1] == size &&
+           ulna_max(window->strides[1], 1) == stride && window->dilations[0] <= 1 &&
+           window->dilations[1] <= 1 && ulna_int8_depthwise_takes_window(size, stride);
+}
+
+void ulna_choose_depthwise_type(ulna_layer *layer) {
+    if (!suits_int8(layer))
+        ulna_layer_use_gemm_type(layer, ULNA_GEMM_F32);
+}
+
+/* Each column of the window becomes a run, from the bottom up. */
+static void turn_window(ulna_filters *filters) {
+    int64_t down = filters->tap_strides[1];
+    filters->first += (filters->sizes[1] - 1) * down;
+    filters->tap_strides[1] = filters->tap_strides[2];
+    filters->tap_strides[2] = -down;
+}
+
+/* The groups' filters become the columns of one group, so that panels run across them. */
+ulna_status ulna_pack_depthwise(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
+    ulna_filters *filters = &layer->filters, grouped = *filters;
+    bool is_int8 = layer->conversion.gemm_type == ULNA_GEMM_INT8;
+    filters->columns *= filters->groups;
+    filters->groups = 1;
+    layer->is_depthwise = true;
+    if (is_int8)
+        turn_window(filters);
+    ulna_status status = ulna_layer_pack(layer, compiler, layer->kernels.depthwise->plane_vectors,
+                                         is_int8 ? filters->sizes[2] : 1);
+    *filters = grouped;
+    return status;
+}

@@ -1,0 +1,204 @@
+#include "backends/cpu/gemm/fusion.h"
+
+#include <math.h>
+
+#include "backends/cpu/activations.h"
+#include "backends/cpu/codings.h"
+#include "backends/cpu/subnormals.h"
+#include "graph/element.h"
+#include "graph/graph.h"
+#include "graph/shape.h"
+
+enum {
+    /* Planes are interleaved element by element, so many are better transposed in blocks. */
+    MAX_PLANES = 16
+};
+
+static bool is_binary(const ulna_node *node, ulna_binary_kind kind) {
+    return node && node->op == ULNA_OP_BINARY &&
+           ((const ulna_binary_attrs *)node->attrs)->kind == kind;
+}
+
+static bool is_transposition_from_planes(const ulna_node *node) {
+    const ulna_shape *shape = &node->outputs[0]->shape;
+    if (node->op != ULNA_OP_TRANSPOSE || !node->inputs[1]->is_constant || shape->rank < 3 ||
+        ulna_shape_last(shape) == ULNA_UNKNOWN || ulna_shape_last(shape) > MAX_PLANES)
+        return false;
+    ulna_value order = ulna_tensor_value(node->inputs[1]);
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (ulna_value_get_integer(&order, axis) != (axis == 0                 ? 0
+                                                     : axis == shape->rank - 1 ? 1
+                                                                               : axis + 1))
+            return false;
+    return true;
+}
+
+static bool are_gates_of(const ulna_tensor *gates, const ulna_tensor *image, int64_t channels) {
+    int rank = image->shape.rank;
+    return gates->type == ULNA_FLOAT32 && image->type == ULNA_FLOAT32 && rank >= 3 &&
+           gates->shape.rank == rank && ulna_shape_span(&gates->shape, 1, rank - 1) == 1 &&
+           ulna_shape_last(&gates->shape) == channels && ulna_shape_last(&image->shape) == channels;
+}
+
+void ulna_fuse_producer(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
+    const ulna_node *producer = layer->input->producer;
+    if (!ulna_cpu_is_uncovered(compiler, producer) || ulna_tensor_sole_user(layer->input) == NULL ||
+        layer->dynamic_range != ULNA_DYNAMIC_NONE)
+        return;
+    int64_t channels = layer->filters.groups * layer->filters.channels;
+    if (is_transposition_from_planes(producer)) {
+        layer->is_planar = true;
+        layer->input = producer->inputs[0];
+    } else if (is_binary(producer, ULNA_BINARY_MUL) && layer->input->type == ULNA_FLOAT32) {
+        int image = are_gates_of(producer->inputs[1], producer->inputs[0], channels) ? 0 : 1;
+        if (!are_gates_of(producer->inputs[1 - image], producer->inputs[image], channels))
+            return;
+        layer->gates = producer->inputs[1 - image];
+        layer->input = producer->inputs[image];
+    } else {
+        return;
+    }
+    layer->nodes[layer->node_count++] = producer;
+}
+
+/* The only reader of the layer's output, if it gives the same type. */
+static const ulna_node *next_node(const ulna_layer *layer, const ulna_cpu_compiler *compiler) {
+    const ulna_node *node = ulna_tensor_sole_user(layer->output);
+    return ulna_cpu_is_uncovered(compiler, node) && node->outputs[0]->type == layer->output->type
+               ? node
+               : NULL;
+}
+
+static void take(ulna_layer *layer, const ulna_node *node) {
+    layer->nodes[layer->node_count++] = node;
+    layer->output = node->outputs[0];
+}
+
+static ulna_bounds centred_bounds(ulna_bounds real, double step, ulna_bounds widest) {
+    return (ulna_bounds){(float)fmin(fmax(rint(real.low / step), widest.low), widest.high),
+                         (float)fmin(fmax(rint(real.high / step), widest.low), widest.high)};
+}
+
+static void fuse_clamp(ulna_layer *layer, const ulna_node *node) {
+    const ulna_unary_attrs *attrs = node && node->op == ULNA_OP_UNARY ? node->attrs : NULL;
+    if (!attrs || attrs->kind != ULNA_UNARY_CLAMP || !(attrs->alpha <= attrs->beta) ||
+        !ulna_quant_equal(&layer->output->quant, &node->outputs[0]->quant))
+        return;
+    ulna_bounds *bounds = &layer->epilogue.bounds, clamp = {attrs->alpha, attrs->beta};
+    *bounds = layer->epilogue.is_quantised
+                  ? centred_bounds(clamp, layer->output->quant.scales[0], *bounds)
+                  : clamp;
+    take(layer, node);
+}
+
+static bool are_slopes_of(const ulna_tensor *slopes, const ulna_layer *layer) {
+    int64_t count = ulna_shape_count(&slopes->shape);
+    return slopes->is_constant && slopes->shape.rank <= layer->output->shape.rank &&
+           (count == 1 || (count == ulna_shape_last(&slopes->shape) &&
+                           count == layer->filters.groups * layer->filters.columns));
+}
+
+/* Any activation but a clamp. */
+static bool fuse_activation(ulna_layer *layer, const ulna_node *node) {
+    if (!node || layer->epilogue.is_quantised)
+        return false;
+    const ulna_unary_attrs *attrs = node->op == ULNA_OP_UNARY ? node->attrs : NULL;
+    if (attrs && attrs->kind != ULNA_UNARY_CLAMP && ulna_is_activation(attrs->kind)) {
+        layer->epilogue.activation = *attrs;
+    } else if (is_binary(node, ULNA_BINARY_PRELU) && are_slopes_of(node->inputs[1], layer)) {
+        layer->epilogue.activation.kind = ULNA_UNARY_LEAKY_RELU;
+        layer->slopes = node->inputs[1];
+    } else {
+        return false;
+    }
+    take(layer, node);
+    return true;
+}
+
+/* Open dimensions may turn out to differ, and then broadcast; only real results can follow that. */
+static const ulna_tensor *residual_of(const ulna_layer *layer, const ulna_node *node) {
+    if (!is_binary(node, ULNA_BINARY_ADD))
+        return NULL;
+    const ulna_tensor *own = layer->output, *other = node->inputs[node->inputs[0] == own];
+    if (other->type != own->type || own->shape.rank < 1 ||
+        !ulna_shape_equal(&other->shape, &own->shape))
+        return NULL;
+    bool can_requantise = ulna_holds_reals(other) && ulna_holds_reals(node->outputs[0]) &&
+                          ulna_shape_is_known(&own->shape);
+    return !layer->epilogue.is_quantised || can_requantise ? other : NULL;
+}
+
+static void requantise_for_addition(ulna_epilogue *e, const ulna_quant *own,
+                                    const ulna_quant *residual, const ulna_quant *sum) {
+    e->addition.bounds = e->bounds;
+    e->addition.scale = own->scales[0] / sum->scales[0];
+    e->addition.residual_scale = residual->scales[0] / sum->scales[0];
+    e->addition.residual_zero_point = (float)residual->zero_points[0];
+    e->zero_point = (float)sum->zero_points[0];
+    e->bounds.low = (float)ulna_type_min(e->type) - e->zero_point;
+    e->bounds.high = (float)ulna_type_max(e->type) - e->zero_point;
+}
+
+/* Quantised models run an activation that integers lack between two conversions. */
+static bool fuse_quantisation(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
+    const ulna_node *node = ulna_tensor_sole_user(layer->output);
+    if (layer->epilogue.is_quantised || !ulna_cpu_is_uncovered(compiler, node) ||
+        node->op != ULNA_OP_CONVERT)
+        return false;
+    const ulna_tensor *y = node->outputs[0];
+    /* A NaN passes a clamp and then becomes the zero point, so the bounds must take that in. */
+    const ulna_bounds *clamp = &layer->epilogue.bounds;
+    if (y->type == ULNA_FLOAT32 || !ulna_suits_gemm(y) || clamp->low > 0 || clamp->high < 0)
+        return false;
+    ulna_epilogue *e = &layer->epilogue, stored = ulna_epilogue_into(y->type, &y->quant);
+    e->bounds = centred_bounds(e->bounds, y->quant.scales[0], stored.bounds);
+    e->type = stored.type;
+    e->is_quantised = true;
+    e->zero_point = stored.zero_point;
+    e->output_scale = y->quant.scales[0];
+    take(layer, node);
+    return true;
+}
+
+static void take_readers(ulna_layer *layer, const ulna_cpu_compiler *compiler,
+                         bool allow_residual) {
+    ulna_epilogue *e = &layer->epilogue;
+    size_t unfused = layer->node_count;
+    bool has_activation = fuse_activation(layer, next_node(layer, compiler));
+    fuse_clamp(layer, next_node(layer, compiler));
+    bool has_clamp = layer->node_count > unfused + has_activation;
+
+    const ulna_node *addition = next_node(layer, compiler);
+    if (fuse_quantisation(layer, compiler) || !allow_residual || (has_activation && has_clamp))
+        return;
+    layer->residual = residual_of(layer, addition);
+    if (!layer->residual)
+        return;
+    if (e->is_quantised) {
+        requantise_for_addition(e, &layer->output->quant, &layer->residual->quant,
+                                &addition->outputs[0]->quant);
+    } else if (has_clamp) {
+        e->activation = (ulna_unary_attrs){ULNA_UNARY_CLAMP, e->bounds.low, e->bounds.high};
+        e->bounds = (ulna_bounds){-INFINITY, INFINITY};
+    }
+    take(layer, addition);
+    e->residual = ULNA_RESIDUAL_AFTER;
+    if (!has_activation && !has_clamp && fuse_activation(layer, next_node(layer, compiler)))
+        e->residual = ULNA_RESIDUAL_BEFORE;
+    fuse_clamp(layer, next_node(layer, compiler));
+}
+
+/* The dead channels of trained networks have subnormal biases, but those feed only products. */
+static bool must_keep_subnormals(const ulna_layer *layer) {
+    if (layer->epilogue.is_quantised || !ulna_shows_subnormals(layer->output))
+        return false;
+    for (size_t i = 0; i < layer->node_count; i++)
+        if (ulna_adds_subnormals(layer->nodes[i]))
+            return true;
+    return ulna_may_hold_subnormals(layer->residual);
+}
+
+void ulna_fuse_readers(ulna_layer *layer, const ulna_cpu_compiler *compiler, bool allow_residual) {
+    take_readers(layer, compiler, allow_residual);
+    layer->epilogue.keeps_subnormals = must_keep_subnormals(layer);
+}

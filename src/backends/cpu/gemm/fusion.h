@@ -1,0 +1,12 @@
+/* Finding the nodes that can ride along with a layer. */
+#ifndef ULNA_CPU_GEMM_FUSION_H
+#define ULNA_CPU_GEMM_FUSION_H
+
+#include "backends/cpu/gemm/layer.h"
+
+/* Takes in a transposition from channels-first, or a multiplication by a gate for each channel. */
+void ulna_fuse_producer(ulna_layer *layer, const ulna_cpu_compiler *compiler);
+/* Takes in the activations, and if allowed the residual addition, that follow. */
+void ulna_fuse_readers(ulna_layer *layer, const ulna_cpu_compiler *compiler, bool allow_residual);
+
+#endif

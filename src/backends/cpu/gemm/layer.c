@@ -1,0 +1,248 @@
+#include "backends/cpu/gemm/layer.h"
+
+#include <math.h>
+
+#include "backends/cpu/codings.h"
+#include "backends/cpu/rescaling.h"
+#include "graph/element.h"
+#include "graph/graph.h"
+#include "ops/support/magnitudes.h"
+
+enum {
+    LIKELY_EXTENT = 32, /* of an open dimension other than the batch */
+    MAX_INT8_DEPTH = 1 << 15,
+    MIN_OUTLIER_DEPTH = 32,
+    MIN_OUTLIER_COLUMNS = 64,  /* which pay for finding the outliers */
+    MAX_SMALL_ZERO_POINT = 16, /* above the type's lowest value */
+};
+
+static bool is_real(const ulna_tensor *tensor) {
+    return tensor->type == ULNA_FLOAT32;
+}
+
+static bool is_quantised(const ulna_tensor *tensor) {
+    return tensor->quant.count == 1 && ulna_holds_reals(tensor) &&
+           (tensor->type != ULNA_INT16 || tensor->quant.zero_points[0] == 0);
+}
+
+bool ulna_suits_gemm(const ulna_tensor *tensor) {
+    return is_real(tensor) || is_quantised(tensor);
+}
+
+ulna_epilogue ulna_epilogue_into(ulna_type type, const ulna_quant *quant) {
+    ulna_epilogue e = {
+        .type = type, .bounds = {-INFINITY, INFINITY}, .activation = {ULNA_UNARY_LINEAR, 1, 0}};
+    if (type != ULNA_FLOAT32) {
+        e.is_quantised = true;
+        e.zero_point = (float)quant->zero_points[0];
+        e.bounds.low = (float)ulna_type_min(type) - e.zero_point;
+        e.bounds.high = (float)ulna_type_max(type) - e.zero_point;
+    }
+    return e;
+}
+
+/* Of the input, in steps from its zero point. */
+static ulna_bounds input_magnitude(const ulna_layer *layer) {
+    const ulna_tensor *x = layer->input;
+    if (layer->dynamic_range != ULNA_DYNAMIC_NONE)
+        return (ulna_bounds){-UINT8_MAX, UINT8_MAX};
+    int32_t zero_point = x->quant.zero_points[0];
+    return (ulna_bounds){ulna_type_min(x->type) - zero_point, ulna_type_max(x->type) - zero_point};
+}
+
+double ulna_layer_largest_sum(const ulna_layer *layer) {
+    const ulna_filters *filters = &layer->filters;
+    ulna_bounds x = input_magnitude(layer);
+    double largest = 0;
+    for (int64_t i = 0; i < filters->groups * filters->columns; i++) {
+        ulna_bounds w = ulna_filters_weigh(filters, layer->kernels.pack, i);
+        largest = fmax(largest, (double)x.high * w.high + (double)x.low * w.low);
+        largest = fmax(largest, -((double)x.high * w.low + (double)x.low * w.high));
+    }
+    return largest;
+}
+
+static bool sums_fit_int32(const ulna_layer *layer) {
+    ulna_bounds x = input_magnitude(layer);
+    double depth = (double)(ulna_filters_taps(&layer->filters) * layer->filters.channels);
+    return depth * (x.high - x.low) * UINT8_MAX < INT32_MAX ||
+           ulna_layer_largest_sum(layer) < 0.99 * INT32_MAX;
+}
+
+/* Sums are scaled in float32. That loses whole steps only if they can cancel a huge bias. */
+static bool bias_drowns_lsb(const ulna_layer *layer) {
+    const double safe_magnitude =
+        ULNA_LARGEST_EXACT_FLOAT / 8; /* four roundings make half a step */
+    const ulna_tensor *x = layer->input, *y = layer->output;
+    if (!layer->bias || layer->rescale || !is_quantised(x) || !is_quantised(y))
+        return false;
+    const double safe = safe_magnitude * y->quant.scales[0];
+    const double lsb = x->quant.scales[0] * ulna_largest_scale(layer->weights);
+    const double depth = (double)(ulna_filters_taps(&layer->filters) * layer->filters.channels);
+    return depth * ulna_farthest_step(x) * UINT8_MAX * lsb > safe &&
+           ulna_magnitudes_of(layer->bias).largest > safe &&
+           ulna_layer_largest_sum(layer) * lsb > safe;
+}
+
+/* A zero point costs one more vector of columns. */
+static bool filters_suit_int8(const ulna_layer *layer) {
+    const ulna_filters *filters = &layer->filters;
+    return ulna_filters_fit_int8(filters) || (ulna_filters_share_zero_point(filters) &&
+                                              filters->columns > layer->kernels.gemm->lanes);
+}
+
+static ulna_gemm_type choose_gemm_type(const ulna_layer *layer) {
+    const ulna_cpu *cpu = layer->cpu;
+    const ulna_filters *filters = &layer->filters;
+    bool is_dynamic = layer->dynamic_range != ULNA_DYNAMIC_NONE;
+    if (!filters->are_centred) {
+        /* A word that ends a run must not take in a neighbour, which could be infinite. */
+        bool may_round =
+            cpu->fast_math && is_real(layer->input) && !is_dynamic && filters->channels % 2 == 0;
+        for (ulna_gemm_type gemm_type = ULNA_GEMM_BF16; may_round && gemm_type <= ULNA_GEMM_F16;
+             gemm_type++)
+            if (ulna_gemm_config_for(cpu->isa, gemm_type).gemm)
+                return gemm_type;
+        return ULNA_GEMM_F32;
+    }
+    /* Bytes are padded with their zero point, so that must be known beforehand. */
+    bool may_use_int8 = layer->input->type != ULNA_INT16 && filters_suit_int8(layer) &&
+                        ulna_filters_taps(filters) * filters->channels < MAX_INT8_DEPTH &&
+                        (!is_dynamic || layer->node->op == ULNA_OP_MATMUL);
+    return may_use_int8 && ulna_gemm_config_for(cpu->isa, ULNA_GEMM_INT8).gemm ? ULNA_GEMM_INT8
+                                                                               : ULNA_GEMM_INT16;
+}
+
+void ulna_layer_use_gemm_type(ulna_layer *layer, ulna_gemm_type gemm_type) {
+    const ulna_tensor *x = layer->input;
+    layer->kernels = ulna_gemm_config_for(layer->cpu->isa, gemm_type);
+    layer->epilogue.sums_are_integers = ulna_sums_are_integers(gemm_type);
+    layer->has_long_sums = false;
+    layer->conversion = (ulna_conversion){.type = x->type, .gemm_type = gemm_type};
+    if (!is_real(x))
+        layer->conversion.zero_point = gemm_type == ULNA_GEMM_INT8
+                                           ? ULNA_LEFT_8BIT_MIN - (int32_t)ulna_type_min(x->type)
+                                           : x->quant.zero_points[0];
+}
+
+void ulna_layer_try_int8_with_outliers(ulna_layer *layer) {
+    const ulna_outlier_kernels *outliers = ulna_outlier_kernels_for(layer->cpu->isa);
+    const ulna_filters *filters = &layer->filters;
+    const ulna_tensor *x = layer->input;
+    if (!outliers || layer->conversion.gemm_type != ULNA_GEMM_INT16 ||
+        ulna_element_size(x->type) != 1 ||
+        x->quant.zero_points[0] > ulna_type_min(x->type) + MAX_SMALL_ZERO_POINT ||
+        !ulna_filters_fit_int8(filters) || ulna_filters_taps(filters) != 1 ||
+        filters->channels % ULNA_K_GROUP_SIZE != 0 || filters->channels < MIN_OUTLIER_DEPTH ||
+        filters->channels >= MAX_INT8_DEPTH || filters->columns < MIN_OUTLIER_COLUMNS)
+        return;
+    ulna_gemm_config kernels = layer->kernels;
+    ulna_layer_use_gemm_type(layer, ULNA_GEMM_INT8);
+    layer->kernels = kernels;
+    layer->kernels.gemm = outliers->gemm;
+    layer->kernels.outliers = outliers;
+}
+
+/* The RESCALE that alone reads a product's int32 sums, if those are exact in any of the words. */
+static const ulna_node *rescale_after(const ulna_node *node, const ulna_filters *filters) {
+    enum {
+        MAX_FLOAT_TAPS = (1 << 24) / (UINT8_MAX * UINT8_MAX)
+    };
+    const ulna_tensor *x = node->inputs[0], *bias = node->inputs[2], *sums = node->outputs[0];
+    const ulna_node *reader = ulna_tensor_sole_user(sums);
+    if (sums->type != ULNA_INT32 || sums->quant.count > 0 || !ulna_suits_rescaling(reader) ||
+        node->op == ULNA_OP_CONV_TRANSPOSE || !is_quantised(reader->outputs[0]) ||
+        !is_quantised(x) || x->type == ULNA_INT16 || x->quant.scales[0] != 1 ||
+        filters->value.quant.count != 1 || filters->value.quant.scales[0] != 1 ||
+        (bias && (bias->type != ULNA_INT32 || bias->quant.count > 0)))
+        return NULL;
+    return filters->channels > 1 || ulna_filters_taps(filters) <= MAX_FLOAT_TAPS ? reader : NULL;
+}
+
+/* Plans multiply strides by the sizes of rows, which must not overflow. */
+static bool has_modest_strides(const ulna_node *node) {
+    enum {
+        MOST_STRIDE = 1 << 14
+    };
+    if (node->op == ULNA_OP_MATMUL)
+        return true;
+    const int32_t *strides = ((const ulna_conv_attrs *)node->attrs)->window.strides;
+    return ulna_max(strides[0], ulna_max(strides[1], strides[2])) <= MOST_STRIDE;
+}
+
+bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node,
+                      const ulna_filters *filters, ulna_dynamic_range dynamic_range) {
+    const ulna_tensor *x = node->inputs[0], *bias = node->inputs[2];
+    const ulna_node *rescale = rescale_after(node, filters);
+    const ulna_tensor *y = (rescale ? rescale : node)->outputs[0];
+    if (!ulna_suits_gemm(x) || !ulna_suits_gemm(y) || !node->inputs[1]->is_constant ||
+        (bias && !bias->is_constant) || ulna_shape_count(&node->inputs[1]->shape) == 0 ||
+        !has_modest_strides(node))
+        return false;
+    *layer = (ulna_layer){
+        .cpu = cpu,
+        .node = node,
+        .nodes = {node, rescale},
+        .node_count = rescale ? 2 : 1,
+        .rescale = rescale,
+        .input = x,
+        .dynamic_range = dynamic_range,
+        .weights = node->inputs[1],
+        .bias = bias,
+        .filters = *filters,
+        .output = y,
+        .epilogue = ulna_epilogue_into(y->type, &y->quant),
+    };
+    layer->filters.are_centred =
+        (!is_real(x) || dynamic_range != ULNA_DYNAMIC_NONE) && ulna_filters_can_be_centred(filters);
+    ulna_layer_use_gemm_type(layer, ULNA_GEMM_F32);
+    if (layer->filters.are_centred && bias_drowns_lsb(layer))
+        return false;
+    if (layer->filters.are_centred && !sums_fit_int32(layer)) {
+        ulna_layer_use_gemm_type(layer, ULNA_GEMM_INT16);
+        layer->has_long_sums = true;
+        layer->epilogue.sums_are_integers = false;
+    } else {
+        ulna_layer_use_gemm_type(layer, choose_gemm_type(layer));
+    }
+    return !rescale || layer->epilogue.sums_are_integers;
+}
+
+bool ulna_layer_begin_matmul(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node) {
+    const ulna_matmul_attrs *attrs = node->attrs;
+    const ulna_tensor *b = node->inputs[1];
+    if (attrs->transpose_a || !b->is_constant || b->shape.rank != 2)
+        return false;
+    ulna_value value = ulna_tensor_value(b);
+    int depth_axis = attrs->transpose_b ? 1 : 0;
+    ulna_filters filters = ulna_filters_of_matrix(
+        &value, b->shape.dims[depth_axis], b->shape.dims[1 - depth_axis], attrs->transpose_b);
+    return ulna_layer_begin(layer, cpu, node, &filters, attrs->dynamic_range);
+}
+
+int64_t ulna_layer_likely_rows(const ulna_layer *layer) {
+    const ulna_shape *shape = &layer->node->outputs[0]->shape;
+    int64_t rows = shape->rank == ULNA_UNKNOWN ? LIKELY_EXTENT : 1;
+    for (int axis = 0; axis < shape->rank - 1 && rows < INT32_MAX; axis++) {
+        int64_t size = shape->dims[axis];
+        rows *= size != ULNA_UNKNOWN ? ulna_min(size, INT32_MAX) : axis > 0 ? LIKELY_EXTENT : 1;
+    }
+    return rows;
+}
+
+ulna_window_geometry ulna_layer_geometry(const ulna_layer *layer, const ulna_step_call *call) {
+    const ulna_node *node = layer->node;
+    return ulna_window_geometry_of(node, &ulna_value_in(call, node->inputs[0])->shape,
+                                   &layer->weights->shape,
+                                   &ulna_value_in(call, node->outputs[0])->shape);
+}
+
+void ulna_layer_feed(ulna_layer *layer, const ulna_layer *reader) {
+    ulna_epilogue *e = &layer->epilogue;
+    ulna_gemm_type gemm_type = reader->conversion.gemm_type;
+    e->type = gemm_type == ULNA_GEMM_F32     ? ULNA_FLOAT32
+              : gemm_type == ULNA_GEMM_INT16 ? ULNA_INT16
+                                             : ULNA_LEFT_8BIT_TYPE;
+    e->zero_point =
+        gemm_type == ULNA_GEMM_INT8 ? e->zero_point + (float)reader->conversion.zero_point : 0;
+}

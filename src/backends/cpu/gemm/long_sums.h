@@ -1,0 +1,17 @@
+/* Exact products of shorts whose sums could overflow an int32. */
+#ifndef ULNA_CPU_GEMM_LONG_SUMS_H
+#define ULNA_CPU_GEMM_LONG_SUMS_H
+
+#include "backends/cpu/kernels/gemm/gemm.h"
+
+typedef enum ulna_panel_values {
+    ULNA_PANEL_INT8,         /* stored as int8 */
+    ULNA_PANEL_CENTRED_8BIT, /* shorts that are the differences of two bytes */
+    ULNA_PANEL_INT16,
+} ulna_panel_values;
+
+/* As the kernels' multiply(), but each sum starts from zero and is stored as the nearest float. */
+void ulna_multiply_long(const ulna_gemm_kernels *kernels, const ulna_gemm_job *job,
+                        ulna_panel_values numbers);
+
+#endif

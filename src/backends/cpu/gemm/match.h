@@ -1,0 +1,9 @@
+/* The steps that are built on matrix products. */
+#ifndef ULNA_CPU_GEMM_MATCH_H
+#define ULNA_CPU_GEMM_MATCH_H
+
+#include "backends/cpu/step.h"
+
+ulna_cpu_matcher ulna_cpu_match_layer;
+
+#endif

@@ -1,0 +1,196 @@
+/* Packing what a layer needs in a run: its epilogue's arrays, and its filters. */
+#include <math.h>
+#include <string.h>
+
+#include "backends/cpu/gemm/layer.h"
+#include "backends/cpu/gemm/pack_job.h"
+#include "backends/cpu/gemm/skip_zeros.h"
+#include "backends/cpu/rescaling.h"
+#include "graph/element.h"
+#include "graph/graph.h"
+
+enum {
+    /* Narrow weights are widened for each use, which pays if they are large and used seldom. */
+    INT8_PANEL_MAX_ROWS = 256,
+    INT8_PANEL_MIN_ELEMENTS = 64 << 10,
+};
+
+static void *allocate_columns(const ulna_layer *layer, const ulna_cpu_compiler *compiler) {
+    int64_t count = layer->filters.groups * layer->filters.columns + ULNA_MAX_PANEL_COLUMNS;
+    size_t size = (size_t)count * ULNA_K_GROUP_SIZE;
+    void *memory = compiler->cpu->host->allocate_weights(compiler->host_compiler, size);
+    return memory ? memset(memory, 0, size) : NULL;
+}
+
+/* Reads a constant that has an element for each column, or one for all. */
+static void read_columns(const ulna_tensor *tensor, int64_t count, double factor, float *target) {
+    ulna_value value = ulna_tensor_value(tensor);
+    int64_t stride = ulna_shape_count(&value.shape) > 1;
+    double reals[ULNA_MAX_FILTER_READ];
+    for (int64_t first = 0; first < count; first += ULNA_MAX_FILTER_READ) {
+        int64_t length = ulna_min(count - first, ULNA_MAX_FILTER_READ);
+        ulna_value_get_many(&value, first * stride, stride, length, reals);
+        for (int64_t i = 0; i < length; i++)
+            target[first + i] = (float)(reals[i] * factor);
+    }
+}
+
+static double scale_of(const ulna_tensor *tensor) {
+    return tensor->quant.count > 0 ? tensor->quant.scales[0] : 1;
+}
+
+ulna_status ulna_layer_pack_epilogue(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
+    const ulna_filters *filters = &layer->filters;
+    const ulna_tensor *sums = layer->node->outputs[0];
+    ulna_epilogue *e = &layer->epilogue;
+    int64_t count = filters->groups * filters->columns;
+    bool is_scaled = layer->input->type != ULNA_FLOAT32 || sums->type != ULNA_FLOAT32 ||
+                     layer->dynamic_range != ULNA_DYNAMIC_NONE || e->keeps_subnormals;
+
+    float *start = allocate_columns(layer, compiler);
+    float *scales = is_scaled ? allocate_columns(layer, compiler) : NULL;
+    float *biases = is_scaled ? allocate_columns(layer, compiler) : NULL;
+    float *slopes = layer->slopes ? allocate_columns(layer, compiler) : NULL;
+    if (!start || (is_scaled && !(scales && biases)) || (layer->slopes && !slopes))
+        return ulna_out_of_memory(compiler->error);
+
+    if (layer->rescale) {
+        ulna_rescaling *r = ulna_pack_rescaling(compiler, layer->rescale, layer->bias, count);
+        if (!r)
+            return ulna_out_of_memory(compiler->error);
+        r->zero_point = 0; /* the epilogue adds it */
+        layer->rescaling = r;
+    } else if (layer->bias)
+        read_columns(layer->bias, count, 1 / scale_of(sums), is_scaled ? biases : start);
+    if (slopes)
+        read_columns(layer->slopes, count, 1, slopes);
+    double ratio = scale_of(layer->input) / scale_of(sums);
+    for (int64_t i = 0; scales && i < count; i++)
+        scales[i] = (float)(ratio * (filters->are_centred ? ulna_filters_scale(filters, i) : 1));
+    e->may_meet_nan = layer->input->type == ULNA_FLOAT32 || !filters->are_centred;
+    e->is_tame = is_scaled && !e->may_meet_nan;
+    for (int64_t i = 0; is_scaled && i < count; i++) {
+        e->is_tame &= fabsf(scales[i]) <= 0.5F && fabsf(biases[i]) <= 0x1p29F;
+        e->may_meet_nan |= !isfinite(biases[i]);
+    }
+    e->start = start;
+    e->scales = scales;
+    e->biases = biases;
+    e->slopes = slopes;
+    return ULNA_OK;
+}
+
+static bool is_arranged(const ulna_layer *layer) {
+    return layer->kernels.gemm->arrange && !layer->is_depthwise;
+}
+
+static void arrange(const ulna_layer *layer, char *panel, int64_t vectors) {
+    if (is_arranged(layer))
+        layer->kernels.gemm->arrange(panel, vectors, layer->panels.run_count,
+                                     layer->panels.run_k_groups);
+}
+
+/* Panels of bytes are followed by the sum of each filter's steps. */
+static int32_t *centred_sums(const ulna_layer *layer) {
+    return (int32_t *)ulna_panel_at(&layer->panels, layer->filters.groups, 0);
+}
+
+/* Panels whose zeros could be skipped are followed by whether each holds an extreme weight. */
+static uint8_t *extreme_marks(const ulna_layer *layer) {
+    return (uint8_t *)ulna_panel_at(&layer->panels, layer->filters.groups, 0);
+}
+
+static void pack_panel(void *context, size_t index, size_t thread) {
+    (void)thread;
+    const ulna_layer *layer = context;
+    const ulna_panels *panels = &layer->panels;
+    int64_t group = (int64_t)index / ulna_panel_count(panels);
+    int64_t first = (int64_t)index % ulna_panel_count(panels) * panels->panel_columns;
+    char *panel = ulna_panel_at(panels, group, first);
+    ulna_pack_panel(panels, &layer->filters, layer->kernels.pack, group, first, panel);
+    if (panels->gemm_type == ULNA_GEMM_INT8) {
+        int32_t sums[ULNA_MAX_PANEL_COLUMNS];
+        layer->kernels.pack->sum_columns(panel, panels->run_count * panels->run_k_groups,
+                                         ulna_panel_vectors(panels, first), sums);
+        int64_t excess = ulna_filters_int8_zero_point(&layer->filters) * panels->run_count *
+                         panels->run_elements;
+        for (int64_t i = 0; i < ulna_min(panels->columns - first, panels->panel_columns); i++)
+            centred_sums(layer)[group * panels->columns + first + i] = (int32_t)(sums[i] - excess);
+    }
+    if (layer->may_skip_zeros)
+        extreme_marks(layer)[index] = layer->kernels.pack->holds_extremes(
+            (const float *)panel, ulna_panel_vectors(panels, first) * panels->lanes *
+                                      panels->column_size / ULNA_K_GROUP_SIZE);
+    arrange(layer, panel, ulna_panel_vectors(panels, first));
+}
+
+/* Bytes keep their zero point, so its products must come off the sums. */
+static ulna_status pack_corrections(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
+    int32_t *corrections = allocate_columns(layer, compiler), factor = 1;
+    if (!corrections)
+        return ulna_out_of_memory(compiler->error);
+    if (layer->dynamic_range == ULNA_DYNAMIC_NONE) {
+        factor = -(layer->input->quant.zero_points[0] + layer->conversion.zero_point);
+        layer->epilogue.start = corrections;
+    } else {
+        layer->epilogue.weight_sums = corrections;
+    }
+    for (int64_t i = 0; i < layer->filters.groups * layer->filters.columns; i++)
+        corrections[i] = factor * centred_sums(layer)[i];
+    return ULNA_OK;
+}
+
+static ulna_status pack_excess_panel(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
+    const ulna_panels *panels = &layer->panels;
+    const int64_t offset = ulna_filters_int8_zero_point(&layer->filters);
+    char *panel = compiler->cpu->host->allocate_weights(
+        compiler->host_compiler, (size_t)(panels->column_size * panels->lanes));
+    if (!panel)
+        return ulna_out_of_memory(compiler->error);
+    for (int64_t k_group = 0; k_group < panels->run_count * panels->run_k_groups; k_group++) {
+        int64_t left = panels->run_elements - k_group % panels->run_k_groups * ULNA_K_GROUP_SIZE;
+        int8_t bytes[ULNA_K_GROUP_SIZE] = {0};
+        memset(bytes, (int)offset, (size_t)ulna_min(left, ULNA_K_GROUP_SIZE));
+        for (int64_t lane = 0; lane < panels->lanes; lane++)
+            memcpy(panel + (k_group * panels->lanes + lane) * ULNA_K_GROUP_SIZE, bytes,
+                   sizeof bytes);
+    }
+    arrange(layer, panel, 1);
+    layer->excess_panel = panel;
+    return ULNA_OK;
+}
+
+static bool is_best_stored_as_int8(const ulna_layer *layer) {
+    int64_t rows = ulna_layer_likely_rows(layer);
+    bool is_large = ulna_shape_count(&layer->weights->shape) >= INT8_PANEL_MIN_ELEMENTS;
+    return layer->conversion.gemm_type == ULNA_GEMM_INT16 &&
+           ulna_filters_fit_int8(&layer->filters) &&
+           (rows == 1 || (is_large && rows <= INT8_PANEL_MAX_ROWS));
+}
+
+ulna_status ulna_layer_pack(ulna_layer *layer, const ulna_cpu_compiler *compiler,
+                            int64_t panel_vectors, int64_t taps_per_run) {
+    const ulna_gemm_kernels *kernel = layer->kernels.gemm;
+    const ulna_filters *filters = &layer->filters;
+    ULNA_TRY(ulna_layer_pack_epilogue(layer, compiler));
+
+    layer->panels = ulna_panels_for(filters, layer->conversion.gemm_type, kernel->lanes,
+                                    panel_vectors ? panel_vectors : kernel->panel_vectors,
+                                    taps_per_run, is_best_stored_as_int8(layer));
+    bool is_int8 = layer->conversion.gemm_type == ULNA_GEMM_INT8;
+    ulna_pack_job job =
+        ulna_job_for_panels(layer->weights, filters, &layer->panels, pack_panel, layer);
+    job.settings[0] = is_arranged(layer);
+    job.size += is_int8 ? filters->groups * filters->columns * (int64_t)sizeof(int32_t) : 0;
+    job.settings[1] = layer->may_skip_zeros = ulna_could_skip_zeros(layer);
+    job.size += layer->may_skip_zeros ? job.task_count : 0;
+    ULNA_TRY(ulna_run_pack_job(compiler, &job));
+    /* Zero times an infinite weight is not zero. */
+    for (int64_t i = 0; layer->may_skip_zeros && i < job.task_count; i++)
+        layer->may_skip_zeros = !extreme_marks(layer)[i];
+    if (!is_int8)
+        return ULNA_OK;
+    ULNA_TRY(pack_corrections(layer, compiler));
+    return ulna_filters_int8_zero_point(filters) != 0 ? pack_excess_panel(layer, compiler)
+                                                      : ULNA_OK;
+}

@@ -1,0 +1,62 @@
+/* Packing filters into panels: a few vectors of columns each, word after word along the depth. */
+#ifndef ULNA_CPU_GEMM_PANELS_H
+#define ULNA_CPU_GEMM_PANELS_H
+
+#include "backends/cpu/gemm/filters.h"
+#include "backends/cpu/step.h"
+
+/* Each group has its own panels, of which only the last may be narrower. Runs are padded with
+ * zeros to whole words, and columns to whole vectors. */
+typedef struct ulna_panels {
+    char *memory;
+    ulna_gemm_type gemm_type;
+    bool is_stored_as_int8; /* shorts that are stored as int8, and widened before use */
+    int64_t lanes, panel_columns;
+    int64_t columns;      /* of one group */
+    int64_t part_columns; /* threads share them in multiples of this */
+    int64_t run_count, run_elements, run_k_groups;
+    int64_t column_size, group_size; /* in bytes */
+} ulna_panels;
+
+/* Lays out panels, and leaves it to the caller to find them memory. */
+ulna_panels ulna_panels_for(const ulna_filters *filters, ulna_gemm_type gemm_type, int64_t lanes,
+                            int64_t panel_vectors, int64_t taps_per_run, bool is_stored_as_int8);
+
+static inline char *ulna_panel_at(const ulna_panels *panels, int64_t group, int64_t column) {
+    return panels->memory + group * panels->group_size + column * panels->column_size;
+}
+
+static inline int64_t ulna_panel_vectors(const ulna_panels *panels, int64_t column) {
+    int64_t vectors = 1;
+    while (vectors * panels->lanes < ulna_min(panels->columns - column, panels->panel_columns))
+        vectors++;
+    return vectors;
+}
+
+static inline int64_t ulna_panel_count(const ulna_panels *panels) {
+    return ulna_divide_up(panels->columns, panels->panel_columns);
+}
+
+static inline int64_t ulna_most_parts(const ulna_panels *panels) {
+    return ulna_divide_up(panels->columns, panels->part_columns);
+}
+
+typedef struct ulna_column_range {
+    int64_t first, end;
+} ulna_column_range;
+
+/* One of some near-equal ranges of whole panels. */
+static inline ulna_column_range ulna_part_of_columns(const ulna_panels *panels, int64_t part,
+                                                     int64_t parts) {
+    if (parts == 1)
+        return (ulna_column_range){0, panels->columns};
+    int64_t count = ulna_most_parts(panels), width = panels->part_columns;
+    return (ulna_column_range){count * part / parts * width,
+                               ulna_min(count * (part + 1) / parts * width, panels->columns)};
+}
+
+/* Writes the panel that starts at `column` to `target`. */
+void ulna_pack_panel(const ulna_panels *panels, const ulna_filters *filters,
+                     const ulna_pack_kernels *kernels, int64_t group, int64_t column, char *target);
+
+#endif

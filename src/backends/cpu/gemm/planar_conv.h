@@ -1,0 +1,12 @@
+/* Convolutions of floats whose few columns would leave most lanes of a panel idle. */
+#ifndef ULNA_CPU_GEMM_PLANAR_CONV_H
+#define ULNA_CPU_GEMM_PLANAR_CONV_H
+
+#include "backends/cpu/gemm/layer.h"
+
+/* Would this step beat panels that are `advantage` times as quick as usual? The layer may be a
+ * transposed convolution. */
+bool ulna_prefers_planar_conv(const ulna_layer *layer, double advantage);
+ulna_status ulna_add_planar_conv_step(ulna_cpu_compiler *compiler, const ulna_layer *layer);
+
+#endif

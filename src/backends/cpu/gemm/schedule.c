@@ -1,0 +1,207 @@
+#include "backends/cpu/gemm/schedule.h"
+
+#include "backends/cpu/gemm/multiply.h"
+
+enum {
+    TILE_MULTIPLE = 24, /* of every tile's height */
+    MIN_REGION_PIXELS = 48,
+    MAX_REGION_PIXELS = 1008,
+    NEAREST_CACHE_SHARE = 16 << 10,
+    PARTS_PER_THREAD = 4,
+    WEIGHT_BYTES_PER_CYCLE = 16,
+};
+
+static const ulna_window_axis unit_axis = {
+    .input = 1, .output = 1, .size = 1, .stride = 1, .dilation = 1};
+
+ulna_window_geometry ulna_matrix_geometry(int64_t rows) {
+    ulna_window_geometry geometry = {.batch = 1, .axes = {unit_axis, unit_axis, unit_axis}};
+    geometry.axes[2].input = geometry.axes[2].output = rows;
+    return geometry;
+}
+
+double ulna_layer_cycles(const ulna_layer *layer, int64_t pixels) {
+    const ulna_filters *filters = &layer->filters;
+    double columns = (double)(filters->groups * filters->columns);
+    double weights = columns * (double)(ulna_filters_taps(filters) * filters->channels);
+    return (double)pixels * (weights / layer->kernels.speed + columns / 4) +
+           (double)(filters->groups * layer->panels.group_size) / WEIGHT_BYTES_PER_CYCLE;
+}
+
+static bool is_identity(const ulna_window_axis *axis) {
+    return axis->size == 1 && axis->stride == 1 && axis->pad_before == 0 &&
+           axis->input == axis->output;
+}
+
+/* A pointwise convolution sees no rows or images, only a line of pixels. */
+static ulna_window_geometry flatten(const ulna_layer *layer, ulna_window_geometry g) {
+    if (!is_identity(&g.axes[0]) || !is_identity(&g.axes[1]) || !is_identity(&g.axes[2]))
+        return g;
+    bool keeps_images = layer->gates || layer->is_planar || layer->dynamic_range;
+    int64_t pixels = g.axes[0].output * g.axes[1].output * g.axes[2].output;
+    ulna_window_geometry flat = ulna_matrix_geometry(keeps_images ? pixels : pixels * g.batch);
+    flat.batch = keeps_images ? g.batch : 1;
+    return flat;
+}
+
+static ulna_output_grid dense_grid(const ulna_window_axis *axes) {
+    int64_t plane = axes[1].output * axes[2].output;
+    return (ulna_output_grid){0, axes[0].output * plane, {plane, axes[2].output, 1}};
+}
+
+/* Weights that fit the core's cache can be read often, so the input may stay in the nearest one.
+ * Larger weights are read once for each region, so regions grow to fill the core's cache. */
+static int64_t pixels_per_region(const ulna_layer *layer, const ulna_window_axis *axes) {
+    int64_t cache = layer->cpu->cache_size;
+    int64_t pixel_size = layer->filters.channels *
+                         ulna_gemm_element_size(layer->conversion.gemm_type) * axes[0].size *
+                         ulna_min(axes[1].size, axes[1].stride) *
+                         ulna_min(axes[2].size, axes[2].stride);
+    bool is_light = layer->panels.group_size <= cache / 4 && !layer->panels.is_stored_as_int8;
+    int64_t pixels = (is_light ? NEAREST_CACHE_SHARE : cache / 2) / pixel_size;
+    /* Rows that neighbouring regions share are staged by both. */
+    pixels = ulna_max(pixels, 2 * (axes[1].size - 1) * axes[2].output);
+    return ulna_clamp(pixels, MIN_REGION_PIXELS, MAX_REGION_PIXELS);
+}
+
+/* Each thread should read as little as it can, its own weights or its own pixels, if that leaves
+ * none of them idle. */
+static bool shares_by_columns(const ulna_layer *layer, int64_t pixels, int64_t threads) {
+    const ulna_panels *panels = &layer->panels;
+    if (threads == 1 || ulna_most_parts(panels) == 1)
+        return false;
+    if (pixels < threads * TILE_MULTIPLE / 2)
+        return true;
+    int64_t input_size =
+        pixels * layer->filters.channels * ulna_element_size(layer->conversion.type);
+    int64_t largest_share = ulna_divide_up(ulna_most_parts(panels), threads) * panels->part_columns;
+    return panels->group_size > 2 * input_size &&
+           6 * largest_share * threads <= 7 * panels->columns;
+}
+
+ulna_status ulna_schedule_gemm(ulna_gemm_schedule *schedule, const ulna_layer *layer,
+                               ulna_window_geometry geometry, const ulna_output_grid *grid,
+                               const ulna_step_call *call) {
+    geometry = grid ? geometry : flatten(layer, geometry);
+    const ulna_window_axis *axes = geometry.axes;
+    const int64_t height = axes[1].output, width = axes[2].output;
+    const int64_t planes = geometry.batch * axes[0].output, pixels = planes * height * width;
+    const int64_t threads = ulna_cpu_threads_for(call, ulna_layer_cycles(layer, pixels));
+    const int64_t sheets = planes * layer->filters.groups;
+    const bool by_columns = sheets < threads && shares_by_columns(layer, pixels, threads);
+
+    int64_t limit = pixels_per_region(layer, axes), rows = 1, columns = width;
+    int64_t multiple = by_columns || sheets >= PARTS_PER_THREAD * threads ? 1 : threads;
+    if (height > 1 && width <= limit)
+        rows = ulna_even_length(height, limit / width, multiple);
+    else
+        columns = ulna_even_length(width, limit, multiple);
+    if (columns < width)
+        columns = ulna_min(ulna_round_up(columns, columns > 4 * TILE_MULTIPLE ? TILE_MULTIPLE : 6),
+                           width);
+
+    *schedule = (ulna_gemm_schedule){
+        .layer = layer,
+        .grid = grid ? *grid : dense_grid(axes),
+        .regions_down = ulna_divide_up(height, rows),
+        .regions_across = ulna_divide_up(width, columns),
+        .column_parts = 1,
+        .spaces = {threads, ULNA_NOTE_SIZE},
+    };
+    schedule->regions = sheets * schedule->regions_down * schedule->regions_across;
+    if (by_columns)
+        schedule->column_parts = ulna_min(threads * (schedule->regions == 1 ? PARTS_PER_THREAD : 1),
+                                          ulna_most_parts(&layer->panels));
+    if (!ulna_lay_out_regions(&schedule->layout, layer, &geometry, rows, columns))
+        return ulna_refuse_huge_window(call);
+    schedule->packed_offset =
+        ulna_reserve_part(&schedule->spaces.size, schedule->layout.packed_size);
+    schedule->panel_offset = ulna_reserve_part(&schedule->spaces.size,
+                                               ulna_multiply_scratch_size(layer, rows * columns));
+    schedule->table_size = schedule->layout.table_size + rows * columns * (int64_t)sizeof(int64_t);
+    return ULNA_OK;
+}
+
+static int64_t *output_pixels(const ulna_gemm_schedule *schedule, const void *table) {
+    return (int64_t *)((char *)table + schedule->layout.table_size);
+}
+
+void ulna_fill_gemm_table(const ulna_gemm_schedule *schedule, void *table) {
+    ulna_fill_region_table(&schedule->layout, table);
+    ulna_fill_grid(output_pixels(schedule, table), schedule->layout.down.outputs,
+                   schedule->grid.strides[1], schedule->layout.across.outputs,
+                   schedule->grid.strides[2]);
+}
+
+/* Takes the lowest digit off a number whose digits have various bases. */
+static int64_t next_digit(int64_t *number, int64_t base) {
+    if (*number == 0 || base == 1)
+        return 0;
+    int64_t digit = *number % base;
+    *number /= base;
+    return digit;
+}
+
+static ulna_region region_at(const ulna_gemm_schedule *schedule, int64_t index) {
+    const ulna_packed_axis *down = &schedule->layout.down, *across = &schedule->layout.across;
+    ulna_region region;
+    region.column = next_digit(&index, schedule->regions_across) * across->outputs;
+    region.row = next_digit(&index, schedule->regions_down) * down->outputs;
+    region.plane = next_digit(&index, schedule->layout.depth.window.output);
+    region.group = next_digit(&index, schedule->layer->filters.groups);
+    region.image = index;
+    region.columns = ulna_min(across->outputs, across->window.output - region.column);
+    region.rows = ulna_min(down->outputs, down->window.output - region.row);
+    return region;
+}
+
+typedef struct gemm_run {
+    const ulna_gemm_schedule *schedule;
+    const ulna_operands *operands;
+    const int64_t *table;
+} gemm_run;
+
+static void run_task(void *context, size_t task, size_t thread) {
+    const gemm_run *run = context;
+    const ulna_gemm_schedule *schedule = run->schedule;
+    const ulna_layer *layer = schedule->layer;
+    const ulna_operands *o = run->operands;
+    int64_t part = (int64_t)task, index = next_digit(&part, schedule->regions);
+    ulna_region region = region_at(schedule, index);
+    char *workspace = ulna_workspace(&schedule->spaces, o->scratch, thread);
+    char *packed = workspace + schedule->packed_offset;
+    bool is_new = ulna_note_work(workspace, index) != index;
+    if (is_new)
+        ulna_pack_region(&schedule->layout, layer, o, &region, packed);
+
+    ulna_column_range range = ulna_part_of_columns(&layer->panels, part, schedule->column_parts);
+    const ulna_output_grid *grid = &schedule->grid;
+    int64_t pixel = grid->first + region.image * grid->image_stride +
+                    region.plane * grid->strides[0] + region.row * grid->strides[1] +
+                    region.column * grid->strides[2];
+    int64_t byte = (region.group * layer->panels.columns + range.first) *
+                   ulna_element_size(layer->epilogue.type);
+    const int64_t *pixels = output_pixels(schedule, run->table);
+    ulna_multiplication m = {
+        .layer = layer,
+        .group = region.group,
+        .left = ulna_region_rows(&schedule->layout, o, &region, packed, run->table),
+        .row_count = region.rows * region.columns,
+        .runs = ulna_region_runs(&schedule->layout, run->table),
+        .output = ulna_output_rows(o, pixel, byte, pixels),
+        .residual = ulna_residual_rows(o, pixel, byte, pixels),
+        .ranges = ulna_range_at(o, region.image, region.column),
+        .range_stride = o->range_stride,
+        .scratch = workspace + schedule->panel_offset,
+    };
+    if (is_new)
+        ulna_multiply_prepare(&m);
+    ulna_multiply_columns(&m, range.first, range.end);
+}
+
+void ulna_run_gemm(const ulna_gemm_schedule *schedule, const ulna_operands *operands,
+                   const void *table, const ulna_step_call *call) {
+    gemm_run run = {schedule, operands, table};
+    ulna_run_in_workspaces(&schedule->spaces, call, operands->scratch,
+                           schedule->regions * schedule->column_parts, run_task, &run);
+}

@@ -1,0 +1,38 @@
+/* Running one layer as a matrix product: shared among threads by regions, columns, or both. */
+#ifndef ULNA_CPU_GEMM_SCHEDULE_H
+#define ULNA_CPU_GEMM_SCHEDULE_H
+
+#include "backends/cpu/gemm/region.h"
+#include "backends/cpu/gemm/workspace.h"
+
+/* Where the results go, in pixels of the output. */
+typedef struct ulna_output_grid {
+    int64_t first;
+    int64_t image_stride, strides[3];
+} ulna_output_grid;
+
+typedef struct ulna_gemm_schedule {
+    const ulna_layer *layer;
+    ulna_region_layout layout;
+    ulna_output_grid grid;
+    int64_t regions_down, regions_across, regions;
+    int64_t column_parts;
+    ulna_workspaces spaces;
+    int64_t packed_offset, panel_offset;
+    int64_t table_size;
+} ulna_gemm_schedule;
+
+/* A NULL `grid` means a dense output. */
+ulna_status ulna_schedule_gemm(ulna_gemm_schedule *schedule, const ulna_layer *layer,
+                               ulna_window_geometry geometry, const ulna_output_grid *grid,
+                               const ulna_step_call *call);
+void ulna_fill_gemm_table(const ulna_gemm_schedule *schedule, void *table);
+void ulna_run_gemm(const ulna_gemm_schedule *schedule, const ulna_operands *operands,
+                   const void *table, const ulna_step_call *call);
+
+/* Of a matrix product with so many rows. */
+ulna_window_geometry ulna_matrix_geometry(int64_t rows);
+/* Roughly, for so many pixels. */
+double ulna_layer_cycles(const ulna_layer *layer, int64_t pixels);
+
+#endif

@@ -1,0 +1,72 @@
+/* The epilogue of products: it turns sums into results while they are still in the nearest cache.
+ */
+#ifndef ULNA_CPU_KERNELS_EPILOGUE_H
+#define ULNA_CPU_KERNELS_EPILOGUE_H
+
+#include <ulna/ops.h>
+
+#include "backends/cpu/kernels/gemm/types.h"
+#include "ops/support/dynamic_range.h"
+
+typedef enum ulna_residual_place {
+    ULNA_NO_RESIDUAL,
+    ULNA_RESIDUAL_BEFORE, /* the activation */
+    ULNA_RESIDUAL_AFTER,
+} ulna_residual_place;
+
+/* Arrays have an entry for each column, and a panel's worth to spare. */
+typedef struct ulna_epilogue {
+    const void *start; /* the first sums */
+    bool sums_are_integers;
+    const float *scales, *biases; /* both or neither: x = sum * scale + bias */
+    const int32_t *weight_sums;   /* for rows of bytes, whose zero points are known only in a run */
+
+    ulna_residual_place residual;
+    ulna_bounds bounds; /* applied last */
+    ulna_type type;
+
+    /* For real results. */
+    ulna_unary_attrs activation;
+    const float *slopes; /* replace a leaky ReLU's alpha, unless NULL */
+    /* Products flush subnormals. With this the epilogue does not, and the bias is among `biases`.
+     */
+    bool keeps_subnormals;
+
+    /* For quantised results, x and `bounds` count steps from the real zero. They are rounded and
+     * stored as `type`, even if that is float32. */
+    bool is_quantised;
+    float zero_point;
+    float output_scale; /* unless 0, real results come first, and are then counted in this */
+    bool is_tame;       /* no sum can be scaled beyond an int32 */
+    bool may_meet_nan;
+    /* With a residual, x is rounded and clamped as if it had been stored before the addition. */
+    struct {
+        ulna_bounds bounds;
+        float scale, residual_scale, residual_zero_point;
+    } addition;
+} ulna_epilogue;
+
+static inline bool ulna_activates(const ulna_epilogue *e) {
+    return e->activation.kind != ULNA_UNARY_LINEAR || e->activation.alpha != 1 ||
+           e->activation.beta != 0;
+}
+
+/* The rows of sums are whole vectors, and may be overwritten. */
+typedef struct ulna_strip {
+    char *sums;
+    int64_t stride; /* in bytes */
+    int64_t rows, columns;
+    int64_t first_column; /* in the epilogue's arrays */
+    ulna_rows output, residual;
+    /* If the left operand was quantised during the run: how, for rows `range_stride` apart. */
+    const ulna_dynamic_quant *ranges;
+    int64_t range_stride;
+} ulna_strip;
+
+typedef struct ulna_epilogue_kernels {
+    void (*apply)(const ulna_epilogue *epilogue, const ulna_strip *strip);
+} ulna_epilogue_kernels;
+
+ULNA_DECLARE_KERNELS(epilogue);
+
+#endif

@@ -1,0 +1,26 @@
+/* AMX's instructions. They work on eight registers of up to 16 rows of 16 words, which only a
+ * literal can name. GCC's intrinsics do not tell it that they read memory. */
+#ifndef ULNA_CPU_KERNELS_GEMM_AMX_H
+#define ULNA_CPU_KERNELS_GEMM_AMX_H
+
+#define AMX_CONFIGURE(shapes) __asm__ volatile("ldtilecfg %0" : : "m"(shapes))
+#define AMX_RELEASE() __asm__ volatile("tilerelease")
+
+#define AMX_MOVE(text, matrix, address, stride)                                                    \
+    __asm__ volatile(text : : "i"(matrix), "r"(address), "r"((int64_t)(stride)) : "memory")
+
+#define AMX_LOAD(...) AMX_MOVE("tileloadd (%1,%2), %%tmm%c0", __VA_ARGS__)
+/* A load that leaves the nearest cache to other data. */
+#define AMX_STREAM(...) AMX_MOVE("tileloaddt1 (%1,%2), %%tmm%c0", __VA_ARGS__)
+#define AMX_STORE(...) AMX_MOVE("tilestored %%tmm%c0, (%1,%2)", __VA_ARGS__)
+
+#if defined(ULNA_FOR_INT8)
+#define AMX_DOT "tdpbusd"
+#else
+#define AMX_DOT "tdpbf16ps"
+#endif
+
+#define AMX_MULTIPLY_ADD(sums, left, right)                                                        \
+    __asm__ volatile(AMX_DOT " %%tmm%c2, %%tmm%c1, %%tmm%c0" : : "i"(sums), "i"(left), "i"(right))
+
+#endif

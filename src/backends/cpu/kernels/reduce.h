@@ -1,0 +1,38 @@
+/* Sums, maxima and minima of many elements: the arithmetic of pools and reductions. */
+#ifndef ULNA_CPU_KERNELS_REDUCE_H
+#define ULNA_CPU_KERNELS_REDUCE_H
+
+#include <ulna/ops.h>
+
+#include "backends/cpu/isa.h"
+#include "backends/cpu/kernels/rows.h"
+
+/* A result is the float (total of the stored numbers + offset) * factor. */
+typedef struct ulna_reduction {
+    ulna_reduce_kind kind; /* sum, max or min */
+    ulna_type type;        /* float32, float16, int8, uint8 or int16 */
+    float offset, factor;
+} ulna_reduction;
+
+/* Windows of one shape, evenly spaced. Each channel has a total over the taps. */
+typedef struct ulna_windows {
+    ulna_even_rows starts;
+    int64_t count;
+    const int64_t *taps; /* in bytes from the start */
+    int64_t tap_count;
+    int64_t channels;
+} ulna_windows;
+
+typedef struct ulna_reduce_kernels {
+    /* These fill one row of `y` for each window. */
+    void (*of_windows)(const ulna_reduction *total, ulna_even_rows y, const ulna_windows *windows);
+    /* The largest stored numbers themselves, of int8 or uint8. */
+    void (*max_8bit)(ulna_type type, ulna_even_rows y, const ulna_windows *windows);
+    /* One result for each of `count` rows. */
+    void (*of_rows)(const ulna_reduction *total, float *y, ulna_even_rows x, int64_t count,
+                    int64_t length);
+} ulna_reduce_kernels;
+
+ULNA_DECLARE_KERNELS(reduce);
+
+#endif

@@ -1,0 +1,305 @@
+/* MATMUL whose right operand is packed during the run, a panel at a time. A task is one panel of
+ * one pair of matrices, with a band of the left one's rows. */
+#include "backends/cpu/matmul/matmul.h"
+#include "backends/cpu/gemm/layer.h"
+#include "backends/cpu/gemm/workspace.h"
+#include "backends/cpu/kernels/rhs.h"
+#include "backends/cpu/matmul/panel_gemm.h"
+#include "graph/element.h"
+#include "ops/support/broadcast.h"
+#include "ops/support/magnitudes.h"
+
+enum {
+    LEFT,
+    RIGHT,
+    BIAS,
+};
+
+enum {
+    MIN_BAND_ROWS = 48,
+    MAX_GEMV_ROWS = 2, /* so few are not worth packing for */
+    GEMV_COLUMNS = 256,
+};
+
+typedef struct matmul {
+    const ulna_cpu *cpu;
+    const ulna_node *node;
+    const ulna_rhs_kernels *packing;
+} matmul;
+
+/* An operand as a stack of matrices, each with the depth along its columns. So the left one is
+ * seen transposed. */
+typedef struct stack {
+    const ulna_value *value;
+    ulna_shape batch;
+    ulna_strides batch_strides; /* in matrices, along the axes of the result */
+    ulna_matrix_part matrix;    /* without data */
+} stack;
+
+typedef struct schedule {
+    stack left, right;
+    ulna_shape batch;
+    int64_t rows, columns;
+    ulna_gemm_config kernels;
+    ulna_gemm_type gemm_type;
+    int64_t k_groups;
+    bool is_gemv, is_packed;
+    bool has_long_sums;
+    ulna_panel_values panel_numbers;
+    int64_t band_rows, bands, panel_columns, panels;
+    int64_t packed_stride, packed_offset, panel_offset;
+    ulna_workspaces spaces;
+    ulna_epilogue epilogue; /* without its arrays */
+} schedule;
+
+static double scale_of(const ulna_value *value) {
+    return value->quant.count ? value->quant.scales[0] : 1;
+}
+
+static int32_t zero_point_of(const ulna_value *value) {
+    return value->quant.count ? value->quant.zero_points[0] : 0;
+}
+
+static stack stack_of(const ulna_value *value, bool depth_is_last) {
+    const ulna_shape *shape = &value->shape;
+    const int64_t last = ulna_shape_last(shape);
+    const int64_t before_last = shape->rank > 1 ? shape->dims[shape->rank - 2] : 1;
+    stack s = {.value = value, .batch = *shape};
+    s.batch.rank = (int32_t)ulna_max(shape->rank - 2, 0);
+    depth_is_last = depth_is_last || shape->rank == 1;
+    s.matrix = (ulna_matrix_part){
+        .type = value->type,
+        .zero_point = zero_point_of(value),
+        .stride = last * ulna_element_size(value->type),
+        .is_transposed = depth_is_last,
+        .depth = depth_is_last ? last : before_last,
+        .columns = depth_is_last ? before_last : last,
+    };
+    if (s.matrix.columns == 1) {
+        s.matrix.is_transposed = true;
+        s.matrix.stride = s.matrix.depth * ulna_element_size(value->type);
+    }
+    return s;
+}
+
+static ulna_status arrange_operands(schedule *p, const ulna_step_call *call) {
+    const ulna_matmul_attrs *attrs = ((const matmul *)call->compiled)->node->attrs;
+    stack a = stack_of(call->inputs[LEFT], !attrs->transpose_a);
+    stack b = stack_of(call->inputs[RIGHT], attrs->transpose_b);
+    /* A single column would leave the lanes idle, and the same memory holds a single row. */
+    bool swaps = b.matrix.columns == 1 && !call->inputs[BIAS];
+    p->left = swaps ? b : a;
+    p->right = swaps ? a : b;
+    ULNA_TRY(ulna_broadcast_shapes(&a.batch, &b.batch, &p->batch, call->error));
+    /* Left matrices that share a right one are just more rows. */
+    if (ulna_shape_count(&p->right.batch) == 1 && p->left.matrix.is_transposed) {
+        p->left.matrix.columns *= ulna_shape_count(&p->batch);
+        p->batch.rank = p->left.batch.rank = p->right.batch.rank = 0;
+    }
+    p->left.batch_strides = ulna_broadcast_strides(&p->left.batch, p->batch.rank);
+    p->right.batch_strides = ulna_broadcast_strides(&p->right.batch, p->batch.rank);
+    p->rows = p->left.matrix.columns;
+    p->columns = p->right.matrix.columns;
+    return ULNA_OK;
+}
+
+/* Bytes are quickest as shorts. Other integers become shorts only if floats are not exact enough.
+ */
+static void choose_gemm_type(schedule *p, const ulna_node *node) {
+    const ulna_matrix_part *left = &p->left.matrix, *right = &p->right.matrix;
+    const bool are_8bit = ulna_element_size(left->type) == 1 && ulna_element_size(right->type) == 1;
+    const bool fits_int32 = are_8bit && left->depth <= INT32_MAX / (UINT8_MAX * UINT8_MAX);
+    const bool needs_int16 = !ulna_float_sums_suffice(node, left->depth);
+    p->gemm_type =
+        needs_int16 || (fits_int32 && left->is_transposed) ? ULNA_GEMM_INT16 : ULNA_GEMM_F32;
+    p->has_long_sums = needs_int16 && !fits_int32;
+    p->panel_numbers = right->type == ULNA_INT16 ? ULNA_PANEL_INT16 : ULNA_PANEL_CENTRED_8BIT;
+}
+
+static void choose_kernels(schedule *p, const ulna_step_call *call) {
+    const ulna_matrix_part *left = &p->left.matrix, *right = &p->right.matrix;
+    const ulna_value *y = call->outputs[0];
+    choose_gemm_type(p, ((const matmul *)call->compiled)->node);
+    p->kernels = ulna_gemm_config_for(((const matmul *)call->compiled)->cpu->isa, p->gemm_type);
+    p->k_groups = ulna_divide_up(left->depth, ulna_k_group_length(p->gemm_type));
+    p->is_packed = left->type != ULNA_FLOAT32 || !left->is_transposed || left->depth == 0;
+    p->is_gemv = p->rows <= MAX_GEMV_ROWS && !p->is_packed && right->type == ULNA_FLOAT32 &&
+                 y->type == ULNA_FLOAT32 && !call->inputs[BIAS];
+    p->epilogue = ulna_epilogue_into(y->type, &y->quant);
+    p->epilogue.sums_are_integers = ulna_sums_are_integers(p->gemm_type) && !p->has_long_sums;
+    p->epilogue.keeps_subnormals = call->inputs[BIAS] && y->type == ULNA_FLOAT32;
+    p->epilogue.may_meet_nan = ulna_type_is_float(left->type) || ulna_type_is_float(right->type) ||
+                               (call->inputs[BIAS] && ulna_type_is_float(call->inputs[BIAS]->type));
+}
+
+static ulna_status reshape(ulna_step_call *call) {
+    const ulna_cpu *cpu = ((const matmul *)call->compiled)->cpu;
+    schedule *p = call->state;
+    if (ulna_shape_count(&call->outputs[0]->shape) == 0)
+        return ULNA_OK;
+    ULNA_TRY(arrange_operands(p, call));
+    choose_kernels(p, call);
+
+    const int64_t pairs = ulna_shape_count(&p->batch), lanes = p->kernels.gemm->lanes;
+    const double elements = (double)pairs * (double)p->columns * (double)p->right.matrix.depth;
+    const int64_t threads =
+        ulna_cpu_threads_for(call, elements * ((double)p->rows / p->kernels.speed + 0.2));
+    p->panel_columns =
+        p->is_gemv ? GEMV_COLUMNS : ulna_panel_width(cpu, p->kernels.gemm, p->k_groups);
+    p->panels = ulna_divide_up(p->columns, p->panel_columns);
+    p->packed_stride = ulna_round_up(p->k_groups, lanes) * ULNA_K_GROUP_SIZE;
+    int64_t cached_rows = cpu->cache_size / 4 / ulna_max(p->packed_stride, 1);
+    bool shares_rows = pairs * p->panels < 4 * threads && pairs * p->panels % threads != 0;
+    p->band_rows =
+        ulna_even_length(p->rows, ulna_max(cached_rows, MIN_BAND_ROWS), shares_rows ? threads : 1);
+    p->bands = ulna_divide_up(p->rows, p->band_rows);
+
+    p->spaces = (ulna_workspaces){threads, ULNA_NOTE_SIZE};
+    int64_t packed_size = p->band_rows * p->packed_stride + ULNA_MAX_VECTOR_SIZE;
+    int64_t panel_size = p->k_groups * p->panel_columns * ULNA_K_GROUP_SIZE;
+    p->packed_offset = ulna_reserve_part(&p->spaces.size, p->is_packed ? packed_size : 0);
+    p->panel_offset = ulna_reserve_part(&p->spaces.size, p->is_gemv ? 0 : panel_size);
+    call->scratch_size = (size_t)ulna_workspaces_size(&p->spaces, call);
+    call->kernel = p->is_gemv ? "matmul_thin" : "matmul_packing";
+    return ULNA_OK;
+}
+
+/* Up to `count` columns of the matrix that an operand gives to a pair. */
+static ulna_matrix_part part_of(const schedule *p, const stack *s, int64_t pair, int64_t first,
+                                int64_t count) {
+    int64_t index = 0;
+    for (int axis = p->batch.rank - 1; pair > 0; pair /= p->batch.dims[axis--])
+        index += pair % p->batch.dims[axis] * s->batch_strides.of[axis];
+    ulna_matrix_part part = s->matrix;
+    const int64_t size = ulna_element_size(part.type);
+    if (part.depth > 0)
+        part.data = (const char *)s->value->data + index * part.depth * part.columns * size +
+                    first * (part.is_transposed ? part.stride : size);
+    part.columns = ulna_min(count, part.columns - first);
+    return part;
+}
+
+/* For a band of integers whose depth runs down its matrix, which is too rare for a kernel. */
+static void gather_int16(ulna_matrix_part band, char *packed, int64_t stride) {
+    for (int64_t i = 0; i < band.depth; i++) {
+        const ulna_value line = {.type = band.type, .data = (char *)band.data + i * band.stride};
+        for (int64_t row = 0; row < band.columns; row++)
+            ((int16_t *)(packed + row * stride))[i] =
+                (int16_t)(ulna_value_get_integer(&line, row) - band.zero_point);
+    }
+}
+
+static void pack_band(const ulna_step_call *call, ulna_matrix_part band, char *packed) {
+    const schedule *p = call->state;
+    if (band.is_transposed) {
+        ulna_conversion conversion = {
+            .type = band.type, .gemm_type = p->gemm_type, .zero_point = band.zero_point};
+        ulna_pixel_copy copy = {.source = band.data,
+                                .source_stride = band.stride,
+                                .target = packed,
+                                .target_stride = p->packed_stride,
+                                .pixels = band.columns,
+                                .channels = band.depth};
+        p->kernels.pack->convert(&conversion, &copy);
+        return;
+    }
+    if (p->gemm_type == ULNA_GEMM_INT16) {
+        gather_int16(band, packed, p->packed_stride);
+        return;
+    }
+    /* Its rows are those of a panel that is as wide as the depth. */
+    ulna_matrix_part turned = band;
+    turned.is_transposed = true;
+    turned.depth = band.columns;
+    turned.columns = band.depth;
+    ((const matmul *)call->compiled)->packing->pack(&turned, ULNA_GEMM_F32, packed);
+}
+
+/* An epilogue with its arrays, for one panel. */
+typedef struct panel_epilogue {
+    ulna_epilogue epilogue;
+    float scales[ULNA_MAX_PANEL_COLUMNS], biases[ULNA_MAX_PANEL_COLUMNS];
+} panel_epilogue;
+
+static void prepare_epilogue(panel_epilogue *e, const ulna_step_call *call, int64_t first,
+                             int64_t count) {
+    static const int32_t zeros[ULNA_MAX_PANEL_COLUMNS];
+    const ulna_value *bias = call->inputs[BIAS], *y = call->outputs[0];
+    const float scale =
+        (float)(scale_of(call->inputs[LEFT]) * scale_of(call->inputs[RIGHT]) / scale_of(y));
+    e->epilogue = ((const schedule *)call->state)->epilogue;
+    e->epilogue.start = zeros;
+    if (!bias && scale == 1 && !e->epilogue.is_quantised && !e->epilogue.sums_are_integers)
+        return;
+    for (int64_t i = 0; i < ULNA_MAX_PANEL_COLUMNS; i++) {
+        e->scales[i] = scale;
+        e->biases[i] = 0;
+    }
+    for (int64_t i = 0; bias && i < count; i++)
+        e->biases[i] = (float)(ulna_value_get(bias, first + i) / scale_of(y));
+    e->epilogue.scales = e->scales;
+    e->epilogue.biases = e->biases;
+}
+
+static void run_task(void *context, size_t task, size_t thread) {
+    const ulna_step_call *call = context;
+    const ulna_rhs_kernels *packing = ((const matmul *)call->compiled)->packing;
+    const schedule *p = call->state;
+    const int64_t band = (int64_t)task / p->panels, pair = band / p->bands;
+    const int64_t row = band % p->bands * p->band_rows;
+    const int64_t column = (int64_t)task % p->panels * p->panel_columns;
+    const ulna_matrix_part left = part_of(p, &p->left, pair, row, p->band_rows);
+    const ulna_matrix_part right = part_of(p, &p->right, pair, column, p->panel_columns);
+    const int64_t size = ulna_element_size(p->epilogue.type);
+    char *y =
+        (char *)call->outputs[0]->data + ((pair * p->rows + row) * p->columns + column) * size;
+    if (p->is_gemv) {
+        for (int64_t i = 0; i < left.columns; i++)
+            packing->multiply_vector((float *)y + i * p->columns,
+                                     (const float *)left.data + i * left.depth, &right);
+        return;
+    }
+
+    char *workspace = ulna_workspace(&p->spaces, call->scratch, thread);
+    char *packed = workspace + p->packed_offset, *panel = workspace + p->panel_offset;
+    /* Operands of no depth may have no address either. */
+    if (p->k_groups > 0) {
+        if (p->is_packed && ulna_note_work(workspace, band) != band)
+            pack_band(call, left, packed);
+        packing->pack(&right, p->gemm_type, panel);
+    }
+    panel_epilogue e;
+    prepare_epilogue(&e, call, column, right.columns);
+    ulna_multiply_panel(&(ulna_panel_gemm){
+        .kernels = &p->kernels,
+        .panel = panel,
+        .k_groups = p->k_groups,
+        .long_sums_of = p->has_long_sums ? &p->panel_numbers : NULL,
+        .rows = left.columns,
+        .columns = right.columns,
+        .epilogue = &e.epilogue,
+        .left = p->is_packed ? (ulna_rows){.base = packed, .stride = p->packed_stride}
+                             : (ulna_rows){.base = (char *)left.data, .stride = left.stride},
+        .output = {.base = y, .stride = p->columns * size},
+    });
+}
+
+static ulna_status run(ulna_step_call *call) {
+    const schedule *p = call->state;
+    ulna_run_in_workspaces(&p->spaces, call, call->scratch,
+                           ulna_shape_count(&p->batch) * p->bands * p->panels, run_task, call);
+    return ULNA_OK;
+}
+
+ulna_status ulna_cpu_match_matmul(ulna_cpu_compiler *compiler, const ulna_node *node) {
+    const ulna_matmul_attrs *attrs = node->attrs;
+    const ulna_tensor *right = node->inputs[RIGHT];
+    if (attrs->dynamic_range != ULNA_DYNAMIC_NONE || !ulna_suits_gemm(node->inputs[LEFT]) ||
+        !(ulna_suits_gemm(right) || right->type == ULNA_FLOAT16) ||
+        !ulna_suits_gemm(node->outputs[0]))
+        return ULNA_OK;
+    matmul m = {compiler->cpu, node, ULNA_KERNELS_FOR(rhs, compiler->cpu->isa)};
+    ulna_step_desc step = {
+        .kernel = "matmul_packing", .state_size = sizeof(schedule), .reshape = reshape, .run = run};
+    return ulna_cpu_add_node_step(compiler, node, step, &m, sizeof m);
+}

@@ -1,0 +1,75 @@
+#include "backends/cpu/matmul/panel_gemm.h"
+
+#include <stdalign.h>
+
+#include "backends/cpu/gemm/multiply.h"
+
+enum {
+    STRIP_ROWS = 48, /* a multiple of every tile's height */
+    MAX_STRIP_ROWS = STRIP_ROWS + 8,
+};
+
+static ulna_rows rows_from(ulna_rows rows, int64_t first) {
+    char *base = rows.base ? rows.base + first * rows.stride : NULL;
+    return (ulna_rows){base, ulna_even_pixels, rows.stride};
+}
+
+void ulna_apply_epilogue_to_rows(const ulna_panel_gemm *p, int64_t first, int64_t count, char *sums,
+                                 int64_t stride) {
+    ulna_strip strip = {
+        .stride = stride,
+        .rows = count,
+        .columns = p->columns,
+        .first_column = p->first_column,
+        .output = rows_from(p->output, first),
+        .residual = rows_from(p->residual, first),
+        .ranges = p->ranges ? p->ranges + first * p->range_stride : NULL,
+        .range_stride = p->range_stride,
+    };
+    strip.sums = sums;
+    p->kernels->epilogue->apply(p->epilogue, &strip);
+}
+
+static bool is_plain(const ulna_epilogue *e) {
+    return !e->is_quantised && !e->scales && !e->slopes && e->residual == ULNA_NO_RESIDUAL &&
+           !ulna_activates(e) && !ulna_bounds_to_apply(e);
+}
+
+void ulna_multiply_panel(const ulna_panel_gemm *p) {
+    alignas(ULNA_ALIGNMENT) char sums[MAX_STRIP_ROWS * ULNA_MAX_PANEL_SIZE];
+    static const int64_t one_run[] = {0};
+    const ulna_gemm_kernels *kernels = p->kernels->gemm;
+    ulna_gemm_job job = {
+        .runs = one_run,
+        .run_count = 1,
+        .run_k_groups = p->k_groups,
+        .panel = p->panel,
+        .vectors = ulna_divide_up(p->columns, kernels->lanes),
+        .start = (const int32_t *)p->epilogue->start + p->first_column,
+        .upcoming = p->upcoming ? p->upcoming : p->panel,
+        .upcoming_size = p->upcoming_size / ulna_max(p->rows / STRIP_ROWS, 1),
+    };
+    const int64_t width = job.vectors * kernels->lanes;
+    const bool stores_directly = width == p->columns && is_plain(p->epilogue);
+    for (int64_t row = 0; row < p->rows; row += job.row_count) {
+        job.row_count = p->rows - row <= MAX_STRIP_ROWS ? p->rows - row : STRIP_ROWS;
+        job.left = rows_from(p->left, row);
+        job.output = stores_directly
+                         ? rows_from(p->output, row)
+                         : (ulna_rows){sums, ulna_even_pixels, width * ULNA_K_GROUP_SIZE};
+        if (p->long_sums_of)
+            ulna_multiply_long(kernels, &job, *p->long_sums_of);
+        else
+            kernels->multiply(&job);
+        if (row + 2 * STRIP_ROWS <= p->rows)
+            job.upcoming += job.upcoming_size;
+        if (!stores_directly)
+            ulna_apply_epilogue_to_rows(p, row, job.row_count, sums, job.output.stride);
+    }
+}
+
+int64_t ulna_panel_width(const ulna_cpu *cpu, const ulna_gemm_kernels *kernels, int64_t k_groups) {
+    int64_t vector_size = ulna_max(k_groups, 1) * kernels->lanes * ULNA_K_GROUP_SIZE;
+    return ulna_clamp(cpu->cache_size / 2 / vector_size, 2, kernels->panel_vectors) *
+           kernels->lanes;
+}

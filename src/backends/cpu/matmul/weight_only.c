@@ -1,0 +1,165 @@
+/* MATMUL of floats with compressed weights. A row or two go through the weights as they are, at the
+ * speed of memory. For more, each panel is first expanded to floats. */
+#include <stdalign.h>
+
+#include "backends/cpu/gemm/chain.h"
+#include "backends/cpu/gemm/fusion.h"
+#include "backends/cpu/gemm/workspace.h"
+#include "backends/cpu/matmul/matmul.h"
+#include "backends/cpu/matmul/panel_gemm.h"
+#include "backends/cpu/matmul/weight_only_packing.h"
+#include "graph/graph.h"
+
+enum {
+    MIN_WEIGHTS = 64 << 10, /* fewer fit the core's cache even as floats */
+    FEW_ROWS = 2,
+    WEIGHTS_PER_CYCLE = 10,
+    K_GROUP_DEPTH = 8, /* at most */
+};
+
+typedef struct gemm {
+    ulna_layer layer;
+    ulna_weight_only_matrix weights;
+} gemm;
+
+typedef struct schedule {
+    ulna_layer_chain chain;
+    int64_t rows, expanded_columns;
+    int64_t row_size; /* in bytes, of a row that has been rounded or prepared */
+    int64_t prepared_offset, spaces_offset;
+    ulna_workspaces spaces;
+} schedule;
+
+static ulna_status reshape(ulna_step_call *call) {
+    const ulna_layer *layer = &((const gemm *)call->compiled)->layer;
+    const ulna_shape *x = &call->inputs[0]->shape;
+    const int64_t depth = layer->filters.channels;
+    schedule *p = call->state;
+    ulna_layer_chain_reshape(&p->chain, call, layer, layer);
+    p->rows = ulna_shape_span(x, 0, x->rank - 1);
+    p->expanded_columns = ulna_panel_width(layer->cpu, layer->kernels.gemm, depth);
+    p->row_size = ulna_round_up(depth * ULNA_K_GROUP_SIZE, ULNA_ALIGNMENT) + ULNA_MAX_VECTOR_SIZE;
+
+    const bool are_few = p->rows <= FEW_ROWS;
+    double cycles = (double)(depth * layer->filters.columns) *
+                    ((double)p->rows / layer->kernels.speed + 1.0 / WEIGHTS_PER_CYCLE);
+    p->spaces = (ulna_workspaces){ulna_cpu_threads_for(call, cycles), 0};
+    if (!are_few)
+        p->spaces.size =
+            ulna_round_up(depth, K_GROUP_DEPTH) * p->expanded_columns * ULNA_K_GROUP_SIZE;
+    p->prepared_offset = layer->dynamic_range != ULNA_DYNAMIC_NONE ? p->rows * p->row_size : 0;
+    p->spaces_offset = p->prepared_offset + (are_few ? p->rows * 2 * p->row_size : 0);
+    call->scratch_size += (size_t)(p->spaces_offset + ulna_workspaces_size(&p->spaces, call));
+    return ULNA_OK;
+}
+
+typedef struct gemm_run {
+    const ulna_weight_only_matrix *weights;
+    const schedule *schedule;
+    ulna_operands operands;
+} gemm_run;
+
+static float *prepared_row(const gemm_run *run, int64_t row) {
+    return (float *)(run->operands.scratch + run->schedule->prepared_offset +
+                     row * 2 * run->schedule->row_size);
+}
+
+/* All but its panel. */
+static ulna_panel_gemm gemm_of(const gemm_run *run, int64_t first, int64_t count) {
+    const ulna_layer *layer = run->schedule->chain.last;
+    const ulna_operands *o = &run->operands;
+    const int64_t byte = first * ulna_element_size(layer->epilogue.type);
+    return (ulna_panel_gemm){
+        .kernels = &layer->kernels,
+        .k_groups = layer->filters.channels,
+        .rows = run->schedule->rows,
+        .columns = count,
+        .epilogue = &layer->epilogue,
+        .first_column = first,
+        .left = {.base = (char *)o->input, .stride = o->input_stride},
+        .output = ulna_output_rows(o, 0, byte, NULL),
+        .residual = ulna_residual_rows(o, 0, byte, NULL),
+        .ranges = o->ranges,
+        .range_stride = o->range_stride,
+    };
+}
+
+static void run_panel(void *context, size_t index, size_t thread) {
+    const gemm_run *run = context;
+    const schedule *p = run->schedule;
+    const ulna_layer *layer = p->chain.last;
+    const ulna_weight_only_kernels *kernels = run->weights->kernels;
+    const ulna_weight_only_panel panel = ulna_weight_only_panel_at(run->weights, (int64_t)index);
+    const int64_t first = (int64_t)index * kernels->panel_columns;
+    const int64_t columns = ulna_min(layer->filters.columns - first, kernels->panel_columns);
+    if (p->rows <= FEW_ROWS) {
+        alignas(ULNA_ALIGNMENT) float sums[FEW_ROWS][ULNA_MAX_PANEL_COLUMNS];
+        for (int64_t row = 0; row < p->rows; row++)
+            kernels->multiply_row(&panel, prepared_row(run, row),
+                                  (const float *)layer->epilogue.start + first, sums[row]);
+        ulna_panel_gemm whole = gemm_of(run, first, columns);
+        ulna_apply_epilogue_to_rows(&whole, 0, p->rows, (char *)sums, sizeof sums[0]);
+        return;
+    }
+    char *expanded = ulna_workspace(&p->spaces, run->operands.scratch + p->spaces_offset, thread);
+    for (int64_t done = 0; done < columns; done += p->expanded_columns) {
+        ulna_panel_gemm part =
+            gemm_of(run, first + done, ulna_min(columns - done, p->expanded_columns));
+        kernels->expand(&panel, done, part.columns, (float *)expanded);
+        part.panel = expanded;
+        if ((int64_t)index + 1 < run->weights->panel_count && done + part.columns == columns) {
+            part.upcoming = panel.weights + run->weights->panel_size;
+            part.upcoming_size = run->weights->panel_size;
+        }
+        ulna_multiply_panel(&part);
+    }
+}
+
+static ulna_status run(ulna_step_call *call) {
+    const gemm *compiled = call->compiled;
+    const schedule *p = call->state;
+    gemm_run r = {&compiled->weights, p, ulna_layer_chain_begin(&p->chain, call)};
+    ulna_operands *o = &r.operands;
+    if (o->ranges) {
+        ulna_pack_input(&compiled->layer, o,
+                        &(ulna_input_part){.pixel_stride = 1,
+                                           .pixels = p->rows,
+                                           .channels = compiled->layer.filters.channels,
+                                           .repeats = 1,
+                                           .target = o->scratch,
+                                           .target_stride = p->row_size});
+        o->input = o->scratch;
+        o->input_stride = p->row_size;
+    }
+    for (int64_t row = 0; p->rows <= FEW_ROWS && row < p->rows; row++)
+        r.weights->kernels->prepare_row(&r.weights->first,
+                                        (const float *)(o->input + row * o->input_stride),
+                                        prepared_row(&r, row));
+    ulna_cpu_run_tasks(call, p->spaces.threads, r.weights->panel_count, run_panel, &r);
+    ulna_layer_chain_end(&p->chain, call);
+    return ULNA_OK;
+}
+
+ulna_status ulna_cpu_match_weight_only(ulna_cpu_compiler *compiler, const ulna_node *node) {
+    ulna_layer layer;
+    if (node->op != ULNA_OP_MATMUL || node->inputs[0]->type != ULNA_FLOAT32 ||
+        node->outputs[0]->type != ULNA_FLOAT32 ||
+        ulna_shape_count(&node->inputs[1]->shape) < MIN_WEIGHTS ||
+        !ulna_layer_begin_matmul(&layer, compiler->cpu, node) || layer.filters.are_centred ||
+        !ulna_suits_weight_only(&layer.filters))
+        return ULNA_OK;
+    gemm *p = ulna_cpu_allocate(compiler, sizeof *p);
+    if (!p)
+        return ulna_out_of_memory(compiler->error);
+    p->layer = layer;
+    ulna_layer_use_gemm_type(&p->layer, ULNA_GEMM_F32);
+    ulna_fuse_readers(&p->layer, compiler, true);
+    ULNA_TRY(ulna_layer_pack_epilogue(&p->layer, compiler));
+    ULNA_TRY(ulna_pack_weight_only(&p->weights, layer.weights, &layer.filters, compiler));
+    return ulna_add_layer_chain(compiler, (const ulna_layer *[]){&p->layer}, 1,
+                                (ulna_step_desc){.kernel = "matmul_compressed",
+                                                 .compiled = p,
+                                                 .state_size = sizeof(schedule),
+                                                 .reshape = reshape,
+                                                 .run = run});
+}
