@@ -124,8 +124,9 @@ else
 	cd $(BUILD)-aarch64 && $(call ctest_as,cortex-a76)
 	cd $(BUILD)-aarch64 && $(call ctest_as,max)
 	cd $(BUILD)-aarch64 && ctest --output-on-failure -R '^test_(saving|model_files)$$'
-	$(call armhf,$(KERNEL_TESTS) ulna_cli,-DULNA_BUILD_TESTS=ON)
+	$(call armhf,$(KERNEL_TESTS) test_old_hosts ulna_cli,-DULNA_BUILD_TESTS=ON)
 	cd $(BUILD)-armhf && $(call ctest_as,cortex-a15)
+	cd $(BUILD)-armhf && ctest --output-on-failure -R '^test_old_hosts$$'
 	ULNA_BUILD=$(BUILD) ULNA_TEST_PROGRAM="$(ARMHF_PROGRAM)" \
 	    $(PYTEST) tests/python/cli/test_every_importer.py
 endif
