@@ -58,7 +58,7 @@ MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all demo install deb test test-sanitized test-avx512 test-large lint format docs bench clean help with-tests
 .PHONY: test-clients test-nnapi-specs
-.PHONY: abi fuzz wheel test-threads arm armhf test-arm bench-arm
+.PHONY: abi fuzz wheel test-threads arm armhf test-arm bench-arm bench-partition
 
 all: ## build build/ulna, build/libulna.so and build/libulna.a
 	@scripts/install_packages.sh build
@@ -182,6 +182,13 @@ bench: all $(VENV)/bench.installed ## race LiteRT, ONNX Runtime and OpenVINO
 	$(PYTHON) bench/make_suite.py $(BUILD)/suite
 	$(PYTHON) bench/race.py --ulna $(BUILD)/ulna --report $(BUILD)/bench $(BENCH_FLAGS) \
 	    $(BUILD)/suite
+
+bench-partition: all $(VENV)/bench.installed ## simulate the speed-up on 4 to 32 cores
+	$(call cmake,$(BUILD),,time_partition)
+	$(PYTHON) bench/make_suite.py $(BUILD)/suite
+	$(PYTHON) bench/make_suite.py $(BUILD)/suite-batch8 --keras ResNet50 --batch 8
+	$(BUILD)/time_partition --threads 4,8,16 $(BUILD)/suite/*
+	$(BUILD)/time_partition --threads 32 $(BUILD)/suite-batch8/*
 
 bench-arm: arm ## simulate the figures of docs/arm.md; MODELS names TFLite files
 	@scripts/install_packages.sh simulation

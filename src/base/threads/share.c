@@ -1,21 +1,11 @@
 #include "base/threads/share.h"
 
-/* A thief tries so many neighbours, and then threads at distances that double. Work thus spreads
- * through all threads, while each of 64 reads only 7 other cache lines. */
-enum {
-    NEAR_VICTIMS = 4
-};
-
-static uint64_t boundary(uint64_t thread, uint64_t thread_count, uint64_t task_count) {
-    return (thread * task_count + thread_count - 1) / thread_count;
-}
-
 void ulna_share_assign(const ulna_parallel_loop *loop, uint32_t thread, uint32_t task_count) {
     ulna_share *share = loop->shares[thread];
     share->thread = thread;
     share->loop = *loop;
-    uint64_t first = boundary(thread, loop->thread_count, task_count);
-    uint64_t end = boundary(thread + 1, loop->thread_count, task_count);
+    uint64_t first = ulna_share_start(thread, loop->thread_count, task_count);
+    uint64_t end = ulna_share_start(thread + 1, loop->thread_count, task_count);
     atomic_store_explicit(&share->tasks, first << 32 | end, memory_order_relaxed);
 }
 
@@ -43,7 +33,7 @@ static void drain(const ulna_share *own, uint32_t distance) {
 
 void ulna_share_work(ulna_share *own) {
     for (uint32_t distance = 0; distance < own->loop.thread_count;
-         distance += distance < NEAR_VICTIMS ? 1 : distance)
+         distance = ulna_next_victim(distance))
         drain(own, distance);
 }
 

@@ -37,6 +37,21 @@ struct ulna_share {
 
 _Static_assert(sizeof(ulna_share) == ULNA_CACHE_LINE, "a share is one cache line");
 
+/* The first task of a thread's share. */
+static inline uint64_t ulna_share_start(uint64_t thread, uint64_t thread_count,
+                                        uint64_t task_count) {
+    return (thread * task_count + thread_count - 1) / thread_count;
+}
+
+/* A thief tries a few neighbours, and then threads at distances that double. Work thus spreads
+ * through all threads, while each of 64 reads only 7 other cache lines. */
+static inline uint32_t ulna_next_victim(uint32_t distance) {
+    enum {
+        NEAR_VICTIMS = 4
+    };
+    return distance < NEAR_VICTIMS ? distance + 1 : 2 * distance;
+}
+
 /* Gives a thread its part of `task_count` tasks. */
 void ulna_share_assign(const ulna_parallel_loop *loop, uint32_t thread, uint32_t task_count);
 /* Runs a share's tasks on the calling thread, and then what it can steal from a few others. */
