@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "graph/builder.h"
+#include "graph/expressions.h"
 
 enum {
     IMAGE_RANK = 4,
@@ -72,15 +72,12 @@ static ulna_tensor *build_conversion(ulna_builder *b, ulna_tensor *frames, const
     ulna_shape each_channel = {1, {(int64_t)how->channels}};
     ulna_tensor *x = frames;
     if (how->moves_channels)
-        x = ULNA_BUILD(b, ULNA_OP_GATHER, &(ulna_gather_attrs){.axis = -1}, x,
-                       ulna_build_integers(b, how->source, how->channels));
-    x = ulna_build_convert(b, x, ULNA_FLOAT32);
-    x = ulna_build_binary(b, ULNA_BINARY_MUL, x,
-                          ulna_build_constant(b, ULNA_FLOAT32, each_channel, how->gain));
-    x = ulna_build_binary(b, ULNA_BINARY_ADD, x,
-                          ulna_build_constant(b, ULNA_FLOAT32, each_channel, how->offset));
+        x = gather(b, x, -1, ulna_build_integers(b, how->source, how->channels));
+    x = convert(b, x, ULNA_FLOAT32);
+    x = multiply(b, x, ulna_build_constant(b, ULNA_FLOAT32, each_channel, how->gain));
+    x = add(b, x, ulna_build_constant(b, ULNA_FLOAT32, each_channel, how->offset));
     if (how->is_channels_first)
-        x = ulna_build_channels_first(b, x, IMAGE_RANK, NULL);
+        x = to_channels_first(b, x, IMAGE_RANK, NULL);
     if (input->type == ULNA_FLOAT32)
         return x;
     return ULNA_BUILD_INTO(b, ulna_build_declare(b, input->type, &input->quant), ULNA_OP_CONVERT,

@@ -1,9 +1,9 @@
 /* Back ends widen and transpose weights while they pack them, so operators can read the originals
  * instead of copies. */
+#include "graph/match.h"
 #include "passes/rules.h"
 #include "passes/support/extents.h"
-#include "passes/support/match.h"
-#include "passes/support/order.h"
+#include "passes/support/transposes.h"
 
 /* What a float32 tensor was widened or dequantised from, or NULL. */
 static ulna_tensor *narrow_source(const ulna_tensor *tensor) {
@@ -11,7 +11,8 @@ static ulna_tensor *narrow_source(const ulna_tensor *tensor) {
     if (!ulna_is_conversion(node) || tensor->type != ULNA_FLOAT32)
         return NULL;
     ulna_tensor *x = node->inputs[0];
-    return ulna_is_half(x) || (x->quant.count > 0 && node->op == ULNA_OP_CONVERT) ? x : NULL;
+    return ulna_is_16_bit_float(x) || (x->quant.count > 0 && node->op == ULNA_OP_CONVERT) ? x
+                                                                                          : NULL;
 }
 
 static ulna_tensor *narrow_constant(const ulna_tensor *tensor) {
@@ -29,12 +30,12 @@ static bool is_weights(const ulna_tensor *tensor) {
 }
 
 /* The order that takes weights in the layout OHWI to `layout`. */
-static ulna_order layout_order(ulna_weight_layout layout, int rank) {
+static ulna_permutation layout_order(ulna_weight_layout layout, int rank) {
     static const char *const spellings[] = {
         [ULNA_WEIGHTS_OHWI] = "OSI", [ULNA_WEIGHTS_OIHW] = "OIS", [ULNA_WEIGHTS_HWIO] = "SIO",
         [ULNA_WEIGHTS_IHWO] = "ISO", [ULNA_WEIGHTS_IOHW] = "IOS", [ULNA_WEIGHTS_HWOI] = "SOI",
     };
-    ulna_order order = {0};
+    ulna_permutation order = {0};
     for (const char *letter = spellings[layout]; *letter; letter++) {
         if (*letter != 'S')
             order.axes[order.rank++] = *letter == 'O' ? 0 : rank - 1;
@@ -47,14 +48,14 @@ static ulna_order layout_order(ulna_weight_layout layout, int rank) {
 static bool absorb_into_conv(ulna_rewriter *r, ulna_node *node) {
     const ulna_node *transpose = node->inputs[1]->producer;
     ulna_conv_attrs attrs = *(const ulna_conv_attrs *)node->attrs;
-    ulna_order order;
+    ulna_permutation order;
     if (!ulna_match_transpose(transpose, &order) || order.rank < 3)
         return false;
-    ulna_order stored = ulna_order_compose(layout_order(attrs.weight_layout, order.rank),
-                                           ulna_order_inverse(order));
+    ulna_permutation stored = ulna_permutation_compose(
+        layout_order(attrs.weight_layout, order.rank), ulna_permutation_inverse(order));
     for (int layout = ULNA_WEIGHTS_OHWI; layout <= ULNA_WEIGHTS_HWOI; layout++) {
         attrs.weight_layout = (ulna_weight_layout)layout;
-        if (!ulna_order_equal(stored, layout_order(attrs.weight_layout, order.rank)))
+        if (!ulna_permutation_equal(stored, layout_order(attrs.weight_layout, order.rank)))
             continue;
         ulna_tensor **inputs = ulna_copy_inputs(r, node);
         if (inputs)
@@ -66,9 +67,9 @@ static bool absorb_into_conv(ulna_rewriter *r, ulna_node *node) {
 
 static bool absorb_into_matmul(ulna_rewriter *r, ulna_node *node, size_t slot) {
     const ulna_node *transpose = node->inputs[slot]->producer;
-    ulna_order order;
+    ulna_permutation order;
     if (!ulna_match_transpose(transpose, &order) || order.rank < 2 ||
-        !ulna_order_equal(order, ulna_order_swap(order.rank, order.rank - 2)))
+        !ulna_permutation_equal(order, ulna_permutation_swap(order.rank, order.rank - 2)))
         return false;
     ulna_matmul_attrs attrs = *(const ulna_matmul_attrs *)node->attrs;
     ulna_tensor *operands[] = {node->inputs[0], node->inputs[1]};
@@ -104,7 +105,7 @@ static bool absorb_into_gather(ulna_rewriter *r, ulna_node *node) {
 bool ulna_absorb_weight_copies(ulna_rewriter *r, ulna_node *node) {
     if (node->op == ULNA_OP_GATHER)
         return absorb_into_gather(r, node);
-    return ulna_is_product(node) && absorb_into_product(r, node);
+    return ulna_is_conv_or_matmul(node) && absorb_into_product(r, node);
 }
 
 bool ulna_absorb_matrix_transposes(ulna_rewriter *r, ulna_node *node) {
@@ -117,14 +118,14 @@ bool ulna_absorb_matrix_transposes(ulna_rewriter *r, ulna_node *node) {
  * image's order instead. Beside large weights the transpose costs nothing, and their copy would. */
 bool ulna_reorder_flattened(ulna_rewriter *r, ulna_node *node) {
     const int64_t most_weights = 1 << 16;
-    const ulna_node *reshape =
-        node->op == ULNA_OP_MATMUL ? ulna_private_producer(node->inputs[0]) : NULL;
-    ulna_order order;
-    if (!ulna_is_reshape(reshape) ||
-        !ulna_match_transpose(ulna_private_producer(reshape->inputs[0]), &order))
+    const ulna_node *flatten =
+        node->op == ULNA_OP_MATMUL ? ulna_single_use_producer(node->inputs[0]) : NULL;
+    ulna_permutation order;
+    if (!ulna_is_reshape(flatten) ||
+        !ulna_match_transpose(ulna_single_use_producer(flatten->inputs[0]), &order))
         return false;
     const ulna_matmul_attrs *attrs = node->attrs;
-    const ulna_shape *image = &reshape->inputs[0]->shape;
+    const ulna_shape *image = &flatten->inputs[0]->shape;
     ulna_tensor *weights = node->inputs[1];
     int64_t depth = ulna_shape_span(image, 1, image->rank);
     if (order.rank < 3 || order.axes[0] != 0 || attrs->transpose_a || depth <= 0 ||
@@ -133,7 +134,7 @@ bool ulna_reorder_flattened(ulna_rewriter *r, ulna_node *node) {
         ulna_shape_count(&weights->shape) > most_weights || ulna_shape_count(&weights->shape) == 0)
         return false;
     ulna_extents wanted = ulna_dimensions(r, node->inputs[0]);
-    ulna_tensor *x = ulna_build_reshape(r, reshape->inputs[0]->producer->inputs[0], &wanted);
+    ulna_tensor *x = ulna_build_reshape(r, flatten->inputs[0]->producer->inputs[0], &wanted);
     if (!x)
         return false;
 
@@ -141,11 +142,10 @@ bool ulna_reorder_flattened(ulna_rewriter *r, ulna_node *node) {
     ulna_shape shape = *image;
     shape.dims[0] = -1;
     if (!attrs->transpose_b)
-        weights = ulna_build_transpose(r, weights, ulna_order_swap(2, 0));
-    weights = ULNA_BUILD(&r->b, ULNA_OP_RESHAPE, NULL, weights,
-                         ulna_build_integers(&r->b, shape.dims, (size_t)shape.rank));
-    weights = ulna_build_transpose(r, weights, ulna_order_inverse(order));
-    weights = ULNA_BUILD(&r->b, ULNA_OP_RESHAPE, NULL, weights, ULNA_INTEGERS(&r->b, -1, depth));
+        weights = ulna_build_transpose(r, weights, ulna_permutation_swap(2, 0));
+    weights = reshape(&r->b, weights, ulna_build_integers(&r->b, shape.dims, (size_t)shape.rank));
+    weights = ulna_build_transpose(r, weights, ulna_permutation_inverse(order));
+    weights = reshape(&r->b, weights, ULNA_INTEGERS(&r->b, -1, depth));
     ulna_matmul_attrs reordered = *attrs;
     reordered.transpose_b = true;
     return ULNA_REPLACE(r, node, ULNA_OP_MATMUL, &reordered, x, weights, node->inputs[2]);

@@ -4,8 +4,8 @@
  * its border and needs others; it is done if fewer are left, or as many but later. So the number
  * of transposes that move data never grows.
  */
+#include "graph/match.h"
 #include "passes/rules.h"
-#include "passes/support/match.h"
 #include "passes/support/permute.h"
 
 /* A node is weighed as part of a large region at most this often in a sweep. */
@@ -22,13 +22,13 @@ typedef struct mark {
     ulna_tensor *twin;
     ulna_node *next_member;
     int trials, changes;
-    ulna_order tried;
+    ulna_permutation tried;
 } mark;
 
 typedef struct region {
     ulna_rewriter *r;
     size_t number;
-    ulna_order order; /* its tensors are their twins, transposed by this */
+    ulna_permutation order; /* its tensors are their twins, transposed by this */
     ulna_node *first, *last;
     size_t size;
     mark spare; /* stands in when memory has run out */
@@ -52,7 +52,7 @@ static ulna_node *next_member(region *g, const ulna_node *node) {
 }
 
 static void enlist(region *g, ulna_node *node) {
-    ulna_order output_order;
+    ulna_permutation output_order;
     if (!node || contains(g, node) || !ulna_can_permute(node, g->order, &output_order))
         return;
     mark *m = mark_of(g, node->outputs[0]);
@@ -66,7 +66,7 @@ static void enlist(region *g, ulna_node *node) {
 }
 
 /* The region of one node, or an empty one if that cannot change layout. */
-static region region_of(ulna_rewriter *r, ulna_node *node, ulna_order order) {
+static region region_of(ulna_rewriter *r, ulna_node *node, ulna_permutation order) {
     region g = {r, ++r->region_count, order, .first = NULL};
     enlist(&g, node);
     return g;
@@ -121,7 +121,7 @@ typedef struct balance {
 
 /* Transposes merge with the one before them, and SHAPE looks through it. */
 static bool needs_old_layout(const region *g, const ulna_use *use) {
-    ulna_order order;
+    ulna_permutation order;
     return !reads_twin(g, use) && use->node->op != ULNA_OP_SHAPE &&
            !ulna_match_transpose(use->node, &order);
 }
@@ -136,43 +136,45 @@ static bool stays_needed(const region *g, const ulna_tensor *tensor) {
 }
 
 static void weigh_input(const region *g, const ulna_tensor *input, balance *b) {
-    ulna_order to_twin = ulna_order_inverse(g->order);
-    ulna_order earlier;
+    ulna_permutation to_twin = ulna_permutation_inverse(g->order);
+    ulna_permutation earlier;
     const ulna_tensor *source = input;
     bool frees_one = false;
     bool is_transposed =
         input->shape.rank == g->order.rank && ulna_match_transpose(input->producer, &earlier);
     if (is_transposed) {
         source = input->producer->inputs[0];
-        to_twin = ulna_order_compose(earlier, to_twin);
-        bool moves = ulna_order_moves_data(earlier, &source->shape);
+        to_twin = ulna_permutation_compose(earlier, to_twin);
+        bool moves = ulna_permutation_moves_data(earlier, &source->shape);
         frees_one = moves && !stays_needed(g, input);
-        b->cancels_input |= moves && ulna_order_is_identity(to_twin);
+        b->cancels_input |= moves && ulna_permutation_is_identity(to_twin);
     }
-    bool needs_one = ulna_order_moves_data(to_twin, &source->shape);
+    bool needs_one = ulna_permutation_moves_data(to_twin, &source->shape);
     b->saved += (int)frees_one - (int)needs_one;
     b->transposes_input |= needs_one;
-    b->has_foreign_input |= !ulna_order_is_identity(to_twin);
+    b->has_foreign_input |= !ulna_permutation_is_identity(to_twin);
     /* A transpose from the region back into it is counted on both sides, and cancels on neither. */
     if (is_transposed && contains(g, source->producer))
         b->saved -= 3;
 }
 
-static void weigh_output(const region *g, const ulna_tensor *output, ulna_order order, balance *b) {
+static void weigh_output(const region *g, const ulna_tensor *output, ulna_permutation order,
+                         balance *b) {
     bool is_needed = output->output_count > 0;
     ULNA_FOR_EACH_USE (use, output) {
-        ulna_order later;
+        ulna_permutation later;
         is_needed |=
             needs_old_layout(g, use) || (reads_twin(g, use) && output->shape.rank != g->order.rank);
         if (!ulna_match_transpose(use->node, &later))
             continue;
         /* Inverses move data just as well, and can be judged by the results' shapes. */
         const ulna_shape *result = &use->node->outputs[0]->shape;
-        b->saved += ulna_order_moves_data(ulna_order_inverse(later), result);
-        b->saved -=
-            ulna_order_moves_data(ulna_order_inverse(ulna_order_compose(order, later)), result);
+        b->saved += ulna_permutation_moves_data(ulna_permutation_inverse(later), result);
+        b->saved -= ulna_permutation_moves_data(
+            ulna_permutation_inverse(ulna_permutation_compose(order, later)), result);
     }
-    b->saved -= is_needed && ulna_order_moves_data(ulna_order_inverse(order), &output->shape);
+    b->saved -=
+        is_needed && ulna_permutation_moves_data(ulna_permutation_inverse(order), &output->shape);
 }
 
 static balance weigh(region *g) {
@@ -186,7 +188,7 @@ static balance weigh(region *g) {
             mark_of(g, input)->is_counted = g->number;
             weigh_input(g, input, &b);
         }
-        ulna_order output_order;
+        ulna_permutation output_order;
         ulna_can_permute(node, g->order, &output_order);
         for (size_t i = 0; i < node->output_count; i++)
             weigh_output(g, node->outputs[i], output_order, &b);
@@ -198,15 +200,15 @@ static balance weigh(region *g) {
 
 static ulna_tensor *make_twin(region *g, ulna_tensor *tensor) {
     ulna_rewriter *r = g->r;
-    ulna_order to_twin = ulna_order_inverse(g->order);
-    ulna_order earlier;
+    ulna_permutation to_twin = ulna_permutation_inverse(g->order);
+    ulna_permutation earlier;
     int missing = g->order.rank - tensor->shape.rank;
     if (missing > 0) {
-        tensor = ULNA_BUILD(&r->b, ULNA_OP_UNSQUEEZE, NULL, tensor,
-                            ulna_build_order(r, ulna_order_identity(missing)));
+        tensor = unsqueeze_axes(&r->b, tensor,
+                                ulna_build_permutation(r, ulna_permutation_identity(missing)));
     } else if (ulna_match_transpose(tensor->producer, &earlier)) {
         tensor = tensor->producer->inputs[0];
-        to_twin = ulna_order_compose(earlier, to_twin);
+        to_twin = ulna_permutation_compose(earlier, to_twin);
     }
     return ulna_build_transpose(r, tensor, to_twin);
 }
@@ -260,7 +262,7 @@ static bool change(region *g) {
 }
 
 /* The order that would cancel a transpose among the node's inputs; one that moves data if any. */
-static bool order_from_inputs(const ulna_node *node, ulna_order *order) {
+static bool order_from_inputs(const ulna_node *node, ulna_permutation *order) {
     bool found = false;
     for (size_t i = 0; i < ulna_permuted_input_count(node); i++) {
         const ulna_node *producer =
@@ -268,16 +270,16 @@ static bool order_from_inputs(const ulna_node *node, ulna_order *order) {
         if (!ulna_match_transpose(producer, order))
             continue;
         found = true;
-        if (ulna_order_moves_data(*order, &producer->inputs[0]->shape))
+        if (ulna_permutation_moves_data(*order, &producer->inputs[0]->shape))
             break;
     }
     return found;
 }
 
-static bool order_from_readers(const ulna_node *node, ulna_order *order) {
+static bool order_from_readers(const ulna_node *node, ulna_permutation *order) {
     ULNA_FOR_EACH_USE (use, node->outputs[0]) {
         if (ulna_match_transpose(use->node, order)) {
-            *order = ulna_order_inverse(*order);
+            *order = ulna_permutation_inverse(*order);
             return true;
         }
     }
@@ -285,7 +287,7 @@ static bool order_from_readers(const ulna_node *node, ulna_order *order) {
 }
 
 bool ulna_sink_transposes(ulna_rewriter *r, ulna_node *node) {
-    ulna_order order;
+    ulna_permutation order;
     if (!order_from_inputs(node, &order))
         return false;
     region g = region_of(r, node, order);
@@ -297,9 +299,9 @@ bool ulna_sink_transposes(ulna_rewriter *r, ulna_node *node) {
     return (b.saved > 0 || (b.saved == 0 && sinks)) && change(&g);
 }
 
-static bool try_region(ulna_rewriter *r, ulna_node *node, ulna_order order) {
+static bool try_region(ulna_rewriter *r, ulna_node *node, ulna_permutation order) {
     const mark *m = ulna_table_find(&r->layout_marks, node->outputs[0]);
-    if (m && (m->trials >= MOST_TRIALS || ulna_order_equal(m->tried, order)))
+    if (m && (m->trials >= MOST_TRIALS || ulna_permutation_equal(m->tried, order)))
         return false;
     region g = region_of(r, node, order);
     grow(&g);
@@ -307,7 +309,7 @@ static bool try_region(ulna_rewriter *r, ulna_node *node, ulna_order order) {
 }
 
 bool ulna_permute_region(ulna_rewriter *r, ulna_node *node) {
-    ulna_order order;
+    ulna_permutation order;
     if (ulna_permuted_input_count(node) == 0)
         return false;
     return (order_from_inputs(node, &order) && try_region(r, node, order)) ||

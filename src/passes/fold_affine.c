@@ -1,14 +1,14 @@
 /* Folds a scale or a shift for each channel into the product that comes before it. */
 #include <math.h>
 
+#include "graph/match.h"
 #include "ops/window/geometry.h"
 #include "passes/rules.h"
-#include "passes/support/match.h"
 
 /* Weights with other readers are copied only up to this many elements. */
 #define SMALL_WEIGHTS 4096
 
-static double element(const ulna_tensor *constant, int64_t index) {
+static double element_at(const ulna_tensor *constant, int64_t index) {
     ulna_value value = ulna_tensor_value(constant);
     return ulna_value_get(&value, ulna_shape_count(&constant->shape) == 1 ? 0 : index);
 }
@@ -28,9 +28,10 @@ bool ulna_lower_batch_norm(ulna_rewriter *r, ulna_node *node) {
     float *shifts = ulna_make_floats(r, shape, &shift);
     for (int64_t c = 0; scales && shifts && c < shape.dims[0]; c++) {
         double factor =
-            element(node->inputs[1], c) / sqrt(element(node->inputs[4], c) + attrs->epsilon);
+            element_at(node->inputs[1], c) / sqrt(element_at(node->inputs[4], c) + attrs->epsilon);
         scales[c] = (float)factor;
-        shifts[c] = (float)(element(node->inputs[2], c) - element(node->inputs[3], c) * factor);
+        shifts[c] =
+            (float)(element_at(node->inputs[2], c) - element_at(node->inputs[3], c) * factor);
     }
     /* An infinite scale would meet an infinite shift, where the node itself has no NaN. */
     if (scales && shifts && !(ulna_is_finite(scale) && ulna_is_finite(shift))) {
@@ -38,7 +39,7 @@ bool ulna_lower_batch_norm(ulna_rewriter *r, ulna_node *node) {
         ulna_release(r, shift);
         return false;
     }
-    ulna_tensor *scaled = ulna_build_binary(&r->b, ULNA_BINARY_MUL, node->inputs[0], scale);
+    ulna_tensor *scaled = multiply(&r->b, node->inputs[0], scale);
     return ULNA_REPLACE(r, node, ULNA_OP_BINARY, &(ulna_binary_attrs){ULNA_BINARY_ADD}, scaled,
                         shift);
 }
@@ -55,16 +56,16 @@ static double scale_of(const channel_map *map, int64_t channel) {
     if (!map->constant)
         return map->scalar.scale;
     if (map->kind == ULNA_BINARY_MUL)
-        return element(map->constant, channel);
-    return map->kind == ULNA_BINARY_DIV ? 1 / element(map->constant, channel) : 1;
+        return element_at(map->constant, channel);
+    return map->kind == ULNA_BINARY_DIV ? 1 / element_at(map->constant, channel) : 1;
 }
 
 static double shift_of(const channel_map *map, int64_t channel) {
     if (!map->constant)
         return map->scalar.shift;
     if (map->kind == ULNA_BINARY_ADD)
-        return element(map->constant, channel);
-    return map->kind == ULNA_BINARY_SUB ? -element(map->constant, channel) : 0;
+        return element_at(map->constant, channel);
+    return map->kind == ULNA_BINARY_SUB ? -element_at(map->constant, channel) : 0;
 }
 
 static bool match_channel_map(const ulna_node *node, channel_map *map) {
@@ -154,14 +155,14 @@ static int64_t count_channels(const ulna_node *product) {
 }
 
 static bool suits_channels(const channel_map *map, int64_t channels) {
-    return !map->constant || ulna_fits_within(map->constant, map->x) ||
+    return !map->constant || ulna_broadcasts_into(map->constant, map->x) ||
            ulna_shape_equal(&map->constant->shape, &(ulna_shape){1, {channels}});
 }
 
 static bool fold_into_product(ulna_rewriter *r, ulna_node *node, const channel_map *map) {
-    const ulna_node *product = ulna_private_producer(map->x);
-    if (!ulna_is_product(product) || !ulna_is_float(map->x) || map->x->type == ULNA_FLOAT64 ||
-        !ulna_same_encoding(map->x, node->outputs[0]))
+    const ulna_node *product = ulna_single_use_producer(map->x);
+    if (!ulna_is_conv_or_matmul(product) || !ulna_is_float(map->x) ||
+        map->x->type == ULNA_FLOAT64 || !ulna_same_encoding(map->x, node->outputs[0]))
         return false;
     const ulna_tensor *old_bias = product->inputs[2];
     int64_t channels = count_channels(product);
@@ -196,7 +197,8 @@ static bool fold_into_product(ulna_rewriter *r, ulna_node *node, const channel_m
     for (int64_t c = 0; c < channels; c++) {
         scales[c] = (float)scale_of(map, c);
         if (bias)
-            bias[c] = (float)((old_bias ? element(old_bias, c) : 0) * scales[c] + shift_of(map, c));
+            bias[c] =
+                (float)((old_bias ? element_at(old_bias, c) : 0) * scales[c] + shift_of(map, c));
     }
     if (scales_any)
         inputs[1] = scale_weights(r, product, scales);
@@ -213,17 +215,17 @@ static bool fold_into_product(ulna_rewriter *r, ulna_node *node, const channel_m
 
 /* (product + y) + constant becomes (product + constant) + y, as recurrent cells need. */
 static bool move_shift_inwards(ulna_rewriter *r, ulna_node *node, const channel_map *map) {
-    const ulna_node *sum = ulna_private_producer(map->x);
+    const ulna_node *sum = ulna_single_use_producer(map->x);
     if (!map->constant || map->kind != ULNA_BINARY_ADD || !ulna_is_binary(sum, ULNA_BINARY_ADD) ||
         map->x->type != ULNA_FLOAT32 || node->outputs[0]->type != ULNA_FLOAT32)
         return false;
     for (size_t slot = 0; slot < 2; slot++) {
         ulna_tensor *term = sum->inputs[slot];
-        const ulna_node *product = ulna_private_producer(term);
-        if (!ulna_is_product(product) || product->inputs[2] || term->type != ULNA_FLOAT32 ||
-            !ulna_fits_within(map->constant, term) || sum->inputs[1 - slot]->is_constant)
+        const ulna_node *product = ulna_single_use_producer(term);
+        if (!ulna_is_conv_or_matmul(product) || product->inputs[2] || term->type != ULNA_FLOAT32 ||
+            !ulna_broadcasts_into(map->constant, term) || sum->inputs[1 - slot]->is_constant)
             continue;
-        ulna_tensor *shifted = ulna_build_binary(&r->b, ULNA_BINARY_ADD, term, map->constant);
+        ulna_tensor *shifted = add(&r->b, term, map->constant);
         return ULNA_REPLACE(r, node, ULNA_OP_BINARY, sum->attrs, shifted, sum->inputs[1 - slot]);
     }
     return false;

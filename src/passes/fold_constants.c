@@ -1,7 +1,7 @@
 /* Computes what does not depend on the model's inputs. */
+#include "graph/match.h"
 #include "passes/rules.h"
 #include "passes/support/extents.h"
-#include "passes/support/match.h"
 
 /* A result may have this many elements however small its operands are. */
 #define MODEST_SIZE (INT64_C(1) << 18)
@@ -102,7 +102,7 @@ static bool copies_weights(const ulna_node *node) {
     if (node->op == ULNA_OP_TRANSPOSE)
         return node->inputs[0]->type != ULNA_INT64;
     return ulna_is_conversion(node) &&
-           (node->inputs[0]->quant.count > 0 || ulna_is_half(node->inputs[0]));
+           (node->inputs[0]->quant.count > 0 || ulna_is_16_bit_float(node->inputs[0]));
 }
 
 bool ulna_fold_constants(ulna_rewriter *r, ulna_node *node) {

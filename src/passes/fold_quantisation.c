@@ -1,6 +1,6 @@
 /* Turns "dequantise, compute, quantise" into operators on quantised tensors. */
+#include "graph/match.h"
 #include "passes/rules.h"
-#include "passes/support/match.h"
 #include "passes/support/windows.h"
 
 /* How many operators may stand between the one that computes and its quantisation. */
@@ -42,7 +42,7 @@ static bool only_selects(const ulna_node *node) {
     case ULNA_OP_RESIZE:
         return resize->mode == ULNA_RESIZE_NEAREST && resize->coordinates != ULNA_COORDINATES_CROP;
     default:
-        return ulna_is_movement(node);
+        return ulna_is_data_movement(node);
     }
 }
 
@@ -95,7 +95,7 @@ static size_t activation_count(const ulna_node *node) {
         return !node->inputs[2] || ulna_is_filled_with(node->inputs[2], 0) ? 1 : 0;
     case ULNA_OP_UNARY:
         /* Dequantising rounds to float32, which decides on which side of a step a number falls. */
-        return ulna_is_step_function(node) ? 0 : 1;
+        return ulna_rounds_to_integer(node) ? 0 : 1;
     case ULNA_OP_POOL:
     case ULNA_OP_RESIZE:
     case ULNA_OP_REDUCE:
@@ -110,7 +110,7 @@ static bool can_quantise(const ulna_node *node, ulna_type type) {
     size_t count = activation_count(node);
     for (size_t i = 0; i < count; i++) {
         const ulna_tensor *source = dequantised_from(node->inputs[i]);
-        bool is_weights = i == 1 && ulna_is_product(node);
+        bool is_weights = i == 1 && ulna_is_conv_or_matmul(node);
         if (!source || (source->type != type && !is_weights))
             return false;
     }
@@ -122,7 +122,7 @@ static bool can_quantise(const ulna_node *node, ulna_type type) {
 static size_t commuting_count(const ulna_node *node) {
     size_t count = node->op == ULNA_OP_CONCAT
                        ? node->input_count
-                       : ulna_is_movement(node) || ulna_is_unary(node, ULNA_UNARY_CLAMP);
+                       : ulna_is_data_movement(node) || ulna_is_unary(node, ULNA_UNARY_CLAMP);
     for (size_t i = 0; i < count; i++)
         if (node->inputs[i]->type != ULNA_FLOAT32)
             return 0;
@@ -132,7 +132,7 @@ static size_t commuting_count(const ulna_node *node) {
 static bool leads_to_quantisable(const ulna_node *node, ulna_type type, int steps) {
     size_t count = node && steps > 0 ? commuting_count(node) : 0;
     for (size_t i = 0; i < count; i++) {
-        const ulna_node *earlier = ulna_private_producer(node->inputs[i]);
+        const ulna_node *earlier = ulna_single_use_producer(node->inputs[i]);
         if (earlier &&
             (can_quantise(earlier, type) || leads_to_quantisable(earlier, type, steps - 1)))
             return true;
@@ -146,7 +146,7 @@ bool ulna_fold_quantisation(ulna_rewriter *r, ulna_node *node) {
         return false;
     if (dequantised_from(node->inputs[0]))
         return ulna_rewire(r, node, 0, dequantised_from(node->inputs[0]));
-    const ulna_node *producer = ulna_private_producer(node->inputs[0]);
+    const ulna_node *producer = ulna_single_use_producer(node->inputs[0]);
     if (!producer)
         return false;
     bool is_direct = can_quantise(producer, y->type);
@@ -167,6 +167,6 @@ bool ulna_fold_quantisation(ulna_rewriter *r, ulna_node *node) {
 
 /* A product whose result is needed in floats can still multiply integers. */
 bool ulna_absorb_dequantisation(ulna_rewriter *r, ulna_node *node) {
-    ulna_tensor *x = ulna_is_product(node) ? dequantised_from(node->inputs[0]) : NULL;
+    ulna_tensor *x = ulna_is_conv_or_matmul(node) ? dequantised_from(node->inputs[0]) : NULL;
     return x && activation_count(node) == 1 && ulna_rewire(r, node, 0, x);
 }

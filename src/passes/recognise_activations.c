@@ -1,8 +1,8 @@
 /* Recognises activations that were written out, in whatever order their factors come. */
 #include <math.h>
 
+#include "graph/match.h"
 #include "passes/rules.h"
-#include "passes/support/match.h"
 #include "passes/support/values.h"
 
 #define DEEPEST_EXPRESSION 6
@@ -14,7 +14,7 @@ static ulna_affine peel(ulna_tensor *tensor) {
     ulna_affine all = {tensor, 1, 0};
     ulna_affine step;
     for (int depth = 0;
-         depth < DEEPEST_EXPRESSION && ulna_match_affine(ulna_private_producer(all.x), &step);
+         depth < DEEPEST_EXPRESSION && ulna_match_affine(ulna_single_use_producer(all.x), &step);
          depth++)
         all = (ulna_affine){step.x, all.scale * step.scale, all.scale * step.shift + all.shift};
     return all;
@@ -37,7 +37,7 @@ typedef struct polynomial {
 
 static const polynomial no_polynomial = {{NAN, NAN, NAN, NAN}};
 
-static polynomial multiply(polynomial a, polynomial b) {
+static polynomial multiply_polynomials(polynomial a, polynomial b) {
     polynomial product = {0};
     for (int i = 0; i < TERMS; i++) {
         for (int j = 0; j < TERMS; j++) {
@@ -50,7 +50,7 @@ static polynomial multiply(polynomial a, polynomial b) {
     return product;
 }
 
-static polynomial add(polynomial a, polynomial b) {
+static polynomial add_polynomials(polynomial a, polynomial b) {
     for (int i = 0; i < TERMS; i++)
         a.at[i] += b.at[i];
     return a;
@@ -64,29 +64,30 @@ static polynomial expand(const ulna_tensor *tensor, const ulna_tensor *x, int de
     if (depth > DEEPEST_EXPRESSION)
         return no_polynomial;
     if (ulna_match_affine(node, &step))
-        return add(multiply(expand(step.x, x, depth + 1), (polynomial){{step.scale}}),
-                   (polynomial){{step.shift}});
+        return add_polynomials(
+            multiply_polynomials(expand(step.x, x, depth + 1), (polynomial){{step.scale}}),
+            (polynomial){{step.shift}});
     double exponent = 0;
     bool is_cube = ulna_is_binary(node, ULNA_BINARY_POW) &&
-                   ulna_beside_scalar(node, 1, &exponent) && exponent == 3;
+                   ulna_match_scalar_operand(node, 1, &exponent) && exponent == 3;
     if (!is_cube && !works_on_floats(node))
         return no_polynomial;
     polynomial a = expand(node->inputs[0], x, depth + 1);
     if (is_cube)
-        return multiply(a, multiply(a, a));
+        return multiply_polynomials(a, multiply(a, a));
     if (ulna_is_unary(node, ULNA_UNARY_SQUARE))
-        return multiply(a, a);
+        return multiply_polynomials(a, a);
     if (ulna_is_binary(node, ULNA_BINARY_MUL))
-        return multiply(a, expand(node->inputs[1], x, depth + 1));
+        return multiply_polynomials(a, expand(node->inputs[1], x, depth + 1));
     if (ulna_is_binary(node, ULNA_BINARY_ADD))
-        return add(a, expand(node->inputs[1], x, depth + 1));
+        return add_polynomials(a, expand(node->inputs[1], x, depth + 1));
     return no_polynomial;
 }
 
 static bool is_polynomial(const ulna_tensor *tensor, const ulna_tensor *x, polynomial wanted) {
     polynomial found = expand(tensor, x, 0);
     for (int i = 0; i < TERMS; i++)
-        if (!ulna_is_about(found.at[i], wanted.at[i]))
+        if (!ulna_is_close(found.at[i], wanted.at[i]))
             return false;
     return true;
 }
@@ -103,13 +104,13 @@ static bool factorise(const ulna_node *node, ulna_tensor *output, product *p, in
     ulna_affine step;
     if (depth < DEEPEST_EXPRESSION && ulna_match_affine(node, &step) && step.shift == 0) {
         p->scale *= step.scale;
-        return factorise(ulna_private_producer(step.x), step.x, p, depth + 1);
+        return factorise(ulna_single_use_producer(step.x), step.x, p, depth + 1);
     }
     if (depth < DEEPEST_EXPRESSION && ulna_is_binary(node, ULNA_BINARY_MUL) &&
         works_on_floats(node)) {
         ulna_tensor *const *sides = node->inputs;
-        return factorise(ulna_private_producer(sides[0]), sides[0], p, depth + 1) &&
-               factorise(ulna_private_producer(sides[1]), sides[1], p, depth + 1);
+        return factorise(ulna_single_use_producer(sides[0]), sides[0], p, depth + 1) &&
+               factorise(ulna_single_use_producer(sides[1]), sides[1], p, depth + 1);
     }
     if (p->count == MOST_FACTORS)
         return false;
@@ -122,8 +123,8 @@ static bool match_gate(const ulna_node *node, double scale, double shift, const 
                        ulna_unary_kind *kind) {
     const ulna_unary_attrs *attrs = node->attrs;
     const ulna_tensor *argument = node->inputs[0];
-    bool is_plain = shift == 0 && ulna_is_about(scale, 1);
-    bool is_halved = ulna_is_about(scale, 0.5) && ulna_is_about(shift, 0.5);
+    bool is_plain = shift == 0 && ulna_is_close(scale, 1);
+    bool is_halved = ulna_is_close(scale, 0.5) && ulna_is_close(shift, 0.5);
     const double tanh_slope = sqrt(2 / M_PI);
     switch (attrs->kind) {
     case ULNA_UNARY_SIGMOID:
@@ -131,12 +132,12 @@ static bool match_gate(const ulna_node *node, double scale, double shift, const 
         return is_plain && argument == x;
     case ULNA_UNARY_HARD_SIGMOID:
         *kind = ULNA_UNARY_HARD_SWISH;
-        return is_plain && argument == x && ulna_is_about(attrs->alpha, 1.0 / 6) &&
-               ulna_is_about(attrs->beta, 0.5);
+        return is_plain && argument == x && ulna_is_close(attrs->alpha, 1.0 / 6) &&
+               ulna_is_close(attrs->beta, 0.5);
     case ULNA_UNARY_CLAMP:
         *kind = ULNA_UNARY_HARD_SWISH;
         return shift == 0 && attrs->alpha == 0 && attrs->beta > 0 &&
-               ulna_is_about(scale * attrs->beta, 1) &&
+               ulna_is_close(scale * attrs->beta, 1) &&
                is_polynomial(argument, x, (polynomial){{attrs->beta / 2, attrs->beta / 6}});
     case ULNA_UNARY_ERF:
         *kind = ULNA_UNARY_GELU;
@@ -157,7 +158,7 @@ static bool recognise_gated(ulna_rewriter *r, ulna_node *node) {
     for (int side = 0; side < 2; side++) {
         ulna_tensor *x = p.factors[side];
         ulna_affine gate = peel(p.factors[1 - side]);
-        const ulna_node *function = ulna_privately_made_by(gate.x, ULNA_OP_UNARY);
+        const ulna_node *function = ulna_single_use_made_by(gate.x, ULNA_OP_UNARY);
         ulna_unary_kind kind;
         if (works_on_floats(function) &&
             match_gate(function, p.scale * gate.scale, p.scale * gate.shift, x, &kind))
@@ -170,7 +171,7 @@ static bool recognise_gated(ulna_rewriter *r, ulna_node *node) {
 static bool recognise_hard_sigmoid(ulna_rewriter *r, ulna_node *node) {
     ulna_affine after = {.scale = 1};
     const ulna_node *clamp =
-        ulna_match_affine(node, &after) ? ulna_private_producer(after.x) : node;
+        ulna_match_affine(node, &after) ? ulna_single_use_producer(after.x) : node;
     if (!ulna_is_unary(clamp, ULNA_UNARY_CLAMP) || !works_on_floats(clamp))
         return false;
     const ulna_unary_attrs *bounds = clamp->attrs;
@@ -178,7 +179,7 @@ static bool recognise_hard_sigmoid(ulna_rewriter *r, ulna_node *node) {
     ulna_affine before = peel(clamp->inputs[0]);
     if (!isnormal((float)(before.scale * scale)) || !isfinite((float)(before.shift * scale)))
         return false;
-    if (bounds->alpha != 0 || scale <= 0 || !ulna_is_about(scale * bounds->beta, 1) ||
+    if (bounds->alpha != 0 || scale <= 0 || !ulna_is_close(scale * bounds->beta, 1) ||
         (clamp == node ? before.x == clamp->inputs[0] : after.shift != 0))
         return false;
     return ulna_replace_by_unary(r, node, ULNA_UNARY_HARD_SIGMOID, before.scale * scale,
@@ -223,18 +224,18 @@ static bool recognise_prelu(ulna_rewriter *r, ulna_node *node, size_t slot) {
     const ulna_node *relu = node->inputs[slot]->producer;
     ulna_tensor *term = node->inputs[1 - slot];
     product p = {.scale = ulna_is_binary(node, ULNA_BINARY_SUB) ? -1 : 1};
-    if (!is_clamp_of(relu, 0, INFINITY) || !factorise(ulna_private_producer(term), term, &p, 0))
+    if (!is_clamp_of(relu, 0, INFINITY) || !factorise(ulna_single_use_producer(term), term, &p, 0))
         return false;
     ulna_tensor *x = relu->inputs[0];
     int part = p.count == 2 && p.factors[0]->is_constant;
     ulna_tensor *slope = p.factors[1 - part];
     /* A product makes no finite number of an infinity, any more than of a NaN. */
-    bool is_inner = ulna_leads_to_product(node->outputs[0]);
+    bool is_inner = ulna_feeds_conv_or_matmul(node->outputs[0]);
     double scale = p.scale * share_of_negative_part(p.factors[part], x, is_inner);
     if (!isnormal((float)scale) || (slope && !ulna_is_finite(slope)))
         return false;
     ulna_tensor *factor = ulna_build_scalar(&r->b, x->type, scale);
-    slope = slope ? ulna_build_binary(&r->b, ULNA_BINARY_MUL, slope, factor) : factor;
+    slope = slope ? multiply(&r->b, slope, factor) : factor;
     return ULNA_REPLACE(r, node, ULNA_OP_BINARY, &(ulna_binary_attrs){ULNA_BINARY_PRELU}, x, slope);
 }
 

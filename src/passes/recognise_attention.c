@@ -3,11 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "graph/match.h"
 #include "ops/matrix/attention.h"
 #include "passes/rules.h"
 #include "passes/support/extents.h"
-#include "passes/support/match.h"
-#include "passes/support/order.h"
+#include "passes/support/transposes.h"
 
 #define RANK 4
 #define LONGEST_CHAIN 8
@@ -40,7 +40,7 @@ static bool is_plain_matmul(const ulna_node *node) {
 static bool match_fill(const ulna_node *node, size_t slot, double *fill) {
     const ulna_tensor *other = node->inputs[3 - slot];
     if (!other->is_constant || ulna_shape_count(&other->shape) == 0 ||
-        !ulna_fits_within(other, node->inputs[slot]))
+        !ulna_broadcasts_into(other, node->inputs[slot]))
         return false;
     ulna_value value = ulna_tensor_value(other);
     *fill = ulna_value_get(&value, 0);
@@ -65,7 +65,7 @@ static bool take_select(const ulna_node *node, size_t slot, scores *s) {
 
 /* Follows the tensor that a softmax reads back to the product of queries and keys. */
 static bool trace_scores(const ulna_tensor *tensor, scores *s, int depth) {
-    const ulna_node *node = ulna_private_producer(tensor);
+    const ulna_node *node = ulna_single_use_producer(tensor);
     if (is_plain_matmul(node)) {
         s->product = node;
         return true;
@@ -133,13 +133,11 @@ static void build_masks(ulna_builder *b, const scores *s, ulna_tensor **inputs) 
         const bool selects = term->node->op == ULNA_OP_SELECT;
         ulna_tensor *x = mask_of(term);
         if (selects && term->scores_slot == 2)
-            x = ulna_build_unary(b, ULNA_UNARY_NOT, x);
+            x = unary(b, ULNA_UNARY_NOT, x);
         if (!selects && term->scale != 1)
-            x = ulna_build_binary(b, ULNA_BINARY_MUL, x,
-                                  ulna_build_scalar(b, x->type, term->scale));
+            x = multiply(b, x, ulna_build_scalar(b, x->type, term->scale));
         ulna_tensor **all = &inputs[selects ? ULNA_ATTENTION_MASK : ULNA_ATTENTION_BIAS];
-        *all =
-            *all ? ulna_build_binary(b, selects ? ULNA_BINARY_AND : ULNA_BINARY_ADD, *all, x) : x;
+        *all = *all ? binary(b, selects ? ULNA_BINARY_AND : ULNA_BINARY_ADD, *all, x) : x;
     }
 }
 
@@ -152,7 +150,7 @@ static bool is_same_condition(const ulna_tensor *a, const ulna_tensor *b) {
 }
 
 static bool clears_nan(const mask_term *guard) {
-    const ulna_node *test = ulna_private_producer(mask_of(guard));
+    const ulna_node *test = ulna_single_use_producer(mask_of(guard));
     const ulna_tensor *weights = guard->node->inputs[guard->scores_slot];
     return guard->scores_slot == 2 && ulna_is_unary(test, ULNA_UNARY_IS_NAN) &&
            test->inputs[0] == weights && weights->use_count == 2 && weights->output_count == 0;
@@ -170,15 +168,15 @@ static bool clears_hidden(const mask_term *guard, const scores *s) {
             return false;
         selects++;
     }
-    return selects > 0 && ulna_private_producer(guard->node->inputs[guard->scores_slot]);
+    return selects > 0 && ulna_single_use_producer(guard->node->inputs[guard->scores_slot]);
 }
 
 /* The softmax behind a tensor, and the guard between them, whose `node` is NULL if there is none.
  */
 static const ulna_node *softmax_behind(const ulna_tensor *tensor, mask_term *guard) {
-    *guard = (mask_term){.node = ulna_privately_made_by(tensor, ULNA_OP_SELECT)};
+    *guard = (mask_term){.node = ulna_single_use_made_by(tensor, ULNA_OP_SELECT)};
     if (!guard->node)
-        return ulna_privately_made_by(tensor, ULNA_OP_SOFTMAX);
+        return ulna_single_use_made_by(tensor, ULNA_OP_SOFTMAX);
     guard->scores_slot = guard->node->inputs[1]->is_constant ? 2 : 1;
     double fill = 0;
     return match_fill(guard->node, guard->scores_slot, &fill) && fill == 0
@@ -198,20 +196,20 @@ static bool take_guard(const mask_term *guard, scores *s) {
 /* An operand, as [..., tokens, depth], is `source` transposed by `order`. */
 typedef struct operand {
     ulna_tensor *source;
-    ulna_order order;
+    ulna_permutation order;
 } operand;
 
 /* Takes in the transposes that made an operand, and its scalings too if `scale` is given. */
 static operand trace_operand(ulna_tensor *tensor, bool is_transposed, double *scale) {
     int rank = tensor->shape.rank;
-    operand o = {tensor,
-                 is_transposed ? ulna_order_swap(rank, rank - 2) : ulna_order_identity(rank)};
+    operand o = {tensor, is_transposed ? ulna_permutation_swap(rank, rank - 2)
+                                       : ulna_permutation_identity(rank)};
     for (int depth = 0; depth < LONGEST_CHAIN; depth++) {
         const ulna_node *node = o.source->producer;
-        ulna_order order;
+        ulna_permutation order;
         ulna_affine step;
         if (ulna_match_transpose(node, &order)) {
-            o = (operand){node->inputs[0], ulna_order_compose(order, o.order)};
+            o = (operand){node->inputs[0], ulna_permutation_compose(order, o.order)};
         } else if (scale && ulna_match_affine(node, &step) && step.shift == 0) {
             *scale *= step.scale;
             o.source = step.x;
@@ -225,11 +223,11 @@ static operand trace_operand(ulna_tensor *tensor, bool is_transposed, double *sc
 /* Matches a tensor that is one index of the first axis of another, and gives that other. */
 static const ulna_tensor *picked_from(const ulna_tensor *tensor, int64_t *index) {
     const ulna_node *node = tensor->producer;
-    ulna_list list;
+    ulna_int_list list;
     if (ulna_made_by(tensor, ULNA_OP_GATHER)) {
         bool picks = ((const ulna_gather_attrs *)node->attrs)->axis == 0 &&
-                     ulna_is_movement(node) && node->inputs[1]->shape.rank == 0 &&
-                     ulna_read_list(node->inputs[1], &list);
+                     ulna_is_data_movement(node) && node->inputs[1]->shape.rank == 0 &&
+                     ulna_read_int_list(node->inputs[1], &list);
         *index = picks ? list.at[0] : 0;
         return picks ? node->inputs[0] : NULL;
     }
@@ -242,7 +240,8 @@ static const ulna_tensor *picked_from(const ulna_tensor *tensor, int64_t *index)
     if (ulna_made_by(part, ULNA_OP_SLICE)) {
         bool picks = node->inputs[3] && ulna_is_filled_with(node->inputs[3], 0) &&
                      (!node->inputs[4] || ulna_is_filled_with(node->inputs[4], 1)) &&
-                     ulna_read_list(node->inputs[1], &list) && list.count == 1 && list.at[0] >= 0;
+                     ulna_read_int_list(node->inputs[1], &list) && list.count == 1 &&
+                     list.at[0] >= 0;
         *index = picks ? list.at[0] : 0;
         return picks ? node->inputs[0] : NULL;
     }
@@ -260,22 +259,22 @@ static const ulna_tensor *picked_from(const ulna_tensor *tensor, int64_t *index)
 static operand unpack(ulna_rewriter *r, operand o) {
     int64_t index = 0;
     const ulna_tensor *packed = picked_from(o.source, &index);
-    ulna_order order;
+    ulna_permutation order;
     if (!packed || !ulna_match_transpose(packed->producer, &order))
         return o;
-    ulna_tensor *source = ULNA_BUILD(
-        &r->b, ULNA_OP_GATHER, &(ulna_gather_attrs){.axis = order.axes[0]},
-        packed->producer->inputs[0], ulna_build_scalar(&r->b, ULNA_INT64, (double)index));
-    return (operand){source, ulna_order_compose(ulna_order_without(order, 1), o.order)};
+    ulna_tensor *source = gather(&r->b, packed->producer->inputs[0], order.axes[0],
+                                 ulna_build_scalar(&r->b, ULNA_INT64, (double)index));
+    return (operand){source, ulna_permutation_compose(ulna_permutation_without(order, 1), o.order)};
 }
 
-static bool swaps_heads_and_tokens(ulna_order order) {
-    return order.rank >= 3 && ulna_order_equal(order, ulna_order_swap(order.rank, order.rank - 3));
+static bool swaps_heads_and_tokens(ulna_permutation order) {
+    return order.rank >= 3 &&
+           ulna_permutation_equal(order, ulna_permutation_swap(order.rank, order.rank - 3));
 }
 
 /* The axes that a tensor of lower rank lacks. */
 static ulna_tensor *leading_axes(ulna_rewriter *r, int rank) {
-    return ulna_build_order(r, ulna_order_identity(RANK - rank));
+    return ulna_build_permutation(r, ulna_permutation_identity(RANK - rank));
 }
 
 static ulna_tensor *build_operand(ulna_rewriter *r, operand o, int32_t *tokens_first) {
@@ -284,7 +283,7 @@ static ulna_tensor *build_operand(ulna_rewriter *r, operand o, int32_t *tokens_f
     ulna_tensor *tensor = *tokens_first ? o.source : ulna_build_transpose(r, o.source, o.order);
     if (o.order.rank == RANK)
         return tensor;
-    return ULNA_BUILD(&r->b, ULNA_OP_UNSQUEEZE, NULL, tensor, leading_axes(r, o.order.rank));
+    return unsqueeze_axes(&r->b, tensor, leading_axes(r, o.order.rank));
 }
 
 /* Products broadcast their leading axes, and so can ATTENTION. But it also lets a group of heads
@@ -326,7 +325,7 @@ static bool build_attention(ulna_rewriter *r, ulna_node *node, scores *s) {
 
     int rank = node->outputs[0]->shape.rank;
     ulna_node *reader = ulna_tensor_sole_user(node->outputs[0]);
-    ulna_order order;
+    ulna_permutation order;
     attrs.tokens_first[3] = ulna_match_transpose(reader, &order) && swaps_heads_and_tokens(order);
     ulna_node *last = attrs.tokens_first[3] ? reader : node;
     if (rank == RANK)

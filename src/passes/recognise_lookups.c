@@ -1,7 +1,7 @@
 /* Recognises an embedding that is written as one-hot vectors times a matrix, and lets a table take
  * in the function that is applied to its rows. */
+#include "graph/match.h"
 #include "passes/rules.h"
-#include "passes/support/match.h"
 
 /* A clamp's bounds are floats, which count exactly up to here. */
 #define MOST_ROWS (1 << 24)
@@ -38,7 +38,7 @@ static ulna_tensor *build_indices(ulna_rewriter *r, const ulna_tensor *vectors, 
         ulna_tensor *column = test->inputs[slot];
         if (is_index(column) && column->shape.rank == vectors->shape.rank &&
             ulna_shape_last(&column->shape) == 1 && counts_up(test->inputs[1 - slot], depth))
-            return ULNA_BUILD(&r->b, ULNA_OP_SQUEEZE, NULL, column, ULNA_INTEGERS(&r->b, -1));
+            return squeeze(&r->b, column, -1);
     }
     return NULL;
 }
@@ -62,19 +62,18 @@ static bool recognise_embedding(ulna_rewriter *r, ulna_node *node) {
     }
     ulna_builder *b = &r->b;
     if (attrs->transpose_b)
-        table = ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, table, ULNA_INTEGERS(b, 1, 0));
+        table = TRANSPOSE(b, table, 1, 0);
     /* An index that is out of range picks nothing: a last row of zeros, from either side. */
     ulna_tensor *pads =
         ulna_build_constant(b, ULNA_INT64, (ulna_shape){2, {2, 2}}, (const int64_t[]){0, 1, 0, 0});
-    table = ULNA_BUILD(b, ULNA_OP_PAD, NULL, table, pads);
-    table = bias ? ulna_build_binary(b, ULNA_BINARY_ADD, table, bias) : table;
-    return ULNA_REPLACE(r, node, ULNA_OP_GATHER, NULL, table,
-                        ulna_build_clamp(b, indices, -1, (float)rows));
+    table = pad(b, ULNA_PAD_CONSTANT, table, pads, NULL);
+    table = bias ? add(b, table, bias) : table;
+    return ULNA_REPLACE(r, node, ULNA_OP_GATHER, NULL, table, clamp(b, indices, -1, (float)rows));
 }
 
 /* Only where one run would apply the function to no fewer elements than the table has. */
 static bool apply_to_table(ulna_rewriter *r, ulna_node *node) {
-    const ulna_node *gather = ulna_privately_made_by(node->inputs[0], ULNA_OP_GATHER);
+    const ulna_node *gather = ulna_single_use_made_by(node->inputs[0], ULNA_OP_GATHER);
     if (!gather || !gather->inputs[0]->is_constant || gather->inputs[0]->type != ULNA_FLOAT32 ||
         node->outputs[0]->type != ULNA_FLOAT32)
         return false;

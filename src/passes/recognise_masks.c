@@ -1,7 +1,7 @@
 /* Gives an ATTENTION the parts of its mask as operands and attributes of their own. */
+#include "graph/match.h"
 #include "passes/masks/parts.h"
 #include "passes/rules.h"
-#include "passes/support/match.h"
 
 typedef struct rebuild {
     ulna_rewriter *r;
@@ -11,16 +11,12 @@ typedef struct rebuild {
     ulna_tensor *inputs[ULNA_ATTENTION_INPUTS];
 } rebuild;
 
-static ulna_tensor *integer(ulna_builder *b, int64_t value) {
-    return ulna_build_scalar(b, ULNA_INT64, (double)value);
-}
-
 /* Combines `x` with what the input has so far. */
 static void merge(rebuild *n, int slot, ulna_binary_kind kind, ulna_tensor *x) {
     ulna_tensor *so_far = n->inputs[slot];
     if (so_far && slot > ULNA_ATTENTION_MASK)
-        so_far = ulna_build_cast(n->b, so_far, ULNA_INT64);
-    n->inputs[slot] = so_far ? ulna_build_binary(n->b, kind, so_far, x) : x;
+        so_far = cast(n->b, so_far, ULNA_INT64);
+    n->inputs[slot] = so_far ? binary(n->b, kind, so_far, x) : x;
 }
 
 /* Shapes */
@@ -33,31 +29,28 @@ static ulna_tensor *placed(ulna_builder *b, ulna_tensor *x, uint32_t axes) {
     for (int axis = first; axis < ULNA_SCORE_RANK; axis++)
         if (!(axes >> axis & 1))
             missing[count++] = axis - first;
-    return count ? ULNA_BUILD(b, ULNA_OP_UNSQUEEZE, NULL, x, ulna_build_integers(b, missing, count))
-                 : x;
+    return count ? unsqueeze_axes(b, x, ulna_build_integers(b, missing, count)) : x;
 }
 
 /* Lengths are int64 vectors of one element. */
 static ulna_tensor *entry_of(ulna_builder *b, ulna_tensor *list, int index) {
     if (list && ulna_shape_count(&list->shape) != 1)
-        list = ULNA_BUILD(b, ULNA_OP_GATHER, NULL, list, ULNA_INTEGERS(b, index));
-    return ulna_build_cast(b, list, ULNA_INT64);
+        list = gather(b, list, 0, ULNA_INTEGERS(b, index));
+    return cast(b, list, ULNA_INT64);
 }
 
 static ulna_tensor *build_length(ulna_builder *b, ulna_length length) {
     if (ulna_extent_is_known(length.extent))
         return ULNA_INTEGERS(b, length.extent.factor);
-    return entry_of(
-        b, length.is_list ? length.source : ULNA_BUILD(b, ULNA_OP_SHAPE, NULL, length.source),
-        length.index);
+    return entry_of(b, length.is_list ? length.source : shape_of(b, length.source), length.index);
 }
 
 static ulna_tensor *length_of_spread(ulna_builder *b, const ulna_spread *spread) {
     ulna_tensor *length = build_length(b, spread->length);
     if (spread->lead.source)
-        length = ulna_build_binary(b, ULNA_BINARY_ADD, build_length(b, spread->lead), length);
+        length = add(b, build_length(b, spread->lead), length);
     if (spread->cut.source)
-        length = ulna_build_binary(b, ULNA_BINARY_MIN, length, build_length(b, spread->cut));
+        length = minimum(b, length, build_length(b, spread->cut));
     return length;
 }
 
@@ -68,7 +61,7 @@ static void keep_spread(rebuild *n, int axis, ulna_tensor *length) {
     ulna_tensor *neutral = ulna_build_scalar(n->b, is_keys ? ULNA_BOOL : ULNA_INT64, is_keys);
     merge(n, is_keys ? ULNA_ATTENTION_MASK : ULNA_ATTENTION_OFFSET,
           is_keys ? ULNA_BINARY_AND : ULNA_BINARY_ADD,
-          placed(n->b, ULNA_BUILD(n->b, ULNA_OP_BROADCAST, NULL, neutral, length), 1U << axis));
+          placed(n->b, broadcast(n->b, neutral, length), 1U << axis));
 }
 
 /* Leaves */
@@ -91,10 +84,10 @@ static void add_leaf(rebuild *n, const ulna_mask_leaf *leaf) {
     ulna_builder *b = n->b;
     ulna_tensor *x = unbroadcast(n, leaf->tensor, leaf->broadcast);
     if (leaf->is_negated)
-        x = ulna_build_unary(b, ULNA_UNARY_NOT, x);
+        x = unary(b, ULNA_UNARY_NOT, x);
     if (leaf->place.cut.source && leaf->place.axes >> ULNA_SCORE_KEYS)
-        x = ULNA_BUILD(b, ULNA_OP_SLICE, NULL, x, ULNA_INTEGERS(b, 0),
-                       build_length(b, leaf->place.cut), ULNA_INTEGERS(b, -1));
+        x = slice_axes(b, x, ULNA_INTEGERS(b, -1), ULNA_INTEGERS(b, 0),
+                       build_length(b, leaf->place.cut), NULL);
     merge(n, leaf->is_bias ? ULNA_ATTENTION_BIAS : ULNA_ATTENTION_MASK,
           leaf->is_bias ? ULNA_BINARY_ADD : ULNA_BINARY_AND, placed(b, x, leaf->place.axes));
 }
@@ -105,8 +98,8 @@ static ulna_tensor *sum_of(ulna_builder *b, const ulna_key_bound *bound) {
     ulna_tensor *sum = integer(b, bound->constant);
     for (int i = 0; i < bound->term_count; i++) {
         const ulna_bound_term *term = &bound->terms[i];
-        ulna_tensor *x = placed(b, ulna_build_cast(b, term->tensor, ULNA_INT64), term->axes);
-        sum = ulna_build_binary(b, term->is_subtracted ? ULNA_BINARY_SUB : ULNA_BINARY_ADD, sum, x);
+        ulna_tensor *x = placed(b, cast(b, term->tensor, ULNA_INT64), term->axes);
+        sum = binary(b, term->is_subtracted ? ULNA_BINARY_SUB : ULNA_BINARY_ADD, sum, x);
     }
     return sum;
 }
@@ -153,13 +146,11 @@ static void add_sum(rebuild *n, const ulna_key_bound *bound, ulna_tensor *width)
         return;
     ulna_tensor *key = sum_of(b, bound);
     if (bound->keys.lead.source)
-        key = ulna_build_binary(b, ULNA_BINARY_ADD, build_length(b, bound->keys.lead),
-                                ulna_build_binary(b, ULNA_BINARY_MAX, key, integer(b, 0)));
+        key = add(b, build_length(b, bound->keys.lead), maximum(b, key, integer(b, 0)));
     if (width) {
-        ulna_tensor *is_beyond_all = ulna_build_binary(
-            b, ULNA_BINARY_AND, ulna_build_binary(b, ULNA_BINARY_EQUAL, width, integer(b, 1)),
-            ulna_build_binary(b, ULNA_BINARY_GREATER, key, integer(b, 0)));
-        key = ULNA_BUILD(b, ULNA_OP_SELECT, NULL, is_beyond_all, integer(b, INT32_MAX), key);
+        ulna_tensor *is_beyond_all = binary(b, ULNA_BINARY_AND, equal(b, width, integer(b, 1)),
+                                            binary(b, ULNA_BINARY_GREATER, key, integer(b, 0)));
+        key = choose(b, is_beyond_all, integer(b, INT32_MAX), key);
     }
     merge(n, bound->is_end ? ULNA_ATTENTION_KEY_COUNT : ULNA_ATTENTION_FIRST_KEY,
           bound->is_end ? ULNA_BINARY_MIN : ULNA_BINARY_MAX, key);
@@ -184,10 +175,10 @@ static void add_table(rebuild *n, const ulna_key_bound *table, bool is_end, ulna
     const ulna_place *place = &table->place;
     ulna_tensor *column = ulna_build_constant(b, ULNA_INT64, shape, keys);
     if (place->row_slice)
-        column = ULNA_BUILD(b, ULNA_OP_SLICE, NULL, column,
+        column = slice_axes(b, column,
+                            ULNA_INTEGERS(b, ulna_axis_along(place->axes, ULNA_SCORE_QUERIES)),
                             entry_of(b, place->row_slice->inputs[1], place->row_entry),
-                            entry_of(b, place->row_slice->inputs[2], place->row_entry),
-                            ULNA_INTEGERS(b, ulna_axis_along(place->axes, ULNA_SCORE_QUERIES)));
+                            entry_of(b, place->row_slice->inputs[2], place->row_entry), NULL);
     if (column)
         add_sum(n,
                 &(ulna_key_bound){table->keys, is_end, .term_count = 1,

@@ -1,9 +1,9 @@
 /* Recognises normalisations and softmax that were written out with reductions. */
 #include <math.h>
 
+#include "graph/match.h"
 #include "passes/rules.h"
 #include "passes/support/extents.h"
-#include "passes/support/match.h"
 
 /* What a reduction was taken of, and over which axes. */
 typedef struct sample {
@@ -142,7 +142,7 @@ static bool match_scaler(const ulna_tensor *tensor, bool is_factor, scaler *foun
  * for each channel? */
 static bool is_parameter(const ulna_tensor *tensor, const ulna_tensor *x,
                          const ulna_normalize_attrs *attrs) {
-    if (!tensor->is_constant || !ulna_same_encoding(tensor, x) || !ulna_fits_within(tensor, x))
+    if (!tensor->is_constant || !ulna_same_encoding(tensor, x) || !ulna_broadcasts_into(tensor, x))
         return false;
     int varying = 0;
     bool is_inside = true;
@@ -245,7 +245,7 @@ static bool recognise_distributed(ulna_rewriter *r, ulna_node *node, size_t slot
 
 /* Input `slot` scales or shifts the result of a NORMALIZE that can still take it in. */
 static bool absorb_parameter(ulna_rewriter *r, ulna_node *node, size_t slot) {
-    const ulna_node *norm = ulna_privately_made_by(node->inputs[1 - slot], ULNA_OP_NORMALIZE);
+    const ulna_node *norm = ulna_single_use_made_by(node->inputs[1 - slot], ULNA_OP_NORMALIZE);
     bool scales = ulna_is_binary(node, ULNA_BINARY_MUL);
     ulna_tensor *parameter = node->inputs[slot];
     if (!norm || !maker(norm->outputs[0]) || norm->inputs[2] || (scales && norm->inputs[1]) ||

@@ -2,18 +2,18 @@
  * layout can pass. */
 #include <string.h>
 
+#include "graph/match.h"
 #include "passes/rules.h"
 #include "passes/support/extents.h"
-#include "passes/support/match.h"
-#include "passes/support/order.h"
+#include "passes/support/transposes.h"
 
 /* x is reshaped to `parts`, which are transposed by `order` and reshaped to y. */
 typedef struct triple {
     ulna_tensor *x;
     const ulna_tensor *parts;
     const ulna_tensor *y;
-    ulna_order order;
-    ulna_order to_image; /* from the layout of x and y to channels-last */
+    ulna_permutation order;
+    ulna_permutation to_image; /* from the layout of x and y to channels-last */
 } triple;
 
 typedef struct rearrangement {
@@ -28,7 +28,7 @@ static bool match_shuffle(const ulna_rewriter *r, const triple *t, rearrangement
     int channels = t->to_image.axes[t->to_image.rank - 1];
     const int64_t *parts = t->parts->shape.dims;
     for (int axis = 0; axis + 1 < t->order.rank; axis++) {
-        if (!ulna_order_equal(t->order, ulna_order_swap(t->order.rank, axis)))
+        if (!ulna_permutation_equal(t->order, ulna_permutation_swap(t->order.rank, axis)))
             continue;
         *found = (rearrangement){ULNA_OP_CHANNEL_SHUFFLE, {.shuffle = {(int32_t)parts[axis]}}};
         return parts[axis] > 0 && parts[axis] <= INT32_MAX && parts[axis + 1] > 0 &&
@@ -49,7 +49,7 @@ static spelling in_depth[] = {{"n", "h", "w", "ijc"}, {"n", "h", "w", "cij"}};
 
 /* Writes the letters in the order that they have in the triple's layout. */
 static void spell(const triple *t, spelling image, char letters[PART_COUNT + 1]) {
-    ulna_order from_image = ulna_order_inverse(t->to_image);
+    ulna_permutation from_image = ulna_permutation_inverse(t->to_image);
     size_t length = 0;
     for (int axis = 0; axis < from_image.rank; axis++)
         for (const char *letter = image[from_image.axes[axis]]; *letter; letter++)
@@ -108,8 +108,8 @@ static bool match(const ulna_rewriter *r, const triple *t, rearrangement *found)
     return match_shuffle(r, t, found) || match_blocks(r, t, found);
 }
 
-static ulna_order channels_first_to_last(int rank) {
-    ulna_order order = ulna_order_identity(rank);
+static ulna_permutation channels_first_to_last(int rank) {
+    ulna_permutation order = ulna_permutation_identity(rank);
     for (int axis = 1; axis < rank; axis++)
         order.axes[axis] = axis % (rank - 1) + 1;
     return order;
@@ -117,12 +117,12 @@ static ulna_order channels_first_to_last(int rank) {
 
 /* Of the two transposes that an image operator needs, does at least one cancel? */
 static bool borders_on_image(const triple *t) {
-    ulna_order order;
+    ulna_permutation order;
     if (ulna_match_transpose(t->x->producer, &order) &&
-        ulna_order_equal(order, ulna_order_inverse(t->to_image)))
+        ulna_permutation_equal(order, ulna_permutation_inverse(t->to_image)))
         return true;
     return ulna_match_transpose(ulna_tensor_sole_user(t->y), &order) &&
-           ulna_order_equal(order, t->to_image);
+           ulna_permutation_equal(order, t->to_image);
 }
 
 /* This starts from the first reshape, before a transpose has sunk into the pattern. */
@@ -141,7 +141,7 @@ bool ulna_recognise_rearrangement(ulna_rewriter *r, ulna_node *node) {
     t.y = last->outputs[0];
 
     rearrangement found;
-    t.to_image = ulna_order_identity(rank);
+    t.to_image = ulna_permutation_identity(rank);
     if (match(r, &t, &found))
         return ULNA_REPLACE(r, last, found.op, &found.attrs, t.x);
     t.to_image = channels_first_to_last(rank);
@@ -149,5 +149,5 @@ bool ulna_recognise_rearrangement(ulna_rewriter *r, ulna_node *node) {
         return false;
     ulna_tensor *image = ulna_build_transpose(r, t.x, t.to_image);
     image = ULNA_BUILD(&r->b, found.op, &found.attrs, image);
-    return ulna_replace_by_transpose(r, last, image, ulna_order_inverse(t.to_image));
+    return ulna_replace_by_transpose(r, last, image, ulna_permutation_inverse(t.to_image));
 }

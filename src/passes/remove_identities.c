@@ -1,9 +1,10 @@
 /* Removes operators that change nothing, alone or in pairs. */
 #include <math.h>
 
+#include "graph/match.h"
 #include "passes/rules.h"
 #include "passes/support/extents.h"
-#include "passes/support/match.h"
+#include "passes/support/slices.h"
 #include "passes/support/values.h"
 
 static bool resizes_nothing(const ulna_rewriter *r, const ulna_node *node) {
@@ -30,7 +31,7 @@ static bool clamps_nothing(const ulna_node *node) {
 
 /* Adding zero can only turn a -0 into +0, which a product's own sum may do too. */
 static bool adds_zero_in_vain(const ulna_node *node, const ulna_tensor *x) {
-    return ulna_is_product(x->producer) || ulna_zero_sign_is_unread(node->outputs[0]);
+    return ulna_is_conv_or_matmul(x->producer) || ulna_zero_sign_is_unread(node->outputs[0]);
 }
 
 static bool is_identity(const ulna_rewriter *r, const ulna_node *node) {
@@ -75,7 +76,7 @@ static bool is_neutral(const ulna_node *node, size_t slot) {
     bool scales = kind == ULNA_BINARY_MUL ||
                   (slot == 1 && (kind == ULNA_BINARY_DIV || kind == ULNA_BINARY_POW));
     return (adds || scales) && ulna_same_encoding(x, node->outputs[0]) &&
-           ulna_fits_within(constant, x) && ulna_is_filled_with(constant, scales ? 1 : 0) &&
+           ulna_broadcasts_into(constant, x) && ulna_is_filled_with(constant, scales ? 1 : 0) &&
            (scales || adds_zero_in_vain(node, x));
 }
 
@@ -114,8 +115,8 @@ static bool simplify_binary(ulna_rewriter *r, ulna_node *node) {
 static bool simplify_select(ulna_rewriter *r, ulna_node *node) {
     for (size_t slot = 1; slot <= 2; slot++) {
         ulna_tensor *x = node->inputs[slot];
-        if (ulna_same_encoding(x, node->outputs[0]) && ulna_fits_within(node->inputs[0], x) &&
-            ulna_fits_within(node->inputs[3 - slot], x) &&
+        if (ulna_same_encoding(x, node->outputs[0]) && ulna_broadcasts_into(node->inputs[0], x) &&
+            ulna_broadcasts_into(node->inputs[3 - slot], x) &&
             ulna_is_filled_with(node->inputs[0], slot == 1))
             return ulna_bypass(r, node, x);
     }

@@ -1,8 +1,8 @@
 /* Runs a 1x1 convolution on the smaller side of a resize or an average pool. The one mixes only
  * channels and the other only pixels, with weights that add up to 1, so their order is free as long
  * as the convolution's weights are finite. */
+#include "graph/match.h"
 #include "passes/rules.h"
-#include "passes/support/match.h"
 #include "passes/support/windows.h"
 
 static bool mixes_only_channels(const ulna_node *node) {
@@ -42,7 +42,7 @@ static bool enlarges_image(const ulna_node *resize) {
 }
 
 static bool move_ahead_of_resize(ulna_rewriter *r, ulna_node *conv) {
-    const ulna_node *resize = ulna_privately_made_by(conv->inputs[0], ULNA_OP_RESIZE);
+    const ulna_node *resize = ulna_single_use_made_by(conv->inputs[0], ULNA_OP_RESIZE);
     if (!resize || !are_float32(resize, conv) || !enlarges_image(resize))
         return false;
     /* The resize would be the dearer of the two if it had many more channels. */
@@ -54,8 +54,8 @@ static bool move_ahead_of_resize(ulna_rewriter *r, ulna_node *conv) {
     ulna_tensor *sizes = NULL;
     if (resize->inputs[1]) {
         int64_t dims[ULNA_MAX_RANK];
-        ulna_list given;
-        if (!ulna_read_list(resize->inputs[1], &given))
+        ulna_int_list given;
+        if (!ulna_read_int_list(resize->inputs[1], &given))
             return false;
         for (int axis = 0; axis < given.count; axis++)
             dims[axis] = axis + 1 < given.count ? given.at[axis] : channels;
@@ -69,7 +69,7 @@ static bool move_ahead_of_resize(ulna_rewriter *r, ulna_node *conv) {
 
 static bool move_after_pool(ulna_rewriter *r, ulna_node *pool) {
     ulna_pool_attrs attrs = *(const ulna_pool_attrs *)pool->attrs;
-    const ulna_node *conv = ulna_private_producer(pool->inputs[0]);
+    const ulna_node *conv = ulna_single_use_producer(pool->inputs[0]);
     if (attrs.kind != ULNA_POOL_AVERAGE || attrs.window.strides[0] < 2 ||
         !mixes_only_channels(conv) || !are_float32(conv, pool) ||
         !ulna_make_padding_explicit(pool, &attrs.window) ||

@@ -1,8 +1,8 @@
 /* Computes once what a graph computes twice. */
 #include <string.h>
 
+#include "graph/match.h"
 #include "passes/rules.h"
-#include "passes/support/match.h"
 
 /* A node written out as bytes: equal for two nodes that compute the same. */
 typedef struct key {

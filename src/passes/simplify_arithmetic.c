@@ -2,14 +2,14 @@
  * look for. */
 #include <math.h>
 
+#include "graph/match.h"
 #include "passes/rules.h"
-#include "passes/support/match.h"
 #include "passes/support/values.h"
 
 static bool simplify_extreme(ulna_rewriter *r, ulna_node *node) {
     for (size_t slot = 0; slot < 2; slot++) {
         double bound = 0;
-        ulna_tensor *x = ulna_beside_scalar(node, slot, &bound);
+        ulna_tensor *x = ulna_match_scalar_operand(node, slot, &bound);
         if (!x || !(ulna_is_float(x) ? (float)bound == bound : x->quant.count == 1) ||
             !ulna_same_encoding(x, node->outputs[0]))
             continue;
@@ -21,7 +21,7 @@ static bool simplify_extreme(ulna_rewriter *r, ulna_node *node) {
 }
 
 static bool merge_clamps(ulna_rewriter *r, ulna_node *node) {
-    const ulna_node *first = ulna_private_producer(node->inputs[0]);
+    const ulna_node *first = ulna_single_use_producer(node->inputs[0]);
     if (!ulna_is_unary(first, ULNA_UNARY_CLAMP))
         return false;
     ulna_tensor *x = first->inputs[0];
@@ -37,18 +37,15 @@ static bool merge_clamps(ulna_rewriter *r, ulna_node *node) {
 
 /* Unlike a square root, a power of one half ignores the signs of zero and infinity. */
 static ulna_tensor *unsign_extremes(ulna_builder *b, ulna_tensor *x) {
-    ulna_tensor *size = ulna_build_unary(b, ULNA_UNARY_ABS, x);
-    ulna_tensor *is_finite =
-        ulna_build_binary(b, ULNA_BINARY_LESS, size, ulna_build_scalar(b, x->type, INFINITY));
-    ulna_tensor *is_negative =
-        ulna_build_binary(b, ULNA_BINARY_LESS, x, ulna_build_scalar(b, x->type, 0));
-    return ULNA_BUILD(b, ULNA_OP_SELECT, NULL,
-                      ulna_build_binary(b, ULNA_BINARY_AND, is_finite, is_negative), x, size);
+    ulna_tensor *size = unary(b, ULNA_UNARY_ABS, x);
+    ulna_tensor *is_finite = less(b, size, ulna_build_scalar(b, x->type, INFINITY));
+    ulna_tensor *is_negative = less(b, x, ulna_build_scalar(b, x->type, 0));
+    return choose(b, binary(b, ULNA_BINARY_AND, is_finite, is_negative), x, size);
 }
 
 static bool simplify_power(ulna_rewriter *r, ulna_node *node) {
     double exponent = 0;
-    ulna_tensor *x = ulna_beside_scalar(node, 1, &exponent);
+    ulna_tensor *x = ulna_match_scalar_operand(node, 1, &exponent);
     if (x && exponent == 2)
         return ulna_replace_by_unary(r, node, ULNA_UNARY_SQUARE, 0, 0, x);
     if (!x || fabs(exponent) != 0.5)
@@ -64,7 +61,7 @@ static bool recognise_mean(ulna_rewriter *r, ulna_node *node) {
     ulna_affine scaling;
     if (!ulna_match_affine(node, &scaling) || scaling.shift != 0)
         return false;
-    const ulna_node *sum = ulna_privately_made_by(scaling.x, ULNA_OP_REDUCE);
+    const ulna_node *sum = ulna_single_use_made_by(scaling.x, ULNA_OP_REDUCE);
     uint32_t axes = 0;
     if (!sum || !ulna_reduced_axes(sum, &axes) || !ulna_same_encoding(sum->inputs[0], scaling.x))
         return false;
@@ -75,7 +72,7 @@ static bool recognise_mean(ulna_rewriter *r, ulna_node *node) {
             terms *= shape->dims[axis] == ULNA_UNKNOWN ? 0 : (double)shape->dims[axis];
     ulna_reduce_attrs attrs = *(const ulna_reduce_attrs *)sum->attrs;
     bool is_exact = scaling.x->type != ULNA_FLOAT64 || scaling.scale == 1 / terms;
-    if (attrs.kind != ULNA_REDUCE_SUM || !ulna_is_about(scaling.scale * terms, 1) || !is_exact)
+    if (attrs.kind != ULNA_REDUCE_SUM || !ulna_is_close(scaling.scale * terms, 1) || !is_exact)
         return false;
     attrs.kind = ULNA_REDUCE_MEAN;
     return ULNA_REPLACE(r, node, ULNA_OP_REDUCE, &attrs, sum->inputs[0], sum->inputs[1]);
@@ -88,13 +85,13 @@ static bool simplify_floats(ulna_rewriter *r, ulna_node *node) {
         return simplify_power(r, node);
     if (ulna_is_binary(node, ULNA_BINARY_MUL) && x == node->inputs[1])
         return ulna_replace_by_unary(r, node, ULNA_UNARY_SQUARE, 0, 0, x);
-    if (ulna_is_binary(node, ULNA_BINARY_PRELU) && ulna_beside_scalar(node, 1, &scalar) &&
+    if (ulna_is_binary(node, ULNA_BINARY_PRELU) && ulna_match_scalar_operand(node, 1, &scalar) &&
         (float)scalar == scalar)
         return ulna_replace_by_unary(r, node, ULNA_UNARY_LEAKY_RELU, scalar, 0, x);
-    if (ulna_is_binary(node, ULNA_BINARY_DIV) && ulna_beside_scalar(node, 0, &scalar) &&
+    if (ulna_is_binary(node, ULNA_BINARY_DIV) && ulna_match_scalar_operand(node, 0, &scalar) &&
         scalar == 1 && ulna_same_encoding(x, node->inputs[1]))
         return ulna_replace_by_unary(r, node, ULNA_UNARY_RECIPROCAL, 0, 0, node->inputs[1]);
-    const ulna_node *root = ulna_private_producer(x);
+    const ulna_node *root = ulna_single_use_producer(x);
     if (ulna_is_unary(node, ULNA_UNARY_RECIPROCAL) && ulna_is_unary(root, ULNA_UNARY_SQRT) &&
         ulna_same_encoding(x, root->inputs[0]))
         return ulna_replace_by_unary(r, node, ULNA_UNARY_RSQRT, 0, 0, root->inputs[0]);
@@ -115,7 +112,7 @@ bool ulna_merge_scalings(ulna_rewriter *r, ulna_node *node) {
     ulna_affine first;
     ulna_affine second;
     if (!ulna_match_affine(node, &second) || second.x->type != ULNA_FLOAT32 ||
-        !ulna_match_affine(ulna_private_producer(second.x), &first) || first.shift != 0)
+        !ulna_match_affine(ulna_single_use_producer(second.x), &first) || first.shift != 0)
         return false;
     double scale = first.scale * second.scale;
     /* A zero's sign is kept only if the first adds -0, or the second hides it. */

@@ -1,7 +1,7 @@
 /* Spares an ATTENTION the keys and values that exporters repeat for it. */
+#include "graph/match.h"
 #include "passes/rules.h"
 #include "passes/support/extents.h"
-#include "passes/support/match.h"
 
 /* Matches an operand whose heads, at `axis`, were each repeated along a new axis after it, and
  * gives the tensor that has that axis of size 1. */
@@ -39,7 +39,7 @@ bool ulna_simplify_attention(ulna_rewriter *r, ulna_node *node) {
     ulna_tensor **inputs = ulna_copy_inputs(r, node);
     if (!inputs)
         return true;
-    inputs[1] = ULNA_BUILD(&r->b, ULNA_OP_SQUEEZE, NULL, k, ULNA_INTEGERS(&r->b, key_axis + 1));
-    inputs[2] = ULNA_BUILD(&r->b, ULNA_OP_SQUEEZE, NULL, v, ULNA_INTEGERS(&r->b, value_axis + 1));
+    inputs[1] = squeeze(&r->b, k, key_axis + 1);
+    inputs[2] = squeeze(&r->b, v, value_axis + 1);
     return ulna_replace_node(r, node, ULNA_OP_ATTENTION, attrs, inputs, node->input_count);
 }

@@ -1,8 +1,8 @@
 /* Frees reshapes from shape arithmetic and from each other. */
+#include "graph/match.h"
 #include "passes/rules.h"
 #include "passes/support/extents.h"
-#include "passes/support/match.h"
-#include "passes/support/order.h"
+#include "passes/support/transposes.h"
 
 static bool simplify_reshape(ulna_rewriter *r, ulna_node *node) {
     const ulna_node *earlier = node->inputs[0]->producer;
@@ -28,11 +28,11 @@ static bool fills_a_shape(const ulna_rewriter *r, const ulna_node *node) {
 static bool simplify_shape(ulna_rewriter *r, ulna_node *node) {
     const ulna_tensor *x = node->inputs[0];
     const ulna_node *producer = x->producer;
-    ulna_order order;
+    ulna_permutation order;
     if (ulna_match_transpose(producer, &order)) {
         ulna_tensor *shape = ULNA_BUILD_INTO(&r->b, ulna_declare_like(r, node->outputs[0]),
                                              ULNA_OP_SHAPE, NULL, producer->inputs[0]);
-        return ULNA_REPLACE(r, node, ULNA_OP_GATHER, NULL, shape, ulna_build_order(r, order));
+        return ULNA_REPLACE(r, node, ULNA_OP_GATHER, NULL, shape, ulna_build_permutation(r, order));
     }
     if (fills_a_shape(r, producer))
         return ULNA_REPLACE(r, node, ULNA_OP_CAST, NULL, producer->inputs[1]);
@@ -46,7 +46,7 @@ static bool gathers_everything(const ulna_node *node) {
     const ulna_gather_attrs *attrs = node->attrs;
     const ulna_shape *shape = &node->inputs[0]->shape;
     double index = 0;
-    return ulna_is_movement(node) && shape->rank > 0 && attrs->batch_dims == 0 &&
+    return ulna_is_data_movement(node) && shape->rank > 0 && attrs->batch_dims == 0 &&
            shape->dims[ulna_axis_index(attrs->axis, shape->rank)] == 1 &&
            ulna_tensor_scalar(node->inputs[1], &index) &&
            (index == 0 || (index == -1 && !attrs->no_negatives));

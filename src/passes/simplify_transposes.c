@@ -1,25 +1,25 @@
 /* Transposes that meet each other or a reshape. */
+#include "graph/match.h"
 #include "passes/rules.h"
 #include "passes/support/extents.h"
-#include "passes/support/match.h"
-#include "passes/support/order.h"
+#include "passes/support/transposes.h"
 
 bool ulna_merge_transposes(ulna_rewriter *r, ulna_node *node) {
-    ulna_order second;
-    ulna_order first;
+    ulna_permutation second;
+    ulna_permutation first;
     if (!ulna_match_transpose(node, &second))
         return false;
     const ulna_node *earlier = node->inputs[0]->producer;
     if (ulna_match_transpose(earlier, &first))
         return ulna_replace_by_transpose(r, node, earlier->inputs[0],
-                                         ulna_order_compose(first, second));
-    return ulna_order_is_identity(second) && ulna_bypass(r, node, node->inputs[0]);
+                                         ulna_permutation_compose(first, second));
+    return ulna_permutation_is_identity(second) && ulna_bypass(r, node, node->inputs[0]);
 }
 
 bool ulna_transpose_to_reshape(ulna_rewriter *r, ulna_node *node) {
-    ulna_order order;
+    ulna_permutation order;
     if (!ulna_match_transpose(node, &order) ||
-        ulna_order_moves_data(order, &node->inputs[0]->shape))
+        ulna_permutation_moves_data(order, &node->inputs[0]->shape))
         return false;
     ulna_tensor *x = node->inputs[0];
     if (ulna_replace_by_reshape(r, node, x))
@@ -34,8 +34,7 @@ bool ulna_transpose_to_reshape(ulna_rewriter *r, ulna_node *node) {
             new_places[count++] = axis;
         }
     }
-    ulna_tensor *squeezed =
-        ULNA_BUILD(&r->b, ULNA_OP_SQUEEZE, NULL, x, ulna_build_integers(&r->b, old_places, count));
+    ulna_tensor *squeezed = squeeze_axes(&r->b, x, ulna_build_integers(&r->b, old_places, count));
     return ULNA_REPLACE(r, node, ULNA_OP_UNSQUEEZE, NULL, squeezed,
                         ulna_build_integers(&r->b, new_places, count));
 }
@@ -56,7 +55,7 @@ static int end_of_span(const ulna_rewriter *r, const ulna_tensor *y, int first, 
 
 /* A reshape regroups runs of axes. If each run of the transposed tensor was a run of x as well,
  * this gives for each axis of y where its run starts in x. */
-static bool locate_runs(const ulna_rewriter *r, const ulna_node *transpose, ulna_order order,
+static bool locate_runs(const ulna_rewriter *r, const ulna_node *transpose, ulna_permutation order,
                         const ulna_tensor *y, int places[ULNA_MAX_RANK]) {
     const ulna_shape *x = &transpose->inputs[0]->shape;
     const ulna_tensor *t = transpose->outputs[0];
@@ -88,13 +87,13 @@ static bool locate_runs(const ulna_rewriter *r, const ulna_node *transpose, ulna
 bool ulna_sink_transpose_past_reshape(ulna_rewriter *r, ulna_node *node) {
     const ulna_node *transpose = ulna_is_reshape(node) ? node->inputs[0]->producer : NULL;
     const ulna_tensor *y = node->outputs[0];
-    ulna_order order;
+    ulna_permutation order;
     int places[ULNA_MAX_RANK] = {0};
     if (!ulna_match_transpose(transpose, &order) || y->shape.rank == ULNA_UNKNOWN ||
         !locate_runs(r, transpose, order, y, places))
         return false;
     /* Sorting the axes of y by place gives the shape that x can take as it lies. */
-    ulna_order sunk = {.rank = y->shape.rank};
+    ulna_permutation sunk = {.rank = y->shape.rank};
     ulna_extents wanted = {.count = y->shape.rank};
     for (int axis = 0; axis < sunk.rank; axis++) {
         for (int other = 0; other < sunk.rank; other++)
@@ -102,7 +101,7 @@ bool ulna_sink_transpose_past_reshape(ulna_rewriter *r, ulna_node *node) {
                 places[other] < places[axis] || (places[other] == places[axis] && other < axis);
         wanted.at[sunk.axes[axis]] = ulna_dimension(r, y, axis);
     }
-    if (!ulna_order_is_identity(sunk) && !ulna_private_producer(node->inputs[0]))
+    if (!ulna_permutation_is_identity(sunk) && !ulna_single_use_producer(node->inputs[0]))
         return false;
     /* Open dimensions that a reshape has merged can only be had from its input. */
     ulna_tensor *x = transpose->inputs[0];

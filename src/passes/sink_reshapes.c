@@ -1,8 +1,8 @@
 /* Moves reshapes from around a product to after its bias, activation and residual. There they tend
  * to cancel, and the back end finds the operators that it fuses next to each other. */
+#include "graph/match.h"
 #include "passes/rules.h"
 #include "passes/support/extents.h"
-#include "passes/support/match.h"
 
 /* The most elementwise operators that a product is followed through. */
 #define LONGEST_EPILOGUE 4
@@ -12,11 +12,11 @@ static bool is_elementwise(const ulna_node *node) {
 }
 
 static bool follows_product(const ulna_tensor *tensor, int steps) {
-    const ulna_node *node = ulna_private_producer(tensor);
+    const ulna_node *node = ulna_single_use_producer(tensor);
     for (size_t i = 0; steps > 0 && is_elementwise(node) && i < node->input_count; i++)
         if (follows_product(node->inputs[i], steps - 1))
             return true;
-    return ulna_is_product(node);
+    return ulna_is_conv_or_matmul(node);
 }
 
 /* What a tensor was reshaped from, or NULL. */
@@ -64,7 +64,7 @@ static bool sink_past_matmul(ulna_rewriter *r, ulna_node *node) {
 /* A reshape that takes open dimensions apart needs its computed operand, and cannot sink. It goes
  * ahead of the product instead, where the one that merged them usually stands. */
 static bool rise_above_matmul(ulna_rewriter *r, ulna_node *node) {
-    const ulna_node *matmul = ulna_private_producer(node->inputs[0]);
+    const ulna_node *matmul = ulna_single_use_producer(node->inputs[0]);
     ulna_tensor *target = node->inputs[1];
     ulna_extents sizes;
     if (target->is_constant || !works_by_rows(matmul) || matmul->inputs[0]->quant.count > 1 ||
@@ -81,10 +81,9 @@ static bool rise_above_matmul(ulna_rewriter *r, ulna_node *node) {
         !ulna_extent_zero_implies(sizes.at[last], ulna_dimension_span(r, x, 0, last)))
         return false;
     ulna_builder *b = &r->b;
-    ulna_tensor *leading =
-        ULNA_BUILD(b, ULNA_OP_SLICE, NULL, ulna_build_cast(b, target, ULNA_INT64),
-                   ULNA_INTEGERS(b, 0), ULNA_INTEGERS(b, -1));
-    target = ULNA_BUILD(b, ULNA_OP_CONCAT, NULL, leading, ULNA_INTEGERS(b, depth));
+    ulna_tensor *leading = slice_axes(b, cast(b, target, ULNA_INT64), NULL, ULNA_INTEGERS(b, 0),
+                                      ULNA_INTEGERS(b, -1), NULL);
+    target = CONCAT(b, 0, leading, ULNA_INTEGERS(b, depth));
     ulna_tensor *rows = ULNA_BUILD(b, ULNA_OP_RESHAPE, node->attrs, matmul->inputs[0], target);
     b->name = matmul->name;
     return ULNA_REPLACE(r, node, ULNA_OP_MATMUL, matmul->attrs, rows, matmul->inputs[1],
@@ -96,10 +95,10 @@ static ulna_tensor *operand_for(ulna_rewriter *r, const ulna_tensor *x, const ul
                                 ulna_tensor *operand) {
     int64_t count = ulna_shape_count(&operand->shape);
     bool is_row = have_same_rows(x, reshaped) && count == ulna_shape_last(&operand->shape);
-    if (ulna_fits_within(operand, reshaped) && (count == 1 || is_row))
+    if (ulna_broadcasts_into(operand, reshaped) && (count == 1 || is_row))
         return operand->shape.rank <= x->shape.rank
                    ? operand
-                   : ULNA_BUILD(&r->b, ULNA_OP_RESHAPE, NULL, operand, ULNA_INTEGERS(&r->b, -1));
+                   : reshape(&r->b, operand, ULNA_INTEGERS(&r->b, -1));
     if (!ulna_same_dimensions(r, operand, reshaped) || follows_product(operand, LONGEST_EPILOGUE))
         return NULL;
     ulna_extents wanted = ulna_dimensions(r, x);
@@ -108,7 +107,8 @@ static ulna_tensor *operand_for(ulna_rewriter *r, const ulna_tensor *x, const ul
 
 static bool sink_past_elementwise(ulna_rewriter *r, ulna_node *node, size_t slot) {
     ulna_tensor *x = before_reshape(node->inputs[slot]);
-    if (!x || !ulna_private_producer(node->inputs[slot]) || !follows_product(x, LONGEST_EPILOGUE))
+    if (!x || !ulna_single_use_producer(node->inputs[slot]) ||
+        !follows_product(x, LONGEST_EPILOGUE))
         return false;
     /* Asked first, since nothing may be built for a rewrite that is then given up. */
     ulna_extents made = ulna_dimensions(r, x);

@@ -3,9 +3,9 @@
  * Residual networks shrink an image with 1x1 convolutions of stride 2, which skip three pixels in
  * four. If those are its only readers, the stride can move up into the layers that make it.
  */
+#include "graph/match.h"
 #include "passes/rules.h"
 #include "passes/support/extents.h"
-#include "passes/support/match.h"
 #include "passes/support/windows.h"
 
 #define MOST_READERS 4
@@ -63,7 +63,7 @@ static bool spares_work(const ulna_rewriter *r, const ulna_node *node, const uln
     for (size_t i = 0; depth < DEEPEST_LAYER && is_elementwise(r, node) && i < node->input_count;
          i++)
         if (!is_same_everywhere(node->inputs[i]) &&
-            spares_work(r, ulna_private_producer(node->inputs[i]), by, depth + 1))
+            spares_work(r, ulna_single_use_producer(node->inputs[i]), by, depth + 1))
             return true;
     ulna_conv_attrs attrs;
     return depth < DEEPEST_LAYER && takes_strides(node, by, &attrs);
@@ -72,10 +72,10 @@ static bool spares_work(const ulna_rewriter *r, const ulna_node *node, const uln
 static ulna_tensor *build_slice(ulna_builder *b, ulna_tensor *image, const ulna_window *by) {
     size_t rank = (size_t)image->shape.rank - 2;
     const int64_t steps[] = {by->strides[0], by->strides[1], by->strides[2]};
-    return ULNA_BUILD(
-        b, ULNA_OP_SLICE, NULL, image, ulna_build_integers(b, (const int64_t[]){0, 0, 0}, rank),
+    return slice_axes(
+        b, image, ulna_build_integers(b, (const int64_t[]){1, 2, 3}, rank),
+        ulna_build_integers(b, (const int64_t[]){0, 0, 0}, rank),
         ulna_build_integers(b, (const int64_t[]){INT64_MAX, INT64_MAX, INT64_MAX}, rank),
-        ulna_build_integers(b, (const int64_t[]){1, 2, 3}, rank),
         ulna_build_integers(b, steps, rank));
 }
 
@@ -89,12 +89,12 @@ static ulna_tensor *thin_out(ulna_rewriter *r, ulna_tensor *image, const ulna_no
     bool strides_here =
         takes_strides(node, by, &conv) &&
         !(ulna_is_pointwise(node) && have_same_strides(&conv.window, by, ulna_spatial_rank(node)) &&
-          spares_work(r, ulna_private_producer(node->inputs[0]), by, depth + 1));
+          spares_work(r, ulna_single_use_producer(node->inputs[0]), by, depth + 1));
     ulna_tensor *inputs[3] = {NULL};
     for (size_t i = 0; i < node->input_count; i++) {
         inputs[i] = node->inputs[i];
         if (node->op == ULNA_OP_CONV ? i == 0 && !strides_here : !is_same_everywhere(inputs[i]))
-            inputs[i] = thin_out(r, inputs[i], ulna_private_producer(inputs[i]), by, depth + 1);
+            inputs[i] = thin_out(r, inputs[i], ulna_single_use_producer(inputs[i]), by, depth + 1);
     }
     r->b.name = node->name;
     ulna_tensor *thin = ulna_declare_like(r, image);

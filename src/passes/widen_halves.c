@@ -2,15 +2,15 @@
  * results are narrowed again, and each reader looks past that, so only the ends keep their
  * conversions. The weights of products stay as they are stored. A cast that the model itself makes
  * stays too, wherever it could do more than round. */
+#include "graph/match.h"
 #include "ops/support/magnitudes.h"
 #include "passes/rules.h"
-#include "passes/support/match.h"
 
 bool ulna_multiplies_halves(const ulna_graph *graph) {
     for (const ulna_node *node = graph->first_node; node; node = node->next)
-        if ((ulna_is_product(node) || node->op == ULNA_OP_ATTENTION ||
+        if ((ulna_is_conv_or_matmul(node) || node->op == ULNA_OP_ATTENTION ||
              node->op == ULNA_OP_RECURRENT) &&
-            ulna_is_half(node->inputs[0]))
+            ulna_is_16_bit_float(node->inputs[0]))
             return true;
     return false;
 }
@@ -37,7 +37,7 @@ static bool is_bounded(const ulna_tensor *tensor) {
 
 /* Is it a conversion to 16 bits that its readers may look past? */
 static bool only_rounds(const ulna_tensor *half) {
-    if (!ulna_is_half(half) || !ulna_is_conversion(half->producer))
+    if (!ulna_is_16_bit_float(half) || !ulna_is_conversion(half->producer))
         return false;
     const ulna_tensor *wide = half->producer->inputs[0];
     const bool is_from_this_pass = wide->origin == ULNA_UNKNOWN;
@@ -53,9 +53,9 @@ static bool only_rounds(const ulna_tensor *half) {
 static ulna_tensor *widened(ulna_builder *b, ulna_tensor *half) {
     const ulna_node *node = half->producer;
     if (!only_rounds(half))
-        return ulna_build_cast(b, half, ULNA_FLOAT32);
-    return node->op == ULNA_OP_CAST ? ulna_build_cast(b, node->inputs[0], ULNA_FLOAT32)
-                                    : ulna_build_convert(b, node->inputs[0], ULNA_FLOAT32);
+        return cast(b, half, ULNA_FLOAT32);
+    return node->op == ULNA_OP_CAST ? cast(b, node->inputs[0], ULNA_FLOAT32)
+                                    : convert(b, node->inputs[0], ULNA_FLOAT32);
 }
 
 static bool should_widen(const ulna_node *node) {
@@ -63,13 +63,13 @@ static bool should_widen(const ulna_node *node) {
         (ulna_node_def(node)->flags & ULNA_OP_CONTROLS) || ulna_node_has_effects(node))
         return false;
     /* Tables and weights are better widened after they have been picked from or rearranged. */
-    if (ulna_is_movement(node) || node->op == ULNA_OP_SHAPE)
+    if (ulna_is_data_movement(node) || node->op == ULNA_OP_SHAPE)
         return only_rounds(node->inputs[0]);
     if (ulna_is_conversion(node))
         return only_rounds(node->inputs[0]) &&
                (node->outputs[0]->type == ULNA_FLOAT32 || node->outputs[0]->quant.count > 0);
     for (size_t i = 0; i < node->input_count; i++)
-        if (ulna_is_half(node->inputs[i]))
+        if (ulna_is_16_bit_float(node->inputs[i]))
             return true;
     return false;
 }
@@ -83,10 +83,11 @@ bool ulna_widen_halves(ulna_rewriter *r, ulna_node *node) {
     if (!inputs || !outputs)
         return true;
     for (size_t i = 0; i < node->input_count; i++)
-        inputs[i] = ulna_is_half(inputs[i]) ? widened(b, inputs[i]) : inputs[i];
+        inputs[i] = ulna_is_16_bit_float(inputs[i]) ? widened(b, inputs[i]) : inputs[i];
     for (size_t i = 0; i < node->output_count; i++)
-        outputs[i] = ulna_is_half(node->outputs[i]) ? ulna_build_declare(b, ULNA_FLOAT32, NULL)
-                                                    : node->outputs[i];
+        outputs[i] = ulna_is_16_bit_float(node->outputs[i])
+                         ? ulna_build_declare(b, ULNA_FLOAT32, NULL)
+                         : node->outputs[i];
     if (b->status != ULNA_OK)
         return true;
     ulna_discard(r, node);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "passes/support/match.h"
+#include "graph/match.h"
 
 /* Of a tensor's largest value, for each product that rounds its input to 8 bits. */
 #define DYNAMIC_RANGE_SHARE (1.0 / 255)
@@ -27,7 +27,7 @@ static double largest_scale(const ulna_quant *quant) {
 }
 
 static bool rounds_its_input(const ulna_node *node) {
-    return ulna_is_product(node) && ulna_dynamic_range_of(node) != ULNA_DYNAMIC_NONE;
+    return ulna_is_conv_or_matmul(node) && ulna_dynamic_range_of(node) != ULNA_DYNAMIC_NONE;
 }
 
 static bool makes_integers_of_floats(const ulna_node *node) {
@@ -59,11 +59,11 @@ static hidden_error find_hidden_roundings(ulna_tolerances *a, const ulna_tensor 
                 continue;
             a->last_search[input->id] = search;
             a->pending[count++] = input->producer;
-            if (ulna_is_movement(input->producer) || input->producer->op == ULNA_OP_BITCAST)
+            if (ulna_is_data_movement(input->producer) || input->producer->op == ULNA_OP_BITCAST)
                 continue;
             double own_lsb = largest_scale(&input->quant);
             hidden.absolute += step > 0 ? ceil(own_lsb / step) * step : own_lsb;
-            hidden.relative += ulna_is_half(input) ? ulna_type_tolerance(input->type) : 0;
+            hidden.relative += ulna_is_16_bit_float(input) ? ulna_type_tolerance(input->type) : 0;
         }
     }
     return hidden;

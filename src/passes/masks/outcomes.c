@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "graph/match.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/unary.h"
-#include "passes/support/match.h"
 
 enum {
     /* Elements that one memcmp() passes over: few enough to redo singly, where a run ends. */
@@ -181,7 +181,7 @@ static bool outcomes_of_node(const ulna_node *node, ulna_effort *effort, ulna_ou
     ulna_outcomes inputs[ULNA_MAX_ELEMENTWISE_INPUTS];
     if (ulna_is_elementwise(node))
         return find_input_outcomes(node, effort, inputs) && collect_results(node, inputs, outcomes);
-    if (ulna_is_movement(node) || node->op == ULNA_OP_BROADCAST)
+    if (ulna_is_data_movement(node) || node->op == ULNA_OP_BROADCAST)
         return ulna_find_outcomes(node->inputs[0], effort, outcomes);
     if (node->op != ULNA_OP_CONCAT)
         return false;

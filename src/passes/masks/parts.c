@@ -3,8 +3,8 @@
  * be followed is kept whole, so a failure deep down only costs the gain. */
 #include "passes/masks/parts.h"
 
+#include "graph/match.h"
 #include "ops/support/number.h"
-#include "passes/support/match.h"
 
 enum {
     /* Several times what Hugging Face's masks take. */
@@ -156,9 +156,10 @@ static bool pass_broadcast(search *s, const ulna_node *node, ulna_place *place) 
 static bool pass_slice(const search *s, const ulna_node *node, ulna_place *place) {
     const ulna_tensor *x = node->inputs[0];
     ulna_extents starts, ends;
-    ulna_list axes;
+    ulna_int_list axes;
     if (!ulna_elements(s->r, node->inputs[1], &starts) ||
-        !ulna_elements(s->r, node->inputs[2], &ends) || !ulna_read_list(node->inputs[3], &axes) ||
+        !ulna_elements(s->r, node->inputs[2], &ends) ||
+        !ulna_read_int_list(node->inputs[3], &axes) ||
         (node->inputs[4] && !ulna_is_filled_with(node->inputs[4], 1)) || !align(x, place))
         return false;
     for (int i = 0; i < axes.count; i++) {

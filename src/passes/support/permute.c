@@ -1,6 +1,6 @@
 #include "passes/support/permute.h"
 
-#include "passes/support/match.h"
+#include "graph/match.h"
 
 size_t ulna_permuted_input_count(const ulna_node *node) {
     switch (node->op) {
@@ -36,7 +36,7 @@ static int64_t length_of(const ulna_tensor *vector) {
 }
 
 /* Moves the axes of a NORMALIZE, unless they would no longer be neighbours. */
-static bool permute_run(ulna_normalize_attrs *attrs, ulna_order order) {
+static bool permute_run(ulna_normalize_attrs *attrs, ulna_permutation order) {
     int first = ulna_axis_index(attrs->first_axis, order.rank);
     int last = ulna_axis_index(attrs->last_axis, order.rank);
     attrs->first_axis = attrs->last_axis = order.axes[first];
@@ -68,7 +68,7 @@ static bool is_vector_or_absent(const ulna_tensor *operand) {
 }
 
 /* A list may come in any shape, but is reordered along its first axis. */
-static bool has_permutable_operands(const ulna_node *node, ulna_order order) {
+static bool has_permutable_operands(const ulna_node *node, ulna_permutation order) {
     switch (node->op) {
     case ULNA_OP_BITCAST:
         return ulna_type_bits(node->inputs[0]->type) == ulna_type_bits(node->outputs[0]->type);
@@ -94,7 +94,8 @@ static bool has_permutable_operands(const ulna_node *node, ulna_order order) {
     }
 }
 
-bool ulna_can_permute(const ulna_node *node, ulna_order order, ulna_order *output_order) {
+bool ulna_can_permute(const ulna_node *node, ulna_permutation order,
+                      ulna_permutation *output_order) {
     size_t count = ulna_permuted_input_count(node);
     int rank = ULNA_UNKNOWN;
     for (size_t i = 0; count > 0 && i < node->input_count; i++) {
@@ -111,24 +112,25 @@ bool ulna_can_permute(const ulna_node *node, ulna_order order, ulna_order *outpu
     uint32_t dropped = 0;
     if (y->shape.rank < rank && !find_dropped_axes(node, rank, &dropped))
         return false;
-    *output_order = ulna_order_without(order, dropped);
+    *output_order = ulna_permutation_without(order, dropped);
     return y->shape.rank == output_order->rank && y->quant.count <= 1;
 }
 
 /* Operands are rearranged by operators, which the builder folds if they are constant. */
 
 static ulna_tensor *pick(ulna_rewriter *r, ulna_tensor *table, ulna_tensor *indices) {
-    return table && indices ? ULNA_BUILD(&r->b, ULNA_OP_GATHER, NULL, table, indices) : NULL;
+    return table && indices ? gather(&r->b, table, 0, indices) : NULL;
 }
 
 /* For an operand, which may be NULL, that names axes. */
-static ulna_tensor *rename_axes(ulna_rewriter *r, ulna_tensor *axes, ulna_order order) {
-    return pick(r, ulna_build_order(r, order), axes);
+static ulna_tensor *rename_axes(ulna_rewriter *r, ulna_tensor *axes, ulna_permutation order) {
+    return pick(r, ulna_build_permutation(r, order), axes);
 }
 
 /* For one that has an entry for each axis, or `runs` such lists in a row. */
-static ulna_tensor *reorder(ulna_rewriter *r, ulna_tensor *entries, ulna_order order, int runs) {
-    ulna_order inverse = ulna_order_inverse(order);
+static ulna_tensor *reorder(ulna_rewriter *r, ulna_tensor *entries, ulna_permutation order,
+                            int runs) {
+    ulna_permutation inverse = ulna_permutation_inverse(order);
     int64_t indices[2 * ULNA_MAX_RANK] = {0};
     int count = runs * order.rank;
     for (int i = 0; i < count; i++)
@@ -136,7 +138,8 @@ static ulna_tensor *reorder(ulna_rewriter *r, ulna_tensor *entries, ulna_order o
     return pick(r, entries, ulna_build_integers(&r->b, indices, (size_t)count));
 }
 
-static void permute_operands(ulna_rewriter *r, ulna_op op, ulna_order order, ulna_tensor **inputs) {
+static void permute_operands(ulna_rewriter *r, ulna_op op, ulna_permutation order,
+                             ulna_tensor **inputs) {
     switch (op) {
     case ULNA_OP_SPLIT:
     case ULNA_OP_REDUCE:
@@ -146,7 +149,8 @@ static void permute_operands(ulna_rewriter *r, ulna_op op, ulna_order order, uln
         break;
     case ULNA_OP_SLICE:
         if (!inputs[3])
-            inputs[3] = ulna_build_order(r, ulna_order_identity((int)length_of(inputs[1])));
+            inputs[3] =
+                ulna_build_permutation(r, ulna_permutation_identity((int)length_of(inputs[1])));
         inputs[3] = rename_axes(r, inputs[3], order);
         break;
     case ULNA_OP_PAD:
@@ -171,7 +175,7 @@ typedef union axis_attrs {
     ulna_normalize_attrs normalize;
 } axis_attrs;
 
-static const void *permute_attrs(const ulna_node *node, ulna_order order, axis_attrs *attrs) {
+static const void *permute_attrs(const ulna_node *node, ulna_permutation order, axis_attrs *attrs) {
     int32_t *axis = NULL;
     switch (node->op) {
     case ULNA_OP_CONCAT:
@@ -197,9 +201,9 @@ static const void *permute_attrs(const ulna_node *node, ulna_order order, axis_a
     return attrs;
 }
 
-ulna_tensor *ulna_permute(ulna_rewriter *r, ulna_node *node, ulna_order order,
+ulna_tensor *ulna_permute(ulna_rewriter *r, ulna_node *node, ulna_permutation order,
                           ulna_tensor **inputs) {
-    ulna_order output_order;
+    ulna_permutation output_order;
     ulna_tensor **twins = ulna_scratch(r, node->output_count, sizeof(ulna_tensor *));
     if (!twins || !ulna_can_permute(node, order, &output_order))
         return NULL;
@@ -220,7 +224,7 @@ ulna_tensor *ulna_permute(ulna_rewriter *r, ulna_node *node, ulna_order order,
         for (int axis = 0; axis < output_order.rank; axis++)
             twins[i]->shape.dims[output_order.axes[axis]] = output->shape.dims[axis];
         ULNA_BUILD_INTO(&r->b, output, ULNA_OP_TRANSPOSE, NULL, twins[i],
-                        ulna_build_order(r, output_order));
+                        ulna_build_permutation(r, output_order));
     }
     return twins[0];
 }

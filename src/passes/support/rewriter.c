@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "graph/match.h"
 #include "passes/support/extents.h"
-#include "passes/support/match.h"
 
 void *ulna_scratch(ulna_rewriter *r, size_t count, size_t size) {
     void *memory = ulna_arena_allocate(&r->arena, count, size);

@@ -3,7 +3,7 @@
 #define ULNA_PASSES_SUPPORT_REWRITER_H
 
 #include "base/name_map.h"
-#include "graph/builder.h"
+#include "graph/expressions.h"
 
 /* Something remembered about tensors, by id. A zeroed table is an empty one. */
 typedef struct ulna_tensor_table {

@@ -1,10 +1,11 @@
 /* How the open dimensions of an operator's output follow from its inputs. */
+#include "graph/match.h"
 #include "passes/support/extents.h"
-#include "passes/support/match.h"
-#include "passes/support/order.h"
+#include "passes/support/slices.h"
+#include "passes/support/transposes.h"
 #include "passes/support/values.h"
 
-static ulna_extent broadcast(ulna_extent a, ulna_extent b) {
+static ulna_extent broadcast_extents(ulna_extent a, ulna_extent b) {
     if (ulna_extent_is(a, 1))
         return b;
     if (ulna_extent_is(b, 1) || ulna_extent_equal(a, b) || ulna_extent_is_known(a))
@@ -18,7 +19,7 @@ static void trace_broadcast(const ulna_rewriter *r, const ulna_node *node, size_
     for (int axis = 1; axis <= y->count; axis++) {
         ulna_extent extent = ulna_extent_of(1);
         for (size_t i = 0; i < count; i++)
-            extent = broadcast(extent, ulna_dimension_from_end(r, node->inputs[i], axis));
+            extent = broadcast_extents(extent, ulna_dimension_from_end(r, node->inputs[i], axis));
         y->at[y->count - axis] = extent;
     }
 }
@@ -69,7 +70,7 @@ static void trace_attention(const ulna_rewriter *r, const ulna_node *node, ulna_
         int axes = i < 3 ? 1 : 3;
         for (int axis = 0; node->inputs[i] && axis < axes; axis++) {
             ulna_extent *size = &y->at[axis > 0 && attrs->tokens_first[3] ? 3 - axis : axis];
-            *size = broadcast(*size, ulna_dimension_from_end(r, node->inputs[i], 4 - axis));
+            *size = broadcast_extents(*size, ulna_dimension_from_end(r, node->inputs[i], 4 - axis));
         }
     }
 }
@@ -83,7 +84,7 @@ static bool means_itself(const ulna_rewriter *r, const ulna_node *node, ulna_ext
     if (axis >= x->shape.rank || ulna_extent_zero_implies(entry, ulna_dimension(r, x, axis)))
         return true;
     return ulna_extent_zero_implies(entry, ulna_dimension_span(r, x, 0, x->shape.rank)) &&
-           ulna_leads_to_product(node->outputs[0]);
+           ulna_feeds_conv_or_matmul(node->outputs[0]);
 }
 
 static void trace_reshape(const ulna_rewriter *r, const ulna_node *node, ulna_extents *y) {
@@ -118,7 +119,7 @@ static void trace_expansion(const ulna_rewriter *r, const ulna_node *node, ulna_
     for (int axis = 1; axis <= y->count; axis++) {
         ulna_extent wanted = axis <= shape.count ? shape.at[shape.count - axis] : ulna_extent_of(1);
         y->at[y->count - axis] =
-            broadcast(ulna_dimension_from_end(r, node->inputs[0], axis), wanted);
+            broadcast_extents(ulna_dimension_from_end(r, node->inputs[0], axis), wanted);
     }
 }
 
@@ -142,9 +143,9 @@ static void trace_range(const ulna_rewriter *r, const ulna_node *node, ulna_exte
 }
 
 static void trace_pad(const ulna_rewriter *r, const ulna_node *node, ulna_extents *y) {
-    ulna_list pads;
+    ulna_int_list pads;
     uint32_t padded = 0;
-    if (!ulna_read_list(node->inputs[1], &pads))
+    if (!ulna_read_int_list(node->inputs[1], &pads))
         return;
     for (int i = 0; i < pads.count; i++)
         padded |= (uint32_t)(pads.at[i] != 0) << i / 2;
@@ -172,7 +173,7 @@ void ulna_trace_dimensions(const ulna_rewriter *r, const ulna_node *node,
     if (!x)
         return;
     uint32_t axes = 0;
-    ulna_order order;
+    ulna_permutation order;
     switch (node->op) {
     case ULNA_OP_UNARY:
     case ULNA_OP_CONVERT:

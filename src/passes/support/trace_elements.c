@@ -1,6 +1,6 @@
 /* Shape arithmetic on extents: how the elements of a short vector follow from its inputs. */
+#include "graph/match.h"
 #include "passes/support/extents.h"
-#include "passes/support/match.h"
 
 static const ulna_extent untraced = {0};
 
@@ -13,7 +13,7 @@ static bool is_negative(ulna_extent extent) {
 }
 
 /* Element `index` of an operand that may be broadcast. */
-static ulna_extent element(const ulna_extents *operand, int index) {
+static ulna_extent element_at(const ulna_extents *operand, int index) {
     return operand->at[operand->count == 1 ? 0 : index];
 }
 
@@ -58,7 +58,7 @@ static void trace_binary(const ulna_rewriter *r, const ulna_node *node, const ul
     if (node->inputs[0]->type == ULNA_BOOL || !ulna_elements(r, node->inputs[1], &b))
         return;
     for (int i = 0; i < y->count; i++)
-        y->at[i] = combine(attrs->kind, element(a, i), element(&b, i),
+        y->at[i] = combine(attrs->kind, element_at(a, i), element_at(&b, i),
                            ulna_element_symbol(node->outputs[0], i));
 }
 
@@ -70,15 +70,15 @@ static void trace_select(const ulna_rewriter *r, const ulna_node *node,
         !ulna_elements(r, node->inputs[2], &if_false))
         return;
     for (int i = 0; i < y->count; i++)
-        if (ulna_extent_is_known(element(condition, i)))
-            y->at[i] = element(element(condition, i).factor ? &if_true : &if_false, i);
+        if (ulna_extent_is_known(element_at(condition, i)))
+            y->at[i] = element_at(element_at(condition, i).factor ? &if_true : &if_false, i);
 }
 
 static void trace_gather(const ulna_node *node, const ulna_extents *x, ulna_extents *y) {
     const ulna_gather_attrs *attrs = node->attrs;
     int lowest = attrs->no_negatives ? 0 : -x->count;
-    ulna_list indices;
-    if (!ulna_read_list(node->inputs[1], &indices) || indices.count != y->count)
+    ulna_int_list indices;
+    if (!ulna_read_int_list(node->inputs[1], &indices) || indices.count != y->count)
         return;
     for (int i = 0; i < y->count; i++)
         if (indices.at[i] >= lowest && indices.at[i] < x->count)
@@ -86,8 +86,8 @@ static void trace_gather(const ulna_node *node, const ulna_extents *x, ulna_exte
 }
 
 static void trace_slice(const ulna_node *node, const ulna_extents *x, ulna_extents *y) {
-    ulna_list starts;
-    if (!ulna_read_list(node->inputs[1], &starts) || starts.count != 1 ||
+    ulna_int_list starts;
+    if (!ulna_read_int_list(node->inputs[1], &starts) || starts.count != 1 ||
         (node->inputs[4] && !ulna_is_filled_with(node->inputs[4], 1)))
         return;
     int first = ulna_axis_index(ulna_clamp(starts.at[0], -x->count, x->count), x->count);

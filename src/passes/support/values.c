@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "passes/support/match.h"
+#include "graph/match.h"
 
 /* A question looks at no more nodes than this, so that the passes stay near-linear. */
 #define MOST_NODES 16
@@ -15,7 +15,7 @@ static bool is_never_negative(const ulna_tensor *x, int *budget) {
         return false;
     if (ulna_match_affine(node, &step))
         return step.scale > 0 && step.shift >= 0 && is_never_negative(step.x, budget);
-    if (node->op == ULNA_OP_REDUCE || ulna_is_movement(node) || ulna_is_conversion(node))
+    if (node->op == ULNA_OP_REDUCE || ulna_is_data_movement(node) || ulna_is_conversion(node))
         return ulna_is_float(node->inputs[0]) && is_never_negative(node->inputs[0], budget);
     if (ulna_is_binary(node, ULNA_BINARY_ADD))
         return is_never_negative(node->inputs[0], budget) &&
@@ -95,9 +95,9 @@ static bool is_rounded(const ulna_tensor *x, int *budget) {
     ULNA_FOR_EACH_USE (use, x) {
         const ulna_node *node = use->node;
         ulna_affine step;
-        if (--*budget < 0 || ulna_is_step_function(node))
+        if (--*budget < 0 || ulna_rounds_to_integer(node))
             return true;
-        bool keeps_ties = ulna_is_movement(node) || ulna_is_unary(node, ULNA_UNARY_CLAMP) ||
+        bool keeps_ties = ulna_is_data_movement(node) || ulna_is_unary(node, ULNA_UNARY_CLAMP) ||
                           ulna_is_binary(node, ULNA_BINARY_MIN) ||
                           ulna_is_binary(node, ULNA_BINARY_MAX) || node->op == ULNA_OP_SELECT ||
                           ulna_match_affine(node, &step);
@@ -111,18 +111,18 @@ bool ulna_is_rounded_to_whole(const ulna_tensor *x) {
     return is_rounded(x, &(int){MOST_NODES});
 }
 
-static bool leads_to_product(const ulna_tensor *x, int *budget) {
+static bool feeds_conv_or_matmul(const ulna_tensor *x, int *budget) {
     ULNA_FOR_EACH_USE (use, x) {
         const ulna_node *node = use->node;
-        if (--*budget < 0 || ulna_is_product(node) || node->op == ULNA_OP_ATTENTION)
+        if (--*budget < 0 || ulna_is_conv_or_matmul(node) || node->op == ULNA_OP_ATTENTION)
             return true;
         for (size_t i = 0; node->op != ULNA_OP_SHAPE && i < node->output_count; i++)
-            if (leads_to_product(node->outputs[i], budget))
+            if (feeds_conv_or_matmul(node->outputs[i], budget))
                 return true;
     }
     return false;
 }
 
-bool ulna_leads_to_product(const ulna_tensor *x) {
-    return leads_to_product(x, &(int){MOST_NODES});
+bool ulna_feeds_conv_or_matmul(const ulna_tensor *x) {
+    return feeds_conv_or_matmul(x, &(int){MOST_NODES});
 }

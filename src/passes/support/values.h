@@ -12,6 +12,6 @@ bool ulna_zero_sign_is_unread(const ulna_tensor *x);
 /* Is it soon rounded to whole numbers, where a change of its last bit can change a result by 1? */
 bool ulna_is_rounded_to_whole(const ulna_tensor *x);
 /* Do its values go on into a product, or further than is worth following? */
-bool ulna_leads_to_product(const ulna_tensor *x);
+bool ulna_feeds_conv_or_matmul(const ulna_tensor *x);
 
 #endif

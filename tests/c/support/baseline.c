@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "graph/match.h"
 #include "graph/shape.h"
-#include "passes/support/match.h"
 #include "support/random.h"
 #include "tools/compare.h"
 
@@ -130,13 +130,14 @@ typedef struct follower {
 } follower;
 
 static bool rounds_its_input(const ulna_node *node) {
-    return ulna_is_product(node) && ulna_dynamic_range_of(node) != ULNA_DYNAMIC_NONE;
+    return ulna_is_conv_or_matmul(node) && ulna_dynamic_range_of(node) != ULNA_DYNAMIC_NONE;
 }
 
 static bool rounds_its_output(const ulna_node *node) {
     if (node->op == ULNA_OP_CAST && node->inputs[0]->type == ULNA_FLOAT32)
         return node->outputs[0]->type == ULNA_FLOAT16 || node->outputs[0]->type == ULNA_INT32;
-    return node->output_count > 0 && node->outputs[0]->quant.count > 0 && !ulna_is_movement(node);
+    return node->output_count > 0 && node->outputs[0]->quant.count > 0 &&
+           !ulna_is_data_movement(node);
 }
 
 static bool makes_sums(const ulna_node *node) {
@@ -144,7 +145,8 @@ static bool makes_sums(const ulna_node *node) {
         return ((const ulna_reduce_attrs *)node->attrs)->kind <= ULNA_REDUCE_MEAN;
     if (node->op == ULNA_OP_POOL)
         return ((const ulna_pool_attrs *)node->attrs)->kind != ULNA_POOL_MAX;
-    return ulna_is_product(node) || node->op == ULNA_OP_ATTENTION || node->op == ULNA_OP_RESIZE;
+    return ulna_is_conv_or_matmul(node) || node->op == ULNA_OP_ATTENTION ||
+           node->op == ULNA_OP_RESIZE;
 }
 
 static bool holds_huge(const baseline *expected, const ulna_tensor *tensor) {

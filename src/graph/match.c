@@ -1,19 +1,16 @@
-#include "passes/support/match.h"
+#include "graph/match.h"
 
 #include <float.h>
 #include <math.h>
 
-#include "base/runtime.h"
-#include "passes/support/values.h"
-
-ulna_node *ulna_private_producer(const ulna_tensor *tensor) {
+ulna_node *ulna_single_use_producer(const ulna_tensor *tensor) {
     if (!tensor || !tensor->producer || tensor->producer->output_count != 1)
         return NULL;
     return ulna_tensor_sole_user(tensor) ? tensor->producer : NULL;
 }
 
-ulna_node *ulna_privately_made_by(const ulna_tensor *tensor, ulna_op op) {
-    return ulna_made_by(tensor, op) ? ulna_private_producer(tensor) : NULL;
+ulna_node *ulna_single_use_made_by(const ulna_tensor *tensor, ulna_op op) {
+    return ulna_made_by(tensor, op) ? ulna_single_use_producer(tensor) : NULL;
 }
 
 ulna_dynamic_range ulna_dynamic_range_of(const ulna_node *product) {
@@ -22,7 +19,7 @@ ulna_dynamic_range ulna_dynamic_range_of(const ulna_node *product) {
     return ((const ulna_conv_attrs *)product->attrs)->dynamic_range;
 }
 
-bool ulna_is_movement(const ulna_node *node) {
+bool ulna_is_data_movement(const ulna_node *node) {
     switch (node ? node->op : 0) {
     case ULNA_OP_RESHAPE:
     case ULNA_OP_SQUEEZE:
@@ -44,7 +41,7 @@ bool ulna_same_encoding(const ulna_tensor *a, const ulna_tensor *b) {
     return a->type == b->type && ulna_quant_equal(&a->quant, &b->quant);
 }
 
-bool ulna_fits_within(const ulna_tensor *operand, const ulna_tensor *x) {
+bool ulna_broadcasts_into(const ulna_tensor *operand, const ulna_tensor *x) {
     const ulna_shape *shape = &operand->shape;
     if (shape->rank == 0)
         return true;
@@ -59,22 +56,22 @@ bool ulna_fits_within(const ulna_tensor *operand, const ulna_tensor *x) {
     return true;
 }
 
-bool ulna_read_list(const ulna_tensor *tensor, ulna_list *list) {
+bool ulna_read_int_list(const ulna_tensor *tensor, ulna_int_list *list) {
     if (!tensor || !tensor->is_constant)
         return false;
     int64_t count = ulna_shape_count(&tensor->shape);
     if (count > (int64_t)ULNA_COUNT_OF(list->at))
         return false;
     ulna_value value = ulna_tensor_value(tensor);
-    *list = (ulna_list){.count = (int)count};
+    *list = (ulna_int_list){.count = (int)count};
     for (int i = 0; i < list->count; i++)
         list->at[i] = ulna_value_get_integer(&value, i);
     return true;
 }
 
 bool ulna_read_axes(const ulna_tensor *tensor, int rank, uint32_t *axes) {
-    ulna_list list;
-    if (rank == ULNA_UNKNOWN || !ulna_read_list(tensor, &list))
+    ulna_int_list list;
+    if (rank == ULNA_UNKNOWN || !ulna_read_int_list(tensor, &list))
         return false;
     *axes = 0;
     for (int i = 0; i < list.count; i++) {
@@ -91,48 +88,6 @@ bool ulna_reduced_axes(const ulna_node *node, uint32_t *axes) {
         return ulna_read_axes(node->inputs[1], rank, axes);
     *axes = (1U << rank) - 1;
     return true;
-}
-
-/* The most that an open axis of a slice's input can hold, within the limit on a tensor's size.
- * Exporters write "to the end" as 10^9 or the largest int32, which is usually more. */
-static int64_t longest_axis(const ulna_node *slice, int axis) {
-    const ulna_tensor *x = slice->inputs[0];
-    uint64_t limit = x->graph->module->runtime->limits.tensor_bytes;
-    double bytes = (double)ulna_type_bits(x->type) / 8;
-    for (int other = 0; other < x->shape.rank; other++) {
-        int64_t size = x->shape.dims[other];
-        /* Beside an empty axis there is no limit. But then only the shape of an empty result is at
-         * stake, which does not outweigh recognising the layers that follow. */
-        if (size != ULNA_UNKNOWN)
-            bytes *= (double)size;
-        else if (other != axis && !ulna_leads_to_product(slice->outputs[0]))
-            return INT64_MAX;
-    }
-    double longest = bytes > 0 ? ceil((double)limit / bytes) : INFINITY;
-    return longest < 0x1p63 ? (int64_t)longest : INT64_MAX;
-}
-
-uint32_t ulna_sliced_axes(const ulna_node *node) {
-    const ulna_shape *shape = &node->inputs[0]->shape;
-    ulna_list starts;
-    ulna_list ends;
-    ulna_list axes;
-    ulna_list steps;
-    uint32_t sliced = 0;
-    if (!ulna_read_list(node->inputs[1], &starts) || !ulna_read_list(node->inputs[2], &ends) ||
-        (node->inputs[3] && !ulna_read_list(node->inputs[3], &axes)) ||
-        (node->inputs[4] && !ulna_read_list(node->inputs[4], &steps)) ||
-        shape->rank == ULNA_UNKNOWN)
-        return ulna_read_axes(node->inputs[3], shape->rank, &sliced) ? sliced : UINT32_MAX;
-    for (int i = 0; i < starts.count; i++) {
-        int axis = node->inputs[3] ? ulna_axis_index(axes.at[i], shape->rank) : i;
-        int64_t size =
-            shape->dims[axis] == ULNA_UNKNOWN ? longest_axis(node, axis) : shape->dims[axis];
-        if ((starts.at[i] != 0 && starts.at[i] > -size) || ends.at[i] < size ||
-            (node->inputs[4] && steps.at[i] != 1))
-            sliced |= 1U << axis;
-    }
-    return sliced;
 }
 
 bool ulna_is_filled_with(const ulna_tensor *tensor, double value) {
@@ -164,10 +119,10 @@ bool ulna_is_finite(const ulna_tensor *tensor) {
 
 static bool has_scalar_at(const ulna_node *node, size_t slot, double *scalar) {
     return node && node->op == ULNA_OP_BINARY && ulna_tensor_scalar(node->inputs[slot], scalar) &&
-           ulna_fits_within(node->inputs[slot], node->inputs[1 - slot]);
+           ulna_broadcasts_into(node->inputs[slot], node->inputs[1 - slot]);
 }
 
-ulna_tensor *ulna_beside_scalar(const ulna_node *node, size_t slot, double *scalar) {
+ulna_tensor *ulna_match_scalar_operand(const ulna_node *node, size_t slot, double *scalar) {
     return has_scalar_at(node, slot, scalar) ? node->inputs[1 - slot] : NULL;
 }
 
@@ -205,7 +160,7 @@ bool ulna_match_affine(const ulna_node *node, ulna_affine *affine) {
            isfinite(affine->shift);
 }
 
-bool ulna_is_about(double value, double wanted) {
+bool ulna_is_close(double value, double wanted) {
     /* Seven decimal digits, or a few constants multiplied together, are this far off. */
     const double rounding = 5 * FLT_EPSILON;
     return fabs(value - wanted) <= rounding * fabs(wanted);

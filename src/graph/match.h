@@ -1,7 +1,7 @@
-/* Questions that rules ask about tensors and nodes. A `node` may be NULL, and then matches nothing,
- * so that questions can be chained. */
-#ifndef ULNA_PASSES_SUPPORT_MATCH_H
-#define ULNA_PASSES_SUPPORT_MATCH_H
+/* Matchers: the questions that passes and back ends ask about tensors and nodes. A `node` may be
+ * NULL, and then matches nothing, so that questions can be chained. */
+#ifndef ULNA_GRAPH_MATCH_H
+#define ULNA_GRAPH_MATCH_H
 
 #include "graph/graph.h"
 
@@ -12,8 +12,8 @@ static inline ulna_node *ulna_made_by(const ulna_tensor *tensor, ulna_op op) {
 }
 
 /* The producer of a tensor that has one reader and no other purpose: it dies with that reader. */
-ulna_node *ulna_private_producer(const ulna_tensor *tensor);
-ulna_node *ulna_privately_made_by(const ulna_tensor *tensor, ulna_op op);
+ulna_node *ulna_single_use_producer(const ulna_tensor *tensor);
+ulna_node *ulna_single_use_made_by(const ulna_tensor *tensor, ulna_op op);
 
 /* Operators */
 
@@ -39,21 +39,21 @@ static inline bool ulna_is_conversion(const ulna_node *node) {
 }
 
 /* Does it round to whole numbers? */
-static inline bool ulna_is_step_function(const ulna_node *node) {
+static inline bool ulna_rounds_to_integer(const ulna_node *node) {
     return ulna_is_unary(node, ULNA_UNARY_FLOOR) || ulna_is_unary(node, ULNA_UNARY_CEIL) ||
            ulna_is_unary(node, ULNA_UNARY_ROUND) ||
            (node && node->op == ULNA_OP_CAST && ulna_type_is_integer(node->outputs[0]->type));
 }
 
 /* CONV, CONV_TRANSPOSE or MATMUL. */
-static inline bool ulna_is_product(const ulna_node *node) {
+static inline bool ulna_is_conv_or_matmul(const ulna_node *node) {
     return node && (node->op == ULNA_OP_CONV || node->op == ULNA_OP_CONV_TRANSPOSE ||
                     node->op == ULNA_OP_MATMUL);
 }
 
 ulna_dynamic_range ulna_dynamic_range_of(const ulna_node *product);
 /* Does it only pick or rearrange elements of its first input, without making more of them? */
-bool ulna_is_movement(const ulna_node *node);
+bool ulna_is_data_movement(const ulna_node *node);
 
 /* Types and shapes */
 
@@ -62,30 +62,28 @@ static inline bool ulna_is_float(const ulna_tensor *tensor) {
 }
 
 /* Float16 or bfloat16. `tensor` may be NULL. */
-static inline bool ulna_is_half(const ulna_tensor *tensor) {
+static inline bool ulna_is_16_bit_float(const ulna_tensor *tensor) {
     return tensor && (tensor->type == ULNA_FLOAT16 || tensor->type == ULNA_BFLOAT16);
 }
 
 /* The same type and quantisation. */
 bool ulna_same_encoding(const ulna_tensor *a, const ulna_tensor *b);
 /* Is it sure that broadcasting `operand` against `x` gives x's shape, going by known dimensions? */
-bool ulna_fits_within(const ulna_tensor *operand, const ulna_tensor *x);
+bool ulna_broadcasts_into(const ulna_tensor *operand, const ulna_tensor *x);
 
 /* Constants */
 
-typedef struct ulna_list {
+typedef struct ulna_int_list {
     int count;
     int64_t at[2 * ULNA_MAX_RANK];
-} ulna_list;
+} ulna_int_list;
 
 /* False unless `tensor`, which may be NULL, is a short constant. */
-bool ulna_read_list(const ulna_tensor *tensor, ulna_list *list);
+bool ulna_read_int_list(const ulna_tensor *tensor, ulna_int_list *list);
 /* The same for axes of a tensor of `rank`, which come as a set of bits. */
 bool ulna_read_axes(const ulna_tensor *tensor, int rank, uint32_t *axes);
 /* The axes of a REDUCE. */
 bool ulna_reduced_axes(const ulna_node *node, uint32_t *axes);
-/* The axes that a SLICE may shorten or reorder. */
-uint32_t ulna_sliced_axes(const ulna_node *node);
 /* Is it a constant whose every element has this real value? */
 bool ulna_is_filled_with(const ulna_tensor *tensor, double value);
 /* Is it a constant that holds neither NaN nor infinity? */
@@ -95,7 +93,7 @@ bool ulna_is_finite(const ulna_tensor *tensor);
 
 /* Matches a BINARY whose input `slot` is a constant of one element, and gives the other input,
  * which has the output's shape. */
-ulna_tensor *ulna_beside_scalar(const ulna_node *node, size_t slot, double *scalar);
+ulna_tensor *ulna_match_scalar_operand(const ulna_node *node, size_t slot, double *scalar);
 
 /* scale * x + shift */
 typedef struct ulna_affine {
@@ -107,6 +105,6 @@ typedef struct ulna_affine {
 /* Matches one node that scales or shifts floats by a finite scalar. */
 bool ulna_match_affine(const ulna_node *node, ulna_affine *affine);
 /* Equal, but for float32's rounding of constants such as 1/6? */
-bool ulna_is_about(double value, double wanted);
+bool ulna_is_close(double value, double wanted);
 
 #endif

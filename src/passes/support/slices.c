@@ -1,0 +1,50 @@
+#include "passes/support/slices.h"
+
+#include <math.h>
+
+#include "base/runtime.h"
+#include "graph/match.h"
+#include "passes/support/values.h"
+
+/* The most that an open axis of a slice's input can hold, within the limit on a tensor's size.
+ * Exporters write "to the end" as 10^9 or the largest int32, which is usually more. */
+static int64_t longest_axis(const ulna_node *slice, int axis) {
+    const ulna_tensor *x = slice->inputs[0];
+    uint64_t limit = x->graph->module->runtime->limits.tensor_bytes;
+    double bytes = (double)ulna_type_bits(x->type) / 8;
+    for (int other = 0; other < x->shape.rank; other++) {
+        int64_t size = x->shape.dims[other];
+        /* Beside an empty axis there is no limit. But then only the shape of an empty result is at
+         * stake, which does not outweigh recognising the layers that follow. */
+        if (size != ULNA_UNKNOWN)
+            bytes *= (double)size;
+        else if (other != axis && !ulna_feeds_conv_or_matmul(slice->outputs[0]))
+            return INT64_MAX;
+    }
+    double longest = bytes > 0 ? ceil((double)limit / bytes) : INFINITY;
+    return longest < 0x1p63 ? (int64_t)longest : INT64_MAX;
+}
+
+uint32_t ulna_sliced_axes(const ulna_node *node) {
+    const ulna_shape *shape = &node->inputs[0]->shape;
+    ulna_int_list starts;
+    ulna_int_list ends;
+    ulna_int_list axes;
+    ulna_int_list steps;
+    uint32_t sliced = 0;
+    if (!ulna_read_int_list(node->inputs[1], &starts) ||
+        !ulna_read_int_list(node->inputs[2], &ends) ||
+        (node->inputs[3] && !ulna_read_int_list(node->inputs[3], &axes)) ||
+        (node->inputs[4] && !ulna_read_int_list(node->inputs[4], &steps)) ||
+        shape->rank == ULNA_UNKNOWN)
+        return ulna_read_axes(node->inputs[3], shape->rank, &sliced) ? sliced : UINT32_MAX;
+    for (int i = 0; i < starts.count; i++) {
+        int axis = node->inputs[3] ? ulna_axis_index(axes.at[i], shape->rank) : i;
+        int64_t size =
+            shape->dims[axis] == ULNA_UNKNOWN ? longest_axis(node, axis) : shape->dims[axis];
+        if ((starts.at[i] != 0 && starts.at[i] > -size) || ends.at[i] < size ||
+            (node->inputs[4] && steps.at[i] != 1))
+            sliced |= 1U << axis;
+    }
+    return sliced;
+}

@@ -1,0 +1,17 @@
+/* Building transposes in a pass. */
+#ifndef ULNA_PASSES_SUPPORT_TRANSPOSES_H
+#define ULNA_PASSES_SUPPORT_TRANSPOSES_H
+
+#include "graph/permutation.h"
+#include "passes/support/rewriter.h"
+
+ulna_tensor *ulna_build_permutation(ulna_rewriter *r, ulna_permutation order);
+/* Gives `x` itself for the identity. */
+ulna_tensor *ulna_build_transpose(ulna_rewriter *r, ulna_tensor *x, ulna_permutation order);
+/* Replaces a node whose output is `x` transposed. */
+bool ulna_replace_by_transpose(ulna_rewriter *r, ulna_node *node, ulna_tensor *x,
+                               ulna_permutation order);
+/* Records that `tensor` is `twin` transposed by `order`, so that the twin can be verified. */
+void ulna_inherit_origin(ulna_tensor *twin, const ulna_tensor *tensor, ulna_permutation order);
+
+#endif
