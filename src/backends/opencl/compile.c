@@ -42,25 +42,6 @@ ulna_status ocl_supports(void *instance, const ulna_node *node, ulna_error *reas
     return rule->supports ? rule->supports(node, reason) : ULNA_OK;
 }
 
-static bool is_private(const batch *b, const ulna_tensor *tensor) {
-    return b->compiler.backend->host->is_private(b->compiler.host_compiler, tensor);
-}
-
-static bool is_open(const batch *b, const ulna_node *node) {
-    return b->compiler.backend->host->is_open(b->compiler.host_compiler, node);
-}
-
-static void fuse_epilogue(const batch *b, ocl_step *step) {
-    step->first_link = step->rule == &ocl_elementwise_rule ? 0 : step->node_count;
-    while (!step->rule->refuses_epilogue && step->node_count < OCL_MAX_STEP_NODES) {
-        const ulna_tensor *result = step->nodes[step->node_count - 1]->outputs[0];
-        const ulna_node *reader = ulna_tensor_sole_user(result);
-        if (!reader || !is_private(b, result) || !ocl_can_link(step, reader) || !is_open(b, reader))
-            return;
-        step->nodes[step->node_count++] = reader;
-    }
-}
-
 static bool is_made_inside(const ocl_step *step, const ulna_tensor *tensor) {
     for (size_t i = 0; i < step->node_count; i++)
         if (step->nodes[i] == tensor->producer)
@@ -70,8 +51,8 @@ static bool is_made_inside(const ocl_step *step, const ulna_tensor *tensor) {
 
 static void list_operand(const batch *b, ocl_step *step, const ulna_tensor *tensor, size_t *count) {
     size_t index = step->input_count + step->output_count;
-    bool is_halved =
-        step->backend->fast_math && tensor->type == ULNA_FLOAT32 && is_private(b, tensor);
+    bool is_halved = step->backend->fast_math && tensor->type == ULNA_FLOAT32 &&
+                     ocl_is_private(&b->compiler, tensor);
     step->operands[index] = tensor;
     step->types[index] = is_halved ? ULNA_FLOAT16 : tensor->type;
     ++*count;
@@ -117,12 +98,14 @@ static ulna_status cover(batch *b, const ulna_node *node) {
     *step = (ocl_step){.backend = b->compiler.backend, .rule = rule, .kernel = rule->kernel};
     step->node = node;
     step->x = node->inputs[0];
-    if (ocl_reads_planes_of(node) && is_private(b, step->x) && is_open(b, step->x->producer)) {
+    if (ocl_reads_planes_of(node) && ocl_is_private(&b->compiler, step->x) &&
+        ocl_is_uncovered(&b->compiler, step->x->producer)) {
         step->nodes[step->node_count++] = step->x->producer;
         step->x = step->x->producer->inputs[0];
     }
     step->nodes[step->node_count++] = node;
-    fuse_epilogue(b, step);
+    if (!rule->refuses_epilogue)
+        ocl_fuse_epilogue(&b->compiler, step);
     ULNA_TRY(list_operands(b, step));
     if (rule->prepare)
         ULNA_TRY(rule->prepare(step, &b->compiler));
@@ -164,12 +147,26 @@ static void report(const ocl_compiler *compiler, uint64_t began, size_t built, s
     }
 }
 
+/* GEMMs are covered first, since they may take in the node before them. The other kernels follow
+ * with their epilogues, and then whatever elementwise nodes and views are left. */
+enum {
+    GEMM_ROUND,
+    KERNEL_ROUND,
+    LAST_ROUND,
+};
+
+static int round_of(const ulna_node *node) {
+    const ocl_rule *rule = ocl_rule_of(node);
+    if (rule == &ocl_elementwise_rule || rule == &ocl_view_rule)
+        return LAST_ROUND;
+    return rule->prepare ? GEMM_ROUND : KERNEL_ROUND;
+}
+
 static ulna_status compile_batch(batch *b, const ulna_node *const *nodes, size_t count) {
     const ocl_backend *backend = b->compiler.backend;
-    /* Products go first, since they may take in the node before them. */
-    for (int pass = 0; pass < 2; pass++)
+    for (int round = 0; round <= LAST_ROUND; round++)
         for (size_t i = 0; i < count; i++)
-            if (is_open(b, nodes[i]) && (pass == 1 || ocl_rule_of(nodes[i])->prepare))
+            while (round_of(nodes[i]) == round && ocl_is_uncovered(&b->compiler, nodes[i]))
                 ULNA_TRY(cover(b, nodes[i]));
 
     size_t built = backend->programs.built_count, loaded = backend->programs.loaded_count;

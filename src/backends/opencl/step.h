@@ -4,11 +4,12 @@
 
 #include "backends/opencl/backend.h"
 #include "base/numbers.h"
+#include "graph/chain.h"
 #include "graph/graph.h"
 #include "graph/shape.h"
 
 enum {
-    OCL_MAX_STEP_NODES = 12,
+    OCL_MAX_STEP_NODES = ULNA_CHAIN_NODES + 3, /* with a transposition, the node and a view */
     /* Kernels index with 32 bits. */
     OCL_MAX_ELEMENTS = 1 << 30,
 };
@@ -19,15 +20,24 @@ typedef struct ocl_compiler {
     ulna_error *error;
 } ocl_compiler;
 
+static inline bool ocl_is_uncovered(const ocl_compiler *compiler, const ulna_node *node) {
+    return compiler->backend->host->is_open(compiler->host_compiler, node);
+}
+
+static inline bool ocl_is_private(const ocl_compiler *compiler, const ulna_tensor *tensor) {
+    return compiler->backend->host->is_private(compiler->host_compiler, tensor);
+}
+
 typedef struct ocl_step {
     ocl_backend *backend;
     const struct ocl_rule *rule;
     const char *kernel;
     const ulna_node *node;
     const ulna_tensor *x; /* the node's first input, or what that is made from */
-    /* In running order. Those from `first_link` on are the epilogue. */
-    const ulna_node *nodes[OCL_MAX_STEP_NODES];
-    size_t node_count, first_link;
+    const ulna_node *nodes[OCL_MAX_STEP_NODES]; /* in running order */
+    size_t node_count;
+    /* An elementwise step is a copy of `x` with an epilogue, whose last node is `node`. */
+    ulna_chain epilogue;
     /* Inputs and then outputs, each with the type that it is stored in. */
     const ulna_tensor **operands;
     ulna_type *types;

@@ -5,11 +5,45 @@
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/unary.h"
 
-/* For the links' other operands. A kernel may have five of its own, and its result. */
-static const char *const extra_names[] = {"e0", "e1", "e2", "e3", "e4", "e5"};
-_Static_assert(ULNA_COUNT_OF(extra_names) + 6 <= OCL_MAX_OPERANDS, "a launch has room for all");
+/* For a chain's inputs after the first. A kernel may have five operands of its own, and its result.
+ */
+static const char *const input_names[] = {"e1", "e2", "e3", "e4", "e5", "e6"};
+_Static_assert(ULNA_COUNT_OF(input_names) + 6 <= OCL_MAX_OPERANDS, "a launch has room for all");
 
-/* An open dimension could turn out to be 1, and be stretched by the other operand. */
+static bool changes_type(const ulna_node *node) {
+    return node->op == ULNA_OP_CONVERT || node->op == ULNA_OP_CAST;
+}
+
+/* Matching */
+
+/* A batch normalisation's parameters may have any shape with an entry for each channel. */
+static bool broadcasts_its_operands(const ulna_node *node) {
+    for (size_t i = 1; node->op == ULNA_OP_BATCH_NORM && i < node->input_count; i++) {
+        const ulna_shape *shape = &node->inputs[i]->shape;
+        if (!ulna_shape_is_known(shape) || ulna_shape_count(shape) != ulna_shape_last(shape) ||
+            shape->rank > node->inputs[0]->shape.rank)
+            return false;
+    }
+    return true;
+}
+
+static bool can_run(const void *compiler, const ulna_node *node) {
+    return ocl_is_uncovered(compiler, node) && ocl_rule_of(node) == &ocl_elementwise_rule &&
+           broadcasts_its_operands(node);
+}
+
+static bool awaits_epilogue(const void *compiler, const ulna_node *node) {
+    return ocl_is_uncovered(compiler, node) && ocl_rule_of(node) != &ocl_elementwise_rule &&
+           !ocl_rule_of(node)->refuses_epilogue;
+}
+
+/* A chain leaves out the rounding to f16, unless that is all that a node is for. */
+static bool can_hold(const void *compiler, const ulna_tensor *tensor) {
+    return ocl_is_private(compiler, tensor) && (ocl_is_real(tensor) || tensor->type == ULNA_BOOL) &&
+           !(tensor->type == ULNA_FLOAT16 && changes_type(tensor->producer));
+}
+
+/* A dynamic dimension could turn out to be 1, and be broadcast to the other operand's. */
 static bool keeps_shape(const ulna_shape *own, const ulna_shape *other) {
     if (own->rank == ULNA_UNKNOWN || other->rank == ULNA_UNKNOWN || other->rank > own->rank)
         return other->rank == 0;
@@ -19,61 +53,64 @@ static bool keeps_shape(const ulna_shape *own, const ulna_shape *other) {
     return true;
 }
 
-static bool is_view(const ulna_node *node) {
-    return ocl_rule_of(node) == &ocl_view_rule;
-}
-
-static bool changes_type(const ulna_node *node) {
-    return node->op == ULNA_OP_CONVERT || node->op == ULNA_OP_CAST;
-}
-
-bool ocl_can_link(const ocl_step *step, const ulna_node *reader) {
-    const ulna_node *last = step->nodes[step->node_count - 1];
-    const ulna_tensor *own = last->outputs[0];
-    /* A new shape can end a chain, and so spare a copy into a model's output. */
-    if (is_view(last) || is_view(reader))
-        return !is_view(last) && reader->op != ULNA_OP_BITCAST && ocl_is_real(own);
-    /* Rounding to 16 bits is left out between links, unless that is all a node is for. */
-    if (ocl_rule_of(reader) != &ocl_elementwise_rule ||
-        !(ocl_is_real(own) || own->type == ULNA_BOOL) ||
-        (own->type == ULNA_FLOAT16 && changes_type(last)))
-        return false;
-    for (size_t i = 0; i < reader->input_count; i++)
-        if (reader->inputs[i] != own && !keeps_shape(&own->shape, &reader->inputs[i]->shape))
+/* A kernel stores one element for each of its results. */
+static bool accepts_epilogue(const void *compiler, const ulna_chain *epilogue) {
+    (void)compiler;
+    for (size_t i = 1; i < epilogue->input_count; i++)
+        if (!keeps_shape(&epilogue->inputs[0]->shape, &epilogue->inputs[i]->shape))
             return false;
-    size_t extras = reader->input_count - 1;
-    for (size_t i = step->first_link; i < step->node_count; i++)
-        extras += step->nodes[i]->input_count - 1;
-    return extras <= ULNA_COUNT_OF(extra_names);
+    return true;
 }
+
+/* A new shape can end a step, and so spare a copy into a model's output. */
+static void fuse_view(const ocl_compiler *compiler, ocl_step *step) {
+    const ulna_tensor *result = step->nodes[step->node_count - 1]->outputs[0];
+    const ulna_node *reader = ulna_tensor_sole_user(result);
+    if (reader && ocl_is_uncovered(compiler, reader) && ocl_rule_of(reader) == &ocl_view_rule &&
+        reader->op != ULNA_OP_BITCAST && ocl_is_private(compiler, result) && ocl_is_real(result))
+        step->nodes[step->node_count++] = reader;
+}
+
+void ocl_fuse_epilogue(const ocl_compiler *compiler, ocl_step *step) {
+    const ulna_chain_rules rules = {
+        .context = compiler,
+        .max_inputs = 1 + ULNA_COUNT_OF(input_names),
+        .can_run = can_run,
+        .awaits_epilogue = awaits_epilogue,
+        .can_hold = can_hold,
+        .accepts_epilogue = accepts_epilogue,
+    };
+    ulna_chain *chain = &step->epilogue;
+    if (step->rule == &ocl_elementwise_rule) {
+        *chain = ulna_match_chain(&rules, step->node);
+        step->node_count = 0;
+        step->node = chain->nodes[chain->node_count - 1];
+        step->x = chain->inputs[0];
+    } else {
+        *chain = ulna_match_epilogue(&rules, step->node->outputs[0]);
+    }
+    for (size_t i = 0; i < chain->node_count; i++)
+        step->nodes[step->node_count++] = chain->nodes[i];
+    fuse_view(compiler, step);
+}
+
+/* Writing the code. The chain's values are the variables v0, v1 and so on. */
 
 void ocl_store_in(ocl_launch *launch, ocl_operand y, const char *prelude) {
     ocl_add_operand(launch, "y", y);
     ocl_print(launch, "#define EPILOGUE %s\n", prelude);
 }
 
-/* The tensor that `v` stands for when link `index` begins. */
-static const ulna_tensor *tensor_before(const ocl_step *step, size_t index) {
-    return index > 0 ? step->nodes[index - 1]->outputs[0] : step->x;
-}
-
-static void add_extras(const ocl_plan *plan, ocl_launch *launch) {
-    const ocl_step *step = plan->step;
-    ulna_shape result = ocl_shape_of(plan, step->node->outputs[0]);
-    size_t extra = 0;
-    for (size_t n = step->first_link; n < step->node_count && !is_view(step->nodes[n]); n++) {
-        for (size_t i = 0; i < step->nodes[n]->input_count; i++) {
-            const ulna_tensor *input = step->nodes[n]->inputs[i];
-            if (input == tensor_before(step, n))
-                continue;
-            ulna_shape shape = ocl_shape_of(plan, input);
-            /* A batch normalisation's operands may have any shape with an entry for each channel.
-             */
-            if (step->nodes[n]->op == ULNA_OP_BATCH_NORM)
-                shape = (ulna_shape){1, {ulna_shape_count(&shape)}};
-            ocl_view view = ocl_broadcast_view(&shape, &result);
-            ocl_add_fetched(launch, extra_names[extra++], ocl_operand_of(plan, input), &view);
-        }
+static void add_inputs(const ocl_plan *plan, ocl_launch *launch) {
+    const ulna_chain *chain = &plan->step->epilogue;
+    ulna_shape result = ocl_shape_of(plan, plan->step->node->outputs[0]);
+    for (size_t i = 1; i < chain->input_count; i++) {
+        ulna_shape shape = ocl_shape_of(plan, chain->inputs[i]);
+        /* Such a batch normalisation is alone in its chain. */
+        if (!broadcasts_its_operands(chain->nodes[0]))
+            shape = (ulna_shape){1, {ulna_shape_count(&shape)}};
+        ocl_view view = ocl_broadcast_view(&shape, &result);
+        ocl_add_fetched(launch, input_names[i - 1], ocl_operand_of(plan, chain->inputs[i]), &view);
     }
 }
 
@@ -89,15 +126,15 @@ static void print_real(ocl_launch *launch, float real) {
     ocl_print(launch, ", %s", ocl_real(launch, real).text);
 }
 
-static void print_call(ocl_launch *launch, const ulna_node *node, const ulna_tensor *own,
-                       size_t *extra) {
-    ocl_print(launch, " v = op_%s(", function_of(node));
-    for (size_t i = 0; i < node->input_count; i++) {
-        if (node->inputs[i] == own)
-            ocl_print(launch, "%sv", i > 0 ? ", " : "");
-        else
-            ocl_print(launch, "%sFETCH_%s(i)", i > 0 ? ", " : "", extra_names[(*extra)++]);
+/* Sets `v` to the node's result. */
+static void print_operation(ocl_launch *launch, const ulna_chain *chain, const ulna_node *node) {
+    if (changes_type(node)) {
+        ocl_print(launch, " v = v%d;", ulna_chain_index(chain, node->inputs[0]));
+        return;
     }
+    ocl_print(launch, " v = op_%s(", function_of(node));
+    for (size_t i = 0; i < node->input_count; i++)
+        ocl_print(launch, "%sv%d", i > 0 ? ", " : "", ulna_chain_index(chain, node->inputs[i]));
     if (node->op == ULNA_OP_UNARY) {
         print_real(launch, ((const ulna_unary_attrs *)node->attrs)->alpha);
         print_real(launch, ((const ulna_unary_attrs *)node->attrs)->beta);
@@ -123,16 +160,20 @@ static void print_rounding(ocl_launch *launch, const ulna_tensor *tensor) {
 }
 
 void ocl_finish_step(const ocl_plan *plan, ocl_launch *launch, const char *prelude) {
-    const ocl_step *step = plan->step;
+    const ulna_chain *chain = &plan->step->epilogue;
     ocl_add_operand(launch, "y", ocl_result_of(plan));
-    add_extras(plan, launch);
+    add_inputs(plan, launch);
     ocl_print(launch, "#define EPILOGUE %s", prelude);
-    size_t extra = 0;
-    for (size_t n = step->first_link; n < step->node_count && !is_view(step->nodes[n]); n++) {
-        if (n > 0)
-            print_rounding(launch, tensor_before(step, n));
-        if (!changes_type(step->nodes[n]))
-            print_call(launch, step->nodes[n], tensor_before(step, n), &extra);
+    for (size_t i = 1; i < chain->input_count; i++)
+        ocl_print(launch, " floatn v%zu = FETCH_%s(i);", i, input_names[i - 1]);
+    for (size_t n = 0; n < chain->node_count; n++) {
+        const ulna_tensor *before = n > 0 ? chain->nodes[n - 1]->outputs[0] : chain->inputs[0];
+        /* An elementwise step loads its first input, and the last result is rounded by the store.
+         */
+        if (n > 0 || plan->step->rule != &ocl_elementwise_rule)
+            print_rounding(launch, before);
+        ocl_print(launch, " floatn v%d = v;", ulna_chain_index(chain, before));
+        print_operation(launch, chain, chain->nodes[n]);
     }
     ocl_print(launch, "\n");
 }

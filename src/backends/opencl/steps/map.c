@@ -20,15 +20,16 @@ static ocl_operand moved(ocl_operand operand) {
     return operand;
 }
 
-static bool has_links(const ocl_plan *plan) {
-    return plan->step->first_link < plan->step->node_count;
+static bool has_epilogue(const ocl_plan *plan) {
+    const ocl_step *step = plan->step;
+    return step->epilogue.node_count > 0 || step->nodes[step->node_count - 1] != step->node;
 }
 
 /* Has a launch store in a view of `y`, or of what the epilogue makes of that. */
 static void aim(const ocl_plan *plan, ocl_launch *launch, const ulna_tensor *y,
                 const ocl_view *target) {
     ocl_define_index(launch, "TARGET", target);
-    if (has_links(plan))
+    if (has_epilogue(plan))
         ocl_finish_step(plan, launch, "");
     else
         ocl_store_in(launch, moved(ocl_operand_of(plan, y)), "");
@@ -41,7 +42,7 @@ static ulna_status add_map(ocl_plan *plan, ocl_operand x, ocl_view source, const
     if (count == 0)
         return ULNA_OK;
     bool has_vectors = source.rank > 0 && source.axes[source.rank - 1].length % 4 == 0 &&
-                       (!has_links(plan) || ulna_shape_last(&shape) % 4 == 0);
+                       (!has_epilogue(plan) || ulna_shape_last(&shape) % 4 == 0);
     ocl_launch *launch;
     ULNA_TRY(ocl_add_flat_launch(plan, &map_kernel, has_vectors ? 4 : 1, count, &launch));
     ocl_add_fetched(launch, "x", x, &source);
