@@ -56,22 +56,22 @@ bool ulna_broadcasts_into(const ulna_tensor *operand, const ulna_tensor *x) {
     return true;
 }
 
-bool ulna_read_int_list(const ulna_tensor *tensor, ulna_int_list *list) {
+bool ulna_read_constant_list(const ulna_tensor *tensor, ulna_constant_list *list) {
     if (!tensor || !tensor->is_constant)
         return false;
     int64_t count = ulna_shape_count(&tensor->shape);
     if (count > (int64_t)ULNA_COUNT_OF(list->at))
         return false;
     ulna_value value = ulna_tensor_value(tensor);
-    *list = (ulna_int_list){.count = (int)count};
+    *list = (ulna_constant_list){.count = (int)count};
     for (int i = 0; i < list->count; i++)
         list->at[i] = ulna_value_get_integer(&value, i);
     return true;
 }
 
 bool ulna_read_axes(const ulna_tensor *tensor, int rank, uint32_t *axes) {
-    ulna_int_list list;
-    if (rank == ULNA_UNKNOWN || !ulna_read_int_list(tensor, &list))
+    ulna_constant_list list;
+    if (rank == ULNA_UNKNOWN || !ulna_read_constant_list(tensor, &list))
         return false;
     *axes = 0;
     for (int i = 0; i < list.count; i++) {

@@ -73,13 +73,13 @@ bool ulna_broadcasts_into(const ulna_tensor *operand, const ulna_tensor *x);
 
 /* Constants */
 
-typedef struct ulna_int_list {
+typedef struct ulna_constant_list {
     int count;
     int64_t at[2 * ULNA_MAX_RANK];
-} ulna_int_list;
+} ulna_constant_list;
 
 /* False unless `tensor`, which may be NULL, is a short constant. */
-bool ulna_read_int_list(const ulna_tensor *tensor, ulna_int_list *list);
+bool ulna_read_constant_list(const ulna_tensor *tensor, ulna_constant_list *list);
 /* The same for axes of a tensor of `rank`, which come as a set of bits. */
 bool ulna_read_axes(const ulna_tensor *tensor, int rank, uint32_t *axes);
 /* The axes of a REDUCE. */

@@ -69,8 +69,8 @@ bool ulna_permutation_moves_data(ulna_permutation order, const ulna_shape *shape
 }
 
 bool ulna_read_permutation(const ulna_node *node, ulna_permutation *order) {
-    ulna_int_list list;
-    if (node->inputs[0]->quant.count > 1 || !ulna_read_int_list(node->inputs[1], &list) ||
+    ulna_constant_list list;
+    if (node->inputs[0]->quant.count > 1 || !ulna_read_constant_list(node->inputs[1], &list) ||
         list.count != node->inputs[0]->shape.rank)
         return false;
     uint32_t axes = 0;

@@ -74,7 +74,7 @@ static polynomial expand(const ulna_tensor *tensor, const ulna_tensor *x, int de
         return no_polynomial;
     polynomial a = expand(node->inputs[0], x, depth + 1);
     if (is_cube)
-        return multiply_polynomials(a, multiply(a, a));
+        return multiply_polynomials(a, multiply_polynomials(a, a));
     if (ulna_is_unary(node, ULNA_UNARY_SQUARE))
         return multiply_polynomials(a, a);
     if (ulna_is_binary(node, ULNA_BINARY_MUL))

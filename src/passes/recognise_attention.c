@@ -223,11 +223,11 @@ static operand trace_operand(ulna_tensor *tensor, bool is_transposed, double *sc
 /* Matches a tensor that is one index of the first axis of another, and gives that other. */
 static const ulna_tensor *picked_from(const ulna_tensor *tensor, int64_t *index) {
     const ulna_node *node = tensor->producer;
-    ulna_int_list list;
+    ulna_constant_list list;
     if (ulna_made_by(tensor, ULNA_OP_GATHER)) {
         bool picks = ((const ulna_gather_attrs *)node->attrs)->axis == 0 &&
                      ulna_is_data_movement(node) && node->inputs[1]->shape.rank == 0 &&
-                     ulna_read_int_list(node->inputs[1], &list);
+                     ulna_read_constant_list(node->inputs[1], &list);
         *index = picks ? list.at[0] : 0;
         return picks ? node->inputs[0] : NULL;
     }
@@ -240,7 +240,7 @@ static const ulna_tensor *picked_from(const ulna_tensor *tensor, int64_t *index)
     if (ulna_made_by(part, ULNA_OP_SLICE)) {
         bool picks = node->inputs[3] && ulna_is_filled_with(node->inputs[3], 0) &&
                      (!node->inputs[4] || ulna_is_filled_with(node->inputs[4], 1)) &&
-                     ulna_read_int_list(node->inputs[1], &list) && list.count == 1 &&
+                     ulna_read_constant_list(node->inputs[1], &list) && list.count == 1 &&
                      list.at[0] >= 0;
         *index = picks ? list.at[0] : 0;
         return picks ? node->inputs[0] : NULL;

@@ -54,8 +54,8 @@ static bool move_ahead_of_resize(ulna_rewriter *r, ulna_node *conv) {
     ulna_tensor *sizes = NULL;
     if (resize->inputs[1]) {
         int64_t dims[ULNA_MAX_RANK];
-        ulna_int_list given;
-        if (!ulna_read_int_list(resize->inputs[1], &given))
+        ulna_constant_list given;
+        if (!ulna_read_constant_list(resize->inputs[1], &given))
             return false;
         for (int axis = 0; axis < given.count; axis++)
             dims[axis] = axis + 1 < given.count ? given.at[axis] : channels;

@@ -17,31 +17,31 @@ static bool add_padding(ulna_window *window, int rank, const int64_t *amounts) {
     return true;
 }
 
-static bool match_constant_pad(const ulna_node *pad, ulna_int_list *pads, double *value) {
+static bool match_constant_pad(const ulna_node *pad, ulna_constant_list *pads, double *value) {
     *value = 0;
     return pad && pad->op == ULNA_OP_PAD &&
            ((const ulna_pad_attrs *)pad->attrs)->mode == ULNA_PAD_CONSTANT &&
            ulna_same_encoding(pad->inputs[0], pad->outputs[0]) &&
            pad->inputs[0]->quant.count <= 1 &&
            (!pad->inputs[2] || ulna_tensor_scalar(pad->inputs[2], value)) &&
-           ulna_read_int_list(pad->inputs[1], pads) &&
+           ulna_read_constant_list(pad->inputs[1], pads) &&
            pads->count == 2 * pad->inputs[0]->shape.rank;
 }
 
-static bool pads_only_pixels(const ulna_int_list *pads) {
+static bool pads_only_pixels(const ulna_constant_list *pads) {
     const int64_t *channels = &pads->at[pads->count - 2];
     return !pads->at[0] && !pads->at[1] && !channels[0] && !channels[1];
 }
 
 /* Matches a PAD of the node's spatial axes with one constant value. */
-static const ulna_node *match_pad(const ulna_node *node, ulna_int_list *pads, double *value) {
+static const ulna_node *match_pad(const ulna_node *node, ulna_constant_list *pads, double *value) {
     const ulna_node *pad = node->inputs[0]->producer;
     return match_constant_pad(pad, pads, value) && pads_only_pixels(pads) ? pad : NULL;
 }
 
 static bool fold_pad_into_conv(ulna_rewriter *r, ulna_node *node) {
     ulna_conv_attrs attrs = *(const ulna_conv_attrs *)node->attrs;
-    ulna_int_list pads;
+    ulna_constant_list pads;
     double value = 0;
     const ulna_node *pad = match_pad(node, &pads, &value);
     if (!pad || value != 0 || !ulna_make_padding_explicit(node, &attrs.window) ||
@@ -57,13 +57,13 @@ static bool fold_pad_through_reshape(ulna_rewriter *r, ulna_node *node) {
     const ulna_tensor *image = node->inputs[0];
     const ulna_node *pad =
         ulna_is_reshape(image->producer) ? image->producer->inputs[0]->producer : NULL;
-    ulna_int_list pads;
+    ulna_constant_list pads;
     double value = 0;
     if (!match_constant_pad(pad, &pads, &value) || value != 0)
         return false;
     const ulna_tensor *padded = pad->outputs[0];
     ulna_extents unpadded = ulna_dimensions(r, image);
-    ulna_int_list image_pads = {.count = 2 * unpadded.count};
+    ulna_constant_list image_pads = {.count = 2 * unpadded.count};
     for (int from = 0, to = 0; from < padded->shape.rank; from++) {
         if (padded->shape.dims[from] == 1 && !pads.at[2 * from] && !pads.at[2 * from + 1])
             continue;
@@ -96,7 +96,7 @@ static bool is_never_negative(const ulna_tensor *x) {
 static bool fold_pad_into_pool(ulna_rewriter *r, ulna_node *node) {
     ulna_pool_attrs attrs = *(const ulna_pool_attrs *)node->attrs;
     int rank = ulna_spatial_rank(node);
-    ulna_int_list pads;
+    ulna_constant_list pads;
     double value = 0;
     const ulna_node *pad = match_pad(node, &pads, &value);
     if (!pad || attrs.ceil_mode || !ulna_make_padding_explicit(node, &attrs.window))
@@ -128,14 +128,14 @@ static bool pool_to_reduce(ulna_rewriter *r, ulna_node *node) {
 
 /* Makes a convolution on blocks of the image into one on the image. */
 static bool dilate(ulna_window *window, int rank, const ulna_node *split, const ulna_node *join) {
-    ulna_int_list block;
-    ulna_int_list joined_block;
-    ulna_int_list pads;
-    ulna_int_list crops;
-    if (!ulna_read_int_list(split->inputs[1], &block) ||
-        !ulna_read_int_list(split->inputs[2], &pads) ||
-        !ulna_read_int_list(join->inputs[1], &joined_block) ||
-        !ulna_read_int_list(join->inputs[2], &crops) || block.count != rank ||
+    ulna_constant_list block;
+    ulna_constant_list joined_block;
+    ulna_constant_list pads;
+    ulna_constant_list crops;
+    if (!ulna_read_constant_list(split->inputs[1], &block) ||
+        !ulna_read_constant_list(split->inputs[2], &pads) ||
+        !ulna_read_constant_list(join->inputs[1], &joined_block) ||
+        !ulna_read_constant_list(join->inputs[2], &crops) || block.count != rank ||
         joined_block.count != rank || window->padding != ULNA_PADDING_EXPLICIT ||
         ulna_has_padding(window, rank))
         return false;

@@ -156,10 +156,10 @@ static bool pass_broadcast(search *s, const ulna_node *node, ulna_place *place) 
 static bool pass_slice(const search *s, const ulna_node *node, ulna_place *place) {
     const ulna_tensor *x = node->inputs[0];
     ulna_extents starts, ends;
-    ulna_int_list axes;
+    ulna_constant_list axes;
     if (!ulna_elements(s->r, node->inputs[1], &starts) ||
         !ulna_elements(s->r, node->inputs[2], &ends) ||
-        !ulna_read_int_list(node->inputs[3], &axes) ||
+        !ulna_read_constant_list(node->inputs[3], &axes) ||
         (node->inputs[4] && !ulna_is_filled_with(node->inputs[4], 1)) || !align(x, place))
         return false;
     for (int i = 0; i < axes.count; i++) {

@@ -27,15 +27,15 @@ static int64_t longest_axis(const ulna_node *slice, int axis) {
 
 uint32_t ulna_sliced_axes(const ulna_node *node) {
     const ulna_shape *shape = &node->inputs[0]->shape;
-    ulna_int_list starts;
-    ulna_int_list ends;
-    ulna_int_list axes;
-    ulna_int_list steps;
+    ulna_constant_list starts;
+    ulna_constant_list ends;
+    ulna_constant_list axes;
+    ulna_constant_list steps;
     uint32_t sliced = 0;
-    if (!ulna_read_int_list(node->inputs[1], &starts) ||
-        !ulna_read_int_list(node->inputs[2], &ends) ||
-        (node->inputs[3] && !ulna_read_int_list(node->inputs[3], &axes)) ||
-        (node->inputs[4] && !ulna_read_int_list(node->inputs[4], &steps)) ||
+    if (!ulna_read_constant_list(node->inputs[1], &starts) ||
+        !ulna_read_constant_list(node->inputs[2], &ends) ||
+        (node->inputs[3] && !ulna_read_constant_list(node->inputs[3], &axes)) ||
+        (node->inputs[4] && !ulna_read_constant_list(node->inputs[4], &steps)) ||
         shape->rank == ULNA_UNKNOWN)
         return ulna_read_axes(node->inputs[3], shape->rank, &sliced) ? sliced : UINT32_MAX;
     for (int i = 0; i < starts.count; i++) {

@@ -143,9 +143,9 @@ static void trace_range(const ulna_rewriter *r, const ulna_node *node, ulna_exte
 }
 
 static void trace_pad(const ulna_rewriter *r, const ulna_node *node, ulna_extents *y) {
-    ulna_int_list pads;
+    ulna_constant_list pads;
     uint32_t padded = 0;
-    if (!ulna_read_int_list(node->inputs[1], &pads))
+    if (!ulna_read_constant_list(node->inputs[1], &pads))
         return;
     for (int i = 0; i < pads.count; i++)
         padded |= (uint32_t)(pads.at[i] != 0) << i / 2;

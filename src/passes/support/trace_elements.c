@@ -77,8 +77,8 @@ static void trace_select(const ulna_rewriter *r, const ulna_node *node,
 static void trace_gather(const ulna_node *node, const ulna_extents *x, ulna_extents *y) {
     const ulna_gather_attrs *attrs = node->attrs;
     int lowest = attrs->no_negatives ? 0 : -x->count;
-    ulna_int_list indices;
-    if (!ulna_read_int_list(node->inputs[1], &indices) || indices.count != y->count)
+    ulna_constant_list indices;
+    if (!ulna_read_constant_list(node->inputs[1], &indices) || indices.count != y->count)
         return;
     for (int i = 0; i < y->count; i++)
         if (indices.at[i] >= lowest && indices.at[i] < x->count)
@@ -86,8 +86,8 @@ static void trace_gather(const ulna_node *node, const ulna_extents *x, ulna_exte
 }
 
 static void trace_slice(const ulna_node *node, const ulna_extents *x, ulna_extents *y) {
-    ulna_int_list starts;
-    if (!ulna_read_int_list(node->inputs[1], &starts) || starts.count != 1 ||
+    ulna_constant_list starts;
+    if (!ulna_read_constant_list(node->inputs[1], &starts) || starts.count != 1 ||
         (node->inputs[4] && !ulna_is_filled_with(node->inputs[4], 1)))
         return;
     int first = ulna_axis_index(ulna_clamp(starts.at[0], -x->count, x->count), x->count);
