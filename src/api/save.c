@@ -57,7 +57,7 @@ static ulna_status fix(ulna_graph *graph, ulna_error *error) {
 }
 
 static ulna_status save(const request *r, ulna_sink_fn *write, void *file, ulna_error *error) {
-    if (!r->format->saves_fixed_graphs)
+    if (!r->format->saves_static_graphs)
         return r->format->save(r->graph, write, file, error);
     ulna_graph *copy;
     ULNA_TRY(ulna_graph_clone(r->graph, &copy, error));

@@ -24,7 +24,7 @@ typedef struct ulna_format {
     ulna_status (*save)(const ulna_graph *graph, ulna_sink_fn *write, void *user,
                         ulna_error *error);
     /* save() is given a copy whose shapes are fixed, and that the passes have simplified. */
-    bool saves_fixed_graphs;
+    bool saves_static_graphs;
 } ulna_format;
 
 extern const ulna_format ulna_format_tflite;

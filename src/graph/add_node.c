@@ -34,7 +34,7 @@ static ulna_status add_channels_first(ulna_graph *graph, const ulna_node_desc *d
 
 static ulna_status add(ulna_graph *graph, const ulna_node_desc *desc, ulna_arena *arena,
                        ulna_error *error) {
-    ULNA_TRY(ulna_graph_check_open(graph, error));
+    ULNA_TRY(ulna_graph_check_unsealed(graph, error));
     if (desc->layout == ULNA_CHANNELS_LAST)
         return ulna_graph_insert_node(graph, desc, NULL, NULL, error);
     const ulna_op_def *def = ulna_op_lookup(desc->op);

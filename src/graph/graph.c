@@ -41,7 +41,7 @@ void ulna_graph_release(ulna_graph *graph) {
     ulna_runtime_release(runtime);
 }
 
-ulna_status ulna_graph_check_open(const ulna_graph *graph, ulna_error *error) {
+ulna_status ulna_graph_check_unsealed(const ulna_graph *graph, ulna_error *error) {
     if (graph->is_sealed)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT,
                          "subgraph %zu cannot change once a node refers to it", graph->index);
@@ -63,7 +63,7 @@ ulna_status ulna_graph_add_output(ulna_graph *graph, ulna_tensor *tensor, const 
                                   ulna_error *error) {
     if (!graph || !tensor || tensor->graph != graph)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "an output must be a tensor of its graph");
-    ULNA_TRY(ulna_graph_check_open(graph, error));
+    ULNA_TRY(ulna_graph_check_unsealed(graph, error));
     if (!ulna_tensor_is_defined(tensor))
         return ulna_fail(error, ULNA_ERROR_INVALID, "nothing computes output '%s'", tensor->name);
     ulna_arena *arena = &graph->module->arena;
@@ -91,7 +91,7 @@ static ulna_status check_input_shape(const ulna_graph *graph, size_t index, cons
 ulna_status ulna_graph_set_input_shape(ulna_graph *graph, size_t index, const ulna_shape *shape,
                                        ulna_error *error) {
     ULNA_TRY(check_input_shape(graph, index, shape, error));
-    ULNA_TRY(ulna_graph_check_open(graph, error));
+    ULNA_TRY(ulna_graph_check_unsealed(graph, error));
     ulna_port *port = &graph->inputs[index];
     ulna_shape old = port->tensor->shape;
     port->tensor->shape = *shape;

@@ -76,7 +76,7 @@ struct ulna_graph {
 ulna_status ulna_graph_create_in(ulna_runtime *runtime, ulna_graph **graph, ulna_error *error);
 void ulna_graph_clear_outputs(ulna_graph *graph);
 /* Fails once the graph is sealed. */
-ulna_status ulna_graph_check_open(const ulna_graph *graph, ulna_error *error);
+ulna_status ulna_graph_check_unsealed(const ulna_graph *graph, ulna_error *error);
 ulna_status ulna_module_add_signature(ulna_module *module, const ulna_signature *signature,
                                       ulna_error *error);
 /* A lasting copy, or NULL. The nodes and tensors of one lowering share one, however many they are.
@@ -147,7 +147,7 @@ void ulna_graph_remove_dead_nodes(ulna_graph *graph);
 /* Puts "node 'name' (conv): " before the message. */
 void ulna_error_name_node(ulna_error *error, const ulna_node *node);
 
-/* Inference (infer.c, open_ranks.c) */
+/* Inference (infer.c, dynamic_ranks.c) */
 
 /* Checks a node and infers its outputs' types and shapes. The message does not name the node. */
 ulna_status ulna_node_infer(ulna_node *node, ulna_error *error);

@@ -131,7 +131,7 @@ static ulna_status evaluate_small(ulna_static_call *s) {
 
 static ulna_status infer_shapes(ulna_static_call *s) {
     const ulna_node *node = s->call.node;
-    ULNA_TRY(can_infer(node) ? ulna_node_def(node)->infer(&s->call) : ulna_check_open_ranks(s));
+    ULNA_TRY(can_infer(node) ? ulna_node_def(node)->infer(&s->call) : ulna_check_dynamic_ranks(s));
     for (size_t i = 0; i < node->output_count; i++) {
         const ulna_value *value = s->call.outputs[i];
         ULNA_TRY(ulna_shape_check(&value->shape, &s->error));
@@ -157,8 +157,8 @@ ulna_status ulna_node_infer(ulna_node *node, ulna_error *error) {
     if (!node->custom)
         ULNA_TRY(default_types(node, error));
     ulna_static_call s;
-    ulna_status status = ulna_static_call_open(&s, node);
-    return ulna_static_call_close(&s, status == ULNA_OK ? infer_shapes(&s) : status, error);
+    ulna_status status = ulna_static_call_begin(&s, node);
+    return ulna_static_call_end(&s, status == ULNA_OK ? infer_shapes(&s) : status, error);
 }
 
 static ulna_status infer_in_order(ulna_graph *graph, bool *has_run, ulna_error *error) {
@@ -211,8 +211,8 @@ static ulna_status fold(ulna_static_call *s) {
 
 ulna_status ulna_node_fold(ulna_node *node, ulna_error *error) {
     ulna_static_call s;
-    ulna_status status = ulna_static_call_open(&s, node);
-    status = ulna_static_call_close(&s, status == ULNA_OK ? fold(&s) : status, error);
+    ulna_status status = ulna_static_call_begin(&s, node);
+    status = ulna_static_call_end(&s, status == ULNA_OK ? fold(&s) : status, error);
     if (status == ULNA_OK) {
         ulna_node_remove(node);
         return ULNA_OK;

@@ -5,7 +5,7 @@
 
 #include "base/numbers.h"
 
-ulna_shape ulna_open_shape(int rank) {
+ulna_shape ulna_dynamic_shape(int rank) {
     ulna_shape shape = {.rank = rank};
     for (int axis = 0; axis < rank; axis++)
         shape.dims[axis] = ULNA_UNKNOWN;

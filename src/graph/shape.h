@@ -5,7 +5,7 @@
 #include "base/status.h"
 
 /* The shape of `rank` unknown dimensions. The rank may be unknown too. */
-ulna_shape ulna_open_shape(int rank);
+ulna_shape ulna_dynamic_shape(int rank);
 
 /* For messages: "[1,?,3]". `ulna_shape_text(&shape).text` lasts for the enclosing statement. */
 typedef struct ulna_shape_string {

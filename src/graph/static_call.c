@@ -2,7 +2,7 @@
 
 #include "base/interruption.h"
 
-ulna_status ulna_static_call_open(ulna_static_call *s, const ulna_node *node) {
+ulna_status ulna_static_call_begin(ulna_static_call *s, const ulna_node *node) {
     size_t inputs = node->input_count, count = inputs + node->output_count;
     bool few = count <= ULNA_FEW_OPERANDS;
     s->arena = (ulna_arena){.runtime = node->graph->module->runtime};
@@ -32,7 +32,7 @@ ulna_status ulna_static_call_open(ulna_static_call *s, const ulna_node *node) {
     return ULNA_OK;
 }
 
-ulna_status ulna_static_call_close(ulna_static_call *s, ulna_status status, ulna_error *error) {
+ulna_status ulna_static_call_end(ulna_static_call *s, ulna_status status, ulna_error *error) {
     ulna_arena_release(&s->arena);
     if (status != ULNA_OK)
         ulna_error_set(error, status, "%s", s->error.message);

@@ -19,13 +19,13 @@ typedef struct ulna_static_call {
 } ulna_static_call;
 
 /* Close it even if this fails. */
-ulna_status ulna_static_call_open(ulna_static_call *s, const ulna_node *node);
+ulna_status ulna_static_call_begin(ulna_static_call *s, const ulna_node *node);
 /* Runs the kernel on outputs that have their shapes and memory. */
 ulna_status ulna_static_call_run(ulna_static_call *s);
 /* Gives `status`, and passes the call's error on. */
-ulna_status ulna_static_call_close(ulna_static_call *s, ulna_status status, ulna_error *error);
+ulna_status ulna_static_call_end(ulna_static_call *s, ulna_status status, ulna_error *error);
 
-/* open_ranks.c. Stands in for a shape rule that cannot be called yet, and infers nothing. */
-ulna_status ulna_check_open_ranks(ulna_static_call *s);
+/* dynamic_ranks.c. Stands in for a shape rule that cannot be called yet, and infers nothing. */
+ulna_status ulna_check_dynamic_ranks(ulna_static_call *s);
 
 #endif

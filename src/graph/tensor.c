@@ -121,7 +121,7 @@ ulna_status ulna_graph_add_input(ulna_graph *graph, const ulna_tensor_desc *desc
     ulna_tensor_desc full;
     ULNA_TRY(read_desc(graph, desc, tensor, &full, error));
     ULNA_TRY(require_type(&full, error));
-    ULNA_TRY(ulna_graph_check_open(graph, error));
+    ULNA_TRY(ulna_graph_check_unsealed(graph, error));
     ULNA_TRY(add(graph, &full, tensor, error));
     ulna_port port = {(*tensor)->name, *tensor, .hint.rank = ULNA_UNKNOWN};
     if (!ULNA_APPEND(&graph->module->arena, graph->inputs, graph->input_count, port))

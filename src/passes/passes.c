@@ -12,7 +12,7 @@ static ulna_rule *const *const tidying =
           ulna_merge_transposes, ulna_simplify_arithmetic, ulna_absorb_weight_copies);
 
 /* Ahead of all passes and without their tidying, which gives products their narrow weights back. */
-static ulna_rule *const *const widening = RULES(ulna_remove_identity, ulna_widen_halves);
+static ulna_rule *const *const widening = RULES(ulna_remove_identity, ulna_widen_16_bit_floats);
 
 static ulna_rule *const *const passes[] = {
     /* First, while it still shows which constants are quantised. */
@@ -49,14 +49,14 @@ static void drop_unused_constants(const ulna_graph *graph) {
     }
 }
 
-static ulna_status optimise(ulna_graph *graph, bool widens_halves, ulna_allowance *allowance,
+static ulna_status optimise(ulna_graph *graph, bool widens_16_bit_floats, ulna_allowance *allowance,
                             ulna_error *error) {
     ulna_rewriter r = {.b = {.graph = graph, .error = error},
                        .allowance = allowance,
                        .arena.runtime = graph->module->runtime};
     ulna_status status = ULNA_OK;
     ulna_graph_remove_dead_nodes(graph);
-    if (widens_halves && ulna_multiplies_halves(graph))
+    if (widens_16_bit_floats && ulna_has_16_bit_gemms(graph))
         status = ulna_sweep(&r, (ulna_rule *const *const[]){widening, NULL});
     for (size_t i = 0; i < ULNA_COUNT_OF(passes) && status == ULNA_OK; i++)
         status = ulna_sweep(&r, (ulna_rule *const *const[]){tidying, passes[i], NULL});
@@ -64,7 +64,7 @@ static ulna_status optimise(ulna_graph *graph, bool widens_halves, ulna_allowanc
     return status;
 }
 
-ulna_status ulna_run_passes(ulna_graph *graph, bool widens_halves, ulna_error *error) {
+ulna_status ulna_run_passes(ulna_graph *graph, bool widens_16_bit_floats, ulna_error *error) {
     ulna_module *module = graph->module;
     ulna_allowance allowance = {
         .elements = INT64_C(1) << 26, .operations = 2e9, .tensors = 1024, .rewrites = 1024};
@@ -73,7 +73,7 @@ ulna_status ulna_run_passes(ulna_graph *graph, bool widens_halves, ulna_error *e
         allowance.rewrites += 16 * (int64_t)module->graphs[i]->tensor_count;
     }
     for (size_t i = 0; i < module->graph_count; i++)
-        ULNA_TRY(optimise(module->graphs[i], widens_halves, &allowance, error));
+        ULNA_TRY(optimise(module->graphs[i], widens_16_bit_floats, &allowance, error));
     ULNA_TRY(ulna_remove_dead_subgraphs(module, error));
     for (size_t i = 0; i < module->graph_count; i++)
         drop_unused_constants(module->graphs[i]);

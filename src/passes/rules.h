@@ -8,9 +8,9 @@
 ulna_rule ulna_fold_constants, ulna_fold_weights;
 /* absorb_operands.c */
 ulna_rule ulna_absorb_weight_copies, ulna_absorb_matrix_transposes, ulna_reorder_flattened;
-/* widen_halves.c */
-bool ulna_multiplies_halves(const ulna_graph *graph);
-ulna_rule ulna_widen_halves;
+/* widen_16_bit_floats.c */
+bool ulna_has_16_bit_gemms(const ulna_graph *graph);
+ulna_rule ulna_widen_16_bit_floats;
 /* inline_subgraphs.c */
 ulna_rule ulna_inline_branch, ulna_inline_loop;
 /* remove_identities.c */

@@ -13,5 +13,5 @@ const ulna_format ulna_format_tosa = {
     .import = ulna_tosa_import,
     .operator_at = ulna_tosa_operator_at,
     .save = ulna_tosa_export,
-    .saves_fixed_graphs = true,
+    .saves_static_graphs = true,
 };

@@ -39,7 +39,7 @@ ulna_status ulna_infer_addressed_slices(const ulna_call *call, int32_t batch_dim
     if (coordinates > x->rank - batch)
         return ulna_refuse(call->error, "an index has %" PRId64 " coordinates, too many for %s",
                            coordinates, ulna_shape_text(x).text);
-    *shape = ulna_open_shape(ULNA_UNKNOWN);
+    *shape = ulna_dynamic_shape(ULNA_UNKNOWN);
     if (coordinates == ULNA_UNKNOWN)
         return ULNA_OK;
     shape->rank = 0;

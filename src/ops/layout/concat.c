@@ -88,7 +88,7 @@ static ulna_status infer_split(ulna_call *call) {
     ULNA_TRY(ulna_expect_count(sizes, "the sizes", (int64_t)call->output_count, call->error));
     int64_t length = ULNA_UNKNOWN;
     if (axis == ULNA_UNKNOWN) {
-        shape = ulna_open_shape(shape.rank);
+        shape = ulna_dynamic_shape(shape.rank);
     } else {
         length = shape.dims[axis];
         shape.dims[axis] = ULNA_UNKNOWN;

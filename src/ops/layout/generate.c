@@ -66,7 +66,7 @@ static ulna_status infer_range(ulna_call *call) {
         ULNA_TRY(ulna_expect_count(call->inputs[i], names[i], 1, call->error));
         is_known = is_known && ulna_has_data(call->inputs[i]);
     }
-    call->outputs[0]->shape = ulna_open_shape(1);
+    call->outputs[0]->shape = ulna_dynamic_shape(1);
     if (!is_known)
         return ULNA_OK;
     range r = range_of(call);

@@ -8,7 +8,7 @@
 /* Index i along an axis of a SLICE's output is start + i * step along the input's. */
 typedef struct ulna_slice {
     int64_t starts[ULNA_MAX_RANK];
-    int64_t steps[ULNA_MAX_RANK];
+    int64_t strides[ULNA_MAX_RANK];
     ulna_shape shape; /* of the output */
 } ulna_slice;
 

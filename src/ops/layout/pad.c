@@ -52,7 +52,7 @@ static ulna_status infer_pad(ulna_call *call) {
     ulna_int_list pads;
     ULNA_TRY(ulna_read_int_list(call->inputs[1], "the pads", 2 * rank, &pads, call->error));
     ULNA_TRY(ulna_expect_count(call->inputs[2], "the value", 1, call->error));
-    call->outputs[0]->shape = ulna_open_shape(rank);
+    call->outputs[0]->shape = ulna_dynamic_shape(rank);
     for (int axis = 0; pads.is_known && axis < rank; axis++)
         ULNA_TRY(pad_dim(call, axis, pads.at[2 * axis], pads.at[2 * axis + 1]));
     return ULNA_OK;

@@ -78,7 +78,7 @@ static ulna_status infer_squeeze(ulna_call *call) {
     ULNA_TRY(ulna_read_int_list(call->inputs[1], "the axes", ULNA_UNKNOWN, &axes, call->error));
     if (!axes.is_known) {
         if (axes.count != ULNA_UNKNOWN && axes.count <= from->rank)
-            *to = ulna_open_shape(from->rank - axes.count);
+            *to = ulna_dynamic_shape(from->rank - axes.count);
         return ULNA_OK;
     }
     uint32_t mask;
@@ -99,7 +99,7 @@ static ulna_status infer_unsqueeze(ulna_call *call) {
     if (axes.count == ULNA_UNKNOWN)
         return ULNA_OK;
     ULNA_TRY(ulna_expect_result_rank(from->rank + axes.count, call->error));
-    *to = ulna_open_shape(from->rank + axes.count);
+    *to = ulna_dynamic_shape(from->rank + axes.count);
     if (!axes.is_known)
         return ULNA_OK;
     uint32_t mask;

@@ -25,14 +25,14 @@ static void slice_axis(ulna_slice *slice, int axis, int64_t start, int64_t end, 
     int64_t distance = step > 0 ? end - start : start - end;
     slice->shape.dims[axis] = ulna_divide_up(ulna_max(distance, 0), step > 0 ? step : -step);
     slice->starts[axis] = distance > 0 ? start : 0;
-    slice->steps[axis] = step;
+    slice->strides[axis] = step;
 }
 
 ulna_slice ulna_slice_of(const ulna_value *const *inputs) {
     ulna_slice slice = {.shape = inputs[0]->shape};
     int rank = slice.shape.rank;
     for (int axis = 0; axis < rank; axis++)
-        slice.steps[axis] = 1;
+        slice.strides[axis] = 1;
     for (int64_t i = 0; i < ulna_shape_count(&inputs[STARTS]->shape); i++)
         slice_axis(&slice,
                    ulna_axis_index(inputs[AXES] ? ulna_integer_at(inputs[AXES], i) : i, rank),
@@ -103,7 +103,7 @@ static ulna_status run_slice(ulna_call *call) {
     ulna_walk walk = {.shape = slice.shape, .strides[0] = ulna_dense_strides(&slice.shape)};
     for (int axis = 0; axis < slice.shape.rank; axis++) {
         walk.offsets[1] += slice.starts[axis] * strides.of[axis];
-        walk.strides[1].of[axis] = slice.steps[axis] * strides.of[axis];
+        walk.strides[1].of[axis] = slice.strides[axis] * strides.of[axis];
     }
     ulna_copy_walk(call->outputs[0], call->inputs[0], walk);
     return ULNA_OK;

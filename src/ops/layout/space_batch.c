@@ -16,7 +16,7 @@ static ulna_status read_block(ulna_call *call, const char *margins_name, ulna_in
     for (int i = 0; block->is_known && i < block->count; i++)
         ULNA_TRY(ulna_check_positive(block->at[i], "the block's size", call->error));
     if (block->count == ULNA_UNKNOWN)
-        *shape = ulna_open_shape(shape->rank);
+        *shape = ulna_dynamic_shape(shape->rank);
     int count = block->count == ULNA_UNKNOWN ? ULNA_UNKNOWN : 2 * block->count;
     return ulna_read_sizes(call->inputs[2], margins_name, count, margins, call->error);
 }

@@ -8,7 +8,7 @@ static ulna_status infer_transpose(ulna_call *call) {
     ulna_shape *to = &call->outputs[0]->shape;
     ulna_int_list order;
     ULNA_TRY(ulna_read_int_list(call->inputs[1], "the order", from->rank, &order, call->error));
-    *to = ulna_open_shape(from->rank);
+    *to = ulna_dynamic_shape(from->rank);
     if (!order.is_known)
         return ULNA_OK;
     uint32_t mask;

@@ -1,7 +1,7 @@
 #include "ops/support/broadcast.h"
 #include "ops/support/dynamic_range.h"
+#include "ops/support/gemm.h"
 #include "ops/support/operands.h"
-#include "ops/support/product.h"
 
 /* An operand as a stack of matrices, each with `lines` rows of a or columns of b. */
 typedef struct matrices {
@@ -33,7 +33,7 @@ static matrices right_matrices(const ulna_call *call) {
 
 static ulna_status check_matmul(const ulna_node *node, ulna_error *error) {
     const ulna_matmul_attrs *attrs = node->attrs;
-    return ulna_product_check(node, attrs->dynamic_range, error);
+    return ulna_reference_gemm_check(node, attrs->dynamic_range, error);
 }
 
 static ulna_status infer_matmul(ulna_call *call) {
@@ -56,7 +56,7 @@ static ulna_status infer_matmul(ulna_call *call) {
         shape->dims[shape->rank++] = left.lines;
     if (b->shape.rank > 1)
         shape->dims[shape->rank++] = right.lines;
-    return ulna_product_reserve(call, ulna_dim_merge(left.depth, right.depth));
+    return ulna_reference_gemm_reserve(call, ulna_dim_merge(left.depth, right.depth));
 }
 
 typedef struct matmul {
@@ -66,25 +66,25 @@ typedef struct matmul {
     ulna_dynamic_quant tensor_quant;
 } matmul;
 
-static void fetch_row(const ulna_product *product, int64_t row, ulna_number *numbers) {
-    const matmul *m = product->context;
-    const ulna_value *a = product->call->inputs[0];
+static void fetch_row(const ulna_reference_gemm *gemm, int64_t row, ulna_number *numbers) {
+    const matmul *m = gemm->context;
+    const ulna_value *a = gemm->call->inputs[0];
     int64_t first = m->left_first + row * m->left.line_stride;
-    ulna_product_load(product, a, first, m->left.depth_stride, product->depth, numbers);
+    ulna_reference_gemm_load(gemm, a, first, m->left.depth_stride, gemm->depth, numbers);
     if (m->dynamic_range == ULNA_DYNAMIC_NONE)
         return;
     ulna_dynamic_quant quant = m->tensor_quant;
     if (m->dynamic_range != ULNA_DYNAMIC_TENSOR)
         quant =
-            ulna_dynamic_quant_of(m->dynamic_range, a, first, m->left.depth_stride, product->depth);
-    ulna_dynamic_round(quant, &numbers->real, product->depth);
+            ulna_dynamic_quant_of(m->dynamic_range, a, first, m->left.depth_stride, gemm->depth);
+    ulna_dynamic_round(quant, &numbers->real, gemm->depth);
 }
 
-static void fetch_column(const ulna_product *product, int64_t column, ulna_number *numbers) {
-    const matmul *m = product->context;
-    ulna_product_load(product, product->call->inputs[1],
-                      m->right_first + column * m->right.line_stride, m->right.depth_stride,
-                      product->depth, numbers);
+static void fetch_column(const ulna_reference_gemm *gemm, int64_t column, ulna_number *numbers) {
+    const matmul *m = gemm->context;
+    ulna_reference_gemm_load(gemm, gemm->call->inputs[1],
+                             m->right_first + column * m->right.line_stride, m->right.depth_stride,
+                             gemm->depth, numbers);
 }
 
 static ulna_status run_matmul(ulna_call *call) {
@@ -96,9 +96,9 @@ static ulna_status run_matmul(ulna_call *call) {
     if (m.dynamic_range == ULNA_DYNAMIC_TENSOR)
         m.tensor_quant =
             ulna_dynamic_quant_of(m.dynamic_range, a, 0, 1, ulna_shape_count(&a->shape));
-    ulna_product product = {
+    ulna_reference_gemm gemm = {
         .call = call,
-        .domain = ulna_product_domain(call),
+        .domain = ulna_reference_gemm_domain(call),
         .rows = m.left.lines,
         .columns = m.right.lines,
         .depth = m.left.depth,
@@ -113,10 +113,10 @@ static ulna_status run_matmul(ulna_call *call) {
     batches.strides[0] = ulna_broadcast_strides(&m.left.batch, batches.shape.rank);
     batches.strides[1] = ulna_broadcast_strides(&m.right.batch, batches.shape.rank);
     ULNA_FOR_EACH_POSITION (batch, &batches) {
-        m.left_first = batches.offsets[0] * product.rows * product.depth;
-        m.right_first = batches.offsets[1] * product.columns * product.depth;
-        product.first_output = batch * product.rows * product.columns;
-        ulna_product_run(&product);
+        m.left_first = batches.offsets[0] * gemm.rows * gemm.depth;
+        m.right_first = batches.offsets[1] * gemm.columns * gemm.depth;
+        gemm.first_output = batch * gemm.rows * gemm.columns;
+        ulna_reference_gemm_run(&gemm);
         if (ulna_is_interrupted(call->interruption))
             break;
     }

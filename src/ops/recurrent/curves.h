@@ -10,7 +10,7 @@
 #ifndef CURVE_LANES
 #define CURVE_LANES 8
 #endif
-#define CURVE_STEP static inline __attribute__((always_inline))
+#define CURVE_INLINE static inline __attribute__((always_inline))
 
 /* A comparison gives all ones where it holds. */
 typedef int16_t block __attribute__((vector_size(2 * CURVE_LANES)));
@@ -21,16 +21,16 @@ enum {
     ONE_Q2 = 1 << 13,
 };
 
-CURVE_STEP block repeat(int16_t value) {
+CURVE_INLINE block repeat(int16_t value) {
     return (block){0} + value;
 }
 
-CURVE_STEP block choose(block mask, block if_true, block if_false) {
+CURVE_INLINE block choose(block mask, block if_true, block if_false) {
     return (mask & if_true) | (~mask & if_false);
 }
 
 /* Integer bits add up. Ties go upwards. */
-CURVE_STEP block multiply(block a, block b) {
+CURVE_INLINE block multiply(block a, block b) {
     block product = {0};
     for (int i = 0; i < CURVE_LANES; i++)
         product[i] = (int16_t)((((a[i] * b[i]) >> 14) + 1) >> 1);
@@ -38,11 +38,11 @@ CURVE_STEP block multiply(block a, block b) {
 }
 
 /* For x >= 0. */
-CURVE_STEP block halve(block x, int times) {
+CURVE_INLINE block halve(block x, int times) {
     return (x + (int16_t)(1 << (times - 1))) >> times;
 }
 
-CURVE_STEP block times_power_of_two(block x, int exponent) {
+CURVE_INLINE block times_power_of_two(block x, int exponent) {
     int16_t limit = (int16_t)(INT16_MAX >> exponent);
     block shifted = (block)((bits_block)x << exponent);
     return choose(x > limit, repeat(INT16_MAX),
@@ -50,7 +50,7 @@ CURVE_STEP block times_power_of_two(block x, int exponent) {
 }
 
 /* exp(x) for x in [-1/4, 0): four terms of the series around -1/8. */
-CURVE_STEP block exp_near_zero(block x) {
+CURVE_INLINE block exp_near_zero(block x) {
     const block exp_of_centre = repeat(28918), third = repeat(10923);
     block d = x + (1 << 12), d2 = multiply(d, d), d3 = multiply(d2, d), d4 = multiply(d2, d2);
     block tail = halve(multiply(halve(d4, 2) + d3, third) + d2, 1);
@@ -59,7 +59,7 @@ CURVE_STEP block exp_near_zero(block x) {
 }
 
 /* exp(x) for x <= 0. Each bit of its whole quarters contributes a factor. */
-CURVE_STEP block exp_of_negative(block x, int integer_bits) {
+CURVE_INLINE block exp_of_negative(block x, int integer_bits) {
     static const int16_t exp_of_bit[] = {25520, 19875, 12055, 4435, 600, 11, 0, 0, 0};
     int16_t quarter = (int16_t)(1 << (13 - integer_bits));
     block rest = (x & (int16_t)(quarter - 1)) - quarter, quarters = rest - x;
@@ -71,7 +71,7 @@ CURVE_STEP block exp_of_negative(block x, int integer_bits) {
 }
 
 /* 2 / (1 + x) in Q2.13 for x in [0, 1], by Newton's method from the best straight line. */
-CURVE_STEP block two_over_one_plus(block x) {
+CURVE_INLINE block two_over_one_plus(block x) {
     block divisor = (x >> 1) + (1 << 14);
     block quotient = 23130 + multiply(divisor, repeat(-15420));
     for (int newton_step = 0; newton_step < 3; newton_step++)
@@ -79,7 +79,7 @@ CURVE_STEP block two_over_one_plus(block x) {
     return quotient;
 }
 
-CURVE_STEP block negative_magnitude(block x) {
+CURVE_INLINE block negative_magnitude(block x) {
     return choose(x < 0, x, (block) - (bits_block)x);
 }
 

@@ -282,7 +282,7 @@ static ulna_status run(ulna_call *call) {
                                        &length, call->error));
         load_row(l.hidden, call->inputs[ULNA_RECURRENT_HIDDEN], sequence);
         load_row(l.cell, call->inputs[ULNA_RECURRENT_CELL], sequence);
-        for (int64_t t = 0; t < layer.steps && !ulna_is_interrupted(call->interruption); t++) {
+        for (int64_t t = 0; t < layer.timesteps && !ulna_is_interrupted(call->interruption); t++) {
             int64_t row = ulna_recurrent_row(&layer, sequence, t);
             if (t < length) {
                 step(&l, x + row * layer.inputs);

@@ -30,7 +30,7 @@ ulna_recurrent_layer ulna_recurrent_measure(const ulna_call *call, ulna_cell_kin
     int64_t gates = ulna_gate_count(kind);
     int64_t units = recurrent[0] == ULNA_UNKNOWN ? ULNA_UNKNOWN : recurrent[0] / gates;
     return (ulna_recurrent_layer){
-        .steps = x[batch_major ? 1 : 0],
+        .timesteps = x[batch_major ? 1 : 0],
         .batch = x[batch_major ? 0 : 1],
         .inputs = x[2],
         .gates = gates,
@@ -100,15 +100,15 @@ double ulna_recurrent_operations(const ulna_call *call, ulna_cell_kind kind, boo
     double per_unit = (double)layer.gates * ((double)layer.inputs + (double)layer.outputs);
     if (call->inputs[ULNA_RECURRENT_PROJECTION])
         per_unit += (double)layer.outputs;
-    return 2 * (double)layer.steps * (double)layer.batch * (double)layer.units * per_unit;
+    return 2 * (double)layer.timesteps * (double)layer.batch * (double)layer.units * per_unit;
 }
 
 ulna_status ulna_recurrent_length(const ulna_value *lengths, const ulna_recurrent_layer *layer,
                                   int64_t sequence, int64_t *length, ulna_error *error) {
-    *length = lengths ? ulna_integer_at(lengths, sequence) : layer->steps;
-    if (*length < 0 || *length > layer->steps)
+    *length = lengths ? ulna_integer_at(lengths, sequence) : layer->timesteps;
+    if (*length < 0 || *length > layer->timesteps)
         return ulna_refuse(error,
                            "sequence %" PRId64 " has length %" PRId64 ", outside [0, %" PRId64 "]",
-                           sequence, *length, layer->steps);
+                           sequence, *length, layer->timesteps);
     return ULNA_OK;
 }

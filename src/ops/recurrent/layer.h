@@ -38,7 +38,7 @@ static inline int ulna_peephole_row(int gate) {
 
 /* The sizes may be unknown while a graph is built. */
 typedef struct ulna_recurrent_layer {
-    int64_t steps, batch, inputs, gates, units, outputs;
+    int64_t timesteps, batch, inputs, gates, units, outputs;
     bool batch_major;
 } ulna_recurrent_layer;
 
@@ -51,8 +51,9 @@ double ulna_recurrent_operations(const ulna_call *call, ulna_cell_kind kind, boo
 
 /* The row of x and y that holds one step of one sequence. */
 static inline int64_t ulna_recurrent_row(const ulna_recurrent_layer *layer, int64_t sequence,
-                                         int64_t step) {
-    return layer->batch_major ? sequence * layer->steps + step : step * layer->batch + sequence;
+                                         int64_t timestep) {
+    return layer->batch_major ? sequence * layer->timesteps + timestep
+                              : timestep * layer->batch + sequence;
 }
 
 /* The number of steps that a sequence really has. `lengths` may be NULL. */

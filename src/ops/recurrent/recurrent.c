@@ -208,7 +208,7 @@ static ulna_status run(ulna_call *call) {
         load(&s, ULNA_RECURRENT_CELL, index * layer.units, layer.units, s.cell);
         for (int64_t t = 0; t < length && !ulna_is_interrupted(call->interruption); t++)
             step(&s, ulna_recurrent_row(&layer, index, attrs->reverse ? length - 1 - t : t));
-        for (int64_t t = length; t < layer.steps && layer.outputs > 0; t++)
+        for (int64_t t = length; t < layer.timesteps && layer.outputs > 0; t++)
             ulna_fill_elements(call->outputs[0],
                                ulna_recurrent_row(&layer, index, t) * layer.outputs, layer.outputs,
                                NULL);

@@ -28,9 +28,9 @@ static int compare_ranks(const void *context, int64_t a, int64_t b) {
     return r->smallest || nan_comes_last ? order : -order;
 }
 
-static ranking ranking_of(const ulna_value *x, const ulna_lanes *lanes, int64_t lane,
+static ranking ranking_of(const ulna_value *x, const ulna_lines *lanes, int64_t lane,
                           bool smallest) {
-    return (ranking){x, ulna_domain_of(x), ulna_lane_start(lanes, lane), lanes->stride,
+    return (ranking){x, ulna_domain_of(x), ulna_line_start(lanes, lane), lanes->stride,
                      .smallest = smallest};
 }
 
@@ -46,7 +46,7 @@ static ulna_status infer_arg_reduce(ulna_call *call) {
     int axis;
     ULNA_TRY(ulna_read_axis(call->inputs[1], from->rank, &axis, call->error));
     if (axis == ULNA_UNKNOWN) {
-        y->shape = ulna_open_shape(from->rank - !attrs->keep_dims);
+        y->shape = ulna_dynamic_shape(from->rank - !attrs->keep_dims);
         return ULNA_OK;
     }
     y->shape = ulna_shape_without(from, 1U << axis, attrs->keep_dims);
@@ -59,7 +59,7 @@ static ulna_status run_arg_reduce(ulna_call *call) {
     const ulna_arg_reduce_attrs *attrs = call->attrs;
     const ulna_value *x = call->inputs[0];
     int axis = ulna_axis_operand(call->inputs[1], x->shape.rank);
-    ulna_lanes lanes = ulna_lanes_of(&x->shape, axis, axis);
+    ulna_lines lanes = ulna_lines_of(&x->shape, axis, axis);
     for (int64_t lane = 0; lane < lanes.count; lane++) {
         ranking r = ranking_of(x, &lanes, lane, attrs->smallest);
         r.skips_nan = attrs->nan_rank != ULNA_NAN_LARGEST;
@@ -101,14 +101,14 @@ static ulna_status run_top_k(ulna_call *call) {
     const ulna_top_k_attrs *attrs = call->attrs;
     const ulna_value *x = call->inputs[0];
     int axis = ulna_axis_index(attrs->axis, x->shape.rank);
-    ulna_lanes from = ulna_lanes_of(&x->shape, axis, axis);
-    ulna_lanes to = ulna_lanes_of(&call->outputs[0]->shape, axis, axis);
+    ulna_lines from = ulna_lines_of(&x->shape, axis, axis);
+    ulna_lines to = ulna_lines_of(&call->outputs[0]->shape, axis, axis);
     int64_t *best = call->scratch;
     for (int64_t lane = 0; lane < from.count; lane++) {
         ranking r = ranking_of(x, &from, lane, attrs->smallest);
         ulna_sort_indices(best, to.length, from.length, compare_ranks, &r);
         for (int64_t i = 0; i < to.length; i++) {
-            int64_t index = ulna_lane_start(&to, lane) + i * to.stride;
+            int64_t index = ulna_line_start(&to, lane) + i * to.stride;
             ulna_copy_elements(call->outputs[0], index, x, r.start + best[i] * r.stride, 1);
             ulna_value_set_integer(call->outputs[1], index, best[i]);
         }

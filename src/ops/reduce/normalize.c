@@ -31,14 +31,14 @@ static ulna_status infer_normalize(ulna_call *call) {
     ULNA_TRY(ulna_expect_broadcasts_to(call->inputs[1], "the scale", shape, call->error));
     ULNA_TRY(ulna_expect_broadcasts_to(call->inputs[2], "the bias", shape, call->error));
     if (ulna_shape_count(shape) > 0)
-        ULNA_TRY(ulna_reserve_scratch(call, ulna_lanes_of(shape, first, last).count,
+        ULNA_TRY(ulna_reserve_scratch(call, ulna_lines_of(shape, first, last).count,
                                       sizeof(statistics)));
     return ulna_infer_same_shape(call);
 }
 
 static statistics measure_lane(const ulna_normalize_attrs *attrs, const ulna_value *x,
-                               const ulna_lanes *lanes, int64_t lane) {
-    int64_t start = ulna_lane_start(lanes, lane);
+                               const ulna_lines *lanes, int64_t lane) {
+    int64_t start = ulna_line_start(lanes, lane);
     double sum = 0;
     for (int64_t i = 0; attrs->kind == ULNA_NORMALIZE_STANDARD && i < lanes->length; i++)
         sum += ulna_value_get(x, start + i * lanes->stride);
@@ -60,7 +60,7 @@ static ulna_status run_normalize(ulna_call *call) {
     const ulna_value *bias = call->inputs[2];
     int first = ulna_axis_index(attrs->first_axis, x->shape.rank);
     int last = ulna_axis_index(attrs->last_axis, x->shape.rank);
-    ulna_lanes lanes = ulna_lanes_of(&x->shape, first, last);
+    ulna_lines lanes = ulna_lines_of(&x->shape, first, last);
     statistics *measured = call->scratch;
     for (int64_t lane = 0; lane < lanes.count; lane++)
         measured[lane] = measure_lane(attrs, x, &lanes, lane);

@@ -24,7 +24,7 @@ static ulna_status infer_reduce(ulna_call *call) {
         if (!axes.is_known) {
             /* Several axes may turn out to be the same one. */
             if (attrs->keep_dims || (axes.count == 1 && from->rank > 0))
-                *to = ulna_open_shape(from->rank - !attrs->keep_dims);
+                *to = ulna_dynamic_shape(from->rank - !attrs->keep_dims);
             return ULNA_OK;
         }
         ULNA_TRY(ulna_axis_mask(&axes, from->rank, true, &mask, call->error));
@@ -104,9 +104,9 @@ static ulna_status run_cumulate(ulna_call *call) {
     ulna_reduce_kind kind = attrs->product ? ULNA_REDUCE_PRODUCT : ULNA_REDUCE_SUM;
     ulna_domain domain = ulna_domain_with(ulna_domain_of(x), y);
     int axis = ulna_axis_operand(call->inputs[1], x->shape.rank);
-    ulna_lanes lanes = ulna_lanes_of(&x->shape, axis, axis);
+    ulna_lines lanes = ulna_lines_of(&x->shape, axis, axis);
     for (int64_t lane = 0; lane < lanes.count; lane++) {
-        int64_t start = ulna_lane_start(&lanes, lane);
+        int64_t start = ulna_line_start(&lanes, lane);
         ulna_number total = identity_of(kind, domain, x->type);
         for (int64_t i = 0; i < lanes.length; i++) {
             int64_t index = start + (attrs->reverse ? lanes.length - 1 - i : i) * lanes.stride;

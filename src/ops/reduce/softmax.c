@@ -21,10 +21,10 @@ static ulna_status run_softmax(ulna_call *call) {
     const ulna_softmax_attrs *attrs = call->attrs;
     const ulna_value *x = call->inputs[0];
     int axis = ulna_axis_index(attrs->axis, x->shape.rank);
-    ulna_lanes lanes = ulna_lanes_of(&x->shape, axis, axis);
+    ulna_lines lanes = ulna_lines_of(&x->shape, axis, axis);
     double *logits = call->scratch;
     for (int64_t lane = 0; lane < lanes.count; lane++) {
-        int64_t start = ulna_lane_start(&lanes, lane);
+        int64_t start = ulna_line_start(&lanes, lane);
         ulna_value_get_many(x, start, lanes.stride, lanes.length, logits);
         double largest = -INFINITY;
         for (int64_t i = 0; i < lanes.length; i++) {

@@ -53,7 +53,7 @@ static void unpack(const ulna_complex *packed, int64_t half, const ulna_complex 
 
 /* `first` and `stride` count complex numbers here. An inverse transform is a forward one that is
  * conjugated on both sides. */
-static void load(const ulna_value *x, int64_t first, const ulna_lanes *lanes, bool conjugate,
+static void load(const ulna_value *x, int64_t first, const ulna_lines *lanes, bool conjugate,
                  ulna_complex *numbers) {
     int64_t parts = ulna_shape_last(&x->shape);
     for (int64_t i = 0; i < lanes->length; i++) {
@@ -63,7 +63,7 @@ static void load(const ulna_value *x, int64_t first, const ulna_lanes *lanes, bo
     }
 }
 
-static void store(const ulna_value *y, int64_t first, const ulna_lanes *lanes, ulna_complex factors,
+static void store(const ulna_value *y, int64_t first, const ulna_lines *lanes, ulna_complex factors,
                   const ulna_complex *numbers) {
     float *floats = y->type == ULNA_FLOAT32 ? y->data : NULL;
     for (int64_t i = 0; i < lanes->length; i++) {
@@ -79,16 +79,16 @@ static void store(const ulna_value *y, int64_t first, const ulna_lanes *lanes, u
     }
 }
 
-static ulna_lanes signals_of(const ulna_value *value, int32_t axis) {
+static ulna_lines signals_of(const ulna_value *value, int32_t axis) {
     ulna_shape numbers = value->shape;
     int index = ulna_axis_index(axis, numbers.rank--);
-    return ulna_lanes_of(&numbers, index, index);
+    return ulna_lines_of(&numbers, index, index);
 }
 
 static ulna_status run(ulna_call *call) {
     const ulna_dft_attrs *attrs = call->attrs;
     const ulna_value *x = call->inputs[0], *y = call->outputs[0];
-    ulna_lanes in = signals_of(x, attrs->axis), out = signals_of(y, attrs->axis);
+    ulna_lines in = signals_of(x, attrs->axis), out = signals_of(y, attrs->axis);
     bool packed = is_packed(&x->shape, in.length);
     ulna_fft fft = ulna_fft_plan(packed ? in.length / 2 : in.length, call->scratch);
     ulna_complex *roots = fft.data + ulna_fft_memory(fft.length);
@@ -100,7 +100,7 @@ static ulna_status run(ulna_call *call) {
         factors = ulna_conjugate(factors) / (double)in.length;
 
     for (int64_t lane = 0; lane < in.count; lane++) {
-        int64_t first = ulna_lane_start(&in, lane);
+        int64_t first = ulna_line_start(&in, lane);
         if (packed)
             ulna_value_get_many(x, first, in.stride, in.length, (double *)fft.data);
         else
@@ -108,7 +108,7 @@ static ulna_status run(ulna_call *call) {
         const ulna_complex *spectrum = ulna_fft_run(&fft);
         if (packed)
             unpack(spectrum, fft.length, roots, attrs->one_sided, unpacked);
-        store(y, ulna_lane_start(&out, lane), &out, factors, packed ? unpacked : spectrum);
+        store(y, ulna_line_start(&out, lane), &out, factors, packed ? unpacked : spectrum);
     }
     return ULNA_OK;
 }

@@ -50,7 +50,7 @@ bool ulna_is_finite_constant(const ulna_tensor *constant) {
     return !ulna_type_is_float(constant->type) || isfinite(ulna_magnitudes_of(constant).largest);
 }
 
-double ulna_farthest_step(const ulna_tensor *quantised) {
+double ulna_largest_centred_value(const ulna_tensor *quantised) {
     const double lowest = (double)ulna_type_min(quantised->type);
     const double highest = (double)ulna_type_max(quantised->type);
     double farthest = 0;
@@ -88,7 +88,7 @@ bool ulna_float_averages_suffice(const ulna_node *pool) {
     double taps = 1;
     for (size_t i = 0; i < ULNA_COUNT_OF(attrs->size); i++)
         taps *= fmax(attrs->size[i], 1);
-    return worst_rounding(taps, ulna_farthest_step(x)) / taps * ulna_largest_scale(x) <=
+    return worst_rounding(taps, ulna_largest_centred_value(x)) / taps * ulna_largest_scale(x) <=
            TOLERABLE_STEPS * fabsf(y->quant.scales[0]);
 }
 
@@ -100,7 +100,8 @@ bool ulna_float_totals_suffice(const ulna_node *reduce, int64_t terms) {
     if (((const ulna_reduce_attrs *)reduce->attrs)->kind != ULNA_REDUCE_SUM ||
         x->quant.count == 0 || y->quant.count == 0)
         return true;
-    const double last_place = (double)terms * ulna_farthest_step(x) / ULNA_LARGEST_EXACT_FLOAT;
+    const double last_place =
+        (double)terms * ulna_largest_centred_value(x) / ULNA_LARGEST_EXACT_FLOAT;
     return last_place <= 1 || ROUNDINGS * last_place * ulna_largest_scale(x) <=
                                   TOLERABLE_STEPS * fabsf(y->quant.scales[0]);
 }
@@ -109,8 +110,8 @@ bool ulna_float_sums_suffice(const ulna_node *product, int64_t terms) {
     const ulna_tensor *x = product->inputs[0], *w = product->inputs[1], *y = product->outputs[0];
     if (x->quant.count == 0 || w->quant.count == 0 || y->quant.count == 0)
         return true;
-    const double error =
-        worst_rounding((double)terms, ulna_farthest_step(x) * ulna_farthest_step(w));
+    const double error = worst_rounding((double)terms, ulna_largest_centred_value(x) *
+                                                           ulna_largest_centred_value(w));
     return error * ulna_largest_scale(x) * ulna_largest_scale(w) <=
            TOLERABLE_STEPS * fabsf(y->quant.scales[0]);
 }

@@ -20,7 +20,7 @@ ulna_magnitudes ulna_magnitudes_of(const ulna_tensor *constant);
 bool ulna_is_finite_constant(const ulna_tensor *constant);
 
 /* The most steps that a stored number can be from its zero point. */
-double ulna_farthest_step(const ulna_tensor *quantised);
+double ulna_largest_centred_value(const ulna_tensor *quantised);
 double ulna_largest_scale(const ulna_tensor *quantised);
 /* Are a product's sums of so many terms, added one by one in float32, sure to be within one step
  * of its result? True unless both factors are quantised. */

@@ -50,18 +50,18 @@ static inline void ulna_walk_next(ulna_walk *walk) {
 
 /* A tensor as `count` lanes along some neighbouring axes: each has `length` elements, which lie
  * `stride` apart. */
-typedef struct ulna_lanes {
+typedef struct ulna_lines {
     int64_t count, length, stride;
-} ulna_lanes;
+} ulna_lines;
 
-static inline ulna_lanes ulna_lanes_of(const ulna_shape *shape, int first_axis, int last_axis) {
+static inline ulna_lines ulna_lines_of(const ulna_shape *shape, int first_axis, int last_axis) {
     int64_t stride = ulna_shape_span(shape, last_axis + 1, shape->rank);
-    return (ulna_lanes){.count = ulna_shape_span(shape, 0, first_axis) * stride,
+    return (ulna_lines){.count = ulna_shape_span(shape, 0, first_axis) * stride,
                         .length = ulna_shape_span(shape, first_axis, last_axis + 1),
                         .stride = stride};
 }
 
-static inline int64_t ulna_lane_start(const ulna_lanes *lanes, int64_t lane) {
+static inline int64_t ulna_line_start(const ulna_lines *lanes, int64_t lane) {
     return lane / lanes->stride * lanes->length * lanes->stride + lane % lanes->stride;
 }
 

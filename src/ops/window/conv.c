@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "ops/support/dynamic_range.h"
+#include "ops/support/gemm.h"
 #include "ops/support/operands.h"
-#include "ops/support/product.h"
 #include "ops/window/rules.h"
 
 static bool is_transposed(const ulna_node *node) {
@@ -29,7 +29,7 @@ static ulna_status check_conv(const ulna_node *node, ulna_error *error) {
             return ulna_refuse(error, "output_padding is only for a transposed convolution");
     }
     ULNA_TRY(ulna_window_check(node, error));
-    return ulna_product_check(node, attrs->dynamic_range, error);
+    return ulna_reference_gemm_check(node, attrs->dynamic_range, error);
 }
 
 static ulna_status infer_conv(ulna_call *call) {
@@ -64,7 +64,7 @@ static ulna_status infer_conv(ulna_call *call) {
     int64_t depth = group_inputs;
     for (int i = 0; i < 3; i++)
         ULNA_TRY(ulna_dim_multiply(depth, axes.sizes[i], &depth, error));
-    return ulna_product_reserve(call, depth);
+    return ulna_reference_gemm_reserve(call, depth);
 }
 
 typedef struct conv {
@@ -90,14 +90,14 @@ static int64_t source_of(const conv *c, int axis_index, int64_t output, int64_t 
     return input >= 0 && input < axis->input ? input : -1;
 }
 
-static void fetch_patch(const ulna_product *product, int64_t pixel, ulna_number *numbers) {
-    const conv *c = product->context;
+static void fetch_patch(const ulna_reference_gemm *gemm, int64_t pixel, ulna_number *numbers) {
+    const conv *c = gemm->context;
     const ulna_window_axis *axes = c->geometry.axes;
     int64_t column = pixel % axes[2].output;
     int64_t row = pixel / axes[2].output % axes[1].output;
     int64_t plane = pixel / axes[2].output / axes[1].output;
 
-    memset(numbers, 0, (size_t)product->depth * sizeof *numbers);
+    memset(numbers, 0, (size_t)gemm->depth * sizeof *numbers);
     ulna_number *tap = numbers;
     for (int64_t i = 0; i < axes[0].size; i++) {
         int64_t z = source_of(c, 0, plane, i);
@@ -108,25 +108,25 @@ static void fetch_patch(const ulna_product *product, int64_t pixel, ulna_number 
                 if (z < 0 || y < 0 || x < 0)
                     continue;
                 int64_t source = (z * axes[1].input + y) * axes[2].input + x;
-                ulna_product_load(product, product->call->inputs[0],
-                                  c->first_input + source * c->geometry.input_channels, 1,
-                                  c->group_inputs, tap);
+                ulna_reference_gemm_load(gemm, gemm->call->inputs[0],
+                                         c->first_input + source * c->geometry.input_channels, 1,
+                                         c->group_inputs, tap);
             }
         }
     }
     if (c->rounds_input)
-        ulna_dynamic_round(c->input_quant, &numbers->real, product->depth);
+        ulna_dynamic_round(c->input_quant, &numbers->real, gemm->depth);
 }
 
-static void fetch_filter(const ulna_product *product, int64_t output, ulna_number *numbers) {
-    const conv *c = product->context;
+static void fetch_filter(const ulna_reference_gemm *gemm, int64_t output, ulna_number *numbers) {
+    const conv *c = gemm->context;
     const ulna_weight_axes *w = &c->weights;
     /* In every layout the spatial axes are neighbours, so the taps lie evenly apart. */
     int64_t taps = w->sizes[0] * w->sizes[1] * w->sizes[2];
     int64_t first = c->first_weight + output * w->output_stride;
     for (int64_t tap = 0; tap < taps; tap++)
-        ulna_product_load(product, product->call->inputs[1], first + tap * w->strides[2],
-                          w->input_stride, c->group_inputs, numbers + tap * c->group_inputs);
+        ulna_reference_gemm_load(gemm, gemm->call->inputs[1], first + tap * w->strides[2],
+                                 w->input_stride, c->group_inputs, numbers + tap * c->group_inputs);
 }
 
 static ulna_status run_conv(ulna_call *call) {
@@ -143,9 +143,9 @@ static ulna_status run_conv(ulna_call *call) {
     c.group_inputs = g->input_channels / g->groups;
     if (c.group_inputs == 0) /* only the bias is left, however many taps there are */
         c.weights.sizes[0] = c.geometry.axes[0].size = 0;
-    ulna_product product = {
+    ulna_reference_gemm gemm = {
         .call = call,
-        .domain = ulna_product_domain(call),
+        .domain = ulna_reference_gemm_domain(call),
         .rows = ulna_shape_span(output, 1, output->rank - 1),
         .columns = g->output_channels / g->groups,
         .depth = c.group_inputs * g->axes[0].size * g->axes[1].size * g->axes[2].size,
@@ -156,7 +156,7 @@ static ulna_status run_conv(ulna_call *call) {
     };
     int64_t image_size = ulna_shape_span(&x->shape, 1, x->shape.rank);
     int64_t group_stride = c.is_transposed ? c.group_inputs * c.weights.input_stride
-                                           : product.columns * c.weights.output_stride;
+                                           : gemm.columns * c.weights.output_stride;
     if (attrs->dynamic_range == ULNA_DYNAMIC_TENSOR)
         c.input_quant = ulna_dynamic_quant_of(attrs->dynamic_range, x, 0, 1, g->batch * image_size);
 
@@ -167,9 +167,9 @@ static ulna_status run_conv(ulna_call *call) {
         for (int64_t group = 0; group < g->groups; group++) {
             c.first_input = image * image_size + group * c.group_inputs;
             c.first_weight = group * group_stride;
-            product.first_bias = group * product.columns;
-            product.first_output = image * product.rows * g->output_channels + product.first_bias;
-            ulna_product_run(&product);
+            gemm.first_bias = group * gemm.columns;
+            gemm.first_output = image * gemm.rows * g->output_channels + gemm.first_bias;
+            ulna_reference_gemm_run(&gemm);
             if (ulna_is_interrupted(call->interruption))
                 return ULNA_OK;
         }

@@ -187,7 +187,7 @@ ulna_status ulna_window_infer(ulna_call *call) {
     if (size)
         ULNA_TRY(ulna_read_sizes(size, "the output's size", input->rank - 2, &sizes, call->error));
 
-    ulna_shape shape = ulna_open_shape(input->rank);
+    ulna_shape shape = ulna_dynamic_shape(input->rank);
     shape.dims[0] = input->dims[0];
     for (int i = 0; i < input->rank - 2; i++) {
         ulna_window_axis axis = stated_axis(node, input, weights, i);

@@ -177,7 +177,7 @@ static ulna_status reserve_taps(ulna_call *call) {
 
 static ulna_status infer_resize(ulna_call *call) {
     int rank = call->inputs[INPUT]->shape.rank;
-    ulna_shape shape = ulna_open_shape(rank);
+    ulna_shape shape = ulna_dynamic_shape(rank);
     ULNA_TRY(ulna_expect_count(call->inputs[SCALES], "the scales", rank, call->error));
     ULNA_TRY(ulna_expect_count(call->inputs[REGION], "the region", 2 * (int64_t)rank, call->error));
     if (call->inputs[SIZES]) {

@@ -79,7 +79,7 @@ static bool bias_drowns_lsb(const ulna_layer *layer) {
     const double safe = safe_magnitude * y->quant.scales[0];
     const double lsb = x->quant.scales[0] * ulna_largest_scale(layer->weights);
     const double depth = (double)(ulna_filters_taps(&layer->filters) * layer->filters.channels);
-    return depth * ulna_farthest_step(x) * UINT8_MAX * lsb > safe &&
+    return depth * ulna_largest_centred_value(x) * UINT8_MAX * lsb > safe &&
            ulna_magnitudes_of(layer->bias).largest > safe &&
            ulna_layer_largest_sum(layer) * lsb > safe;
 }

@@ -32,7 +32,7 @@ static ulna_status reshape(ulna_step_call *call) {
     const int64_t gates = ulna_gate_count(r->kind);
     schedule *p = call->state;
     p->layer = (ulna_recurrent_layer){
-        .steps = x[r->batch_major ? 1 : 0],
+        .timesteps = x[r->batch_major ? 1 : 0],
         .batch = x[r->batch_major ? 0 : 1],
         .inputs = x[2],
         .gates = gates,
@@ -45,13 +45,14 @@ static ulna_status reshape(ulna_step_call *call) {
     const double timestep_cycles =
         ulna_gate_cycles(&r->from_hidden, batch) + (double)(batch * layer->units * CYCLES_PER_UNIT);
     /* Threads that take their own sequences need not meet at every step. */
-    int64_t threads = ulna_cpu_threads_for(call, timestep_cycles * (double)layer->steps);
+    int64_t threads = ulna_cpu_threads_for(call, timestep_cycles * (double)layer->timesteps);
     if (batch < ulna_cpu_threads_for(call, timestep_cycles))
         threads = 1;
     threads = ulna_min(threads, batch);
     p->group_size = ulna_even_length(batch, MAX_GROUP, threads);
     p->groups = ulna_divide_up(layer->batch, p->group_size);
-    p->fed_rows = ulna_clamp(layer->steps, 1, ULNA_MAX_GATE_ROWS / p->group_size) * p->group_size;
+    p->fed_rows =
+        ulna_clamp(layer->timesteps, 1, ULNA_MAX_GATE_ROWS / p->group_size) * p->group_size;
 
     int64_t columns =
         ulna_max(ULNA_LSTM_GATES * layer->units, ulna_max(layer->inputs, layer->outputs));
@@ -168,7 +169,7 @@ static void fill_after_ends(const group *g) {
     const ulna_value *y = g->call->outputs[Y];
     const int zero = y->quant.count > 0 ? y->quant.zero_points[0] : 0;
     for (int64_t i = 0; i < g->count; i++)
-        for (int64_t time = g->members[i].length; time < g->layer->steps; time++)
+        for (int64_t time = g->members[i].length; time < g->layer->timesteps; time++)
             memset(row_of(y, ulna_recurrent_row(g->layer, g->members[i].index, time)), zero,
                    (size_t)row_size(y));
 }

@@ -19,7 +19,7 @@ static inline int32_t rank_of(ulna_type type, const void *data, int64_t index, i
 
 /* The index rides in the low half of a key, so that the search is a plain maximum. */
 static inline int64_t search(ulna_type type, const void *data, const ulna_arg_reduce_attrs *attrs,
-                             const ulna_lanes *lanes, int64_t start) {
+                             const ulna_lines *lanes, int64_t start) {
     const int64_t weight = attrs->smallest ? -(INT64_C(1) << 32) : INT64_C(1) << 32;
     const uint32_t flip = attrs->last_index ? 0 : UINT32_MAX;
     const int32_t nan_rank =
@@ -39,7 +39,7 @@ static ulna_status reshape(ulna_step_call *call) {
     int axis = ulna_axis_operand(call->inputs[1], shape->rank);
     if (shape->dims[axis] > UINT32_MAX)
         return ulna_fail(call->error, ULNA_ERROR_LIMIT, "axis %d is too long to search", axis);
-    *(ulna_lanes *)call->state = ulna_lanes_of(shape, axis, axis);
+    *(ulna_lines *)call->state = ulna_lines_of(shape, axis, axis);
     return ULNA_OK;
 }
 
@@ -48,9 +48,9 @@ static void search_lines(void *context, int64_t first, int64_t end, size_t threa
     const ulna_step_call *call = context;
     const ulna_arg_reduce_attrs *attrs = call->compiled;
     const ulna_value *x = call->inputs[0];
-    const ulna_lanes *lanes = call->state;
+    const ulna_lines *lanes = call->state;
     for (int64_t lane = first; lane < end; lane++) {
-        int64_t start = lanes->stride == 1 ? lane * lanes->length : ulna_lane_start(lanes, lane);
+        int64_t start = lanes->stride == 1 ? lane * lanes->length : ulna_line_start(lanes, lane);
         int64_t index = x->type == ULNA_FLOAT32 ? search(ULNA_FLOAT32, x->data, attrs, lanes, start)
                         : x->type == ULNA_INT8  ? search(ULNA_INT8, x->data, attrs, lanes, start)
                                                 : search(ULNA_UINT8, x->data, attrs, lanes, start);
@@ -59,7 +59,7 @@ static void search_lines(void *context, int64_t first, int64_t end, size_t threa
 }
 
 static ulna_status run(ulna_step_call *call) {
-    const ulna_lanes *lanes = call->state;
+    const ulna_lines *lanes = call->state;
     ulna_cpu_run_ranges(call, lanes->count, 10 + 2 * (double)lanes->length, search_lines, call);
     return ULNA_OK;
 }
@@ -71,7 +71,7 @@ ulna_status ulna_cpu_match_arg_reduce(ulna_cpu_compiler *compiler, const ulna_no
         return ULNA_OK;
     ulna_step_desc step = {
         .kernel = "arg_reduce",
-        .state_size = sizeof(ulna_lanes),
+        .state_size = sizeof(ulna_lines),
         .reshape = reshape,
         .run = run,
     };

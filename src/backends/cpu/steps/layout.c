@@ -40,7 +40,7 @@ static void place_slice(placement *p, const ulna_step_call *call) {
     ulna_slice slice = ulna_slice_of(ulna_inputs_of(call));
     for (int axis = 0; axis < p->shape.rank; axis++) {
         p->in_whole.offset += slice.starts[axis] * p->in_whole.strides.of[axis];
-        p->in_whole.strides.of[axis] *= slice.steps[axis];
+        p->in_whole.strides.of[axis] *= slice.strides[axis];
     }
 }
 

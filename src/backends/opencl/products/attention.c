@@ -81,7 +81,7 @@ static bool is_masked(const ulna_node *node) {
 static ulna_status add_weighing(ocl_plan *plan, ocl_operand products, const ulna_shape *scores) {
     const ulna_node *node = plan->step->node;
     const ulna_attention_attrs *attrs = node->attrs;
-    const ulna_lanes rows = {ulna_shape_span(scores, 0, ULNA_SCORE_KEYS),
+    const ulna_lines rows = {ulna_shape_span(scores, 0, ULNA_SCORE_KEYS),
                              scores->dims[ULNA_SCORE_KEYS], 1};
     ocl_launch *launch;
     ULNA_TRY(ocl_add_lanes_launch(plan, &weights_kernel, products, rows, &launch));

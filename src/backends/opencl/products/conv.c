@@ -119,7 +119,7 @@ static ulna_status prepare_conv(ocl_step *step, const ocl_compiler *compiler) {
 
 static ulna_status input_of(ocl_plan *plan, const ulna_window_geometry *g, ocl_operand *x) {
     const ulna_conv_attrs *attrs = plan->step->node->attrs;
-    ulna_lanes images = {g->batch, ocl_volume_of(OCL_EACH_AXIS(g, input)) * g->input_channels, 1};
+    ulna_lines images = {g->batch, ocl_volume_of(OCL_EACH_AXIS(g, input)) * g->input_channels, 1};
     *x = ocl_input_for_weights(plan);
     return ocl_round_dynamically(plan, attrs->dynamic_range, images, x);
 }

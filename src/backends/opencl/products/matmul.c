@@ -36,7 +36,7 @@ static ulna_status plan_matmul(ocl_plan *plan) {
     stack a = stack_of(ocl_shape_of(plan, node->inputs[0]), !attrs->transpose_a);
     stack b = stack_of(ocl_shape_of(plan, node->inputs[1]), attrs->transpose_b);
     ocl_operand x = weights ? ocl_input_for_weights(plan) : ocl_operand_of(plan, node->inputs[0]);
-    ulna_lanes rows = {ulna_shape_count(&a.batch) * a.lines, a.depth, a.depth_stride};
+    ulna_lines rows = {ulna_shape_count(&a.batch) * a.lines, a.depth, a.depth_stride};
     ULNA_TRY(ocl_round_dynamically(plan, attrs->dynamic_range, rows, &x));
 
     ulna_shape batch;
@@ -61,8 +61,8 @@ static ulna_status plan_matmul(ocl_plan *plan) {
         product.x.operand.scale = product.w.operand.scale = 1;
         product.factor = &step;
         if (!ulna_float_sums_suffice(node, a.depth))
-            product.largest_term =
-                ulna_farthest_step(node->inputs[0]) * ulna_farthest_step(node->inputs[1]);
+            product.largest_term = ulna_largest_centred_value(node->inputs[0]) *
+                                   ulna_largest_centred_value(node->inputs[1]);
     }
     if (!weights) {
         product.addend = ocl_operand_of(plan, node->inputs[2]);

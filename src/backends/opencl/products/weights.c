@@ -108,10 +108,10 @@ static void fill_columns(const ocl_step *step, const ocl_packing *p, float *scal
 }
 
 static double largest_term_if_needed(const ocl_step *step, const ocl_packing *p) {
-    const double input = ulna_farthest_step(step->x);
+    const double input = ulna_largest_centred_value(step->x);
     for (int64_t column = 0; column < p->filters->columns; column++)
         if (input * (double)p->magnitudes[column] > ULNA_LARGEST_EXACT_FLOAT)
-            return input * ulna_farthest_step(step->node->inputs[1]);
+            return input * ulna_largest_centred_value(step->node->inputs[1]);
     return 0;
 }
 

@@ -132,7 +132,7 @@ static ocl_view sliced_view(const ocl_inputs *inputs) {
     ocl_view view = {0};
     for (int axis = 0; axis < slice.shape.rank; axis++) {
         view.offset += slice.starts[axis] * strides.of[axis];
-        ocl_view_add(&view, slice.shape.dims[axis], slice.steps[axis] * strides.of[axis]);
+        ocl_view_add(&view, slice.shape.dims[axis], slice.strides[axis] * strides.of[axis]);
     }
     return view;
 }

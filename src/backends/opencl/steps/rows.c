@@ -34,7 +34,7 @@ static row_set rows_along(const ulna_shape *shape, uint32_t mask) {
     return rows;
 }
 
-static row_set rows_of_lanes(ulna_lanes lanes) {
+static row_set rows_of_lanes(ulna_lines lanes) {
     return rows_along(&(ulna_shape){3, {lanes.count / lanes.stride, lanes.length, lanes.stride}},
                       2);
 }
@@ -69,7 +69,7 @@ static ulna_status add_rows(ocl_plan *plan, const ocl_kernel *kernel, ocl_operan
 }
 
 ulna_status ocl_add_lanes_launch(ocl_plan *plan, const ocl_kernel *kernel, ocl_operand x,
-                                 ulna_lanes rows, ocl_launch **launch) {
+                                 ulna_lines rows, ocl_launch **launch) {
     return add_rows(plan, kernel, x, rows_of_lanes(rows), launch);
 }
 
@@ -172,13 +172,13 @@ static ulna_status plan_normalize(ocl_plan *plan) {
 
 const ocl_rule ocl_normalize_rule = {.kernel = "normalize", .reads = 7, .plan = plan_normalize};
 
-ulna_status ocl_round_dynamically(ocl_plan *plan, ulna_dynamic_range mode, ulna_lanes rows,
+ulna_status ocl_round_dynamically(ocl_plan *plan, ulna_dynamic_range mode, ulna_lines rows,
                                   ocl_operand *x) {
     int64_t count = rows.count * rows.length;
     if (mode == ULNA_DYNAMIC_NONE || count == 0)
         return ULNA_OK;
     if (mode == ULNA_DYNAMIC_TENSOR)
-        rows = (ulna_lanes){.count = 1, .length = count, .stride = 1};
+        rows = (ulna_lines){.count = 1, .length = count, .stride = 1};
     ocl_launch *launch;
     ULNA_TRY(ocl_add_lanes_launch(plan, &round_kernel, *x, rows, &launch));
     ULNA_TRY(ocl_reserve_scratch(plan, count, x));

@@ -64,9 +64,10 @@ static tosa_value lower_slice(tosa_program *p, const ulna_node *node) {
     ulna_slice slice = ulna_slice_of(ulna_tosa_view_operands(node, &operands));
     tosa_value x = ulna_tosa_stored(p, node->inputs[0]);
     for (int axis = 0; axis < x.shape.rank; axis++) {
-        if (slice.steps[axis] == 1 || slice.shape.dims[axis] == 1)
+        if (slice.strides[axis] == 1 || slice.shape.dims[axis] == 1)
             continue;
-        x = take_evenly(p, x, axis, slice.starts[axis], slice.steps[axis], slice.shape.dims[axis]);
+        x = take_evenly(p, x, axis, slice.starts[axis], slice.strides[axis],
+                        slice.shape.dims[axis]);
         slice.starts[axis] = 0;
     }
     return ulna_tosa_slice(p, x, slice.starts, slice.shape);

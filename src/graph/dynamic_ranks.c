@@ -23,7 +23,7 @@ static bool suits_ranks(ulna_static_call *s, int first_rank, int later_rank) {
     int rank = first_rank;
     for (size_t i = 0; i < node->input_count; i++) {
         if (has_open_rank(node->inputs[i])) {
-            s->values[i].shape = ulna_open_shape(rank);
+            s->values[i].shape = ulna_dynamic_shape(rank);
             rank = later_rank;
         }
     }
@@ -47,12 +47,12 @@ bool ulna_node_is_checked(const ulna_node *node) {
     if (count_open_ranks(node) <= RANKS_TRIED_APART || node->custom || ulna_node_has_effects(node))
         return true;
     ulna_static_call s;
-    bool suits = ulna_static_call_open(&s, node) == ULNA_OK && suits_some_ranks(&s);
-    ulna_static_call_close(&s, ULNA_OK, NULL);
+    bool suits = ulna_static_call_begin(&s, node) == ULNA_OK && suits_some_ranks(&s);
+    ulna_static_call_end(&s, ULNA_OK, NULL);
     return suits;
 }
 
-ulna_status ulna_check_open_ranks(ulna_static_call *s) {
+ulna_status ulna_check_dynamic_ranks(ulna_static_call *s) {
     const ulna_node *node = s->call.node;
     if (node->custom || count_open_ranks(node) > RANKS_TRIED_APART || suits_some_ranks(s))
         return ULNA_OK;

@@ -6,7 +6,7 @@
 #include "ops/support/magnitudes.h"
 #include "passes/rules.h"
 
-bool ulna_multiplies_halves(const ulna_graph *graph) {
+bool ulna_has_16_bit_gemms(const ulna_graph *graph) {
     for (const ulna_node *node = graph->first_node; node; node = node->next)
         if ((ulna_is_conv_or_matmul(node) || node->op == ULNA_OP_ATTENTION ||
              node->op == ULNA_OP_RECURRENT) &&
@@ -74,7 +74,7 @@ static bool should_widen(const ulna_node *node) {
     return false;
 }
 
-bool ulna_widen_halves(ulna_rewriter *r, ulna_node *node) {
+bool ulna_widen_16_bit_floats(ulna_rewriter *r, ulna_node *node) {
     if (!should_widen(node))
         return false;
     ulna_builder *b = &r->b;
