@@ -191,6 +191,22 @@ TEST(rows_of_any_size_are_normalised) {
     CHECK(graph, expected, .noise = 1e-37, .has_subnormals = true);
 }
 
+/* The small epsilon magnifies any error in their means a thousand times. */
+TEST(constant_rows_are_centred_exactly) {
+    const int64_t rows = 19, length = 1500;
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_input(graph, F32, SHAPE(rows, length));
+    add_output(NODE(graph, ULNA_OP_NORMALIZE, INPUTS(x),
+                    ATTRS(normalize, ULNA_NORMALIZE_STANDARD, 1, 1, 1e-6F)));
+    add_output(NODE(graph, ULNA_OP_NORMALIZE, INPUTS(TRANSPOSE(x, 1, 0)),
+                    ATTRS(normalize, ULNA_NORMALIZE_STANDARD, 0, 0, 1e-6F)));
+    runner expected = begin(graph);
+    for (int64_t row = 1; row < rows; row++) /* the first stays random */
+        for (int64_t i = 0; i < length; i++)
+            plant(expected, 0, row * length + i, 0.7 * pow(-3, (double)row - 9));
+    CHECK(graph, expected, .noise = 1e-6);
+}
+
 TEST(pools_reductions_and_softmax_pass_extremes_on) {
     ulna_graph *graph = new_graph();
     ulna_tensor *x = add_input(graph, F32, SHAPE(EXTREME_COUNT, 3, 3, 2));
@@ -448,6 +464,7 @@ int main(void) {
         cmocka_unit_test(activations_hold_after_a_gemm),
         cmocka_unit_test(exponentials_reach_the_subnormals),
         cmocka_unit_test(rows_of_any_size_are_normalised),
+        cmocka_unit_test(constant_rows_are_centred_exactly),
         cmocka_unit_test(pools_reductions_and_softmax_pass_extremes_on),
         cmocka_unit_test(an_epsilon_is_kept_on_every_thread),
         cmocka_unit_test(an_epsilon_is_kept_after_a_gemm),

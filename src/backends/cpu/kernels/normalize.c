@@ -105,15 +105,21 @@ static void softmax_columns(const void *attrs, const ulna_line_block *block) {
     }
 }
 
-/* The elements themselves, or the squares of their distances from `centre`. */
-INLINE vfloat terms(const float *x, bool are_squares, vfloat centre, int lanes) {
-    if (!are_squares)
+/* What is summed. The last two are measured from a centre. */
+typedef enum term_kind {
+    ELEMENTS,
+    DISTANCES,
+    SQUARES,
+} term_kind;
+
+INLINE vfloat terms(const float *x, term_kind kind, vfloat centre, int lanes) {
+    if (kind == ELEMENTS)
         return vload(x, lanes);
     vfloat distance = vpad(vload(x, lanes) - centre, lanes, 0);
-    return distance * distance;
+    return kind == SQUARES ? distance * distance : distance;
 }
 
-INLINE vfloat sum_of_row(const float *x, int64_t length, bool are_squares, vfloat centre) {
+INLINE vfloat sum_of_row(const float *x, int64_t length, term_kind kind, vfloat centre) {
     vfloat total = {0};
     for (; length > 0; length -= TERMS_PER_SUM * LANES) {
         int64_t count = ulna_min(length, TERMS_PER_SUM * LANES);
@@ -121,15 +127,15 @@ INLINE vfloat sum_of_row(const float *x, int64_t length, bool are_squares, vfloa
         for (; count >= 4 * LANES; count -= 4 * LANES, x += 4 * LANES) {
             UNROLLED
             for (int i = 0; i < 4; i++)
-                sums[i] += terms(x + i * LANES, are_squares, centre, LANES);
+                sums[i] += terms(x + i * LANES, kind, centre, LANES);
         }
-        FOR_EACH_VECTOR(i, lanes, count, sums[0] += terms(x + i, are_squares, centre, lanes));
+        FOR_EACH_VECTOR(i, lanes, count, sums[0] += terms(x + i, kind, centre, lanes));
         total += (sums[0] + sums[1]) + (sums[2] + sums[3]);
     }
     return vsplat(vsum(total));
 }
 
-INLINE void sums_of_columns(const ulna_line_block *b, bool are_squares, const vfloat *centres,
+INLINE void sums_of_columns(const ulna_line_block *b, term_kind kind, const vfloat *centres,
                             vfloat *totals) {
     const int64_t vectors = ulna_divide_up(b->length, LANES);
     memset(totals, 0, (size_t)vectors * sizeof(vfloat));
@@ -139,12 +145,19 @@ INLINE void sums_of_columns(const ulna_line_block *b, bool are_squares, const vf
         for (int64_t row = first; row < ulna_min(first + TERMS_PER_SUM, b->count); row++) {
             const float *x = ulna_even_row(b->x, row);
             FOR_EACH_VECTOR(i, lanes, b->length,
-                            sums[i / LANES] +=
-                            terms(x + i, are_squares, centres[i / LANES], lanes));
+                            sums[i / LANES] += terms(x + i, kind, centres[i / LANES], lanes));
         }
         for (int64_t i = 0; i < vectors; i++)
             totals[i] += sums[i];
     }
+}
+
+/* A mean is off by up to some tens of its own last digits. That shows in the result if it lies many
+ * deviations from zero, as in nearly constant data. The mean of the distances from it then
+ * corrects it. */
+INLINE vint needs_correction(vfloat mean, vfloat squares, int64_t count) {
+    const float most_deviations = 8; /* keeps the error below 1e-4 of a deviation */
+    return mean * mean * ((float)count / (most_deviations * most_deviations)) > squares;
 }
 
 INLINE vfloat inverse_spread(const ulna_normalize_attrs *attrs, vfloat squares, int64_t count) {
@@ -199,13 +212,34 @@ static void normalize_rows(const void *untyped, const ulna_line_block *block) {
         const float *x = ulna_even_row(b.x, row);
         vfloat centre = {0};
         if (attrs->kind == ULNA_NORMALIZE_STANDARD)
-            centre = sum_of_row(x, b.length, false, centre) / (float)b.length;
-        vfloat factor = inverse_spread(attrs, sum_of_row(x, b.length, true, centre), b.length);
+            centre = sum_of_row(x, b.length, ELEMENTS, centre) / (float)b.length;
+        vfloat squares = sum_of_row(x, b.length, SQUARES, centre);
+        if (__builtin_expect(needs_correction(centre, squares, b.length)[0], false)) {
+            centre += sum_of_row(x, b.length, DISTANCES, centre) / (float)b.length;
+            squares = sum_of_row(x, b.length, SQUARES, centre);
+        }
+        vfloat factor = inverse_spread(attrs, squares, b.length);
         if (is_unreliable(factor)[0])
             normalize_in_doubles(attrs, block, row, true);
         else
             FOR_EACH_VECTOR(i, lanes, b.length, rescale(&b, row, i, centre, factor, lanes));
     }
+}
+
+/* Corrects only the columns that need it, so that none depends on which others share its block. */
+INLINE void correct_column_means(const ulna_line_block *b, vfloat *means, vfloat *squares) {
+    const int64_t vectors = ulna_divide_up(b->length, LANES);
+    vint needs = {0};
+    for (int64_t i = 0; i < vectors; i++)
+        needs |= needs_correction(means[i], squares[i], b->count);
+    if (__builtin_expect(!vany(needs), true))
+        return;
+    vfloat distances[COLUMN_VECTORS];
+    sums_of_columns(b, DISTANCES, means, distances);
+    for (int64_t i = 0; i < vectors; i++)
+        means[i] += (vfloat)((vint)(distances[i] / (float)b->count) &
+                             needs_correction(means[i], squares[i], b->count));
+    sums_of_columns(b, SQUARES, means, squares);
 }
 
 static void normalize_columns(const void *untyped, const ulna_line_block *block) {
@@ -214,10 +248,11 @@ static void normalize_columns(const void *untyped, const ulna_line_block *block)
     const int64_t vectors = ulna_divide_up(b.length, LANES);
     vfloat centres[COLUMN_VECTORS] = {{0}}, factors[COLUMN_VECTORS];
     if (attrs->kind == ULNA_NORMALIZE_STANDARD)
-        sums_of_columns(&b, false, centres, centres);
+        sums_of_columns(&b, ELEMENTS, centres, centres);
     for (int64_t i = 0; i < vectors; i++)
         centres[i] /= (float)b.count;
-    sums_of_columns(&b, true, centres, factors);
+    sums_of_columns(&b, SQUARES, centres, factors);
+    correct_column_means(&b, centres, factors);
     vint failures = {0};
     for (int64_t i = 0; i < vectors; i++) {
         factors[i] = inverse_spread(attrs, factors[i], b.count);
@@ -247,7 +282,7 @@ static void local_response(const ulna_local_response_norm_attrs *attrs, float *y
     memset(squares, 0, (size_t)(centred - squares) * sizeof(float));
     memset(centred + channels, 0, (size_t)(attrs->size / 2) * sizeof(float));
     FOR_EACH_VECTOR(i, lanes, channels,
-                    vstore(centred + i, terms(x + i, true, vsplat(0), lanes), lanes));
+                    vstore(centred + i, terms(x + i, SQUARES, vsplat(0), lanes), lanes));
     FOR_EACH_VECTOR(i, lanes, channels,
                     vstore(y + i, vload(x + i, lanes) * damping(attrs, squares + i, lanes), lanes));
 }

@@ -29,11 +29,20 @@ INLINE float3 measure_rescaled(job j, row_share s) {
     return (float3)(centre, spread_of(j, squares, unit), unit);
 }
 
+/* Sums the distances from the first element. A sum of the elements themselves would round the mean
+ * of nearly constant data by more than their spread. */
+INLINE float mean_of(job j, row_share s) {
+    float first = s.length > 0 ? load(j.x, s.start) : 0, distances = 0;
+    FOR_EACH_ELEMENT (s)
+        distances += load(j.x, i) - first;
+    return first + total_of(s, SUM, distances) / LENGTH;
+}
+
 KERNEL(normalize_rows) {
     OPEN_JOB(j);
     OPEN_ROW(s);
     const float least_spread = 0x1p-50f; /* leaves a sum of squares all its digits */
-    float centre = KIND == STANDARD ? reduce_row(j, s, MEAN, 1) : 0, squares = 0;
+    float centre = KIND == STANDARD ? mean_of(j, s) : 0, squares = 0;
     FOR_EACH_ELEMENT (s)
         squares += op_squared_difference(load(j.x, i), centre);
     float3 row = (float3)(centre, spread_of(j, total_of(s, SUM, squares), 1), 1);
