@@ -111,7 +111,7 @@ static ulna_tolerance tolerance_for(const trial *t, ulna_type type) {
     double share = type == ULNA_FLOAT16 ? roundings * ulna_type_tolerance(type) : 0;
     return (ulna_tolerance){.size = sizeof(ulna_tolerance),
                             .share = fmax(share, t->backend->tolerance),
-                            .steps = roundings};
+                            .lsbs = roundings};
 }
 
 static bool agrees(const trial *t, const ulna_session *session) {

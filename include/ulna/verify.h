@@ -16,7 +16,7 @@ typedef struct ulna_tolerance {
     size_t size;
     /* These three add up. */
     double share;  /* for floats: of the largest expected magnitude, masks (-1e9 or less) apart */
-    double steps;  /* for quantised values: of the element's own scale */
+    double lsbs;   /* for quantised values: in units of the element's own scale */
     double margin; /* for all types, in real terms */
     /* For floats: this share of the element's own magnitude is allowed in any case. */
     double relative;
@@ -35,7 +35,7 @@ typedef struct ulna_comparison {
     double actual, expected;
     double difference; /* infinite if just one of the two is NaN */
     double allowed;
-    double step; /* the element's scale, or 0 unless it is quantised */
+    double lsb; /* the element's scale, or 0 unless it is quantised */
 } ulna_comparison;
 
 /* Fails only if the two cannot be compared, as when their shapes differ. */
@@ -45,21 +45,31 @@ ULNA_API ulna_status ulna_value_compare(const ulna_value *actual, const ulna_val
 
 /* Verifying a model */
 
-/* How one tensor did. For one that a loop makes many times, this is its first fault, or else its
- * largest difference. */
+/* From best to worst. */
+typedef enum ulna_verdict {
+    ULNA_VERDICT_AGREES = 0,
+    /* It is outside the tolerance, but float32 rounding moves the reference's result as far. */
+    ULNA_VERDICT_ILL_CONDITIONED = 1,
+    ULNA_VERDICT_WRONG = 2,
+} ulna_verdict;
+
+/* How one tensor did. For one that a loop makes many times, this is the first time that it was
+ * wrong, or else its worst. */
 typedef struct ulna_finding {
-    const char *name;           /* in the original graph */
-    const ulna_step_info *step; /* that made it; NULL for an output that no step made */
-    const ulna_comparison *comparison;
+    const char *name;                  /* in the original graph */
+    const ulna_step_info *step;        /* that made it; NULL for an output that no step made */
+    const ulna_comparison *comparison; /* with the reference */
+    ulna_verdict verdict;
 } ulna_finding;
 
 typedef void ulna_finding_fn(void *user, const ulna_finding *finding);
 
 typedef struct ulna_verify_options {
     size_t size;
-    /* Replaces ulna_type_tolerance(), and the allowance for floats that a fused step rounds. */
+    /* Replaces ulna_type_tolerance(), and the allowance for floats that a fused step rounds. One
+     * that is tighter than float32's asks about rounding itself, so ill-conditioning is no excuse.
+     */
     double share;
-    bool fast_math; /* the model was compiled with it, so floats have bfloat16's tolerance */
     /* Called after the run for each tensor that was compared, in the order of their making. */
     ulna_finding_fn *visit;
     void *user;
@@ -68,7 +78,8 @@ typedef struct ulna_verify_options {
 /* Runs `graph`, from which the session's model was compiled, without passes on the reference back
  * end. Then it resets and runs the session, on the inputs that it holds. Each tensor that a step
  * makes is compared with the reference's and replaced by it, so that a layer answers for its own
- * error alone. If one is off, this gives ULNA_ERROR_BACKEND and names the first.
+ * error alone. If one is wrong, this gives ULNA_ERROR_BACKEND and names the first. With fast math,
+ * floats have bfloat16's tolerance.
  *
  * All the reference's tensors are held at once, and count towards the limit on memory. */
 ULNA_API ulna_status ulna_session_verify(ulna_session *session, const ulna_graph *graph,

@@ -109,6 +109,7 @@ struct ulna_model {
     size_t listed_count;   /* the others are there for pinned nodes */
     ulna_device **domains; /* by index; the first is NULL, for the host */
     size_t domain_count;
+    bool allows_fast_math;  /* on any of its back ends */
     ulna_program *programs; /* by graph index */
     ulna_step **steps;      /* of all programs */
     size_t step_count;

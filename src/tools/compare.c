@@ -7,7 +7,7 @@
 #include "graph/element.h"
 #include "ops/support/walk.h"
 
-/* Scales are rounded, so a difference of n steps may pass n times the scale by this factor. */
+/* Scales are rounded, so a difference of n LSBs may pass n times the scale by this factor. */
 #define ROUNDING_OF_SCALES (1 + 1e-6)
 /* Models fill what they mask with this or less. A share of that would excuse any error beside it.
  */
@@ -85,7 +85,8 @@ static double integer_distance(int64_t a, int64_t b, ulna_type type) {
 typedef struct value_pair {
     ulna_value actual, expected;
     bool compares_integers; /* the stored ones, and not the real numbers that they stand for */
-    double steps, margin, relative;
+    double lsbs, margin, relative;
+    const double *slack;
 } value_pair;
 
 static ulna_comparison compare_element(const value_pair *pair, int64_t index, int64_t source) {
@@ -95,17 +96,19 @@ static ulna_comparison compare_element(const value_pair *pair, int64_t index, in
                                .actual = ulna_value_get(actual, index),
                                .expected = ulna_value_get(expected, source)};
     if (actual->quant.count > 0)
-        element.step = fabsf(actual->quant.scales[ulna_value_quant_index(actual, index)]);
+        element.lsb = fabsf(actual->quant.scales[ulna_value_quant_index(actual, index)]);
     if (pair->compares_integers)
         element.difference =
             integer_distance(ulna_value_get_integer(actual, index),
                              ulna_value_get_integer(expected, source), actual->type) *
-            (element.step > 0 ? element.step : 1);
+            (element.lsb > 0 ? element.lsb : 1);
     else
         element.difference = real_distance(element.actual, element.expected);
-    element.allowed = pair->steps * element.step + pair->margin;
+    element.allowed = pair->lsbs * element.lsb + pair->margin;
     if (isfinite(element.expected))
         element.allowed = fmax(element.allowed, pair->relative * fabs(element.expected));
+    if (pair->slack)
+        element.allowed += pair->slack[source];
     element.agrees =
         isfinite(element.difference) && element.difference <= element.allowed * ROUNDING_OF_SCALES;
     return element;
@@ -119,8 +122,8 @@ static bool is_worse(const ulna_comparison *a, const ulna_comparison *b) {
 }
 
 ulna_status ulna_compare(const ulna_value *actual, const ulna_value *expected, const uint8_t *order,
-                         const ulna_tolerance *tolerance, ulna_comparison *worst,
-                         ulna_error *error) {
+                         const ulna_tolerance *tolerance, const double *slack,
+                         ulna_comparison *worst, ulna_error *error) {
     ulna_walk walk = walk_transposed(expected, order);
     if (!ulna_shape_equal(&actual->shape, &walk.shape))
         return ulna_fail(error, ULNA_ERROR_INVALID, "the shape is %s, where %s is expected",
@@ -128,8 +131,8 @@ ulna_status ulna_compare(const ulna_value *actual, const ulna_value *expected, c
     if ((actual->type == ULNA_COMPLEX64) != (expected->type == ULNA_COMPLEX64))
         return ulna_fail(error, ULNA_ERROR_INVALID, "the type is %s, where %s is expected",
                          ulna_type_name(actual->type), ulna_type_name(expected->type));
-    value_pair pair = {parts_of(actual), parts_of(expected), .steps = tolerance->steps,
-                       .margin = tolerance->margin};
+    value_pair pair = {parts_of(actual), parts_of(expected), .lsbs = tolerance->lsbs,
+                       .margin = tolerance->margin, .slack = slack};
     pair.compares_integers =
         ulna_type_is_integer(actual->type) && are_stored_alike(actual, expected);
     if (ulna_type_is_float(pair.actual.type)) {
@@ -188,7 +191,7 @@ ulna_status ulna_value_compare(const ulna_value *actual, const ulna_value *expec
     ulna_tolerance full;
     ULNA_TRY(ULNA_READ_SIZED(ulna_tolerance, &full, tolerance, error));
     ulna_comparison worst;
-    ULNA_TRY(ulna_compare(actual, expected, NULL, &full, &worst, error));
+    ULNA_TRY(ulna_compare(actual, expected, NULL, &full, NULL, &worst, error));
     worst.size = comparison->size;
     memcpy(comparison, &worst, worst.size < sizeof worst ? worst.size : sizeof worst);
     return ULNA_OK;

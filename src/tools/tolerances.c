@@ -4,15 +4,16 @@
 
 #include "graph/match.h"
 
-/* Of a tensor's largest value, for each product that rounds its input to 8 bits. */
+/* Of a tensor's largest value, for each convolution or matmul that rounds its input to 8 bits. */
 #define DYNAMIC_RANGE_SHARE (1.0 / 255)
 /* For float tensors in which all has cancelled, so that a share of them is nothing. */
 #define FLOAT_NOISE 1e-6
 
-bool ulna_tolerances_init(ulna_tolerances *tolerances, const ulna_graph *graph,
-                          const ulna_verify_options *options, ulna_arena *arena) {
+bool ulna_tolerances_init(ulna_tolerances *tolerances, const ulna_graph *graph, double share,
+                          bool allows_fast_math, ulna_arena *arena) {
     size_t count = graph->tensor_count;
-    *tolerances = (ulna_tolerances){.options = options,
+    *tolerances = (ulna_tolerances){.share = share,
+                                    .allows_fast_math = allows_fast_math,
                                     .is_corrected = ULNA_NEW(arena, bool, count),
                                     .last_search = ULNA_NEW(arena, size_t, count),
                                     .pending = ULNA_NEW(arena, const ulna_node *, count)};
@@ -20,10 +21,10 @@ bool ulna_tolerances_init(ulna_tolerances *tolerances, const ulna_graph *graph,
 }
 
 static double largest_scale(const ulna_quant *quant) {
-    double step = 0;
+    double lsb = 0;
     for (int64_t i = 0; i < quant->count; i++)
-        step = fmax(step, fabsf(quant->scales[i]));
-    return step;
+        lsb = fmax(lsb, fabsf(quant->scales[i]));
+    return lsb;
 }
 
 static bool rounds_its_input(const ulna_node *node) {
@@ -42,9 +43,9 @@ typedef struct hidden_error {
 } hidden_error;
 
 /* Walks back from `result` to the tensors that were corrected. Each quantised tensor on the way may
- * be a step off. That is worth one of the result's steps, or several if its own is larger. */
+ * be 1 LSB off. That is worth one of the result's LSBs, or several if its own is larger. */
 static hidden_error find_hidden_roundings(ulna_tolerances *a, const ulna_tensor *result,
-                                          double step) {
+                                          double lsb) {
     hidden_error hidden = {0};
     size_t search = ++a->search_count, count = 0;
     if (result->producer)
@@ -62,7 +63,7 @@ static hidden_error find_hidden_roundings(ulna_tolerances *a, const ulna_tensor 
             if (ulna_is_data_movement(input->producer) || input->producer->op == ULNA_OP_BITCAST)
                 continue;
             double own_lsb = largest_scale(&input->quant);
-            hidden.absolute += step > 0 ? ceil(own_lsb / step) * step : own_lsb;
+            hidden.absolute += lsb > 0 ? ceil(own_lsb / lsb) * lsb : own_lsb;
             hidden.relative += ulna_is_16_bit_float(input) ? ulna_type_tolerance(input->type) : 0;
         }
     }
@@ -71,20 +72,19 @@ static hidden_error find_hidden_roundings(ulna_tolerances *a, const ulna_tensor 
 
 ulna_tolerance ulna_tolerance_for(ulna_tolerances *tolerances, const ulna_tensor *original,
                                   const ulna_value *actual) {
-    double step = largest_scale(&actual->quant), share = ulna_type_tolerance(actual->type);
-    if (step > 0)
+    double lsb = largest_scale(&actual->quant), share = ulna_type_tolerance(actual->type);
+    if (lsb > 0)
         return (ulna_tolerance){
-            .steps = 1, .margin = find_hidden_roundings(tolerances, original, step).absolute};
+            .lsbs = 1, .margin = find_hidden_roundings(tolerances, original, lsb).absolute};
     if (share == 0) {
         /* Plain integers are exact, unless they were quantised with scales that are operands. */
         bool is_byte = actual->type == ULNA_INT8 || actual->type == ULNA_UINT8;
         return (ulna_tolerance){.margin = is_byte && makes_integers_of_floats(original->producer)};
     }
-    const ulna_verify_options *options = tolerances->options;
     hidden_error hidden = find_hidden_roundings(tolerances, original, 0);
-    if (options->share > 0)
-        return (ulna_tolerance){.share = options->share, .margin = hidden.absolute};
-    if (options->fast_math)
+    if (tolerances->share > 0)
+        return (ulna_tolerance){.share = tolerances->share, .margin = hidden.absolute};
+    if (tolerances->allows_fast_math)
         share = ulna_type_tolerance(ULNA_BFLOAT16);
     return (ulna_tolerance){.share = share + hidden.relative,
                             .margin = hidden.absolute + FLOAT_NOISE};

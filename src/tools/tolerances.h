@@ -9,7 +9,8 @@
 /* For the tensors of one original graph. Errors build up only from the last tensors that were
  * corrected, which is to say replaced by the reference's. */
 typedef struct ulna_tolerances {
-    const ulna_verify_options *options;
+    double share; /* the user's, or 0 */
+    bool allows_fast_math;
     bool *is_corrected; /* by id; the caller's to set */
     size_t *last_search;
     size_t search_count;
@@ -17,8 +18,8 @@ typedef struct ulna_tolerances {
 } ulna_tolerances;
 
 /* False if memory runs out. */
-bool ulna_tolerances_init(ulna_tolerances *tolerances, const ulna_graph *graph,
-                          const ulna_verify_options *options, ulna_arena *arena);
+bool ulna_tolerances_init(ulna_tolerances *tolerances, const ulna_graph *graph, double share,
+                          bool allows_fast_math, ulna_arena *arena);
 /* `actual` is what the optimised model has made in the place of `original`. */
 ulna_tolerance ulna_tolerance_for(ulna_tolerances *tolerances, const ulna_tensor *original,
                                   const ulna_value *actual);

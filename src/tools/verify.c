@@ -3,6 +3,8 @@
  * so that a layer answers for its own error alone. */
 #include "runtime/session.h"
 #include "tools/compare.h"
+#include "tools/conditioning.h"
+#include "tools/reference.h"
 #include "tools/tolerances.h"
 
 /* The values that a tensor of the original graph has had: a loop makes many. */
@@ -16,6 +18,7 @@ typedef struct tensor_result {
     const char *name;
     const ulna_step_info *step;
     ulna_comparison worst;
+    ulna_verdict verdict;
 } tensor_result;
 
 /* A tensor of the optimised graph. */
@@ -41,16 +44,29 @@ typedef struct verifier {
     const tensor_result *first_fault;
 } verifier;
 
-static ulna_status record_tensor(void *user, const ulna_step_info *step, const ulna_tensor *tensor,
-                                 const ulna_value *value, ulna_error *error) {
-    (void)step;
-    verifier *v = user;
-    tensor_record *record = &v->subgraphs[tensor->graph->index].records[tensor->id];
+static ulna_status append_value(verifier *v, tensor_record *record, const ulna_value *value,
+                                ulna_error *error) {
     ulna_value copy = *value;
     copy.data = ulna_arena_copy(&v->arena, value->data, value->size, 1);
     if (!copy.data || !ULNA_APPEND(&v->arena, record->values, record->count, copy))
         return ulna_out_of_memory(error);
     return ULNA_OK;
+}
+
+/* No step makes a graph's inputs, so each is recorded along with the result of its first reader. */
+static ulna_status record_tensor(void *user, const ulna_step_info *step, const ulna_tensor *tensor,
+                                 const ulna_value *value, ulna_error *error) {
+    (void)step;
+    verifier *v = user;
+    tensor_record *records = v->subgraphs[tensor->graph->index].records;
+    const ulna_node *node = tensor->producer;
+    const ulna_call *call = &v->reference->frames[tensor->graph->index].calls[node->id];
+    for (size_t i = 0; i < node->input_count; i++) {
+        const ulna_tensor *input = node->inputs[i];
+        if (input && input->is_input && records[input->id].count == records[tensor->id].count)
+            ULNA_TRY(append_value(v, &records[input->id], call->inputs[i], error));
+    }
+    return append_value(v, &records[tensor->id], value, error);
 }
 
 /* `*kept` is the tensor's result from the earlier rounds of a loop, or NULL. */
@@ -61,25 +77,50 @@ static ulna_status keep_worst(verifier *v, tensor_result **kept, const tensor_re
         if (!*kept || !ULNA_APPEND(&v->arena, v->results, v->result_count, *kept))
             return ulna_out_of_memory(error);
     }
-    const ulna_comparison *before = &(*kept)->worst, *now = &found->worst;
-    if (before->agrees && (!now->agrees || now->difference > before->difference))
+    const tensor_result *before = *kept;
+    if (found->verdict > before->verdict ||
+        (found->verdict == before->verdict && found->verdict != ULNA_VERDICT_WRONG &&
+         found->worst.difference > before->worst.difference))
         **kept = *found;
-    if (!now->agrees && !v->first_fault)
+    if (found->verdict == ULNA_VERDICT_WRONG && !v->first_fault)
         v->first_fault = *kept;
     return ULNA_OK;
 }
 
-static ulna_status compare(verifier *v, const ulna_tensor *original, const ulna_value *actual,
-                           const ulna_value *expected, const uint8_t *order, tensor_result *found,
-                           ulna_error *error) {
-    ulna_tolerances *tolerances = &v->subgraphs[original->graph->index].tolerances;
-    ulna_tolerance tolerance = ulna_tolerance_for(tolerances, original, actual);
-    if (ulna_compare(actual, expected, order, &tolerance, &found->worst, error) == ULNA_OK)
+/* One of the times that the reference ran a graph. */
+typedef struct recorded_round {
+    const tensor_record *records;
+    size_t index;
+} recorded_round;
+
+static const ulna_value *value_in_round(const void *user, const ulna_tensor *tensor) {
+    const recorded_round *round = user;
+    const tensor_record *record = &round->records[tensor->id];
+    return round->index < record->count ? &record->values[round->index] : NULL;
+}
+
+/* Fills in the comparison and the verdict. */
+static ulna_status judge(verifier *v, const ulna_tensor *original, size_t round,
+                         const ulna_value *actual, const ulna_value *expected, const uint8_t *order,
+                         tensor_result *found, ulna_error *error) {
+    subgraph_check *check = &v->subgraphs[original->graph->index];
+    ulna_tolerance tolerance = ulna_tolerance_for(&check->tolerances, original, actual);
+    ulna_error cause;
+    if (ulna_compare(actual, expected, order, &tolerance, NULL, &found->worst, &cause) != ULNA_OK)
+        return ulna_fail(error, ULNA_ERROR_BACKEND, "'%s' leaves the reference: %s", found->name,
+                         cause.message);
+    found->verdict = found->worst.agrees ? ULNA_VERDICT_AGREES : ULNA_VERDICT_WRONG;
+    if (found->worst.agrees || tolerance.share < ulna_type_tolerance(ULNA_FLOAT32))
         return ULNA_OK;
-    ulna_error_prefix(error, "'%s' leaves the reference", found->name);
-    if (error)
-        error->status = ULNA_ERROR_BACKEND;
-    return ULNA_ERROR_BACKEND;
+
+    recorded_round recorded = {check->records, round};
+    ulna_history history = {check->tolerances.is_corrected, value_in_round, &recorded};
+    ulna_mismatch mismatch = {v->tested, original, actual, expected, order, &tolerance, history};
+    bool is_explained = false;
+    ULNA_TRY(ulna_explain_by_rounding(&mismatch, &is_explained, error));
+    if (is_explained)
+        found->verdict = ULNA_VERDICT_ILL_CONDITIONED;
+    return ULNA_OK;
 }
 
 /* An importer's lowering leaves its inner tensors unnamed, but gives its nodes the file's name. */
@@ -96,13 +137,14 @@ static ulna_status check_tensor(void *user, const ulna_step_info *step, const ul
     subgraph_check *check = &v->subgraphs[tensor->graph->index];
     const tensor_record *record = &check->records[tensor->origin];
     tensor_progress *progress = &check->progress[tensor->id];
-    if (progress->times_made >= record->count) /* such as an input, transposed */
+    const ulna_tensor *original = check->original->tensors[tensor->origin];
+    if (progress->times_made >= record->count || original->is_input)
         return ULNA_OK;
 
-    const ulna_tensor *original = check->original->tensors[tensor->origin];
-    const ulna_value *expected = &record->values[progress->times_made++];
+    size_t round = progress->times_made++;
+    const ulna_value *expected = &record->values[round];
     tensor_result found = {.name = name_of(original), .step = step};
-    ULNA_TRY(compare(v, original, value, expected, tensor->origin_order, &found, error));
+    ULNA_TRY(judge(v, original, round, value, expected, tensor->origin_order, &found, error));
     ulna_overwrite(value, expected, tensor->origin_order);
     check->tolerances.is_corrected[original->id] = true;
     return keep_worst(v, &progress->result, &found, error);
@@ -116,8 +158,8 @@ static ulna_status check_outputs(verifier *v, ulna_error *error) {
         const ulna_tensor *original = graph->outputs[i].tensor;
         const ulna_value *actual = ulna_session_output(v->tested, i);
         tensor_result found = {.name = actual->name}, *kept = NULL;
-        ULNA_TRY(compare(v, original, actual, ulna_session_output(v->reference, i), NULL, &found,
-                         error));
+        ULNA_TRY(judge(v, original, 0, actual, ulna_session_output(v->reference, i), NULL, &found,
+                       error));
         if (found.worst.difference > 0 || !is_corrected[original->id])
             ULNA_TRY(keep_worst(v, &kept, &found, error));
     }
@@ -138,20 +180,9 @@ static ulna_status feed_reference(const verifier *v, ulna_error *error) {
 }
 
 static ulna_status create_reference(verifier *v, const ulna_graph *graph, ulna_error *error) {
-    ulna_model_options compiling = {.size = sizeof compiling,
-                                    .backends = "reference",
-                                    .skip_passes = true,
-                                    .timeout_ns = v->tested->timeout_ns,
-                                    .keep_mapped = true}; /* the graph outlives it */
     /* With one seed, both sessions draw the same random numbers. */
     ULNA_TRY(ulna_ensure_seed(v->tested, error));
-    ulna_model *model = NULL;
-    ULNA_TRY(ulna_graph_compile(graph, &compiling, &model, error));
-    ulna_session_options running = {.size = sizeof running, .threads = 1, .seed = v->tested->seed};
-    ulna_status status = ulna_session_create(model, &running, &v->reference, error);
-    ulna_model_release(model);
-    ULNA_TRY(status);
-    ulna_session_set_timeout(v->reference, v->tested->timeout_ns);
+    ULNA_TRY(ulna_create_reference_session(graph, v->tested, &v->reference, error));
     return feed_reference(v, error);
 }
 
@@ -184,7 +215,8 @@ static ulna_status set_up(verifier *v, ulna_error *error) {
         check->records = ULNA_NEW(&v->arena, tensor_record, check->original->tensor_count);
         check->progress = ULNA_NEW(&v->arena, tensor_progress, optimised->graphs[i]->tensor_count);
         if (!check->records || !check->progress ||
-            !ulna_tolerances_init(&check->tolerances, check->original, &v->options, &v->arena))
+            !ulna_tolerances_init(&check->tolerances, check->original, v->options.share,
+                                  v->tested->model->allows_fast_math, &v->arena))
             return ulna_out_of_memory(error);
     }
     return ULNA_OK;
@@ -205,10 +237,10 @@ static ulna_status report(const verifier *v, ulna_error *error) {
     size_t fault_count = 0;
     for (size_t i = 0; i < v->result_count; i++) {
         const tensor_result *result = v->results[i];
-        fault_count += !result->worst.agrees;
+        fault_count += result->verdict == ULNA_VERDICT_WRONG;
         if (v->options.visit)
-            v->options.visit(v->options.user,
-                             &(ulna_finding){result->name, result->step, &result->worst});
+            v->options.visit(v->options.user, &(ulna_finding){result->name, result->step,
+                                                              &result->worst, result->verdict});
     }
     const tensor_result *first = v->first_fault;
     if (!first)

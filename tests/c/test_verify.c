@@ -42,7 +42,7 @@ TEST(a_mask_excuses_no_error_beside_it) {
 }
 
 TEST(integers_are_exact_unless_they_are_quantised) {
-    ulna_tolerance usual = {.share = 0.5, .steps = 1};
+    ulna_tolerance usual = {.share = 0.5, .lsbs = 1};
     assert_false(compare(VALUE(ULNA_INT64, int64_t, INT64_MAX),
                          VALUE(ULNA_INT64, int64_t, INT64_MAX - 1), usual)
                      .agrees);
@@ -54,7 +54,7 @@ TEST(integers_are_exact_unless_they_are_quantised) {
     assert_true(compare(near, expected, usual).agrees);
     ulna_comparison worst = compare(far, expected, usual);
     assert_false(worst.agrees);
-    assert_true(worst.difference == 0.5 && worst.step == 0.25);
+    assert_true(worst.difference == 0.5 && worst.lsb == 0.25);
 }
 
 TEST(values_that_cannot_be_compared_are_refused) {
@@ -77,7 +77,7 @@ static ulna_graph *loop_after_product(double factor) {
 }
 
 static void count_faults(void *count, const ulna_finding *finding) {
-    *(size_t *)count += !finding->comparison->agrees;
+    *(size_t *)count += finding->verdict == ULNA_VERDICT_WRONG;
 }
 
 TEST(a_layer_answers_for_its_own_error_alone) {
@@ -103,6 +103,56 @@ TEST(a_layer_answers_for_its_own_error_alone) {
     ulna_graph_release(empty);
 }
 
+static void keep_verdict(void *verdict, const ulna_finding *finding) {
+    *(ulna_verdict *)verdict = finding->verdict;
+}
+
+/* Runs `faulty`, whose one node stands for a kernel that is off, against `graph`. Releases both. */
+static ulna_verdict verdict_on(ulna_graph *faulty, ulna_graph *graph, real_list x) {
+    runner run = open_runner(faulty, REFERENCE);
+    feed_input(run, 0, SHAPE(2, 3), x);
+    ulna_verdict verdict = ULNA_VERDICT_AGREES;
+    ulna_verify_options options = {sizeof options, .visit = keep_verdict, .user = &verdict};
+    ulna_status status = ulna_session_verify(run.session, graph, &options, &error);
+    assert_int_equal(status, verdict == ULNA_VERDICT_WRONG ? ULNA_ERROR_BACKEND : ULNA_OK);
+    close_runner(run);
+    ulna_graph_release(faulty);
+    ulna_graph_release(graph);
+    return verdict;
+}
+
+static ulna_graph *weighted_sum(real_list weights) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_input(graph, F32, SHAPE(2, 3));
+    add_output(
+        NODE(graph, ULNA_OP_MATMUL, INPUTS(x, add_constant(graph, F32, SHAPE(3, 1), weights))));
+    return graph;
+}
+
+TEST(cancellation_excuses_one_rounding_and_only_where_it_occurs) {
+    const real_list x = REALS(1e5, 1e5, 0, 0, 0, 1), right = REALS(1, -1, 1);
+    assert_int_equal(verdict_on(weighted_sum(REALS(1 + 0x1p-23, -1, 1)), weighted_sum(right), x),
+                     ULNA_VERDICT_ILL_CONDITIONED);
+    assert_int_equal(verdict_on(weighted_sum(REALS(1 + 0x1p-20, -1, 1)), weighted_sum(right), x),
+                     ULNA_VERDICT_WRONG);
+    assert_int_equal(verdict_on(weighted_sum(REALS(1, -1, 1.001)), weighted_sum(right), x),
+                     ULNA_VERDICT_WRONG);
+}
+
+static ulna_graph *one_unary(ulna_unary_attrs attrs) {
+    ulna_graph *graph = new_graph();
+    add_output(NODE(graph, ULNA_OP_UNARY, INPUTS(add_input(graph, F32, SHAPE(2, 3))),
+                    .attrs = &attrs, .attrs_size = sizeof attrs));
+    return graph;
+}
+
+/* The least change of a whole number moves its floor by 1. */
+TEST(a_jump_excuses_nothing) {
+    ulna_graph *one_less = one_unary((ulna_unary_attrs){ULNA_UNARY_LINEAR, 1, -1});
+    ulna_graph *right = one_unary((ulna_unary_attrs){.kind = ULNA_UNARY_FLOOR});
+    assert_int_equal(verdict_on(one_less, right, REALS(1, 2, 3, 4, 5, 6)), ULNA_VERDICT_WRONG);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(floats_may_differ_by_a_share_of_the_largest_finite_one),
@@ -110,6 +160,8 @@ int main(void) {
         cmocka_unit_test(integers_are_exact_unless_they_are_quantised),
         cmocka_unit_test(values_that_cannot_be_compared_are_refused),
         cmocka_unit_test(a_layer_answers_for_its_own_error_alone),
+        cmocka_unit_test(cancellation_excuses_one_rounding_and_only_where_it_occurs),
+        cmocka_unit_test(a_jump_excuses_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

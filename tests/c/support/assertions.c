@@ -69,7 +69,7 @@ void assert_value(const ulna_value *actual, ulna_shape shape, real_list expected
 void assert_values_agree(const ulna_value *actual, const ulna_value *expected, double tolerance) {
     assert_int_equal(actual->type, expected->type);
     ulna_tolerance allowed = {
-        .size = sizeof allowed, .share = fmax(tolerance, precision_of(expected->type)), .steps = 1};
+        .size = sizeof allowed, .share = fmax(tolerance, precision_of(expected->type)), .lsbs = 1};
     ulna_comparison worst = {.size = sizeof worst};
     ulna_error error;
     assert_ok(ulna_value_compare(actual, expected, &allowed, &worst, &error), &error);

@@ -117,7 +117,7 @@ static void compare(const ulna_value *actual, const uint8_t *order, const ulna_v
     ulna_tolerance tolerance = {.margin = margin, .relative = STEP_TOLERANCE};
     ulna_comparison worst;
     ulna_error error;
-    assert_ok(ulna_compare(actual, expected, order, &tolerance, &worst, &error), &error);
+    assert_ok(ulna_compare(actual, expected, order, &tolerance, NULL, &worst, &error), &error);
     if (!worst.agrees && margin != INFINITY)
         fail_test("element %" PRId64 " of %s%zu %s is %g, not %g within %g", worst.index, what,
                   number, ulna_shape_text(&actual->shape).text, worst.actual, worst.expected,

@@ -205,3 +205,34 @@ def test_both_sides_draw_the_same_unseeded_noise(tmp_path):
     model = parse("g (float[64] x) => (y) { noise = RandomNormalLike(x)  y = Add(x, noise) }")
     path = written(tmp_path, "m.onnx", model.SerializeToString())
     assert "agree with the reference" in output_of("verify", path)
+
+
+# A layer norm as JAX exports it, with the variance as E[x^2] - E[x]^2.
+MOMENTS = """
+    mean = ReduceMean(x, axes)  squares = Mul(x, x)  mean_square = ReduceMean(squares, axes)
+    squared_mean = Mul(mean, mean)  variance = Sub(mean_square, squared_mean)
+    padded = Add(variance, epsilon)  deviation = Sqrt(padded)
+    centred = Sub(x, mean)  y = Div(centred, deviation)
+"""
+PLACES_OF_MOMENTS = {
+    "alone": f"g (float[4,64] x) => (float[4,64] y) {{ {MOMENTS} }}",
+    "in a loop": f"""g (float[4,64] first) => (float[4,64] last) {{
+        last = Loop(two, yes, first) <
+            body = b (int64 i, bool more, float[4,64] x) => (bool again, float[4,64] y) {{
+                again = Identity(more)  {MOMENTS}
+            }}>
+    }}""",
+}
+
+
+@pytest.mark.parametrize("place", PLACES_OF_MOMENTS)
+def test_a_kernel_is_not_blamed_for_the_files_own_cancellation(tmp_path, place):
+    constants = {"axes": np.int64([1]), "epsilon": np.float32(1e-6)}
+    constants |= {"two": np.int64(2), "yes": np.bool_(True)}
+    model = parse(PLACES_OF_MOMENTS[place], **constants)
+    path = written(tmp_path, "m.onnx", model.SerializeToString())
+    assert "ill-conditioned" not in output_of("verify", path)
+    x = written(tmp_path, "x.npy", 300 + floats(4, 64))
+    (row,) = (row for row in output_of("verify", path, "-i", x).splitlines() if "normalize" in row)
+    assert "ill-conditioned" in row
+    assert ulna("verify", path, "-i", x, "--tolerance", 1e-5).returncode == 1
