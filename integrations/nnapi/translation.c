@@ -41,8 +41,8 @@ static void settle_output(ulna_source_op *op, size_t index, const nn_type *decla
                         ulna_shape_text(&(*y)->shape).text, ulna_shape_text(&declared->shape).text);
 }
 
-static void run_lowering(const ANeuralNetworksModel *model, nn_step *step) {
-    ulna_source_op *op = &step->op;
+static void run_lowering(ulna_source_op *op) {
+    const nn_step *step = (const nn_step *)op;
     const nn_operation *operation = step->operation;
     for (size_t i = 0; i < operation->inputs.count; i++) {
         if (!step->operands[i] && !operation->slots[i].is_optional)
@@ -62,8 +62,6 @@ static void run_lowering(const ANeuralNetworksModel *model, nn_step *step) {
         nn_lower_as(op, NULL);
     if (is_channels_first)
         op->outputs[0] = ulna_build_channels_first(op->b, op->outputs[0], 4, NULL);
-    for (size_t i = 0; i < op->output_count; i++)
-        settle_output(op, i, &nn_operand_at(model, operation->outputs, i)->type);
 }
 
 /* `values` is by operand, and holds those that are not constants. */
@@ -74,11 +72,12 @@ static ulna_status lower(translation *t, const nn_operation *operation, ulna_ten
     nn_list outputs = operation->outputs;
     ulna_builder b = {.graph = t->graph, .error = t->error};
     ulna_tensor_desc *descs = ULNA_NEW(&t->arena, ulna_tensor_desc, outputs.count);
-    const ulna_lowering own = {.name = operation->row->name};
+    const ulna_lowering own = {operation->row->name, .lower = run_lowering};
     nn_step step = {
-        .op = {&own, &b, &t->arena, ULNA_NEW(&t->arena, ulna_tensor *, inputs.count + 1),
-               .output_descs = descs, .outputs = ULNA_NEW(&t->arena, ulna_tensor *, outputs.count),
-               .output_count = outputs.count, .find_option = nn_find_option},
+        .op = {&own, &b, &t->arena, &nn_feeder,
+               ULNA_NEW(&t->arena, ulna_tensor *, inputs.count + 1), .output_descs = descs,
+               .outputs = ULNA_NEW(&t->arena, ulna_tensor *, outputs.count),
+               .output_count = outputs.count},
         .operation = operation,
         .operands = ULNA_NEW(&t->arena, ulna_tensor *, inputs.count),
     };
@@ -93,9 +92,11 @@ static ulna_status lower(translation *t, const nn_operation *operation, ulna_ten
     for (size_t i = 0; i < outputs.count; i++)
         ULNA_TRY(describe(t, outputs.items[i], &descs[i]));
     b.name = descs[0].name;
-    run_lowering(t->model, &step);
-    for (size_t i = 0; i < outputs.count; i++)
+    ULNA_TRY(ulna_lower_op(&step.op));
+    for (size_t i = 0; i < outputs.count; i++) {
+        settle_output(&step.op, i, &nn_operand_at(t->model, outputs, i)->type);
         values[outputs.items[i]] = step.op.outputs[i];
+    }
     return b.status;
 }
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "tflite/versions.h"
+
 typedef enum storage {
     AS_BOOL,
     AS_INT,
@@ -81,7 +83,7 @@ static const struct {
     STRUCT(MIRROR_PAD, FIELD(mode, ENUM_FROM_ONE)),
     STRUCT(MULTINOMIAL RANDOM_STANDARD_NORMAL RANDOM_UNIFORM, INT(seed), INT(seed2)),
     STRUCT(ONE_HOT, INT(axis)),
-    STRUCT(PACK UNPACK, INT(count), INT(axis)),
+    STRUCT(PACK, INT(values_count), INT(axis)),
     STRUCT(REDUCE_WINDOW, INT(reduce_function)),
     STRUCT(RESHAPE, FIELD(new_shape, INTS)),
     STRUCT(RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR, FLAG(align_corners),
@@ -103,6 +105,7 @@ static const struct {
     STRUCT(UNIDIRECTIONAL_SEQUENCE_LSTM, ACTIVATION, REAL(cell_clip), REAL(proj_clip),
         FLAG(time_major), ASYMMETRIC(3)),
     STRUCT(UNIDIRECTIONAL_SEQUENCE_RNN, FLAG(time_major), ACTIVATION, ASYMMETRIC(3)),
+    STRUCT(UNPACK, INT(num), INT(axis)),
 };
 /* clang-format on */
 
@@ -201,4 +204,20 @@ ulna_source_option tfl_find_parameter(const ulna_source_op *op, const tfl_node_v
         offset += layouts[f->storage].size;
     }
     return (ulna_source_option){0};
+}
+
+void tfl_refuse_unread_parameters(const ulna_source_op *op, const tfl_node_view *node,
+                                  tfl_release release) {
+    if (node->version > tfl_newest_version(op->lowering->name))
+        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED,
+                        "its version %d is newer than Ulna, so it may have options that Ulna "
+                        "cannot read",
+                        node->version);
+    for (const field *f = fields_of(op->lowering->name); f && f->name; f++) {
+        size_t length = strlen(f->name);
+        bool is_list = f->storage >= AS_INTS;
+        if (!ulna_option_was_read(op, f->name, length) &&
+            ulna_option_is_set(tfl_find_parameter(op, node, release, f->name), is_list))
+            ulna_refuse_if_unread(op, f->name, length);
+    }
 }

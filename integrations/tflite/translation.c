@@ -42,11 +42,18 @@ static ulna_source_option find_option(const ulna_source_op *op, const char *name
     return tfl_find_parameter(op, s->node, s->release, name);
 }
 
+static void refuse_unread_options(const ulna_source_op *op) {
+    const step *s = (const step *)op;
+    tfl_refuse_unread_parameters(op, s->node, s->release);
+}
+
 static const char *name_function(const ulna_source_op *op, int64_t subgraph) {
     (void)subgraph;
     ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "a delegate cannot read its subgraph");
     return NULL;
 }
+
+static const ulna_feeder feeder = {find_option, refuse_unread_options, name_function};
 
 static ulna_status load_constant(tfl_translation *t, int index, const tfl_tensor_view *view,
                                  ulna_error *error) {
@@ -107,9 +114,8 @@ ulna_status tfl_translate(tfl_translation *t, const tfl_node_view *node, ulna_er
         .op = {ulna_find_lowering(b.name, node->code == TFL_CUSTOM), &b, &t->arena,
                .outputs = ULNA_NEW(&t->arena, ulna_tensor *, node->outputs.count),
                .output_count = node->outputs.count, .intermediate_count = node->intermediates.count,
-               .find_option = find_option, .custom_options = node->custom_options,
-               .custom_options_size = (size_t)node->custom_options_size,
-               .name_function = name_function},
+               .feeder = &feeder, .custom_options = node->custom_options,
+               .custom_options_size = (size_t)node->custom_options_size},
         .node = node,
         .release = t->host->release,
     };

@@ -3,9 +3,7 @@
 #include "nnapi/operations/operations.h"
 
 void nn_lower_as(ulna_source_op *op, const char *twin) {
-    op->lowering = ulna_find_lowering(twin ? twin : ((nn_step *)op)->operation->row->twin, false);
-    if (op->b->status == ULNA_OK)
-        ulna_lower_op(op);
+    ulna_lower_as(op, twin ? twin : ((nn_step *)op)->operation->row->twin);
 }
 
 /* Elements */

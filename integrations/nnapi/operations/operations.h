@@ -43,8 +43,8 @@ typedef struct nn_step {
 const nn_row *nn_find_row(int32_t code);
 /* Checks the operands' types, and fills the slots. */
 int nn_match_signature(ANeuralNetworksModel *model, nn_operation *operation);
-/* For ulna_source_op.find_option. */
-ulna_source_option nn_find_option(const ulna_source_op *op, const char *name);
+/* Presents the operands that a signature names as options. */
+extern const ulna_feeder nn_feeder;
 /* Runs TFLite's lowering of that name, or the row's twin if it is NULL. */
 void nn_lower_as(ulna_source_op *op, const char *twin);
 

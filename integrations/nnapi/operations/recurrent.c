@@ -153,7 +153,7 @@ void nn_adapt_quantized_16bit_lstm(ulna_source_op *op) {
     basic.op.outputs = outputs;
     basic.op.output_count = ULNA_COUNT_OF(outputs);
     basic.op.variables = (const int32_t[]){NONE, NONE, NONE, NONE, NONE};
-    basic.op.find_option = as_basic_kernel;
+    basic.op.feeder = &(const ulna_feeder){.find_option = as_basic_kernel};
     nn_lower_as(&basic.op, NULL);
     op->outputs[0] = outputs[1];
     op->outputs[1] = outputs[0];

@@ -161,11 +161,24 @@ static ulna_source_option find_code(const ulna_source_op *op, const char *name, 
     return ulna_integer_option(op, (int64_t)code - first);
 }
 
-ulna_source_option nn_find_option(const ulna_source_op *op, const char *name) {
+static ulna_source_option find_option(const ulna_source_op *op, const char *name) {
     if (strcmp(name, "padding") == 0)
         return find_code(op, name, ANEURALNETWORKS_PADDING_SAME, ANEURALNETWORKS_PADDING_VALID);
     ulna_source_option option = find_named(op, name);
-    if (!option.type && strcmp(name, "fused_activation_function") == 0)
+    if (!option.type && strcmp(name, "fused_activation_function") == 0) {
+        ULNA_DISMISS_OPTIONS(op, "fuse");
         return find_code(op, "fuse", ANEURALNETWORKS_FUSED_NONE, ANEURALNETWORKS_FUSED_RELU6);
+    }
     return option;
 }
+
+static void refuse_unread_options(const ulna_source_op *op) {
+    const nn_step *step = (const nn_step *)op;
+    for (size_t i = 0; i < step->operation->inputs.count; i++) {
+        const char *name = step->operation->slots[i].name;
+        if (name && step->operands[i])
+            ulna_refuse_if_unread(op, name, strcspn(name, " "));
+    }
+}
+
+const ulna_feeder nn_feeder = {find_option, .refuse_unread_options = refuse_unread_options};

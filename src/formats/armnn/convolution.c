@@ -115,6 +115,8 @@ static void lower_conv_transpose(ulna_source_op *op) {
 /* Matrices */
 
 static void lower_fully_connected(ulna_source_op *op) {
+    /* parameter() finds the weights wherever they are. */
+    ULNA_DISMISS_OPTIONS(op, "constantWeights");
     ulna_builder *b = op->b;
     ulna_matmul_attrs attrs = {.transpose_b =
                                    ulna_option_bool(op, "transposeWeightsMatrix", false)};

@@ -62,6 +62,8 @@ static entry *recall(reader *r, const ulna_name_map *map, uint32_t key) {
 
 /* A stand-in is for an operator that Arm NN lacked. It runs the one registered under its name. */
 static void lower_stand_in(ulna_source_op *op) {
+    /* The layer's slots tell these. */
+    ULNA_DISMISS_OPTIONS(op, "numInputs", "numOutputs");
     ulna_lowering_build_registered(op, op->b->name);
 }
 
@@ -107,14 +109,19 @@ static bool is_lowered_by(const entry *e, void (*lower)(ulna_source_op *)) {
 /* Listing the layers */
 
 static ulna_source_option find_option(const ulna_source_op *op, const char *name) {
-    const ulna_armnn_layer *layer = ulna_armnn_layer_of(op);
-    if (!layer->kind->descriptor)
-        return (ulna_source_option){0};
-    ulna_source_option option = ulna_search_fields(
-        ulna_fb_child(layer->table, ULNA_ARMNN_DESCRIPTOR), layer->kind->descriptor, name);
+    ulna_source_option option = ulna_search_fields(ulna_armnn_descriptor(op),
+                                                   ulna_armnn_layer_of(op)->kind->descriptor, name);
     ulna_armnn_spend(op, ulna_type_bytes(option.type, (int64_t)option.count));
     return option;
 }
+
+static void refuse_unread_options(const ulna_source_op *op) {
+    ulna_fb_table descriptor = ulna_armnn_descriptor(op);
+    if (ulna_armnn_spend(op, descriptor.slot_count))
+        ulna_refuse_unread_fields(op, descriptor, ulna_armnn_layer_of(op)->kind->descriptor);
+}
+
+static const ulna_feeder feeder = {find_option, .refuse_unread_options = refuse_unread_options};
 
 static uint64_t feature(const reader *r, size_t slot) {
     return ulna_fb_unsigned(ulna_fb_child(r->root, GRAPH_FEATURES), slot, sizeof(uint32_t));
@@ -123,10 +130,7 @@ static uint64_t feature(const reader *r, size_t slot) {
 static void list_layer(reader *r, entry *e, ulna_fb_table any, ulna_storage *file) {
     const ulna_armnn_kind *kind = ulna_armnn_kind_of(ulna_fb_unsigned(any, ANY_KIND, 1));
     e->layer = (ulna_armnn_layer){
-        .op = {.lowering = find_lowering(kind),
-               .b = &r->b,
-               .arena = &r->arena,
-               .find_option = find_option},
+        .op = {.lowering = find_lowering(kind), .b = &r->b, .arena = &r->arena, .feeder = &feeder},
         .kind = kind,
         .table = ulna_fb_child(any, ANY_LAYER),
         .file = file,

@@ -8,6 +8,7 @@
 
 #include "formats/format.h"
 #include "formats/lowerings/fields.h"
+#include "formats/lowerings/lowering.h"
 
 /* The schema (schema.c) */
 
@@ -71,6 +72,8 @@ ulna_tensor *ulna_armnn_constant(const ulna_source_op *op, ulna_fb_table table, 
 /* Pays for work that shared parts of the file could multiply. False once the builder has failed. */
 bool ulna_armnn_spend(const ulna_source_op *op, uint64_t cost);
 
+/* The layer's descriptor, which has no fields if its kind has no descriptor. */
+ulna_fb_table ulna_armnn_descriptor(const ulna_source_op *op);
 /* An enum's value, which is below `count`. */
 int32_t ulna_armnn_choice(const ulna_source_op *op, const char *name, int32_t fallback,
                           size_t count);
@@ -92,6 +95,6 @@ void ulna_armnn_build_on_image(ulna_source_op *op, ulna_armnn_layout fallback, u
     ulna_armnn_build_on_image(op, fallback, code, attrs, (ulna_tensor *[]){__VA_ARGS__},           \
                               sizeof((ulna_tensor *[]){__VA_ARGS__}) / sizeof(ulna_tensor *))
 /* Leaves the layer to the lowering of a TFLite operator, with these inputs. */
-void ulna_armnn_lower_as(ulna_source_op *op, const char *twin, ulna_tensor **inputs, size_t count);
+void ulna_armnn_lower_as(ulna_source_op *op, const char *name, ulna_tensor **inputs, size_t count);
 
 #endif

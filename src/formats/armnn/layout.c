@@ -116,6 +116,8 @@ static void lower_slice(ulna_source_op *op) {
 }
 
 static void lower_strided_slice(ulna_source_op *op) {
+    /* The bounds are given axis by axis, so the layout has no effect. */
+    ULNA_DISMISS_OPTIONS(op, "dataLayout");
     ulna_tensor *inputs[] = {op->inputs[0], ulna_option_vector(op, "begin"),
                              ulna_option_vector(op, "end"), ulna_option_vector(op, "stride")};
     ulna_armnn_lower_as(op, "STRIDED_SLICE", inputs, ULNA_COUNT_OF(inputs));
@@ -129,6 +131,8 @@ static void lower_gather(ulna_source_op *op) {
 
 /* Without an input to update, the first operand is the shape of one that is all zeros. */
 static void lower_scatter_nd(ulna_source_op *op) {
+    /* It applies only with axisEnabled. */
+    ULNA_DISMISS_OPTIONS(op, "axis");
     static const ulna_scatter_kind kinds[] = {ULNA_SCATTER_REPLACE, ULNA_SCATTER_ADD,
                                               ULNA_SCATTER_SUB, ULNA_SCATTER_MAX, ULNA_SCATTER_MIN};
     ulna_builder *b = op->b;

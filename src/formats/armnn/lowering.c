@@ -1,4 +1,6 @@
 /* What the lowerings of Arm NN's layers share. */
+#include <string.h>
+
 #include "formats/armnn/layer.h"
 
 bool ulna_armnn_spend(const ulna_source_op *op, uint64_t cost) {
@@ -8,6 +10,15 @@ bool ulna_armnn_spend(const ulna_source_op *op, uint64_t cost) {
     else
         *budget -= cost;
     return op->b->status == ULNA_OK;
+}
+
+ulna_fb_table ulna_armnn_descriptor(const ulna_source_op *op) {
+    const ulna_armnn_layer *layer = ulna_armnn_layer_of(op);
+    /* These two kinds keep their constants in the descriptor's slot. */
+    bool has_bare_constant = strcmp(layer->kind->name, "Constant") == 0 ||
+                             strcmp(layer->kind->name, "QuantizedLstm") == 0;
+    return has_bare_constant ? (ulna_fb_table){.buffer = layer->table.buffer}
+                             : ulna_fb_child(layer->table, ULNA_ARMNN_DESCRIPTOR);
 }
 
 int32_t ulna_armnn_choice(const ulna_source_op *op, const char *name, int32_t fallback,
@@ -45,14 +56,10 @@ void ulna_armnn_build_on_image(ulna_source_op *op, ulna_armnn_layout fallback, u
                              is_channels_first ? ulna_build_channels_first(b, y, rank, NULL) : y);
 }
 
-void ulna_armnn_lower_as(ulna_source_op *op, const char *twin, ulna_tensor **inputs, size_t count) {
-    const ulna_lowering *found = ulna_find_lowering(twin, false);
-    ulna_lowering lowering = found ? *found : *ulna_find_lowering(twin, true);
-    lowering.is_custom = false; /* its options are the descriptor's all the same */
-    ulna_armnn_layer disguised = *ulna_armnn_layer_of(op);
-    disguised.op.lowering = &lowering;
-    disguised.op.inputs = inputs;
-    disguised.op.input_count = count;
-    disguised.op.claimed_shapes = NULL;
-    ulna_lower_op(&disguised.op);
+void ulna_armnn_lower_as(ulna_source_op *op, const char *name, ulna_tensor **inputs, size_t count) {
+    ulna_armnn_layer adapted = *ulna_armnn_layer_of(op);
+    adapted.op.inputs = inputs;
+    adapted.op.input_count = count;
+    adapted.op.claimed_shapes = NULL;
+    ulna_lower_as(&adapted.op, name);
 }

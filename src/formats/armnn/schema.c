@@ -10,6 +10,7 @@
 #define CONVOLUTION PADS, STRIDES, INT(dilationX), INT(dilationY), FLAG(biasEnabled), LAYOUT
 #define POOL_MODES BYTE(outputShapeRounding), BYTE(paddingMethod), LAYOUT
 #define ALIGNMENT FLAG(alignCorners), FLAG(halfPixelCenters)
+#define ORIGINS INT(concatAxis), INT(numViews), INT(numDimensions), NESTED(viewOrigins)
 #define LSTM_PARTS FLAG(cifgEnabled), FLAG(peepholeEnabled), FLAG(projectionEnabled), \
     FLAG(layerNormEnabled)
 #define LSTM INT(activationFunc), REAL(cellClip), REAL(projectionClip), LSTM_PARTS
@@ -25,7 +26,7 @@ static const ulna_armnn_kind kinds[] = {
     PLAIN(Constant),
     LAYER(Convolution2d, CONVOLUTION),
     LAYER(DepthwiseConvolution2d, CONVOLUTION),
-    LAYER(FullyConnected, FLAG(biasEnabled), FLAG(transposeWeightsMatrix)),
+    LAYER(FullyConnected, FLAG(biasEnabled), FLAG(transposeWeightsMatrix), FLAG(constantWeights)),
     PLAIN(Input),
     [10] = PLAIN(Multiplication),
     PLAIN(Output),
@@ -47,12 +48,12 @@ static const ulna_armnn_kind kinds[] = {
     LAYER(ResizeBilinear, INT(targetWidth), INT(targetHeight), LAYOUT, ALIGNMENT),
     PLAIN(Subtraction),
     LAYER(StridedSlice, INTS(begin), INTS(end), INTS(stride), INT(begin_mask), INT(end_mask),
-        INT(shrink_axis_mask), INT(ellipsis_mask), INT(new_axis_mask)),
+        INT(shrink_axis_mask), INT(ellipsis_mask), INT(new_axis_mask), LAYOUT),
     LAYER(Gather, INT(axis)),
     [30] = LAYER(Mean, INTS(axis), FLAG(keepDims)),
-    PLAIN(Merger),
+    LAYER(Merger, ORIGINS),
     LAYER(L2Normalization, LAYOUT, REAL(eps)),
-    PLAIN(Splitter),
+    LAYER(Splitter, NESTED(origins), NESTED(viewSizes), FLAG(hasAxis), INT(axis)),
     LAYER(DetectionPostProcess, INT(max_detections), INT(max_classes_per_detection),
         INT(detections_per_class), REAL(nms_score_threshold), REAL(nms_iou_threshold),
         INT(num_classes), FLAG(use_regular_nms), REAL(x_scale), REAL(y_scale), REAL(w_scale),
@@ -63,12 +64,12 @@ static const ulna_armnn_kind kinds[] = {
     PLAIN(Dequantize),
     PLAIN(Merge),
     [40] = PLAIN(Switch),
-    PLAIN(Concat),
+    LAYER(Concat, ORIGINS),
     LAYER(SpaceToDepth, INT(blockSize), LAYOUT),
     PLAIN(Prelu),
     LAYER(TransposeConvolution2d, PADS, STRIDES, FLAG(biasEnabled), LAYOUT),
     LAYER(Resize, INT(targetHeight), INT(targetWidth), BYTE(method), LAYOUT, ALIGNMENT),
-    LAYER(Stack, INT(axis)),
+    LAYER(Stack, INT(axis), INT(numInputs), INTS(inputShape)),
     PLAIN(Abs),
     LAYER(ArgMinMax, BYTE(argMinMaxFunction), INT(axis)),
     LAYER(Slice, INTS(begin), INTS(size)),
@@ -76,7 +77,7 @@ static const ulna_armnn_kind kinds[] = {
     LAYER(InstanceNormalization, REAL(gamma), REAL(beta), REAL(eps), LAYOUT),
     LAYER(LogSoftmax, REAL(beta), INT(axis)),
     LAYER(Comparison, BYTE(operation)),
-    PLAIN(StandIn),
+    LAYER(StandIn, INT(numInputs), INT(numOutputs)),
     LAYER(ElementwiseUnary, BYTE(operation)),
     LAYER(Transpose, INTS(dimMappings)),
     LAYER(QLstm, LSTM_PARTS, REAL(cellClip), REAL(projectionClip), REAL(inputIntermediateScale),

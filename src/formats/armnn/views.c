@@ -24,13 +24,11 @@ static ulna_shape read_point(const ulna_source_op *op, ulna_fb_vector list, size
     return point;
 }
 
-static ulna_fb_table descriptor_of(const ulna_source_op *op) {
-    return ulna_fb_child(ulna_armnn_layer_of(op)->table, ULNA_ARMNN_DESCRIPTOR);
-}
-
 static void lower_splitter(ulna_source_op *op) {
+    /* The views are read below, and they imply the axis. */
+    ULNA_DISMISS_OPTIONS(op, "origins", "viewSizes", "hasAxis", "axis");
     ulna_builder *b = op->b;
-    ulna_fb_table views = descriptor_of(op);
+    ulna_fb_table views = ulna_armnn_descriptor(op);
     ulna_fb_vector origins = ulna_fb_children(ulna_fb_child(views, VIEWS_ORIGINS), ORIGINS_LIST);
     for (size_t i = 0; i < op->output_count && b->status == ULNA_OK; i++) {
         ulna_shape start = read_point(op, origins, i);
@@ -98,9 +96,11 @@ static ulna_tensor *join(const ulna_source_op *op, const part *parts, size_t cou
                            (ulna_tensor *[]){ulna_armnn_like_output(op)}, 1);
 }
 
-/* The descriptor's axis is only a hint, which those who set the origins themselves leave wrong. */
 static void lower_concat(ulna_source_op *op) {
-    ulna_fb_vector origins = ulna_fb_children(descriptor_of(op), ORIGINS_LIST);
+    /* The origins are read below, and they imply the rest. The axis is only a hint, which those who
+     * set the origins themselves leave wrong. */
+    ULNA_DISMISS_OPTIONS(op, "viewOrigins", "concatAxis", "numViews", "numDimensions");
+    ulna_fb_vector origins = ulna_fb_children(ulna_armnn_descriptor(op), ORIGINS_LIST);
     part *parts = ULNA_LOWERING_NEW(op, part, op->input_count);
     if (!parts)
         return;
@@ -111,6 +111,8 @@ static void lower_concat(ulna_source_op *op) {
 }
 
 static void lower_stack(ulna_source_op *op) {
+    /* The inputs tell these. */
+    ULNA_DISMISS_OPTIONS(op, "numInputs", "inputShape");
     ulna_armnn_lower_as(op, "PACK", op->inputs, op->input_count);
 }
 

@@ -40,8 +40,9 @@ static void lower_pool(ulna_source_op *op) {
     bool is_global = strides[0] == 0 && strides[1] == 0 && strides[2] == 0;
     int first = ulna_armnn_is_channels_first(op, "dataLayout", ULNA_ARMNN_NHWC) ? 2 : 1;
     for (int axis = 0; axis < axes; axis++) {
-        int64_t size = is_global ? ulna_lowering_static_dim(op, op->inputs[0], first + axis)
-                                 : ulna_option_int(op, names_of(axis, axes)->size, 0);
+        int32_t stated = ulna_option_int(op, names_of(axis, axes)->size, 0);
+        int64_t size =
+            is_global ? ulna_lowering_static_dim(op, op->inputs[0], first + axis) : stated;
         attrs.size[axis] = (int32_t)ulna_min(size, INT32_MAX);
     }
     ULNA_ARMNN_BUILD_ON_IMAGE(op, ULNA_ARMNN_NHWC, ULNA_OP_POOL, &attrs, op->inputs[0]);

@@ -4,10 +4,6 @@
 #include "formats/graphdef/operators.h"
 #include "formats/lowerings/expressions.h"
 
-static const ulna_graphdef_node *node_of(const ulna_source_op *op) {
-    return ((const ulna_graphdef_op *)op)->node;
-}
-
 /* `message` is NULL if there was no memory for it. */
 static void require(ulna_source_op *op, ulna_tensor *condition, const char *message) {
     ulna_tensor *is_left_out = ((const ulna_graphdef_op *)op)->is_left_out;
@@ -30,7 +26,7 @@ void ulna_graphdef_lower_check_numerics(ulna_source_op *op) {
     };
     ulna_builder *b = op->b;
     ulna_tensor *x = op->inputs[0];
-    ulna_pb_bytes note = ulna_graphdef_attribute(node_of(op), "message").bytes;
+    ulna_pb_bytes note = ulna_graphdef_read_attribute(op, "message").bytes;
     int length = (int)ulna_min((int64_t)note.size, LONGEST_NOTE);
     require(
         op,
@@ -43,7 +39,7 @@ void ulna_graphdef_lower_check_numerics(ulna_source_op *op) {
 void ulna_graphdef_lower_ensure_shape(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *x = op->outputs[0] = op->inputs[0];
-    ulna_shape wanted = ulna_graphdef_shape(b, ulna_graphdef_attribute(node_of(op), "shape").bytes);
+    ulna_shape wanted = ulna_graphdef_shape(b, ulna_graphdef_read_attribute(op, "shape").bytes);
     if (wanted.rank == ULNA_UNKNOWN)
         return;
     const char *message = ulna_arena_format(op->arena, "the tensor does not have the shape %s",

@@ -47,14 +47,12 @@ static ulna_source_option from_operand(const ulna_source_op *op, size_t index, c
 }
 
 static ulna_source_option find_option(const ulna_source_op *op, const char *name) {
-    ulna_graphdef_op *fed = (ulna_graphdef_op *)op;
+    const ulna_graphdef_op *fed = (const ulna_graphdef_op *)op;
     for (size_t i = 0; i < ULNA_COUNT_OF(fed->row->operand_options); i++)
         if (fed->row->operand_options[i] && strcmp(fed->row->operand_options[i], name) == 0)
             return from_operand(op, 1 + i, name);
 
     ulna_pb_field value = ulna_graphdef_attribute(fed->node, name);
-    if (!ULNA_APPEND(op->arena, fed->asked, fed->asked_count, name))
-        ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
     if (value.number == ULNA_GRAPHDEF_LIST)
         return copy_integers(op, value.bytes);
     if (value.number == ULNA_GRAPHDEF_TEXT)
@@ -68,6 +66,32 @@ static ulna_source_option find_option(const ulna_source_op *op, const char *name
         if (strcmp(defaults[i].op, fed->node->op) == 0 && strcmp(defaults[i].name, name) == 0)
             return (ulna_source_option){ULNA_FLOAT32, &defaults[i].value, 1};
     return (ulna_source_option){0};
+}
+
+/* A file need not leave out defaults, and Ulna knows only those that it reads. So any attribute
+ * that is present counts as set. */
+static void refuse_unread_attributes(const ulna_source_op *op) {
+    const ulna_graphdef_op *fed = (const ulna_graphdef_op *)op;
+    if (fed->row->dismissed)
+        ulna_dismiss_options(op, fed->row->dismissed);
+    ULNA_DISMISS_OPTIONS(op, fed->row->count_attribute);
+    ulna_pb_cursor cursor = ulna_pb_open(fed->node->message);
+    ulna_pb_bytes name;
+    for (ulna_pb_field value; ulna_graphdef_next_attribute(&cursor, &name, &value);) {
+        /* A leading underscore marks a tool's note. Types are the inputs', or have been read. */
+        bool is_note = name.size > 0 && name.data[0] == '_';
+        if (!is_note && value.number != ULNA_GRAPHDEF_TYPE &&
+            !ulna_option_was_read(op, (const char *)name.data, name.size)) {
+            ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "attribute '%.*s' is not supported",
+                            (int)ulna_min((int64_t)name.size, INT16_MAX), name.data);
+            return;
+        }
+    }
+}
+
+ulna_pb_field ulna_graphdef_read_attribute(const ulna_source_op *op, const char *name) {
+    ULNA_DISMISS_OPTIONS(op, name);
+    return ulna_graphdef_attribute(((const ulna_graphdef_op *)op)->node, name);
 }
 
 ulna_type ulna_graphdef_result_type(ulna_builder *b, const ulna_graphdef_node *node) {
@@ -112,39 +136,23 @@ static void declare_outputs(ulna_graphdef_op *fed, size_t least) {
         ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory");
 }
 
-/* Custom operators count as builtins here, since their options are attributes all the same. */
-static ulna_lowering twin_of(const ulna_source_op *op, const char *name) {
-    const ulna_lowering *found = ulna_find_lowering(name, false);
-    if (!found && !(found = ulna_find_lowering(name, true))) {
-        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "TFLite's %s is not supported", name);
-        return (ulna_lowering){0};
-    }
-    ulna_lowering row = *found;
-    row.is_custom = false;
-    return row;
+static void lower_as_shared(ulna_source_op *op) {
+    ulna_lower_as(op, ((const ulna_graphdef_op *)op)->row->shared);
 }
 
-static ulna_status lower_with(ulna_source_op *op, const ulna_lowering *row) {
-    const ulna_lowering *outer = op->lowering;
-    op->lowering = row;
-    if (op->b->status == ULNA_OK)
-        ulna_lower_op(op);
-    op->lowering = outer;
-    return op->b->status;
-}
-
-void ulna_graphdef_lower_as(ulna_source_op *op, const char *twin) {
-    ulna_lowering row = twin_of(op, twin);
-    lower_with(op, &row);
+static size_t count_outputs_of(const char *shared) {
+    const ulna_lowering *found = ulna_find_lowering(shared, false);
+    found = found ? found : ulna_find_lowering(shared, true);
+    return found ? found->outputs : 1;
 }
 
 ulna_status ulna_graphdef_lower(ulna_graphdef_op *op) {
+    static const ulna_feeder feeder = {find_option,
+                                       .refuse_unread_options = refuse_unread_attributes};
+    static const ulna_lowering shared = {"", .lower = lower_as_shared};
     const ulna_graphdef_row *row = op->row;
-    ulna_lowering lowering = row->twin ? twin_of(&op->op, row->twin) : row->lowering;
-    op->op.lowering = &row->lowering;
-    op->op.find_option = find_option;
-    declare_outputs(op, lowering.outputs);
-    ULNA_TRY(lower_with(&op->op, &lowering));
-    ulna_graphdef_refuse_unread_attributes(op);
-    return op->op.b->status;
+    op->op.lowering = row->shared ? &shared : &row->lowering;
+    op->op.feeder = &feeder;
+    declare_outputs(op, row->shared ? count_outputs_of(row->shared) : row->lowering.outputs);
+    return op->op.b->status == ULNA_OK ? ulna_lower_op(&op->op) : op->op.b->status;
 }

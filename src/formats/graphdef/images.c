@@ -68,6 +68,8 @@ static void read_explicit_padding(const ulna_source_op *op, layout l, ulna_windo
 }
 
 static ulna_window read_window(const ulna_source_op *op, layout l) {
+    /* TensorFlow writes an empty list unless the padding is EXPLICIT. */
+    ULNA_DISMISS_OPTIONS(op, "explicit_paddings");
     ulna_window window = {0};
     read_extents(op, l, "strides", window.strides);
     if (ulna_has_option(op, "dilations"))
@@ -240,7 +242,7 @@ void ulna_graphdef_lower_depth(ulna_source_op *op) {
 /* Interpolation gives floats, whatever it is given. */
 void ulna_graphdef_lower_bilinear(ulna_source_op *op) {
     op->inputs[0] = ulna_build_cast(op->b, op->inputs[0], ULNA_FLOAT32);
-    ulna_graphdef_lower_as(op, "RESIZE_BILINEAR");
+    ulna_lower_as(op, "RESIZE_BILINEAR");
 }
 
 /* TensorFlow changed the kernel, and its treatment of edges, when it centred the pixels. */

@@ -12,7 +12,7 @@
 
 typedef struct ulna_graphdef_row {
     const char *name;
-    const char *twin;       /* the TFLite operator that does the same... */
+    const char *shared;     /* the name of the shared lowering that does the same... */
     ulna_lowering lowering; /* ...or else this */
     /* The results' type is that of this attribute, or `default_type`, or the first input's. */
     const char *type_attribute;
@@ -20,6 +20,7 @@ typedef struct ulna_graphdef_row {
     const char *count_attribute; /* gives the number of results */
     /* Options that TensorFlow passes as the second and third inputs, which must be constants. */
     const char *operand_options[2];
+    const char *const *dismissed; /* attributes that cannot change a result, up to a NULL */
 } ulna_graphdef_row;
 
 typedef struct ulna_graphdef_op {
@@ -28,8 +29,6 @@ typedef struct ulna_graphdef_op {
     const ulna_graphdef_node *node;
     ulna_storage *storage;
     ulna_tensor *is_left_out; /* for a check in a branch: whether a run passes that by */
-    const char **asked;       /* the names that its lowering has looked for */
-    size_t asked_count;
 } ulna_graphdef_op;
 
 /* The table (operators.c) */
@@ -45,11 +44,8 @@ ulna_type ulna_graphdef_result_type(ulna_builder *b, const ulna_graphdef_node *n
 /* Adds a node's operators, given the builder, arena and inputs in `op->op`, and fills the outputs
  * there. */
 ulna_status ulna_graphdef_lower(ulna_graphdef_op *op);
-/* For a lowering that has adjusted the inputs: continues as a TFLite operator. */
-void ulna_graphdef_lower_as(ulna_source_op *op, const char *twin);
-
-/* For a node that has been lowered (attributes.c). Fails as the builder does. */
-void ulna_graphdef_refuse_unread_attributes(const ulna_graphdef_op *op);
+/* Reads an attribute that is not numbers or text, and so cannot be read as an option. */
+ulna_pb_field ulna_graphdef_read_attribute(const ulna_source_op *op, const char *name);
 
 /* Lowerings of operators that can fail the run (checks.c) */
 

@@ -79,6 +79,12 @@ static void lower_binary(ulna_source_op *op) {
     ULNA_BUILD_ACTIVATED(op, ULNA_OP_BINARY, &attrs, op->inputs[0], op->inputs[1]);
 }
 
+static void lower_add_or_sub(ulna_source_op *op) {
+    /* This only chooses between two of TFLite's int16 kernels. */
+    ULNA_DISMISS_OPTIONS(op, "pot_scale_int16");
+    lower_binary(op);
+}
+
 /* One more axis, for the real and the imaginary part. */
 static ulna_tensor *complex_parts(ulna_builder *b, ulna_tensor *x) {
     return reinterpret(b, x, ULNA_FLOAT32);
@@ -186,6 +192,8 @@ static void build_cast(ulna_source_op *op, bool saturates) {
 }
 
 static void lower_cast(ulna_source_op *op) {
+    /* The tensors have these types. */
+    ULNA_DISMISS_OPTIONS(op, "in_data_type", "out_data_type");
     build_cast(op, true);
 }
 
@@ -201,7 +209,7 @@ static void lower_conversion(ulna_source_op *op) {
 /* clang-format off */
 const ulna_lowering ulna_elementwise_lowerings[] = {
     ULNA_LOWERING(ABS, 1, 1, lower_unary, ULNA_UNARY_ABS),
-    ULNA_LOWERING(ADD, 2, 1, lower_binary, ULNA_BINARY_ADD),
+    ULNA_LOWERING(ADD, 2, 1, lower_add_or_sub, ULNA_BINARY_ADD),
     ULNA_LOWERING(ADD_N, 1, 1, lower_add_n, 0),
     ULNA_LOWERING(ATAN2, 2, 1, lower_binary, ULNA_BINARY_ATAN2),
     ULNA_LOWERING(BITCAST, 1, 1, lower_conversion, ULNA_OP_BITCAST),
@@ -278,7 +286,7 @@ const ulna_lowering ulna_elementwise_lowerings[] = {
     ULNA_LOWERING(STABLEHLO_SHIFT_LEFT, 2, 1, lower_binary, ULNA_BINARY_SHIFT_LEFT),
     ULNA_LOWERING(STABLEHLO_SUBTRACT, 2, 1, lower_binary, ULNA_BINARY_SUB),
     ULNA_LOWERING(STABLEHLO_TANH, 1, 1, lower_unary, ULNA_UNARY_TANH),
-    ULNA_LOWERING(SUB, 2, 1, lower_binary, ULNA_BINARY_SUB),
+    ULNA_LOWERING(SUB, 2, 1, lower_add_or_sub, ULNA_BINARY_SUB),
     ULNA_LOWERING(TANH, 1, 1, lower_unary, ULNA_UNARY_TANH),
     {0},
 };

@@ -1,8 +1,8 @@
-/* Options that lie in a FlatBuffer's table, found by name. */
+/* Options that are the fields of a FlatBuffers table. */
 #ifndef ULNA_FORMATS_LOWERINGS_FIELDS_H
 #define ULNA_FORMATS_LOWERINGS_FIELDS_H
 
-#include "formats/lowerings/lowering.h"
+#include "formats/lowerings/options.h"
 #include "formats/wire/flatbuffer.h"
 
 typedef struct ulna_option_field {
@@ -21,11 +21,17 @@ typedef struct ulna_option_field {
 #define INTS(name) {#name, ULNA_INT32, true}
 #define LONGS(name) {#name, ULNA_INT64, true}
 #define REALS(name) {#name, ULNA_FLOAT32, true}
-/* A table's fields in the order of their slots. Its name is for the reader alone. */
+/* A table or a list of tables, which a lowering reads for itself and then dismisses. */
+#define NESTED(name) {#name, ULNA_UINT32, false}
+/* A table's fields in the order of their slots. `name` only documents which table it is. */
 #define TABLE(name, ...) ((const ulna_option_field[]){__VA_ARGS__, {0}})
 /* clang-format on */
 
+/* `fields` is NULL for a table that has none. */
 ulna_source_option ulna_search_fields(ulna_fb_table table, const ulna_option_field *fields,
                                       const char *name);
+/* Fails if the table sets a field that was not read, or has one that is newer than `fields`. */
+void ulna_refuse_unread_fields(const ulna_source_op *op, ulna_fb_table table,
+                               const ulna_option_field *fields);
 
 #endif

@@ -35,6 +35,8 @@ static void lower_where(ulna_source_op *op) {
 }
 
 static void lower_unique(ulna_source_op *op) {
+    /* The output has this type. */
+    ULNA_DISMISS_OPTIONS(op, "idx_out_type");
     ulna_tensor *outputs[] = {NULL, ulna_lowering_output(op, 1)};
     ulna_build_node(op->b, ULNA_OP_UNIQUE, NULL, op->inputs, 1, outputs, 2);
     ulna_lowering_set_moved_output(op, 0, outputs[0]);

@@ -18,6 +18,8 @@ static ulna_tensor *shape_option(const ulna_source_op *op) {
 }
 
 static void lower_reshape(ulna_source_op *op) {
+    /* A usable second input overrides this. */
+    ULNA_DISMISS_OPTIONS(op, "new_shape");
     ulna_tensor *shape = ulna_lowering_input(op, 1);
     bool is_usable = shape && ulna_type_is_integer(shape->type) &&
                      (shape->shape.rank == 1 || !ulna_has_option(op, "new_shape"));
@@ -57,6 +59,8 @@ static void lower_concatenation(ulna_source_op *op) {
 }
 
 static void lower_pack(ulna_source_op *op) {
+    /* It is the count of inputs. */
+    ULNA_DISMISS_OPTIONS(op, "values_count");
     ulna_concat_attrs attrs = {ulna_option_int(op, "axis", 0)};
     ulna_tensor **parts = ULNA_LOWERING_NEW(op, ulna_tensor *, op->input_count);
     if (!parts)
@@ -69,6 +73,8 @@ static void lower_pack(ulna_source_op *op) {
 /* Gives one part for each output, or NULL. */
 static ulna_tensor **split(ulna_source_op *op, ulna_tensor *x, ulna_tensor *axis,
                            ulna_tensor *sizes) {
+    /* Both are the count of outputs. */
+    ULNA_DISMISS_OPTIONS(op, "num_splits", "num");
     ulna_tensor **parts = ULNA_LOWERING_NEW(op, ulna_tensor *, op->output_count);
     ulna_build_node(op->b, ULNA_OP_SPLIT, NULL, (ulna_tensor *[]){x, axis, sizes}, 3, parts,
                     op->output_count);
@@ -121,6 +127,8 @@ static void lower_mirror_pad(ulna_source_op *op) {
 /* Shapes */
 
 static void lower_shape(ulna_source_op *op) {
+    /* The output has this type. */
+    ULNA_DISMISS_OPTIONS(op, "out_type");
     ULNA_BUILD_INTO(op->b, ulna_lowering_output(op, 0), ULNA_OP_SHAPE, NULL, op->inputs[0]);
 }
 

@@ -54,7 +54,7 @@ static void lower_without_scales(ulna_source_op *op) {
             ulna_lowering_set_moved_output(op, i, op->outputs[i]);
 }
 
-ulna_status ulna_lower_op(ulna_source_op *op) {
+static void run_lowering(ulna_source_op *op) {
     const ulna_lowering *lowering = op->lowering;
     for (size_t i = 0; i < lowering->inputs; i++)
         if (!ulna_lowering_input(op, i))
@@ -65,7 +65,31 @@ ulna_status ulna_lower_op(ulna_source_op *op) {
     op->first_tensor_id = op->b->graph->tensor_count;
     if (op->b->status == ULNA_OK)
         (must_ignore_scales(op) ? lower_without_scales : lowering->lower)(op);
+}
+
+ulna_status ulna_lower_op(ulna_source_op *op) {
+    ulna_options_read read = {0};
+    op->options_read = &read;
+    run_lowering(op);
+    if (op->b->status == ULNA_OK && op->lowering->is_custom)
+        ulna_refuse_unread_keys(op);
+    else if (op->b->status == ULNA_OK)
+        op->feeder->refuse_unread_options(op);
+    op->options_read = NULL;
     return op->b->status;
+}
+
+void ulna_lower_as(ulna_source_op *op, const char *name) {
+    const ulna_lowering *outer = op->lowering, *found = ulna_find_lowering(name, false);
+    if (!found && !(found = ulna_find_lowering(name, true))) {
+        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "TFLite's %s is not supported", name);
+        return;
+    }
+    ulna_lowering inner = *found;
+    inner.is_custom = false;
+    op->lowering = &inner;
+    run_lowering(op);
+    op->lowering = outer;
 }
 
 void *ulna_lowering_allocate(const ulna_source_op *op, size_t count, size_t size) {
@@ -142,6 +166,8 @@ ulna_tensor *ulna_lowering_weights(const ulna_source_op *op, const ulna_tensor *
 
 ulna_tensor *ulna_lowering_bias(const ulna_source_op *op, const ulna_tensor *x,
                                 const ulna_tensor *weights, ulna_tensor *bias) {
+    /* The bias has this type, and Ulna's sums are exact in any case. */
+    ULNA_DISMISS_OPTIONS(op, "quantized_bias_type");
     if (op->b->status != ULNA_OK || !bias || !ulna_type_is_integer(bias->type) ||
         x->quant.count != 1 || weights->quant.count == 0 || weights->quant.block_size)
         return bias;
@@ -225,14 +251,13 @@ void ulna_lowering_build_registered(ulna_source_op *op, const char *name) {
     ulna_node_desc desc = {
         .op = ULNA_OP_CUSTOM,
         .name = b->name,
-        .attrs = op->custom_options,
-        .attrs_size = op->custom_options_size,
         .inputs = op->inputs,
         .input_count = op->input_count,
         .outputs = op->outputs,
         .output_count = op->output_count,
         .custom_name = name,
     };
+    desc.attrs = ulna_option_bytes(op, &desc.attrs_size);
     if (b->status == ULNA_OK)
         b->status = ulna_graph_insert_node(b->graph, &desc, NULL, NULL, b->error);
 }

@@ -1,36 +1,11 @@
-/* TFLite's operators, mapped once onto Ulna's.
- *
- * A feeder (an importer, or a delegate) describes one operator in a ulna_source_op and calls
- * ulna_lower_op(). The lowering sees only tensors and named options, and writes nodes with the
- * builder, whose first failure sticks. The feeder names the operator in the message.
- *
- * NNAPI is a feeder too, and has a few options that the schema lacks: explicit padding, the axis of
- * a softmax or a normalisation, and ELU's alpha.
- */
+/* The lowerings that TFLite, GraphDef, Arm NN, NNAPI and the delegates share: finding and running
+ * one, and the helpers that they are written with. source_op.h describes what they are given. */
 #ifndef ULNA_FORMATS_LOWERINGS_LOWERING_H
 #define ULNA_FORMATS_LOWERINGS_LOWERING_H
 
-#include "graph/builder.h"
+#include "formats/lowerings/options.h"
 
-typedef struct ulna_source_op ulna_source_op;
-
-/* Tables */
-
-typedef struct ulna_lowering {
-    const char *name; /* a builtin's in the schema, or a custom operator's own */
-    bool is_custom;
-    uint8_t inputs;  /* this many leading inputs are sure to be there */
-    uint8_t outputs; /* at least */
-    void (*lower)(ulna_source_op *op);
-    int32_t kind; /* tells apart the rows that share a lowering */
-    const char *listed_name;
-} ulna_lowering;
-
-/* A table ends with {0}. */
-#define ULNA_LOWERING(name, inputs, outputs, lower, kind)                                          \
-    { #name, false, inputs, outputs, lower, kind, #name }
-#define ULNA_CUSTOM_LOWERING(name, inputs, outputs, lower, kind)                                   \
-    { name, true, inputs, outputs, lower, kind, "custom:" name }
+/* The tables of lowerings, one for each family */
 
 extern const ulna_lowering ulna_detection_lowerings[];
 extern const ulna_lowering ulna_elementwise_lowerings[];
@@ -49,51 +24,7 @@ extern const ulna_lowering ulna_lattice_lowerings[];
 extern const ulna_lowering ulna_svdf_lowerings[];
 extern const ulna_lowering ulna_window_lowerings[];
 
-/* What a feeder provides */
-
-/* An option: one number, or a list of them that may be misaligned. */
-typedef struct ulna_source_option {
-    ulna_type type; /* ULNA_TYPE_UNKNOWN if it is absent */
-    const void *data;
-    size_t count;
-} ulna_source_option;
-
-#define ULNA_NO_VARIABLE (-1)
-
-struct ulna_source_op {
-    const ulna_lowering *lowering;
-    ulna_builder *b;
-    ulna_arena *arena; /* for a lowering's working memory */
-
-    /* NULL where one is left out. For a variable tensor, this is its value as the operator starts.
-     * Shapes are inferred, so a dimension or even the rank may be unknown. */
-    ulna_tensor **inputs;
-    const int32_t *variables;         /* for each input: its graph variable, or ULNA_NO_VARIABLE */
-    const ulna_shape *claimed_shapes; /* for each input: what the model says, for want of better */
-    size_t input_count;
-    /* For a feeder that keeps the state itself, and may number `variables` as it likes: receives
-     * the new value of each variable tensor, by input. */
-    ulna_tensor **updates;
-
-    /* The outputs' names, types and quantisation. Their shapes are only what the model claims. */
-    const ulna_tensor_desc *output_descs;
-    ulna_tensor **outputs; /* set by ulna_lowering_output() or ulna_lowering_set_output() */
-    size_t output_count;
-
-    /* An integer LSTM's inner tensors, of which only the quantisation matters. */
-    const ulna_tensor_desc *intermediates;
-    size_t intermediate_count;
-
-    /* A builtin's option by its name in the schema, with enums numbered as there. */
-    ulna_source_option (*find_option)(const ulna_source_op *op, const char *name);
-    const uint8_t *custom_options;
-    size_t custom_options_size;
-    /* For a subgraph of two arguments: the name of the one operator that it applies to them, or ""
-     * if it gives back the second. NULL if it does anything else. */
-    const char *(*name_function)(const ulna_source_op *op, int64_t subgraph);
-
-    size_t first_tensor_id; /* set by ulna_lower_op() */
-};
+/* For feeders */
 
 /* Lists the tables above. NULL past the last. */
 const ulna_lowering *ulna_lowering_table_at(size_t index);
@@ -104,33 +35,15 @@ const ulna_lowering *ulna_search_lowerings(const ulna_lowering *table, const cha
 const ulna_lowering *ulna_find_lowering(const char *name, bool is_custom);
 /* The schema's name for a builtin code, or NULL. */
 const char *ulna_tflite_builtin_name(int64_t code);
-/* An option that holds a copy of `value`. */
-ulna_source_option ulna_integer_option(const ulna_source_op *op, int64_t value);
-/* Adds the operator's nodes, and fills `op->outputs`. */
+/* Adds the operator's nodes and fills `op->outputs`. Fails if it sets an option that its lowering
+ * did not read. */
 ulna_status ulna_lower_op(ulna_source_op *op);
 
-/* What a lowering uses */
+/* For lowerings */
 
-/* An option by its name in the schema ("fused_activation_function") or, for a custom operator, by
- * its key in the FlexBuffers map. `fallback` stands for one that is absent, so it must be the
- * schema's default. */
-int32_t ulna_option_int(const ulna_source_op *op, const char *name, int32_t fallback);
-/* An int64 option, which is 0 if absent. */
-int64_t ulna_option_int64(const ulna_source_op *op, const char *name);
-bool ulna_option_bool(const ulna_source_op *op, const char *name, bool fallback);
-float ulna_option_float(const ulna_source_op *op, const char *name, float fallback);
-bool ulna_has_option(const ulna_source_op *op, const char *name);
-/* A list of at most `capacity` integers. Gives how many there are. */
-size_t ulna_option_list(const ulna_source_op *op, const char *name, int64_t *values,
-                        size_t capacity);
-/* An option of any length as a constant vector, which is empty if the option is absent. */
-ulna_tensor *ulna_option_vector(const ulna_source_op *op, const char *name);
-/* Is the option this string? */
-bool ulna_option_is(const ulna_source_op *op, const char *name, const char *text);
-/* Reads the option "fused_activation_function". False if there is none. */
-bool ulna_fused_activation(const ulna_source_op *op, ulna_unary_attrs *activation);
-/* The same for a number of the schema's ActivationFunctionType. */
-bool ulna_numbered_activation(const ulna_source_op *op, int32_t code, ulna_unary_attrs *activation);
+/* Continues a feeder's own lowering with the shared one of that name, whose options then come from
+ * the feeder even if it is a custom operator's. */
+void ulna_lower_as(ulna_source_op *op, const char *name);
 
 /* Zeroed working memory. Fails, giving NULL, if there is none. */
 void *ulna_lowering_allocate(const ulna_source_op *op, size_t count, size_t size);

@@ -5,11 +5,11 @@
 
 ulna_dynamic_range ulna_lowering_dynamic_range(const ulna_source_op *op,
                                                const ulna_tensor *weights) {
+    bool is_asymmetric = ulna_option_bool(op, "asymmetric_quantize_inputs", false);
     if (!weights || weights->quant.count == 0 || !ulna_type_is_float(op->inputs[0]->type))
         return ULNA_DYNAMIC_NONE;
-    return weights->quant.block_size || ulna_option_bool(op, "asymmetric_quantize_inputs", false)
-               ? ULNA_DYNAMIC_ROWS
-               : ULNA_DYNAMIC_ROWS_SYMMETRIC;
+    return weights->quant.block_size || is_asymmetric ? ULNA_DYNAMIC_ROWS
+                                                      : ULNA_DYNAMIC_ROWS_SYMMETRIC;
 }
 
 /* `x` as rows that are as long as those of the weights. */
@@ -65,11 +65,13 @@ static void lower_batch_matmul(ulna_source_op *op) {
 }
 
 /* The orthonormal Walsh-Hadamard transform of each run of `hadamard_size` elements, as a product
- * of small ones. LiteRT reads the option `random_binary_vector`, but never applies it. */
+ * of small ones. */
 static void lower_hadamard_rotation(ulna_source_op *op) {
     enum {
         MAX_RADIX = 32
     };
+    /* LiteRT reads this, but never applies it. */
+    ULNA_DISMISS_OPTIONS(op, "random_binary_vector");
     ulna_builder *b = op->b;
     int64_t size = ulna_option_int(op, "hadamard_size", 0);
     if (size < 1 || (size & (size - 1)) != 0)

@@ -20,12 +20,13 @@ enum {
 };
 
 static int32_t read_field(const ulna_source_op *op, size_t field, int32_t least, int32_t most) {
-    if (op->custom_options_size / 4 <= field) {
-        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "its options have only %zu bytes",
-                        op->custom_options_size);
+    size_t size;
+    const uint8_t *bytes = ulna_option_bytes(op, &size);
+    if (size / 4 <= field) {
+        ulna_build_fail(op->b, ULNA_ERROR_INVALID, "its options have only %zu bytes", size);
         return least;
     }
-    int64_t value = ulna_read_signed(op->custom_options + 4 * field, 4);
+    int64_t value = ulna_read_signed(bytes + 4 * field, 4);
     if (value < least || value > most)
         ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED,
                         "field %zu of its options is %lld, and not between %d and %d", field,
@@ -119,6 +120,9 @@ static void lower_unpool(ulna_source_op *op) {
 
 /* As in training: with the statistics of the batch itself. Those are not given as outputs. */
 static void lower_batch_norm(ulna_source_op *op) {
+    /* MediaPipe's kernel reads none of TensorFlow's attributes. */
+    ULNA_DISMISS_OPTIONS(op, "U", "data_format", "epsilon", "exponential_avg_factor",
+                         "is_training");
     ulna_normalize_attrs attrs = {ULNA_NORMALIZE_STANDARD, 0, -2, .epsilon = 1e-3F};
     ULNA_BUILD_INTO(op->b, ulna_lowering_output(op, 0), ULNA_OP_NORMALIZE, &attrs, op->inputs[0],
                     op->inputs[1], op->inputs[2]);
@@ -157,7 +161,11 @@ static void lower_resampler(ulna_source_op *op) {
 }
 
 static void lower_transform_tensor(ulna_source_op *op) {
+    /* The output's shape repeats these. */
+    ULNA_DISMISS_OPTIONS(op, "output_height", "output_width", "output_size");
     ulna_builder *b = op->b;
+    if (ulna_has_option(op, "mode") && !ulna_option_is(op, "mode", "bilinear"))
+        ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED, "the mode must be bilinear");
     ulna_tensor *image = op->inputs[0];
     ulna_tensor *size = ulna_lowering_part(b, ulna_lowering_declared_shape(op, 0), 1, 3);
     ulna_tensor *shape = ULNA_LOWERING_JOIN(b, integer(b, 1), size, integer(b, 1));
@@ -185,6 +193,8 @@ static ulna_tensor *landmarks_of(const ulna_source_op *op) {
 }
 
 static void lower_transform_landmarks(ulna_source_op *op) {
+    /* The input's shape repeats this. */
+    ULNA_DISMISS_OPTIONS(op, "dimensions");
     ulna_builder *b = op->b;
     ulna_tensor *landmarks = landmarks_of(op);
     ulna_lowering_set_output(op, 0,

@@ -1,8 +1,8 @@
-/* Reading an operator's options, whoever feeds it. */
+#include "formats/lowerings/options.h"
+
 #include <math.h>
 #include <string.h>
 
-#include "formats/lowerings/lowering.h"
 #include "formats/wire/flexbuffer.h"
 
 ulna_source_option ulna_integer_option(const ulna_source_op *op, int64_t value) {
@@ -12,9 +12,65 @@ ulna_source_option ulna_integer_option(const ulna_source_op *op, int64_t value) 
     return copy ? (ulna_source_option){ULNA_INT64, copy, 1} : (ulna_source_option){0};
 }
 
+/* Which options were read */
+
+bool ulna_option_was_read(const ulna_source_op *op, const char *name, size_t length) {
+    const ulna_options_read *read = op->options_read;
+    for (size_t i = 0; i < read->count; i++)
+        if (strlen(read->names[i]) == length && memcmp(read->names[i], name, length) == 0)
+            return true;
+    return read->has_all;
+}
+
+/* A feeder may also read options for itself, outside ulna_lower_op(). Those are not recorded. */
+static void record(const ulna_source_op *op, const char *name) {
+    ulna_options_read *read = op->options_read;
+    if (read && read->count < ULNA_COUNT_OF(read->names) &&
+        !ulna_option_was_read(op, name, strlen(name)))
+        read->names[read->count++] = name;
+}
+
+void ulna_dismiss_options(const ulna_source_op *op, const char *const *names) {
+    for (; *names; names++)
+        record(op, *names);
+}
+
+void ulna_refuse_if_unread(const ulna_source_op *op, const char *name, size_t length) {
+    if (!ulna_option_was_read(op, name, length))
+        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "the option '%.*s' is not supported",
+                        (int)length, name);
+}
+
+bool ulna_option_is_set(ulna_source_option option, bool is_list) {
+    if (is_list || option.count != 1)
+        return option.count > 0;
+    return memcmp(option.data, &(uint64_t){0}, ulna_type_bytes(option.type, 1)) != 0;
+}
+
+/* A map gives no defaults, so every key counts as set. Converters copy TensorFlow's attributes into
+ * it, among which a leading underscore marks a tool's note and "T" repeats the input's type. */
+void ulna_refuse_unread_keys(const ulna_source_op *op) {
+    ULNA_DISMISS_OPTIONS(op, "T");
+    ulna_flex_key key;
+    for (size_t i = 0; op->b->status == ULNA_OK &&
+                       ulna_flex_key_at(op->custom_options, op->custom_options_size, i, &key);
+         i++)
+        if (key.length == 0 || key.text[0] != '_')
+            ulna_refuse_if_unread(op, key.text, key.length);
+}
+
+/* Values */
+
+const uint8_t *ulna_option_bytes(const ulna_source_op *op, size_t *size) {
+    op->options_read->has_all = op->lowering->is_custom;
+    *size = op->custom_options_size;
+    return op->custom_options;
+}
+
 static ulna_source_option find(const ulna_source_op *op, const char *name) {
+    record(op, name);
     if (!op->lowering->is_custom)
-        return op->find_option(op, name);
+        return op->feeder->find_option(op, name);
     ulna_flex_value value = ulna_flex_find(op->custom_options, op->custom_options_size, name);
     if (value.is_unreadable)
         ulna_build_fail(op->b, ULNA_ERROR_INVALID,
@@ -36,7 +92,7 @@ static double number(const ulna_source_op *op, const char *name, double fallback
     return option.count == 1 ? number_at(option, 0) : fallback;
 }
 
-static int32_t narrow(const ulna_source_op *op, const char *name, double value) {
+static int32_t to_int32(const ulna_source_op *op, const char *name, double value) {
     if (value >= INT32_MIN && value <= INT32_MAX)
         return (int32_t)value;
     ulna_build_fail(op->b, ULNA_ERROR_INVALID, "the option '%s' is out of range: %g", name, value);
@@ -44,7 +100,7 @@ static int32_t narrow(const ulna_source_op *op, const char *name, double value) 
 }
 
 int32_t ulna_option_int(const ulna_source_op *op, const char *name, int32_t fallback) {
-    return narrow(op, name, number(op, name, fallback));
+    return to_int32(op, name, number(op, name, fallback));
 }
 
 int64_t ulna_option_int64(const ulna_source_op *op, const char *name) {
@@ -77,7 +133,7 @@ size_t ulna_option_list(const ulna_source_op *op, const char *name, int64_t *val
         return 0;
     }
     for (size_t i = 0; i < option.count; i++)
-        values[i] = narrow(op, name, number_at(option, i));
+        values[i] = to_int32(op, name, number_at(option, i));
     return option.count;
 }
 

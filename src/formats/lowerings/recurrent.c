@@ -49,6 +49,8 @@ static ulna_tensor *join_gates(const ulna_source_op *op, const layer *lstm, size
 /* Recurrent weights may be only the diagonals of their matrices. */
 static ulna_tensor *join_recurrent_gates(const ulna_source_op *op, const layer *lstm,
                                          size_t first) {
+    /* The weights' rank tells this. */
+    ULNA_DISMISS_OPTIONS(op, "diagonal_recurrent_tensors");
     ulna_builder *b = op->b;
     const ulna_tensor *forget = ulna_lowering_input(op, first + 1);
     if (!forget || forget->shape.rank != 1)
@@ -144,6 +146,8 @@ static ulna_tensor *build_integer_lstm(ulna_source_op *op, layer *lstm, ulna_ten
         PRODUCT = GATES,
         INTERMEDIATES
     };
+    /* It applies only to a float input. */
+    ULNA_DISMISS_OPTIONS(op, "asymmetric_quantize_inputs");
     if (op->intermediate_count != INTERMEDIATES)
         return ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED,
                                "an int8 LSTM needs the %d intermediate tensors of the form with "
@@ -222,6 +226,9 @@ static void lower_basic_lstm(ulna_source_op *op) {
         FORGET,
         OUTPUT
     };
+    /* TFLite's basic kernel reads none of these. */
+    ULNA_DISMISS_OPTIONS(op, "fused_activation_function", "cell_clip", "proj_clip",
+                         "asymmetric_quantize_inputs");
     ulna_builder *b = op->b;
     ulna_tensor *weights = ulna_lowering_input(op, WEIGHTS);
     if (!weights || !ulna_lowering_input(op, CELL)) {

@@ -22,7 +22,7 @@ ulna_reduce_kind ulna_lowering_reducer(const ulna_source_op *op, const char *opt
         {"LOGICAL_OR", ULNA_REDUCE_MAX},  {"STABLEHLO_OR", ULNA_REDUCE_MAX},
         {"LOGICAL_AND", ULNA_REDUCE_MIN}, {"STABLEHLO_AND", ULNA_REDUCE_MIN},
     };
-    const char *name = op->name_function(op, ulna_option_int(op, option, 0));
+    const char *name = op->feeder->name_function(op, ulna_option_int(op, option, 0));
     bool is_bitwise =
         name && op->inputs[0]->type != ULNA_BOOL && (strstr(name, "_OR") || strstr(name, "_AND"));
     for (size_t i = 0; name && !is_bitwise && i < ULNA_COUNT_OF(reducers); i++)
@@ -62,6 +62,8 @@ static void lower_stablehlo_reduce(ulna_source_op *op) {
 }
 
 static void lower_arg_reduce(ulna_source_op *op) {
+    /* The output has this type. */
+    ULNA_DISMISS_OPTIONS(op, "output_type");
     ulna_arg_reduce_attrs attrs = {.smallest = op->lowering->kind == ULNA_REDUCE_MIN,
                                    .nan_rank = ULNA_NAN_SKIPPED};
     ULNA_BUILD_INTO(op->b, ulna_lowering_output(op, 0), ULNA_OP_ARG_REDUCE, &attrs, op->inputs[0],

@@ -11,6 +11,8 @@ static void lower_scatter_nd(ulna_source_op *op) {
 }
 
 static void lower_sparse_to_dense(ulna_source_op *op) {
+    /* Ulna always checks that indices are in range. */
+    ULNA_DISMISS_OPTIONS(op, "validate_indices");
     ulna_builder *b = op->b;
     ulna_tensor *shape = op->inputs[1];
     ulna_tensor *indices = ulna_lowering_reshape(

@@ -140,6 +140,8 @@ static ulna_tensor *cut(const ulna_source_op *op, const slice_plan *plan) {
 }
 
 static void lower_strided_slice(ulna_source_op *op) {
+    /* It has no effect on a slice that cuts no axis. */
+    ULNA_DISMISS_OPTIONS(op, "offset");
     ulna_builder *b = op->b;
     int64_t count = ulna_lowering_dim(op, op->inputs[3], 0);
     if (count == ULNA_UNKNOWN)

@@ -148,6 +148,8 @@ static factor arrange_factor(const ulna_source_op *op, ulna_tensor *x, const cha
 }
 
 static void lower_dot_general(ulna_source_op *op) {
+    /* Ulna always computes at the highest precision. */
+    ULNA_DISMISS_OPTIONS(op, "precision_config");
     ulna_builder *b = op->b;
     const ulna_tensor_desc *desc = &op->output_descs[0];
     factor left =
@@ -191,6 +193,8 @@ static ulna_tensor *spread_input(const ulna_source_op *op, ulna_tensor *x) {
 }
 
 static void lower_convolution(ulna_source_op *op) {
+    /* Ulna always computes at the highest precision. */
+    ULNA_DISMISS_OPTIONS(op, "precision_config");
     ulna_builder *b = op->b;
     int rank = ulna_lowering_rank(op, op->inputs[0]);
     axis_list input = read_layout(op, rank, "input_batch_dimension", "input_spatial_dimensions",
@@ -292,6 +296,8 @@ static ulna_tensor *pair_up(const ulna_source_op *op, const pairing *p, ulna_ten
 }
 
 static void lower_gather(ulna_source_op *op) {
+    /* It is a promise that Ulna does not need. */
+    ULNA_DISMISS_OPTIONS(op, "indices_are_sorted");
     ulna_builder *b = op->b;
     ulna_tensor *x = op->inputs[0];
     pairing p = read_pairing(op, "offset_dims", "collapsed_slice_dims", "start_index_map");
@@ -312,11 +318,13 @@ static ulna_scatter_kind read_update(const ulna_source_op *op) {
         [ULNA_REDUCE_PRODUCT] = ULNA_SCATTER_MUL,
     };
     const char *option = "update_computation_subgraph_index";
-    const char *name = op->name_function(op, ulna_option_int(op, option, 0));
+    const char *name = op->feeder->name_function(op, ulna_option_int(op, option, 0));
     return name && !*name ? ULNA_SCATTER_REPLACE : kinds[ulna_lowering_reducer(op, option)];
 }
 
 static void lower_scatter(ulna_source_op *op) {
+    /* They are promises that Ulna does not need. */
+    ULNA_DISMISS_OPTIONS(op, "indices_are_sorted", "unique_indices");
     ulna_builder *b = op->b;
     ulna_tensor *x = ulna_lowering_stored(op, op->inputs[0]);
     ulna_tensor *updates = ulna_lowering_stored(op, op->inputs[2]);

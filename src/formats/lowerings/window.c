@@ -78,6 +78,7 @@ static void lower_conv_2d(ulna_source_op *op) {
 
 static void lower_depthwise_conv_2d(ulna_source_op *op) {
     /* Converters have written wrong multipliers, so the input's channels count first. */
+    ULNA_DISMISS_OPTIONS(op, "depth_multiplier");
     int64_t channels = ulna_lowering_dim(op, op->inputs[0], -1);
     ulna_conv_attrs attrs = {ulna_lowering_window(op, 2), ULNA_WEIGHTS_IHWO,
                              .dynamic_range = dynamic_range(op, true)};
@@ -195,6 +196,8 @@ ulna_resize_attrs ulna_lowering_resize_attrs(const ulna_source_op *op, ulna_resi
 }
 
 static void lower_resize(ulna_source_op *op) {
+    /* These are deprecated, and TFLite reads the second input instead. */
+    ULNA_DISMISS_OPTIONS(op, "new_height", "new_width");
     ulna_builder *b = op->b;
     bool aligns_corners = ulna_option_bool(op, "align_corners", false);
     ulna_resize_attrs attrs =

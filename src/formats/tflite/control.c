@@ -340,6 +340,9 @@ static ulna_status import_inline(ulna_tflite_operator *self, int64_t index) {
 }
 
 static void lower_composite(ulna_source_op *op) {
+    /* The decomposition has all of these built in. */
+    ULNA_DISMISS_OPTIONS(op, "name", "composite_attributes", "composite_attributes_format",
+                         "version");
     op->b->status = import_inline((ulna_tflite_operator *)op,
                                   ulna_option_int(op, "decomposition_subgraph_index", 0));
 }

@@ -4,8 +4,7 @@
 #include "formats/tflite/reader.h"
 
 /* clang-format off */
-/* By their numbers in the union BuiltinOptions. Those that only repeat what an operator's tensors
- * say are left out. */
+/* By their numbers in the union BuiltinOptions. Tables that have no fields are left out. */
 static const ulna_option_field *const first_union[] = {
     [1] = TABLE(Conv2D, BYTE(padding), INT(stride_w), INT(stride_h),
         BYTE(fused_activation_function), INT(dilation_w_factor), INT(dilation_h_factor),
@@ -42,8 +41,14 @@ static const ulna_option_field *const first_union[] = {
         FLAG(asymmetric_quantize_inputs)),
     [32] = TABLE(StridedSlice, INT(begin_mask), INT(end_mask), INT(ellipsis_mask),
         INT(new_axis_mask), INT(shrink_axis_mask), FLAG(offset)),
+    [35] = TABLE(Split, INT(num_splits)),
+    [37] = TABLE(Cast, BYTE(in_data_type), BYTE(out_data_type)),
+    [40] = TABLE(ArgMax, BYTE(output_type)),
     [49] = TABLE(TransposeConv, BYTE(padding), INT(stride_w), INT(stride_h),
         BYTE(fused_activation_function), BYTE(quantized_bias_type)),
+    [50] = TABLE(SparseToDense, FLAG(validate_indices)),
+    [55] = TABLE(Shape, BYTE(out_type)),
+    [57] = TABLE(ArgMin, BYTE(output_type)),
     [58] = TABLE(FakeQuant, REAL(min), REAL(max), INT(num_bits), FLAG(narrow_range)),
     [59] = TABLE(Pack, INT(values_count), INT(axis)),
     [61] = TABLE(OneHot, INT(axis)),
@@ -58,6 +63,8 @@ static const ulna_option_field *const first_union[] = {
     [74] = TABLE(ResizeNearestNeighbor, FLAG(align_corners), FLAG(half_pixel_centers)),
     [75] = TABLE(LeakyRelu, REAL(alpha)),
     [77] = TABLE(MirrorPad, BYTE(mode)),
+    [79] = TABLE(SplitV, INT(num_splits)),
+    [80] = TABLE(Unique, BYTE(idx_out_type)),
     [87] = TABLE(ReverseSequence, INT(seq_dim), INT(batch_dim)),
     [92] = TABLE(If, INT(then_subgraph_index), INT(else_subgraph_index)),
     [93] = TABLE(While, INT(cond_subgraph_index), INT(body_subgraph_index)),
@@ -115,21 +122,41 @@ static const ulna_option_field *const second_union[] = {
 };
 /* clang-format on */
 
-/* A union takes two slots: which table it holds, and then that table. */
-static ulna_source_option search(ulna_fb_table node, size_t type_slot,
-                                 const ulna_option_field *const *tables, size_t count,
-                                 const char *name) {
-    uint64_t type = ulna_fb_unsigned(node, type_slot, 1);
-    if (type >= count || !tables[type])
-        return (ulna_source_option){0};
-    return ulna_search_fields(ulna_fb_child(node, type_slot + 1), tables[type], name);
+typedef struct options_table {
+    ulna_fb_table table;
+    const ulna_option_field *fields; /* NULL if it has none that Ulna knows */
+} options_table;
+
+enum {
+    UNION_COUNT = 2
+};
+
+/* A union takes two slots: the number of the table that it holds, and then that table. */
+static options_table open_union(const ulna_source_op *op, int which) {
+    ulna_fb_table node = ((const ulna_tflite_operator *)op)->table;
+    size_t slot = which == 0 ? OPERATOR_OPTIONS_TYPE : OPERATOR_OPTIONS_2_TYPE;
+    size_t count = which == 0 ? ULNA_COUNT_OF(first_union) : ULNA_COUNT_OF(second_union);
+    uint64_t type = ulna_fb_unsigned(node, slot, 1);
+    if (type == 0)
+        return (options_table){.table.buffer = node.buffer};
+    return (options_table){ulna_fb_child(node, slot + 1),
+                           type < count ? (which == 0 ? first_union : second_union)[type] : NULL};
 }
 
 ulna_source_option ulna_tflite_read_option(const ulna_source_op *op, const char *name) {
-    ulna_fb_table node = ((const ulna_tflite_operator *)op)->table;
-    ulna_source_option option =
-        search(node, OPERATOR_OPTIONS_TYPE, first_union, ULNA_COUNT_OF(first_union), name);
-    return option.type ? option
-                       : search(node, OPERATOR_OPTIONS_2_TYPE, second_union,
-                                ULNA_COUNT_OF(second_union), name);
+    ulna_source_option option = {0};
+    for (int which = 0; which < UNION_COUNT && !option.type; which++) {
+        options_table options = open_union(op, which);
+        option = ulna_search_fields(options.table, options.fields, name);
+    }
+    return option;
+}
+
+void ulna_tflite_refuse_unread_options(const ulna_source_op *op) {
+    ulna_tflite_file *file = ((const ulna_tflite_operator *)op)->scope->file;
+    for (int which = 0; which < UNION_COUNT && op->b->status == ULNA_OK; which++) {
+        options_table options = open_union(op, which);
+        op->b->status = ulna_tflite_spend(file, options.table.slot_count);
+        ulna_refuse_unread_fields(op, options.table, options.fields);
+    }
 }

@@ -89,8 +89,10 @@ ulna_status ulna_tflite_load(ulna_tflite_scope *scope, size_t index);
 /* Makes a tensor an input of the graph, as the file declares it. */
 ulna_status ulna_tflite_add_input(ulna_tflite_scope *scope, size_t index, bool file_marks_ranks);
 
-/* fields.c */
+/* options.c */
 
+/* For ulna_feeder. */
+void ulna_tflite_refuse_unread_options(const ulna_source_op *op);
 ulna_source_option ulna_tflite_read_option(const ulna_source_op *op, const char *name);
 
 /* subgraphs.c */
@@ -113,7 +115,7 @@ ulna_status ulna_tflite_entry_point(ulna_tflite_file *file, int64_t index, ulna_
 extern const ulna_lowering ulna_tflite_control_lowerings[];
 extern const ulna_lowering ulna_tflite_variable_lowerings[];
 
-/* For ulna_source_op.name_function. */
+/* For ulna_feeder.name_function. */
 const char *ulna_tflite_name_function(const ulna_source_op *op, int64_t subgraph);
 /* Finds or makes the state of that name, which must outlive the import. NULL on failure. */
 ulna_tflite_state *ulna_tflite_find_state(ulna_tflite_file *file, const char *name);

@@ -163,6 +163,9 @@ static ulna_source_option find_option(const ulna_source_op *op, const char *name
     return option;
 }
 
+static const ulna_feeder feeder = {find_option, ulna_tflite_refuse_unread_options,
+                                   ulna_tflite_name_function};
+
 static ulna_status run_operator(ulna_tflite_scope *scope, ulna_fb_table table) {
     ulna_tflite_file *file = scope->file;
     const ulna_tflite_opcode *opcode = ulna_tflite_opcode_of(file, table);
@@ -173,8 +176,7 @@ static ulna_status run_operator(ulna_tflite_scope *scope, ulna_fb_table table) {
                          opcode->name);
     ulna_builder b = {scope->graph, file->error, .name = opcode->name};
     ulna_tflite_operator self = {
-        .op = {opcode->lowering, &b, &file->arena, .find_option = find_option,
-               .name_function = ulna_tflite_name_function},
+        .op = {opcode->lowering, &b, &file->arena, .feeder = &feeder},
         .scope = scope,
         .table = table,
     };

@@ -40,6 +40,8 @@ static ulna_status find_resource(const ulna_tflite_operator *self, ulna_tflite_s
 }
 
 static void lower_var_handle(ulna_source_op *op) {
+    /* find_resource() reads these. */
+    ULNA_DISMISS_OPTIONS(op, "container", "shared_name");
     ulna_tflite_operator *self = (ulna_tflite_operator *)op;
     op->b->status = find_resource(self, &self->result_states[0]);
 }

@@ -101,31 +101,66 @@ static bool is_key(const uint8_t *bytes, cell from, const char *key) {
            memcmp(bytes + start, key, size) == 0;
 }
 
-ulna_flex_value ulna_flex_find(const uint8_t *bytes, size_t size, const char *key) {
+typedef struct map {
+    size_t keys, key_width;
+    size_t values, width;
+    size_t count;
+} map;
+
+/* False if the root is damaged or is not a map. No bytes, or a null, make an empty map. */
+static bool open_map(const uint8_t *bytes, size_t size, map *m) {
+    *m = (map){0};
     if (size == 0)
-        return absent;
+        return true;
     if (size < 3 || !is_width(bytes[size - 1]) || bytes[size - 1] > size - 2)
-        return unreadable;
+        return false;
     cell root = {size - 2 - bytes[size - 1], bytes[size - 1], bytes[size - 2]};
     size_t width = (size_t)1 << (root.packed_type & 3);
     if (root.packed_type >> 2 == FLEX_NULL)
-        return absent;
+        return true;
 
-    /* Before a map's values stand the way to its keys, their width, and its length. */
+    /* Before a map's values stand the offset of its keys, their width, and its length. */
     size_t values;
     size_t keys;
     if (root.packed_type >> 2 != FLEX_MAP || !follow(bytes, root, 3 * width, &values) ||
         !follow(bytes, (cell){values - 3 * width, width, 0}, 0, &keys))
-        return unreadable;
+        return false;
     uint64_t key_width = ulna_read_unsigned(bytes + values - 2 * width, width);
     uint64_t count = ulna_read_unsigned(bytes + values - width, width);
     if (!is_width(key_width) || count > (size - values) / (width + 1) ||
         count > (size - keys) / key_width)
-        return unreadable;
+        return false;
+    *m = (map){keys, (size_t)key_width, values, width, (size_t)count};
+    return true;
+}
 
-    const uint8_t *types = bytes + values + count * width;
-    for (size_t i = 0; i < count; i++)
-        if (is_key(bytes, (cell){keys + i * key_width, key_width, 0}, key))
-            return read_value(bytes, (cell){values + i * width, width, types[i]});
+static cell key_cell(const map *m, size_t index) {
+    return (cell){m->keys + index * m->key_width, m->key_width, 0};
+}
+
+ulna_flex_value ulna_flex_find(const uint8_t *bytes, size_t size, const char *key) {
+    map m;
+    if (!open_map(bytes, size, &m))
+        return unreadable;
+    size_t types = m.values + m.count * m.width;
+    for (size_t i = 0; i < m.count; i++)
+        if (is_key(bytes, key_cell(&m, i), key))
+            return read_value(bytes, (cell){m.values + i * m.width, m.width, bytes[types + i]});
     return absent;
+}
+
+bool ulna_flex_key_at(const uint8_t *bytes, size_t size, size_t index, ulna_flex_key *key) {
+    map m;
+    if (!open_map(bytes, size, &m) || index >= m.count)
+        return false;
+    cell from = key_cell(&m, index);
+    size_t start;
+    *key = (ulna_flex_key){"", 0};
+    if (follow(bytes, from, 0, &start)) {
+        size_t room = from.start - start;
+        key->text = (const char *)bytes + start;
+        key->length =
+            strnlen(key->text, room < ULNA_FLEX_LONGEST_KEY ? room : ULNA_FLEX_LONGEST_KEY);
+    }
+    return true;
 }

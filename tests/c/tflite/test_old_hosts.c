@@ -237,12 +237,17 @@ TEST(a_quant_spec_is_left_to_the_host) {
     assert_int_equal(fully_connect(15), 0);
 }
 
+TEST(so_is_a_version_that_is_newer_than_ulna) {
+    assert_int_equal(slice(recent, 99), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_slice_has_an_offset_only_in_a_new_host_or_version),
         cmocka_unit_test(so_has_a_transposed_convolution_an_activation),
         cmocka_unit_test(the_oldest_hosts_gather_without_batches),
         cmocka_unit_test(a_quant_spec_is_left_to_the_host),
+        cmocka_unit_test(so_is_a_version_that_is_newer_than_ulna),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -58,6 +58,12 @@ def test_an_unknown_attribute_is_refused_but_a_tools_note_is_not():
     assert "node 'features' (Relu): attribute 'alpha' is not supported" in refusal(graph)
 
 
+def test_an_attribute_is_dismissed_only_for_its_own_operators():
+    graph = trace(network, IMAGE)
+    node_named(graph, "features").attr["use_cudnn_on_gpu"].b = True
+    assert "(Relu): attribute 'use_cudnn_on_gpu' is not supported" in refusal(graph)
+
+
 @pytest.mark.parametrize(
     "function",
     [
