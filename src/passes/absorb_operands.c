@@ -1,12 +1,12 @@
-/* Back ends widen and transpose weights while they pack them, so operators can read the originals
- * instead of copies. */
+/* Lets convolutions, matmuls and gathers read their weights as they are stored. Back ends widen and
+ * transpose weights while they pack them, so a converted or transposed copy is not needed. */
 #include "graph/match.h"
 #include "passes/rules.h"
 #include "passes/support/extents.h"
 #include "passes/support/transposes.h"
 
-/* What a float32 tensor was widened or dequantised from, or NULL. */
-static ulna_tensor *narrow_source(const ulna_tensor *tensor) {
+/* The 16-bit or quantised tensor that an f32 one was converted from, or NULL. */
+static ulna_tensor *stored_weights(const ulna_tensor *tensor) {
     const ulna_node *node = tensor ? tensor->producer : NULL;
     if (!ulna_is_conversion(node) || tensor->type != ULNA_FLOAT32)
         return NULL;
@@ -15,18 +15,18 @@ static ulna_tensor *narrow_source(const ulna_tensor *tensor) {
                                                                                           : NULL;
 }
 
-static ulna_tensor *narrow_constant(const ulna_tensor *tensor) {
-    ulna_tensor *source = narrow_source(tensor);
+static ulna_tensor *stored_constant(const ulna_tensor *tensor) {
+    ulna_tensor *source = stored_weights(tensor);
     return source && source->is_constant ? source : NULL;
 }
 
 /* Is it a constant, perhaps transposed and widened? */
 static bool is_weights(const ulna_tensor *tensor) {
-    if (narrow_source(tensor))
-        tensor = narrow_source(tensor);
+    if (stored_weights(tensor))
+        tensor = stored_weights(tensor);
     if (ulna_made_by(tensor, ULNA_OP_TRANSPOSE))
         tensor = tensor->producer->inputs[0];
-    return tensor->is_constant || narrow_constant(tensor);
+    return tensor->is_constant || stored_constant(tensor);
 }
 
 /* The order that takes weights in the layout OHWI to `layout`. */
@@ -79,25 +79,25 @@ static bool absorb_into_matmul(ulna_rewriter *r, ulna_node *node, size_t slot) {
     return ULNA_REPLACE(r, node, ULNA_OP_MATMUL, &attrs, operands[0], operands[1], node->inputs[2]);
 }
 
-static bool absorb_into_product(ulna_rewriter *r, ulna_node *node) {
-    ulna_tensor *bias = narrow_constant(node->inputs[2]);
+static bool absorb_into_conv_or_matmul(ulna_rewriter *r, ulna_node *node) {
+    ulna_tensor *bias = stored_constant(node->inputs[2]);
     if (bias && bias->quant.count > 0)
-        return ulna_rewire(r, node, 2, bias);
+        return ulna_replace_input(r, node, 2, bias);
     if (!is_weights(node->inputs[1]))
         return false;
-    /* With a dynamic range, quantised weights would make this a product of integers. */
-    ulna_tensor *weights = narrow_source(node->inputs[1]);
+    /* With a dynamic range, quantised weights would make the node quantise its input too. */
+    ulna_tensor *weights = stored_weights(node->inputs[1]);
     if (weights && ulna_dynamic_range_of(node) == ULNA_DYNAMIC_NONE)
-        return ulna_rewire(r, node, 1, weights);
+        return ulna_replace_input(r, node, 1, weights);
     return node->op == ULNA_OP_MATMUL ? absorb_into_matmul(r, node, 1) : absorb_into_conv(r, node);
 }
 
 static bool absorb_into_gather(ulna_rewriter *r, ulna_node *node) {
-    ulna_tensor *table = narrow_constant(node->inputs[0]);
+    ulna_tensor *table = stored_constant(node->inputs[0]);
     if (!table || node->inputs[1]->is_constant)
         return false;
     if (table->quant.count > 0)
-        return ulna_rewire(r, node, 0, table);
+        return ulna_replace_input(r, node, 0, table);
     ulna_tensor *rows = ULNA_BUILD(&r->b, ULNA_OP_GATHER, node->attrs, table, node->inputs[1]);
     return ULNA_REPLACE(r, node, ULNA_OP_CONVERT, NULL, rows);
 }
@@ -105,7 +105,7 @@ static bool absorb_into_gather(ulna_rewriter *r, ulna_node *node) {
 bool ulna_absorb_weight_copies(ulna_rewriter *r, ulna_node *node) {
     if (node->op == ULNA_OP_GATHER)
         return absorb_into_gather(r, node);
-    return ulna_is_conv_or_matmul(node) && absorb_into_product(r, node);
+    return ulna_is_conv_or_matmul(node) && absorb_into_conv_or_matmul(r, node);
 }
 
 bool ulna_absorb_matrix_transposes(ulna_rewriter *r, ulna_node *node) {
@@ -114,10 +114,11 @@ bool ulna_absorb_matrix_transposes(ulna_rewriter *r, ulna_node *node) {
             (ulna_dynamic_range_of(node) == ULNA_DYNAMIC_NONE && absorb_into_matmul(r, node, 0)));
 }
 
-/* An image that is transposed only to be flattened for a product: the weights' rows are put in the
- * image's order instead. Beside large weights the transpose costs nothing, and their copy would. */
+/* Removes the transpose of an image that is then flattened for a matmul, by reordering the weights
+ * to match the image instead. That copies the weights, so it is done only for small ones; beside
+ * large ones the transpose costs next to nothing. */
 bool ulna_reorder_flattened(ulna_rewriter *r, ulna_node *node) {
-    const int64_t most_weights = 1 << 16;
+    const int64_t max_weights = 1 << 16;
     const ulna_node *flatten =
         node->op == ULNA_OP_MATMUL ? ulna_single_use_producer(node->inputs[0]) : NULL;
     ulna_permutation order;
@@ -131,14 +132,15 @@ bool ulna_reorder_flattened(ulna_rewriter *r, ulna_node *node) {
     if (order.rank < 3 || order.axes[0] != 0 || attrs->transpose_a || depth <= 0 ||
         depth != ulna_shape_last(&node->inputs[0]->shape) || !weights->is_constant ||
         weights->shape.rank != 2 || weights->quant.count > 1 ||
-        ulna_shape_count(&weights->shape) > most_weights || ulna_shape_count(&weights->shape) == 0)
+        ulna_shape_count(&weights->shape) > max_weights || ulna_shape_count(&weights->shape) == 0)
         return false;
     ulna_extents wanted = ulna_dimensions(r, node->inputs[0]);
     ulna_tensor *x = ulna_build_reshape(r, flatten->inputs[0]->producer->inputs[0], &wanted);
     if (!x)
         return false;
 
-    /* The weights' outputs stand in for the batch. */
+    /* Each row of the weights is reshaped as an image, so the output channels take the place of the
+     * batch. */
     ulna_shape shape = *image;
     shape.dims[0] = -1;
     if (!attrs->transpose_b)

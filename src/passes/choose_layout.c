@@ -1,25 +1,27 @@
-/* Gets rid of transposes by making the operators between them work in the other layout.
- *
- * A region is a set of nodes that change layout together. Changing it cancels some transposes on
- * its border and needs others; it is done if fewer are left, or as many but later. So the number
- * of transposes that move data never grows.
- */
+/* Removes transposes by making the operators between them work in the other layout. A region is a
+ * set of nodes that change layout together: each of its tensors is replaced by a permuted one. That
+ * cancels some transposes on the region's border and adds others. It is done if fewer are left, or
+ * as many but later, so the number of transposes that move data never grows. */
 #include "graph/match.h"
 #include "passes/rules.h"
 #include "passes/support/permute.h"
 
-/* A node is weighed as part of a large region at most this often in a sweep. */
-#define MOST_TRIALS 4
-/* And changed at most this often, for the weighing is an estimate, and may favour each way in turn.
- */
-#define MOST_CHANGES 4
-/* Readers of a tensor that are looked at, beyond those that the region could account for. */
-#define MOST_READERS 32
+/* A node is tried as part of a large region at most this often in a sweep, which keeps the pass
+ * near-linear. */
+#define MAX_TRIALS 4
+/* A node changes layout at most this often, because the saving is an estimate and may favour each
+ * layout in turn. */
+#define MAX_CHANGES 4
+/* A tensor with this many more readers than the region could have is taken to be needed, without
+ * looking at them. */
+#define MAX_READERS 32
 
-/* What a tensor is to the region of that number. A node is marked on its first output. */
+/* What the pass remembers about a tensor, or about the node whose first output it is. Each `is_` or
+ * `has_` field holds the number of the last region for which it was true, so marks need no
+ * clearing. */
 typedef struct mark {
-    size_t is_member, is_explored, is_counted, has_twin;
-    ulna_tensor *twin;
+    size_t is_member, is_explored, is_counted, has_permuted;
+    ulna_tensor *permuted;
     ulna_node *next_member;
     int trials, changes;
     ulna_permutation tried;
@@ -28,7 +30,7 @@ typedef struct mark {
 typedef struct region {
     ulna_rewriter *r;
     size_t number;
-    ulna_permutation order; /* its tensors are their twins, transposed by this */
+    ulna_permutation order; /* transposes a permuted tensor back to the original */
     ulna_node *first, *last;
     size_t size;
     mark spare; /* stands in when memory has run out */
@@ -51,12 +53,12 @@ static ulna_node *next_member(region *g, const ulna_node *node) {
     return mark_of(g, node->outputs[0])->next_member;
 }
 
-static void enlist(region *g, ulna_node *node) {
+static void add_member(region *g, ulna_node *node) {
     ulna_permutation output_order;
     if (!node || contains(g, node) || !ulna_can_permute(node, g->order, &output_order))
         return;
     mark *m = mark_of(g, node->outputs[0]);
-    if (m->changes == MOST_CHANGES)
+    if (m->changes == MAX_CHANGES)
         return;
     m->is_member = g->number;
     m->next_member = NULL;
@@ -68,34 +70,34 @@ static void enlist(region *g, ulna_node *node) {
 /* The region of one node, or an empty one if that cannot change layout. */
 static region region_of(ulna_rewriter *r, ulna_node *node, ulna_permutation order) {
     region g = {r, ++r->region_count, order, .first = NULL};
-    enlist(&g, node);
+    add_member(&g, node);
     return g;
 }
 
-/* Is it the same in any layout, or transposed for nothing while compiling? */
-static bool is_indifferent(const ulna_tensor *tensor) {
+/* Does its layout cost nothing? A scalar has none, and a constant is transposed while compiling. */
+static bool is_layout_free(const ulna_tensor *tensor) {
     return !tensor || tensor->is_constant || ulna_shape_count(&tensor->shape) == 1;
 }
 
-static bool reads_twin(const region *g, const ulna_use *use) {
+static bool reads_permuted(const region *g, const ulna_use *use) {
     return contains(g, use->node) && use->slot < ulna_permuted_input_count(use->node);
 }
 
-static bool has_twin_inside(const region *g, const ulna_tensor *tensor) {
+static bool is_made_inside(const region *g, const ulna_tensor *tensor) {
     return contains(g, tensor->producer) && tensor->shape.rank == g->order.rank;
 }
 
 /* Growing a region */
 
 static void explore(region *g, const ulna_tensor *tensor) {
-    if (is_indifferent(tensor) || tensor->shape.rank != g->order.rank ||
+    if (is_layout_free(tensor) || tensor->shape.rank != g->order.rank ||
         mark_of(g, tensor)->is_explored == g->number)
         return;
     mark_of(g, tensor)->is_explored = g->number;
-    enlist(g, tensor->producer);
+    add_member(g, tensor->producer);
     ULNA_FOR_EACH_USE (use, tensor)
         if (use->slot < ulna_permuted_input_count(use->node))
-            enlist(g, use->node);
+            add_member(g, use->node);
 }
 
 static void grow(region *g) {
@@ -110,24 +112,25 @@ static void grow(region *g) {
     }
 }
 
-/* Weighing it. Transposes that move no data end up as reshapes, and do not count. */
+/* Estimating the saving. Transposes that move no data end up as reshapes, and do not count. */
 
-typedef struct balance {
+typedef struct saving {
     int64_t saved;
-    bool cancels_input;    /* one that moves data */
-    bool transposes_input; /* likewise */
-    bool has_foreign_input;
-} balance;
+    bool cancels_input;    /* a transpose that moves data goes */
+    bool transposes_input; /* a transpose that moves data is added */
+    bool has_other_layout;
+} saving;
 
-/* Transposes merge with the one before them, and SHAPE looks through it. */
+/* A transpose does not need it, as it merges with the one that restores the layout. Nor does
+ * SHAPE. */
 static bool needs_old_layout(const region *g, const ulna_use *use) {
     ulna_permutation order;
-    return !reads_twin(g, use) && use->node->op != ULNA_OP_SHAPE &&
+    return !reads_permuted(g, use) && use->node->op != ULNA_OP_SHAPE &&
            !ulna_match_transpose(use->node, &order);
 }
 
 static bool stays_needed(const region *g, const ulna_tensor *tensor) {
-    if (tensor->output_count > 0 || tensor->use_count > 2 * g->size + MOST_READERS)
+    if (tensor->output_count > 0 || tensor->use_count > 2 * g->size + MAX_READERS)
         return true;
     ULNA_FOR_EACH_USE (use, tensor)
         if (needs_old_layout(g, use))
@@ -135,8 +138,8 @@ static bool stays_needed(const region *g, const ulna_tensor *tensor) {
     return false;
 }
 
-static void weigh_input(const region *g, const ulna_tensor *input, balance *b) {
-    ulna_permutation to_twin = ulna_permutation_inverse(g->order);
+static void count_input(const region *g, const ulna_tensor *input, saving *b) {
+    ulna_permutation to_permuted = ulna_permutation_inverse(g->order);
     ulna_permutation earlier;
     const ulna_tensor *source = input;
     bool frees_one = false;
@@ -144,27 +147,27 @@ static void weigh_input(const region *g, const ulna_tensor *input, balance *b) {
         input->shape.rank == g->order.rank && ulna_match_transpose(input->producer, &earlier);
     if (is_transposed) {
         source = input->producer->inputs[0];
-        to_twin = ulna_permutation_compose(earlier, to_twin);
+        to_permuted = ulna_permutation_compose(earlier, to_permuted);
         bool moves = ulna_permutation_moves_data(earlier, &source->shape);
         frees_one = moves && !stays_needed(g, input);
-        b->cancels_input |= moves && ulna_permutation_is_identity(to_twin);
+        b->cancels_input |= moves && ulna_permutation_is_identity(to_permuted);
     }
-    bool needs_one = ulna_permutation_moves_data(to_twin, &source->shape);
+    bool needs_one = ulna_permutation_moves_data(to_permuted, &source->shape);
     b->saved += (int)frees_one - (int)needs_one;
     b->transposes_input |= needs_one;
-    b->has_foreign_input |= !ulna_permutation_is_identity(to_twin);
+    b->has_other_layout |= !ulna_permutation_is_identity(to_permuted);
     /* A transpose from the region back into it is counted on both sides, and cancels on neither. */
     if (is_transposed && contains(g, source->producer))
         b->saved -= 3;
 }
 
-static void weigh_output(const region *g, const ulna_tensor *output, ulna_permutation order,
-                         balance *b) {
+static void count_output(const region *g, const ulna_tensor *output, ulna_permutation order,
+                         saving *b) {
     bool is_needed = output->output_count > 0;
     ULNA_FOR_EACH_USE (use, output) {
         ulna_permutation later;
-        is_needed |=
-            needs_old_layout(g, use) || (reads_twin(g, use) && output->shape.rank != g->order.rank);
+        is_needed |= needs_old_layout(g, use) ||
+                     (reads_permuted(g, use) && output->shape.rank != g->order.rank);
         if (!ulna_match_transpose(use->node, &later))
             continue;
         /* Inverses move data just as well, and can be judged by the results' shapes. */
@@ -177,30 +180,30 @@ static void weigh_output(const region *g, const ulna_tensor *output, ulna_permut
         is_needed && ulna_permutation_moves_data(ulna_permutation_inverse(order), &output->shape);
 }
 
-static balance weigh(region *g) {
-    balance b = {0};
+static saving estimate_saving(region *g) {
+    saving b = {0};
     for (const ulna_node *node = g->first; node; node = next_member(g, node)) {
         for (size_t i = 0; i < ulna_permuted_input_count(node); i++) {
             const ulna_tensor *input = node->inputs[i];
-            if (is_indifferent(input) || has_twin_inside(g, input) ||
+            if (is_layout_free(input) || is_made_inside(g, input) ||
                 mark_of(g, input)->is_counted == g->number)
                 continue;
             mark_of(g, input)->is_counted = g->number;
-            weigh_input(g, input, &b);
+            count_input(g, input, &b);
         }
         ulna_permutation output_order;
         ulna_can_permute(node, g->order, &output_order);
         for (size_t i = 0; i < node->output_count; i++)
-            weigh_output(g, node->outputs[i], output_order, &b);
+            count_output(g, node->outputs[i], output_order, &b);
     }
     return b;
 }
 
-/* Changing it */
+/* Changing a region's layout */
 
-static ulna_tensor *make_twin(region *g, ulna_tensor *tensor) {
+static ulna_tensor *build_permuted(region *g, ulna_tensor *tensor) {
     ulna_rewriter *r = g->r;
-    ulna_permutation to_twin = ulna_permutation_inverse(g->order);
+    ulna_permutation to_permuted = ulna_permutation_inverse(g->order);
     ulna_permutation earlier;
     int missing = g->order.rank - tensor->shape.rank;
     if (missing > 0) {
@@ -208,29 +211,30 @@ static ulna_tensor *make_twin(region *g, ulna_tensor *tensor) {
                                 ulna_build_permutation(r, ulna_permutation_identity(missing)));
     } else if (ulna_match_transpose(tensor->producer, &earlier)) {
         tensor = tensor->producer->inputs[0];
-        to_twin = ulna_permutation_compose(earlier, to_twin);
+        to_permuted = ulna_permutation_compose(earlier, to_permuted);
     }
-    return ulna_build_transpose(r, tensor, to_twin);
+    return ulna_build_transpose(r, tensor, to_permuted);
 }
 
-/* Members come in no order, so a twin that several might read is made as early as possible. */
-static ulna_tensor *twin_of(region *g, ulna_node *reader, ulna_tensor *tensor) {
+/* Members are in no order, so a permuted tensor that several might read is built as early as
+ * possible. */
+static ulna_tensor *permuted_of(region *g, ulna_node *reader, ulna_tensor *tensor) {
     bool is_broadcast = ulna_permuted_input_count(reader) > 1 && reader->op != ULNA_OP_CONCAT;
     if (!tensor || (is_broadcast && ulna_shape_count(&tensor->shape) == 1))
         return tensor;
     mark *m = mark_of(g, tensor);
-    if (m->has_twin == g->number && m->twin && m->twin->producer)
-        return m->twin;
+    if (m->has_permuted == g->number && m->permuted && m->permuted->producer)
+        return m->permuted;
     ulna_builder *b = &g->r->b;
     b->name = tensor->name;
     b->before = reader;
     if (g->size > 1 && !tensor->is_constant)
         b->before = tensor->producer ? tensor->producer->next : b->graph->first_node;
-    m->twin = make_twin(g, tensor);
-    m->has_twin = tensor->is_constant ? 0 : g->number;
-    if (m->twin && tensor->shape.rank == g->order.rank)
-        ulna_inherit_origin(m->twin, tensor, g->order);
-    return m->twin;
+    m->permuted = build_permuted(g, tensor);
+    m->has_permuted = tensor->is_constant ? 0 : g->number;
+    if (m->permuted && tensor->shape.rank == g->order.rank)
+        ulna_inherit_origin(m->permuted, tensor, g->order);
+    return m->permuted;
 }
 
 static void merge_with_readers(ulna_rewriter *r, const ulna_tensor *tensor) {
@@ -243,18 +247,18 @@ static void merge_with_readers(ulna_rewriter *r, const ulna_tensor *tensor) {
     }
 }
 
-static bool change(region *g) {
+static bool apply_layout(region *g) {
     ulna_rewriter *r = g->r;
     for (ulna_node *node = g->first; node && r->b.status == ULNA_OK; node = next_member(g, node)) {
         ulna_tensor **inputs = ulna_copy_inputs(r, node);
         for (size_t i = 0; inputs && i < ulna_permuted_input_count(node); i++)
-            inputs[i] = twin_of(g, node, inputs[i]);
+            inputs[i] = permuted_of(g, node, inputs[i]);
         if (r->b.status != ULNA_OK)
             break;
         int changes = mark_of(g, node->outputs[0])->changes;
-        const ulna_tensor *twin = ulna_permute(r, node, g->order, inputs);
-        if (twin)
-            mark_of(g, twin)->changes = changes + 1;
+        const ulna_tensor *permuted = ulna_permute(r, node, g->order, inputs);
+        if (permuted)
+            mark_of(g, permuted)->changes = changes + 1;
         for (size_t i = 0; i < node->output_count; i++)
             merge_with_readers(r, node->outputs[i]);
     }
@@ -266,7 +270,7 @@ static bool order_from_inputs(const ulna_node *node, ulna_permutation *order) {
     bool found = false;
     for (size_t i = 0; i < ulna_permuted_input_count(node); i++) {
         const ulna_node *producer =
-            is_indifferent(node->inputs[i]) ? NULL : node->inputs[i]->producer;
+            is_layout_free(node->inputs[i]) ? NULL : node->inputs[i]->producer;
         if (!ulna_match_transpose(producer, order))
             continue;
         found = true;
@@ -293,19 +297,20 @@ bool ulna_sink_transposes(ulna_rewriter *r, ulna_node *node) {
     region g = region_of(r, node, order);
     if (g.size == 0)
         return false;
-    /* On a tie the transpose sinks, as long as that does not invite the way back. */
-    balance b = weigh(&g);
-    bool sinks = !b.transposes_input && (b.cancels_input || !b.has_foreign_input);
-    return (b.saved > 0 || (b.saved == 0 && sinks)) && change(&g);
+    /* If nothing is saved or lost the transpose still sinks, unless the next visit would move it
+     * back. */
+    saving b = estimate_saving(&g);
+    bool sinks = !b.transposes_input && (b.cancels_input || !b.has_other_layout);
+    return (b.saved > 0 || (b.saved == 0 && sinks)) && apply_layout(&g);
 }
 
 static bool try_region(ulna_rewriter *r, ulna_node *node, ulna_permutation order) {
     const mark *m = ulna_table_find(&r->layout_marks, node->outputs[0]);
-    if (m && (m->trials >= MOST_TRIALS || ulna_permutation_equal(m->tried, order)))
+    if (m && (m->trials >= MAX_TRIALS || ulna_permutation_equal(m->tried, order)))
         return false;
     region g = region_of(r, node, order);
     grow(&g);
-    return weigh(&g).saved > 0 && change(&g);
+    return estimate_saving(&g).saved > 0 && apply_layout(&g);
 }
 
 bool ulna_permute_region(ulna_rewriter *r, ulna_node *node) {

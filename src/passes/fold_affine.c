@@ -1,4 +1,4 @@
-/* Folds a scale or a shift for each channel into the product that comes before it. */
+/* Folds a per-channel scale or shift into the convolution or matmul before it. */
 #include <math.h>
 
 #include "graph/match.h"
@@ -6,7 +6,7 @@
 #include "passes/rules.h"
 
 /* Weights with other readers are copied only up to this many elements. */
-#define SMALL_WEIGHTS 4096
+#define MAX_COPIED_WEIGHTS 4096
 
 static double element_at(const ulna_tensor *constant, int64_t index) {
     ulna_value value = ulna_tensor_value(constant);
@@ -24,8 +24,8 @@ bool ulna_lower_batch_norm(ulna_rewriter *r, ulna_node *node) {
     const ulna_batch_norm_attrs *attrs = node->attrs;
     ulna_tensor *scale = NULL;
     ulna_tensor *shift = NULL;
-    float *scales = ulna_make_floats(r, shape, &scale);
-    float *shifts = ulna_make_floats(r, shape, &shift);
+    float *scales = ulna_make_f32_constant(r, shape, &scale);
+    float *shifts = ulna_make_f32_constant(r, shape, &shift);
     for (int64_t c = 0; scales && shifts && c < shape.dims[0]; c++) {
         double factor =
             element_at(node->inputs[1], c) / sqrt(element_at(node->inputs[4], c) + attrs->epsilon);
@@ -35,8 +35,8 @@ bool ulna_lower_batch_norm(ulna_rewriter *r, ulna_node *node) {
     }
     /* An infinite scale would meet an infinite shift, where the node itself has no NaN. */
     if (scales && shifts && !(ulna_is_finite(scale) && ulna_is_finite(shift))) {
-        ulna_release(r, scale);
-        ulna_release(r, shift);
+        ulna_queue_if_unused(r, scale);
+        ulna_queue_if_unused(r, shift);
         return false;
     }
     ulna_tensor *scaled = multiply(&r->b, node->inputs[0], scale);
@@ -44,10 +44,11 @@ bool ulna_lower_batch_norm(ulna_rewriter *r, ulna_node *node) {
                         shift);
 }
 
-/* x * scale + shift, where a constant for each channel is one of the two. */
+/* A node that computes x * scale + shift. Either one of the two is a per-channel constant, or both
+ * are scalars. */
 typedef struct channel_map {
     ulna_tensor *x;
-    ulna_tensor *constant; /* or NULL, if `scalar` says it all */
+    ulna_tensor *constant; /* NULL if `scalar` applies */
     ulna_binary_kind kind;
     ulna_affine scalar;
 } channel_map;
@@ -94,25 +95,25 @@ typedef struct channel_axis {
     int64_t groups, group_stride;
 } channel_axis;
 
-static channel_axis channel_axis_of(const ulna_node *product) {
-    const ulna_shape *shape = &product->inputs[1]->shape;
-    if (product->op == ULNA_OP_MATMUL) {
-        const ulna_matmul_attrs *attrs = product->attrs;
+static channel_axis channel_axis_of(const ulna_node *layer) {
+    const ulna_shape *shape = &layer->inputs[1]->shape;
+    if (layer->op == ULNA_OP_MATMUL) {
+        const ulna_matmul_attrs *attrs = layer->attrs;
         int64_t last = ulna_shape_last(shape);
         return attrs->transpose_b ? (channel_axis){shape->dims[shape->rank - 2], last, 1, 0}
                                   : (channel_axis){last, 1, 1, 0};
     }
-    const ulna_conv_attrs *attrs = product->attrs;
+    const ulna_conv_attrs *attrs = layer->attrs;
     ulna_weight_axes axes = ulna_weight_axes_of(shape, attrs->weight_layout);
-    int64_t groups = product->op == ULNA_OP_CONV ? 1 : ulna_max(attrs->groups, 1);
+    int64_t groups = layer->op == ULNA_OP_CONV ? 1 : ulna_max(attrs->groups, 1);
     return (channel_axis){axes.outputs, axes.output_stride, groups,
                           axes.input_stride * (axes.inputs / groups)};
 }
 
-static ulna_tensor *scale_weights(ulna_rewriter *r, const ulna_node *product, const float *scales) {
-    ulna_value old = ulna_tensor_value(product->inputs[1]);
+static ulna_tensor *scale_weights(ulna_rewriter *r, const ulna_node *layer, const float *scales) {
+    ulna_value old = ulna_tensor_value(layer->inputs[1]);
     ulna_tensor *scaled = NULL;
-    float *weights = ulna_make_floats(r, old.shape, &scaled);
+    float *weights = ulna_make_f32_constant(r, old.shape, &scaled);
     if (!weights)
         return NULL;
     int64_t count = ulna_shape_count(&old.shape);
@@ -120,7 +121,7 @@ static ulna_tensor *scale_weights(ulna_rewriter *r, const ulna_node *product, co
     for (int64_t i = 0; source == weights && i < count; i++)
         weights[i] = (float)ulna_value_get(&old, i);
 
-    channel_axis axis = channel_axis_of(product);
+    channel_axis axis = channel_axis_of(layer);
     /* Weights come in runs that share a scale. */
     int64_t run = axis.groups > 1 ? ulna_min(axis.stride, axis.group_stride) : axis.stride;
     for (int64_t i = 0; i < count;) {
@@ -133,24 +134,25 @@ static ulna_tensor *scale_weights(ulna_rewriter *r, const ulna_node *product, co
             }
         }
     }
-    ulna_storage_evict(product->inputs[1]->storage, old.size);
+    ulna_storage_evict(layer->inputs[1]->storage, old.size);
     return scaled;
 }
 
-static bool can_scale_weights(const ulna_node *product) {
-    const ulna_tensor *weights = product->inputs[1];
+static bool can_scale_weights(const ulna_node *layer) {
+    const ulna_tensor *weights = layer->inputs[1];
     return weights->is_constant && ulna_is_float(weights) &&
-           (ulna_tensor_sole_user(weights) || ulna_shape_count(&weights->shape) <= SMALL_WEIGHTS);
+           (ulna_tensor_sole_user(weights) ||
+            ulna_shape_count(&weights->shape) <= MAX_COPIED_WEIGHTS);
 }
 
-/* The channels of a product's result, whose own rank may be open; or ULNA_UNKNOWN. */
-static int64_t count_channels(const ulna_node *product) {
-    const ulna_shape *result = &product->outputs[0]->shape;
-    const ulna_shape *weights = &product->inputs[1]->shape;
+/* The number of output channels, or ULNA_UNKNOWN. The output's rank may be dynamic. */
+static int64_t count_channels(const ulna_node *layer) {
+    const ulna_shape *result = &layer->outputs[0]->shape;
+    const ulna_shape *weights = &layer->inputs[1]->shape;
     if (weights->rank < 2)
         return ULNA_UNKNOWN;
-    if (result->rank == ULNA_UNKNOWN && product->op == ULNA_OP_MATMUL)
-        return channel_axis_of(product).size;
+    if (result->rank == ULNA_UNKNOWN && layer->op == ULNA_OP_MATMUL)
+        return channel_axis_of(layer).size;
     return ulna_shape_last(result);
 }
 
@@ -159,14 +161,14 @@ static bool suits_channels(const channel_map *map, int64_t channels) {
            ulna_shape_equal(&map->constant->shape, &(ulna_shape){1, {channels}});
 }
 
-static bool fold_into_product(ulna_rewriter *r, ulna_node *node, const channel_map *map) {
-    const ulna_node *product = ulna_single_use_producer(map->x);
-    if (!ulna_is_conv_or_matmul(product) || !ulna_is_float(map->x) ||
-        map->x->type == ULNA_FLOAT64 || !ulna_same_encoding(map->x, node->outputs[0]))
+static bool fold_into_layer(ulna_rewriter *r, ulna_node *node, const channel_map *map) {
+    const ulna_node *layer = ulna_single_use_producer(map->x);
+    if (!ulna_is_conv_or_matmul(layer) || !ulna_is_float(map->x) || map->x->type == ULNA_FLOAT64 ||
+        !ulna_same_encoding(map->x, node->outputs[0]))
         return false;
-    const ulna_tensor *old_bias = product->inputs[2];
-    int64_t channels = count_channels(product);
-    if (channels <= 0 || !suits_channels(map, channels) || channels > r->allowance->elements ||
+    const ulna_tensor *old_bias = layer->inputs[2];
+    int64_t channels = count_channels(layer);
+    if (channels <= 0 || !suits_channels(map, channels) || channels > r->budget->elements ||
         (old_bias && (!old_bias->is_constant || ulna_shape_count(&old_bias->shape) != channels)))
         return false;
     bool scales_any = false;
@@ -179,21 +181,21 @@ static bool fold_into_product(ulna_rewriter *r, ulna_node *node, const channel_m
         shifts_any |= shift_of(map, c) != 0;
         grows_any |= fabs(scale_of(map, c)) > 1;
     }
-    if (scales_any && !can_scale_weights(product))
+    if (scales_any && !can_scale_weights(layer))
         return false;
     /* Each link of a chain of scalings goes over the weights again. */
-    int64_t operations = channels + (scales_any ? ulna_shape_count(&product->inputs[1]->shape) : 0);
-    if ((double)operations > r->allowance->operations)
+    int64_t operations = channels + (scales_any ? ulna_shape_count(&layer->inputs[1]->shape) : 0);
+    if ((double)operations > r->budget->operations)
         return false;
-    r->allowance->operations -= (double)operations;
+    r->budget->operations -= (double)operations;
 
-    ulna_tensor **inputs = ulna_copy_inputs(r, product);
+    ulna_tensor **inputs = ulna_copy_inputs(r, layer);
     float *scales = ulna_scratch(r, (size_t)channels, sizeof(float));
     if (!inputs || !scales)
         return true;
     float *bias = NULL;
     if (old_bias || shifts_any)
-        bias = ulna_make_floats(r, (ulna_shape){1, {channels}}, &inputs[2]);
+        bias = ulna_make_f32_constant(r, (ulna_shape){1, {channels}}, &inputs[2]);
     for (int64_t c = 0; c < channels; c++) {
         scales[c] = (float)scale_of(map, c);
         if (bias)
@@ -201,19 +203,20 @@ static bool fold_into_product(ulna_rewriter *r, ulna_node *node, const channel_m
                 (float)((old_bias ? element_at(old_bias, c) : 0) * scales[c] + shift_of(map, c));
     }
     if (scales_any)
-        inputs[1] = scale_weights(r, product, scales);
+        inputs[1] = scale_weights(r, layer, scales);
     /* A weight or a bias may overflow where no result did. */
     if (grows_any && r->b.status == ULNA_OK &&
         !(ulna_is_finite(inputs[1]) && (!bias || ulna_is_finite(inputs[2])))) {
-        ulna_release(r, inputs[1]);
-        ulna_release(r, inputs[2]);
+        ulna_queue_if_unused(r, inputs[1]);
+        ulna_queue_if_unused(r, inputs[2]);
         return false;
     }
-    r->b.name = product->name;
-    return ulna_replace_node(r, node, product->op, product->attrs, inputs, product->input_count);
+    r->b.name = layer->name;
+    return ulna_replace_node(r, node, layer->op, layer->attrs, inputs, layer->input_count);
 }
 
-/* (product + y) + constant becomes (product + constant) + y, as recurrent cells need. */
+/* (layer + y) + constant becomes (layer + constant) + y, so that the constant can fold into the
+ * layer's bias. Recurrent cells are written the first way. */
 static bool move_shift_inwards(ulna_rewriter *r, ulna_node *node, const channel_map *map) {
     const ulna_node *sum = ulna_single_use_producer(map->x);
     if (!map->constant || map->kind != ULNA_BINARY_ADD || !ulna_is_binary(sum, ULNA_BINARY_ADD) ||
@@ -221,8 +224,8 @@ static bool move_shift_inwards(ulna_rewriter *r, ulna_node *node, const channel_
         return false;
     for (size_t slot = 0; slot < 2; slot++) {
         ulna_tensor *term = sum->inputs[slot];
-        const ulna_node *product = ulna_single_use_producer(term);
-        if (!ulna_is_conv_or_matmul(product) || product->inputs[2] || term->type != ULNA_FLOAT32 ||
+        const ulna_node *layer = ulna_single_use_producer(term);
+        if (!ulna_is_conv_or_matmul(layer) || layer->inputs[2] || term->type != ULNA_FLOAT32 ||
             !ulna_broadcasts_into(map->constant, term) || sum->inputs[1 - slot]->is_constant)
             continue;
         ulna_tensor *shifted = add(&r->b, term, map->constant);
@@ -234,5 +237,5 @@ static bool move_shift_inwards(ulna_rewriter *r, ulna_node *node, const channel_
 bool ulna_fold_affine(ulna_rewriter *r, ulna_node *node) {
     channel_map map;
     return match_channel_map(node, &map) &&
-           (fold_into_product(r, node, &map) || move_shift_inwards(r, node, &map));
+           (fold_into_layer(r, node, &map) || move_shift_inwards(r, node, &map));
 }

@@ -1,12 +1,13 @@
-/* Computes what does not depend on the model's inputs. */
+/* Constant folding: computes what does not depend on the model's inputs. */
 #include "graph/match.h"
 #include "passes/rules.h"
 #include "passes/support/extents.h"
 
-/* A result may have this many elements however small its operands are. */
-#define MODEST_SIZE (INT64_C(1) << 18)
+/* A folded result may have this many more elements than its operands. That is enough for masks and
+ * position tables, and keeps a broadcast from filling the memory. */
+#define MAX_GROWTH (INT64_C(1) << 18)
 
-/* Shape arithmetic on dimensions that are known, although others may be open. */
+/* Folds shape arithmetic that reads only static dimensions of a tensor whose others are dynamic. */
 static bool fold_known_elements(ulna_rewriter *r, ulna_node *node) {
     ulna_tensor *output = node->outputs[0];
     ulna_extents elements;
@@ -16,7 +17,7 @@ static bool fold_known_elements(ulna_rewriter *r, ulna_node *node) {
     for (int i = 0; i < elements.count; i++)
         if (!ulna_extent_is_known(elements.at[i]))
             return false;
-    ulna_discard(r, node);
+    ulna_remove_node(r, node);
     if (ulna_make_constant(r, output)) {
         ulna_value value = ulna_tensor_value(output);
         for (int i = 0; i < elements.count; i++)
@@ -35,11 +36,11 @@ static bool fold_view(ulna_rewriter *r, ulna_node *node) {
     y->is_constant = true;
     y->data = x->data;
     y->storage = ulna_storage_retain(x->storage);
-    ulna_discard(r, node);
+    ulna_remove_node(r, node);
     return true;
 }
 
-/* For an operator that has a count of its own. */
+/* Asks an operator that has an `operations` function for its cost. */
 static double count_operations(ulna_rewriter *r, const ulna_node *node) {
     const ulna_op_def *def = ulna_node_def(node);
     size_t count = node->input_count + node->output_count;
@@ -59,8 +60,9 @@ static double count_operations(ulna_rewriter *r, const ulna_node *node) {
                                         .output_count = node->output_count});
 }
 
-/* Takes the work of folding, and the elements that it adds to the model, from the allowance. */
-static bool afford(ulna_rewriter *r, const ulna_node *node) {
+/* Takes the work of folding, and the elements that it adds to the model, from the budget. False if
+ * they do not fit. */
+static bool charge_budget(ulna_rewriter *r, const ulna_node *node) {
     double read = 0;
     double freed = 0;
     double written = 0;
@@ -73,27 +75,27 @@ static bool afford(ulna_rewriter *r, const ulna_node *node) {
     for (size_t i = 0; i < node->output_count; i++)
         written += (double)ulna_shape_count(&node->outputs[i]->shape);
     double operations = ulna_node_def(node)->operations ? count_operations(r, node) : written;
-    if (written > MODEST_SIZE + read || written - freed > (double)r->allowance->elements ||
-        operations > r->allowance->operations)
+    if (written > MAX_GROWTH + read || written - freed > (double)r->budget->elements ||
+        operations > r->budget->operations)
         return false;
-    r->allowance->operations -= operations;
-    r->allowance->elements -= (int64_t)(written - freed);
+    r->budget->operations -= operations;
+    r->budget->elements -= (int64_t)(written - freed);
     return true;
 }
 
 static bool fold(ulna_rewriter *r, ulna_node *node) {
     if (fold_view(r, node))
         return true;
-    if (!afford(r, node))
+    if (!charge_budget(r, node))
         return false;
     for (size_t i = 0; i < node->input_count; i++)
-        ulna_release(r, node->inputs[i]);
+        ulna_queue_if_unused(r, node->inputs[i]);
     /* An error in the data is left for the run, which may never reach this node. */
     ulna_status status = ulna_node_fold(node, NULL);
     if (status == ULNA_ERROR_MEMORY)
         ulna_build_fail(&r->b, status, "out of memory");
     for (size_t i = 0; status == ULNA_OK && i < node->output_count; i++)
-        ulna_release(r, node->outputs[i]);
+        ulna_queue_if_unused(r, node->outputs[i]);
     return status == ULNA_OK || status == ULNA_ERROR_MEMORY;
 }
 

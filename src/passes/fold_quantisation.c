@@ -3,8 +3,9 @@
 #include "passes/rules.h"
 #include "passes/support/windows.h"
 
-/* How many operators may stand between the one that computes and its quantisation. */
-#define LONGEST_DETOUR 8
+/* The most nodes, such as reshapes and clamps, that a quantisation is moved back through to reach
+ * the operator that computes. The bound keeps the search short. */
+#define MAX_COMMUTING_NODES 8
 
 /* The quantisation that integer kernels are written for. */
 static bool is_8_bit(const ulna_tensor *tensor) {
@@ -20,7 +21,8 @@ static ulna_tensor *dequantised_from(const ulna_tensor *tensor) {
     return convert->inputs[0];
 }
 
-/* The same, or the one whose quantisation was only dropped. */
+/* The 8-bit tensor that `tensor` was dequantised from, or bitcast from to drop its quantisation; or
+ * NULL. */
 static ulna_tensor *unwrapped_from(const ulna_tensor *tensor) {
     const ulna_node *bitcast = ulna_made_by(tensor, ULNA_OP_BITCAST);
     if (!bitcast)
@@ -38,7 +40,7 @@ static bool only_selects(const ulna_node *node) {
         return true;
     case ULNA_OP_POOL:
         return pool->kind == ULNA_POOL_MAX && ulna_spatial_rank(node) > 0 &&
-               ulna_always_meets_image(pool, ulna_spatial_rank(node));
+               ulna_windows_overlap_image(pool, ulna_spatial_rank(node));
     case ULNA_OP_RESIZE:
         return resize->mode == ULNA_RESIZE_NEAREST && resize->coordinates != ULNA_COORDINATES_CROP;
     default:
@@ -66,7 +68,7 @@ bool ulna_delay_dequantisation(ulna_rewriter *r, ulna_node *node) {
         inputs[i] = unwrapped_from(inputs[i]);
     ulna_build_node(&r->b, node->op, node->attrs, inputs, node->input_count, results,
                     node->output_count);
-    ulna_discard(r, node);
+    ulna_remove_node(r, node);
     for (size_t i = 0; i < node->output_count; i++)
         ULNA_BUILD_INTO(&r->b, node->outputs[i], unwrap, NULL, results[i]);
     return true;
@@ -94,7 +96,7 @@ static size_t activation_count(const ulna_node *node) {
     case ULNA_OP_PAD:
         return !node->inputs[2] || ulna_is_filled_with(node->inputs[2], 0) ? 1 : 0;
     case ULNA_OP_UNARY:
-        /* Dequantising rounds to float32, which decides on which side of a step a number falls. */
+        /* Dequantising rounds to f32, which decides whether a number is rounded up or down here. */
         return ulna_rounds_to_integer(node) ? 0 : 1;
     case ULNA_OP_POOL:
     case ULNA_OP_RESIZE:
@@ -129,12 +131,12 @@ static size_t commuting_count(const ulna_node *node) {
     return count;
 }
 
-static bool leads_to_quantisable(const ulna_node *node, ulna_type type, int steps) {
-    size_t count = node && steps > 0 ? commuting_count(node) : 0;
+static bool leads_to_quantisable(const ulna_node *node, ulna_type type, int depth_left) {
+    size_t count = node && depth_left > 0 ? commuting_count(node) : 0;
     for (size_t i = 0; i < count; i++) {
         const ulna_node *earlier = ulna_single_use_producer(node->inputs[i]);
         if (earlier &&
-            (can_quantise(earlier, type) || leads_to_quantisable(earlier, type, steps - 1)))
+            (can_quantise(earlier, type) || leads_to_quantisable(earlier, type, depth_left - 1)))
             return true;
     }
     return false;
@@ -145,12 +147,12 @@ bool ulna_fold_quantisation(ulna_rewriter *r, ulna_node *node) {
     if (node->op != ULNA_OP_CONVERT || !is_8_bit(y) || node->inputs[0]->type != ULNA_FLOAT32)
         return false;
     if (dequantised_from(node->inputs[0]))
-        return ulna_rewire(r, node, 0, dequantised_from(node->inputs[0]));
+        return ulna_replace_input(r, node, 0, dequantised_from(node->inputs[0]));
     const ulna_node *producer = ulna_single_use_producer(node->inputs[0]);
     if (!producer)
         return false;
     bool is_direct = can_quantise(producer, y->type);
-    if (!is_direct && !leads_to_quantisable(producer, y->type, LONGEST_DETOUR))
+    if (!is_direct && !leads_to_quantisable(producer, y->type, MAX_COMMUTING_NODES))
         return false;
 
     ulna_tensor **inputs = ulna_copy_inputs(r, producer);
@@ -165,8 +167,8 @@ bool ulna_fold_quantisation(ulna_rewriter *r, ulna_node *node) {
     return ulna_replace_node(r, node, producer->op, producer->attrs, inputs, producer->input_count);
 }
 
-/* A product whose result is needed in floats can still multiply integers. */
+/* A convolution or matmul whose result stays in floats can still read quantised inputs. */
 bool ulna_absorb_dequantisation(ulna_rewriter *r, ulna_node *node) {
     ulna_tensor *x = ulna_is_conv_or_matmul(node) ? dequantised_from(node->inputs[0]) : NULL;
-    return x && activation_count(node) == 1 && ulna_rewire(r, node, 0, x);
+    return x && activation_count(node) == 1 && ulna_replace_input(r, node, 0, x);
 }

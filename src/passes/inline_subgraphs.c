@@ -1,5 +1,5 @@
-/* An IF whose condition is constant becomes the branch that it takes, and a WHILE that is sure to
- * go round once at most becomes its body, as in recurrent layers that are fed a frame at a time. */
+/* An IF whose condition is constant becomes the branch that it takes. A WHILE that is sure to run
+ * at most one iteration becomes its body, as in recurrent layers that are fed a frame at a time. */
 #include "passes/rules.h"
 
 /* The caller's tensor for each of the callee's. */
@@ -48,14 +48,15 @@ static void copy_node(const inliner *in, const ulna_node *node) {
         b->status = ulna_graph_insert_node(b->graph, &desc, b->before, NULL, b->error);
 }
 
-/* Several nodes may share a subgraph, which may itself hold such nodes, so copies are rationed. */
-static bool afford(ulna_rewriter *r, const ulna_graph *callee) {
+/* Several nodes may share a subgraph, which may itself hold such nodes, so copies could grow
+ * exponentially without a budget. */
+static bool charge_budget(ulna_rewriter *r, const ulna_graph *callee) {
     int64_t cost = (int64_t)callee->tensor_count;
     const ulna_module *module = callee->module;
-    if (cost > r->allowance->tensors ||
+    if (cost > r->budget->tensors ||
         module->node_count + callee->next_node_id > module->runtime->limits.nodes)
         return false;
-    r->allowance->tensors -= cost;
+    r->budget->tensors -= cost;
     return true;
 }
 
@@ -63,7 +64,7 @@ static bool afford(ulna_rewriter *r, const ulna_graph *callee) {
  * those, followed by the arguments that have no result in their place; or NULL. */
 static ulna_tensor **call(ulna_rewriter *r, const ulna_graph *callee,
                           ulna_tensor *const *arguments) {
-    if (!afford(r, callee))
+    if (!charge_budget(r, callee))
         return NULL;
     inliner in = {r, ulna_scratch(r, callee->tensor_count, sizeof(ulna_tensor *))};
     ulna_tensor **results =
@@ -77,14 +78,14 @@ static ulna_tensor **call(ulna_rewriter *r, const ulna_graph *callee,
     for (size_t i = 0; i < callee->output_count; i++)
         results[i] = copy_of(&in, callee->outputs[i].tensor);
     for (size_t id = 0; id < callee->tensor_count; id++)
-        ulna_release(r, in.copies[id]);
+        ulna_queue_if_unused(r, in.copies[id]);
     return r->b.status == ULNA_OK ? results : NULL;
 }
 
 static bool take_results(ulna_rewriter *r, ulna_node *node, ulna_tensor *const *results) {
     for (size_t i = 0; i < node->output_count; i++)
         ulna_tensor_replace_uses(node->outputs[i], results[i]);
-    ulna_discard(r, node);
+    ulna_remove_node(r, node);
     return true;
 }
 
@@ -106,8 +107,10 @@ static bool has_effects(const ulna_graph *graph) {
     return false;
 }
 
-/* 1, 0 or ULNA_UNKNOWN. Inference computes small tensors as they are built. */
-static int goes_on(ulna_rewriter *r, const ulna_graph *condition, ulna_tensor *const *state) {
+/* Gives 1 if the loop continues from `state`, 0 if it ends, or else ULNA_UNKNOWN. It relies on
+ * inference computing small tensors as they are built. */
+static int evaluate_condition(ulna_rewriter *r, const ulna_graph *condition,
+                              ulna_tensor *const *state) {
     ulna_tensor **results = state ? call(r, condition, state) : NULL;
     if (!results || !results[0]->data || ulna_shape_count(&results[0]->shape) != 1)
         return ULNA_UNKNOWN;
@@ -120,13 +123,14 @@ bool ulna_inline_loop(ulna_rewriter *r, ulna_node *node) {
     const ulna_while_attrs *attrs = node->attrs;
     const ulna_graph *condition = node->graph->module->graphs[attrs->condition];
     const ulna_graph *body = node->graph->module->graphs[attrs->body];
-    if (!afford(r, condition) || !afford(r, body) || has_effects(condition) || has_effects(body))
+    if (!charge_budget(r, condition) || !charge_budget(r, body) || has_effects(condition) ||
+        has_effects(body))
         return false;
     ulna_tensor **state = node->inputs;
-    int answer = goes_on(r, condition, state);
+    int answer = evaluate_condition(r, condition, state);
     if (answer == 1) {
         state = call(r, body, state);
-        answer = goes_on(r, condition, state);
+        answer = evaluate_condition(r, condition, state);
     }
     return answer == 0 && take_results(r, node, state);
 }

@@ -3,42 +3,54 @@
 
 #include "passes/rules.h"
 
+/* Folding may add 256 MB of f32 constants, and take seconds on the reference kernels. */
+#define MAX_FOLDED_ELEMENTS (INT64_C(1) << 26)
+#define MAX_FOLDING_OPERATIONS 2e9
+
+/* Inlining and rewriting are linear in a model's size, with room to spare for real models. */
+enum {
+    BASE_BUDGET = 1024,
+    INLINED_PER_TENSOR = 4,
+    REWRITES_PER_TENSOR = 16,
+};
+
 #define RULES(...) ((ulna_rule *const[]){__VA_ARGS__, NULL})
 
-/* These take part in every pass, ahead of its own rules. Shapes depend on shape arithmetic and
- * shape arithmetic on shapes, so only together do they settle in one sweep. */
-static ulna_rule *const *const tidying =
+/* These run in every pass, ahead of its own rules. Shapes and shape arithmetic depend on each
+ * other, so they must be simplified together to settle in one sweep. */
+static ulna_rule *const *const cleanup =
     RULES(ulna_remove_identity, ulna_fold_constants, ulna_inline_branch, ulna_simplify_shapes,
           ulna_merge_transposes, ulna_simplify_arithmetic, ulna_absorb_weight_copies);
 
-/* Ahead of all passes and without their tidying, which gives products their narrow weights back. */
+/* This runs before all passes and without the cleanup rules, which later give convolutions and
+ * matmuls their 16-bit weights back. */
 static ulna_rule *const *const widening = RULES(ulna_remove_identity, ulna_widen_16_bit_floats);
 
 static ulna_rule *const *const passes[] = {
-    /* First, while it still shows which constants are quantised. */
-    RULES(ulna_settle_input_rank, ulna_inline_loop, ulna_delay_dequantisation,
-          ulna_fold_quantisation, ulna_share_expression),
+    /* Quantisation folds first, while the graph still shows which constants are quantised. */
+    RULES(ulna_infer_input_rank, ulna_inline_loop, ulna_delay_dequantisation,
+          ulna_fold_quantisation, ulna_merge_common_subexpression),
     RULES(ulna_fold_weights, ulna_recognise_activation, ulna_recognise_normalisation,
           ulna_recognise_softmax, ulna_lower_batch_norm),
 
-    /* Layout: the cheap, local moves settle most graphs before whole regions are weighed. */
+    /* Layout: cheap local moves settle most graphs, before whole regions are tried. */
     RULES(ulna_fold_weights, ulna_recognise_rearrangement, ulna_sink_transpose_past_reshape,
           ulna_sink_transposes),
     RULES(ulna_fold_weights, ulna_recognise_rearrangement, ulna_sink_transpose_past_reshape,
           ulna_sink_transposes, ulna_permute_region),
 
-    /* Before a scale or a mask is taken for a product's weights or bias. */
+    /* Attention comes before its scale or mask can be folded into a matmul's weights or bias. */
     RULES(ulna_fold_weights, ulna_recognise_attention, ulna_recognise_masks,
           ulna_simplify_attention),
 
-    /* Products take in their neighbours... */
+    /* Convolutions and matmuls absorb their neighbours... */
     RULES(ulna_fold_weights, ulna_transpose_to_reshape, ulna_absorb_matrix_transposes,
           ulna_reorder_flattened, ulna_sink_reshape, ulna_simplify_window, ulna_fold_affine,
           ulna_delay_dequantisation, ulna_fold_quantisation),
-    /* ...and only then is work taken from them, or from what is left between them. */
+    /* ...and only then are they reordered, and the nodes between them merged. */
     RULES(ulna_fold_weights, ulna_absorb_dequantisation, ulna_recognise_lookup,
-          ulna_reorder_pointwise, ulna_skip_pixels, ulna_merge_scalings),
-    RULES(ulna_share_expression),
+          ulna_reorder_pointwise, ulna_hoist_strides, ulna_merge_scalings),
+    RULES(ulna_merge_common_subexpression),
 };
 
 static void drop_unused_constants(const ulna_graph *graph) {
@@ -49,31 +61,31 @@ static void drop_unused_constants(const ulna_graph *graph) {
     }
 }
 
-static ulna_status optimise(ulna_graph *graph, bool widens_16_bit_floats, ulna_allowance *allowance,
+static ulna_status optimise(ulna_graph *graph, bool widens_16_bit_floats, ulna_pass_budget *budget,
                             ulna_error *error) {
     ulna_rewriter r = {.b = {.graph = graph, .error = error},
-                       .allowance = allowance,
+                       .budget = budget,
                        .arena.runtime = graph->module->runtime};
     ulna_status status = ULNA_OK;
     ulna_graph_remove_dead_nodes(graph);
     if (widens_16_bit_floats && ulna_has_16_bit_gemms(graph))
         status = ulna_sweep(&r, (ulna_rule *const *const[]){widening, NULL});
     for (size_t i = 0; i < ULNA_COUNT_OF(passes) && status == ULNA_OK; i++)
-        status = ulna_sweep(&r, (ulna_rule *const *const[]){tidying, passes[i], NULL});
+        status = ulna_sweep(&r, (ulna_rule *const *const[]){cleanup, passes[i], NULL});
     ulna_arena_release(&r.arena);
     return status;
 }
 
 ulna_status ulna_run_passes(ulna_graph *graph, bool widens_16_bit_floats, ulna_error *error) {
     ulna_module *module = graph->module;
-    ulna_allowance allowance = {
-        .elements = INT64_C(1) << 26, .operations = 2e9, .tensors = 1024, .rewrites = 1024};
+    ulna_pass_budget budget = {MAX_FOLDED_ELEMENTS, MAX_FOLDING_OPERATIONS, BASE_BUDGET,
+                               BASE_BUDGET};
     for (size_t i = 0; i < module->graph_count; i++) {
-        allowance.tensors += 4 * (int64_t)module->graphs[i]->tensor_count;
-        allowance.rewrites += 16 * (int64_t)module->graphs[i]->tensor_count;
+        budget.tensors += INLINED_PER_TENSOR * (int64_t)module->graphs[i]->tensor_count;
+        budget.rewrites += REWRITES_PER_TENSOR * (int64_t)module->graphs[i]->tensor_count;
     }
     for (size_t i = 0; i < module->graph_count; i++)
-        ULNA_TRY(optimise(module->graphs[i], widens_16_bit_floats, &allowance, error));
+        ULNA_TRY(optimise(module->graphs[i], widens_16_bit_floats, &budget, error));
     ULNA_TRY(ulna_remove_dead_subgraphs(module, error));
     for (size_t i = 0; i < module->graph_count; i++)
         drop_unused_constants(module->graphs[i]);

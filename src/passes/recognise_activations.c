@@ -5,18 +5,23 @@
 #include "passes/rules.h"
 #include "passes/support/values.h"
 
-#define DEEPEST_EXPRESSION 6
-#define MOST_FACTORS 2
+/* The most nodes that a match looks through. The deepest spelling, GELU's with tanh, needs
+ * fewer. */
+#define MAX_DEPTH 6
+/* A gated activation has two factors: x and its gate. */
+#define MAX_FACTORS 2
+/* Polynomials go up to the cube in GELU's approximation. */
 #define TERMS 4
 
-/* Undoes the scalings and shifts that made a tensor for its reader alone. */
-static ulna_affine peel(ulna_tensor *tensor) {
+/* Expresses a tensor as scale * x + shift, looking through the scalings and shifts that have no
+ * other reader. */
+static ulna_affine strip_affines(ulna_tensor *tensor) {
     ulna_affine all = {tensor, 1, 0};
-    ulna_affine step;
+    ulna_affine affine;
     for (int depth = 0;
-         depth < DEEPEST_EXPRESSION && ulna_match_affine(ulna_single_use_producer(all.x), &step);
-         depth++)
-        all = (ulna_affine){step.x, all.scale * step.scale, all.scale * step.shift + all.shift};
+         depth < MAX_DEPTH && ulna_match_affine(ulna_single_use_producer(all.x), &affine); depth++)
+        all =
+            (ulna_affine){affine.x, all.scale * affine.scale, all.scale * affine.shift + all.shift};
     return all;
 }
 
@@ -60,13 +65,13 @@ static polynomial expand(const ulna_tensor *tensor, const ulna_tensor *x, int de
     if (tensor == x)
         return (polynomial){{0, 1}};
     const ulna_node *node = tensor->producer;
-    ulna_affine step;
-    if (depth > DEEPEST_EXPRESSION)
+    ulna_affine affine;
+    if (depth > MAX_DEPTH)
         return no_polynomial;
-    if (ulna_match_affine(node, &step))
+    if (ulna_match_affine(node, &affine))
         return add_polynomials(
-            multiply_polynomials(expand(step.x, x, depth + 1), (polynomial){{step.scale}}),
-            (polynomial){{step.shift}});
+            multiply_polynomials(expand(affine.x, x, depth + 1), (polynomial){{affine.scale}}),
+            (polynomial){{affine.shift}});
     double exponent = 0;
     bool is_cube = ulna_is_binary(node, ULNA_BINARY_POW) &&
                    ulna_match_scalar_operand(node, 1, &exponent) && exponent == 3;
@@ -97,22 +102,21 @@ static bool is_polynomial(const ulna_tensor *tensor, const ulna_tensor *x, polyn
 typedef struct product {
     double scale;
     int count;
-    ulna_tensor *factors[MOST_FACTORS];
+    ulna_tensor *factors[MAX_FACTORS];
 } product;
 
 static bool factorise(const ulna_node *node, ulna_tensor *output, product *p, int depth) {
-    ulna_affine step;
-    if (depth < DEEPEST_EXPRESSION && ulna_match_affine(node, &step) && step.shift == 0) {
-        p->scale *= step.scale;
-        return factorise(ulna_single_use_producer(step.x), step.x, p, depth + 1);
+    ulna_affine affine;
+    if (depth < MAX_DEPTH && ulna_match_affine(node, &affine) && affine.shift == 0) {
+        p->scale *= affine.scale;
+        return factorise(ulna_single_use_producer(affine.x), affine.x, p, depth + 1);
     }
-    if (depth < DEEPEST_EXPRESSION && ulna_is_binary(node, ULNA_BINARY_MUL) &&
-        works_on_floats(node)) {
+    if (depth < MAX_DEPTH && ulna_is_binary(node, ULNA_BINARY_MUL) && works_on_floats(node)) {
         ulna_tensor *const *sides = node->inputs;
         return factorise(ulna_single_use_producer(sides[0]), sides[0], p, depth + 1) &&
                factorise(ulna_single_use_producer(sides[1]), sides[1], p, depth + 1);
     }
-    if (p->count == MOST_FACTORS)
+    if (p->count == MAX_FACTORS)
         return false;
     p->factors[p->count++] = output;
     return true;
@@ -157,7 +161,7 @@ static bool recognise_gated(ulna_rewriter *r, ulna_node *node) {
         return false;
     for (int side = 0; side < 2; side++) {
         ulna_tensor *x = p.factors[side];
-        ulna_affine gate = peel(p.factors[1 - side]);
+        ulna_affine gate = strip_affines(p.factors[1 - side]);
         const ulna_node *function = ulna_single_use_made_by(gate.x, ULNA_OP_UNARY);
         ulna_unary_kind kind;
         if (works_on_floats(function) &&
@@ -176,7 +180,7 @@ static bool recognise_hard_sigmoid(ulna_rewriter *r, ulna_node *node) {
         return false;
     const ulna_unary_attrs *bounds = clamp->attrs;
     double scale = clamp == node ? 1 : after.scale;
-    ulna_affine before = peel(clamp->inputs[0]);
+    ulna_affine before = strip_affines(clamp->inputs[0]);
     if (!isnormal((float)(before.scale * scale)) || !isfinite((float)(before.shift * scale)))
         return false;
     if (bounds->alpha != 0 || scale <= 0 || !ulna_is_close(scale * bounds->beta, 1) ||
@@ -202,8 +206,8 @@ static bool is_clamp_of(const ulna_node *node, float low, float high) {
     return bounds && works_on_floats(node) && bounds->alpha == low && bounds->beta == high;
 }
 
-/* How many times min(x, 0) a tensor is; 0 if it is something else. x - |x| is NaN at
- * infinity, and counts only if `allows_difference`. */
+/* The factor k if the tensor is k * min(x, 0), and otherwise 0. The spelling x - |x| is NaN at
+ * infinity, so it counts only if `allows_difference`. */
 static double share_of_negative_part(const ulna_tensor *tensor, const ulna_tensor *x,
                                      bool allows_difference) {
     const ulna_node *node = tensor->producer;
@@ -229,7 +233,8 @@ static bool recognise_prelu(ulna_rewriter *r, ulna_node *node, size_t slot) {
     ulna_tensor *x = relu->inputs[0];
     int part = p.count == 2 && p.factors[0]->is_constant;
     ulna_tensor *slope = p.factors[1 - part];
-    /* A product makes no finite number of an infinity, any more than of a NaN. */
+    /* A convolution or matmul gives no finite result for an infinity either, so before one the NaN
+     * does not matter. */
     bool is_inner = ulna_feeds_conv_or_matmul(node->outputs[0]);
     double scale = p.scale * share_of_negative_part(p.factors[part], x, is_inner);
     if (!isnormal((float)scale) || (slope && !ulna_is_finite(slope)))

@@ -9,8 +9,11 @@
 #include "passes/support/extents.h"
 #include "passes/support/transposes.h"
 
+/* Of ATTENTION's operands: batch, heads, tokens and depth. */
 #define RANK 4
-#define LONGEST_CHAIN 8
+/* The most scalings, masks or transposes that a match looks through, which is more than exporters
+ * write. */
+#define MAX_CHAIN 8
 
 /* Scores */
 
@@ -22,10 +25,10 @@ typedef struct mask_term {
 } mask_term;
 
 typedef struct scores {
-    const ulna_node *product;
+    const ulna_node *qk;
     double scale;
     ulna_attention_attrs attrs;
-    mask_term terms[LONGEST_CHAIN]; /* the last to be applied comes first */
+    mask_term terms[MAX_CHAIN]; /* the last to be applied comes first */
     int term_count;
 } scores;
 
@@ -63,19 +66,19 @@ static bool take_select(const ulna_node *node, size_t slot, scores *s) {
     return is_exact && agrees && s->attrs.fill < INFINITY;
 }
 
-/* Follows the tensor that a softmax reads back to the product of queries and keys. */
+/* Follows the tensor that a softmax reads back to the matmul of queries and keys. */
 static bool trace_scores(const ulna_tensor *tensor, scores *s, int depth) {
     const ulna_node *node = ulna_single_use_producer(tensor);
     if (is_plain_matmul(node)) {
-        s->product = node;
+        s->qk = node;
         return true;
     }
-    if (!node || depth == LONGEST_CHAIN || !ulna_is_float(tensor))
+    if (!node || depth == MAX_CHAIN || !ulna_is_float(tensor))
         return false;
-    ulna_affine step;
-    if (ulna_match_affine(node, &step) && step.shift == 0) {
-        s->scale *= step.scale;
-        return trace_scores(step.x, s, depth + 1);
+    ulna_affine affine;
+    if (ulna_match_affine(node, &affine) && affine.shift == 0) {
+        s->scale *= affine.scale;
+        return trace_scores(affine.x, s, depth + 1);
     }
     if (s->attrs.softcap != 0) /* no mask comes before the cap */
         return false;
@@ -106,20 +109,19 @@ static ulna_tensor *mask_of(const mask_term *term) {
     return term->node->inputs[term->node->op == ULNA_OP_SELECT ? 0 : 1 - term->scores_slot];
 }
 
-/* Checks their types and ranks, and notes if one might be larger than the products. */
+/* Checks the masks' types and ranks, and notes if one might be larger than the scores. */
 static bool masks_fit(const ulna_rewriter *r, scores *s) {
-    const ulna_tensor *product = s->product->outputs[0];
+    const ulna_tensor *qk = s->qk->outputs[0];
     for (int i = 0; i < s->term_count; i++) {
         const ulna_tensor *mask = mask_of(&s->terms[i]);
         const ulna_node *node = s->terms[i].node;
-        if (mask->shape.rank == ULNA_UNKNOWN || mask->shape.rank > product->shape.rank ||
-            !ulna_same_encoding(node->outputs[0], product) ||
-            (node->op == ULNA_OP_SELECT ? mask->type != ULNA_BOOL
-                                        : !ulna_same_encoding(mask, product)))
+        if (mask->shape.rank == ULNA_UNKNOWN || mask->shape.rank > qk->shape.rank ||
+            !ulna_same_encoding(node->outputs[0], qk) ||
+            (node->op == ULNA_OP_SELECT ? mask->type != ULNA_BOOL : !ulna_same_encoding(mask, qk)))
             return false;
         for (int axis = 1; axis <= mask->shape.rank; axis++) {
             ulna_extent size = ulna_dimension_from_end(r, mask, axis);
-            ulna_extent room = ulna_dimension_from_end(r, product, axis);
+            ulna_extent room = ulna_dimension_from_end(r, qk, axis);
             s->attrs.broadcasts |= !ulna_extent_is(size, 1) && !ulna_extent_equal(size, room) &&
                                    (!ulna_extent_is_known(room) || room.factor == 1);
         }
@@ -204,15 +206,15 @@ static operand trace_operand(ulna_tensor *tensor, bool is_transposed, double *sc
     int rank = tensor->shape.rank;
     operand o = {tensor, is_transposed ? ulna_permutation_swap(rank, rank - 2)
                                        : ulna_permutation_identity(rank)};
-    for (int depth = 0; depth < LONGEST_CHAIN; depth++) {
+    for (int depth = 0; depth < MAX_CHAIN; depth++) {
         const ulna_node *node = o.source->producer;
         ulna_permutation order;
-        ulna_affine step;
+        ulna_affine affine;
         if (ulna_match_transpose(node, &order)) {
             o = (operand){node->inputs[0], ulna_permutation_compose(order, o.order)};
-        } else if (scale && ulna_match_affine(node, &step) && step.shift == 0) {
-            *scale *= step.scale;
-            o.source = step.x;
+        } else if (scale && ulna_match_affine(node, &affine) && affine.shift == 0) {
+            *scale *= affine.scale;
+            o.source = affine.x;
         } else {
             break;
         }
@@ -286,10 +288,10 @@ static ulna_tensor *build_operand(ulna_rewriter *r, operand o, int32_t *tokens_f
     return unsqueeze_axes(&r->b, tensor, leading_axes(r, o.order.rank));
 }
 
-/* Products broadcast their leading axes, and so can ATTENTION. But it also lets a group of heads
+/* Matmuls broadcast their leading axes, and so can ATTENTION. But it also lets a group of heads
  * share keys, so without an axis for heads it would accept batches that do not fit. */
 static bool heads_agree(const ulna_rewriter *r, scores *s, const ulna_tensor *v) {
-    const ulna_tensor *q = s->product->inputs[0], *k = s->product->inputs[1];
+    const ulna_tensor *q = s->qk->inputs[0], *k = s->qk->inputs[1];
     int rank = q->shape.rank;
     if (rank < 2 || rank > RANK || k->shape.rank != rank || v->shape.rank != rank)
         return false;
@@ -307,11 +309,11 @@ static bool heads_agree(const ulna_rewriter *r, scores *s, const ulna_tensor *v)
 }
 
 static bool build_attention(ulna_rewriter *r, ulna_node *node, scores *s) {
-    const ulna_matmul_attrs *first = s->product->attrs;
+    const ulna_matmul_attrs *first = s->qk->attrs;
     const ulna_matmul_attrs *second = node->attrs;
     operand operands[] = {
-        trace_operand(s->product->inputs[0], first->transpose_a, &s->scale),
-        trace_operand(s->product->inputs[1], !first->transpose_b, &s->scale),
+        trace_operand(s->qk->inputs[0], first->transpose_a, &s->scale),
+        trace_operand(s->qk->inputs[1], !first->transpose_b, &s->scale),
         trace_operand(node->inputs[1], second->transpose_b, NULL),
     };
     ulna_attention_attrs attrs = s->attrs;
@@ -347,7 +349,7 @@ bool ulna_recognise_attention(ulna_rewriter *r, ulna_node *node) {
     scores s = {.scale = attrs->beta, .attrs.masking = ULNA_MASKING_ADD};
     return !attrs->log && ulna_axis_index(attrs->axis, rank) == rank - 1 &&
            trace_scores(softmax->inputs[0], &s, 0) &&
-           ulna_same_encoding(s.product->outputs[0], node->outputs[0]) &&
+           ulna_same_encoding(s.qk->outputs[0], node->outputs[0]) &&
            heads_agree(r, &s, node->inputs[1]) && masks_fit(r, &s) && take_guard(&guard, &s) &&
            build_attention(r, node, &s);
 }

@@ -1,10 +1,10 @@
-/* Recognises an embedding that is written as one-hot vectors times a matrix, and lets a table take
- * in the function that is applied to its rows. */
+/* Recognises an embedding that is written as one-hot vectors times a matrix. Also moves a unary
+ * operator from the gathered rows of a constant table onto the table. */
 #include "graph/match.h"
 #include "passes/rules.h"
 
-/* A clamp's bounds are floats, which count exactly up to here. */
-#define MOST_ROWS (1 << 24)
+/* The indices are clamped, and a clamp's bounds are floats, which are exact only up to here. */
+#define MAX_ROWS (1 << 24)
 
 /* Is it 0, 1, 2... along its last axis, and has no other? */
 static bool counts_up(const ulna_tensor *tensor, int64_t count) {
@@ -49,7 +49,7 @@ static bool recognise_embedding(ulna_rewriter *r, ulna_node *node) {
     ulna_tensor *bias = node->inputs[2];
     int64_t rows = ulna_shape_last(&node->inputs[0]->shape);
     if (attrs->transpose_a || attrs->dynamic_range != ULNA_DYNAMIC_NONE || !table->is_constant ||
-        table->shape.rank != 2 || rows <= 0 || rows > MOST_ROWS ||
+        table->shape.rank != 2 || rows <= 0 || rows > MAX_ROWS ||
         node->outputs[0]->type != ULNA_FLOAT32 || table->type != ULNA_FLOAT32 ||
         !ulna_is_float(node->inputs[0]) ||
         (bias && (!bias->is_constant || bias->type != ULNA_FLOAT32 || bias->shape.rank != 1)))
@@ -57,7 +57,7 @@ static bool recognise_embedding(ulna_rewriter *r, ulna_node *node) {
     ulna_tensor *indices = build_indices(r, node->inputs[0], rows);
     /* The rows that are not picked count too, if zero times one of them is NaN. */
     if (!indices || !ulna_is_finite(table)) {
-        ulna_release(r, indices);
+        ulna_queue_if_unused(r, indices);
         return false;
     }
     ulna_builder *b = &r->b;
@@ -71,7 +71,8 @@ static bool recognise_embedding(ulna_rewriter *r, ulna_node *node) {
     return ULNA_REPLACE(r, node, ULNA_OP_GATHER, NULL, table, clamp(b, indices, -1, (float)rows));
 }
 
-/* Only where one run would apply the function to no fewer elements than the table has. */
+/* This is done only if one run would apply the function to at least as many elements as the table
+ * has. */
 static bool apply_to_table(ulna_rewriter *r, ulna_node *node) {
     const ulna_node *gather = ulna_single_use_made_by(node->inputs[0], ULNA_OP_GATHER);
     if (!gather || !gather->inputs[0]->is_constant || gather->inputs[0]->type != ULNA_FLOAT32 ||

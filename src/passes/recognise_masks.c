@@ -11,7 +11,7 @@ typedef struct rebuild {
     ulna_tensor *inputs[ULNA_ATTENTION_INPUTS];
 } rebuild;
 
-/* Combines `x` with what the input has so far. */
+/* Combines `x` with the operand in `slot`, if there is one already. */
 static void merge(rebuild *n, int slot, ulna_binary_kind kind, ulna_tensor *x) {
     ulna_tensor *so_far = n->inputs[slot];
     if (so_far && slot > ULNA_ATTENTION_MASK)
@@ -45,18 +45,18 @@ static ulna_tensor *build_length(ulna_builder *b, ulna_length length) {
     return entry_of(b, length.is_list ? length.source : shape_of(b, length.source), length.index);
 }
 
-static ulna_tensor *length_of_spread(ulna_builder *b, const ulna_spread *spread) {
-    ulna_tensor *length = build_length(b, spread->length);
-    if (spread->lead.source)
-        length = add(b, build_length(b, spread->lead), length);
-    if (spread->cut.source)
-        length = minimum(b, length, build_length(b, spread->cut));
+static ulna_tensor *length_of_repeat(ulna_builder *b, const ulna_repeated_axis *repeat) {
+    ulna_tensor *length = build_length(b, repeat->length);
+    if (repeat->prefix.source)
+        length = add(b, build_length(b, repeat->prefix), length);
+    if (repeat->key_limit.source)
+        length = minimum(b, length, build_length(b, repeat->key_limit));
     return length;
 }
 
-/* A vector that changes nothing stands in for the axis: in the mask for keys, else in the offset.
- */
-static void keep_spread(rebuild *n, int axis, ulna_tensor *length) {
+/* Keeps the length of a repeated axis, by adding a vector that changes no value: trues in the mask
+ * for the axis of keys, and zeros in the offset for any other. */
+static void keep_repeat(rebuild *n, int axis, ulna_tensor *length) {
     const bool is_keys = axis == ULNA_SCORE_KEYS;
     ulna_tensor *neutral = ulna_build_scalar(n->b, is_keys ? ULNA_BOOL : ULNA_INT64, is_keys);
     merge(n, is_keys ? ULNA_ATTENTION_MASK : ULNA_ATTENTION_OFFSET,
@@ -85,9 +85,9 @@ static void add_leaf(rebuild *n, const ulna_mask_leaf *leaf) {
     ulna_tensor *x = unbroadcast(n, leaf->tensor, leaf->broadcast);
     if (leaf->is_negated)
         x = unary(b, ULNA_UNARY_NOT, x);
-    if (leaf->place.cut.source && leaf->place.axes >> ULNA_SCORE_KEYS)
+    if (leaf->place.key_limit.source && leaf->place.axes >> ULNA_SCORE_KEYS)
         x = slice_axes(b, x, ULNA_INTEGERS(b, -1), ULNA_INTEGERS(b, 0),
-                       build_length(b, leaf->place.cut), NULL);
+                       build_length(b, leaf->place.key_limit), NULL);
     merge(n, leaf->is_bias ? ULNA_ATTENTION_BIAS : ULNA_ATTENTION_MASK,
           leaf->is_bias ? ULNA_BINARY_ADD : ULNA_BINARY_AND, placed(b, x, leaf->place.axes));
 }
@@ -104,12 +104,12 @@ static ulna_tensor *sum_of(ulna_builder *b, const ulna_key_bound *bound) {
     return sum;
 }
 
-/* An end that rises by one from query to query is causality, where the node is free to have that.
- */
+/* An end that rises by one from query to query becomes `causal`, if the node has no window or
+ * offset to conflict with that. */
 static bool make_causal(rebuild *n, ulna_key_bound bound) {
     const ulna_attention_attrs *attrs = &n->attrs;
     if (!bound.is_end || attrs->window || ulna_window_ahead(attrs) ||
-        n->node->inputs[ULNA_ATTENTION_OFFSET] || !ulna_spread_fits(n->r, n->node, &bound.keys))
+        n->node->inputs[ULNA_ATTENTION_OFFSET] || !ulna_repeat_fits(n->r, n->node, &bound.keys))
         return false;
     for (int i = 0; i < bound.term_count; i++) {
         ulna_bound_term *term = &bound.terms[i];
@@ -118,9 +118,10 @@ static bool make_causal(rebuild *n, ulna_key_bound bound) {
         int64_t first;
         if (axis < 0 || term->is_subtracted ||
             !ulna_match_indices(term->tensor, axis, &start, &first) ||
-            !ulna_spread_fits(n->r, n->node,
-                              &(ulna_spread){ULNA_SCORE_QUERIES, .length.extent = ulna_dimension(
-                                                                     n->r, term->tensor, axis)}))
+            !ulna_repeat_fits(
+                n->r, n->node,
+                &(ulna_repeated_axis){ULNA_SCORE_QUERIES,
+                                      .length.extent = ulna_dimension(n->r, term->tensor, axis)}))
             continue;
         /* A mask may make more queries of a single one, and they would not share its position. */
         if (attrs->broadcasts && term->tensor->shape.dims[axis] < 2)
@@ -138,15 +139,15 @@ static bool make_causal(rebuild *n, ulna_key_bound bound) {
     return false;
 }
 
-/* `width` is that of the mask, or NULL if it is known to be the scores'. A mask of one key serves
- * all keys, so a bound beyond that one lies beyond them all. */
+/* `width` is the mask's number of keys, or NULL if it is known to be the scores'. A mask of one key
+ * is broadcast to all keys, so a bound beyond that one lies beyond them all. */
 static void add_sum(rebuild *n, const ulna_key_bound *bound, ulna_tensor *width) {
     ulna_builder *b = n->b;
     if (make_causal(n, *bound))
         return;
     ulna_tensor *key = sum_of(b, bound);
-    if (bound->keys.lead.source)
-        key = add(b, build_length(b, bound->keys.lead), maximum(b, key, integer(b, 0)));
+    if (bound->keys.prefix.source)
+        key = add(b, build_length(b, bound->keys.prefix), maximum(b, key, integer(b, 0)));
     if (width) {
         ulna_tensor *is_beyond_all = binary(b, ULNA_BINARY_AND, equal(b, width, integer(b, 1)),
                                             binary(b, ULNA_BINARY_GREATER, key, integer(b, 0)));
@@ -156,7 +157,7 @@ static void add_sum(rebuild *n, const ulna_key_bound *bound, ulna_tensor *width)
           bound->is_end ? ULNA_BINARY_MIN : ULNA_BINARY_MAX, key);
 }
 
-/* A table comes to a column of ends, and perhaps one of first keys. */
+/* Turns a constant table into a column of ends or, unless they are all 0, of first keys. */
 static void add_table(rebuild *n, const ulna_key_bound *table, bool is_end, ulna_tensor *width) {
     ulna_builder *b = n->b;
     ulna_shape shape = table->table->shape;
@@ -172,7 +173,7 @@ static void add_table(rebuild *n, const ulna_key_bound *table, bool is_end, ulna
     }
     if (!keys || !is_needed)
         return;
-    const ulna_place *place = &table->place;
+    const ulna_mask_placement *place = &table->place;
     ulna_tensor *column = ulna_build_constant(b, ULNA_INT64, shape, keys);
     if (place->row_slice)
         column = slice_axes(b, column,
@@ -188,9 +189,9 @@ static void add_table(rebuild *n, const ulna_key_bound *table, bool is_end, ulna
 
 static void add_bound(rebuild *n, const ulna_key_bound *bound) {
     ulna_tensor *width = NULL;
-    if (!ulna_spread_fits(n->r, n->node, &bound->keys)) {
-        width = length_of_spread(n->b, &bound->keys);
-        keep_spread(n, ULNA_SCORE_KEYS, width);
+    if (!ulna_repeat_fits(n->r, n->node, &bound->keys)) {
+        width = length_of_repeat(n->b, &bound->keys);
+        keep_repeat(n, ULNA_SCORE_KEYS, width);
     }
     if (bound->table) {
         add_table(n, bound, true, width);
@@ -215,7 +216,7 @@ bool ulna_recognise_masks(ulna_rewriter *r, ulna_node *node) {
         add_leaf(&n, &parts.leaves[i]);
     for (int i = 0; i < parts.bound_count; i++)
         add_bound(&n, &parts.bounds[i]);
-    for (int i = 0; i < parts.spread_count; i++)
-        keep_spread(&n, parts.spreads[i].axis, length_of_spread(n.b, &parts.spreads[i]));
+    for (int i = 0; i < parts.repeat_count; i++)
+        keep_repeat(&n, parts.repeats[i].axis, length_of_repeat(n.b, &parts.repeats[i]));
     return ulna_replace_node(r, node, ULNA_OP_ATTENTION, &n.attrs, n.inputs, ULNA_ATTENTION_INPUTS);
 }

@@ -5,18 +5,18 @@
 #include "passes/rules.h"
 #include "passes/support/extents.h"
 
-/* What a reduction was taken of, and over which axes. */
-typedef struct sample {
+/* The tensor that was reduced, and the axes. `x` is NULL where a match fails. */
+typedef struct reduction {
     ulna_tensor *x;
     uint32_t axes;
-} sample;
+} reduction;
 
-static bool same_sample(sample a, sample b) {
+static bool same_reduction(reduction a, reduction b) {
     return a.x && a.x == b.x && a.axes == b.axes;
 }
 
 /* The producer of a float tensor, if it reads floats of the same type. */
-static const ulna_node *maker(const ulna_tensor *tensor) {
+static const ulna_node *float_producer(const ulna_tensor *tensor) {
     const ulna_node *node = tensor->producer;
     bool is_plain = node && node->input_count > 0 && node->inputs[0] && ulna_is_float(tensor) &&
                     ulna_same_encoding(node->inputs[0], tensor);
@@ -25,15 +25,15 @@ static const ulna_node *maker(const ulna_tensor *tensor) {
 
 /* Some exporters reduce axes away and put them back later. Reshapes keep a statistic's elements in
  * order, so only its last shape matters: see lines_up(). */
-static const ulna_node *maker_of_statistic(const ulna_tensor *tensor) {
-    const ulna_node *node = maker(tensor);
-    return ulna_is_reshape(node) ? maker(node->inputs[0]) : node;
+static const ulna_node *statistic_producer(const ulna_tensor *tensor) {
+    const ulna_node *node = float_producer(tensor);
+    return ulna_is_reshape(node) ? float_producer(node->inputs[0]) : node;
 }
 
-/* Its `x` is NULL if the tensor is no such reduction. */
-static sample reduction_of(const ulna_tensor *tensor, ulna_reduce_kind kind) {
-    const ulna_node *node = maker_of_statistic(tensor);
-    sample s = {0};
+/* Matches a tensor that a REDUCE of this kind makes. */
+static reduction reduction_of(const ulna_tensor *tensor, ulna_reduce_kind kind) {
+    const ulna_node *node = statistic_producer(tensor);
+    reduction s = {0};
     if (node && node->op == ULNA_OP_REDUCE &&
         ((const ulna_reduce_attrs *)node->attrs)->kind == kind && ulna_reduced_axes(node, &s.axes))
         s.x = node->inputs[0];
@@ -41,7 +41,7 @@ static sample reduction_of(const ulna_tensor *tensor, ulna_reduce_kind kind) {
 }
 
 /* Does each element of a statistic broadcast to just the elements that it was taken of? */
-static bool lines_up(const ulna_rewriter *r, const ulna_tensor *statistic, sample s) {
+static bool lines_up(const ulna_rewriter *r, const ulna_tensor *statistic, reduction s) {
     if (!s.x || statistic->shape.rank == ULNA_UNKNOWN || statistic->shape.rank > s.x->shape.rank)
         return false;
     int rank = s.x->shape.rank;
@@ -53,93 +53,96 @@ static bool lines_up(const ulna_rewriter *r, const ulna_tensor *statistic, sampl
     return true;
 }
 
-/* The sample, if `node` combines it with such a reduction of itself. */
-static sample against_own(const ulna_rewriter *r, const ulna_node *node, ulna_reduce_kind kind) {
-    sample s = reduction_of(node->inputs[1], kind);
-    return s.x == node->inputs[0] && lines_up(r, node->inputs[1], s) ? s : (sample){0};
+/* Matches a BINARY of x and a reduction of x. */
+static reduction match_with_own_reduction(const ulna_rewriter *r, const ulna_node *node,
+                                          ulna_reduce_kind kind) {
+    reduction s = reduction_of(node->inputs[1], kind);
+    return s.x == node->inputs[0] && lines_up(r, node->inputs[1], s) ? s : (reduction){0};
 }
 
-/* The sample, if the tensor is one less its mean. */
-static sample centred(const ulna_rewriter *r, const ulna_tensor *tensor) {
-    const ulna_node *node = maker(tensor);
-    return ulna_is_binary(node, ULNA_BINARY_SUB) ? against_own(r, node, ULNA_REDUCE_MEAN)
-                                                 : (sample){0};
+/* Matches x - mean(x). */
+static reduction centred(const ulna_rewriter *r, const ulna_tensor *tensor) {
+    const ulna_node *node = float_producer(tensor);
+    return ulna_is_binary(node, ULNA_BINARY_SUB)
+               ? match_with_own_reduction(r, node, ULNA_REDUCE_MEAN)
+               : (reduction){0};
 }
 
-/* The sample, if the tensor is such a reduction of its squares. */
-static sample squares_of(const ulna_tensor *tensor, ulna_reduce_kind kind) {
-    sample s = reduction_of(tensor, kind);
-    const ulna_node *square = s.x ? maker(s.x) : NULL;
+/* Matches a reduction of the squares of x. */
+static reduction squares_of(const ulna_tensor *tensor, ulna_reduce_kind kind) {
+    reduction s = reduction_of(tensor, kind);
+    const ulna_node *square = s.x ? float_producer(s.x) : NULL;
     s.x = ulna_is_unary(square, ULNA_UNARY_SQUARE) ? square->inputs[0] : NULL;
     return s;
 }
 
 /* Is it the mean of the squared distances from the mean? */
-static bool is_mean_deviation(const ulna_rewriter *r, const ulna_tensor *tensor, sample s) {
-    sample terms = reduction_of(tensor, ULNA_REDUCE_MEAN);
+static bool is_mean_deviation(const ulna_rewriter *r, const ulna_tensor *tensor, reduction s) {
+    reduction terms = reduction_of(tensor, ULNA_REDUCE_MEAN);
     if (!terms.x || terms.axes != s.axes)
         return false;
-    const ulna_node *node = maker(terms.x);
+    const ulna_node *node = float_producer(terms.x);
     if (ulna_is_binary(node, ULNA_BINARY_SQUARED_DIFFERENCE))
-        return same_sample(against_own(r, node, ULNA_REDUCE_MEAN), s);
-    return ulna_is_unary(node, ULNA_UNARY_SQUARE) && same_sample(centred(r, node->inputs[0]), s);
+        return same_reduction(match_with_own_reduction(r, node, ULNA_REDUCE_MEAN), s);
+    return ulna_is_unary(node, ULNA_UNARY_SQUARE) && same_reduction(centred(r, node->inputs[0]), s);
 }
 
-static bool is_variance(const ulna_rewriter *r, const ulna_tensor *tensor, sample s) {
-    const ulna_node *node = maker_of_statistic(tensor);
+static bool is_variance(const ulna_rewriter *r, const ulna_tensor *tensor, reduction s) {
+    const ulna_node *node = statistic_producer(tensor);
     if (ulna_is_unary(node, ULNA_UNARY_CLAMP)) {
         const ulna_unary_attrs *bounds = node->attrs;
         if (bounds->alpha != 0 || bounds->beta != INFINITY)
             return false;
         tensor = node->inputs[0];
-        node = maker_of_statistic(tensor);
+        node = statistic_producer(tensor);
     }
     if (!ulna_is_binary(node, ULNA_BINARY_SUB))
         return is_mean_deviation(r, tensor, s);
-    /* The mean square less the squared mean: of the sample or, in Keras, of the centred one. */
-    const ulna_node *square = maker_of_statistic(node->inputs[1]);
+    /* The mean square less the squared mean, either of x or, in Keras, of x - mean(x). */
+    const ulna_node *square = statistic_producer(node->inputs[1]);
     if (!ulna_same_dimensions(r, node->inputs[0], node->inputs[1]) ||
         !ulna_is_unary(square, ULNA_UNARY_SQUARE))
         return false;
-    sample mean = reduction_of(square->inputs[0], ULNA_REDUCE_MEAN);
-    if (same_sample(mean, s))
-        return same_sample(squares_of(node->inputs[0], ULNA_REDUCE_MEAN), s);
-    return mean.x && mean.axes == s.axes && same_sample(centred(r, mean.x), s) &&
+    reduction mean = reduction_of(square->inputs[0], ULNA_REDUCE_MEAN);
+    if (same_reduction(mean, s))
+        return same_reduction(squares_of(node->inputs[0], ULNA_REDUCE_MEAN), s);
+    return mean.x && mean.axes == s.axes && same_reduction(centred(r, mean.x), s) &&
            is_mean_deviation(r, node->inputs[0], s);
 }
 
-/* scale / sqrt(spread + epsilon) */
-typedef struct scaler {
+/* scale / sqrt(variance + epsilon) */
+typedef struct inverse_deviation {
     const ulna_tensor *root;
-    const ulna_tensor *spread;
+    const ulna_tensor *variance;
     double epsilon;
     ulna_tensor *scale; /* or NULL */
-} scaler;
+} inverse_deviation;
 
-/* Matches a factor, or else a divisor. */
-static bool match_scaler(const ulna_tensor *tensor, bool is_factor, scaler *found) {
-    const ulna_node *node = maker(tensor);
-    *found = (scaler){0};
+/* Matches it as a factor if `is_factor`, and otherwise its reciprocal as a divisor. */
+static bool match_inverse_deviation(const ulna_tensor *tensor, bool is_factor,
+                                    inverse_deviation *found) {
+    const ulna_node *node = float_producer(tensor);
+    *found = (inverse_deviation){0};
     if (is_factor && ulna_is_binary(node, ULNA_BINARY_MUL)) {
         size_t slot = node->inputs[0]->is_constant ? 0 : 1;
         found->scale = node->inputs[slot];
         tensor = node->inputs[1 - slot];
     }
-    node = maker_of_statistic(tensor);
+    node = statistic_producer(tensor);
     if (!ulna_is_unary(node, is_factor ? ULNA_UNARY_RSQRT : ULNA_UNARY_SQRT))
         return false;
     found->root = tensor;
-    found->spread = node->inputs[0];
+    found->variance = node->inputs[0];
     ulna_affine sum;
-    if (ulna_match_affine(maker_of_statistic(found->spread), &sum) && sum.scale == 1) {
-        found->spread = sum.x;
+    if (ulna_match_affine(statistic_producer(found->variance), &sum) && sum.scale == 1) {
+        found->variance = sum.x;
         found->epsilon = sum.shift;
     }
     return found->epsilon >= 0;
 }
 
-/* Is it a constant that back ends can take as a scale or bias: the same for every sample, or one
- * for each channel? */
+/* Is it a constant that back ends can take as a scale or bias? It may vary along the normalised
+ * axes, or along one other axis. */
 static bool is_parameter(const ulna_tensor *tensor, const ulna_tensor *x,
                          const ulna_normalize_attrs *attrs) {
     if (!tensor->is_constant || !ulna_same_encoding(tensor, x) || !ulna_broadcasts_into(tensor, x))
@@ -157,8 +160,8 @@ static bool is_parameter(const ulna_tensor *tensor, const ulna_tensor *x,
     return is_inside || varying == 1;
 }
 
-/* Finds the one run of axes that a sample spans, leaving aside those of size 1. */
-static bool find_run(sample s, int32_t *first, int32_t *last) {
+/* Finds the one range of neighbouring axes that was reduced, ignoring axes of size 1. */
+static bool find_run(reduction s, int32_t *first, int32_t *last) {
     if (!s.x || s.axes == 0)
         return false;
     *first = __builtin_ctz(s.axes);
@@ -169,8 +172,8 @@ static bool find_run(sample s, int32_t *first, int32_t *last) {
     return true;
 }
 
-static bool normalise(ulna_rewriter *r, ulna_node *node, ulna_normalize_kind kind, sample s,
-                      const scaler *by, ulna_tensor *bias) {
+static bool normalise(ulna_rewriter *r, ulna_node *node, ulna_normalize_kind kind, reduction s,
+                      const inverse_deviation *by, ulna_tensor *bias) {
     ulna_normalize_attrs attrs = {kind, .epsilon = (float)by->epsilon};
     if (!lines_up(r, by->root, s) || !find_run(s, &attrs.first_axis, &attrs.last_axis) ||
         !ulna_same_encoding(s.x, node->outputs[0]) ||
@@ -181,38 +184,39 @@ static bool normalise(ulna_rewriter *r, ulna_node *node, ulna_normalize_kind kin
     return ULNA_REPLACE(r, node, ULNA_OP_NORMALIZE, &attrs, s.x, by->scale, bias);
 }
 
-/* (x - mean) / deviation, or x / root mean square; or the same as products. */
+/* (x - mean) / deviation, or x / root mean square; or either as a multiplication by the
+ * reciprocal. */
 static bool recognise_quotient(ulna_rewriter *r, ulna_node *node, size_t slot) {
-    scaler by;
+    inverse_deviation by;
     ulna_tensor *top = node->inputs[1 - slot];
-    if (!match_scaler(node->inputs[slot], ulna_is_binary(node, ULNA_BINARY_MUL), &by))
+    if (!match_inverse_deviation(node->inputs[slot], ulna_is_binary(node, ULNA_BINARY_MUL), &by))
         return false;
-    sample s = centred(r, top);
-    if (s.x && is_variance(r, by.spread, s))
+    reduction s = centred(r, top);
+    if (s.x && is_variance(r, by.variance, s))
         return normalise(r, node, ULNA_NORMALIZE_STANDARD, s, &by, NULL);
-    s = squares_of(by.spread, ULNA_REDUCE_MEAN);
+    s = squares_of(by.variance, ULNA_REDUCE_MEAN);
     return s.x == top && normalise(r, node, ULNA_NORMALIZE_RMS, s, &by, NULL);
 }
 
 /* x / max(length, epsilon) */
 static bool recognise_unit_length(ulna_rewriter *r, ulna_node *node) {
-    scaler by = {.root = node->inputs[1]};
-    const ulna_node *length = maker_of_statistic(by.root);
+    inverse_deviation by = {.root = node->inputs[1]};
+    const ulna_node *length = statistic_producer(by.root);
     if (!ulna_is_unary(length, ULNA_UNARY_CLAMP))
         return false;
     const ulna_unary_attrs *bounds = length->attrs;
-    length = maker_of_statistic(length->inputs[0]);
+    length = statistic_producer(length->inputs[0]);
     if (!(bounds->alpha >= 0) || bounds->beta != INFINITY ||
         !ulna_is_unary(length, ULNA_UNARY_SQRT))
         return false;
     by.epsilon = bounds->alpha;
-    sample s = squares_of(length->inputs[0], ULNA_REDUCE_SUM);
+    reduction s = squares_of(length->inputs[0], ULNA_REDUCE_SUM);
     return s.x == node->inputs[0] && normalise(r, node, ULNA_NORMALIZE_L2, s, &by, NULL);
 }
 
 /* The other factor, if the tensor is `factor` times it. */
 static const ulna_tensor *cofactor(const ulna_tensor *tensor, const ulna_tensor *factor) {
-    const ulna_node *node = maker(tensor);
+    const ulna_node *node = float_producer(tensor);
     if (!ulna_is_binary(node, ULNA_BINARY_MUL))
         return NULL;
     return node->inputs[0] == factor   ? node->inputs[1]
@@ -222,22 +226,24 @@ static const ulna_tensor *cofactor(const ulna_tensor *tensor, const ulna_tensor 
 
 /* Keras: x * k + (bias - mean * k), or x * k + -mean * k. Input `slot` is the first term. */
 static bool recognise_distributed(ulna_rewriter *r, ulna_node *node, size_t slot) {
-    const ulna_node *first = maker(node->inputs[slot]);
+    const ulna_node *first = float_producer(node->inputs[slot]);
     const ulna_tensor *second = node->inputs[1 - slot];
     ulna_tensor *bias = NULL;
-    if (ulna_is_binary(maker(second), ULNA_BINARY_SUB)) {
+    if (ulna_is_binary(float_producer(second), ULNA_BINARY_SUB)) {
         bias = second->producer->inputs[0];
         second = second->producer->inputs[1];
     }
     for (size_t side = 0; side < 2 && ulna_is_binary(first, ULNA_BINARY_MUL); side++) {
         const ulna_tensor *mean = cofactor(second, first->inputs[side]);
         if (mean && !bias)
-            mean = ulna_is_unary(maker(mean), ULNA_UNARY_NEG) ? mean->producer->inputs[0] : NULL;
-        scaler by;
-        if (!mean || !match_scaler(first->inputs[side], true, &by))
+            mean = ulna_is_unary(float_producer(mean), ULNA_UNARY_NEG) ? mean->producer->inputs[0]
+                                                                       : NULL;
+        inverse_deviation by;
+        if (!mean || !match_inverse_deviation(first->inputs[side], true, &by))
             continue;
-        sample s = reduction_of(mean, ULNA_REDUCE_MEAN);
-        if (s.x == first->inputs[1 - side] && lines_up(r, mean, s) && is_variance(r, by.spread, s))
+        reduction s = reduction_of(mean, ULNA_REDUCE_MEAN);
+        if (s.x == first->inputs[1 - side] && lines_up(r, mean, s) &&
+            is_variance(r, by.variance, s))
             return normalise(r, node, ULNA_NORMALIZE_STANDARD, s, &by, bias);
     }
     return false;
@@ -248,8 +254,8 @@ static bool absorb_parameter(ulna_rewriter *r, ulna_node *node, size_t slot) {
     const ulna_node *norm = ulna_single_use_made_by(node->inputs[1 - slot], ULNA_OP_NORMALIZE);
     bool scales = ulna_is_binary(node, ULNA_BINARY_MUL);
     ulna_tensor *parameter = node->inputs[slot];
-    if (!norm || !maker(norm->outputs[0]) || norm->inputs[2] || (scales && norm->inputs[1]) ||
-        norm->inputs[0]->shape.rank == ULNA_UNKNOWN ||
+    if (!norm || !float_producer(norm->outputs[0]) || norm->inputs[2] ||
+        (scales && norm->inputs[1]) || norm->inputs[0]->shape.rank == ULNA_UNKNOWN ||
         !is_parameter(parameter, norm->inputs[0], norm->attrs))
         return false;
     r->b.name = norm->name;
@@ -258,7 +264,7 @@ static bool absorb_parameter(ulna_rewriter *r, ulna_node *node, size_t slot) {
 }
 
 bool ulna_recognise_normalisation(ulna_rewriter *r, ulna_node *node) {
-    if (node->op != ULNA_OP_BINARY || !maker(node->outputs[0]))
+    if (node->op != ULNA_OP_BINARY || !float_producer(node->outputs[0]))
         return false;
     if (ulna_is_binary(node, ULNA_BINARY_DIV))
         return recognise_quotient(r, node, 1) || recognise_unit_length(r, node);
@@ -273,35 +279,36 @@ bool ulna_recognise_normalisation(ulna_rewriter *r, ulna_node *node) {
     return false;
 }
 
-/* The sample, if the terms of `sum` are exp(x - max(x)), over the same one axis. Without that
- * maximum the exponentials overflow or vanish where SOFTMAX's do not. */
-static sample shifted_powers(const ulna_rewriter *r, sample sum) {
-    if (!sum.x || __builtin_popcount(sum.axes) != 1 || !ulna_is_unary(maker(sum.x), ULNA_UNARY_EXP))
-        return (sample){0};
-    const ulna_node *shift = maker(sum.x->producer->inputs[0]);
+/* Matches a `sum` whose terms are exp(x - max(x)), over the same one axis. Without that maximum the
+ * exponentials overflow or vanish where SOFTMAX's do not. */
+static reduction shifted_powers(const ulna_rewriter *r, reduction sum) {
+    if (!sum.x || __builtin_popcount(sum.axes) != 1 ||
+        !ulna_is_unary(float_producer(sum.x), ULNA_UNARY_EXP))
+        return (reduction){0};
+    const ulna_node *shift = float_producer(sum.x->producer->inputs[0]);
     if (!ulna_is_binary(shift, ULNA_BINARY_SUB))
-        return (sample){0};
-    sample largest = against_own(r, shift, ULNA_REDUCE_MAX);
-    return largest.axes == sum.axes ? largest : (sample){0};
+        return (reduction){0};
+    reduction largest = match_with_own_reduction(r, shift, ULNA_REDUCE_MAX);
+    return largest.axes == sum.axes ? largest : (reduction){0};
 }
 
-/* The sum, if `node` is d - log(sum(exp(d))). */
-static sample sum_under_log(const ulna_rewriter *r, const ulna_node *node) {
-    const ulna_node *log = maker_of_statistic(node->inputs[1]);
+/* Matches d - log(sum(exp(d))), and gives the sum's reduction. */
+static reduction sum_under_log(const ulna_rewriter *r, const ulna_node *node) {
+    const ulna_node *log = statistic_producer(node->inputs[1]);
     if (!ulna_is_unary(log, ULNA_UNARY_LOG))
-        return (sample){0};
-    sample sum = reduction_of(log->inputs[0], ULNA_REDUCE_SUM);
-    const ulna_node *powers = lines_up(r, node->inputs[1], sum) ? maker(sum.x) : NULL;
-    return powers && powers->inputs[0] == node->inputs[0] ? sum : (sample){0};
+        return (reduction){0};
+    reduction sum = reduction_of(log->inputs[0], ULNA_REDUCE_SUM);
+    const ulna_node *powers = lines_up(r, node->inputs[1], sum) ? float_producer(sum.x) : NULL;
+    return powers && powers->inputs[0] == node->inputs[0] ? sum : (reduction){0};
 }
 
 /* exp(d) / sum(exp(d)), or its logarithm d - log(sum(exp(d))), where d is x - max(x). */
 bool ulna_recognise_softmax(ulna_rewriter *r, ulna_node *node) {
     bool is_log = ulna_is_binary(node, ULNA_BINARY_SUB);
-    if ((!is_log && !ulna_is_binary(node, ULNA_BINARY_DIV)) || !maker(node->outputs[0]))
+    if ((!is_log && !ulna_is_binary(node, ULNA_BINARY_DIV)) || !float_producer(node->outputs[0]))
         return false;
-    sample s =
-        shifted_powers(r, is_log ? sum_under_log(r, node) : against_own(r, node, ULNA_REDUCE_SUM));
+    reduction s = shifted_powers(r, is_log ? sum_under_log(r, node)
+                                           : match_with_own_reduction(r, node, ULNA_REDUCE_SUM));
     if (!s.x)
         return false;
     ulna_softmax_attrs attrs = {.axis = __builtin_ctz(s.axes), .beta = 1, .log = is_log};

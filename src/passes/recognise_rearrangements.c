@@ -1,5 +1,5 @@
-/* Recognises reshape, transpose, reshape as an operator on images, through which a change of
- * layout can pass. */
+/* Recognises a reshape, transpose and reshape as CHANNEL_SHUFFLE, SPACE_TO_DEPTH or DEPTH_TO_SPACE,
+ * which work in either layout. */
 #include <string.h>
 
 #include "graph/match.h"
@@ -8,13 +8,13 @@
 #include "passes/support/transposes.h"
 
 /* x is reshaped to `parts`, which are transposed by `order` and reshaped to y. */
-typedef struct triple {
+typedef struct pattern {
     ulna_tensor *x;
     const ulna_tensor *parts;
     const ulna_tensor *y;
     ulna_permutation order;
     ulna_permutation to_image; /* from the layout of x and y to channels-last */
-} triple;
+} pattern;
 
 typedef struct rearrangement {
     ulna_op op;
@@ -24,7 +24,7 @@ typedef struct rearrangement {
     } attrs;
 } rearrangement;
 
-static bool match_shuffle(const ulna_rewriter *r, const triple *t, rearrangement *found) {
+static bool match_shuffle(const ulna_rewriter *r, const pattern *t, rearrangement *found) {
     int channels = t->to_image.axes[t->to_image.rank - 1];
     const int64_t *parts = t->parts->shape.dims;
     for (int axis = 0; axis + 1 < t->order.rank; axis++) {
@@ -40,15 +40,16 @@ static bool match_shuffle(const ulna_rewriter *r, const triple *t, rearrangement
     return false;
 }
 
-/* The axes of an image as products of lettered parts; i and j run over a block. */
+/* Spells each axis of an image as the parts that it splits into, with a letter for each; i and j
+ * run over a block. */
 typedef const char *const spelling[4];
 
 #define PART_COUNT 6
 static spelling in_space = {"n", "hi", "wj", "c"};
 static spelling in_depth[] = {{"n", "h", "w", "ijc"}, {"n", "h", "w", "cij"}};
 
-/* Writes the letters in the order that they have in the triple's layout. */
-static void spell(const triple *t, spelling image, char letters[PART_COUNT + 1]) {
+/* Writes the letters in the order that they have in the pattern's layout. */
+static void spell(const pattern *t, spelling image, char letters[PART_COUNT + 1]) {
     ulna_permutation from_image = ulna_permutation_inverse(t->to_image);
     size_t length = 0;
     for (int axis = 0; axis < from_image.rank; axis++)
@@ -57,11 +58,12 @@ static void spell(const triple *t, spelling image, char letters[PART_COUNT + 1])
     letters[length] = '\0';
 }
 
-static ulna_extent part(const ulna_rewriter *r, const triple *t, const char *letters, char letter) {
+static ulna_extent part(const ulna_rewriter *r, const pattern *t, const char *letters,
+                        char letter) {
     return ulna_dimension(r, t->parts, (int)(strchr(letters, letter) - letters));
 }
 
-static bool has_spelling(const ulna_rewriter *r, const triple *t, const char *letters,
+static bool has_spelling(const ulna_rewriter *r, const pattern *t, const char *letters,
                          const ulna_tensor *tensor, spelling image) {
     for (int axis = 0; axis < t->to_image.rank; axis++) {
         ulna_extent size = ulna_extent_of(1);
@@ -73,8 +75,8 @@ static bool has_spelling(const ulna_rewriter *r, const triple *t, const char *le
     return true;
 }
 
-/* The size of a block, or 0 unless the triple turns one spelling into the other. */
-static int32_t match_spellings(const ulna_rewriter *r, const triple *t, spelling from,
+/* The size of a block, or 0 unless the pattern turns one spelling into the other. */
+static int32_t match_spellings(const ulna_rewriter *r, const pattern *t, spelling from,
                                spelling to) {
     char before[PART_COUNT + 1] = "";
     char after[PART_COUNT + 1] = "";
@@ -90,7 +92,7 @@ static int32_t match_spellings(const ulna_rewriter *r, const triple *t, spelling
     return matches ? (int32_t)block.factor : 0;
 }
 
-static bool match_blocks(const ulna_rewriter *r, const triple *t, rearrangement *found) {
+static bool match_blocks(const ulna_rewriter *r, const pattern *t, rearrangement *found) {
     if (t->order.rank != PART_COUNT || t->to_image.rank != 4)
         return false;
     for (int32_t channel_major = 0; channel_major < 2; channel_major++) {
@@ -104,7 +106,7 @@ static bool match_blocks(const ulna_rewriter *r, const triple *t, rearrangement 
     return false;
 }
 
-static bool match(const ulna_rewriter *r, const triple *t, rearrangement *found) {
+static bool match(const ulna_rewriter *r, const pattern *t, rearrangement *found) {
     return match_shuffle(r, t, found) || match_blocks(r, t, found);
 }
 
@@ -116,7 +118,7 @@ static ulna_permutation channels_first_to_last(int rank) {
 }
 
 /* Of the two transposes that an image operator needs, does at least one cancel? */
-static bool borders_on_image(const triple *t) {
+static bool borders_on_image(const pattern *t) {
     ulna_permutation order;
     if (ulna_match_transpose(t->x->producer, &order) &&
         ulna_permutation_equal(order, ulna_permutation_inverse(t->to_image)))
@@ -129,7 +131,7 @@ static bool borders_on_image(const triple *t) {
 bool ulna_recognise_rearrangement(ulna_rewriter *r, ulna_node *node) {
     if (node->op != ULNA_OP_RESHAPE)
         return false;
-    triple t = {.x = node->inputs[0], .parts = node->outputs[0]};
+    pattern t = {.x = node->inputs[0], .parts = node->outputs[0]};
     const ulna_node *transpose = ulna_tensor_sole_user(t.parts);
     if (!ulna_match_transpose(transpose, &t.order))
         return false;

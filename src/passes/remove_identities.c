@@ -23,14 +23,16 @@ static bool clamps_nothing(const ulna_node *node) {
     const ulna_tensor *x = node->inputs[0];
     if (x->quant.count != 1 || x->quant.scales[0] < 0)
         return attrs->alpha == -INFINITY && attrs->beta == INFINITY;
+    /* A bound that is within half an LSB of the type's limit rounds to that limit. */
+    const double under_half_lsb = 0.49;
     double scale = x->quant.scales[0];
     double zero = x->quant.zero_points[0];
-    return attrs->alpha / scale + zero < (double)ulna_type_min(x->type) + 0.49 &&
-           attrs->beta / scale + zero > (double)ulna_type_max(x->type) - 0.49;
+    return attrs->alpha / scale + zero < (double)ulna_type_min(x->type) + under_half_lsb &&
+           attrs->beta / scale + zero > (double)ulna_type_max(x->type) - under_half_lsb;
 }
 
-/* Adding zero can only turn a -0 into +0, which a product's own sum may do too. */
-static bool adds_zero_in_vain(const ulna_node *node, const ulna_tensor *x) {
+/* Adding zero can only turn a -0 into +0, which the sum in a convolution or matmul may do too. */
+static bool can_drop_added_zero(const ulna_node *node, const ulna_tensor *x) {
     return ulna_is_conv_or_matmul(x->producer) || ulna_zero_sign_is_unread(node->outputs[0]);
 }
 
@@ -61,7 +63,7 @@ static bool is_identity(const ulna_rewriter *r, const ulna_node *node) {
         if (unary->kind == ULNA_UNARY_CLAMP)
             return clamps_nothing(node);
         return unary->kind == ULNA_UNARY_LINEAR && unary->alpha == 1 && unary->beta == 0 &&
-               adds_zero_in_vain(node, node->inputs[0]);
+               can_drop_added_zero(node, node->inputs[0]);
     default:
         return false;
     }
@@ -77,24 +79,24 @@ static bool is_neutral(const ulna_node *node, size_t slot) {
                   (slot == 1 && (kind == ULNA_BINARY_DIV || kind == ULNA_BINARY_POW));
     return (adds || scales) && ulna_same_encoding(x, node->outputs[0]) &&
            ulna_broadcasts_into(constant, x) && ulna_is_filled_with(constant, scales ? 1 : 0) &&
-           (scales || adds_zero_in_vain(node, x));
+           (scales || can_drop_added_zero(node, x));
 }
 
-/* Is input `slot` broadcast beforehand to no more than the other input would make it? */
-static bool is_broadcast_in_vain(const ulna_rewriter *r, const ulna_node *node, size_t slot) {
-    const ulna_tensor *wide = node->inputs[slot];
-    if (!ulna_made_by(wide, ULNA_OP_BROADCAST))
+/* Is input `slot` made by a BROADCAST that the node's own broadcasting would do anyway? */
+static bool is_broadcast_redundant(const ulna_rewriter *r, const ulna_node *node, size_t slot) {
+    const ulna_tensor *expanded = node->inputs[slot];
+    if (!ulna_made_by(expanded, ULNA_OP_BROADCAST))
         return false;
-    const ulna_tensor *narrow = wide->producer->inputs[0];
+    const ulna_tensor *source = expanded->producer->inputs[0];
     const ulna_tensor *other = node->inputs[1 - slot];
-    int rank = wide->shape.rank;
-    if (rank == ULNA_UNKNOWN || narrow->shape.rank == ULNA_UNKNOWN ||
+    int rank = expanded->shape.rank;
+    if (rank == ULNA_UNKNOWN || source->shape.rank == ULNA_UNKNOWN ||
         other->shape.rank == ULNA_UNKNOWN ||
-        (narrow->shape.rank < rank && other->shape.rank < rank))
+        (source->shape.rank < rank && other->shape.rank < rank))
         return false;
     for (int axis = 1; axis <= rank; axis++) {
-        ulna_extent size = ulna_dimension_from_end(r, wide, axis);
-        if (!ulna_extent_equal(size, ulna_dimension_from_end(r, narrow, axis)) &&
+        ulna_extent size = ulna_dimension_from_end(r, expanded, axis);
+        if (!ulna_extent_equal(size, ulna_dimension_from_end(r, source, axis)) &&
             !ulna_extent_equal(size, ulna_dimension_from_end(r, other, axis)))
             return false;
     }
@@ -105,8 +107,8 @@ static bool simplify_binary(ulna_rewriter *r, ulna_node *node) {
     for (size_t slot = 0; slot < 2; slot++) {
         if (is_neutral(node, slot))
             return ulna_bypass(r, node, node->inputs[1 - slot]);
-        if (is_broadcast_in_vain(r, node, slot))
-            return ulna_rewire(r, node, slot, node->inputs[slot]->producer->inputs[0]);
+        if (is_broadcast_redundant(r, node, slot))
+            return ulna_replace_input(r, node, slot, node->inputs[slot]->producer->inputs[0]);
     }
     return false;
 }
@@ -123,7 +125,8 @@ static bool simplify_select(ulna_rewriter *r, ulna_node *node) {
     return false;
 }
 
-/* Does a CAST or CONVERT only widen plain numbers, so that the next may read the narrow ones? */
+/* Does a CAST or CONVERT only widen unquantised numbers, so that the next one may read its input
+ * instead? */
 static bool is_lossless(const ulna_node *node) {
     const ulna_tensor *x = node->inputs[0];
     const ulna_tensor *y = node->outputs[0];
@@ -141,7 +144,7 @@ static bool merge_casts(ulna_rewriter *r, ulna_node *node) {
     bool merges = node->op == ULNA_OP_BITCAST ? ulna_type_bits(first->inputs[0]->type) ==
                                                     ulna_type_bits(first->outputs[0]->type)
                                               : is_lossless(first);
-    return merges && ulna_rewire(r, node, 0, first->inputs[0]);
+    return merges && ulna_replace_input(r, node, 0, first->inputs[0]);
 }
 
 bool ulna_remove_identity(ulna_rewriter *r, ulna_node *node) {

@@ -1,6 +1,6 @@
-/* Runs a 1x1 convolution on the smaller side of a resize or an average pool. The one mixes only
- * channels and the other only pixels, with weights that add up to 1, so their order is free as long
- * as the convolution's weights are finite. */
+/* Runs a 1x1 convolution on the smaller side of a resize or an average pool. The convolution mixes
+ * only channels, and the others only pixels, with weights that add up to 1. So they commute, as
+ * long as the convolution's weights are finite. */
 #include "graph/match.h"
 #include "passes/rules.h"
 #include "passes/support/windows.h"
@@ -45,7 +45,7 @@ static bool move_ahead_of_resize(ulna_rewriter *r, ulna_node *conv) {
     const ulna_node *resize = ulna_single_use_made_by(conv->inputs[0], ULNA_OP_RESIZE);
     if (!resize || !are_float32(resize, conv) || !enlarges_image(resize))
         return false;
-    /* The resize would be the dearer of the two if it had many more channels. */
+    /* The resize would cost more than is saved if the convolution gave it more channels. */
     int64_t channels = ulna_shape_last(&conv->outputs[0]->shape);
     if (channels <= 0 || channels > ulna_shape_last(&conv->inputs[0]->shape))
         return false;

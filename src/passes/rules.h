@@ -16,11 +16,11 @@ ulna_rule ulna_inline_branch, ulna_inline_loop;
 /* remove_identities.c */
 ulna_rule ulna_remove_identity;
 /* simplify_shapes.c */
-ulna_rule ulna_simplify_shapes, ulna_settle_input_rank;
+ulna_rule ulna_simplify_shapes, ulna_infer_input_rank;
 /* simplify_arithmetic.c */
 ulna_rule ulna_simplify_arithmetic, ulna_merge_scalings;
-/* share_expressions.c */
-ulna_rule ulna_share_expression;
+/* merge_common_subexpressions.c */
+ulna_rule ulna_merge_common_subexpression;
 /* fold_quantisation.c */
 ulna_rule ulna_delay_dequantisation, ulna_fold_quantisation, ulna_absorb_dequantisation;
 /* recognise_activations.c */
@@ -47,8 +47,8 @@ ulna_rule ulna_lower_batch_norm, ulna_fold_affine;
 ulna_rule ulna_simplify_window;
 /* sink_reshapes.c */
 ulna_rule ulna_sink_reshape;
-/* skip_pixels.c */
-ulna_rule ulna_skip_pixels;
+/* hoist_strides.c */
+ulna_rule ulna_hoist_strides;
 /* reorder_pointwise.c */
 ulna_rule ulna_reorder_pointwise;
 

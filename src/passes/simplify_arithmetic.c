@@ -35,7 +35,8 @@ static bool merge_clamps(ulna_rewriter *r, ulna_node *node) {
     return ulna_replace_by_unary(r, node, ULNA_UNARY_CLAMP, low, high, x);
 }
 
-/* Unlike a square root, a power of one half ignores the signs of zero and infinity. */
+/* Makes -0 and minus infinity positive. A power of one half ignores their signs, and a square root
+ * does not. */
 static ulna_tensor *unsign_extremes(ulna_builder *b, ulna_tensor *x) {
     ulna_tensor *size = unary(b, ULNA_UNARY_ABS, x);
     ulna_tensor *is_finite = less(b, size, ulna_build_scalar(b, x->type, INFINITY));
@@ -100,14 +101,13 @@ static bool simplify_floats(ulna_rewriter *r, ulna_node *node) {
 
 /* Could the second scaling bring back what the first made overflow or vanish? */
 static bool undoes_range(double first, double second) {
-    /* What vanishes below the smallest float is still no more than rounding when it is this large.
-     */
+    /* What underflowed to zero is still negligible after it is multiplied by this. */
     const double harmless_growth = 0x1p24;
     return fabs(first) > 1 ? fabs(second) < 1 : fabs(second) > harmless_growth;
 }
 
-/* A scaling that is followed by another or a shift. The other way round, a shift that nearly
- * cancels its input would lose precision. */
+/* Merges a scaling with the scaling or shift after it. A shift before a scaling stays, since one
+ * that nearly cancels its input would lose precision. */
 bool ulna_merge_scalings(ulna_rewriter *r, ulna_node *node) {
     ulna_affine first;
     ulna_affine second;
@@ -118,7 +118,7 @@ bool ulna_merge_scalings(ulna_rewriter *r, ulna_node *node) {
     /* A zero's sign is kept only if the first adds -0, or the second hides it. */
     return isnormal((float)scale) && !undoes_range(first.scale, second.scale) &&
            (signbit(first.shift) || second.shift != 0) &&
-           !ulna_is_rounded_to_whole(node->outputs[0]) &&
+           !ulna_is_rounded_to_integer(node->outputs[0]) &&
            ulna_replace_by_unary(r, node, ULNA_UNARY_LINEAR, scale, second.shift, first.x);
 }
 

@@ -1,4 +1,5 @@
-/* Spares an ATTENTION the keys and values that exporters repeat for it. */
+/* Lets an ATTENTION read keys and values as they were before an exporter repeated them for each
+ * head. */
 #include "graph/match.h"
 #include "passes/rules.h"
 #include "passes/support/extents.h"
@@ -7,22 +8,22 @@
  * gives the tensor that has that axis of size 1. */
 static ulna_tensor *before_repetition(const ulna_rewriter *r, const ulna_tensor *operand,
                                       int axis) {
-    const ulna_tensor *wide =
+    const ulna_tensor *repeated =
         ulna_is_reshape(operand->producer) ? operand->producer->inputs[0] : NULL;
-    if (!ulna_made_by(wide, ULNA_OP_BROADCAST) && !ulna_made_by(wide, ULNA_OP_TILE))
+    if (!ulna_made_by(repeated, ULNA_OP_BROADCAST) && !ulna_made_by(repeated, ULNA_OP_TILE))
         return NULL;
-    ulna_tensor *narrow = wide->producer->inputs[0];
-    if (operand->shape.rank != 4 || wide->shape.rank != 5 || narrow->shape.rank != 5 ||
-        narrow->shape.dims[axis] <= 0 || narrow->shape.dims[axis + 1] != 1)
+    ulna_tensor *source = repeated->producer->inputs[0];
+    if (operand->shape.rank != 4 || repeated->shape.rank != 5 || source->shape.rank != 5 ||
+        source->shape.dims[axis] <= 0 || source->shape.dims[axis + 1] != 1)
         return NULL;
-    for (int i = 0; i < wide->shape.rank; i++) {
-        ulna_extent size = ulna_dimension(r, wide, i);
+    for (int i = 0; i < repeated->shape.rank; i++) {
+        ulna_extent size = ulna_dimension(r, repeated, i);
         bool is_merged = i == axis || i == axis + 1;
-        if ((i != axis + 1 && !ulna_extent_equal(size, ulna_dimension(r, narrow, i))) ||
+        if ((i != axis + 1 && !ulna_extent_equal(size, ulna_dimension(r, source, i))) ||
             (!is_merged && !ulna_extent_equal(size, ulna_dimension(r, operand, i - (i > axis)))))
             return NULL;
     }
-    return narrow;
+    return source;
 }
 
 /* Grouped-query attention comes with its keys and values repeated for each head of the queries. */

@@ -1,4 +1,4 @@
-/* Frees reshapes from shape arithmetic and from each other. */
+/* Merges reshapes, and gives them constant shapes in place of shape arithmetic. */
 #include "graph/match.h"
 #include "passes/rules.h"
 #include "passes/support/extents.h"
@@ -24,7 +24,8 @@ static bool fills_a_shape(const ulna_rewriter *r, const ulna_node *node) {
     return true;
 }
 
-/* Asking for a tensor's shape should not be what keeps it alive, or stands in a pattern's way. */
+/* Moves a SHAPE to an earlier tensor, so that it neither keeps a tensor alive nor counts as a
+ * reader in a pattern. */
 static bool simplify_shape(ulna_rewriter *r, ulna_node *node) {
     const ulna_tensor *x = node->inputs[0];
     const ulna_node *producer = x->producer;
@@ -38,7 +39,7 @@ static bool simplify_shape(ulna_rewriter *r, ulna_node *node) {
         return ULNA_REPLACE(r, node, ULNA_OP_CAST, NULL, producer->inputs[1]);
     bool is_conversion = ulna_made_by(x, ULNA_OP_CONVERT) || ulna_made_by(x, ULNA_OP_BITCAST);
     return is_conversion && ulna_same_dimensions(r, x, producer->inputs[0]) &&
-           ulna_rewire(r, node, 0, producer->inputs[0]);
+           ulna_replace_input(r, node, 0, producer->inputs[0]);
 }
 
 /* Is it a GATHER of the only index that an axis has? */
@@ -60,8 +61,9 @@ bool ulna_simplify_shapes(ulna_rewriter *r, ulna_node *node) {
     return ulna_is_reshape(node) && simplify_reshape(r, node);
 }
 
-/* TensorFlow may leave even an input's rank open. A convolution that reads it allows only one. */
-bool ulna_settle_input_rank(ulna_rewriter *r, ulna_node *node) {
+/* TensorFlow may leave even an input's rank dynamic. A convolution that reads it allows only one
+ * rank. */
+bool ulna_infer_input_rank(ulna_rewriter *r, ulna_node *node) {
     ulna_tensor *x = node->op == ULNA_OP_CONV ? node->inputs[0] : NULL;
     int rank = x ? node->inputs[1]->shape.rank : ULNA_UNKNOWN;
     if (rank == ULNA_UNKNOWN || r->b.graph->index != 0 || !x->is_input ||

@@ -1,4 +1,4 @@
-/* Transposes that meet each other or a reshape. */
+/* Merges transposes, moves them past reshapes, and turns those that move no data into reshapes. */
 #include "graph/match.h"
 #include "passes/rules.h"
 #include "passes/support/extents.h"
@@ -103,7 +103,7 @@ bool ulna_sink_transpose_past_reshape(ulna_rewriter *r, ulna_node *node) {
     }
     if (!ulna_permutation_is_identity(sunk) && !ulna_single_use_producer(node->inputs[0]))
         return false;
-    /* Open dimensions that a reshape has merged can only be had from its input. */
+    /* Dynamic dimensions that a reshape has merged can only be recovered from its input. */
     ulna_tensor *x = transpose->inputs[0];
     ulna_tensor *reshaped = ulna_build_reshape(r, x, &wanted);
     if (!reshaped && ulna_is_reshape(x->producer) && x->producer->inputs[0]->shape.rank > 0)

@@ -10,7 +10,7 @@
 static bool add_padding(ulna_window *window, int rank, const int64_t *amounts) {
     for (int i = 0; i < 2 * rank; i++) {
         int32_t *pad = i % 2 ? &window->pads_after[i / 2] : &window->pads_before[i / 2];
-        if (amounts[i] < 0 || amounts[i] >= ULNA_LARGEST_STEP - (int64_t)*pad)
+        if (amounts[i] < 0 || amounts[i] >= ULNA_MAX_WINDOW_OFFSET - (int64_t)*pad)
             return false;
         *pad += (int32_t)amounts[i];
     }
@@ -107,7 +107,7 @@ static bool fold_pad_into_pool(ulna_rewriter *r, ulna_node *node) {
             : value == 0 && (attrs.count_padding || !ulna_has_padding(&attrs.window, rank));
     attrs.count_padding = attrs.kind != ULNA_POOL_MAX;
     return is_exact && add_padding(&attrs.window, rank, &pads.at[2]) &&
-           ulna_always_meets_image(&attrs, rank) &&
+           ulna_windows_overlap_image(&attrs, rank) &&
            ULNA_REPLACE(r, node, ULNA_OP_POOL, &attrs, pad->inputs[0]);
 }
 
@@ -140,7 +140,7 @@ static bool dilate(ulna_window *window, int rank, const ulna_node *split, const 
         ulna_has_padding(window, rank))
         return false;
     for (int i = 0; i < rank; i++) {
-        if (block.at[i] != joined_block.at[i] || block.at[i] > ULNA_LARGEST_STEP ||
+        if (block.at[i] != joined_block.at[i] || block.at[i] > ULNA_MAX_WINDOW_OFFSET ||
             window->strides[i] > 1 || window->dilations[i] > 1)
             return false;
         window->dilations[i] = (int32_t)block.at[i];

@@ -1,20 +1,22 @@
-/* Moves reshapes from around a product to after its bias, activation and residual. There they tend
- * to cancel, and the back end finds the operators that it fuses next to each other. */
+/* Moves the reshapes around a convolution or matmul to after its bias, activation and residual.
+ * There they tend to cancel, and the back end finds the nodes of the epilogue next to each
+ * other. */
 #include "graph/match.h"
 #include "passes/rules.h"
 #include "passes/support/extents.h"
 
-/* The most elementwise operators that a product is followed through. */
-#define LONGEST_EPILOGUE 4
+/* The most elementwise nodes that are looked through for the convolution or matmul: a bias, a
+ * scale, a residual and an activation. */
+#define MAX_EPILOGUE_NODES 4
 
 static bool is_elementwise(const ulna_node *node) {
     return node && (node->op == ULNA_OP_UNARY || node->op == ULNA_OP_BINARY);
 }
 
-static bool follows_product(const ulna_tensor *tensor, int steps) {
+static bool follows_conv_or_matmul(const ulna_tensor *tensor, int depth_left) {
     const ulna_node *node = ulna_single_use_producer(tensor);
-    for (size_t i = 0; steps > 0 && is_elementwise(node) && i < node->input_count; i++)
-        if (follows_product(node->inputs[i], steps - 1))
+    for (size_t i = 0; depth_left > 0 && is_elementwise(node) && i < node->input_count; i++)
+        if (follows_conv_or_matmul(node->inputs[i], depth_left - 1))
             return true;
     return ulna_is_conv_or_matmul(node);
 }
@@ -30,8 +32,8 @@ static bool have_same_rows(const ulna_tensor *a, const ulna_tensor *b) {
     return length > 0 && length == ulna_shape_last(&b->shape);
 }
 
-/* Replaces a node by the same on `inputs`, and a reshape. The first's result has the dimensions
- * `made`. */
+/* Replaces a node by the same operator on `inputs`, whose result has the dimensions `made`, and
+ * then a reshape. */
 static bool reshape_afterwards(ulna_rewriter *r, ulna_node *node, ulna_tensor *const *inputs,
                                const ulna_extents *made) {
     ulna_tensor *y = node->outputs[0];
@@ -61,9 +63,9 @@ static bool sink_past_matmul(ulna_rewriter *r, ulna_node *node) {
                               &made);
 }
 
-/* A reshape that takes open dimensions apart needs its computed operand, and cannot sink. It goes
- * ahead of the product instead, where the one that merged them usually stands. */
-static bool rise_above_matmul(ulna_rewriter *r, ulna_node *node) {
+/* A reshape that splits dynamic dimensions needs its computed operand, and cannot sink. It moves
+ * ahead of the matmul instead, where it usually cancels the reshape that merged them. */
+static bool hoist_above_matmul(ulna_rewriter *r, ulna_node *node) {
     const ulna_node *matmul = ulna_single_use_producer(node->inputs[0]);
     ulna_tensor *target = node->inputs[1];
     ulna_extents sizes;
@@ -74,7 +76,7 @@ static bool rise_above_matmul(ulna_rewriter *r, ulna_node *node) {
     for (int i = 0; i < sizes.count; i++)
         if (depth <= 0 || !sizes.at[i].is_traced || sizes.at[i].factor == 0)
             return false;
-    /* A computed 0 could copy the one axis that the product changes. */
+    /* A computed 0 could copy the one axis that the matmul changes. */
     const ulna_tensor *x = node->inputs[0];
     int last = x->shape.rank - 1;
     if (((const ulna_reshape_attrs *)node->attrs)->zero_copies && last < sizes.count - 1 &&
@@ -99,7 +101,8 @@ static ulna_tensor *operand_for(ulna_rewriter *r, const ulna_tensor *x, const ul
         return operand->shape.rank <= x->shape.rank
                    ? operand
                    : reshape(&r->b, operand, ULNA_INTEGERS(&r->b, -1));
-    if (!ulna_same_dimensions(r, operand, reshaped) || follows_product(operand, LONGEST_EPILOGUE))
+    if (!ulna_same_dimensions(r, operand, reshaped) ||
+        follows_conv_or_matmul(operand, MAX_EPILOGUE_NODES))
         return NULL;
     ulna_extents wanted = ulna_dimensions(r, x);
     return ulna_build_reshape(r, operand, &wanted);
@@ -108,7 +111,7 @@ static ulna_tensor *operand_for(ulna_rewriter *r, const ulna_tensor *x, const ul
 static bool sink_past_elementwise(ulna_rewriter *r, ulna_node *node, size_t slot) {
     ulna_tensor *x = before_reshape(node->inputs[slot]);
     if (!x || !ulna_single_use_producer(node->inputs[slot]) ||
-        !follows_product(x, LONGEST_EPILOGUE))
+        !follows_conv_or_matmul(x, MAX_EPILOGUE_NODES))
         return false;
     /* Asked first, since nothing may be built for a rewrite that is then given up. */
     ulna_extents made = ulna_dimensions(r, x);
@@ -130,7 +133,7 @@ bool ulna_sink_reshape(ulna_rewriter *r, ulna_node *node) {
     if (works_by_rows(node))
         return sink_past_matmul(r, node);
     if (node->op == ULNA_OP_RESHAPE)
-        return rise_above_matmul(r, node);
+        return hoist_above_matmul(r, node);
     for (size_t slot = 0; is_elementwise(node) && slot < node->input_count; slot++)
         if (sink_past_elementwise(r, node, slot))
             return true;

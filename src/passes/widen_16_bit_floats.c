@@ -1,7 +1,7 @@
-/* Has a network of 16-bit floats work in float32 from its inputs to its outputs. Each node's
- * results are narrowed again, and each reader looks past that, so only the ends keep their
- * conversions. The weights of products stay as they are stored. A cast that the model itself makes
- * stays too, wherever it could do more than round. */
+/* Makes an f16 or bf16 network work in f32 from its inputs to its outputs. Each node's results are
+ * cast back to 16 bits and each reader skips that cast, so only the graph's ends keep their
+ * conversions. Weights stay as they are stored. A cast that the model itself makes stays too,
+ * wherever it could do more than round. */
 #include "graph/match.h"
 #include "ops/support/magnitudes.h"
 #include "passes/rules.h"
@@ -36,24 +36,25 @@ static bool is_bounded(const ulna_tensor *tensor) {
 }
 
 /* Is it a conversion to 16 bits that its readers may look past? */
-static bool only_rounds(const ulna_tensor *half) {
-    if (!ulna_is_16_bit_float(half) || !ulna_is_conversion(half->producer))
+static bool only_rounds(const ulna_tensor *x) {
+    if (!ulna_is_16_bit_float(x) || !ulna_is_conversion(x->producer))
         return false;
-    const ulna_tensor *wide = half->producer->inputs[0];
+    const ulna_tensor *wide = x->producer->inputs[0];
     const bool is_from_this_pass = wide->origin == ULNA_UNKNOWN;
     if (is_from_this_pass || wide->quant.count > 0 || is_bounded(wide))
         return true;
     if (wide->is_constant)
-        return ulna_magnitudes_of(wide).largest < overflow_threshold(half->type);
-    /* Bfloat16 has float32's range, so a cast to it is for its own sake only if it is undone. */
-    const ulna_node *reader = ulna_tensor_sole_user(half);
-    return half->type == ULNA_BFLOAT16 && !ulna_is_conversion(reader);
+        return ulna_magnitudes_of(wide).largest < overflow_threshold(x->type);
+    /* Bf16 has f32's range, so a cast to it only rounds. That rounding is the model's intent only
+     * if the next node converts it back. */
+    const ulna_node *reader = ulna_tensor_sole_user(x);
+    return x->type == ULNA_BFLOAT16 && !ulna_is_conversion(reader);
 }
 
-static ulna_tensor *widened(ulna_builder *b, ulna_tensor *half) {
-    const ulna_node *node = half->producer;
-    if (!only_rounds(half))
-        return cast(b, half, ULNA_FLOAT32);
+static ulna_tensor *widened(ulna_builder *b, ulna_tensor *x) {
+    const ulna_node *node = x->producer;
+    if (!only_rounds(x))
+        return cast(b, x, ULNA_FLOAT32);
     return node->op == ULNA_OP_CAST ? cast(b, node->inputs[0], ULNA_FLOAT32)
                                     : convert(b, node->inputs[0], ULNA_FLOAT32);
 }
@@ -90,7 +91,7 @@ bool ulna_widen_16_bit_floats(ulna_rewriter *r, ulna_node *node) {
                          : node->outputs[i];
     if (b->status != ULNA_OK)
         return true;
-    ulna_discard(r, node);
+    ulna_remove_node(r, node);
     ulna_build_node(b, node->op, node->attrs, inputs, node->input_count, outputs,
                     node->output_count);
     for (size_t i = 0; i < node->output_count; i++)

@@ -7,7 +7,8 @@
 #include "ops/elementwise/unary.h"
 
 enum {
-    /* Elements that one memcmp() passes over: few enough to redo singly, where a run ends. */
+    /* One memcmp() skips this many equal elements. They are few enough to compare one by one where
+     * a run ends. */
     RUN_STRIDE = 32,
     MAX_COMBINATIONS = ULNA_MAX_OUTCOMES * ULNA_MAX_OUTCOMES * ULNA_MAX_OUTCOMES,
 };
@@ -73,7 +74,7 @@ static bool outcomes_of_constant(const ulna_tensor *constant, ulna_outcomes *out
 
 /* Elementwise nodes */
 
-/* NaN for a function that masks are not made with. */
+/* Evaluates the node on one element. Gives NaN for a function that masks are not made with. */
 static double apply(const ulna_node *node, const double *x) {
     const bool is_logical = node->inputs[0]->type == ULNA_BOOL;
     if (node->op == ULNA_OP_SELECT)
@@ -94,7 +95,8 @@ static double apply(const ulna_node *node, const double *x) {
     return is_known ? ulna_binary_apply(kind, x[0], x[1]) : NAN;
 }
 
-/* As the node's output holds it. NaN if it is no float and would not hold that exactly. */
+/* The result as the node's output type stores it, or NaN if an integer type cannot hold it
+ * exactly. */
 static double result_of(const ulna_node *node, const double *x) {
     const double exact = apply(node, x);
     uint64_t room = 0;
@@ -120,11 +122,12 @@ typedef struct truth_table {
     double results[MAX_COMBINATIONS];
 } truth_table;
 
-static bool find_input_outcomes(const ulna_node *node, ulna_effort *effort, ulna_outcomes *inputs) {
+static bool find_input_outcomes(const ulna_node *node, ulna_search_budget *budget,
+                                ulna_outcomes *inputs) {
     for (size_t slot = 0; slot < node->input_count; slot++) {
         inputs[slot] = (ulna_outcomes){1, {0}};
         if (!is_own_condition(node, slot) &&
-            !ulna_find_outcomes(node->inputs[slot], effort, &inputs[slot]))
+            !ulna_find_outcomes(node->inputs[slot], budget, &inputs[slot]))
             return false;
     }
     return true;
@@ -155,10 +158,10 @@ collect_results(const ulna_node *node, const ulna_outcomes *inputs, ulna_outcome
     return is_found;
 }
 
-bool ulna_factor_outcomes(const ulna_node *node, const ulna_outcomes *wanted, ulna_effort *effort,
-                          ulna_outcomes *inputs) {
+bool ulna_factor_outcomes(const ulna_node *node, const ulna_outcomes *wanted,
+                          ulna_search_budget *budget, ulna_outcomes *inputs) {
     truth_table table = {0};
-    if (!find_input_outcomes(node, effort, inputs) || !tabulate(node, inputs, &table))
+    if (!find_input_outcomes(node, budget, inputs) || !tabulate(node, inputs, &table))
         return false;
     int wanted_rows = 0, combinations = 1;
     for (int row = 0; row < table.count; row++)
@@ -177,17 +180,18 @@ bool ulna_factor_outcomes(const ulna_node *node, const ulna_outcomes *wanted, ul
 
 /* Any tensor */
 
-static bool outcomes_of_node(const ulna_node *node, ulna_effort *effort, ulna_outcomes *outcomes) {
+static bool outcomes_of_node(const ulna_node *node, ulna_search_budget *budget,
+                             ulna_outcomes *outcomes) {
     ulna_outcomes inputs[ULNA_MAX_ELEMENTWISE_INPUTS];
     if (ulna_is_elementwise(node))
-        return find_input_outcomes(node, effort, inputs) && collect_results(node, inputs, outcomes);
+        return find_input_outcomes(node, budget, inputs) && collect_results(node, inputs, outcomes);
     if (ulna_is_data_movement(node) || node->op == ULNA_OP_BROADCAST)
-        return ulna_find_outcomes(node->inputs[0], effort, outcomes);
+        return ulna_find_outcomes(node->inputs[0], budget, outcomes);
     if (node->op != ULNA_OP_CONCAT)
         return false;
     for (size_t slot = 0; slot < node->input_count; slot++) {
         if (!ulna_same_encoding(node->inputs[slot], node->outputs[0]) ||
-            !ulna_find_outcomes(node->inputs[slot], effort, inputs))
+            !ulna_find_outcomes(node->inputs[slot], budget, inputs))
             return false;
         for (int i = 0; i < inputs->count; i++)
             if (!include(outcomes, inputs->at[i]))
@@ -196,19 +200,21 @@ static bool outcomes_of_node(const ulna_node *node, ulna_effort *effort, ulna_ou
     return true;
 }
 
-bool ulna_find_outcomes(const ulna_tensor *tensor, ulna_effort *effort, ulna_outcomes *outcomes) {
+bool ulna_find_outcomes(const ulna_tensor *tensor, ulna_search_budget *budget,
+                        ulna_outcomes *outcomes) {
     *outcomes = (ulna_outcomes){0};
     if (tensor->quant.count > 0 || tensor->type == ULNA_COMPLEX64 ||
         ulna_type_bits(tensor->type) < 8)
         return false;
     if (tensor->is_constant)
         return outcomes_of_constant(tensor, outcomes);
-    /* What a condition is computed from is no matter yet, unless it is only moved. */
+    /* A computed bool is simply taken to be 0 or 1. Only one that is moved, not computed, is traced
+     * further. */
     const bool is_condition = tensor->type == ULNA_BOOL;
     const ulna_node *node = tensor->producer;
-    if (node && !(is_condition && ulna_is_elementwise(node)) && ulna_descend(effort)) {
-        const bool is_found = outcomes_of_node(node, effort, outcomes);
-        effort->depth++;
+    if (node && !(is_condition && ulna_is_elementwise(node)) && ulna_descend(budget)) {
+        const bool is_found = outcomes_of_node(node, budget, outcomes);
+        budget->depth++;
         if (is_found)
             return true;
     }

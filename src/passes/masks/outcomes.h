@@ -1,4 +1,5 @@
-/* Tensors whose elements can have only a few values, as masks and their ingredients do. */
+/* Finding the outcomes of a tensor: the few values that its elements can have. Masks, and the
+ * tensors that they are computed from, have such a set. */
 #ifndef ULNA_PASSES_MASKS_OUTCOMES_H
 #define ULNA_PASSES_MASKS_OUTCOMES_H
 
@@ -23,29 +24,31 @@ bool ulna_are_among(const ulna_outcomes *values, const ulna_outcomes *set);
 bool ulna_is_elementwise(const ulna_node *node);
 
 /* What a search may still spend, so that no graph makes it slow or overflows its stack. */
-typedef struct ulna_effort {
-    int steps; /* tensors to look at */
-    int depth; /* of recursion */
-} ulna_effort;
+typedef struct ulna_search_budget {
+    int visits; /* tensors to look at */
+    int depth;  /* of recursion */
+} ulna_search_budget;
 
-/* Takes a step and a level, unless either has run out. The caller gives the level back. */
-static inline bool ulna_descend(ulna_effort *effort) {
-    if (effort->steps == 0 || effort->depth == 0)
+/* Spends a visit and a level of recursion, unless either has run out. The caller gives the level
+ * back. */
+static inline bool ulna_descend(ulna_search_budget *budget) {
+    if (budget->visits == 0 || budget->depth == 0)
         return false;
-    effort->steps--;
-    effort->depth--;
+    budget->visits--;
+    budget->depth--;
     return true;
 }
 
 /* Finds a set that holds all of a tensor's elements, in every run. */
-bool ulna_find_outcomes(const ulna_tensor *tensor, ulna_effort *effort, ulna_outcomes *outcomes);
+bool ulna_find_outcomes(const ulna_tensor *tensor, ulna_search_budget *budget,
+                        ulna_outcomes *outcomes);
 /* Finds a set for each input of an elementwise node, such that its result is among `wanted` exactly
  * where all inputs are among theirs. An input that does not matter at all gets an empty set. */
-bool ulna_factor_outcomes(const ulna_node *node, const ulna_outcomes *wanted, ulna_effort *effort,
-                          ulna_outcomes *inputs);
+bool ulna_factor_outcomes(const ulna_node *node, const ulna_outcomes *wanted,
+                          ulna_search_budget *budget, ulna_outcomes *inputs);
 
-/* Where the run of equal elements ends that begins at `first` of a constant, at `limit` at the
- * latest. Its type has whole bytes. */
+/* The end of the run of equal elements that begins at `first` in a constant, or `limit` if that
+ * comes sooner. The constant's type must have whole bytes. */
 int64_t ulna_end_of_run(const ulna_tensor *constant, int64_t first, int64_t limit);
 
 #endif

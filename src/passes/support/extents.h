@@ -1,15 +1,14 @@
-/* Reasoning about open dimensions.
- *
- * An extent is an integer written as a known factor times a few symbols, each of which stands for
- * a number that is open and not negative. Extents describe the dimensions of tensors, and the
- * elements of the short integer tensors that models compute shapes with. Equal extents are equal
- * in every run; unequal ones may be, too.
- */
+/* Symbolic shape inference, for reasoning about dynamic dimensions. An extent is a symbolic
+ * integer: a known factor times a few symbols, each of which stands for a number that is dynamic
+ * and not negative. Extents describe the dimensions of tensors, and the elements of the short
+ * integer tensors that models compute shapes with. Equal extents are equal in every run; unequal
+ * ones may be, too. */
 #ifndef ULNA_PASSES_SUPPORT_EXTENTS_H
 #define ULNA_PASSES_SUPPORT_EXTENTS_H
 
 #include "passes/support/rewriter.h"
 
+/* Enough for batch * depth * height * width. */
 #define ULNA_EXTENT_SYMBOLS 4
 
 typedef struct ulna_extent {
@@ -65,10 +64,10 @@ bool ulna_elements(const ulna_rewriter *r, const ulna_tensor *tensor, ulna_exten
 void ulna_infer_extents(ulna_rewriter *r, const ulna_node *node);
 
 /* Reshapes with a constant operand (extents.c). They work only where 0 and -1 can stand for the
- * open dimensions, and otherwise give false or NULL. */
+ * dynamic dimensions, and otherwise give false or NULL. */
 
 bool ulna_can_reshape(const ulna_extents *given, const ulna_extents *wanted);
-/* The operand, for a RESHAPE that has `zero_copies`. */
+/* The constant shape operand, for a RESHAPE that has `zero_copies`. */
 ulna_tensor *ulna_build_target(ulna_rewriter *r, const ulna_extents *given,
                                const ulna_extents *wanted);
 ulna_tensor *ulna_build_reshape(ulna_rewriter *r, ulna_tensor *x, const ulna_extents *wanted);

@@ -122,12 +122,12 @@ static ulna_tensor *pick(ulna_rewriter *r, ulna_tensor *table, ulna_tensor *indi
     return table && indices ? gather(&r->b, table, 0, indices) : NULL;
 }
 
-/* For an operand, which may be NULL, that names axes. */
+/* Permutes an operand that lists axes. It may be NULL. */
 static ulna_tensor *rename_axes(ulna_rewriter *r, ulna_tensor *axes, ulna_permutation order) {
     return pick(r, ulna_build_permutation(r, order), axes);
 }
 
-/* For one that has an entry for each axis, or `runs` such lists in a row. */
+/* Permutes an operand that has an entry for each axis, or `runs` such lists in a row. */
 static ulna_tensor *reorder(ulna_rewriter *r, ulna_tensor *entries, ulna_permutation order,
                             int runs) {
     ulna_permutation inverse = ulna_permutation_inverse(order);
@@ -204,27 +204,27 @@ static const void *permute_attrs(const ulna_node *node, ulna_permutation order, 
 ulna_tensor *ulna_permute(ulna_rewriter *r, ulna_node *node, ulna_permutation order,
                           ulna_tensor **inputs) {
     ulna_permutation output_order;
-    ulna_tensor **twins = ulna_scratch(r, node->output_count, sizeof(ulna_tensor *));
-    if (!twins || !ulna_can_permute(node, order, &output_order))
+    ulna_tensor **permuted = ulna_scratch(r, node->output_count, sizeof(ulna_tensor *));
+    if (!permuted || !ulna_can_permute(node, order, &output_order))
         return NULL;
     r->b.before = node;
     r->b.name = node->name;
     for (size_t i = 0; i < node->output_count; i++)
-        twins[i] = ulna_declare_like(r, node->outputs[i]);
+        permuted[i] = ulna_declare_like(r, node->outputs[i]);
     axis_attrs attrs;
     permute_operands(r, node->op, order, inputs);
     if (!ulna_build_node(&r->b, node->op, permute_attrs(node, order, &attrs), inputs,
-                         node->input_count, twins, node->output_count))
+                         node->input_count, permuted, node->output_count))
         return NULL;
-    ulna_discard(r, node);
+    ulna_remove_node(r, node);
     for (size_t i = 0; i < node->output_count; i++) {
         ulna_tensor *output = node->outputs[i];
-        ulna_inherit_origin(twins[i], output, output_order);
-        twins[i]->shape.rank = output_order.rank;
+        ulna_inherit_origin(permuted[i], output, output_order);
+        permuted[i]->shape.rank = output_order.rank;
         for (int axis = 0; axis < output_order.rank; axis++)
-            twins[i]->shape.dims[output_order.axes[axis]] = output->shape.dims[axis];
-        ULNA_BUILD_INTO(&r->b, output, ULNA_OP_TRANSPOSE, NULL, twins[i],
+            permuted[i]->shape.dims[output_order.axes[axis]] = output->shape.dims[axis];
+        ULNA_BUILD_INTO(&r->b, output, ULNA_OP_TRANSPOSE, NULL, permuted[i],
                         ulna_build_permutation(r, output_order));
     }
-    return twins[0];
+    return permuted[0];
 }

@@ -59,7 +59,7 @@ void *ulna_make_constant(ulna_rewriter *r, ulna_tensor *tensor) {
     return r->b.status == ULNA_OK ? data : NULL;
 }
 
-float *ulna_make_floats(ulna_rewriter *r, ulna_shape shape, ulna_tensor **tensor) {
+float *ulna_make_f32_constant(ulna_rewriter *r, ulna_shape shape, ulna_tensor **tensor) {
     *tensor = ulna_build_declare(&r->b, ULNA_FLOAT32, NULL);
     if (!*tensor)
         return NULL;
@@ -67,21 +67,21 @@ float *ulna_make_floats(ulna_rewriter *r, ulna_shape shape, ulna_tensor **tensor
     return ulna_make_constant(r, *tensor);
 }
 
-void ulna_release(ulna_rewriter *r, ulna_tensor *tensor) {
+void ulna_queue_if_unused(ulna_rewriter *r, ulna_tensor *tensor) {
     if (!tensor)
         return;
-    if (r->released_count == r->released_capacity) {
-        ulna_tensor **released = grown(r, r->released, &r->released_capacity, r->released_count);
-        if (!released)
+    if (r->queued_count == r->queued_capacity) {
+        ulna_tensor **queued = grown(r, r->queued, &r->queued_capacity, r->queued_count);
+        if (!queued)
             return;
-        r->released = released;
+        r->queued = queued;
     }
-    r->released[r->released_count++] = tensor;
+    r->queued[r->queued_count++] = tensor;
 }
 
-void ulna_discard(ulna_rewriter *r, ulna_node *node) {
+void ulna_remove_node(ulna_rewriter *r, ulna_node *node) {
     for (size_t i = 0; i < node->input_count; i++)
-        ulna_release(r, node->inputs[i]);
+        ulna_queue_if_unused(r, node->inputs[i]);
     if (r->visited == node)
         r->visited = node->previous;
     if (r->b.before == node)
@@ -92,14 +92,14 @@ void ulna_discard(ulna_rewriter *r, ulna_node *node) {
 bool ulna_bypass(ulna_rewriter *r, ulna_node *node, ulna_tensor *tensor) {
     if (r->b.status == ULNA_OK) {
         ulna_tensor_replace_uses(node->outputs[0], tensor);
-        ulna_discard(r, node);
+        ulna_remove_node(r, node);
     }
     return true;
 }
 
-bool ulna_rewire(ulna_rewriter *r, ulna_node *node, size_t slot, ulna_tensor *tensor) {
+bool ulna_replace_input(ulna_rewriter *r, ulna_node *node, size_t slot, ulna_tensor *tensor) {
     if (r->b.status == ULNA_OK) {
-        ulna_release(r, node->inputs[slot]);
+        ulna_queue_if_unused(r, node->inputs[slot]);
         ulna_node_set_input(node, slot, tensor);
     }
     return true;
@@ -122,7 +122,7 @@ bool ulna_replace_node(ulna_rewriter *r, ulna_node *node, ulna_op op, const void
         return true;
     ulna_shape shape = node->outputs[0]->shape;
     r->b.before = node;
-    ulna_discard(r, node);
+    ulna_remove_node(r, node);
     ulna_tensor *output =
         ulna_build_node(&r->b, op, attrs, inputs, input_count, node->outputs, node->output_count);
     if (output)
@@ -149,15 +149,15 @@ static bool is_dead(const ulna_node *node) {
     return !ulna_node_has_effects(node);
 }
 
-static void remove_released(ulna_rewriter *r) {
-    while (r->released_count > 0) {
-        ulna_tensor *tensor = r->released[--r->released_count];
+static void remove_unused(ulna_rewriter *r) {
+    while (r->queued_count > 0) {
+        ulna_tensor *tensor = r->queued[--r->queued_count];
         if (!is_unused(tensor))
             continue;
         if (tensor->is_constant)
             ulna_tensor_drop_data(tensor);
         else if (tensor->producer && is_dead(tensor->producer))
-            ulna_discard(r, tensor->producer);
+            ulna_remove_node(r, tensor->producer);
     }
 }
 
@@ -174,19 +174,20 @@ static void infer(ulna_rewriter *r, ulna_node *node) {
 
 static bool rewrite(ulna_rewriter *r, ulna_node *node, ulna_rule *const *const *lists) {
     if (is_dead(node)) {
-        ulna_discard(r, node);
+        ulna_remove_node(r, node);
         return true;
     }
     infer(r, node);
-    /* Rules read their neighbours' constants too, so none is safe from here on. */
+    /* An unchecked node may have invalid constants. Rules read their neighbours' constants too, so
+     * all rewriting stops. */
     if (!ulna_node_is_checked(node))
-        r->allowance->rewrites = 0;
-    if (node->output_count == 0 || r->allowance->rewrites == 0)
+        r->budget->rewrites = 0;
+    if (node->output_count == 0 || r->budget->rewrites == 0)
         return false;
     for (; *lists; lists++) {
         for (ulna_rule *const *rule = *lists; *rule; rule++) {
             if (r->b.status != ULNA_OK || (*rule)(r, node)) {
-                r->allowance->rewrites--;
+                r->budget->rewrites--;
                 return true;
             }
         }
@@ -206,7 +207,7 @@ ulna_status ulna_sweep(ulna_rewriter *r, ulna_rule *const *const *lists) {
         r->b.name = node->name;
         if (!rewrite(r, node, lists))
             r->visited = node;
-        remove_released(r);
+        remove_unused(r);
         if (r->b.status != ULNA_OK) {
             ulna_error_name_node(r->b.error, node);
             return r->b.status;

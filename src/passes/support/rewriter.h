@@ -12,23 +12,23 @@ typedef struct ulna_tensor_table {
 } ulna_tensor_table;
 
 /* How much the passes may still do to a model, all its graphs together. */
-typedef struct ulna_allowance {
-    int64_t elements;  /* of constants */
-    double operations; /* in folding them */
-    int64_t tensors;   /* by inlining */
+typedef struct ulna_pass_budget {
+    int64_t elements;  /* that folding may add to the constants */
+    double operations; /* that folding may compute */
+    int64_t tensors;   /* that inlining may add */
     int64_t rewrites;  /* so that no graph, however odd, keeps rules going for ever */
-} ulna_allowance;
+} ulna_pass_budget;
 
 typedef struct ulna_rewriter {
     ulna_builder b; /* builds ahead of the node that a rule is given, and holds any failure */
     ulna_arena arena;
-    ulna_allowance *allowance;
-    ulna_node *visited;     /* the last node that no rule changed */
-    ulna_tensor **released; /* tensors that lost a reader, and so may be dead */
-    size_t released_count;
-    size_t released_capacity;
+    ulna_pass_budget *budget;
+    ulna_node *visited;   /* the last node that no rule changed */
+    ulna_tensor **queued; /* tensors that lost a reader, and so may be dead */
+    size_t queued_count;
+    size_t queued_capacity;
     ulna_tensor_table extents;
-    size_t region_count; /* that the layout pass has weighed */
+    size_t region_count; /* how many regions the layout pass has tried */
     /* These two last for one sweep. */
     ulna_name_map expressions;
     ulna_tensor_table layout_marks;
@@ -43,7 +43,7 @@ typedef bool ulna_rule(ulna_rewriter *r, ulna_node *node);
  * true. */
 ulna_status ulna_sweep(ulna_rewriter *r, ulna_rule *const *const *lists);
 
-/* Edits. Those that give bool give true, for a rule to return. */
+/* Edits. Those that give a bool always give true, so that a rule can return their result. */
 
 /* Puts another operator in a node's place, writing the same output tensors. */
 bool ulna_replace_node(ulna_rewriter *r, ulna_node *node, ulna_op op, const void *attrs,
@@ -55,11 +55,12 @@ bool ulna_replace_by_unary(ulna_rewriter *r, ulna_node *node, ulna_unary_kind ki
                            double beta, ulna_tensor *x);
 /* Removes a node whose one output equals `tensor`. */
 bool ulna_bypass(ulna_rewriter *r, ulna_node *node, ulna_tensor *tensor);
-bool ulna_rewire(ulna_rewriter *r, ulna_node *node, size_t slot, ulna_tensor *tensor);
-/* Removes a node, whose outputs the caller sees to. */
-void ulna_discard(ulna_rewriter *r, ulna_node *node);
-/* Has the sweep check whether a tensor, which may be NULL, is still needed. */
-void ulna_release(ulna_rewriter *r, ulna_tensor *tensor);
+bool ulna_replace_input(ulna_rewriter *r, ulna_node *node, size_t slot, ulna_tensor *tensor);
+/* Removes a node. The caller must give its outputs another producer, or replace their uses. */
+void ulna_remove_node(ulna_rewriter *r, ulna_node *node);
+/* Has the sweep remove a tensor, which may be NULL, and its producer, if the rule leaves it
+ * unused. */
+void ulna_queue_if_unused(ulna_rewriter *r, ulna_tensor *tensor);
 
 /* Making things. All give NULL on failure. */
 
@@ -77,6 +78,6 @@ ulna_tensor *ulna_declare_like(ulna_rewriter *r, const ulna_tensor *model);
 /* Turns a tensor of known shape that has no producer into a constant, and gives its bytes. */
 void *ulna_make_constant(ulna_rewriter *r, ulna_tensor *tensor);
 /* Makes a float32 constant, and gives its elements for the caller to fill. */
-float *ulna_make_floats(ulna_rewriter *r, ulna_shape shape, ulna_tensor **tensor);
+float *ulna_make_f32_constant(ulna_rewriter *r, ulna_shape shape, ulna_tensor **tensor);
 
 #endif

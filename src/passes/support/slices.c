@@ -6,7 +6,7 @@
 #include "graph/match.h"
 #include "passes/support/values.h"
 
-/* The most that an open axis of a slice's input can hold, within the limit on a tensor's size.
+/* The longest that a dynamic axis of a slice's input can be, within the limit on a tensor's size.
  * Exporters write "to the end" as 10^9 or the largest int32, which is usually more. */
 static int64_t longest_axis(const ulna_node *slice, int axis) {
     const ulna_tensor *x = slice->inputs[0];
@@ -14,8 +14,9 @@ static int64_t longest_axis(const ulna_node *slice, int axis) {
     double bytes = (double)ulna_type_bits(x->type) / 8;
     for (int other = 0; other < x->shape.rank; other++) {
         int64_t size = x->shape.dims[other];
-        /* Beside an empty axis there is no limit. But then only the shape of an empty result is at
-         * stake, which does not outweigh recognising the layers that follow. */
+        /* Another dynamic axis may be empty, and then there is no limit. Before a convolution or
+         * matmul that is ignored: only the shape of an empty result could change, and the layers
+         * that follow can be recognised. */
         if (size != ULNA_UNKNOWN)
             bytes *= (double)size;
         else if (other != axis && !ulna_feeds_conv_or_matmul(slice->outputs[0]))
@@ -30,12 +31,12 @@ uint32_t ulna_sliced_axes(const ulna_node *node) {
     ulna_constant_list starts;
     ulna_constant_list ends;
     ulna_constant_list axes;
-    ulna_constant_list steps;
+    ulna_constant_list strides;
     uint32_t sliced = 0;
     if (!ulna_read_constant_list(node->inputs[1], &starts) ||
         !ulna_read_constant_list(node->inputs[2], &ends) ||
         (node->inputs[3] && !ulna_read_constant_list(node->inputs[3], &axes)) ||
-        (node->inputs[4] && !ulna_read_constant_list(node->inputs[4], &steps)) ||
+        (node->inputs[4] && !ulna_read_constant_list(node->inputs[4], &strides)) ||
         shape->rank == ULNA_UNKNOWN)
         return ulna_read_axes(node->inputs[3], shape->rank, &sliced) ? sliced : UINT32_MAX;
     for (int i = 0; i < starts.count; i++) {
@@ -43,7 +44,7 @@ uint32_t ulna_sliced_axes(const ulna_node *node) {
         int64_t size =
             shape->dims[axis] == ULNA_UNKNOWN ? longest_axis(node, axis) : shape->dims[axis];
         if ((starts.at[i] != 0 && starts.at[i] > -size) || ends.at[i] < size ||
-            (node->inputs[4] && steps.at[i] != 1))
+            (node->inputs[4] && strides.at[i] != 1))
             sliced |= 1U << axis;
     }
     return sliced;

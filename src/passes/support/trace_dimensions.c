@@ -1,4 +1,4 @@
-/* How the open dimensions of an operator's output follow from its inputs. */
+/* How the dynamic dimensions of an operator's output follow from its inputs. */
 #include "graph/match.h"
 #include "passes/support/extents.h"
 #include "passes/support/slices.h"
@@ -75,11 +75,12 @@ static void trace_attention(const ulna_rewriter *r, const ulna_node *node, ulna_
     }
 }
 
-/* Under `zero_copies`, a computed entry that turns out 0 copies x's axis. That makes no difference
- * if the axis is then 0 too. If x is then empty, only the shape of an empty result is at stake,
- * which does not outweigh recognising the layers that follow. */
-static bool means_itself(const ulna_rewriter *r, const ulna_node *node, ulna_extent entry,
-                         int axis) {
+/* Can a computed entry of a RESHAPE be taken as the output's dimension? Under `zero_copies`, an
+ * entry that turns out 0 copies x's axis instead, which makes no difference if that axis is then 0
+ * too. If x is then empty, only the shape of an empty result could change, which is accepted before
+ * a convolution or matmul. */
+static bool is_literal_entry(const ulna_rewriter *r, const ulna_node *node, ulna_extent entry,
+                             int axis) {
     const ulna_tensor *x = node->inputs[0];
     if (axis >= x->shape.rank || ulna_extent_zero_implies(entry, ulna_dimension(r, x, axis)))
         return true;
@@ -103,7 +104,7 @@ static void trace_reshape(const ulna_rewriter *r, const ulna_node *node, ulna_ex
         }
         if (ulna_extent_is(entry, 0) && attrs->zero_copies && axis < x->shape.rank)
             entry = ulna_dimension(r, x, axis);
-        else if (attrs->zero_copies && !means_itself(r, node, entry, axis))
+        else if (attrs->zero_copies && !is_literal_entry(r, node, entry, axis))
             entry = (ulna_extent){0};
         y->at[axis] = entry;
         others = ulna_extent_multiply(others, entry);

@@ -24,10 +24,10 @@ bool ulna_replace_by_transpose(ulna_rewriter *r, ulna_node *node, ulna_tensor *x
     return ULNA_REPLACE(r, node, ULNA_OP_TRANSPOSE, NULL, x, ulna_build_permutation(r, order));
 }
 
-void ulna_inherit_origin(ulna_tensor *twin, const ulna_tensor *tensor, ulna_permutation order) {
-    if (twin->origin != ULNA_UNKNOWN || tensor->origin == ULNA_UNKNOWN)
+void ulna_inherit_origin(ulna_tensor *permuted, const ulna_tensor *tensor, ulna_permutation order) {
+    if (permuted->origin != ULNA_UNKNOWN || tensor->origin == ULNA_UNKNOWN)
         return;
-    twin->origin = tensor->origin;
+    permuted->origin = tensor->origin;
     for (int i = 0; i < order.rank; i++)
-        twin->origin_order[order.axes[i]] = tensor->origin_order[i];
+        permuted->origin_order[order.axes[i]] = tensor->origin_order[i];
 }

@@ -11,7 +11,8 @@ ulna_tensor *ulna_build_transpose(ulna_rewriter *r, ulna_tensor *x, ulna_permuta
 /* Replaces a node whose output is `x` transposed. */
 bool ulna_replace_by_transpose(ulna_rewriter *r, ulna_node *node, ulna_tensor *x,
                                ulna_permutation order);
-/* Records that `tensor` is `twin` transposed by `order`, so that the twin can be verified. */
-void ulna_inherit_origin(ulna_tensor *twin, const ulna_tensor *tensor, ulna_permutation order);
+/* Records that `tensor` is `permuted` transposed by `order`, so that `ulna verify` can check
+ * `permuted` against the original graph. */
+void ulna_inherit_origin(ulna_tensor *permuted, const ulna_tensor *tensor, ulna_permutation order);
 
 #endif

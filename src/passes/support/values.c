@@ -5,16 +5,16 @@
 #include "graph/match.h"
 
 /* A question looks at no more nodes than this, so that the passes stay near-linear. */
-#define MOST_NODES 16
+#define MAX_NODES 16
 
 static bool is_never_negative(const ulna_tensor *x, int *budget) {
     const ulna_node *node = x->producer;
     const ulna_unary_attrs *unary = node ? node->attrs : NULL;
-    ulna_affine step;
+    ulna_affine affine;
     if (!node || --*budget < 0)
         return false;
-    if (ulna_match_affine(node, &step))
-        return step.scale > 0 && step.shift >= 0 && is_never_negative(step.x, budget);
+    if (ulna_match_affine(node, &affine))
+        return affine.scale > 0 && affine.shift >= 0 && is_never_negative(affine.x, budget);
     if (node->op == ULNA_OP_REDUCE || ulna_is_data_movement(node) || ulna_is_conversion(node))
         return ulna_is_float(node->inputs[0]) && is_never_negative(node->inputs[0], budget);
     if (ulna_is_binary(node, ULNA_BINARY_ADD))
@@ -30,7 +30,7 @@ static bool is_never_negative(const ulna_tensor *x, int *budget) {
 bool ulna_lacks_negative_extremes(const ulna_tensor *x) {
     if (ulna_is_conversion(x->producer) && ulna_type_is_integer(x->producer->inputs[0]->type))
         return true;
-    return is_never_negative(x, &(int){MOST_NODES});
+    return is_never_negative(x, &(int){MAX_NODES});
 }
 
 typedef enum sign_use {
@@ -88,27 +88,27 @@ static bool sign_is_unread(const ulna_tensor *x, int *budget) {
 }
 
 bool ulna_zero_sign_is_unread(const ulna_tensor *x) {
-    return sign_is_unread(x, &(int){MOST_NODES});
+    return sign_is_unread(x, &(int){MAX_NODES});
 }
 
 static bool is_rounded(const ulna_tensor *x, int *budget) {
     ULNA_FOR_EACH_USE (use, x) {
         const ulna_node *node = use->node;
-        ulna_affine step;
+        ulna_affine affine;
         if (--*budget < 0 || ulna_rounds_to_integer(node))
             return true;
         bool keeps_ties = ulna_is_data_movement(node) || ulna_is_unary(node, ULNA_UNARY_CLAMP) ||
                           ulna_is_binary(node, ULNA_BINARY_MIN) ||
                           ulna_is_binary(node, ULNA_BINARY_MAX) || node->op == ULNA_OP_SELECT ||
-                          ulna_match_affine(node, &step);
+                          ulna_match_affine(node, &affine);
         if (keeps_ties && is_rounded(node->outputs[0], budget))
             return true;
     }
     return false;
 }
 
-bool ulna_is_rounded_to_whole(const ulna_tensor *x) {
-    return is_rounded(x, &(int){MOST_NODES});
+bool ulna_is_rounded_to_integer(const ulna_tensor *x) {
+    return is_rounded(x, &(int){MAX_NODES});
 }
 
 static bool feeds_conv_or_matmul(const ulna_tensor *x, int *budget) {
@@ -124,5 +124,5 @@ static bool feeds_conv_or_matmul(const ulna_tensor *x, int *budget) {
 }
 
 bool ulna_feeds_conv_or_matmul(const ulna_tensor *x) {
-    return feeds_conv_or_matmul(x, &(int){MOST_NODES});
+    return feeds_conv_or_matmul(x, &(int){MAX_NODES});
 }

@@ -20,7 +20,7 @@ bool ulna_make_padding_explicit(const ulna_node *node, ulna_window *window) {
     ulna_window_geometry geometry = ulna_window_geometry_of(node, &input, weights, &output);
     for (int i = 0; i < rank; i++) {
         const ulna_window_axis *axis = &geometry.axes[3 - rank + i];
-        if (axis->pad_before >= ULNA_LARGEST_STEP || axis->pad_after >= ULNA_LARGEST_STEP)
+        if (axis->pad_before >= ULNA_MAX_WINDOW_OFFSET || axis->pad_after >= ULNA_MAX_WINDOW_OFFSET)
             return false;
         window->pads_before[i] = (int32_t)axis->pad_before;
         window->pads_after[i] = (int32_t)axis->pad_after;
@@ -36,7 +36,7 @@ bool ulna_has_padding(const ulna_window *window, int rank) {
     return false;
 }
 
-bool ulna_always_meets_image(const ulna_pool_attrs *attrs, int rank) {
+bool ulna_windows_overlap_image(const ulna_pool_attrs *attrs, int rank) {
     const ulna_window *window = &attrs->window;
     for (int i = 0; i < rank; i++)
         if (window->dilations[i] > 1 || window->pads_before[i] >= attrs->size[i] ||

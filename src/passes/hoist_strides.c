@@ -8,8 +8,11 @@
 #include "passes/support/extents.h"
 #include "passes/support/windows.h"
 
-#define MOST_READERS 4
-#define DEEPEST_LAYER 8
+/* A residual block reads an image twice. This bound only keeps the check of each reader short. */
+#define MAX_READERS 4
+/* The most layers that a stride moves up through, which covers a block's last convolution, residual
+ * and activation. */
+#define MAX_DEPTH 8
 
 /* Matches a CONV whose results each follow from their own window alone. */
 static bool match_conv(const ulna_node *node, ulna_conv_attrs *attrs) {
@@ -57,54 +60,53 @@ static bool is_elementwise(const ulna_rewriter *r, const ulna_node *node) {
     return node->outputs[0]->quant.count <= 1;
 }
 
-/* Would a convolution be spared work, if `node` made fewer pixels? */
-static bool spares_work(const ulna_rewriter *r, const ulna_node *node, const ulna_window *by,
-                        int depth) {
-    for (size_t i = 0; depth < DEEPEST_LAYER && is_elementwise(r, node) && i < node->input_count;
-         i++)
+/* Would it save work in a convolution, if `node` made fewer pixels? */
+static bool saves_work(const ulna_rewriter *r, const ulna_node *node, const ulna_window *by,
+                       int depth) {
+    for (size_t i = 0; depth < MAX_DEPTH && is_elementwise(r, node) && i < node->input_count; i++)
         if (!is_same_everywhere(node->inputs[i]) &&
-            spares_work(r, ulna_single_use_producer(node->inputs[i]), by, depth + 1))
+            saves_work(r, ulna_single_use_producer(node->inputs[i]), by, depth + 1))
             return true;
     ulna_conv_attrs attrs;
-    return depth < DEEPEST_LAYER && takes_strides(node, by, &attrs);
+    return depth < MAX_DEPTH && takes_strides(node, by, &attrs);
 }
 
 static ulna_tensor *build_slice(ulna_builder *b, ulna_tensor *image, const ulna_window *by) {
     size_t rank = (size_t)image->shape.rank - 2;
-    const int64_t steps[] = {by->strides[0], by->strides[1], by->strides[2]};
+    const int64_t strides[] = {by->strides[0], by->strides[1], by->strides[2]};
     return slice_axes(
         b, image, ulna_build_integers(b, (const int64_t[]){1, 2, 3}, rank),
         ulna_build_integers(b, (const int64_t[]){0, 0, 0}, rank),
         ulna_build_integers(b, (const int64_t[]){INT64_MAX, INT64_MAX, INT64_MAX}, rank),
-        ulna_build_integers(b, steps, rank));
+        ulna_build_integers(b, strides, rank));
 }
 
 /* Builds the pixels of `image` that the strides of `by` visit. `node` makes the image for the
  * caller alone, or is NULL. */
-static ulna_tensor *thin_out(ulna_rewriter *r, ulna_tensor *image, const ulna_node *node,
-                             const ulna_window *by, int depth) {
-    if (!spares_work(r, node, by, depth))
+static ulna_tensor *subsample(ulna_rewriter *r, ulna_tensor *image, const ulna_node *node,
+                              const ulna_window *by, int depth) {
+    if (!saves_work(r, node, by, depth))
         return build_slice(&r->b, image, by);
     ulna_conv_attrs conv;
     bool strides_here =
         takes_strides(node, by, &conv) &&
         !(ulna_is_pointwise(node) && have_same_strides(&conv.window, by, ulna_spatial_rank(node)) &&
-          spares_work(r, ulna_single_use_producer(node->inputs[0]), by, depth + 1));
+          saves_work(r, ulna_single_use_producer(node->inputs[0]), by, depth + 1));
     ulna_tensor *inputs[3] = {NULL};
     for (size_t i = 0; i < node->input_count; i++) {
         inputs[i] = node->inputs[i];
         if (node->op == ULNA_OP_CONV ? i == 0 && !strides_here : !is_same_everywhere(inputs[i]))
-            inputs[i] = thin_out(r, inputs[i], ulna_single_use_producer(inputs[i]), by, depth + 1);
+            inputs[i] = subsample(r, inputs[i], ulna_single_use_producer(inputs[i]), by, depth + 1);
     }
     r->b.name = node->name;
-    ulna_tensor *thin = ulna_declare_like(r, image);
+    ulna_tensor *subsampled = ulna_declare_like(r, image);
     return ulna_build_node(&r->b, node->op, strides_here ? &conv : node->attrs, inputs,
-                           node->input_count, &thin, 1);
+                           node->input_count, &subsampled, 1);
 }
 
 /* Do only pointwise convolutions read the tensor, all with the strides of `by`? */
 static bool is_only_sampled(const ulna_tensor *image, const ulna_window *by) {
-    if (image->output_count > 0 || image->use_count > MOST_READERS)
+    if (image->output_count > 0 || image->use_count > MAX_READERS)
         return false;
     ULNA_FOR_EACH_USE (use, image) {
         ulna_conv_attrs attrs;
@@ -115,24 +117,24 @@ static bool is_only_sampled(const ulna_tensor *image, const ulna_window *by) {
     return true;
 }
 
-bool ulna_skip_pixels(ulna_rewriter *r, ulna_node *node) {
+bool ulna_hoist_strides(ulna_rewriter *r, ulna_node *node) {
     static const ulna_window dense = {.strides = {1, 1, 1}};
     ulna_conv_attrs first;
     if (!match_conv(node, &first) ||
         have_same_strides(&first.window, &dense, ulna_spatial_rank(node)))
         return false;
     ulna_tensor *image = node->inputs[0];
-    if (!is_only_sampled(image, &first.window) ||
-        !spares_work(r, image->producer, &first.window, 0))
+    if (!is_only_sampled(image, &first.window) || !saves_work(r, image->producer, &first.window, 0))
         return false;
     r->b.before = image->producer->next;
-    ulna_tensor *thin = thin_out(r, image, image->producer, &first.window, 0);
+    ulna_tensor *subsampled = subsample(r, image, image->producer, &first.window, 0);
     while (image->first_use && r->b.status == ULNA_OK) {
         ulna_node *reader = image->first_use->node;
         ulna_conv_attrs attrs = *(const ulna_conv_attrs *)reader->attrs;
         attrs.window = dense;
         r->b.name = reader->name;
-        ULNA_REPLACE(r, reader, ULNA_OP_CONV, &attrs, thin, reader->inputs[1], reader->inputs[2]);
+        ULNA_REPLACE(r, reader, ULNA_OP_CONV, &attrs, subsampled, reader->inputs[1],
+                     reader->inputs[2]);
     }
     return true;
 }

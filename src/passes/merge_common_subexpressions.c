@@ -1,10 +1,11 @@
-/* Computes once what a graph computes twice. */
+/* Common subexpression elimination: computes once what a graph computes twice. */
 #include <string.h>
 
 #include "graph/match.h"
 #include "passes/rules.h"
 
-/* A node written out as bytes: equal for two nodes that compute the same. */
+/* A node written out as bytes, which are equal for two nodes that compute the same. A node that
+ * does not fit, such as a long concat, is not merged. */
 typedef struct key {
     char bytes[512];
     size_t length;
@@ -53,7 +54,7 @@ static bool can_stand_in(const ulna_node *earlier, const ulna_node *node) {
     return true;
 }
 
-bool ulna_share_expression(ulna_rewriter *r, ulna_node *node) {
+bool ulna_merge_common_subexpression(ulna_rewriter *r, ulna_node *node) {
     key k;
     if (node->custom || ulna_node_has_effects(node) || !describe(&k, node))
         return false;
@@ -61,7 +62,7 @@ bool ulna_share_expression(ulna_rewriter *r, ulna_node *node) {
     if (earlier && can_stand_in(earlier, node)) {
         for (size_t i = 0; i < node->output_count; i++)
             ulna_tensor_replace_uses(node->outputs[i], earlier->outputs[i]);
-        ulna_discard(r, node);
+        ulna_remove_node(r, node);
         return true;
     }
     const char *kept = ulna_arena_copy(&r->arena, k.bytes, k.length, 1);
