@@ -8,7 +8,7 @@ static bool find_tensor(const ulna_graph *graph, PyObject *id, ulna_tensor **ten
     return !PyErr_Occurred();
 }
 
-/* From a tuple of ids and Nones, for PyMem_Free(). */
+/* Takes a tuple of ids and Nones. The caller frees the result with PyMem_Free(). */
 static ulna_tensor **find_tensors(const ulna_graph *graph, PyObject *ids, size_t *count) {
     *count = (size_t)PyTuple_Size(ids);
     ulna_tensor **tensors = PyMem_Calloc(*count, sizeof *tensors);

@@ -22,7 +22,7 @@
 #define EXPORT(name)                                                                               \
     { #name, name, METH_VARARGS, NULL }
 
-/* Lets other threads run meanwhile. */
+/* Releases the GIL around a statement. */
 #define WITHOUT_GIL(statement)                                                                     \
     do {                                                                                           \
         PyThreadState *saved = PyEval_SaveThread();                                                \
@@ -31,7 +31,7 @@
     } while (0)
 
 extern PyMethodDef runtime_functions[], graph_functions[], builder_functions[], model_functions[],
-    session_functions[], metadata_functions[];
+    session_functions[], verify_functions[], metadata_functions[];
 
 /* convert.c */
 
@@ -41,12 +41,12 @@ PyObject *none_or_raise(ulna_status status, const ulna_error *error);
 
 /* From Python, for "O&" in PyArg_ParseTuple(). What they give lasts as long as the argument. */
 int to_type(PyObject *name, void *type);
-int to_shape(PyObject *sizes, void *shape); /* None stands for an open rank or size */
+int to_shape(PyObject *sizes, void *shape); /* None stands for a dynamic rank or dimension */
 int to_runtime(PyObject *capsule, void *runtime);
 int to_thread_pool(PyObject *capsule, void *pool);
 int to_graph(PyObject *capsule, void *graph);
 int to_model(PyObject *capsule, void *model);
-/* A tuple of strings and Nones, for PyMem_Free(). None gives an empty list. */
+/* Takes a tuple of strings and Nones, or None for no strings. Free the result with PyMem_Free(). */
 const char **to_texts(PyObject *tuple, size_t *count);
 
 /* To Python, for "N" in Py_BuildValue(). */

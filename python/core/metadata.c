@@ -1,4 +1,4 @@
-/* What an ONNX file says of itself, which the library has no use for. */
+/* An ONNX file's metadata, which the library has no use for. */
 #include "core.h"
 #include "formats/wire/protobuf.h"
 
@@ -16,7 +16,7 @@ enum {
     ENTRY_VALUE = 2,
 };
 
-/* Of several, the last counts. */
+/* As protobuf prescribes, the last occurrence of a field counts. */
 static ulna_pb_field field_of(ulna_pb_bytes message, uint32_t number) {
     ulna_pb_field last = {0};
     ulna_pb_cursor cursor = ulna_pb_open(message);

@@ -111,21 +111,46 @@ static bool fits_four_bits(const ulna_value *input, const Py_buffer *view) {
     return true;
 }
 
-static bool feed(const array_session *self, size_t index, PyObject *object, loan *lent) {
-    Py_buffer *view = &lent->view;
-    const ulna_value *input = ulna_session_input(self->session, index);
-    if (!view_input(self, object, input, view))
-        return false;
+static ulna_shape shape_of(const Py_buffer *view) {
     ulna_shape shape = {.rank = view->ndim};
     for (int axis = 0; axis < shape.rank; axis++)
         shape.dims[axis] = view->shape[axis];
-    if (array_type_for(input->type) == input->type)
-        return bind(self, true, index, input->type, &shape, lent);
+    return shape;
+}
+
+static bool copy_input(const array_session *self, size_t index, const Py_buffer *view) {
+    ulna_shape shape = shape_of(view);
     ulna_error error;
     if (!succeeds(ulna_session_resize_input(self->session, index, &shape, &error), &error))
         return false;
+    const ulna_value *input = ulna_session_input(self->session, index);
     exchange(input, view, false);
-    return input->type == ULNA_BFLOAT16 || fits_four_bits(input, view);
+    return ulna_type_bits(input->type) != 4 || fits_four_bits(input, view);
+}
+
+bool copy_inputs(const array_session *self, PyObject *inputs) {
+    const ulna_value *input = NULL;
+    for (size_t i = 0; (input = ulna_session_input(self->session, i)); i++) {
+        PyObject *object = PyTuple_GetItem(inputs, (Py_ssize_t)i);
+        Py_buffer view;
+        if (!object || !view_input(self, object, input, &view))
+            return false;
+        bool is_copied = copy_input(self, i, &view);
+        PyBuffer_Release(&view);
+        if (!is_copied)
+            return false;
+    }
+    return true;
+}
+
+static bool feed(const array_session *self, size_t index, PyObject *object, loan *lent) {
+    const ulna_value *input = ulna_session_input(self->session, index);
+    if (!view_input(self, object, input, &lent->view))
+        return false;
+    if (array_type_for(input->type) != input->type)
+        return copy_input(self, index, &lent->view);
+    ulna_shape shape = shape_of(&lent->view);
+    return bind(self, true, index, input->type, &shape, lent);
 }
 
 /* Puts a new array for an output into the list, and views it. */

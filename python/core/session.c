@@ -1,46 +1,57 @@
-/* Sessions. Calls on one take turns. */
+/* Sessions. A lock serialises the calls on each. */
+#include "session.h"
+
 #include "run.h"
 #include "signals.h"
 
-static int to_session(PyObject *capsule, void *session) {
+int to_session(PyObject *capsule, void *session) {
     return (*(array_session **)session = PyCapsule_GetPointer(capsule, "session")) != NULL;
 }
 
-/* Gives it a new session. Any that it had is left as it is. */
-static bool start(array_session *self) {
+ulna_session *create_alike(const array_session *self) {
     ulna_model *model = NULL;
     ulna_session *session = NULL;
     ulna_session_options options = {
         sizeof options, self->threads, .cores = (const void *)PyBytes_AsString(self->cores),
         .core_count = (size_t)PyBytes_Size(self->cores) / sizeof(uint32_t), .seed = self->seed};
     ulna_error error;
-    if (!to_model(self->model, &model) || PySet_Clear(self->entered) < 0 ||
+    if (!to_model(self->model, &model) ||
         !succeeds(ulna_session_create(model, &options, &session, &error), &error))
-        return false;
+        return NULL;
     ulna_session_set_timeout(session, self->timeout_ns);
     ulna_session_set_cancel_fn(session, has_handler_raised, NULL);
+    return session;
+}
+
+/* Gives it a new session. One that a fork caught in use cannot be released safely, and is left. */
+static bool start(array_session *self) {
+    ulna_model *model = NULL;
+    ulna_session *session = NULL;
+    if (!to_model(self->model, &model) || PySet_Clear(self->entered) < 0 ||
+        !(session = create_alike(self)))
+        return false;
     self->has_lost_state = self->session && has_state(model);
     self->session = session;
     return true;
 }
 
 static bool lock(array_session *self) {
-    return (!is_turn_abandoned(&self->turns) || start(self)) && take_turn(&self->turns);
+    return (!lock_is_abandoned(&self->lock) || start(self)) && lock_acquire(&self->lock);
 }
 
 /* Passes `result` on. */
 static PyObject *unlock(array_session *self, PyObject *result) {
-    end_turn(&self->turns);
+    lock_release(&self->lock);
     return result;
 }
 
 static void release_session(PyObject *capsule) {
     array_session *self = PyCapsule_GetPointer(capsule, "session");
-    if (!is_turn_abandoned(&self->turns))
+    if (!lock_is_abandoned(&self->lock))
         ulna_session_release(self->session);
     ulna_buffer_release(self->placeholder);
     ulna_runtime_release(self->runtime);
-    close_turns(&self->turns);
+    lock_destroy(&self->lock);
     PyObject *objects[] = {self->model,      self->cores,  self->entered,
                            self->make_array, self->coerce, self->type_names};
     for (size_t i = 0; i < sizeof objects / sizeof(PyObject *); i++)
@@ -49,7 +60,7 @@ static void release_session(PyObject *capsule) {
 }
 
 static bool set_up(array_session *self) {
-    if (!open_turns(&self->turns) || !(self->entered = PySet_New(NULL)))
+    if (!lock_init(&self->lock) || !(self->entered = PySet_New(NULL)))
         return false;
     self->type_names = PyList_New(0);
     for (ulna_type type = 0; self->type_names && type <= ULNA_COMPLEX64; type++)
@@ -102,7 +113,7 @@ static bool select_signature(array_session *self, PyObject *signature) {
     return PySet_Add(self->entered, signature) == 0;
 }
 
-/* Takes the turn, and selects an entry point. */
+/* Locks the session, and selects an entry point. */
 static array_session *enter(PyObject *capsule, PyObject *signature) {
     array_session *self = NULL;
     if (!to_session(capsule, &self) || !lock(self))

@@ -6,8 +6,8 @@
 
 enum {
     NS_PER_MS = 1000000,
-    /* A busy Python thread takes 5 ms to hand over the GIL. Looking less often then keeps the waits
-     * to a hundredth of the call, as far as the longest interval allows. */
+    /* A busy Python thread takes 5 ms to hand over the GIL. Checking less often then keeps the
+     * waits to a hundredth of the call, as far as the longest interval allows. */
     WORK_PER_WAIT = 100,
     LONGEST_INTERVAL_MS = 300,
 };

@@ -9,16 +9,16 @@
 #include "core.h"
 
 enum {
-    /* How long a signal may wait for its handler. Nobody notices this, and most runs are shorter.
+    /* How long a signal may wait for its handler: too short to notice, yet longer than most runs.
      */
     SIGNAL_INTERVAL_MS = 50
 };
 
 /* One call of the present thread. It lives on that call's stack. */
 typedef struct signal_watch {
-    struct signal_watch *outer;         /* of the call whose handler made this one */
-    uint64_t due_ns;                    /* of the next look; 0 until the library first asks */
-    PyObject *type, *value, *traceback; /* of what was raised */
+    struct signal_watch *outer; /* the watch of the call whose handler made this one */
+    uint64_t due_ns;            /* when to check for signals next; 0 until the library first asks */
+    PyObject *type, *value, *traceback; /* the exception that a handler raised */
 } signal_watch;
 
 void begin_watch(signal_watch *watch);

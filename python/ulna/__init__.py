@@ -5,11 +5,16 @@
 """
 
 from ulna import _core
-from ulna._graph import Graph, Limits, Pixels, Tensor, backends, load
-from ulna._model import Memory, Model, Port, Session, Step, Timing
+from ulna._graph import Graph, Tensor
+from ulna._loading import load
+from ulna._model import Model, Port, Session
+from ulna._pixels import Pixels
+from ulna._reports import Finding, Memory, Step, Timing, VerificationError
+from ulna._runtime import Limits, backends
 from ulna._tensors import Quantization, TensorInfo
 
 __all__ = [
+    "Finding",
     "Graph",
     "Limits",
     "Memory",
@@ -22,6 +27,7 @@ __all__ = [
     "Tensor",
     "TensorInfo",
     "Timing",
+    "VerificationError",
     "backends",
     "load",
 ]

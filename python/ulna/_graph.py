@@ -1,38 +1,35 @@
-"""Loading, building, changing, saving and compiling graphs."""
+"""The editable graph: read from a file or built node by node, and then saved or compiled."""
 
 import copy
-import math
 import os
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
+from typing import Any, Self, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ulna import _attributes, _core
+from ulna._constants import own_array, stored_bytes
 from ulna._model import Model, to_nanoseconds
+from ulna._pixels import Pixels, conversion_for
+from ulna._runtime import Limits, Path, create_runtime
 from ulna._tensors import (
-    Array,
+    Layout,
     Quantization,
     TensorInfo,
-    integer_range,
+    is_channels_first,
     read_description,
     to_array,
     type_name,
 )
 from ulna._threads import shared_thread_pool
 
-Path: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = Path | bytes | bytearray | memoryview
 Sizes: TypeAlias = Sequence[int | None] | None
-Layout: TypeAlias = Literal["channels_last", "channels_first"]
-
-MOST_CHANNELS = 4
 
 
 class CompileOptions(TypedDict, total=False):
@@ -49,39 +46,6 @@ class CompileOptions(TypedDict, total=False):
     keep_mapped: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class Limits:
-    """What a model may take. None leaves a limit at its default, which is far above real models."""
-
-    tensor_bytes: int | None = None
-    memory_bytes: int | None = None
-    """Of the graph, its models and their sessions together."""
-    nodes: int | None = None
-    nesting: int | None = None
-    loop_iterations: int | None = None
-
-    def __post_init__(self) -> None:
-        for name, limit in asdict(self).items():
-            if limit is not None and not 1 <= limit < 2**64:
-                raise ValueError(f"{name} must be from 1 to 2**64 - 1, not {limit}")
-
-
-@dataclass(frozen=True)
-class Pixels:
-    """From a camera's uint8 frames to a model's numbers: (pixel - mean) / deviation.
-
-    `frame` and `model` name the channels in order, such as "bgra" and "rgb". `mean` and `deviation`
-    are on the scale of 0 to 255, for all of the model's channels or for each.
-    """
-
-    frame: str | None = None
-    model: str | None = None
-    mean: float | Sequence[float] = 0
-    deviation: float | Sequence[float] = 1
-    layout: Layout | None = None
-    """Of the model's input. By default, the channels are first if only that fits its shape."""
-
-
 @dataclass(frozen=True, eq=False)
 class Tensor(TensorInfo):
     """A tensor of a graph that is being built."""
@@ -90,74 +54,19 @@ class Tensor(TensorInfo):
     id: int
 
 
-def _create_runtime(plugins: Iterable[Path], limits: Limits | None = None) -> object:
-    folders = [plugins] if isinstance(plugins, str | os.PathLike) else plugins
-    numbers = tuple(int(limit or 0) for limit in asdict(limits or Limits()).values())
-    return _core.create_runtime(b":".join(map(os.fsencode, folders)), numbers)
-
-
 def _names(names: Sequence[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
-
-
-def _is_channels_first(layout: Layout) -> bool:
-    if layout not in ("channels_last", "channels_first"):
-        raise ValueError(f"layout is 'channels_last' or 'channels_first', not {layout!r}")
-    return layout == "channels_first"
-
-
-def _per_channel(values: float | Sequence[float], count: int | None) -> tuple[float, ...]:
-    numbers = np.ravel(values).tolist()
-    if len(numbers) == 1:
-        return tuple(numbers * MOST_CHANNELS)
-    if len(numbers) > MOST_CHANNELS or count not in (None, len(numbers)):
-        raise ValueError(f"{values} has neither one number nor one for each of {count} channels")
-    return (*numbers, *[0] * (MOST_CHANNELS - len(numbers)))
-
-
-def _own_array(values: ArrayLike) -> Array:
-    """Python's floats become float32."""
-    array = to_array(values)
-    is_plain_float = array.dtype == np.float64 and not hasattr(values, "dtype")
-    return array.astype(np.float32) if is_plain_float else array
-
-
-def _check_integers(values: ArrayLike, element_type: str) -> None:
-    lowest, highest = integer_range(element_type)
-    given = np.ravel(values)
-    if given.size == 0 or given.dtype.name == element_type:
-        return
-    # Python's numbers compare exactly, whatever their types.
-    suspects = given[[given.argmin(), given.argmax()]].tolist()
-    if given.dtype.kind == "f":
-        suspects += given[given != np.floor(given)][:1].tolist()
-    for number in suspects:
-        if not lowest <= number <= highest or number % 1:
-            raise ValueError(f"{element_type} cannot hold {number}")
-
-
-def _stored_bytes(values: ArrayLike, element_type: str) -> bytes:
-    if "int" in element_type:
-        _check_integers(values, element_type)
-    if element_type == "bfloat16":
-        bits = np.asarray(values, np.float32).view(np.uint32).astype(np.uint64)
-        rounded = np.where(np.isnan(values), 0x7FC0, (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
-        return rounded.astype(np.uint16).tobytes()
-    if element_type in ("int4", "uint4"):
-        nibbles = np.unpackbits(np.ravel(values).astype(np.uint8)[:, None], 1, 4, "little")
-        return np.packbits(nibbles, bitorder="little").tobytes()
-    return np.asarray(values, element_type).tobytes()
 
 
 class Graph:
     """A network that can still be changed. Each node is checked as it is added."""
 
     index: int = 0
-    """By which the attributes of control-flow nodes name a subgraph."""
+    """The number by which the attributes of control-flow nodes name a subgraph."""
 
     def __init__(self, *, plugins: Iterable[Path] = (), limits: Limits | None = None) -> None:
         """An empty graph. `plugins` are folders in which to look for back ends."""
-        self._adopt(_core.create_graph(_create_runtime(plugins, limits)))
+        self._adopt(_core.create_graph(create_runtime(plugins, limits)))
 
     def _adopt(self, handle: object) -> None:
         self._handle = self._owner = handle
@@ -191,7 +100,7 @@ class Graph:
             os.stat(source)  # noqa: PTH116 - raises the OSError that says exactly what is wrong
             source = os.fsencode(source)
         graph = cls.__new__(cls)
-        runtime = _create_runtime(plugins, limits)
+        runtime = create_runtime(plugins, limits)
         cuts = _names(inputs), _names(outputs)
         choices = check_weights, keep_mapped, to_nanoseconds(timeout)
         graph._adopt(_core.load_graph(runtime, source, is_path, *cuts, *choices))
@@ -261,21 +170,13 @@ class Graph:
         return names.index(key) if isinstance(key, str) else key
 
     def set_input_shape(self, input: int | str, shape: Sizes) -> None:
-        """Opens sizes that the file fixes, with None, or fixes open ones."""
+        """Makes dimensions dynamic, with None, or gives dynamic ones a static size."""
         self._call(_core.set_input_shape, self._find_input(input), shape)
 
     def accept_pixels(self, pixels: Pixels, input: int | str = 0) -> None:
         """Makes an input of four axes take uint8 frames: [batch, height, width, channels]."""
         index = self._find_input(input)
-        shape = self.inputs[index].shape
-        if not shape or len(shape) != 4:
-            raise ValueError(f"a picture has four axes, but the input has the shape {shape}")
-        counts = (1, 3, 4)
-        is_first = shape[1] in counts and shape[3] not in counts
-        is_first = _is_channels_first(pixels.layout) if pixels.layout else is_first
-        count = shape[1 if is_first else 3]
-        numbers = _per_channel(pixels.mean, count), _per_channel(pixels.deviation, count)
-        self._call(_core.accept_pixels, index, pixels.frame, pixels.model, is_first, *numbers)
+        self._call(_core.accept_pixels, index, *conversion_for(pixels, self.inputs[index].shape))
 
     # Building
 
@@ -289,7 +190,7 @@ class Graph:
         values: ArrayLike | None = None,
     ) -> Any:
         element_type = None if dtype is None else type_name(dtype)
-        data = None if values is None else _stored_bytes(values, str(element_type))
+        data = None if values is None else stored_bytes(values, str(element_type))
         scales = quantization.pack() if quantization else (b"", b"", 0, 0)
         return self._call(function, name, element_type, shape, data, scales)
 
@@ -323,7 +224,7 @@ class Graph:
         quantization: Quantization | None = None,
     ) -> Tensor:
         """Copies the stored numbers. Python's floats become float32."""
-        array = _own_array(values) if dtype is None else to_array(values)
+        array = own_array(values) if dtype is None else to_array(values)
         dtype = array.dtype if dtype is None else dtype
         made = self._describe(_core.add_constant, name, dtype, array.shape, quantization, array)
         return self._wrap(made)
@@ -346,7 +247,7 @@ class Graph:
         quantization: Quantization | None = None,
     ) -> int:
         """Adds state, and gives its index for the nodes that read and assign it."""
-        array = _own_array(initial)
+        array = own_array(initial)
         return self._describe(
             _core.add_variable, name, array.dtype, array.shape, quantization, array
         )
@@ -380,7 +281,7 @@ class Graph:
         code, packed = _attributes.pack(operator, attributes)
         results = [None] * outputs if isinstance(outputs, int) else outputs
         ids = [tuple(map(self._id_of, operands)) for operands in (inputs, results)]
-        made = self._call(_core.add_node, code, name, packed, *ids, _is_channels_first(layout))
+        made = self._call(_core.add_node, code, name, packed, *ids, is_channels_first(layout))
         return [self._wrap(tensor) for tensor in made]
 
     def output(self, tensor: Tensor, name: str | None = None) -> None:
@@ -395,36 +296,3 @@ class Graph:
     def sign(self, name: str) -> None:
         """Names this graph as an entry point."""
         self._call(_core.add_signature, name)
-
-
-def load_for_compiling(
-    source: Source, compiling: CompileOptions, **loading: Any
-) -> tuple[Graph, CompileOptions]:
-    """Loads within the options' timeout, and gives the options with what is left of it."""
-    timeout, began = compiling.get("timeout"), time.monotonic()
-    graph = Graph.load(source, timeout=timeout, **loading)
-    left = timeout and max(timeout - (time.monotonic() - began), math.ulp(0))
-    return graph, {**compiling, "timeout": left}
-
-
-def load(
-    source: Source,
-    *,
-    pixels: Pixels | None = None,
-    plugins: Iterable[Path] = (),
-    limits: Limits | None = None,
-    **compiling: Unpack[CompileOptions],
-) -> Model:
-    """Reads and compiles a file or bytes. With `pixels`, the first input takes uint8 frames."""
-    # The graph ends with this call, and its model does not depend on the file unless it is told to.
-    graph, compiling = load_for_compiling(
-        source, compiling, keep_mapped=True, plugins=plugins, limits=limits
-    )
-    if pixels:
-        graph.accept_pixels(pixels)
-    return graph.compile(**compiling)
-
-
-def backends(plugins: Iterable[Path] = ()) -> dict[str, str]:
-    """The back ends that can be used, each with a line about its hardware."""
-    return dict(_core.backends(_create_runtime(plugins)))

@@ -3,48 +3,17 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ulna import _core
+from ulna._reports import Finding, Memory, Step, Timing, VerificationError
 from ulna._tensors import Array, Shape, TensorInfo, coerce, read_description
 from ulna._threads import ThreadPool, check_threads
 
-
-@dataclass(frozen=True)
-class Step:
-    """One kernel, which covers one or more nodes."""
-
-    name: str
-    operators: list[str]
-    backend: str
-    kernel: str
-    declined: str | None
-    """Why back ends that were preferred did not take it."""
-
-
-@dataclass(frozen=True)
-class Timing:
-    step: Step
-    start_ns: int
-    duration_ns: int
-    depth: int
-    """Of control flow: a loop's timing spans those of its body."""
-    operations: float
-    bytes: int
-    reshape_ns: int
-    """Spent just before the step, on shapes and memory for it and for those that follow it."""
-
-
-@dataclass(frozen=True)
-class Memory:
-    """In bytes. The weights are the model's, which all its sessions share."""
-
-    weights: int
-    arena: int
-    scratch: int
-    variables: int
+if TYPE_CHECKING:
+    from ulna._graph import Graph
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +23,7 @@ class Port(TensorInfo):
     alias: str | None
     """Its name in the signature."""
     first_shape: Shape
-    """With open sizes as the model suggests them, if it is an input."""
+    """For an input, with dynamic dimensions as the model suggests them."""
 
 
 def to_nanoseconds(timeout: float | None) -> int:
@@ -127,6 +96,25 @@ class Session:
         """Runs once, and times each step."""
         events = _core.profile(self._handle, self._signature, self._in_order(arrays, named))
         return [Timing(Step(*step), *figures) for step, *figures in events]
+
+    def verify(
+        self, graph: "Graph", /, *arrays: Any, tolerance: float | None = None, **named: Any
+    ) -> list[Finding]:
+        """Compares each layer with `graph`, which the model was compiled from, on the reference.
+
+        It raises VerificationError if one is wrong. `tolerance` is a share of a float tensor's
+        largest value. It starts from fresh state, and leaves this session's as it is.
+        """
+        if tolerance is not None and not tolerance > 0:
+            raise ValueError(f"tolerance must be above 0, not {tolerance}")
+        inputs = self._in_order(arrays, named)
+        rows, fault = graph._call(
+            _core.verify, self._handle, self._signature, inputs, tolerance or 0
+        )
+        findings = [Finding(step and Step(*step), *fields) for step, *fields in rows]
+        if fault:
+            raise VerificationError(fault, findings)
+        return findings
 
     def memory(self) -> Memory:
         """Complete once the session has run."""
@@ -210,6 +198,12 @@ class Model:
 
     def profile(self, /, *arrays: Any, **named: Any) -> list[Timing]:
         return self._first.profile(*arrays, **named)
+
+    def verify(
+        self, graph: "Graph", /, *arrays: Any, tolerance: float | None = None, **named: Any
+    ) -> list[Finding]:
+        """As Session.verify()."""
+        return self._first.verify(graph, *arrays, tolerance=tolerance, **named)
 
     def reset(self) -> None:
         """Resets the state of run()."""

@@ -1,14 +1,15 @@
-"""What tensors are like, and which arrays can stand for them."""
+"""Descriptions of tensors, and which arrays can stand for them."""
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
 Shape: TypeAlias = tuple[int | None, ...] | None
-"""None stands for a size, or a rank, that is open."""
+"""None stands for a dynamic dimension or rank."""
+Layout: TypeAlias = Literal["channels_last", "channels_first"]
 
 WIDER_TYPES = {"bfloat16": "float32", "int4": "int8", "uint4": "uint8"}
 """Arrays hold the types that NumPy lacks in these."""
@@ -39,7 +40,7 @@ class TensorInfo:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """Of the arrays that hold it."""
+        """The type of the arrays that hold it."""
         return np.dtype(WIDER_TYPES.get(self.type, self.type))
 
     def quantize(self, reals: ArrayLike) -> Array:
@@ -89,6 +90,12 @@ def read_description(description: tuple[Any, ...]) -> dict[str, Any]:
             scale, zero_point = scale.item(), zero_point.item()
         quantization = Quantization(scale, zero_point, axis, block_size)
     return {"name": name, "type": element_type, "shape": shape, "quantization": quantization}
+
+
+def is_channels_first(layout: Layout) -> bool:
+    if layout not in ("channels_last", "channels_first"):
+        raise ValueError(f"layout is 'channels_last' or 'channels_first', not {layout!r}")
+    return layout == "channels_first"
 
 
 def type_name(dtype: DTypeLike) -> str:

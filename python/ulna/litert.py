@@ -10,9 +10,11 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ulna._graph import CompileOptions, Path, Source, load_for_compiling
+from ulna._graph import CompileOptions, Source
 from ulna._litert_state import State, carry_over
+from ulna._loading import load_for_compiling
 from ulna._model import Model, Port, Session
+from ulna._runtime import Path
 from ulna._tensors import Array, Shape
 
 __all__ = ["Interpreter", "OpResolverType", "SignatureRunner"]
@@ -25,8 +27,10 @@ class OpResolverType(enum.Enum):
     BUILTIN_WITHOUT_DEFAULT_DELEGATES = 3
 
 
-def _sizes(shape: Shape, in_place_of_open: int) -> Array:
-    return np.array([in_place_of_open if size is None else size for size in shape or ()], np.int32)
+def _sizes(shape: Shape, in_place_of_dynamic: int) -> Array:
+    return np.array(
+        [in_place_of_dynamic if size is None else size for size in shape or ()], np.int32
+    )
 
 
 def _zeros(port: Port, shape: Shape) -> Array:
@@ -129,15 +133,15 @@ class Interpreter:
         self._model, self._session, self._signed = model, session, signed
         self._state = State(self._graph, model, session, signed.values())
 
-    def _admit(self, shapes: Sequence[Sequence[int]]) -> None:
-        """LiteRT resizes even what the file fixes. Those sizes are opened, once and for all."""
+    def _make_room_for(self, shapes: Sequence[Sequence[int]]) -> None:
+        """LiteRT resizes even static dimensions. Those are made dynamic, once and for all."""
         ports = self._session.inputs
         misfits = [i for i, shape in enumerate(shapes) if not _fits(shape, ports[i].shape)]
         for index in misfits:
             shape, declared = shapes[index], ports[index].shape or ()
             kept = declared if len(declared) == len(shape) else [None] * len(shape)
-            opened = [size if size == old else None for size, old in zip(shape, kept, strict=True)]
-            self._graph.set_input_shape(index, opened)
+            dynamic = [size if size == old else None for size, old in zip(shape, kept, strict=True)]
+            self._graph.set_input_shape(index, dynamic)
         if misfits:
             self._use(self._graph.compile(**self._compiling), self._session)
 
@@ -167,7 +171,7 @@ class Interpreter:
             return
         inputs = self._arrays[: self._input_count]
         try:
-            self._admit([array.shape for array in inputs])
+            self._make_room_for([array.shape for array in inputs])
             shapes = self._session.output_shapes(*inputs)
         except ValueError as error:
             raise RuntimeError(str(error)) from None

@@ -8,13 +8,13 @@ import onnx
 from onnx import helper
 from onnx.backend import base
 
-from ulna._graph import load
+from ulna._loading import load
 from ulna._model import Model
 
 __all__ = ["Backend", "is_compatible", "prepare", "run_model", "run_node", "supports_device"]
 
 # ONNX has dtypes of its own for the types that Ulna's arrays hold in wider ones.
-_NARROW_TYPES = {
+_TYPES_BEYOND_NUMPY = {
     "bfloat16": onnx.TensorProto.BFLOAT16,
     "int4": onnx.TensorProto.INT4,
     "uint4": onnx.TensorProto.UINT4,
@@ -33,8 +33,8 @@ class BackendRep(base.BackendRep):
         else:
             outputs = self.model.run(*(inputs if isinstance(inputs, list | tuple) else [inputs]))
         for index, port in enumerate(self.model.outputs):
-            if port.type in _NARROW_TYPES:
-                dtype = helper.tensor_dtype_to_np_dtype(_NARROW_TYPES[port.type])
+            if port.type in _TYPES_BEYOND_NUMPY:
+                dtype = helper.tensor_dtype_to_np_dtype(_TYPES_BEYOND_NUMPY[port.type])
                 outputs[index] = outputs[index].astype(dtype)
         return self._results(*outputs)
 

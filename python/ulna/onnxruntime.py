@@ -13,7 +13,8 @@ from typing import Any, Unpack
 from numpy.typing import ArrayLike
 
 from ulna import __version__, _core
-from ulna._graph import CompileOptions, Source, load
+from ulna._graph import CompileOptions, Source
+from ulna._loading import load
 from ulna._model import Port
 from ulna._tensors import Array
 
@@ -77,7 +78,7 @@ class NodeArg:
     name: str
     type: str
     shape: list[int | None]
-    """An open size is None, even where the file names it."""
+    """A dynamic dimension is None, even where the file names it."""
 
 
 @dataclass(frozen=True)
