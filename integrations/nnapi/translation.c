@@ -35,7 +35,7 @@ static ulna_status add_source(translation *t, uint32_t index, const nn_argument 
 static void settle_output(ulna_source_op *op, size_t index, const nn_type *declared) {
     ulna_tensor **y = &op->outputs[index];
     if (op->b->status == ULNA_OK && (*y)->shape.rank == 0 && nn_is_tensor(declared->code))
-        *y = ulna_lowering_unsqueeze(op->b, *y, 0);
+        *y = unsqueeze(op->b, *y, 0);
     if (op->b->status == ULNA_OK && !ulna_shape_compatible(&(*y)->shape, &declared->shape))
         ulna_build_fail(op->b, ULNA_ERROR_INVALID, "output %zu is %s, but is declared as %s", index,
                         ulna_shape_text(&(*y)->shape).text, ulna_shape_text(&declared->shape).text);
@@ -52,7 +52,7 @@ static void run_lowering(ulna_source_op *op) {
     }
     bool is_channels_first = ulna_option_bool(op, "nchw", false);
     if (is_channels_first)
-        op->inputs[0] = ulna_build_channels_last(op->b, op->inputs[0], 4);
+        op->inputs[0] = to_channels_last(op->b, op->inputs[0], 4);
     if (op->b->status != ULNA_OK)
         return;
     op->first_tensor_id = op->b->graph->tensor_count;
@@ -61,7 +61,7 @@ static void run_lowering(ulna_source_op *op) {
     else
         nn_lower_as(op, NULL);
     if (is_channels_first)
-        op->outputs[0] = ulna_build_channels_first(op->b, op->outputs[0], 4, NULL);
+        op->outputs[0] = to_channels_first(op->b, op->outputs[0], 4, NULL);
 }
 
 /* `values` is by operand, and holds those that are not constants. */

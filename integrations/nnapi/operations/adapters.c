@@ -1,5 +1,4 @@
 /* Operations whose operands or meaning differ from their twins', or that have none. */
-#include "formats/lowerings/expressions.h"
 #include "nnapi/operations/operations.h"
 
 void nn_lower_as(ulna_source_op *op, const char *twin) {
@@ -13,8 +12,8 @@ void nn_adapt_cast(ulna_source_op *op) {
     ulna_type type = op->output_descs[0].type;
     ulna_tensor *x = ulna_lowering_stored(op, op->inputs[0]);
     if (type == ULNA_UINT8 && op->inputs[0]->type != type)
-        x = ulna_build_clamp(op->b, x, 0, UINT8_MAX);
-    x = ulna_build_cast(op->b, x, type);
+        x = clamp(op->b, x, 0, UINT8_MAX);
+    x = cast(op->b, x, type);
     ulna_lowering_set_moved_output(op, 0, x);
 }
 
@@ -74,15 +73,14 @@ void nn_adapt_strided_slice(ulna_source_op *op) {
     }
     nn_lower_as(op, NULL);
     if (count > 0)
-        op->outputs[0] = ULNA_BUILD(b, ULNA_OP_SQUEEZE, NULL, op->outputs[0],
-                                    ulna_build_integers(b, dropped, count));
+        op->outputs[0] = squeeze_axes(b, op->outputs[0], ulna_build_integers(b, dropped, count));
 }
 
 /* For a quantised tensor, the filler is an INT32 that holds a stored number. */
 void nn_adapt_pad(ulna_source_op *op) {
     const ulna_tensor *x = op->inputs[0];
-    op->inputs[2] = ulna_lowering_relabel(op, ulna_build_cast(op->b, op->inputs[2], x->type),
-                                          x->type, &x->quant);
+    op->inputs[2] =
+        ulna_lowering_relabel(op, cast(op->b, op->inputs[2], x->type), x->type, &x->quant);
     nn_lower_as(op, NULL);
 }
 
@@ -122,7 +120,7 @@ static ulna_tensor *swap_axes(ulna_builder *b, ulna_tensor *x, int rank, int fir
     int64_t order[ULNA_MAX_RANK + 1] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
     order[first] = second;
     order[second] = first;
-    return ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, x, ulna_build_integers(b, order, (size_t)rank));
+    return transpose(b, x, ulna_build_integers(b, order, (size_t)rank));
 }
 
 void nn_adapt_channel_shuffle(ulna_source_op *op) {
@@ -137,11 +135,11 @@ void nn_adapt_channel_shuffle(ulna_source_op *op) {
                         (long long)channels, groups);
         return;
     }
-    ulna_tensor *shape = ULNA_LOWERING_JOIN(b, ulna_lowering_dims(op, x, 0, axis),
-                                            ULNA_INTEGERS(b, groups, channels / groups),
-                                            ulna_lowering_dims(op, x, axis + 1, ULNA_MAX_RANK));
-    ulna_tensor *y = swap_axes(b, ulna_lowering_reshape(b, x, shape), rank + 1, axis, axis + 1);
-    ulna_lowering_set_moved_output(op, 0, ulna_lowering_reshape(b, y, shape_of(b, x)));
+    ulna_tensor *shape =
+        JOIN_INTEGERS(b, dimensions(b, x, 0, axis), ULNA_INTEGERS(b, groups, channels / groups),
+                      dimensions(b, x, axis + 1, ULNA_MAX_RANK));
+    ulna_tensor *y = swap_axes(b, reshape(b, x, shape), rank + 1, axis, axis + 1);
+    ulna_lowering_set_moved_output(op, 0, reshape(b, y, shape_of(b, x)));
 }
 
 /* Normalisations */
@@ -189,7 +187,7 @@ void nn_adapt_transpose_conv(ulna_source_op *op) {
         return;
     }
     if (ulna_option_bool(op, "nchw", false))
-        shape = gather(op->b, shape, ULNA_INTEGERS(op->b, 0, 2, 3, 1), 0);
+        shape = gather(op->b, shape, 0, ULNA_INTEGERS(op->b, 0, 2, 3, 1));
     op->inputs[0] = shape;
     op->inputs[2] = x;
     op->inputs[3] = bias;
@@ -204,10 +202,9 @@ void nn_adapt_resize(ulna_source_op *op) {
     } else {
         float scales[] = {ulna_option_float(op, "height_scale", 0),
                           ulna_option_float(op, "width_scale", 0)};
-        size = multiply(
-            b, ulna_build_cast(b, ulna_lowering_dims(op, op->inputs[0], 1, 3), ULNA_FLOAT32),
-            ulna_build_constant(b, ULNA_FLOAT32, (ulna_shape){1, {2}}, scales));
-        size = ulna_build_cast(b, size, ULNA_INT64);
+        size = multiply(b, cast(b, dimensions(b, op->inputs[0], 1, 3), ULNA_FLOAT32),
+                        ulna_build_constant(b, ULNA_FLOAT32, (ulna_shape){1, {2}}, scales));
+        size = cast(b, size, ULNA_INT64);
     }
     op->inputs[op->input_count++] = size;
     nn_lower_as(op, NULL);

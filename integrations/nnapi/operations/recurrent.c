@@ -1,7 +1,6 @@
 /* Recurrent layers. Where TFLite updates a variable tensor, NNAPI has an input and an output. */
 #include <string.h>
 
-#include "formats/lowerings/expressions.h"
 #include "nnapi/operations/operations.h"
 
 enum {
@@ -34,7 +33,7 @@ static void lower_with_states(ulna_source_op *op, wiring wires) {
     op->variables = variables; /* any input may be updated */
     for (size_t i = 0; i < op->input_count; i++)
         if (op->inputs[i] && op->inputs[i]->type == ULNA_FLOAT16)
-            op->inputs[i] = ulna_build_convert(op->b, op->inputs[i], ULNA_FLOAT32);
+            op->inputs[i] = convert(op->b, op->inputs[i], ULNA_FLOAT32);
 
     size_t count = op->output_count;
     op->outputs += wires.first_result;
@@ -55,11 +54,10 @@ void nn_adapt_rnn(ulna_source_op *op) {
 /* Moves each memory, of `length` entries, one place to the right or the left. Zeros come in. */
 static ulna_tensor *shift(ulna_builder *b, ulna_tensor *state, int64_t length, bool to_right) {
     int64_t pads[] = {0, 0, to_right, !to_right};
-    ulna_tensor *rows = ulna_lowering_reshape(b, state, ULNA_INTEGERS(b, -1, length));
-    rows = ULNA_BUILD(b, ULNA_OP_PAD, NULL, rows,
-                      ulna_build_constant(b, ULNA_INT64, (ulna_shape){2, {2, 2}}, pads));
-    return ulna_lowering_reshape(b, columns(b, rows, !to_right, length + !to_right),
-                                 shape_of(b, state));
+    ulna_tensor *rows = reshape(b, state, ULNA_INTEGERS(b, -1, length));
+    rows = pad(b, ULNA_PAD_CONSTANT, rows,
+               ulna_build_constant(b, ULNA_INT64, (ulna_shape){2, {2, 2}}, pads), NULL);
+    return reshape(b, slice(b, rows, -1, !to_right, length + !to_right), shape_of(b, state));
 }
 
 /* TFLite makes room in its memories before a step, and NNAPI after it. */
@@ -120,7 +118,7 @@ static ulna_source_option as_basic_kernel(const ulna_source_op *op, const char *
 
 /* From NNAPI's order of the gates to that kernel's. */
 static ulna_tensor *join_gates(ulna_builder *b, ulna_tensor *const *gates) {
-    return ULNA_BUILD(b, ULNA_OP_CONCAT, NULL, gates[0], gates[2], gates[1], gates[3]);
+    return CONCAT(b, 0, gates[0], gates[2], gates[1], gates[3]);
 }
 
 void nn_adapt_quantized_16bit_lstm(ulna_source_op *op) {
@@ -138,7 +136,7 @@ void nn_adapt_quantized_16bit_lstm(ulna_source_op *op) {
     /* Android's kernel lays the two halves out in this order, and then multiplies by the input
      * followed by the hidden state. Its clients have adapted to that. */
     ulna_tensor *weights =
-        concatenate(b, join_gates(b, given + RECURRENT_WEIGHTS), join_gates(b, given + WEIGHTS), 1);
+        CONCAT(b, 1, join_gates(b, given + RECURRENT_WEIGHTS), join_gates(b, given + WEIGHTS));
     ulna_tensor *bias = ulna_lowering_bias(op, given[X], weights, join_gates(b, given + BIASES));
     ulna_tensor *inputs[] = {given[X], given[HIDDEN], weights, bias, given[CELL]};
     ulna_tensor *outputs[4] = {0};

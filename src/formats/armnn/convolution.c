@@ -63,7 +63,7 @@ static ulna_tensor *modernise_depthwise_weights(const ulna_source_op *op) {
     quant.axis = 3;
     desc.quant = (ulna_quant){0};
     ulna_tensor *old = ulna_armnn_add_constant(op, constant, desc);
-    ulna_tensor *moved = ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, old, ULNA_INTEGERS(b, 2, 3, 1, 0));
+    ulna_tensor *moved = TRANSPOSE(b, old, 2, 3, 1, 0);
     if (moved && moved->producer)
         b->status = ulna_node_fold(moved->producer, b->error);
     if (!moved || b->status != ULNA_OK)
@@ -123,7 +123,7 @@ static void lower_fully_connected(ulna_source_op *op) {
     ulna_tensor *x = op->inputs[0], *weights = parameter(op, WEIGHTS);
     int64_t depth = ulna_lowering_static_dim(op, weights, attrs.transpose_b ? 1 : 0);
     if (x->shape.rank != 2 || x->shape.dims[1] != depth)
-        x = ulna_lowering_reshape(b, x, ULNA_INTEGERS(b, -1, depth));
+        x = reshape(b, x, ULNA_INTEGERS(b, -1, depth));
     ULNA_BUILD_INTO(b, ulna_lowering_output(op, 0), ULNA_OP_MATMUL, &attrs, x, weights,
                     read_bias(op, weights));
 }
@@ -136,8 +136,7 @@ static ulna_tensor *turn_axes(const ulna_source_op *op, ulna_tensor *x, int step
     int64_t order[ULNA_MAX_RANK];
     for (int axis = 0; axis < rank; axis++)
         order[axis] = axis < first ? axis : first + (axis - first + steps) % 3;
-    return ULNA_BUILD(op->b, ULNA_OP_TRANSPOSE, NULL, x,
-                      ulna_build_integers(op->b, order, (size_t)rank));
+    return transpose(op->b, x, ulna_build_integers(op->b, order, (size_t)rank));
 }
 
 /* With channels last, each channel is a matrix of its own. */

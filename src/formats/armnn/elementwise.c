@@ -21,8 +21,8 @@ static void lower_activation(ulna_source_op *op) {
     if (attrs.kind == ULNA_UNARY_TANH && (a != 1 || b != 1)) {
         /* a * tanh(b * x) */
         ulna_unary_attrs inner = {ULNA_UNARY_LINEAR, b, 0};
-        x = ULNA_BUILD(op->b, ULNA_OP_UNARY, &inner, ulna_build_convert(op->b, x, ULNA_FLOAT32));
-        x = ulna_build_unary(op->b, ULNA_UNARY_TANH, x);
+        x = ULNA_BUILD(op->b, ULNA_OP_UNARY, &inner, convert(op->b, x, ULNA_FLOAT32));
+        x = unary(op->b, ULNA_UNARY_TANH, x);
         attrs = (ulna_unary_attrs){ULNA_UNARY_LINEAR, a, 0};
     }
     build_unary(op, attrs, x);
@@ -86,7 +86,7 @@ static void lower_cast(ulna_source_op *op) {
     if (ulna_type_is_integer(type) && ulna_type_bits(type) < 32)
         x = ULNA_BUILD_INTO(b, ulna_build_declare(b, type, &unit), ULNA_OP_CONVERT, NULL, x);
     else
-        x = ulna_build_cast(b, x, type);
+        x = cast(b, x, type);
     ulna_lowering_set_moved_output(op, 0, x);
 }
 

@@ -213,7 +213,7 @@ static ulna_tensor *fit_to_claim(ulna_builder *b, ulna_tensor *x, const ulna_sha
     if (!ulna_shape_is_known(claim) || ulna_shape_count(claim) != ulna_shape_count(&x->shape))
         return ulna_build_fail(b, ULNA_ERROR_INVALID, "it has %s where the model declares %s",
                                ulna_shape_text(&x->shape).text, ulna_shape_text(claim).text);
-    ulna_tensor *y = ulna_lowering_reshape(b, x, ulna_build_integers(b, claim->dims, claim->rank));
+    ulna_tensor *y = reshape(b, x, ulna_build_integers(b, claim->dims, claim->rank));
     if (y)
         b->status = ulna_tensor_rename(y, x->name, b->error);
     return y;

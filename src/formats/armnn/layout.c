@@ -1,13 +1,9 @@
 /* Layers that move elements, or make tensors. */
 #include "formats/armnn/layer.h"
 
-static ulna_tensor *transpose(ulna_builder *b, ulna_tensor *x, const int64_t *order, size_t rank) {
-    return ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, x, ulna_build_integers(b, order, rank));
-}
-
 /* A list of pairs, as a matrix. */
 static ulna_tensor *read_pairs(const ulna_source_op *op, const char *name) {
-    return ulna_lowering_reshape(op->b, ulna_option_vector(op, name), ULNA_INTEGERS(op->b, -1, 2));
+    return reshape(op->b, ulna_option_vector(op, name), ULNA_INTEGERS(op->b, -1, 2));
 }
 
 /* Making tensors */
@@ -30,7 +26,7 @@ static void lower_fill(ulna_source_op *op) {
     ulna_tensor *shape = ulna_shape_is_known(&op->output_descs->shape)
                              ? ulna_lowering_declared_shape(op, 0)
                              : op->inputs[0];
-    ulna_lowering_set_output(op, 0, ULNA_BUILD(b, ULNA_OP_BROADCAST, NULL, value, shape));
+    ulna_lowering_set_output(op, 0, broadcast(b, value, shape));
 }
 
 static void lower_shape(ulna_source_op *op) {
@@ -45,8 +41,8 @@ static void lower_rank(ulna_source_op *op) {
 
 static void lower_reshape(ulna_source_op *op) {
     ulna_tensor *shape = ulna_option_vector(op, "targetShape");
-    ulna_lowering_set_moved_output(
-        op, 0, ulna_lowering_reshape(op->b, ulna_lowering_movable(op, op->inputs[0]), shape));
+    ulna_lowering_set_moved_output(op, 0,
+                                   reshape(op->b, ulna_lowering_movable(op, op->inputs[0]), shape));
 }
 
 static void lower_transpose(ulna_source_op *op) {
@@ -58,7 +54,8 @@ static void lower_transpose(ulna_source_op *op) {
         for (inverse[to] = 0; (size_t)inverse[to] < rank && given[inverse[to]] != (int64_t)to;)
             inverse[to]++;
     ulna_tensor *x = ulna_lowering_movable(op, op->inputs[0]);
-    ulna_lowering_set_moved_output(op, 0, transpose(op->b, x, is_permute ? inverse : given, rank));
+    ulna_lowering_set_moved_output(
+        op, 0, transpose(op->b, x, ulna_build_integers(op->b, is_permute ? inverse : given, rank)));
 }
 
 static void lower_channel_shuffle(ulna_source_op *op) {
@@ -71,9 +68,9 @@ static void lower_channel_shuffle(ulna_source_op *op) {
     swap[axis] = (int64_t)rank - 1;
     swap[rank - 1] = axis;
     ulna_channel_shuffle_attrs attrs = {ulna_option_int(op, "numGroups", 0)};
-    ulna_tensor *y =
-        ULNA_BUILD(b, ULNA_OP_CHANNEL_SHUFFLE, &attrs, transpose(b, op->inputs[0], swap, rank));
-    ulna_lowering_set_output(op, 0, transpose(b, y, swap, rank));
+    ulna_tensor *y = ULNA_BUILD(b, ULNA_OP_CHANNEL_SHUFFLE, &attrs,
+                                transpose(b, op->inputs[0], ulna_build_integers(b, swap, rank)));
+    ulna_lowering_set_output(op, 0, transpose(b, y, ulna_build_integers(b, swap, rank)));
 }
 
 static void lower_space_and_batch(ulna_source_op *op) {
@@ -92,7 +89,7 @@ static void lower_reverse(ulna_source_op *op) {
 
 static void lower_tile(ulna_source_op *op) {
     ulna_tensor *repeats = ulna_option_vector(op, "multiples");
-    ulna_lowering_set_output(op, 0, ULNA_BUILD(op->b, ULNA_OP_TILE, NULL, op->inputs[0], repeats));
+    ulna_lowering_set_output(op, 0, tile(op->b, op->inputs[0], repeats));
 }
 
 /* The value is a stored number. */
@@ -141,7 +138,7 @@ static void lower_scatter_nd(ulna_source_op *op) {
     ulna_scatter_attrs attrs = {.kind = ULNA_ARMNN_CHOOSE(op, "function", kinds)};
     ulna_tensor *x = op->inputs[0];
     if (!ulna_option_bool(op, "inputEnabled", true))
-        x = ULNA_BUILD(b, ULNA_OP_BROADCAST, NULL, ulna_lowering_zero(op, op->inputs[2]), x);
+        x = broadcast(b, ulna_lowering_zero(op, op->inputs[2]), x);
     ulna_lowering_set_output(
         op, 0, ULNA_BUILD(b, ULNA_OP_SCATTER_ND, &attrs, x, op->inputs[1], op->inputs[2]));
 }

@@ -46,14 +46,13 @@ void ulna_armnn_build_on_image(ulna_source_op *op, ulna_armnn_layout fallback, u
     bool is_channels_first = ulna_armnn_is_channels_first(op, "dataLayout", fallback);
     int rank = is_channels_first ? ulna_lowering_rank(op, op->inputs[0]) : 0;
     if (is_channels_first)
-        operands[0] = ulna_build_channels_last(b, operands[0], rank);
+        operands[0] = to_channels_last(b, operands[0], rank);
     /* These only move elements, so a change of quantisation follows them. */
     bool moves = code == ULNA_OP_SPACE_TO_BATCH || code == ULNA_OP_BATCH_TO_SPACE ||
                  code == ULNA_OP_SPACE_TO_DEPTH || code == ULNA_OP_DEPTH_TO_SPACE;
     ulna_tensor *y = moves ? NULL : ulna_armnn_like_output(op);
     y = ulna_build_node(b, code, attrs, operands, count, &y, 1);
-    ulna_lowering_set_output(op, 0,
-                             is_channels_first ? ulna_build_channels_first(b, y, rank, NULL) : y);
+    ulna_lowering_set_output(op, 0, is_channels_first ? to_channels_first(b, y, rank, NULL) : y);
 }
 
 void ulna_armnn_lower_as(ulna_source_op *op, const char *name, ulna_tensor **inputs, size_t count) {

@@ -31,7 +31,7 @@ typedef struct lstm {
 } lstm;
 
 static ulna_tensor *in_working_type(const lstm *l, ulna_tensor *x) {
-    return x && !l->is_integer ? ulna_build_convert(l->op->b, x, ULNA_FLOAT32) : x;
+    return x && !l->is_integer ? convert(l->op->b, x, ULNA_FLOAT32) : x;
 }
 
 /* Without an input gate, the forget gate's numbers fill the unused rows. */
@@ -89,7 +89,7 @@ static void build(lstm *l, const void *attrs, ulna_tensor *x, ulna_tensor *hidde
 }
 
 static ulna_tensor *as_one_step(const ulna_source_op *op) {
-    return ulna_lowering_unsqueeze(op->b, op->inputs[0], 0);
+    return unsqueeze(op->b, op->inputs[0], 0);
 }
 
 /* The three outputs from `first` on. */
@@ -100,7 +100,7 @@ static void set_outputs(const lstm *l, size_t first, ulna_tensor *y) {
 }
 
 static ulna_tensor *only_step(const lstm *l) {
-    return ULNA_BUILD(l->op->b, ULNA_OP_SQUEEZE, NULL, l->y, ULNA_INTEGERS(l->op->b, 0));
+    return squeeze(l->op->b, l->y, 0);
 }
 
 /* In floats */
@@ -132,9 +132,7 @@ static void lower_lstm(ulna_source_op *op) {
     ulna_tensor *shape = ulna_shape_is_known(&op->output_descs->shape)
                              ? ulna_lowering_declared_shape(op, 0)
                              : ULNA_INTEGERS(b, 1);
-    ulna_lowering_set_output(
-        op, 0,
-        ULNA_BUILD(b, ULNA_OP_BROADCAST, NULL, ulna_build_scalar(b, ULNA_FLOAT32, 0), shape));
+    ulna_lowering_set_output(op, 0, broadcast(b, ulna_build_scalar(b, ULNA_FLOAT32, 0), shape));
     set_outputs(&l, 1, only_step(&l));
 }
 

@@ -39,10 +39,10 @@ static void lower_splitter(ulna_source_op *op) {
             if (end.dims[axis] == ulna_lowering_dim(op, op->inputs[0], axis))
                 end.dims[axis] = INT64_MAX;
         }
-        ulna_lowering_set_moved_output(op, i,
-                                       ULNA_BUILD(b, ULNA_OP_SLICE, NULL, op->inputs[0],
-                                                  ulna_build_integers(b, start.dims, start.rank),
-                                                  ulna_build_integers(b, end.dims, end.rank)));
+        ulna_lowering_set_moved_output(
+            op, i,
+            slice_axes(b, op->inputs[0], NULL, ulna_build_integers(b, start.dims, start.rank),
+                       ulna_build_integers(b, end.dims, end.rank), NULL));
     }
 }
 

@@ -2,13 +2,12 @@
 #include <math.h>
 
 #include "formats/graphdef/operators.h"
-#include "formats/lowerings/expressions.h"
 
 /* `message` is NULL if there was no memory for it. */
 static void require(ulna_source_op *op, ulna_tensor *condition, const char *message) {
     ulna_tensor *is_left_out = ((const ulna_graphdef_op *)op)->is_left_out;
     if (is_left_out)
-        condition = ulna_build_binary(op->b, ULNA_BINARY_OR, condition, is_left_out);
+        condition = binary(op->b, ULNA_BINARY_OR, condition, is_left_out);
     if (message)
         assert_that(op->b, condition, message);
     else
@@ -28,11 +27,9 @@ void ulna_graphdef_lower_check_numerics(ulna_source_op *op) {
     ulna_tensor *x = op->inputs[0];
     ulna_pb_bytes note = ulna_graphdef_read_attribute(op, "message").bytes;
     int length = (int)ulna_min((int64_t)note.size, LONGEST_NOTE);
-    require(
-        op,
-        less(b, ulna_build_unary(b, ULNA_UNARY_ABS, x), ulna_build_scalar(b, x->type, INFINITY)),
-        ulna_arena_format(op->arena, "%.*s%sthe tensor holds NaN or infinity", length,
-                          length ? (const char *)note.data : "", length ? ": " : ""));
+    require(op, less(b, unary(b, ULNA_UNARY_ABS, x), ulna_build_scalar(b, x->type, INFINITY)),
+            ulna_arena_format(op->arena, "%.*s%sthe tensor holds NaN or infinity", length,
+                              length ? (const char *)note.data : "", length ? ": " : ""));
 }
 
 /* The input's shape is not taken as it stands, because the user may still change it. */
@@ -48,8 +45,6 @@ void ulna_graphdef_lower_ensure_shape(ulna_source_op *op) {
     require(op, equal(b, shape_of(b, dims), integer(b, wanted.rank)), message);
     for (int axis = 0; axis < wanted.rank; axis++)
         if (wanted.dims[axis] != ULNA_UNKNOWN)
-            require(op,
-                    equal(b, ulna_lowering_part(b, dims, axis, axis + 1),
-                          integer(b, wanted.dims[axis])),
+            require(op, equal(b, slice(b, dims, 0, axis, axis + 1), integer(b, wanted.dims[axis])),
                     message);
 }

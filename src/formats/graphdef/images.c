@@ -26,12 +26,12 @@ static int channel_axis(layout l) {
 
 static ulna_tensor *read_image(const ulna_source_op *op, layout l, size_t index) {
     ulna_tensor *x = op->inputs[index];
-    return l.is_channels_first ? ulna_build_channels_last(op->b, x, l.axes + 2) : x;
+    return l.is_channels_first ? to_channels_last(op->b, x, l.axes + 2) : x;
 }
 
 static void write_image(ulna_source_op *op, layout l, ulna_tensor *y) {
     if (l.is_channels_first)
-        y = ulna_build_channels_first(op->b, y, l.axes + 2, NULL);
+        y = to_channels_first(op->b, y, l.axes + 2, NULL);
     ulna_lowering_set_output(op, 0, y);
 }
 
@@ -128,8 +128,7 @@ static void build_conv_transpose(ulna_source_op *op, layout l, const ulna_conv_a
                                  ulna_tensor *filter) {
     ulna_tensor *size = op->inputs[0];
     if (ulna_lowering_dim(op, size, 0) != l.axes)
-        size =
-            ulna_lowering_part(op->b, size, first_spatial_axis(l), first_spatial_axis(l) + l.axes);
+        size = slice(op->b, size, 0, first_spatial_axis(l), first_spatial_axis(l) + l.axes);
     write_image(
         op, l,
         ULNA_BUILD(op->b, ULNA_OP_CONV_TRANSPOSE, attrs, read_image(op, l, 2), filter, NULL, size));
@@ -176,14 +175,13 @@ void ulna_graphdef_lower_bias_add(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *x = op->inputs[0], *bias = op->inputs[1];
     if (read_layout(op, 2).is_channels_first) {
-        ulna_tensor *spatial_dims = ulna_lowering_dims(op, x, 2, ULNA_MAX_RANK);
-        ulna_tensor *axes = x->shape.rank == ULNA_UNKNOWN
-                                ? ULNA_BUILD(b, ULNA_OP_SHAPE, NULL, spatial_dims)
-                                : ULNA_INTEGERS(b, x->shape.rank - 2);
-        ulna_tensor *ones = ULNA_BUILD(b, ULNA_OP_TILE, NULL, ULNA_INTEGERS(b, 1), axes);
-        bias = ulna_lowering_reshape(b, bias, ULNA_LOWERING_JOIN(b, ULNA_INTEGERS(b, -1), ones));
+        ulna_tensor *spatial_dims = dimensions(b, x, 2, ULNA_MAX_RANK);
+        ulna_tensor *axes = x->shape.rank == ULNA_UNKNOWN ? shape_of(b, spatial_dims)
+                                                          : ULNA_INTEGERS(b, x->shape.rank - 2);
+        ulna_tensor *ones = tile(b, ULNA_INTEGERS(b, 1), axes);
+        bias = reshape(b, bias, JOIN_INTEGERS(b, ULNA_INTEGERS(b, -1), ones));
     }
-    ulna_lowering_set_output(op, 0, ulna_build_binary(b, ULNA_BINARY_ADD, x, bias));
+    ulna_lowering_set_output(op, 0, add(b, x, bias));
 }
 
 void ulna_graphdef_lower_batch_norm(ulna_source_op *op) {
@@ -215,8 +213,7 @@ void ulna_graphdef_lower_global_batch_norm(ulna_source_op *op) {
     ulna_tensor *const *in = op->inputs;
     ulna_tensor *scale = in[SCALE];
     if (!ulna_option_bool(op, "scale_after_normalization", false))
-        scale = ULNA_BUILD(b, ULNA_OP_BROADCAST, NULL, ulna_build_scalar(b, scale->type, 1),
-                           ulna_lowering_dims(op, in[MEAN], 0, ULNA_MAX_RANK));
+        scale = broadcast(b, ulna_build_scalar(b, scale->type, 1), shape_of(b, in[MEAN]));
     ulna_batch_norm_attrs attrs = {ulna_option_float(op, "variance_epsilon", 0)};
     ULNA_BUILD_INTO(b, ulna_lowering_output(op, 0), ULNA_OP_BATCH_NORM, &attrs, in[X], scale,
                     in[BIAS], in[MEAN], in[VARIANCE]);
@@ -241,7 +238,7 @@ void ulna_graphdef_lower_depth(ulna_source_op *op) {
 
 /* Interpolation gives floats, whatever it is given. */
 void ulna_graphdef_lower_bilinear(ulna_source_op *op) {
-    op->inputs[0] = ulna_build_cast(op->b, op->inputs[0], ULNA_FLOAT32);
+    op->inputs[0] = cast(op->b, op->inputs[0], ULNA_FLOAT32);
     ulna_lower_as(op, "RESIZE_BILINEAR");
 }
 
@@ -261,8 +258,8 @@ void ulna_graphdef_lower_bicubic(ulna_source_op *op) {
         .exclude_outside = is_centred,
         .multiply_by_step = true,
     };
-    ulna_tensor *x = ulna_build_cast(b, op->inputs[0], ULNA_FLOAT32);
-    ulna_tensor *sizes = ULNA_LOWERING_JOIN(b, ulna_lowering_dims(op, x, 0, 1), op->inputs[1],
-                                            ulna_lowering_dims(op, x, 3, ULNA_MAX_RANK));
+    ulna_tensor *x = cast(b, op->inputs[0], ULNA_FLOAT32);
+    ulna_tensor *sizes =
+        JOIN_INTEGERS(b, dimensions(b, x, 0, 1), op->inputs[1], dimensions(b, x, 3, ULNA_MAX_RANK));
     ULNA_BUILD_INTO(b, ulna_lowering_output(op, 0), ULNA_OP_RESIZE, &attrs, x, sizes);
 }

@@ -75,10 +75,10 @@ static ulna_tensor *is_left_out(const ulna_graphdef_selection *selection, ulna_b
     ulna_tensor *any = NULL;
     for (ulna_graphdef_edge guard = selection->states[node->position].guard; guard.node;
          guard = selection->states[guard.node->position].guard) {
-        ulna_tensor *is_other = ulna_build_binary(
-            b, ULNA_BINARY_NOT_EQUAL, value_of(selection, b, guard.node->edges[1]),
-            ulna_build_scalar(b, ULNA_BOOL, (double)guard.index));
-        any = any ? ulna_build_binary(b, ULNA_BINARY_OR, any, is_other) : is_other;
+        ulna_tensor *is_other =
+            binary(b, ULNA_BINARY_NOT_EQUAL, value_of(selection, b, guard.node->edges[1]),
+                   ulna_build_scalar(b, ULNA_BOOL, (double)guard.index));
+        any = any ? binary(b, ULNA_BINARY_OR, any, is_other) : is_other;
     }
     return any;
 }

@@ -31,32 +31,25 @@ static void lower_identities(ulna_source_op *op) {
 static void lower_ones_like(ulna_source_op *op) {
     ulna_tensor *x = op->inputs[0];
     ULNA_BUILD_INTO(op->b, ulna_lowering_output(op, 0), ULNA_OP_BROADCAST, NULL,
-                    ulna_build_scalar(op->b, x->type, 1),
-                    ulna_lowering_dims(op, x, 0, ULNA_MAX_RANK));
+                    ulna_build_scalar(op->b, x->type, 1), shape_of(op->b, x));
 }
 
 static void lower_size(ulna_source_op *op) {
     ulna_reduce_attrs attrs = {.kind = ULNA_REDUCE_PRODUCT};
-    ulna_tensor *dims = ulna_lowering_dims(op, op->inputs[0], 0, ULNA_MAX_RANK);
+    ulna_tensor *dims = shape_of(op->b, op->inputs[0]);
     ulna_lowering_set_output(op, 0, ULNA_BUILD(op->b, ULNA_OP_REDUCE, &attrs, dims));
 }
 
 /* Arithmetic */
 
-static ulna_tensor *apply(ulna_builder *b, ulna_unary_kind kind, float alpha, float beta,
-                          ulna_tensor *x) {
-    ulna_unary_attrs attrs = {kind, alpha, beta};
-    return ULNA_BUILD(b, ULNA_OP_UNARY, &attrs, x);
-}
-
 static void lower_unary(ulna_source_op *op) {
-    ulna_lowering_set_output(
-        op, 0, ulna_build_unary(op->b, (ulna_unary_kind)op->lowering->kind, op->inputs[0]));
+    ulna_lowering_set_output(op, 0,
+                             unary(op->b, (ulna_unary_kind)op->lowering->kind, op->inputs[0]));
 }
 
 static void lower_binary(ulna_source_op *op) {
     ulna_binary_kind kind = (ulna_binary_kind)op->lowering->kind;
-    ulna_lowering_set_output(op, 0, ulna_build_binary(op->b, kind, op->inputs[0], op->inputs[1]));
+    ulna_lowering_set_output(op, 0, binary(op->b, kind, op->inputs[0], op->inputs[1]));
 }
 
 static bool never_broadcast(const ulna_shape *a, const ulna_shape *b) {
@@ -84,34 +77,32 @@ static void lower_against_infinity(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *x = op->inputs[0];
     ulna_lowering_set_output(op, 0,
-                             ulna_build_binary(b, (ulna_binary_kind)op->lowering->kind,
-                                               ulna_build_unary(b, ULNA_UNARY_ABS, x),
-                                               ulna_build_scalar(b, x->type, INFINITY)));
+                             binary(b, (ulna_binary_kind)op->lowering->kind,
+                                    unary(b, ULNA_UNARY_ABS, x),
+                                    ulna_build_scalar(b, x->type, INFINITY)));
 }
 
 static void lower_erfc(ulna_source_op *op) {
-    ulna_tensor *erf_of_x = ulna_build_unary(op->b, ULNA_UNARY_ERF, op->inputs[0]);
-    ulna_lowering_set_output(op, 0, apply(op->b, ULNA_UNARY_LINEAR, -1, 1, erf_of_x));
+    ulna_tensor *erf_of_x = unary(op->b, ULNA_UNARY_ERF, op->inputs[0]);
+    ulna_lowering_set_output(op, 0, linear(op->b, erf_of_x, -1, 1));
 }
 
 static void lower_selu(ulna_source_op *op) {
     const float alpha = 1.67326324F, scale = 1.05070099F;
-    ulna_tensor *elu = apply(op->b, ULNA_UNARY_ELU, alpha, 0, op->inputs[0]);
-    ulna_lowering_set_output(op, 0, apply(op->b, ULNA_UNARY_LINEAR, scale, 0, elu));
+    ulna_tensor *elu = unary_with(op->b, ULNA_UNARY_ELU, op->inputs[0], alpha, 0);
+    ulna_lowering_set_output(op, 0, linear(op->b, elu, scale, 0));
 }
 
 static void lower_clip(ulna_source_op *op) {
-    ulna_tensor *capped = ulna_build_binary(op->b, ULNA_BINARY_MIN, op->inputs[0], op->inputs[2]);
-    ulna_lowering_set_output(op, 0,
-                             ulna_build_binary(op->b, ULNA_BINARY_MAX, capped, op->inputs[1]));
+    ulna_tensor *capped = minimum(op->b, op->inputs[0], op->inputs[2]);
+    ulna_lowering_set_output(op, 0, maximum(op->b, capped, op->inputs[1]));
 }
 
 static void lower_safe_division(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *zero = ulna_lowering_zero(op, op->inputs[1]);
     ULNA_BUILD_INTO(b, ulna_lowering_output(op, 0), ULNA_OP_SELECT, NULL,
-                    ulna_build_binary(b, ULNA_BINARY_EQUAL, op->inputs[1], zero), zero,
-                    ulna_build_binary(b, ULNA_BINARY_DIV, op->inputs[0], op->inputs[1]));
+                    equal(b, op->inputs[1], zero), zero, divide(b, op->inputs[0], op->inputs[1]));
 }
 
 static void lower_matmul(ulna_source_op *op) {
@@ -136,19 +127,15 @@ static void lower_suppression(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *const *in = op->inputs;
     ulna_tensor *operands[] = {
-        ulna_lowering_unsqueeze(b, in[0], 0),
-        ulna_lowering_reshape(b, in[1], ULNA_INTEGERS(b, 1, 1, -1)),
-        in[2],
-        in[3],
+        unsqueeze(b, in[0], 0),     reshape(b, in[1], ULNA_INTEGERS(b, 1, 1, -1)), in[2], in[3],
         ulna_lowering_input(op, 4),
     };
     ulna_tensor *results[3] = {0};
     ulna_tensor *rows = ulna_build_node(b, ULNA_OP_NON_MAX_SUPPRESSION, NULL, operands,
                                         ULNA_COUNT_OF(operands), results, ULNA_COUNT_OF(results));
-    rows = ULNA_BUILD(b, ULNA_OP_SLICE, NULL, rows, ULNA_INTEGERS(b, 0, 2),
-                      ULNA_LOWERING_JOIN(b, results[2], ULNA_INTEGERS(b, 3)));
-    ulna_lowering_set_output(op, 0,
-                             ULNA_BUILD(b, ULNA_OP_SQUEEZE, NULL, rows, ULNA_INTEGERS(b, 1)));
+    rows = slice_axes(b, rows, NULL, ULNA_INTEGERS(b, 0, 2),
+                      JOIN_INTEGERS(b, results[2], ULNA_INTEGERS(b, 3)), NULL);
+    ulna_lowering_set_output(op, 0, squeeze(b, rows, 1));
 }
 
 /* Conversions */
@@ -181,8 +168,7 @@ static void lower_dequantize(ulna_source_op *op) {
     } else if (ulna_has_option(op, "mode") && !ulna_option_is(op, "mode", "MIN_COMBINED")) {
         ulna_build_fail(b, ULNA_ERROR_INVALID, "the mode is not MIN_COMBINED, MIN_FIRST or SCALED");
     }
-    ulna_lowering_set_output(
-        op, 0, apply(b, ULNA_UNARY_LINEAR, step, offset, ulna_build_cast(b, x, ULNA_FLOAT32)));
+    ulna_lowering_set_output(op, 0, linear(b, cast(b, x, ULNA_FLOAT32), step, offset));
 }
 
 /* Layout */

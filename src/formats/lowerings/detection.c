@@ -1,12 +1,12 @@
 /* Non-maximum suppression, and the end of an SSD. */
-#include "formats/lowerings/expressions.h"
+#include "formats/lowerings/lowering.h"
 
 /* Appends zeros to a vector, up to the one element of `length`. */
 static ulna_tensor *pad_to(const ulna_source_op *op, ulna_tensor *x, ulna_tensor *length) {
     ulna_builder *b = op->b;
-    ulna_tensor *missing = subtract(b, ULNA_LOWERING_JOIN(b, length), shape_of(b, x));
-    ulna_tensor *pads = ULNA_LOWERING_JOIN(b, ULNA_INTEGERS(b, 0), missing);
-    return ULNA_BUILD(b, ULNA_OP_PAD, NULL, x, ulna_lowering_unsqueeze(b, pads, 0));
+    ulna_tensor *missing = subtract(b, JOIN_INTEGERS(b, length), shape_of(b, x));
+    ulna_tensor *pads = JOIN_INTEGERS(b, ULNA_INTEGERS(b, 0), missing);
+    return pad(b, ULNA_PAD_CONSTANT, x, unsqueeze(b, pads, 0), NULL);
 }
 
 typedef enum suppression {
@@ -22,8 +22,8 @@ static void lower_non_max_suppression(ulna_source_op *op) {
     bool is_soft = op->lowering->kind == SOFT;
     ulna_tensor *max_count = op->inputs[2];
     ulna_tensor *inputs[] = {
-        ulna_lowering_unsqueeze(b, op->inputs[0], 0),
-        ULNA_BUILD(b, ULNA_OP_UNSQUEEZE, NULL, op->inputs[1], ULNA_INTEGERS(b, 0, 1)),
+        unsqueeze(b, op->inputs[0], 0),
+        unsqueeze_axes(b, op->inputs[1], ULNA_INTEGERS(b, 0, 1)),
         max_count,
         op->inputs[3],
         op->inputs[4],
@@ -34,8 +34,7 @@ static void lower_non_max_suppression(ulna_source_op *op) {
     ulna_non_max_suppression_attrs attrs = {.suppress_equal_iou = true};
     ulna_build_node(b, ULNA_OP_NON_MAX_SUPPRESSION, &attrs, inputs, ULNA_COUNT_OF(inputs), results,
                     ULNA_COUNT_OF(results));
-    ulna_tensor *boxes = ULNA_BUILD(b, ULNA_OP_GATHER, &(ulna_gather_attrs){.axis = 1}, results[0],
-                                    integer(b, BOX_COLUMN));
+    ulna_tensor *boxes = gather(b, results[0], 1, integer(b, BOX_COLUMN));
     ulna_lowering_set_output(op, 0, pad_to(op, boxes, max_count));
     if (is_soft)
         ulna_lowering_set_output(op, 1, pad_to(op, results[1], max_count));

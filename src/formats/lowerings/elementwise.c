@@ -1,7 +1,7 @@
 /* Operators that treat each element alone. */
 #include <math.h>
 
-#include "formats/lowerings/expressions.h"
+#include "formats/lowerings/lowering.h"
 
 static void build_unary(ulna_source_op *op, ulna_unary_attrs attrs) {
     ULNA_BUILD_INTO(op->b, ulna_lowering_output(op, 0), ULNA_OP_UNARY, &attrs, op->inputs[0]);
@@ -47,10 +47,9 @@ static void lower_gelu(ulna_source_op *op) {
 static void lower_cube_root(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *x = op->inputs[0];
-    ulna_tensor *root =
-        ulna_build_binary(b, ULNA_BINARY_POW, ulna_build_unary(b, ULNA_UNARY_ABS, x),
-                          ulna_build_scalar(b, x->type, 1.0 / 3));
-    ulna_lowering_set_output(op, 0, multiply(b, root, ulna_build_unary(b, ULNA_UNARY_SIGN, x)));
+    ulna_tensor *root = binary(b, ULNA_BINARY_POW, unary(b, ULNA_UNARY_ABS, x),
+                               ulna_build_scalar(b, x->type, 1.0 / 3));
+    ulna_lowering_set_output(op, 0, multiply(b, root, unary(b, ULNA_UNARY_SIGN, x)));
 }
 
 /* The range is nudged so that zero is one of its levels. */
@@ -68,9 +67,9 @@ static void lower_fake_quant(ulna_source_op *op) {
     float scale = (high - low) / steps;
     float zero = roundf(fminf(fmaxf(-low / scale, 0), steps));
     low = -zero * scale;
-    ulna_tensor *x = ulna_build_clamp(b, op->inputs[0], low, (steps - zero) * scale);
+    ulna_tensor *x = clamp(b, op->inputs[0], low, (steps - zero) * scale);
     ulna_tensor *levels =
-        ulna_build_unary(b, ULNA_UNARY_FLOOR, linear(b, linear(b, x, 1, -low), 1 / scale, 0.5F));
+        unary(b, ULNA_UNARY_FLOOR, linear(b, linear(b, x, 1, -low), 1 / scale, 0.5F));
     ulna_lowering_set_output(op, 0, linear(b, levels, scale, low));
 }
 
@@ -87,7 +86,7 @@ static void lower_add_or_sub(ulna_source_op *op) {
 
 /* One more axis, for the real and the imaginary part. */
 static ulna_tensor *complex_parts(ulna_builder *b, ulna_tensor *x) {
-    return reinterpret(b, x, ULNA_FLOAT32);
+    return bitcast(b, x, ULNA_FLOAT32, NULL);
 }
 
 static void lower_mul(ulna_source_op *op) {
@@ -98,10 +97,10 @@ static void lower_mul(ulna_source_op *op) {
     }
     ulna_tensor *x = complex_parts(b, op->inputs[0]);
     ulna_tensor *y = complex_parts(b, op->inputs[1]);
-    ulna_tensor *i_times_y = concatenate(
-        b, ulna_build_unary(b, ULNA_UNARY_NEG, columns(b, y, 1, 2)), columns(b, y, 0, 1), -1);
-    ulna_tensor *product =
-        add(b, multiply(b, columns(b, x, 0, 1), y), multiply(b, columns(b, x, 1, 2), i_times_y));
+    ulna_tensor *i_times_y =
+        CONCAT(b, -1, unary(b, ULNA_UNARY_NEG, slice(b, y, -1, 1, 2)), slice(b, y, -1, 0, 1));
+    ulna_tensor *product = add(b, multiply(b, slice(b, x, -1, 0, 1), y),
+                               multiply(b, slice(b, x, -1, 1, 2), i_times_y));
     ULNA_BUILD_ACTIVATED(op, ULNA_OP_BITCAST, NULL, product);
 }
 
@@ -119,8 +118,8 @@ static void lower_compare(ulna_source_op *op) {
     if ((size_t)direction >= ULNA_COUNT_OF(kinds))
         ulna_build_fail(op->b, ULNA_ERROR_INVALID, "there is no comparison %d", direction);
     else
-        ulna_lowering_set_output(
-            op, 0, ulna_build_binary(op->b, kinds[direction], op->inputs[0], op->inputs[1]));
+        ulna_lowering_set_output(op, 0,
+                                 binary(op->b, kinds[direction], op->inputs[0], op->inputs[1]));
 }
 
 static void lower_clamp(ulna_source_op *op) {
@@ -131,7 +130,7 @@ static void lower_clamp(ulna_source_op *op) {
 static void lower_add_n(ulna_source_op *op) {
     ulna_tensor *sum = op->inputs[0];
     for (size_t i = 1; i < op->input_count; i++)
-        sum = ulna_build_binary(op->b, ULNA_BINARY_ADD, sum, op->inputs[i]);
+        sum = add(op->b, sum, op->inputs[i]);
     ulna_lowering_set_output(op, 0, sum);
 }
 
@@ -145,8 +144,7 @@ static void build_select(ulna_source_op *op, ulna_tensor *condition) {
 static void lower_select(ulna_source_op *op) {
     ulna_tensor *condition = op->inputs[0];
     if (ulna_lowering_rank(op, condition) == 1)
-        condition =
-            ulna_lowering_append_axes(op->b, condition, ulna_lowering_rank(op, op->inputs[1]) - 1);
+        condition = append_axes(op->b, condition, ulna_lowering_rank(op, op->inputs[1]) - 1);
     build_select(op, condition);
 }
 
@@ -167,10 +165,10 @@ static ulna_tensor *cast_saturating(ulna_builder *b, ulna_tensor *x, ulna_type t
     double lowest = (double)ulna_type_min(type);
     double beyond = ldexp(1, (int)ulna_type_bits(type) - (lowest < 0));
     ulna_type wide = x && x->type == ULNA_FLOAT64 ? ULNA_FLOAT64 : ULNA_FLOAT32;
-    x = ulna_build_cast(b, x, wide);
+    x = cast(b, x, wide);
     ulna_tensor *raised = maximum(b, x, ulna_build_scalar(b, wide, lowest));
-    return choose(b, less(b, x, ulna_build_scalar(b, wide, beyond)),
-                  ulna_build_cast(b, raised, type), ulna_build_scalar(b, type, INFINITY));
+    return choose(b, less(b, x, ulna_build_scalar(b, wide, beyond)), cast(b, raised, type),
+                  ulna_build_scalar(b, type, INFINITY));
 }
 
 /* A complex number is cast by its real part. */
@@ -180,10 +178,10 @@ static void build_cast(ulna_source_op *op, bool saturates) {
     ulna_type type = op->output_descs[0].type;
     bool is_complex = type == ULNA_COMPLEX64;
     if (x->type == ULNA_COMPLEX64 && !is_complex) {
-        x = gather(b, complex_parts(b, x), integer(b, 0), -1);
+        x = gather(b, complex_parts(b, x), -1, integer(b, 0));
     } else if (x->type != ULNA_COMPLEX64 && is_complex) {
-        ulna_tensor *real = ulna_lowering_unsqueeze(b, ulna_build_cast(b, x, ULNA_FLOAT32), -1);
-        x = concatenate(b, real, broadcast(b, ulna_lowering_zero(op, real), shape_of(b, real)), -1);
+        ulna_tensor *real = unsqueeze(b, cast(b, x, ULNA_FLOAT32), -1);
+        x = CONCAT(b, -1, real, broadcast(b, ulna_lowering_zero(op, real), shape_of(b, real)));
     }
     if (saturates && x && ulna_type_is_float(x->type) && ulna_type_is_integer(type))
         x = cast_saturating(b, x, type);

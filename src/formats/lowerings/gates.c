@@ -1,7 +1,7 @@
 /* Joining the tensors that a file keeps for each of an LSTM's gates. */
 #include <string.h>
 
-#include "formats/lowerings/expressions.h"
+#include "formats/lowerings/lowering.h"
 
 enum {
     MAX_GATES = 4
@@ -45,10 +45,8 @@ static ulna_tensor *join_stored(const ulna_source_op *op, ulna_tensor *const *pa
     ulna_tensor *stored[MAX_GATES];
     for (size_t i = 0; i < count; i++)
         stored[i] = ulna_lowering_stored(op, parts[i]);
-    ulna_tensor *joined =
-        ulna_build_node(b, ULNA_OP_CONCAT, NULL, stored, count, (ulna_tensor *[]){NULL}, 1);
-    return ulna_lowering_reshape(b, joined,
-                                 ulna_build_integers(b, shape->dims, (size_t)shape->rank));
+    ulna_tensor *joined = concat_list(b, 0, stored, count);
+    return reshape(b, joined, ulna_build_integers(b, shape->dims, (size_t)shape->rank));
 }
 
 static ulna_tensor *join_bytes(const ulna_source_op *op, ulna_tensor *const *parts, size_t count,
@@ -85,6 +83,6 @@ ulna_tensor *ulna_lowering_join_gates(const ulna_source_op *op, ulna_tensor **pa
         return join_bytes(op, parts, count, shape);
     }
     for (size_t i = 0; i < count; i++)
-        parts[i] = as_real(b, as_rows ? ulna_lowering_unsqueeze(b, parts[i], 0) : parts[i]);
-    return ulna_build_node(b, ULNA_OP_CONCAT, NULL, parts, count, (ulna_tensor *[]){NULL}, 1);
+        parts[i] = convert_to_f32(b, as_rows ? unsqueeze(b, parts[i], 0) : parts[i]);
+    return concat_list(b, 0, parts, count);
 }

@@ -1,5 +1,5 @@
 /* Operators that pick elements by index, or find indices. */
-#include "formats/lowerings/expressions.h"
+#include "formats/lowerings/lowering.h"
 
 static void lower_gather(ulna_source_op *op) {
     ulna_gather_attrs attrs = {ulna_option_int(op, "axis", 0), ulna_option_int(op, "batch_dims", 0),
@@ -60,11 +60,11 @@ ulna_tensor *ulna_lowering_count_up_to(ulna_builder *b, ulna_tensor *sorted, int
 static void lower_bucketize(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_type type = op->inputs[0]->type == ULNA_FLOAT64 ? ULNA_FLOAT64 : ULNA_FLOAT32;
-    ulna_tensor *boundaries = ulna_build_cast(b, ulna_option_vector(op, "boundaries"), type);
+    ulna_tensor *boundaries = cast(b, ulna_option_vector(op, "boundaries"), type);
     ulna_lowering_set_output(op, 0,
                              ulna_lowering_count_up_to(b, boundaries,
                                                        ulna_lowering_static_dim(op, boundaries, 0),
-                                                       0, ulna_build_cast(b, op->inputs[0], type)));
+                                                       0, cast(b, op->inputs[0], type)));
 }
 
 /* Tables */
@@ -92,23 +92,21 @@ static void lower_embedding_lookup_sparse(ulna_source_op *op) {
     int32_t combiner = ulna_option_int(op, "combiner", SUM);
     if (combiner < SUM || combiner > SQRTN)
         ulna_build_fail(b, ULNA_ERROR_INVALID, "combiner %d is not SUM, MEAN or SQRTN", combiner);
-    ulna_tensor *places = columns(b, op->inputs[1], 0, -1);
-    ulna_tensor *bags = ulna_lowering_part(b, op->inputs[2], 0, -1);
+    ulna_tensor *places = slice(b, op->inputs[1], -1, 0, -1);
+    ulna_tensor *bags = slice(b, op->inputs[2], 0, 0, -1);
     ulna_tensor *table = op->inputs[4];
-    ulna_tensor *weights =
-        ulna_lowering_append_axes(b, op->inputs[3], ulna_lowering_rank(op, table) - 1);
-    ulna_tensor *zeros =
-        broadcast(b, ulna_build_scalar(b, ULNA_FLOAT32, 0),
-                  ULNA_LOWERING_JOIN(b, bags, ulna_lowering_dims(op, table, 1, ULNA_MAX_RANK)));
+    ulna_tensor *weights = append_axes(b, op->inputs[3], ulna_lowering_rank(op, table) - 1);
+    ulna_tensor *zeros = broadcast(b, ulna_build_scalar(b, ULNA_FLOAT32, 0),
+                                   JOIN_INTEGERS(b, bags, dimensions(b, table, 1, ULNA_MAX_RANK)));
     ulna_tensor *rows = ULNA_BUILD(b, ULNA_OP_GATHER, &(ulna_gather_attrs){.no_negatives = true},
                                    table, op->inputs[0]);
-    ulna_tensor *y = scatter(b, ULNA_SCATTER_ADD, zeros, places, multiply(b, rows, weights));
+    ulna_tensor *y = scatter_nd(b, ULNA_SCATTER_ADD, zeros, places, multiply(b, rows, weights));
     if (combiner != SUM) {
         ulna_tensor *terms = combiner == MEAN ? weights : multiply(b, weights, weights);
         ulna_tensor *totals =
-            scatter(b, ULNA_SCATTER_ADD, zeros, places, broadcast(b, terms, shape_of(b, rows)));
+            scatter_nd(b, ULNA_SCATTER_ADD, zeros, places, broadcast(b, terms, shape_of(b, rows)));
         if (combiner == SQRTN)
-            totals = ulna_build_unary(b, ULNA_UNARY_SQRT, totals);
+            totals = unary(b, ULNA_UNARY_SQRT, totals);
         y = choose(b, equal(b, y, zeros), zeros, divide(b, y, totals));
     }
     ulna_lowering_set_output(op, 0, y);
@@ -123,11 +121,10 @@ static void lower_hashtable_lookup(ulna_source_op *op) {
     ulna_tensor *counts =
         ulna_lowering_count_up_to(b, keys, ulna_lowering_static_dim(op, keys, 0), 0, wanted);
     ulna_tensor *rows = subtract(b, counts, integer(b, 1));
-    ulna_tensor *hits = equal(b, gather(b, keys, rows, 0), wanted);
-    ulna_tensor *mask =
-        ulna_lowering_append_axes(b, hits, ulna_lowering_rank(op, op->inputs[2]) - 1);
+    ulna_tensor *hits = equal(b, gather(b, keys, 0, rows), wanted);
+    ulna_tensor *mask = append_axes(b, hits, ulna_lowering_rank(op, op->inputs[2]) - 1);
     ulna_lowering_set_moved_output(
-        op, 0, choose(b, mask, gather(b, values, rows, 0), ulna_lowering_zero(op, values)));
+        op, 0, choose(b, mask, gather(b, values, 0, rows), ulna_lowering_zero(op, values)));
     ULNA_BUILD_INTO(b, ulna_lowering_output(op, 1), ULNA_OP_CAST, NULL, hits);
 }
 

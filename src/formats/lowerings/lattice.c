@@ -3,7 +3,7 @@
  * Each computes where those elements lie in the flattened tensor. Shapes therefore never depend on
  * a lattice's origin, and its offsets fold to a constant where the shapes are fixed.
  */
-#include "formats/lowerings/expressions.h"
+#include "formats/lowerings/lowering.h"
 
 /* The elements from one index of each axis to the next. */
 static ulna_tensor *strides_of(ulna_builder *b, ulna_tensor *shape) {
@@ -15,18 +15,18 @@ static ulna_tensor *strides_of(ulna_builder *b, ulna_tensor *shape) {
 static ulna_tensor *lattice(ulna_builder *b, int rank, ulna_tensor *sizes, ulna_tensor *steps) {
     ulna_tensor *offsets = integer(b, 0);
     for (int axis = 0; axis < rank; axis++) {
-        ulna_tensor *indices = ulna_lowering_count_to(b, gather(b, sizes, integer(b, axis), 0));
-        offsets = add(b, ulna_lowering_unsqueeze(b, offsets, -1),
-                      multiply(b, indices, gather(b, steps, integer(b, axis), 0)));
+        ulna_tensor *indices = integer_range(b, 0, element(b, sizes, axis));
+        offsets = add(b, unsqueeze(b, offsets, -1), multiply(b, indices, element(b, steps, axis)));
     }
     return offsets;
 }
 
 static ulna_tensor *write_at(ulna_builder *b, ulna_tensor *x, ulna_tensor *offsets,
                              ulna_tensor *values) {
-    ulna_tensor *places = ulna_lowering_reshape(b, offsets, ULNA_INTEGERS(b, -1, 1));
-    ulna_tensor *y = scatter(b, ULNA_SCATTER_REPLACE, flatten(b, x), places, flatten(b, values));
-    return ulna_lowering_reshape(b, y, shape_of(b, x));
+    ulna_tensor *places = reshape(b, offsets, ULNA_INTEGERS(b, -1, 1));
+    ulna_tensor *y =
+        scatter_nd(b, ULNA_SCATTER_REPLACE, as_vector(b, x), places, as_vector(b, values));
+    return reshape(b, y, shape_of(b, x));
 }
 
 /* Blocks */
@@ -42,10 +42,10 @@ static ulna_tensor *block(const ulna_source_op *op, size_t first, ulna_tensor *s
     ulna_tensor *shape = shape_of(b, op->inputs[0]);
     ulna_tensor *strides = strides_of(b, shape);
     sizes = minimum(b, sizes, shape);
-    ulna_tensor *origin = ulna_lowering_join(b, op->inputs + first, op->input_count - first);
+    ulna_tensor *origin = join_integers(b, op->inputs + first, op->input_count - first);
     origin = maximum(b, minimum(b, origin, subtract(b, shape, sizes)), integer(b, 0));
     return add(b, lattice(b, rank, sizes, strides),
-               reduce(b, ULNA_REDUCE_SUM, multiply(b, origin, strides), 0));
+               reduce_axis(b, ULNA_REDUCE_SUM, multiply(b, origin, strides), 0, false));
 }
 
 /* Says plainly what is wrong, where the shapes are already known. */
@@ -70,8 +70,9 @@ ulna_tensor *ulna_lowering_slice_sizes(const ulna_source_op *op) {
 
 static void lower_dynamic_slice(ulna_source_op *op) {
     ulna_tensor *sizes = ulna_lowering_slice_sizes(op);
-    ulna_tensor *offsets = ulna_lowering_reshape(op->b, block(op, 1, sizes), sizes);
-    ulna_lowering_set_moved_output(op, 0, gather(op->b, flatten(op->b, op->inputs[0]), offsets, 0));
+    ulna_tensor *offsets = reshape(op->b, block(op, 1, sizes), sizes);
+    ulna_lowering_set_moved_output(op, 0,
+                                   gather(op->b, as_vector(op->b, op->inputs[0]), 0, offsets));
 }
 
 static void lower_dynamic_update_slice(ulna_source_op *op) {
@@ -103,7 +104,7 @@ ulna_tensor *ulna_lowering_dilate(const ulna_source_op *op, ulna_tensor *x, ulna
 static void lower_dilate(ulna_source_op *op) {
     ulna_lowering_set_moved_output(op, 0,
                                    ulna_lowering_dilate(op, ulna_lowering_stored(op, op->inputs[0]),
-                                                        ULNA_LOWERING_JOIN(op->b, op->inputs[1]),
+                                                        JOIN_INTEGERS(op->b, op->inputs[1]),
                                                         ulna_lowering_stored(op, op->inputs[2])));
 }
 
@@ -129,10 +130,10 @@ static void lower_pad(ulna_source_op *op) {
     ulna_tensor *gaps = list_from(op, "interior_padding", 0);
     if (gaps)
         x = ulna_lowering_dilate(op, x, add(b, gaps, integer(b, 1)), filler);
-    ulna_tensor *low = ulna_lowering_unsqueeze(b, ulna_option_vector(op, "edge_padding_low"), 1);
-    ulna_tensor *high = ulna_lowering_unsqueeze(b, ulna_option_vector(op, "edge_padding_high"), 1);
-    ulna_lowering_set_moved_output(
-        op, 0, ULNA_BUILD(b, ULNA_OP_PAD, NULL, x, concatenate(b, low, high, 1), filler));
+    ulna_tensor *low = unsqueeze(b, ulna_option_vector(op, "edge_padding_low"), 1);
+    ulna_tensor *high = unsqueeze(b, ulna_option_vector(op, "edge_padding_high"), 1);
+    ulna_lowering_set_moved_output(op, 0,
+                                   pad(b, ULNA_PAD_CONSTANT, x, CONCAT(b, 1, low, high), filler));
 }
 
 /* Windows. Any of the three lists may be NULL, for ones. */
@@ -157,8 +158,8 @@ static void reduce_windows(ulna_source_op *op, ulna_reduce_kind kind, ulna_tenso
     ulna_tensor *counts = divide(b, maximum(b, room, integer(b, 0)), steps);
     ulna_tensor *origins = lattice(b, rank, counts, multiply(b, steps, strides));
     ulna_tensor *taps = lattice(b, rank, sizes, multiply(b, dilations, strides));
-    ulna_tensor *offsets = add(b, ulna_lowering_unsqueeze(b, origins, -1), flatten(b, taps));
-    ulna_lowering_reduce_to_output(op, kind, gather(b, flatten(b, x), offsets, 0),
+    ulna_tensor *offsets = add(b, unsqueeze(b, origins, -1), as_vector(b, taps));
+    ulna_lowering_reduce_to_output(op, kind, gather(b, as_vector(b, x), 0, offsets),
                                    ULNA_INTEGERS(b, -1));
 }
 
@@ -184,8 +185,7 @@ static void lower_stablehlo_reduce_window(ulna_source_op *op) {
         x = ulna_lowering_dilate(op, x, steps, filler);
     ulna_tensor *pads = ulna_option_vector(op, "padding");
     if (ulna_lowering_dim(op, pads, 0) > 0)
-        x = ULNA_BUILD(b, ULNA_OP_PAD, NULL, x,
-                       ulna_lowering_reshape(b, pads, ULNA_INTEGERS(b, -1, 2)), filler);
+        x = pad(b, ULNA_PAD_CONSTANT, x, reshape(b, pads, ULNA_INTEGERS(b, -1, 2)), filler);
     reduce_windows(op, ulna_lowering_reducer(op, "body_subgraph_index"), x,
                    (windows){list_from(op, "window_dimensions", 1),
                              list_from(op, "window_strides", 1),

@@ -1,5 +1,5 @@
 /* Operators that rearrange elements, and those that make tensors from shapes. */
-#include "formats/lowerings/expressions.h"
+#include "formats/lowerings/lowering.h"
 
 /* For those whose operands are those of the Ulna operator in the row. */
 static void lower_move(ulna_source_op *op) {
@@ -26,23 +26,21 @@ static void lower_reshape(ulna_source_op *op) {
     if (!is_usable)
         shape = shape_option(op);
     else if (shape->shape.rank != 1)
-        shape = ULNA_LOWERING_JOIN(op->b, shape);
-    ulna_lowering_set_moved_output(
-        op, 0, ulna_lowering_reshape(op->b, ulna_lowering_movable(op, op->inputs[0]), shape));
+        shape = JOIN_INTEGERS(op->b, shape);
+    ulna_lowering_set_moved_output(op, 0,
+                                   reshape(op->b, ulna_lowering_movable(op, op->inputs[0]), shape));
 }
 
 static void lower_squeeze(ulna_source_op *op) {
     int64_t axes[ULNA_MAX_RANK];
     size_t count = ulna_option_list(op, "squeeze_dims", axes, ULNA_MAX_RANK);
     ulna_tensor *list = count ? ulna_build_integers(op->b, axes, count) : NULL;
-    ulna_lowering_set_moved_output(op, 0,
-                                   ULNA_BUILD(op->b, ULNA_OP_SQUEEZE, NULL, op->inputs[0], list));
+    ulna_lowering_set_moved_output(op, 0, squeeze_axes(op->b, op->inputs[0], list));
 }
 
 static void lower_expand_dims(ulna_source_op *op) {
-    ulna_tensor *axes = ulna_lowering_reshape(op->b, op->inputs[1], ULNA_INTEGERS(op->b, 1));
-    ulna_lowering_set_moved_output(op, 0,
-                                   ULNA_BUILD(op->b, ULNA_OP_UNSQUEEZE, NULL, op->inputs[0], axes));
+    ulna_tensor *axes = reshape(op->b, op->inputs[1], ULNA_INTEGERS(op->b, 1));
+    ulna_lowering_set_moved_output(op, 0, unsqueeze_axes(op->b, op->inputs[0], axes));
 }
 
 static void lower_depth(ulna_source_op *op) {
@@ -66,13 +64,13 @@ static void lower_pack(ulna_source_op *op) {
     if (!parts)
         return;
     for (size_t i = 0; i < op->input_count; i++)
-        parts[i] = ulna_lowering_unsqueeze(op->b, op->inputs[i], attrs.axis);
+        parts[i] = unsqueeze(op->b, op->inputs[i], attrs.axis);
     ulna_lowering_build_activated(op, ULNA_OP_CONCAT, &attrs, parts, op->input_count);
 }
 
 /* Gives one part for each output, or NULL. */
-static ulna_tensor **split(ulna_source_op *op, ulna_tensor *x, ulna_tensor *axis,
-                           ulna_tensor *sizes) {
+static ulna_tensor **split_into_outputs(ulna_source_op *op, ulna_tensor *x, ulna_tensor *axis,
+                                        ulna_tensor *sizes) {
     /* Both are the count of outputs. */
     ULNA_DISMISS_OPTIONS(op, "num_splits", "num");
     ulna_tensor **parts = ULNA_LOWERING_NEW(op, ulna_tensor *, op->output_count);
@@ -87,27 +85,27 @@ static void set_parts(ulna_source_op *op, ulna_tensor **parts) {
 }
 
 static void lower_split(ulna_source_op *op) {
-    set_parts(op, split(op, op->inputs[1], op->inputs[0], NULL));
+    set_parts(op, split_into_outputs(op, op->inputs[1], op->inputs[0], NULL));
 }
 
 static void lower_split_v(ulna_source_op *op) {
-    set_parts(op, split(op, op->inputs[0], op->inputs[2], op->inputs[1]));
+    set_parts(op, split_into_outputs(op, op->inputs[0], op->inputs[2], op->inputs[1]));
 }
 
 static void lower_unpack(ulna_source_op *op) {
     ulna_tensor *axis = ULNA_INTEGERS(op->b, ulna_option_int(op, "axis", 0));
-    ulna_tensor **parts = split(op, op->inputs[0], axis, NULL);
+    ulna_tensor **parts = split_into_outputs(op, op->inputs[0], axis, NULL);
     for (size_t i = 0; parts && i < op->output_count; i++)
-        parts[i] = ULNA_BUILD(op->b, ULNA_OP_SQUEEZE, NULL, parts[i], axis);
+        parts[i] = squeeze_axes(op->b, parts[i], axis);
     set_parts(op, parts);
 }
 
 /* Padding */
 
 static void lower_pad(ulna_source_op *op) {
-    ulna_lowering_set_moved_output(op, 0,
-                                   ULNA_BUILD(op->b, ULNA_OP_PAD, NULL, op->inputs[0],
-                                              op->inputs[1], ulna_lowering_input(op, 2)));
+    ulna_lowering_set_moved_output(
+        op, 0,
+        pad(op->b, ULNA_PAD_CONSTANT, op->inputs[0], op->inputs[1], ulna_lowering_input(op, 2)));
 }
 
 static void lower_mirror_pad(ulna_source_op *op) {
@@ -135,7 +133,7 @@ static void lower_shape(ulna_source_op *op) {
 static void lower_rank(ulna_source_op *op) {
     ulna_tensor *shape = shape_of(op->b, op->inputs[0]);
     ulna_tensor *length = shape_of(op->b, shape);
-    ulna_lowering_set_output(op, 0, ULNA_BUILD(op->b, ULNA_OP_SQUEEZE, NULL, length));
+    ulna_lowering_set_output(op, 0, squeeze_axes(op->b, length, NULL));
 }
 
 static void lower_range(ulna_source_op *op) {
@@ -157,9 +155,9 @@ static void lower_zeros_like(ulna_source_op *op) {
 static ulna_tensor *lengthen(const ulna_source_op *op, ulna_tensor *shape, int64_t length) {
     ulna_builder *b = op->b;
     int64_t pads[] = {length - ulna_lowering_static_dim(op, shape, 0), 0};
-    return ULNA_BUILD(b, ULNA_OP_PAD, NULL, shape,
-                      ulna_build_constant(b, ULNA_INT64, (ulna_shape){2, {1, 2}}, pads),
-                      ulna_build_scalar(b, shape->type, 1));
+    return pad(b, ULNA_PAD_CONSTANT, shape,
+               ulna_build_constant(b, ULNA_INT64, (ulna_shape){2, {1, 2}}, pads),
+               ulna_build_scalar(b, shape->type, 1));
 }
 
 static void lower_broadcast_args(ulna_source_op *op) {

@@ -117,31 +117,19 @@ void ulna_lowering_update(ulna_source_op *op, size_t index, ulna_tensor *value) 
     if (value && !is_labelled(value, old->type, &old->quant))
         value = ULNA_BUILD_INTO(b, ulna_build_declare(b, old->type, &old->quant), ULNA_OP_CONVERT,
                                 NULL, value);
-    ulna_variable_attrs attrs = {op->variables[index]};
     if (op->updates)
         op->updates[index] = value;
     else
-        ulna_build_node(b, ULNA_OP_ASSIGN_VARIABLE, &attrs, &value, 1, NULL, 0);
+        assign_variable(b, op->variables[index], value);
 }
 
 ulna_tensor *ulna_lowering_relabel(const ulna_source_op *op, ulna_tensor *x, ulna_type type,
                                    const ulna_quant *quant) {
     ulna_builder *b = op->b;
-    if (b->status != ULNA_OK || is_labelled(x, type, quant))
-        return x;
-    if (ulna_type_bits(type) != ulna_type_bits(x->type))
+    if (b->status == ULNA_OK && ulna_type_bits(type) != ulna_type_bits(x->type))
         return ulna_build_fail(b, ULNA_ERROR_INVALID, "it gives %s where the model declares %s",
                                ulna_type_name(x->type), ulna_type_name(type));
-    if (!x->is_constant)
-        return ULNA_BUILD_INTO(b, ulna_build_declare(b, type, quant), ULNA_OP_BITCAST, NULL, x);
-
-    ulna_tensor_desc desc = ulna_tensor_describe(x);
-    desc.type = type;
-    desc.quant = *quant;
-    desc.borrow_data = true;
-    ulna_tensor *view = NULL;
-    b->status = ulna_graph_add_stored_constant(b->graph, &desc, x->storage, &view, b->error);
-    return view;
+    return relabel(b, x, type, quant);
 }
 
 ulna_tensor *ulna_lowering_stored(const ulna_source_op *op, ulna_tensor *x) {

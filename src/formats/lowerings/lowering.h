@@ -4,6 +4,7 @@
 #define ULNA_FORMATS_LOWERINGS_LOWERING_H
 
 #include "formats/lowerings/options.h"
+#include "graph/expressions.h"
 
 /* The tables of lowerings, one for each family */
 
@@ -93,25 +94,9 @@ int ulna_lowering_rank(const ulna_source_op *op, const ulna_tensor *x);
 int64_t ulna_lowering_dim(const ulna_source_op *op, const ulna_tensor *x, int axis);
 /* One that a lowering cannot do without. Fails, giving 1, if it is unknown. */
 int64_t ulna_lowering_static_dim(const ulna_source_op *op, const ulna_tensor *x, int axis);
-/* Dimensions [first, end) of `x` as an int64 vector, worked out when shapes are known. They count
- * as Python's slices do, and ULNA_MAX_RANK is the end. */
-ulna_tensor *ulna_lowering_dims(const ulna_source_op *op, ulna_tensor *x, int first, int end);
 /* The shape that the model claims for an output, for an operator that has no other source. */
 ulna_tensor *ulna_lowering_declared_shape(const ulna_source_op *op, size_t index);
 
-ulna_tensor *ulna_lowering_reshape(ulna_builder *b, ulna_tensor *x, ulna_tensor *shape);
-ulna_tensor *ulna_lowering_unsqueeze(ulna_builder *b, ulna_tensor *x, int64_t axis);
-/* `x` with `count` more axes at its end. */
-ulna_tensor *ulna_lowering_append_axes(ulna_builder *b, ulna_tensor *x, int count);
-/* x[first:end] along the first axis. */
-ulna_tensor *ulna_lowering_part(ulna_builder *b, ulna_tensor *x, int64_t first, int64_t end);
-/* Joins integer vectors or scalars into one int64 vector. */
-ulna_tensor *ulna_lowering_join(ulna_builder *b, ulna_tensor *const *parts, size_t count);
-#define ULNA_LOWERING_JOIN(b, ...)                                                                 \
-    ulna_lowering_join(b, (ulna_tensor *[]){__VA_ARGS__},                                          \
-                       sizeof((ulna_tensor *[]){__VA_ARGS__}) / sizeof(ulna_tensor *))
-/* 0, 1, ... up to the one element of `count`, as int64. */
-ulna_tensor *ulna_lowering_count_to(ulna_builder *b, ulna_tensor *count);
 /* A real zero of the type and quantisation of `like`, as a scalar. */
 ulna_tensor *ulna_lowering_zero(const ulna_source_op *op, const ulna_tensor *like);
 

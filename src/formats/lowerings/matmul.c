@@ -1,7 +1,7 @@
 /* Matrix products. */
 #include <math.h>
 
-#include "formats/lowerings/expressions.h"
+#include "formats/lowerings/lowering.h"
 
 ulna_dynamic_range ulna_lowering_dynamic_range(const ulna_source_op *op,
                                                const ulna_tensor *weights) {
@@ -18,9 +18,9 @@ static ulna_tensor *as_rows(const ulna_source_op *op, ulna_tensor *x, ulna_tenso
     int64_t depth = ulna_shape_last(&weights->shape);
     if (x->shape.rank == 2 && x->shape.dims[1] == depth && depth != ULNA_UNKNOWN)
         return x;
-    ulna_tensor *row = weights->is_constant ? ULNA_INTEGERS(b, depth)
-                                            : ulna_lowering_dims(op, weights, -1, ULNA_MAX_RANK);
-    return ulna_lowering_reshape(b, x, ULNA_LOWERING_JOIN(b, ULNA_INTEGERS(b, -1), row));
+    ulna_tensor *row =
+        weights->is_constant ? ULNA_INTEGERS(b, depth) : dimensions(b, weights, -1, ULNA_MAX_RANK);
+    return reshape(b, x, JOIN_INTEGERS(b, ULNA_INTEGERS(b, -1), row));
 }
 
 static void lower_fully_connected(ulna_source_op *op) {
@@ -39,7 +39,7 @@ static void lower_fully_connected(ulna_source_op *op) {
                                .dynamic_range = ulna_lowering_dynamic_range(op, weights)};
     ulna_tensor *bias = ulna_lowering_bias(op, x, weights, ulna_lowering_input(op, 2));
     if (bias && bias->shape.rank != 1)
-        bias = ulna_lowering_reshape(op->b, bias, ULNA_INTEGERS(op->b, -1));
+        bias = reshape(op->b, bias, ULNA_INTEGERS(op->b, -1));
     ulna_tensor *rows = ulna_option_bool(op, "keep_num_dims", false) ? x : as_rows(op, x, weights);
     ULNA_BUILD_ACTIVATED(op, ULNA_OP_MATMUL, &attrs, rows, ulna_lowering_weights(op, x, weights),
                          bias);
@@ -86,13 +86,11 @@ static void lower_hadamard_rotation(ulna_source_op *op) {
         ulna_tensor *matrix =
             ulna_build_constant(b, ULNA_FLOAT32, (ulna_shape){2, {radix, radix}}, signs);
         if (inner == 1)
-            y = ULNA_BUILD(b, ULNA_OP_MATMUL, NULL,
-                           ulna_lowering_reshape(b, y, ULNA_INTEGERS(b, -1, radix)), matrix);
+            y = matmul(b, reshape(b, y, ULNA_INTEGERS(b, -1, radix)), matrix, false);
         else
-            y = ULNA_BUILD(b, ULNA_OP_MATMUL, NULL, matrix,
-                           ulna_lowering_reshape(b, y, ULNA_INTEGERS(b, -1, radix, inner)));
+            y = matmul(b, matrix, reshape(b, y, ULNA_INTEGERS(b, -1, radix, inner)), false);
     }
-    ulna_lowering_set_output(op, 0, ulna_lowering_reshape(b, y, shape_of(b, op->inputs[0])));
+    ulna_lowering_set_output(op, 0, reshape(b, y, shape_of(b, op->inputs[0])));
 }
 
 /* clang-format off */

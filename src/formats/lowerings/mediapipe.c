@@ -1,7 +1,7 @@
 /* MediaPipe's custom operators on images and landmarks. */
 #include <math.h>
 
-#include "formats/lowerings/expressions.h"
+#include "formats/lowerings/lowering.h"
 #include "formats/wire/flatbuffer.h"
 
 /* Windows. Their options are the bytes of a C struct: TfLitePoolParams, or its first fields. */
@@ -65,10 +65,10 @@ static ulna_tensor *pad_for_pool(ulna_builder *b, const ulna_pool_attrs *pool, u
     ulna_tensor *last = multiply(b, subtract(b, shape_of(b, pooled), integer(b, 1)),
                                  ULNA_INTEGERS(b, 1, strides[0], strides[1], 1));
     ulna_tensor *reach = add(b, last, ULNA_INTEGERS(b, 1, pool->size[0], pool->size[1], 1));
-    ulna_tensor *total = ulna_lowering_unsqueeze(
-        b, maximum(b, subtract(b, reach, shape_of(b, x)), integer(b, 0)), 1);
+    ulna_tensor *total =
+        unsqueeze(b, maximum(b, subtract(b, reach, shape_of(b, x)), integer(b, 0)), 1);
     ulna_tensor *pads = divide(b, add(b, total, ULNA_INTEGERS(b, 0, 1)), integer(b, 2));
-    return ULNA_BUILD(b, ULNA_OP_PAD, NULL, x, pads, ulna_build_scalar(b, ULNA_FLOAT32, -INFINITY));
+    return pad(b, ULNA_PAD_CONSTANT, x, pads, ulna_build_scalar(b, ULNA_FLOAT32, -INFINITY));
 }
 
 /* The second output is the winner's position in its window, plus 0.1, as a float. */
@@ -79,12 +79,11 @@ static void lower_pool_with_argmax(ulna_source_op *op) {
     ulna_tensor *padded = pad_for_pool(b, &pool, op->inputs[0], y);
     ulna_tensor *axes = ULNA_INTEGERS(b, 1, 2);
     ulna_tensor *steps = ULNA_INTEGERS(b, pool.window.strides[0], pool.window.strides[1]);
-    ulna_tensor *reach = multiply(b, ulna_lowering_dims(op, y, 1, 3), steps);
+    ulna_tensor *reach = multiply(b, dimensions(b, y, 1, 3), steps);
     ulna_tensor *winners = ulna_build_scalar(b, ULNA_FLOAT32, 0.1F);
     for (int tap = pool.size[0] * pool.size[1]; tap-- > 0;) {
         ulna_tensor *starts = ULNA_INTEGERS(b, tap / pool.size[1], tap % pool.size[1]);
-        ulna_tensor *taps =
-            ULNA_BUILD(b, ULNA_OP_SLICE, NULL, padded, starts, add(b, starts, reach), axes, steps);
+        ulna_tensor *taps = slice_axes(b, padded, axes, starts, add(b, starts, reach), steps);
         winners = choose(b, equal(b, taps, y),
                          ulna_build_scalar(b, ULNA_FLOAT32, (float)tap + 0.1F), winners);
     }
@@ -105,17 +104,16 @@ static void lower_unpool(ulna_source_op *op) {
                         "its indices must be float32, as MediaPipe's are");
     /* All as [batch, row, row in the window, column, column in the window, channel]. */
     ulna_tensor *axes = ULNA_INTEGERS(b, 2, 4);
-    ulna_tensor *x = ULNA_BUILD(b, ULNA_OP_UNSQUEEZE, NULL, op->inputs[0], axes);
-    ulna_tensor *winners = ULNA_BUILD(b, ULNA_OP_UNSQUEEZE, NULL, op->inputs[1], axes);
-    ulna_tensor *taps = ulna_lowering_reshape(
-        b, ulna_lowering_count_to(b, integer(b, (int64_t)pool.size[0] * pool.size[1])),
-        ULNA_INTEGERS(b, pool.size[0], 1, pool.size[1], 1));
-    ulna_tensor *wins = equal(b, ulna_build_unary(b, ULNA_UNARY_FLOOR, winners),
-                              ulna_build_cast(b, taps, ULNA_FLOAT32));
+    ulna_tensor *x = unsqueeze_axes(b, op->inputs[0], axes);
+    ulna_tensor *winners = unsqueeze_axes(b, op->inputs[1], axes);
+    ulna_tensor *taps =
+        reshape(b, integer_range(b, 0, integer(b, (int64_t)pool.size[0] * pool.size[1])),
+                ULNA_INTEGERS(b, pool.size[0], 1, pool.size[1], 1));
+    ulna_tensor *wins = equal(b, unary(b, ULNA_UNARY_FLOOR, winners), cast(b, taps, ULNA_FLOAT32));
     ulna_tensor *shape =
         multiply(b, shape_of(b, op->inputs[0]), ULNA_INTEGERS(b, 1, pool.size[0], pool.size[1], 1));
-    ulna_lowering_set_output(
-        op, 0, ulna_lowering_reshape(b, choose(b, wins, x, ulna_lowering_zero(op, x)), shape));
+    ulna_lowering_set_output(op, 0,
+                             reshape(b, choose(b, wins, x, ulna_lowering_zero(op, x)), shape));
 }
 
 /* As in training: with the statistics of the batch itself. Those are not given as outputs. */
@@ -135,8 +133,7 @@ static ulna_tensor *pair(ulna_builder *b, float x, float y) {
 }
 
 static ulna_tensor *image_size(ulna_builder *b, ulna_tensor *image) {
-    return ulna_build_cast(b, gather(b, shape_of(b, image), ULNA_INTEGERS(b, 2, 1), 0),
-                           ULNA_FLOAT32);
+    return cast(b, gather(b, shape_of(b, image), 0, ULNA_INTEGERS(b, 2, 1)), ULNA_FLOAT32);
 }
 
 /* Bilinearly, with zeros around the image. */
@@ -145,15 +142,10 @@ static ulna_tensor *sample(ulna_builder *b, ulna_tensor *image, ulna_tensor *poi
     return ULNA_BUILD(b, ULNA_OP_GRID_SAMPLE, NULL, image, grid);
 }
 
-static ulna_tensor *times_transposed(ulna_builder *b, ulna_tensor *points, ulna_tensor *matrix) {
-    return ULNA_BUILD(b, ULNA_OP_MATMUL, &(ulna_matmul_attrs){.transpose_b = true}, points, matrix);
-}
-
 static ulna_tensor *transform(ulna_builder *b, ulna_tensor *points, ulna_tensor *matrix) {
-    ulna_tensor *rows =
-        ulna_lowering_part(b, ulna_lowering_reshape(b, matrix, ULNA_INTEGERS(b, 4, 4)), 0, 2);
-    return add(b, times_transposed(b, points, columns(b, rows, 0, 2)),
-               gather(b, rows, integer(b, 3), 1));
+    ulna_tensor *rows = slice(b, reshape(b, matrix, ULNA_INTEGERS(b, 4, 4)), 0, 0, 2);
+    return add(b, matmul(b, points, slice(b, rows, -1, 0, 2), true),
+               gather(b, rows, 1, integer(b, 3)));
 }
 
 static void lower_resampler(ulna_source_op *op) {
@@ -167,21 +159,19 @@ static void lower_transform_tensor(ulna_source_op *op) {
     if (ulna_has_option(op, "mode") && !ulna_option_is(op, "mode", "bilinear"))
         ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED, "the mode must be bilinear");
     ulna_tensor *image = op->inputs[0];
-    ulna_tensor *size = ulna_lowering_part(b, ulna_lowering_declared_shape(op, 0), 1, 3);
-    ulna_tensor *shape = ULNA_LOWERING_JOIN(b, integer(b, 1), size, integer(b, 1));
-    ulna_tensor *ys =
-        ulna_lowering_append_axes(b, ulna_lowering_count_to(b, columns(b, size, 0, 1)), 2);
-    ulna_tensor *xs =
-        ulna_lowering_append_axes(b, ulna_lowering_count_to(b, columns(b, size, 1, 2)), 1);
-    ulna_tensor *pixels = concatenate(b, broadcast(b, xs, shape), broadcast(b, ys, shape), -1);
-    ulna_tensor *centres = linear(b, ulna_build_cast(b, pixels, ULNA_FLOAT32), 1, 0.5F);
+    ulna_tensor *size = slice(b, ulna_lowering_declared_shape(op, 0), 0, 1, 3);
+    ulna_tensor *shape = JOIN_INTEGERS(b, integer(b, 1), size, integer(b, 1));
+    ulna_tensor *ys = append_axes(b, integer_range(b, 0, slice(b, size, -1, 0, 1)), 2);
+    ulna_tensor *xs = append_axes(b, integer_range(b, 0, slice(b, size, -1, 1, 2)), 1);
+    ulna_tensor *pixels = CONCAT(b, -1, broadcast(b, xs, shape), broadcast(b, ys, shape));
+    ulna_tensor *centres = linear(b, cast(b, pixels, ULNA_FLOAT32), 1, 0.5F);
     ulna_tensor *points = linear(b, transform(b, centres, op->inputs[1]), 1, -0.5F);
 
     ulna_tensor *zero = ulna_build_scalar(b, ULNA_FLOAT32, 0);
     ulna_tensor *margins =
         minimum(b, points, subtract(b, linear(b, image_size(b, image), 1, -1), points));
     ulna_tensor *is_outside =
-        less(b, ulna_lowering_unsqueeze(b, reduce(b, ULNA_REDUCE_MIN, margins, -1), -1), zero);
+        less(b, unsqueeze(b, reduce_axis(b, ULNA_REDUCE_MIN, margins, -1, false), -1), zero);
     ulna_lowering_set_output(op, 0, choose(b, is_outside, zero, sample(b, image, points)));
 }
 
@@ -198,17 +188,16 @@ static void lower_transform_landmarks(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *landmarks = landmarks_of(op);
     ulna_lowering_set_output(op, 0,
-                             concatenate(b,
-                                         transform(b, columns(b, landmarks, 0, 2), op->inputs[1]),
-                                         columns(b, landmarks, 2, INT64_MAX), -1));
+                             CONCAT(b, -1,
+                                    transform(b, slice(b, landmarks, -1, 0, 2), op->inputs[1]),
+                                    slice(b, landmarks, -1, 2, INT64_MAX)));
 }
 
 static ulna_tensor *rotation(ulna_builder *b, ulna_tensor *angle) {
-    ulna_tensor *cosine = ulna_build_unary(b, ULNA_UNARY_COS, angle);
-    ulna_tensor *sine = ulna_build_unary(b, ULNA_UNARY_SIN, angle);
-    ulna_tensor *entries = ULNA_BUILD(b, ULNA_OP_CONCAT, NULL, cosine,
-                                      ulna_build_unary(b, ULNA_UNARY_NEG, sine), sine, cosine);
-    return ulna_lowering_reshape(b, entries, ULNA_INTEGERS(b, 2, 2));
+    ulna_tensor *cosine = unary(b, ULNA_UNARY_COS, angle);
+    ulna_tensor *sine = unary(b, ULNA_UNARY_SIN, angle);
+    ulna_tensor *entries = CONCAT(b, 0, cosine, unary(b, ULNA_UNARY_NEG, sine), sine, cosine);
+    return reshape(b, entries, ULNA_INTEGERS(b, 2, 2));
 }
 
 /* The transform from a crop to the image. The crop is the box around some landmarks, turned so
@@ -221,34 +210,29 @@ static void lower_landmarks_to_transform(ulna_source_op *op) {
     float scale_y = ulna_option_float(op, "scale_y", 0);
     if (!(width > 0 && height > 0 && scale_x > 0 && scale_y > 0))
         ulna_build_fail(b, ULNA_ERROR_INVALID, "the output's size and scales must be positive");
-    ulna_tensor *points =
-        columns(b, ulna_lowering_reshape(b, landmarks_of(op), ULNA_INTEGERS(b, -1, 3)), 0, 2);
-    ulna_tensor *left =
-        gather(b, points, integer(b, ulna_option_int(op, "left_rotation_idx", 0)), 0);
-    ulna_tensor *right =
-        gather(b, points, integer(b, ulna_option_int(op, "right_rotation_idx", 0)), 0);
+    ulna_tensor *points = slice(b, reshape(b, landmarks_of(op), ULNA_INTEGERS(b, -1, 3)), -1, 0, 2);
+    ulna_tensor *left = element(b, points, ulna_option_int(op, "left_rotation_idx", 0));
+    ulna_tensor *right = element(b, points, ulna_option_int(op, "right_rotation_idx", 0));
     ulna_tensor *line = subtract(b, right, left);
     ulna_tensor *slope =
-        ulna_build_binary(b, ULNA_BINARY_ATAN2, columns(b, line, 1, 2), columns(b, line, 0, 1));
+        binary(b, ULNA_BINARY_ATAN2, slice(b, line, -1, 1, 2), slice(b, line, -1, 0, 1));
     ulna_tensor *to_image =
         rotation(b, linear(b, slope, 1, -ulna_option_float(op, "target_rotation_radians", 0)));
 
-    ulna_tensor *subset = gather(b, points, ulna_option_vector(op, "subset_idxs"), 0);
-    ulna_tensor *upright = ULNA_BUILD(b, ULNA_OP_MATMUL, NULL, subset, to_image);
-    ulna_tensor *low = reduce(b, ULNA_REDUCE_MIN, upright, 0);
-    ulna_tensor *high = reduce(b, ULNA_REDUCE_MAX, upright, 0);
+    ulna_tensor *subset = gather(b, points, 0, ulna_option_vector(op, "subset_idxs"));
+    ulna_tensor *upright = matmul(b, subset, to_image, false);
+    ulna_tensor *low = reduce_axis(b, ULNA_REDUCE_MIN, upright, 0, false);
+    ulna_tensor *high = reduce_axis(b, ULNA_REDUCE_MAX, upright, 0, false);
     ulna_tensor *size = multiply(b, subtract(b, high, low), pair(b, scale_x, scale_y));
     ulna_tensor *corner = linear(b, subtract(b, add(b, low, high), size), 0.5F, 0);
 
     static const float last_rows[] = {0, 0, 1, 0, 0, 0, 0, 1};
     ulna_tensor *first_rows =
-        ULNA_BUILD(b, ULNA_OP_CONCAT, &(ulna_concat_attrs){1},
-                   multiply(b, to_image, divide(b, size, pair(b, width, height))),
-                   ulna_lowering_unsqueeze(b, pair(b, 0, 0), 1),
-                   ulna_lowering_unsqueeze(b, times_transposed(b, corner, to_image), 1));
-    ulna_tensor *matrix = concatenate(
-        b, first_rows, ulna_build_constant(b, ULNA_FLOAT32, (ulna_shape){2, {2, 4}}, last_rows), 0);
-    ulna_lowering_set_output(op, 0, ulna_lowering_unsqueeze(b, matrix, 0));
+        CONCAT(b, 1, multiply(b, to_image, divide(b, size, pair(b, width, height))),
+               unsqueeze(b, pair(b, 0, 0), 1), unsqueeze(b, matmul(b, corner, to_image, true), 1));
+    ulna_tensor *matrix = CONCAT(
+        b, 0, first_rows, ulna_build_constant(b, ULNA_FLOAT32, (ulna_shape){2, {2, 4}}, last_rows));
+    ulna_lowering_set_output(op, 0, unsqueeze(b, matrix, 0));
 }
 
 /* clang-format off */

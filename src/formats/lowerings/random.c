@@ -5,30 +5,30 @@
  */
 #include <ulna/state.h>
 
-#include "formats/lowerings/expressions.h"
+#include "formats/lowerings/lowering.h"
 
 static ulna_tensor *word(ulna_builder *b, uint64_t value) {
     return ulna_build_constant(b, ULNA_UINT64, (ulna_shape){0}, &value);
 }
 
 static ulna_tensor *as_words(ulna_builder *b, ulna_tensor *x) {
-    return ulna_build_cast(b, x, ULNA_UINT64);
+    return cast(b, x, ULNA_UINT64);
 }
 
 static ulna_tensor *mix(ulna_builder *b, ulna_tensor *x, ulna_tensor *y) {
-    return ulna_build_binary(b, ULNA_BINARY_XOR, x, y);
+    return binary(b, ULNA_BINARY_XOR, x, y);
 }
 
 static ulna_tensor *low_bits(ulna_builder *b, ulna_tensor *x, unsigned count) {
-    return ulna_build_binary(b, ULNA_BINARY_AND, x, word(b, (UINT64_C(1) << count) - 1));
+    return binary(b, ULNA_BINARY_AND, x, word(b, (UINT64_C(1) << count) - 1));
 }
 
 static ulna_tensor *shift_down(ulna_builder *b, ulna_tensor *x, unsigned count) {
-    return ulna_build_binary(b, ULNA_BINARY_SHIFT_RIGHT, x, word(b, count));
+    return binary(b, ULNA_BINARY_SHIFT_RIGHT, x, word(b, count));
 }
 
 static ulna_tensor *shift_up(ulna_builder *b, ulna_tensor *x, unsigned count) {
-    return ulna_build_binary(b, ULNA_BINARY_SHIFT_LEFT, x, word(b, count));
+    return binary(b, ULNA_BINARY_SHIFT_LEFT, x, word(b, count));
 }
 
 /* The low `width` bits turn; those above are left in disorder. */
@@ -53,7 +53,7 @@ static ulna_tensor *philox(ulna_builder *b, ulna_tensor *key, ulna_tensor *count
         keys[0] = low_bits(b, add(b, keys[0], word(b, 0x9E3779B9)), 32);
         keys[1] = low_bits(b, add(b, keys[1], word(b, 0xBB67AE85)), 32);
     }
-    return ULNA_BUILD(b, ULNA_OP_CONCAT, &(ulna_concat_attrs){-1}, x[0], x[1], x[2], x[3]);
+    return CONCAT(b, -1, x[0], x[1], x[2], x[3]);
 }
 
 static ulna_tensor *threefry(ulna_builder *b, ulna_tensor *key, ulna_tensor *counters) {
@@ -71,13 +71,12 @@ static ulna_tensor *threefry(ulna_builder *b, ulna_tensor *key, ulna_tensor *cou
             right = add(b, add(b, right, keys[(group + 1) % 3]), word(b, group));
         }
     }
-    return low_bits(b, concatenate(b, left, right, -1), 32);
+    return low_bits(b, CONCAT(b, -1, left, right), 32);
 }
 
 /* A column of `count` counters. */
 static ulna_tensor *count_from(ulna_builder *b, ulna_tensor *first, ulna_tensor *count) {
-    return add(b, ulna_lowering_unsqueeze(b, as_words(b, ulna_lowering_count_to(b, count)), 1),
-               first);
+    return add(b, unsqueeze(b, as_words(b, integer_range(b, 0, count)), 1), first);
 }
 
 /* The rows of `width` that it takes to hold `count` things. */
@@ -86,14 +85,13 @@ static ulna_tensor *rows_for(ulna_builder *b, ulna_tensor *count, int64_t width)
 }
 
 static ulna_tensor *count_elements(ulna_builder *b, ulna_tensor *shape) {
-    return reduce(b, ULNA_REDUCE_PRODUCT, ULNA_LOWERING_JOIN(b, shape), 0);
+    return reduce_axis(b, ULNA_REDUCE_PRODUCT, JOIN_INTEGERS(b, shape), 0, false);
 }
 
 /* The first elements of `x`, in that shape. */
 static ulna_tensor *trim(ulna_builder *b, ulna_tensor *x, ulna_tensor *shape) {
-    ulna_tensor *end = flatten(b, count_elements(b, shape));
-    return ulna_lowering_reshape(
-        b, ULNA_BUILD(b, ULNA_OP_SLICE, NULL, flatten(b, x), ULNA_INTEGERS(b, 0), end), shape);
+    ulna_tensor *end = as_vector(b, count_elements(b, shape));
+    return reshape(b, slice_axes(b, as_vector(b, x), NULL, ULNA_INTEGERS(b, 0), end, NULL), shape);
 }
 
 static void lower_bit_generator(ulna_source_op *op) {
@@ -114,20 +112,18 @@ static void lower_bit_generator(ulna_source_op *op) {
         return;
     }
     ulna_tensor *state = as_words(b, op->inputs[0]);
-    ulna_tensor *key = columns(b, state, 0, 1);
-    ulna_tensor *first = columns(b, state, 1, 2);
-    ulna_tensor *rest = columns(b, state, 2, 3);
+    ulna_tensor *key = slice(b, state, -1, 0, 1);
+    ulna_tensor *first = slice(b, state, -1, 1, 2);
+    ulna_tensor *rest = slice(b, state, -1, 2, 3);
     ulna_tensor *shape = ulna_lowering_declared_shape(op, 1);
     ulna_tensor *rows =
         rows_for(b, count_elements(b, shape), (algorithm == THREEFRY ? 2 : 4) / width);
     ulna_tensor *counters = count_from(b, first, rows);
     ulna_tensor *bits = algorithm == THREEFRY ? threefry(b, key, counters)
                                               : philox(b, key, counters, length == 3 ? rest : key);
-    bits = ulna_lowering_reshape(b, ulna_build_cast(b, bits, ULNA_UINT32),
-                                 ULNA_INTEGERS(b, -1, width));
-    ulna_lowering_set_output(
-        op, 0, ULNA_BUILD(b, ULNA_OP_CONCAT, NULL, key, add(b, first, as_words(b, rows)), rest));
-    ulna_lowering_set_output(op, 1, trim(b, reinterpret(b, bits, type), shape));
+    bits = reshape(b, cast(b, bits, ULNA_UINT32), ULNA_INTEGERS(b, -1, width));
+    ulna_lowering_set_output(op, 0, CONCAT(b, 0, key, add(b, first, as_words(b, rows)), rest));
+    ulna_lowering_set_output(op, 1, trim(b, bitcast(b, bits, type, NULL), shape));
 }
 
 /* Distributions */
@@ -140,11 +136,10 @@ static ulna_tensor *draw_pairs(const ulna_source_op *op, ulna_tensor *count, uln
     ulna_tensor_desc desc = {sizeof desc, b->name, .type = ULNA_UINT64};
     if (b->status == ULNA_OK)
         b->status = ulna_graph_add_variable(b->graph, &desc, &attrs.variable, b->error);
-    ulna_tensor *first = NULL;
-    ulna_build_node(b, ULNA_OP_READ_VARIABLE, &attrs, NULL, 0, &first, 1);
+    ulna_tensor *first = read_variable(b, attrs.variable);
     ulna_tensor *rows = rows_for(b, count, 2);
     ulna_tensor *next = add(b, first, as_words(b, advance ? advance : rows));
-    ulna_build_node(b, ULNA_OP_ASSIGN_VARIABLE, &attrs, &next, 1, NULL, 0);
+    assign_variable(b, attrs.variable, next);
 
     /* TFLite keeps 32 bits of each seed. */
     uint64_t key = (uint64_t)(int32_t)ulna_option_int64(op, "seed");
@@ -157,14 +152,14 @@ static ulna_tensor *draw_pairs(const ulna_source_op *op, ulna_tensor *count, uln
     ulna_tensor *words =
         philox(b, is_seeded ? word(b, key) : session_seed(b), count_from(b, first, rows),
                word(b, is_seeded ? stream : ~(uint64_t)attrs.variable));
-    return ulna_lowering_reshape(b, words, ULNA_INTEGERS(b, -1, 2));
+    return reshape(b, words, ULNA_INTEGERS(b, -1, 2));
 }
 
 /* Pairs of floats in [0, 1), enough for the shape in the first input. */
 static ulna_tensor *draw_uniform(const ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *words = draw_pairs(op, rows_for(b, count_elements(b, op->inputs[0]), 2), NULL);
-    return linear(b, ulna_build_cast(b, low_bits(b, words, 23), ULNA_FLOAT32), 0x1p-23F, 0);
+    return linear(b, cast(b, low_bits(b, words, 23), ULNA_FLOAT32), 0x1p-23F, 0);
 }
 
 static void lower_uniform(ulna_source_op *op) {
@@ -176,32 +171,32 @@ static void lower_normal(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *pairs = draw_uniform(op);
     ulna_tensor *logarithm =
-        ulna_build_unary(b, ULNA_UNARY_LOG, ulna_build_clamp(b, columns(b, pairs, 0, 1), 1e-7F, 1));
-    ulna_tensor *radius = ulna_build_unary(b, ULNA_UNARY_SQRT, linear(b, logarithm, -2, 0));
-    ulna_tensor *angle = linear(b, columns(b, pairs, 1, 2), 6.283185307F, 0);
-    ulna_tensor *direction = concatenate(b, ulna_build_unary(b, ULNA_UNARY_SIN, angle),
-                                         ulna_build_unary(b, ULNA_UNARY_COS, angle), -1);
+        unary(b, ULNA_UNARY_LOG, clamp(b, slice(b, pairs, -1, 0, 1), 1e-7F, 1));
+    ulna_tensor *radius = unary(b, ULNA_UNARY_SQRT, linear(b, logarithm, -2, 0));
+    ulna_tensor *angle = linear(b, slice(b, pairs, -1, 1, 2), 6.283185307F, 0);
+    ulna_tensor *direction =
+        CONCAT(b, -1, unary(b, ULNA_UNARY_SIN, angle), unary(b, ULNA_UNARY_COS, angle));
     ulna_lowering_set_output(op, 0, trim(b, multiply(b, direction, radius), op->inputs[0]));
 }
 
 static void lower_multinomial(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *logits = op->inputs[0];
-    ulna_tensor *batch = ulna_lowering_dims(op, logits, 0, 1);
-    ulna_tensor *samples = ULNA_LOWERING_JOIN(b, op->inputs[1]);
-    ulna_tensor *shape = ULNA_LOWERING_JOIN(b, batch, samples);
+    ulna_tensor *batch = dimensions(b, logits, 0, 1);
+    ulna_tensor *samples = JOIN_INTEGERS(b, op->inputs[1]);
+    ulna_tensor *shape = JOIN_INTEGERS(b, batch, samples);
     /* TensorFlow sets aside far more counters than it uses. */
-    ulna_tensor *advance = count_elements(
-        b, ULNA_LOWERING_JOIN(b, batch, rows_for(b, samples, 4), ULNA_INTEGERS(b, 2048)));
+    ulna_tensor *advance =
+        count_elements(b, JOIN_INTEGERS(b, batch, rows_for(b, samples, 4), ULNA_INTEGERS(b, 2048)));
     ulna_tensor *pairs = draw_pairs(op, count_elements(b, shape), advance);
-    ulna_tensor *mantissas =
-        mix(b, shift_up(b, low_bits(b, columns(b, pairs, 0, 1), 20), 32), columns(b, pairs, 1, 2));
-    ulna_tensor *draws = linear(b, ulna_build_cast(b, mantissas, ULNA_FLOAT64), 0x1p-52F, 0);
+    ulna_tensor *mantissas = mix(b, shift_up(b, low_bits(b, slice(b, pairs, -1, 0, 1), 20), 32),
+                                 slice(b, pairs, -1, 1, 2));
+    ulna_tensor *draws = linear(b, cast(b, mantissas, ULNA_FLOAT64), 0x1p-52F, 0);
 
     ulna_tensor *chances = ULNA_BUILD(b, ULNA_OP_SOFTMAX, (&(ulna_softmax_attrs){-1, .beta = 1}),
-                                      ulna_build_cast(b, logits, ULNA_FLOAT64));
+                                      cast(b, logits, ULNA_FLOAT64));
     ulna_tensor *bounds = ULNA_BUILD(b, ULNA_OP_CUMULATE, NULL, chances, integer(b, -1));
-    ulna_tensor *points = multiply(b, trim(b, draws, shape), columns(b, bounds, -1, INT64_MAX));
+    ulna_tensor *points = multiply(b, trim(b, draws, shape), slice(b, bounds, -1, -1, INT64_MAX));
     ulna_lowering_set_output(
         op, 0,
         ulna_lowering_count_up_to(b, bounds, ulna_lowering_static_dim(op, logits, 1), 1, points));
@@ -213,15 +208,16 @@ static void lower_multinomial(ulna_source_op *op) {
 static ulna_tensor *fingerprint(ulna_builder *b, ulna_tensor *keys, int64_t length) {
     const uint64_t prime = 0x9ae16a3b2f90404f;
     ulna_tensor *factor = word(b, prime + 8 * (uint64_t)length);
-    ulna_tensor *head = add(b, reinterpret(b, columns(b, keys, 0, 2), ULNA_UINT64), word(b, prime));
-    ulna_tensor *tail = reinterpret(b, columns(b, keys, -2, INT64_MAX), ULNA_UINT64);
+    ulna_tensor *head =
+        add(b, bitcast(b, slice(b, keys, -1, 0, 2), ULNA_UINT64, NULL), word(b, prime));
+    ulna_tensor *tail = bitcast(b, slice(b, keys, -1, -2, INT64_MAX), ULNA_UINT64, NULL);
     ulna_tensor *hash = add(b, multiply(b, rotate_up(b, tail, 27, 64), factor), head);
     ulna_tensor *other = multiply(b, add(b, rotate_up(b, head, 39, 64), tail), factor);
     for (int round = 0; round < 2; round++) {
         hash = multiply(b, mix(b, hash, other), factor);
         hash = mix(b, hash, shift_down(b, hash, 47));
     }
-    return reinterpret(b, multiply(b, hash, factor), ULNA_INT64);
+    return bitcast(b, multiply(b, hash, factor), ULNA_INT64, NULL);
 }
 
 /* For each seed: is the weighted sum of the hashes of that seed and each item above zero? */
@@ -234,17 +230,15 @@ static ulna_tensor *projection_bits(const ulna_source_op *op) {
     if (ulna_type_bits(items->type) != 32 || length < 1 || length > 3)
         return ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED,
                                "an item must be one, two or three 32-bit numbers");
-    items =
-        ulna_lowering_reshape(b, reinterpret(b, items, ULNA_UINT32), ULNA_INTEGERS(b, -1, length));
-    ulna_tensor *seeds =
-        ulna_lowering_append_axes(b, reinterpret(b, op->inputs[0], ULNA_UINT32), 2);
-    ulna_tensor *keys = concatenate(b, broadcast(b, seeds, shape_of(b, columns(b, items, 0, 1))),
-                                    broadcast(b, items, shape_of(b, seeds)), -1);
-    ulna_tensor *scores = ulna_build_cast(b, fingerprint(b, keys, length + 1), ULNA_FLOAT64);
+    items = reshape(b, bitcast(b, items, ULNA_UINT32, NULL), ULNA_INTEGERS(b, -1, length));
+    ulna_tensor *seeds = append_axes(b, bitcast(b, op->inputs[0], ULNA_UINT32, NULL), 2);
+    ulna_tensor *keys = CONCAT(b, -1, broadcast(b, seeds, shape_of(b, slice(b, items, -1, 0, 1))),
+                               broadcast(b, items, shape_of(b, seeds)));
+    ulna_tensor *scores = cast(b, fingerprint(b, keys, length + 1), ULNA_FLOAT64);
     if (ulna_lowering_input(op, 2))
-        scores = multiply(b, scores, ulna_build_cast(b, op->inputs[2], ULNA_FLOAT64));
+        scores = multiply(b, scores, cast(b, op->inputs[2], ULNA_FLOAT64));
     ulna_tensor *zero = ulna_build_scalar(b, ULNA_FLOAT64, 0);
-    return as_words(b, less(b, zero, reduce(b, ULNA_REDUCE_SUM, scores, -1)));
+    return as_words(b, less(b, zero, reduce_axis(b, ULNA_REDUCE_SUM, scores, -1, false)));
 }
 
 static void lower_lsh_projection(ulna_source_op *op) {
@@ -259,15 +253,13 @@ static void lower_lsh_projection(ulna_source_op *op) {
     ulna_tensor *y = projection_bits(op);
     if (type == SPARSE) {
         /* Each row becomes one number: the row's index, followed by its bits. */
-        ulna_tensor *width = ulna_lowering_dims(op, y, 1, 2);
-        ulna_tensor *digits =
-            concatenate(b, count_from(b, word(b, 0), ulna_lowering_dims(op, y, 0, 1)), y, -1);
-        ulna_tensor *places =
-            subtract(b, width, ulna_lowering_count_to(b, add(b, width, integer(b, 1))));
-        y = reduce(b, ULNA_REDUCE_SUM,
-                   ulna_build_binary(b, ULNA_BINARY_SHIFT_LEFT, digits, as_words(b, places)), -1);
+        ulna_tensor *width = dimensions(b, y, 1, 2);
+        ulna_tensor *digits = CONCAT(b, -1, count_from(b, word(b, 0), dimensions(b, y, 0, 1)), y);
+        ulna_tensor *places = subtract(b, width, integer_range(b, 0, add(b, width, integer(b, 1))));
+        y = reduce_axis(b, ULNA_REDUCE_SUM,
+                        binary(b, ULNA_BINARY_SHIFT_LEFT, digits, as_words(b, places)), -1, false);
     }
-    ULNA_BUILD_INTO(b, ulna_lowering_output(op, 0), ULNA_OP_CAST, NULL, flatten(b, y));
+    ULNA_BUILD_INTO(b, ulna_lowering_output(op, 0), ULNA_OP_CAST, NULL, as_vector(b, y));
 }
 
 /* clang-format off */

@@ -1,5 +1,5 @@
 /* LSTM and RNN. Their states are variable tensors, which each run reads and then updates. */
-#include "formats/lowerings/expressions.h"
+#include "formats/lowerings/lowering.h"
 
 enum {
     GATES = 4, /* input, forget, candidate and output, in TFLite's order and in Ulna's */
@@ -55,13 +55,13 @@ static ulna_tensor *join_recurrent_gates(const ulna_source_op *op, const layer *
     const ulna_tensor *forget = ulna_lowering_input(op, first + 1);
     if (!forget || forget->shape.rank != 1)
         return join_gates(op, lstm, first, GATES, END_TO_END);
-    ulna_tensor *diagonals = as_real(b, join_gates(op, lstm, first, GATES, AS_ROWS));
+    ulna_tensor *diagonals = convert_to_f32(b, join_gates(op, lstm, first, GATES, AS_ROWS));
     ulna_tensor *units = ULNA_INTEGERS(b, ulna_lowering_static_dim(op, forget, 0));
     ulna_tensor *matrices = ULNA_BUILD(
-        b, ULNA_OP_ONE_HOT, &(ulna_one_hot_attrs){.axis = -1}, ulna_lowering_count_to(b, units),
-        units, ulna_build_scalar(b, ULNA_FLOAT32, 1), ulna_build_scalar(b, ULNA_FLOAT32, 0));
-    matrices = multiply(b, matrices, ulna_lowering_unsqueeze(b, diagonals, 1));
-    return ulna_lowering_reshape(b, matrices, ULNA_LOWERING_JOIN(b, ULNA_INTEGERS(b, -1), units));
+        b, ULNA_OP_ONE_HOT, &(ulna_one_hot_attrs){.axis = -1}, integer_range(b, 0, units), units,
+        ulna_build_scalar(b, ULNA_FLOAT32, 1), ulna_build_scalar(b, ULNA_FLOAT32, 0));
+    matrices = multiply(b, matrices, unsqueeze(b, diagonals, 1));
+    return reshape(b, matrices, JOIN_INTEGERS(b, ULNA_INTEGERS(b, -1), units));
 }
 
 /* Layers */
@@ -81,9 +81,7 @@ static ulna_tensor *read_state(const ulna_source_op *op, size_t index, int64_t w
     ulna_tensor *state = ulna_lowering_input(op, index);
     if (!state)
         return ulna_build_fail(op->b, ULNA_ERROR_INVALID, "input %zu is missing", index);
-    return state->shape.rank == 2
-               ? state
-               : ulna_lowering_reshape(op->b, state, ULNA_INTEGERS(op->b, -1, width));
+    return state->shape.rank == 2 ? state : reshape(op->b, state, ULNA_INTEGERS(op->b, -1, width));
 }
 
 static layer read_lstm(const ulna_source_op *op, size_t first, size_t state) {
@@ -120,7 +118,7 @@ static layer read_lstm(const ulna_source_op *op, size_t first, size_t state) {
 static void write_state(ulna_source_op *op, size_t index, ulna_tensor *value) {
     ulna_tensor *old = ulna_lowering_input(op, index);
     if (old && old->shape.rank != 2)
-        value = ulna_lowering_reshape(op->b, value, shape_of(op->b, old));
+        value = reshape(op->b, value, shape_of(op->b, old));
     ulna_lowering_update(op, index, value);
 }
 
@@ -138,7 +136,7 @@ static ulna_tensor *build_layer(ulna_source_op *op, layer *l, ulna_op code, cons
 
 static ulna_tensor *build_real_layer(ulna_source_op *op, layer *l, ulna_tensor *x) {
     l->attrs.dynamic_range = ulna_lowering_dynamic_range(op, l->operands[ULNA_RECURRENT_WEIGHTS]);
-    return build_layer(op, l, ULNA_OP_RECURRENT, &l->attrs, as_real(op->b, x));
+    return build_layer(op, l, ULNA_OP_RECURRENT, &l->attrs, convert_to_f32(op->b, x));
 }
 
 static ulna_tensor *build_integer_lstm(ulna_source_op *op, layer *lstm, ulna_tensor *x) {
@@ -187,12 +185,12 @@ static void build_one_direction(ulna_source_op *op, layer *l) {
     bool is_integer = l->attrs.kind == ULNA_CELL_LSTM && x->type == ULNA_INT8;
     bool is_step = op->lowering->kind == ONE_STEP;
     if (is_step)
-        x = ulna_lowering_unsqueeze(b, x, 0);
+        x = unsqueeze(b, x, 0);
     else
         l->attrs.batch_major = !ulna_option_bool(op, "time_major", false);
     ulna_tensor *y = is_integer ? build_integer_lstm(op, l, x) : build_real_layer(op, l, x);
     if (is_step)
-        y = ULNA_BUILD(b, ULNA_OP_SQUEEZE, NULL, y, ULNA_INTEGERS(b, 0));
+        y = squeeze(b, y, 0);
     if (is_integer)
         ulna_lowering_set_moved_output(op, 0, y);
     else
@@ -243,14 +241,14 @@ static void lower_basic_lstm(ulna_source_op *op) {
                                         op->inputs[BIAS]);
     ulna_tensor *gates[GATES] = {0};
     ulna_build_node(b, ULNA_OP_SPLIT, NULL,
-                    (ulna_tensor *[]){as_real(b, sums), ULNA_INTEGERS(b, -1)}, 2, gates, GATES);
+                    (ulna_tensor *[]){convert_to_f32(b, sums), ULNA_INTEGERS(b, -1)}, 2, gates,
+                    GATES);
     for (int i = 0; i < GATES; i++)
-        gates[i] =
-            ulna_build_unary(b, i == CANDIDATE ? ULNA_UNARY_TANH : ULNA_UNARY_SIGMOID, gates[i]);
+        gates[i] = unary(b, i == CANDIDATE ? ULNA_UNARY_TANH : ULNA_UNARY_SIGMOID, gates[i]);
     ulna_tensor *added = multiply(b, gates[INPUT], gates[CANDIDATE]);
-    ulna_tensor *kept = multiply(b, gates[FORGET], as_real(b, op->inputs[CELL]));
+    ulna_tensor *kept = multiply(b, gates[FORGET], convert_to_f32(b, op->inputs[CELL]));
     ulna_tensor *cell = add(b, added, kept);
-    ulna_tensor *hidden = multiply(b, gates[OUTPUT], ulna_build_unary(b, ULNA_UNARY_TANH, cell));
+    ulna_tensor *hidden = multiply(b, gates[OUTPUT], unary(b, ULNA_UNARY_TANH, cell));
     ulna_lowering_set_output(op, 0, hidden);
     ulna_lowering_set_output(op, 1, cell);
     if (op->variables[HIDDEN] != ULNA_NO_VARIABLE)
@@ -290,8 +288,8 @@ static void build_two_directions(ulna_source_op *op, layer *layers, ulna_tensor 
     for (int i = 0; i < 2; i++) {
         ulna_tensor **weights = &layers[i].operands[ULNA_RECURRENT_WEIGHTS];
         if (second_weights[0] || second_weights[1])
-            *weights = ULNA_BUILD(b, ULNA_OP_CONCAT, &last_axis, as_real(b, *weights),
-                                  as_real(b, second_weights[i]));
+            *weights = ULNA_BUILD(b, ULNA_OP_CONCAT, &last_axis, convert_to_f32(b, *weights),
+                                  convert_to_f32(b, second_weights[i]));
         layers[i].attrs.batch_major = !is_time_major;
         layers[i].attrs.reverse = i;
         outputs[i] = build_real_layer(op, &layers[i], inputs[i]);

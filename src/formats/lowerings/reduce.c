@@ -7,7 +7,7 @@ static void lower_reduce(ulna_source_op *op) {
     ulna_reduce_attrs attrs = {(ulna_reduce_kind)op->lowering->kind,
                                ulna_option_bool(op, "keep_dims", false)};
     ULNA_BUILD_INTO(op->b, ulna_lowering_output(op, 0), ULNA_OP_REDUCE, &attrs, op->inputs[0],
-                    ULNA_LOWERING_JOIN(op->b, op->inputs[1]));
+                    JOIN_INTEGERS(op->b, op->inputs[1]));
 }
 
 ulna_reduce_kind ulna_lowering_reducer(const ulna_source_op *op, const char *option) {
@@ -49,10 +49,9 @@ void ulna_lowering_reduce_to_output(ulna_source_op *op, ulna_reduce_kind kind, u
             kind == ULNA_REDUCE_SUM || kind == ULNA_REDUCE_MAX ? ULNA_BINARY_OR : ULNA_BINARY_AND;
     if (op->output_count > 1)
         ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED, "only one tensor can be reduced at a time");
-    ulna_tensor *first =
-        ULNA_BUILD(b, ULNA_OP_SQUEEZE, NULL, ulna_lowering_stored(op, op->inputs[1]));
-    ulna_tensor *rest = ULNA_BUILD(b, ULNA_OP_REDUCE, &(ulna_reduce_attrs){.kind = kind}, x, axes);
-    ulna_lowering_set_moved_output(op, 0, ulna_build_binary(b, step, rest, first));
+    ulna_tensor *first = squeeze_axes(b, ulna_lowering_stored(op, op->inputs[1]), NULL);
+    ulna_tensor *rest = reduce(b, kind, x, axes, false);
+    ulna_lowering_set_moved_output(op, 0, binary(b, step, rest, first));
 }
 
 static void lower_stablehlo_reduce(ulna_source_op *op) {

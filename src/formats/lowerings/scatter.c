@@ -1,13 +1,13 @@
 /* Operators that place elements by index. All of them work on the stored numbers. */
 #include <float.h>
 
-#include "formats/lowerings/expressions.h"
+#include "formats/lowerings/lowering.h"
 
 static void lower_scatter_nd(ulna_source_op *op) {
     ulna_tensor *updates = ulna_lowering_stored(op, op->inputs[1]);
     ulna_tensor *zeros = broadcast(op->b, ulna_lowering_zero(op, updates), op->inputs[2]);
     ulna_scatter_kind kind = op->inputs[1]->type == ULNA_BOOL ? ULNA_SCATTER_MAX : ULNA_SCATTER_ADD;
-    ulna_lowering_set_moved_output(op, 0, scatter(op->b, kind, zeros, op->inputs[0], updates));
+    ulna_lowering_set_moved_output(op, 0, scatter_nd(op->b, kind, zeros, op->inputs[0], updates));
 }
 
 static void lower_sparse_to_dense(ulna_source_op *op) {
@@ -15,12 +15,13 @@ static void lower_sparse_to_dense(ulna_source_op *op) {
     ULNA_DISMISS_OPTIONS(op, "validate_indices");
     ulna_builder *b = op->b;
     ulna_tensor *shape = op->inputs[1];
-    ulna_tensor *indices = ulna_lowering_reshape(
-        b, op->inputs[0], ULNA_INTEGERS(b, -1, ulna_lowering_static_dim(op, shape, 0)));
-    ulna_tensor *values = broadcast(b, ulna_lowering_stored(op, op->inputs[2]),
-                                    ulna_lowering_dims(op, indices, 0, 1));
+    ulna_tensor *indices =
+        reshape(b, op->inputs[0], ULNA_INTEGERS(b, -1, ulna_lowering_static_dim(op, shape, 0)));
+    ulna_tensor *values =
+        broadcast(b, ulna_lowering_stored(op, op->inputs[2]), dimensions(b, indices, 0, 1));
     ulna_tensor *blank = broadcast(b, ulna_lowering_stored(op, op->inputs[3]), shape);
-    ulna_lowering_set_moved_output(op, 0, scatter(b, ULNA_SCATTER_REPLACE, blank, indices, values));
+    ulna_lowering_set_moved_output(op, 0,
+                                   scatter_nd(b, ULNA_SCATTER_REPLACE, blank, indices, values));
 }
 
 /* Segments */
@@ -42,14 +43,13 @@ static void build_segments(ulna_source_op *op, ulna_tensor *count) {
     ulna_scatter_kind kind = (ulna_scatter_kind)op->lowering->kind;
     ulna_tensor *data = op->inputs[0];
     ulna_tensor *one = integer(b, 1);
-    ulna_tensor *ids = add(b, ulna_build_cast(b, op->inputs[1], ULNA_INT64), one);
-    ulna_tensor *places = ulna_lowering_unsqueeze(b, maximum(b, ids, integer(b, 0)), -1);
-    ulna_tensor *member =
-        ulna_lowering_dims(op, data, ulna_lowering_rank(op, op->inputs[1]), ULNA_MAX_RANK);
-    ulna_tensor *shape = ULNA_LOWERING_JOIN(b, add(b, ULNA_LOWERING_JOIN(b, count), one), member);
-    ulna_tensor *y = scatter(b, kind, broadcast(b, neutral(b, kind, data->type), shape), places,
-                             ulna_lowering_stored(op, data));
-    ulna_lowering_set_moved_output(op, 0, ulna_lowering_part(b, y, 1, INT64_MAX));
+    ulna_tensor *ids = add(b, cast(b, op->inputs[1], ULNA_INT64), one);
+    ulna_tensor *places = unsqueeze(b, maximum(b, ids, integer(b, 0)), -1);
+    ulna_tensor *member = dimensions(b, data, ulna_lowering_rank(op, op->inputs[1]), ULNA_MAX_RANK);
+    ulna_tensor *shape = JOIN_INTEGERS(b, add(b, JOIN_INTEGERS(b, count), one), member);
+    ulna_tensor *y = scatter_nd(b, kind, broadcast(b, neutral(b, kind, data->type), shape), places,
+                                ulna_lowering_stored(op, data));
+    ulna_lowering_set_moved_output(op, 0, slice(b, y, 0, 1, INT64_MAX));
 }
 
 static void lower_unsorted_segment(ulna_source_op *op) {
@@ -58,8 +58,8 @@ static void lower_unsorted_segment(ulna_source_op *op) {
 
 static void lower_segment_sum(ulna_source_op *op) {
     ulna_builder *b = op->b;
-    ulna_tensor *ids = ULNA_LOWERING_JOIN(b, ULNA_INTEGERS(b, -1), op->inputs[1]);
-    build_segments(op, add(b, reduce(b, ULNA_REDUCE_MAX, ids, 0), integer(b, 1)));
+    ulna_tensor *ids = JOIN_INTEGERS(b, ULNA_INTEGERS(b, -1), op->inputs[1]);
+    build_segments(op, add(b, reduce_axis(b, ULNA_REDUCE_MAX, ids, 0, false), integer(b, 1)));
 }
 
 /* Diagonals */
@@ -68,23 +68,23 @@ static void lower_segment_sum(ulna_source_op *op) {
 static void build_diagonal(ulna_source_op *op, ulna_tensor *diagonal, ulna_tensor *rest,
                            ulna_tensor *height, ulna_tensor *width) {
     ulna_builder *b = op->b;
-    ulna_tensor *rows = ulna_lowering_unsqueeze(b, ulna_lowering_count_to(b, height), 1);
+    ulna_tensor *rows = unsqueeze(b, integer_range(b, 0, height), 1);
     ulna_tensor *last = subtract(b, minimum(b, height, width), integer(b, 1));
-    ulna_tensor *entries = gather(b, diagonal, minimum(b, rows, last), -1);
-    ulna_tensor *is_diagonal = equal(b, rows, ulna_lowering_count_to(b, width));
+    ulna_tensor *entries = gather(b, diagonal, -1, minimum(b, rows, last));
+    ulna_tensor *is_diagonal = equal(b, rows, integer_range(b, 0, width));
     ulna_lowering_set_moved_output(op, 0, choose(b, is_diagonal, entries, rest));
 }
 
 static void lower_matrix_diag(ulna_source_op *op) {
     ulna_tensor *diagonal = ulna_lowering_stored(op, op->inputs[0]);
-    ulna_tensor *side = ulna_lowering_dims(op, diagonal, -1, ULNA_MAX_RANK);
+    ulna_tensor *side = dimensions(op->b, diagonal, -1, ULNA_MAX_RANK);
     build_diagonal(op, diagonal, ulna_lowering_zero(op, diagonal), side, side);
 }
 
 static void lower_matrix_set_diag(ulna_source_op *op) {
     ulna_tensor *x = ulna_lowering_stored(op, op->inputs[0]);
-    build_diagonal(op, ulna_lowering_stored(op, op->inputs[1]), x,
-                   ulna_lowering_dims(op, x, -2, -1), ulna_lowering_dims(op, x, -1, ULNA_MAX_RANK));
+    build_diagonal(op, ulna_lowering_stored(op, op->inputs[1]), x, dimensions(op->b, x, -2, -1),
+                   dimensions(op->b, x, -1, ULNA_MAX_RANK));
 }
 
 /* clang-format off */

@@ -44,11 +44,6 @@ int64_t ulna_lowering_static_dim(const ulna_source_op *op, const ulna_tensor *x,
     return dim == ULNA_UNKNOWN ? 1 : dim;
 }
 
-ulna_tensor *ulna_lowering_dims(const ulna_source_op *op, ulna_tensor *x, int first, int end) {
-    ulna_tensor *all = ULNA_BUILD(op->b, ULNA_OP_SHAPE, NULL, x);
-    return first == 0 && end == ULNA_MAX_RANK ? all : ulna_lowering_part(op->b, all, first, end);
-}
-
 ulna_tensor *ulna_lowering_declared_shape(const ulna_source_op *op, size_t index) {
     ulna_shape shape = op->output_descs[index].shape;
     /* Files that do not mark ranks declare a scalar thus. */
@@ -59,45 +54,6 @@ ulna_tensor *ulna_lowering_declared_shape(const ulna_source_op *op, size_t index
                                "output %zu needs a fixed shape, not %s", index,
                                ulna_shape_text(&shape).text);
     return ulna_build_integers(op->b, shape.dims, (size_t)shape.rank);
-}
-
-ulna_tensor *ulna_lowering_reshape(ulna_builder *b, ulna_tensor *x, ulna_tensor *shape) {
-    return ULNA_BUILD(b, ULNA_OP_RESHAPE, NULL, x, shape);
-}
-
-ulna_tensor *ulna_lowering_unsqueeze(ulna_builder *b, ulna_tensor *x, int64_t axis) {
-    return ULNA_BUILD(b, ULNA_OP_UNSQUEEZE, NULL, x, ULNA_INTEGERS(b, axis));
-}
-
-ulna_tensor *ulna_lowering_append_axes(ulna_builder *b, ulna_tensor *x, int count) {
-    static const int64_t last[ULNA_MAX_RANK] = {-1, -2, -3, -4, -5, -6, -7, -8};
-    if (count <= 0)
-        return x;
-    return ULNA_BUILD(b, ULNA_OP_UNSQUEEZE, NULL, x,
-                      ulna_build_integers(b, last, (size_t)ulna_min(count, ULNA_MAX_RANK)));
-}
-
-ulna_tensor *ulna_lowering_part(ulna_builder *b, ulna_tensor *x, int64_t first, int64_t end) {
-    return ULNA_BUILD(b, ULNA_OP_SLICE, NULL, x, ULNA_INTEGERS(b, first), ULNA_INTEGERS(b, end));
-}
-
-ulna_tensor *ulna_lowering_join(ulna_builder *b, ulna_tensor *const *parts, size_t count) {
-    ulna_tensor *joined = NULL;
-    for (size_t i = 0; i < count && b->status == ULNA_OK; i++) {
-        ulna_tensor *part = parts[i];
-        if (part->shape.rank != 1)
-            part = ulna_lowering_reshape(b, part, ULNA_INTEGERS(b, -1));
-        part = ulna_build_cast(b, part, ULNA_INT64);
-        joined = joined ? ULNA_BUILD(b, ULNA_OP_CONCAT, NULL, joined, part) : part;
-    }
-    return joined;
-}
-
-ulna_tensor *ulna_lowering_count_to(ulna_builder *b, ulna_tensor *count) {
-    ulna_tensor *limit =
-        ULNA_BUILD(b, ULNA_OP_SQUEEZE, NULL, ULNA_LOWERING_JOIN(b, count), ULNA_INTEGERS(b, 0));
-    return ULNA_BUILD(b, ULNA_OP_RANGE, NULL, ulna_build_scalar(b, ULNA_INT64, 0), limit,
-                      ulna_build_scalar(b, ULNA_INT64, 1));
 }
 
 ulna_tensor *ulna_lowering_zero(const ulna_source_op *op, const ulna_tensor *like) {

@@ -1,14 +1,14 @@
 /* Spectra. Between these operators a complex number is one element, and within them two floats. */
 #include <math.h>
 
-#include "formats/lowerings/expressions.h"
+#include "formats/lowerings/lowering.h"
 
 static ulna_tensor *as_pairs(const ulna_source_op *op) {
     ulna_builder *b = op->b;
     if (op->inputs[0]->type != ULNA_COMPLEX64)
         return ulna_build_fail(b, ULNA_ERROR_INVALID, "the input must be complex64, not %s",
                                ulna_type_name(op->inputs[0]->type));
-    return reinterpret(b, op->inputs[0], ULNA_FLOAT32);
+    return bitcast(b, op->inputs[0], ULNA_FLOAT32, NULL);
 }
 
 enum {
@@ -29,31 +29,31 @@ static void lower_complex_abs(ulna_source_op *op) {
 /* Crops the last two axes of `x` to `lengths`, or pads them with zeros. */
 static ulna_tensor *fit(const ulna_source_op *op, ulna_tensor *x, int rank, ulna_tensor *lengths) {
     ulna_builder *b = op->b;
-    ulna_tensor *growth = subtract(b, lengths, ulna_lowering_dims(op, x, -2, ULNA_MAX_RANK));
+    ulna_tensor *growth = subtract(b, lengths, dimensions(b, x, -2, ULNA_MAX_RANK));
     const int64_t zeros_around[] = {rank - 2, 0, 1, 0};
     ulna_tensor *pads =
-        ULNA_BUILD(b, ULNA_OP_PAD, NULL, ulna_lowering_unsqueeze(b, growth, 1),
-                   ulna_build_constant(b, ULNA_INT64, (ulna_shape){2, {2, 2}}, zeros_around));
-    return ULNA_BUILD(b, ULNA_OP_PAD, NULL, x, pads);
+        pad(b, ULNA_PAD_CONSTANT, unsqueeze(b, growth, 1),
+            ulna_build_constant(b, ULNA_INT64, (ulna_shape){2, {2, 2}}, zeros_around), NULL);
+    return pad(b, ULNA_PAD_CONSTANT, x, pads, NULL);
 }
 
 /* The frequencies from 0 to half the rate, along the last axis. */
 static ulna_tensor *real_spectrum(ulna_builder *b, ulna_tensor *x) {
     ulna_dft_attrs attrs = {.axis = -2, .one_sided = true};
-    return ULNA_BUILD(b, ULNA_OP_DFT, &attrs, ulna_lowering_unsqueeze(b, x, -1));
+    return ULNA_BUILD(b, ULNA_OP_DFT, &attrs, unsqueeze(b, x, -1));
 }
 
 static void lower_rfft_2d(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *x = op->inputs[0];
-    ulna_tensor *lengths = ULNA_LOWERING_JOIN(b, op->inputs[1]);
+    ulna_tensor *lengths = JOIN_INTEGERS(b, op->inputs[1]);
     int rank = ulna_lowering_rank(op, x);
     if (rank < 2 || ulna_lowering_static_dim(op, lengths, 0) != 2)
         ulna_build_fail(b, ULNA_ERROR_INVALID, "it needs two lengths, and two axes to transform");
     ulna_tensor *y = real_spectrum(b, fit(op, x, rank, lengths));
     /* Converters write a one-dimensional transform as one of a single row. */
     double rows;
-    if (!ulna_tensor_scalar(ulna_lowering_part(b, lengths, 0, 1), &rows) || rows != 1)
+    if (!ulna_tensor_scalar(slice(b, lengths, 0, 0, 1), &rows) || rows != 1)
         y = ULNA_BUILD(b, ULNA_OP_DFT, &(ulna_dft_attrs){.axis = -3}, y);
     ULNA_BUILD_INTO(b, ulna_lowering_output(op, 0), ULNA_OP_BITCAST, NULL, y);
 }
@@ -69,37 +69,31 @@ static int32_t count_option(const ulna_source_op *op, const char *name, int32_t 
     return count < least ? least : count;
 }
 
-static ulna_tensor *with_number(ulna_builder *b, ulna_tensor *x, ulna_binary_kind kind,
-                                double number) {
-    return ulna_build_binary(b, kind, x, ulna_build_scalar(b, ULNA_FLOAT64, number));
-}
-
 /* first, first + 1, ... */
 static ulna_tensor *ramp(ulna_builder *b, double first, int64_t count) {
-    ulna_tensor *steps = ulna_lowering_count_to(b, ULNA_INTEGERS(b, count));
-    return with_number(b, ulna_build_cast(b, steps, ULNA_FLOAT64), ULNA_BINARY_ADD, first);
+    ulna_tensor *steps = integer_range(b, 0, ULNA_INTEGERS(b, count));
+    return with_number(b, ULNA_BINARY_ADD, cast(b, steps, ULNA_FLOAT64), first);
 }
 
 /* The periodic one: sin^2(pi i / length). */
 static ulna_tensor *hann_window(ulna_builder *b, int32_t length) {
-    ulna_tensor *angles = with_number(b, ramp(b, 0, length), ULNA_BINARY_MUL, M_PI / length);
-    ulna_tensor *sines = ulna_build_unary(b, ULNA_UNARY_SIN, angles);
-    return ulna_build_cast(b, ulna_build_unary(b, ULNA_UNARY_SQUARE, sines), ULNA_FLOAT32);
+    ulna_tensor *angles = with_number(b, ULNA_BINARY_MUL, ramp(b, 0, length), M_PI / length);
+    ulna_tensor *sines = unary(b, ULNA_UNARY_SIN, angles);
+    return cast(b, unary(b, ULNA_UNARY_SQUARE, sines), ULNA_FLOAT32);
 }
 
 /* From [samples, channels] to [channels, frames, length]. */
 static ulna_tensor *cut_into_frames(const ulna_source_op *op, ulna_tensor *audio, int32_t length,
                                     int32_t stride) {
     ulna_builder *b = op->b;
-    ulna_tensor *samples =
-        ULNA_BUILD(b, ULNA_OP_SQUEEZE, NULL, ulna_lowering_dims(op, audio, 0, 1));
+    ulna_tensor *samples = squeeze_axes(b, dimensions(b, audio, 0, 1), NULL);
     ulna_tensor *end = subtract(b, samples, integer(b, length - 1));
     ulna_tensor *starts =
         ULNA_BUILD(b, ULNA_OP_RANGE, NULL, integer(b, 0), end, integer(b, stride));
-    ulna_tensor *indices = add(b, ulna_lowering_unsqueeze(b, starts, 1),
-                               ulna_lowering_count_to(b, ULNA_INTEGERS(b, length)));
-    ulna_tensor *channels = ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, audio, ULNA_INTEGERS(b, 1, 0));
-    return ULNA_BUILD(b, ULNA_OP_GATHER, &(ulna_gather_attrs){.axis = 1}, channels, indices);
+    ulna_tensor *indices =
+        add(b, unsqueeze(b, starts, 1), integer_range(b, 0, ULNA_INTEGERS(b, length)));
+    ulna_tensor *channels = TRANSPOSE(b, audio, 1, 0);
+    return gather(b, channels, 1, indices);
 }
 
 static void lower_spectrogram(ulna_source_op *op) {
@@ -112,11 +106,11 @@ static void lower_spectrogram(ulna_source_op *op) {
     ulna_tensor *frames = cut_into_frames(op, op->inputs[0], length, stride);
     frames = multiply(b, frames, hann_window(b, length));
     const int64_t pads[3][2] = {[2] = {0, padded - length}};
-    frames = ULNA_BUILD(b, ULNA_OP_PAD, NULL, frames,
-                        ulna_build_constant(b, ULNA_INT64, (ulna_shape){2, {3, 2}}, pads));
+    frames = pad(b, ULNA_PAD_CONSTANT, frames,
+                 ulna_build_constant(b, ULNA_INT64, (ulna_shape){2, {3, 2}}, pads), NULL);
     ulna_tensor *y = ULNA_BUILD(b, ULNA_OP_MAGNITUDE, NULL, real_spectrum(b, frames));
     if (ulna_option_bool(op, "magnitude_squared", false))
-        y = ulna_build_unary(b, ULNA_UNARY_SQUARE, y);
+        y = unary(b, ULNA_UNARY_SQUARE, y);
     ulna_lowering_set_output(op, 0, y);
 }
 
@@ -132,32 +126,31 @@ static ulna_tensor *mel_filters(const ulna_source_op *op, int64_t bins, int32_t 
     if (!(lower >= 0 && upper > lower) || bins < 2)
         return ulna_build_fail(b, ULNA_ERROR_INVALID, "%lld bins cannot span %g to %g Hz",
                                (long long)bins, lower, upper);
-    ulna_tensor *rate = ulna_build_cast(b, ULNA_LOWERING_JOIN(b, op->inputs[1]), ULNA_FLOAT64);
-    ulna_tensor *width = with_number(b, rate, ULNA_BINARY_DIV, 2 * (double)(bins - 1));
+    ulna_tensor *rate = cast(b, JOIN_INTEGERS(b, op->inputs[1]), ULNA_FLOAT64);
+    ulna_tensor *width = with_number(b, ULNA_BINARY_DIV, rate, 2 * (double)(bins - 1));
     ulna_tensor *edges = multiply(b, ramp(b, -0.5, bins), width);
-    ulna_tensor *counts = with_number(b, edges, ULNA_BINARY_GREATER, lower);
+    ulna_tensor *counts = with_number(b, ULNA_BINARY_GREATER, edges, lower);
 
     double origin = MEL_CORNER_HERTZ + lower;
     double spacing = log((MEL_CORNER_HERTZ + upper) / origin) / (bands + 1.0);
     ulna_tensor *places = multiply(b, ramp(b, 0, bins), width);
-    places = with_number(b, places, ULNA_BINARY_ADD, MEL_CORNER_HERTZ);
-    places = ulna_build_unary(b, ULNA_UNARY_LOG, with_number(b, places, ULNA_BINARY_DIV, origin));
-    places = with_number(b, places, ULNA_BINARY_DIV, spacing);
+    places = with_number(b, ULNA_BINARY_ADD, places, MEL_CORNER_HERTZ);
+    places = unary(b, ULNA_UNARY_LOG, with_number(b, ULNA_BINARY_DIV, places, origin));
+    places = with_number(b, ULNA_BINARY_DIV, places, spacing);
     places = choose(b, counts, places, ulna_build_scalar(b, ULNA_FLOAT64, 0));
 
-    ulna_tensor *offsets = subtract(b, ulna_lowering_unsqueeze(b, places, 1), ramp(b, 1, bands));
-    ulna_tensor *weights = linear(b, ulna_build_unary(b, ULNA_UNARY_ABS, offsets), -1, 1);
-    return ulna_build_cast(b, ulna_build_clamp(b, weights, 0, 1), ULNA_FLOAT32);
+    ulna_tensor *offsets = subtract(b, unsqueeze(b, places, 1), ramp(b, 1, bands));
+    ulna_tensor *weights = linear(b, unary(b, ULNA_UNARY_ABS, offsets), -1, 1);
+    return cast(b, clamp(b, weights, 0, 1), ULNA_FLOAT32);
 }
 
 /* [length, kept]: the first columns of the cosine transform of type II. */
 static ulna_tensor *cosine_basis(ulna_builder *b, int32_t length, int32_t kept) {
-    ulna_tensor *angles =
-        multiply(b, ulna_lowering_unsqueeze(b, ramp(b, 0.5, length), 1), ramp(b, 0, kept));
-    angles = with_number(b, angles, ULNA_BINARY_MUL, M_PI / length);
-    ulna_tensor *basis = with_number(b, ulna_build_unary(b, ULNA_UNARY_COS, angles),
-                                     ULNA_BINARY_MUL, sqrt(2.0 / length));
-    return ulna_build_cast(b, basis, ULNA_FLOAT32);
+    ulna_tensor *angles = multiply(b, unsqueeze(b, ramp(b, 0.5, length), 1), ramp(b, 0, kept));
+    angles = with_number(b, ULNA_BINARY_MUL, angles, M_PI / length);
+    ulna_tensor *basis =
+        with_number(b, ULNA_BINARY_MUL, unary(b, ULNA_UNARY_COS, angles), sqrt(2.0 / length));
+    return cast(b, basis, ULNA_FLOAT32);
 }
 
 static void lower_mfcc(ulna_source_op *op) {
@@ -166,9 +159,9 @@ static void lower_mfcc(ulna_source_op *op) {
     int32_t kept = count_option(op, "dct_coefficient_count", 13, 1);
     int32_t bands = count_option(op, "filterbank_channel_count", 40, kept);
     ulna_tensor *filters = mel_filters(op, ulna_lowering_static_dim(op, op->inputs[0], -1), bands);
-    ulna_tensor *y = ulna_build_unary(b, ULNA_UNARY_SQRT, op->inputs[0]);
-    y = ULNA_BUILD(b, ULNA_OP_MATMUL, NULL, y, filters);
-    y = ulna_build_unary(b, ULNA_UNARY_LOG, ulna_build_clamp(b, y, least_energy, INFINITY));
+    ulna_tensor *y = unary(b, ULNA_UNARY_SQRT, op->inputs[0]);
+    y = matmul(b, y, filters, false);
+    y = unary(b, ULNA_UNARY_LOG, clamp(b, y, least_energy, INFINITY));
     ULNA_BUILD_INTO(b, ulna_lowering_output(op, 0), ULNA_OP_MATMUL, NULL, y,
                     cosine_basis(b, bands, kept));
 }

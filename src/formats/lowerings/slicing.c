@@ -1,5 +1,5 @@
 /* Slices. Their bounds may be computed, so they are adjusted with nodes, which fold if they can. */
-#include "formats/lowerings/expressions.h"
+#include "formats/lowerings/lowering.h"
 
 static ulna_tensor *is_minus_one(ulna_builder *b, ulna_tensor *x) {
     return equal(b, x, ULNA_INTEGERS(b, -1));
@@ -7,8 +7,8 @@ static ulna_tensor *is_minus_one(ulna_builder *b, ulna_tensor *x) {
 
 static void lower_slice(ulna_source_op *op) {
     ulna_builder *b = op->b;
-    ulna_tensor *starts = ulna_build_cast(b, op->inputs[1], ULNA_INT64);
-    ulna_tensor *sizes = ulna_build_cast(b, op->inputs[2], ULNA_INT64);
+    ulna_tensor *starts = cast(b, op->inputs[1], ULNA_INT64);
+    ulna_tensor *sizes = cast(b, op->inputs[2], ULNA_INT64);
     ulna_tensor *ends =
         choose(b, is_minus_one(b, sizes), ULNA_INTEGERS(b, INT64_MAX), add(b, starts, sizes));
     ulna_slice_attrs attrs = {.stays_inside = true};
@@ -89,8 +89,8 @@ static slice_plan plan_slice(const ulna_source_op *op, int count) {
 }
 
 static ulna_tensor *pick_bounds(const ulna_source_op *op, size_t input, const list *entries) {
-    ulna_tensor *bounds = ulna_build_cast(op->b, op->inputs[input], ULNA_INT64);
-    return ULNA_BUILD(op->b, ULNA_OP_GATHER, NULL, bounds, build_list(op->b, entries));
+    ulna_tensor *bounds = cast(op->b, op->inputs[input], ULNA_INT64);
+    return gather(op->b, bounds, 0, build_list(op->b, entries));
 }
 
 /* `masked` for the entries whose bit is set, and `plain` for the others. */
@@ -118,13 +118,12 @@ static ulna_tensor *cut(const ulna_source_op *op, const slice_plan *plan) {
     ulna_tensor *zero = ULNA_INTEGERS(b, 0);
     ulna_tensor *one = ULNA_INTEGERS(b, 1);
     ulna_tensor *far_end = ULNA_INTEGERS(b, INT64_MAX);
-    ulna_tensor *ascends = ulna_build_binary(b, ULNA_BINARY_GREATER, steps, zero);
+    ulna_tensor *ascends = binary(b, ULNA_BINARY_GREATER, steps, zero);
 
     starts = apply_mask(op, "begin_mask", entries, choose(b, ascends, zero, ULNA_INTEGERS(b, -1)),
                         starts);
     if (ulna_option_bool(op, "offset", false)) {
-        ulna_tensor *dims = ULNA_BUILD(b, ULNA_OP_GATHER, NULL, shape_of(b, op->inputs[0]),
-                                       build_list(b, &plan->axes));
+        ulna_tensor *dims = gather(b, shape_of(b, op->inputs[0]), 0, build_list(b, &plan->axes));
         ulna_tensor *origins = choose(b, less(b, starts, zero), add(b, starts, dims), starts);
         ends = add(b, origins, ends);
     }
@@ -135,8 +134,7 @@ static ulna_tensor *cut(const ulna_source_op *op, const slice_plan *plan) {
         ends = apply_mask(op, "shrink_axis_mask", entries, next, ends);
         steps = apply_mask(op, "shrink_axis_mask", entries, one, steps);
     }
-    return ULNA_BUILD(b, ULNA_OP_SLICE, NULL, op->inputs[0], starts, ends,
-                      build_list(b, &plan->axes), steps);
+    return slice_axes(b, op->inputs[0], build_list(b, &plan->axes), starts, ends, steps);
 }
 
 static void lower_strided_slice(ulna_source_op *op) {
@@ -153,20 +151,19 @@ static void lower_strided_slice(ulna_source_op *op) {
     slice_plan plan = plan_slice(op, (int)count);
     ulna_tensor *y = plan.entries.count ? cut(op, &plan) : op->inputs[0];
     if (plan.dropped.count)
-        y = ULNA_BUILD(b, ULNA_OP_SQUEEZE, NULL, y, build_list(b, &plan.dropped));
+        y = squeeze_axes(b, y, build_list(b, &plan.dropped));
     if (plan.inserted.count)
-        y = ULNA_BUILD(b, ULNA_OP_UNSQUEEZE, NULL, y, build_list(b, &plan.inserted));
+        y = unsqueeze_axes(b, y, build_list(b, &plan.inserted));
     ulna_lowering_set_moved_output(op, 0, y);
 }
 
 static void lower_reverse(ulna_source_op *op) {
     ulna_builder *b = op->b;
-    ulna_tensor *axes = ULNA_LOWERING_JOIN(b, op->inputs[1]);
+    ulna_tensor *axes = JOIN_INTEGERS(b, op->inputs[1]);
     ulna_tensor *count = ULNA_INTEGERS(b, ulna_lowering_static_dim(op, axes, 0));
-    ulna_tensor *back = ULNA_BUILD(b, ULNA_OP_TILE, NULL, ULNA_INTEGERS(b, -1), count);
-    ulna_tensor *ends = ULNA_BUILD(b, ULNA_OP_TILE, NULL, ULNA_INTEGERS(b, INT64_MIN), count);
-    ulna_lowering_set_moved_output(
-        op, 0, ULNA_BUILD(b, ULNA_OP_SLICE, NULL, op->inputs[0], back, ends, axes, back));
+    ulna_tensor *back = tile(b, ULNA_INTEGERS(b, -1), count);
+    ulna_tensor *ends = tile(b, ULNA_INTEGERS(b, INT64_MIN), count);
+    ulna_lowering_set_moved_output(op, 0, slice_axes(b, op->inputs[0], axes, back, ends, back));
 }
 
 /* clang-format off */

@@ -1,6 +1,6 @@
 /* StableHLO's operators whose axes are given as options. Those that merely rename one of TFLite's
  * stand beside it. */
-#include "formats/lowerings/expressions.h"
+#include "formats/lowerings/lowering.h"
 
 /* Distinct axes of one tensor. */
 typedef struct axis_list {
@@ -59,20 +59,19 @@ static ulna_tensor *build_axes(ulna_builder *b, const axis_list *list) {
 
 /* 0, 1, ... up to `count`, along one axis of a tensor of that rank. */
 static ulna_tensor *count_along(ulna_builder *b, ulna_tensor *count, int64_t axis, int rank) {
-    return ulna_lowering_append_axes(b, ulna_lowering_count_to(b, count), rank - 1 - (int)axis);
+    return append_axes(b, integer_range(b, 0, count), rank - 1 - (int)axis);
 }
 
 /* Shapes */
 
 static void lower_reshape(ulna_source_op *op) {
     ulna_lowering_set_moved_output(
-        op, 0, ulna_lowering_reshape(op->b, op->inputs[0], ulna_lowering_declared_shape(op, 0)));
+        op, 0, reshape(op->b, op->inputs[0], ulna_lowering_declared_shape(op, 0)));
 }
 
 static void lower_transpose(ulna_source_op *op) {
-    ulna_lowering_set_moved_output(op, 0,
-                                   ULNA_BUILD(op->b, ULNA_OP_TRANSPOSE, NULL, op->inputs[0],
-                                              ulna_option_vector(op, "permutation")));
+    ulna_lowering_set_moved_output(
+        op, 0, transpose(op->b, op->inputs[0], ulna_option_vector(op, "permutation")));
 }
 
 static void lower_concatenate(ulna_source_op *op) {
@@ -81,11 +80,10 @@ static void lower_concatenate(ulna_source_op *op) {
 }
 
 static void lower_slice(ulna_source_op *op) {
-    ulna_lowering_set_moved_output(op, 0,
-                                   ULNA_BUILD(op->b, ULNA_OP_SLICE, NULL, op->inputs[0],
-                                              ulna_option_vector(op, "start_indices"),
-                                              ulna_option_vector(op, "limit_indices"), NULL,
-                                              ulna_option_vector(op, "strides")));
+    ulna_lowering_set_moved_output(
+        op, 0,
+        slice_axes(op->b, op->inputs[0], NULL, ulna_option_vector(op, "start_indices"),
+                   ulna_option_vector(op, "limit_indices"), ulna_option_vector(op, "strides")));
 }
 
 static void lower_broadcast_in_dim(ulna_source_op *op) {
@@ -95,8 +93,8 @@ static void lower_broadcast_in_dim(ulna_source_op *op) {
     axis_list targets = axes_of(op, "broadcast_dimensions", rank);
     axis_list added = other_axes(&targets, rank);
     axis_list order = inverse(&targets, rank);
-    ulna_tensor *y = ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, op->inputs[0], build_axes(b, &order));
-    y = ULNA_BUILD(b, ULNA_OP_UNSQUEEZE, NULL, y, build_axes(b, &added));
+    ulna_tensor *y = transpose(b, op->inputs[0], build_axes(b, &order));
+    y = unsqueeze_axes(b, y, build_axes(b, &added));
     ulna_lowering_set_moved_output(op, 0, broadcast(b, y, shape));
 }
 
@@ -109,7 +107,7 @@ static void lower_iota(ulna_source_op *op) {
         ulna_build_fail(b, ULNA_ERROR_INVALID, "the output has no axis %d", axis);
         return;
     }
-    ulna_tensor *counts = count_along(b, gather(b, shape, integer(b, axis), 0), axis, rank);
+    ulna_tensor *counts = count_along(b, element(b, shape, axis), axis, rank);
     ulna_lowering_set_output(op, 0, broadcast(b, counts, shape));
 }
 
@@ -138,13 +136,11 @@ static factor arrange_factor(const ulna_source_op *op, ulna_tensor *x, const cha
     ulna_tensor *sizes[3];
     for (int i = 0; i < 3; i++) {
         axes[i] = build_axes(b, groups[i]);
-        shapes[i] = gather(b, shape_of(b, x), axes[i], 0);
-        sizes[i] = reduce(b, ULNA_REDUCE_PRODUCT, shapes[i], 0);
+        shapes[i] = gather(b, shape_of(b, x), 0, axes[i]);
+        sizes[i] = reduce_axis(b, ULNA_REDUCE_PRODUCT, shapes[i], 0, false);
     }
-    ulna_tensor *ordered =
-        ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, x, ulna_lowering_join(b, axes, 3));
-    return (factor){ulna_lowering_reshape(b, ordered, ulna_lowering_join(b, sizes, 3)), shapes[0],
-                    shapes[1]};
+    ulna_tensor *ordered = transpose(b, x, join_integers(b, axes, 3));
+    return (factor){reshape(b, ordered, join_integers(b, sizes, 3)), shapes[0], shapes[1]};
 }
 
 static void lower_dot_general(ulna_source_op *op) {
@@ -159,8 +155,8 @@ static void lower_dot_general(ulna_source_op *op) {
     ulna_tensor *y =
         ULNA_BUILD_INTO(b, ulna_build_declare(b, desc->type, &desc->quant), ULNA_OP_MATMUL,
                         &(ulna_matmul_attrs){.transpose_b = true}, left.matrices, right.matrices);
-    ulna_tensor *shape = ULNA_LOWERING_JOIN(b, left.batch_shape, left.free_shape, right.free_shape);
-    ulna_lowering_set_output(op, 0, ulna_lowering_reshape(b, y, shape));
+    ulna_tensor *shape = JOIN_INTEGERS(b, left.batch_shape, left.free_shape, right.free_shape);
+    ulna_lowering_set_output(op, 0, reshape(b, y, shape));
 }
 
 /* Convolution */
@@ -183,13 +179,12 @@ static ulna_tensor *spread_input(const ulna_source_op *op, ulna_tensor *x) {
     ulna_tensor *steps = ulna_option_vector(op, "lhs_dilation");
     ulna_tensor *pads = ulna_option_vector(op, "padding");
     if (ulna_lowering_dim(op, steps, 0) > 0)
-        x = ulna_lowering_dilate(op, x, ULNA_LOWERING_JOIN(b, integer(b, 1), steps, integer(b, 1)),
+        x = ulna_lowering_dilate(op, x, JOIN_INTEGERS(b, integer(b, 1), steps, integer(b, 1)),
                                  ulna_lowering_zero(op, x));
     if (ulna_lowering_dim(op, pads, 0) <= 0)
         return x;
-    pads = ULNA_LOWERING_JOIN(b, ULNA_INTEGERS(b, 0, 0), pads, ULNA_INTEGERS(b, 0, 0));
-    return ULNA_BUILD(b, ULNA_OP_PAD, NULL, x,
-                      ulna_lowering_reshape(b, pads, ULNA_INTEGERS(b, -1, 2)));
+    pads = JOIN_INTEGERS(b, ULNA_INTEGERS(b, 0, 0), pads, ULNA_INTEGERS(b, 0, 0));
+    return pad(b, ULNA_PAD_CONSTANT, x, reshape(b, pads, ULNA_INTEGERS(b, -1, 2)), NULL);
 }
 
 static void lower_convolution(ulna_source_op *op) {
@@ -205,9 +200,8 @@ static void lower_convolution(ulna_source_op *op) {
                                    "output_feature_dimension");
     if (ulna_option_int(op, "batch_group_count", 0) > 1)
         ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED, "groups of the batch are not supported");
-    ulna_tensor *x = ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, op->inputs[0], build_axes(b, &input));
-    ulna_tensor *weights =
-        ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, op->inputs[1], build_axes(b, &kernel));
+    ulna_tensor *x = transpose(b, op->inputs[0], build_axes(b, &input));
+    ulna_tensor *weights = transpose(b, op->inputs[1], build_axes(b, &kernel));
 
     int64_t strides[3] = {0};
     int64_t dilations[3] = {0};
@@ -220,16 +214,14 @@ static void lower_convolution(ulna_source_op *op) {
         attrs.window.strides[axis] = (int32_t)strides[axis];
         attrs.window.dilations[axis] = (int32_t)dilations[axis];
         if (reversals[axis])
-            weights = ULNA_BUILD(b, ULNA_OP_SLICE, NULL, weights, ULNA_INTEGERS(b, -1),
-                                 ULNA_INTEGERS(b, INT64_MIN), ULNA_INTEGERS(b, axis + 1),
-                                 ULNA_INTEGERS(b, -1));
+            weights = slice_axes(b, weights, ULNA_INTEGERS(b, axis + 1), ULNA_INTEGERS(b, -1),
+                                 ULNA_INTEGERS(b, INT64_MIN), ULNA_INTEGERS(b, -1));
     }
     const ulna_tensor_desc *desc = &op->output_descs[0];
     ulna_tensor *y = ULNA_BUILD_INTO(b, ulna_build_declare(b, desc->type, &desc->quant),
                                      ULNA_OP_CONV, &attrs, spread_input(op, x), weights);
     axis_list order = inverse(&output, rank);
-    ulna_lowering_set_output(op, 0,
-                             ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, y, build_axes(b, &order)));
+    ulna_lowering_set_output(op, 0, transpose(b, y, build_axes(b, &order)));
 }
 
 /* Gathering and scattering. Both pair each element of a tensor of windows with one of the first
@@ -258,15 +250,15 @@ static pairing read_pairing(const ulna_source_op *op, const char *inner, const c
         ulna_build_fail(b, ULNA_ERROR_INVALID, "'%s' and '%s' must have %d entries together", inner,
                         collapsed, operand_rank);
 
-    p.origins = ulna_build_cast(b, op->inputs[1], ULNA_INT64);
+    p.origins = cast(b, op->inputs[1], ULNA_INT64);
     if (vector_axis == index_rank) {
-        p.origins = ulna_lowering_unsqueeze(b, p.origins, -1);
+        p.origins = unsqueeze(b, p.origins, -1);
     } else {
         axis_list outer = other_axes(&(axis_list){{vector_axis}, 1}, index_rank);
-        ulna_tensor *order = ULNA_LOWERING_JOIN(b, build_axes(b, &outer), integer(b, vector_axis));
-        p.origins = ULNA_BUILD(b, ULNA_OP_TRANSPOSE, NULL, p.origins, order);
+        ulna_tensor *order = JOIN_INTEGERS(b, build_axes(b, &outer), integer(b, vector_axis));
+        p.origins = transpose(b, p.origins, order);
     }
-    p.origins = ULNA_BUILD(b, ULNA_OP_UNSQUEEZE, NULL, p.origins, build_axes(b, &p.inner));
+    p.origins = unsqueeze_axes(b, p.origins, build_axes(b, &p.inner));
     return p;
 }
 
@@ -277,19 +269,18 @@ static ulna_tensor *pair_up(const ulna_source_op *op, const pairing *p, ulna_ten
     ulna_builder *b = op->b;
     ulna_tensor *shape = shape_of(b, op->inputs[0]);
     ulna_tensor *zero = integer(b, 0);
-    ulna_tensor *offsets = broadcast(b, zero, ulna_lowering_dims(op, p->origins, 0, -1));
+    ulna_tensor *offsets = broadcast(b, zero, dimensions(b, p->origins, 0, -1));
     ulna_tensor *is_inside = equal(b, offsets, zero);
     for (int axis = 0, rank = ulna_lowering_rank(op, op->inputs[0]); axis < rank; axis++) {
         int entry = position_of(&p->indexed, axis);
         int inner = position_of(&p->spanned, axis);
-        ulna_tensor *index = entry < 0 ? zero : gather(b, p->origins, integer(b, entry), -1);
+        ulna_tensor *index = entry < 0 ? zero : gather(b, p->origins, -1, integer(b, entry));
         if (inner >= 0)
             index = add(b, index,
-                        count_along(b, gather(b, sizes, integer(b, inner), 0), p->inner.axes[inner],
-                                    p->rank));
-        ulna_tensor *dim = gather(b, shape, integer(b, axis), 0);
+                        count_along(b, element(b, sizes, inner), p->inner.axes[inner], p->rank));
+        ulna_tensor *dim = element(b, shape, axis);
         ulna_tensor *fits = equal(b, less(b, index, dim), less(b, integer(b, -1), index));
-        is_inside = ulna_build_binary(b, ULNA_BINARY_AND, is_inside, fits);
+        is_inside = binary(b, ULNA_BINARY_AND, is_inside, fits);
         offsets = add(b, multiply(b, offsets, dim), index);
     }
     return choose(b, is_inside, offsets, integer(b, outside));
@@ -302,12 +293,12 @@ static void lower_gather(ulna_source_op *op) {
     ulna_tensor *x = op->inputs[0];
     pairing p = read_pairing(op, "offset_dims", "collapsed_slice_dims", "start_index_map");
     ulna_tensor *sizes = ulna_lowering_slice_sizes(op);
-    ulna_tensor *room = gather(b, subtract(b, shape_of(b, x), sizes), build_axes(b, &p.indexed), 0);
+    ulna_tensor *room = gather(b, subtract(b, shape_of(b, x), sizes), 0, build_axes(b, &p.indexed));
     p.origins = maximum(b, minimum(b, p.origins, room), integer(b, 0));
     /* Only a slice that is larger than the operand can now fall outside, which fails the run. */
     ulna_tensor *offsets =
-        pair_up(op, &p, gather(b, sizes, build_axes(b, &p.spanned), 0), INT64_MAX);
-    ulna_lowering_set_moved_output(op, 0, gather(b, flatten(b, x), offsets, 0));
+        pair_up(op, &p, gather(b, sizes, 0, build_axes(b, &p.spanned)), INT64_MAX);
+    ulna_lowering_set_moved_output(op, 0, gather(b, as_vector(b, x), 0, offsets));
 }
 
 static ulna_scatter_kind read_update(const ulna_source_op *op) {
@@ -332,15 +323,14 @@ static void lower_scatter(ulna_source_op *op) {
         ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED, "only one tensor can be scattered at a time");
     pairing p = read_pairing(op, "update_window_dims", "inserted_window_dims",
                              "scatter_dims_to_operand_dims");
-    ulna_tensor *sizes = gather(b, shape_of(b, updates), build_axes(b, &p.inner), 0);
-    ulna_tensor *places =
-        ulna_lowering_reshape(b, pair_up(op, &p, sizes, -1), ULNA_INTEGERS(b, -1, 1));
+    ulna_tensor *sizes = gather(b, shape_of(b, updates), 0, build_axes(b, &p.inner));
+    ulna_tensor *places = reshape(b, pair_up(op, &p, sizes, -1), ULNA_INTEGERS(b, -1, 1));
     /* A spare last element takes the updates that fall outside, whose place is -1. */
-    ulna_tensor *y = concatenate(b, flatten(b, x), flatten(b, ulna_lowering_zero(op, x)), 0);
+    ulna_tensor *y = CONCAT(b, 0, as_vector(b, x), as_vector(b, ulna_lowering_zero(op, x)));
     ulna_scatter_attrs attrs = {.kind = read_update(op)};
-    y = ULNA_BUILD(b, ULNA_OP_SCATTER_ND, &attrs, y, places, flatten(b, updates));
-    y = ulna_lowering_part(b, y, 0, -1);
-    ulna_lowering_set_moved_output(op, 0, ulna_lowering_reshape(b, y, shape_of(b, x)));
+    y = ULNA_BUILD(b, ULNA_OP_SCATTER_ND, &attrs, y, places, as_vector(b, updates));
+    y = slice(b, y, 0, 0, -1);
+    ulna_lowering_set_moved_output(op, 0, reshape(b, y, shape_of(b, x)));
 }
 
 /* clang-format off */

@@ -1,6 +1,6 @@
 /* SVDF: each filter's response joins a memory of its latest ones, and a unit is a weighted sum of
  * the memories of `rank` filters. */
-#include "formats/lowerings/expressions.h"
+#include "formats/lowerings/lowering.h"
 
 enum {
     SVDF_X,
@@ -20,12 +20,11 @@ static ulna_tensor *remember(ulna_source_op *op, ulna_tensor *state, int64_t fil
                                .dynamic_range = ulna_lowering_dynamic_range(op, weights)};
     ulna_tensor *newest = ULNA_BUILD_INTO(b, ulna_build_declare(b, state->type, &state->quant),
                                           ULNA_OP_MATMUL, &attrs, op->inputs[SVDF_X], weights);
-    ulna_tensor *memories = ulna_lowering_reshape(b, state, ULNA_INTEGERS(b, -1, filters, length));
-    memories = ULNA_BUILD(b, ULNA_OP_SLICE, NULL, memories, ULNA_INTEGERS(b, 1),
-                          ULNA_INTEGERS(b, length), ULNA_INTEGERS(b, 2));
-    memories = ULNA_BUILD(b, ULNA_OP_CONCAT, &(ulna_concat_attrs){2}, memories,
-                          ulna_lowering_unsqueeze(b, newest, 2));
-    ulna_lowering_update(op, SVDF_STATE, ulna_lowering_reshape(b, memories, shape_of(b, state)));
+    ulna_tensor *memories = reshape(b, state, ULNA_INTEGERS(b, -1, filters, length));
+    memories = slice_axes(b, memories, ULNA_INTEGERS(b, 2), ULNA_INTEGERS(b, 1),
+                          ULNA_INTEGERS(b, length), NULL);
+    memories = CONCAT(b, 2, memories, unsqueeze(b, newest, 2));
+    ulna_lowering_update(op, SVDF_STATE, reshape(b, memories, shape_of(b, state)));
     return memories;
 }
 
@@ -45,14 +44,13 @@ static void lower_svdf(ulna_source_op *op) {
     if (!state || b->status != ULNA_OK)
         return;
 
-    ulna_tensor *y =
-        multiply(b, as_real(b, remember(op, state, filters, length)), as_real(b, weights));
-    y = ulna_lowering_reshape(b, y, ULNA_INTEGERS(b, -1, filters / rank, rank, length));
-    y = ULNA_BUILD(b, ULNA_OP_REDUCE, &(ulna_reduce_attrs){.kind = ULNA_REDUCE_SUM}, y,
-                   ULNA_INTEGERS(b, 2, 3));
+    ulna_tensor *y = multiply(b, convert_to_f32(b, remember(op, state, filters, length)),
+                              convert_to_f32(b, weights));
+    y = reshape(b, y, ULNA_INTEGERS(b, -1, filters / rank, rank, length));
+    y = reduce(b, ULNA_REDUCE_SUM, y, ULNA_INTEGERS(b, 2, 3), false);
     ulna_tensor *bias = ulna_lowering_bias(op, state, weights, ulna_lowering_input(op, SVDF_BIAS));
     if (bias)
-        y = add(b, y, as_real(b, bias));
+        y = add(b, y, convert_to_f32(b, bias));
     /* TFLite's integer kernel leaves the activation to the output's range. */
     ulna_unary_attrs activation;
     if (ulna_fused_activation(op, &activation) && ulna_type_is_float(op->inputs[SVDF_X]->type))

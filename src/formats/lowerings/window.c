@@ -2,7 +2,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "formats/lowerings/expressions.h"
+#include "formats/lowerings/lowering.h"
 
 static int32_t positive_option(const ulna_source_op *op, const char *name, int32_t fallback) {
     int32_t value = ulna_option_int(op, name, fallback);
@@ -98,19 +98,17 @@ static ulna_tensor *round_to_bytes(ulna_builder *b, ulna_tensor *x) {
     ulna_tensor *axes = ULNA_INTEGERS(b, 1, 2, 3);
     ulna_reduce_attrs least = {ULNA_REDUCE_MIN, .keep_dims = true};
     ulna_reduce_attrs most = {ULNA_REDUCE_MAX, .keep_dims = true};
-    ulna_tensor *low =
-        ulna_build_clamp(b, ULNA_BUILD(b, ULNA_OP_REDUCE, &least, x, axes), -INFINITY, 0);
-    ulna_tensor *high =
-        ulna_build_clamp(b, ULNA_BUILD(b, ULNA_OP_REDUCE, &most, x, axes), 0, INFINITY);
+    ulna_tensor *low = clamp(b, ULNA_BUILD(b, ULNA_OP_REDUCE, &least, x, axes), -INFINITY, 0);
+    ulna_tensor *high = clamp(b, ULNA_BUILD(b, ULNA_OP_REDUCE, &most, x, axes), 0, INFINITY);
     ulna_tensor *scale = linear(b, subtract(b, high, low), 1.0F / 255, FLT_MIN);
-    ulna_tensor *first = ulna_build_unary(b, ULNA_UNARY_ROUND, divide(b, low, scale));
-    ulna_tensor *levels = ulna_build_unary(b, ULNA_UNARY_ROUND, divide(b, x, scale));
+    ulna_tensor *first = unary(b, ULNA_UNARY_ROUND, divide(b, low, scale));
+    ulna_tensor *levels = unary(b, ULNA_UNARY_ROUND, divide(b, x, scale));
     return multiply(b, minimum(b, levels, linear(b, first, 1, 255)), scale);
 }
 
 static void lower_conv_transpose(ulna_source_op *op) {
     int axes = op->lowering->kind;
-    ulna_tensor *size = ulna_lowering_part(op->b, op->inputs[0], 1, 1 + axes);
+    ulna_tensor *size = slice(op->b, op->inputs[0], 0, 1, 1 + axes);
     ulna_tensor *weights = op->inputs[1];
     ulna_tensor *x = op->inputs[2];
     ulna_tensor *bias = ulna_lowering_bias(op, x, weights, ulna_lowering_input(op, 3));
@@ -165,17 +163,16 @@ static void lower_pool_3d(ulna_source_op *op) {
 static ulna_tensor *fixed_point_scales(const ulna_source_op *op, bool aligns_corners) {
     ulna_builder *b = op->b;
     ulna_tensor *unit = integer(b, 1024);
-    ulna_tensor *from = ulna_lowering_dims(op, op->inputs[0], 1, 3);
-    ulna_tensor *to = ULNA_LOWERING_JOIN(b, op->inputs[1]);
+    ulna_tensor *from = dimensions(b, op->inputs[0], 1, 3);
+    ulna_tensor *to = JOIN_INTEGERS(b, op->inputs[1]);
     if (aligns_corners) {
         from = subtract(b, from, integer(b, 1));
         to = subtract(b, to, integer(b, 1));
     }
     ulna_tensor *steps = divide(b, add(b, multiply(b, from, unit), divide(b, to, integer(b, 2))),
                                 maximum(b, to, integer(b, 1)));
-    steps = maximum(b, ULNA_LOWERING_JOIN(b, unit, steps, unit), integer(b, 1));
-    return divide(b, ulna_build_cast(b, unit, ULNA_FLOAT32),
-                  ulna_build_cast(b, steps, ULNA_FLOAT32));
+    steps = maximum(b, JOIN_INTEGERS(b, unit, steps, unit), integer(b, 1));
+    return divide(b, cast(b, unit, ULNA_FLOAT32), cast(b, steps, ULNA_FLOAT32));
 }
 
 ulna_resize_attrs ulna_lowering_resize_attrs(const ulna_source_op *op, ulna_resize_mode mode,
@@ -212,7 +209,7 @@ static void lower_resize(ulna_source_op *op) {
     }
     attrs.multiply_by_step = !scales;
     ulna_tensor *keep = ULNA_INTEGERS(b, -1);
-    ulna_tensor *sizes = ULNA_LOWERING_JOIN(b, keep, op->inputs[1], keep);
+    ulna_tensor *sizes = JOIN_INTEGERS(b, keep, op->inputs[1], keep);
     ulna_lowering_set_moved_output(op, 0, ULNA_BUILD(b, ULNA_OP_RESIZE, &attrs, x, sizes, scales));
 }
 

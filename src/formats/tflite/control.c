@@ -175,8 +175,7 @@ static void lower_if(ulna_source_op *op) {
  * must therefore take too. */
 
 static ulna_tensor *selects(ulna_builder *b, ulna_tensor *selector, size_t branch) {
-    return ulna_build_binary(b, ULNA_BINARY_EQUAL, selector,
-                             ulna_build_scalar(b, selector->type, (double)branch));
+    return equal(b, selector, ulna_build_scalar(b, selector->type, (double)branch));
 }
 
 static ulna_status import_case_branch(const call *c, int64_t index, int32_t *graph_index) {

@@ -54,11 +54,10 @@ static ulna_status fetch(ulna_tflite_scope *scope, ulna_fb_vector list, size_t p
     *slot = scope->slots[index];
     if (!slot->state || slot->state->is_resource)
         return ULNA_OK;
-    ulna_variable_attrs attrs = {slot->state->variable};
+    int32_t variable = slot->state->variable;
     ulna_builder b = {scope->graph, scope->file->error,
-                      .name = scope->graph->module->variables[attrs.variable]->name};
-    slot->tensor = NULL;
-    ulna_build_node(&b, ULNA_OP_READ_VARIABLE, &attrs, NULL, 0, &slot->tensor, 1);
+                      .name = scope->graph->module->variables[variable]->name};
+    slot->tensor = read_variable(&b, variable);
     return b.status;
 }
 
@@ -119,9 +118,7 @@ static ulna_status store_outputs(ulna_tflite_operator *self, ulna_fb_vector outp
             continue;
         }
         ULNA_TRY(ulna_tflite_load(scope, index));
-        ulna_build_node(self->op.b, ULNA_OP_ASSIGN_VARIABLE,
-                        &(ulna_variable_attrs){slot->state->variable}, &self->op.outputs[i], 1,
-                        NULL, 0);
+        assign_variable(self->op.b, slot->state->variable, self->op.outputs[i]);
     }
     return self->op.b->status;
 }

@@ -68,10 +68,8 @@ static const ulna_tensor *variable_for(ulna_source_op *op, ulna_tensor_desc like
 
 static void lower_read_variable(ulna_source_op *op) {
     ulna_variable_attrs attrs = {0};
-    ulna_tensor *value = NULL;
     variable_for(op, op->output_descs[0], &attrs);
-    ulna_build_node(op->b, ULNA_OP_READ_VARIABLE, &attrs, NULL, 0, &value, 1);
-    ulna_lowering_set_moved_output(op, 0, value);
+    ulna_lowering_set_moved_output(op, 0, read_variable(op->b, attrs.variable));
 }
 
 static void lower_assign_variable(ulna_source_op *op) {
@@ -85,7 +83,7 @@ static void lower_assign_variable(ulna_source_op *op) {
     if (!variable)
         return;
     value = ulna_lowering_relabel(op, value, value->type, &variable->quant);
-    ulna_build_node(op->b, ULNA_OP_ASSIGN_VARIABLE, &attrs, &value, 1, NULL, 0);
+    assign_variable(op->b, attrs.variable, value);
 }
 
 /* clang-format off */
