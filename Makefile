@@ -58,7 +58,7 @@ MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all demo install deb test test-sanitized test-avx512 test-large lint format docs bench clean help with-tests
 .PHONY: test-clients test-nnapi-specs
-.PHONY: abi fuzz wheel test-threads arm armhf test-arm bench-arm bench-partition
+.PHONY: abi fuzz wheel test-threads arm armhf test-arm bench-arm bench-kernels bench-partition
 
 all: ## build build/ulna, build/libulna.so and build/libulna.a
 	@scripts/install_packages.sh build
@@ -189,6 +189,11 @@ bench-partition: all $(VENV)/bench.installed ## simulate the speed-up on 4 to 32
 	$(PYTHON) bench/make_suite.py $(BUILD)/suite-batch8 --keras ResNet50 --batch 8
 	$(BUILD)/time_partition --threads 4,8,16 $(BUILD)/suite/*
 	$(BUILD)/time_partition --threads 32 $(BUILD)/suite-batch8/*
+
+bench-kernels: ## time each kernel variant of the cpu back end, or those that match KERNELS
+	@scripts/install_packages.sh build test
+	$(call cmake,$(BUILD),$(TEST_FLAGS),bench_kernels)
+	$(BUILD)/tests/c/bench_kernels '$(or $(KERNELS),*)'
 
 bench-arm: arm ## simulate the figures of docs/arm.md; MODELS names TFLite files
 	@scripts/install_packages.sh simulation

@@ -1,4 +1,4 @@
-"""The cycles that llvm-mca gives the inner loops of the AArch64 build's products."""
+"""The cycles that llvm-mca gives the inner loops of the AArch64 build's GEMM kernels."""
 
 import re
 import subprocess
@@ -8,12 +8,12 @@ from pathlib import Path
 CORES = ["cortex-a55", "neoverse-n1", "neoverse-n2", "neoverse-v1"]
 # Each kernel's multiplying instruction, and the cores that have it.
 KERNELS = {
-    "floats_neon": ("fmla", CORES),
-    "shorts_neon": ("smlal", CORES),
-    "halves_neonfp16": ("fmla", CORES),
-    "bytes_neondot": ("sdot", CORES),
-    "bytes_neoni8mm": ("smmla", CORES[2:]),
-    "bfloats_neonbf16": ("bfmmla", CORES[2:]),
+    "gemm_f32_6x16_neon": ("fmla", CORES),
+    "gemm_int16_6x16_neon": ("smlal", CORES),
+    "gemm_f16_8x16_neonfp16": ("fmla", CORES),
+    "gemm_int8_6x16_neondot": ("sdot", CORES),
+    "gemm_int8_4x24_neoni8mm": ("smmla", CORES[2:]),
+    "gemm_bf16_4x24_neonbf16": ("bfmmla", CORES[2:]),
 }
 ROUNDS = 200
 
@@ -50,7 +50,7 @@ def uses_stack(loop: list[str]) -> bool:
 
 
 def is_peak_probe(loop: list[str], instruction: str) -> bool:
-    """saturate() squares a volatile variable, which it reads from the stack on purpose."""
+    """run_at_peak() squares a volatile variable, which it reads from the stack on purpose."""
     _, left, right = re.findall(r"v\d+", multiplications(loop, instruction)[0])
     return bool(left == right)
 
@@ -58,7 +58,7 @@ def is_peak_probe(loop: list[str], instruction: str) -> bool:
 def row(build: Path, kernel: str) -> list[str]:
     """The peak is the model's own: the loop's multiplications with nothing between them."""
     instruction, cores = KERNELS[kernel]
-    (code,) = build.glob(f"src/CMakeFiles/ulna_{kernel}.dir/**/multiply.c.o")
+    (code,) = build.glob(f"src/CMakeFiles/ulna_{kernel}.dir/**/gemm.c.o")
     loops = [loop for loop in inner_loops(code) if multiplications(loop, instruction)]
     spills = sum(uses_stack(loop) for loop in loops if not is_peak_probe(loop, instruction))
     loop = max(loops, key=lambda loop: len(multiplications(loop, instruction)))

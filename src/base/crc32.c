@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/os/processor.h"
+
 #define REFLECTED_POLYNOMIAL 0xedb88320U
 
 enum {
@@ -94,17 +96,15 @@ add_by_folding(uint32_t remainder, const uint8_t *bytes, size_t size) {
 }
 
 static uint32_t add(uint32_t remainder, const uint8_t *bytes, size_t size) {
-    return size >= STRIDE && __builtin_cpu_supports("pclmul")
+    return size >= STRIDE && ulna_processor_features(ULNA_FEATURE_PCLMUL)
                ? add_by_folding(remainder, bytes, size)
                : add_by_table(remainder, bytes, size);
 }
 
 #elif defined(__aarch64__)
 
-#include <sys/auxv.h>
-
 static uint32_t add(uint32_t remainder, const uint8_t *bytes, size_t size) {
-    if (!(getauxval(AT_HWCAP) & HWCAP_CRC32))
+    if (!ulna_processor_features(ULNA_FEATURE_ARM_CRC32))
         return add_by_table(remainder, bytes, size);
     for (; size >= WORD_SIZE; size -= WORD_SIZE, bytes += WORD_SIZE) {
         uint64_t word;

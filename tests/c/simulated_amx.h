@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ULNA_CPU_KERNELS_WORDS_AMX_H
+#define ULNA_CPU_KERNELS_GEMM_AMX_H
 
 typedef struct simulated_matrix {
     int height, words;

@@ -111,16 +111,15 @@ SIMULATED float reduce_lanes(__m512 x, int takes_largest) {
 typedef LANES_OF(int32_t, 8) words;
 #else
 typedef LANES_OF(int32_t, 16) words;
-#define __AVX512F__ 1
 #endif
 typedef LANES_OF(uint32_t, sizeof(words) / 4) unsigned_words;
 typedef LANES_OF(float, sizeof(words) / 4) float_words;
 
-SIMULATED float_words vdot_floats(float_words sums, float_words a, float_words b) {
+SIMULATED float_words vdot_f32(float_words sums, float_words a, float_words b) {
     return a * b + sums;
 }
 
-SIMULATED words vdot_shorts(words sums, words a, words b) {
+SIMULATED words vdot_int16(words sums, words a, words b) {
     for (int shift = 0; shift < 32; shift += 16)
         sums = (words)((unsigned_words)sums +
                        (unsigned_words)(((words)((unsigned_words)a << shift) >> 16) *
@@ -128,7 +127,7 @@ SIMULATED words vdot_shorts(words sums, words a, words b) {
     return sums;
 }
 
-SIMULATED words vdot_bytes(words sums, words a, words b) {
+SIMULATED words vdot_int8(words sums, words a, words b) {
     for (int shift = 0; shift < 32; shift += 8)
         sums = (words)((unsigned_words)sums +
                        ((unsigned_words)a << shift >> 24) *
@@ -137,7 +136,7 @@ SIMULATED words vdot_bytes(words sums, words a, words b) {
 }
 
 /* The higher pair comes first. */
-SIMULATED float_words vdot_bfloats(float_words sums, words a, words b) {
+SIMULATED float_words vdot_bf16(float_words sums, words a, words b) {
     sums += (float_words)(a & ~0xffff) * (float_words)(b & ~0xffff);
     return sums + (float_words)((unsigned_words)a << 16) * (float_words)((unsigned_words)b << 16);
 }

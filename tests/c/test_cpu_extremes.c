@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/cpu/isa.h"
+#include "backends/cpu/kernel_set.h"
 #include "base/numbers.h"
 #include "graph/element.h"
 #include "graph/shape.h"

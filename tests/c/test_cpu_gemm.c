@@ -344,6 +344,36 @@ TEST(a_depthwise_window_may_reach_far_beyond_the_image) {
     }
 }
 
+/* An expansion, a depthwise layer and a projection with a residual, then a deep strided one. */
+static ulna_graph *new_bottleneck_network(encoding form) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_input(graph, form, SHAPE(1, 9, 7, 22));
+    ulna_tensor *y = NODE(graph, ULNA_OP_CONV,
+                          INPUTS(x, add_random(graph, form, SHAPE(38, 1, 1, 22)),
+                                 add_random(graph, form, SHAPE(38))));
+    y = NODE(graph, ULNA_OP_CONV, INPUTS(y, add_random(graph, form, SHAPE(38, 3, 3, 1))),
+             ATTRS(conv, .groups = 38, .window.padding = ULNA_PADDING_SAME));
+    y = NODE(graph, ULNA_OP_CONV, INPUTS(y, add_random(graph, form, SHAPE(22, 1, 1, 38))));
+    y = NODE(graph, ULNA_OP_BINARY, INPUTS(y, x), ATTRS(binary, .kind = ULNA_BINARY_ADD));
+    add_output(NODE(graph, ULNA_OP_CONV, INPUTS(y, add_random(graph, form, SHAPE(13, 7, 7, 22))),
+                    ATTRS(conv, .window = {.strides = {2, 2}, .padding = ULNA_PADDING_SAME})));
+    return graph;
+}
+
+/* A bf16 has 8 bits of precision, and three layers round to them. */
+TEST(fast_math_stays_within_the_precision_of_16_bits) {
+    const run_setup setup = {.backends = "cpu",
+                             .fast_math = true,
+                             .tolerance = 3 * 0x1p-8,
+                             .kernels = "*conv+depthwise* conv*"};
+    for (int is_f16 = 0; is_f16 <= 1; is_f16++) {
+        ulna_graph *graph = new_bottleneck_network(is_f16 ? PLAIN(ULNA_FLOAT16) : F32);
+        for (size_t i = 0; use_isa(i); i++)
+            assert_matches_reference(graph, setup);
+        ulna_graph_release(graph);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(convolutions_take_any_window_and_type),
@@ -361,6 +391,7 @@ int main(void) {
         cmocka_unit_test(a_residual_may_turn_out_to_broadcast),
         cmocka_unit_test(gates_and_planes_are_fused_into_input_packing),
         cmocka_unit_test(fast_math_stays_within_its_bound),
+        cmocka_unit_test(fast_math_stays_within_the_precision_of_16_bits),
         cmocka_unit_test(a_clamp_holds_under_a_negative_scale),
         cmocka_unit_test(large_depthwise_sums_are_rescaled_exactly),
         cmocka_unit_test(a_depthwise_window_may_be_very_long),

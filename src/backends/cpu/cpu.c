@@ -12,18 +12,19 @@
 #include "backends/cpu/rescaling.h"
 #include "backends/cpu/steps/steps.h"
 #include "base/os/clock.h"
+#include "base/os/cores.h"
 #include "base/threads/topology.h"
 #include "graph/graph.h"
 
 static ulna_status describe(char *text, size_t capacity, ulna_error *error) {
-    ulna_isa isa;
-    ULNA_TRY(ulna_isa_choose(&isa, error));
+    ulna_kernel_set kernels;
+    ULNA_TRY(ulna_choose_kernels(&kernels, error));
     ulna_topology cores = ulna_current_topology();
     if (cores.big_count < cores.count)
-        snprintf(text, capacity, "%s kernels, %zu big and %zu little cores", ulna_isa_name(isa),
+        snprintf(text, capacity, "%s kernels, %zu big and %zu little cores", kernels.isa,
                  cores.big_count, cores.count - cores.big_count);
     else
-        snprintf(text, capacity, "%s kernels, %zu usable cores", ulna_isa_name(isa), cores.count);
+        snprintf(text, capacity, "%s kernels, %zu usable cores", kernels.isa, cores.count);
     return ULNA_OK;
 }
 
@@ -43,16 +44,25 @@ static ulna_status read_option(ulna_cpu *cpu, const ulna_option *option, ulna_er
     return ULNA_OK;
 }
 
+/* The bytes of one core's second-level cache, or a cautious guess. */
+static int64_t core_cache_size(void) {
+    enum {
+        SMALLEST = 256 << 10, /* also for a system that does not say */
+        LARGEST = 1 << 20     /* a larger one is often shared by a cluster of cores */
+    };
+    return ulna_clamp((int64_t)ulna_l2_cache_size(), SMALLEST, LARGEST);
+}
+
 static ulna_status create(const ulna_backend_config *config, void **instance, ulna_error *error) {
     ulna_cpu cpu = {
         .host = config->host,
-        .cache_size = ulna_core_cache_size(),
+        .cache_size = core_cache_size(),
         .fast_math = config->fast_math,
         .winograd = true,
         .skip_zeros = true,
     };
     ULNA_TRY(ulna_refuse_handles(config, error));
-    ULNA_TRY(ulna_isa_choose(&cpu.isa, error));
+    ULNA_TRY(ulna_choose_kernels(&cpu.kernels, error));
     for (size_t i = 0; i < config->option_count; i++)
         ULNA_TRY(read_option(&cpu, &config->options[i], error));
     *instance = malloc(sizeof cpu);
@@ -139,9 +149,9 @@ static double measure_peak(void *instance, ulna_type type) {
     ulna_gemm_type gemm_type = ulna_type_bits(type) <= 8 ? ULNA_GEMM_INT8
                                : type == ULNA_INT16      ? ULNA_GEMM_INT16
                                                          : ULNA_GEMM_F32;
-    if (!ulna_gemm_config_for(cpu->isa, gemm_type).gemm)
+    if (!cpu->kernels.gemm[gemm_type])
         gemm_type = ULNA_GEMM_INT16;
-    const ulna_gemm_kernels *kernels = ulna_gemm_config_for(cpu->isa, gemm_type).gemm;
+    const ulna_gemm_kernels *kernels = cpu->kernels.gemm[gemm_type];
     double peak = 0;
     for (int burst = 0; burst < BURSTS; burst++) {
         uint64_t start = ulna_now_ns();

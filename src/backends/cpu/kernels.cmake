@@ -1,70 +1,133 @@
-# Kernels are compiled once for each instruction set, and chosen at run time.
+# Builds what kernel_list.cmake names, and writes the same list for C as kernel_list.inc.
 
 set(kernels ${CMAKE_CURRENT_LIST_DIR}/kernels)
-file(GLOB vector_kernels CONFIGURE_DEPENDS ${kernels}/*.c)
 
-function(ulna_add_kernels variant sources)
-  ulna_add_objects(ulna_${variant} ${sources})
-  target_compile_definitions(ulna_${variant} PRIVATE ULNA_VARIANT=${variant})
-  target_compile_options(ulna_${variant} PRIVATE ${ARGN} -ffp-contract=fast -Wno-psabi
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  set(ULNA_ARCHITECTURE x86_64)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm)" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  set(ULNA_ARCHITECTURE aarch64)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm)")
+  set(ULNA_ARCHITECTURE arm)
+else()
+  set(ULNA_ARCHITECTURE other)
+endif()
+
+# ulna_vector_kernels(OPERATION...)
+#
+# Names the operations whose source, kernels/OPERATION.c, is built for every vector header. They
+# take their types as arguments, so a variant is called ulna_OPERATION_ISA.
+macro(ulna_vector_kernels)
+  set(vector_operations ${ARGN})
+endmacro()
+
+# ulna_isa(NAME HEADER FILE LANES COUNT REGISTERS COUNT [NEEDS FEATURE...] [FLAGS FLAG...])
+# ulna_isa(NAME EXTENDS OTHER [NEEDS FEATURE...] [FLAGS FLAG...])
+#
+# Declares an instruction set. It has a header in kernels/vector/, for vector registers of so many
+# 32-bit lanes, or else it adds instructions to a set that has one. Features are those of
+# base/os/processor.h, in lower case.
+function(ulna_isa isa)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;LANES;REGISTERS;EXTENDS" "NEEDS;FLAGS")
+  if(arg_EXTENDS)
+    set(base ${${arg_EXTENDS}_base})
+    set(needs ${${arg_EXTENDS}_needs} ${arg_NEEDS})
+    set(flags ${${arg_EXTENDS}_flags} ${arg_FLAGS})
+  else()
+    set(base ${isa})
+    set(needs ${arg_NEEDS})
+    set(flags ${arg_FLAGS} -DLANES=${arg_LANES} -DREGISTERS=${arg_REGISTERS}
+              "-DULNA_VECTOR_HEADER=\"backends/cpu/kernels/vector/${arg_HEADER}\"")
+  endif()
+  foreach(fact base needs flags)
+    set(${isa}_${fact} ${${fact}})
+    set(${isa}_${fact} ${${fact}} PARENT_SCOPE)
+  endforeach()
+  ulna_feature_mask(mask ${needs})
+  set_property(GLOBAL APPEND_STRING PROPERTY ulna_isa_rows " \\\n    X(${isa}, ${base}, ${mask})")
+
+  if(NOT arg_EXTENDS)
+    list(TRANSFORM vector_operations APPEND .c OUTPUT_VARIABLE sources)
+    foreach(operation ${vector_operations})
+      ulna_list_kernel(${operation}_${isa} ${operation} ${operation} "" "" ${isa} ${needs})
+    endforeach()
+    ulna_build_kernels(${isa} ${isa} ${isa} "${sources}" ${flags})
+  endif()
+endfunction()
+
+# ulna_kernel(OPERATION TYPE TILE ISA [TILE FILE] [SOURCES FILE...] [NEEDS FEATURE...]
+#             [FLAGS FLAG...])
+#
+# Declares the variant ulna_OPERATION_TYPE_TILE_ISA. A GEMM's tile is MRxNR, rows by columns, and a
+# depthwise kernel's is a number of channels and a "c". The source is kernels/OPERATION/TYPE.c if
+# there is one, and else kernels/OPERATION/OPERATION.c. gemm/gemm.c takes its inner loop from a
+# header in gemm/tiles/. NEEDS and FLAGS add to those of the set.
+function(ulna_kernel operation type tile isa)
+  cmake_parse_arguments(PARSE_ARGV 4 arg "" "TILE" "SOURCES;NEEDS;FLAGS")
+  if(NOT arg_SOURCES AND EXISTS ${kernels}/${operation}/${type}.c)
+    set(arg_SOURCES ${operation}/${type}.c)
+  elseif(NOT arg_SOURCES)
+    set(arg_SOURCES ${operation}/${operation}.c)
+  endif()
+  string(TOUPPER ${type} upper)
+  set(flags ${${isa}_flags} ${arg_FLAGS} -DULNA_FOR_${upper})
+  if(tile MATCHES "^([0-9]+)x([0-9]+)$")
+    list(APPEND flags -DULNA_MR=${CMAKE_MATCH_1} -DULNA_NR=${CMAKE_MATCH_2})
+  elseif(tile MATCHES "^([0-9]+)c$")
+    list(APPEND flags -DULNA_CHANNEL_TILE=${CMAKE_MATCH_1})
+  endif()
+  if(arg_TILE)
+    list(APPEND flags "-DULNA_TILE_HEADER=\"backends/cpu/kernels/gemm/tiles/${arg_TILE}\"")
+  endif()
+  set(variant ${type}_${tile}_${isa})
+  ulna_build_kernels(${operation}_${variant} ${variant} ${isa} "${arg_SOURCES}" ${flags})
+  ulna_list_kernel(${operation}_${variant} ${operation} "${operation}[ULNA_GEMM_${upper}]" ${type}
+                   ${tile} ${isa} ${${isa}_needs} ${arg_NEEDS})
+endfunction()
+
+# The C expression for a set of features.
+function(ulna_feature_mask result)
+  set(mask 0)
+  foreach(feature ${ARGN})
+    string(TOUPPER " | ULNA_FEATURE_${feature}" term)
+    string(APPEND mask "${term}")
+  endforeach()
+  string(REPLACE "0 | " "" mask "${mask}")
+  set(${result} ${mask} PARENT_SCOPE)
+endfunction()
+
+# Records a variant for C and for ctest. The features that it needs follow the named arguments.
+function(ulna_list_kernel name operation slot type tile isa)
+  ulna_feature_mask(mask ${ARGN})
+  set(row "X(ulna_${name}, ${operation}, ${slot}, \"${type}\", \"${tile}\", ${isa}, ${mask})")
+  set_property(GLOBAL APPEND_STRING PROPERTY ulna_kernel_rows " \\\n    ${row}")
+  set_property(GLOBAL APPEND PROPERTY ulna_kernel_names ulna_${name})
+endfunction()
+
+# Compiles sources with the flags that follow the named arguments.
+function(ulna_build_kernels target variant isa sources)
+  set(flags ${ARGN})
+  if(ULNA_SIMULATE_X86 AND NOT isa MATCHES "^(portable|avx2)$")
+    set(include "SHELL:-include ${PROJECT_SOURCE_DIR}/tests/c/simulated")
+    list(FILTER flags EXCLUDE REGEX "^-m")
+    list(APPEND flags -mavx2 -mfma -mf16c -O1 "${include}_x86.h")
+    if(isa STREQUAL amx)
+      list(APPEND flags "${include}_amx.h")
+    endif()
+  endif()
+  list(TRANSFORM sources PREPEND ${kernels}/)
+  ulna_add_objects(ulna_${target} ${sources})
+  target_compile_definitions(ulna_${target} PRIVATE ULNA_VARIANT=${variant})
+  target_compile_options(ulna_${target} PRIVATE ${flags} -ffp-contract=fast -Wno-psabi
                          $<$<CONFIG:MinSizeRel>:-O2 -falign-jumps=1 -falign-functions=1>)
 endfunction()
 
-# Those in gemm/ are compiled once more for each kind of word that a set can multiply.
-function(ulna_add_word_kernels isa words)
-  set(sources ${kernels}/gemm/gemm.c)
-  if(words MATCHES "^(f32|int8)$" AND NOT "-DULNA_IN_PAIRS" IN_LIST ARGN)
-    list(APPEND sources ${kernels}/depthwise/${words}.c)
-  endif()
-  string(TOUPPER ${words} upper)
-  ulna_add_kernels(${words}_${isa} "${sources}" ${ARGN} -DULNA_FOR_${upper})
-endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/kernel_list.cmake)
 
-function(ulna_add_vector_set isa)
-  ulna_add_kernels(${isa} "${vector_kernels}" ${ARGN})
-  ulna_add_word_kernels(${isa} f32 ${ARGN})
-  ulna_add_word_kernels(${isa} int16 ${ARGN})
-endfunction()
-
-ulna_add_vector_set(portable -DULNA_PORTABLE)
-
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
-  set(avx2 -mavx2 -mfma -mf16c -mtune=haswell)
-  set(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c -mtune=skylake-avx512
-             -mprefer-vector-width=512)
-  set(avxvnni ${avx2} -DULNA_AVX_VNNI)
-  set(avx512vnni ${avx512} -mavx512vnni)
-  set(avx512bf16 ${avx512} -mavx512bf16)
-  if(ULNA_SIMULATE_X86)
-    set(simulation -O1 "SHELL:-include ${PROJECT_SOURCE_DIR}/tests/c/simulated_x86.h")
-    list(APPEND avxvnni ${simulation})
-    foreach(isa avx512 avx512vnni avx512bf16)
-      set(${isa} ${avx2} ${simulation})
-    endforeach()
-    set(amx "SHELL:-include ${PROJECT_SOURCE_DIR}/tests/c/simulated_amx.h")
-    set_property(SOURCE ${CMAKE_CURRENT_LIST_DIR}/isa.c PROPERTY COMPILE_DEFINITIONS
-                                                                 ULNA_SIMULATE_X86)
-  endif()
-  ulna_add_vector_set(avx2 ${avx2})
-  ulna_add_kernels(int8_avx2 "${kernels}/gemm/gemm.c;${kernels}/gemm/outliers.c" ${avx2}
-                   -DULNA_FOR_INT8)
-  ulna_add_vector_set(avx512 ${avx512})
-  foreach(words int16 int8)
-    ulna_add_word_kernels(avxvnni ${words} ${avxvnni})
-    ulna_add_word_kernels(avx512vnni ${words} ${avx512vnni})
-  endforeach()
-  ulna_add_word_kernels(avx512bf16 bf16 ${avx512bf16})
-  ulna_add_kernels(int8_amx ${kernels}/gemm/amx.c ${avx512vnni} ${amx} -DULNA_FOR_INT8)
-  ulna_add_kernels(bf16_amx ${kernels}/gemm/amx.c ${avx512bf16} ${amx}
-                   -DULNA_FOR_BF16)
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm)" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
-  ulna_add_vector_set(neon)
-  ulna_add_word_kernels(neonfp16 f16 -march=armv8.2-a+fp16)
-  ulna_add_word_kernels(neondot int8 -march=armv8.2-a+dotprod)
-  ulna_add_word_kernels(neoni8mm int8 -march=armv8.2-a+i8mm -DULNA_IN_PAIRS)
-  ulna_add_word_kernels(neonbf16 bf16 -march=armv8.2-a+bf16 -DULNA_IN_PAIRS)
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm)")
-  # NEON flushes subnormals, so GCC uses it only for "unsafe" maths. The rest of that stays off.
-  ulna_add_vector_set(neon -march=armv7-a -mfpu=neon -funsafe-math-optimizations
-                      -fno-associative-math -fno-reciprocal-math -fsigned-zeros -ftrapping-math)
+get_property(isa_rows GLOBAL PROPERTY ulna_isa_rows)
+get_property(kernel_rows GLOBAL PROPERTY ulna_kernel_rows)
+configure_file(${CMAKE_CURRENT_LIST_DIR}/kernel_list.inc.in generated/kernel_list.inc @ONLY)
+set(readers ${CMAKE_CURRENT_LIST_DIR}/kernel_list.c ${CMAKE_CURRENT_LIST_DIR}/kernel_set.c)
+set_property(SOURCE ${readers} PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+if(ULNA_SIMULATE_X86)
+  set_property(SOURCE ${readers} PROPERTY COMPILE_DEFINITIONS ULNA_SIMULATE_X86)
 endif()

@@ -121,7 +121,7 @@ ulna_status ulna_cpu_match_rescale(ulna_cpu_compiler *compiler, const ulna_node 
     if (!ulna_suits_rescaling(node))
         return ULNA_OK;
     int64_t columns = column_count(node) > 1 ? column_count(node) : UNIFORM_COLUMNS;
-    rescale_step step = {ULNA_KERNELS_FOR(rescale, compiler->cpu->isa),
+    rescale_step step = {compiler->cpu->kernels.rescale,
                          ulna_pack_rescaling(compiler, node, NULL, columns), columns};
     if (!step.rescaling)
         return ulna_out_of_memory(compiler->error);

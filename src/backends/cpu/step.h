@@ -4,13 +4,13 @@
 
 #include <ulna/backend.h>
 
-#include "backends/cpu/isa.h"
+#include "backends/cpu/kernel_set.h"
 #include "base/numbers.h"
 
 /* The back end's instance, which lasts as long as the model. */
 typedef struct ulna_cpu {
     const ulna_host *host;
-    ulna_isa isa;
+    ulna_kernel_set kernels;
     int64_t cache_size; /* of one core */
     bool fast_math;
     bool winograd;

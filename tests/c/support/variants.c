@@ -1,21 +1,26 @@
 #include "support/variants.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#include "backends/cpu/isa.h"
+#include "backends/cpu/kernel_list.h"
 #include "support/random.h"
 #include "support/runs.h"
 
+static const char *chosen_isa(void) {
+    ulna_kernel_set kernels;
+    assert_int_equal(ulna_choose_kernels(&kernels, NULL), ULNA_OK);
+    return kernels.isa;
+}
+
 const char *use_isa(size_t index) {
-    ulna_isa first = ULNA_ISA_PORTABLE;
     unsetenv("ULNA_ISA");
-    if (getenv("ULNA_TEST_BEST_ISA"))
-        assert_int_equal(ulna_isa_choose(&first, NULL), ULNA_OK);
-    for (ulna_isa isa = first, chosen; isa < ULNA_ISA_COUNT; isa++) {
-        setenv("ULNA_ISA", ulna_isa_name(isa), true);
-        assert_int_equal(ulna_isa_choose(&chosen, NULL), ULNA_OK);
-        if (chosen == isa && index-- == 0)
-            return ulna_isa_name(isa);
+    const char *only = getenv("ULNA_TEST_BEST_ISA") ? chosen_isa() : NULL;
+    for (size_t i = 0; i < ulna_isa_count; i++) {
+        const char *isa = ulna_isa_names[i];
+        setenv("ULNA_ISA", isa, true);
+        if (strcmp(isa, only ? only : chosen_isa()) == 0 && index-- == 0)
+            return isa;
     }
     unsetenv("ULNA_ISA");
     return NULL;

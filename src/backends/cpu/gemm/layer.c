@@ -101,7 +101,7 @@ static ulna_gemm_type choose_gemm_type(const ulna_layer *layer) {
             cpu->fast_math && is_real(layer->input) && !is_dynamic && filters->channels % 2 == 0;
         for (ulna_gemm_type gemm_type = ULNA_GEMM_BF16; may_round && gemm_type <= ULNA_GEMM_F16;
              gemm_type++)
-            if (ulna_gemm_config_for(cpu->isa, gemm_type).gemm)
+            if (cpu->kernels.gemm[gemm_type])
                 return gemm_type;
         return ULNA_GEMM_F32;
     }
@@ -109,13 +109,11 @@ static ulna_gemm_type choose_gemm_type(const ulna_layer *layer) {
     bool may_use_int8 = layer->input->type != ULNA_INT16 && filters_suit_int8(layer) &&
                         ulna_filters_taps(filters) * filters->channels < MAX_INT8_DEPTH &&
                         (!is_dynamic || layer->node->op == ULNA_OP_MATMUL);
-    return may_use_int8 && ulna_gemm_config_for(cpu->isa, ULNA_GEMM_INT8).gemm ? ULNA_GEMM_INT8
-                                                                               : ULNA_GEMM_INT16;
+    return may_use_int8 && cpu->kernels.gemm[ULNA_GEMM_INT8] ? ULNA_GEMM_INT8 : ULNA_GEMM_INT16;
 }
 
-void ulna_layer_use_gemm_type(ulna_layer *layer, ulna_gemm_type gemm_type) {
+static void convert_input_to(ulna_layer *layer, ulna_gemm_type gemm_type) {
     const ulna_tensor *x = layer->input;
-    layer->kernels = ulna_gemm_config_for(layer->cpu->isa, gemm_type);
     layer->epilogue.sums_are_integers = ulna_sums_are_integers(gemm_type);
     layer->has_long_sums = false;
     layer->conversion = (ulna_conversion){.type = x->type, .gemm_type = gemm_type};
@@ -125,20 +123,23 @@ void ulna_layer_use_gemm_type(ulna_layer *layer, ulna_gemm_type gemm_type) {
                                            : x->quant.zero_points[0];
 }
 
+void ulna_layer_use_gemm_type(ulna_layer *layer, ulna_gemm_type gemm_type) {
+    layer->kernels = ulna_gemm_config_for(&layer->cpu->kernels, gemm_type);
+    convert_input_to(layer, gemm_type);
+}
+
 void ulna_layer_try_int8_with_outliers(ulna_layer *layer) {
-    const ulna_outlier_kernels *outliers = ulna_outlier_kernels_for(layer->cpu->isa);
+    const ulna_outlier_kernels *outliers = layer->cpu->kernels.outlier[ULNA_GEMM_INT8];
     const ulna_filters *filters = &layer->filters;
     const ulna_tensor *x = layer->input;
-    if (!outliers || layer->conversion.gemm_type != ULNA_GEMM_INT16 ||
-        ulna_element_size(x->type) != 1 ||
+    if (!outliers || layer->cpu->kernels.gemm[ULNA_GEMM_INT8] ||
+        layer->conversion.gemm_type != ULNA_GEMM_INT16 || ulna_element_size(x->type) != 1 ||
         x->quant.zero_points[0] > ulna_type_min(x->type) + MAX_SMALL_ZERO_POINT ||
         !ulna_filters_fit_int8(filters) || ulna_filters_taps(filters) != 1 ||
         filters->channels % ULNA_K_GROUP_SIZE != 0 || filters->channels < MIN_OUTLIER_DEPTH ||
         filters->channels >= MAX_INT8_DEPTH || filters->columns < MIN_OUTLIER_COLUMNS)
         return;
-    ulna_gemm_config kernels = layer->kernels;
-    ulna_layer_use_gemm_type(layer, ULNA_GEMM_INT8);
-    layer->kernels = kernels;
+    convert_input_to(layer, ULNA_GEMM_INT8);
     layer->kernels.gemm = outliers->gemm;
     layer->kernels.outliers = outliers;
 }

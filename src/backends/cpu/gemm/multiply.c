@@ -139,7 +139,7 @@ void ulna_layer_apply_epilogue(const ulna_layer *layer, const ulna_strip *strip)
         ulna_rescale_job job = {strip->sums, strip->sums,    type,
                                 type,        strip->stride,  strip->stride,
                                 strip->rows, strip->columns, strip->first_column};
-        ULNA_KERNELS_FOR(rescale, layer->cpu->isa)->rescale(layer->rescaling, &job);
+        layer->cpu->kernels.rescale->rescale(layer->rescaling, &job);
     }
     layer->kernels.epilogue->apply(&layer->epilogue, strip);
 }

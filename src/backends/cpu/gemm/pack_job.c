@@ -42,7 +42,8 @@ ulna_status ulna_run_pack_job(const ulna_cpu_compiler *compiler, const ulna_pack
     const ulna_panels *p = job->panels ? job->panels : &(ulna_panels){0};
     /* clang-format off */
     const int64_t recipe[] = {
-        compiler->cpu->isa, job->method, job->settings[0], job->settings[1], job->settings[2],
+        compiler->cpu->kernels.features, job->method,
+        job->settings[0], job->settings[1], job->settings[2],
         f->first, f->groups, f->group_stride, f->columns, f->column_stride,
         f->sizes[0], f->sizes[1], f->sizes[2],
         f->tap_strides[0], f->tap_strides[1], f->tap_strides[2],

@@ -322,7 +322,7 @@ ulna_status ulna_add_planar_conv_step(ulna_cpu_compiler *compiler, const ulna_la
     if (!s)
         return ulna_out_of_memory(compiler->error);
     *s = (planar_conv){.layer = *layer,
-                       .kernels = ULNA_KERNELS_FOR(planar_conv, compiler->cpu->isa),
+                       .kernels = compiler->cpu->kernels.planar_conv,
                        .taps = taps_of(layer),
                        .columns = columns_of(layer)};
     ulna_layer_use_gemm_type(&s->layer, ULNA_GEMM_F32);

@@ -22,7 +22,7 @@ typedef struct scratch {
 } scratch;
 
 static const ulna_skip_zeros_kernels *kernels_of(const ulna_layer *layer) {
-    return ULNA_KERNELS_FOR(skip_zeros, layer->cpu->isa);
+    return layer->cpu->kernels.skip_zeros;
 }
 
 static bool is_rectified(const ulna_tensor *tensor) {

@@ -71,7 +71,7 @@ static double cycles_with(const ulna_layer *layer, int64_t tile) {
         if (shape->dims[axis] > 0)
             pixels *= (double)ulna_round_up(shape->dims[axis], tile) / (double)shape->dims[axis];
     ulna_gemm_type gemm_type = gemm_type_of(layer);
-    ulna_gemm_config kernels = ulna_gemm_config_for(layer->cpu->isa, gemm_type);
+    ulna_gemm_config kernels = ulna_gemm_config_for(&layer->cpu->kernels, gemm_type);
     double points = (double)points_of(tile), rows = points * pixels / (double)(tile * tile);
     int64_t lanes = kernels.gemm->lanes;
     double input_vectors =
@@ -356,7 +356,7 @@ ulna_status ulna_add_winograd_step(ulna_cpu_compiler *compiler, ulna_layer *laye
     w->layer = layer;
     w->form = (ulna_winograd_form){tile, layer->conversion.gemm_type, layer->conversion.type,
                                    layer->conversion.zero_point};
-    w->kernels = ULNA_KERNELS_FOR(winograd, compiler->cpu->isa);
+    w->kernels = compiler->cpu->kernels.winograd;
     ULNA_TRY(pack(w, compiler));
     return ulna_add_layer_chain(
         compiler, (const ulna_layer *[]){layer}, 1,

@@ -43,6 +43,4 @@ typedef struct ulna_arithmetic_kernels {
                   const float *c, int64_t count);
 } ulna_arithmetic_kernels;
 
-ULNA_DECLARE_KERNELS(arithmetic);
-
 #endif

@@ -2,7 +2,7 @@
 #ifndef ULNA_CPU_KERNELS_ATTENTION_H
 #define ULNA_CPU_KERNELS_ATTENTION_H
 
-#include "backends/cpu/isa.h"
+#include "backends/cpu/kernels/variant.h"
 #include "ops/matrix/attention.h"
 
 enum {
@@ -46,7 +46,5 @@ typedef struct ulna_attention_kernels {
     int64_t (*scratch_size)(const ulna_attention_job *job);
     void (*attend)(const ulna_attention_job *job);
 } ulna_attention_kernels;
-
-ULNA_DECLARE_KERNELS(attention);
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef ULNA_CPU_KERNELS_BLEND_H
 #define ULNA_CPU_KERNELS_BLEND_H
 
-#include "backends/cpu/isa.h"
 #include "backends/cpu/kernels/rows.h"
+#include "backends/cpu/kernels/variant.h"
 
 typedef struct ulna_blend {
     int64_t first, second; /* in bytes */
@@ -16,7 +16,5 @@ typedef struct ulna_blend_kernels {
     void (*blend)(ulna_even_rows y, const void *a, const void *b, const ulna_blend *blends,
                   int64_t count, int64_t length);
 } ulna_blend_kernels;
-
-ULNA_DECLARE_KERNELS(blend);
 
 #endif

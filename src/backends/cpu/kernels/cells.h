@@ -4,7 +4,7 @@
 
 #include <ulna/ops.h>
 
-#include "backends/cpu/isa.h"
+#include "backends/cpu/kernels/variant.h"
 
 /* Every array here has a vector to spare, whose lanes may be read and, in results, written. */
 
@@ -31,7 +31,5 @@ typedef struct ulna_cells_kernels {
     ulna_cell_fn *reset;   /* for a GRU that resets before its candidate's product */
     ulna_cell_fn *project; /* for an LSTM, with the projection's sums */
 } ulna_cells_kernels;
-
-ULNA_DECLARE_KERNELS(cells);
 
 #endif

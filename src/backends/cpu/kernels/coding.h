@@ -2,8 +2,8 @@
 #ifndef ULNA_CPU_KERNELS_CODING_H
 #define ULNA_CPU_KERNELS_CODING_H
 
-#include "backends/cpu/isa.h"
 #include "backends/cpu/kernels/rows.h"
+#include "backends/cpu/kernels/variant.h"
 
 /* The types are float32, float16, int8, uint8, int16 and bool, which decodes to 0 or 1; and int32,
  * whose bits pass unchanged. */
@@ -25,7 +25,5 @@ typedef struct ulna_coding_kernels {
     void (*encode)(const ulna_coding *coding, ulna_even_rows to, const float *from, int64_t count,
                    int64_t length);
 } ulna_coding_kernels;
-
-ULNA_DECLARE_KERNELS(coding);
 
 #endif

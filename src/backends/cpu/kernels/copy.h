@@ -2,8 +2,8 @@
 #ifndef ULNA_CPU_KERNELS_COPY_H
 #define ULNA_CPU_KERNELS_COPY_H
 
-#include "backends/cpu/isa.h"
 #include "backends/cpu/kernels/rows.h"
+#include "backends/cpu/kernels/variant.h"
 
 typedef struct ulna_copy_kernels {
     /* `count` rows of `size` bytes. */
@@ -18,7 +18,5 @@ typedef struct ulna_copy_kernels {
     void (*transpose)(ulna_even_rows to, ulna_even_rows from, int64_t count, int64_t length,
                       int size);
 } ulna_copy_kernels;
-
-ULNA_DECLARE_KERNELS(copy);
 
 #endif

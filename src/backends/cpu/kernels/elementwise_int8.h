@@ -2,8 +2,8 @@
 #ifndef ULNA_CPU_KERNELS_ELEMENTWISE_INT8_H
 #define ULNA_CPU_KERNELS_ELEMENTWISE_INT8_H
 
-#include "backends/cpu/isa.h"
 #include "backends/cpu/kernels/rows.h"
+#include "backends/cpu/kernels/variant.h"
 
 /* Any function of one byte. */
 typedef struct ulna_lookup_table {
@@ -26,7 +26,5 @@ typedef struct ulna_elementwise_int8_kernels {
     void (*combine)(const ulna_binary_formula *formula, ulna_even_rows y, ulna_even_rows a,
                     ulna_even_rows b, int64_t count, int64_t length);
 } ulna_elementwise_int8_kernels;
-
-ULNA_DECLARE_KERNELS(elementwise_int8);
 
 #endif

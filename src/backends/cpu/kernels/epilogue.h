@@ -67,6 +67,4 @@ typedef struct ulna_epilogue_kernels {
     void (*apply)(const ulna_epilogue *epilogue, const ulna_strip *strip);
 } ulna_epilogue_kernels;
 
-ULNA_DECLARE_KERNELS(epilogue);
-
 #endif

@@ -2,7 +2,7 @@
 #ifndef ULNA_CPU_KERNELS_FFT_H
 #define ULNA_CPU_KERNELS_FFT_H
 
-#include "backends/cpu/isa.h"
+#include "backends/cpu/kernels/variant.h"
 
 enum {
     ULNA_LARGEST_RADIX = 13
@@ -18,7 +18,5 @@ typedef struct ulna_fft_kernels {
     /* Of `count` pairs of a real and an imaginary part. */
     void (*magnitudes)(float *y, const float *x, int64_t count);
 } ulna_fft_kernels;
-
-ULNA_DECLARE_KERNELS(fft);
 
 #endif

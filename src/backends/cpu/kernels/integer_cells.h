@@ -2,7 +2,7 @@
 #ifndef ULNA_CPU_KERNELS_INTEGER_CELLS_H
 #define ULNA_CPU_KERNELS_INTEGER_CELLS_H
 
-#include "backends/cpu/isa.h"
+#include "backends/cpu/kernels/variant.h"
 #include "ops/recurrent/integer_lstm.h"
 
 /* Every array here has two vectors to spare, whose lanes may be read and, in results, written. */
@@ -38,7 +38,5 @@ typedef struct ulna_integer_cells_kernels {
     ulna_integer_cell_fn *lstm;
     ulna_integer_cell_fn *project; /* with the projection's sums */
 } ulna_integer_cells_kernels;
-
-ULNA_DECLARE_KERNELS(integer_cells);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include <ulna/ops.h>
 
-#include "backends/cpu/isa.h"
 #include "backends/cpu/kernels/rows.h"
+#include "backends/cpu/kernels/variant.h"
 
 enum {
     ULNA_MAX_COLUMNS = 256
@@ -29,7 +29,5 @@ typedef struct ulna_normalize_kernels {
     void (*local_response)(const ulna_local_response_norm_attrs *attrs, float *y, const float *x,
                            int64_t channels, float *squares);
 } ulna_normalize_kernels;
-
-ULNA_DECLARE_KERNELS(normalize);
 
 #endif

@@ -44,6 +44,4 @@ typedef struct ulna_pack_kernels {
     void (*sum_columns)(const char *panel, int64_t k_groups, int64_t vectors, int32_t *sums);
 } ulna_pack_kernels;
 
-ULNA_DECLARE_KERNELS(pack);
-
 #endif

@@ -37,6 +37,4 @@ typedef struct ulna_planar_conv_kernels {
     void (*convolve)(const ulna_planar_conv_job *job);
 } ulna_planar_conv_kernels;
 
-ULNA_DECLARE_KERNELS(planar_conv);
-
 #endif

@@ -4,8 +4,8 @@
 
 #include <ulna/ops.h>
 
-#include "backends/cpu/isa.h"
 #include "backends/cpu/kernels/rows.h"
+#include "backends/cpu/kernels/variant.h"
 
 /* A result is the float (total of the stored numbers + offset) * factor. */
 typedef struct ulna_reduction {
@@ -32,7 +32,5 @@ typedef struct ulna_reduce_kernels {
     void (*of_rows)(const ulna_reduction *total, float *y, ulna_even_rows x, int64_t count,
                     int64_t length);
 } ulna_reduce_kernels;
-
-ULNA_DECLARE_KERNELS(reduce);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef ULNA_CPU_KERNELS_RESCALE_H
 #define ULNA_CPU_KERNELS_RESCALE_H
 
-#include "backends/cpu/isa.h"
+#include "backends/cpu/kernels/variant.h"
 
 /* y = clamp((x + offset) * multiplier / 2 ^ shift) + zero_point, where a multiplier is not
  * negative, a shift is at most 62, and the quotient fits an int32. Arrays have an entry for each
@@ -25,7 +25,5 @@ typedef struct ulna_rescale_job {
 typedef struct ulna_rescale_kernels {
     void (*rescale)(const ulna_rescaling *rescaling, const ulna_rescale_job *job);
 } ulna_rescale_kernels;
-
-ULNA_DECLARE_KERNELS(rescale);
 
 #endif

@@ -22,6 +22,4 @@ typedef struct ulna_rhs_kernels {
     void (*multiply_vector)(float *y, const float *x, const ulna_matrix_part *matrix);
 } ulna_rhs_kernels;
 
-ULNA_DECLARE_KERNELS(rhs);
-
 #endif

@@ -23,6 +23,4 @@ typedef struct ulna_skip_zeros_kernels {
     void (*multiply)(const ulna_gemm_job *job, const uint32_t *marks, char *sums);
 } ulna_skip_zeros_kernels;
 
-ULNA_DECLARE_KERNELS(skip_zeros);
-
 #endif

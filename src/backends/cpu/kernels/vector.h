@@ -13,7 +13,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "backends/cpu/isa.h"
+#include "backends/cpu/kernels/variant.h"
 #include "base/numbers.h"
 
 #define CACHE_LINE 64 /* bytes that one prefetch brings */
@@ -31,27 +31,8 @@
 #define UNROLLED _Pragma("GCC unroll 32")
 #endif
 
-#if defined(ULNA_PORTABLE)
-#define LANES 4
-#define REGISTERS 16
-#define PRIMITIVES "backends/cpu/kernels/vector/portable.h"
-#elif defined(__aarch64__)
-#define LANES 4
-#define REGISTERS 32
-#define PRIMITIVES "backends/cpu/kernels/vector/neon.h"
-#elif defined(__arm__)
-#define LANES 4
-#define REGISTERS 16
-#define PRIMITIVES "backends/cpu/kernels/vector/neon.h"
-#elif defined(__AVX512F__)
-#define LANES 16
-#define REGISTERS 32
-#define PRIMITIVES "backends/cpu/kernels/vector/avx512.h"
-#else
-#define LANES 8
-#define REGISTERS 16
-#define PRIMITIVES "backends/cpu/kernels/vector/avx2.h"
-#endif
+/* The kernel list defines LANES, the 32-bit lanes of a vector, and REGISTERS, how many vectors the
+ * processor holds. */
 
 enum {
     VECTOR_SIZE = LANES * 4,
@@ -89,7 +70,7 @@ INLINE vfloat vto_float(vint x) {
     return __builtin_convertvector(x, vfloat);
 }
 
-#include PRIMITIVES
+#include ULNA_VECTOR_HEADER
 
 INLINE vfloat vload(const void *source, int count) {
     return (vfloat)vload_int32(source, count);

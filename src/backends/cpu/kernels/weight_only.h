@@ -2,7 +2,7 @@
 #ifndef ULNA_CPU_KERNELS_WEIGHT_ONLY_H
 #define ULNA_CPU_KERNELS_WEIGHT_ONLY_H
 
-#include "backends/cpu/isa.h"
+#include "backends/cpu/kernels/variant.h"
 
 /* Each array is a row of the panel's columns after another. */
 typedef struct ulna_weight_only_panel {
@@ -27,7 +27,5 @@ typedef struct ulna_weight_only_kernels {
     void (*expand)(const ulna_weight_only_panel *panel, int64_t first, int64_t count,
                    float *target);
 } ulna_weight_only_kernels;
-
-ULNA_DECLARE_KERNELS(weight_only);
 
 #endif

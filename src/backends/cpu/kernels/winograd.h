@@ -39,6 +39,4 @@ typedef struct ulna_winograd_kernels {
                               const float *start, char *const *outputs);
 } ulna_winograd_kernels;
 
-ULNA_DECLARE_KERNELS(winograd);
-
 #endif

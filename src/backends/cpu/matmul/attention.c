@@ -164,7 +164,7 @@ ulna_status ulna_cpu_match_attention(ulna_cpu_compiler *compiler, const ulna_nod
     attention *a = ulna_cpu_allocate(compiler, sizeof *a);
     if (!a)
         return ulna_out_of_memory(compiler->error);
-    *a = (attention){ULNA_KERNELS_FOR(attention, compiler->cpu->isa), node};
+    *a = (attention){compiler->cpu->kernels.attention, node};
 
     const ulna_node *nodes[HEAD_TENSORS] = {node};
     const ulna_tensor *inputs[ULNA_ATTENTION_INPUTS];

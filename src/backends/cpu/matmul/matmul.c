@@ -120,7 +120,8 @@ static void choose_kernels(schedule *p, const ulna_step_call *call) {
     const ulna_matrix_part *left = &p->left.matrix, *right = &p->right.matrix;
     const ulna_value *y = call->outputs[0];
     choose_gemm_type(p, ((const matmul *)call->compiled)->node);
-    p->kernels = ulna_gemm_config_for(((const matmul *)call->compiled)->cpu->isa, p->gemm_type);
+    p->kernels =
+        ulna_gemm_config_for(&((const matmul *)call->compiled)->cpu->kernels, p->gemm_type);
     p->k_groups = ulna_divide_up(left->depth, ulna_k_group_length(p->gemm_type));
     p->is_packed = left->type != ULNA_FLOAT32 || !left->is_transposed || left->depth == 0;
     p->is_gemv = p->rows <= MAX_GEMV_ROWS && !p->is_packed && right->type == ULNA_FLOAT32 &&
@@ -298,7 +299,7 @@ ulna_status ulna_cpu_match_matmul(ulna_cpu_compiler *compiler, const ulna_node *
         !(ulna_suits_gemm(right) || right->type == ULNA_FLOAT16) ||
         !ulna_suits_gemm(node->outputs[0]))
         return ULNA_OK;
-    matmul m = {compiler->cpu, node, ULNA_KERNELS_FOR(rhs, compiler->cpu->isa)};
+    matmul m = {compiler->cpu, node, compiler->cpu->kernels.rhs};
     ulna_step_desc step = {
         .kernel = "matmul_packing", .state_size = sizeof(schedule), .reshape = reshape, .run = run};
     return ulna_cpu_add_node_step(compiler, node, step, &m, sizeof m);

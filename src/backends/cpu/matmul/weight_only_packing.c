@@ -140,7 +140,7 @@ static void pack_panel(void *context, size_t index, size_t thread) {
 
 ulna_status ulna_pack_weight_only(ulna_weight_only_matrix *matrix, const ulna_tensor *weights,
                                   const ulna_filters *filters, const ulna_cpu_compiler *compiler) {
-    const ulna_weight_only_kernels *kernels = ULNA_KERNELS_FOR(weight_only, compiler->cpu->isa);
+    const ulna_weight_only_kernels *kernels = compiler->cpu->kernels.weight_only;
     const ulna_quant *quant = &filters->value.quant;
     const int bits = bits_of(filters);
     const int64_t width = kernels->panel_columns, depth = filters->channels;

@@ -112,7 +112,7 @@ ulna_status ulna_cpu_match_integer_lstm(ulna_cpu_compiler *compiler, const ulna_
                                           .kind = ULNA_CELL_LSTM,
                                           .batch_major = attrs->batch_major,
                                           .advance = advance};
-    layer->kernels = ULNA_KERNELS_FOR(integer_cells, compiler->cpu->isa);
+    layer->kernels = compiler->cpu->kernels.integer_cells;
     ULNA_TRY(describe_cell(&layer->cell, compiler, node));
     const ulna_gate_input inputs[] = {
         {.type = ULNA_INT8, .zero_point = node->inputs[ULNA_RECURRENT_X]->quant.zero_points[0]},

@@ -91,7 +91,7 @@ ulna_status ulna_cpu_match_recurrent(ulna_cpu_compiler *compiler, const ulna_nod
                        .batch_major = attrs->batch_major,
                        .reverse = attrs->reverse,
                        .advance = resets_first ? advance_resetting_first : advance},
-        .kernels = ULNA_KERNELS_FOR(cells, compiler->cpu->isa),
+        .kernels = compiler->cpu->kernels.cells,
         .cell = {.attrs = attrs,
                  .units = units,
                  .outputs = outputs,

@@ -52,7 +52,7 @@ ulna_status ulna_pack_gate_weights(ulna_gate_weights *w, const ulna_cpu_compiler
                                                       filters.channels <= MAX_ROUNDED_DEPTH &&
                                                       ulna_filters_can_be_centred(&filters));
     const ulna_gemm_type gemm_type = filters.are_centred ? ULNA_GEMM_INT16 : ULNA_GEMM_F32;
-    w->kernels = ulna_gemm_config_for(compiler->cpu->isa, gemm_type);
+    w->kernels = ulna_gemm_config_for(&compiler->cpu->kernels, gemm_type);
     w->conversion = (ulna_conversion){
         .type = input.type, .gemm_type = gemm_type, .zero_point = input.zero_point};
     if (w->dynamic_range != ULNA_DYNAMIC_NONE)

@@ -108,8 +108,8 @@ ulna_status ulna_cpu_match_dft(ulna_cpu_compiler *compiler, const ulna_node *nod
         ulna_axis_index(attrs->axis, shape->rank) != axis)
         return ULNA_OK;
     transform t = {
-        .kernels = ULNA_KERNELS_FOR(fft, compiler->cpu->isa),
-        .copies = ULNA_KERNELS_FOR(copy, compiler->cpu->isa),
+        .kernels = compiler->cpu->kernels.fft,
+        .copies = compiler->cpu->kernels.copy,
         .length = shape->dims[axis],
         .parts = shape->dims[axis + 1],
         .kept = node->outputs[0]->shape.dims[axis],
@@ -144,7 +144,7 @@ static ulna_status run_magnitude(ulna_step_call *call) {
 ulna_status ulna_cpu_match_magnitude(ulna_cpu_compiler *compiler, const ulna_node *node) {
     if (!is_on_floats(node))
         return ULNA_OK;
-    return ulna_cpu_add_node_step(
-        compiler, node, (ulna_step_desc){.kernel = "magnitude", .run = run_magnitude},
-        ULNA_KERNELS_FOR(fft, compiler->cpu->isa), sizeof(ulna_fft_kernels));
+    return ulna_cpu_add_node_step(compiler, node,
+                                  (ulna_step_desc){.kernel = "magnitude", .run = run_magnitude},
+                                  compiler->cpu->kernels.fft, sizeof(ulna_fft_kernels));
 }

@@ -73,8 +73,8 @@ ulna_status ulna_cpu_match_gather(ulna_cpu_compiler *compiler, const ulna_node *
     const ulna_gather_attrs *attrs = node->attrs;
     const ulna_tensor *x = node->inputs[0], *indices = node->inputs[1], *y = node->outputs[0];
     gatherer g = {
-        .copies = ULNA_KERNELS_FOR(copy, compiler->cpu->isa),
-        .codings = ULNA_KERNELS_FOR(coding, compiler->cpu->isa),
+        .copies = compiler->cpu->kernels.copy,
+        .codings = compiler->cpu->kernels.coding,
         .axis = attrs->axis,
         .no_negatives = attrs->no_negatives,
         .decodes = !ulna_codings_match(x, y),

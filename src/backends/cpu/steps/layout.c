@@ -196,8 +196,7 @@ ulna_status ulna_cpu_match_layout(ulna_cpu_compiler *compiler, const ulna_node *
         return ULNA_OK;
     layout l = {
         .node = node,
-        .mover = {ULNA_KERNELS_FOR(copy, compiler->cpu->isa),
-                  ULNA_KERNELS_FOR(elementwise_int8, compiler->cpu->isa), NULL, NULL},
+        .mover = {compiler->cpu->kernels.copy, compiler->cpu->kernels.elementwise_int8, NULL, NULL},
         .is_concat = node->op == ULNA_OP_CONCAT,
     };
     ULNA_TRY(tabulate_parts(compiler, &l));

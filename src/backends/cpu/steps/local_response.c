@@ -45,7 +45,7 @@ ulna_status ulna_cpu_match_local_response(ulna_cpu_compiler *compiler, const uln
         attrs->within_channel || attrs->size > LARGEST_WINDOW || !has_positive_base ||
         attrs->beta == 0)
         return ULNA_OK;
-    damper d = {ULNA_KERNELS_FOR(normalize, compiler->cpu->isa), attrs};
+    damper d = {compiler->cpu->kernels.normalize, attrs};
     ulna_step_desc step = {
         .kernel = "local_response_norm",
         .strided_inputs = 1,

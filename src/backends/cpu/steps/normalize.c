@@ -202,11 +202,11 @@ static const ulna_step_desc line_stride = {
     .run = run,
 };
 
-static normalizer normalizer_of(const ulna_node *node, ulna_isa isa) {
+static normalizer normalizer_of(const ulna_node *node, const ulna_kernel_set *kernels) {
     return (normalizer){
-        .codings = ULNA_KERNELS_FOR(coding, isa),
-        .copies = ULNA_KERNELS_FOR(copy, isa),
-        .arithmetic = ULNA_KERNELS_FOR(arithmetic, isa),
+        .codings = kernels->coding,
+        .copies = kernels->copy,
+        .arithmetic = kernels->arithmetic,
         .attrs = node->attrs,
         .x = ulna_coding_of(node->inputs[X]),
         .y = ulna_coding_of(node->outputs[0]),
@@ -223,8 +223,8 @@ static bool all_hold_reals(const ulna_node *node) {
 ulna_status ulna_cpu_match_softmax(ulna_cpu_compiler *compiler, const ulna_node *node) {
     if (!all_hold_reals(node))
         return ULNA_OK;
-    const ulna_normalize_kernels *kernels = ULNA_KERNELS_FOR(normalize, compiler->cpu->isa);
-    normalizer n = normalizer_of(node, compiler->cpu->isa);
+    const ulna_normalize_kernels *kernels = compiler->cpu->kernels.normalize;
+    normalizer n = normalizer_of(node, &compiler->cpu->kernels);
     n.rows = kernels->softmax_rows;
     n.columns = kernels->softmax_columns;
     n.first_axis = n.last_axis = ((const ulna_softmax_attrs *)node->attrs)->axis;
@@ -278,8 +278,8 @@ ulna_status ulna_cpu_match_normalize(ulna_cpu_compiler *compiler, const ulna_nod
     bool is_affine = affine[SCALE] || affine[BIAS];
     if (!all_hold_reals(node) || (is_affine && node->outputs[0]->type != ULNA_FLOAT32))
         return ULNA_OK;
-    const ulna_normalize_kernels *kernels = ULNA_KERNELS_FOR(normalize, compiler->cpu->isa);
-    normalizer n = normalizer_of(node, compiler->cpu->isa);
+    const ulna_normalize_kernels *kernels = compiler->cpu->kernels.normalize;
+    normalizer n = normalizer_of(node, &compiler->cpu->kernels);
     n.rows = kernels->normalize_rows;
     n.columns = kernels->normalize_columns;
     n.first_axis = attrs->first_axis;
@@ -289,7 +289,7 @@ ulna_status ulna_cpu_match_normalize(ulna_cpu_compiler *compiler, const ulna_nod
         ulna_tile_program *program = ulna_cpu_allocate(compiler, sizeof *program);
         if (!program)
             return ulna_out_of_memory(compiler->error);
-        ulna_translate_affine(affine, compiler->cpu->isa, program);
+        ulna_translate_affine(affine, &compiler->cpu->kernels, program);
         n.affine = program;
     }
     const ulna_node *add = residual_before(compiler, node, &n);

@@ -144,7 +144,7 @@ ulna_status ulna_cpu_match_pad(ulna_cpu_compiler *compiler, const ulna_node *nod
     if (!ulna_codings_match(node->inputs[0], node->outputs[0]))
         return ULNA_OK;
     padder p = {
-        .mover.copies = ULNA_KERNELS_FOR(copy, compiler->cpu->isa),
+        .mover.copies = compiler->cpu->kernels.copy,
         .mode = ((const ulna_pad_attrs *)node->attrs)->mode,
     };
     ulna_step_desc step = {

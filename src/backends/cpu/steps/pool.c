@@ -202,8 +202,8 @@ ulna_status ulna_cpu_match_pool(ulna_cpu_compiler *compiler, const ulna_node *no
     const ulna_pool_attrs *attrs = node->attrs;
     const ulna_tensor *x = node->inputs[0], *y = node->outputs[0];
     pool p = {
-        .totals = ULNA_KERNELS_FOR(reduce, compiler->cpu->isa),
-        .codings = ULNA_KERNELS_FOR(coding, compiler->cpu->isa),
+        .totals = compiler->cpu->kernels.reduce,
+        .codings = compiler->cpu->kernels.coding,
         .node = node,
         .is_max = attrs->kind == ULNA_POOL_MAX,
         .counts_padding = attrs->count_padding,

@@ -185,8 +185,8 @@ static ulna_status run(ulna_step_call *call) {
 
 ulna_status ulna_cpu_match_reduce(ulna_cpu_compiler *compiler, const ulna_node *node) {
     reduction r = {
-        .totals = ULNA_KERNELS_FOR(reduce, compiler->cpu->isa),
-        .codings = ULNA_KERNELS_FOR(coding, compiler->cpu->isa),
+        .totals = compiler->cpu->kernels.reduce,
+        .codings = compiler->cpu->kernels.coding,
         .node = node,
         .is_pool = node->op == ULNA_OP_POOL,
         .x = ulna_coding_of(node->inputs[0]),

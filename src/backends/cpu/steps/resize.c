@@ -175,9 +175,9 @@ ulna_status ulna_cpu_match_resize(ulna_cpu_compiler *compiler, const ulna_node *
         x->shape.rank < 1)
         return ULNA_OK;
     resizer r = {
-        .copies = ULNA_KERNELS_FOR(copy, compiler->cpu->isa),
-        .codings = ULNA_KERNELS_FOR(coding, compiler->cpu->isa),
-        .blends = ULNA_KERNELS_FOR(blend, compiler->cpu->isa),
+        .copies = compiler->cpu->kernels.copy,
+        .codings = compiler->cpu->kernels.coding,
+        .blends = compiler->cpu->kernels.blend,
         .attrs = attrs,
         .is_linear = is_linear,
         .x = ulna_coding_of(x),

@@ -52,6 +52,6 @@ ulna_status ulna_cpu_match_stack(ulna_cpu_compiler *compiler, const ulna_node *n
             return ULNA_OK;
     ulna_step_desc step = {
         .kernel = "concat_channels", .strided_outputs = 1, .reshape = reshape, .run = run};
-    return ulna_cpu_add_node_step(compiler, node, step, ULNA_KERNELS_FOR(copy, compiler->cpu->isa),
+    return ulna_cpu_add_node_step(compiler, node, step, compiler->cpu->kernels.copy,
                                   sizeof(ulna_copy_kernels));
 }

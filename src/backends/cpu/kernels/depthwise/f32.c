@@ -136,4 +136,6 @@ static void convolve(const ulna_depthwise_job *job) {
     convolve_in_tiles(job, across, false);
 }
 
+_Static_assert(PLANE_VECTORS *LANES == ULNA_CHANNEL_TILE, "the kernel list has another tile");
+
 const ulna_depthwise_kernels ULNA_KERNELS(depthwise) = {PLANE_VECTORS, convolve};

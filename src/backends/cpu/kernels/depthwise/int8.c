@@ -128,4 +128,6 @@ static void convolve(const ulna_depthwise_job *job) {
         convolve_in_tiles(job, padding, (tiling){7, 1, GROUP});
 }
 
+_Static_assert(PIXEL_SIZE == ULNA_CHANNEL_TILE, "the kernel list has another tile");
+
 const ulna_depthwise_kernels ULNA_KERNELS(depthwise) = {PIXEL_SIZE / LANES, convolve};

@@ -8,16 +8,16 @@
 
 #if defined(ULNA_FOR_INT8)
 #include "backends/cpu/kernels/gemm/requantise.h"
-#define IN_VECTORS ulna_gemm_int8_avx512vnni
+#define IN_VECTORS ulna_gemm_int8_6x64_avx512vnni
 #else
-#define IN_VECTORS ulna_gemm_bf16_avx512bf16
+#define IN_VECTORS ulna_gemm_bf16_6x64_avx512bf16
 #endif
 
 extern const ulna_gemm_kernels IN_VECTORS;
 
 enum {
-    MAX_VECTORS = 4,
-    MAX_HEIGHT = 16,
+    MAX_VECTORS = ULNA_NR / LANES,
+    MAX_HEIGHT = ULNA_MR / 2, /* of one register */
     MAX_TILE_K_GROUPS = 16,
     /* Below these, vectors are quicker. */
     MIN_HEIGHT = 6,
@@ -247,7 +247,7 @@ static int64_t tile_k_groups_for(int64_t run_k_groups) {
     return k_groups;
 }
 
-static int64_t min_tile_k_groups(const int64_t *pixels, int64_t count) {
+static int64_t smallest_stride(const int64_t *pixels, int64_t count) {
     int64_t least = INT64_MAX;
     for (int64_t i = 1; i < count; i++)
         least = ulna_min(least, pixels[i] - pixels[i - 1]);
@@ -260,7 +260,7 @@ static void multiply(const ulna_gemm_job *job) {
         .job = job, .height = ulna_min(job->row_count, MAX_HEIGHT), .upcoming = job->upcoming};
     if (w.height >= MIN_HEIGHT && depth >= MIN_K_GROUPS) {
         w.tile_k_groups = tile_k_groups_for(job->run_k_groups);
-        w.pixel_stride = min_tile_k_groups(job->left.pixels, job->row_count);
+        w.pixel_stride = smallest_stride(job->left.pixels, job->row_count);
     }
     if (w.tile_k_groups < MIN_TILE_K_GROUPS || w.pixel_stride < 1) {
         IN_VECTORS.multiply(job);

@@ -4,7 +4,7 @@
 #ifndef ULNA_CPU_KERNELS_GEMM_TYPES_H
 #define ULNA_CPU_KERNELS_GEMM_TYPES_H
 
-#include "backends/cpu/isa.h"
+#include "backends/cpu/kernels/variant.h"
 
 typedef enum ulna_gemm_type {
     ULNA_GEMM_F32,

@@ -68,24 +68,25 @@ static ulna_status run(ulna_step_call *call) {
 }
 
 /* 32-bit NEON flushes subnormals in any mode, so it cannot run a chain that brings some in. */
-static ulna_isa isa_for(const ulna_chain *chain, ulna_isa best) {
+static ulna_kernel_set kernels_for(const ulna_chain *chain, const ulna_cpu *cpu) {
     for (size_t i = 0; ULNA_VECTORS_ALWAYS_FLUSH && i < chain->node_count; i++)
         if (ulna_adds_subnormals(chain->nodes[i]))
-            return ULNA_ISA_PORTABLE;
-    return best;
+            return ulna_kernels_for(0);
+    return cpu->kernels;
 }
 
 static ulna_status add_chain(ulna_cpu_compiler *compiler, const ulna_chain *chain) {
     elementwise *e = ulna_cpu_allocate(compiler, sizeof *e);
     if (!e)
         return ulna_out_of_memory(compiler->error);
-    e->bytes = ULNA_KERNELS_FOR(elementwise_int8, compiler->cpu->isa);
+    e->bytes = compiler->cpu->kernels.elementwise_int8;
     const ulna_tensor *y = ulna_chain_result(chain);
     const ulna_tensor *index = ulna_tabulate_chain(chain, &e->table);
     e->has_table = index != NULL;
     if (!e->has_table) {
         e->has_formula = ulna_formula_of_chain(chain, &e->formula);
-        ulna_translate_chain(chain, isa_for(chain, compiler->cpu->isa), &e->program);
+        const ulna_kernel_set kernels = kernels_for(chain, compiler->cpu);
+        ulna_translate_chain(chain, &kernels, &e->program);
     }
     return ulna_cpu_add_step(compiler, &(ulna_step_desc){
                                            .kernel = e->has_table     ? "lookup"

@@ -29,9 +29,10 @@ typedef struct ulna_tile_program {
 /* Making one (translate.c) */
 
 bool ulna_program_can_run(const ulna_node *node);
-void ulna_translate_chain(const ulna_chain *chain, ulna_isa isa, ulna_tile_program *program);
+void ulna_translate_chain(const ulna_chain *chain, const ulna_kernel_set *kernels,
+                          ulna_tile_program *program);
 /* Float32 x * scale + bias, whose inputs are those of the three tensors that are not NULL. */
-void ulna_translate_affine(const ulna_tensor *const tensors[3], ulna_isa isa,
+void ulna_translate_affine(const ulna_tensor *const tensors[3], const ulna_kernel_set *kernels,
                            ulna_tile_program *program);
 
 /* Running one (interpret.c) */

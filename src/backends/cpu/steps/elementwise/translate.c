@@ -72,10 +72,10 @@ typedef struct translation {
 } translation;
 
 static void start(translation *t, const ulna_tensor *const *inputs, size_t input_count,
-                  const ulna_tensor *output, ulna_isa isa) {
+                  const ulna_tensor *output, const ulna_kernel_set *kernels) {
     ulna_tile_program *program = t->program;
-    program->coding_kernels = ULNA_KERNELS_FOR(coding, isa);
-    program->arithmetic_kernels = ULNA_KERNELS_FOR(arithmetic, isa);
+    program->coding_kernels = kernels->coding;
+    program->arithmetic_kernels = kernels->arithmetic;
     program->instruction_count = 0;
     program->input_count = program->tile_count = (int)input_count;
     program->cycles = 0.25F * (float)(input_count + 1);
@@ -151,9 +151,10 @@ static int emit_node(translation *t, const ulna_node *node, const int *sources) 
     }
 }
 
-void ulna_translate_chain(const ulna_chain *chain, ulna_isa isa, ulna_tile_program *program) {
+void ulna_translate_chain(const ulna_chain *chain, const ulna_kernel_set *kernels,
+                          ulna_tile_program *program) {
     translation t = {.program = program};
-    start(&t, chain->inputs, chain->input_count, ulna_chain_result(chain), isa);
+    start(&t, chain->inputs, chain->input_count, ulna_chain_result(chain), kernels);
     int tiles[ULNA_MAX_TILES] = {0}; /* by slot */
     for (int i = 0; i < program->input_count; i++)
         tiles[i] = i;
@@ -174,12 +175,12 @@ void ulna_translate_chain(const ulna_chain *chain, ulna_isa isa, ulna_tile_progr
     }
 }
 
-void ulna_translate_affine(const ulna_tensor *const tensors[3], ulna_isa isa,
+void ulna_translate_affine(const ulna_tensor *const tensors[3], const ulna_kernel_set *kernels,
                            ulna_tile_program *program) {
     const ulna_tensor *scale = tensors[1], *bias = tensors[2];
     const ulna_tensor *inputs[] = {tensors[0], scale ? scale : bias, bias};
     translation t = {.program = program};
-    start(&t, inputs, scale && bias ? 3 : 2, tensors[0], isa);
+    start(&t, inputs, scale && bias ? 3 : 2, tensors[0], kernels);
     int tile = scale ? emit_binary(&t, ULNA_DO_BINARY, ULNA_BINARY_MUL, 0, 1) : 0;
     if (bias)
         emit_binary(&t, ULNA_DO_BINARY, ULNA_BINARY_ADD, tile, program->input_count - 1);

@@ -5,14 +5,14 @@
 #define BROADCASTS
 
 enum {
-    MAX_VECTORS = REGISTERS / 8,
     ROUND_K_GROUPS = 4,
     LOAD_K_GROUPS = 1,
     MULTIPLY_ADDS = LANES * KR,
 };
 
 INLINE int full_height(int vectors) {
-    return TILE_REGISTERS / vectors < MAX_HEIGHT ? TILE_REGISTERS / vectors : MAX_HEIGHT;
+    const int height = ULNA_MR * MAX_VECTORS / vectors;
+    return height < MAX_HEIGHT ? height : MAX_HEIGHT;
 }
 
 INLINE void accumulate(tile sums, const char *const *rows, int64_t offset, const char *panel,

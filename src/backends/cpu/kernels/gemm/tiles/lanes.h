@@ -6,7 +6,6 @@
 #include "backends/cpu/kernels/gemm/tiles/in_order.h"
 
 enum {
-    MAX_VECTORS = 4,
     ROUND_K_GROUPS = 2 * LANES,
     LOAD_K_GROUPS = LANES,
     MULTIPLY_ADDS = LANES * KR,
@@ -15,7 +14,7 @@ enum {
 
 /* The largest has 24 sums, 6 rows, and the weights that are in use and next. */
 INLINE int full_height(int vectors) {
-    return vectors > 2 ? 6 : MAX_HEIGHT;
+    return vectors > 2 ? ULNA_MR : MAX_HEIGHT;
 }
 
 #if defined(ULNA_FOR_F32)

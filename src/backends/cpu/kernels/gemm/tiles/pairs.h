@@ -7,14 +7,13 @@
 #include "backends/cpu/kernels/gemm/tiles/in_order.h"
 
 enum {
-    MAX_VECTORS = 6,
     ROUND_K_GROUPS = 4,
     LOAD_K_GROUPS = 2,
     MULTIPLY_ADDS = 2 * LANES * KR,
 };
 
 INLINE int full_height(int vectors) {
-    return vectors > 2 ? 4 : MAX_HEIGHT;
+    return vectors > 2 ? ULNA_MR : MAX_HEIGHT;
 }
 
 INLINE vsums multiply_pairs(vsums sums, vint left, vint right) {

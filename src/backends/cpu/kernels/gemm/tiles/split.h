@@ -9,7 +9,6 @@
 
 enum {
     MULTIPLY_ADDS = LANES,
-    WIDE_HEIGHT = 6,
 };
 
 #define LOW_COLUMNS(lane) "smlal %0.4s, %1.4h, %2.h[" #lane "]"
@@ -20,7 +19,6 @@ enum {
 /* The sums are halves too, so those of two vectors fit in the first. See widen_sums(). */
 enum {
     MULTIPLY_ADDS = 2 * LANES,
-    WIDE_HEIGHT = MAX_HEIGHT,
 };
 
 #define LOW_COLUMNS(lane) "fmla %0.8h, %1.8h, %2.h[" #lane "]"
@@ -36,13 +34,12 @@ INLINE void widen_sums(tile sums, tile f16_sums, int height, int vectors) {
 #endif
 
 enum {
-    MAX_VECTORS = 4,
     ROUND_K_GROUPS = 4,
     LOAD_K_GROUPS = 1,
 };
 
 INLINE int full_height(int vectors) {
-    return vectors > 2 ? WIDE_HEIGHT : MAX_HEIGHT;
+    return vectors > 2 ? ULNA_MR : MAX_HEIGHT;
 }
 
 /* Only the first 16 registers have lanes of this size. */

@@ -1,0 +1,78 @@
+# The kernel list: every instruction set and every kernel variant of the cpu back end. The build,
+# dispatch, tests/c/test_cpu_kernels.c and bench/kernels.c all follow it. kernels.cmake describes
+# the three commands.
+#
+# Order matters. Of the variants that a processor can run, the last of each operation and type is
+# used, and ULNA_ISA=NAME allows only the features of that set and those above it.
+
+# These are written once against kernels/vector.h, and built for each set that has a vector header.
+ulna_vector_kernels(
+  arithmetic attention blend cells coding copy elementwise_int8 epilogue fft integer_cells normalize
+  pack planar_conv reduce rescale rhs skip_zeros weight_only winograd)
+
+ulna_isa(portable HEADER portable.h LANES 4 REGISTERS 16)
+ulna_kernel(gemm      f32   6x8 portable TILE broadcast.h)
+ulna_kernel(gemm      int16 6x8 portable TILE broadcast.h)
+ulna_kernel(depthwise f32   8c  portable)
+
+if(ULNA_ARCHITECTURE STREQUAL x86_64)
+  ulna_isa(avx2 HEADER avx2.h LANES 8 REGISTERS 16 NEEDS avx2
+           FLAGS -mavx2 -mfma -mf16c -mtune=haswell)
+  ulna_kernel(gemm      f32   6x16 avx2 TILE broadcast.h)
+  ulna_kernel(gemm      int16 6x16 avx2 TILE broadcast.h)
+  ulna_kernel(outlier   int8  6x16 avx2 TILE broadcast.h SOURCES gemm/outliers.c gemm/gemm.c)
+  ulna_kernel(depthwise f32   16c  avx2)
+
+  ulna_isa(avxvnni EXTENDS avx2 NEEDS avx_vnni FLAGS -DULNA_AVX_VNNI)
+  ulna_kernel(gemm      int16 6x16 avxvnni TILE broadcast.h)
+  ulna_kernel(gemm      int8  6x16 avxvnni TILE broadcast.h)
+  ulna_kernel(depthwise int8  32c  avxvnni)
+
+  ulna_isa(avx512 HEADER avx512.h LANES 16 REGISTERS 32 NEEDS avx2 avx512
+           FLAGS -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c -mtune=skylake-avx512
+                 -mprefer-vector-width=512)
+  ulna_kernel(gemm      f32   6x64 avx512 TILE broadcast.h)
+  ulna_kernel(gemm      int16 6x64 avx512 TILE broadcast.h)
+  ulna_kernel(depthwise f32   32c  avx512)
+
+  ulna_isa(avx512vnni EXTENDS avx512 NEEDS avx512_vnni FLAGS -mavx512vnni)
+  ulna_kernel(gemm      int16 6x64 avx512vnni TILE broadcast.h)
+  ulna_kernel(gemm      int8  6x64 avx512vnni TILE broadcast.h)
+  ulna_kernel(depthwise int8  64c  avx512vnni)
+
+  ulna_isa(avx512bf16 EXTENDS avx512 NEEDS avx512_bf16 FLAGS -mavx512bf16)
+  ulna_kernel(gemm      bf16  6x64 avx512bf16 TILE broadcast.h)
+
+  # These leave small jobs to the AVX-512 kernel of the same type, and so need its feature too.
+  ulna_isa(amx EXTENDS avx512 NEEDS amx)
+  ulna_kernel(gemm      int8  32x64 amx SOURCES gemm/amx.c NEEDS avx512_vnni FLAGS -mavx512vnni)
+  ulna_kernel(gemm      bf16  32x64 amx SOURCES gemm/amx.c NEEDS avx512_bf16 FLAGS -mavx512bf16)
+
+elseif(ULNA_ARCHITECTURE STREQUAL aarch64)
+  ulna_isa(neon HEADER neon.h LANES 4 REGISTERS 32 NEEDS neon)
+  ulna_kernel(gemm      f32   6x16 neon TILE lanes.h)
+  ulna_kernel(gemm      int16 6x16 neon TILE split.h)
+  ulna_kernel(depthwise f32   16c  neon)
+
+  ulna_isa(neonfp16 EXTENDS neon NEEDS neon_fp16 FLAGS -march=armv8.2-a+fp16)
+  ulna_kernel(gemm      f16   8x16 neonfp16 TILE split.h)
+
+  ulna_isa(neondot EXTENDS neon NEEDS neon_dot FLAGS -march=armv8.2-a+dotprod)
+  ulna_kernel(gemm      int8  6x16 neondot TILE lanes.h)
+  ulna_kernel(depthwise int8  16c  neondot)
+
+  ulna_isa(neoni8mm EXTENDS neon NEEDS neon_i8mm FLAGS -march=armv8.2-a+i8mm)
+  ulna_kernel(gemm      int8  4x24 neoni8mm TILE pairs.h FLAGS -DULNA_IN_PAIRS)
+
+  ulna_isa(neonbf16 EXTENDS neon NEEDS neon_bf16 FLAGS -march=armv8.2-a+bf16)
+  ulna_kernel(gemm      bf16  4x24 neonbf16 TILE pairs.h FLAGS -DULNA_IN_PAIRS)
+
+elseif(ULNA_ARCHITECTURE STREQUAL arm)
+  # NEON flushes subnormals, so GCC uses it only for "unsafe" maths. The rest of that stays off.
+  ulna_isa(neon HEADER neon.h LANES 4 REGISTERS 16 NEEDS neon
+           FLAGS -march=armv7-a -mfpu=neon -funsafe-math-optimizations -fno-associative-math
+                 -fno-reciprocal-math -fsigned-zeros -ftrapping-math)
+  ulna_kernel(gemm      f32   6x8 neon TILE broadcast.h)
+  ulna_kernel(gemm      int16 6x8 neon TILE broadcast.h)
+  ulna_kernel(depthwise f32   8c  neon)
+endif()
