@@ -1,28 +1,29 @@
-/* Checking a node whose inputs' ranks are not all known, by guessing them. Passes and back ends
- * read its constants long before a run settles the ranks. */
+/* Checking a node whose inputs have dynamic ranks, by trying every rank. It cannot wait for a run,
+ * because passes and back ends read the node's constants before then. */
 #include "graph/static_call.h"
 
 enum {
-    RANKS_TRIED_APART = 2 /* with more open inputs than this, the guesses do not cover all cases */
+    MAX_INDEPENDENT_RANKS = 2 /* with more such inputs, not every combination is tried */
 };
 
-static bool has_open_rank(const ulna_tensor *input) {
+static bool has_dynamic_rank(const ulna_tensor *input) {
     return input && input->shape.rank == ULNA_UNKNOWN;
 }
 
-static size_t count_open_ranks(const ulna_node *node) {
+static size_t count_dynamic_ranks(const ulna_node *node) {
     size_t count = 0;
     for (size_t i = 0; i < node->input_count; i++)
-        count += has_open_rank(node->inputs[i]);
+        count += has_dynamic_rank(node->inputs[i]);
     return count;
 }
 
-/* Tries the shape rule with one rank for the first open input, and another for the rest. */
+/* Tries the shape rule with one rank for the first input of dynamic rank, and another for the
+ * rest. */
 static bool suits_ranks(ulna_static_call *s, int first_rank, int later_rank) {
     const ulna_node *node = s->call.node;
     int rank = first_rank;
     for (size_t i = 0; i < node->input_count; i++) {
-        if (has_open_rank(node->inputs[i])) {
+        if (has_dynamic_rank(node->inputs[i])) {
             s->values[i].shape = ulna_dynamic_shape(rank);
             rank = later_rank;
         }
@@ -35,7 +36,7 @@ static bool suits_ranks(ulna_static_call *s, int first_rank, int later_rank) {
 }
 
 static bool suits_some_ranks(ulna_static_call *s) {
-    int most_later = count_open_ranks(s->call.node) > 1 ? ULNA_MAX_RANK : 0;
+    int most_later = count_dynamic_ranks(s->call.node) > 1 ? ULNA_MAX_RANK : 0;
     for (int first = 0; first <= ULNA_MAX_RANK; first++)
         for (int later = 0; later <= most_later; later++)
             if (suits_ranks(s, first, later))
@@ -44,7 +45,8 @@ static bool suits_some_ranks(ulna_static_call *s) {
 }
 
 bool ulna_node_is_checked(const ulna_node *node) {
-    if (count_open_ranks(node) <= RANKS_TRIED_APART || node->custom || ulna_node_has_effects(node))
+    if (count_dynamic_ranks(node) <= MAX_INDEPENDENT_RANKS || node->custom ||
+        ulna_node_has_effects(node))
         return true;
     ulna_static_call s;
     bool suits = ulna_static_call_begin(&s, node) == ULNA_OK && suits_some_ranks(&s);
@@ -54,8 +56,8 @@ bool ulna_node_is_checked(const ulna_node *node) {
 
 ulna_status ulna_check_dynamic_ranks(ulna_static_call *s) {
     const ulna_node *node = s->call.node;
-    if (node->custom || count_open_ranks(node) > RANKS_TRIED_APART || suits_some_ranks(s))
+    if (node->custom || count_dynamic_ranks(node) > MAX_INDEPENDENT_RANKS || suits_some_ranks(s))
         return ULNA_OK;
     return ulna_fail(&s->error, ULNA_ERROR_INVALID,
-                     "its operands do not fit together, whatever ranks the open ones have");
+                     "its operands do not fit together, whatever the dynamic ranks turn out to be");
 }

@@ -149,7 +149,7 @@ double ulna_value_get(const ulna_value *value, int64_t index) {
     return value->quant.scales[pair] * (stored - zero_point(&value->quant, pair));
 }
 
-/* Do these elements all have the first one's scale? Sufficient, but not necessary. */
+/* True only if all these elements have the first one's scale. It may be false although they do. */
 static bool share_scale(const ulna_value *value, int64_t first, int64_t stride, int64_t count) {
     if (value->quant.count <= 1)
         return true;
@@ -195,13 +195,13 @@ void ulna_value_set(const ulna_value *value, int64_t index, double real) {
         ulna_value_set_integer(value, index, saturate(nearbyint(real), value->type));
     } else {
         int64_t pair = ulna_value_quant_index(value, index);
-        double steps = real / value->quant.scales[pair];
+        double centred = real / value->quant.scales[pair];
         /* Other engines divide in float, which decides what is a tie. */
         if (ulna_type_bits(value->type) <= 16)
-            steps = (float)steps;
-        steps = isnan(steps) ? 0 : nearbyint(steps);
+            centred = (float)centred;
+        centred = isnan(centred) ? 0 : nearbyint(centred);
         ulna_value_set_integer(value, index,
-                               saturate(steps + zero_point(&value->quant, pair), value->type));
+                               saturate(centred + zero_point(&value->quant, pair), value->type));
     }
 }
 

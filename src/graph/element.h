@@ -7,8 +7,8 @@
 #include "base/status.h"
 
 bool ulna_type_is_float(ulna_type type);
-bool ulna_type_is_integer(ulna_type type); /* bool is not */
-bool ulna_type_is_signed(ulna_type type);  /* floats are */
+bool ulna_type_is_integer(ulna_type type); /* false for bool */
+bool ulna_type_is_signed(ulna_type type);  /* true for floats */
 /* Of an integer type or bool. The largest uint64 is given as INT64_MAX. */
 int64_t ulna_type_min(ulna_type type);
 int64_t ulna_type_max(ulna_type type);

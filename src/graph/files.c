@@ -35,7 +35,8 @@ static ulna_status check_constant(const ulna_tensor *tensor, ulna_error *error) 
 
 ulna_status ulna_module_check_constants(const ulna_module *module,
                                         const ulna_interruption *interruption, ulna_error *error) {
-    /* Before as well, because reading a file that has been cut short raises a signal. */
+    /* The files are checked first as well, because reading one that has been truncated raises a
+     * signal. */
     ULNA_TRY(ulna_module_check_files(module, error));
     for (size_t i = 0; i < module->graph_count; i++) {
         for (size_t id = 0; id < module->graphs[i]->tensor_count; id++) {

@@ -1,4 +1,4 @@
-/* Graphs as wholes: their lives, ports, subgraphs and signatures. */
+/* Creating and releasing graphs, and their ports, subgraphs and signatures. */
 #include "graph/graph.h"
 
 #include <string.h>

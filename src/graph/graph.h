@@ -79,8 +79,8 @@ void ulna_graph_clear_outputs(ulna_graph *graph);
 ulna_status ulna_graph_check_unsealed(const ulna_graph *graph, ulna_error *error);
 ulna_status ulna_module_add_signature(ulna_module *module, const ulna_signature *signature,
                                       ulna_error *error);
-/* A lasting copy, or NULL. The nodes and tensors of one lowering share one, however many they are.
- */
+/* A copy that lasts as long as the module, or NULL. Repeating the last name gives the same copy, so
+ * the nodes and tensors of one lowering share it. */
 const char *ulna_module_copy_name(ulna_module *module, const char *name);
 /* A deep copy that shares the constants' bytes and keeps all ids. */
 ulna_status ulna_graph_clone(const ulna_graph *graph, ulna_graph **clone, ulna_error *error);
@@ -93,7 +93,8 @@ static inline bool ulna_tensor_is_defined(const ulna_tensor *tensor) {
     return tensor->producer || tensor->is_constant || tensor->is_input;
 }
 
-/* Points an output of the graph at a tensor. The caller sees to the one that it had. */
+/* Makes a tensor the graph's output `index`. The caller must update the tensor that was that
+ * output. */
 void ulna_tensor_take_output(ulna_tensor *tensor, size_t index);
 /* Copies the pairs, giving zero points to a quantisation with none. False if memory runs out. */
 bool ulna_quant_copy(ulna_arena *arena, const ulna_quant *from, ulna_quant *to);
@@ -131,7 +132,8 @@ ulna_status ulna_checked_size(const ulna_runtime *runtime, ulna_type type, const
  * is channels-last. `node` may be NULL. The message does not name the node. */
 ulna_status ulna_graph_insert_node(ulna_graph *graph, const ulna_node_desc *desc, ulna_node *before,
                                    ulna_node **node, ulna_error *error);
-/* A node like `model`, with zeroed attributes and no operands, or NULL; and its place in line. */
+/* Allocates a node like `model`, with zeroed attributes and no operands, or gives NULL. Linking
+ * then puts it ahead of `before`, or at the end. */
 ulna_node *ulna_node_allocate(ulna_graph *graph, const ulna_node *model);
 void ulna_node_link(ulna_node *node, ulna_node *before);
 /* Its outputs are left with no producer, so that another node can take them over. */
@@ -153,8 +155,8 @@ void ulna_error_name_node(ulna_error *error, const ulna_node *node);
 ulna_status ulna_node_infer(ulna_node *node, ulna_error *error);
 /* The same for every node, in order. */
 ulna_status ulna_graph_infer(ulna_graph *graph, ulna_error *error);
-/* Has its shape rule accepted it, if only with guesses at open ranks? It may not have if there are
- * several of those, and then no pass or back end may see it. */
+/* Has its shape rule accepted it, if only with guesses at dynamic ranks? It may not have if there
+ * are several of those, and then no pass or back end may see it. */
 bool ulna_node_is_checked(const ulna_node *node);
 /* Could the node be computed now: are its inputs constants, and its outputs' shapes known? */
 bool ulna_node_is_constant(const ulna_node *node);

@@ -21,7 +21,8 @@ static ulna_status check_subgraph(const ulna_node *node, int32_t index, ulna_err
     if (callee->depth >= module->runtime->limits.nesting)
         return ulna_fail(error, ULNA_ERROR_LIMIT, "subgraphs are nested more than %" PRIu64 " deep",
                          module->runtime->limits.nesting);
-    /* A sealed graph keeps its depth, so a call that would close a circle is not to a lower one. */
+    /* A sealed graph's depth cannot change, so allowing only calls to shallower graphs rules out
+     * recursion. */
     if (graph->is_sealed && callee->depth >= graph->depth)
         return ulna_fail(error, ULNA_ERROR_INVALID, "subgraph %d would call itself", index);
     callee->is_sealed = true;

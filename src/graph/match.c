@@ -13,10 +13,10 @@ ulna_node *ulna_single_use_made_by(const ulna_tensor *tensor, ulna_op op) {
     return ulna_made_by(tensor, op) ? ulna_single_use_producer(tensor) : NULL;
 }
 
-ulna_dynamic_range ulna_dynamic_range_of(const ulna_node *product) {
-    if (product->op == ULNA_OP_MATMUL)
-        return ((const ulna_matmul_attrs *)product->attrs)->dynamic_range;
-    return ((const ulna_conv_attrs *)product->attrs)->dynamic_range;
+ulna_dynamic_range ulna_dynamic_range_of(const ulna_node *conv_or_matmul) {
+    if (conv_or_matmul->op == ULNA_OP_MATMUL)
+        return ((const ulna_matmul_attrs *)conv_or_matmul->attrs)->dynamic_range;
+    return ((const ulna_conv_attrs *)conv_or_matmul->attrs)->dynamic_range;
 }
 
 bool ulna_is_data_movement(const ulna_node *node) {

@@ -38,7 +38,7 @@ static inline bool ulna_is_conversion(const ulna_node *node) {
     return node && (node->op == ULNA_OP_CAST || node->op == ULNA_OP_CONVERT);
 }
 
-/* Does it round to whole numbers? */
+/* Is it FLOOR, CEIL, ROUND or a cast to an integer type? */
 static inline bool ulna_rounds_to_integer(const ulna_node *node) {
     return ulna_is_unary(node, ULNA_UNARY_FLOOR) || ulna_is_unary(node, ULNA_UNARY_CEIL) ||
            ulna_is_unary(node, ULNA_UNARY_ROUND) ||
@@ -51,7 +51,7 @@ static inline bool ulna_is_conv_or_matmul(const ulna_node *node) {
                     node->op == ULNA_OP_MATMUL);
 }
 
-ulna_dynamic_range ulna_dynamic_range_of(const ulna_node *product);
+ulna_dynamic_range ulna_dynamic_range_of(const ulna_node *conv_or_matmul);
 /* Does it only pick or rearrange elements of its first input, without making more of them? */
 bool ulna_is_data_movement(const ulna_node *node);
 
@@ -104,7 +104,7 @@ typedef struct ulna_affine {
 
 /* Matches one node that scales or shifts floats by a finite scalar. */
 bool ulna_match_affine(const ulna_node *node, ulna_affine *affine);
-/* Equal, but for float32's rounding of constants such as 1/6? */
+/* Are they equal, apart from f32's rounding of constants such as 1/6? */
 bool ulna_is_close(double value, double wanted);
 
 #endif

@@ -195,7 +195,7 @@ ulna_status ulna_graph_insert_node(ulna_graph *graph, const ulna_node_desc *desc
 }
 
 bool ulna_node_has_effects(const ulna_node *node) {
-    /* An operator with no outputs can only be there for what it does on the side. */
+    /* An operator with no outputs exists only for its side effects. */
     return ulna_node_def(node)->flags & ULNA_OP_CONTROLS || node->output_count == 0;
 }
 

@@ -18,7 +18,7 @@ enum {
     ULNA_OP_CONTROLS = 1U << 1,
     /* It reads its inputs' shapes, and never their data. */
     ULNA_OP_READS_SHAPES = 1U << 2,
-    /* Its output has the very bytes of its first input. */
+    /* Its output has the same bytes as its first input. */
     ULNA_OP_IS_VIEW = 1U << 3,
     /* Its kernel can take far longer than `operations` says, so only a run, which has a deadline,
      * computes it. */

@@ -20,8 +20,8 @@ typedef struct recipe {
     bool is_channels_first;
 } recipe;
 
-static ulna_status plan(const ulna_tensor *input, const ulna_pixel_conversion *conversion,
-                        recipe *how, ulna_error *error) {
+static ulna_status find_recipe(const ulna_tensor *input, const ulna_pixel_conversion *conversion,
+                               recipe *how, ulna_error *error) {
     static const char *const usual_channels[] = {[1] = "y", [3] = "rgb", [4] = "rgba"};
     *how = (recipe){.is_channels_first = conversion->layout == ULNA_CHANNELS_FIRST};
     if (!how->is_channels_first && conversion->layout != ULNA_CHANNELS_LAST)
@@ -117,6 +117,6 @@ ulna_status ulna_graph_accept_pixels(ulna_graph *graph, size_t index,
     ulna_pixel_conversion full;
     recipe how;
     ULNA_TRY(ULNA_READ_SIZED(ulna_pixel_conversion, &full, conversion, error));
-    ULNA_TRY(plan(graph->inputs[index].tensor, &full, &how, error));
+    ULNA_TRY(find_recipe(graph->inputs[index].tensor, &full, &how, error));
     return replace_input(graph, index, &how, error);
 }

@@ -4,7 +4,7 @@
 
 #include "base/status.h"
 
-/* The shape of `rank` unknown dimensions. The rank may be unknown too. */
+/* The shape of `rank` dynamic dimensions. The rank may be ULNA_UNKNOWN too. */
 ulna_shape ulna_dynamic_shape(int rank);
 
 /* For messages: "[1,?,3]". `ulna_shape_text(&shape).text` lasts for the enclosing statement. */
@@ -31,7 +31,7 @@ static inline int ulna_axis_index(int64_t axis, int rank) {
 bool ulna_shape_equal(const ulna_shape *a, const ulna_shape *b);
 /* Could the two turn out equal? */
 bool ulna_shape_compatible(const ulna_shape *a, const ulna_shape *b);
-/* What is true of both. */
+/* The most specific shape that both fit: dynamic wherever they differ. */
 ulna_shape ulna_shape_common(const ulna_shape *a, const ulna_shape *b);
 /* The product of dimensions [first, end), or ULNA_UNKNOWN. */
 int64_t ulna_shape_span(const ulna_shape *shape, int first, int end);

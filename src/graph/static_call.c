@@ -50,7 +50,8 @@ ulna_status ulna_static_call_run(ulna_static_call *s) {
         return ULNA_OK;
     const ulna_module *module = s->call.node->graph->module;
     ulna_runtime *runtime = module->runtime;
-    /* Only the kernel gets this. A shape rule without it leaves long work to the session. */
+    /* Only the kernel can be interrupted. A shape rule that has no `interruption` leaves long work
+     * to the session. */
     s->call.interruption = module->interruption;
     s->call.scratch = ulna_runtime_allocate(runtime, s->call.scratch_size);
     if (!s->call.scratch)

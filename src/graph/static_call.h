@@ -18,7 +18,7 @@ typedef struct ulna_static_call {
     ulna_value *few_pointers[ULNA_FEW_OPERANDS];
 } ulna_static_call;
 
-/* Close it even if this fails. */
+/* The call must be ended even if this fails. */
 ulna_status ulna_static_call_begin(ulna_static_call *s, const ulna_node *node);
 /* Runs the kernel on outputs that have their shapes and memory. */
 ulna_status ulna_static_call_run(ulna_static_call *s);

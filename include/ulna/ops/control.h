@@ -10,7 +10,7 @@ enum {
     /* WHILE(x...) -> y...: while `condition` gives true for x, `body` maps x to the next x. The
      * body may give fewer values than it takes; the last ones then stay as they are, and are not
      * among the node's outputs. Shapes may change on the way, as far as the subgraphs' inputs
-     * leave them open. */
+     * leave them dynamic. */
     ULNA_OP_WHILE = 0xb01,
     /* CALL_ONCE(): runs a subgraph with no inputs or outputs in a session's first run, and in the
      * first after a reset. */

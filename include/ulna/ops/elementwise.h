@@ -22,8 +22,8 @@ enum {
      * and a wider one consumes it. It also attaches or drops a quantisation. */
     ULNA_OP_BITCAST = 0x105,
     /* RESCALE(x, multiplier, shift) -> y = x * multiplier / 2 ^ shift, in integers: rounded to
-     * nearest (ties upwards) and saturated. x and y count steps from their zero points, whatever
-     * their scales. A shift is from 0 to 63. */
+     * nearest (ties upwards) and saturated. x and y are centred values (stored - zero point),
+     * whatever their scales. A shift is from 0 to 63. */
     ULNA_OP_RESCALE = 0x106,
 };
 

@@ -28,9 +28,9 @@ enum {
 /* How a float input is rounded to 8 bits, over its own range, before it meets 8-bit weights. */
 typedef enum ulna_dynamic_range {
     ULNA_DYNAMIC_NONE = 0,
-    /* Each row (for a convolution, each image) spans [min(x, 0), max(x, 0)] in 255 steps. */
+    /* Each row (for a convolution, each image) spans [min(x, 0), max(x, 0)] in 255 LSBs. */
     ULNA_DYNAMIC_ROWS = 1,
-    /* Each row spans [-max|x|, max|x|] in 254 steps. */
+    /* Each row spans [-max|x|, max|x|] in 254 LSBs. */
     ULNA_DYNAMIC_ROWS_SYMMETRIC = 2,
     /* As ULNA_DYNAMIC_ROWS, with one range for the whole tensor. */
     ULNA_DYNAMIC_TENSOR = 3,

@@ -15,8 +15,8 @@ enum {
      *   x [time, batch, I]    weights [G * H, I]    recurrent_weights [G * H, P]
      *   y [time, batch, P]    hidden [batch, P]     cell [batch, H]
      *   bias [G * H]; a GRU's is [4 * H], the last part being added to the candidate's recurrent
-     *   product
-     *   lengths [batch]: later steps give zeros and leave the state alone
+     *   matmul
+     *   lengths [batch]: later timesteps give zeros and leave the state alone
      * and for an LSTM only:
      *   peepholes [3, H], for the input, forget and output gates
      *   norm_scales [4, H]: each gate is normalised and scaled before its bias is added
@@ -28,8 +28,8 @@ enum {
      * An LSTM in TFLite's fixed-point arithmetic, with the shapes of RECURRENT. x and `hidden` are
      * int8, and `cell` is int16 with a scale from 2^-15 to 2^-9 that is a power of two. Matrices
      * are int8 and the other weights int16, symmetric, and scaled per tensor or per row. Biases
-     * are int32 in steps of the product that they join; with `norm_scales`, in 1/1024 of a step of
-     * those. y is quantised like `hidden`. */
+     * are int32, with the scale of the sums that they are added to; with `norm_scales`, 1/1024 of
+     * those scales. y is quantised like `hidden`. */
     ULNA_OP_INTEGER_LSTM = 0x701,
 };
 
@@ -67,7 +67,7 @@ typedef struct ulna_recurrent_attrs {
     ulna_unary_attrs candidate_activation; /* an RNN's only one */
     ulna_unary_attrs output_activation;    /* of an LSTM's cell */
     ulna_gate_coupling coupling;
-    int32_t linear_before_reset; /* a GRU resets the recurrent product, not the hidden state */
+    int32_t linear_before_reset; /* a GRU resets the recurrent matmul, not the hidden state */
     /* Bounds on magnitudes, or 0 for none. */
     float gate_clip; /* before the gate and candidate activations */
     float cell_clip;

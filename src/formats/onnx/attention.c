@@ -16,19 +16,20 @@ static ulna_tensor *swap_heads_and_tokens(ulna_builder *b, ulna_tensor *x) {
     return TRANSPOSE(b, x, 0, 2, 1, 3);
 }
 
-ulna_tensor *ulna_onnx_in_heads(ulna_builder *b, ulna_tensor *x, int64_t heads) {
+ulna_tensor *ulna_onnx_to_heads(ulna_builder *b, ulna_tensor *x, int64_t heads) {
     return swap_heads_and_tokens(b, split_heads(b, x, heads));
 }
 
-ulna_tensor *ulna_onnx_by_head(const ulna_onnx_node *n, ulna_tensor *x, const char *heads) {
+ulna_tensor *ulna_onnx_to_heads_if_needed(const ulna_onnx_node *n, ulna_tensor *x,
+                                          const char *heads) {
     if (ulna_onnx_rank(n, x) == 4) {
         ulna_onnx_skip(n, heads);
         return x;
     }
-    return ulna_onnx_in_heads(n->b, x, ulna_onnx_positive(n, heads));
+    return ulna_onnx_to_heads(n->b, x, ulna_onnx_positive(n, heads));
 }
 
-ulna_tensor *ulna_onnx_by_token(ulna_builder *b, ulna_tensor *x) {
+ulna_tensor *ulna_onnx_from_heads(ulna_builder *b, ulna_tensor *x) {
     return join_heads(b, swap_heads_and_tokens(b, x));
 }
 
@@ -57,7 +58,7 @@ float ulna_onnx_softcap(const ulna_onnx_node *n) {
     return fmaxf(ulna_onnx_float(n, "softcap", 0), 0);
 }
 
-/* The scores as an output, which ATTENTION does not give */
+/* Computing the scores as an output, which ATTENTION does not give */
 
 static ulna_tensor *hide_unless(ulna_builder *b, ulna_tensor *is_seen, ulna_tensor *scores) {
     return choose(b, is_seen, scores, number_like(b, scores, -INFINITY));
@@ -135,9 +136,9 @@ static int32_t read_window(const ulna_onnx_node *n, const char *name) {
 static ulna_tensor *lower_attention(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     ulna_onnx_attention a = {
-        .q = ulna_onnx_by_head(n, n->inputs[0], "q_num_heads"),
-        .k = ulna_onnx_by_head(n, n->inputs[1], "kv_num_heads"),
-        .v = ulna_onnx_by_head(n, n->inputs[2], "kv_num_heads"),
+        .q = ulna_onnx_to_heads_if_needed(n, n->inputs[0], "q_num_heads"),
+        .k = ulna_onnx_to_heads_if_needed(n, n->inputs[1], "kv_num_heads"),
+        .v = ulna_onnx_to_heads_if_needed(n, n->inputs[2], "kv_num_heads"),
         .attrs = {.scale = ulna_onnx_float(n, "scale", 0),
                   .softcap = ulna_onnx_softcap(n),
                   .causal = ulna_onnx_flag(n, "is_causal", false),
@@ -162,7 +163,7 @@ static ulna_tensor *lower_attention(ulna_onnx_node *n) {
     ulna_tensor *y = ulna_onnx_attend(b, &a);
     if (ulna_onnx_wants(n, 3))
         n->outputs[3] = cast_like(b, scores_at(b, &a, shown), a.q);
-    return n->inputs[0]->shape.rank == 4 ? y : ulna_onnx_by_token(b, y);
+    return n->inputs[0]->shape.rank == 4 ? y : ulna_onnx_from_heads(b, y);
 }
 
 /* Rotary embeddings */
@@ -201,9 +202,10 @@ ulna_tensor *ulna_onnx_rotate_at(const ulna_onnx_node *n, ulna_tensor *x, size_t
 }
 
 static ulna_tensor *lower_rotary_embedding(ulna_onnx_node *n) {
-    ulna_tensor *y = ulna_onnx_rotate_at(n, ulna_onnx_by_head(n, n->inputs[0], "num_heads"), 1,
-                                         n->inputs[3], "interleaved");
-    return n->inputs[0]->shape.rank == 4 ? y : ulna_onnx_by_token(n->b, y);
+    ulna_tensor *y =
+        ulna_onnx_rotate_at(n, ulna_onnx_to_heads_if_needed(n, n->inputs[0], "num_heads"), 1,
+                            n->inputs[3], "interleaved");
+    return n->inputs[0]->shape.rank == 4 ? y : ulna_onnx_from_heads(n->b, y);
 }
 
 const ulna_onnx_row ulna_onnx_attention_rows[] = {

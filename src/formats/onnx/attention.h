@@ -12,14 +12,17 @@ typedef struct ulna_onnx_attention {
 } ulna_onnx_attention;
 
 /* From [batch, tokens, heads * depth] to [batch, heads, tokens, depth], and back. */
-ulna_tensor *ulna_onnx_in_heads(ulna_builder *b, ulna_tensor *x, int64_t heads);
-ulna_tensor *ulna_onnx_by_token(ulna_builder *b, ulna_tensor *x);
-/* The former, with the count in an attribute, unless `x` has four axes already. */
-ulna_tensor *ulna_onnx_by_head(const ulna_onnx_node *n, ulna_tensor *x, const char *heads);
+ulna_tensor *ulna_onnx_to_heads(ulna_builder *b, ulna_tensor *x, int64_t heads);
+ulna_tensor *ulna_onnx_from_heads(ulna_builder *b, ulna_tensor *x);
+/* As ulna_onnx_to_heads(), with the count in the attribute `heads`. Gives `x` if it has four axes
+ * already. */
+ulna_tensor *ulna_onnx_to_heads_if_needed(const ulna_onnx_node *n, ulna_tensor *x,
+                                          const char *heads);
 /* An integer for each sequence of the batch, shaped to broadcast to the scores. */
 ulna_tensor *ulna_onnx_per_sequence(ulna_builder *b, ulna_tensor *vector);
 
-/* Joins the inputs at `slot` and the next before the keys and values, which become outputs. */
+/* Prepends the cached keys and values, which are inputs `slot` and `slot + 1`. The results become
+ * the node's outputs too. */
 void ulna_onnx_join_cache(ulna_onnx_node *n, ulna_onnx_attention *a, size_t slot);
 ulna_tensor *ulna_onnx_attend(ulna_builder *b, ulna_onnx_attention *a);
 /* The attribute `softcap`, where anything but a positive number means none. */

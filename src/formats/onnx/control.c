@@ -15,9 +15,9 @@ static ulna_tensor *give_results(ulna_onnx_node *n, ulna_tensor *const *results,
     return n->outputs[0];
 }
 
-/* The branch that is not taken often makes no sense for the model's shapes, so it is never read.
- * Should the user then change those shapes, a pair of views fails rather than take the wrong one.
- */
+/* Imports only the branch that a condition on the declared shapes takes, since the other often
+ * makes no sense for those shapes. If the user then changes the shapes so that the condition
+ * changes, a pair of views fails the run. */
 static ulna_tensor *take_branch(ulna_onnx_node *n, ulna_tensor *condition) {
     ulna_builder *b = n->b;
     ulna_value value = ulna_tensor_value(condition);
@@ -82,7 +82,7 @@ static ulna_tensor *lower_loop(ulna_onnx_node *n) {
     ulna_tensor **arguments = ulna_onnx_tensor_list(n, 2 + loop.state_count);
     if (!ulna_onnx_begin_loop(&loop, n))
         return NULL;
-    arguments[0] = loop.turn;
+    arguments[0] = loop.iteration;
     arguments[1] = loop.proceeds;
     memcpy(arguments + 2, loop.states, loop.state_count * sizeof(ulna_tensor *));
     size_t count;
@@ -131,8 +131,10 @@ static ulna_tensor **scan(const ulna_onnx_node *n, ulna_tensor *const *operands,
         return NULL;
     memcpy(arguments, loop.states, states * sizeof(ulna_tensor *));
     for (size_t i = 0; i < scanned; i++) {
-        ulna_tensor *index = backwards[i] ? plus(b, times(b, loop.turn, -1), -1) : loop.turn;
-        arguments[states + i] = gather(b, ulna_onnx_bring(n, operands[states + i]), axes[i], index);
+        ulna_tensor *index =
+            backwards[i] ? plus(b, times(b, loop.iteration, -1), -1) : loop.iteration;
+        arguments[states + i] =
+            gather(b, ulna_onnx_capture_here(n, operands[states + i]), axes[i], index);
     }
     size_t result_count;
     ulna_tensor **results =
@@ -164,7 +166,7 @@ static ulna_tensor **scan_batch(const ulna_onnx_node *n, ulna_tensor *const *ope
     if (!ulna_onnx_begin_loop(&loop, n))
         return NULL;
     for (size_t i = 0; i < count; i++)
-        rows[i] = gather(n->b, ulna_onnx_bring(n, operands[i]), 0, loop.turn);
+        rows[i] = gather(n->b, ulna_onnx_capture_here(n, operands[i]), 0, loop.iteration);
     return ulna_onnx_end_loop(&loop, loop.proceeds, scan(n, rows, count, scanned), n->output_count);
 }
 

@@ -15,8 +15,8 @@ static ulna_tensor *lower_binary(ulna_onnx_node *n) {
 }
 
 static ulna_tensor *lower_mul(ulna_onnx_node *n) {
-    ulna_tensor *product = ulna_onnx_dynamic_product(n);
-    return product ? product : lower_binary(n);
+    ulna_tensor *fused = ulna_onnx_fuse_dynamic_quantisation(n);
+    return fused ? fused : lower_binary(n);
 }
 
 /* Sum, and Mean if the row's variant is set. */
@@ -58,9 +58,9 @@ static bool is_spectrum(const ulna_onnx_value *value) {
     static const char *const movers[] = {"Gather",  "Identity",  "Reshape",  "Slice",
                                          "Squeeze", "Transpose", "Unsqueeze"};
     enum {
-        LONGEST_DETOUR = 8 /* an export has two or three movers */
+        MAX_MOVES = 8 /* exports have two or three nodes that only move data */
     };
-    for (int step = 0; step < LONGEST_DETOUR; step++) {
+    for (int depth = 0; depth < MAX_MOVES; depth++) {
         const ulna_onnx_node *mover = NULL;
         for (size_t i = 0; !mover && i < ULNA_COUNT_OF(movers); i++)
             mover = ulna_onnx_made_by(value, movers[i], 0);

@@ -43,8 +43,8 @@ static void add_mask(const ulna_onnx_node *n, ulna_onnx_attention *a, ulna_tenso
     }
 }
 
-static ulna_tensor *finish(const ulna_onnx_node *n, ulna_onnx_attention *a) {
-    return ulna_onnx_by_token(n->b, ulna_onnx_attend(n->b, a));
+static ulna_tensor *attend_and_join_heads(const ulna_onnx_node *n, ulna_onnx_attention *a) {
+    return ulna_onnx_from_heads(n->b, ulna_onnx_attend(n->b, a));
 }
 
 /* Self-attention with its own projection */
@@ -59,9 +59,9 @@ static ulna_tensor *attend_to_self(ulna_onnx_node *n, ulna_tensor *projected, ul
     split(b, projected, -1, ulna_onnx_ints(n, "qkv_hidden_sizes"), parts, 3);
     int32_t heads = ulna_onnx_positive(n, "num_heads");
     ulna_onnx_attention a = begin(n);
-    a.q = ulna_onnx_in_heads(b, parts[0], heads);
-    a.k = ulna_onnx_in_heads(b, parts[1], heads);
-    a.v = ulna_onnx_in_heads(b, parts[2], heads);
+    a.q = ulna_onnx_to_heads(b, parts[0], heads);
+    a.k = ulna_onnx_to_heads(b, parts[1], heads);
+    a.v = ulna_onnx_to_heads(b, parts[2], heads);
     a.bias = bias;
     if (past) {
         a.offset = dimension(b, past, 3);
@@ -71,7 +71,7 @@ static ulna_tensor *attend_to_self(ulna_onnx_node *n, ulna_tensor *projected, ul
     if (ulna_onnx_wants(n, 1))
         n->outputs[1] = CONCAT(b, 0, unsqueeze(b, a.k, 0), unsqueeze(b, a.v, 0));
     add_mask(n, &a, mask);
-    return finish(n, &a);
+    return attend_and_join_heads(n, &a);
 }
 
 /* x, weights, bias, mask, past, attention bias */
@@ -84,7 +84,7 @@ static ulna_tensor *lower_attention(ulna_onnx_node *n) {
 /* x, weights, bias, their two scales, mask, their two zero points, past */
 static ulna_tensor *lower_q_attention(ulna_onnx_node *n) {
     ulna_tensor *const *in = n->inputs;
-    return attend_to_self(n, ulna_onnx_real_product(n, 3, 6, in[2]), in[5], in[8], NULL);
+    return attend_to_self(n, ulna_onnx_dequantised_matmul(n, 3, 6, in[2]), in[5], in[8], NULL);
 }
 
 /* Attention on projections that are made already */
@@ -105,7 +105,7 @@ static ulna_tensor *lower_multi_head_attention(ulna_onnx_node *n) {
             x = add(b, x, slice_between(b, n->inputs[BIAS], 0, start, end));
             start = end;
         }
-        operands[i] = ulna_onnx_by_head(n, x, "num_heads");
+        operands[i] = ulna_onnx_to_heads_if_needed(n, x, "num_heads");
     }
     ulna_onnx_attention a = begin(n);
     a.q = operands[QUERY];
@@ -114,7 +114,7 @@ static ulna_tensor *lower_multi_head_attention(ulna_onnx_node *n) {
     a.bias = n->inputs[SCORE_BIAS];
     ulna_onnx_join_cache(n, &a, PAST_KEY);
     add_mask(n, &a, n->inputs[MASK]);
-    return finish(n, &a);
+    return attend_and_join_heads(n, &a);
 }
 
 /* Grouped queries */
@@ -134,9 +134,9 @@ static void read_grouped_operands(const ulna_onnx_node *n, ulna_onnx_attention *
     ulna_tensor *parts[3] = {NULL};
     if (n->inputs[GROUPED_KEY]) {
         for (size_t i = 0; i < 3; i++)
-            parts[i] = ulna_onnx_in_heads(b, n->inputs[i], i == GROUPED_QUERY ? heads : key_heads);
+            parts[i] = ulna_onnx_to_heads(b, n->inputs[i], i == GROUPED_QUERY ? heads : key_heads);
     } else {
-        split(b, ulna_onnx_in_heads(b, n->inputs[GROUPED_QUERY], heads + 2 * key_heads), 1,
+        split(b, ulna_onnx_to_heads(b, n->inputs[GROUPED_QUERY], heads + 2 * key_heads), 1,
               ULNA_INTEGERS(b, heads, key_heads, key_heads), parts, 3);
     }
     a->q = parts[0];
@@ -189,7 +189,7 @@ static ulna_tensor *lower_group_query_attention(ulna_onnx_node *n) {
     if (in[GROUPED_SCORE_BIAS])
         a.bias = pad_or_crop(b, in[GROUPED_SCORE_BIAS], ULNA_INTEGERS(b, -1), dimension(b, a.k, 2),
                              NULL);
-    return finish(n, &a);
+    return attend_and_join_heads(n, &a);
 }
 
 /* x, positions, cosines, sines. One position alone is that of the first token. */
@@ -202,7 +202,7 @@ static ulna_tensor *lower_rotary_embedding(ulna_onnx_node *n) {
     bool has_heads = ulna_onnx_rank(n, x) == 4;
     int64_t heads = ulna_onnx_int(n, "num_heads", 0);
     if (!has_heads && heads > 0) {
-        x = ulna_onnx_in_heads(b, x, heads);
+        x = ulna_onnx_to_heads(b, x, heads);
     } else if (!has_heads) {
         ulna_tensor *depth = times(b, dimension(b, n->inputs[2], 1), 2);
         ulna_tensor *count = divide(b, dimension(b, x, 2), depth);
@@ -212,7 +212,7 @@ static ulna_tensor *lower_rotary_embedding(ulna_onnx_node *n) {
     if (ulna_onnx_rank(n, positions) < 2)
         positions = unsqueeze(b, add(b, positions, integer_range(b, 0, dimension(b, x, 2))), 0);
     ulna_tensor *y = ulna_onnx_rotate_at(n, x, 2, positions, "interleaved");
-    return has_heads ? y : ulna_onnx_by_token(b, y);
+    return has_heads ? y : ulna_onnx_from_heads(b, y);
 }
 
 const ulna_onnx_row ulna_onnx_fused_attention_rows[] = {

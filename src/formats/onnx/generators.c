@@ -26,7 +26,7 @@ static ulna_tensor *lower_constant_of_shape(ulna_onnx_node *n) {
 static ulna_tensor *lower_range(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     ulna_onnx_skip(n, "stash_type");
-    /* ONNX Runtime counts the steps in float64, where 0.3F / 0.1F is a little over 3. */
+    /* ONNX Runtime counts the elements in f64, where 0.3F / 0.1F is a little over 3. */
     bool widens = ulna_type_is_float(n->inputs[0]->type);
     ulna_tensor *bounds[3];
     for (size_t i = 0; i < ULNA_COUNT_OF(bounds); i++) {
@@ -62,8 +62,8 @@ static ulna_tensor *lower_trilu(ulna_onnx_node *n) {
 /* Random numbers. Each node hashes a count that it keeps in a variable, so every run gives new
  * numbers. A node with no seed of its own starts where the session's seed says. */
 
-static ulna_tensor *with_word(ulna_builder *b, ulna_tensor *x, ulna_binary_kind kind,
-                              uint64_t word) {
+static ulna_tensor *with_uint64(ulna_builder *b, ulna_tensor *x, ulna_binary_kind kind,
+                                uint64_t word) {
     return binary(b, kind, x, ulna_build_constant(b, ULNA_UINT64, (ulna_shape){0}, &word));
 }
 
@@ -73,14 +73,14 @@ static ulna_tensor *hash(ulna_builder *b, ulna_tensor *x) {
         uint64_t factor, shift;
     } rounds[] = {{0x9e3779b97f4a7c15U, 30}, {0xbf58476d1ce4e5b9U, 27}, {0x94d049bb133111ebU, 31}};
     for (size_t i = 0; i < ULNA_COUNT_OF(rounds); i++) {
-        x = with_word(b, x, ULNA_BINARY_MUL, rounds[i].factor);
+        x = with_uint64(b, x, ULNA_BINARY_MUL, rounds[i].factor);
         x = binary(b, ULNA_BINARY_XOR, x,
-                   with_word(b, x, ULNA_BINARY_SHIFT_RIGHT, rounds[i].shift));
+                   with_uint64(b, x, ULNA_BINARY_SHIFT_RIGHT, rounds[i].shift));
     }
     return x;
 }
 
-static ulna_tensor *random_words(const ulna_onnx_node *n, ulna_tensor *shape) {
+static ulna_tensor *random_bits(const ulna_onnx_node *n, ulna_tensor *shape) {
     ulna_builder *b = n->b;
     float seed = ulna_onnx_float(n, "seed", -1 - (float)b->graph->module->variable_count);
     uint32_t seed_bits;
@@ -101,24 +101,24 @@ static ulna_tensor *random_words(const ulna_onnx_node *n, ulna_tensor *shape) {
     return reshape(b, hash(b, counts), shape);
 }
 
-/* 24 bits of each word, as a float32 in [0, 1). */
-static ulna_tensor *fraction(ulna_builder *b, ulna_tensor *words, uint64_t shift) {
-    ulna_tensor *bits = with_word(b, with_word(b, words, ULNA_BINARY_SHIFT_RIGHT, shift),
-                                  ULNA_BINARY_AND, (1U << 24) - 1);
-    return times(b, cast(b, bits, ULNA_FLOAT32), 0x1p-24);
+/* 24 of each element's bits, as an f32 in [0, 1). */
+static ulna_tensor *fraction(ulna_builder *b, ulna_tensor *bits, uint64_t shift) {
+    ulna_tensor *part = with_uint64(b, with_uint64(b, bits, ULNA_BINARY_SHIFT_RIGHT, shift),
+                                    ULNA_BINARY_AND, (1U << 24) - 1);
+    return times(b, cast(b, part, ULNA_FLOAT32), 0x1p-24);
 }
 
-static ulna_tensor *uniform(const ulna_onnx_node *n, ulna_tensor *words) {
+static ulna_tensor *uniform(const ulna_onnx_node *n, ulna_tensor *bits) {
     double low = ulna_onnx_float(n, "low", 0), high = ulna_onnx_float(n, "high", 1);
-    return plus(n->b, times(n->b, fraction(n->b, words, 0), high - low), low);
+    return plus(n->b, times(n->b, fraction(n->b, bits, 0), high - low), low);
 }
 
 /* Box and Muller's transform. */
-static ulna_tensor *normal(const ulna_onnx_node *n, ulna_tensor *words) {
+static ulna_tensor *normal(const ulna_onnx_node *n, ulna_tensor *bits) {
     ulna_builder *b = n->b;
-    ulna_tensor *log = unary(b, ULNA_UNARY_LOG, plus(b, fraction(b, words, 0), 0x1p-24));
+    ulna_tensor *log = unary(b, ULNA_UNARY_LOG, plus(b, fraction(b, bits, 0), 0x1p-24));
     ulna_tensor *radius = unary(b, ULNA_UNARY_SQRT, times(b, log, -2));
-    ulna_tensor *angle = times(b, fraction(b, words, 32), 2 * M_PI);
+    ulna_tensor *angle = times(b, fraction(b, bits, 32), 2 * M_PI);
     ulna_tensor *y = multiply(b, radius, unary(b, ULNA_UNARY_COS, angle));
     return plus(b, times(b, y, ulna_onnx_float(n, "scale", 1)), ulna_onnx_float(n, "mean", 0));
 }
@@ -132,15 +132,15 @@ static ulna_tensor *lower_random(ulna_onnx_node *n) {
     ulna_tensor *like = n->row->max_inputs > 0 ? n->inputs[0] : NULL;
     if (!like)
         ulna_onnx_require(n, "shape");
-    ulna_tensor *words = random_words(n, like ? shape_of(n->b, like) : ulna_onnx_ints(n, "shape"));
-    ulna_tensor *y = n->row->variant == NORMAL ? normal(n, words) : uniform(n, words);
+    ulna_tensor *bits = random_bits(n, like ? shape_of(n->b, like) : ulna_onnx_ints(n, "shape"));
+    ulna_tensor *y = n->row->variant == NORMAL ? normal(n, bits) : uniform(n, bits);
     return cast(n->b, y, ulna_onnx_type(n, "dtype", type_of(like)));
 }
 
 static ulna_tensor *lower_bernoulli(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     ulna_tensor *chance = as_working_float(b, n->inputs[0]);
-    ulna_tensor *draw = cast_like(b, fraction(b, random_words(n, shape_of(b, chance)), 0), chance);
+    ulna_tensor *draw = cast_like(b, fraction(b, random_bits(n, shape_of(b, chance)), 0), chance);
     return cast(b, less(b, draw, chance), ulna_onnx_type(n, "dtype", n->inputs[0]->type));
 }
 

@@ -11,7 +11,7 @@ static ulna_tensor *lower_gather(ulna_onnx_node *n) {
     return ULNA_BUILD(n->b, op, &attrs, n->inputs[0], n->inputs[1]);
 }
 
-/* Of each element and its updates. Integers round down. */
+/* The mean of each element and its updates. Integers round down. */
 static ulna_tensor *scatter_mean(const ulna_onnx_node *n, const ulna_scatter_attrs *attrs) {
     ulna_builder *b = n->b;
     bool is_real = ulna_type_is_float(n->inputs[0]->type);
@@ -45,8 +45,8 @@ static ulna_tensor *lower_tensor_scatter(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     ulna_tensor *cache = n->inputs[0], *update = n->inputs[1];
     int32_t axis = ulna_onnx_int(n, "axis", -2);
-    ulna_tensor *steps = integer_range(b, 0, dimension(b, update, axis));
-    ulna_tensor *places = along_axis(b, steps, update, axis);
+    ulna_tensor *tokens = integer_range(b, 0, dimension(b, update, axis));
+    ulna_tensor *places = along_axis(b, tokens, update, axis);
     if (n->inputs[2])
         places = add(b, places, along_axis(b, n->inputs[2], update, 0));
     if (ULNA_ONNX_CHOICE(n, "mode", "linear", "circular"))
@@ -69,7 +69,7 @@ static ulna_tensor *lower_non_zero(ulna_onnx_node *n) {
     return TRANSPOSE(n->b, ULNA_BUILD(n->b, ULNA_OP_NONZERO, NULL, n->inputs[0]), 1, 0);
 }
 
-/* With no axis, these work on all the elements in a row. */
+/* Without an axis, Compress and Unique work on the flattened input. */
 static ulna_tensor *input_along_axis(const ulna_onnx_node *n) {
     return ulna_onnx_has(n, "axis") ? n->inputs[0] : as_vector(n->b, n->inputs[0]);
 }

@@ -1,10 +1,10 @@
-/* A counted loop with stacked results, as a WHILE. It carries, in this order: the turn, whether to
- * proceed, the states, and for each stack its elements so far and the shape of one. What the body
- * captures comes last. */
+/* A counted loop with stacked results, as a WHILE. It carries, in this order: the iteration's
+ * number, whether to proceed, the states, and for each stack its elements so far and the shape of
+ * one. What the body captures comes last. */
 #include "formats/onnx/subgraph.h"
 
 enum {
-    TURN,
+    ITERATION,
     PROCEEDS,
     FIRST_STATE,
 };
@@ -28,14 +28,14 @@ bool ulna_onnx_begin_loop(ulna_onnx_loop *loop, const ulna_onnx_node *n) {
     ulna_onnx_enter(&loop->body, n);
     if (ulna_onnx_failed(n))
         return false;
-    loop->turn = add_state(b, &(ulna_tensor){.name = n->name, .type = ULNA_INT64}, false);
+    loop->iteration = add_state(b, &(ulna_tensor){.name = n->name, .type = ULNA_INT64}, false);
     loop->proceeds = add_state(b, loop->condition, false);
     for (size_t i = 0; i < loop->state_count; i++)
         loop->states[i] = add_state(b, loop->initial_states[i], loop->shapes_vary);
     return true;
 }
 
-/* Opens each state's shape until it holds for the next turn too. */
+/* Makes each state's dimensions dynamic until its shape holds for the next iteration too. */
 static void settle_states(const ulna_onnx_loop *loop, ulna_tensor *const *next) {
     ulna_builder *b = loop->body.n->b;
     for (bool has_changed = true; has_changed && b->status == ULNA_OK;) {
@@ -77,18 +77,18 @@ static void move_captured_last(const ulna_onnx_loop *loop) {
     memcpy(ports + stacks, saved, captured * sizeof *ports);
 }
 
-static void finish_body(ulna_onnx_loop *loop, ulna_tensor *proceeds, ulna_tensor *const *values,
-                        size_t value_count) {
+static void end_body(ulna_onnx_loop *loop, ulna_tensor *proceeds, ulna_tensor *const *values,
+                     size_t value_count) {
     const ulna_onnx_node *n = loop->body.n;
     ulna_builder *b = n->b;
     settle_states(loop, values);
-    ulna_tensor *next_turn = plus(b, loop->turn, 1);
+    ulna_tensor *next_iteration = plus(b, loop->iteration, 1);
     proceeds = as_scalar(b, proceeds);
     if (loop->limit) {
-        ulna_tensor *limit = ulna_onnx_bring(n, loop->limit);
-        proceeds = binary(b, ULNA_BINARY_AND, proceeds, less(b, next_turn, limit));
+        ulna_tensor *limit = ulna_onnx_capture_here(n, loop->limit);
+        proceeds = binary(b, ULNA_BINARY_AND, proceeds, less(b, next_iteration, limit));
     }
-    ulna_onnx_add_output(b, next_turn);
+    ulna_onnx_add_output(b, next_iteration);
     ulna_onnx_add_output(b, proceeds);
     for (size_t i = 0; i < loop->state_count; i++)
         ulna_onnx_add_output(b, values[i]);
@@ -110,7 +110,7 @@ static int32_t write_condition(const ulna_onnx_loop *loop) {
     return condition.index;
 }
 
-/* Fills the open dimensions of `shape` from another that could be the same. */
+/* Fills the dynamic dimensions of `shape` from another that is compatible with it. */
 static void refine(ulna_shape *shape, const ulna_shape *other) {
     if (shape->rank == ULNA_UNKNOWN)
         *shape = *other;
@@ -119,8 +119,9 @@ static void refine(ulna_shape *shape, const ulna_shape *other) {
             shape->dims[axis] = other->dims[axis];
 }
 
-/* The shapes that the first turn would give its values, which a loop of no turns must still tell:
- * those that follow from the first states, or else those that the file declares. */
+/* The shapes that the first iteration would give its values, which the empty results of a loop of
+ * no iterations must have. They follow from the first states, or else from what the file
+ * declares. */
 static ulna_shape *first_shapes(const ulna_onnx_loop *loop, ulna_tensor *const *values,
                                 size_t value_count) {
     const ulna_onnx_node *n = loop->body.n;
@@ -147,7 +148,7 @@ static ulna_shape *first_shapes(const ulna_onnx_loop *loop, ulna_tensor *const *
     return shapes;
 }
 
-/* A dimension that is still open is 0, as in ONNX Runtime. */
+/* A dimension that is still dynamic is 0, as in ONNX Runtime. */
 static ulna_tensor *known_shape(ulna_builder *b, ulna_shape shape) {
     for (int axis = 0; axis < shape.rank; axis++)
         shape.dims[axis] = ulna_max(shape.dims[axis], 0);
@@ -181,7 +182,7 @@ ulna_tensor **ulna_onnx_end_loop(ulna_onnx_loop *loop, ulna_tensor *proceeds,
         ulna_onnx_invalid(n, "its body gives %zu values for %zu states", value_count,
                           loop->state_count);
     if (!ulna_onnx_failed(n))
-        finish_body(loop, proceeds, values, value_count);
+        end_body(loop, proceeds, values, value_count);
     const ulna_shape *shapes = first_shapes(loop, values, value_count);
     ulna_onnx_leave(&loop->body);
 
@@ -198,7 +199,7 @@ ulna_tensor **ulna_onnx_end_loop(ulna_onnx_loop *loop, ulna_tensor *proceeds,
     ulna_tensor **results = outputs + FIRST_STATE, **stack = results + loop->state_count;
     for (size_t i = loop->state_count; i < value_count; i++, stack += 2) {
         bool is_known = ulna_shape_is_known(&values[i]->shape);
-        ulna_tensor *shape = CONCAT(b, 0, as_vector(b, outputs[TURN]),
+        ulna_tensor *shape = CONCAT(b, 0, as_vector(b, outputs[ITERATION]),
                                     is_known ? known_shape(b, values[i]->shape) : stack[1]);
         results[i] = reshape(b, stack[0], shape);
     }

@@ -37,8 +37,8 @@ typedef struct ulna_onnx_value {
     ulna_onnx_node *producer;
     size_t index;        /* among the producer's outputs */
     ulna_tensor *tensor; /* perhaps of an enclosing graph */
-    /* An initialiser is read when it is first used. */
-    ulna_graph *home;
+    /* An initialiser is read into the graph that owns it when it is first used. */
+    ulna_graph *owner;
     ulna_pb_bytes stored;
     bool is_sparse;
     /* A sequence exists only during the import. */
@@ -60,7 +60,7 @@ struct ulna_onnx_node {
     ulna_onnx_value **arguments;
     ulna_onnx_value **results;
 
-    /* The reader's own. */
+    /* The rest is private to the reader. */
     struct ulna_onnx_reader *reader;
     const struct ulna_onnx_scope *scope;
     ulna_pb_bytes message;
@@ -91,12 +91,12 @@ ulna_tensor **ulna_onnx_tensor_list(const ulna_onnx_node *n, size_t count);
 bool ulna_onnx_has(const ulna_onnx_node *n, const char *name);
 /* Fails if it is absent. */
 void ulna_onnx_require(const ulna_onnx_node *n, const char *name);
-/* For one that cannot change the result. */
+/* Marks an attribute as read. It must be one that cannot change the result. */
 void ulna_onnx_skip(const ulna_onnx_node *n, const char *name);
 
 int64_t ulna_onnx_int64(const ulna_onnx_node *n, const char *name, int64_t fallback);
 int32_t ulna_onnx_int(const ulna_onnx_node *n, const char *name, int32_t fallback);
-/* One that is required, and at least 1. */
+/* An attribute that is required, and at least 1. */
 int32_t ulna_onnx_positive(const ulna_onnx_node *n, const char *name);
 bool ulna_onnx_flag(const ulna_onnx_node *n, const char *name, bool fallback);
 float ulna_onnx_float(const ulna_onnx_node *n, const char *name, float fallback);
@@ -140,7 +140,7 @@ const ulna_onnx_node *ulna_onnx_made_by(const ulna_onnx_value *value, const char
 /* NULL for a tensor of no elements, which older opsets pass in place of none. */
 ulna_tensor *ulna_onnx_unless_empty(ulna_tensor *x);
 /* Makes the result of one node on constants a constant, however large it is. */
-ulna_tensor *ulna_onnx_computed_now(ulna_builder *b, ulna_tensor *x);
+ulna_tensor *ulna_onnx_fold_now(ulna_builder *b, ulna_tensor *x);
 /* The bytes of a constant in the present graph, described anew. `quant` may be NULL. */
 ulna_tensor *ulna_onnx_view_constant(ulna_builder *b, const ulna_tensor *constant, ulna_type type,
                                      ulna_shape shape, const ulna_quant *quant);
@@ -150,7 +150,7 @@ ulna_tensor *ulna_onnx_view_constant(ulna_builder *b, const ulna_tensor *constan
 extern const ulna_onnx_row ulna_onnx_activation_rows[], ulna_onnx_attention_rows[],
     ulna_onnx_control_rows[], ulna_onnx_detection_rows[], ulna_onnx_einsum_rows[],
     ulna_onnx_fused_attention_rows[], ulna_onnx_elementwise_rows[], ulna_onnx_generator_rows[],
-    ulna_onnx_index_rows[], ulna_onnx_integer_product_rows[], ulna_onnx_layout_rows[],
+    ulna_onnx_index_rows[], ulna_onnx_integer_matmul_rows[], ulna_onnx_layout_rows[],
     ulna_onnx_loss_rows[], ulna_onnx_matrix_rows[], ulna_onnx_normalisation_rows[],
     ulna_onnx_qlinear_rows[], ulna_onnx_quantisation_rows[], ulna_onnx_recurrent_rows[],
     ulna_onnx_reduce_rows[], ulna_onnx_resize_rows[], ulna_onnx_sampling_rows[],

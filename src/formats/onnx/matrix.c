@@ -1,4 +1,4 @@
-/* Matrix products. */
+/* Matmuls and determinants. */
 #include "formats/onnx/lowering.h"
 
 static ulna_tensor *lower_matmul(ulna_onnx_node *n) {
@@ -10,7 +10,7 @@ static ulna_matmul_attrs read_transposes(const ulna_onnx_node *n) {
                                .transpose_b = ulna_onnx_flag(n, "transB", false)};
 }
 
-/* By an attribute, which is a float even if x holds integers. */
+/* Multiplies by an attribute, which is a float even if x holds integers. */
 static ulna_tensor *scaled(const ulna_onnx_node *n, ulna_tensor *x, const char *name) {
     float factor = ulna_onnx_float(n, name, 1);
     if (!x || factor == 1)
@@ -29,7 +29,7 @@ static ulna_tensor *lower_gemm(ulna_onnx_node *n) {
         return ulna_onnx_invalid(n, "input 1 is %s, not a matrix",
                                  ulna_shape_text(&weights->shape).text);
     ulna_matmul_attrs attrs = read_transposes(n);
-    ulna_onnx_skip(n, "broadcast"); /* before opset 7, leave to do what is now always done */
+    ulna_onnx_skip(n, "broadcast"); /* broadcasting was optional before opset 7 */
     ulna_tensor *term = ulna_onnx_float(n, "beta", 1) == 0 ? NULL : scaled(n, n->inputs[2], "beta");
     bool is_bias = ulna_onnx_float(n, "alpha", 1) == 1 && weights->shape.rank == 2 &&
                    is_row_of(term, weights->shape.dims[!attrs.transpose_b]);

@@ -156,8 +156,9 @@ static ulna_tensor *lower_lrn(ulna_onnx_node *n) {
     return to_channels_first(n->b, y, rank, NULL);
 }
 
-/* Divides each lane by its largest magnitude, so that its squares neither vanish nor overflow. */
-static ulna_tensor *near_one(ulna_builder *b, ulna_tensor *x, int32_t axis) {
+/* Divides each line along `axis` by its largest magnitude, so that its squares neither vanish nor
+ * overflow. */
+static ulna_tensor *scale_to_unit_maximum(ulna_builder *b, ulna_tensor *x, int32_t axis) {
     bool is_double = x->type == ULNA_FLOAT64;
     if (x->type != ULNA_FLOAT32 && !is_double)
         return x;
@@ -173,7 +174,7 @@ static ulna_tensor *lower_lp_norm(ulna_onnx_node *n) {
     int32_t axis = ulna_onnx_int(n, "axis", -1), p = ulna_onnx_int(n, "p", 2);
     if (p == 2)
         return normalise(b, &(ulna_normalize_attrs){ULNA_NORMALIZE_L2, axis, axis, FLT_MIN},
-                         near_one(b, x, axis), NULL, NULL);
+                         scale_to_unit_maximum(b, x, axis), NULL, NULL);
     if (p != 1)
         return ulna_onnx_invalid(n, "attribute 'p' cannot be %d", p);
     ulna_tensor *wide = as_working_float(b, x);

@@ -39,7 +39,7 @@ ulna_tensor *ulna_onnx_view_constant(ulna_builder *b, const ulna_tensor *constan
     return ulna_build_view(b, constant, desc);
 }
 
-ulna_tensor *ulna_onnx_computed_now(ulna_builder *b, ulna_tensor *x) {
+ulna_tensor *ulna_onnx_fold_now(ulna_builder *b, ulna_tensor *x) {
     if (b->status == ULNA_OK && x->producer && ulna_node_is_constant(x->producer))
         b->status = ulna_node_fold(x->producer, b->error);
     return b->status == ULNA_OK ? x : NULL;

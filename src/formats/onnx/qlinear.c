@@ -14,10 +14,10 @@ static ulna_onnx_encoding encoding_at(const ulna_onnx_node *n, size_t slot, int3
     return (ulna_onnx_encoding){n->inputs[slot], n->inputs[slot + 1], .axis = axis};
 }
 
-/* `count` operands start at input `first`, and the result's scale is at `result_slot`. Only the
- * second of a product may have several scales. */
+/* `count` operands start at input `first`, and the result's scale is at `result_slot`. With
+ * `has_weights`, the second operand may have several scales. */
 static qlinear begin(const ulna_onnx_node *n, size_t first, size_t count, size_t result_slot,
-                     bool is_product) {
+                     bool has_weights) {
     qlinear q = {.n = n, .result = encoding_at(n, result_slot, 1)};
     q.result_type = type_of(q.result.zero_point ? q.result.zero_point : n->inputs[first]);
     q.is_static = !q.result.scale || ulna_onnx_is_static(&q.result, NULL);
@@ -28,7 +28,7 @@ static qlinear begin(const ulna_onnx_node *n, size_t first, size_t count, size_t
         }
         ulna_onnx_encoding encoding = encoding_at(n, slot + 1, 0);
         q.is_static &=
-            ulna_onnx_is_static(&encoding, is_product && i == 1 ? n->inputs[slot] : NULL);
+            ulna_onnx_is_static(&encoding, has_weights && i == 1 ? n->inputs[slot] : NULL);
     }
     return q;
 }
@@ -57,35 +57,35 @@ static ulna_tensor *output(const qlinear *q) {
     return ulna_onnx_declare_encoded(q->n, q->result_type, &q->result);
 }
 
-static ulna_tensor *finish(const qlinear *q, ulna_tensor *y) {
+static ulna_tensor *quantise_result(const qlinear *q, ulna_tensor *y) {
     if (!q->result.scale)
         return y;
     return q->is_static ? bitcast(q->n->b, y, q->result_type, NULL)
                         : ulna_onnx_quantise(q->n, y, &q->result, q->result_type);
 }
 
-/* A bias counts in steps of the product of the two scales. */
+/* A bias's scale is the product of the input's and the weights'. */
 static ulna_tensor *bias_at(const qlinear *q, size_t slot) {
     const ulna_onnx_node *n = q->n;
     ulna_builder *b = n->b;
     if (!n->inputs[slot])
         return NULL;
     ulna_tensor *scale = multiply(b, as_vector(b, n->inputs[1]), as_vector(b, n->inputs[4]));
-    ulna_onnx_encoding encoding = {.scale = ulna_onnx_computed_now(b, scale), .axis = -1};
+    ulna_onnx_encoding encoding = {.scale = ulna_onnx_fold_now(b, scale), .axis = -1};
     return ulna_onnx_failed(n) ? NULL : decoded(q, n->inputs[slot], &encoding);
 }
 
 static ulna_tensor *lower_conv(ulna_onnx_node *n) {
     qlinear q = begin(n, 0, 2, 6, true);
-    return finish(&q, ulna_onnx_conv(n, operand(&q, 0, 1), operand(&q, 3, 0), bias_at(&q, 8),
-                                     ULNA_DYNAMIC_NONE, output(&q)));
+    return quantise_result(&q, ulna_onnx_conv(n, operand(&q, 0, 1), operand(&q, 3, 0),
+                                              bias_at(&q, 8), ULNA_DYNAMIC_NONE, output(&q)));
 }
 
 static ulna_tensor *lower_matmul(ulna_onnx_node *n) {
     qlinear q = begin(n, 0, 2, 6, true);
     q.result.axis = -2;
-    return finish(&q, ULNA_BUILD_INTO(n->b, output(&q), ULNA_OP_MATMUL, NULL, operand(&q, 0, -2),
-                                      operand(&q, 3, -1)));
+    return quantise_result(&q, ULNA_BUILD_INTO(n->b, output(&q), ULNA_OP_MATMUL, NULL,
+                                               operand(&q, 0, -2), operand(&q, 3, -1)));
 }
 
 static ulna_tensor *lower_gemm(ulna_onnx_node *n) {
@@ -101,7 +101,8 @@ static ulna_tensor *lower_gemm(ulna_onnx_node *n) {
     q.is_static &= alpha == 1 && is_bias && q.result.scale;
     ulna_tensor *y = ULNA_BUILD_INTO(b, output(&q), ULNA_OP_MATMUL, &attrs, operand(&q, 0, 0),
                                      operand(&q, 3, axis), is_bias ? bias_at(&q, 6) : NULL);
-    return finish(&q, times(b, add_optional(b, y, is_bias ? NULL : bias_at(&q, 6)), alpha));
+    return quantise_result(&q,
+                           times(b, add_optional(b, y, is_bias ? NULL : bias_at(&q, 6)), alpha));
 }
 
 static ulna_tensor *lower_binary(ulna_onnx_node *n) {
@@ -109,14 +110,14 @@ static ulna_tensor *lower_binary(ulna_onnx_node *n) {
         return ulna_onnx_invalid(n, "input 6 is missing");
     qlinear q = begin(n, 0, 2, 6, false);
     ulna_binary_attrs attrs = {(ulna_binary_kind)n->row->variant};
-    return finish(&q, ULNA_BUILD_INTO(n->b, output(&q), ULNA_OP_BINARY, &attrs, operand(&q, 0, 1),
-                                      operand(&q, 3, 1)));
+    return quantise_result(&q, ULNA_BUILD_INTO(n->b, output(&q), ULNA_OP_BINARY, &attrs,
+                                               operand(&q, 0, 1), operand(&q, 3, 1)));
 }
 
 static ulna_tensor *lower_where(ulna_onnx_node *n) {
     qlinear q = begin(n, 1, 2, 7, false);
     q.is_static = false;
-    return finish(&q, choose(n->b, n->inputs[0], operand(&q, 1, 1), operand(&q, 4, 1)));
+    return quantise_result(&q, choose(n->b, n->inputs[0], operand(&q, 1, 1), operand(&q, 4, 1)));
 }
 
 static ulna_tensor *lower_unary(ulna_onnx_node *n) {
@@ -124,7 +125,8 @@ static ulna_tensor *lower_unary(ulna_onnx_node *n) {
     ulna_unary_attrs attrs = {.kind = (ulna_unary_kind)n->row->variant};
     if (attrs.kind == ULNA_UNARY_LEAKY_RELU)
         attrs.alpha = ulna_onnx_float(n, "alpha", 0.01F);
-    return finish(&q, ULNA_BUILD_INTO(n->b, output(&q), ULNA_OP_UNARY, &attrs, operand(&q, 0, 1)));
+    return quantise_result(
+        &q, ULNA_BUILD_INTO(n->b, output(&q), ULNA_OP_UNARY, &attrs, operand(&q, 0, 1)));
 }
 
 static ulna_tensor *lower_softmax(ulna_onnx_node *n) {
@@ -133,18 +135,18 @@ static ulna_tensor *lower_softmax(ulna_onnx_node *n) {
     ulna_tensor *x = operand(&q, 0, 1);
     ulna_softmax_attrs attrs = {ulna_onnx_int(n, "axis", -1), .beta = 1};
     if (ulna_onnx_positive(n, "opset") >= 13)
-        return finish(&q, ULNA_BUILD_INTO(b, output(&q), ULNA_OP_SOFTMAX, &attrs, x));
+        return quantise_result(&q, ULNA_BUILD_INTO(b, output(&q), ULNA_OP_SOFTMAX, &attrs, x));
     ulna_tensor *rows = as_matrix(b, x, attrs.axis);
     attrs.axis = 1;
     ulna_tensor *y = ULNA_BUILD_INTO(b, output(&q), ULNA_OP_SOFTMAX, &attrs, rows);
-    return finish(&q, reshape(b, y, shape_of(b, x)));
+    return quantise_result(&q, reshape(b, y, shape_of(b, x)));
 }
 
 static ulna_tensor *lower_average_pool(ulna_onnx_node *n) {
     qlinear q = begin_unary(n);
-    return finish(&q,
-                  ulna_onnx_average_pool(n, operand(&q, 0, 1),
-                                         ulna_onnx_flag(n, "channels_last", false), output(&q)));
+    return quantise_result(&q, ulna_onnx_average_pool(n, operand(&q, 0, 1),
+                                                      ulna_onnx_flag(n, "channels_last", false),
+                                                      output(&q)));
 }
 
 static ulna_tensor *lower_global_average_pool(ulna_onnx_node *n) {
@@ -153,8 +155,8 @@ static ulna_tensor *lower_global_average_pool(ulna_onnx_node *n) {
     ulna_tensor *axes = plus(b, integer_range(b, 2, rank_of(b, n->inputs[0])),
                              ulna_onnx_flag(n, "channels_last", false) ? -1 : 0);
     ulna_reduce_attrs attrs = {ULNA_REDUCE_MEAN, .keep_dims = true};
-    return finish(&q,
-                  ULNA_BUILD_INTO(b, output(&q), ULNA_OP_REDUCE, &attrs, operand(&q, 0, 1), axes));
+    return quantise_result(
+        &q, ULNA_BUILD_INTO(b, output(&q), ULNA_OP_REDUCE, &attrs, operand(&q, 0, 1), axes));
 }
 
 static ulna_tensor *lower_concat(ulna_onnx_node *n) {
@@ -165,15 +167,16 @@ static ulna_tensor *lower_concat(ulna_onnx_node *n) {
     for (size_t i = 0; parts && i < count; i++)
         parts[i] = operand(&q, 2 + 3 * i, 1);
     ulna_concat_attrs attrs = {ulna_onnx_int(n, "axis", 0)};
-    return finish(&q, ulna_build_node(n->b, ULNA_OP_CONCAT, &attrs, parts, count,
-                                      (ulna_tensor *[]){output(&q)}, 1));
+    return quantise_result(&q, ulna_build_node(n->b, ULNA_OP_CONCAT, &attrs, parts, count,
+                                               (ulna_tensor *[]){output(&q)}, 1));
 }
 
 static ulna_tensor *lower_reduce_mean(ulna_onnx_node *n) {
     qlinear q = begin_unary(n);
     ulna_reduce_attrs attrs = {ULNA_REDUCE_MEAN, ulna_onnx_flag(n, "keepdims", true)};
-    return finish(&q, ULNA_BUILD_INTO(n->b, output(&q), ULNA_OP_REDUCE, &attrs, operand(&q, 0, 0),
-                                      ulna_onnx_unless_empty(ulna_onnx_ints(n, "axes"))));
+    return quantise_result(&q, ULNA_BUILD_INTO(n->b, output(&q), ULNA_OP_REDUCE, &attrs,
+                                               operand(&q, 0, 0),
+                                               ulna_onnx_unless_empty(ulna_onnx_ints(n, "axes"))));
 }
 
 const ulna_onnx_row ulna_onnx_qlinear_rows[] = {

@@ -91,17 +91,17 @@ ulna_tensor *ulna_onnx_dequantise(const ulna_onnx_node *n, ulna_tensor *x,
     return cast(b, y, type);
 }
 
-/* From the quotients of the numbers and their scales. */
-static ulna_tensor *round_steps(const ulna_onnx_node *n, ulna_tensor *steps,
-                                const ulna_onnx_encoding *encoding, ulna_type type) {
+/* Rounds numbers that have been divided by their scales, adds the zero point and saturates. */
+static ulna_tensor *round_centred(const ulna_onnx_node *n, ulna_tensor *centred,
+                                  const ulna_onnx_encoding *encoding, ulna_type type) {
     ulna_builder *b = n->b;
-    ulna_tensor *y = unary(b, ULNA_UNARY_ROUND, as_working_float(b, steps));
+    ulna_tensor *y = unary(b, ULNA_UNARY_ROUND, as_working_float(b, centred));
     y = add_optional(b, y, cast_like(b, ulna_onnx_align(n, encoding->zero_point, y, encoding), y));
     return cast(b, clamp(b, y, (float)ulna_type_min(type), (float)ulna_type_max(type)), type);
 }
 
-static ulna_tensor *steps_of(const ulna_onnx_node *n, ulna_tensor *x,
-                             const ulna_onnx_encoding *encoding, ulna_type precision) {
+static ulna_tensor *centred_of(const ulna_onnx_node *n, ulna_tensor *x,
+                               const ulna_onnx_encoding *encoding, ulna_type precision) {
     ulna_tensor *scale = ulna_onnx_align(n, encoding->scale, x, encoding);
     return divide(n->b, cast(n->b, x, precision), cast(n->b, scale, precision));
 }
@@ -110,7 +110,7 @@ ulna_tensor *ulna_onnx_quantise(const ulna_onnx_node *n, ulna_tensor *x,
                                 const ulna_onnx_encoding *encoding, ulna_type type) {
     ulna_builder *b = n->b;
     if (!ulna_onnx_is_static(encoding, x))
-        return round_steps(n, steps_of(n, x, encoding, ULNA_FLOAT32), encoding, type);
+        return round_centred(n, centred_of(n, x, encoding, ULNA_FLOAT32), encoding, type);
     ulna_quant quant = quant_of(n, encoding, x);
     ulna_tensor *y =
         ULNA_BUILD_INTO(b, ulna_build_declare(b, type, &quant), ULNA_OP_CONVERT, NULL, x);
@@ -141,7 +141,7 @@ static ulna_tensor *lower_quantize(ulna_onnx_node *n) {
     /* A division in 16 bits rounds differently. */
     ulna_type precision = ulna_onnx_type(n, "precision", encoding.scale->type);
     if (ulna_type_bits(precision) == 16)
-        return round_steps(n, steps_of(n, n->inputs[0], &encoding, precision), &encoding, type);
+        return round_centred(n, centred_of(n, n->inputs[0], &encoding, precision), &encoding, type);
     return ulna_onnx_quantise(n, n->inputs[0], &encoding, type);
 }
 
@@ -152,9 +152,9 @@ static ulna_tensor *lower_dynamic_quantize(ulna_onnx_node *n) {
         with_number(b, ULNA_BINARY_MIN, reduce(b, ULNA_REDUCE_MIN, x, NULL, false), 0);
     ulna_tensor *high =
         with_number(b, ULNA_BINARY_MAX, reduce(b, ULNA_REDUCE_MAX, x, NULL, false), 0);
-    ulna_tensor *step = with_number(b, ULNA_BINARY_DIV, subtract(b, high, low), UINT8_MAX);
-    ulna_onnx_encoding encoding = {
-        .scale = choose(b, with_number(b, ULNA_BINARY_EQUAL, step, 0), number_like(b, x, 1), step)};
+    ulna_tensor *scale = with_number(b, ULNA_BINARY_DIV, subtract(b, high, low), UINT8_MAX);
+    ulna_onnx_encoding encoding = {.scale = choose(b, with_number(b, ULNA_BINARY_EQUAL, scale, 0),
+                                                   number_like(b, x, 1), scale)};
     encoding.zero_point = ulna_onnx_quantise(n, times(b, low, -1), &encoding, ULNA_UINT8);
     n->outputs[1] = encoding.scale;
     n->outputs[2] = encoding.zero_point;

@@ -1,4 +1,5 @@
-/* ONNX's integers are plain, with scales and zero points beside them; Ulna's carry their own. */
+/* ONNX's quantised tensors are plain integers, with scales and zero points as separate operands.
+ * Ulna's carry their own. */
 #ifndef ULNA_FORMATS_ONNX_QUANTISATION_H
 #define ULNA_FORMATS_ONNX_QUANTISATION_H
 
@@ -12,7 +13,8 @@ typedef struct ulna_onnx_encoding {
     int32_t block_size;
 } ulna_onnx_encoding;
 
-/* Can a tensor carry it? `x` is one of the right shape, or NULL for an encoding per tensor. */
+/* Is the encoding constant, and of a form that a ulna_quant can hold? `x` is a tensor of the right
+ * shape, or NULL for an encoding per tensor. */
 bool ulna_onnx_is_static(const ulna_onnx_encoding *encoding, const ulna_tensor *x);
 /* For a static encoding: x with it attached, and a declared output that has it. */
 ulna_tensor *ulna_onnx_attach(const ulna_onnx_node *n, ulna_tensor *x,
@@ -20,7 +22,7 @@ ulna_tensor *ulna_onnx_attach(const ulna_onnx_node *n, ulna_tensor *x,
 ulna_tensor *ulna_onnx_declare_encoded(const ulna_onnx_node *n, ulna_type type,
                                        const ulna_onnx_encoding *encoding);
 
-/* For any encoding. Both kinds of integers here are plain. */
+/* These work for any encoding, and take or give unquantised integers. */
 ulna_tensor *ulna_onnx_dequantise(const ulna_onnx_node *n, ulna_tensor *x,
                                   const ulna_onnx_encoding *encoding, ulna_type type);
 ulna_tensor *ulna_onnx_quantise(const ulna_onnx_node *n, ulna_tensor *x,
@@ -29,12 +31,12 @@ ulna_tensor *ulna_onnx_quantise(const ulna_onnx_node *n, ulna_tensor *x,
 ulna_tensor *ulna_onnx_align(const ulna_onnx_node *n, ulna_tensor *parameter, ulna_tensor *x,
                              const ulna_onnx_encoding *encoding);
 
-/* If this Mul scales the integer product of a dynamically quantised tensor, gives the whole as one
- * product, and otherwise NULL (integer_products.c). */
-ulna_tensor *ulna_onnx_dynamic_product(const ulna_onnx_node *mul);
-/* The matrix product of the first two inputs, in floats. The inputs from `scales` on and from
- * `zero_points` on say what each of them means. */
-ulna_tensor *ulna_onnx_real_product(const ulna_onnx_node *n, size_t scales, size_t zero_points,
-                                    ulna_tensor *bias);
+/* If this Mul scales the MatMulInteger or ConvInteger of a dynamically quantised tensor, gives the
+ * whole pattern as one node, and otherwise NULL (integer_matmul.c). */
+ulna_tensor *ulna_onnx_fuse_dynamic_quantisation(const ulna_onnx_node *mul);
+/* The matmul of the first two inputs, in floats. Their scales are the two inputs from `scales` on,
+ * and their zero points the two from `zero_points` on. */
+ulna_tensor *ulna_onnx_dequantised_matmul(const ulna_onnx_node *n, size_t scales,
+                                          size_t zero_points, ulna_tensor *bias);
 
 #endif

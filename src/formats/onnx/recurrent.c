@@ -126,7 +126,7 @@ static ulna_tensor *weights_of(const ulna_onnx_node *n, size_t slot, int64_t dir
     return in_gate_order(n, weights);
 }
 
-/* ONNX has a bias for each of the two products. */
+/* ONNX has one bias for the input's matmul and one for the recurrent one. */
 static ulna_tensor *bias_of(const ulna_onnx_node *n, int64_t direction) {
     ulna_builder *b = n->b;
     if (!n->inputs[BIAS])
@@ -148,13 +148,13 @@ static ulna_tensor *state_of(const ulna_onnx_node *n, size_t slot, bool batch_ma
                   ulna_build_scalar(n->b, ULNA_INT64, (double)direction));
 }
 
-/* ONNX Runtime gives a sequence of no steps a last state of zeros, whatever its first was. */
+/* ONNX Runtime gives a sequence of no timesteps a last state of zeros, whatever its first was. */
 static ulna_tensor *zero_if_empty(const ulna_onnx_node *n, ulna_tensor *state) {
     ulna_builder *b = n->b;
     if (!state || !n->inputs[LENGTHS])
         return state;
-    ulna_tensor *has_steps = with_number(b, ULNA_BINARY_NOT_EQUAL, n->inputs[LENGTHS], 0);
-    return zero_unless(b, unsqueeze(b, has_steps, 1), state);
+    ulna_tensor *has_timesteps = with_number(b, ULNA_BINARY_NOT_EQUAL, n->inputs[LENGTHS], 0);
+    return zero_unless(b, unsqueeze(b, has_timesteps, 1), state);
 }
 
 static void run_direction(const ulna_onnx_node *n, const ulna_recurrent_attrs *attrs,

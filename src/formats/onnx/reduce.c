@@ -56,7 +56,7 @@ static ulna_tensor *lower_reduce_log_sum_exp(ulna_onnx_node *n) {
     return cast_like(n->b, y, n->inputs[0]);
 }
 
-/* Each turn joins every element with the one 2^turn places back. */
+/* Iteration k joins every element with the one 2^k places back. */
 static ulna_tensor *lower_log_cum_sum_exp(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     int axis = ulna_onnx_axis(n, n->inputs[0], ulna_onnx_int(n, "axis", 0));

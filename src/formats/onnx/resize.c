@@ -13,7 +13,8 @@ static ulna_tensor *lower_upsample(ulna_onnx_node *n) {
     return ULNA_BUILD(n->b, ULNA_OP_RESIZE, &attrs, n->inputs[0], NULL, scales);
 }
 
-/* Opset 10 leaves rounding open. ONNX Runtime rounds down where it enlarges, and up elsewhere. */
+/* Opset 10 does not specify the rounding. ONNX Runtime rounds down where it enlarges, and up
+ * elsewhere. */
 static ulna_tensor *lower_first_resize(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     ulna_tensor *scales = n->inputs[1];

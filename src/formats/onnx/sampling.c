@@ -39,9 +39,10 @@ static ulna_tensor *lower_affine_grid(ulna_onnx_node *n) {
     /* With the batch behind the spatial axes, each column of theta broadcasts over them. */
     ulna_tensor *grid = gather(b, theta, 2, ulna_build_scalar(b, ULNA_INT64, (double)axes));
     for (int64_t i = 0; i < axes; i++) {
-        ulna_tensor *steps = centres(b, element(b, size, axes + 1 - i), theta, aligns_corners);
+        ulna_tensor *coordinates =
+            centres(b, element(b, size, axes + 1 - i), theta, aligns_corners);
         ulna_tensor *column = gather(b, theta, 2, ulna_build_scalar(b, ULNA_INT64, (double)i));
-        grid = add(b, grid, multiply(b, along_axis(b, steps, NULL, -3 - i), column));
+        grid = add(b, grid, multiply(b, along_axis(b, coordinates, NULL, -3 - i), column));
     }
     grid = axes == 2 ? TRANSPOSE(b, grid, 2, 0, 1, 3) : TRANSPOSE(b, grid, 3, 0, 1, 2, 4);
     return cast_like(b, grid, n->inputs[0]);
@@ -60,8 +61,8 @@ static ulna_tensor *tap_positions(ulna_builder *b, const ulna_window *window, in
     return unsqueeze(b, add(b, cast_like(b, regular, offsets), shifts), -1);
 }
 
-/* Each group of offsets samples its channels as an image of their own. The samples then meet the
- * weights in a plain product. */
+/* Each group of offsets samples its channels as an image of their own. The samples are then
+ * multiplied by the weights in a plain matmul. */
 static ulna_tensor *lower_deform_conv(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     ulna_tensor *x = n->inputs[0], *weights = n->inputs[1], *offsets = n->inputs[2];

@@ -3,13 +3,13 @@
 #include "formats/onnx/subgraph.h"
 
 enum {
-    MOST_ITEMS = 1 << 12,
+    MAX_ITEMS = 1 << 12,
 };
 
 /* Gives the items of the node's result, for the caller to fill. */
 static ulna_tensor **give_sequence(const ulna_onnx_node *n, size_t count) {
-    if (count > MOST_ITEMS)
-        ulna_onnx_unsupported(n, "a sequence can have at most %d items", MOST_ITEMS);
+    if (count > MAX_ITEMS)
+        ulna_onnx_unsupported(n, "a sequence can have at most %d items", MAX_ITEMS);
     ulna_tensor **items = ulna_onnx_failed(n) ? NULL : ulna_onnx_tensor_list(n, count);
     if (items && ulna_onnx_wants(n, 0)) {
         n->results[0]->is_sequence = true;
@@ -65,7 +65,7 @@ static ulna_tensor *lower_erase(ulna_onnx_node *n) {
 static ulna_tensor *lower_at(ulna_onnx_node *n) {
     const ulna_onnx_value *sequence = given_sequence(n);
     size_t position = position_at(n, 1, (int64_t)sequence->item_count - 1);
-    return ulna_onnx_failed(n) ? NULL : ulna_onnx_bring(n, sequence->items[position]);
+    return ulna_onnx_failed(n) ? NULL : ulna_onnx_capture_here(n, sequence->items[position]);
 }
 
 static ulna_tensor *lower_length(ulna_onnx_node *n) {
@@ -79,7 +79,7 @@ static ulna_tensor *lower_concat(ulna_onnx_node *n) {
     bool stacks = ulna_onnx_flag(n, "new_axis", false);
     ulna_tensor **parts = ulna_onnx_tensor_list(n, sequence->item_count);
     for (size_t i = 0; parts && i < sequence->item_count; i++) {
-        parts[i] = ulna_onnx_bring(n, sequence->items[i]);
+        parts[i] = ulna_onnx_capture_here(n, sequence->items[i]);
         parts[i] = stacks ? unsqueeze(n->b, parts[i], axis) : parts[i];
     }
     return concat_list(n->b, axis, parts, sequence->item_count);
@@ -95,11 +95,11 @@ static ulna_tensor *equal_sizes(const ulna_onnx_node *n, int32_t axis) {
         return ulna_onnx_unsupported(n, "the number of parts must be known before the model runs");
     if (!(size >= 1))
         return ulna_onnx_invalid(n, "the size of a part cannot be %g", size);
-    int64_t step = (int64_t)fmin(size, (double)ulna_clamp(length, 1, INT32_MAX));
-    int64_t count = ulna_min(ulna_divide_up(length, step), MOST_ITEMS + 1);
+    int64_t part = (int64_t)fmin(size, (double)ulna_clamp(length, 1, INT32_MAX));
+    int64_t count = ulna_min(ulna_divide_up(length, part), MAX_ITEMS + 1);
     int64_t *sizes = ulna_onnx_allocate(n, (size_t)count, sizeof *sizes);
     for (int64_t i = 0; sizes && i < count; i++)
-        sizes[i] = ulna_min(step, length - i * step);
+        sizes[i] = ulna_min(part, length - i * part);
     return ulna_build_integers(n->b, sizes, (size_t)count);
 }
 
@@ -110,7 +110,7 @@ static ulna_tensor *lower_split(ulna_onnx_node *n) {
     ulna_tensor *sizes = is_listed ? n->inputs[1] : equal_sizes(n, axis);
     if (count_of(sizes) == ULNA_UNKNOWN)
         return ulna_onnx_unsupported(n, "the number of parts must be known before the model runs");
-    size_t count = (size_t)ulna_min(count_of(sizes), MOST_ITEMS + 1);
+    size_t count = (size_t)ulna_min(count_of(sizes), MAX_ITEMS + 1);
     ulna_tensor **items = give_sequence(n, count);
     if (items && count > 0)
         split(n->b, n->inputs[0], axis, sizes, items, count);

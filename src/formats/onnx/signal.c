@@ -64,7 +64,7 @@ static ulna_tensor *lower_stft(ulna_onnx_node *n) {
     return ULNA_BUILD(b, ULNA_OP_DFT, &attrs, frames);
 }
 
-static ulna_tensor *as_real(ulna_builder *b, ulna_tensor *x) {
+static ulna_tensor *as_f64(ulna_builder *b, ulna_tensor *x) {
     return cast(b, x, ULNA_FLOAT64);
 }
 
@@ -75,10 +75,9 @@ static ulna_tensor *in_output_type(const ulna_onnx_node *n, ulna_tensor *y) {
 /* a0 - a1 cos(angle) + a2 cos(2 angle) */
 static ulna_tensor *cosine_window(const ulna_onnx_node *n, double a0, double a1, double a2) {
     ulna_builder *b = n->b;
-    ulna_tensor *period =
-        plus(b, as_real(b, n->inputs[0]), ulna_onnx_flag(n, "periodic", true) - 1);
+    ulna_tensor *period = plus(b, as_f64(b, n->inputs[0]), ulna_onnx_flag(n, "periodic", true) - 1);
     ulna_tensor *angles =
-        divide(b, times(b, as_real(b, integer_range(b, 0, n->inputs[0])), 2 * M_PI), period);
+        divide(b, times(b, as_f64(b, integer_range(b, 0, n->inputs[0])), 2 * M_PI), period);
     ulna_tensor *first = times(b, unary(b, ULNA_UNARY_COS, angles), -a1);
     ulna_tensor *second = times(b, unary(b, ULNA_UNARY_COS, times(b, angles, 2)), a2);
     return in_output_type(n, plus(b, add(b, first, second), a0));
@@ -101,7 +100,7 @@ static ulna_tensor *lower_blackman(ulna_onnx_node *n) {
 
 /* The mel scale, but for a constant factor. */
 static ulna_tensor *pitch_of(ulna_builder *b, ulna_tensor *hertz) {
-    return unary(b, ULNA_UNARY_LOG, plus(b, times(b, as_real(b, hertz), 1.0 / 700), 1));
+    return unary(b, ULNA_UNARY_LOG, plus(b, times(b, as_f64(b, hertz), 1.0 / 700), 1));
 }
 
 /* One side of a triangle, which is 1 at a distance of 0 and may have no width. */
@@ -114,16 +113,16 @@ static ulna_tensor *lower_mel_weight_matrix(ulna_onnx_node *n) {
     ulna_tensor *point_count = plus(b, n->inputs[0], 2), *length = n->inputs[1];
     ulna_tensor *low = pitch_of(b, n->inputs[3]);
     ulna_tensor *step =
-        divide(b, subtract(b, pitch_of(b, n->inputs[4]), low), as_real(b, point_count));
+        divide(b, subtract(b, pitch_of(b, n->inputs[4]), low), as_f64(b, point_count));
     ulna_tensor *pitches =
-        add(b, multiply(b, as_real(b, integer_range(b, 0, point_count)), step), low);
+        add(b, multiply(b, as_f64(b, integer_range(b, 0, point_count)), step), low);
     ulna_tensor *hertz = times(b, plus(b, unary(b, ULNA_UNARY_EXP, pitches), -1), 700);
     ulna_tensor *points =
-        binary(b, ULNA_BINARY_FLOOR_DIV, multiply(b, hertz, as_real(b, plus(b, length, 1))),
-               as_real(b, n->inputs[2]));
+        binary(b, ULNA_BINARY_FLOOR_DIV, multiply(b, hertz, as_f64(b, plus(b, length, 1))),
+               as_f64(b, n->inputs[2]));
 
     ulna_tensor *bin_count = plus(b, with_number(b, ULNA_BINARY_DIV, length, 2), 1);
-    ulna_tensor *bins = unsqueeze(b, as_real(b, integer_range(b, 0, bin_count)), 1);
+    ulna_tensor *bins = unsqueeze(b, as_f64(b, integer_range(b, 0, bin_count)), 1);
     ulna_tensor *peaks = slice(b, points, 0, 1, -1);
     ulna_tensor *rise =
         slope(b, subtract(b, bins, peaks), subtract(b, peaks, slice(b, points, 0, 0, -2)));

@@ -15,7 +15,7 @@ static ulna_tensor *lower_causal_conv(ulna_onnx_node *n) {
     ulna_tensor *joined = CONCAT(b, 2, past, x), *length = dimension(b, x, 2);
     n->outputs[1] = slice_between(b, joined, 2, length, ULNA_INTEGERS(b, INT64_MAX));
 
-    /* With one step of padding the window fits even if there is no input. */
+    /* With one element of padding the window fits even if there is no input. */
     ulna_conv_attrs attrs = {.window = {.dilations = {dilation}, .pads_after = {1}},
                              .weight_layout = ULNA_WEIGHTS_OIHW,
                              .groups = (int32_t)channels};
@@ -109,7 +109,7 @@ static ulna_tensor *lower_linear_attention(ulna_onnx_node *n) {
         return NULL;
     for (size_t slot = 0; slot < SLOT_COUNT; slot++)
         if (slot != STATE && operands[slot])
-            token[slot] = gather(b, ulna_onnx_bring(n, operands[slot]), 1, loop.turn);
+            token[slot] = gather(b, ulna_onnx_capture_here(n, operands[slot]), 1, loop.iteration);
     ulna_tensor *state = update(b, loop.states[0], token);
     ulna_tensor *values[] = {state, matmul(b, token[QUERY], state, false), state};
     ulna_tensor **results =

@@ -24,7 +24,7 @@ void ulna_onnx_leave(ulna_onnx_subgraph *subgraph);
 /* A tensor of any enclosing graph as one of `subgraph`, which is NULL for the main graph. */
 ulna_tensor *ulna_onnx_capture(ulna_onnx_subgraph *subgraph, ulna_tensor *tensor);
 /* The same for the graph that is being written. */
-ulna_tensor *ulna_onnx_bring(const ulna_onnx_node *n, ulna_tensor *tensor);
+ulna_tensor *ulna_onnx_capture_here(const ulna_onnx_node *n, ulna_tensor *tensor);
 
 ulna_tensor *ulna_onnx_add_input(ulna_builder *b, ulna_graph *graph, const ulna_tensor *like);
 void ulna_onnx_add_output(ulna_builder *b, ulna_tensor *tensor);
@@ -41,8 +41,8 @@ const ulna_shape *ulna_onnx_result_shapes(const ulna_onnx_node *n, ulna_pb_bytes
 
 typedef struct ulna_onnx_loop {
     /* Set these, and begin. */
-    ulna_tensor *limit;     /* of the turns, or NULL */
-    ulna_tensor *condition; /* for the first turn, or NULL */
+    ulna_tensor *limit;     /* of the iterations, or NULL */
+    ulna_tensor *condition; /* for the first iteration, or NULL */
     ulna_tensor *const *initial_states;
     size_t state_count;
     bool shapes_vary;
@@ -50,7 +50,7 @@ typedef struct ulna_onnx_loop {
     const ulna_shape *declared_shapes;
 
     /* The body reads these. */
-    ulna_tensor *turn; /* an int64 scalar */
+    ulna_tensor *iteration; /* an int64 scalar */
     ulna_tensor *proceeds;
     ulna_tensor **states;
 
@@ -59,8 +59,8 @@ typedef struct ulna_onnx_loop {
 
 /* The builder then writes the body. Unless this gives false, the loop must be ended. */
 bool ulna_onnx_begin_loop(ulna_onnx_loop *loop, const ulna_onnx_node *n);
-/* `values` are the next states, and then any that are to be stacked, turn upon turn, on a new
- * first axis. Gives the last states and the stacks, or NULL. */
+/* `values` are the next states, and then any results that are to be stacked, one for each
+ * iteration, on a new first axis. Gives the last states and the stacks, or NULL. */
 ulna_tensor **ulna_onnx_end_loop(ulna_onnx_loop *loop, ulna_tensor *proceeds,
                                  ulna_tensor *const *values, size_t value_count);
 

@@ -151,10 +151,10 @@ static taps find_taps(ulna_builder *b, const ulna_window *window, int axes, ulna
     for (int i = 0; i < axes; i++) {
         ulna_tensor *starts =
             times(b, integer_range(b, 0, element(b, windows, i)), window->strides[i]);
-        ulna_tensor *steps =
+        ulna_tensor *offsets =
             times(b, integer_range(b, 0, element(b, kernel, i)), window->dilations[i]);
-        ulna_tensor *place =
-            add(b, along_axis(b, starts, NULL, i - 2 * axes), along_axis(b, steps, NULL, i - axes));
+        ulna_tensor *place = add(b, along_axis(b, starts, NULL, i - 2 * axes),
+                                 along_axis(b, offsets, NULL, i - axes));
         place = subtract(b, place, element(b, before, i));
         ulna_tensor *length = element(b, image, i);
         ulna_tensor *fits =

@@ -83,14 +83,14 @@ ulna_status ulna_tosa_check_types(ulna_tosa_op op, const ulna_tosa_type *types, 
 }
 
 bool ulna_tosa_sampling_is_valid(const ulna_tosa_sampling *s, int64_t inputs, int64_t outputs) {
-    return ulna_max(inputs, outputs) < 16384 && s->unit > 0 && s->unit <= 2048 && s->step > 0 &&
-           s->step < 16 * s->unit && s->offset >= -s->unit && s->offset < 16 * s->unit &&
+    return ulna_max(inputs, outputs) < 16384 && s->unit > 0 && s->unit <= 2048 && s->stride > 0 &&
+           s->stride < 16 * s->unit && s->offset >= -s->unit && s->offset < 16 * s->unit &&
            s->border >= -16 * s->unit && s->border < s->unit &&
-           (inputs - 1) * s->unit - s->offset + s->border == (outputs - 1) * s->step;
+           (inputs - 1) * s->unit - s->offset + s->border == (outputs - 1) * s->stride;
 }
 
 ulna_tosa_sample ulna_tosa_sample_at(const ulna_tosa_sampling *s, int64_t inputs, int64_t output) {
-    int64_t position = output * s->step + s->offset + s->unit; /* one input on: never negative */
+    int64_t position = output * s->stride + s->offset + s->unit; /* one input on: never negative */
     int64_t after = position / s->unit;
     return (ulna_tosa_sample){ulna_clamp(after - 1, 0, inputs - 1), ulna_min(after, inputs - 1),
                               position % s->unit};

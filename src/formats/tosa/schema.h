@@ -222,9 +222,9 @@ ulna_type ulna_type_from_tosa(uint64_t type);
 ulna_status ulna_tosa_check_types(ulna_tosa_op op, const ulna_tosa_type *types, size_t input_count,
                                   size_t output_count, ulna_error *error);
 
-/* How RESIZE samples one axis: output i falls at input (i * step + offset) / unit. */
+/* How RESIZE samples one axis: output i falls at input (i * stride + offset) / unit. */
 typedef struct ulna_tosa_sampling {
-    int64_t unit, step, offset, border;
+    int64_t unit, stride, offset, border;
 } ulna_tosa_sampling;
 
 /* Is it within TOSA's limits, and does it give so many outputs? */

@@ -20,12 +20,13 @@ static inline bool ulna_cursor_is_ok(const ulna_cursor *c) {
 /* Fails, naming what is out of place. */
 void ulna_cursor_reject(ulna_cursor *c, const char *what);
 
-/* They may be misaligned. NULL after a failure. */
+/* The next `size` bytes, which may be misaligned; or NULL after a failure. */
 const void *ulna_take_bytes(ulna_cursor *c, uint64_t size);
 uint64_t ulna_take_number(ulna_cursor *c);
 /* A number below `limit`. */
 size_t ulna_take_index(ulna_cursor *c, size_t limit, const char *what);
-/* The length of a list, which the rest of the description must have a byte each for. */
+/* The length of a list. It fails unless the rest of the description has at least a byte for each
+ * item. */
 size_t ulna_take_count(ulna_cursor *c);
 int32_t ulna_take_int32(ulna_cursor *c);
 const char *ulna_take_text(ulna_cursor *c);

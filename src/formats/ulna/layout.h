@@ -10,7 +10,8 @@
 
 enum {
     ULNA_FILE_VERSION = 1,
-    /* Of the weights and of each tensor among them. A smaller tensor is in the description. */
+    /* The alignment of the weights, and of each tensor among them. A smaller tensor is stored in
+     * the description. */
     ULNA_FILE_ALIGNMENT = 64,
 };
 

@@ -100,10 +100,10 @@ static const weight *find_or_add_weight(writer *w, const ulna_tensor *tensor, si
                     tensor->data,
                     ulna_file_align(w->weights_size),
                     NULL};
-    const weight *twin =
+    const weight *earlier =
         ulna_name_map_get(&w->weights_by_key, (const char *)&fresh.key, sizeof fresh.key);
-    if (twin && memcmp(twin->data, fresh.data, size) == 0)
-        return twin;
+    if (earlier && memcmp(earlier->data, fresh.data, size) == 0)
+        return earlier;
     weight *added = ulna_arena_copy(&w->arena, &fresh, 1, sizeof fresh);
     if (!allocated(w,
                    added && ulna_name_map_set(&w->weights_by_key, &w->arena,
@@ -167,7 +167,8 @@ static void put_operators(writer *w, const ulna_module *module) {
     }
 }
 
-/* Zeros at the end are left out, so a release that lacks an attribute reads what leaves it 0. */
+/* Trailing zeros are left out, so an older release can read a node whose newer attributes are all
+ * 0. */
 static void put_attribute(writer *w, const ulna_node *node, const ulna_attr_info *attr) {
     const int32_t *words = (const int32_t *)node->attrs + attr->offset / sizeof(int32_t);
     size_t count = attr->count;

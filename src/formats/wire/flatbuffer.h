@@ -1,9 +1,7 @@
-/* A bounded cursor over a FlatBuffer, read in place.
- *
- * No read can fail. One that would leave the bytes marks the buffer as broken and gives what an
- * absent field gives: the fallback, an empty vector or a table with no fields. So a reader checks
- * `is_broken` once, before it believes either its result or its own complaint.
- */
+/* A bounded cursor over a FlatBuffer, read in place. No read can fail. One that would leave the
+ * bytes marks the buffer as broken and gives what an absent field gives: the fallback, an empty
+ * vector or a table with no fields. So a reader checks `is_broken` once, before it reports either
+ * success or an error of its own. */
 #ifndef ULNA_FORMATS_WIRE_FLATBUFFER_H
 #define ULNA_FORMATS_WIRE_FLATBUFFER_H
 

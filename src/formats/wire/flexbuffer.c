@@ -119,7 +119,7 @@ static bool open_map(const uint8_t *bytes, size_t size, map *m) {
     if (root.packed_type >> 2 == FLEX_NULL)
         return true;
 
-    /* Before a map's values stand the offset of its keys, their width, and its length. */
+    /* A map's values are preceded by the offset of its keys, their width, and its length. */
     size_t values;
     size_t keys;
     if (root.packed_type >> 2 != FLEX_MAP || !follow(bytes, root, 3 * width, &values) ||

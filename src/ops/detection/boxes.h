@@ -18,7 +18,7 @@ float ulna_box_overlap(const ulna_box *a, const ulna_box *b);
 typedef struct ulna_candidate {
     float score;
     int32_t index;
-    int32_t compared; /* how many of the chosen boxes its score already allows for */
+    int32_t compared; /* how many chosen boxes it has been compared with */
 } ulna_candidate;
 
 /* Among equal scores the lower index comes first. No score is NaN. */

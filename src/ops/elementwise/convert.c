@@ -27,7 +27,7 @@ static ulna_status run_cast(ulna_call *call) {
     if (!ulna_type_is_integer(y.type)) {
         ulna_copy_elements(&y, 0, &x, 0, count);
     } else if (y.type == ULNA_UINT64 && ulna_type_is_float(x.type)) {
-        /* The upper half of this type does not survive a trip through int64. */
+        /* A uint64 above INT64_MAX would not survive a trip through int64. */
         for (int64_t i = 0; i < count; i++)
             ulna_value_set(&y, i, trunc(ulna_value_get(&x, i)));
     } else {

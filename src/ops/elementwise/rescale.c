@@ -29,10 +29,10 @@ static int64_t zero_point_of(const ulna_value *value) {
 }
 
 /* A product beyond 64 bits wraps around. */
-static int64_t scale(int64_t steps, int64_t multiplier, int64_t shift, bool rounds_twice) {
-    uint64_t product = (uint64_t)steps * (uint64_t)multiplier;
+static int64_t scale(int64_t centred, int64_t multiplier, int64_t shift, bool rounds_twice) {
+    uint64_t product = (uint64_t)centred * (uint64_t)multiplier;
     if (rounds_twice && shift > 31)
-        product += steps < 0 ? -(UINT64_C(1) << 30) : UINT64_C(1) << 30;
+        product += centred < 0 ? -(UINT64_C(1) << 30) : UINT64_C(1) << 30;
     uint64_t half = shift > 0 ? product >> (shift - 1) & 1U : 0;
     return ((int64_t)product >> shift) + (int64_t)half;
 }
@@ -49,10 +49,10 @@ static ulna_status run_rescale(ulna_call *call) {
         int64_t shift = ulna_value_get_integer(call->inputs[2], walk.offsets[2]);
         if (shift < 0 || shift > 63)
             return ulna_refuse(call->error, "a shift must be from 0 to 63, not %" PRId64, shift);
-        int64_t steps = scale(ulna_value_get_integer(x, walk.offsets[0]) - zero_point_of(x),
-                              ulna_value_get_integer(call->inputs[1], walk.offsets[1]), shift,
-                              attrs->double_rounding);
-        ulna_value_set_integer(y, i, ulna_clamp(steps, low, high) + zero);
+        int64_t centred = scale(ulna_value_get_integer(x, walk.offsets[0]) - zero_point_of(x),
+                                ulna_value_get_integer(call->inputs[1], walk.offsets[1]), shift,
+                                attrs->double_rounding);
+        ulna_value_set_integer(y, i, ulna_clamp(centred, low, high) + zero);
     }
     return ULNA_OK;
 }

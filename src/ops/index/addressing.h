@@ -13,18 +13,20 @@ ulna_status ulna_read_index(const ulna_value *indices, int64_t entry, int64_t le
 /* Counts `batch_dims` from the start, and checks that so many axes of x and the indices agree. */
 ulna_status ulna_resolve_batch_dims(const ulna_call *call, int32_t batch_dims, int *count);
 
-/* Moves `count` elements between x from `addressed` on, and the list of those that the indices
- * address from `listed` on. */
+/* Moves `count` elements between x, from offset `addressed`, and the list (a gather's output or a
+ * scatter's updates), from offset `listed`. */
 typedef void ulna_address_fn(const ulna_call *call, int64_t addressed, int64_t listed,
                              int64_t count);
 
-/* The last axis of the indices holds coordinates. The shape is that of the list. */
+/* For GATHER_ND and SCATTER_ND, where the last axis of the indices holds coordinates. The first
+ * gives the list's shape. */
 ulna_status ulna_infer_addressed_slices(const ulna_call *call, int32_t batch_dims,
                                         ulna_shape *shape);
 ulna_status ulna_visit_addressed_slices(const ulna_call *call, int32_t batch_dims,
                                         bool no_negatives, ulna_address_fn *visit);
 
-/* Each index replaces its own coordinate along `axis`. The list has the indices' shape. */
+/* For GATHER_ELEMENTS and SCATTER_ELEMENTS, where each index replaces its own coordinate along
+ * `axis`. The list has the indices' shape. */
 ulna_status ulna_check_addressed_elements(const ulna_call *call, int32_t axis);
 ulna_status ulna_visit_addressed_elements(const ulna_call *call, int32_t axis, bool no_negatives,
                                           ulna_address_fn *visit);

@@ -28,12 +28,12 @@ static ulna_status run_one_hot(ulna_call *call) {
     const ulna_one_hot_attrs *attrs = call->attrs;
     const ulna_value *y = call->outputs[0];
     int axis = ulna_axis_index(attrs->axis, y->shape.rank);
-    ulna_lines lanes = ulna_lines_of(&y->shape, axis, axis);
+    ulna_lines lines = ulna_lines_of(&y->shape, axis, axis);
     ulna_fill_elements(y, 0, ulna_shape_count(&y->shape), call->inputs[3]);
-    for (int64_t lane = 0; lane < lanes.count; lane++) {
-        int64_t index = ulna_integer_at(call->inputs[0], lane);
-        if (index >= 0 && index < lanes.length)
-            ulna_copy_elements(y, ulna_line_start(&lanes, lane) + index * lanes.stride,
+    for (int64_t line = 0; line < lines.count; line++) {
+        int64_t index = ulna_integer_at(call->inputs[0], line);
+        if (index >= 0 && index < lines.length)
+            ulna_copy_elements(y, ulna_line_start(&lines, line) + index * lines.stride,
                                call->inputs[2], 0, 1);
     }
     return ULNA_OK;

@@ -123,7 +123,7 @@ static ulna_status run_unique(ulna_call *call) {
     /* Sorting gathers equals into runs, each led by the one that appears first. */
     int64_t *sorted = call->scratch;
     int64_t *rank_of = sorted + from.count;
-    int64_t *run_length = rank_of + from.count; /* by rank; 0 but for a leader */
+    int64_t *run_length = rank_of + from.count; /* by rank; 0 except for a run's first */
     ulna_sort_indices(sorted, from.count, from.count, compare_slices, &from);
     for (int64_t rank = 0, leader = 0; rank < from.count; rank++) {
         if (compare_slices(&from, sorted[leader], sorted[rank]) != 0)

@@ -5,7 +5,7 @@
 
 #include <ulna/graph.h>
 
-/* Index i along an axis of a SLICE's output is start + i * step along the input's. */
+/* Index i along an axis of a SLICE's output is start + i * stride along the input's. */
 typedef struct ulna_slice {
     int64_t starts[ULNA_MAX_RANK];
     int64_t strides[ULNA_MAX_RANK];

@@ -9,8 +9,8 @@ static void replace_zeros_with_ones(ulna_shape *shape) {
 
 /* The size that an entry of -1 stands for. Copied axes cancel out, even if they are unknown, and
  * so do empty ones, as in TensorFlow. */
-static int64_t remaining_size(ulna_shape from, ulna_shape to, int open_axis, uint32_t copied) {
-    to.dims[open_axis] = 1;
+static int64_t remaining_size(ulna_shape from, ulna_shape to, int inferred_axis, uint32_t copied) {
+    to.dims[inferred_axis] = 1;
     for (int axis = 0; axis < to.rank; axis++)
         if (copied >> axis & 1U)
             from.dims[axis] = to.dims[axis] = 1;
@@ -33,13 +33,13 @@ static ulna_status infer_reshape(ulna_call *call) {
     if (!sizes.is_known)
         return ULNA_OK;
 
-    int open_axis = ULNA_UNKNOWN;
+    int inferred_axis = ULNA_UNKNOWN;
     uint32_t copied = 0;
     for (int axis = 0; axis < to->rank; axis++) {
         if (sizes.at[axis] == -1) {
-            if (open_axis != ULNA_UNKNOWN)
+            if (inferred_axis != ULNA_UNKNOWN)
                 return ulna_refuse(call->error, "only one entry of the shape can be -1");
-            open_axis = axis;
+            inferred_axis = axis;
         } else if (sizes.at[axis] == 0 && attrs->zero_copies) {
             if (axis >= from->rank)
                 return ulna_refuse(call->error, "the input %s has no axis %d to copy",
@@ -50,8 +50,8 @@ static ulna_status infer_reshape(ulna_call *call) {
     }
     ULNA_TRY(ulna_shape_check(to, call->error));
     const ulna_shape asked = *to;
-    if (open_axis != ULNA_UNKNOWN)
-        to->dims[open_axis] = remaining_size(*from, asked, open_axis, copied);
+    if (inferred_axis != ULNA_UNKNOWN)
+        to->dims[inferred_axis] = remaining_size(*from, asked, inferred_axis, copied);
     if (!ulna_dims_agree(ulna_shape_count(from), ulna_shape_count(to)))
         return ulna_refuse(call->error, "the shape %s cannot become %s", ulna_shape_text(from).text,
                            ulna_shape_text(&asked).text);

@@ -1,9 +1,11 @@
-/* Dealing the pixels of each block out to the batch, and collecting them again. */
+/* SPACE_TO_BATCH moves each pixel of a block to an image of its own, and BATCH_TO_SPACE moves them
+ * back. */
 #include "ops/layout/geometry.h"
 #include "ops/support/copy.h"
 #include "ops/support/types.h"
 
-/* Reads the block and its margins, and gives the output all that does not depend on them. */
+/* Reads the block and the pads or crops, and sets the output dimensions that do not depend on
+ * them. */
 static ulna_status read_block(ulna_call *call, const char *margins_name, ulna_int_list *block,
                               ulna_int_list *margins) {
     ulna_shape *shape = &call->outputs[0]->shape;

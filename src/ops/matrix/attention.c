@@ -162,7 +162,8 @@ typedef struct attention {
     ulna_shape scores;
     int64_t depth, value_depth;
     double *query, *key, *value, *sums;
-    /* Of one query, for each key. The weights begin as its biases. */
+    /* One query's entry for each key. `weights` holds the biases until they are turned into
+     * weights. */
     double *weights, *is_seen;
 } attention;
 
@@ -200,12 +201,13 @@ static void load_per_key(const attention *a, int operand, const int64_t *query, 
             value ? ulna_value_get(value, start + j * strides.of[ULNA_SCORE_KEYS]) : fallback;
 }
 
-/* Masks count on a float's precision: -1e9 plus any ordinary score is -1e9 again. */
+/* Rounds a score to the node's precision. Masks rely on that: -1e9 plus any ordinary score is -1e9
+ * again. */
 static double rounded(const attention *a, double score) {
     return a->call->outputs[0]->type == ULNA_FLOAT64 ? score : (float)score;
 }
 
-/* Of the loaded query and key. */
+/* The score of the query and key that are loaded. */
 static double score_of(const attention *a, double bias, bool is_seen) {
     const ulna_attention_attrs *attrs = a->attrs;
     double score = rounded(a, attrs->scale * ulna_dot(a->query, a->key, a->depth));

@@ -61,9 +61,9 @@ typedef struct ulna_key_span {
     int64_t first, end;
 } ulna_key_span;
 
-/* Finds what all but the mask leave to `count` queries of one head. `query` is the index of the
- * first: its batch, head and token. `scores` is the shape of the scores, and `inputs` the node's.
- */
+/* Finds the keys that `count` queries of one head see, ignoring the mask operand. `query` is the
+ * index of the first: its batch, head and token. `scores` is the shape of the scores, and `inputs`
+ * the node's. */
 void ulna_find_visible_keys(const ulna_attention_attrs *attrs, const ulna_value *const *inputs,
                             const ulna_shape *scores, const int64_t *query, int64_t count,
                             ulna_key_span *spans);

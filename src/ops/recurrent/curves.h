@@ -1,6 +1,6 @@
-/* TFLite's fixed-point sigmoid and tanh, to the bit. They take some twenty products each, so they
- * work on blocks of CURVE_LANES numbers, which the including file may define to suit its vectors.
- */
+/* TFLite's fixed-point sigmoid and tanh, bit for bit. They take some twenty multiplications each,
+ * so they work on vectors of CURVE_LANES numbers, which the including file may define to suit its
+ * instruction set. */
 #ifndef ULNA_OPS_RECURRENT_CURVES_H
 #define ULNA_OPS_RECURRENT_CURVES_H
 
@@ -29,7 +29,7 @@ CURVE_INLINE block choose(block mask, block if_true, block if_false) {
     return (mask & if_true) | (~mask & if_false);
 }
 
-/* Integer bits add up. Ties go upwards. */
+/* The result has the integer bits of both operands together. Ties round upwards. */
 CURVE_INLINE block multiply(block a, block b) {
     block product = {0};
     for (int i = 0; i < CURVE_LANES; i++)
@@ -37,7 +37,7 @@ CURVE_INLINE block multiply(block a, block b) {
     return product;
 }
 
-/* For x >= 0. */
+/* Divides x, which is not negative, by 2 ^ times. */
 CURVE_INLINE block halve(block x, int times) {
     return (x + (int16_t)(1 << (times - 1))) >> times;
 }
@@ -74,7 +74,7 @@ CURVE_INLINE block exp_of_negative(block x, int integer_bits) {
 CURVE_INLINE block two_over_one_plus(block x) {
     block divisor = (x >> 1) + (1 << 14);
     block quotient = 23130 + multiply(divisor, repeat(-15420));
-    for (int newton_step = 0; newton_step < 3; newton_step++)
+    for (int iteration = 0; iteration < 3; iteration++)
         quotient += multiply(quotient, ONE_Q2 - multiply(divisor, quotient)) * 4;
     return quotient;
 }
@@ -85,7 +85,7 @@ CURVE_INLINE block negative_magnitude(block x) {
 
 /* These give Q0.15, and work on whole blocks. `results` may be `values`. */
 
-/* From Q3.12. */
+/* The input is Q3.12. */
 static void fixed_sigmoid(int16_t *results, const int16_t *values, int64_t count) {
     for (int64_t i = 0; i < count; i += CURVE_LANES) {
         block x;
@@ -97,7 +97,7 @@ static void fixed_sigmoid(int16_t *results, const int16_t *values, int64_t count
     }
 }
 
-/* From up to 6 integer bits. */
+/* The input has up to 6 integer bits. */
 static void fixed_tanh(int16_t *results, const int16_t *values, int64_t count, int integer_bits) {
     for (int64_t i = 0; i < count; i += CURVE_LANES) {
         block x;

@@ -1,6 +1,6 @@
-/* TFLite's fixed-point arithmetic, to the bit. An LSTM feeds its rounding errors back, so nothing
- * less stays within a step of TFLite over a long sequence. Qm.n has m integer bits, n fractional
- * bits and a sign. */
+/* TFLite's fixed-point arithmetic, bit for bit. An LSTM feeds its rounding errors back, so only
+ * identical arithmetic stays within 1 LSB of TFLite over a long sequence. Qm.n has m integer bits,
+ * n fractional bits and a sign. */
 #ifndef ULNA_OPS_RECURRENT_FIXED_POINT_H
 #define ULNA_OPS_RECURRENT_FIXED_POINT_H
 

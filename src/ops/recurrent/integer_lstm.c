@@ -1,4 +1,4 @@
-/* INTEGER_LSTM: 8-bit products, with 16-bit gates and cell. */
+/* INTEGER_LSTM: int8 matmuls, with int16 gates and cell. */
 #include "ops/recurrent/integer_lstm.h"
 
 #include <string.h>
@@ -107,7 +107,7 @@ static ulna_status infer(ulna_call *call) {
     if (layer.inputs > MAX_DEPTH || layer.units > MAX_DEPTH || layer.outputs > MAX_DEPTH)
         return ulna_fail(call->error, ULNA_ERROR_UNSUPPORTED,
                          "has more than %d inputs, units or outputs", MAX_DEPTH);
-    /* As set_up() divides it. */
+    /* The scratch memory that set_up() divides. */
     return ulna_reserve_scratch(call, vector_stride(&layer),
                                 9 * sizeof(ulna_multiplier) + 7 * sizeof(int16_t));
 }
@@ -145,7 +145,7 @@ static lstm set_up(const ulna_call *call, const ulna_recurrent_layer *layer) {
     };
 }
 
-/* One step */
+/* One timestep */
 
 static void centre(const lstm *l, const int8_t *vector, int64_t count, int32_t zero_point) {
     for (int64_t i = 0; i < count; i++)
@@ -155,21 +155,21 @@ static void centre(const lstm *l, const int8_t *vector, int64_t count, int32_t z
 }
 
 /* A loop of fixed length is one that compilers reliably vectorise. */
-static inline int32_t block_product(const int8_t *weights, const int16_t *centred) {
+static inline int32_t dot_block(const int8_t *weights, const int16_t *centred) {
     int32_t sum = 0;
     for (int i = 0; i < DOT_BLOCK; i++)
         sum += (int16_t)weights[i] * centred[i];
     return sum;
 }
 
-/* A row of a matrix times the centred vector, in steps of the result. The row's last block may
- * reach into the rows after it, where it meets the vector's padding of zeros. */
-static inline int64_t row_product(const matrix *m, const int16_t *centred, int64_t row) {
+/* A row of a matrix times the centred vector, in LSBs of the result. The row's last block may reach
+ * into the rows after it, where it meets the vector's padding of zeros. */
+static inline int64_t dot_row(const matrix *m, const int16_t *centred, int64_t row) {
     const int8_t *weights = m->weights + row * m->depth;
     int64_t room = (m->rows - row) * m->depth, i = 0;
     int32_t sum = 0;
     for (; i < m->depth && i + DOT_BLOCK <= room; i += DOT_BLOCK)
-        sum += block_product(weights + i, centred + i);
+        sum += dot_block(weights + i, centred + i);
     for (; i < m->depth; i++)
         sum += weights[i] * centred[i];
     if (m->bias)
@@ -186,11 +186,11 @@ static void add_to_gates(const lstm *l, const matrix *m, const int8_t *vector, i
     for (int gate = l->attrs->input_from_forget ? 1 : 0; gate < ULNA_LSTM_GATES; gate++) {
         int16_t *sums = gate_sums(l, gate);
         for (int64_t i = 0; i < l->units; i++)
-            sums[i] = ulna_saturate_16(sums[i] + row_product(m, l->centred, gate * l->units + i));
+            sums[i] = ulna_saturate_16(sums[i] + dot_row(m, l->centred, gate * l->units + i));
     }
 }
 
-static const int16_t *finish_gate(const lstm *l, int gate) {
+static const int16_t *activate_gate(const lstm *l, int gate) {
     const ulna_value *peepholes = l->inputs[ULNA_RECURRENT_PEEPHOLES];
     int16_t *sums = gate_sums(l, gate);
     if (peepholes && gate != ULNA_GATE_CANDIDATE) {
@@ -218,9 +218,9 @@ static int64_t clip(int64_t x, int64_t bound) {
 }
 
 static void update_cell(const lstm *l) {
-    const int16_t *input = l->attrs->input_from_forget ? NULL : finish_gate(l, ULNA_GATE_INPUT);
-    const int16_t *forget = finish_gate(l, ULNA_GATE_FORGET);
-    const int16_t *candidate = finish_gate(l, ULNA_GATE_CANDIDATE);
+    const int16_t *input = l->attrs->input_from_forget ? NULL : activate_gate(l, ULNA_GATE_INPUT);
+    const int16_t *forget = activate_gate(l, ULNA_GATE_FORGET);
+    const int16_t *candidate = activate_gate(l, ULNA_GATE_CANDIDATE);
     for (int64_t i = 0; i < l->units; i++) {
         int64_t share = input ? input[i] : INT16_MAX - forget[i];
         int64_t kept = ulna_shift_rounding((int64_t)forget[i] * l->cell[i], 15);
@@ -235,7 +235,7 @@ static int8_t saturate_8(int64_t x) {
 }
 
 static void update_hidden(const lstm *l) {
-    const int16_t *output = finish_gate(l, ULNA_GATE_OUTPUT);
+    const int16_t *output = activate_gate(l, ULNA_GATE_OUTPUT);
     int16_t *squashed = gate_sums(l, ULNA_GATE_CANDIDATE);
     fixed_tanh(squashed, l->cell, l->units, l->factors.cell_integer_bits);
     int32_t zero_point = l->attrs->product_zero_point;
@@ -247,11 +247,11 @@ static void update_hidden(const lstm *l) {
     centre(l, l->hidden, l->units, zero_point);
     zero_point = l->inputs[ULNA_RECURRENT_HIDDEN]->quant.zero_points[0];
     for (int64_t i = 0; i < l->projection.rows; i++)
-        l->hidden[i] = saturate_8(clip(row_product(&l->projection, l->centred, i) + zero_point,
-                                       l->factors.projection_bound));
+        l->hidden[i] = saturate_8(
+            clip(dot_row(&l->projection, l->centred, i) + zero_point, l->factors.projection_bound));
 }
 
-static void step(const lstm *l, const int8_t *x) {
+static void run_timestep(const lstm *l, const int8_t *x) {
     memset(l->gates, 0, (size_t)(ULNA_LSTM_GATES * l->gate_stride) * sizeof(int16_t));
     add_to_gates(l, &l->from_x, x, ULNA_RECURRENT_X);
     add_to_gates(l, &l->from_hidden, l->hidden, ULNA_RECURRENT_HIDDEN);
@@ -285,7 +285,7 @@ static ulna_status run(ulna_call *call) {
         for (int64_t t = 0; t < layer.timesteps && !ulna_is_interrupted(call->interruption); t++) {
             int64_t row = ulna_recurrent_row(&layer, sequence, t);
             if (t < length) {
-                step(&l, x + row * layer.inputs);
+                run_timestep(&l, x + row * layer.inputs);
                 store_row(call->outputs[0], row, l.hidden);
             } else {
                 ulna_fill_elements(call->outputs[0], row * layer.outputs, layer.outputs, NULL);

@@ -5,7 +5,7 @@
 #include "ops/recurrent/fixed_point.h"
 #include "ops/recurrent/layer.h"
 
-/* All that follows from the operands' scales. */
+/* The multipliers and bounds that follow from the operands' scales. */
 typedef struct ulna_lstm_factors {
     ulna_multiplier *from_x, *from_hidden, *projection; /* one for each row of the matrix */
     ulna_multiplier peepholes[3], norms[ULNA_LSTM_GATES], product;
@@ -14,7 +14,7 @@ typedef struct ulna_lstm_factors {
     int64_t cell_bound, projection_bound; /* 0 for none */
 } ulna_lstm_factors;
 
-/* Of a cell whose scale is about a power of two from 2^-15 to 2^-9, or else -1. */
+/* The integer bits of a cell whose scale is about a power of two from 2^-15 to 2^-9, or else -1. */
 int ulna_lstm_cell_integer_bits(const ulna_quant *quant);
 
 /* Its arrays are cut from `multipliers`, which has room for them. Reads no operand's data. */

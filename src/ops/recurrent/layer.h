@@ -1,4 +1,4 @@
-/* What the recurrent operators share: their operands' shapes, and the order of their steps. */
+/* What the recurrent operators share: their operands' shapes, and the order of their timesteps. */
 #ifndef ULNA_OPS_RECURRENT_LAYER_H
 #define ULNA_OPS_RECURRENT_LAYER_H
 
@@ -16,7 +16,7 @@ enum {
     ULNA_LSTM_GATES,
 };
 
-/* A GRU's, and the last part of its bias. */
+/* A GRU's gates, and then the extra part of its bias. */
 enum {
     ULNA_GRU_UPDATE,
     ULNA_GRU_RESET,
@@ -49,14 +49,14 @@ ulna_recurrent_layer ulna_recurrent_measure(const ulna_call *call, ulna_cell_kin
 ulna_status ulna_recurrent_infer(ulna_call *call, ulna_cell_kind kind, bool batch_major);
 double ulna_recurrent_operations(const ulna_call *call, ulna_cell_kind kind, bool batch_major);
 
-/* The row of x and y that holds one step of one sequence. */
+/* The row of x and y that holds one timestep of one sequence. */
 static inline int64_t ulna_recurrent_row(const ulna_recurrent_layer *layer, int64_t sequence,
                                          int64_t timestep) {
     return layer->batch_major ? sequence * layer->timesteps + timestep
                               : timestep * layer->batch + sequence;
 }
 
-/* The number of steps that a sequence really has. `lengths` may be NULL. */
+/* The number of timesteps that a sequence really has. `lengths` may be NULL. */
 ulna_status ulna_recurrent_length(const ulna_value *lengths, const ulna_recurrent_layer *layer,
                                   int64_t sequence, int64_t *length, ulna_error *error);
 

@@ -5,8 +5,8 @@
 #include "graph/element.h"
 #include "ops/recurrent/integer_lstm.h"
 
-/* The step of Q3.12, which the gates' functions take. */
-#define GATE_STEP 0x1p-12F
+/* The scale of Q3.12, which the gates' functions take. */
+#define GATE_SCALE 0x1p-12F
 
 int ulna_lstm_cell_integer_bits(const ulna_quant *quant) {
     double bits = log2f(quant->scales[0]) + 15;
@@ -35,18 +35,17 @@ static void set_up_gate(ulna_lstm_factors *f, const ulna_value *const *in, int g
                     in[ULNA_RECURRENT_HIDDEN]->quant.scales[0], scale);
     if (in[ULNA_RECURRENT_PEEPHOLES] && gate != ULNA_GATE_CANDIDATE) {
         int row = ulna_peephole_row(gate);
-        double step =
-            ldexp(row_scale(in[ULNA_RECURRENT_PEEPHOLES], row), f->cell_integer_bits - 15);
-        f->peepholes[row] = ulna_multiplier_of((float)(step / scale));
+        double lsb = ldexp(row_scale(in[ULNA_RECURRENT_PEEPHOLES], row), f->cell_integer_bits - 15);
+        f->peepholes[row] = ulna_multiplier_of((float)(lsb / scale));
     }
     if (in[ULNA_RECURRENT_NORM_SCALES]) {
-        float step = row_scale(in[ULNA_RECURRENT_NORM_SCALES], gate);
-        f->norms[gate] = ulna_multiplier_of(step / GATE_STEP);
-        f->stand_in_variances[gate] = (int32_t)fminf(fmaxf(10000 * step, 1), 0x1p30F);
+        float lsb = row_scale(in[ULNA_RECURRENT_NORM_SCALES], gate);
+        f->norms[gate] = ulna_multiplier_of(lsb / GATE_SCALE);
+        f->stand_in_variances[gate] = (int32_t)fminf(fmaxf(10000 * lsb, 1), 0x1p30F);
     }
 }
 
-static int64_t bound_in_steps(float bound, const ulna_value *value) {
+static int64_t bound_in_lsbs(float bound, const ulna_value *value) {
     return bound > 0
                ? (int64_t)fminf(bound / value->quant.scales[0], (float)ulna_type_max(value->type))
                : 0;
@@ -62,12 +61,12 @@ ulna_lstm_factors ulna_lstm_factors_of(const ulna_value *const *in,
         .projection = multipliers + 2 * dims[0],
         .product = ulna_multiplier_of((float)(0x1p-30 / attrs->product_scale)),
         .cell_integer_bits = ulna_lstm_cell_integer_bits(&in[ULNA_RECURRENT_CELL]->quant),
-        .cell_bound = bound_in_steps(attrs->cell_clip, in[ULNA_RECURRENT_CELL]),
-        .projection_bound = bound_in_steps(attrs->projection_clip, in[ULNA_RECURRENT_HIDDEN]),
+        .cell_bound = bound_in_lsbs(attrs->cell_clip, in[ULNA_RECURRENT_CELL]),
+        .projection_bound = bound_in_lsbs(attrs->projection_clip, in[ULNA_RECURRENT_HIDDEN]),
     };
     for (int gate = attrs->input_from_forget ? 1 : 0; gate < ULNA_LSTM_GATES; gate++)
         set_up_gate(&f, in, gate, dims[0] / ULNA_LSTM_GATES,
-                    in[ULNA_RECURRENT_NORM_SCALES] ? attrs->gate_scales[gate] : GATE_STEP);
+                    in[ULNA_RECURRENT_NORM_SCALES] ? attrs->gate_scales[gate] : GATE_SCALE);
     if (in[ULNA_RECURRENT_PROJECTION])
         set_multipliers(f.projection, in[ULNA_RECURRENT_PROJECTION], 0, dims[1],
                         attrs->product_scale, in[ULNA_RECURRENT_HIDDEN]->quant.scales[0]);

@@ -63,8 +63,8 @@ static void store(const sequence *s, size_t output, int64_t row, int64_t count,
         ulna_value_set(s->call->outputs[output], row * count + i, reals[i]);
 }
 
-/* Adds the products of `rows` rows of a matrix with a vector to `sums`. */
-static void multiply(const sequence *s, int slot, int64_t first_row, int64_t rows,
+/* Adds `rows` rows of a matrix, each times a vector, to `sums`. */
+static void add_gemv(const sequence *s, int slot, int64_t first_row, int64_t rows,
                      const double *vector, double *sums) {
     const ulna_value *matrix = s->call->inputs[slot];
     int64_t depth = matrix->shape.dims[1];
@@ -89,28 +89,28 @@ static void activate(const sequence *s, int gate, const ulna_unary_attrs *functi
         sums[i] = ulna_unary_apply(function, clip(sums[i] + s->row[i], s->attrs->gate_clip));
 }
 
-static void step_rnn(const sequence *s) {
-    multiply(s, ULNA_RECURRENT_RECURRENT_WEIGHTS, 0, s->layer.units, s->hidden, s->gates);
+static void rnn_timestep(const sequence *s) {
+    add_gemv(s, ULNA_RECURRENT_RECURRENT_WEIGHTS, 0, s->layer.units, s->hidden, s->gates);
     activate(s, 0, &s->attrs->candidate_activation);
     memcpy(s->hidden, s->gates, (size_t)s->layer.units * sizeof(double));
 }
 
-static void step_gru(const sequence *s) {
+static void gru_timestep(const sequence *s) {
     int64_t units = s->layer.units;
     double *update = s->gates, *reset = update + units, *candidate = reset + units;
     double *recurrent_part = candidate + units;
-    bool resets_product = s->attrs->linear_before_reset;
-    multiply(s, ULNA_RECURRENT_RECURRENT_WEIGHTS, 0, 2 * units, s->hidden, s->gates);
+    bool resets_after_matmul = s->attrs->linear_before_reset;
+    add_gemv(s, ULNA_RECURRENT_RECURRENT_WEIGHTS, 0, 2 * units, s->hidden, s->gates);
     activate(s, ULNA_GRU_UPDATE, &s->attrs->gate_activation);
     activate(s, ULNA_GRU_RESET, &s->attrs->gate_activation);
 
-    for (int64_t i = 0; !resets_product && i < units; i++)
+    for (int64_t i = 0; !resets_after_matmul && i < units; i++)
         reset[i] *= s->hidden[i];
     load(s, ULNA_RECURRENT_BIAS, ULNA_GRU_RECURRENT_BIAS * units, units, recurrent_part);
-    multiply(s, ULNA_RECURRENT_RECURRENT_WEIGHTS, ULNA_GRU_CANDIDATE * units, units,
-             resets_product ? s->hidden : reset, recurrent_part);
+    add_gemv(s, ULNA_RECURRENT_RECURRENT_WEIGHTS, ULNA_GRU_CANDIDATE * units, units,
+             resets_after_matmul ? s->hidden : reset, recurrent_part);
     for (int64_t i = 0; i < units; i++)
-        candidate[i] += resets_product ? reset[i] * recurrent_part[i] : recurrent_part[i];
+        candidate[i] += resets_after_matmul ? reset[i] * recurrent_part[i] : recurrent_part[i];
     activate(s, ULNA_GRU_CANDIDATE, &s->attrs->candidate_activation);
 
     for (int64_t i = 0; i < units; i++)
@@ -127,7 +127,7 @@ static void normalize(double *sums, const double *scales, int64_t count) {
         sums[i] = (sums[i] - mean) / sqrt(variance + ULNA_GATE_EPSILON) * scales[i];
 }
 
-static double *finish_lstm_gate(const sequence *s, int gate) {
+static double *activate_lstm_gate(const sequence *s, int gate) {
     int64_t units = s->layer.units;
     double *sums = s->gates + gate * units;
     bool is_candidate = gate == ULNA_GATE_CANDIDATE;
@@ -144,20 +144,20 @@ static double *finish_lstm_gate(const sequence *s, int gate) {
     return sums;
 }
 
-static void step_lstm(const sequence *s) {
+static void lstm_timestep(const sequence *s) {
     const ulna_recurrent_attrs *attrs = s->attrs;
     int64_t units = s->layer.units, outputs = s->layer.outputs;
-    multiply(s, ULNA_RECURRENT_RECURRENT_WEIGHTS, 0, ULNA_LSTM_GATES * units, s->hidden, s->gates);
-    const double *input = finish_lstm_gate(s, ULNA_GATE_INPUT);
-    const double *forget = finish_lstm_gate(s, ULNA_GATE_FORGET);
-    const double *candidate = finish_lstm_gate(s, ULNA_GATE_CANDIDATE);
+    add_gemv(s, ULNA_RECURRENT_RECURRENT_WEIGHTS, 0, ULNA_LSTM_GATES * units, s->hidden, s->gates);
+    const double *input = activate_lstm_gate(s, ULNA_GATE_INPUT);
+    const double *forget = activate_lstm_gate(s, ULNA_GATE_FORGET);
+    const double *candidate = activate_lstm_gate(s, ULNA_GATE_CANDIDATE);
     for (int64_t i = 0; i < units; i++) {
         double added = attrs->coupling == ULNA_GATES_INPUT_FROM_FORGET ? 1 - forget[i] : input[i];
         double kept = attrs->coupling == ULNA_GATES_FORGET_FROM_INPUT ? 1 - input[i] : forget[i];
         s->cell[i] = clip(kept * s->cell[i] + added * candidate[i], attrs->cell_clip);
     }
 
-    double *output = finish_lstm_gate(s, ULNA_GATE_OUTPUT);
+    double *output = activate_lstm_gate(s, ULNA_GATE_OUTPUT);
     for (int64_t i = 0; i < units; i++)
         output[i] *= ulna_unary_apply(&attrs->output_activation, s->cell[i]);
     if (!s->call->inputs[ULNA_RECURRENT_PROJECTION]) {
@@ -165,22 +165,22 @@ static void step_lstm(const sequence *s) {
         return;
     }
     load(s, ULNA_RECURRENT_PROJECTION_BIAS, 0, outputs, s->hidden);
-    multiply(s, ULNA_RECURRENT_PROJECTION, 0, outputs, output, s->hidden);
+    add_gemv(s, ULNA_RECURRENT_PROJECTION, 0, outputs, output, s->hidden);
     for (int64_t i = 0; i < outputs; i++)
         s->hidden[i] = clip(s->hidden[i], attrs->projection_clip);
 }
 
-static void step(const sequence *s, int64_t row) {
+static void run_timestep(const sequence *s, int64_t row) {
     int64_t rows = s->layer.gates * s->layer.units;
     load(s, ULNA_RECURRENT_X, row * s->layer.inputs, s->layer.inputs, s->x);
     memset(s->gates, 0, (size_t)rows * sizeof(double));
-    multiply(s, ULNA_RECURRENT_WEIGHTS, 0, rows, s->x, s->gates);
+    add_gemv(s, ULNA_RECURRENT_WEIGHTS, 0, rows, s->x, s->gates);
     if (s->attrs->kind == ULNA_CELL_LSTM)
-        step_lstm(s);
+        lstm_timestep(s);
     else if (s->attrs->kind == ULNA_CELL_GRU)
-        step_gru(s);
+        gru_timestep(s);
     else
-        step_rnn(s);
+        rnn_timestep(s);
     store(s, 0, row, s->layer.outputs, s->hidden);
 }
 
@@ -207,7 +207,8 @@ static ulna_status run(ulna_call *call) {
         load(&s, ULNA_RECURRENT_HIDDEN, index * layer.outputs, layer.outputs, s.hidden);
         load(&s, ULNA_RECURRENT_CELL, index * layer.units, layer.units, s.cell);
         for (int64_t t = 0; t < length && !ulna_is_interrupted(call->interruption); t++)
-            step(&s, ulna_recurrent_row(&layer, index, attrs->reverse ? length - 1 - t : t));
+            run_timestep(&s,
+                         ulna_recurrent_row(&layer, index, attrs->reverse ? length - 1 - t : t));
         for (int64_t t = length; t < layer.timesteps && layer.outputs > 0; t++)
             ulna_fill_elements(call->outputs[0],
                                ulna_recurrent_row(&layer, index, t) * layer.outputs, layer.outputs,

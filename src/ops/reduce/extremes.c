@@ -4,7 +4,7 @@
 #include "ops/support/sort.h"
 #include "ops/support/types.h"
 
-/* The elements of one lane, with the best first. */
+/* How to rank the elements of one line, best first. */
 typedef struct ranking {
     const ulna_value *x;
     ulna_domain domain;
@@ -28,9 +28,9 @@ static int compare_ranks(const void *context, int64_t a, int64_t b) {
     return r->smallest || nan_comes_last ? order : -order;
 }
 
-static ranking ranking_of(const ulna_value *x, const ulna_lines *lanes, int64_t lane,
+static ranking ranking_of(const ulna_value *x, const ulna_lines *lines, int64_t line,
                           bool smallest) {
-    return (ranking){x, ulna_domain_of(x), ulna_line_start(lanes, lane), lanes->stride,
+    return (ranking){x, ulna_domain_of(x), ulna_line_start(lines, line), lines->stride,
                      .smallest = smallest};
 }
 
@@ -59,18 +59,18 @@ static ulna_status run_arg_reduce(ulna_call *call) {
     const ulna_arg_reduce_attrs *attrs = call->attrs;
     const ulna_value *x = call->inputs[0];
     int axis = ulna_axis_operand(call->inputs[1], x->shape.rank);
-    ulna_lines lanes = ulna_lines_of(&x->shape, axis, axis);
-    for (int64_t lane = 0; lane < lanes.count; lane++) {
-        ranking r = ranking_of(x, &lanes, lane, attrs->smallest);
+    ulna_lines lines = ulna_lines_of(&x->shape, axis, axis);
+    for (int64_t line = 0; line < lines.count; line++) {
+        ranking r = ranking_of(x, &lines, line, attrs->smallest);
         r.skips_nan = attrs->nan_rank != ULNA_NAN_LARGEST;
         bool keeps_first = attrs->nan_rank == ULNA_NAN_ONLY_FIRST && is_nan(&r, 0);
         int64_t best = 0;
-        for (int64_t i = 1; i < lanes.length && !keeps_first; i++) {
+        for (int64_t i = 1; i < lines.length && !keeps_first; i++) {
             int order = compare_ranks(&r, i, best);
             if (order < 0 || (order == 0 && attrs->last_index))
                 best = i;
         }
-        ulna_value_set_integer(call->outputs[0], lane, best);
+        ulna_value_set_integer(call->outputs[0], line, best);
     }
     return ULNA_OK;
 }
@@ -104,11 +104,11 @@ static ulna_status run_top_k(ulna_call *call) {
     ulna_lines from = ulna_lines_of(&x->shape, axis, axis);
     ulna_lines to = ulna_lines_of(&call->outputs[0]->shape, axis, axis);
     int64_t *best = call->scratch;
-    for (int64_t lane = 0; lane < from.count; lane++) {
-        ranking r = ranking_of(x, &from, lane, attrs->smallest);
+    for (int64_t line = 0; line < from.count; line++) {
+        ranking r = ranking_of(x, &from, line, attrs->smallest);
         ulna_sort_indices(best, to.length, from.length, compare_ranks, &r);
         for (int64_t i = 0; i < to.length; i++) {
-            int64_t index = ulna_line_start(&to, lane) + i * to.stride;
+            int64_t index = ulna_line_start(&to, line) + i * to.stride;
             ulna_copy_elements(call->outputs[0], index, x, r.start + best[i] * r.stride, 1);
             ulna_value_set_integer(call->outputs[1], index, best[i]);
         }

@@ -36,21 +36,21 @@ static ulna_status infer_normalize(ulna_call *call) {
     return ulna_infer_same_shape(call);
 }
 
-static statistics measure_lane(const ulna_normalize_attrs *attrs, const ulna_value *x,
-                               const ulna_lines *lanes, int64_t lane) {
-    int64_t start = ulna_line_start(lanes, lane);
+static statistics measure_line(const ulna_normalize_attrs *attrs, const ulna_value *x,
+                               const ulna_lines *lines, int64_t line) {
+    int64_t start = ulna_line_start(lines, line);
     double sum = 0;
-    for (int64_t i = 0; attrs->kind == ULNA_NORMALIZE_STANDARD && i < lanes->length; i++)
-        sum += ulna_value_get(x, start + i * lanes->stride);
-    double centre = sum / (double)lanes->length;
+    for (int64_t i = 0; attrs->kind == ULNA_NORMALIZE_STANDARD && i < lines->length; i++)
+        sum += ulna_value_get(x, start + i * lines->stride);
+    double centre = sum / (double)lines->length;
     double squares = 0;
-    for (int64_t i = 0; i < lanes->length; i++) {
-        double deviation = ulna_value_get(x, start + i * lanes->stride) - centre;
+    for (int64_t i = 0; i < lines->length; i++) {
+        double deviation = ulna_value_get(x, start + i * lines->stride) - centre;
         squares += deviation * deviation;
     }
     if (attrs->kind == ULNA_NORMALIZE_L2)
         return (statistics){0, ulna_real_max(sqrt(squares), attrs->epsilon)};
-    return (statistics){centre, sqrt(squares / (double)lanes->length + attrs->epsilon)};
+    return (statistics){centre, sqrt(squares / (double)lines->length + attrs->epsilon)};
 }
 
 static ulna_status run_normalize(ulna_call *call) {
@@ -60,17 +60,17 @@ static ulna_status run_normalize(ulna_call *call) {
     const ulna_value *bias = call->inputs[2];
     int first = ulna_axis_index(attrs->first_axis, x->shape.rank);
     int last = ulna_axis_index(attrs->last_axis, x->shape.rank);
-    ulna_lines lanes = ulna_lines_of(&x->shape, first, last);
+    ulna_lines lines = ulna_lines_of(&x->shape, first, last);
     statistics *measured = call->scratch;
-    for (int64_t lane = 0; lane < lanes.count; lane++)
-        measured[lane] = measure_lane(attrs, x, &lanes, lane);
+    for (int64_t line = 0; line < lines.count; line++)
+        measured[line] = measure_line(attrs, x, &lines, line);
 
-    ulna_shape per_lane = ulna_shape_without(&x->shape, (2U << last) - (1U << first), true);
+    ulna_shape per_line = ulna_shape_without(&x->shape, (2U << last) - (1U << first), true);
     ulna_walk walk = ulna_broadcast_walk(&x->shape, call->inputs, 3);
-    walk.strides[0] = ulna_broadcast_strides(&per_lane, per_lane.rank);
+    walk.strides[0] = ulna_broadcast_strides(&per_line, per_line.rank);
     ULNA_FOR_EACH_POSITION (i, &walk) {
-        statistics lane = measured[walk.offsets[0]];
-        double real = (ulna_value_get(x, i) - lane.centre) / lane.spread;
+        statistics line = measured[walk.offsets[0]];
+        double real = (ulna_value_get(x, i) - line.centre) / line.spread;
         if (scale)
             real *= ulna_value_get(scale, walk.offsets[1]);
         if (bias)

@@ -1,4 +1,4 @@
-/* Totals along axes: final ones, and running ones. */
+/* REDUCE and CUMULATE: totals and running totals along axes. */
 #include "ops/elementwise/binary.h"
 #include "ops/reduce/axes.h"
 #include "ops/support/broadcast.h"
@@ -104,12 +104,12 @@ static ulna_status run_cumulate(ulna_call *call) {
     ulna_reduce_kind kind = attrs->product ? ULNA_REDUCE_PRODUCT : ULNA_REDUCE_SUM;
     ulna_domain domain = ulna_domain_with(ulna_domain_of(x), y);
     int axis = ulna_axis_operand(call->inputs[1], x->shape.rank);
-    ulna_lines lanes = ulna_lines_of(&x->shape, axis, axis);
-    for (int64_t lane = 0; lane < lanes.count; lane++) {
-        int64_t start = ulna_line_start(&lanes, lane);
+    ulna_lines lines = ulna_lines_of(&x->shape, axis, axis);
+    for (int64_t line = 0; line < lines.count; line++) {
+        int64_t start = ulna_line_start(&lines, line);
         ulna_number total = identity_of(kind, domain, x->type);
-        for (int64_t i = 0; i < lanes.length; i++) {
-            int64_t index = start + (attrs->reverse ? lanes.length - 1 - i : i) * lanes.stride;
+        for (int64_t i = 0; i < lines.length; i++) {
+            int64_t index = start + (attrs->reverse ? lines.length - 1 - i : i) * lines.stride;
             ulna_number previous = total;
             total = combine(kind, domain, total, ulna_number_get(domain, x, index));
             ulna_number_set(domain, y, index, attrs->exclusive ? previous : total);

@@ -21,24 +21,25 @@ static ulna_status run_softmax(ulna_call *call) {
     const ulna_softmax_attrs *attrs = call->attrs;
     const ulna_value *x = call->inputs[0];
     int axis = ulna_axis_index(attrs->axis, x->shape.rank);
-    ulna_lines lanes = ulna_lines_of(&x->shape, axis, axis);
+    ulna_lines lines = ulna_lines_of(&x->shape, axis, axis);
     double *logits = call->scratch;
-    for (int64_t lane = 0; lane < lanes.count; lane++) {
-        int64_t start = ulna_line_start(&lanes, lane);
-        ulna_value_get_many(x, start, lanes.stride, lanes.length, logits);
+    for (int64_t line = 0; line < lines.count; line++) {
+        int64_t start = ulna_line_start(&lines, line);
+        ulna_value_get_many(x, start, lines.stride, lines.length, logits);
         double largest = -INFINITY;
-        for (int64_t i = 0; i < lanes.length; i++) {
+        for (int64_t i = 0; i < lines.length; i++) {
             logits[i] *= attrs->beta;
             largest = ulna_real_max(largest, logits[i]);
         }
-        /* Less the largest term, which is 1, so that a logarithm near zero keeps its digits. */
+        /* The sum leaves out the largest term, which is 1, so that a logarithm near zero keeps its
+         * digits. */
         double rest = 0, ties = -1;
-        for (int64_t i = 0; i < lanes.length; i++)
+        for (int64_t i = 0; i < lines.length; i++)
             *(logits[i] == largest ? &ties : &rest) += exp(logits[i] - largest);
         rest += ties;
-        for (int64_t i = 0; i < lanes.length; i++) {
+        for (int64_t i = 0; i < lines.length; i++) {
             double shifted = logits[i] - largest;
-            ulna_value_set(call->outputs[0], start + i * lanes.stride,
+            ulna_value_set(call->outputs[0], start + i * lines.stride,
                            attrs->log ? shifted - log1p(rest) : exp(shifted) / (1 + rest));
         }
     }

@@ -38,7 +38,7 @@ static double to_pixels(ulna_grid_coordinates coordinates, double position, doub
                                             : ((position + 1) * length - 1) / 2;
 }
 
-/* Each step is rounded to float32, as in other runtimes, because that decides what is a tie. */
+/* Each operation is rounded to f32, as in other runtimes, because that decides what is a tie. */
 static double nearest_pixel(ulna_grid_coordinates coordinates, float position, float length) {
     if (coordinates == ULNA_GRID_PIXELS)
         return rintf(position);
@@ -48,7 +48,8 @@ static double nearest_pixel(ulna_grid_coordinates coordinates, float position, f
     return rintf((stretched - 1) / 2);
 }
 
-/* Where the border leads a position. Zeros lead nowhere. */
+/* Moves a position inside the image, as the border mode says. With ULNA_BORDER_ZEROS it stays where
+ * it is. */
 static double bring_inside(const ulna_grid_sample_attrs *attrs, double position, double length) {
     if (attrs->border == ULNA_BORDER_ZEROS)
         return position;

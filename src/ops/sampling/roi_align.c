@@ -5,7 +5,7 @@ enum {
     INPUT,
     BOXES,
     IMAGES,
-    /* Along one side of a bin. A box that asks for more is no box in an image. */
+    /* The most samples along one side of a bin. No box that lies in a real image needs more. */
     MOST_SAMPLES = 1 << 12,
 };
 

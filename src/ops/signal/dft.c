@@ -53,22 +53,22 @@ static void unpack(const ulna_complex *packed, int64_t half, const ulna_complex 
 
 /* `first` and `stride` count complex numbers here. An inverse transform is a forward one that is
  * conjugated on both sides. */
-static void load(const ulna_value *x, int64_t first, const ulna_lines *lanes, bool conjugate,
+static void load(const ulna_value *x, int64_t first, const ulna_lines *lines, bool conjugate,
                  ulna_complex *numbers) {
     int64_t parts = ulna_shape_last(&x->shape);
-    for (int64_t i = 0; i < lanes->length; i++) {
+    for (int64_t i = 0; i < lines->length; i++) {
         double pair[2] = {0};
-        ulna_value_get_many(x, (first + i * lanes->stride) * parts, 1, parts, pair);
+        ulna_value_get_many(x, (first + i * lines->stride) * parts, 1, parts, pair);
         numbers[i] = (ulna_complex){pair[0], conjugate ? -pair[1] : pair[1]};
     }
 }
 
-static void store(const ulna_value *y, int64_t first, const ulna_lines *lanes, ulna_complex factors,
+static void store(const ulna_value *y, int64_t first, const ulna_lines *lines, ulna_complex factors,
                   const ulna_complex *numbers) {
     float *floats = y->type == ULNA_FLOAT32 ? y->data : NULL;
-    for (int64_t i = 0; i < lanes->length; i++) {
+    for (int64_t i = 0; i < lines->length; i++) {
         ulna_complex number = numbers[i] * factors;
-        int64_t index = 2 * (first + i * lanes->stride);
+        int64_t index = 2 * (first + i * lines->stride);
         if (floats) {
             floats[index] = (float)number[0];
             floats[index + 1] = (float)number[1];
@@ -90,7 +90,7 @@ static ulna_status run(ulna_call *call) {
     const ulna_value *x = call->inputs[0], *y = call->outputs[0];
     ulna_lines in = signals_of(x, attrs->axis), out = signals_of(y, attrs->axis);
     bool packed = is_packed(&x->shape, in.length);
-    ulna_fft fft = ulna_fft_plan(packed ? in.length / 2 : in.length, call->scratch);
+    ulna_fft fft = ulna_fft_set_up(packed ? in.length / 2 : in.length, call->scratch);
     ulna_complex *roots = fft.data + ulna_fft_memory(fft.length);
     ulna_complex *unpacked = packed ? roots + in.length / 4 + 1 : NULL;
     for (int64_t k = 0; packed && k <= in.length / 4; k++)
@@ -99,8 +99,8 @@ static ulna_status run(ulna_call *call) {
     if (attrs->inverse)
         factors = ulna_conjugate(factors) / (double)in.length;
 
-    for (int64_t lane = 0; lane < in.count; lane++) {
-        int64_t first = ulna_line_start(&in, lane);
+    for (int64_t line = 0; line < in.count; line++) {
+        int64_t first = ulna_line_start(&in, line);
         if (packed)
             ulna_value_get_many(x, first, in.stride, in.length, (double *)fft.data);
         else
@@ -108,7 +108,7 @@ static ulna_status run(ulna_call *call) {
         const ulna_complex *spectrum = ulna_fft_run(&fft);
         if (packed)
             unpack(spectrum, fft.length, roots, attrs->one_sided, unpacked);
-        store(y, ulna_line_start(&out, lane), &out, factors, packed ? unpacked : spectrum);
+        store(y, ulna_line_start(&out, line), &out, factors, packed ? unpacked : spectrum);
     }
     return ULNA_OK;
 }

@@ -63,7 +63,7 @@ int64_t ulna_fft_memory(int64_t length) {
     return size == length ? 3 * size : 4 * size + length;
 }
 
-static void plan_convolution(ulna_fft *fft) {
+static void set_up_convolution(ulna_fft *fft) {
     size_t bytes = (size_t)fft->size * sizeof(ulna_complex);
     fft->filter = fft->roots + fft->size;
     fft->chirp = fft->filter + fft->size;
@@ -76,14 +76,14 @@ static void plan_convolution(ulna_fft *fft) {
     memcpy(fft->filter, transform(fft, fft->data), bytes);
 }
 
-ulna_fft ulna_fft_plan(int64_t length, ulna_complex *memory) {
+ulna_fft ulna_fft_set_up(int64_t length, ulna_complex *memory) {
     int64_t size = size_for(length), quarter = size / 4;
     ulna_fft fft = {length, size, memory, .spare = memory + size, .roots = memory + 2 * size};
     for (int64_t i = 0; i < 3 * quarter; i++)
         fft.roots[i] =
             i < quarter ? ulna_root_of_unity(i, size) : times_minus_i(fft.roots[i - quarter]);
     if (size != length)
-        plan_convolution(&fft);
+        set_up_convolution(&fft);
     return fft;
 }
 

@@ -27,9 +27,9 @@ typedef struct ulna_fft {
     ulna_complex *spare, *roots, *chirp, *filter;
 } ulna_fft;
 
-/* How many complex numbers of memory a plan takes. `length` is at least 1. */
+/* How many complex numbers of memory ulna_fft_set_up() needs. `length` is at least 1. */
 int64_t ulna_fft_memory(int64_t length);
-ulna_fft ulna_fft_plan(int64_t length, ulna_complex *memory);
+ulna_fft ulna_fft_set_up(int64_t length, ulna_complex *memory);
 /* The forward transform of `fft->data`, which is lost. The result lasts until the next one. */
 const ulna_complex *ulna_fft_run(const ulna_fft *fft);
 

@@ -7,7 +7,7 @@
 /* The shape of the result, as far as it is known. Both ranks are known. `result` may be either. */
 ulna_status ulna_broadcast_shapes(const ulna_shape *a, const ulna_shape *b, ulna_shape *result,
                                   ulna_error *error);
-/* That an operand, which may be NULL, could broadcast to `target` and leave that as it is. */
+/* Checks that an operand, which may be NULL, could broadcast to `target` without enlarging it. */
 ulna_status ulna_expect_broadcasts_to(const ulna_value *value, const char *what,
                                       const ulna_shape *target, ulna_error *error);
 

@@ -43,7 +43,7 @@ static void move_run(run to, run from, int64_t count) {
     case 64:
         move_sized(to, from, count, 8);
         break;
-    default: /* halves of bytes */
+    default: /* 4-bit types */
         for (int64_t i = 0; i < count; i++)
             ulna_value_set_integer(
                 to.value, to.first + i * to.stride,
@@ -95,7 +95,8 @@ void ulna_fill_elements(const ulna_value *to, int64_t first, int64_t count,
 void ulna_copy_walk(const ulna_value *to, const ulna_value *from, ulna_walk walk) {
     if (ulna_shape_count(&walk.shape) == 0)
         return;
-    /* The last axes become one run, for as long as both sides step evenly through them. */
+    /* The last axes merge into one run, for as long as both sides are evenly strided through
+     * them. */
     int64_t length = 1;
     int64_t to_stride = 1;
     int64_t from_stride = 1;

@@ -26,7 +26,7 @@ ulna_status ulna_reference_gemm_check(const ulna_node *node, ulna_dynamic_range 
 ulna_status ulna_reference_gemm_reserve(ulna_call *call, int64_t depth) {
     if (ulna_shape_count(&call->outputs[0]->shape) == 0)
         return ULNA_OK;
-    /* Never none, so that the kernel has an address to start from. */
+    /* Even an empty depth gets some memory, so that the kernel has an address to start from. */
     int64_t length = depth == 0 ? 1 : depth;
     return ulna_reserve_scratch(call, length,
                                 (size_t)(block_rows(depth) + 1) * sizeof(ulna_number));

@@ -1,5 +1,5 @@
-/* The sums of products behind matrix multiplication and convolution: each result is the dot
- * product of a row of the input with a column of the weights, plus that column's bias. */
+/* The reference GEMM behind matmul and convolution: each result is the dot product of a row of the
+ * input with a column of the weights, plus that column's bias. */
 #ifndef ULNA_OPS_SUPPORT_GEMM_H
 #define ULNA_OPS_SUPPORT_GEMM_H
 

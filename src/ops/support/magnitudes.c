@@ -69,9 +69,9 @@ double ulna_largest_scale(const ulna_tensor *quantised) {
     return largest;
 }
 
-/* A sum that is off by less than this rounds to the right step or its neighbour, with room for the
- * rounding of its scaling. */
-#define TOLERABLE_STEPS 0.9
+/* A sum that is off by less than this many LSBs rounds to within 1 LSB, with room for the rounding
+ * of its scaling. */
+#define TOLERABLE_LSBS 0.9
 
 /* The first sums are exact. Each later one is off by 2^-24 of its size at most. */
 static double worst_rounding(double terms, double largest_term) {
@@ -89,7 +89,7 @@ bool ulna_float_averages_suffice(const ulna_node *pool) {
     for (size_t i = 0; i < ULNA_COUNT_OF(attrs->size); i++)
         taps *= fmax(attrs->size[i], 1);
     return worst_rounding(taps, ulna_largest_centred_value(x)) / taps * ulna_largest_scale(x) <=
-           TOLERABLE_STEPS * fabsf(y->quant.scales[0]);
+           TOLERABLE_LSBS * fabsf(y->quant.scales[0]);
 }
 
 bool ulna_float_totals_suffice(const ulna_node *reduce, int64_t terms) {
@@ -103,15 +103,16 @@ bool ulna_float_totals_suffice(const ulna_node *reduce, int64_t terms) {
     const double last_place =
         (double)terms * ulna_largest_centred_value(x) / ULNA_LARGEST_EXACT_FLOAT;
     return last_place <= 1 || ROUNDINGS * last_place * ulna_largest_scale(x) <=
-                                  TOLERABLE_STEPS * fabsf(y->quant.scales[0]);
+                                  TOLERABLE_LSBS * fabsf(y->quant.scales[0]);
 }
 
-bool ulna_float_sums_suffice(const ulna_node *product, int64_t terms) {
-    const ulna_tensor *x = product->inputs[0], *w = product->inputs[1], *y = product->outputs[0];
+bool ulna_float_sums_suffice(const ulna_node *conv_or_matmul, int64_t terms) {
+    const ulna_tensor *x = conv_or_matmul->inputs[0], *w = conv_or_matmul->inputs[1],
+                      *y = conv_or_matmul->outputs[0];
     if (x->quant.count == 0 || w->quant.count == 0 || y->quant.count == 0)
         return true;
     const double error = worst_rounding((double)terms, ulna_largest_centred_value(x) *
                                                            ulna_largest_centred_value(w));
     return error * ulna_largest_scale(x) * ulna_largest_scale(w) <=
-           TOLERABLE_STEPS * fabsf(y->quant.scales[0]);
+           TOLERABLE_LSBS * fabsf(y->quant.scales[0]);
 }

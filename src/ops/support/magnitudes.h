@@ -1,4 +1,5 @@
-/* How large a tensor's numbers can be, for those who must know what float32 will do with them. */
+/* Bounds on a tensor's numbers, for back ends and passes that must know whether f32 arithmetic is
+ * exact enough. */
 #ifndef ULNA_OPS_SUPPORT_MAGNITUDES_H
 #define ULNA_OPS_SUPPORT_MAGNITUDES_H
 
@@ -16,15 +17,15 @@ typedef struct ulna_magnitudes {
 
 /* Reads all of a constant. */
 ulna_magnitudes ulna_magnitudes_of(const ulna_tensor *constant);
-/* The same for whether it holds no infinity or NaN, but only floats are read. */
+/* Does a constant hold no infinity or NaN? Only floats need to be read. */
 bool ulna_is_finite_constant(const ulna_tensor *constant);
 
-/* The most steps that a stored number can be from its zero point. */
+/* The largest magnitude of a stored number less its zero point. */
 double ulna_largest_centred_value(const ulna_tensor *quantised);
 double ulna_largest_scale(const ulna_tensor *quantised);
-/* Are a product's sums of so many terms, added one by one in float32, sure to be within one step
- * of its result? True unless both factors are quantised. */
-bool ulna_float_sums_suffice(const ulna_node *product, int64_t terms);
+/* Are a convolution's or matmul's sums of `terms` products, added one by one in f32, sure to be
+ * within 1 LSB of its result? True unless both operands are quantised. */
+bool ulna_float_sums_suffice(const ulna_node *conv_or_matmul, int64_t terms);
 /* The same for the sums of a POOL. */
 bool ulna_float_averages_suffice(const ulna_node *pool);
 /* The same for a REDUCE, whose sums are made in blocks. */

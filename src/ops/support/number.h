@@ -79,8 +79,8 @@ static inline double ulna_dot(const double *a, const double *b, int64_t count) {
     double sums[4] = {0};
     int64_t i = 0;
     for (; i + 4 <= count; i += 4)
-        for (int lane = 0; lane < 4; lane++)
-            sums[lane] += a[i + lane] * b[i + lane];
+        for (int j = 0; j < 4; j++)
+            sums[j] += a[i + j] * b[i + j];
     for (; i < count; i++)
         sums[0] += a[i] * b[i];
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);

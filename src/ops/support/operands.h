@@ -36,7 +36,8 @@ ulna_status ulna_dim_divide(int64_t dim, int64_t parts, const char *what, int64_
 /* In these, `what` names the operand in a message. */
 ulna_status ulna_expect_rank(const ulna_value *value, const char *what, int lowest, int highest,
                              ulna_error *error);
-/* That it could have `count` elements, in any shape. Both accept NULL for an absent operand. */
+/* Checks that it could have `count` elements, in any shape. This and the next accept NULL for an
+ * absent operand. */
 ulna_status ulna_expect_count(const ulna_value *value, const char *what, int64_t count,
                               ulna_error *error);
 ulna_status ulna_expect_integers(const ulna_value *value, const char *what, ulna_error *error);

@@ -18,23 +18,24 @@ static inline bool ulna_tensor_is_plain(const ulna_tensor *tensor) {
 ulna_status ulna_check_positive(int64_t number, const char *what, ulna_error *error);
 ulna_status ulna_check_finite(float number, const char *what, ulna_error *error);
 
-/* The same type, unless both are quantised. `b` may be NULL. */
+/* Checks that the two have the same type, unless both are quantised. `b` may be NULL. */
 ulna_status ulna_check_same_type(const ulna_tensor *a, const ulna_tensor *b, ulna_error *error);
-/* No operand is complex. */
+/* Checks that no operand is complex. */
 ulna_status ulna_check_not_complex(const ulna_node *node, ulna_error *error);
-/* Weights, which may be NULL, are floats or quantised if `x` is a float. */
+/* Checks that weights, which may be NULL, are floats or quantised if `x` is a float. */
 ulna_status ulna_check_weights(const ulna_tensor *x, const ulna_tensor *weights, const char *what,
                                ulna_error *error);
 
 /* These settle an output: they check one that is declared, and declare one that is not. */
 
-/* It holds the real numbers of `like`, by default in the same form. */
+/* For an output that holds the real numbers of `like`, by default in the same type and
+ * quantisation. */
 ulna_status ulna_settle_converted(ulna_tensor *output, const ulna_tensor *like, ulna_error *error);
-/* It holds the stored elements of `like`, which is quantised per tensor at most. */
+/* For an output that holds the stored elements of `like`, which is quantised per tensor at most. */
 ulna_status ulna_settle_moved(ulna_tensor *output, const ulna_tensor *like, ulna_error *error);
-/* It holds plain integers, by default int64. */
+/* For an output of unquantised integers, by default int64. */
 ulna_status ulna_settle_indices(ulna_tensor *output, ulna_error *error);
-/* For shape rules: such an output can hold `largest`, which may be unknown. */
+/* For shape rules: checks that such an output can hold `largest`, which may be unknown. */
 ulna_status ulna_expect_index_fits(const ulna_value *output, int64_t largest, ulna_error *error);
 
 /* Whole checks, for operators that compute from their first input, or only move its elements. */

@@ -48,8 +48,8 @@ static inline void ulna_walk_next(ulna_walk *walk) {
     for (int64_t index = 0, index##_end = ulna_shape_count(&(walk)->shape); (index) < index##_end; \
          (index)++, ulna_walk_next(walk))
 
-/* A tensor as `count` lanes along some neighbouring axes: each has `length` elements, which lie
- * `stride` apart. */
+/* A tensor as `count` lines along one axis, or some neighbouring ones. Each line has `length`
+ * elements, which lie `stride` apart. */
 typedef struct ulna_lines {
     int64_t count, length, stride;
 } ulna_lines;
@@ -61,8 +61,8 @@ static inline ulna_lines ulna_lines_of(const ulna_shape *shape, int first_axis, 
                         .stride = stride};
 }
 
-static inline int64_t ulna_line_start(const ulna_lines *lanes, int64_t lane) {
-    return lane / lanes->stride * lanes->length * lanes->stride + lane % lanes->stride;
+static inline int64_t ulna_line_start(const ulna_lines *lines, int64_t line) {
+    return line / lines->stride * lines->length * lines->stride + line % lines->stride;
 }
 
 #endif

@@ -1,5 +1,5 @@
-/* Convolution and its transpose. For each image and group, both are a product whose rows are the
- * patches that output pixels see, and whose columns are the filters. */
+/* Convolution and its transpose. For each image and group, both are a GEMM whose rows are the
+ * patches that output pixels see (im2col), and whose columns are the filters. */
 #include <string.h>
 
 #include "ops/support/dynamic_range.h"

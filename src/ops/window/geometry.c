@@ -8,7 +8,8 @@
 
 const char *const ulna_padding_names[] = {"explicit", "same", "same_lower", NULL};
 
-/* Multiplies as far as it can: a shape rule may pass unknown dimensions, and wants no strides. */
+/* The next axis's stride. It tolerates the dynamic dimensions that a shape rule may pass, which
+ * then ignores the strides. */
 static int64_t next_stride(int64_t stride, int64_t dim) {
     return stride * (dim == ULNA_UNKNOWN ? 1 : dim);
 }

@@ -55,7 +55,7 @@ static double accumulate(ulna_pool_kind kind, double total, double x) {
     return total + (kind == ULNA_POOL_L2 ? x * x : x);
 }
 
-static double finish(ulna_pool_kind kind, double total, double taps) {
+static double result_of(ulna_pool_kind kind, double total, double taps) {
     if (kind == ULNA_POOL_MAX || taps == 0)
         return total;
     return kind == ULNA_POOL_L2 ? sqrt(total / taps) : total / taps;
@@ -86,7 +86,7 @@ static ulna_status run_pool(ulna_call *call) {
         }
         double divisor = attrs->count_padding ? padded_taps : (double)ulna_shape_count(&taps.shape);
         for (int64_t c = 0; c < channels; c++)
-            ulna_value_set(y, output * channels + c, finish(attrs->kind, totals[c], divisor));
+            ulna_value_set(y, output * channels + c, result_of(attrs->kind, totals[c], divisor));
     }
     return ULNA_OK;
 }

@@ -11,7 +11,7 @@ enum {
     REGION,
 };
 
-/* Positions are floats, and are turned back into integers. */
+/* Positions are floats, and must fit an int64 when they are turned back into integers. */
 #define MAX_LENGTH 0x1p56F
 
 static float scale_of(const ulna_value *const *inputs, const ulna_shape *output, int axis) {

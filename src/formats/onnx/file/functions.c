@@ -12,7 +12,7 @@ static void bind_attribute(ulna_onnx_reader *r, ulna_name_map *attributes, ulna_
     ulna_onnx_remember(r, attributes, ulna_onnx_text(r, name), copy);
 }
 
-/* The call's own replace the function's defaults. */
+/* The call's own attributes replace the function's defaults. */
 static ulna_name_map bind_attributes(const ulna_onnx_node *n, ulna_pb_bytes function) {
     ulna_onnx_reader *r = n->reader;
     ulna_name_map attributes = {0};

@@ -119,7 +119,7 @@ static void lower_node(ulna_onnx_node *n) {
     ulna_onnx_read_attributes(n);
     /* Initialisers are read first, so that they do not pass for the lowering's own tensors. */
     for (size_t i = 0; i < n->input_count; i++)
-        if (n->arguments[i] && n->arguments[i]->home)
+        if (n->arguments[i] && n->arguments[i]->owner)
             ulna_onnx_tensor_of(n->reader, n->arguments[i]);
     size_t first_new_id = n->b->graph->tensor_count;
     if (n->row)

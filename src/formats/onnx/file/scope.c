@@ -27,7 +27,7 @@ ulna_onnx_value *ulna_onnx_define_input(ulna_onnx_reader *r, ulna_onnx_scope *sc
                                         ulna_pb_bytes info) {
     const char *name = ulna_onnx_text_field(r, info, INFO_NAME);
     const ulna_onnx_value *known = ulna_onnx_recall(&scope->values, name);
-    return known && known->home ? NULL : ulna_onnx_define(r, scope, name);
+    return known && known->owner ? NULL : ulna_onnx_define(r, scope, name);
 }
 
 ulna_onnx_value *ulna_onnx_look_up(ulna_onnx_reader *r, const ulna_onnx_scope *scope,
@@ -45,7 +45,7 @@ ulna_onnx_value *ulna_onnx_look_up(ulna_onnx_reader *r, const ulna_onnx_scope *s
 
 static void read_initialiser(ulna_onnx_reader *r, ulna_onnx_value *value) {
     ulna_builder present = r->b;
-    r->b.graph = value->home;
+    r->b.graph = value->owner;
     r->b.name = value->name;
     value->tensor = value->is_sparse ? ulna_onnx_read_sparse_tensor(r, value->stored)
                                      : ulna_onnx_read_tensor(r, value->stored);
@@ -62,7 +62,7 @@ ulna_tensor *ulna_onnx_tensor_of(ulna_onnx_reader *r, ulna_onnx_value *value) {
         return ulna_onnx_fail(r, ULNA_ERROR_UNSUPPORTED,
                               "'%s' is a sequence, which only the sequence operators can take",
                               value->name);
-    if (!value->tensor && value->home)
+    if (!value->tensor && value->owner)
         read_initialiser(r, value);
     if (!value->tensor)
         return ulna_onnx_fail(r, ULNA_ERROR_INVALID, "'%s' is read before it is computed",
@@ -81,7 +81,7 @@ static void define_stored(ulna_onnx_reader *r, ulna_onnx_scope *scope, ulna_pb_b
             ulna_onnx_define(r, scope, ulna_onnx_text_field(r, named, TENSOR_NAME));
         if (!value)
             return;
-        value->home = r->b.graph;
+        value->owner = r->b.graph;
         value->stored = field.bytes;
         value->is_sparse = is_sparse;
     }

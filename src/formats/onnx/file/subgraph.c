@@ -64,7 +64,7 @@ ulna_tensor *ulna_onnx_capture(ulna_onnx_subgraph *subgraph, ulna_tensor *tensor
     return copy;
 }
 
-ulna_tensor *ulna_onnx_bring(const ulna_onnx_node *n, ulna_tensor *tensor) {
+ulna_tensor *ulna_onnx_capture_here(const ulna_onnx_node *n, ulna_tensor *tensor) {
     return ulna_onnx_capture(n->reader->subgraph, tensor);
 }
 

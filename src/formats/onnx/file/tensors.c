@@ -1,7 +1,7 @@
 /* Element types, constants and the types of inputs. */
 #include "formats/onnx/file/reader.h"
 
-/* By ONNX's number. Those with a name are the ones that Ulna lacks. */
+/* The element types, by ONNX's number. Only those that Ulna lacks have a name, for the message. */
 static const struct {
     ulna_type type;
     const char *name;
@@ -118,7 +118,8 @@ static uint32_t list_field(ulna_type type) {
     }
 }
 
-/* Where a tensor's bytes lie as they are, or no field. Packed floats do too. */
+/* The field that holds a tensor's elements as plain bytes, if there is one: `raw_data`, or a packed
+ * list of floats. */
 static ulna_pb_field raw_field(ulna_onnx_reader *r, ulna_pb_bytes message, ulna_type type) {
     ulna_pb_field field = ulna_onnx_field(r, message, TENSOR_RAW_DATA);
     if (field.bytes.size == 0 && type == ULNA_FLOAT32 && ulna_pb_count(message, TENSOR_FLOATS) == 1)
@@ -188,7 +189,7 @@ ulna_tensor *ulna_onnx_read_sparse_tensor(ulna_onnx_reader *r, ulna_pb_bytes mes
     return reshape(b, dense, ulna_build_integers(b, shape.dims, (size_t)shape.rank));
 }
 
-/* A dimension with a name, with nothing, or with the -1 that some tools write, is open. */
+/* A dimension is dynamic if it has a name, no value, or the -1 that some tools write. */
 static ulna_shape read_declared_shape(ulna_onnx_reader *r, ulna_pb_field declared) {
     ulna_shape shape = {.rank = declared.number ? 0 : ULNA_UNKNOWN};
     ulna_pb_cursor cursor = ulna_pb_open(declared.bytes);

@@ -98,8 +98,8 @@ tosa_value ulna_tosa_store(tosa_program *p, tosa_value real, const ulna_tensor *
     return encode(p, real, ulna_tosa_coding_of(p, tensor));
 }
 
-tosa_value ulna_tosa_steps(tosa_program *p, const ulna_tensor *tensor, double step) {
-    return ulna_tosa_recoded(p, tensor, (tosa_coding){TOSA_INT32, step, 0});
+tosa_value ulna_tosa_multiples(tosa_program *p, const ulna_tensor *tensor, double lsb) {
+    return ulna_tosa_recoded(p, tensor, (tosa_coding){TOSA_INT32, lsb, 0});
 }
 
 /* factor = multiplier / 2 ^ shift, with 31 bits in the multiplier where the shift allows. */
@@ -114,14 +114,14 @@ static void split_factor(tosa_program *p, double factor, int64_t *multiplier, in
     *multiplier = ulna_min(llround(ldexp(factor, (int)*shift)), INT32_MAX);
 }
 
-static tosa_value rescale(tosa_program *p, tosa_value x, int32_t zero, const double *steps,
+static tosa_value rescale(tosa_program *p, tosa_value x, int32_t zero, const double *lsbs,
                           int64_t count, tosa_coding to, bool from_unsigned, bool to_unsigned) {
     ulna_value multipliers, shifts;
     tosa_value multiplier = ulna_tosa_constant(p, TOSA_INT32, TOSA_DIMS(count), &multipliers);
     tosa_value shift = ulna_tosa_constant(p, TOSA_INT8, TOSA_DIMS(count), &shifts);
     for (int64_t i = 0; shifts.data && i < count; i++) {
         int64_t whole, bits;
-        split_factor(p, steps[i] / to.scale, &whole, &bits);
+        split_factor(p, lsbs[i] / to.scale, &whole, &bits);
         ulna_value_set_integer(&multipliers, i, whole);
         ulna_value_set_integer(&shifts, i, bits);
     }
@@ -136,9 +136,9 @@ static tosa_value rescale(tosa_program *p, tosa_value x, int32_t zero, const dou
                      ulna_tosa_number(p, x.type, zero), ulna_tosa_number(p, to.type, to.zero));
 }
 
-tosa_value ulna_tosa_rescale(tosa_program *p, tosa_value x, int32_t zero, const double *steps,
-                             int64_t step_count, tosa_coding to) {
-    return rescale(p, x, zero, steps, step_count, to, false, false);
+tosa_value ulna_tosa_rescale(tosa_program *p, tosa_value x, int32_t zero, const double *lsbs,
+                             int64_t lsb_count, tosa_coding to) {
+    return rescale(p, x, zero, lsbs, lsb_count, to, false, false);
 }
 
 tosa_value ulna_tosa_requantise(tosa_program *p, tosa_value x, tosa_coding from, tosa_coding to) {

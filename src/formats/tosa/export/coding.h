@@ -15,12 +15,12 @@ typedef struct tosa_coding {
     int32_t zero;
 } tosa_coding;
 
-/* What is taken from a tensor's elements to store them. */
+/* What is subtracted from a tensor's elements to store them. */
 static inline int32_t ulna_tosa_offset_of(const ulna_tensor *tensor) {
     return tensor->type == ULNA_UINT8 ? 128 : 0;
 }
 
-/* Of a tensor that is quantised per tensor at most. */
+/* The tensor must be quantised per tensor at most. */
 tosa_coding ulna_tosa_coding_of(tosa_program *p, const ulna_tensor *tensor);
 /* Is it of 8 bits, with one positive scale? Such tensors are computed in integers. */
 bool ulna_tosa_is_quantised(const ulna_tensor *tensor);
@@ -31,14 +31,14 @@ tosa_value ulna_tosa_real(tosa_program *p, const ulna_tensor *tensor);
 tosa_value ulna_tosa_recoded(tosa_program *p, const ulna_tensor *tensor, tosa_coding to);
 /* Real numbers as `tensor` stores them. */
 tosa_value ulna_tosa_store(tosa_program *p, tosa_value real, const ulna_tensor *tensor);
-/* A quantised tensor as INT32 multiples of `step`. */
-tosa_value ulna_tosa_steps(tosa_program *p, const ulna_tensor *tensor, double step);
+/* A quantised tensor as INT32 multiples of `lsb`. */
+tosa_value ulna_tosa_multiples(tosa_program *p, const ulna_tensor *tensor, double lsb);
 
-/* Takes integers that count `steps` from `zero` to another coding. There is one step, or one for
- * each index of the last axis. */
-tosa_value ulna_tosa_rescale(tosa_program *p, tosa_value x, int32_t zero, const double *steps,
-                             int64_t step_count, tosa_coding to);
-/* The same for a single step, which costs nothing if the codings agree. */
+/* Converts integers whose real values are lsb * (x - zero) to another coding. `lsbs` has one entry,
+ * or one for each index of the last axis. */
+tosa_value ulna_tosa_rescale(tosa_program *p, tosa_value x, int32_t zero, const double *lsbs,
+                             int64_t lsb_count, tosa_coding to);
+/* The same for a single scale, which costs nothing if the codings agree. */
 tosa_value ulna_tosa_requantise(tosa_program *p, tosa_value x, tosa_coding from, tosa_coding to);
 /* Between the bytes of a uint8 port, and the way that it is stored. */
 tosa_value ulna_tosa_from_unsigned(tosa_program *p, tosa_value x);

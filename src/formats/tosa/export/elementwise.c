@@ -116,7 +116,7 @@ static tosa_value tabulate(tosa_program *p, const ulna_node *node) {
     return TOSA_EMIT(p, TOSA_TABLE, NULL, TOSA_INT8, x.shape, x, table);
 }
 
-/* Plain integers are computed in INT32, and cut short again. */
+/* Unquantised integers are computed in INT32, and then truncated to their type. */
 
 static tosa_value widened(tosa_program *p, const ulna_tensor *tensor) {
     tosa_value x = ulna_tosa_cast(p, ulna_tosa_stored(p, tensor), TOSA_INT32);
@@ -224,17 +224,17 @@ static tosa_value apply_binary(tosa_program *p, ulna_binary_kind kind, tosa_valu
     }
 }
 
-static tosa_value quantised_prelu(tosa_program *p, const ulna_node *node, double step,
-                                  double slope_step) {
-    tosa_value x = ulna_tosa_steps(p, node->inputs[0], step);
-    tosa_value sloped = times(p, x, ulna_tosa_steps(p, node->inputs[1], slope_step));
+static tosa_value quantised_prelu(tosa_program *p, const ulna_node *node, double lsb,
+                                  double slope_lsb) {
+    tosa_value x = ulna_tosa_multiples(p, node->inputs[0], lsb);
+    tosa_value sloped = times(p, x, ulna_tosa_multiples(p, node->inputs[1], slope_lsb));
     return ulna_tosa_select(
         p, ulna_tosa_with(p, TOSA_GREATER_EQUAL, x, 0),
         ulna_tosa_recoded(p, node->inputs[0], ulna_tosa_coding_of(p, node->outputs[0])),
-        ulna_tosa_from_steps(p, sloped, step * slope_step, node));
+        ulna_tosa_from_multiples(p, sloped, lsb * slope_lsb, node));
 }
 
-/* Sums and the like first bring both operands to one step, as fine as 32 bits allow. */
+/* Sums and the like first bring both operands to one scale, as fine as 32 bits allow. */
 static tosa_value quantised_binary(tosa_program *p, const ulna_node *node, ulna_binary_kind kind) {
     double left = node->inputs[0]->quant.scales[0], right = node->inputs[1]->quant.scales[0];
     if (kind == ULNA_BINARY_PRELU)
@@ -242,10 +242,10 @@ static tosa_value quantised_binary(tosa_program *p, const ulna_node *node, ulna_
     bool squares = kind == ULNA_BINARY_SQUARED_DIFFERENCE;
     if (kind != ULNA_BINARY_MUL)
         left = right = fmax(left, right) / (squares ? 90 : 1 << 19); /* (510 * 90)^2 < 2^31 */
-    tosa_value a = ulna_tosa_steps(p, node->inputs[0], left);
-    tosa_value y = apply_binary(p, kind, a, ulna_tosa_steps(p, node->inputs[1], right));
-    return ulna_tosa_from_steps(p, y, squares || kind == ULNA_BINARY_MUL ? left * right : left,
-                                node);
+    tosa_value a = ulna_tosa_multiples(p, node->inputs[0], left);
+    tosa_value y = apply_binary(p, kind, a, ulna_tosa_multiples(p, node->inputs[1], right));
+    return ulna_tosa_from_multiples(p, y, squares || kind == ULNA_BINARY_MUL ? left * right : left,
+                                    node);
 }
 
 static tosa_value lower_binary(tosa_program *p, const ulna_node *node) {
@@ -306,7 +306,7 @@ static tosa_value lower_bitcast(tosa_program *p, const ulna_node *node) {
                             ulna_type_name(to));
 }
 
-/* Only what TOSA's own operator could have become. */
+/* Only a RESCALE that TOSA's own operator could have been imported as. */
 static tosa_value lower_rescale(tosa_program *p, const ulna_node *node) {
     const ulna_tensor *x = node->inputs[0], *multiplier = node->inputs[1], *shift = node->inputs[2];
     int64_t count = ulna_shape_count(&multiplier->shape);
@@ -333,7 +333,7 @@ static tosa_value lower_rescale(tosa_program *p, const ulna_node *node) {
     }};
     return TOSA_EMIT(
         p, TOSA_RESCALE, &attrs, to.type, x->shape, ulna_tosa_stored(p, x),
-        ulna_tosa_reshape(p, ulna_tosa_steps(p, multiplier, 1), TOSA_DIMS(count)),
+        ulna_tosa_reshape(p, ulna_tosa_multiples(p, multiplier, 1), TOSA_DIMS(count)),
         ulna_tosa_reshape(p, ulna_tosa_recoded(p, shift, (tosa_coding){TOSA_INT8, 1, 0}),
                           TOSA_DIMS(count)),
         ulna_tosa_number(p, from.type, from.zero), ulna_tosa_number(p, to.type, to.zero));

@@ -20,9 +20,9 @@ const ulna_value *const *ulna_tosa_view_operands(const ulna_node *node, tosa_ope
 }
 
 static tosa_lower_fn *lowering_of(ulna_op op) {
-    static const tosa_row *const tables[] = {ulna_tosa_elementwise_exports,
-                                             ulna_tosa_layout_exports, ulna_tosa_product_exports,
-                                             ulna_tosa_reduce_exports, ulna_tosa_window_exports};
+    static const tosa_row *const tables[] = {
+        ulna_tosa_elementwise_exports, ulna_tosa_layout_exports, ulna_tosa_conv_matmul_exports,
+        ulna_tosa_reduce_exports, ulna_tosa_window_exports};
     for (size_t i = 0; i < ULNA_COUNT_OF(tables); i++)
         for (const tosa_row *row = tables[i]; row->op; row++)
             if (row->op == op)
@@ -30,7 +30,7 @@ static tosa_lower_fn *lowering_of(ulna_op op) {
     return NULL;
 }
 
-static bool has_fixed_shapes(const ulna_node *node) {
+static bool has_static_shapes(const ulna_node *node) {
     for (size_t i = 0; i < node->input_count; i++) {
         const ulna_tensor *x = node->inputs[i];
         if (x && (!ulna_shape_is_known(&x->shape) ||
@@ -81,8 +81,8 @@ static void lower_node(tosa_program *p, const ulna_node *node) {
         return;
     if (!lower) {
         ulna_tosa_refuse(p, "Ulna writes no TOSA for this operator");
-    } else if (!has_fixed_shapes(node)) {
-        ulna_tosa_refuse(p, "its shapes depend on data, and TOSA's are fixed");
+    } else if (!has_static_shapes(node)) {
+        ulna_tosa_refuse(p, "its shapes depend on data, and TOSA's are static");
     } else if (ulna_shape_count(&node->outputs[0]->shape) == 0 ||
                (node->op != ULNA_OP_CONCAT && ulna_shape_count(&node->inputs[0]->shape) == 0)) {
         ulna_tosa_refuse(p, "TOSA has no empty tensors");

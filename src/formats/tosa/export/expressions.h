@@ -29,7 +29,7 @@ tosa_value ulna_tosa_unary(tosa_program *p, ulna_tosa_op op, tosa_value x);
 tosa_value ulna_tosa_binary(tosa_program *p, ulna_tosa_op op, tosa_value a, tosa_value b);
 /* x op number */
 tosa_value ulna_tosa_with(tosa_program *p, ulna_tosa_op op, tosa_value x, double number);
-/* With rounding. */
+/* Rounds to nearest. */
 tosa_value ulna_tosa_shift_right(tosa_program *p, tosa_value x, int bits);
 tosa_value ulna_tosa_select(tosa_program *p, tosa_value condition, tosa_value a, tosa_value b);
 tosa_value ulna_tosa_clamp(tosa_program *p, tosa_value x, double low, double high);

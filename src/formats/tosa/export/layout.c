@@ -46,16 +46,16 @@ static tosa_value lower_split(tosa_program *p, const ulna_node *node) {
     return p->values[node->outputs[0]->id];
 }
 
-static tosa_value take_evenly(tosa_program *p, tosa_value x, int axis, int64_t start, int64_t step,
-                              int64_t count) {
-    if (step == -1) {
+static tosa_value take_evenly(tosa_program *p, tosa_value x, int axis, int64_t start,
+                              int64_t stride, int64_t count) {
+    if (stride == -1) {
         x = ulna_tosa_slice_axis(p, x, axis, start - count + 1, count);
         return TOSA_EMIT(p, TOSA_REVERSE, &(tosa_attrs){{{.scalar = axis}}}, x.type, x.shape, x);
     }
     ulna_value view;
     tosa_value indices = ulna_tosa_constant(p, TOSA_INT32, TOSA_DIMS(count), &view);
     for (int64_t i = 0; view.data && i < count; i++)
-        ulna_value_set_integer(&view, i, start + i * step);
+        ulna_value_set_integer(&view, i, start + i * stride);
     return ulna_tosa_take(p, x, axis, indices);
 }
 
@@ -151,7 +151,7 @@ static tosa_value lower_space_batch(tosa_program *p, const ulna_node *node) {
 
 /* TOSA has no negative indices. */
 static tosa_value positions(tosa_program *p, const ulna_tensor *tensor, int64_t length) {
-    tosa_value indices = ulna_tosa_steps(p, tensor, 1);
+    tosa_value indices = ulna_tosa_multiples(p, tensor, 1);
     if (!indices.data)
         return ulna_tosa_select(p, ulna_tosa_with(p, TOSA_GREATER_EQUAL, indices, 0), indices,
                                 ulna_tosa_with(p, TOSA_ADD, indices, (double)length));

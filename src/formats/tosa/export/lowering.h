@@ -17,7 +17,7 @@ typedef struct tosa_row {
 
 /* Each ends with a row of zeros. */
 extern const tosa_row ulna_tosa_elementwise_exports[], ulna_tosa_layout_exports[],
-    ulna_tosa_product_exports[], ulna_tosa_reduce_exports[], ulna_tosa_window_exports[];
+    ulna_tosa_conv_matmul_exports[], ulna_tosa_reduce_exports[], ulna_tosa_window_exports[];
 
 tosa_lower_fn ulna_tosa_lower_attention;
 
@@ -29,10 +29,10 @@ static inline bool ulna_tosa_runs_in_integers(const ulna_node *node, size_t coun
     return ulna_tosa_is_quantised(node->outputs[0]);
 }
 
-/* Stores INT32 multiples of `step` as a node's output. */
-static inline tosa_value ulna_tosa_from_steps(tosa_program *p, tosa_value x, double step,
-                                              const ulna_node *node) {
-    return ulna_tosa_requantise(p, x, (tosa_coding){TOSA_INT32, step, 0},
+/* Stores INT32 multiples of `lsb` as a node's output. */
+static inline tosa_value ulna_tosa_from_multiples(tosa_program *p, tosa_value x, double lsb,
+                                                  const ulna_node *node) {
+    return ulna_tosa_requantise(p, x, (tosa_coding){TOSA_INT32, lsb, 0},
                                 ulna_tosa_coding_of(p, node->outputs[0]));
 }
 

@@ -36,7 +36,7 @@ typedef struct tosa_attrs {
 /* A tensor or shape, and the operator that gives it unless it is an input. */
 typedef struct tosa_entry {
     tosa_value value;
-    const char *name; /* a wish, until the program is written */
+    const char *name; /* made unique when the program is written */
     bool is_port;
     ulna_tosa_op op;
     tosa_attrs attrs;

@@ -6,7 +6,7 @@
 #include "ops/support/types.h"
 
 enum {
-    /* Longer lanes would leave too few bits for each term of an integer sum. */
+    /* A longer axis would leave too few bits for each term of an integer sum. */
     MAX_SOFTMAX_LENGTH = 4096,
     MAX_SUM_LENGTH = INT32_MAX / 256,
 };
@@ -28,14 +28,14 @@ static tosa_value lower_reduce(tosa_program *p, const ulna_node *node) {
     if (selects && (ulna_tosa_runs_in_integers(node, 1) || ulna_tensor_is_plain(x)))
         return ulna_tosa_reduce(p, op, ulna_tosa_recoded(p, x, ulna_tosa_coding_of(p, y)), mask);
     if (op == TOSA_REDUCE_SUM && ulna_tosa_runs_in_integers(node, 1) && length <= MAX_SUM_LENGTH) {
-        double step = x->quant.scales[0];
-        return ulna_tosa_from_steps(p, ulna_tosa_reduce(p, op, ulna_tosa_steps(p, x, step), mask),
-                                    step / divisor, node);
+        double lsb = x->quant.scales[0];
+        return ulna_tosa_from_multiples(
+            p, ulna_tosa_reduce(p, op, ulna_tosa_multiples(p, x, lsb), mask), lsb / divisor, node);
     }
     if (ulna_tensor_is_plain(x) && ulna_tensor_is_plain(y)) {
         if (ulna_tosa_coding_of(p, y).type != TOSA_INT32)
             return ulna_tosa_refuse(p, "TOSA cannot sum %s", ulna_type_name(y->type));
-        tosa_value total = ulna_tosa_reduce(p, op, ulna_tosa_steps(p, x, 1), mask);
+        tosa_value total = ulna_tosa_reduce(p, op, ulna_tosa_multiples(p, x, 1), mask);
         return divisor == 1 ? total : ulna_tosa_with(p, TOSA_INTDIV, total, divisor);
     }
     tosa_value total = ulna_tosa_reduce(p, op, ulna_tosa_real(p, x), mask);
@@ -51,7 +51,7 @@ static tosa_value lower_arg_reduce(tosa_program *p, const ulna_node *node) {
         return ulna_tosa_refuse(p, "TOSA cannot search %s", ulna_type_name(input->type));
     tosa_value x =
         ulna_tosa_is_quantised(input) ? ulna_tosa_stored(p, input) : ulna_tosa_real(p, input);
-    const tosa_value lanes = x;
+    const tosa_value lines = x;
     if (attrs->smallest)
         x = ulna_tosa_unary(p, x.type == TOSA_INT8 ? TOSA_BITWISE_NOT : TOSA_NEGATE, x);
     tosa_attrs along = {{{.scalar = axis}}};
@@ -66,11 +66,11 @@ static tosa_value lower_arg_reduce(tosa_program *p, const ulna_node *node) {
                            (double)input->shape.dims[axis] - 1);
     if (attrs->nan_rank == ULNA_NAN_ONLY_FIRST && ulna_type_is_float(input->type)) {
         tosa_value first =
-            ulna_tosa_reshape(p, ulna_tosa_slice_axis(p, lanes, axis, 0, 1), y.shape);
+            ulna_tosa_reshape(p, ulna_tosa_slice_axis(p, lines, axis, 0, 1), y.shape);
         tosa_value zero = ulna_tosa_reshape(p, ulna_tosa_number(p, TOSA_INT32, 0), (ulna_shape){0});
         y = ulna_tosa_select(p, ulna_tosa_binary(p, TOSA_EQUAL, first, first), y, zero);
     }
-    return ulna_tosa_from_steps(p, y, 1, node);
+    return ulna_tosa_from_multiples(p, y, 1, node);
 }
 
 tosa_value ulna_tosa_softmax(tosa_program *p, tosa_value x, int axis, bool is_log) {
@@ -82,8 +82,8 @@ tosa_value ulna_tosa_softmax(tosa_program *p, tosa_value x, int axis, bool is_lo
     return ulna_tosa_binary(p, TOSA_MUL, powers, ulna_tosa_unary(p, TOSA_RECIPROCAL, total));
 }
 
-/* The distance below a lane's maximum picks a power, with 30 bits of fraction, from a table. Its
- * quotient by the lane's total then has 15. This needs none of TOSA's 16-bit extension. */
+/* Each element's distance below the maximum indexes a table of exponentials with 30 bits of
+ * fraction. Its quotient by their total then has 15. This needs none of TOSA's 16-bit extension. */
 static tosa_value quantised_softmax(tosa_program *p, const ulna_node *node, int axis, double beta) {
     const ulna_tensor *input = node->inputs[0];
     ulna_value view;
@@ -100,7 +100,8 @@ static tosa_value quantised_softmax(tosa_program *p, const ulna_node *node, int 
     tosa_value total = ulna_tosa_reduce(p, TOSA_REDUCE_SUM,
                                         ulna_tosa_shift_right(p, powers, spare_bits), 1U << axis);
     total = ulna_tosa_shift_right(p, total, 15 - spare_bits);
-    return ulna_tosa_from_steps(p, ulna_tosa_binary(p, TOSA_INTDIV, powers, total), 0x1p-15, node);
+    return ulna_tosa_from_multiples(p, ulna_tosa_binary(p, TOSA_INTDIV, powers, total), 0x1p-15,
+                                    node);
 }
 
 static tosa_value lower_softmax(tosa_program *p, const ulna_node *node) {

@@ -86,9 +86,9 @@ static int64_t common_divisor(int64_t a, int64_t b) {
 }
 
 static ulna_tosa_sampling reduced(ulna_tosa_sampling s, const ulna_resize_axis *axis) {
-    int64_t divisor = common_divisor(common_divisor(s.unit, s.step), s.offset);
-    s = (ulna_tosa_sampling){s.unit / divisor, s.step / divisor, s.offset / divisor, 0};
-    s.border = (axis->output - 1) * s.step - (axis->input - 1) * s.unit + s.offset;
+    int64_t divisor = common_divisor(common_divisor(s.unit, s.stride), s.offset);
+    s = (ulna_tosa_sampling){s.unit / divisor, s.stride / divisor, s.offset / divisor, 0};
+    s.border = (axis->output - 1) * s.stride - (axis->input - 1) * s.unit + s.offset;
     return s;
 }
 
@@ -133,7 +133,8 @@ static bool is_faithful(const ulna_tosa_sampling *s, const ulna_resize_attrs *at
     enum {
         MAX_SCALE = 256 /* at TOSA's level 8K */
     };
-    if (!ulna_tosa_sampling_is_valid(s, axis->input, axis->output) || s->unit > MAX_SCALE * s->step)
+    if (!ulna_tosa_sampling_is_valid(s, axis->input, axis->output) ||
+        s->unit > MAX_SCALE * s->stride)
         return false;
     for (int64_t i = 0; i < axis->output && !axis->is_kept; i++) {
         ulna_tosa_sample at = ulna_tosa_sample_at(s, axis->input, i);
@@ -179,17 +180,17 @@ static tosa_value resize_image(tosa_program *p, const ulna_node *node, tosa_valu
     bool is_nearest = ((const ulna_resize_attrs *)node->attrs)->mode == ULNA_RESIZE_NEAREST;
     bool widens = !is_nearest && x.type == TOSA_INT8;
     tosa_attrs attrs = {{{.scalar = is_nearest ? TOSA_NEAREST : TOSA_BILINEAR}}};
-    x = TOSA_EMIT(
-        p, TOSA_RESIZE, &attrs, widens ? TOSA_INT32 : x.type, node->outputs[0]->shape, x,
-        ulna_tosa_shape(p, (int64_t[]){rows->unit, rows->step, columns->unit, columns->step}, 4),
-        ulna_tosa_shape(p, (int64_t[]){rows->offset, columns->offset}, 2),
-        ulna_tosa_shape(p, (int64_t[]){rows->border, columns->border}, 2));
+    x = TOSA_EMIT(p, TOSA_RESIZE, &attrs, widens ? TOSA_INT32 : x.type, node->outputs[0]->shape, x,
+                  ulna_tosa_shape(
+                      p, (int64_t[]){rows->unit, rows->stride, columns->unit, columns->stride}, 4),
+                  ulna_tosa_shape(p, (int64_t[]){rows->offset, columns->offset}, 2),
+                  ulna_tosa_shape(p, (int64_t[]){rows->border, columns->border}, 2));
     if (!widens)
         return x;
     tosa_coding from = ulna_tosa_coding_of(p, node->inputs[0]);
     double unit = (double)(rows->unit * columns->unit);
-    return ulna_tosa_from_steps(p, ulna_tosa_with(p, TOSA_ADD, x, -from.zero * unit),
-                                from.scale / unit, node);
+    return ulna_tosa_from_multiples(p, ulna_tosa_with(p, TOSA_ADD, x, -from.zero * unit),
+                                    from.scale / unit, node);
 }
 
 static tosa_value lower_resize(tosa_program *p, const ulna_node *node) {

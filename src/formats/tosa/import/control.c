@@ -65,7 +65,7 @@ const ulna_tosa_row ulna_tosa_control_rows[] = {
     {TOSA_IDENTITY, lower_identity, 0, ULNA_TOSA_CENTRED},
     {TOSA_COND_IF, lower_if, 0, 0},
     {TOSA_WHILE_LOOP, lower_while, 0, 0},
-    {TOSA_VARIABLE, NULL, 0, 0}, /* its tensor says all */
+    {TOSA_VARIABLE, NULL, 0, 0}, /* the tensor's declaration is enough */
     {TOSA_VARIABLE_READ, lower_identity, 0, 0},
     {TOSA_VARIABLE_WRITE, lower_identity, 0, 0},
     {0},

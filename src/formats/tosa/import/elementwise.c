@@ -33,7 +33,7 @@ static ulna_tensor *lower_select(ulna_tosa_node *n) {
     return choose(n->b, n->inputs[0], n->inputs[1], n->inputs[2]);
 }
 
-/* It is the bytes of one element. */
+/* A CLAMP's bound, which is stored as the bytes of one element. */
 static float bound(const ulna_tosa_node *n, size_t slot) {
     _Alignas(8) uint8_t bytes[8] = {0};
     ulna_value value = {.type = n->inputs[0]->type, .quant = n->inputs[0]->quant, .data = bytes};
@@ -63,7 +63,7 @@ static ulna_tensor *lower_cast(ulna_tosa_node *n) {
         x = ulna_tosa_plain(n->b, x, ulna_tosa_unsigned(x->type));
     if (type == ULNA_BOOL)
         return with_number(n->b, ULNA_BINARY_NOT_EQUAL, x, 0);
-    /* Floats are rounded and saturated, and integers cut short. */
+    /* Floats are rounded and saturated, and integers truncated. */
     return ulna_type_is_float(n->inputs[0]->type) ? convert(n->b, x, type) : cast(n->b, x, type);
 }
 
@@ -146,7 +146,7 @@ static ulna_tensor *lower_table(ulna_tosa_node *n) {
     return add(b, with_number(b, ULNA_BINARY_MUL, base, 128), rise);
 }
 
-/* Of one end of a RESCALE. */
+/* The zero point of a RESCALE's input or output. */
 static int32_t rescale_zero_point(const ulna_tosa_node *n, size_t input, bool is_unsigned) {
     if (!is_unsigned)
         return ulna_tosa_zero_point(n, input);

@@ -46,7 +46,7 @@ typedef struct ulna_tosa_node {
 typedef ulna_tensor *ulna_tosa_lower_fn(ulna_tosa_node *n);
 
 enum {
-    ULNA_TOSA_CENTRED = 1U << 0,    /* its first input may be */
+    ULNA_TOSA_CENTRED = 1U << 0,    /* its first input may be centred */
     ULNA_TOSA_BROADCASTS = 1U << 1, /* its first inputs must have its output's rank */
 };
 
@@ -103,7 +103,7 @@ void ulna_tosa_ints(const ulna_tosa_node *n, size_t slot, const char *what, int3
 /* An input that TOSA requires to be constant, with `count` integers. */
 void ulna_tosa_constants(const ulna_tosa_node *n, size_t input, const char *what, int count,
                          int64_t *values);
-/* Only 8-bit integers may have one other than 0. */
+/* A zero point, which may be other than 0 only for 8-bit integers. */
 int32_t ulna_tosa_zero_point(const ulna_tosa_node *n, size_t input);
 
 /* The same bytes as `type`, which is as wide, with no quantisation or with a zero point. Floats

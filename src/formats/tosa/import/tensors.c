@@ -25,8 +25,9 @@ static ulna_status read_dimensions(ulna_fb_table table, ulna_shape *shape, ulna_
     for (size_t axis = 0; axis < dims.count; axis++) {
         int64_t dim = shape->dims[axis] = ulna_fb_signed_at(dims, axis);
         if (dim == -1)
-            return ulna_fail(error, ULNA_ERROR_UNSUPPORTED,
-                             "its shape is open; fix the shapes first, with TOSA's infer_shapes");
+            return ulna_fail(
+                error, ULNA_ERROR_UNSUPPORTED,
+                "its shape is dynamic; make the shapes static first, with TOSA's infer_shapes");
         if (dim < 1)
             return ulna_fail(error, ULNA_ERROR_INVALID, "it has a dimension of %" PRId64, dim);
     }

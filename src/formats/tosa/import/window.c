@@ -1,10 +1,10 @@
-/* Convolutions, matrix products and pools. */
+/* Convolutions, matmuls and pools. */
 #include <math.h>
 #include <string.h>
 
 #include "formats/tosa/import/lowering.h"
 
-/* Products. Integers are centred, and 16-bit floats are summed in float32. */
+/* Convolutions and matmuls. Integers are centred, and 16-bit floats are summed in f32. */
 
 static ulna_tensor *activation(const ulna_tosa_node *n, size_t input, size_t zero_point_input) {
     ulna_tensor *x = n->inputs[input];
@@ -22,8 +22,8 @@ static ulna_tensor *weights_of(const ulna_tosa_node *n, size_t zero_point_input)
                              ulna_tosa_zero_point(n, zero_point_input));
 }
 
-static ulna_tensor *product(const ulna_tosa_node *n, ulna_op op, const void *attrs, ulna_tensor *x,
-                            ulna_tensor *weights, ulna_tensor *bias) {
+static ulna_tensor *conv_or_matmul(const ulna_tosa_node *n, ulna_op op, const void *attrs,
+                                   ulna_tensor *x, ulna_tensor *weights, ulna_tensor *bias) {
     ulna_type type = ulna_tosa_result_type(n);
     ulna_tensor *sums =
         ulna_build_declare(n->b, ulna_type_is_float(type) ? ULNA_FLOAT32 : type, NULL);
@@ -90,7 +90,7 @@ static ulna_tensor *lower_conv(ulna_tosa_node *n) {
         weights = ulna_tosa_reshaped(n->b, weights,
                                      (ulna_shape){4, {dims[0], dims[1], 1, dims[2] * dims[3]}});
     }
-    return product(n, ULNA_OP_CONV, &attrs, activation(n, 0, 3), weights, bias_of(n));
+    return conv_or_matmul(n, ULNA_OP_CONV, &attrs, activation(n, 0, 3), weights, bias_of(n));
 }
 
 /* Its padding adds to the output, where Ulna's crops it. */
@@ -109,8 +109,8 @@ static ulna_tensor *lower_transposed_conv(ulna_tosa_node *n) {
             n->inputs[1]->shape.dims[1 + i])
             return ulna_tosa_invalid(n, "out_pad crops a whole kernel");
     }
-    return product(n, ULNA_OP_CONV_TRANSPOSE, &attrs, activation(n, 0, 3), weights_of(n, 4),
-                   bias_of(n));
+    return conv_or_matmul(n, ULNA_OP_CONV_TRANSPOSE, &attrs, activation(n, 0, 3), weights_of(n, 4),
+                          bias_of(n));
 }
 
 static ulna_tensor *lower_matmul(ulna_tosa_node *n) {
@@ -120,7 +120,7 @@ static ulna_tensor *lower_matmul(ulna_tosa_node *n) {
     ulna_tensor *right = weights_of(n, 3);
     if (dims[0] == 1)
         right = ulna_tosa_reshaped(n->b, right, (ulna_shape){2, {dims[1], dims[2]}});
-    return product(n, ULNA_OP_MATMUL, NULL, activation(n, 0, 2), right, NULL);
+    return conv_or_matmul(n, ULNA_OP_MATMUL, NULL, activation(n, 0, 2), right, NULL);
 }
 
 /* Pools */

@@ -1,4 +1,5 @@
-/* Products of integers, and of floats with integer weights. */
+/* Matmuls and convolutions of integers, with dynamic quantisation, and with weight-only
+ * quantisation. */
 #include "formats/onnx/quantisation.h"
 #include "formats/onnx/subgraph.h"
 #include "formats/onnx/window.h"
@@ -12,8 +13,8 @@ static int32_t weights_axis(const ulna_onnx_node *n) {
     return is_conv(n) ? 0 : -1;
 }
 
-static ulna_tensor *product(const ulna_onnx_node *n, ulna_tensor *x, ulna_tensor *weights,
-                            ulna_tensor *bias, ulna_dynamic_range range) {
+static ulna_tensor *conv_or_matmul(const ulna_onnx_node *n, ulna_tensor *x, ulna_tensor *weights,
+                                   ulna_tensor *bias, ulna_dynamic_range range) {
     if (is_conv(n))
         return ulna_onnx_conv(n, x, weights, bias, range, NULL);
     return ULNA_BUILD(n->b, ULNA_OP_MATMUL, &(ulna_matmul_attrs){.dynamic_range = range}, x,
@@ -27,17 +28,18 @@ static ulna_tensor *centred(const ulna_onnx_node *n, size_t slot, int32_t axis) 
     return zero_point ? subtract(n->b, x, cast_like(n->b, zero_point, x)) : x;
 }
 
-static ulna_tensor *lower_integer_product(ulna_onnx_node *n) {
-    return product(n, centred(n, 0, -2), centred(n, 1, weights_axis(n)), NULL, ULNA_DYNAMIC_NONE);
+static ulna_tensor *lower_integer_conv_or_matmul(ulna_onnx_node *n) {
+    return conv_or_matmul(n, centred(n, 0, -2), centred(n, 1, weights_axis(n)), NULL,
+                          ULNA_DYNAMIC_NONE);
 }
 
-/* Dynamic quantisation. ONNX Runtime's quantiser writes a product as
+/* Dynamic quantisation. ONNX Runtime's quantiser writes a matmul as
  *
- *     q, step, zero = DynamicQuantizeLinear(x)
- *     y = Cast(MatMulInteger(q, weights, zero, weights_zero)) * (step * weights_scale)
+ *     q, scale, zero = DynamicQuantizeLinear(x)
+ *     y = Cast(MatMulInteger(q, weights, zero, weights_zero)) * (scale * weights_scale)
  */
 
-static const ulna_onnx_node *integer_product_under(const ulna_onnx_value *value) {
+static const ulna_onnx_node *integer_node_under(const ulna_onnx_value *value) {
     const ulna_onnx_node *cast = ulna_onnx_made_by(value, "Cast", 0);
     if (!cast || type_of(value->tensor) != ULNA_FLOAT32)
         return NULL;
@@ -45,8 +47,8 @@ static const ulna_onnx_node *integer_product_under(const ulna_onnx_value *value)
     return matmul ? matmul : ulna_onnx_made_by(cast->arguments[0], "ConvInteger", 0);
 }
 
-/* What the quantiser's step is multiplied by, or NULL. */
-static ulna_tensor *factor_of_step(const ulna_onnx_value *value, const ulna_onnx_node *quantiser) {
+/* What the quantiser's scale is multiplied by, or NULL. */
+static ulna_tensor *factor_of_scale(const ulna_onnx_value *value, const ulna_onnx_node *quantiser) {
     const ulna_onnx_node *mul = ulna_onnx_made_by(value, "Mul", 0);
     for (size_t side = 0; mul && side < 2; side++)
         if (ulna_onnx_made_by(mul->arguments[side], "DynamicQuantizeLinear", 1) == quantiser)
@@ -54,42 +56,42 @@ static ulna_tensor *factor_of_step(const ulna_onnx_value *value, const ulna_onnx
     return NULL;
 }
 
-static ulna_tensor *match_dynamic_product(const ulna_onnx_node *mul, size_t side) {
-    const ulna_onnx_node *n = integer_product_under(mul->arguments[side]);
+static ulna_tensor *match_dynamic_quantisation(const ulna_onnx_node *mul, size_t side) {
+    const ulna_onnx_node *n = integer_node_under(mul->arguments[side]);
     const ulna_onnx_node *quantiser =
         n ? ulna_onnx_made_by(n->arguments[0], "DynamicQuantizeLinear", 0) : NULL;
     if (!quantiser || ulna_onnx_made_by(n->arguments[2], "DynamicQuantizeLinear", 2) != quantiser)
         return NULL;
     ulna_tensor *weights = n->inputs[1];
-    ulna_onnx_encoding encoding = {factor_of_step(mul->arguments[!side], quantiser), n->inputs[3],
+    ulna_onnx_encoding encoding = {factor_of_scale(mul->arguments[!side], quantiser), n->inputs[3],
                                    .axis = weights_axis(n)};
     /* A vector of scales meets the result's last axis, which only in a matrix is the weights'. */
     bool is_matrix = !is_conv(n) && weights->shape.rank == 2;
     if (!encoding.scale || encoding.scale->shape.rank > 1 || !weights->is_constant ||
         !ulna_onnx_is_static(&encoding, is_matrix ? weights : NULL))
         return NULL;
-    return product(n, ulna_onnx_bring(mul, quantiser->inputs[0]),
-                   ulna_onnx_attach(mul, weights, &encoding), NULL, ULNA_DYNAMIC_TENSOR);
+    return conv_or_matmul(n, ulna_onnx_capture_here(mul, quantiser->inputs[0]),
+                          ulna_onnx_attach(mul, weights, &encoding), NULL, ULNA_DYNAMIC_TENSOR);
 }
 
-ulna_tensor *ulna_onnx_dynamic_product(const ulna_onnx_node *mul) {
-    ulna_tensor *y = match_dynamic_product(mul, 0);
-    return y ? y : match_dynamic_product(mul, 1);
+ulna_tensor *ulna_onnx_fuse_dynamic_quantisation(const ulna_onnx_node *mul) {
+    ulna_tensor *y = match_dynamic_quantisation(mul, 0);
+    return y ? y : match_dynamic_quantisation(mul, 1);
 }
 
-/* The same as ONNX Runtime's optimiser fuses it. */
+/* The same pattern, as ONNX Runtime's optimiser fuses it into one node. */
 
 static ulna_tensor *lower_dynamic_quantize_matmul(ulna_onnx_node *n) {
     ulna_onnx_encoding encoding = {n->inputs[2], n->inputs[3], .axis = -1};
     if (!ulna_onnx_is_static(&encoding, n->inputs[1]))
         return ulna_onnx_unsupported(n,
                                      "the weights' scale and zero point must be constant vectors");
-    return product(n, n->inputs[0], ulna_onnx_attach(n, n->inputs[1], &encoding), n->inputs[4],
-                   ULNA_DYNAMIC_TENSOR);
+    return conv_or_matmul(n, n->inputs[0], ulna_onnx_attach(n, n->inputs[1], &encoding),
+                          n->inputs[4], ULNA_DYNAMIC_TENSOR);
 }
 
-ulna_tensor *ulna_onnx_real_product(const ulna_onnx_node *n, size_t scales, size_t zero_points,
-                                    ulna_tensor *bias) {
+ulna_tensor *ulna_onnx_dequantised_matmul(const ulna_onnx_node *n, size_t scales,
+                                          size_t zero_points, ulna_tensor *bias) {
     ulna_onnx_encoding left = {n->inputs[scales], n->inputs[zero_points], .axis = -2};
     ulna_onnx_encoding right = {n->inputs[scales + 1], n->inputs[zero_points + 1], .axis = -1};
     const ulna_onnx_node *quantiser =
@@ -98,15 +100,16 @@ ulna_tensor *ulna_onnx_real_product(const ulna_onnx_node *n, size_t scales, size
         ulna_onnx_made_by(n->arguments[scales], "DynamicQuantizeLinear", 1) == quantiser &&
         ulna_onnx_made_by(n->arguments[zero_points], "DynamicQuantizeLinear", 2) == quantiser &&
         ulna_onnx_is_static(&right, n->inputs[1]))
-        return product(n, ulna_onnx_bring(n, quantiser->inputs[0]),
-                       ulna_onnx_attach(n, n->inputs[1], &right), bias, ULNA_DYNAMIC_TENSOR);
+        return conv_or_matmul(n, ulna_onnx_capture_here(n, quantiser->inputs[0]),
+                              ulna_onnx_attach(n, n->inputs[1], &right), bias, ULNA_DYNAMIC_TENSOR);
     ulna_type type = left.scale->type;
-    return product(n, ulna_onnx_dequantise(n, n->inputs[0], &left, type),
-                   ulna_onnx_dequantise(n, n->inputs[1], &right, type), bias, ULNA_DYNAMIC_NONE);
+    return conv_or_matmul(n, ulna_onnx_dequantise(n, n->inputs[0], &left, type),
+                          ulna_onnx_dequantise(n, n->inputs[1], &right, type), bias,
+                          ULNA_DYNAMIC_NONE);
 }
 
 static ulna_tensor *lower_matmul_integer_to_float(ulna_onnx_node *n) {
-    return ulna_onnx_real_product(n, 2, 4, n->inputs[6]);
+    return ulna_onnx_dequantised_matmul(n, 2, 4, n->inputs[6]);
 }
 
 /* Weights in blocks */
@@ -127,7 +130,7 @@ static ulna_tensor *constant_matrix(const ulna_onnx_node *n, size_t slot, ulna_t
     return ulna_onnx_view_constant(n->b, x, type, shape, NULL);
 }
 
-/* They are packed like the weights, and each row fills its last byte. */
+/* The zero points are packed like the weights, and each row is padded to a whole byte. */
 static ulna_tensor *block_zero_points(const ulna_onnx_node *n, ulna_type type, int64_t rows,
                                       int64_t blocks) {
     if (!n->inputs[3])
@@ -137,15 +140,15 @@ static ulna_tensor *block_zero_points(const ulna_onnx_node *n, ulna_type type, i
                                      ulna_type_name(n->inputs[3]->type));
     ulna_tensor *padded =
         constant_matrix(n, 3, type, rows, ulna_round_up(blocks, type == ULNA_UINT4 ? 2 : 1));
-    padded = ulna_onnx_computed_now(n->b, cast(n->b, padded, ULNA_UINT8));
-    return ulna_onnx_computed_now(n->b, slice(n->b, padded, 1, 0, blocks));
+    padded = ulna_onnx_fold_now(n->b, cast(n->b, padded, ULNA_UINT8));
+    return ulna_onnx_fold_now(n->b, slice(n->b, padded, 1, 0, blocks));
 }
 
 static ulna_tensor *lower_matmul_n_bits(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     int32_t depth = ulna_onnx_positive(n, "K"), rows = ulna_onnx_positive(n, "N");
     int32_t block_size = ulna_onnx_positive(n, "block_size"), bits = ulna_onnx_int(n, "bits", 4);
-    ulna_onnx_skip(n, "accuracy_level"); /* the least that is acceptable */
+    ulna_onnx_skip(n, "accuracy_level"); /* only a lower bound on the precision */
     if (bits != 4 && bits != 8)
         return ulna_onnx_unsupported(n, "weights of %d bits are not supported", bits);
     if (n->inputs[4])
@@ -191,9 +194,9 @@ static ulna_tensor *lower_gather_block_quantized(ulna_onnx_node *n) {
                            ulna_onnx_attach(n, table, &encoding), n->inputs[1]);
 }
 
-const ulna_onnx_row ulna_onnx_integer_product_rows[] = {
-    {"ConvInteger", lower_integer_product, 2, 4, 0},
-    {"MatMulInteger", lower_integer_product, 2, 4, 0},
+const ulna_onnx_row ulna_onnx_integer_matmul_rows[] = {
+    {"ConvInteger", lower_integer_conv_or_matmul, 2, 4, 0},
+    {"MatMulInteger", lower_integer_conv_or_matmul, 2, 4, 0},
     {"com.microsoft:DynamicQuantizeMatMul", lower_dynamic_quantize_matmul, 3, 5, 0},
     {"com.microsoft:GatherBlockQuantized", lower_gather_block_quantized, 3, 4, 0},
     {"com.microsoft:MatMulIntegerToFloat", lower_matmul_integer_to_float, 4, 7, 0},

@@ -1,4 +1,4 @@
-/* Convolutions and matrix products. */
+/* Convolutions and matmuls. */
 #include <float.h>
 #include <math.h>
 
@@ -6,13 +6,13 @@
 #include "ops/support/types.h"
 #include "ops/window/geometry.h"
 
-/* A product's operands, all in integers or all in FP32. */
-typedef struct factors {
+/* The input, weights and bias, all in integers or all in FP32. */
+typedef struct operands {
     tosa_value x, weights, bias;
     int32_t x_zero, weights_zero;
-    double *steps; /* of the sums in each column, or NULL for floats */
+    double *lsbs; /* the scale of each column's sums, or NULL for floats */
     int64_t columns;
-} factors;
+} operands;
 
 /* One zero point, and a scale for all or for each index of `axis`. */
 static bool are_integer_weights(const ulna_tensor *weights, int axis, int64_t columns) {
@@ -26,30 +26,30 @@ static bool are_integer_weights(const ulna_tensor *weights, int axis, int64_t co
     return true;
 }
 
-/* Fills in the steps and the bias. False if that leaves the sums too little room. */
-static bool count_in_steps(tosa_program *p, const ulna_node *node, factors *f) {
+/* Fills in `lsbs`, and the bias as multiples of them. False if the bias leaves the sums too little
+ * room in 32 bits. */
+static bool quantise_bias(tosa_program *p, const ulna_node *node, operands *f) {
     const ulna_quant *weights = &node->inputs[1]->quant;
     ulna_value bias = node->inputs[2] ? ulna_tensor_value(node->inputs[2]) : (ulna_value){0}, view;
-    f->steps = ulna_tosa_allocate(p, f->columns, sizeof *f->steps);
+    f->lsbs = ulna_tosa_allocate(p, f->columns, sizeof *f->lsbs);
     f->bias = ulna_tosa_constant(p, TOSA_INT32, TOSA_DIMS(f->columns), &view);
     for (int64_t i = 0; view.data && i < f->columns; i++) {
-        f->steps[i] =
-            (double)node->inputs[0]->quant.scales[0] * weights->scales[i % weights->count];
-        double steps = bias.data ? ulna_value_get(&bias, i) / f->steps[i] : 0;
-        if (!(fabs(steps) <= 0x1.8p30))
+        f->lsbs[i] = (double)node->inputs[0]->quant.scales[0] * weights->scales[i % weights->count];
+        double lsbs = bias.data ? ulna_value_get(&bias, i) / f->lsbs[i] : 0;
+        if (!(fabs(lsbs) <= 0x1.8p30))
             return false;
-        ulna_value_set(&view, i, steps);
+        ulna_value_set(&view, i, lsbs);
     }
     return view.data;
 }
 
-static factors factors_of(tosa_program *p, const ulna_node *node, int column_axis,
-                          int64_t columns) {
+static operands operands_of(tosa_program *p, const ulna_node *node, int column_axis,
+                            int64_t columns) {
     const ulna_tensor *x = node->inputs[0], *weights = node->inputs[1], *bias = node->inputs[2];
     const ulna_tensor *y = node->outputs[0];
-    factors f = {.columns = columns};
+    operands f = {.columns = columns};
     if (ulna_tosa_is_quantised(x) && are_integer_weights(weights, column_axis, columns) &&
-        (!bias || bias->data) && count_in_steps(p, node, &f)) {
+        (!bias || bias->data) && quantise_bias(p, node, &f)) {
         f.x = ulna_tosa_stored(p, x);
         f.weights = ulna_tosa_stored(p, weights);
         f.x_zero = ulna_tosa_coding_of(p, x).zero;
@@ -59,7 +59,7 @@ static factors factors_of(tosa_program *p, const ulna_node *node, int column_axi
     if (ulna_tensor_is_plain(y))
         ulna_tosa_refuse(p, "TOSA multiplies integers of 8 bits, with a constant bias");
     ulna_value zeros;
-    f.steps = NULL;
+    f.lsbs = NULL;
     f.x = ulna_tosa_real(p, x);
     f.weights = ulna_tosa_real(p, weights);
     f.bias = bias ? ulna_tosa_reshape(p, ulna_tosa_real(p, bias), TOSA_DIMS(columns))
@@ -67,24 +67,24 @@ static factors factors_of(tosa_program *p, const ulna_node *node, int column_axi
     return f;
 }
 
-/* The last axis of the sums has the columns. */
-static tosa_value finish(tosa_program *p, const ulna_node *node, const factors *f,
-                         tosa_value sums) {
+/* Converts the sums, whose last axis has the columns, to the node's output. */
+static tosa_value store_sums(tosa_program *p, const ulna_node *node, const operands *f,
+                             tosa_value sums) {
     const ulna_tensor *y = node->outputs[0];
-    if (!f->steps)
+    if (!f->lsbs)
         return ulna_tosa_store(p, sums, y);
     bool is_uniform = node->inputs[1]->quant.count == 1;
     if (ulna_tosa_is_quantised(y) ||
         (is_uniform && y->type == ULNA_INT32 && ulna_tensor_is_plain(y)))
         return is_uniform
-                   ? ulna_tosa_from_steps(p, sums, f->steps[0], node)
-                   : ulna_tosa_rescale(p, sums, 0, f->steps, f->columns, ulna_tosa_coding_of(p, y));
+                   ? ulna_tosa_from_multiples(p, sums, f->lsbs[0], node)
+                   : ulna_tosa_rescale(p, sums, 0, f->lsbs, f->columns, ulna_tosa_coding_of(p, y));
     ulna_value view;
-    tosa_value steps = ulna_tosa_constant(p, TOSA_FP32, TOSA_DIMS(f->columns), &view);
+    tosa_value lsbs = ulna_tosa_constant(p, TOSA_FP32, TOSA_DIMS(f->columns), &view);
     for (int64_t i = 0; view.data && i < f->columns; i++)
-        ulna_value_set(&view, i, f->steps[i]);
+        ulna_value_set(&view, i, f->lsbs[i]);
     return ulna_tosa_store(
-        p, ulna_tosa_binary(p, TOSA_MUL, ulna_tosa_cast(p, sums, TOSA_FP32), steps), y);
+        p, ulna_tosa_binary(p, TOSA_MUL, ulna_tosa_cast(p, sums, TOSA_FP32), lsbs), y);
 }
 
 /* Rounds each run of `length` floats to 8 bits, over its own range. */
@@ -102,22 +102,21 @@ static tosa_value round_dynamically(tosa_program *p, tosa_value input, ulna_dyna
     tosa_value span =
         is_symmetric ? ulna_tosa_binary(p, TOSA_MAXIMUM, high, ulna_tosa_unary(p, TOSA_ABS, low))
                      : ulna_tosa_binary(p, TOSA_SUB, high, low);
-    tosa_value step =
-        ulna_tosa_with(p, TOSA_MUL, span, 1.0 / (is_symmetric ? INT8_MAX : UINT8_MAX));
-    step = ulna_tosa_with(p, TOSA_MAXIMUM, step, FLT_MIN);
-    tosa_value per_step = ulna_tosa_unary(p, TOSA_RECIPROCAL, step);
-    x = ulna_tosa_round(p, ulna_tosa_binary(p, TOSA_MUL, x, per_step));
+    tosa_value lsb = ulna_tosa_with(p, TOSA_MUL, span, 1.0 / (is_symmetric ? INT8_MAX : UINT8_MAX));
+    lsb = ulna_tosa_with(p, TOSA_MAXIMUM, lsb, FLT_MIN);
+    tosa_value per_lsb = ulna_tosa_unary(p, TOSA_RECIPROCAL, lsb);
+    x = ulna_tosa_round(p, ulna_tosa_binary(p, TOSA_MUL, x, per_lsb));
     if (!is_symmetric) {
-        low = ulna_tosa_round(p, ulna_tosa_binary(p, TOSA_MUL, low, per_step));
+        low = ulna_tosa_round(p, ulna_tosa_binary(p, TOSA_MUL, low, per_lsb));
         x = ulna_tosa_binary(p, TOSA_MINIMUM, x, ulna_tosa_with(p, TOSA_ADD, low, UINT8_MAX));
     }
-    return ulna_tosa_reshape(p, ulna_tosa_binary(p, TOSA_MUL, x, step), input.shape);
+    return ulna_tosa_reshape(p, ulna_tosa_binary(p, TOSA_MUL, x, lsb), input.shape);
 }
 
-static tosa_value convolve(tosa_program *p, ulna_tosa_op op, const factors *f,
+static tosa_value convolve(tosa_program *p, ulna_tosa_op op, const operands *f,
                            const tosa_window *window, ulna_shape shape) {
     int axes = shape.rank - 2;
-    ulna_tosa_type type = f->steps ? TOSA_INT32 : TOSA_FP32;
+    ulna_tosa_type type = f->lsbs ? TOSA_INT32 : TOSA_FP32;
     tosa_attrs attrs = {{TOSA_INTS(window->pads, 2 * axes), TOSA_INTS(window->strides, axes)}};
     if (op != TOSA_TRANSPOSE_CONV2D)
         attrs.at[2] = (struct tosa_attr)TOSA_INTS(window->dilations, axes);
@@ -165,7 +164,7 @@ static tosa_window transposed_window(tosa_program *p, const ulna_window_geometry
 }
 
 /* TOSA has no groups, so each is a convolution of its own. */
-static tosa_value convolve_groups(tosa_program *p, ulna_tosa_op op, const factors *all,
+static tosa_value convolve_groups(tosa_program *p, ulna_tosa_op op, const operands *all,
                                   const tosa_window *window, ulna_shape shape, int64_t groups) {
     int last = shape.rank - 1;
     int64_t inputs = all->x.shape.dims[last] / groups, outputs = shape.dims[last] /= groups;
@@ -174,7 +173,7 @@ static tosa_value convolve_groups(tosa_program *p, ulna_tosa_op op, const factor
     filters.dims[last] = inputs;
     tosa_value *parts = ulna_tosa_allocate(p, groups, sizeof *parts);
     for (int64_t i = 0; parts && i < groups; i++) {
-        factors f = *all;
+        operands f = *all;
         f.x = ulna_tosa_slice_axis(p, f.x, last, i * inputs, inputs);
         f.bias = ulna_tosa_slice_axis(p, f.bias, 0, i * outputs, outputs);
         f.weights = op == TOSA_TRANSPOSE_CONV2D
@@ -196,8 +195,8 @@ static tosa_value lower_conv(tosa_program *p, const ulna_node *node) {
     if (is_transposed && axes == 3)
         return ulna_tosa_refuse(p, "in TOSA it has two axes");
     const int32_t *order = weight_orders[attrs->weight_layout];
-    factors f = factors_of(p, node, order[0] + (order[1] < order[0] ? image->rank - 3 : 0),
-                           g.output_channels);
+    operands f = operands_of(p, node, order[0] + (order[1] < order[0] ? image->rank - 3 : 0),
+                             g.output_channels);
     f.x = round_dynamically(p, f.x, attrs->dynamic_range, ulna_shape_span(image, 1, image->rank));
     f.weights = sort_weights(p, f.weights, attrs->weight_layout);
     tosa_window window =
@@ -209,16 +208,16 @@ static tosa_value lower_conv(tosa_program *p, const ulna_node *node) {
     shape.dims[axes + 1] = g.output_channels;
     ulna_tosa_op op = is_transposed ? TOSA_TRANSPOSE_CONV2D : axes == 3 ? TOSA_CONV3D : TOSA_CONV2D;
     if (op != TOSA_CONV2D || g.groups == 1 || g.groups != g.input_channels)
-        return finish(p, node, &f, convolve_groups(p, op, &f, &window, shape, g.groups));
+        return store_sums(p, node, &f, convolve_groups(p, op, &f, &window, shape, g.groups));
     f.weights = ulna_tosa_reshape(
         p, ulna_tosa_transpose(p, f.weights, (const int32_t[]){1, 0, 2}),
         TOSA_DIMS(window.sizes[0], window.sizes[1], g.groups, g.output_channels / g.groups));
-    return finish(p, node, &f, convolve(p, TOSA_DEPTHWISE_CONV2D, &f, &window, shape));
+    return store_sums(p, node, &f, convolve(p, TOSA_DEPTHWISE_CONV2D, &f, &window, shape));
 }
 
 /* Matrices */
 
-/* Gives an operand its depth on the last axis, and at least two. */
+/* Gives an operand at least two axes, with its depth on the last. */
 static tosa_value as_rows(tosa_program *p, tosa_value x, bool has_rows) {
     if (x.shape.rank == 1)
         return ulna_tosa_reshape(p, x, TOSA_DIMS(1, x.shape.dims[0]));
@@ -229,7 +228,7 @@ static tosa_value lower_matmul(tosa_program *p, const ulna_node *node) {
     const ulna_matmul_attrs *attrs = node->attrs;
     const ulna_shape *right = &node->inputs[1]->shape;
     int column_axis = right->rank < 2 ? -1 : right->rank - (attrs->transpose_b ? 2 : 1);
-    factors f = factors_of(p, node, column_axis, column_axis < 0 ? 1 : right->dims[column_axis]);
+    operands f = operands_of(p, node, column_axis, column_axis < 0 ? 1 : right->dims[column_axis]);
     f.x = as_rows(p, f.x, !attrs->transpose_a);
     int64_t depth = ulna_shape_last(&f.x.shape);
     f.x = round_dynamically(p, f.x, attrs->dynamic_range, depth);
@@ -240,17 +239,17 @@ static tosa_value lower_matmul(tosa_program *p, const ulna_node *node) {
         f.weights = ulna_tosa_reshape(p, as_rows(p, f.weights, attrs->transpose_b),
                                       TOSA_DIMS(f.columns, 1, 1, depth));
         tosa_window point = {.strides = {1, 1}, .dilations = {1, 1}};
-        return finish(p, node, &f,
-                      convolve(p, TOSA_CONV2D, &f, &point, TOSA_DIMS(rows, 1, 1, f.columns)));
+        return store_sums(p, node, &f,
+                          convolve(p, TOSA_CONV2D, &f, &point, TOSA_DIMS(rows, 1, 1, f.columns)));
     }
     if (attrs->transpose_b || right->rank == 1)
         f.weights = ulna_tosa_flip(p, as_rows(p, f.weights, true));
     tosa_value sums = ulna_tosa_matmul(p, f.x, f.weights, f.x_zero, f.weights_zero);
-    return finish(p, node, &f,
-                  node->inputs[2] ? ulna_tosa_binary(p, TOSA_ADD, sums, f.bias) : sums);
+    return store_sums(p, node, &f,
+                      node->inputs[2] ? ulna_tosa_binary(p, TOSA_ADD, sums, f.bias) : sums);
 }
 
-const tosa_row ulna_tosa_product_exports[] = {
+const tosa_row ulna_tosa_conv_matmul_exports[] = {
     {ULNA_OP_CONV, lower_conv},
     {ULNA_OP_CONV_TRANSPOSE, lower_conv},
     {ULNA_OP_MATMUL, lower_matmul},
