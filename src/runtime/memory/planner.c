@@ -3,14 +3,13 @@
 #include <string.h>
 
 enum {
-    /* Up to this many blocks, every pair may be compared. */
+    /* Placing a block compares it with all others, which is affordable up to this many. */
     THOROUGH_LIMIT = 1500,
-    /* Beyond it, the planner remembers only this many live blocks, which keeps it linear. */
+    /* With more, the planner remembers only this many live blocks, which keeps it linear. */
     REMEMBERED_LIMIT = 256,
-    /* A plan that wastes more than this fraction is revised, with this much effort in all and in a
-     * round. */
-    WASTE_DIVISOR = 20,
+    /* The comparisons that revising a wasteful plan may take: a few milliseconds' worth. */
     MOST_COMPARISONS = 2000000,
+    /* Each revision is counted as at least this many, which bounds the rounds of small plans. */
     LEAST_COMPARISONS = 10000,
 };
 
@@ -174,7 +173,7 @@ static void try_order(ulna_planner_workspace workspace, ulna_plan_block *blocks,
         blocks[i].offset = workspace.blocks[i].offset;
 }
 
-/* Gives the block that reaches highest an earlier turn, which `dice` picks. */
+/* Moves the block that reaches highest to an earlier place in the order, which `dice` picks. */
 static void promote_highest(ulna_trial_block **order, size_t count, uint32_t dice) {
     size_t highest = 0;
     for (size_t i = 1; i < count; i++)
@@ -199,7 +198,7 @@ size_t ulna_assign_offsets(ulna_planner_workspace workspace, ulna_plan_block *bl
     size_t revisions =
         count > THOROUGH_LIMIT ? 0 : MOST_COMPARISONS / (count * count + LEAST_COMPARISONS);
     const uint32_t golden_ratio = 0x9e3779b9; /* its multiples are spread evenly */
-    for (uint32_t i = 0; i < revisions && best - peak > peak / WASTE_DIVISOR; i++) {
+    for (uint32_t i = 0; i < revisions && best - peak > peak / ULNA_TOLERATED_WASTE_DIVISOR; i++) {
         if (i == 0)
             sort(workspace.order, count, BY_SIZE);
         else

@@ -24,7 +24,7 @@ static size_t count_constant_bytes(const ulna_module *module) {
 
 static ulna_status compile_program(ulna_compiler *compiler, ulna_error *error) {
     ulna_program *program = compiler->program;
-    ULNA_TRY(ulna_find_segments(program, &compiler->model->arena, error));
+    ULNA_TRY(ulna_find_segments(compiler, error));
     ULNA_TRY(ulna_partition(compiler, error));
     ULNA_TRY(ulna_order_steps(compiler, error));
     for (size_t id = 0; id < program->graph->tensor_count; id++) {

@@ -1,4 +1,8 @@
-/* Offering each node to the back ends, and having each compile the runs of nodes that it took. */
+/* Offering each node to the back ends, and having each compile the runs of nodes that it took.
+ *
+ * A batch, which is the nodes of one call of compile(), never mixes dependences. Otherwise a cached
+ * node could be fused into a step that has to run every time.
+ */
 #include "base/interruption.h"
 #include "ops/matrix/attention.h"
 #include "runtime/model.h"
@@ -9,6 +13,10 @@ typedef struct node_run {
     const ulna_backend_instance **assignees;
     size_t count;
 } node_run;
+
+static bool is_cached(const ulna_compiler *compiler, const ulna_node *node) {
+    return compiler->program->nodes[node->id].dependence != ULNA_ON_DATA;
+}
 
 static ulna_status note_refusal(ulna_compiler *compiler, const ulna_node *node,
                                 const ulna_backend_instance *refuser, const char *reason,
@@ -28,7 +36,9 @@ static ulna_status offer(const ulna_backend_instance *assignee, const ulna_node 
     return assignee->backend->supports(assignee->state, node, reason);
 }
 
-/* Finds the first back end after `*assignee`, which may be NULL, that takes the node. */
+/* Finds the first back end after `*assignee`, which may be NULL, that takes the node. A cached node
+ * that none takes is left to the runtime, as NULL: the user's list need not serve what is little
+ * more than constant folding. */
 static ulna_status choose(ulna_compiler *compiler, const ulna_node *node,
                           const ulna_backend_instance **assignee, ulna_error *error) {
     ULNA_TRY(ulna_check_interruption(compiler->interruption, error));
@@ -47,6 +57,9 @@ static ulna_status choose(ulna_compiler *compiler, const ulna_node *node,
         ULNA_TRY(note_refusal(compiler, node, next, next->failure ? next->failure : reason.message,
                               error));
     }
+    *assignee = NULL;
+    if (!pinned && is_cached(compiler, node))
+        return ULNA_OK;
     const char *declined = compiler->program->nodes[node->id].declined;
     if (pinned)
         ulna_error_set(error, ULNA_ERROR_UNSUPPORTED,
@@ -91,7 +104,7 @@ static ulna_status detach_operands(ulna_compiler *compiler, node_run batch, ulna
     return ULNA_OK;
 }
 
-/* The nodes all have one assignee. */
+/* The nodes all have the same assignee. */
 static ulna_status compile_batch(ulna_compiler *compiler, node_run batch, ulna_error *error) {
     bool lets_constants_move =
         batch.assignees[0]->backend->flags & ULNA_BACKEND_LETS_CONSTANTS_MOVE;
@@ -121,7 +134,7 @@ static ulna_status compile_or_pass_on(ulna_compiler *compiler, node_run batch, u
     ULNA_TRY(ulna_check_interruption(compiler->interruption, error));
     const ulna_backend_instance *failed = batch.assignees[0];
     const ulna_model *model = compiler->model;
-    if (failed >= &model->backends[model->listed_count - 1])
+    if (failed >= &model->backends[model->listed_count - 1] && !is_cached(compiler, batch.nodes[0]))
         return ulna_fail(error, status, "back end '%s': %s", failed->backend->name,
                          failure.message);
 
@@ -141,17 +154,24 @@ static ulna_status compile_run(ulna_compiler *compiler, node_run all, ulna_error
         while (end < all.count && all.assignees[end] == all.assignees[first])
             end++;
         node_run batch = {all.nodes + first, all.assignees + first, end - first};
-        ULNA_TRY(compile_or_pass_on(compiler, batch, error));
+        if (batch.assignees[0])
+            ULNA_TRY(compile_or_pass_on(compiler, batch, error));
+        else
+            for (size_t i = 0; i < batch.count; i++)
+                ULNA_TRY(ulna_add_node_step(compiler, batch.nodes[i], ULNA_STEP_REFERENCE, error));
     }
     return ULNA_OK;
 }
 
-/* `pending` is empty, with room for all nodes. No batch reaches across a step that the runtime
- * runs. */
+/* Covers a segment's nodes of one dependence. `pending` is empty, with room for all nodes. No batch
+ * reaches across a step that the runtime runs. */
 static ulna_status partition_segment(ulna_compiler *compiler, const ulna_segment *segment,
-                                     node_run pending, ulna_error *error) {
+                                     ulna_dependence dependence, node_run pending,
+                                     ulna_error *error) {
     for (const ulna_node *node = segment->first_node; node != segment->end_node;
          node = node->next) {
+        if (compiler->program->nodes[node->id].dependence != dependence)
+            continue;
         bool controls = ulna_node_def(node)->flags & ULNA_OP_CONTROLS;
         if (compiler->program->nodes[node->id].is_shape_arithmetic) {
             ULNA_TRY(ulna_add_node_step(compiler, node, ULNA_STEP_SHAPE, error));
@@ -179,7 +199,8 @@ ulna_status ulna_partition(ulna_compiler *compiler, ulna_error *error) {
     if (!room.nodes || !room.assignees)
         return ulna_out_of_memory(error);
     for (size_t i = 0; i < program->segment_count; i++)
-        ULNA_TRY(partition_segment(compiler, &program->segments[i], room, error));
+        for (ulna_dependence on = ULNA_ON_CONSTANTS; on <= ULNA_ON_DATA; on++)
+            ULNA_TRY(partition_segment(compiler, &program->segments[i], on, room, error));
     return ULNA_OK;
 }
 

@@ -19,7 +19,7 @@ static ulna_status check_operands(const ulna_graph *graph, const ulna_step_desc 
     return ULNA_OK;
 }
 
-/* A copy of the description, or NULL. */
+/* Makes a step with a deep copy of the description. Returns NULL if memory runs out. */
 static ulna_step *make_step(ulna_compiler *compiler, const ulna_step_desc *desc,
                             ulna_step_kind kind) {
     ulna_arena *arena = &compiler->model->arena;
@@ -61,6 +61,7 @@ static ulna_status record(ulna_compiler *compiler, const ulna_step_desc *desc, u
                              desc->kernel, node->name);
         info->step = step;
         step->segment = info->segment;
+        step->dependence = info->dependence;
         step->sets_own_shapes = info->sets_own_shapes;
         step->info.declined = step->info.declined ? step->info.declined : info->declined;
     }
@@ -114,6 +115,7 @@ ulna_step *ulna_make_transfer(ulna_compiler *compiler, const ulna_step *served,
     if (step) {
         step->info.edge = edge;
         step->segment = served->segment;
+        step->dependence = served->dependence;
         step->device = served->device;
     }
     return step;

@@ -1,136 +1,111 @@
-/* Giving each tensor of a segment its memory. */
+/* Giving each result of a segment its memory. */
 #include "runtime/session/allocations.h"
 
-void ulna_reset_allocations(ulna_frame *frame, const ulna_segment *segment) {
-    ulna_allocation *allocation;
-    FOR_EACH_RESULT (allocation, frame, segment) {
-        const ulna_slot *slot = ulna_allocation_slot(frame, allocation);
-        ulna_value *value = ulna_allocation_value(frame, allocation);
-        if (slot->device) {
-            *value = frame->values[slot->tensor->id];
-            value->row_stride = 0;
-            ulna_put_at(value, (ulna_place){0});
-        }
-        size_t last = slot->last_step < segment->end_step ? slot->last_step : segment->end_step;
-        *allocation = (ulna_allocation){
-            .segment = slot->is_external ? NULL : segment,
-            .size = value->size,
-            .needs_own_buffer = slot->needs_own_buffer,
-            .holds_output = slot->last_step == SIZE_MAX,
-            .target = allocation->port,
-            .block = {.first_step = step, .last_step = last},
-            .own = allocation->own,
-            .port = allocation->port,
-        };
-    }
-}
-
-static bool is_planned_in(const ulna_frame *frame, const ulna_segment *segment,
-                          const ulna_allocation *allocation, size_t domain) {
-    return ulna_has_block(allocation, segment) &&
-           ulna_domain_index(ulna_allocation_slot(frame, allocation)->device) == domain;
+static size_t domain_of(const ulna_frame *frame, size_t slot) {
+    /* The test spares most models a look at the slot. */
+    bool is_on_host = slot < frame->program->graph->tensor_count;
+    return is_on_host ? 0 : frame->program->slots[slot].device->index;
 }
 
 static ulna_status plan_domain(ulna_frame *frame, size_t index, size_t domain) {
     ulna_session *session = frame->session;
     const ulna_segment *segment = &frame->program->segments[index];
     size_t alignment = ulna_alignment_in(session->streams[domain].device), count = 0, total = 0;
-    ulna_allocation *allocation;
-    FOR_EACH_RESULT (allocation, frame, segment) {
-        if (!is_planned_in(frame, segment, allocation, domain))
+    FOR_EACH_RESULT (result, segment) {
+        ulna_allocation *allocation = &frame->allocations[result];
+        if (!ulna_has_block(allocation, segment) || domain_of(frame, result) != domain)
             continue;
         if (allocation->size > SIZE_MAX / 4 || total > SIZE_MAX / 4)
             return ulna_out_of_memory(&session->error);
-        allocation->block.size =
-            (size_t)ulna_round_up((int64_t)allocation->size, (int64_t)alignment);
-        total += allocation->block.size;
-        session->blocks[count++] = allocation->block;
+        size_t size = (allocation->size + alignment - 1) & ~(alignment - 1);
+        total += size;
+        session->roots[count] = allocation;
+        session->blocks[count++] =
+            (ulna_plan_block){size, allocation->first_step, .last_step = allocation->last_step};
     }
     ULNA_TRY(ulna_plan_region(frame, domain, count, &frame->segments[index].regions[domain]));
-    const ulna_plan_block *planned = session->blocks;
-    FOR_EACH_RESULT (allocation, frame, segment)
-        if (is_planned_in(frame, segment, allocation, domain))
-            allocation->block.offset = planned++->offset;
+    for (size_t i = 0; i < count; i++)
+        session->roots[i]->offset = session->blocks[i].offset;
     return ULNA_OK;
 }
 
-ulna_status ulna_plan_memory(ulna_frame *frame, size_t index) {
+ulna_status ulna_plan_memory(ulna_frame *frame, size_t index, bool is_full) {
     ulna_session *session = frame->session;
     const ulna_segment *segment = &frame->program->segments[index];
     ulna_segment_state *state = &frame->segments[index];
-    ulna_grant_overwrites(frame, segment);
-
     state->is_bound = false;
     state->movable_count = 0;
-    ulna_allocation *allocation;
-    FOR_EACH_RESULT (allocation, frame, segment) {
+    FOR_EACH_RESULT (result, segment) {
+        ulna_allocation *allocation = &frame->allocations[result];
         const ulna_allocation *root = ulna_root_of(allocation, segment);
         if (root->segment != segment || root->target)
-            state->movable_slots[state->movable_count++] =
-                (size_t)(allocation - frame->allocations);
-        else if (allocation == root && allocation->needs_own_buffer)
+            state->movable_slots[state->movable_count++] = result;
+        else if (allocation == root && root->needs_own_buffer)
             ULNA_TRY(
-                ulna_grow_buffer(session, &allocation->own, allocation->size, ULNA_FOR_TENSORS));
+                ulna_grow_buffer(session, &frame->buffers[result], root->size, ULNA_FOR_TENSORS));
     }
-    for (size_t domain = 0; domain < session->model->domain_count; domain++)
+    for (size_t domain = 0; domain < session->model->domain_count; domain++) {
+        state->regions[domain].stacking.has_plan &= !is_full;
         ULNA_TRY(plan_domain(frame, index, domain));
+    }
     return ULNA_OK;
 }
 
 /* An output's buffer that is too small must be replaced before a run, so preparing need not find
- * other memory for it. Transfers are bound to their addresses at once, though. */
+ * other memory for it. A transfer, in this segment or a later one, needs an address at once. */
 static bool awaits_buffer(const ulna_frame *frame, size_t index, const ulna_allocation *root) {
     const ulna_buffer *buffer = root->target->buffer;
     return frame->session->activity == ULNA_PREPARING && !frame->segments[index].has_transfers &&
-           buffer && root->size > buffer->info.bytes;
+           index + 1 == frame->program->preparable_count && buffer &&
+           root->size > buffer->info.bytes;
 }
 
-static ulna_status find_place(ulna_frame *frame, size_t index, ulna_allocation *root,
+static ulna_status find_place(ulna_frame *frame, size_t index, const ulna_allocation *root,
                               ulna_place *place) {
+    size_t slot = (size_t)(root - frame->allocations);
     if (root->segment != &frame->program->segments[index]) {
-        *place = ulna_place_of(ulna_allocation_value(frame, root));
+        *place = ulna_place_of(&frame->values[slot]);
     } else if (root->target) {
         const ulna_buffer *buffer = ulna_usable_buffer(frame->session, root->target, root->size);
         *place = (ulna_place){.bytes = buffer ? buffer->place.bytes : NULL};
         if (!place->bytes && !awaits_buffer(frame, index, root)) {
-            ULNA_TRY(ulna_grow_buffer(frame->session, &root->own, root->size, ULNA_FOR_TENSORS));
-            *place = root->own.place;
+            ulna_session_buffer *own = &frame->buffers[slot];
+            ULNA_TRY(ulna_grow_buffer(frame->session, own, root->size, ULNA_FOR_TENSORS));
+            *place = own->place;
         }
     } else if (root->needs_own_buffer) {
-        *place = root->own.place;
+        *place = frame->buffers[slot].place;
     } else {
-        size_t domain = ulna_domain_index(ulna_allocation_slot(frame, root)->device);
-        *place = ulna_place_plus(frame->segments[index].regions[domain].start, root->block.offset);
+        const ulna_arena_region *region = &frame->segments[index].regions[domain_of(frame, slot)];
+        *place = ulna_place_plus(region->start, root->offset);
     }
     return ULNA_OK;
 }
 
-static ulna_status bind(ulna_frame *frame, size_t index, ulna_allocation *allocation) {
-    size_t offset = 0;
-    ulna_place place;
-    ULNA_TRY(find_place(frame, index,
-                        ulna_find_root(allocation, &frame->program->segments[index], &offset),
-                        &place));
-    ulna_put_at(ulna_allocation_value(frame, allocation), ulna_place_plus(place, offset));
+static ulna_status bind_slots(ulna_frame *frame, size_t index, const size_t *slots, size_t count) {
+    const ulna_segment *segment = &frame->program->segments[index];
+    for (size_t i = 0; i < count; i++) {
+        size_t offset = 0;
+        const ulna_allocation *root =
+            ulna_find_root(&frame->allocations[slots[i]], segment, &offset);
+        ulna_place place;
+        ULNA_TRY(find_place(frame, index, root, &place));
+        ulna_put_at(&frame->values[slots[i]], ulna_place_plus(place, offset));
+    }
     return ULNA_OK;
 }
 
 static ulna_status bind_movable(ulna_frame *frame, size_t index) {
     const ulna_segment_state *state = &frame->segments[index];
-    for (size_t i = 0; i < state->movable_count; i++)
-        ULNA_TRY(bind(frame, index, &frame->allocations[state->movable_slots[i]]));
-    return ULNA_OK;
+    return bind_slots(frame, index, state->movable_slots, state->movable_count);
 }
 
 static ulna_status bind_all(ulna_frame *frame, size_t index) {
     const ulna_segment *segment = &frame->program->segments[index];
-    ulna_allocation *allocation;
-    FOR_EACH_RESULT (allocation, frame, segment)
-        ULNA_TRY(bind(frame, index, allocation));
+    ULNA_TRY(bind_slots(frame, index, segment->results, segment->result_count));
     for (size_t i = segment->first_step; i < segment->end_step; i++) {
         ulna_step_state *state = &frame->steps[i];
-        const ulna_arena_region *region =
-            &frame->segments[index].regions[ulna_domain_index(state->step->device)];
+        const ulna_arena_region *region = &frame->segments[index].regions[state->domain];
         ulna_place scratch = ulna_place_plus(region->start, region->tensor_bytes);
         state->call.scratch = scratch.bytes;
         state->call.scratch_memory = scratch.memory;
@@ -146,7 +121,7 @@ ulna_status ulna_bind_allocations(ulna_frame *frame, size_t index) {
     ULNA_TRY(state->is_bound ? bind_movable(frame, index) : bind_all(frame, index));
     if (!state->has_transfers)
         return ULNA_OK;
-    /* Device_copies that are external follow the host's tensors, and their views follow them. */
+    /* External device copies follow the host's tensors, and their views follow them. */
     const ulna_segment *segment = &frame->program->segments[index];
     for (size_t i = segment->first_step; i < segment->end_step; i++)
         if (frame->steps[i].step->kind == ULNA_STEP_TRANSFER)

@@ -1,5 +1,13 @@
-/* A session's arenas: who plans them, and whose memory they are. */
+/* A session's arenas: choosing how they are planned, and finding their memory. */
 #include "runtime/session.h"
+
+enum {
+    /* Tensors that grow by at most 1/8 from one reshape to the next, as a key-value cache does,
+     * will soon be planned again, so a search would hardly pay. */
+    GRADUAL_GROWTH_DIVISOR = 8,
+    /* A plan that is adjusted to such growth may waste 1/256 more than the last search did. */
+    EXTRA_WASTE_DIVISOR = 256,
+};
 
 static void raise_to(size_t *most, size_t size) {
     *most = size > *most ? size : *most;
@@ -10,7 +18,7 @@ size_t ulna_alignment_in(const ulna_device *device) {
                                                                : ULNA_ALIGNMENT;
 }
 
-/* The planner works on a copy, so that it can spoil nothing but offsets. */
+/* The planner works on a copy, so that it can change nothing but the offsets. */
 static ulna_status ask_planner(ulna_session *session, size_t count, size_t alignment,
                                size_t *arena_size) {
     ulna_arena arena = {.runtime = session->model->runtime};
@@ -29,20 +37,52 @@ static ulna_status ask_planner(ulna_session *session, size_t count, size_t align
     return status;
 }
 
+/* Tries the last plan's stacking on the new sizes, and tells whether the result is good enough. */
+static bool adjust_plan(ulna_frame *frame, size_t domain, size_t count, ulna_arena_region *region,
+                        size_t *peak) {
+    ulna_stacking *stacking = &region->stacking;
+    size_t last_peak = stacking->peak, size;
+    if (!ulna_restack(stacking, frame->session->blocks, count, &size))
+        return false;
+    *peak = stacking->peak;
+    region->tensor_bytes = size;
+    const ulna_tensor_arena *arena = &frame->arenas[domain];
+    if (size <= arena->most_tensor_bytes &&
+        size + region->scratch_bytes <= arena->most_region_bytes)
+        return true; /* it takes no memory that the session has not needed before */
+
+    /* A lent arena may have been sized for a searched plan, to the byte. */
+    ulna_stream *stream = &frame->session->streams[domain];
+    size_t allowed = stream->arena ? 0 : stacking->searched_waste + *peak / EXTRA_WASTE_DIVISOR;
+    if (size - *peak > allowed || *peak > last_peak + last_peak / GRADUAL_GROWTH_DIVISOR)
+        return false;
+    /* An arena of the reported size must also hold what a new session's search would find. */
+    size_t offset = frame->session->depth > 0 ? arena->lent_offset : 0;
+    size_t margin = stream->arena ? 0 : *peak / ULNA_TOLERATED_WASTE_DIVISOR;
+    raise_to(&stream->arena_need, offset + size + margin + region->scratch_bytes);
+    return true;
+}
+
 ulna_status ulna_plan_region(ulna_frame *frame, size_t domain, size_t count,
                              ulna_arena_region *region) {
     ulna_session *session = frame->session;
-    size_t peak = ulna_peak_of_blocks(session->workspace, session->blocks, count);
-    if (session->planner.plan)
+    size_t peak;
+    if (session->planner.plan) {
+        peak = ulna_peak_of_blocks(session->workspace, session->blocks, count);
         ULNA_TRY(ask_planner(session, count, ulna_alignment_in(session->streams[domain].device),
                              &region->tensor_bytes));
-    else
+    } else if (!adjust_plan(frame, domain, count, region, &peak)) {
+        peak = ulna_peak_of_blocks(session->workspace, session->blocks, count);
         region->tensor_bytes =
             ulna_assign_offsets(session->workspace, session->blocks, count, peak);
+        ulna_remember_stacking(&region->stacking, session->blocks, count, peak,
+                               region->tensor_bytes);
+    }
     ulna_tensor_arena *arena = &frame->arenas[domain];
     raise_to(&arena->most_live_bytes, peak);
     raise_to(&arena->most_tensor_bytes, region->tensor_bytes);
     raise_to(&arena->most_scratch_bytes, region->scratch_bytes);
+    raise_to(&arena->most_region_bytes, region->tensor_bytes + region->scratch_bytes);
     return ULNA_OK;
 }
 
@@ -104,14 +144,15 @@ size_t ulna_session_arena_size(const ulna_session *session, const char *backend)
 void ulna_session_trim(ulna_session *session) {
     if (!session)
         return;
-    ulna_session_forget_plans(session);
+    ulna_session_forget_results(session);
     ulna_release_buffers(session, ULNA_FOR_INPUTS);
     for (size_t i = 0; i < session->model->graph->module->graph_count; i++) {
         for (size_t output = 0; output < session->entries[i].output_count; output++)
             session->entries[i].outputs[output].value.data = NULL;
         for (size_t domain = 0; domain < session->model->domain_count; domain++) {
             ulna_tensor_arena *arena = &session->frames[i].arenas[domain];
-            arena->most_tensor_bytes = arena->most_scratch_bytes = arena->most_live_bytes = 0;
+            arena->most_tensor_bytes = arena->most_scratch_bytes = 0;
+            arena->most_live_bytes = arena->most_region_bytes = 0;
         }
     }
 }

@@ -11,10 +11,11 @@ ulna_status ulna_note_copy(ulna_session *session, ulna_session_port *port, const
     return port->demands_zero_copy ? refuse_copy(port, why, &session->error) : ULNA_OK;
 }
 
+/* Only an output that a kernel writes in every run can lie in the user's buffer. */
 static bool is_made_by_kernel(const ulna_frame *frame, const ulna_tensor *tensor) {
     const ulna_step *step =
         tensor->producer ? frame->program->nodes[tensor->producer->id].step : NULL;
-    return step && step->kind != ULNA_STEP_SHAPE && !step->sets_own_shapes;
+    return step && step->dependence == ULNA_ON_DATA && !step->sets_own_shapes;
 }
 
 static const char *explain_unusable_in_domain(const ulna_frame *frame,

@@ -2,13 +2,14 @@
 #include "base/os/clock.h"
 #include "runtime/session.h"
 
-/* Tells the frame which of its tensors are bound. A plan depends on that, not on the buffers. */
+/* Tells the frame which of its tensors are bound. The memory plan depends on that alone, so
+ * swapping one buffer for another keeps it. */
 static void review_bindings(ulna_entry *entry) {
     ulna_frame *frame = entry->frame;
     for (size_t i = 0; i < entry->input_count + entry->output_count; i++) {
         ulna_session_port *port = &entry->inputs[i];
         ulna_allocation *allocation = &frame->allocations[port->slot->tensor->id];
-        /* Of the ports that share a tensor, the first to be bound has it. */
+        /* If several ports share a tensor, it lies in the buffer of the first to be bound. */
         bool may_claim = port->is_input || port->slot->tensor->producer;
         if (allocation->port == port ? !port->buffer
                                      : port->buffer && !allocation->port && may_claim) {
@@ -108,7 +109,7 @@ ulna_status ulna_deliver_bound_outputs(ulna_session *session) {
     return ULNA_OK;
 }
 
-void ulna_leave_buffers(const ulna_session *session) {
+void ulna_end_buffer_access(const ulna_session *session) {
     const ulna_entry *entry = session->selected;
     for (size_t i = 0; i < entry->input_count + entry->output_count; i++)
         if (entry->inputs[i].buffer)

@@ -1,4 +1,4 @@
-/* A session's growing blocks of tensor memory. */
+/* The buffers that a session owns, which grow on demand. */
 #include <string.h>
 
 #include "runtime/session.h"
@@ -25,7 +25,7 @@ static void release(ulna_session *session, ulna_session_buffer *buffer) {
 ulna_status ulna_grow_buffer(ulna_session *session, ulna_session_buffer *buffer, size_t size,
                              ulna_purpose purpose) {
     if (buffer->capacity == 0 || size > buffer->capacity) {
-        /* What has grown once, like a key-value cache, tends to grow again. */
+        /* What has grown once, like a key-value cache, tends to grow again, so half is added. */
         size_t generous = buffer->capacity + buffer->capacity / 2 + 1;
         size_t capacity = size > generous ? size : generous;
         ulna_place place;

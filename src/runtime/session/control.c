@@ -27,8 +27,8 @@ static ulna_status give_result(const ulna_step_state *state, size_t index,
                          ulna_shape_text(&result->shape).text,
                          ulna_shape_text(&tensor->shape).text);
     if (state->step->sets_own_shapes)
-        return ulna_copy_value(frame->session, &frame->allocations[tensor->id].own,
-                               ULNA_FOR_TENSORS, output, result);
+        return ulna_copy_value(frame->session, &frame->buffers[tensor->id], ULNA_FOR_TENSORS,
+                               output, result);
     memcpy(output->data, result->data, result->size);
     return ULNA_OK;
 }

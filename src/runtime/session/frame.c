@@ -1,8 +1,8 @@
 /* Setting up a frame: all the bookkeeping that reshaping and running will need. */
 #include "base/threads/workers.h"
-#include "runtime/session.h"
+#include "runtime/session/allocations.h"
 
-/* The values in `slots` or, if that is NULL, in the tensors' own slots on the host. */
+/* Lists the values in `slots` or, if that is NULL, in the tensors' slots on the host. */
 static ulna_value **values_of(ulna_frame *frame, const ulna_tensor *const *tensors,
                               const size_t *slots, size_t count) {
     ulna_value **values = ULNA_NEW(&frame->session->arena, ulna_value *, count);
@@ -55,20 +55,32 @@ static bool init_step(ulna_frame *frame, size_t index) {
     };
     size_t place_count = desc->bind ? desc->input_count + desc->output_count + 1 : 0;
     ulna_place *places = ULNA_NEW(&session->arena, ulna_place, place_count);
-    if (!call.state || !call.inputs || !call.outputs || !places)
+    ulna_view_hint *hints = ULNA_NEW(&session->arena, ulna_view_hint, ulna_most_view_hints(step));
+    if (!call.state || !call.inputs || !call.outputs || !places || !hints)
         return false;
-    frame->steps[index] =
-        (ulna_step_state){.call = call, .step = step, .frame = frame, .bound_places = places};
+    frame->steps[index] = (ulna_step_state){.call = call,
+                                            .step = step,
+                                            .frame = frame,
+                                            .is_stale = true,
+                                            .domain = (uint32_t)ulna_domain_index(step->device),
+                                            .hints = hints,
+                                            .bound_places = places};
     return true;
+}
+
+static bool is_dynamic(const ulna_segment *segment) {
+    for (size_t i = 0; i < segment->input_count; i++)
+        if (segment->inputs[i].watch_data ||
+            !ulna_shape_is_known(&segment->inputs[i].tensor->shape))
+            return true;
+    return false;
 }
 
 static bool init_segment(ulna_frame *frame, size_t index) {
     ulna_arena *arena = &frame->session->arena;
     const ulna_segment *segment = &frame->program->segments[index];
     ulna_segment_state *state = &frame->segments[index];
-    size_t outputs = 0;
     for (size_t i = segment->first_step; i < segment->end_step; i++) {
-        outputs += frame->program->steps[i]->desc.output_count;
         state->has_transfers |= frame->program->steps[i]->kind == ULNA_STEP_TRANSFER;
         if (!init_step(frame, i))
             return false;
@@ -77,9 +89,16 @@ static bool init_segment(ulna_frame *frame, size_t index) {
         if (!init_call(frame, node))
             return false;
     state->inputs = ULNA_NEW(arena, ulna_owned_value, segment->input_count);
-    state->movable_slots = ULNA_NEW(arena, size_t, outputs);
+    state->movable_slots = ULNA_NEW(arena, size_t, segment->result_count);
     state->regions = ULNA_NEW(arena, ulna_arena_region, frame->session->model->domain_count);
-    return state->inputs && state->movable_slots && state->regions;
+    if (!state->inputs || !state->movable_slots || !state->regions)
+        return false;
+    size_t domain_count = is_dynamic(segment) ? frame->session->model->domain_count : 0;
+    for (size_t domain = 0; domain < domain_count; domain++)
+        if (!ulna_stacking_init(&state->regions[domain].stacking, arena, segment->result_count,
+                                segment->first_step, segment->end_step))
+            return false;
+    return true;
 }
 
 ulna_status ulna_frame_init(ulna_frame *frame, ulna_session *session, const ulna_program *program) {
@@ -90,12 +109,17 @@ ulna_status ulna_frame_init(ulna_frame *frame, ulna_session *session, const ulna
         .program = program,
         .values = ULNA_NEW(arena, ulna_value, program->slot_count),
         .allocations = ULNA_NEW(arena, ulna_allocation, program->slot_count),
+        .buffers = ULNA_NEW(arena, ulna_session_buffer, program->slot_count),
+        .reshaped_at = ULNA_NEW(arena, uint64_t, program->slot_count),
+        .versions = ULNA_NEW(arena, uint64_t, program->slot_count),
         .calls = ULNA_NEW(arena, ulna_call, graph->next_node_id),
+        .needs_inference = ULNA_NEW(arena, bool, graph->next_node_id),
         .steps = ULNA_NEW(arena, ulna_step_state, program->step_count),
         .segments = ULNA_NEW(arena, ulna_segment_state, program->segment_count),
         .arenas = ULNA_NEW(arena, ulna_tensor_arena, session->model->domain_count),
     };
-    if (!frame->values || !frame->allocations || !frame->calls || !frame->steps ||
+    if (!frame->values || !frame->allocations || !frame->buffers || !frame->reshaped_at ||
+        !frame->versions || !frame->calls || !frame->needs_inference || !frame->steps ||
         !frame->segments || !frame->arenas)
         return ulna_out_of_memory(&session->error);
     for (size_t domain = 0; domain < session->model->domain_count; domain++)
@@ -104,6 +128,7 @@ ulna_status ulna_frame_init(ulna_frame *frame, ulna_session *session, const ulna
         const ulna_slot *slot = &program->slots[i];
         if (ulna_tensor_is_defined(slot->tensor))
             frame->values[i] = ulna_tensor_value(slot->tensor);
+        frame->buffers[i].device = slot->device;
         if (slot->device)
             ulna_put_at(&frame->values[i], (ulna_place){.memory = slot->constant});
     }
@@ -126,9 +151,13 @@ void ulna_frame_forget_plans(ulna_frame *frame) {
         frame->segments[i].is_ready = false;
 }
 
-void ulna_session_forget_plans(ulna_session *session) {
-    for (size_t i = 0; i < session->model->graph->module->graph_count; i++)
-        ulna_frame_forget_plans(&session->frames[i]);
+void ulna_session_forget_results(ulna_session *session) {
+    for (size_t i = 0; i < session->model->graph->module->graph_count; i++) {
+        ulna_frame *frame = &session->frames[i];
+        ulna_frame_forget_plans(frame);
+        for (size_t index = 0; index < frame->program->segment_count; index++)
+            ulna_invalidate_cached_steps(frame, index);
+    }
 }
 
 ulna_status ulna_frame_bind_input(ulna_frame *frame, size_t index, const ulna_value *argument) {

@@ -47,21 +47,20 @@ void ulna_session_report_memory(const ulna_session *session, ulna_memory_report 
 static void visit_segment(const ulna_frame *frame, const ulna_segment *segment,
                           ulna_placement_fn *visit, void *user) {
     ulna_step *const *steps = frame->program->steps;
-    ulna_allocation *allocation;
-    FOR_EACH_RESULT (allocation, frame, segment) {
+    FOR_EACH_RESULT (result, segment) {
+        ulna_allocation *allocation = &frame->allocations[result];
         size_t offset = 0;
         const ulna_allocation *root = ulna_find_root(allocation, segment, &offset);
         if (!ulna_has_block(root, segment))
             continue;
         const ulna_slot *slot = ulna_allocation_slot(frame, allocation);
-        size_t last =
-            allocation->block.last_step - (allocation->block.last_step == segment->end_step);
+        size_t last = allocation->last_step - (allocation->last_step == segment->end_step);
         ulna_placement placement = {
             .tensor = slot->tensor,
             .backend = slot->device ? slot->device->backend : NULL,
-            .offset = root->block.offset + offset,
+            .offset = root->offset + offset,
             .size = allocation->size,
-            .first_step = steps[allocation->block.first_step]->info.index,
+            .first_step = steps[allocation->first_step]->info.index,
             .last_step = steps[last]->info.index,
             .owner = root == allocation ? NULL : ulna_allocation_slot(frame, root)->tensor,
         };

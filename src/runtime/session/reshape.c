@@ -1,33 +1,11 @@
-/* Reshaping a segment: shapes, shape arithmetic, the steps' choices, and then memory. */
-#include <string.h>
-
+/* Reshaping a segment: its shapes, then its steps, then its memory.
+ *
+ * Only the steps whose operands have changed are reshaped. The others keep their state, their
+ * tables and their hints for aliasing. A reshape that fails leaves all that in doubt, so the next
+ * is full.
+ */
 #include "base/os/clock.h"
 #include "runtime/session/allocations.h"
-
-static bool inputs_changed(const ulna_frame *frame, size_t index) {
-    const ulna_segment *segment = &frame->program->segments[index];
-    for (size_t i = 0; i < segment->input_count; i++) {
-        const ulna_value *now = &frame->values[segment->inputs[i].tensor->id];
-        const ulna_value *before = &frame->segments[index].inputs[i].value;
-        if (!ulna_shape_equal(&now->shape, &before->shape) ||
-            (segment->inputs[i].watch_data && memcmp(now->data, before->data, now->size) != 0))
-            return true;
-    }
-    return false;
-}
-
-static ulna_status remember_inputs(ulna_frame *frame, size_t index) {
-    const ulna_segment *segment = &frame->program->segments[index];
-    for (size_t i = 0; i < segment->input_count; i++) {
-        ulna_owned_value *copy = &frame->segments[index].inputs[i];
-        const ulna_value *now = &frame->values[segment->inputs[i].tensor->id];
-        copy->value = *now;
-        if (segment->inputs[i].watch_data)
-            ULNA_TRY(ulna_copy_value(frame->session, &copy->memory, ULNA_FOR_SCRATCH, &copy->value,
-                                     now));
-    }
-    return ULNA_OK;
-}
 
 static bool has_elements(ulna_value *const *values, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -36,56 +14,89 @@ static bool has_elements(ulna_value *const *values, size_t count) {
     return false;
 }
 
-static ulna_status evaluate(ulna_frame *frame, ulna_call *call) {
-    ulna_session *session = frame->session;
-    for (size_t i = 0; i < call->output_count; i++) {
-        ulna_value *output = call->outputs[i];
-        ulna_allocation *allocation = &frame->allocations[call->node->outputs[i]->id];
-        ULNA_TRY(ulna_allocate_value(session, &allocation->own, ULNA_FOR_TENSORS, output,
-                                     &output->shape));
-    }
-    ULNA_TRY(ulna_grow_buffer(session, &session->scratch, call->scratch_size, ULNA_FOR_SCRATCH));
-    call->scratch = session->scratch.place.bytes;
-    if (call->output_count == 0 || has_elements(call->outputs, call->output_count))
-        ULNA_TRY(ulna_node_def(call->node)->run(call));
-    return ulna_session_check_interruption(session);
+static bool has_changed_operand(const ulna_frame *frame, const ulna_step_call *call) {
+    for (size_t i = 0; i < call->input_count; i++)
+        if (call->inputs[i] &&
+            frame->reshaped_at[call->inputs[i] - frame->values] == frame->reshape_count)
+            return true;
+    for (size_t i = 0; i < call->output_count; i++)
+        if (frame->reshaped_at[call->outputs[i] - frame->values] == frame->reshape_count)
+            return true;
+    return false;
 }
 
-static ulna_status infer(ulna_frame *frame, const ulna_node *node) {
-    ulna_call *call = &frame->calls[node->id];
-    const ulna_node_info *info = &frame->program->nodes[node->id];
-    if (info->sets_own_shapes)
-        return ULNA_OK;
-    call->scratch_size = 0;
-    for (size_t i = 0; i < call->output_count; i++) {
-        call->outputs[i]->shape = (ulna_shape){.rank = ULNA_UNKNOWN};
-        call->outputs[i]->data = NULL;
-        call->outputs[i]->row_stride = 0;
+/* Forgets what the step last asked for its outputs, and brings device copies' shapes up to date. */
+static void reset_outputs(ulna_frame *frame, const ulna_step *step) {
+    for (size_t i = 0; i < step->desc.output_count && !step->sets_own_shapes; i++) {
+        size_t slot = step->output_slots[i], host_slot = step->desc.outputs[i]->id;
+        ulna_value *value = &frame->values[slot];
+        if (slot != host_slot) {
+            value->shape = frame->values[host_slot].shape;
+            value->size = frame->values[host_slot].size;
+            if (frame->reshaped_at[host_slot] == frame->reshape_count)
+                frame->reshaped_at[slot] = frame->reshape_count;
+        }
+        ulna_allocation *allocation = &frame->allocations[slot];
+        allocation->size = value->size;
+        allocation->is_private = false;
+        allocation->may_overwrite[0] = allocation->may_overwrite[1] = NULL;
     }
-    ULNA_TRY(ulna_node_def(node)->infer(call));
-    for (size_t i = 0; i < call->output_count; i++) {
-        ulna_value *output = call->outputs[i];
-        ULNA_TRY(ulna_checked_size(frame->session->model->runtime, output->type, &output->shape,
-                                   &output->size, call->error));
-        ULNA_TRY(ulna_quant_check_shape(&output->quant, &output->shape, call->error));
-        /* Passes and back ends relied on what was inferred when the model was compiled. */
-        if (!ulna_shape_compatible(&output->shape, &node->outputs[i]->shape))
-            return ulna_fail(call->error, ULNA_ERROR_INVALID, "gives %s, but was compiled for %s",
-                             ulna_shape_text(&output->shape).text,
-                             ulna_shape_text(&node->outputs[i]->shape).text);
+}
+
+/* A step's reshape() is promised operands with neither data nor strides. */
+static void hide_placement(const ulna_step_state *state, ulna_value *const *values, size_t count) {
+    const ulna_segment *segment = &state->frame->program->segments[state->step->segment];
+    for (size_t i = 0; i < count; i++) {
+        if (values[i] && ulna_allocation_of(state->frame, values[i])->segment == segment) {
+            values[i]->row_stride = 0;
+            ulna_put_at(values[i], (ulna_place){0});
+        }
     }
-    return info->is_shape_arithmetic ? evaluate(frame, call) : ULNA_OK;
+}
+
+static void restore_strides(const ulna_frame *frame, ulna_value *const *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (values[i])
+            values[i]->row_stride = ulna_allocation_of(frame, values[i])->row_stride;
+}
+
+static ulna_status call_reshape(ulna_step_state *state) {
+    ulna_step_call *call = &state->call;
+    hide_placement(state, call->inputs, call->input_count);
+    hide_placement(state, call->outputs, call->output_count);
+    ulna_status status = state->step->desc.reshape(call);
+    restore_strides(state->frame, call->inputs, call->input_count);
+    restore_strides(state->frame, call->outputs, call->output_count);
+    return status;
+}
+
+static ulna_status find_table(ulna_step_state *state) {
+    ulna_step_call *call = &state->call;
+    ulna_session *session = state->frame->session;
+    uint64_t limit = session->model->runtime->limits.tensor_bytes;
+    limit = limit < SIZE_MAX / 4 ? limit : SIZE_MAX / 4;
+    if (call->scratch_size > limit || call->table_size > limit)
+        return ulna_fail(call->error, ULNA_ERROR_LIMIT,
+                         "needs more working memory than a tensor may take");
+    if (call->table_size > 0)
+        ULNA_TRY(ulna_grow_buffer(session, &state->table, call->table_size, ULNA_FOR_SCRATCH));
+    /* Even an empty table has an address, which a step may add offsets of 0 to. */
+    call->table = call->table_size > 0 ? state->table.place.bytes : call->state;
+    return ULNA_OK;
 }
 
 static ulna_status reshape_step(ulna_step_state *state) {
     const ulna_step *step = state->step;
     const ulna_node *node = step->desc.nodes[0];
     ulna_step_call *call = &state->call;
-    call->scratch_size = call->table_size = 0;
+    reset_outputs(state->frame, step);
+    call->scratch_size = call->table_size = state->hint_count = 0;
     call->kernel = step->desc.kernel;
+    state->needs_reshape = true;
     state->is_bound = false;
+    state->is_stale |= step->dependence == ULNA_ON_SHAPES;
     state->is_empty =
-        !ulna_node_has_effects(node) && !has_elements(call->outputs, call->output_count);
+        !has_elements(call->outputs, call->output_count) && !ulna_node_has_effects(node);
     ulna_choose_runner(state);
     if (state->is_empty)
         return ULNA_OK;
@@ -94,78 +105,71 @@ static ulna_status reshape_step(ulna_step_state *state) {
         if (ulna_node_def(node)->flags & ULNA_OP_IS_VIEW)
             ulna_suggest_view(call, call->outputs[0], call->inputs[0], 0, 0);
     }
-    if (step->desc.reshape)
-        ULNA_TRY(step->desc.reshape(call));
-    uint64_t limit = state->frame->session->model->runtime->limits.tensor_bytes;
-    limit = limit < SIZE_MAX / 4 ? limit : SIZE_MAX / 4;
-    if (call->scratch_size > limit || call->table_size > limit)
-        return ulna_fail(call->error, ULNA_ERROR_LIMIT,
-                         "needs more working memory than a tensor may take");
+    ulna_status status = step->desc.reshape ? call_reshape(state) : ULNA_OK;
+    if (status == ULNA_OK)
+        status = find_table(state);
+    if (status != ULNA_OK)
+        ulna_error_name_node(call->error, node);
+    return status;
+}
+
+/* Reshapes the steps that inference has marked, and those with an operand that has changed. */
+static ulna_status reshape_for_shapes(ulna_frame *frame, const ulna_segment *segment,
+                                      bool is_full) {
+    for (size_t i = segment->first_step; i < segment->end_step; i++) {
+        ulna_step_state *state = &frame->steps[i];
+        if (is_full || state->needs_reshape || has_changed_operand(frame, &state->call))
+            ULNA_TRY(reshape_step(state));
+    }
     return ULNA_OK;
 }
 
-static size_t aligned(size_t size) {
-    return (size_t)ulna_round_up((int64_t)size, ULNA_ALIGNMENT);
-}
-
-static ulna_status reshape_steps(ulna_frame *frame, size_t index) {
-    ulna_session *session = frame->session;
-    const ulna_segment *segment = &frame->program->segments[index];
-    ulna_arena_region *regions = frame->segments[index].regions;
-    for (size_t domain = 0; domain < session->model->domain_count; domain++)
-        regions[domain].scratch_bytes = 0;
-    size_t tables_size = 0;
+/* A step's table may depend on its operands' strides, and is filled only after its reshape(). */
+static ulna_status reshape_for_strides(ulna_frame *frame, const ulna_segment *segment) {
     for (size_t i = segment->first_step; i < segment->end_step; i++) {
         ulna_step_state *state = &frame->steps[i];
-        ulna_status status = reshape_step(state);
-        if (status == ULNA_OK &&
-            !ulna_checked_add(tables_size, aligned(state->call.table_size), &tables_size))
-            status = ulna_out_of_memory(&session->error);
-        if (status != ULNA_OK) {
-            ulna_error_name_node(&session->error, state->step->desc.nodes[0]);
-            return status;
-        }
-        ulna_arena_region *region = &regions[ulna_domain_index(state->step->device)];
+        if (!state->needs_reshape && has_changed_operand(frame, &state->call))
+            ULNA_TRY(reshape_step(state));
+    }
+    return ULNA_OK;
+}
+
+/* Fills the tables of the steps that were reshaped, and finds the scratch that all steps need. */
+static void finish_steps(ulna_frame *frame, size_t index) {
+    const ulna_segment *segment = &frame->program->segments[index];
+    ulna_arena_region *regions = frame->segments[index].regions;
+    for (size_t domain = 0; domain < frame->session->model->domain_count; domain++)
+        regions[domain].scratch_bytes = 0;
+    for (size_t i = segment->first_step; i < segment->end_step; i++) {
+        ulna_step_state *state = &frame->steps[i];
+        if (state->needs_reshape && !state->is_empty && state->step->desc.fill_table)
+            state->step->desc.fill_table(&state->call);
+        state->needs_reshape = false;
+        ulna_arena_region *region = &regions[state->domain];
         if (state->call.scratch_size > region->scratch_bytes)
             region->scratch_bytes = state->call.scratch_size;
     }
-    ulna_session_buffer *tables = &frame->segments[index].tables;
-    ULNA_TRY(ulna_grow_buffer(session, tables, tables_size, ULNA_FOR_SCRATCH));
-
-    uint8_t *table = tables->place.bytes;
-    for (size_t i = segment->first_step; i < segment->end_step; i++) {
-        ulna_step_state *state = &frame->steps[i];
-        state->call.table = table;
-        table += aligned(state->call.table_size);
-        if (!state->is_empty && state->step->desc.fill_table)
-            state->step->desc.fill_table(&state->call);
-    }
-    return ULNA_OK;
 }
 
-static ulna_status reshape(ulna_frame *frame, size_t index) {
+static ulna_status reshape(ulna_frame *frame, size_t index, bool is_full) {
     const ulna_segment *segment = &frame->program->segments[index];
-    for (const ulna_node *node = segment->first_node; node != segment->end_node;
-         node = node->next) {
-        ulna_status status = infer(frame, node);
-        if (status != ULNA_OK) {
-            ulna_error_name_node(&frame->session->error, node);
-            return status;
-        }
-    }
-    ulna_reset_allocations(frame, segment);
-    ULNA_TRY(reshape_steps(frame, index));
-    ULNA_TRY(ulna_plan_memory(frame, index));
-    return remember_inputs(frame, index);
+    frame->reshape_count++;
+    ULNA_TRY(ulna_infer_segment(frame, index, is_full));
+    ULNA_TRY(reshape_for_shapes(frame, segment, is_full));
+    if (ulna_grant_aliases(frame, segment))
+        ULNA_TRY(reshape_for_strides(frame, segment));
+    finish_steps(frame, index);
+    return ulna_plan_memory(frame, index, is_full);
 }
 
 ulna_status ulna_prepare_segment(ulna_frame *frame, size_t index) {
     ulna_segment_state *state = &frame->segments[index];
-    if (!state->is_ready || inputs_changed(frame, index)) {
+    bool is_full = !state->is_ready;
+    if (is_full || ulna_segment_inputs_changed(frame, index)) {
         state->is_ready = false;
         ulna_session *session = frame->session;
         uint64_t start_ns = session->profiler ? ulna_now_ns() : 0;
-        ULNA_TRY(reshape(frame, index));
+        ULNA_TRY(reshape(frame, index, is_full));
         if (session->profiler)
             session->reshape_ns += ulna_now_ns() - start_ns;
         state->is_ready = true;

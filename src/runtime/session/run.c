@@ -34,12 +34,10 @@ void ulna_choose_runner(ulna_step_state *state) {
         state->run = run_reference;
 }
 
-static ulna_status run_segment(ulna_frame *frame, const ulna_segment *segment) {
+ulna_status ulna_run_steps(ulna_frame *frame, size_t first, size_t end) {
     ulna_session *session = frame->session;
-    bool is_watched = session->profiler || session->observer;
-    if (session->observer)
-        ULNA_TRY(ulna_observe_shape_arithmetic(frame, segment));
-    for (size_t i = segment->first_step; i < segment->end_step; i++) {
+    bool is_watched = (session->profiler || session->observer) && session->activity == ULNA_RUNNING;
+    for (size_t i = first; i < end; i++) {
         ulna_step_state *state = &frame->steps[i];
         ulna_status status = is_watched ? ulna_run_watched(state) : state->run(&state->call);
         if (status != ULNA_OK) {
@@ -51,12 +49,30 @@ static ulna_status run_segment(ulna_frame *frame, const ulna_segment *segment) {
     return ULNA_OK;
 }
 
+static ulna_status run_segment(ulna_frame *frame, size_t index) {
+    const ulna_segment *segment = &frame->program->segments[index];
+    ULNA_TRY(ulna_prepare_segment(frame, index));
+    if (frame->session->observer) {
+        /* An observer sees every tensor in every run, and what it writes lasts for that run. */
+        ulna_invalidate_cached_steps(frame, index);
+        ULNA_TRY(ulna_observe_shape_arithmetic(frame, segment));
+    }
+    ULNA_TRY(ulna_update_cached_steps(frame, index));
+    return ulna_run_steps(frame, segment->first_data_step, segment->end_step);
+}
+
 ulna_status ulna_frame_run(ulna_frame *frame) {
-    const ulna_program *program = frame->program;
     ULNA_TRY(ulna_session_check_interruption(frame->session)); /* a loop may have no steps */
-    for (size_t index = 0; index < program->segment_count; index++) {
+    for (size_t index = 0; index < frame->program->segment_count; index++)
+        ULNA_TRY(run_segment(frame, index));
+    return ULNA_OK;
+}
+
+ulna_status ulna_frame_prepare(ulna_frame *frame) {
+    ULNA_TRY(ulna_prepare_segment(frame, 0));
+    for (size_t index = 1; index < frame->program->preparable_count; index++) {
+        ULNA_TRY(ulna_update_cached_steps(frame, index - 1));
         ULNA_TRY(ulna_prepare_segment(frame, index));
-        ULNA_TRY(run_segment(frame, &program->segments[index]));
     }
     return ULNA_OK;
 }

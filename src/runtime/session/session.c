@@ -1,4 +1,4 @@
-/* A session's life and its runs. */
+/* Creating, running and releasing a session. */
 #include "runtime/session.h"
 
 #include <stdlib.h>
@@ -48,22 +48,37 @@ static ulna_status create_workers(ulna_session *session, const ulna_session_opti
     return status;
 }
 
+/* Allocates the working memory of reshaping, for the largest segment and the widest node. */
+static bool make_room_to_reshape(ulna_session *session) {
+    const ulna_model *model = session->model;
+    size_t results = 0, outputs = 0;
+    for (size_t i = 0; i < model->graph->module->graph_count; i++) {
+        const ulna_program *program = &model->programs[i];
+        for (size_t index = 0; index < program->segment_count; index++)
+            if (program->segments[index].result_count > results)
+                results = program->segments[index].result_count;
+        for (const ulna_node *node = program->graph->first_node; node; node = node->next)
+            outputs = node->output_count > outputs ? node->output_count : outputs;
+    }
+    ulna_arena *arena = &session->arena;
+    session->blocks = ULNA_NEW(arena, ulna_plan_block, results);
+    session->roots = ULNA_NEW(arena, ulna_allocation *, results);
+    session->old_shapes = ULNA_NEW(arena, ulna_shape, outputs);
+    return session->blocks && session->roots && session->old_shapes &&
+           ulna_planner_workspace_init(&session->workspace, arena, results);
+}
+
 static ulna_status set_up(ulna_session *session, const ulna_session_options *options) {
     const ulna_model *model = session->model;
     const ulna_module *module = model->graph->module;
     ulna_arena *arena = &session->arena;
-    size_t most_blocks = 0;
-    for (size_t i = 0; i < module->graph_count; i++)
-        if (model->programs[i].result_count > most_blocks)
-            most_blocks = model->programs[i].result_count;
     ULNA_TRY(create_workers(session, options));
     session->seed = options->seed;
     session->frames = ULNA_NEW(arena, ulna_frame, module->graph_count);
     session->entries = ULNA_NEW(arena, ulna_entry, module->graph_count);
     session->variables = ULNA_NEW(arena, ulna_owned_value, module->variable_count);
-    session->blocks = ULNA_NEW(arena, ulna_plan_block, most_blocks);
-    if (!session->frames || !session->entries || !session->variables || !session->blocks ||
-        !ulna_planner_workspace_init(&session->workspace, arena, most_blocks))
+    if (!session->frames || !session->entries || !session->variables ||
+        !make_room_to_reshape(session))
         return ulna_out_of_memory(&session->error);
     ULNA_TRY(ulna_create_streams(session, options));
     for (size_t i = 0; i < module->graph_count; i++)
@@ -101,7 +116,7 @@ void ulna_session_release(ulna_session *session) {
     if (!session || atomic_fetch_sub(&session->references, 1) > 1)
         return;
     if (session->activity != ULNA_IDLE)
-        return; /* a fork has caught it half changed, so it is not safe to take apart */
+        return; /* a fork copied it in the middle of a run, so it is not safe to take apart */
     for (size_t i = 0; session->frames && i < session->model->graph->module->graph_count; i++)
         ulna_frame_release_states(&session->frames[i]);
     ulna_workers_destroy(session->workers);
@@ -128,10 +143,10 @@ static ulna_status lend_inputs(ulna_session *session) {
                                                              : ULNA_OK;
 }
 
-/* Preparing reaches only the first segment. The others still have the shapes of an earlier run. */
+/* The segments that preparing does not reach still have the shapes of an earlier run. */
 static bool is_shaped_by_preparing(const ulna_program *program, const ulna_tensor *tensor) {
     const ulna_node_info *info = tensor->producer ? &program->nodes[tensor->producer->id] : NULL;
-    return !info || (info->segment == 0 && !info->sets_own_shapes);
+    return !info || (info->segment < program->preparable_count && !info->sets_own_shapes);
 }
 
 static ulna_status publish_outputs(ulna_session *session, bool has_run) {
@@ -147,7 +162,7 @@ static ulna_status publish_outputs(ulna_session *session, bool has_run) {
         output->value.shape = result->shape;
         output->value.size = result->size;
         output->value.data = has_run ? result->data : NULL;
-        /* It must not change when its user writes the next input. */
+        /* An output that is also an input must not change when the user writes the next input. */
         if (has_run && output->slot->tensor->is_input)
             ULNA_TRY(ulna_copy_value(session, &output->memory, ULNA_FOR_TENSORS, &output->value,
                                      result));
@@ -172,7 +187,7 @@ static ulna_status enter(ulna_session *session, bool runs, uint64_t deadline_ns,
     ulna_float_mode callers_mode = ulna_float_mode_enter();
     ulna_status status = lend_inputs(session);
     if (status == ULNA_OK)
-        status = runs ? ulna_frame_run(entry->frame) : ulna_prepare_segment(entry->frame, 0);
+        status = runs ? ulna_frame_run(entry->frame) : ulna_frame_prepare(entry->frame);
     ulna_float_mode_restore(callers_mode);
     ulna_workers_end_leases(session->workers);
 
@@ -183,7 +198,7 @@ static ulna_status enter(ulna_session *session, bool runs, uint64_t deadline_ns,
         publish_outputs(session, false);
     }
     if (entry->bound_count > 0)
-        ulna_leave_buffers(session);
+        ulna_end_buffer_access(session);
     session->activity = ULNA_IDLE;
     return ulna_session_report(session, status, error);
 }

@@ -11,9 +11,9 @@ void ulna_session_set_profiler(ulna_session *session, ulna_profile_fn *profiler,
 }
 
 void ulna_session_set_observer(ulna_session *session, ulna_observer_fn *observer, void *user) {
-    /* Some views are granted only while nobody watches. */
+    /* Some views are granted only without an observer, and it may have changed cached results. */
     if (!observer != !session->observer)
-        ulna_session_forget_plans(session);
+        ulna_session_forget_results(session);
     session->observer = observer;
     session->observer_user = user;
 }
@@ -146,7 +146,7 @@ ulna_status ulna_observe_shape_arithmetic(ulna_frame *frame, const ulna_segment 
 }
 
 static ulna_status run_profiled(ulna_step_state *state) {
-    /* It is taken first, as the steps of a loop's body have their own. */
+    /* This is taken before the step runs, since the steps of a loop's body report their own. */
     uint64_t reshape_ns = state->frame->session->reshape_ns;
     state->frame->session->reshape_ns = 0;
     const ulna_device *device = state->step->device;
