@@ -1,6 +1,7 @@
 """Signals and forks that come while Ulna is at work."""
 
 import contextlib
+import gc
 import logging
 import os
 import signal
@@ -46,10 +47,12 @@ def signals(handler):
 
     earlier = signal.signal(signal.SIGUSR1, handle)
     sender = threading.Thread(target=send)
+    gc.disable()  # Python drops what a handler raises inside one of the collector's callbacks
     sender.start()
     try:
         yield
     finally:
+        gc.enable()
         is_over.set()
         sender.join()
         signal.signal(signal.SIGUSR1, earlier)
