@@ -1,4 +1,4 @@
-"""Seeded inputs for a model, and whether Ulna's answer to them is its home runtime's."""
+"""Seeded inputs for a model, and whether Ulna answers them as the format's own runtime does."""
 
 from pathlib import Path
 
@@ -6,14 +6,15 @@ import numpy as np
 
 from peers import PEERS, Arrays
 
+# Between two engines, over a whole network. `ulna verify` holds each layer to a tenth of this.
 FLOAT_NOISE = 1e-3
 
 
-def seeded_inputs(ends: list[dict]) -> Arrays:
-    """`ends` are as `ulna inspect --json` lists them. Wide integers are often indices: all 1."""
+def seeded_inputs(ports: list[dict]) -> Arrays:
+    """`ports` are as `ulna inspect --json` lists them. Wider integers, often indices, are 1."""
     random, inputs = np.random.default_rng(1), []
-    for end in ends:
-        shape, dtype = [size or 1 for size in end["shape"] or []], np.dtype(end["type"])
+    for port in ports:
+        shape, dtype = [size or 1 for size in port["shape"] or []], np.dtype(port["type"])
         value = np.ones(shape)
         if dtype.kind == "f":
             value = random.uniform(-1, 1, shape)
@@ -24,7 +25,7 @@ def seeded_inputs(ends: list[dict]) -> Arrays:
 
 
 def nudged(value: np.ndarray) -> np.ndarray:
-    """Moves floats in their fourth digit, and one narrow integer in fifty by a step."""
+    """Moves floats in their fourth digit, and one 8- or 16-bit integer in fifty by 1 LSB."""
     random = np.random.default_rng(2)
     if value.dtype.kind == "f":
         factors = 1 + random.uniform(-FLOAT_NOISE, FLOAT_NOISE, value.shape)
@@ -40,10 +41,10 @@ def distance(a: np.ndarray, b: np.ndarray) -> float:
 
 def fault(model: Path, inputs: Arrays, outputs: Arrays) -> str | None:
     """Rounding grows through a deep network, most of all a quantised one. So an output may be off
-    by three times what nudged inputs move it, or else by a step or the floats' noise."""
-    home = next(peer for peer in PEERS.values() if model.suffix in peer.suffixes)
-    expected = home.load(model, 1, inputs)[1]()
-    moved = home.load(model, 1, [nudged(value) for value in inputs])[1]()
+    by three times what nudged inputs move it, or else by 1 LSB or by FLOAT_NOISE."""
+    oracle = next(peer for peer in PEERS.values() if model.suffix in peer.suffixes)
+    expected = oracle.load(model, 1, inputs)[1]()
+    moved = oracle.load(model, 1, [nudged(value) for value in inputs])[1]()
     for index, (got, wanted, other) in enumerate(zip(outputs, expected, moved, strict=True)):
         if got.shape != wanted.shape:
             return f"output {index} has the shape {got.shape}, not {wanted.shape}"

@@ -26,7 +26,7 @@ def nodes_left(interpreter: Interpreter) -> int:
     """Counts the nodes whose results no delegate node makes, or hides."""
     nodes = interpreter._get_ops_details()
     makers = {tensor: node for node in nodes for tensor in node["outputs"]}  # delegates come last
-    pending, left = [end["index"] for end in interpreter.get_output_details()], set()
+    pending, left = [port["index"] for port in interpreter.get_output_details()], set()
     while pending:
         if node := makers.pop(pending.pop(), None):
             pending += list(node["inputs"])
@@ -48,10 +48,10 @@ def race(model: Path, args: argparse.Namespace) -> str:
     interpreter = Interpreter(str(model), experimental_delegates=[delegate])
     interpreter.allocate_tensors()
     inputs = answers.seeded_inputs(ulna_json(args.build, "inspect", model)["inputs"])
-    for end, value in zip(interpreter.get_input_details(), inputs, strict=True):
-        interpreter.set_tensor(end["index"], value)
+    for port, value in zip(interpreter.get_input_details(), inputs, strict=True):
+        interpreter.set_tensor(port["index"], value)
     interpreter.invoke()
-    outputs = [interpreter.get_tensor(end["index"]) for end in interpreter.get_output_details()]
+    outputs = [interpreter.get_tensor(port["index"]) for port in interpreter.get_output_details()]
     if problem := answers.fault(model, inputs, outputs):
         return problem
 

@@ -74,8 +74,8 @@ def fan_into_concat(count: int) -> onnx.ModelProto:
 def fan_of_outputs(count: int) -> onnx.ModelProto:
     """Each output comes through an identity, which the passes must take out."""
     nodes = branches(count // 2)
-    ends = [helper.make_node("Identity", node.output, [f"{node.output[0]}'"]) for node in nodes]
-    return model_of(nodes + ends, [node.output[0] for node in ends])
+    copies = [helper.make_node("Identity", node.output, [f"{node.output[0]}'"]) for node in nodes]
+    return model_of(nodes + copies, [node.output[0] for node in copies])
 
 
 def nested_concats(count: int) -> onnx.ModelProto:

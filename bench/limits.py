@@ -1,4 +1,4 @@
-"""Measures that cost stays in proportion: endless resizing, odd numbers, and refusals.
+"""Measures that cost stays in proportion: endless resizing, special floats, and refusals.
 
 PYTHONPATH=build/python python bench/limits.py
 """
@@ -47,7 +47,7 @@ def measure_resizing(runs: int) -> None:
             print(f"after {runs // 10 * tenth:,} runs of changing shapes: {resident_kib()} KiB")
 
 
-def measure_odd_numbers() -> None:
+def measure_special_values() -> None:
     session = convolutions().session()
 
     def seconds(number: float) -> float:
@@ -102,7 +102,7 @@ def main() -> None:
     parser.add_argument("--ulna", type=Path, default=Path("build/ulna"))
     arguments = parser.parse_args()
     measure_resizing(arguments.runs)
-    measure_odd_numbers()
+    measure_special_values()
     with tempfile.TemporaryDirectory() as folder:
         measure_refusals(Path(folder), arguments.ulna)
 

@@ -50,17 +50,17 @@ class Network:
         product = self.op("MatMul", x, self.normal(inputs**-0.5, inputs, outputs))
         return self.op("Add", product, self.normal(0.05, outputs))
 
-    def finish(self, input_shape: list[int], output: str, output_shape: list[int]) -> ModelProto:
+    def to_model(self, input_shape: list[int], output: str, output_shape: list[int]) -> ModelProto:
         inputs = [helper.make_tensor_value_info("input", TensorProto.FLOAT, input_shape)]
         outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, output_shape)]
         graph = helper.make_graph(self.nodes, "network", inputs, outputs, self.weights)
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
 
-    def finish_classifier(self, x: str, channels: int) -> ModelProto:
+    def to_classifier(self, x: str, channels: int) -> ModelProto:
         pooled = self.op("Flatten", self.op("GlobalAveragePool", x))
         weights = self.normal(channels**-0.5, CLASSES, channels)
         scores = self.op("Gemm", pooled, weights, self.normal(0.05, CLASSES), transB=1)
-        return self.finish(PICTURE, scores, [1, CLASSES])
+        return self.to_model(PICTURE, scores, [1, CLASSES])
 
 
 def resnet18() -> ModelProto:
@@ -73,7 +73,7 @@ def resnet18() -> ModelProto:
         branch = net.conv(branch, width, width, 3, gain=0.3)
         shortcut = x if stride == 1 else net.conv(x, channels, width, 1, stride, gain=1)
         x, channels = net.op("Relu", net.op("Add", branch, shortcut)), width
-    return net.finish_classifier(x, channels)
+    return net.to_classifier(x, channels)
 
 
 def mobilenet_v2() -> ModelProto:
@@ -95,7 +95,7 @@ def mobilenet_v2() -> ModelProto:
             y = net.op("Clip", net.conv(y, hidden, hidden, 3, stride, group=hidden), *bounds)
             y = net.conv(y, hidden, width, 1, gain=1)
             x, channels = net.op("Add", x, y) if block else y, width
-    return net.finish_classifier(net.op("Clip", net.conv(x, channels, 1280, 1), *bounds), 1280)
+    return net.to_classifier(net.op("Clip", net.conv(x, channels, 1280, 1), *bounds), 1280)
 
 
 def encoder(tokens: int = 128, width: int = 384, heads: int = 12, layers: int = 6) -> ModelProto:
@@ -128,7 +128,7 @@ def encoder(tokens: int = 128, width: int = 384, heads: int = 12, layers: int = 
     for _ in range(layers):
         x = add_and_normalise(x, attend(x))
         x = add_and_normalise(x, net.dense(gelu(net.dense(x, width, 4 * width)), 4 * width, width))
-    return net.finish(shape, x, shape)
+    return net.to_model(shape, x, shape)
 
 
 NETWORKS: dict[str, Callable[[], ModelProto]] = {

@@ -1,4 +1,4 @@
-"""Measures what the cpu back end's options trade on float models, and a large product's speed.
+"""Measures what the cpu back end's options trade on float models, and a large GEMM's speed.
 
 PYTHONPATH=build/python python bench/options.py build/suite/*fp32*
 """
@@ -16,7 +16,7 @@ import numpy as np
 import ulna
 
 OPTIONS = [{}, {"cpu.skip_zeros": False}, {"cpu.winograd": False}, {"cpu.fast_math": True}]
-PRODUCT_SIZE = 1024
+GEMM_SIZE = 1024
 
 
 def seconds_of_a_run(session: ulna.Session, inputs: list[np.ndarray]) -> float:
@@ -27,7 +27,7 @@ def seconds_of_a_run(session: ulna.Session, inputs: list[np.ndarray]) -> float:
 
 
 def compare_options(path: Path, rounds: int) -> str:
-    """The sessions take turns, so that the machine's moods touch them alike."""
+    """The sessions take turns, so that changes in the machine's load affect them alike."""
     sessions = [ulna.load(path, options=options).session(threads=1) for options in OPTIONS]
     random = np.random.default_rng(1)
     inputs = [
@@ -45,12 +45,12 @@ def compare_options(path: Path, rounds: int) -> str:
     )
 
 
-def measure_product(program: Path, rounds: int) -> None:
+def measure_gemm(program: Path, rounds: int) -> None:
     graph = ulna.Graph()
-    weights = np.random.default_rng(0).standard_normal([PRODUCT_SIZE] * 2, np.float32)
-    graph.output(graph.node("matmul", graph.input([PRODUCT_SIZE] * 2), weights))
+    weights = np.random.default_rng(0).standard_normal([GEMM_SIZE] * 2, np.float32)
+    graph.output(graph.node("matmul", graph.input([GEMM_SIZE] * 2), weights))
     with tempfile.TemporaryDirectory() as folder:
-        graph.save(path := Path(folder) / "product.ulna")
+        graph.save(path := Path(folder) / "gemm.ulna")
         command = [str(program), "bench", str(path), "--threads", "1", "--profile", "--json"]
         for isa in ("avx2", "avx512"):
             environment = {**os.environ, "ULNA_ISA": isa}
@@ -73,7 +73,7 @@ def main() -> None:
     arguments = parser.parse_args()
     for path in arguments.models:
         print(compare_options(path, arguments.rounds), flush=True)
-    measure_product(arguments.ulna, 5)
+    measure_gemm(arguments.ulna, 5)
 
 
 if __name__ == "__main__":

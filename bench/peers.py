@@ -20,7 +20,7 @@ import numpy as np
 # Two of the peers report to their makers unless they are told not to.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", OPENVINO_TELEMETRY_OPTOUT="1")
 
-FEWEST_RUNS = 5
+FEWEST_RUNS = 5  # as in `ulna bench`
 
 Arrays = Sequence[np.ndarray]
 # One call runs the model, as cheaply as the peer allows. The other gives the outputs of a run.
@@ -30,12 +30,12 @@ Loaded = tuple[Callable[[], object], Callable[[], Arrays]]
 def load_litert(litert: Any, model: str, threads: int, inputs: Arrays) -> Loaded:
     interpreter = litert.Interpreter(model, num_threads=threads)
     interpreter.allocate_tensors()
-    for end, value in zip(interpreter.get_input_details(), inputs, strict=True):
-        interpreter.set_tensor(end["index"], value)
+    for port, value in zip(interpreter.get_input_details(), inputs, strict=True):
+        interpreter.set_tensor(port["index"], value)
 
     def answer() -> Arrays:
         interpreter.invoke()
-        return [interpreter.get_tensor(end["index"]) for end in interpreter.get_output_details()]
+        return [interpreter.get_tensor(port["index"]) for port in interpreter.get_output_details()]
 
     return interpreter.invoke, answer
 
@@ -44,7 +44,7 @@ def load_onnxruntime(ort: Any, model: str, threads: int, inputs: Arrays) -> Load
     options = ort.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 3
     session = ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-    feed = {end.name: value for end, value in zip(session.get_inputs(), inputs, strict=True)}
+    feed = {port.name: value for port, value in zip(session.get_inputs(), inputs, strict=True)}
     return (lambda: session.run(None, feed)), (lambda: session.run(None, feed))
 
 
@@ -68,7 +68,7 @@ class Peer:
         return self.loader(importlib.import_module(self.module), str(model), threads, inputs)
 
 
-# The first that reads a format is its home runtime.
+# The first that reads a format is that format's own runtime, and the oracle for answers.
 PEERS = {
     "litert": Peer(
         "LiteRT", "ai-edge-litert", "ai_edge_litert.interpreter", (".tflite",), load_litert

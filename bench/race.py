@@ -49,8 +49,8 @@ def best_figures(commands: dict[str, list], rounds: int) -> dict[str, Figures]:
 
 
 def race(model: Path, threads: int, args: argparse.Namespace, folder: Path) -> Result:
-    ends = json.loads(output_of(args.ulna, "inspect", model, "--json"))
-    inputs = answers.seeded_inputs(ends["inputs"])
+    ports = json.loads(output_of(args.ulna, "inspect", model, "--json"))
+    inputs = answers.seeded_inputs(ports["inputs"])
     files = [folder / f"input_{index}.npy" for index in range(len(inputs))]
     flags = [model, "--backends", "cpu", "--threads", threads]
     for file, value in zip(files, inputs, strict=True):
@@ -58,7 +58,7 @@ def race(model: Path, threads: int, args: argparse.Namespace, folder: Path) -> R
         flags += ["-i", file]
 
     output_of(args.ulna, "run", *flags, "-o", folder)
-    outputs = [np.load(folder / f"output_{index}.npy") for index in range(len(ends["outputs"]))]
+    outputs = [np.load(folder / f"output_{index}.npy") for index in range(len(ports["outputs"]))]
     if problem := answers.fault(model, inputs, outputs):
         return Result(model.name, threads, {}, problem)
 

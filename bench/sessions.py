@@ -20,7 +20,7 @@ import numpy as np
 
 import ulna
 
-SETTLING_SECONDS = 0.05
+SETTLING_SECONDS = 0.05  # far longer than workers spin before they sleep
 
 
 @cache

@@ -4,10 +4,10 @@
 
 #include <ulna/ulna.h>
 
-typedef struct word_list {
+typedef struct argument_list {
     size_t count;
     const char **items;
-} word_list;
+} argument_list;
 
 typedef struct number_list {
     size_t count;
@@ -30,7 +30,7 @@ typedef struct cli_options {
     const char *tested_backend;
     const char *match;
 
-    word_list inputs;
+    argument_list inputs;
     picture_options picture;
     double crop;
     bool stretch;
@@ -38,16 +38,16 @@ typedef struct cli_options {
     size_t rate;
     bool quantize;
 
-    word_list input_nodes;
-    word_list outputs;
-    word_list shapes;
+    argument_list input_nodes;
+    argument_list outputs;
+    argument_list shapes;
     const char *pixels;
     const char *signature;
 
     const char *backends;
-    word_list plugin_folders;
-    word_list settings;
-    word_list pins;
+    argument_list plugin_folders;
+    argument_list settings;
+    argument_list pins;
     size_t threads;
     bool fast_math;
     bool no_passes;
@@ -87,10 +87,19 @@ typedef enum command_id {
     TUNE = 512,
 } command_id;
 
+/* The commands that feed a model inputs, that compile one, and that load one. */
+enum {
+    FEEDING = RUN | BENCH | TUNE | VERIFY | EVAL,
+    COMPILING = FEEDING | INSPECT,
+    LOADING = COMPILING | CONVERT,
+    ALL_COMMANDS = LOADING | BACKENDS | MANUAL | COMPLETION
+};
+
+/* How an option's argument is read. */
 typedef enum option_kind {
-    FLAG,
-    WORD,
-    WORDS,
+    FLAG, /* it has none */
+    TEXT,
+    TEXTS, /* it may be repeated */
     COUNT,
     POSITIVE,
     NUMBERS,

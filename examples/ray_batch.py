@@ -48,8 +48,8 @@ def main() -> None:
     parser.add_argument("--std", type=float, nargs="+", default=127.5, help="likewise")
     arguments = parser.parse_args()
 
-    takes_bytes = ulna.Graph.load(arguments.model).inputs[0].dtype == np.uint8
-    pixels = None if takes_bytes else ulna.Pixels(mean=arguments.mean, deviation=arguments.std)
+    takes_uint8 = ulna.Graph.load(arguments.model).inputs[0].dtype == np.uint8
+    pixels = None if takes_uint8 else ulna.Pixels(mean=arguments.mean, deviation=arguments.std)
     ray.init("auto")
     actors = arguments.actors or int(ray.cluster_resources()["CPU"])
     ray.data.read_binary_files(arguments.pictures, include_paths=True).map(

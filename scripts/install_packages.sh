@@ -32,7 +32,7 @@ for purpose in "$@"; do
         need pocl-opencl-icd test -e /etc/OpenCL/vendors/pocl.icd
         need oclgrind command -v oclgrind
         "$0" python
-        # The .deb is tested only where Debian's tools are at home.
+        # The .deb is tested only where Debian's tools are native.
         ! command -v dpkg >/dev/null || "$0" deb
         ;;
     fuzz)

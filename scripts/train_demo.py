@@ -78,7 +78,7 @@ def draw_examples(count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     return np.array([draw_at_random(outlines[n], random) for n in classes], np.float32), classes
 
 
-def as_bytes(picture: np.ndarray) -> np.ndarray:
+def as_uint8(picture: np.ndarray) -> np.ndarray:
     return np.round(picture * 255).astype(np.uint8)
 
 
@@ -100,7 +100,7 @@ def train(pictures: np.ndarray, classes: np.ndarray) -> keras.Model:
 
 
 def quantise(network: keras.Model, pictures: np.ndarray) -> bytes:
-    """The model takes bytes, computes in int8 and gives floats."""
+    """The model takes uint8, computes in int8 and gives floats."""
     one = keras.Input(batch_shape=(1, SIZE, SIZE, 3), name="picture")
     converter = tf.lite.TFLiteConverter.from_keras_model(keras.Model(one, network(one)))
     converter.optimizations = [tf.lite.Optimize.DEFAULT]
@@ -112,7 +112,7 @@ def quantise(network: keras.Model, pictures: np.ndarray) -> bytes:
 
 def measure_accuracy(model: bytes, pictures: np.ndarray, classes: np.ndarray) -> float:
     run = Interpreter(model_content=model).get_signature_runner()
-    scores = [next(iter(run(picture=as_bytes(picture[None])).values())) for picture in pictures]
+    scores = [next(iter(run(picture=as_uint8(picture[None])).values())) for picture in pictures]
     return float(np.mean(np.concatenate(scores).argmax(axis=1) == classes))
 
 
@@ -128,7 +128,7 @@ def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "shapes.tflite").write_bytes(model)
     (folder / "labels.txt").write_text("".join(f"{name}\n" for name in SHAPES))
-    (folder / "star.png").write_bytes(tf.io.encode_png(as_bytes(star)).numpy())
+    (folder / "star.png").write_bytes(tf.io.encode_png(as_uint8(star)).numpy())
 
 
 if __name__ == "__main__":

@@ -13,8 +13,8 @@
 #include <string.h>
 
 enum {
-    FEWEST_RUNS = 5,
-    MOST_PROFILED_RUNS = 200,
+    FEWEST_RUNS = 5,          /* for a median that one disturbed run does not move */
+    MOST_PROFILED_RUNS = 200, /* each keeps a time for every step */
     /* Beyond this many runs a fair sample is kept, so that timing adds little to peak memory. */
     MOST_SAMPLES = 1 << 15,
 };
@@ -177,8 +177,8 @@ const cli_command command_bench = {
     .summary = "time a model, as a whole or by layer",
     .usage = "MODEL [-i [NAME=]FILE]... [OPTION]...",
     .details = "Reports a model's start-up time, steady time and memory. Inputs that are not\n"
-               "given are seeded. Profiles and traces come from further runs, after the timed\n"
-               "ones.\n",
+               "given get seeded random numbers. Profiles and traces come from further runs,\n"
+               "after the timed ones.\n",
     .examples = "  ulna bench mobilenet.tflite --threads 1\n"
                 "  ulna bench resnet.onnx --shape 1,3,224,224 --profile --top 10\n"
                 "  ulna bench mobilenet.tflite --json --trace trace.json\n"

@@ -33,7 +33,7 @@ const cli_command command_convert = {
                "Cuts, shapes and the conversion of pixels are saved with it, and so are the\n"
                "labels, mean and deviation in its metadata. OUT is replaced only once the new\n"
                "file is whole.\n"
-               "A .tosa file is for TOSA's compilers and hardware, and has fixed shapes.\n",
+               "A .tosa file is for TOSA's compilers and hardware, and has static shapes.\n",
     .examples = "  ulna convert model.onnx model.ulna\n"
                 "  ulna convert model.tflite model.tosa\n"
                 "  ulna convert model.tflite camera.ulna --pixels bgra --range -1,1\n",

@@ -11,12 +11,12 @@
 #include <string.h>
 
 enum {
-    WIDE_TOP = 5
+    TOP_5 = 5
 };
 
 typedef struct tally {
     char *folder;
-    int64_t index; /* of its class; ULNA_UNKNOWN until a run has shown how many there are */
+    int64_t index; /* its class, or ULNA_UNKNOWN until a run has shown how many there are */
     size_t files;
     size_t top1;
     size_t top5;
@@ -77,22 +77,22 @@ static int64_t find_class(const label_list *labels, int64_t class_count, const c
     return index;
 }
 
-/* A class that has no score, or NaN for one, misses, however few the others are. */
-static int64_t place_of(const ulna_value *scores, int64_t index) {
+/* A class's rank, from 0. One with no score, or with NaN, misses even among few classes. */
+static int64_t rank_of(const ulna_value *scores, int64_t index) {
     if (index >= classes_count(scores) || isnan(ulna_value_get(scores, index)))
-        return WIDE_TOP;
+        return TOP_5;
     scored_class *ranked = classes_rank(scores, 0);
-    int64_t place = 0;
-    while (ranked[place].index != index)
-        place++;
+    int64_t rank = 0;
+    while (ranked[rank].index != index)
+        rank++;
     free(ranked);
-    return place;
+    return rank;
 }
 
-static void count_in(tally *counts, int64_t place) {
+static void count_in(tally *counts, int64_t rank) {
     counts->files++;
-    counts->top1 += place == 0;
-    counts->top5 += place < WIDE_TOP;
+    counts->top1 += rank == 0;
+    counts->top5 += rank < TOP_5;
 }
 
 static void judge_file(void *user, size_t index, const char *problem) {
@@ -106,14 +106,14 @@ static void judge_file(void *user, size_t index, const char *problem) {
     if (classes_rows(scores) != 1 || count < 2)
         fail("%s gives %" PRId64 " rows of %" PRId64 " scores; eval needs one score for each class",
              job->files.names[index], classes_rows(scores), count);
-    /* All at once, so that a misnamed folder is heard of before the long wait. */
+    /* All at once, so that a misnamed folder is reported before the long wait. */
     for (size_t i = 0; i < job->tally_count && job->total.files == 0; i++)
         job->tallies[i].index = find_class(&job->labels, count, job->tallies[i].folder);
 
     tally *counts = &job->tallies[job->tally_of_file[index]];
-    int64_t place = place_of(scores, counts->index);
-    count_in(counts, place);
-    count_in(&job->total, place);
+    int64_t rank = rank_of(scores, counts->index);
+    count_in(counts, rank);
+    count_in(&job->total, rank);
 }
 
 static double share(size_t hits, const tally *counts) {

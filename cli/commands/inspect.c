@@ -9,20 +9,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Memory can be planned only if the model works with the sizes that open dimensions start at. */
+/* Memory can be planned only if the model works with the sizes that dynamic dimensions start at. */
 static bool plan_memory(ulna_session *session) {
     return ulna_session_prepare(session, NULL) == ULNA_OK;
 }
 
-static void add_end_row(text_table *table, const char *side, const ulna_value *value,
-                        const ulna_shape *shape) {
+static void add_port_row(text_table *table, const char *side, const ulna_value *value,
+                         const ulna_shape *shape) {
     table_cell(table, "%-7s", side);
     table_cell(table, "%s", value->name);
     table_cell(table, "%s", describe_tensor(value->type, shape).text);
     table_cell(table, "%s", describe_quant(&value->quant).text);
 }
 
-/* The shape that holds for all inputs. Of a signature, only the present one is known. */
+/* The shape that holds for all inputs. For a signature, only the present shape is known. */
 static const ulna_shape *output_shape(const loaded_model *loaded, const cli_options *options,
                                       size_t index) {
     if (options->signature)
@@ -101,14 +101,14 @@ static void print_text(const loaded_model *loaded, const cli_options *options) {
     say("format   %s", ulna_graph_format(ulna_model_graph(loaded->model)));
     for (size_t i = 0; i < ulna_model_signature_count(loaded->model); i++)
         say("entry    %s", ulna_model_signature_name(loaded->model, i));
-    text_table ends = {.alignment = "llll"};
+    text_table ports = {.alignment = "llll"};
     for (size_t i = 0; i < ulna_session_input_count(session); i++)
-        add_end_row(&ends, "input", ulna_session_input(session, i),
-                    ulna_session_declared_shape(session, i));
+        add_port_row(&ports, "input", ulna_session_input(session, i),
+                     ulna_session_declared_shape(session, i));
     for (size_t i = 0; i < ulna_session_output_count(session); i++)
-        add_end_row(&ends, "output", ulna_session_output(session, i),
-                    output_shape(loaded, options, i));
-    table_print(&ends);
+        add_port_row(&ports, "output", ulna_session_output(session, i),
+                     output_shape(loaded, options, i));
+    table_print(&ports);
     if (is_planned)
         memory_print(session);
     else
@@ -234,7 +234,7 @@ const cli_command command_inspect = {
     .summary = "show a model's inputs, outputs, layers and memory",
     .usage = "MODEL [OPTION]...",
     .details = "Compiles a model, and shows which back end and kernel each layer got, and why a\n"
-               "preferred back end declined it; then how tensors pass between back ends, and\n"
+               "preferred back end declined it; then how tensors pass between back ports, and\n"
                "where they lie in memory. If Ulna lacks operators, all are listed.\n",
     .examples = "  ulna inspect mobilenet.tflite\n"
                 "  ulna inspect resnet.onnx --no-passes --json\n"

@@ -26,10 +26,9 @@ static void print_option(const option_spec *spec) {
     putchar('\n');
 }
 
-/* Those that every command which runs a model takes are listed once. */
+/* The options that every command which runs a model takes are listed once. */
 static bool is_common(const option_spec *spec) {
-    const int running = RUN | BENCH | TUNE | VERIFY | EVAL;
-    return (spec->commands & running) == running;
+    return (spec->commands & FEEDING) == FEEDING;
 }
 
 static void print_command(const cli_command *command) {

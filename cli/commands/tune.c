@@ -10,7 +10,8 @@
 #include <ulna/opencl.h>
 
 enum {
-    USUAL_SECONDS = 60,
+    DEFAULT_SECONDS = 60,
+    /* The times before and after are medians of this long, or of this many runs if that is less. */
     MEASURING_MS = 500,
     MOST_RUNS = 1001,
     PERCENT = 100,
@@ -44,7 +45,7 @@ static int tune(const cli_options *given) {
     double began_ms = 0;
     ulna_opencl_tuner tuner = {
         .size = sizeof tuner,
-        .seconds = options.seconds > 0 ? options.seconds : USUAL_SECONDS,
+        .seconds = options.seconds > 0 ? options.seconds : DEFAULT_SECONDS,
         .progress = show_progress,
         .user = &began_ms,
     };
@@ -75,7 +76,7 @@ const cli_command command_tune = {
     .id = TUNE,
     .summary = "find the quickest GPU kernels for a model, and save them",
     .usage = "MODEL [-i [NAME=]FILE]... [--seconds S] [OPTION]...",
-    .details = "Times other ways to run a model's convolutions and matrix products on the opencl\n"
+    .details = "Times other ways to run a model's convolutions and matmuls on the opencl\n"
                "back end. Later runs on this device find the best by themselves. Give the same\n"
                "--fast-math and input shapes as those runs will have.\n",
     .examples = "  ulna tune mobilenet.tflite --fast-math\n"

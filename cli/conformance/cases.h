@@ -8,8 +8,8 @@
 /* Sets of types, with a bit for each. */
 enum {
     FLOATS = 1 << ULNA_FLOAT32 | 1 << ULNA_FLOAT16,
-    BYTES = 1 << ULNA_INT8 | 1 << ULNA_UINT8,
-    REALS = FLOATS | BYTES | 1 << ULNA_INT16,
+    EIGHT_BITS = 1 << ULNA_INT8 | 1 << ULNA_UINT8,
+    REALS = FLOATS | EIGHT_BITS | 1 << ULNA_INT16,
     NUMBERS_OF_ALL_KINDS = REALS | 1 << ULNA_INT32,
 };
 

@@ -29,7 +29,7 @@ static void activations(sketch *s) {
         unary(s, x, (ulna_unary_attrs){.kind = plain[i]});
 }
 
-/* Inputs leave the domains of some, which then give NaN. */
+/* The inputs lie outside the domains of some of these, which must then give NaN. */
 static void functions(sketch *s) {
     ulna_tensor *x = add_input(s, SHAPE(2, 67), 1);
     for (ulna_unary_kind kind = ULNA_UNARY_SIGN; kind <= ULNA_UNARY_ATANH; kind++)
@@ -41,7 +41,7 @@ static void arithmetic(sketch *s) {
                                              ULNA_BINARY_MUL, ULNA_BINARY_MIN,
                                              ULNA_BINARY_MAX, ULNA_BINARY_SQUARED_DIFFERENCE};
     ulna_tensor *a = add_image(s, some_channels(s));
-    ulna_tensor *b = add_twin(s, a);
+    ulna_tensor *b = add_input_like(s, a);
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         binary(s, kinds[i], a, b);
     binary(s, ULNA_BINARY_MUL, a, a);
@@ -65,7 +65,7 @@ static void broadcasts(sketch *s) {
 
 static void comparisons(sketch *s) {
     ulna_tensor *a = add_input(s, SHAPE(3, 41), 1);
-    ulna_tensor *b = add_twin(s, a);
+    ulna_tensor *b = add_input_like(s, a);
     ulna_tensor *mask = NULL;
     for (ulna_binary_kind kind = ULNA_BINARY_EQUAL; kind <= ULNA_BINARY_GREATER_EQUAL; kind++)
         mask = NODE(s, ULNA_OP_BINARY, INPUTS(a, b), ATTRS(binary, kind));
@@ -81,7 +81,7 @@ static void conversions(sketch *s) {
     NODE(s, ULNA_OP_CAST, INPUTS(x), OUTPUTS(declare(s, ULNA_INT32)));
 }
 
-/* Each link could work in place, but for the one whose input is needed again. */
+/* Each node could work in place, except the one whose input is needed again. */
 static void chain(sketch *s) {
     ulna_tensor *x = add_image(s, some_channels(s));
     ulna_tensor *kept = unary(s, x, (ulna_unary_attrs){ULNA_UNARY_LINEAR, 0.5F, 0.1F});

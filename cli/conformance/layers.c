@@ -1,8 +1,8 @@
-/* Cases for windows and products, alone and as networks combine them. */
+/* Cases for convolutions, pooling and matmuls, alone and as networks combine them. */
 #include "conformance/cases.h"
 
 enum {
-    VARIANTS = 5
+    VARIANTS = 5 /* of an operator in one case */
 };
 
 static ulna_window some_window(sketch *s, int size) {
@@ -112,7 +112,7 @@ static void fully_connected(sketch *s) {
     dense(s, add_input(s, SHAPE(5, 1), 1), 1, false);
 }
 
-static void matrix_products(sketch *s) {
+static void matmuls(sketch *s) {
     ulna_tensor *a = add_input(s, SHAPE(2, 3, 17, 6), 1);
     COMPUTE(s, ULNA_OP_MATMUL, INPUTS(a, add_input(s, SHAPE(2, 3, 6, 21), 1)));
     COMPUTE(s, ULNA_OP_MATMUL, INPUTS(a, add_input(s, SHAPE(2, 1, 9, 6), 1)),
@@ -124,7 +124,7 @@ static void matrix_products(sketch *s) {
 static void attention(sketch *s) {
     ulna_tensor *queries = add_input(s, SHAPE(2, 4, 13, 16), 1);
     ulna_tensor *keys = add_input(s, SHAPE(2, 2, 21, 16), 1);
-    ulna_tensor *values = add_twin(s, keys);
+    ulna_tensor *values = add_input_like(s, keys);
     ulna_tensor *mask = add_operand(s, SHAPE(13, 21), -4, 0);
     COMPUTE(s, ULNA_OP_ATTENTION, INPUTS(queries, keys, values, mask),
             ATTRS(attention, .scale = 0.25F));
@@ -166,7 +166,7 @@ const conformance_case layer_cases[] = {
     {"pools", pools, REALS},
     {"resizes", resizes, REALS},
     {"fully_connected", fully_connected, REALS},
-    {"matrix_products", matrix_products, REALS},
+    {"matrix_products", matmuls, REALS},
     {"attention", attention, FLOATS},
     {"inverted_residual", inverted_residual, REALS},
     {"classifier", classifier, REALS},

@@ -19,7 +19,7 @@ static void transposes(sketch *s) {
 
 static void concats(sketch *s) {
     ulna_tensor *a = add_image(s, some_channels(s));
-    ulna_tensor *b = add_twin(s, a);
+    ulna_tensor *b = add_input_like(s, a);
     for (int axis = 0; axis < 4; axis++) {
         COMPUTE(s, ULNA_OP_CONCAT, INPUTS(a, b, a), ATTRS(concat, axis));
         NODE(s, ULNA_OP_CONCAT, INPUTS(a, a), ATTRS(concat, axis));

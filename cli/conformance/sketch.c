@@ -35,7 +35,8 @@ static bool is_quantised(ulna_type type) {
     return type == ULNA_INT8 || type == ULNA_UINT8 || type == ULNA_INT16;
 }
 
-static void draw(outline *tensor, ulna_type type, ulna_shape shape, int64_t scale_count, int axis) {
+static void describe_as(outline *tensor, ulna_type type, ulna_shape shape, int64_t scale_count,
+                        int axis) {
     tensor->desc = (ulna_tensor_desc){
         .size = sizeof tensor->desc,
         .type = type,
@@ -46,8 +47,8 @@ static void draw(outline *tensor, ulna_type type, ulna_shape shape, int64_t scal
         tensor->zero_points[i] = 0;
 }
 
-static void draw_activation(sketch *s, outline *tensor, ulna_type type, ulna_shape shape) {
-    draw(tensor, type, shape, is_quantised(type), 0);
+static void describe_activation(sketch *s, outline *tensor, ulna_type type, ulna_shape shape) {
+    describe_as(tensor, type, shape, is_quantised(type), 0);
     tensor->scales[0] = (float)(0.02 + 0.01 * erand48(s->seed)) / (type == ULNA_INT16 ? 256 : 1);
     if (ulna_type_bits(type) == 8)
         tensor->zero_points[0] = between(s, -20, 20) + (type == ULNA_UINT8 ? 128 : 0);
@@ -62,10 +63,10 @@ static ulna_tensor *add(sketch *s, const ulna_tensor_desc *desc,
     return tensor;
 }
 
-ulna_tensor *add_input(sketch *s, ulna_shape shape, int open_axes) {
+ulna_tensor *add_input(sketch *s, ulna_shape shape, int dynamic_axes) {
     outline input;
-    draw_activation(s, &input, s->type, shape);
-    s->inputs[ulna_graph_input_count(s->graph)] = (sketch_input){shape, open_axes};
+    describe_activation(s, &input, s->type, shape);
+    s->inputs[ulna_graph_input_count(s->graph)] = (sketch_input){shape, dynamic_axes};
     return add(s, &input.desc, ulna_graph_add_input);
 }
 
@@ -75,11 +76,11 @@ ulna_tensor *add_image(sketch *s, int channels) {
     return add_input(s, SHAPE(batch, height, between(s, 9, 19), channels), 3);
 }
 
-ulna_tensor *add_twin(sketch *s, const ulna_tensor *x) {
+ulna_tensor *add_input_like(sketch *s, const ulna_tensor *x) {
     size_t index = 0;
     while (ulna_graph_input(s->graph, index) != x)
         index++;
-    return add_input(s, x->shape, s->inputs[index].open_axes);
+    return add_input(s, x->shape, s->inputs[index].dynamic_axes);
 }
 
 static ulna_tensor *add_random(sketch *s, ulna_tensor_desc desc, double low, double high) {
@@ -94,7 +95,7 @@ static ulna_tensor *add_random(sketch *s, ulna_tensor_desc desc, double low, dou
 
 ulna_tensor *add_operand(sketch *s, ulna_shape shape, double low, double high) {
     outline operand;
-    draw_activation(s, &operand, s->type, shape);
+    describe_activation(s, &operand, s->type, shape);
     return add_random(s, operand.desc, low, high);
 }
 
@@ -103,12 +104,12 @@ ulna_tensor *add_weights(sketch *s, ulna_shape shape, int axis) {
     double bound = sqrt((double)shape.dims[axis] / (double)ulna_shape_count(&shape));
     outline weights;
     if (s->type == ULNA_UINT8) {
-        draw(&weights, ULNA_UINT8, shape, 1, 0);
+        describe_as(&weights, ULNA_UINT8, shape, 1, 0);
         weights.zero_points[0] = between(s, 118, 138);
     } else if (is_quantised(s->type)) {
-        draw(&weights, ULNA_INT8, shape, shape.dims[axis], axis);
+        describe_as(&weights, ULNA_INT8, shape, shape.dims[axis], axis);
     } else {
-        draw(&weights, s->type, shape, 0, 0);
+        describe_as(&weights, s->type, shape, 0, 0);
     }
     for (int64_t i = 0; i < weights.desc.quant.count; i++)
         weights.scales[i] = (float)(bound / 127 * (1 + erand48(s->seed) / 2));
@@ -118,7 +119,8 @@ ulna_tensor *add_weights(sketch *s, ulna_shape shape, int axis) {
 ulna_tensor *add_bias(sketch *s, const ulna_tensor *x, const ulna_tensor *weights, int channels) {
     ulna_type sum = s->type == ULNA_INT16 ? ULNA_INT64 : ULNA_INT32;
     outline bias;
-    draw(&bias, is_quantised(s->type) ? sum : s->type, SHAPE(channels), weights->quant.count, 0);
+    describe_as(&bias, is_quantised(s->type) ? sum : s->type, SHAPE(channels), weights->quant.count,
+                0);
     for (int64_t i = 0; i < weights->quant.count; i++)
         bias.scales[i] = x->quant.scales[0] * weights->quant.scales[i];
     return add_random(s, bias.desc, -0.5, 0.5);
@@ -131,7 +133,7 @@ ulna_tensor *add_integers(sketch *s, ulna_shape shape, const int64_t *integers) 
 
 ulna_tensor *declare(sketch *s, ulna_type type) {
     outline result;
-    draw_activation(s, &result, type, (ulna_shape){.rank = ULNA_UNKNOWN});
+    describe_activation(s, &result, type, (ulna_shape){.rank = ULNA_UNKNOWN});
     return add(s, &result.desc, ulna_graph_add_tensor);
 }
 
@@ -147,7 +149,7 @@ ulna_tensor *add_node(sketch *s, ulna_node_desc desc) {
     return desc.outputs[0];
 }
 
-void finish_sketch(sketch *s) {
+void add_outputs(sketch *s) {
     ulna_error error;
     for (const ulna_node *node = ulna_graph_first_node(s->graph); node; node = node->next)
         for (size_t i = 0; i < node->output_count; i++)

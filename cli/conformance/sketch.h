@@ -11,7 +11,7 @@ enum {
 
 typedef struct sketch_input {
     ulna_shape shape;
-    int open_axes; /* so many of its first axes could have any size; axis 0 is the batch */
+    int dynamic_axes; /* how many leading axes may have any size; axis 0 is the batch */
 } sketch_input;
 
 typedef struct sketch {
@@ -19,7 +19,7 @@ typedef struct sketch {
     ulna_type type; /* of activations; integers of 8 or 16 bits are quantised */
     unsigned short seed[3];
     sketch_input inputs[MOST_SKETCH_INPUTS];
-    int roundings; /* the most that lie between an input and an output */
+    int roundings; /* the most times that a value is rounded between an input and an output */
 } sketch;
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
@@ -30,24 +30,24 @@ typedef struct sketch {
 int between(sketch *s, int low, int high);
 #define PICK(s, ...)                                                                               \
     LIST(int, __VA_ARGS__)[between(s, 0, (int)COUNT_OF(LIST(int, __VA_ARGS__)) - 1)]
-/* Evenly spread real numbers. */
+/* Fills a value with uniformly distributed real numbers. */
 void fill(sketch *s, const ulna_value *value, double low, double high);
-/* A count that is now a multiple of common vector widths, and now ragged. */
+/* A count of channels: sometimes a multiple of common vector widths, and else any up to 37. */
 int some_channels(sketch *s);
 
 /* Inputs */
 
-ulna_tensor *add_input(sketch *s, ulna_shape shape, int open_axes);
+ulna_tensor *add_input(sketch *s, ulna_shape shape, int dynamic_axes);
 /* [batch, height, width, channels] */
 ulna_tensor *add_image(sketch *s, int channels);
 /* Another input, whose shape is always that of the input `x`. */
-ulna_tensor *add_twin(sketch *s, const ulna_tensor *x);
+ulna_tensor *add_input_like(sketch *s, const ulna_tensor *x);
 
 /* Constants */
 
-/* In the activations' type. */
+/* A random constant in the activations' type. */
 ulna_tensor *add_operand(sketch *s, ulna_shape shape, double low, double high);
-/* For a product with an output channel for each index on `axis`. */
+/* For a convolution or matmul with an output channel for each index on `axis`. */
 ulna_tensor *add_weights(sketch *s, ulna_shape shape, int axis);
 ulna_tensor *add_bias(sketch *s, const ulna_tensor *x, const ulna_tensor *weights, int channels);
 ulna_tensor *add_integers(sketch *s, ulna_shape shape, const int64_t *integers);
@@ -74,6 +74,6 @@ ulna_tensor *add_node(sketch *s, ulna_node_desc desc);
     .attrs = &(ulna_##name##_attrs){__VA_ARGS__}, .attrs_size = sizeof(ulna_##name##_attrs)
 
 /* Makes every tensor that no node reads an output. */
-void finish_sketch(sketch *s);
+void add_outputs(sketch *s);
 
 #endif

@@ -1,9 +1,9 @@
-/* The graph is compiled with fixed shapes and then with open ones. In each round two sessions of
- * that model run at once: one on a single thread in its own memory, and one on three threads in
+/* The graph is compiled with static shapes and then with dynamic ones. In each round two sessions
+ * of that model run at once: one on a single thread in its own memory, and one on three threads in
  * buffers between guard pages. Both must agree with the reference back end. */
 #include "conformance/trial.h"
 
-#include "conformance/fence.h"
+#include "conformance/guard_pages.h"
 #include "support/describe.h"
 #include "support/value.h"
 
@@ -23,7 +23,7 @@ typedef struct trial {
     const candidate *backend;
     sketch sketch;
     ulna_model *model;
-    ulna_session *reference, *plain, *fenced;
+    ulna_session *reference, *plain, *guarded;
     ulna_queue *queue;
     size_t round_count;
     ulna_error *error;
@@ -31,18 +31,18 @@ typedef struct trial {
 
 static ulna_shape shape_in_round(const sketch_input *input, round_kind kind) {
     ulna_shape shape = input->shape;
-    for (int axis = 0; axis < input->open_axes && kind == GROWN; axis++)
+    for (int axis = 0; axis < input->dynamic_axes && kind == GROWN; axis++)
         shape.dims[axis] += 1 + axis;
     if (kind == EMPTY)
         shape.dims[0] = 0;
     return shape;
 }
 
-static void open_dimensions(const sketch *s) {
+static void make_dimensions_dynamic(const sketch *s) {
     ulna_error error;
     for (size_t i = 0; i < ulna_graph_input_count(s->graph); i++) {
         ulna_shape shape = s->inputs[i].shape;
-        for (int axis = 0; axis < s->inputs[i].open_axes; axis++)
+        for (int axis = 0; axis < s->inputs[i].dynamic_axes; axis++)
             shape.dims[axis] = ULNA_UNKNOWN;
         require(ulna_graph_set_input_shape(s->graph, i, &shape, &error), &error);
         require(ulna_graph_set_input_hint(s->graph, i, &s->inputs[i].shape, &error), &error);
@@ -51,6 +51,7 @@ static void open_dimensions(const sketch *s) {
 
 static void run_reference(trial *t, round_kind kind) {
     ulna_error error;
+    /* Plain integers need a wide range to differ at all. */
     double bound = t->sketch.type == ULNA_INT32 ? 1000 : 2;
     for (size_t i = 0; i < ulna_session_input_count(t->reference); i++) {
         ulna_shape shape = shape_in_round(&t->sketch.inputs[i], kind);
@@ -61,35 +62,35 @@ static void run_reference(trial *t, round_kind kind) {
 }
 
 /* Gives the buffers of the inputs, and then those of the outputs. */
-static fenced_buffer *feed(const trial *t) {
+static guarded_buffer *feed(const trial *t) {
     ulna_error error;
     bool guards_start = t->round_count % 2;
     size_t inputs = ulna_session_input_count(t->reference);
     size_t outputs = ulna_session_output_count(t->reference);
-    fenced_buffer *buffers = allocate(inputs + outputs, sizeof *buffers);
+    guarded_buffer *buffers = allocate(inputs + outputs, sizeof *buffers);
     for (size_t i = 0; i < inputs; i++) {
         const ulna_value *input = ulna_session_input(t->reference, i);
         require(ulna_session_resize_input(t->plain, i, &input->shape, &error), &error);
         require(ulna_session_set_input(t->plain, i, input->data, input->size, &error), &error);
-        buffers[i] = fence(input, true, guards_start);
-        require(ulna_session_bind_input(t->fenced, i, buffers[i].buffer, 0, &error), &error);
+        buffers[i] = guarded_buffer_create(input, true, guards_start);
+        require(ulna_session_bind_input(t->guarded, i, buffers[i].buffer, 0, &error), &error);
     }
     for (size_t i = 0; i < outputs; i++) {
-        fenced_buffer *output = &buffers[inputs + i];
-        *output = fence(ulna_session_output(t->reference, i), false, guards_start);
-        require(ulna_session_bind_output(t->fenced, i, output->buffer, 0, &error), &error);
+        guarded_buffer *output = &buffers[inputs + i];
+        *output = guarded_buffer_create(ulna_session_output(t->reference, i), false, guards_start);
+        require(ulna_session_bind_output(t->guarded, i, output->buffer, 0, &error), &error);
     }
     return buffers;
 }
 
-static void remove_buffers(const trial *t, fenced_buffer *buffers) {
-    size_t inputs = ulna_session_input_count(t->fenced);
-    for (size_t i = 0; i < inputs + ulna_session_output_count(t->fenced); i++) {
+static void remove_buffers(const trial *t, guarded_buffer *buffers) {
+    size_t inputs = ulna_session_input_count(t->guarded);
+    for (size_t i = 0; i < inputs + ulna_session_output_count(t->guarded); i++) {
         if (i < inputs)
-            ulna_session_bind_input(t->fenced, i, NULL, 0, NULL);
+            ulna_session_bind_input(t->guarded, i, NULL, 0, NULL);
         else
-            ulna_session_bind_output(t->fenced, i - inputs, NULL, 0, NULL);
-        fence_remove(&buffers[i]);
+            ulna_session_bind_output(t->guarded, i - inputs, NULL, 0, NULL);
+        guarded_buffer_release(&buffers[i]);
     }
     free(buffers);
 }
@@ -97,7 +98,7 @@ static void remove_buffers(const trial *t, fenced_buffer *buffers) {
 static bool run_both(const trial *t) {
     ulna_job *jobs[2];
     require(ulna_queue_submit(t->queue, t->plain, NULL, &jobs[0], t->error), t->error);
-    require(ulna_queue_submit(t->queue, t->fenced, NULL, &jobs[1], t->error), t->error);
+    require(ulna_queue_submit(t->queue, t->guarded, NULL, &jobs[1], t->error), t->error);
     bool have_run = true;
     for (size_t i = 0; i < COUNT_OF(jobs); i++) {
         have_run &= ulna_job_wait(jobs[i], t->error) == ULNA_OK;
@@ -138,27 +139,27 @@ static bool agrees(const trial *t, const ulna_session *session) {
     return true;
 }
 
-static bool play_round(trial *t, round_kind kind) {
+static bool run_round(trial *t, round_kind kind) {
     run_reference(t, kind);
-    fenced_buffer *buffers = feed(t);
-    bool has_passed = run_both(t) && agrees(t, t->plain) && agrees(t, t->fenced);
+    guarded_buffer *buffers = feed(t);
+    bool has_passed = run_both(t) && agrees(t, t->plain) && agrees(t, t->guarded);
     remove_buffers(t, buffers);
     t->round_count++;
     return has_passed;
 }
 
-static ulna_status open_session(ulna_model *model, size_t threads, ulna_session **session,
-                                ulna_error *error) {
+static ulna_status create_session(ulna_model *model, size_t threads, ulna_session **session,
+                                  ulna_error *error) {
     ulna_session_options options = {sizeof options, .threads = threads};
     return ulna_session_create(model, &options, session, error);
 }
 
-static void open_reference(trial *t) {
+static void create_reference(trial *t) {
     ulna_error error;
     ulna_model *model = NULL;
     ulna_model_options options = {sizeof options, .backends = "reference", .skip_passes = true};
     require(ulna_graph_compile(t->sketch.graph, &options, &model, &error), &error);
-    require(open_session(model, 1, &t->reference, &error), &error);
+    require(create_session(model, 1, &t->reference, &error), &error);
     ulna_model_release(model);
 }
 
@@ -177,40 +178,42 @@ static bool count_nodes(const trial *t, verdict *result) {
     return true;
 }
 
-static bool play(trial *t, const round_kind *rounds, size_t count, verdict *result) {
+static bool run_rounds(trial *t, const round_kind *rounds, size_t count, verdict *result) {
     t->model = NULL;
-    t->plain = t->fenced = NULL;
+    t->plain = t->guarded = NULL;
     size_t taken_before = result->taken;
     bool has_passed = ulna_graph_compile(t->sketch.graph, t->backend->compiling, &t->model,
                                          t->error) == ULNA_OK &&
                       count_nodes(t, result) &&
-                      open_session(t->model, 1, &t->plain, t->error) == ULNA_OK &&
-                      open_session(t->model, 3, &t->fenced, t->error) == ULNA_OK;
+                      create_session(t->model, 1, &t->plain, t->error) == ULNA_OK &&
+                      create_session(t->model, 3, &t->guarded, t->error) == ULNA_OK;
     for (size_t i = 0; i < count && has_passed && result->taken > taken_before; i++)
-        has_passed = play_round(t, rounds[i]);
+        has_passed = run_round(t, rounds[i]);
     ulna_session_release(t->plain);
-    ulna_session_release(t->fenced);
+    ulna_session_release(t->guarded);
     ulna_model_release(t->model);
     return has_passed;
 }
 
 verdict try_case(const candidate *backend, const conformance_case *test, ulna_type type) {
-    static const round_kind fixed[] = {AS_BUILT, AS_BUILT}, open[] = {GROWN, EMPTY, AS_BUILT};
+    static const round_kind static_rounds[] = {AS_BUILT, AS_BUILT},
+                            dynamic_rounds[] = {GROWN, EMPTY, AS_BUILT};
     verdict result = {0};
     ulna_error error;
     trial t = {backend, {.type = type, .seed = {1, type, 3}, .roundings = 1}, .error = &error};
     require(ulna_graph_create(backend->compiling->runtime, &t.sketch.graph, &error), &error);
     test->build(&t.sketch);
-    finish_sketch(&t.sketch);
+    add_outputs(&t.sketch);
     ulna_queue_options two_at_once = {sizeof two_at_once, .threads = 2};
     require(ulna_queue_create(&two_at_once, &t.queue, &error), &error);
 
-    for (int is_open = 0; is_open < 2 && !result.has_failed; is_open++) {
-        if (is_open)
-            open_dimensions(&t.sketch);
-        open_reference(&t);
-        result.has_failed = !(is_open ? play(&t, open, COUNT_OF(open), &result)
-                                      : play(&t, fixed, COUNT_OF(fixed), &result));
+    for (int is_dynamic = 0; is_dynamic < 2 && !result.has_failed; is_dynamic++) {
+        if (is_dynamic)
+            make_dimensions_dynamic(&t.sketch);
+        create_reference(&t);
+        result.has_failed =
+            !(is_dynamic ? run_rounds(&t, dynamic_rounds, COUNT_OF(dynamic_rounds), &result)
+                         : run_rounds(&t, static_rounds, COUNT_OF(static_rounds), &result));
         ulna_session_release(t.reference);
     }
     if (result.has_failed)

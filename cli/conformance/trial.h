@@ -7,12 +7,12 @@
 typedef struct candidate {
     const char *name;
     const ulna_model_options *compiling; /* with the candidate first, and then the reference */
-    double tolerance;                    /* of float32, as a share of the largest value */
+    double tolerance;                    /* for float32, as a share of the largest value */
 } candidate;
 
 typedef struct verdict {
     size_t nodes;
-    size_t taken;
+    size_t taken; /* how many of the nodes the back end took */
     bool has_failed;
     ulna_error detail; /* the failure, or else the first reason for declining a node */
 } verdict;

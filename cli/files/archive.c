@@ -26,7 +26,7 @@ enum {
 
     STORED = 0,
     DEFLATED = 8,
-    LARGEST_MEMBER = 1 << 26,
+    LARGEST_MEMBER = 1 << 26, /* far above any file of labels */
 };
 
 static size_t total_length(const file_contents *archive, size_t offset, size_t fields) {

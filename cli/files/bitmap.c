@@ -96,7 +96,7 @@ static bool is_within_limits(const file_contents *file, int channels, const ulna
     int depth = stbi_is_16_bit_from_callbacks(&callbacks, &(byte_source){.file = file}) ? 2 : 1;
     double area = (double)width * fabs((double)height); /* a BMP's height may be negative */
     double samples = area * own_channels * depth;
-    /* The result is copied once, to narrow or to turn it. */
+    /* The result is copied once, to make it 8-bit or to turn it. */
     double memory =
         (double)file->size + COPIES_WHILE_DECODING * samples + area * channels * (depth + 1);
     if (!budget_allows(limits, file->path, area * channels, memory, error))

@@ -63,7 +63,7 @@ FILE *draft_create(const char *path) {
     return stream;
 }
 
-void draft_finish(FILE *stream, const char *path) {
+void draft_commit(FILE *stream, const char *path) {
     bool has_failed = ferror(stream);
     if (fclose(stream) != 0 || has_failed || (has_draft && rename(draft_path, path) != 0)) {
         int cause = errno;

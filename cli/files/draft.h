@@ -6,6 +6,6 @@
 
 FILE *draft_create(const char *path);
 /* Puts it in the place of any older file. Fails if anything that was written has been lost. */
-void draft_finish(FILE *stream, const char *path);
+void draft_commit(FILE *stream, const char *path);
 
 #endif

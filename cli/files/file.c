@@ -15,7 +15,7 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
-    BLOCK_SIZE = 1 << 16
+    BLOCK_SIZE = 1 << 16 /* what a pipe holds on Linux */
 };
 
 static bool read_stream(FILE *stream, const ulna_limits *limits, file_contents *file,

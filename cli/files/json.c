@@ -65,7 +65,7 @@ cJSON *json_float(double number) {
     return json_double(strtod(digits, NULL));
 }
 
-/* An unknown rank or dimension is null. */
+/* A dynamic rank or dimension is null. */
 static cJSON *shape_json(const ulna_shape *shape) {
     if (shape->rank == ULNA_UNKNOWN)
         return cJSON_CreateNull();

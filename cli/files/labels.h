@@ -14,7 +14,7 @@ typedef struct label_list {
 } label_list;
 
 label_list labels_read(const char *path);
-/* Those in a TFLite model's metadata, or an empty list. */
+/* The labels in a TFLite model's metadata, or an empty list. */
 label_list labels_of_model(const char *path);
 void labels_free(label_list *labels);
 

@@ -36,7 +36,7 @@ enum {
     CHANNELS = 3,
 };
 
-/* A record is an input's name, and then a tail of little-endian words. */
+/* A record is an input's name, and then a tail of little-endian 32-bit fields. */
 #define RECORD_MAGIC "NORM"
 enum {
     TAIL_MEAN = 0, /* a count, and room for three floats */
@@ -70,7 +70,7 @@ static size_t child(const file_contents *file, size_t table, size_t slot) {
     return follow(file, field(file, table, slot));
 }
 
-/* Of a vector of words. */
+/* The length of a vector of 32-bit elements. */
 static size_t length_of(const file_contents *file, size_t vector) {
     size_t length = number_at(file, vector, WORD_SIZE);
     return length < (file->size - vector) / WORD_SIZE ? length : 0;
@@ -165,11 +165,11 @@ static bool find_in_records(const file_contents *file, const char *name, normali
     return false;
 }
 
-static bool is_sound(const number_list *list, double above) {
-    bool is_so = list->count == 1 || list->count == CHANNELS;
-    for (size_t i = 0; is_so && i < list->count; i++)
-        is_so = isfinite(list->items[i]) && list->items[i] > above;
-    return is_so;
+static bool is_valid(const number_list *list, double above) {
+    bool are_in_range = list->count == 1 || list->count == CHANNELS;
+    for (size_t i = 0; are_in_range && i < list->count; i++)
+        are_in_range = isfinite(list->items[i]) && list->items[i] > above;
+    return are_in_range;
 }
 
 bool metadata_find(const char *path, const char *input_name, normalisation *found) {
@@ -179,7 +179,7 @@ bool metadata_find(const char *path, const char *input_name, normalisation *foun
     bool is_stated = holds(&file, WORD_SIZE, "TFL3") ? find_in_tflite(&file, input_name, found)
                                                      : find_in_records(&file, input_name, found);
     file_unmap(&file);
-    if (!is_stated || (is_sound(&found->mean, -INFINITY) && is_sound(&found->deviation, 0)))
+    if (!is_stated || (is_valid(&found->mean, -INFINITY) && is_valid(&found->deviation, 0)))
         return is_stated;
     note_once("the mean and deviation in the metadata of '%s' do not suit a picture", input_name);
     return false;

@@ -80,18 +80,18 @@ static bool parse_type(const char *path, const char *text, npy_header *header, u
 }
 
 static bool parse_shape(const char *path, const char *text, ulna_shape *shape, ulna_error *error) {
-    bool is_sound = *text == '(';
+    bool is_valid = *text == '(';
     text += strspn(text, "( ");
-    while (is_sound && isdigit((unsigned char)*text)) {
+    while (is_valid && isdigit((unsigned char)*text)) {
         if (shape->rank == ULNA_MAX_RANK)
             return REFUSE(error, "%s has more than %d axes", path, ULNA_MAX_RANK);
         char *end = NULL;
         errno = 0;
         shape->dims[shape->rank++] = strtoll(text, &end, 10);
-        is_sound = errno == 0;
+        is_valid = errno == 0;
         text = end + strspn(end, "L, "); /* Python 2 wrote 3L */
     }
-    return (is_sound && *text == ')') ||
+    return (is_valid && *text == ')') ||
            REFUSE(error, "%s: the shape in the .npy header is malformed", path);
 }
 
@@ -195,6 +195,6 @@ void npy_write(const char *path, const ulna_value *value) {
     write_header(stream, value);
     if (value->size > 0)
         fwrite(value->data, 1, value->size, stream);
-    draft_finish(stream, path);
+    draft_commit(stream, path);
     value_free(&widened);
 }

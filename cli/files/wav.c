@@ -45,16 +45,18 @@ static double to_sample(uint64_t bits, size_t width, bool is_float) {
     union {
         uint32_t bits;
         float real;
-    } narrow = {(uint32_t)bits};
+    } f32 = {(uint32_t)bits};
     union {
         uint64_t bits;
         double real;
-    } wide = {bits};
+    } f64 = {bits};
     if (is_float)
-        return width == sizeof(float) ? narrow.real : wide.real;
+        return width == sizeof(float) ? f32.real : f64.real;
     double half = ldexp(1, 8 * (int)width - 1);
     double number = (double)bits / half;
-    return width == 1 ? number - 1 : number < 1 ? number : number - 2; /* only bytes are unsigned */
+    return width == 1   ? number - 1
+           : number < 1 ? number
+                        : number - 2; /* only 8-bit PCM is unsigned */
 }
 
 static bool is_chunk(const file_contents *file, size_t at) {

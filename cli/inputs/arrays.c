@@ -17,20 +17,20 @@ bool solve_shape(const ulna_shape *declared, int64_t count, int64_t rows, ulna_s
     if (declared->rank == ULNA_UNKNOWN)
         return false;
     *shape = *declared;
-    int64_t *open = NULL;
+    int64_t *dynamic = NULL;
     for (int64_t *size = shape->dims; size < shape->dims + shape->rank; size++) {
         if (*size != ULNA_UNKNOWN)
             continue;
-        if (open && open != shape->dims)
+        if (dynamic && dynamic != shape->dims)
             return false;
-        if (open)
-            *open = rows;
-        open = size;
-        *open = 1;
+        if (dynamic)
+            *dynamic = rows;
+        dynamic = size;
+        *dynamic = 1;
     }
     int64_t settled = ulna_shape_count(shape);
-    if (open && settled > 0)
-        *open = count / settled;
+    if (dynamic && settled > 0)
+        *dynamic = count / settled;
     return ulna_shape_count(shape) == count;
 }
 
@@ -110,10 +110,10 @@ bool read_npy(const file_contents *file, const input_target *target, ulna_value 
 static bool refuse_size(const file_contents *file, size_t count, const char *unit,
                         const input_target *target, ulna_error *error) {
     const ulna_value *input = target->input;
-    bool is_open = ulna_shape_count(target->declared) == ULNA_UNKNOWN;
+    bool is_dynamic = ulna_shape_count(target->declared) == ULNA_UNKNOWN;
     return REFUSE(error, "%s has %zu %s%s, but the input '%s' takes %s%s", file->path, count, unit,
                   plural(count), input->name, describe_tensor(input->type, target->declared).text,
-                  is_open ? "; --shape settles open dimensions" : "");
+                  is_dynamic ? "; --shape settles dynamic dimensions" : "");
 }
 
 /* The length of a row if just two axes are longer than 1, or else 0. */

@@ -39,7 +39,7 @@ static void bind_by_name(const ulna_session *session, const char *word, const ch
 }
 
 /* The file for each input, or NULL. Unnamed files go to the inputs that no name has taken. */
-static const char **bind_files(const ulna_session *session, const word_list *words) {
+static const char **bind_files(const ulna_session *session, const argument_list *words) {
     size_t count = ulna_session_input_count(session);
     if (words->count > count)
         fail("the model has %zu input%s, but -i gives %zu", count, plural(count), words->count);

@@ -8,7 +8,7 @@
 typedef struct input_set {
     ulna_value *values;
     size_t count;
-    bool *is_shape_assumed; /* by input: it is open, and no file has settled it */
+    bool *is_shape_assumed; /* by input: it is dynamic, and no file has settled it */
     char *assumptions;      /* those shapes in words, or NULL */
     const char *folder;
     size_t folder_input;
@@ -16,8 +16,8 @@ typedef struct input_set {
 } input_set;
 
 typedef enum input_policy {
-    FILES_OR_FOLDER, /* for every input */
-    FILES_OR_SEEDED
+    FILES_OR_FOLDER, /* every input must be given */
+    FILES_OR_SEEDED  /* those that are not get seeded random numbers */
 } input_policy;
 
 input_set inputs_read(const ulna_session *session, const cli_options *options, input_policy policy);
@@ -28,7 +28,7 @@ bool inputs_take_file(input_set *inputs, const ulna_session *session, const cli_
 ulna_status inputs_feed(const input_set *inputs, ulna_session *session, ulna_error *error);
 /* The same, and runs it. */
 ulna_status inputs_run(const input_set *inputs, ulna_session *session, ulna_error *error);
-/* require() for a first run, which either way tells of the shapes that were assumed. */
+/* require() for the status of a first run. Whether it fails or not, it names the assumed shapes. */
 void inputs_require(const input_set *inputs, ulna_status status, const ulna_error *error);
 void inputs_free(input_set *inputs);
 

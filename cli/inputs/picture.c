@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 /* Published accuracies on ImageNet resize the shorter side to 256, and keep the central 224. */
-#define USUAL_CROP 0.875
+#define DEFAULT_CROP 0.875
 
 static ulna_shape shape_of(const picture_frame *frame, const bitmap *picture) {
     const int64_t first[] = {1, picture->channels, picture->height, picture->width};
@@ -22,7 +22,7 @@ static ulna_shape shape_of(const picture_frame *frame, const bitmap *picture) {
     return shape;
 }
 
-/* With --pixels the model converts, and takes the bytes as a camera would give them. */
+/* With --pixels the model converts, and takes the uint8 pixels as a camera would give them. */
 static picture_options options_for(const cli_options *options, const ulna_value *input) {
     if (!options->pixels)
         return complete_picture_options(options, input);
@@ -38,8 +38,9 @@ static double crop_share(const cli_options *options, const picture_frame *frame,
     if (frame->width == ULNA_UNKNOWN || frame->height == ULNA_UNKNOWN ||
         (frame->width == picture->width && frame->height == picture->height))
         return 0;
-    note_once("assuming --crop %g, as for ImageNet; --stretch keeps the whole picture", USUAL_CROP);
-    return USUAL_CROP;
+    note_once("assuming --crop %g, as for ImageNet; --stretch keeps the whole picture",
+              DEFAULT_CROP);
+    return DEFAULT_CROP;
 }
 
 /* Keeps `share` of each side of the largest central part that has the proportions of `fitted`. */

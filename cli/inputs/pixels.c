@@ -8,8 +8,8 @@
 #include <math.h>
 #include <strings.h>
 
-/* What a rounded zero point, and a scale of 1/128 for 1/127.5, come to at either end. */
-#define ROUNDING_STEPS 2
+/* The error at black or white from a rounded zero point, and from a scale of 1/128 for 1/127.5. */
+#define ROUNDING_LSBS 2
 
 static bool is_channel_count(int64_t size) {
     return size == 1 || size == COLOUR_CHANNELS || size == MAX_CHANNELS;
@@ -69,9 +69,9 @@ static double for_channel(const number_list *list, int channel, double otherwise
 
 static pixel_mapping mapping_from(const picture_options *options) {
     /* Means and deviations come in two traditions, for 0..1 and for 0..255. */
-    bool is_in_bytes = options->mean.items[0] > 1 || options->deviation.items[0] > 1;
+    bool spans_255 = options->mean.items[0] > 1 || options->deviation.items[0] > 1;
     double low = options->range.count ? options->range.items[0] : 0;
-    double high = options->range.count ? options->range.items[1] : is_in_bytes ? UINT8_MAX : 1;
+    double high = options->range.count ? options->range.items[1] : spans_255 ? UINT8_MAX : 1;
     pixel_mapping mapping = {0};
     for (int channel = 0; channel < MAX_CHANNELS; channel++) {
         double deviation = for_channel(&options->deviation, channel, 1);
@@ -81,7 +81,7 @@ static pixel_mapping mapping_from(const picture_options *options) {
     return mapping;
 }
 
-/* An 8-bit input was calibrated on pictures, so its steps are the pixels' own. */
+/* An 8-bit input was calibrated on pictures, so its 256 stored values are the pixels' own. */
 static picture_options whole_range_of(const ulna_value *input) {
     const ulna_quant *quant = &input->quant;
     double scale = quant->count ? quant->scales[0] : 1;
@@ -112,7 +112,7 @@ static bool takes_pixels_as_they_are(const ulna_value *input, const picture_opti
     for (int channel = 0; channel < COLOUR_CHANNELS; channel++) {
         double at_black = normalising.offset[channel] - plain.offset[channel];
         double at_white = at_black + UINT8_MAX * (normalising.gain[channel] - plain.gain[channel]);
-        if (fmax(fabs(at_black), fabs(at_white)) > ROUNDING_STEPS * plain.gain[channel])
+        if (fmax(fabs(at_black), fabs(at_white)) > ROUNDING_LSBS * plain.gain[channel])
             return false;
     }
     return true;

@@ -19,14 +19,15 @@ typedef bool input_reader(const file_contents *file, const input_target *target,
 input_reader read_npy;
 input_reader read_text;
 input_reader read_raw;
-/* Settles the open dimensions of `declared` so that it holds `count` elements. If the first is one
- * of several, it becomes `rows`. */
+/* Settles the dynamic dimensions of `declared` so that it holds `count` elements. If the first is
+ * one of several, it becomes `rows`. */
 bool solve_shape(const ulna_shape *declared, int64_t count, int64_t rows, ulna_shape *shape);
 
-/* picture.c: resized, laid out, normalised and quantised. An open height or width is its own. */
+/* picture.c: resized, laid out, normalised and quantised. A dynamic height or width is the
+ * picture's. */
 input_reader read_picture;
 
-/* sound.c: resampled, and cut or padded unless the input's length is open. */
+/* sound.c: resampled, and cut or padded unless the input's length is dynamic. */
 input_reader read_sound;
 
 #endif

@@ -9,9 +9,9 @@
 #include <stdlib.h>
 
 enum {
-    USUAL_RATE = 16000,
-    ZERO_CROSSINGS = 16, /* of the resampling filter, on each side */
-    LARGEST_UPSAMPLING = 64,
+    DEFAULT_RATE = 16000,    /* what nearly all speech models take */
+    ZERO_CROSSINGS = 16,     /* of the resampling filter, on each side */
+    LARGEST_UPSAMPLING = 64, /* more than this means a damaged header */
 };
 
 /* A sinc under a Hann window. `x` counts zero crossings. */
@@ -25,13 +25,13 @@ static double count_at(const sound *wave, size_t rate) {
 }
 
 static void resample(sound *wave, size_t rate) {
-    double step = (double)wave->rate / (double)rate;
-    double cutoff = fmin(1, 1 / step);
+    double stride = (double)wave->rate / (double)rate;
+    double cutoff = fmin(1, 1 / stride);
     double reach = ZERO_CROSSINGS / cutoff;
     sound result = {.count = (size_t)count_at(wave, rate), .rate = rate};
     result.samples = allocate(result.count, sizeof(float));
     for (size_t i = 0; i < result.count; i++) {
-        double centre = (double)i * step;
+        double centre = (double)i * stride;
         size_t end = (size_t)fmin(centre + reach + 1, (double)wave->count);
         double sum = 0;
         for (size_t from = (size_t)fmax(ceil(centre - reach), 0); from < end; from++)
@@ -42,14 +42,15 @@ static void resample(sound *wave, size_t rate) {
     *wave = result;
 }
 
-/* Has the input numbers from -1 to 1, or 16-bit samples, along one axis? */
+/* Does the input take one row of samples, as real numbers from -1 to 1 or as int16? */
 static bool takes_samples(const input_target *target) {
     const ulna_value *input = target->input;
     const ulna_shape *declared = target->declared;
     int32_t long_axes = 0;
     for (int32_t axis = 0; axis < declared->rank; axis++) {
-        bool is_open_batch = axis == 0 && declared->rank > 1 && declared->dims[0] == ULNA_UNKNOWN;
-        long_axes += declared->dims[axis] != 1 && !is_open_batch;
+        bool is_dynamic_batch =
+            axis == 0 && declared->rank > 1 && declared->dims[0] == ULNA_UNKNOWN;
+        long_axes += declared->dims[axis] != 1 && !is_dynamic_batch;
     }
     return long_axes <= 1 &&
            (type_is_float(input->type) || input->quant.count == 1 || input->type == ULNA_INT16);
@@ -57,15 +58,15 @@ static bool takes_samples(const input_target *target) {
 
 static ulna_shape shape_for(const ulna_shape *declared, size_t count) {
     ulna_shape shape = *declared;
-    bool has_fixed_length = false;
+    bool has_static_length = false;
     for (int32_t axis = 0; axis < shape.rank; axis++) {
-        has_fixed_length |= shape.dims[axis] > 1;
+        has_static_length |= shape.dims[axis] > 1;
         shape.dims[axis] = shape.dims[axis] == ULNA_UNKNOWN ? 1 : shape.dims[axis];
     }
     ulna_shape whole;
     if (declared->rank == ULNA_UNKNOWN)
         return (ulna_shape){1, {(int64_t)count}};
-    return !has_fixed_length && solve_shape(declared, (int64_t)count, 1, &whole) ? whole : shape;
+    return !has_static_length && solve_shape(declared, (int64_t)count, 1, &whole) ? whole : shape;
 }
 
 static ulna_value to_value(const sound *wave, const input_target *target) {
@@ -108,14 +109,14 @@ bool read_sound(const file_contents *file, const input_target *target, ulna_valu
     sound wave;
     if (!wav_decode(file, &target->options->limits, &wave, error))
         return false;
-    size_t rate = target->options->rate ? target->options->rate : USUAL_RATE;
+    size_t rate = target->options->rate ? target->options->rate : DEFAULT_RATE;
     if (!can_resample(file, &wave, rate, target, error)) {
         free(wave.samples);
         return false;
     }
     if (wave.rate != rate) {
         if (!target->options->rate)
-            note_once("assuming that the model takes sound with --rate %d", USUAL_RATE);
+            note_once("assuming that the model takes sound with --rate %d", DEFAULT_RATE);
         resample(&wave, rate);
     }
     *value = to_value(&wave, target);

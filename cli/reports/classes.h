@@ -11,7 +11,7 @@ typedef struct scored_class {
     double score;
 } scored_class;
 
-/* Those of --labels, or else the model's own, of which there may be none. */
+/* Reads the file of --labels, or else the model's own labels, of which there may be none. */
 label_list classes_read_labels(const cli_options *options);
 
 /* The first output that the labels fit. Without one it fails if the user gave them, and else gives

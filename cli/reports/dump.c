@@ -14,7 +14,7 @@
 #include <string.h>
 
 enum {
-    LONGEST_FILE_STEM = 100
+    LONGEST_FILE_STEM = 100 /* well within the 255 bytes that a file's name may have */
 };
 
 /* A tensor of the original graph, and how to make it from the value at hand. */
@@ -96,7 +96,7 @@ static ulna_status dump_tensor(void *user, const ulna_step_info *step, const uln
     while (is_inner(found.tensor))
         if (!follow(&found, value->shape.rank))
             return ULNA_OK;
-    /* Where a lowering's last steps do run, each leads to the same tensor of the file. */
+    /* Where a lowering's last nodes do run, each leads to the same tensor of the file. */
     if (found.tensor == dump->last_saved && tensor != dump->last_made)
         return ULNA_OK;
     save(dump, &found, value);

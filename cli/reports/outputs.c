@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 enum {
-    SHOWN_NUMBERS = 12
+    SHOWN_NUMBERS = 12 /* about one line of a terminal */
 };
 
 static ulna_value copy_output(const ulna_session *session, size_t index, bool dequantize) {

@@ -110,5 +110,5 @@ void page_write(const char *path, const char *model_path, const loaded_model *lo
     write_fallbacks(stream, &sorted);
     free(sorted.layers);
     fputs("</html>\n", stream);
-    draft_finish(stream, path);
+    draft_commit(stream, path);
 }

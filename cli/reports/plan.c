@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The picture's measures. */
+/* The picture's margins and size, in SVG units. */
 enum {
     LEFT = 80,
     TOP = 10,

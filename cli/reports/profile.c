@@ -25,7 +25,7 @@ typedef struct run_record {
 } run_record;
 
 typedef struct recorder {
-    profile_row *rows; /* by step, and then the runtime's */
+    profile_row *rows; /* one for each step, and then the runtime's */
     size_t step_count;
     double *nested_ms; /* by depth: the time of the steps since the last one further out */
     run_record *run;

@@ -33,7 +33,7 @@ model_profile profile_measure(const loaded_model *loaded, size_t runs, size_t th
 /* Leaves only the `count` slowest layers, slowest first. */
 void profile_keep_slowest(model_profile *profile, size_t count);
 bool profile_is_reference(const profile_row *row);
-/* Titles, and then a row for each layer or kernel. */
+/* These give a row of titles, and then a row for each layer or kernel. */
 text_table profile_layer_table(const model_profile *profile);
 text_table profile_kernel_table(const model_profile *profile);
 void profile_print(const model_profile *profile);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum {
-    TRACED_RUNS = 5
+    TRACED_RUNS = 5 /* enough to show how runs vary, in a file that stays small */
 };
 
 /* Events are only copied during a run, so that the gaps between steps stay true. */
@@ -23,7 +23,7 @@ static void keep_event(void *user, const ulna_profile_event *event) {
     list->events[list->count++] = *event;
 }
 
-/* Gives the object for its details. */
+/* Adds one bar to the timeline, and gives the object that takes its details. */
 static cJSON *add_span(cJSON *events, const char *name, const char *backend, uint64_t start_ns,
                        uint64_t duration_ns) {
     cJSON *item = json_append(events);
@@ -74,5 +74,5 @@ void trace_record(ulna_session *session, const char *path) {
 
     FILE *stream = draft_create(path);
     json_write(root, stream);
-    draft_finish(stream, path);
+    draft_commit(stream, path);
 }

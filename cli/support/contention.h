@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Of all the process's threads together. */
+/* The figures are for all the process's threads together. */
 typedef struct processor_use {
     double wall_ms;
     double cpu_ms;

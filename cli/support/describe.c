@@ -6,36 +6,36 @@
 #include <string.h>
 
 /* What does not fit is cut off. */
-PRINTF_LIKE(2) static void add(phrase *words, const char *format, ...) {
-    size_t used = strlen(words->text);
+PRINTF_LIKE(2) static void add(phrase *result, const char *format, ...) {
+    size_t used = strlen(result->text);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(words->text + used, sizeof words->text - used, format, arguments);
+    vsnprintf(result->text + used, sizeof result->text - used, format, arguments);
     va_end(arguments);
 }
 
 phrase describe(const char *format, ...) {
-    phrase words;
+    phrase result;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(words.text, sizeof words.text, format, arguments);
+    vsnprintf(result.text, sizeof result.text, format, arguments);
     va_end(arguments);
-    return words;
+    return result;
 }
 
 phrase describe_shape(const ulna_shape *shape) {
-    phrase words = {"["};
+    phrase result = {"["};
     if (shape->rank == ULNA_UNKNOWN)
-        add(&words, "...");
+        add(&result, "...");
     for (int32_t i = 0; i < shape->rank; i++) {
         const char *comma = i > 0 ? "," : "";
         if (shape->dims[i] == ULNA_UNKNOWN)
-            add(&words, "%s?", comma);
+            add(&result, "%s?", comma);
         else
-            add(&words, "%s%" PRId64, comma, shape->dims[i]);
+            add(&result, "%s%" PRId64, comma, shape->dims[i]);
     }
-    add(&words, "]");
-    return words;
+    add(&result, "]");
+    return result;
 }
 
 phrase describe_tensor(ulna_type type, const ulna_shape *shape) {
@@ -64,18 +64,18 @@ phrase describe_bytes(size_t bytes) {
 phrase describe_ops(const ulna_step_info *step) {
     if (step->edge)
         return describe("%s to %s", step->edge->from, step->edge->to);
-    phrase words = {""};
+    phrase result = {""};
     for (size_t i = 0; i < step->node_count; i++) {
         const ulna_node *node = step->nodes[i];
-        add(&words, "%s%s", i > 0 ? "+" : "",
+        add(&result, "%s%s", i > 0 ? "+" : "",
             node->custom ? node->custom->name : ulna_op_name(node->op));
         /* Where the first attribute is an enum, it says which of a kind the operator is. */
         const ulna_attr_info *first = ulna_op_attr(node->op, 0);
         const char *kind = first ? attr_choice(node, first, 0) : NULL;
         if (kind)
-            add(&words, "(%s)", kind);
+            add(&result, "(%s)", kind);
     }
-    return words;
+    return result;
 }
 
 static bool covers(const ulna_step_info *step, const ulna_node *node) {
@@ -115,19 +115,19 @@ static phrase describe_extent(const ulna_tensor *tensor, const ulna_session *ses
 phrase describe_flow(const ulna_step_info *step, const ulna_session *session) {
     if (step->edge)
         return describe_extent(step->edge->tensor, session);
-    phrase words = {""};
+    phrase result = {""};
     if (step->node_count == 0)
-        return words;
+        return result;
     const ulna_node *first = first_node(step), *last = last_node(step);
     if (first->input_count > 0 && first->inputs[0])
-        add(&words, "%s ", describe_extent(first->inputs[0], session).text);
+        add(&result, "%s ", describe_extent(first->inputs[0], session).text);
     if (last->output_count > 0)
-        add(&words, "-> %s", describe_extent(last->outputs[0], session).text);
-    return words;
+        add(&result, "-> %s", describe_extent(last->outputs[0], session).text);
+    return result;
 }
 
 phrase describe_attrs(const ulna_node *node) {
-    phrase words = {""};
+    phrase result = {""};
     const ulna_attr_info *attr = NULL;
     for (size_t i = 0; (attr = ulna_op_attr(node->op, i)); i++) {
         size_t count = attr->count;
@@ -135,12 +135,12 @@ phrase describe_attrs(const ulna_node *node) {
             count--;
         for (size_t index = 0; index < count; index++) {
             const char *choice = attr_choice(node, attr, index);
-            add(&words, index == 0 ? " %s=" : ",", attr->name);
-            add(&words, "%s",
+            add(&result, index == 0 ? " %s=" : ",", attr->name);
+            add(&result, "%s",
                 choice ? choice : describe("%g", attr_number(node, attr, index)).text);
         }
     }
-    return words;
+    return result;
 }
 
 const char *tensor_name(const ulna_tensor *tensor) {

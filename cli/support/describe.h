@@ -1,4 +1,4 @@
-/* Words for shapes, tensors, nodes and steps. */
+/* Short descriptions of shapes, tensors, nodes and steps. */
 #ifndef ULNA_CLI_SUPPORT_DESCRIBE_H
 #define ULNA_CLI_SUPPORT_DESCRIBE_H
 

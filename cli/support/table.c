@@ -33,7 +33,7 @@ static int width_of(const char *cell) {
 }
 
 static void print_row(char *const *cells, const char *alignment, const int *widths) {
-    int spaces = 0; /* are owed until there is text to follow them */
+    int spaces = 0; /* printed only once text follows, so that no line ends in blanks */
     for (size_t i = 0; alignment[i]; i++) {
         int padding = widths[i] - width_of(cells[i]);
         int before = alignment[i] == 'r' ? padding : 0;

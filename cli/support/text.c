@@ -33,7 +33,7 @@ void text_append(char **text, const char *format, ...) {
 }
 
 void text_add_item(char **list, const char *format, ...) {
-    const size_t longest = 1000;
+    const size_t longest = 1000; /* a dozen lines of a terminal */
     size_t length = *list ? strlen(*list) : 0;
     if (length >= longest)
         return;

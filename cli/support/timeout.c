@@ -15,7 +15,7 @@
 #define LONGEST_SECONDS 1e9
 
 static double allowed_seconds, started_ms;
-static char *last_words;
+static char *alarm_message;
 
 uint64_t timeout_in_ns(double seconds) {
     return (uint64_t)ceil(fmin(seconds, LONGEST_SECONDS) * 1e9);
@@ -35,7 +35,7 @@ uint64_t timeout_left_ns(void) {
 
 static void give_up(int signal_number) {
     (void)signal_number;
-    ssize_t written = write(STDERR_FILENO, last_words, strlen(last_words));
+    ssize_t written = write(STDERR_FILENO, alarm_message, strlen(alarm_message));
     (void)written; /* there is nobody else to tell */
     _exit(EXIT_BAD_INPUT);
 }
@@ -51,9 +51,9 @@ void timeout_watch(const char *path) {
     if (allowed_seconds == 0)
         return;
     char *name = text_escape(path, false);
-    free(last_words);
-    last_words = text_format("ulna: %s: the deadline of --timeout %g passed while it was read\n",
-                             name, allowed_seconds);
+    free(alarm_message);
+    alarm_message = text_format("ulna: %s: the deadline of --timeout %g passed while it was read\n",
+                                name, allowed_seconds);
     free(name);
     fflush(stdout);
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = give_up}, NULL);

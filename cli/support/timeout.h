@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* In the library's terms, where 0 means no limit. */
+/* Converts seconds to the library's timeouts. In both, 0 means no limit. */
 uint64_t timeout_in_ns(double seconds);
 
 /* Starts the clock anew. With 0 seconds, it never runs out. */

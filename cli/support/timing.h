@@ -1,4 +1,4 @@
-/* Clocks and the statistics of what they show. */
+/* A monotonic clock, and quantiles of times. */
 #ifndef ULNA_CLI_SUPPORT_TIMING_H
 #define ULNA_CLI_SUPPORT_TIMING_H
 

@@ -5,10 +5,10 @@
 #include <ulna/inspect.h>
 
 bool type_is_float(ulna_type type);
-/* As a double, which cannot overflow. */
+/* A tensor's size, as a double so that it cannot overflow. */
 double value_bytes(ulna_type type, const ulna_shape *shape);
 
-/* All bytes zero. */
+/* Its data is zeroed. */
 ulna_value value_create(ulna_type type, const ulna_shape *shape);
 ulna_value value_copy(const ulna_value *value);
 /* The same real numbers in another type, as near as it holds them. `quant` may be NULL. */

@@ -149,7 +149,7 @@ static ulna_status start_transfer(void *stream, const ulna_transfer *transfer, u
     return ULNA_OK;
 }
 
-static ulna_status finish(void *stream, ulna_error *error) {
+static ulna_status wait_until_idle(void *stream, ulna_error *error) {
     (void)error;
     drain(stream);
     return ULNA_OK;
@@ -166,6 +166,6 @@ ulna_memory_domain toy_domain(bool shares_host_memory) {
         .open_stream = open_stream,
         .close_stream = free,
         .transfer = start_transfer,
-        .wait = finish,
+        .wait = wait_until_idle,
     };
 }

@@ -16,13 +16,13 @@ enum {
 };
 #else
 enum {
-    BLOCK_SIZE = 16 * 1024
+    BLOCK_SIZE = 16 * 1024 /* few calls of calloc(), and little waste for a small graph */
 };
 #endif
 
 enum {
     GRANULE = alignof(max_align_t),
-    FIRST_CAPACITY = 4
+    FIRST_CAPACITY = 4 /* of a growing array; most stay this short */
 };
 
 typedef struct ulna_arena_block {

@@ -9,12 +9,12 @@ typedef struct ulna_arena {
     ulna_runtime *runtime; /* whose memory limit it counts towards, or NULL; must outlast it */
 } ulna_arena;
 
-/* All of these give NULL when memory runs out, and never for a size of 0. */
+/* All of these give NULL when memory runs out, and only then, even for a size of 0. */
 
 /* `count` zeroed elements, aligned for any scalar. */
 void *ulna_arena_allocate(ulna_arena *arena, size_t count, size_t element_size);
 void *ulna_arena_copy(ulna_arena *arena, const void *source, size_t count, size_t element_size);
-/* A terminated copy of `length` bytes. */
+/* Copies `length` bytes, and adds a terminating NUL. */
 char *ulna_arena_text(ulna_arena *arena, const char *text, size_t length);
 char *ulna_arena_format(ulna_arena *arena, const char *format, ...) ULNA_PRINTF(2);
 /* Makes room for element `count` of an array that only ever grew this way, starting from NULL. */

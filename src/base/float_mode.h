@@ -1,6 +1,6 @@
 /* The floating-point modes that the library works in. Both round to nearest and never trap. The
- * usual one is IEEE's. Products flush subnormals to zero, since trained weights hold them and they
- * can slow a multiplication down a hundredfold. */
+ * usual one is IEEE's. Convolutions and matmuls flush subnormals to zero, since trained weights
+ * hold them and they can slow a multiplication down a hundredfold. */
 #ifndef ULNA_BASE_FLOAT_MODE_H
 #define ULNA_BASE_FLOAT_MODE_H
 

@@ -1,4 +1,4 @@
-/* What ends a run, a load or a compilation early. Once a cause holds, it holds until that is over.
+/* What ends a run, a load or a compilation early. Once it is interrupted, it stays so to its end.
  */
 #ifndef ULNA_BASE_INTERRUPTION_H
 #define ULNA_BASE_INTERRUPTION_H
@@ -9,7 +9,7 @@
 
 struct ulna_interruption {
     atomic_bool is_cancelled;
-    uint64_t deadline_ns; /* or 0 */
+    uint64_t deadline_ns; /* 0 if there is none */
     ulna_cancel_fn *ask;  /* another source of cancellation, or NULL */
     void *user;
     const char *activity; /* for messages, such as "loading"; NULL is a run */

@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+enum {
+    FIRST_CAPACITY = 16 /* any power of two would do */
+};
+
 typedef struct ulna_name_entry {
     const char *name; /* NULL in a free entry */
     size_t length;
@@ -30,7 +34,7 @@ static ulna_name_entry *find(const ulna_name_map *map, ulna_name_entry key) {
 }
 
 static bool grow(ulna_name_map *map, ulna_arena *arena) {
-    ulna_name_map larger = {.capacity = map->capacity ? 2 * map->capacity : 16,
+    ulna_name_map larger = {.capacity = map->capacity ? 2 * map->capacity : FIRST_CAPACITY,
                             .count = map->count};
     larger.entries = ULNA_NEW(arena, ulna_name_entry, larger.capacity);
     if (!larger.entries)

@@ -36,7 +36,7 @@ static void skip(ulna_runtime *runtime, const char *path, const char *reason) {
         (void)ULNA_APPEND(&plugins->arena, plugins->skipped, plugins->skipped_count, text);
 }
 
-static ulna_status greet(void *library, ulna_backend *backend, ulna_error *error) {
+static ulna_status read_entry_point(void *library, ulna_backend *backend, ulna_error *error) {
     typedef const ulna_backend *entry_fn(uint32_t *);
     entry_fn *entry = (entry_fn *)ulna_library_function(library, "ulna_plugin_entry");
     if (!entry)
@@ -52,9 +52,9 @@ static ulna_status greet(void *library, ulna_backend *backend, ulna_error *error
     return ulna_read_backend(backend, given, error);
 }
 
-static ulna_status admit(ulna_runtime *runtime, ulna_plugin plugin, ulna_error *error) {
+static ulna_status add_plugin(ulna_runtime *runtime, ulna_plugin plugin, ulna_error *error) {
     ulna_plugins *plugins = &runtime->plugins;
-    ULNA_TRY(greet(plugin.library, &plugin.backend, error));
+    ULNA_TRY(read_entry_point(plugin.library, &plugin.backend, error));
     const char *name = plugin.backend.name;
     const ulna_plugin *earlier = ulna_plugins_find(plugins, name, strlen(name));
     if (earlier || ulna_runtime_find_registered(runtime, name, strlen(name)))
@@ -76,7 +76,7 @@ static void load_file(ulna_runtime *runtime, const char *folder, const char *nam
     for (size_t i = 0; i < plugins->loaded_count; i++)
         is_repeat |= plugins->loaded[i].library == plugin.library;
     if (status == ULNA_OK && !is_repeat)
-        status = admit(runtime, plugin, &error);
+        status = add_plugin(runtime, plugin, &error);
     if (status != ULNA_OK)
         skip(runtime, plugin.path ? plugin.path : name, error.message);
     if (plugin.library && (status != ULNA_OK || is_repeat))
@@ -115,15 +115,16 @@ static void load_folders(ulna_runtime *runtime, const char *list) {
 }
 
 /* An installation can be moved, so its plug-ins are found from where Ulna itself lies. */
-static void load_neighbours(ulna_runtime *runtime) {
+static void load_installed(ulna_runtime *runtime) {
     ulna_arena *arena = &runtime->plugins.arena;
     const char *own_file = ulna_path_resolve(arena, ulna_own_file());
     const char *own_folder = own_file ? ulna_path_folder(arena, own_file) : NULL;
     if (!own_folder)
         return;
     const char *name = strrchr(own_folder, '/');
-    const char *way = name && strcmp(name, "/bin") == 0 ? "/" ULNA_LIBRARIES_FROM_PROGRAMS : "";
-    const char *folder = ulna_arena_format(arena, "%s%s/ulna-plugins", own_folder, way);
+    const char *to_libraries =
+        name && strcmp(name, "/bin") == 0 ? "/" ULNA_LIBRARIES_FROM_PROGRAMS : "";
+    const char *folder = ulna_arena_format(arena, "%s%s/ulna-plugins", own_folder, to_libraries);
     if (folder)
         load_folder(runtime, folder, true);
 }
@@ -139,7 +140,7 @@ const ulna_plugins *ulna_runtime_plugins(const ulna_runtime *runtime) {
         /* A set-user-ID program must not run code that its caller chooses. */
         if (!ulna_process_is_privileged()) {
             load_folders(loader, getenv("ULNA_PLUGIN_PATH"));
-            load_neighbours(loader);
+            load_installed(loader);
         }
         load_folder(loader, ULNA_PLUGIN_FOLDER, true);
         plugins->is_loaded = true;

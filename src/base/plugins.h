@@ -22,7 +22,7 @@ typedef struct ulna_plugins {
     size_t loaded_count;
     const char **skipped; /* "path: reason" */
     size_t skipped_count;
-    const char **folders; /* that have been read, by their real paths */
+    const char **folders; /* the real paths of those that have been read */
     size_t folder_count;
 } ulna_plugins;
 
@@ -33,7 +33,7 @@ void ulna_plugins_release(ulna_plugins *plugins);
 /* Loads them, unless that has happened. Any thread may call it. The child of a fork that came while
  * they were being loaded has none. */
 const ulna_plugins *ulna_runtime_plugins(const ulna_runtime *runtime);
-/* Among those loaded so far; NULL if there is none of that name. */
+/* Searches those that are loaded so far. NULL if there is none of that name. */
 const ulna_plugin *ulna_plugins_find(const ulna_plugins *plugins, const char *name, size_t length);
 
 #endif

@@ -9,18 +9,25 @@
 #include "base/os/memory.h"
 #include "base/threads/pool.h"
 
+/* Each lies far above what a real model needs. SECURITY.md lists them. */
+#define DEFAULT_TENSOR_BYTES (UINT64_C(16) << 30)
+#define DEFAULT_MEMORY_BYTES (UINT64_C(256) << 30)
+#define DEFAULT_NODES 4000000
+#define DEFAULT_NESTING 32
+#define DEFAULT_LOOP_ITERATIONS 100000000
+
 static ulna_status read_limits(const ulna_limits *given, ulna_limits *limits, ulna_error *error) {
     ULNA_TRY(ULNA_READ_SIZED(ulna_limits, limits, given, error));
     if (!limits->tensor_bytes)
-        limits->tensor_bytes = UINT64_C(16) << 30;
-    if (!limits->nodes)
-        limits->nodes = 4000000;
-    if (!limits->nesting)
-        limits->nesting = 32;
-    if (!limits->loop_iterations)
-        limits->loop_iterations = 100000000;
+        limits->tensor_bytes = DEFAULT_TENSOR_BYTES;
     if (!limits->memory_bytes)
-        limits->memory_bytes = UINT64_C(256) << 30;
+        limits->memory_bytes = DEFAULT_MEMORY_BYTES;
+    if (!limits->nodes)
+        limits->nodes = DEFAULT_NODES;
+    if (!limits->nesting)
+        limits->nesting = DEFAULT_NESTING;
+    if (!limits->loop_iterations)
+        limits->loop_iterations = DEFAULT_LOOP_ITERATIONS;
     return ULNA_OK;
 }
 

@@ -15,14 +15,14 @@ struct ulna_runtime {
     ulna_arena arena;
     ulna_allocator allocator;
     ulna_limits limits;
-    atomic_uint_least64_t held_bytes; /* that count towards `limits.memory_bytes` */
-    atomic_size_t refused_bytes;      /* by that limit, and not yet explained */
+    atomic_uint_least64_t held_bytes; /* what counts towards `limits.memory_bytes` */
+    atomic_size_t refused_bytes; /* the last request that it refused, until a message tells of it */
     ulna_log_fn *log;
     void *log_user;
     const ulna_custom_op **custom_ops;
     size_t custom_op_count;
     const ulna_backend **backends;
-    size_t backend_count; /* that are registered; plug-ins follow them */
+    size_t backend_count; /* the registered ones; plug-ins are numbered after them */
     ulna_plugins plugins;
     ulna_thread_pool *thread_pool;
 };
@@ -49,12 +49,12 @@ void ulna_log(const ulna_runtime *runtime, ulna_log_level level, const char *for
 const ulna_custom_op *ulna_runtime_find_op(const ulna_runtime *runtime, const char *name);
 const ulna_backend *ulna_runtime_find_registered(const ulna_runtime *runtime, const char *name,
                                                  size_t length);
-/* Tries the plug-ins too. */
+/* The same, but it searches the plug-ins too. */
 const ulna_backend *ulna_runtime_find_backend(const ulna_runtime *runtime, const char *name,
                                               size_t length);
 
 bool ulna_backend_is_named(const ulna_backend *backend, const char *name, size_t length);
-/* Copies a back end's table over a whole one, and checks it. */
+/* Copies a back end's table, which may be an older and shorter one, and checks it. */
 ulna_status ulna_read_backend(ulna_backend *full, const ulna_backend *given, ulna_error *error);
 
 #endif

@@ -17,11 +17,11 @@ typedef struct ulna_storage {
     ulna_runtime *runtime;
     uint8_t *bytes;
     size_t size;
-    ulna_mapping *mapping; /* that holds the bytes, or NULL */
-    /* Of bytes that came from a file: its identity plus their offset in it. 0 for others. */
+    ulna_mapping *mapping; /* the file that holds the bytes, or NULL */
+    /* For bytes that came from a file, its identity plus their offset in it. 0 for others. */
     uint64_t identity;
 
-    struct ulna_storage *whole; /* that a part lies in, or NULL */
+    struct ulna_storage *whole; /* for a part, the storage that it lies in; else NULL */
     uint32_t checksum;
     _Atomic ulna_integrity integrity;
 } ulna_storage;
@@ -53,7 +53,7 @@ uint64_t ulna_storage_identify(const ulna_storage *storage, const void *start);
 
 /* Compares a part with its checksum, unless that has been done. */
 bool ulna_storage_is_intact(ulna_storage *storage);
-/* Spares a part that comparison, because an earlier process made it on the same file. */
+/* Marks a part as intact without reading it, because an earlier process checked the same file. */
 void ulna_storage_trust(ulna_storage *storage);
 
 /* Reading less than this does not pay for a system call. */

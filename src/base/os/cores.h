@@ -30,16 +30,16 @@ static inline size_t ulna_core_set_count(const ulna_core_set *set) {
     return count;
 }
 
-/* Of the whole machine, whether this process may use them or not. */
+/* Counts the whole machine's cores, whether this process may use them or not. */
 size_t ulna_machine_core_count(void);
-/* Those of the calling thread. Never empty. */
+/* The cores that the calling thread may run on. The set is never empty. */
 ulna_core_set ulna_allowed_cores(void);
 /* Keeps the calling thread on these, if the system lets it. */
 void ulna_confine_thread(const ulna_core_set *cores);
 /* The bytes of one core's second-level cache, or 0 if the system does not say. */
 size_t ulna_l2_cache_size(void);
 
-/* The rest read the system's description under `root`, which is "" but in tests. */
+/* The rest read the system's description under `root`, which is "" except in tests. */
 
 /* A measure of speed that takes in both design and clock, or 0 if the system has none. */
 uint32_t ulna_core_capacity(const char *root, size_t core);

@@ -8,7 +8,8 @@ typedef struct ulna_mapping {
     uint8_t *bytes; /* NULL for an empty file */
     size_t size;
     uint64_t identity; /* a hash of which file it is, its size and its times */
-    /* For ulna_mapping_has_changed(). A descriptor would do, but a model may have thousands. */
+    /* For ulna_mapping_has_changed(). Keeping the file open would do too, but a model may have
+     * thousands of files. */
     uint64_t file, revision;
     char path[];
 } ulna_mapping;

@@ -15,7 +15,7 @@
 
 enum {
     PERMISSIONS = 0777,
-    MOST_DRAFTS = 1000,
+    MOST_DRAFTS = 1000, /* names to try; other threads, or a crash, may have taken some */
 };
 
 /* Where the file system allows it, a draft has no name until it is complete, so that a process

@@ -9,7 +9,7 @@ typedef struct ulna_shared_file {
     void *mapping;
     size_t mapping_size;
     bool is_dma_buf;
-    int dma_buf; /* a descriptor of its own */
+    int dma_buf; /* a duplicate of the user's descriptor */
 } ulna_shared_file;
 
 typedef struct ulna_file_position {
@@ -23,7 +23,7 @@ ulna_status ulna_shared_file_map(ulna_shared_file *file, const ulna_external *ex
                                  uint8_t **bytes, ulna_error *error);
 void ulna_shared_file_unmap(const ulna_shared_file *file);
 
-/* These bracket the host's use of a dma-buf, whose caches the kernel must tend. */
+/* These bracket the host's use of a dma-buf, whose caches the kernel must flush or invalidate. */
 ulna_status ulna_shared_file_begin(const ulna_shared_file *file, ulna_access access,
                                    ulna_error *error);
 void ulna_shared_file_end(const ulna_shared_file *file, ulna_access access);

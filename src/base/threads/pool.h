@@ -15,8 +15,9 @@ struct ulna_thread_pool {
     atomic_size_t references;
     ulna_thread_pool_options options; /* without its list of cores, which `cores` replaces */
     ulna_core_set cores;
-    uint32_t process;                  /* that made it */
-    _Atomic(ulna_topology *) topology; /* read when it is first needed, as that takes files */
+    uint32_t process; /* the one that created it */
+    _Atomic(ulna_topology *)
+        topology; /* read when it is first needed, as that means reading files */
     _Atomic(ulna_worker *) workers[ULNA_MAX_THREADS - 1];
 };
 

@@ -29,7 +29,7 @@ typedef struct ulna_parallel_loop {
 
 /* All that a thread needs in order to begin lies in one cache line. */
 struct ulna_share {
-    alignas(ULNA_CACHE_LINE) _Atomic uint64_t tasks; /* that are left: first << 32 | end */
+    alignas(ULNA_CACHE_LINE) _Atomic uint64_t tasks; /* those that are left: first << 32 | end */
     atomic_uint state;                               /* see worker.c */
     uint32_t thread;
     ulna_parallel_loop loop;

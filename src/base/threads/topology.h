@@ -15,7 +15,7 @@ typedef struct ulna_topology {
 /* `root` is as in base/os/cores.h. */
 ulna_topology ulna_topology_of(const ulna_core_set *cores, const char *root);
 
-/* That of the cores which the calling thread may run on. */
+/* The topology of the cores that the calling thread may run on. */
 static inline ulna_topology ulna_current_topology(void) {
     ulna_core_set cores = ulna_allowed_cores();
     return ulna_topology_of(&cores, "");

@@ -13,7 +13,8 @@ enum {
     SPIN_NS = 300 * 1000,
 };
 
-/* Of a worker's share. The worker makes an offer BUSY and then IDLE; its lessee does the rest. */
+/* The states of a worker's share. The worker moves it from OFFERED to BUSY and then to IDLE. Its
+ * lessee, the caller that has leased it, makes all other changes. */
 enum {
     IDLE,
     OFFERED,

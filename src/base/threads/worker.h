@@ -12,7 +12,7 @@ typedef struct ulna_worker {
     /* The process of the caller that has leased it, or 0. After a fork, the lease of a thread that
      * no longer exists thus lapses by itself. */
     alignas(ULNA_CACHE_LINE) _Atomic uint32_t lessee;
-    uint32_t process; /* that its thread was started in, or 0 */
+    uint32_t process; /* the one that its thread was started in, or 0 */
     atomic_bool is_asleep;
     ulna_thread thread;
     ulna_mutex lock;

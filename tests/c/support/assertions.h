@@ -43,7 +43,7 @@ void assert_shape(const ulna_shape *actual, ulna_shape expected);
 void assert_value(const ulna_value *actual, ulna_shape shape, real_list expected);
 
 /* The same type and shape, with floats within `tolerance` times the largest expected magnitude,
- * quantised numbers within one step, and plain integers equal. */
+ * quantised numbers within 1 LSB, and plain integers equal. */
 void assert_values_agree(const ulna_value *actual, const ulna_value *expected, double tolerance);
 
 #endif

@@ -102,8 +102,8 @@ static double margin_for(const ulna_value *expected, double tolerance) {
             magnitude = fmax(magnitude, fabs(ulna_value_get(expected, i)));
     if (expected->quant.count == 0)
         return ulna_type_is_float(expected->type) ? tolerance * magnitude : 0;
-    double step = 1.01 * expected->quant.scales[0];
-    return tolerance == HIDDEN_ROUNDING_TOLERANCE ? 3 * step + tolerance * magnitude : step;
+    double lsb = 1.01 * expected->quant.scales[0];
+    return tolerance == HIDDEN_ROUNDING_TOLERANCE ? 3 * lsb + tolerance * magnitude : lsb;
 }
 
 static bool is_huge(double number) {
@@ -183,7 +183,7 @@ static bool hides_rounding(const follower *f, const ulna_step_info *step) {
     return false;
 }
 
-/* A hidden rounding may fall the other way, and a dequantised copy is then one step off. */
+/* A hidden rounding may fall the other way, and a dequantised copy is then 1 LSB off. */
 static double blurred_margin(const ulna_tensor *tensor, const ulna_value *expected) {
     const ulna_node *convert = ulna_made_by(tensor, ULNA_OP_CONVERT);
     const ulna_quant *source = convert ? &convert->inputs[0]->quant : NULL;

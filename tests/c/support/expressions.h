@@ -6,7 +6,7 @@
 
 /* Constants, in the graph of `neighbour`. */
 
-/* Of the neighbour's type. */
+/* A scalar of the neighbour's type. */
 ulna_tensor *scalar_for(const ulna_tensor *neighbour, double value);
 /* Evenly spread from `low` to `high`. */
 ulna_tensor *random_for(const ulna_tensor *neighbour, encoding form, ulna_shape shape, double low,

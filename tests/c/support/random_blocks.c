@@ -11,7 +11,7 @@ static ulna_tensor *global_mean(const generator *g, ulna_tensor *x, bool keeps_a
         axes.dims[i] = spatial_axis(g, i);
         pool.size[i] = (int32_t)x->shape.dims[axes.dims[i]];
     }
-    if (keeps_axes && !g->is_open && one_in(3))
+    if (keeps_axes && !g->is_dynamic && one_in(3))
         return COMPUTE(g, ULNA_OP_POOL, INPUTS(x), .attrs = &pool, .attrs_size = sizeof pool,
                        .layout = g->layout);
     return COMPUTE(g, ULNA_OP_REDUCE, INPUTS(x, list_for(x, axes)),
@@ -108,7 +108,7 @@ ulna_tensor *shuffle_block(const generator *g, ulna_tensor *x) {
 }
 
 ulna_tensor *dilated_sandwich(const generator *g, ulna_tensor *x) {
-    if (g->is_open || g->layout != ULNA_CHANNELS_LAST || x->shape.rank != 4)
+    if (g->is_dynamic || g->layout != ULNA_CHANNELS_LAST || x->shape.rank != 4)
         return random_conv(g, x);
     int64_t rate = random_between(2, 3);
     int64_t extra[2];
@@ -204,7 +204,7 @@ ulna_tensor *transformer_block(const generator *g, ulna_tensor *x) {
 }
 
 ulna_tensor *classifier(const generator *g, ulna_tensor *x) {
-    if (g->is_open || one_in(2))
+    if (g->is_dynamic || one_in(2))
         x = global_mean(g, x, one_in(2));
     x = dense_to(g, RESHAPE(x, 0, -1), random_between(1, 40));
     return one_in(2) ? x : COMPUTE(g, ULNA_OP_SOFTMAX, INPUTS(x), ATTRS(softmax, 1, .beta = 1));

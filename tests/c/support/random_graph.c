@@ -11,9 +11,9 @@ static generator random_generator(void) {
     generator g = {.graph = new_graph()};
     g.style =
         PICK(number_style, IN_FLOATS, IN_FLOATS, IN_FLOATS, IN_INTEGERS, IN_INTEGERS, IN_PAIRS);
-    g.byte = one_in(3) ? ULNA_UINT8 : ULNA_INT8;
+    g.quantized_type = one_in(3) ? ULNA_UINT8 : ULNA_INT8;
     g.layout = one_in(g.style == IN_INTEGERS ? 6 : 2) ? ULNA_CHANNELS_FIRST : ULNA_CHANNELS_LAST;
-    g.is_open = one_in(3);
+    g.is_dynamic = one_in(3);
     /* A few are large enough for several threads, and for the kernels that only pay off then. */
     bool is_large = one_in(12);
     g.most_channels = is_large ? 72 : PICK(int64_t, 6, 20, 40);
@@ -74,20 +74,20 @@ static void expose_some_tensor(ulna_graph *graph) {
 }
 
 /* The graph was built for its first shape, so later ones are no smaller. The last is the first. */
-static void open_dimensions(const generator *g, random_graph *made) {
-    ulna_shape open = made->shapes[0];
-    made->shapes[1] = made->shapes[2] = open;
+static void make_dimensions_dynamic(const generator *g, random_graph *made) {
+    ulna_shape declared = made->shapes[0];
+    made->shapes[1] = made->shapes[2] = declared;
     made->shape_count = 3;
-    bool opens_batch = !one_in(3);
-    for (int i = -1; i < open.rank - 2; i++) {
+    bool has_dynamic_batch = !one_in(3);
+    for (int i = -1; i < declared.rank - 2; i++) {
         int axis = i < 0 ? 0 : spatial_axis(g, i);
-        if (i < 0 ? !opens_batch : opens_batch && one_in(3))
+        if (i < 0 ? !has_dynamic_batch : has_dynamic_batch && one_in(3))
             continue;
-        open.dims[axis] = ULNA_UNKNOWN;
+        declared.dims[axis] = ULNA_UNKNOWN;
         made->shapes[1].dims[axis] += i < 0 ? 1 : PICK(int64_t, 0, 1, 2, 6);
     }
     ulna_error error;
-    assert_ok(ulna_graph_set_input_shape(g->graph, 0, &open, &error), &error);
+    assert_ok(ulna_graph_set_input_shape(g->graph, 0, &declared, &error), &error);
 }
 
 random_graph make_random_graph(uint64_t seed) {
@@ -101,7 +101,7 @@ random_graph make_random_graph(uint64_t seed) {
     add_network(&g, g.style == IN_PAIRS ? converted(x, F32) : x);
     while (one_in(3))
         expose_some_tensor(g.graph);
-    if (g.is_open)
-        open_dimensions(&g, &made);
+    if (g.is_dynamic)
+        make_dimensions_dynamic(&g, &made);
     return made;
 }

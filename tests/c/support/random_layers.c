@@ -1,9 +1,9 @@
 #include "support/random_layers.h"
 
 encoding random_encoding(const generator *g) {
-    int32_t middle = g->byte == ULNA_UINT8 ? 128 : 0;
+    int32_t middle = g->quantized_type == ULNA_UINT8 ? 128 : 0;
     int32_t zero_point = middle + (one_in(8) ? -128 : (int32_t)random_between(-30, 30));
-    return QUANTISED(g->byte, (float)random_real(0.02, 0.05), zero_point);
+    return QUANTISED(g->quantized_type, (float)random_real(0.02, 0.05), zero_point);
 }
 
 ulna_tensor *compute(const generator *g, node_spec spec) {
@@ -21,7 +21,7 @@ ulna_tensor *random_operand(const generator *g, const ulna_tensor *x, ulna_shape
 }
 
 ulna_tensor *size_along(const generator *g, ulna_tensor *x, int axis) {
-    return g->is_open || one_in(3) ? dimension_of(x, axis) : SIZE(x, x->shape.dims[axis]);
+    return g->is_dynamic || one_in(3) ? dimension_of(x, axis) : SIZE(x, x->shape.dims[axis]);
 }
 
 ulna_tensor *random_join(const generator *g, ulna_tensor *a, ulna_tensor *b) {
@@ -90,14 +90,15 @@ ulna_tensor *random_broadcast(const generator *g, ulna_tensor *x) {
     ulna_shape shape = {.rank = (int32_t)random_between(0, x->shape.rank)};
     for (int i = 0; i < shape.rank; i++) {
         int axis = i + x->shape.rank - shape.rank;
-        shape.dims[i] = !g->is_open && one_in(2) ? x->shape.dims[axis] : 1;
+        shape.dims[i] = !g->is_dynamic && one_in(2) ? x->shape.dims[axis] : 1;
     }
     return random_join(g, x, random_operand(g, x, shape, -1, 1));
 }
 
 static ulna_shape row_or_scalar(const generator *g, const ulna_tensor *x) {
-    return g->is_open || x->shape.rank == 0 || one_in(3) ? SCALAR
-                                                         : SHAPE(x->shape.dims[x->shape.rank - 1]);
+    return g->is_dynamic || x->shape.rank == 0 || one_in(3)
+               ? SCALAR
+               : SHAPE(x->shape.dims[x->shape.rank - 1]);
 }
 
 /* Divisors keep clear of zero, where the least error would have no bound. */
@@ -140,13 +141,13 @@ ulna_tensor *random_mask(const generator *g, ulna_tensor *x) {
 }
 
 ulna_tensor *random_cast(const generator *g, ulna_tensor *x) {
-    const double steps = 256; /* so many that one more is within the tolerances */
+    const double levels = 256; /* so many that one more is within the tolerances */
     if (g->style == IN_INTEGERS)
         return x;
     if (one_in(2))
         return cast_of(cast_of(x, ULNA_FLOAT16), ULNA_FLOAT32);
-    ulna_tensor *whole = cast_of(WITH(MUL, clamp_of(x, -4, 4), steps), ULNA_INT32);
-    return WITH(DIV, cast_of(whole, ULNA_FLOAT32), steps);
+    ulna_tensor *whole = cast_of(WITH(MUL, clamp_of(x, -4, 4), levels), ULNA_INT32);
+    return WITH(DIV, cast_of(whole, ULNA_FLOAT32), levels);
 }
 
 static ulna_tensor *spelled_normalisation(ulna_tensor *x, ulna_shape axes) {
@@ -177,7 +178,7 @@ ulna_tensor *random_normalisation(const generator *g, ulna_tensor *x) {
         ulna_normalize_kind kind = (ulna_normalize_kind)random_between(0, ULNA_NORMALIZE_L2);
         x = COMPUTE(g, ULNA_OP_NORMALIZE, INPUTS(x), ATTRS(normalize, kind, first, last, 0.05F));
     }
-    if (g->is_open || one_in(3))
+    if (g->is_dynamic || one_in(3))
         return x;
     ulna_shape row = SHAPE(x->shape.dims[rank - 1]);
     x = BINARY(MUL, x, random_for(x, F32, row, 0.5, 1.5));
@@ -201,11 +202,11 @@ ulna_tensor *random_slice(const generator *g, ulna_tensor *x) {
     int64_t axis = random_between(0, x->shape.rank - 1);
     int64_t start = random_between(0, x->shape.dims[axis] / 2);
     int64_t end = one_in(2) ? INT64_MAX : random_between(start + 1, x->shape.dims[axis]);
-    int64_t step = PICK(int64_t, 1, 1, 1, 2, -1);
-    if (step < 0) {
+    int64_t stride = PICK(int64_t, 1, 1, 1, 2, -1);
+    if (stride < 0) {
         start = -1 - start;
         end = INT64_MIN;
     }
     return NODE(g->graph, ULNA_OP_SLICE,
-                INPUTS(x, SIZE(x, start), SIZE(x, end), SIZE(x, axis), SIZE(x, step)));
+                INPUTS(x, SIZE(x, start), SIZE(x, end), SIZE(x, axis), SIZE(x, stride)));
 }

@@ -17,9 +17,10 @@ typedef enum number_style {
 typedef struct generator {
     ulna_graph *graph;
     number_style style;
-    ulna_type byte; /* of quantised activations */
+    ulna_type quantized_type; /* of quantised activations */
     ulna_layout layout;
-    bool is_open; /* the batch or the image will grow, so no constant may depend on their sizes */
+    bool
+        is_dynamic; /* the batch or the image will grow, so no constant may depend on their sizes */
     int64_t most_channels;
     int64_t most_elements;
 } generator;
@@ -62,7 +63,7 @@ ulna_tensor *random_join(const generator *g, ulna_tensor *a, ulna_tensor *b);
 layer_fn random_division, random_mask, random_cast;
 layer_fn random_activation, random_broadcast, random_normalisation, random_pad, random_slice;
 
-/* Products and windows (random_products.c) */
+/* Convolutions, matmuls, pooling and resizing (random_convolutions.c) */
 
 /* A field that is 0 is left to chance. With a stride of 1 the image keeps its size. */
 typedef struct conv_outline {

@@ -27,7 +27,7 @@ static ulna_tensor *regroup_axes(const generator *g, ulna_tensor *x) {
     int axis = random_axis(x);
     int64_t size = x->shape.dims[axis];
     bool has_room = x->shape.rank < HIGHEST_RANK;
-    if (size == 1 && x->shape.rank > 1 && !g->is_open && one_in(2))
+    if (size == 1 && x->shape.rank > 1 && !g->is_dynamic && one_in(2))
         return SQUEEZE(x, axis);
     if (has_room && one_in(4))
         return UNSQUEEZE(x, axis + one_in(2));
@@ -81,7 +81,7 @@ static ulna_tensor *repeat(const generator *g, ulna_tensor *x) {
 }
 
 static ulna_tensor *multiply(const generator *g, ulna_tensor *x) {
-    return g->is_open ? x : dense_to(g, x, random_between(1, 9));
+    return g->is_dynamic ? x : dense_to(g, x, random_between(1, 9));
 }
 
 /* `other`, transposed to the shape of `x`; or NULL if its dimensions are not the same ones. */

@@ -28,7 +28,7 @@ ulna_tensor *dense_of(ulna_tensor *x, int64_t columns);
 ulna_tensor *padded(ulna_tensor *x, ulna_shape amounts, double value);
 
 /* Makes `y` an output, compiles its graph and releases it. The results must be those of the graph
- * as it stands. Open dimensions are tried with two sizes, which depend only on the axis. */
+ * as it stands. Dynamic dimensions are tried with two sizes, which depend only on the axis. */
 runner optimise(ulna_tensor *y);
 /* The operators of the main graph, by short_name_of(), in order and joined by spaces. */
 void assert_operators(runner run, const char *expected);

@@ -32,7 +32,7 @@ void close_runner(runner run);
 void feed_input(runner run, size_t index, ulna_shape shape, real_list reals);
 /* Gives an input a shape, for assert_runners_agree() to fill. */
 void resize_input(runner run, size_t index, ulna_shape shape);
-/* With their shapes. */
+/* Copies all inputs, with their shapes. */
 void copy_inputs(runner to, runner from);
 /* Runs, and gives the first output. */
 const ulna_value *run_once(runner run);

@@ -22,11 +22,11 @@ def save(model, folder):
 
 
 def identity(folder, shape, dtype=np.float32, quant=None, inputs=1):
-    """Its outputs are its inputs, which are named t0_0, t0_1... A size of -1 is open."""
+    """Its outputs are its inputs, which are named t0_0, t0_1... A size of -1 is dynamic."""
     model = Model()
     example = np.zeros([abs(size) for size in shape], dtype)
-    open_axes = [axis for axis, size in enumerate(shape) if size < 0]
-    model.output(*[model.input(example, quant, open_axes) for _ in range(inputs)])
+    dynamic_axes = [axis for axis, size in enumerate(shape) if size < 0]
+    model.output(*[model.input(example, quant, dynamic_axes) for _ in range(inputs)])
     return save(model, folder)
 
 

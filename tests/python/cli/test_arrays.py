@@ -11,7 +11,7 @@ from support.cli import output_of
 from tflite_format.writer import Quant
 
 TABLE = np.array([[1.5, -2, 3], [4, 5e-3, 6000]], np.float32)
-HALVES = Quant(0.5, 3)
+SCALE_OF_A_HALF = Quant(0.5, 3)
 UNUSUAL, NAMES = np.array([np.nan, np.inf, -np.inf, 1]), ["NaN", "Infinity", "-Infinity", 1]
 
 
@@ -69,7 +69,7 @@ def test_text_as_people_save_it(tmp_path, text):
         ([-1, -1], "1\n2\n3\n4\n5\n6", (1, 6)),
     ],
 )
-def test_text_settles_open_dimensions(tmp_path, declared, text, shape):
+def test_text_settles_dynamic_dimensions(tmp_path, declared, text, shape):
     got = result(identity(tmp_path, declared, np.int64), written(tmp_path, "x.txt", text))
     np.testing.assert_array_equal(got, np.arange(1, 7).reshape(shape), strict=True)
 
@@ -156,7 +156,7 @@ def test_integers_are_never_changed(tmp_path, dtype, number):
 
 
 def test_quantising_and_dequantising(tmp_path):
-    model = identity(tmp_path, [3], np.int8, HALVES)
+    model = identity(tmp_path, [3], np.int8, SCALE_OF_A_HALF)
     text = written(tmp_path, "x.txt", "1 -2 100")
     floats = written(tmp_path, "x.npy", np.array([1, -2, 100], np.float32))
     assert result(model, text).tolist() == [1, -2, 100]

@@ -20,8 +20,8 @@ def chunk(name, data):
 def encode(samples, width, encoding):
     if encoding == FLOATS:
         return samples.astype(f"<f{width}").tobytes()
-    steps = np.round(samples * 2 ** (8 * width - 1)).astype("<i8") + 128 * (width == 1)
-    return steps.reshape(-1, 1).view(np.uint8)[:, :width].tobytes()
+    stored = np.round(samples * 2 ** (8 * width - 1)).astype("<i8") + 128 * (width == 1)
+    return stored.reshape(-1, 1).view(np.uint8)[:, :width].tobytes()
 
 
 def wav(samples, width=2, encoding=INTEGERS, rate=16000, is_extensible=False):

@@ -49,7 +49,7 @@ def test_quantising_agrees_with_the_library(dtype, quantization):
 
 
 @pytest.mark.parametrize("dtype", ["int4", "uint4", "bfloat16", "float16"])
-def test_constants_of_narrow_types_keep_their_values(dtype):
+def test_constants_of_types_that_numpy_lacks_keep_their_values(dtype):
     values = [1, 7, 0] if dtype == "uint4" else [-8, 7, 3]
     graph = ulna.Graph()
     graph.output(graph.node("cast", graph.constant(values, dtype), output=graph.declare("int32")))

@@ -62,7 +62,7 @@ def test_a_picture_is_classified(api):
 
 
 @on_both_interpreters
-def test_even_fixed_sizes_can_be_resized(api):
+def test_even_static_dimensions_can_be_resized(api):
     interpreter = api.Interpreter(model_content=two_signatures())
     indices = [port["index"] for port in interpreter.get_input_details()]
     with pytest.raises(RuntimeError):
@@ -179,10 +179,10 @@ def test_the_onnx_backend_runs_models_and_nodes():
         backend.run_node(onnx.helper.make_node("Exp", ["x"], ["y"]), [X])[0], np.exp(X), 1e-6
     )
     cast = onnx.helper.make_node("Cast", ["x"], ["y"], to=onnx.TensorProto.BFLOAT16)
-    (narrow,) = backend.run_node(cast, [X])
-    assert narrow.dtype.name == "bfloat16"
+    (bf16,) = backend.run_node(cast, [X])
+    assert bf16.dtype.name == "bfloat16"
     cast = onnx.helper.make_node("Cast", ["x"], ["y"], to=onnx.TensorProto.FLOAT)
-    assert_array_equal(backend.run_node(cast, [narrow])[0], X.astype(narrow.dtype).astype(X.dtype))
+    assert_array_equal(backend.run_node(cast, [bf16])[0], X.astype(bf16.dtype).astype(X.dtype))
 
     assert (backend.supports_device("CPU"), backend.supports_device("CUDA:0")) == (True, False)
     assert backend.is_compatible(sum_and_best())

@@ -83,7 +83,7 @@ def running_beside(runner):
     limit, is_inside = np.array([ENDLESS]), threading.Event()
 
     class Announcer:
-        """Is converted once the thread has its turn."""
+        """Is converted once the thread holds the session's lock."""
 
         def __array__(self, dtype=None, copy=None):
             is_inside.set()

@@ -18,11 +18,11 @@ static parameters random_parameters(const generator *g, ulna_tensor *x, ulna_sha
                                     int output_axis, int64_t outputs) {
     double reach = sqrt(3.0 * (double)outputs / (double)ulna_shape_count(&shape));
     float scale = (float)reach / 150;
-    encoding bytes = output_axis < 0 || one_in(4) ? QUANTISED(ULNA_INT8, scale, 0)
-                                                  : PER_AXIS(ULNA_INT8, scale, output_axis);
-    if (g->style != IN_FLOATS && g->byte == ULNA_UINT8 && one_in(2))
-        bytes = QUANTISED(ULNA_UINT8, scale, (int32_t)random_between(110, 146));
-    encoding form = bytes;
+    encoding eight_bits = output_axis < 0 || one_in(4) ? QUANTISED(ULNA_INT8, scale, 0)
+                                                       : PER_AXIS(ULNA_INT8, scale, output_axis);
+    if (g->style != IN_FLOATS && g->quantized_type == ULNA_UINT8 && one_in(2))
+        eight_bits = QUANTISED(ULNA_UINT8, scale, (int32_t)random_between(110, 146));
+    encoding form = eight_bits;
     if (g->style == IN_FLOATS && !one_in(10))
         form = one_in(8) ? PLAIN(ULNA_FLOAT16) : F32;
     parameters p = {.weights = random_for(x, form, shape, -reach, reach)};
@@ -38,14 +38,15 @@ static parameters random_parameters(const generator *g, ulna_tensor *x, ulna_sha
         dequantise && dequantise->op == ULNA_OP_CONVERT ? dequantise->inputs[0] : x;
     form = F32;
     if (source->quant.count > 0)
-        form = (encoding){ULNA_INT32, source->quant.scales[0] * scale, .has_axis = bytes.has_axis};
+        form = (encoding){ULNA_INT32, source->quant.scales[0] * scale,
+                          .has_axis = eight_bits.has_axis};
     p.bias = random_for(x, form, SHAPE(outputs), -0.5, 0.5);
     if (g->style == IN_PAIRS && form.type != ULNA_FLOAT32)
         p.bias = converted(p.bias, F32);
     return p;
 }
 
-/* What exporters leave after a product, on the channels at `axis`. */
+/* What exporters leave after a convolution or matmul, on the channels at `axis`. */
 static ulna_tensor *random_affine(const generator *g, ulna_tensor *x, int axis) {
     if (g->style != IN_FLOATS || !one_in(3))
         return x;
@@ -57,7 +58,7 @@ static ulna_tensor *random_affine(const generator *g, ulna_tensor *x, int axis) 
         return NODE(g->graph, ULNA_OP_BATCH_NORM, .inputs = inputs, .input_count = 5,
                     ATTRS(batch_norm, 1e-3F), .layout = g->layout);
     }
-    for (int64_t steps = random_between(1, 3); steps > 0; steps--) {
+    for (int64_t left = random_between(1, 3); left > 0; left--) {
         ulna_tensor *constant = random_for(x, F32, one_in(4) ? SCALAR : shape, 0.6, 1.4);
         ulna_binary_kind kind = (ulna_binary_kind)random_between(0, ULNA_BINARY_DIV);
         bool swaps = kind != ULNA_BINARY_DIV && one_in(3);
