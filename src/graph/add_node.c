@@ -1,7 +1,7 @@
 /* The public way to add a node: it takes either layout, and a failure leaves no trace. */
 #include <string.h>
 
-#include "graph/builder.h"
+#include "graph/expressions/layout.h"
 
 /* Wraps the node in transposes, which the layout pass cancels between neighbours. */
 static ulna_status add_channels_first(ulna_graph *graph, const ulna_node_desc *desc,
@@ -18,7 +18,7 @@ static ulna_status add_channels_first(ulna_graph *graph, const ulna_node_desc *d
     ulna_builder b = {.graph = graph, .error = error, .name = desc->name};
     int rank = inputs[0]->shape.rank;
     ulna_tensor *declared = outputs[0];
-    inputs[0] = ulna_build_channels_last(&b, inputs[0], rank);
+    inputs[0] = to_channels_last(&b, inputs[0], rank);
     outputs[0] = declared ? ulna_build_declare(&b, declared->type, &declared->quant) : NULL;
     ULNA_TRY(b.status);
 
@@ -26,7 +26,7 @@ static ulna_status add_channels_first(ulna_graph *graph, const ulna_node_desc *d
     inner.inputs = inputs;
     inner.outputs = outputs;
     ULNA_TRY(ulna_graph_insert_node(graph, &inner, NULL, NULL, error));
-    outputs[0] = ulna_build_channels_first(&b, outputs[0], rank, declared);
+    outputs[0] = to_channels_first(&b, outputs[0], rank, declared);
     ULNA_TRY(b.status);
     memcpy(desc->outputs, outputs, desc->output_count * sizeof(void *));
     return ULNA_OK;

@@ -51,17 +51,4 @@ ulna_tensor *ulna_build_integers(ulna_builder *b, const int64_t *values, size_t 
 /* A constant that shares the bytes of another, and is described by `desc`. */
 ulna_tensor *ulna_build_view(ulna_builder *b, const ulna_tensor *constant, ulna_tensor_desc desc);
 
-ulna_tensor *ulna_build_unary(ulna_builder *b, ulna_unary_kind kind, ulna_tensor *x);
-ulna_tensor *ulna_build_clamp(ulna_builder *b, ulna_tensor *x, float low, float high);
-ulna_tensor *ulna_build_binary(ulna_builder *b, ulna_binary_kind kind, ulna_tensor *left,
-                               ulna_tensor *right);
-/* These two give `x` itself if it has that type, unquantised. */
-ulna_tensor *ulna_build_cast(ulna_builder *b, ulna_tensor *x, ulna_type type);
-ulna_tensor *ulna_build_convert(ulna_builder *b, ulna_tensor *x, ulna_type type);
-
-/* Transposes between NCHW and NHWC, for an image of `rank` axes. `output` is declared or NULL. */
-ulna_tensor *ulna_build_channels_last(ulna_builder *b, ulna_tensor *x, int rank);
-ulna_tensor *ulna_build_channels_first(ulna_builder *b, ulna_tensor *x, int rank,
-                                       ulna_tensor *output);
-
 #endif
