@@ -162,6 +162,7 @@ int ANeuralNetworksExecution_startComputeWithDependencies(
         return nn_fail(BAD_DATA, "a timeout needs a compilation for one chosen device");
     for (size_t i = 0; i < execution->compilation->model->outputs.count; i++)
         if (execution->outputs[i].data && !ulna_shape_is_known(&execution->outputs[i].shape))
-            return nn_fail(BAD_DATA, "with dependencies, output %zu cannot have an open shape", i);
+            return nn_fail(BAD_DATA, "with dependencies, output %zu cannot have a dynamic shape",
+                           i);
     return launch(execution, dependencies, dependency_count, duration, event);
 }

@@ -134,7 +134,7 @@ int ANeuralNetworksMemory_createFromDesc(const ANeuralNetworksMemoryDesc *desc,
     NN_TRY(nn_require_finished(desc->stage, "description"));
     size_t size = nn_size_of(desc->type.code, &desc->type.shape);
     if (size == SIZE_MAX)
-        return nn_fail(OP_FAILED, "memory cannot have the open shape %s",
+        return nn_fail(OP_FAILED, "memory cannot have the dynamic shape %s",
                        ulna_shape_text(&desc->type.shape).text);
     ANeuralNetworksMemory *made;
     NN_TRY(map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0, &made));

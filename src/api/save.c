@@ -34,11 +34,11 @@ static ulna_status fix_input(ulna_graph *graph, size_t index, ulna_error *error)
     ulna_shape shape = has_hint ? port->hint : *declared;
     if (!ulna_shape_is_known(&shape))
         return ulna_fail(error, ULNA_ERROR_UNSUPPORTED,
-                         "the format has fixed shapes, but input '%s' is %s; give it a shape "
+                         "the format has static shapes, but input '%s' is %s; give it a shape "
                          "(--shape, or ulna_graph_set_input_shape)",
                          port->name, ulna_shape_text(declared).text);
     ulna_log(graph->module->runtime, ULNA_LOG_WARNING,
-             "input '%s' is %s, and is fixed at the %s that the model suggests; choose another "
+             "input '%s' is %s, and is given the %s that the model suggests; choose another "
              "with --shape, or ulna_graph_set_input_shape",
              port->name, ulna_shape_text(declared).text, ulna_shape_text(&shape).text);
     return ulna_graph_set_input_shape(graph, index, &shape, error);

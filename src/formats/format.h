@@ -23,7 +23,7 @@ typedef struct ulna_format {
     /* NULL for a format that is only read. */
     ulna_status (*save)(const ulna_graph *graph, ulna_sink_fn *write, void *user,
                         ulna_error *error);
-    /* save() is given a copy whose shapes are fixed, and that the passes have simplified. */
+    /* save() is given a copy whose shapes are static, and that the passes have simplified. */
     bool saves_static_graphs;
 } ulna_format;
 

@@ -160,7 +160,7 @@ GRAPH_TEST(select_broadcasts_all_three) {
                    INPUTS(INTEGERS(graph, 1), INTEGERS(graph, 1), INTEGERS(graph, 1)));
 }
 
-GRAPH_TEST(convert_rounds_to_half_precision) {
+GRAPH_TEST(convert_rounds_to_f16) {
     ulna_tensor *x = VECTOR(graph, F32, 2049, 2051, 65520, 0x1p-24, 0x1p-26);
     ulna_tensor *half = NODE(graph, ULNA_OP_CONVERT, INPUTS(x), .result = PLAIN(ULNA_FLOAT16));
     ASSERT_GIVES(SHAPE(5), REALS(0x6800, 0x6802, 0x7c00, 1, 0), graph, ULNA_OP_BITCAST,
@@ -209,7 +209,7 @@ int main(void) {
         cmocka_unit_test(binary_integers_wrap_and_never_trap),
         cmocka_unit_test(binary_broadcasts_and_requantises),
         cmocka_unit_test(select_broadcasts_all_three),
-        cmocka_unit_test(convert_rounds_to_half_precision),
+        cmocka_unit_test(convert_rounds_to_f16),
         cmocka_unit_test(convert_quantises_where_cast_takes_stored_numbers),
         cmocka_unit_test(bitcast_adds_or_consumes_an_axis),
     };

@@ -83,7 +83,7 @@ static ulna_tensor *random_operand(ulna_graph *graph, encoding form, const ulna_
 }
 
 /* An input that could turn out to be `tensor`. */
-static ulna_tensor *vague_twin(ulna_tensor *tensor) {
+static ulna_tensor *dynamic_copy(ulna_tensor *tensor) {
     if (!tensor || one_in(2))
         return tensor;
     ulna_tensor_desc desc = ulna_tensor_describe(tensor);
@@ -97,10 +97,10 @@ static ulna_tensor *vague_twin(ulna_tensor *tensor) {
 }
 
 /* What is valid must be accepted when less is known, with a shape that it can still take. */
-static void assert_vague_twin_agrees(ulna_graph *graph, node_spec spec, const ulna_shape *shape) {
+static void assert_dynamic_copy_agrees(ulna_graph *graph, node_spec spec, const ulna_shape *shape) {
     ulna_tensor *inputs[MAX_OPERANDS];
     for (size_t i = 0; i < spec.input_count; i++)
-        inputs[i] = vague_twin(spec.inputs[i]);
+        inputs[i] = dynamic_copy(spec.inputs[i]);
     spec.inputs = inputs;
     const ulna_shape *vague = &add_node(graph, spec)->shape;
     if (!ulna_shape_compatible(vague, shape))
@@ -137,7 +137,7 @@ static bool attempt(ulna_graph *graph, const ulna_op_def *def) {
         return false;
     }
     assert_true(ulna_shape_is_known(&result->shape));
-    assert_vague_twin_agrees(graph, spec, &result->shape);
+    assert_dynamic_copy_agrees(graph, spec, &result->shape);
     return ulna_shape_count(&result->shape) < 10000 &&
            ulna_node_fold(result->producer, &error) == ULNA_OK;
 }

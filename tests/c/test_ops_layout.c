@@ -14,7 +14,7 @@ GRAPH_TEST(reshape_fills_in_and_copies_sizes) {
                  INPUTS(add_counting(graph, F32, SHAPE(0, 2, 2)), INTEGERS(graph, -1, 4)));
 }
 
-GRAPH_TEST(reshape_tells_what_it_can_of_open_shapes) {
+GRAPH_TEST(reshape_tells_what_it_can_of_dynamic_shapes) {
     ulna_tensor *x = add_input(graph, F32, SHAPE(ULNA_UNKNOWN, 4, 6));
     ASSERT_INFERS(SHAPE(ULNA_UNKNOWN, 24), graph, ULNA_OP_RESHAPE,
                   INPUTS(x, INTEGERS(graph, 0, -1)), ATTRS(reshape, .zero_copies = true));
@@ -288,7 +288,7 @@ GRAPH_TEST(channel_shuffle_interleaves_groups) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reshape_fills_in_and_copies_sizes),
-        cmocka_unit_test(reshape_tells_what_it_can_of_open_shapes),
+        cmocka_unit_test(reshape_tells_what_it_can_of_dynamic_shapes),
         cmocka_unit_test(reshape_refuses_impossible_shapes),
         cmocka_unit_test(squeeze_and_unsqueeze_move_axes_of_one),
         cmocka_unit_test(transpose_moves_elements_of_every_width),

@@ -181,7 +181,7 @@ TEST(repeated_keys_and_values_are_shared) {
     }
 }
 
-TEST(a_product_that_rounds_its_input_is_no_part_of_attention) {
+TEST(a_dynamically_quantised_matmul_is_no_part_of_attention) {
     for (int rounding = 0; rounding < 2; rounding++) {
         ulna_dynamic_range ranges[2] = {ULNA_DYNAMIC_NONE, ULNA_DYNAMIC_NONE};
         ranges[rounding] = ULNA_DYNAMIC_ROWS;
@@ -224,7 +224,7 @@ int main(void) {
         cmocka_unit_test(attention_without_heads_is_recognised),
         cmocka_unit_test(what_is_not_attention_stays),
         cmocka_unit_test(repeated_keys_and_values_are_shared),
-        cmocka_unit_test(a_product_that_rounds_its_input_is_no_part_of_attention),
+        cmocka_unit_test(a_dynamically_quantised_matmul_is_no_part_of_attention),
         cmocka_unit_test(a_change_of_type_on_the_way_is_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -50,8 +50,8 @@ static size_t nodes_left_by(ulna_rule *rule, ulna_tensor *y) {
         y = WITH(MUL, y, 2);
     add_output(y);
     ulna_error error;
-    ulna_allowance allowance = {.elements = 1000, .operations = 250, .rewrites = 1000};
-    ulna_rewriter r = {.b = {.graph = y->graph, .error = &error}, .allowance = &allowance};
+    ulna_pass_budget budget = {.elements = 1000, .operations = 250, .rewrites = 1000};
+    ulna_rewriter r = {.b = {.graph = y->graph, .error = &error}, .budget = &budget};
     ulna_rule *const rules[] = {rule, NULL};
     assert_ok(ulna_sweep(&r, (ulna_rule *const *const[]){rules, NULL}), &error);
     ulna_arena_release(&r.arena);
@@ -160,7 +160,7 @@ TEST(arithmetic_gets_its_cheapest_spelling) {
     assert_stays(WITH(MUL, WITH(SUB, BEGIN(5), 1000), 3));
 }
 
-TEST(shape_arithmetic_folds_with_open_dimensions) {
+TEST(shape_arithmetic_folds_with_dynamic_dimensions) {
     ulna_tensor *x = BEGIN(OPEN, OPEN, 12);
     ulna_tensor *depth = WITH(DIV, dimension_of(x, 2), 3);
     assert_becomes(RESHAPE_TO(x, dimension_of(x, 0), dimension_of(x, 1), SIZE(x, 3), depth),
@@ -172,7 +172,7 @@ TEST(shape_arithmetic_folds_with_open_dimensions) {
     assert_becomes(reshaped_to(flat, NODE(x->graph, ULNA_OP_SHAPE, INPUTS(x))), "");
 }
 
-TEST(two_open_dimensions_are_not_taken_for_each_other) {
+TEST(two_dynamic_dimensions_are_not_taken_for_each_other) {
     ulna_tensor *x = BEGIN(OPEN, OPEN);
     ulna_tensor *columns = dimension_of(x, 1);
     ulna_tensor *rows = dimension_of(x, 0);
@@ -231,8 +231,8 @@ int main(void) {
         cmocka_unit_test(a_broadcast_goes_if_its_reader_does_the_same),
         cmocka_unit_test(repeated_work_is_shared),
         cmocka_unit_test(arithmetic_gets_its_cheapest_spelling),
-        cmocka_unit_test(shape_arithmetic_folds_with_open_dimensions),
-        cmocka_unit_test(two_open_dimensions_are_not_taken_for_each_other),
+        cmocka_unit_test(shape_arithmetic_folds_with_dynamic_dimensions),
+        cmocka_unit_test(two_dynamic_dimensions_are_not_taken_for_each_other),
         cmocka_unit_test(reshapes_merge),
         cmocka_unit_test(merged_reshapes_take_an_empty_batch),
         cmocka_unit_test(work_grows_in_proportion),

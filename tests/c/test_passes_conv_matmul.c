@@ -1,4 +1,4 @@
-/* What is folded into convolutions, matrix products and pools, or moved around them. */
+/* What is folded into convolutions, matmuls and pools, or moved around them. */
 #include "graph/graph.h"
 #include "support/rewrites.h"
 
@@ -11,7 +11,7 @@ static ulna_tensor *batch_norm(ulna_tensor *x) {
                 ATTRS(batch_norm, 1e-3F));
 }
 
-TEST(scales_and_shifts_fold_into_products) {
+TEST(scales_and_shifts_fold_into_convolutions_and_matmuls) {
     assert_becomes(batch_norm(CONV(BEGIN(1, 5, 5, 3), 4, 3, SAME)), "conv");
     ulna_tensor *x = dense_of(BEGIN(OPEN, 6), 5);
     x = BINARY(DIV, BINARY(SUB, x, WEIGHTS(x, 5)), random_for(x, F32, SHAPE(1, 5), 1, 2));
@@ -55,7 +55,7 @@ TEST(shared_weights_are_not_changed_for_their_other_reader) {
     }
 }
 
-TEST(a_bias_folds_although_the_rank_is_open) {
+TEST(a_bias_folds_although_the_rank_is_dynamic) {
     ulna_graph *graph = new_graph();
     ulna_tensor *x = add_input(graph, F32, ANY_RANK);
     ulna_tensor *image = add_input(graph, F32, ANY_RANK);
@@ -73,7 +73,7 @@ TEST(a_bias_folds_although_the_rank_is_open) {
     ulna_graph_release(graph);
 }
 
-TEST(a_bias_reaches_its_product_through_a_sum) {
+TEST(a_bias_reaches_its_matmul_through_a_sum) {
     ulna_tensor *x = BEGIN(2, 5);
     ulna_tensor *sum = BINARY(ADD, x, dense_of(x, 5));
     assert_becomes(BINARY(ADD, sum, WEIGHTS(x, 5)), "matmul add");
@@ -83,7 +83,7 @@ TEST(a_bias_reaches_its_product_through_a_sum) {
     assert_stays(BINARY(MUL, sum, WEIGHTS(x, 5)));
 }
 
-TEST(narrow_and_transposed_weights_are_read_where_they_lie) {
+TEST(converted_and_transposed_weights_are_read_as_stored) {
     const encoding forms[] = {F32, PLAIN(ULNA_FLOAT16), PER_AXIS(ULNA_INT8, 0.01F, 0)};
     for (size_t i = 0; i < ULNA_COUNT_OF(forms); i++) {
         ulna_tensor *x = BEGIN(2, 20);
@@ -104,7 +104,7 @@ TEST(narrow_and_transposed_weights_are_read_where_they_lie) {
     }
 }
 
-TEST(a_narrow_table_is_widened_after_the_lookup) {
+TEST(an_embedding_table_is_widened_after_the_lookup) {
     const encoding forms[] = {PLAIN(ULNA_FLOAT16), PER_AXIS(ULNA_INT8, 0.01F, 0)};
     for (size_t i = 0; i < ULNA_COUNT_OF(forms); i++) {
         ulna_graph *graph = new_graph();
@@ -180,7 +180,7 @@ TEST(space_to_batch_becomes_dilation) {
     assert_stays(sandwich(2, 0));
 }
 
-TEST(reshapes_around_a_product_vanish) {
+TEST(reshapes_around_a_matmul_vanish) {
     ulna_tensor *x = BEGIN(OPEN, OPEN, 6);
     ulna_tensor *shape = NODE(x->graph, ULNA_OP_SHAPE, INPUTS(x));
     ulna_tensor *y = UNARY(GELU, dense_of(RESHAPE(x, -1, 6), 9));
@@ -188,7 +188,7 @@ TEST(reshapes_around_a_product_vanish) {
     assert_becomes(BINARY(ADD, x, y), "matmul gelu matmul add");
 }
 
-TEST(rows_that_were_merged_with_their_heads_are_taken_apart_before_the_product) {
+TEST(merged_rows_and_heads_are_split_before_the_matmul) {
     ulna_tensor *x = BEGIN(OPEN, OPEN, 2, 3);
     ulna_tensor *y = dense_of(RESHAPE(x, -1, 6), 5);
     y = RESHAPE_TO(y, dimension_of(x, 0), dimension_of(x, 1), SIZE(x, 5));
@@ -256,21 +256,21 @@ TEST(a_pointwise_convolution_runs_on_the_smaller_image) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(scales_and_shifts_fold_into_products),
+        cmocka_unit_test(scales_and_shifts_fold_into_convolutions_and_matmuls),
         cmocka_unit_test(scales_fold_into_every_layout_of_weights),
         cmocka_unit_test(what_is_not_a_channel_map_stays),
         cmocka_unit_test(shared_weights_are_not_changed_for_their_other_reader),
-        cmocka_unit_test(a_bias_folds_although_the_rank_is_open),
-        cmocka_unit_test(a_bias_reaches_its_product_through_a_sum),
-        cmocka_unit_test(narrow_and_transposed_weights_are_read_where_they_lie),
-        cmocka_unit_test(a_narrow_table_is_widened_after_the_lookup),
+        cmocka_unit_test(a_bias_folds_although_the_rank_is_dynamic),
+        cmocka_unit_test(a_bias_reaches_its_matmul_through_a_sum),
+        cmocka_unit_test(converted_and_transposed_weights_are_read_as_stored),
+        cmocka_unit_test(an_embedding_table_is_widened_after_the_lookup),
         cmocka_unit_test(transposed_matrices_become_flags),
         cmocka_unit_test(pads_fold_into_convolutions),
         cmocka_unit_test(pads_fold_into_pools_where_that_is_exact),
         cmocka_unit_test(a_pool_of_the_whole_image_is_a_mean),
         cmocka_unit_test(space_to_batch_becomes_dilation),
-        cmocka_unit_test(reshapes_around_a_product_vanish),
-        cmocka_unit_test(rows_that_were_merged_with_their_heads_are_taken_apart_before_the_product),
+        cmocka_unit_test(reshapes_around_a_matmul_vanish),
+        cmocka_unit_test(merged_rows_and_heads_are_split_before_the_matmul),
         cmocka_unit_test(a_reshape_moves_behind_the_activation_and_the_residual),
         cmocka_unit_test(pixels_that_nothing_reads_are_not_made),
         cmocka_unit_test(pixels_that_something_reads_are_made),

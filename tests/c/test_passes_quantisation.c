@@ -1,10 +1,10 @@
 /* Float operators between conversions become operators on quantised tensors. */
 #include "support/rewrites.h"
 
-#define BYTES(scale, zero_point) QUANTISED(ULNA_UINT8, scale, zero_point)
+#define UINT8(scale, zero_point) QUANTISED(ULNA_UINT8, scale, zero_point)
 
 static ulna_tensor *dequantised_input(ulna_shape shape) {
-    return converted(add_input(new_graph(), BYTES(0.01F, 120), shape), F32);
+    return converted(add_input(new_graph(), UINT8(0.01F, 120), shape), F32);
 }
 
 /* In NCHW, as ONNX has it. */
@@ -18,10 +18,10 @@ static ulna_tensor *qdq_conv(ulna_tensor *x) {
                 .layout = ULNA_CHANNELS_FIRST);
 }
 
-TEST(a_convolution_runs_on_bytes) {
+TEST(a_convolution_runs_on_8_bits) {
     ulna_tensor *y = clamp_of(qdq_conv(dequantised_input(SHAPE(1, 3, 5, 5))), 0, INFINITY);
-    y = qdq_conv(rounded(y, BYTES(0.01F, 0)));
-    runner run = optimise(converted(y, BYTES(0.02F, 128)));
+    y = qdq_conv(rounded(y, UINT8(0.01F, 0)));
+    runner run = optimise(converted(y, UINT8(0.02F, 128)));
     assert_operators(run, "transpose conv conv transpose");
     const ulna_node *conv = find_node(run, ULNA_OP_CONV);
     assert_int_equal(conv->inputs[0]->type, ULNA_UINT8);
@@ -32,53 +32,53 @@ TEST(a_convolution_runs_on_bytes) {
 
 TEST(a_clamp_that_the_quantisation_does_not_imply_is_kept) {
     ulna_tensor *y = clamp_of(qdq_conv(dequantised_input(SHAPE(1, 3, 5, 5))), 0, INFINITY);
-    assert_becomes(converted(y, BYTES(0.02F, 128)), "transpose conv clamp transpose");
+    assert_becomes(converted(y, UINT8(0.02F, 128)), "transpose conv clamp transpose");
 }
 
-TEST(other_operators_run_on_bytes) {
+TEST(other_operators_run_on_8_bits) {
     ulna_tensor *x = dequantised_input(SHAPE(OPEN, 6));
-    ulna_tensor *y = rounded(UNARY(SIGMOID, x), BYTES(1.0F / 256, 0));
-    y = rounded(BINARY(ADD, x, y), BYTES(0.02F, 100));
-    y = rounded(CONCAT(1, x, y), BYTES(0.03F, 110));
-    y = rounded(RESHAPE(y, 0, 3, 4), BYTES(0.03F, 110));
-    assert_becomes(rounded(REDUCE(MEAN, y, 1), BYTES(0.01F, 128)),
+    ulna_tensor *y = rounded(UNARY(SIGMOID, x), UINT8(1.0F / 256, 0));
+    y = rounded(BINARY(ADD, x, y), UINT8(0.02F, 100));
+    y = rounded(CONCAT(1, x, y), UINT8(0.03F, 110));
+    y = rounded(RESHAPE(y, 0, 3, 4), UINT8(0.03F, 110));
+    assert_becomes(rounded(REDUCE(MEAN, y, 1), UINT8(0.01F, 128)),
                    "sigmoid add concat reshape reduce convert");
 }
 
 TEST(a_result_that_is_needed_in_floats_stays_in_floats) {
     ulna_tensor *y = UNARY(SIGMOID, dequantised_input(SHAPE(20)));
     add_output(y);
-    assert_stays(converted(y, BYTES(0.01F, 0)));
+    assert_stays(converted(y, UINT8(0.01F, 0)));
 
     ulna_tensor *x = dequantised_input(SHAPE(20));
-    assert_stays(converted(BINARY(ADD, x, BESIDE(x, 20)), BYTES(0.02F, 128)));
+    assert_stays(converted(BINARY(ADD, x, BESIDE(x, 20)), UINT8(0.02F, 128)));
     assert_stays(
-        converted(UNARY(SIN, UNARY(EXP, dequantised_input(SHAPE(20)))), BYTES(0.01F, 128)));
+        converted(UNARY(SIN, UNARY(EXP, dequantised_input(SHAPE(20)))), UINT8(0.01F, 128)));
 }
 
-TEST(a_product_with_a_float_result_still_reads_bytes) {
+TEST(a_gemm_with_a_float_result_still_reads_8_bits) {
     ulna_tensor *y = WITH(PRELU, qdq_conv(dequantised_input(SHAPE(1, 3, 5, 5))), 0.125);
-    runner run = optimise(converted(y, BYTES(0.02F, 128)));
+    runner run = optimise(converted(y, UINT8(0.02F, 128)));
     assert_operators(run, "transpose conv leaky_relu convert transpose");
     assert_int_equal(find_node(run, ULNA_OP_CONV)->inputs[0]->type, ULNA_UINT8);
     close_runner(run);
 }
 
-TEST(a_quantisation_reaches_products_through_a_concat) {
+TEST(a_quantisation_reaches_gemms_through_a_concat) {
     ulna_tensor *x = dequantised_input(SHAPE(1, 3, 5, 5));
     ulna_tensor *left = clamp_of(qdq_conv(x), 0, INFINITY);
     ulna_tensor *y = CONCAT(1, left, qdq_conv(x));
-    assert_becomes(converted(y, BYTES(0.02F, 128)), "transpose conv clamp conv concat transpose");
+    assert_becomes(converted(y, UINT8(0.02F, 128)), "transpose conv clamp conv concat transpose");
 }
 
 TEST(a_rounding_is_never_dropped) {
-    assert_stays(rounded(BEGIN(20), BYTES(0.1F, 128)));
-    ulna_tensor *coarse = rounded(dequantised_input(SHAPE(20)), BYTES(0.2F, 128));
-    assert_becomes(converted(coarse, BYTES(0.01F, 120)), "convert convert");
+    assert_stays(rounded(BEGIN(20), UINT8(0.1F, 128)));
+    ulna_tensor *coarse = rounded(dequantised_input(SHAPE(20)), UINT8(0.2F, 128));
+    assert_becomes(converted(coarse, UINT8(0.01F, 120)), "convert convert");
 }
 
 TEST(a_quantisation_that_is_dropped_and_attached_again_goes) {
-    ulna_tensor *x = add_input(new_graph(), BYTES(0.01F, 120), SHAPE(3, 4));
+    ulna_tensor *x = add_input(new_graph(), UINT8(0.01F, 120), SHAPE(3, 4));
     ulna_tensor *plain = NODE(x->graph, ULNA_OP_BITCAST, INPUTS(x), .result = PLAIN(ULNA_UINT8));
     assert_becomes(
         NODE(x->graph, ULNA_OP_BITCAST, INPUTS(TRANSPOSE(plain, 1, 0)), .result = encoding_of(x)),
@@ -96,12 +96,12 @@ TEST(a_pool_that_may_give_minus_infinity_stays_in_floats) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_convolution_runs_on_bytes),
+        cmocka_unit_test(a_convolution_runs_on_8_bits),
         cmocka_unit_test(a_clamp_that_the_quantisation_does_not_imply_is_kept),
-        cmocka_unit_test(other_operators_run_on_bytes),
+        cmocka_unit_test(other_operators_run_on_8_bits),
         cmocka_unit_test(a_result_that_is_needed_in_floats_stays_in_floats),
-        cmocka_unit_test(a_product_with_a_float_result_still_reads_bytes),
-        cmocka_unit_test(a_quantisation_reaches_products_through_a_concat),
+        cmocka_unit_test(a_gemm_with_a_float_result_still_reads_8_bits),
+        cmocka_unit_test(a_quantisation_reaches_gemms_through_a_concat),
         cmocka_unit_test(a_rounding_is_never_dropped),
         cmocka_unit_test(a_quantisation_that_is_dropped_and_attached_again_goes),
         cmocka_unit_test(a_pool_that_may_give_minus_infinity_stays_in_floats),

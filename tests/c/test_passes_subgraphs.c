@@ -29,7 +29,7 @@ TEST(a_known_branch_is_inlined_and_its_subgraphs_emptied) {
     }
 }
 
-TEST(a_branch_on_an_open_dimension_stays) {
+TEST(a_branch_on_a_dynamic_dimension_stays) {
     ulna_tensor *x = BEGIN(OPEN, 3);
     assert_stays(branch(WITH(EQUAL, dimension_of(x, 0), 1), x));
 }
@@ -63,7 +63,7 @@ TEST(a_loop_of_one_round_at_most_is_inlined) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_known_branch_is_inlined_and_its_subgraphs_emptied),
-        cmocka_unit_test(a_branch_on_an_open_dimension_stays),
+        cmocka_unit_test(a_branch_on_a_dynamic_dimension_stays),
         cmocka_unit_test(a_loop_of_one_round_at_most_is_inlined),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -97,7 +97,7 @@ static ulna_tensor *add_weights(ulna_graph *graph) {
     return weights;
 }
 
-static ulna_tensor *add_product(ulna_tensor *x) {
+static ulna_tensor *add_matmul(ulna_tensor *x) {
     return NODE(x->graph, ULNA_OP_MATMUL, INPUTS(x, add_weights(x->graph)), .name = "product",
                 ATTRS(matmul, .transpose_b = true));
 }
@@ -113,7 +113,7 @@ static ulna_graph *build_golden_graph(void) {
     ulna_tensor *x = add_input(graph, F32, SHAPE(ULNA_UNKNOWN, 32));
     ulna_tensor *count = add_input(graph, I32, SCALAR);
     assert_ok(ulna_graph_set_input_hint(graph, 0, &SHAPE(2, 32), &error), &error);
-    ulna_tensor *y = add_doubling_loop(add_product(x), count);
+    ulna_tensor *y = add_doubling_loop(add_matmul(x), count);
     ulna_tensor *old = NODE(graph, ULNA_OP_READ_VARIABLE, ATTRS(variable, total));
     y = NODE(graph, ULNA_OP_CONVERT, INPUTS(binary(ULNA_BINARY_ADD, y, old)),
              .result = QUANTISED(ULNA_INT16, 0.5F, -3));
@@ -123,7 +123,7 @@ static ulna_graph *build_golden_graph(void) {
     assert_ok(ulna_graph_add_node(graph, &assign, &error), &error);
 
     ulna_graph *second = new_subgraph(graph, &index);
-    add_output(add_product(add_input(second, F32, SHAPE(1, 32))));
+    add_output(add_matmul(add_input(second, F32, SHAPE(1, 32))));
     assert_ok(ulna_graph_add_signature(second, "plain", (const char *[]){"row"}, NULL, &error),
               &error);
     return graph;

@@ -1,5 +1,5 @@
 /* The back end that writes each run of nodes as TOSA and then runs that file, and so shows what a
- * TOSA device would take and compute. TOSA's shapes are fixed, so that happens on reshaping. */
+ * TOSA device would take and compute. TOSA's shapes are static, so that happens on reshaping. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,8 +49,9 @@ static ulna_status check_operand(const ulna_tensor *x, ulna_error *reason) {
     if (x->type == ULNA_INT64)
         return ulna_fail(reason, ULNA_ERROR_UNSUPPORTED, "TOSA's profiles have no int64");
     if (x->shape.rank == ULNA_UNKNOWN || ulna_shape_span(&x->shape, 1, x->shape.rank) < 0)
-        return ulna_fail(reason, ULNA_ERROR_UNSUPPORTED, "only a batch may be open, but '%s' is %s",
-                         x->name, ulna_shape_text(&x->shape).text);
+        return ulna_fail(reason, ULNA_ERROR_UNSUPPORTED,
+                         "only a batch may be dynamic, but '%s' is %s", x->name,
+                         ulna_shape_text(&x->shape).text);
     return ULNA_OK;
 }
 

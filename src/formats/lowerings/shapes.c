@@ -39,7 +39,7 @@ int64_t ulna_lowering_dim(const ulna_source_op *op, const ulna_tensor *x, int ax
 int64_t ulna_lowering_static_dim(const ulna_source_op *op, const ulna_tensor *x, int axis) {
     int64_t dim = ulna_lowering_dim(op, x, axis);
     if (dim == ULNA_UNKNOWN && op->b->status == ULNA_OK)
-        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "'%s' is %s, but needs a fixed axis %d",
+        ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "'%s' is %s, but needs a static axis %d",
                         x->name, ulna_shape_text(&x->shape).text, axis);
     return dim == ULNA_UNKNOWN ? 1 : dim;
 }
@@ -51,7 +51,7 @@ ulna_tensor *ulna_lowering_declared_shape(const ulna_source_op *op, size_t index
         shape.rank = 0;
     if (!ulna_shape_is_known(&shape))
         return ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED,
-                               "output %zu needs a fixed shape, not %s", index,
+                               "output %zu needs a static shape, not %s", index,
                                ulna_shape_text(&shape).text);
     return ulna_build_integers(op->b, shape.dims, (size_t)shape.rank);
 }

@@ -46,7 +46,7 @@ def one_node(
     is_open: bool = False,
     **attributes: object,
 ) -> onnx.ModelProto:
-    """The first `fed` operands are inputs, with open dimensions if asked; the rest constants."""
+    """The first `fed` operands are inputs, with dynamic dimensions if asked; the rest constants."""
     names = ["" if value is None else f"x{i}" for i, value in enumerate(operands)]
     given = [(i, np.asarray(value)) for i, value in enumerate(operands) if value is not None]
     inputs = [
@@ -88,16 +88,16 @@ def ask(session: onnxruntime.InferenceSession, inputs: Sequence[np.ndarray]) -> 
 
 
 def assert_close(
-    got: Sequence[np.ndarray], expected: Sequence[np.ndarray], share: float = 1e-5, steps: int = 0
+    got: Sequence[np.ndarray], expected: Sequence[np.ndarray], share: float = 1e-5, lsbs: int = 0
 ) -> None:
-    """Floats may be off by a share of the largest magnitude, and integers by some steps."""
+    """Floats may be off by a share of the largest magnitude, and integers by some LSBs."""
     for ours, theirs in zip(got, expected, strict=True):
         assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
         if theirs.dtype.kind == "f":
             largest = float(np.abs(theirs[np.isfinite(theirs)]).max(initial=0))
             np.testing.assert_allclose(ours, theirs, rtol=0, atol=share * largest)
         else:
-            assert np.abs(ours.astype(np.int64) - theirs.astype(np.int64)).max(initial=0) <= steps
+            assert np.abs(ours.astype(np.int64) - theirs.astype(np.int64)).max(initial=0) <= lsbs
 
 
 def agree(model: Model, *runs: Sequence[np.ndarray], **tolerance: float) -> None:
@@ -116,7 +116,7 @@ def node_agrees(
     tolerance: Mapping[str, float] | None = None,
     **options: object,
 ) -> None:
-    """With constant operands and fixed shapes, and with fed operands and open shapes."""
+    """With constant operands and static shapes, and with fed operands and dynamic shapes."""
     for fed, is_open in [(1, False), (len(operands), True)]:
         model = one_node(operator, operands, fed=fed, is_open=is_open, **options)
         agree(model, [value for value in operands[:fed] if value is not None], **(tolerance or {}))

@@ -68,7 +68,7 @@ def test_loop(operands):
     agree(model, *([np.int64(turns), go, floats(2)] for turns, go in limits))
 
 
-def test_nested_loops_with_open_rows():
+def test_nested_loops_with_dynamic_rows():
     model = parse(
         """main (int64 turns, float[N] x) => (y) {
             y = Loop(turns, "") <body = outer (int64 i, bool a) => (bool a2, float[] block) {
@@ -166,7 +166,7 @@ def test_an_attribute_counts_each_time_a_function_refers_to_it():
     assert "too large to be written out" in refusal(model)
 
 
-def test_sequences_of_fixed_length():
+def test_sequences_of_static_length():
     model = parse(
         """main (float[N,5] x) => (stacked, joined, length) {
             columns = SplitToSequence<axis=1, keepdims=0>(x)

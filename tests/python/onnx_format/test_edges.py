@@ -58,19 +58,19 @@ def test_searches_skip_nan_unless_it_is_first(name, last, axis):
 
 
 @pytest.mark.parametrize("name", ["SkipLayerNormalization", "SkipSimplifiedLayerNormalization"])
-def test_skip_layer_normalisation_sums_halves_in_floats(name):
+def test_skip_layer_normalisation_sums_f16_in_f32(name):
     x = np.float16([[[60000, 50000, -60000, 1000]]])
     operands = [x, x, np.ones(4, np.float16)]
     node_agrees(f"com.microsoft:{name}", operands, {"share": 1e-3})
 
 
-def test_mean_sums_halves_in_floats():
+def test_mean_sums_f16_in_f32():
     node_agrees("Mean", [np.float16([60000, 1])] * 3)
 
 
 @pytest.mark.parametrize(("name", "gates"), [("RNN", 1), ("GRU", 3), ("LSTM", 4)])
 @pytest.mark.parametrize("lengths", [[0, 2], [0, 0]])
-def test_a_sequence_of_no_steps_ends_in_zeros(name, gates, lengths):
+def test_a_sequence_of_no_timesteps_ends_in_zeros(name, gates, lengths):
     weights = [floats(2, 3 * gates, 4), floats(2, 3 * gates, 3), None]
     states = [floats(2, 2, 3, seed=seed) for seed in range(1 + (name == "LSTM"))]
     operands = [floats(3, 2, 4), *weights, np.int32(lengths), *states]
@@ -91,18 +91,18 @@ LOOP = """main (float[{outer}] x, int64 count) => (last, stack) {{
 
 
 @pytest.mark.parametrize(("outer", "inner"), [("2,3", "2,3"), ("N,M", "2,3"), ("N,3", "N,3")])
-def test_a_loop_of_no_turns_stacks_nothing_of_the_right_shape(outer, inner):
+def test_a_loop_of_no_iterations_stacks_nothing_of_the_right_shape(outer, inner):
     model = parse(LOOP.format(outer=outer, inner=inner))
     agree(model, *([floats(2, 3), np.array(count)] for count in (0, 2, 0)))
 
 
-def test_the_shape_of_no_turns_follows_from_the_first_states():
+def test_the_shape_of_no_iterations_follows_from_the_first_states():
     x = floats(2, 3)
     model = parse(LOOP.format(outer="2,3", inner="A,B"))
     expect(model, [x, np.array(0)], [x, np.zeros((0, 2, 3), "f")])
 
 
-def test_a_scan_of_no_turns():
+def test_a_scan_of_no_iterations():
     model = parse(
         """main (float[3] first, float[T,3] x) => (last, stack) {
             last, stack = Scan(first, x) <num_scan_inputs=1, scan_output_axes=[1],

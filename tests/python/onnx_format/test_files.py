@@ -88,7 +88,7 @@ def test_nodes_out_of_order():
     agree(parse("main (float[2,3] x) => (y) { y = Add(a, b) b = Neg(a) a = Exp(x) }"), [X])
 
 
-def test_minus_one_is_an_open_dimension():
+def test_minus_one_is_a_dynamic_dimension():
     model = parse("main (float[1,3] x) => (y) { y = Neg(x) }")
     model.graph.input[0].type.tensor_type.shape.dim[0].dim_value = -1
     assert_close(Session(as_source(model), "reference").run([X]), [-X])

@@ -17,7 +17,7 @@ from onnx_format.models import (
 from support.cli import inspect_model
 from support.library import Session
 
-ONE_STEP = {"steps": 1}
+ONE_LSB = {"lsbs": 1}
 TYPES = pytest.mark.parametrize("dtype", [np.uint8, np.int8])
 
 
@@ -60,7 +60,7 @@ def test_dynamic_quantise_of_zeros():
 def test_qlinear_conv(dtype):
     operands = [*operand(dtype, 0.02, 1, 4, 6, 5), *weights(80, 2, 3, 3, axis=0)]
     operands += [*encoding(dtype, 0.1), integers(np.int16, 80).astype(np.int32)]
-    node_agrees("QLinearConv", operands, ONE_STEP, group=2, pads=[1, 0, 1, 2])
+    node_agrees("QLinearConv", operands, ONE_LSB, group=2, pads=[1, 0, 1, 2])
     assert set(operators_of(one_node("QLinearConv", operands, group=2))) <= {
         "conv",
         "transpose",
@@ -69,12 +69,12 @@ def test_qlinear_conv(dtype):
 
 
 @TYPES
-def test_qlinear_products(dtype):
+def test_qlinear_convolutions_and_matmuls(dtype):
     x, result = operand(dtype, 0.02, 3, 8), encoding(dtype, 0.1)
-    node_agrees("QLinearMatMul", [*x, *weights(8, 5, axis=1), *result], ONE_STEP)
+    node_agrees("QLinearMatMul", [*x, *weights(8, 5, axis=1), *result], ONE_LSB)
     gemm = [*x, *weights(5, 8, axis=0), integers(np.int16, 5).astype(np.int32)]
     for alpha in (1.0, 0.5):
-        node_agrees("com.microsoft:QGemm", gemm + result, ONE_STEP, transB=1, alpha=alpha)
+        node_agrees("com.microsoft:QGemm", gemm + result, ONE_LSB, transB=1, alpha=alpha)
         node_agrees("com.microsoft:QGemm", gemm, transB=1, alpha=alpha)
 
 
@@ -92,7 +92,7 @@ def test_qlinear_products(dtype):
 )
 def test_qlinear_unary(dtype, operator, scale, options):
     operands = [*operand(dtype, 0.03, 2, 3, 4, 5), *encoding(dtype, scale)]
-    node_agrees(f"com.microsoft:QLinear{operator}", operands, ONE_STEP, **options)
+    node_agrees(f"com.microsoft:QLinear{operator}", operands, ONE_LSB, **options)
 
 
 @pytest.mark.parametrize("opset", [11, 13])
@@ -100,27 +100,27 @@ def test_qlinear_softmax(opset):
     operands = [*operand(np.uint8, 0.03, 2, 3, 4), np.float32(1 / 256), np.uint8(0)]
     model = one_node("com.microsoft:QLinearSoftmax", operands, axis=1)
     model.graph.node[0].attribute.append(onnx.helper.make_attribute("opset", opset))
-    agree(model, operands[:1], steps=1)
+    agree(model, operands[:1], lsbs=1)
 
 
 @TYPES
 def test_qlinear_of_several(dtype):
     a, b = operand(dtype, 0.03, 2, 3, 4), operand(dtype, 0.02, 2, 3, 4, seed=1)
     result = encoding(dtype, 0.04)
-    node_agrees("com.microsoft:QLinearAdd", [*a, *operand(dtype, 0.02, 4), *result], ONE_STEP)
-    node_agrees("com.microsoft:QLinearMul", [*a, *b, *result], ONE_STEP)
-    node_agrees("com.microsoft:QLinearWhere", [floats(2, 3, 4) > 0, *a, *b, *result], ONE_STEP)
-    node_agrees("com.microsoft:QLinearConcat", [*result, *a, *b], ONE_STEP, axis=1)
+    node_agrees("com.microsoft:QLinearAdd", [*a, *operand(dtype, 0.02, 4), *result], ONE_LSB)
+    node_agrees("com.microsoft:QLinearMul", [*a, *b, *result], ONE_LSB)
+    node_agrees("com.microsoft:QLinearWhere", [floats(2, 3, 4) > 0, *a, *b, *result], ONE_LSB)
+    node_agrees("com.microsoft:QLinearConcat", [*result, *a, *b], ONE_LSB, axis=1)
 
 
-def test_integer_products_are_exact():
+def test_integer_matmuls_are_exact():
     x, w = integers(np.uint8, 2, 3, 700), integers(np.uint8, 700, 5)
     node_agrees("MatMulInteger", [x, w, np.uint8(3), integers(np.uint8, 5)])
     filters = integers(np.uint8, 4, 3, 100)
     node_agrees("ConvInteger", [x, filters, np.uint8(200), np.uint8(7)], pads=[2, 1])
 
 
-def test_fused_integer_products():
+def test_fused_integer_matmuls():
     w, scale, zero_point = weights(16, 5, axis=1)
     x, x_scale, x_zero_point = operand(np.uint8, 0.1, 3, 16)
     operands = [x, w, x_scale, scale, x_zero_point, zero_point, floats(5)]
@@ -194,7 +194,7 @@ def test_static_quantiser(tmp_path, form, dtype, per_channel):
         per_channel=per_channel,
         reduce_range=True,
     )
-    # The result spans 255 steps, and at most twice its largest magnitude: this is one step.
+    # The result spans 255 LSBs, and at most twice its largest magnitude: this is 1 LSB.
     agree(path, *([images] for images in IMAGES), share=2 / 255)
     assert operators_of(path).count("convert") == 2
 

@@ -39,7 +39,7 @@ def test_arithmetic(body, a, b):
 
 
 @pytest.mark.parametrize("ending", ["Floor(t)", "Ceil(t)", "Cast<to=6>(t)"])
-def test_scalings_ahead_of_a_step(ending):
+def test_scalings_ahead_of_rounding(ending):
     text = f"g (float[N] x) => (y) {{ s = Div(x, a) t = Mul(s, a) y = {ending} }}"
     agree_by_element(parse(text, a=np.float32(49)), np.arange(256, dtype=np.float32))
 
@@ -77,7 +77,7 @@ def test_exponentials_that_overflow_are_no_softmax():
 
 @pytest.mark.parametrize("name", ["Floor", "Ceil", "Round"])
 @pytest.mark.parametrize("scale", [0.1, 0.3, 0.7])
-def test_steps_between_quantisations(name, scale):
+def test_rounding_between_quantisations(name, scale):
     model = parse(
         f"""g (int8[N] x) => (y) {{
             r = DequantizeLinear(x, scale, zero) s = {name}(r) y = QuantizeLinear(s, one, zero)

@@ -17,13 +17,13 @@ from tosa_format.oracle import as_text, run_reference_model
 IMAGE = floats(2, 4, 7, 6)
 
 
-def check(source, inputs, steps=1):
+def check(source, inputs, lsbs=1):
     data = saved(source, to="tosa")
     expected = Session(source, "reference").run(inputs)
     expected = [y.astype(np.int32) if y.dtype == np.int64 else y for y in expected]
     oracle = run_reference_model(data, inputs, expected)
     for got, wanted in zip(oracle, expected, strict=True):
-        assert_close(got, wanted, steps if got.itemsize == 1 and got.dtype != bool else 0)
+        assert_close(got, wanted, lsbs if got.itemsize == 1 and got.dtype != bool else 0)
     for backend in BACKENDS:
         for got, wanted in zip(Session(data, backend).run(inputs), oracle, strict=True):
             assert_close(got, wanted, context=backend)
@@ -189,7 +189,7 @@ def test_the_program_converts_and_names_all_that_has_no_form(tmp_path):
     assert not list(tmp_path.glob("odd.tosa*"))
 
 
-def test_open_shapes_must_be_fixed():
+def test_dynamic_shapes_must_be_made_static():
     with pytest.raises(UlnaError, match="--shape"):
         saved(one_node("Relu", [IMAGE], is_open=True).SerializeToString(), to="tosa")
     with pytest.raises(UlnaError, match="--shape"):
@@ -203,7 +203,7 @@ def test_suggested_sizes_and_narrowed_ports_are_announced(tmp_path):
     model.output(model.op("ARG_MAX", [x, model.ints([1])], Spec(np.int64), options))
     (tmp_path / "m.tflite").write_bytes(model.to_bytes())
     notes = ulna("convert", tmp_path / "m.tflite", tmp_path / "m.tosa").stderr
-    assert "is fixed at the [1,4]" in notes
+    assert "is given the [1,4]" in notes
     assert "is int32 in TOSA" in notes
 
 
@@ -225,7 +225,7 @@ def test_saturating_casts(target):
     model = Model()
     x = model.input(np.float32([-3e9, -1.5, 254.9, 300, 7e4, 3e9]))
     model.output(model.op("CAST", [x], Spec(target)))
-    check(model.to_bytes(), model.examples, steps=0)
+    check(model.to_bytes(), model.examples, lsbs=0)
 
 
 def test_the_back_end_follows_the_batch_and_leaves_the_rest():
