@@ -5,6 +5,7 @@ Its widths are small, so that its time is the engine's overhead and not arithmet
 
 import numpy as np
 from onnx import ModelProto, TensorProto, helper
+
 from onnx_networks import Network
 
 LAYERS, HEADS, KEY_HEADS, HEAD_SIZE = 30, 9, 3, 16

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from decoders import FusedDecoder, TorchDecoder, inputs_for
 
 import ulna
+from decoders import FusedDecoder, TorchDecoder, inputs_for
 
 # The cache's lengths. They are short, since resizing an input also zeroes it.
 PAST_LENGTHS = range(16, 144)

@@ -1,12 +1,14 @@
 /* Writing a back end.
  *
  * Compiling: the runtime offers each node to the back ends in the user's order, and hands each
- * back end the runs of consecutive nodes that it took. The back end covers those with steps. A
- * step may fuse any nodes; it takes the place of the last one, and the tensors between them are
- * never stored.
+ * back end the runs of nodes that it took. The back end covers those with steps. A step may fuse
+ * any nodes of one run; it takes the place of the last one, and the tensors between them are never
+ * stored. Nodes that depend only on constants and shapes come in runs of their own, and their steps
+ * are run only when their inputs have changed.
  *
- * Reshaping, whenever shapes change in a session: the runtime infers every shape, each step says
- * what memory it needs and which of its operands could share memory, and the runtime plans.
+ * Reshaping, whenever shapes change in a session: the runtime infers the new shapes, each step that
+ * they touch says what memory it needs and which of its operands could share memory, and the
+ * runtime plans the memory. For the other steps, what they last said still holds.
  *
  * Running: each step is called with its operands. Their addresses may differ from run to run.
  *
@@ -27,12 +29,12 @@ extern "C" {
 
 typedef struct ulna_host ulna_host;
 typedef struct ulna_compiler ulna_compiler; /* a compilation in progress */
-typedef struct ulna_workers ulna_workers;   /* a set of threads */
+typedef struct ulna_workers ulna_workers; /* the threads that one session or compilation may use */
 
 /* `thread` is below the thread count, and no two tasks have the same one at the same time. */
 typedef void ulna_task_fn(void *context, size_t index, size_t thread);
 
-/* One step in one session. */
+/* What a step's functions are given. Each session has one for each step. */
 typedef struct ulna_step_call {
     const ulna_host *host;
     const void *compiled;      /* ulna_step_desc.compiled */
@@ -41,15 +43,18 @@ typedef struct ulna_step_call {
     size_t input_count;
     ulna_value *const *outputs;
     size_t output_count;
-    const ulna_value *values; /* the whole graph's by tensor id, for the shapes of fused tensors */
+    const ulna_value *values; /* by tensor id: for the shapes of all that its nodes read or write */
     ulna_workers *workers;
     size_t thread_count;
-    size_t scratch_size; /* reshape() sets this to ask for memory that lasts for one call... */
-    void *scratch;       /* ...which run() finds here */
-    size_t table_size;   /* reshape() sets this to ask for memory that lasts until the next... */
-    void *table;         /* ...reshape, which fill_table() and run() find here */
-    const char *kernel;  /* reshape() may name the kernel that it chose for these shapes */
-    ulna_error *error;   /* never NULL; the runtime puts the node's name before the message */
+    /* reshape() sets the size to ask for memory that lasts for one call of run(). */
+    size_t scratch_size;
+    void *scratch;
+    /* reshape() sets the size to ask for memory that fill_table() writes and run() reads. It stays
+     * in place until the step is next reshaped. */
+    size_t table_size;
+    void *table;
+    const char *kernel; /* reshape() may name the kernel that it chose for these shapes */
+    ulna_error *error;  /* never NULL; the runtime puts the node's name before the message */
     /* In a memory domain: the session's stream, and the place of the scratch. */
     void *stream;
     void *scratch_memory;
@@ -67,12 +72,14 @@ typedef struct ulna_step_desc {
     size_t input_count;
     const ulna_tensor *const *outputs;
     size_t output_count;
-    /* Bit i: that operand may have a `row_stride`. Bit 31 also speaks for all later ones. */
+    /* Bit i is set if operand i may have a `row_stride`. Bit 31 also covers all later operands. */
     uint32_t strided_inputs;
     uint32_t strided_outputs;
     const void *compiled; /* shared by all sessions, so never written to after compiling */
     size_t state_size;
-    /* Optional. Operands have their shapes, but neither data nor strides yet. */
+    /* Optional. Called before the first run, and again if the shape of a tensor of the step's
+     * nodes, the data of a shape operand, or an operand's stride changes. Operands have their
+     * shapes, but neither data nor strides yet. */
     ulna_status (*reshape)(ulna_step_call *call);
     /* Optional. Called after each reshape(), to compute what depends only on shapes and strides. */
     void (*fill_table)(ulna_step_call *call);
@@ -85,16 +92,16 @@ typedef struct ulna_step_desc {
     void (*release_state)(ulna_step_call *call);
 } ulna_step_desc;
 
-/* How a constant becomes the form that a kernel reads. */
+/* How to pack a constant into the layout that a kernel reads. */
 typedef struct ulna_packing {
     size_t size;
     const ulna_tensor *constant;
-    /* All that the result depends on, but for the constant and the build of Ulna. A plug-in's own
-     * version belongs here. */
+    /* The cache's key: everything that the result depends on besides the constant and the build of
+     * Ulna. A plug-in's own version belongs here. */
     const int64_t *recipe;
     size_t recipe_length;
     size_t packed_size;
-    void (*pack)(void *context, void *packed); /* writes no addresses */
+    void (*pack)(void *context, void *packed); /* must store no pointers */
     void *context;
 } ulna_packing;
 
@@ -113,10 +120,10 @@ struct ulna_host {
     ulna_workers *(*compile_workers)(ulna_compiler *compiler);
     void (*log)(ulna_compiler *compiler, ulna_log_level level, const char *message);
 
-    /* While reshaping. These are wishes: run() must look at the addresses that it is given. */
+    /* While reshaping. These are only hints: run() must use the addresses that it is given. */
 
     /* `part` could lie at `offset` bytes into `whole`, with `row_stride` as in ulna_value. One is
-     * an input of the step and the other an output. A step may make one wish for each operand. */
+     * an input of the step and the other an output. A step may give one hint for each operand. */
     void (*suggest_view)(ulna_step_call *call, const ulna_value *part, const ulna_value *whole,
                          size_t offset, int64_t row_stride);
     /* `output` could overwrite `input`, which has its size. Granted only if nothing else, not even
@@ -132,7 +139,7 @@ struct ulna_host {
 
     /* Private layouts. Between back ends a tensor is dense, and has its own type. */
 
-    /* While compiling: is the tensor made and read by none but the nodes of this compile()? */
+    /* While compiling: is the tensor written and read only by the nodes of this compile()? */
     bool (*is_private)(ulna_compiler *compiler, const ulna_tensor *tensor);
     /* While reshaping: such an output will take `size` bytes, in a layout or precision of the back
      * end's choice. No reference step may read it, and observers do not see it. */
@@ -149,7 +156,7 @@ struct ulna_host {
 
     /* While compiling: allocate_weights() and pack(), unless the model's cache has the result. */
     const void *(*pack_weights)(ulna_compiler *compiler, const ulna_packing *packing);
-    /* While compiling: is the node one of this compile()'s that no step covers yet? */
+    /* While compiling: is the node uncovered, that is, in this compile() and in no step yet? */
     bool (*is_open)(ulna_compiler *compiler, const ulna_node *node);
 
     /* parallel_for() for a step that is worth only some of the threads. The others are not woken,
@@ -175,12 +182,12 @@ typedef struct ulna_transfer {
     void *host;
     size_t size; /* never 0 */
     bool to_domain;
-    bool is_shared; /* `memory` is `host`, imported: at most, caches need attention */
+    bool is_shared; /* `memory` is an import of `host`, so at most caches need flushing */
 } ulna_transfer;
 
 typedef struct ulna_memory_domain {
     size_t size;
-    /* Of planned tensors and of bound buffers: a power of two. A view lies where it was wished. */
+    /* Of planned tensors and of bound buffers: a power of two. A view may lie at any offset. */
     size_t alignment;
     /* Importing a pointer is cheaper than copying, so edges try that first. */
     bool shares_host_memory;
@@ -191,10 +198,11 @@ typedef struct ulna_memory_domain {
      * `size` bytes from `external->offset` on will be used. May refuse for any reason. */
     ulna_status (*import)(void *instance, const ulna_external *external, size_t size, void **memory,
                           ulna_error *error);
-    /* For the handles of both. No queued work uses the memory any longer. */
+    /* Releases an allocated or imported handle. No queued work uses the memory any longer. */
     void (*release)(void *instance, void *memory);
-    /* Each session has a stream, and the model one more. The handles are the session's for this
-     * back end, without the "name." before each key. Unknown ones are an error. */
+    /* Each session has a stream, and the model one more. `handles` are those of the session's
+     * options that are for this back end, without the "name." before each key. Unknown ones are an
+     * error. */
     ulna_status (*open_stream)(void *instance, const ulna_handle *handles, size_t handle_count,
                                void **stream, ulna_error *error);
 
@@ -237,7 +245,7 @@ typedef struct ulna_backend {
      * ULNA_ERROR_ARGUMENT; after any other error the model does without this back end. */
     ulna_status (*create)(const ulna_backend_config *config, void **instance, ulna_error *error);
     void (*destroy)(void *instance);
-    /* ULNA_OK to take a node, whatever its open dimensions turn out to be. Else says why not. */
+    /* ULNA_OK to take a node, whatever its dynamic dimensions will be. Else says why not. */
     ulna_status (*supports)(void *instance, const ulna_node *node, ulna_error *reason);
     /* Covers each of `nodes`, which are in running order, with exactly one step. If it fails, its
      * steps are dropped and the nodes are offered to the next back ends. */
@@ -247,8 +255,8 @@ typedef struct ulna_backend {
     double (*measure_peak)(void *instance, ulna_type type);
     /* Optional. The memory that the instance works in, or NULL for the host's. */
     const ulna_memory_domain *(*domain)(void *instance);
-    /* It has no quick kernels for 16-bit floats, other than as weights. Where it is the first
-     * choice, a network of them is widened to float32 between its inputs and outputs. */
+    /* It has no fast kernels for float16 or bfloat16, other than as weights. Where it is the first
+     * choice, a network of those types is widened to float32 between its inputs and outputs. */
     bool lacks_halves;
     uint64_t flags; /* of ulna_backend_flag */
 } ulna_backend;

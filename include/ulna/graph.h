@@ -175,15 +175,15 @@ ULNA_API ulna_status ulna_graph_add_node(ulna_graph *graph, const ulna_node_desc
 ULNA_API ulna_status ulna_graph_add_output(ulna_graph *graph, ulna_tensor *tensor, const char *name,
                                            ulna_error *error);
 
-/* Declares an input's shape anew, to open dimensions that a file fixes or to fix open ones. If
+/* Declares an input's shape anew, to make static dimensions dynamic or the reverse. If
  * the nodes do not agree with it, the graph stays as it was. */
 ULNA_API ulna_status ulna_graph_set_input_shape(ulna_graph *graph, size_t index,
                                                 const ulna_shape *shape, ulna_error *error);
-/* The sizes that an input's open dimensions have in a new session. */
+/* The sizes that an input's dynamic dimensions have in a new session. */
 ULNA_API ulna_status ulna_graph_set_input_hint(ulna_graph *graph, size_t index,
                                                const ulna_shape *shape, ulna_error *error);
 
-/* From a camera's bytes to a model's numbers: (pixel - mean) / deviation. */
+/* Converts a camera's uint8 pixels to a model's input: (pixel - mean) / deviation. */
 typedef struct ulna_pixel_conversion {
     size_t size;
     /* A letter for each channel, in order. A frame may have more than the model takes, as "bgra"
@@ -208,7 +208,7 @@ ULNA_API ulna_status ulna_graph_add_subgraph(ulna_graph *graph, ulna_graph **sub
                                              int32_t *index, ulna_error *error);
 
 /* Adds state that lasts from run to run and is shared by all subgraphs. It starts as `desc->data`
- * or, without that, as real zeros (with no elements, if its shape is open). */
+ * or, without that, as the value 0 (with no elements, if its shape is dynamic). */
 ULNA_API ulna_status ulna_graph_add_variable(ulna_graph *graph, const ulna_tensor_desc *desc,
                                              int32_t *index, ulna_error *error);
 
@@ -222,7 +222,7 @@ ULNA_API ulna_status ulna_graph_add_signature(ulna_graph *graph, const char *nam
 ULNA_API ulna_status ulna_graph_compile(const ulna_graph *graph, const ulna_model_options *options,
                                         ulna_model **model, ulna_error *error);
 
-/* Reading. An index out of range gives NULL. */
+/* Inspecting a graph. An index out of range gives NULL. */
 
 ULNA_API const ulna_node *ulna_graph_first_node(const ulna_graph *graph);
 ULNA_API size_t ulna_graph_tensor_count(const ulna_graph *graph);
@@ -254,8 +254,8 @@ typedef struct ulna_call {
     size_t input_count;
     ulna_value *const *outputs;
     size_t output_count;
-    size_t scratch_size; /* a shape rule sets this to ask for working memory... */
-    void *scratch;       /* ...which the kernel finds here */
+    size_t scratch_size; /* a shape rule sets this to ask for working memory */
+    void *scratch;       /* that memory, for the kernel */
     ulna_error *error;   /* never NULL; Ulna puts the node's name before the message */
     const ulna_interruption *interruption;
 } ulna_call;

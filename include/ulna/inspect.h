@@ -110,11 +110,11 @@ typedef struct ulna_placement {
     const char *backend; /* whose memory domain it is in, or NULL for the host */
     size_t offset;
     size_t size;
-    size_t first_step, last_step; /* that it lives through, as in ulna_step_info.index */
-    const ulna_tensor *owner; /* of the block that it shares, as a view or in place; else NULL */
+    size_t first_step, last_step; /* its lifetime, as in ulna_step_info.index */
+    const ulna_tensor *owner;     /* whose memory it shares, as a view or in place; else NULL */
 } ulna_placement;
 
-/* Lists the present plan, in the order in which the tensors are made. */
+/* Lists the present memory plan, in the order in which the tensors are made. */
 typedef void ulna_placement_fn(void *user, const ulna_placement *placement);
 ULNA_API void ulna_session_visit_plan(const ulna_session *session, ulna_placement_fn *visit,
                                       void *user);
@@ -130,20 +130,21 @@ typedef struct ulna_profile_event {
     double operations;    /* that the direct algorithm needs; a multiply-add is two */
     ulna_type type;       /* of that arithmetic */
     size_t bytes;         /* of the step's operands, weights included */
-    /* Spent just before the step, on shapes and memory for it and for those that follow it. */
+    /* The time spent just before the step on reshaping it and the steps that follow it. */
     uint64_t reshape_ns;
 } ulna_profile_event;
 
-/* Called after each step, on the thread that runs the session. NULL turns profiling off. */
+/* Called after each step, on the thread that runs the session. A step that depends only on shapes
+ * and constants appears just in the runs that need it anew. NULL turns profiling off. */
 typedef void ulna_profile_fn(void *user, const ulna_profile_event *event);
 ULNA_API void ulna_session_set_profiler(ulna_session *session, ulna_profile_fn *profiler,
                                         void *user);
 
 /* Debugging */
 
-/* Called with each tensor that a step has made; those inside a fused step are never made. It may
- * overwrite `value->data`, and later steps then read that, unless it is shape arithmetic. Any
- * status but ULNA_OK ends the run. */
+/* Called in each run with every tensor that a step makes, which excludes those inside a fused step.
+ * It may overwrite `value->data`, and later steps then read that, unless it is shape arithmetic.
+ * Any status but ULNA_OK ends the run. */
 typedef ulna_status ulna_observer_fn(void *user, const ulna_step_info *step,
                                      const ulna_tensor *tensor, const ulna_value *value,
                                      ulna_error *error);

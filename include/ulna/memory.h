@@ -15,8 +15,8 @@
 extern "C" {
 #endif
 
-/* Of all host memory that Ulna allocates. Views, constants and imported buffers are aligned only
- * to their type. */
+/* The alignment of all host memory that Ulna allocates. Views, constants and imported buffers are
+ * aligned only to their type. */
 #define ULNA_ALIGNMENT 64
 
 /* Buffers. Any thread may use one; keeping writers and readers apart is up to the user. */
@@ -25,10 +25,10 @@ typedef struct ulna_buffer ulna_buffer;
 
 typedef struct ulna_buffer_desc {
     size_t size;
-    /* Either a tensor of this type and shape... */
+    /* A buffer holds a tensor of this type and shape. */
     ulna_type type;
     ulna_shape shape;
-    /* ...or, with no type, this many raw bytes, which hold any tensor that fits. */
+    /* With no type it is raw instead: it has this many bytes, and holds any tensor that fits. */
     size_t bytes;
     ulna_runtime *runtime; /* whose allocator serves it; default: the model's, or Ulna's own */
     /* With these, it lies in the memory of one of a model's back ends, and serves that model. */
@@ -131,7 +131,8 @@ ULNA_API const char *ulna_session_why_output_copied(const ulna_session *session,
 
 /* The arena that the session has needed so far, in the memory of `backend`, or of the host if that
  * is NULL. It is known after ulna_session_prepare(), even one that failed for want of room; with
- * control flow or shapes that depend on data, after a run. */
+ * control flow or shapes that depend on data, after a run. Once shapes have grown gradually, it
+ * includes a margin of 5%, since another session may plan them differently. */
 ULNA_API size_t ulna_session_arena_size(const ulna_session *session, const char *backend);
 
 /* Makes the session plan its tensors and scratch in `arena`, rather than allocate for them. A
@@ -150,7 +151,7 @@ ULNA_API void ulna_session_trim(ulna_session *session);
 
 typedef struct ulna_plan_block {
     size_t size;
-    size_t first_step, last_step; /* that it lives through */
+    size_t first_step, last_step; /* its lifetime, both included */
     size_t offset;                /* for the planner to set */
 } ulna_plan_block;
 
@@ -166,7 +167,7 @@ typedef struct ulna_planner {
     bool forbids_aliasing; /* every tensor gets a block: no views, and no working in place */
 } ulna_planner;
 
-/* The default: packs the blocks as tightly as a few greedy orders can. */
+/* The default: places the blocks as tightly as a few greedy orders can. */
 ULNA_API const ulna_planner *ulna_planner_compact(void);
 /* For debugging: no two tensors of a plan share a byte. */
 ULNA_API const ulna_planner *ulna_planner_without_reuse(void);

@@ -24,7 +24,7 @@ typedef void ulna_opencl_progress_fn(void *user, double share);
  * while no session runs. The results are saved for the models that are opened afterwards. */
 typedef struct ulna_opencl_tuner {
     size_t size;
-    double seconds; /* after which no further trial starts */
+    double seconds; /* no further trial starts after this long */
     ulna_opencl_progress_fn *progress;
     void *user;
 

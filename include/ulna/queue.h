@@ -18,12 +18,12 @@ typedef struct ulna_job ulna_job;
 
 typedef struct ulna_queue_options {
     size_t size;
-    size_t threads; /* the jobs that run at once; default 1. Sessions add their own threads. */
+    size_t threads; /* the jobs that run at once; default 1. Each may use a thread pool too. */
 } ulna_queue_options;
 
 ULNA_API ulna_status ulna_queue_create(const ulna_queue_options *options, ulna_queue **queue,
                                        ulna_error *error);
-/* Waits until every job is done. Not for callbacks. */
+/* Waits until every job is done. A job's callback must not call it. */
 ULNA_API void ulna_queue_release(ulna_queue *queue);
 
 typedef struct ulna_job_desc {
@@ -45,12 +45,12 @@ ULNA_API ulna_status ulna_queue_submit(ulna_queue *queue, ulna_session *session,
 
 /* A job is done once its on_done() has returned. */
 ULNA_API bool ulna_job_is_done(const ulna_job *job);
-/* Waits until then, and gives the job's result. */
+/* Waits until the job is done, and gives the job's result. */
 ULNA_API ulna_status ulna_job_wait(ulna_job *job, ulna_error *error);
 /* Ends a job with ULNA_ERROR_CANCELLED: a waiting one at once, and a running one before its
  * next step. One that is past its last step is left alone. */
 ULNA_API void ulna_job_cancel(ulna_job *job);
-/* The job itself goes on. */
+/* Releases the caller's reference. An unfinished job still runs. */
 ULNA_API void ulna_job_release(ulna_job *job);
 
 #ifdef __cplusplus

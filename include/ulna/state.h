@@ -15,7 +15,7 @@ typedef enum ulna_variable_kind {
     ULNA_VARIABLE_SEEDED = 2,  /* the counter of a random operator that has a seed */
 } ulna_variable_kind;
 
-/* An index is as in ulna_variable_attrs. */
+/* Variables are numbered as in ulna_variable_attrs. */
 ULNA_API ulna_variable_kind ulna_graph_variable_kind(const ulna_graph *graph, int32_t index);
 
 /* Returns one variable to its initial value. What CALL_ONCE has run does not run again. */
@@ -23,7 +23,7 @@ ULNA_API ulna_status ulna_session_reset_variable(ulna_session *session, int32_t 
                                                  ulna_error *error);
 
 /* Lets `session` go on where `source` is: it gets its variables, its seed, and its record of what
- * CALL_ONCE has run. Their models must be one, or compiled from one graph. */
+ * CALL_ONCE has run. Their models must be compiled from the same graph. */
 ULNA_API ulna_status ulna_session_copy_state(ulna_session *session, const ulna_session *source,
                                              ulna_error *error);
 

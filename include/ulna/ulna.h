@@ -85,7 +85,7 @@ ULNA_API const char *ulna_type_name(ulna_type type);
 ULNA_API size_t ulna_type_bits(ulna_type type);
 
 #define ULNA_MAX_RANK 8
-/* A rank or a dimension that is only settled once the inputs are known. */
+/* A dynamic rank or dimension: one that is known only once the inputs are. */
 #define ULNA_UNKNOWN (-1)
 
 typedef struct ulna_shape {
@@ -93,7 +93,7 @@ typedef struct ulna_shape {
     int64_t dims[ULNA_MAX_RANK];
 } ulna_shape;
 
-/* The number of elements, or ULNA_UNKNOWN if the shape is open or the product overflows. */
+/* The number of elements, or ULNA_UNKNOWN if the shape is dynamic or the count overflows. */
 ULNA_API int64_t ulna_shape_count(const ulna_shape *shape);
 
 /* real = scale * (stored - zero_point), where the pair is chosen
@@ -118,8 +118,8 @@ typedef struct ulna_value {
     ulna_quant quant;
     void *data;
     size_t size; /* in bytes */
-    /* For back ends: the elements from one run of the last axis to the next, or 0 if the runs
-     * touch. It is 0 in every value that a user sees. */
+    /* For back ends: the stride in elements between rows, which run along the last axis, or 0 if
+     * the rows are contiguous. It is 0 in every value that a user sees. */
     int64_t row_stride;
     /* For back ends with a memory domain: where it lies, in place of `data`. */
     void *memory;
@@ -152,8 +152,8 @@ typedef struct ulna_limits {
     uint64_t nodes;           /* in a model, subgraphs included; default 4,000,000 */
     uint64_t nesting;         /* of subgraphs; default 32 */
     uint64_t loop_iterations; /* in one run, all loops together; default 100,000,000 */
-    /* Of all that its graphs, models, sessions and buffers hold at once, mapped files apart;
-     * default 256 GiB. Past it calls fail with ULNA_ERROR_MEMORY, and name the limit. */
+    /* The most that its graphs, models, sessions and buffers hold at once, not counting mapped
+     * files; default 256 GiB. Past it calls fail with ULNA_ERROR_MEMORY, and name the limit. */
     uint64_t memory_bytes;
 } ulna_limits;
 
@@ -183,7 +183,7 @@ typedef struct ulna_option {
     const char *value;
 } ulna_option;
 
-/* An object of the user's for one back end, such as {"opencl.context", context}. */
+/* One of the user's objects, for one back end, such as {"opencl.context", context}. */
 typedef struct ulna_handle {
     const char *key;
     void *object;
@@ -195,7 +195,7 @@ typedef struct ulna_pin {
     const char *backend; /* need not be in the list; if it declines the node, compiling fails */
 } ulna_pin;
 
-/* Asked now and then while a model is loaded, compiled or run, by any of the threads that do so.
+/* Polled while a model is loaded, compiled or run, by any of the threads that do so.
  * True ends the call with ULNA_ERROR_CANCELLED. */
 typedef bool ulna_cancel_fn(void *user);
 
@@ -205,7 +205,7 @@ typedef struct ulna_model_options {
     const char *backends;  /* in order of preference; default "cpu,reference" */
     const ulna_option *options;
     size_t option_count;
-    size_t threads;   /* that pack weights; default: the thread pool's */
+    size_t threads;   /* for packing weights; default: the thread pool's count */
     bool fast_math;   /* let back ends compute float32 in 16 bits */
     bool skip_passes; /* compile the graph as it stands */
     const ulna_pin *pins;
@@ -260,7 +260,7 @@ typedef struct ulna_session_options {
 ULNA_API ulna_status ulna_session_create(ulna_model *model, const ulna_session_options *options,
                                          ulna_session **session, ulna_error *error);
 ULNA_API void ulna_session_release(ulna_session *session);
-/* The caller's is included. */
+/* The most threads that a run uses, the caller's included. */
 ULNA_API size_t ulna_session_thread_count(const ulna_session *session);
 
 /* Chooses the entry point that the calls below refer to; NULL is the main graph, as at first.
@@ -278,13 +278,13 @@ ULNA_API ulna_status ulna_session_find_output(const ulna_session *session, const
                                               size_t *index, ulna_error *error);
 
 /* An input, or NULL if there is none at `index`. Its data starts as zeros, may be written in
- * place, and stays as it is until the input is resized. Open dimensions start at the size that
+ * place, and stays as it is until the input is resized. Dynamic dimensions start at the size that
  * the model suggests, or 1. */
 ULNA_API const ulna_value *ulna_session_input(const ulna_session *session, size_t index);
-/* The shape that the model declares for an input, with ULNA_UNKNOWN where it is open. */
+/* The shape that the model declares for an input, with ULNA_UNKNOWN where it is dynamic. */
 ULNA_API const ulna_shape *ulna_session_declared_shape(const ulna_session *session, size_t index);
-/* Gives an input's open dimensions new sizes. If they differ from the old, its data is zeroed and
- * may move. */
+/* Gives an input's dynamic dimensions new sizes. If they differ from the old, its data is zeroed
+ * and may move. */
 ULNA_API ulna_status ulna_session_resize_input(ulna_session *session, size_t index,
                                                const ulna_shape *shape, ulna_error *error);
 /* Copies `data`, which must have the input's size, into it. */
@@ -303,8 +303,8 @@ ULNA_API void ulna_session_set_timeout(ulna_session *session, uint64_t timeout_n
 /* Ends the run in progress, if there is one, with ULNA_ERROR_CANCELLED. Any thread, or a signal
  * handler, may call it. */
 ULNA_API void ulna_session_cancel(ulna_session *session);
-/* Makes later runs and preparations ask a function, often, whether they are cancelled. NULL is
- * none. */
+/* Makes later runs and preparations poll a function to learn whether they are cancelled. NULL
+ * removes it. */
 ULNA_API void ulna_session_set_cancel_fn(ulna_session *session, ulna_cancel_fn *is_cancelled,
                                          void *user);
 

@@ -11,11 +11,11 @@ extern "C" {
 /* Comparing values */
 
 /* How far an element may be from the expected one. All zero demands equality. Whatever the
- * tolerance, a NaN or an infinity agrees only with its like. */
+ * tolerance, a NaN or an infinity agrees only with the same. */
 typedef struct ulna_tolerance {
     size_t size;
     /* These three add up. */
-    double share;  /* for floats: of the largest expected magnitude, masks (-1e9 or less) apart */
+    double share;  /* for floats: a fraction of the largest expected magnitude above -1e9 */
     double lsbs;   /* for quantised values: in units of the element's own scale */
     double margin; /* for all types, in real terms */
     /* For floats: this share of the element's own magnitude is allowed in any case. */
@@ -70,7 +70,7 @@ typedef struct ulna_verify_options {
      * that is tighter than float32's asks about rounding itself, so ill-conditioning is no excuse.
      */
     double share;
-    /* Called after the run for each tensor that was compared, in the order of their making. */
+    /* Called after the run for each tensor that was compared, in running order. */
     ulna_finding_fn *visit;
     void *user;
 } ulna_verify_options;

@@ -85,7 +85,7 @@ static ulna_status load_until(origin from, const ulna_load_options *options, uin
     module->interruption = &interruption;
     ulna_status status = fill(*graph, from, options, &detail);
     module->interruption = NULL;
-    /* This comes last, since an importer that was cut short has its own idea of why. */
+    /* This comes last, since an importer that was interrupted may report some other error. */
     ulna_status interrupted = ulna_check_interruption(&interruption, &detail);
     status = interrupted != ULNA_OK ? interrupted : status;
     if (status == ULNA_OK)

@@ -12,7 +12,7 @@ static void *allocate(ulna_compiler *compiler, size_t size) {
  * prefetcher and huge pages. A slab's unused end is never touched, so it takes no memory. */
 static void *allocate_weights(ulna_compiler *compiler, size_t size) {
     enum {
-        SMALLEST_SLAB = 32 << 10
+        SMALLEST_SLAB = 32 << 10 /* room for the padding of a tiny model's weights */
     };
     ulna_model *model = compiler->model;
     if (size > SIZE_MAX / 4)
@@ -20,6 +20,7 @@ static void *allocate_weights(ulna_compiler *compiler, size_t size) {
     size = (size_t)ulna_round_up((int64_t)size, ULNA_ALIGNMENT);
     ulna_weight_slab *slab = model->slab_count ? &model->slabs[model->slab_count - 1] : NULL;
     if (!slab || slab->size - slab->used < size) {
+        /* Packing pads and may widen, so a quarter is added to the constants' own size. */
         size_t guess = compiler->constant_bytes + compiler->constant_bytes / 4 + SMALLEST_SLAB;
         ulna_weight_slab fresh = {.size = guess > size ? guess : size};
         if (!ULNA_APPEND(&model->arena, model->slabs, model->slab_count, fresh))

@@ -137,7 +137,8 @@ static bool set_alarm(ulna_queue *queue, uint64_t deadline_ns) {
     return is_earlier;
 }
 
-/* If there is none, sets the alarm for the next. */
+/* Finds a waiting job that is cancelled or overdue. If there is none, sets the alarm for the next.
+ */
 static ulna_job *find_due_to_end(ulna_queue *queue) {
     uint64_t now = ulna_now_ns();
     for (ulna_job *job = queue->first; job; job = job->later)

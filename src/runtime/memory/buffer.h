@@ -25,7 +25,7 @@ struct ulna_buffer {
 };
 
 ulna_buffer *ulna_buffer_retain(ulna_buffer *buffer);
-/* Of one element, or 1 if they share bytes or it has no type. */
+/* The size of one element, or 1 if elements are narrower than a byte or the buffer is raw. */
 size_t ulna_buffer_element_size(const ulna_buffer *buffer);
 
 #endif

@@ -94,7 +94,7 @@ static void forget_mapping(ulna_buffer *buffer) {
     atomic_store(&buffer->mapped_for, 0);
 }
 
-/* It is read even for a writer, who need not write every element. */
+/* The staging copy is filled even for a writer, who need not write every element. */
 static ulna_status stage(ulna_buffer *buffer, ulna_error *error) {
     buffer->staging = ulna_runtime_allocate(buffer->runtime, buffer->extent);
     return buffer->staging ? copy_staging(buffer, ULNA_READ, error) : ulna_out_of_memory(error);

@@ -10,8 +10,8 @@ typedef struct ulna_device {
     void *instance;
     const char *backend;
     size_t index; /* among the model's domains, of which 0 is the host's */
-    /* A handle may come back after its release, so equal handles are equal memory only while this
-     * count stands still. */
+    /* A released handle's value may be reused, so equal handles mean the same memory only while
+     * this count is unchanged. */
     atomic_size_t release_count;
     ulna_guard guard;
     void *stream; /* for constants and buffers; under the guard */

@@ -33,7 +33,7 @@ typedef struct ulna_cache_item {
 /* Checking is most of the work of a start from the cache, so threads share it. */
 
 enum {
-    CHUNK_SIZE = 256 << 10
+    CHUNK_SIZE = 256 << 10 /* one task, which takes far longer than handing it to a thread */
 };
 
 typedef struct checking {
@@ -63,7 +63,7 @@ static void do_without(ulna_cache *cache, const char *why) {
     cache->path = NULL;
 }
 
-/* Damage at one end leaves the other to tell by. */
+/* The magic number is at both ends, so that a cache is recognized even if one is damaged. */
 static bool is_cache(const ulna_storage *file) {
     if (file->size <= MAGIC_SIZE)
         return file->size == 0 || memcmp(file->bytes, MAGIC, file->size) == 0;
@@ -103,7 +103,7 @@ ulna_cache ulna_cache_open(const char *path, ulna_runtime *runtime, ulna_workers
     return cache;
 }
 
-/* A constant from a file goes by its place there, so that it need not be read. */
+/* A constant from a file is identified by its position there, so that it need not be read. */
 static uint64_t hash_elements(uint64_t hash, const ulna_tensor *constant) {
     uint64_t place = ulna_storage_identify(constant->storage, constant->data);
     return place ? ulna_hash(hash, &place, sizeof place)

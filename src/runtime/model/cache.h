@@ -20,8 +20,8 @@ typedef struct ulna_cache {
     ulna_arena *arena;
     ulna_storage *file;             /* NULL unless it is from this build; the model takes it over */
     ulna_name_map stored;           /* the file's entries, by key */
-    ulna_name_map by_key;           /* the entries of this compilation... */
-    struct ulna_cache_item **items; /* ...and the same in order */
+    ulna_name_map by_key;           /* the entries that this compilation has used */
+    struct ulna_cache_item **items; /* the same entries, in order */
     size_t item_count;
     size_t found_bytes;
     bool is_outdated;
@@ -31,9 +31,9 @@ typedef struct ulna_cache {
 ulna_cache ulna_cache_open(const char *path, ulna_runtime *runtime, ulna_workers *workers,
                            ulna_arena *arena);
 uint64_t ulna_cache_key(const char *backend, const ulna_packing *packing);
-/* NULL if the bytes must be made. */
+/* Returns the packed weights, or NULL if they must be packed again. */
 const void *ulna_cache_find(ulna_cache *cache, uint64_t key, size_t size);
-/* Notes bytes that were made. They must last until the cache is saved. */
+/* Adds weights that were just packed. They must last until the cache is saved. */
 void ulna_cache_add(ulna_cache *cache, uint64_t key, const void *bytes, size_t size);
 /* Writes the file anew if anything was added. */
 void ulna_cache_save(ulna_cache *cache);

@@ -114,7 +114,7 @@ ulna_status ulna_compile_until(const ulna_graph *graph, const ulna_model_options
         return ULNA_OK;
     }
     ulna_model_release(made);
-    /* Whatever was cut short has its own idea of why it failed. */
+    /* Code that was interrupted may have reported some other error. */
     ULNA_TRY(ulna_check_interruption(&interruption, error));
     return ulna_runtime_explain(runtime, status, error);
 }

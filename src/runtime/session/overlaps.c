@@ -5,7 +5,7 @@
 #include "runtime/session.h"
 
 typedef struct range {
-    uint64_t space[2]; /* zeros for the host's addresses */
+    uint64_t space[2]; /* names a device allocation or a file; zeros for host memory */
     uint64_t start, end;
 } range;
 
@@ -26,7 +26,7 @@ static range range_in_file(const ulna_buffer *buffer) {
     return (range){{at.device, at.inode}, at.offset, at.offset + (at.inode ? buffer->extent : 0)};
 }
 
-/* Empty if nothing is bound. */
+/* The range of a port's buffer, which is empty if none is bound. */
 static range range_at(const sweep *s, int64_t port) {
     const ulna_buffer *buffer = s->entry->inputs[port].buffer;
     return buffer ? s->range_of(buffer) : (range){0};

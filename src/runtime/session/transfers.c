@@ -1,11 +1,10 @@
-/* Transfer steps: taking a tensor across the border of a memory domain as cheaply as possible. */
+/* Transfer steps: moving a tensor into or out of a memory domain as cheaply as possible. */
 #include "runtime/session.h"
 
 typedef struct ulna_transfer_state {
     ulna_edge_strategy strategy; /* in the present run */
     ulna_device *device;
-    ulna_session_buffer
-        spare; /* for a device_copy that is external and has nowhere better to lie */
+    ulna_session_buffer spare; /* for an external device copy that could not be imported */
     /* The last range that it tried to import, and the handle, unless that was refused. */
     const uint8_t *bytes;
     size_t size;
@@ -13,6 +12,7 @@ typedef struct ulna_transfer_state {
     struct ulna_transfer_state *next;
 } ulna_transfer_state;
 
+/* The source and the destination of a transfer. */
 typedef struct ends {
     bool is_inward;
     size_t host_slot, device_copy_slot;
@@ -89,8 +89,8 @@ static ulna_status place_device_copy(ulna_step_state *step_state, ends e) {
     ulna_session_port *port = frame->allocations[e.host_slot].port;
     const ulna_buffer *buffer = ulna_usable_buffer(frame->session, port, e.host->size);
 
-    /* A buffer in this domain is the device_copy. An output's later readers get it from the host.
-     */
+    /* A bound buffer in this domain serves as the device copy. An output's later readers get it
+     * from the host. */
     if (buffer && buffer->device == device && e.is_inward == port->is_input &&
         buffer->place.offset % device->domain.alignment == 0) {
         port->is_in_domain = !buffer->place.bytes;
