@@ -12,7 +12,7 @@ int ANeuralNetworksCompilation_create(ANeuralNetworksModel *model,
     if (!nn_runtime() || !(*compilation = calloc(1, sizeof **compilation)))
         return nn_out_of_memory();
     (*compilation)->model = model;
-    pthread_mutex_init(&(*compilation)->lock, NULL);
+    nn_session_cache_init(&(*compilation)->sessions, model);
     return NN_OK;
 }
 
@@ -28,7 +28,7 @@ int ANeuralNetworksCompilation_createForDevices(ANeuralNetworksModel *model,
         free(backends);
         return result;
     }
-    (*compilation)->backends = backends;
+    (*compilation)->sessions.backends = backends;
     (*compilation)->has_one_device = device_count == 1;
     return NN_OK;
 }
@@ -36,10 +36,7 @@ int ANeuralNetworksCompilation_createForDevices(ANeuralNetworksModel *model,
 void ANeuralNetworksCompilation_free(ANeuralNetworksCompilation *compilation) {
     if (!compilation)
         return;
-    nn_release_runners(compilation->idle);
-    ulna_model_release(compilation->general);
-    pthread_mutex_destroy(&compilation->lock);
-    free(compilation->backends);
+    nn_session_cache_destroy(&compilation->sessions);
     free(compilation);
 }
 
@@ -48,7 +45,7 @@ void ANeuralNetworksCompilation_free(ANeuralNetworksCompilation *compilation) {
 static int take_hint(const ANeuralNetworksCompilation *compilation, bool is_sound,
                      const char *complaint) {
     NN_REQUIRE(compilation);
-    NN_TRY(nn_require_open(compilation->stage, "compilation"));
+    NN_TRY(nn_require_unfinished(compilation->stage, "compilation"));
     return is_sound ? NN_OK : nn_fail(BAD_DATA, "%s", complaint);
 }
 
@@ -69,7 +66,7 @@ int ANeuralNetworksCompilation_setPriority(ANeuralNetworksCompilation *compilati
 int ANeuralNetworksCompilation_setCaching(ANeuralNetworksCompilation *compilation,
                                           const char *folder, const uint8_t *token) {
     NN_REQUIRE(compilation && folder && token);
-    return nn_require_open(compilation->stage, "compilation");
+    return nn_require_unfinished(compilation->stage, "compilation");
 }
 
 /* Compiling */
@@ -82,34 +79,21 @@ int ANeuralNetworksCompilation_setTimeout(ANeuralNetworksCompilation *compilatio
     return NN_OK;
 }
 
-ulna_status nn_compile(const ANeuralNetworksCompilation *compilation, const nn_argument *inputs,
-                       ulna_model **model, ulna_error *error) {
-    ulna_graph *graph;
-    ULNA_TRY(nn_translate(compilation->model, inputs, nn_runtime(), &graph, error));
-    ulna_model_options options = {sizeof options, .backends = compilation->backends,
-                                  .threads = nn_thread_count(),
-                                  .fast_math = compilation->model->is_relaxed};
-    /* An execution that has to compile is not bound by it. */
-    options.timeout_ns = compilation->stage == NN_FINISHED ? 0 : compilation->timeout_ns;
-    ulna_status status = ulna_graph_compile(graph, &options, model, error);
-    ulna_graph_release(graph);
-    return status;
-}
-
-/* A model whose inputs are open may only be possible to lower once an execution has settled them.
- */
-static ulna_status compile_general(ANeuralNetworksCompilation *compilation, ulna_error *error) {
+/* A model with dynamic inputs may be impossible to lower until an execution has given them. Its
+ * operations are then only checked, one by one. */
+static ulna_status compile_or_check(ANeuralNetworksCompilation *compilation, ulna_error *error) {
     const ANeuralNetworksModel *model = compilation->model;
-    bool has_open_dims = false;
+    bool has_dynamic_dims = false;
     bool must_wait = false;
     for (size_t i = 0; i < model->inputs.count; i++) {
         const nn_operand *input = nn_operand_at(model, model->inputs, i);
-        has_open_dims |= !ulna_shape_is_known(&input->type.shape);
+        has_dynamic_dims |= !ulna_shape_is_known(&input->type.shape);
         must_wait |= input->is_option || input->type.shape.rank == ULNA_UNKNOWN;
     }
     if (!must_wait) {
-        ulna_status status = nn_compile(compilation, NULL, &compilation->general, error);
-        if (status == ULNA_OK || status == ULNA_ERROR_DEADLINE || !has_open_dims)
+        ulna_status status =
+            nn_compile_general(&compilation->sessions, compilation->timeout_ns, error);
+        if (status == ULNA_OK || status == ULNA_ERROR_DEADLINE || !has_dynamic_dims)
             return status;
     }
     for (size_t i = 0; i < model->operation_count; i++)
@@ -119,9 +103,9 @@ static ulna_status compile_general(ANeuralNetworksCompilation *compilation, ulna
 
 int ANeuralNetworksCompilation_finish(ANeuralNetworksCompilation *compilation) {
     NN_REQUIRE(compilation);
-    NN_TRY(nn_require_open(compilation->stage, "compilation"));
+    NN_TRY(nn_require_unfinished(compilation->stage, "compilation"));
     ulna_error error;
-    ulna_status status = compile_general(compilation, &error);
+    ulna_status status = compile_or_check(compilation, &error);
     compilation->stage = status == ULNA_OK ? NN_FINISHED : NN_FAILED;
     return nn_result_of(status, &error,
                         status == ULNA_ERROR_BACKEND ? ANEURALNETWORKS_OP_FAILED
@@ -130,14 +114,14 @@ int ANeuralNetworksCompilation_finish(ANeuralNetworksCompilation *compilation) {
 
 /* Inputs and outputs */
 
-int nn_find_end(const ANeuralNetworksCompilation *compilation, bool is_input, int64_t index,
-                const nn_operand **operand) {
+int nn_find_port(const ANeuralNetworksCompilation *compilation, bool is_input, int64_t index,
+                 const nn_operand **operand) {
     NN_TRY(nn_require_finished(compilation->stage, "compilation"));
-    nn_list ends = is_input ? compilation->model->inputs : compilation->model->outputs;
-    if ((uint64_t)index >= ends.count)
+    nn_list ports = is_input ? compilation->model->inputs : compilation->model->outputs;
+    if ((uint64_t)index >= ports.count)
         return nn_fail(BAD_DATA, "there is no %s %lld among %zu", is_input ? "input" : "output",
-                       (long long)index, ends.count);
-    *operand = nn_operand_at(compilation->model, ends, (size_t)index);
+                       (long long)index, ports.count);
+    *operand = nn_operand_at(compilation->model, ports, (size_t)index);
     return NN_OK;
 }
 
@@ -145,7 +129,7 @@ static int prefer(const ANeuralNetworksCompilation *compilation, bool is_input, 
                   uint32_t value, uint32_t *bytes) {
     NN_REQUIRE(compilation && bytes);
     const nn_operand *operand;
-    NN_TRY(nn_find_end(compilation, is_input, index, &operand));
+    NN_TRY(nn_find_port(compilation, is_input, index, &operand));
     *bytes = value;
     return NN_OK;
 }

@@ -1,9 +1,9 @@
-/* Computing an execution, in the user's memory wherever an output's size is known in time. */
+#include "nnapi/compute.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/os/clock.h"
-#include "nnapi/execution.h"
 #include "nnapi/memory.h"
 
 static ANeuralNetworksMemoryDesc *desc_of(const nn_argument *argument) {
@@ -40,23 +40,24 @@ int nn_complete(ANeuralNetworksExecution *execution, int result) {
     return result;
 }
 
-static ulna_status lend_arguments(const ANeuralNetworksExecution *execution, nn_runner *runner,
-                                  ulna_error *error) {
+static ulna_status bind_arguments(const ANeuralNetworksExecution *execution,
+                                  nn_cached_session *borrowed, ulna_error *error) {
     const ANeuralNetworksModel *model = execution->compilation->model;
     for (size_t i = 0, fed = 0; i < model->inputs.count; i++) {
         const nn_argument *input = &execution->inputs[i];
         if (nn_is_fed(nn_operand_at(model, model->inputs, i), input))
-            ULNA_TRY(ulna_lend_input(runner->session, fed++, &runner->loans[i], &input->shape,
-                                     input->data, input->capacity, error));
+            ULNA_TRY(ulna_bind_client_input(borrowed->session, fed++, &borrowed->bindings[i],
+                                            &input->shape, input->data, input->capacity, error));
     }
-    ULNA_TRY(ulna_session_prepare(runner->session, error));
+    ULNA_TRY(ulna_session_prepare(borrowed->session, error));
     for (size_t i = 0; i < model->outputs.count; i++) {
         const nn_argument *output = &execution->outputs[i];
         size_t size = nn_size_of(nn_operand_at(model, model->outputs, i)->type.code,
-                                 &ulna_session_output(runner->session, i)->shape);
+                                 &ulna_session_output(borrowed->session, i)->shape);
         bool fits = size != SIZE_MAX && size <= output->capacity;
-        ULNA_TRY(ulna_lend_output(runner->session, i, &runner->loans[model->inputs.count + i],
-                                  fits ? output->data : NULL, output->capacity, error));
+        ULNA_TRY(ulna_bind_client_output(borrowed->session, i,
+                                         &borrowed->bindings[model->inputs.count + i],
+                                         fits ? output->data : NULL, output->capacity, error));
     }
     return ULNA_OK;
 }
@@ -91,24 +92,24 @@ static uint64_t time_left(uint64_t limit_ns, uint64_t since_ns, uint64_t now_ns)
 int nn_compute(ANeuralNetworksExecution *execution, uint64_t timeout_ns) {
     uint64_t ready = ulna_now_ns();
     ulna_error error;
-    nn_runner *runner;
+    nn_cached_session *borrowed;
     ulna_status status =
-        nn_borrow_runner(execution->compilation, execution->inputs, &runner, &error);
+        nn_borrow_session(&execution->compilation->sessions, execution->inputs, &borrowed, &error);
     if (status != ULNA_OK)
         return nn_complete(execution, nn_result_of(status, &error, ANEURALNETWORKS_OP_FAILED));
 
-    status = lend_arguments(execution, runner, &error);
+    status = bind_arguments(execution, borrowed, &error);
     uint64_t start = ulna_now_ns();
     uint64_t own = time_left(execution->timeout_ns, execution->started_ns, start);
     uint64_t fenced = time_left(timeout_ns, ready, start);
     uint64_t left = own < fenced ? own : fenced;
-    ulna_session_set_timeout(runner->session, left == UINT64_MAX ? 0 : left);
+    ulna_session_set_timeout(borrowed->session, left == UINT64_MAX ? 0 : left);
     if (status == ULNA_OK)
-        status = ulna_session_run(runner->session, &error);
+        status = ulna_session_run(borrowed->session, &error);
     uint64_t end = ulna_now_ns();
-    int result = status == ULNA_OK ? collect_outputs(execution, runner->session)
+    int result = status == ULNA_OK ? collect_outputs(execution, borrowed->session)
                                    : nn_result_of(status, &error, ANEURALNETWORKS_OP_FAILED);
-    nn_return_runner(execution->compilation, runner);
+    nn_return_session(&execution->compilation->sessions, borrowed);
 
     uint64_t *durations = execution->durations_ns;
     durations[ANEURALNETWORKS_DURATION_ON_HARDWARE] = end - start;

@@ -6,14 +6,15 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "nnapi/execution.h"
+#include "base/os/threads.h"
+#include "nnapi/compute.h"
 
 struct ANeuralNetworksEvent {
-    pthread_mutex_t lock; /* held by whoever is waiting */
+    ulna_mutex lock; /* held by whoever is waiting */
     bool is_over;
     int result;
     ANeuralNetworksExecution *execution; /* NULL if the event is its one fence */
-    pthread_t thread;
+    ulna_thread thread;
     uint64_t timeout_ns;
     size_t fence_count;
     int fences[];
@@ -23,14 +24,14 @@ static int create(size_t most_fences, ANeuralNetworksEvent **event) {
     *event = calloc(1, sizeof **event + most_fences * sizeof(int));
     if (!*event)
         return nn_out_of_memory();
-    pthread_mutex_init(&(*event)->lock, NULL);
+    ulna_mutex_init(&(*event)->lock);
     return NN_OK;
 }
 
 static void destroy(ANeuralNetworksEvent *event) {
     for (size_t i = 0; i < event->fence_count; i++)
         close(event->fences[i]);
-    pthread_mutex_destroy(&event->lock);
+    ulna_mutex_destroy(&event->lock);
     free(event);
 }
 
@@ -87,13 +88,13 @@ int ANeuralNetworksEvent_getSyncFenceFd(const ANeuralNetworksEvent *event, int *
 
 int ANeuralNetworksEvent_wait(ANeuralNetworksEvent *event) {
     NN_REQUIRE(event);
-    pthread_mutex_lock(&event->lock);
+    ulna_mutex_lock(&event->lock);
     if (!event->is_over && event->execution)
-        pthread_join(event->thread, NULL);
+        ulna_thread_join(event->thread);
     else if (!event->is_over)
         event->result = await_fences(event);
     event->is_over = true;
-    pthread_mutex_unlock(&event->lock);
+    ulna_mutex_unlock(&event->lock);
     return event->result;
 }
 
@@ -128,7 +129,7 @@ static int start(ANeuralNetworksEvent *event, const ANeuralNetworksEvent *const 
     ANeuralNetworksExecution *execution = event->execution;
     NN_TRY(nn_begin(execution));
     execution->references++;
-    if (pthread_create(&event->thread, NULL, work, event) == 0)
+    if (ulna_thread_start(&event->thread, work, event))
         return NN_OK;
     execution->references--;
     return nn_complete(execution, nn_fail(RESOURCE_EXHAUSTED_TRANSIENT, "cannot start a thread"));

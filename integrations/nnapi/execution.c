@@ -99,7 +99,7 @@ static int set_argument(ANeuralNetworksExecution *execution, bool is_input, int3
     const char *side = is_input ? "input" : "output";
     const nn_operand *operand;
     NN_TRY(require_preparing(execution));
-    NN_TRY(nn_find_end(execution->compilation, is_input, index, &operand));
+    NN_TRY(nn_find_port(execution->compilation, is_input, index, &operand));
     nn_argument *slot = is_input ? &execution->inputs[index] : &execution->outputs[index];
     nn_merge_shapes(&argument.shape, &operand->type.shape);
     if (type)
@@ -185,7 +185,7 @@ static int find_result(const ANeuralNetworksExecution *execution, int32_t index,
     NN_TRY(require_completed(execution));
     if (execution->result != NN_OK && execution->result != ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE)
         return nn_fail(BAD_STATE, "the execution failed, so its outputs have no shapes");
-    NN_TRY(nn_find_end(execution->compilation, false, index, &operand));
+    NN_TRY(nn_find_port(execution->compilation, false, index, &operand));
     *output = &execution->outputs[index];
     return NN_OK;
 }

@@ -30,11 +30,4 @@ struct ANeuralNetworksExecution {
     nn_argument inputs[];
 };
 
-/* compute.c. A computation begins on the user's thread, and any thread may then do one of these: */
-
-int nn_begin(ANeuralNetworksExecution *execution);
-/* `timeout_ns` counts from now, and may be 0. */
-int nn_compute(ANeuralNetworksExecution *execution, uint64_t timeout_ns);
-int nn_complete(ANeuralNetworksExecution *execution, int result);
-
 #endif

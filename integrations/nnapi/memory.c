@@ -46,8 +46,8 @@ static int adopt(ANeuralNetworksMemoryDesc *desc, nn_type type, nn_role role) {
 static int add_role(ANeuralNetworksMemoryDesc *desc, nn_role role, float frequency) {
     NN_REQUIRE(desc && role.compilation);
     const nn_operand *operand;
-    NN_TRY(nn_require_open(desc->stage, "description"));
-    NN_TRY(nn_find_end(role.compilation, role.is_input, (int64_t)role.index, &operand));
+    NN_TRY(nn_require_unfinished(desc->stage, "description"));
+    NN_TRY(nn_find_port(role.compilation, role.is_input, (int64_t)role.index, &operand));
     nn_type type = operand->type;
     if (!(frequency > 0 && frequency <= 1))
         return nn_fail(BAD_DATA, "a role's frequency cannot be %g", (double)frequency);
@@ -75,7 +75,7 @@ int ANeuralNetworksMemoryDesc_setDimensions(ANeuralNetworksMemoryDesc *desc, uin
                                             const uint32_t *dimensions) {
     NN_REQUIRE(desc && (dimensions || rank == 0));
     ulna_shape shape;
-    NN_TRY(nn_require_open(desc->stage, "description"));
+    NN_TRY(nn_require_unfinished(desc->stage, "description"));
     NN_TRY(nn_read_shape(rank, dimensions, &shape));
     if (!nn_merge_shapes(&desc->type.shape, &shape))
         return nn_fail(BAD_DATA, "the description is %s, so it cannot be %s",
@@ -85,7 +85,7 @@ int ANeuralNetworksMemoryDesc_setDimensions(ANeuralNetworksMemoryDesc *desc, uin
 
 int ANeuralNetworksMemoryDesc_finish(ANeuralNetworksMemoryDesc *desc) {
     NN_REQUIRE(desc);
-    NN_TRY(nn_require_open(desc->stage, "description"));
+    NN_TRY(nn_require_unfinished(desc->stage, "description"));
     if (desc->role_count == 0)
         return nn_fail(BAD_DATA, "the description has no role");
     desc->stage = NN_FINISHED;

@@ -1,8 +1,9 @@
-/* A model, as its user describes it. */
+/* A model, as its user describes it. building.c fills it in. */
 #ifndef ULNA_INTEGRATIONS_NNAPI_MODEL_H
 #define ULNA_INTEGRATIONS_NNAPI_MODEL_H
 
 #include "nnapi/operand.h"
+#include "nnapi/stage.h"
 
 typedef enum nn_lifetime {
     NN_TEMPORARY,
@@ -37,12 +38,6 @@ typedef struct nn_operation {
     const nn_slot *slots; /* for each input; NULL if Ulna lacks the operation */
 } nn_operation;
 
-typedef enum nn_stage {
-    NN_OPEN,
-    NN_FINISHED,
-    NN_FAILED,
-} nn_stage;
-
 struct ANeuralNetworksModel {
     ulna_arena arena;
     nn_stage stage;
@@ -59,12 +54,5 @@ static inline const nn_operand *nn_operand_at(const ANeuralNetworksModel *model,
                                               size_t position) {
     return &model->operands[list.items[position]];
 }
-
-/* These give BAD_STATE unless an object is at that stage. */
-int nn_require_open(nn_stage stage, const char *what);
-int nn_require_finished(nn_stage stage, const char *what);
-
-/* order.c: checks that each operand has one source, and puts the operations in order. */
-int nn_order_operations(ANeuralNetworksModel *model);
 
 #endif

@@ -1,5 +1,4 @@
-/* A model's operations may be added in any order. This finds one in which they can run. */
-#include "nnapi/model.h"
+#include "nnapi/order.h"
 
 typedef struct operation_note {
     size_t next_input;

@@ -1,6 +1,6 @@
 #include "nnapi/translation.h"
 
-#include "nnapi/operations/operations.h"
+#include "nnapi/operations/signature.h"
 
 typedef struct translation {
     const ANeuralNetworksModel *model;
@@ -42,13 +42,13 @@ static void settle_output(ulna_source_op *op, size_t index, const nn_type *decla
 }
 
 static void run_lowering(ulna_source_op *op) {
-    const nn_step *step = (const nn_step *)op;
-    const nn_operation *operation = step->operation;
+    const nn_source_op *self = (const nn_source_op *)op;
+    const nn_operation *operation = self->operation;
     for (size_t i = 0; i < operation->inputs.count; i++) {
-        if (!step->operands[i] && !operation->slots[i].is_optional)
+        if (!self->operands[i] && !operation->slots[i].is_optional)
             ulna_build_fail(op->b, ULNA_ERROR_INVALID, "input %zu cannot be left out", i);
         if (!operation->slots[i].name)
-            op->inputs[op->input_count++] = step->operands[i];
+            op->inputs[op->input_count++] = self->operands[i];
     }
     bool is_channels_first = ulna_option_bool(op, "nchw", false);
     if (is_channels_first)
@@ -59,7 +59,7 @@ static void run_lowering(ulna_source_op *op) {
     if (operation->row->adapt)
         operation->row->adapt(op);
     else
-        nn_lower_as(op, NULL);
+        nn_lower_shared(op);
     if (is_channels_first)
         op->outputs[0] = to_channels_first(op->b, op->outputs[0], 4, NULL);
 }
@@ -73,7 +73,7 @@ static ulna_status lower(translation *t, const nn_operation *operation, ulna_ten
     ulna_builder b = {.graph = t->graph, .error = t->error};
     ulna_tensor_desc *descs = ULNA_NEW(&t->arena, ulna_tensor_desc, outputs.count);
     const ulna_lowering own = {operation->row->name, .lower = run_lowering};
-    nn_step step = {
+    nn_source_op self = {
         .op = {&own, &b, &t->arena, &nn_feeder,
                ULNA_NEW(&t->arena, ulna_tensor *, inputs.count + 1), .output_descs = descs,
                .outputs = ULNA_NEW(&t->arena, ulna_tensor *, outputs.count),
@@ -81,21 +81,21 @@ static ulna_status lower(translation *t, const nn_operation *operation, ulna_ten
         .operation = operation,
         .operands = ULNA_NEW(&t->arena, ulna_tensor *, inputs.count),
     };
-    if (!descs || !step.op.inputs || !step.op.outputs || !step.operands)
+    if (!descs || !self.op.inputs || !self.op.outputs || !self.operands)
         return ulna_out_of_memory(t->error);
     for (size_t i = 0; i < inputs.count; i++) {
         uint32_t index = inputs.items[i];
         if (!values[index] && t->model->operands[index].lifetime == NN_CONSTANT)
             ULNA_TRY(add_source(t, index, NULL, &values[index]));
-        step.operands[i] = values[index];
+        self.operands[i] = values[index];
     }
     for (size_t i = 0; i < outputs.count; i++)
         ULNA_TRY(describe(t, outputs.items[i], &descs[i]));
     b.name = descs[0].name;
-    ULNA_TRY(ulna_lower_op(&step.op));
+    ULNA_TRY(ulna_lower_op(&self.op));
     for (size_t i = 0; i < outputs.count; i++) {
-        settle_output(&step.op, i, &nn_operand_at(t->model, outputs, i)->type);
-        values[outputs.items[i]] = step.op.outputs[i];
+        settle_output(&self.op, i, &nn_operand_at(t->model, outputs, i)->type);
+        values[outputs.items[i]] = self.op.outputs[i];
     }
     return b.status;
 }

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "tflite/claim.h"
+#include "tflite/invoke.h"
 #include "tflite/layouts.h"
-#include "tflite/partition.h"
 
 ULNA_API tfl_delegate *tflite_plugin_create_delegate(const char *const *keys,
                                                      const char *const *values, size_t count,

@@ -1,12 +1,11 @@
-/* Compiling a partition: at first for the shapes that it meets, and once they have changed, with
- * the dimensions that differ left open. So a model whose input keeps changing compiles twice. */
+#include "tflite/compile.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #include <ulna/inspect.h>
 
-#include "tflite/partition.h"
 #include "tflite/translation.h"
 
 static ulna_status build(const tfl_partition *p, tfl_translation *t, ulna_error *error) {
@@ -103,10 +102,10 @@ static void declare_inputs(tfl_partition *p, bool keeps_old_shapes) {
         input->declared = keeps_old_shapes && now.rank == input->declared.rank
                               ? ulna_shape_common(&now, &input->declared)
                               : now;
-        input->loan = (ulna_loan){0};
+        input->binding = (ulna_client_binding){0};
     }
     for (size_t i = 0; i < p->output_count; i++)
-        p->outputs[i].loan = (ulna_loan){0};
+        p->outputs[i].binding = (ulna_client_binding){0};
 }
 
 ulna_status tfl_compile(tfl_partition *p, ulna_error *error) {

@@ -1,9 +1,10 @@
-/* Running a partition in TFLite's own tensors. */
+#include "tflite/invoke.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "graph/shape.h"
-#include "tflite/partition.h"
+#include "tflite/compile.h"
 
 static ulna_status resize(tfl_partition *p, int tensor, const ulna_shape *shape,
                           ulna_error *error) {
@@ -48,10 +49,11 @@ static ulna_status prepare(tfl_partition *p, ulna_error *error) {
     /* TFLite has yet to place the tensors, and may have freed the memory that it lent. */
     for (size_t i = 0; i < p->input_count; i++) {
         tfl_tensor_view view = tfl_tensor_at(p, p->inputs[i].tensor);
-        ULNA_TRY(ulna_lend_input(p->session, i, &p->inputs[i].loan, &view.shape, NULL, 0, error));
+        ULNA_TRY(ulna_bind_client_input(p->session, i, &p->inputs[i].binding, &view.shape, NULL, 0,
+                                        error));
     }
     for (size_t i = 0; i < p->output_count; i++)
-        ULNA_TRY(ulna_lend_output(p->session, i, &p->outputs[i].loan, NULL, 0, error));
+        ULNA_TRY(ulna_bind_client_output(p->session, i, &p->outputs[i].binding, NULL, 0, error));
     if (!p->depends_on_data)
         ULNA_TRY(ulna_session_prepare(p->session, error));
     for (size_t i = 0; i < p->output_count; i++)
@@ -85,15 +87,15 @@ static ulna_status invoke(tfl_partition *p, ulna_error *error) {
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the partition was not prepared");
     for (size_t i = 0; i < p->input_count; i++) {
         ULNA_TRY(find_memory(p, &p->inputs[i], &view, error));
-        ULNA_TRY(ulna_lend_input(p->session, i, &p->inputs[i].loan, &view.shape, view.data,
-                                 view.bytes, error));
+        ULNA_TRY(ulna_bind_client_input(p->session, i, &p->inputs[i].binding, &view.shape,
+                                        view.data, view.bytes, error));
     }
     for (size_t i = 0; i < p->output_count; i++) {
         if (p->outputs[i].is_sized_late)
             continue;
         ULNA_TRY(find_memory(p, &p->outputs[i], &view, error));
-        ULNA_TRY(
-            ulna_lend_output(p->session, i, &p->outputs[i].loan, view.data, view.bytes, error));
+        ULNA_TRY(ulna_bind_client_output(p->session, i, &p->outputs[i].binding, view.data,
+                                         view.bytes, error));
     }
     ULNA_TRY(ulna_session_run(p->session, error));
     for (size_t i = 0; i < p->output_count; i++) {

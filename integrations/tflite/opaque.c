@@ -6,7 +6,8 @@
 #include <string.h>
 
 #include "tflite/claim.h"
-#include "tflite/partition.h"
+#include "tflite/invoke.h"
+#include "tflite/settings_table.h"
 
 /* Each function's result, name after "TfLiteOpaque", and parameters. */
 #define OPAQUE_FUNCTIONS(X)                                                                        \

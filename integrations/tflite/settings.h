@@ -18,8 +18,6 @@ typedef struct tfl_settings {
 
 ulna_status tfl_settings_create(const ulna_option *options, size_t count, tfl_settings **settings,
                                 ulna_error *error);
-/* The same from the TFLiteSettings table that a stable delegate is given, which may be NULL. */
-ulna_status tfl_settings_read(const void *table, tfl_settings **settings, ulna_error *error);
 void tfl_settings_release(tfl_settings *settings);
 
 /* Writes a line to standard error, as TFLite passes on nothing but the cause of a failure. Without

@@ -1,8 +1,8 @@
-/* Options from the ArmNNSettings in a TFLiteSettings table. */
+#include "tflite/settings_table.h"
+
 #include <string.h>
 
 #include "formats/wire/flatbuffer.h"
-#include "tflite/settings.h"
 
 enum {
     TFLITE_ARMNN_SETTINGS = 15,

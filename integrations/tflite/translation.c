@@ -31,19 +31,19 @@ const char *tfl_operator_name(const tfl_node_view *node) {
 }
 
 /* The lowering's callbacks cast their argument to this. */
-typedef struct step {
+typedef struct delegated_op {
     ulna_source_op op;
     const tfl_node_view *node;
     tfl_release release;
-} step;
+} delegated_op;
 
 static ulna_source_option find_option(const ulna_source_op *op, const char *name) {
-    const step *s = (const step *)op;
+    const delegated_op *s = (const delegated_op *)op;
     return tfl_find_parameter(op, s->node, s->release, name);
 }
 
 static void refuse_unread_options(const ulna_source_op *op) {
-    const step *s = (const step *)op;
+    const delegated_op *s = (const delegated_op *)op;
     tfl_refuse_unread_parameters(op, s->node, s->release);
 }
 
@@ -110,7 +110,7 @@ static ulna_status describe_all(tfl_translation *t, tfl_list list, const ulna_te
 
 ulna_status tfl_translate(tfl_translation *t, const tfl_node_view *node, ulna_error *error) {
     ulna_builder b = {t->graph, error, .name = tfl_operator_name(node)};
-    step s = {
+    delegated_op s = {
         .op = {ulna_find_lowering(b.name, node->code == TFL_CUSTOM), &b, &t->arena,
                .outputs = ULNA_NEW(&t->arena, ulna_tensor *, node->outputs.count),
                .output_count = node->outputs.count, .intermediate_count = node->intermediates.count,

@@ -1,9 +1,4 @@
-/* Operations whose operands or meaning differ from their twins', or that have none. */
-#include "nnapi/operations/operations.h"
-
-void nn_lower_as(ulna_source_op *op, const char *twin) {
-    ulna_lower_as(op, twin ? twin : ((nn_step *)op)->operation->row->twin);
-}
+#include "nnapi/operations/adapters.h"
 
 /* Elements */
 
@@ -21,14 +16,14 @@ void nn_adapt_cast(ulna_source_op *op) {
 void nn_adapt_divide(ulna_source_op *op) {
     ulna_builder *b = op->b;
     if (op->inputs[0]->type != ULNA_INT32) {
-        nn_lower_as(op, NULL);
+        nn_lower_shared(op);
         return;
     }
     ulna_tensor *zero = ulna_build_scalar(b, ULNA_INT32, 0);
     ulna_tensor *is_zero = equal(b, op->inputs[1], zero);
     op->inputs[0] = choose(b, is_zero, zero, op->inputs[0]);
     op->inputs[1] = choose(b, is_zero, ulna_build_scalar(b, ULNA_INT32, 1), op->inputs[1]);
-    nn_lower_as(op, "FLOOR_DIV");
+    ulna_lower_as(op, "FLOOR_DIV");
 }
 
 /* The two choices may be quantised differently. */
@@ -38,7 +33,7 @@ void nn_adapt_select(ulna_source_op *op) {
         if (!ulna_quant_equal(&op->inputs[i]->quant, &y->quant))
             op->inputs[i] = ULNA_BUILD_INTO(op->b, ulna_build_declare(op->b, y->type, &y->quant),
                                             ULNA_OP_CONVERT, NULL, op->inputs[i]);
-    nn_lower_as(op, NULL);
+    nn_lower_shared(op);
 }
 
 /* Layout */
@@ -46,13 +41,13 @@ void nn_adapt_select(ulna_source_op *op) {
 void nn_adapt_batch_to_space(ulna_source_op *op) {
     op->inputs[op->input_count++] =
         ulna_build_constant(op->b, ULNA_INT32, (ulna_shape){2, {2, 2}}, (const int32_t[4]){0});
-    nn_lower_as(op, NULL);
+    nn_lower_shared(op);
 }
 
 void nn_adapt_concatenation(ulna_source_op *op) {
     if (op->inputs[0]->shape.rank > 4)
         ulna_build_fail(op->b, ULNA_ERROR_INVALID, "it takes at most 4 axes");
-    nn_lower_as(op, NULL);
+    nn_lower_shared(op);
 }
 
 /* An axis that is dropped keeps its bounds, which must go forward over one element. */
@@ -71,7 +66,7 @@ void nn_adapt_strided_slice(ulna_source_op *op) {
             ulna_build_fail(b, ULNA_ERROR_INVALID, "axis %d is dropped, but runs backward", axis);
         dropped[count++] = axis;
     }
-    nn_lower_as(op, NULL);
+    nn_lower_shared(op);
     if (count > 0)
         op->outputs[0] = squeeze_axes(b, op->outputs[0], ulna_build_integers(b, dropped, count));
 }
@@ -81,7 +76,7 @@ void nn_adapt_pad(ulna_source_op *op) {
     const ulna_tensor *x = op->inputs[0];
     op->inputs[2] =
         ulna_lowering_relabel(op, cast(op->b, op->inputs[2], x->type), x->type, &x->quant);
-    nn_lower_as(op, NULL);
+    nn_lower_shared(op);
 }
 
 void nn_adapt_split(ulna_source_op *op) {
@@ -92,7 +87,7 @@ void nn_adapt_split(ulna_source_op *op) {
     ulna_tensor *x = op->inputs[0];
     op->inputs[0] = op->inputs[1];
     op->inputs[1] = x;
-    nn_lower_as(op, NULL);
+    nn_lower_shared(op);
 }
 
 /* With no order given, the axes are reversed. */
@@ -104,7 +99,7 @@ void nn_adapt_transpose(ulna_source_op *op) {
             order[axis] = rank - 1 - axis;
         op->inputs[1] = ulna_build_integers(op->b, order, (size_t)rank);
     }
-    nn_lower_as(op, NULL);
+    nn_lower_shared(op);
 }
 
 /* The option "axis" of the first input, counted from the start. */
@@ -150,7 +145,7 @@ void nn_adapt_local_response_norm(ulna_source_op *op) {
     bool is_last = axis >= rank - 1;
     if (!is_last)
         op->inputs[0] = swap_axes(op->b, op->inputs[0], rank, axis, rank - 1);
-    nn_lower_as(op, NULL);
+    nn_lower_shared(op);
     if (!is_last)
         op->outputs[0] = swap_axes(op->b, op->outputs[0], rank, axis, rank - 1);
 }
@@ -172,7 +167,7 @@ void nn_adapt_grouped_conv(ulna_source_op *op) {
     if (channels != groups * each)
         ulna_build_fail(op->b, ULNA_ERROR_INVALID, "%lld channels do not make %d groups of %lld",
                         (long long)channels, groups, (long long)each);
-    nn_lower_as(op, NULL);
+    nn_lower_shared(op);
 }
 
 void nn_adapt_transpose_conv(ulna_source_op *op) {
@@ -191,7 +186,7 @@ void nn_adapt_transpose_conv(ulna_source_op *op) {
     op->inputs[0] = shape;
     op->inputs[2] = x;
     op->inputs[3] = bias;
-    nn_lower_as(op, NULL);
+    nn_lower_shared(op);
 }
 
 void nn_adapt_resize(ulna_source_op *op) {
@@ -207,5 +202,5 @@ void nn_adapt_resize(ulna_source_op *op) {
         size = cast(b, size, ULNA_INT64);
     }
     op->inputs[op->input_count++] = size;
-    nn_lower_as(op, NULL);
+    nn_lower_shared(op);
 }

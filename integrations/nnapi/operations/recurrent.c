@@ -1,7 +1,6 @@
-/* Recurrent layers. Where TFLite updates a variable tensor, NNAPI has an input and an output. */
-#include <string.h>
+#include "nnapi/operations/recurrent.h"
 
-#include "nnapi/operations/operations.h"
+#include <string.h>
 
 enum {
     GATES = 4,
@@ -39,7 +38,7 @@ static void lower_with_states(ulna_source_op *op, wiring wires) {
     op->outputs += wires.first_result;
     op->output_descs += wires.first_result;
     op->output_count = wires.result_count;
-    nn_lower_as(op, NULL);
+    nn_lower_shared(op);
     op->outputs -= wires.first_result;
     op->output_descs -= wires.first_result;
     op->output_count = count;
@@ -144,7 +143,7 @@ void nn_adapt_quantized_16bit_lstm(ulna_source_op *op) {
                                    .quant = {1, .scales = &(const float){0x1p-12F}}};
     const ulna_tensor_desc descs[] = {op->output_descs[1], op->output_descs[0], op->output_descs[1],
                                       sums};
-    nn_step basic = *(nn_step *)op;
+    nn_source_op basic = *(nn_source_op *)op;
     basic.op.inputs = inputs;
     basic.op.input_count = ULNA_COUNT_OF(inputs);
     basic.op.output_descs = descs;
@@ -152,7 +151,7 @@ void nn_adapt_quantized_16bit_lstm(ulna_source_op *op) {
     basic.op.output_count = ULNA_COUNT_OF(outputs);
     basic.op.variables = (const int32_t[]){NONE, NONE, NONE, NONE, NONE};
     basic.op.feeder = &(const ulna_feeder){.find_option = as_basic_kernel};
-    nn_lower_as(&basic.op, NULL);
+    nn_lower_shared(&basic.op);
     op->outputs[0] = outputs[1];
     op->outputs[1] = outputs[0];
 }

@@ -1,9 +1,8 @@
-/* Matching an operation's operands with its signature, and reading those that are options. */
+#include "nnapi/operations/signature.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "nnapi/operations/operations.h"
 
 static const char *next_entry(const char *entry) {
     entry += strcspn(entry, " ");
@@ -133,11 +132,11 @@ int nn_match_signature(ANeuralNetworksModel *model, nn_operation *operation) {
 /* Options */
 
 static ulna_source_option find_named(const ulna_source_op *op, const char *name) {
-    const nn_step *step = (const nn_step *)op;
+    const nn_source_op *self = (const nn_source_op *)op;
     size_t length = strlen(name);
-    for (size_t i = 0; i < step->operation->inputs.count; i++) {
-        const char *own = step->operation->slots[i].name;
-        const ulna_tensor *value = step->operands[i];
+    for (size_t i = 0; i < self->operation->inputs.count; i++) {
+        const char *own = self->operation->slots[i].name;
+        const ulna_tensor *value = self->operands[i];
         if (!own || strncmp(own, name, length) != 0 || own[length] != ' ' || !value)
             continue;
         if (value->is_constant)
@@ -173,10 +172,10 @@ static ulna_source_option find_option(const ulna_source_op *op, const char *name
 }
 
 static void refuse_unread_options(const ulna_source_op *op) {
-    const nn_step *step = (const nn_step *)op;
-    for (size_t i = 0; i < step->operation->inputs.count; i++) {
-        const char *name = step->operation->slots[i].name;
-        if (name && step->operands[i])
+    const nn_source_op *self = (const nn_source_op *)op;
+    for (size_t i = 0; i < self->operation->inputs.count; i++) {
+        const char *name = self->operation->slots[i].name;
+        if (name && self->operands[i])
             ulna_refuse_if_unread(op, name, strcspn(name, " "));
     }
 }

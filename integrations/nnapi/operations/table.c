@@ -1,5 +1,7 @@
-/* Each operation's signature, and the way to lower it. */
-#include "nnapi/operations/operations.h"
+#include "nnapi/operations/table.h"
+
+#include "nnapi/operations/adapters.h"
+#include "nnapi/operations/recurrent.h"
 
 #define BIT(code) (1U << ANEURALNETWORKS_TENSOR_##code)
 #define REAL (BIT(FLOAT32) | BIT(FLOAT16))
@@ -22,9 +24,9 @@
 #define REDUCTION "T I b:keep_dims > T"
 #define LSTM_START "T ?T T3 ?T T3 ?T4 T3 ?T2 T2 i:fused_activation_function f:cell_clip f:proj_clip"
 
-#define ROW(name, twin, types, signature, adapt) \
-    [ANEURALNETWORKS_##name] = {#name, signature, types, #twin, adapt}
-#define RENAMED(name, twin, types, signature) ROW(name, twin, types, signature, NULL)
+#define ROW(name, shared, types, signature, adapt) \
+    [ANEURALNETWORKS_##name] = {#name, signature, types, #shared, adapt}
+#define RENAMED(name, shared, types, signature) ROW(name, shared, types, signature, NULL)
 #define SAME(name, types, signature) ROW(name, name, types, signature, NULL)
 #define ADAPTED(name, types, signature, adapt) ROW(name, name, types, signature, adapt)
 #define MISSING(name) ROW(name, name, 0, NULL, NULL)

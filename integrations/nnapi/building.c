@@ -1,21 +1,11 @@
-#include "nnapi/model.h"
-
+/* The calls with which a user builds a model. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "nnapi/memory.h"
-#include "nnapi/operations/operations.h"
-
-int nn_require_open(nn_stage stage, const char *what) {
-    return stage == NN_OPEN ? NN_OK
-                            : nn_fail(BAD_STATE, "the %s is finished, so it is fixed", what);
-}
-
-int nn_require_finished(nn_stage stage, const char *what) {
-    return stage == NN_FINISHED
-               ? NN_OK
-               : nn_fail(BAD_STATE, "the %s is unfinished, or failed to finish", what);
-}
+#include "nnapi/operations/signature.h"
+#include "nnapi/operations/table.h"
+#include "nnapi/order.h"
 
 int ANeuralNetworksModel_create(ANeuralNetworksModel **model) {
     NN_REQUIRE(model);
@@ -34,7 +24,7 @@ void ANeuralNetworksModel_free(ANeuralNetworksModel *model) {
 int ANeuralNetworksModel_addOperand(ANeuralNetworksModel *model,
                                     const ANeuralNetworksOperandType *type) {
     NN_REQUIRE(model && type);
-    NN_TRY(nn_require_open(model->stage, "model"));
+    NN_TRY(nn_require_unfinished(model->stage, "model"));
     nn_operand operand = {0};
     NN_TRY(nn_read_type(type, &operand.type));
     return ULNA_APPEND(&model->arena, model->operands, model->operand_count, operand)
@@ -43,7 +33,7 @@ int ANeuralNetworksModel_addOperand(ANeuralNetworksModel *model,
 }
 
 static int find_operand(ANeuralNetworksModel *model, int64_t index, nn_operand **operand) {
-    NN_TRY(nn_require_open(model->stage, "model"));
+    NN_TRY(nn_require_unfinished(model->stage, "model"));
     if ((uint64_t)index >= model->operand_count)
         return nn_fail(BAD_DATA, "there is no operand %lld among %zu", (long long)index,
                        model->operand_count);
@@ -80,7 +70,7 @@ int ANeuralNetworksModel_setOperandValueFromMemory(ANeuralNetworksModel *model, 
                                                    const ANeuralNetworksMemory *memory,
                                                    size_t offset, size_t length) {
     NN_REQUIRE(model && memory);
-    NN_TRY(nn_require_open(model->stage, "model"));
+    NN_TRY(nn_require_unfinished(model->stage, "model"));
     if (memory->desc)
         return nn_fail(BAD_DATA, "memory that is made from a description cannot hold a constant");
     NN_TRY(nn_check_range(memory, offset, length));
@@ -141,7 +131,7 @@ int ANeuralNetworksModel_addOperation(ANeuralNetworksModel *model,
                                       const uint32_t *inputs, uint32_t output_count,
                                       const uint32_t *outputs) {
     NN_REQUIRE(model && inputs && outputs);
-    NN_TRY(nn_require_open(model->stage, "model"));
+    NN_TRY(nn_require_unfinished(model->stage, "model"));
     nn_operation operation = {.row = nn_find_row(type)};
     if (!operation.row)
         return nn_fail(BAD_DATA, "there is no operation %d", type);
@@ -171,7 +161,7 @@ int ANeuralNetworksModel_identifyInputsAndOutputs(ANeuralNetworksModel *model, u
                                                   const uint32_t *inputs, uint32_t output_count,
                                                   const uint32_t *outputs) {
     NN_REQUIRE(model && inputs && outputs);
-    NN_TRY(nn_require_open(model->stage, "model"));
+    NN_TRY(nn_require_unfinished(model->stage, "model"));
     if (model->inputs.count || model->outputs.count)
         return nn_fail(BAD_DATA, "the model's inputs and outputs are identified already");
     nn_list ins;
@@ -193,14 +183,14 @@ int ANeuralNetworksModel_identifyInputsAndOutputs(ANeuralNetworksModel *model, u
 
 int ANeuralNetworksModel_relaxComputationFloat32toFloat16(ANeuralNetworksModel *model, bool allow) {
     NN_REQUIRE(model);
-    NN_TRY(nn_require_open(model->stage, "model"));
+    NN_TRY(nn_require_unfinished(model->stage, "model"));
     model->is_relaxed = allow;
     return NN_OK;
 }
 
 int ANeuralNetworksModel_finish(ANeuralNetworksModel *model) {
     NN_REQUIRE(model);
-    NN_TRY(nn_require_open(model->stage, "model"));
+    NN_TRY(nn_require_unfinished(model->stage, "model"));
     model->stage = NN_FAILED;
     if (model->outputs.count == 0)
         return nn_fail(BAD_DATA, "the model has no outputs");
@@ -232,6 +222,6 @@ int ANeuralNetworksModel_getExtensionOperationType(ANeuralNetworksModel *model,
 int ANeuralNetworksModel_setOperandExtensionData(ANeuralNetworksModel *model, int32_t index,
                                                  const void *data, size_t length) {
     NN_REQUIRE(model && (data || length == 0));
-    NN_TRY(nn_require_open(model->stage, "model"));
+    NN_TRY(nn_require_unfinished(model->stage, "model"));
     return nn_fail(BAD_DATA, "operand %d does not have an extension's type", index);
 }
