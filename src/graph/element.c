@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/half.h"
+#include "base/float16.h"
 #include "base/numbers.h"
 #include "graph/shape.h"
 
@@ -60,9 +60,9 @@ static inline double get_stored(ulna_type type, const void *data, int64_t index)
     case ULNA_FLOAT32:
         return ((const float *)data)[index];
     case ULNA_FLOAT16:
-        return ulna_float_from_half(((const uint16_t *)data)[index]);
+        return ulna_f32_from_f16(((const uint16_t *)data)[index]);
     case ULNA_BFLOAT16:
-        return ulna_float_from_bfloat(((const uint16_t *)data)[index]);
+        return ulna_f32_from_bf16(((const uint16_t *)data)[index]);
     case ULNA_FLOAT64:
         return ((const double *)data)[index];
     case ULNA_COMPLEX64:
@@ -84,9 +84,9 @@ static void set_float(const ulna_value *value, int64_t index, double real) {
     if (value->type == ULNA_FLOAT32)
         ((float *)value->data)[index] = (float)real;
     else if (value->type == ULNA_FLOAT16)
-        ((uint16_t *)value->data)[index] = ulna_half_from_float((float)real);
+        ((uint16_t *)value->data)[index] = ulna_f16_from_f32((float)real);
     else if (value->type == ULNA_BFLOAT16)
-        ((uint16_t *)value->data)[index] = ulna_bfloat_from_float((float)real);
+        ((uint16_t *)value->data)[index] = ulna_bf16_from_f32((float)real);
     else if (value->type == ULNA_FLOAT64)
         ((double *)value->data)[index] = real;
     else

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "backends/cpu/gemm/multiply.h"
-#include "base/half.h"
+#include "base/float16.h"
 #include "support/testing.h"
 #include "support/workloads.h"
 
@@ -23,8 +23,8 @@ static void put_element(char *elements, int64_t index, ulna_gemm_type gemm_type,
     else
         ((uint16_t *)elements)[index] = gemm_type == ULNA_GEMM_INT16 ? (uint16_t)value
                                         : gemm_type == ULNA_GEMM_F16
-                                            ? ulna_half_from_float((float)value)
-                                            : ulna_bfloat_from_float((float)value);
+                                            ? ulna_f16_from_f32((float)value)
+                                            : ulna_bf16_from_f32((float)value);
 }
 
 /* Whole numbers so small that every type gives exact sums, in any order. */

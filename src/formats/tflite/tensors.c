@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/half.h"
+#include "base/float16.h"
 #include "formats/lowerings/sparse.h"
 #include "formats/tflite/reader.h"
 
@@ -21,13 +21,13 @@ static double decode_int2(unsigned bits) {
 }
 
 static double decode_e5m2(unsigned bits) {
-    return ulna_float_from_half((uint16_t)(bits << 8));
+    return ulna_f32_from_f16((uint16_t)(bits << 8));
 }
 
 static double decode_e4m3(unsigned bits) {
     unsigned magnitude = bits & 0x7f;
     unsigned half = (bits & 0x80) << 8 | (magnitude == 0x7f ? 0x7e00 : magnitude << 7);
-    return ulna_float_from_half((uint16_t)half) * 256;
+    return ulna_f32_from_f16((uint16_t)half) * 256;
 }
 
 enum {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/half.h"
+#include "base/float16.h"
 
 enum {
     LONGEST_VARINT = 10,

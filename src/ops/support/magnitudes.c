@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/half.h"
+#include "base/float16.h"
 #include "base/numbers.h"
 #include "graph/element.h"
 #include "graph/graph.h"

@@ -3,7 +3,7 @@
 
 #include "backends/cpu/codings.h"
 #include "backends/cpu/steps/steps.h"
-#include "base/half.h"
+#include "base/float16.h"
 #include "ops/support/operands.h"
 #include "ops/support/walk.h"
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "backends/opencl/driver/memory.h"
-#include "base/half.h"
+#include "base/float16.h"
 
 void ocl_launch_begin(ocl_launch *launch, const ocl_kernel *kernel, int lanes,
                       bool is_specialised) {

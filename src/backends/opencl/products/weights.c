@@ -5,7 +5,7 @@
 
 #include "backends/opencl/driver/memory.h"
 #include "backends/opencl/steps/epilogue.h"
-#include "base/half.h"
+#include "base/float16.h"
 #include "graph/element.h"
 #include "ops/support/magnitudes.h"
 
@@ -60,7 +60,7 @@ static void put_run(const ocl_packing *p, int64_t batch, int64_t k, int64_t firs
             ((float *)p->matrices)[at + i] = (float)reals[i];
     } else if (p->weights.w.type == ULNA_FLOAT16) {
         for (int64_t i = 0; i < count; i++)
-            ((uint16_t *)p->matrices)[at + i * chunk] = ulna_half_from_float((float)reals[i]);
+            ((uint16_t *)p->matrices)[at + i * chunk] = ulna_f16_from_f32((float)reals[i]);
     } else {
         for (int64_t i = 0; i < count; i++)
             ((uint8_t *)p->matrices)[at + i] = (uint8_t)((int)reals[i] + p->weights.w.zero_point);

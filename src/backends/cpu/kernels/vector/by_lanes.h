@@ -2,20 +2,20 @@
 #ifndef ULNA_CPU_KERNELS_VECTOR_BY_LANES_H
 #define ULNA_CPU_KERNELS_VECTOR_BY_LANES_H
 
-#include "base/half.h"
+#include "base/float16.h"
 
 INLINE vfloat vload_f16(const void *source, int count) {
     vint16 halves = (vint16)vload_bytes(source, count * 2);
     vfloat x = {0};
     for (int lane = 0; lane < LANES; lane++)
-        x[lane] = ulna_float_from_half((uint16_t)halves[lane]);
+        x[lane] = ulna_f32_from_f16((uint16_t)halves[lane]);
     return x;
 }
 
 INLINE void vstore_f16(void *target, vfloat x, int count) {
     uint16_t halves[LANES];
     for (int lane = 0; lane < LANES; lane++)
-        halves[lane] = ulna_half_from_float(x[lane]);
+        halves[lane] = ulna_f16_from_f32(x[lane]);
     memcpy(target, halves, (size_t)count * 2);
 }
 
