@@ -39,6 +39,13 @@ static bool list_inputs(ulna_chain *chain, const ulna_tensor *first, size_t limi
     return true;
 }
 
+ulna_chain ulna_chain_of(const ulna_tensor *first, const ulna_node *const *nodes, size_t count) {
+    ulna_chain chain = {.node_count = count};
+    memcpy(chain.nodes, nodes, count * sizeof chain.nodes[0]);
+    list_inputs(&chain, first, ULNA_CHAIN_INPUTS);
+    return chain;
+}
+
 /* A result that its readers broadcast is better computed once, and stored. The bound on its uses
  * only saves looking through them. */
 static bool can_stay_inside(const ulna_chain_rules *rules, const ulna_tensor *tensor,
@@ -69,7 +76,7 @@ static bool is_internal(const ulna_chain_rules *rules, const ulna_chain *chain,
 
 /* Takes in the producer of one input. All its readers are in, so it can go first. */
 static bool grow(const ulna_chain_rules *rules, ulna_chain *chain, const ulna_tensor *first) {
-    for (size_t i = 0; i < chain->input_count && chain->node_count < ULNA_CHAIN_NODES; i++) {
+    for (size_t i = 0; i < chain->input_count && chain->node_count < rules->max_nodes; i++) {
         const ulna_tensor *input = chain->inputs[i];
         if (input == first || !input->producer ||
             !rules->can_run(rules->context, input->producer) || !is_internal(rules, chain, input))
@@ -86,8 +93,7 @@ static bool grow(const ulna_chain_rules *rules, ulna_chain *chain, const ulna_te
 
 static ulna_chain chain_ending_at(const ulna_chain_rules *rules, const ulna_node *last,
                                   const ulna_tensor *first) {
-    ulna_chain chain = {.nodes = {last}, .node_count = 1};
-    list_inputs(&chain, first, rules->max_inputs);
+    ulna_chain chain = ulna_chain_of(first, &last, 1);
     while (grow(rules, &chain, first))
         continue;
     return chain;
@@ -95,12 +101,9 @@ static ulna_chain chain_ending_at(const ulna_chain_rules *rules, const ulna_node
 
 ulna_chain ulna_match_chain(const ulna_chain_rules *rules, const ulna_node *node) {
     const ulna_node *next;
-    if (!rules->can_run(rules->context, node)) {
-        ulna_chain alone = {.nodes = {node}, .node_count = 1};
-        list_inputs(&alone, NULL, rules->max_inputs);
-        return alone;
-    }
-    for (int i = 1; i < ULNA_CHAIN_NODES && (next = successor(rules, node->outputs[0])); i++)
+    if (!rules->can_run(rules->context, node))
+        return ulna_chain_of(NULL, &node, 1);
+    for (size_t i = 1; i < rules->max_nodes && (next = successor(rules, node->outputs[0])); i++)
         node = next;
     return chain_ending_at(rules, node, NULL);
 }
@@ -134,7 +137,7 @@ static bool leave_side_branches(const ulna_chain_rules *rules, ulna_chain *chain
         if (is_dependent)
             trunk.nodes[trunk.node_count++] = node;
         else
-            must_leave |= belongs_elsewhere(rules, chain, node);
+            must_leave |= !rules->awaits_epilogue || belongs_elsewhere(rules, chain, node);
     }
     if (!must_leave)
         return true;
@@ -146,7 +149,7 @@ ulna_chain ulna_match_epilogue(const ulna_chain_rules *rules, const ulna_tensor 
     const ulna_node *ends[ULNA_CHAIN_NODES];
     size_t count = 0;
     for (const ulna_tensor *tensor = result;
-         count < ULNA_CHAIN_NODES && (ends[count] = successor(rules, tensor));)
+         count < rules->max_nodes && (ends[count] = successor(rules, tensor));)
         tensor = ends[count++]->outputs[0];
     while (count > 0) {
         ulna_chain chain = chain_ending_at(rules, ends[--count], result);

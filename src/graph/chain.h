@@ -26,10 +26,12 @@ typedef struct ulna_chain {
 /* What a back end tells the matcher about itself. Each function gets `context`. */
 typedef struct ulna_chain_rules {
     const void *context;
+    size_t max_nodes;  /* at most ULNA_CHAIN_NODES */
     size_t max_inputs; /* at most ULNA_CHAIN_INPUTS, and more than any one node has */
     /* Is this an uncovered elementwise node that the back end can run in a chain? */
     bool (*can_run)(const void *context, const ulna_node *node);
-    /* Is this an uncovered node whose kernel will take an epilogue of its own? */
+    /* Optional. Will this node's result get an epilogue of its own? Without this, an epilogue takes
+     * in no side branch, such as silu(a) where the kernel gives b. */
     bool (*awaits_epilogue)(const void *context, const ulna_node *node);
     /* Optional. Can the tensor pass from one operation to the next without being stored? */
     bool (*can_hold)(const void *context, const ulna_tensor *tensor);
@@ -42,6 +44,10 @@ ulna_chain ulna_match_epilogue(const ulna_chain_rules *rules, const ulna_tensor 
 /* A chain that ends at or soon after an elementwise node, which is alone if `can_run` refuses it.
  * If the chain fills up before it gets back to `node`, cover it and ask again. */
 ulna_chain ulna_match_chain(const ulna_chain_rules *rules, const ulna_node *node);
+
+/* A chain of exactly these nodes, which must fit. Its first input is `first`, unless that is NULL.
+ */
+ulna_chain ulna_chain_of(const ulna_tensor *first, const ulna_node *const *nodes, size_t count);
 
 /* These two let a back end give the start of an epilogue to a fast path. */
 

@@ -6,6 +6,7 @@
 
 #include "backends/backends.h"
 #include "backends/cpu/gemm/config.h"
+#include "backends/cpu/gemm/epilogue_chain.h"
 #include "backends/cpu/gemm/match.h"
 #include "backends/cpu/matmul/matmul.h"
 #include "backends/cpu/recurrent/recurrent.h"
@@ -125,18 +126,31 @@ static ulna_status leave_to_reference(ulna_cpu_compiler *compiler, const ulna_no
     return compiler->cpu->host->add_reference_step(compiler->host_compiler, node, compiler->error);
 }
 
+static ulna_status match_all(ulna_cpu_compiler *compiler, ulna_cpu_matcher *match,
+                             const ulna_node *const *nodes, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (ulna_cpu_is_uncovered(compiler, nodes[i]))
+            ULNA_TRY(match(compiler, nodes[i]));
+    return ULNA_OK;
+}
+
+/* GEMMs go first, since what their fast paths fuse comes free. The elementwise nodes that no kernel
+ * has fused then join GEMMs' epilogues, or else become steps of their own. */
+static ulna_status cover(ulna_cpu_compiler *compiler, const ulna_node *const *nodes, size_t count) {
+    ULNA_TRY(match_all(compiler, ulna_cpu_match_weight_only, nodes, count));
+    ULNA_TRY(match_all(compiler, ulna_cpu_match_layer, nodes, count));
+    ULNA_TRY(match_all(compiler, match_by_operator, nodes, count));
+    ULNA_TRY(ulna_add_deferred_steps(compiler));
+    ULNA_TRY(match_all(compiler, ulna_cpu_match_elementwise, nodes, count));
+    return match_all(compiler, leave_to_reference, nodes, count);
+}
+
 static ulna_status compile(void *instance, ulna_compiler *host_compiler,
                            const ulna_node *const *nodes, size_t node_count, ulna_error *error) {
-    /* Products go first, since whatever they fuse comes free. */
-    static ulna_cpu_matcher *const matchers[] = {ulna_cpu_match_weight_only, ulna_cpu_match_layer,
-                                                 match_by_operator, ulna_cpu_match_elementwise,
-                                                 leave_to_reference};
-    ulna_cpu_compiler compiler = {instance, host_compiler, error};
-    for (size_t m = 0; m < ULNA_COUNT_OF(matchers); m++)
-        for (size_t i = 0; i < node_count; i++)
-            if (ulna_cpu_is_uncovered(&compiler, nodes[i]))
-                ULNA_TRY(matchers[m](&compiler, nodes[i]));
-    return ULNA_OK;
+    ulna_cpu_compiler compiler = {.cpu = instance, .host_compiler = host_compiler, .error = error};
+    ulna_status status = cover(&compiler, nodes, node_count);
+    ulna_arena_release(&compiler.arena);
+    return status;
 }
 
 /* The best of a few short bursts, as other work can only slow one down. */

@@ -18,7 +18,8 @@ enum {
 };
 
 bool ulna_cpu_is_uncovered(const ulna_cpu_compiler *compiler, const ulna_node *node) {
-    return node && compiler->cpu->host->is_open(compiler->host_compiler, node);
+    return node && compiler->cpu->host->is_open(compiler->host_compiler, node) &&
+           !(compiler->is_deferred && compiler->is_deferred[node->id]);
 }
 
 const ulna_node *ulna_cpu_sole_reader(const ulna_cpu_compiler *compiler,

@@ -5,6 +5,7 @@
 #include <ulna/backend.h>
 
 #include "backends/cpu/kernel_set.h"
+#include "base/arena.h"
 #include "base/numbers.h"
 
 /* The back end's instance, which lasts as long as the model. */
@@ -22,6 +23,11 @@ typedef struct ulna_cpu_compiler {
     const ulna_cpu *cpu;
     ulna_compiler *host_compiler;
     ulna_error *error;
+    /* The GEMMs' steps that wait for their epilogues, and by id whether a node is in one of them.
+     * Both are NULL until a step waits. */
+    struct ulna_deferred_step *deferred;
+    bool *is_deferred;
+    ulna_arena arena; /* for those two */
 } ulna_cpu_compiler;
 
 /* Adds a step that covers `node`, which is open, and perhaps some open neighbours. If it has no

@@ -19,6 +19,10 @@ add_test(NAME test_opencl_extreme_numbers
          COMMAND ${CMAKE_COMMAND} -E env ULNA_TEST_BACKENDS=opencl,reference
                  $<TARGET_FILE:test_cpu_extremes>)
 
+list(APPEND names test_opencl_epilogues)
+add_test(NAME test_opencl_epilogues
+         COMMAND ${CMAKE_COMMAND} -E env ULNA_TEST_BACKENDS=opencl $<TARGET_FILE:test_epilogues>)
+
 # Few, as each new graph has programs to compile.
 list(APPEND names test_opencl_random_graphs)
 add_test(NAME test_opencl_random_graphs

@@ -204,6 +204,17 @@ static void project_band(const band *b) {
     ulna_multiply_columns(&m, 0, p->project->panels.columns);
 }
 
+static void run_epilogue_chain(const band *b, ulna_column_range channels, size_t thread) {
+    const ulna_bottleneck_schedule *p = b->schedule;
+    const int64_t length = (p->project ? p->project : p->depthwise)->panels.columns;
+    if (p->project)
+        channels = (ulna_column_range){0, length};
+    ulna_epilogue_run_tile(b->operands->epilogue,
+                           ulna_tile_of_rows(first_pixel(b), b->rows * p->across.output, length,
+                                             channels.first, channels.end - channels.first),
+                           thread);
+}
+
 static void run_task(void *context, size_t index, size_t thread) {
     const run *r = context;
     const ulna_bottleneck_schedule *p = r->schedule;
@@ -240,6 +251,8 @@ static void run_task(void *context, size_t index, size_t thread) {
     }
     if (p->project)
         project_band(&b);
+    if (r->operands.epilogue)
+        run_epilogue_chain(&b, range, thread);
 }
 
 static ulna_status run_step(ulna_step_call *call) {
@@ -256,7 +269,7 @@ static ulna_status run_step(ulna_step_call *call) {
 
 ulna_status ulna_add_bottleneck_step(ulna_cpu_compiler *compiler,
                                      const ulna_bottleneck *bottleneck) {
-    const ulna_layer *layers[3];
+    ulna_layer *layers[3];
     size_t count = 0;
     if (bottleneck->expand) {
         ulna_layer_try_int8_with_outliers(bottleneck->expand);

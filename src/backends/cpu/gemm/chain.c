@@ -3,20 +3,18 @@
 #include <math.h>
 
 #include "graph/shape.h"
-#include "ops/elementwise/unary.h"
-#include "ops/support/broadcast.h"
 
 enum {
     INPUT,
     GATES,
     RESIDUAL,
-    INPUT_COUNT,
+    INPUT_COUNT, /* before the epilogue's */
     MAX_LAYERS = 3,
 };
 
-ulna_status ulna_add_layer_chain(ulna_cpu_compiler *compiler, const ulna_layer *const *layers,
+ulna_status ulna_add_layer_chain(ulna_cpu_compiler *compiler, ulna_layer *const *layers,
                                  size_t count, ulna_step_desc step) {
-    const ulna_layer *first = layers[0], *last = layers[count - 1];
+    ulna_layer *first = layers[0], *last = layers[count - 1];
     const ulna_node *nodes[MAX_LAYERS * ULNA_MAX_LAYER_NODES];
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < layers[i]->node_count; j++)
@@ -29,13 +27,11 @@ ulna_status ulna_add_layer_chain(ulna_cpu_compiler *compiler, const ulna_layer *
     step.input_count = INPUT_COUNT;
     step.outputs = &last->output;
     step.output_count = 1;
-    step.strided_inputs = (reads_densely ? 0 : 1U << INPUT) | 1U << RESIDUAL;
+    step.strided_inputs = (reads_densely ? 0 : 1U << INPUT) | UINT32_MAX << RESIDUAL;
     step.strided_outputs = 1;
-    return ulna_cpu_add_step(compiler, &step);
-}
-
-static const ulna_value *sums_of(const ulna_layer *layer, const ulna_step_call *call) {
-    return ulna_value_in(call, layer->node->outputs[0]);
+    bool may_broadcast = last->residual && !ulna_shape_is_known(&last->residual->shape);
+    return ulna_add_step_with_epilogue(
+        compiler, &step, may_broadcast ? last->node->outputs[0] : NULL, &last->chains);
 }
 
 static int64_t ranges_size(const ulna_layer_chain *chain) {
@@ -51,26 +47,30 @@ static int64_t count_ranges(const ulna_layer *layer, const ulna_shape *input) {
                                                        : ulna_shape_span(input, 0, input->rank - 1);
 }
 
+static void remove_fast_paths(ulna_epilogue *e) {
+    e->residual = ULNA_NO_RESIDUAL;
+    e->activation = (ulna_unary_attrs){ULNA_UNARY_LINEAR, 1, 0};
+    e->bounds = (ulna_bounds){-INFINITY, INFINITY};
+    e->slopes = NULL;
+}
+
 void ulna_layer_chain_reshape(ulna_layer_chain *chain, ulna_step_call *call,
                               const ulna_layer *first, const ulna_layer *last) {
-    const ulna_value *residual = call->inputs[RESIDUAL], *sums = sums_of(last, call);
+    const ulna_value *residual = call->inputs[RESIDUAL];
+    const ulna_shape *shape = &ulna_value_in(call, last->node->outputs[0])->shape;
     chain->first = first;
-    chain->last = chain->whole = last;
+    chain->last = last;
+    chain->epilogue = last->chains.rest;
     chain->range_count = count_ranges(first, &call->inputs[INPUT]->shape);
-    chain->reserved = ranges_size(chain);
-    if (residual && !ulna_shape_equal(&residual->shape, &sums->shape)) {
+    if (residual && !ulna_shape_equal(&residual->shape, shape)) {
         chain->bare = *last;
-        chain->bare.slopes = NULL;
-        ulna_epilogue *e = &chain->bare.epilogue;
-        e->residual = ULNA_NO_RESIDUAL;
-        e->activation = (ulna_unary_attrs){ULNA_UNARY_LINEAR, 1, 0};
-        e->bounds = (ulna_bounds){-INFINITY, INFINITY};
-        e->slopes = NULL;
+        remove_fast_paths(&chain->bare.epilogue);
         chain->last = &chain->bare;
-        chain->reserved += ulna_round_up((int64_t)sums->size, ULNA_ALIGNMENT);
-    } else if (residual) {
+        chain->epilogue = last->chains.whole;
+    } else if (residual && (!chain->epilogue || ulna_epilogue_is_in_place(chain->epilogue, call))) {
         call->host->suggest_in_place(call, call->outputs[0], residual);
     }
+    chain->reserved = ranges_size(chain) + ulna_epilogue_scratch_size(chain->epilogue, call);
     call->scratch_size = (size_t)chain->reserved;
 }
 
@@ -94,9 +94,16 @@ static int64_t pixel_stride(const ulna_value *value) {
     return ulna_row_stride(value) * ulna_element_size(value->type);
 }
 
+static ulna_epilogue_job *epilogue_job(const ulna_layer_chain *chain, const ulna_step_call *call) {
+    return chain->epilogue ? (ulna_epilogue_job *)((char *)call->scratch + ranges_size(chain))
+                           : NULL;
+}
+
 ulna_operands ulna_layer_chain_begin(const ulna_layer_chain *chain, const ulna_step_call *call) {
     const ulna_value *x = call->inputs[INPUT], *gates = call->inputs[GATES];
-    const ulna_value *residual = call->inputs[RESIDUAL], *y = call->outputs[0];
+    const ulna_value *residual = call->inputs[RESIDUAL];
+    ulna_epilogue_job *job = epilogue_job(chain, call);
+    const ulna_value *y = job ? ulna_epilogue_begin(chain->epilogue, call, job) : call->outputs[0];
     const int64_t size = ulna_element_size(x->type);
     ulna_operands o = {
         .input = x->data,
@@ -104,6 +111,7 @@ ulna_operands ulna_layer_chain_begin(const ulna_layer_chain *chain, const ulna_s
         .channel_stride = size,
         .output = y->data,
         .output_stride = pixel_stride(y),
+        .epilogue = job,
         .scratch = (char *)call->scratch + chain->reserved,
     };
     if (chain->first->is_planar) {
@@ -122,37 +130,14 @@ ulna_operands ulna_layer_chain_begin(const ulna_layer_chain *chain, const ulna_s
         o.ranges = call->scratch;
         o.range_stride = chain->first->node->op == ULNA_OP_MATMUL && chain->range_count > 1;
     }
-    if (chain->last != chain->whole) {
-        o.output = (char *)call->scratch + ranges_size(chain);
-        o.output_stride = ulna_shape_last(&y->shape) * ulna_element_size(y->type);
-    } else if (residual) {
+    if (chain->last->epilogue.residual != ULNA_NO_RESIDUAL) {
         o.residual = residual->data;
         o.residual_stride = pixel_stride(residual);
     }
     return o;
 }
 
-static float *element_at(const ulna_value *value, int64_t index) {
-    int64_t columns = ulna_shape_last(&value->shape);
-    return (float *)value->data + index / columns * ulna_row_stride(value) + index % columns;
-}
-
 void ulna_layer_chain_end(const ulna_layer_chain *chain, const ulna_step_call *call) {
-    if (chain->last == chain->whole)
-        return;
-    const ulna_epilogue *e = &chain->whole->epilogue;
-    const ulna_value *y = call->outputs[0];
-    const ulna_value *operands[] = {sums_of(chain->whole, call), call->inputs[RESIDUAL]};
-    const float *sums = (const float *)((char *)call->scratch + ranges_size(chain));
-    ulna_unary_attrs activation = e->activation;
-    ulna_unary_attrs clamp = {ULNA_UNARY_CLAMP, e->bounds.low, e->bounds.high};
-    ulna_walk walk = ulna_broadcast_walk(&y->shape, operands, ULNA_COUNT_OF(operands));
-    ULNA_FOR_EACH_POSITION (index, &walk) {
-        double x = sums[walk.offsets[0]], residual = *element_at(operands[1], walk.offsets[1]);
-        if (e->slopes)
-            activation.alpha = e->slopes[index % ulna_shape_last(&y->shape)];
-        x = e->residual == ULNA_RESIDUAL_BEFORE ? ulna_unary_apply(&activation, x + residual)
-                                                : ulna_unary_apply(&activation, x) + residual;
-        *element_at(y, index) = (float)ulna_unary_apply(&clamp, x);
-    }
+    if (chain->epilogue)
+        ulna_epilogue_end(epilogue_job(chain, call), call);
 }

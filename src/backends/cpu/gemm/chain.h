@@ -6,15 +6,14 @@
 #include "backends/cpu/gemm/input.h"
 
 /* `step` lacks only its nodes and operands. */
-ulna_status ulna_add_layer_chain(ulna_cpu_compiler *compiler, const ulna_layer *const *layers,
+ulna_status ulna_add_layer_chain(ulna_cpu_compiler *compiler, ulna_layer *const *layers,
                                  size_t count, ulna_step_desc step);
 
 /* Part of a step's state. */
 typedef struct ulna_layer_chain {
     const ulna_layer *first, *last;
-    /* If the residual's shape turns out to differ, `last` is a bare copy of the `whole` layer, and
-     * the rest of that follows in a pass of its own. */
-    const ulna_layer *whole;
+    const ulna_epilogue_chain *epilogue; /* or NULL */
+    /* If the residual turns out to be broadcast, `last` is this copy, which has no fast paths. */
     ulna_layer bare;
     int64_t range_count;
     int64_t reserved; /* bytes of scratch, before the step's own */

@@ -4,20 +4,16 @@
 
 #include "backends/cpu/activations.h"
 #include "backends/cpu/codings.h"
+#include "backends/cpu/steps/elementwise/chain.h"
 #include "backends/cpu/subnormals.h"
 #include "graph/element.h"
-#include "graph/graph.h"
+#include "graph/match.h"
 #include "graph/shape.h"
 
 enum {
     /* Planes are interleaved element by element, so many are better transposed in blocks. */
     MAX_PLANES = 16
 };
-
-static bool is_binary(const ulna_node *node, ulna_binary_kind kind) {
-    return node && node->op == ULNA_OP_BINARY &&
-           ((const ulna_binary_attrs *)node->attrs)->kind == kind;
-}
 
 static bool is_transposition_from_planes(const ulna_node *node) {
     const ulna_shape *shape = &node->outputs[0]->shape;
@@ -49,7 +45,7 @@ void ulna_fuse_producer(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
     if (is_transposition_from_planes(producer)) {
         layer->is_planar = true;
         layer->input = producer->inputs[0];
-    } else if (is_binary(producer, ULNA_BINARY_MUL) && layer->input->type == ULNA_FLOAT32) {
+    } else if (ulna_is_binary(producer, ULNA_BINARY_MUL) && layer->input->type == ULNA_FLOAT32) {
         int image = are_gates_of(producer->inputs[1], producer->inputs[0], channels) ? 0 : 1;
         if (!are_gates_of(producer->inputs[1 - image], producer->inputs[image], channels))
             return;
@@ -61,17 +57,20 @@ void ulna_fuse_producer(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
     layer->nodes[layer->node_count++] = producer;
 }
 
-/* The only reader of the layer's output, if it gives the same type. */
-static const ulna_node *next_node(const ulna_layer *layer, const ulna_cpu_compiler *compiler) {
-    const ulna_node *node = ulna_tensor_sole_user(layer->output);
-    return ulna_cpu_is_uncovered(compiler, node) && node->outputs[0]->type == layer->output->type
-               ? node
-               : NULL;
+/* Fast paths. Each takes a node from the front of the epilogue, and has the kernel's own output
+ * stage run it. */
+
+/* The first node of what is left of the epilogue, if it keeps the type. */
+static const ulna_node *next_node(const ulna_layer *layer, const ulna_chain *rest) {
+    const ulna_node *node = ulna_epilogue_front(rest);
+    return node && node->outputs[0]->type == layer->output->type ? node : NULL;
 }
 
-static void take(ulna_layer *layer, const ulna_node *node) {
+static void take(ulna_layer *layer, ulna_chain *rest) {
+    const ulna_node *node = ulna_epilogue_front(rest);
     layer->nodes[layer->node_count++] = node;
     layer->output = node->outputs[0];
+    ulna_epilogue_pop(rest);
 }
 
 static ulna_bounds centred_bounds(ulna_bounds real, double step, ulna_bounds widest) {
@@ -79,7 +78,8 @@ static ulna_bounds centred_bounds(ulna_bounds real, double step, ulna_bounds wid
                          (float)fmin(fmax(rint(real.high / step), widest.low), widest.high)};
 }
 
-static void fuse_clamp(ulna_layer *layer, const ulna_node *node) {
+static void fuse_clamp(ulna_layer *layer, ulna_chain *rest) {
+    const ulna_node *node = next_node(layer, rest);
     const ulna_unary_attrs *attrs = node && node->op == ULNA_OP_UNARY ? node->attrs : NULL;
     if (!attrs || attrs->kind != ULNA_UNARY_CLAMP || !(attrs->alpha <= attrs->beta) ||
         !ulna_quant_equal(&layer->output->quant, &node->outputs[0]->quant))
@@ -88,7 +88,7 @@ static void fuse_clamp(ulna_layer *layer, const ulna_node *node) {
     *bounds = layer->epilogue.is_quantised
                   ? centred_bounds(clamp, layer->output->quant.scales[0], *bounds)
                   : clamp;
-    take(layer, node);
+    take(layer, rest);
 }
 
 static bool are_slopes_of(const ulna_tensor *slopes, const ulna_layer *layer) {
@@ -99,25 +99,26 @@ static bool are_slopes_of(const ulna_tensor *slopes, const ulna_layer *layer) {
 }
 
 /* Any activation but a clamp. */
-static bool fuse_activation(ulna_layer *layer, const ulna_node *node) {
+static bool fuse_activation(ulna_layer *layer, ulna_chain *rest) {
+    const ulna_node *node = next_node(layer, rest);
     if (!node || layer->epilogue.is_quantised)
         return false;
     const ulna_unary_attrs *attrs = node->op == ULNA_OP_UNARY ? node->attrs : NULL;
     if (attrs && attrs->kind != ULNA_UNARY_CLAMP && ulna_is_activation(attrs->kind)) {
         layer->epilogue.activation = *attrs;
-    } else if (is_binary(node, ULNA_BINARY_PRELU) && are_slopes_of(node->inputs[1], layer)) {
+    } else if (ulna_is_binary(node, ULNA_BINARY_PRELU) && are_slopes_of(node->inputs[1], layer)) {
         layer->epilogue.activation.kind = ULNA_UNARY_LEAKY_RELU;
         layer->slopes = node->inputs[1];
     } else {
         return false;
     }
-    take(layer, node);
+    take(layer, rest);
     return true;
 }
 
 /* Open dimensions may turn out to differ, and then broadcast; only real results can follow that. */
 static const ulna_tensor *residual_of(const ulna_layer *layer, const ulna_node *node) {
-    if (!is_binary(node, ULNA_BINARY_ADD))
+    if (!ulna_is_binary(node, ULNA_BINARY_ADD))
         return NULL;
     const ulna_tensor *own = layer->output, *other = node->inputs[node->inputs[0] == own];
     if (other->type != own->type || own->shape.rank < 1 ||
@@ -140,10 +141,9 @@ static void requantise_for_addition(ulna_epilogue *e, const ulna_quant *own,
 }
 
 /* Quantised models run an activation that integers lack between two conversions. */
-static bool fuse_quantisation(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
-    const ulna_node *node = ulna_tensor_sole_user(layer->output);
-    if (layer->epilogue.is_quantised || !ulna_cpu_is_uncovered(compiler, node) ||
-        node->op != ULNA_OP_CONVERT)
+static bool fuse_quantisation(ulna_layer *layer, ulna_chain *rest) {
+    const ulna_node *node = ulna_epilogue_front(rest);
+    if (layer->epilogue.is_quantised || !node || node->op != ULNA_OP_CONVERT)
         return false;
     const ulna_tensor *y = node->outputs[0];
     /* A NaN passes a clamp and then becomes the zero point, so the bounds must take that in. */
@@ -156,20 +156,19 @@ static bool fuse_quantisation(ulna_layer *layer, const ulna_cpu_compiler *compil
     e->is_quantised = true;
     e->zero_point = stored.zero_point;
     e->output_scale = y->quant.scales[0];
-    take(layer, node);
+    take(layer, rest);
     return true;
 }
 
-static void take_readers(ulna_layer *layer, const ulna_cpu_compiler *compiler,
-                         bool allow_residual) {
+static void take_fast_paths(ulna_layer *layer, ulna_chain *rest, bool allow_residual) {
     ulna_epilogue *e = &layer->epilogue;
     size_t unfused = layer->node_count;
-    bool has_activation = fuse_activation(layer, next_node(layer, compiler));
-    fuse_clamp(layer, next_node(layer, compiler));
+    bool has_activation = fuse_activation(layer, rest);
+    fuse_clamp(layer, rest);
     bool has_clamp = layer->node_count > unfused + has_activation;
 
-    const ulna_node *addition = next_node(layer, compiler);
-    if (fuse_quantisation(layer, compiler) || !allow_residual || (has_activation && has_clamp))
+    const ulna_node *addition = next_node(layer, rest);
+    if (fuse_quantisation(layer, rest) || !allow_residual || (has_activation && has_clamp))
         return;
     layer->residual = residual_of(layer, addition);
     if (!layer->residual)
@@ -181,11 +180,11 @@ static void take_readers(ulna_layer *layer, const ulna_cpu_compiler *compiler,
         e->activation = (ulna_unary_attrs){ULNA_UNARY_CLAMP, e->bounds.low, e->bounds.high};
         e->bounds = (ulna_bounds){-INFINITY, INFINITY};
     }
-    take(layer, addition);
+    take(layer, rest);
     e->residual = ULNA_RESIDUAL_AFTER;
-    if (!has_activation && !has_clamp && fuse_activation(layer, next_node(layer, compiler)))
+    if (!has_activation && !has_clamp && fuse_activation(layer, rest))
         e->residual = ULNA_RESIDUAL_BEFORE;
-    fuse_clamp(layer, next_node(layer, compiler));
+    fuse_clamp(layer, rest);
 }
 
 /* The dead channels of trained networks have subnormal biases, but those feed only products. */
@@ -199,6 +198,8 @@ static bool must_keep_subnormals(const ulna_layer *layer) {
 }
 
 void ulna_fuse_readers(ulna_layer *layer, const ulna_cpu_compiler *compiler, bool allow_residual) {
-    take_readers(layer, compiler, allow_residual);
+    const ulna_chain_rules rules = ulna_cpu_chain_rules(compiler);
+    ulna_chain epilogue = ulna_match_epilogue(&rules, layer->output);
+    take_fast_paths(layer, &epilogue, allow_residual);
     layer->epilogue.keeps_subnormals = must_keep_subnormals(layer);
 }

@@ -6,7 +6,8 @@
 
 /* Takes in a transposition from channels-first, or a multiplication by a gate for each channel. */
 void ulna_fuse_producer(ulna_layer *layer, const ulna_cpu_compiler *compiler);
-/* Takes in the activations, and if allowed the residual addition, that follow. */
+/* Takes in the start of the epilogue, as far as the kernels have fast paths for it: clamps, an
+ * activation, quantisation and, if allowed, a residual addition. The step takes the rest. */
 void ulna_fuse_readers(ulna_layer *layer, const ulna_cpu_compiler *compiler, bool allow_residual);
 
 #endif

@@ -19,6 +19,7 @@ typedef struct ulna_operands {
     int64_t output_stride;
     char *residual;
     int64_t residual_stride;
+    ulna_epilogue_job *epilogue; /* if there is more to it than fast paths, or else NULL */
     char *scratch;
 } ulna_operands;
 

@@ -3,6 +3,7 @@
 #define ULNA_CPU_GEMM_LAYER_H
 
 #include "backends/cpu/codings.h"
+#include "backends/cpu/gemm/epilogue_chain.h"
 #include "backends/cpu/gemm/panels.h"
 
 enum {
@@ -25,8 +26,9 @@ typedef struct ulna_layer {
 
     const ulna_tensor *residual; /* or NULL */
     const ulna_tensor *slopes;   /* of a PReLU, or NULL */
-    const ulna_tensor *output;
-    ulna_epilogue epilogue;
+    const ulna_tensor *output;   /* what the kernel stores */
+    ulna_epilogue epilogue;      /* the fast paths that lead to `output` */
+    ulna_epilogue_chains chains; /* the rest of the epilogue, in a step's last layer */
     /* The RESCALE that turns integer sums into the output's steps ahead of the epilogue, or NULL.
      */
     const ulna_node *rescale;

@@ -193,6 +193,20 @@ static void run_band(void *context, size_t task, size_t thread) {
                  row * p->down.stride - p->down.pad_before + i,
                  pixel * p->across.stride - p->across.pad_before);
     run->compiled->kernels->convolve(&job);
+    if (!run->operands.epilogue)
+        return;
+    const ulna_layer *layer = &run->compiled->layer;
+    const int64_t down = spread_of(layer, DOWN), across = spread_of(layer, ACROSS);
+    ulna_result_tile tile = {
+        .first = (image * p->down.output + row) * down * p->output_width + pixel * across,
+        .width = job.pixels * across,
+        .height = job.rows * down,
+        .pixel_stride = 1,
+        .line_stride = p->output_width,
+        .row_length = layer->filters.columns,
+        .columns = layer->filters.columns,
+    };
+    ulna_epilogue_run_tile(run->operands.epilogue, tile, thread);
 }
 
 static ulna_status run(ulna_step_call *call) {
@@ -223,6 +237,7 @@ static ulna_status run(ulna_step_call *call) {
     };
     ulna_cpu_run_tasks(call, p->spaces.threads, p->images * p->bands_down * p->bands_across,
                        run_band, &r);
+    ulna_layer_chain_end(&p->chain, call);
     return ULNA_OK;
 }
 
@@ -332,7 +347,7 @@ ulna_status ulna_add_planar_conv_step(ulna_cpu_compiler *compiler, const ulna_la
     if (!s->weights)
         return ulna_out_of_memory(compiler->error);
     pack(s);
-    return ulna_add_layer_chain(compiler, (const ulna_layer *[]){&s->layer}, 1,
+    return ulna_add_layer_chain(compiler, (ulna_layer *[]){&s->layer}, 1,
                                 (ulna_step_desc){.kernel = "conv_slim",
                                                  .compiled = s,
                                                  .state_size = sizeof(schedule),

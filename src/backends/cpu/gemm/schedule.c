@@ -197,6 +197,19 @@ static void run_task(void *context, size_t task, size_t thread) {
     if (is_new)
         ulna_multiply_prepare(&m);
     ulna_multiply_columns(&m, range.first, range.end);
+    if (!o->epilogue)
+        return;
+    ulna_result_tile tile = {
+        .first = pixel,
+        .width = region.columns,
+        .height = region.rows,
+        .pixel_stride = grid->strides[2],
+        .line_stride = grid->strides[1],
+        .row_length = layer->filters.groups * layer->panels.columns,
+        .first_column = region.group * layer->panels.columns + range.first,
+        .columns = range.end - range.first,
+    };
+    ulna_epilogue_run_tile(o->epilogue, tile, thread);
 }
 
 void ulna_run_gemm(const ulna_gemm_schedule *schedule, const ulna_operands *operands,

@@ -42,7 +42,7 @@ ulna_status ulna_add_single_layer_step(ulna_cpu_compiler *compiler, ulna_layer *
     ULNA_TRY(ulna_layer_pack(layer, compiler, 0, ulna_taps_per_run(layer)));
     ulna_allow_skipping(layer);
     return ulna_add_layer_chain(
-        compiler, (const ulna_layer *[]){layer}, 1,
+        compiler, (ulna_layer *[]){layer}, 1,
         (ulna_step_desc){.kernel = layer->node->op == ULNA_OP_CONV ? "conv" : "matmul",
                          .compiled = layer,
                          .state_size = sizeof(schedule),

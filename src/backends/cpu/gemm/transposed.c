@@ -110,6 +110,7 @@ static ulna_status run(ulna_step_call *call) {
         if (!scheduled->is_empty)
             ulna_run_gemm(&scheduled->gemm, &operands,
                           (char *)call->table + scheduled->table_offset, call);
+    ulna_layer_chain_end(&p->chain, call);
     return ULNA_OK;
 }
 
@@ -180,7 +181,7 @@ ulna_status ulna_cpu_match_transposed(ulna_cpu_compiler *compiler, const ulna_no
         ULNA_TRY(ulna_layer_pack(own, compiler, 0, ulna_taps_per_run(own)));
     }
     return ulna_add_layer_chain(
-        compiler, (const ulna_layer *[]){&layer}, 1,
+        compiler, (ulna_layer *[]){&t->phases[0].layer}, 1,
         (ulna_step_desc){.kernel = "conv_transpose",
                          .compiled = t,
                          .state_size = sizeof(schedule) + (size_t)count * sizeof(phase_schedule),

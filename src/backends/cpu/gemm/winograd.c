@@ -320,6 +320,28 @@ static void transform_outputs(const run *r, place at, int64_t tiles, int64_t col
     }
 }
 
+/* The tiles that lie side by side make one rectangle of pixels. */
+static void run_epilogue_chain(const run *r, int64_t first, int64_t count, ulna_column_range range,
+                               size_t thread) {
+    const schedule *p = r->schedule;
+    const int64_t side = r->winograd->form.tile, height = p->down.output, width = p->across.output;
+    for (int64_t tile = first, across; tile < first + count; tile += across) {
+        const place at = place_of(r, tile);
+        across = ulna_min(first + count - tile, p->tiles_across - at.column / side);
+        ulna_result_tile pixels = {
+            .first = (at.image * height + at.row) * width + at.column,
+            .width = ulna_min(across * side, width - at.column),
+            .height = ulna_min(side, height - at.row),
+            .pixel_stride = 1,
+            .line_stride = width,
+            .row_length = r->winograd->layer->panels.columns,
+            .first_column = range.first,
+            .columns = range.end - range.first,
+        };
+        ulna_epilogue_run_tile(r->operands.epilogue, pixels, thread);
+    }
+}
+
 static void run_task(void *context, size_t task, size_t thread) {
     const run *r = context;
     const schedule *p = r->schedule;
@@ -337,6 +359,8 @@ static void run_task(void *context, size_t task, size_t thread) {
         multiply_points(r, tiles, column, inputs, sums);
         transform_outputs(r, first, tiles, column, sums);
     }
+    if (r->operands.epilogue)
+        run_epilogue_chain(r, block * p->block_tiles, tiles, range, thread);
 }
 
 static ulna_status run_step(ulna_step_call *call) {
@@ -359,7 +383,7 @@ ulna_status ulna_add_winograd_step(ulna_cpu_compiler *compiler, ulna_layer *laye
     w->kernels = compiler->cpu->kernels.winograd;
     ULNA_TRY(pack(w, compiler));
     return ulna_add_layer_chain(
-        compiler, (const ulna_layer *[]){layer}, 1,
+        compiler, (ulna_layer *[]){layer}, 1,
         (ulna_step_desc){.kernel = tile == 4 ? "winograd4x4" : "winograd2x2",
                          .compiled = w,
                          .state_size = sizeof(schedule),

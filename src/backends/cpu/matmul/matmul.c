@@ -25,6 +25,7 @@ typedef struct matmul {
     const ulna_cpu *cpu;
     const ulna_node *node;
     const ulna_rhs_kernels *packing;
+    ulna_epilogue_chains chains;
 } matmul;
 
 /* An operand as a stack of matrices, each with the depth along its columns. So the left one is
@@ -48,6 +49,7 @@ typedef struct schedule {
     ulna_panel_values panel_numbers;
     int64_t band_rows, bands, panel_columns, panels;
     int64_t packed_stride, packed_offset, panel_offset;
+    int64_t spaces_offset; /* in the scratch, which starts with the epilogue's */
     ulna_workspaces spaces;
     ulna_epilogue epilogue; /* without its arrays */
 } schedule;
@@ -116,9 +118,14 @@ static void choose_gemm_type(schedule *p, const ulna_node *node) {
     p->panel_numbers = right->type == ULNA_INT16 ? ULNA_PANEL_INT16 : ULNA_PANEL_CENTRED_8BIT;
 }
 
+/* The tensor that the kernel stores, before any epilogue. */
+static const ulna_tensor *result_of(const ulna_step_call *call) {
+    return ((const matmul *)call->compiled)->node->outputs[0];
+}
+
 static void choose_kernels(schedule *p, const ulna_step_call *call) {
     const ulna_matrix_part *left = &p->left.matrix, *right = &p->right.matrix;
-    const ulna_value *y = call->outputs[0];
+    const ulna_tensor *y = result_of(call);
     choose_gemm_type(p, ((const matmul *)call->compiled)->node);
     p->kernels =
         ulna_gemm_config_for(&((const matmul *)call->compiled)->cpu->kernels, p->gemm_type);
@@ -160,7 +167,9 @@ static ulna_status reshape(ulna_step_call *call) {
     int64_t panel_size = p->k_groups * p->panel_columns * ULNA_K_GROUP_SIZE;
     p->packed_offset = ulna_reserve_part(&p->spaces.size, p->is_packed ? packed_size : 0);
     p->panel_offset = ulna_reserve_part(&p->spaces.size, p->is_gemv ? 0 : panel_size);
-    call->scratch_size = (size_t)ulna_workspaces_size(&p->spaces, call);
+    p->spaces_offset =
+        ulna_epilogue_scratch_size(((const matmul *)call->compiled)->chains.rest, call);
+    call->scratch_size = (size_t)(p->spaces_offset + ulna_workspaces_size(&p->spaces, call));
     call->kernel = p->is_gemv ? "matmul_thin" : "matmul_packing";
     return ULNA_OK;
 }
@@ -225,7 +234,7 @@ typedef struct panel_epilogue {
 static void prepare_epilogue(panel_epilogue *e, const ulna_step_call *call, int64_t first,
                              int64_t count) {
     static const int32_t zeros[ULNA_MAX_PANEL_COLUMNS];
-    const ulna_value *bias = call->inputs[BIAS], *y = call->outputs[0];
+    const ulna_value *bias = call->inputs[BIAS], *y = ulna_value_in(call, result_of(call));
     const float scale =
         (float)(scale_of(call->inputs[LEFT]) * scale_of(call->inputs[RIGHT]) / scale_of(y));
     e->epilogue = ((const schedule *)call->state)->epilogue;
@@ -242,8 +251,16 @@ static void prepare_epilogue(panel_epilogue *e, const ulna_step_call *call, int6
     e->epilogue.biases = e->biases;
 }
 
-static void run_task(void *context, size_t task, size_t thread) {
-    const ulna_step_call *call = context;
+typedef struct matmul_run {
+    const ulna_step_call *call;
+    char *result;
+    char *spaces;
+    ulna_epilogue_job *epilogue; /* or NULL */
+} matmul_run;
+
+/* Gives the tile that it has computed. */
+static ulna_result_tile multiply(const matmul_run *run, size_t task, size_t thread) {
+    const ulna_step_call *call = run->call;
     const ulna_rhs_kernels *packing = ((const matmul *)call->compiled)->packing;
     const schedule *p = call->state;
     const int64_t band = (int64_t)task / p->panels, pair = band / p->bands;
@@ -252,16 +269,17 @@ static void run_task(void *context, size_t task, size_t thread) {
     const ulna_matrix_part left = part_of(p, &p->left, pair, row, p->band_rows);
     const ulna_matrix_part right = part_of(p, &p->right, pair, column, p->panel_columns);
     const int64_t size = ulna_element_size(p->epilogue.type);
-    char *y =
-        (char *)call->outputs[0]->data + ((pair * p->rows + row) * p->columns + column) * size;
+    const ulna_result_tile tile =
+        ulna_tile_of_rows(pair * p->rows + row, left.columns, p->columns, column, right.columns);
+    char *y = run->result + (tile.first * p->columns + column) * size;
     if (p->is_gemv) {
         for (int64_t i = 0; i < left.columns; i++)
             packing->multiply_vector((float *)y + i * p->columns,
                                      (const float *)left.data + i * left.depth, &right);
-        return;
+        return tile;
     }
 
-    char *workspace = ulna_workspace(&p->spaces, call->scratch, thread);
+    char *workspace = ulna_workspace(&p->spaces, run->spaces, thread);
     char *packed = workspace + p->packed_offset, *panel = workspace + p->panel_offset;
     /* Operands of no depth may have no address either. */
     if (p->k_groups > 0) {
@@ -283,12 +301,28 @@ static void run_task(void *context, size_t task, size_t thread) {
                              : (ulna_rows){.base = (char *)left.data, .stride = left.stride},
         .output = {.base = y, .stride = p->columns * size},
     });
+    return tile;
+}
+
+static void run_task(void *context, size_t task, size_t thread) {
+    const matmul_run *run = context;
+    ulna_result_tile tile = multiply(run, task, thread);
+    if (run->epilogue)
+        ulna_epilogue_run_tile(run->epilogue, tile, thread);
 }
 
 static ulna_status run(ulna_step_call *call) {
+    const ulna_epilogue_chain *epilogue = ((const matmul *)call->compiled)->chains.rest;
     const schedule *p = call->state;
-    ulna_run_in_workspaces(&p->spaces, call, call->scratch,
-                           ulna_shape_count(&p->batch) * p->bands * p->panels, run_task, call);
+    matmul_run r = {call, call->outputs[0]->data, (char *)call->scratch + p->spaces_offset, NULL};
+    if (epilogue) {
+        r.epilogue = call->scratch;
+        r.result = ulna_epilogue_begin(epilogue, call, r.epilogue)->data;
+    }
+    ulna_run_in_workspaces(&p->spaces, call, r.spaces,
+                           ulna_shape_count(&p->batch) * p->bands * p->panels, run_task, &r);
+    if (epilogue)
+        ulna_epilogue_end(r.epilogue, call);
     return ULNA_OK;
 }
 
@@ -299,8 +333,22 @@ ulna_status ulna_cpu_match_matmul(ulna_cpu_compiler *compiler, const ulna_node *
         !(ulna_suits_gemm(right) || right->type == ULNA_FLOAT16) ||
         !ulna_suits_gemm(node->outputs[0]))
         return ULNA_OK;
-    matmul m = {compiler->cpu, node, compiler->cpu->kernels.rhs};
-    ulna_step_desc step = {
-        .kernel = "matmul_packing", .state_size = sizeof(schedule), .reshape = reshape, .run = run};
-    return ulna_cpu_add_node_step(compiler, node, step, &m, sizeof m);
+    matmul *m = ulna_cpu_allocate(compiler, sizeof *m);
+    if (!m)
+        return ulna_out_of_memory(compiler->error);
+    *m = (matmul){.cpu = compiler->cpu, .node = node, .packing = compiler->cpu->kernels.rhs};
+    const ulna_step_desc step = {
+        .kernel = "matmul_packing",
+        .nodes = &node,
+        .node_count = 1,
+        .inputs = (const ulna_tensor *const *)node->inputs,
+        .input_count = node->input_count,
+        .outputs = (const ulna_tensor *const *)node->outputs,
+        .output_count = 1,
+        .compiled = m,
+        .state_size = sizeof(schedule),
+        .reshape = reshape,
+        .run = run,
+    };
+    return ulna_add_step_with_epilogue(compiler, &step, NULL, &m->chains);
 }

@@ -84,14 +84,12 @@ static ulna_panel_gemm gemm_of(const gemm_run *run, int64_t first, int64_t count
     };
 }
 
-static void run_panel(void *context, size_t index, size_t thread) {
-    const gemm_run *run = context;
+static void multiply_panel(const gemm_run *run, int64_t index, int64_t first, int64_t columns,
+                           size_t thread) {
     const schedule *p = run->schedule;
     const ulna_layer *layer = p->chain.last;
     const ulna_weight_only_kernels *kernels = run->weights->kernels;
-    const ulna_weight_only_panel panel = ulna_weight_only_panel_at(run->weights, (int64_t)index);
-    const int64_t first = (int64_t)index * kernels->panel_columns;
-    const int64_t columns = ulna_min(layer->filters.columns - first, kernels->panel_columns);
+    const ulna_weight_only_panel panel = ulna_weight_only_panel_at(run->weights, index);
     if (p->rows <= FEW_ROWS) {
         alignas(ULNA_ALIGNMENT) float sums[FEW_ROWS][ULNA_MAX_PANEL_COLUMNS];
         for (int64_t row = 0; row < p->rows; row++)
@@ -107,12 +105,24 @@ static void run_panel(void *context, size_t index, size_t thread) {
             gemm_of(run, first + done, ulna_min(columns - done, p->expanded_columns));
         kernels->expand(&panel, done, part.columns, (float *)expanded);
         part.panel = expanded;
-        if ((int64_t)index + 1 < run->weights->panel_count && done + part.columns == columns) {
+        if (index + 1 < run->weights->panel_count && done + part.columns == columns) {
             part.upcoming = panel.weights + run->weights->panel_size;
             part.upcoming_size = run->weights->panel_size;
         }
         ulna_multiply_panel(&part);
     }
+}
+
+static void run_panel(void *context, size_t index, size_t thread) {
+    const gemm_run *run = context;
+    const int64_t length = run->schedule->chain.last->filters.columns;
+    const int64_t width = run->weights->kernels->panel_columns, first = (int64_t)index * width;
+    const int64_t columns = ulna_min(length - first, width);
+    multiply_panel(run, (int64_t)index, first, columns, thread);
+    if (run->operands.epilogue)
+        ulna_epilogue_run_tile(run->operands.epilogue,
+                               ulna_tile_of_rows(0, run->schedule->rows, length, first, columns),
+                               thread);
 }
 
 static ulna_status run(ulna_step_call *call) {
@@ -156,7 +166,7 @@ ulna_status ulna_cpu_match_weight_only(ulna_cpu_compiler *compiler, const ulna_n
     ulna_fuse_readers(&p->layer, compiler, true);
     ULNA_TRY(ulna_layer_pack_epilogue(&p->layer, compiler));
     ULNA_TRY(ulna_pack_weight_only(&p->weights, layer.weights, &layer.filters, compiler));
-    return ulna_add_layer_chain(compiler, (const ulna_layer *[]){&p->layer}, 1,
+    return ulna_add_layer_chain(compiler, (ulna_layer *[]){&p->layer}, 1,
                                 (ulna_step_desc){.kernel = "matmul_compressed",
                                                  .compiled = p,
                                                  .state_size = sizeof(schedule),

@@ -74,6 +74,7 @@ static void fuse_view(const ocl_compiler *compiler, ocl_step *step) {
 void ocl_fuse_epilogue(const ocl_compiler *compiler, ocl_step *step) {
     const ulna_chain_rules rules = {
         .context = compiler,
+        .max_nodes = ULNA_CHAIN_NODES,
         .max_inputs = 1 + ULNA_COUNT_OF(input_names),
         .can_run = can_run,
         .awaits_epilogue = awaits_epilogue,

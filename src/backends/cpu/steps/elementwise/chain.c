@@ -2,89 +2,96 @@
 
 #include <string.h>
 
-#include "backends/cpu/steps/elementwise/program.h"
-#include "graph/graph.h"
+#include "backends/cpu/steps/elementwise/tabulate.h"
+#include "backends/cpu/subnormals.h"
 
-int ulna_chain_slot(const ulna_chain *chain, const ulna_tensor *tensor) {
-    for (size_t i = 0; i < chain->input_count; i++)
-        if (chain->inputs[i] == tensor)
-            return (int)i;
-    for (size_t i = 0; i < chain->node_count; i++)
-        if (chain->nodes[i]->outputs[0] == tensor)
-            return (int)(chain->input_count + i);
-    return -1;
-}
+enum {
+    MIN_FORMULA_ROW = 16 /* below this, a program is quicker than a formula, since it joins rows */
+};
 
-/* Gives false if there are too many. */
-static bool list_inputs(ulna_chain *chain) {
-    chain->input_count = 0;
-    for (size_t i = 0; i < chain->node_count; i++) {
-        const ulna_node *node = chain->nodes[i];
-        for (size_t slot = 0; slot < node->input_count; slot++) {
-            if (ulna_chain_slot(chain, node->inputs[slot]) >= 0)
-                continue;
-            if (chain->input_count == ULNA_CHAIN_INPUTS)
-                return false;
-            chain->inputs[chain->input_count++] = node->inputs[slot];
-        }
-    }
-    return true;
-}
+/* Rough cycles for each element, which decide how many threads a chain is worth. */
+#define SHIFT_CYCLES 0.1 /* of a table that only adds a constant */
+#define INT8_CYCLES 0.4  /* of any other table, or a formula */
 
-static bool can_join(const ulna_cpu_compiler *compiler, const ulna_node *node) {
+static bool can_run(const void *compiler, const ulna_node *node) {
     return ulna_cpu_is_uncovered(compiler, node) && ulna_program_can_run(node);
 }
 
-/* A result that its readers broadcast is better computed once, and stored. */
-static bool can_stay_inside(const ulna_tensor *tensor, const ulna_tensor *result) {
-    return tensor->output_count == 0 && tensor->use_count <= 2 * (size_t)ULNA_CHAIN_NODES &&
-           ulna_shape_equal(&tensor->shape, &result->shape);
+ulna_chain_rules ulna_cpu_chain_rules(const ulna_cpu_compiler *compiler) {
+    return (ulna_chain_rules){.context = compiler,
+                              .max_nodes = ULNA_CHAIN_NODES,
+                              .max_inputs = ULNA_CHAIN_INPUTS,
+                              .can_run = can_run};
 }
 
-/* One of the readers of a node's result, if they could all join its chain. */
-static const ulna_node *successor(const ulna_cpu_compiler *compiler, const ulna_node *node) {
-    const ulna_tensor *tensor = node->outputs[0];
-    ULNA_FOR_EACH_USE (use, tensor)
-        if (!can_join(compiler, use->node) || !can_stay_inside(tensor, use->node->outputs[0]))
-            return NULL;
-    return tensor->first_use ? tensor->first_use->node : NULL;
+/* 32-bit NEON flushes subnormals in any mode, so it cannot run a chain that brings some in. */
+static ulna_kernel_set kernels_for(const ulna_chain *chain, const ulna_cpu *cpu) {
+    for (size_t i = 0; ULNA_VECTORS_ALWAYS_FLUSH && i < chain->node_count; i++)
+        if (ulna_adds_subnormals(chain->nodes[i]))
+            return ulna_kernels_for(0);
+    return cpu->kernels;
 }
 
-static bool is_read_only_by(const ulna_tensor *tensor, const ulna_chain *chain) {
-    ULNA_FOR_EACH_USE (use, tensor) {
-        size_t i = 0;
-        while (i < chain->node_count && chain->nodes[i] != use->node)
-            i++;
-        if (i == chain->node_count)
-            return false;
+void ulna_compile_chain(const ulna_chain *chain, const ulna_cpu *cpu,
+                        ulna_compiled_chain *compiled) {
+    compiled->int8_kernels = cpu->kernels.elementwise_int8;
+    compiled->inputs[0] = ulna_tabulate_chain(chain, &compiled->table);
+    compiled->input_count = 1;
+    compiled->has_table = compiled->inputs[0] != NULL;
+    compiled->has_formula =
+        !compiled->has_table && ulna_formula_of_chain(chain, &compiled->formula);
+    compiled->first_operand =
+        compiled->has_formula ? ulna_chain_index(chain, chain->nodes[0]->inputs[0]) : 0;
+    if (compiled->has_table)
+        return;
+    memcpy(compiled->inputs, chain->inputs, sizeof chain->inputs);
+    compiled->input_count = chain->input_count;
+    const ulna_kernel_set kernels = kernels_for(chain, cpu);
+    ulna_translate_chain(chain, &kernels, &compiled->program);
+}
+
+size_t ulna_chain_scratch_size(const ulna_compiled_chain *chain, const ulna_step_call *call) {
+    return chain->has_table ? 0 : ulna_program_scratch_size(&chain->program, call);
+}
+
+ulna_chain_job ulna_chain_job_for(const ulna_compiled_chain *chain, const ulna_nest *nest,
+                                  ulna_value *const *inputs, const ulna_value *output,
+                                  void *scratch) {
+    const ulna_nest_axis *row = &nest->axes[0];
+    bool uses_formula =
+        chain->has_formula && row->length >= MIN_FORMULA_ROW && row->strides[0] && row->strides[1];
+    return (ulna_chain_job){chain, !chain->has_table && !uses_formula,
+                            ulna_nest_operands_of(nest, inputs, output, scratch)};
+}
+
+static void run_on_8bit(const ulna_compiled_chain *chain, const ulna_nest_operands *o,
+                        int64_t position, int64_t end) {
+    const int output = (int)chain->input_count, first = chain->first_operand, second = 1 - first;
+    for (ulna_nest_block block; position < end; position += block.count * block.length) {
+        ulna_nest_block_at(o->nest, position, end - position, &block);
+        ulna_even_rows y = ulna_nest_rows(o->nest, &block, output, o->data[output]);
+        ulna_even_rows a = ulna_nest_rows(o->nest, &block, first, o->data[first]);
+        if (chain->has_table)
+            chain->int8_kernels->look_up(&chain->table, y, a, block.count, block.length);
+        else
+            chain->int8_kernels->combine(&chain->formula, y, a,
+                                         ulna_nest_rows(o->nest, &block, second, o->data[second]),
+                                         block.count, block.length);
     }
-    return true;
 }
 
-/* Takes in the producer of one input. All its readers are in, so it can go first. */
-static bool grow(const ulna_cpu_compiler *compiler, ulna_chain *chain) {
-    for (size_t i = 0; i < chain->input_count && chain->node_count < ULNA_CHAIN_NODES; i++) {
-        const ulna_tensor *input = chain->inputs[i];
-        if (!can_join(compiler, input->producer) ||
-            !can_stay_inside(input, ulna_chain_result(chain)) || !is_read_only_by(input, chain))
-            continue;
-        ulna_chain longer = {.nodes = {input->producer}, .node_count = chain->node_count + 1};
-        memcpy(longer.nodes + 1, chain->nodes, chain->node_count * sizeof chain->nodes[0]);
-        if (list_inputs(&longer)) {
-            *chain = longer;
-            return true;
-        }
-    }
-    return false;
+void ulna_run_chain_range(void *context, int64_t first, int64_t end, size_t thread) {
+    const ulna_chain_job *job = context;
+    if (job->uses_program)
+        ulna_run_program_range(&job->chain->program, &job->operands, first, end, thread);
+    else
+        run_on_8bit(job->chain, &job->operands, first, end);
 }
 
-ulna_chain ulna_find_chain(const ulna_cpu_compiler *compiler, const ulna_node *node) {
-    const ulna_node *next;
-    for (int i = 1; i < ULNA_CHAIN_NODES && (next = successor(compiler, node)); i++)
-        node = next;
-    ulna_chain chain = {.nodes = {node}, .node_count = 1};
-    list_inputs(&chain);
-    while (grow(compiler, &chain))
-        continue;
-    return chain;
+void ulna_run_chain(const ulna_step_call *call, ulna_chain_job *job) {
+    const ulna_compiled_chain *chain = job->chain;
+    double cycles = job->uses_program                           ? chain->program.cycles
+                    : chain->has_table && chain->table.is_shift ? SHIFT_CYCLES
+                                                                : INT8_CYCLES;
+    ulna_nest_run(call, job->operands.nest, cycles, ulna_run_chain_range, job);
 }

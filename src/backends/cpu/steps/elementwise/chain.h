@@ -1,31 +1,46 @@
-/* Finding elementwise nodes that can run in one pass. */
+/* Compiling and running a chain of elementwise operations, as a step or as an epilogue. It runs by
+ * a lookup table, by a formula on 8-bit values, or else as a program. */
 #ifndef ULNA_CPU_STEPS_ELEMENTWISE_CHAIN_H
 #define ULNA_CPU_STEPS_ELEMENTWISE_CHAIN_H
 
-#include "backends/cpu/steps/nest.h"
+#include "backends/cpu/kernels/elementwise_int8.h"
+#include "backends/cpu/steps/elementwise/program.h"
 
-enum {
-    ULNA_CHAIN_NODES = 16,
-    ULNA_CHAIN_INPUTS = ULNA_NEST_OPERANDS - 1,
-};
+/* What this back end tells the matcher in graph/chain.h. */
+ulna_chain_rules ulna_cpu_chain_rules(const ulna_cpu_compiler *compiler);
 
-/* Nodes in running order. Only the last one's result is read by any other node. */
-typedef struct ulna_chain {
-    const ulna_node *nodes[ULNA_CHAIN_NODES];
-    size_t node_count;
-    const ulna_tensor *inputs[ULNA_CHAIN_INPUTS]; /* each once */
+typedef struct ulna_compiled_chain {
+    /* The inputs that a run reads. A table has taken in the chain's constants. */
+    const ulna_tensor *inputs[ULNA_CHAIN_INPUTS];
     size_t input_count;
-} ulna_chain;
+    const ulna_elementwise_int8_kernels *int8_kernels;
+    bool has_table, has_formula;
+    ulna_binary_formula formula;
+    int first_operand; /* the input that is the formula's first operand; the other is its second */
+    union {
+        ulna_lookup_table table;
+        ulna_tile_program program;
+    };
+} ulna_compiled_chain;
 
-/* A chain of the open nodes at or soon after `node`, which must be one that a program can run. It
- * may end before it gets back to `node`. */
-ulna_chain ulna_find_chain(const ulna_cpu_compiler *compiler, const ulna_node *node);
+void ulna_compile_chain(const ulna_chain *chain, const ulna_cpu *cpu,
+                        ulna_compiled_chain *compiled);
+size_t ulna_chain_scratch_size(const ulna_compiled_chain *chain, const ulna_step_call *call);
 
-static inline const ulna_tensor *ulna_chain_result(const ulna_chain *chain) {
-    return chain->nodes[chain->node_count - 1]->outputs[0];
-}
+/* A chain with the operands of one run. */
+typedef struct ulna_chain_job {
+    const ulna_compiled_chain *chain;
+    bool uses_program;
+    ulna_nest_operands operands;
+} ulna_chain_job;
 
-/* A tensor's place among the inputs followed by the nodes' results, or -1. */
-int ulna_chain_slot(const ulna_chain *chain, const ulna_tensor *tensor);
+/* `nest` comes from ulna_nest_broadcast(). */
+ulna_chain_job ulna_chain_job_for(const ulna_compiled_chain *chain, const ulna_nest *nest,
+                                  ulna_value *const *inputs, const ulna_value *output,
+                                  void *scratch);
+/* Runs all of it, on as many threads as it is worth. */
+void ulna_run_chain(const ulna_step_call *call, ulna_chain_job *job);
+/* Runs the positions [first, end) of its nest on the calling thread. */
+ulna_range_fn ulna_run_chain_range;
 
 #endif

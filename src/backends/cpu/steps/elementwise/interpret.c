@@ -36,13 +36,13 @@ size_t ulna_program_scratch_size(const ulna_tile_program *program, const ulna_st
     return call->thread_count * (size_t)program->tile_count * TILE_PITCH * sizeof(float);
 }
 
-typedef struct job {
-    const ulna_tile_program *program;
-    const ulna_nest *nest;
-    ulna_value *const *inputs;
-    void *output;
-    float *scratch;
-} job;
+ulna_nest_operands ulna_nest_operands_of(const ulna_nest *nest, ulna_value *const *inputs,
+                                         const ulna_value *output, void *scratch) {
+    ulna_nest_operands operands = {.nest = nest, .scratch = scratch};
+    for (int i = 0; i < nest->operand_count; i++)
+        operands.data[i] = (i + 1 < nest->operand_count ? inputs[i] : output)->data;
+    return operands;
+}
 
 /* What an input's tile holds. */
 typedef struct contents {
@@ -51,21 +51,21 @@ typedef struct contents {
 } contents;
 
 /* Can instructions use these elements where they lie? */
-static bool is_flat(const job *j, const ulna_nest_block *block, int operand) {
-    return j->nest->axes[0].strides[operand] == sizeof(float) &&
+static bool is_flat(const ulna_nest_operands *o, const ulna_nest_block *block, int operand) {
+    return o->nest->axes[0].strides[operand] == sizeof(float) &&
            (block->count == 1 ||
-            j->nest->axes[1].strides[operand] == block->length * (int64_t)sizeof(float));
+            o->nest->axes[1].strides[operand] == block->length * (int64_t)sizeof(float));
 }
 
-static float *load(const job *j, const ulna_nest_block *block, int input, float *tile,
-                   contents *held) {
-    const ulna_coding_kernels *kernels = j->program->coding_kernels;
-    ulna_even_rows x = ulna_nest_rows(j->nest, block, input, j->inputs[input]->data);
-    if (is_flat(j, block, input))
+static float *load(const ulna_tile_program *program, const ulna_nest_operands *o,
+                   const ulna_nest_block *block, int input, float *tile, contents *held) {
+    const ulna_coding_kernels *kernels = program->coding_kernels;
+    ulna_even_rows x = ulna_nest_rows(o->nest, block, input, o->data[input]);
+    if (is_flat(o, block, input))
         return x.data;
     if (held->source != x.data || held->length != block->length || held->count < block->count) {
-        bool repeats = j->nest->axes[0].strides[input] == 0;
-        (repeats ? kernels->spread : kernels->decode)(&j->program->codings[input], tile, x,
+        bool repeats = o->nest->axes[0].strides[input] == 0;
+        (repeats ? kernels->spread : kernels->decode)(&program->codings[input], tile, x,
                                                       block->count, block->length);
         *held = (contents){x.data, block->count, block->length};
     }
@@ -85,11 +85,10 @@ static void execute(const ulna_tile_program *program, const ulna_instruction *in
                            : ulna_binary_apply(operation->binary, a[i], b[i]));
 }
 
-static void run_range(void *context, int64_t position, int64_t end, size_t thread) {
-    const job *j = context;
-    const ulna_tile_program *program = j->program;
+void ulna_run_program_range(const ulna_tile_program *program, const ulna_nest_operands *o,
+                            int64_t position, int64_t end, size_t thread) {
     const int output = program->input_count, last = program->instruction_count - 1;
-    float *own = j->scratch + thread * (size_t)program->tile_count * TILE_PITCH;
+    float *own = o->scratch + thread * (size_t)program->tile_count * TILE_PITCH;
     float *tiles[ULNA_MAX_TILES];
     contents held[ULNA_CHAIN_INPUTS] = {{0}};
     tiles[0] = own;
@@ -97,14 +96,14 @@ static void run_range(void *context, int64_t position, int64_t end, size_t threa
         tiles[i] = own + i * TILE_PITCH;
 
     for (ulna_nest_block block; position < end; position += block.count * block.length) {
-        ulna_nest_block_at(j->nest, position, ulna_min(end - position, TILE), &block);
+        ulna_nest_block_at(o->nest, position, ulna_min(end - position, TILE), &block);
         for (int i = 0; i < program->input_count; i++)
-            tiles[i] = load(j, &block, i, own + i * TILE_PITCH, &held[i]);
-        ulna_even_rows y = ulna_nest_rows(j->nest, &block, output, j->output);
+            tiles[i] = load(program, o, &block, i, own + i * TILE_PITCH, &held[i]);
+        ulna_even_rows y = ulna_nest_rows(o->nest, &block, output, o->data[output]);
         float *result = tiles[0];
         for (int i = 0; i <= last; i++) {
             const ulna_instruction *instruction = &program->instructions[i];
-            result = i == last && is_flat(j, &block, output) ? y.data : tiles[instruction->target];
+            result = i == last && is_flat(o, &block, output) ? y.data : tiles[instruction->target];
             execute(program, instruction, result, tiles, block.count * block.length);
         }
         if (result != y.data)
@@ -113,8 +112,18 @@ static void run_range(void *context, int64_t position, int64_t end, size_t threa
     }
 }
 
+typedef struct job {
+    const ulna_tile_program *program;
+    ulna_nest_operands operands;
+} job;
+
+static void run_range(void *context, int64_t first, int64_t end, size_t thread) {
+    const job *j = context;
+    ulna_run_program_range(j->program, &j->operands, first, end, thread);
+}
+
 void ulna_run_program(const ulna_step_call *call, const ulna_tile_program *program,
                       const ulna_nest *nest, ulna_value *const *inputs, const ulna_value *output) {
-    job j = {program, nest, inputs, output->data, call->scratch};
+    job j = {program, ulna_nest_operands_of(nest, inputs, output, call->scratch)};
     ulna_nest_run(call, nest, program->cycles, run_range, &j);
 }

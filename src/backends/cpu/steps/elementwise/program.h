@@ -3,7 +3,11 @@
 #define ULNA_CPU_STEPS_ELEMENTWISE_PROGRAM_H
 
 #include "backends/cpu/kernels/arithmetic.h"
-#include "backends/cpu/steps/elementwise/chain.h"
+#include "backends/cpu/steps/nest.h"
+#include "graph/chain.h"
+
+_Static_assert((int)ULNA_CHAIN_INPUTS < (int)ULNA_NEST_OPERANDS,
+               "a nest has room for the output too");
 
 enum {
     ULNA_MAX_INSTRUCTIONS = 2 * ULNA_CHAIN_NODES,
@@ -41,6 +45,20 @@ void ulna_translate_affine(const ulna_tensor *const tensors[3], const ulna_kerne
 void ulna_nest_broadcast(ulna_nest *nest, ulna_value *const *inputs, size_t input_count,
                          const ulna_value *output);
 size_t ulna_program_scratch_size(const ulna_tile_program *program, const ulna_step_call *call);
+
+/* The memory that one run works on. */
+typedef struct ulna_nest_operands {
+    const ulna_nest *nest;
+    void *data[ULNA_NEST_OPERANDS]; /* of the inputs, and then the output */
+    float *scratch;
+} ulna_nest_operands;
+
+ulna_nest_operands ulna_nest_operands_of(const ulna_nest *nest, ulna_value *const *inputs,
+                                         const ulna_value *output, void *scratch);
+/* Runs the positions [position, end) of the nest on the calling thread. */
+void ulna_run_program_range(const ulna_tile_program *program, const ulna_nest_operands *o,
+                            int64_t position, int64_t end, size_t thread);
+/* Runs all of it, on as many threads as it is worth. */
 void ulna_run_program(const ulna_step_call *call, const ulna_tile_program *program,
                       const ulna_nest *nest, ulna_value *const *inputs, const ulna_value *output);
 

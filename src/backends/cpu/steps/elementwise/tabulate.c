@@ -57,8 +57,8 @@ static const ulna_tensor *sole_variable(const ulna_chain *chain) {
 static bool evaluate(const ulna_chain *chain, const ulna_node *node, ulna_value *values) {
     const ulna_value *inputs[3];
     for (size_t i = 0; i < node->input_count; i++)
-        inputs[i] = &values[ulna_chain_slot(chain, node->inputs[i])];
-    ulna_value *output = &values[ulna_chain_slot(chain, node->outputs[0])];
+        inputs[i] = &values[ulna_chain_index(chain, node->inputs[i])];
+    ulna_value *output = &values[ulna_chain_index(chain, node->outputs[0])];
     ulna_error ignored;
     ulna_call call = {node, node->attrs, inputs, node->input_count, &output, 1, .error = &ignored};
     const ulna_op_def *def = ulna_node_def(node);

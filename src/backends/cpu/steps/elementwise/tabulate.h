@@ -3,7 +3,7 @@
 #define ULNA_CPU_STEPS_ELEMENTWISE_TABULATE_H
 
 #include "backends/cpu/kernels/elementwise_int8.h"
-#include "backends/cpu/steps/elementwise/chain.h"
+#include "graph/chain.h"
 
 /* If the chain is a function of one 8-bit tensor and of constants with one element, fills the table
  * from the reference kernels and gives that tensor. Otherwise gives NULL. */

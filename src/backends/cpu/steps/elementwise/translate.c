@@ -163,7 +163,7 @@ void ulna_translate_chain(const ulna_chain *chain, const ulna_kernel_set *kernel
         const ulna_tensor *y = node->outputs[0];
         int sources[3] = {0};
         for (size_t slot = 0; slot < node->input_count; slot++)
-            sources[slot] = tiles[ulna_chain_slot(chain, node->inputs[slot])];
+            sources[slot] = tiles[ulna_chain_index(chain, node->inputs[slot])];
         int tile = emit_node(&t, node, sources);
         /* The last result is rounded as it is stored. */
         if (y->quant.count > 0 && i + 1 < chain->node_count)
