@@ -70,6 +70,7 @@ typedef struct ulna_node_info {
     const char *declined; /* the reasons of the back ends that refused it, or NULL */
     size_t batch;         /* the call of a back end's compile() that it was last given to */
     ulna_step *step;
+    size_t step_index; /* a copy of the step's, which spares reshaping a cache miss */
 } ulna_node_info;
 
 /* A slot is a tensor in one memory domain. Each tensor has a slot on the host, whose number is the
@@ -95,6 +96,19 @@ typedef struct ulna_slot {
     size_t last_step;           /* the last that reads it; SIZE_MAX for an output of the graph */
 } ulna_slot;
 
+typedef enum ulna_dependent_kind {
+    ULNA_NODE_READS_SHAPE,
+    ULNA_NODE_READS_DATA, /* while reshaping, and the shape as well */
+    ULNA_STEP_READS_SHAPE,
+} ulna_dependent_kind;
+
+/* A node that is inferred again, or a step that is reshaped, when some tensor changes. */
+typedef struct ulna_dependent {
+    uint32_t index; /* the node's id, or the step's index */
+    uint32_t segment;
+    ulna_dependent_kind kind;
+} ulna_dependent;
+
 typedef struct ulna_program {
     const ulna_graph *graph;
     ulna_node_info *nodes; /* by id */
@@ -106,6 +120,8 @@ typedef struct ulna_program {
     size_t preparable_count;
     ulna_step **steps; /* in running order; shape arithmetic is not among them */
     size_t step_count;
+    ulna_dependent *dependents; /* grouped by tensor */
+    size_t *first_dependents;   /* by tensor id, with one more entry for the end */
 } ulna_program;
 
 typedef struct ulna_backend_instance {
@@ -189,7 +205,7 @@ const ulna_backend_instance *ulna_pinned_backend(const ulna_compiler *compiler,
                                                  const ulna_node *node);
 void ulna_warn_of_lost_pins(const ulna_compiler *compiler);
 
-/* dependence.c. Finds each node's dependence, and which nodes are shape arithmetic. Returns false
+/* classify.c. Finds each node's dependence, and which nodes are shape arithmetic. Returns false
  * if memory runs out. */
 bool ulna_classify_nodes(ulna_program *program, ulna_arena *temporary);
 /* Does reshaping read the data of this input of the node, and not only its shape? */
@@ -215,5 +231,8 @@ const char *ulna_transfer_kernel(bool is_inward, ulna_edge_strategy strategy);
 
 /* order.c: orders the steps, puts transfers between them, and notes how they use each slot. */
 ulna_status ulna_order_steps(ulna_compiler *compiler, ulna_error *error);
+
+/* dependents.c: for a program whose steps are in order. */
+ulna_status ulna_list_dependents(ulna_program *program, ulna_arena *arena, ulna_error *error);
 
 #endif

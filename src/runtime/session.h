@@ -93,11 +93,10 @@ typedef struct ulna_step_state {
     ulna_status (*run)(ulna_step_call *call);
     const ulna_step *step;
     ulna_frame *frame;
-    bool is_empty;      /* no output has any elements */
-    bool needs_reshape; /* set only while its segment is reshaped */
-    bool is_stale;      /* it is a cached step that has to run */
-    bool is_bound;      /* its bind() has succeeded since it was reshaped */
-    uint32_t domain;    /* the index of the domain that it runs in */
+    bool is_empty;   /* no output has any elements */
+    bool is_stale;   /* it is a cached step that has to run */
+    bool is_bound;   /* its bind() has succeeded since it was reshaped */
+    uint32_t domain; /* the index of the domain that it runs in */
     ulna_view_hint *hints;
     size_t hint_count;
     uint64_t input_versions; /* a cached step's sum of them, when it was last checked */
@@ -146,8 +145,10 @@ struct ulna_frame {
     /* By node id. */
     ulna_call *calls;
     bool *needs_inference;
-
+    /* By step. */
     ulna_step_state *steps;
+    bool *needs_reshape;
+
     ulna_segment_state *segments;
     ulna_tensor_arena *arenas; /* by domain */
     uint64_t reshape_count;    /* of all its segments */
@@ -292,7 +293,7 @@ void ulna_session_forget_results(ulna_session *session);
 /* shapes.c */
 bool ulna_segment_inputs_changed(const ulna_frame *frame, size_t index);
 /* Infers shapes and evaluates shape arithmetic, as far as the segment's inputs have changed, or
- * everywhere if `is_full`. Sets `needs_reshape` in the steps whose nodes it has visited. */
+ * everywhere if `is_full`. Sets `needs_reshape` for the steps that the changes touch. */
 ulna_status ulna_infer_segment(ulna_frame *frame, size_t index, bool is_full);
 
 /* reshape.c */

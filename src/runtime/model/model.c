@@ -27,6 +27,7 @@ static ulna_status compile_program(ulna_compiler *compiler, ulna_error *error) {
     ULNA_TRY(ulna_find_segments(compiler, error));
     ULNA_TRY(ulna_partition(compiler, error));
     ULNA_TRY(ulna_order_steps(compiler, error));
+    ULNA_TRY(ulna_list_dependents(program, &compiler->model->arena, error));
     for (size_t id = 0; id < program->graph->tensor_count; id++) {
         ulna_tensor *tensor = program->graph->tensors[id];
         if (tensor->is_constant && !program->slots[id].is_read)

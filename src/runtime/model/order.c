@@ -42,6 +42,8 @@ static ulna_status append(const ordering *o, ulna_step *step) {
     bool is_run = step->kind != ULNA_STEP_SHAPE;
     step->index = program->step_count;
     step->info.index = model->step_count;
+    for (size_t i = 0; i < desc->node_count && step->kind != ULNA_STEP_TRANSFER; i++)
+        program->nodes[desc->nodes[i]->id].step_index = step->index;
     for (size_t i = 0; i < desc->input_count && is_run; i++) {
         if (!desc->inputs[i])
             continue;

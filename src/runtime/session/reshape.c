@@ -14,7 +14,8 @@ static bool has_elements(ulna_value *const *values, size_t count) {
     return false;
 }
 
-static bool has_changed_operand(const ulna_frame *frame, const ulna_step_call *call) {
+/* For a step that has not been reshaped, since its operands' shapes have not changed. */
+static bool has_new_stride(const ulna_frame *frame, const ulna_step_call *call) {
     for (size_t i = 0; i < call->input_count; i++)
         if (call->inputs[i] &&
             frame->reshaped_at[call->inputs[i] - frame->values] == frame->reshape_count)
@@ -33,8 +34,6 @@ static void reset_outputs(ulna_frame *frame, const ulna_step *step) {
         if (slot != host_slot) {
             value->shape = frame->values[host_slot].shape;
             value->size = frame->values[host_slot].size;
-            if (frame->reshaped_at[host_slot] == frame->reshape_count)
-                frame->reshaped_at[slot] = frame->reshape_count;
         }
         ulna_allocation *allocation = &frame->allocations[slot];
         allocation->size = value->size;
@@ -92,7 +91,7 @@ static ulna_status reshape_step(ulna_step_state *state) {
     reset_outputs(state->frame, step);
     call->scratch_size = call->table_size = state->hint_count = 0;
     call->kernel = step->desc.kernel;
-    state->needs_reshape = true;
+    state->frame->needs_reshape[step->index] = true;
     state->is_bound = false;
     state->is_stale |= step->dependence == ULNA_ON_SHAPES;
     state->is_empty =
@@ -113,22 +112,11 @@ static ulna_status reshape_step(ulna_step_state *state) {
     return status;
 }
 
-/* Reshapes the steps that inference has marked, and those with an operand that has changed. */
-static ulna_status reshape_for_shapes(ulna_frame *frame, const ulna_segment *segment,
-                                      bool is_full) {
-    for (size_t i = segment->first_step; i < segment->end_step; i++) {
-        ulna_step_state *state = &frame->steps[i];
-        if (is_full || state->needs_reshape || has_changed_operand(frame, &state->call))
-            ULNA_TRY(reshape_step(state));
-    }
-    return ULNA_OK;
-}
-
 /* A step's table may depend on its operands' strides, and is filled only after its reshape(). */
 static ulna_status reshape_for_strides(ulna_frame *frame, const ulna_segment *segment) {
     for (size_t i = segment->first_step; i < segment->end_step; i++) {
         ulna_step_state *state = &frame->steps[i];
-        if (!state->needs_reshape && has_changed_operand(frame, &state->call))
+        if (!frame->needs_reshape[i] && has_new_stride(frame, &state->call))
             ULNA_TRY(reshape_step(state));
     }
     return ULNA_OK;
@@ -142,9 +130,9 @@ static void finish_steps(ulna_frame *frame, size_t index) {
         regions[domain].scratch_bytes = 0;
     for (size_t i = segment->first_step; i < segment->end_step; i++) {
         ulna_step_state *state = &frame->steps[i];
-        if (state->needs_reshape && !state->is_empty && state->step->desc.fill_table)
+        if (frame->needs_reshape[i] && !state->is_empty && state->step->desc.fill_table)
             state->step->desc.fill_table(&state->call);
-        state->needs_reshape = false;
+        frame->needs_reshape[i] = false;
         ulna_arena_region *region = &regions[state->domain];
         if (state->call.scratch_size > region->scratch_bytes)
             region->scratch_bytes = state->call.scratch_size;
@@ -155,7 +143,9 @@ static ulna_status reshape(ulna_frame *frame, size_t index, bool is_full) {
     const ulna_segment *segment = &frame->program->segments[index];
     frame->reshape_count++;
     ULNA_TRY(ulna_infer_segment(frame, index, is_full));
-    ULNA_TRY(reshape_for_shapes(frame, segment, is_full));
+    for (size_t i = segment->first_step; i < segment->end_step; i++)
+        if (is_full || frame->needs_reshape[i])
+            ULNA_TRY(reshape_step(&frame->steps[i]));
     if (ulna_grant_aliases(frame, segment))
         ULNA_TRY(reshape_for_strides(frame, segment));
     finish_steps(frame, index);

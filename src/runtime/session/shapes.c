@@ -1,6 +1,6 @@
 /* Inferring a segment's shapes and evaluating its shape arithmetic.
  *
- * Changes spread along the use lists from the segment's inputs, and stop at a node whose outputs
+ * Changes spread from the segment's inputs to their dependents, and stop at a node whose outputs
  * come out as they were.
  */
 #include <string.h>
@@ -19,16 +19,22 @@ typedef enum change {
     NEW_SHAPE,
 } change;
 
-static void spread(ulna_frame *frame, size_t segment, const ulna_tensor *tensor, change what) {
+static size_t id_of(const ulna_frame *frame, const ulna_value *value) {
+    return (size_t)(value - frame->values);
+}
+
+static void spread(ulna_frame *frame, size_t segment, size_t id, change what) {
     const ulna_program *program = frame->program;
-    if (what == NO_CHANGE)
-        return;
     if (what == NEW_SHAPE)
-        frame->reshaped_at[tensor->id] = frame->reshape_count;
-    ULNA_FOR_EACH_USE (use, tensor)
-        if (program->nodes[use->node->id].segment == segment &&
-            (what == NEW_SHAPE || ulna_reshaping_reads(program, use->node, use->slot)))
-            frame->needs_inference[use->node->id] = true;
+        frame->reshaped_at[id] = frame->reshape_count;
+    const ulna_dependent *end = &program->dependents[program->first_dependents[id + 1]];
+    for (const ulna_dependent *d = &program->dependents[program->first_dependents[id]]; d < end;
+         d++) {
+        bool *marks =
+            d->kind == ULNA_STEP_READS_SHAPE ? frame->needs_reshape : frame->needs_inference;
+        if (d->segment == segment && (what == NEW_SHAPE || d->kind == ULNA_NODE_READS_DATA))
+            marks[d->index] = true;
+    }
 }
 
 static change change_of_input(const ulna_frame *frame, size_t segment, size_t index) {
@@ -54,7 +60,7 @@ static ulna_status take_inputs(ulna_frame *frame, size_t index, bool is_full) {
         change what = is_full ? NEW_SHAPE : change_of_input(frame, index, i);
         if (what == NO_CHANGE)
             continue;
-        spread(frame, index, segment->inputs[i].tensor, what);
+        spread(frame, index, segment->inputs[i].tensor->id, what);
         ulna_owned_value *copy = &frame->segments[index].inputs[i];
         const ulna_value *now = &frame->values[segment->inputs[i].tensor->id];
         copy->value.shape = now->shape;
@@ -66,11 +72,11 @@ static ulna_status take_inputs(ulna_frame *frame, size_t index, bool is_full) {
 }
 
 /* A shape rule may look at any input that has data, and the segment's steps have yet to run. */
-static void hide_unwritten_inputs(ulna_frame *frame, const ulna_node *node, size_t segment) {
+static void hide_unwritten_inputs(ulna_frame *frame, const ulna_call *call, size_t segment) {
     const ulna_segment *own = &frame->program->segments[segment];
-    for (size_t i = 0; i < node->input_count; i++)
-        if (node->inputs[i] && frame->allocations[node->inputs[i]->id].segment == own)
-            frame->values[node->inputs[i]->id].data = NULL;
+    for (size_t i = 0; i < call->input_count; i++)
+        if (call->inputs[i] && frame->allocations[id_of(frame, call->inputs[i])].segment == own)
+            frame->values[id_of(frame, call->inputs[i])].data = NULL;
 }
 
 static ulna_status check_output(const ulna_frame *frame, ulna_call *call, size_t index) {
@@ -100,7 +106,7 @@ static ulna_status apply_shape_rule(ulna_frame *frame, ulna_call *call, size_t s
         if (!is_full && ulna_shape_equal(&call->outputs[i]->shape, &frame->session->old_shapes[i]))
             continue;
         ULNA_TRY(check_output(frame, call, i));
-        spread(frame, segment, node->outputs[i], NEW_SHAPE);
+        spread(frame, segment, id_of(frame, call->outputs[i]), NEW_SHAPE);
     }
     return ULNA_OK;
 }
@@ -109,7 +115,7 @@ static ulna_status run_kernel(ulna_frame *frame, ulna_call *call) {
     ulna_session *session = frame->session;
     bool has_elements = call->output_count == 0;
     for (size_t i = 0; i < call->output_count; i++) {
-        ulna_session_buffer *buffer = &frame->buffers[call->node->outputs[i]->id];
+        ulna_session_buffer *buffer = &frame->buffers[id_of(frame, call->outputs[i])];
         ULNA_TRY(ulna_grow_buffer(session, buffer, call->outputs[i]->size, ULNA_FOR_TENSORS));
         call->outputs[i]->data = buffer->place.bytes;
         has_elements |= call->outputs[i]->size > 0;
@@ -122,18 +128,18 @@ static ulna_status run_kernel(ulna_frame *frame, ulna_call *call) {
 }
 
 static ulna_status evaluate(ulna_frame *frame, ulna_call *call, size_t segment) {
-    const ulna_node *node = call->node;
     uint8_t before[MOST_COMPARED_BYTES];
     bool compares = call->output_count == 1 && call->outputs[0]->size <= sizeof before &&
-                    frame->reshaped_at[node->outputs[0]->id] != frame->reshape_count;
+                    frame->reshaped_at[id_of(frame, call->outputs[0])] != frame->reshape_count;
     if (compares)
-        memcpy(before, frame->buffers[node->outputs[0]->id].place.bytes, call->outputs[0]->size);
+        memcpy(before, frame->buffers[id_of(frame, call->outputs[0])].place.bytes,
+               call->outputs[0]->size);
     ULNA_TRY(run_kernel(frame, call));
     if (compares && memcmp(before, call->outputs[0]->data, call->outputs[0]->size) == 0)
         return ULNA_OK;
-    for (size_t i = 0; i < node->output_count; i++) {
-        frame->versions[node->outputs[i]->id]++;
-        spread(frame, segment, node->outputs[i], NEW_DATA);
+    for (size_t i = 0; i < call->output_count; i++) {
+        frame->versions[id_of(frame, call->outputs[i])]++;
+        spread(frame, segment, id_of(frame, call->outputs[i]), NEW_DATA);
     }
     return ULNA_OK;
 }
@@ -145,8 +151,8 @@ static ulna_status infer_node(ulna_frame *frame, size_t id, bool is_full) {
         ULNA_TRY(apply_shape_rule(frame, call, info->segment, is_full));
         return evaluate(frame, call, info->segment);
     }
-    frame->steps[info->step->index].needs_reshape = true;
-    hide_unwritten_inputs(frame, call->node, info->segment);
+    frame->needs_reshape[info->step_index] = true;
+    hide_unwritten_inputs(frame, call, info->segment);
     return info->sets_own_shapes ? ULNA_OK : apply_shape_rule(frame, call, info->segment, is_full);
 }
 
