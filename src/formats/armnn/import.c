@@ -28,7 +28,7 @@ typedef struct reader {
     ulna_builder b;
     ulna_arena arena;
     ulna_flatbuffer buffer;
-    uint64_t budget;
+    ulna_expansion_budget budget;
     ulna_fb_table root;
     entry *entries;
     size_t entry_count;
@@ -353,7 +353,7 @@ static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_err
     reader r = {.b = {.graph = graph, .error = error},
                 .buffer = {source->storage->bytes, source->storage->size, false},
                 .arena.runtime = graph->module->runtime};
-    r.budget = ulna_fb_budget(r.buffer.size);
+    r.budget = ulna_expansion_budget_for(r.buffer.size);
     r.root = ulna_fb_root(&r.buffer);
     check_features(&r);
     list_layers(&r, source->storage);

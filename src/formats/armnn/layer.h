@@ -6,6 +6,7 @@
 #ifndef ULNA_FORMATS_ARMNN_LAYER_H
 #define ULNA_FORMATS_ARMNN_LAYER_H
 
+#include "formats/expansion.h"
 #include "formats/format.h"
 #include "formats/lowerings/fields.h"
 #include "formats/lowerings/lowering.h"
@@ -40,7 +41,7 @@ typedef struct ulna_armnn_layer {
     const ulna_armnn_kind *kind;
     ulna_fb_table table;
     ulna_storage *file;
-    uint64_t *budget; /* what is left of ulna_fb_budget() */
+    ulna_expansion_budget *budget;
     bool has_old_depthwise_weights;
     /* op.output_descs. A lowering opens a shape that Arm NN does not hold to. */
     ulna_tensor_desc *claims;
@@ -69,7 +70,8 @@ ulna_tensor *ulna_armnn_constant(const ulna_source_op *op, ulna_fb_table table, 
 
 /* What lowerings share (lowering.c) */
 
-/* Pays for work that shared parts of the file could multiply. False once the builder has failed. */
+/* Calls ulna_expansion_spend(), and fails as the builder does. False once the builder has failed.
+ */
 bool ulna_armnn_spend(const ulna_source_op *op, uint64_t cost);
 
 /* The layer's descriptor, which has no fields if its kind has no descriptor. */

@@ -4,11 +4,8 @@
 #include "formats/armnn/layer.h"
 
 bool ulna_armnn_spend(const ulna_source_op *op, uint64_t cost) {
-    uint64_t *budget = ulna_armnn_layer_of(op)->budget;
-    if (cost > *budget)
-        ulna_build_fail(op->b, ULNA_ERROR_LIMIT, ULNA_FB_OVER_BUDGET);
-    else
-        *budget -= cost;
+    if (op->b->status == ULNA_OK)
+        op->b->status = ulna_expansion_spend(ulna_armnn_layer_of(op)->budget, cost, op->b->error);
     return op->b->status == ULNA_OK;
 }
 

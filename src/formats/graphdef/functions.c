@@ -2,8 +2,8 @@
  * such as Keras's grouped convolutions. */
 #include <string.h>
 
+#include "formats/expansion.h"
 #include "formats/graphdef/file.h"
-#include "formats/inlining.h"
 
 enum {
     LIBRARY_FUNCTION = 1,
@@ -17,14 +17,10 @@ enum {
     RESULT_SOURCE = 2,
 };
 
-enum {
-    GROWTH = 16, /* of a file, by inlining */
-};
-
 typedef struct inliner {
     ulna_graphdef_file *file;
     ulna_name_map functions; /* of ulna_pb_bytes */
-    ulna_inlining_budget budget;
+    ulna_expansion_budget budget;
     ulna_error *error;
 } inliner;
 
@@ -169,7 +165,8 @@ static ulna_status inline_call(inliner *in, ulna_graphdef_node *call) {
         return ulna_fail(in->error, ULNA_ERROR_INVALID, "the file lacks its function");
     /* Each node's name gets the call's before it. */
     uint64_t names = (uint64_t)ulna_pb_count(*function, FUNCTION_NODE) * strlen(call->name);
-    ULNA_TRY(ulna_inlining_spend(&in->budget, function->size + names, in->error));
+    ULNA_TRY(ulna_expansion_spend(&in->budget, ULNA_INLINED_BYTE_COST * (function->size + names),
+                                  in->error));
 
     scope s = {0};
     ulna_pb_bytes signature = ulna_graphdef_field(*function, FUNCTION_SIGNATURE).bytes;
@@ -190,7 +187,7 @@ static bool is_guarded_assertion(const ulna_graphdef_node *node) {
 
 ulna_status ulna_graphdef_inline_calls(ulna_graphdef_file *file, ulna_pb_bytes library,
                                        ulna_error *error) {
-    inliner in = {file, .budget = ulna_inlining_budget_of(file->storage, GROWTH), .error = error};
+    inliner in = {file, .budget = ulna_expansion_budget_for(file->storage->size), .error = error};
     ulna_pb_cursor cursor = ulna_pb_open(library);
     for (ulna_pb_field function; ulna_pb_find(&cursor, LIBRARY_FUNCTION, &function);) {
         ulna_pb_bytes name = name_of(ulna_graphdef_field(function.bytes, FUNCTION_SIGNATURE).bytes);

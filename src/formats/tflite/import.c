@@ -10,15 +10,8 @@ enum {
     BUILTIN_CUSTOM = 32
 };
 
-ulna_status ulna_tflite_spend(ulna_tflite_file *file, uint64_t cost) {
-    if (cost > file->budget)
-        return ulna_fail(file->error, ULNA_ERROR_LIMIT, ULNA_FB_OVER_BUDGET);
-    file->budget -= cost;
-    return ULNA_OK;
-}
-
 void *ulna_tflite_allocate(ulna_tflite_file *file, size_t count, size_t size) {
-    if (ulna_tflite_spend(file, (uint64_t)count * size) != ULNA_OK)
+    if (ulna_expansion_spend(&file->budget, (uint64_t)count * size, file->error) != ULNA_OK)
         return NULL;
     void *memory = ulna_arena_allocate(&file->arena, count, size);
     if (!memory)
@@ -27,7 +20,7 @@ void *ulna_tflite_allocate(ulna_tflite_file *file, size_t count, size_t size) {
 }
 
 ulna_status ulna_tflite_text(ulna_tflite_file *file, ulna_fb_vector text, const char **copy) {
-    ULNA_TRY(ulna_tflite_spend(file, text.count + 1));
+    ULNA_TRY(ulna_expansion_spend(&file->budget, text.count + 1, file->error));
     *copy = ulna_arena_text(&file->arena, text.data ? (const char *)text.data : "", text.count);
     return *copy ? ULNA_OK : ulna_out_of_memory(file->error);
 }
@@ -142,7 +135,7 @@ static ulna_status name_ports(const ulna_tflite_scope *scope, ulna_fb_vector por
         next[position] = first[index];
         first[index] = position + 1;
     }
-    ULNA_TRY(ulna_tflite_spend(file, aliases.count));
+    ULNA_TRY(ulna_expansion_spend(&file->budget, aliases.count, file->error));
     for (size_t i = 0; i < aliases.count; i++) {
         ulna_fb_table alias = ulna_fb_child_at(aliases, i);
         uint64_t index = ulna_fb_unsigned(alias, ALIAS_TENSOR, 4);
@@ -212,7 +205,7 @@ static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_err
         .arena.runtime = graph->module->runtime,
         .main = graph,
         .error = error ? error : &unheard,
-        .budget = ulna_fb_budget(source->storage->size),
+        .budget = ulna_expansion_budget_for(source->storage->size),
     };
     ulna_status status = read_model(&file);
     if (status != ULNA_OK)

@@ -156,7 +156,7 @@ void ulna_tflite_refuse_unread_options(const ulna_source_op *op) {
     ulna_tflite_file *file = ((const ulna_tflite_operator *)op)->scope->file;
     for (int which = 0; which < UNION_COUNT && op->b->status == ULNA_OK; which++) {
         options_table options = open_union(op, which);
-        op->b->status = ulna_tflite_spend(file, options.table.slot_count);
+        op->b->status = ulna_expansion_spend(&file->budget, options.table.slot_count, file->error);
         ulna_refuse_unread_fields(op, options.table, options.fields);
     }
 }

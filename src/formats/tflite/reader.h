@@ -3,6 +3,7 @@
 #define ULNA_FORMATS_TFLITE_READER_H
 
 #include "base/name_map.h"
+#include "formats/expansion.h"
 #include "formats/lowerings/lowering.h"
 #include "formats/tflite/schema.h"
 #include "formats/wire/flatbuffer.h"
@@ -28,7 +29,7 @@ typedef struct ulna_tflite_file {
     size_t opcode_count;
     ulna_graph **entry_points; /* by subgraph: the graph of one that is run with no caller */
     ulna_name_map states;
-    uint64_t budget;
+    ulna_expansion_budget budget;
     size_t depth;
 } ulna_tflite_file;
 
@@ -70,11 +71,9 @@ typedef struct ulna_tflite_operator {
 
 /* import.c */
 
-/* Pays out of ulna_fb_budget() for work that shared parts of the file could multiply. */
-ulna_status ulna_tflite_spend(ulna_tflite_file *file, uint64_t cost);
-/* Zeroed and paid for. Gives NULL after filling the error. */
+/* Allocates zeroed memory and charges it to the budget. Gives NULL after filling the error. */
 void *ulna_tflite_allocate(ulna_tflite_file *file, size_t count, size_t size);
-/* Makes a terminated copy, which is paid for too. */
+/* Makes a terminated copy, and charges it to the budget. */
 ulna_status ulna_tflite_text(ulna_tflite_file *file, ulna_fb_vector text, const char **copy);
 /* Bytes that lie either in a vector, or at the place that the two fields from `slot` give. */
 ulna_fb_vector ulna_tflite_bytes(ulna_fb_table table, size_t vector_slot, size_t offset_slot);

@@ -24,7 +24,7 @@ ulna_status ulna_tflite_open_scope(ulna_tflite_file *file, int64_t index, ulna_g
     };
     uint64_t entries =
         (uint64_t)scope->inputs.count + scope->outputs.count + scope->operators.count;
-    ULNA_TRY(ulna_tflite_spend(file, (entries + 1) * sizeof(ulna_node)));
+    ULNA_TRY(ulna_expansion_spend(&file->budget, (entries + 1) * sizeof(ulna_node), file->error));
     scope->slots = ulna_tflite_allocate(file, scope->tensors.count, sizeof *scope->slots);
     return scope->slots ? ULNA_OK : file->error->status;
 }
@@ -135,9 +135,10 @@ static ulna_status lower_operator(ulna_tflite_operator *self) {
         op->b->name = op->output_descs[0].name;
     ULNA_TRY(describe_all(self->scope, intermediates, &op->intermediates));
     ULNA_TRY(gather_inputs(self));
-    ULNA_TRY(ulna_tflite_spend(file, options.count));
+    ULNA_TRY(ulna_expansion_spend(&file->budget, options.count, file->error));
     /* Each input may take a node, and each node a copy of the name. */
-    ULNA_TRY(ulna_tflite_spend(file, (uint64_t)op->input_count * strlen(op->b->name)));
+    ULNA_TRY(ulna_expansion_spend(&file->budget, (uint64_t)op->input_count * strlen(op->b->name),
+                                  file->error));
     op->outputs = (ulna_tensor **)ulna_tflite_allocate(file, outputs.count, sizeof(ulna_tensor *));
     self->result_states = (ulna_tflite_state **)ulna_tflite_allocate(file, outputs.count,
                                                                      sizeof(ulna_tflite_state *));
@@ -155,8 +156,8 @@ static ulna_source_option find_option(const ulna_source_op *op, const char *name
     ulna_tflite_file *file = ((const ulna_tflite_operator *)op)->scope->file;
     ulna_source_option option = ulna_tflite_read_option(op, name);
     if (option.count > 1 && op->b->status == ULNA_OK)
-        op->b->status =
-            ulna_tflite_spend(file, ulna_type_bytes(option.type, (int64_t)option.count));
+        op->b->status = ulna_expansion_spend(
+            &file->budget, ulna_type_bytes(option.type, (int64_t)option.count), file->error);
     return option;
 }
 

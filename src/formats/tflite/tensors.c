@@ -311,13 +311,15 @@ static ulna_status add_sparse(ulna_tflite_scope *scope, const record *tensor, ul
         ulna_fb_table level = ulna_fb_child_at(levels, i);
         ulna_fb_vector segments = read_indices(level, LEVEL_SEGMENTS_TYPE);
         ulna_fb_vector indices = read_indices(level, LEVEL_INDICES_TYPE);
-        ULNA_TRY(ulna_tflite_spend(scope->file, segments.count * segments.width));
-        ULNA_TRY(ulna_tflite_spend(scope->file, indices.count * indices.width));
+        ULNA_TRY(ulna_expansion_spend(&scope->file->budget, segments.count * segments.width,
+                                      scope->file->error));
+        ULNA_TRY(ulna_expansion_spend(&scope->file->budget, indices.count * indices.width,
+                                      scope->file->error));
         sparsity.levels[i] =
             (ulna_sparse_level){ulna_fb_unsigned(level, LEVEL_FORMAT, 1),
                                 ulna_fb_signed(level, LEVEL_DENSE_SIZE, 4), segments, indices};
     }
-    ULNA_TRY(ulna_tflite_spend(scope->file, tensor->bytes.count));
+    ULNA_TRY(ulna_expansion_spend(&scope->file->budget, tensor->bytes.count, scope->file->error));
     return ulna_add_sparse_constant(scope->graph, &tensor->desc, &sparsity, tensor->bytes.data,
                                     tensor->bytes.count, made, scope->file->error);
 }
@@ -333,7 +335,7 @@ static ulna_status add_unpacked(ulna_tflite_scope *scope, const record *tensor,
     void *data;
     ULNA_TRY(ulna_checked_size(file->main->module->runtime, tensor->desc.type, &tensor->desc.shape,
                                &size, file->error));
-    ULNA_TRY(ulna_tflite_spend(file, size / SPARSE_BYTES_PER_UNIT));
+    ULNA_TRY(ulna_expansion_spend(&file->budget, size / SPARSE_BYTES_PER_UNIT, file->error));
     if (!tensor->type->decode)
         return add_sparse(scope, tensor, made);
     ULNA_TRY(ulna_graph_add_blank_constant(scope->graph, &tensor->desc, made, &data, file->error));
@@ -354,7 +356,7 @@ static ulna_status add_variable(ulna_tflite_scope *scope, size_t index, record *
         return ULNA_OK;
     if (tensor->bytes.count) {
         ULNA_TRY(check_data(file, tensor));
-        ULNA_TRY(ulna_tflite_spend(file, tensor->bytes.count));
+        ULNA_TRY(ulna_expansion_spend(&file->budget, tensor->bytes.count, file->error));
         tensor->desc.data = tensor->bytes.data;
     }
     return ulna_graph_add_variable(scope->graph, &tensor->desc, &state->variable, file->error);
@@ -387,8 +389,9 @@ ulna_status ulna_tflite_load(ulna_tflite_scope *scope, size_t index) {
     ULNA_TRY(ulna_graph_add_stored_constant(scope->graph, &tensor.desc, file->storage, made,
                                             file->error));
     /* Misaligned data has been copied. */
-    return (*made)->data == tensor.desc.data ? ULNA_OK
-                                             : ulna_tflite_spend(file, (*made)->storage->size);
+    return (*made)->data == tensor.desc.data
+               ? ULNA_OK
+               : ulna_expansion_spend(&file->budget, (*made)->storage->size, file->error);
 }
 
 ulna_status ulna_tflite_add_input(ulna_tflite_scope *scope, size_t index, bool file_marks_ranks) {

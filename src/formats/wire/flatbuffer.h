@@ -43,14 +43,6 @@ static inline int64_t ulna_read_signed(const uint8_t *bytes, size_t width) {
     return (int64_t)((ulna_read_unsigned(bytes, width) ^ sign) - sign);
 }
 
-/* Parts may be shared, so a small file can describe a vast model. This is the work that a reader
- * should allow a file of `size` bytes, in units of about a byte. */
-static inline uint64_t ulna_fb_budget(size_t size) {
-    return (UINT64_C(64) << 20) + (uint64_t)size * 256;
-}
-#define ULNA_FB_OVER_BUDGET                                                                        \
-    "the file is corrupt, or describes a model out of all proportion to its size"
-
 bool ulna_fb_has_identifier(const uint8_t *bytes, size_t size, const char *identifier);
 ulna_fb_table ulna_fb_root(ulna_flatbuffer *buffer);
 

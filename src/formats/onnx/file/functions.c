@@ -3,7 +3,8 @@
 
 static void spend(ulna_onnx_reader *r, ulna_pb_bytes message) {
     if (r->b.status == ULNA_OK)
-        r->b.status = ulna_inlining_spend(&r->budget, message.size, r->b.error);
+        r->b.status = ulna_expansion_spend(
+            &r->budget, ULNA_INLINED_BYTE_COST * (uint64_t)message.size, r->b.error);
 }
 
 static void bind_attribute(ulna_onnx_reader *r, ulna_name_map *attributes, ulna_pb_bytes name,

@@ -5,7 +5,6 @@ enum {
     /* A SavedModel also starts with a version, which is 1. */
     OLDEST_IR_VERSION = 2,
     IR_VERSION_LIMIT = 100,
-    GROWTH = 256, /* of a file, by inlining: every layer of a model may call one function */
 };
 
 static bool recognise(const uint8_t *bytes, size_t size) {
@@ -80,7 +79,9 @@ static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_err
     ulna_onnx_reader r = {.b = {.graph = graph, .error = error},
                           .source = source,
                           .arena.runtime = graph->module->runtime};
-    r.budget = ulna_inlining_budget_of(source->storage, GROWTH);
+    /* Every layer of an ONNX model may call one function, so the file's own bytes count as dearly
+     * as inlined ones. */
+    r.budget = ulna_expansion_budget_for(ULNA_INLINED_BYTE_COST * (uint64_t)source->storage->size);
     read_model(&r, (ulna_pb_bytes){source->storage->bytes, source->storage->size});
     ulna_arena_release(&r.arena);
     /* Lowerings leave nodes that nothing reads, but the user may be about to name one. */

@@ -3,8 +3,8 @@
 #define ULNA_FORMATS_ONNX_FILE_READER_H
 
 #include "base/name_map.h"
+#include "formats/expansion.h"
 #include "formats/format.h"
-#include "formats/inlining.h"
 #include "formats/onnx/file/schema.h"
 #include "formats/onnx/lowering.h"
 
@@ -18,7 +18,7 @@ typedef struct ulna_onnx_reader {
     struct ulna_onnx_subgraph *subgraph; /* the one being written, or NULL */
     uint64_t depth;                      /* of graphs and functions */
     uint64_t node_count;                 /* with functions expanded */
-    ulna_inlining_budget budget;
+    ulna_expansion_budget budget;
 } ulna_onnx_reader;
 
 typedef struct ulna_onnx_function {
