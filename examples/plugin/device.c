@@ -32,29 +32,20 @@ static char *address_of(void *memory, size_t offset) {
     return ((block *)memory)->bytes + offset;
 }
 
-static double read_broadcast(const command *job, const ulna_value *x, int64_t index) {
-    const ulna_shape *whole = &job->y.shape;
-    int64_t position = 0, stride = 1;
-    for (int from_end = 1; from_end <= x->shape.rank; from_end++) {
-        int64_t length = x->shape.dims[x->shape.rank - from_end];
-        position += index % length * stride;
-        stride *= length;
-        index /= whole->dims[whole->rank - from_end];
-    }
-    return job->host->value_get(x, position);
-}
-
 static void compute(const command *job) {
     const toy_program *program = job->program;
-    int64_t count = job->host->shape_count(&job->y.shape);
-    for (int64_t i = 0; i < count; i++) {
-        double y = read_broadcast(job, &job->a, i);
+    const ulna_host *host = job->host;
+    ulna_walk walk =
+        host->broadcast_walk(&job->y.shape, (const ulna_value *[]){&job->a, &job->b}, 2);
+    int64_t count = host->shape_count(&job->y.shape);
+    for (int64_t i = 0; i < count; i++, ulna_walk_next(&walk)) {
+        double y = host->value_get(&job->a, walk.offsets[0]);
         if (program->operation == TOY_ADD)
-            y += read_broadcast(job, &job->b, i);
+            y += host->value_get(&job->b, walk.offsets[1]);
         else if (program->operation == TOY_MULTIPLY)
-            y *= read_broadcast(job, &job->b, i);
+            y *= host->value_get(&job->b, walk.offsets[1]);
         y = y < program->low ? program->low : y;
-        job->host->value_set(&job->y, i, y > program->high ? program->high : y);
+        host->value_set(&job->y, i, y > program->high ? program->high : y);
     }
 }
 

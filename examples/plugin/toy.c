@@ -6,6 +6,7 @@
  *     host     it simply works in the host's memory, and has no domain.
  */
 #include <math.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,6 +26,8 @@ static ulna_status describe(char *text, size_t capacity, ulna_error *error) {
 
 static ulna_status create(const ulna_backend_config *config, void **instance, ulna_error *error) {
     const char *memory = "private";
+    if (config->host->size <= offsetof(ulna_host, broadcast_walk))
+        return TOY_FAIL(error, ULNA_ERROR_UNSUPPORTED, "it needs a newer Ulna");
     if (config->handle_count > 0)
         return TOY_FAIL(error, ULNA_ERROR_ARGUMENT, "unknown handle '%s'", config->handles[0].key);
     for (size_t i = 0; i < config->option_count; i++) {

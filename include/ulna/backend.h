@@ -20,6 +20,7 @@
 #ifndef ULNA_BACKEND_H
 #define ULNA_BACKEND_H
 
+#include <ulna/geometry.h>
 #include <ulna/graph.h>
 #include <ulna/memory.h>
 
@@ -163,6 +164,24 @@ struct ulna_host {
      * and `thread` is below `thread_count`. */
     void (*parallel_for_on)(ulna_workers *workers, size_t thread_count, size_t count,
                             ulna_task_fn *task, void *context);
+
+    /* Geometry, at any time. A host has a function only if its `size` reaches past it. */
+
+    /* For a CONV, CONV_TRANSPOSE or POOL node and its operands' present shapes. `weights` is NULL
+     * for pooling. */
+    ulna_window_geometry (*window_geometry)(const ulna_node *node, const ulna_shape *input,
+                                            const ulna_shape *weights, const ulna_shape *output);
+    /* For weights of rank 3 to 5. */
+    ulna_weight_axes (*weight_axes)(const ulna_shape *weights, ulna_weight_layout layout);
+    /* Broadcasts two shapes of static rank together, as NumPy does. `result` may be either. */
+    ulna_status (*broadcast_shapes)(const ulna_shape *a, const ulna_shape *b, ulna_shape *result,
+                                    ulna_error *error);
+    /* The strides of a dense operand along the `rank` axes of a result: 0 where it is repeated. */
+    ulna_strides (*broadcast_strides)(const ulna_shape *shape, int rank);
+    /* A walk over `result` with the offsets of at most ULNA_WALK_OPERANDS dense operands. The
+     * offset of one that is NULL stays 0. */
+    ulna_walk (*broadcast_walk)(const ulna_shape *result, const ulna_value *const *operands,
+                                size_t count);
 };
 
 /* Memory domains

@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "base/threads/workers.h"
+#include "ops/support/broadcast.h"
+#include "ops/window/geometry.h"
 #include "runtime/session/allocations.h"
 
 static void *allocate(ulna_compiler *compiler, size_t size) {
@@ -101,4 +103,9 @@ const ulna_host ulna_host_table = {
     .pack_weights = pack_weights,
     .is_open = ulna_is_uncovered,
     .parallel_for_on = ulna_workers_run_on,
+    .window_geometry = ulna_window_geometry_of,
+    .weight_axes = ulna_weight_axes_of,
+    .broadcast_shapes = ulna_broadcast_shapes,
+    .broadcast_strides = ulna_broadcast_strides,
+    .broadcast_walk = ulna_broadcast_walk,
 };

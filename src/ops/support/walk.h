@@ -2,12 +2,9 @@
 #ifndef ULNA_OPS_SUPPORT_WALK_H
 #define ULNA_OPS_SUPPORT_WALK_H
 
-#include "graph/shape.h"
+#include <ulna/geometry.h>
 
-/* The elements from one index of each axis to the next. */
-typedef struct ulna_strides {
-    int64_t of[ULNA_MAX_RANK];
-} ulna_strides;
+#include "graph/shape.h"
 
 static inline ulna_strides ulna_dense_strides(const ulna_shape *shape) {
     ulna_strides strides = {{0}};
@@ -17,30 +14,6 @@ static inline ulna_strides ulna_dense_strides(const ulna_shape *shape) {
         stride *= shape->dims[axis];
     }
     return strides;
-}
-
-#define ULNA_WALK_OPERANDS 3
-
-/* An odometer over `shape`, in row-major order, that keeps the offset of the present position
- * under each set of strides. Set `shape`, `strides` and any first offsets; the rest are zeros. */
-typedef struct ulna_walk {
-    ulna_shape shape;
-    ulna_strides strides[ULNA_WALK_OPERANDS];
-    int64_t offsets[ULNA_WALK_OPERANDS];
-    int64_t position[ULNA_MAX_RANK];
-} ulna_walk;
-
-/* After the last position comes the first again. */
-static inline void ulna_walk_next(ulna_walk *walk) {
-    for (int axis = walk->shape.rank - 1; axis >= 0; axis--) {
-        bool wraps = walk->position[axis] + 1 >= walk->shape.dims[axis];
-        int64_t move = wraps ? -walk->position[axis] : 1;
-        walk->position[axis] += move;
-        for (int i = 0; i < ULNA_WALK_OPERANDS; i++)
-            walk->offsets[i] += move * walk->strides[i].of[axis];
-        if (!wraps)
-            return;
-    }
 }
 
 /* Runs its body at each position of a walk, which `index` counts. */
