@@ -2,6 +2,13 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
+
+#include "base/float16.h"
+#include "base/numbers.h"
+
+/* Enough elements to spread the cost of a call, and few enough for the stack. */
+#define READ_AT_ONCE 256
 
 ulna_node *ulna_single_use_producer(const ulna_tensor *tensor) {
     if (!tensor || !tensor->producer || tensor->producer->output_count != 1)
@@ -35,6 +42,19 @@ bool ulna_is_data_movement(const ulna_node *node) {
     default:
         return false;
     }
+}
+
+bool ulna_is_transpose_to_channels_last(const ulna_node *node) {
+    ulna_constant_list order;
+    if (!node || node->op != ULNA_OP_TRANSPOSE ||
+        !ulna_read_constant_list(node->inputs[1], &order) || order.count < 3 ||
+        order.count != node->outputs[0]->shape.rank)
+        return false;
+    const int last = order.count - 1;
+    for (int axis = 1; axis < last; axis++)
+        if (order.at[axis] != axis + 1)
+            return false;
+    return order.at[0] == 0 && order.at[last] == 1;
 }
 
 bool ulna_same_encoding(const ulna_tensor *a, const ulna_tensor *b) {
@@ -101,20 +121,34 @@ bool ulna_is_filled_with(const ulna_tensor *tensor, double value) {
     return true;
 }
 
-bool ulna_is_finite(const ulna_tensor *tensor) {
+/* Only an exponent of all ones carries into the sign bit. Without a branch this is vectorised. */
+static bool are_finite_floats(const char *data, int64_t count) {
+    const uint32_t exponent = ulna_float_to_bits(INFINITY), one = ulna_float_to_bits(FLT_MIN);
+    uint32_t carries = 0;
+    for (int64_t i = 0; i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, data + i * (int64_t)sizeof bits, sizeof bits);
+        carries |= (bits & exponent) + one;
+    }
+    return carries <= INT32_MAX;
+}
+
+bool ulna_is_finite_constant(const ulna_tensor *tensor) {
     if (!tensor->is_constant)
         return false;
-    ulna_value elements = ulna_tensor_value(tensor);
-    int64_t count = ulna_type_is_float(tensor->type) ? ulna_shape_count(&tensor->shape) : 0;
-    int has_other = 0;
-    if (tensor->type == ULNA_FLOAT32) {
-        for (int64_t i = 0; i < count; i++)
-            has_other |= !(fabsf(((const float *)elements.data)[i]) <= FLT_MAX);
-    } else {
-        for (int64_t i = 0; i < count; i++)
-            has_other |= !isfinite(ulna_value_get(&elements, i));
+    const ulna_value value = ulna_tensor_value(tensor);
+    const int64_t count = ulna_type_is_float(tensor->type) ? ulna_shape_count(&value.shape) : 0;
+    if (tensor->type == ULNA_FLOAT32)
+        return are_finite_floats(value.data, count);
+    for (int64_t first = 0; first < count; first += READ_AT_ONCE) {
+        double reals[READ_AT_ONCE];
+        const int64_t length = ulna_min(count - first, READ_AT_ONCE);
+        ulna_value_get_many(&value, first, 1, length, reals);
+        for (int64_t i = 0; i < length; i++)
+            if (!isfinite(reals[i]))
+                return false;
     }
-    return !has_other;
+    return true;
 }
 
 static bool has_scalar_at(const ulna_node *node, size_t slot, double *scalar) {

@@ -11,7 +11,8 @@ static inline ulna_node *ulna_made_by(const ulna_tensor *tensor, ulna_op op) {
     return tensor && tensor->producer && tensor->producer->op == op ? tensor->producer : NULL;
 }
 
-/* The producer of a tensor that has one reader and no other purpose: it dies with that reader. */
+/* The producer of a tensor that has one use and is no output, so that replacing its reader leaves
+ * the producer dead. */
 ulna_node *ulna_single_use_producer(const ulna_tensor *tensor);
 ulna_node *ulna_single_use_made_by(const ulna_tensor *tensor, ulna_op op);
 
@@ -25,6 +26,10 @@ static inline bool ulna_is_unary(const ulna_node *node, ulna_unary_kind kind) {
 static inline bool ulna_is_binary(const ulna_node *node, ulna_binary_kind kind) {
     return node && node->op == ULNA_OP_BINARY &&
            ((const ulna_binary_attrs *)node->attrs)->kind == kind;
+}
+
+static inline bool ulna_is_unary_or_binary(const ulna_node *node) {
+    return node && (node->op == ULNA_OP_UNARY || node->op == ULNA_OP_BINARY);
 }
 
 /* RESHAPE, SQUEEZE or UNSQUEEZE. */
@@ -54,6 +59,8 @@ static inline bool ulna_is_conv_or_matmul(const ulna_node *node) {
 ulna_dynamic_range ulna_dynamic_range_of(const ulna_node *conv_or_matmul);
 /* Does it only pick or rearrange elements of its first input, without making more of them? */
 bool ulna_is_data_movement(const ulna_node *node);
+/* Is it a constant TRANSPOSE from NCHW to NHWC, with one or more spatial axes? */
+bool ulna_is_transpose_to_channels_last(const ulna_node *node);
 
 /* Types and shapes */
 
@@ -64,6 +71,13 @@ static inline bool ulna_is_float(const ulna_tensor *tensor) {
 /* Float16 or bfloat16. `tensor` may be NULL. */
 static inline bool ulna_is_16_bit_float(const ulna_tensor *tensor) {
     return tensor && (tensor->type == ULNA_FLOAT16 || tensor->type == ULNA_BFLOAT16);
+}
+
+/* Is its shape static, with every axis but the last of size 1? It then broadcasts as one value for
+ * each channel, or one for all. */
+static inline bool ulna_is_per_channel(const ulna_tensor *tensor) {
+    return ulna_shape_is_known(&tensor->shape) &&
+           ulna_shape_count(&tensor->shape) == ulna_shape_last(&tensor->shape);
 }
 
 /* The same type and quantisation. */
@@ -87,7 +101,7 @@ bool ulna_reduced_axes(const ulna_node *node, uint32_t *axes);
 /* Is it a constant whose every element has this real value? */
 bool ulna_is_filled_with(const ulna_tensor *tensor, double value);
 /* Is it a constant that holds neither NaN nor infinity? */
-bool ulna_is_finite(const ulna_tensor *tensor);
+bool ulna_is_finite_constant(const ulna_tensor *tensor);
 
 /* Arithmetic with scalars */
 

@@ -34,7 +34,7 @@ bool ulna_lower_batch_norm(ulna_rewriter *r, ulna_node *node) {
             (float)(element_at(node->inputs[2], c) - element_at(node->inputs[3], c) * factor);
     }
     /* An infinite scale would meet an infinite shift, where the node itself has no NaN. */
-    if (scales && shifts && !(ulna_is_finite(scale) && ulna_is_finite(shift))) {
+    if (scales && shifts && !(ulna_is_finite_constant(scale) && ulna_is_finite_constant(shift))) {
         ulna_queue_if_unused(r, scale);
         ulna_queue_if_unused(r, shift);
         return false;
@@ -84,8 +84,7 @@ static bool match_channel_map(const ulna_node *node, channel_map *map) {
     size_t slot = commutes && node->inputs[0]->is_constant ? 0 : 1;
     map->constant = node->inputs[slot];
     map->x = node->inputs[1 - slot];
-    const ulna_shape *shape = &map->constant->shape;
-    return map->constant->is_constant && ulna_shape_count(shape) == ulna_shape_last(shape);
+    return map->constant->is_constant && ulna_is_per_channel(map->constant);
 }
 
 /* Which output channel each of the weights' elements serves. */
@@ -206,7 +205,7 @@ static bool fold_into_layer(ulna_rewriter *r, ulna_node *node, const channel_map
         inputs[1] = scale_weights(r, layer, scales);
     /* A weight or a bias may overflow where no result did. */
     if (grows_any && r->b.status == ULNA_OK &&
-        !(ulna_is_finite(inputs[1]) && (!bias || ulna_is_finite(inputs[2])))) {
+        !(ulna_is_finite_constant(inputs[1]) && (!bias || ulna_is_finite_constant(inputs[2])))) {
         ulna_queue_if_unused(r, inputs[1]);
         ulna_queue_if_unused(r, inputs[2]);
         return false;

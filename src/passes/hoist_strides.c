@@ -42,19 +42,14 @@ static bool takes_strides(const ulna_node *node, const ulna_window *by, ulna_con
     return true;
 }
 
-static bool is_same_everywhere(const ulna_tensor *operand) {
-    return ulna_shape_count(&operand->shape) == ulna_shape_last(&operand->shape) &&
-           ulna_shape_is_known(&operand->shape);
-}
-
 /* Does each pixel of its result follow from the same pixel of its images? */
-static bool is_elementwise(const ulna_rewriter *r, const ulna_node *node) {
-    if (!node || (node->op != ULNA_OP_UNARY && node->op != ULNA_OP_BINARY))
+static bool works_per_pixel(const ulna_rewriter *r, const ulna_node *node) {
+    if (!ulna_is_unary_or_binary(node))
         return false;
     for (size_t i = 0; i < node->input_count; i++) {
         const ulna_tensor *input = node->inputs[i];
         if (input->quant.count > 1 ||
-            !(is_same_everywhere(input) || ulna_same_dimensions(r, input, node->outputs[0])))
+            !(ulna_is_per_channel(input) || ulna_same_dimensions(r, input, node->outputs[0])))
             return false;
     }
     return node->outputs[0]->quant.count <= 1;
@@ -63,8 +58,8 @@ static bool is_elementwise(const ulna_rewriter *r, const ulna_node *node) {
 /* Would it save work in a convolution, if `node` made fewer pixels? */
 static bool saves_work(const ulna_rewriter *r, const ulna_node *node, const ulna_window *by,
                        int depth) {
-    for (size_t i = 0; depth < MAX_DEPTH && is_elementwise(r, node) && i < node->input_count; i++)
-        if (!is_same_everywhere(node->inputs[i]) &&
+    for (size_t i = 0; depth < MAX_DEPTH && works_per_pixel(r, node) && i < node->input_count; i++)
+        if (!ulna_is_per_channel(node->inputs[i]) &&
             saves_work(r, ulna_single_use_producer(node->inputs[i]), by, depth + 1))
             return true;
     ulna_conv_attrs attrs;
@@ -95,7 +90,7 @@ static ulna_tensor *subsample(ulna_rewriter *r, ulna_tensor *image, const ulna_n
     ulna_tensor *inputs[3] = {NULL};
     for (size_t i = 0; i < node->input_count; i++) {
         inputs[i] = node->inputs[i];
-        if (node->op == ULNA_OP_CONV ? i == 0 && !strides_here : !is_same_everywhere(inputs[i]))
+        if (node->op == ULNA_OP_CONV ? i == 0 && !strides_here : !ulna_is_per_channel(inputs[i]))
             inputs[i] = subsample(r, inputs[i], ulna_single_use_producer(inputs[i]), by, depth + 1);
     }
     r->b.name = node->name;

@@ -26,7 +26,7 @@ static ulna_affine strip_affines(ulna_tensor *tensor) {
 }
 
 static bool works_on_floats(const ulna_node *node) {
-    if (!node || (node->op != ULNA_OP_UNARY && node->op != ULNA_OP_BINARY))
+    if (!ulna_is_unary_or_binary(node))
         return false;
     for (size_t i = 0; i < node->input_count; i++)
         if (!ulna_same_encoding(node->inputs[i], node->outputs[0]))
@@ -237,7 +237,7 @@ static bool recognise_prelu(ulna_rewriter *r, ulna_node *node, size_t slot) {
      * does not matter. */
     bool is_inner = ulna_feeds_conv_or_matmul(node->outputs[0]);
     double scale = p.scale * share_of_negative_part(p.factors[part], x, is_inner);
-    if (!isnormal((float)scale) || (slope && !ulna_is_finite(slope)))
+    if (!isnormal((float)scale) || (slope && !ulna_is_finite_constant(slope)))
         return false;
     ulna_tensor *factor = ulna_build_scalar(&r->b, x->type, scale);
     slope = slope ? multiply(&r->b, slope, factor) : factor;

@@ -56,7 +56,7 @@ static bool recognise_embedding(ulna_rewriter *r, ulna_node *node) {
         return false;
     ulna_tensor *indices = build_indices(r, node->inputs[0], rows);
     /* The rows that are not picked count too, if zero times one of them is NaN. */
-    if (!indices || !ulna_is_finite(table)) {
+    if (!indices || !ulna_is_finite_constant(table)) {
         ulna_queue_if_unused(r, indices);
         return false;
     }

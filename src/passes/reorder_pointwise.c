@@ -49,7 +49,7 @@ static bool move_ahead_of_resize(ulna_rewriter *r, ulna_node *conv) {
     int64_t channels = ulna_shape_last(&conv->outputs[0]->shape);
     if (channels <= 0 || channels > ulna_shape_last(&conv->inputs[0]->shape))
         return false;
-    if (!ulna_is_finite(conv->inputs[1]))
+    if (!ulna_is_finite_constant(conv->inputs[1]))
         return false;
     ulna_tensor *sizes = NULL;
     if (resize->inputs[1]) {
@@ -74,7 +74,7 @@ static bool move_after_pool(ulna_rewriter *r, ulna_node *pool) {
         !mixes_only_channels(conv) || !are_float32(conv, pool) ||
         !ulna_make_padding_explicit(pool, &attrs.window) ||
         ulna_has_padding(&attrs.window, ulna_spatial_rank(pool)) ||
-        !ulna_is_finite(conv->inputs[1]))
+        !ulna_is_finite_constant(conv->inputs[1]))
         return false;
     ulna_tensor *small = ULNA_BUILD(&r->b, ULNA_OP_POOL, pool->attrs, conv->inputs[0]);
     r->b.name = conv->name;

@@ -123,7 +123,7 @@ bool ulna_merge_scalings(ulna_rewriter *r, ulna_node *node) {
 }
 
 bool ulna_simplify_arithmetic(ulna_rewriter *r, ulna_node *node) {
-    if (node->op != ULNA_OP_UNARY && node->op != ULNA_OP_BINARY)
+    if (!ulna_is_unary_or_binary(node))
         return false;
     if (ulna_is_binary(node, ULNA_BINARY_MAX) || ulna_is_binary(node, ULNA_BINARY_MIN))
         return simplify_extreme(r, node);

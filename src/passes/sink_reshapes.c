@@ -9,13 +9,10 @@
  * scale, a residual and an activation. */
 #define MAX_EPILOGUE_NODES 4
 
-static bool is_elementwise(const ulna_node *node) {
-    return node && (node->op == ULNA_OP_UNARY || node->op == ULNA_OP_BINARY);
-}
-
 static bool follows_conv_or_matmul(const ulna_tensor *tensor, int depth_left) {
     const ulna_node *node = ulna_single_use_producer(tensor);
-    for (size_t i = 0; depth_left > 0 && is_elementwise(node) && i < node->input_count; i++)
+    for (size_t i = 0; depth_left > 0 && ulna_is_unary_or_binary(node) && i < node->input_count;
+         i++)
         if (follows_conv_or_matmul(node->inputs[i], depth_left - 1))
             return true;
     return ulna_is_conv_or_matmul(node);
@@ -134,7 +131,7 @@ bool ulna_sink_reshape(ulna_rewriter *r, ulna_node *node) {
         return sink_past_matmul(r, node);
     if (node->op == ULNA_OP_RESHAPE)
         return hoist_above_matmul(r, node);
-    for (size_t slot = 0; is_elementwise(node) && slot < node->input_count; slot++)
+    for (size_t slot = 0; ulna_is_unary_or_binary(node) && slot < node->input_count; slot++)
         if (sink_past_elementwise(r, node, slot))
             return true;
     return false;

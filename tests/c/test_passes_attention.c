@@ -28,8 +28,8 @@ static ulna_tensor *mix(ulna_tensor *weights, ulna_tensor *x) {
 #define PROJECTION "matmul reshape "
 
 TEST(attention_takes_in_its_transposes_and_its_mask) {
-    ulna_tensor *x = BEGIN(OPEN, OPEN, WIDTH);
-    ulna_tensor *mask = UNSQUEEZE(BESIDE(x, OPEN, OPEN), 1, 2);
+    ulna_tensor *x = BEGIN(DYNAMIC, DYNAMIC, WIDTH);
+    ulna_tensor *mask = UNSQUEEZE(BESIDE(x, DYNAMIC, DYNAMIC), 1, 2);
     runner run = optimise(mix(softmax_of(BINARY(ADD, scores_of(x), mask), -1), x));
     assert_operators(run, "unsqueeze " PROJECTION PROJECTION PROJECTION "attention reshape");
     const ulna_attention_attrs *attrs = find_node(run, ULNA_OP_ATTENTION)->attrs;
@@ -47,7 +47,7 @@ static ulna_tensor *hide_future(ulna_tensor *scores, double fill) {
 TEST(a_select_of_a_triangle_is_causality_whatever_its_fill) {
     static const float fills[] = {-INFINITY, -3e38F, -1e9F, -5};
     for (size_t i = 0; i < ULNA_COUNT_OF(fills); i++) {
-        ulna_tensor *x = BEGIN(OPEN, 3, WIDTH);
+        ulna_tensor *x = BEGIN(DYNAMIC, 3, WIDTH);
         ulna_tensor *scores = hide_future(scores_of(x), fills[i]);
         runner run = optimise(mix(softmax_of(BINARY(ADD, scores, BESIDE(x, 1, 1, 3)), 3), x));
         assert_operators(run, PROJECTION PROJECTION PROJECTION "attention reshape");
@@ -61,7 +61,7 @@ TEST(a_select_of_a_triangle_is_causality_whatever_its_fill) {
 }
 
 TEST(compared_ranges_are_causality) {
-    ulna_tensor *x = BEGIN(2, OPEN, WIDTH);
+    ulna_tensor *x = BEGIN(2, DYNAMIC, WIDTH);
     ulna_tensor *zero = add_constant(x->graph, I64, SCALAR, REALS(0));
     ulna_tensor *keys = NODE(x->graph, ULNA_OP_RANGE,
                              INPUTS(zero, SQUEEZE(dimension_of(x, 1), 0), scalar_for(zero, 1)));
@@ -90,7 +90,7 @@ TEST(a_scaled_tanh_is_a_cap_unless_a_mask_comes_first) {
 
 TEST(a_mask_that_hides_nothing_goes) {
     for (int is_hidden = 0; is_hidden < 2; is_hidden++) {
-        ulna_tensor *x = BEGIN(OPEN, 2, WIDTH);
+        ulna_tensor *x = BEGIN(DYNAMIC, 2, WIDTH);
         ulna_tensor *shape = CONCAT(0, dimension_of(x, 0), INTEGERS(x->graph, 1, 2, 2));
         ulna_tensor *row = add_constant(x->graph, PLAIN(ULNA_BOOL), SHAPE(2), REALS(1, !is_hidden));
         ulna_tensor *shown = NODE(x->graph, ULNA_OP_BROADCAST, INPUTS(row, shape));
@@ -105,7 +105,7 @@ TEST(a_mask_that_hides_nothing_goes) {
 }
 
 TEST(keys_may_be_transposed_as_a_stack_of_matrices) {
-    ulna_tensor *x = BEGIN(OPEN, HEADS, OPEN, DEPTH);
+    ulna_tensor *x = BEGIN(DYNAMIC, HEADS, DYNAMIC, DEPTH);
     ulna_tensor *tokens = dimension_of(x, 2);
     ulna_tensor *k = TRANSPOSE(RESHAPE_TO(x, SIZE(x, -1), tokens, SIZE(x, DEPTH)), 0, 2, 1);
     k = RESHAPE_TO(k, dimension_of(x, 0), INTEGERS(x->graph, HEADS, DEPTH), tokens);
@@ -123,7 +123,7 @@ TEST(the_guard_against_rows_that_are_all_masked_goes) {
 }
 
 TEST(one_projection_for_all_three_is_not_transposed) {
-    ulna_tensor *x = RESHAPE(dense_of(BEGIN(OPEN, 5, WIDTH), 3 * WIDTH), 0, 5, 3, HEADS, DEPTH);
+    ulna_tensor *x = RESHAPE(dense_of(BEGIN(DYNAMIC, 5, WIDTH), 3 * WIDTH), 0, 5, 3, HEADS, DEPTH);
     ulna_tensor **parts = split_of(TRANSPOSE(x, 2, 0, 3, 1, 4), 0, 3);
     ulna_tensor *q = WITH(MUL, SQUEEZE(parts[0], 0), 0.5);
     ulna_tensor *k = TRANSPOSE(SQUEEZE(parts[1], 0), 0, 1, 3, 2);
@@ -138,7 +138,7 @@ static ulna_tensor *plain_attention(ulna_tensor *q, ulna_tensor *k, ulna_tensor 
 }
 
 TEST(attention_without_heads_is_recognised) {
-    ulna_tensor *x = BEGIN(OPEN, 5, 4);
+    ulna_tensor *x = BEGIN(DYNAMIC, 5, 4);
     assert_becomes(plain_attention(x, x, x, -1), "unsqueeze attention squeeze");
 }
 
@@ -158,8 +158,8 @@ TEST(a_mask_may_broadcast_the_scores) {
     ulna_tensor *x = BEGIN(1, 2, 4, 4);
     ulna_tensor *scores = BINARY(ADD, matmul_of(x, x), BESIDE(x, 3, 1, 4, 4));
     assert_becomes(matmul_of(softmax_of(scores, -1), x), "transpose attention");
-    x = BEGIN(OPEN, 2, 5, 4);
-    assert_becomes(plain_attention(x, BESIDE(x, 1, 2, 5, 4), BESIDE(x, OPEN, 2, 5, 4), 3),
+    x = BEGIN(DYNAMIC, 2, 5, 4);
+    assert_becomes(plain_attention(x, BESIDE(x, 1, 2, 5, 4), BESIDE(x, DYNAMIC, 2, 5, 4), 3),
                    "attention");
 }
 
@@ -171,9 +171,9 @@ static ulna_tensor *repeat_heads(ulna_tensor *x, int new_axis) {
 
 TEST(repeated_keys_and_values_are_shared) {
     for (int new_axis = 1; new_axis <= 2; new_axis++) {
-        ulna_tensor *q = BEGIN(1, HEADS, OPEN, DEPTH);
-        ulna_tensor *k = repeat_heads(BESIDE(q, 1, 2, OPEN, DEPTH), new_axis);
-        ulna_tensor *v = repeat_heads(BESIDE(q, 1, 2, OPEN, DEPTH), new_axis);
+        ulna_tensor *q = BEGIN(1, HEADS, DYNAMIC, DEPTH);
+        ulna_tensor *k = repeat_heads(BESIDE(q, 1, 2, DYNAMIC, DEPTH), new_axis);
+        ulna_tensor *v = repeat_heads(BESIDE(q, 1, 2, DYNAMIC, DEPTH), new_axis);
         assert_becomes(plain_attention(q, k, v, -1),
                        new_axis == 2 ? "attention"
                                      : "unsqueeze broadcast reshape unsqueeze broadcast reshape "

@@ -83,7 +83,7 @@ TEST(dead_nodes_go) {
 }
 
 TEST(identities_go) {
-    ulna_tensor *x = BEGIN(OPEN, 6);
+    ulna_tensor *x = BEGIN(DYNAMIC, 6);
     ulna_tensor *y = WITH(MUL, WITH(ADD, UNARY(SIN, x), 0), 1);
     y = slice_of(slice_of(RESHAPE(y, 0, 6), 0, 0, INT64_MAX), 1, -6, 6);
     y = moved(ULNA_OP_TILE, padded(CONCAT(1, y), SHAPE(0, 0, 0, 0), 0), SHAPE(1, 1));
@@ -94,7 +94,7 @@ TEST(identities_go) {
 }
 
 TEST(near_identities_stay) {
-    assert_stays(slice_of(BEGIN(OPEN, 6), 0, 0, 1000));
+    assert_stays(slice_of(BEGIN(DYNAMIC, 6), 0, 0, 1000));
     assert_stays(slice_of(BEGIN(2, 6), 1, -5, 6));
     ulna_tensor *x = BEGIN(3);
     assert_stays(BINARY(SUB, scalar_for(x, 0), x));
@@ -120,7 +120,7 @@ TEST(a_clamp_goes_if_the_quantisation_implies_it) {
 }
 
 TEST(a_broadcast_goes_if_its_reader_does_the_same) {
-    ulna_tensor *x = BEGIN(OPEN, 3);
+    ulna_tensor *x = BEGIN(DYNAMIC, 3);
     ulna_tensor *row = BESIDE(x, 3);
     ulna_tensor *shape = NODE(x->graph, ULNA_OP_SHAPE, INPUTS(x));
     assert_becomes(BINARY(ADD, x, NODE(x->graph, ULNA_OP_BROADCAST, INPUTS(row, shape))), "add");
@@ -156,24 +156,24 @@ TEST(arithmetic_gets_its_cheapest_spelling) {
 
     assert_stays(WITH(POW, BEGIN(5), 3));
     assert_stays(WITH(DIV, REDUCE(SUM, BEGIN(3, 8), 0), 8));
-    assert_stays(WITH(DIV, REDUCE(SUM, BEGIN(OPEN, 8), 0), 2));
+    assert_stays(WITH(DIV, REDUCE(SUM, BEGIN(DYNAMIC, 8), 0), 2));
     assert_stays(WITH(MUL, WITH(SUB, BEGIN(5), 1000), 3));
 }
 
 TEST(shape_arithmetic_folds_with_dynamic_dimensions) {
-    ulna_tensor *x = BEGIN(OPEN, OPEN, 12);
+    ulna_tensor *x = BEGIN(DYNAMIC, DYNAMIC, 12);
     ulna_tensor *depth = WITH(DIV, dimension_of(x, 2), 3);
     assert_becomes(RESHAPE_TO(x, dimension_of(x, 0), dimension_of(x, 1), SIZE(x, 3), depth),
                    "reshape");
 
-    x = BEGIN(OPEN, OPEN, 12);
+    x = BEGIN(DYNAMIC, DYNAMIC, 12);
     ulna_tensor *rows = BINARY(MUL, dimension_of(x, 0), dimension_of(x, 1));
     ulna_tensor *flat = RESHAPE_TO(x, rows, SIZE(x, 12));
     assert_becomes(reshaped_to(flat, NODE(x->graph, ULNA_OP_SHAPE, INPUTS(x))), "");
 }
 
 TEST(two_dynamic_dimensions_are_not_taken_for_each_other) {
-    ulna_tensor *x = BEGIN(OPEN, OPEN);
+    ulna_tensor *x = BEGIN(DYNAMIC, DYNAMIC);
     ulna_tensor *columns = dimension_of(x, 1);
     ulna_tensor *rows = dimension_of(x, 0);
     assert_becomes(RESHAPE_TO(x, columns, rows),
@@ -181,7 +181,7 @@ TEST(two_dynamic_dimensions_are_not_taken_for_each_other) {
 }
 
 TEST(reshapes_merge) {
-    assert_becomes(UNSQUEEZE(RESHAPE(SQUEEZE(BEGIN(OPEN, 1, 6), 1), 0, 2, 3), 1), "reshape");
+    assert_becomes(UNSQUEEZE(RESHAPE(SQUEEZE(BEGIN(DYNAMIC, 1, 6), 1), 0, 2, 3), 1), "reshape");
     ulna_tensor *x = BEGIN(3, 1, 4);
     ulna_tensor *index = add_constant(x->graph, I64, SCALAR, REALS(-1));
     assert_becomes(NODE(x->graph, ULNA_OP_GATHER, INPUTS(x, index), ATTRS(gather, .axis = 1)),
@@ -189,7 +189,7 @@ TEST(reshapes_merge) {
 }
 
 TEST(merged_reshapes_take_an_empty_batch) {
-    ulna_tensor *x = BEGIN(OPEN, OPEN, 4);
+    ulna_tensor *x = BEGIN(DYNAMIC, DYNAMIC, 4);
     ulna_tensor *length = WITH(MUL, dimension_of(x, 1), 4);
     runner run = optimise(RESHAPE_TO(x, dimension_of(x, 0), length));
     assert_operators(run, "reshape");

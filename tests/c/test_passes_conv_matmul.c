@@ -13,7 +13,7 @@ static ulna_tensor *batch_norm(ulna_tensor *x) {
 
 TEST(scales_and_shifts_fold_into_convolutions_and_matmuls) {
     assert_becomes(batch_norm(CONV(BEGIN(1, 5, 5, 3), 4, 3, SAME)), "conv");
-    ulna_tensor *x = dense_of(BEGIN(OPEN, 6), 5);
+    ulna_tensor *x = dense_of(BEGIN(DYNAMIC, 6), 5);
     x = BINARY(DIV, BINARY(SUB, x, WEIGHTS(x, 5)), random_for(x, F32, SHAPE(1, 5), 1, 2));
     assert_becomes(UNARY(NEG, WITH(MUL, x, 3)), "matmul");
 }
@@ -125,15 +125,15 @@ TEST(transposed_matrices_become_flags) {
 
 TEST(pads_fold_into_convolutions) {
     const ulna_shape around = SHAPE(0, 0, 1, 2, 0, 1, 0, 0);
-    assert_becomes(CONV(padded(BEGIN(1, OPEN, OPEN, 2), around, 0), 3, 3, .strides = {2, 2}),
+    assert_becomes(CONV(padded(BEGIN(1, DYNAMIC, DYNAMIC, 2), around, 0), 3, 3, .strides = {2, 2}),
                    "conv");
-    assert_becomes(CONV(padded(BEGIN(1, OPEN, OPEN, 2), around, 0), 3, 2, SAME), "conv");
+    assert_becomes(CONV(padded(BEGIN(1, DYNAMIC, DYNAMIC, 2), around, 0), 3, 2, SAME), "conv");
     assert_becomes(CONV(padded(BEGIN(1, 5, 6, 2), around, 0), 3, 3, SAME, .strides = {2, 2}),
                    "conv");
-    ulna_tensor *sequence = padded(BEGIN(OPEN, OPEN, 3), SHAPE(0, 0, 2, 0, 0, 0), 0);
+    ulna_tensor *sequence = padded(BEGIN(DYNAMIC, DYNAMIC, 3), SHAPE(0, 0, 2, 0, 0, 0), 0);
     assert_becomes(CONV(UNSQUEEZE(sequence, 1), 2, 1, SAME), "reshape conv");
 
-    assert_stays(CONV(padded(BEGIN(1, OPEN, 6, 2), around, 0), 3, 3, SAME, .strides = {2, 2}));
+    assert_stays(CONV(padded(BEGIN(1, DYNAMIC, 6, 2), around, 0), 3, 3, SAME, .strides = {2, 2}));
     assert_stays(CONV(padded(BEGIN(1, 5, 5, 2), around, 1), 3, 3, SAME));
     assert_stays(CONV(padded(BEGIN(1, 5, 5, 2), SHAPE(0, 0, 1, 1, 1, 1, 0, 1), 0), 3, 3, SAME));
     assert_stays(CONV(padded(BEGIN(1, 5, 5, 2), SHAPE(0, 0, -1, 1, 1, 1, 0, 0), 0), 3, 3, SAME));
@@ -158,7 +158,7 @@ TEST(pads_fold_into_pools_where_that_is_exact) {
 }
 
 TEST(a_pool_of_the_whole_image_is_a_mean) {
-    assert_becomes(pool(BEGIN(OPEN, 4, 4, 3), ULNA_POOL_AVERAGE, 4), "reduce");
+    assert_becomes(pool(BEGIN(DYNAMIC, 4, 4, 3), ULNA_POOL_AVERAGE, 4), "reduce");
     assert_stays(pool(BEGIN(1, 5, 4, 3), ULNA_POOL_AVERAGE, 4));
 }
 
@@ -181,7 +181,7 @@ TEST(space_to_batch_becomes_dilation) {
 }
 
 TEST(reshapes_around_a_matmul_vanish) {
-    ulna_tensor *x = BEGIN(OPEN, OPEN, 6);
+    ulna_tensor *x = BEGIN(DYNAMIC, DYNAMIC, 6);
     ulna_tensor *shape = NODE(x->graph, ULNA_OP_SHAPE, INPUTS(x));
     ulna_tensor *y = UNARY(GELU, dense_of(RESHAPE(x, -1, 6), 9));
     y = BINARY(ADD, reshaped_to(dense_of(y, 6), shape), WEIGHTS(x, 6));
@@ -189,7 +189,7 @@ TEST(reshapes_around_a_matmul_vanish) {
 }
 
 TEST(merged_rows_and_heads_are_split_before_the_matmul) {
-    ulna_tensor *x = BEGIN(OPEN, OPEN, 2, 3);
+    ulna_tensor *x = BEGIN(DYNAMIC, DYNAMIC, 2, 3);
     ulna_tensor *y = dense_of(RESHAPE(x, -1, 6), 5);
     y = RESHAPE_TO(y, dimension_of(x, 0), dimension_of(x, 1), SIZE(x, 5));
     assert_becomes(UNARY(TANH, y), "reshape matmul tanh");
@@ -209,7 +209,7 @@ TEST(a_reshape_moves_behind_the_activation_and_the_residual) {
 
 /* The end of one stage of a ResNet, which the next reads with a stride. */
 static ulna_tensor *stage(int64_t height) {
-    ulna_tensor *x = BEGIN(OPEN, height, 6, 4);
+    ulna_tensor *x = BEGIN(DYNAMIC, height, 6, 4);
     ulna_tensor *y = CONV(UNARY(TANH, CONV(x, 2, 3, SAME)), 4, 1, SAME);
     return UNARY(TANH, BINARY(ADD, y, x));
 }
@@ -221,7 +221,7 @@ TEST(pixels_that_nothing_reads_are_not_made) {
         runner run = optimise(CONV(x, 5, 1, SAME, .strides = {2, 2}));
         assert_operators(run, "conv tanh conv slice add tanh conv conv");
         assert_shape(&find_node(run, ULNA_OP_CONV)->outputs[0]->shape,
-                     SHAPE(OPEN, height - 3, 3, 2));
+                     SHAPE(DYNAMIC, height - 3, 3, 2));
         close_runner(run);
     }
 }

@@ -4,13 +4,13 @@
 TEST(transposes_merge_and_cancel) {
     assert_becomes(TRANSPOSE(TRANSPOSE(BEGIN(2, 3, 4), 1, 2, 0), 1, 2, 0), "transpose");
     assert_becomes(TRANSPOSE(UNARY(SIN, TRANSPOSE(BEGIN(2, 3, 4), 1, 2, 0)), 2, 0, 1), "sin");
-    assert_becomes(TRANSPOSE(BEGIN(OPEN, 1, 4), 1, 0, 2), "reshape");
-    assert_becomes(TRANSPOSE(BEGIN(1, OPEN, OPEN), 1, 2, 0), "squeeze unsqueeze");
-    assert_stays(TRANSPOSE(BEGIN(OPEN, 4), 1, 0));
+    assert_becomes(TRANSPOSE(BEGIN(DYNAMIC, 1, 4), 1, 0, 2), "reshape");
+    assert_becomes(TRANSPOSE(BEGIN(1, DYNAMIC, DYNAMIC), 1, 2, 0), "squeeze unsqueeze");
+    assert_stays(TRANSPOSE(BEGIN(DYNAMIC, 4), 1, 0));
 }
 
 TEST(a_residual_network_has_one_transpose) {
-    ulna_tensor *x = NCHW_CONV(BEGIN(OPEN, 3, OPEN, OPEN), 4);
+    ulna_tensor *x = NCHW_CONV(BEGIN(DYNAMIC, 3, DYNAMIC, DYNAMIC), 4);
     ulna_tensor *y = UNARY(TANH, BINARY(ADD, NCHW_CONV(x, 4), WEIGHTS(x, 4, 1, 1)));
     ulna_tensor *gate = UNARY(SIGMOID, NCHW_CONV(REDUCE(MEAN, y, 2, 3), 4));
     y = BINARY(ADD, BINARY(MUL, y, gate), x);
@@ -42,7 +42,7 @@ TEST(an_output_in_the_middle_keeps_its_layout) {
 }
 
 TEST(a_channel_shuffle_is_recognised) {
-    ulna_tensor *x = NCHW_CONV(BEGIN(OPEN, 3, OPEN, OPEN), 6);
+    ulna_tensor *x = NCHW_CONV(BEGIN(DYNAMIC, 3, DYNAMIC, DYNAMIC), 6);
     ulna_tensor *batch = dimension_of(x, 0);
     ulna_tensor *height = dimension_of(x, 2);
     ulna_tensor *width = dimension_of(x, 3);
@@ -67,12 +67,12 @@ TEST(a_pixel_shuffle_is_recognised) {
 }
 
 TEST(patches_become_tokens_without_moving) {
-    ulna_tensor *x = RESHAPE(NCHW_CONV(BEGIN(OPEN, 3, 4, 5), 6), 0, 6, -1);
+    ulna_tensor *x = RESHAPE(NCHW_CONV(BEGIN(DYNAMIC, 3, 4, 5), 6), 0, 6, -1);
     assert_becomes(UNARY(SIN, TRANSPOSE(x, 0, 2, 1)), "transpose conv sin reshape");
 }
 
 TEST(a_flattened_image_meets_reordered_weights) {
-    ulna_tensor *x = RESHAPE(NCHW_CONV(BEGIN(OPEN, 3, 4, 5), 6), 0, -1);
+    ulna_tensor *x = RESHAPE(NCHW_CONV(BEGIN(DYNAMIC, 3, 4, 5), 6), 0, -1);
     assert_becomes(dense_of(x, 7), "transpose conv reshape matmul");
 }
 

@@ -36,7 +36,7 @@ TEST(a_clamp_that_the_quantisation_does_not_imply_is_kept) {
 }
 
 TEST(other_operators_run_on_8_bits) {
-    ulna_tensor *x = dequantised_input(SHAPE(OPEN, 6));
+    ulna_tensor *x = dequantised_input(SHAPE(DYNAMIC, 6));
     ulna_tensor *y = rounded(UNARY(SIGMOID, x), UINT8(1.0F / 256, 0));
     y = rounded(BINARY(ADD, x, y), UINT8(0.02F, 100));
     y = rounded(CONCAT(1, x, y), UINT8(0.03F, 110));

@@ -90,7 +90,7 @@ static ulna_tensor *standardised(ulna_tensor *x, int mean_axis, int variance_axi
 }
 
 TEST(layer_norm_is_recognised) {
-    ulna_tensor *x = standardised(BEGIN(OPEN, OPEN, 8), -1, 2);
+    ulna_tensor *x = standardised(BEGIN(DYNAMIC, DYNAMIC, 8), -1, 2);
     assert_becomes(BINARY(ADD, BINARY(MUL, WEIGHTS(x, 8), x), WEIGHTS(x, 8)), "normalize");
 
     x = standardised(BEGIN(3, 8), 1, 1);
@@ -99,7 +99,7 @@ TEST(layer_norm_is_recognised) {
 }
 
 TEST(layer_norm_is_recognised_as_keras_writes_it) {
-    ulna_tensor *x = BEGIN(OPEN, 5, 8);
+    ulna_tensor *x = BEGIN(DYNAMIC, 5, 8);
     ulna_tensor *mean = REDUCE(MEAN, x, 2);
     ulna_tensor *variance = REDUCE(MEAN, BINARY(SQUARED_DIFFERENCE, x, mean), 2);
     ulna_tensor *factor = BINARY(MUL, UNARY(RSQRT, WITH(ADD, variance, 1e-3)), WEIGHTS(x, 8));
@@ -108,7 +108,7 @@ TEST(layer_norm_is_recognised_as_keras_writes_it) {
 }
 
 TEST(a_variance_may_be_corrected_for_the_rounding_of_the_mean) {
-    ulna_tensor *x = BEGIN(OPEN, 8);
+    ulna_tensor *x = BEGIN(DYNAMIC, 8);
     ulna_tensor *mean = REDUCE(MEAN, x, 1), *centred = BINARY(SUB, x, mean);
     ulna_tensor *variance = BINARY(SUB, REDUCE(MEAN, BINARY(SQUARED_DIFFERENCE, x, mean), 1),
                                    UNARY(SQUARE, REDUCE(MEAN, centred, 1)));
@@ -117,7 +117,7 @@ TEST(a_variance_may_be_corrected_for_the_rounding_of_the_mean) {
 }
 
 TEST(layer_norm_is_recognised_as_flax_writes_it) {
-    ulna_tensor *x = BEGIN(OPEN, 8);
+    ulna_tensor *x = BEGIN(DYNAMIC, 8);
     ulna_tensor *mean = REDUCE(MEAN, x, 1);
     ulna_tensor *mean_square = REDUCE(MEAN, UNARY(SQUARE, x), 1);
     ulna_tensor *variance = WITH(MAX, BINARY(SUB, mean_square, UNARY(SQUARE, mean)), 0);
@@ -126,12 +126,12 @@ TEST(layer_norm_is_recognised_as_flax_writes_it) {
 }
 
 TEST(rms_and_unit_length_are_recognised) {
-    ulna_tensor *x = BEGIN(OPEN, 8);
+    ulna_tensor *x = BEGIN(DYNAMIC, 8);
     ulna_tensor *root = UNARY(SQRT, WITH(ADD, REDUCE(MEAN, WITH(POW, x, 2), -1), 1e-5));
     ulna_tensor *y = BINARY(MUL, x, BINARY(DIV, scalar_for(x, 1), root));
     assert_becomes(BINARY(MUL, WEIGHTS(x, 8), y), "normalize");
 
-    x = BEGIN(OPEN, 8);
+    x = BEGIN(DYNAMIC, 8);
     ulna_tensor *length = UNARY(SQRT, REDUCE(SUM, UNARY(SQUARE, x), 1));
     assert_becomes(BINARY(DIV, x, WITH(MAX, length, 0x1p-30)), "normalize");
 }
@@ -154,7 +154,8 @@ static ulna_tensor *compared_with(ulna_tensor *column, real_list row) {
 }
 
 TEST(one_hot_vectors_times_a_matrix_are_a_lookup) {
-    ulna_tensor *x = dense_of(compared_with(some_indices(SHAPE(OPEN, 60, 1)), REALS(0, 1, 2)), 4);
+    ulna_tensor *x =
+        dense_of(compared_with(some_indices(SHAPE(DYNAMIC, 60, 1)), REALS(0, 1, 2)), 4);
     assert_becomes(UNARY(TANH, BINARY(ADD, x, WEIGHTS(x, 4))), "rem squeeze clamp gather");
 
     x = some_indices(SHAPE(60));
@@ -168,7 +169,7 @@ TEST(one_hot_vectors_times_a_matrix_are_a_lookup) {
 }
 
 TEST(softmax_is_recognised) {
-    ulna_tensor *x = BEGIN(OPEN, 7);
+    ulna_tensor *x = BEGIN(DYNAMIC, 7);
     ulna_tensor *powers = UNARY(EXP, BINARY(SUB, x, REDUCE(MAX, x, 1)));
     assert_becomes(BINARY(DIV, powers, REDUCE(SUM, powers, 1)), "softmax");
 
@@ -178,7 +179,7 @@ TEST(softmax_is_recognised) {
     powers = UNARY(EXP, BEGIN(3, 7));
     assert_stays(BINARY(DIV, powers, REDUCE(SUM, powers, 1)));
 
-    x = BEGIN(OPEN, 7);
+    x = BEGIN(DYNAMIC, 7);
     x = BINARY(SUB, x, REDUCE(MAX, x, 1));
     assert_becomes(BINARY(SUB, x, UNARY(LOG, REDUCE(SUM, UNARY(EXP, x), 1))), "softmax");
     x = BEGIN(3, 7);

@@ -21,7 +21,7 @@ static ulna_tensor *branch(ulna_tensor *condition, ulna_tensor *x) {
 
 TEST(a_known_branch_is_inlined_and_its_subgraphs_emptied) {
     for (int width = 3; width <= 4; width++) {
-        ulna_tensor *x = BEGIN(OPEN, width);
+        ulna_tensor *x = BEGIN(DYNAMIC, width);
         runner run = optimise(branch(WITH(EQUAL, dimension_of(x, 1), 3), x));
         assert_operators(run, width == 3 ? "sin" : "cos");
         assert_int_equal(ulna_model_step_count(run.model), 1);
@@ -30,7 +30,7 @@ TEST(a_known_branch_is_inlined_and_its_subgraphs_emptied) {
 }
 
 TEST(a_branch_on_a_dynamic_dimension_stays) {
-    ulna_tensor *x = BEGIN(OPEN, 3);
+    ulna_tensor *x = BEGIN(DYNAMIC, 3);
     assert_stays(branch(WITH(EQUAL, dimension_of(x, 0), 1), x));
 }
 
@@ -56,7 +56,7 @@ TEST(a_loop_of_one_round_at_most_is_inlined) {
         ulna_tensor *x = BEGIN(2, 9);
         assert_becomes(loop(x, WEIGHTS(x, 9, 9), SIZE(x, rounds)), expected[rounds]);
     }
-    ulna_tensor *x = BEGIN(OPEN, 9);
+    ulna_tensor *x = BEGIN(DYNAMIC, 9);
     assert_stays(loop(x, WEIGHTS(x, 9, 9), dimension_of(x, 0)));
 }
 

@@ -3,6 +3,7 @@
 #define ULNA_GRAPH_EXPRESSIONS_TYPES_H
 
 #include "graph/builder.h"
+#include "graph/match.h"
 
 /* These two read a tensor that may be the NULL of a failed builder. */
 static inline ulna_type type_of(const ulna_tensor *x) {
@@ -53,8 +54,7 @@ static inline ulna_tensor *convert_to_f32(ulna_builder *b, ulna_tensor *x) {
 
 /* Casts f16 and bf16 to f32, and leaves other types as they are. */
 static inline ulna_tensor *widen_16_bit_float(ulna_builder *b, ulna_tensor *x) {
-    bool is_16_bit = type_of(x) == ULNA_FLOAT16 || type_of(x) == ULNA_BFLOAT16;
-    return is_16_bit ? cast(b, x, ULNA_FLOAT32) : x;
+    return ulna_is_16_bit_float(x) ? cast(b, x, ULNA_FLOAT32) : x;
 }
 
 /* The same bytes as another type. A narrower type adds a last axis, and a wider one consumes it.

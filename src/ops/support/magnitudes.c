@@ -1,9 +1,7 @@
 #include "ops/support/magnitudes.h"
 
 #include <math.h>
-#include <string.h>
 
-#include "base/float16.h"
 #include "base/numbers.h"
 #include "graph/element.h"
 #include "graph/graph.h"
@@ -29,25 +27,6 @@ ulna_magnitudes ulna_magnitudes_of(const ulna_tensor *constant) {
         }
     }
     return found;
-}
-
-/* Only an exponent of all ones carries into the sign bit. Without a branch this is vectorised. */
-static bool are_finite_floats(const char *data, int64_t count) {
-    const uint32_t exponent = ulna_float_to_bits(INFINITY), one = ulna_float_to_bits(FLT_MIN);
-    uint32_t carries = 0;
-    for (int64_t i = 0; i < count; i++) {
-        uint32_t bits;
-        memcpy(&bits, data + i * (int64_t)sizeof bits, sizeof bits);
-        carries |= (bits & exponent) + one;
-    }
-    return carries <= INT32_MAX;
-}
-
-bool ulna_is_finite_constant(const ulna_tensor *constant) {
-    if (constant->type == ULNA_FLOAT32)
-        return are_finite_floats(ulna_tensor_value(constant).data,
-                                 ulna_shape_count(&constant->shape));
-    return !ulna_type_is_float(constant->type) || isfinite(ulna_magnitudes_of(constant).largest);
 }
 
 double ulna_largest_centred_value(const ulna_tensor *quantised) {

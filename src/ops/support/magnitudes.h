@@ -17,9 +17,6 @@ typedef struct ulna_magnitudes {
 
 /* Reads all of a constant. */
 ulna_magnitudes ulna_magnitudes_of(const ulna_tensor *constant);
-/* Does a constant hold no infinity or NaN? Only floats need to be read. */
-bool ulna_is_finite_constant(const ulna_tensor *constant);
-
 /* The largest magnitude of a stored number less its zero point. */
 double ulna_largest_centred_value(const ulna_tensor *quantised);
 double ulna_largest_scale(const ulna_tensor *quantised);

@@ -33,7 +33,7 @@ static void compare_at_size(runner run, const ulna_graph *graph, int64_t first_s
     for (size_t i = 0; i < graph->input_count; i++) {
         shapes[i] = graph->inputs[i].tensor->shape;
         for (int axis = 0; axis < shapes[i].rank; axis++)
-            if (shapes[i].dims[axis] == OPEN)
+            if (shapes[i].dims[axis] == DYNAMIC)
                 shapes[i].dims[axis] = first_size + 2 * axis;
     }
     baseline *expected = run_baseline(graph, shapes);

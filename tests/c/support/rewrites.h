@@ -5,7 +5,7 @@
 #include "support/expressions.h"
 #include "support/runs.h"
 
-#define OPEN ULNA_UNKNOWN
+#define DYNAMIC ULNA_UNKNOWN
 
 /* The float32 input of a new graph. */
 #define BEGIN(...) add_input(new_graph(), F32, SHAPE(__VA_ARGS__))

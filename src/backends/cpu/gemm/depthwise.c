@@ -1,5 +1,6 @@
 #include "backends/cpu/gemm/depthwise.h"
 
+#include "graph/match.h"
 #include "ops/support/magnitudes.h"
 
 /* A plane holds the padding too, even what lies between a window's taps. */

@@ -6,7 +6,7 @@
 #include "backends/cpu/gemm/fusion.h"
 #include "backends/cpu/gemm/planar_conv.h"
 #include "backends/cpu/gemm/schedule.h"
-#include "ops/support/magnitudes.h"
+#include "graph/match.h"
 
 enum {
     MAX_PHASES = 1024

@@ -5,7 +5,7 @@
 #include "backends/opencl/steps/rules.h"
 #include "backends/opencl/steps/window.h"
 #include "graph/element.h"
-#include "ops/support/magnitudes.h"
+#include "graph/match.h"
 
 static const ocl_kernel depthwise_kernel = {"depthwise", {ocl_source_window, ocl_source_depthwise}};
 

@@ -4,7 +4,7 @@
 #include "backends/opencl/steps/epilogue.h"
 #include "backends/opencl/steps/window.h"
 #include "graph/element.h"
-#include "ops/support/magnitudes.h"
+#include "graph/match.h"
 
 static const ocl_kernel spread_kernel = {"winograd_spread",
                                          {ocl_source_window, ocl_source_winograd_spread}};
