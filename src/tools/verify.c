@@ -17,6 +17,7 @@ typedef struct tensor_record {
 typedef struct tensor_result {
     const char *name;
     const ulna_step_info *step;
+    const ulna_step_info *unchecked; /* a step that feeds it, whose result was not compared */
     ulna_comparison worst;
     ulna_verdict verdict;
 } tensor_result;
@@ -129,6 +130,37 @@ static const char *name_of(const ulna_tensor *tensor) {
     return *tensor->name || !producer || !producer->name ? tensor->name : producer->name;
 }
 
+/* A step that feeds `step` with a tensor that was not compared, or NULL. The passes make tensors
+ * that the original graph lacks, and a back end may keep some private. */
+static const ulna_step_info *find_unchecked_source(const verifier *v, const ulna_step_info *step) {
+    for (size_t n = 0; n < step->node_count; n++) {
+        const ulna_node *node = step->nodes[n];
+        const tensor_progress *progress = v->subgraphs[node->graph->index].progress;
+        for (size_t i = 0; i < node->input_count; i++) {
+            const ulna_tensor *input = node->inputs[i];
+            if (!input || !input->producer || progress[input->id].times_made > 0)
+                continue;
+            const ulna_step_info *source = ulna_model_step_of(v->tested->model, input->producer);
+            if (source != step && v->tested->model->steps[source->index]->kind != ULNA_STEP_SHAPE)
+                return source;
+        }
+    }
+    return NULL;
+}
+
+static bool is_view(const verifier *v, const ulna_step_info *step) {
+    return v->tested->model->steps[step->index]->kind == ULNA_STEP_REFERENCE &&
+           ulna_node_def(step->nodes[0])->flags & ULNA_OP_IS_VIEW;
+}
+
+/* A view computes nothing, so what it shows is the work of the step that it views. */
+static void attribute(const verifier *v, const ulna_step_info *step, tensor_result *found) {
+    do {
+        found->step = step;
+        found->unchecked = step = find_unchecked_source(v, step);
+    } while (step && is_view(v, found->step));
+}
+
 static ulna_status check_tensor(void *user, const ulna_step_info *step, const ulna_tensor *tensor,
                                 const ulna_value *value, ulna_error *error) {
     verifier *v = user;
@@ -143,7 +175,8 @@ static ulna_status check_tensor(void *user, const ulna_step_info *step, const ul
 
     size_t round = progress->times_made++;
     const ulna_value *expected = &record->values[round];
-    tensor_result found = {.name = name_of(original), .step = step};
+    tensor_result found = {.name = name_of(original)};
+    attribute(v, step, &found);
     ULNA_TRY(judge(v, original, round, value, expected, tensor->origin_order, &found, error));
     ulna_overwrite(value, expected, tensor->origin_order);
     check->tolerances.is_corrected[original->id] = true;
@@ -245,12 +278,17 @@ static ulna_status report(const verifier *v, ulna_error *error) {
     const tensor_result *first = v->first_fault;
     if (!first)
         return ULNA_OK;
-    return ulna_fail(error, ULNA_ERROR_BACKEND,
-                     "%zu of %zu tensors leave the reference; the first is '%s', from %s: it holds "
-                     "%.9g for %.9g, where a difference of %.3g is allowed",
-                     fault_count, v->result_count, first->name,
-                     first->step ? first->step->kernel : "a pass", first->worst.actual,
-                     first->worst.expected, first->worst.allowed);
+    ulna_error_set(error, ULNA_ERROR_BACKEND,
+                   "%zu of %zu tensors leave the reference; the first is '%s', from %s: it holds "
+                   "%.9g for %.9g, where a difference of %.3g is allowed",
+                   fault_count, v->result_count, first->name,
+                   first->step ? first->step->kernel : "a pass", first->worst.actual,
+                   first->worst.expected, first->worst.allowed);
+    if (first->unchecked)
+        ulna_error_append(
+            error, "; the fault may also lie in %s before it, whose result could not be compared",
+            first->unchecked->kernel);
+    return ULNA_ERROR_BACKEND;
 }
 
 static ulna_status verify(verifier *v, const ulna_graph *graph, ulna_error *error) {

@@ -1,5 +1,7 @@
 """verify and --dump, over every format and both layouts."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -236,3 +238,23 @@ def test_a_kernel_is_not_blamed_for_the_files_own_cancellation(tmp_path, place):
     (row,) = (row for row in output_of("verify", path, "-i", x).splitlines() if "normalize" in row)
     assert "ill-conditioned" in row
     assert ulna("verify", path, "-i", x, "--tolerance", 1e-5).returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("nodes", "words"),
+    [
+        # The passes move the reshape last, where it is only a view.
+        ("c = Conv(x, w)  r = Reshape(c, sizes)  y = Relu(r)", r"from conv\w*: it holds"),
+        # They move the convolution first, where the file has no tensor to compare it with.
+        (
+            "p = MaxPool<kernel_shape = [2, 2]>(x)  r = Resize(p, , scales)  y = Conv(r, w)",
+            r"from resize.* may also lie in conv",
+        ),
+    ],
+)
+def test_a_step_whose_tensor_the_file_lacks_is_named(tmp_path, nodes, words):
+    """With this tolerance, the convolution's rounding stands for a fault."""
+    constants = {"sizes": np.int64([1, 8, 16]), "scales": np.float32([1, 1, 2, 2])}
+    model = parse(f"g (float[1,64,4,4] x) => (y) {{ {nodes} }}", w=floats(8, 64, 1, 1), **constants)
+    path = written(tmp_path, "m.onnx", model.SerializeToString())
+    assert re.search(words, ulna("verify", path, "--tolerance", 1e-12).stderr)
