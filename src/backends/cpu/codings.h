@@ -1,4 +1,5 @@
-/* Which tensors the coding kernels can read and write. */
+/* Which tensors the coding kernels can read and write. A coding is a tensor's element type with its
+ * scale and zero point. */
 #ifndef ULNA_CPU_CODINGS_H
 #define ULNA_CPU_CODINGS_H
 
@@ -14,7 +15,7 @@ ulna_coding ulna_coding_of(const ulna_tensor *tensor);
 
 /* int8 or uint8, with one scale at most. */
 bool ulna_holds_8bit(const ulna_tensor *tensor);
-/* Those of them where a larger stored number is a larger real one. */
+/* Those of them in which a larger stored value means a larger real one. */
 bool ulna_holds_ordered_8bit(const ulna_tensor *tensor);
 /* Do equal bytes mean the same in both, wherever they lie? False for types below a byte. */
 bool ulna_codings_match(const ulna_tensor *a, const ulna_tensor *b);

@@ -1,4 +1,4 @@
-/* A RESCALE by constants, for its own step or for the end of an integer product. */
+/* A RESCALE by constants, as a step of its own or fused into an integer GEMM. */
 #ifndef ULNA_CPU_RESCALING_H
 #define ULNA_CPU_RESCALING_H
 

@@ -1,5 +1,6 @@
-/* A depthwise convolution, run depth-first with the convolution before it and the pointwise one
- * after it, so that the wide tensors between them never leave the cache. */
+/* An inverted residual bottleneck, or a part of one: a depthwise convolution that runs depth-first
+ * with the convolution before it and the pointwise one after it, so that the wide tensors between
+ * them never leave the cache. */
 #ifndef ULNA_CPU_GEMM_BOTTLENECK_H
 #define ULNA_CPU_GEMM_BOTTLENECK_H
 

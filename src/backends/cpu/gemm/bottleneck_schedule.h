@@ -1,4 +1,5 @@
-/* How a block is cut into bands and shared among threads, and where its buffers lie. */
+/* How a bottleneck is cut into bands of rows and shared among threads, and where its buffers
+ * lie. */
 #ifndef ULNA_CPU_GEMM_BOTTLENECK_SCHEDULE_H
 #define ULNA_CPU_GEMM_BOTTLENECK_SCHEDULE_H
 
@@ -24,7 +25,7 @@ typedef struct ulna_bottleneck_schedule {
     int64_t plane_table_offset, region_table_offset; /* the band's pixels come first */
 } ulna_bottleneck_schedule;
 
-/* The reshape() and fill_table() of a step that has a ulna_bottleneck, and such a plan as its
+/* The reshape() and fill_table() of a step that has a ulna_bottleneck, and such a schedule as its
  * state. */
 ulna_status ulna_reshape_bottleneck(ulna_step_call *call);
 void ulna_fill_bottleneck_table(ulna_step_call *call);

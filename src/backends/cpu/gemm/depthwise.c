@@ -3,7 +3,7 @@
 #include "graph/match.h"
 #include "ops/support/magnitudes.h"
 
-/* A plane holds the padding too, even what lies between a window's taps. */
+/* A plane holds the padding too, so a hugely dilated window would make it huge. */
 static bool has_modest_gaps(const ulna_layer *layer) {
     enum {
         MOST_GAP_PIXELS = 1 << 16
@@ -17,8 +17,8 @@ static bool has_modest_gaps(const ulna_layer *layer) {
     return true;
 }
 
-/* Rows of padding are skipped, which an infinite weight would notice. And but for a few small
- * windows of bytes, the sums are floats. */
+/* The kernel skips rows of padding, although zero times an infinite weight is a NaN. And except for
+ * a few small int8 windows it sums in f32, which must be exact enough. */
 static bool has_tame_sums(const ulna_layer *layer) {
     return ulna_is_finite_constant(layer->weights) &&
            ulna_float_sums_suffice(layer->node, ulna_filters_taps(&layer->filters));

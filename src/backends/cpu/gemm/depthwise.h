@@ -1,4 +1,4 @@
-/* The form that a depthwise layer runs in: floats, or bytes where dot products serve it. */
+/* The type that a depthwise layer runs in: f32, or int8 where the processor has dot products. */
 #ifndef ULNA_CPU_GEMM_DEPTHWISE_H
 #define ULNA_CPU_GEMM_DEPTHWISE_H
 

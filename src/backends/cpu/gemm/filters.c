@@ -53,6 +53,7 @@ int64_t ulna_filters_locate(const ulna_filters *filters, int64_t filter, int64_t
     return index + filter * filters->column_stride;
 }
 
+/* The index of a filter's scale and zero point. */
 static int64_t pair_of(const ulna_filters *filters, int64_t filter) {
     int64_t count = filters->value.quant.count;
     return filter < count ? filter : filter % count;

@@ -1,4 +1,4 @@
-/* Reading the weights of a product, in whatever type and layout they were stored. */
+/* Reading the weights of a convolution or matmul, in whatever type and layout they were stored. */
 #ifndef ULNA_CPU_GEMM_FILTERS_H
 #define ULNA_CPU_GEMM_FILTERS_H
 
@@ -14,7 +14,7 @@ typedef struct ulna_filters {
     int64_t columns, column_stride;
     int64_t sizes[3], tap_strides[3];
     int64_t channels, channel_stride;
-    /* Filters are read as steps from their zero points, not as real numbers. */
+    /* Filters are read as centred values (stored - zero point), not as real numbers. */
     bool are_centred;
 } ulna_filters;
 
@@ -35,21 +35,23 @@ bool ulna_filters_are_contiguous(const ulna_filters *filters);
 
 /* Are they integers of at most 8 bits, with one scale and zero point for each filter? */
 bool ulna_filters_can_be_centred(const ulna_filters *filters);
-/* For those that have steps: */
+/* These are only for filters that can be centred. */
 float ulna_filters_scale(const ulna_filters *filters, int64_t filter);
 bool ulna_filters_share_zero_point(const ulna_filters *filters);
+/* Do the centred values themselves fit in int8? */
 bool ulna_filters_fit_int8(const ulna_filters *filters);
-/* As bytes they are int8, and exceed their steps by this much if they share a zero point. */
+/* The zero point that they share once they are packed as int8, which moves a uint8 down by 128. */
 int32_t ulna_filters_int8_zero_point(const ulna_filters *filters);
-/* The sums of one filter's negative and positive steps. */
+/* The sum of one filter's negative centred values, and that of its positive ones. */
 ulna_bounds ulna_filters_weigh(const ulna_filters *filters, const ulna_pack_kernels *kernels,
                                int64_t filter);
 
 enum {
-    ULNA_MAX_FILTER_READ = 256
+    ULNA_MAX_FILTER_READ = 256 /* so that the buffers fit on the stack */
 };
 
-/* Writes up to ULNA_MAX_FILTER_READ elements of a filter as `gemm_type`, and may spill a vector. */
+/* Writes up to ULNA_MAX_FILTER_READ elements of a filter as `gemm_type`. It may write up to a
+ * vector beyond them. */
 void ulna_filters_read(const ulna_filters *filters, const ulna_pack_kernels *kernels,
                        int64_t filter, int64_t first, int64_t count, ulna_gemm_type gemm_type,
                        char *target);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    GATHERED_ELEMENTS = 1024
+    GATHERED_ELEMENTS = 1024 /* at a time, in a buffer on the stack */
 };
 
 int ulna_padding_byte(const ulna_layer *layer) {
@@ -12,7 +12,7 @@ int ulna_padding_byte(const ulna_layer *layer) {
     return keeps_zero_point ? layer->input->quant.zero_points[0] + layer->conversion.zero_point : 0;
 }
 
-/* Each pixel has `channels` elements, of which this fills one. */
+/* Copies one channel into pixels of `channels` elements. */
 static inline void gather_channel(const char *source, int64_t stride, int64_t pixels, char *target,
                                   int64_t channels, size_t size) {
 #pragma GCC unroll 4
@@ -20,7 +20,8 @@ static inline void gather_channel(const char *source, int64_t stride, int64_t pi
         memcpy(target, source, size);
 }
 
-/* For channels that are not neighbours. There are few: some planes, or one depthwise panel. */
+/* For channels that are not contiguous. There are few of them: the planes of a channels-first
+ * image, or the repeated channels of one depthwise panel. */
 static void pack_scattered(const ulna_layer *layer, const ulna_operands *operands,
                            const ulna_input_part *part, const ulna_conversion *conversion,
                            ulna_pixel_copy copy) {

@@ -9,11 +9,12 @@
 #include "ops/support/magnitudes.h"
 
 enum {
-    LIKELY_EXTENT = 32, /* of an open dimension other than the batch */
-    MAX_INT8_DEPTH = 1 << 15,
+    LIKELY_EXTENT = 32,       /* a guess at a dynamic dimension other than the batch */
+    MAX_INT8_DEPTH = 1 << 15, /* sums of so many uncentred 8-bit products still fit an int32 */
+    /* Smaller layers do not repay the search for outliers. */
     MIN_OUTLIER_DEPTH = 32,
-    MIN_OUTLIER_COLUMNS = 64,  /* which pay for finding the outliers */
-    MAX_SMALL_ZERO_POINT = 16, /* above the type's lowest value */
+    MIN_OUTLIER_COLUMNS = 64,
+    MAX_SMALL_ZERO_POINT = 16, /* above the type's lowest value: so low a one tells of a ReLU */
 };
 
 static bool is_real(const ulna_tensor *tensor) {
@@ -41,8 +42,8 @@ ulna_epilogue ulna_epilogue_into(ulna_type type, const ulna_quant *quant) {
     return e;
 }
 
-/* Of the input, in steps from its zero point. */
-static ulna_bounds input_magnitude(const ulna_layer *layer) {
+/* The range of the input's centred values (stored - zero point). */
+static ulna_bounds input_range(const ulna_layer *layer) {
     const ulna_tensor *x = layer->input;
     if (layer->dynamic_range != ULNA_DYNAMIC_NONE)
         return (ulna_bounds){-UINT8_MAX, UINT8_MAX};
@@ -52,7 +53,7 @@ static ulna_bounds input_magnitude(const ulna_layer *layer) {
 
 double ulna_layer_largest_sum(const ulna_layer *layer) {
     const ulna_filters *filters = &layer->filters;
-    ulna_bounds x = input_magnitude(layer);
+    ulna_bounds x = input_range(layer);
     double largest = 0;
     for (int64_t i = 0; i < filters->groups * filters->columns; i++) {
         ulna_bounds w = ulna_filters_weigh(filters, layer->kernels.pack, i);
@@ -63,28 +64,29 @@ double ulna_layer_largest_sum(const ulna_layer *layer) {
 }
 
 static bool sums_fit_int32(const ulna_layer *layer) {
-    ulna_bounds x = input_magnitude(layer);
+    ulna_bounds x = input_range(layer);
     double depth = (double)(ulna_filters_taps(&layer->filters) * layer->filters.channels);
     return depth * (x.high - x.low) * UINT8_MAX < INT32_MAX ||
            ulna_layer_largest_sum(layer) < 0.99 * INT32_MAX;
 }
 
-/* Sums are scaled in float32. That loses whole steps only if they can cancel a huge bias. */
-static bool bias_drowns_lsb(const ulna_layer *layer) {
-    const double safe_magnitude =
-        ULNA_LARGEST_EXACT_FLOAT / 8; /* four roundings make half a step */
+/* Sums are scaled in f32. That is off by more than 1 LSB only if they can cancel a huge bias. */
+static bool bias_is_too_large(const ulna_layer *layer) {
+    const double safe_lsbs =
+        ULNA_LARGEST_EXACT_FLOAT / 8; /* four roundings then make half an LSB */
     const ulna_tensor *x = layer->input, *y = layer->output;
     if (!layer->bias || layer->rescale || !is_quantised(x) || !is_quantised(y))
         return false;
-    const double safe = safe_magnitude * y->quant.scales[0];
-    const double lsb = x->quant.scales[0] * ulna_largest_scale(layer->weights);
+    const double safe = safe_lsbs * y->quant.scales[0];
+    const double sum_scale = x->quant.scales[0] * ulna_largest_scale(layer->weights);
     const double depth = (double)(ulna_filters_taps(&layer->filters) * layer->filters.channels);
-    return depth * ulna_largest_centred_value(x) * UINT8_MAX * lsb > safe &&
+    return depth * ulna_largest_centred_value(x) * UINT8_MAX * sum_scale > safe &&
            ulna_magnitudes_of(layer->bias).largest > safe &&
-           ulna_layer_largest_sum(layer) * lsb > safe;
+           ulna_layer_largest_sum(layer) * sum_scale > safe;
 }
 
-/* A zero point costs one more vector of columns. */
+/* Weights with a zero point cost one more vector of columns, so the layer must have more than
+ * one. */
 static bool filters_suit_int8(const ulna_layer *layer) {
     const ulna_filters *filters = &layer->filters;
     return ulna_filters_fit_int8(filters) || (ulna_filters_share_zero_point(filters) &&
@@ -96,7 +98,8 @@ static ulna_gemm_type choose_gemm_type(const ulna_layer *layer) {
     const ulna_filters *filters = &layer->filters;
     bool is_dynamic = layer->dynamic_range != ULNA_DYNAMIC_NONE;
     if (!filters->are_centred) {
-        /* A word that ends a run must not take in a neighbour, which could be infinite. */
+        /* With an odd number of channels, a run's last K group would take in a neighbour, and that
+         * could be infinite. */
         bool may_round =
             cpu->fast_math && is_real(layer->input) && !is_dynamic && filters->channels % 2 == 0;
         for (ulna_gemm_type gemm_type = ULNA_GEMM_BF16; may_round && gemm_type <= ULNA_GEMM_F16;
@@ -105,7 +108,7 @@ static ulna_gemm_type choose_gemm_type(const ulna_layer *layer) {
                 return gemm_type;
         return ULNA_GEMM_F32;
     }
-    /* Bytes are padded with their zero point, so that must be known beforehand. */
+    /* An int8 input is padded with its zero point, so a convolution's must be known beforehand. */
     bool may_use_int8 = layer->input->type != ULNA_INT16 && filters_suit_int8(layer) &&
                         ulna_filters_taps(filters) * filters->channels < MAX_INT8_DEPTH &&
                         (!is_dynamic || layer->node->op == ULNA_OP_MATMUL);
@@ -144,7 +147,8 @@ void ulna_layer_try_int8_with_outliers(ulna_layer *layer) {
     layer->kernels.outliers = outliers;
 }
 
-/* The RESCALE that alone reads a product's int32 sums, if those are exact in any of the words. */
+/* The RESCALE that alone reads a layer's int32 sums, if those are exact in any GEMM type. Else
+ * NULL. */
 static const ulna_node *rescale_after(const ulna_node *node, const ulna_filters *filters) {
     enum {
         MAX_FLOAT_TAPS = (1 << 24) / (UINT8_MAX * UINT8_MAX)
@@ -160,15 +164,15 @@ static const ulna_node *rescale_after(const ulna_node *node, const ulna_filters 
     return filters->channels > 1 || ulna_filters_taps(filters) <= MAX_FLOAT_TAPS ? reader : NULL;
 }
 
-/* Plans multiply strides by the sizes of rows, which must not overflow. */
+/* Schedules multiply strides by the sizes of rows, which must not overflow. */
 static bool has_modest_strides(const ulna_node *node) {
     enum {
-        MOST_STRIDE = 1 << 14
+        MAX_STRIDE = 1 << 14
     };
     if (node->op == ULNA_OP_MATMUL)
         return true;
     const int32_t *strides = ((const ulna_conv_attrs *)node->attrs)->window.strides;
-    return ulna_max(strides[0], ulna_max(strides[1], strides[2])) <= MOST_STRIDE;
+    return ulna_max(strides[0], ulna_max(strides[1], strides[2])) <= MAX_STRIDE;
 }
 
 bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node,
@@ -197,7 +201,7 @@ bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *n
     layer->filters.are_centred =
         (!is_real(x) || dynamic_range != ULNA_DYNAMIC_NONE) && ulna_filters_can_be_centred(filters);
     ulna_layer_use_gemm_type(layer, ULNA_GEMM_F32);
-    if (layer->filters.are_centred && bias_drowns_lsb(layer))
+    if (layer->filters.are_centred && bias_is_too_large(layer))
         return false;
     if (layer->filters.are_centred && !sums_fit_int32(layer)) {
         ulna_layer_use_gemm_type(layer, ULNA_GEMM_INT16);

@@ -1,4 +1,4 @@
-/* Choosing how each product is run, and with which of its neighbours. */
+/* Choosing how each convolution or matmul is run, and which of its neighbours are fused with it. */
 #include "backends/cpu/gemm/match.h"
 
 #include "backends/cpu/gemm/bottleneck.h"
@@ -12,10 +12,11 @@
 #include "graph/graph.h"
 
 enum {
-    /* A block's last layer stays apart if its images are so small that they stay in the cache
-     * anyway: threads can then share the block by channels. */
+    /* A bottleneck's projection is not fused if its images are so small that they stay in the cache
+     * anyway: threads can then share the bottleneck by channels. */
     MIN_PROJECTED_PIXELS = 400,
-    /* A plane is too narrow for skipping zeros, which gains more than it from this depth on. */
+    /* An expansion that is fused into a bottleneck has too few columns at a time to skip zeros.
+     * From this depth on, skipping gains more than fusing. */
     MIN_SKIPPING_DEPTH = 128,
 };
 
@@ -66,7 +67,7 @@ static bool begin_projection(ulna_layer *project, const ulna_layer *depthwise,
         ulna_layer_likely_rows(project) < MIN_PROJECTED_PIXELS)
         return false;
     ulna_fuse_readers(project, compiler, true);
-    /* It gains more as the start of the next block. */
+    /* The layer gains more as the expansion of the next bottleneck. */
     ulna_layer next;
     return !begin_depthwise_after(&next, project, compiler);
 }
@@ -94,6 +95,13 @@ static ulna_status add_bottleneck(ulna_cpu_compiler *compiler, ulna_layer *expan
     return ulna_add_bottleneck_step(compiler, &bottleneck);
 }
 
+/* How many times as quick as a plain GEMM's estimate the planar convolution must be, to be
+ * preferred to each kind of step. Winograd's method and fusion gain what that estimate leaves out.
+ */
+#define WINOGRAD_ADVANTAGE 2.5
+#define BOTTLENECK_ADVANTAGE 1.4
+#define PLAIN_ADVANTAGE 1.1
+
 static ulna_status match_conv(ulna_cpu_compiler *compiler, const ulna_node *node) {
     ulna_layer begun, depthwise;
     if (!begin_conv(&begun, compiler, node))
@@ -107,7 +115,9 @@ static ulna_status match_conv(ulna_cpu_compiler *compiler, const ulna_node *node
     ulna_fuse_readers(layer, compiler, true);
     int64_t tile = ulna_winograd_tile(layer);
     bool expands = begin_depthwise_after(&depthwise, layer, compiler);
-    if (ulna_prefers_planar_conv(layer, tile > 0 ? 2.5 : expands ? 1.4 : 1.1))
+    if (ulna_prefers_planar_conv(layer, tile > 0  ? WINOGRAD_ADVANTAGE
+                                        : expands ? BOTTLENECK_ADVANTAGE
+                                                  : PLAIN_ADVANTAGE))
         return ulna_add_planar_conv_step(compiler, layer);
     if (tile > 0)
         return ulna_add_winograd_step(compiler, layer, tile);

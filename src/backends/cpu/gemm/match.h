@@ -1,4 +1,4 @@
-/* The steps that are built on matrix products. */
+/* Choosing the step for a convolution, or for a matmul with constant weights. */
 #ifndef ULNA_CPU_GEMM_MATCH_H
 #define ULNA_CPU_GEMM_MATCH_H
 

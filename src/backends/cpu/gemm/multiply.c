@@ -8,12 +8,14 @@
 #include "backends/cpu/kernels/rescale.h"
 
 enum {
-    /* A multiple of every tile's height. The last strip also takes a few rows that are left over.
-     */
+    /* The rows of a strip: a multiple of every tile's height. The last strip also takes up to 8
+     * rows that are left over. */
     STRIP_ROWS = 48,
     MAX_STRIP_ROWS = STRIP_ROWS + 8,
     STRIP_SIZE = MAX_STRIP_ROWS * ULNA_MAX_PANEL_SIZE,
-    MAX_INT8_PANEL_ROWS = 2, /* more are worth widening a panel for */
+    /* Several panels pass through the cache while such a strip fills, so it is kept smaller. */
+    WIDE_STRIP_SIZE = STRIP_SIZE / 3,
+    MAX_INT8_PANEL_ROWS = 2, /* with more, it pays to widen the panel to int16 first */
 };
 
 #define EIGHT_FROM(n) n, (n) + 1, (n) + 2, (n) + 3, (n) + 4, (n) + 5, (n) + 6, (n) + 7
@@ -67,9 +69,11 @@ ulna_gemm_job ulna_job_for(const ulna_multiplication *m, int64_t row, int64_t co
     };
 }
 
+/* Finds what the weights' zero point adds to each row's sums: that zero point times the row's
+ * sum. */
 static void measure_excess(const ulna_multiplication *m) {
     static const int32_t zeros[ULNA_MAX_PANEL_COLUMNS];
-    alignas(ULNA_ALIGNMENT) int32_t sums[STRIP_ROWS][ULNA_MAX_VECTOR_SIZE / ULNA_K_GROUP_SIZE];
+    alignas(ULNA_ALIGNMENT) int32_t sums[STRIP_ROWS][ULNA_MAX_VECTOR_SIZE / ULNA_SUM_SIZE];
     for (int64_t row = 0; row < m->row_count && !ulna_gives_up(m); row += STRIP_ROWS) {
         ulna_gemm_job job = ulna_job_for(m, row, ulna_min(m->row_count - row, STRIP_ROWS));
         job.panel = job.upcoming = m->layer->excess_panel;
@@ -83,7 +87,7 @@ static void measure_excess(const ulna_multiplication *m) {
     }
 }
 
-/* They follow the index of each row's first. */
+/* In scratch memory, the outliers come after the index of each row's first one. */
 static ulna_outlier *outliers_of(const ulna_multiplication *m) {
     return (ulna_outlier *)((int32_t *)m->scratch + m->row_count + 1);
 }
@@ -103,7 +107,7 @@ static bool widens(const ulna_multiplication *m) {
     return m->layer->panels.is_stored_as_int8 && m->row_count > MAX_INT8_PANEL_ROWS;
 }
 
-/* All of a job but its output. */
+/* Points a job at the panel that starts at `column`. Its output is left to the caller. */
 static void load_panel(const ulna_multiplication *m, int64_t column, ulna_gemm_job *job) {
     const ulna_layer *layer = m->layer;
     const ulna_panels *panels = &layer->panels;
@@ -166,7 +170,7 @@ static void multiply_tall(const ulna_multiplication *m, ulna_gemm_job *job, int6
         job->upcoming_size /= m->row_count / STRIP_ROWS;
         ulna_strip strip = {
             .sums = sums,
-            .stride = job->vectors * panels->lanes * ULNA_K_GROUP_SIZE,
+            .stride = job->vectors * panels->lanes * ULNA_SUM_SIZE,
             .columns = ulna_min(end - column, panels->panel_columns),
         };
         job->output = (ulna_rows){sums, ulna_even_pixels, strip.stride};
@@ -189,26 +193,26 @@ static void multiply_wide(const ulna_multiplication *m, ulna_gemm_job *job, int6
     const ulna_panels *panels = &m->layer->panels;
     int64_t width = panels->panel_columns;
     while (column + width < end &&
-           (width + panels->panel_columns) * m->row_count * ULNA_K_GROUP_SIZE <= STRIP_SIZE / 3)
+           (width + panels->panel_columns) * m->row_count * ULNA_SUM_SIZE <= WIDE_STRIP_SIZE)
         width += panels->panel_columns;
     for (; column < end; column += width) {
         ulna_strip strip = {
             .sums = sums,
-            .stride = width * ULNA_K_GROUP_SIZE,
+            .stride = width * ULNA_SUM_SIZE,
             .rows = m->row_count,
             .columns = ulna_min(end - column, width),
         };
         for (int64_t done = 0; done < strip.columns; done += panels->panel_columns) {
             load_panel(m, column + done, job);
-            job->output =
-                (ulna_rows){sums + done * ULNA_K_GROUP_SIZE, ulna_even_pixels, strip.stride};
+            job->output = (ulna_rows){sums + done * ULNA_SUM_SIZE, ulna_even_pixels, strip.stride};
             run_job(m, job, 0);
         }
         ulna_apply_epilogue_to_strip(m, &strip, 0, column, column - first);
     }
 }
 
-/* Whole vectors that need no epilogue. Gives the first column that is left. */
+/* Has the kernel store its results straight into the output, for the panels that are whole vectors.
+ * Gives the first column that is left. */
 static int64_t multiply_directly(const ulna_multiplication *m, ulna_gemm_job job, int64_t first,
                                  int64_t column, int64_t end) {
     const ulna_epilogue *e = &m->layer->epilogue;

@@ -1,4 +1,5 @@
-/* Multiplying some staged rows with a layer's panels, and finishing the results. */
+/* Multiplying some packed rows with a layer's panels, and applying its epilogue. The sums pass
+ * through a strip: a buffer of a few tiles that stays in the first-level cache. */
 #ifndef ULNA_CPU_GEMM_MULTIPLY_H
 #define ULNA_CPU_GEMM_MULTIPLY_H
 
@@ -10,7 +11,7 @@ typedef struct ulna_multiplication {
     ulna_rows left;
     int64_t row_count;
     const int64_t *runs;
-    /* These start at the first column that is asked for. */
+    /* These start at the first column that ulna_multiply_columns() is asked for. */
     ulna_rows output, residual;
     const ulna_dynamic_quant *ranges; /* as in ulna_strip */
     int64_t range_stride;
@@ -24,27 +25,27 @@ static inline bool ulna_gives_up(const ulna_multiplication *m) {
 }
 
 int64_t ulna_multiply_scratch_size(const ulna_layer *layer, int64_t rows);
-/* Once for some rows, before any of their columns. */
+/* Must be called once for the rows, before any of their columns are multiplied. */
 void ulna_multiply_prepare(const ulna_multiplication *m);
-/* `first` is the start of a panel. */
+/* `first` must be the first column of a panel. */
 void ulna_multiply_columns(const ulna_multiplication *m, int64_t first, int64_t end);
 
-/* For some of the rows, with no panel or output yet. */
+/* A job for some of the rows. It has no panel or output yet. */
 ulna_gemm_job ulna_job_for(const ulna_multiplication *m, int64_t row, int64_t count);
 /* `offset` counts the columns between the strip and the first that was asked for. */
 void ulna_apply_epilogue_to_strip(const ulna_multiplication *m, ulna_strip *strip, int64_t row,
                                   int64_t column, int64_t offset);
 
-/* 0, 1, 2...: the pixels of rows that do lie evenly apart. */
+/* 0, 1, 2...: the `pixels` of a ulna_rows whose rows lie evenly apart. */
 enum {
     ULNA_EVEN_PIXEL_COUNT = 64
 };
 extern const int64_t ulna_even_pixels[ULNA_EVEN_PIXEL_COUNT];
 
-/* NULL if they bound nothing. */
+/* The epilogue's bounds, or NULL if they are infinite. */
 const ulna_bounds *ulna_bounds_to_apply(const ulna_epilogue *epilogue);
 
-/* For a layer that stores bytes directly, from one of its columns on. */
+/* For a layer whose kernel stores 8-bit results itself, from one of its columns on. */
 ulna_requantisation ulna_requantisation_at(const ulna_epilogue *epilogue, int64_t column);
 
 #endif

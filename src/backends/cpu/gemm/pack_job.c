@@ -3,7 +3,7 @@
 #include "base/status.h"
 
 enum {
-    WORTH_SHARING = 64 << 10, /* bytes */
+    WORTH_SHARING = 64 << 10, /* bytes of packed weights, below which waking threads costs more */
 };
 
 ulna_pack_job ulna_job_for_panels(const ulna_tensor *weights, const ulna_filters *filters,

@@ -10,7 +10,8 @@ typedef enum ulna_pack_method {
     ULNA_PACK_WEIGHT_ONLY,
 } ulna_pack_method;
 
-/* The tasks' result may depend on nothing but the fields up to `size`, and the instruction set. */
+/* The cache's key is made from the fields up to `size` and the processor's features, so what the
+ * tasks write may depend on nothing else. */
 typedef struct ulna_pack_job {
     const ulna_tensor *weights;
     const ulna_filters *filters;

@@ -10,14 +10,15 @@
 #include "graph/graph.h"
 
 enum {
-    /* Narrow weights are widened for each use, which pays if they are large and used seldom. */
+    /* The weights of an int16 GEMM can be stored as int8, and widened for each use. That halves
+     * their memory traffic, which pays if they are large and each is used for few rows. */
     INT8_PANEL_MAX_ROWS = 256,
     INT8_PANEL_MIN_ELEMENTS = 64 << 10,
 };
 
 static void *allocate_columns(const ulna_layer *layer, const ulna_cpu_compiler *compiler) {
     int64_t count = layer->filters.groups * layer->filters.columns + ULNA_MAX_PANEL_COLUMNS;
-    size_t size = (size_t)count * ULNA_K_GROUP_SIZE;
+    size_t size = (size_t)count * ULNA_SUM_SIZE;
     void *memory = compiler->cpu->host->allocate_weights(compiler->host_compiler, size);
     return memory ? memset(memory, 0, size) : NULL;
 }
@@ -68,6 +69,7 @@ ulna_status ulna_layer_pack_epilogue(ulna_layer *layer, const ulna_cpu_compiler 
     for (int64_t i = 0; scales && i < count; i++)
         scales[i] = (float)(ratio * (filters->are_centred ? ulna_filters_scale(filters, i) : 1));
     e->may_meet_nan = layer->input->type == ULNA_FLOAT32 || !filters->are_centred;
+    /* With these limits, no int32 sum is scaled and biased beyond an int32. */
     e->is_tame = is_scaled && !e->may_meet_nan;
     for (int64_t i = 0; is_scaled && i < count; i++) {
         e->is_tame &= fabsf(scales[i]) <= 0.5F && fabsf(biases[i]) <= 0x1p29F;
@@ -90,12 +92,13 @@ static void arrange(const ulna_layer *layer, char *panel, int64_t vectors) {
                                      layer->panels.run_k_groups);
 }
 
-/* Panels of bytes are followed by the sum of each filter's steps. */
+/* Panels of int8 are followed in memory by the sum of each filter's centred values. */
 static int32_t *centred_sums(const ulna_layer *layer) {
     return (int32_t *)ulna_panel_at(&layer->panels, layer->filters.groups, 0);
 }
 
-/* Panels whose zeros could be skipped are followed by whether each holds an extreme weight. */
+/* If the input's zeros could be skipped, the panels are followed by a byte for each that says
+ * whether it holds an extreme weight. */
 static uint8_t *extreme_marks(const ulna_layer *layer) {
     return (uint8_t *)ulna_panel_at(&layer->panels, layer->filters.groups, 0);
 }
@@ -124,7 +127,7 @@ static void pack_panel(void *context, size_t index, size_t thread) {
     arrange(layer, panel, ulna_panel_vectors(panels, first));
 }
 
-/* Bytes keep their zero point, so its products must come off the sums. */
+/* The input of an int8 GEMM keeps its zero point, so that times each filter's sum is subtracted. */
 static ulna_status pack_corrections(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
     int32_t *corrections = allocate_columns(layer, compiler), factor = 1;
     if (!corrections)
@@ -140,6 +143,7 @@ static ulna_status pack_corrections(ulna_layer *layer, const ulna_cpu_compiler *
     return ULNA_OK;
 }
 
+/* One vector of columns in which every weight is the weights' zero point. */
 static ulna_status pack_excess_panel(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
     const ulna_panels *panels = &layer->panels;
     const int64_t offset = ulna_filters_int8_zero_point(&layer->filters);

@@ -5,7 +5,8 @@
 
 enum {
     MAX_LANES = ULNA_MAX_VECTOR_SIZE / ULNA_K_GROUP_SIZE,
-    ROW_SIZE = ULNA_MAX_FILTER_READ * ULNA_K_GROUP_SIZE + ULNA_MAX_VECTOR_SIZE,
+    ROW_SIZE = ULNA_MAX_FILTER_READ * ULNA_K_GROUP_SIZE +
+               ULNA_MAX_VECTOR_SIZE, /* and what a read may spill */
 };
 
 ulna_panels ulna_panels_for(const ulna_filters *filters, ulna_gemm_type gemm_type, int64_t lanes,
@@ -27,7 +28,7 @@ ulna_panels ulna_panels_for(const ulna_filters *filters, ulna_gemm_type gemm_typ
     return panels;
 }
 
-/* Floats whose columns are neighbours already need no transposing. */
+/* An f32 panel needs no transposing if the columns are contiguous in the source. */
 static void copy_panel(const ulna_panels *panels, const ulna_filters *filters,
                        const ulna_pack_kernels *kernels, int64_t group, int64_t column,
                        char *target) {
@@ -52,7 +53,7 @@ static void copy_panel(const ulna_panels *panels, const ulna_filters *filters,
     }
 }
 
-/* Bytes whose columns are neighbours need only be spread over the words. */
+/* Nor does an int8 panel: each value only goes to its place in a K group. */
 static void interleave_panel(const ulna_panels *panels, const ulna_filters *filters, int64_t group,
                              int64_t column, char *target) {
     const int64_t stride = ulna_panel_vectors(panels, column) * panels->lanes * ULNA_K_GROUP_SIZE;
@@ -82,13 +83,13 @@ static bool are_stored_as_k_groups(const ulna_panels *panels, const ulna_filters
             (panels->gemm_type == ULNA_GEMM_INT8 && type == ULNA_INT8));
 }
 
-/* Packs one vector of columns, `stride` bytes from word to word. */
+/* Packs one vector of columns, with `stride` bytes from one K group to the next. */
 static void transpose_vector(const ulna_panels *panels, const ulna_filters *filters,
                              const ulna_pack_kernels *kernels, int64_t group, int64_t column,
                              char *target, int64_t stride) {
     alignas(ULNA_MAX_VECTOR_SIZE) char rows[MAX_LANES][ROW_SIZE];
     const int64_t size = ulna_gemm_element_size(panels->gemm_type);
-    /* Runs that fill their words need no padding, and so can be read as one. */
+    /* Runs that are whole K groups need no padding, and so can be read as one. */
     bool is_padded = panels->run_elements * size % ULNA_K_GROUP_SIZE != 0;
     int64_t depth = panels->run_count * panels->run_elements;
     int64_t run = is_padded ? panels->run_elements : depth;

@@ -1,16 +1,17 @@
-/* Packing filters into panels: a few vectors of columns each, word after word along the depth. */
+/* Packing filters into panels. A panel holds a few vectors of columns, K group after K group along
+ * the depth. */
 #ifndef ULNA_CPU_GEMM_PANELS_H
 #define ULNA_CPU_GEMM_PANELS_H
 
 #include "backends/cpu/gemm/filters.h"
 #include "backends/cpu/step.h"
 
-/* Each group has its own panels, of which only the last may be narrower. Runs are padded with
- * zeros to whole words, and columns to whole vectors. */
+/* Each group of a convolution has its own panels, of which only the last may be narrower. Runs are
+ * padded with zeros to whole K groups, and columns to whole vectors. */
 typedef struct ulna_panels {
     char *memory;
     ulna_gemm_type gemm_type;
-    bool is_stored_as_int8; /* shorts that are stored as int8, and widened before use */
+    bool is_stored_as_int8; /* for an int16 GEMM, which widens them before use */
     int64_t lanes, panel_columns;
     int64_t columns;      /* of one group */
     int64_t part_columns; /* threads share them in multiples of this */

@@ -1,4 +1,5 @@
-/* Convolutions of floats whose few columns would leave most lanes of a panel idle. */
+/* Convolutions of f32 with so few output channels that most lanes of a panel would idle. Their
+ * step, "conv_slim", gives each pixel a lane instead. */
 #ifndef ULNA_CPU_GEMM_PLANAR_CONV_H
 #define ULNA_CPU_GEMM_PLANAR_CONV_H
 

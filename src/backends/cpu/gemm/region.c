@@ -29,13 +29,13 @@ static bool is_pointwise(const ulna_window_axis *axis) {
            (axis->output - 1) * axis->stride - axis->pad_before < axis->input;
 }
 
-/* Are the input's pixels whole words of the kind that the kernel reads? */
+/* Are the input's pixels already whole K groups of the type that the kernel reads? */
 static bool needs_no_packing(const ulna_layer *layer) {
     const ulna_conversion *s = &layer->conversion;
     bool has_gemm_type = s->gemm_type == ULNA_GEMM_INT8
                              ? s->type == ULNA_LEFT_8BIT_TYPE && layer->filters.channels % 4 == 0
                              : s->type == ULNA_FLOAT32 && s->gemm_type == ULNA_GEMM_F32;
-    /* Outliers are taken out of a copy. */
+    /* Taking outliers out changes the left operand, so it must be a copy. */
     return has_gemm_type && !layer->kernels.outliers && !layer->gates && !layer->is_planar &&
            layer->dynamic_range == ULNA_DYNAMIC_NONE;
 }

@@ -1,4 +1,4 @@
-/* The step of one convolution or matrix product with constant weights. */
+/* The step of one convolution or matmul with constant weights, run as a GEMM. */
 #ifndef ULNA_CPU_GEMM_SINGLE_LAYER_H
 #define ULNA_CPU_GEMM_SINGLE_LAYER_H
 

@@ -6,7 +6,7 @@
 
 /* Is the layer's input likely to have zeros, and the layer wide enough to gain by them? */
 bool ulna_could_skip_zeros(const ulna_layer *layer);
-/* If it is, and its weights proved finite, has a packed layer look for them in each run. */
+/* If it is, and packing found its weights finite, makes the layer look for zeros in each run. */
 void ulna_allow_skipping(ulna_layer *layer);
 
 /* For a layer that `skips_zeros`: its parts of the functions in multiply.h. */

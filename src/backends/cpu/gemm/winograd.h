@@ -4,7 +4,7 @@
 
 #include "backends/cpu/gemm/layer.h"
 
-/* The side of the output tiles that would serve a layer best, or 0 for a plain product. */
+/* The side of the output tiles that would serve a layer best, or 0 if a plain GEMM is quicker. */
 int64_t ulna_winograd_tile(const ulna_layer *layer);
 ulna_status ulna_add_winograd_step(ulna_cpu_compiler *compiler, ulna_layer *layer, int64_t tile);
 

@@ -105,15 +105,15 @@ INLINE vfloat wrap(const ulna_coding *coding, vuint x) {
     return vto_float(((vint)(x - (uint32_t)low) & mask) + low);
 }
 
-/* Integers have one zero, and adding it turns the other into it. */
+/* Adding 0 turns -0 into 0, as storing an integer would. */
 INLINE vfloat quantised(const ulna_coding *coding, vfloat x) {
     return vround(vcentred(coding, x)) * coding->scale + 0.0F;
 }
 
 INLINE vfloat nearest_f16(vfloat x) {
-    uint16_t halves[LANES];
-    vstore_f16(halves, x, LANES);
-    return vload_f16(halves, LANES);
+    uint16_t bits[LANES];
+    vstore_f16(bits, x, LANES);
+    return vload_f16(bits, LANES);
 }
 
 __attribute__((noinline)) static bool apply_to_vectors(const ulna_operation *operation, float *y,

@@ -1,5 +1,5 @@
-/* The operations that chains of elementwise operators are made of. They work on 32-bit words,
- * which are floats unless an operation says otherwise. Truth is the float 1. */
+/* The operations that chains of elementwise operators are made of. They work on 32-bit elements,
+ * which are f32 unless an operation says otherwise. True is 1.0, and false is 0. */
 #ifndef ULNA_CPU_KERNELS_ARITHMETIC_H
 #define ULNA_CPU_KERNELS_ARITHMETIC_H
 

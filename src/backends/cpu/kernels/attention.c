@@ -1,7 +1,8 @@
-/* Each query has a lane of its own. So the softmax needs no sums across lanes, and both products
- * only broadcast from the keys and values, which need no packing. Keys come in blocks that stay in
- * the nearest cache, and what has been summed shrinks when a block raises the largest score.
- * The rare query that meets a NaN and may have to be spared it is done again, alone. */
+/* Flash attention, with a SIMD lane for each query. So the softmax needs no sums across lanes, and
+ * both GEMMs only broadcast from the keys and values, which need no packing. Keys come in blocks
+ * that stay in the first-level cache, and the softmax is online: the sums so far are scaled down
+ * when a block raises the largest score. A query whose result has a NaN that masking should perhaps
+ * have kept out is computed again on its own. */
 #include "backends/cpu/kernels/attention.h"
 
 #include <float.h>
@@ -10,30 +11,32 @@
 #include "backends/cpu/kernels/gemv.h"
 
 enum {
+    /* The tile of both GEMMs, whose sums take three quarters of the registers. */
     MAX_VECTORS = REGISTERS / 8,
     HEIGHT = 6,
-    LOW_HEIGHT = 4,
-    BLOCK_KEYS = (12 << 10) / (MAX_VECTORS * VECTOR_SIZE),
-    FEW_QUERIES = LANES / 2, /* below this, each goes alone */
+    LOW_HEIGHT = 4,         /* for the rows that are left over */
+    SCORES_SIZE = 12 << 10, /* leaves most of a first-level cache to keys and values */
+    BLOCK_KEYS = SCORES_SIZE / (MAX_VECTORS * VECTOR_SIZE),
+    FEW_QUERIES = LANES / 2, /* with fewer, most lanes would idle, so each is a GEMV */
 };
 
 _Static_assert(MAX_VECTORS *LANES <= ULNA_MAX_JOB_QUERIES, "a job has room for its spans");
 
 /* sums[row] = sums[row] * kept + the sum over i of left[row][i] * right[i], where each element of
  * `sums`, `kept` and `right` is some vectors. Without `kept`, the old sums are not read. */
-typedef struct product {
+typedef struct gemm {
     vfloat *sums;
     const vfloat *kept;
     const float *left;
     int64_t rows, row_stride, depth, depth_stride;
     const vfloat *right;
-} product;
+} gemm;
 
 #define FOR_EACH_SUM(row, vector)                                                                  \
     UNROLLED for (int row = 0; row < height; row++)                                                \
         UNROLLED for (int vector = 0; vector < vectors; vector++)
 
-INLINE void multiply_tile(const product *p, int64_t first, int height, int vectors) {
+INLINE void multiply_tile(const gemm *p, int64_t first, int height, int vectors) {
     vfloat tile[HEIGHT][MAX_VECTORS];
     FOR_EACH_SUM (r, v)
         tile[r][v] = (vfloat){0};
@@ -53,7 +56,7 @@ INLINE void multiply_tile(const product *p, int64_t first, int height, int vecto
         sums[r * vectors + v] = tile[r][v];
 }
 
-INLINE void multiply_rows(product p, int vectors) {
+INLINE void multiply_rows(gemm p, int vectors) {
     int64_t row = 0;
     for (; p.rows - row >= HEIGHT && p.rows - row != 2 * LOW_HEIGHT; row += HEIGHT)
         multiply_tile(&p, row, HEIGHT, vectors);
@@ -63,7 +66,7 @@ INLINE void multiply_rows(product p, int vectors) {
         multiply_tile(&p, row, 1, vectors);
 }
 
-static __attribute__((noinline)) void multiply(const product *p, int64_t vectors) {
+static __attribute__((noinline)) void multiply(const gemm *p, int64_t vectors) {
     UNROLLED
     for (int count = 1; count <= MAX_VECTORS; count++)
         if (vectors == count)
@@ -176,7 +179,7 @@ static void load_visibility(vint *is_seen, const ulna_attention_job *job, int64_
 /* A softmax in progress. */
 typedef struct softmax {
     vfloat peaks[MAX_VECTORS], totals[MAX_VECTORS];
-    vfloat kept[MAX_VECTORS]; /* of what came before the last block */
+    vfloat kept[MAX_VECTORS]; /* the factor by which the last block scaled the earlier sums */
 } softmax;
 
 /* Turns a block's scores into their numerators. */
@@ -211,7 +214,7 @@ static void weigh(softmax *s, vfloat *scores, int64_t keys, int64_t vectors) {
 
 /* One query, as in decoding. The lanes run along the depth, and for the softmax along the keys. */
 
-/* Turns the products with some keys into softmax's numerators, and gives their sum. */
+/* Turns a query's dot products with some keys into softmax's numerators, and gives their sum. */
 INLINE float weigh_alone(const ulna_attention_job *job, int64_t query, ulna_key_span span,
                          float *scores, bool is_plain) {
     const ulna_attention_attrs attrs = job->attrs;
@@ -332,14 +335,14 @@ static void score_block(const ulna_attention_job *job, const progress *p, cover 
         ones[v] = vsplat(1);
     if (has_bias)
         load_bias(is_plain ? p->scores : p->biases, job, first, keys);
-    multiply(&(product){.sums = p->scores,
-                        .kept = is_plain && has_bias ? ones : NULL,
-                        .left = job->k.data + first * job->k.stride,
-                        .rows = keys,
-                        .row_stride = job->k.stride,
-                        .depth = job->depth,
-                        .depth_stride = 1,
-                        .right = p->queries},
+    multiply(&(gemm){.sums = p->scores,
+                     .kept = is_plain && has_bias ? ones : NULL,
+                     .left = job->k.data + first * job->k.stride,
+                     .rows = keys,
+                     .row_stride = job->k.stride,
+                     .depth = job->depth,
+                     .depth_stride = 1,
+                     .right = p->queries},
              p->vectors);
     if (is_plain)
         return;
@@ -360,14 +363,14 @@ static void attend_to_block(const ulna_attention_job *job, progress *p, cover se
     if (seen != ALL_SEEN && job->attrs.clearing == ULNA_CLEARING_HIDDEN)
         for (int64_t i = 0; i < keys * p->vectors; i++)
             p->scores[i] = (vfloat)((vint)p->scores[i] & p->is_seen[i]);
-    multiply(&(product){.sums = p->sums,
-                        .kept = p->has_sums ? p->softmax.kept : NULL,
-                        .left = job->v.data + first * job->v.stride,
-                        .rows = job->value_depth,
-                        .row_stride = 1,
-                        .depth = keys,
-                        .depth_stride = job->v.stride,
-                        .right = p->scores},
+    multiply(&(gemm){.sums = p->sums,
+                     .kept = p->has_sums ? p->softmax.kept : NULL,
+                     .left = job->v.data + first * job->v.stride,
+                     .rows = job->value_depth,
+                     .row_stride = 1,
+                     .depth = keys,
+                     .depth_stride = job->v.stride,
+                     .right = p->scores},
              p->vectors);
     p->has_sums = true;
     p->has_hidden_values |= seen != ALL_SEEN;

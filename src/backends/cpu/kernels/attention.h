@@ -1,4 +1,4 @@
-/* Attention of some queries of one head. Keys and values are read where they lie. */
+/* Attention for some queries of one head. Keys and values are read in place, without packing. */
 #ifndef ULNA_CPU_KERNELS_ATTENTION_H
 #define ULNA_CPU_KERNELS_ATTENTION_H
 
@@ -22,7 +22,7 @@ typedef struct ulna_rows_bound {
     float magnitude;
 } ulna_rows_bound;
 
-/* A thread keeps these from job to job. */
+/* A thread keeps these from job to job, so that it measures each head only once. */
 typedef struct ulna_head_bounds {
     ulna_rows_bound keys, values;
 } ulna_head_bounds;

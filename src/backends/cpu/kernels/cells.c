@@ -23,7 +23,7 @@ INLINE vfloat load_gate(const ulna_cell *c, const float *gates, int gate, int64_
     return vload(gates + gate * c->units + i, LANES);
 }
 
-INLINE vfloat products(const ulna_cell *c, const ulna_cell_rows *r, int gate, int64_t i) {
+INLINE vfloat gate_sums(const ulna_cell *c, const ulna_cell_rows *r, int gate, int64_t i) {
     return load_gate(c, r->fed, gate, i) + load_gate(c, r->sums, gate, i);
 }
 
@@ -35,16 +35,16 @@ INLINE vfloat activate(const ulna_cell *c, vfloat sums, int gate, int64_t i, boo
 
 static void rnn(const ulna_cell *c, const ulna_cell_rows *r) {
     for (int64_t i = 0; i < c->units; i += LANES)
-        vstore(r->hidden + i, activate(c, products(c, r, 0, i), 0, i, true), LANES);
+        vstore(r->hidden + i, activate(c, gate_sums(c, r, 0, i), 0, i, true), LANES);
 }
 
 /* GRU */
 
 INLINE vfloat gru_gate(const ulna_cell *c, const ulna_cell_rows *r, int gate, int64_t i) {
-    return activate(c, products(c, r, gate, i), gate, i, false);
+    return activate(c, gate_sums(c, r, gate, i), gate, i, false);
 }
 
-/* The candidate's product may overwrite the other sums, so the update gate replaces its input. */
+/* The candidate's GEMM may overwrite the other gates' sums, so the update gate is kept in `fed`. */
 static void reset(const ulna_cell *c, const ulna_cell_rows *r) {
     for (int64_t i = 0; i < c->units; i += LANES)
         vstore(r->cell + i, gru_gate(c, r, ULNA_GRU_RESET, i) * vload(r->hidden + i, LANES), LANES);
@@ -71,7 +71,7 @@ static void gru(const ulna_cell *c, const ulna_cell_rows *r) {
 /* LSTM */
 
 INLINE vfloat lstm_sums(const ulna_cell *c, const ulna_cell_rows *r, int gate, int64_t i) {
-    vfloat sums = products(c, r, gate, i);
+    vfloat sums = gate_sums(c, r, gate, i);
     if (c->peepholes && gate != ULNA_GATE_CANDIDATE)
         sums += load_gate(c, c->peepholes, ulna_peephole_row(gate), i) * vload(r->cell + i, LANES);
     return sums;

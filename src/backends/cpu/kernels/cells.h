@@ -1,4 +1,4 @@
-/* What a recurrent layer does with one sequence's products at one step, in floats. */
+/* The elementwise part of an RNN, GRU or LSTM cell in f32, for one sequence at one timestep. */
 #ifndef ULNA_CPU_KERNELS_CELLS_H
 #define ULNA_CPU_KERNELS_CELLS_H
 
@@ -18,8 +18,8 @@ typedef struct ulna_cell {
 
 /* One sequence's rows. */
 typedef struct ulna_cell_rows {
-    float *fed;        /* the input's products */
-    const float *sums; /* the latest products of the state */
+    float *fed;        /* the input times its weights */
+    const float *sums; /* the hidden state times its weights */
     float *hidden;
     float *cell; /* a GRU keeps its reset hidden state here */
 } ulna_cell_rows;
@@ -28,7 +28,7 @@ typedef void ulna_cell_fn(const ulna_cell *cell, const ulna_cell_rows *rows);
 
 typedef struct ulna_cells_kernels {
     ulna_cell_fn *rnn, *gru, *lstm;
-    ulna_cell_fn *reset;   /* for a GRU that resets before its candidate's product */
+    ulna_cell_fn *reset;   /* for a GRU that resets before its candidate's GEMM */
     ulna_cell_fn *project; /* for an LSTM, with the projection's sums */
 } ulna_cells_kernels;
 

@@ -2,7 +2,8 @@
 
 #include "backends/cpu/kernels/quantise.h"
 
-/* The coding is passed by value throughout, so that no store can be thought to change it. */
+/* The coding is passed by value throughout, so that the compiler need not reload it after a
+ * store. */
 INLINE vfloat load_reals(ulna_coding coding, ulna_type type, const char *from, int count) {
     if (type == ULNA_BOOL)
         return vmin(vload_numbers(from, ULNA_UINT8, count), vsplat(1));

@@ -1,4 +1,5 @@
-/* Turning stored numbers into floats and back, so that most kernels need only know floats. */
+/* Converting stored values to f32 and back, so that most kernels need only know f32. A coding is a
+ * tensor's element type with its scale and zero point. */
 #ifndef ULNA_CPU_KERNELS_CODING_H
 #define ULNA_CPU_KERNELS_CODING_H
 

@@ -19,7 +19,7 @@ INLINE const char *source_row(source from, int64_t index) {
                           : ulna_even_row(from.rows, index);
 }
 
-/* Each row is one piece, or two that overlap. */
+/* Copies each row as one piece of a constant size, or as two such pieces that overlap. */
 INLINE void move_short_rows(ulna_even_rows to, source from, int64_t count, int64_t size,
                             int piece) {
     if (size == piece) {
@@ -123,22 +123,23 @@ INLINE void transpose_squares(ulna_even_rows to, ulna_even_rows from, int64_t co
     }
 }
 
-/* Element by element along the longer side, in stretches that stay in the first cache. */
-static void transpose_narrow(ulna_even_rows to, ulna_even_rows from, int64_t count, int64_t length,
-                             int size) {
+/* For a matrix with a side shorter than a vector. It goes element by element along the longer side,
+ * in chunks that stay in the first-level cache. */
+static void transpose_by_elements(ulna_even_rows to, ulna_even_rows from, int64_t count,
+                                  int64_t length, int size) {
     enum {
-        STRETCH = 256
+        CHUNK = 256
     };
     bool is_tall = count > length;
     int64_t across = is_tall ? length : count, along = is_tall ? count : length;
     ulna_even_rows y = {to.data, is_tall ? to.stride : size};
     ulna_even_rows x = {from.data, is_tall ? size : from.stride};
     int64_t y_across = is_tall ? size : to.stride, x_across = is_tall ? from.stride : size;
-    for (int64_t first = 0; first < along; first += STRETCH)
+    for (int64_t first = 0; first < along; first += CHUNK)
         for (int64_t i = 0; i < across; i++)
             copy(ulna_even_rows_at(y, first * y.stride + i * y_across),
                  ulna_even_rows_at(x, first * x.stride + i * x_across),
-                 ulna_min(along - first, STRETCH), size);
+                 ulna_min(along - first, CHUNK), size);
 }
 
 /* Two neighbouring elements, as one of twice the width with the first in its low half. */
@@ -171,7 +172,7 @@ static void transpose(ulna_even_rows to, ulna_even_rows from, int64_t count, int
     else if (interleaves && size == 4)
         interleave(to.data, from, count, 4);
     else if (count < LANES || length < LANES)
-        transpose_narrow(to, from, count, length, size);
+        transpose_by_elements(to, from, count, length, size);
     else if (size == 4)
         transpose_squares(to, from, count, length, ULNA_INT32);
     else if (size == 2)

@@ -16,7 +16,8 @@ INLINE void look_up_rows(const ulna_lookup_table *table, bool is_shift, ulna_eve
     for (int64_t row = 0; row < count; row++) {
         const uint8_t *from = ulna_even_row(x, row);
         uint8_t *to = ulna_even_row(y, row);
-        /* It may overlap the vector before it, so it is read before that is written. */
+        /* The last vector may overlap the one before it, and `y` may be `x`, so it is read
+         * first. */
         vuint8 end = translate(table, is_shift, shift, from + last, size);
         for (int64_t i = 0; i < last; i += VECTOR_SIZE)
             vstore_bytes(to + i, translate(table, is_shift, shift, from + i, VECTOR_SIZE),

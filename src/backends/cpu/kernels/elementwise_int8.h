@@ -1,11 +1,11 @@
-/* Elementwise operators that go straight from 8-bit numbers to 8-bit numbers. */
+/* Elementwise operators that go straight from 8-bit values to 8-bit values, signed or not. */
 #ifndef ULNA_CPU_KERNELS_ELEMENTWISE_INT8_H
 #define ULNA_CPU_KERNELS_ELEMENTWISE_INT8_H
 
 #include "backends/cpu/kernels/rows.h"
 #include "backends/cpu/kernels/variant.h"
 
-/* Any function of one byte. */
+/* Any unary function of an 8-bit value. */
 typedef struct ulna_lookup_table {
     bool is_shift; /* each entry is the first plus its index, as between int8 and uint8 */
     uint8_t entries[256];

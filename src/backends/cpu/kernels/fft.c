@@ -19,7 +19,8 @@ INLINE sample rotate(sample a, const float *roots, int64_t index) {
     return (sample){a.real * cosine - a.imaginary * sine, a.real * sine + a.imaginary * cosine};
 }
 
-/* These transform the samples that lie `stride` apart, and turn result i by root i * `twiddle`. */
+/* The butterflies. They transform the samples that lie `stride` apart, and multiply result i by
+ * root i * `twiddle`. */
 INLINE void split_in_two(sample *x, int64_t stride, const float *roots, int64_t twiddle) {
     sample difference = subtract(x[0], x[stride]);
     x[0] = add(x[0], x[stride]);

@@ -43,7 +43,7 @@ INLINE vfloat vlifted_exp(vfloat x, vfloat lift) {
 /* From this down, 2^n is 2^-127. */
 #define LOWEST_NORMAL_EXP (-88.0F)
 
-/* For x <= 0. What would be subnormal is 0, as it would be to a product. */
+/* For x <= 0. What would be subnormal is 0, as it would be inside a GEMM. */
 INLINE vfloat vexp_of_negative(vfloat x) {
     return vlifted_exp(vmax(vsplat(LOWEST_NORMAL_EXP), x), vsplat(0));
 }

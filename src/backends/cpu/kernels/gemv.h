@@ -1,4 +1,4 @@
-/* Products of one vector with a matrix that is read where it lies. Strides count floats. */
+/* GEMV: one vector times a matrix that is read in place, without packing. Strides count floats. */
 #ifndef ULNA_CPU_KERNELS_GEMV_H
 #define ULNA_CPU_KERNELS_GEMV_H
 

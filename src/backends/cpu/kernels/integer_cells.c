@@ -1,18 +1,19 @@
-/* Sums that saturate are made in floats, which are exact wherever the bounds are not passed. */
+/* Saturating sums are made in f32, which is exact within the bounds that they saturate at. */
 #include "backends/cpu/kernels/integer_cells.h"
 
 #include "backends/cpu/kernels/vector.h"
 
+/* The fixed-point sigmoid and tanh work on vectors of int16. */
 #define CURVE_LANES (2 * LANES)
 #include "ops/recurrent/curves.h"
 
-/* ulna_shift_rounding() */
+/* The vector form of ulna_shift_rounding(). */
 INLINE vint shift_rounding(vint x, vint bits) {
     vint mask = (vint)(((vuint)vsplat_int(1) << bits) - 1);
     return (x >> bits) - ((x & mask) > (mask >> 1) - (x < 0));
 }
 
-/* ulna_scale() */
+/* The vector form of ulna_scale(). */
 INLINE vfloat scale(vint x, vint mantissa, vint exponent) {
     vint left = exponent & (exponent > 0), raised = (vint)((vuint)x << left);
     vint fits = raised >> left == x;

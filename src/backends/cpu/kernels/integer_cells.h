@@ -1,4 +1,4 @@
-/* What an INTEGER_LSTM does with one sequence's products at one step, to the bit. */
+/* The elementwise part of an INTEGER_LSTM cell, bit for bit, for one sequence at one timestep. */
 #ifndef ULNA_CPU_KERNELS_INTEGER_CELLS_H
 #define ULNA_CPU_KERNELS_INTEGER_CELLS_H
 
@@ -7,7 +7,7 @@
 
 /* Every array here has two vectors to spare, whose lanes may be read and, in results, written. */
 
-/* How each column's sums become steps of the result: a bias, and then a ulna_multiplier. */
+/* How each column's sums are requantised: a bias is added, and then a ulna_multiplier applied. */
 typedef struct ulna_gate_scaling {
     const int32_t *biases, *mantissas, *exponents;
 } ulna_gate_scaling;
@@ -24,8 +24,8 @@ typedef struct ulna_integer_cell {
 } ulna_integer_cell;
 
 typedef struct ulna_integer_cell_rows {
-    const int32_t *fed;  /* the input's products */
-    const int32_t *sums; /* the latest products of the state */
+    const int32_t *fed;  /* the input times its weights */
+    const int32_t *sums; /* the hidden state times its weights */
     int8_t *hidden;
     int16_t *cell;
     int16_t *gates; /* room for four rows of units, each with its spare vectors */

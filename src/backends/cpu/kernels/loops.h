@@ -4,7 +4,8 @@
 
 #include "backends/cpu/kernels/vector.h"
 
-/* Neighbouring words in twos, the first in the low half; and one word of each two. */
+/* Pairs of 32-bit lanes, with the first in the low half; and a vector of one lane from each
+ * pair. */
 typedef uint64_t vpair __attribute__((vector_size(VECTOR_SIZE)));
 typedef uint32_t vhalf_uint __attribute__((vector_size(VECTOR_SIZE / 2)));
 
@@ -32,7 +33,7 @@ INLINE vint vis_nan(vfloat x) {
     return x != x; /* NOLINT(misc-redundant-expression) */
 }
 
-/* For what is about to be quantised: a NaN has no steps. */
+/* For what is about to be quantised, where a NaN counts as zero. */
 INLINE vfloat vnan_to_zero(vfloat x) {
     return (vfloat)((vint)x & ~vis_nan(x));
 }

@@ -25,8 +25,8 @@ INLINE vfloat load_signed(exponent e, const float *x, int lanes) {
     return (vfloat)(vload_int32(x, lanes) ^ e.sign);
 }
 
-/* A sum of lifted powers. For a logarithm the peaks' ones are counted apart, lest they swamp the
- * rest. */
+/* A sum of exponentials, each scaled by 1 / SUBNORMAL_DROP. For a log-softmax, those that are
+ * exactly e^0 are counted apart, so that they do not swamp the rest. */
 typedef struct tally {
     vfloat rest, ones;
 } tally;
@@ -176,7 +176,7 @@ INLINE void rescale(const ulna_line_block *b, int64_t row, int64_t column, vfloa
     vstore((float *)ulna_even_row(b->y, row) + column, y, lanes);
 }
 
-/* Did the squares overflow, or underflow with no epsilon to drown them? */
+/* Did the squares overflow, or underflow with no epsilon large enough to hide that? */
 INLINE vint is_unreliable(vfloat factor) {
     const float largest = 0x1p50F; /* leaves a sum of squares all its digits */
     return ~((factor > 0) & (factor < largest));
@@ -184,10 +184,10 @@ INLINE vint is_unreliable(vfloat factor) {
 
 /* One row, or one column, in doubles. */
 __attribute__((noinline)) static void normalize_in_doubles(const ulna_normalize_attrs *attrs,
-                                                           const ulna_line_block *b, int64_t lane,
+                                                           const ulna_line_block *b, int64_t line,
                                                            bool is_row) {
     const int64_t count = is_row ? b->length : b->count;
-#define ELEMENT(rows, i) ((float *)ulna_even_row(rows, is_row ? lane : (i)))[is_row ? (i) : lane]
+#define ELEMENT(rows, i) ((float *)ulna_even_row(rows, is_row ? line : (i)))[is_row ? (i) : line]
     double centre = 0, squares = 0;
     for (int64_t i = 0; i < count && attrs->kind == ULNA_NORMALIZE_STANDARD; i++)
         centre += ELEMENT(b->x, i);
@@ -198,7 +198,7 @@ __attribute__((noinline)) static void normalize_in_doubles(const ulna_normalize_
                         ? ulna_real_max(sqrt(squares), attrs->epsilon)
                         : sqrt(squares / (double)count + attrs->epsilon);
     for (int64_t i = 0; i < count; i++) {
-        const int64_t column = is_row ? i : lane;
+        const int64_t column = is_row ? i : line;
         double y = (ELEMENT(b->x, i) - centre) / spread * (b->scale ? b->scale[column] : 1);
         ELEMENT(b->y, i) = (float)(b->bias ? y + b->bias[column] : y);
     }

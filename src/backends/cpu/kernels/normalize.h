@@ -1,4 +1,5 @@
-/* Softmax and the normalisations: each measures a lane of floats, and then rescales it. */
+/* Softmax and the normalisations. Each measures a line of floats along its axis, and then rescales
+ * it. */
 #ifndef ULNA_CPU_KERNELS_NORMALIZE_H
 #define ULNA_CPU_KERNELS_NORMALIZE_H
 
@@ -8,7 +9,7 @@
 #include "backends/cpu/kernels/variant.h"
 
 enum {
-    ULNA_MAX_COLUMNS = 256
+    ULNA_MAX_COLUMNS = 256 /* whose sums are kept on the stack */
 };
 
 /* `count` rows of `length` floats. `y` may be `x`. */
@@ -21,7 +22,8 @@ typedef struct ulna_line_block {
 /* `attrs` are those of the operator. */
 typedef void ulna_line_fn(const void *attrs, const ulna_line_block *block);
 
-/* Either each row is a lane, or each of at most ULNA_MAX_COLUMNS columns. */
+/* The lines are either the rows of a block, or its columns, of which there are at most
+ * ULNA_MAX_COLUMNS. */
 typedef struct ulna_normalize_kernels {
     ulna_line_fn *softmax_rows, *softmax_columns;
     ulna_line_fn *normalize_rows, *normalize_columns;

@@ -4,9 +4,9 @@
 
 typedef enum route {
     COPY_F32, /* from any type */
-    GATE_FLOATS,
+    APPLY_GATES,
     QUANTISE,
-    ROUND,      /* to bfloats or halves */
+    ROUND,      /* to bf16 or f16 */
     COPY_INT16, /* from any integer type */
     FLIP_SIGN_BIT,
 } route;
@@ -47,7 +47,7 @@ INLINE void convert_vector(const ulna_conversion *s, const char *source, char *t
         vstore_bytes(target + 2 * channel, (vuint8)(x - (int16_t)s->zero_point), VECTOR_SIZE);
     } else {
         vfloat x = vload_numbers(source, type, count);
-        if (way == GATE_FLOATS || (way == ROUND && s->gates))
+        if (way == APPLY_GATES || (way == ROUND && s->gates))
             x *= vload(s->gates + channel, count);
         if (type != ULNA_FLOAT32 && type != ULNA_FLOAT16)
             x -= (float)s->zero_point;
@@ -100,7 +100,7 @@ INLINE void convert_integers(const ulna_conversion *s, const ulna_pixel_copy *co
         convert_by(*s, *copy, COPY_F32, type);
 }
 
-/* The range is a copy, so that no store can be thought to change it. */
+/* The range is passed by value, so that the compiler need not reload it after a store. */
 INLINE void quantise_to(ulna_gemm_type gemm_type, ulna_dynamic_quant range,
                         const ulna_pixel_copy *copy) {
     convert_by((ulna_conversion){.type = ULNA_FLOAT32, .gemm_type = gemm_type, .range = &range},
@@ -117,7 +117,7 @@ static void convert(const ulna_conversion *s, const ulna_pixel_copy *copy) {
     else if (s->gemm_type == ULNA_GEMM_INT8)
         convert_by(*s, *copy, FLIP_SIGN_BIT, ULNA_UINT8);
     else if (s->gates)
-        convert_by(*s, *copy, GATE_FLOATS, ULNA_FLOAT32);
+        convert_by(*s, *copy, APPLY_GATES, ULNA_FLOAT32);
     else if (s->type == ULNA_FLOAT32)
         convert_by(*s, *copy, COPY_F32, ULNA_FLOAT32);
     else if (s->type == ULNA_FLOAT16)
@@ -137,7 +137,8 @@ static void transpose(const char *rows, int64_t stride, int64_t count, char *tar
         UNROLLED
         for (int i = 0; i < LANES; i++) {
             block[i] = vload_int32(rows + i * stride + first * ULNA_K_GROUP_SIZE, LANES);
-            /* The next rows of a file, in the order of memory. */
+            /* Prefetches the next rows in the order of their addresses, as they may come from a
+             * mapped file. */
             __builtin_prefetch(rows + LANES * stride + (first + i) * VECTOR_SIZE, 0, 2);
         }
         vtranspose(block);

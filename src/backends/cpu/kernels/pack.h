@@ -1,21 +1,22 @@
-/* Staging: copying a product's operands into working memory, in the form that its kernel reads. */
+/* Packing: copying a GEMM's operands into working memory, in the type and order that its kernel
+ * reads. */
 #ifndef ULNA_CPU_KERNELS_PACK_H
 #define ULNA_CPU_KERNELS_PACK_H
 
 #include "backends/cpu/kernels/gemm/types.h"
 #include "ops/support/dynamic_range.h"
 
-/* What becomes of each element. */
+/* How each element is converted on its way. */
 typedef struct ulna_conversion {
     ulna_type type; /* of the source: float32, float16, int8, uint8 or int16 */
     ulna_gemm_type gemm_type;
-    /* Subtracted from integers. For bytes it is added: 128 or -128 switches between int8 and uint8.
-     */
+    /* Subtracted from integers. For an int8 GEMM it is added instead: 128 or -128 switches between
+     * int8 and uint8. */
     int32_t zero_point;
     /* For float32, and optional: */
     const float *gates; /* a factor for each channel */
-    const ulna_dynamic_quant
-        *range; /* quantises, to steps from zero or, for bytes, to their type */
+    /* Quantises: to centred values or, for an int8 GEMM, to ULNA_LEFT_8BIT_TYPE. */
+    const ulna_dynamic_quant *range;
 } ulna_conversion;
 
 /* Strides are in bytes. */
@@ -30,8 +31,9 @@ typedef struct ulna_pixel_copy {
 typedef struct ulna_pack_kernels {
     /* Each pixel's last vector is stored whole, so it may spill into what follows. */
     void (*convert)(const ulna_conversion *conversion, const ulna_pixel_copy *copy);
-    /* Turns one vector's worth of rows, `stride` bytes apart, into `count` vectors. The rows are
-     * read in whole vectors. `narrows` turns shorts into int8. */
+    /* Transposes as many rows as a vector has lanes, `stride` bytes apart and of `count` K groups
+     * each, into `count` vectors. The rows are read in whole vectors. `narrows` stores int16 as
+     * int8. */
     void (*transpose)(const char *rows, int64_t stride, int64_t count, char *target,
                       int64_t target_stride, bool narrows);
     /* Widens `bounds` to take in some floats. */

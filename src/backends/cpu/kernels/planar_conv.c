@@ -5,7 +5,7 @@
 
 enum {
     VECTORS = 4,                     /* of pixels in a tile */
-    MAX_HEIGHT = REGISTERS * 3 / 16, /* its columns */
+    MAX_HEIGHT = REGISTERS * 3 / 16, /* output channels whose sums fit in registers */
 };
 
 static void separate_pairs(float *lines, int64_t line_stride, const float *pixels, int64_t count) {

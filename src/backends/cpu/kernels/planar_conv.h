@@ -1,15 +1,17 @@
-/* Convolving floats with a lane for each pixel. Lengths and strides count floats. */
+/* Convolution of f32 with a SIMD lane for each pixel, for layers with too few output channels to
+ * fill a panel. The input is first separated into one plane for each channel. Lengths and strides
+ * count floats. */
 #ifndef ULNA_CPU_KERNELS_PLANAR_CONV_H
 #define ULNA_CPU_KERNELS_PLANAR_CONV_H
 
 #include "backends/cpu/kernels/epilogue.h"
 
 enum {
-    ULNA_MAX_PLANAR_CONV_COLUMNS = 32
+    ULNA_MAX_PLANAR_CONV_COLUMNS = 32 /* sums of each pixel that a tile has room for */
 };
 
 typedef struct ulna_planar_conv_job {
-    /* Each pixel finds its taps at these offsets, and its neighbour finds them one float on. */
+    /* The first pixel's taps lie at `offsets`, and each next pixel's lie one float further on. */
     const float *planes;
     int64_t row_stride;
     const int64_t *offsets;

@@ -6,10 +6,10 @@ enum {
     CHAINS = 4 /* totals in flight, so that none waits for its last addition */
 };
 
-/* Where its fields are constants, the choices among them cost nothing. */
+/* How to reduce. Inlining makes its fields constants, so the choices among them cost nothing. */
 typedef struct method {
     ulna_reduction total;
-    bool stays_8bit; /* a vector holds stored bytes, compared after `flip` makes them unsigned */
+    bool stays_8bit; /* a vector holds 8-bit values, which `flip` makes unsigned */
     uint8_t flip;
     int width; /* the channels in a vector */
 } method;

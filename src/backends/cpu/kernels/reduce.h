@@ -1,4 +1,4 @@
-/* Sums, maxima and minima of many elements: the arithmetic of pools and reductions. */
+/* Sums, maxima and minima of many elements: the arithmetic of pooling and reductions. */
 #ifndef ULNA_CPU_KERNELS_REDUCE_H
 #define ULNA_CPU_KERNELS_REDUCE_H
 
@@ -7,14 +7,14 @@
 #include "backends/cpu/kernels/rows.h"
 #include "backends/cpu/kernels/variant.h"
 
-/* A result is the float (total of the stored numbers + offset) * factor. */
+/* Each result is the float (reduction of the stored values + offset) * factor. */
 typedef struct ulna_reduction {
     ulna_reduce_kind kind; /* sum, max or min */
     ulna_type type;        /* float32, float16, int8, uint8 or int16 */
     float offset, factor;
 } ulna_reduction;
 
-/* Windows of one shape, evenly spaced. Each channel has a total over the taps. */
+/* Windows of one shape, evenly spaced. Each channel is reduced over the taps. */
 typedef struct ulna_windows {
     ulna_even_rows starts;
     int64_t count;
@@ -26,7 +26,7 @@ typedef struct ulna_windows {
 typedef struct ulna_reduce_kernels {
     /* These fill one row of `y` for each window. */
     void (*of_windows)(const ulna_reduction *total, ulna_even_rows y, const ulna_windows *windows);
-    /* The largest stored numbers themselves, of int8 or uint8. */
+    /* Max pooling of int8 or uint8, whose results keep that type. */
     void (*max_8bit)(ulna_type type, ulna_even_rows y, const ulna_windows *windows);
     /* One result for each of `count` rows. */
     void (*of_rows)(const ulna_reduction *total, float *y, ulna_even_rows x, int64_t count,

@@ -2,8 +2,8 @@
 
 #include "backends/cpu/kernels/vector.h"
 
-/* Even and odd lanes are computed apart, in 64 bits. All is biased to stay positive, since few
- * instruction sets shift such numbers with their sign. */
+/* Even and odd lanes are computed separately, in 64 bits. A bias keeps every value positive, since
+ * few instruction sets have an arithmetic right shift of 64-bit lanes. */
 typedef uint64_t vwide __attribute__((vector_size(VECTOR_SIZE)));
 
 typedef struct factors {

@@ -1,4 +1,4 @@
-/* Scaling integers in fixed point, to the bit as ULNA_OP_RESCALE does. */
+/* Scaling integers in fixed point, bit for bit as ULNA_OP_RESCALE does. */
 #ifndef ULNA_CPU_KERNELS_RESCALE_H
 #define ULNA_CPU_KERNELS_RESCALE_H
 

@@ -7,7 +7,7 @@ INLINE vint load_floats(const ulna_matrix_part *m, const char *source, int count
     return (vint)(type == ULNA_FLOAT32 ? x : x - (float)m->zero_point);
 }
 
-/* One word of some columns. An odd depth ends in a zero. */
+/* One K group of each of some columns. An odd depth is padded with a zero. */
 INLINE vint load_across(const ulna_matrix_part *m, int64_t k_group, int64_t column, int count,
                         ulna_gemm_type gemm_type, ulna_type type) {
     const int64_t row = k_group * ulna_k_group_length(gemm_type);
@@ -21,7 +21,7 @@ INLINE vint load_across(const ulna_matrix_part *m, int64_t k_group, int64_t colu
     return pairs;
 }
 
-/* The words of `count` elements of one column. */
+/* The K groups that hold `count` elements of one column. */
 INLINE vint load_down(const ulna_matrix_part *m, int64_t row, int64_t column, int count,
                       ulna_gemm_type gemm_type, ulna_type type) {
     const char *source = m->data + column * m->stride + row * size_of(type);

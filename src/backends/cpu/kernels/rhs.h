@@ -1,4 +1,5 @@
-/* Products with an operand that is known only in a run: packing it, or doing without. */
+/* The right-hand operand of a matmul, when it is known only in a run: packing it for a GEMM, or
+ * reading it in place for a GEMV. */
 #ifndef ULNA_CPU_KERNELS_RHS_H
 #define ULNA_CPU_KERNELS_RHS_H
 
@@ -15,8 +16,8 @@ typedef struct ulna_matrix_part {
 } ulna_matrix_part;
 
 typedef struct ulna_rhs_kernels {
-    /* Writes a row of whole vectors for each word of depth. The words are floats or, from 8 bits,
-     * shorts. */
+    /* Writes a panel, with a row of whole vectors for each K group. `gemm_type` is f32 or, for a
+     * matrix of integers, int16. */
     void (*pack)(const ulna_matrix_part *matrix, ulna_gemm_type gemm_type, char *panel);
     /* y = x * matrix, all in float32. */
     void (*multiply_vector)(float *y, const float *x, const ulna_matrix_part *matrix);

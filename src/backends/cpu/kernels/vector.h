@@ -36,7 +36,8 @@
 
 enum {
     VECTOR_SIZE = LANES * 4,
-    /* In each pixel of a depthwise convolution's plane: a cache line, if a tile can be so wide. */
+    /* The f32 vectors in each pixel of a depthwise convolution's plane: at least a cache line, if
+     * there are registers for so wide a tile. */
     PLANE_VECTORS = LANES == 4 && REGISTERS == 32 ? 4 : 2,
 };
 
@@ -46,7 +47,7 @@ typedef uint32_t vuint __attribute__((vector_size(VECTOR_SIZE)));
 typedef int16_t vint16 __attribute__((vector_size(VECTOR_SIZE)));
 typedef uint8_t vuint8 __attribute__((vector_size(VECTOR_SIZE)));
 
-/* Of the types that vectors are loaded from. */
+/* The size of an element, for the types that vectors are loaded from. */
 INLINE int size_of(ulna_type type) {
     return type == ULNA_INT8 || type == ULNA_UINT8      ? 1
            : type == ULNA_INT16 || type == ULNA_FLOAT16 ? 2
@@ -80,7 +81,7 @@ INLINE void vstore(void *target, vfloat x, int count) {
     vstore_int32(target, (vint)x, count);
 }
 
-/* The stored numbers of an int8, uint8, int16, int32, float16 or float32 tensor. */
+/* The stored values of an int8, uint8, int16, int32, float16 or float32 tensor, as floats. */
 INLINE vfloat vload_numbers(const void *source, ulna_type type, int count) {
     if (type == ULNA_FLOAT32)
         return vload(source, count);

@@ -1,6 +1,6 @@
-/* A single row is multiplied with the integers as they are stored. They are masked out of their
- * words but not shifted down, as the row has been divided to make up for that; and each block's
- * zero point comes off at its end, times the row's sum over the block. */
+/* The GEMV multiplies the integers as they are stored. Each is masked out of its K group but not
+ * shifted down, since prepare_row() has divided the activations to make up for that. A block's zero
+ * point is subtracted at its end, times the sum of the activations over the block. */
 #include "backends/cpu/kernels/weight_only.h"
 
 #include "backends/cpu/kernels/loops.h"
@@ -8,9 +8,9 @@
 enum {
     VECTORS = REGISTERS / 8,
     COLUMNS = VECTORS * LANES,
-    CHAINS = 8 / VECTORS, /* of sums for each vector, to hide their latency */
-    MAX_FIELDS = 8,
-    PREFETCH_DISTANCE = 2048,
+    CHAINS = 8 / VECTORS,     /* of sums for each vector, to hide their latency */
+    MAX_FIELDS = 8,           /* weights in a K group */
+    PREFETCH_DISTANCE = 2048, /* in bytes: about one memory latency */
 };
 
 #define FOR_EACH_SUM(index, count, vector)                                                         \
@@ -22,10 +22,10 @@ INLINE bool holds_integers(const ulna_weight_only_panel *panel) {
 }
 
 /* The last field holds the sign bit, so that one is shifted down. */
-INLINE vfloat field_in_place(vuint fields_of_columns, int field, int bits) {
+INLINE vfloat field_in_place(vuint k_groups, int field, int bits) {
     const int shift = field * bits;
-    return vto_float((vint)(shift + bits == 32 ? fields_of_columns >> shift
-                                               : fields_of_columns & ((1U << bits) - 1) << shift));
+    return vto_float(
+        (vint)(shift + bits == 32 ? k_groups >> shift : k_groups & ((1U << bits) - 1) << shift));
 }
 
 INLINE float worth_of_field(int field, int bits) {
@@ -84,9 +84,9 @@ INLINE void multiply_integers(ulna_weight_only_panel panel, const float *x, vflo
         for (int64_t end = ulna_min(i + panel.block_depth, panel.depth); i < end; i += fields) {
             prefetch(weights, VECTORS * VECTOR_SIZE);
             FOR_EACH_SUM (field, fields, v) {
-                vuint fields_of_columns = (vuint)vload_int32(weights + v * VECTOR_SIZE, LANES);
+                vuint k_groups = (vuint)vload_int32(weights + v * VECTOR_SIZE, LANES);
                 sums[field % CHAINS][v] = vdot_f32(sums[field % CHAINS][v], vsplat(x[i + field]),
-                                                   field_in_place(fields_of_columns, field, bits));
+                                                   field_in_place(k_groups, field, bits));
             }
             weights += VECTORS * VECTOR_SIZE;
         }
@@ -121,18 +121,19 @@ INLINE void multiply_16bit_floats(ulna_weight_only_panel panel, const float *x, 
         totals[v] += sums[chain][v];
 }
 
-/* For a row with an infinity, of which the zero points' share would make a NaN. */
-__attribute__((noinline)) static void multiply_quantised(const ulna_weight_only_panel *panel,
-                                                         const float *x, float *sums) {
+/* Dequantises each weight first. A row with an infinity needs that, as subtracting the zero points
+ * afterwards would give a NaN. */
+__attribute__((noinline)) static void multiply_dequantised(const ulna_weight_only_panel *panel,
+                                                           const float *x, float *sums) {
     const int bits = panel->type == ULNA_UINT4 ? 4 : 8, fields = 32 / bits;
     for (int64_t i = 0; i < panel->depth; i++) {
         const int field = (int)(i % fields);
         const float worth = worth_of_field(field, bits);
         for (int v = 0; v < VECTORS; v++) {
             const int64_t index = i / panel->block_depth * COLUMNS + v * LANES;
-            const char *fields_of_columns = panel->weights + (i / fields * COLUMNS + v * LANES) * 4;
+            const char *k_groups = panel->weights + (i / fields * COLUMNS + v * LANES) * 4;
             vfloat stored =
-                field_in_place((vuint)vload_int32(fields_of_columns, LANES), field, bits) * worth;
+                field_in_place((vuint)vload_int32(k_groups, LANES), field, bits) * worth;
             vfloat weights =
                 (stored - load_zero_points(panel, index)) * vload(panel->scales + index, LANES);
             vstore(sums + v * LANES, vload(sums + v * LANES, LANES) + weights * (x[i] / worth),
@@ -160,7 +161,7 @@ static void multiply_row(const ulna_weight_only_panel *panel, const float *prepa
     memcpy(sums, totals, sizeof totals);
     if (holds_integers(panel) && vany(extremes)) {
         memcpy(sums, start, sizeof totals);
-        multiply_quantised(panel, prepared, sums);
+        multiply_dequantised(panel, prepared, sums);
     }
 }
 
@@ -175,11 +176,11 @@ INLINE void expand_integers(ulna_weight_only_panel panel, int64_t first, int64_t
             const int64_t index = block * COLUMNS + first + v * LANES;
             const vfloat scale = vload(panel.scales + index, LANES);
             const vfloat zero_point = load_zero_points(&panel, index);
-            const vuint fields_of_columns = (vuint)vload_int32(weights + v * VECTOR_SIZE, LANES);
+            const vuint k_groups = (vuint)vload_int32(weights + v * VECTOR_SIZE, LANES);
             UNROLLED
             for (int field = 0; field < fields; field++)
                 target[field * vectors + v] =
-                    (field_in_place(fields_of_columns, field, bits) * worth_of_field(field, bits) -
+                    (field_in_place(k_groups, field, bits) * worth_of_field(field, bits) -
                      zero_point) *
                     scale;
         }

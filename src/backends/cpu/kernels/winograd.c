@@ -30,7 +30,8 @@ static const scheme small_scheme = {
     .odd_inverse = 1,
 };
 
-/* The filter's last row leaves a factor of 4 to the output's last column, to fit in a short. */
+/* A factor of 4 is moved from the filter's last row to the output's last column, so that
+ * transformed filters fit in int16. */
 static const scheme large_scheme = {
     .filter = {6, 3, {{6, 0, 0}, {-4, -4, -4}, {-4, 4, -4}, {1, 2, 4}, {1, -2, 4}, {0, 0, 6}}},
     .input = {6,
@@ -167,8 +168,8 @@ INLINE void transform_input_by(const scheme *s, const ulna_winograd_form *form,
                                matrices, spacing, lanes);
 }
 
-/* For floats, `squares` gets those of three rows of points, which take in every input between them.
- * They overflow if one is extreme, and cost less than looking at each. */
+/* For f32, `squares` adds up the squares of three rows of points, which between them depend on
+ * every input. So they overflow if any input is extreme, and cost less than testing each. */
 INLINE void transform_output_by(const scheme *s, const char *matrices, int64_t spacing,
                                 int64_t size, const char *start, char *const *pixels,
                                 vfloat squares[3], lane_kind lanes) {
@@ -264,7 +265,8 @@ INLINE void recover_taps(const scheme *s, const char *matrices, int64_t spacing,
         taps[tap] *= (float)(s->odd_scale << s->shift);
         sizes += vabs(taps[tap]);
     }
-    /* An infinity can tell a zero from rounding noise. Only the centre's comes back with any. */
+    /* Times an infinite input, rounding noise would give an infinity where a zero tap gives a NaN.
+     * Only the centre tap is recovered with any noise. */
     taps[TAPS / 2] =
         vselect(vabs(taps[TAPS / 2]) <= sizes * FLT_EPSILON, vsplat(0), taps[TAPS / 2]);
 }

@@ -1,7 +1,7 @@
 /* The transforms of Winograd's convolution F(m, 3), which makes m by m outputs from n by n inputs,
  * n = m + 2, with n * n multiplications for each pair of channels. m is 2 or 4.
  *
- * They work on floats, or exactly on shorts. For that the filters' transform is scaled to whole
+ * They work on f32, or exactly on int16. For that the filters' transform is scaled to whole
  * numbers, sums may wrap around, and the output's transform divides the scale out again. */
 #ifndef ULNA_CPU_KERNELS_WINOGRAD_H
 #define ULNA_CPU_KERNELS_WINOGRAD_H
@@ -15,7 +15,7 @@ enum {
 typedef struct ulna_winograd_form {
     int64_t tile; /* m */
     ulna_gemm_type gemm_type;
-    /* Of the input, if the words are shorts: int8 or uint8. */
+    /* The input's type and zero point, if the GEMM is int16. The type is int8 or uint8. */
     ulna_type type;
     int32_t zero_point;
 } ulna_winograd_form;

@@ -1,4 +1,5 @@
-/* The steps of products whose right operand cannot be packed into panels beforehand. */
+/* The steps for matmuls whose right operand is not packed into GEMM panels when the model is
+ * compiled. */
 #ifndef ULNA_CPU_MATMUL_MATMUL_H
 #define ULNA_CPU_MATMUL_MATMUL_H
 
@@ -7,7 +8,7 @@
 ulna_cpu_matcher ulna_cpu_match_attention;
 /* For a MATMUL whose second operand is computed, or is a stack of matrices. */
 ulna_cpu_matcher ulna_cpu_match_matmul;
-/* For a MATMUL of floats with large weights of 4, 8 or 16 bits, which stay that small. */
+/* For weight-only quantisation: a MATMUL of f32 with large weights that stay in 4, 8 or 16 bits. */
 ulna_cpu_matcher ulna_cpu_match_weight_only;
 
 #endif

@@ -5,8 +5,8 @@
 #include "backends/cpu/gemm/multiply.h"
 
 enum {
-    STRIP_ROWS = 48, /* a multiple of every tile's height */
-    MAX_STRIP_ROWS = STRIP_ROWS + 8,
+    STRIP_ROWS = 48,                 /* a multiple of every tile's height */
+    MAX_STRIP_ROWS = STRIP_ROWS + 8, /* the last strip also takes a few rows that are left over */
 };
 
 static ulna_rows rows_from(ulna_rows rows, int64_t first) {
@@ -54,9 +54,8 @@ void ulna_multiply_panel(const ulna_panel_gemm *p) {
     for (int64_t row = 0; row < p->rows; row += job.row_count) {
         job.row_count = p->rows - row <= MAX_STRIP_ROWS ? p->rows - row : STRIP_ROWS;
         job.left = rows_from(p->left, row);
-        job.output = stores_directly
-                         ? rows_from(p->output, row)
-                         : (ulna_rows){sums, ulna_even_pixels, width * ULNA_K_GROUP_SIZE};
+        job.output = stores_directly ? rows_from(p->output, row)
+                                     : (ulna_rows){sums, ulna_even_pixels, width * ULNA_SUM_SIZE};
         if (p->long_sums_of)
             ulna_multiply_long(kernels, &job, *p->long_sums_of);
         else

@@ -1,4 +1,4 @@
-/* Multiplying rows that lie evenly apart with a panel that has just been made. */
+/* A GEMM of rows that lie evenly apart with one panel that was packed during the run. */
 #ifndef ULNA_CPU_MATMUL_PANEL_GEMM_H
 #define ULNA_CPU_MATMUL_PANEL_GEMM_H
 
@@ -9,8 +9,8 @@
 typedef struct ulna_panel_gemm {
     const ulna_gemm_config *kernels;
     const char *panel;
-    int64_t k_groups; /* of depth */
-    /* For shorts whose sums could overflow an int32, and else NULL. The epilogue gets floats. */
+    int64_t k_groups;
+    /* For int16 sums that could overflow an int32, and else NULL. The epilogue then gets f32. */
     const ulna_panel_values *long_sums_of;
     int64_t rows, columns;
     const ulna_epilogue *epilogue;
@@ -25,7 +25,7 @@ typedef struct ulna_panel_gemm {
 } ulna_panel_gemm;
 
 void ulna_multiply_panel(const ulna_panel_gemm *gemm);
-/* Only the epilogue, for some rows of sums that were made otherwise. */
+/* Applies only the epilogue, to some rows of sums that a GEMV made. */
 void ulna_apply_epilogue_to_rows(const ulna_panel_gemm *gemm, int64_t first, int64_t count,
                                  char *sums, int64_t stride);
 

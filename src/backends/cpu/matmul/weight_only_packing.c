@@ -7,8 +7,8 @@
 #include "graph/element.h"
 
 enum {
-    /* Of weights that have no blocks. Sums that still hold a zero point lose precision as they
-     * grow. */
+    /* The depth of a block, for weights that are not quantised in blocks. The zero point is
+     * subtracted at the end of each, and a longer sum that still held it would lose precision. */
     BLOCK_DEPTH = 128
 };
 
@@ -51,7 +51,7 @@ ulna_weight_only_panel ulna_weight_only_panel_at(const ulna_weight_only_matrix *
     return panel;
 }
 
-/* The bits of a column's integers from a depth on. */
+/* One K group of a column: the bits of its integers from depth `row` on. */
 static inline uint32_t read_k_group(const ulna_filters *filters, int64_t column, int64_t row,
                                     int bits) {
     const uint8_t *data = filters->value.data;

@@ -8,8 +8,8 @@
 
 typedef struct ulna_weight_only_matrix {
     const ulna_weight_only_kernels *kernels;
-    ulna_weight_only_panel first; /* but for its scales and zero points... */
-    int64_t scales, zero_points;  /* ...which lie so many bytes after its weights */
+    ulna_weight_only_panel first; /* the first panel, without its scales and zero points */
+    int64_t scales, zero_points;  /* their offsets in bytes from a panel's weights */
     int64_t panel_count;
     int64_t panel_size; /* in bytes, from each array of a panel to the next one's */
 } ulna_weight_only_matrix;

@@ -1,4 +1,4 @@
-/* INTEGER_LSTM: the order of its products and kernels. */
+/* INTEGER_LSTM: the order of its GEMMs and elementwise kernels. */
 #include <string.h>
 
 #include "backends/cpu/kernels/integer_cells.h"
@@ -8,7 +8,7 @@
 
 enum {
     SLOT_COUNT = ULNA_RECURRENT_PROJECTION_BIAS + 1,
-    SPARE_SIZE = 2 * ULNA_MAX_VECTOR_SIZE,
+    SPARE_SIZE = 2 * ULNA_MAX_VECTOR_SIZE, /* that the kernels may read beyond an array */
 };
 
 typedef struct integer_layer {

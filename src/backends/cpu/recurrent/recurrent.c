@@ -1,4 +1,4 @@
-/* RECURRENT on floats: the order of each cell's products and kernels. */
+/* RECURRENT on f32: the order of each cell's GEMMs and elementwise kernels. */
 #include "backends/cpu/recurrent/recurrent.h"
 
 #include "backends/cpu/activations.h"

@@ -1,18 +1,18 @@
-/* Taking sequences through a recurrent layer, whatever its cell and its numbers.
+/* Taking sequences through a recurrent layer, whatever its cell and its types.
  *
  * A group of sequences advances together, so that they share each reading of the weights. The
- * input's products do not wait for the state, and are made for many steps at once. */
+ * input's GEMM does not depend on the state, so it is done for many timesteps at once. */
 #ifndef ULNA_CPU_RECURRENT_SEQUENCES_H
 #define ULNA_CPU_RECURRENT_SEQUENCES_H
 
 #include "backends/cpu/recurrent/weights.h"
 #include "ops/recurrent/layer.h"
 
-/* The sequences of a group that have not ended, at one step. Each has a row in each array but
- * `spare`. A row holds a word for each unit of four gates, and a panel's worth more. */
+/* A wave is the sequences of a group that have not ended, at one timestep. Each has a row in each
+ * array but `spare`. A row holds 32 bits for each unit of four gates, and a panel's width more. */
 typedef struct ulna_wave {
     int64_t time, count, stride;
-    char *fed; /* the input's products */
+    char *fed; /* the input times its weights */
     char *sums, *hidden, *cell;
     char *packed, *spare;
     const ulna_step_call *helpers;
@@ -30,7 +30,8 @@ typedef struct ulna_recurrence {
 
 /* Are all its weights and biases constant, and none of them empty? */
 bool ulna_has_constant_weights(const ulna_node *node);
-/* Packs the three matrices. `inputs` says what each of them multiplies, but for how many rows. */
+/* Packs the three matrices. `inputs` describes what each multiplies; its `likely_rows` is not
+ * read. */
 ulna_status ulna_add_recurrence(ulna_cpu_compiler *compiler, ulna_recurrence *recurrence,
                                 const char *kernel, const ulna_gate_input inputs[3]);
 

@@ -24,7 +24,7 @@ typedef struct ulna_gate_input {
     int64_t likely_rows;
 } ulna_gate_input;
 
-/* `matrix` is a constant, with a row for each column of the product. */
+/* `matrix` is a constant, with a row for each column of the result. */
 ulna_status ulna_pack_gate_weights(ulna_gate_weights *weights, const ulna_cpu_compiler *compiler,
                                    const ulna_tensor *matrix, ulna_gate_input input);
 
@@ -32,10 +32,10 @@ typedef struct ulna_gate_gemm {
     const ulna_gate_weights *weights;
     ulna_rows left;
     int64_t rows;
-    /* These are widened to whole panels. */
+    /* These are rounded outwards to whole panels. */
     int64_t first_column, end_column;
-    /* Turning round at each step, a matrix that is too large for the cache starts with the part
-     * that is still there. */
+    /* The direction alternates between timesteps, so that a matrix that is too large for the cache
+     * starts with the part that is still there. */
     bool goes_backwards;
     /* Each row of both has room for its whole vectors. */
     char *packed, *sums;
@@ -44,7 +44,7 @@ typedef struct ulna_gate_gemm {
 } ulna_gate_gemm;
 
 void ulna_multiply_gates(const ulna_gate_gemm *gemm);
-/* Roughly. */
+/* An estimate of the cycles that multiplying so many rows takes. */
 double ulna_gate_cycles(const ulna_gate_weights *weights, int64_t rows);
 
 #endif

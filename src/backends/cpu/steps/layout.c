@@ -1,5 +1,6 @@
-/* The operators whose one side, the whole, holds each element of the other: its parts. A part is
- * made a view of the whole if that can be, and is otherwise moved. */
+/* The operators that only rearrange, such as CONCAT, SPLIT, SLICE and TRANSPOSE. One tensor, the
+ * whole, holds each element of those on the other side, its parts. A part is made a view of the
+ * whole where that is possible, and is otherwise copied. */
 #include "backends/cpu/codings.h"
 #include "backends/cpu/steps/elementwise/tabulate.h"
 #include "backends/cpu/steps/move.h"

@@ -23,22 +23,22 @@ typedef struct ulna_move {
 void ulna_schedule_move(ulna_move *move, const ulna_shape *shape, int64_t element_size,
                         const ulna_selection *to, const ulna_selection *from);
 
-/* What becomes of the bytes. */
+/* The kernels that do a move, and what they do with its bytes. */
 typedef struct ulna_mover {
     const ulna_copy_kernels *copies;
     const ulna_elementwise_int8_kernels *bytes;
-    const ulna_lookup_table *table; /* optional: they are looked up, in a move that does not turn */
-    const uint64_t *pattern;        /* optional: this is written in their place */
+    const ulna_lookup_table *table; /* optional, unless the move transposes: translates each byte */
+    const uint64_t *pattern;        /* optional: is written in place of the source */
 } ulna_mover;
 
 void ulna_run_move(const ulna_step_call *call, const ulna_mover *mover, const ulna_move *move,
                    void *to, void *from);
 
-/* Wishes that `part` lie where `selection` is in `whole`, if a view can say that. */
+/* Asks the runtime to make `part` a view of `selection` in `whole`, if a view can express that. */
 void ulna_suggest_selection(ulna_step_call *call, const ulna_value *part, const ulna_value *whole,
                             const ulna_selection *selection);
 
-/* Was that granted? */
+/* Did the runtime do so? */
 static inline bool ulna_lies_at(const ulna_value *part, const ulna_value *whole, int64_t offset) {
     return part->data == (char *)whole->data + offset;
 }

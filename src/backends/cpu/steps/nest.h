@@ -47,7 +47,7 @@ static inline ulna_even_rows ulna_nest_rows(const ulna_nest *nest, const ulna_ne
 void ulna_nest_run(const ulna_step_call *call, const ulna_nest *nest, double cycles_each,
                    ulna_range_fn *range, void *context);
 
-/* The bytes from one index of each axis to the next. Ask only once strides are settled. */
+/* The bytes from one index of each axis to the next. Row strides are not known yet in reshape(). */
 typedef struct ulna_byte_strides {
     int64_t of[ULNA_MAX_RANK];
 } ulna_byte_strides;

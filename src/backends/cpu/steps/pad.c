@@ -1,4 +1,5 @@
-/* Padding: the input is moved into place, or made there, and the borders grow axis by axis. */
+/* Padding. The input is copied into the output, unless its producer wrote it there, and the borders
+ * are then added axis by axis. */
 #include "backends/cpu/codings.h"
 #include "backends/cpu/steps/move.h"
 #include "backends/cpu/steps/steps.h"
@@ -41,15 +42,16 @@ static void widen(box *b, int axis, const ulna_value *y) {
     b->in_y.offset -= b->before[axis] * b->in_y.strides.of[axis];
 }
 
-/* Positions count from the start of the box. The source of the next one is `step` further on. */
+/* Positions count from the start of the box. From each position to the next, the source moves by
+ * `direction`, which is 1, 0 or -1. */
 static void schedule_border(ulna_move *move, const box *b, int axis, const ulna_value *y,
-                            int64_t position, int64_t count, int64_t source, int64_t step) {
+                            int64_t position, int64_t count, int64_t source, int64_t direction) {
     ulna_shape shape = b->shape;
     ulna_selection to = b->in_y, from = b->in_y;
     shape.dims[axis] = count;
     to.offset += position * to.strides.of[axis];
     from.offset += source * to.strides.of[axis];
-    from.strides.of[axis] *= step;
+    from.strides.of[axis] *= direction;
     ulna_schedule_move(move, &shape, ulna_element_size(y->type), &to, &from);
 }
 
@@ -98,7 +100,7 @@ static void fill_borders(const ulna_step_call *call, ulna_mover mover) {
         ulna_run_move(call, &mover, &moves[i], y->data, y->data);
 }
 
-/* Copies to positions [first, end), in stretches along which the source moves steadily. */
+/* Copies to positions [first, end), in runs along which the source moves in one direction. */
 static void copy_border(const ulna_step_call *call, const box *b, int axis, int64_t first,
                         int64_t end) {
     const padder *p = call->compiled;
@@ -106,14 +108,14 @@ static void copy_border(const ulna_step_call *call, const box *b, int axis, int6
     int64_t length = b->shape.dims[axis];
     for (int64_t count; first < end; first += count) {
         int64_t source = ulna_pad_source(p->mode, first, length);
-        int64_t step = ulna_pad_source(p->mode, first + 1, length) - source;
+        int64_t direction = ulna_pad_source(p->mode, first + 1, length) - source;
         count = p->mode == ULNA_PAD_EDGE || length == 1 ? end - first
-                : step == 1                             ? length - source
-                : step == -1                            ? source + 1
+                : direction == 1                        ? length - source
+                : direction == -1                       ? source + 1
                                                         : 1;
         count = ulna_min(count, end - first);
         ulna_move move;
-        schedule_border(&move, b, axis, y, first, count, source, step);
+        schedule_border(&move, b, axis, y, first, count, source, direction);
         ulna_run_move(call, &p->mover, &move, y->data, y->data);
     }
 }

@@ -4,10 +4,10 @@
 
 #include "backends/cpu/step.h"
 
-/* It goes last, as other steps take in some elementwise operators. */
+/* It goes last, as other steps fuse some elementwise operators. */
 ulna_cpu_matcher ulna_cpu_match_elementwise;
 
-ulna_cpu_matcher ulna_cpu_match_reduce; /* also for a pool whose window is the whole image */
+ulna_cpu_matcher ulna_cpu_match_reduce; /* also for global pooling */
 ulna_cpu_matcher ulna_cpu_match_pool;
 ulna_cpu_matcher ulna_cpu_match_softmax;
 ulna_cpu_matcher ulna_cpu_match_normalize;

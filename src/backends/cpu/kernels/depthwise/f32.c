@@ -1,11 +1,11 @@
-/* Depthwise convolution of floats, along the rows of the plane. */
+/* Depthwise convolution of f32, along the rows of the plane. */
 #include "backends/cpu/kernels/depthwise/depthwise.h"
 #include "backends/cpu/kernels/gemm/sums.h"
 
 enum {
     PIXEL_SIZE = PLANE_VECTORS * VECTOR_SIZE,
-    MAX_WIDTH = ULNA_PLANE_OVERRUN + 1,
-    MAX_TAPS = 7,
+    MAX_WIDTH = ULNA_PLANE_OVERRUN + 1, /* outputs in a tile: enough sums to hide the latency */
+    MAX_TAPS = 7,                       /* in a row of the widest tuned window */
 };
 
 /* The size, stride and dilation of the horizontal windows that get code of their own. */
@@ -71,15 +71,15 @@ INLINE void convolve_row(const ulna_depthwise_job *job, tap_rows taps, char *out
     const int64_t tap_size = job->vectors * VECTOR_SIZE,
                   row_stride = job->down.dilation * job->pitch;
     const int64_t columns = job->columns, stride = job->output_stride;
-    for (int64_t lane = 0; lane < tap_size; lane += VECTOR_SIZE) {
-        vsums start = (vsums)vload_vector((const char *)job->start + lane);
+    for (int64_t offset = 0; offset < tap_size; offset += VECTOR_SIZE) {
+        vsums start = (vsums)vload_vector((const char *)job->start + offset);
         for (int64_t first = 0; first < columns; first += width) {
             vsums sums[MAX_WIDTH];
             UNROLLED
             for (int x = 0; x < width; x++)
                 sums[x] = start;
-            const char *pixels = taps.pixels + first * across.stride * PIXEL_SIZE + lane;
-            const char *weights = taps.weights + lane;
+            const char *pixels = taps.pixels + first * across.stride * PIXEL_SIZE + offset;
+            const char *weights = taps.weights + offset;
             for (int64_t row = 0; row < taps.count; row++) {
                 if (is_tuned)
                     add_tuned_row(sums, pixels, weights, tap_size, across, width);
@@ -88,7 +88,7 @@ INLINE void convolve_row(const ulna_depthwise_job *job, tap_rows taps, char *out
                 pixels += row_stride;
                 weights += across.size * tap_size;
             }
-            store_sums(sums, output + first * stride + lane, stride, columns - first, job->bounds,
+            store_sums(sums, output + first * stride + offset, stride, columns - first, job->bounds,
                        width);
         }
     }
@@ -113,13 +113,15 @@ INLINE void convolve_rows(const ulna_depthwise_job *job, ulna_plane_window acros
 
 INLINE void convolve_in_tiles(const ulna_depthwise_job *job, ulna_plane_window across,
                               bool is_tuned) {
-    int64_t even = ulna_divide_up(job->columns, ulna_divide_up(job->columns, MAX_WIDTH));
+    /* A row is cut into tiles of equal width. Only common windows are worth code for widths of 6
+     * and 7. */
+    int64_t width = ulna_divide_up(job->columns, ulna_divide_up(job->columns, MAX_WIDTH));
     bool is_common = is_tuned && across.dilation == 1 && across.size < MAX_TAPS;
-    if (even <= 4)
+    if (width <= 4)
         convolve_rows(job, across, is_tuned, 4);
-    else if (even <= 6 && is_common)
+    else if (width <= 6 && is_common)
         convolve_rows(job, across, is_tuned, 6);
-    else if (even == 7 && is_common)
+    else if (width == 7 && is_common)
         convolve_rows(job, across, is_tuned, 7);
     else
         convolve_rows(job, across, is_tuned, MAX_WIDTH);
@@ -127,15 +129,15 @@ INLINE void convolve_in_tiles(const ulna_depthwise_job *job, ulna_plane_window a
 
 static void convolve(const ulna_depthwise_job *job) {
     const ulna_plane_window across = job->across;
-#define TRY_WINDOW(taps, step, gap)                                                                \
-    if (across.size == (taps) && across.stride == (step) && across.dilation == (gap)) {            \
-        convolve_in_tiles(job, (ulna_plane_window){taps, step, gap}, true);                        \
+#define TRY_WINDOW(taps, spacing, gap)                                                             \
+    if (across.size == (taps) && across.stride == (spacing) && across.dilation == (gap)) {         \
+        convolve_in_tiles(job, (ulna_plane_window){taps, spacing, gap}, true);                     \
         return;                                                                                    \
     }
     FOR_EACH_TUNED_WINDOW(TRY_WINDOW)
     convolve_in_tiles(job, across, false);
 }
 
-_Static_assert(PLANE_VECTORS *LANES == ULNA_CHANNEL_TILE, "the kernel list has another tile");
+_Static_assert(ULNA_CHANNEL_TILE == PLANE_VECTORS * LANES, "the kernel list has another tile");
 
 const ulna_depthwise_kernels ULNA_KERNELS(depthwise) = {PLANE_VECTORS, convolve};

@@ -1,5 +1,5 @@
-/* Depthwise convolution with byte dot products. A tile walks down the plane, and each word of it
- * holds a channel's last four rows, so one instruction does a column of the window. */
+/* Depthwise convolution with int8 dot products. A tile walks down the plane, and each of its K
+ * groups holds a channel's last four rows, so one instruction does a column of the window. */
 #include "backends/cpu/kernels/depthwise/depthwise.h"
 #include "backends/cpu/kernels/gemm/requantise.h"
 #include "backends/cpu/kernels/gemm/sums.h"
@@ -11,15 +11,15 @@
 enum {
     PIXEL_SIZE = VECTOR_SIZE, /* which holds the channels of four vectors of sums */
     GROUP = 4,                /* outputs that are narrowed together */
-    MAX_SPAN = 16,
-    MAX_K_GROUPS = 2,
+    MAX_SPAN = 16,            /* input columns under the widest tile */
+    MAX_K_GROUPS = 2,         /* for the 7 rows of the tallest window */
 };
 
 typedef struct tiling {
     int size, stride, width;
 } tiling;
 
-/* The newest row is in the lowest byte of the first word. */
+/* For each input column, its latest rows. The newest is in the lowest byte of the first K group. */
 typedef vint recent_rows[MAX_SPAN][MAX_K_GROUPS];
 
 INLINE int k_groups_of(tiling t) {

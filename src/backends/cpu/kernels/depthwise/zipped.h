@@ -1,6 +1,6 @@
-/* AArch64's 3 by 3 depthwise convolution of bytes. Its vectors are so short that it pays to take
- * the 16 channels of a pixel at once: it walks along a row, and zips the three pixels of each new
- * column into words. All weights stay in registers. */
+/* AArch64's 3 by 3 depthwise convolution of int8. Its vectors are so short that it pays to take the
+ * 16 channels of a pixel at once: it walks along a row, and zips the three pixels of each new
+ * column into K groups. All weights stay in registers. */
 #ifndef ULNA_CPU_KERNELS_DEPTHWISE_ZIPPED_H
 #define ULNA_CPU_KERNELS_DEPTHWISE_ZIPPED_H
 
@@ -8,12 +8,12 @@
 #include "backends/cpu/kernels/gemm/requantise.h"
 #include "backends/cpu/kernels/gemm/sums.h"
 
-/* One word or sum for each channel. */
+/* A K group or a sum for each of 16 channels. */
 typedef struct sixteen {
     vint of[4];
 } sixteen;
 
-/* The rows under the window, from the bottom up. One of padding stays on its only pixel. */
+/* The rows under the window, from the bottom up. A row of padding has a stride of 0. */
 typedef struct window_rows {
     const char *pixels[3];
     int64_t strides[3];
@@ -31,7 +31,7 @@ INLINE window_rows rows_below(const ulna_depthwise_job *job, int64_t top, const 
     return rows;
 }
 
-/* Each word's last byte meets a weight of zero. */
+/* The fourth element of each K group is a filler, which meets a weight of zero. */
 INLINE sixteen next_column(window_rows *rows) {
     int8x16_t pixels[3];
     UNROLLED
@@ -103,7 +103,7 @@ INLINE void convolve_zipped(const ulna_depthwise_job *job, const char *padding, 
     }
 }
 
-/* False if the job is not for it. */
+/* Gives false, having done nothing, for any other window or if the results are not requantised. */
 static __attribute__((noinline)) bool try_zipped(const ulna_depthwise_job *job,
                                                  const char *padding) {
     if (job->across.size != 3 || job->vectors != 4 || !job->requantisation)

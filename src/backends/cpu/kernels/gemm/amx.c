@@ -1,5 +1,5 @@
-/* The product on AMX, where one instruction multiplies 16 rows of 16 words with a vector of
- * columns. It reads the panels of AVX-512's kernel, and leaves that the jobs that are too small. */
+/* The GEMM on AMX, where one instruction multiplies 16 rows of 16 K groups with a vector of
+ * columns. It reads the same panels as the AVX-512 kernel, and leaves small jobs to that. */
 #include <stdalign.h>
 
 #include "backends/cpu/kernels/gemm/amx.h"
@@ -8,26 +8,27 @@
 
 #if defined(ULNA_FOR_INT8)
 #include "backends/cpu/kernels/gemm/requantise.h"
-#define IN_VECTORS ulna_gemm_int8_6x64_avx512vnni
+#define VECTOR_GEMM ulna_gemm_int8_6x64_avx512vnni
 #else
-#define IN_VECTORS ulna_gemm_bf16_6x64_avx512bf16
+#define VECTOR_GEMM ulna_gemm_bf16_6x64_avx512bf16
 #endif
 
-extern const ulna_gemm_kernels IN_VECTORS;
+extern const ulna_gemm_kernels VECTOR_GEMM;
 
 enum {
     MAX_VECTORS = ULNA_NR / LANES,
     MAX_HEIGHT = ULNA_MR / 2, /* of one register */
     MAX_TILE_K_GROUPS = 16,
-    /* Below these, vectors are quicker. */
+    /* Below these, configuring and loading the tile registers costs more than they gain. */
     MIN_HEIGHT = 6,
     MIN_TILE_K_GROUPS = 4,
     MIN_K_GROUPS = 8,
-    SPEED_UP = 4,        /* over vectors, in whole layers */
-    MAX_PREFETCHES = 16, /* in a step */
+    SPEED_UP = 4,        /* over AVX-512 in whole layers, for the cost models */
+    MAX_PREFETCHES = 16, /* cache lines in each iteration of the inner loop */
 };
 
-/* The registers hold two stretches of rows by two vectors of columns. */
+/* The eight tile registers: the sums of two blocks of rows by two vectors of columns, those two
+ * blocks of the left operand, and those two vectors of the panel. */
 enum {
     UPPER_FIRST,
     UPPER_SECOND,
@@ -37,7 +38,7 @@ enum {
     LOWER_ROWS,
     FIRST_COLUMNS,
     SECOND_COLUMNS,
-    MATRIX_COUNT
+    REGISTER_COUNT
 };
 
 static void configure(int64_t height, int64_t tile_k_groups) {
@@ -46,7 +47,7 @@ static void configure(int64_t height, int64_t tile_k_groups) {
         uint16_t row_sizes[16];
         uint8_t heights[16];
     } shapes = {.palette = 1};
-    for (int i = 0; i < MATRIX_COUNT; i++) {
+    for (int i = 0; i < REGISTER_COUNT; i++) {
         bool is_left = i == UPPER_ROWS || i == LOWER_ROWS;
         shapes.row_sizes[i] = (uint16_t)(is_left ? tile_k_groups * ULNA_K_GROUP_SIZE : VECTOR_SIZE);
         shapes.heights[i] = (uint8_t)(i >= FIRST_COLUMNS ? tile_k_groups : height);
@@ -54,15 +55,16 @@ static void configure(int64_t height, int64_t tile_k_groups) {
     AMX_CONFIGURE(shapes);
 }
 
-/* A register takes rows that lie evenly apart, but a convolution's skip its padding. So a stretch
- * has a slot for each pixel on its way, and the sums of those that are not rows are dropped. */
-typedef struct stretch {
+/* A register loads rows that lie evenly apart, but a convolution's rows jump over its padding. So a
+ * block has a slot for each pixel on its way, and the sums of the slots that are not rows are
+ * dropped. */
+typedef struct row_block {
     const char *left; /* of the first slot */
     int64_t first_row;
     uint32_t slots; /* a bit for each that is a row */
-} stretch;
+} row_block;
 
-typedef vsums stretch_sums[MAX_HEIGHT][MAX_VECTORS];
+typedef vsums block_sums[MAX_HEIGHT][MAX_VECTORS];
 
 typedef struct walk {
     const ulna_gemm_job *job;
@@ -70,14 +72,14 @@ typedef struct walk {
     int64_t pixel_stride; /* from slot to slot */
     int64_t next_row;
     const char *upcoming;
-    int64_t prefetches; /* lines in each step */
+    int64_t prefetches; /* cache lines in each iteration */
 } walk;
 
-/* It has no slots if the rows have ended, or if it would read beyond them. */
-static stretch next_stretch(walk *w) {
+/* The block has no slots if the rows have ended, or if loading it would read beyond them. */
+static row_block next_block(walk *w) {
     const ulna_rows *left = &w->job->left;
     const int64_t end = w->job->row_count, span = (w->height - 1) * w->pixel_stride;
-    stretch s = {.first_row = w->next_row};
+    row_block s = {.first_row = w->next_row};
     if (w->next_row == end)
         return s;
     int64_t pixel = left->pixels[w->next_row];
@@ -107,7 +109,7 @@ static stretch next_stretch(walk *w) {
 
 #if defined(ULNA_FOR_INT8)
 
-INLINE void store_narrowed_rows(const ulna_gemm_job *job, stretch s, stretch_sums sums,
+INLINE void store_narrowed_rows(const ulna_gemm_job *job, row_block s, block_sums sums,
                                 int vectors) {
     const ulna_rows output = job->output;
     const int32_t *excess = job->row_excess;
@@ -126,7 +128,7 @@ INLINE void store_narrowed_rows(const ulna_gemm_job *job, stretch s, stretch_sum
 
 #endif
 
-INLINE void store_rows(const ulna_gemm_job *job, stretch s, stretch_sums sums, int vectors) {
+INLINE void store_rows(const ulna_gemm_job *job, row_block s, block_sums sums, int vectors) {
 #if defined(ULNA_FOR_INT8)
     if (job->requantisation) {
         store_narrowed_rows(job, s, sums, vectors);
@@ -151,20 +153,20 @@ INLINE void store_rows(const ulna_gemm_job *job, stretch s, stretch_sums sums, i
     }
 }
 
-static void store_stretch(const ulna_gemm_job *job, stretch s, stretch_sums sums) {
+static void store_block(const ulna_gemm_job *job, row_block s, block_sums sums) {
     UNROLLED
     for (int vectors = 1; vectors <= MAX_VECTORS; vectors++)
         if (job->vectors == vectors)
             store_rows(job, s, sums, vectors);
 }
 
-/* Two stretches, of which the lower may have no slots. */
+/* Two blocks of rows, of which the lower may have no slots. */
 typedef struct pair {
-    stretch upper, lower;
-    stretch_sums upper_sums, lower_sums;
+    row_block upper, lower;
+    block_sums upper_sums, lower_sums;
 } pair;
 
-INLINE void add_products(walk *w, const pair *p, int64_t vector, bool has_lower, bool has_second) {
+INLINE void accumulate(walk *w, const pair *p, int64_t vector, bool has_lower, bool has_second) {
     const ulna_gemm_job *job = w->job;
     const int64_t row_stride = w->pixel_stride * job->left.stride;
     const int64_t k_group_stride = job->vectors * VECTOR_SIZE;
@@ -206,7 +208,7 @@ static void multiply_pair(walk *w, pair *p) {
         if (has_lower && has_second)
             AMX_LOAD(LOWER_SECOND, start + VECTOR_SIZE, 0);
 
-        add_products(w, p, v, has_lower, has_second);
+        accumulate(w, p, v, has_lower, has_second);
 
         AMX_STORE(UPPER_FIRST, &p->upper_sums[0][v], sizeof p->upper_sums[0]);
         if (has_second)
@@ -216,14 +218,14 @@ static void multiply_pair(walk *w, pair *p) {
         if (has_lower && has_second)
             AMX_STORE(LOWER_SECOND, &p->lower_sums[0][v + 1], sizeof p->lower_sums[0]);
     }
-    store_stretch(job, p->upper, p->upper_sums);
-    store_stretch(job, p->lower, p->lower_sums);
+    store_block(job, p->upper, p->upper_sums);
+    store_block(job, p->lower, p->lower_sums);
 }
 
 static void multiply_pairs(walk *w) {
     configure(w->height, w->tile_k_groups);
-    for (pair p; (p.upper = next_stretch(w)).slots;) {
-        p.lower = next_stretch(w);
+    for (pair p; (p.upper = next_block(w)).slots;) {
+        p.lower = next_block(w);
         multiply_pair(w, &p);
     }
     AMX_RELEASE();
@@ -236,10 +238,10 @@ static void multiply_rest_in_vectors(const ulna_gemm_job *job, int64_t row) {
     rest.output = ulna_rows_from(&job->output, row, 0);
     rest.residual = ulna_rows_from(&job->residual, row, 0);
     rest.row_excess = job->row_excess ? job->row_excess + row : NULL;
-    IN_VECTORS.multiply(&rest);
+    VECTOR_GEMM.multiply(&rest);
 }
 
-/* Steps that divide a run leave no remainder to pad. */
+/* The depth of a register divides the run, so that there is no remainder to pad. */
 static int64_t tile_k_groups_for(int64_t run_k_groups) {
     int64_t k_groups = MAX_TILE_K_GROUPS;
     while (run_k_groups % k_groups != 0)
@@ -263,12 +265,13 @@ static void multiply(const ulna_gemm_job *job) {
         w.pixel_stride = smallest_stride(job->left.pixels, job->row_count);
     }
     if (w.tile_k_groups < MIN_TILE_K_GROUPS || w.pixel_stride < 1) {
-        IN_VECTORS.multiply(job);
+        VECTOR_GEMM.multiply(job);
         return;
     }
-    int64_t steps = ulna_divide_up(job->row_count, 2 * MAX_HEIGHT) *
-                    ulna_divide_up(job->vectors, 2) * depth / w.tile_k_groups;
-    w.prefetches = ulna_min(ulna_divide_up(job->upcoming_size, steps * CACHE_LINE), MAX_PREFETCHES);
+    int64_t iterations = ulna_divide_up(job->row_count, 2 * MAX_HEIGHT) *
+                         ulna_divide_up(job->vectors, 2) * depth / w.tile_k_groups;
+    w.prefetches =
+        ulna_min(ulna_divide_up(job->upcoming_size, iterations * CACHE_LINE), MAX_PREFETCHES);
 
     multiply_pairs(&w);
     if (w.next_row < job->row_count)

@@ -1,5 +1,6 @@
-/* AMX's instructions. They work on eight registers of up to 16 rows of 16 words, which only a
- * literal can name. GCC's intrinsics do not tell it that they read memory. */
+/* AMX's instructions. They work on eight tile registers of up to 16 rows of 64 bytes, which only a
+ * literal can name. They are in assembly because GCC's intrinsics do not tell it that they read
+ * memory. */
 #ifndef ULNA_CPU_KERNELS_GEMM_AMX_H
 #define ULNA_CPU_KERNELS_GEMM_AMX_H
 
@@ -10,7 +11,7 @@
     __asm__ volatile(text : : "i"(matrix), "r"(address), "r"((int64_t)(stride)) : "memory")
 
 #define AMX_LOAD(...) AMX_MOVE("tileloadd (%1,%2), %%tmm%c0", __VA_ARGS__)
-/* A load that leaves the nearest cache to other data. */
+/* A load with a hint not to keep the data in the first-level cache. */
 #define AMX_STREAM(...) AMX_MOVE("tileloaddt1 (%1,%2), %%tmm%c0", __VA_ARGS__)
 #define AMX_STORE(...) AMX_MOVE("tilestored %%tmm%c0, (%1,%2)", __VA_ARGS__)
 

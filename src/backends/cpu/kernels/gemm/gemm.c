@@ -1,3 +1,5 @@
+/* The GEMM micro-kernel of every instruction set that keeps its sums in vector registers. Rows
+ * (`height`) and columns (`vectors`) are constants after inlining, so each tile is unrolled. */
 #include "backends/cpu/kernels/gemm/gemm.h"
 
 #include "backends/cpu/kernels/gemm/tile.h"
@@ -7,7 +9,7 @@
 #endif
 
 enum {
-    STREAMING_DISTANCE = 2048, /* that one row fetches its weights ahead */
+    STREAMING_DISTANCE = 2048, /* bytes that a GEMV prefetches ahead: about one memory latency */
 };
 
 typedef struct prefetcher {
@@ -31,7 +33,7 @@ INLINE void store_narrowed_tile(tile sums, const ulna_gemm_job *job, int64_t fir
         for (int r = 0; r < height; r++)
             sums[r][v] = vrescale(sums[r][v], by);
     }
-    /* Four vectors narrow into one, whichever rows they are from. */
+    /* Four vectors of int32 are packed into one of 8-bit results, whichever rows they are from. */
     const ulna_rows output = job->output;
     const int count = height * vectors, neighbours = vectors % 4 == 0 ? 4 : 2 - vectors % 2;
     UNROLLED
@@ -83,12 +85,13 @@ INLINE void store_tile(tile sums, const ulna_gemm_job *job, int64_t first, int h
     }
 }
 
-/* In each round: enough to fetch one panel while four tiles go down another. */
+/* The cache lines to prefetch in each unrolled iteration: enough to fetch the next panel while four
+ * tiles go down this one. */
 INLINE int prefetches(int vectors) {
     return (ROUND_K_GROUPS * vectors * VECTOR_SIZE + 4 * CACHE_LINE - 1) / (4 * CACHE_LINE);
 }
 
-/* In each step of a lower tile: half as much as it reads. */
+/* The same for a tile of less than full height, which prefetches half as much as it reads. */
 INLINE int low_prefetches(int vectors) {
     return (LOAD_K_GROUPS * vectors * VECTOR_SIZE + 2 * CACHE_LINE - 1) / (2 * CACHE_LINE);
 }
@@ -104,7 +107,8 @@ INLINE void prefetch(prefetcher *ahead, int lines) {
     ahead->next += ahead->stride;
 }
 
-/* Adds the products of the words from `offset` to `end`, and gives the rest of the panel. */
+/* Multiplies and adds the K groups from byte `offset` to `end` of each row, and gives the rest of
+ * the panel. */
 INLINE const char *add_k_groups(tile sums, const char *const *rows, int64_t offset, int64_t end,
                                 const char *panel, prefetcher *ahead, int height, int vectors) {
 #define ADD_WHILE_THERE_ARE(k_groups, ...)                                                         \
@@ -113,7 +117,7 @@ INLINE const char *add_k_groups(tile sums, const char *const *rows, int64_t offs
         __VA_ARGS__;                                                                               \
         panel += (k_groups)*vectors * VECTOR_SIZE;                                                 \
     }
-    /* Lower tiles are rare, and not worth as much code. */
+    /* Tiles of less than full height are rare, and not worth unrolling as far. */
     if (height == full_height(vectors))
         ADD_WHILE_THERE_ARE(ROUND_K_GROUPS, prefetch(ahead, prefetches(vectors)))
     else
@@ -128,16 +132,17 @@ INLINE const char *add_k_groups(tile sums, const char *const *rows, int64_t offs
 INLINE const char *add_run(tile sums, const char *const *rows, int64_t offset, int64_t end,
                            const char *panel, prefetcher *ahead, int height, int vectors) {
 #if defined(ULNA_FOR_F16)
-    /* Long sums of halves would lose their small terms. */
+    /* A long sum in f16 would lose its small terms, so it is made in chunks that are added in
+     * f32. */
     enum {
-        STRETCH = 64 * ULNA_K_GROUP_SIZE
+        CHUNK_SIZE = 64 * ULNA_K_GROUP_SIZE
     };
-    for (; offset < end; offset += STRETCH) {
+    for (; offset < end; offset += CHUNK_SIZE) {
         tile f16_sums;
         FOR_EACH_SUM (r, v)
             f16_sums[r][v] = (vsums){0};
-        panel = add_k_groups(f16_sums, rows, offset, ulna_min(offset + STRETCH, end), panel, ahead,
-                             height, vectors);
+        panel = add_k_groups(f16_sums, rows, offset, ulna_min(offset + CHUNK_SIZE, end), panel,
+                             ahead, height, vectors);
         widen_sums(sums, f16_sums, height, vectors);
     }
     return panel;
@@ -181,7 +186,8 @@ INLINE void accumulate_row(vsums *sums, const char *k_group, const char *panel,
     }
 }
 
-/* One row has too few sums to hide an instruction's latency, so it spreads them over a tile. */
+/* A GEMV. One row has too few sums to hide an instruction's latency, so consecutive K groups go to
+ * separate sums, which are added at the end. */
 INLINE void multiply_row(const ulna_gemm_job *job, int64_t index, bool is_stored_as_int8,
                          int vectors) {
     const int stride = vectors * VECTOR_SIZE / (is_stored_as_int8 ? 2 : 1), height = 4;
@@ -241,13 +247,13 @@ INLINE void multiply_panel(const ulna_gemm_job *job, int vectors) {
     int64_t first = 0;
     for (; first < full_tiles * height; first += height)
         multiply_tile(job, first, &ahead, height, vectors);
-    /* With few rows, much of the next panel is still to come. */
+    /* With few rows, the full tiles have left much of the next panel to be prefetched. */
     int64_t unfetched = job->upcoming + job->upcoming_size - ahead.next;
     ahead.stride = 0;
     if (first < job->row_count && unfetched > job->upcoming_size / 8) {
-        int64_t steps =
+        int64_t loads =
             (job->row_count - first < height ? 1 : 2) * job->run_count * job->run_k_groups;
-        ahead.stride = ulna_min(unfetched * LOAD_K_GROUPS / ulna_max(steps, 1),
+        ahead.stride = ulna_min(unfetched * LOAD_K_GROUPS / ulna_max(loads, 1),
                                 low_prefetches(vectors) * CACHE_LINE);
     }
     while (first < job->row_count) {

@@ -1,11 +1,12 @@
-/* The matrix product of some rows with one panel of packed weights. */
+/* The GEMM micro-kernels, which multiply some rows of the left operand with one packed panel. */
 #ifndef ULNA_CPU_KERNELS_GEMM_GEMM_H
 #define ULNA_CPU_KERNELS_GEMM_GEMM_H
 
 #include "backends/cpu/kernels/gemm/types.h"
 
 typedef struct ulna_gemm_job {
-    /* Each row of the left operand is some runs of words, at these offsets in bytes. */
+    /* Each row of the left operand consists of `run_count` runs of contiguous K groups, which begin
+     * `runs[i]` bytes into it. For a convolution, a run is one row of the window. */
     ulna_rows left;
     int64_t row_count;
     const int64_t *runs;
@@ -13,31 +14,33 @@ typedef struct ulna_gemm_job {
 
     const char *panel; /* [run_count * run_k_groups][vectors] */
     int64_t vectors;
-    const void *start;         /* each column's first sum */
-    const int32_t *row_excess; /* for bytes, and optional: comes off each sum of a row */
+    const void *start;         /* the initial sum of each column, such as its bias */
+    const int32_t *row_excess; /* for int8, and optional: subtracted from all sums of a row */
 
-    /* Weights to fetch into the cache meanwhile, spread evenly over the job. Never NULL. */
+    /* The weights that will be needed next. They are prefetched bit by bit over the job. Never
+     * NULL. */
     const char *upcoming;
     int64_t upcoming_size;
-    bool is_far; /* the panel is unlikely to be in any cache, so a lone row fetches ahead in it */
+    bool is_far; /* the panel is unlikely to be cached, so a GEMV prefetches ahead in it */
 
-    /* Whole vectors are stored. Only float sums can have a residual added, and then be clamped. */
+    /* Whole vectors are stored. Only f32 sums can have a residual added, and then be clamped. */
     ulna_rows output;
     ulna_rows residual;                        /* its base may be NULL */
     const ulna_bounds *bounds;                 /* may be NULL */
-    const ulna_requantisation *requantisation; /* for bytes, and optional */
+    const ulna_requantisation *requantisation; /* for int8, and optional */
 } ulna_gemm_job;
 
 typedef struct ulna_gemm_kernels {
     int64_t lanes;
-    int64_t panel_vectors; /* the most that a job may have */
-    int64_t multiply_adds; /* in half a cycle: for vectors, those of one instruction */
-    /* Unless NULL, a packed panel must go through this before it is multiplied. */
+    int64_t panel_vectors; /* NR / lanes: the most vectors that a job may have */
+    int64_t multiply_adds; /* of one instruction; for AMX, what it achieves in as much time */
+    /* Reorders a packed panel for the kernel's instructions. NULL if they need no other order. */
     void (*arrange)(char *panel, int64_t vectors, int64_t run_count, int64_t run_k_groups);
     void (*multiply)(const ulna_gemm_job *job);
-    /* For shorts: the same with a panel that is stored as int8. It suits only a row or two. */
+    /* Only for int16: multiply() with a panel that is stored as int8. It suits one or two rows. */
     void (*multiply_int8_panel)(const ulna_gemm_job *job);
-    /* Multiplies and adds as fast as the core can, and gives the number of products. */
+    /* Runs multiply-add instructions as fast as the core can, and gives the number of
+     * multiply-adds. */
     int64_t (*run_at_peak)(int64_t rounds);
 } ulna_gemm_kernels;
 

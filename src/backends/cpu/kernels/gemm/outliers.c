@@ -6,7 +6,7 @@ enum {
     EVEN_BYTES = 0x00ff00ff
 };
 
-/* A bit for each word in which a pair adds up to more than 256. */
+/* A bit for each K group in which a pair of neighbours adds up to more than 256. */
 INLINE uint32_t find_outliers(vuint k_groups) {
     vuint pairs = (k_groups & EVEN_BYTES) + (k_groups >> 8 & EVEN_BYTES);
     return vnonzero_bits((vfloat)(((pairs + EVEN_BYTES) & 0x02000200) != 0));

@@ -27,12 +27,12 @@ INLINE narrowing narrowing_of(const ulna_requantisation *how) {
     return (narrowing){how->low + (vuint8){0}, how->high + (vuint8){0}, how->flip + (vuint8){0}};
 }
 
-/* Clamping costs a quarter as much after packing. */
+/* Clamps after packing four vectors into one, where it costs a quarter as much. */
 INLINE vuint8 vnarrow(const vint four[4], narrowing to) {
     return vmin_uint8(vmax_uint8(vpack_uint8(four), to.low), to.high) ^ to.flip;
 }
 
-/* Stores what some of the four vectors became. */
+/* Stores `count` quarters of what vnarrow() gave, from quarter `first` on. */
 INLINE void vstore_quarters(char *target, vuint8 x, int first, int count) {
     memcpy(target, (const char *)&x + first * LANES, (size_t)count * LANES);
 }

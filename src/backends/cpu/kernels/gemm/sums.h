@@ -1,4 +1,5 @@
-/* The multiply-add of the words that this file is compiled for, which the build names. */
+/* The vector types and the multiply-add of the GEMM type that the source is compiled for. The
+ * kernel list names that by defining ULNA_FOR_F32, ULNA_FOR_INT8 or the like. */
 #ifndef ULNA_CPU_KERNELS_GEMM_SUMS_H
 #define ULNA_CPU_KERNELS_GEMM_SUMS_H
 
@@ -23,7 +24,8 @@ typedef vint vsums;
 typedef vfloat vsums;
 #endif
 
-/* Sets that multiply only in other ways have a tile of their own. */
+/* The other variants have no lane-by-lane multiply-add. Their header in tiles/ has what they
+ * use. */
 #if !defined(ULNA_IN_PAIRS) && !defined(ULNA_FOR_F16)
 INLINE vsums vmultiply_add(vsums sums, vk_groups left, vk_groups right) {
 #if defined(ULNA_FOR_F32)

@@ -1,6 +1,9 @@
-/* Products work on 32-bit words, each holding one, two or four neighbours along the depth. One
- * instruction multiplies a word of the left operand with a vector of words, one for each column,
- * and adds the products to 32-bit sums. So one kernel serves every kind of number. */
+/* The element types that GEMM kernels multiply, and what all of those kernels share.
+ *
+ * Operands are laid out in K groups: the KR neighbours along the depth that share 32 bits, which is
+ * one f32, two 16-bit or four 8-bit elements. One instruction multiplies a K group of the left
+ * operand with a vector of K groups, one for each column, and adds the results to 32-bit sums. So
+ * one source serves every type. */
 #ifndef ULNA_CPU_KERNELS_GEMM_TYPES_H
 #define ULNA_CPU_KERNELS_GEMM_TYPES_H
 
@@ -8,14 +11,14 @@
 
 typedef enum ulna_gemm_type {
     ULNA_GEMM_F32,
-    ULNA_GEMM_INT16, /* int16, less their zero points; the sums are int32 */
+    ULNA_GEMM_INT16, /* centred values (stored - zero point); the sums are int32 */
     ULNA_GEMM_INT8,  /* ULNA_LEFT_8BIT_TYPE on the left and int8 on the right; the sums are int32 */
-    ULNA_GEMM_BF16,  /* the sums are floats */
+    ULNA_GEMM_BF16,  /* the sums are f32 */
     ULNA_GEMM_F16,   /* likewise */
     ULNA_GEMM_TYPE_COUNT
 } ulna_gemm_type;
 
-/* The type that the architecture's instructions multiply with int8, and its lowest value. */
+/* The 8-bit type that the architecture's dot products multiply with int8, and its lowest value. */
 #if defined(__x86_64__)
 #define ULNA_LEFT_8BIT_TYPE ULNA_UINT8
 #define ULNA_LEFT_8BIT_MIN 0
@@ -26,7 +29,8 @@ typedef enum ulna_gemm_type {
 
 enum {
     ULNA_K_GROUP_SIZE = 4,
-    /* The widest of any instruction set. */
+    ULNA_SUM_SIZE = 4, /* of an f32 or int32 */
+    /* In bytes, for the widest instruction set. A panel's size is that of one row of it. */
     ULNA_MAX_VECTOR_SIZE = 64,
     ULNA_MAX_PANEL_SIZE = 4 * ULNA_MAX_VECTOR_SIZE,
     ULNA_MAX_PANEL_COLUMNS = ULNA_MAX_PANEL_SIZE / ULNA_K_GROUP_SIZE,
@@ -36,11 +40,12 @@ static inline int64_t ulna_gemm_element_size(ulna_gemm_type gemm_type) {
     return gemm_type == ULNA_GEMM_F32 ? 4 : gemm_type == ULNA_GEMM_INT8 ? 1 : 2;
 }
 
+/* KR, the elements in a K group. */
 static inline int64_t ulna_k_group_length(ulna_gemm_type gemm_type) {
     return gemm_type == ULNA_GEMM_F32 ? 1 : gemm_type == ULNA_GEMM_INT8 ? 4 : 2;
 }
 
-/* Do they hold real numbers with less than a float's precision? */
+/* Does the type hold real numbers with less precision than f32? */
 static inline bool ulna_gemm_type_rounds(ulna_gemm_type gemm_type) {
     return gemm_type == ULNA_GEMM_BF16 || gemm_type == ULNA_GEMM_F16;
 }
@@ -49,7 +54,8 @@ static inline bool ulna_sums_are_integers(ulna_gemm_type gemm_type) {
     return gemm_type == ULNA_GEMM_INT16 || gemm_type == ULNA_GEMM_INT8;
 }
 
-/* The rows of a matrix are pixels of an image, which need not lie evenly apart. */
+/* A matrix whose rows are found through a table, as in an indirect GEMM. Its rows are pixels of an
+ * image, which need not lie evenly apart. */
 typedef struct ulna_rows {
     char *base;
     const int64_t *pixels; /* row i is pixels[i] strides from the base */
@@ -60,7 +66,7 @@ static inline char *ulna_row(const ulna_rows *rows, int64_t index) {
     return rows->base + rows->pixels[index] * rows->stride;
 }
 
-/* The part from a row on, and from a byte within each row. Absent rows stay absent. */
+/* The same matrix from `row` on, and from `byte` bytes into each row. A NULL base stays NULL. */
 static inline ulna_rows ulna_rows_from(const ulna_rows *rows, int64_t row, int64_t byte) {
     return rows->base ? (ulna_rows){rows->base + byte, rows->pixels + row, rows->stride} : *rows;
 }
@@ -69,8 +75,9 @@ typedef struct ulna_bounds {
     float low, high;
 } ulna_bounds;
 
-/* How int32 sums become bytes: clamp(round(sum * scale + bias + offset), low, high) ^ flip, so
- * that an int8 is a uint8 with its top bit flipped. What is rounded must fit in an int32. */
+/* How int32 sums become 8-bit results: clamp(round(sum * scale + bias + offset), low, high) ^ flip.
+ * An int8 is made as a uint8 whose top bit is then flipped. What is rounded must fit in an
+ * int32. */
 typedef struct ulna_requantisation {
     const float *scales, *biases; /* for each column */
     float offset;

@@ -4,7 +4,7 @@
 
 #include <immintrin.h>
 
-/* For a count of 1 to 64. */
+/* A mask of the lowest `count` bits, for a count of 1 to 64. */
 INLINE uint64_t first_bits(int count) {
     return UINT64_MAX >> (64 - count);
 }

@@ -77,7 +77,8 @@ INLINE vfloat vselect(vint mask, vfloat if_set, vfloat if_clear) {
     return vbslq_f32((uint32x4_t)mask, if_set, if_clear);
 }
 
-/* NEON's own give a NaN if either is one, so they serve only vclamp(). */
+/* NEON's own minimum and maximum give a NaN if either operand is one, so only vclamp() uses
+ * them. */
 INLINE vfloat vmin(vfloat a, vfloat b) {
     return vselect(a < b, a, b);
 }

@@ -20,7 +20,7 @@ INLINE void vstore_int32(void *target, vint x, int count) {
     vstore_bytes(target, (vuint8)x, count * 4);
 }
 
-/* From int8, uint8 or int16. */
+/* Loads int8, uint8 or int16, and widens it to int32. */
 INLINE vint vload_widened(const void *source, ulna_type type, int count) {
     vuint8 bytes = vload_bytes(source, count * size_of(type));
     if (type == ULNA_INT16) {
@@ -31,14 +31,14 @@ INLINE vint vload_widened(const void *source, ulna_type type, int count) {
     return type == ULNA_INT8 ? (x ^ 128) - 128 : x;
 }
 
-/* Up to 2 * LANES of int8 or uint8. */
+/* Loads up to 2 * LANES of int8 or uint8, and widens them to int16. */
 INLINE vint16 vload_as_int16(const void *source, ulna_type type, int count) {
     vuint8 b = vload_bytes(source, count);
     vint16 x = {b[0], b[1], b[2], b[3], b[4], b[5], b[6], b[7]};
     return type == ULNA_INT8 ? (x ^ 128) - 128 : x;
 }
 
-/* To int8, uint8 or int16, whose range the lanes must be in. */
+/* Stores as int8, uint8 or int16. The lanes must be in that type's range. */
 INLINE void vstore_narrowed(void *target, vint x, ulna_type type, int count) {
     if (type == ULNA_INT16)
         memcpy(target, (int16_t[]){x[0], x[1], x[2], x[3]}, (size_t)count * 2);
@@ -83,7 +83,7 @@ INLINE float vsum(vfloat x) {
     return (x[0] + x[2]) + (x[1] + x[3]);
 }
 
-/* Of lanes that are not NaN. */
+/* The largest lane. None may be a NaN. */
 INLINE float vlargest(vfloat x) {
     x = vmax(x, (vfloat){x[2], x[3], x[0], x[1]});
     return x[0] > x[1] ? x[0] : x[1];

@@ -39,7 +39,8 @@ INLINE vint vdot_int16(vint sums, vint a, vint b) {
 }
 
 #if LANES == 8
-/* This saturates, unless words/outliers.h has been at `a`. The ones have no register to lie in. */
+/* This can saturate, unless gemm/outliers.h has taken the outliers out of `a`. The constant stays
+ * in memory, since a tile leaves no register for it. */
 INLINE vint vdot_int8(vint sums, vint a, vint b) {
     static const vint16 ones = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
     vint products;

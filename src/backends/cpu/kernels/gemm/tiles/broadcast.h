@@ -1,4 +1,4 @@
-/* The tile for sets that broadcast a word as they load it. */
+/* The inner loop for instruction sets that broadcast a K group as they load it. */
 #ifndef ULNA_CPU_KERNELS_GEMM_TILES_BROADCAST_H
 #define ULNA_CPU_KERNELS_GEMM_TILES_BROADCAST_H
 

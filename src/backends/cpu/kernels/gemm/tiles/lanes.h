@@ -1,4 +1,4 @@
-/* AArch64's tile for floats and bytes. One load brings four words of a row, and each
+/* AArch64's inner loop for f32 and int8. One load brings four K groups of a row, and each
  * multiplication names the lane that it takes. */
 #ifndef ULNA_CPU_KERNELS_GEMM_TILES_LANES_H
 #define ULNA_CPU_KERNELS_GEMM_TILES_LANES_H
@@ -9,10 +9,10 @@ enum {
     ROUND_K_GROUPS = 2 * LANES,
     LOAD_K_GROUPS = LANES,
     MULTIPLY_ADDS = LANES * KR,
-    ROWS_AHEAD = 5, /* from a row's load to its first use */
+    ROWS_AHEAD = 5, /* the multiplications between a row's load and its first use */
 };
 
-/* The largest has 24 sums, 6 rows, and the weights that are in use and next. */
+/* The largest tile fills the 32 registers: 24 sums, 6 rows, and the present and next weights. */
 INLINE int full_height(int vectors) {
     return vectors > 2 ? ULNA_MR : MAX_HEIGHT;
 }
@@ -45,7 +45,8 @@ INLINE void accumulate(tile sums, const char *const *rows, int64_t offset, const
     for (int i = 0; i < count; i++) {
         const vint right = next;
         const bool reloads = k_groups > LANES && i == LANES * vectors - 1;
-        /* With an odd number of multiplications between them, loads issue first of a pair. */
+        /* An in-order core issues two instructions at a time. With an odd number of multiplications
+         * between loads, each load is the first of its pair. */
         const int load_at = height > 1 && i % 2 == 0, v = i % vectors;
         UNROLLED
         for (int r = 0; r < height; r++) {

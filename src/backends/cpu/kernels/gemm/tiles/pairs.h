@@ -1,6 +1,7 @@
-/* AArch64's tile for the matrix instructions, which multiply two words of two rows with two words
- * of two columns. Panels are arranged for that when they are packed, and rows as they are loaded.
- * Pairing rows takes the same units as multiplying, so the tile is low and wide. */
+/* AArch64's inner loop for `smmla` and `bfmmla`, which multiply two K groups of two rows with two K
+ * groups of two columns. Panels are reordered for that when they are packed, and rows as they are
+ * loaded. Pairing rows takes the same execution units as multiplying, so the tile has few rows and
+ * many columns. */
 #ifndef ULNA_CPU_KERNELS_GEMM_TILES_PAIRS_H
 #define ULNA_CPU_KERNELS_GEMM_TILES_PAIRS_H
 
@@ -25,7 +26,7 @@ INLINE vsums multiply_pairs(vsums sums, vint left, vint right) {
     return sums;
 }
 
-/* The low or high halves of two vectors, side by side or word by word. */
+/* The low or high halves of two vectors: side by side here, and interleaved lane by lane below. */
 INLINE vint join_halves(vint a, vint b, int half) {
     return (vint)(half ? vzip2q_s64((int64x2_t)a, (int64x2_t)b)
                        : vzip1q_s64((int64x2_t)a, (int64x2_t)b));
@@ -36,7 +37,7 @@ INLINE vint mix_halves(vint a, vint b, int half) {
                        : vzip1q_s32((int32x4_t)a, (int32x4_t)b));
 }
 
-/* A last odd word stays as it is. */
+/* Interleaves each two K groups of a run. An odd one at its end stays as it is. */
 static void arrange(char *panel, int64_t vectors, int64_t run_count, int64_t run_k_groups) {
     const int64_t stride = vectors * VECTOR_SIZE;
     for (int64_t run = 0; run < run_count; run++, panel += run_k_groups * stride) {
@@ -51,8 +52,8 @@ static void arrange(char *panel, int64_t vectors, int64_t run_count, int64_t run
     }
 }
 
-/* While they grow, the sums of rows r and r + 1 hold the low and the high columns of both. This
- * turns them to that form, and back. An odd row is paired with a spare one. */
+/* While they are accumulated, sums[r] and sums[r + 1] hold the low and the high columns of both
+ * rows. This turns a tile to that form, and back. An odd row is paired with a spare one. */
 INLINE void swap_quarters(tile sums, bool is_back, int height, int vectors) {
     FOR_EACH_SUM (r, v) {
         if (r % 2 == 0) {
@@ -65,7 +66,7 @@ INLINE void swap_quarters(tile sums, bool is_back, int height, int vectors) {
 
 INLINE void accumulate(tile sums, const char *const *rows, int64_t offset, const char *panel,
                        int k_groups, int height, int vectors) {
-    vint left[MAX_HEIGHT]; /* the first two words of rows r and r + 1, and then the other two */
+    vint left[MAX_HEIGHT]; /* K groups 0 and 1 of rows r and r + 1, and then 2 and 3 */
     UNROLLED
     for (int r = 0; r < height; r += 2) {
         vint a = load_in_order(rows[r] + offset, k_groups);

@@ -1,5 +1,6 @@
-/* AArch64's tile for shorts and halves, whose instructions take one element at a time. A load
- * splits two vectors of a panel into the first and second elements of their eight columns. */
+/* AArch64's inner loop for int16 and f16, whose instructions take one element of a K group at a
+ * time. A load splits two vectors of a panel into the first and second elements of their eight
+ * columns. */
 #ifndef ULNA_CPU_KERNELS_GEMM_TILES_SPLIT_H
 #define ULNA_CPU_KERNELS_GEMM_TILES_SPLIT_H
 
@@ -16,14 +17,14 @@ enum {
 
 #else
 
-/* The sums are halves too, so those of two vectors fit in the first. See widen_sums(). */
+/* The sums are f16 too, so those of two vectors of columns fit in the first. See widen_sums(). */
 enum {
     MULTIPLY_ADDS = 2 * LANES,
 };
 
 #define LOW_COLUMNS(lane) "fmla %0.8h, %1.8h, %2.h[" #lane "]"
 
-/* Adds sums in halves to those in floats. */
+/* Adds f16 sums to the f32 ones. */
 INLINE void widen_sums(tile sums, tile f16_sums, int height, int vectors) {
     FOR_EACH_SUM (r, v) {
         float16x8_t x = (float16x8_t)f16_sums[r][v - v % 2];
@@ -42,7 +43,7 @@ INLINE int full_height(int vectors) {
     return vectors > 2 ? ULNA_MR : MAX_HEIGHT;
 }
 
-/* Only the first 16 registers have lanes of this size. */
+/* The constraint is "x" because only the first 16 registers can have a 16-bit lane named. */
 #define TRY_LANE(instruction, n)                                                                   \
     if (lane == (n))                                                                               \
     __asm__ volatile(instruction(n) : "+w"(*sums) : "w"(right), "x"(left))
