@@ -47,7 +47,7 @@ class Decoder(Network):
 
     def finish_decoder(self, x: str) -> ModelProto:
         declare = helper.make_tensor_value_info
-        cache = ["batch", KEY_HEADS, "past", HEAD_SIZE]
+        cache: list[str | int] = ["batch", KEY_HEADS, "past", HEAD_SIZE]
         inputs = [
             declare("input_ids", TensorProto.INT64, ["batch", "length"]),
             declare("attention_mask", TensorProto.INT64, ["batch", "total"]),

@@ -12,7 +12,7 @@
 
 #define BYTES QUANTISED(ULNA_INT8, 0.0131F, -7)
 #define WIDE_BYTES QUANTISED(ULNA_INT8, 0.11F, 5)
-#define OPEN ULNA_UNKNOWN
+#define DYNAMIC ULNA_UNKNOWN
 
 static size_t count_device_steps(const ulna_model *model) {
     size_t count = 0;
@@ -219,7 +219,7 @@ TEST(elements_are_gathered_or_the_run_fails) {
 }
 
 TEST(shapes_change_between_runs) {
-    ulna_tensor *x = input(F32, SHAPE(OPEN, OPEN, OPEN, 4));
+    ulna_tensor *x = input(F32, SHAPE(DYNAMIC, DYNAMIC, DYNAMIC, 4));
     add_output(REDUCE(SUM, CONV(x, SHAPE(4, 3, 3, 4), SAME), 1, 2));
     runner actual = open_runner(x->graph, (run_setup){.backends = "opencl"});
     runner expected = open_runner(x->graph, REFERENCE);
