@@ -99,6 +99,18 @@ static void time_loop(size_t threads, size_t count, ulna_task_fn *task, void *co
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap sets these names. */
 __typeof__(ulna_workers_run) __wrap_ulna_workers_run;
 __typeof__(ulna_workers_run_on) __wrap_ulna_workers_run_on;
+__typeof__(ulna_workers_core_count) __wrap_ulna_workers_core_count;
+__typeof__(ulna_workers_are_uneven) __wrap_ulna_workers_are_uneven;
+
+/* The simulated machine has a core for each thread, and they are all alike. */
+size_t __wrap_ulna_workers_core_count(const ulna_workers *workers) {
+    return ulna_workers_thread_count(workers);
+}
+
+bool __wrap_ulna_workers_are_uneven(const ulna_workers *workers) {
+    (void)workers;
+    return false;
+}
 
 void __wrap_ulna_workers_run_on(ulna_workers *workers, size_t most_threads, size_t count,
                                 ulna_task_fn *task, void *context) {

@@ -5,6 +5,7 @@
 #include "ops/recurrent/layer.h"
 #include "support/expressions.h"
 #include "support/testing.h"
+#include "support/thread_counts.h"
 #include "support/variants.h"
 
 enum {
@@ -59,9 +60,8 @@ static ulna_recurrent_attrs plain_attrs(ulna_cell_kind kind) {
 }
 
 /* With `has_extras`, each optional operand is as likely as not. */
-static void assert_layer_matches(ulna_recurrent_attrs attrs, sizes s, encoding weights,
-                                 bool has_extras) {
-    static const char *const kernels[] = {"rnn", "gru", "lstm"};
+static ulna_graph *float_layer(ulna_recurrent_attrs attrs, sizes s, encoding weights,
+                               bool has_extras) {
     const bool is_lstm = attrs.kind == ULNA_CELL_LSTM, may_vary = is_lstm && has_extras;
     const bool projects = may_vary && coin();
     const int64_t rows = ulna_gate_count(attrs.kind) * s.units;
@@ -88,7 +88,13 @@ static void assert_layer_matches(ulna_recurrent_attrs attrs, sizes s, encoding w
                           .attrs_size = sizeof attrs,
                           .result_count = (size_t)random_between(1, is_lstm ? 3 : 2)},
               in);
-    ASSERT_VARIANTS_MATCH(graph, kernels[attrs.kind]);
+    return graph;
+}
+
+static void assert_layer_matches(ulna_recurrent_attrs attrs, sizes s, encoding weights,
+                                 bool has_extras) {
+    static const char *const kernels[] = {"rnn", "gru", "lstm"};
+    ASSERT_VARIANTS_MATCH(float_layer(attrs, s, weights, has_extras), kernels[attrs.kind]);
 }
 
 TEST(each_cell_takes_all_its_options) {
@@ -170,52 +176,63 @@ static void assert_variants_equal(ulna_graph *graph) {
     ulna_graph_release(graph);
 }
 
+static ulna_graph *integer_layer(sizes s, float scale) {
+    const bool projects = coin();
+    const int64_t rows = 4 * s.units, outputs = projects ? random_between(1, 40) : s.units;
+    const encoding matrix = coin() ? PER_AXIS(ULNA_INT8, scale, 0) : QUANTISED(ULNA_INT8, scale, 0);
+    const ulna_integer_lstm_attrs attrs = {
+        .batch_major = coin(),
+        .input_from_forget = coin(),
+        .gate_scales = {0.0003F, 0.0002F, 0.0005F, 0.0001F},
+        .product_scale = 0.007F,
+        .product_zero_point = (int32_t)random_between(-20, 20),
+        .cell_clip = coin() ? 0.8F : 0,
+        .projection_clip = coin() ? 0.5F : 0,
+    };
+    const float cell_step = ldexpf(1, (int)random_between(-15, -9));
+    ulna_graph *graph = new_graph();
+    ulna_tensor *in[SLOT_COUNT];
+    in[ULNA_RECURRENT_X] = add_x(graph, QUANTISED(ULNA_INT8, 0.01F, -9), s, attrs.batch_major);
+    in[ULNA_RECURRENT_WEIGHTS] = add_random(graph, matrix, SHAPE(rows, s.inputs));
+    in[ULNA_RECURRENT_RECURRENT_WEIGHTS] = add_random(graph, matrix, SHAPE(rows, outputs));
+    in[ULNA_RECURRENT_BIAS] = add_random(graph, QUANTISED(ULNA_INT32, 1e-5F, 0), SHAPE(rows));
+    in[ULNA_RECURRENT_HIDDEN] =
+        add_input(graph, QUANTISED(ULNA_INT8, 0.008F, 5), SHAPE(s.batch, outputs));
+    in[ULNA_RECURRENT_CELL] =
+        add_input(graph, QUANTISED(ULNA_INT16, cell_step, 0), SHAPE(s.batch, s.units));
+    in[ULNA_RECURRENT_LENGTHS] = maybe_lengths(graph, s);
+    in[ULNA_RECURRENT_PEEPHOLES] =
+        coin() ? add_random(graph, PER_AXIS(ULNA_INT16, 1e-5F, 0), SHAPE(3, s.units)) : NULL;
+    in[ULNA_RECURRENT_NORM_SCALES] =
+        coin() ? add_random(graph, PER_AXIS(ULNA_INT16, 3e-5F, 0), SHAPE(4, s.units)) : NULL;
+    in[ULNA_RECURRENT_PROJECTION] =
+        projects ? add_random(graph, matrix, SHAPE(outputs, s.units)) : NULL;
+    in[ULNA_RECURRENT_PROJECTION_BIAS] =
+        projects && coin() ? add_random(graph, QUANTISED(ULNA_INT32, 1e-5F, 0), SHAPE(outputs))
+                           : NULL;
+    add_layer(graph,
+              (node_spec){.op = ULNA_OP_INTEGER_LSTM,
+                          .attrs = &attrs,
+                          .attrs_size = sizeof attrs,
+                          .result_count = 3},
+              in);
+    return graph;
+}
+
 TEST(an_integer_lstm_is_exact) {
-    for (size_t i = 0; i < 12 * ULNA_COUNT_OF(cases); i++) {
-        const sizes s = cases[i / 12];
-        const bool projects = coin();
-        const int64_t rows = 4 * s.units, outputs = projects ? random_between(1, 40) : s.units;
-        /* The largest saturates every sum, and has multipliers above 1. */
-        const float step = (float[]){0.0004F, 0.003F, 0.003F, 900}[i % 4];
-        const encoding matrix =
-            coin() ? PER_AXIS(ULNA_INT8, step, 0) : QUANTISED(ULNA_INT8, step, 0);
-        const ulna_integer_lstm_attrs attrs = {
-            .batch_major = coin(),
-            .input_from_forget = coin(),
-            .gate_scales = {0.0003F, 0.0002F, 0.0005F, 0.0001F},
-            .product_scale = 0.007F,
-            .product_zero_point = (int32_t)random_between(-20, 20),
-            .cell_clip = coin() ? 0.8F : 0,
-            .projection_clip = coin() ? 0.5F : 0,
-        };
-        const float cell_step = ldexpf(1, (int)random_between(-15, -9));
-        ulna_graph *graph = new_graph();
-        ulna_tensor *in[SLOT_COUNT];
-        in[ULNA_RECURRENT_X] = add_x(graph, QUANTISED(ULNA_INT8, 0.01F, -9), s, attrs.batch_major);
-        in[ULNA_RECURRENT_WEIGHTS] = add_random(graph, matrix, SHAPE(rows, s.inputs));
-        in[ULNA_RECURRENT_RECURRENT_WEIGHTS] = add_random(graph, matrix, SHAPE(rows, outputs));
-        in[ULNA_RECURRENT_BIAS] = add_random(graph, QUANTISED(ULNA_INT32, 1e-5F, 0), SHAPE(rows));
-        in[ULNA_RECURRENT_HIDDEN] =
-            add_input(graph, QUANTISED(ULNA_INT8, 0.008F, 5), SHAPE(s.batch, outputs));
-        in[ULNA_RECURRENT_CELL] =
-            add_input(graph, QUANTISED(ULNA_INT16, cell_step, 0), SHAPE(s.batch, s.units));
-        in[ULNA_RECURRENT_LENGTHS] = maybe_lengths(graph, s);
-        in[ULNA_RECURRENT_PEEPHOLES] =
-            coin() ? add_random(graph, PER_AXIS(ULNA_INT16, 1e-5F, 0), SHAPE(3, s.units)) : NULL;
-        in[ULNA_RECURRENT_NORM_SCALES] =
-            coin() ? add_random(graph, PER_AXIS(ULNA_INT16, 3e-5F, 0), SHAPE(4, s.units)) : NULL;
-        in[ULNA_RECURRENT_PROJECTION] =
-            projects ? add_random(graph, matrix, SHAPE(outputs, s.units)) : NULL;
-        in[ULNA_RECURRENT_PROJECTION_BIAS] =
-            projects && coin() ? add_random(graph, QUANTISED(ULNA_INT32, 1e-5F, 0), SHAPE(outputs))
-                               : NULL;
-        add_layer(graph,
-                  (node_spec){.op = ULNA_OP_INTEGER_LSTM,
-                              .attrs = &attrs,
-                              .attrs_size = sizeof attrs,
-                              .result_count = 3},
-                  in);
-        assert_variants_equal(graph);
+    /* The largest saturates every sum, and has multipliers above 1. */
+    static const float scales[] = {0.0004F, 0.003F, 0.003F, 900};
+    for (size_t i = 0; i < 12 * ULNA_COUNT_OF(cases); i++)
+        assert_variants_equal(integer_layer(cases[i / 12], scales[i % 4]));
+}
+
+TEST(many_threads_share_the_sequences_or_the_gates) {
+    static const sizes large[] = {{9, MAX_BATCH, 40, 70}, {3, 1, 700, 530}};
+    for (size_t i = 0; i < ULNA_COUNT_OF(large); i++) {
+        for (ulna_cell_kind kind = ULNA_CELL_RNN; kind <= ULNA_CELL_LSTM; kind++)
+            assert_thread_counts_agree(float_layer(plain_attrs(kind), large[i], F32, false), "*",
+                                       7);
+        assert_thread_counts_agree(integer_layer(large[i], 0.0004F), "*lstm", 7);
     }
 }
 
@@ -226,6 +243,7 @@ int main(void) {
         cmocka_unit_test(vectors_may_be_rounded_over_their_range),
         cmocka_unit_test(a_length_beyond_the_sequence_is_refused),
         cmocka_unit_test(an_integer_lstm_is_exact),
+        cmocka_unit_test(many_threads_share_the_sequences_or_the_gates),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,6 +6,7 @@ enum {
     SPARE_COLUMNS = 16,
     /* With one multiplier for all, a tensor is seen as rows of this length. */
     UNIFORM_COLUMNS = 16,
+    CYCLES_PER_ELEMENT = 2, /* as the products have 64 bits */
     BLOCK_ROWS = 64,
 };
 
@@ -101,7 +102,7 @@ static void rescale_rows(const ulna_step_call *call, int64_t first, int64_t rows
     step->kernels->rescale(step->rescaling, &job);
 }
 
-static void rescale_range(void *context, int64_t first, int64_t end, size_t thread) {
+static void rescale_range(void *context, int64_t first, int64_t end, ulna_cpu_thread thread) {
     (void)thread;
     const ulna_step_call *call = context;
     const rescale_step *step = call->compiled;
@@ -112,7 +113,8 @@ static void rescale_range(void *context, int64_t first, int64_t end, size_t thre
 static ulna_status run(ulna_step_call *call) {
     int64_t columns = ((const rescale_step *)call->compiled)->columns;
     int64_t count = ulna_shape_count(&call->outputs[0]->shape);
-    ulna_cpu_run_ranges(call, count / columns, 2 * (double)columns, rescale_range, call);
+    ulna_cpu_run_ranges(call, count / columns, CYCLES_PER_ELEMENT * (double)count, rescale_range,
+                        call);
     rescale_rows(call, count / columns, 1, count % columns);
     return ULNA_OK;
 }

@@ -5,6 +5,7 @@
 #include <ulna/backend.h>
 
 #include "backends/cpu/kernel_set.h"
+#include "backends/cpu/parallel.h"
 #include "base/arena.h"
 #include "base/numbers.h"
 
@@ -63,30 +64,5 @@ static inline int64_t ulna_row_stride(const ulna_value *value) {
 static inline const ulna_value *const *ulna_inputs_of(const ulna_step_call *call) {
     return (const ulna_value *const *)call->inputs;
 }
-
-/* Asks for `size` bytes of scratch memory for each thread, and finds one thread's. */
-void ulna_cpu_ask_scratch(ulna_step_call *call, int64_t size);
-
-static inline void *ulna_cpu_scratch_of(const ulna_step_call *call, size_t thread) {
-    return (char *)call->scratch +
-           (thread ? thread * (call->scratch_size / call->thread_count) : 0);
-}
-
-/* How many threads are worth waking for work that takes one of them about so many cycles. With
- * little cores among them it may be more than there are, so that big ones take several shares. */
-int64_t ulna_cpu_threads_for(const ulna_step_call *call, double cycles);
-
-/* Runs a product's `task` for each index below `count`, with subnormals flushed to zero: on the
- * calling thread alone if `threads` is 1. Once the run is interrupted the rest are skipped, so what
- * tasks write must not steer the caller. */
-void ulna_cpu_run_tasks(const ulna_step_call *call, int64_t threads, int64_t count,
-                        ulna_task_fn *task, void *context);
-
-/* `thread` is below call->thread_count. */
-typedef void ulna_range_fn(void *context, int64_t first, int64_t end, size_t thread);
-/* Covers [0, count) with ranges, on as many threads as the work is worth. They are skipped as tasks
- * are, but keep the caller's floating-point mode. */
-void ulna_cpu_run_ranges(const ulna_step_call *call, int64_t count, double cycles_each,
-                         ulna_range_fn *range, void *context);
 
 #endif

@@ -9,7 +9,7 @@
 
 struct ulna_workers {
     ulna_thread_pool *pool;
-    size_t thread_count;
+    size_t thread_count, core_count;
     size_t reach; /* how many of the pool's workers it may choose from */
     bool are_uneven;
     uint32_t process; /* while it may hold leases, or else 0 */
@@ -21,14 +21,14 @@ struct ulna_workers {
 };
 
 typedef struct sizing {
-    size_t thread_count, reach;
+    size_t thread_count, core_count, reach;
     bool are_uneven;
 } sizing;
 
 static ulna_status choose_size(ulna_thread_pool *pool, size_t wanted, sizing *size,
                                ulna_error *error) {
     const ulna_thread_pool_options *options = &pool->options;
-    *size = (sizing){.thread_count = 1};
+    *size = (sizing){.thread_count = 1, .core_count = 1};
     if ((wanted ? wanted : options->threads) == 1)
         return ULNA_OK;
     const ulna_topology *topology = ulna_thread_pool_topology(pool);
@@ -40,6 +40,9 @@ static ulna_status choose_size(ulna_thread_pool *pool, size_t wanted, sizing *si
     size_t usual = options->threads ? options->threads : topology->default_threads;
     usual = usual < most ? usual : most;
     size->thread_count = wanted == 0 ? usual : wanted < most ? wanted : most;
+    /* Only the user knows where the threads of their own pool run. */
+    bool has_core_each = options->run_in_parallel || size->thread_count <= topology->count;
+    size->core_count = has_core_each ? size->thread_count : topology->count;
     /* Callers that each use a few threads can together have as many as the pool usually gives. */
     size->reach = (size->thread_count > usual ? size->thread_count : usual) - 1;
     size->are_uneven =
@@ -59,6 +62,7 @@ static ulna_status create_on(ulna_thread_pool *pool, size_t thread_count, ulna_w
     memset(made, 0, bytes);
     made->pool = ulna_thread_pool_retain(pool);
     made->thread_count = size.thread_count;
+    made->core_count = size.core_count;
     made->reach = size.reach;
     made->are_uneven = size.are_uneven;
     for (size_t i = 0; i < share_count; i++)
@@ -87,6 +91,10 @@ void ulna_workers_destroy(ulna_workers *workers) {
 
 size_t ulna_workers_thread_count(const ulna_workers *workers) {
     return workers->thread_count;
+}
+
+size_t ulna_workers_core_count(const ulna_workers *workers) {
+    return workers->core_count;
 }
 
 bool ulna_workers_are_uneven(const ulna_workers *workers) {

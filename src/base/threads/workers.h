@@ -11,6 +11,8 @@ ulna_status ulna_workers_create(ulna_thread_pool *pool, size_t thread_count, uln
 /* Accepts NULL. */
 void ulna_workers_destroy(ulna_workers *workers);
 size_t ulna_workers_thread_count(const ulna_workers *workers);
+/* How many of those threads can run at the same time. */
+size_t ulna_workers_core_count(const ulna_workers *workers);
 /* Must some of the threads run on little cores? */
 bool ulna_workers_are_uneven(const ulna_workers *workers);
 

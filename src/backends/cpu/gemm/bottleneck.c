@@ -219,14 +219,14 @@ static void run_task(void *context, size_t index, size_t thread) {
     const run *r = context;
     const ulna_bottleneck_schedule *p = r->schedule;
     const ulna_panels *panels = &p->depthwise->panels;
-    int64_t task = (int64_t)index, part = task / p->bands % p->channel_parts;
+    const int64_t task = (int64_t)index, part = task / p->bands / p->images;
     band b = {
         .schedule = p,
         .operands = &r->operands,
         .table = r->table,
         .interruption = r->interruption,
         .workspace = ulna_workspace(&p->spaces, r->operands.scratch, thread),
-        .image = task / p->bands / p->channel_parts,
+        .image = task / p->bands % p->images,
         .row = task % p->bands * p->band_rows,
     };
     b.rows = ulna_min(p->band_rows, p->down.output - b.row);
@@ -241,7 +241,7 @@ static void run_task(void *context, size_t index, size_t thread) {
     if (before == task - 1 && b.row > 0)
         b.kept_rows = ulna_max(end_input_row(&p->down, b.row - 1) - b.first_row, 0);
     if (p->expand)
-        prepare_expansion(&b, p->bands == 1 && before >= 0 && before / p->channel_parts == b.image);
+        prepare_expansion(&b, p->bands == 1 && before >= 0 && before % p->images == b.image);
 
     ulna_column_range range = ulna_part_of_columns(panels, part, p->channel_parts);
     for (int64_t first = range.first; first < range.end; first += panels->panel_columns) {

@@ -5,44 +5,73 @@
 #include "backends/cpu/gemm/schedule.h"
 
 enum {
-    STRIP_SIZE = 6 << 10,
-    PARTS_PER_THREAD = 4,
+    STRIP_SIZE = 6 << 10, /* of depthwise sums, which wait in the L1 cache for their epilogue */
+    /* A band that takes longer looks for an interruption after every so many columns. */
     SLOW_BAND_CYCLES = 1000000000,
     SLOW_STRIP_COLUMNS = 256,
 };
 
-static int64_t choose_band_rows(const ulna_bottleneck_schedule *p, int64_t multiple) {
+/* A band's input, plane and depthwise results should fill no more than half the core's cache. */
+static int64_t cached_band_rows(const ulna_bottleneck_schedule *p) {
     int64_t channels = p->expand ? p->expand->filters.channels : p->depthwise->filters.groups;
     int64_t size = p->expand ? ulna_gemm_element_size(p->expand->conversion.gemm_type)
                              : ulna_element_size(p->depthwise->input->type);
     int64_t row_size = p->down.stride * (p->across.input * channels * size + p->pitch) +
                        p->across.output * p->middle_stride;
     int64_t rows = p->depthwise->cpu->cache_size / 2 / row_size;
-    return ulna_even_length(p->down.output, ulna_max(rows, 2), multiple);
+    return ulna_even_length(p->down.output, ulna_max(rows, 2));
 }
 
-/* Threads that share a band by rows each expand the rows on their border. */
-static bool shares_by_channels(const ulna_bottleneck_schedule *p, int64_t threads) {
-    return threads > p->images && !p->project &&
-           ulna_panel_count(&p->depthwise->panels) >= threads &&
-           (16 * p->shared_rows * (threads - 1) > p->down.input || p->down.output < 2 * threads);
+/* The grid is the output's rows by the depthwise channels. A projection reads all of those. */
+static ulna_grid_work work_of(const ulna_bottleneck_schedule *p) {
+    const ulna_panels *panels = &p->depthwise->panels;
+    const ulna_layer_costs depthwise = ulna_layer_costs_of(p->depthwise);
+    const double width = (double)p->across.output, input_width = (double)p->across.input;
+    const double stride = (double)p->down.stride, shared_rows = (double)p->shared_rows;
+    ulna_grid_work work = {
+        .sheets = p->images,
+        .rows = p->down.output,
+        .columns = panels->columns,
+        .usual_rows = cached_band_rows(p),
+        .least_rows = ulna_divide_up(ULNA_LEAST_GEMM_ROWS, p->across.output),
+        .column_grain = p->project ? panels->columns : panels->part_columns,
+        .cell = width * depthwise.result,
+        /* The kernel reads the rows that two bands share for both. */
+        .column = shared_rows * input_width * depthwise.result / (double)p->down.size,
+        .weights = depthwise.weights,
+        .cached_columns = depthwise.cached_columns,
+    };
+    if (p->expand) {
+        const ulna_layer_costs expand = ulna_layer_costs_of(p->expand);
+        work.cell += stride * input_width * expand.result;
+        work.row = stride * input_width * expand.input_pixel;
+        work.column += expand.result;
+        work.weights += expand.weights;
+        work.cached_columns = expand.cached_columns;
+        work.halo = shared_rows * input_width * expand.result;
+    } else {
+        work.cell += stride * input_width * depthwise.input_pixel;
+        work.column += shared_rows * input_width * depthwise.input_pixel;
+    }
+    if (p->project)
+        work.row +=
+            width * (double)p->project->panels.columns * ulna_layer_costs_of(p->project).result;
+    return work;
 }
 
-static void share_out(ulna_bottleneck_schedule *p, const ulna_step_call *call) {
+static void divide_work(ulna_bottleneck_schedule *p, const ulna_step_call *call) {
     int64_t pixels = p->images * p->down.output * p->across.output;
     double cycles = ulna_layer_cycles(p->depthwise, pixels);
     if (p->expand)
         cycles += ulna_layer_cycles(p->expand, p->images * p->down.input * p->across.input);
     if (p->project)
         cycles += ulna_layer_cycles(p->project, pixels);
-    int64_t threads = ulna_cpu_threads_for(call, cycles);
-    bool by_channels = shares_by_channels(p, threads);
-    p->spaces = (ulna_workspaces){threads, ULNA_NOTE_SIZE};
-    p->band_rows = choose_band_rows(p, by_channels || p->images % threads == 0 ? 1 : threads);
-    p->bands = ulna_divide_up(p->down.output, p->band_rows);
-    p->channel_parts = by_channels ? ulna_min(threads * (p->bands == 1 ? PARTS_PER_THREAD : 1),
-                                              ulna_panel_count(&p->depthwise->panels))
-                                   : 1;
+    const ulna_grid_work work = work_of(p);
+    const ulna_split split = ulna_choose_split(&work, ulna_cpu_shares_for(call, cycles));
+    p->spaces = (ulna_workspaces){split.shares, ULNA_NOTE_SIZE};
+    p->band_rows = split.part_rows;
+    p->bands = split.row_parts;
+    p->channel_parts = split.column_parts;
     p->plane_rows =
         ulna_clamp(ulna_window_span(&p->down, p->band_rows), 1, ulna_max(p->down.input, 1));
     p->strip_rows = ulna_clamp(STRIP_SIZE / (p->across.output * p->pixel_size), 1, p->band_rows);
@@ -106,7 +135,7 @@ ulna_status ulna_reshape_bottleneck(ulna_step_call *call) {
     p->strip_stride = panels->panel_columns * ULNA_K_GROUP_SIZE;
     p->pitch = width * p->pixel_size;
     p->shared_rows = ulna_clamp(ulna_window_span(&p->down, 1) - p->down.stride, 0, p->down.input);
-    share_out(p, call);
+    divide_work(p, call);
     if (p->expand) {
         g = ulna_layer_geometry(p->expand, call);
         if (!ulna_lay_out_regions(&p->layout, p->expand, &g, p->plane_rows,

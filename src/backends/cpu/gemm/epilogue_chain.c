@@ -154,8 +154,11 @@ static int64_t aligned(size_t size) {
 /* The scratch holds the job, the program's tiles and perhaps the kernel's results, in that order.
  */
 static int64_t results_offset(const ulna_epilogue_chain *chain, const ulna_step_call *call) {
-    return aligned(sizeof(ulna_epilogue_job)) +
-           aligned(ulna_chain_scratch_size(&chain->compiled, call));
+    const ulna_compiled_chain *compiled = &chain->compiled;
+    /* The kernel has not chosen its threads yet, so each of the session's gets these few tiles. */
+    const int64_t tiles_size =
+        compiled->has_table ? 0 : ulna_program_scratch_size(&compiled->program);
+    return aligned(sizeof(ulna_epilogue_job)) + aligned(call->thread_count * (size_t)tiles_size);
 }
 
 int64_t ulna_epilogue_scratch_size(const ulna_epilogue_chain *chain, const ulna_step_call *call) {

@@ -18,6 +18,11 @@ enum {
     ACROSS = 2,
     MAX_STRIDE = 8, /* of strides and dilations */
     MAX_DEPTH = 1 << 14,
+    /* A band is kept within the core's cache, but not at the price of being narrower or lower than
+     * this: the kernel would lack independent sums, and the halo would outweigh it. */
+    MIN_BAND_VECTORS = 4,
+    MIN_BAND_ROWS = 4,
+    LIKELY_BAND_ROWS = 8, /* for which the width is chosen */
     MAX_BAND_WIDTH = 1024,
     LIKELY_WIDTH = 64,
     TRANSPOSING_COST = 10, /* for each vector, in multiply-adds of one */
@@ -54,6 +59,15 @@ static ulna_window_axis axis_of(const ulna_layer *layer, ulna_window_axis axis) 
     return is_transposed(layer) ? pointwise : axis;
 }
 
+static void set_band_width(schedule *p, int64_t pixels, int64_t lanes, int64_t channels) {
+    p->band_width = ulna_round_up(pixels, lanes);
+    p->line_length = ulna_round_up(
+        ulna_divide_up(ulna_window_span(&p->across, p->band_width), p->across.stride), lanes);
+    /* An odd number of vectors spreads the lines over the cache's sets. */
+    p->line_stride = p->line_length | lanes;
+    p->packed_row_stride = p->line_stride * p->across.stride * channels;
+}
+
 static ulna_status reshape(ulna_step_call *call) {
     const planar_conv *s = call->compiled;
     const ulna_layer *layer = &s->layer;
@@ -66,28 +80,38 @@ static ulna_status reshape(ulna_step_call *call) {
     p->images = geometry.batch;
     p->output_width = geometry.axes[ACROSS].output;
     const int64_t height = ulna_max(p->down.output, 1), width = ulna_max(p->across.output, 1);
-    const int64_t threads = ulna_cpu_threads_for(
-        call, (double)(p->images * height * width) *
-                  ((double)(s->taps * s->columns) / layer->kernels.speed + TRANSPOSING_COST));
+    const double pixel_cycles =
+        (double)(s->taps * s->columns) / layer->kernels.speed + TRANSPOSING_COST;
+    const int64_t shares =
+        ulna_cpu_shares_for(call, (double)(p->images * height * width) * pixel_cycles);
 
     const int64_t pixel_size = p->across.stride * channels * ULNA_K_GROUP_SIZE;
-    const int64_t budget = layer->cpu->cache_size / 4;
-    const int64_t widest = budget / pixel_size / ulna_window_span(&p->down, ulna_min(height, 8));
-    p->band_width =
-        ulna_round_up(ulna_even_length(width, ulna_clamp(widest, 4 * lanes, MAX_BAND_WIDTH),
-                                       height > 1 ? 1 : threads),
-                      lanes);
-    p->line_length = ulna_round_up(
-        ulna_divide_up(ulna_window_span(&p->across, p->band_width), p->across.stride), lanes);
-    /* An odd number of vectors spreads the lines over the cache's sets. */
-    p->line_stride = p->line_length | lanes;
-    p->packed_row_stride = p->line_stride * p->across.stride * channels;
+    const int64_t budget = layer->cpu->cache_size / 4, narrowest = MIN_BAND_VECTORS * lanes;
+    const int64_t widest =
+        budget / pixel_size / ulna_window_span(&p->down, ulna_min(height, LIKELY_BAND_ROWS));
+    set_band_width(p, ulna_even_length(width, ulna_clamp(widest, narrowest, MAX_BAND_WIDTH)), lanes,
+                   channels);
     const int64_t packed_rows = budget / ULNA_K_GROUP_SIZE / p->packed_row_stride;
-    p->band_rows = ulna_even_length(height, ulna_max(packed_rows / p->down.stride, 4), threads);
+    const ulna_grid_work work = {
+        .sheets = p->images * ulna_divide_up(width, p->band_width),
+        .rows = height,
+        .columns = p->band_width,
+        .usual_rows =
+            ulna_even_length(height, ulna_max(packed_rows / p->down.stride, MIN_BAND_ROWS)),
+        .column_grain = narrowest,
+        .cell = pixel_cycles,
+        /* Two bands both transpose the input rows that they share. */
+        .column =
+            (double)(ulna_max(p->down.size - p->down.stride, 0) * channels * TRANSPOSING_COST) /
+            (double)lanes,
+    };
+    const ulna_split split = ulna_choose_split(&work, shares);
+    set_band_width(p, ulna_divide_up(p->band_width, split.column_parts), lanes, channels);
+    p->band_rows = split.part_rows;
     p->bands_down = ulna_divide_up(height, p->band_rows);
     p->bands_across = ulna_divide_up(width, p->band_width);
 
-    p->spaces = (ulna_workspaces){threads, 0};
+    p->spaces = (ulna_workspaces){split.shares, 0};
     ulna_reserve_part(&p->spaces.size, p->line_length * pixel_size + ULNA_MAX_VECTOR_SIZE);
     p->planes_offset =
         ulna_reserve_part(&p->spaces.size, ulna_window_span(&p->down, p->band_rows) *
@@ -235,7 +259,7 @@ static ulna_status run(ulna_step_call *call) {
         .runs = runs,
         .run_length = run_pixels * layer->filters.columns,
     };
-    ulna_cpu_run_tasks(call, p->spaces.threads, p->images * p->bands_down * p->bands_across,
+    ulna_cpu_run_tasks(call, p->spaces.shares, p->images * p->bands_down * p->bands_across,
                        run_band, &r);
     ulna_layer_chain_end(&p->chain, call);
     return ULNA_OK;

@@ -3,12 +3,17 @@
 #include "backends/cpu/gemm/multiply.h"
 
 enum {
-    TILE_MULTIPLE = 24, /* of every tile's height */
+    TILE_MULTIPLE = 24,    /* of every tile's height */
+    USUAL_TILE_HEIGHT = 6, /* for whole panels, on most instruction sets */
+    /* Fewer pixels would not repay reading a panel, and more would lengthen the tables for nothing.
+     */
     MIN_REGION_PIXELS = 48,
     MAX_REGION_PIXELS = 1008,
-    NEAREST_CACHE_SHARE = 16 << 10,
-    PARTS_PER_THREAD = 4,
+    L1_INPUT_SIZE = 16 << 10, /* half of a small L1 cache */
+    RESULTS_PER_CYCLE = 4,    /* through the epilogue */
+    /* Weights stream from the shared cache. The input may have to come from another core's. */
     WEIGHT_BYTES_PER_CYCLE = 16,
+    INPUT_BYTES_PER_CYCLE = 16,
 };
 
 static const ulna_window_axis unit_axis = {
@@ -20,12 +25,22 @@ ulna_window_geometry ulna_matrix_geometry(int64_t rows) {
     return geometry;
 }
 
-double ulna_layer_cycles(const ulna_layer *layer, int64_t pixels) {
+ulna_layer_costs ulna_layer_costs_of(const ulna_layer *layer) {
     const ulna_filters *filters = &layer->filters;
-    double columns = (double)(filters->groups * filters->columns);
-    double weights = columns * (double)(ulna_filters_taps(filters) * filters->channels);
-    return (double)pixels * (weights / layer->kernels.speed + columns / 4) +
-           (double)(filters->groups * layer->panels.group_size) / WEIGHT_BYTES_PER_CYCLE;
+    const int64_t depth = ulna_filters_taps(filters) * filters->channels;
+    const int64_t input_size = filters->channels * ulna_element_size(layer->conversion.type);
+    return (ulna_layer_costs){
+        .result = (double)depth / layer->kernels.speed + 1.0 / RESULTS_PER_CYCLE,
+        .input_pixel = (double)input_size / INPUT_BYTES_PER_CYCLE,
+        .weights = (double)layer->panels.column_size / WEIGHT_BYTES_PER_CYCLE,
+        .cached_columns = layer->cpu->cache_size / 2 / ulna_max(layer->panels.column_size, 1),
+    };
+}
+
+double ulna_layer_cycles(const ulna_layer *layer, int64_t pixels) {
+    const ulna_layer_costs costs = ulna_layer_costs_of(layer);
+    return (double)(layer->filters.groups * layer->filters.columns) *
+           ((double)pixels * costs.result + costs.weights);
 }
 
 static bool is_identity(const ulna_window_axis *axis) {
@@ -58,25 +73,44 @@ static int64_t pixels_per_region(const ulna_layer *layer, const ulna_window_axis
                          ulna_min(axes[1].size, axes[1].stride) *
                          ulna_min(axes[2].size, axes[2].stride);
     bool is_light = layer->panels.group_size <= cache / 4 && !layer->panels.is_stored_as_int8;
-    int64_t pixels = (is_light ? NEAREST_CACHE_SHARE : cache / 2) / pixel_size;
+    int64_t pixels = (is_light ? L1_INPUT_SIZE : cache / 2) / pixel_size;
     /* Rows that neighbouring regions share are staged by both. */
     pixels = ulna_max(pixels, 2 * (axes[1].size - 1) * axes[2].output);
     return ulna_clamp(pixels, MIN_REGION_PIXELS, MAX_REGION_PIXELS);
 }
 
-/* Each thread should read as little as it can, its own weights or its own pixels, if that leaves
- * none of them idle. */
-static bool shares_by_columns(const ulna_layer *layer, int64_t pixels, int64_t threads) {
-    const ulna_panels *panels = &layer->panels;
-    if (threads == 1 || ulna_most_parts(panels) == 1)
-        return false;
-    if (pixels < threads * TILE_MULTIPLE / 2)
-        return true;
-    int64_t input_size =
-        pixels * layer->filters.channels * ulna_element_size(layer->conversion.type);
-    int64_t largest_share = ulna_divide_up(ulna_most_parts(panels), threads) * panels->part_columns;
-    return panels->group_size > 2 * input_size &&
-           6 * largest_share * threads <= 7 * panels->columns;
+/* The length of the regions that one row is cut into: whole tiles, as far as possible. */
+static int64_t pixels_along_row(int64_t width, int64_t limit) {
+    const int64_t even = ulna_even_length(width, limit);
+    const int64_t multiple = even > 4 * TILE_MULTIPLE ? TILE_MULTIPLE : USUAL_TILE_HEIGHT;
+    return ulna_min(ulna_round_up(even, multiple), width);
+}
+
+/* A row of the grid is a row of the image if a region can hold several, and else one pixel. */
+static ulna_grid_work work_of(const ulna_layer *layer, const ulna_window_axis *axes, int64_t sheets,
+                              int64_t limit, bool has_whole_rows) {
+    const ulna_layer_costs costs = ulna_layer_costs_of(layer);
+    const ulna_window_axis *cut = &axes[has_whole_rows ? 1 : 2];
+    const int64_t pixels = has_whole_rows ? axes[2].output : 1; /* in a row of the grid */
+    const int64_t lines =
+        has_whole_rows ? pixels * ulna_min(axes[2].size, axes[2].stride) : axes[1].size;
+    const double input_cycles = (double)(axes[0].size * lines) * costs.input_pixel;
+    return (ulna_grid_work){
+        .sheets = has_whole_rows ? sheets : sheets * axes[1].output,
+        .rows = cut->output,
+        .columns = layer->panels.columns,
+        .usual_rows = has_whole_rows ? ulna_even_length(cut->output, limit / pixels)
+                                     : pixels_along_row(cut->output, limit),
+        .least_rows = ulna_divide_up(ULNA_LEAST_GEMM_ROWS, pixels),
+        .row_grain = has_whole_rows ? 0 : USUAL_TILE_HEIGHT,
+        .column_grain = layer->panels.part_columns,
+        .cell = (double)pixels * costs.result,
+        .row = (double)ulna_min(cut->size, cut->stride) * input_cycles,
+        .column = costs.result,
+        .task = (double)ulna_max(cut->size - cut->stride, 0) * input_cycles,
+        .weights = costs.weights,
+        .cached_columns = costs.cached_columns,
+    };
 }
 
 ulna_status ulna_schedule_gemm(ulna_gemm_schedule *schedule, const ulna_layer *layer,
@@ -85,33 +119,25 @@ ulna_status ulna_schedule_gemm(ulna_gemm_schedule *schedule, const ulna_layer *l
     geometry = grid ? geometry : flatten(layer, geometry);
     const ulna_window_axis *axes = geometry.axes;
     const int64_t height = axes[1].output, width = axes[2].output;
-    const int64_t planes = geometry.batch * axes[0].output, pixels = planes * height * width;
-    const int64_t threads = ulna_cpu_threads_for(call, ulna_layer_cycles(layer, pixels));
-    const int64_t sheets = planes * layer->filters.groups;
-    const bool by_columns = sheets < threads && shares_by_columns(layer, pixels, threads);
-
-    int64_t limit = pixels_per_region(layer, axes), rows = 1, columns = width;
-    int64_t multiple = by_columns || sheets >= PARTS_PER_THREAD * threads ? 1 : threads;
-    if (height > 1 && width <= limit)
-        rows = ulna_even_length(height, limit / width, multiple);
-    else
-        columns = ulna_even_length(width, limit, multiple);
-    if (columns < width)
-        columns = ulna_min(ulna_round_up(columns, columns > 4 * TILE_MULTIPLE ? TILE_MULTIPLE : 6),
-                           width);
+    const int64_t planes = geometry.batch * axes[0].output, sheets = planes * layer->filters.groups;
+    const int64_t shares =
+        ulna_cpu_shares_for(call, ulna_layer_cycles(layer, planes * height * width));
+    const int64_t limit = pixels_per_region(layer, axes);
+    const bool has_whole_rows = height > 1 && width <= limit;
+    const ulna_grid_work work = work_of(layer, axes, sheets, limit, has_whole_rows);
+    const ulna_split split = ulna_choose_split(&work, shares);
+    const int64_t rows = has_whole_rows ? split.part_rows : 1;
+    const int64_t columns = has_whole_rows ? width : split.part_rows;
 
     *schedule = (ulna_gemm_schedule){
         .layer = layer,
         .grid = grid ? *grid : dense_grid(axes),
         .regions_down = ulna_divide_up(height, rows),
         .regions_across = ulna_divide_up(width, columns),
-        .column_parts = 1,
-        .spaces = {threads, ULNA_NOTE_SIZE},
+        .regions = work.sheets * split.row_parts,
+        .column_parts = split.column_parts,
+        .spaces = {split.shares, ULNA_NOTE_SIZE},
     };
-    schedule->regions = sheets * schedule->regions_down * schedule->regions_across;
-    if (by_columns)
-        schedule->column_parts = ulna_min(threads * (schedule->regions == 1 ? PARTS_PER_THREAD : 1),
-                                          ulna_most_parts(&layer->panels));
     if (!ulna_lay_out_regions(&schedule->layout, layer, &geometry, rows, columns))
         return ulna_refuse_huge_window(call);
     schedule->packed_offset =

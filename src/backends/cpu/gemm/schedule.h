@@ -32,7 +32,17 @@ void ulna_run_gemm(const ulna_gemm_schedule *schedule, const ulna_operands *oper
 
 /* Of a matrix product with so many rows. */
 ulna_window_geometry ulna_matrix_geometry(int64_t rows);
-/* Roughly, for so many pixels. */
+
+/* Roughly, in cycles. The layer must have been packed. */
+typedef struct ulna_layer_costs {
+    double result;          /* computing one column of one pixel */
+    double input_pixel;     /* fetching and packing one group's channels */
+    double weights;         /* fetching one column's */
+    int64_t cached_columns; /* whose weights stay in a core's cache */
+} ulna_layer_costs;
+
+ulna_layer_costs ulna_layer_costs_of(const ulna_layer *layer);
+/* The whole layer on one thread, for so many pixels. */
 double ulna_layer_cycles(const ulna_layer *layer, int64_t pixels);
 
 #endif

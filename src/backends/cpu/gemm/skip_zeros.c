@@ -86,7 +86,7 @@ static void multiply_vectors(const ulna_multiplication *m, int64_t first, int64_
     const ulna_panels *panels = &layer->panels;
     scratch *s = (scratch *)m->scratch;
     const int64_t vectors = ulna_divide_up(columns, panels->lanes);
-    const int64_t height = ulna_even_length(m->row_count, MAX_STRIP_ROWS, 1);
+    const int64_t height = ulna_even_length(m->row_count, MAX_STRIP_ROWS);
     for (int64_t row = 0; row < m->row_count && !ulna_gives_up(m); row += height) {
         ulna_gemm_job job = ulna_job_for(m, row, ulna_min(m->row_count - row, height));
         job.panel = ulna_panel_at(panels, m->group, column);

@@ -7,15 +7,16 @@
 #include "backends/cpu/gemm/chain.h"
 #include "backends/cpu/gemm/multiply.h"
 #include "backends/cpu/gemm/pack_job.h"
-#include "backends/cpu/gemm/workspace.h"
+#include "backends/cpu/gemm/schedule.h"
 #include "backends/cpu/kernels/winograd.h"
 #include "base/float_mode.h"
 
 enum {
-    MIN_BLOCK_TILES = 24,
+    MIN_BLOCK_TILES = 30, /* fewer would not repay reading the weights */
     MAX_BLOCK_TILES = ULNA_EVEN_PIXEL_COUNT - 4,
     STRIP_PIXELS = 48,
-    PARTS_PER_THREAD = 4,
+    /* To transform one vector of inputs or of sums, at one point of a tile. */
+    TRANSFORM_CYCLES = 5,
 };
 
 /* Choosing */
@@ -77,7 +78,7 @@ static double cycles_with(const ulna_layer *layer, int64_t tile) {
     double input_vectors =
         (double)ulna_divide_up(layer->filters.channels, lanes * ulna_k_group_length(gemm_type));
     double output_vectors = (double)ulna_divide_up(layer->filters.columns, lanes);
-    return rows * (5 * input_vectors + 5 * output_vectors + 2) +
+    return rows * (TRANSFORM_CYCLES * (input_vectors + output_vectors) + 2) +
            overlap(rows * channels * columns / kernels.speed,
                    points * channels * columns * (double)ulna_gemm_element_size(gemm_type));
 }
@@ -159,6 +160,30 @@ typedef struct schedule {
     int64_t inputs_offset, sums_offset;
 } schedule;
 
+/* The rows of the grid are tiles. Every task transforms the inputs of its own, which costs no more
+ * than fetching them from the core that had done so would. */
+static ulna_grid_work work_of(const ulna_layer *layer, const schedule *p) {
+    const ulna_panels *panels = &layer->panels;
+    const ulna_layer_costs costs = ulna_layer_costs_of(layer);
+    const double points = (double)panels->run_count, lanes = (double)panels->lanes;
+    const double multiplying = points * (double)layer->filters.channels / layer->kernels.speed;
+    const int64_t fitting = layer->cpu->cache_size / 2 / (panels->run_count * p->input_stride);
+    return (ulna_grid_work){
+        .sheets = 1,
+        .rows = p->tiles,
+        .columns = panels->columns,
+        .usual_rows =
+            ulna_even_length(p->tiles, ulna_clamp(fitting, MIN_BLOCK_TILES, MAX_BLOCK_TILES)),
+        .least_rows = ULNA_LEAST_GEMM_ROWS,
+        .column_grain = panels->part_columns,
+        .cell = multiplying + points * TRANSFORM_CYCLES / lanes,
+        .row = points * TRANSFORM_CYCLES * (double)panels->run_k_groups / lanes,
+        .column = multiplying,
+        .weights = costs.weights,
+        .cached_columns = costs.cached_columns,
+    };
+}
+
 static ulna_status reshape(ulna_step_call *call) {
     const winograd *w = call->compiled;
     const ulna_layer *layer = w->layer;
@@ -173,24 +198,19 @@ static ulna_status reshape(ulna_step_call *call) {
     p->tiles = g.batch * p->tiles_down * p->tiles_across;
     p->input_stride = ulna_round_up(panels->run_k_groups, panels->lanes) * ULNA_K_GROUP_SIZE;
 
-    double cycles = (double)p->tiles * (double)panels->run_count *
-                    ((double)(g.input_channels * g.output_channels) / layer->kernels.speed + 8);
-    int64_t threads = ulna_cpu_threads_for(call, cycles);
-    int64_t fitting = layer->cpu->cache_size / 2 / (panels->run_count * p->input_stride);
-    int64_t longest = ulna_clamp(fitting, MIN_BLOCK_TILES + 6, MAX_BLOCK_TILES);
-    bool by_columns =
-        threads > 1 && ulna_panel_count(panels) >= threads && p->tiles < threads * MIN_BLOCK_TILES;
-    p->block_tiles = ulna_even_length(p->tiles, longest, by_columns ? 1 : threads);
-    p->blocks = ulna_divide_up(p->tiles, p->block_tiles);
-    p->column_parts = by_columns ? ulna_min(threads * (p->blocks == 1 ? PARTS_PER_THREAD : 1),
-                                            ulna_panel_count(panels))
-                                 : 1;
+    const ulna_grid_work work = work_of(layer, p);
+    const int64_t shares = ulna_cpu_shares_for(
+        call, (double)work.rows * ((double)work.columns * work.cell + work.row));
+    const ulna_split split = ulna_choose_split(&work, shares);
+    p->block_tiles = split.part_rows;
+    p->blocks = split.row_parts;
+    p->column_parts = split.column_parts;
 
     /* An odd number of cache lines apart, the matrices do not compete for the same sets. */
     p->input_spacing = ulna_round_up(p->block_tiles * p->input_stride, 128) + 64;
     p->sums_spacing =
         ulna_round_up(p->block_tiles * panels->panel_columns * ULNA_K_GROUP_SIZE, 128) + 64;
-    p->spaces = (ulna_workspaces){threads, ULNA_NOTE_SIZE};
+    p->spaces = (ulna_workspaces){split.shares, ULNA_NOTE_SIZE};
     p->inputs_offset = ulna_reserve_part(&p->spaces.size, panels->run_count * p->input_spacing);
     p->sums_offset = ulna_reserve_part(&p->spaces.size, panels->run_count * p->sums_spacing);
     call->scratch_size += (size_t)ulna_workspaces_size(&p->spaces, call);

@@ -2,6 +2,7 @@
 #ifndef ULNA_CPU_GEMM_WORKSPACE_H
 #define ULNA_CPU_GEMM_WORKSPACE_H
 
+#include "backends/cpu/split.h"
 #include "backends/cpu/step.h"
 
 /* Hands out the offset of the next `size` bytes, aligned. */
@@ -11,27 +12,22 @@ static inline int64_t ulna_reserve_part(int64_t *used, int64_t size) {
     return offset;
 }
 
-/* A workspace starts with a note of the work that it holds, so that the thread's next task can
- * carry on from there. Its parts are reserved from ULNA_NOTE_SIZE on. */
+/* Each thread that a step uses has a workspace. It may start with a note of the work whose results
+ * it holds, so that the thread's next task need not pack the same input again. Its other parts are
+ * then reserved from ULNA_NOTE_SIZE on. */
 typedef struct ulna_workspaces {
-    int64_t threads; /* that are worth using */
-    int64_t size;
+    int64_t shares; /* from ulna_cpu_shares_for() */
+    int64_t size;   /* of each */
 } ulna_workspaces;
 
 enum {
     ULNA_NOTE_SIZE = ULNA_ALIGNMENT,
-    ULNA_NO_WORK = -2, /* not even the work before the first */
+    ULNA_NO_WORK = -2, /* -1 would pass for the task before task 0 */
 };
-
-/* Once any threads are woken, each of the session's may take a task. */
-static inline int64_t ulna_workspace_count(const ulna_workspaces *spaces,
-                                           const ulna_step_call *call) {
-    return spaces->threads > 1 ? (int64_t)call->thread_count : 1;
-}
 
 static inline int64_t ulna_workspaces_size(const ulna_workspaces *spaces,
                                            const ulna_step_call *call) {
-    return spaces->size * ulna_workspace_count(spaces, call);
+    return spaces->size * ulna_cpu_threads_on(call, spaces->shares);
 }
 
 static inline char *ulna_workspace(const ulna_workspaces *spaces, char *scratch, size_t thread) {
@@ -48,16 +44,9 @@ static inline int64_t ulna_note_work(char *workspace, int64_t work) {
 static inline void ulna_run_in_workspaces(const ulna_workspaces *spaces, const ulna_step_call *call,
                                           char *scratch, int64_t count, ulna_task_fn *task,
                                           void *context) {
-    for (int64_t thread = 0; thread < ulna_workspace_count(spaces, call); thread++)
+    for (int64_t thread = 0; thread < ulna_cpu_threads_on(call, spaces->shares); thread++)
         *(int64_t *)ulna_workspace(spaces, scratch, (size_t)thread) = ULNA_NO_WORK;
-    ulna_cpu_run_tasks(call, spaces->threads, count, task, context);
-}
-
-/* The length of equal parts of `total` that are at most `longest`, and if possible as many as
- * `multiple` divides. */
-static inline int64_t ulna_even_length(int64_t total, int64_t longest, int64_t multiple) {
-    int64_t parts = ulna_round_up(ulna_divide_up(total, ulna_max(longest, 1)), multiple);
-    return ulna_divide_up(total, parts);
+    ulna_cpu_run_tasks(call, spaces->shares, count, task, context);
 }
 
 static inline ulna_status ulna_refuse_huge_window(const ulna_step_call *call) {

@@ -1,6 +1,7 @@
 /* ATTENTION on floats. A task is a few vectors of one head's queries. */
 #include "backends/cpu/kernels/attention.h"
 
+#include "backends/cpu/gemm/workspace.h"
 #include "backends/cpu/matmul/matmul.h"
 #include "ops/support/broadcast.h"
 
@@ -8,6 +9,7 @@ enum {
     HEAD_TENSORS = 4, /* q, k, v and y, as in `tokens_first` */
     /* A thread's scratch begins with its bounds, and the kernel's part stays aligned. */
     BOUNDS_ROOM = 64,
+    VECTOR_MULTIPLY_ADDS_PER_CYCLE = 2,
 };
 
 _Static_assert(sizeof(ulna_head_bounds) <= BOUNDS_ROOM, "the bounds have room");
@@ -28,6 +30,7 @@ typedef struct schedule {
     int64_t group;          /* of the heads that share keys and values */
     int64_t vectors, parts; /* of one head's queries */
     head_strides strides[HEAD_TENSORS], bias_strides, mask_strides;
+    ulna_workspaces spaces;
 } schedule;
 
 /* As [batch, heads, tokens, depth]. */
@@ -45,6 +48,32 @@ static bool find_row_strides(const ulna_value *value, head_strides *rows) {
     ulna_strides strides = ulna_broadcast_strides(&value->shape, ULNA_SCORE_RANK);
     *rows = (head_strides){strides.of[0], strides.of[1], strides.of[2]};
     return strides.of[ULNA_SCORE_KEYS] != 0;
+}
+
+static int64_t head_count(const schedule *p) {
+    return p->scores.dims[ULNA_SCORE_BATCH] * p->scores.dims[ULNA_SCORE_HEADS];
+}
+
+/* The rows of the grid are vectors of queries. A lone query takes as long as a vector, since it
+ * waits for the keys and values to be read, and every task spends about that on reading them. */
+static void divide_work(schedule *p, const ulna_step_call *call) {
+    const ulna_attention_kernels *kernels = ((const attention *)call->compiled)->kernels;
+    const double vector_cycles = (double)p->head.keys *
+                                 (double)(p->head.depth + p->head.value_depth) /
+                                 VECTOR_MULTIPLY_ADDS_PER_CYCLE;
+    const ulna_grid_work work = {
+        .sheets = head_count(p),
+        .rows = p->vectors,
+        .columns = 1,
+        .usual_rows = kernels->query_vectors,
+        .column_grain = 1,
+        .cell = vector_cycles,
+        .task = vector_cycles,
+    };
+    const double cycles = (double)work.sheets * (double)work.rows * vector_cycles;
+    const ulna_split split = ulna_choose_split(&work, ulna_cpu_shares_for(call, cycles));
+    p->spaces = (ulna_workspaces){split.shares, 0};
+    p->parts = split.row_parts;
 }
 
 static ulna_status reshape(ulna_step_call *call) {
@@ -66,8 +95,9 @@ static ulna_status reshape(ulna_step_call *call) {
     const int64_t key_heads = ulna_max(shape_of(call, ULNA_ATTENTION_KEY).dims[1], v.dims[1]);
     p->group = p->scores.dims[ULNA_SCORE_HEADS] / ulna_max(key_heads, 1);
     p->vectors = ulna_divide_up(p->head.queries, a->kernels->lanes);
-    p->parts = ulna_divide_up(p->vectors, a->kernels->query_vectors);
-    ulna_cpu_ask_scratch(call, BOUNDS_ROOM + a->kernels->scratch_size(&p->head));
+    divide_work(p, call);
+    ulna_reserve_part(&p->spaces.size, BOUNDS_ROOM + a->kernels->scratch_size(&p->head));
+    call->scratch_size = (size_t)ulna_workspaces_size(&p->spaces, call);
     return ULNA_OK;
 }
 
@@ -99,6 +129,11 @@ static ulna_tokens tokens_at(const ulna_value *value, head_strides strides, cons
     return (ulna_tokens){(float *)value->data + start_of(strides, index), strides.token};
 }
 
+static ulna_head_bounds *bounds_of(const ulna_step_call *call, size_t thread) {
+    const schedule *p = call->state;
+    return (ulna_head_bounds *)ulna_workspace(&p->spaces, call->scratch, thread);
+}
+
 static void run_task(void *context, size_t task, size_t thread) {
     const ulna_step_call *call = context;
     const ulna_value *const *in = (const ulna_value *const *)call->inputs;
@@ -126,20 +161,16 @@ static void run_task(void *context, size_t task, size_t thread) {
         ulna_find_visible_keys(&job.attrs, in, &p->scores, query, job.queries, spans);
         job.spans = spans;
     }
-    job.bounds = ulna_cpu_scratch_of(call, thread);
+    job.bounds = bounds_of(call, thread);
     job.scratch = (char *)job.bounds + BOUNDS_ROOM;
     a->kernels->attend(&job);
 }
 
 static ulna_status run(ulna_step_call *call) {
     const schedule *p = call->state;
-    const int64_t heads = p->scores.dims[ULNA_SCORE_BATCH] * p->scores.dims[ULNA_SCORE_HEADS];
-    for (size_t thread = 0; thread < call->thread_count; thread++)
-        *(ulna_head_bounds *)ulna_cpu_scratch_of(call, thread) = (ulna_head_bounds){0};
-    /* Even a lone query waits for its keys to be read. */
-    double cycles = (double)heads * (double)p->head.keys * (double)p->vectors *
-                    (double)(p->head.depth + p->head.value_depth) / 2;
-    ulna_cpu_run_tasks(call, ulna_cpu_threads_for(call, cycles), heads * p->parts, run_task, call);
+    for (int64_t thread = 0; thread < ulna_cpu_threads_on(call, p->spaces.shares); thread++)
+        *bounds_of(call, (size_t)thread) = (ulna_head_bounds){0};
+    ulna_cpu_run_tasks(call, p->spaces.shares, head_count(p) * p->parts, run_task, call);
     return ULNA_OK;
 }
 

@@ -16,8 +16,9 @@ enum {
 };
 
 enum {
-    MIN_BAND_ROWS = 48,
-    MAX_GEMV_ROWS = 2, /* so few are not worth packing for */
+    PACKED_PER_CYCLE = 5, /* elements of the right operand */
+    MIN_BAND_ROWS = 48,   /* fewer would not repay packing a panel */
+    MAX_GEMV_ROWS = 2,    /* so few are not worth packing for */
     GEMV_COLUMNS = 256,
 };
 
@@ -150,19 +151,31 @@ static ulna_status reshape(ulna_step_call *call) {
 
     const int64_t pairs = ulna_shape_count(&p->batch), lanes = p->kernels.gemm->lanes;
     const double elements = (double)pairs * (double)p->columns * (double)p->right.matrix.depth;
-    const int64_t threads =
-        ulna_cpu_threads_for(call, elements * ((double)p->rows / p->kernels.speed + 0.2));
+    const double element_cycles = (double)p->rows / p->kernels.speed + 1.0 / PACKED_PER_CYCLE;
+    const int64_t shares = ulna_cpu_shares_for(call, elements * element_cycles);
     p->panel_columns =
         p->is_gemv ? GEMV_COLUMNS : ulna_panel_width(cpu, p->kernels.gemm, p->k_groups);
     p->panels = ulna_divide_up(p->columns, p->panel_columns);
     p->packed_stride = ulna_round_up(p->k_groups, lanes) * ULNA_K_GROUP_SIZE;
     int64_t cached_rows = cpu->cache_size / 4 / ulna_max(p->packed_stride, 1);
-    bool shares_rows = pairs * p->panels < 4 * threads && pairs * p->panels % threads != 0;
-    p->band_rows =
-        ulna_even_length(p->rows, ulna_max(cached_rows, MIN_BAND_ROWS), shares_rows ? threads : 1);
-    p->bands = ulna_divide_up(p->rows, p->band_rows);
+    /* Every task packs one panel, so only the rows are left to cut. */
+    const double panel_elements =
+        (double)(ulna_min(p->panel_columns, p->columns) * p->right.matrix.depth);
+    const ulna_grid_work work = {
+        .sheets = pairs * p->panels,
+        .rows = p->rows,
+        .columns = 1,
+        .usual_rows = ulna_even_length(p->rows, ulna_max(cached_rows, MIN_BAND_ROWS)),
+        .least_rows = ULNA_LEAST_GEMM_ROWS,
+        .column_grain = 1,
+        .cell = panel_elements / p->kernels.speed,
+        .task = panel_elements / PACKED_PER_CYCLE,
+    };
+    const ulna_split split = ulna_choose_split(&work, shares);
+    p->band_rows = split.part_rows;
+    p->bands = split.row_parts;
 
-    p->spaces = (ulna_workspaces){threads, ULNA_NOTE_SIZE};
+    p->spaces = (ulna_workspaces){split.shares, ULNA_NOTE_SIZE};
     int64_t packed_size = p->band_rows * p->packed_stride + ULNA_MAX_VECTOR_SIZE;
     int64_t panel_size = p->k_groups * p->panel_columns * ULNA_K_GROUP_SIZE;
     p->packed_offset = ulna_reserve_part(&p->spaces.size, p->is_packed ? packed_size : 0);

@@ -13,8 +13,8 @@
 enum {
     MIN_WEIGHTS = 64 << 10, /* fewer fit the core's cache even as floats */
     FEW_ROWS = 2,
-    WEIGHTS_PER_CYCLE = 10,
-    K_GROUP_DEPTH = 8, /* at most */
+    WEIGHTS_PER_CYCLE = 10, /* that a core reads and expands */
+    K_GROUP_DEPTH = 8,      /* at most */
 };
 
 typedef struct gemm {
@@ -27,11 +27,13 @@ typedef struct schedule {
     int64_t rows, expanded_columns;
     int64_t row_size; /* in bytes, of a row that has been rounded or prepared */
     int64_t prepared_offset, spaces_offset;
+    ulna_split split;
     ulna_workspaces spaces;
 } schedule;
 
 static ulna_status reshape(ulna_step_call *call) {
     const ulna_layer *layer = &((const gemm *)call->compiled)->layer;
+    const ulna_weight_only_matrix *weights = &((const gemm *)call->compiled)->weights;
     const ulna_shape *x = &call->inputs[0]->shape;
     const int64_t depth = layer->filters.channels;
     schedule *p = call->state;
@@ -41,9 +43,22 @@ static ulna_status reshape(ulna_step_call *call) {
     p->row_size = ulna_round_up(depth * ULNA_K_GROUP_SIZE, ULNA_ALIGNMENT) + ULNA_MAX_VECTOR_SIZE;
 
     const bool are_few = p->rows <= FEW_ROWS;
-    double cycles = (double)(depth * layer->filters.columns) *
-                    ((double)p->rows / layer->kernels.speed + 1.0 / WEIGHTS_PER_CYCLE);
-    p->spaces = (ulna_workspaces){ulna_cpu_threads_for(call, cycles), 0};
+    const double cycles = (double)(depth * layer->filters.columns) *
+                          ((double)p->rows / layer->kernels.speed + 1.0 / WEIGHTS_PER_CYCLE);
+    /* Every task expands one panel, so only the rows are left to cut. */
+    const double panel_weights = (double)(depth * weights->kernels->panel_columns);
+    const ulna_grid_work work = {
+        .sheets = weights->panel_count,
+        .rows = p->rows,
+        .columns = 1,
+        .usual_rows = ulna_max(p->rows, 1),
+        .least_rows = FEW_ROWS + 1,
+        .column_grain = 1,
+        .cell = panel_weights / layer->kernels.speed,
+        .task = panel_weights / WEIGHTS_PER_CYCLE,
+    };
+    p->split = ulna_choose_split(&work, ulna_cpu_shares_for(call, cycles));
+    p->spaces = (ulna_workspaces){p->split.shares, 0};
     if (!are_few)
         p->spaces.size =
             ulna_round_up(depth, K_GROUP_DEPTH) * p->expanded_columns * ULNA_K_GROUP_SIZE;
@@ -64,28 +79,28 @@ static float *prepared_row(const gemm_run *run, int64_t row) {
                      row * 2 * run->schedule->row_size);
 }
 
-/* All but its panel. */
-static ulna_panel_gemm gemm_of(const gemm_run *run, int64_t first, int64_t count) {
+/* The GEMM of one part of the rows with `count` columns. The caller sets its panel. */
+static ulna_panel_gemm gemm_of(const gemm_run *run, int64_t row, int64_t first, int64_t count) {
     const ulna_layer *layer = run->schedule->chain.last;
     const ulna_operands *o = &run->operands;
     const int64_t byte = first * ulna_element_size(layer->epilogue.type);
     return (ulna_panel_gemm){
         .kernels = &layer->kernels,
         .k_groups = layer->filters.channels,
-        .rows = run->schedule->rows,
+        .rows = ulna_min(run->schedule->rows - row, run->schedule->split.part_rows),
         .columns = count,
         .epilogue = &layer->epilogue,
         .first_column = first,
-        .left = {.base = (char *)o->input, .stride = o->input_stride},
-        .output = ulna_output_rows(o, 0, byte, NULL),
-        .residual = ulna_residual_rows(o, 0, byte, NULL),
-        .ranges = o->ranges,
+        .left = {.base = (char *)o->input + row * o->input_stride, .stride = o->input_stride},
+        .output = ulna_output_rows(o, row, byte, NULL),
+        .residual = ulna_residual_rows(o, row, byte, NULL),
+        .ranges = ulna_range_at(o, 0, row),
         .range_stride = o->range_stride,
     };
 }
 
-static void multiply_panel(const gemm_run *run, int64_t index, int64_t first, int64_t columns,
-                           size_t thread) {
+static void multiply_panel(const gemm_run *run, int64_t first_row, int64_t index, int64_t first,
+                           int64_t columns, size_t thread) {
     const schedule *p = run->schedule;
     const ulna_layer *layer = p->chain.last;
     const ulna_weight_only_kernels *kernels = run->weights->kernels;
@@ -95,14 +110,14 @@ static void multiply_panel(const gemm_run *run, int64_t index, int64_t first, in
         for (int64_t row = 0; row < p->rows; row++)
             kernels->multiply_row(&panel, prepared_row(run, row),
                                   (const float *)layer->epilogue.start + first, sums[row]);
-        ulna_panel_gemm whole = gemm_of(run, first, columns);
+        ulna_panel_gemm whole = gemm_of(run, 0, first, columns);
         ulna_apply_epilogue_to_rows(&whole, 0, p->rows, (char *)sums, sizeof sums[0]);
         return;
     }
     char *expanded = ulna_workspace(&p->spaces, run->operands.scratch + p->spaces_offset, thread);
     for (int64_t done = 0; done < columns; done += p->expanded_columns) {
         ulna_panel_gemm part =
-            gemm_of(run, first + done, ulna_min(columns - done, p->expanded_columns));
+            gemm_of(run, first_row, first + done, ulna_min(columns - done, p->expanded_columns));
         kernels->expand(&panel, done, part.columns, (float *)expanded);
         part.panel = expanded;
         if (index + 1 < run->weights->panel_count && done + part.columns == columns) {
@@ -113,16 +128,19 @@ static void multiply_panel(const gemm_run *run, int64_t index, int64_t first, in
     }
 }
 
-static void run_panel(void *context, size_t index, size_t thread) {
+static void run_task(void *context, size_t task, size_t thread) {
     const gemm_run *run = context;
-    const int64_t length = run->schedule->chain.last->filters.columns;
-    const int64_t width = run->weights->kernels->panel_columns, first = (int64_t)index * width;
-    const int64_t columns = ulna_min(length - first, width);
-    multiply_panel(run, (int64_t)index, first, columns, thread);
+    const schedule *p = run->schedule;
+    const int64_t index = (int64_t)task / p->split.row_parts;
+    const int64_t row = (int64_t)task % p->split.row_parts * p->split.part_rows;
+    const int64_t length = p->chain.last->filters.columns;
+    const int64_t width = run->weights->kernels->panel_columns, first = index * width;
+    const int64_t rows = ulna_min(p->rows - row, p->split.part_rows),
+                  columns = ulna_min(length - first, width);
+    multiply_panel(run, row, index, first, columns, thread);
     if (run->operands.epilogue)
         ulna_epilogue_run_tile(run->operands.epilogue,
-                               ulna_tile_of_rows(0, run->schedule->rows, length, first, columns),
-                               thread);
+                               ulna_tile_of_rows(row, rows, length, first, columns), thread);
 }
 
 static ulna_status run(ulna_step_call *call) {
@@ -145,7 +163,8 @@ static ulna_status run(ulna_step_call *call) {
         r.weights->kernels->prepare_row(&r.weights->first,
                                         (const float *)(o->input + row * o->input_stride),
                                         prepared_row(&r, row));
-    ulna_cpu_run_tasks(call, p->spaces.threads, r.weights->panel_count, run_panel, &r);
+    ulna_cpu_run_tasks(call, p->spaces.shares, r.weights->panel_count * p->split.row_parts,
+                       run_task, &r);
     ulna_layer_chain_end(&p->chain, call);
     return ULNA_OK;
 }

@@ -45,11 +45,11 @@ static ulna_status reshape(ulna_step_call *call) {
     const double timestep_cycles =
         ulna_gate_cycles(&r->from_hidden, batch) + (double)(batch * layer->units * CYCLES_PER_UNIT);
     /* Threads that take their own sequences need not meet at every step. */
-    int64_t threads = ulna_cpu_threads_for(call, timestep_cycles * (double)layer->timesteps);
-    if (batch < ulna_cpu_threads_for(call, timestep_cycles))
-        threads = 1;
-    threads = ulna_min(threads, batch);
-    p->group_size = ulna_even_length(batch, MAX_GROUP, threads);
+    int64_t shares = ulna_cpu_shares_for(call, timestep_cycles * (double)layer->timesteps);
+    if (batch < ulna_cpu_shares_for(call, timestep_cycles))
+        shares = 1;
+    shares = ulna_min(shares, batch);
+    p->group_size = ulna_divide_up(batch, ulna_round_up(ulna_divide_up(batch, MAX_GROUP), shares));
     p->groups = ulna_divide_up(layer->batch, p->group_size);
     p->fed_rows =
         ulna_clamp(layer->timesteps, 1, ULNA_MAX_GATE_ROWS / p->group_size) * p->group_size;
@@ -57,7 +57,7 @@ static ulna_status reshape(ulna_step_call *call) {
     int64_t columns =
         ulna_max(ULNA_LSTM_GATES * layer->units, ulna_max(layer->inputs, layer->outputs));
     p->stride = ulna_round_up(columns * ULNA_K_GROUP_SIZE, ULNA_ALIGNMENT) + ULNA_MAX_PANEL_SIZE;
-    p->spaces = (ulna_workspaces){threads, (2 * p->fed_rows + 3 * p->group_size + 1) * p->stride};
+    p->spaces = (ulna_workspaces){shares, (2 * p->fed_rows + 3 * p->group_size + 1) * p->stride};
     call->scratch_size = (size_t)ulna_workspaces_size(&p->spaces, call);
     return ULNA_OK;
 }
@@ -192,7 +192,7 @@ static void run_group(void *context, size_t index, size_t thread) {
         .cell = sums + 2 * states,
         .packed = g.fed + p->fed_rows * p->stride,
         .spare = sums + 3 * states,
-        .helpers = p->spaces.threads == 1 && call->thread_count > 1 ? call : NULL,
+        .helpers = p->spaces.shares == 1 && call->thread_count > 1 ? call : NULL,
     };
     gather_members(&g, first);
     load_states(&g, ULNA_RECURRENT_HIDDEN, g.wave.hidden);
@@ -213,7 +213,7 @@ static ulna_status run(ulna_step_call *call) {
     const ulna_value *lengths = call->inputs[ULNA_RECURRENT_LENGTHS];
     for (int64_t i = 0, length; lengths && i < p->layer.batch; i++)
         ULNA_TRY(ulna_recurrent_length(lengths, &p->layer, i, &length, call->error));
-    ulna_cpu_run_tasks(call, p->spaces.threads, p->groups, run_group, call);
+    ulna_cpu_run_tasks(call, p->spaces.shares, p->groups, run_group, call);
     return ULNA_OK;
 }
 

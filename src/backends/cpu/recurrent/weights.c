@@ -97,7 +97,7 @@ static void pack_rows(const ulna_gate_gemm *p, ulna_dynamic_quant *ranges) {
     }
 }
 
-static void multiply_panels(void *context, int64_t first, int64_t end, size_t thread) {
+static void multiply_panels(void *context, int64_t first, int64_t end, ulna_cpu_thread thread) {
     (void)thread;
     static const int64_t one_run[] = {0};
     static const int32_t zeros[ULNA_MAX_PANEL_COLUMNS];
@@ -152,8 +152,9 @@ void ulna_multiply_gates(const ulna_gate_gemm *p) {
     const int64_t count = ulna_divide_up(p->end_column - m.first_column, width);
     if (p->helpers)
         ulna_cpu_run_ranges(p->helpers, count,
-                            ulna_gate_cycles(w, p->rows) / (double)ulna_panel_count(&w->panels),
+                            (double)count * ulna_gate_cycles(w, p->rows) /
+                                (double)ulna_panel_count(&w->panels),
                             multiply_panels, &m);
     else
-        multiply_panels(&m, 0, count, 0);
+        multiply_panels(&m, 0, count, (ulna_cpu_thread){0});
 }

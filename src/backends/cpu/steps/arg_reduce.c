@@ -7,6 +7,12 @@
 #include "ops/support/operands.h"
 #include "ops/support/walk.h"
 
+/* What a search costs, which compares one element at a time. */
+enum {
+    CYCLES_PER_LINE = 10,
+    CYCLES_PER_ELEMENT = 2,
+};
+
 /* An integer that is ordered as the element is: both zeros are equal. */
 static inline int32_t rank_of(ulna_type type, const void *data, int64_t index, int32_t nan_rank) {
     if (type != ULNA_FLOAT32)
@@ -43,7 +49,7 @@ static ulna_status reshape(ulna_step_call *call) {
     return ULNA_OK;
 }
 
-static void search_lines(void *context, int64_t first, int64_t end, size_t thread) {
+static void search_lines(void *context, int64_t first, int64_t end, ulna_cpu_thread thread) {
     (void)thread;
     const ulna_step_call *call = context;
     const ulna_arg_reduce_attrs *attrs = call->compiled;
@@ -60,7 +66,8 @@ static void search_lines(void *context, int64_t first, int64_t end, size_t threa
 
 static ulna_status run(ulna_step_call *call) {
     const ulna_lines *lanes = call->state;
-    ulna_cpu_run_ranges(call, lanes->count, 10 + 2 * (double)lanes->length, search_lines, call);
+    const double line_cycles = CYCLES_PER_LINE + CYCLES_PER_ELEMENT * (double)lanes->length;
+    ulna_cpu_run_ranges(call, lanes->count, (double)lanes->count * line_cycles, search_lines, call);
     return ULNA_OK;
 }
 

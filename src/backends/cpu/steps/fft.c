@@ -13,6 +13,10 @@ enum {
     LONGEST = 1 << 14,
 };
 
+/* For a vector of samples to go through all passes of a transform, and for one square root. */
+#define SAMPLE_CYCLES 25.0
+#define MAGNITUDE_CYCLES 1.5
+
 typedef struct transform {
     const ulna_fft_kernels *kernels;
     const ulna_copy_kernels *copies;
@@ -46,19 +50,30 @@ static int64_t signal_count(const ulna_step_call *call) {
     return ulna_shape_span(shape, 0, shape->rank - 2);
 }
 
+/* A group has a signal in each lane. */
+static int64_t group_count(const ulna_step_call *call) {
+    const transform *t = call->compiled;
+    return ulna_divide_up(signal_count(call), t->kernels->lanes);
+}
+
+static double transform_cycles(const ulna_step_call *call) {
+    const transform *t = call->compiled;
+    return SAMPLE_CYCLES * (double)group_count(call) * (double)t->length;
+}
+
 static ulna_status reshape_transform(ulna_step_call *call) {
     const transform *t = call->compiled;
-    ulna_cpu_ask_scratch(call, (t->length + t->kept) * sample_size(t));
+    ulna_cpu_ask_scratch(call, transform_cycles(call), (t->length + t->kept) * sample_size(t));
     return ULNA_OK;
 }
 
-static void transform_groups(void *context, int64_t first, int64_t end, size_t thread) {
+static void transform_groups(void *context, int64_t first, int64_t end, ulna_cpu_thread thread) {
     const ulna_step_call *call = context;
     const transform *t = call->compiled;
     const int64_t size = sample_size(t), lanes = t->kernels->lanes;
     ulna_even_rows x = ulna_float_rows(call->inputs[0]->data, t->length * t->parts);
     ulna_even_rows y = ulna_float_rows(call->outputs[0]->data, t->kept * 2);
-    char *samples = ulna_cpu_scratch_of(call, thread), *ordered = samples + t->length * size;
+    char *samples = thread.scratch, *ordered = samples + t->length * size;
     for (int64_t signal = first * lanes; signal < end * lanes; signal += lanes) {
         int64_t count = ulna_min(signal_count(call) - signal, lanes);
         memset(samples, 0, (size_t)(t->length * size));
@@ -75,9 +90,7 @@ static void transform_groups(void *context, int64_t first, int64_t end, size_t t
 }
 
 static ulna_status run_transform(ulna_step_call *call) {
-    const transform *t = call->compiled;
-    ulna_cpu_run_ranges(call, ulna_divide_up(signal_count(call), t->kernels->lanes),
-                        25 * (double)t->length, transform_groups, call);
+    ulna_cpu_run_ranges(call, group_count(call), transform_cycles(call), transform_groups, call);
     return ULNA_OK;
 }
 
@@ -127,7 +140,7 @@ ulna_status ulna_cpu_match_dft(ulna_cpu_compiler *compiler, const ulna_node *nod
     return ulna_cpu_add_node_step(compiler, node, step, &t, sizeof t);
 }
 
-static void measure_range(void *context, int64_t first, int64_t end, size_t thread) {
+static void measure_range(void *context, int64_t first, int64_t end, ulna_cpu_thread thread) {
     (void)thread;
     const ulna_step_call *call = context;
     const ulna_fft_kernels *kernels = call->compiled;
@@ -136,8 +149,8 @@ static void measure_range(void *context, int64_t first, int64_t end, size_t thre
 }
 
 static ulna_status run_magnitude(ulna_step_call *call) {
-    ulna_cpu_run_ranges(call, (int64_t)(call->outputs[0]->size / sizeof(float)), 1.5, measure_range,
-                        call);
+    const int64_t count = ulna_shape_count(&call->outputs[0]->shape);
+    ulna_cpu_run_ranges(call, count, MAGNITUDE_CYCLES * (double)count, measure_range, call);
     return ULNA_OK;
 }
 

@@ -5,6 +5,12 @@
 #include "ops/index/addressing.h"
 #include "ops/support/operands.h"
 
+/* What copying costs, from places that the caches cannot foresee. */
+enum {
+    CYCLES_PER_SLICE = 2,
+    BYTES_PER_CYCLE = 10,
+};
+
 typedef struct gatherer {
     const ulna_copy_kernels *copies;
     const ulna_coding_kernels *codings;
@@ -31,7 +37,7 @@ static ulna_status reshape(ulna_step_call *call) {
     return ULNA_OK;
 }
 
-static void gather_slices(void *context, int64_t first, int64_t end, size_t thread) {
+static void gather_slices(void *context, int64_t first, int64_t end, ulna_cpu_thread thread) {
     (void)thread;
     const ulna_step_call *call = context;
     const gatherer *g = call->compiled;
@@ -65,7 +71,10 @@ static ulna_status run(ulna_step_call *call) {
             ULNA_TRY(ulna_read_index(indices, i, p.length, g->no_negatives, &index, call->error));
         offsets[i] = index * size;
     }
-    ulna_cpu_run_ranges(call, p.outer * p.index_count, 2 + 0.1 * (double)size, gather_slices, call);
+    const int64_t slices = p.outer * p.index_count;
+    ulna_cpu_run_ranges(call, slices,
+                        (double)slices * (CYCLES_PER_SLICE + (double)size / BYTES_PER_CYCLE),
+                        gather_slices, call);
     return ULNA_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "graph/shape.h"
 
 enum {
+    CYCLES_PER_ELEMENT = 3, /* most of them for a power */
     LARGEST_WINDOW = 256
 };
 
@@ -12,18 +13,22 @@ typedef struct damper {
     const ulna_local_response_norm_attrs *attrs;
 } damper;
 
+static double cycles_of(const ulna_step_call *call) {
+    return CYCLES_PER_ELEMENT * (double)ulna_shape_count(&call->outputs[0]->shape);
+}
+
 static ulna_status reshape(ulna_step_call *call) {
     int64_t floats = ulna_shape_last(&call->inputs[0]->shape) + LARGEST_WINDOW;
-    ulna_cpu_ask_scratch(call, floats * (int64_t)sizeof(float));
+    ulna_cpu_ask_scratch(call, cycles_of(call), floats * (int64_t)sizeof(float));
     call->host->suggest_in_place(call, call->outputs[0], call->inputs[0]);
     return ULNA_OK;
 }
 
-static void run_pixels(void *context, int64_t first, int64_t end, size_t thread) {
+static void run_pixels(void *context, int64_t first, int64_t end, ulna_cpu_thread thread) {
     const ulna_step_call *call = context;
     const damper *d = call->compiled;
     const ulna_value *x = call->inputs[0], *y = call->outputs[0];
-    float *squares = ulna_cpu_scratch_of(call, thread);
+    float *squares = thread.scratch;
     for (int64_t pixel = first; pixel < end; pixel++)
         d->kernels->local_response(d->attrs, (float *)y->data + pixel * ulna_row_stride(y),
                                    (const float *)x->data + pixel * ulna_row_stride(x),
@@ -32,8 +37,8 @@ static void run_pixels(void *context, int64_t first, int64_t end, size_t thread)
 
 static ulna_status run(ulna_step_call *call) {
     const ulna_shape *shape = &call->inputs[0]->shape;
-    ulna_cpu_run_ranges(call, ulna_shape_span(shape, 0, shape->rank - 1),
-                        3 * (double)ulna_shape_last(shape), run_pixels, call);
+    ulna_cpu_run_ranges(call, ulna_shape_span(shape, 0, shape->rank - 1), cycles_of(call),
+                        run_pixels, call);
     return ULNA_OK;
 }
 

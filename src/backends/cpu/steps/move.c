@@ -76,7 +76,7 @@ static void move_block(const job *j, ulna_even_rows to, ulna_even_rows from,
         m->copies->copy(to, from, block->count, block->length);
 }
 
-static void move_range(void *context, int64_t position, int64_t end, size_t thread) {
+static void move_range(void *context, int64_t position, int64_t end, ulna_cpu_thread thread) {
     (void)thread;
     const job *j = context;
     const ulna_nest *nest = &j->move->nest;
@@ -103,8 +103,10 @@ void ulna_run_move(const ulna_step_call *call, const ulna_mover *mover, const ul
     if (move->nest.count == 0)
         return;
     job j = {mover, move, (char *)to + move->to_offset, (char *)from + move->from_offset};
-    double cycles =
-        move->turned_size || mover->table ? 0.5 : 0.06 + 1 / (double)move->nest.axes[0].length;
+    /* Each run of bytes takes a cycle to start. */
+    double cycles = move->turned_size || mover->table
+                        ? ULNA_SHUFFLING_CYCLES
+                        : ULNA_COPYING_CYCLES + 1 / (double)move->nest.axes[0].length;
     ulna_nest_run(call, &move->nest, cycles, move_range, &j);
 }
 

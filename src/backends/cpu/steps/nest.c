@@ -4,9 +4,11 @@
 
 #include "backends/cpu/codings.h"
 
+/* Rows are cut only if there are too few to share out evenly, and each piece is still long. */
 enum {
-    LONG_ROW = 4096,
-    GRAIN = 64, /* of a long row, so that threads share no cache line */
+    ROWS_PER_SHARE = 32,
+    SHORTEST_PIECE = 512,
+    GRAIN = 64, /* of a row that is cut, so that threads share no cache line */
 };
 
 void ulna_nest_start(ulna_nest *nest, int operand_count, const ulna_nest_axis *innermost) {
@@ -49,22 +51,23 @@ typedef struct grains {
     int64_t size, end;
 } grains;
 
-static void run_grains(void *context, int64_t first, int64_t end, size_t thread) {
+static void run_grains(void *context, int64_t first, int64_t end, ulna_cpu_thread thread) {
     const grains *g = context;
     g->range(g->context, first * g->size, ulna_min(end * g->size, g->end), thread);
 }
 
 void ulna_nest_run(const ulna_step_call *call, const ulna_nest *nest, double cycles_each,
                    ulna_range_fn *range, void *context) {
-    if (ulna_cpu_threads_for(call, (double)nest->count * cycles_each) == 1) {
-        range(context, 0, nest->count, 0);
+    const double cycles = (double)nest->count * cycles_each;
+    const int64_t shares = ulna_cpu_shares_for(call, cycles);
+    if (shares == 1) {
+        range(context, 0, nest->count, (ulna_cpu_thread){0, call->scratch});
         return;
     }
     int64_t row = nest->axes[0].length;
-    bool cuts_rows = row > LONG_ROW && nest->count / row < GRAIN;
+    bool cuts_rows = row >= 2 * SHORTEST_PIECE && nest->count / row < ROWS_PER_SHARE * shares;
     grains g = {range, context, cuts_rows ? GRAIN : row, nest->count};
-    ulna_cpu_run_ranges(call, ulna_divide_up(g.end, g.size), cycles_each * (double)g.size,
-                        run_grains, &g);
+    ulna_cpu_run_ranges(call, ulna_divide_up(g.end, g.size), cycles, run_grains, &g);
 }
 
 ulna_byte_strides ulna_byte_strides_of(const ulna_value *value) {

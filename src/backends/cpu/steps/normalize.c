@@ -21,6 +21,10 @@ enum {
     MIN_COLUMNS = 16,
 };
 
+/* For each element. A softmax spends half of its time on the exponential. */
+#define SOFTMAX_CYCLES 1.5F
+#define NORMALIZING_CYCLES 0.7F
+
 typedef struct normalizer {
     const ulna_coding_kernels *codings;
     const ulna_copy_kernels *copies;
@@ -61,6 +65,11 @@ static bool runs_along_rows(const ulna_value *operand, const ulna_shape *shape, 
            count == ulna_shape_count(&operand->shape);
 }
 
+static double cycles_of(const ulna_step_call *call) {
+    const normalizer *n = call->compiled;
+    return n->cycles * (double)ulna_shape_count(&call->outputs[0]->shape);
+}
+
 static ulna_status reshape(ulna_step_call *call) {
     const normalizer *n = call->compiled;
     const ulna_shape *shape = &call->outputs[0]->shape;
@@ -74,22 +83,22 @@ static ulna_status reshape(ulna_step_call *call) {
     p->lines_per_block = ulna_max(BLOCK / p->length, 1);
     if (p->inner > 1 || p->turns_rows) {
         /* Long columns are not in the cache anyway, so only the threads limit their number. */
-        int64_t share =
-            is_float(n) && p->inner > 1 ? p->outer * p->inner / (int64_t)call->thread_count : 0;
+        const int64_t shares = ulna_cpu_shares_for(call, cycles_of(call));
+        int64_t share = is_float(n) && p->inner > 1 ? p->outer * p->inner / shares : 0;
         p->lines_per_block = ulna_clamp(ulna_max(p->lines_per_block, share) & -MIN_COLUMNS,
                                         MIN_COLUMNS, ULNA_MAX_COLUMNS);
     }
     p->lines_per_block = ulna_min(p->lines_per_block, p->inner > 1 ? p->inner : p->outer);
     if (!is_float(n) || p->turns_rows)
-        ulna_cpu_ask_scratch(call, (1 + p->turns_rows) * p->lines_per_block * p->length *
-                                       (int64_t)sizeof(float));
+        ulna_cpu_ask_scratch(call, cycles_of(call),
+                             (1 + p->turns_rows) * p->lines_per_block * p->length *
+                                 (int64_t)sizeof(float));
 
     int64_t columns = p->inner > 1 ? p->inner : p->length;
     p->is_affine_apart = n->affine && !(runs_along_rows(call->inputs[SCALE], shape, columns) &&
                                         runs_along_rows(call->inputs[BIAS], shape, columns));
     if (p->is_affine_apart)
-        call->scratch_size = (size_t)ulna_max((int64_t)call->scratch_size,
-                                              (int64_t)ulna_program_scratch_size(n->affine, call));
+        ulna_ask_program_scratch(call, n->affine);
     /* A kept sum is the second output. */
     call->host->suggest_in_place(call, call->outputs[call->output_count - 1], call->inputs[X]);
     if (n->has_residual)
@@ -158,35 +167,34 @@ static void run_block(const ulna_step_call *call, int64_t start, int64_t column,
         n->codings->encode(&n->y, y, floats, count, length);
 }
 
-static void run_rows(void *context, int64_t first, int64_t end, size_t thread) {
+static void run_rows(void *context, int64_t first, int64_t end, ulna_cpu_thread thread) {
     const ulna_step_call *call = context;
     const schedule *p = call->state;
     for (; first < end; first += p->lines_per_block)
         run_block(call, first * p->length, 0, ulna_min(end - first, p->lines_per_block), p->length,
-                  ulna_cpu_scratch_of(call, thread));
+                  thread.scratch);
 }
 
-static void run_strips(void *context, int64_t first, int64_t end, size_t thread) {
+static void run_strips(void *context, int64_t first, int64_t end, ulna_cpu_thread thread) {
     const ulna_step_call *call = context;
     const schedule *p = call->state;
     int64_t strips = ulna_divide_up(p->inner, p->lines_per_block);
     for (int64_t i = first; i < end; i++) {
         int64_t column = i % strips * p->lines_per_block;
         run_block(call, i / strips * p->length * p->inner + column, column, p->length,
-                  ulna_min(p->inner - column, p->lines_per_block),
-                  ulna_cpu_scratch_of(call, thread));
+                  ulna_min(p->inner - column, p->lines_per_block), thread.scratch);
     }
 }
 
 static ulna_status run(ulna_step_call *call) {
     const normalizer *n = call->compiled;
     const schedule *p = call->state;
-    double cycles = n->cycles * (double)p->length;
+    const double cycles = cycles_of(call);
     if (p->inner == 1)
         ulna_cpu_run_ranges(call, p->outer, cycles, run_rows, call);
     else
-        ulna_cpu_run_ranges(call, p->outer * ulna_divide_up(p->inner, p->lines_per_block),
-                            cycles * (double)p->lines_per_block, run_strips, call);
+        ulna_cpu_run_ranges(call, p->outer * ulna_divide_up(p->inner, p->lines_per_block), cycles,
+                            run_strips, call);
     if (p->is_affine_apart) {
         ulna_value *inputs[3];
         list_affine_inputs(call, inputs);
@@ -228,7 +236,7 @@ ulna_status ulna_cpu_match_softmax(ulna_cpu_compiler *compiler, const ulna_node 
     n.rows = kernels->softmax_rows;
     n.columns = kernels->softmax_columns;
     n.first_axis = n.last_axis = ((const ulna_softmax_attrs *)node->attrs)->axis;
-    n.cycles = 1.5F;
+    n.cycles = SOFTMAX_CYCLES;
     ulna_step_desc step = line_stride;
     step.kernel = "softmax";
     return ulna_cpu_add_node_step(compiler, node, step, &n, sizeof n);
@@ -284,7 +292,7 @@ ulna_status ulna_cpu_match_normalize(ulna_cpu_compiler *compiler, const ulna_nod
     n.columns = kernels->normalize_columns;
     n.first_axis = attrs->first_axis;
     n.last_axis = attrs->last_axis;
-    n.cycles = 0.7F;
+    n.cycles = NORMALIZING_CYCLES;
     if (is_affine) {
         ulna_tile_program *program = ulna_cpu_allocate(compiler, sizeof *program);
         if (!program)

@@ -19,6 +19,8 @@ enum {
     MOST_ALIKE = 1024,
     /* A row that reads more numbers goes in parts, between which a run can be interrupted. */
     MOST_LOADS = 1 << 24,
+    ROW_CYCLES = 100, /* for listing the taps of its windows */
+    PIXEL_GRAIN = 16, /* threads that share a row take multiples of this, for the same reason */
 };
 
 typedef struct pool {
@@ -60,6 +62,19 @@ static ulna_window_geometry geometry_of(const ulna_node *node, const ulna_shape 
     return ulna_window_geometry_of(node, x, NULL, y);
 }
 
+static int64_t row_count(const ulna_window_geometry *g) {
+    return g->batch * g->axes[DEPTH].output * g->axes[HEIGHT].output;
+}
+
+static double cycles_of(const ulna_step_call *call) {
+    const pool *p = call->compiled;
+    const schedule *scheduled = call->state;
+    /* A vector holds four times as many 8-bit elements as floats. */
+    const double load_cycles = ULNA_REDUCING_CYCLES / (p->stays_8bit ? 4 : 1);
+    return (double)row_count(&scheduled->geometry) *
+           (row_loads(scheduled) * load_cycles + ROW_CYCLES);
+}
+
 static ulna_status reshape(ulna_step_call *call) {
     const pool *p = call->compiled;
     schedule *to = call->state;
@@ -71,7 +86,7 @@ static ulna_status reshape(ulna_step_call *call) {
         to->max_taps *= ulna_min(g->axes[i].size, g->axes[i].input);
     }
     int64_t floats = needs_encoding(p) ? g->axes[WIDTH].output * g->input_channels : 0;
-    ulna_cpu_ask_scratch(call,
+    ulna_cpu_ask_scratch(call, cycles_of(call),
                          to->max_taps * (int64_t)sizeof(int64_t) + floats * (int64_t)sizeof(float));
     return ULNA_OK;
 }
@@ -143,7 +158,7 @@ static void pool_windows(const pool *p, ulna_even_rows y, const ulna_windows *wi
         p->codings->encode(&p->y, y, floats, windows->count, windows->channels);
 }
 
-static void pool_rows(void *context, int64_t first, int64_t end, size_t thread) {
+static void pool_block(void *context, const ulna_block *block, ulna_cpu_thread thread) {
     const ulna_step_call *call = context;
     const pool *p = call->compiled;
     const schedule *scheduled = call->state;
@@ -151,20 +166,21 @@ static void pool_rows(void *context, int64_t first, int64_t end, size_t thread) 
     ulna_even_rows x = {call->inputs[0]->data, ulna_row_stride(call->inputs[0]) * p->x.size};
     ulna_even_rows y = {call->outputs[0]->data, ulna_row_stride(call->outputs[0]) * p->y.size};
     int64_t image_pixels = axes[DEPTH].input * axes[HEIGHT].input * axes[WIDTH].input;
-    int64_t *taps = ulna_cpu_scratch_of(call, thread);
+    int64_t *taps = thread.scratch;
     bool has_slow_rows = row_loads(scheduled) > MOST_LOADS;
-    for (int64_t row = first; row < end; row++) {
+    for (int64_t row = block->first_row; row < block->end_row; row++) {
         int64_t plane = row / axes[HEIGHT].output, image = plane / axes[DEPTH].output;
         const span *spans[3] = {&scheduled->spans[DEPTH][plane % axes[DEPTH].output],
                                 &scheduled->spans[HEIGHT][row % axes[HEIGHT].output]};
-        for (int64_t column = 0; column < axes[WIDTH].output; column += spans[WIDTH]->alike) {
+        for (int64_t column = block->first_column; column < block->end_column;
+             column += spans[WIDTH]->alike) {
             if (has_slow_rows && ulna_is_interrupted(call->interruption))
                 return;
             spans[WIDTH] = &scheduled->spans[WIDTH][column];
             ulna_windows windows = {
                 .starts = {ulna_even_row(x, image * image_pixels + spans[WIDTH]->first),
                            x.stride * axes[WIDTH].stride},
-                .count = spans[WIDTH]->alike,
+                .count = ulna_min(spans[WIDTH]->alike, block->end_column - column),
                 .taps = taps,
                 .tap_count = list_taps(axes, spans, x.stride, taps),
                 .channels = scheduled->geometry.input_channels,
@@ -176,11 +192,9 @@ static void pool_rows(void *context, int64_t first, int64_t end, size_t thread) 
 }
 
 static ulna_status run(ulna_step_call *call) {
-    const pool *p = call->compiled;
-    const schedule *scheduled = call->state;
-    const ulna_window_geometry *g = &scheduled->geometry;
-    ulna_cpu_run_ranges(call, g->batch * g->axes[DEPTH].output * g->axes[HEIGHT].output,
-                        row_loads(scheduled) * (p->stays_8bit ? 0.05 : 0.2) + 100, pool_rows, call);
+    const ulna_window_geometry *g = &((const schedule *)call->state)->geometry;
+    ulna_cpu_run_blocks(call, row_count(g), g->axes[WIDTH].output, PIXEL_GRAIN, cycles_of(call),
+                        pool_block, call);
     return ULNA_OK;
 }
 

@@ -15,6 +15,8 @@
 enum {
     ROWS_PER_CHUNK = 64,
     ELEMENTS_PER_CHUNK = 4096, /* of a contiguous run */
+    CHUNK_CYCLES = 4,          /* to scale and store a result */
+    COLUMN_GRAIN = 64,         /* so that threads share no cache line, even of 8-bit input */
     MAX_PASSES = 16,           /* enough for four runs of 2^64 elements in all */
 };
 
@@ -101,8 +103,8 @@ typedef struct job {
     float *y;
 } job;
 
-static void total_chunks(const job *j, int64_t first, int64_t count, ulna_even_rows x,
-                         int64_t length) {
+static void total_chunks(const job *j, const ulna_block *block, int64_t first, int64_t count,
+                         ulna_even_rows x, int64_t length) {
     int64_t inner = j->pass->inner;
     ulna_reduction total = j->total;
     total.offset = -j->zero_point * (total.kind == ULNA_REDUCE_SUM ? (float)length : 1);
@@ -113,22 +115,26 @@ static void total_chunks(const job *j, int64_t first, int64_t count, ulna_even_r
     int64_t taps[ROWS_PER_CHUNK];
     for (int64_t i = 0; i < length; i++)
         taps[i] = i * inner * j->element_size;
-    j->kernels->of_windows(&total, ulna_float_rows(j->y + first * inner, inner),
-                           &(ulna_windows){x, count, taps, length, inner});
+    const int64_t column = block->first_column;
+    j->kernels->of_windows(&total, ulna_float_rows(j->y + first * inner + column, inner),
+                           &(ulna_windows){ulna_even_rows_at(x, column * j->element_size), count,
+                                           taps, length, block->end_column - column});
 }
 
-/* The range counts chunks. Those that are alike and evenly spaced go to the kernel together. */
-static void run_chunks(void *context, int64_t first, int64_t end, size_t thread) {
+/* The block's rows are chunks, and its columns run along `inner`. Chunks that are alike and evenly
+ * spaced go to the kernel together. */
+static void run_chunks(void *context, const ulna_block *block, ulna_cpu_thread thread) {
     (void)thread;
     const job *j = context;
     const pass *p = j->pass;
     int64_t row_size = p->inner * j->element_size;
     bool is_even = p->length == p->chunks * p->chunk;
-    for (int64_t count; first < end; first += count) {
+    for (int64_t first = block->first_row, end = block->end_row, count; first < end;
+         first += count) {
         int64_t outer = first / p->chunks, chunk = first % p->chunks;
         count = is_even ? end - first : ulna_clamp(p->chunks - 1 - chunk, 1, end - first);
         ulna_even_rows x = {j->x, p->chunk * row_size};
-        total_chunks(j, first, count,
+        total_chunks(j, block, first, count,
                      ulna_even_rows_at(x, (outer * p->length + chunk * p->chunk) * row_size),
                      ulna_min(p->chunk, p->length - chunk * p->chunk));
     }
@@ -172,8 +178,11 @@ static ulna_status run(ulna_step_call *call) {
                   : (float *)call->scratch + i % 2 * result_count(p->passes);
         if (is_last && is_mean)
             j.total.factor /= p->terms;
-        ulna_cpu_run_ranges(call, j.pass->outer * j.pass->chunks,
-                            0.2 * (double)(j.pass->chunk * j.pass->inner) + 4, run_chunks, &j);
+        const int64_t chunks = j.pass->outer * j.pass->chunks;
+        const double cycles =
+            (double)chunks * CHUNK_CYCLES +
+            (double)(j.pass->outer * j.pass->length * j.pass->inner) * ULNA_REDUCING_CYCLES;
+        ulna_cpu_run_blocks(call, chunks, j.pass->inner, COLUMN_GRAIN, cycles, run_chunks, &j);
         j = (job){r->totals, j.pass, {j.total.kind, ULNA_FLOAT32, 0, 1}, 0, sizeof(float),
                   j.y,       NULL};
     }

@@ -17,6 +17,10 @@ enum {
     USUAL_SHRINKING = 16
 };
 
+/* For finding a pixel's sources, and for interpolating one element along all axes. */
+#define PIXEL_CYCLES 2.0
+#define BLENDING_CYCLES 0.5
+
 typedef struct resizer {
     const ulna_copy_kernels *copies;
     const ulna_coding_kernels *codings;
@@ -45,6 +49,14 @@ static size_t source_size(const resizer *r) {
     return r->is_linear ? sizeof(ulna_blend) : sizeof(int64_t);
 }
 
+static double cycles_of(const ulna_step_call *call) {
+    const resizer *r = call->compiled;
+    const schedule *p = call->state;
+    const double element = r->is_linear ? BLENDING_CYCLES : ULNA_COPYING_CYCLES * r->x.size;
+    int64_t width = ulna_max(p->output_width, r->is_linear ? p->input_width / USUAL_SHRINKING : 0);
+    return (double)p->row_count * (double)width * (PIXEL_CYCLES + (double)p->pixel * element);
+}
+
 static ulna_status reshape(ulna_step_call *call) {
     const resizer *r = call->compiled;
     const ulna_shape *from = &call->inputs[0]->shape, *to = &call->outputs[0]->shape;
@@ -60,8 +72,9 @@ static ulna_status reshape(ulna_step_call *call) {
         rows += i < axis && !axis_of(call, i).is_kept;
     }
     if (r->is_linear)
-        ulna_cpu_ask_scratch(call, (rows * p->pitch + p->output_width * p->pixel) *
-                                       (int64_t)sizeof(float));
+        ulna_cpu_ask_scratch(call, cycles_of(call),
+                             (rows * p->pitch + p->output_width * p->pixel) *
+                                 (int64_t)sizeof(float));
     return ULNA_OK;
 }
 
@@ -136,7 +149,7 @@ static void pick_row(const resizer *r, const schedule *p, ulna_even_rows y, cons
     r->copies->gather(y, x, p->sources[p->row_axis], p->output_width, p->pixel * r->x.size);
 }
 
-static void resize_rows(void *context, int64_t first, int64_t end, size_t thread) {
+static void resize_rows(void *context, int64_t first, int64_t end, ulna_cpu_thread thread) {
     const ulna_step_call *call = context;
     const resizer *r = call->compiled;
     const schedule *p = call->state;
@@ -149,19 +162,15 @@ static void resize_rows(void *context, int64_t first, int64_t end, size_t thread
             indices[axis] = rest % y->shape.dims[axis];
         ulna_even_rows pixels = {(char *)y->data + row * row_size, p->y_stride};
         if (r->is_linear)
-            blend_row(r, p, pixels, call->inputs[0]->data, indices,
-                      ulna_cpu_scratch_of(call, thread));
+            blend_row(r, p, pixels, call->inputs[0]->data, indices, thread.scratch);
         else
             pick_row(r, p, pixels, call->inputs[0]->data, indices);
     }
 }
 
 static ulna_status run(ulna_step_call *call) {
-    const resizer *r = call->compiled;
     const schedule *p = call->state;
-    double cycles = 2 + (double)p->pixel * (r->is_linear ? 0.5 : 0.06 * r->x.size);
-    int64_t width = ulna_max(p->output_width, r->is_linear ? p->input_width / USUAL_SHRINKING : 0);
-    ulna_cpu_run_ranges(call, p->row_count, cycles * (double)width, resize_rows, call);
+    ulna_cpu_run_ranges(call, p->row_count, cycles_of(call), resize_rows, call);
     return ULNA_OK;
 }
 

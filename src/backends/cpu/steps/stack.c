@@ -8,22 +8,27 @@
 #include "ops/support/operands.h"
 
 enum {
+    ELEMENTS_PER_CYCLE = 2,           /* that are copied and transposed */
     STRETCH = 1024,                   /* in bytes */
     PITCH = STRETCH + ULNA_ALIGNMENT, /* so that the rows fall in different sets of the cache */
 };
 
+static double cycles_of(const ulna_step_call *call) {
+    return (double)ulna_shape_count(&call->outputs[0]->shape) / ELEMENTS_PER_CYCLE;
+}
+
 static ulna_status reshape(ulna_step_call *call) {
-    ulna_cpu_ask_scratch(call, (int64_t)call->input_count * PITCH);
+    ulna_cpu_ask_scratch(call, cycles_of(call), (int64_t)call->input_count * PITCH);
     return ULNA_OK;
 }
 
-static void stack_pixels(void *context, int64_t first, int64_t end, size_t thread) {
+static void stack_pixels(void *context, int64_t first, int64_t end, ulna_cpu_thread thread) {
     const ulna_step_call *call = context;
     const ulna_copy_kernels *copies = call->compiled;
     const int64_t size = ulna_element_size(call->outputs[0]->type),
                   parts = (int64_t)call->input_count;
     ulna_even_rows y = {call->outputs[0]->data, ulna_row_stride(call->outputs[0]) * size};
-    ulna_even_rows stretches = {ulna_cpu_scratch_of(call, thread), PITCH};
+    ulna_even_rows stretches = {thread.scratch, PITCH};
     for (int64_t count; first < end; first += count) {
         count = ulna_min(end - first, STRETCH / size);
         for (int64_t i = 0; i < parts; i++)
@@ -35,8 +40,8 @@ static void stack_pixels(void *context, int64_t first, int64_t end, size_t threa
 }
 
 static ulna_status run(ulna_step_call *call) {
-    ulna_cpu_run_ranges(call, ulna_shape_count(&call->inputs[0]->shape),
-                        0.5 * (double)call->input_count, stack_pixels, call);
+    ulna_cpu_run_ranges(call, ulna_shape_count(&call->inputs[0]->shape), cycles_of(call),
+                        stack_pixels, call);
     return ULNA_OK;
 }
 

@@ -50,10 +50,6 @@ void ulna_compile_chain(const ulna_chain *chain, const ulna_cpu *cpu,
     ulna_translate_chain(chain, &kernels, &compiled->program);
 }
 
-size_t ulna_chain_scratch_size(const ulna_compiled_chain *chain, const ulna_step_call *call) {
-    return chain->has_table ? 0 : ulna_program_scratch_size(&chain->program, call);
-}
-
 ulna_chain_job ulna_chain_job_for(const ulna_compiled_chain *chain, const ulna_nest *nest,
                                   ulna_value *const *inputs, const ulna_value *output,
                                   void *scratch) {
@@ -80,12 +76,15 @@ static void run_on_8bit(const ulna_compiled_chain *chain, const ulna_nest_operan
     }
 }
 
-void ulna_run_chain_range(void *context, int64_t first, int64_t end, size_t thread) {
-    const ulna_chain_job *job = context;
+void ulna_run_chain_range(const ulna_chain_job *job, int64_t first, int64_t end, size_t thread) {
     if (job->uses_program)
         ulna_run_program_range(&job->chain->program, &job->operands, first, end, thread);
     else
         run_on_8bit(job->chain, &job->operands, first, end);
+}
+
+static void run_range(void *job, int64_t first, int64_t end, ulna_cpu_thread thread) {
+    ulna_run_chain_range(job, first, end, thread.index);
 }
 
 void ulna_run_chain(const ulna_step_call *call, ulna_chain_job *job) {
@@ -93,5 +92,5 @@ void ulna_run_chain(const ulna_step_call *call, ulna_chain_job *job) {
     double cycles = job->uses_program                           ? chain->program.cycles
                     : chain->has_table && chain->table.is_shift ? SHIFT_CYCLES
                                                                 : INT8_CYCLES;
-    ulna_nest_run(call, job->operands.nest, cycles, ulna_run_chain_range, job);
+    ulna_nest_run(call, job->operands.nest, cycles, run_range, job);
 }

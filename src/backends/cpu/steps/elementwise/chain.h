@@ -25,7 +25,6 @@ typedef struct ulna_compiled_chain {
 
 void ulna_compile_chain(const ulna_chain *chain, const ulna_cpu *cpu,
                         ulna_compiled_chain *compiled);
-size_t ulna_chain_scratch_size(const ulna_compiled_chain *chain, const ulna_step_call *call);
 
 /* A chain with the operands of one run. */
 typedef struct ulna_chain_job {
@@ -41,6 +40,6 @@ ulna_chain_job ulna_chain_job_for(const ulna_compiled_chain *chain, const ulna_n
 /* Runs all of it, on as many threads as it is worth. */
 void ulna_run_chain(const ulna_step_call *call, ulna_chain_job *job);
 /* Runs the positions [first, end) of its nest on the calling thread. */
-ulna_range_fn ulna_run_chain_range;
+void ulna_run_chain_range(const ulna_chain_job *job, int64_t first, int64_t end, size_t thread);
 
 #endif

@@ -9,7 +9,9 @@ static ulna_status reshape(ulna_step_call *call) {
         if (call->inputs[i]->size == y->size &&
             ulna_element_size(call->inputs[i]->type) == ulna_element_size(y->type))
             call->host->suggest_in_place(call, y, call->inputs[i]);
-    call->scratch_size = ulna_chain_scratch_size(call->compiled, call);
+    const ulna_compiled_chain *chain = call->compiled;
+    if (!chain->has_table)
+        ulna_ask_program_scratch(call, &chain->program);
     return ULNA_OK;
 }
 

@@ -32,8 +32,13 @@ void ulna_nest_broadcast(ulna_nest *nest, ulna_value *const *inputs, size_t inpu
         ulna_nest_wrap(nest, &axes[axis]);
 }
 
-size_t ulna_program_scratch_size(const ulna_tile_program *program, const ulna_step_call *call) {
-    return call->thread_count * (size_t)program->tile_count * TILE_PITCH * sizeof(float);
+int64_t ulna_program_scratch_size(const ulna_tile_program *program) {
+    return (int64_t)program->tile_count * TILE_PITCH * (int64_t)sizeof(float);
+}
+
+void ulna_ask_program_scratch(ulna_step_call *call, const ulna_tile_program *program) {
+    const double count = (double)ulna_shape_count(&call->outputs[0]->shape);
+    ulna_cpu_ask_scratch(call, count * program->cycles, ulna_program_scratch_size(program));
 }
 
 ulna_nest_operands ulna_nest_operands_of(const ulna_nest *nest, ulna_value *const *inputs,
@@ -117,9 +122,9 @@ typedef struct job {
     ulna_nest_operands operands;
 } job;
 
-static void run_range(void *context, int64_t first, int64_t end, size_t thread) {
+static void run_range(void *context, int64_t first, int64_t end, ulna_cpu_thread thread) {
     const job *j = context;
-    ulna_run_program_range(j->program, &j->operands, first, end, thread);
+    ulna_run_program_range(j->program, &j->operands, first, end, thread.index);
 }
 
 void ulna_run_program(const ulna_step_call *call, const ulna_tile_program *program,

@@ -44,7 +44,10 @@ void ulna_translate_affine(const ulna_tensor *const tensors[3], const ulna_kerne
 /* Loops over the output, along whose rows each input is either contiguous or one element. */
 void ulna_nest_broadcast(ulna_nest *nest, ulna_value *const *inputs, size_t input_count,
                          const ulna_value *output);
-size_t ulna_program_scratch_size(const ulna_tile_program *program, const ulna_step_call *call);
+/* For one thread. */
+int64_t ulna_program_scratch_size(const ulna_tile_program *program);
+/* While reshaping a step that runs the program over its first output. */
+void ulna_ask_program_scratch(ulna_step_call *call, const ulna_tile_program *program);
 
 /* The memory that one run works on. */
 typedef struct ulna_nest_operands {

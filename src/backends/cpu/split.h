@@ -1,0 +1,56 @@
+/* Choosing how to cut a grid of work, such as a GEMM's output, into tasks.
+ *
+ * A task is some rows of some columns of one sheet. Each cut repeats work: tasks side by side fetch
+ * and pack the same input, and tasks one above the other fetch the same weights. A step states
+ * these costs, and gets the split with which its busiest thread is expected to finish soonest.
+ *
+ * Tasks are to be numbered down the rows first and across the columns last. A thread's contiguous
+ * share of them then keeps to the same weights. */
+#ifndef ULNA_CPU_SPLIT_H
+#define ULNA_CPU_SPLIT_H
+
+#include "backends/cpu/parallel.h"
+
+enum {
+    /* A lone row goes to a GEMV kernel, which is slower and rounds differently. */
+    ULNA_LEAST_GEMM_ROWS = 2
+};
+
+typedef struct ulna_grid_work {
+    int64_t sheets; /* separate grids, such as images, groups or heads */
+    int64_t rows, columns;
+
+    int64_t usual_rows;   /* in a task on one thread, as the caches like it; no task gets more */
+    int64_t least_rows;   /* optional: cutting further leaves no task with fewer */
+    int64_t row_grain;    /* optional: the kernel is quickest on a multiple of so many rows */
+    int64_t column_grain; /* columns are cut only at multiples of this */
+
+    /* In cycles. */
+    double cell;   /* for each row of each column */
+    double row;    /* for each row of a task, however few its columns: its input */
+    double column; /* for each column of a task, however few its rows: starting the kernel */
+    double task;   /* for each task, whatever its size */
+    /* For each column that a thread meets: fetching its weights into the core's cache... */
+    double weights;
+    int64_t cached_columns; /* ...which every task does again if it has more columns than this */
+    /* For each column that a thread begins below its top: computing the halo, which is the rows
+     * above that its windows reach. */
+    double halo;
+} ulna_grid_work;
+
+/* The parts of the rows have `part_rows` each, but for the last. Those of the columns are as near
+ * to equal as whole grains allow. */
+typedef struct ulna_split {
+    int64_t part_rows, row_parts, column_parts;
+    int64_t shares; /* no more than there are tasks */
+} ulna_split;
+
+/* `shares` is from ulna_cpu_shares_for(). */
+ulna_split ulna_choose_split(const ulna_grid_work *work, int64_t shares);
+
+/* The length of the fewest equal parts of `total` that are at most `longest`. */
+static inline int64_t ulna_even_length(int64_t total, int64_t longest) {
+    return ulna_divide_up(total, ulna_divide_up(total, ulna_max(longest, 1)));
+}
+
+#endif
