@@ -14,7 +14,7 @@ target_compile_definitions(ulna_opencl PRIVATE CL_TARGET_OPENCL_VERSION=120)
 # It takes a hidden copy of the few pure functions, on shapes and elements, that it shares with the
 # reference kernels. So it needs no symbol of the library that loads it.
 target_link_libraries(ulna_opencl PRIVATE ulna_static OpenCL::OpenCL m Threads::Threads)
-# It is never unloaded, since it must remember that the driver has been used: see driver/forks.c.
+# It is never unloaded, since it must remember that the driver has been used: see driver/forks.h.
 target_link_options(ulna_opencl PRIVATE LINKER:--gc-sections,--exclude-libs,ALL,-z,nodelete)
 set_target_properties(ulna_opencl PROPERTIES OUTPUT_NAME opencl PREFIX ""
                       C_VISIBILITY_PRESET hidden

@@ -10,7 +10,7 @@ typedef struct batch {
     ocl_compiler compiler;
     const ocl_step **steps;
     size_t step_count;
-    pthread_mutex_t lock; /* over the next two, while programs are built */
+    ulna_mutex lock; /* over the next two, while programs are built */
     ulna_status status;
     ulna_error *error;
 } batch;
@@ -120,16 +120,16 @@ static void build_programs(void *context, size_t index, size_t thread) {
     const ocl_step *step = b->steps[index];
     ulna_error error;
     ocl_plan plan = {.step = step, .error = &error};
-    pthread_mutex_lock(&b->lock);
+    ulna_mutex_lock(&b->lock);
     bool is_wanted = step->is_static && b->status == ULNA_OK;
-    pthread_mutex_unlock(&b->lock);
+    ulna_mutex_unlock(&b->lock);
     ulna_status status = is_wanted ? ocl_make_plan(&plan) : ULNA_OK;
     ocl_release_plan(&plan);
     if (status == ULNA_OK)
         return;
-    pthread_mutex_lock(&b->lock);
+    ulna_mutex_lock(&b->lock);
     b->status = ulna_fail(b->error, status, "node '%s': %s", step->node->name, error.message);
-    pthread_mutex_unlock(&b->lock);
+    ulna_mutex_unlock(&b->lock);
 }
 
 static void report(const ocl_compiler *compiler, uint64_t began, size_t built, size_t loaded) {
@@ -185,7 +185,7 @@ ulna_status ocl_compile(void *instance, ulna_compiler *host_compiler, const ulna
     batch b = {
         .compiler = {backend, host_compiler, error},
         .steps = ULNA_NEW(&arena, const ocl_step *, node_count),
-        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .lock = ULNA_MUTEX_INITIALIZER,
         .error = error,
     };
     ulna_status status = b.steps ? compile_batch(&b, nodes, node_count) : ulna_out_of_memory(error);

@@ -79,7 +79,7 @@ static ulna_status import(void *instance, const ulna_external *external, size_t 
 
 static void release(void *instance, void *memory) {
     (void)instance;
-    if (!ocl_is_forked())
+    if (!ulna_is_forked())
         clReleaseMemObject(memory);
 }
 
@@ -130,7 +130,7 @@ static void stop(ocl_backend *backend) {
 }
 
 static void destroy(void *instance) {
-    if (!ocl_is_forked())
+    if (!ulna_is_forked())
         stop(instance);
     free(instance);
 }

@@ -120,7 +120,7 @@ static ulna_status define_launches(ocl_plan *plan) {
     if (results > 0)
         ULNA_TRY(step->rule->plan(plan));
     for (ocl_launch *launch = plan->first; launch; launch = launch->next)
-        if (launch->writer || !launch->definitions)
+        if (!launch->is_ended)
             ULNA_TRY(ocl_launch_end(launch, plan->error));
     return ULNA_OK;
 }

@@ -5,7 +5,7 @@
 #include "backends/opencl/driver/forks.h"
 
 static void release_state(ulna_step_call *call) {
-    if (!ocl_is_forked())
+    if (!ulna_is_forked())
         ocl_release_plan(call->state);
 }
 

@@ -73,7 +73,8 @@ static ulna_status name_draft(draft *file, ulna_arena *arena, ulna_error *error)
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
     for (int attempt = 0; !file->path; attempt++) {
         const char *path =
-            ulna_arena_format(arena, "%s/ulna-%ld-%d.part", file->folder, (long)getpid(), attempt);
+            ulna_arena_format(arena, "%s/" ULNA_DRAFT_PREFIX "%ld-%d" ULNA_DRAFT_SUFFIX,
+                              file->folder, (long)getpid(), attempt);
         if (!path)
             return ulna_out_of_memory(error);
         if (take_name(file, path))
@@ -93,8 +94,8 @@ static void sync_folder(const char *path) {
     close(folder);
 }
 
-static ulna_status replace(const char *target, ulna_fill_fn *fill, void *user, ulna_arena *arena,
-                           ulna_error *error) {
+static ulna_status replace(const char *target, bool is_cache, ulna_fill_fn *fill, void *user,
+                           ulna_arena *arena, ulna_error *error) {
     struct stat old;
     bool exists = stat(target, &old) == 0;
     if (exists && !S_ISREG(old.st_mode))
@@ -103,37 +104,49 @@ static ulna_status replace(const char *target, ulna_fill_fn *fill, void *user, u
     char *copy = ulna_arena_text(arena, target, strlen(target));
     if (!copy)
         return ulna_out_of_memory(error);
-    draft file = {.folder = dirname(copy), .mode = exists ? old.st_mode & PERMISSIONS : 0666};
+    const mode_t new_mode = is_cache ? S_IRUSR | S_IWUSR : 0666;
+    draft file = {.folder = dirname(copy), .mode = exists ? old.st_mode & PERMISSIONS : new_mode};
     if (!open_nameless(&file))
         ULNA_TRY(name_draft(&file, arena, error));
     if (exists)
         fchmod(file.descriptor, file.mode); /* undoes the umask; FAT refuses, and has no need */
 
     ulna_status status = fill(user, append, &file, error);
-    if (status == ULNA_OK)
+    if (status == ULNA_OK && !is_cache)
         status = check_call(fsync(file.descriptor) == 0, error);
     if (status == ULNA_OK && !file.path)
         status = name_draft(&file, arena, error);
     bool is_closed = close(file.descriptor) == 0;
     if (status == ULNA_OK)
         status = check_call(is_closed && rename(file.path, target) == 0, error);
-    if (status == ULNA_OK)
+    if (status == ULNA_OK && !is_cache)
         sync_folder(file.folder);
-    else if (file.path)
+    if (status != ULNA_OK && file.path)
         unlink(file.path);
     return status;
 }
 
-ulna_status ulna_write_new_file(const char *path, ulna_fill_fn *fill, void *user,
-                                ulna_error *error) {
+static ulna_status write_file(const char *path, bool is_cache, ulna_fill_fn *fill, void *user,
+                              ulna_error *error) {
     char linked[PATH_MAX];
     ulna_arena arena = {0};
     sigset_t callers_signals;
     pthread_sigmask(SIG_SETMASK, NULL, &callers_signals);
-    ulna_status status = replace(realpath(path, linked) ? linked : path, fill, user, &arena, error);
+    ulna_status status = replace(!is_cache && realpath(path, linked) ? linked : path, is_cache,
+                                 fill, user, &arena, error);
     pthread_sigmask(SIG_SETMASK, &callers_signals, NULL);
     ulna_arena_release(&arena);
     if (status != ULNA_OK)
         ulna_error_prefix(error, "cannot write '%s'", path);
     return status;
+}
+
+ulna_status ulna_write_new_file(const char *path, ulna_fill_fn *fill, void *user,
+                                ulna_error *error) {
+    return write_file(path, false, fill, user, error);
+}
+
+ulna_status ulna_write_cache_file(const char *path, ulna_fill_fn *fill, void *user,
+                                  ulna_error *error) {
+    return write_file(path, true, fill, user, error);
 }

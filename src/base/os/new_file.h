@@ -14,4 +14,14 @@ typedef ulna_status ulna_fill_fn(void *user, ulna_sink_fn *write, void *file, ul
 ulna_status ulna_write_new_file(const char *path, ulna_fill_fn *fill, void *user,
                                 ulna_error *error);
 
+/* The same for a file that can be made again, and that its reader checks: it is for this user
+ * alone, and nothing waits for the disk. */
+ulna_status ulna_write_cache_file(const char *path, ulna_fill_fn *fill, void *user,
+                                  ulna_error *error);
+
+/* Where a file system has no nameless files, a process that is killed may leave a draft behind,
+ * whose name begins and ends so. */
+#define ULNA_DRAFT_PREFIX "ulna-"
+#define ULNA_DRAFT_SUFFIX ".part"
+
 #endif

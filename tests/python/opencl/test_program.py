@@ -103,7 +103,7 @@ def test_the_cache_loses_its_least_recently_used_programs_and_nothing_else(dense
     assert built_and_loaded(dense, folder) == (0, 1)
 
     key = "0123456789abcde"
-    dropped = [f"{key}0.ulna-draft-AbCdEf", f"{key}1.program"]
+    dropped = ["ulna-123-0.part", f"{key}1.program"]
     kept = ["my.program", f"{key}2.backup", f"{key}3.tiles", f"{key}4.program", f"{key}5.program"]
     for second, name in enumerate(dropped + kept, 1):
         (folder / name).touch()
@@ -122,7 +122,7 @@ def test_a_cache_that_cannot_be_written_is_a_warning_but_stops_tuning(dense):
     assert "warning: opencl: programs will be built anew at each start" in done.stderr
     done = ulna("tune", dense, *flags)
     assert done.returncode == 1
-    assert done.stderr.splitlines()[-1].startswith("ulna: cannot write to")
+    assert done.stderr.splitlines()[-1].startswith("ulna: cannot write '")
 
 
 def test_tuning_saves_where_the_next_run_finds_it(dense, tmp_path):

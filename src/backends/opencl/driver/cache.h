@@ -2,12 +2,8 @@
 #ifndef ULNA_OPENCL_DRIVER_CACHE_H
 #define ULNA_OPENCL_DRIVER_CACHE_H
 
-#include <limits.h>
-
 #include "backends/opencl/driver/device.h"
-
-/* Begins the extension of a file that is being written. */
-#define OCL_DRAFT "ulna-draft-"
+#include "base/os/cache_files.h"
 
 typedef struct ocl_cache {
     char *folder;  /* NULL if nothing is kept */
@@ -15,7 +11,7 @@ typedef struct ocl_cache {
 } ocl_cache;
 
 typedef struct ocl_path {
-    char text[PATH_MAX];
+    char text[ULNA_PATH_CAPACITY];
 } ocl_path;
 
 uint64_t ocl_hash(uint64_t hash, const void *bytes, size_t size);

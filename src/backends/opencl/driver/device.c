@@ -1,13 +1,14 @@
 #include "backends/opencl/driver/device.h"
 
 #include <CL/cl_ext.h>
-#include <pthread.h>
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "backends/opencl/driver/forks.h"
 #include "base/numbers.h"
+#include "base/os/threads.h"
 
 enum {
     MAX_PLATFORMS = 16,
@@ -109,15 +110,15 @@ static ulna_status search_platforms(device_list *list, ulna_error *error) {
 /* Some drivers start up in their first call, and hide their devices from other threads meanwhile.
  */
 static ulna_status list_all(device_list *list, ulna_error *error) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
+    static ulna_mutex lock = ULNA_MUTEX_INITIALIZER;
+    ulna_mutex_lock(&lock);
     ulna_status status = search_platforms(list, error);
-    pthread_mutex_unlock(&lock);
+    ulna_mutex_unlock(&lock);
     return status;
 }
 
 static ulna_status list_wished(device_list *list, ocl_device_wish wish, ulna_error *error) {
-    ocl_watch_forks();
+    ulna_watch_forks();
     ULNA_TRY(ocl_refuse_if_forked(error));
     if (!wish.context && !wish.id)
         return list_all(list, error);
@@ -147,14 +148,25 @@ static int rank_of(const ocl_device *device) {
     return device->type & CL_DEVICE_TYPE_GPU ? 2 + !device->shares_host_memory : 1;
 }
 
+static bool starts_with_ignoring_case(const char *text, const char *start) {
+    for (; *start; start++, text++)
+        if (tolower((unsigned char)*text) != tolower((unsigned char)*start))
+            return false;
+    return true;
+}
+
 static bool matches(const ocl_device *device, size_t index, const char *choice) {
     char *end = NULL;
     unsigned long number = strtoul(choice, &end, 10);
     if (end != choice && !*end && number < MAX_DEVICES)
         return number == index;
-    if (strcasecmp(choice, "cpu") == 0 || strcasecmp(choice, "gpu") == 0)
-        return strcasecmp(choice, kind_of(device)) == 0;
-    return strcasestr(device->name, choice) != NULL;
+    if (strlen(choice) == strlen("cpu") &&
+        (starts_with_ignoring_case(choice, "cpu") || starts_with_ignoring_case(choice, "gpu")))
+        return starts_with_ignoring_case(kind_of(device), choice);
+    for (const char *rest = device->name; *rest; rest++)
+        if (starts_with_ignoring_case(rest, choice))
+            return true;
+    return !*choice;
 }
 
 static const ocl_device *choose(const device_list *list, const char *choice) {

@@ -7,26 +7,47 @@
 #include "backends/opencl/driver/memory.h"
 #include "base/float16.h"
 
+enum {
+    FIRST_CAPACITY = 2048 /* holds the definitions of most launches */
+};
+
 void ocl_launch_begin(ocl_launch *launch, const ocl_kernel *kernel, int lanes,
                       bool is_specialised) {
     *launch = (ocl_launch){
         .kernel = kernel,
+        .definitions = malloc(FIRST_CAPACITY),
+        .definitions_capacity = FIRST_CAPACITY,
         .lanes = lanes,
         .is_specialised = is_specialised,
         .number_count = OCL_MAX_OPERANDS,
         .global = {1, 1, 1},
         .local = {1, 1, 1},
     };
-    launch->writer = open_memstream(&launch->definitions, &launch->definitions_size);
     ocl_define(launch, "LANES", lanes);
 }
 
+static void grow_definitions(ocl_launch *launch, size_t capacity) {
+    char *grown = realloc(launch->definitions, capacity);
+    if (!grown)
+        free(launch->definitions);
+    launch->definitions = grown;
+    launch->definitions_capacity = capacity;
+}
+
 void ocl_print(ocl_launch *launch, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    if (launch->writer)
-        vfprintf(launch->writer, format, arguments);
-    va_end(arguments);
+    while (launch->definitions) {
+        const size_t used = launch->definitions_size, room = launch->definitions_capacity - used;
+        va_list arguments;
+        va_start(arguments, format);
+        const size_t length =
+            (size_t)vsnprintf(launch->definitions + used, room, format, arguments);
+        va_end(arguments);
+        if (length < room) {
+            launch->definitions_size += length;
+            return;
+        }
+        grow_definitions(launch, 2 * (used + length));
+    }
 }
 
 /* An argument, unless a literal is wanted or there is no more room. */
@@ -112,11 +133,8 @@ ulna_status ocl_launch_end(ocl_launch *launch, ulna_error *error) {
     for (size_t i = 0; i < launch->operand_count; i++)
         print_operand(launch, i);
     ocl_print(launch, "\n#define NUMBER_COUNT %zu\n", launch->number_count);
-    bool is_whole = launch->writer && !ferror(launch->writer);
-    if (launch->writer && fclose(launch->writer) != 0)
-        is_whole = false;
-    launch->writer = NULL;
-    return is_whole ? ULNA_OK : ulna_out_of_memory(error);
+    launch->is_ended = true;
+    return launch->definitions ? ULNA_OK : ulna_out_of_memory(error);
 }
 
 static cl_mem locate(const ocl_operand *operand, const ulna_step_call *call, size_t *offset) {
@@ -167,8 +185,6 @@ ulna_status ocl_launch_run(ocl_launch *launch, ocl_stream *stream, ulna_error *e
 }
 
 void ocl_launch_release(ocl_launch *launch) {
-    if (launch->writer)
-        fclose(launch->writer);
     free(launch->definitions);
     if (launch->handle)
         clReleaseKernel(launch->handle);

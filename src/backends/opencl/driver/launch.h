@@ -36,9 +36,9 @@ typedef struct ocl_launch {
     int lanes;
     /* Sizes are literals. Otherwise they are arguments, and layers of all sizes share a program. */
     bool is_specialised;
-    FILE *writer; /* of the definitions, until they are ended; NULL if memory ran out */
-    char *definitions;
-    size_t definitions_size;
+    char *definitions; /* NULL if memory ran out */
+    size_t definitions_size, definitions_capacity;
+    bool is_ended;
     char tuned_definitions[256];
 
     ocl_operand operands[OCL_MAX_OPERANDS];

@@ -150,16 +150,16 @@ static ulna_status find_or_add(ocl_programs *programs, ocl_recipe recipe, uint64
 ulna_status ocl_programs_get(ocl_programs *programs, ocl_recipe recipe, cl_program *program,
                              ulna_error *error) {
     uint64_t key = key_of(programs, recipe);
-    pthread_mutex_lock(&programs->lock);
+    ulna_mutex_lock(&programs->lock);
     ulna_status status = find_or_add(programs, recipe, key, program, error);
-    pthread_mutex_unlock(&programs->lock);
+    ulna_mutex_unlock(&programs->lock);
     return status;
 }
 
 void ocl_programs_open(ocl_programs *programs, const ocl_device *device, const ocl_cache *cache) {
     programs->device = device;
     programs->cache = cache;
-    pthread_mutex_init(&programs->lock, NULL);
+    ulna_mutex_init(&programs->lock);
 }
 
 void ocl_programs_close(ocl_programs *programs) {
@@ -169,5 +169,5 @@ void ocl_programs_close(ocl_programs *programs) {
             clReleaseProgram(entry->handle);
         free(entry);
     }
-    pthread_mutex_destroy(&programs->lock);
+    ulna_mutex_destroy(&programs->lock);
 }

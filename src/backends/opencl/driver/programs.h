@@ -2,10 +2,9 @@
 #ifndef ULNA_OPENCL_DRIVER_PROGRAMS_H
 #define ULNA_OPENCL_DRIVER_PROGRAMS_H
 
-#include <pthread.h>
-
 #include "backends/opencl/driver/cache.h"
 #include "backends/opencl/driver/kernels.h"
+#include "base/os/threads.h"
 
 /* All that decides a program. The second text is what tuning varies. */
 typedef struct ocl_recipe {
@@ -17,7 +16,7 @@ typedef struct ocl_recipe {
 typedef struct ocl_programs {
     const ocl_device *device;
     const ocl_cache *cache;
-    pthread_mutex_t lock;
+    ulna_mutex lock;
     struct ocl_program *newest;
     /* Read these only while no thread asks for a program. */
     size_t built_count, loaded_count;

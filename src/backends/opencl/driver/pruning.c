@@ -1,84 +1,79 @@
 #include "backends/opencl/driver/pruning.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
-#include <unistd.h>
 
-#include "base/arena.h"
+#include "base/os/new_file.h"
+#include "base/os/paths.h"
 
 enum {
     /* A network's programs take a few megabytes, so this holds those of some dozens. */
-    MOST_BYTES = 256 << 20,
+    MAX_TOTAL_SIZE = 256 << 20,
     /* Writing takes moments, so a draft of this age is that of a process which was killed. */
     ABANDONED_AFTER_SECONDS = 24 * 60 * 60,
     KEY_DIGITS = 16,
 };
 
 typedef struct entry {
-    const char *name;
-    struct timespec used;
-    off_t bytes;
+    const char *path;
+    ulna_file_info info;
 } entry;
 
-typedef struct listing {
-    ulna_arena arena;
-    entry *entries;
-    size_t count;
-} listing;
-
-/* NULL unless the name is a key and an extension. */
-static const char *extension_of(const char *name) {
-    bool has_key = strspn(name, "0123456789abcdef") == KEY_DIGITS && name[KEY_DIGITS] == '.';
-    return has_key ? name + KEY_DIGITS + 1 : NULL;
+static bool is_cached_as(const char *name, const char *extension) {
+    return strspn(name, "0123456789abcdef") == KEY_DIGITS && name[KEY_DIGITS] == '.' &&
+           strcmp(name + KEY_DIGITS + 1, extension) == 0;
 }
 
-static bool is_abandoned(const char *extension, const struct stat *facts) {
-    return strncmp(extension, OCL_DRAFT, strlen(OCL_DRAFT)) == 0 &&
-           time(NULL) - facts->st_mtime > ABANDONED_AFTER_SECONDS;
+static bool is_draft(const char *name) {
+    const char *suffix = strrchr(name, '.');
+    return strncmp(name, ULNA_DRAFT_PREFIX, strlen(ULNA_DRAFT_PREFIX)) == 0 && suffix &&
+           strcmp(suffix, ULNA_DRAFT_SUFFIX) == 0;
 }
 
-static void survey(DIR *folder, const char *wanted, listing *list) {
-    for (const struct dirent *file; (file = readdir(folder));) {
-        const char *name = file->d_name, *extension = extension_of(name);
-        struct stat facts;
-        if (!extension || fstatat(dirfd(folder), name, &facts, AT_SYMLINK_NOFOLLOW) != 0 ||
-            !S_ISREG(facts.st_mode))
+/* Removes abandoned drafts, and puts the files with the extension in `entries`. Gives their count.
+ */
+static size_t survey(ulna_arena *arena, const char *folder, const ulna_listing *listing,
+                     const char *extension, entry *entries) {
+    size_t count = 0;
+    for (const char **name = listing->names; name < listing->names + listing->count; name++) {
+        if (!is_cached_as(*name, extension) && !is_draft(*name))
             continue;
-        if (is_abandoned(extension, &facts))
-            unlinkat(dirfd(folder), name, 0);
-        if (strcmp(extension, wanted) != 0)
+        entry found = {.path = ulna_arena_format(arena, "%s/%s", folder, *name)};
+        if (!found.path || !ulna_inspect_file(found.path, &found.info))
             continue;
-        entry found = {ulna_arena_text(&list->arena, name, strlen(name)), facts.st_mtim,
-                       facts.st_size};
-        if (!found.name || !ULNA_APPEND(&list->arena, list->entries, list->count, found))
-            return;
+        if (!is_draft(*name))
+            entries[count++] = found;
+        else if ((double)time(NULL) - found.info.modified > ABANDONED_AFTER_SECONDS)
+            ulna_remove_file(found.path);
     }
+    return count;
 }
 
 static int latest_first(const void *left, const void *right) {
-    const struct timespec *a = &((const entry *)left)->used, *b = &((const entry *)right)->used;
-    if (a->tv_sec != b->tv_sec)
-        return a->tv_sec > b->tv_sec ? -1 : 1;
-    return (a->tv_nsec < b->tv_nsec) - (a->tv_nsec > b->tv_nsec);
+    double a = ((const entry *)left)->info.modified, b = ((const entry *)right)->info.modified;
+    return (a < b) - (a > b);
+}
+
+static void prune(ulna_arena *arena, const char *folder, const char *extension) {
+    ulna_listing listing;
+    if (!ulna_list_folder(arena, folder, "", &listing) || listing.count == 0)
+        return;
+    entry *entries = ULNA_NEW(arena, entry, listing.count);
+    if (!entries)
+        return;
+    const size_t count = survey(arena, folder, &listing, extension, entries);
+    qsort(entries, count, sizeof *entries, latest_first);
+    size_t kept = 0;
+    for (uint64_t room = MAX_TOTAL_SIZE; kept < count && entries[kept].info.size <= room; kept++)
+        room -= entries[kept].info.size;
+    for (size_t i = kept; i < count; i++)
+        ulna_remove_file(entries[i].path);
 }
 
 void ocl_cache_prune(const ocl_cache *cache, const char *extension) {
-    DIR *folder = cache->folder ? opendir(cache->folder) : NULL;
-    if (!folder)
-        return;
-    listing list = {0};
-    survey(folder, extension, &list);
-    if (list.count > 1)
-        qsort(list.entries, list.count, sizeof *list.entries, latest_first);
-    size_t kept = 0;
-    for (off_t room = MOST_BYTES; kept < list.count && list.entries[kept].bytes <= room; kept++)
-        room -= list.entries[kept].bytes;
-    for (size_t i = kept; i < list.count; i++)
-        unlinkat(dirfd(folder), list.entries[i].name, 0);
-    ulna_arena_release(&list.arena);
-    closedir(folder);
+    ulna_arena arena = {0};
+    if (cache->folder)
+        prune(&arena, cache->folder, extension);
+    ulna_arena_release(&arena);
 }

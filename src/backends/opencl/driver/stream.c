@@ -48,7 +48,7 @@ ulna_status ocl_stream_open(const ocl_device *device, cl_command_queue queue, oc
 
 void ocl_stream_close(void *stream) {
     ocl_stream *s = stream;
-    if (ocl_is_forked())
+    if (ulna_is_forked())
         return;
     if (s->copier)
         clReleaseKernel(s->copier);
@@ -127,7 +127,7 @@ ulna_status ocl_stream_wait(void *stream, ulna_error *error) {
 /* Keeping times slows a queue, so timed commands have their own. Without one, all times are 0. */
 void ocl_stream_start_timer(void *stream) {
     ocl_stream *s = stream;
-    if (ocl_is_forked())
+    if (ulna_is_forked())
         return;
     clFinish(s->usual_queue);
     s->timed_ns = 0;
@@ -139,7 +139,7 @@ void ocl_stream_start_timer(void *stream) {
 
 uint64_t ocl_stream_stop_timer(void *stream) {
     ocl_stream *s = stream;
-    if (ocl_is_forked())
+    if (ulna_is_forked())
         return 0;
     add_last_time(s);
     s->queue = s->usual_queue;

@@ -33,13 +33,13 @@ static ocl_choice *read_saved(const ocl_tuning *tuning, size_t *count) {
 void ocl_tuning_open(ocl_tuning *tuning, const ocl_device *device, const ocl_cache *cache) {
     tuning->device = device;
     tuning->cache = cache;
-    pthread_mutex_init(&tuning->lock, NULL);
+    ulna_mutex_init(&tuning->lock);
 }
 
 void ocl_tuning_close(ocl_tuning *tuning) {
     free(tuning->saved);
     ulna_arena_release(&tuning->arena);
-    pthread_mutex_destroy(&tuning->lock);
+    ulna_mutex_destroy(&tuning->lock);
 }
 
 void ocl_tuning_load(ocl_tuning *tuning, ulna_opencl_tuner *tuner) {
@@ -81,14 +81,14 @@ static ocl_tile choose_for_device(ocl_tuning *tuning, const ocl_problem *problem
     /* A default takes a search, which each reshape would otherwise repeat. */
     uint64_t hash = ocl_hash(tuning->cache->seed, problem, sizeof *problem);
     ocl_choice *recent = &tuning->recent[(hash >> 32) % OCL_RECENT_DEFAULTS];
-    pthread_mutex_lock(&tuning->lock);
+    ulna_mutex_lock(&tuning->lock);
     ocl_choice choice = *recent;
-    pthread_mutex_unlock(&tuning->lock);
+    ulna_mutex_unlock(&tuning->lock);
     if (!is_same(&choice.problem, problem)) {
         choice = (ocl_choice){*problem, ocl_default_tile(tuning->device, problem), 0};
-        pthread_mutex_lock(&tuning->lock);
+        ulna_mutex_lock(&tuning->lock);
         *recent = choice;
-        pthread_mutex_unlock(&tuning->lock);
+        ulna_mutex_unlock(&tuning->lock);
     }
     return choice.tile;
 }
@@ -119,8 +119,8 @@ static bool note(ocl_tuning *tuning, const ocl_problem *problem, const ocl_launc
 
 ulna_status ocl_tuning_note(ocl_tuning *tuning, const ocl_problem *problem,
                             const ocl_launch *launch, ulna_error *error) {
-    pthread_mutex_lock(&tuning->lock);
+    ulna_mutex_lock(&tuning->lock);
     bool is_done = !tuning->has_tuner || note(tuning, problem, launch);
-    pthread_mutex_unlock(&tuning->lock);
+    ulna_mutex_unlock(&tuning->lock);
     return is_done ? ULNA_OK : ulna_out_of_memory(error);
 }

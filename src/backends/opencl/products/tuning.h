@@ -34,7 +34,7 @@ typedef struct ocl_tuning {
     bool has_tuner;
     ocl_path path;
 
-    pthread_mutex_t lock; /* over the rest */
+    ulna_mutex lock; /* over the rest */
     ulna_arena arena;
     ocl_choice recent[OCL_RECENT_DEFAULTS]; /* by their hashes */
     ocl_specimen *specimens;
