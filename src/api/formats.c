@@ -2,8 +2,9 @@
 #include "api/formats.h"
 
 #include <string.h>
-#include <strings.h>
 #include <ulna/inspect.h>
+
+#include "base/ascii.h"
 
 static const ulna_format *const formats[] = {
 #if ULNA_WITH_TFLITE
@@ -72,7 +73,7 @@ ulna_status ulna_find_format(const ulna_storage *file, const ulna_format **forma
 ulna_status ulna_find_saver(const char *name, const ulna_format **format, ulna_error *error) {
     for (size_t i = 0; formats[i]; i++) {
         *format = formats[i];
-        if (formats[i]->save && strcasecmp(formats[i]->name, name) == 0)
+        if (formats[i]->save && ulna_equal_ignoring_case(formats[i]->name, name))
             return ULNA_OK;
     }
     ulna_status status =

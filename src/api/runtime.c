@@ -2,9 +2,6 @@
 #include "backends/backends.h"
 #include "graph/graph.h"
 
-#define TEXT(x) #x
-#define VERSION_TEXT(major, minor, patch) TEXT(major) "." TEXT(minor) "." TEXT(patch)
-
 static const ulna_backend *const built_in[] = {
 #if ULNA_WITH_CPU
     &ulna_backend_cpu,
@@ -14,10 +11,6 @@ static const ulna_backend *const built_in[] = {
     &ulna_backend_tosa,
 #endif
 };
-
-const char *ulna_version(void) {
-    return VERSION_TEXT(ULNA_VERSION_MAJOR, ULNA_VERSION_MINOR, ULNA_VERSION_PATCH);
-}
 
 ulna_status ulna_runtime_create(const ulna_runtime_options *options, ulna_runtime **runtime,
                                 ulna_error *error) {

@@ -1,6 +1,5 @@
 /* RNN, GRU and LSTM: one RECURRENT node for each direction. */
-#include <strings.h>
-
+#include "base/ascii.h"
 #include "formats/onnx/quantisation.h"
 
 enum {
@@ -47,7 +46,7 @@ static ulna_unary_attrs activation_named(const ulna_onnx_node *n, const char *na
         {"Tanh", 0, {ULNA_UNARY_TANH, 0, 0}},
     };
     for (size_t i = 0; i < ULNA_COUNT_OF(activations); i++) {
-        if (strcasecmp(name, activations[i].name) != 0)
+        if (!ulna_equal_ignoring_case(name, activations[i].name))
             continue;
         ulna_unary_attrs attrs = activations[i].attrs;
         if (activations[i].parameter_count > 0)
