@@ -23,8 +23,8 @@ static ulna_status read_request(request *r, const ulna_save_options *options,
                            error);
 }
 
-/* An open dimension takes the size that the model suggests for it. No other is guessed. */
-static ulna_status fix_input(ulna_graph *graph, size_t index, ulna_error *error) {
+/* A dynamic dimension takes the size that the model suggests for it. No other is guessed. */
+static ulna_status make_input_static(ulna_graph *graph, size_t index, ulna_error *error) {
     const ulna_port *port = &graph->inputs[index];
     const ulna_shape *declared = &port->tensor->shape;
     if (ulna_shape_is_known(declared))
@@ -51,7 +51,7 @@ static ulna_status fix(ulna_graph *graph, ulna_error *error) {
                              "the format has one entry point, and no place for signature '%s'",
                              graph->module->signatures[i].name);
     for (size_t i = 0; i < graph->input_count; i++)
-        ULNA_TRY(fix_input(graph, i, error));
+        ULNA_TRY(make_input_static(graph, i, error));
     ULNA_TRY(ulna_run_passes(graph, true, error));
     return ulna_graph_infer(graph, error);
 }

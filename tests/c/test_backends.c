@@ -122,10 +122,10 @@ TEST(the_user_can_supply_a_domains_arena) {
 TEST(loops_changing_shapes_and_two_domains_work_together) {
     for (int memory = 0; memory < TOY_MEMORY_COUNT * TOY_MEMORY_COUNT; memory++) {
         ulna_graph *graph = new_graph();
-        ulna_backend twin = toy_backend();
-        twin.name = "twin";
+        ulna_backend second = toy_backend();
+        second.name = "second";
         offer_backend(graph, toy_backend());
-        offer_backend(graph, twin);
+        offer_backend(graph, second);
         ulna_tensor *x = plus(add_input(graph, F32, SHAPE(ULNA_UNKNOWN)), 1);
         ulna_tensor *square = NODE(graph, ULNA_OP_BINARY, INPUTS(x, x),
                                    ATTRS(binary, ULNA_BINARY_MUL), .name = "square");
@@ -134,8 +134,8 @@ TEST(loops_changing_shapes_and_two_domains_work_together) {
 
         run_setup setup = on_toy(memory % TOY_MEMORY_COUNT);
         setup.options[1] =
-            (ulna_option){"twin.memory", on_toy(memory / TOY_MEMORY_COUNT).options[0].value};
-        setup.pin = (ulna_pin){"square", "twin"};
+            (ulna_option){"second.memory", on_toy(memory / TOY_MEMORY_COUNT).options[0].value};
+        setup.pin = (ulna_pin){"square", "second"};
         setup.skip_passes = true;
         runner run = finish_graph(graph, setup);
         feed_input(run, 0, SHAPE(1), REALS(1));

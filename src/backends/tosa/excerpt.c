@@ -8,33 +8,33 @@
 typedef struct copier {
     ulna_excerpt *excerpt;
     ulna_arena *arena;
-    ulna_name_map twins; /* by the bytes of the originals' ids */
+    ulna_name_map copies; /* of the tensors so far, keyed by the bytes of the originals' ids */
     ulna_error *error;
 } copier;
 
-static ulna_status pair(copier *c, const ulna_tensor *original, ulna_tensor *twin) {
+static ulna_status remember_copy(copier *c, const ulna_tensor *original, ulna_tensor *copy) {
     const char *key = (const char *)&original->id;
-    return ulna_name_map_set(&c->twins, c->arena, key, sizeof original->id, twin)
+    return ulna_name_map_set(&c->copies, c->arena, key, sizeof original->id, copy)
                ? ULNA_OK
                : ulna_out_of_memory(c->error);
 }
 
-static ulna_status copy_input(copier *c, const ulna_tensor *x, ulna_tensor **twin) {
+static ulna_status copy_input(copier *c, const ulna_tensor *x, ulna_tensor **copy) {
     ulna_excerpt *e = c->excerpt;
-    *twin = ulna_name_map_get(&c->twins, (const char *)&x->id, sizeof x->id);
-    if (*twin)
+    *copy = ulna_name_map_get(&c->copies, (const char *)&x->id, sizeof x->id);
+    if (*copy)
         return ULNA_OK;
     ulna_tensor_desc desc = ulna_tensor_describe(x);
     desc.data = x->data;
     if (x->is_constant && x->storage)
-        ULNA_TRY(ulna_graph_add_stored_constant(e->graph, &desc, x->storage, twin, c->error));
+        ULNA_TRY(ulna_graph_add_stored_constant(e->graph, &desc, x->storage, copy, c->error));
     else if (x->is_constant)
-        ULNA_TRY(ulna_graph_add_constant(e->graph, &desc, twin, c->error));
+        ULNA_TRY(ulna_graph_add_constant(e->graph, &desc, copy, c->error));
     else if (ULNA_APPEND(c->arena, e->inputs, e->input_count, x))
-        ULNA_TRY(ulna_graph_add_input(e->graph, &desc, twin, c->error));
+        ULNA_TRY(ulna_graph_add_input(e->graph, &desc, copy, c->error));
     else
         return ulna_out_of_memory(c->error);
-    return pair(c, x, *twin);
+    return remember_copy(c, x, *copy);
 }
 
 static ulna_status copy_node(copier *c, const ulna_node *node, const ulna_host *host,
@@ -50,7 +50,7 @@ static ulna_status copy_node(copier *c, const ulna_node *node, const ulna_host *
     for (size_t i = 0; i < node->output_count; i++) {
         ulna_tensor_desc desc = ulna_tensor_describe(node->outputs[i]);
         ULNA_TRY(ulna_graph_add_tensor(e->graph, &desc, &outputs[i], c->error));
-        ULNA_TRY(pair(c, node->outputs[i], outputs[i]));
+        ULNA_TRY(remember_copy(c, node->outputs[i], outputs[i]));
     }
     ulna_node_desc desc = {
         .op = node->op,
@@ -97,21 +97,21 @@ static ulna_status import(void *graph, const void *bytes, size_t size, ulna_erro
 
 ulna_status ulna_excerpt_lower(const ulna_excerpt *excerpt, ulna_value *const *inputs,
                                ulna_graph **lowered, ulna_error *error) {
-    ulna_graph *fixed;
+    ulna_graph *shaped;
     *lowered = NULL;
-    ULNA_TRY(ulna_graph_clone(excerpt->graph, &fixed, error));
-    for (size_t i = 0; i < fixed->input_count; i++) {
-        ulna_shape *shape = &fixed->inputs[i].tensor->shape;
+    ULNA_TRY(ulna_graph_clone(excerpt->graph, &shaped, error));
+    for (size_t i = 0; i < shaped->input_count; i++) {
+        ulna_shape *shape = &shaped->inputs[i].tensor->shape;
         if (inputs)
             *shape = inputs[i]->shape;
         else if (shape->rank > 0 && shape->dims[0] == ULNA_UNKNOWN)
             shape->dims[0] = 1;
     }
-    ulna_status status = ulna_graph_infer(fixed, error);
+    ulna_status status = ulna_graph_infer(shaped, error);
     if (status == ULNA_OK)
-        status = ulna_graph_create_in(fixed->module->runtime, lowered, error);
+        status = ulna_graph_create_in(shaped->module->runtime, lowered, error);
     if (status == ULNA_OK)
-        status = ulna_tosa_export(fixed, import, *lowered, error);
-    ulna_graph_release(fixed);
+        status = ulna_tosa_export(shaped, import, *lowered, error);
+    ulna_graph_release(shaped);
     return status;
 }

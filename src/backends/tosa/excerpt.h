@@ -1,4 +1,4 @@
-/* Some nodes of a model as a graph of their own, and that graph after a trip through TOSA. */
+/* Copying some of a model's nodes into a graph of their own, and lowering that through TOSA. */
 #ifndef ULNA_BACKENDS_TOSA_EXCERPT_H
 #define ULNA_BACKENDS_TOSA_EXCERPT_H
 
