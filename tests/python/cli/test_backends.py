@@ -143,8 +143,8 @@ def test_the_example_passes_the_suite(memory):
 @pytest.mark.parametrize(
     ("old", "new", "case", "words"),
     [
-        ("y *= read", "y *= 1.001 * read", "arithmetic/float32", "kernel 'toy_multiply'"),
-        ("index % length", "index % length % 8", "arithmetic/int8", "is off by"),
+        ("y *= host", "y *= 1.001 * host", "arithmetic/float32", "kernel 'toy_multiply'"),
+        ("walk.offsets[0]", "walk.offsets[0] & ~8", "arithmetic/int8", "is off by"),
         ("i = 0; i < count; i++", "i = 0; i < count - 1; i++", "broadcasts/uint8", "is off by"),
         ("    drain(stream);", "", "activations/float32", "is off by"),
         (".run = toy_launch,", "", "chain/float32", "compiling failed"),

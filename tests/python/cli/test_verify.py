@@ -101,14 +101,14 @@ def dumped(folder, *args):
 
 
 def with_toy(folder, multiplication):
-    build_toy(folder / "toy.so", "y *= read", multiplication)
+    build_toy(folder / "toy.so", "y *= host->value_get", multiplication)
     return "--plugins", folder, "--backends", "toy,cpu"
 
 
 @pytest.fixture(scope="module")
 def wrong_multiplication(tmp_path_factory):
     """It is wrong in one element only."""
-    return with_toy(tmp_path_factory.mktemp("toy"), "y = (i == 7) + y * read")
+    return with_toy(tmp_path_factory.mktemp("toy"), "y = (i == 7) + y * host->value_get")
 
 
 @pytest.mark.parametrize("kind", NETWORKS)
@@ -170,12 +170,12 @@ def test_verify_agrees_on_the_demo():
 @pytest.mark.parametrize(
     ("multiplication", "words"),
     [
-        ("y *= 1 * read", None),
-        ("y = i == 0 ? 0 : y * read", "holds 0 for nan"),
-        ("y = i == 1 ? 3e38 : y * read", "for inf"),
-        ("y *= (i == 1 ? -1 : 1) * read", "holds -inf for inf"),
-        ("y = i == 3 ? 0.0 / 0.0 : y * read", "nan for 4"),
-        ("y *= 1.01 * read", "for 4"),
+        ("y *= 1 * host->value_get", None),
+        ("y = i == 0 ? 0 : y * host->value_get", "holds 0 for nan"),
+        ("y = i == 1 ? 3e38 : y * host->value_get", "for inf"),
+        ("y *= (i == 1 ? -1 : 1) * host->value_get", "holds -inf for inf"),
+        ("y = i == 3 ? 0.0 / 0.0 : y * host->value_get", "nan for 4"),
+        ("y *= 1.01 * host->value_get", "for 4"),
     ],
 )
 def test_nan_and_infinity_agree_only_with_their_like(tmp_path, multiplication, words):

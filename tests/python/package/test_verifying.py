@@ -42,7 +42,7 @@ def test_inputs_are_taken_as_in_a_run(dtype):
 
 
 def test_a_wrong_kernel_is_named(tmp_path):
-    build_toy(tmp_path / "toy.so", "y *= read", "y = (i == 4) + y * read")
+    build_toy(tmp_path / "toy.so", "y *= host->value_get", "y = (i == 4) + y * host->value_get")
     graph = square_plus_x(plugins=[tmp_path])
     model = graph.compile(backends="toy", passes=False)
     with pytest.raises(ulna.VerificationError, match="'square', from toy_multiply") as raised:
