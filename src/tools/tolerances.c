@@ -32,8 +32,7 @@ static bool rounds_its_input(const ulna_node *node) {
 }
 
 static bool makes_integers_of_floats(const ulna_node *node) {
-    return node && (node->op == ULNA_OP_CONVERT || node->op == ULNA_OP_CAST) &&
-           ulna_type_is_float(node->inputs[0]->type);
+    return ulna_is_conversion(node) && ulna_type_is_float(node->inputs[0]->type);
 }
 
 /* The error that roundings inside a fused step may add. */

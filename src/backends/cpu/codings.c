@@ -1,6 +1,7 @@
 #include "backends/cpu/codings.h"
 
 #include "graph/element.h"
+#include "graph/match.h"
 
 /* It is positive, so that stored numbers are ordered as real ones are, and both it and its
  * reciprocal are far from subnormal. */
@@ -49,6 +50,5 @@ bool ulna_holds_ordered_8bit(const ulna_tensor *tensor) {
 }
 
 bool ulna_codings_match(const ulna_tensor *a, const ulna_tensor *b) {
-    return a->type == b->type && ulna_element_size(a->type) > 0 && a->quant.count <= 1 &&
-           ulna_quant_equal(&a->quant, &b->quant);
+    return ulna_same_encoding(a, b) && ulna_element_size(a->type) > 0 && a->quant.count <= 1;
 }

@@ -3,13 +3,9 @@
 #include <math.h>
 
 #include "graph/graph.h"
+#include "graph/match.h"
 #include "graph/shape.h"
 #include "ops/support/magnitudes.h"
-
-static bool is_gemm(const ulna_node *node) {
-    return node->op == ULNA_OP_CONV || node->op == ULNA_OP_CONV_TRANSPOSE ||
-           node->op == ULNA_OP_MATMUL;
-}
 
 static bool is_subnormal_constant(const ulna_tensor *tensor) {
     return tensor && tensor->is_constant && tensor->type == ULNA_FLOAT32 &&
@@ -21,7 +17,7 @@ bool ulna_adds_subnormals(const ulna_node *node) {
         const ulna_unary_attrs *attrs = node->attrs;
         return fpclassify(attrs->alpha) == FP_SUBNORMAL || fpclassify(attrs->beta) == FP_SUBNORMAL;
     }
-    for (size_t i = is_gemm(node) ? 2 : 0; i < node->input_count; i++)
+    for (size_t i = ulna_is_conv_or_matmul(node) ? 2 : 0; i < node->input_count; i++)
         if (is_subnormal_constant(node->inputs[i]))
             return true;
     return false;
@@ -49,7 +45,7 @@ bool ulna_may_hold_subnormals(const ulna_tensor *tensor) {
 
 bool ulna_shows_subnormals(const ulna_tensor *tensor) {
     ULNA_FOR_EACH_USE (use, tensor)
-        if (!is_gemm(use->node))
+        if (!ulna_is_conv_or_matmul(use->node))
             return true;
     return tensor->output_count > 0;
 }

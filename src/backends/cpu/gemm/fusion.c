@@ -15,18 +15,10 @@ enum {
     MAX_PLANES = 16
 };
 
-static bool is_transposition_from_planes(const ulna_node *node) {
-    const ulna_shape *shape = &node->outputs[0]->shape;
-    if (node->op != ULNA_OP_TRANSPOSE || !node->inputs[1]->is_constant || shape->rank < 3 ||
-        ulna_shape_last(shape) == ULNA_UNKNOWN || ulna_shape_last(shape) > MAX_PLANES)
-        return false;
-    ulna_value order = ulna_tensor_value(node->inputs[1]);
-    for (int axis = 0; axis < shape->rank; axis++)
-        if (ulna_value_get_integer(&order, axis) != (axis == 0                 ? 0
-                                                     : axis == shape->rank - 1 ? 1
-                                                                               : axis + 1))
-            return false;
-    return true;
+static bool is_transpose_from_planes(const ulna_node *node) {
+    int64_t channels = ulna_shape_last(&node->outputs[0]->shape);
+    return ulna_is_transpose_to_channels_last(node) && channels != ULNA_UNKNOWN &&
+           channels <= MAX_PLANES;
 }
 
 static bool are_gates_of(const ulna_tensor *gates, const ulna_tensor *image, int64_t channels) {
@@ -38,11 +30,11 @@ static bool are_gates_of(const ulna_tensor *gates, const ulna_tensor *image, int
 
 void ulna_fuse_producer(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
     const ulna_node *producer = layer->input->producer;
-    if (!ulna_cpu_is_uncovered(compiler, producer) || ulna_tensor_sole_user(layer->input) == NULL ||
+    if (!ulna_cpu_is_uncovered(compiler, producer) || !ulna_tensor_sole_user(layer->input) ||
         layer->dynamic_range != ULNA_DYNAMIC_NONE)
         return;
     int64_t channels = layer->filters.groups * layer->filters.channels;
-    if (is_transposition_from_planes(producer)) {
+    if (is_transpose_from_planes(producer)) {
         layer->is_planar = true;
         layer->input = producer->inputs[0];
     } else if (ulna_is_binary(producer, ULNA_BINARY_MUL) && layer->input->type == ULNA_FLOAT32) {
@@ -80,8 +72,8 @@ static ulna_bounds centred_bounds(ulna_bounds real, double step, ulna_bounds wid
 
 static void fuse_clamp(ulna_layer *layer, ulna_chain *rest) {
     const ulna_node *node = next_node(layer, rest);
-    const ulna_unary_attrs *attrs = node && node->op == ULNA_OP_UNARY ? node->attrs : NULL;
-    if (!attrs || attrs->kind != ULNA_UNARY_CLAMP || !(attrs->alpha <= attrs->beta) ||
+    const ulna_unary_attrs *attrs = ulna_is_unary(node, ULNA_UNARY_CLAMP) ? node->attrs : NULL;
+    if (!attrs || !(attrs->alpha <= attrs->beta) ||
         !ulna_quant_equal(&layer->output->quant, &node->outputs[0]->quant))
         return;
     ulna_bounds *bounds = &layer->epilogue.bounds, clamp = {attrs->alpha, attrs->beta};
@@ -94,8 +86,8 @@ static void fuse_clamp(ulna_layer *layer, ulna_chain *rest) {
 static bool are_slopes_of(const ulna_tensor *slopes, const ulna_layer *layer) {
     int64_t count = ulna_shape_count(&slopes->shape);
     return slopes->is_constant && slopes->shape.rank <= layer->output->shape.rank &&
-           (count == 1 || (count == ulna_shape_last(&slopes->shape) &&
-                           count == layer->filters.groups * layer->filters.columns));
+           ulna_is_per_channel(slopes) &&
+           (count == 1 || count == layer->filters.groups * layer->filters.columns);
 }
 
 /* Any activation but a clamp. */

@@ -92,16 +92,10 @@ static ulna_status supports(const ulna_node *node, ulna_error *reason) {
 
 bool ocl_reads_planes_of(const ulna_node *node) {
     const ulna_tensor *x = node->inputs[0];
-    const ulna_node *producer = x->producer;
-    if (ocl_rule_of(node) != &ocl_conv_rule || !producer || producer->op != ULNA_OP_TRANSPOSE ||
-        !producer->inputs[1]->is_constant || ulna_tensor_sole_user(x) != node || x->shape.rank < 3)
+    if (ocl_rule_of(node) != &ocl_conv_rule ||
+        !ulna_is_transpose_to_channels_last(ulna_single_use_producer(x)))
         return false;
     filter_bank bank = bank_of(node);
-    ulna_value order = ulna_tensor_value(producer->inputs[1]);
-    int last = x->shape.rank - 1;
-    for (int axis = 0; axis <= last; axis++)
-        if (ulna_value_get_integer(&order, axis) != (axis == 0 ? 0 : axis == last ? 1 : axis + 1))
-            return false;
     return bank.groups * bank.channels <= MOST_PLANES;
 }
 

@@ -2,6 +2,7 @@
 #include "backends/opencl/steps/epilogue.h"
 #include "backends/opencl/steps/rules.h"
 #include "graph/element.h"
+#include "graph/match.h"
 #include "ops/layout/geometry.h"
 #include "ops/support/types.h"
 
@@ -63,8 +64,8 @@ static bool suits_elementwise(const ulna_node *node, const ulna_tensor *tensor) 
         return !is_cast || tensor->quant.count == 0;
     /* Arithmetic on plain integers must be exact, so these can only become floats. */
     size_t bits = ulna_type_bits(tensor->type);
-    return (is_cast || node->op == ULNA_OP_CONVERT) && tensor == node->inputs[0] &&
-           ulna_tensor_is_plain(tensor) && (bits == 8 || bits == 16 || tensor->type == ULNA_INT32);
+    return ulna_is_conversion(node) && tensor == node->inputs[0] && ulna_tensor_is_plain(tensor) &&
+           (bits == 8 || bits == 16 || tensor->type == ULNA_INT32);
 }
 
 static ulna_status supports_elementwise(const ulna_node *node, ulna_error *reason) {

@@ -5,6 +5,7 @@
 
 #include "backends/cpu/codings.h"
 #include "graph/graph.h"
+#include "graph/match.h"
 #include "ops/support/copy.h"
 
 enum {
@@ -93,8 +94,8 @@ const ulna_tensor *ulna_tabulate_chain(const ulna_chain *chain, ulna_lookup_tabl
 /* Gives false unless the node is a clamp that keeps its input's coding. */
 static bool narrow_range(const ulna_node *node, ulna_coding *y) {
     const ulna_unary_attrs *attrs = node->attrs;
-    if (node->op != ULNA_OP_UNARY || attrs->kind != ULNA_UNARY_CLAMP ||
-        !(attrs->alpha <= attrs->beta) || !ulna_codings_match(node->inputs[0], node->outputs[0]))
+    if (!ulna_is_unary(node, ULNA_UNARY_CLAMP) || !(attrs->alpha <= attrs->beta) ||
+        !ulna_codings_match(node->inputs[0], node->outputs[0]))
         return false;
     float low = fminf(fmaxf(nearbyintf(attrs->alpha / y->scale), y->low), y->high);
     y->high = fminf(fmaxf(nearbyintf(attrs->beta / y->scale), y->low), y->high);

@@ -2,6 +2,7 @@
 #include "backends/cpu/codings.h"
 #include "backends/cpu/steps/elementwise/program.h"
 #include "graph/graph.h"
+#include "graph/match.h"
 #include "ops/elementwise/binary.h"
 
 static bool is_plain(const ulna_tensor *tensor) {
@@ -14,8 +15,7 @@ static int small_exponent(const ulna_node *node) {
         LARGEST = 8
     };
     double real;
-    if (((const ulna_binary_attrs *)node->attrs)->kind != ULNA_BINARY_POW ||
-        !ulna_tensor_scalar(node->inputs[1], &real))
+    if (!ulna_is_binary(node, ULNA_BINARY_POW) || !ulna_tensor_scalar(node->inputs[1], &real))
         return 0;
     return real >= 1 && real <= LARGEST && real == (int)real ? (int)real : 0;
 }
