@@ -1,5 +1,5 @@
-/* A chain of layers that is one step: its operands, from compiling to running. Only its first layer
- * may have taken in a producer, and only its last a residual. */
+/* The operands of a step that runs one to three layers in a row, from compiling to running. Only
+ * its first layer may have fused a producer, and only its last a residual. */
 #ifndef ULNA_CPU_GEMM_CHAIN_H
 #define ULNA_CPU_GEMM_CHAIN_H
 
@@ -22,7 +22,7 @@ typedef struct ulna_layer_chain {
 /* Starts a reshape. The step then adds to call->scratch_size. */
 void ulna_layer_chain_reshape(ulna_layer_chain *chain, ulna_step_call *call,
                               const ulna_layer *first, const ulna_layer *last);
-/* These frame a run. */
+/* A run calls the first before its tasks, and the second after them. */
 ulna_operands ulna_layer_chain_begin(const ulna_layer_chain *chain, const ulna_step_call *call);
 void ulna_layer_chain_end(const ulna_layer_chain *chain, const ulna_step_call *call);
 

@@ -108,7 +108,8 @@ static bool fuse_activation(ulna_layer *layer, ulna_chain *rest) {
     return true;
 }
 
-/* Open dimensions may turn out to differ, and then broadcast; only real results can follow that. */
+/* Dynamic dimensions may turn out to differ, and then broadcast. Only real results can follow
+ * that. */
 static const ulna_tensor *residual_of(const ulna_layer *layer, const ulna_node *node) {
     if (!ulna_is_binary(node, ULNA_BINARY_ADD))
         return NULL;
@@ -179,7 +180,7 @@ static void take_fast_paths(ulna_layer *layer, ulna_chain *rest, bool allow_resi
     fuse_clamp(layer, rest);
 }
 
-/* The dead channels of trained networks have subnormal biases, but those feed only products. */
+/* The dead channels of trained networks have subnormal biases, but those feed only GEMMs. */
 static bool must_keep_subnormals(const ulna_layer *layer) {
     if (layer->epilogue.is_quantised || !ulna_shows_subnormals(layer->output))
         return false;

@@ -1,12 +1,13 @@
-/* Finding the nodes that can ride along with a layer. */
+/* Finding the nodes that can be fused with a layer. */
 #ifndef ULNA_CPU_GEMM_FUSION_H
 #define ULNA_CPU_GEMM_FUSION_H
 
 #include "backends/cpu/gemm/layer.h"
 
-/* Takes in a transposition from channels-first, or a multiplication by a gate for each channel. */
+/* Fuses into the input's packing a transposition from channels-first, or a multiplication by a gate
+ * for each channel. */
 void ulna_fuse_producer(ulna_layer *layer, const ulna_cpu_compiler *compiler);
-/* Takes in the start of the epilogue, as far as the kernels have fast paths for it: clamps, an
+/* Fuses the start of the epilogue, as far as the kernels have fast paths for it: clamps, an
  * activation, quantisation and, if allowed, a residual addition. The step takes the rest. */
 void ulna_fuse_readers(ulna_layer *layer, const ulna_cpu_compiler *compiler, bool allow_residual);
 

@@ -1,4 +1,4 @@
-/* A layer's operands during a run, and staging parts of its input. */
+/* A layer's operands during a run, and packing parts of its input. */
 #ifndef ULNA_CPU_GEMM_INPUT_H
 #define ULNA_CPU_GEMM_INPUT_H
 
@@ -11,8 +11,8 @@ typedef struct ulna_operands {
     int64_t image_stride; /* 0 if one image is broadcast */
     const char *gates;
     int64_t gates_stride;
-    /* For dynamic range: one for each image or, if `range_stride` is 1, for each row of a matrix.
-     */
+    /* For dynamic-range quantisation: a scale and zero point for each image or, if `range_stride`
+     * is 1, for each row of a matrix. */
     const ulna_dynamic_quant *ranges;
     int64_t range_stride;
     char *output;
@@ -49,11 +49,11 @@ typedef struct ulna_input_part {
     int64_t target_stride;
 } ulna_input_part;
 
-/* May spill a vector past each pixel. */
+/* May write up to a vector beyond each pixel. */
 void ulna_pack_input(const ulna_layer *layer, const ulna_operands *operands,
                      const ulna_input_part *part);
 
-/* The byte that staged padding is filled with. */
+/* The byte that the packed input's padding is filled with. */
 int ulna_padding_byte(const ulna_layer *layer);
 
 #endif

@@ -1,4 +1,5 @@
-/* A layer: one product with constant weights, and the neighbouring nodes that ride along. */
+/* A layer: one convolution or matmul with constant weights, and the neighbouring nodes that are
+ * fused with it. */
 #ifndef ULNA_CPU_GEMM_LAYER_H
 #define ULNA_CPU_GEMM_LAYER_H
 
@@ -7,7 +8,7 @@
 #include "backends/cpu/gemm/panels.h"
 
 enum {
-    ULNA_MAX_LAYER_NODES = 7
+    ULNA_MAX_LAYER_NODES = 7 /* itself, a producer, and those of its epilogue's fast paths */
 };
 
 typedef struct ulna_layer {
@@ -18,7 +19,7 @@ typedef struct ulna_layer {
 
     const ulna_tensor *input;
     bool is_planar;           /* `input` is channels-first */
-    const ulna_tensor *gates; /* a factor for each channel of each image, or NULL */
+    const ulna_tensor *gates; /* squeeze-and-excite factors, by image and channel, or NULL */
     ulna_dynamic_range dynamic_range;
 
     const ulna_tensor *weights, *bias;
@@ -29,61 +30,62 @@ typedef struct ulna_layer {
     const ulna_tensor *output;   /* what the kernel stores */
     ulna_epilogue epilogue;      /* the fast paths that lead to `output` */
     ulna_epilogue_chains chains; /* the rest of the epilogue, in a step's last layer */
-    /* The RESCALE that turns integer sums into the output's steps ahead of the epilogue, or NULL.
-     */
+    /* The RESCALE that requantises the integer sums ahead of the epilogue, or NULL. */
     const ulna_node *rescale;
     const struct ulna_rescaling *rescaling;
 
     ulna_gemm_config kernels;
     ulna_conversion conversion;
     ulna_panels panels;
-    bool has_long_sums;  /* of shorts, which could overflow an int32; the epilogue gets floats */
-    bool may_skip_zeros; /* packing decides this, and the kind of step whether it does */
-    bool skips_zeros;
-    bool is_depthwise; /* its panels are for that kernel */
-    /* One vector of columns that hold the filters' byte offset, or NULL if that is 0. */
+    bool has_long_sums;  /* its int16 sums could overflow an int32, so the epilogue gets f32 */
+    bool may_skip_zeros; /* its input is likely to have zeros, and its weights are finite */
+    bool skips_zeros;    /* it may, and its kind of step can */
+    bool is_depthwise;   /* its panels are packed for the depthwise kernel */
+    /* For int8 weights with a zero point, and else NULL: one vector of columns that hold that zero
+     * point. Multiplying a row with it gives what to subtract from the row's sums. */
     const char *excess_panel;
 } ulna_layer;
 
 /* Can the kernels read and write such activations? */
 bool ulna_suits_gemm(const ulna_tensor *tensor);
-/* An epilogue that only stores into one. It has no arrays yet. */
+/* An epilogue that only stores into such a tensor. It has no arrays yet. */
 ulna_epilogue ulna_epilogue_into(ulna_type type, const ulna_quant *quant);
 
 /* False if no kernel takes the node's types, or its weights or bias are not constant. Otherwise
- * chooses the quickest words that are exact enough. */
+ * chooses the quickest GEMM type that is exact enough. */
 bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node,
                       const ulna_filters *filters, ulna_dynamic_range dynamic_range);
 /* The same for a MATMUL, which must have one matrix of weights. */
 bool ulna_layer_begin_matmul(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node);
-/* Shorts always do in place of bytes. */
+/* A layer that could use int8 can always use int16 instead. */
 void ulna_layer_use_gemm_type(ulna_layer *layer, ulna_gemm_type gemm_type);
-/* Goes from shorts to bytes, if the processor multiplies only small ones and most are likely to be.
- */
+/* Switches from int16 to int8, if the processor's only int8 GEMM is the one that needs outliers
+ * taken out, and the input is likely to have few. */
 void ulna_layer_try_int8_with_outliers(ulna_layer *layer);
 
-/* Of a convolution or its transpose. */
+/* The window of a convolution or a transposed one. */
 static inline const ulna_window *ulna_layer_window(const ulna_layer *layer) {
     return &((const ulna_conv_attrs *)layer->node->attrs)->window;
 }
 
-/* How many output pixels or rows to plan for: a guess, where dimensions are open. */
+/* How many output pixels or rows to expect when compiling. It is a guess if dimensions are
+ * dynamic. */
 int64_t ulna_layer_likely_rows(const ulna_layer *layer);
-/* Of a convolution, with the shapes that it has in a session. */
+/* The geometry of a convolution, with the shapes that it has in a session. */
 ulna_window_geometry ulna_layer_geometry(const ulna_layer *layer, const ulna_step_call *call);
 /* The largest magnitude that the sums of a layer on quantised operands can have. */
 double ulna_layer_largest_sum(const ulna_layer *layer);
 
-/* Makes the epilogue's arrays, once all that rides along is known. */
+/* Makes the epilogue's arrays, once all that is fused is known. */
 ulna_status ulna_layer_pack_epilogue(ulna_layer *layer, const ulna_cpu_compiler *compiler);
 /* Does that and packs the filters. A `panel_vectors` of 0 means as many as the kernel takes. */
 ulna_status ulna_layer_pack(ulna_layer *layer, const ulna_cpu_compiler *compiler,
                             int64_t panel_vectors, int64_t taps_per_run);
 
-/* Has a layer store its results as the words that `reader` stages them to. */
+/* Makes a layer store its results in the GEMM type of `reader`, so that they need no packing. */
 void ulna_layer_feed(ulna_layer *layer, const ulna_layer *reader);
 
-/* Turns a strip of its sums into results. */
+/* Turns a strip of the layer's sums into results. */
 void ulna_layer_apply_epilogue(const ulna_layer *layer, const ulna_strip *strip);
 
 /* Could the kernel store a whole vector of results without the epilogue's help? */

@@ -95,12 +95,9 @@ static ulna_status add_bottleneck(ulna_cpu_compiler *compiler, ulna_layer *expan
     return ulna_add_bottleneck_step(compiler, &bottleneck);
 }
 
-/* How many times as quick as a plain GEMM's estimate the planar convolution must be, to be
- * preferred to each kind of step. Winograd's method and fusion gain what that estimate leaves out.
- */
+/* The `advantage` of the other kinds of step over a plain GEMM, for ulna_prefers_planar_conv(). */
 #define WINOGRAD_ADVANTAGE 2.5
 #define BOTTLENECK_ADVANTAGE 1.4
-#define PLAIN_ADVANTAGE 1.1
 
 static ulna_status match_conv(ulna_cpu_compiler *compiler, const ulna_node *node) {
     ulna_layer begun, depthwise;
@@ -117,7 +114,7 @@ static ulna_status match_conv(ulna_cpu_compiler *compiler, const ulna_node *node
     bool expands = begin_depthwise_after(&depthwise, layer, compiler);
     if (ulna_prefers_planar_conv(layer, tile > 0  ? WINOGRAD_ADVANTAGE
                                         : expands ? BOTTLENECK_ADVANTAGE
-                                                  : PLAIN_ADVANTAGE))
+                                                  : ULNA_PLAIN_GEMM_ADVANTAGE))
         return ulna_add_planar_conv_step(compiler, layer);
     if (tile > 0)
         return ulna_add_winograd_step(compiler, layer, tile);

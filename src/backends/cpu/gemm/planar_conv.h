@@ -5,8 +5,11 @@
 
 #include "backends/cpu/gemm/layer.h"
 
-/* Would this step beat panels that are `advantage` times as quick as usual? The layer may be a
- * transposed convolution. */
+/* A plain GEMM is preferred unless the estimates favour this step clearly. */
+#define ULNA_PLAIN_GEMM_ADVANTAGE 1.1
+
+/* Would this step beat one that is `advantage` times as quick as the estimate for a GEMM? The layer
+ * may be a transposed convolution. */
 bool ulna_prefers_planar_conv(const ulna_layer *layer, double advantage);
 ulna_status ulna_add_planar_conv_step(ulna_cpu_compiler *compiler, const ulna_layer *layer);
 

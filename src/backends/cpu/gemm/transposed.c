@@ -9,7 +9,7 @@
 #include "graph/match.h"
 
 enum {
-    MAX_PHASES = 1024
+    MAX_PHASES = 1024 /* each has panels and a schedule of its own */
 };
 
 /* Along one axis: the outputs whose distance from the first uncropped one leaves `remainder`. */
@@ -116,13 +116,14 @@ static ulna_status run(ulna_step_call *call) {
 
 /* Compiling */
 
-/* Of one of the three axes of a geometry; those that the image lacks come first. */
+/* The stride or dilation on one of a geometry's three axes. Those that the image lacks come
+ * first. */
 static int64_t setting_of(const ulna_layer *layer, const int32_t *settings, int axis) {
     int own = axis - (5 - layer->weights->shape.rank);
     return own < 0 ? 1 : ulna_max(settings[own], 1);
 }
 
-/* 0 if there are too many, or some would meet no tap. */
+/* 0 if there are too many phases, or some would meet no tap. */
 static int64_t count_phases(const ulna_layer *layer) {
     int64_t count = 1;
     for (int axis = 0; axis < 3; axis++) {
@@ -157,7 +158,8 @@ static phase phase_of(const ulna_layer *layer, int64_t index) {
 }
 
 ulna_status ulna_cpu_match_transposed(ulna_cpu_compiler *compiler, const ulna_node *node) {
-    /* Phases leave out products with zero, which an infinite weight would notice. */
+    /* Phases never multiply by the inserted zeros, although zero times an infinite weight is a
+     * NaN. */
     if (!node->inputs[1]->is_constant || !ulna_is_finite_constant(node->inputs[1]))
         return ULNA_OK;
     ulna_filters filters = ulna_filters_of_conv(node);
@@ -168,7 +170,7 @@ ulna_status ulna_cpu_match_transposed(ulna_cpu_compiler *compiler, const ulna_no
     if (count == 0)
         return ULNA_OK;
     ulna_fuse_readers(&layer, compiler, false);
-    if (ulna_prefers_planar_conv(&layer, 1.1))
+    if (ulna_prefers_planar_conv(&layer, ULNA_PLAIN_GEMM_ADVANTAGE))
         return ulna_add_planar_conv_step(compiler, &layer);
 
     transposed *t = ulna_cpu_allocate(compiler, sizeof *t + (size_t)count * sizeof(phase));

@@ -159,7 +159,7 @@ typedef struct recipe {
     bool sums_are_integers, has_residual;
 } recipe;
 
-/* For one vector with `count` columns, or two whole ones, which narrow quicker together. */
+/* For one vector with `count` columns, or two whole ones, which are narrowed quicker together. */
 INLINE void quantise_vectors(const ulna_epilogue *e, ulna_strip strip, int64_t column, int vectors,
                              int count, recipe how) {
     const int size = size_of(how.type);

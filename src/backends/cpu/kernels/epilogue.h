@@ -1,5 +1,5 @@
-/* The epilogue of products: it turns sums into results while they are still in the nearest cache.
- */
+/* The fast paths of a GEMM's epilogue. They turn sums into results while those are still in the
+ * first-level cache. */
 #ifndef ULNA_CPU_KERNELS_EPILOGUE_H
 #define ULNA_CPU_KERNELS_EPILOGUE_H
 
@@ -16,10 +16,10 @@ typedef enum ulna_residual_place {
 
 /* Arrays have an entry for each column, and a panel's worth to spare. */
 typedef struct ulna_epilogue {
-    const void *start; /* the first sums */
+    const void *start; /* the initial sums, such as the bias */
     bool sums_are_integers;
     const float *scales, *biases; /* both or neither: x = sum * scale + bias */
-    const int32_t *weight_sums;   /* for rows of bytes, whose zero points are known only in a run */
+    const int32_t *weight_sums;   /* for int8 rows, whose zero points are known only in a run */
 
     ulna_residual_place residual;
     ulna_bounds bounds; /* applied last */
@@ -28,15 +28,14 @@ typedef struct ulna_epilogue {
     /* For real results. */
     ulna_unary_attrs activation;
     const float *slopes; /* replace a leaky ReLU's alpha, unless NULL */
-    /* Products flush subnormals. With this the epilogue does not, and the bias is among `biases`.
-     */
+    /* GEMMs flush subnormals. With this the epilogue does not, and the bias is among `biases`. */
     bool keeps_subnormals;
 
-    /* For quantised results, x and `bounds` count steps from the real zero. They are rounded and
-     * stored as `type`, even if that is float32. */
+    /* For quantised results, x and `bounds` are centred values (stored - zero point). They are
+     * rounded and stored as `type`, even if that is float32. */
     bool is_quantised;
     float zero_point;
-    float output_scale; /* unless 0, real results come first, and are then counted in this */
+    float output_scale; /* unless 0, results are real until they are divided by this */
     bool is_tame;       /* no sum can be scaled beyond an int32 */
     bool may_meet_nan;
     /* With a residual, x is rounded and clamped as if it had been stored before the addition. */
@@ -51,7 +50,8 @@ static inline bool ulna_activates(const ulna_epilogue *e) {
            e->activation.beta != 0;
 }
 
-/* The rows of sums are whole vectors, and may be overwritten. */
+/* A strip: a few tiles of sums that wait for the epilogue. Its rows are whole vectors, and may be
+ * overwritten. */
 typedef struct ulna_strip {
     char *sums;
     int64_t stride; /* in bytes */

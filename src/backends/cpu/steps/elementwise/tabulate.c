@@ -10,7 +10,7 @@
 
 enum {
     ENTRIES = 256,
-    /* With a larger factor, a float sum that cancels could be a step out. */
+    /* With a larger factor, an f32 sum that cancels could be more than 1 LSB out. */
     MAX_FACTOR = 1024,
 };
 

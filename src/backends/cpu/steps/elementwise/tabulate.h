@@ -1,4 +1,4 @@
-/* Chains from bytes to bytes that need no program. */
+/* Chains from 8-bit values to 8-bit values that need no program. */
 #ifndef ULNA_CPU_STEPS_ELEMENTWISE_TABULATE_H
 #define ULNA_CPU_STEPS_ELEMENTWISE_TABULATE_H
 
