@@ -5,6 +5,7 @@
 #include "graph/graph.h"
 
 enum {
+    /* A node with no more operands than this, as nearly all are, needs no allocation. */
     ULNA_FEW_OPERANDS = 16
 };
 

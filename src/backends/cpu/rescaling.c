@@ -1,6 +1,7 @@
 #include "backends/cpu/rescaling.h"
 
 #include "graph/graph.h"
+#include "graph/match.h"
 
 enum {
     SPARE_COLUMNS = 16,
@@ -40,7 +41,8 @@ bool ulna_suits_rescaling(const ulna_node *node) {
         const ulna_shape *shape = &node->inputs[i]->shape;
         int64_t count = ulna_shape_count(shape);
         if (!node->inputs[i]->is_constant || shape->rank > x->shape.rank || count < 1 ||
-            count != ulna_shape_last(shape) || (count > 1 && count != ulna_shape_last(&x->shape)))
+            !ulna_is_per_channel(node->inputs[i]) ||
+            (count > 1 && count != ulna_shape_last(&x->shape)))
             return false;
     }
     int64_t spare_bits = 31 - ulna_min((int64_t)ulna_type_bits(x->type), 31);

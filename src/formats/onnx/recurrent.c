@@ -15,7 +15,8 @@ enum {
 };
 
 enum {
-    MOST_ACTIVATIONS = 6,
+    /* An LSTM has three for each of its two directions. */
+    MAX_ACTIVATIONS = 6,
 };
 
 /* The values of one of the two lists of parameters, which activations take in turn. */
@@ -61,8 +62,8 @@ static ulna_unary_attrs activation_named(const ulna_onnx_node *n, const char *na
 
 static void read_activations(const ulna_onnx_node *n, ulna_recurrent_attrs *directions,
                              size_t direction_count) {
-    const char *names[MOST_ACTIVATIONS];
-    size_t count = ulna_onnx_strings(n, "activations", MOST_ACTIVATIONS, names), next = 0;
+    const char *names[MAX_ACTIVATIONS];
+    size_t count = ulna_onnx_strings(n, "activations", MAX_ACTIVATIONS, names), next = 0;
     parameters alphas = {ulna_onnx_floats(n, "activation_alpha"), 0};
     parameters betas = {ulna_onnx_floats(n, "activation_beta"), 0};
     for (ulna_recurrent_attrs *attrs = directions; attrs < directions + direction_count; attrs++) {

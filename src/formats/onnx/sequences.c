@@ -3,6 +3,7 @@
 #include "formats/onnx/subgraph.h"
 
 enum {
+    /* Each item becomes a tensor, so this keeps a small file from making a huge graph. */
     MAX_ITEMS = 1 << 12,
 };
 

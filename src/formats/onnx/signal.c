@@ -98,9 +98,12 @@ static ulna_tensor *lower_blackman(ulna_onnx_node *n) {
     return cosine_window(n, 0.42, 0.5, 0.08);
 }
 
+/* The mel scale is about linear below this frequency, and logarithmic above. */
+#define MEL_CORNER_HERTZ 700
+
 /* The mel scale, but for a constant factor. */
 static ulna_tensor *pitch_of(ulna_builder *b, ulna_tensor *hertz) {
-    return unary(b, ULNA_UNARY_LOG, plus(b, times(b, as_f64(b, hertz), 1.0 / 700), 1));
+    return unary(b, ULNA_UNARY_LOG, plus(b, times(b, as_f64(b, hertz), 1.0 / MEL_CORNER_HERTZ), 1));
 }
 
 /* One side of a triangle, which is 1 at a distance of 0 and may have no width. */
@@ -116,7 +119,7 @@ static ulna_tensor *lower_mel_weight_matrix(ulna_onnx_node *n) {
         divide(b, subtract(b, pitch_of(b, n->inputs[4]), low), as_f64(b, point_count));
     ulna_tensor *pitches =
         add(b, multiply(b, as_f64(b, integer_range(b, 0, point_count)), step), low);
-    ulna_tensor *hertz = times(b, plus(b, unary(b, ULNA_UNARY_EXP, pitches), -1), 700);
+    ulna_tensor *hertz = times(b, plus(b, unary(b, ULNA_UNARY_EXP, pitches), -1), MEL_CORNER_HERTZ);
     ulna_tensor *points =
         binary(b, ULNA_BINARY_FLOOR_DIV, multiply(b, hertz, as_f64(b, plus(b, length, 1))),
                as_f64(b, n->inputs[2]));

@@ -2,11 +2,11 @@
 #include "formats/onnx/window.h"
 
 enum {
-    MOST_AXES = 3,
+    MAX_SPATIAL_AXES = 3,
 };
 
 static int spatial_axes(const ulna_onnx_node *n, int64_t count) {
-    if (count >= 1 && count <= MOST_AXES)
+    if (count >= 1 && count <= MAX_SPATIAL_AXES)
         return (int)count;
     ulna_onnx_unsupported(n, "it needs one to three spatial axes, not %" PRId64, count);
     return 1;
@@ -19,7 +19,7 @@ static ulna_window read_window(const ulna_onnx_node *n, int axes) {
     ulna_window window = {{1, 1, 1}, {1, 1, 1}, .padding = paddings[automatic]};
     ulna_onnx_int_array(n, "strides", axes, 1, window.strides);
     ulna_onnx_int_array(n, "dilations", axes, 1, window.dilations);
-    int32_t pads[2 * MOST_AXES] = {0};
+    int32_t pads[2 * MAX_SPATIAL_AXES] = {0};
     ulna_onnx_int_array(n, "pads", 2 * axes, 0, pads);
     for (int i = 0; i < axes && !automatic; i++) {
         window.pads_before[i] = pads[i];
@@ -35,7 +35,7 @@ int ulna_onnx_read_conv(const ulna_onnx_node *n, const ulna_tensor *weights,
     int axes = spatial_axes(n, ulna_onnx_rank(n, weights) - 2);
     attrs->window = read_window(n, axes);
     attrs->groups = ulna_onnx_has(n, "group") ? ulna_onnx_positive(n, "group") : 1;
-    int32_t kernel[MOST_AXES] = {0};
+    int32_t kernel[MAX_SPATIAL_AXES] = {0};
     ulna_onnx_int_array(n, "kernel_shape", axes, 1, kernel);
     for (int i = 0; i < axes && !ulna_onnx_failed(n); i++) {
         int64_t size = weights->shape.dims[2 + i];

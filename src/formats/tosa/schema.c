@@ -82,6 +82,7 @@ ulna_status ulna_tosa_check_types(ulna_tosa_op op, const ulna_tosa_type *types, 
     return ULNA_ERROR_INVALID;
 }
 
+/* The bounds are those of RESIZE in TOSA's specification. */
 bool ulna_tosa_sampling_is_valid(const ulna_tosa_sampling *s, int64_t inputs, int64_t outputs) {
     return ulna_max(inputs, outputs) < 16384 && s->unit > 0 && s->unit <= 2048 && s->stride > 0 &&
            s->stride < 16 * s->unit && s->offset >= -s->unit && s->offset < 16 * s->unit &&

@@ -106,6 +106,7 @@ static float score_at(const detector *d, int64_t index) {
  * blocks, which vectorise; the last block overlaps the one before. */
 static uint8_t largest_byte(const uint8_t *bytes, int64_t count, uint8_t flip) {
     enum {
+        /* One 128-bit vector. */
         BLOCK = 16
     };
     uint8_t lanes[BLOCK] = {0}, largest = 0;

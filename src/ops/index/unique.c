@@ -17,7 +17,7 @@ enum {
 enum {
     BATCH_SIZE = 1024,
     /* More slices than this wait for a run, which has a deadline. */
-    MOST_COUNTED_AHEAD = 4 * BATCH_SIZE,
+    MAX_COUNTED_AHEAD = 4 * BATCH_SIZE,
 };
 
 /* x as [outer, count, inner]. */
@@ -98,7 +98,7 @@ static ulna_status infer_unique(ulna_call *call) {
     ULNA_TRY(ulna_resolve_axis(attrs->axis, x->shape.rank, &axis, call->error));
     slices s = slices_of(x, axis);
     int64_t distinct = ULNA_UNKNOWN;
-    if (ulna_has_data(x) && (call->interruption || s.count <= MOST_COUNTED_AHEAD))
+    if (ulna_has_data(x) && (call->interruption || s.count <= MAX_COUNTED_AHEAD))
         ULNA_TRY(count_distinct(call, &s, &distinct));
     call->outputs[VALUES]->shape = x->shape;
     call->outputs[VALUES]->shape.dims[axis] = distinct;

@@ -51,6 +51,7 @@ CURVE_INLINE block times_power_of_two(block x, int exponent) {
 
 /* exp(x) for x in [-1/4, 0): four terms of the series around -1/8. */
 CURVE_INLINE block exp_near_zero(block x) {
+    /* exp(-1/8) and 1/3, in Q0.15. */
     const block exp_of_centre = repeat(28918), third = repeat(10923);
     block d = x + (1 << 12), d2 = multiply(d, d), d3 = multiply(d2, d), d4 = multiply(d2, d2);
     block tail = halve(multiply(halve(d4, 2) + d3, third) + d2, 1);
@@ -60,6 +61,7 @@ CURVE_INLINE block exp_near_zero(block x) {
 
 /* exp(x) for x <= 0. Each bit of its whole quarters contributes a factor. */
 CURVE_INLINE block exp_of_negative(block x, int integer_bits) {
+    /* exp(-1/4), exp(-1/2), exp(-1) and so on, in Q0.15. */
     static const int16_t exp_of_bit[] = {25520, 19875, 12055, 4435, 600, 11, 0, 0, 0};
     int16_t quarter = (int16_t)(1 << (13 - integer_bits));
     block rest = (x & (int16_t)(quarter - 1)) - quarter, quarters = rest - x;
@@ -73,6 +75,7 @@ CURVE_INLINE block exp_of_negative(block x, int integer_bits) {
 /* 2 / (1 + x) in Q2.13 for x in [0, 1], by Newton's method from the best straight line. */
 CURVE_INLINE block two_over_one_plus(block x) {
     block divisor = (x >> 1) + (1 << 14);
+    /* 48/17 - 32/17 * divisor, in Q2.13. */
     block quotient = 23130 + multiply(divisor, repeat(-15420));
     for (int iteration = 0; iteration < 3; iteration++)
         quotient += multiply(quotient, ONE_Q2 - multiply(divisor, quotient)) * 4;

@@ -41,6 +41,7 @@ static void set_up_gate(ulna_lstm_factors *f, const ulna_value *const *in, int g
     if (in[ULNA_RECURRENT_NORM_SCALES]) {
         float lsb = row_scale(in[ULNA_RECURRENT_NORM_SCALES], gate);
         f->norms[gate] = ulna_multiplier_of(lsb / GATE_SCALE);
+        /* TFLite's choice for a gate whose sums hardly vary. */
         f->stand_in_variances[gate] = (int32_t)fminf(fmaxf(10000 * lsb, 1), 0x1p30F);
     }
 }

@@ -5,14 +5,15 @@
 #include "ops/support/walk.h"
 
 enum {
-    MOST_TAPS = 4,
+    /* Cubic interpolation reads four pixels along each axis. */
+    MAX_TAPS = 4,
 };
 
 /* The pixels that one coordinate touches. Those outside the image are left out. */
 typedef struct taps {
     int count;
-    int64_t pixels[MOST_TAPS];
-    double weights[MOST_TAPS];
+    int64_t pixels[MAX_TAPS];
+    double weights[MAX_TAPS];
 } taps;
 
 static ulna_status infer(ulna_call *call) {
@@ -71,7 +72,7 @@ static double weight_at(ulna_grid_mode mode, double distance) {
 
 static taps taps_at(const ulna_grid_sample_attrs *attrs, double coordinate, double length) {
     static const int counts[] = {
-        [ULNA_GRID_NEAREST] = 1, [ULNA_GRID_LINEAR] = 2, [ULNA_GRID_CUBIC] = MOST_TAPS};
+        [ULNA_GRID_NEAREST] = 1, [ULNA_GRID_LINEAR] = 2, [ULNA_GRID_CUBIC] = MAX_TAPS};
     /* A tie is settled before the border reflects it. */
     double position = attrs->mode == ULNA_GRID_NEAREST
                           ? nearest_pixel(attrs->coordinates, (float)coordinate, (float)length)

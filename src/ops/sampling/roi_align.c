@@ -6,7 +6,7 @@ enum {
     BOXES,
     IMAGES,
     /* The most samples along one side of a bin. No box that lies in a real image needs more. */
-    MOST_SAMPLES = 1 << 12,
+    MAX_SAMPLES = 1 << 12,
 };
 
 /* A box along one axis. Positions are floats, as in the frameworks, since they decide the counts.
@@ -27,7 +27,7 @@ static ulna_status check(const ulna_node *node, ulna_error *error) {
     const ulna_roi_align_attrs *attrs = node->attrs;
     if (attrs->size[0] < 1 || attrs->size[1] < 1)
         return ulna_refuse(error, "the output's size must be at least 1");
-    if (attrs->samples < 0 || attrs->samples > MOST_SAMPLES)
+    if (attrs->samples < 0 || attrs->samples > MAX_SAMPLES)
         return ulna_refuse(error, "samples cannot be %d", attrs->samples);
     return ulna_check_arithmetic(node, error);
 }
@@ -59,7 +59,7 @@ static ulna_status measure(const ulna_call *call, int64_t box, int axis, side *s
     float bin =
         (attrs->half_pixel ? end - start : fmaxf(end - start, 1)) / (float)attrs->size[axis];
     float samples = attrs->samples > 0 ? (float)attrs->samples : fmaxf(ceilf(bin), 0);
-    if (samples > MOST_SAMPLES)
+    if (samples > MAX_SAMPLES)
         return ulna_refuse(call->error, "box %" PRId64 " is too large: it spans %g pixels", box,
                            end - start);
     *s = (side){start, bin, (int64_t)samples, call->inputs[INPUT]->shape.dims[1 + axis]};

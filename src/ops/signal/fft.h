@@ -18,6 +18,7 @@ static inline ulna_complex ulna_conjugate(ulna_complex a) {
 /* exp(-2 pi i * numerator / denominator) */
 ulna_complex ulna_root_of_unity(int64_t numerator, int64_t denominator);
 
+/* Far beyond any real signal, and small enough that the square of an index fits an int64. */
 #define ULNA_FFT_MAX_LENGTH ((int64_t)1 << 30)
 
 typedef struct ulna_fft {

@@ -2,7 +2,8 @@
 
 #include "ops/support/types.h"
 
-/* Rows are fetched in blocks, so that a column is fetched once for many of them. */
+/* Rows are fetched in blocks, so that a column is fetched once for many of them. A block takes at
+ * most 256 KB, to stay in the cache. */
 enum {
     MAX_BLOCK_ROWS = 64,
     BLOCK_NUMBERS = 32768,

@@ -9,6 +9,7 @@
 
 ulna_magnitudes ulna_magnitudes_of(const ulna_tensor *constant) {
     enum {
+        /* Enough elements to spread the cost of a call, and few enough for the stack. */
         AT_ONCE = 256
     };
     const ulna_value value = ulna_tensor_value(constant);

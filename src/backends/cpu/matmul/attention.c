@@ -3,6 +3,7 @@
 
 #include "backends/cpu/gemm/workspace.h"
 #include "backends/cpu/matmul/matmul.h"
+#include "graph/match.h"
 #include "ops/support/broadcast.h"
 
 enum {
@@ -179,10 +180,9 @@ static ulna_status run(ulna_step_call *call) {
 static const ulna_node *split_into_heads(const ulna_cpu_compiler *compiler, const ulna_node *node,
                                          int operand) {
     const ulna_tensor *heads = node->inputs[operand];
-    const ulna_node *reshape = heads->producer;
+    const ulna_node *reshape = ulna_single_use_made_by(heads, ULNA_OP_RESHAPE);
     if (!((const ulna_attention_attrs *)node->attrs)->tokens_first[operand] ||
-        !ulna_cpu_is_uncovered(compiler, reshape) || reshape->op != ULNA_OP_RESHAPE ||
-        heads->use_count != 1 || heads->output_count > 0 || heads->shape.rank != 4)
+        !ulna_cpu_is_uncovered(compiler, reshape) || heads->shape.rank != 4)
         return NULL;
     int64_t width = ulna_shape_span(&heads->shape, 2, 4);
     return width > 0 && width == ulna_shape_last(&reshape->inputs[0]->shape) ? reshape : NULL;

@@ -6,6 +6,7 @@
 #include "backends/cpu/kernels/copy.h"
 #include "backends/cpu/steps/elementwise/program.h"
 #include "backends/cpu/steps/steps.h"
+#include "graph/match.h"
 #include "ops/support/operands.h"
 
 enum {
@@ -247,9 +248,8 @@ static const ulna_node *residual_before(const ulna_cpu_compiler *compiler, const
                                         const normalizer *n) {
     const ulna_tensor *sum = node->inputs[X];
     const ulna_node *add = sum->producer;
-    if (!ulna_cpu_is_uncovered(compiler, add) || add->op != ULNA_OP_BINARY ||
-        ((const ulna_binary_attrs *)add->attrs)->kind != ULNA_BINARY_ADD || !is_float(n) ||
-        !ulna_shape_is_known(&sum->shape) || sum == node->inputs[SCALE] ||
+    if (!ulna_cpu_is_uncovered(compiler, add) || !ulna_is_binary(add, ULNA_BINARY_ADD) ||
+        !is_float(n) || !ulna_shape_is_known(&sum->shape) || sum == node->inputs[SCALE] ||
         sum == node->inputs[BIAS] ||
         ulna_axis_index(n->last_axis, sum->shape.rank) != sum->shape.rank - 1)
         return NULL;

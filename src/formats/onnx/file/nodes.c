@@ -2,6 +2,7 @@
 #include "formats/onnx/file/reader.h"
 
 enum {
+    /* Lowerings may store this many outputs, even if the node lists fewer. */
     PADDED_OUTPUTS = 4,
 };
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 enum {
+    /* The shifts that TOSA's RESCALE allows. */
     MIN_SHIFT = 2,
     MAX_SHIFT = 62,
 };

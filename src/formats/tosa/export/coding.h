@@ -6,7 +6,7 @@
 #ifndef ULNA_FORMATS_TOSA_EXPORT_CODING_H
 #define ULNA_FORMATS_TOSA_EXPORT_CODING_H
 
-#include "formats/tosa/export/expressions.h"
+#include "formats/tosa/export/operators.h"
 
 /* real = scale * (stored - zero) */
 typedef struct tosa_coding {

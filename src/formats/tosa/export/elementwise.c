@@ -163,6 +163,7 @@ static tosa_value lower_unary(tosa_program *p, const ulna_node *node) {
  * get their sign afterwards. */
 static tosa_value power(tosa_program *p, tosa_value base, tosa_value exponent) {
     enum {
+        /* Each factor costs an operator, and a larger power is cheaper with POW. */
         MAX_FACTORS = 8
     };
     bool is_scalar = exponent.data && exponent.type == TOSA_FP32 &&

@@ -6,6 +6,7 @@
 #include "formats/tosa/tosa.h"
 
 enum {
+    /* More would not fit in an error's message. */
     MAX_LISTED_REFUSALS = 8,
 };
 

@@ -8,6 +8,7 @@
 enum {
     /* A longer axis would leave too few bits for each term of an integer sum. */
     MAX_SOFTMAX_LENGTH = 4096,
+    /* A sum of more 8-bit numbers could overflow an INT32. */
     MAX_SUM_LENGTH = INT32_MAX / 256,
 };
 

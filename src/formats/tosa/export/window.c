@@ -119,6 +119,7 @@ static ulna_tosa_sampling propose_sampling(const ulna_resize_attrs *attrs,
 static ulna_tosa_sampling measure_sampling(const ulna_resize_attrs *attrs,
                                            const ulna_resize_axis *axis) {
     enum {
+        /* The largest that TOSA's RESIZE allows. */
         FINEST_UNIT = 2048
     };
     double first = ulna_resize_source(attrs, axis, 0), second = ulna_resize_source(attrs, axis, 1);
@@ -136,6 +137,8 @@ static bool is_faithful(const ulna_tosa_sampling *s, const ulna_resize_attrs *at
     if (!ulna_tosa_sampling_is_valid(s, axis->input, axis->output) ||
         s->unit > MAX_SCALE * s->stride)
         return false;
+    /* The wanted positions are computed in f32, so they are off by a few of its roundings. */
+    const double rounding = 1e-6;
     for (int64_t i = 0; i < axis->output && !axis->is_kept; i++) {
         ulna_tosa_sample at = ulna_tosa_sample_at(s, axis->input, i);
         double place =
@@ -143,7 +146,7 @@ static bool is_faithful(const ulna_tosa_sampling *s, const ulna_resize_attrs *at
         double wanted = fmin(fmax(ulna_resize_source(attrs, axis, i), 0), (double)axis->input - 1);
         if (attrs->mode == ULNA_RESIZE_NEAREST
                 ? ulna_tosa_nearest(s, at) != ulna_resize_nearest(attrs, axis, i)
-                : fabs(place - wanted) > 1e-6 * (double)axis->input)
+                : fabs(place - wanted) > rounding * (double)axis->input)
             return false;
     }
     return true;

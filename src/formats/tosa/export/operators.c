@@ -1,4 +1,4 @@
-#include "formats/tosa/export/expressions.h"
+#include "formats/tosa/export/operators.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* TOSA's operators with the conveniences that they lack: broadcasting across ranks, defaults, and
  * constants that are rearranged at once. */
-#ifndef ULNA_FORMATS_TOSA_EXPORT_EXPRESSIONS_H
-#define ULNA_FORMATS_TOSA_EXPORT_EXPRESSIONS_H
+#ifndef ULNA_FORMATS_TOSA_EXPORT_OPERATORS_H
+#define ULNA_FORMATS_TOSA_EXPORT_OPERATORS_H
 
 #include "formats/tosa/export/program.h"
 
