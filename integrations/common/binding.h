@@ -1,10 +1,11 @@
-/* A client's memory, lent to a session for one input or output. */
+/* A client's memory, bound to one input or output of a session. */
 #ifndef ULNA_INTEGRATIONS_COMMON_BINDING_H
 #define ULNA_INTEGRATIONS_COMMON_BINDING_H
 
 #include <ulna/memory.h>
 
-/* What is bound now, so that lending the same memory again costs nothing. It starts zeroed. */
+/* It records what is bound now, so that binding the same memory again costs nothing. It starts
+ * zeroed. */
 typedef struct ulna_client_binding {
     const void *data;
     size_t size;

@@ -1,4 +1,4 @@
-/* Messages for users whose interface carries none. */
+/* Printing to standard error, for interfaces that have no way to return a message. */
 #ifndef ULNA_INTEGRATIONS_COMMON_PRINT_H
 #define ULNA_INTEGRATIONS_COMMON_PRINT_H
 

@@ -125,8 +125,8 @@ int ANeuralNetworksExecution_compute(ANeuralNetworksExecution *execution) {
     return nn_compute(execution, 0);
 }
 
-/* Bursts. The compilation keeps sessions warm for every execution, so a burst only has its rules.
- */
+/* Bursts. A compilation caches sessions for all its executions, so a burst only enforces NNAPI's
+ * rules. */
 
 struct ANeuralNetworksBurst {
     const ANeuralNetworksCompilation *compilation;

@@ -104,6 +104,7 @@ int64_t ANeuralNetworks_getRuntimeFeatureLevel(void) {
     return NN_FEATURE_LEVEL;
 }
 
+/* These are Android's: 2 and 15 seconds. */
 uint64_t ANeuralNetworks_getDefaultLoopTimeout(void) {
     return UINT64_C(2000000000);
 }

@@ -80,7 +80,7 @@ int ANeuralNetworksEvent_getSyncFenceFd(const ANeuralNetworksEvent *event, int *
     NN_REQUIRE(fd);
     *fd = -1;
     NN_REQUIRE(event);
-    /* Clients ask in order to find out, so this is no fault to log. */
+    /* Clients call this to learn whether an event is a fence, so the failure is not logged. */
     return event->execution ? ANEURALNETWORKS_BAD_DATA : duplicate(event->fences[0], fd);
 }
 
@@ -117,7 +117,7 @@ static void *work(void *argument) {
     return NULL;
 }
 
-/* As on Android, a dependency that is not a fence is waited for here and now. */
+/* As on Android, this call blocks on any dependency that is not a fence. */
 static int start(ANeuralNetworksEvent *event, const ANeuralNetworksEvent *const *dependencies,
                  uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {

@@ -34,7 +34,7 @@ static int require_preparing(const ANeuralNetworksExecution *execution) {
     NN_REQUIRE(execution);
     return execution->phase == NN_PREPARING
                ? NN_OK
-               : nn_fail(BAD_STATE, "the execution has started, so it is fixed");
+               : nn_fail(BAD_STATE, "the execution has started, so it cannot change");
 }
 
 static int require_one_device(const ANeuralNetworksExecution *execution) {
@@ -82,7 +82,8 @@ int ANeuralNetworksExecution_setLoopTimeout(ANeuralNetworksExecution *execution,
 
 /* Arguments */
 
-/* What a call's type may add to the operand's is dimensions. */
+/* A call's type must equal the operand's, except that it may give dynamic dimensions their
+ * values. */
 static int refine_shape(const nn_type *declared, const ANeuralNetworksOperandType *given,
                         ulna_shape *shape) {
     nn_type type;
@@ -93,7 +94,7 @@ static int refine_shape(const nn_type *declared, const ANeuralNetworksOperandTyp
     return NN_OK;
 }
 
-/* `argument` has its memory, and what that knows of its shape. */
+/* `argument` arrives with its memory, and with as much of its shape as that memory tells. */
 static int set_argument(ANeuralNetworksExecution *execution, bool is_input, int32_t index,
                         const ANeuralNetworksOperandType *type, nn_argument argument) {
     const char *side = is_input ? "input" : "output";

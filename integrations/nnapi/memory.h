@@ -1,4 +1,5 @@
-/* Memory objects: a mapped file, or one tensor that is made for its roles. */
+/* Memory objects. Each is a mapped file, or one tensor that is made from a description of its
+ * roles: the inputs and outputs that it may serve as. */
 #ifndef ULNA_INTEGRATIONS_NNAPI_MEMORY_H
 #define ULNA_INTEGRATIONS_NNAPI_MEMORY_H
 

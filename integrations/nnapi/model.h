@@ -45,7 +45,7 @@ struct ANeuralNetworksModel {
     size_t operand_count;
     nn_operation *operations;
     size_t operation_count;
-    size_t *order; /* in which they can run */
+    size_t *order; /* the operations' indices, sorted topologically */
     nn_list inputs, outputs;
     bool is_relaxed;
 };

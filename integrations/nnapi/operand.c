@@ -5,7 +5,7 @@
 typedef enum form {
     SCALAR,
     PLAIN,
-    BIAS, /* may have a scale, which follows from the product that it is added to */
+    BIAS, /* may have a scale, which follows from the input and weights */
     SYMMETRIC,
     ASYMMETRIC,
 } form;

@@ -15,13 +15,14 @@ typedef struct nn_type {
 
 int nn_read_type(const ANeuralNetworksOperandType *given, nn_type *type);
 int nn_read_shape(uint32_t rank, const uint32_t *dimensions, ulna_shape *shape);
-/* Adds to `shape` what `other` knows. False, with no change, if they differ. */
+/* Fills the dynamic parts of `shape` from `other`. Gives false, with no change, if they
+ * conflict. */
 bool nn_merge_shapes(ulna_shape *shape, const ulna_shape *other);
 
 bool nn_is_tensor(OperandCode code);
 /* Do they agree in all but their shapes? */
 bool nn_same_elements(const nn_type *a, const nn_type *b);
-/* SIZE_MAX if the shape is open, or vast. */
+/* Gives the size in bytes, or SIZE_MAX if the shape is dynamic or the size overflows. */
 size_t nn_size_of(OperandCode code, const ulna_shape *shape);
 /* The description points into `type`. */
 ulna_tensor_desc nn_describe(const nn_type *type, const char *name);

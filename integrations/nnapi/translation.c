@@ -136,7 +136,7 @@ ulna_status nn_translate(const ANeuralNetworksModel *model, const nn_argument *i
     return status;
 }
 
-/* Is something that it needs only settled by an execution? */
+/* Does the operation need a shape or an option that only an execution will give? */
 static bool must_wait(const ANeuralNetworksModel *model, const nn_operation *operation) {
     for (size_t i = 0; operation->slots && i < operation->inputs.count; i++) {
         const nn_operand *operand = nn_operand_at(model, operation->inputs, i);

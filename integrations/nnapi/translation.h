@@ -10,7 +10,7 @@ typedef struct nn_argument {
     void *data; /* NULL if it is left out */
     size_t capacity;
     ulna_shape shape;
-    const ANeuralNetworksMemory *memory; /* that it lies in, if any */
+    const ANeuralNetworksMemory *memory; /* the memory object that holds `data`, if any */
     /* For an output, after the run. */
     ulna_shape result;
     bool is_too_small;

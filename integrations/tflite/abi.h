@@ -107,7 +107,7 @@ typedef struct tfl_node {
     const void *custom_initial_data;
     int custom_initial_data_size;
     struct tfl_delegate *delegate;
-    bool might_have_side_effect; /* never read: it only tells by its room how old a host is */
+    bool might_have_side_effect; /* never read; only hosts from 2.5 on have room for it */
 } tfl_node;
 
 typedef struct tfl_registration {

@@ -1,4 +1,5 @@
-/* A node is claimed if it can be lowered. So the whole plan is lowered once, as a trial. */
+/* A node is claimed if it can be lowered, so TFLite's whole execution plan is lowered once, as a
+ * trial. */
 #include "tflite/claim.h"
 
 #include <stdlib.h>
@@ -11,10 +12,11 @@ typedef struct trial {
     tfl_translation translation;
     const tfl_settings *settings;
     bool *is_computed;       /* by tensor */
-    ulna_name_map operators; /* that have been warned of */
+    ulna_name_map operators; /* those that a warning has named */
 } trial;
 
-/* What TFLite computes has the shape that the file claims, where no axes may mean any number. */
+/* A tensor that TFLite computes has the shape that the file claims, in which rank 0 may mean any
+ * rank. */
 static ulna_status add_inputs(trial *run, const tfl_node_view *node, ulna_error *error) {
     tfl_translation *t = &run->translation;
     for (size_t i = 0; i < node->inputs.count; i++) {

@@ -5,8 +5,8 @@
 #include "tflite/host.h"
 #include "tflite/settings.h"
 
-/* Gives those of the plan's nodes, for the caller to free(), and logs why it leaves the others.
- * Gives NULL after reporting a failure. */
+/* Gives the nodes of TFLite's execution plan that Ulna can run, for the caller to free(), and logs
+ * why it leaves the others. Gives NULL after reporting a failure. */
 tfl_ints *tfl_claim(const tfl_host *host, const tfl_settings *settings, const tfl_ints *plan);
 
 #endif

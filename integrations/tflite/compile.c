@@ -30,7 +30,8 @@ static ulna_status build(const tfl_partition *p, tfl_translation *t, ulna_error 
 static void note_shapes(tfl_partition *p, const ulna_graph *graph) {
     for (size_t i = 0; i < p->output_count; i++)
         p->outputs[i].declared = graph->outputs[i].tensor->shape;
-    /* With an open input there is no telling, and what was found for fixed shapes stands. */
+    /* With a dynamic input, this cannot be told from the graph, so what was found for static shapes
+     * stands. */
     for (size_t i = 0; i < p->input_count; i++)
         if (!ulna_shape_is_known(&p->inputs[i].declared))
             return;
@@ -118,7 +119,7 @@ ulna_status tfl_compile(tfl_partition *p, ulna_error *error) {
         if (start_session(p, error) == ULNA_OK)
             return ULNA_OK;
     }
-    /* Some lowerings cannot do with an open dimension. */
+    /* Some lowerings need static dimensions. */
     declare_inputs(p, false);
     return start_session(p, error);
 }

@@ -46,7 +46,7 @@ static ulna_status size_output(tfl_partition *p, size_t index, ulna_error *error
 
 static ulna_status prepare(tfl_partition *p, ulna_error *error) {
     ULNA_TRY(tfl_compile(p, error));
-    /* TFLite has yet to place the tensors, and may have freed the memory that it lent. */
+    /* TFLite has yet to place the tensors, and may have freed the memory that is bound. */
     for (size_t i = 0; i < p->input_count; i++) {
         tfl_tensor_view view = tfl_tensor_at(p, p->inputs[i].tensor);
         ULNA_TRY(ulna_bind_client_input(p->session, i, &p->inputs[i].binding, &view.shape, NULL, 0,

@@ -17,7 +17,7 @@ typedef enum storage {
 } storage;
 
 enum {
-    LIST_CAPACITY = 8,
+    LIST_CAPACITY = 8, /* of the arrays in TFLite's structs */
     /* Of FULLY_CONNECTED. The version alone is enough to tell that Ulna must leave the node. */
     FIRST_VERSION_WITH_QUANT_SPEC = 15,
 };
@@ -29,17 +29,18 @@ typedef struct field {
      * `version` of the operator or a higher one. Converters raise the version when they set it. */
     tfl_release release;
     int version;
-    int doubtful_version; /* from this one on, a file may set it and have a lower version still */
+    /* From this version on, a file may set the field without raising its version to `version`. */
+    int doubtful_version;
 } field;
 
 /* clang-format off */
 #define FIELD(name, kind) {#name, .storage = AS_##kind}
 #define LATER(name, kind, release, since) {#name, AS_##kind, TFL_RELEASE_##release, .version = (since)}
-#define FLAG(name) FIELD(name, BOOL)
+#define BOOL(name) FIELD(name, BOOL)
 #define INT(name) FIELD(name, INT)
-#define REAL(name) FIELD(name, FLOAT)
-#define LONG(name) FIELD(name, INT64)
-#define LONGS(name) FIELD(name, INT64S)
+#define FLOAT(name) FIELD(name, FLOAT)
+#define INT64(name) FIELD(name, INT64)
+#define INT64S(name) FIELD(name, INT64S)
 #define PADDING FIELD(padding, ENUM_FROM_ONE)
 #define ACTIVATION INT(fused_activation_function)
 #define ASYMMETRIC(version) LATER(asymmetric_quantize_inputs, BOOL, 2_5, version)
@@ -54,10 +55,10 @@ static const struct {
     STRUCT(ADD SUB MUL DIV L2_NORMALIZATION, ACTIVATION),
     STRUCT(AVERAGE_POOL_2D L2_POOL_2D MAX_POOL_2D, PADDING, INT(stride_w), INT(stride_h),
         INT(filter_width), INT(filter_height), ACTIVATION),
-    STRUCT(BATCH_MATMUL, FLAG(adj_x), FLAG(adj_y), ASYMMETRIC(4)),
-    STRUCT(BIDIRECTIONAL_SEQUENCE_LSTM, ACTIVATION, REAL(cell_clip), REAL(proj_clip),
-        FLAG(merge_outputs), FLAG(time_major), ASYMMETRIC(3)),
-    STRUCT(BIDIRECTIONAL_SEQUENCE_RNN, FLAG(time_major), ACTIVATION, FLAG(merge_outputs),
+    STRUCT(BATCH_MATMUL, BOOL(adj_x), BOOL(adj_y), ASYMMETRIC(4)),
+    STRUCT(BIDIRECTIONAL_SEQUENCE_LSTM, ACTIVATION, FLOAT(cell_clip), FLOAT(proj_clip),
+        BOOL(merge_outputs), BOOL(time_major), ASYMMETRIC(3)),
+    STRUCT(BIDIRECTIONAL_SEQUENCE_RNN, BOOL(time_major), ACTIVATION, BOOL(merge_outputs),
         ASYMMETRIC(3)),
     STRUCT(BUCKETIZE, FIELD(boundaries, FLOATS)),
     STRUCT(CONCATENATION, INT(axis), ACTIVATION),
@@ -65,35 +66,35 @@ static const struct {
         INT(dilation_h_factor)),
     STRUCT(CONV_3D CONV_3D_TRANSPOSE, PADDING, INT(stride_w), INT(stride_h), INT(stride_d),
         INT(dilation_w_factor), INT(dilation_h_factor), INT(dilation_d_factor), ACTIVATION),
-    STRUCT(CUMSUM, FLAG(exclusive), FLAG(reverse)),
+    STRUCT(CUMSUM, BOOL(exclusive), BOOL(reverse)),
     STRUCT(DEPTHWISE_CONV_2D, PADDING, INT(stride_w), INT(stride_h), INT(depth_multiplier),
         ACTIVATION, INT(dilation_w_factor), INT(dilation_h_factor)),
     STRUCT(DEPTH_TO_SPACE SPACE_TO_DEPTH, INT(block_size)),
     STRUCT(EMBEDDING_LOOKUP_SPARSE, INT(combiner)),
-    STRUCT(FAKE_QUANT, REAL(min), REAL(max), INT(num_bits), FLAG(narrow_range)),
-    STRUCT(FULLY_CONNECTED, ACTIVATION, INT(weights_format), FLAG(keep_num_dims),
+    STRUCT(FAKE_QUANT, FLOAT(min), FLOAT(max), INT(num_bits), BOOL(narrow_range)),
+    STRUCT(FULLY_CONNECTED, ACTIVATION, INT(weights_format), BOOL(keep_num_dims),
         {"asymmetric_quantize_inputs", AS_BOOL, TFL_RELEASE_2_5, 7, .doubtful_version = 5}),
     STRUCT(GATHER, INT(axis), LATER(batch_dims, INT, 2_5, 5)),
-    STRUCT(GELU, FLAG(approximate)),
-    STRUCT(LEAKY_RELU, REAL(alpha)),
-    STRUCT(LOCAL_RESPONSE_NORMALIZATION, INT(radius), REAL(bias), REAL(alpha), REAL(beta)),
+    STRUCT(GELU, BOOL(approximate)),
+    STRUCT(LEAKY_RELU, FLOAT(alpha)),
+    STRUCT(LOCAL_RESPONSE_NORMALIZATION, INT(radius), FLOAT(bias), FLOAT(alpha), FLOAT(beta)),
     STRUCT(LSH_PROJECTION, INT(type)),
-    STRUCT(LSTM, ACTIVATION, REAL(cell_clip), REAL(proj_clip), INT(kernel_type), ASYMMETRIC(4)),
-    STRUCT(MEAN SUM REDUCE_ALL REDUCE_ANY REDUCE_MAX REDUCE_MIN REDUCE_PROD, FLAG(keep_dims)),
+    STRUCT(LSTM, ACTIVATION, FLOAT(cell_clip), FLOAT(proj_clip), INT(kernel_type), ASYMMETRIC(4)),
+    STRUCT(MEAN SUM REDUCE_ALL REDUCE_ANY REDUCE_MAX REDUCE_MIN REDUCE_PROD, BOOL(keep_dims)),
     STRUCT(MIRROR_PAD, FIELD(mode, ENUM_FROM_ONE)),
     STRUCT(MULTINOMIAL RANDOM_STANDARD_NORMAL RANDOM_UNIFORM, INT(seed), INT(seed2)),
     STRUCT(ONE_HOT, INT(axis)),
     STRUCT(PACK, INT(values_count), INT(axis)),
     STRUCT(REDUCE_WINDOW, INT(reduce_function)),
     STRUCT(RESHAPE, FIELD(new_shape, INTS)),
-    STRUCT(RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR, FLAG(align_corners),
+    STRUCT(RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR, BOOL(align_corners),
         LATER(half_pixel_centers, BOOL, 2_5, 3)),
     STRUCT(REVERSE_SEQUENCE, INT(seq_dim), INT(batch_dim)),
     STRUCT(RNN, ACTIVATION, ASYMMETRIC(3)),
-    STRUCT(SOFTMAX, REAL(beta)),
+    STRUCT(SOFTMAX, FLOAT(beta)),
     STRUCT(SQUEEZE, FIELD(squeeze_dims, INTS)),
-    STRUCT(STABLEHLO_GATHER, LONGS(offset_dims), LONGS(collapsed_slice_dims),
-        LONGS(start_index_map), LONG(index_vector_dim), LONGS(slice_sizes)),
+    STRUCT(STABLEHLO_GATHER, INT64S(offset_dims), INT64S(collapsed_slice_dims),
+        INT64S(start_index_map), INT64(index_vector_dim), INT64S(slice_sizes)),
     STRUCT(STABLEHLO_PAD, FIELD(edge_padding_low, INT64_PER_AXIS),
         FIELD(edge_padding_high, INT64_PER_AXIS), FIELD(interior_padding, INT64_PER_AXIS)),
     STRUCT(STABLEHLO_RNG_BIT_GENERATOR, FIELD(algorithm, ENUM_FROM_ONE)),
@@ -102,9 +103,9 @@ static const struct {
     STRUCT(SVDF, INT(rank), ACTIVATION, ASYMMETRIC(4)),
     STRUCT(TRANSPOSE_CONV, PADDING, INT(stride_w), INT(stride_h),
         LATER(fused_activation_function, INT, 2_14, 4)),
-    STRUCT(UNIDIRECTIONAL_SEQUENCE_LSTM, ACTIVATION, REAL(cell_clip), REAL(proj_clip),
-        FLAG(time_major), ASYMMETRIC(3)),
-    STRUCT(UNIDIRECTIONAL_SEQUENCE_RNN, FLAG(time_major), ACTIVATION, ASYMMETRIC(3)),
+    STRUCT(UNIDIRECTIONAL_SEQUENCE_LSTM, ACTIVATION, FLOAT(cell_clip), FLOAT(proj_clip),
+        BOOL(time_major), ASYMMETRIC(3)),
+    STRUCT(UNIDIRECTIONAL_SEQUENCE_RNN, BOOL(time_major), ACTIVATION, ASYMMETRIC(3)),
     STRUCT(UNPACK, INT(num), INT(axis)),
 };
 /* clang-format on */

@@ -1,4 +1,5 @@
-/* Noting a partition's nodes and ends, while TFLite still lets a delegate see them. */
+/* Recording a partition's nodes, inputs and outputs, while TFLite still lets a delegate see
+ * them. */
 #include "tflite/partition.h"
 
 #include <stdlib.h>
@@ -7,13 +8,13 @@
 #include "tflite/tensors.h"
 
 typedef struct tensor_note {
-    const tfl_node_view *unpacker; /* the node that makes it of a constant */
-    bool is_at_hand;
+    const tfl_node_view *decoder; /* the node that decodes it from a constant */
+    bool is_available;
 } tensor_note;
 
-/* Weights that are stored sparse or in float16 are unpacked by nodes, which TFLite gathers in the
- * first partition. A later one repeats them, so that its weights are constants too. */
-static bool find_unpackers(tfl_partition *p, tensor_note *notes, int node_count) {
+/* Weights that are stored sparse or in float16 are decoded by nodes, which TFLite gathers in the
+ * first partition. A later one repeats those nodes, so that its weights are constants too. */
+static bool find_decoders(tfl_partition *p, tensor_note *notes, int node_count) {
     for (int i = 0; i < node_count; i++) {
         tfl_node_view node;
         if (!p->host.node(p->host.context, i, &node))
@@ -24,8 +25,8 @@ static bool find_unpackers(tfl_partition *p, tensor_note *notes, int node_count)
         tfl_tensor_view source = tfl_tensor_at(p, node.inputs.items[0]);
         tensor_note *result = &notes[node.outputs.items[0]];
         bool is_constant = tfl_is_constant(&source) && source.quantization.type <= TFL_AFFINE;
-        if ((is_constant || notes[node.inputs.items[0]].unpacker) &&
-            !(result->unpacker = ulna_arena_copy(&p->arena, &node, 1, sizeof node)))
+        if ((is_constant || notes[node.inputs.items[0]].decoder) &&
+            !(result->decoder = ulna_arena_copy(&p->arena, &node, 1, sizeof node)))
             return false;
     }
     return true;
@@ -34,11 +35,11 @@ static bool find_unpackers(tfl_partition *p, tensor_note *notes, int node_count)
 static bool add_node(tfl_partition *p, tensor_note *notes, const tfl_node_view *node);
 
 static bool provide(tfl_partition *p, tensor_note *notes, int index) {
-    if (index == TFL_NO_TENSOR || notes[index].is_at_hand)
+    if (index == TFL_NO_TENSOR || notes[index].is_available)
         return true;
-    notes[index].is_at_hand = true;
-    if (notes[index].unpacker)
-        return add_node(p, notes, notes[index].unpacker);
+    notes[index].is_available = true;
+    if (notes[index].decoder)
+        return add_node(p, notes, notes[index].decoder);
     tfl_tensor_view view = tfl_tensor_at(p, index);
     tfl_port port = {.tensor = index};
     if (view.is_variable && !ULNA_APPEND(&p->arena, p->outputs, p->output_count, port))
@@ -52,7 +53,7 @@ static bool add_node(tfl_partition *p, tensor_note *notes, const tfl_node_view *
         if (!provide(p, notes, node->inputs.items[i]))
             return false;
     for (size_t i = 0; i < node->outputs.count; i++)
-        notes[node->outputs.items[i]].is_at_hand = true;
+        notes[node->outputs.items[i]].is_available = true;
     return ULNA_APPEND(&p->arena, p->nodes, p->node_count, *node);
 }
 
@@ -60,7 +61,7 @@ static bool survey(tfl_partition *p, tensor_note *notes, tfl_list nodes, tfl_lis
     int64_t last = 0;
     for (size_t i = 0; i < nodes.count; i++)
         last = ulna_max(last, nodes.items[i]);
-    if (!find_unpackers(p, notes, (int)last))
+    if (!find_decoders(p, notes, (int)last))
         return false;
     for (size_t i = 0; i < nodes.count; i++) {
         tfl_node_view node;

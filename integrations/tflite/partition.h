@@ -19,11 +19,11 @@ typedef struct tfl_partition {
     ulna_arena arena;
     tfl_node_view *nodes;
     size_t node_count;
-    /* State stays in TFLite's variable tensors, which are both. */
+    /* State stays in TFLite's variable tensors, each of which is both an input and an output. */
     tfl_port *inputs, *outputs;
     size_t input_count, output_count;
     ulna_session *session;
-    bool depends_on_data; /* some shape does, so none can be worked out ahead of the run */
+    bool depends_on_data; /* some shape depends on data, so none is inferred before the run */
 } tfl_partition;
 
 /* Gives NULL after reporting a failure. */

@@ -57,7 +57,7 @@ static ulna_status read_severity(ulna_option option, int *level, ulna_error *err
 
 static ulna_status read_threads(ulna_option option, size_t *threads, ulna_error *error) {
     enum {
-        MOST = 1024
+        MOST = 1024 /* more is surely a mistake */
     };
     char *end;
     long count = strtol(option.value, &end, 10);
@@ -70,8 +70,8 @@ static ulna_status read_threads(ulna_option option, size_t *threads, ulna_error 
 
 /* Keys */
 
-/* Why one of Arm NN's keys has no effect, or NULL if it is not such a key. */
-static const char *why_idle(const char *key) {
+/* Tells why one of Arm NN's keys has no effect, or gives NULL if it is not such a key. */
+static const char *why_no_effect(const char *key) {
     static const struct {
         const char *keys, *reason;
     } groups[] = {
@@ -126,7 +126,7 @@ static ulna_status read_option(draft *d, ulna_option option, ulna_error *error) 
         settings->dot_path = option.value;
     else if (strchr(key, '.'))
         d->backend_options[compiling->option_count++] = option;
-    else if (!why_idle(key))
+    else if (!why_no_effect(key))
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "unknown option '%s'", key);
     return ULNA_OK;
 }
@@ -140,7 +140,7 @@ static bool has_backend(const ulna_runtime *runtime, const char *name) {
     return false;
 }
 
-/* NULL if the name is not one of Arm NN's. */
+/* Gives Ulna's name for one of Arm NN's back ends, or NULL for any other name. */
 static const char *counterpart(const char *name) {
     static const char *const pairs[][2] = {
         {"CpuAcc", "cpu"},    {"CpuRef", "reference"}, {"GpuAcc", "opencl"},
@@ -170,7 +170,8 @@ static ulna_status choose_backends(tfl_settings *settings, ulna_error *error) {
     if (rest && list && !*list)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "none of the back ends '%s' is installed",
                          given);
-    /* What they all decline would go to TFLite's kernels. Ulna's own need no cut in the graph. */
+    /* What they all decline would go to TFLite's kernels. Falling back on Ulna's own avoids cutting
+     * the graph. */
     if (list && !settings->forbids_fallback)
         list = ulna_arena_format(arena, "%s%sreference", list,
                                  has_backend(compiling->runtime, "cpu") ? "cpu," : "");
@@ -212,9 +213,9 @@ static ulna_status configure(tfl_settings *settings, const ulna_option *options,
         ULNA_TRY(read_option(&d, copy, error));
     }
     for (size_t i = 0; i < count; i++)
-        if (why_idle(options[i].key))
+        if (why_no_effect(options[i].key))
             tfl_log(settings, ULNA_LOG_WARNING, "option '%s' has no effect: %s", options[i].key,
-                    why_idle(options[i].key));
+                    why_no_effect(options[i].key));
     ULNA_TRY(ulna_runtime_create(&d.runtime, &settings->compiling.runtime, error));
     if (settings->compiling.backends)
         ULNA_TRY(choose_backends(settings, error));

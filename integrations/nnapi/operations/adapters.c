@@ -2,7 +2,7 @@
 
 /* Elements */
 
-/* It is the stored numbers that are cast. */
+/* NNAPI casts the stored values, not the real ones. */
 void nn_adapt_cast(ulna_source_op *op) {
     ulna_type type = op->output_descs[0].type;
     ulna_tensor *x = ulna_lowering_stored(op, op->inputs[0]);
@@ -50,7 +50,8 @@ void nn_adapt_concatenation(ulna_source_op *op) {
     nn_lower_shared(op);
 }
 
-/* An axis that is dropped keeps its bounds, which must go forward over one element. */
+/* Unlike TFLite, NNAPI applies the bounds of a dropped axis, which must select one element with a
+ * positive stride. */
 void nn_adapt_strided_slice(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_value strides = ulna_tensor_value(op->inputs[3]);
@@ -71,7 +72,7 @@ void nn_adapt_strided_slice(ulna_source_op *op) {
         op->outputs[0] = squeeze_axes(b, op->outputs[0], ulna_build_integers(b, dropped, count));
 }
 
-/* For a quantised tensor, the filler is an INT32 that holds a stored number. */
+/* For a quantised tensor, the padding value is an INT32 that holds a stored value. */
 void nn_adapt_pad(ulna_source_op *op) {
     const ulna_tensor *x = op->inputs[0];
     op->inputs[2] =
@@ -102,7 +103,7 @@ void nn_adapt_transpose(ulna_source_op *op) {
     nn_lower_shared(op);
 }
 
-/* The option "axis" of the first input, counted from the start. */
+/* Reads the option "axis", and makes it non-negative. */
 static int read_axis(const ulna_source_op *op, int rank) {
     int32_t axis = ulna_option_int(op, "axis", -1);
     if (axis >= -rank && axis < rank)

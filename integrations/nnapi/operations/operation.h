@@ -1,12 +1,12 @@
 /* NNAPI's operations. Most are TFLite's with their options passed as operands, so a signature names
- * those operands and TFLite's lowering does the rest. The others rearrange first.
+ * those operands and a shared lowering does the rest. The others have an adapter.
  *
  * A signature lists the inputs, then '>' and the outputs. '|' separates alternatives, and a list
  * may end at any '['. Each entry is a letter for its type:
  *
  *     T  the operation's own, one of the row's    i  INT32
  *     W  T, or quantised per channel              b  BOOL
- *     B  the bias of a product of T               x  FLOAT32
+ *     B  the bias for weights of T                x  FLOAT32
  *     I  TENSOR_INT32                             f  FLOAT16 if T is that, else FLOAT32
  *     L  TENSOR_BOOL8                             v  a scalar like an element of T
  *     R  a float tensor                           Q  an asymmetric 8-bit tensor
@@ -28,7 +28,7 @@ typedef struct nn_row {
     const char *signature;             /* NULL if Ulna lacks the operation */
     uint32_t types;                    /* a bit for each OperandCode that T may be */
     const char *shared;                /* the name of the shared lowering that it uses */
-    void (*adapt)(ulna_source_op *op); /* optional; runs in place of the twin */
+    void (*adapt)(ulna_source_op *op); /* optional; runs in place of the shared lowering */
 } nn_row;
 
 /* An operation as it is lowered. Adapters may cast their argument to this, and have room for one

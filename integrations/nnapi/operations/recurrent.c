@@ -12,8 +12,8 @@ enum {
     LSTM_CELL = 19,
 };
 
-/* Which inputs are states, and where among the outputs the twin's results and the new states go.
- * States whose outputs are not there are dropped. */
+/* Which inputs are states, and where among the outputs the shared lowering's results and the new
+ * states go. States whose outputs are absent are dropped. */
 typedef struct wiring {
     size_t states[2];
     size_t state_count;
@@ -59,7 +59,7 @@ static ulna_tensor *shift(ulna_builder *b, ulna_tensor *state, int64_t length, b
     return reshape(b, slice(b, rows, -1, !to_right, length + !to_right), shape_of(b, state));
 }
 
-/* TFLite makes room in its memories before a step, and NNAPI after it. */
+/* TFLite shifts its memories before a timestep, and NNAPI after it. */
 void nn_adapt_svdf(ulna_source_op *op) {
     int64_t length = ulna_lowering_static_dim(op, op->inputs[SVDF_TIME_WEIGHTS], 1);
     op->inputs[RNN_STATE] = shift(op->b, op->inputs[RNN_STATE], length, true);
@@ -115,7 +115,7 @@ static ulna_source_option as_basic_kernel(const ulna_source_op *op, const char *
     return strcmp(name, "kernel_type") == 0 ? ulna_integer_option(op, 1) : (ulna_source_option){0};
 }
 
-/* From NNAPI's order of the gates to that kernel's. */
+/* Concatenates the gates, reordered from NNAPI's order to the basic kernel's. */
 static ulna_tensor *join_gates(ulna_builder *b, ulna_tensor *const *gates) {
     return CONCAT(b, 0, gates[0], gates[2], gates[1], gates[3]);
 }

@@ -33,7 +33,7 @@ static bool expand(const char *entry, size_t count, nn_slot *slots) {
     return filled == count;
 }
 
-static bool is_real(OperandCode code) {
+static bool is_float(OperandCode code) {
     return code == ANEURALNETWORKS_TENSOR_FLOAT32 || code == ANEURALNETWORKS_TENSOR_FLOAT16;
 }
 
@@ -45,15 +45,15 @@ static bool has_kind(OperandCode code, char kind, OperandCode own) {
         return code == own;
     case 'W':
         return code == own ||
-               (!is_real(own) && code == ANEURALNETWORKS_TENSOR_QUANT8_SYMM_PER_CHANNEL);
+               (!is_float(own) && code == ANEURALNETWORKS_TENSOR_QUANT8_SYMM_PER_CHANNEL);
     case 'B':
-        return code == (is_real(own) ? own : ANEURALNETWORKS_TENSOR_INT32);
+        return code == (is_float(own) ? own : ANEURALNETWORKS_TENSOR_INT32);
     case 'I':
         return code == ANEURALNETWORKS_TENSOR_INT32;
     case 'L':
         return code == ANEURALNETWORKS_TENSOR_BOOL8;
     case 'R':
-        return is_real(code);
+        return is_float(code);
     case 'Q':
         return code == ANEURALNETWORKS_TENSOR_QUANT8_ASYMM ||
                code == ANEURALNETWORKS_TENSOR_QUANT8_ASYMM_SIGNED;
@@ -72,13 +72,13 @@ static bool has_kind(OperandCode code, char kind, OperandCode own) {
     case 'f':
         return code == real;
     case 'v':
-        return code == (is_real(own) ? real : ANEURALNETWORKS_INT32);
+        return code == (is_float(own) ? real : ANEURALNETWORKS_INT32);
     default:
         return nn_is_tensor(code);
     }
 }
 
-/* The outputs count on from the inputs. */
+/* Positions count the inputs first, and then the outputs. */
 static OperandCode code_at(const ANeuralNetworksModel *model, const nn_operation *operation,
                            size_t position) {
     size_t inputs = operation->inputs.count;
@@ -148,7 +148,7 @@ static ulna_source_option find_named(const ulna_source_op *op, const char *name)
     return (ulna_source_option){0};
 }
 
-/* A code from `first` to `last`, as the schema's enum that starts at 0. */
+/* Reads a code from `first` to `last`, and renumbers it from 0 as TFLite's schema does. */
 static ulna_source_option find_code(const ulna_source_op *op, const char *name, int32_t first,
                                     int32_t last) {
     ulna_source_option option = find_named(op, name);

@@ -1,4 +1,4 @@
-/* Convolutions and matrix products. */
+/* Convolutions and matmuls. */
 #include "formats/armnn/layer.h"
 
 enum {
@@ -88,7 +88,8 @@ static void lower_depthwise_conv(ulna_source_op *op) {
                               read_bias(op, weights));
 }
 
-/* A file drops the size that the descriptor asked for, but has it in the output's shape. */
+/* A file does not store the output size of the descriptor, so the padding at the end is worked out
+ * from the output's shape. */
 static void fit_end_to_output(const ulna_source_op *op, const ulna_tensor *weights,
                               ulna_window *window) {
     const ulna_shape *claim = &op->output_descs->shape;
@@ -128,14 +129,14 @@ static void lower_fully_connected(ulna_source_op *op) {
                     read_bias(op, weights));
 }
 
-/* Turns the last three axes of `x` by `steps`. */
-static ulna_tensor *turn_axes(const ulna_source_op *op, ulna_tensor *x, int steps) {
+/* Rotates the last three axes of `x` to the left by `shift`. */
+static ulna_tensor *rotate_axes(const ulna_source_op *op, ulna_tensor *x, int shift) {
     int rank = ulna_lowering_rank(op, x), first = rank - 3;
     if (first < 0)
         return ulna_build_fail(op->b, ULNA_ERROR_INVALID, "channels last need at least 3 axes");
     int64_t order[ULNA_MAX_RANK];
     for (int axis = 0; axis < rank; axis++)
-        order[axis] = axis < first ? axis : first + (axis - first + steps) % 3;
+        order[axis] = axis < first ? axis : first + (axis - first + shift) % 3;
     return transpose(op->b, x, ulna_build_integers(op->b, order, (size_t)rank));
 }
 
@@ -151,10 +152,10 @@ static void lower_batch_matmul(ulna_source_op *op) {
                         "supported; transposeX and transposeY are");
     ulna_matmul_attrs attrs = {.transpose_a = ulna_option_bool(op, "transposeX", false),
                                .transpose_b = ulna_option_bool(op, "transposeY", false)};
-    ulna_tensor *x = is_plain ? op->inputs[0] : turn_axes(op, op->inputs[0], 2);
-    ulna_tensor *y = is_plain ? op->inputs[1] : turn_axes(op, op->inputs[1], 2);
+    ulna_tensor *x = is_plain ? op->inputs[0] : rotate_axes(op, op->inputs[0], 2);
+    ulna_tensor *y = is_plain ? op->inputs[1] : rotate_axes(op, op->inputs[1], 2);
     y = ULNA_BUILD_INTO(b, ulna_armnn_like_output(op), ULNA_OP_MATMUL, &attrs, x, y);
-    ulna_lowering_set_output(op, 0, is_plain ? y : turn_axes(op, y, 1));
+    ulna_lowering_set_output(op, 0, is_plain ? y : rotate_axes(op, y, 1));
 }
 
 /* clang-format off */

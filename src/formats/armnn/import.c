@@ -58,7 +58,7 @@ static entry *recall(reader *r, const ulna_name_map *map, uint32_t key) {
     return found;
 }
 
-/* The layers' rows */
+/* The layers' lowerings */
 
 /* A stand-in is for an operator that Arm NN lacked. It runs the one registered under its name. */
 static void lower_stand_in(ulna_source_op *op) {
@@ -149,7 +149,8 @@ static void list_layer(reader *r, entry *e, ulna_fb_table any, ulna_storage *fil
     e->index = (uint32_t)ulna_fb_unsigned(base, BASE_INDEX, sizeof(uint32_t));
     e->input_slots = ulna_fb_children(base, BASE_INPUTS);
     e->output_slots = ulna_fb_children(base, BASE_OUTPUTS);
-    /* Files written by hand give these the slots of both. */
+    /* Files that were not written by Arm NN may give an Input input slots, and an Output output
+     * slots. */
     e->input_slots.count = is_input ? 0 : e->input_slots.count;
     e->output_slots.count = is_output ? 0 : e->output_slots.count;
     /* Each slot may take a tensor, and each tensor a copy of the name. */
@@ -161,7 +162,7 @@ static void list_layer(reader *r, entry *e, ulna_fb_table any, ulna_storage *fil
                  feature(r, FEATURE_BINDING_IDS) ? &e->binding : &e->index, e);
 }
 
-/* What the user would have to supply for a layer to run, or NULL. */
+/* Names what Ulna lacks to run a layer, or gives NULL. */
 static const char *lack_of(reader *r, const entry *e, ulna_fb_table any) {
     if (!e->layer.kind)
         return ulna_arena_format(&r->arena, "kind %d", (int)ulna_fb_unsigned(any, ANY_KIND, 1));
@@ -206,7 +207,7 @@ static entry *source_of(reader *r, ulna_fb_table slot, size_t *output) {
     return recall(r, &r->by_index, (uint32_t)ulna_read_unsigned(connection, sizeof(uint32_t)));
 }
 
-/* Arm NN goes by the shapes that it is told, which may add or drop axes of size 1. */
+/* Arm NN trusts the shapes that a file claims, which may add or drop axes of size 1. */
 static ulna_tensor *fit_to_claim(ulna_builder *b, ulna_tensor *x, const ulna_shape *claim) {
     if (b->status != ULNA_OK || ulna_shape_compatible(&x->shape, claim))
         return x;
@@ -289,7 +290,7 @@ static void lower_layer(reader *r, entry *e) {
     e->is_lowered = true;
 }
 
-/* A layer that must be lowered first, or NULL. */
+/* Gives a layer that must be lowered before this one, or NULL. */
 static entry *next_dependency(reader *r, entry *e) {
     for (size_t output; e->ready_count < e->input_slots.count && is_ok(r); e->ready_count++) {
         entry *source = source_of(r, ulna_fb_child_at(e->input_slots, e->ready_count), &output);

@@ -1,8 +1,7 @@
-/* One layer of an Arm NN file, presented to its lowering as a TFLite operator is.
+/* One layer of an Arm NN file, presented to its lowering as a ulna_source_op.
  *
- * The descriptor's fields are its options, under the names in schema.c. Lowerings give the
- * schema's default as the fallback.
- */
+ * The descriptor's fields are its options, under the names in schema.c. Lowerings give the schema's
+ * default as the fallback. */
 #ifndef ULNA_FORMATS_ARMNN_LAYER_H
 #define ULNA_FORMATS_ARMNN_LAYER_H
 
@@ -43,7 +42,8 @@ typedef struct ulna_armnn_layer {
     ulna_storage *file;
     ulna_expansion_budget *budget;
     bool has_old_depthwise_weights;
-    /* op.output_descs. A lowering opens a shape that Arm NN does not hold to. */
+    /* The same array as op.output_descs. A lowering may make a shape dynamic that Arm NN does not
+     * enforce. */
     ulna_tensor_desc *claims;
 } ulna_armnn_layer;
 
@@ -51,7 +51,7 @@ static inline ulna_armnn_layer *ulna_armnn_layer_of(const ulna_source_op *op) {
     return (ulna_armnn_layer *)op;
 }
 
-/* The rows, by the names of layers. */
+/* The tables of lowerings, by the names of layers. */
 extern const ulna_lowering ulna_armnn_elementwise_lowerings[], ulna_armnn_layout_lowerings[],
     ulna_armnn_convolution_lowerings[], ulna_armnn_recurrent_lowerings[],
     ulna_armnn_reduce_lowerings[], ulna_armnn_view_lowerings[], ulna_armnn_window_lowerings[];
@@ -76,7 +76,7 @@ bool ulna_armnn_spend(const ulna_source_op *op, uint64_t cost);
 
 /* The layer's descriptor, which has no fields if its kind has no descriptor. */
 ulna_fb_table ulna_armnn_descriptor(const ulna_source_op *op);
-/* An enum's value, which is below `count`. */
+/* Reads an enum, and fails unless it is below `count`. */
 int32_t ulna_armnn_choice(const ulna_source_op *op, const char *name, int32_t fallback,
                           size_t count);
 #define ULNA_ARMNN_CHOOSE(op, name, choices)                                                       \
@@ -96,7 +96,7 @@ void ulna_armnn_build_on_image(ulna_source_op *op, ulna_armnn_layout fallback, u
 #define ULNA_ARMNN_BUILD_ON_IMAGE(op, fallback, code, attrs, ...)                                  \
     ulna_armnn_build_on_image(op, fallback, code, attrs, (ulna_tensor *[]){__VA_ARGS__},           \
                               sizeof((ulna_tensor *[]){__VA_ARGS__}) / sizeof(ulna_tensor *))
-/* Leaves the layer to the lowering of a TFLite operator, with these inputs. */
+/* Continues with the shared lowering of that name, on these inputs. */
 void ulna_armnn_lower_as(ulna_source_op *op, const char *name, ulna_tensor **inputs, size_t count);
 
 #endif

@@ -1,7 +1,7 @@
 /* Layers that move elements, or make tensors. */
 #include "formats/armnn/layer.h"
 
-/* A list of pairs, as a matrix. */
+/* Reads a list of pairs as a matrix. */
 static ulna_tensor *read_pairs(const ulna_source_op *op, const char *name) {
     return reshape(op->b, ulna_option_vector(op, name), ULNA_INTEGERS(op->b, -1, 2));
 }
@@ -92,7 +92,7 @@ static void lower_tile(ulna_source_op *op) {
     ulna_lowering_set_output(op, 0, tile(op->b, op->inputs[0], repeats));
 }
 
-/* The value is a stored number. */
+/* padValue is a stored value, not a real one. */
 static void lower_pad(ulna_source_op *op) {
     static const ulna_pad_mode modes[] = {ULNA_PAD_CONSTANT, ULNA_PAD_REFLECT, ULNA_PAD_SYMMETRIC};
     const ulna_tensor_desc *output = op->output_descs;

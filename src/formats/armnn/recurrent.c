@@ -88,22 +88,22 @@ static void build(lstm *l, const void *attrs, ulna_tensor *x, ulna_tensor *hidde
     l->cell = results[2];
 }
 
-static ulna_tensor *as_one_step(const ulna_source_op *op) {
+static ulna_tensor *as_one_timestep(const ulna_source_op *op) {
     return unsqueeze(op->b, op->inputs[0], 0);
 }
 
-/* The three outputs from `first` on. */
+/* Sets the hidden state, the cell state and `y` as the three outputs from `first` on. */
 static void set_outputs(const lstm *l, size_t first, ulna_tensor *y) {
     ulna_lowering_set_output(l->op, first, l->hidden);
     ulna_lowering_set_output(l->op, first + 1, l->cell);
     ulna_lowering_set_output(l->op, first + 2, y);
 }
 
-static ulna_tensor *only_step(const lstm *l) {
+static ulna_tensor *only_timestep(const lstm *l) {
     return squeeze(l->op->b, l->y, 0);
 }
 
-/* In floats */
+/* Float layers */
 
 enum {
     ACTIVATION_TANH = 4
@@ -128,12 +128,12 @@ static void lower_lstm(ulna_source_op *op) {
     ulna_builder *b = op->b;
     lstm l = read_lstm(op, &lstm_slots, false);
     ulna_recurrent_attrs attrs = float_attrs(&l, ulna_option_int(op, "activationFunc", 0));
-    build(&l, &attrs, as_one_step(op), op->inputs[1], op->inputs[2]);
+    build(&l, &attrs, as_one_timestep(op), op->inputs[1], op->inputs[2]);
     ulna_tensor *shape = ulna_shape_is_known(&op->output_descs->shape)
                              ? ulna_lowering_declared_shape(op, 0)
                              : ULNA_INTEGERS(b, 1);
     ulna_lowering_set_output(op, 0, broadcast(b, ulna_build_scalar(b, ULNA_FLOAT32, 0), shape));
-    set_outputs(&l, 1, only_step(&l));
+    set_outputs(&l, 1, only_timestep(&l));
 }
 
 /* Older files have only the sequence as an output. Newer ones have the states before it, in shapes
@@ -152,19 +152,19 @@ static void lower_sequence_lstm(ulna_source_op *op) {
     set_outputs(&l, 0, l.y);
 }
 
-/* The first quantised LSTM: uint8, with no descriptor, and with the cell before the output. */
+/* QuantizedLstm is uint8, has no descriptor, and lists the cell state before the hidden state. */
 static void lower_quantized_lstm(ulna_source_op *op) {
     lstm l = {.op = op,
               .parameters = ulna_fb_child(ulna_armnn_layer_of(op)->table, ULNA_ARMNN_BARE_CONSTANT),
               .has_input_gate = true};
     read_parameters(&l, &quantized_lstm_slots);
     ulna_recurrent_attrs attrs = float_attrs(&l, ACTIVATION_TANH);
-    build(&l, &attrs, as_one_step(op), op->inputs[2], op->inputs[1]);
+    build(&l, &attrs, as_one_timestep(op), op->inputs[2], op->inputs[1]);
     ulna_lowering_set_output(op, 0, l.cell);
     ulna_lowering_set_output(op, 1, l.hidden);
 }
 
-/* In integers */
+/* Integer layers */
 
 static void lower_q_lstm(ulna_source_op *op) {
     lstm l = read_lstm(op, &q_lstm_slots, true);
@@ -179,8 +179,8 @@ static void lower_q_lstm(ulna_source_op *op) {
         .cell_clip = ulna_option_float(op, "cellClip", 0),
         .projection_clip = ulna_option_float(op, "projectionClip", 0),
     };
-    build(&l, &attrs, as_one_step(op), op->inputs[1], op->inputs[2]);
-    set_outputs(&l, 0, only_step(&l));
+    build(&l, &attrs, as_one_timestep(op), op->inputs[1], op->inputs[2]);
+    set_outputs(&l, 0, only_timestep(&l));
 }
 
 /* clang-format off */

@@ -1,9 +1,9 @@
-/* Reductions, normalisations, and the end of an SSD. */
+/* Reductions, normalisations, and the post-processing of an SSD detector. */
 #include <math.h>
 
 #include "formats/armnn/layer.h"
 
-/* No axes stand for all. */
+/* An empty list of axes stands for all of them. */
 static void build_reduce(ulna_source_op *op, ulna_reduce_kind kind) {
     ulna_reduce_attrs attrs = {kind, ulna_option_bool(op, "keepDims", false)};
     ulna_tensor *axes = ulna_option_vector(op, "axis");

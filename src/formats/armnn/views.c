@@ -1,4 +1,5 @@
-/* Joining and splitting. Arm NN describes a part as a view of the whole: a corner and a size. */
+/* Concatenating and splitting. Arm NN describes a part as a view of the whole: an origin and a
+ * size. */
 #include <stdlib.h>
 
 #include "formats/armnn/layer.h"
@@ -52,7 +53,7 @@ typedef struct part {
     const ulna_shape *claim;
 } part;
 
-/* As ulna_lowering_dim(), which would search all inputs for each. */
+/* This does what ulna_lowering_dim() does, without its search through all the inputs. */
 static int64_t length_of(const part *p, int axis) {
     const ulna_shape *shape = &p->tensor->shape;
     if (axis >= shape->rank || shape->dims[axis] == ULNA_UNKNOWN)

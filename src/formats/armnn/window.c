@@ -35,7 +35,7 @@ static void lower_pool(ulna_source_op *op) {
         .ceil_mode = ulna_armnn_choice(op, "outputShapeRounding", 0, 2),
         .count_padding = !ulna_armnn_choice(op, "paddingMethod", 0, 2),
     };
-    /* Strides of zero ask for the whole image. */
+    /* Strides of zero ask for global pooling. */
     const int32_t *strides = attrs.window.strides;
     bool is_global = strides[0] == 0 && strides[1] == 0 && strides[2] == 0;
     int first = ulna_armnn_is_channels_first(op, "dataLayout", ULNA_ARMNN_NHWC) ? 2 : 1;

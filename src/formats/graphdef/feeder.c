@@ -105,6 +105,7 @@ ulna_type ulna_graphdef_result_type(ulna_builder *b, const ulna_graphdef_node *n
     return row ? row->default_type : ULNA_TYPE_UNKNOWN;
 }
 
+/* An attribute states the count, so a tiny node could ask for any amount of memory. */
 enum {
     MOST_OUTPUTS = 1 << 17
 };

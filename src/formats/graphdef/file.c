@@ -26,7 +26,7 @@ ulna_pb_field ulna_graphdef_field(ulna_pb_bytes message, uint32_t number) {
     return field.number == number ? field : (ulna_pb_field){0};
 }
 
-/* Telling the format */
+/* Recognising the format */
 
 static bool is_text(ulna_pb_bytes file) {
     size_t at = 0;
@@ -63,7 +63,7 @@ bool ulna_graphdef_recognise(const uint8_t *bytes, size_t size) {
     return is_text(file) || is_saved_model(file) || is_binary(file);
 }
 
-static ulna_status refuse_relatives(ulna_pb_bytes file, ulna_error *error) {
+static ulna_status refuse_related_formats(ulna_pb_bytes file, ulna_error *error) {
     if (is_text(file))
         return ulna_fail(error, ULNA_ERROR_UNSUPPORTED,
                          "the file is a TensorFlow graph in text protobuf; read it with "
@@ -157,7 +157,7 @@ static ulna_graphdef_edge find_in_file(const void *file, const char *name, size_
 
 ulna_status ulna_graphdef_read(ulna_graphdef_file *file, ulna_error *error) {
     ulna_pb_bytes graph = {file->storage->bytes, file->storage->size};
-    ULNA_TRY(refuse_relatives(graph, error));
+    ULNA_TRY(refuse_related_formats(graph, error));
     if (!is_sound(graph))
         return ulna_fail(error, ULNA_ERROR_INVALID, "the GraphDef is truncated or damaged");
     ulna_pb_bytes versions = ulna_graphdef_field(graph, GRAPH_VERSIONS).bytes;
@@ -172,7 +172,7 @@ ulna_status ulna_graphdef_read(ulna_graphdef_file *file, ulna_error *error) {
 
 size_t ulna_graphdef_take_index(const char *name, size_t *length) {
     enum {
-        MOST_DIGITS = 9
+        MOST_DIGITS = 9 /* so that the index fits in 32 bits */
     };
     size_t start = *length, index = 0;
     while (start > 0 && *length - start < MOST_DIGITS && isdigit((unsigned char)name[start - 1]))

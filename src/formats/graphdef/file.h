@@ -19,7 +19,7 @@ struct ulna_graphdef_node {
     const char *name;
     const char *op;
     ulna_pb_bytes message;
-    ulna_graphdef_edge *edges; /* the inputs, and then the nodes that it only waits for */
+    ulna_graphdef_edge *edges; /* the inputs, and then the control inputs */
     size_t input_count;
     size_t edge_count;
     bool is_read;
@@ -47,9 +47,10 @@ typedef ulna_graphdef_edge ulna_graphdef_find_fn(const void *context, const char
                                                  size_t length);
 ulna_status ulna_graphdef_link(ulna_graphdef_node *node, ulna_graphdef_find_fn *find,
                                const void *context, ulna_error *error);
-/* Shortens a name by its ":index", and gives that, or 0. */
+/* Removes the ":index" from a name by shortening `length`. Gives the index, or 0 if there is
+ * none. */
 size_t ulna_graphdef_take_index(const char *name, size_t *length);
-/* Its node is NULL if there is none of that name. */
+/* Finds "name" or "name:index". The edge's node is NULL if there is none of that name. */
 ulna_graphdef_edge ulna_graphdef_find(const ulna_graphdef_file *file, const char *name,
                                       size_t length);
 /* Is the node's operator one of these? The list ends with NULL. */
@@ -70,13 +71,14 @@ enum {
     ULNA_GRAPHDEF_FUNCTION = 10,
 };
 
-/* An attribute's value, whose `number` is one of those, or 0 if the node lacks it. */
+/* Gives an attribute's value. Its `number` is one of those above, or 0 if the node lacks it. */
 ulna_pb_field ulna_graphdef_attribute(const ulna_graphdef_node *node, const char *name);
 /* Goes through all attributes, given a cursor on a node's message. */
 bool ulna_graphdef_next_attribute(ulna_pb_cursor *cursor, ulna_pb_bytes *name,
                                   ulna_pb_field *value);
 
-/* A message's first field of that number, even if it is cut short, or else zeros. */
+/* Gives a message's first field of that number, even if it is truncated, or zeros if there is
+ * none. */
 ulna_pb_field ulna_graphdef_field(ulna_pb_bytes message, uint32_t number);
 
 /* Functions (functions.c) */
@@ -87,11 +89,11 @@ ulna_status ulna_graphdef_inline_calls(ulna_graphdef_file *file, ulna_pb_bytes l
 
 /* Tensors (tensors.c). These fail as the builder does. */
 
-/* From a DataType. The quantised ones, such as quint8, hold plain integers. */
+/* Reads a DataType. The quantised ones, such as quint8, hold plain integers. */
 ulna_type ulna_graphdef_type(ulna_builder *b, uint64_t code);
-/* From a TensorShapeProto. */
+/* Reads a TensorShapeProto. */
 ulna_shape ulna_graphdef_shape(ulna_builder *b, ulna_pb_bytes message);
-/* From a TensorProto that lies in `storage`. */
+/* Adds the constant of a TensorProto that lies in `storage`. */
 ulna_tensor *ulna_graphdef_constant(ulna_builder *b, ulna_storage *storage, ulna_pb_bytes message);
 /* Reads a TensorProto that holds one bool. False if it holds anything else. */
 bool ulna_graphdef_truth(ulna_pb_bytes message, bool *truth);

@@ -47,7 +47,7 @@ static ulna_status enter(const inliner *in, ulna_name_map *map, ulna_pb_bytes na
     return ULNA_OK;
 }
 
-/* Functions tell a node's results apart by name. These are the ones that do not come first. */
+/* Within a function, a node's outputs go by name. This lists those whose index is not 0. */
 static size_t place_of_result(ulna_pb_bytes name) {
     static const struct {
         const char *name;
@@ -107,8 +107,8 @@ static ulna_status add_body(const inliner *in, const ulna_graphdef_node *call,
     return ULNA_OK;
 }
 
-/* A call waits for all that it did before, as `caller`, and for its function's effects, such as
- * assertions. */
+/* A call keeps the control inputs that it had as `caller`, and gains its function's control
+ * outputs, such as assertions. */
 static ulna_status wait_for_effects(const inliner *in, ulna_graphdef_node *call,
                                     const ulna_graphdef_node *caller, ulna_pb_bytes function,
                                     const scope *s) {

@@ -170,7 +170,7 @@ void ulna_graphdef_lower_max_pool(ulna_source_op *op) {
 
 /* Biases and normalisations */
 
-/* Its format is spelled as that of a picture, whatever the rank. */
+/* Its data_format is NHWC or NCHW, whatever the rank. */
 void ulna_graphdef_lower_bias_add(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *x = op->inputs[0], *bias = op->inputs[1];
@@ -236,7 +236,7 @@ void ulna_graphdef_lower_depth(ulna_source_op *op) {
     write_image(op, l, ULNA_BUILD(op->b, op->lowering->kind, &attrs, read_image(op, l, 0)));
 }
 
-/* Interpolation gives floats, whatever it is given. */
+/* The result is f32, whatever the input's type. */
 void ulna_graphdef_lower_bilinear(ulna_source_op *op) {
     op->inputs[0] = cast(op->b, op->inputs[0], ULNA_FLOAT32);
     ulna_lower_as(op, "RESIZE_BILINEAR");

@@ -69,7 +69,8 @@ static ulna_tensor *value_of(const ulna_graphdef_selection *selection, ulna_buil
                            edge.node->name, edge.node->op, edge.index);
 }
 
-/* Whether a run leaves out the branch that a node lies in, or NULL if it lies in none. */
+/* Builds a condition that is true if a run skips the branch that a node lies in. Gives NULL if it
+ * lies in none. */
 static ulna_tensor *is_left_out(const ulna_graphdef_selection *selection, ulna_builder *b,
                                 const ulna_graphdef_node *node) {
     ulna_tensor *any = NULL;
@@ -238,7 +239,7 @@ static ulna_status add_outputs(const ulna_graphdef_selection *selection, bool ar
     return ULNA_OK;
 }
 
-/* The whole */
+/* The whole graph */
 
 static ulna_status find_ports(ulna_graphdef_file *file, const char *const *names, size_t count,
                               ulna_graphdef_port **ports, ulna_error *error) {

@@ -1,5 +1,4 @@
-/* The table of operators, and the short lowerings of those that TFLite lacks or spells otherwise.
- */
+/* The table of operators, and short lowerings for those that differ from TFLite's. */
 #include <math.h>
 #include <string.h>
 
@@ -13,7 +12,7 @@ static void lower_constant(ulna_source_op *op) {
     op->outputs[0] = ulna_graphdef_constant(op->b, fed->storage, value.bytes);
 }
 
-/* The plan has left Switch and Merge only the input that they pass on. */
+/* The selection has left Switch and Merge only the input that they pass on. */
 static void lower_identity(ulna_source_op *op) {
     if (op->input_count != 1)
         ulna_build_fail(op->b, ULNA_ERROR_INVALID, "it has %zu inputs instead of 1",
@@ -22,7 +21,7 @@ static void lower_identity(ulna_source_op *op) {
         op->outputs[i] = op->inputs[0];
 }
 
-/* Also for a call, whose inputs have become its function's results. */
+/* This also lowers an inlined call, whose inputs have become its function's results. */
 static void lower_identities(ulna_source_op *op) {
     for (size_t i = 0; i < op->output_count; i++)
         op->outputs[i] = op->inputs[i];
@@ -62,7 +61,8 @@ static bool never_broadcast(const ulna_shape *a, const ulna_shape *b) {
     return false;
 }
 
-/* Python's == lets tensors whose shapes do not broadcast be unequal as a whole. */
+/* Python's == clears incompatible_shape_error. Tensors whose shapes do not broadcast then compare
+ * unequal, and the result is one scalar. */
 static void lower_equality(ulna_source_op *op) {
     if (ulna_option_bool(op, "incompatible_shape_error", true) ||
         !never_broadcast(&op->inputs[0]->shape, &op->inputs[1]->shape))
@@ -158,17 +158,17 @@ static void lower_dequantize(ulna_source_op *op) {
     }
     float min = ulna_option_float(op, "min_range", 0), max = ulna_option_float(op, "max_range", 0);
     float lowest = (float)ulna_type_min(x->type), highest = (float)ulna_type_max(x->type);
-    float step = (max - min) / (highest - lowest), offset = min - lowest * step;
+    float scale = (max - min) / (highest - lowest), offset = min - lowest * scale;
     float first = lowest + (float)ulna_option_bool(op, "narrow_range", false);
     if (ulna_option_is(op, "mode", "SCALED")) {
-        step = lowest == 0 ? max / highest : fmaxf(min / first, max / highest);
+        scale = lowest == 0 ? max / highest : fmaxf(min / first, max / highest);
         offset = 0;
     } else if (ulna_option_is(op, "mode", "MIN_FIRST")) {
-        offset = step == 0 ? min : (roundf(min / step) - lowest) * step;
+        offset = scale == 0 ? min : (roundf(min / scale) - lowest) * scale;
     } else if (ulna_has_option(op, "mode") && !ulna_option_is(op, "mode", "MIN_COMBINED")) {
         ulna_build_fail(b, ULNA_ERROR_INVALID, "the mode is not MIN_COMBINED, MIN_FIRST or SCALED");
     }
-    ulna_lowering_set_output(op, 0, linear(b, cast(b, x, ULNA_FLOAT32), step, offset));
+    ulna_lowering_set_output(op, 0, linear(b, cast(b, x, ULNA_FLOAT32), scale, offset));
 }
 
 /* Layout */
@@ -208,7 +208,7 @@ static void lower_indexed(ulna_source_op *op) {
     ulna_lower_as(op, op->lowering->kind == ULNA_OP_GATHER_ND ? "GATHER_ND" : "SCATTER_ND");
 }
 
-/* The early forms, which have a square block as an attribute. */
+/* SpaceToBatch and BatchToSpace, the forms before ND, have a square block as an attribute. */
 static void lower_square_blocks(ulna_source_op *op) {
     int32_t side = ulna_option_int(op, "block_size", 0);
     ULNA_BUILD_INTO(op->b, ulna_lowering_output(op, 0), op->lowering->kind, NULL, op->inputs[0],
@@ -218,7 +218,7 @@ static void lower_square_blocks(ulna_source_op *op) {
 /* The table */
 
 #define SHARED(tflite_name) .shared = #tflite_name
-/* No outputs stands for one for each input. */
+/* An operator of 0 outputs has one for each input. */
 #define OWN(inputs, outputs, lower, kind) .lowering = {"", false, inputs, outputs, lower, kind}
 #define UNARY(kind) OWN(1, 1, lower_unary, ULNA_UNARY_##kind)
 #define IMAGE(inputs, lower, kind) OWN(inputs, 1, ulna_graphdef_lower_##lower, kind)

@@ -1,9 +1,8 @@
 /* TensorFlow's operators.
  *
- * Most of TFLite's operators are TensorFlow's under another name, with the same operands and
- * options. So the importer feeds TFLite's lowerings, as a delegate would, and has its own only for
- * the operators that differ. Those read attributes as options too.
- */
+ * Most have the same operands and options as one of TFLite's, so the importer feeds the shared
+ * lowerings, and has its own only for the operators that differ. Those read attributes as options
+ * too. */
 #ifndef ULNA_FORMATS_GRAPHDEF_OPERATORS_H
 #define ULNA_FORMATS_GRAPHDEF_OPERATORS_H
 
@@ -28,12 +27,12 @@ typedef struct ulna_graphdef_op {
     const ulna_graphdef_row *row;
     const ulna_graphdef_node *node;
     ulna_storage *storage;
-    ulna_tensor *is_left_out; /* for a check in a branch: whether a run passes that by */
+    ulna_tensor *is_left_out; /* for a check in a branch: true in a run that takes the other */
 } ulna_graphdef_op;
 
 /* The table (operators.c) */
 
-/* NULL past the last, or if Ulna lacks the operator. */
+/* These give NULL past the last row, or if Ulna lacks the operator. */
 const ulna_graphdef_row *ulna_graphdef_row_at(size_t index);
 const ulna_graphdef_row *ulna_graphdef_find_row(const char *name);
 

@@ -41,11 +41,12 @@ static void find_guard(const ulna_graphdef_selection *selection, const ulna_grap
         const ulna_graphdef_node_state *source = state_of(selection, edge.node);
         if (ulna_graphdef_feed(selection, edge) || is_skipped(selection, edge))
             continue;
-        bool is_open = i < node->input_count && is_switch(edge.node) && !source->branch.is_constant;
-        size_t count = source->guard_count + is_open;
+        bool is_dynamic =
+            i < node->input_count && is_switch(edge.node) && !source->branch.is_constant;
+        size_t count = source->guard_count + is_dynamic;
         if (arriving++ == 0 ||
             (is_merge ? count < state->guard_count : count > state->guard_count)) {
-            state->guard = is_open ? edge : source->guard;
+            state->guard = is_dynamic ? edge : source->guard;
             state->guard_count = count;
         }
     }
@@ -156,7 +157,7 @@ static ulna_status find_results(ulna_graphdef_selection *selection, ulna_graphde
     return ULNA_OK;
 }
 
-/* Need */
+/* Which nodes are needed */
 
 static void need(const ulna_graphdef_selection *selection, ulna_graphdef_edge edge) {
     if (!ulna_graphdef_feed(selection, edge))
@@ -172,8 +173,8 @@ static void spread_need(const ulna_graphdef_selection *selection) {
     }
 }
 
-/* TensorFlow runs the checks that the outputs only wait for. One that lies in a branch, as
- * tf.Assert's own does, also needs the conditions of that branch. */
+/* TensorFlow runs the checks that are only control inputs of the outputs. One that lies in a
+ * branch, as tf.Assert's own does, also needs the conditions of that branch. */
 static void need_checks(const ulna_graphdef_selection *selection) {
     for (size_t i = selection->order_count; i-- > 0;) {
         const ulna_graphdef_node *node = selection->order[i];
@@ -189,7 +190,7 @@ static void need_checks(const ulna_graphdef_selection *selection) {
     }
 }
 
-/* Drops the branches that are not taken, and the rest of what is only waited for. */
+/* Drops the branches that are not taken, and all other nodes that are only control inputs. */
 static void keep_needed(ulna_graphdef_selection *selection) {
     size_t kept = 0;
     for (size_t i = 0; i < selection->order_count; i++)
@@ -198,15 +199,15 @@ static void keep_needed(ulna_graphdef_selection *selection) {
     selection->order_count = kept;
 }
 
-static ulna_status refuse_open_branches(const ulna_graphdef_selection *selection,
-                                        ulna_error *error) {
+static ulna_status refuse_dynamic_branches(const ulna_graphdef_selection *selection,
+                                           ulna_error *error) {
     for (size_t i = 0; i < selection->order_count; i++) {
         const ulna_graphdef_node *node = selection->order[i];
         if (is_switch(node) && state_of(selection, node)->is_needed &&
             !state_of(selection, node)->branch.is_constant)
             return ulna_fail(error, ULNA_ERROR_UNSUPPORTED,
                              "node '%s' (Switch) branches on '%s', which is not a constant; freeze "
-                             "the model with that fixed, or convert it with "
+                             "the model with that as a constant, or convert it with "
                              "tf.lite.TFLiteConverter",
                              node->name, node->edges[1].node->name);
     }
@@ -236,7 +237,7 @@ ulna_status ulna_graphdef_select(ulna_graphdef_selection *selection, ulna_error 
     for (size_t i = 0; i < selection->output_count; i++)
         need(selection, selection->outputs[i].edge);
     spread_need(selection);
-    ULNA_TRY(refuse_open_branches(selection, error));
+    ULNA_TRY(refuse_dynamic_branches(selection, error));
     need_checks(selection);
     spread_need(selection);
     keep_needed(selection);

@@ -1,4 +1,4 @@
-/* Which of a file's nodes lie between some inputs and outputs, and in what order they can run. */
+/* Selecting the nodes that lie between some inputs and outputs, and sorting them topologically. */
 #ifndef ULNA_FORMATS_GRAPHDEF_SELECTION_H
 #define ULNA_FORMATS_GRAPHDEF_SELECTION_H
 
@@ -10,27 +10,27 @@ typedef struct ulna_graphdef_port {
     ulna_tensor *tensor; /* of an input, once it is made */
 } ulna_graphdef_port;
 
-/* A bool that may be known on loading. */
+/* A condition, whose value may be known on loading. */
 typedef struct ulna_graphdef_flag {
     bool is_constant;
     bool truth;
 } ulna_graphdef_flag;
 
-/* What a selection knows of one node. */
+/* What the selection knows of one node. */
 typedef struct ulna_graphdef_node_state {
     bool is_fed; /* one of its outputs is an input of the graph */
     bool is_started, is_ordered;
     size_t edges_followed;
-    /* tf.cond is written as Switch nodes that send values down one of two branches, and Merge
-     * nodes that take whichever arrives. A condition that is constant settles them here. */
-    ulna_graphdef_flag value;  /* of its output */
+    /* tf.cond is written as Switch nodes, which send values down one of two branches, and Merge
+     * nodes, which take whichever arrives. A constant condition is resolved here. */
+    ulna_graphdef_flag value;  /* its output, if that is a bool */
     ulna_graphdef_flag branch; /* of a Switch: the output that gets the value */
     bool is_skipped;           /* it lies in the branch that is not taken */
-    /* The output of the innermost Switch that it lies behind and that only a run can settle. Its
+    /* The innermost Switch output that the node depends on and whose condition is not constant. Its
      * node is NULL if there is none. */
     ulna_graphdef_edge guard;
-    size_t guard_count; /* with those around that one */
-    bool guards_check;  /* of a Switch */
+    size_t guard_count; /* the count of such Switch nodes that it is nested in */
+    bool guards_check;  /* of a Switch: a check depends on it */
     bool is_needed;
     ulna_tensor **outputs; /* once it is lowered */
     size_t output_count;
@@ -40,7 +40,7 @@ typedef struct ulna_graphdef_selection {
     ulna_graphdef_file *file;
     ulna_graphdef_port *inputs;
     size_t input_count;
-    ulna_graphdef_port *outputs; /* none stands for the computed nodes that nothing reads */
+    ulna_graphdef_port *outputs; /* if there are none, the computed nodes that nothing reads */
     size_t output_count;
 
     ulna_graphdef_node_state *states; /* by position in the file */
@@ -51,7 +51,7 @@ typedef struct ulna_graphdef_selection {
 /* Completes a selection that has its file and ports, in the file's arena. */
 ulna_status ulna_graphdef_select(ulna_graphdef_selection *selection, ulna_error *error);
 
-/* The input of the graph that stands for an edge, or NULL. */
+/* Gives the graph input that replaces an edge, or NULL. */
 const ulna_graphdef_port *ulna_graphdef_feed(const ulna_graphdef_selection *selection,
                                              ulna_graphdef_edge edge);
 /* Is it there to fail the run: an Assert, CheckNumerics or EnsureShape? */

@@ -11,15 +11,15 @@ enum {
     TENSOR_TYPE = 1,
     TENSOR_SHAPE = 2,
     TENSOR_CONTENT = 4,
-    TENSOR_FLOATS = 5,
-    TENSOR_DOUBLES = 6,
-    TENSOR_INTS = 7,
-    TENSOR_COMPLEX_PARTS = 9,
-    TENSOR_INT64S = 10,
-    TENSOR_BOOLS = 11,
-    TENSOR_HALVES = 13,
-    TENSOR_UINT32S = 16,
-    TENSOR_UINT64S = 17,
+    TENSOR_FLOAT_VAL = 5,
+    TENSOR_DOUBLE_VAL = 6,
+    TENSOR_INT_VAL = 7,
+    TENSOR_SCOMPLEX_VAL = 9,
+    TENSOR_INT64_VAL = 10,
+    TENSOR_BOOL_VAL = 11,
+    TENSOR_HALF_VAL = 13,
+    TENSOR_UINT32_VAL = 16,
+    TENSOR_UINT64_VAL = 17,
 };
 
 /* By DataType. `list` is the field that holds a constant's elements if they are not raw bytes. */
@@ -28,18 +28,29 @@ static const struct {
     uint32_t list;
     const char *refused_name;
 } types[] = {
-    [1] = {ULNA_FLOAT32, TENSOR_FLOATS, NULL},  [2] = {ULNA_FLOAT64, TENSOR_DOUBLES, NULL},
-    [3] = {ULNA_INT32, TENSOR_INTS, NULL},      [4] = {ULNA_UINT8, TENSOR_INTS, NULL},
-    [5] = {ULNA_INT16, TENSOR_INTS, NULL},      [6] = {ULNA_INT8, TENSOR_INTS, NULL},
-    [7] = {.refused_name = "string"},           [8] = {ULNA_COMPLEX64, TENSOR_COMPLEX_PARTS, NULL},
-    [9] = {ULNA_INT64, TENSOR_INT64S, NULL},    [10] = {ULNA_BOOL, TENSOR_BOOLS, NULL},
-    [11] = {ULNA_INT8, TENSOR_INTS, NULL},      [12] = {ULNA_UINT8, TENSOR_INTS, NULL},
-    [13] = {ULNA_INT32, TENSOR_INTS, NULL},     [14] = {ULNA_BFLOAT16, TENSOR_HALVES, NULL},
-    [15] = {ULNA_INT16, TENSOR_INTS, NULL},     [16] = {ULNA_UINT16, TENSOR_INTS, NULL},
-    [17] = {ULNA_UINT16, TENSOR_INTS, NULL},    [18] = {.refused_name = "complex128"},
-    [19] = {ULNA_FLOAT16, TENSOR_HALVES, NULL}, [20] = {.refused_name = "resource"},
-    [21] = {.refused_name = "variant"},         [22] = {ULNA_UINT32, TENSOR_UINT32S, NULL},
-    [23] = {ULNA_UINT64, TENSOR_UINT64S, NULL},
+    [1] = {ULNA_FLOAT32, TENSOR_FLOAT_VAL, NULL},
+    [2] = {ULNA_FLOAT64, TENSOR_DOUBLE_VAL, NULL},
+    [3] = {ULNA_INT32, TENSOR_INT_VAL, NULL},
+    [4] = {ULNA_UINT8, TENSOR_INT_VAL, NULL},
+    [5] = {ULNA_INT16, TENSOR_INT_VAL, NULL},
+    [6] = {ULNA_INT8, TENSOR_INT_VAL, NULL},
+    [7] = {.refused_name = "string"},
+    [8] = {ULNA_COMPLEX64, TENSOR_SCOMPLEX_VAL, NULL},
+    [9] = {ULNA_INT64, TENSOR_INT64_VAL, NULL},
+    [10] = {ULNA_BOOL, TENSOR_BOOL_VAL, NULL},
+    [11] = {ULNA_INT8, TENSOR_INT_VAL, NULL},
+    [12] = {ULNA_UINT8, TENSOR_INT_VAL, NULL},
+    [13] = {ULNA_INT32, TENSOR_INT_VAL, NULL},
+    [14] = {ULNA_BFLOAT16, TENSOR_HALF_VAL, NULL},
+    [15] = {ULNA_INT16, TENSOR_INT_VAL, NULL},
+    [16] = {ULNA_UINT16, TENSOR_INT_VAL, NULL},
+    [17] = {ULNA_UINT16, TENSOR_INT_VAL, NULL},
+    [18] = {.refused_name = "complex128"},
+    [19] = {ULNA_FLOAT16, TENSOR_HALF_VAL, NULL},
+    [20] = {.refused_name = "resource"},
+    [21] = {.refused_name = "variant"},
+    [22] = {ULNA_UINT32, TENSOR_UINT32_VAL, NULL},
+    [23] = {ULNA_UINT64, TENSOR_UINT64_VAL, NULL},
 };
 
 ulna_type ulna_graphdef_type(ulna_builder *b, uint64_t code) {
@@ -105,11 +116,11 @@ static tensor_fields read_fields(ulna_pb_bytes message) {
 
 /* Fills zeroed bytes from a list of numbers. If that is short, its last element repeats. */
 static void fill_from_list(ulna_builder *b, ulna_pb_bytes message, uint32_t list, ulna_value to) {
-    ulna_pb_wire wire = list == TENSOR_FLOATS || list == TENSOR_COMPLEX_PARTS ? ULNA_PB_FIXED32
-                        : list == TENSOR_DOUBLES                              ? ULNA_PB_FIXED64
-                                                                              : ULNA_PB_VARINT;
+    ulna_pb_wire wire = list == TENSOR_FLOAT_VAL || list == TENSOR_SCOMPLEX_VAL ? ULNA_PB_FIXED32
+                        : list == TENSOR_DOUBLE_VAL                             ? ULNA_PB_FIXED64
+                                                                                : ULNA_PB_VARINT;
     size_t element = ulna_type_bytes(to.type, 1);
-    size_t width = list == TENSOR_COMPLEX_PARTS ? element / 2 : element;
+    size_t width = list == TENSOR_SCOMPLEX_VAL ? element / 2 : element;
     uint8_t *bytes = to.data;
     size_t filled = 0;
     ulna_pb_numbers numbers = ulna_pb_open_numbers(message, list, wire);
@@ -154,7 +165,7 @@ ulna_tensor *ulna_graphdef_constant(ulna_builder *b, ulna_storage *storage, ulna
 
 bool ulna_graphdef_truth(ulna_pb_bytes message, bool *truth) {
     tensor_fields fields = read_fields(message);
-    ulna_pb_numbers list = ulna_pb_open_numbers(message, TENSOR_BOOLS, ULNA_PB_VARINT);
+    ulna_pb_numbers list = ulna_pb_open_numbers(message, TENSOR_BOOL_VAL, ULNA_PB_VARINT);
     uint64_t number = fields.content.size > 0 ? fields.content.data[0] : 0;
     ulna_pb_next_number(&list, &number);
     *truth = number != 0;

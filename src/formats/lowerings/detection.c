@@ -1,7 +1,7 @@
-/* Non-maximum suppression, and the end of an SSD. */
+/* Non-maximum suppression, and the post-processing of an SSD detector. */
 #include "formats/lowerings/lowering.h"
 
-/* Appends zeros to a vector, up to the one element of `length`. */
+/* Pads a vector with zeros to a length, which is a tensor of one element. */
 static ulna_tensor *pad_to(const ulna_source_op *op, ulna_tensor *x, ulna_tensor *length) {
     ulna_builder *b = op->b;
     ulna_tensor *missing = subtract(b, JOIN_INTEGERS(b, length), shape_of(b, x));

@@ -1,4 +1,4 @@
-/* Operators that treat each element alone. */
+/* Elementwise operators. */
 #include <math.h>
 
 #include "formats/lowerings/lowering.h"
@@ -52,7 +52,7 @@ static void lower_cube_root(ulna_source_op *op) {
     ulna_lowering_set_output(op, 0, multiply(b, root, unary(b, ULNA_UNARY_SIGN, x)));
 }
 
-/* The range is nudged so that zero is one of its levels. */
+/* The range is shifted so that zero is exactly one of its quantisation levels. */
 static void lower_fake_quant(ulna_source_op *op) {
     ulna_builder *b = op->b;
     int32_t bits = ulna_option_int(op, "num_bits", 0);
@@ -63,11 +63,11 @@ static void lower_fake_quant(ulna_source_op *op) {
                         (double)low, (double)high, bits);
         return;
     }
-    float steps = (float)((1 << bits) - 1 - ulna_option_bool(op, "narrow_range", false));
-    float scale = (high - low) / steps;
-    float zero = roundf(fminf(fmaxf(-low / scale, 0), steps));
+    float last_level = (float)((1 << bits) - 1 - ulna_option_bool(op, "narrow_range", false));
+    float scale = (high - low) / last_level;
+    float zero = roundf(fminf(fmaxf(-low / scale, 0), last_level));
     low = -zero * scale;
-    ulna_tensor *x = clamp(b, op->inputs[0], low, (steps - zero) * scale);
+    ulna_tensor *x = clamp(b, op->inputs[0], low, (last_level - zero) * scale);
     ulna_tensor *levels =
         unary(b, ULNA_UNARY_FLOOR, linear(b, linear(b, x, 1, -low), 1 / scale, 0.5F));
     ulna_lowering_set_output(op, 0, linear(b, levels, scale, low));
@@ -84,7 +84,7 @@ static void lower_add_or_sub(ulna_source_op *op) {
     lower_binary(op);
 }
 
-/* One more axis, for the real and the imaginary part. */
+/* Views complex64 as f32, with a last axis for the real and the imaginary part. */
 static ulna_tensor *complex_parts(ulna_builder *b, ulna_tensor *x) {
     return bitcast(b, x, ULNA_FLOAT32, NULL);
 }
@@ -140,7 +140,7 @@ static void build_select(ulna_source_op *op, ulna_tensor *condition) {
     ulna_lowering_set_moved_output(op, 0, choose(op->b, condition, x, y));
 }
 
-/* In the first version, a vector of conditions picks whole rows. */
+/* In SELECT, unlike SELECT_V2, a vector of conditions picks whole rows. */
 static void lower_select(ulna_source_op *op) {
     ulna_tensor *condition = op->inputs[0];
     if (ulna_lowering_rank(op, condition) == 1)
@@ -199,7 +199,7 @@ void ulna_lower_wrapping_cast(ulna_source_op *op) {
     build_cast(op, false);
 }
 
-/* CONVERT or BITCAST. */
+/* The lowering's kind is ULNA_OP_CONVERT or ULNA_OP_BITCAST. */
 static void lower_conversion(ulna_source_op *op) {
     ULNA_BUILD_INTO(op->b, ulna_lowering_output(op, 0), op->lowering->kind, NULL, op->inputs[0]);
 }

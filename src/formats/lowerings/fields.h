@@ -12,15 +12,15 @@ typedef struct ulna_option_field {
 } ulna_option_field;
 
 /* clang-format off */
-#define FLAG(name) {#name, ULNA_UINT8, false}
-#define BYTE(name) {#name, ULNA_INT8, false}
+#define BOOL(name) {#name, ULNA_UINT8, false}
+#define INT8(name) {#name, ULNA_INT8, false}
 #define INT(name) {#name, ULNA_INT32, false}
-#define LONG(name) {#name, ULNA_INT64, false}
-#define REAL(name) {#name, ULNA_FLOAT32, false}
-#define BYTES(name) {#name, ULNA_UINT8, true}
+#define INT64(name) {#name, ULNA_INT64, false}
+#define FLOAT(name) {#name, ULNA_FLOAT32, false}
+#define UINT8S(name) {#name, ULNA_UINT8, true}
 #define INTS(name) {#name, ULNA_INT32, true}
-#define LONGS(name) {#name, ULNA_INT64, true}
-#define REALS(name) {#name, ULNA_FLOAT32, true}
+#define INT64S(name) {#name, ULNA_INT64, true}
+#define FLOATS(name) {#name, ULNA_FLOAT32, true}
 /* A table or a list of tables, which a lowering reads for itself and then dismisses. */
 #define NESTED(name) {#name, ULNA_UINT32, false}
 /* A table's fields in the order of their slots. `name` only documents which table it is. */

@@ -1,4 +1,4 @@
-/* Joining the tensors that a file keeps for each of an LSTM's gates. */
+/* Concatenating the tensors that a model keeps for each of an LSTM's gates. */
 #include <string.h>
 
 #include "formats/lowerings/lowering.h"
@@ -7,7 +7,7 @@ enum {
     MAX_GATES = 4
 };
 
-static bool can_join_bytes(ulna_tensor *const *parts, size_t count) {
+static bool can_join_as_stored(ulna_tensor *const *parts, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const ulna_tensor *part = parts[i];
         bool is_per_row = part->shape.rank == 2 && part->quant.axis == 0 && !part->quant.block_size;
@@ -39,8 +39,8 @@ static ulna_quant join_quants(const ulna_source_op *op, ulna_tensor *const *part
     return (ulna_quant){(int64_t)total, .scales = scales, .zero_points = zero_points};
 }
 
-static ulna_tensor *join_stored(const ulna_source_op *op, ulna_tensor *const *parts, size_t count,
-                                const ulna_shape *shape) {
+static ulna_tensor *concat_stored(const ulna_source_op *op, ulna_tensor *const *parts, size_t count,
+                                  const ulna_shape *shape) {
     ulna_builder *b = op->b;
     ulna_tensor *stored[MAX_GATES];
     for (size_t i = 0; i < count; i++)
@@ -49,8 +49,8 @@ static ulna_tensor *join_stored(const ulna_source_op *op, ulna_tensor *const *pa
     return reshape(b, joined, ulna_build_integers(b, shape->dims, (size_t)shape->rank));
 }
 
-static ulna_tensor *join_bytes(const ulna_source_op *op, ulna_tensor *const *parts, size_t count,
-                               ulna_shape shape) {
+static ulna_tensor *join_as_stored(const ulna_source_op *op, ulna_tensor *const *parts,
+                                   size_t count, ulna_shape shape) {
     ulna_builder *b = op->b;
     ulna_quant quant = {0};
     if (parts[0]->quant.count > 0)
@@ -59,7 +59,7 @@ static ulna_tensor *join_bytes(const ulna_source_op *op, ulna_tensor *const *par
     for (size_t i = 0; i < count; i++)
         are_constant &= parts[i]->is_constant;
     if (!are_constant)
-        return ulna_lowering_relabel(op, join_stored(op, parts, count, &shape), parts[0]->type,
+        return ulna_lowering_relabel(op, concat_stored(op, parts, count, &shape), parts[0]->type,
                                      &quant);
     ulna_tensor *joined = ulna_build_declare(b, parts[0]->type, &quant);
     if (!joined)
@@ -76,11 +76,11 @@ static ulna_tensor *join_bytes(const ulna_source_op *op, ulna_tensor *const *par
 ulna_tensor *ulna_lowering_join_gates(const ulna_source_op *op, ulna_tensor **parts, size_t count,
                                       bool as_rows) {
     ulna_builder *b = op->b;
-    if (can_join_bytes(parts, count) && (!as_rows || parts[0]->shape.rank == 1)) {
+    if (can_join_as_stored(parts, count) && (!as_rows || parts[0]->shape.rank == 1)) {
         ulna_shape shape =
             as_rows ? (ulna_shape){2, {1, parts[0]->shape.dims[0]}} : parts[0]->shape;
         shape.dims[0] *= (int64_t)count;
-        return join_bytes(op, parts, count, shape);
+        return join_as_stored(op, parts, count, shape);
     }
     for (size_t i = 0; i < count; i++)
         parts[i] = convert_to_f32(b, as_rows ? unsqueeze(b, parts[i], 0) : parts[i]);

@@ -47,10 +47,10 @@ ulna_tensor *ulna_lowering_count_up_to(ulna_builder *b, ulna_tensor *sorted, int
     ulna_gather_attrs attrs = {.axis = batch_dims, .batch_dims = batch_dims};
     /* A binary search for the last entry that counts, with a node for each halving. */
     ulna_tensor *last = broadcast(b, integer(b, -1), shape_of(b, x));
-    for (int64_t step = INT64_C(1) << 62; step > 0; step /= 2) {
-        if (step > length)
+    for (int64_t stride = INT64_C(1) << 62; stride > 0; stride /= 2) {
+        if (stride > length)
             continue;
-        ulna_tensor *probe = minimum(b, add(b, last, integer(b, step)), integer(b, length - 1));
+        ulna_tensor *probe = minimum(b, add(b, last, integer(b, stride)), integer(b, length - 1));
         ulna_tensor *entry = ULNA_BUILD(b, ULNA_OP_GATHER, &attrs, sorted, probe);
         last = choose(b, less(b, x, entry), last, probe);
     }
@@ -81,7 +81,8 @@ static void lower_embedding_lookup(ulna_source_op *op) {
     ULNA_BUILD_INTO(op->b, y, ULNA_OP_GATHER, &attrs, ulna_lowering_weights(op, y, table), ids);
 }
 
-/* Sums weighted rows of the table into the places that all but the last of their indices name. */
+/* Sums weighted rows of the table into bags. All but the last entry of a row's index name its
+ * bag. */
 static void lower_embedding_lookup_sparse(ulna_source_op *op) {
     enum {
         SUM,
@@ -92,7 +93,7 @@ static void lower_embedding_lookup_sparse(ulna_source_op *op) {
     int32_t combiner = ulna_option_int(op, "combiner", SUM);
     if (combiner < SUM || combiner > SQRTN)
         ulna_build_fail(b, ULNA_ERROR_INVALID, "combiner %d is not SUM, MEAN or SQRTN", combiner);
-    ulna_tensor *places = slice(b, op->inputs[1], -1, 0, -1);
+    ulna_tensor *bag_indices = slice(b, op->inputs[1], -1, 0, -1);
     ulna_tensor *bags = slice(b, op->inputs[2], 0, 0, -1);
     ulna_tensor *table = op->inputs[4];
     ulna_tensor *weights = append_axes(b, op->inputs[3], ulna_lowering_rank(op, table) - 1);
@@ -100,11 +101,12 @@ static void lower_embedding_lookup_sparse(ulna_source_op *op) {
                                    JOIN_INTEGERS(b, bags, dimensions(b, table, 1, ULNA_MAX_RANK)));
     ulna_tensor *rows = ULNA_BUILD(b, ULNA_OP_GATHER, &(ulna_gather_attrs){.no_negatives = true},
                                    table, op->inputs[0]);
-    ulna_tensor *y = scatter_nd(b, ULNA_SCATTER_ADD, zeros, places, multiply(b, rows, weights));
+    ulna_tensor *y =
+        scatter_nd(b, ULNA_SCATTER_ADD, zeros, bag_indices, multiply(b, rows, weights));
     if (combiner != SUM) {
         ulna_tensor *terms = combiner == MEAN ? weights : multiply(b, weights, weights);
-        ulna_tensor *totals =
-            scatter_nd(b, ULNA_SCATTER_ADD, zeros, places, broadcast(b, terms, shape_of(b, rows)));
+        ulna_tensor *totals = scatter_nd(b, ULNA_SCATTER_ADD, zeros, bag_indices,
+                                         broadcast(b, terms, shape_of(b, rows)));
         if (combiner == SQRTN)
             totals = unary(b, ULNA_UNARY_SQRT, totals);
         y = choose(b, equal(b, y, zeros), zeros, divide(b, y, totals));
@@ -112,7 +114,7 @@ static void lower_embedding_lookup_sparse(ulna_source_op *op) {
     ulna_lowering_set_output(op, 0, y);
 }
 
-/* The keys are sorted. */
+/* The keys are sorted, so this is a binary search. */
 static void lower_hashtable_lookup(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *wanted = op->inputs[0];

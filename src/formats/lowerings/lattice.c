@@ -1,22 +1,23 @@
-/* Operators that read, write or reduce a regular lattice of a tensor's elements.
+/* Operators that read, write or reduce a lattice: elements of a tensor that are evenly spaced along
+ * each axis.
  *
- * Each computes where those elements lie in the flattened tensor. Shapes therefore never depend on
- * a lattice's origin, and its offsets fold to a constant where the shapes are fixed.
- */
+ * Each computes those elements' offsets in the flattened tensor. So shapes never depend on a
+ * lattice's origin, and the offsets fold to a constant where the shapes are static. */
 #include "formats/lowerings/lowering.h"
 
-/* The elements from one index of each axis to the next. */
+/* The strides of a dense tensor of that shape. */
 static ulna_tensor *strides_of(ulna_builder *b, ulna_tensor *shape) {
     ulna_cumulate_attrs attrs = {.product = true, .exclusive = true, .reverse = true};
     return ULNA_BUILD(b, ULNA_OP_CUMULATE, &attrs, shape, integer(b, 0));
 }
 
-/* A tensor of shape `sizes` that holds each of its indices' dot product with `steps`. */
-static ulna_tensor *lattice(ulna_builder *b, int rank, ulna_tensor *sizes, ulna_tensor *steps) {
+/* A tensor of shape `sizes` that holds each of its indices' dot product with `spacings`. */
+static ulna_tensor *lattice(ulna_builder *b, int rank, ulna_tensor *sizes, ulna_tensor *spacings) {
     ulna_tensor *offsets = integer(b, 0);
     for (int axis = 0; axis < rank; axis++) {
         ulna_tensor *indices = integer_range(b, 0, element(b, sizes, axis));
-        offsets = add(b, unsqueeze(b, offsets, -1), multiply(b, indices, element(b, steps, axis)));
+        offsets =
+            add(b, unsqueeze(b, offsets, -1), multiply(b, indices, element(b, spacings, axis)));
     }
     return offsets;
 }
@@ -31,8 +32,9 @@ static ulna_tensor *write_at(ulna_builder *b, ulna_tensor *x, ulna_tensor *offse
 
 /* Blocks */
 
-/* A block of the first input. Its origin is in the inputs from `first` on, and is moved if need be
- * so that the block fits. One that is still too large is cut, which its reader then refuses. */
+/* The offsets of a block of the first input. Its origin is in the inputs from `first` on, and is
+ * clamped so that the block fits. A block that is larger than the input is cropped, so the node
+ * that uses it then refuses its shape. */
 static ulna_tensor *block(const ulna_source_op *op, size_t first, ulna_tensor *sizes) {
     ulna_builder *b = op->b;
     int rank = ulna_lowering_rank(op, op->inputs[0]);
@@ -48,7 +50,7 @@ static ulna_tensor *block(const ulna_source_op *op, size_t first, ulna_tensor *s
                reduce_axis(b, ULNA_REDUCE_SUM, multiply(b, origin, strides), 0, false));
 }
 
-/* Says plainly what is wrong, where the shapes are already known. */
+/* Gives a clear message on loading, where the shapes are static. */
 static void require_fit(const ulna_source_op *op, const char *what, const ulna_shape *sizes) {
     const ulna_shape *whole = &op->inputs[0]->shape;
     if (sizes->rank == ULNA_UNKNOWN || whole->rank == ULNA_UNKNOWN)
@@ -86,18 +88,18 @@ static void lower_dynamic_update_slice(ulna_source_op *op) {
 
 /* Dilating and padding */
 
-/* The length that `count` elements cover if they lie `step` apart. */
-static ulna_tensor *span(ulna_builder *b, ulna_tensor *count, ulna_tensor *step) {
+/* The length that `count` elements cover if they lie `spacing` apart. */
+static ulna_tensor *span(ulna_builder *b, ulna_tensor *count, ulna_tensor *spacing) {
     ulna_tensor *one = integer(b, 1);
-    return maximum(b, add(b, multiply(b, subtract(b, count, one), step), one), integer(b, 0));
+    return maximum(b, add(b, multiply(b, subtract(b, count, one), spacing), one), integer(b, 0));
 }
 
-ulna_tensor *ulna_lowering_dilate(const ulna_source_op *op, ulna_tensor *x, ulna_tensor *steps,
+ulna_tensor *ulna_lowering_dilate(const ulna_source_op *op, ulna_tensor *x, ulna_tensor *spacings,
                                   ulna_tensor *filler) {
     ulna_builder *b = op->b;
-    ulna_tensor *shape = span(b, shape_of(b, x), steps);
+    ulna_tensor *shape = span(b, shape_of(b, x), spacings);
     ulna_tensor *offsets = lattice(b, ulna_lowering_rank(op, op->inputs[0]), shape_of(b, x),
-                                   multiply(b, steps, strides_of(b, shape)));
+                                   multiply(b, spacings, strides_of(b, shape)));
     return write_at(b, broadcast(b, filler, shape), offsets, x);
 }
 
@@ -108,8 +110,8 @@ static void lower_dilate(ulna_source_op *op) {
                                                         ulna_lowering_stored(op, op->inputs[2])));
 }
 
-/* An option with an entry for each axis of the first input, all of them `least` by default. NULL
- * stands for that default. */
+/* Reads an option that has an entry for each axis of the first input. Gives NULL if all of them are
+ * `least`, which is their default. */
 static ulna_tensor *list_from(const ulna_source_op *op, const char *name, int64_t least) {
     int64_t values[ULNA_MAX_RANK];
     size_t count = ulna_option_list(op, name, values, ULNA_MAX_RANK);
@@ -136,7 +138,7 @@ static void lower_pad(ulna_source_op *op) {
                                    pad(b, ULNA_PAD_CONSTANT, x, CONCAT(b, 1, low, high), filler));
 }
 
-/* Windows. Any of the three lists may be NULL, for ones. */
+/* Windows. Any of the three lists may be NULL, which stands for all ones. */
 
 typedef struct windows {
     ulna_tensor *sizes;
@@ -149,14 +151,14 @@ static void reduce_windows(ulna_source_op *op, ulna_reduce_kind kind, ulna_tenso
     int rank = ulna_lowering_rank(op, op->inputs[0]);
     ulna_tensor *ones = broadcast(b, integer(b, 1), ULNA_INTEGERS(b, rank));
     ulna_tensor *sizes = w.sizes ? w.sizes : ones;
-    ulna_tensor *steps = w.strides ? w.strides : ones;
+    ulna_tensor *spacings = w.strides ? w.strides : ones;
     ulna_tensor *dilations = w.dilations ? w.dilations : ones;
 
     ulna_tensor *shape = shape_of(b, x);
     ulna_tensor *strides = strides_of(b, shape);
-    ulna_tensor *room = add(b, subtract(b, shape, span(b, sizes, dilations)), steps);
-    ulna_tensor *counts = divide(b, maximum(b, room, integer(b, 0)), steps);
-    ulna_tensor *origins = lattice(b, rank, counts, multiply(b, steps, strides));
+    ulna_tensor *room = add(b, subtract(b, shape, span(b, sizes, dilations)), spacings);
+    ulna_tensor *counts = divide(b, maximum(b, room, integer(b, 0)), spacings);
+    ulna_tensor *origins = lattice(b, rank, counts, multiply(b, spacings, strides));
     ulna_tensor *taps = lattice(b, rank, sizes, multiply(b, dilations, strides));
     ulna_tensor *offsets = add(b, unsqueeze(b, origins, -1), as_vector(b, taps));
     ulna_lowering_reduce_to_output(op, kind, gather(b, as_vector(b, x), 0, offsets),
@@ -180,9 +182,9 @@ static void lower_stablehlo_reduce_window(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_tensor *x = ulna_lowering_stored(op, op->inputs[0]);
     ulna_tensor *filler = ulna_lowering_stored(op, op->inputs[1]);
-    ulna_tensor *steps = list_from(op, "base_dilations", 1);
-    if (steps)
-        x = ulna_lowering_dilate(op, x, steps, filler);
+    ulna_tensor *spacings = list_from(op, "base_dilations", 1);
+    if (spacings)
+        x = ulna_lowering_dilate(op, x, spacings, filler);
     ulna_tensor *pads = ulna_option_vector(op, "padding");
     if (ulna_lowering_dim(op, pads, 0) > 0)
         x = pad(b, ULNA_PAD_CONSTANT, x, reshape(b, pads, ULNA_INTEGERS(b, -1, 2)), filler);

@@ -1,7 +1,7 @@
 /* Operators that rearrange elements, and those that make tensors from shapes. */
 #include "formats/lowerings/lowering.h"
 
-/* For those whose operands are those of the Ulna operator in the row. */
+/* For operators whose inputs are those of the Ulna operator that the lowering's kind names. */
 static void lower_move(ulna_source_op *op) {
     ulna_tensor *inputs[] = {ulna_lowering_movable(op, op->inputs[0]), op->inputs[1],
                              ulna_lowering_input(op, 2)};
@@ -151,7 +151,7 @@ static void lower_zeros_like(ulna_source_op *op) {
     ulna_lowering_set_output(op, 0, broadcast(op->b, ulna_lowering_zero(op, x), shape));
 }
 
-/* `shape` with ones in front, up to `length` entries. */
+/* Pads `shape` with leading ones to `length` entries. */
 static ulna_tensor *lengthen(const ulna_source_op *op, ulna_tensor *shape, int64_t length) {
     ulna_builder *b = op->b;
     int64_t pads[] = {length - ulna_lowering_static_dim(op, shape, 0), 0};

@@ -1,4 +1,4 @@
-/* Running a lowering, and its operands. */
+/* Running a lowering, and the helpers for its inputs and outputs. */
 #include "formats/lowerings/lowering.h"
 
 #include <math.h>
@@ -8,8 +8,9 @@ static bool is_wide_integer(ulna_type type) {
     return type == ULNA_INT32 || type == ULNA_INT64;
 }
 
-/* A scale on 32 or 64 bits means something only to products and conversions. TFLite's other kernels
- * take such a tensor for plain integers. A feeder's own rows are left to it. */
+/* A scale on an int32 or int64 tensor means something only to biases and conversions. TFLite's
+ * other kernels take such a tensor for plain integers. This does not apply to a feeder's own
+ * lowerings. */
 static bool must_ignore_scales(const ulna_source_op *op) {
     const ulna_tensor *first = ulna_lowering_input(op, 0);
     if (!first || !is_wide_integer(first->type))
@@ -165,14 +166,15 @@ ulna_tensor *ulna_lowering_bias(const ulna_source_op *op, const ulna_tensor *x,
     if (!scales || !zero_points)
         return NULL;
 
+    const float rounding = 0x1p-22F; /* converters multiply in double, then round to f32 */
     bool agrees = bias->quant.count == weights->quant.count;
     for (size_t i = 0; i < count; i++) {
         scales[i] = x->quant.scales[0] * weights->quant.scales[i];
         agrees = agrees && bias->quant.zero_points[i] == 0 &&
-                 fabsf(bias->quant.scales[i] - scales[i]) <= scales[i] * 0x1p-22F;
+                 fabsf(bias->quant.scales[i] - scales[i]) <= scales[i] * rounding;
     }
-    ulna_quant product = {.count = (int64_t)count, .scales = scales, .zero_points = zero_points};
-    return agrees ? bias : ulna_lowering_relabel(op, bias, bias->type, &product);
+    ulna_quant implied = {.count = (int64_t)count, .scales = scales, .zero_points = zero_points};
+    return agrees ? bias : ulna_lowering_relabel(op, bias, bias->type, &implied);
 }
 
 /* Outputs */
@@ -193,7 +195,8 @@ ulna_tensor *ulna_lowering_output(ulna_source_op *op, size_t index) {
     return op->outputs[index];
 }
 
-/* Was it made by this lowering, and is it not yet one of the outputs? */
+/* A tensor can become an output itself only if this lowering made it, and it is not the previous
+ * output already. */
 static bool is_unclaimed(const ulna_source_op *op, const ulna_tensor *value, size_t index) {
     return value->id >= op->first_tensor_id && (index == 0 || op->outputs[index - 1] != value);
 }

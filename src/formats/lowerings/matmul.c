@@ -1,4 +1,4 @@
-/* Matrix products. */
+/* Matmuls. */
 #include <math.h>
 
 #include "formats/lowerings/lowering.h"
@@ -12,7 +12,7 @@ ulna_dynamic_range ulna_lowering_dynamic_range(const ulna_source_op *op,
                                                       : ULNA_DYNAMIC_ROWS_SYMMETRIC;
 }
 
-/* `x` as rows that are as long as those of the weights. */
+/* Reshapes `x` into a matrix whose depth is that of the weights. */
 static ulna_tensor *as_rows(const ulna_source_op *op, ulna_tensor *x, ulna_tensor *weights) {
     ulna_builder *b = op->b;
     int64_t depth = ulna_shape_last(&weights->shape);
@@ -53,7 +53,7 @@ static void lower_batch_matmul(ulna_source_op *op) {
     };
     ulna_tensor *left = op->inputs[0];
     ulna_tensor *right = op->inputs[1];
-    /* An int32 result is the product of the stored numbers, whatever their quantisation. */
+    /* An int32 result is the product of the stored values, whatever their quantisation. */
     if (op->output_descs[0].type == ULNA_INT32) {
         ulna_tensor *sums = ULNA_BUILD_INTO(op->b, ulna_build_declare(op->b, ULNA_INT32, NULL),
                                             ULNA_OP_MATMUL, &attrs, ulna_lowering_stored(op, left),
@@ -64,11 +64,11 @@ static void lower_batch_matmul(ulna_source_op *op) {
     }
 }
 
-/* The orthonormal Walsh-Hadamard transform of each run of `hadamard_size` elements, as a product
- * of small ones. */
+/* The orthonormal Walsh-Hadamard transform of each run of `hadamard_size` elements. It is factored
+ * into matmuls by small Hadamard matrices. */
 static void lower_hadamard_rotation(ulna_source_op *op) {
     enum {
-        MAX_RADIX = 32
+        MAX_RADIX = 32 /* a larger factor costs more arithmetic, and a smaller one more passes */
     };
     /* LiteRT reads this, but never applies it. */
     ULNA_DISMISS_OPTIONS(op, "random_binary_vector");

@@ -16,7 +16,7 @@ enum {
 
     PADDING_SAME = 1,
     PADDING_VALID = 2,
-    MAX_POOL_SIDE = 16, /* as each tap takes nodes of its own */
+    MAX_POOL_SIDE = 16, /* each tap takes nodes of its own */
 };
 
 static int32_t read_field(const ulna_source_op *op, size_t field, int32_t least, int32_t most) {
@@ -58,7 +58,7 @@ static void lower_conv_transpose(ulna_source_op *op) {
                     op->inputs[0], op->inputs[1], op->inputs[2]);
 }
 
-/* Pads `x`, with what never wins, so that whole windows give as many outputs as `pooled` has. */
+/* Pads `x` with minus infinity, so that whole windows give as many outputs as `pooled` has. */
 static ulna_tensor *pad_for_pool(ulna_builder *b, const ulna_pool_attrs *pool, ulna_tensor *x,
                                  ulna_tensor *pooled) {
     const int32_t *strides = pool->window.strides;
@@ -71,27 +71,27 @@ static ulna_tensor *pad_for_pool(ulna_builder *b, const ulna_pool_attrs *pool, u
     return pad(b, ULNA_PAD_CONSTANT, x, pads, ulna_build_scalar(b, ULNA_FLOAT32, -INFINITY));
 }
 
-/* The second output is the winner's position in its window, plus 0.1, as a float. */
+/* The second output is the position of the maximum in its window, plus 0.1, as a float. */
 static void lower_pool_with_argmax(ulna_source_op *op) {
     ulna_builder *b = op->b;
     ulna_pool_attrs pool = read_pool(op);
     ulna_tensor *y = ULNA_BUILD(b, ULNA_OP_POOL, &pool, op->inputs[0]);
     ulna_tensor *padded = pad_for_pool(b, &pool, op->inputs[0], y);
     ulna_tensor *axes = ULNA_INTEGERS(b, 1, 2);
-    ulna_tensor *steps = ULNA_INTEGERS(b, pool.window.strides[0], pool.window.strides[1]);
-    ulna_tensor *reach = multiply(b, dimensions(b, y, 1, 3), steps);
-    ulna_tensor *winners = ulna_build_scalar(b, ULNA_FLOAT32, 0.1F);
+    ulna_tensor *strides = ULNA_INTEGERS(b, pool.window.strides[0], pool.window.strides[1]);
+    ulna_tensor *reach = multiply(b, dimensions(b, y, 1, 3), strides);
+    ulna_tensor *argmax = ulna_build_scalar(b, ULNA_FLOAT32, 0.1F);
     for (int tap = pool.size[0] * pool.size[1]; tap-- > 0;) {
         ulna_tensor *starts = ULNA_INTEGERS(b, tap / pool.size[1], tap % pool.size[1]);
-        ulna_tensor *taps = slice_axes(b, padded, axes, starts, add(b, starts, reach), steps);
-        winners = choose(b, equal(b, taps, y),
-                         ulna_build_scalar(b, ULNA_FLOAT32, (float)tap + 0.1F), winners);
+        ulna_tensor *taps = slice_axes(b, padded, axes, starts, add(b, starts, reach), strides);
+        argmax = choose(b, equal(b, taps, y), ulna_build_scalar(b, ULNA_FLOAT32, (float)tap + 0.1F),
+                        argmax);
     }
     ulna_unary_attrs activation;
     if (ulna_numbered_activation(op, read_field(op, FIELD_ACTIVATION, 0, 3), &activation))
         y = ULNA_BUILD(b, ULNA_OP_UNARY, &activation, y);
     ulna_lowering_set_output(op, 0, y);
-    ulna_lowering_set_output(op, 1, winners);
+    ulna_lowering_set_output(op, 1, argmax);
 }
 
 static void lower_unpool(ulna_source_op *op) {
@@ -102,21 +102,23 @@ static void lower_unpool(ulna_source_op *op) {
     if (op->inputs[1]->type != ULNA_FLOAT32)
         ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED,
                         "its indices must be float32, as MediaPipe's are");
-    /* All as [batch, row, row in the window, column, column in the window, channel]. */
+    /* All tensors are viewed as [batch, row, row in the window, column, column in the window,
+     * channel]. */
     ulna_tensor *axes = ULNA_INTEGERS(b, 2, 4);
     ulna_tensor *x = unsqueeze_axes(b, op->inputs[0], axes);
-    ulna_tensor *winners = unsqueeze_axes(b, op->inputs[1], axes);
+    ulna_tensor *argmax = unsqueeze_axes(b, op->inputs[1], axes);
     ulna_tensor *taps =
         reshape(b, integer_range(b, 0, integer(b, (int64_t)pool.size[0] * pool.size[1])),
                 ULNA_INTEGERS(b, pool.size[0], 1, pool.size[1], 1));
-    ulna_tensor *wins = equal(b, unary(b, ULNA_UNARY_FLOOR, winners), cast(b, taps, ULNA_FLOAT32));
+    ulna_tensor *is_maximum =
+        equal(b, unary(b, ULNA_UNARY_FLOOR, argmax), cast(b, taps, ULNA_FLOAT32));
     ulna_tensor *shape =
         multiply(b, shape_of(b, op->inputs[0]), ULNA_INTEGERS(b, 1, pool.size[0], pool.size[1], 1));
-    ulna_lowering_set_output(op, 0,
-                             reshape(b, choose(b, wins, x, ulna_lowering_zero(op, x)), shape));
+    ulna_lowering_set_output(
+        op, 0, reshape(b, choose(b, is_maximum, x, ulna_lowering_zero(op, x)), shape));
 }
 
-/* As in training: with the statistics of the batch itself. Those are not given as outputs. */
+/* It normalises by the batch's own statistics, as in training, but does not output them. */
 static void lower_batch_norm(ulna_source_op *op) {
     /* MediaPipe's kernel reads none of TensorFlow's attributes. */
     ULNA_DISMISS_OPTIONS(op, "U", "data_format", "epsilon", "exponential_avg_factor",
@@ -136,7 +138,7 @@ static ulna_tensor *image_size(ulna_builder *b, ulna_tensor *image) {
     return cast(b, gather(b, shape_of(b, image), 0, ULNA_INTEGERS(b, 2, 1)), ULNA_FLOAT32);
 }
 
-/* Bilinearly, with zeros around the image. */
+/* Samples bilinearly, with zeros around the image. */
 static ulna_tensor *sample(ulna_builder *b, ulna_tensor *image, ulna_tensor *points) {
     ulna_tensor *grid = linear(b, divide(b, linear(b, points, 2, 1), image_size(b, image)), 1, -1);
     return ULNA_BUILD(b, ULNA_OP_GRID_SAMPLE, NULL, image, grid);

@@ -20,15 +20,15 @@ static ulna_tensor *weights_at(const ulna_source_op *op, size_t index) {
     return ulna_lowering_weights(op, op->inputs[0], ulna_lowering_input(op, index));
 }
 
-typedef enum joint {
+typedef enum gate_layout {
     END_TO_END,
     AS_ROWS, /* of a matrix; the parts are vectors */
-} joint;
+} gate_layout;
 
-/* Joins the gates' tensors, from input `first` on, or gives NULL if they are left out.
- * Without an input gate, the forget gate's numbers fill the unused rows. */
+/* Concatenates the gates' tensors, from input `first` on, or gives NULL if they are left out.
+ * Without an input gate, the forget gate's values fill the unused rows. */
 static ulna_tensor *join_gates(const ulna_source_op *op, const layer *lstm, size_t first,
-                               size_t count, joint how) {
+                               size_t count, gate_layout how) {
     ulna_builder *b = op->b;
     ulna_tensor *parts[GATES];
     size_t present = 0;
@@ -134,7 +134,7 @@ static ulna_tensor *build_layer(ulna_source_op *op, layer *l, ulna_op code, cons
     return results[0];
 }
 
-static ulna_tensor *build_real_layer(ulna_source_op *op, layer *l, ulna_tensor *x) {
+static ulna_tensor *build_float_layer(ulna_source_op *op, layer *l, ulna_tensor *x) {
     l->attrs.dynamic_range = ulna_lowering_dynamic_range(op, l->operands[ULNA_RECURRENT_WEIGHTS]);
     return build_layer(op, l, ULNA_OP_RECURRENT, &l->attrs, convert_to_f32(op->b, x));
 }
@@ -175,7 +175,7 @@ static ulna_tensor *build_integer_lstm(ulna_source_op *op, layer *lstm, ulna_ten
 /* One direction */
 
 typedef enum span {
-    ONE_STEP,
+    ONE_TIMESTEP,
     SEQUENCE,
 } span;
 
@@ -183,13 +183,13 @@ static void build_one_direction(ulna_source_op *op, layer *l) {
     ulna_builder *b = op->b;
     ulna_tensor *x = op->inputs[0];
     bool is_integer = l->attrs.kind == ULNA_CELL_LSTM && x->type == ULNA_INT8;
-    bool is_step = op->lowering->kind == ONE_STEP;
-    if (is_step)
+    bool is_one_timestep = op->lowering->kind == ONE_TIMESTEP;
+    if (is_one_timestep)
         x = unsqueeze(b, x, 0);
     else
         l->attrs.batch_major = !ulna_option_bool(op, "time_major", false);
-    ulna_tensor *y = is_integer ? build_integer_lstm(op, l, x) : build_real_layer(op, l, x);
-    if (is_step)
+    ulna_tensor *y = is_integer ? build_integer_lstm(op, l, x) : build_float_layer(op, l, x);
+    if (is_one_timestep)
         y = squeeze(b, y, 0);
     if (is_integer)
         ulna_lowering_set_moved_output(op, 0, y);
@@ -273,26 +273,26 @@ static void lower_lstm(ulna_source_op *op) {
 
 /* Two directions */
 
-/* A second input either has weights of its own in both directions or, without those, replaces the
- * first in the backward one. */
-static void build_two_directions(ulna_source_op *op, layer *layers, ulna_tensor *second_x,
-                                 ulna_tensor *const *second_weights) {
+/* An auxiliary input either has weights of its own in both directions or, without those, replaces
+ * the first input in the backward direction. */
+static void build_two_directions(ulna_source_op *op, layer *layers, ulna_tensor *auxiliary_x,
+                                 ulna_tensor *const *auxiliary_weights) {
     ulna_builder *b = op->b;
     const ulna_concat_attrs last_axis = {-1};
     bool is_time_major = ulna_option_bool(op, "time_major", layers->attrs.kind == ULNA_CELL_LSTM);
-    ulna_tensor *inputs[] = {op->inputs[0], second_x ? second_x : op->inputs[0]};
-    if (second_weights[0])
-        inputs[0] = inputs[1] = ULNA_BUILD(b, ULNA_OP_CONCAT, &last_axis, inputs[0], second_x);
+    ulna_tensor *inputs[] = {op->inputs[0], auxiliary_x ? auxiliary_x : op->inputs[0]};
+    if (auxiliary_weights[0])
+        inputs[0] = inputs[1] = ULNA_BUILD(b, ULNA_OP_CONCAT, &last_axis, inputs[0], auxiliary_x);
 
     ulna_tensor *outputs[2];
     for (int i = 0; i < 2; i++) {
         ulna_tensor **weights = &layers[i].operands[ULNA_RECURRENT_WEIGHTS];
-        if (second_weights[0] || second_weights[1])
+        if (auxiliary_weights[0] || auxiliary_weights[1])
             *weights = ULNA_BUILD(b, ULNA_OP_CONCAT, &last_axis, convert_to_f32(b, *weights),
-                                  convert_to_f32(b, second_weights[i]));
+                                  convert_to_f32(b, auxiliary_weights[i]));
         layers[i].attrs.batch_major = !is_time_major;
         layers[i].attrs.reverse = i;
-        outputs[i] = build_real_layer(op, &layers[i], inputs[i]);
+        outputs[i] = build_float_layer(op, &layers[i], inputs[i]);
     }
     if (ulna_option_bool(op, "merge_outputs", false)) {
         ULNA_BUILD_INTO(b, ulna_lowering_output(op, 0), ULNA_OP_CONCAT, &last_axis, outputs[0],
@@ -305,23 +305,23 @@ static void build_two_directions(ulna_source_op *op, layer *layers, ulna_tensor 
 
 static void lower_bidirectional_rnn(ulna_source_op *op) {
     layer layers[] = {read_rnn(op, 1), read_rnn(op, 5)};
-    ulna_tensor *second_weights[] = {weights_at(op, 10), weights_at(op, 11)};
-    build_two_directions(op, layers, ulna_lowering_input(op, 9), second_weights);
+    ulna_tensor *auxiliary_weights[] = {weights_at(op, 10), weights_at(op, 11)};
+    build_two_directions(op, layers, ulna_lowering_input(op, 9), auxiliary_weights);
 }
 
 static void lower_bidirectional_lstm(ulna_source_op *op) {
     layer layers[] = {read_lstm(op, 1, 35), read_lstm(op, 18, 37)};
-    ulna_tensor *second_weights[] = {join_gates(op, &layers[0], 40, GATES, END_TO_END),
-                                     join_gates(op, &layers[1], 44, GATES, END_TO_END)};
-    build_two_directions(op, layers, ulna_lowering_input(op, 39), second_weights);
+    ulna_tensor *auxiliary_weights[] = {join_gates(op, &layers[0], 40, GATES, END_TO_END),
+                                        join_gates(op, &layers[1], 44, GATES, END_TO_END)};
+    build_two_directions(op, layers, ulna_lowering_input(op, 39), auxiliary_weights);
 }
 
 /* clang-format off */
 const ulna_lowering ulna_recurrent_lowerings[] = {
     ULNA_LOWERING(BIDIRECTIONAL_SEQUENCE_LSTM, 1, 1, lower_bidirectional_lstm, SEQUENCE),
     ULNA_LOWERING(BIDIRECTIONAL_SEQUENCE_RNN, 9, 1, lower_bidirectional_rnn, SEQUENCE),
-    ULNA_LOWERING(LSTM, 1, 1, lower_lstm, ONE_STEP),
-    ULNA_LOWERING(RNN, 5, 1, lower_rnn, ONE_STEP),
+    ULNA_LOWERING(LSTM, 1, 1, lower_lstm, ONE_TIMESTEP),
+    ULNA_LOWERING(RNN, 5, 1, lower_rnn, ONE_TIMESTEP),
     ULNA_LOWERING(UNIDIRECTIONAL_SEQUENCE_LSTM, 1, 1, lower_full_lstm, SEQUENCE),
     ULNA_LOWERING(UNIDIRECTIONAL_SEQUENCE_RNN, 5, 1, lower_rnn, SEQUENCE),
     {0},

@@ -36,22 +36,22 @@ ulna_reduce_kind ulna_lowering_reducer(const ulna_source_op *op, const char *opt
 
 void ulna_lowering_reduce_to_output(ulna_source_op *op, ulna_reduce_kind kind, ulna_tensor *x,
                                     ulna_tensor *axes) {
-    static const ulna_binary_kind steps[] = {
+    static const ulna_binary_kind combiners[] = {
         [ULNA_REDUCE_SUM] = ULNA_BINARY_ADD,
         [ULNA_REDUCE_MAX] = ULNA_BINARY_MAX,
         [ULNA_REDUCE_MIN] = ULNA_BINARY_MIN,
         [ULNA_REDUCE_PRODUCT] = ULNA_BINARY_MUL,
     };
     ulna_builder *b = op->b;
-    ulna_binary_kind step = steps[kind];
+    ulna_binary_kind combiner = combiners[kind];
     if (op->inputs[0]->type == ULNA_BOOL)
-        step =
+        combiner =
             kind == ULNA_REDUCE_SUM || kind == ULNA_REDUCE_MAX ? ULNA_BINARY_OR : ULNA_BINARY_AND;
     if (op->output_count > 1)
         ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED, "only one tensor can be reduced at a time");
     ulna_tensor *first = squeeze_axes(b, ulna_lowering_stored(op, op->inputs[1]), NULL);
     ulna_tensor *rest = reduce(b, kind, x, axes, false);
-    ulna_lowering_set_moved_output(op, 0, binary(b, step, rest, first));
+    ulna_lowering_set_moved_output(op, 0, binary(b, combiner, rest, first));
 }
 
 static void lower_stablehlo_reduce(ulna_source_op *op) {

@@ -1,4 +1,4 @@
-/* Finding an operator's lowering. */
+/* Finding an operator's lowering by its name, and a builtin's name by its code. */
 #include <string.h>
 
 #include "formats/lowerings/lowering.h"

@@ -1,4 +1,4 @@
-/* Operators that place elements by index. All of them work on the stored numbers. */
+/* Operators that place elements by index. All of them work on stored values. */
 #include <float.h>
 
 #include "formats/lowerings/lowering.h"
@@ -26,7 +26,7 @@ static void lower_sparse_to_dense(ulna_source_op *op) {
 
 /* Segments */
 
-/* What a segment that has no members gives. */
+/* The value of a segment that has no members. */
 static ulna_tensor *neutral(ulna_builder *b, ulna_scatter_kind kind, ulna_type type) {
     bool is_float = ulna_type_is_float(type);
     double value = kind == ULNA_SCATTER_MUL;

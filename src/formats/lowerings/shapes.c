@@ -1,4 +1,4 @@
-/* Shape arithmetic that lowerings share. It is written as nodes, so that shapes may change. */
+/* What a lowering may know of shapes while the model loads. */
 #include "formats/lowerings/lowering.h"
 
 /* What inference knows of `x`, filled in with what the model claims. A false claim does no harm:

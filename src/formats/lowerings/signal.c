@@ -1,4 +1,5 @@
-/* Spectra. Between these operators a complex number is one element, and within them two floats. */
+/* Fourier transforms and audio features. Between these operators a complex number is one complex64,
+ * and within them it is two f32. */
 #include <math.h>
 
 #include "formats/lowerings/lowering.h"
@@ -37,7 +38,7 @@ static ulna_tensor *fit(const ulna_source_op *op, ulna_tensor *x, int rank, ulna
     return pad(b, ULNA_PAD_CONSTANT, x, pads, NULL);
 }
 
-/* The frequencies from 0 to half the rate, along the last axis. */
+/* The one-sided spectrum along the last axis: the frequencies from 0 to half the sample rate. */
 static ulna_tensor *real_spectrum(ulna_builder *b, ulna_tensor *x) {
     ulna_dft_attrs attrs = {.axis = -2, .one_sided = true};
     return ULNA_BUILD(b, ULNA_OP_DFT, &attrs, unsqueeze(b, x, -1));
@@ -69,13 +70,13 @@ static int32_t count_option(const ulna_source_op *op, const char *name, int32_t 
     return count < least ? least : count;
 }
 
-/* first, first + 1, ... */
+/* Makes the float64 vector first, first + 1, ... of `count` elements. */
 static ulna_tensor *ramp(ulna_builder *b, double first, int64_t count) {
-    ulna_tensor *steps = integer_range(b, 0, ULNA_INTEGERS(b, count));
-    return with_number(b, ULNA_BINARY_ADD, cast(b, steps, ULNA_FLOAT64), first);
+    ulna_tensor *indices = integer_range(b, 0, ULNA_INTEGERS(b, count));
+    return with_number(b, ULNA_BINARY_ADD, cast(b, indices, ULNA_FLOAT64), first);
 }
 
-/* The periodic one: sin^2(pi i / length). */
+/* The periodic Hann window: sin^2(pi i / length). */
 static ulna_tensor *hann_window(ulna_builder *b, int32_t length) {
     ulna_tensor *angles = with_number(b, ULNA_BINARY_MUL, ramp(b, 0, length), M_PI / length);
     ulna_tensor *sines = unary(b, ULNA_UNARY_SIN, angles);

@@ -18,7 +18,7 @@ static void lower_slice(ulna_source_op *op) {
 
 /* Strided slices */
 
-/* One for each axis, as many new ones, and an ellipsis. */
+/* A slice has at most an entry for each axis, as many for new axes, and an ellipsis. */
 enum {
     MAX_ENTRIES = 2 * ULNA_MAX_RANK + 1
 };
@@ -28,13 +28,14 @@ typedef struct list {
     size_t count;
 } list;
 
-/* What the masks make of the entries. Axes after an ellipsis count from the end. */
-typedef struct slice_plan {
-    list entries;  /* that cut an axis */
-    list axes;     /* that they cut */
-    list dropped;  /* axes of the input */
-    list inserted; /* axes of the output */
-} slice_plan;
+/* The entries of a strided slice, sorted by its masks. Axes after an ellipsis count from the
+ * end. */
+typedef struct slice_entries {
+    list entries;  /* the entries that slice an axis */
+    list axes;     /* the axes that those slice */
+    list dropped;  /* the input's axes that shrink_axis_mask removes */
+    list inserted; /* the output's axes that new_axis_mask adds */
+} slice_entries;
 
 static void append(list *to, int64_t value) {
     to->values[to->count++] = value;
@@ -54,7 +55,7 @@ static bool is_unit_stride(const ulna_tensor *strides, int entry) {
            ulna_value_get(&value, entry) == 1;
 }
 
-static slice_plan plan_slice(const ulna_source_op *op, int count) {
+static slice_entries apply_masks(const ulna_source_op *op, int count) {
     uint32_t all = (1U << count) - 1;
     uint32_t ellipsis = read_mask(op, "ellipsis_mask") & all;
     uint32_t new_axes = read_mask(op, "new_axis_mask") & all & ~ellipsis;
@@ -64,7 +65,7 @@ static slice_plan plan_slice(const ulna_source_op *op, int count) {
     if (ellipsis & (ellipsis - 1))
         ulna_build_fail(op->b, ULNA_ERROR_INVALID, "the slice has more than one ellipsis");
 
-    slice_plan plan = {0};
+    slice_entries sorted = {0};
     int input_axis = 0;
     int output_axis = 0;
     for (int entry = 0; entry < count; entry++) {
@@ -73,19 +74,19 @@ static slice_plan plan_slice(const ulna_source_op *op, int count) {
             input_axis = -__builtin_popcount(cuts >> entry);
             output_axis = -__builtin_popcount((all & ~ellipsis & ~shrinks) >> entry);
         } else if (new_axes & bit) {
-            append(&plan.inserted, output_axis++);
+            append(&sorted.inserted, output_axis++);
         } else {
             if (!(whole & bit) || !is_unit_stride(op->inputs[3], entry)) {
-                append(&plan.entries, entry);
-                append(&plan.axes, input_axis);
+                append(&sorted.entries, entry);
+                append(&sorted.axes, input_axis);
             }
             if (shrinks & bit)
-                append(&plan.dropped, input_axis);
+                append(&sorted.dropped, input_axis);
             input_axis++;
             output_axis += !(shrinks & bit);
         }
     }
-    return plan;
+    return sorted;
 }
 
 static ulna_tensor *pick_bounds(const ulna_source_op *op, size_t input, const list *entries) {
@@ -93,7 +94,8 @@ static ulna_tensor *pick_bounds(const ulna_source_op *op, size_t input, const li
     return gather(op->b, bounds, 0, build_list(op->b, entries));
 }
 
-/* `masked` for the entries whose bit is set, and `plain` for the others. */
+/* Chooses `masked` for the entries whose bit is set in the mask `name`, and `plain` for the
+ * others. */
 static ulna_tensor *apply_mask(const ulna_source_op *op, const char *name, const list *entries,
                                ulna_tensor *masked, ulna_tensor *plain) {
     uint32_t mask = read_mask(op, name);
@@ -109,32 +111,32 @@ static ulna_tensor *apply_mask(const ulna_source_op *op, const char *name, const
     return choose(op->b, ulna_build_constant(op->b, ULNA_BOOL, shape, bits), masked, plain);
 }
 
-static ulna_tensor *cut(const ulna_source_op *op, const slice_plan *plan) {
+static ulna_tensor *cut(const ulna_source_op *op, const slice_entries *sorted) {
     ulna_builder *b = op->b;
-    const list *entries = &plan->entries;
+    const list *entries = &sorted->entries;
     ulna_tensor *starts = pick_bounds(op, 1, entries);
     ulna_tensor *ends = pick_bounds(op, 2, entries);
-    ulna_tensor *steps = pick_bounds(op, 3, entries);
+    ulna_tensor *strides = pick_bounds(op, 3, entries);
     ulna_tensor *zero = ULNA_INTEGERS(b, 0);
     ulna_tensor *one = ULNA_INTEGERS(b, 1);
     ulna_tensor *far_end = ULNA_INTEGERS(b, INT64_MAX);
-    ulna_tensor *ascends = binary(b, ULNA_BINARY_GREATER, steps, zero);
+    ulna_tensor *ascends = binary(b, ULNA_BINARY_GREATER, strides, zero);
 
     starts = apply_mask(op, "begin_mask", entries, choose(b, ascends, zero, ULNA_INTEGERS(b, -1)),
                         starts);
     if (ulna_option_bool(op, "offset", false)) {
-        ulna_tensor *dims = gather(b, shape_of(b, op->inputs[0]), 0, build_list(b, &plan->axes));
+        ulna_tensor *dims = gather(b, shape_of(b, op->inputs[0]), 0, build_list(b, &sorted->axes));
         ulna_tensor *origins = choose(b, less(b, starts, zero), add(b, starts, dims), starts);
         ends = add(b, origins, ends);
     }
     ends = apply_mask(op, "end_mask", entries,
                       choose(b, ascends, far_end, ULNA_INTEGERS(b, INT64_MIN)), ends);
-    if (plan->dropped.count) {
+    if (sorted->dropped.count) {
         ulna_tensor *next = choose(b, is_minus_one(b, starts), far_end, add(b, starts, one));
         ends = apply_mask(op, "shrink_axis_mask", entries, next, ends);
-        steps = apply_mask(op, "shrink_axis_mask", entries, one, steps);
+        strides = apply_mask(op, "shrink_axis_mask", entries, one, strides);
     }
-    return slice_axes(b, op->inputs[0], build_list(b, &plan->axes), starts, ends, steps);
+    return slice_axes(b, op->inputs[0], build_list(b, &sorted->axes), starts, ends, strides);
 }
 
 static void lower_strided_slice(ulna_source_op *op) {
@@ -148,12 +150,12 @@ static void lower_strided_slice(ulna_source_op *op) {
         ulna_build_fail(b, ULNA_ERROR_INVALID, "the slice has %lld entries", (long long)count);
         return;
     }
-    slice_plan plan = plan_slice(op, (int)count);
-    ulna_tensor *y = plan.entries.count ? cut(op, &plan) : op->inputs[0];
-    if (plan.dropped.count)
-        y = squeeze_axes(b, y, build_list(b, &plan.dropped));
-    if (plan.inserted.count)
-        y = unsqueeze_axes(b, y, build_list(b, &plan.inserted));
+    slice_entries sorted = apply_masks(op, (int)count);
+    ulna_tensor *y = sorted.entries.count ? cut(op, &sorted) : op->inputs[0];
+    if (sorted.dropped.count)
+        y = squeeze_axes(b, y, build_list(b, &sorted.dropped));
+    if (sorted.inserted.count)
+        y = unsqueeze_axes(b, y, build_list(b, &sorted.inserted));
     ulna_lowering_set_moved_output(op, 0, y);
 }
 

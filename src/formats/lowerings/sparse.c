@@ -8,7 +8,7 @@ enum {
 };
 
 typedef struct level {
-    bool is_compressed;
+    bool is_csr;
     int64_t extent;
     int64_t stride; /* in the dense tensor */
     ulna_fb_vector segments;
@@ -70,7 +70,7 @@ static bool spread(const tree *t, size_t depth, uint64_t node, int64_t offset) {
     const level *here = &t->levels[depth];
     uint64_t first = node * (uint64_t)here->extent;
     uint64_t end = first + (uint64_t)here->extent;
-    if (here->is_compressed) {
+    if (here->is_csr) {
         if (node + 1 >= here->segments.count)
             return false;
         first = ulna_fb_unsigned_at(here->segments, node);
@@ -79,8 +79,7 @@ static bool spread(const tree *t, size_t depth, uint64_t node, int64_t offset) {
             return false;
     }
     for (uint64_t child = first; child < end; child++) {
-        uint64_t index =
-            here->is_compressed ? ulna_fb_unsigned_at(here->indices, child) : child - first;
+        uint64_t index = here->is_csr ? ulna_fb_unsigned_at(here->indices, child) : child - first;
         if (index >= (uint64_t)here->extent ||
             !spread(t, depth + 1, child, offset + (int64_t)index * here->stride))
             return false;

@@ -18,7 +18,7 @@ typedef struct ulna_sparse_level {
 typedef struct ulna_sparsity {
     ulna_fb_vector order;
     ulna_fb_vector block_map;
-    size_t level_count; /* as the model claims */
+    size_t level_count; /* as the model states it, so it may be too large */
     ulna_sparse_level levels[ULNA_MAX_SPARSE_LEVELS];
 } ulna_sparsity;
 

@@ -1,5 +1,5 @@
-/* StableHLO's operators whose axes are given as options. Those that merely rename one of TFLite's
- * stand beside it. */
+/* StableHLO's operators whose axes are given as options. Those that only rename one of TFLite's are
+ * in that one's file. */
 #include "formats/lowerings/lowering.h"
 
 /* Distinct axes of one tensor. */
@@ -44,7 +44,7 @@ static axis_list other_axes(const axis_list *list, int rank) {
     return others;
 }
 
-/* The list's positions, in the order of their axes. */
+/* The inverse permutation: the list's positions, sorted by the axes that they hold. */
 static axis_list inverse(const axis_list *list, int rank) {
     axis_list positions = {0};
     for (int axis = 0; axis < rank; axis++)
@@ -57,7 +57,7 @@ static ulna_tensor *build_axes(ulna_builder *b, const axis_list *list) {
     return ulna_build_integers(b, list->axes, (size_t)list->count);
 }
 
-/* 0, 1, ... up to `count`, along one axis of a tensor of that rank. */
+/* Makes 0, 1, ... `count` - 1, shaped to broadcast along one axis of a tensor of that rank. */
 static ulna_tensor *count_along(ulna_builder *b, ulna_tensor *count, int64_t axis, int rank) {
     return append_axes(b, integer_range(b, 0, count), rank - 1 - (int)axis);
 }
@@ -111,17 +111,17 @@ static void lower_iota(ulna_source_op *op) {
     ulna_lowering_set_output(op, 0, broadcast(b, counts, shape));
 }
 
-/* Products */
+/* Matmul */
 
-/* An operand as a batch of matrices, whose rows are summed over. */
-typedef struct factor {
+/* An operand of a matmul, reshaped to [batch, free, depth]. */
+typedef struct matmul_operand {
     ulna_tensor *matrices;
     ulna_tensor *batch_shape;
     ulna_tensor *free_shape;
-} factor;
+} matmul_operand;
 
-static factor arrange_factor(const ulna_source_op *op, ulna_tensor *x, const char *batch_option,
-                             const char *sum_option) {
+static matmul_operand arrange_operand(const ulna_source_op *op, ulna_tensor *x,
+                                      const char *batch_option, const char *sum_option) {
     ulna_builder *b = op->b;
     int rank = ulna_lowering_rank(op, x);
     axis_list batch = axes_of(op, batch_option, rank);
@@ -140,7 +140,7 @@ static factor arrange_factor(const ulna_source_op *op, ulna_tensor *x, const cha
         sizes[i] = reduce_axis(b, ULNA_REDUCE_PRODUCT, shapes[i], 0, false);
     }
     ulna_tensor *ordered = transpose(b, x, join_integers(b, axes, 3));
-    return (factor){reshape(b, ordered, join_integers(b, sizes, 3)), shapes[0], shapes[1]};
+    return (matmul_operand){reshape(b, ordered, join_integers(b, sizes, 3)), shapes[0], shapes[1]};
 }
 
 static void lower_dot_general(ulna_source_op *op) {
@@ -148,10 +148,10 @@ static void lower_dot_general(ulna_source_op *op) {
     ULNA_DISMISS_OPTIONS(op, "precision_config");
     ulna_builder *b = op->b;
     const ulna_tensor_desc *desc = &op->output_descs[0];
-    factor left =
-        arrange_factor(op, op->inputs[0], "lhs_batching_dimensions", "lhs_contracting_dimensions");
-    factor right =
-        arrange_factor(op, op->inputs[1], "rhs_batching_dimensions", "rhs_contracting_dimensions");
+    matmul_operand left =
+        arrange_operand(op, op->inputs[0], "lhs_batching_dimensions", "lhs_contracting_dimensions");
+    matmul_operand right =
+        arrange_operand(op, op->inputs[1], "rhs_batching_dimensions", "rhs_contracting_dimensions");
     ulna_tensor *y =
         ULNA_BUILD_INTO(b, ulna_build_declare(b, desc->type, &desc->quant), ULNA_OP_MATMUL,
                         &(ulna_matmul_attrs){.transpose_b = true}, left.matrices, right.matrices);
@@ -176,10 +176,10 @@ static axis_list read_layout(const ulna_source_op *op, int rank, const char *fir
 /* Applies the options that act on the channels-last input before the window slides over it. */
 static ulna_tensor *spread_input(const ulna_source_op *op, ulna_tensor *x) {
     ulna_builder *b = op->b;
-    ulna_tensor *steps = ulna_option_vector(op, "lhs_dilation");
+    ulna_tensor *dilations = ulna_option_vector(op, "lhs_dilation");
     ulna_tensor *pads = ulna_option_vector(op, "padding");
-    if (ulna_lowering_dim(op, steps, 0) > 0)
-        x = ulna_lowering_dilate(op, x, JOIN_INTEGERS(b, integer(b, 1), steps, integer(b, 1)),
+    if (ulna_lowering_dim(op, dilations, 0) > 0)
+        x = ulna_lowering_dilate(op, x, JOIN_INTEGERS(b, integer(b, 1), dilations, integer(b, 1)),
                                  ulna_lowering_zero(op, x));
     if (ulna_lowering_dim(op, pads, 0) <= 0)
         return x;
@@ -224,15 +224,15 @@ static void lower_convolution(ulna_source_op *op) {
     ulna_lowering_set_output(op, 0, transpose(b, y, build_axes(b, &order)));
 }
 
-/* Gathering and scattering. Both pair each element of a tensor of windows with one of the first
- * input: a window's origin is a vector of the second input. */
+/* Gathering and scattering. Both pair each element of a tensor of windows (the result, or the
+ * updates) with an element of the first input. The second input holds the windows' origins. */
 
 typedef struct pairing {
     ulna_tensor *origins; /* [..., an entry for each of `indexed`], with the windows' rank */
     int rank;             /* of the tensor of windows */
     axis_list inner;      /* its axes that run within a window */
     axis_list spanned;    /* the operand's axes that those stand for */
-    axis_list indexed;    /* the operand's axes that an origin speaks of */
+    axis_list indexed;    /* the operand's axes that an origin has coordinates for */
 } pairing;
 
 static pairing read_pairing(const ulna_source_op *op, const char *inner, const char *collapsed,
@@ -325,7 +325,7 @@ static void lower_scatter(ulna_source_op *op) {
                              "scatter_dims_to_operand_dims");
     ulna_tensor *sizes = gather(b, shape_of(b, updates), 0, build_axes(b, &p.inner));
     ulna_tensor *places = reshape(b, pair_up(op, &p, sizes, -1), ULNA_INTEGERS(b, -1, 1));
-    /* A spare last element takes the updates that fall outside, whose place is -1. */
+    /* An extra last element takes the updates that fall outside, whose index is -1. */
     ulna_tensor *y = CONCAT(b, 0, as_vector(b, x), as_vector(b, ulna_lowering_zero(op, x)));
     ulna_scatter_attrs attrs = {.kind = read_update(op)};
     y = ULNA_BUILD(b, ULNA_OP_SCATTER_ND, &attrs, y, places, as_vector(b, updates));

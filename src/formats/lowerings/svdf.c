@@ -1,5 +1,5 @@
-/* SVDF: each filter's response joins a memory of its latest ones, and a unit is a weighted sum of
- * the memories of `rank` filters. */
+/* SVDF. Each filter keeps a memory of its latest responses, and each output unit is a weighted sum
+ * of the memories of `rank` filters. */
 #include "formats/lowerings/lowering.h"
 
 enum {

@@ -47,7 +47,7 @@ static int32_t count_groups(const ulna_source_op *op, int64_t total, int64_t eac
     return 1;
 }
 
-/* A float input is rounded symmetrically only for an ungrouped filter with a single scale. */
+/* A float input is quantised symmetrically only for an ungrouped filter with a single scale. */
 static ulna_dynamic_range dynamic_range(const ulna_source_op *op, bool is_grouped) {
     const ulna_quant *quant = &op->inputs[1]->quant;
     if (!ulna_type_is_float(op->inputs[0]->type) || quant->count == 0)
@@ -93,8 +93,9 @@ static void lower_conv_3d(ulna_source_op *op) {
     build_conv(op, &(ulna_conv_attrs){ulna_lowering_window(op, 3), ULNA_WEIGHTS_HWIO, .groups = 1});
 }
 
-/* What ULNA_DYNAMIC_ROWS does to each image, for the one product that lacks it. */
-static ulna_tensor *round_to_bytes(ulna_builder *b, ulna_tensor *x) {
+/* Quantises each image to 8 bits and back, as ULNA_DYNAMIC_ROWS does. A transposed convolution
+ * lacks that attribute. */
+static ulna_tensor *quantize_dynamically(ulna_builder *b, ulna_tensor *x) {
     ulna_tensor *axes = ULNA_INTEGERS(b, 1, 2, 3);
     ulna_reduce_attrs least = {ULNA_REDUCE_MIN, .keep_dims = true};
     ulna_reduce_attrs most = {ULNA_REDUCE_MAX, .keep_dims = true};
@@ -113,7 +114,7 @@ static void lower_conv_transpose(ulna_source_op *op) {
     ulna_tensor *x = op->inputs[2];
     ulna_tensor *bias = ulna_lowering_bias(op, x, weights, ulna_lowering_input(op, 3));
     if (axes == 2 && x->type == ULNA_FLOAT32 && weights->quant.count > 0)
-        x = round_to_bytes(op->b, x);
+        x = quantize_dynamically(op->b, x);
     ulna_conv_attrs attrs = {ulna_lowering_window(op, axes),
                              axes == 2 ? ULNA_WEIGHTS_OHWI : ULNA_WEIGHTS_HWOI, .groups = 1};
     ULNA_BUILD_ACTIVATED(op, ULNA_OP_CONV_TRANSPOSE, &attrs, x, weights, bias, size);
@@ -127,13 +128,13 @@ static void lower_pool_2d(ulna_source_op *op) {
         .size = {positive_option(op, "filter_height", 0), positive_option(op, "filter_width", 0)},
         .window = ulna_lowering_window(op, 2),
     };
-    /* TFLite pools the stored numbers. */
+    /* TFLite pools the stored values, without requantising. */
     const ulna_tensor_desc *y = &op->output_descs[0];
     ulna_tensor *x = ulna_lowering_relabel(op, op->inputs[0], y->type, &y->quant);
     ULNA_BUILD_ACTIVATED(op, ULNA_OP_POOL, &attrs, x);
 }
 
-/* The three spatial entries of one of TensorFlow's five-entry lists. */
+/* Reads the three spatial entries of one of TensorFlow's five-entry lists. */
 static void read_spatial_list(const ulna_source_op *op, const char *name, int32_t *values) {
     int64_t list[5] = {0};
     if (ulna_option_list(op, name, list, 5) != 5 || list[0] != 1 || list[4] != 1 || list[1] < 1 ||
@@ -159,7 +160,8 @@ static void lower_pool_3d(ulna_source_op *op) {
 
 /* Resizing */
 
-/* On int8 and int16, TFLite steps from pixel to pixel in whole 1024ths, and drifts accordingly. */
+/* On int8 and int16, TFLite rounds the stride between samples to 1024ths of a pixel, so its samples
+ * drift. These scales reproduce that. */
 static ulna_tensor *fixed_point_scales(const ulna_source_op *op, bool aligns_corners) {
     ulna_builder *b = op->b;
     ulna_tensor *unit = integer(b, 1024);
@@ -169,10 +171,10 @@ static ulna_tensor *fixed_point_scales(const ulna_source_op *op, bool aligns_cor
         from = subtract(b, from, integer(b, 1));
         to = subtract(b, to, integer(b, 1));
     }
-    ulna_tensor *steps = divide(b, add(b, multiply(b, from, unit), divide(b, to, integer(b, 2))),
-                                maximum(b, to, integer(b, 1)));
-    steps = maximum(b, JOIN_INTEGERS(b, unit, steps, unit), integer(b, 1));
-    return divide(b, cast(b, unit, ULNA_FLOAT32), cast(b, steps, ULNA_FLOAT32));
+    ulna_tensor *strides = divide(b, add(b, multiply(b, from, unit), divide(b, to, integer(b, 2))),
+                                  maximum(b, to, integer(b, 1)));
+    strides = maximum(b, JOIN_INTEGERS(b, unit, strides, unit), integer(b, 1));
+    return divide(b, cast(b, unit, ULNA_FLOAT32), cast(b, strides, ULNA_FLOAT32));
 }
 
 ulna_resize_attrs ulna_lowering_resize_attrs(const ulna_source_op *op, ulna_resize_mode mode,

@@ -5,6 +5,7 @@
  */
 #include "formats/tflite/reader.h"
 
+/* Each branch of a case nests one subgraph deeper, and nesting is limited. */
 enum {
     MAX_BRANCHES = 32
 };
@@ -34,7 +35,7 @@ static ulna_status begin_call(ulna_tflite_operator *self, size_t first, call *c)
         const ulna_tensor *tensor = c->arguments[i].tensor;
         if (!tensor && !c->arguments[i].state)
             return ulna_fail(file->error, ULNA_ERROR_INVALID, "input %zu is missing", first + i);
-        /* Dimensions stay open: a loop may change them, and so may the user. */
+        /* Dimensions stay dynamic: a loop may change them, and so may the user. */
         c->shapes[i].rank = tensor ? tensor->shape.rank : 0;
         for (int axis = 0; axis < c->shapes[i].rank; axis++)
             c->shapes[i].dims[axis] = ULNA_UNKNOWN;
@@ -63,7 +64,7 @@ static ulna_status open_callee(const call *c, int64_t index, size_t result_count
     return ULNA_OK;
 }
 
-/* Stored numbers cross from graph to graph as they are, whatever each side calls them. */
+/* Stored values pass from graph to graph unchanged, whatever quantisation each side declares. */
 static ulna_status relabel_in(const ulna_tflite_scope *scope, ulna_tensor **tensor, ulna_type type,
                               const ulna_quant *quant) {
     if (!*tensor || (*tensor)->type != type)
@@ -187,7 +188,7 @@ static ulna_status import_case_branch(const call *c, int64_t index, int32_t *gra
                                 file->error);
 }
 
-/* A graph that chooses between `branch` and those after it. */
+/* Adds one link of the chain: a graph that chooses between `branch` and those after it. */
 static ulna_status add_link(const call *c, size_t branch, ulna_if_attrs attrs, int32_t *link) {
     ulna_tflite_file *file = c->self->scope->file;
     const ulna_graph *callee = file->main->module->graphs[attrs.then_graph];
@@ -259,7 +260,7 @@ static ulna_status pass_loop_arguments(call *c, const ulna_tflite_scope *body, s
     return ULNA_OK;
 }
 
-/* Makes the outputs that are the loop's very inputs. */
+/* Makes the outputs that the loop passes through unchanged. */
 static ulna_status keep_unchanged(const call *c, ulna_tflite_scope *body) {
     ulna_source_op *op = &c->self->op;
     for (size_t i = 0; i < c->argument_count; i++) {
@@ -316,7 +317,7 @@ static void lower_while(ulna_source_op *op) {
     op->b->status = import_while((ulna_tflite_operator *)op);
 }
 
-/* Plain calls */
+/* Calls without a condition */
 
 static ulna_status import_inline(ulna_tflite_operator *self, int64_t index) {
     ulna_source_op *op = &self->op;

@@ -1,4 +1,5 @@
-/* A .tflite file as a whole: its operator codes, entry points and complaints. */
+/* Importing a .tflite file as a whole: its operator codes and signatures, and the list of operators
+ * that Ulna lacks. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -38,7 +39,7 @@ ulna_fb_vector ulna_tflite_bytes(ulna_fb_table table, size_t vector_slot, size_t
 
 /* Operator codes */
 
-/* The operators that need the file's subgraphs, and then those that any feeder has. */
+/* Lists the lowerings that need the file's subgraphs, and then the shared ones. */
 static const ulna_lowering *table_at(size_t index) {
     static const ulna_lowering *const own[] = {ulna_tflite_control_lowerings,
                                                ulna_tflite_variable_lowerings};
@@ -65,7 +66,7 @@ static ulna_status read_custom_code(ulna_tflite_file *file, ulna_fb_table table,
 
 static ulna_status read_opcode(ulna_tflite_file *file, ulna_fb_table table,
                                ulna_tflite_opcode *opcode) {
-    /* The first field became too narrow, and old files have only that. */
+    /* Codes outgrew the first field, which is an int8, but old files have only that. */
     int64_t code = ulna_max(ulna_fb_signed(table, CODE_OLD_BUILTIN, 1),
                             ulna_fb_signed(table, CODE_BUILTIN, 4));
     if (code == BUILTIN_CUSTOM)

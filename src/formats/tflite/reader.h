@@ -14,7 +14,7 @@
 typedef struct ulna_tflite_opcode {
     const char *name;
     const ulna_lowering *lowering; /* NULL if Ulna lacks it */
-    bool is_listed;                /* among the missing */
+    bool is_listed;                /* the error message names it as missing already */
 } ulna_tflite_opcode;
 
 typedef struct ulna_tflite_file {
@@ -27,7 +27,7 @@ typedef struct ulna_tflite_file {
     ulna_fb_vector buffers;
     ulna_tflite_opcode *opcodes;
     size_t opcode_count;
-    ulna_graph **entry_points; /* by subgraph: the graph of one that is run with no caller */
+    ulna_graph **entry_points; /* by subgraph; see ulna_tflite_entry_point() */
     ulna_name_map states;
     ulna_expansion_budget budget;
     size_t depth;
@@ -39,7 +39,7 @@ typedef struct ulna_tflite_state {
     int32_t variable; /* ULNA_NO_VARIABLE until its type is known */
     bool is_resource;
     bool has_shape;
-    ulna_shape shape; /* that all its readers and writers claim */
+    ulna_shape shape; /* what all its readers and writers agree on */
 } ulna_tflite_state;
 
 /* What one of the file's tensors stands for. */
@@ -75,7 +75,8 @@ typedef struct ulna_tflite_operator {
 void *ulna_tflite_allocate(ulna_tflite_file *file, size_t count, size_t size);
 /* Makes a terminated copy, and charges it to the budget. */
 ulna_status ulna_tflite_text(ulna_tflite_file *file, ulna_fb_vector text, const char **copy);
-/* Bytes that lie either in a vector, or at the place that the two fields from `slot` give. */
+/* Finds bytes that lie either in the vector at `vector_slot`, or after the FlatBuffer, at the
+ * offset and size in the two fields from `offset_slot`. */
 ulna_fb_vector ulna_tflite_bytes(ulna_fb_table table, size_t vector_slot, size_t offset_slot);
 
 /* tensors.c */
@@ -98,15 +99,16 @@ ulna_source_option ulna_tflite_read_option(const ulna_source_op *op, const char 
 
 ulna_status ulna_tflite_open_scope(ulna_tflite_file *file, int64_t index, ulna_graph *graph,
                                    ulna_tflite_scope *scope);
-/* Checks an entry of a list of tensors. */
+/* Reads an entry of a list of tensor indices, and checks its range. */
 ulna_status ulna_tflite_index(const ulna_tflite_scope *scope, ulna_fb_vector list, size_t position,
                               size_t *index);
-/* NULL if the code is out of range. */
+/* Gives NULL if the operator's code is out of range. */
 ulna_tflite_opcode *ulna_tflite_opcode_of(const ulna_tflite_file *file, ulna_fb_table operator);
 /* Lowers the operators, once the inputs' slots are filled. */
 ulna_status ulna_tflite_run_scope(ulna_tflite_scope *scope);
 ulna_status ulna_tflite_result(ulna_tflite_scope *scope, size_t position, ulna_tflite_slot *result);
-/* The graph of a subgraph that takes its inputs from the user. Subgraph 0 is the main graph. */
+/* Imports, once, a subgraph that has no caller, such as a signature's. Subgraph 0 is the main
+ * graph. */
 ulna_status ulna_tflite_entry_point(ulna_tflite_file *file, int64_t index, ulna_graph **graph);
 
 /* control.c, variables.c */

@@ -44,7 +44,7 @@ ulna_tflite_opcode *ulna_tflite_opcode_of(const ulna_tflite_file *file, ulna_fb_
     return index < file->opcode_count ? &file->opcodes[index] : NULL;
 }
 
-/* What an entry of a list of tensors stands for now. */
+/* Gives the present value of an entry of a list of tensors, and loads it on first use. */
 static ulna_status fetch(ulna_tflite_scope *scope, ulna_fb_vector list, size_t position,
                          ulna_tflite_slot *slot) {
     size_t index;

@@ -12,7 +12,7 @@ typedef struct file_type {
     const char *name;
     ulna_type type;
     /* For a type that only constants may have, which are widened to `type` as they are read. */
-    size_t narrow_bits;
+    size_t stored_bits;
     double (*decode)(unsigned bits);
 } file_type;
 
@@ -69,7 +69,7 @@ typedef struct record {
     ulna_fb_vector bytes;
 } record;
 
-/* Of unknown rank if it has too many axes. */
+/* The rank is ULNA_UNKNOWN if there are too many axes. */
 static ulna_shape read_shape(ulna_fb_vector dims) {
     if (dims.count > ULNA_MAX_RANK)
         return (ulna_shape){.rank = ULNA_UNKNOWN};
@@ -130,7 +130,7 @@ static ulna_status read_record(ulna_tflite_scope *scope, size_t index, record *t
 
 static ulna_status check_data(ulna_tflite_file *file, const record *tensor) {
     const ulna_tensor_desc *desc = &tensor->desc;
-    uint64_t bits = tensor->type->decode ? tensor->type->narrow_bits : ulna_type_bits(desc->type);
+    uint64_t bits = tensor->type->decode ? tensor->type->stored_bits : ulna_type_bits(desc->type);
     int64_t count = ulna_shape_count(&desc->shape);
     if (bits == 0 || count == ULNA_UNKNOWN ||
         (uint64_t)count > (uint64_t)tensor->bytes.count * 8 / bits)
@@ -170,7 +170,7 @@ static ulna_status allocate_pairs(ulna_tflite_file *file, size_t count, ulna_qua
     return *scales && *zero_points ? ULNA_OK : file->error->status;
 }
 
-static int32_t narrow_zero_point(int64_t zero_point) {
+static int32_t saturate_zero_point(int64_t zero_point) {
     return (int32_t)ulna_clamp(zero_point, INT32_MIN, INT32_MAX);
 }
 
@@ -181,7 +181,7 @@ enum {
     DETAILS_MULTI_AXIS
 };
 
-/* False unless the pairs vary along one axis, or lie in blocks along one. */
+/* Gives false unless the scales vary along one axis, or lie in blocks along one. */
 static bool read_arrangement(uint64_t kind, ulna_fb_table details, int rank, ulna_quant *quant) {
     ulna_fb_vector axes = ulna_fb_scalars(details, DETAILS_AXES, 4);
     quant->axis = rank - 1;
@@ -229,7 +229,7 @@ static ulna_status read_details(ulna_tflite_scope *scope, uint64_t kind, ulna_fb
     for (int64_t i = 0; i < count; i++) {
         scales[i] = (float)ulna_value_get(&given_scales, i);
         zero_points[i] =
-            given_zeros.data ? narrow_zero_point(ulna_value_get_integer(&given_zeros, i)) : 0;
+            given_zeros.data ? saturate_zero_point(ulna_value_get_integer(&given_zeros, i)) : 0;
     }
     return ULNA_OK;
 }
@@ -257,7 +257,7 @@ static ulna_status read_quantization(ulna_tflite_scope *scope, record *tensor) {
         scales[i] =
             ulna_float_from_bits((uint32_t)ulna_read_unsigned(given_scales.data + 4 * i, 4));
         if (given_zeros.count)
-            zero_points[i] = narrow_zero_point(
+            zero_points[i] = saturate_zero_point(
                 ulna_read_signed(given_zeros.data + (given_zeros.count > 1 ? 8 * i : 0), 8));
         is_quantized |= scales[i] != 0;
     }
@@ -285,7 +285,7 @@ ulna_status ulna_tflite_describe(ulna_tflite_scope *scope, size_t index, ulna_te
 /* Data */
 
 static void widen(const record *tensor, ulna_value wide) {
-    size_t bits = tensor->type->narrow_bits;
+    size_t bits = tensor->type->stored_bits;
     wide.quant = (ulna_quant){0};
     for (int64_t i = 0, count = ulna_shape_count(&wide.shape); i < count; i++) {
         size_t position = (size_t)i * bits;
@@ -324,10 +324,10 @@ static ulna_status add_sparse(ulna_tflite_scope *scope, const record *tensor, ul
                                     tensor->bytes.count, made, scope->file->error);
 }
 
-/* A constant that is not stored as Ulna needs it. */
-static ulna_status add_unpacked(ulna_tflite_scope *scope, const record *tensor,
-                                ulna_tensor **made) {
+/* Adds a constant that must be decoded first: a sparse one, or one of a type that Ulna widens. */
+static ulna_status add_decoded(ulna_tflite_scope *scope, const record *tensor, ulna_tensor **made) {
     enum {
+        /* Zeroed memory is cheap, and a very sparse model is large for its file. */
         SPARSE_BYTES_PER_UNIT = 4
     };
     ulna_tflite_file *file = scope->file;
@@ -378,13 +378,13 @@ ulna_status ulna_tflite_load(ulna_tflite_scope *scope, size_t index) {
     if (is_variable)
         return add_variable(scope, index, &tensor);
     if (is_sparse)
-        return add_unpacked(scope, &tensor, made);
+        return add_decoded(scope, &tensor, made);
     if (tensor.bytes.count == 0 && ulna_shape_count(&tensor.desc.shape) != 0)
         return ulna_tflite_corrupt(
             file, "tensor '%s' is read, but has no data and nothing writes it", tensor.desc.name);
     ULNA_TRY(check_data(file, &tensor));
     if (tensor.type->decode)
-        return add_unpacked(scope, &tensor, made);
+        return add_decoded(scope, &tensor, made);
     tensor.desc.data = tensor.bytes.data;
     ULNA_TRY(ulna_graph_add_stored_constant(scope->graph, &tensor.desc, file->storage, made,
                                             file->error));

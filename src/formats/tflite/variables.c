@@ -46,7 +46,8 @@ static void lower_var_handle(ulna_source_op *op) {
     op->b->status = find_resource(self, &self->result_states[0]);
 }
 
-/* The variable behind the first input, which is made in the likeness of its first value. */
+/* Finds the variable whose handle is the first input. On first use it is made with the type and
+ * quantisation of `like`. */
 static const ulna_tensor *variable_for(ulna_source_op *op, ulna_tensor_desc like,
                                        ulna_variable_attrs *attrs) {
     ulna_builder *b = op->b;
@@ -95,7 +96,7 @@ const ulna_lowering ulna_tflite_variable_lowerings[] = {
 };
 /* clang-format on */
 
-/* The survey */
+/* Finding the variables' shapes */
 
 static ulna_status note_shape(ulna_tflite_scope *scope, ulna_fb_vector inputs, ulna_fb_vector list,
                               size_t position) {

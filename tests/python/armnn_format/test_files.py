@@ -46,9 +46,9 @@ def test_layer(case):
     for backend in BACKENDS:
         file = saved(file_of(case)) if backend == "reference" else file_of(case)
         results = Session(file, backend).run(inputs_of(case))
-        for got, expected, steps in zip(results, case["outputs"], case["steps"], strict=True):
+        for got, expected, lsb in zip(results, case["outputs"], case["lsb"], strict=True):
             if expected:
-                assert_close(got, as_array(expected), steps, context=backend)
+                assert_close(got, as_array(expected), lsb, context=backend)
 
 
 @pytest.mark.parametrize("case", REFUSED, ids=name_of)
@@ -76,7 +76,7 @@ def test_a_stand_in_runs_the_operator_of_its_name():
     assert session.run([np.float32([3, 4])])[0].tolist() == [3, 4]
 
 
-def test_ports_have_their_layers_names_and_the_batch_can_be_opened():
+def test_ports_have_their_layers_names_and_the_batch_can_be_made_dynamic():
     case = first("Convolution2d")
     facts = inspect_model(file_of(case))
     assert facts["format"] == "armnn"

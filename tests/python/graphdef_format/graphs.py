@@ -59,7 +59,7 @@ def expect(graph, examples, expected, tolerance=1e-5):
 
 def check(function, *examples, tolerance=1e-5):
     """Ulna must agree with TensorFlow, also when attributes that have their defaults are left out
-    and the inputs' shapes are open."""
+    and the inputs' shapes are dynamic."""
     examples = [np.asarray(example) for example in examples]
     expected = evaluate(function, *examples)
     expect(trace(function, *examples), examples, expected, tolerance)

@@ -255,7 +255,7 @@ def test_a_condition_may_pass_through_a_long_chain_of_switches():
 
 @pytest.mark.usefixtures("graphs_of_version_1")
 @pytest.mark.usefixtures("graphs_of_version_1")
-def test_loops_and_open_conditions_are_refused_with_advice():
+def test_loops_and_dynamic_conditions_are_refused_with_advice():
     loop = trace(double_until_nine, np.float32(1))
     assert "part of a TensorFlow 1 loop" in refusal(loop)
     assert "TFLiteConverter" in refusal(loop)

@@ -227,7 +227,7 @@ def test_local_response_normalisation(attributes):
 
 @pytest.mark.parametrize("name", ["ResizeNearestNeighbor", "ResizeBilinear", "ResizeBicubic"])
 @given(spatial(1, 9), spatial(1, 20), st.booleans(), st.booleans(), st.booleans())
-def test_resize(name, size, new_size, aligned, centred, as_bytes):
+def test_resize(name, size, new_size, aligned, centred, as_uint8):
     assume(not (aligned and centred))
     image = normal(1, *size, 2)
 
@@ -237,4 +237,4 @@ def test_resize(name, size, new_size, aligned, centred, as_bytes):
 
     # TensorFlow takes its cubic weights from a table with 1024 places between two pixels.
     tolerance = 2 / 1024 if name == "ResizeBicubic" else 1e-5
-    check(function, np.uint8(np.abs(image) * 50) if as_bytes else image, tolerance=tolerance)
+    check(function, np.uint8(np.abs(image) * 50) if as_uint8 else image, tolerance=tolerance)

@@ -113,7 +113,7 @@ def test_operations_run_in_any_order_and_options_may_be_inputs():
 
 
 @pytest.mark.parametrize("declared", [(0, 3), ()])
-def test_open_shapes_and_a_buffer_that_is_too_small(declared):
+def test_dynamic_shapes_and_a_buffer_that_is_too_small(declared):
     compilation, y = doubler(declared).compile(), np.zeros_like(X)
     for rows, result in [(2, "NO_ERROR"), (5, "OUTPUT_INSUFFICIENT_SIZE"), (1, "NO_ERROR")]:
         x = np.full((rows, 3), rows, np.float32)

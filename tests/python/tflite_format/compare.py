@@ -54,36 +54,36 @@ class LiteRT:
         return np.asarray(self.interpreter.get_tensor(port["index"]))
 
 
-def assert_close(actual, expected, steps=0, tolerance=1e-5, context=""):
-    """Integers may differ by `steps`, and floats by `tolerance` of the largest, or of 1."""
+def assert_close(actual, expected, lsb=0, tolerance=1e-5, context=""):
+    """Integers may differ by `lsb`, and floats by `tolerance` of the largest, or of 1."""
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), context
     if np.issubdtype(expected.dtype, np.inexact):
         scale = max(1.0, float(np.abs(expected[np.isfinite(expected)]).max(initial=0)))
         np.testing.assert_allclose(actual, expected, 0, tolerance * scale, err_msg=context)
-    elif steps:
-        np.testing.assert_allclose(actual.astype(np.int64), expected, 0, steps, err_msg=context)
+    elif lsb:
+        np.testing.assert_allclose(actual.astype(np.int64), expected, 0, lsb, err_msg=context)
     else:
         np.testing.assert_array_equal(actual, expected, err_msg=context)
 
 
-def expect(model, expected, runs=None, steps=1, tolerance=1e-5):
+def expect(model, expected, runs=None, lsb=1, tolerance=1e-5):
     """Every back end must give `expected`, a list of outputs for each list of inputs in `runs`.
 
-    The runs share a session. `steps` is for quantised outputs: other integers must be exact.
+    The runs share a session. `lsb` is for quantised outputs: other integers must be exact.
     The reference back end runs a .ulna copy, which tests the saving of every operator.
     """
     data = model.to_bytes()
     for backend in BACKENDS:
         session = Session(saved(data) if backend == "reference" else data, backend)
-        _compare(backend, session, model, expected, runs, steps, tolerance)
+        _compare(backend, session, model, expected, runs, lsb, tolerance)
 
 
-def _compare(name, engine, model, expected, runs, steps=1, tolerance=1e-5):
+def _compare(name, engine, model, expected, runs, lsb=1, tolerance=1e-5):
     tensors = [model.subgraph.tensors[index] for index in model.subgraph.outputs]
     for run, (inputs, wanted) in enumerate(zip(runs or [model.examples], expected, strict=True)):
         for tensor, got, want in zip(tensors, engine.run(inputs), wanted, strict=True):
             context = f"{name}, run {run}, output {tensor.name}"
-            allowed = steps if tensor.quantization else 0
+            allowed = lsb if tensor.quantization else 0
             assert_close(got, np.asarray(want), allowed, tolerance, context)
 
 

@@ -78,17 +78,17 @@ class Draw:
         bounds = (least if low is None else low, most if high is None else high)
         return np.asarray(self.random.integers(*bounds, shape, endpoint=True), dtype(kind))
 
-    def feed(self, array, quant=None, fixed=()):
-        """An input. Half of them leave open all their dimensions but those in `fixed`."""
+    def feed(self, array, quant=None, static=()):
+        """An input. Half of them make all their dimensions dynamic but those in `static`."""
         array = np.asarray(array)
-        axes = set(range(array.ndim)) - {axis % array.ndim for axis in fixed}
+        axes = set(range(array.ndim)) - {axis % array.ndim for axis in static}
         return self.model.input(array, quant, axes if self.flag() else ())
 
-    def input(self, kind, shape, quant=None, fixed=(), **bounds):
-        return self.feed(self.array(kind, shape, **bounds), quant or self.quant(kind), fixed)
+    def input(self, kind, shape, quant=None, static=(), **bounds):
+        return self.feed(self.array(kind, shape, **bounds), quant or self.quant(kind), static)
 
     def operand(self, values, kind="int32", quant=None):
-        """A constant, or else an input of fixed shape."""
+        """A constant, or else an input of static shape."""
         make = self.model.input if self.flag() else self.model.constant
         return make(np.asarray(values, dtype(kind)), quant)
 

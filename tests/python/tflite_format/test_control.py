@@ -28,15 +28,15 @@ def applying(model, name):
     return subgraph(model, [VECTOR] * 2, lambda graph, x, y: [graph.op(name, [x, y], VECTOR)])
 
 
-def loop(graph, count, values, specs, step, name="WHILE"):
-    """Applies `step` to `values`, `count` times."""
+def loop(graph, count, values, specs, iterate, name="WHILE"):
+    """Applies `iterate` to `values`, `count` times."""
     specs = [COUNT, *specs]
 
     def condition(inner, left, *_):
         return [inner.op("GREATER", [left, inner.ints(0)], FLAG)]
 
     def body(inner, left, *rest):
-        return [inner.op("SUB", [left, inner.ints(1)], COUNT), *step(inner, *rest)]
+        return [inner.op("SUB", [left, inner.ints(1)], COUNT), *iterate(inner, *rest)]
 
     options = Options(
         name.title().replace("_", ""),
@@ -51,7 +51,7 @@ def vector_runs(d, firsts):
 
 
 def scalar_and_vector(model, scalar):
-    return model.input(scalar), model.input(np.zeros(1, np.float32), open_axes=[0])
+    return model.input(scalar), model.input(np.zeros(1, np.float32), dynamic_axes=[0])
 
 
 @cases
@@ -80,22 +80,22 @@ def test_case(d):
 
 @cases
 def test_while_whose_value_grows(d):
-    def step(graph, x, tail):
+    def iterate(graph, x, tail):
         return [graph.op("CONCATENATION", [graph.op("TANH", [x], VECTOR), tail], VECTOR), tail]
 
     count, x = scalar_and_vector(d.model, np.int32(0))
     tail = d.model.constant(d.array("float32", [2])) if d.flag() else x
-    d.model.output(*loop(d.model, count, [x, tail], [VECTOR] * 2, step))
+    d.model.output(*loop(d.model, count, [x, tail], [VECTOR] * 2, iterate))
     check(d.model, vector_runs(d, np.int32([3, 0, d.int(1, 9)])))
 
 
 def test_stablehlo_while():
-    def step(graph, x):
+    def iterate(graph, x):
         return [graph.op("ADD", [x, x], VECTOR)]
 
     model = Model()
     count, x = model.input(np.int32(3)), model.input(np.float32([1, 2]))
-    model.output(*loop(model, count, [x], [VECTOR], step, "STABLEHLO_WHILE"))
+    model.output(*loop(model, count, [x], [VECTOR], iterate, "STABLEHLO_WHILE"))
     expect(model, [[np.float32([8, 16])]])
 
 
@@ -157,20 +157,20 @@ def test_a_resource_variable_lasts_from_run_to_run(name):
 
 
 def test_a_resource_passes_through_a_loop():
-    def step(graph, variable, x):
+    def iterate(graph, variable, x):
         accumulate(graph, variable, x)
         return [variable, x]
 
     model = Model()
     count, x = model.input(np.int32(3)), model.input(np.float32([1, 2]))
     initialise(model, [10, 20])
-    variable, _ = loop(model, count, [handle(model), x], [HANDLE, VECTOR], step)
+    variable, _ = loop(model, count, [handle(model), x], [HANDLE, VECTOR], iterate)
     model.output(model.op("READ_VARIABLE", [variable], FLOATS))
     check(model, [model.examples] * 2)
 
 
 def test_streaming_convolution_agrees_over_200_frames():
-    """A wake-word model in small: the latest frames wait in a variable, ahead of a convolution."""
+    """A small wake-word model: the latest frames wait in a variable, ahead of a convolution."""
     rng, model, quant = np.random.default_rng(4), Model(), Quant(0.05, -20)
     frame = model.input(np.zeros((1, 1, 1, 8), np.int8), quant)
     handle = model.op("VAR_HANDLE", [], Spec("resource"), Options("VarHandle", shared_name="ring"))
@@ -218,7 +218,7 @@ def test_signatures_share_variables_until_a_reset(backend):
 @cases
 def test_one_session_takes_images_of_many_sizes(d):
     model = d.model
-    x = model.input(d.array("float32", [1, 1, 1, 3]), open_axes=[0, 1, 2])
+    x = model.input(d.array("float32", [1, 1, 1, 3]), dynamic_axes=[0, 1, 2])
     weights = [model.constant(d.array("float32", shape)) for shape in ([4, 3, 3, 3], [4])]
     y = model.op("CONV_2D", [x, *weights], options=Options("Conv2D", stride_w=2, stride_h=2))
     shape = model.op("SHAPE", [x], Spec(np.int32), Options("Shape", out_type=2))

@@ -78,7 +78,7 @@ def post_process(rng, anchors, options, has_background=True, is_quantised=False)
             return make(stored, Quant(scale, zero_point))
         return make(array.astype(np.float32))
 
-    # Quantised scores are all different, as LiteRT leaves the order of equal ones open.
+    # Quantised scores are all different, as LiteRT leaves the order of equal ones unspecified.
     columns = options["num_classes"] + has_background
     scores = rng.permutation(max(anchors * columns, 256))[: anchors * columns] / 256
     operands = [

@@ -39,7 +39,7 @@ def test_a_scale_on_int32_is_ignored(name):
     model.output(
         model.op(name, inputs, Spec("bool") if name == "LESS" else Spec("int32", Quant(2)))
     )
-    check(model, steps=0)
+    check(model, lsb=0)
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def test_faults_reported_against_other_engines(path, backend):
     answer = np.load(f"{path}.npz")
     outputs = run_model(path, numbered(answer, "input"), backends=backend)
     for actual, expected in zip(outputs, numbered(answer, "output"), strict=True):
-        assert_close(actual, expected, steps=1)
+        assert_close(actual, expected, lsb=1)
 
 
 def adding(weights=(1, 2, 3)):
@@ -135,7 +135,7 @@ def sparse_matrix(d, kind):
 @cases
 def test_densify(d):
     tensor, _ = sparse_matrix(d, d.choice(["float32", "float16", "qint8"]))
-    d.check("DENSIFY", [tensor], steps=0)
+    d.check("DENSIFY", [tensor], lsb=0)
 
 
 @cases

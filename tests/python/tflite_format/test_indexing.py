@@ -24,7 +24,7 @@ def test_gather(d):
     options = Options("Gather", axis=axis - len(shape) * d.flag(), batch_dims=batch_dims)
     x = d.input(d.choice([*MOVABLE, "bool"]), shape)
     indices = d.operand(indices, d.choice([*INDICES, "int16"]))
-    d.check("GATHER", [x, indices], options=options, steps=0)
+    d.check("GATHER", [x, indices], options=options, lsb=0)
 
 
 @cases
@@ -32,7 +32,7 @@ def test_gather_nd(d):
     shape = d.shape()
     indices = coordinates(d, d.shape(0, 2), shape[: d.int(1, len(shape))])
     inputs = [d.input(d.choice(MOVABLE), shape), d.operand(indices, d.choice(INDICES))]
-    d.check("GATHER_ND", inputs, steps=0)
+    d.check("GATHER_ND", inputs, lsb=0)
 
 
 @cases
@@ -50,7 +50,7 @@ def test_reverse_sequence(d):
     lengths = d.input(d.choice(INDICES), [shape[batch]], low=0, high=shape[time])
     x = d.input(d.choice(["float32", "quint8", *INDICES]), shape)
     options = Options("ReverseSequence", seq_dim=time, batch_dim=batch)
-    d.check("REVERSE_SEQUENCE", [x, lengths], options=options, steps=0)
+    d.check("REVERSE_SEQUENCE", [x, lengths], options=options, lsb=0)
 
 
 @cases
@@ -63,7 +63,7 @@ def test_where(d):
 def test_unique(d):
     x, index = d.input(d.choice(MOVABLE), [d.int(1, 20)], low=0, high=6), d.choice(INDICES)
     options = Options("Unique", idx_out_type=type_code(index))
-    d.check("UNIQUE", [x], [Spec(x.type, x.quant), Spec(index)], options, steps=0)
+    d.check("UNIQUE", [x], [Spec(x.type, x.quant), Spec(index)], options, lsb=0)
 
 
 @cases
@@ -90,7 +90,7 @@ def test_embedding_lookup(stored, d):
         most = 2 ** (int(stored[-1]) - 1) - 1
         quant = Quant(d.array("float32", [d.choice([1, shape[0]])], 0.01, 0.1))
         table = d.model.constant(d.array("qint8", shape, -most - 1, most), quant, stored)
-    d.check("EMBEDDING_LOOKUP", [ids, table], output, steps=0, delegated=stored != "int2")
+    d.check("EMBEDDING_LOOKUP", [ids, table], output, lsb=0, delegated=stored != "int2")
 
 
 @cases
@@ -98,7 +98,7 @@ def test_embedding_lookup_sparse(d):
     count, dims = d.int(1, 8), d.shape(2, 3)
     inputs = [
         d.input("int32", [count], low=0, high=4),
-        d.feed(np.array(sorted(coordinates(d, [count], dims).tolist()), np.int32), fixed=[1]),
+        d.feed(np.array(sorted(coordinates(d, [count], dims).tolist()), np.int32), static=[1]),
         d.operand(dims),
         d.input("float32", [count], low=0.5),
         d.input("float32", [5, *d.shape(1, 2)]),
@@ -112,7 +112,7 @@ def test_hashtable_lookup(d):
     keys, kind = sorted(set(d.ints(d.int(1, 9), -6, 6))), d.choice(["float32", "int32", "quint8"])
     values = d.input(kind, [len(keys), *d.shape(0, 2)])
     inputs = [d.input("int32", [d.int(1, 9)], low=-7, high=7), d.operand(keys), values]
-    d.check("HASHTABLE_LOOKUP", inputs, [Spec(values.type, values.quant), Spec(np.uint8)], steps=0)
+    d.check("HASHTABLE_LOOKUP", inputs, [Spec(values.type, values.quant), Spec(np.uint8)], lsb=0)
 
 
 @cases
@@ -121,7 +121,7 @@ def test_scatter_nd_adds_up_repeats(d):
     depth = d.int(1, len(shape))
     updates = d.input(d.choice([*MOVABLE, "bool"]), outer + shape[depth:], low=0, high=5)
     inputs = [d.operand(coordinates(d, outer, shape[:depth])), updates, d.operand(shape)]
-    d.check("SCATTER_ND", inputs, Spec(updates.type, updates.quant), steps=0)
+    d.check("SCATTER_ND", inputs, Spec(updates.type, updates.quant), lsb=0)
 
 
 @cases
@@ -154,7 +154,7 @@ def test_unsorted_segments(name, d):
 
 @cases
 def test_matrix_diag(d):
-    d.check("MATRIX_DIAG", [d.input(d.choice(MOVABLE), d.shape(1, 3))], steps=0)
+    d.check("MATRIX_DIAG", [d.input(d.choice(MOVABLE), d.shape(1, 3))], lsb=0)
 
 
 @cases
@@ -162,7 +162,7 @@ def test_matrix_set_diag(d):
     shape, kind = d.shape(2, 4), d.choice(MOVABLE)
     x = d.input(kind, shape)
     diagonal = d.input(kind, [*shape[:-2], min(shape[-2:])], x.quant)
-    d.check("MATRIX_SET_DIAG", [x, diagonal], steps=0)
+    d.check("MATRIX_SET_DIAG", [x, diagonal], lsb=0)
 
 
 @cases
@@ -171,13 +171,13 @@ def test_dynamic_update_slice_moves_the_update_inside(d):
     x = d.input(kind, shape)
     update = d.input(kind, [d.int(1, size) for size in shape], x.quant)
     starts = d.operand(d.ints(len(shape), -1, 4), d.choice(INDICES))
-    d.check("DYNAMIC_UPDATE_SLICE", [x, update, starts], steps=0)
+    d.check("DYNAMIC_UPDATE_SLICE", [x, update, starts], lsb=0)
 
 
-def updating(width, open_axes=()):
+def updating(width, dynamic_axes=()):
     model = Model()
     x = model.input(np.zeros((3, 2), np.float32))
-    update = model.input(np.ones((1, width), np.float32), open_axes=open_axes)
+    update = model.input(np.ones((1, width), np.float32), dynamic_axes=dynamic_axes)
     model.output(model.op("DYNAMIC_UPDATE_SLICE", [x, update, model.ints([0, 0])]))
     return model
 
@@ -189,20 +189,22 @@ def test_an_update_wider_than_its_operand_is_refused():
 
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_an_update_that_grows_wider_than_its_operand_is_refused(backend):
-    model = updating(2, open_axes=[1])
+    model = updating(2, dynamic_axes=[1])
     session = Session(model.to_bytes(), backend)
     assert session.run(model.examples)[0].tolist() == [[1, 1], [0, 0], [0, 0]]
     with pytest.raises(UlnaError, match=r"node 't0_3'.*updates"):
         session.run(updating(3).examples)
 
 
-def slicing(name, width, open_axes=()):
+def slicing(name, width, dynamic_axes=()):
     """Takes the first three elements of the first row."""
     model = Model()
     options = Options(f"Stablehlo{name.title().replace('_', '')}", slice_sizes=[1, 3])
     if name == "GATHER":
         options.table.offsetDims = options.table.startIndexMap = [0, 1]
-    x = model.input(np.arange(3 * width, dtype=np.float32).reshape(3, width), open_axes=open_axes)
+    x = model.input(
+        np.arange(3 * width, dtype=np.float32).reshape(3, width), dynamic_axes=dynamic_axes
+    )
     model.output(model.op(f"STABLEHLO_{name}", [x, model.ints([0, 0])], options=options))
     return model
 
@@ -216,7 +218,7 @@ def test_a_slice_wider_than_its_operand_is_refused(name):
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("name", ["DYNAMIC_SLICE", "GATHER"])
 def test_an_operand_that_grows_narrower_than_its_slice_is_refused(name, backend):
-    model = slicing(name, 4, open_axes=[1])
+    model = slicing(name, 4, dynamic_axes=[1])
     session = Session(model.to_bytes(), backend)
     assert session.run(model.examples)[0].tolist() == [[0, 1, 2]]
     with pytest.raises(UlnaError, match="t0_2"):
@@ -228,4 +230,4 @@ def test_dilate(d):
     shape, kind = d.shape(), d.choice(["float32", "int32", *BYTES])
     x = d.input(kind, shape)
     inputs = [x, d.operand(d.ints(len(shape), 1, 3)), d.input(kind, [], x.quant)]
-    d.check("DILATE", inputs, kernels=OPTIMISED, steps=0)
+    d.check("DILATE", inputs, kernels=OPTIMISED, lsb=0)

@@ -22,30 +22,30 @@ def test_reshape(d):
         target[d.axis(len(target))] = -1
     x = movable(d, shape)
     if d.flag():
-        d.check("RESHAPE", [x, d.operand(target)], steps=0)
+        d.check("RESHAPE", [x, d.operand(target)], lsb=0)
     else:
-        d.check("RESHAPE", [x], options=Options("Reshape", new_shape=target), steps=0)
+        d.check("RESHAPE", [x], options=Options("Reshape", new_shape=target), lsb=0)
 
 
 @cases
 def test_squeeze(d):
     shape = d.shape(1, 5, 2)
     axes = [axis - len(shape) * d.flag() for axis in d.subset(len(shape)) if shape[axis] == 1]
-    d.check("SQUEEZE", [movable(d, shape)], options=Options("Squeeze", squeeze_dims=axes), steps=0)
+    d.check("SQUEEZE", [movable(d, shape)], options=Options("Squeeze", squeeze_dims=axes), lsb=0)
 
 
 @cases
 def test_expand_dims(d):
     shape = d.shape(0, 4)
     axis = d.operand(np.full([1] * d.flag(), d.axis(len(shape) + 1)), d.choice(INDICES))
-    d.check("EXPAND_DIMS", [movable(d, shape), axis], steps=0)
+    d.check("EXPAND_DIMS", [movable(d, shape), axis], lsb=0)
 
 
 @cases
 def test_transpose(d):
     shape = d.shape(1, 6)
     order = [axis - len(shape) * d.flag() for axis in d.order(len(shape))]
-    d.check("TRANSPOSE", [movable(d, shape), d.operand(order)], steps=0)
+    d.check("TRANSPOSE", [movable(d, shape), d.operand(order)], lsb=0)
 
 
 @cases
@@ -68,14 +68,14 @@ def test_weights_with_a_scale_per_channel_can_be_moved(d):
 def test_tile(d):
     shape = d.shape()
     repeats = d.operand(d.ints(len(shape), 1, 3), d.choice(INDICES))
-    d.check("TILE", [movable(d, shape), repeats], steps=0)
+    d.check("TILE", [movable(d, shape), repeats], lsb=0)
 
 
 @cases
 def test_broadcast_to(d):
     shape = d.shape(1, 6, 3)
     inputs = [movable(d, d.broadcastable(shape)), d.operand(shape, d.choice(INDICES))]
-    d.check("BROADCAST_TO", inputs, steps=0)
+    d.check("BROADCAST_TO", inputs, lsb=0)
 
 
 @cases
@@ -95,7 +95,7 @@ def test_pack(d):
     shape, kind = d.shape(0, 3), d.choice(MOVABLE)
     quant, count = d.quant(kind), d.int(1, 4)
     options = Options("Pack", values_count=count, axis=d.axis(len(shape) + 1))
-    d.check("PACK", [d.input(kind, shape, quant) for _ in range(count)], options=options, steps=0)
+    d.check("PACK", [d.input(kind, shape, quant) for _ in range(count)], options=options, lsb=0)
 
 
 @cases
@@ -103,7 +103,7 @@ def test_unpack(d):
     shape = d.shape()
     x, axis = d.input(d.choice([*REAL, "int32", "bool"]), shape), d.axis(len(shape))
     options = Options("Unpack", num=shape[axis], axis=axis)
-    d.check("UNPACK", [x], like(x, shape[axis]), options, steps=0)
+    d.check("UNPACK", [x], like(x, shape[axis]), options, lsb=0)
 
 
 @cases
@@ -135,7 +135,7 @@ def test_pad(name, d):
     inputs = [x, d.operand([d.ints(2, 0, 2) for _ in shape], d.choice(INDICES))]
     if name == "PADV2":
         inputs.append(d.operand(d.array(kind, [1] * d.flag()), kind, x.quant))
-    d.check(name, inputs, steps=0)
+    d.check(name, inputs, lsb=0)
 
 
 @cases
@@ -149,14 +149,14 @@ def test_mirror_pad(d):
 def test_space_to_depth(d):
     block = d.int(1, 3)
     x = movable(d, np.array(d.shape(4, 4, 3)) * [1, block, block, 1])
-    d.check("SPACE_TO_DEPTH", [x], options=Options("SpaceToDepth", block_size=block), steps=0)
+    d.check("SPACE_TO_DEPTH", [x], options=Options("SpaceToDepth", block_size=block), lsb=0)
 
 
 @cases
 def test_depth_to_space(d):
     block = d.int(1, 3)
     x = movable(d, np.array(d.shape(4, 4, 3)) * [1, 1, 1, block**2])
-    d.check("DEPTH_TO_SPACE", [x], options=Options("DepthToSpace", block_size=block), steps=0)
+    d.check("DEPTH_TO_SPACE", [x], options=Options("DepthToSpace", block_size=block), lsb=0)
 
 
 @cases
@@ -165,7 +165,7 @@ def test_space_to_batch(d):
     pads = [d.ints(2, 0, 1) for _ in blocks]
     image = [block * d.int(3, 4) - sum(pad) for block, pad in zip(blocks, pads, strict=True)]
     x = movable(d, [d.int(1, 2), *image, d.int(1, 3)])
-    d.check("SPACE_TO_BATCH_ND", [x, d.operand(blocks), d.operand(pads)], steps=0)
+    d.check("SPACE_TO_BATCH_ND", [x, d.operand(blocks), d.operand(pads)], lsb=0)
 
 
 @cases
@@ -173,7 +173,7 @@ def test_batch_to_space(d):
     blocks = d.ints(d.int(1, 2), 1, 3)
     crops = [d.ints(2, 0, 1) for _ in blocks]
     x = movable(d, [d.int(1, 2) * np.prod(blocks), *d.ints(len(blocks), 3, 4), d.int(1, 3)])
-    d.check("BATCH_TO_SPACE_ND", [x, d.operand(blocks), d.operand(crops)], steps=0)
+    d.check("BATCH_TO_SPACE_ND", [x, d.operand(blocks), d.operand(crops)], lsb=0)
 
 
 @cases
@@ -181,9 +181,7 @@ def test_slice(d):
     shape, index = d.shape(1, 5), d.choice(INDICES)
     begins = [d.int(0, size - 1) for size in shape]
     sizes = [d.int(-1, size - begin) for size, begin in zip(shape, begins, strict=True)]
-    d.check(
-        "SLICE", [movable(d, shape), d.operand(begins, index), d.operand(sizes, index)], steps=0
-    )
+    d.check("SLICE", [movable(d, shape), d.operand(begins, index), d.operand(sizes, index)], lsb=0)
 
 
 def mask(entries, name):
@@ -205,7 +203,7 @@ def check_strided_slice(d, shape, entries):
         shrink_axis_mask=mask(entries, "index"),
     )
     bounds = [d.operand(values) for values in (begins, ends, strides)]
-    d.check("STRIDED_SLICE", [movable(d, shape), *bounds], options=options, steps=0)
+    d.check("STRIDED_SLICE", [movable(d, shape), *bounds], options=options, lsb=0)
 
 
 @cases
@@ -237,7 +235,7 @@ def test_strided_slice_with_lengths_for_ends(d):
     bounds = [d.operand(d.ints(len(shape), 0, 2))]
     bounds += [d.model.ints(d.ints(len(shape), 1, 2)) for _ in range(2)]
     options = Options("StridedSlice", offset=True)
-    d.check("STRIDED_SLICE", [movable(d, shape), *bounds], options=options, steps=0)
+    d.check("STRIDED_SLICE", [movable(d, shape), *bounds], options=options, lsb=0)
 
 
 @cases
@@ -246,7 +244,7 @@ def test_reverse(d):
     shape = d.shape()
     first = d.int(0, len(shape) - 1)
     axes = [axis - len(shape) * d.flag() for axis in range(first, d.int(first + 1, len(shape)))]
-    d.check("REVERSE_V2", [movable(d, shape), d.operand(axes)], steps=0)
+    d.check("REVERSE_V2", [movable(d, shape), d.operand(axes)], lsb=0)
 
 
 @cases
@@ -263,9 +261,9 @@ def test_rank(d):
 
 @cases
 def test_range(d):
-    kind, step = d.choice(["float32", *INDICES]), d.choice([1, 2, -1, -3])
+    kind, delta = d.choice(["float32", *INDICES]), d.choice([1, 2, -1, -3])
     start = d.int(-5, 5)
-    values = np.array([start, start + np.sign(step) * d.int(0, 9), step])
+    values = np.array([start, start + np.sign(delta) * d.int(0, 9), delta])
     d.check("RANGE", [d.operand(value, kind) for value in values / (1 + (kind == "float32"))])
 
 
@@ -274,7 +272,7 @@ def test_fill(d):
     kind = d.choice(["float32", "int32", "int64", "bool", "qint8", "qint16"])
     value = d.operand(d.array(kind, []), kind, d.quant(kind))
     inputs = [d.operand(d.shape(), d.choice(INDICES)), value]
-    d.check("FILL", inputs, Spec(value.type, value.quant), steps=0)
+    d.check("FILL", inputs, Spec(value.type, value.quant), lsb=0)
 
 
 @cases

@@ -22,7 +22,7 @@ def test_seeded_numbers_are_litert_s_from_run_to_run(name, d):
 
 @cases
 def test_multinomial(d):
-    inputs = [d.input("float32", d.shape(2, 2, 9), fixed=[1]), d.operand(d.int(1, 9))]
+    inputs = [d.input("float32", d.shape(2, 2, 9), static=[1]), d.operand(d.int(1, 9))]
     runs = [d.model.examples] * 3
     d.check("MULTINOMIAL", inputs, Spec(d.choice(INDICES)), seeds(d), runs=runs, kernels=OPTIMISED)
 

@@ -65,19 +65,22 @@ cells = st.builds(
 
 @dataclass
 class Sequence:
-    """The leading axes of a layer's input. With no `steps`, it is a single step."""
+    """The leading axes of a layer's input. With no `timesteps`, it is a single timestep."""
 
     batch: int
-    steps: int | None
+    timesteps: int | None
     time_major: bool = False
 
     def shape(self, width):
-        if self.steps is None:
+        if self.timesteps is None:
             return (self.batch, width)
-        return (*((self.steps, self.batch) if self.time_major else (self.batch, self.steps)), width)
+        return (
+            *((self.timesteps, self.batch) if self.time_major else (self.batch, self.timesteps)),
+            width,
+        )
 
     def lstm(self, **fields):
-        if self.steps is None:
+        if self.timesteps is None:
             return "LSTM", Options("LSTM", **fields)
         options = Options("UnidirectionalSequenceLSTM", time_major=self.time_major, **fields)
         return "UNIDIRECTIONAL_SEQUENCE_LSTM", options
@@ -149,7 +152,7 @@ def test_lstm_with_diagonal_recurrence(rng, inputs, units, coupled, sequence):
 def test_lstm_takes_sequences_of_any_length_and_can_be_reset():
     rng, model, cell = np.random.default_rng(0), Model(), Cell(3, 5)
     maker = FloatWeights(model, rng)
-    x = model.input(np.zeros((1, 1, 3), np.float32), open_axes=[1])
+    x = model.input(np.zeros((1, 1, 3), np.float32), dynamic_axes=[1])
     name, options = Sequence(1, 1).lstm(fused_activation_function=TANH)
     model.output(model.op(name, [x, *cell.weights(maker), *cell.states(maker, 1)], None, options))
     whole = normal(rng, 1, 9, 3)
@@ -190,22 +193,22 @@ def test_integer_lstm_is_exact(rng, cell, sequence, normalised, cell_bits, cell_
     model = integer_lstm(
         rng, cell, sequence, normalised, cell_bits, cell_clip=cell_clip, proj_clip=proj_clip
     )
-    check(model, fresh_runs(model, rng), steps=0)
+    check(model, fresh_runs(model, rng), lsb=0)
 
 
 def test_integer_lstm_does_not_drift_over_long_sequences():
     rng = np.random.default_rng(1)
     model = integer_lstm(rng, Cell(28, 20), Sequence(1, 28), cell_clip=10.0)
-    check(model, fresh_runs(model, rng, 20), steps=0)
+    check(model, fresh_runs(model, rng, 20), lsb=0)
 
 
 class RoundedWeights(FloatWeights):
     """The same numbers whether they are stored as floats or as the integers of a 16x8 model."""
 
-    def rounded(self, array, dtype, step):
+    def rounded(self, array, dtype, scale):
         if self.form == "float":
-            return self.model.constant(np.round(array / step) * np.float32(step))
-        return quantised(self.model, array, dtype, step)
+            return self.model.constant(np.round(array / scale) * np.float32(scale))
+        return quantised(self.model, array, dtype, scale)
 
     def constant(self, array):
         return self.rounded(np.clip(array, -1.9, 1.9), np.int8, 2.0**-6)
@@ -216,18 +219,18 @@ class RoundedWeights(FloatWeights):
 
 def test_lstm_with_16_bit_activations_follows_the_float_one():
     """LiteRT has no kernel for these, which the converter writes for microcontrollers."""
-    cell, sequence, x_step, y_step = Cell(6, 7), Sequence(2, 5), 2.0**-12, 2.0**-14
+    cell, sequence, x_step, y_scale = Cell(6, 7), Sequence(2, 5), 2.0**-12, 2.0**-14
     real, model = Model(), Model()
     add_float_lstm(real, RoundedWeights(real, np.random.default_rng(2)), cell, sequence)
     maker = RoundedWeights(model, np.random.default_rng(2), "symmetric")
     example = (normal(np.random.default_rng(3), *sequence.shape(6)) / x_step).astype(np.int16)
     x = model.input(example, Quant(x_step))
-    states = [model.variable(Spec(np.int16, Quant(step), (2, 7))) for step in (y_step, 2.0**-11)]
+    states = [model.variable(Spec(np.int16, Quant(scale), (2, 7))) for scale in (y_scale, 2.0**-11)]
     name, options = sequence.lstm(fused_activation_function=TANH)
-    y = model.op(name, [x, *cell.weights(maker), *states], Spec(np.int16, Quant(y_step)), options)
+    y = model.op(name, [x, *cell.weights(maker), *states], Spec(np.int16, Quant(y_scale)), options)
     model.output(y)
     (expected,) = LiteRT(real.to_bytes()).run([example * np.float32(x_step)])
-    expect(model, [[np.round(expected / y_step).astype(np.int16)]])
+    expect(model, [[np.round(expected / y_scale).astype(np.int16)]])
 
 
 @given(generators, few, sizes, sizes, st.booleans())
@@ -311,7 +314,7 @@ def test_rnn(rng, inputs, units, sequence, form, activation):
         "fused_activation_function": activation,
         "asymmetric_quantize_inputs": form == "asymmetric",
     }
-    if sequence.steps is None:
+    if sequence.timesteps is None:
         model.output(model.op("RNN", operands, options=Options("RNN", **fields)))
     else:
         options = Options("SequenceRNN", time_major=sequence.time_major, **fields)

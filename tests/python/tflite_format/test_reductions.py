@@ -48,7 +48,7 @@ def test_top_k(d):
     shape = [*d.shape(0, 2), d.int(1, 20)]
     x = d.input(d.choice(MOVABLE), shape, low=0, high=9)
     outputs = [Spec(x.type, x.quant), Spec(d.choice(["int32", "int16"]))]
-    d.check("TOPK_V2", [x, d.operand(d.int(1, shape[-1]))], outputs, steps=0)
+    d.check("TOPK_V2", [x, d.operand(d.int(1, shape[-1]))], outputs, lsb=0)
 
 
 @cases

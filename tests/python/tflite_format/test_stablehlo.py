@@ -121,9 +121,9 @@ def test_concatenate(d):
 @cases
 def test_slice(d):
     x = d.array("float32", d.ints(d.int(1, 3), 4, 6))
-    starts, ends, steps = (d.ints(x.ndim, *limits) for limits in ((0, 2), (2, 4), (1, 2)))
-    options = Options("StablehloSlice", start_indices=starts, limit_indices=ends, strides=steps)
-    expect(d, x[tuple(map(slice, starts, ends, steps))], "SLICE", [x], options)
+    starts, ends, strides = (d.ints(x.ndim, *limits) for limits in ((0, 2), (2, 4), (1, 2)))
+    options = Options("StablehloSlice", start_indices=starts, limit_indices=ends, strides=strides)
+    expect(d, x[tuple(map(slice, starts, ends, strides))], "SLICE", [x], options)
 
 
 @cases

@@ -3,7 +3,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tflite_format.draws import ACTIVATIONS, BYTES, REAL, cases
-from tflite_format.products import DYNAMIC_RANGE, STATIC, operands
+from tflite_format.weights import DYNAMIC_RANGE, STATIC, operands
 from tflite_format.writer import Options
 
 SAME, VALID = 0, 1
@@ -140,7 +140,7 @@ def resize_options(d, table):
 def test_resize_nearest_neighbor(d):
     x = d.input(d.choice(REAL), [d.int(1, 2), *d.ints(2, 1, 14), d.int(1, 5)])
     size, options = d.operand(d.ints(2, 1, 30)), resize_options(d, "ResizeNearestNeighbor")
-    d.check("RESIZE_NEAREST_NEIGHBOR", [x, size], options=options, steps=0)
+    d.check("RESIZE_NEAREST_NEIGHBOR", [x, size], options=options, lsb=0)
 
 
 @pytest.mark.parametrize("kind", ["float32", *BYTES])

@@ -34,7 +34,7 @@ class Quant:
 
 @dataclass
 class Spec:
-    """What is declared of a tensor. A shape of None leaves even the rank open; -1, a dimension."""
+    """A tensor's declaration. A shape of None is a dynamic rank, and -1 a dynamic dimension."""
 
     type: object
     quant: Quant | None = None
@@ -119,10 +119,10 @@ class Graph:
         self.subgraph.inputs.append(tensor.index)
         return tensor
 
-    def input(self, example, quant=None, open_axes=()):
+    def input(self, example, quant=None, dynamic_axes=()):
         example = np.asarray(example)
         self.examples.append(example)
-        shape = [-1 if axis in open_axes else size for axis, size in enumerate(example.shape)]
+        shape = [-1 if axis in dynamic_axes else size for axis, size in enumerate(example.shape)]
         tensor = self.parameter(Spec(example.dtype, quant, shape))
         tensor.table.shape = list(example.shape)
         return tensor

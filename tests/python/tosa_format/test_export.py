@@ -198,7 +198,7 @@ def test_dynamic_shapes_must_be_made_static():
 
 def test_suggested_sizes_and_narrowed_ports_are_announced(tmp_path):
     model = Model()
-    x = model.input(floats(1, 4), open_axes=[0])
+    x = model.input(floats(1, 4), dynamic_axes=[0])
     options = Options("ArgMax", output_type=type_code("int64"))
     model.output(model.op("ARG_MAX", [x, model.ints([1])], Spec(np.int64), options))
     (tmp_path / "m.tflite").write_bytes(model.to_bytes())

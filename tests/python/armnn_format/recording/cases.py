@@ -70,8 +70,8 @@ def elementwise():
     for name in ["Add", "Div", "Maximum", "Minimum", "Mul", "Sub", "SqDiff", "Power"]:
         yield Case("ElementwiseBinary", pair, [out(2, 4, 3)], {"operation": name}, releases=NEW)
     yield Case("Addition", [byte, quantised("u1", 0.01, 3, 1, 6, is_constant=True)], [result])
-    halves = [real(2, 3, dtype="f2"), real(2, 3, dtype="f2", is_constant=True)]
-    yield Case("Multiplication", halves, [out(2, 3, dtype="f2")])
+    f16_operands = [real(2, 3, dtype="f2"), real(2, 3, dtype="f2", is_constant=True)]
+    yield Case("Multiplication", f16_operands, [out(2, 3, dtype="f2")])
     column = real(2, seen_as=(2, 1))
     yield Case("Addition", [real(2, 2), column], [out(2, 2)], releases=NEW)
     yield Case("Prelu", [real(1, 2, 2, 3), real(1, 1, 1, 3, is_constant=True)], [out(1, 2, 2, 3)])
@@ -102,7 +102,7 @@ def with_weights(kind, x, weights, bias, y, descriptor, old_weights=None):
     yield Case(kind, [x, *constants], [y], descriptor, releases=NEW)
 
 
-def products():
+def convolutions_and_matmuls():
     window = {"padLeft": 2, "padRight": 1, "padTop": 1, "strideX": 2, "strideY": 1, "dilationX": 2}
     for layout in LAYOUTS:
         fields = window | {"dataLayout": layout}
@@ -405,7 +405,7 @@ def lstms():
         operands = [quantised("i1", 0.008, -2, 2, 2), hidden, cell]
         stored = lstm_parameters(make, width, parts)
         # CpuRef works in floats, and rounds the 16-bit cell in other places.
-        yield Case("QLstm", operands, [hidden, cell, hidden], fields, stored, steps=(1, 8, 1))
+        yield Case("QLstm", operands, [hidden, cell, hidden], fields, stored, lsb=(1, 8, 1))
     yield quantized_lstm()
 
 
@@ -436,5 +436,13 @@ def refusals():
 
 
 def all_cases():
-    families = (elementwise, products, windows, reductions, layouts, lstms, refusals)
+    families = (
+        elementwise,
+        convolutions_and_matmuls,
+        windows,
+        reductions,
+        layouts,
+        lstms,
+        refusals,
+    )
     return [case for family in families for case in family()]

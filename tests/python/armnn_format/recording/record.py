@@ -67,7 +67,7 @@ def record(case, release, schema, rewriters, folder):
     return entry | {
         "inputs": [as_json(array) for array in case.inputs],
         "outputs": [None if i in case.unchecked else as_json(a) for i, a in enumerate(answers)],
-        "steps": case.steps or [int(flag) for flag in is_quantised],
+        "lsb": case.lsb or [int(flag) for flag in is_quantised],
     }
 
 

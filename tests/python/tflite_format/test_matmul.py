@@ -4,7 +4,7 @@ from ai_edge_litert import schema_py_generated as schema
 
 from tflite_format.compare import OPTIMISED, REFERENCE
 from tflite_format.draws import ACTIVATIONS, cases
-from tflite_format.products import DYNAMIC_RANGE, STATIC, operands
+from tflite_format.weights import DYNAMIC_RANGE, STATIC, operands
 from tflite_format.writer import Options, Quant, Spec
 
 

@@ -1,4 +1,4 @@
-"""The operands of convolutions and matrix products, in each way that converters store them."""
+"""The operands of convolutions and matmuls, in each way that converters store them."""
 
 from dataclasses import dataclass
 
@@ -28,22 +28,22 @@ class Operands:
     kernels: object = REFERENCE
 
 
-def _float_operands(d, scheme, shape, weight_shape, channels, fixed):
+def _float_operands(d, scheme, shape, weight_shape, channels, static):
     def weights(shape):
         if scheme == "float32":
             return d.operand(d.array("float32", shape, -1, 1), "float32")
         stored = d.model.constant(d.array("float16", shape, -1, 1))
         return d.model.op("DEQUANTIZE", [stored], Spec(np.float32))
 
-    x = d.input("float32", shape, fixed=fixed)
+    x = d.input("float32", shape, static=static)
     return Operands(x, weights(weight_shape), weights([channels]), Spec(np.float32))
 
 
-def operands(d, scheme, shape, weight_shape, channel_axis, fixed=(-1,), stored_as=None):
+def operands(d, scheme, shape, weight_shape, channel_axis, static=(-1,), stored_as=None):
     """`stored_as` may be "int4", for narrower weights."""
     channels = weight_shape[channel_axis]
     if scheme.startswith("float"):
-        return _float_operands(d, scheme, shape, weight_shape, channels, fixed)
+        return _float_operands(d, scheme, shape, weight_shape, channels, static)
 
     most = 7 if stored_as else 127
     scales = d.array("float32", [channels if "per channel" in scheme else 1], 0.5, 1) / most
@@ -54,11 +54,11 @@ def operands(d, scheme, shape, weight_shape, channel_axis, fixed=(-1,), stored_a
         weights = d.model.constant(stored, Quant(scales, 0, channel_axis), stored_as)
     if scheme in DYNAMIC_RANGE:
         bias = d.model.constant(d.array("float32", [channels]))
-        x = d.input("float32", shape, fixed=fixed)
+        x = d.input("float32", shape, static=static)
         return Operands(x, weights, bias, Spec(np.float32), OPTIMISED)
 
     kind = scheme.split()[0]
-    x = d.input(kind, shape, fixed=fixed)
+    x = d.input(kind, shape, static=static)
     bias_scales = np.float32(x.quant.scale) * scales
     bias = d.array("float32", [channels]) / bias_scales
     bias = d.model.constant(
