@@ -97,6 +97,8 @@ static ulna_status bind_slots(ulna_frame *frame, size_t index, const size_t *slo
 
 static ulna_status bind_movable(ulna_frame *frame, size_t index) {
     const ulna_segment_state *state = &frame->segments[index];
+    if (state->movable_count == 0)
+        return ULNA_OK;
     return bind_slots(frame, index, state->movable_slots, state->movable_count);
 }
 

@@ -57,7 +57,8 @@ static ulna_status run_segment(ulna_frame *frame, size_t index) {
         ulna_invalidate_cached_steps(frame, index);
         ULNA_TRY(ulna_observe_shape_arithmetic(frame, segment));
     }
-    ULNA_TRY(ulna_update_cached_steps(frame, index));
+    if (segment->first_step < segment->first_data_step)
+        ULNA_TRY(ulna_update_cached_steps(frame, index));
     return ulna_run_steps(frame, segment->first_data_step, segment->end_step);
 }
 
