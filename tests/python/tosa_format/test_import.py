@@ -1,5 +1,6 @@
 """A small draw from the reference model's generator for each operator, and damaged files."""
 
+import flatbuffers
 import numpy as np
 import pytest
 
@@ -49,3 +50,29 @@ def test_damaged_files_are_refused_or_run():
         except UlnaError:
             refusals += 1
     assert 0 < refusals < 500
+
+
+def test_a_file_that_shares_one_table_many_times_is_refused():
+    builder = flatbuffers.Builder()
+
+    def table(*links):
+        builder.StartObject(len(links))
+        for slot, link in enumerate(links):
+            builder.PrependUOffsetTRelativeSlot(slot, link, 0)
+        return builder.EndObject()
+
+    def vector(links):
+        builder.StartVector(4, len(links), 4)
+        for link in links:
+            builder.PrependUOffsetTRelative(link)
+        return builder.EndVector()
+
+    builder.StartObject(3)
+    for slot, number in enumerate([1, 0, 0]):
+        builder.PrependInt32Slot(slot, number, -1)
+    version = builder.EndObject()
+    block = table(builder.CreateString("x" * 100_000))
+    region = table(builder.CreateString("main"), vector([block] * 10_000))
+    builder.Finish(table(version, vector([region])), b"TOSA")
+    with pytest.raises(UlnaError, match="out of all proportion"):
+        Session(bytes(builder.Output()), "reference")

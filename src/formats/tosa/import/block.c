@@ -196,10 +196,8 @@ static ulna_status add_ports(scope *s, ulna_fb_vector names,
 
 ulna_status ulna_tosa_read_block(ulna_tosa_reader *r, ulna_fb_table block, ulna_graph *graph) {
     ulna_fb_vector operators = ulna_fb_children(block, TOSA_BLOCK_OPERATORS);
-    if (operators.count > r->budget)
-        return ulna_fail(r->error, ULNA_ERROR_LIMIT,
-                         "the file has too many operators for its size");
-    r->budget -= operators.count;
+    ULNA_TRY(ulna_expansion_spend(&r->budget, (uint64_t)operators.count * sizeof(ulna_tosa_node),
+                                  r->error));
     scope s = {
         .r = r,
         .b = {.graph = graph, .error = r->error},

@@ -11,9 +11,9 @@ typedef struct block {
 } block;
 
 ulna_status ulna_tosa_read_name(ulna_tosa_reader *r, ulna_fb_vector string, const char **name) {
-    if (string.count >= r->budget)
-        return ulna_fail(r->error, ULNA_ERROR_LIMIT, "the file lists far more than its size holds");
-    r->budget -= string.count + 1;
+    /* Each name declares an entry or refers to one, which costs no more than an entry does. */
+    ULNA_TRY(ulna_expansion_spend(&r->budget, (uint64_t)string.count + sizeof(ulna_tosa_entry),
+                                  r->error));
     *name = ulna_arena_text(&r->arena, string.data ? (const char *)string.data : "", string.count);
     return *name ? ULNA_OK : ulna_out_of_memory(r->error);
 }
@@ -94,15 +94,13 @@ static ulna_status read_file(ulna_tosa_reader *r, ulna_fb_table root) {
 }
 
 ulna_status ulna_tosa_import(const ulna_source *source, ulna_graph *graph, ulna_error *error) {
-    enum {
-        USES_PER_BYTE = 16
-    };
     ulna_storage *file = source->storage;
     ulna_flatbuffer buffer = {file->bytes, file->size, false};
-    ulna_tosa_reader reader = {
-        .file = file, .main = graph, .error = error, .arena.runtime = graph->module->runtime};
-    if (!ulna_checked_multiply(file->size, (size_t)USES_PER_BYTE, &reader.budget))
-        reader.budget = SIZE_MAX;
+    ulna_tosa_reader reader = {.file = file,
+                               .main = graph,
+                               .error = error,
+                               .arena.runtime = graph->module->runtime,
+                               .budget = ulna_expansion_budget_for(file->size)};
     ulna_status status = read_file(&reader, ulna_fb_root(&buffer));
     ulna_arena_release(&reader.arena);
     if (buffer.is_broken)

@@ -3,6 +3,7 @@
 #define ULNA_FORMATS_TOSA_IMPORT_READER_H
 
 #include "base/name_map.h"
+#include "formats/expansion.h"
 #include "formats/tosa/import/lowering.h"
 
 typedef struct ulna_tosa_reader {
@@ -12,8 +13,7 @@ typedef struct ulna_tosa_reader {
     ulna_name_map blocks;
     ulna_name_map variables;
     size_t depth;
-    /* Tables may share their contents, so a small file could name any amount. */
-    size_t budget;
+    ulna_expansion_budget budget;
     ulna_error *error;
 } ulna_tosa_reader;
 
