@@ -44,7 +44,7 @@ ulna_weight_axes ulna_weight_axes_of(const ulna_shape *weights, ulna_weight_layo
     return axes;
 }
 
-static const ulna_window *window_of(const ulna_node *node) {
+const ulna_window *ulna_window_of(const ulna_node *node) {
     if (node->op == ULNA_OP_POOL)
         return &((const ulna_pool_attrs *)node->attrs)->window;
     return &((const ulna_conv_attrs *)node->attrs)->window;
@@ -53,7 +53,7 @@ static const ulna_window *window_of(const ulna_node *node) {
 /* Spatial axis `index` as the node states it: with no output yet, nor automatic padding. */
 static ulna_window_axis stated_axis(const ulna_node *node, const ulna_shape *input,
                                     const ulna_shape *weights, int index) {
-    const ulna_window *window = window_of(node);
+    const ulna_window *window = ulna_window_of(node);
     ulna_window_axis axis = {
         .input = input->dims[1 + index],
         .output = ULNA_UNKNOWN,
@@ -84,7 +84,7 @@ static int64_t output_padding(const ulna_node *node, int index) {
 }
 
 static void resolve_padding(const ulna_node *node, int index, ulna_window_axis *axis) {
-    ulna_padding padding = window_of(node)->padding;
+    ulna_padding padding = ulna_window_of(node)->padding;
     bool is_transposed = node->op == ULNA_OP_CONV_TRANSPOSE;
     int64_t excess = is_transposed ? ulna_window_span(axis, axis->input) - axis->output
                                    : ulna_window_span(axis, axis->output) - axis->input;
@@ -121,7 +121,7 @@ ulna_window_geometry ulna_window_geometry_of(const ulna_node *node, const ulna_s
 }
 
 ulna_status ulna_window_check(const ulna_node *node, ulna_error *error) {
-    const ulna_window *window = window_of(node);
+    const ulna_window *window = ulna_window_of(node);
     for (int i = 0; i < 3; i++) {
         if (window->strides[i] < 0 || window->dilations[i] < 0)
             return ulna_refuse(error, "strides and dilations cannot be negative");
@@ -145,7 +145,7 @@ static ulna_status check_lengths(const ulna_window_axis *axis, ulna_error *error
 }
 
 static ulna_status count_windows(const ulna_node *node, ulna_window_axis *axis, ulna_error *error) {
-    if (window_of(node)->padding != ULNA_PADDING_EXPLICIT) {
+    if (ulna_window_of(node)->padding != ULNA_PADDING_EXPLICIT) {
         axis->output = ulna_divide_up(axis->input, axis->stride);
         return ULNA_OK;
     }
@@ -165,7 +165,7 @@ static ulna_status count_windows(const ulna_node *node, ulna_window_axis *axis, 
 
 static ulna_status spread_windows(const ulna_node *node, int index, ulna_window_axis *axis,
                                   ulna_error *error) {
-    if (window_of(node)->padding != ULNA_PADDING_EXPLICIT) {
+    if (ulna_window_of(node)->padding != ULNA_PADDING_EXPLICIT) {
         axis->output = axis->input * axis->stride;
         return ULNA_OK;
     }

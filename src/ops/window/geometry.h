@@ -6,6 +6,9 @@
 
 #include "graph/op.h"
 
+/* The window in the attributes of a CONV, CONV_TRANSPOSE or POOL node. */
+const ulna_window *ulna_window_of(const ulna_node *node);
+
 /* For a shape of rank 3 to 5. */
 ulna_weight_axes ulna_weight_axes_of(const ulna_shape *weights, ulna_weight_layout layout);
 

@@ -2,20 +2,7 @@
 
 #include "graph/match.h"
 #include "ops/support/magnitudes.h"
-
-/* A plane holds the padding too, so a hugely dilated window would make it huge. */
-static bool has_modest_gaps(const ulna_layer *layer) {
-    enum {
-        MOST_GAP_PIXELS = 1 << 16
-    };
-    const int axes = layer->weights->shape.rank - 2;
-    for (int axis = 0; axis < axes; axis++) {
-        int64_t gap = ulna_max(ulna_layer_window(layer)->dilations[axis], 1) - 1;
-        if ((layer->filters.sizes[3 - axes + axis] - 1) * gap > MOST_GAP_PIXELS)
-            return false;
-    }
-    return true;
-}
+#include "ops/window/outsize.h"
 
 /* The kernel skips rows of padding, although zero times an infinite weight is a NaN. And except for
  * a few small int8 windows it sums in f32, which must be exact enough. */
@@ -27,7 +14,7 @@ static bool has_tame_sums(const ulna_layer *layer) {
 bool ulna_is_depthwise(const ulna_layer *layer) {
     const ulna_filters *filters = &layer->filters;
     return filters->channels == 1 && filters->groups > 1 && layer->weights->shape.rank <= 4 &&
-           has_modest_gaps(layer) && has_tame_sums(layer);
+           !ulna_window_is_outsize(layer->node) && has_tame_sums(layer);
 }
 
 static bool suits_int8(const ulna_layer *layer) {

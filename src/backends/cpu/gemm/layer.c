@@ -7,6 +7,7 @@
 #include "graph/element.h"
 #include "graph/graph.h"
 #include "ops/support/magnitudes.h"
+#include "ops/window/outsize.h"
 
 enum {
     LIKELY_EXTENT = 32,       /* a guess at a dynamic dimension other than the batch */
@@ -164,17 +165,6 @@ static const ulna_node *rescale_after(const ulna_node *node, const ulna_filters 
     return filters->channels > 1 || ulna_filters_taps(filters) <= MAX_FLOAT_TAPS ? reader : NULL;
 }
 
-/* Schedules multiply strides by the sizes of rows, which must not overflow. */
-static bool has_modest_strides(const ulna_node *node) {
-    enum {
-        MAX_STRIDE = 1 << 14
-    };
-    if (node->op == ULNA_OP_MATMUL)
-        return true;
-    const int32_t *strides = ((const ulna_conv_attrs *)node->attrs)->window.strides;
-    return ulna_max(strides[0], ulna_max(strides[1], strides[2])) <= MAX_STRIDE;
-}
-
 bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node,
                       const ulna_filters *filters, ulna_dynamic_range dynamic_range) {
     const ulna_tensor *x = node->inputs[0], *bias = node->inputs[2];
@@ -182,7 +172,7 @@ bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *n
     const ulna_tensor *y = (rescale ? rescale : node)->outputs[0];
     if (!ulna_suits_gemm(x) || !ulna_suits_gemm(y) || !node->inputs[1]->is_constant ||
         (bias && !bias->is_constant) || ulna_shape_count(&node->inputs[1]->shape) == 0 ||
-        !has_modest_strides(node))
+        (node->op != ULNA_OP_MATMUL && ulna_strides_are_outsize(ulna_window_of(node))))
         return false;
     *layer = (ulna_layer){
         .cpu = cpu,
