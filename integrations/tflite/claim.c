@@ -55,15 +55,17 @@ static void explain(trial *run, const tfl_node_view *node, const ulna_error *rea
             reason->message);
 }
 
-static ulna_status choose(trial *run, const tfl_ints *plan, tfl_ints *claimed, ulna_error *error) {
+static ulna_status choose(trial *run, const tfl_ints *execution_plan, tfl_ints *claimed,
+                          ulna_error *error) {
     const tfl_host *host = run->translation.host;
     run->is_computed = ULNA_NEW(&run->translation.arena, bool, host->tensor_count(host->context));
     if (!run->is_computed || !claimed)
         return ulna_out_of_memory(error);
-    for (int i = 0; i < plan->size; i++) {
+    for (int i = 0; i < execution_plan->size; i++) {
         tfl_node_view node;
-        if (!host->node(host->context, plan->data[i], &node))
-            return ulna_fail(error, ULNA_ERROR_INVALID, "TFLite has no node %d", plan->data[i]);
+        if (!host->node(host->context, execution_plan->data[i], &node))
+            return ulna_fail(error, ULNA_ERROR_INVALID, "TFLite has no node %d",
+                             execution_plan->data[i]);
         if (node.code == TFL_DELEGATE)
             continue;
         ulna_status status = try_node(run, &node, error);
@@ -76,18 +78,20 @@ static ulna_status choose(trial *run, const tfl_ints *plan, tfl_ints *claimed, u
             return status;
         explain(run, &node, error);
     }
-    tfl_log(run->settings, ULNA_LOG_INFO, "took %d of %d nodes", claimed->size, plan->size);
+    tfl_log(run->settings, ULNA_LOG_INFO, "took %d of %d nodes", claimed->size,
+            execution_plan->size);
     return ULNA_OK;
 }
 
-tfl_ints *tfl_claim(const tfl_host *host, const tfl_settings *settings, const tfl_ints *plan) {
+tfl_ints *tfl_claim(const tfl_host *host, const tfl_settings *settings,
+                    const tfl_ints *execution_plan) {
     ulna_error error;
     trial run = {.settings = settings};
-    tfl_ints *claimed = calloc(1, sizeof *claimed + (size_t)plan->size * sizeof(int));
+    tfl_ints *claimed = calloc(1, sizeof *claimed + (size_t)execution_plan->size * sizeof(int));
     ulna_status status =
         tfl_open_translation(&run.translation, host, settings->compiling.runtime, &error);
     if (status == ULNA_OK)
-        status = choose(&run, plan, claimed, &error);
+        status = choose(&run, execution_plan, claimed, &error);
     tfl_close_translation(&run.translation);
     if (tfl_report(host, status, &error) == TFL_OK)
         return claimed;

@@ -7,6 +7,7 @@
 
 /* Gives the nodes of TFLite's execution plan that Ulna can run, for the caller to free(), and logs
  * why it leaves the others. Gives NULL after reporting a failure. */
-tfl_ints *tfl_claim(const tfl_host *host, const tfl_settings *settings, const tfl_ints *plan);
+tfl_ints *tfl_claim(const tfl_host *host, const tfl_settings *settings,
+                    const tfl_ints *execution_plan);
 
 #endif

@@ -118,19 +118,20 @@ static tfl_status apply(tfl_context *context, tfl_delegate *delegate) {
         init,        release, prepare, invoke, .builtin_code = TFL_DELEGATE, .custom_name = "Ulna",
         .version = 1};
     const tfl_settings *settings = delegate->data_;
-    tfl_ints *plan;
-    if (context->GetExecutionPlan(context, &plan) != TFL_OK)
+    tfl_ints *execution_plan;
+    if (context->GetExecutionPlan(context, &execution_plan) != TFL_OK)
         return TFL_ERROR;
-    if (plan->size == 0)
+    if (execution_plan->size == 0)
         return TFL_OK;
-    tfl_layouts layouts = tfl_measure_layouts(context, plan->size > 1 || plan->data[0] > 0);
+    tfl_layouts layouts =
+        tfl_measure_layouts(context, execution_plan->size > 1 || execution_plan->data[0] > 0);
     if (!tfl_can_replace_nodes(layouts)) {
         tfl_log(settings, ULNA_LOG_WARNING,
                 "left to TFLite: a graph that does not show how this 32-bit host takes a kernel");
         return settings->forbids_fallback ? TFL_ERROR : TFL_OK;
     }
     tfl_host host = host_of(context, layouts);
-    tfl_ints *claimed = tfl_claim(&host, settings, plan);
+    tfl_ints *claimed = tfl_claim(&host, settings, execution_plan);
     if (!claimed)
         return TFL_ERROR;
     tfl_status status = tfl_replace_nodes(context, layouts, &kernel, claimed, delegate);

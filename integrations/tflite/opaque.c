@@ -177,10 +177,10 @@ static tfl_status invoke(void *context, void *node) {
 
 static tfl_status apply(void *context, void *delegate, void *settings) {
     tfl_host host = host_of(context);
-    tfl_ints *plan;
-    if (api.ContextGetExecutionPlan(context, &plan) != TFL_OK)
+    tfl_ints *execution_plan;
+    if (api.ContextGetExecutionPlan(context, &execution_plan) != TFL_OK)
         return TFL_ERROR;
-    tfl_ints *claimed = tfl_claim(&host, settings, plan);
+    tfl_ints *claimed = tfl_claim(&host, settings, execution_plan);
     if (!claimed)
         return TFL_ERROR;
     void *kernel = api.Create(TFL_DELEGATE, "Ulna", 1, NULL); /* the host takes it over */

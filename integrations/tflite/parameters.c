@@ -35,7 +35,8 @@ typedef struct field {
 
 /* clang-format off */
 #define FIELD(name, kind) {#name, .storage = AS_##kind}
-#define LATER(name, kind, release, since) {#name, AS_##kind, TFL_RELEASE_##release, .version = (since)}
+#define LATER(name, kind, release, since) \
+    {#name, AS_##kind, TFL_RELEASE_##release, .version = (since)}
 #define BOOL(name) FIELD(name, BOOL)
 #define INT(name) FIELD(name, INT)
 #define FLOAT(name) FIELD(name, FLOAT)

@@ -11,6 +11,7 @@
 extern const ulna_lowering ulna_detection_lowerings[];
 extern const ulna_lowering ulna_elementwise_lowerings[];
 extern const ulna_lowering ulna_gather_lowerings[];
+extern const ulna_lowering ulna_lattice_lowerings[];
 extern const ulna_lowering ulna_layout_lowerings[];
 extern const ulna_lowering ulna_matmul_lowerings[];
 extern const ulna_lowering ulna_mediapipe_lowerings[];
@@ -21,7 +22,6 @@ extern const ulna_lowering ulna_scatter_lowerings[];
 extern const ulna_lowering ulna_signal_lowerings[];
 extern const ulna_lowering ulna_slicing_lowerings[];
 extern const ulna_lowering ulna_stablehlo_lowerings[];
-extern const ulna_lowering ulna_lattice_lowerings[];
 extern const ulna_lowering ulna_svdf_lowerings[];
 extern const ulna_lowering ulna_window_lowerings[];
 
@@ -124,8 +124,8 @@ ulna_tensor *ulna_lowering_count_up_to(ulna_builder *b, ulna_tensor *sorted, int
                                        int32_t batch_dims, ulna_tensor *x);
 /* Reads the option "slice_sizes". Fails if such a block is known not to fit in the first input. */
 ulna_tensor *ulna_lowering_slice_sizes(const ulna_source_op *op);
-/* Spreads out the elements of `x`, which has the first input's rank, by a stride for each axis, and
- * puts `filler` between them. */
+/* Spreads out the elements of `x`, which has the first input's rank, by a spacing for each axis,
+ * and puts `filler` between them. */
 ulna_tensor *ulna_lowering_dilate(const ulna_source_op *op, ulna_tensor *x, ulna_tensor *spacings,
                                   ulna_tensor *filler);
 ulna_resize_attrs ulna_lowering_resize_attrs(const ulna_source_op *op, ulna_resize_mode mode,

@@ -30,7 +30,7 @@ ulna_reduce_kind ulna_lowering_reducer(const ulna_source_op *op, const char *opt
             return reducers[i].kind;
     ulna_build_fail(
         op->b, ULNA_ERROR_UNSUPPORTED,
-        "its subgraph must be one sum, product, minimum, maximum, or logical and or or");
+        "its subgraph must be one sum, product, minimum, maximum, logical AND or logical OR");
     return ULNA_REDUCE_SUM;
 }
 
