@@ -1,5 +1,5 @@
 /* Fast kernels on the numbers that ordinary data lacks: NaN, infinities, the largest floats,
- * subnormals, signed zeros, and sums of steps beyond 2^24. Each result answers for itself, however
+ * subnormals, signed zeros, and quantised sums beyond 2^24. Each result answers for itself, however
  * large its neighbours are.
  *
  * They run on cpu under each instruction set, or on the list that ULNA_TEST_BACKENDS names.
@@ -17,7 +17,7 @@
 #include "support/testing.h"
 #include "support/variants.h"
 
-#define BYTES QUANTISED(ULNA_INT8, 0.05F, -7)
+#define INT8 QUANTISED(ULNA_INT8, 0.05F, -7)
 #define EPSILON 1e-40
 
 typedef struct expectation {
@@ -273,13 +273,13 @@ TEST(a_quantised_zero_has_no_sign_and_a_nan_becomes_zero) {
     ulna_graph *graph = new_graph();
     ulna_tensor *x = add_input(graph, F32, SHAPE(8, 1));
     ulna_tensor *w = filled(x, SHAPE(1, 40), 1), *computed = add_input(graph, F32, w->shape);
-    add_output(UNARY(RECIPROCAL, rounded(x, BYTES)));
-    add_output(UNARY(RECIPROCAL, rounded(matmul_of(x, w), BYTES)));
-    add_output(converted(x, BYTES));
-    add_output(converted(clamp_of(matmul_of(x, w), 0, 6), BYTES));
-    add_output(converted(clamp_of(matmul_of(x, w), 1, 6), BYTES));
+    add_output(UNARY(RECIPROCAL, rounded(x, INT8)));
+    add_output(UNARY(RECIPROCAL, rounded(matmul_of(x, w), INT8)));
+    add_output(converted(x, INT8));
+    add_output(converted(clamp_of(matmul_of(x, w), 0, 6), INT8));
+    add_output(converted(clamp_of(matmul_of(x, w), 1, 6), INT8));
     add_output(converted(UNARY(SILU, matmul_of(x, w)), QUANTISED(ULNA_INT16, 0.05F, 0)));
-    add_output(converted(matmul_of(x, computed), BYTES));
+    add_output(converted(matmul_of(x, computed), INT8));
     runner expected = begin(graph);
     plant_all(expected, 0, REALS(-0.02, 0.02, -0.0, NAN, INFINITY, -INFINITY, FLT_MAX, 1));
     plant_all(expected, 1, REALS(1));
@@ -350,14 +350,14 @@ TEST(quantised_sums_are_exact_in_large_windows) {
         SIDE = 48,
         CHANNELS = 2
     };
-    const encoding shorts = QUANTISED(ULNA_INT16, 1, 0);
+    const encoding int16 = QUANTISED(ULNA_INT16, 1, 0);
     real_list weights = cancelling_columns(SIDE * SIDE, CHANNELS, INT8_MAX);
     ulna_graph *graph = new_graph();
-    ulna_tensor *x = add_input(graph, shorts, SHAPE(1, SIDE + 1, SIDE, CHANNELS));
+    ulna_tensor *x = add_input(graph, int16, SHAPE(1, SIDE + 1, SIDE, CHANNELS));
     ulna_tensor *w =
         add_constant(graph, QUANTISED(ULNA_INT8, 1, 0), SHAPE(SIDE, SIDE, 1, CHANNELS), weights);
     free((void *)weights.at);
-    add_output(NODE(graph, ULNA_OP_CONV, INPUTS(x, w), .result = shorts,
+    add_output(NODE(graph, ULNA_OP_CONV, INPUTS(x, w), .result = int16,
                     ATTRS(conv, .weight_layout = ULNA_WEIGHTS_HWIO, .groups = CHANNELS)));
     add_output(NODE(graph, ULNA_OP_POOL, INPUTS(x), ATTRS(pool, ULNA_POOL_AVERAGE, {SIDE, SIDE})));
     runner expected = begin(graph);
@@ -369,19 +369,19 @@ TEST(long_quantised_reductions_land_within_one_lsb) {
     enum {
         LENGTH = 1 << 17
     };
-    const encoding shorts = QUANTISED(ULNA_INT16, 0.0131F, 0);
-    real_list steps = cancelling_columns(LENGTH, 1, INT16_MAX * shorts.scale);
+    const encoding int16 = QUANTISED(ULNA_INT16, 0.0131F, 0);
+    real_list values = cancelling_columns(LENGTH, 1, INT16_MAX * int16.scale);
     ulna_graph *graph = new_graph();
     for (ulna_reduce_kind kind = ULNA_REDUCE_SUM; kind <= ULNA_REDUCE_MEAN; kind++)
-        add_output(reduction_of(kind, add_input(graph, shorts, SHAPE(LENGTH)), SHAPE(0)));
+        add_output(reduction_of(kind, add_input(graph, int16, SHAPE(LENGTH)), SHAPE(0)));
     runner expected = begin(graph);
-    plant_all(expected, 0, steps);
+    plant_all(expected, 0, values);
     plant_all(expected, 1, REALS(401.3));
-    free((void *)steps.at);
+    free((void *)values.at);
     CHECK(graph, expected, .noise = 0);
 }
 
-/* Products */
+/* GEMMs */
 
 static ulna_tensor *weights_with(ulna_graph *graph, ulna_shape shape, int64_t index, double odd) {
     const int64_t count = ulna_shape_count(&shape);

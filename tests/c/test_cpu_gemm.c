@@ -1,4 +1,4 @@
-/* The cpu back end's convolutions and products with constant weights, against the reference. */
+/* The cpu back end's convolutions and matmuls with constant weights, against the reference. */
 #include "base/numbers.h"
 #include "support/testing.h"
 #include "support/variants.h"
@@ -208,7 +208,7 @@ TEST(zeros_are_skipped_at_any_width_and_density) {
     }
 }
 
-TEST(activations_and_residuals_ride_along) {
+TEST(activations_and_residuals_are_fused) {
     const ulna_unary_kind kinds[] = {ULNA_UNARY_CLAMP, ULNA_UNARY_LEAKY_RELU, ULNA_UNARY_HARD_SWISH,
                                      ULNA_UNARY_SILU,  ULNA_UNARY_TANH,       ULNA_UNARY_GELU};
     for (size_t i = 0; i < 2 * ULNA_COUNT_OF(kinds); i++) {
@@ -241,8 +241,8 @@ TEST(a_real_activation_is_quantised_on_the_way_out) {
 
 TEST(a_residual_may_turn_out_to_broadcast) {
     ulna_graph *graph = new_graph();
-    ulna_shape open = SHAPE(1, ULNA_UNKNOWN, 5, 19);
-    ulna_tensor *x = add_input(graph, F32, open), *other = add_input(graph, F32, open);
+    ulna_shape dynamic = SHAPE(1, ULNA_UNKNOWN, 5, 19);
+    ulna_tensor *x = add_input(graph, F32, dynamic), *other = add_input(graph, F32, dynamic);
     ulna_tensor *y = add_square_conv(x, scheme_at(0), 19, 1, 1, 1);
     add_output(
         add_relu(NODE(graph, ULNA_OP_BINARY, INPUTS(y, other), ATTRS(binary, ULNA_BINARY_ADD))));
@@ -300,18 +300,18 @@ TEST(a_clamp_holds_under_a_negative_scale) {
 
 /* Each sum is 225 * 255 * 255, which is 223.2 * 2^16. */
 TEST(large_depthwise_sums_are_rescaled_exactly) {
-    const encoding bytes = QUANTISED(ULNA_UINT8, 1, 0);
+    const encoding uint8 = QUANTISED(ULNA_UINT8, 1, 0);
     double largest[2 * 15 * 15];
     for (size_t i = 0; i < ULNA_COUNT_OF(largest); i++)
         largest[i] = UINT8_MAX;
     const real_list reals = {ULNA_COUNT_OF(largest), largest};
     ulna_graph *graph = new_graph();
     ulna_tensor *sums = NODE(graph, ULNA_OP_CONV,
-                             INPUTS(add_input(graph, bytes, SHAPE(1, 15, 15, 2)),
-                                    add_constant(graph, bytes, SHAPE(2, 15, 15, 1), reals)),
+                             INPUTS(add_input(graph, uint8, SHAPE(1, 15, 15, 2)),
+                                    add_constant(graph, uint8, SHAPE(2, 15, 15, 1), reals)),
                              ATTRS(conv, .groups = 2), .result = I32);
     add_output(NODE(graph, ULNA_OP_RESCALE, INPUTS(sums, INTEGERS(graph, 1), INTEGERS(graph, 16)),
-                    .result = bytes));
+                    .result = uint8));
     for (size_t isa = 0; use_isa(isa); isa++) {
         runner run = open_runner(graph, (run_setup){.backends = "cpu", .skip_passes = true});
         assert_kernels(run.model, "depthwise");
@@ -322,7 +322,7 @@ TEST(large_depthwise_sums_are_rescaled_exactly) {
     ulna_graph_release(graph);
 }
 
-/* The depthwise kernel's float sums of so many steps could be rounded too much. */
+/* The depthwise kernel's float sums of so many quantised values could be rounded too much. */
 TEST(a_depthwise_window_may_be_very_long) {
     for (int i = 0; i < 2; i++) {
         ulna_graph *graph = new_graph();
@@ -386,7 +386,7 @@ int main(void) {
         cmocka_unit_test(matmuls_follow_new_heights),
         cmocka_unit_test(large_8bit_values_do_not_saturate),
         cmocka_unit_test(zeros_are_skipped_at_any_width_and_density),
-        cmocka_unit_test(activations_and_residuals_ride_along),
+        cmocka_unit_test(activations_and_residuals_are_fused),
         cmocka_unit_test(a_real_activation_is_quantised_on_the_way_out),
         cmocka_unit_test(a_residual_may_turn_out_to_broadcast),
         cmocka_unit_test(gates_and_planes_are_fused_into_input_packing),

@@ -1,4 +1,4 @@
-/* The cpu back end's products of two computed operands, against the reference. */
+/* The cpu back end's matmuls of two computed operands, against the reference. */
 #include "base/numbers.h"
 #include "support/testing.h"
 #include "support/variants.h"
@@ -13,8 +13,8 @@ static ulna_shape stack_of(ulna_shape batch, int64_t rows, int64_t columns, bool
     return batch;
 }
 
-static void assert_product_matches(forms f, ulna_shape a, ulna_shape b, int transposes,
-                                   int64_t biases) {
+static void assert_matmul_matches(forms f, ulna_shape a, ulna_shape b, int transposes,
+                                  int64_t biases) {
     ulna_graph *graph = new_graph();
     ulna_tensor *left = add_input(graph, f.a, a), *right = add_input(graph, f.b, b);
     encoding bias_form = f.a.scale != 0 ? QUANTISED(ULNA_INT32, f.a.scale * f.b.scale, 0) : F32;
@@ -39,7 +39,7 @@ TEST(any_sizes_and_types_are_taken_either_way_round) {
     for (size_t i = 0; i < 4 * ULNA_COUNT_OF(sizes) * ULNA_COUNT_OF(all); i++) {
         const int64_t *size = sizes[i / 4 % ULNA_COUNT_OF(sizes)];
         const ulna_shape none = {0};
-        assert_product_matches(
+        assert_matmul_matches(
             all[i / 4 / ULNA_COUNT_OF(sizes)], stack_of(none, size[0], size[1], i & 1),
             stack_of(none, size[1], size[2], i & 2), (int)i % 4, i % 3 ? 0 : size[2]);
     }
@@ -50,7 +50,7 @@ TEST(stacks_broadcast) {
     const size_t count = ULNA_COUNT_OF(batches);
     for (size_t i = 0; i < 2 * count * count; i++) {
         int transposes = (int)random_between(0, 3);
-        assert_product_matches(
+        assert_matmul_matches(
             (forms){F32, F32, F32}, stack_of(batches[i / 2 % count], 9, 11, transposes & 1),
             stack_of(batches[i / 2 / count], 11, i % 2 ? 21 : 1, transposes & 2), transposes, 0);
     }
@@ -58,10 +58,10 @@ TEST(stacks_broadcast) {
 
 TEST(an_operand_may_be_a_vector) {
     const forms floats = {F32, F32, F32};
-    assert_product_matches(floats, SHAPE(23), SHAPE(23), 0, 0);
-    assert_product_matches(floats, SHAPE(23), SHAPE(3, 23, 5), 0, 0);
-    assert_product_matches(floats, SHAPE(3, 5, 23), SHAPE(23), 0, 0);
-    assert_product_matches(floats, SHAPE(3, 23, 5), SHAPE(23), 3, 1);
+    assert_matmul_matches(floats, SHAPE(23), SHAPE(23), 0, 0);
+    assert_matmul_matches(floats, SHAPE(23), SHAPE(3, 23, 5), 0, 0);
+    assert_matmul_matches(floats, SHAPE(3, 5, 23), SHAPE(23), 0, 0);
+    assert_matmul_matches(floats, SHAPE(3, 23, 5), SHAPE(23), 3, 1);
 }
 
 TEST(threads_share_rows_and_shapes_may_change) {

@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct sizes {
-    int64_t steps, batch, inputs, units;
+    int64_t timesteps, batch, inputs, units;
 } sizes;
 
 /* None has a lone result, which may cancel, so that no margin relative to it would be fair. */
@@ -27,14 +27,14 @@ static bool coin(void) {
 
 static ulna_tensor *add_x(ulna_graph *graph, encoding form, sizes s, bool batch_major) {
     return add_input(graph, form,
-                     batch_major ? SHAPE(s.batch, s.steps, s.inputs)
-                                 : SHAPE(s.steps, s.batch, s.inputs));
+                     batch_major ? SHAPE(s.batch, s.timesteps, s.inputs)
+                                 : SHAPE(s.timesteps, s.batch, s.inputs));
 }
 
 static ulna_tensor *maybe_lengths(ulna_graph *graph, sizes s) {
     int64_t lengths[MAX_BATCH];
     for (int64_t i = 0; i < s.batch; i++)
-        lengths[i] = random_between(0, s.steps);
+        lengths[i] = random_between(0, s.timesteps);
     return coin() ? add_integers(graph, SHAPE(s.batch), lengths) : NULL;
 }
 
@@ -127,7 +127,7 @@ TEST(threads_share_a_large_layer) {
     }
 }
 
-/* One step, since a rounding that falls the other way would be fed back. */
+/* One timestep, since a rounding that falls the other way would be fed back. */
 TEST(vectors_may_be_rounded_over_their_range) {
     const encoding forms[] = {QUANTISED(ULNA_INT8, 0.002F, 0), PER_AXIS(ULNA_INT8, 0.002F, 0),
                               QUANTISED(ULNA_UINT8, 0.002F, 101),
@@ -189,7 +189,7 @@ static ulna_graph *integer_layer(sizes s, float scale) {
         .cell_clip = coin() ? 0.8F : 0,
         .projection_clip = coin() ? 0.5F : 0,
     };
-    const float cell_step = ldexpf(1, (int)random_between(-15, -9));
+    const float cell_scale = ldexpf(1, (int)random_between(-15, -9));
     ulna_graph *graph = new_graph();
     ulna_tensor *in[SLOT_COUNT];
     in[ULNA_RECURRENT_X] = add_x(graph, QUANTISED(ULNA_INT8, 0.01F, -9), s, attrs.batch_major);
@@ -199,7 +199,7 @@ static ulna_graph *integer_layer(sizes s, float scale) {
     in[ULNA_RECURRENT_HIDDEN] =
         add_input(graph, QUANTISED(ULNA_INT8, 0.008F, 5), SHAPE(s.batch, outputs));
     in[ULNA_RECURRENT_CELL] =
-        add_input(graph, QUANTISED(ULNA_INT16, cell_step, 0), SHAPE(s.batch, s.units));
+        add_input(graph, QUANTISED(ULNA_INT16, cell_scale, 0), SHAPE(s.batch, s.units));
     in[ULNA_RECURRENT_LENGTHS] = maybe_lengths(graph, s);
     in[ULNA_RECURRENT_PEEPHOLES] =
         coin() ? add_random(graph, PER_AXIS(ULNA_INT16, 1e-5F, 0), SHAPE(3, s.units)) : NULL;

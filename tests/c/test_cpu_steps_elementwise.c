@@ -3,7 +3,7 @@
 #include "support/testing.h"
 #include "support/variants.h"
 
-#define BYTES(scale, zero_point) QUANTISED(ULNA_INT8, scale, zero_point)
+#define INT8(scale, zero_point) QUANTISED(ULNA_INT8, scale, zero_point)
 #define UNDECLARED PLAIN(ULNA_TYPE_UNKNOWN)
 
 static ulna_tensor *unary(ulna_unary_kind kind, ulna_tensor *x, encoding result) {
@@ -141,11 +141,11 @@ TEST(quantising_takes_nan_for_zero_and_saturates) {
     }
 }
 
-/* The steps are so coarse that leaving the rounding out would show, and no half of one is near. */
+/* The scale is so coarse that leaving the rounding out would show, and no value is near a tie. */
 TEST(a_quantised_link_of_a_float_chain_is_rounded) {
     ulna_graph *graph = new_graph();
     ulna_tensor *coarse =
-        change_type(ULNA_OP_CONVERT, add_input(graph, F32, SHAPE(99)), BYTES(0.25F, 125));
+        change_type(ULNA_OP_CONVERT, add_input(graph, F32, SHAPE(99)), INT8(0.25F, 125));
     add_output(unary(ULNA_UNARY_EXP, coarse, F32));
     ASSERT_VARIANTS_MATCH(graph, "elementwise");
 }
@@ -160,7 +160,7 @@ TEST(unary_functions_of_8_bits_become_a_table) {
         real =
             unary(ULNA_UNARY_SIN, binary(ULNA_BINARY_DIV, real, one_float(graph, 0.1), F32), F32);
         add_output(change_type(ULNA_OP_CONVERT, real, real_form(3 - i)));
-        add_output(change_type(ULNA_OP_CONVERT, add_input(graph, BYTES(0.1F, -5), SHAPE(999)),
+        add_output(change_type(ULNA_OP_CONVERT, add_input(graph, INT8(0.1F, -5), SHAPE(999)),
                                QUANTISED(ULNA_UINT8, 0.1F, 123)));
         ASSERT_RESIZED_VARIANTS_MATCH(graph, "lookup lookup", SHAPE(3, 5), SHAPE(3, 40001));
     }

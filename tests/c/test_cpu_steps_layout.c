@@ -68,10 +68,10 @@ TEST(slices_take_any_strides) {
         ulna_tensor *x = add_input(graph, form_of(trial), random_shape(3));
         int64_t lists[3][3];
         for (int axis = 0; axis < 3; axis++) {
-            int64_t step = random_between(0, 2) ? 1 : random_between(-1, 1) * 2 + 1;
-            lists[0][axis] = step > 0 ? random_between(0, x->shape.dims[axis] / 2) : -1;
-            lists[1][axis] = step > 0 ? random_between(1, 90) : -100;
-            lists[2][axis] = step;
+            int64_t stride = random_between(0, 2) ? 1 : random_between(-1, 1) * 2 + 1;
+            lists[0][axis] = stride > 0 ? random_between(0, x->shape.dims[axis] / 2) : -1;
+            lists[1][axis] = stride > 0 ? random_between(1, 90) : -100;
+            lists[2][axis] = stride;
         }
         ulna_tensor *y = NODE(graph, ULNA_OP_SLICE,
                               INPUTS(x, add_integers(graph, SHAPE(3), lists[0]),

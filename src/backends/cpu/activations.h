@@ -1,4 +1,5 @@
-/* The functions of UNARY that can ride in another kernel. */
+/* The functions of UNARY that another kernel can apply to its results: a GEMM's epilogue, or a
+ * recurrent cell. */
 #ifndef ULNA_CPU_ACTIVATIONS_H
 #define ULNA_CPU_ACTIVATIONS_H
 

@@ -157,7 +157,7 @@ static ulna_status compile(void *instance, ulna_compiler *host_compiler,
 static double measure_peak(void *instance, ulna_type type) {
     enum {
         BURSTS = 20,
-        ROUNDS = 100000
+        ROUNDS = 100000 /* in a burst: about half a millisecond */
     };
     const ulna_cpu *cpu = instance;
     ulna_gemm_type gemm_type = ulna_type_bits(type) <= 8 ? ULNA_GEMM_INT8

@@ -4,11 +4,11 @@
 #include "graph/match.h"
 
 enum {
-    SPARE_COLUMNS = 16,
+    SPARE_COLUMNS = 16, /* the lanes of the widest vector */
     /* With one multiplier for all, a tensor is seen as rows of this length. */
     UNIFORM_COLUMNS = 16,
     CYCLES_PER_ELEMENT = 2, /* as the products have 64 bits */
-    BLOCK_ROWS = 64,
+    BLOCK_ROWS = 64, /* stay in the cache while the kernel goes down each vector of columns */
 };
 
 static bool is_vector_type(ulna_type type) {

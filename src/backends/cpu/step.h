@@ -31,16 +31,16 @@ typedef struct ulna_cpu_compiler {
     ulna_arena arena; /* for those two */
 } ulna_cpu_compiler;
 
-/* Adds a step that covers `node`, which is open, and perhaps some open neighbours. If it has no
- * kernel for the node, it does nothing and succeeds. */
+/* Adds a step that covers `node`, which is uncovered, and perhaps some uncovered neighbours. If it
+ * has no kernel for the node, it does nothing and succeeds. */
 typedef ulna_status ulna_cpu_matcher(ulna_cpu_compiler *compiler, const ulna_node *node);
 
 /* Is the node in the run, and covered by no step yet? False for NULL. */
 bool ulna_cpu_is_uncovered(const ulna_cpu_compiler *compiler, const ulna_node *node);
-/* The open node that alone reads a tensor, in one slot or several, or NULL. */
+/* The uncovered node that alone reads a tensor, in one slot or several, or NULL. */
 const ulna_node *ulna_cpu_sole_reader(const ulna_cpu_compiler *compiler, const ulna_tensor *tensor);
 
-/* Zeroed, and as lasting as the model. NULL if memory runs out. */
+/* Gives zeroed memory that lasts as long as the model, or NULL if memory runs out. */
 void *ulna_cpu_allocate(const ulna_cpu_compiler *compiler, size_t size);
 /* Marks the step's nodes as covered. `step->size` need not be set. */
 ulna_status ulna_cpu_add_step(ulna_cpu_compiler *compiler, const ulna_step_desc *step);
@@ -54,7 +54,7 @@ static inline const ulna_value *ulna_value_in(const ulna_step_call *call,
     return &call->values[tensor->id];
 }
 
-/* The elements from one run of the last axis to the next. Not settled in reshape(). */
+/* The elements from one run of the last axis to the next. It is not known yet in reshape(). */
 static inline int64_t ulna_row_stride(const ulna_value *value) {
     int rank = value->shape.rank;
     return value->row_stride ? value->row_stride : rank > 0 ? value->shape.dims[rank - 1] : 1;

@@ -51,7 +51,8 @@ static ulna_tensor *depthwise(workload *w) {
     return add_conv(w, add_image(w, data_of(w->type)), CHANNELS, 3, CHANNELS);
 }
 
-/* A zero point at the bottom of the range tells of a ReLU. */
+/* A zero point at the bottom of the range tells of a ReLU. But random inputs have far more outliers
+ * than a real layer has, so this is the worst case. */
 static ulna_tensor *outlier(workload *w) {
     return add_conv(w, add_image(w, QUANTISED(ULNA_INT8, 0.02F, INT8_MIN)), WIDE, 1, 1);
 }

@@ -1,6 +1,6 @@
-/* The output is cut into bands of rows. Within a band, each panel of channels is expanded (or
- * staged) into a padded plane and convolved from there; then the band is projected. The rows that
- * the next band shares are carried over, rather than expanded twice. */
+/* The output is cut into bands of rows. Within a band, each panel of channels is expanded (or,
+ * without an expansion, packed) into a padded plane and convolved from there; then the band is
+ * projected. The rows that the next band shares are carried over, rather than expanded twice. */
 #include "backends/cpu/gemm/bottleneck.h"
 
 #include <stdio.h>
@@ -16,7 +16,7 @@ typedef struct run {
     const ulna_bottleneck_schedule *schedule;
     ulna_operands operands;
     const int64_t *table;
-    const ulna_interruption *interruption; /* NULL unless the plan is slow */
+    const ulna_interruption *interruption; /* NULL unless the schedule `is_slow` */
 } run;
 
 typedef struct band {
@@ -120,7 +120,7 @@ static ulna_rows middle_rows(const band *b, int64_t byte) {
                        b->schedule->middle_stride};
 }
 
-/* `job` is for the whole band, and is used up. */
+/* `job` is for the whole band, and is overwritten. */
 static void convolve_by_strips(const band *b, ulna_column_range channels, ulna_depthwise_job *job,
                                const ulna_rows *output) {
     const ulna_bottleneck_schedule *p = b->schedule;

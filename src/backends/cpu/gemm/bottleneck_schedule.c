@@ -11,6 +11,9 @@ enum {
     SLOW_STRIP_COLUMNS = 256,
 };
 
+/* In elements: beyond any memory, and far from overflowing. */
+#define HUGE_IMAGE 0x1p40
+
 /* A band's input, plane and depthwise results should fill no more than half the core's cache. */
 static int64_t cached_band_rows(const ulna_bottleneck_schedule *p) {
     int64_t channels = p->expand ? p->expand->filters.channels : p->depthwise->filters.groups;
@@ -128,11 +131,11 @@ ulna_status ulna_reshape_bottleneck(ulna_step_call *call) {
     }
     int64_t width = ulna_max(ulna_window_span(&p->across, p->across.output),
                              p->across.pad_before + p->across.input);
-    if ((double)width * (double)(p->down.input + 1) * (double)g.output_channels > 0x1p40)
+    if ((double)width * (double)(p->down.input + 1) * (double)g.output_channels > HUGE_IMAGE)
         return ulna_refuse_huge_window(call);
     const ulna_panels *panels = &p->depthwise->panels;
     p->pixel_size = panels->panel_columns * ulna_gemm_element_size(panels->gemm_type);
-    p->strip_stride = panels->panel_columns * ULNA_K_GROUP_SIZE;
+    p->strip_stride = panels->panel_columns * ULNA_SUM_SIZE;
     p->pitch = width * p->pixel_size;
     p->shared_rows = ulna_clamp(ulna_window_span(&p->down, 1) - p->down.stride, 0, p->down.input);
     divide_work(p, call);

@@ -1,8 +1,8 @@
-/* The lanes run along a row of the output instead. So each input row is staged as a line for each
- * channel and each phase of the stride, in which a tap's inputs are neighbours.
+/* The lanes run along a row of the output, not along its channels. So each input row is packed as a
+ * line for each channel and each phase of the stride, in which one tap's inputs are contiguous.
  *
- * A transposed convolution whose windows just touch is a pointwise one, with columns for each tap.
- */
+ * A transposed convolution whose windows just touch is a pointwise one, with columns for each
+ * tap. */
 #include "backends/cpu/gemm/planar_conv.h"
 
 #include <math.h>
@@ -16,16 +16,17 @@
 enum {
     DOWN = 1,
     ACROSS = 2,
-    MAX_STRIDE = 8, /* of strides and dilations */
-    MAX_DEPTH = 1 << 14,
+    FLOAT_SIZE = sizeof(float),
+    MAX_STRIDE = 8,      /* of strides and dilations */
+    MAX_DEPTH = 1 << 14, /* taps times channels, each of which has an offset in the table */
     /* A band is kept within the core's cache, but not at the price of being narrower or lower than
      * this: the kernel would lack independent sums, and the halo would outweigh it. */
     MIN_BAND_VECTORS = 4,
     MIN_BAND_ROWS = 4,
-    LIKELY_BAND_ROWS = 8, /* for which the width is chosen */
-    MAX_BAND_WIDTH = 1024,
-    LIKELY_WIDTH = 64,
-    TRANSPOSING_COST = 10, /* for each vector, in multiply-adds of one */
+    LIKELY_BAND_ROWS = 8,  /* for which the width is chosen */
+    MAX_BAND_WIDTH = 1024, /* in pixels: a wider band gains nothing */
+    LIKELY_WIDTH = 64,     /* a guess at a dynamic width */
+    TRANSPOSING_COST = 10, /* of one vector, in vector multiply-adds */
 };
 
 typedef struct planar_conv {
@@ -85,13 +86,13 @@ static ulna_status reshape(ulna_step_call *call) {
     const int64_t shares =
         ulna_cpu_shares_for(call, (double)(p->images * height * width) * pixel_cycles);
 
-    const int64_t pixel_size = p->across.stride * channels * ULNA_K_GROUP_SIZE;
+    const int64_t pixel_size = p->across.stride * channels * FLOAT_SIZE;
     const int64_t budget = layer->cpu->cache_size / 4, narrowest = MIN_BAND_VECTORS * lanes;
     const int64_t widest =
         budget / pixel_size / ulna_window_span(&p->down, ulna_min(height, LIKELY_BAND_ROWS));
     set_band_width(p, ulna_even_length(width, ulna_clamp(widest, narrowest, MAX_BAND_WIDTH)), lanes,
                    channels);
-    const int64_t packed_rows = budget / ULNA_K_GROUP_SIZE / p->packed_row_stride;
+    const int64_t packed_rows = budget / FLOAT_SIZE / p->packed_row_stride;
     const ulna_grid_work work = {
         .sheets = p->images * ulna_divide_up(width, p->band_width),
         .rows = height,
@@ -113,9 +114,8 @@ static ulna_status reshape(ulna_step_call *call) {
 
     p->spaces = (ulna_workspaces){split.shares, 0};
     ulna_reserve_part(&p->spaces.size, p->line_length * pixel_size + ULNA_MAX_VECTOR_SIZE);
-    p->planes_offset =
-        ulna_reserve_part(&p->spaces.size, ulna_window_span(&p->down, p->band_rows) *
-                                               p->packed_row_stride * ULNA_K_GROUP_SIZE);
+    p->planes_offset = ulna_reserve_part(&p->spaces.size, ulna_window_span(&p->down, p->band_rows) *
+                                                              p->packed_row_stride * FLOAT_SIZE);
     call->scratch_size += (size_t)ulna_workspaces_size(&p->spaces, call);
     call->table_size = (size_t)s->taps * sizeof(int64_t);
     return ULNA_OK;
@@ -139,7 +139,7 @@ typedef struct planar_conv_run {
     const planar_conv *compiled;
     const schedule *schedule;
     ulna_operands operands;
-    ulna_planar_conv_job job; /* but for its band */
+    ulna_planar_conv_job job; /* without the fields that differ from band to band */
 } planar_conv_run;
 
 /* Copies `count` pixels of an input row from `first` on, with zeros for those outside it. */
@@ -161,7 +161,7 @@ static void pack_lines(const planar_conv_run *run, float *lines, int64_t line_st
     const schedule *p = run->schedule;
     const ulna_planar_conv_kernels *kernels = run->compiled->kernels;
     const int64_t stride = p->across.stride, lanes = kernels->lanes, width = channels * stride;
-    const int64_t pixel_size = channels * ULNA_K_GROUP_SIZE;
+    const int64_t pixel_size = channels * FLOAT_SIZE;
     int64_t cuts[] = {0, 0, 0, p->line_length};
     if (run->operands.input_stride == pixel_size) {
         const int64_t readable = ((p->across.input - x) * channels - lanes) / width;
@@ -239,7 +239,7 @@ static ulna_status run(ulna_step_call *call) {
     const schedule *p = call->state;
     planar_conv_run r = {
         .compiled = s, .schedule = p, .operands = ulna_layer_chain_begin(&p->chain, call)};
-    const int64_t stride = r.operands.output_stride / ULNA_K_GROUP_SIZE;
+    const int64_t stride = r.operands.output_stride / FLOAT_SIZE;
     const int64_t down = spread_of(layer, DOWN), across = spread_of(layer, ACROSS);
     const int64_t run_pixels = stride == layer->filters.columns ? across : 1;
     int64_t runs[ULNA_MAX_PLANAR_CONV_COLUMNS], count = 0;
@@ -317,14 +317,17 @@ bool ulna_prefers_planar_conv(const ulna_layer *layer, double advantage) {
     int64_t width = shape->rank == axes + 2 ? shape->dims[axes] : ULNA_UNKNOWN;
     width = width > 0 ? width : LIKELY_WIDTH;
 
-    /* For one pixel. Panels gather planes element by element, and end in a ragged vector. */
+    /* The costs of one pixel, in vector multiply-adds. A GEMM gathers a channels-first input
+     * element by element, pays for a last vector that is not whole, and is slowed by a panel of
+     * only one vector. */
+    const double lone_vector_slowdown = 1.3, gathering_cost = 2;
     const int64_t vectors = ulna_divide_up(filters->columns, lanes);
     const int64_t gathered = layer->is_planar ? down * across * filters->channels : 0;
     const int64_t phases = spread_of(layer, DOWN) * spread_of(layer, ACROSS);
-    const double panels =
-        (double)phases * ((double)(taps_of(layer) * vectors) * (vectors == 1 ? 1.3 : 1) +
-                          (filters->columns % lanes ? TRANSPOSING_COST : 0)) +
-        2 * (double)gathered;
+    const double panels = (double)phases * ((double)(taps_of(layer) * vectors) *
+                                                (vectors == 1 ? lone_vector_slowdown : 1) +
+                                            (filters->columns % lanes ? TRANSPOSING_COST : 0)) +
+                          gathering_cost * (double)gathered;
     const int64_t packed = layer->is_planar ? across : across * filters->channels;
     const int64_t transposed = down * (layer->is_planar ? filters->channels : 1) *
                                    (packed > 2 ? ulna_divide_up(packed, lanes) : 0) +

@@ -74,7 +74,7 @@ static int64_t pixels_per_region(const ulna_layer *layer, const ulna_window_axis
                          ulna_min(axes[2].size, axes[2].stride);
     bool is_light = layer->panels.group_size <= cache / 4 && !layer->panels.is_stored_as_int8;
     int64_t pixels = (is_light ? L1_INPUT_SIZE : cache / 2) / pixel_size;
-    /* Rows that neighbouring regions share are staged by both. */
+    /* Rows that neighbouring regions share are packed by both. */
     pixels = ulna_max(pixels, 2 * (axes[1].size - 1) * axes[2].output);
     return ulna_clamp(pixels, MIN_REGION_PIXELS, MAX_REGION_PIXELS);
 }

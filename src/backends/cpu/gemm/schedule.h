@@ -1,4 +1,4 @@
-/* Running one layer as a matrix product: shared among threads by regions, columns, or both. */
+/* Running one layer as a GEMM, shared among threads by regions, columns, or both. */
 #ifndef ULNA_CPU_GEMM_SCHEDULE_H
 #define ULNA_CPU_GEMM_SCHEDULE_H
 
@@ -30,7 +30,7 @@ void ulna_fill_gemm_table(const ulna_gemm_schedule *schedule, void *table);
 void ulna_run_gemm(const ulna_gemm_schedule *schedule, const ulna_operands *operands,
                    const void *table, const ulna_step_call *call);
 
-/* Of a matrix product with so many rows. */
+/* The geometry that makes a matmul with so many rows look like a pointwise convolution. */
 ulna_window_geometry ulna_matrix_geometry(int64_t rows);
 
 /* Roughly, in cycles. The layer must have been packed. */

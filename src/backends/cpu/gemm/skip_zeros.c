@@ -6,11 +6,12 @@
 #include "backends/cpu/kernels/skip_zeros.h"
 
 enum {
+    /* With fewer columns, less depth or fewer rows, finding the zeros costs more than it saves. */
     MIN_VECTORS = 6,
     MIN_DEPTH = 64,
     MIN_ROWS = 12,
-    MAX_STRIP_ROWS = 56,
-    /* Fewer sums than this leave some cores waiting for the one before. */
+    MAX_STRIP_ROWS = 56, /* whose sums share the first-level cache with a block of weights */
+    /* With fewer sums than this, some cores wait for each multiply-add to finish. */
     BUSY_VECTORS = 8,
 };
 
@@ -27,7 +28,7 @@ static const ulna_skip_zeros_kernels *kernels_of(const ulna_layer *layer) {
 
 static bool is_rectified(const ulna_tensor *tensor) {
     enum {
-        MAX_DISTANCE = 4
+        MAX_DISTANCE = 4 /* nodes that only move data, between the ReLU and the layer */
     };
     for (int distance = 0; distance < MAX_DISTANCE && tensor->producer; distance++) {
         const ulna_node *node = tensor->producer;
@@ -75,9 +76,12 @@ void ulna_skipping_prepare(const ulna_multiplication *m) {
         m->row_count < MIN_ROWS ? 1 : (double)kernels_of(m->layer)->mark(&job, s->marks) / count;
 }
 
-/* Beside the time that tiles take. */
+/* The time that skipping takes, as a share of what the dense GEMM would. */
 static double relative_time(double density, int64_t vectors) {
-    return 0.1 + 1.15 * density * (double)ulna_max(vectors + 1, BUSY_VECTORS) / (double)vectors;
+    const double overhead = 0.1;  /* of loading and storing the sums for each block */
+    const double slowdown = 1.15; /* of a multiply-add that loads its own weight */
+    return overhead +
+           slowdown * density * (double)ulna_max(vectors + 1, BUSY_VECTORS) / (double)vectors;
 }
 
 static void multiply_vectors(const ulna_multiplication *m, int64_t first, int64_t column,
@@ -95,7 +99,7 @@ static void multiply_vectors(const ulna_multiplication *m, int64_t first, int64_
         job.upcoming = row == 0 ? job.panel + vectors * panels->lanes * panels->column_size : NULL;
         kernels_of(layer)->multiply(&job, s->marks + row * marks_per_row(panels), s->sums);
         ulna_strip strip = {.sums = s->sums,
-                            .stride = vectors * panels->lanes * ULNA_K_GROUP_SIZE,
+                            .stride = vectors * panels->lanes * ULNA_SUM_SIZE,
                             .rows = job.row_count,
                             .columns = columns};
         ulna_apply_epilogue_to_strip(m, &strip, row, column, column - first);

@@ -13,10 +13,14 @@
 
 enum {
     MIN_BLOCK_TILES = 30, /* fewer would not repay reading the weights */
-    MAX_BLOCK_TILES = ULNA_EVEN_PIXEL_COUNT - 4,
-    STRIP_PIXELS = 48,
+    MAX_BLOCK_TILES =
+        ULNA_EVEN_PIXEL_COUNT - 4, /* whole GEMM tiles of 4 or 6 rows that the table has room for */
+    STRIP_PIXELS = 48,             /* of results that wait for the epilogue: three 4 by 4 tiles */
     /* To transform one vector of inputs or of sums, at one point of a tile. */
     TRANSFORM_CYCLES = 5,
+    POINT_CYCLES = 2,           /* to find one point of a tile */
+    WEIGHT_BYTES_PER_CYCLE = 6, /* from beyond the core's cache */
+    CACHE_LINE = 64,
 };
 
 /* Choosing */
@@ -42,7 +46,8 @@ static ulna_gemm_type gemm_type_of(const ulna_layer *layer) {
     return layer->epilogue.sums_are_integers ? ULNA_GEMM_INT16 : ULNA_GEMM_F32;
 }
 
-/* Transformed filters must fit in shorts, and sums in what the scaling leaves of 32 bits. */
+/* Transformed filters must fit in int16, and the 4 by 4 transform scales a weight by up to 12 * 12.
+ * Sums must fit in the bits of an int32 that the transforms' scale leaves. */
 static bool is_exact_with(const ulna_layer *layer, int64_t tile) {
     const ulna_quant *quant = &layer->weights->quant;
     int32_t middle = layer->weights->type == ULNA_UINT8 ? 128 : 0;
@@ -54,9 +59,9 @@ static bool is_exact_with(const ulna_layer *layer, int64_t tile) {
            ulna_layer_largest_sum(layer) < limit;
 }
 
-/* Arithmetic and the reading of weights overlap, but not fully. */
+/* Arithmetic and the reading of weights overlap, but a quarter of the shorter one still shows. */
 static double overlap(double multiplying, double weight_bytes) {
-    double reading = weight_bytes / 6;
+    double reading = weight_bytes / WEIGHT_BYTES_PER_CYCLE;
     return multiplying > reading ? multiplying + reading / 4 : reading + multiplying / 4;
 }
 
@@ -78,7 +83,7 @@ static double cycles_with(const ulna_layer *layer, int64_t tile) {
     double input_vectors =
         (double)ulna_divide_up(layer->filters.channels, lanes * ulna_k_group_length(gemm_type));
     double output_vectors = (double)ulna_divide_up(layer->filters.columns, lanes);
-    return rows * (TRANSFORM_CYCLES * (input_vectors + output_vectors) + 2) +
+    return rows * (TRANSFORM_CYCLES * (input_vectors + output_vectors) + POINT_CYCLES) +
            overlap(rows * channels * columns / kernels.speed,
                    points * channels * columns * (double)ulna_gemm_element_size(gemm_type));
 }
@@ -86,7 +91,9 @@ static double cycles_with(const ulna_layer *layer, int64_t tile) {
 int64_t ulna_winograd_tile(const ulna_layer *layer) {
     if (!is_suitable(layer))
         return 0;
-    double plain = 0.9 * cycles_with(layer, 0); /* it takes less memory, and less time to start */
+    /* A plain GEMM wins a near tie, since it takes less memory and less time to start. */
+    const double handicap = 0.9;
+    double plain = handicap * cycles_with(layer, 0);
     int64_t best = cycles_with(layer, 4) < cycles_with(layer, 2) ? 4 : 2;
     for (int64_t tile = best; tile > 0; tile -= 2)
         if (cycles_with(layer, tile) < plain &&
@@ -207,9 +214,10 @@ static ulna_status reshape(ulna_step_call *call) {
     p->column_parts = split.column_parts;
 
     /* An odd number of cache lines apart, the matrices do not compete for the same sets. */
-    p->input_spacing = ulna_round_up(p->block_tiles * p->input_stride, 128) + 64;
+    p->input_spacing = ulna_round_up(p->block_tiles * p->input_stride, 2 * CACHE_LINE) + CACHE_LINE;
     p->sums_spacing =
-        ulna_round_up(p->block_tiles * panels->panel_columns * ULNA_K_GROUP_SIZE, 128) + 64;
+        ulna_round_up(p->block_tiles * panels->panel_columns * ULNA_SUM_SIZE, 2 * CACHE_LINE) +
+        CACHE_LINE;
     p->spaces = (ulna_workspaces){split.shares, ULNA_NOTE_SIZE};
     p->inputs_offset = ulna_reserve_part(&p->spaces.size, panels->run_count * p->input_spacing);
     p->sums_offset = ulna_reserve_part(&p->spaces.size, panels->run_count * p->sums_spacing);
@@ -283,7 +291,7 @@ static void multiply_points(const run *r, int64_t tiles, int64_t column, char *i
         .vectors = ulna_panel_vectors(panels, column),
         .start = zeros,
         .upcoming_size = matrix_size(panels, column),
-        .output = {sums, ulna_even_pixels, panels->panel_columns * ULNA_K_GROUP_SIZE},
+        .output = {sums, ulna_even_pixels, panels->panel_columns * ULNA_SUM_SIZE},
     };
     for (int64_t point = 0; point < panels->run_count; point++) {
         job.upcoming = job.panel + job.upcoming_size;
@@ -325,7 +333,7 @@ static void transform_outputs(const run *r, place at, int64_t tiles, int64_t col
                     pixels[strip.rows++] = (at.image * height + y) * width + x;
             }
         }
-        const char *points = sums + tile * panels->panel_columns * ULNA_K_GROUP_SIZE;
+        const char *points = sums + tile * panels->panel_columns * ULNA_SUM_SIZE;
         const float *start = (const float *)layer->epilogue.start + column;
         if (!w->kernels->transform_output(&w->form, points, p->sums_spacing, size, start, rows)) {
             const char *inputs[ULNA_MAX_WINOGRAD_INPUTS];

@@ -26,7 +26,7 @@ typedef struct head_strides {
 } head_strides;
 
 typedef struct schedule {
-    ulna_attention_job head; /* but for its operands */
+    ulna_attention_job head; /* without its operands */
     ulna_shape scores;
     int64_t group;          /* of the heads that share keys and values */
     int64_t vectors, parts; /* of one head's queries */
@@ -175,7 +175,7 @@ static ulna_status run(ulna_step_call *call) {
     return ULNA_OK;
 }
 
-/* The open reshape that only takes an operand's rows apart into heads, or NULL. Reading past it
+/* The uncovered reshape that only splits an operand's rows into heads, or NULL. Reading past it
  * lets queries, keys and values be views of one projection. */
 static const ulna_node *split_into_heads(const ulna_cpu_compiler *compiler, const ulna_node *node,
                                          int operand) {

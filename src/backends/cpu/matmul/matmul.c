@@ -19,7 +19,7 @@ enum {
     PACKED_PER_CYCLE = 5, /* elements of the right operand */
     MIN_BAND_ROWS = 48,   /* fewer would not repay packing a panel */
     MAX_GEMV_ROWS = 2,    /* so few are not worth packing for */
-    GEMV_COLUMNS = 256,
+    GEMV_COLUMNS = 256,   /* of one task */
 };
 
 typedef struct matmul {
@@ -47,7 +47,7 @@ typedef struct schedule {
     int64_t k_groups;
     bool is_gemv, is_packed;
     bool has_long_sums;
-    ulna_panel_values panel_numbers;
+    ulna_panel_values panel_values;
     int64_t band_rows, bands, panel_columns, panels;
     int64_t packed_stride, packed_offset, panel_offset;
     int64_t spaces_offset; /* in the scratch, which starts with the epilogue's */
@@ -106,8 +106,8 @@ static ulna_status arrange_operands(schedule *p, const ulna_step_call *call) {
     return ULNA_OK;
 }
 
-/* Bytes are quickest as shorts. Other integers become shorts only if floats are not exact enough.
- */
+/* 8-bit operands are quickest as int16. Other integers become int16 only if f32 is not exact
+ * enough. */
 static void choose_gemm_type(schedule *p, const ulna_node *node) {
     const ulna_matrix_part *left = &p->left.matrix, *right = &p->right.matrix;
     const bool are_8bit = ulna_element_size(left->type) == 1 && ulna_element_size(right->type) == 1;
@@ -116,7 +116,7 @@ static void choose_gemm_type(schedule *p, const ulna_node *node) {
     p->gemm_type =
         needs_int16 || (fits_int32 && left->is_transposed) ? ULNA_GEMM_INT16 : ULNA_GEMM_F32;
     p->has_long_sums = needs_int16 && !fits_int32;
-    p->panel_numbers = right->type == ULNA_INT16 ? ULNA_PANEL_INT16 : ULNA_PANEL_CENTRED_8BIT;
+    p->panel_values = right->type == ULNA_INT16 ? ULNA_PANEL_INT16 : ULNA_PANEL_CENTRED_8BIT;
 }
 
 /* The tensor that the kernel stores, before any epilogue. */
@@ -306,7 +306,7 @@ static ulna_result_tile multiply(const matmul_run *run, size_t task, size_t thre
         .kernels = &p->kernels,
         .panel = panel,
         .k_groups = p->k_groups,
-        .long_sums_of = p->has_long_sums ? &p->panel_numbers : NULL,
+        .long_sums_of = p->has_long_sums ? &p->panel_values : NULL,
         .rows = left.columns,
         .columns = right.columns,
         .epilogue = &e.epilogue,

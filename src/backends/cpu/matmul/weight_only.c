@@ -1,5 +1,5 @@
-/* MATMUL of floats with compressed weights. A row or two go through the weights as they are, at the
- * speed of memory. For more, each panel is first expanded to floats. */
+/* MATMUL with weight-only quantisation. For one or two rows, a GEMV reads the weights as they are
+ * stored, at the speed of memory. For more, each panel is first expanded to f32 for a GEMM. */
 #include <stdalign.h>
 
 #include "backends/cpu/gemm/chain.h"
@@ -12,9 +12,9 @@
 
 enum {
     MIN_WEIGHTS = 64 << 10, /* fewer fit the core's cache even as floats */
-    FEW_ROWS = 2,
+    MAX_GEMV_ROWS = 2,      /* more rows repay expanding the weights */
     WEIGHTS_PER_CYCLE = 10, /* that a core reads and expands */
-    K_GROUP_DEPTH = 8,      /* at most */
+    MAX_KR = 8,             /* the 4-bit weights in a K group */
 };
 
 typedef struct gemm {
@@ -42,7 +42,7 @@ static ulna_status reshape(ulna_step_call *call) {
     p->expanded_columns = ulna_panel_width(layer->cpu, layer->kernels.gemm, depth);
     p->row_size = ulna_round_up(depth * ULNA_K_GROUP_SIZE, ULNA_ALIGNMENT) + ULNA_MAX_VECTOR_SIZE;
 
-    const bool are_few = p->rows <= FEW_ROWS;
+    const bool is_gemv = p->rows <= MAX_GEMV_ROWS;
     const double cycles = (double)(depth * layer->filters.columns) *
                           ((double)p->rows / layer->kernels.speed + 1.0 / WEIGHTS_PER_CYCLE);
     /* Every task expands one panel, so only the rows are left to cut. */
@@ -52,18 +52,17 @@ static ulna_status reshape(ulna_step_call *call) {
         .rows = p->rows,
         .columns = 1,
         .usual_rows = ulna_max(p->rows, 1),
-        .least_rows = FEW_ROWS + 1,
+        .least_rows = MAX_GEMV_ROWS + 1,
         .column_grain = 1,
         .cell = panel_weights / layer->kernels.speed,
         .task = panel_weights / WEIGHTS_PER_CYCLE,
     };
     p->split = ulna_choose_split(&work, ulna_cpu_shares_for(call, cycles));
     p->spaces = (ulna_workspaces){p->split.shares, 0};
-    if (!are_few)
-        p->spaces.size =
-            ulna_round_up(depth, K_GROUP_DEPTH) * p->expanded_columns * ULNA_K_GROUP_SIZE;
+    if (!is_gemv)
+        p->spaces.size = ulna_round_up(depth, MAX_KR) * p->expanded_columns * ULNA_K_GROUP_SIZE;
     p->prepared_offset = layer->dynamic_range != ULNA_DYNAMIC_NONE ? p->rows * p->row_size : 0;
-    p->spaces_offset = p->prepared_offset + (are_few ? p->rows * 2 * p->row_size : 0);
+    p->spaces_offset = p->prepared_offset + (is_gemv ? p->rows * 2 * p->row_size : 0);
     call->scratch_size += (size_t)(p->spaces_offset + ulna_workspaces_size(&p->spaces, call));
     return ULNA_OK;
 }
@@ -105,8 +104,8 @@ static void multiply_panel(const gemm_run *run, int64_t first_row, int64_t index
     const ulna_layer *layer = p->chain.last;
     const ulna_weight_only_kernels *kernels = run->weights->kernels;
     const ulna_weight_only_panel panel = ulna_weight_only_panel_at(run->weights, index);
-    if (p->rows <= FEW_ROWS) {
-        alignas(ULNA_ALIGNMENT) float sums[FEW_ROWS][ULNA_MAX_PANEL_COLUMNS];
+    if (p->rows <= MAX_GEMV_ROWS) {
+        alignas(ULNA_ALIGNMENT) float sums[MAX_GEMV_ROWS][ULNA_MAX_PANEL_COLUMNS];
         for (int64_t row = 0; row < p->rows; row++)
             kernels->multiply_row(&panel, prepared_row(run, row),
                                   (const float *)layer->epilogue.start + first, sums[row]);
@@ -159,7 +158,7 @@ static ulna_status run(ulna_step_call *call) {
         o->input = o->scratch;
         o->input_stride = p->row_size;
     }
-    for (int64_t row = 0; p->rows <= FEW_ROWS && row < p->rows; row++)
+    for (int64_t row = 0; p->rows <= MAX_GEMV_ROWS && row < p->rows; row++)
         r.weights->kernels->prepare_row(&r.weights->first,
                                         (const float *)(o->input + row * o->input_stride),
                                         prepared_row(&r, row));

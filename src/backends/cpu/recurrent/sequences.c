@@ -8,9 +8,9 @@
 #include "graph/shape.h"
 
 enum {
-    MAX_GROUP = ULNA_MAX_GATE_ROWS / 2,
+    MAX_GROUP = ULNA_MAX_GATE_ROWS / 2, /* so that the input's GEMM takes at least two timesteps */
     INPUT_COUNT = ULNA_RECURRENT_LENGTHS + 1,
-    CYCLES_PER_UNIT = 4,
+    CYCLES_PER_UNIT = 4, /* for the activations of its gates */
 };
 
 enum {
@@ -44,7 +44,7 @@ static ulna_status reshape(ulna_step_call *call) {
     const int64_t batch = ulna_max(layer->batch, 1);
     const double timestep_cycles =
         ulna_gate_cycles(&r->from_hidden, batch) + (double)(batch * layer->units * CYCLES_PER_UNIT);
-    /* Threads that take their own sequences need not meet at every step. */
+    /* Threads that take their own sequences need not wait for each other at every timestep. */
     int64_t shares = ulna_cpu_shares_for(call, timestep_cycles * (double)layer->timesteps);
     if (batch < ulna_cpu_shares_for(call, timestep_cycles))
         shares = 1;
@@ -137,7 +137,7 @@ static void store_states(const group *g, size_t output, const char *states) {
     }
 }
 
-/* Takes the steps from `first` up to `end`. */
+/* Runs the timesteps from `first` up to `end`. */
 static void run_timesteps(group *g, int64_t first, int64_t end) {
     const ulna_recurrence *r = g->call->compiled;
     const ulna_value *x = g->call->inputs[ULNA_RECURRENT_X], *y = g->call->outputs[Y];
@@ -231,7 +231,7 @@ bool ulna_has_constant_weights(const ulna_node *node) {
     return true;
 }
 
-/* An open batch is likely to be 1, and open time to be long. */
+/* A dynamic batch is likely to be 1, and a dynamic time axis to be long. */
 static int64_t likely_size(const ulna_recurrence *r, bool of_time) {
     const ulna_shape *x = &r->node->inputs[ULNA_RECURRENT_X]->shape;
     int64_t size = x->rank == 3 ? x->dims[of_time == r->batch_major] : ULNA_UNKNOWN;

@@ -8,9 +8,10 @@
 #include "graph/graph.h"
 
 enum {
-    MAX_INT8_PANEL_ROWS = 2,
+    MAX_INT8_PANEL_ROWS = 2, /* the kernel for panels that are stored as int8 suits no more */
+    /* For dynamic-range quantisation: deeper sums could overflow an int32. */
     MAX_ROUNDED_DEPTH = INT32_MAX / (UINT8_MAX * UINT8_MAX),
-    WEIGHT_BYTES_PER_CYCLE = 24,
+    WEIGHT_BYTES_PER_CYCLE = 24, /* as they are mostly still cached from the last timestep */
 };
 
 typedef struct packing {
@@ -123,21 +124,20 @@ static void multiply_panels(void *context, int64_t first, int64_t end, ulna_cpu_
         job.vectors = ulna_panel_vectors(panels, column);
         job.upcoming_size = job.vectors * panels->lanes * panels->column_size;
         job.upcoming = job.panel + (p->goes_backwards && column > 0 ? -1 : 1) * job.upcoming_size;
-        job.output = ulna_rows_from(&sums, 0, column * ULNA_K_GROUP_SIZE);
+        job.output = ulna_rows_from(&sums, 0, column * ULNA_SUM_SIZE);
         (panels->is_stored_as_int8 ? w->kernels.gemm->multiply_int8_panel
                                    : w->kernels.gemm->multiply)(&job);
     }
     if (w->dynamic_range != ULNA_DYNAMIC_NONE)
         w->kernels.epilogue->apply(
-            &w->epilogue,
-            &(ulna_strip){.sums = p->sums + first * ULNA_K_GROUP_SIZE,
-                          .stride = p->stride,
-                          .rows = p->rows,
-                          .columns = end - first,
-                          .first_column = first,
-                          .output = ulna_rows_from(&sums, 0, first * ULNA_K_GROUP_SIZE),
-                          .ranges = m->ranges,
-                          .range_stride = 1});
+            &w->epilogue, &(ulna_strip){.sums = p->sums + first * ULNA_SUM_SIZE,
+                                        .stride = p->stride,
+                                        .rows = p->rows,
+                                        .columns = end - first,
+                                        .first_column = first,
+                                        .output = ulna_rows_from(&sums, 0, first * ULNA_SUM_SIZE),
+                                        .ranges = m->ranges,
+                                        .range_stride = 1});
 }
 
 void ulna_multiply_gates(const ulna_gate_gemm *p) {

@@ -5,7 +5,7 @@
 #include "backends/cpu/gemm/panels.h"
 
 enum {
-    ULNA_MAX_GATE_ROWS = 48
+    ULNA_MAX_GATE_ROWS = 48 /* in one GEMM: a multiple of every tile's height */
 };
 
 typedef struct ulna_gate_weights {

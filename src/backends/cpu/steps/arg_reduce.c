@@ -1,4 +1,4 @@
-/* The index of the largest or smallest element in each lane, of floats or bytes. */
+/* The index of the largest or smallest element along an axis, for f32 and 8-bit tensors. */
 #include <math.h>
 
 #include "backends/cpu/codings.h"
@@ -23,7 +23,7 @@ static inline int32_t rank_of(ulna_type type, const void *data, int64_t index, i
     return bits < 0 ? -magnitude : magnitude;
 }
 
-/* The index rides in the low half of a key, so that the search is a plain maximum. */
+/* The index is the low half of a key, so that the search is a plain maximum. */
 static inline int64_t search(ulna_type type, const void *data, const ulna_arg_reduce_attrs *attrs,
                              const ulna_lines *lanes, int64_t start) {
     const int64_t weight = attrs->smallest ? -(INT64_C(1) << 32) : INT64_C(1) << 32;

@@ -10,7 +10,7 @@
 
 enum {
     FEWEST_SIGNALS = 4, /* with fewer, the reference kernel is as quick */
-    LONGEST = 1 << 14,
+    LONGEST = 1 << 14,  /* samples; scratch memory holds a vector of signals of that length */
 };
 
 /* For a vector of samples to go through all passes of a transform, and for one square root. */

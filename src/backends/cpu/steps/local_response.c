@@ -5,7 +5,7 @@
 
 enum {
     CYCLES_PER_ELEMENT = 3, /* most of them for a power */
-    LARGEST_WINDOW = 256
+    LARGEST_WINDOW = 256    /* which bounds the scratch memory; real models have 5 or so */
 };
 
 typedef struct damper {

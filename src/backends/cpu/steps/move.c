@@ -9,7 +9,7 @@ enum {
 };
 
 enum {
-    FEW_ROWS = 8,
+    FEW_ROWS = 8,       /* with fewer in a block, a longer axis takes their place */
     SHORTEST_VIEW = 32, /* in bytes: on shorter rows, a kernel loses more than the copy costs */
 };
 
@@ -21,8 +21,9 @@ static void pull_in(ulna_nest *nest, int index, int place) {
     nest->axes[place] = axis;
 }
 
-/* Where runs are no longer than a word, the axes along which each side is contiguous come first. */
-static bool turn(ulna_move *move) {
+/* Makes the move a transposition, if its runs are no longer than 4 bytes. The axes along which each
+ * side is contiguous then come first. */
+static bool try_transposing(ulna_move *move) {
     ulna_nest *nest = &move->nest;
     int64_t size = nest->axes[0].length;
     if ((size != 1 && size != 2 && size != 4) || nest->axes[1].strides[TO] != size)
@@ -35,7 +36,7 @@ static bool turn(ulna_move *move) {
             nest->axes[axis] = nest->axes[axis + 1];
         nest->rank--;
         nest->count /= size;
-        move->turned_size = (int)size;
+        move->transposed_size = (int)size;
         return true;
     }
     return false;
@@ -46,12 +47,12 @@ void ulna_schedule_move(ulna_move *move, const ulna_shape *shape, int64_t elemen
     ulna_nest *nest = &move->nest;
     move->to_offset = to->offset;
     move->from_offset = from->offset;
-    move->turned_size = 0;
+    move->transposed_size = 0;
     ulna_nest_start(nest, 2, &(ulna_nest_axis){element_size, {1, 1}});
     for (int axis = shape->rank - 1; axis >= 0; axis--)
         ulna_nest_wrap(nest, &(ulna_nest_axis){shape->dims[axis],
                                                {to->strides.of[axis], from->strides.of[axis]}});
-    if (!turn(move) && nest->axes[1].length < FEW_ROWS &&
+    if (!try_transposing(move) && nest->axes[1].length < FEW_ROWS &&
         nest->axes[2].length > nest->axes[1].length)
         pull_in(nest, 2, 1);
 }
@@ -65,9 +66,9 @@ typedef struct job {
 static void move_block(const job *j, ulna_even_rows to, ulna_even_rows from,
                        const ulna_nest_block *block) {
     const ulna_mover *m = j->mover;
-    if (j->move->turned_size)
+    if (j->move->transposed_size)
         m->copies->transpose(to, (ulna_even_rows){from.data, j->move->nest.axes[0].strides[FROM]},
-                             block->count, block->length, j->move->turned_size);
+                             block->count, block->length, j->move->transposed_size);
     else if (m->pattern)
         m->copies->fill(to, *m->pattern, block->count, block->length);
     else if (m->table)
@@ -86,7 +87,8 @@ static void move_range(void *context, int64_t position, int64_t end, ulna_cpu_th
         ulna_nest_block_at(nest, position, end - position, &block);
         ulna_even_rows to = ulna_nest_rows(nest, &block, TO, j->to);
         ulna_even_rows from = ulna_nest_rows(nest, &block, FROM, j->from);
-        /* Whole planes can be small, so those in a line are found without further ado. */
+        /* Whole planes can be small, so consecutive ones are found by their stride, without a new
+         * block. */
         int64_t size = block.count * block.length, count = 1;
         if (nest->rank > 2 && size == nest->axes[0].length * nest->axes[1].length)
             count = ulna_min(planes->length - position / size % planes->length,
@@ -104,7 +106,7 @@ void ulna_run_move(const ulna_step_call *call, const ulna_mover *mover, const ul
         return;
     job j = {mover, move, (char *)to + move->to_offset, (char *)from + move->from_offset};
     /* Each run of bytes takes a cycle to start. */
-    double cycles = move->turned_size || mover->table
+    double cycles = move->transposed_size || mover->table
                         ? ULNA_SHUFFLING_CYCLES
                         : ULNA_COPYING_CYCLES + 1 / (double)move->nest.axes[0].length;
     ulna_nest_run(call, &move->nest, cycles, move_range, &j);

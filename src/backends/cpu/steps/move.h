@@ -15,7 +15,8 @@ typedef struct ulna_selection {
 
 typedef struct ulna_move {
     int64_t to_offset, from_offset;
-    int turned_size; /* of the elements that are transposed, or 0 if rows are contiguous bytes */
+    int transposed_size; /* of the elements that are transposed, or 0 if rows are contiguous bytes
+                          */
     ulna_nest nest;
 } ulna_move;
 

@@ -7,7 +7,7 @@
 
 enum {
     ULNA_NEST_AXES = ULNA_MAX_RANK + 2,
-    ULNA_NEST_OPERANDS = 12,
+    ULNA_NEST_OPERANDS = 12, /* enough for a chain's inputs and its output */
 };
 
 typedef struct ulna_nest_axis {

@@ -1,5 +1,6 @@
-/* Softmax and the normalisations, on a tensor seen as [outer, length, inner]. Lanes are the rows
- * where `inner` is 1, and otherwise the columns of each [length, inner] matrix. */
+/* Softmax and the normalisations, on a tensor seen as [outer, length, inner]. The lines that are
+ * normalised are the rows if `inner` is 1, and otherwise the columns of each [length, inner]
+ * matrix. */
 #include "backends/cpu/kernels/normalize.h"
 
 #include "backends/cpu/codings.h"
@@ -17,9 +18,9 @@ enum {
 };
 
 enum {
-    BLOCK = 2048,  /* floats that are worked on together, where a lane is shorter */
-    SHORT_ROW = 8, /* below this, rows are turned into columns */
-    MIN_COLUMNS = 16,
+    BLOCK = 2048,     /* floats that are worked on together, if a line is shorter */
+    SHORT_ROW = 8,    /* below this, rows are turned into columns */
+    MIN_COLUMNS = 16, /* a cache line, and the widest vector */
 };
 
 /* For each element. A softmax spends half of its time on the exponential. */
@@ -243,7 +244,8 @@ ulna_status ulna_cpu_match_softmax(ulna_cpu_compiler *compiler, const ulna_node 
     return ulna_cpu_add_node_step(compiler, node, step, &n, sizeof n);
 }
 
-/* The open node that adds two tensors of one shape just before a normalisation of rows, or NULL. */
+/* The uncovered node that adds two tensors of one shape just before a normalisation of rows, or
+ * NULL. */
 static const ulna_node *residual_before(const ulna_cpu_compiler *compiler, const ulna_node *node,
                                         const normalizer *n) {
     const ulna_tensor *sum = node->inputs[X];

@@ -13,7 +13,7 @@
 #include "ops/support/operands.h"
 
 enum {
-    ROWS_PER_CHUNK = 64,
+    ROWS_PER_CHUNK = 64,       /* few enough terms for an f32 sum to stay precise */
     ELEMENTS_PER_CHUNK = 4096, /* of a contiguous run */
     CHUNK_CYCLES = 4,          /* to scale and store a result */
     COLUMN_GRAIN = 64,         /* so that threads share no cache line, even of 8-bit input */
@@ -96,7 +96,7 @@ static ulna_status reshape(ulna_step_call *call) {
 typedef struct job {
     const ulna_reduce_kernels *kernels;
     const pass *pass;
-    ulna_reduction total; /* but for its offset */
+    ulna_reduction total; /* without its offset */
     float zero_point;
     int64_t element_size;
     void *x;
@@ -140,7 +140,7 @@ static void run_chunks(void *context, const ulna_block *block, ulna_cpu_thread t
     }
 }
 
-/* For sums of so many steps that float32 could be more than one out. */
+/* For quantised sums that are so large that f32 could be more than 1 LSB out. */
 static void sum_in_doubles(const ulna_step_call *call) {
     const ulna_value *x = call->inputs[0], *y = call->outputs[0];
     const int64_t results = ulna_shape_count(&y->shape);

@@ -1,5 +1,5 @@
-/* A CONCAT of single channels. Part by part, it would write each cache line many times over and an
- * element at a time; so a stretch of every part is laid side by side, and transposed. */
+/* A CONCAT of single channels. Part by part, it would write each cache line many times over, an
+ * element at a time. So a chunk of every part is laid side by side, and transposed. */
 #include <string.h>
 
 #include "backends/cpu/codings.h"
@@ -8,9 +8,9 @@
 #include "ops/support/operands.h"
 
 enum {
-    ELEMENTS_PER_CYCLE = 2,           /* that are copied and transposed */
-    STRETCH = 1024,                   /* in bytes */
-    PITCH = STRETCH + ULNA_ALIGNMENT, /* so that the rows fall in different sets of the cache */
+    ELEMENTS_PER_CYCLE = 2,              /* that are copied and transposed */
+    CHUNK_SIZE = 1024,                   /* in bytes */
+    PITCH = CHUNK_SIZE + ULNA_ALIGNMENT, /* so that the rows fall in different sets of the cache */
 };
 
 static double cycles_of(const ulna_step_call *call) {
@@ -30,7 +30,7 @@ static void stack_pixels(void *context, int64_t first, int64_t end, ulna_cpu_thr
     ulna_even_rows y = {call->outputs[0]->data, ulna_row_stride(call->outputs[0]) * size};
     ulna_even_rows stretches = {thread.scratch, PITCH};
     for (int64_t count; first < end; first += count) {
-        count = ulna_min(end - first, STRETCH / size);
+        count = ulna_min(end - first, CHUNK_SIZE / size);
         for (int64_t i = 0; i < parts; i++)
             memcpy(ulna_even_row(stretches, i), (char *)call->inputs[i]->data + first * size,
                    (size_t)(count * size));

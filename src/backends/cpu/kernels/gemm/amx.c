@@ -18,7 +18,7 @@ extern const ulna_gemm_kernels VECTOR_GEMM;
 enum {
     MAX_VECTORS = ULNA_NR / LANES,
     MAX_HEIGHT = ULNA_MR / 2, /* of one register */
-    MAX_TILE_K_GROUPS = 16,
+    MAX_TILE_K_GROUPS = 16,   /* in a row of a register */
     /* Below these, configuring and loading the tile registers costs more than they gain. */
     MIN_HEIGHT = 6,
     MIN_TILE_K_GROUPS = 4,

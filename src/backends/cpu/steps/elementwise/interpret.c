@@ -6,7 +6,7 @@
 #include "ops/elementwise/unary.h"
 
 enum {
-    TILE = 1024,
+    TILE = 1024,            /* floats, so that a chain's few tiles fit in the first-level cache */
     TILE_PITCH = TILE + 16, /* so that tiles do not compete for the same sets of the cache */
 };
 

@@ -12,7 +12,7 @@ static bool is_plain(const ulna_tensor *tensor) {
 /* The constant exponent of a POW that a few multiplications can stand for, or 0. */
 static int small_exponent(const ulna_node *node) {
     enum {
-        LARGEST = 8
+        LARGEST = 8 /* each multiplication rounds once more */
     };
     double real;
     if (!ulna_is_binary(node, ULNA_BINARY_POW) || !ulna_tensor_scalar(node->inputs[1], &real))
