@@ -74,7 +74,7 @@ static void lower_read_variable(ulna_source_op *op) {
 }
 
 static void lower_assign_variable(ulna_source_op *op) {
-    ulna_variable_attrs attrs;
+    ulna_variable_attrs attrs = {0};
     ulna_tensor *value = ulna_lowering_input(op, 1);
     if (!value) {
         ulna_build_fail(op->b, ULNA_ERROR_INVALID, "input 1 is missing");
