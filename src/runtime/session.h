@@ -115,8 +115,9 @@ typedef struct ulna_arena_region {
 } ulna_arena_region;
 
 typedef struct ulna_segment_state {
-    bool is_ready; /* its last reshape succeeded, so the next need redo only what changes */
-    bool is_bound; /* its values point into its regions */
+    bool is_ready;   /* its last reshape succeeded, so the next need redo only what changes */
+    bool is_planned; /* its memory plan suits the outputs that are bound */
+    bool is_bound;   /* its values point into its regions */
     bool has_transfers;
     ulna_owned_value *inputs;   /* as they were at the last reshape */
     uint64_t cached_at;         /* the frame's `reshape_count` when its cached steps were checked */
@@ -285,9 +286,9 @@ void ulna_frame_release_states(ulna_frame *frame);
 /* Points an input of the frame at an argument. Fails if the graph declares another shape. */
 ulna_status ulna_frame_bind_input(ulna_frame *frame, size_t index, const ulna_value *argument);
 const ulna_value *ulna_frame_output(const ulna_frame *frame, size_t index);
-/* Makes the next run reshape and plan everything again. */
+/* Makes the next run plan its memory anew. */
 void ulna_frame_forget_plans(ulna_frame *frame);
-/* The same for all frames, and makes every cached step run again too. */
+/* Makes the next run of each frame reshape everything, and run every cached step. */
 void ulna_session_forget_results(ulna_session *session);
 
 /* shapes.c */

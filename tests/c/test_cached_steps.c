@@ -30,6 +30,12 @@ static ulna_graph *graph_of_sevens(void) {
     return graph;
 }
 
+static runner open_on_toy(const ulna_graph *graph, toy_memory memory) {
+    run_setup setup = on_toy(memory);
+    setup.skip_passes = true;
+    return open_runner(graph, setup);
+}
+
 static void assert_all(const ulna_value *value, double expected) {
     assert_true(value->size > 0);
     for (int64_t i = 0; i < ulna_shape_count(&value->shape); i++)
@@ -150,9 +156,7 @@ TEST(a_run_that_is_cancelled_at_any_point_keeps_nothing_wrong) {
     ulna_graph *graph = graph_of_sevens();
     offer_backend(graph, toy_backend());
     for (toy_memory memory = 0; memory < TOY_MEMORY_COUNT; memory++) {
-        run_setup setup = on_toy(memory);
-        setup.skip_passes = true;
-        runner run = open_runner(graph, setup);
+        runner run = open_on_toy(graph, memory);
         ulna_status status = ULNA_ERROR_CANCELLED;
         for (int questions = 0; status == ULNA_ERROR_CANCELLED; questions++) {
             resize_input(run, 0, SHAPE(2, 100 + 50 * questions));
@@ -171,9 +175,7 @@ TEST(results_stay_in_a_memory_domain) {
     ulna_graph *graph = graph_of_sevens();
     offer_backend(graph, toy_backend());
     for (toy_memory memory = 0; memory < TOY_MEMORY_COUNT; memory++) {
-        run_setup setup = on_toy(memory);
-        setup.skip_passes = true;
-        runner run = open_runner(graph, setup);
+        runner run = open_on_toy(graph, memory);
         for (int64_t i = 0; i < 8; i++) {
             resize_input(run, 0, SHAPE(1 + i % 2, 10 + i / 4 * 90));
             assert_int_equal(runs_kernel(run, "toy_multiply"), i % 4 == 0);
@@ -229,13 +231,14 @@ TEST(bound_outputs_are_written_in_every_run) {
     runner run = finish_graph(graph, (run_setup){.skip_passes = true});
     resize_input(run, 0, SHAPE(2));
     feed_input(run, 1, SHAPE(1), REALS(2));
+    assert_true(runs_kernel(run, "broadcast"));
     ulna_buffer *buffers[] = {new_buffer(FLOATS_OF(2)), new_buffer(FLOATS_OF(2))};
     for (size_t round = 0; round < 3; round++) {
         for (size_t i = 0; i < 2; i++) {
             write_floats(buffers[i], REALS(0, 0));
             bind_output(run, i, buffers[(i + round) % 2], 0);
         }
-        run_once(run);
+        assert_false(runs_kernel(run, "broadcast"));
         assert_floats(buffers[round % 2], REALS(2, 2));
         assert_floats(buffers[1 - round % 2], REALS(3, 3));
     }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "support/buffers.h"
 #include "support/expressions.h"
 #include "support/programs.h"
 #include "support/random_graph.h"
@@ -141,6 +142,11 @@ TEST(failures_in_between_leave_no_trace) {
         size_t working = 0, failed = 0;
         for (int round = 0; round < 200; round++) {
             change_shapes(run, shapes);
+            if (random_between(0, 5) == 0) {
+                ulna_buffer *buffer = random_between(0, 1) ? new_buffer(RAW_BYTES(1 << 14)) : NULL;
+                bind_output(run, (size_t)random_between(0, 5), buffer, 0);
+                ulna_buffer_release(buffer);
+            }
             if (random_between(0, 3) == 0) {
                 if (random_between(0, 3) == 0)
                     ulna_session_trim(run.session);

@@ -29,7 +29,7 @@ static ulna_status plan_domain(ulna_frame *frame, size_t index, size_t domain) {
     return ULNA_OK;
 }
 
-ulna_status ulna_plan_memory(ulna_frame *frame, size_t index, bool is_full) {
+ulna_status ulna_plan_memory(ulna_frame *frame, size_t index, bool must_search) {
     ulna_session *session = frame->session;
     const ulna_segment *segment = &frame->program->segments[index];
     ulna_segment_state *state = &frame->segments[index];
@@ -45,7 +45,7 @@ ulna_status ulna_plan_memory(ulna_frame *frame, size_t index, bool is_full) {
                 ulna_grow_buffer(session, &frame->buffers[result], root->size, ULNA_FOR_TENSORS));
     }
     for (size_t domain = 0; domain < session->model->domain_count; domain++) {
-        state->regions[domain].stacking.has_plan &= !is_full;
+        state->regions[domain].stacking.has_plan &= !must_search;
         ULNA_TRY(plan_domain(frame, index, domain));
     }
     return ULNA_OK;

@@ -62,9 +62,9 @@ void ulna_store_privately(ulna_step_call *call, const ulna_value *output, size_t
  * stride has changed, and notes those slots in `reshaped_at`. */
 bool ulna_grant_aliases(ulna_frame *frame, const ulna_segment *segment);
 
-/* Plans the memory of a segment whose aliases have been granted. Unless `is_full`, the last plan
- * may be adjusted. */
-ulna_status ulna_plan_memory(ulna_frame *frame, size_t index, bool is_full);
+/* Plans the memory of a segment whose aliases have been granted. Unless `must_search`, the last
+ * plan may be adjusted. */
+ulna_status ulna_plan_memory(ulna_frame *frame, size_t index, bool must_search);
 /* Points the segment's values at their memory, as far as that may have moved. */
 ulna_status ulna_bind_allocations(ulna_frame *frame, size_t index);
 

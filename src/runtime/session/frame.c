@@ -149,15 +149,16 @@ void ulna_frame_release_states(ulna_frame *frame) {
 
 void ulna_frame_forget_plans(ulna_frame *frame) {
     for (size_t i = 0; i < frame->program->segment_count; i++)
-        frame->segments[i].is_ready = false;
+        frame->segments[i].is_planned = false;
 }
 
 void ulna_session_forget_results(ulna_session *session) {
     for (size_t i = 0; i < session->model->graph->module->graph_count; i++) {
         ulna_frame *frame = &session->frames[i];
-        ulna_frame_forget_plans(frame);
-        for (size_t index = 0; index < frame->program->segment_count; index++)
+        for (size_t index = 0; index < frame->program->segment_count; index++) {
+            frame->segments[index].is_ready = false;
             ulna_invalidate_cached_steps(frame, index);
+        }
     }
 }
 

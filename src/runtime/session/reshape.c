@@ -149,20 +149,20 @@ static ulna_status reshape(ulna_frame *frame, size_t index, bool is_full) {
     if (ulna_grant_aliases(frame, segment))
         ULNA_TRY(reshape_for_strides(frame, segment));
     finish_steps(frame, index);
-    return ulna_plan_memory(frame, index, is_full);
+    return ulna_plan_memory(frame, index, is_full || !frame->segments[index].is_planned);
 }
 
 ulna_status ulna_prepare_segment(ulna_frame *frame, size_t index) {
     ulna_segment_state *state = &frame->segments[index];
     bool is_full = !state->is_ready;
-    if (is_full || ulna_segment_inputs_changed(frame, index)) {
+    if (is_full || !state->is_planned || ulna_segment_inputs_changed(frame, index)) {
         state->is_ready = false;
         ulna_session *session = frame->session;
         uint64_t start_ns = session->profiler ? ulna_now_ns() : 0;
         ULNA_TRY(reshape(frame, index, is_full));
         if (session->profiler)
             session->reshape_ns += ulna_now_ns() - start_ns;
-        state->is_ready = true;
+        state->is_ready = state->is_planned = true;
     }
     return ulna_bind_allocations(frame, index);
 }
