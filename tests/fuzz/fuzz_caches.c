@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "backends/opencl/products/tuning.h"
+#include "backends/opencl/gemm/tuning.h"
 #include "base/hash.h"
 #include "base/os/library.h"
 #include "target.h"
@@ -72,7 +72,7 @@ static uint64_t hash_of_result(const char *cache_path) {
 
 /* As if their checksum held. */
 static void try_tiles(const uint8_t *bytes, size_t size) {
-    const ocl_device device = {.compute_units = 4, .group_limit = 256, .local_bytes = 32768};
+    const ocl_device device = {.compute_units = 4, .group_limit = 256, .local_size = 32768};
     ocl_problem problem = {1, 3136, 96, 144, 4, 9, 4, 4, 1, 0};
     for (ocl_tile tile; size >= sizeof tile; size -= sizeof tile, bytes += sizeof tile) {
         memcpy(&tile, bytes, sizeof tile);

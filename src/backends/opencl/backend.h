@@ -3,7 +3,7 @@
 #define ULNA_OPENCL_BACKEND_H
 
 #include "backends/opencl/driver/launch.h"
-#include "backends/opencl/products/tuning.h"
+#include "backends/opencl/gemm/tuning.h"
 #include "base/arena.h"
 
 typedef enum ocl_switch {

@@ -6,14 +6,14 @@
 #include "graph/op.h"
 
 /* The nodes of one compile(), and the steps that cover them so far. */
-typedef struct batch {
+typedef struct compilation {
     ocl_compiler compiler;
     const ocl_step **steps;
     size_t step_count;
     ulna_mutex lock; /* over the next two, while programs are built */
     ulna_status status;
     ulna_error *error;
-} batch;
+} compilation;
 
 static bool reads(const ocl_rule *rule, size_t slot) {
     return rule->reads >> (slot < 31 ? slot : 31) & 1U;
@@ -49,16 +49,17 @@ static bool is_made_inside(const ocl_step *step, const ulna_tensor *tensor) {
     return false;
 }
 
-static void list_operand(const batch *b, ocl_step *step, const ulna_tensor *tensor, size_t *count) {
+static void list_operand(const compilation *b, ocl_step *step, const ulna_tensor *tensor,
+                         size_t *count) {
     size_t index = step->input_count + step->output_count;
-    bool is_halved = step->backend->fast_math && tensor->type == ULNA_FLOAT32 &&
-                     ocl_is_private(&b->compiler, tensor);
+    bool is_stored_as_f16 = step->backend->fast_math && tensor->type == ULNA_FLOAT32 &&
+                            ocl_is_private(&b->compiler, tensor);
     step->operands[index] = tensor;
-    step->types[index] = is_halved ? ULNA_FLOAT16 : tensor->type;
+    step->types[index] = is_stored_as_f16 ? ULNA_FLOAT16 : tensor->type;
     ++*count;
 }
 
-static ulna_status list_operands(const batch *b, ocl_step *step) {
+static ulna_status list_operands(const compilation *b, ocl_step *step) {
     const ulna_node *last = step->nodes[step->node_count - 1];
     size_t most = last->output_count;
     for (size_t n = 0; n < step->node_count; n++)
@@ -90,7 +91,7 @@ static ulna_status list_operands(const batch *b, ocl_step *step) {
     return ULNA_OK;
 }
 
-static ulna_status cover(batch *b, const ulna_node *node) {
+static ulna_status cover(compilation *b, const ulna_node *node) {
     ocl_step *step = ULNA_NEW(&b->compiler.backend->arena, ocl_step, 1);
     if (!step)
         return ulna_out_of_memory(b->error);
@@ -98,7 +99,7 @@ static ulna_status cover(batch *b, const ulna_node *node) {
     *step = (ocl_step){.backend = b->compiler.backend, .rule = rule, .kernel = rule->kernel};
     step->node = node;
     step->x = node->inputs[0];
-    if (ocl_reads_planes_of(node) && ocl_is_private(&b->compiler, step->x) &&
+    if (ocl_can_read_planar_input(node) && ocl_is_private(&b->compiler, step->x) &&
         ocl_is_uncovered(&b->compiler, step->x->producer)) {
         step->nodes[step->node_count++] = step->x->producer;
         step->x = step->x->producer->inputs[0];
@@ -116,15 +117,15 @@ static ulna_status cover(batch *b, const ulna_node *node) {
 /* Building now, rather than in the first run, lets a failure fall back. */
 static void build_programs(void *context, size_t index, size_t thread) {
     (void)thread;
-    batch *b = context;
+    compilation *b = context;
     const ocl_step *step = b->steps[index];
     ulna_error error;
-    ocl_plan plan = {.step = step, .error = &error};
+    ocl_launch_list list = {.step = step, .error = &error};
     ulna_mutex_lock(&b->lock);
     bool is_wanted = step->is_static && b->status == ULNA_OK;
     ulna_mutex_unlock(&b->lock);
-    ulna_status status = is_wanted ? ocl_make_plan(&plan) : ULNA_OK;
-    ocl_release_plan(&plan);
+    ulna_status status = is_wanted ? ocl_build_launch_list(&list) : ULNA_OK;
+    ocl_release_launch_list(&list);
     if (status == ULNA_OK)
         return;
     ulna_mutex_lock(&b->lock);
@@ -162,7 +163,7 @@ static int round_of(const ulna_node *node) {
     return rule->prepare ? GEMM_ROUND : KERNEL_ROUND;
 }
 
-static ulna_status compile_batch(batch *b, const ulna_node *const *nodes, size_t count) {
+static ulna_status compile_all(compilation *b, const ulna_node *const *nodes, size_t count) {
     const ocl_backend *backend = b->compiler.backend;
     for (int round = 0; round <= LAST_ROUND; round++)
         for (size_t i = 0; i < count; i++)
@@ -182,13 +183,13 @@ ulna_status ocl_compile(void *instance, ulna_compiler *host_compiler, const ulna
     ocl_backend *backend = instance;
     size_t earlier_weights = backend->weight_count;
     ulna_arena arena = {0};
-    batch b = {
+    compilation b = {
         .compiler = {backend, host_compiler, error},
         .steps = ULNA_NEW(&arena, const ocl_step *, node_count),
         .lock = ULNA_MUTEX_INITIALIZER,
         .error = error,
     };
-    ulna_status status = b.steps ? compile_batch(&b, nodes, node_count) : ulna_out_of_memory(error);
+    ulna_status status = b.steps ? compile_all(&b, nodes, node_count) : ulna_out_of_memory(error);
     if (status != ULNA_OK)
         ocl_release_weights(backend, earlier_weights);
     ulna_arena_release(&arena);

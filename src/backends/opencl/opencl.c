@@ -6,11 +6,11 @@
 #include "backends/opencl/driver/forks.h"
 #include "backends/opencl/driver/memory.h"
 
-typedef struct wishes {
-    ocl_device_wish device;
+typedef struct requests {
+    ocl_device_request device;
     const char *cache_folder;
     ulna_opencl_tuner *tuner;
-} wishes;
+} requests;
 
 static ulna_status read_switch(const ulna_option *option, ocl_switch *value, ulna_error *error) {
     static const char *const names[] = {[OCL_AUTO] = "auto", [OCL_OFF] = "0", [OCL_ON] = "1"};
@@ -21,7 +21,7 @@ static ulna_status read_switch(const ulna_option *option, ocl_switch *value, uln
                      option->key, option->value);
 }
 
-static ulna_status read_option(ocl_backend *backend, wishes *wish, const ulna_option *option,
+static ulna_status read_option(ocl_backend *backend, requests *request, const ulna_option *option,
                                ulna_error *error) {
     if (strcmp(option->key, "specialise") == 0)
         return read_switch(option, &backend->specialise, error);
@@ -32,9 +32,9 @@ static ulna_status read_option(ocl_backend *backend, wishes *wish, const ulna_op
     if (strcmp(option->key, "tile") == 0)
         return ocl_parse_tile(option->value, &backend->tuning.forced, error);
     if (strcmp(option->key, "device") == 0)
-        wish->device.choice = option->value;
+        request->device.choice = option->value;
     else if (strcmp(option->key, "cache") == 0)
-        wish->cache_folder = option->value;
+        request->cache_folder = option->value;
     else
         return ulna_fail(error, ULNA_ERROR_ARGUMENT,
                          "unknown option '%s'; there are device, cache, fast_math, specialise, "
@@ -43,17 +43,17 @@ static ulna_status read_option(ocl_backend *backend, wishes *wish, const ulna_op
     return ULNA_OK;
 }
 
-static ulna_status read_handle(wishes *wish, const ulna_handle *handle, ulna_error *error) {
+static ulna_status read_handle(requests *request, const ulna_handle *handle, ulna_error *error) {
     if (strcmp(handle->key, "context") == 0)
-        wish->device.context = handle->object;
+        request->device.context = handle->object;
     else if (strcmp(handle->key, "device") == 0)
-        wish->device.id = handle->object;
+        request->device.id = handle->object;
     else if (strcmp(handle->key, "tuner") == 0)
-        wish->tuner = handle->object;
+        request->tuner = handle->object;
     else
         return ulna_fail(error, ULNA_ERROR_ARGUMENT,
                          "unknown handle '%s'; a model has context, device and tuner", handle->key);
-    if (wish->tuner && wish->tuner->size < sizeof *wish->tuner)
+    if (request->tuner && request->tuner->size < sizeof *request->tuner)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the tuner's size is not set");
     return ULNA_OK;
 }
@@ -63,7 +63,7 @@ static ulna_status allocate(void *instance, size_t size, void **memory, ulna_err
     cl_mem buffer = NULL;
     /* Kernels read padding from the start of a tensor, even an empty one, and then drop it. */
     ulna_status status =
-        ocl_allocate(&backend->device, size + OCL_VECTOR_BYTES, NULL, &buffer, error);
+        ocl_allocate(&backend->device, size + OCL_VECTOR_SIZE, NULL, &buffer, error);
     *memory = buffer;
     return status;
 }
@@ -93,9 +93,9 @@ static ulna_status open_stream(void *instance, const ulna_handle *handles, size_
                              "unknown handle '%s'; a session has only queue", handles[i].key);
         queue = handles[i].object;
     }
-    ocl_stream *opened = NULL;
-    ulna_status status = ocl_stream_open(&backend->device, queue, &opened, error);
-    *stream = opened;
+    ocl_stream *created = NULL;
+    ulna_status status = ocl_stream_create(&backend->device, queue, &created, error);
+    *stream = created;
     return status;
 }
 
@@ -109,7 +109,7 @@ static const ulna_memory_domain *domain(void *instance) {
         .import = import,
         .release = release,
         .open_stream = open_stream,
-        .close_stream = ocl_stream_close,
+        .close_stream = ocl_stream_destroy,
         .transfer = ocl_stream_transfer,
         .wait = ocl_stream_wait,
         .start_timer = ocl_stream_start_timer,
@@ -119,13 +119,13 @@ static const ulna_memory_domain *domain(void *instance) {
 }
 
 static void stop(ocl_backend *backend) {
-    ocl_tuning_close(&backend->tuning);
+    ocl_tuning_release(&backend->tuning);
     ocl_release_weights(backend, 0);
     if (backend->uploads)
-        ocl_stream_close(backend->uploads);
-    ocl_programs_close(&backend->programs);
-    ocl_cache_close(&backend->cache);
-    ocl_device_close(&backend->device);
+        ocl_stream_destroy(backend->uploads);
+    ocl_programs_release(&backend->programs);
+    ocl_cache_release(&backend->cache);
+    ocl_device_release(&backend->device);
     ulna_arena_release(&backend->arena);
 }
 
@@ -137,15 +137,15 @@ static void destroy(void *instance) {
 
 static ulna_status start(ocl_backend *backend, const ulna_backend_config *config,
                          ulna_error *error) {
-    wishes wish = {0};
+    requests request = {0};
     for (size_t i = 0; i < config->option_count; i++)
-        ULNA_TRY(read_option(backend, &wish, &config->options[i], error));
+        ULNA_TRY(read_option(backend, &request, &config->options[i], error));
     for (size_t i = 0; i < config->handle_count; i++)
-        ULNA_TRY(read_handle(&wish, &config->handles[i], error));
-    ULNA_TRY(ocl_device_open(&backend->device, wish.device, error));
-    ULNA_TRY(ocl_cache_open(&backend->cache, &backend->device, wish.cache_folder, error));
-    ULNA_TRY(ocl_stream_open(&backend->device, NULL, &backend->uploads, error));
-    ocl_tuning_load(&backend->tuning, wish.tuner);
+        ULNA_TRY(read_handle(&request, &config->handles[i], error));
+    ULNA_TRY(ocl_device_init(&backend->device, request.device, error));
+    ULNA_TRY(ocl_cache_init(&backend->cache, &backend->device, request.cache_folder, error));
+    ULNA_TRY(ocl_stream_create(&backend->device, NULL, &backend->uploads, error));
+    ocl_tuning_load(&backend->tuning, request.tuner);
     return ULNA_OK;
 }
 
@@ -155,8 +155,8 @@ static ulna_status create(const ulna_backend_config *config, void **instance, ul
         return ulna_out_of_memory(error);
     backend->host = config->host;
     backend->fast_math = config->fast_math;
-    ocl_programs_open(&backend->programs, &backend->device, &backend->cache);
-    ocl_tuning_open(&backend->tuning, &backend->device, &backend->cache);
+    ocl_programs_init(&backend->programs, &backend->device, &backend->cache);
+    ocl_tuning_init(&backend->tuning, &backend->device, &backend->cache);
     ulna_status status = start(backend, config, error);
     if (status == ULNA_OK)
         *instance = backend;

@@ -6,30 +6,30 @@
 
 static void release_state(ulna_step_call *call) {
     if (!ulna_is_forked())
-        ocl_release_plan(call->state);
+        ocl_release_launch_list(call->state);
 }
 
 static ulna_status reshape(ulna_step_call *call) {
     const ocl_step *step = call->compiled;
-    ocl_plan *plan = call->state;
+    ocl_launch_list *list = call->state;
     ULNA_TRY(ocl_refuse_if_forked(call->error));
-    ocl_release_plan(plan);
-    *plan = (ocl_plan){.step = step, .call = call, .error = call->error};
+    ocl_release_launch_list(list);
+    *list = (ocl_launch_list){.step = step, .call = call, .error = call->error};
     for (size_t i = 0; i < step->output_count; i++) {
         const ulna_tensor *output = step->operands[step->input_count + i];
-        ocl_operand stored = ocl_operand_of(plan, output);
+        ocl_operand stored = ocl_operand_of(list, output);
         if (stored.type != output->type)
             call->host->store_privately(call, call->outputs[i], stored.size);
     }
-    ULNA_TRY(ocl_make_plan(plan));
-    call->scratch_size = plan->scratch_size;
+    ULNA_TRY(ocl_build_launch_list(list));
+    call->scratch_size = list->scratch_size;
     return ULNA_OK;
 }
 
 static ulna_status bind(ulna_step_call *call) {
-    const ocl_plan *plan = call->state;
+    const ocl_launch_list *list = call->state;
     ULNA_TRY(ocl_refuse_if_forked(call->error));
-    for (ocl_launch *launch = plan->first; launch; launch = launch->next)
+    for (ocl_launch *launch = list->first; launch; launch = launch->next)
         ULNA_TRY(ocl_launch_bind(launch, call, call->error));
     return ULNA_OK;
 }
@@ -43,11 +43,11 @@ static ulna_status copy_unless_shared(const ulna_step_call *call, size_t size) {
 }
 
 static ulna_status run(ulna_step_call *call) {
-    const ocl_plan *plan = call->state;
+    const ocl_launch_list *list = call->state;
     ULNA_TRY(ocl_refuse_if_forked(call->error));
-    if (plan->is_view)
-        return copy_unless_shared(call, ocl_result_of(plan).size);
-    for (ocl_launch *launch = plan->first; launch; launch = launch->next)
+    if (list->is_view)
+        return copy_unless_shared(call, ocl_result_of(list).size);
+    for (ocl_launch *launch = list->first; launch; launch = launch->next)
         ULNA_TRY(ocl_launch_run(launch, call->stream, call->error));
     return ULNA_OK;
 }
@@ -63,7 +63,7 @@ ulna_status ocl_add_step(const ocl_compiler *compiler, const ocl_step *step) {
         .outputs = step->operands + step->input_count,
         .output_count = step->output_count,
         .compiled = step,
-        .state_size = sizeof(ocl_plan),
+        .state_size = sizeof(ocl_launch_list),
         .reshape = reshape,
         .bind = bind,
         .run = run,

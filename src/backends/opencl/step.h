@@ -48,7 +48,7 @@ typedef struct ocl_step {
 } ocl_step;
 
 /* A step's launches for one set of shapes. */
-typedef struct ocl_plan {
+typedef struct ocl_launch_list {
     const ocl_step *step;
     ulna_step_call *call; /* NULL while compiling */
     ulna_error *error;
@@ -56,7 +56,7 @@ typedef struct ocl_plan {
     ocl_launch *first, *last;
     size_t scratch_size;
     bool is_view; /* it has no launches, but needs a copy unless its wish is granted */
-} ocl_plan;
+} ocl_launch_list;
 
 typedef struct ocl_rule {
     const char *kernel;
@@ -69,7 +69,7 @@ typedef struct ocl_rule {
     ulna_status (*supports)(const ulna_node *node, ulna_error *reason);
     /* Optional. Packs weights, and may rename the kernel. */
     ulna_status (*prepare)(ocl_step *step, const ocl_compiler *compiler);
-    ulna_status (*plan)(ocl_plan *plan);
+    ulna_status (*add_launches)(ocl_launch_list *list);
 } ocl_rule;
 
 #define ocl_decline(reason, ...) ulna_fail(reason, ULNA_ERROR_UNSUPPORTED, __VA_ARGS__)
@@ -86,25 +86,25 @@ typedef struct ocl_inputs {
 } ocl_inputs;
 
 /* Of any tensor of the step's nodes. Only shape operands have data. */
-ulna_value ocl_value_of(const ocl_plan *plan, const ulna_tensor *tensor);
-ulna_shape ocl_shape_of(const ocl_plan *plan, const ulna_tensor *tensor);
-void ocl_read_inputs(const ocl_plan *plan, ocl_inputs *inputs);
+ulna_value ocl_value_of(const ocl_launch_list *list, const ulna_tensor *tensor);
+ulna_shape ocl_shape_of(const ocl_launch_list *list, const ulna_tensor *tensor);
+void ocl_read_inputs(const ocl_launch_list *list, ocl_inputs *inputs);
 
 /* One of the step's inputs or outputs; absent for NULL. */
-ocl_operand ocl_operand_of(const ocl_plan *plan, const ulna_tensor *tensor);
+ocl_operand ocl_operand_of(const ocl_launch_list *list, const ulna_tensor *tensor);
 /* The step's first output. */
-ocl_operand ocl_result_of(const ocl_plan *plan);
+ocl_operand ocl_result_of(const ocl_launch_list *list);
 /* Room for `count` floats, until the step ends. */
-ulna_status ocl_reserve_scratch(ocl_plan *plan, int64_t count, ocl_operand *scratch);
+ulna_status ocl_allocate_scratch(ocl_launch_list *list, int64_t count, ocl_operand *scratch);
 
 /* Appends a launch for the caller to define. The plan ends it. */
-ulna_status ocl_add_launch(ocl_plan *plan, const ocl_kernel *kernel, int lanes,
+ulna_status ocl_add_launch(ocl_launch_list *list, const ocl_kernel *kernel, int lanes,
                            ocl_launch **launch);
 /* The same, with a thread for each LANES of COUNT elements. */
-ulna_status ocl_add_flat_launch(ocl_plan *plan, const ocl_kernel *kernel, int lanes, int64_t count,
-                                ocl_launch **launch);
+ulna_status ocl_add_flat_launch(ocl_launch_list *list, const ocl_kernel *kernel, int lanes,
+                                int64_t count, ocl_launch **launch);
 /* Of the work groups of kernels that have no better idea. */
-int64_t ocl_usual_threads(const ocl_plan *plan);
+int64_t ocl_default_group_size(const ocl_launch_list *list);
 
 static inline int ocl_lanes_for(int64_t row_length) {
     return row_length % 4 == 0 ? 4 : 1;
@@ -112,8 +112,8 @@ static inline int ocl_lanes_for(int64_t row_length) {
 
 /* Fills a plan that has its first three fields, and builds its kernels. Release it even if this
  * fails. */
-ulna_status ocl_make_plan(ocl_plan *plan);
-void ocl_release_plan(ocl_plan *plan);
+ulna_status ocl_build_launch_list(ocl_launch_list *list);
+void ocl_release_launch_list(ocl_launch_list *list);
 
 /* Hands a finished step to the runtime. */
 ulna_status ocl_add_step(const ocl_compiler *compiler, const ocl_step *step);

@@ -18,7 +18,7 @@ static int reset(void **state) {
     return 0;
 }
 
-/* Two products, which double four numbers and then keep the positive ones. */
+/* Two matmuls, which double four numbers and then keep the positive ones. */
 static ulna_status try_compile(const char *backends, ulna_handle handle, ulna_model **model) {
     ulna_graph *graph = new_graph();
     ulna_tensor *x = add_input(graph, F32, SHAPE(1, 4));
@@ -300,7 +300,7 @@ static void assert_falls_back(const char *cause) {
 
 TEST(a_failed_build_is_an_error_or_a_reported_fallback) {
     mock.fails_to_build = true;
-    assert_falls_back("kernel 'product': cannot build it: the driver's compiler failed");
+    assert_falls_back("kernel 'gemm': cannot build it: the driver's compiler failed");
 }
 
 TEST(so_is_want_of_memory_for_weights) {

@@ -10,8 +10,8 @@
 #include "support/testing.h"
 #include "support/variants.h"
 
-#define BYTES QUANTISED(ULNA_INT8, 0.0131F, -7)
-#define WIDE_BYTES QUANTISED(ULNA_INT8, 0.11F, 5)
+#define INT8 QUANTISED(ULNA_INT8, 0.0131F, -7)
+#define WIDE_INT8 QUANTISED(ULNA_INT8, 0.11F, 5)
 #define DYNAMIC ULNA_UNKNOWN
 
 static size_t count_device_steps(const ulna_model *model) {
@@ -55,7 +55,7 @@ static ulna_tensor *convolve(ulna_op op, ulna_tensor *x, ulna_shape filters,
         add_random(x->graph, is_quantised ? PER_AXIS(ULNA_INT8, 0.006F, 0) : F32, filters);
     ulna_tensor *bias = add_random(x->graph, F32, SHAPE(filters.dims[0] * groups));
     return NODE(x->graph, op, INPUTS(x, w, bias), .attrs = &attrs, .attrs_size = sizeof attrs,
-                .result = is_quantised ? WIDE_BYTES : (encoding){0});
+                .result = is_quantised ? WIDE_INT8 : (encoding){0});
 }
 
 #define CONV(x, filters, ...) convolve(ULNA_OP_CONV, x, filters, (ulna_conv_attrs){__VA_ARGS__})
@@ -63,15 +63,15 @@ static ulna_tensor *convolve(ulna_op op, ulna_tensor *x, ulna_shape filters,
     convolve(ULNA_OP_CONV_TRANSPOSE, x, filters, (ulna_conv_attrs){__VA_ARGS__})
 #define SAME .window.padding = ULNA_PADDING_SAME
 
-TEST(products_take_any_tile) {
+TEST(gemms_take_any_tile) {
     const char *tiles[] = {"1,1,1,1,1,1", "2,2,4,8,2,2", "4,1,2,2,8,1", "2,1,4,8,4,4"};
     for (size_t i = 0; i < sizeof tiles / sizeof *tiles; i++) {
-        ulna_tensor *x = input(i % 2 ? BYTES : F32, SHAPE(2, 5, 4, 8));
+        ulna_tensor *x = input(i % 2 ? INT8 : F32, SHAPE(2, 5, 4, 8));
         CHECK(CONV(x, SHAPE(i < 2 ? 36 : 7, 3, 3, 8), SAME), 1, OPTION("tile", tiles[i]));
     }
 }
 
-TEST(products_slide_any_window) {
+TEST(gemms_slide_any_window) {
     CHECK(CONV(input(F32, SHAPE(1, 9, 8, 6)), SHAPE(6, 2, 3, 2), .groups = 3,
                .window = {{2, 1}, {1, 2}, .pads_before = {1, 0}, .pads_after = {2, 3}}),
           1, USUAL);
@@ -80,16 +80,15 @@ TEST(products_slide_any_window) {
     CHECK(CONV(planes, SHAPE(8, 3, 3, 3), SAME, .window.strides = {2, 2}), 1, USUAL);
 }
 
-TEST(products_run_transposed_convolutions_by_phase) {
-    CHECK(
-        DECONV(input(BYTES, SHAPE(2, 3, 4, 8)), SHAPE(4, 3, 3, 8), SAME, .window.strides = {2, 2}),
-        1, USUAL);
+TEST(gemms_run_transposed_convolutions_by_phase) {
+    CHECK(DECONV(input(INT8, SHAPE(2, 3, 4, 8)), SHAPE(4, 3, 3, 8), SAME, .window.strides = {2, 2}),
+          1, USUAL);
     CHECK(DECONV(input(F32, SHAPE(1, 4, 3, 4)), SHAPE(3, 2, 3, 4), .groups = 2,
                  .window = {{3, 2}, {1, 2}, .pads_before = {-1, 3}}, .output_padding = {1, 1}),
           1, USUAL);
 }
 
-TEST(products_use_winograd) {
+TEST(gemms_use_winograd) {
     ulna_tensor *x = input(F32, SHAPE(2, 5, 7, 4));
     ulna_tensor *y = UNARY(ABS, CONV(x, SHAPE(6, 3, 3, 4), SAME));
     add_output(y);
@@ -107,21 +106,21 @@ static ulna_tensor *residual_block(encoding form) {
     return clamp_of(BINARY(ADD, x, CONV(y, SHAPE(8, 1, 1, 24), SAME)), 0, INFINITY);
 }
 
-TEST(products_carry_epilogues) {
+TEST(gemms_carry_epilogues) {
     CHECK(residual_block(F32), 3, USUAL);
     CHECK(residual_block(F32), 3, .fast_math = true);
-    ulna_tensor *x = input(WIDE_BYTES, SHAPE(1, 3, 3, 8));
+    ulna_tensor *x = input(WIDE_INT8, SHAPE(1, 3, 3, 8));
     CHECK(clamp_of(BINARY(ADD, CONV(x, SHAPE(8, 1, 1, 8), SAME), x), -1, 5), 1, USUAL);
 }
 
-TEST(products_run_depthwise) {
-    CHECK(CONV(input(BYTES, SHAPE(2, 7, 9, 8)), SHAPE(8, 3, 5, 1), SAME, .groups = 8,
+TEST(gemms_run_depthwise) {
+    CHECK(CONV(input(INT8, SHAPE(2, 7, 9, 8)), SHAPE(8, 3, 5, 1), SAME, .groups = 8,
                .window.strides = {2, 2}),
           1, USUAL);
     CHECK(CONV(input(F32, SHAPE(1, 40, 23, 3)), SHAPE(6, 2, 3, 1), SAME, .groups = 3), 1, USUAL);
 }
 
-TEST(products_multiply_matrices) {
+TEST(gemms_multiply_matrices) {
     ulna_tensor *a = input(F32, SHAPE(2, 3, 16));
     ulna_tensor *w = add_random(a->graph, PER_AXIS(ULNA_INT8, 0.01F, 0), SHAPE(10, 16));
     CHECK(NODE(a->graph, ULNA_OP_MATMUL, INPUTS(a, w), ATTRS(matmul, 0, 1, ULNA_DYNAMIC_ROWS)), 1,
@@ -133,7 +132,7 @@ TEST(products_multiply_matrices) {
           1, USUAL);
 }
 
-TEST(products_attend) {
+TEST(attention_runs_as_gemms) {
     ulna_tensor *q = input(F32, SHAPE(1, 2, 4, 8));
     ulna_tensor *k = add_input(q->graph, F32, SHAPE(1, 2, 3, 8));
     ulna_tensor *v = add_input(q->graph, F32, SHAPE(1, 3, 2, 4));
@@ -164,7 +163,7 @@ TEST(rows_keep_nan) {
 }
 
 TEST(windows_pool) {
-    ulna_tensor *x = input(BYTES, SHAPE(1, 6, 7, 4));
+    ulna_tensor *x = input(INT8, SHAPE(1, 6, 7, 4));
     add_output(NODE(x->graph, ULNA_OP_POOL, INPUTS(x), ATTRS(pool, ULNA_POOL_MAX, {3, 3}, SAME)));
     CHECK(NODE(x->graph, ULNA_OP_POOL, INPUTS(x),
                ATTRS(pool, ULNA_POOL_AVERAGE, {3, 2}, {{2, 2}, .pads_before = {1, 0}},
@@ -172,9 +171,9 @@ TEST(windows_pool) {
           2, USUAL);
 }
 
-/* As floats, the results have no step to spare. */
+/* As floats, the results have no LSB to spare. */
 TEST(windows_round_their_ties_to_even) {
-    ulna_tensor *x = input(BYTES, SHAPE(1, 12, 9, 8));
+    ulna_tensor *x = input(INT8, SHAPE(1, 12, 9, 8));
     ulna_tensor *mean =
         NODE(x->graph, ULNA_OP_POOL, INPUTS(x), ATTRS(pool, ULNA_POOL_AVERAGE, {3, 2}, SAME));
     CHECK(NODE(x->graph, ULNA_OP_CONVERT, INPUTS(mean), .result = F32), 1, USUAL);
@@ -182,7 +181,7 @@ TEST(windows_round_their_ties_to_even) {
 
 TEST(elements_form_chains) {
     ulna_tensor *x = input(F32, SHAPE(3, 1, 8)), *other = add_input(x->graph, F32, SHAPE(5, 1));
-    ulna_tensor *sum = rounded(UNARY(TANH, BINARY(SUB, other, x)), BYTES);
+    ulna_tensor *sum = rounded(UNARY(TANH, BINARY(SUB, other, x)), INT8);
     CHECK(NODE(x->graph, ULNA_OP_SELECT, INPUTS(WITH(LESS, sum, 0.1), x, other)), 1, USUAL);
 }
 
@@ -190,8 +189,8 @@ TEST(elements_are_moved) {
     ulna_tensor *x = input(I32, SHAPE(2, 6, 4));
     ulna_tensor **halves = split_of(TRANSPOSE(x, 1, 0, 2), 0, 2);
     CHECK(CONCAT(-1, halves[1], slice_of(halves[0], 2, 1, 4)), 4, USUAL);
-    ulna_tensor *a = input(BYTES, SHAPE(2, 1, 4)),
-                *b = add_input(a->graph, WIDE_BYTES, SHAPE(2, 3, 4));
+    ulna_tensor *a = input(INT8, SHAPE(2, 1, 4)),
+                *b = add_input(a->graph, WIDE_INT8, SHAPE(2, 3, 4));
     CHECK(UNARY(ABS, CONCAT(1, b, a, a, b, a, b, b)), 1, USUAL);
 }
 
@@ -235,14 +234,14 @@ TEST(shapes_change_between_runs) {
 
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(products_take_any_tile),
-        cmocka_unit_test(products_slide_any_window),
-        cmocka_unit_test(products_run_transposed_convolutions_by_phase),
-        cmocka_unit_test(products_use_winograd),
-        cmocka_unit_test(products_carry_epilogues),
-        cmocka_unit_test(products_run_depthwise),
-        cmocka_unit_test(products_multiply_matrices),
-        cmocka_unit_test(products_attend),
+        cmocka_unit_test(gemms_take_any_tile),
+        cmocka_unit_test(gemms_slide_any_window),
+        cmocka_unit_test(gemms_run_transposed_convolutions_by_phase),
+        cmocka_unit_test(gemms_use_winograd),
+        cmocka_unit_test(gemms_carry_epilogues),
+        cmocka_unit_test(gemms_run_depthwise),
+        cmocka_unit_test(gemms_multiply_matrices),
+        cmocka_unit_test(attention_runs_as_gemms),
         cmocka_unit_test(rows_are_reduced_and_normalised),
         cmocka_unit_test(rows_keep_nan),
         cmocka_unit_test(windows_pool),

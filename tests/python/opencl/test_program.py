@@ -139,7 +139,7 @@ def test_tuning_saves_where_the_next_run_finds_it(dense, tmp_path):
     np.testing.assert_array_equal(result, X @ WEIGHTS.T)
 
 
-def test_a_model_without_products_has_nothing_to_tune(tmp_path):
+def test_a_model_without_gemms_has_nothing_to_tune(tmp_path):
     done = ulna("tune", identity(tmp_path, [3]), *cached_in(tmp_path))
     assert done.returncode == 1
     assert "nothing to tune" in done.stderr

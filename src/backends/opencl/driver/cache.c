@@ -25,7 +25,7 @@ uint64_t ocl_hash_text(uint64_t hash, const char *text) {
     return ocl_hash(hash, text, strlen(text) + 1);
 }
 
-ulna_status ocl_cache_open(ocl_cache *cache, const ocl_device *device, const char *folder,
+ulna_status ocl_cache_init(ocl_cache *cache, const ocl_device *device, const char *folder,
                            ulna_error *error) {
     cache->seed = ocl_hash_text(0xcbf29ce484222325U, device->name);
     cache->seed = ocl_hash_text(ocl_hash_text(cache->seed, device->version), device->driver);
@@ -41,7 +41,7 @@ ulna_status ocl_cache_open(ocl_cache *cache, const ocl_device *device, const cha
     return ULNA_OK;
 }
 
-void ocl_cache_close(ocl_cache *cache) {
+void ocl_cache_release(ocl_cache *cache) {
     free(cache->folder);
 }
 

@@ -18,9 +18,9 @@ uint64_t ocl_hash(uint64_t hash, const void *bytes, size_t size);
 uint64_t ocl_hash_text(uint64_t hash, const char *text);
 
 /* A `folder` of NULL is the user's usual one, and "" is none. */
-ulna_status ocl_cache_open(ocl_cache *cache, const ocl_device *device, const char *folder,
+ulna_status ocl_cache_init(ocl_cache *cache, const ocl_device *device, const char *folder,
                            ulna_error *error);
-void ocl_cache_close(ocl_cache *cache);
+void ocl_cache_release(ocl_cache *cache);
 
 ocl_path ocl_cache_path(const ocl_cache *cache, uint64_t key, const char *extension);
 /* Gives memory to free, or NULL if the file is missing or damaged. */

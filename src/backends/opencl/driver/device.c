@@ -67,9 +67,9 @@ static ocl_device examine(cl_device_id id) {
     QUERY(id, CL_DEVICE_MAX_COMPUTE_UNITS, device.compute_units);
     QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, device.group_limit);
     QUERY(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, group_limits);
-    QUERY(id, CL_DEVICE_LOCAL_MEM_SIZE, device.local_bytes);
+    QUERY(id, CL_DEVICE_LOCAL_MEM_SIZE, device.local_size);
     QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, device.buffer_limit);
-    QUERY(id, CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, device.cache_line_bytes);
+    QUERY(id, CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, device.cache_line_size);
     QUERY(id, CL_DEVICE_HOST_UNIFIED_MEMORY, is_unified);
     QUERY(id, CL_DEVICE_SINGLE_FP_CONFIG, floats);
     if (group_limits[0] < device.group_limit)
@@ -117,18 +117,19 @@ static ulna_status list_all(device_list *list, ulna_error *error) {
     return status;
 }
 
-static ulna_status list_wished(device_list *list, ocl_device_wish wish, ulna_error *error) {
+static ulna_status list_requested(device_list *list, ocl_device_request request,
+                                  ulna_error *error) {
     ulna_watch_forks();
     ULNA_TRY(ocl_refuse_if_forked(error));
-    if (!wish.context && !wish.id)
+    if (!request.context && !request.id)
         return list_all(list, error);
-    cl_device_id ids[MAX_DEVICES] = {wish.id};
-    size_t size = sizeof wish.id;
-    if (wish.context &&
-        clGetContextInfo(wish.context, CL_CONTEXT_DEVICES, sizeof ids, ids, &size) != CL_SUCCESS)
+    cl_device_id ids[MAX_DEVICES] = {request.id};
+    size_t size = sizeof request.id;
+    if (request.context &&
+        clGetContextInfo(request.context, CL_CONTEXT_DEVICES, sizeof ids, ids, &size) != CL_SUCCESS)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the context is not valid");
     for (size_t i = 0; i < size / sizeof *ids; i++)
-        if (!wish.id || ids[i] == wish.id)
+        if (!request.id || ids[i] == request.id)
             add_devices(list, &ids[i], 1);
     if (list->count == 0)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the device is not one of the context's");
@@ -136,14 +137,14 @@ static ulna_status list_wished(device_list *list, ocl_device_wish wish, ulna_err
 }
 
 static const char *kind_of(const ocl_device *device) {
-    return ocl_is_processor(device)            ? "CPU"
+    return ocl_is_cpu_device(device)           ? "CPU"
            : device->type & CL_DEVICE_TYPE_GPU ? "GPU"
                                                : "accelerator";
 }
 
 /* A GPU with memory of its own is likely to be the quickest. */
 static int rank_of(const ocl_device *device) {
-    if (ocl_is_processor(device))
+    if (ocl_is_cpu_device(device))
         return 0;
     return device->type & CL_DEVICE_TYPE_GPU ? 2 + !device->shares_host_memory : 1;
 }
@@ -191,20 +192,20 @@ static void append_list(const device_list *list, ulna_error *text) {
 
 ulna_status ocl_describe_devices(char *text, size_t capacity, ulna_error *error) {
     device_list list = {0};
-    ULNA_TRY(list_wished(&list, (ocl_device_wish){0}, error));
+    ULNA_TRY(list_requested(&list, (ocl_device_request){0}, error));
     ulna_error line = {0};
     append_list(&list, &line);
     snprintf(text, capacity, "%s", line.message);
     return ULNA_OK;
 }
 
-ulna_status ocl_device_open(ocl_device *device, ocl_device_wish wish, ulna_error *error) {
+ulna_status ocl_device_init(ocl_device *device, ocl_device_request request, ulna_error *error) {
     device_list list = {0};
-    ULNA_TRY(list_wished(&list, wish, error));
-    const ocl_device *chosen = choose(&list, wish.choice);
+    ULNA_TRY(list_requested(&list, request, error));
+    const ocl_device *chosen = choose(&list, request.choice);
     if (!chosen) {
-        ulna_error_set(error, ULNA_ERROR_BACKEND, "no device matches '%s'; there %s ", wish.choice,
-                       list.count == 1 ? "is" : "are");
+        ulna_error_set(error, ULNA_ERROR_BACKEND, "no device matches '%s'; there %s ",
+                       request.choice, list.count == 1 ? "is" : "are");
         append_list(&list, error);
         return ULNA_ERROR_BACKEND;
     }
@@ -212,14 +213,14 @@ ulna_status ocl_device_open(ocl_device *device, ocl_device_wish wish, ulna_error
     cl_int code = CL_SUCCESS;
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                           (cl_context_properties)device->platform, 0};
-    if (wish.context)
-        code = clRetainContext(device->context = wish.context);
+    if (request.context)
+        code = clRetainContext(device->context = request.context);
     else
         device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, &code);
     return ocl_check(code, "make a context", error);
 }
 
-void ocl_device_close(ocl_device *device) {
+void ocl_device_release(ocl_device *device) {
     if (device->context)
         clReleaseContext(device->context);
 }

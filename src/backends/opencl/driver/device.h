@@ -10,29 +10,29 @@ typedef struct ocl_device {
     cl_context context; /* once it is open */
     char name[128], version[128], driver[128];
     cl_device_type type;
-    cl_uint compute_units, cache_line_bytes;
+    cl_uint compute_units, cache_line_size;
     size_t group_limit; /* in threads */
-    cl_ulong local_bytes, buffer_limit;
+    cl_ulong local_size, buffer_limit;
     bool shares_host_memory, divides_exactly;
     bool is_nvidia, has_tensor_cores;
     bool imports_host_memory, imports_dma_buf; /* by Arm's extension */
 } ocl_device;
 
 /* What the user has asked for. Any of these may be NULL. */
-typedef struct ocl_device_wish {
+typedef struct ocl_device_request {
     const char *choice; /* "gpu", "cpu", a number in the list, or a part of a name */
     cl_context context;
     cl_device_id id;
-} ocl_device_wish;
+} ocl_device_request;
 
 /* Numbers every device of every platform, or says why there is none. */
 ulna_status ocl_describe_devices(char *text, size_t capacity, ulna_error *error);
 
-ulna_status ocl_device_open(ocl_device *device, ocl_device_wish wish, ulna_error *error);
-void ocl_device_close(ocl_device *device);
+ulna_status ocl_device_init(ocl_device *device, ocl_device_request request, ulna_error *error);
+void ocl_device_release(ocl_device *device);
 
 /* A simulator claims to be of every type, and is taken for a GPU. */
-static inline bool ocl_is_processor(const ocl_device *device) {
+static inline bool ocl_is_cpu_device(const ocl_device *device) {
     return (device->type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU;
 }
 

@@ -5,12 +5,12 @@
 extern const char ocl_source_tensor[], ocl_source_epilogue[];
 extern const char ocl_source_map[], ocl_source_sample[], ocl_source_gather[];
 extern const char ocl_source_window[], ocl_source_depthwise[], ocl_source_pool[];
-extern const char ocl_source_patches[], ocl_source_multiply[], ocl_source_tensor_cores[],
-    ocl_source_product[];
-extern const char ocl_source_winograd_spread[], ocl_source_winograd_collect[];
+extern const char ocl_source_gemm_input[], ocl_source_gemm_plain[], ocl_source_gemm_tensor_cores[],
+    ocl_source_gemm[];
+extern const char ocl_source_winograd_input[], ocl_source_winograd_output[];
 extern const char ocl_source_rows[], ocl_source_reduce[], ocl_source_arg_reduce[],
-    ocl_source_softmax[], ocl_source_normalize_rows[], ocl_source_round_rows[];
-extern const char ocl_source_attention_weights[], ocl_source_attention_mend[];
+    ocl_source_softmax[], ocl_source_normalize_rows[], ocl_source_quantize_rows[];
+extern const char ocl_source_attention_softmax[], ocl_source_attention_repair[];
 extern const char ocl_source_local_response[], ocl_source_copy[];
 
 enum {

@@ -51,8 +51,9 @@ void ocl_print(ocl_launch *launch, const char *format, ...) {
 }
 
 /* An argument, unless a literal is wanted or there is no more room. */
-static ocl_term number(ocl_launch *launch, const char *conversion, cl_int value, bool is_literal) {
-    ocl_term term;
+static ocl_expression number(ocl_launch *launch, const char *conversion, cl_int value,
+                             bool is_literal) {
+    ocl_expression term;
     if (is_literal || launch->number_count == OCL_MAX_NUMBERS) {
         snprintf(term.text, sizeof term.text, "%s((int)%d)", conversion, value);
     } else {
@@ -63,12 +64,12 @@ static ocl_term number(ocl_launch *launch, const char *conversion, cl_int value,
     return term;
 }
 
-ocl_term ocl_integer(ocl_launch *launch, int64_t value) {
+ocl_expression ocl_integer(ocl_launch *launch, int64_t value) {
     return number(launch, "", (cl_int)value, launch->is_specialised);
 }
 
 /* A literal would gain nothing, and quantised layers of one shape could not share a program. */
-ocl_term ocl_real(ocl_launch *launch, float value) {
+ocl_expression ocl_real(ocl_launch *launch, float value) {
     return number(launch, "as_float", (cl_int)ulna_float_to_bits(value), false);
 }
 
@@ -85,7 +86,7 @@ void ocl_define_real(ocl_launch *launch, const char *name, float value) {
 }
 
 void ocl_add_operand(ocl_launch *launch, const char *name, ocl_operand operand) {
-    if (operand.home == OCL_ABSENT)
+    if (operand.location == OCL_ABSENT)
         return;
     ocl_print(launch, "#define HAS_%s\n", name);
     /* Each buffer among a kernel's arguments makes it slower to start. */
@@ -139,14 +140,14 @@ ulna_status ocl_launch_end(ocl_launch *launch, ulna_error *error) {
 
 static cl_mem locate(const ocl_operand *operand, const ulna_step_call *call, size_t *offset) {
     *offset = operand->offset;
-    if (operand->home == OCL_BUFFER)
+    if (operand->location == OCL_BUFFER)
         return operand->buffer;
-    if (operand->home == OCL_SCRATCH) {
+    if (operand->location == OCL_SCRATCH) {
         *offset += call->scratch_offset;
         return call->scratch_memory;
     }
     const ulna_value *value =
-        (operand->home == OCL_INPUT ? call->inputs : call->outputs)[operand->index];
+        (operand->location == OCL_INPUT ? call->inputs : call->outputs)[operand->index];
     *offset += value->offset;
     return value->memory;
 }
@@ -166,7 +167,7 @@ ulna_status ocl_launch_bind(ocl_launch *launch, const ulna_step_call *call, ulna
     for (cl_uint i = 0, argument = 1; i < launch->operand_count && code == CL_SUCCESS; i++) {
         size_t offset = 0;
         cl_mem memory = locate(&launch->operands[i], call, &offset);
-        launch->numbers[i] = (cl_int)(offset / OCL_VECTOR_BYTES);
+        launch->numbers[i] = (cl_int)(offset / OCL_VECTOR_SIZE);
         if (launch->owners[i] == i)
             code = clSetKernelArg(launch->handle, argument++, sizeof memory, &memory);
     }
@@ -181,7 +182,8 @@ ulna_status ocl_launch_run(ocl_launch *launch, ocl_stream *stream, ulna_error *e
         ocl_check(clEnqueueNDRangeKernel(stream->queue, launch->handle, 3, NULL, launch->global,
                                          launch->local, 0, NULL, ocl_stream_event(stream)),
                   "start a kernel", error));
-    return launch->alarm.node_name ? ocl_stream_watch(stream, &launch->alarm, error) : ULNA_OK;
+    return launch->error_flag.node_name ? ocl_stream_watch(stream, &launch->error_flag, error)
+                                        : ULNA_OK;
 }
 
 void ocl_launch_release(ocl_launch *launch) {

@@ -13,16 +13,16 @@ enum {
     OCL_MAX_NUMBERS = 224,
 };
 
-typedef enum ocl_home {
+typedef enum ocl_location {
     OCL_ABSENT,
     OCL_INPUT, /* of the step */
     OCL_OUTPUT,
     OCL_SCRATCH,
     OCL_BUFFER, /* such as weights */
-} ocl_home;
+} ocl_location;
 
 typedef struct ocl_operand {
-    ocl_home home;
+    ocl_location location;
     size_t index;  /* of an input or output */
     cl_mem buffer; /* for OCL_BUFFER */
     size_t offset, size;
@@ -49,23 +49,23 @@ typedef struct ocl_launch {
     size_t number_count;
     size_t global[3], local[3];
 
-    cl_mem table;    /* its own, or NULL */
-    ocl_alarm alarm; /* if that has a node's name */
+    cl_mem table;              /* its own, or NULL */
+    ocl_error_flag error_flag; /* if that has a node's name */
     cl_kernel handle;
     struct ocl_launch *next;
 } ocl_launch;
 
 /* An expression for a definition. `ocl_integer(launch, 3).text` lasts for the statement. */
-typedef struct ocl_term {
+typedef struct ocl_expression {
     char text[48];
-} ocl_term;
+} ocl_expression;
 
 /* Writing the definitions. A failure shows in ocl_launch_end(). The launch must not move. */
 
 void ocl_launch_begin(ocl_launch *launch, const ocl_kernel *kernel, int lanes, bool is_specialised);
 void ocl_print(ocl_launch *launch, const char *format, ...) ULNA_PRINTF(2);
-ocl_term ocl_integer(ocl_launch *launch, int64_t value);
-ocl_term ocl_real(ocl_launch *launch, float value);
+ocl_expression ocl_integer(ocl_launch *launch, int64_t value);
+ocl_expression ocl_real(ocl_launch *launch, float value);
 /* Always a literal, for what shapes the code. */
 void ocl_define(ocl_launch *launch, const char *name, int64_t value);
 void ocl_define_size(ocl_launch *launch, const char *name, int64_t value);
@@ -81,8 +81,8 @@ ulna_status ocl_launch_end(ocl_launch *launch, ulna_error *error);
 
 /* Running */
 
-static inline ocl_recipe ocl_recipe_of(const ocl_launch *launch) {
-    return (ocl_recipe){launch->kernel, launch->definitions, launch->tuned_definitions};
+static inline ocl_program_source ocl_source_of(const ocl_launch *launch) {
+    return (ocl_program_source){launch->kernel, launch->definitions, launch->tuned_definitions};
 }
 
 /* Makes its kernel. `group_limit` is the most threads that the device allows this kernel in a work

@@ -9,7 +9,7 @@
 #include "base/runtime.h"
 
 enum {
-    HOST_CACHE_LINE_BYTES = 64 /* on every Arm core that is paired with a Mali GPU */
+    HOST_CACHE_LINE_SIZE = 64 /* on every Arm core that is paired with a Mali GPU */
 };
 
 ulna_status ocl_allocate(const ocl_device *device, size_t size, const void *contents,
@@ -92,7 +92,7 @@ static ulna_status import_dma_buf(const ocl_device *device, const ulna_external 
 static ulna_status import_host_memory(const ocl_device *device, const ulna_external *external,
                                       size_t size, cl_mem *memory, ulna_error *error) {
     static const cl_import_properties_arm host[] = {CL_IMPORT_TYPE_ARM, CL_IMPORT_TYPE_HOST_ARM, 0};
-    size_t line = (size_t)ulna_max(device->cache_line_bytes, HOST_CACHE_LINE_BYTES);
+    size_t line = (size_t)ulna_max(device->cache_line_size, HOST_CACHE_LINE_SIZE);
     if (external->flags & ULNA_EXTERNAL_IS_DMA_BUF)
         return ulna_fail(error, ULNA_ERROR_UNSUPPORTED,
                          "%s imports a dma-buf only by its file descriptor, not by its mapping",
@@ -113,9 +113,9 @@ static ulna_status import_pointer(const ocl_device *device, const ulna_external 
     /* Mali keeps a copy of what it is given in the standard way. */
     if (device->imports_host_memory)
         return import_host_memory(device, external, size, memory, error);
-    if ((uintptr_t)external->pointer % OCL_VECTOR_BYTES != 0)
+    if ((uintptr_t)external->pointer % OCL_VECTOR_SIZE != 0)
         return ulna_fail(error, ULNA_ERROR_UNSUPPORTED, "the address is not a multiple of %d",
-                         OCL_VECTOR_BYTES);
+                         OCL_VECTOR_SIZE);
     cl_int code = CL_SUCCESS;
     *memory = clCreateBuffer(device->context, access_to(external) | CL_MEM_USE_HOST_PTR, size,
                              external->pointer, &code);

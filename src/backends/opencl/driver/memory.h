@@ -8,7 +8,7 @@
 
 enum {
     /* Of every operand, so that kernels can load whole vectors. Offsets are passed in this unit. */
-    OCL_VECTOR_BYTES = 16
+    OCL_VECTOR_SIZE = 16
 };
 
 /* `contents` may be NULL. */

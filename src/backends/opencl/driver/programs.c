@@ -18,11 +18,11 @@ typedef struct text_list {
     cl_uint count;
 } text_list;
 
-static text_list texts_of(ocl_recipe recipe) {
+static text_list texts_of(ocl_program_source source) {
     text_list texts = {
-        {recipe.definitions, recipe.tuned_definitions, ocl_source_tensor, ocl_source_epilogue}, 4};
-    for (int i = 0; i < OCL_MAX_SOURCES && recipe.kernel->sources[i]; i++)
-        texts.at[texts.count++] = recipe.kernel->sources[i];
+        {source.definitions, source.tuned_definitions, ocl_source_tensor, ocl_source_epilogue}, 4};
+    for (int i = 0; i < OCL_MAX_SOURCES && source.kernel->sources[i]; i++)
+        texts.at[texts.count++] = source.kernel->sources[i];
     return texts;
 }
 
@@ -32,8 +32,8 @@ static const char *options_for(const ocl_device *device) {
                                    : "-cl-std=CL1.2 -w";
 }
 
-static uint64_t key_of(const ocl_programs *programs, ocl_recipe recipe) {
-    text_list texts = texts_of(recipe);
+static uint64_t key_of(const ocl_programs *programs, ocl_program_source source) {
+    text_list texts = texts_of(source);
     uint64_t key = ocl_hash_text(programs->cache->seed, options_for(programs->device));
     for (cl_uint i = 0; i < texts.count; i++)
         key = ocl_hash_text(key, texts.at[i]);
@@ -53,16 +53,16 @@ static void append_log(const ocl_device *device, cl_program program, ulna_error 
     free(log);
 }
 
-ulna_status ocl_build_program(const ocl_device *device, ocl_recipe recipe, cl_program *program,
-                              ulna_error *error) {
-    text_list texts = texts_of(recipe);
+ulna_status ocl_build_program(const ocl_device *device, ocl_program_source source,
+                              cl_program *program, ulna_error *error) {
+    text_list texts = texts_of(source);
     cl_int code = CL_SUCCESS;
     *program = clCreateProgramWithSource(device->context, texts.count, texts.at, NULL, &code);
     ULNA_TRY(ocl_check(code, "make a program", error));
     code = clBuildProgram(*program, 1, &device->id, options_for(device), NULL, NULL);
     ulna_status status = ocl_check(code, "build it", error);
     if (status != ULNA_OK) {
-        ulna_error_prefix(error, "kernel '%s'", recipe.kernel->name);
+        ulna_error_prefix(error, "kernel '%s'", source.kernel->name);
         append_log(device, *program, error);
         clReleaseProgram(*program);
         *program = NULL;
@@ -114,21 +114,21 @@ static ulna_status save(const ocl_programs *programs, uint64_t key, cl_program p
     return status;
 }
 
-static ulna_status load_or_build(ocl_programs *programs, ocl_recipe recipe, uint64_t key,
+static ulna_status load_or_build(ocl_programs *programs, ocl_program_source source, uint64_t key,
                                  cl_program *program, ulna_error *error) {
     *program = load(programs, key);
     if (*program) {
         programs->loaded_count++;
         return ULNA_OK;
     }
-    ULNA_TRY(ocl_build_program(programs->device, recipe, program, error));
+    ULNA_TRY(ocl_build_program(programs->device, source, program, error));
     programs->built_count++;
     if (programs->cache->folder && save(programs, key, *program, &programs->cache_error) == ULNA_OK)
         ocl_cache_prune(programs->cache, EXTENSION);
     return ULNA_OK;
 }
 
-static ulna_status find_or_add(ocl_programs *programs, ocl_recipe recipe, uint64_t key,
+static ulna_status find_or_add(ocl_programs *programs, ocl_program_source source, uint64_t key,
                                cl_program *program, ulna_error *error) {
     ocl_program *entry = programs->newest;
     while (entry && entry->key != key)
@@ -141,28 +141,28 @@ static ulna_status find_or_add(ocl_programs *programs, ocl_recipe recipe, uint64
         programs->newest = entry;
     }
     if (!entry->handle)
-        ULNA_TRY(load_or_build(programs, recipe, key, &entry->handle, error));
+        ULNA_TRY(load_or_build(programs, source, key, &entry->handle, error));
     *program = entry->handle;
     return ULNA_OK;
 }
 
 /* One at a time: NVIDIA's compiler would take turns anyway, and Oclgrind's would crash. */
-ulna_status ocl_programs_get(ocl_programs *programs, ocl_recipe recipe, cl_program *program,
+ulna_status ocl_programs_get(ocl_programs *programs, ocl_program_source source, cl_program *program,
                              ulna_error *error) {
-    uint64_t key = key_of(programs, recipe);
+    uint64_t key = key_of(programs, source);
     ulna_mutex_lock(&programs->lock);
-    ulna_status status = find_or_add(programs, recipe, key, program, error);
+    ulna_status status = find_or_add(programs, source, key, program, error);
     ulna_mutex_unlock(&programs->lock);
     return status;
 }
 
-void ocl_programs_open(ocl_programs *programs, const ocl_device *device, const ocl_cache *cache) {
+void ocl_programs_init(ocl_programs *programs, const ocl_device *device, const ocl_cache *cache) {
     programs->device = device;
     programs->cache = cache;
     ulna_mutex_init(&programs->lock);
 }
 
-void ocl_programs_close(ocl_programs *programs) {
+void ocl_programs_release(ocl_programs *programs) {
     for (ocl_program *entry = programs->newest, *older; entry; entry = older) {
         older = entry->older;
         if (entry->handle)

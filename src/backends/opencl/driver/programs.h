@@ -7,10 +7,10 @@
 #include "base/os/threads.h"
 
 /* All that decides a program. The second text is what tuning varies. */
-typedef struct ocl_recipe {
+typedef struct ocl_program_source {
     const ocl_kernel *kernel;
     const char *definitions, *tuned_definitions;
-} ocl_recipe;
+} ocl_program_source;
 
 /* Any thread may use it. */
 typedef struct ocl_programs {
@@ -23,14 +23,14 @@ typedef struct ocl_programs {
     ulna_error cache_error; /* the last failure to save one */
 } ocl_programs;
 
-void ocl_programs_open(ocl_programs *programs, const ocl_device *device, const ocl_cache *cache);
-void ocl_programs_close(ocl_programs *programs);
+void ocl_programs_init(ocl_programs *programs, const ocl_device *device, const ocl_cache *cache);
+void ocl_programs_release(ocl_programs *programs);
 
-/* The program lasts until ocl_programs_close(). */
-ulna_status ocl_programs_get(ocl_programs *programs, ocl_recipe recipe, cl_program *program,
+/* The program lasts until ocl_programs_release(). */
+ulna_status ocl_programs_get(ocl_programs *programs, ocl_program_source source, cl_program *program,
                              ulna_error *error);
 /* Builds one that is kept nowhere, for the caller to release. */
-ulna_status ocl_build_program(const ocl_device *device, ocl_recipe recipe, cl_program *program,
-                              ulna_error *error);
+ulna_status ocl_build_program(const ocl_device *device, ocl_program_source source,
+                              cl_program *program, ulna_error *error);
 
 #endif

@@ -6,11 +6,11 @@
 
 enum {
     /* Beyond this, the extra copy costs more than it saves. */
-    LARGEST_STAGED = 4 << 20
+    MAX_STAGED_SIZE = 4 << 20
 };
 
 void *ocl_stage(ocl_staging *staging, const ulna_transfer *transfer) {
-    if (transfer->size > LARGEST_STAGED ||
+    if (transfer->size > MAX_STAGED_SIZE ||
         (!transfer->to_domain && staging->read_count == OCL_MAX_STAGED_READS))
         return transfer->host;
     size_t offset = staging->wanted;
@@ -47,8 +47,8 @@ static void grow(ocl_staging *staging, const ocl_device *device, cl_command_queu
     staging->capacity = staging->bytes ? size : 0;
 }
 
-void ocl_staging_settle(ocl_staging *staging, const ocl_device *device, cl_command_queue queue,
-                        bool may_grow) {
+void ocl_staging_complete(ocl_staging *staging, const ocl_device *device, cl_command_queue queue,
+                          bool may_grow) {
     for (size_t i = 0; i < staging->read_count; i++)
         memcpy(staging->reads[i].target, staging->bytes + staging->reads[i].offset,
                staging->reads[i].size);

@@ -27,8 +27,8 @@ typedef struct ocl_staging {
 /* The host memory to give the driver: a part of the staging, or else the transfer's own. */
 void *ocl_stage(ocl_staging *staging, const ulna_transfer *transfer);
 /* After a wait: hands over what was read. With `may_grow`, it makes room for as much next time. */
-void ocl_staging_settle(ocl_staging *staging, const ocl_device *device, cl_command_queue queue,
-                        bool may_grow);
+void ocl_staging_complete(ocl_staging *staging, const ocl_device *device, cl_command_queue queue,
+                          bool may_grow);
 void ocl_staging_release(ocl_staging *staging, cl_command_queue queue);
 
 #endif

@@ -28,8 +28,8 @@ static ulna_status adopt_queue(const ocl_device *device, cl_command_queue queue,
     return ocl_check(clRetainCommandQueue(queue), "retain the queue", error);
 }
 
-ulna_status ocl_stream_open(const ocl_device *device, cl_command_queue queue, ocl_stream **opened,
-                            ulna_error *error) {
+ulna_status ocl_stream_create(const ocl_device *device, cl_command_queue queue,
+                              ocl_stream **created, ulna_error *error) {
     ULNA_TRY(ocl_refuse_if_forked(error));
     cl_int code = CL_SUCCESS;
     if (queue)
@@ -37,23 +37,23 @@ ulna_status ocl_stream_open(const ocl_device *device, cl_command_queue queue, oc
     else
         queue = clCreateCommandQueue(device->context, device->id, 0, &code);
     ULNA_TRY(ocl_check(code, "make a queue", error));
-    *opened = malloc(sizeof **opened);
-    if (!*opened) {
+    *created = malloc(sizeof **created);
+    if (!*created) {
         clReleaseCommandQueue(queue);
         return ulna_out_of_memory(error);
     }
-    **opened = (ocl_stream){.device = device, .queue = queue, .usual_queue = queue};
+    **created = (ocl_stream){.device = device, .queue = queue, .main_queue = queue};
     return ULNA_OK;
 }
 
-void ocl_stream_close(void *stream) {
+void ocl_stream_destroy(void *stream) {
     ocl_stream *s = stream;
     if (ulna_is_forked())
         return;
     if (s->copier)
         clReleaseKernel(s->copier);
-    ocl_staging_release(&s->staging, s->usual_queue);
-    clReleaseCommandQueue(s->usual_queue);
+    ocl_staging_release(&s->staging, s->main_queue);
+    clReleaseCommandQueue(s->main_queue);
     if (s->timed_queue)
         clReleaseCommandQueue(s->timed_queue);
     free(s);
@@ -80,12 +80,13 @@ cl_event *ocl_stream_event(ocl_stream *stream) {
     return &stream->event;
 }
 
-ulna_status ocl_stream_watch(ocl_stream *stream, ocl_alarm *alarm, ulna_error *error) {
-    ULNA_TRY(ocl_check(clEnqueueReadBuffer(stream->queue, alarm->memory, CL_FALSE, 0,
-                                           sizeof alarm->word, &alarm->word, 0, NULL, NULL),
-                       "read from the device", error));
-    alarm->next = stream->alarms;
-    stream->alarms = alarm;
+ulna_status ocl_stream_watch(ocl_stream *stream, ocl_error_flag *error_flag, ulna_error *error) {
+    ULNA_TRY(
+        ocl_check(clEnqueueReadBuffer(stream->queue, error_flag->memory, CL_FALSE, 0,
+                                      sizeof error_flag->value, &error_flag->value, 0, NULL, NULL),
+                  "read from the device", error));
+    error_flag->next = stream->error_flags;
+    stream->error_flags = error_flag;
     return ULNA_OK;
 }
 
@@ -108,18 +109,19 @@ ulna_status ocl_stream_wait(void *stream, ulna_error *error) {
     ocl_stream *s = stream;
     ULNA_TRY(ocl_refuse_if_forked(error));
     ulna_status status = ocl_check(clFinish(s->queue), "finish the device's work", error);
-    for (ocl_alarm *alarm = s->alarms; alarm && status != ULNA_ERROR_BACKEND; alarm = alarm->next) {
-        if (!alarm->word)
+    for (ocl_error_flag *error_flag = s->error_flags; error_flag && status != ULNA_ERROR_BACKEND;
+         error_flag = error_flag->next) {
+        if (!error_flag->value)
             continue;
         status = ulna_fail(error, ULNA_ERROR_INVALID, "an index for node '%s' is out of range",
-                           alarm->node_name);
-        clEnqueueWriteBuffer(s->queue, alarm->memory, CL_TRUE, 0, sizeof(cl_int), &(cl_int){0}, 0,
-                             NULL, NULL);
+                           error_flag->node_name);
+        clEnqueueWriteBuffer(s->queue, error_flag->memory, CL_TRUE, 0, sizeof(cl_int), &(cl_int){0},
+                             0, NULL, NULL);
     }
     /* Streams that only ever copy, such as those for weights, do without staging. */
-    ocl_staging_settle(&s->staging, s->device, s->queue,
-                       status == ULNA_OK && s->queued_count > s->transfer_count);
-    s->alarms = NULL;
+    ocl_staging_complete(&s->staging, s->device, s->queue,
+                         status == ULNA_OK && s->queued_count > s->transfer_count);
+    s->error_flags = NULL;
     s->queued_count = s->transfer_count = 0;
     return status;
 }
@@ -129,12 +131,12 @@ void ocl_stream_start_timer(void *stream) {
     ocl_stream *s = stream;
     if (ulna_is_forked())
         return;
-    clFinish(s->usual_queue);
+    clFinish(s->main_queue);
     s->timed_ns = 0;
     if (!s->timed_queue)
         s->timed_queue = clCreateCommandQueue(s->device->context, s->device->id,
                                               CL_QUEUE_PROFILING_ENABLE, NULL);
-    s->queue = s->timed_queue ? s->timed_queue : s->usual_queue;
+    s->queue = s->timed_queue ? s->timed_queue : s->main_queue;
 }
 
 uint64_t ocl_stream_stop_timer(void *stream) {
@@ -142,6 +144,6 @@ uint64_t ocl_stream_stop_timer(void *stream) {
     if (ulna_is_forked())
         return 0;
     add_last_time(s);
-    s->queue = s->usual_queue;
+    s->queue = s->main_queue;
     return s->timed_ns;
 }

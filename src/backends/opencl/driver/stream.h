@@ -5,34 +5,34 @@
 #include "backends/opencl/driver/staging.h"
 
 /* A word of device memory that a kernel sets when it meets bad data. */
-typedef struct ocl_alarm {
+typedef struct ocl_error_flag {
     cl_mem memory;
-    cl_int word;
+    cl_int value;
     const char *node_name;
-    struct ocl_alarm *next;
-} ocl_alarm;
+    struct ocl_error_flag *next;
+} ocl_error_flag;
 
 typedef struct ocl_stream {
     const ocl_device *device;
     cl_command_queue queue; /* one of the next two */
-    cl_command_queue usual_queue, timed_queue;
+    cl_command_queue main_queue, timed_queue;
     cl_event event;                      /* of the last command, while the timer runs */
     uint64_t timed_ns;                   /* of those before it */
     size_t queued_count, transfer_count; /* since the last wait */
-    ocl_alarm *alarms;                   /* likewise */
+    ocl_error_flag *error_flags;         /* likewise */
     ocl_staging staging;
     cl_kernel copier; /* made when it is first needed */
 } ocl_stream;
 
 /* `queue` is the user's, or NULL. */
-ulna_status ocl_stream_open(const ocl_device *device, cl_command_queue queue, ocl_stream **opened,
-                            ulna_error *error);
-void ocl_stream_close(void *stream);
+ulna_status ocl_stream_create(const ocl_device *device, cl_command_queue queue,
+                              ocl_stream **created, ulna_error *error);
+void ocl_stream_destroy(void *stream);
 
 /* Call this once for each command, and give it the result as its event. */
 cl_event *ocl_stream_event(ocl_stream *stream);
 /* Makes the next wait fail if the commands so far have raised the alarm. */
-ulna_status ocl_stream_watch(ocl_stream *stream, ocl_alarm *alarm, ulna_error *error);
+ulna_status ocl_stream_watch(ocl_stream *stream, ocl_error_flag *error_flag, ulna_error *error);
 
 ulna_status ocl_stream_transfer(void *stream, const ulna_transfer *transfer, ulna_error *error);
 ulna_status ocl_stream_wait(void *stream, ulna_error *error);

@@ -1,8 +1,8 @@
 /* The index of each row's extreme. Rows are short enough for a float to hold one. */
 
 KERNEL(arg_reduce) {
-    OPEN_JOB(j);
-    OPEN_ROW(s);
+    DECLARE_JOB(j);
+    DECLARE_ROW(s);
     float best = reduce_row(j, s, KIND, 1);
     float index = neutral(AMONG_EQUALS);
     FOR_EACH_ELEMENT (s) {

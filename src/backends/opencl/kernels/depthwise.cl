@@ -2,7 +2,7 @@
  * is more than one only without dilation. */
 
 KERNEL(depthwise) {
-    OPEN_JOB(j);
+    DECLARE_JOB(j);
     uint i = get_global_id(0) * LANES;
     if (i >= COUNT)
         return;
@@ -33,6 +33,6 @@ KERNEL(depthwise) {
 #endif
     FOR_UNROLLED (p, PIXELS)
         if (first.x + p < OUTPUT.x)
-            finish(j, (pixel_at(image, first, OUTPUT) + p) * CHANNELS + channel,
-                   sums[p] * scale + bias);
+            store_result(j, (pixel_at(image, first, OUTPUT) + p) * CHANNELS + channel,
+                         sums[p] * scale + bias);
 }

@@ -103,11 +103,11 @@ INLINE floatn rounded(floatn x, float scale, float inverse_scale, float low, flo
 }
 
 /* Takes `v`, which is meant for element `i` of the result, through the fused nodes. */
-INLINE floatn complete(job j, int i, floatn v) {
+INLINE floatn apply_epilogue(job j, int i, floatn v) {
     EPILOGUE
     return v;
 }
 
-INLINE void finish(job j, int i, floatn v) {
-    store(j.y, i, complete(j, i, v));
+INLINE void store_result(job j, int i, floatn v) {
+    store(j.y, i, apply_epilogue(j, i, v));
 }

@@ -1,7 +1,7 @@
 /* Picks rows of WIDTH elements from tables of LENGTH rows. */
 
 KERNEL(gather) {
-    OPEN_JOB(j);
+    DECLARE_JOB(j);
     int i = get_global_id(0) * LANES;
     if (i >= COUNT)
         return;
@@ -9,5 +9,5 @@ KERNEL(gather) {
     if (row < (NO_NEGATIVES ? 0 : -LENGTH) || row >= LENGTH)
         atomic_xchg(&AT(int, j.table, 0), 1); /* the host reads this after the run */
     else
-        finish(j, i, load(j.x, KEPT(i) + (int)(row < 0 ? row + LENGTH : row) * WIDTH));
+        store_result(j, i, load(j.x, KEPT(i) + (int)(row < 0 ? row + LENGTH : row) * WIDTH));
 }

@@ -1,7 +1,7 @@
 /* Local response normalisation across channels. */
 
 KERNEL(local_response) {
-    OPEN_JOB(j);
+    DECLARE_JOB(j);
     int i = get_global_id(0);
     if (i >= COUNT)
         return;
@@ -10,5 +10,5 @@ KERNEL(local_response) {
     float energy = 0;
     for (int near = first; near <= last; near++)
         energy += load(j.x, near) * load(j.x, near);
-    finish(j, i, load(j.x, i) / pow(BIAS + ALPHA * energy, BETA));
+    store_result(j, i, load(j.x, i) / pow(BIAS + ALPHA * energy, BETA));
 }

@@ -8,7 +8,7 @@ enum {
 };
 
 /* The squares are those of elements that were multiplied by `unit`, and so is the result. */
-INLINE float spread_of(job j, float squares, float unit) {
+INLINE float deviation_of(job j, float squares, float unit) {
     return KIND == L2 ? op_max(sqrt(squares), EPSILON * unit)
                       : sqrt(squares / LENGTH + EPSILON * unit * unit);
 }
@@ -26,7 +26,7 @@ INLINE float3 measure_rescaled(job j, row_share s) {
     centre /= LENGTH;
     for (int k = 0; k < s.length; k++)
         squares += op_squared_difference(load(j.x, s.start + ALONG(k)) * unit, centre);
-    return (float3)(centre, spread_of(j, squares, unit), unit);
+    return (float3)(centre, deviation_of(j, squares, unit), unit);
 }
 
 /* Sums the distances from the first element. A sum of the elements themselves would round the mean
@@ -39,15 +39,15 @@ INLINE float mean_of(job j, row_share s) {
 }
 
 KERNEL(normalize_rows) {
-    OPEN_JOB(j);
-    OPEN_ROW(s);
-    const float least_spread = 0x1p-50f; /* leaves a sum of squares all its digits */
+    DECLARE_JOB(j);
+    DECLARE_ROW(s);
+    const float least_deviation = 0x1p-50f; /* leaves a sum of squares all its digits */
     float centre = KIND == STANDARD ? mean_of(j, s) : 0, squares = 0;
     FOR_EACH_ELEMENT (s)
         squares += op_squared_difference(load(j.x, i), centre);
-    float3 row = (float3)(centre, spread_of(j, total_of(s, SUM, squares), 1), 1);
-    if (!(row.y > least_spread && row.y < INFINITY))
+    float3 row = (float3)(centre, deviation_of(j, total_of(s, SUM, squares), 1), 1);
+    if (!(row.y > least_deviation && row.y < INFINITY))
         row = measure_rescaled(j, s);
     FOR_EACH_ELEMENT (s)
-        finish(j, i, (load(j.x, i) * row.z - row.x) / row.y);
+        store_result(j, i, (load(j.x, i) * row.z - row.x) / row.y);
 }

@@ -7,7 +7,7 @@ enum {
 };
 
 KERNEL(pool) {
-    OPEN_JOB(j);
+    DECLARE_JOB(j);
     uint i = get_global_id(0) * LANES;
     if (i >= COUNT)
         return;
@@ -22,14 +22,14 @@ KERNEL(pool) {
         int3 source = corner + position_of(tap, SIZE) * DILATION;
         floatn x = load_or(j.x, pixel_at(image, source, INPUT) * CHANNELS + channel,
                            is_inside(source, INPUT), nothing);
-        if (IN_STEPS)
+        if (IS_CENTRED)
             x = rint(x * j.x.inverse_scale);
         total = KIND == MAXIMUM ? op_max(total, x) : total + (KIND == L2 ? x * x : x);
         taps += is_inside(source + COUNTED_PAD, COUNTED);
     }
     if (KIND != MAXIMUM)
         total /= (float)max(taps, 1);
-    if (IN_STEPS)
+    if (IS_CENTRED)
         total = rint(total) * j.x.scale;
-    finish(j, i, KIND == L2 ? sqrt(total) : total);
+    store_result(j, i, KIND == L2 ? sqrt(total) : total);
 }

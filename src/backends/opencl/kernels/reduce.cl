@@ -2,7 +2,7 @@
 
 /* A sum of quantised numbers, made exactly in steps. Threads share their totals as floats, so the
  * high and low bits go apart. */
-INLINE float sum_steps(job j, row_share s) {
+INLINE float sum_centred(job j, row_share s) {
     const int low_range = 1 << 12;
     long own = 0;
     FOR_EACH_ELEMENT (s)
@@ -12,11 +12,11 @@ INLINE float sum_steps(job j, row_share s) {
 }
 
 KERNEL(reduce) {
-    OPEN_JOB(j);
-    OPEN_ROW(s);
-    const bool adds_steps = KIND <= MEAN && j.x.type != FLOAT32 && j.x.type != FLOAT16;
-    float total =
-        adds_steps ? sum_steps(j, s) / (KIND == MEAN ? LENGTH : 1) : reduce_row(j, s, KIND, 1);
+    DECLARE_JOB(j);
+    DECLARE_ROW(s);
+    const bool is_quantised_sum = KIND <= MEAN && j.x.type != FLOAT32 && j.x.type != FLOAT16;
+    float total = is_quantised_sum ? sum_centred(j, s) / (KIND == MEAN ? LENGTH : 1)
+                                   : reduce_row(j, s, KIND, 1);
     if (s.part == 0 && s.row < ROWS)
-        finish(j, s.row, total);
+        store_result(j, s.row, total);
 }

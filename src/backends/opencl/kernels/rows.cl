@@ -30,7 +30,7 @@ INLINE row_share share_row(job j, local float *totals) {
     return (row_share){row, START(row), part, row < ROWS ? LENGTH : 0, totals + member};
 }
 
-#define OPEN_ROW(s)                                                                                \
+#define DECLARE_ROW(s)                                                                             \
     local float totals[THREADS];                                                                   \
     const row_share s = share_row(j, totals)
 

@@ -2,7 +2,7 @@
  * output: an offset into x, which is negative for FILL, and a weight. */
 
 KERNEL(sample) {
-    OPEN_JOB(j);
+    DECLARE_JOB(j);
     int i = get_global_id(0) * LANES;
     if (i >= COUNT)
         return;
@@ -23,5 +23,5 @@ KERNEL(sample) {
         if (weight != 0)
             sum += weight * (is_filled ? (floatn)FILL : load(j.x, offset));
     }
-    finish(j, i, sum);
+    store_result(j, i, sum);
 }

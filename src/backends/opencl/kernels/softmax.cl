@@ -1,8 +1,8 @@
 /* Softmax and its logarithm. */
 
 KERNEL(softmax) {
-    OPEN_JOB(j);
-    OPEN_ROW(s);
+    DECLARE_JOB(j);
+    DECLARE_ROW(s);
     /* x * BETA could overflow, so the peak is taken of x itself: the smallest if BETA is negative.
      */
     const float sign = BETA < 0 ? -1 : 1;
@@ -12,6 +12,6 @@ KERNEL(softmax) {
     sum = total_of(s, SUM, sum);
     FOR_EACH_ELEMENT (s) {
         float shifted = (load(j.x, i) * sign - largest) * fabs(BETA);
-        finish(j, i, IS_LOG ? shifted - log(sum) : exp(shifted) / sum);
+        store_result(j, i, IS_LOG ? shifted - log(sum) : exp(shifted) / sum);
     }
 }

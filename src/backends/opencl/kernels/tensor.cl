@@ -48,7 +48,7 @@ typedef struct {
 #define KERNEL(name)                                                                               \
     kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void name(                         \
         number_list numbers BUFFERS)
-#define OPEN_JOB(j) const job j = {numbers OPERANDS(AS_TENSOR)}
+#define DECLARE_JOB(j) const job j = {numbers OPERANDS(AS_TENSOR)}
 
 #define AT(type, t, i) (*(global type *)((t).bytes + (size_t)(i) * sizeof(type)))
 
@@ -97,13 +97,13 @@ typedef float4 floatn;
 #define load load4
 #define ATN AT4
 #define CONVERT(type, v) convert_##type##4##_sat(v)
-#define store_halves vstorea_half4
+#define store_f16 vstorea_half4
 #else
 typedef float floatn;
 #define load load1
 #define ATN AT
 #define CONVERT(type, v) convert_##type##_sat(v)
-#define store_halves vstore_half
+#define store_f16 vstore_half
 #endif
 
 /* For what is about to be quantised: a NaN has no steps. */
@@ -116,7 +116,7 @@ INLINE void store(tensor t, int i, floatn v) {
     if (t.type == FLOAT32)
         ATN(float, t, i) = v;
     else if (t.type == FLOAT16)
-        store_halves(v, 0, (global half *)&AT(ushort, t, i));
+        store_f16(v, 0, (global half *)&AT(ushort, t, i));
     else if (t.type == INT8)
         ATN(char, t, i) = CONVERT(char, stored);
     else if (t.type == UINT8)

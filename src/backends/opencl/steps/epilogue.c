@@ -97,21 +97,22 @@ void ocl_fuse_epilogue(const ocl_compiler *compiler, ocl_step *step) {
 
 /* Writing the code. The chain's values are the variables v0, v1 and so on. */
 
-void ocl_store_in(ocl_launch *launch, ocl_operand y, const char *prelude) {
+void ocl_store_without_epilogue(ocl_launch *launch, ocl_operand y, const char *prelude) {
     ocl_add_operand(launch, "y", y);
     ocl_print(launch, "#define EPILOGUE %s\n", prelude);
 }
 
-static void add_inputs(const ocl_plan *plan, ocl_launch *launch) {
-    const ulna_chain *chain = &plan->step->epilogue;
-    ulna_shape result = ocl_shape_of(plan, plan->step->node->outputs[0]);
+static void add_inputs(const ocl_launch_list *list, ocl_launch *launch) {
+    const ulna_chain *chain = &list->step->epilogue;
+    ulna_shape result = ocl_shape_of(list, list->step->node->outputs[0]);
     for (size_t i = 1; i < chain->input_count; i++) {
-        ulna_shape shape = ocl_shape_of(plan, chain->inputs[i]);
+        ulna_shape shape = ocl_shape_of(list, chain->inputs[i]);
         /* Such a batch normalisation is alone in its chain. */
         if (!broadcasts_its_operands(chain->nodes[0]))
             shape = (ulna_shape){1, {ulna_shape_count(&shape)}};
         ocl_view view = ocl_broadcast_view(&shape, &result);
-        ocl_add_fetched(launch, input_names[i - 1], ocl_operand_of(plan, chain->inputs[i]), &view);
+        ocl_add_view_operand(launch, input_names[i - 1], ocl_operand_of(list, chain->inputs[i]),
+                             &view);
     }
 }
 
@@ -160,10 +161,10 @@ static void print_rounding(ocl_launch *launch, const ulna_tensor *tensor) {
     ocl_print(launch, ");");
 }
 
-void ocl_finish_step(const ocl_plan *plan, ocl_launch *launch, const char *prelude) {
-    const ulna_chain *chain = &plan->step->epilogue;
-    ocl_add_operand(launch, "y", ocl_result_of(plan));
-    add_inputs(plan, launch);
+void ocl_store_with_epilogue(const ocl_launch_list *list, ocl_launch *launch, const char *prelude) {
+    const ulna_chain *chain = &list->step->epilogue;
+    ocl_add_operand(launch, "y", ocl_result_of(list));
+    add_inputs(list, launch);
     ocl_print(launch, "#define EPILOGUE %s", prelude);
     for (size_t i = 1; i < chain->input_count; i++)
         ocl_print(launch, " floatn v%zu = FETCH_%s(i);", i, input_names[i - 1]);
@@ -171,7 +172,7 @@ void ocl_finish_step(const ocl_plan *plan, ocl_launch *launch, const char *prelu
         const ulna_tensor *before = n > 0 ? chain->nodes[n - 1]->outputs[0] : chain->inputs[0];
         /* An elementwise step loads its first input, and the last result is rounded by the store.
          */
-        if (n > 0 || plan->step->rule != &ocl_elementwise_rule)
+        if (n > 0 || list->step->rule != &ocl_elementwise_rule)
             print_rounding(launch, before);
         ocl_print(launch, " floatn v%d = v;", ulna_chain_index(chain, before));
         print_operation(launch, chain, chain->nodes[n]);

@@ -12,8 +12,8 @@ void ocl_fuse_epilogue(const ocl_compiler *compiler, ocl_step *step);
 /* Each launch needs one of these two. `prelude` is code that first changes the result, `v`. */
 
 /* Has the launch store its results in `y`, without the epilogue. */
-void ocl_store_in(ocl_launch *launch, ocl_operand y, const char *prelude);
+void ocl_store_without_epilogue(ocl_launch *launch, ocl_operand y, const char *prelude);
 /* Has the launch run the epilogue, and store the step's output. */
-void ocl_finish_step(const ocl_plan *plan, ocl_launch *launch, const char *prelude);
+void ocl_store_with_epilogue(const ocl_launch_list *list, ocl_launch *launch, const char *prelude);
 
 #endif

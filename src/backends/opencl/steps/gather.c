@@ -12,11 +12,11 @@ static bool takes(const ulna_node *node, const ulna_tensor *tensor) {
     return ocl_is_real(tensor);
 }
 
-static ulna_status plan_gather(ocl_plan *plan) {
-    const ulna_node *node = plan->step->node;
+static ulna_status launch_gather(ocl_launch_list *list) {
+    const ulna_node *node = list->step->node;
     const ulna_gather_attrs *attrs = node->attrs;
-    ulna_shape x = ocl_shape_of(plan, node->inputs[0]), y = ocl_shape_of(plan, node->outputs[0]);
-    ulna_shape indices = ocl_shape_of(plan, node->inputs[1]);
+    ulna_shape x = ocl_shape_of(list, node->inputs[0]), y = ocl_shape_of(list, node->outputs[0]);
+    ulna_shape indices = ocl_shape_of(list, node->inputs[1]);
     int axis = ulna_axis_index(attrs->axis, x.rank);
     int batch = ulna_axis_index(attrs->batch_dims, indices.rank);
     int64_t picks = ulna_shape_span(&indices, batch, indices.rank);
@@ -30,18 +30,18 @@ static ulna_status plan_gather(ocl_plan *plan) {
 
     ocl_launch *launch;
     int lanes = width > 1 ? ocl_lanes_for(ulna_shape_last(&y)) : 1;
-    ULNA_TRY(ocl_add_flat_launch(plan, &gather_kernel, lanes, ulna_shape_count(&y), &launch));
+    ULNA_TRY(ocl_add_flat_launch(list, &gather_kernel, lanes, ulna_shape_count(&y), &launch));
     ocl_define_size(launch, "LENGTH", x.dims[axis]);
     ocl_define_size(launch, "WIDTH", width);
     ocl_define(launch, "NO_NEGATIVES", attrs->no_negatives != 0);
     ocl_define_index(launch, "KEPT", &kept);
     ocl_define_index(launch, "PICK", &pick);
-    ocl_add_operand(launch, "x", ocl_operand_of(plan, node->inputs[0]));
-    ocl_add_operand(launch, "indices", ocl_operand_of(plan, node->inputs[1]));
-    ocl_finish_step(plan, launch, "");
-    ULNA_TRY(ocl_add_table(launch, &plan->step->backend->device, &(cl_int){0}, sizeof(cl_int),
-                           plan->error));
-    launch->alarm = (ocl_alarm){.memory = launch->table, .node_name = node->name};
+    ocl_add_operand(launch, "x", ocl_operand_of(list, node->inputs[0]));
+    ocl_add_operand(launch, "indices", ocl_operand_of(list, node->inputs[1]));
+    ocl_store_with_epilogue(list, launch, "");
+    ULNA_TRY(ocl_add_table(launch, &list->step->backend->device, &(cl_int){0}, sizeof(cl_int),
+                           list->error));
+    launch->error_flag = (ocl_error_flag){.memory = launch->table, .node_name = node->name};
     return ULNA_OK;
 }
 
@@ -49,5 +49,5 @@ const ocl_rule ocl_gather_rule = {
     .kernel = "gather",
     .reads = 3,
     .takes = takes,
-    .plan = plan_gather,
+    .add_launches = launch_gather,
 };

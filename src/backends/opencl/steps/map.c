@@ -21,39 +21,40 @@ static ocl_operand moved(ocl_operand operand) {
     return operand;
 }
 
-static bool has_epilogue(const ocl_plan *plan) {
-    const ocl_step *step = plan->step;
+static bool has_epilogue(const ocl_launch_list *list) {
+    const ocl_step *step = list->step;
     return step->epilogue.node_count > 0 || step->nodes[step->node_count - 1] != step->node;
 }
 
 /* Has a launch store in a view of `y`, or of what the epilogue makes of that. */
-static void aim(const ocl_plan *plan, ocl_launch *launch, const ulna_tensor *y,
-                const ocl_view *target) {
+static void set_target(const ocl_launch_list *list, ocl_launch *launch, const ulna_tensor *y,
+                       const ocl_view *target) {
     ocl_define_index(launch, "TARGET", target);
-    if (has_epilogue(plan))
-        ocl_finish_step(plan, launch, "");
+    if (has_epilogue(list))
+        ocl_store_with_epilogue(list, launch, "");
     else
-        ocl_store_in(launch, moved(ocl_operand_of(plan, y)), "");
+        ocl_store_without_epilogue(launch, moved(ocl_operand_of(list, y)), "");
 }
 
 /* Fills all of `y` from a view of `x`. */
-static ulna_status add_map(ocl_plan *plan, ocl_operand x, ocl_view source, const ulna_tensor *y) {
-    ulna_shape shape = ocl_shape_of(plan, y);
+static ulna_status add_map(ocl_launch_list *list, ocl_operand x, ocl_view source,
+                           const ulna_tensor *y) {
+    ulna_shape shape = ocl_shape_of(list, y);
     int64_t count = ulna_shape_count(&shape);
     if (count == 0)
         return ULNA_OK;
     bool has_vectors = source.rank > 0 && source.axes[source.rank - 1].length % 4 == 0 &&
-                       (!has_epilogue(plan) || ulna_shape_last(&shape) % 4 == 0);
+                       (!has_epilogue(list) || ulna_shape_last(&shape) % 4 == 0);
     ocl_launch *launch;
-    ULNA_TRY(ocl_add_flat_launch(plan, &map_kernel, has_vectors ? 4 : 1, count, &launch));
-    ocl_add_fetched(launch, "x", x, &source);
+    ULNA_TRY(ocl_add_flat_launch(list, &map_kernel, has_vectors ? 4 : 1, count, &launch));
+    ocl_add_view_operand(launch, "x", x, &source);
     ocl_view target = ocl_dense_view(count);
-    aim(plan, launch, y, &target);
+    set_target(list, launch, y, &target);
     return ULNA_OK;
 }
 
-static ulna_status add_move(ocl_plan *plan, ocl_view source, const ulna_tensor *y) {
-    return add_map(plan, moved(ocl_operand_of(plan, plan->step->x)), source, y);
+static ulna_status add_move(ocl_launch_list *list, ocl_view source, const ulna_tensor *y) {
+    return add_map(list, moved(ocl_operand_of(list, list->step->x)), source, y);
 }
 
 /* Elementwise chains */
@@ -78,14 +79,14 @@ static ulna_status supports_elementwise(const ulna_node *node, ulna_error *reaso
     return ULNA_OK;
 }
 
-static ulna_status plan_elementwise(ocl_plan *plan) {
-    const ocl_step *step = plan->step;
-    ulna_shape x = ocl_shape_of(plan, step->x), y = ocl_shape_of(plan, step->node->outputs[0]);
-    ocl_operand operand = ocl_operand_of(plan, step->x);
-    if (plan->call && ulna_shape_equal(&x, &y) && operand.size == ocl_result_of(plan).size)
-        plan->call->host->suggest_in_place(plan->call, plan->call->outputs[0],
-                                           plan->call->inputs[operand.index]);
-    return add_map(plan, operand, ocl_broadcast_view(&x, &y), step->node->outputs[0]);
+static ulna_status launch_elementwise(ocl_launch_list *list) {
+    const ocl_step *step = list->step;
+    ulna_shape x = ocl_shape_of(list, step->x), y = ocl_shape_of(list, step->node->outputs[0]);
+    ocl_operand operand = ocl_operand_of(list, step->x);
+    if (list->call && ulna_shape_equal(&x, &y) && operand.size == ocl_result_of(list).size)
+        list->call->host->suggest_in_place(list->call, list->call->outputs[0],
+                                           list->call->inputs[operand.index]);
+    return add_map(list, operand, ocl_broadcast_view(&x, &y), step->node->outputs[0]);
 }
 
 const ocl_rule ocl_elementwise_rule = {
@@ -93,7 +94,7 @@ const ocl_rule ocl_elementwise_rule = {
     .reads = ~0U,
     .takes = suits_elementwise,
     .supports = supports_elementwise,
-    .plan = plan_elementwise,
+    .add_launches = launch_elementwise,
 };
 
 /* Views */
@@ -103,16 +104,16 @@ static bool can_be_viewed(const ulna_node *node, const ulna_tensor *tensor) {
     return node->op != ULNA_OP_BITCAST || tensor->type != ULNA_FLOAT32;
 }
 
-static ulna_status plan_view(ocl_plan *plan) {
-    const ocl_step *step = plan->step;
+static ulna_status launch_view(ocl_launch_list *list) {
+    const ocl_step *step = list->step;
     const ulna_tensor *y = step->node->outputs[0];
-    if (ocl_operand_of(plan, step->x).size != ocl_result_of(plan).size) {
-        ulna_shape shape = ocl_shape_of(plan, y);
-        return add_move(plan, ocl_dense_view(ulna_shape_count(&shape)), y);
+    if (ocl_operand_of(list, step->x).size != ocl_result_of(list).size) {
+        ulna_shape shape = ocl_shape_of(list, y);
+        return add_move(list, ocl_dense_view(ulna_shape_count(&shape)), y);
     }
-    plan->is_view = true;
-    if (plan->call)
-        plan->call->host->suggest_view(plan->call, plan->call->outputs[0], plan->call->inputs[0], 0,
+    list->is_view = true;
+    if (list->call)
+        list->call->host->suggest_view(list->call, list->call->outputs[0], list->call->inputs[0], 0,
                                        0);
     return ULNA_OK;
 }
@@ -122,7 +123,7 @@ const ocl_rule ocl_view_rule = {
     .reads = 1,
     .takes = can_be_viewed,
     .refuses_epilogue = true,
-    .plan = plan_view,
+    .add_launches = launch_view,
 };
 
 /* Rearrangements */
@@ -157,69 +158,72 @@ static ocl_view transposed_view(const ulna_node *node, const ocl_inputs *inputs)
     return view;
 }
 
-static ulna_status plan_rearrangement(ocl_plan *plan) {
-    const ulna_node *node = plan->step->node;
+static ulna_status launch_rearrangement(ocl_launch_list *list) {
+    const ulna_node *node = list->step->node;
     ocl_inputs inputs;
-    ocl_read_inputs(plan, &inputs);
-    ulna_shape x = inputs.values[0].shape, y = ocl_shape_of(plan, node->outputs[0]);
+    ocl_read_inputs(list, &inputs);
+    ulna_shape x = inputs.values[0].shape, y = ocl_shape_of(list, node->outputs[0]);
     ocl_view source = node->op == ULNA_OP_SLICE       ? sliced_view(&inputs)
                       : node->op == ULNA_OP_TILE      ? tiled_view(&x, &y)
                       : node->op == ULNA_OP_BROADCAST ? ocl_broadcast_view(&x, &y)
                                                       : transposed_view(node, &inputs);
-    return add_move(plan, source, node->outputs[0]);
+    return add_move(list, source, node->outputs[0]);
 }
 
 const ocl_rule ocl_rearrange_rule = {
     .kernel = "rearrange",
     .reads = 1,
     .takes = can_be_moved,
-    .plan = plan_rearrangement,
+    .add_launches = launch_rearrangement,
 };
 
 /* Joining and splitting. The whole is seen as rows, in which the parts lie side by side. */
 
 static const char *const part_names[] = {"p0", "p1", "p2", "p3", "p4"};
 
-typedef struct joint {
+typedef struct concat_layout {
     int axis;
     int64_t rows, width;
-} joint;
+} concat_layout;
 
-static joint joint_of(const ocl_plan *plan, const ulna_tensor *whole, int64_t stated_axis) {
-    ulna_shape shape = ocl_shape_of(plan, whole);
+static concat_layout layout_of(const ocl_launch_list *list, const ulna_tensor *whole,
+                               int64_t stated_axis) {
+    ulna_shape shape = ocl_shape_of(list, whole);
     int axis = ulna_axis_index(stated_axis, shape.rank);
-    return (joint){axis, ulna_shape_span(&shape, 0, axis),
-                   ulna_shape_span(&shape, axis, shape.rank)};
+    return (concat_layout){axis, ulna_shape_span(&shape, 0, axis),
+                           ulna_shape_span(&shape, axis, shape.rank)};
 }
 
-static int64_t width_of(const ocl_plan *plan, const joint *j, const ulna_tensor *part) {
-    ulna_shape shape = ocl_shape_of(plan, part);
+static int64_t width_of(const ocl_launch_list *list, const concat_layout *j,
+                        const ulna_tensor *part) {
+    ulna_shape shape = ocl_shape_of(list, part);
     return ulna_shape_span(&shape, j->axis, shape.rank);
 }
 
-static ocl_view strip_of(const joint *j, int64_t width, int64_t row_stride, int64_t offset) {
+static ocl_view strip_of(const concat_layout *j, int64_t width, int64_t row_stride,
+                         int64_t offset) {
     return ocl_view_of(&(ulna_shape){2, {j->rows, width}}, (ulna_strides){{row_stride, 1}}, offset);
 }
 
 /* One launch for as many parts as it has names for. It moves `left` past them. */
-static ulna_status join_parts(ocl_plan *plan, const joint *j, ulna_tensor *const *parts,
-                              size_t count, int64_t *left) {
-    const ulna_tensor *whole = plan->step->node->outputs[0];
-    ulna_shape shape = ocl_shape_of(plan, whole);
+static ulna_status join_parts(ocl_launch_list *list, const concat_layout *j,
+                              ulna_tensor *const *parts, size_t count, int64_t *left) {
+    const ulna_tensor *whole = list->step->node->outputs[0];
+    ulna_shape shape = ocl_shape_of(list, whole);
     int64_t ends[ULNA_COUNT_OF(part_names)], width = 0;
     int lanes = *left % 4 == 0 ? ocl_lanes_for(ulna_shape_last(&shape)) : 1;
     for (size_t i = 0; i < count; i++) {
-        ends[i] = width += width_of(plan, j, parts[i]);
+        ends[i] = width += width_of(list, j, parts[i]);
         lanes = width % 4 == 0 ? lanes : 1;
     }
     if (width == 0)
         return ULNA_OK;
     ocl_launch *launch;
-    ULNA_TRY(ocl_add_flat_launch(plan, &map_kernel, lanes, j->rows * width, &launch));
+    ULNA_TRY(ocl_add_flat_launch(list, &map_kernel, lanes, j->rows * width, &launch));
     for (size_t i = 0; i < count; i++) {
         int64_t start = i > 0 ? ends[i - 1] : 0;
         ocl_view source = strip_of(j, width, ends[i] - start, -start);
-        ocl_add_fetched(launch, part_names[i], moved(ocl_operand_of(plan, parts[i])), &source);
+        ocl_add_view_operand(launch, part_names[i], moved(ocl_operand_of(list, parts[i])), &source);
     }
     ocl_define_size(launch, "WIDTH", width);
     ocl_print(launch, "#define FETCH_x(i) (");
@@ -228,29 +232,30 @@ static ulna_status join_parts(ocl_plan *plan, const joint *j, ulna_tensor *const
                   part_names[i]);
     ocl_print(launch, "FETCH_%s(i))\n", part_names[count - 1]);
     ocl_view target = strip_of(j, width, j->width, *left);
-    aim(plan, launch, whole, &target);
+    set_target(list, launch, whole, &target);
     *left += width;
     return ULNA_OK;
 }
 
-static ulna_status plan_concat(ocl_plan *plan) {
-    const ulna_node *node = plan->step->node;
-    joint j = joint_of(plan, node->outputs[0], ((const ulna_concat_attrs *)node->attrs)->axis);
+static ulna_status launch_concat(ocl_launch_list *list) {
+    const ulna_node *node = list->step->node;
+    concat_layout j =
+        layout_of(list, node->outputs[0], ((const ulna_concat_attrs *)node->attrs)->axis);
     int64_t left = 0, most = ULNA_COUNT_OF(part_names), count = (int64_t)node->input_count;
     for (int64_t first = 0; first < count; first += most)
-        ULNA_TRY(join_parts(plan, &j, node->inputs + first, (size_t)ulna_min(most, count - first),
+        ULNA_TRY(join_parts(list, &j, node->inputs + first, (size_t)ulna_min(most, count - first),
                             &left));
     return ULNA_OK;
 }
 
-static ulna_status plan_split(ocl_plan *plan) {
-    const ulna_node *node = plan->step->node;
-    ulna_value axis = ocl_value_of(plan, node->inputs[1]);
-    joint j = joint_of(plan, node->inputs[0], ulna_value_get_integer(&axis, 0));
+static ulna_status launch_split(ocl_launch_list *list) {
+    const ulna_node *node = list->step->node;
+    ulna_value axis = ocl_value_of(list, node->inputs[1]);
+    concat_layout j = layout_of(list, node->inputs[0], ulna_value_get_integer(&axis, 0));
     int64_t left = 0;
     for (size_t i = 0; i < node->output_count; i++) {
-        int64_t width = width_of(plan, &j, node->outputs[i]);
-        ULNA_TRY(add_move(plan, strip_of(&j, width, j.width, left), node->outputs[i]));
+        int64_t width = width_of(list, &j, node->outputs[i]);
+        ULNA_TRY(add_move(list, strip_of(&j, width, j.width, left), node->outputs[i]));
         left += width;
     }
     return ULNA_OK;
@@ -260,7 +265,7 @@ const ocl_rule ocl_concat_rule = {
     .kernel = "concat",
     .reads = ~0U,
     .takes = can_be_moved,
-    .plan = plan_concat,
+    .add_launches = launch_concat,
 };
 
 const ocl_rule ocl_split_rule = {
@@ -268,5 +273,5 @@ const ocl_rule ocl_split_rule = {
     .reads = 1,
     .takes = can_be_moved,
     .refuses_epilogue = true,
-    .plan = plan_split,
+    .add_launches = launch_split,
 };

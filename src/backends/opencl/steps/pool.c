@@ -7,7 +7,7 @@
 static const ocl_kernel pool_kernel = {"pool", {ocl_source_window, ocl_source_pool}};
 
 enum {
-    MOST_UNROLLED_TAPS = 9
+    MAX_UNROLLED_TAPS = 9
 };
 
 static ulna_status supports(const ulna_node *node, ulna_error *reason) {
@@ -19,15 +19,15 @@ static ulna_status supports(const ulna_node *node, ulna_error *reason) {
 }
 
 /* A mean of few steps often lies halfway between two. Summed as reals, it would fall either way. */
-static bool averages_steps(const ulna_node *node) {
+static bool averages_centred_values(const ulna_node *node) {
     const ulna_quant *x = &node->inputs[0]->quant, *y = &node->outputs[0]->quant;
     return ((const ulna_pool_attrs *)node->attrs)->kind == ULNA_POOL_AVERAGE && x->count > 0 &&
            y->count > 0 && x->scales[0] == y->scales[0];
 }
 
-static ulna_status plan_pool(ocl_plan *plan) {
-    const ulna_pool_attrs *attrs = plan->step->node->attrs;
-    ulna_window_geometry g = ocl_geometry_of(plan);
+static ulna_status launch_pool(ocl_launch_list *list) {
+    const ulna_pool_attrs *attrs = list->step->node->attrs;
+    ulna_window_geometry g = ocl_geometry_of(list);
     int64_t count = g.batch * ocl_volume_of(OCL_EACH_AXIS(&g, output)) * g.input_channels;
     int64_t counted[3], counted_pad[3];
     for (int i = 0; i < 3; i++) {
@@ -37,18 +37,18 @@ static ulna_status plan_pool(ocl_plan *plan) {
     }
     ocl_launch *launch;
     ULNA_TRY(
-        ocl_add_flat_launch(plan, &pool_kernel, ocl_lanes_for(g.input_channels), count, &launch));
+        ocl_add_flat_launch(list, &pool_kernel, ocl_lanes_for(g.input_channels), count, &launch));
     ocl_define_window(launch, &g);
     ocl_define_extent(launch, "COUNTED", counted, false);
     ocl_define_extent(launch, "COUNTED_PAD", counted_pad, false);
     ocl_define_size(launch, "CHANNELS", g.input_channels);
     ocl_define(launch, "KIND", attrs->kind);
-    ocl_define(launch, "IN_STEPS", averages_steps(plan->step->node));
-    ocl_define(launch, "UNROLL", MOST_UNROLLED_TAPS);
-    ocl_add_operand(launch, "x", ocl_operand_of(plan, plan->step->x));
-    ocl_finish_step(plan, launch, "");
+    ocl_define(launch, "IS_CENTRED", averages_centred_values(list->step->node));
+    ocl_define(launch, "UNROLL", MAX_UNROLLED_TAPS);
+    ocl_add_operand(launch, "x", ocl_operand_of(list, list->step->x));
+    ocl_store_with_epilogue(list, launch, "");
     return ULNA_OK;
 }
 
 const ocl_rule ocl_pool_rule = {
-    .kernel = "pool", .reads = 1, .supports = supports, .plan = plan_pool};
+    .kernel = "pool", .reads = 1, .supports = supports, .add_launches = launch_pool};

@@ -6,10 +6,10 @@
 #include "ops/support/walk.h"
 
 /* Appends a launch of a kernel that is built on kernels/rows.cl, for the caller to define. */
-ulna_status ocl_add_lanes_launch(ocl_plan *plan, const ocl_kernel *kernel, ocl_operand x,
-                                 ulna_lines rows, ocl_launch **launch);
+ulna_status ocl_add_rows_launch(ocl_launch_list *list, const ocl_kernel *kernel, ocl_operand x,
+                                ulna_lines rows, ocl_launch **launch);
 /* Replaces `x` by floats in the scratch that have been rounded as `mode` asks, if it asks. */
-ulna_status ocl_round_dynamically(ocl_plan *plan, ulna_dynamic_range mode, ulna_lines rows,
-                                  ocl_operand *x);
+ulna_status ocl_quantize_dynamically(ocl_launch_list *list, ulna_dynamic_range mode,
+                                     ulna_lines rows, ocl_operand *x);
 
 #endif

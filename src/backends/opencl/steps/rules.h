@@ -16,6 +16,6 @@ extern const ocl_rule ocl_pad_rule, ocl_resize_rule;
 const ocl_rule *ocl_rule_of(const ulna_node *node);
 
 /* Is this a convolution that alone reads a transposition of a few planes, and could do without? */
-bool ocl_reads_planes_of(const ulna_node *node);
+bool ocl_can_read_planar_input(const ulna_node *node);
 
 #endif

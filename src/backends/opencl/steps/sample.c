@@ -58,31 +58,31 @@ static int64_t define_axes(const sampling *s, ocl_launch *launch) {
     return entries;
 }
 
-static ulna_status add_sampling(ocl_plan *plan, const sampling *s) {
+static ulna_status add_sampling(ocl_launch_list *list, const sampling *s) {
     bool keeps_rows = s->y.rank > 0 && s->taps[s->y.rank - 1] == 0;
     ocl_launch *launch;
-    ULNA_TRY(ocl_add_flat_launch(plan, &sample_kernel,
+    ULNA_TRY(ocl_add_flat_launch(list, &sample_kernel,
                                  keeps_rows ? ocl_lanes_for(ulna_shape_last(&s->y)) : 1,
                                  ulna_shape_count(&s->y), &launch));
     size_t entries = (size_t)ulna_max(define_axes(s, launch), 1);
     ocl_define_real(launch, "FILL", s->fill);
-    ocl_add_operand(launch, "x", ocl_operand_of(plan, plan->step->x));
-    ocl_finish_step(plan, launch, "");
+    ocl_add_operand(launch, "x", ocl_operand_of(list, list->step->x));
+    ocl_store_with_epilogue(list, launch, "");
 
     tap *table = calloc(entries, sizeof *table);
     if (!table)
-        return ulna_out_of_memory(plan->error);
+        return ulna_out_of_memory(list->error);
     fill_table(s, table);
-    ulna_status status = ocl_add_table(launch, &plan->step->backend->device, table,
-                                       entries * sizeof *table, plan->error);
+    ulna_status status = ocl_add_table(launch, &list->step->backend->device, table,
+                                       entries * sizeof *table, list->error);
     free(table);
     return status;
 }
 
-static void begin_sampling(const ocl_plan *plan, sampling *s) {
-    s->node = plan->step->node;
-    s->y = ocl_shape_of(plan, s->node->outputs[0]);
-    ocl_read_inputs(plan, &s->inputs);
+static void begin_sampling(const ocl_launch_list *list, sampling *s) {
+    s->node = list->step->node;
+    s->y = ocl_shape_of(list, s->node->outputs[0]);
+    ocl_read_inputs(list, &s->inputs);
 }
 
 /* Pictures are often padded or resized as plain bytes. */
@@ -119,13 +119,13 @@ static ulna_status keep_fill(ocl_step *step, const ocl_compiler *compiler) {
     return ULNA_OK;
 }
 
-static ulna_status plan_pad(ocl_plan *plan) {
-    sampling s = {.find_taps = find_padded, .fill = plan->step->fill};
-    begin_sampling(plan, &s);
+static ulna_status launch_pad(ocl_launch_list *list) {
+    sampling s = {.find_taps = find_padded, .fill = list->step->fill};
+    begin_sampling(list, &s);
     ulna_pads pads = ulna_pads_of(s.inputs.at[1], s.y.rank);
     for (int axis = 0; axis < s.y.rank; axis++)
         s.taps[axis] = pads.before[axis] != 0 || pads.after[axis] != 0;
-    return add_sampling(plan, &s);
+    return add_sampling(list, &s);
 }
 
 const ocl_rule ocl_pad_rule = {
@@ -134,7 +134,7 @@ const ocl_rule ocl_pad_rule = {
     .takes = takes,
     .supports = supports_pad,
     .prepare = keep_fill,
-    .plan = plan_pad,
+    .add_launches = launch_pad,
 };
 
 /* Resizing */
@@ -161,14 +161,14 @@ static ulna_status supports_resize(const ulna_node *node, ulna_error *reason) {
     return ULNA_OK;
 }
 
-static ulna_status plan_resize(ocl_plan *plan) {
+static ulna_status launch_resize(ocl_launch_list *list) {
     sampling s = {.find_taps = find_resized};
-    begin_sampling(plan, &s);
+    begin_sampling(list, &s);
     const ulna_resize_attrs *attrs = s.node->attrs;
     for (int axis = 0; axis < s.y.rank; axis++)
         if (!ulna_resize_axis_of(attrs, s.inputs.at, &s.y, axis).is_kept)
             s.taps[axis] = attrs->mode == ULNA_RESIZE_NEAREST ? 1 : 2;
-    return add_sampling(plan, &s);
+    return add_sampling(list, &s);
 }
 
 const ocl_rule ocl_resize_rule = {
@@ -176,5 +176,5 @@ const ocl_rule ocl_resize_rule = {
     .reads = 1,
     .takes = takes,
     .supports = supports_resize,
-    .plan = plan_resize,
+    .add_launches = launch_resize,
 };

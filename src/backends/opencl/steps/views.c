@@ -43,8 +43,8 @@ bool ocl_view_is_aligned(const ocl_view *view) {
     return view->offset % 4 == 0;
 }
 
-static ocl_term factor(ocl_launch *launch, int64_t value) {
-    return value == 1 ? (ocl_term){"1"} : ocl_integer(launch, value);
+static ocl_expression factor(ocl_launch *launch, int64_t value) {
+    return value == 1 ? (ocl_expression){"1"} : ocl_integer(launch, value);
 }
 
 static void print_index(ocl_launch *launch, const ocl_view *view) {
@@ -69,8 +69,8 @@ void ocl_define_index(ocl_launch *launch, const char *name, const ocl_view *view
     ocl_print(launch, "\n");
 }
 
-void ocl_add_fetched(ocl_launch *launch, const char *name, ocl_operand operand,
-                     const ocl_view *view) {
+void ocl_add_view_operand(ocl_launch *launch, const char *name, ocl_operand operand,
+                          const ocl_view *view) {
     ocl_view rows = *view;
     int64_t stride = rows.rank > 0 ? rows.axes[--rows.rank].stride : 0;
     bool is_repeated = launch->lanes == 1 || stride == 0;

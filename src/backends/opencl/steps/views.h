@@ -28,7 +28,7 @@ bool ocl_view_is_aligned(const ocl_view *view);
 void ocl_define_index(ocl_launch *launch, const char *name, const ocl_view *view);
 /* Adds an operand, and defines FETCH_name(i): LANES elements of its view, from i on. Those must not
  * span two rows of the view. */
-void ocl_add_fetched(ocl_launch *launch, const char *name, ocl_operand operand,
-                     const ocl_view *view);
+void ocl_add_view_operand(ocl_launch *launch, const char *name, ocl_operand operand,
+                          const ocl_view *view);
 
 #endif

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 enum {
-    LONGEST_REACH = 1 << 20
+    MAX_WINDOW_EXTENT = 1 << 20
 };
 
 ulna_status ocl_check_window(const ulna_window *window, const int64_t sizes[3],
@@ -16,14 +16,14 @@ ulna_status ocl_check_window(const ulna_window *window, const int64_t sizes[3],
         reach += (double)(window->dilations[i] + llabs(window->pads_before[i]) +
                           llabs(window->pads_after[i]));
     }
-    if (taps > LONGEST_REACH || phases > LONGEST_REACH || taps * reach > OCL_MAX_ELEMENTS)
+    if (taps > MAX_WINDOW_EXTENT || phases > MAX_WINDOW_EXTENT || taps * reach > OCL_MAX_ELEMENTS)
         return ocl_decline(reason, "the window is too large");
     return ULNA_OK;
 }
 
-ulna_window_geometry ocl_geometry_of(const ocl_plan *plan) {
-    const ulna_node *node = plan->step->node;
-    ulna_shape x = ocl_shape_of(plan, node->inputs[0]), y = ocl_shape_of(plan, node->outputs[0]);
+ulna_window_geometry ocl_geometry_of(const ocl_launch_list *list) {
+    const ulna_node *node = list->step->node;
+    ulna_shape x = ocl_shape_of(list, node->inputs[0]), y = ocl_shape_of(list, node->outputs[0]);
     return ulna_window_geometry_of(node, &x,
                                    node->op == ULNA_OP_POOL ? NULL : &node->inputs[1]->shape, &y);
 }

@@ -12,7 +12,7 @@
 /* Declines a window so large that positions could overflow. */
 ulna_status ocl_check_window(const ulna_window *window, const int64_t sizes[3], ulna_error *reason);
 /* Of the step's node. */
-ulna_window_geometry ocl_geometry_of(const ocl_plan *plan);
+ulna_window_geometry ocl_geometry_of(const ocl_launch_list *list);
 
 /* Defines an int3 from a plane's, a row's and a column's number. */
 void ocl_define_extent(ocl_launch *launch, const char *name, const int64_t values[3],

@@ -1,5 +1,5 @@
 /* The left side of a product: a matrix, or the patches that a window sees in an image. Its rows are
- * read in CHUNKS of CHUNK channels, each of which lies within one pixel. */
+ * read in K_BLOCKS of K_BLOCK channels, each of which lies within one pixel. */
 
 typedef struct {
     int offset;
@@ -28,9 +28,10 @@ INLINE bool has_tap(job j, int batch, int3 tap) {
 }
 
 /* The offset of a chunk in x, or -1 if it is padding. */
-INLINE int locate(job j, patch p, uint chunk) {
-    int3 index = position_of(chunk / CHUNKS_PER_TAP, SIZE), tap = index * DILATION;
-    int offset = offset_of(tap, X_STRIDES) + chunk % CHUNKS_PER_TAP * CHUNK * X_CHANNEL_STRIDE;
+INLINE int locate(job j, patch p, uint k_block) {
+    int3 index = position_of(k_block / K_BLOCKS_PER_TAP, SIZE), tap = index * DILATION;
+    int offset =
+        offset_of(tap, X_STRIDES) + k_block % K_BLOCKS_PER_TAP * K_BLOCK * X_CHANNEL_STRIDE;
     return is_inside(p.corner + tap, INPUT) & has_tap(j, p.batch, index) ? p.offset + offset : -1;
 }
 
@@ -42,8 +43,8 @@ INLINE patch patch_of(job j, int batch, uint row) {
     return (patch){X_BATCH(batch) + row * X_ROW_STRIDE};
 }
 
-INLINE int locate(job j, patch p, uint chunk) {
-    return p.offset + chunk * CHUNK * X_CHANNEL_STRIDE;
+INLINE int locate(job j, patch p, uint k_block) {
+    return p.offset + k_block * K_BLOCK * X_CHANNEL_STRIDE;
 }
 
 #define IS_PADDING(offset) false
@@ -53,18 +54,18 @@ INLINE int locate(job j, patch p, uint chunk) {
 /* A thread's share of a tile: TILE_ROWS rows by TILE_VECTORS vectors of four columns. The threads
  * of a team interleave theirs, and SPLIT teams share out the depth. */
 typedef struct {
-    int batch, team;
+    int batch, slice;
     int row, column; /* the first of each */
-} share;
+} thread_tile;
 
-#define TEAM_SIZE (THREADS_ACROSS * THREADS_DOWN)
+#define SLICE_THREADS (THREADS_ACROSS * THREADS_DOWN)
 #define FOR_EACH_ROW(r) FOR_UNROLLED (r, TILE_ROWS)
 #define FOR_EACH_VECTOR(v) FOR_UNROLLED (v, TILE_VECTORS)
 
-INLINE int row_of(share s, int r) {
+INLINE int row_of(thread_tile s, int r) {
     return s.row + r * THREADS_DOWN;
 }
 
-INLINE int column_of(share s, int v) {
+INLINE int column_of(thread_tile s, int v) {
     return s.column + v * THREADS_ACROSS * 4;
 }

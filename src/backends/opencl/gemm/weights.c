@@ -1,4 +1,4 @@
-#include "backends/opencl/products/weights.h"
+#include "backends/opencl/gemm/weights.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,15 +16,15 @@ enum {
     PART_ALIGNMENT = 128,
 };
 
-static bool has_byte_steps(const ulna_tensor *tensor) {
+static bool is_quantised_8bit(const ulna_tensor *tensor) {
     return tensor->quant.count > 0 && ulna_type_bits(tensor->type) == 8;
 }
 
-bool ocl_are_steps(const ulna_tensor *weights, const ocl_filters *filters) {
+bool ocl_can_centre(const ulna_tensor *weights, const ocl_filters *filters) {
     const ulna_quant *quant = &weights->quant;
     const ulna_shape *shape = &weights->shape;
-    if (!has_byte_steps(weights) || quant->count == 1)
-        return has_byte_steps(weights);
+    if (!is_quantised_8bit(weights) || quant->count == 1)
+        return is_quantised_8bit(weights);
     for (int64_t i = 1; i < quant->count; i++)
         if (quant->zero_points[i] != quant->zero_points[0])
             return false;
@@ -32,9 +32,9 @@ bool ocl_are_steps(const ulna_tensor *weights, const ocl_filters *filters) {
            ulna_shape_span(shape, quant->axis + 1, shape->rank) == filters->column_stride;
 }
 
-ulna_status ocl_check_sums(const ulna_node *product, int64_t depth, bool can_carry,
+ulna_status ocl_check_sums(const ulna_node *node, int64_t depth, bool can_carry,
                            ulna_error *reason) {
-    return can_carry || ulna_float_sums_suffice(product, depth)
+    return can_carry || ulna_float_sums_suffice(node, depth)
                ? ULNA_OK
                : ocl_decline(reason, "its quantised sums would be rounded too much");
 }
@@ -45,22 +45,22 @@ bool ocl_suits_tensor_cores(const ocl_step *step, int64_t channels) {
     bool may_round = backend->fast_math && ulna_type_is_float(x->type);
     /* Halves hold the difference of two bytes exactly. */
     bool is_exact = (x->type == ULNA_FLOAT16 && w->type == ULNA_FLOAT16) ||
-                    (has_byte_steps(x) && has_byte_steps(w));
+                    (is_quantised_8bit(x) && is_quantised_8bit(w));
     return backend->device.has_tensor_cores && backend->tensor_cores != OCL_OFF && channels > 0 &&
-           channels % OCL_HALVES_PER_CHUNK == 0 && (may_round || is_exact);
+           channels % OCL_TENSOR_CORE_K_BLOCK == 0 && (may_round || is_exact);
 }
 
 static void put_run(const ocl_packing *p, int64_t batch, int64_t k, int64_t first, int64_t count,
                     const double *reals) {
-    int64_t chunk = p->weights.is_for_tensor_cores ? OCL_HALVES_PER_CHUNK : 1;
+    int64_t k_block = p->weights.is_for_tensor_cores ? OCL_TENSOR_CORE_K_BLOCK : 1;
     int64_t row = batch * p->filters->depth + k;
-    int64_t at = (row / chunk * p->weights.stride + first) * chunk + row % chunk;
+    int64_t at = (row / k_block * p->weights.stride + first) * k_block + row % k_block;
     if (p->weights.w.type == ULNA_FLOAT32) {
         for (int64_t i = 0; i < count; i++)
             ((float *)p->matrices)[at + i] = (float)reals[i];
     } else if (p->weights.w.type == ULNA_FLOAT16) {
         for (int64_t i = 0; i < count; i++)
-            ((uint16_t *)p->matrices)[at + i * chunk] = ulna_f16_from_f32((float)reals[i]);
+            ((uint16_t *)p->matrices)[at + i * k_block] = ulna_f16_from_f32((float)reals[i]);
     } else {
         for (int64_t i = 0; i < count; i++)
             ((uint8_t *)p->matrices)[at + i] = (uint8_t)((int)reals[i] + p->weights.w.zero_point);
@@ -96,12 +96,13 @@ static void fill_columns(const ocl_step *step, const ocl_packing *p, float *scal
     const ulna_quant *quant = &step->node->inputs[1]->quant;
     const ulna_tensor *bias_tensor = step->node->inputs[2];
     ulna_value biases = bias_tensor ? ulna_tensor_value(bias_tensor) : (ulna_value){0};
-    double unit = p->weights.step != 0 ? p->weights.step : 1;
+    double unit = p->weights.output_scale != 0 ? p->weights.output_scale : 1;
     double ratio = (step->x->quant.count ? step->x->quant.scales[0] : 1) / unit;
     for (int64_t batch = 0; batch < f->batches; batch++) {
         for (int64_t n = 0; n < f->columns; n++) {
             int64_t column = batch / f->phases * f->columns + n, at = batch * p->weights.stride + n;
-            scales[at] = (float)(ratio * (p->has_steps ? quant->scales[column % quant->count] : 1));
+            scales[at] =
+                (float)(ratio * (p->is_centred ? quant->scales[column % quant->count] : 1));
             bias[at] = bias_tensor ? (float)(ulna_value_get(&biases, column) / unit) : 0;
         }
     }
@@ -142,8 +143,8 @@ ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_pack
                          "the weights of node '%s' are too many, once packed", step->node->name);
     /* Going straight to the output's steps leaves one rounding error in place of three. */
     const ulna_quant *result = &step->node->outputs[0]->quant;
-    bool is_scaled = packing->has_steps || step->x->quant.count > 0;
-    w->step = is_scaled && result->count > 0 ? result->scales[0] : 0;
+    bool is_scaled = packing->is_centred || step->x->quant.count > 0;
+    w->output_scale = is_scaled && result->count > 0 ? result->scales[0] : 0;
     size_t matrices = part_size(w->w.type, f->batches * f->depth * w->stride);
     size_t columns = part_size(ULNA_FLOAT32, f->batches * w->stride);
     uint8_t *bytes = packing->matrices = calloc(matrices + 2 * columns, 1);
@@ -160,10 +161,10 @@ ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_pack
     ULNA_TRY(status);
     host->evict(compiler->host_compiler, step->node->inputs[1]);
 
-    w->w.home = OCL_BUFFER;
+    w->w.location = OCL_BUFFER;
     w->w.buffer = buffer;
     w->scales = w->bias = (ocl_operand){OCL_BUFFER, .buffer = buffer, .type = ULNA_FLOAT32};
-    w->scales.home = is_scaled ? OCL_BUFFER : OCL_ABSENT;
+    w->scales.location = is_scaled ? OCL_BUFFER : OCL_ABSENT;
     w->scales.offset = matrices;
     w->bias.offset = matrices + columns;
     step->weights = ulna_arena_copy(&step->backend->arena, w, 1, sizeof *w);
@@ -171,8 +172,8 @@ ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_pack
 }
 
 /* Few layers whose types allow sums beyond 2^24 have the weights to reach them. */
-static ulna_status pack_and_weigh(ocl_step *step, const ocl_compiler *compiler,
-                                  ocl_packing *packing, int64_t task_count) {
+static ulna_status pack_and_measure(ocl_step *step, const ocl_compiler *compiler,
+                                    ocl_packing *packing, int64_t task_count) {
     const int64_t columns = packing->filters->columns;
     packing->magnitudes = calloc((size_t)columns, sizeof *packing->magnitudes);
     if (!packing->magnitudes)
@@ -186,36 +187,36 @@ ulna_status ocl_pack_weights(ocl_step *step, const ocl_compiler *compiler,
                              const ocl_filters *filters) {
     static const float one = 1;
     const ulna_tensor *weights = step->node->inputs[1];
-    bool has_steps = ocl_are_steps(weights, filters);
-    ocl_packing packing = {filters, ulna_tensor_value(weights), has_steps, .matrices = NULL};
+    bool is_centred = ocl_can_centre(weights, filters);
+    ocl_packing packing = {filters, ulna_tensor_value(weights), is_centred, .matrices = NULL};
     ocl_operand *w = &packing.weights.w;
-    if (has_steps)
+    if (is_centred)
         packing.source.quant =
             (ulna_quant){1, .scales = &one, .zero_points = weights->quant.zero_points};
-    packing.weights.is_for_tensor_cores =
-        ocl_suits_tensor_cores(step, filters->channels) && (has_steps || !has_byte_steps(step->x));
-    if (has_steps && !packing.weights.is_for_tensor_cores)
+    packing.weights.is_for_tensor_cores = ocl_suits_tensor_cores(step, filters->channels) &&
+                                          (is_centred || !is_quantised_8bit(step->x));
+    if (is_centred && !packing.weights.is_for_tensor_cores)
         *w = (ocl_operand){
             .type = weights->type, .scale = 1, .zero_point = weights->quant.zero_points[0]};
-    else if (has_steps || step->backend->fast_math || weights->type == ULNA_FLOAT16)
+    else if (is_centred || step->backend->fast_math || weights->type == ULNA_FLOAT16)
         w->type = ULNA_FLOAT16;
     else
         w->type = ULNA_FLOAT32;
     int64_t task_count = ulna_divide_up(filters->batches * filters->depth, ROWS_PER_TASK);
-    return has_steps && !ulna_float_sums_suffice(step->node, filters->depth)
-               ? pack_and_weigh(step, compiler, &packing, task_count)
+    return is_centred && !ulna_float_sums_suffice(step->node, filters->depth)
+               ? pack_and_measure(step, compiler, &packing, task_count)
                : ocl_pack_with(step, compiler, &packing, pack_rows, task_count);
 }
 
-ocl_operand ocl_input_for_weights(const ocl_plan *plan) {
-    ocl_operand x = ocl_operand_of(plan, plan->step->x);
+ocl_operand ocl_input_for_weights(const ocl_launch_list *list) {
+    ocl_operand x = ocl_operand_of(list, list->step->x);
     x.scale = x.scale != 0 ? 1 : 0;
     return x;
 }
 
-void ocl_finish_weighted(const ocl_plan *plan, ocl_launch *launch) {
-    float step = plan->step->weights->step;
-    if (step != 0)
-        ocl_define_real(launch, "OUTPUT_STEP", step);
-    ocl_finish_step(plan, launch, step != 0 ? "v = rint(v) * OUTPUT_STEP;" : "");
+void ocl_store_scaled_sums(const ocl_launch_list *list, ocl_launch *launch) {
+    float scale = list->step->weights->output_scale;
+    if (scale != 0)
+        ocl_define_real(launch, "OUTPUT_SCALE", scale);
+    ocl_store_with_epilogue(list, launch, scale != 0 ? "v = rint(v) * OUTPUT_SCALE;" : "");
 }

@@ -1,5 +1,5 @@
 /* Matrix products, with constant weights or without. */
-#include "backends/opencl/products/product.h"
+#include "backends/opencl/gemm/gemm.h"
 #include "backends/opencl/steps/rows.h"
 #include "backends/opencl/steps/rules.h"
 #include "ops/support/broadcast.h"
@@ -29,47 +29,47 @@ static ocl_matrices matrices_of(ocl_operand operand, const stack *s, const ulna_
     return (ocl_matrices){operand, ocl_view_of(batch, strides, 0), s->line_stride, s->depth_stride};
 }
 
-static ulna_status plan_matmul(ocl_plan *plan) {
-    const ulna_node *node = plan->step->node;
+static ulna_status launch_matmul(ocl_launch_list *list) {
+    const ulna_node *node = list->step->node;
     const ulna_matmul_attrs *attrs = node->attrs;
-    const ocl_weights *weights = plan->step->weights;
-    stack a = stack_of(ocl_shape_of(plan, node->inputs[0]), !attrs->transpose_a);
-    stack b = stack_of(ocl_shape_of(plan, node->inputs[1]), attrs->transpose_b);
-    ocl_operand x = weights ? ocl_input_for_weights(plan) : ocl_operand_of(plan, node->inputs[0]);
+    const ocl_weights *weights = list->step->weights;
+    stack a = stack_of(ocl_shape_of(list, node->inputs[0]), !attrs->transpose_a);
+    stack b = stack_of(ocl_shape_of(list, node->inputs[1]), attrs->transpose_b);
+    ocl_operand x = weights ? ocl_input_for_weights(list) : ocl_operand_of(list, node->inputs[0]);
     ulna_lines rows = {ulna_shape_count(&a.batch) * a.lines, a.depth, a.depth_stride};
-    ULNA_TRY(ocl_round_dynamically(plan, attrs->dynamic_range, rows, &x));
+    ULNA_TRY(ocl_quantize_dynamically(list, attrs->dynamic_range, rows, &x));
 
     ulna_shape batch;
-    ULNA_TRY(ulna_broadcast_shapes(&a.batch, &b.batch, &batch, plan->error));
+    ULNA_TRY(ulna_broadcast_shapes(&a.batch, &b.batch, &batch, list->error));
     if (weights) {
         a.lines = rows.count;
         a.batch.rank = batch.rank = 0;
     }
     int64_t batches = ulna_shape_count(&batch);
-    ocl_product product = {
+    ocl_gemm gemm = {
         .batches = batches,
         .rows = a.lines,
         .columns = b.lines,
         .channels = a.depth,
         .x = matrices_of(x, &a, &batch),
-        .w = matrices_of(ocl_operand_of(plan, node->inputs[1]), &b, &batch),
+        .w = matrices_of(ocl_operand_of(list, node->inputs[1]), &b, &batch),
         .y = {.starts = ocl_stack_of(batches, a.lines * b.lines), b.lines, 1},
         .weights = weights,
     };
-    const float step = product.x.operand.scale * product.w.operand.scale;
+    const float scale = gemm.x.operand.scale * gemm.w.operand.scale;
     if (!weights && node->inputs[0]->quant.count > 0 && node->inputs[1]->quant.count > 0) {
-        product.x.operand.scale = product.w.operand.scale = 1;
-        product.factor = &step;
+        gemm.x.operand.scale = gemm.w.operand.scale = 1;
+        gemm.factor = &scale;
         if (!ulna_float_sums_suffice(node, a.depth))
-            product.largest_term = ulna_largest_centred_value(node->inputs[0]) *
-                                   ulna_largest_centred_value(node->inputs[1]);
+            gemm.largest_term = ulna_largest_centred_value(node->inputs[0]) *
+                                ulna_largest_centred_value(node->inputs[1]);
     }
     if (!weights) {
-        product.addend = ocl_operand_of(plan, node->inputs[2]);
-        product.addend_view = ocl_stack_of(batches * a.lines, 0);
-        ocl_view_add(&product.addend_view, b.lines, 1);
+        gemm.addend = ocl_operand_of(list, node->inputs[2]);
+        gemm.addend_view = ocl_stack_of(batches * a.lines, 0);
+        ocl_view_add(&gemm.addend_view, b.lines, 1);
     }
-    return ocl_add_product(plan, &product);
+    return ocl_add_gemm(list, &gemm);
 }
 
 /* A float cannot hold even one product of two 16-bit numbers. */
@@ -84,7 +84,7 @@ static ulna_status supports_matmul(const ulna_node *node, ulna_error *reason) {
 }
 
 const ocl_rule ocl_matmul_rule = {
-    .kernel = "matmul", .reads = 7, .supports = supports_matmul, .plan = plan_matmul};
+    .kernel = "matmul", .reads = 7, .supports = supports_matmul, .add_launches = launch_matmul};
 
 static int64_t locate(const void *context, int64_t batch, int64_t k) {
     (void)batch;
@@ -112,7 +112,7 @@ static ocl_filters filters_of(const stack *b) {
 static ulna_status supports_dense(const ulna_node *node, ulna_error *reason) {
     stack b = weights_of(node);
     ocl_filters filters = filters_of(&b);
-    return ocl_check_sums(node, b.depth, ocl_are_steps(node->inputs[1], &filters), reason);
+    return ocl_check_sums(node, b.depth, ocl_can_centre(node->inputs[1], &filters), reason);
 }
 
 static ulna_status prepare_dense(ocl_step *step, const ocl_compiler *compiler) {
@@ -129,5 +129,5 @@ const ocl_rule ocl_dense_rule = {
     .reads = 1,
     .supports = supports_dense,
     .prepare = prepare_dense,
-    .plan = plan_matmul,
+    .add_launches = launch_matmul,
 };

@@ -1,36 +1,36 @@
-#include "backends/opencl/products/product.h"
+#include "backends/opencl/gemm/gemm.h"
 
 #include "backends/opencl/steps/epilogue.h"
 #include "backends/opencl/steps/window.h"
 #include "ops/support/magnitudes.h"
 
 static const ocl_kernel plain_kernel = {
-    "product", {ocl_source_window, ocl_source_patches, ocl_source_multiply, ocl_source_product}};
+    "gemm", {ocl_source_window, ocl_source_gemm_input, ocl_source_gemm_plain, ocl_source_gemm}};
 static const ocl_kernel tensor_core_kernel = {
-    "product",
-    {ocl_source_window, ocl_source_patches, ocl_source_tensor_cores, ocl_source_product}};
+    "gemm",
+    {ocl_source_window, ocl_source_gemm_input, ocl_source_gemm_tensor_cores, ocl_source_gemm}};
 
 /* Can it be loaded in vectors along `stride`, from any multiple of the other stride? */
 static bool is_aligned(const ocl_matrices *m, int64_t stride, int64_t other_stride) {
     return stride == 1 && other_stride % 4 == 0 && ocl_view_is_aligned(&m->starts);
 }
 
-static ocl_problem problem_of(const ocl_product *p, const ocl_matrices *w) {
+static ocl_problem problem_of(const ocl_gemm *p, const ocl_matrices *w) {
     bool uses_tensor_cores = p->weights && p->weights->is_for_tensor_cores;
-    int32_t chunk = uses_tensor_cores ? OCL_HALVES_PER_CHUNK : 4;
-    while (p->channels % chunk != 0)
-        chunk--;
+    int32_t k_block = uses_tensor_cores ? OCL_TENSOR_CORE_K_BLOCK : 4;
+    while (p->channels % k_block != 0)
+        k_block--;
     int64_t taps = p->window ? ocl_volume_of(OCL_EACH_AXIS(p->window, size)) : 1;
     return (ocl_problem){
         .batches = (int32_t)p->batches,
         .rows = (int32_t)p->rows,
         .columns = (int32_t)p->columns,
         .depth = (int32_t)(taps * p->channels),
-        .chunk = chunk,
+        .k_block = k_block,
         .taps = (int32_t)taps,
-        .x_bytes = (int32_t)ulna_type_bits(p->x.operand.type) / 8,
-        .w_bytes = (int32_t)ulna_type_bits(w->operand.type) / 8,
-        .x_is_aligned = chunk >= 4 && is_aligned(&p->x, p->x.depth_stride, p->x.line_stride),
+        .x_size = (int32_t)ulna_type_bits(p->x.operand.type) / 8,
+        .w_size = (int32_t)ulna_type_bits(w->operand.type) / 8,
+        .x_is_aligned = k_block >= 4 && is_aligned(&p->x, p->x.depth_stride, p->x.line_stride),
         .uses_tensor_cores = uses_tensor_cores,
     };
 }
@@ -40,13 +40,13 @@ static void define_stride(ocl_launch *launch, const char *name, int64_t stride) 
     (stride == 1 ? ocl_define : ocl_define_size)(launch, name, stride);
 }
 
-static void define_x(ocl_launch *launch, const ocl_product *p, const ocl_problem *problem) {
+static void define_x(ocl_launch *launch, const ocl_gemm *p, const ocl_problem *problem) {
     ocl_add_operand(launch, "x", p->x.operand);
     ocl_define_index(launch, "X_BATCH", &p->x.starts);
     define_stride(launch, "X_CHANNEL_STRIDE", p->x.depth_stride);
     ocl_define(launch, "X_IS_ALIGNED", problem->x_is_aligned);
-    ocl_define(launch, "CHUNK", problem->chunk);
-    ocl_define_size(launch, "CHUNKS", problem->depth / problem->chunk);
+    ocl_define(launch, "K_BLOCK", problem->k_block);
+    ocl_define_size(launch, "K_BLOCKS", problem->depth / problem->k_block);
     if (!p->window) {
         ocl_define_size(launch, "X_ROW_STRIDE", p->x.line_stride);
         return;
@@ -57,10 +57,10 @@ static void define_x(ocl_launch *launch, const ocl_product *p, const ocl_problem
     ocl_define_extent(launch, "X_STRIDES", (int64_t[]){axes[1].input * row, row, p->x.line_stride},
                       false);
     ocl_define_size(launch, "X_IMAGE_STRIDE", p->image_stride);
-    ocl_define_size(launch, "CHUNKS_PER_TAP", p->channels / problem->chunk);
+    ocl_define_size(launch, "K_BLOCKS_PER_TAP", p->channels / problem->k_block);
 }
 
-static void define_w(ocl_launch *launch, const ocl_product *p, const ocl_matrices *w) {
+static void define_w(ocl_launch *launch, const ocl_gemm *p, const ocl_matrices *w) {
     ocl_add_operand(launch, "w", w->operand);
     ocl_define_index(launch, "W_BATCH", &w->starts);
     define_stride(launch, "W_COLUMN_STRIDE", w->line_stride);
@@ -74,7 +74,7 @@ static void define_w(ocl_launch *launch, const ocl_product *p, const ocl_matrice
     }
 }
 
-static void define_y(const ocl_plan *plan, ocl_launch *launch, const ocl_product *p) {
+static void define_y(const ocl_launch_list *list, ocl_launch *launch, const ocl_gemm *p) {
     ocl_define_index(launch, "Y_BATCH", &p->y.starts);
     ocl_define_size(launch, "Y_ROW_STRIDE", p->y.line_stride);
     if (p->scatter) {
@@ -86,29 +86,29 @@ static void define_y(const ocl_plan *plan, ocl_launch *launch, const ocl_product
         ocl_define_extent(launch, "FILTER_SIZE", p->scatter->sizes, true);
         ocl_define_extent(launch, "FILTER_DILATION", p->scatter->dilations, true);
     }
-    bool has_addend = p->addend.home != OCL_ABSENT;
+    bool has_addend = p->addend.location != OCL_ABSENT;
     if (has_addend)
-        ocl_add_fetched(launch, "addend", p->addend, &p->addend_view);
+        ocl_add_view_operand(launch, "addend", p->addend, &p->addend_view);
     char prelude[128];
     snprintf(prelude, sizeof prelude, "v = v * %s%s;",
              p->factor ? ocl_real(launch, *p->factor).text : "1",
              has_addend ? " + FETCH_addend(i)" : "");
-    if (p->y.operand.home != OCL_ABSENT)
-        ocl_store_in(launch, p->y.operand, prelude);
+    if (p->y.operand.location != OCL_ABSENT)
+        ocl_store_without_epilogue(launch, p->y.operand, prelude);
     else if (p->weights)
-        ocl_finish_weighted(plan, launch);
+        ocl_store_scaled_sums(list, launch);
     else
-        ocl_finish_step(plan, launch, prelude);
+        ocl_store_with_epilogue(list, launch, prelude);
 }
 
 /* The chunks whose products a float adds exactly, on top of what the last carry left. */
-static int64_t stretch_of(const ocl_problem *problem, double largest_term) {
+static int64_t count_exact_k_blocks(const ocl_problem *problem, double largest_term) {
     const double room = ULNA_LARGEST_EXACT_FLOAT - 0x1p15;
     const int64_t at_once = problem->uses_tensor_cores ? 4 : 1;
-    return ulna_max((int64_t)(room / largest_term) / (problem->chunk * at_once), 1) * at_once;
+    return ulna_max((int64_t)(room / largest_term) / (problem->k_block * at_once), 1) * at_once;
 }
 
-ulna_status ocl_add_product(ocl_plan *plan, const ocl_product *p) {
+ulna_status ocl_add_gemm(ocl_launch_list *list, const ocl_gemm *p) {
     ocl_matrices w = p->w;
     if (p->weights)
         w = (ocl_matrices){p->weights->w, .line_stride = 1, .depth_stride = p->weights->stride};
@@ -117,19 +117,19 @@ ulna_status ocl_add_product(ocl_plan *plan, const ocl_product *p) {
         w.starts = ocl_stack_of(p->batches, problem.depth * w.depth_stride);
 
     ocl_launch *launch;
-    ULNA_TRY(ocl_add_launch(plan, problem.uses_tensor_cores ? &tensor_core_kernel : &plain_kernel,
+    ULNA_TRY(ocl_add_launch(list, problem.uses_tensor_cores ? &tensor_core_kernel : &plain_kernel,
                             ocl_lanes_for(p->columns), &launch));
     ocl_define_size(launch, "ROWS", p->rows);
     ocl_define_size(launch, "COLUMNS", p->columns);
     define_x(launch, p, &problem);
     define_w(launch, p, &w);
-    define_y(plan, launch, p);
+    define_y(list, launch, p);
     double largest_term = p->weights ? p->weights->largest_term : p->largest_term;
     if (largest_term > 0)
-        ocl_define(launch, "STRETCH", stretch_of(&problem, largest_term));
-    ULNA_TRY(ocl_launch_end(launch, plan->error));
+        ocl_define(launch, "EXACT_K_BLOCKS", count_exact_k_blocks(&problem, largest_term));
+    ULNA_TRY(ocl_launch_end(launch, list->error));
 
-    ocl_tuning *tuning = &plan->step->backend->tuning;
-    ocl_apply_tile(launch, &problem, ocl_choose_tile(tuning, &problem, plan->group_limit));
-    return plan->call ? ocl_tuning_note(tuning, &problem, launch, plan->error) : ULNA_OK;
+    ocl_tuning *tuning = &list->step->backend->tuning;
+    ocl_apply_tile(launch, &problem, ocl_choose_tile(tuning, &problem, list->group_limit));
+    return list->call ? ocl_tuning_record(tuning, &problem, launch, list->error) : ULNA_OK;
 }

@@ -28,10 +28,10 @@ INLINE float4 scale_and_shift(job j, int batch, int column, float4 sum) {
 #endif
 }
 
-INLINE void finish_slots(job j, share s, float4 *results) {
+INLINE void store_slots(job j, thread_tile s, float4 *results) {
     int targets[OWN_SLOTS], columns[OWN_SLOTS];
     FOR_EACH_OWN_SLOT (n) {
-        int slot = s.team + n * SPLIT;
+        int slot = s.slice + n * SPLIT;
         columns[n] = column_of(s, slot % TILE_VECTORS);
         targets[n] = target_of(j, s.batch, row_of(s, slot / TILE_VECTORS), columns[n]);
         results[n] = scale_and_shift(j, s.batch, columns[n], results[n]);
@@ -39,26 +39,26 @@ INLINE void finish_slots(job j, share s, float4 *results) {
 #if LANES == 4
     /* All the epilogue's loads come first, so that none has to wait for a store. */
     FOR_EACH_OWN_SLOT (n)
-        results[n] = complete(j, max(targets[n], 0), results[n]);
+        results[n] = apply_epilogue(j, max(targets[n], 0), results[n]);
     FOR_EACH_OWN_SLOT (n)
         if (targets[n] >= 0)
             store(j.y, targets[n], results[n]);
 #else
     FOR_EACH_OWN_SLOT (n)
         for (int lane = 0; targets[n] >= 0 && lane < min(4, COLUMNS - columns[n]); lane++)
-            finish(j, targets[n] + lane, lane_of(results[n], lane));
+            store_result(j, targets[n] + lane, lane_of(results[n], lane));
 #endif
 }
 
-#ifdef STRETCH
-/* For sums of steps that could pass 2^24, and so be rounded. Those of STRETCH chunks cannot, and
- * after each stretch their multiples of 2^16 move to a second float. */
-INLINE void multiply_exactly(job j, share s, const patch *rows,
+#ifdef EXACT_K_BLOCKS
+/* For sums of steps that could pass 2^24, and so be rounded. Those of EXACT_K_BLOCKS chunks cannot,
+ * and after each stretch their multiples of 2^16 move to a second float. */
+INLINE void multiply_exactly(job j, thread_tile s, const patch *rows,
                              float4 sums[TILE_ROWS][TILE_VECTORS],
                              float4 highs[TILE_ROWS][TILE_VECTORS]) {
     const float rounder = 0x1.8p39f; /* leaves no bits below 2^16, and is quicker than rint() */
-    for (int start = 0; start < CHUNKS; start += STRETCH * SPLIT) {
-        multiply(j, s, rows, start, min(start + STRETCH * SPLIT, CHUNKS), sums);
+    for (int start = 0; start < K_BLOCKS; start += EXACT_K_BLOCKS * SPLIT) {
+        multiply(j, s, rows, start, min(start + EXACT_K_BLOCKS * SPLIT, K_BLOCKS), sums);
         FOR_EACH_ROW (r) {
             FOR_EACH_VECTOR (v) {
                 float4 carry = (sums[r][v] + rounder) - rounder;
@@ -71,31 +71,31 @@ INLINE void multiply_exactly(job j, share s, const patch *rows,
 #endif
 
 /* Adds up the teams' sums for this thread's own slots. */
-INLINE void join_teams(share s, local float4 parts[SPLIT][SLOTS][TEAM_SIZE],
+INLINE void sum_slices(thread_tile s, local float4 parts[SPLIT][SLOTS][SLICE_THREADS],
                        float4 sums[TILE_ROWS][TILE_VECTORS], float4 *totals) {
 #if SPLIT == 1
     FOR_EACH_OWN_SLOT (n)
         totals[n] = sums[n / TILE_VECTORS][n % TILE_VECTORS];
 #else
-    int member = get_local_id(0) % TEAM_SIZE;
+    int member = get_local_id(0) % SLICE_THREADS;
     FOR_EACH_ROW (r)
         FOR_EACH_VECTOR (v)
-            parts[s.team][r * TILE_VECTORS + v][member] = sums[r][v];
+            parts[s.slice][r * TILE_VECTORS + v][member] = sums[r][v];
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (s.team >= SLOTS)
+    if (s.slice >= SLOTS)
         return;
     FOR_EACH_OWN_SLOT (n)
-        FOR_UNROLLED (team, SPLIT)
-            totals[n] += parts[team][s.team + n * SPLIT][member];
+        FOR_UNROLLED (slice, SPLIT)
+            totals[n] += parts[slice][s.slice + n * SPLIT][member];
 #endif
 }
 
-KERNEL(product) {
-    OPEN_JOB(j);
-    int member = get_local_id(0) % TEAM_SIZE;
-    share s = {
+KERNEL(gemm) {
+    DECLARE_JOB(j);
+    int member = get_local_id(0) % SLICE_THREADS;
+    thread_tile s = {
         .batch = get_group_id(2),
-        .team = SPLIT > 1 ? get_local_id(0) / TEAM_SIZE : 0,
+        .slice = SPLIT > 1 ? get_local_id(0) / SLICE_THREADS : 0,
         .row = get_group_id(0) * THREADS_DOWN * TILE_ROWS + member / THREADS_ACROSS,
         .column = (get_group_id(1) * THREADS_ACROSS * TILE_VECTORS + member % THREADS_ACROSS) * 4,
     };
@@ -104,23 +104,23 @@ KERNEL(product) {
     FOR_EACH_ROW (r)
         rows[r] = patch_of(j, s.batch, min(row_of(s, r), ROWS - 1));
 #if SPLIT == 1
-    local float4(*parts)[SLOTS][TEAM_SIZE] = 0;
+    local float4(*parts)[SLOTS][SLICE_THREADS] = 0;
 #else
-    local float4 parts[SPLIT][SLOTS][TEAM_SIZE];
+    local float4 parts[SPLIT][SLOTS][SLICE_THREADS];
 #endif
     float4 results[OWN_SLOTS] = {0};
-#ifdef STRETCH
+#ifdef EXACT_K_BLOCKS
     float4 highs[TILE_ROWS][TILE_VECTORS] = {0}, high_totals[OWN_SLOTS] = {0};
     multiply_exactly(j, s, rows, sums, highs);
-    join_teams(s, parts, highs, high_totals);
+    sum_slices(s, parts, highs, high_totals);
     barrier(CLK_LOCAL_MEM_FENCE); /* the high parts have been read */
-    join_teams(s, parts, sums, results);
+    sum_slices(s, parts, sums, results);
     FOR_EACH_OWN_SLOT (n)
         results[n] += high_totals[n];
 #else
-    multiply(j, s, rows, 0, CHUNKS, sums);
-    join_teams(s, parts, sums, results);
+    multiply(j, s, rows, 0, K_BLOCKS, sums);
+    sum_slices(s, parts, sums, results);
 #endif
-    if (s.team < SLOTS)
-        finish_slots(j, s, results);
+    if (s.slice < SLOTS)
+        store_slots(j, s, results);
 }

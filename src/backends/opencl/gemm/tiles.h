@@ -1,18 +1,18 @@
 /* How a product's work is dealt out to threads. */
-#ifndef ULNA_OPENCL_PRODUCTS_TILES_H
-#define ULNA_OPENCL_PRODUCTS_TILES_H
+#ifndef ULNA_OPENCL_GEMM_TILES_H
+#define ULNA_OPENCL_GEMM_TILES_H
 
 #include "backends/opencl/driver/launch.h"
 
 /* All that bears on the best tile. It has no padding, so that it can be hashed. */
 typedef struct ocl_problem {
     int32_t batches, rows, columns, depth;
-    int32_t chunk, taps;
-    int32_t x_bytes, w_bytes; /* of an element */
+    int32_t k_block, taps;
+    int32_t x_size, w_size; /* of an element */
     int32_t x_is_aligned, uses_tensor_cores;
 } ocl_problem;
 
-/* Each is a power of two. kernels/patches.cl explains them. */
+/* Each is a power of two. kernels/gemm_input.cl explains them. */
 typedef enum ocl_tile_field {
     OCL_TILE_ROWS,
     OCL_TILE_VECTORS,

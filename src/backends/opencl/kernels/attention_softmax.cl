@@ -1,5 +1,5 @@
 /* Turns attention's scaled products into its weights, in place. A key that is omitted gets a weight
- * of minus zero, by which attention_mend.cl knows it. */
+ * of minus zero, by which attention_repair.cl knows it. */
 
 /* As in ulna_masking and ulna_clearing. */
 enum {
@@ -66,9 +66,9 @@ INLINE float final_score(job j, float score, float bias, bool is_seen) {
                                        : -INFINITY;
 }
 
-KERNEL(attention_weights) {
-    OPEN_JOB(j);
-    OPEN_ROW(s);
+KERNEL(attention_softmax) {
+    DECLARE_JOB(j);
+    DECLARE_ROW(s);
     const int2 span = s.length > 0 ? visible_keys(j, s.row) : (int2)0;
     float largest = -INFINITY, has_key = 0, sum = 0;
     FOR_EACH_ELEMENT (s) {

@@ -1,20 +1,20 @@
 /* Constant weights, packed on the device as a batch of [depth][column] matrices. */
-#ifndef ULNA_OPENCL_PRODUCTS_WEIGHTS_H
-#define ULNA_OPENCL_PRODUCTS_WEIGHTS_H
+#ifndef ULNA_OPENCL_GEMM_WEIGHTS_H
+#define ULNA_OPENCL_GEMM_WEIGHTS_H
 
 #include "backends/opencl/step.h"
 
 enum {
     /* For tensor cores, this many neighbours along the depth lie together. */
-    OCL_HALVES_PER_CHUNK = 8
+    OCL_TENSOR_CORE_K_BLOCK = 8
 };
 
 typedef struct ocl_weights {
     ocl_operand w;
     /* For each column of each matrix. The sums are scaled if x or w is in steps. */
     ocl_operand scales, bias;
-    float step;     /* of the node's output, if scaling gives the sums in those; else 0 */
-    int64_t stride; /* the columns, with padding */
+    float output_scale; /* of the node's output, if scaling gives the sums in those; else 0 */
+    int64_t stride;     /* the columns, with padding */
     /* If both operands are in steps and a sum could pass 2^24: the largest product. Otherwise 0. */
     double largest_term;
     bool is_for_tensor_cores, is_winograd;
@@ -36,10 +36,10 @@ bool ocl_suits_tensor_cores(const ocl_step *step, int64_t channels);
 
 /* Declines a quantised product whose float32 sums could be a step out. If it `can_carry`, its
  * factors are whole steps, and the kernel can keep the sums exact. */
-ulna_status ocl_check_sums(const ulna_node *product, int64_t depth, bool can_carry,
+ulna_status ocl_check_sums(const ulna_node *node, int64_t depth, bool can_carry,
                            ulna_error *reason);
 /* Are the weights bytes, with one zero point, and one scale for each column? */
-bool ocl_are_steps(const ulna_tensor *weights, const ocl_filters *filters);
+bool ocl_can_centre(const ulna_tensor *weights, const ocl_filters *filters);
 
 /* Sets `step->weights`. */
 ulna_status ocl_pack_weights(ocl_step *step, const ocl_compiler *compiler,
@@ -50,7 +50,7 @@ ulna_status ocl_pack_weights(ocl_step *step, const ocl_compiler *compiler,
 typedef struct ocl_packing {
     const ocl_filters *filters;
     ulna_value source;
-    bool has_steps; /* `source` lacks its scales */
+    bool is_centred; /* `source` lacks its scales */
     ocl_weights weights;
     void *matrices;              /* zeros at first */
     _Atomic int64_t *magnitudes; /* unless NULL, gets the sum of those of each column's steps */
@@ -60,8 +60,8 @@ ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_pack
                           ulna_task_fn *task, int64_t task_count);
 
 /* The step's x, in steps if the weights' scales include its own. */
-ocl_operand ocl_input_for_weights(const ocl_plan *plan);
+ocl_operand ocl_input_for_weights(const ocl_launch_list *list);
 /* Has a launch, whose sums have been scaled and shifted, make the step's output. */
-void ocl_finish_weighted(const ocl_plan *plan, ocl_launch *launch);
+void ocl_store_scaled_sums(const ocl_launch_list *list, ocl_launch *launch);
 
 #endif

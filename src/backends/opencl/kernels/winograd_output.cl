@@ -1,7 +1,7 @@
 /* The last part of Winograd's F(4x4, 3x3): one element of each of the 36 products becomes 4x4
  * pixels of a channel. */
 
-INLINE void collect(float *m, int stride) {
+INLINE void transform_output(float *m, int stride) {
     float near_sum = m[stride] + m[2 * stride], near_difference = m[stride] - m[2 * stride];
     float far_sum = m[3 * stride] + m[4 * stride], far_difference = m[3 * stride] - m[4 * stride];
     m[0] += near_sum + far_sum;
@@ -17,9 +17,9 @@ INLINE float3 recover_line(float first, float second, float third, float last) {
 }
 
 INLINE float3 recover_row(job j, int offset, int row) {
-    int step = INPUT_CHANNELS * W_STRIDE, first = offset + 6 * row * step;
-    return recover_line(load(j.w, first), load(j.w, first + step), load(j.w, first + 2 * step),
-                        load(j.w, first + 5 * step));
+    int stride = INPUT_CHANNELS * W_STRIDE, first = offset + 6 * row * stride;
+    return recover_line(load(j.w, first), load(j.w, first + stride), load(j.w, first + 2 * stride),
+                        load(j.w, first + 5 * stride));
 }
 
 /* One result from its own window, with taps that are recovered from the transformed ones. */
@@ -44,8 +44,8 @@ INLINE float convolve_directly(job j, int image, int3 target, int column) {
     return sum;
 }
 
-KERNEL(winograd_collect) {
-    OPEN_JOB(j);
+KERNEL(winograd_output) {
+    DECLARE_JOB(j);
     uint i = get_global_id(0);
     if (i >= COUNT)
         return;
@@ -57,24 +57,24 @@ KERNEL(winograd_collect) {
         squares += m[n] * m[n];
     }
     FOR_UNROLLED (n, 6)
-        collect(m + n, 6);
+        transform_output(m + n, 6);
     FOR_UNROLLED (n, 4)
-        collect(m + 6 * n, 1);
+        transform_output(m + 6 * n, 1);
     /* One NaN, infinity or huge input spoils the whole tile. No ordinary square overflows. */
     if (!isfinite(squares)) {
 #pragma unroll 1
         for (int n = 0; n < 16; n++) {
             int3 target = corner + (int3)(n % 4, n / 4, 0);
             if (is_inside(target, OUTPUT))
-                finish(j, pixel_at(image, target, OUTPUT) * CHANNELS + channel,
-                       convolve_directly(j, image, target, channel) + bias);
+                store_result(j, pixel_at(image, target, OUTPUT) * CHANNELS + channel,
+                             convolve_directly(j, image, target, channel) + bias);
         }
         return;
     }
     FOR_UNROLLED (n, 16) {
         int3 target = corner + (int3)(n % 4, n / 4, 0);
         if (is_inside(target, OUTPUT))
-            finish(j, pixel_at(image, target, OUTPUT) * CHANNELS + channel,
-                   m[n / 4 * 6 + n % 4] + bias);
+            store_result(j, pixel_at(image, target, OUTPUT) * CHANNELS + channel,
+                         m[n / 4 * 6 + n % 4] + bias);
     }
 }

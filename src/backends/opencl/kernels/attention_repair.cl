@@ -1,8 +1,8 @@
 /* Passes on the product of attention's weights and values. A NaN in it may stem from a value that
  * was to be omitted, so such an element is summed again without those. */
 
-KERNEL(attention_mend) {
-    OPEN_JOB(j);
+KERNEL(attention_repair) {
+    DECLARE_JOB(j);
     int i = get_global_id(0);
     if (i >= COUNT)
         return;
@@ -15,5 +15,5 @@ KERNEL(attention_mend) {
                 sum += weight * load(j.values, FIRST_VALUE(i) + key * VALUE_STRIDE);
         }
     }
-    finish(j, i, sum);
+    store_result(j, i, sum);
 }

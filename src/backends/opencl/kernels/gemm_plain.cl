@@ -1,13 +1,13 @@
 /* The inner loop of a product, in plain OpenCL. It reads straight from global memory, since mobile
  * GPUs have nothing quicker, and others' caches do as well at these sizes. */
 
-INLINE float4 load_chunk(job j, int offset) {
+INLINE float4 load_k_block(job j, int offset) {
     if (X_IS_ALIGNED)
         return load4(j.x, offset);
     float4 x = load1(j.x, offset);
-    x.y = CHUNK > 1 ? load1(j.x, offset + X_CHANNEL_STRIDE) : 0;
-    x.z = CHUNK > 2 ? load1(j.x, offset + 2 * X_CHANNEL_STRIDE) : 0;
-    x.w = CHUNK > 3 ? load1(j.x, offset + 3 * X_CHANNEL_STRIDE) : 0;
+    x.y = K_BLOCK > 1 ? load1(j.x, offset + X_CHANNEL_STRIDE) : 0;
+    x.z = K_BLOCK > 2 ? load1(j.x, offset + 2 * X_CHANNEL_STRIDE) : 0;
+    x.w = K_BLOCK > 3 ? load1(j.x, offset + 3 * X_CHANNEL_STRIDE) : 0;
     return x;
 }
 
@@ -20,20 +20,20 @@ INLINE float4 load_columns(job j, int offset, int column) {
 }
 
 /* Adds the products of the chunks from `start` to `end`. */
-INLINE void multiply(job j, share s, const patch *rows, int start, int end,
+INLINE void multiply(job j, thread_tile s, const patch *rows, int start, int end,
                      float4 sums[TILE_ROWS][TILE_VECTORS]) {
 #pragma unroll UNROLL
     for (int first = start; first < end; first += SPLIT) {
-        bool is_left_over = CHUNKS % SPLIT != 0 && first + s.team >= CHUNKS;
-        int chunk = is_left_over ? 0 : first + s.team;
+        bool is_left_over = K_BLOCKS % SPLIT != 0 && first + s.slice >= K_BLOCKS;
+        int k_block = is_left_over ? 0 : first + s.slice;
         float4 x[TILE_ROWS];
         FOR_EACH_ROW (r) {
-            int offset = locate(j, rows[r], chunk);
-            x[r] = load_chunk(j, IS_PADDING(offset) ? 0 : offset);
+            int offset = locate(j, rows[r], k_block);
+            x[r] = load_k_block(j, IS_PADDING(offset) ? 0 : offset);
             x[r] = IS_PADDING(offset) | is_left_over ? 0 : x[r];
         }
-        FOR_UNROLLED (k, CHUNK) {
-            int offset = W_BATCH(s.batch) + (chunk * CHUNK + k) * W_DEPTH_STRIDE;
+        FOR_UNROLLED (k, K_BLOCK) {
+            int offset = W_BATCH(s.batch) + (k_block * K_BLOCK + k) * W_DEPTH_STRIDE;
             FOR_EACH_VECTOR (v) {
                 float4 w = load_columns(j, offset, column_of(s, v));
                 w = is_left_over ? 0 : w; /* it could be infinite */

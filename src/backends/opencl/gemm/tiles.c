@@ -1,4 +1,4 @@
-#include "backends/opencl/products/tiles.h"
+#include "backends/opencl/gemm/tiles.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 
 enum {
     WARP = 32,
-    VECTOR_BYTES = 16,
+    VECTOR_SIZE = 16,
     /* Tensor cores' warps have this shape. */
     WARP_ACROSS = 4,
     WARP_DOWN = 8,
@@ -20,15 +20,15 @@ static const ocl_tile largest = {{8, 4, 32, 64, 64, 8}};
 typedef struct layout {
     int rows, vectors, across, down, split, unroll;
     int threads;
-    int64_t steps; /* of each thread's loop */
+    int64_t iterations; /* of each thread's loop */
     int64_t groups[3];
 } layout;
 
 static layout layout_of(const ocl_problem *p, ocl_tile tile) {
     const uint8_t *t = tile.of;
     layout l = {t[0], t[1], t[2], t[3], t[4], t[5], .threads = t[2] * t[3] * t[4]};
-    l.steps =
-        ulna_divide_up(p->depth / p->chunk, l.split * (p->uses_tensor_cores ? WARP_ACROSS : 1));
+    l.iterations =
+        ulna_divide_up(p->depth / p->k_block, l.split * (p->uses_tensor_cores ? WARP_ACROSS : 1));
     l.groups[0] = ulna_divide_up(p->rows, l.rows * l.down);
     l.groups[1] = ulna_divide_up(p->columns, 4 * l.vectors * l.across);
     l.groups[2] = p->batches;
@@ -62,12 +62,12 @@ bool ocl_tile_fits(const ocl_device *device, const ocl_problem *problem, ocl_til
         return false;
     return (size_t)l.threads <= device->group_limit &&
            (l.split == 1 ||
-            (cl_ulong)l.threads * l.rows * l.vectors * VECTOR_BYTES <= device->local_bytes);
+            (cl_ulong)l.threads * l.rows * l.vectors * VECTOR_SIZE <= device->local_size);
 }
 
 /* Of a thread, in words: its sums, and the loads of its unrolled steps. */
 static int registers_of(const ocl_problem *p, const layout *l) {
-    int loads = l->rows + l->vectors * (p->uses_tensor_cores ? 2 : p->chunk * p->w_bytes / 4.0);
+    int loads = l->rows + l->vectors * (p->uses_tensor_cores ? 2 : p->k_block * p->w_size / 4.0);
     return 4 * (l->rows * l->vectors + l->unroll * loads);
 }
 
@@ -82,8 +82,8 @@ static bool is_sensible(const ocl_device *device, const ocl_problem *p, ocl_tile
            l.threads <= most_threads && registers_of(p, &l) <= most_registers &&
            (l.rows * l.down < 2 * ulna_max(p->rows, fewest_rows)) &&
            (l.vectors * l.across * 4 < 2 * p->columns || (is_smallest && l.vectors == 1)) &&
-           (l.split == 1 || l.steps > 1 || l.split * p->chunk < 2 * p->depth) &&
-           l.unroll < 2 * ulna_max(l.steps, 1) && ocl_tile_fits(device, p, tile);
+           (l.split == 1 || l.iterations > 1 || l.split * p->k_block < 2 * p->depth) &&
+           l.unroll < 2 * ulna_max(l.iterations, 1) && ocl_tile_fits(device, p, tile);
 }
 
 bool ocl_next_tile(const ocl_device *device, const ocl_problem *problem, ocl_tile *tile) {
@@ -108,27 +108,29 @@ double ocl_estimate(const ocl_device *device, const ocl_problem *p, ocl_tile til
     layout l = layout_of(p, tile);
     double groups = (double)(l.groups[0] * l.groups[1] * l.groups[2]);
     double groups_per_unit = ceil(groups / (double)ulna_max(device->compute_units, 1));
-    double warps = groups_per_unit * l.threads / WARP, steps = (double)l.steps;
+    double warps = groups_per_unit * l.threads / WARP, iterations = (double)l.iterations;
     double slots = l.rows * l.vectors;
 
     /* Of one step: the instructions, and the cache lines that a warp's loads touch. */
-    double x_loads = l.rows * (p->x_is_aligned ? 1 : p->chunk);
-    double w_loads = l.vectors * (p->uses_tensor_cores ? 2 : p->chunk);
-    double sums = slots * (p->uses_tensor_cores ? 12 : 4 * p->chunk);
+    double x_loads = l.rows * (p->x_is_aligned ? 1 : p->k_block);
+    double w_loads = l.vectors * (p->uses_tensor_cores ? 2 : p->k_block);
+    double sums = slots * (p->uses_tensor_cores ? 12 : 4 * p->k_block);
     double addressing = p->taps > 1 ? 10 + 8 * l.rows : 2;
     double x_lines = fmin(l.down, (double)WARP / l.across);
     double w_lines = p->uses_tensor_cores
                          ? 8
                          : fmax((double)WARP / (l.across * l.down), 1) * ceil(l.across / 8.0);
 
-    double issuing =
-        fmax(warps / 4, 1) * (steps * (sums + x_loads + w_loads + addressing) + 40 * slots + 50);
-    double loading = warps * steps * (x_loads * fmax(x_lines, 4) + w_loads * fmax(w_lines, 4)) / 3;
+    double issuing = fmax(warps / 4, 1) *
+                     (iterations * (sums + x_loads + w_loads + addressing) + 40 * slots + 50);
+    double loading =
+        warps * iterations * (x_loads * fmax(x_lines, 4) + w_loads * fmax(w_lines, 4)) / 3;
     double fetching = groups_per_unit * p->depth *
-                      (l.rows * l.down * p->x_bytes + 4 * l.vectors * l.across * p->w_bytes) / 160;
+                      (l.rows * l.down * p->x_size + 4 * l.vectors * l.across * p->w_size) / 160;
     double storing = 8 * warps * slots / l.split * x_lines;
     double waves = ceil(warps * WARP * (registers_of(p, &l) + 24) / 65536);
-    double waiting = waves * (300 * (ceil(steps / l.unroll) + steps) + 15 * (l.split - 1));
+    double waiting =
+        waves * (300 * (ceil(iterations / l.unroll) + iterations) + 15 * (l.split - 1));
     return issuing + loading + fetching + storing + waiting;
 }
 
@@ -140,7 +142,8 @@ ocl_tile ocl_default_tile(const ocl_device *device, const ocl_problem *problem) 
         best = problem->uses_tensor_cores ? (ocl_tile){{2, 1, WARP_ACROSS, WARP_DOWN, 1, 1}}
                                           : (ocl_tile){{1, 1, 1, 1, 1, 1}};
     double least = INFINITY;
-    for (ocl_tile tile = {0}; !ocl_is_processor(device) && ocl_next_tile(device, problem, &tile);) {
+    for (ocl_tile tile = {0};
+         !ocl_is_cpu_device(device) && ocl_next_tile(device, problem, &tile);) {
         double cycles = ocl_estimate(device, problem, tile);
         if (cycles < least) {
             least = cycles;

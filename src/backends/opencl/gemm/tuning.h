@@ -1,10 +1,10 @@
 /* The tiles that have been chosen for a device, and the products that a tuner could improve. */
-#ifndef ULNA_OPENCL_PRODUCTS_TUNING_H
-#define ULNA_OPENCL_PRODUCTS_TUNING_H
+#ifndef ULNA_OPENCL_GEMM_TUNING_H
+#define ULNA_OPENCL_GEMM_TUNING_H
 
 #include <ulna/opencl.h>
 
-#include "backends/opencl/products/tiles.h"
+#include "backends/opencl/gemm/tiles.h"
 #include "base/arena.h"
 
 enum {
@@ -19,11 +19,11 @@ typedef struct ocl_choice {
 } ocl_choice;
 
 /* A launch, with nothing of a session's, that stands for all with its problem. */
-typedef struct ocl_specimen {
+typedef struct ocl_tuning_target {
     ocl_problem problem;
     ocl_launch launch;
     size_t use_count;
-} ocl_specimen;
+} ocl_tuning_target;
 
 typedef struct ocl_tuning {
     const ocl_device *device;
@@ -37,12 +37,12 @@ typedef struct ocl_tuning {
     ulna_mutex lock; /* over the rest */
     ulna_arena arena;
     ocl_choice recent[OCL_RECENT_DEFAULTS]; /* by their hashes */
-    ocl_specimen *specimens;
-    size_t specimen_count;
+    ocl_tuning_target *targets;
+    size_t target_count;
 } ocl_tuning;
 
-void ocl_tuning_open(ocl_tuning *tuning, const ocl_device *device, const ocl_cache *cache);
-void ocl_tuning_close(ocl_tuning *tuning);
+void ocl_tuning_init(ocl_tuning *tuning, const ocl_device *device, const ocl_cache *cache);
+void ocl_tuning_release(ocl_tuning *tuning);
 
 /* Reads the saved choices, once the cache is open. `tuner` may be NULL. */
 void ocl_tuning_load(ocl_tuning *tuning, ulna_opencl_tuner *tuner);
@@ -52,8 +52,8 @@ ulna_status ocl_tuning_save(ocl_tuning *tuning, const ocl_choice *choices, size_
 
 ocl_tile ocl_choose_tile(ocl_tuning *tuning, const ocl_problem *problem, size_t group_limit);
 /* Keeps a specimen of an ended launch, if there is a tuner. */
-ulna_status ocl_tuning_note(ocl_tuning *tuning, const ocl_problem *problem,
-                            const ocl_launch *launch, ulna_error *error);
+ulna_status ocl_tuning_record(ocl_tuning *tuning, const ocl_problem *problem,
+                              const ocl_launch *launch, ulna_error *error);
 
 /* As ulna_opencl_tuner.tune() */
 ulna_status ocl_tune(ulna_opencl_tuner *tuner, ulna_error *error);

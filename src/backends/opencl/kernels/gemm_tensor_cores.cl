@@ -6,17 +6,17 @@
  * loop. The weights are packed as [chunk][column][8], with whole groups of 16 columns.
  */
 
-INLINE uint4 load_halves(tensor t, int i) {
+INLINE uint4 load_f16(tensor t, int i) {
     if (t.type == FLOAT16)
         return *(global uint4 *)&AT(ushort, t, i);
     float8 reals = (float8)(load4(t, i), load4(t, i + 4));
-    uint4 halves;
+    uint4 f16_pairs;
 #define PACK(pair, two) asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(two.y), "f"(two.x))
-    PACK(halves.x, reals.s01);
-    PACK(halves.y, reals.s23);
-    PACK(halves.z, reals.s45);
-    PACK(halves.w, reals.s67);
-    return halves;
+    PACK(f16_pairs.x, reals.s01);
+    PACK(f16_pairs.y, reals.s23);
+    PACK(f16_pairs.z, reals.s45);
+    PACK(f16_pairs.w, reals.s67);
+    return f16_pairs;
 }
 
 /* Two columns of an upper and a lower row, over half of each thread's chunk. */
@@ -29,36 +29,36 @@ INLINE float4 mma(float4 sums, uint2 upper, uint2 lower, uint2 w) {
     return (float4)(a, b, c, d);
 }
 
-INLINE float4 add_chunks(float4 sums, uint4 upper, uint4 lower, uint4 w) {
+INLINE float4 add_k_blocks(float4 sums, uint4 upper, uint4 lower, uint4 w) {
     return mma(mma(sums, upper.lo, lower.lo, w.lo), upper.hi, lower.hi, w.hi);
 }
 
-INLINE void multiply(job j, share s, const patch *rows, int start, int end,
+INLINE void multiply(job j, thread_tile s, const patch *rows, int start, int end,
                      float4 sums[TILE_ROWS][TILE_VECTORS]) {
     int across = get_local_id(0) % 4, down = get_local_id(0) / 4 % 8;
     int supplied = down / 2 * 4 + down % 2; /* this column of each 16, and the next but one */
 #pragma unroll UNROLL
     for (int first = start; first < end; first += 4 * SPLIT) {
-        int chunk = first + 4 * s.team + across;
-        bool is_left_over = CHUNKS % (4 * SPLIT) != 0 && chunk >= CHUNKS;
-        chunk = is_left_over ? 0 : chunk;
+        int k_block = first + 4 * s.slice + across;
+        bool is_left_over = K_BLOCKS % (4 * SPLIT) != 0 && k_block >= K_BLOCKS;
+        k_block = is_left_over ? 0 : k_block;
         uint4 x[TILE_ROWS];
         FOR_EACH_ROW (r) {
-            int offset = locate(j, rows[r], chunk);
-            x[r] = load_halves(j.x, IS_PADDING(offset) ? 0 : offset);
+            int offset = locate(j, rows[r], k_block);
+            x[r] = load_f16(j.x, IS_PADDING(offset) ? 0 : offset);
             x[r] = IS_PADDING(offset) | is_left_over ? 0 : x[r];
         }
         FOR_EACH_VECTOR (v) {
             int column = (min(column_of(s, v), COLUMNS - 1) & ~15) + supplied;
-            int offset = W_BATCH(s.batch) + (chunk * W_DEPTH_STRIDE + column) * 8;
-            uint4 left = load_halves(j.w, offset), right = load_halves(j.w, offset + 16);
+            int offset = W_BATCH(s.batch) + (k_block * W_DEPTH_STRIDE + column) * 8;
+            uint4 left = load_f16(j.w, offset), right = load_f16(j.w, offset + 16);
             left = is_left_over ? 0 : left; /* they could be infinite */
             right = is_left_over ? 0 : right;
             FOR_UNROLLED (pair, TILE_ROWS / 2) {
                 int r = 2 * pair;
                 float4 upper = sums[r][v], lower = sums[r + 1][v];
-                float4 lefts = add_chunks((float4)(upper.lo, lower.lo), x[r], x[r + 1], left);
-                float4 rights = add_chunks((float4)(upper.hi, lower.hi), x[r], x[r + 1], right);
+                float4 lefts = add_k_blocks((float4)(upper.lo, lower.lo), x[r], x[r + 1], left);
+                float4 rights = add_k_blocks((float4)(upper.hi, lower.hi), x[r], x[r + 1], right);
                 sums[r][v] = (float4)(lefts.lo, rights.lo);
                 sums[r + 1][v] = (float4)(lefts.hi, rights.hi);
             }

@@ -4,37 +4,37 @@
 #include <string.h>
 
 #include "backends/opencl/driver/memory.h"
-#include "backends/opencl/products/tuning.h"
+#include "backends/opencl/gemm/tuning.h"
 #include "base/numbers.h"
 #include "base/os/clock.h"
 
 enum {
-    MOST_TRIALS = 48, /* for one layer */
-    FEWEST_RUNS = 3,
-    MOST_RUNS = 24,
+    MAX_TRIALS = 48, /* for one layer */
+    MIN_RUNS = 3,
+    MAX_RUNS = 24,
     ENOUGH_NS = 5000000,
 };
 
 /* A tile must win by this factor, lest noise decide. */
-#define MARGIN 1.02
+#define WINNING_MARGIN 1.02
 /* Each doubling or halving away from the best so far makes a tile look this much slower. */
-#define DOUBT 1.12
+#define DISTANCE_PENALTY 1.12
 
 typedef struct search {
-    const ocl_specimen *specimen;
-    ocl_tile tried[MOST_TRIALS]; /* the first is the one in use */
+    const ocl_tuning_target *target;
+    ocl_tile tried[MAX_TRIALS]; /* the first is the one in use */
     size_t tried_count;
     ocl_tile best;
     double first_ns, best_ns; /* 0 until the first trial is over */
     bool is_over;
 } search;
 
-typedef struct campaign {
+typedef struct tuning_run {
     ocl_tuning *tuning;
     ocl_stream *stream;
     cl_mem zeros, results; /* in place of a session's memory */
     search *searches;      /* one for each specimen */
-} campaign;
+} tuning_run;
 
 static double distance_between(ocl_tile a, ocl_tile b) {
     double distance = 0;
@@ -50,18 +50,18 @@ static bool has_tried(const search *s, ocl_tile tile) {
     return false;
 }
 
-static bool propose(const campaign *c, const search *s, ocl_tile *proposal) {
+static bool propose(const tuning_run *c, const search *s, ocl_tile *proposal) {
     const ocl_device *device = c->tuning->device;
-    const ocl_problem *problem = &s->specimen->problem;
+    const ocl_problem *problem = &s->target->problem;
     if (s->tried_count == 0) {
         *proposal = s->best;
         return true;
     }
     double least = INFINITY;
     for (ocl_tile tile = {0};
-         s->tried_count < MOST_TRIALS && ocl_next_tile(device, problem, &tile);) {
-        double guess =
-            ocl_estimate(device, problem, tile) * pow(DOUBT, distance_between(tile, s->best));
+         s->tried_count < MAX_TRIALS && ocl_next_tile(device, problem, &tile);) {
+        double guess = ocl_estimate(device, problem, tile) *
+                       pow(DISTANCE_PENALTY, distance_between(tile, s->best));
         if (guess < least && !has_tried(s, tile)) {
             least = guess;
             *proposal = tile;
@@ -71,18 +71,18 @@ static bool propose(const campaign *c, const search *s, ocl_tile *proposal) {
 }
 
 /* Layers get trials in proportion to the time that they take. */
-static double urgency_of(const search *s) {
+static double priority_of(const search *s) {
     if (s->tried_count == 0)
         return INFINITY;
-    return s->best_ns * (double)s->specimen->use_count / (double)s->tried_count;
+    return s->best_ns * (double)s->target->use_count / (double)s->tried_count;
 }
 
 /* NULL if nothing is left. */
-static search *next_trial(campaign *c, ocl_tile *tile) {
+static search *next_trial(tuning_run *c, ocl_tile *tile) {
     for (;;) {
         search *most = NULL;
-        for (search *s = c->searches; s < c->searches + c->tuning->specimen_count; s++)
-            if (!s->is_over && (!most || urgency_of(s) > urgency_of(most)))
+        for (search *s = c->searches; s < c->searches + c->tuning->target_count; s++)
+            if (!s->is_over && (!most || priority_of(s) > priority_of(most)))
                 most = s;
         if (!most)
             return NULL;
@@ -99,7 +99,7 @@ static ulna_status time_launch(ocl_stream *stream, ocl_launch *launch, double *l
                                ulna_error *error) {
     double total = 0;
     *least = INFINITY;
-    for (int run = 0; run < MOST_RUNS && (run < FEWEST_RUNS || total < ENOUGH_NS); run++) {
+    for (int run = 0; run < MAX_RUNS && (run < MIN_RUNS || total < ENOUGH_NS); run++) {
         ocl_stream_start_timer(stream);
         ulna_status started = ocl_launch_run(launch, stream, error);
         ulna_status waited = ocl_stream_wait(stream, error);
@@ -112,18 +112,18 @@ static ulna_status time_launch(ocl_stream *stream, ocl_launch *launch, double *l
     return ULNA_OK;
 }
 
-static ulna_status try_tile(campaign *c, const ocl_specimen *specimen, ocl_tile tile, double *ns,
-                            ulna_error *error) {
-    ocl_launch launch = specimen->launch;
-    ocl_apply_tile(&launch, &specimen->problem, tile);
+static ulna_status try_tile(tuning_run *c, const ocl_tuning_target *target, ocl_tile tile,
+                            double *ns, ulna_error *error) {
+    ocl_launch launch = target->launch;
+    ocl_apply_tile(&launch, &target->problem, tile);
     for (size_t i = 0; i < launch.operand_count; i++) {
         ocl_operand *operand = &launch.operands[i];
-        if (operand->home != OCL_BUFFER)
+        if (operand->location != OCL_BUFFER)
             *operand = (ocl_operand){
                 OCL_BUFFER, .buffer = strcmp(launch.names[i], "y") == 0 ? c->results : c->zeros};
     }
     cl_program program = NULL;
-    ULNA_TRY(ocl_build_program(c->tuning->device, ocl_recipe_of(&launch), &program, error));
+    ULNA_TRY(ocl_build_program(c->tuning->device, ocl_source_of(&launch), &program, error));
     size_t group_limit = 0;
     ulna_status status = ocl_launch_load(&launch, c->tuning->device, program, &group_limit, error);
     if (status == ULNA_OK && launch.local[0] > group_limit)
@@ -138,13 +138,13 @@ static ulna_status try_tile(campaign *c, const ocl_specimen *specimen, ocl_tile 
     return status;
 }
 
-static ulna_status run_trials(campaign *c, ulna_opencl_tuner *tuner, ulna_error *error) {
+static ulna_status run_trials(tuning_run *c, ulna_opencl_tuner *tuner, ulna_error *error) {
     uint64_t began = ulna_now_ns();
     ocl_tile tile;
     double share = 0;
     for (search *s; share < 1 && (s = next_trial(c, &tile));) {
         double ns = INFINITY;
-        ulna_status status = try_tile(c, s->specimen, tile, &ns, error);
+        ulna_status status = try_tile(c, s->target, tile, &ns, error);
         if (s->tried_count == 1) { /* a driver may refuse any tile but the one in use */
             ULNA_TRY(status);
             s->first_ns = s->best_ns = ns;
@@ -153,25 +153,24 @@ static ulna_status run_trials(campaign *c, ulna_opencl_tuner *tuner, ulna_error 
             s->best_ns = ns;
         }
         share = fmax((double)(ulna_now_ns() - began) / 1e9 / tuner->seconds,
-                     (double)++tuner->trial_count / (double)(tuner->layer_count * MOST_TRIALS));
+                     (double)++tuner->trial_count / (double)(tuner->layer_count * MAX_TRIALS));
         if (tuner->progress)
             tuner->progress(tuner->user, fmin(share, 1));
     }
     return ULNA_OK;
 }
 
-static ulna_status set_up(campaign *c, ulna_error *error) {
+static ulna_status set_up(tuning_run *c, ulna_error *error) {
     ocl_tuning *tuning = c->tuning;
-    size_t size = OCL_VECTOR_BYTES;
-    for (size_t i = 0; i < tuning->specimen_count; i++) {
-        const ocl_specimen *specimen = c->searches[i].specimen = &tuning->specimens[i];
-        c->searches[i].best =
-            ocl_choose_tile(tuning, &specimen->problem, specimen->launch.local[0]);
-        for (size_t n = 0; n < specimen->launch.operand_count; n++)
-            if (specimen->launch.operands[n].size > size)
-                size = specimen->launch.operands[n].size;
+    size_t size = OCL_VECTOR_SIZE;
+    for (size_t i = 0; i < tuning->target_count; i++) {
+        const ocl_tuning_target *target = c->searches[i].target = &tuning->targets[i];
+        c->searches[i].best = ocl_choose_tile(tuning, &target->problem, target->launch.local[0]);
+        for (size_t n = 0; n < target->launch.operand_count; n++)
+            if (target->launch.operands[n].size > size)
+                size = target->launch.operands[n].size;
     }
-    ULNA_TRY(ocl_stream_open(tuning->device, NULL, &c->stream, error));
+    ULNA_TRY(ocl_stream_create(tuning->device, NULL, &c->stream, error));
     ULNA_TRY(ocl_allocate(tuning->device, size, NULL, &c->results, error));
     ULNA_TRY(ocl_allocate(tuning->device, size, NULL, &c->zeros, error));
     return ocl_check(
@@ -179,22 +178,22 @@ static ulna_status set_up(campaign *c, ulna_error *error) {
         "clear a buffer", error);
 }
 
-static ulna_status conduct(campaign *c, ulna_opencl_tuner *tuner, ocl_choice *winners,
-                           ulna_error *error) {
+static ulna_status tune_all(tuning_run *c, ulna_opencl_tuner *tuner, ocl_choice *winners,
+                            ulna_error *error) {
     /* Saving nothing shows at once whether saving will work. */
     ULNA_TRY(ocl_tuning_save(c->tuning, winners, 0, error));
     ULNA_TRY(set_up(c, error));
     ULNA_TRY(run_trials(c, tuner, error));
     for (const search *s = c->searches; s < c->searches + tuner->layer_count; s++)
-        if (s->best_ns * MARGIN < s->first_ns)
-            winners[tuner->improved_count++] = (ocl_choice){s->specimen->problem, s->best, 0};
+        if (s->best_ns * WINNING_MARGIN < s->first_ns)
+            winners[tuner->improved_count++] = (ocl_choice){s->target->problem, s->best, 0};
     tuner->path = c->tuning->path.text;
     return ocl_tuning_save(c->tuning, winners, tuner->improved_count, error);
 }
 
 ulna_status ocl_tune(ulna_opencl_tuner *tuner, ulna_error *error) {
     ocl_tuning *tuning = tuner->instance;
-    tuner->layer_count = tuning->specimen_count;
+    tuner->layer_count = tuning->target_count;
     tuner->improved_count = tuner->trial_count = 0;
     if (!(tuner->seconds > 0))
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "tuning needs a time above 0");
@@ -202,12 +201,12 @@ ulna_status ocl_tune(ulna_opencl_tuner *tuner, ulna_error *error) {
         return ulna_fail(
             error, ULNA_ERROR_UNSUPPORTED,
             "there is nothing to tune: no convolution or matrix product ran on opencl");
-    campaign c = {.tuning = tuning, .searches = calloc(tuner->layer_count, sizeof(search))};
+    tuning_run c = {.tuning = tuning, .searches = calloc(tuner->layer_count, sizeof(search))};
     ocl_choice *winners = calloc(tuner->layer_count, sizeof *winners);
     ulna_status status =
-        c.searches && winners ? conduct(&c, tuner, winners, error) : ulna_out_of_memory(error);
+        c.searches && winners ? tune_all(&c, tuner, winners, error) : ulna_out_of_memory(error);
     if (c.stream)
-        ocl_stream_close(c.stream);
+        ocl_stream_destroy(c.stream);
     if (c.zeros)
         clReleaseMemObject(c.zeros);
     if (c.results)

@@ -2,14 +2,14 @@
  */
 #include "ops/matrix/attention.h"
 
-#include "backends/opencl/products/product.h"
+#include "backends/opencl/gemm/gemm.h"
 #include "backends/opencl/steps/epilogue.h"
 #include "backends/opencl/steps/rows.h"
 #include "backends/opencl/steps/rules.h"
 
-static const ocl_kernel weights_kernel = {"attention_weights",
-                                          {ocl_source_rows, ocl_source_attention_weights}};
-static const ocl_kernel mend_kernel = {"attention_mend", {ocl_source_attention_mend}};
+static const ocl_kernel softmax_kernel = {"attention_softmax",
+                                          {ocl_source_rows, ocl_source_attention_softmax}};
+static const ocl_kernel repair_kernel = {"attention_repair", {ocl_source_attention_repair}};
 
 /* q, k, v or y. */
 typedef struct head_set {
@@ -18,16 +18,16 @@ typedef struct head_set {
     ocl_operand operand; /* absent for y */
 } head_set;
 
-static head_set heads_of(const ocl_plan *plan, int which) {
-    const ulna_node *node = plan->step->node;
+static head_set heads_of(const ocl_launch_list *list, int which) {
+    const ulna_node *node = list->step->node;
     const bool is_result = which == ULNA_ATTENTION_RESULT;
     const ulna_shape stored =
-        ocl_shape_of(plan, is_result ? node->outputs[0] : node->inputs[which]);
+        ocl_shape_of(list, is_result ? node->outputs[0] : node->inputs[which]);
     const ulna_strides dense = ulna_dense_strides(&stored);
     const int heads = ((const ulna_attention_attrs *)node->attrs)->tokens_first[which] ? 2 : 1;
     return (head_set){ulna_heads_first(node->attrs, which, &stored),
                       {{dense.of[0], dense.of[heads], dense.of[3 - heads], 1}},
-                      ocl_operand_of(plan, is_result ? NULL : node->inputs[which])};
+                      ocl_operand_of(list, is_result ? NULL : node->inputs[which])};
 }
 
 /* Adds an axis of the scores, along which each of the operand's indices serves as many neighbours
@@ -47,7 +47,7 @@ static ocl_matrices matrices_of(const head_set *set, const ulna_shape *scores) {
     return m;
 }
 
-static void add_masks(const ocl_plan *plan, ocl_launch *launch, const ulna_shape *scores) {
+static void add_masks(const ocl_launch_list *list, ocl_launch *launch, const ulna_shape *scores) {
     static const struct {
         const char *name, *index;
     } operands[ULNA_ATTENTION_INPUTS] = {
@@ -60,16 +60,16 @@ static void add_masks(const ocl_plan *plan, ocl_launch *launch, const ulna_shape
     ulna_shape rows = *scores;
     rows.dims[ULNA_SCORE_KEYS] = 1;
     for (int i = ULNA_ATTENTION_BIAS; i < ULNA_ATTENTION_INPUTS; i++) {
-        const ulna_tensor *input = plan->step->node->inputs[i];
+        const ulna_tensor *input = list->step->node->inputs[i];
         if (!input)
             continue;
-        const ulna_shape shape = ocl_shape_of(plan, input);
+        const ulna_shape shape = ocl_shape_of(list, input);
         const ocl_view view = ocl_broadcast_view(&shape, operands[i].index ? &rows : scores);
         if (operands[i].index) {
-            ocl_add_operand(launch, operands[i].name, ocl_operand_of(plan, input));
+            ocl_add_operand(launch, operands[i].name, ocl_operand_of(list, input));
             ocl_define_index(launch, operands[i].index, &view);
         } else {
-            ocl_add_fetched(launch, operands[i].name, ocl_operand_of(plan, input), &view);
+            ocl_add_view_operand(launch, operands[i].name, ocl_operand_of(list, input), &view);
         }
     }
 }
@@ -78,13 +78,14 @@ static bool is_masked(const ulna_node *node) {
     return node->inputs[ULNA_ATTENTION_BIAS] || ulna_hides_keys(node);
 }
 
-static ulna_status add_weighing(ocl_plan *plan, ocl_operand products, const ulna_shape *scores) {
-    const ulna_node *node = plan->step->node;
+static ulna_status add_softmax(ocl_launch_list *list, ocl_operand raw_scores,
+                               const ulna_shape *scores) {
+    const ulna_node *node = list->step->node;
     const ulna_attention_attrs *attrs = node->attrs;
     const ulna_lines rows = {ulna_shape_span(scores, 0, ULNA_SCORE_KEYS),
                              scores->dims[ULNA_SCORE_KEYS], 1};
     ocl_launch *launch;
-    ULNA_TRY(ocl_add_lanes_launch(plan, &weights_kernel, products, rows, &launch));
+    ULNA_TRY(ocl_add_rows_launch(list, &softmax_kernel, raw_scores, rows, &launch));
     ocl_define_size(launch, "QUERIES", scores->dims[ULNA_SCORE_QUERIES]);
     ocl_define(launch, "CHANGES_SCORES", is_masked(node) || attrs->softcap != 0);
     ocl_define(launch, "HAS_LIMITS", ulna_limits_keys(node));
@@ -96,15 +97,15 @@ static ulna_status add_weighing(ocl_plan *plan, ocl_operand products, const ulna
     ocl_define(launch, "MASKING", attrs->masking);
     ocl_define_real(launch, "FILL", attrs->fill);
     ocl_define(launch, "CLEARING", attrs->clearing);
-    add_masks(plan, launch, scores);
-    ocl_store_in(launch, products, "");
+    add_masks(list, launch, scores);
+    ocl_store_without_epilogue(launch, raw_scores, "");
     return ULNA_OK;
 }
 
 /* `mixing` has left its result in the scratch, laid out as the step's. */
-static ulna_status add_mending(ocl_plan *plan, const ocl_product *mixing, const head_set *v,
-                               const ulna_shape *scores) {
-    const ulna_node *node = plan->step->node;
+static ulna_status add_repair(ocl_launch_list *list, const ocl_gemm *weighted_sum,
+                              const head_set *v, const ulna_shape *scores) {
+    const ulna_node *node = list->step->node;
     const bool tokens_first =
         ((const ulna_attention_attrs *)node->attrs)->tokens_first[ULNA_ATTENTION_RESULT];
     const ulna_strides score_strides = ulna_dense_strides(scores);
@@ -117,49 +118,49 @@ static ulna_status add_mending(ocl_plan *plan, const ocl_product *mixing, const 
         else
             add_shared_axis(&values, v, scores, axis);
     }
-    ocl_view_add(&weights, mixing->columns, 0);
-    ocl_view_add(&values, mixing->columns, 1);
+    ocl_view_add(&weights, weighted_sum->columns, 0);
+    ocl_view_add(&values, weighted_sum->columns, 1);
 
     ocl_launch *launch;
-    ULNA_TRY(ocl_add_flat_launch(plan, &mend_kernel, 1, ocl_view_count(&weights), &launch));
-    ocl_define_size(launch, "KEYS", mixing->channels);
+    ULNA_TRY(ocl_add_flat_launch(list, &repair_kernel, 1, ocl_view_count(&weights), &launch));
+    ocl_define_size(launch, "KEYS", weighted_sum->channels);
     ocl_define_size(launch, "VALUE_STRIDE", v->strides.of[2]);
     ocl_define_index(launch, "FIRST_WEIGHT", &weights);
     ocl_define_index(launch, "FIRST_VALUE", &values);
-    ocl_add_operand(launch, "x", mixing->y.operand);
-    ocl_add_operand(launch, "weights", mixing->x.operand);
+    ocl_add_operand(launch, "x", weighted_sum->y.operand);
+    ocl_add_operand(launch, "weights", weighted_sum->x.operand);
     ocl_add_operand(launch, "values", v->operand);
-    ocl_finish_step(plan, launch, "");
+    ocl_store_with_epilogue(list, launch, "");
     return ULNA_OK;
 }
 
-static ulna_status plan_attention(ocl_plan *plan) {
-    const ulna_node *node = plan->step->node;
+static ulna_status launch_attention(ocl_launch_list *list) {
+    const ulna_node *node = list->step->node;
     const ulna_attention_attrs *attrs = node->attrs;
-    const head_set q = heads_of(plan, ULNA_ATTENTION_QUERY), k = heads_of(plan, ULNA_ATTENTION_KEY);
-    const head_set v = heads_of(plan, ULNA_ATTENTION_VALUE);
-    const head_set y = heads_of(plan, ULNA_ATTENTION_RESULT);
+    const head_set q = heads_of(list, ULNA_ATTENTION_QUERY), k = heads_of(list, ULNA_ATTENTION_KEY);
+    const head_set v = heads_of(list, ULNA_ATTENTION_VALUE);
+    const head_set y = heads_of(list, ULNA_ATTENTION_RESULT);
     const int64_t batches = ulna_shape_span(&y.shape, 0, 2);
     const int64_t queries = y.shape.dims[2], keys = v.shape.dims[2];
     ulna_shape shape = y.shape;
     shape.dims[ULNA_SCORE_KEYS] = keys;
     ocl_matrices scores = {.starts = ocl_stack_of(batches, queries * keys), keys, 1};
-    ULNA_TRY(ocl_reserve_scratch(plan, ulna_shape_count(&shape), &scores.operand));
+    ULNA_TRY(ocl_allocate_scratch(list, ulna_shape_count(&shape), &scores.operand));
     if (keys > 0) {
-        ULNA_TRY(ocl_add_product(
-            plan, &(ocl_product){batches, queries, keys, q.shape.dims[3], matrices_of(&q, &shape),
-                                 matrices_of(&k, &shape), scores, .factor = &attrs->scale}));
-        ULNA_TRY(add_weighing(plan, scores.operand, &shape));
+        ULNA_TRY(ocl_add_gemm(list, &(ocl_gemm){batches, queries, keys, q.shape.dims[3],
+                                                matrices_of(&q, &shape), matrices_of(&k, &shape),
+                                                scores, .factor = &attrs->scale}));
+        ULNA_TRY(add_softmax(list, scores.operand, &shape));
     }
 
     const ocl_matrices values = {v.operand, matrices_of(&v, &shape).starts, 1, v.strides.of[2]};
-    ocl_product mixing = {
+    ocl_gemm weighted_sum = {
         batches, queries, y.shape.dims[3], keys, scores, values, .y = matrices_of(&y, &shape)};
     if (keys == 0 || attrs->masking != ULNA_MASKING_OMIT || !is_masked(node))
-        return ocl_add_product(plan, &mixing);
-    ULNA_TRY(ocl_reserve_scratch(plan, ulna_shape_count(&y.shape), &mixing.y.operand));
-    ULNA_TRY(ocl_add_product(plan, &mixing));
-    return add_mending(plan, &mixing, &v, &shape);
+        return ocl_add_gemm(list, &weighted_sum);
+    ULNA_TRY(ocl_allocate_scratch(list, ulna_shape_count(&y.shape), &weighted_sum.y.operand));
+    ULNA_TRY(ocl_add_gemm(list, &weighted_sum));
+    return add_repair(list, &weighted_sum, &v, &shape);
 }
 
 static bool takes(const ulna_node *node, const ulna_tensor *tensor) {
@@ -173,5 +174,5 @@ const ocl_rule ocl_attention_rule = {
     .kernel = "attention",
     .reads = (1U << ULNA_ATTENTION_INPUTS) - 1,
     .takes = takes,
-    .plan = plan_attention,
+    .add_launches = launch_attention,
 };

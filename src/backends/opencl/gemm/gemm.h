@@ -1,8 +1,8 @@
-/* Launching kernels/product.cl: a batch of y[row][column] = sum of x[row][k] * w[k][column]. */
-#ifndef ULNA_OPENCL_PRODUCTS_PRODUCT_H
-#define ULNA_OPENCL_PRODUCTS_PRODUCT_H
+/* Launching kernels/gemm.cl: a batch of y[row][column] = sum of x[row][k] * w[k][column]. */
+#ifndef ULNA_OPENCL_GEMM_GEMM_H
+#define ULNA_OPENCL_GEMM_GEMM_H
 
-#include "backends/opencl/products/weights.h"
+#include "backends/opencl/gemm/weights.h"
 #include "backends/opencl/steps/views.h"
 #include "ops/window/geometry.h"
 
@@ -20,7 +20,7 @@ typedef struct ocl_scatter {
     int64_t sizes[3], dilations[3]; /* of the whole filter */
 } ocl_scatter;
 
-typedef struct ocl_product {
+typedef struct ocl_gemm {
     int64_t batches, rows, columns;
     int64_t channels; /* the depth, or a tap's share of it */
     ocl_matrices x, w;
@@ -37,9 +37,9 @@ typedef struct ocl_product {
     const float *factor; /* for the sums, or NULL */
     ocl_operand addend;  /* optional, and added after that */
     ocl_view addend_view;
-} ocl_product;
+} ocl_gemm;
 
-ulna_status ocl_add_product(ocl_plan *plan, const ocl_product *product);
+ulna_status ocl_add_gemm(ocl_launch_list *list, const ocl_gemm *gemm);
 
 /* Where `count` matrices begin that lie `stride` apart. */
 static inline ocl_view ocl_stack_of(int64_t count, int64_t stride) {

@@ -1,4 +1,4 @@
-#include "backends/opencl/products/tuning.h"
+#include "backends/opencl/gemm/tuning.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,8 +8,8 @@
 /* Measurements hold only for the kernels that they were made with. */
 static uint64_t key_of(const ocl_tuning *tuning) {
     uint64_t key = ocl_hash(tuning->cache->seed, &(size_t){sizeof(ocl_choice)}, sizeof(size_t));
-    key = ocl_hash_text(ocl_hash_text(key, ocl_source_patches), ocl_source_product);
-    return ocl_hash_text(ocl_hash_text(key, ocl_source_multiply), ocl_source_tensor_cores);
+    key = ocl_hash_text(ocl_hash_text(key, ocl_source_gemm_input), ocl_source_gemm);
+    return ocl_hash_text(ocl_hash_text(key, ocl_source_gemm_plain), ocl_source_gemm_tensor_cores);
 }
 
 static bool is_same(const ocl_problem *a, const ocl_problem *b) {
@@ -30,13 +30,13 @@ static ocl_choice *read_saved(const ocl_tuning *tuning, size_t *count) {
     return choices;
 }
 
-void ocl_tuning_open(ocl_tuning *tuning, const ocl_device *device, const ocl_cache *cache) {
+void ocl_tuning_init(ocl_tuning *tuning, const ocl_device *device, const ocl_cache *cache) {
     tuning->device = device;
     tuning->cache = cache;
     ulna_mutex_init(&tuning->lock);
 }
 
-void ocl_tuning_close(ocl_tuning *tuning) {
+void ocl_tuning_release(ocl_tuning *tuning) {
     free(tuning->saved);
     ulna_arena_release(&tuning->arena);
     ulna_mutex_destroy(&tuning->lock);
@@ -100,27 +100,27 @@ ocl_tile ocl_choose_tile(ocl_tuning *tuning, const ocl_problem *problem, size_t 
     return ocl_tile_fits(&narrower, problem, tile) ? tile : ocl_default_tile(&narrower, problem);
 }
 
-static bool note(ocl_tuning *tuning, const ocl_problem *problem, const ocl_launch *launch) {
-    for (size_t i = 0; i < tuning->specimen_count; i++) {
-        if (is_same(&tuning->specimens[i].problem, problem)) {
-            tuning->specimens[i].use_count++;
+static bool record(ocl_tuning *tuning, const ocl_problem *problem, const ocl_launch *launch) {
+    for (size_t i = 0; i < tuning->target_count; i++) {
+        if (is_same(&tuning->targets[i].problem, problem)) {
+            tuning->targets[i].use_count++;
             /* The tuner starts from the tile in use, which may have had to shrink. */
-            size_t *threads = &tuning->specimens[i].launch.local[0];
+            size_t *threads = &tuning->targets[i].launch.local[0];
             *threads = launch->local[0] < *threads ? launch->local[0] : *threads;
             return true;
         }
     }
-    ocl_specimen specimen = {*problem, *launch, 1};
-    specimen.launch.definitions =
+    ocl_tuning_target target = {*problem, *launch, 1};
+    target.launch.definitions =
         ulna_arena_text(&tuning->arena, launch->definitions, launch->definitions_size);
-    return specimen.launch.definitions &&
-           ULNA_APPEND(&tuning->arena, tuning->specimens, tuning->specimen_count, specimen);
+    return target.launch.definitions &&
+           ULNA_APPEND(&tuning->arena, tuning->targets, tuning->target_count, target);
 }
 
-ulna_status ocl_tuning_note(ocl_tuning *tuning, const ocl_problem *problem,
-                            const ocl_launch *launch, ulna_error *error) {
+ulna_status ocl_tuning_record(ocl_tuning *tuning, const ocl_problem *problem,
+                              const ocl_launch *launch, ulna_error *error) {
     ulna_mutex_lock(&tuning->lock);
-    bool is_done = !tuning->has_tuner || note(tuning, problem, launch);
+    bool is_done = !tuning->has_tuner || record(tuning, problem, launch);
     ulna_mutex_unlock(&tuning->lock);
     return is_done ? ULNA_OK : ulna_out_of_memory(error);
 }

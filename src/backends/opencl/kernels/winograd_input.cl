@@ -1,7 +1,7 @@
 /* The first part of Winograd's F(4x4, 3x3): 6x6 pixels of a channel become one element in each of
  * 36 matrices of [tile][channel]. */
 
-INLINE void spread(float *d, int stride) {
+INLINE void transform_input(float *d, int stride) {
     float d0 = d[0], d1 = d[stride], d2 = d[2 * stride], d3 = d[3 * stride], d4 = d[4 * stride];
     d[0] = 4 * d0 - 5 * d2 + d4;
     d[stride] = (d4 - 4 * d2) + (d3 - 4 * d1);
@@ -11,8 +11,8 @@ INLINE void spread(float *d, int stride) {
     d[5 * stride] += 4 * d1 - 5 * d3;
 }
 
-KERNEL(winograd_spread) {
-    OPEN_JOB(j);
+KERNEL(winograd_input) {
+    DECLARE_JOB(j);
     uint i = get_global_id(0);
     if (i >= COUNT)
         return;
@@ -25,9 +25,9 @@ KERNEL(winograd_spread) {
                        is_inside(source, INPUT), 0);
     }
     FOR_UNROLLED (n, 6)
-        spread(d + n, 6);
+        transform_input(d + n, 6);
     FOR_UNROLLED (n, 6)
-        spread(d + 6 * n, 1);
+        transform_input(d + 6 * n, 1);
     FOR_UNROLLED (n, 36)
         store(j.y, n * COUNT + i, d[n]);
 }

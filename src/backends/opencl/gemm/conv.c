@@ -1,6 +1,6 @@
 /* Convolutions: plain, grouped, transposed and depthwise. */
-#include "backends/opencl/products/product.h"
-#include "backends/opencl/products/winograd.h"
+#include "backends/opencl/gemm/gemm.h"
+#include "backends/opencl/gemm/winograd.h"
 #include "backends/opencl/steps/rows.h"
 #include "backends/opencl/steps/rules.h"
 #include "backends/opencl/steps/window.h"
@@ -10,8 +10,8 @@
 static const ocl_kernel depthwise_kernel = {"depthwise", {ocl_source_window, ocl_source_depthwise}};
 
 enum {
-    MOST_PLANES = 4,
-    MOST_UNROLLED_TAPS = 16, /* along each axis */
+    MAX_PLANES = 4,
+    MAX_UNROLLED_TAPS = 16, /* along each axis */
     THREADS_TO_FILL_A_UNIT = 512,
 };
 
@@ -35,9 +35,9 @@ static filter_bank bank_of(const ulna_node *node) {
     bank.columns = bank.axes.outputs / (bank.is_transposed ? 1 : bank.groups);
     for (int axis = 0; axis < 3; axis++) {
         int stated = axis - (5 - node->inputs[1]->shape.rank);
-        bool is_spread = bank.is_transposed && stated >= 0;
-        bank.phases[axis] = is_spread ? ulna_max(attrs->window.strides[stated], 1) : 1;
-        bank.dilations[axis] = is_spread ? ulna_max(attrs->window.dilations[stated], 1) : 1;
+        bool is_split = bank.is_transposed && stated >= 0;
+        bank.phases[axis] = is_split ? ulna_max(attrs->window.strides[stated], 1) : 1;
+        bank.dilations[axis] = is_split ? ulna_max(attrs->window.dilations[stated], 1) : 1;
         bank.taps[axis] = ulna_divide_up((bank.axes.sizes[axis] - 1) * bank.dilations[axis] + 1,
                                          bank.phases[axis]);
     }
@@ -86,22 +86,22 @@ static ulna_status supports(const ulna_node *node, ulna_error *reason) {
     if (bank.is_transposed && !ulna_is_finite_constant(weights))
         return ocl_decline(reason, "its weights are not finite");
     ocl_filters filters = filters_of(&bank);
-    bool can_carry = ocl_rule_of(node) == &ocl_conv_rule && ocl_are_steps(weights, &filters);
+    bool can_carry = ocl_rule_of(node) == &ocl_conv_rule && ocl_can_centre(weights, &filters);
     return ocl_check_sums(node, filters.depth, can_carry, reason);
 }
 
-bool ocl_reads_planes_of(const ulna_node *node) {
+bool ocl_can_read_planar_input(const ulna_node *node) {
     const ulna_tensor *x = node->inputs[0];
     if (ocl_rule_of(node) != &ocl_conv_rule ||
         !ulna_is_transpose_to_channels_last(ulna_single_use_producer(x)))
         return false;
     filter_bank bank = bank_of(node);
-    return bank.groups * bank.channels <= MOST_PLANES;
+    return bank.groups * bank.channels <= MAX_PLANES;
 }
 
 static ulna_status prepare_conv(ocl_step *step, const ocl_compiler *compiler) {
     filter_bank bank = bank_of(step->node);
-    if (ocl_winograd_wins(step, &bank.axes))
+    if (ocl_prefers_winograd(step, &bank.axes))
         return ocl_pack_winograd(step, compiler, &bank.axes);
     ocl_filters filters = filters_of(&bank);
     filters.channels = bank.channels;
@@ -111,11 +111,11 @@ static ulna_status prepare_conv(ocl_step *step, const ocl_compiler *compiler) {
     return ULNA_OK;
 }
 
-static ulna_status input_of(ocl_plan *plan, const ulna_window_geometry *g, ocl_operand *x) {
-    const ulna_conv_attrs *attrs = plan->step->node->attrs;
+static ulna_status input_of(ocl_launch_list *list, const ulna_window_geometry *g, ocl_operand *x) {
+    const ulna_conv_attrs *attrs = list->step->node->attrs;
     ulna_lines images = {g->batch, ocl_volume_of(OCL_EACH_AXIS(g, input)) * g->input_channels, 1};
-    *x = ocl_input_for_weights(plan);
-    return ocl_round_dynamically(plan, attrs->dynamic_range, images, x);
+    *x = ocl_input_for_weights(list);
+    return ocl_quantize_dynamically(list, attrs->dynamic_range, images, x);
 }
 
 /* Makes `g` that of the plain convolutions, which walk backwards over the input. */
@@ -149,16 +149,16 @@ static bool is_pointwise(const ulna_window_geometry *g) {
     return true;
 }
 
-static ulna_status plan_conv(ocl_plan *plan) {
-    const ocl_step *step = plan->step;
-    ulna_window_geometry g = ocl_geometry_of(plan);
+static ulna_status launch_conv(ocl_launch_list *list) {
+    const ocl_step *step = list->step;
+    ulna_window_geometry g = ocl_geometry_of(list);
     if (step->weights->is_winograd)
-        return ocl_plan_winograd(plan, &g);
+        return ocl_launch_winograd(list, &g);
     filter_bank bank = bank_of(step->node);
     ocl_scatter scatter = bank.is_transposed ? split_into_phases(&bank, &g) : (ocl_scatter){0};
     bool is_planar = step->x != step->node->inputs[0];
     int64_t pixels = ocl_volume_of(OCL_EACH_AXIS(&g, input)), phases = ocl_volume_of(bank.phases);
-    ocl_product product = {
+    ocl_gemm gemm = {
         .batches = bank.groups * phases,
         .rows = g.batch * ocl_volume_of(OCL_EACH_AXIS(&g, output)),
         .columns = bank.columns,
@@ -171,11 +171,11 @@ static ulna_status plan_conv(ocl_plan *plan) {
         .image_stride = pixels * g.input_channels,
         .scatter = bank.is_transposed ? &scatter : NULL,
     };
-    product.x.starts = ocl_stack_of(bank.groups, bank.channels * product.x.depth_stride);
-    ocl_view_add(&product.x.starts, phases, 0);
-    ocl_view_add(&product.y.starts, phases, 0);
-    ULNA_TRY(input_of(plan, &g, &product.x.operand));
-    return ocl_add_product(plan, &product);
+    gemm.x.starts = ocl_stack_of(bank.groups, bank.channels * gemm.x.depth_stride);
+    ocl_view_add(&gemm.x.starts, phases, 0);
+    ocl_view_add(&gemm.y.starts, phases, 0);
+    ULNA_TRY(input_of(list, &g, &gemm.x.operand));
+    return ocl_add_gemm(list, &gemm);
 }
 
 const ocl_rule ocl_conv_rule = {
@@ -183,7 +183,7 @@ const ocl_rule ocl_conv_rule = {
     .reads = 1,
     .supports = supports,
     .prepare = prepare_conv,
-    .plan = plan_conv,
+    .add_launches = launch_conv,
 };
 
 /* Depthwise */
@@ -199,38 +199,38 @@ static ulna_status prepare_depthwise(ocl_step *step, const ocl_compiler *compile
 /* Longer runs load less, but leave fewer threads. */
 static int64_t pixels_per_thread(const ocl_device *device, const ulna_window_axis *axis,
                                  int64_t vectors) {
-    int64_t pixels = ocl_is_processor(device) ? 1 : 4;
+    int64_t pixels = ocl_is_cpu_device(device) ? 1 : 4;
     while (pixels > 1 && (axis->dilation > 1 || axis->stride >= axis->size ||
-                          (pixels - 1) * axis->stride + axis->size > MOST_UNROLLED_TAPS ||
+                          (pixels - 1) * axis->stride + axis->size > MAX_UNROLLED_TAPS ||
                           vectors / pixels < device->compute_units * THREADS_TO_FILL_A_UNIT))
         pixels /= 2;
     return pixels;
 }
 
-static ulna_status plan_depthwise(ocl_plan *plan) {
-    const ocl_weights *weights = plan->step->weights;
-    ulna_window_geometry g = ocl_geometry_of(plan);
+static ulna_status launch_depthwise(ocl_launch_list *list) {
+    const ocl_weights *weights = list->step->weights;
+    ulna_window_geometry g = ocl_geometry_of(list);
     ocl_operand x;
-    ULNA_TRY(input_of(plan, &g, &x));
+    ULNA_TRY(input_of(list, &g, &x));
     int64_t multiplier = g.output_channels / g.input_channels;
     int lanes = multiplier == 1 ? ocl_lanes_for(g.output_channels) : 1;
     int64_t columns = g.batch * g.axes[0].output * g.axes[1].output * g.output_channels;
-    int64_t pixels = pixels_per_thread(&plan->step->backend->device, &g.axes[2],
+    int64_t pixels = pixels_per_thread(&list->step->backend->device, &g.axes[2],
                                        columns * g.axes[2].output / lanes);
     ocl_launch *launch;
-    ULNA_TRY(ocl_add_flat_launch(plan, &depthwise_kernel, lanes,
+    ULNA_TRY(ocl_add_flat_launch(list, &depthwise_kernel, lanes,
                                  columns * ulna_divide_up(g.axes[2].output, pixels), &launch));
     ocl_define_window(launch, &g);
     ocl_define_size(launch, "CHANNELS", g.output_channels);
     ocl_define_size(launch, "W_STRIDE", weights->stride);
     ocl_define(launch, "MULTIPLIER", multiplier);
     ocl_define(launch, "PIXELS", pixels);
-    ocl_define(launch, "UNROLL", MOST_UNROLLED_TAPS);
+    ocl_define(launch, "UNROLL", MAX_UNROLLED_TAPS);
     ocl_add_operand(launch, "x", x);
     ocl_add_operand(launch, "w", weights->w);
     ocl_add_operand(launch, "scales", weights->scales);
     ocl_add_operand(launch, "bias", weights->bias);
-    ocl_finish_weighted(plan, launch);
+    ocl_store_scaled_sums(list, launch);
     return ULNA_OK;
 }
 
@@ -239,5 +239,5 @@ const ocl_rule ocl_depthwise_rule = {
     .reads = 1,
     .supports = supports,
     .prepare = prepare_depthwise,
-    .plan = plan_depthwise,
+    .add_launches = launch_depthwise,
 };
