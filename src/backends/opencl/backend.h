@@ -23,7 +23,7 @@ typedef struct ocl_backend {
     bool fast_math;
     ocl_switch specialise, winograd, tensor_cores;
 
-    /* While compiling. */
+    /* These are used only while compiling, and hold what the steps refer to. */
     ocl_stream *uploads;
     ulna_arena arena;
     cl_mem *weights;

@@ -10,7 +10,7 @@ typedef struct compilation {
     ocl_compiler compiler;
     const ocl_step **steps;
     size_t step_count;
-    ulna_mutex lock; /* over the next two, while programs are built */
+    ulna_mutex lock; /* guards the next two while programs are built */
     ulna_status status;
     ulna_error *error;
 } compilation;
@@ -114,7 +114,8 @@ static ulna_status cover(compilation *b, const ulna_node *node) {
     return ocl_add_step(&b->compiler, step);
 }
 
-/* Building now, rather than in the first run, lets a failure fall back. */
+/* A program is built now, and not in the first run, so that a failure can fall back to the next
+ * back end. */
 static void build_programs(void *context, size_t index, size_t thread) {
     (void)thread;
     compilation *b = context;
@@ -148,8 +149,8 @@ static void report(const ocl_compiler *compiler, uint64_t began, size_t built, s
     }
 }
 
-/* GEMMs are covered first, since they may take in the node before them. The other kernels follow
- * with their epilogues, and then whatever elementwise nodes and views are left. */
+/* Convolutions are covered first, since they may take in the transposition before them. The other
+ * kernels follow with their epilogues, and then whatever elementwise nodes and views are left. */
 enum {
     GEMM_ROUND,
     KERNEL_ROUND,

@@ -1,11 +1,15 @@
-/* What rules use to plan their launches. */
+/* Making a step's launch list, and the helpers with which rules add to it. */
 #include <stdlib.h>
 
 #include "backends/opencl/step.h"
 #include "graph/element.h"
 
 enum {
-    SCRATCH_ALIGNMENT = 128
+    SCRATCH_ALIGNMENT = 128, /* the largest cache line of any device */
+    /* Four of NVIDIA's warps. Mobile GPUs allow more than 64 threads only to kernels that use few
+     * registers. */
+    NVIDIA_GROUP_SIZE = 128,
+    OTHER_GROUP_SIZE = 64,
 };
 
 bool ocl_is_real(const ulna_tensor *tensor) {
@@ -74,7 +78,7 @@ ulna_status ocl_allocate_scratch(ocl_launch_list *list, int64_t count, ocl_opera
     return ULNA_OK;
 }
 
-/* A processor takes long over each program, and gains little from it. */
+/* A CPU device takes long to build each program, and gains little from literal sizes. */
 static bool specialises(const ocl_step *step) {
     const ocl_backend *backend = step->backend;
     if (backend->specialise != OCL_AUTO)
@@ -94,7 +98,7 @@ ulna_status ocl_add_launch(ocl_launch_list *list, const ocl_kernel *kernel, int 
 }
 
 int64_t ocl_default_group_size(const ocl_launch_list *list) {
-    int64_t threads = list->step->backend->device.is_nvidia ? 128 : 64;
+    int64_t threads = list->step->backend->device.is_nvidia ? NVIDIA_GROUP_SIZE : OTHER_GROUP_SIZE;
     while (threads > 1 && threads > (int64_t)list->group_limit)
         threads /= 2;
     return threads;
@@ -125,7 +129,8 @@ static ulna_status define_launches(ocl_launch_list *list) {
     return ULNA_OK;
 }
 
-/* Lowers `group_limit` if a kernel cannot have the work groups that its launch is planned with. */
+/* Builds the kernels. Lowers `group_limit` if one cannot have work groups as large as its launch
+ * wants. */
 static ulna_status load_kernels(const ocl_launch_list *list, size_t *group_limit) {
     ocl_backend *backend = list->step->backend;
     for (ocl_launch *launch = list->first; launch; launch = launch->next) {
@@ -146,7 +151,7 @@ static ulna_status load_kernels(const ocl_launch_list *list, size_t *group_limit
     return ULNA_OK;
 }
 
-/* A kernel's own limit is known only once it is built, so a plan may take several tries. */
+/* A kernel's own limit is known only once it is built, so a list may take several tries. */
 ulna_status ocl_build_launch_list(ocl_launch_list *list) {
     const ocl_launch_list blank = {.step = list->step, .call = list->call, .error = list->error};
     for (size_t group_limit = list->step->backend->device.group_limit;;) {

@@ -6,6 +6,12 @@
 #include "backends/opencl/driver/forks.h"
 #include "backends/opencl/driver/memory.h"
 
+enum {
+    NVIDIA_CACHE_LINE_SIZE = 128,
+    OTHER_CACHE_LINE_SIZE = 64,
+};
+
+/* The options and handles that are needed only to start. */
 typedef struct requests {
     ocl_device_request device;
     const char *cache_folder;
@@ -61,7 +67,7 @@ static ulna_status read_handle(requests *request, const ulna_handle *handle, uln
 static ulna_status allocate(void *instance, size_t size, void **memory, ulna_error *error) {
     const ocl_backend *backend = instance;
     cl_mem buffer = NULL;
-    /* Kernels read padding from the start of a tensor, even an empty one, and then drop it. */
+    /* Kernels load a tensor's first element in place of padding, even if the tensor is empty. */
     ulna_status status =
         ocl_allocate(&backend->device, size + OCL_VECTOR_SIZE, NULL, &buffer, error);
     *memory = buffer;
@@ -103,7 +109,7 @@ static const ulna_memory_domain *domain(void *instance) {
     ocl_backend *backend = instance;
     backend->domain = (ulna_memory_domain){
         .size = sizeof backend->domain,
-        .alignment = backend->device.is_nvidia ? 128 : 64, /* a cache line */
+        .alignment = backend->device.is_nvidia ? NVIDIA_CACHE_LINE_SIZE : OTHER_CACHE_LINE_SIZE,
         .shares_host_memory = backend->device.shares_host_memory,
         .allocate = allocate,
         .import = import,

@@ -1,4 +1,4 @@
-/* A step's life in a session, where its state is its plan. */
+/* How a step is reshaped, bound and run in a session. Its state there is its launch list. */
 #include "backends/opencl/step.h"
 
 #include "backends/opencl/driver/copies.h"

@@ -1,4 +1,4 @@
-/* Steps, the rules that make them from nodes, and the launches that they plan for given shapes. */
+/* Steps, the rules that make them from nodes, and the lists of kernel launches that run them. */
 #ifndef ULNA_OPENCL_STEP_H
 #define ULNA_OPENCL_STEP_H
 
@@ -10,7 +10,7 @@
 
 enum {
     OCL_MAX_STEP_NODES = ULNA_CHAIN_NODES + 3, /* with a transposition, the node and a view */
-    /* Kernels index with 32 bits. */
+    /* Kernels index with int32, and must have room to add two indices. */
     OCL_MAX_ELEMENTS = 1 << 30,
 };
 
@@ -33,7 +33,7 @@ typedef struct ocl_step {
     const struct ocl_rule *rule;
     const char *kernel;
     const ulna_node *node;
-    const ulna_tensor *x; /* the node's first input, or what that is made from */
+    const ulna_tensor *x; /* the node's first input, or that of a fused transposition */
     const ulna_node *nodes[OCL_MAX_STEP_NODES]; /* in running order */
     size_t node_count;
     /* An elementwise step is a copy of `x` with an epilogue, whose last node is `node`. */
@@ -42,30 +42,33 @@ typedef struct ocl_step {
     const ulna_tensor **operands;
     ulna_type *types;
     size_t input_count, output_count;
-    bool is_static;                    /* its launches can be planned while compiling */
-    const struct ocl_weights *weights; /* of a product */
-    float fill;                        /* of a padding */
+    bool is_static;                    /* its shapes are known while compiling */
+    const struct ocl_weights *weights; /* of a convolution or a matmul */
+    float fill;                        /* the value that a PAD pads with */
 } ocl_step;
 
-/* A step's launches for one set of shapes. */
+/* The kernel launches that run a step for one set of shapes. */
 typedef struct ocl_launch_list {
     const ocl_step *step;
     ulna_step_call *call; /* NULL while compiling */
     ulna_error *error;
-    size_t group_limit; /* in threads: the device's, or less if one of its kernels needs that */
+    size_t group_limit; /* the most threads in a work group, which a kernel may lower */
     ocl_launch *first, *last;
     size_t scratch_size;
-    bool is_view; /* it has no launches, but needs a copy unless its wish is granted */
+    bool is_view; /* it has no launches, and copies only if its output is no view of its input */
 } ocl_launch_list;
 
+/* How the back end takes and runs the nodes of some operators. */
 typedef struct ocl_rule {
     const char *kernel;
-    /* Bit i: the kernels read the node's input i. Bit 31 also speaks for all later ones. */
+    /* Bit i is set if the kernels read the node's input i. Bit 31 also stands for all later
+     * ones. */
     uint32_t reads;
-    /* Whether those inputs, and the outputs, have types that it handles. Default: real numbers. */
+    /* Says whether one of those inputs, or an output, has a type that the kernels handle. The
+     * default is ocl_is_real(). */
     bool (*takes)(const ulna_node *node, const ulna_tensor *tensor);
     bool refuses_epilogue;
-    /* Optional. Any further conditions. */
+    /* Optional. Checks any further conditions. */
     ulna_status (*supports)(const ulna_node *node, ulna_error *reason);
     /* Optional. Packs weights, and may rename the kernel. */
     ulna_status (*prepare)(ocl_step *step, const ocl_compiler *compiler);
@@ -74,10 +77,10 @@ typedef struct ocl_rule {
 
 #define ocl_decline(reason, ...) ulna_fail(reason, ULNA_ERROR_UNSUPPORTED, __VA_ARGS__)
 
-/* Floats, and integers of 8 or 16 bits with one scale. */
+/* Does it hold real numbers: floats, or integers of 8 or 16 bits with one scale? */
 bool ocl_is_real(const ulna_tensor *tensor);
 
-/* Planning */
+/* Making a launch list */
 
 /* A node's first few inputs as values, in the form that the helpers in ops/ take. */
 typedef struct ocl_inputs {
@@ -85,37 +88,37 @@ typedef struct ocl_inputs {
     const ulna_value *at[5];
 } ocl_inputs;
 
-/* Of any tensor of the step's nodes. Only shape operands have data. */
+/* These take any tensor of the step's nodes. Only shape operands have data. */
 ulna_value ocl_value_of(const ocl_launch_list *list, const ulna_tensor *tensor);
 ulna_shape ocl_shape_of(const ocl_launch_list *list, const ulna_tensor *tensor);
 void ocl_read_inputs(const ocl_launch_list *list, ocl_inputs *inputs);
 
-/* One of the step's inputs or outputs; absent for NULL. */
+/* Gives one of the step's inputs or outputs, or an absent operand for NULL. */
 ocl_operand ocl_operand_of(const ocl_launch_list *list, const ulna_tensor *tensor);
 /* The step's first output. */
 ocl_operand ocl_result_of(const ocl_launch_list *list);
-/* Room for `count` floats, until the step ends. */
+/* Allocates `count` floats of scratch memory, which last until the step ends. */
 ulna_status ocl_allocate_scratch(ocl_launch_list *list, int64_t count, ocl_operand *scratch);
 
-/* Appends a launch for the caller to define. The plan ends it. */
+/* Appends a launch for the caller to define. The caller need not end it. */
 ulna_status ocl_add_launch(ocl_launch_list *list, const ocl_kernel *kernel, int lanes,
                            ocl_launch **launch);
-/* The same, with a thread for each LANES of COUNT elements. */
+/* The same, with one thread for each LANES elements, of COUNT in all. */
 ulna_status ocl_add_flat_launch(ocl_launch_list *list, const ocl_kernel *kernel, int lanes,
                                 int64_t count, ocl_launch **launch);
-/* Of the work groups of kernels that have no better idea. */
+/* The threads in a work group, for kernels that have no need of a certain number. */
 int64_t ocl_default_group_size(const ocl_launch_list *list);
 
 static inline int ocl_lanes_for(int64_t row_length) {
     return row_length % 4 == 0 ? 4 : 1;
 }
 
-/* Fills a plan that has its first three fields, and builds its kernels. Release it even if this
+/* Fills a list whose first three fields are set, and builds its kernels. Release it even if this
  * fails. */
 ulna_status ocl_build_launch_list(ocl_launch_list *list);
 void ocl_release_launch_list(ocl_launch_list *list);
 
-/* Hands a finished step to the runtime. */
+/* Hands a complete step to the runtime. */
 ulna_status ocl_add_step(const ocl_compiler *compiler, const ocl_step *step);
 
 #endif

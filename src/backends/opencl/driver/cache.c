@@ -14,7 +14,7 @@
  * has another's name is damaged too. */
 typedef uint64_t checksum;
 
-/* FNV-1a */
+/* The hash is FNV-1a. */
 uint64_t ocl_hash(uint64_t hash, const void *bytes, size_t size) {
     for (size_t i = 0; i < size; i++)
         hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3U;

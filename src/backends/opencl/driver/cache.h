@@ -7,7 +7,7 @@
 
 typedef struct ocl_cache {
     char *folder;  /* NULL if nothing is kept */
-    uint64_t seed; /* stands for the device and its driver, and begins every key */
+    uint64_t seed; /* a hash of the device and its driver, from which every key starts */
 } ocl_cache;
 
 typedef struct ocl_path {
@@ -17,7 +17,7 @@ typedef struct ocl_path {
 uint64_t ocl_hash(uint64_t hash, const void *bytes, size_t size);
 uint64_t ocl_hash_text(uint64_t hash, const char *text);
 
-/* A `folder` of NULL is the user's usual one, and "" is none. */
+/* A `folder` of NULL means the user's usual one, and "" means no cache. */
 ulna_status ocl_cache_init(ocl_cache *cache, const ocl_device *device, const char *folder,
                            ulna_error *error);
 void ocl_cache_release(ocl_cache *cache);
@@ -25,7 +25,7 @@ void ocl_cache_release(ocl_cache *cache);
 ocl_path ocl_cache_path(const ocl_cache *cache, uint64_t key, const char *extension);
 /* Gives memory to free, or NULL if the file is missing or damaged. */
 void *ocl_cache_read(const ocl_cache *cache, uint64_t key, const char *extension, size_t *size);
-/* Replaces the file in one step. */
+/* Replaces the file atomically. */
 ulna_status ocl_cache_write(const ocl_cache *cache, uint64_t key, const char *extension,
                             const void *bytes, size_t size, ulna_error *error);
 

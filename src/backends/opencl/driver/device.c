@@ -24,7 +24,7 @@ typedef struct device_list {
 /* A field that the driver does not know stays zero. */
 #define QUERY(id, key, field) clGetDeviceInfo(id, key, sizeof(field), &(field), NULL)
 
-/* Never NULL unless memory has run out. */
+/* Gives text to free, or NULL if memory has run out. */
 static char *query_text(cl_device_id id, cl_device_info key) {
     size_t size = 0;
     clGetDeviceInfo(id, key, 0, NULL, &size);

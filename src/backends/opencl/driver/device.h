@@ -7,11 +7,11 @@
 typedef struct ocl_device {
     cl_platform_id platform;
     cl_device_id id;
-    cl_context context; /* once it is open */
+    cl_context context; /* set by ocl_device_init() */
     char name[128], version[128], driver[128];
     cl_device_type type;
     cl_uint compute_units, cache_line_size;
-    size_t group_limit; /* in threads */
+    size_t group_limit; /* the most threads in a work group */
     cl_ulong local_size, buffer_limit;
     bool shares_host_memory, divides_exactly;
     bool is_nvidia, has_tensor_cores;
@@ -25,13 +25,13 @@ typedef struct ocl_device_request {
     cl_device_id id;
 } ocl_device_request;
 
-/* Numbers every device of every platform, or says why there is none. */
+/* Lists every device of every platform with its number, or says why there is none. */
 ulna_status ocl_describe_devices(char *text, size_t capacity, ulna_error *error);
 
 ulna_status ocl_device_init(ocl_device *device, ocl_device_request request, ulna_error *error);
 void ocl_device_release(ocl_device *device);
 
-/* A simulator claims to be of every type, and is taken for a GPU. */
+/* A simulator claims to be of every type, and is treated as a GPU. */
 static inline bool ocl_is_cpu_device(const ocl_device *device) {
     return (device->type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU;
 }

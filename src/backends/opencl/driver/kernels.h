@@ -1,4 +1,4 @@
-/* The texts in kernels/, which the build embeds. */
+/* The OpenCL sources in kernels/, which the build embeds. */
 #ifndef ULNA_OPENCL_DRIVER_KERNELS_H
 #define ULNA_OPENCL_DRIVER_KERNELS_H
 

@@ -50,7 +50,7 @@ void ocl_print(ocl_launch *launch, const char *format, ...) {
     }
 }
 
-/* An argument, unless a literal is wanted or there is no more room. */
+/* Passes a number as an argument, unless a literal is wanted or there is no more room. */
 static ocl_expression number(ocl_launch *launch, const char *conversion, cl_int value,
                              bool is_literal) {
     ocl_expression term;

@@ -1,4 +1,5 @@
-/* One kernel with its operands, and the definitions that specialise it. */
+/* A launch: one kernel with its operands, its grid, and the definitions that specialise its
+ * source. */
 #ifndef ULNA_OPENCL_DRIVER_LAUNCH_H
 #define ULNA_OPENCL_DRIVER_LAUNCH_H
 
@@ -9,7 +10,8 @@
 
 enum {
     OCL_MAX_OPERANDS = 12,
-    /* With the operands, these fit the 1024 bytes of arguments that every device allows. */
+    /* With the buffers, this many int32 fit the 1024 bytes of arguments that every device
+     * allows. */
     OCL_MAX_NUMBERS = 224,
 };
 
@@ -49,13 +51,13 @@ typedef struct ocl_launch {
     size_t number_count;
     size_t global[3], local[3];
 
-    cl_mem table;              /* its own, or NULL */
-    ocl_error_flag error_flag; /* if that has a node's name */
+    cl_mem table;              /* a small buffer that the launch owns, or NULL */
+    ocl_error_flag error_flag; /* used if it has a node's name */
     cl_kernel handle;
     struct ocl_launch *next;
 } ocl_launch;
 
-/* An expression for a definition. `ocl_integer(launch, 3).text` lasts for the statement. */
+/* A number as OpenCL source. `ocl_integer(launch, 3).text` lasts for the enclosing statement. */
 typedef struct ocl_expression {
     char text[48];
 } ocl_expression;
@@ -66,11 +68,12 @@ void ocl_launch_begin(ocl_launch *launch, const ocl_kernel *kernel, int lanes, b
 void ocl_print(ocl_launch *launch, const char *format, ...) ULNA_PRINTF(2);
 ocl_expression ocl_integer(ocl_launch *launch, int64_t value);
 ocl_expression ocl_real(ocl_launch *launch, float value);
-/* Always a literal, for what shapes the code. */
+/* Defines a literal, for a number that shapes the code. The next two may pass theirs as
+ * arguments. */
 void ocl_define(ocl_launch *launch, const char *name, int64_t value);
 void ocl_define_size(ocl_launch *launch, const char *name, int64_t value);
 void ocl_define_real(ocl_launch *launch, const char *name, float value);
-/* The kernel knows it as `j.name`, and sees HAS_name. One that is absent is left out. */
+/* The kernel sees the operand as `j.name`, with HAS_name defined. An absent one is left out. */
 void ocl_add_operand(ocl_launch *launch, const char *name, ocl_operand operand);
 /* Adds a copy of `bytes` as `j.table`. */
 ulna_status ocl_add_table(ocl_launch *launch, const ocl_device *device, const void *bytes,
@@ -85,8 +88,8 @@ static inline ocl_program_source ocl_source_of(const ocl_launch *launch) {
     return (ocl_program_source){launch->kernel, launch->definitions, launch->tuned_definitions};
 }
 
-/* Makes its kernel. `group_limit` is the most threads that the device allows this kernel in a work
- * group: on Mali, the more registers it uses, the fewer. */
+/* Creates its kernel. `group_limit` gets the most threads that the device allows this kernel in a
+ * work group: on Mali, the more registers it uses, the fewer. */
 ulna_status ocl_launch_load(ocl_launch *launch, const ocl_device *device, cl_program program,
                             size_t *group_limit, ulna_error *error);
 /* `call` may be NULL if every operand is an OCL_BUFFER. */

@@ -57,7 +57,7 @@ static cl_mem_flags access_to(const ulna_external *external) {
     return external->is_read_only ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
 }
 
-/* Gives OpenCL's code. */
+/* Imports by cl_arm_import_memory, and gives OpenCL's error code. */
 static cl_int import_by_extension(const ocl_device *device, cl_mem_flags access,
                                   const cl_import_properties_arm *properties, const void *handle,
                                   size_t size, cl_mem *memory) {

@@ -7,14 +7,15 @@
 #include "backends/opencl/driver/device.h"
 
 enum {
-    /* Of every operand, so that kernels can load whole vectors. Offsets are passed in this unit. */
+    /* The alignment of every operand, so that kernels can load whole vectors. Offsets are passed in
+     * this unit. */
     OCL_VECTOR_SIZE = 16
 };
 
 /* `contents` may be NULL. */
 ulna_status ocl_allocate(const ocl_device *device, size_t size, const void *contents,
                          cl_mem *memory, ulna_error *error);
-/* As ulna_memory_domain.import() */
+/* Implements ulna_memory_domain.import(). */
 ulna_status ocl_import(const ocl_device *device, const ulna_external *external, size_t size,
                        cl_mem *memory, ulna_error *error);
 /* Must the driver be told when the host reads or writes this imported memory? */

@@ -40,7 +40,7 @@ static uint64_t key_of(const ocl_programs *programs, ocl_program_source source) 
     return key;
 }
 
-/* The line of its first error, that is. */
+/* Appends the build log's first line with an error. */
 static void append_log(const ocl_device *device, cl_program program, ulna_error *error) {
     size_t size = 0;
     clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
@@ -70,7 +70,7 @@ ulna_status ocl_build_program(const ocl_device *device, ocl_program_source sourc
     return status;
 }
 
-/* NULL if there is none, or the driver refuses it. */
+/* Loads a program from the cache. Gives NULL if there is none, or the driver refuses it. */
 static cl_program load(const ocl_programs *programs, uint64_t key) {
     const ocl_device *device = programs->device;
     size_t size = 0;
@@ -146,7 +146,8 @@ static ulna_status find_or_add(ocl_programs *programs, ocl_program_source source
     return ULNA_OK;
 }
 
-/* One at a time: NVIDIA's compiler would take turns anyway, and Oclgrind's would crash. */
+/* Programs are built one at a time: NVIDIA's compiler would take turns anyway, and Oclgrind's would
+ * crash. */
 ulna_status ocl_programs_get(ocl_programs *programs, ocl_program_source source, cl_program *program,
                              ulna_error *error) {
     uint64_t key = key_of(programs, source);

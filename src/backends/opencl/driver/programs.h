@@ -1,4 +1,4 @@
-/* Building programs, once for each model and, through the cache, once for all. */
+/* Building programs. A model builds each one once, and the cache spares later models even that. */
 #ifndef ULNA_OPENCL_DRIVER_PROGRAMS_H
 #define ULNA_OPENCL_DRIVER_PROGRAMS_H
 
@@ -6,13 +6,13 @@
 #include "backends/opencl/driver/kernels.h"
 #include "base/os/threads.h"
 
-/* All that decides a program. The second text is what tuning varies. */
+/* All that decides a program's source. `tuned_definitions` is the part that tuning varies. */
 typedef struct ocl_program_source {
     const ocl_kernel *kernel;
     const char *definitions, *tuned_definitions;
 } ocl_program_source;
 
-/* Any thread may use it. */
+/* A model's programs. Any thread may ask for one. */
 typedef struct ocl_programs {
     const ocl_device *device;
     const ocl_cache *cache;
@@ -29,7 +29,7 @@ void ocl_programs_release(ocl_programs *programs);
 /* The program lasts until ocl_programs_release(). */
 ulna_status ocl_programs_get(ocl_programs *programs, ocl_program_source source, cl_program *program,
                              ulna_error *error);
-/* Builds one that is kept nowhere, for the caller to release. */
+/* Builds a program that is not cached, for the caller to release. */
 ulna_status ocl_build_program(const ocl_device *device, ocl_program_source source,
                               cl_program *program, ulna_error *error);
 

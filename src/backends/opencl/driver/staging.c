@@ -35,7 +35,7 @@ void ocl_staging_release(ocl_staging *staging, cl_command_queue queue) {
     *staging = (ocl_staging){0};
 }
 
-/* If this fails, transfers go on without. */
+/* If this fails, transfers go on without staging. */
 static void grow(ocl_staging *staging, const ocl_device *device, cl_command_queue queue,
                  size_t size) {
     ocl_staging_release(staging, queue);

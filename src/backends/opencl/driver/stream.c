@@ -90,8 +90,8 @@ ulna_status ocl_stream_watch(ocl_stream *stream, ocl_error_flag *error_flag, uln
     return ULNA_OK;
 }
 
-/* A copy between a buffer and the memory that it was made from is the standard way to bring the two
- * into step, and moves nothing where they are one. */
+/* A copy between a buffer and the memory that it was made from is the standard way to synchronise
+ * the two, and moves nothing where they are one. */
 ulna_status ocl_stream_transfer(void *stream, const ulna_transfer *transfer, ulna_error *error) {
     ocl_stream *s = stream;
     const ulna_transfer *t = transfer;
@@ -126,7 +126,8 @@ ulna_status ocl_stream_wait(void *stream, ulna_error *error) {
     return status;
 }
 
-/* Keeping times slows a queue, so timed commands have their own. Without one, all times are 0. */
+/* Profiling slows a queue, so timed commands have one of their own. If that cannot be made, all
+ * times are 0. */
 void ocl_stream_start_timer(void *stream) {
     ocl_stream *s = stream;
     if (ulna_is_forked())

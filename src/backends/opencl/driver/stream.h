@@ -4,7 +4,7 @@
 
 #include "backends/opencl/driver/staging.h"
 
-/* A word of device memory that a kernel sets when it meets bad data. */
+/* An int32 on the device that a kernel sets when an index is out of range. */
 typedef struct ocl_error_flag {
     cl_mem memory;
     cl_int value;
@@ -19,7 +19,7 @@ typedef struct ocl_stream {
     cl_event event;                      /* of the last command, while the timer runs */
     uint64_t timed_ns;                   /* of those before it */
     size_t queued_count, transfer_count; /* since the last wait */
-    ocl_error_flag *error_flags;         /* likewise */
+    ocl_error_flag *error_flags;         /* to check at the next wait */
     ocl_staging staging;
     cl_kernel copier; /* made when it is first needed */
 } ocl_stream;
@@ -31,7 +31,7 @@ void ocl_stream_destroy(void *stream);
 
 /* Call this once for each command, and give it the result as its event. */
 cl_event *ocl_stream_event(ocl_stream *stream);
-/* Makes the next wait fail if the commands so far have raised the alarm. */
+/* Makes the next wait fail if the commands so far have set the flag. */
 ulna_status ocl_stream_watch(ocl_stream *stream, ocl_error_flag *error_flag, ulna_error *error);
 
 ulna_status ocl_stream_transfer(void *stream, const ulna_transfer *transfer, ulna_error *error);

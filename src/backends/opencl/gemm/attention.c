@@ -1,5 +1,5 @@
-/* Attention: a product, a softmax that also applies the masks, and a product, each over all heads.
- */
+/* Attention as three launches over all heads: a GEMM, a softmax that also applies the masks, and a
+ * GEMM. */
 #include "ops/matrix/attention.h"
 
 #include "backends/opencl/gemm/gemm.h"
@@ -11,7 +11,7 @@ static const ocl_kernel softmax_kernel = {"attention_softmax",
                                           {ocl_source_rows, ocl_source_attention_softmax}};
 static const ocl_kernel repair_kernel = {"attention_repair", {ocl_source_attention_repair}};
 
-/* q, k, v or y. */
+/* The queries, the keys, the values or the result. */
 typedef struct head_set {
     ulna_shape shape; /* as [batch, heads, tokens, depth] */
     ulna_strides strides;
@@ -30,15 +30,15 @@ static head_set heads_of(const ocl_launch_list *list, int which) {
                       ocl_operand_of(list, is_result ? NULL : node->inputs[which])};
 }
 
-/* Adds an axis of the scores, along which each of the operand's indices serves as many neighbours
- * as it must. */
+/* Adds an axis of the scores to a view. Where the operand is shorter, as with grouped heads, each
+ * of its indices serves several neighbours. */
 static void add_shared_axis(ocl_view *view, const head_set *set, const ulna_shape *scores,
                             int axis) {
     ocl_view_add(view, set->shape.dims[axis], set->strides.of[axis]);
     ocl_view_add(view, scores->dims[axis] / set->shape.dims[axis], 0);
 }
 
-/* One for each head of the scores, with a line for each token. */
+/* Gives a matrix for each head of the scores, with a line for each token. */
 static ocl_matrices matrices_of(const head_set *set, const ulna_shape *scores) {
     ocl_matrices m = {set->operand, .line_stride = set->shape.dims[2] == 1 ? 0 : set->strides.of[2],
                       .depth_stride = 1};
@@ -102,7 +102,8 @@ static ulna_status add_softmax(ocl_launch_list *list, ocl_operand raw_scores,
     return ULNA_OK;
 }
 
-/* `mixing` has left its result in the scratch, laid out as the step's. */
+/* Adds kernels/attention_repair.cl. `weighted_sum` has left its result in the scratch, laid out as
+ * the step's. */
 static ulna_status add_repair(ocl_launch_list *list, const ocl_gemm *weighted_sum,
                               const head_set *v, const ulna_shape *scores) {
     const ulna_node *node = list->step->node;

@@ -10,17 +10,20 @@
 static const ocl_kernel depthwise_kernel = {"depthwise", {ocl_source_window, ocl_source_depthwise}};
 
 enum {
+    /* Planes are read element by element, so more than a picture has are better transposed first.
+     */
     MAX_PLANES = 4,
-    MAX_UNROLLED_TAPS = 16, /* along each axis */
-    THREADS_TO_FILL_A_UNIT = 512,
+    MAX_UNROLLED_TAPS = 16,       /* along each axis; more would only lengthen the program */
+    MAX_PIXELS_PER_THREAD = 4,    /* of a depthwise convolution, whose sums stay in registers */
+    THREADS_TO_FILL_A_UNIT = 512, /* enough for a compute unit to hide the latency of its loads */
 };
 
-/* A node's weights. A transposed convolution is a plain one for each phase of its stride, with the
- * taps that fall on that phase. */
+/* The layout of a node's weights. A transposed convolution runs as a plain one for each phase of
+ * its stride, with the taps that fall on that phase. */
 typedef struct filter_bank {
     ulna_weight_axes axes;
     bool is_transposed;
-    int64_t groups, channels, columns; /* the last two of one group */
+    int64_t groups, channels, columns; /* the last two count within one group */
     int64_t phases[3], taps[3], dilations[3];
 } filter_bank;
 
@@ -82,7 +85,7 @@ static ulna_status supports(const ulna_node *node, ulna_error *reason) {
     filter_bank bank = bank_of(node);
     ULNA_TRY(
         ocl_check_window(&((const ulna_conv_attrs *)node->attrs)->window, bank.axes.sizes, reason));
-    /* Phases leave out products with zero, which an infinite weight would notice. */
+    /* Phases skip the multiplications by zero, which would make an infinite weight give NaN. */
     if (bank.is_transposed && !ulna_is_finite_constant(weights))
         return ocl_decline(reason, "its weights are not finite");
     ocl_filters filters = filters_of(&bank);
@@ -118,7 +121,8 @@ static ulna_status input_of(ocl_launch_list *list, const ulna_window_geometry *g
     return ocl_quantize_dynamically(list, attrs->dynamic_range, images, x);
 }
 
-/* Makes `g` that of the plain convolutions, which walk backwards over the input. */
+/* Changes `g` to the geometry of the phases' plain convolutions, which walk backwards over the
+ * input. */
 static ocl_scatter split_into_phases(const filter_bank *bank, ulna_window_geometry *g) {
     ocl_scatter scatter = {0};
     for (int i = 0; i < 3; i++) {
@@ -196,10 +200,10 @@ static ulna_status prepare_depthwise(ocl_step *step, const ocl_compiler *compile
     return ocl_pack_weights(step, compiler, &filters);
 }
 
-/* Longer runs load less, but leave fewer threads. */
+/* A thread that computes more pixels of a row loads less for each, but leaves fewer threads. */
 static int64_t pixels_per_thread(const ocl_device *device, const ulna_window_axis *axis,
                                  int64_t vectors) {
-    int64_t pixels = ocl_is_cpu_device(device) ? 1 : 4;
+    int64_t pixels = ocl_is_cpu_device(device) ? 1 : MAX_PIXELS_PER_THREAD;
     while (pixels > 1 && (axis->dilation > 1 || axis->stride >= axis->size ||
                           (pixels - 1) * axis->stride + axis->size > MAX_UNROLLED_TAPS ||
                           vectors / pixels < device->compute_units * THREADS_TO_FILL_A_UNIT))

@@ -101,7 +101,8 @@ static void define_y(const ocl_launch_list *list, ocl_launch *launch, const ocl_
         ocl_store_with_epilogue(list, launch, prelude);
 }
 
-/* The chunks whose products a float adds exactly, on top of what the last carry left. */
+/* How many K blocks a float can sum exactly, on top of the 2^15 that the last carry may have left.
+ * Tensor cores take four at a time. */
 static int64_t count_exact_k_blocks(const ocl_problem *problem, double largest_term) {
     const double room = ULNA_LARGEST_EXACT_FLOAT - 0x1p15;
     const int64_t at_once = problem->uses_tensor_cores ? 4 : 1;

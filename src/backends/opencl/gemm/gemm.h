@@ -1,4 +1,4 @@
-/* Launching kernels/gemm.cl: a batch of y[row][column] = sum of x[row][k] * w[k][column]. */
+/* Launching kernels/gemm.cl, a batched GEMM: y[row][column] = sum of x[row][k] * w[k][column]. */
 #ifndef ULNA_OPENCL_GEMM_GEMM_H
 #define ULNA_OPENCL_GEMM_GEMM_H
 
@@ -9,7 +9,7 @@
 /* A stack of matrices. A line is a row of x or y, or a column of w. Strides count elements. */
 typedef struct ocl_matrices {
     ocl_operand operand;
-    ocl_view starts; /* of each matrix in the batch */
+    ocl_view starts; /* the offset of each matrix in the batch */
     int64_t line_stride, depth_stride;
 } ocl_matrices;
 
@@ -22,26 +22,27 @@ typedef struct ocl_scatter {
 
 typedef struct ocl_gemm {
     int64_t batches, rows, columns;
-    int64_t channels; /* the depth, or a tap's share of it */
+    int64_t channels; /* the depth, or with a window that of one tap */
     ocl_matrices x, w;
-    ocl_matrices y;             /* with no operand, it is the step's result */
+    ocl_matrices y;             /* if its operand is absent, it is the step's result */
     const ocl_weights *weights; /* in place of `w`, or NULL */
 
-    /* If this is not NULL, the lines of x are pixels, and a row is the patch at an output. */
+    /* Unless this is NULL, the GEMM is a convolution: the lines of x are pixels, and each row is
+     * the window of one output pixel, which the kernel gathers as it goes (implicit im2col). */
     const ulna_window_geometry *window;
     int64_t image_stride;
     const ocl_scatter *scatter; /* or NULL */
 
-    /* Only without `weights`. */
-    double largest_term; /* as in those */
-    const float *factor; /* for the sums, or NULL */
+    /* The rest is used only without `weights`. */
+    double largest_term; /* as in ocl_weights */
+    const float *factor; /* multiplies the sums, unless NULL */
     ocl_operand addend;  /* optional, and added after that */
     ocl_view addend_view;
 } ocl_gemm;
 
 ulna_status ocl_add_gemm(ocl_launch_list *list, const ocl_gemm *gemm);
 
-/* Where `count` matrices begin that lie `stride` apart. */
+/* The offsets of `count` matrices that lie `stride` apart. */
 static inline ocl_view ocl_stack_of(int64_t count, int64_t stride) {
     ocl_view starts = {0};
     ocl_view_add(&starts, count, stride);

@@ -1,4 +1,4 @@
-/* Matrix products, with constant weights or without. */
+/* Matmuls, with constant weights ("dense") or with two computed operands. */
 #include "backends/opencl/gemm/gemm.h"
 #include "backends/opencl/steps/rows.h"
 #include "backends/opencl/steps/rules.h"
@@ -72,7 +72,8 @@ static ulna_status launch_matmul(ocl_launch_list *list) {
     return ocl_add_gemm(list, &gemm);
 }
 
-/* A float cannot hold even one product of two 16-bit numbers. */
+/* An f32 cannot hold even one product of two int16 exactly, so only sums with an 8-bit operand can
+ * be carried. */
 static ulna_status supports_matmul(const ulna_node *node, ulna_error *reason) {
     const ulna_tensor *a = node->inputs[0], *b = node->inputs[1];
     const bool transposes = ((const ulna_matmul_attrs *)node->attrs)->transpose_a;

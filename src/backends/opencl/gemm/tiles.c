@@ -9,9 +9,41 @@
 enum {
     WARP = 32,
     VECTOR_SIZE = 16,
-    /* Tensor cores' warps have this shape. */
+    /* On tensor cores, a warp's threads are arranged in this shape. */
     WARP_ACROSS = 4,
     WARP_DOWN = 8,
+};
+
+/* What a tile may ask for. Mobile GPUs have fewer registers, and allow large work groups only to
+ * kernels that use few. On NVIDIA's, a group must fit a compute unit's register file. */
+enum {
+    MOBILE_MAX_THREADS = 128,
+    MOBILE_MAX_REGISTERS = 80,
+    NVIDIA_MAX_THREADS = 512,
+    NVIDIA_MAX_REGISTERS = 224,
+    NVIDIA_SMALL_GROUP = 256, /* the threads of a larger group get half as many registers */
+};
+
+/* The cost model, in cycles. Its costs were fitted to MobileNetV2's and ResNet-50's layers on an
+ * H100, and the rest describes that card. */
+enum {
+    SCHEDULERS_PER_UNIT = 4, /* each issues one warp's instruction in a cycle */
+    REGISTERS_PER_UNIT = 65536,
+    OTHER_REGISTERS = 24,       /* of a thread, for addresses and counters */
+    TENSOR_CORE_SLOT_COST = 12, /* to update one float4 of sums with a K block */
+    MATRIX_ADDRESS_COST = 2,
+    WINDOW_ADDRESS_COST = 10,    /* to find a tap... */
+    WINDOW_ROW_ADDRESS_COST = 8, /* ...and to check it against the padding for each row */
+    EPILOGUE_SLOT_COST = 40,
+    THREAD_START_COST = 50,
+    MIN_LINES_PER_LOAD = 4, /* a warp's load costs at least as much as this many cache lines */
+    TENSOR_CORE_W_LINES = 8,
+    VECTORS_PER_LINE = 8,
+    LINES_PER_CYCLE = 3,
+    L2_BYTES_PER_CYCLE = 160,
+    STORE_COST_PER_LINE = 8,
+    LOAD_LATENCY = 300,
+    SLICE_SUM_COST = 15, /* to add one more slice's sums from local memory */
 };
 
 static const ocl_tile largest = {{8, 4, 32, 64, 64, 8}};
@@ -65,7 +97,8 @@ bool ocl_tile_fits(const ocl_device *device, const ocl_problem *problem, ocl_til
             (cl_ulong)l.threads * l.rows * l.vectors * VECTOR_SIZE <= device->local_size);
 }
 
-/* Of a thread, in words: its sums, and the loads of its unrolled steps. */
+/* The 32-bit registers that a thread needs for its sums, and for the loads of its unrolled
+ * iterations. */
 static int registers_of(const ocl_problem *p, const layout *l) {
     int loads = l->rows + l->vectors * (p->uses_tensor_cores ? 2 : p->k_block * p->w_size / 4.0);
     return 4 * (l->rows * l->vectors + l->unroll * loads);
@@ -73,9 +106,10 @@ static int registers_of(const ocl_problem *p, const layout *l) {
 
 static bool is_sensible(const ocl_device *device, const ocl_problem *p, ocl_tile tile) {
     layout l = layout_of(p, tile);
-    /* Mobile GPUs have fewer registers, and allow large groups only to kernels that use few. */
-    int most_threads = device->is_nvidia ? 512 : 128;
-    int most_registers = device->is_nvidia ? (l.threads > 256 ? 112 : 224) : 80;
+    int most_threads = device->is_nvidia ? NVIDIA_MAX_THREADS : MOBILE_MAX_THREADS;
+    int most_registers = !device->is_nvidia               ? MOBILE_MAX_REGISTERS
+                         : l.threads > NVIDIA_SMALL_GROUP ? NVIDIA_MAX_REGISTERS / 2
+                                                          : NVIDIA_MAX_REGISTERS;
     int fewest_rows = p->uses_tensor_cores ? 2 * WARP_DOWN : 1;
     bool is_smallest = l.threads <= WARP;
     return (l.threads >= WARP || (size_t)l.threads * 2 > device->group_limit) &&
@@ -103,7 +137,6 @@ bool ocl_next_tile(const ocl_device *device, const ocl_problem *problem, ocl_til
     return true;
 }
 
-/* The costs were fitted to MobileNetV2's and ResNet-50's layers on an H100. */
 double ocl_estimate(const ocl_device *device, const ocl_problem *p, ocl_tile tile) {
     layout l = layout_of(p, tile);
     double groups = (double)(l.groups[0] * l.groups[1] * l.groups[2]);
@@ -111,31 +144,37 @@ double ocl_estimate(const ocl_device *device, const ocl_problem *p, ocl_tile til
     double warps = groups_per_unit * l.threads / WARP, iterations = (double)l.iterations;
     double slots = l.rows * l.vectors;
 
-    /* Of one step: the instructions, and the cache lines that a warp's loads touch. */
+    /* The instructions of one iteration, and the cache lines that a warp's loads touch in it. */
     double x_loads = l.rows * (p->x_is_aligned ? 1 : p->k_block);
     double w_loads = l.vectors * (p->uses_tensor_cores ? 2 : p->k_block);
-    double sums = slots * (p->uses_tensor_cores ? 12 : 4 * p->k_block);
-    double addressing = p->taps > 1 ? 10 + 8 * l.rows : 2;
+    double sums = slots * (p->uses_tensor_cores ? TENSOR_CORE_SLOT_COST : 4 * p->k_block);
+    double addressing =
+        p->taps > 1 ? WINDOW_ADDRESS_COST + WINDOW_ROW_ADDRESS_COST * l.rows : MATRIX_ADDRESS_COST;
     double x_lines = fmin(l.down, (double)WARP / l.across);
-    double w_lines = p->uses_tensor_cores
-                         ? 8
-                         : fmax((double)WARP / (l.across * l.down), 1) * ceil(l.across / 8.0);
+    double w_lines = p->uses_tensor_cores ? TENSOR_CORE_W_LINES
+                                          : fmax((double)WARP / (l.across * l.down), 1) *
+                                                ceil((double)l.across / VECTORS_PER_LINE);
 
-    double issuing = fmax(warps / 4, 1) *
-                     (iterations * (sums + x_loads + w_loads + addressing) + 40 * slots + 50);
-    double loading =
-        warps * iterations * (x_loads * fmax(x_lines, 4) + w_loads * fmax(w_lines, 4)) / 3;
+    double issuing = fmax(warps / SCHEDULERS_PER_UNIT, 1) *
+                     (iterations * (sums + x_loads + w_loads + addressing) +
+                      EPILOGUE_SLOT_COST * slots + THREAD_START_COST);
+    double loading = warps * iterations *
+                     (x_loads * fmax(x_lines, MIN_LINES_PER_LOAD) +
+                      w_loads * fmax(w_lines, MIN_LINES_PER_LOAD)) /
+                     LINES_PER_CYCLE;
     double fetching = groups_per_unit * p->depth *
-                      (l.rows * l.down * p->x_size + 4 * l.vectors * l.across * p->w_size) / 160;
-    double storing = 8 * warps * slots / l.split * x_lines;
-    double waves = ceil(warps * WARP * (registers_of(p, &l) + 24) / 65536);
-    double waiting =
-        waves * (300 * (ceil(iterations / l.unroll) + iterations) + 15 * (l.split - 1));
+                      (l.rows * l.down * p->x_size + 4 * l.vectors * l.across * p->w_size) /
+                      L2_BYTES_PER_CYCLE;
+    double storing = STORE_COST_PER_LINE * warps * slots / l.split * x_lines;
+    double waves =
+        ceil(warps * WARP * (registers_of(p, &l) + OTHER_REGISTERS) / REGISTERS_PER_UNIT);
+    double waiting = waves * (LOAD_LATENCY * (ceil(iterations / l.unroll) + iterations) +
+                              SLICE_SUM_COST * (l.split - 1));
     return issuing + loading + fetching + storing + waiting;
 }
 
 ocl_tile ocl_default_tile(const ocl_device *device, const ocl_problem *problem) {
-    /* On a processor, few tiles mean few programs to build. */
+    /* A CPU device gets one of two tiles, so that it has few programs to build. */
     ocl_tile best =
         problem->rows < 4 ? (ocl_tile){{1, 1, 16, 1, 1, 1}} : (ocl_tile){{4, 2, 2, 8, 1, 1}};
     if (!ocl_tile_fits(device, problem, best))

@@ -1,4 +1,4 @@
-/* How a product's work is dealt out to threads. */
+/* Tiles: how a GEMM's work is divided among threads. */
 #ifndef ULNA_OPENCL_GEMM_TILES_H
 #define ULNA_OPENCL_GEMM_TILES_H
 
@@ -8,11 +8,11 @@
 typedef struct ocl_problem {
     int32_t batches, rows, columns, depth;
     int32_t k_block, taps;
-    int32_t x_size, w_size; /* of an element */
+    int32_t x_size, w_size; /* the bytes in an element */
     int32_t x_is_aligned, uses_tensor_cores;
 } ocl_problem;
 
-/* Each is a power of two. kernels/gemm_input.cl explains them. */
+/* Each field is a power of two. kernels/gemm_input.cl explains them. */
 typedef enum ocl_tile_field {
     OCL_TILE_ROWS,
     OCL_TILE_VECTORS,
@@ -27,14 +27,15 @@ typedef struct ocl_tile {
     uint8_t of[OCL_TILE_FIELDS];
 } ocl_tile;
 
-/* Reads "4,2,8,4,2,1". */
+/* Parses text such as "4,2,8,4,2,1". */
 ulna_status ocl_parse_tile(const char *text, ocl_tile *tile, ulna_error *error);
 
-/* Steps through every tile that is worth a thought, from one of all zeros. False after the last. */
+/* Moves to the next tile that is worth considering, starting from one of all zeros. Gives false
+ * after the last. */
 bool ocl_next_tile(const ocl_device *device, const ocl_problem *problem, ocl_tile *tile);
 /* Can the kernel and the device run it? */
 bool ocl_tile_fits(const ocl_device *device, const ocl_problem *problem, ocl_tile tile);
-/* In cycles, roughly. */
+/* Estimates the cycles that the GEMM takes with this tile. */
 double ocl_estimate(const ocl_device *device, const ocl_problem *problem, ocl_tile tile);
 ocl_tile ocl_default_tile(const ocl_device *device, const ocl_problem *problem);
 

@@ -1,4 +1,4 @@
-/* Searching for each product's best tile, by timing those that look most promising. */
+/* Searching for each GEMM's best tile, by timing those that look most promising. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,8 @@
 #include "base/os/clock.h"
 
 enum {
-    MAX_TRIALS = 48, /* for one layer */
+    MAX_TRIALS = 48, /* for one layer, which bounds the time to tune it */
+    /* A tile is timed until it has run this long, within these bounds, and its best time counts. */
     MIN_RUNS = 3,
     MAX_RUNS = 24,
     ENOUGH_NS = 5000000,
@@ -33,7 +34,7 @@ typedef struct tuning_run {
     ocl_tuning *tuning;
     ocl_stream *stream;
     cl_mem zeros, results; /* in place of a session's memory */
-    search *searches;      /* one for each specimen */
+    search *searches;      /* one for each target */
 } tuning_run;
 
 static double distance_between(ocl_tile a, ocl_tile b) {
@@ -77,7 +78,7 @@ static double priority_of(const search *s) {
     return s->best_ns * (double)s->target->use_count / (double)s->tried_count;
 }
 
-/* NULL if nothing is left. */
+/* Chooses the next layer and tile to try. Gives NULL if nothing is left. */
 static search *next_trial(tuning_run *c, ocl_tile *tile) {
     for (;;) {
         search *most = NULL;
@@ -94,7 +95,8 @@ static search *next_trial(tuning_run *c, ocl_tile *tile) {
     }
 }
 
-/* One run at a time, by the device's clock: in a row they would show how fast the host queues. */
+/* Times one run at a time, by the device's clock. Runs in a row would show how fast the host queues
+ * them. */
 static ulna_status time_launch(ocl_stream *stream, ocl_launch *launch, double *least,
                                ulna_error *error) {
     double total = 0;
@@ -198,9 +200,8 @@ ulna_status ocl_tune(ulna_opencl_tuner *tuner, ulna_error *error) {
     if (!(tuner->seconds > 0))
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "tuning needs a time above 0");
     if (tuner->layer_count == 0)
-        return ulna_fail(
-            error, ULNA_ERROR_UNSUPPORTED,
-            "there is nothing to tune: no convolution or matrix product ran on opencl");
+        return ulna_fail(error, ULNA_ERROR_UNSUPPORTED,
+                         "there is nothing to tune: no convolution or matmul ran on opencl");
     tuning_run c = {.tuning = tuning, .searches = calloc(tuner->layer_count, sizeof(search))};
     ocl_choice *winners = calloc(tuner->layer_count, sizeof *winners);
     ulna_status status =

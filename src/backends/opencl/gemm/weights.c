@@ -10,10 +10,11 @@
 #include "ops/support/magnitudes.h"
 
 enum {
+    /* Packing transposes blocks of this shape, which stay in the first cache. */
     ROWS_PER_TASK = 16,
     COLUMNS_AT_ONCE = 64,
     COLUMNS_PER_INSTRUCTION = 16, /* on tensor cores */
-    PART_ALIGNMENT = 128,
+    PART_ALIGNMENT = 128, /* of the scales and the bias: the largest cache line of any device */
 };
 
 static bool is_quantised_8bit(const ulna_tensor *tensor) {
@@ -43,7 +44,7 @@ bool ocl_suits_tensor_cores(const ocl_step *step, int64_t channels) {
     const ocl_backend *backend = step->backend;
     const ulna_tensor *x = step->x, *w = step->node->inputs[1];
     bool may_round = backend->fast_math && ulna_type_is_float(x->type);
-    /* Halves hold the difference of two bytes exactly. */
+    /* An f16 holds any centred 8-bit value exactly. */
     bool is_exact = (x->type == ULNA_FLOAT16 && w->type == ULNA_FLOAT16) ||
                     (is_quantised_8bit(x) && is_quantised_8bit(w));
     return backend->device.has_tensor_cores && backend->tensor_cores != OCL_OFF && channels > 0 &&
@@ -141,7 +142,8 @@ ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_pack
     if ((double)f->batches * (double)f->depth * (double)w->stride > OCL_MAX_ELEMENTS)
         return ulna_fail(compiler->error, ULNA_ERROR_LIMIT,
                          "the weights of node '%s' are too many, once packed", step->node->name);
-    /* Going straight to the output's steps leaves one rounding error in place of three. */
+    /* Scaling straight to the output's centred values leaves one rounding error in place of
+     * three. */
     const ulna_quant *result = &step->node->outputs[0]->quant;
     bool is_scaled = packing->is_centred || step->x->quant.count > 0;
     w->output_scale = is_scaled && result->count > 0 ? result->scales[0] : 0;
@@ -171,7 +173,8 @@ ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_pack
     return step->weights ? ULNA_OK : ulna_out_of_memory(compiler->error);
 }
 
-/* Few layers whose types allow sums beyond 2^24 have the weights to reach them. */
+/* Few layers whose types allow sums beyond 2^24 have the weights to reach them, so this measures
+ * the weights as it packs them. */
 static ulna_status pack_and_measure(ocl_step *step, const ocl_compiler *compiler,
                                     ocl_packing *packing, int64_t task_count) {
     const int64_t columns = packing->filters->columns;

@@ -5,17 +5,19 @@
 #include "backends/opencl/step.h"
 
 enum {
-    /* For tensor cores, this many neighbours along the depth lie together. */
+    /* For tensor cores, this many f16 neighbours along the depth are packed together. */
     OCL_TENSOR_CORE_K_BLOCK = 8
 };
 
 typedef struct ocl_weights {
     ocl_operand w;
-    /* For each column of each matrix. The sums are scaled if x or w is in steps. */
+    /* These have an entry for each column of each matrix. There are scales only if x or w is
+     * multiplied as centred values (stored - zero point). */
     ocl_operand scales, bias;
-    float output_scale; /* of the node's output, if scaling gives the sums in those; else 0 */
+    float output_scale; /* of the node's output, if `scales` give centred values of that; else 0 */
     int64_t stride;     /* the columns, with padding */
-    /* If both operands are in steps and a sum could pass 2^24: the largest product. Otherwise 0. */
+    /* If both operands are centred values and a sum could pass 2^24, this is the largest product of
+     * two of them. Otherwise it is 0. */
     double largest_term;
     bool is_for_tensor_cores, is_winograd;
 } ocl_weights;
@@ -23,45 +25,47 @@ typedef struct ocl_weights {
 /* How the second input of a step's node is seen as such matrices. */
 typedef struct ocl_filters {
     int64_t batches, depth, columns;
-    int64_t phases;   /* neighbouring matrices that have the same bias */
-    int64_t channels; /* that lie together in x; 0 if tensor cores are no use */
-    /* Of the tensor's axis that the columns run along. */
+    int64_t phases;   /* how many neighbouring matrices have the same bias */
+    int64_t channels; /* how many of x's elements are contiguous; 0 rules out tensor cores */
+    /* The stride and the length of the tensor's axis that the columns run along. */
     int64_t column_stride, column_axis_length;
-    /* The index of the first column's element, or -1 for a row of zeros. */
+    /* Gives the index of a row's first element in the tensor, or -1 for a row of zeros. */
     int64_t (*locate)(const void *context, int64_t batch, int64_t k);
     const void *context;
 } ocl_filters;
 
 bool ocl_suits_tensor_cores(const ocl_step *step, int64_t channels);
 
-/* Declines a quantised product whose float32 sums could be a step out. If it `can_carry`, its
- * factors are whole steps, and the kernel can keep the sums exact. */
+/* Declines a quantised GEMM whose f32 sums could be out by 1 LSB. If it `can_carry`, its operands
+ * are centred values, and the kernel can keep the sums exact. */
 ulna_status ocl_check_sums(const ulna_node *node, int64_t depth, bool can_carry,
                            ulna_error *reason);
-/* Are the weights bytes, with one zero point, and one scale for each column? */
+/* Can the weights be multiplied as centred values: are they 8-bit, with one zero point, and at most
+ * one scale for each column? */
 bool ocl_can_centre(const ulna_tensor *weights, const ocl_filters *filters);
 
-/* Sets `step->weights`. */
+/* Packs and uploads the weights, and sets `step->weights`. */
 ulna_status ocl_pack_weights(ocl_step *step, const ocl_compiler *compiler,
                              const ocl_filters *filters);
 
-/* The same for a caller that fills the matrices itself: `task` is called for each index below
- * `task_count`, with an ocl_packing. */
+/* ocl_pack_with() does the same for a caller that fills the matrices itself: `task` is called for
+ * each index below `task_count`, with an ocl_packing. */
 typedef struct ocl_packing {
     const ocl_filters *filters;
     ulna_value source;
-    bool is_centred; /* `source` lacks its scales */
+    bool is_centred; /* `source` has a scale of 1 */
     ocl_weights weights;
     void *matrices;              /* zeros at first */
-    _Atomic int64_t *magnitudes; /* unless NULL, gets the sum of those of each column's steps */
+    _Atomic int64_t *magnitudes; /* unless NULL, gets each column's sum of absolute values */
 } ocl_packing;
 
 ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_packing *packing,
                           ulna_task_fn *task, int64_t task_count);
 
-/* The step's x, in steps if the weights' scales include its own. */
+/* Gives the step's x, to be loaded as centred values if it is quantised: the weights' scales
+ * include its own. */
 ocl_operand ocl_input_for_weights(const ocl_launch_list *list);
-/* Has a launch, whose sums have been scaled and shifted, make the step's output. */
+/* ocl_store_with_epilogue() for a launch that has applied the weights' scales and bias. */
 void ocl_store_scaled_sums(const ocl_launch_list *list, ocl_launch *launch);
 
 #endif

@@ -82,7 +82,7 @@ static void pack_channel(void *context, size_t index, size_t thread) {
 ulna_status ocl_pack_winograd(ocl_step *step, const ocl_compiler *compiler,
                               const ulna_weight_axes *axes) {
     ocl_filters filters = {POINTS, axes->inputs, axes->outputs, .phases = POINTS, .context = axes};
-    /* The transforms magnify rounding errors too much for halves. */
+    /* The transforms magnify rounding errors too much for f16. */
     ocl_packing packing = {&filters, ulna_tensor_value(step->node->inputs[1]),
                            .weights = {.w.type = ULNA_FLOAT32, .is_winograd = true}};
     step->kernel = "conv_winograd";

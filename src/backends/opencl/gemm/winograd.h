@@ -1,4 +1,4 @@
-/* Winograd's F(4x4, 3x3): a convolution as 36 products with a quarter of the multiplications. */
+/* Winograd's F(4x4, 3x3): a convolution as 36 GEMMs with a quarter of the multiplications. */
 #ifndef ULNA_OPENCL_GEMM_WINOGRAD_H
 #define ULNA_OPENCL_GEMM_WINOGRAD_H
 

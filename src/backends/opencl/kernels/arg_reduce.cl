@@ -1,4 +1,5 @@
-/* The index of each row's extreme. Rows are short enough for a float to hold one. */
+/* The index of each row's largest or smallest element. Rows are short enough for an f32 to hold an
+ * index. */
 
 KERNEL(arg_reduce) {
     DECLARE_JOB(j);

@@ -1,5 +1,5 @@
-/* Passes on the product of attention's weights and values. A NaN in it may stem from a value that
- * was to be omitted, so such an element is summed again without those. */
+/* Copies the result of attention's second GEMM. A NaN in it may stem from a value that was to be
+ * omitted, so such an element is summed again without those. */
 
 KERNEL(attention_repair) {
     DECLARE_JOB(j);

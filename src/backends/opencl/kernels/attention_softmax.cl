@@ -1,5 +1,5 @@
-/* Turns attention's scaled products into its weights, in place. A key that is omitted gets a weight
- * of minus zero, by which attention_repair.cl knows it. */
+/* Turns attention's scores into its weights, in place. A key that is omitted gets a weight of minus
+ * zero, by which attention_repair.cl knows it. */
 
 /* As in ulna_masking and ulna_clearing. */
 enum {
@@ -14,12 +14,12 @@ enum {
     CLEARS_HIDDEN,
 };
 
-/* Bounded, so that sums of a few do not overflow. */
+/* The index is clamped, so that sums of a few do not overflow. */
 INLINE long load_index(tensor t, int i) {
     return clamp(t.type == INT64 ? AT(long, t, i) : (long)AT(int, t, i), -(1L << 60), 1L << 60);
 }
 
-/* The keys from x to before y, as ulna_find_visible_keys() gives them. */
+/* Gives the visible keys as [x, y), as ulna_find_visible_keys() does. */
 INLINE int2 visible_keys(job j, int row) {
     long first = 0, end = LENGTH, position = row % QUERIES;
 #ifdef HAS_first_key

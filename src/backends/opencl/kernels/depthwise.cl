@@ -1,5 +1,5 @@
-/* Depthwise convolution. A thread makes PIXELS neighbours in a row, which share their inputs; there
- * is more than one only without dilation. */
+/* Depthwise convolution. A thread computes PIXELS neighbours in a row, which share their inputs.
+ * With dilation, PIXELS is 1. */
 
 KERNEL(depthwise) {
     DECLARE_JOB(j);

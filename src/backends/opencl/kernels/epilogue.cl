@@ -1,4 +1,5 @@
-/* The elementwise operators, by their names in Ulna. EPILOGUE is a chain of calls to them. */
+/* The elementwise operators, by their names in Ulna. The host defines EPILOGUE as a list of calls
+ * to them. */
 
 #define UNARY(name, result)                                                                        \
     INLINE floatn op_##name(floatn x, float alpha, float beta) {                                   \
@@ -96,13 +97,13 @@ INLINE floatn op_batch_norm(floatn x, floatn scale, floatn bias, floatn mean, fl
     return (x - mean) / sqrt(variance + epsilon) * scale + bias;
 }
 
-/* What a quantised tensor between two fused nodes would have held. The bounds are in steps.
- * Integers have one zero, and adding it turns the other into it. */
+/* Gives what a quantised tensor between two fused nodes would have held. The bounds are centred
+ * values. Integers have no minus zero, and adding 0 removes it. */
 INLINE floatn rounded(floatn x, float scale, float inverse_scale, float low, float high) {
     return (clamp(nan_to_zero(rint(x * inverse_scale)), low, high) + 0.0f) * scale;
 }
 
-/* Takes `v`, which is meant for element `i` of the result, through the fused nodes. */
+/* Runs the epilogue on `v`, which is the kernel's result for element `i`. */
 INLINE floatn apply_epilogue(job j, int i, floatn v) {
     EPILOGUE
     return v;

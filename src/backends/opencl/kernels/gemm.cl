@@ -1,7 +1,8 @@
-/* A batch of matrix products, which is also every convolution but the depthwise ones. */
+/* A batched GEMM, which also runs every convolution but the depthwise ones. A slot is one float4 of
+ * a thread's sums. */
 
 #define SLOTS (TILE_ROWS * TILE_VECTORS)
-/* The teams share out the finishing of the slots, too. */
+/* The slices also divide the slots among them, to run the epilogue and store them. */
 #define OWN_SLOTS ((SLOTS + SPLIT - 1) / SPLIT)
 #define FOR_EACH_OWN_SLOT(n) FOR_UNROLLED (n, OWN_SLOTS)
 
@@ -9,7 +10,7 @@
 INLINE int target_of(job j, int batch, int row, int column) {
     bool is_wanted = (row < ROWS) & (column < COLUMNS);
 #ifdef SCATTER
-    /* A transposed convolution is one product for each phase of its stride. */
+    /* A transposed convolution is one GEMM for each phase of its stride. */
     int3 position = position_of(row, OUTPUT) * SCATTER + position_of(batch, SCATTER) - CROP;
     is_wanted &= is_inside(position, SCATTERED);
     row = pixel_at(row / volume_of(OUTPUT), position, SCATTERED);
@@ -51,8 +52,8 @@ INLINE void store_slots(job j, thread_tile s, float4 *results) {
 }
 
 #ifdef EXACT_K_BLOCKS
-/* For sums of steps that could pass 2^24, and so be rounded. Those of EXACT_K_BLOCKS chunks cannot,
- * and after each stretch their multiples of 2^16 move to a second float. */
+/* For sums of centred values that could pass 2^24, and so be rounded. A sum of EXACT_K_BLOCKS
+ * blocks cannot, and after each such stretch the multiples of 2^16 move to a second float. */
 INLINE void multiply_exactly(job j, thread_tile s, const patch *rows,
                              float4 sums[TILE_ROWS][TILE_VECTORS],
                              float4 highs[TILE_ROWS][TILE_VECTORS]) {
@@ -70,7 +71,7 @@ INLINE void multiply_exactly(job j, thread_tile s, const patch *rows,
 }
 #endif
 
-/* Adds up the teams' sums for this thread's own slots. */
+/* Adds up the slices' sums for this thread's own slots. */
 INLINE void sum_slices(thread_tile s, local float4 parts[SPLIT][SLOTS][SLICE_THREADS],
                        float4 sums[TILE_ROWS][TILE_VECTORS], float4 *totals) {
 #if SPLIT == 1

@@ -1,5 +1,6 @@
-/* The left side of a product: a matrix, or the patches that a window sees in an image. Its rows are
- * read in K_BLOCKS of K_BLOCK channels, each of which lies within one pixel. */
+/* The left operand of a GEMM: a matrix, or the patches that a window sees in an image (implicit
+ * im2col). Each row is read as K_BLOCKS blocks of K_BLOCK channels. A block lies within one
+ * pixel. */
 
 typedef struct {
     int offset;
@@ -27,7 +28,7 @@ INLINE bool has_tap(job j, int batch, int3 tap) {
 #endif
 }
 
-/* The offset of a chunk in x, or -1 if it is padding. */
+/* The offset of a K block in x, or -1 if it is padding. */
 INLINE int locate(job j, patch p, uint k_block) {
     int3 index = position_of(k_block / K_BLOCKS_PER_TAP, SIZE), tap = index * DILATION;
     int offset =
@@ -51,8 +52,9 @@ INLINE int locate(job j, patch p, uint k_block) {
 
 #endif
 
-/* A thread's share of a tile: TILE_ROWS rows by TILE_VECTORS vectors of four columns. The threads
- * of a team interleave theirs, and SPLIT teams share out the depth. */
+/* A thread's part of a tile: TILE_ROWS rows by TILE_VECTORS vectors of four columns. A work group
+ * has SPLIT slices, which divide the depth among them (split-K). The THREADS_ACROSS by THREADS_DOWN
+ * threads of a slice interleave their rows and columns. */
 typedef struct {
     int batch, slice;
     int row, column; /* the first of each */

@@ -1,5 +1,5 @@
-/* The inner loop of a product, in plain OpenCL. It reads straight from global memory, since mobile
- * GPUs have nothing quicker, and others' caches do as well at these sizes. */
+/* The GEMM's micro-kernel in plain OpenCL. It reads straight from global memory, since mobile GPUs
+ * have nothing quicker, and others' caches do as well at these sizes. */
 
 INLINE float4 load_k_block(job j, int offset) {
     if (X_IS_ALIGNED)
@@ -11,7 +11,7 @@ INLINE float4 load_k_block(job j, int offset) {
     return x;
 }
 
-/* Past the last column, any number will do. */
+/* Loads four columns of w. What it gives past the last column is never stored. */
 INLINE float4 load_columns(job j, int offset, int column) {
     if (W_IS_ALIGNED)
         return load4(j.w, offset + min(column, (COLUMNS - 1) & ~3));
@@ -19,7 +19,7 @@ INLINE float4 load_columns(job j, int offset, int column) {
     return (float4)(load1(j.w, at.x), load1(j.w, at.y), load1(j.w, at.z), load1(j.w, at.w));
 }
 
-/* Adds the products of the chunks from `start` to `end`. */
+/* Multiplies the K blocks from `start` to `end`, and adds them to the sums. */
 INLINE void multiply(job j, thread_tile s, const patch *rows, int start, int end,
                      float4 sums[TILE_ROWS][TILE_VECTORS]) {
 #pragma unroll UNROLL

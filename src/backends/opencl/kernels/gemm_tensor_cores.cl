@@ -1,9 +1,9 @@
-/* The inner loop of a product on NVIDIA's tensor cores, which multiply halves and add floats.
+/* The GEMM's micro-kernel on NVIDIA's tensor cores, which multiply f16 and add f32.
  *
  * A warp is 4 threads across and 8 down. The instruction deals a matrix out to them in pairs of
- * numbers, but neither the order of the depth nor that of the columns matters to a product. So each
- * thread loads one whole chunk of 8, and ends up with four neighbouring columns, as in the plain
- * loop. The weights are packed as [chunk][column][8], with whole groups of 16 columns.
+ * numbers, but neither the order of the depth nor that of the columns matters to a GEMM. So each
+ * thread loads one whole K block of 8, and ends up with four neighbouring columns, as in the plain
+ * micro-kernel. The weights are packed as [K block][column][8], with whole groups of 16 columns.
  */
 
 INLINE uint4 load_f16(tensor t, int i) {
@@ -19,7 +19,7 @@ INLINE uint4 load_f16(tensor t, int i) {
     return f16_pairs;
 }
 
-/* Two columns of an upper and a lower row, over half of each thread's chunk. */
+/* Computes two columns of an upper and a lower row, over half of each thread's K block. */
 INLINE float4 mma(float4 sums, uint2 upper, uint2 lower, uint2 w) {
     float a = sums.x, b = sums.y, c = sums.z, d = sums.w;
     asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "

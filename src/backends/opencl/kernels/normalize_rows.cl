@@ -13,9 +13,10 @@ INLINE float deviation_of(job j, float squares, float unit) {
                       : sqrt(squares / LENGTH + EPSILON * unit * unit);
 }
 
-/* For a row whose squares overflow, or underflow with no epsilon to drown them: gives its centre
- * and spread, times a unit that brings it near 1. Other rows of the work group do not come here, so
- * there can be no barrier, and each thread reads the whole row. */
+/* For a row whose squares overflow, or underflow with no epsilon to outweigh them. Gives its centre
+ * and deviation, both times a power of two that brings the row near 1, and that unit. Other rows of
+ * the work group do not come here, so there can be no barrier, and each thread reads the whole
+ * row. */
 INLINE float3 measure_rescaled(job j, row_share s) {
     float largest = KIND == L2 ? EPSILON : sqrt(EPSILON), centre = 0, squares = 0;
     for (int k = 0; k < s.length; k++)

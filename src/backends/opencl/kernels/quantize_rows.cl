@@ -1,4 +1,5 @@
-/* Rounds each row to 8 bits over its own range, as ulna_dynamic_range describes. */
+/* Quantises each row to 8 bits over its own range, as ulna_dynamic_range describes, and dequantises
+ * it again. */
 
 KERNEL(quantize_rows) {
     DECLARE_JOB(j);

@@ -1,7 +1,7 @@
 /* Reductions. */
 
-/* A sum of quantised numbers, made exactly in steps. Threads share their totals as floats, so the
- * high and low bits go apart. */
+/* Sums quantised numbers exactly, as centred values. Threads exchange their totals as floats, so
+ * the high and low bits are summed apart. */
 INLINE float sum_centred(job j, row_share s) {
     const int low_range = 1 << 12;
     long own = 0;

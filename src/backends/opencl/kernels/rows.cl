@@ -18,7 +18,7 @@ enum {
 typedef struct {
     int row, start;
     int part;   /* among the SPLIT */
-    int length; /* 0 past the last row, where threads only keep the barriers company */
+    int length; /* 0 past the last row, where threads only take part in barriers */
     local float *totals;
 } row_share;
 
@@ -76,7 +76,7 @@ INLINE float total_of(row_share s, int kind, float own) {
     return own;
 }
 
-/* Of the elements of x, each times `factor`. */
+/* Reduces a row of x, with each element times `factor`. */
 INLINE float reduce_row(job j, row_share s, int kind, float factor) {
     float own = neutral(kind);
     FOR_EACH_ELEMENT (s)

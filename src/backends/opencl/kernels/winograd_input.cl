@@ -1,5 +1,5 @@
-/* The first part of Winograd's F(4x4, 3x3): 6x6 pixels of a channel become one element in each of
- * 36 matrices of [tile][channel]. */
+/* The input transform of Winograd's F(4x4, 3x3): 6x6 pixels of a channel become one element in each
+ * of 36 matrices of [tile][channel]. */
 
 INLINE void transform_input(float *d, int stride) {
     float d0 = d[0], d1 = d[stride], d2 = d[2 * stride], d3 = d[3 * stride], d4 = d[4 * stride];

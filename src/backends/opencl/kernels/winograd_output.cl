@@ -1,5 +1,5 @@
-/* The last part of Winograd's F(4x4, 3x3): one element of each of the 36 products becomes 4x4
- * pixels of a channel. */
+/* The output transform of Winograd's F(4x4, 3x3): one element of each of the 36 GEMMs' results
+ * becomes 4x4 pixels of a channel. */
 
 INLINE void transform_output(float *m, int stride) {
     float near_sum = m[stride] + m[2 * stride], near_difference = m[stride] - m[2 * stride];
@@ -30,7 +30,8 @@ INLINE float convolve_directly(job j, int image, int3 target, int column) {
         float3 taps[3] = {4 * recover_row(j, offset, 0),
                           3 * (recover_row(j, offset, 2) - recover_row(j, offset, 1)),
                           recover_row(j, offset, 5)};
-        /* An infinity can tell a zero from rounding noise. Only the centre comes back with any. */
+        /* An infinite input would tell a zero tap from rounding noise, which only the centre tap
+         * comes back with. */
         float3 sizes = fabs(taps[0]) + fabs(taps[1]) + fabs(taps[2]);
         if (fabs(taps[1].y) <= (sizes.x + sizes.y + sizes.z) * FLT_EPSILON)
             taps[1].y = 0;

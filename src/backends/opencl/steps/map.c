@@ -1,4 +1,5 @@
-/* Steps on the kernel that copies one view into another: elementwise work and data movement. */
+/* Steps that run kernels/map.cl, which copies one view into another: elementwise chains and data
+ * movement. */
 #include "backends/opencl/steps/epilogue.h"
 #include "backends/opencl/steps/rules.h"
 #include "graph/element.h"
@@ -8,7 +9,7 @@
 
 static const ocl_kernel map_kernel = {"map", {ocl_source_map}};
 
-/* A float carries any 32 bits, and any narrower integer. */
+/* The kernel moves elements as f32, which carries any 32 bits, and any smaller integer exactly. */
 static bool can_be_moved(const ulna_node *node, const ulna_tensor *tensor) {
     size_t bits = ulna_type_bits(tensor->type);
     return ocl_is_real(tensor) || (ulna_tensor_is_plain(tensor) && bits >= 8 && bits <= 32 &&
@@ -26,7 +27,7 @@ static bool has_epilogue(const ocl_launch_list *list) {
     return step->epilogue.node_count > 0 || step->nodes[step->node_count - 1] != step->node;
 }
 
-/* Has a launch store in a view of `y`, or of what the epilogue makes of that. */
+/* Has a launch store into a view of `y`, or of the epilogue's result if there is one. */
 static void set_target(const ocl_launch_list *list, ocl_launch *launch, const ulna_tensor *y,
                        const ocl_view *target) {
     ocl_define_index(launch, "TARGET", target);
@@ -99,7 +100,7 @@ const ocl_rule ocl_elementwise_rule = {
 
 /* Views */
 
-/* Only a float's bits change with how it is stored. */
+/* An f32 may be stored as f16 under fast math, so its bits cannot be reinterpreted. */
 static bool can_be_viewed(const ulna_node *node, const ulna_tensor *tensor) {
     return node->op != ULNA_OP_BITCAST || tensor->type != ULNA_FLOAT32;
 }
@@ -179,6 +180,7 @@ const ocl_rule ocl_rearrange_rule = {
 
 /* Joining and splitting. The whole is seen as rows, in which the parts lie side by side. */
 
+/* As many parts as a launch has room for, beside its result and its epilogue's operands. */
 static const char *const part_names[] = {"p0", "p1", "p2", "p3", "p4"};
 
 typedef struct concat_layout {
@@ -205,7 +207,7 @@ static ocl_view strip_of(const concat_layout *j, int64_t width, int64_t row_stri
     return ocl_view_of(&(ulna_shape){2, {j->rows, width}}, (ulna_strides){{row_stride, 1}}, offset);
 }
 
-/* One launch for as many parts as it has names for. It moves `left` past them. */
+/* Adds one launch for up to as many parts as there are names, and moves `left` past them. */
 static ulna_status join_parts(ocl_launch_list *list, const concat_layout *j,
                               ulna_tensor *const *parts, size_t count, int64_t *left) {
     const ulna_tensor *whole = list->step->node->outputs[0];

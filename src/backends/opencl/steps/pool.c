@@ -7,7 +7,7 @@
 static const ocl_kernel pool_kernel = {"pool", {ocl_source_window, ocl_source_pool}};
 
 enum {
-    MAX_UNROLLED_TAPS = 9
+    MAX_UNROLLED_TAPS = 9 /* a 3x3 window; more would only lengthen the program */
 };
 
 static ulna_status supports(const ulna_node *node, ulna_error *reason) {
@@ -18,7 +18,8 @@ static ulna_status supports(const ulna_node *node, ulna_error *reason) {
                             (int64_t[]){attrs->size[0], attrs->size[1], attrs->size[2]}, reason);
 }
 
-/* A mean of few steps often lies halfway between two. Summed as reals, it would fall either way. */
+/* A mean of a few integers often lies halfway between two. Summed as real values it could round
+ * either way, so it is summed as centred values. */
 static bool averages_centred_values(const ulna_node *node) {
     const ulna_quant *x = &node->inputs[0]->quant, *y = &node->outputs[0]->quant;
     return ((const ulna_pool_attrs *)node->attrs)->kind == ULNA_POOL_AVERAGE && x->count > 0 &&

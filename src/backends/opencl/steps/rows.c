@@ -16,16 +16,19 @@ static const ocl_kernel quantize_kernel = {"quantize_rows",
 static const ocl_kernel local_response_kernel = {"local_response", {ocl_source_local_response}};
 
 enum {
-    THREADS_TO_FILL_A_UNIT = 1024,
-    MIN_ELEMENTS_PER_THREAD = 4,
-    MAX_EXACT_INDEX = 1 << 24,
+    THREADS_TO_FILL_A_UNIT = 1024, /* enough for a compute unit to hide the latency of its loads */
+    MIN_ELEMENTS_PER_THREAD = 4,   /* with fewer, combining the threads' totals costs the most */
+    MAX_GROUP_GROWTH = 4,          /* over the default size, for a long row */
+    COALESCING_SHARE = 4,          /* a contiguous row gets at least 1 / this of a default group */
+    MIN_STRIDED_ROWS = 8, /* in a group, so that neighbouring threads load neighbouring elements */
+    MAX_EXACT_INDEX = 1 << 24, /* that an f32 holds */
 };
 
 typedef struct row_set {
     ocl_view starts, along;
 } row_set;
 
-/* Bit i of `mask`: rows run along axis i. */
+/* Rows run along each axis whose bit is set in `mask`. */
 static row_set rows_along(const ulna_shape *shape, uint32_t mask) {
     ulna_strides strides = ulna_dense_strides(shape);
     row_set rows = {0};
@@ -46,15 +49,17 @@ static ulna_status add_rows(ocl_launch_list *list, const ocl_kernel *kernel, ocl
     int64_t count = ocl_view_count(&rows.starts), length = ocl_view_count(&rows.along);
     bool is_contiguous = rows.along.rank > 0 && rows.along.axes[rows.along.rank - 1].stride == 1;
 
-    /* Long rows are shared until the device is full, and in any case so that loads coalesce. */
+    /* A long row is split among threads until the device is full, and in any case far enough for
+     * loads to coalesce. */
     int64_t threads = ocl_default_group_size(list), split = 1;
-    int64_t limit =
-        ocl_is_cpu_device(device) ? 1 : ulna_min(4 * threads, (int64_t)list->group_limit);
+    int64_t limit = ocl_is_cpu_device(device)
+                        ? 1
+                        : ulna_min(MAX_GROUP_GROWTH * threads, (int64_t)list->group_limit);
     int64_t wanted = ulna_max(device->compute_units * THREADS_TO_FILL_A_UNIT / count,
-                              is_contiguous ? threads / 4 : 1);
+                              is_contiguous ? threads / COALESCING_SHARE : 1);
     while (2 * split <= ulna_min(limit, wanted) && split * MIN_ELEMENTS_PER_THREAD < length)
         split *= 2;
-    while (threads < split * (is_contiguous ? 1 : 8) && 2 * threads <= limit)
+    while (threads < split * (is_contiguous ? 1 : MIN_STRIDED_ROWS) && 2 * threads <= limit)
         threads *= 2;
 
     ULNA_TRY(ocl_add_launch(list, kernel, 1, launch));

@@ -1,4 +1,5 @@
-/* The rules, and which of them is for a node. */
+/* The rules. Each says which nodes of some operators the back end takes, and which kernels run
+ * them. */
 #ifndef ULNA_OPENCL_STEPS_RULES_H
 #define ULNA_OPENCL_STEPS_RULES_H
 
@@ -12,10 +13,11 @@ extern const ocl_rule ocl_view_rule, ocl_rearrange_rule, ocl_concat_rule, ocl_sp
     ocl_gather_rule;
 extern const ocl_rule ocl_pad_rule, ocl_resize_rule;
 
-/* NULL if there is none. */
+/* Gives a node's rule, or NULL if there is none. */
 const ocl_rule *ocl_rule_of(const ulna_node *node);
 
-/* Is this a convolution that alone reads a transposition of a few planes, and could do without? */
+/* Is this a convolution that alone reads a transposition of a few channels from NCHW, and so could
+ * read the NCHW tensor itself? */
 bool ocl_can_read_planar_input(const ulna_node *node);
 
 #endif

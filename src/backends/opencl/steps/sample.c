@@ -35,7 +35,7 @@ static void fill_table(const sampling *s, tap *table) {
     }
 }
 
-/* Gives the length of the table. */
+/* Defines AXES, KEPT and TAPS. Gives the length of the table. */
 static int64_t define_axes(const sampling *s, ocl_launch *launch) {
     ulna_strides kept = ulna_dense_strides(&s->inputs.values[0].shape);
     ulna_strides inner = ulna_dense_strides(&s->y);
@@ -85,7 +85,7 @@ static void begin_sampling(const ocl_launch_list *list, sampling *s) {
     ocl_read_inputs(list, &s->inputs);
 }
 
-/* Pictures are often padded or resized as plain bytes. */
+/* Pictures are often padded or resized as plain uint8. */
 static bool takes(const ulna_node *node, const ulna_tensor *tensor) {
     (void)node;
     return ocl_is_real(tensor) || (ulna_tensor_is_plain(tensor) && tensor->type == ULNA_UINT8);

@@ -5,7 +5,7 @@
 #include "backends/opencl/driver/launch.h"
 #include "ops/support/walk.h"
 
-/* Room for each axis of a tensor twice, as a tiling needs. */
+/* Strides over a tensor's elements. There is room for each axis twice, as a TILE needs. */
 typedef struct ocl_view {
     int rank;
     struct {
@@ -14,7 +14,7 @@ typedef struct ocl_view {
     int64_t offset;
 } ocl_view;
 
-/* Adds an inner axis. Neighbours that can be one become one. */
+/* Adds an inner axis, and merges it with the one before if the strides allow. */
 void ocl_view_add(ocl_view *view, int64_t length, int64_t stride);
 ocl_view ocl_view_of(const ulna_shape *shape, ulna_strides strides, int64_t offset);
 ocl_view ocl_dense_view(int64_t count);

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 enum {
-    MAX_WINDOW_EXTENT = 1 << 20
+    MAX_WINDOW_EXTENT =
+        1 << 20 /* in taps or phases: far beyond any real window, and safe in int32 */
 };
 
 ulna_status ocl_check_window(const ulna_window *window, const int64_t sizes[3],

@@ -11,10 +11,10 @@
 
 /* Declines a window so large that positions could overflow. */
 ulna_status ocl_check_window(const ulna_window *window, const int64_t sizes[3], ulna_error *reason);
-/* Of the step's node. */
+/* Gives the window of the step's node. */
 ulna_window_geometry ocl_geometry_of(const ocl_launch_list *list);
 
-/* Defines an int3 from a plane's, a row's and a column's number. */
+/* Defines an int3 from the values for depth, height and width. */
 void ocl_define_extent(ocl_launch *launch, const char *name, const int64_t values[3],
                        bool is_literal);
 /* Defines INPUT, OUTPUT, SIZE, STRIDE, DILATION and PAD. */
