@@ -1,7 +1,7 @@
 #include "backends/opencl/steps/epilogue.h"
 
 #include "backends/opencl/steps/rules.h"
-#include "graph/element.h"
+#include "graph/match.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/unary.h"
 
@@ -9,10 +9,6 @@
  */
 static const char *const input_names[] = {"e1", "e2", "e3", "e4", "e5", "e6"};
 _Static_assert(ULNA_COUNT_OF(input_names) + 6 <= OCL_MAX_OPERANDS, "a launch has room for all");
-
-static bool changes_type(const ulna_node *node) {
-    return node->op == ULNA_OP_CONVERT || node->op == ULNA_OP_CAST;
-}
 
 /* Matching */
 
@@ -40,7 +36,7 @@ static bool awaits_epilogue(const void *compiler, const ulna_node *node) {
 /* A chain leaves out the rounding to f16, unless that is all that a node is for. */
 static bool can_hold(const void *compiler, const ulna_tensor *tensor) {
     return ocl_is_private(compiler, tensor) && (ocl_is_real(tensor) || tensor->type == ULNA_BOOL) &&
-           !(tensor->type == ULNA_FLOAT16 && changes_type(tensor->producer));
+           !(tensor->type == ULNA_FLOAT16 && ulna_is_conversion(tensor->producer));
 }
 
 /* A dynamic dimension could turn out to be 1, and be broadcast to the other operand's. */
@@ -130,7 +126,7 @@ static void print_real(ocl_launch *launch, float real) {
 
 /* Sets `v` to the node's result. */
 static void print_operation(ocl_launch *launch, const ulna_chain *chain, const ulna_node *node) {
-    if (changes_type(node)) {
+    if (ulna_is_conversion(node)) {
         ocl_print(launch, " v = v%d;", ulna_chain_index(chain, node->inputs[0]));
         return;
     }
