@@ -22,7 +22,7 @@ typedef struct ulna_epilogue_chains {
  * the step's inputs. `whole` starts from the tensor `whole_from`, and is made unless that is NULL.
  * A step that could have an epilogue waits for ulna_add_deferred_steps(), so that other kernels can
  * first fuse what they want. */
-ulna_status ulna_add_step_with_epilogue(ulna_cpu_compiler *compiler, const ulna_step_desc *step,
+ulna_status ulna_add_step_with_epilogue(ulna_cpu_compiler *compiler, const ulna_step_desc *desc,
                                         const ulna_tensor *whole_from,
                                         ulna_epilogue_chains *chains);
 ulna_status ulna_add_deferred_steps(ulna_cpu_compiler *compiler);
