@@ -83,8 +83,7 @@ static ulna_status supports(const ulna_node *node, ulna_error *reason) {
     if (ulna_shape_count(&weights->shape) == 0)
         return ocl_decline(reason, "its weights are empty");
     filter_bank bank = bank_of(node);
-    ULNA_TRY(
-        ocl_check_window(&((const ulna_conv_attrs *)node->attrs)->window, bank.axes.sizes, reason));
+    ULNA_TRY(ocl_check_window(node, reason));
     /* Phases skip the multiplications by zero, which would make an infinite weight give NaN. */
     if (bank.is_transposed && !ulna_is_finite_constant(weights))
         return ocl_decline(reason, "its weights are not finite");

@@ -11,11 +11,9 @@ enum {
 };
 
 static ulna_status supports(const ulna_node *node, ulna_error *reason) {
-    const ulna_pool_attrs *attrs = node->attrs;
     if (!ulna_float_averages_suffice(node))
         return ocl_decline(reason, "its quantised sums would be rounded too much");
-    return ocl_check_window(&attrs->window,
-                            (int64_t[]){attrs->size[0], attrs->size[1], attrs->size[2]}, reason);
+    return ocl_check_window(node, reason);
 }
 
 /* A mean of a few integers often lies halfway between two. Summed as real values it could round

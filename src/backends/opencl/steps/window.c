@@ -1,25 +1,11 @@
 #include "backends/opencl/steps/window.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
-enum {
-    MAX_WINDOW_EXTENT =
-        1 << 20 /* in taps or phases: far beyond any real window, and safe in int32 */
-};
+#include "ops/window/outsize.h"
 
-ulna_status ocl_check_window(const ulna_window *window, const int64_t sizes[3],
-                             ulna_error *reason) {
-    double taps = 1, phases = 1, reach = 0;
-    for (int i = 0; i < 3; i++) {
-        taps *= (double)ulna_max(sizes[i], 1);
-        phases *= (double)ulna_max(window->strides[i], 1);
-        reach += (double)(window->dilations[i] + llabs(window->pads_before[i]) +
-                          llabs(window->pads_after[i]));
-    }
-    if (taps > MAX_WINDOW_EXTENT || phases > MAX_WINDOW_EXTENT || taps * reach > OCL_MAX_ELEMENTS)
-        return ocl_decline(reason, "the window is too large");
-    return ULNA_OK;
+ulna_status ocl_check_window(const ulna_node *node, ulna_error *reason) {
+    return ulna_window_is_outsize(node) ? ocl_decline(reason, "the window is too large") : ULNA_OK;
 }
 
 ulna_window_geometry ocl_geometry_of(const ocl_launch_list *list) {

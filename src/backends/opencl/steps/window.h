@@ -9,8 +9,8 @@
 #define OCL_EACH_AXIS(geometry, field)                                                             \
     ((int64_t[]){(geometry)->axes[0].field, (geometry)->axes[1].field, (geometry)->axes[2].field})
 
-/* Declines a window so large that positions could overflow. */
-ulna_status ocl_check_window(const ulna_window *window, const int64_t sizes[3], ulna_error *reason);
+/* Declines a node whose window is outsize, since kernels index it in 32 bits. */
+ulna_status ocl_check_window(const ulna_node *node, ulna_error *reason);
 /* Gives the window of the step's node. */
 ulna_window_geometry ocl_geometry_of(const ocl_launch_list *list);
 
