@@ -15,9 +15,8 @@ _Static_assert(ULNA_COUNT_OF(input_names) + 6 <= OCL_MAX_OPERANDS, "a launch has
 /* A batch normalisation's parameters may have any shape with an entry for each channel. */
 static bool broadcasts_its_operands(const ulna_node *node) {
     for (size_t i = 1; node->op == ULNA_OP_BATCH_NORM && i < node->input_count; i++) {
-        const ulna_shape *shape = &node->inputs[i]->shape;
-        if (!ulna_shape_is_known(shape) || ulna_shape_count(shape) != ulna_shape_last(shape) ||
-            shape->rank > node->inputs[0]->shape.rank)
+        const ulna_tensor *operand = node->inputs[i];
+        if (!ulna_is_per_channel(operand) || operand->shape.rank > node->inputs[0]->shape.rank)
             return false;
     }
     return true;
