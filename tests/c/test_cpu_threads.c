@@ -263,22 +263,55 @@ TEST(the_longer_side_is_cut_and_both_if_neither_is_enough) {
     assert_true(split.row_parts % 8 == 0 && split.column_parts == 1);
     work = gemm_work(128, 256);
     split = ulna_choose_split(&work, 16);
-    assert_true(split.row_parts == 4 && split.column_parts == 4);
+    assert_true(split.row_parts % 4 == 0 && split.column_parts == 4);
 }
 
-TEST(a_split_covers_its_grid_within_its_bounds) {
-    for (int trial = 0; trial < 2000; trial++) {
-        ulna_grid_work work = gemm_work(random_between(1, 300), random_between(1, 2000));
-        work.sheets = random_between(1, 3);
-        work.row_grain = trial % 2 * 6;
-        work.usual_rows = random_between(1, work.rows);
-        const int64_t shares = trial % 10 ? random_between(2, 64) : 1;
-        const ulna_split split = ulna_choose_split(&work, shares);
-        assert_in_range(split.part_rows, shares > 1 ? 1 : work.usual_rows, work.usual_rows);
-        assert_in_range(work.rows - (split.row_parts - 1) * split.part_rows,
-                        split.part_rows < work.usual_rows ? work.least_rows : 1, split.part_rows);
-        assert_in_range(split.column_parts, 1, shares > 1 ? ulna_divide_up(work.columns, 64) : 1);
+enum {
+    MOST_SHEETS = 2,
+    MOST_ROWS = 100,
+    MOST_GRAINS = 20,
+};
+
+typedef struct coverage {
+    const ulna_grid_work *work;
+    int64_t least_rows;
+    uint8_t visits[MOST_SHEETS][MOST_ROWS][MOST_GRAINS];
+} coverage;
+
+static void cover(void *context, int64_t sheet, const ulna_block *block) {
+    coverage *c = context;
+    const int64_t grain = c->work->column_grain;
+    assert_in_range(block->end_row - block->first_row, c->least_rows, c->work->usual_rows);
+    assert_in_range(block->end_row, 1, c->work->rows);
+    assert_in_range(block->end_column, block->first_column + 1, c->work->columns);
+    assert_int_equal(block->first_column % grain, 0);
+    assert_true(block->end_column % grain == 0 || block->end_column == c->work->columns);
+    for (int64_t row = block->first_row; row < block->end_row; row++)
+        for (int64_t column = block->first_column; column < block->end_column; column += grain)
+            c->visits[sheet][row][column / grain]++;
+}
+
+TEST(the_blocks_of_a_split_cover_its_grid_once) {
+    int staggered = 0;
+    for (int trial = 0; trial < 3000; trial++) {
+        ulna_grid_work work =
+            gemm_work(random_between(1, MOST_ROWS), random_between(1, (int64_t)64 * MOST_GRAINS));
+        work.sheets = trial % 4 ? 1 : MOST_SHEETS;
+        work.row_grain = trial % 2 ? 6 : 0;
+        work.usual_rows = trial % 3 ? work.rows : random_between(1, work.rows);
+        work.weights = trial % 5 ? 0 : work.weights;
+        const ulna_split split = ulna_choose_split(&work, trial % 7 ? random_between(2, 64) : 1);
+        const bool is_usual = !split.is_staggered && split.part_rows == work.usual_rows;
+        coverage c = {&work, is_usual ? 1 : work.least_rows, {{{0}}}};
+        for (int64_t task = 0; task < ulna_task_count(&split); task++)
+            ulna_visit_blocks(&split, task, cover, &c);
+        for (int64_t sheet = 0; sheet < work.sheets; sheet++)
+            for (int64_t row = 0; row < work.rows; row++)
+                for (int64_t column = 0; column < work.columns; column += 64)
+                    assert_int_equal(c.visits[sheet][row][column / 64], 1);
+        staggered += split.is_staggered;
     }
+    assert_true(staggered > 100);
 }
 
 int main(void) {
@@ -299,7 +332,7 @@ int main(void) {
         cmocka_unit_test(movements_divide),
         cmocka_unit_test(transforms_divide_by_signals),
         cmocka_unit_test(the_longer_side_is_cut_and_both_if_neither_is_enough),
-        cmocka_unit_test(a_split_covers_its_grid_within_its_bounds),
+        cmocka_unit_test(the_blocks_of_a_split_cover_its_grid_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

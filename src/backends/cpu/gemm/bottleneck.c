@@ -215,35 +215,34 @@ static void run_epilogue_chain(const band *b, ulna_column_range channels, size_t
                            thread);
 }
 
-static void run_task(void *context, size_t index, size_t thread) {
+static void run_band(void *context, const ulna_block_task *task) {
     const run *r = context;
     const ulna_bottleneck_schedule *p = r->schedule;
     const ulna_panels *panels = &p->depthwise->panels;
-    const int64_t task = (int64_t)index, part = task / p->bands / p->images;
     band b = {
         .schedule = p,
         .operands = &r->operands,
         .table = r->table,
         .interruption = r->interruption,
-        .workspace = ulna_workspace(&p->spaces, r->operands.scratch, thread),
-        .image = task / p->bands % p->images,
-        .row = task % p->bands * p->band_rows,
+        .workspace = task->workspace,
+        .image = task->sheet,
+        .row = task->block.first_row,
+        .rows = task->block.end_row - task->block.first_row,
     };
-    b.rows = ulna_min(p->band_rows, p->down.output - b.row);
     b.first_row = first_input_row(&p->down, b.row);
     b.end_row = end_input_row(&p->down, b.row + b.rows - 1);
     bool is_last = b.row + b.rows == p->down.output;
     b.next_row = is_last ? b.end_row : first_input_row(&p->down, b.row + b.rows);
 
-    int64_t before = ulna_note_work(b.workspace, task);
-    if (before == ULNA_NO_WORK)
+    if (task->is_first)
         clear_padding(p, b.workspace + p->plane_offset);
-    if (before == task - 1 && b.row > 0)
+    if (task->continues)
         b.kept_rows = ulna_max(end_input_row(&p->down, b.row - 1) - b.first_row, 0);
+    /* Below the top, the band before may have packed only the rows that it did not keep. */
     if (p->expand)
-        prepare_expansion(&b, p->bands == 1 && before >= 0 && before % p->images == b.image);
+        prepare_expansion(&b, task->has_same_rows && b.row == 0);
 
-    ulna_column_range range = ulna_part_of_columns(panels, part, p->channel_parts);
+    ulna_column_range range = {task->block.first_column, task->block.end_column};
     for (int64_t first = range.first; first < range.end; first += panels->panel_columns) {
         ulna_column_range channels = {first, ulna_min(first + panels->panel_columns, range.end)};
         (p->expand ? expand_plane : pack_plane)(&b, channels);
@@ -252,15 +251,14 @@ static void run_task(void *context, size_t index, size_t thread) {
     if (p->project)
         project_band(&b);
     if (r->operands.epilogue)
-        run_epilogue_chain(&b, range, thread);
+        run_epilogue_chain(&b, range, task->thread);
 }
 
 static ulna_status run_step(ulna_step_call *call) {
     const ulna_bottleneck_schedule *p = call->state;
     run r = {p, ulna_layer_chain_begin(&p->chain, call), call->table,
              p->is_slow ? call->interruption : NULL};
-    ulna_run_in_workspaces(&p->spaces, call, r.operands.scratch,
-                           p->images * p->channel_parts * p->bands, run_task, &r);
+    ulna_run_split(&p->split, &p->spaces, call, r.operands.scratch, run_band, &r);
     ulna_layer_chain_end(&p->chain, call);
     return ULNA_OK;
 }

@@ -39,8 +39,8 @@ static ulna_grid_work work_of(const ulna_bottleneck_schedule *p) {
         .least_rows = ulna_divide_up(ULNA_LEAST_GEMM_ROWS, p->across.output),
         .column_grain = p->project ? panels->columns : panels->part_columns,
         .cell = width * depthwise.result,
-        /* The kernel reads the rows that two bands share for both. */
-        .column = shared_rows * input_width * depthwise.result / (double)p->down.size,
+        /* The rows that two bands share are carried over, and read for both. */
+        .column = shared_rows * input_width * depthwise.result,
         .weights = depthwise.weights,
         .cached_columns = depthwise.cached_columns,
     };
@@ -70,16 +70,15 @@ static void divide_work(ulna_bottleneck_schedule *p, const ulna_step_call *call)
     if (p->project)
         cycles += ulna_layer_cycles(p->project, pixels);
     const ulna_grid_work work = work_of(p);
-    const ulna_split split = ulna_choose_split(&work, ulna_cpu_shares_for(call, cycles));
-    p->spaces = (ulna_workspaces){split.shares, ULNA_NOTE_SIZE};
-    p->band_rows = split.part_rows;
-    p->bands = split.row_parts;
-    p->channel_parts = split.column_parts;
+    p->split = ulna_choose_split(&work, ulna_cpu_shares_for(call, cycles));
+    p->spaces = (ulna_workspaces){p->split.shares, ULNA_NOTE_SIZE};
     p->plane_rows =
-        ulna_clamp(ulna_window_span(&p->down, p->band_rows), 1, ulna_max(p->down.input, 1));
-    p->strip_rows = ulna_clamp(STRIP_SIZE / (p->across.output * p->pixel_size), 1, p->band_rows);
+        ulna_clamp(ulna_window_span(&p->down, p->split.part_rows), 1, ulna_max(p->down.input, 1));
+    p->strip_rows =
+        ulna_clamp(STRIP_SIZE / (p->across.output * p->pixel_size), 1, p->split.part_rows);
     p->strip_columns = p->across.output;
-    p->is_slow = cycles / (double)(p->images * p->bands) > SLOW_BAND_CYCLES;
+    p->is_slow = cycles / (double)(p->images * ulna_divide_up(p->down.output, p->split.part_rows)) >
+                 SLOW_BAND_CYCLES;
     if (p->is_slow) {
         p->strip_rows = 1;
         p->strip_columns = ulna_min(p->across.output, SLOW_STRIP_COLUMNS);
@@ -87,9 +86,10 @@ static void divide_work(ulna_bottleneck_schedule *p, const ulna_step_call *call)
 }
 
 static void reserve_memory(ulna_bottleneck_schedule *p, ulna_step_call *call) {
-    int64_t *used = &p->spaces.size, band_pixels = p->band_rows * p->across.output;
+    int64_t *used = &p->spaces.size, band_pixels = p->split.part_rows * p->across.output;
     int64_t overrun = ULNA_PLANE_OVERRUN * p->across.stride * p->pixel_size;
-    int64_t carried = p->expand && p->bands > 1 ? ulna_panel_count(&p->depthwise->panels) : 0;
+    const bool has_bands = p->split.row_parts > 1 || p->split.is_staggered;
+    int64_t carried = p->expand && has_bands ? ulna_panel_count(&p->depthwise->panels) : 0;
     p->plane_offset = ulna_reserve_part(used, p->plane_rows * p->pitch + overrun);
     p->strip_offset = ulna_reserve_part(used, p->strip_rows * p->strip_columns * p->strip_stride);
     p->carry_offset = ulna_reserve_part(used, carried * p->shared_rows * p->pitch);
@@ -151,7 +151,7 @@ ulna_status ulna_reshape_bottleneck(ulna_step_call *call) {
 
 void ulna_fill_bottleneck_table(ulna_step_call *call) {
     const ulna_bottleneck_schedule *p = call->state;
-    ulna_fill_grid(call->table, p->band_rows, p->across.output, p->across.output, 1);
+    ulna_fill_grid(call->table, p->split.part_rows, p->across.output, p->across.output, 1);
     if (!p->expand)
         return;
     ulna_fill_grid(ulna_table_at(call->table, p->plane_table_offset), p->plane_rows,

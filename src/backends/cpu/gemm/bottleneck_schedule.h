@@ -11,8 +11,9 @@ typedef struct ulna_bottleneck_schedule {
     ulna_layer_chain chain;
     const ulna_layer *expand, *depthwise, *project;
     ulna_window_axis down, across;
-    int64_t images, band_rows, bands, channel_parts;
-    bool is_slow; /* one band takes so long that a run must be able to end inside it */
+    int64_t images;
+    ulna_split split; /* of the output into bands of rows, and of the depthwise channels */
+    bool is_slow;     /* one band takes so long that a run must be able to end inside it */
 
     int64_t pixel_size, pitch; /* of the plane, in bytes */
     int64_t plane_rows, shared_rows;

@@ -38,23 +38,9 @@ static inline int64_t ulna_panel_count(const ulna_panels *panels) {
     return ulna_divide_up(panels->columns, panels->panel_columns);
 }
 
-static inline int64_t ulna_most_parts(const ulna_panels *panels) {
-    return ulna_divide_up(panels->columns, panels->part_columns);
-}
-
 typedef struct ulna_column_range {
     int64_t first, end;
 } ulna_column_range;
-
-/* One of some near-equal ranges of whole panels. */
-static inline ulna_column_range ulna_part_of_columns(const ulna_panels *panels, int64_t part,
-                                                     int64_t parts) {
-    if (parts == 1)
-        return (ulna_column_range){0, panels->columns};
-    int64_t count = ulna_most_parts(panels), width = panels->part_columns;
-    return (ulna_column_range){count * part / parts * width,
-                               ulna_min(count * (part + 1) / parts * width, panels->columns)};
-}
 
 /* Writes the panel that starts at `column` to `target`. */
 void ulna_pack_panel(const ulna_panels *panels, const ulna_filters *filters,

@@ -106,7 +106,7 @@ static ulna_status reshape(ulna_step_call *call) {
             (double)(ulna_max(p->down.size - p->down.stride, 0) * channels * TRANSPOSING_COST) /
             (double)lanes,
     };
-    const ulna_split split = ulna_choose_split(&work, shares);
+    const ulna_split split = ulna_choose_regular_split(&work, shares);
     set_band_width(p, ulna_divide_up(p->band_width, split.column_parts), lanes, channels);
     p->band_rows = split.part_rows;
     p->bands_down = ulna_divide_up(height, p->band_rows);

@@ -106,7 +106,7 @@ static ulna_grid_work work_of(const ulna_layer *layer, const ulna_window_axis *a
         .column_grain = layer->panels.part_columns,
         .cell = (double)pixels * costs.result,
         .row = (double)ulna_min(cut->size, cut->stride) * input_cycles,
-        .column = costs.result,
+        .column = ULNA_PANEL_START_ROWS * costs.result,
         .task = (double)ulna_max(cut->size - cut->stride, 0) * input_cycles,
         .weights = costs.weights,
         .cached_columns = costs.cached_columns,
@@ -124,7 +124,10 @@ ulna_status ulna_schedule_gemm(ulna_gemm_schedule *schedule, const ulna_layer *l
         ulna_cpu_shares_for(call, ulna_layer_cycles(layer, planes * height * width));
     const int64_t limit = pixels_per_region(layer, axes);
     const bool has_whole_rows = height > 1 && width <= limit;
-    const ulna_grid_work work = work_of(layer, axes, sheets, limit, has_whole_rows);
+    ulna_grid_work work = work_of(layer, axes, sheets, limit, has_whole_rows);
+    /* Skipping zeros takes several panels at a time, and gains less than idle threads lose. */
+    if (2 * ulna_divide_up(work.columns, work.column_grain) < shares)
+        work.column_grain = layer->panels.panel_columns;
     const ulna_split split = ulna_choose_split(&work, shares);
     const int64_t rows = has_whole_rows ? split.part_rows : 1;
     const int64_t columns = has_whole_rows ? width : split.part_rows;
@@ -132,10 +135,8 @@ ulna_status ulna_schedule_gemm(ulna_gemm_schedule *schedule, const ulna_layer *l
     *schedule = (ulna_gemm_schedule){
         .layer = layer,
         .grid = grid ? *grid : dense_grid(axes),
-        .regions_down = ulna_divide_up(height, rows),
-        .regions_across = ulna_divide_up(width, columns),
-        .regions = work.sheets * split.row_parts,
-        .column_parts = split.column_parts,
+        .split = split,
+        .has_whole_rows = has_whole_rows,
         .spaces = {split.shares, ULNA_NOTE_SIZE},
     };
     if (!ulna_lay_out_regions(&schedule->layout, layer, &geometry, rows, columns))
@@ -168,16 +169,18 @@ static int64_t next_digit(int64_t *number, int64_t base) {
     return digit;
 }
 
-static ulna_region region_at(const ulna_gemm_schedule *schedule, int64_t index) {
-    const ulna_packed_axis *down = &schedule->layout.down, *across = &schedule->layout.across;
-    ulna_region region;
-    region.column = next_digit(&index, schedule->regions_across) * across->outputs;
-    region.row = next_digit(&index, schedule->regions_down) * down->outputs;
-    region.plane = next_digit(&index, schedule->layout.depth.window.output);
-    region.group = next_digit(&index, schedule->layer->filters.groups);
-    region.image = index;
-    region.columns = ulna_min(across->outputs, across->window.output - region.column);
-    region.rows = ulna_min(down->outputs, down->window.output - region.row);
+static ulna_region region_of(const ulna_gemm_schedule *schedule, int64_t sheet,
+                             const ulna_block *block) {
+    const int64_t first = block->first_row, count = block->end_row - first;
+    ulna_region region = {.row = first, .rows = count, .columns = schedule->layout.across.outputs};
+    if (!schedule->has_whole_rows)
+        region = (ulna_region){.row = next_digit(&sheet, schedule->layout.down.window.output),
+                               .rows = 1,
+                               .column = first,
+                               .columns = count};
+    region.plane = next_digit(&sheet, schedule->layout.depth.window.output);
+    region.group = next_digit(&sheet, schedule->layer->filters.groups);
+    region.image = sheet;
     return region;
 }
 
@@ -187,20 +190,19 @@ typedef struct gemm_run {
     const int64_t *table;
 } gemm_run;
 
-static void run_task(void *context, size_t task, size_t thread) {
+static void run_region(void *context, const ulna_block_task *task) {
     const gemm_run *run = context;
     const ulna_gemm_schedule *schedule = run->schedule;
     const ulna_layer *layer = schedule->layer;
     const ulna_operands *o = run->operands;
-    int64_t part = (int64_t)task, index = next_digit(&part, schedule->regions);
-    ulna_region region = region_at(schedule, index);
-    char *workspace = ulna_workspace(&schedule->spaces, o->scratch, thread);
+    ulna_region region = region_of(schedule, task->sheet, &task->block);
+    char *workspace = task->workspace;
     char *packed = workspace + schedule->packed_offset;
-    bool is_new = ulna_note_work(workspace, index) != index;
+    bool is_new = !task->has_same_rows;
     if (is_new)
         ulna_pack_region(&schedule->layout, layer, o, &region, packed);
 
-    ulna_column_range range = ulna_part_of_columns(&layer->panels, part, schedule->column_parts);
+    ulna_column_range range = {task->block.first_column, task->block.end_column};
     const ulna_output_grid *grid = &schedule->grid;
     int64_t pixel = grid->first + region.image * grid->image_stride +
                     region.plane * grid->strides[0] + region.row * grid->strides[1] +
@@ -235,12 +237,11 @@ static void run_task(void *context, size_t task, size_t thread) {
         .first_column = region.group * layer->panels.columns + range.first,
         .columns = range.end - range.first,
     };
-    ulna_epilogue_run_tile(o->epilogue, tile, thread);
+    ulna_epilogue_run_tile(o->epilogue, tile, task->thread);
 }
 
 void ulna_run_gemm(const ulna_gemm_schedule *schedule, const ulna_operands *operands,
                    const void *table, const ulna_step_call *call) {
     gemm_run run = {schedule, operands, table};
-    ulna_run_in_workspaces(&schedule->spaces, call, operands->scratch,
-                           schedule->regions * schedule->column_parts, run_task, &run);
+    ulna_run_split(&schedule->split, &schedule->spaces, call, operands->scratch, run_region, &run);
 }

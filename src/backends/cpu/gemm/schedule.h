@@ -15,8 +15,8 @@ typedef struct ulna_gemm_schedule {
     const ulna_layer *layer;
     ulna_region_layout layout;
     ulna_output_grid grid;
-    int64_t regions_down, regions_across, regions;
-    int64_t column_parts;
+    ulna_split split;
+    bool has_whole_rows; /* the split's rows are the image's, and not the pixels of one of those */
     ulna_workspaces spaces;
     int64_t packed_offset, panel_offset;
     int64_t table_size;
@@ -40,6 +40,9 @@ typedef struct ulna_layer_costs {
     double weights;         /* fetching one column's */
     int64_t cached_columns; /* whose weights stay in a core's cache */
 } ulna_layer_costs;
+
+/* Starting on a panel costs about as much as multiplying so many rows with it. */
+#define ULNA_PANEL_START_ROWS 0.5
 
 ulna_layer_costs ulna_layer_costs_of(const ulna_layer *layer);
 /* The whole layer on one thread, for so many pixels. */

@@ -161,7 +161,7 @@ typedef struct schedule {
     ulna_layer_chain chain;
     ulna_window_axis down, across;
     int64_t tiles_down, tiles_across, tiles;
-    int64_t block_tiles, blocks, column_parts;
+    ulna_split split;
     int64_t input_stride, input_spacing, sums_spacing;
     ulna_workspaces spaces;
     int64_t inputs_offset, sums_offset;
@@ -185,7 +185,7 @@ static ulna_grid_work work_of(const ulna_layer *layer, const schedule *p) {
         .column_grain = panels->part_columns,
         .cell = multiplying + points * TRANSFORM_CYCLES / lanes,
         .row = points * TRANSFORM_CYCLES * (double)panels->run_k_groups / lanes,
-        .column = multiplying,
+        .column = multiplying, /* a matrix for each point makes starting dearer than in a GEMM */
         .weights = costs.weights,
         .cached_columns = costs.cached_columns,
     };
@@ -208,17 +208,15 @@ static ulna_status reshape(ulna_step_call *call) {
     const ulna_grid_work work = work_of(layer, p);
     const int64_t shares = ulna_cpu_shares_for(
         call, (double)work.rows * ((double)work.columns * work.cell + work.row));
-    const ulna_split split = ulna_choose_split(&work, shares);
-    p->block_tiles = split.part_rows;
-    p->blocks = split.row_parts;
-    p->column_parts = split.column_parts;
+    p->split = ulna_choose_split(&work, shares);
 
     /* An odd number of cache lines apart, the matrices do not compete for the same sets. */
-    p->input_spacing = ulna_round_up(p->block_tiles * p->input_stride, 2 * CACHE_LINE) + CACHE_LINE;
+    p->input_spacing =
+        ulna_round_up(p->split.part_rows * p->input_stride, 2 * CACHE_LINE) + CACHE_LINE;
     p->sums_spacing =
-        ulna_round_up(p->block_tiles * panels->panel_columns * ULNA_SUM_SIZE, 2 * CACHE_LINE) +
+        ulna_round_up(p->split.part_rows * panels->panel_columns * ULNA_SUM_SIZE, 2 * CACHE_LINE) +
         CACHE_LINE;
-    p->spaces = (ulna_workspaces){split.shares, ULNA_NOTE_SIZE};
+    p->spaces = (ulna_workspaces){p->split.shares, ULNA_NOTE_SIZE};
     p->inputs_offset = ulna_reserve_part(&p->spaces.size, panels->run_count * p->input_spacing);
     p->sums_offset = ulna_reserve_part(&p->spaces.size, panels->run_count * p->sums_spacing);
     call->scratch_size += (size_t)ulna_workspaces_size(&p->spaces, call);
@@ -370,32 +368,29 @@ static void run_epilogue_chain(const run *r, int64_t first, int64_t count, ulna_
     }
 }
 
-static void run_task(void *context, size_t task, size_t thread) {
+static void run_block(void *context, const ulna_block_task *task) {
     const run *r = context;
     const schedule *p = r->schedule;
     const ulna_panels *panels = &r->winograd->layer->panels;
-    int64_t block = (int64_t)task % p->blocks, part = (int64_t)task / p->blocks;
-    int64_t tiles = ulna_min(p->block_tiles, p->tiles - block * p->block_tiles);
-    place first = place_of(r, block * p->block_tiles);
-    char *workspace = ulna_workspace(&p->spaces, r->operands.scratch, thread);
-    char *inputs = workspace + p->inputs_offset, *sums = workspace + p->sums_offset;
-    if (ulna_note_work(workspace, block) != block)
+    const int64_t tiles = task->block.end_row - task->block.first_row;
+    const place first = place_of(r, task->block.first_row);
+    char *inputs = task->workspace + p->inputs_offset, *sums = task->workspace + p->sums_offset;
+    if (!task->has_same_rows)
         transform_inputs(r, first, tiles, inputs);
 
-    ulna_column_range range = ulna_part_of_columns(panels, part, p->column_parts);
+    ulna_column_range range = {task->block.first_column, task->block.end_column};
     for (int64_t column = range.first; column < range.end; column += panels->panel_columns) {
         multiply_points(r, tiles, column, inputs, sums);
         transform_outputs(r, first, tiles, column, sums);
     }
     if (r->operands.epilogue)
-        run_epilogue_chain(r, block * p->block_tiles, tiles, range, thread);
+        run_epilogue_chain(r, task->block.first_row, tiles, range, task->thread);
 }
 
 static ulna_status run_step(ulna_step_call *call) {
     const schedule *p = call->state;
     run r = {call->compiled, p, ulna_layer_chain_begin(&p->chain, call)};
-    ulna_run_in_workspaces(&p->spaces, call, r.operands.scratch, p->blocks * p->column_parts,
-                           run_task, &r);
+    ulna_run_split(&p->split, &p->spaces, call, r.operands.scratch, run_block, &r);
     ulna_layer_chain_end(&p->chain, call);
     return ULNA_OK;
 }

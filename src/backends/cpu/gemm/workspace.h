@@ -49,6 +49,23 @@ static inline void ulna_run_in_workspaces(const ulna_workspaces *spaces, const u
     ulna_cpu_run_tasks(call, spaces->shares, count, task, context);
 }
 
+/* One block of a split, as a thread meets it. */
+typedef struct ulna_block_task {
+    int64_t sheet;
+    ulna_block block;
+    char *workspace;
+    size_t thread;
+    bool is_first;      /* in this workspace, during this run */
+    bool has_same_rows; /* as the thread's block before, whose packed input is thus still there */
+    bool continues;     /* that block downwards */
+} ulna_block_task;
+
+typedef void ulna_block_task_fn(void *context, const ulna_block_task *task);
+/* Runs all blocks of a split. The workspaces must have room for a note. */
+void ulna_run_split(const ulna_split *split, const ulna_workspaces *spaces,
+                    const ulna_step_call *call, char *scratch, ulna_block_task_fn *run,
+                    void *context);
+
 static inline ulna_status ulna_refuse_huge_window(const ulna_step_call *call) {
     return ulna_fail(call->error, ULNA_ERROR_LIMIT, "its window is too large to hold in memory");
 }

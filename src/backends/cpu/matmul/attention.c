@@ -72,7 +72,7 @@ static void divide_work(schedule *p, const ulna_step_call *call) {
         .task = vector_cycles,
     };
     const double cycles = (double)work.sheets * (double)work.rows * vector_cycles;
-    const ulna_split split = ulna_choose_split(&work, ulna_cpu_shares_for(call, cycles));
+    const ulna_split split = ulna_choose_regular_split(&work, ulna_cpu_shares_for(call, cycles));
     p->spaces = (ulna_workspaces){split.shares, 0};
     p->parts = split.row_parts;
 }

@@ -171,7 +171,7 @@ static ulna_status reshape(ulna_step_call *call) {
         .cell = panel_elements / p->kernels.speed,
         .task = panel_elements / PACKED_PER_CYCLE,
     };
-    const ulna_split split = ulna_choose_split(&work, shares);
+    const ulna_split split = ulna_choose_regular_split(&work, shares);
     p->band_rows = split.part_rows;
     p->bands = split.row_parts;
 

@@ -57,7 +57,7 @@ static ulna_status reshape(ulna_step_call *call) {
         .cell = panel_weights / layer->kernels.speed,
         .task = panel_weights / WEIGHTS_PER_CYCLE,
     };
-    p->split = ulna_choose_split(&work, ulna_cpu_shares_for(call, cycles));
+    p->split = ulna_choose_regular_split(&work, ulna_cpu_shares_for(call, cycles));
     p->spaces = (ulna_workspaces){p->split.shares, 0};
     if (!is_gemv)
         p->spaces.size = ulna_round_up(depth, MAX_KR) * p->expanded_columns * ULNA_K_GROUP_SIZE;
