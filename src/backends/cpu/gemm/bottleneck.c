@@ -256,10 +256,10 @@ static void run_band(void *context, const ulna_block_task *task) {
 
 static ulna_status run_step(ulna_step_call *call) {
     const ulna_bottleneck_schedule *p = call->state;
-    run r = {p, ulna_layer_chain_begin(&p->chain, call), call->table,
+    run r = {p, ulna_layer_step_begin(&p->step, call), call->table,
              p->is_slow ? call->interruption : NULL};
     ulna_run_split(&p->split, &p->spaces, call, r.operands.scratch, run_band, &r);
-    ulna_layer_chain_end(&p->chain, call);
+    ulna_layer_step_end(&p->step, call);
     return ULNA_OK;
 }
 
@@ -296,11 +296,11 @@ ulna_status ulna_add_bottleneck_step(ulna_cpu_compiler *compiler,
     char name[64];
     snprintf(name, sizeof name, "%sdepthwise%s", bottleneck->expand ? "conv+" : "",
              bottleneck->project ? "+conv" : "");
-    return ulna_add_layer_chain(compiler, layers, count,
-                                (ulna_step_desc){.kernel = name,
-                                                 .compiled = kept,
-                                                 .state_size = sizeof(ulna_bottleneck_schedule),
-                                                 .reshape = ulna_reshape_bottleneck,
-                                                 .fill_table = ulna_fill_bottleneck_table,
-                                                 .run = run_step});
+    return ulna_add_layer_step(compiler, layers, count,
+                               (ulna_step_desc){.kernel = name,
+                                                .compiled = kept,
+                                                .state_size = sizeof(ulna_bottleneck_schedule),
+                                                .reshape = ulna_reshape_bottleneck,
+                                                .fill_table = ulna_fill_bottleneck_table,
+                                                .run = run_step});
 }

@@ -122,11 +122,11 @@ ulna_status ulna_reshape_bottleneck(ulna_step_call *call) {
         p->down = g.axes[2];
         p->across = g.axes[1];
     }
-    ulna_layer_chain_reshape(&p->chain, call,
-                             bottleneck->expand ? bottleneck->expand : bottleneck->depthwise,
-                             bottleneck->project ? bottleneck->project : bottleneck->depthwise);
+    ulna_layer_step_reshape(&p->step, call,
+                            bottleneck->expand ? bottleneck->expand : bottleneck->depthwise,
+                            bottleneck->project ? bottleneck->project : bottleneck->depthwise);
     if (bottleneck->project) {
-        p->project = p->chain.last;
+        p->project = p->step.last;
         p->middle_stride = p->project->panels.run_k_groups * ULNA_K_GROUP_SIZE;
     }
     int64_t width = ulna_max(ulna_window_span(&p->across, p->across.output),

@@ -3,12 +3,12 @@
 #ifndef ULNA_CPU_GEMM_BOTTLENECK_SCHEDULE_H
 #define ULNA_CPU_GEMM_BOTTLENECK_SCHEDULE_H
 
-#include "backends/cpu/gemm/chain.h"
+#include "backends/cpu/gemm/layer_step.h"
 #include "backends/cpu/gemm/region.h"
 #include "backends/cpu/gemm/workspace.h"
 
 typedef struct ulna_bottleneck_schedule {
-    ulna_layer_chain chain;
+    ulna_layer_step step;
     const ulna_layer *expand, *depthwise, *project;
     ulna_window_axis down, across;
     int64_t images;

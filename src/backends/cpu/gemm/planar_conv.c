@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "backends/cpu/gemm/chain.h"
+#include "backends/cpu/gemm/layer_step.h"
 #include "backends/cpu/gemm/workspace.h"
 #include "backends/cpu/kernels/planar_conv.h"
 #include "graph/element.h"
@@ -37,7 +37,7 @@ typedef struct planar_conv {
 } planar_conv;
 
 typedef struct schedule {
-    ulna_layer_chain chain;
+    ulna_layer_step step;
     ulna_window_axis down, across;
     int64_t images, output_width;
     int64_t band_rows, band_width, bands_down, bands_across;
@@ -75,7 +75,7 @@ static ulna_status reshape(ulna_step_call *call) {
     const ulna_window_geometry geometry = ulna_layer_geometry(layer, call);
     const int64_t lanes = s->kernels->lanes, channels = layer->filters.channels;
     schedule *p = call->state;
-    ulna_layer_chain_reshape(&p->chain, call, layer, layer);
+    ulna_layer_step_reshape(&p->step, call, layer, layer);
     p->down = axis_of(layer, geometry.axes[DOWN]);
     p->across = axis_of(layer, geometry.axes[ACROSS]);
     p->images = geometry.batch;
@@ -238,7 +238,7 @@ static ulna_status run(ulna_step_call *call) {
     const ulna_layer *layer = &s->layer;
     const schedule *p = call->state;
     planar_conv_run r = {
-        .compiled = s, .schedule = p, .operands = ulna_layer_chain_begin(&p->chain, call)};
+        .compiled = s, .schedule = p, .operands = ulna_layer_step_begin(&p->step, call)};
     const int64_t stride = r.operands.output_stride / FLOAT_SIZE;
     const int64_t down = spread_of(layer, DOWN), across = spread_of(layer, ACROSS);
     const int64_t run_pixels = stride == layer->filters.columns ? across : 1;
@@ -261,7 +261,7 @@ static ulna_status run(ulna_step_call *call) {
     };
     ulna_cpu_run_tasks(call, p->spaces.shares, p->images * p->bands_down * p->bands_across,
                        run_band, &r);
-    ulna_layer_chain_end(&p->chain, call);
+    ulna_layer_step_end(&p->step, call);
     return ULNA_OK;
 }
 
@@ -374,11 +374,11 @@ ulna_status ulna_add_planar_conv_step(ulna_cpu_compiler *compiler, const ulna_la
     if (!s->weights)
         return ulna_out_of_memory(compiler->error);
     pack(s);
-    return ulna_add_layer_chain(compiler, (ulna_layer *[]){&s->layer}, 1,
-                                (ulna_step_desc){.kernel = "conv_slim",
-                                                 .compiled = s,
-                                                 .state_size = sizeof(schedule),
-                                                 .reshape = reshape,
-                                                 .fill_table = fill_table,
-                                                 .run = run});
+    return ulna_add_layer_step(compiler, (ulna_layer *[]){&s->layer}, 1,
+                               (ulna_step_desc){.kernel = "conv_slim",
+                                                .compiled = s,
+                                                .state_size = sizeof(schedule),
+                                                .reshape = reshape,
+                                                .fill_table = fill_table,
+                                                .run = run});
 }

@@ -1,24 +1,24 @@
 #include "backends/cpu/gemm/single_layer.h"
 
-#include "backends/cpu/gemm/chain.h"
+#include "backends/cpu/gemm/layer_step.h"
 #include "backends/cpu/gemm/schedule.h"
 #include "backends/cpu/gemm/skip_zeros.h"
 #include "graph/shape.h"
 
 typedef struct schedule {
-    ulna_layer_chain chain;
+    ulna_layer_step step;
     ulna_gemm_schedule gemm;
 } schedule;
 
 static ulna_status reshape(ulna_step_call *call) {
     const ulna_layer *layer = call->compiled;
     schedule *p = call->state;
-    ulna_layer_chain_reshape(&p->chain, call, layer, layer);
+    ulna_layer_step_reshape(&p->step, call, layer, layer);
     const ulna_shape *x = &call->inputs[0]->shape;
     ulna_window_geometry geometry = layer->node->op == ULNA_OP_CONV
                                         ? ulna_layer_geometry(layer, call)
                                         : ulna_matrix_geometry(ulna_shape_span(x, 0, x->rank - 1));
-    ULNA_TRY(ulna_schedule_gemm(&p->gemm, p->chain.last, geometry, NULL, call));
+    ULNA_TRY(ulna_schedule_gemm(&p->gemm, p->step.last, geometry, NULL, call));
     call->scratch_size += (size_t)ulna_workspaces_size(&p->gemm.spaces, call);
     call->table_size = (size_t)p->gemm.table_size;
     return ULNA_OK;
@@ -31,9 +31,9 @@ static void fill_table(ulna_step_call *call) {
 
 static ulna_status run(ulna_step_call *call) {
     const schedule *p = call->state;
-    ulna_operands operands = ulna_layer_chain_begin(&p->chain, call);
+    ulna_operands operands = ulna_layer_step_begin(&p->step, call);
     ulna_run_gemm(&p->gemm, &operands, call->table, call);
-    ulna_layer_chain_end(&p->chain, call);
+    ulna_layer_step_end(&p->step, call);
     return ULNA_OK;
 }
 
@@ -41,7 +41,7 @@ ulna_status ulna_add_single_layer_step(ulna_cpu_compiler *compiler, ulna_layer *
     ulna_layer_try_int8_with_outliers(layer);
     ULNA_TRY(ulna_layer_pack(layer, compiler, 0, ulna_taps_per_run(layer)));
     ulna_allow_skipping(layer);
-    return ulna_add_layer_chain(
+    return ulna_add_layer_step(
         compiler, (ulna_layer *[]){layer}, 1,
         (ulna_step_desc){.kernel = layer->node->op == ULNA_OP_CONV ? "conv" : "matmul",
                          .compiled = layer,

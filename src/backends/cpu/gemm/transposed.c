@@ -2,8 +2,8 @@
  * convolution with those taps in reverse, so no zero is ever inserted or multiplied. */
 #include "backends/cpu/gemm/transposed.h"
 
-#include "backends/cpu/gemm/chain.h"
 #include "backends/cpu/gemm/fusion.h"
+#include "backends/cpu/gemm/layer_step.h"
 #include "backends/cpu/gemm/planar_conv.h"
 #include "backends/cpu/gemm/schedule.h"
 #include "graph/match.h"
@@ -35,7 +35,7 @@ typedef struct phase_schedule {
 } phase_schedule;
 
 typedef struct schedule {
-    ulna_layer_chain chain;
+    ulna_layer_step step;
     phase_schedule phases[];
 } schedule;
 
@@ -76,7 +76,7 @@ static ulna_status reshape(ulna_step_call *call) {
     const transposed *t = call->compiled;
     const ulna_layer *layer = &t->phases[0].layer;
     schedule *p = call->state;
-    ulna_layer_chain_reshape(&p->chain, call, layer, layer);
+    ulna_layer_step_reshape(&p->step, call, layer, layer);
     ulna_window_geometry geometry = ulna_layer_geometry(layer, call);
     int64_t scratch_size = 0, table_size = 0;
     for (int64_t i = 0; i < t->phase_count; i++) {
@@ -104,13 +104,13 @@ static void fill_table(ulna_step_call *call) {
 static ulna_status run(ulna_step_call *call) {
     const transposed *t = call->compiled;
     const schedule *p = call->state;
-    ulna_operands operands = ulna_layer_chain_begin(&p->chain, call);
+    ulna_operands operands = ulna_layer_step_begin(&p->step, call);
     for (const phase_schedule *scheduled = p->phases; scheduled < p->phases + t->phase_count;
          scheduled++)
         if (!scheduled->is_empty)
             ulna_run_gemm(&scheduled->gemm, &operands,
                           (char *)call->table + scheduled->table_offset, call);
-    ulna_layer_chain_end(&p->chain, call);
+    ulna_layer_step_end(&p->step, call);
     return ULNA_OK;
 }
 
@@ -182,7 +182,7 @@ ulna_status ulna_cpu_match_transposed(ulna_cpu_compiler *compiler, const ulna_no
         ulna_layer *own = &t->phases[i].layer;
         ULNA_TRY(ulna_layer_pack(own, compiler, 0, ulna_taps_per_run(own)));
     }
-    return ulna_add_layer_chain(
+    return ulna_add_layer_step(
         compiler, (ulna_layer *[]){&t->phases[0].layer}, 1,
         (ulna_step_desc){.kernel = "conv_transpose",
                          .compiled = t,

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/cpu/gemm/chain.h"
+#include "backends/cpu/gemm/layer_step.h"
 #include "backends/cpu/gemm/multiply.h"
 #include "backends/cpu/gemm/pack_job.h"
 #include "backends/cpu/gemm/schedule.h"
@@ -158,7 +158,7 @@ static ulna_status pack(winograd *w, const ulna_cpu_compiler *compiler) {
 /* Running: a task transforms a block of tiles, and takes it through some of the panels. */
 
 typedef struct schedule {
-    ulna_layer_chain chain;
+    ulna_layer_step step;
     ulna_window_axis down, across;
     int64_t tiles_down, tiles_across, tiles;
     ulna_split split;
@@ -197,7 +197,7 @@ static ulna_status reshape(ulna_step_call *call) {
     const ulna_panels *panels = &layer->panels;
     schedule *p = call->state;
     ulna_window_geometry g = ulna_layer_geometry(layer, call);
-    ulna_layer_chain_reshape(&p->chain, call, layer, layer);
+    ulna_layer_step_reshape(&p->step, call, layer, layer);
     p->down = g.axes[1];
     p->across = g.axes[2];
     p->tiles_down = ulna_divide_up(p->down.output, w->form.tile);
@@ -304,7 +304,7 @@ static void transform_outputs(const run *r, place at, int64_t tiles, int64_t col
                               const char *sums) {
     const winograd *w = r->winograd;
     const schedule *p = r->schedule;
-    const ulna_layer *layer = p->chain.last;
+    const ulna_layer *layer = p->step.last;
     const ulna_panels *panels = &layer->panels;
     const int64_t side = w->form.tile, height = p->down.output, width = p->across.output;
     const int64_t size = ulna_panel_vectors(panels, column) * panels->lanes * ULNA_K_GROUP_SIZE;
@@ -389,9 +389,9 @@ static void run_block(void *context, const ulna_block_task *task) {
 
 static ulna_status run_step(ulna_step_call *call) {
     const schedule *p = call->state;
-    run r = {call->compiled, p, ulna_layer_chain_begin(&p->chain, call)};
+    run r = {call->compiled, p, ulna_layer_step_begin(&p->step, call)};
     ulna_run_split(&p->split, &p->spaces, call, r.operands.scratch, run_block, &r);
-    ulna_layer_chain_end(&p->chain, call);
+    ulna_layer_step_end(&p->step, call);
     return ULNA_OK;
 }
 
@@ -405,11 +405,10 @@ ulna_status ulna_add_winograd_step(ulna_cpu_compiler *compiler, ulna_layer *laye
                                    layer->conversion.zero_point};
     w->kernels = compiler->cpu->kernels.winograd;
     ULNA_TRY(pack(w, compiler));
-    return ulna_add_layer_chain(
-        compiler, (ulna_layer *[]){layer}, 1,
-        (ulna_step_desc){.kernel = tile == 4 ? "winograd4x4" : "winograd2x2",
-                         .compiled = w,
-                         .state_size = sizeof(schedule),
-                         .reshape = reshape,
-                         .run = run_step});
+    return ulna_add_layer_step(compiler, (ulna_layer *[]){layer}, 1,
+                               (ulna_step_desc){.kernel = tile == 4 ? "winograd4x4" : "winograd2x2",
+                                                .compiled = w,
+                                                .state_size = sizeof(schedule),
+                                                .reshape = reshape,
+                                                .run = run_step});
 }

@@ -2,8 +2,8 @@
  * stored, at the speed of memory. For more, each panel is first expanded to f32 for a GEMM. */
 #include <stdalign.h>
 
-#include "backends/cpu/gemm/chain.h"
 #include "backends/cpu/gemm/fusion.h"
+#include "backends/cpu/gemm/layer_step.h"
 #include "backends/cpu/gemm/workspace.h"
 #include "backends/cpu/matmul/matmul.h"
 #include "backends/cpu/matmul/panel_gemm.h"
@@ -23,7 +23,7 @@ typedef struct gemm {
 } gemm;
 
 typedef struct schedule {
-    ulna_layer_chain chain;
+    ulna_layer_step step;
     int64_t rows, expanded_columns;
     int64_t row_size; /* in bytes, of a row that has been rounded or prepared */
     int64_t prepared_offset, spaces_offset;
@@ -37,7 +37,7 @@ static ulna_status reshape(ulna_step_call *call) {
     const ulna_shape *x = &call->inputs[0]->shape;
     const int64_t depth = layer->filters.channels;
     schedule *p = call->state;
-    ulna_layer_chain_reshape(&p->chain, call, layer, layer);
+    ulna_layer_step_reshape(&p->step, call, layer, layer);
     p->rows = ulna_shape_span(x, 0, x->rank - 1);
     p->expanded_columns = ulna_panel_width(layer->cpu, layer->kernels.gemm, depth);
     p->row_size = ulna_round_up(depth * ULNA_K_GROUP_SIZE, ULNA_ALIGNMENT) + ULNA_MAX_VECTOR_SIZE;
@@ -80,7 +80,7 @@ static float *prepared_row(const gemm_run *run, int64_t row) {
 
 /* The GEMM of one part of the rows with `count` columns. The caller sets its panel. */
 static ulna_panel_gemm gemm_of(const gemm_run *run, int64_t row, int64_t first, int64_t count) {
-    const ulna_layer *layer = run->schedule->chain.last;
+    const ulna_layer *layer = run->schedule->step.last;
     const ulna_operands *o = &run->operands;
     const int64_t byte = first * ulna_element_size(layer->epilogue.type);
     return (ulna_panel_gemm){
@@ -101,7 +101,7 @@ static ulna_panel_gemm gemm_of(const gemm_run *run, int64_t row, int64_t first, 
 static void multiply_panel(const gemm_run *run, int64_t first_row, int64_t index, int64_t first,
                            int64_t columns, size_t thread) {
     const schedule *p = run->schedule;
-    const ulna_layer *layer = p->chain.last;
+    const ulna_layer *layer = p->step.last;
     const ulna_weight_only_kernels *kernels = run->weights->kernels;
     const ulna_weight_only_panel panel = ulna_weight_only_panel_at(run->weights, index);
     if (p->rows <= MAX_GEMV_ROWS) {
@@ -132,7 +132,7 @@ static void run_task(void *context, size_t task, size_t thread) {
     const schedule *p = run->schedule;
     const int64_t index = (int64_t)task / p->split.row_parts;
     const int64_t row = (int64_t)task % p->split.row_parts * p->split.part_rows;
-    const int64_t length = p->chain.last->filters.columns;
+    const int64_t length = p->step.last->filters.columns;
     const int64_t width = run->weights->kernels->panel_columns, first = index * width;
     const int64_t rows = ulna_min(p->rows - row, p->split.part_rows),
                   columns = ulna_min(length - first, width);
@@ -145,7 +145,7 @@ static void run_task(void *context, size_t task, size_t thread) {
 static ulna_status run(ulna_step_call *call) {
     const gemm *compiled = call->compiled;
     const schedule *p = call->state;
-    gemm_run r = {&compiled->weights, p, ulna_layer_chain_begin(&p->chain, call)};
+    gemm_run r = {&compiled->weights, p, ulna_layer_step_begin(&p->step, call)};
     ulna_operands *o = &r.operands;
     if (o->ranges) {
         ulna_pack_input(&compiled->layer, o,
@@ -164,7 +164,7 @@ static ulna_status run(ulna_step_call *call) {
                                         prepared_row(&r, row));
     ulna_cpu_run_tasks(call, p->spaces.shares, r.weights->panel_count * p->split.row_parts,
                        run_task, &r);
-    ulna_layer_chain_end(&p->chain, call);
+    ulna_layer_step_end(&p->step, call);
     return ULNA_OK;
 }
 
@@ -184,10 +184,10 @@ ulna_status ulna_cpu_match_weight_only(ulna_cpu_compiler *compiler, const ulna_n
     ulna_fuse_readers(&p->layer, compiler, true);
     ULNA_TRY(ulna_layer_pack_epilogue(&p->layer, compiler));
     ULNA_TRY(ulna_pack_weight_only(&p->weights, layer.weights, &layer.filters, compiler));
-    return ulna_add_layer_chain(compiler, (ulna_layer *[]){&p->layer}, 1,
-                                (ulna_step_desc){.kernel = "matmul_compressed",
-                                                 .compiled = p,
-                                                 .state_size = sizeof(schedule),
-                                                 .reshape = reshape,
-                                                 .run = run});
+    return ulna_add_layer_step(compiler, (ulna_layer *[]){&p->layer}, 1,
+                               (ulna_step_desc){.kernel = "matmul_compressed",
+                                                .compiled = p,
+                                                .state_size = sizeof(schedule),
+                                                .reshape = reshape,
+                                                .run = run});
 }

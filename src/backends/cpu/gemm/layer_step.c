@@ -1,4 +1,4 @@
-#include "backends/cpu/gemm/chain.h"
+#include "backends/cpu/gemm/layer_step.h"
 
 #include <math.h>
 
@@ -12,30 +12,30 @@ enum {
     MAX_LAYERS = 3,
 };
 
-ulna_status ulna_add_layer_chain(ulna_cpu_compiler *compiler, ulna_layer *const *layers,
-                                 size_t count, ulna_step_desc step) {
+ulna_status ulna_add_layer_step(ulna_cpu_compiler *compiler, ulna_layer *const *layers,
+                                size_t count, ulna_step_desc desc) {
     ulna_layer *first = layers[0], *last = layers[count - 1];
     const ulna_node *nodes[MAX_LAYERS * ULNA_MAX_LAYER_NODES];
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < layers[i]->node_count; j++)
-            nodes[step.node_count++] = layers[i]->nodes[j];
+            nodes[desc.node_count++] = layers[i]->nodes[j];
     const ulna_tensor *inputs[] = {
         [INPUT] = first->input, [GATES] = first->gates, [RESIDUAL] = last->residual};
     bool reads_densely = first->is_planar || first->dynamic_range != ULNA_DYNAMIC_NONE;
-    step.nodes = nodes;
-    step.inputs = inputs;
-    step.input_count = INPUT_COUNT;
-    step.outputs = &last->output;
-    step.output_count = 1;
-    step.strided_inputs = (reads_densely ? 0 : 1U << INPUT) | UINT32_MAX << RESIDUAL;
-    step.strided_outputs = 1;
+    desc.nodes = nodes;
+    desc.inputs = inputs;
+    desc.input_count = INPUT_COUNT;
+    desc.outputs = &last->output;
+    desc.output_count = 1;
+    desc.strided_inputs = (reads_densely ? 0 : 1U << INPUT) | UINT32_MAX << RESIDUAL;
+    desc.strided_outputs = 1;
     bool may_broadcast = last->residual && !ulna_shape_is_known(&last->residual->shape);
     return ulna_add_step_with_epilogue(
-        compiler, &step, may_broadcast ? last->node->outputs[0] : NULL, &last->chains);
+        compiler, &desc, may_broadcast ? last->node->outputs[0] : NULL, &last->chains);
 }
 
-static int64_t ranges_size(const ulna_layer_chain *chain) {
-    return ulna_round_up(chain->range_count * (int64_t)sizeof(ulna_dynamic_quant), ULNA_ALIGNMENT);
+static int64_t ranges_size(const ulna_layer_step *step) {
+    return ulna_round_up(step->range_count * (int64_t)sizeof(ulna_dynamic_quant), ULNA_ALIGNMENT);
 }
 
 static int64_t count_ranges(const ulna_layer *layer, const ulna_shape *input) {
@@ -54,32 +54,32 @@ static void remove_fast_paths(ulna_epilogue *e) {
     e->slopes = NULL;
 }
 
-void ulna_layer_chain_reshape(ulna_layer_chain *chain, ulna_step_call *call,
-                              const ulna_layer *first, const ulna_layer *last) {
+void ulna_layer_step_reshape(ulna_layer_step *step, ulna_step_call *call, const ulna_layer *first,
+                             const ulna_layer *last) {
     const ulna_value *residual = call->inputs[RESIDUAL];
     const ulna_shape *shape = &ulna_value_in(call, last->node->outputs[0])->shape;
-    chain->first = first;
-    chain->last = last;
-    chain->epilogue = last->chains.rest;
-    chain->range_count = count_ranges(first, &call->inputs[INPUT]->shape);
+    step->first = first;
+    step->last = last;
+    step->epilogue = last->chains.rest;
+    step->range_count = count_ranges(first, &call->inputs[INPUT]->shape);
     if (residual && !ulna_shape_equal(&residual->shape, shape)) {
-        chain->bare = *last;
-        remove_fast_paths(&chain->bare.epilogue);
-        chain->last = &chain->bare;
-        chain->epilogue = last->chains.whole;
-    } else if (residual && (!chain->epilogue || ulna_epilogue_is_in_place(chain->epilogue, call))) {
+        step->bare = *last;
+        remove_fast_paths(&step->bare.epilogue);
+        step->last = &step->bare;
+        step->epilogue = last->chains.whole;
+    } else if (residual && (!step->epilogue || ulna_epilogue_is_in_place(step->epilogue, call))) {
         call->host->suggest_in_place(call, call->outputs[0], residual);
     }
-    chain->reserved = ranges_size(chain) + ulna_epilogue_scratch_size(chain->epilogue, call);
-    call->scratch_size = (size_t)chain->reserved;
+    step->reserved = ranges_size(step) + ulna_epilogue_scratch_size(step->epilogue, call);
+    call->scratch_size = (size_t)step->reserved;
 }
 
-static void measure_ranges(const ulna_layer_chain *chain, const ulna_value *input,
+static void measure_ranges(const ulna_layer_step *step, const ulna_value *input,
                            ulna_dynamic_quant *ranges) {
-    const ulna_layer *layer = chain->first;
+    const ulna_layer *layer = step->first;
     bool is_shared = layer->dynamic_range == ULNA_DYNAMIC_TENSOR;
-    int64_t length = ulna_shape_count(&input->shape) / (is_shared ? 1 : chain->range_count);
-    for (int64_t i = 0; i < chain->range_count; i++) {
+    int64_t length = ulna_shape_count(&input->shape) / (is_shared ? 1 : step->range_count);
+    for (int64_t i = 0; i < step->range_count; i++) {
         if (is_shared && i > 0) {
             ranges[i] = ranges[0];
             continue;
@@ -94,16 +94,15 @@ static int64_t pixel_stride(const ulna_value *value) {
     return ulna_row_stride(value) * ulna_element_size(value->type);
 }
 
-static ulna_epilogue_job *epilogue_job(const ulna_layer_chain *chain, const ulna_step_call *call) {
-    return chain->epilogue ? (ulna_epilogue_job *)((char *)call->scratch + ranges_size(chain))
-                           : NULL;
+static ulna_epilogue_job *epilogue_job(const ulna_layer_step *step, const ulna_step_call *call) {
+    return step->epilogue ? (ulna_epilogue_job *)((char *)call->scratch + ranges_size(step)) : NULL;
 }
 
-ulna_operands ulna_layer_chain_begin(const ulna_layer_chain *chain, const ulna_step_call *call) {
+ulna_operands ulna_layer_step_begin(const ulna_layer_step *step, const ulna_step_call *call) {
     const ulna_value *x = call->inputs[INPUT], *gates = call->inputs[GATES];
     const ulna_value *residual = call->inputs[RESIDUAL];
-    ulna_epilogue_job *job = epilogue_job(chain, call);
-    const ulna_value *y = job ? ulna_epilogue_begin(chain->epilogue, call, job) : call->outputs[0];
+    ulna_epilogue_job *job = epilogue_job(step, call);
+    const ulna_value *y = job ? ulna_epilogue_begin(step->epilogue, call, job) : call->outputs[0];
     const int64_t size = ulna_element_size(x->type);
     ulna_operands o = {
         .input = x->data,
@@ -112,9 +111,9 @@ ulna_operands ulna_layer_chain_begin(const ulna_layer_chain *chain, const ulna_s
         .output = y->data,
         .output_stride = pixel_stride(y),
         .epilogue = job,
-        .scratch = (char *)call->scratch + chain->reserved,
+        .scratch = (char *)call->scratch + step->reserved,
     };
-    if (chain->first->is_planar) {
+    if (step->first->is_planar) {
         o.input_stride = size;
         o.channel_stride = ulna_shape_span(&x->shape, 2, x->shape.rank) * size;
         o.image_stride = x->shape.dims[1] * o.channel_stride;
@@ -125,19 +124,19 @@ ulna_operands ulna_layer_chain_begin(const ulna_layer_chain *chain, const ulna_s
         o.gates = gates->data;
         o.gates_stride = gates->shape.dims[0] > 1 ? pixel_stride(gates) : 0;
     }
-    if (chain->range_count > 0) {
-        measure_ranges(chain, x, call->scratch);
+    if (step->range_count > 0) {
+        measure_ranges(step, x, call->scratch);
         o.ranges = call->scratch;
-        o.range_stride = chain->first->node->op == ULNA_OP_MATMUL && chain->range_count > 1;
+        o.range_stride = step->first->node->op == ULNA_OP_MATMUL && step->range_count > 1;
     }
-    if (chain->last->epilogue.residual != ULNA_NO_RESIDUAL) {
+    if (step->last->epilogue.residual != ULNA_NO_RESIDUAL) {
         o.residual = residual->data;
         o.residual_stride = pixel_stride(residual);
     }
     return o;
 }
 
-void ulna_layer_chain_end(const ulna_layer_chain *chain, const ulna_step_call *call) {
-    if (chain->epilogue)
-        ulna_epilogue_end(epilogue_job(chain, call), call);
+void ulna_layer_step_end(const ulna_layer_step *step, const ulna_step_call *call) {
+    if (step->epilogue)
+        ulna_epilogue_end(epilogue_job(step, call), call);
 }
