@@ -11,7 +11,7 @@
 #define ULNA_CPU_KERNELS_GEMM_AMX_H
 
 typedef struct simulated_matrix {
-    int height, words;
+    int height, k_groups;
     int32_t rows[16][16];
 } simulated_matrix;
 
@@ -36,7 +36,7 @@ static void amx_configure(const uint8_t *bytes, size_t size) {
         amx_require(row_size <= 64 && row_size % 4 == 0 && height <= 16);
         amx_require((row_size == 0) == (height == 0));
         simulated_matrices[i].height = height;
-        simulated_matrices[i].words = row_size / 4;
+        simulated_matrices[i].k_groups = row_size / 4;
     }
 }
 
@@ -48,29 +48,30 @@ static simulated_matrix *amx_matrix(int index) {
 static void amx_load(int index, const void *source, int64_t stride) {
     simulated_matrix *m = amx_matrix(index);
     for (int row = 0; row < m->height; row++)
-        memcpy(m->rows[row], (const char *)source + row * stride, 4 * (size_t)m->words);
+        memcpy(m->rows[row], (const char *)source + row * stride, 4 * (size_t)m->k_groups);
 }
 
 static void amx_store(int index, void *target, int64_t stride) {
     const simulated_matrix *m = amx_matrix(index);
     for (int row = 0; row < m->height; row++)
-        memcpy((char *)target + row * stride, m->rows[row], 4 * (size_t)m->words);
+        memcpy((char *)target + row * stride, m->rows[row], 4 * (size_t)m->k_groups);
 }
 
 static void amx_multiply_add(simulated_matrix *sums, const simulated_matrix *left,
                              const simulated_matrix *right) {
     amx_require(sums != left && sums != right && left != right);
-    amx_require(sums->height == left->height && left->words == right->height);
-    amx_require(sums->words == right->words);
+    amx_require(sums->height == left->height && left->k_groups == right->height);
+    amx_require(sums->k_groups == right->k_groups);
     for (int row = 0; row < sums->height; row++) {
-        words x, weights;
+        int32_lanes x, weights;
         memcpy(&x, sums->rows[row], sizeof x);
-        for (int k = 0; k < left->words; k++) {
+        for (int k = 0; k < left->k_groups; k++) {
             memcpy(&weights, right->rows[k], sizeof weights);
 #if defined(ULNA_FOR_INT8)
-            x = vdot_bytes(x, (words){0} + left->rows[row][k], weights);
+            x = vdot_int8(x, (int32_lanes){0} + left->rows[row][k], weights);
 #else
-            x = (words)vdot_bfloats((float_words)x, (words){0} + left->rows[row][k], weights);
+            x = (int32_lanes)vdot_bf16((f32_lanes)x, (int32_lanes){0} + left->rows[row][k],
+                                       weights);
 #endif
         }
         memcpy(sums->rows[row], &x, sizeof x);

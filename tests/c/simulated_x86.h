@@ -108,37 +108,37 @@ SIMULATED float reduce_lanes(__m512 x, int takes_largest) {
 
 #define ULNA_CPU_KERNELS_VECTOR_X86_DOTS_H
 #if defined(ULNA_AVX_VNNI)
-typedef LANES_OF(int32_t, 8) words;
+typedef LANES_OF(int32_t, 8) int32_lanes;
 #else
-typedef LANES_OF(int32_t, 16) words;
+typedef LANES_OF(int32_t, 16) int32_lanes;
 #endif
-typedef LANES_OF(uint32_t, sizeof(words) / 4) unsigned_words;
-typedef LANES_OF(float, sizeof(words) / 4) float_words;
+typedef LANES_OF(uint32_t, sizeof(int32_lanes) / 4) uint32_lanes;
+typedef LANES_OF(float, sizeof(int32_lanes) / 4) f32_lanes;
 
-SIMULATED float_words vdot_f32(float_words sums, float_words a, float_words b) {
+SIMULATED f32_lanes vdot_f32(f32_lanes sums, f32_lanes a, f32_lanes b) {
     return a * b + sums;
 }
 
-SIMULATED words vdot_int16(words sums, words a, words b) {
+SIMULATED int32_lanes vdot_int16(int32_lanes sums, int32_lanes a, int32_lanes b) {
     for (int shift = 0; shift < 32; shift += 16)
-        sums = (words)((unsigned_words)sums +
-                       (unsigned_words)(((words)((unsigned_words)a << shift) >> 16) *
-                                        ((words)((unsigned_words)b << shift) >> 16)));
+        sums = (int32_lanes)((uint32_lanes)sums +
+                             (uint32_lanes)(((int32_lanes)((uint32_lanes)a << shift) >> 16) *
+                                            ((int32_lanes)((uint32_lanes)b << shift) >> 16)));
     return sums;
 }
 
-SIMULATED words vdot_int8(words sums, words a, words b) {
+SIMULATED int32_lanes vdot_int8(int32_lanes sums, int32_lanes a, int32_lanes b) {
     for (int shift = 0; shift < 32; shift += 8)
-        sums = (words)((unsigned_words)sums +
-                       ((unsigned_words)a << shift >> 24) *
-                           (unsigned_words)((words)((unsigned_words)b << shift) >> 24));
+        sums = (int32_lanes)((uint32_lanes)sums +
+                             ((uint32_lanes)a << shift >> 24) *
+                                 (uint32_lanes)((int32_lanes)((uint32_lanes)b << shift) >> 24));
     return sums;
 }
 
 /* The higher pair comes first. */
-SIMULATED float_words vdot_bf16(float_words sums, words a, words b) {
-    sums += (float_words)(a & ~0xffff) * (float_words)(b & ~0xffff);
-    return sums + (float_words)((unsigned_words)a << 16) * (float_words)((unsigned_words)b << 16);
+SIMULATED f32_lanes vdot_bf16(f32_lanes sums, int32_lanes a, int32_lanes b) {
+    sums += (f32_lanes)(a & ~0xffff) * (f32_lanes)(b & ~0xffff);
+    return sums + (f32_lanes)((uint32_lanes)a << 16) * (f32_lanes)((uint32_lanes)b << 16);
 }
 
 #endif
