@@ -1,6 +1,10 @@
 /* Constants, identities, repeated work and shape arithmetic. */
 #include "graph/graph.h"
 #include "passes/rules.h"
+
+/* The tests' expressions have these names too. */
+#undef CONCAT
+#undef TRANSPOSE
 #include "support/rewrites.h"
 
 TEST(constant_expressions_fold) {
