@@ -14,7 +14,7 @@ KERNEL_TESTS := $(basename $(notdir $(wildcard tests/c/test_cpu_*.c))) test_rand
 CTEST_KERNELS := ULNA_TEST_GRAPHS=100 \
     ctest --parallel $(JOBS) --output-on-failure -R '^test_(cpu_|random_graphs)'
 TEST_FLAGS := -DULNA_BUILD_TESTS=ON -DULNA_BUILD_PYTHON=ON
-THREAD_TESTS := test_concurrency test_queue test_workers
+THREAD_TESTS := test_concurrency test_cpu_threads test_queue test_workers
 THREAD_FLAGS := -DULNA_BUILD_TESTS=ON -DULNA_SANITIZE=thread -DULNA_WITH_ONNX=OFF \
     -DULNA_WITH_GRAPHDEF=OFF -DULNA_WITH_ARMNN=OFF -DULNA_WITH_OPENCL=OFF -DULNA_BUILD_CLI=OFF \
     -DULNA_BUILD_INTEGRATIONS=OFF \

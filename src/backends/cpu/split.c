@@ -178,7 +178,6 @@ static void visit_regular(const ulna_split *split, int64_t task, ulna_sheet_bloc
                           void *context) {
     const int64_t stacked = split->sheets * split->row_parts;
     ulna_block block = {0, split->rows, 0, split->columns};
-    /* Small models are mostly single blocks, and would notice the divisions. */
     if (split->column_parts > 1) {
         const int64_t part = task / stacked, grain = split->column_grain;
         const int64_t grains = ulna_divide_up(split->columns, grain);

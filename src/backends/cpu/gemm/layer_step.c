@@ -10,6 +10,7 @@ enum {
     RESIDUAL,
     INPUT_COUNT, /* before the epilogue's */
     MAX_LAYERS = 3,
+    TENSOR_PARTS = 32, /* that threads measure apart; memory would not feed more of them */
 };
 
 ulna_status ulna_add_layer_step(ulna_cpu_compiler *compiler, ulna_layer *const *layers,
@@ -74,20 +75,48 @@ void ulna_layer_step_reshape(ulna_layer_step *step, ulna_step_call *call, const 
     call->scratch_size = (size_t)step->reserved;
 }
 
-static void measure_ranges(const ulna_layer_step *step, const ulna_value *input,
-                           ulna_dynamic_quant *ranges) {
-    const ulna_layer *layer = step->first;
-    bool is_shared = layer->dynamic_range == ULNA_DYNAMIC_TENSOR;
-    int64_t length = ulna_shape_count(&input->shape) / (is_shared ? 1 : step->range_count);
-    for (int64_t i = 0; i < step->range_count; i++) {
-        if (is_shared && i > 0) {
-            ranges[i] = ranges[0];
-            continue;
-        }
+typedef struct measurement {
+    const ulna_layer *layer;
+    const float *input;
+    int64_t length; /* of a row, or of the whole tensor */
+    ulna_dynamic_quant *ranges;
+    ulna_bounds parts[TENSOR_PARTS];
+} measurement;
+
+static void measure_rows(void *context, int64_t first, int64_t end, ulna_cpu_thread thread) {
+    (void)thread;
+    const measurement *m = context;
+    for (int64_t i = first; i < end; i++) {
         ulna_bounds bounds = {0, 0};
-        layer->kernels.pack->measure_range((float *)input->data + i * length, length, &bounds);
-        ranges[i] = ulna_dynamic_quant_for(layer->dynamic_range, bounds.low, bounds.high);
+        m->layer->kernels.pack->measure_range(m->input + i * m->length, m->length, &bounds);
+        m->ranges[i] = ulna_dynamic_quant_for(m->layer->dynamic_range, bounds.low, bounds.high);
     }
+}
+
+static void measure_parts(void *context, int64_t first, int64_t end, ulna_cpu_thread thread) {
+    (void)thread;
+    measurement *m = context;
+    const int64_t start = m->length * first / TENSOR_PARTS, stop = m->length * end / TENSOR_PARTS;
+    m->layer->kernels.pack->measure_range(m->input + start, stop - start, &m->parts[first]);
+}
+
+static void measure_ranges(const ulna_layer_step *step, const ulna_step_call *call,
+                           const ulna_value *input, ulna_dynamic_quant *ranges) {
+    const ulna_layer *layer = step->first;
+    const int64_t count = ulna_shape_count(&input->shape);
+    const double cycles = ULNA_COPYING_CYCLES * (double)count * sizeof(float);
+    measurement m = {.layer = layer, .input = input->data, .length = count, .ranges = ranges};
+    if (layer->dynamic_range != ULNA_DYNAMIC_TENSOR) {
+        m.length /= step->range_count;
+        ulna_cpu_run_ranges(call, step->range_count, cycles, measure_rows, &m);
+        return;
+    }
+    ulna_cpu_run_ranges(call, TENSOR_PARTS, cycles, measure_parts, &m);
+    ulna_bounds bounds = {0, 0};
+    layer->kernels.pack->measure_range((const float *)m.parts, 2 * (int64_t)TENSOR_PARTS, &bounds);
+    ranges[0] = ulna_dynamic_quant_for(layer->dynamic_range, bounds.low, bounds.high);
+    for (int64_t i = 1; i < step->range_count; i++)
+        ranges[i] = ranges[0];
 }
 
 static int64_t pixel_stride(const ulna_value *value) {
@@ -125,7 +154,7 @@ ulna_operands ulna_layer_step_begin(const ulna_layer_step *step, const ulna_step
         o.gates_stride = gates->shape.dims[0] > 1 ? pixel_stride(gates) : 0;
     }
     if (step->range_count > 0) {
-        measure_ranges(step, x, call->scratch);
+        measure_ranges(step, call, x, call->scratch);
         o.ranges = call->scratch;
         o.range_stride = step->first->node->op == ULNA_OP_MATMUL && step->range_count > 1;
     }

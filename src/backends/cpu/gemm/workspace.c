@@ -47,9 +47,23 @@ static void run_task(void *context, size_t task, size_t thread) {
     ulna_visit_blocks(own.split, (int64_t)task, run_block, &own);
 }
 
+/* The layers of small models are single blocks, and so short that finding those would show. */
+static void run_whole(void *context, size_t index, size_t thread) {
+    (void)index, (void)thread;
+    const split_run *r = context;
+    const ulna_block_task task = {.block = {0, r->split->rows, 0, r->split->columns},
+                                  .workspace = r->scratch,
+                                  .is_first = true};
+    r->run(r->context, &task);
+}
+
 void ulna_run_split(const ulna_split *split, const ulna_workspaces *spaces,
                     const ulna_step_call *call, char *scratch, ulna_block_task_fn *run,
                     void *context) {
     split_run r = {split, spaces, scratch, run, context, call->interruption, 0};
-    ulna_run_in_workspaces(spaces, call, scratch, ulna_task_count(split), run_task, &r);
+    const int64_t count = ulna_task_count(split);
+    if (count == 1)
+        ulna_cpu_run_tasks(call, 1, 1, run_whole, &r);
+    else
+        ulna_run_in_workspaces(spaces, call, scratch, count, run_task, &r);
 }
