@@ -117,6 +117,22 @@ static ulna_status match_by_operator(ulna_cpu_compiler *compiler, const ulna_nod
         return ulna_cpu_match_rescale(compiler, node);
     case ULNA_OP_GATHER:
         return ulna_cpu_match_gather(compiler, node);
+    case ULNA_OP_GATHER_ND:
+    case ULNA_OP_GATHER_ELEMENTS:
+        return ulna_cpu_match_gather_list(compiler, node);
+    case ULNA_OP_SCATTER_ND:
+    case ULNA_OP_SCATTER_ELEMENTS:
+        return ulna_cpu_match_scatter(compiler, node);
+    case ULNA_OP_ONE_HOT:
+        return ulna_cpu_match_one_hot(compiler, node);
+    case ULNA_OP_NONZERO:
+        return ulna_cpu_match_nonzero(compiler, node);
+    case ULNA_OP_REVERSE_SEQUENCE:
+        return ulna_cpu_match_reverse_sequence(compiler, node);
+    case ULNA_OP_TOP_K:
+        return ulna_cpu_match_top_k(compiler, node);
+    case ULNA_OP_NON_MAX_SUPPRESSION:
+        return ulna_cpu_match_suppression(compiler, node);
     default:
         return ulna_cpu_match_layout(compiler, node);
     }

@@ -13,6 +13,15 @@ ulna_status ulna_read_index(const ulna_value *indices, int64_t entry, int64_t le
     return ULNA_OK;
 }
 
+ulna_status ulna_read_length(const ulna_value *lengths, int64_t entry, int64_t longest,
+                             int64_t *length, ulna_error *error) {
+    *length = ulna_integer_at(lengths, entry);
+    if (*length < 0 || *length > longest)
+        return ulna_refuse(error, "the length %" PRId64 " is outside 0 to %" PRId64, *length,
+                           longest);
+    return ULNA_OK;
+}
+
 ulna_status ulna_resolve_batch_dims(const ulna_call *call, int32_t batch_dims, int *count) {
     const ulna_shape *x = &call->inputs[0]->shape;
     const ulna_shape *indices = &call->inputs[1]->shape;

@@ -8,6 +8,10 @@
 ulna_status ulna_read_index(const ulna_value *indices, int64_t entry, int64_t length,
                             bool no_negatives, int64_t *position, ulna_error *error);
 
+/* Entry `entry` of REVERSE_SEQUENCE's lengths, which must be from 0 to `longest`. */
+ulna_status ulna_read_length(const ulna_value *lengths, int64_t entry, int64_t longest,
+                             int64_t *length, ulna_error *error);
+
 /* In these, x and the indices are the call's first two inputs. */
 
 /* Counts `batch_dims` from the start, and checks that so many axes of x and the indices agree. */

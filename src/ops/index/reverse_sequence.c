@@ -1,3 +1,4 @@
+#include "ops/index/addressing.h"
 #include "ops/support/copy.h"
 #include "ops/support/types.h"
 
@@ -28,10 +29,9 @@ static ulna_status run_reverse_sequence(ulna_call *call) {
     reversed.shape.dims[batch_axis] = 1;
     reversed.strides[1].of[time_axis] *= -1;
     for (int64_t batch = 0; batch < x->shape.dims[batch_axis]; batch++) {
-        int64_t length = ulna_integer_at(call->inputs[1], batch);
-        if (length < 0 || length > x->shape.dims[time_axis])
-            return ulna_refuse(call->error, "the length %" PRId64 " is outside 0 to %" PRId64,
-                               length, x->shape.dims[time_axis]);
+        int64_t length;
+        ULNA_TRY(ulna_read_length(call->inputs[1], batch, x->shape.dims[time_axis], &length,
+                                  call->error));
         reversed.shape.dims[time_axis] = length;
         reversed.offsets[0] = batch * strides.of[batch_axis];
         reversed.offsets[1] = reversed.offsets[0] + (length - 1) * strides.of[time_axis];

@@ -92,6 +92,17 @@ void ulna_fill_elements(const ulna_value *to, int64_t first, int64_t count,
         ulna_copy_elements(to, first + filled, to, first, ulna_min(filled, count - filled));
 }
 
+uint64_t ulna_fill_pattern(const ulna_value *to, const ulna_value *filler) {
+    uint64_t pattern = 0;
+    if (filler || to->quant.count > 0) {
+        int64_t count = (int64_t)(sizeof pattern / ulna_type_bytes(to->type, 1));
+        ulna_value elements = {
+            .type = to->type, .shape = {1, {count}}, .quant = to->quant, .data = &pattern};
+        ulna_fill_elements(&elements, 0, count, filler);
+    }
+    return pattern;
+}
+
 void ulna_copy_walk(const ulna_value *to, const ulna_value *from, ulna_walk walk) {
     if (ulna_shape_count(&walk.shape) == 0)
         return;

@@ -18,6 +18,8 @@ void ulna_copy_elements(const ulna_value *to, int64_t to_first, const ulna_value
 /* Repeats the first element of `filler`, or a real zero if that is NULL. */
 void ulna_fill_elements(const ulna_value *to, int64_t first, int64_t count,
                         const ulna_value *filler);
+/* Eight bytes of such a filling, for a value of whole bytes with one scale at most. */
+uint64_t ulna_fill_pattern(const ulna_value *to, const ulna_value *filler);
 /* Copies an element for each position of a walk, whose first operand is `to`, and second `from`. */
 void ulna_copy_walk(const ulna_value *to, const ulna_value *from, ulna_walk walk);
 /* Fills `to` with the elements of `from`, seen with `shape` and then transposed by `order`. */

@@ -1,6 +1,6 @@
 #include "ops/support/sort.h"
 
-#include <stdbool.h>
+#include "graph/element.h"
 
 /* Its root is the item that goes last. */
 typedef struct heap {
@@ -43,4 +43,57 @@ void ulna_sort_indices(int64_t *indices, int64_t kept, int64_t count, ulna_order
         indices[h.size] = indices[0];
         sift_down(&h, 0, displaced);
     }
+}
+
+enum {
+    DIGIT_BITS = 8,
+    DIGIT_VALUES = 1 << DIGIT_BITS,
+    MOST_INSERTED = 64, /* fewer items do not repay a table of digits */
+};
+
+/* One pass of a radix sort. */
+static void sort_by_digit(ulna_keyed *to, const ulna_keyed *from, int64_t count, int shift) {
+    int64_t places[DIGIT_VALUES] = {0};
+    for (int64_t i = 0; i < count; i++)
+        places[(from[i].key >> shift) % DIGIT_VALUES]++;
+    for (int64_t digit = 0, before = 0; digit < DIGIT_VALUES; digit++) {
+        const int64_t equals = places[digit];
+        places[digit] = before;
+        before += equals;
+    }
+    for (int64_t i = 0; i < count; i++)
+        to[places[(from[i].key >> shift) % DIGIT_VALUES]++] = from[i];
+}
+
+void ulna_sort_keyed(ulna_keyed **items, ulna_keyed **spare, int64_t count) {
+    if (count <= MOST_INSERTED) {
+        for (int64_t i = 1; i < count; i++)
+            ulna_insert_keyed(*items, i, (*items)[i]);
+        return;
+    }
+    uint64_t varying = 0;
+    for (int64_t i = 1; i < count; i++)
+        varying |= (*items)[i].key ^ (*items)[0].key;
+    for (int shift = 0; varying != 0; shift += DIGIT_BITS, varying >>= DIGIT_BITS) {
+        if (varying % DIGIT_VALUES == 0)
+            continue;
+        ulna_keyed *sorted = *spare;
+        sort_by_digit(sorted, *items, count, shift);
+        *spare = *items;
+        *items = sorted;
+    }
+}
+
+ulna_key_format ulna_key_format_of(ulna_type type, bool descending) {
+    const size_t bits = ulna_type_bits(type);
+    return (ulna_key_format){
+        .size = (int)bits / 8,
+        .sign = ulna_type_is_signed(type) ? UINT64_C(1) << (bits - 1) : 0,
+        .infinity = type == ULNA_FLOAT16    ? 0x7c00
+                    : type == ULNA_BFLOAT16 ? 0x7f80
+                    : type == ULNA_FLOAT32  ? 0x7f800000
+                    : type == ULNA_FLOAT64  ? UINT64_C(0x7ff0000000000000)
+                                            : 0,
+        .flip = descending ? UINT64_MAX : 0,
+    };
 }

@@ -88,13 +88,7 @@ static void schedule_moves(ulna_step_call *call) {
 static void fill_borders(const ulna_step_call *call, ulna_mover mover) {
     const ulna_value *y = call->outputs[0];
     const ulna_move *moves = call->table;
-    uint64_t pattern = 0;
-    if (call->inputs[2] || y->quant.count > 0) {
-        int64_t count = (int64_t)sizeof pattern / ulna_element_size(y->type);
-        ulna_value elements = {
-            .type = y->type, .shape = {1, {count}}, .quant = y->quant, .data = &pattern};
-        ulna_fill_elements(&elements, 0, count, call->inputs[2]);
-    }
+    const uint64_t pattern = ulna_fill_pattern(y, call->inputs[2]);
     mover.pattern = &pattern;
     for (int i = 1; i < ((const schedule *)call->state)->move_count; i++)
         ulna_run_move(call, &mover, &moves[i], y->data, y->data);

@@ -20,5 +20,12 @@ ulna_cpu_matcher ulna_cpu_match_layout;
 ulna_cpu_matcher ulna_cpu_match_pad;
 ulna_cpu_matcher ulna_cpu_match_resize;
 ulna_cpu_matcher ulna_cpu_match_gather;
+ulna_cpu_matcher ulna_cpu_match_gather_list;
+ulna_cpu_matcher ulna_cpu_match_scatter;
+ulna_cpu_matcher ulna_cpu_match_one_hot;
+ulna_cpu_matcher ulna_cpu_match_nonzero;
+ulna_cpu_matcher ulna_cpu_match_reverse_sequence;
+ulna_cpu_matcher ulna_cpu_match_top_k;
+ulna_cpu_matcher ulna_cpu_match_suppression;
 
 #endif
