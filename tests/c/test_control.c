@@ -134,6 +134,48 @@ TEST(loop_values_may_swap_and_grow) {
     ulna_graph_release(graph);
 }
 
+/* The first value is only appended to. The second is read as well, and the third grows in front. */
+TEST(a_loop_appends_to_a_stack_in_place) {
+    ulna_graph *graph = new_graph();
+    int32_t test, step;
+    ulna_graph *condition = new_subgraph(graph, &test), *body = new_subgraph(graph, &step);
+    ulna_tensor *stacks[3];
+    for (int i = 0; i < 3; i++) {
+        add_input(condition, F32, SHAPE(ULNA_UNKNOWN, 1));
+        stacks[i] = add_input(body, F32, SHAPE(ULNA_UNKNOWN, 1));
+    }
+    add_counting_condition(condition);
+    ulna_tensor *sum = NODE(body, ULNA_OP_REDUCE, INPUTS(stacks[1], INTEGERS(body, 0)),
+                            ATTRS(reduce, .kind = ULNA_REDUCE_SUM, .keep_dims = true));
+    add_output(concat(stacks[0], plus(sum, 1)));
+    add_output(concat(stacks[1], sum));
+    add_output(concat(sum, stacks[2]));
+    add_counting_step(body);
+    ulna_tensor *x = add_input(graph, F32, SHAPE(ULNA_UNKNOWN, 1));
+    ulna_tensor *stack = NODE(
+        graph, ULNA_OP_WHILE,
+        INPUTS(x, x, x, add_constant(graph, I32, SCALAR, REALS(0)), add_input(graph, I32, SCALAR)),
+        ATTRS(while, test, step), .result_count = 4);
+    for (int i = 0; i < 3; i++)
+        add_output(stack->producer->outputs[i]);
+
+    FOR_BOTH (run, graph) {
+        feed_input(run, 0, SHAPE(2, 1), REALS(0, 1));
+        for (int again = 0; again < 2; again++) {
+            feed_input(run, 1, SCALAR, REALS(9));
+            assert_value(run_once(run), SHAPE(11, 1),
+                         REALS(0, 1, 2, 3, 5, 9, 17, 33, 65, 129, 257));
+            feed_input(run, 1, SCALAR, REALS(3));
+            assert_value(run_once(run), SHAPE(5, 1), REALS(0, 1, 2, 3, 5));
+            assert_value(ulna_session_output(run.session, 1), SHAPE(5, 1), REALS(0, 1, 1, 2, 4));
+            assert_value(ulna_session_output(run.session, 2), SHAPE(5, 1), REALS(4, 2, 1, 0, 1));
+            feed_input(run, 1, SCALAR, REALS(0));
+            assert_value(run_once(run), SHAPE(2, 1), REALS(0, 1));
+        }
+    }
+    ulna_graph_release(graph);
+}
+
 TEST(loops_nest) {
     ulna_graph *graph = new_graph();
     int32_t test, step;
@@ -242,6 +284,7 @@ int main(void) {
         cmocka_unit_test(calls_that_do_not_fit_are_refused),
         cmocka_unit_test(a_loop_runs_any_number_of_times),
         cmocka_unit_test(loop_values_may_swap_and_grow),
+        cmocka_unit_test(a_loop_appends_to_a_stack_in_place),
         cmocka_unit_test(loops_nest),
         cmocka_unit_test(variables_belong_to_the_session_and_can_be_reset),
         cmocka_unit_test(a_quantised_variable_starts_as_real_zeros),

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/os/entropy.h"
+#include "graph/match.h"
+#include "ops/support/operands.h"
 #include "runtime/session.h"
 
 /* One of a loop's values. The body reads one buffer while its result is copied to the other. */
@@ -10,6 +12,7 @@ typedef struct carried_value {
     ulna_value value;
     ulna_session_buffer buffers[2];
     size_t spare;
+    bool is_stack; /* it grows in place, and the body gives only what is new */
 } carried_value;
 
 size_t ulna_control_state_size(const ulna_node *node) {
@@ -65,15 +68,65 @@ static ulna_status run_if(const ulna_step_state *state, const ulna_if_attrs *att
 
 static ulna_status call_with_carried(const ulna_step_state *state, ulna_frame *callee) {
     const carried_value *carried = state->call.state;
-    for (size_t i = 0; i < callee->program->graph->input_count; i++)
-        ULNA_TRY(ulna_frame_bind_input(callee, i, &carried[i].value));
+    for (size_t i = 0; i < callee->program->graph->input_count; i++) {
+        ulna_value empty;
+        if (carried[i].is_stack) {
+            empty = carried[i].value;
+            empty.shape.dims[0] = 0;
+            empty.size = 0;
+        }
+        ULNA_TRY(
+            ulna_frame_bind_input(callee, i, carried[i].is_stack ? &empty : &carried[i].value));
+    }
     return call_subgraph(state, callee);
+}
+
+static bool can_start_empty(const ulna_tensor *input) {
+    return input->output_count == 0 && input->shape.rank > 0 &&
+           input->shape.dims[0] == ULNA_UNKNOWN;
+}
+
+/* A stack is a value that the loop only appends to: the body concatenates to its first axis, and
+ * nothing else reads it. Given an empty one, the body yields just the new rows. Its shapes then
+ * stay the same from one iteration to the next, and the old rows are not copied. */
+static bool is_stack(const ulna_graph *condition, const ulna_graph *body, size_t index) {
+    const ulna_tensor *tested = condition->inputs[index].tensor;
+    const ulna_tensor *before = body->inputs[index].tensor, *after = body->outputs[index].tensor;
+    const ulna_node *node = after->producer;
+    if (!node || node->op != ULNA_OP_CONCAT || node->inputs[0] != before)
+        return false;
+    return can_start_empty(tested) && !tested->first_use && can_start_empty(before) &&
+           !before->first_use->next && after->output_count == 1 && !after->first_use &&
+           ulna_axis_index(((const ulna_concat_attrs *)node->attrs)->axis, before->shape.rank) ==
+               0 &&
+           ulna_same_encoding(before, after) && before->quant.count <= 1 &&
+           ulna_type_bits(before->type) >= 8;
+}
+
+/* A full stack moves to its other buffer. Buffers grow geometrically, so the time stays linear. */
+static ulna_status append(ulna_session *session, carried_value *stack, const ulna_value *rows) {
+    const ulna_value old = stack->value;
+    ulna_shape shape = rows->shape;
+    ULNA_TRY(ulna_dim_add(old.shape.dims[0], rows->shape.dims[0], &shape.dims[0], &session->error));
+    const ulna_session_buffer *current = &stack->buffers[stack->spare ^ 1];
+    const bool moves =
+        old.data != current->place.bytes || rows->size > current->capacity - old.size;
+    stack->spare ^= moves;
+    ULNA_TRY(ulna_allocate_value(session, &stack->buffers[stack->spare ^ 1], ULNA_FOR_TENSORS,
+                                 &stack->value, &shape));
+    if (moves && old.size > 0)
+        memcpy(stack->value.data, old.data, old.size);
+    if (rows->size > 0)
+        memcpy((char *)stack->value.data + old.size, rows->data, rows->size);
+    return ULNA_OK;
 }
 
 static ulna_status carry(ulna_session *session, carried_value *carried, const ulna_value *next,
                          const ulna_value *unchanged) {
     if (next == unchanged)
         return ULNA_OK;
+    if (carried->is_stack)
+        return append(session, carried, next);
     ulna_session_buffer *spare = &carried->buffers[carried->spare];
     carried->spare ^= 1;
     return ulna_copy_value(session, spare, ULNA_FOR_TENSORS, &carried->value, next);
@@ -88,6 +141,10 @@ static ulna_status run_while(const ulna_step_state *state, const ulna_while_attr
     carried_value *carried = call->state;
     for (size_t i = 0; i < call->input_count; i++)
         carried[i].value = *call->inputs[i];
+    /* An observer is shown the body's tensors as the graph defines them. */
+    for (size_t i = 0; i < call->output_count; i++)
+        carried[i].is_stack =
+            !session->observer && is_stack(condition->program->graph, body->program->graph, i);
 
     for (;;) {
         bool holds;
