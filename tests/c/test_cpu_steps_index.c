@@ -234,6 +234,54 @@ TEST(top_k_orders_ties_and_nans_for_any_k) {
     }
 }
 
+TEST(the_best_of_short_lines_is_the_first_of_its_equals) {
+    for (int trial = 0; trial < TYPE_COUNT; trial++) {
+        ulna_graph *graph = new_graph();
+        ulna_tensor *values =
+            NODE(graph, ULNA_OP_TOP_K,
+                 INPUTS(add_ties(graph, type_for(trial), SHAPE(2, 7, trial ? 9 : 901)),
+                        INTEGERS(graph, 1)),
+                 ATTRS(top_k, 1, trial % 3 == 0), .result_count = 2);
+        add_output(values);
+        add_output(values->producer->outputs[1]);
+        ASSERT_VARIANTS_MATCH(graph, "*top_k");
+    }
+}
+
+static void add_unique(ulna_tensor *x, bool sorted) {
+    ulna_tensor *values =
+        NODE(x->graph, ULNA_OP_UNIQUE, INPUTS(x), ATTRS(unique, 0, sorted), .result_count = 4);
+    for (int i = 0; i < 4; i++)
+        add_output(values->producer->outputs[i]);
+}
+
+TEST(unique_finds_elements_in_either_order) {
+    for (int trial = 0; trial < 2 * TYPE_COUNT; trial++) {
+        ulna_graph *graph = new_graph();
+        add_unique((trial % 3 ? add_ties : add_input)(graph, type_for(trial / 2),
+                                                      SHAPE(random_between(1, 300))),
+                   trial % 2);
+        ASSERT_VARIANTS_MATCH(graph, "*unique");
+    }
+}
+
+TEST(unique_counts_more_elements_than_its_table_holds) {
+    enum {
+        DISTINCT = 9001,
+        COUNT = 2 * DISTINCT
+    };
+    static double reals[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        reals[i] = (double)(i * 7 % DISTINCT * (i * 7 % DISTINCT));
+    ulna_graph *graph = new_graph();
+    add_unique(add_input(graph, PLAIN(ULNA_UINT64), SHAPE(COUNT)), false);
+    runner run = open_runner(graph, (run_setup){.backends = "cpu"});
+    feed_input(run, 0, SHAPE(COUNT), (real_list){COUNT, reals});
+    assert_value(run_once(run), SHAPE(DISTINCT), ((real_list){DISTINCT, reals}));
+    close_runner(run);
+    ulna_graph_release(graph);
+}
+
 TEST(suppression_chooses_the_same_boxes) {
     const double thresholds[] = {0.5, 0.1, 0, 0.9};
     for (int trial = 0; trial < 16; trial++) {
@@ -265,6 +313,9 @@ int main(void) {
         cmocka_unit_test(one_hot_and_reverse_sequence_take_any_axes),
         cmocka_unit_test(nonzero_lists_coordinates_of_any_type),
         cmocka_unit_test(top_k_orders_ties_and_nans_for_any_k),
+        cmocka_unit_test(the_best_of_short_lines_is_the_first_of_its_equals),
+        cmocka_unit_test(unique_finds_elements_in_either_order),
+        cmocka_unit_test(unique_counts_more_elements_than_its_table_holds),
         cmocka_unit_test(suppression_chooses_the_same_boxes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

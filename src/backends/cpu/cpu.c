@@ -129,6 +129,8 @@ static ulna_status match_by_operator(ulna_cpu_compiler *compiler, const ulna_nod
         return ulna_cpu_match_nonzero(compiler, node);
     case ULNA_OP_REVERSE_SEQUENCE:
         return ulna_cpu_match_reverse_sequence(compiler, node);
+    case ULNA_OP_UNIQUE:
+        return ulna_cpu_match_unique(compiler, node);
     case ULNA_OP_TOP_K:
         return ulna_cpu_match_top_k(compiler, node);
     case ULNA_OP_NON_MAX_SUPPRESSION:

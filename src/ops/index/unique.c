@@ -1,3 +1,5 @@
+#include "ops/index/unique.h"
+
 #include <string.h>
 
 #include "base/interruption.h"
@@ -5,13 +7,6 @@
 #include "ops/support/number.h"
 #include "ops/support/sort.h"
 #include "ops/support/types.h"
-
-enum {
-    VALUES,
-    INVERSE,
-    FIRST_INDICES,
-    COUNTS,
-};
 
 /* A shape rule has no working memory, so it counts this many distinct slices in each pass. */
 enum {
@@ -65,11 +60,72 @@ static void insert_distinct(const slices *s, int64_t slice, int64_t *batch, int6
     batch[low] = slice;
 }
 
+/* Slices of one element are counted by their hashes instead, which is far quicker. Multiplying a
+ * key by an odd number loses nothing, so distinct elements have distinct hashes. */
+#define HASH_FACTOR                                                                                \
+    UINT64_C(0x9e3779b97f4a7c15) /* 2^64 over the golden ratio spreads keys evenly */
+
+enum {
+    TABLE_BITS = 12, /* the table is on the stack, and takes 32 KiB */
+    TABLE_SLOTS = 1 << TABLE_BITS,
+    TABLE_LOAD = TABLE_SLOTS / 2, /* a fuller table takes long to search */
+};
+
+/* The hashes from `first` to `first` + `span`, both included. */
+typedef struct hash_range {
+    uint64_t first, span;
+} hash_range;
+
+/* Counts the distinct hashes in a range, but gives up above TABLE_LOAD. */
+static int64_t count_hashes(const ulna_value *x, int64_t count, hash_range range) {
+    const ulna_key_format keys = ulna_key_format_of(x->type, false);
+    uint64_t table[TABLE_SLOTS] = {0};
+    bool has_zero = false; /* which marks an empty slot */
+    int64_t found = 0;
+    for (int64_t i = 0; i < count && found + has_zero <= TABLE_LOAD; i++) {
+        const char *element = (const char *)x->data + i * keys.size;
+        const uint64_t hash =
+            ulna_key_of(keys, element, keys.size, keys.infinity != 0) * HASH_FACTOR;
+        if (hash - range.first > range.span)
+            continue;
+        size_t slot = (size_t)((hash ^ hash >> 32) * HASH_FACTOR >> (64 - TABLE_BITS));
+        while (table[slot] != hash && table[slot] != 0)
+            slot = (slot + 1) % TABLE_SLOTS;
+        has_zero |= hash == 0;
+        found += table[slot] != hash;
+        table[slot] = hash;
+    }
+    return found + has_zero;
+}
+
+/* Each pass takes a range of hashes, which shrinks or grows until it about fills the table. */
+static ulna_status count_distinct_elements(const ulna_call *call, const slices *s, int64_t *total) {
+    *total = 0;
+    for (hash_range range = {0, UINT64_MAX};;) {
+        ULNA_TRY(ulna_check_interruption(call->interruption, call->error));
+        const int64_t found = count_hashes(s->x, s->count, range);
+        if (found > TABLE_LOAD) {
+            range.span /= 2;
+            continue;
+        }
+        *total += found;
+        if (range.span >= UINT64_MAX - range.first)
+            return ULNA_OK;
+        range.first += range.span + 1;
+        if (found < TABLE_LOAD / 3)
+            range.span = 2 * range.span + 1;
+        if (range.span > UINT64_MAX - range.first)
+            range.span = UINT64_MAX - range.first;
+    }
+}
+
 static ulna_status count_distinct(const ulna_call *call, const slices *s, int64_t *total) {
     if (s->outer * s->inner == 0) {
         *total = ulna_min(s->count, 1);
         return ULNA_OK;
     }
+    if (s->outer * s->inner == 1 && ulna_has_keys(s->x->type, &s->x->quant))
+        return count_distinct_elements(call, s, total);
     int64_t batch[BATCH_SIZE];
     *total = 0;
     for (int64_t largest_counted = 0;; largest_counted = batch[BATCH_SIZE - 1]) {
@@ -86,9 +142,9 @@ static ulna_status count_distinct(const ulna_call *call, const slices *s, int64_
 
 static ulna_status check_unique(const ulna_node *node, ulna_error *error) {
     ULNA_TRY(ulna_check_not_complex(node, error));
-    for (size_t i = INVERSE; i < node->output_count; i++)
+    for (size_t i = ULNA_UNIQUE_INVERSE; i < node->output_count; i++)
         ULNA_TRY(ulna_settle_indices(node->outputs[i], error));
-    return ulna_settle_moved(node->outputs[VALUES], node->inputs[0], error);
+    return ulna_settle_moved(node->outputs[ULNA_UNIQUE_VALUES], node->inputs[0], error);
 }
 
 static ulna_status infer_unique(ulna_call *call) {
@@ -100,11 +156,12 @@ static ulna_status infer_unique(ulna_call *call) {
     int64_t distinct = ULNA_UNKNOWN;
     if (ulna_has_data(x) && (call->interruption || s.count <= MAX_COUNTED_AHEAD))
         ULNA_TRY(count_distinct(call, &s, &distinct));
-    call->outputs[VALUES]->shape = x->shape;
-    call->outputs[VALUES]->shape.dims[axis] = distinct;
-    for (size_t i = INVERSE; i < call->output_count; i++) {
-        ULNA_TRY(ulna_expect_index_fits(call->outputs[i], s.count - (i != COUNTS), call->error));
-        call->outputs[i]->shape = (ulna_shape){1, {i == INVERSE ? s.count : distinct}};
+    call->outputs[ULNA_UNIQUE_VALUES]->shape = x->shape;
+    call->outputs[ULNA_UNIQUE_VALUES]->shape.dims[axis] = distinct;
+    for (size_t i = ULNA_UNIQUE_INVERSE; i < call->output_count; i++) {
+        ULNA_TRY(ulna_expect_index_fits(call->outputs[i], s.count - (i != ULNA_UNIQUE_COUNTS),
+                                        call->error));
+        call->outputs[i]->shape = (ulna_shape){1, {i == ULNA_UNIQUE_INVERSE ? s.count : distinct}};
     }
     return ulna_reserve_scratch(call, s.count, 3 * sizeof(int64_t));
 }
@@ -118,7 +175,7 @@ static ulna_status run_unique(ulna_call *call) {
     const ulna_unique_attrs *attrs = call->attrs;
     int axis = ulna_axis_index(attrs->axis, call->inputs[0]->shape.rank);
     slices from = slices_of(call->inputs[0], axis);
-    slices to = slices_of(call->outputs[VALUES], axis);
+    slices to = slices_of(call->outputs[ULNA_UNIQUE_VALUES], axis);
 
     /* Sorting gathers equals into runs, each led by the one that appears first. */
     int64_t *sorted = call->scratch;
@@ -141,9 +198,9 @@ static ulna_status run_unique(ulna_call *call) {
             ulna_copy_elements(to.x, element_of(&to, found, j), from.x,
                                element_of(&from, sorted[rank], j), from.inner);
         for (int64_t j = 0; j < run_length[rank]; j++)
-            report(call, INVERSE, sorted[rank + j], found);
-        report(call, FIRST_INDICES, found, sorted[rank]);
-        report(call, COUNTS, found++, run_length[rank]);
+            report(call, ULNA_UNIQUE_INVERSE, sorted[rank + j], found);
+        report(call, ULNA_UNIQUE_FIRST_INDICES, found, sorted[rank]);
+        report(call, ULNA_UNIQUE_COUNTS, found++, run_length[rank]);
     }
     return ULNA_OK;
 }

@@ -1,5 +1,7 @@
 #include "ops/support/sort.h"
 
+#include <math.h>
+
 #include "graph/element.h"
 
 /* Its root is the item that goes last. */
@@ -82,6 +84,15 @@ void ulna_sort_keyed(ulna_keyed **items, ulna_keyed **spare, int64_t count) {
         *spare = *items;
         *items = sorted;
     }
+}
+
+bool ulna_has_keys(ulna_type type, const ulna_quant *quant) {
+    const size_t bits = ulna_type_bits(type);
+    if (quant->count == 0)
+        return bits >= 8 && (ulna_type_is_float(type) || ulna_type_is_integer(type));
+    /* Wider numbers can round to one real number when they are scaled. */
+    return (bits == 8 || bits == 16) && ulna_type_is_integer(type) && quant->count == 1 &&
+           quant->scales[0] > 0 && isfinite(quant->scales[0]);
 }
 
 ulna_key_format ulna_key_format_of(ulna_type type, bool descending) {

@@ -37,7 +37,8 @@ typedef struct ulna_key_format {
     uint64_t flip;     /* all ones for the reverse order */
 } ulna_key_format;
 
-/* For floats, and integers of whole bytes. */
+/* Do the stored numbers have keys, which are ordered and equal just where the real numbers are? */
+bool ulna_has_keys(ulna_type type, const ulna_quant *quant);
 ulna_key_format ulna_key_format_of(ulna_type type, bool descending);
 
 /* `size` and `is_float` repeat the format, so that a caller can give them as constants. */

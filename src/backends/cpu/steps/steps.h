@@ -26,6 +26,7 @@ ulna_cpu_matcher ulna_cpu_match_one_hot;
 ulna_cpu_matcher ulna_cpu_match_nonzero;
 ulna_cpu_matcher ulna_cpu_match_reverse_sequence;
 ulna_cpu_matcher ulna_cpu_match_top_k;
+ulna_cpu_matcher ulna_cpu_match_unique;
 ulna_cpu_matcher ulna_cpu_match_suppression;
 
 #endif

@@ -28,7 +28,7 @@ void ulna_schedule_addresses(ulna_addresses *addresses, const ulna_step_call *ca
     const int first = is_nd ? batch : ulna_axis_index(addressing->axis, x->rank);
     const int coordinates = is_nd ? (int)ulna_shape_last(indices) : 1;
     /* Entry i is the bytes of x from axis i on, which is the stride of axis i - 1. */
-    int64_t sizes[ULNA_MAX_RANK + 1];
+    int64_t sizes[ULNA_MAX_RANK + 1] = {0};
     for (int axis = 0; axis <= x->rank; axis++)
         sizes[axis] = ulna_shape_span(x, axis, x->rank) * ulna_element_size(call->inputs[0]->type);
 
@@ -52,24 +52,41 @@ void ulna_schedule_addresses(ulna_addresses *addresses, const ulna_step_call *ca
     add_loop(list, ulna_shape_span(x, 0, batch), sizes[batch], picks * coordinates);
 }
 
-/* Adds what coordinate `c` contributes to the offsets of a block. The first one starts them. */
-SPECIALIZED bool add_coordinate(const ulna_addresses *a, const ulna_nest_block *block,
-                                const ulna_value *indices, ulna_type type, int c, bool is_first,
-                                int64_t *restrict offsets) {
+/* What is done with the part of a slice's offset that one coordinate gives. */
+typedef struct consumer {
+    int64_t *offsets;
+    bool adds; /* to an offset that earlier coordinates have begun */
+    int64_t
+        copy_size; /* if not 0, no offset is stored, and so many bytes go straight from x to y */
+    const char *x;
+    char *y;
+} consumer;
+
+SPECIALIZED bool read_coordinate(const ulna_addresses *a, const ulna_nest_block *block,
+                                 const ulna_value *indices, ulna_type type, int c, consumer to) {
     const int64_t length = a->lengths[c], stride = a->strides[c];
     const int64_t wrap = a->no_negatives ? 0 : length;
-    const ulna_nest_axis *along = &a->list.axes[0], *across = &a->list.axes[1];
-    for (int64_t row = 0; row < block->count; row++, offsets += block->length) {
+    const int64_t x_stride = a->list.axes[0].strides[X],
+                  entry_stride = a->list.axes[0].strides[ENTRIES];
+    const ulna_index_list entries = {indices, indices->data, type};
+    const ulna_nest_axis *across = &a->list.axes[1];
+    for (int64_t row = 0, i = 0; row < block->count; row++) {
         int64_t origin = block->offsets[X] + row * across->strides[X];
         int64_t entry = block->offsets[ENTRIES] + row * across->strides[ENTRIES] + c;
-        for (int64_t i = 0; i < block->length; i++) {
-            int64_t index = ulna_load_index(indices, type, entry);
-            index += index < 0 ? wrap : 0;
-            if ((uint64_t)index >= (uint64_t)length)
-                return false;
-            offsets[i] = (is_first ? origin : offsets[i]) + index * stride;
-            origin += along->strides[X];
-            entry += along->strides[ENTRIES];
+        for (const int64_t end = i + block->length; i < end; i++) {
+            int64_t index = ulna_load_index(entries, entry);
+            if (__builtin_expect((uint64_t)index >= (uint64_t)length, false)) {
+                if (index >= 0 || index < -wrap)
+                    return false;
+                index += length;
+            }
+            if (to.copy_size)
+                ulna_copy_element(to.y + i * to.copy_size, to.x + origin + index * stride,
+                                  to.copy_size);
+            else
+                to.offsets[i] = (to.adds ? to.offsets[i] : origin) + index * stride;
+            origin += x_stride;
+            entry += entry_stride;
         }
     }
     return true;
@@ -77,9 +94,10 @@ SPECIALIZED bool add_coordinate(const ulna_addresses *a, const ulna_nest_block *
 
 SPECIALIZED bool find_in_block(const ulna_addresses *a, const ulna_nest_block *block,
                                const ulna_value *indices, ulna_type type, int64_t *offsets) {
-    bool fits = add_coordinate(a, block, indices, type, 0, true, offsets);
+    bool fits = read_coordinate(a, block, indices, type, 0, (consumer){.offsets = offsets});
     for (int c = 1; c < a->coordinate_count && fits; c++)
-        fits = add_coordinate(a, block, indices, type, c, false, offsets);
+        fits = read_coordinate(a, block, indices, type, c,
+                               (consumer){.offsets = offsets, .adds = true});
     return fits;
 }
 
@@ -102,6 +120,40 @@ bool ulna_find_offsets(const ulna_addresses *addresses, const ulna_value *indice
             fits = find_in_block(addresses, &block, indices, ULNA_INT32, next);
         else
             fits = find_in_block(addresses, &block, indices, type, next);
+    }
+    return fits;
+}
+
+SPECIALIZED bool pick_in_block(const ulna_addresses *a, const ulna_nest_block *block,
+                               const ulna_value *indices, ulna_type type, const char *x, char *y) {
+    switch (a->slice_size) {
+    case 1:
+        return read_coordinate(a, block, indices, type, 0, (consumer){.copy_size = 1, x, y});
+    case 2:
+        return read_coordinate(a, block, indices, type, 0, (consumer){.copy_size = 2, x, y});
+    case 4:
+        return read_coordinate(a, block, indices, type, 0, (consumer){.copy_size = 4, x, y});
+    default:
+        return read_coordinate(a, block, indices, type, 0, (consumer){.copy_size = 8, x, y});
+    }
+}
+
+bool ulna_can_pick_elements(const ulna_addresses *addresses, const ulna_value *indices) {
+    const int64_t size = addresses->slice_size;
+    return addresses->coordinate_count == 1 && (size == 1 || size == 2 || size == 4 || size == 8) &&
+           (indices->type == ULNA_INT64 || indices->type == ULNA_INT32);
+}
+
+bool ulna_pick_elements(const ulna_addresses *addresses, const ulna_value *indices, int64_t first,
+                        int64_t end, const void *x, void *y) {
+    bool fits = true;
+    ulna_nest_block block;
+    for (; first < end && fits; first += block.count * block.length) {
+        char *next = (char *)y + first * addresses->slice_size;
+        ulna_nest_block_at(&addresses->list, first, end - first, &block);
+        fits = indices->type == ULNA_INT64
+                   ? pick_in_block(addresses, &block, indices, ULNA_INT64, x, next)
+                   : pick_in_block(addresses, &block, indices, ULNA_INT32, x, next);
     }
     return fits;
 }

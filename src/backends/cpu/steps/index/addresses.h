@@ -38,6 +38,13 @@ void ulna_schedule_addresses(ulna_addresses *addresses, const ulna_step_call *ca
 bool ulna_find_offsets(const ulna_addresses *addresses, const ulna_value *indices, int64_t first,
                        int64_t count, int64_t *offsets);
 
+/* Where a slice is one move and an index one coordinate, storing offsets would double the time. */
+bool ulna_can_pick_elements(const ulna_addresses *addresses, const ulna_value *indices);
+/* Copies such slices [first, end) from x to their places in y. False if an index is out of range.
+ */
+bool ulna_pick_elements(const ulna_addresses *addresses, const ulna_value *indices, int64_t first,
+                        int64_t end, const void *x, void *y);
+
 /* Fails as the reference does, at the first index that is out of range. */
 ulna_status ulna_check_indices(const ulna_step_call *call, const ulna_addresses *addresses);
 

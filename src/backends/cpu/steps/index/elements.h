@@ -21,21 +21,30 @@ SPECIALIZED void ulna_copy_element(void *to, const void *from, int64_t size) {
         memcpy(to, from, 1);
 }
 
-/* These take integers of any type, but are quick for the two that models use. */
+/* Indices of any integer type, which are quick to read and write in the two that models use. */
+typedef struct ulna_index_list {
+    const ulna_value *value;
+    void *data; /* these two are copies, which can stay in registers while a loop stores bytes */
+    ulna_type type;
+} ulna_index_list;
 
-SPECIALIZED int64_t ulna_load_index(const ulna_value *indices, ulna_type type, int64_t entry) {
-    return type == ULNA_INT64   ? ((const int64_t *)indices->data)[entry]
-           : type == ULNA_INT32 ? ((const int32_t *)indices->data)[entry]
-                                : ulna_integer_at(indices, entry);
+static inline ulna_index_list ulna_index_list_of(const ulna_value *value) {
+    return (ulna_index_list){value, value->data, value->type};
 }
 
-SPECIALIZED void ulna_store_index(const ulna_value *indices, int64_t entry, int64_t index) {
-    if (indices->type == ULNA_INT64)
-        ((int64_t *)indices->data)[entry] = index;
-    else if (indices->type == ULNA_INT32)
-        ((int32_t *)indices->data)[entry] = (int32_t)index;
+SPECIALIZED int64_t ulna_load_index(ulna_index_list list, int64_t entry) {
+    return list.type == ULNA_INT64   ? ((const int64_t *)list.data)[entry]
+           : list.type == ULNA_INT32 ? ((const int32_t *)list.data)[entry]
+                                     : ulna_integer_at(list.value, entry);
+}
+
+SPECIALIZED void ulna_store_index(ulna_index_list list, int64_t entry, int64_t index) {
+    if (list.type == ULNA_INT64)
+        ((int64_t *)list.data)[entry] = index;
+    else if (list.type == ULNA_INT32)
+        ((int32_t *)list.data)[entry] = (int32_t)index;
     else
-        ulna_value_set_integer(indices, entry, index);
+        ulna_value_set_integer(list.value, entry, index);
 }
 
 /* Can threads write neighbouring elements? Two of a 4-bit type share a byte. */

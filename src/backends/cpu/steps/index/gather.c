@@ -102,10 +102,10 @@ static ulna_status run(ulna_step_call *call) {
     const gatherer *g = call->compiled;
     const schedule p = *(const schedule *)call->state;
     const ulna_value *indices = call->inputs[1];
-    const ulna_type type = indices->type;
+    const ulna_index_list list = ulna_index_list_of(indices);
     int64_t *offsets = call->scratch, size = p.inner * g->x.size;
     for (int64_t i = 0; i < p.index_count; i++) {
-        int64_t index = ulna_load_index(indices, type, i);
+        int64_t index = ulna_load_index(list, i);
         if (index < 0 || index >= p.length)
             ULNA_TRY(ulna_read_index(indices, i, p.length, g->no_negatives, &index, call->error));
         offsets[i] = index * size;

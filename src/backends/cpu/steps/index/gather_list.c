@@ -30,6 +30,12 @@ static void gather_range(void *context, int64_t first, int64_t end, ulna_cpu_thr
     const gatherer *g = call->compiled;
     const ulna_addresses *addresses = call->state;
     const ulna_even_rows y = {call->outputs[0]->data, addresses->slice_size};
+    if (ulna_can_pick_elements(addresses, call->inputs[1])) {
+        if (!ulna_pick_elements(addresses, call->inputs[1], first, end, call->inputs[0]->data,
+                                y.data))
+            j->has_bad_index = true;
+        return;
+    }
     int64_t offsets[ULNA_OFFSET_CHUNK];
     for (; first < end; first += ULNA_OFFSET_CHUNK) {
         const int64_t count = ulna_min(end - first, ULNA_OFFSET_CHUNK);

@@ -35,11 +35,12 @@ static void list_parts(void *context, int64_t first_part, int64_t end_part,
                        ulna_cpu_thread thread) {
     (void)thread;
     const job *j = context;
-    const ulna_value y = *j->y;
+    const ulna_index_list y = ulna_index_list_of(j->y);
     const int last = j->x->shape.rank - 1;
     const int64_t end = ulna_min(end_part * j->part_size, j->count);
     const int64_t row_length = j->x->shape.dims[last];
     int64_t coordinates[ULNA_MAX_RANK] = {0}, row_start = 0;
+    uint16_t places[ULNA_FLAG_CHUNK] = {0};
     int64_t written = j->found_before[first_part] * (last + 1);
     for (int64_t first = first_part * j->part_size; first < end; first += ULNA_FLAG_CHUNK) {
         const int count = (int)ulna_min(end - first, ULNA_FLAG_CHUNK);
@@ -47,7 +48,6 @@ static void list_parts(void *context, int64_t first_part, int64_t end_part,
         if (ulna_flag_nonzero(j->x, first, count, flags) == 0)
             continue;
         /* This has no branch on the data, which could not be predicted. */
-        uint16_t places[ULNA_FLAG_CHUNK];
         int found = 0;
         for (int i = 0; i < count; found += flags[i++])
             places[found] = (uint16_t)i;
@@ -59,8 +59,8 @@ static void list_parts(void *context, int64_t first_part, int64_t end_part,
                 row_start = place - coordinates[last];
             }
             for (int axis = 0; axis < last; axis++)
-                ulna_store_index(&y, written++, coordinates[axis]);
-            ulna_store_index(&y, written++, place - row_start);
+                ulna_store_index(y, written++, coordinates[axis]);
+            ulna_store_index(y, written++, place - row_start);
         }
     }
 }

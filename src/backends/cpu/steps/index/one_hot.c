@@ -28,7 +28,7 @@ static void encode_block(void *context, const ulna_block *block, ulna_cpu_thread
     (void)thread;
     const job j = *(const job *)context;
     const encoder *e = j.call->compiled;
-    const ulna_value indices = *j.call->inputs[INDICES];
+    const ulna_index_list indices = ulna_index_list_of(j.call->inputs[INDICES]);
     const int64_t rows = block->end_row - block->first_row, stride = j.inner * j.size;
     const int64_t width = (block->end_column - block->first_column) * j.size;
     char *y = j.call->outputs[0]->data;
@@ -40,7 +40,7 @@ static void encode_block(void *context, const ulna_block *block, ulna_cpu_thread
         e->copies->fill(filled, j.off, rows * j.depth, width);
     for (int64_t row = block->first_row; row < block->end_row; row++) {
         for (int64_t column = block->first_column; column < block->end_column; column++) {
-            const int64_t index = ulna_load_index(&indices, indices.type, row * j.inner + column);
+            const int64_t index = ulna_load_index(indices, row * j.inner + column);
             if (index >= 0 && index < j.depth)
                 ulna_copy_element(y + (row * j.depth + index) * stride + column * j.size, &j.on,
                                   j.size);

@@ -10,6 +10,8 @@ enum {
     /* Up to this k, inserting each candidate in its place is quicker than sorting batches. */
     MOST_INSERTED = 64,
     BLOCK = 32, /* elements of float32 that vectors compare with the kth best at once */
+    /* In lines up to this long, the best so far changes too often to branch on. */
+    SHORT_LINE = 128,
     CYCLES_PER_RESULT = 60,
 };
 
@@ -81,6 +83,16 @@ SPECIALIZED void rank_line(candidates *c, const ranker *r, const char *x, const 
     const ulna_key_format keys = r->keys;
     const int64_t length = lines->length, stride = lines->stride * size;
     const bool skips_blocks = is_float && size == sizeof(float) && lines->stride == 1;
+    if (c->k == 1 && length <= SHORT_LINE) {
+        ulna_keyed best = {UINT64_MAX, 0};
+        for (int64_t i = 0; i < length; i++) {
+            const uint64_t key = ulna_key_of(keys, x + i * stride, size, is_float);
+            best.index = key < best.key ? i : best.index;
+            best.key = key < best.key ? key : best.key;
+        }
+        c->items[0] = best;
+        return;
+    }
     const int64_t admitted = c->k <= MOST_INSERTED ? c->k : c->capacity;
     for (int64_t i = 0; i < admitted; i++)
         c->items[i] = (ulna_keyed){ulna_key_of(keys, x + i * stride, size, is_float), i};
@@ -120,7 +132,7 @@ static void rank_lines(void *context, int64_t first, int64_t end, ulna_cpu_threa
     const ulna_step_call *call = context;
     const ranker *r = call->compiled;
     const schedule s = *(const schedule *)call->state;
-    const ulna_value indices = *call->outputs[1];
+    const ulna_index_list indices = ulna_index_list_of(call->outputs[1]);
     const int64_t size = r->keys.size;
     char *values = call->outputs[0]->data;
     ulna_keyed *memory = thread.scratch;
@@ -131,7 +143,7 @@ static void rank_lines(void *context, int64_t first, int64_t end, ulna_cpu_threa
         for (int64_t i = 0, at = ulna_line_start(&s.to, line); i < c.k; i++, at += s.to.stride) {
             const int64_t index = c.items[i].index;
             ulna_copy_element(values + at * size, x + index * s.from.stride * size, size);
-            ulna_store_index(&indices, at, index);
+            ulna_store_index(indices, at, index);
         }
     }
 }
@@ -146,7 +158,7 @@ ulna_status ulna_cpu_match_top_k(ulna_cpu_compiler *compiler, const ulna_node *n
     const ulna_tensor *x = node->inputs[0];
     const ulna_top_k_attrs *attrs = node->attrs;
     if (!ulna_codings_match(x, node->outputs[0]) || !ulna_has_whole_bytes(node->outputs[1]) ||
-        x->type == ULNA_BOOL || (x->quant.count > 0 && !ulna_holds_reals(x)))
+        !ulna_has_keys(x->type, &x->quant))
         return ULNA_OK;
     ranker r = {*attrs, ulna_key_format_of(x->type, !attrs->smallest)};
     ulna_step_desc step = {
