@@ -96,7 +96,7 @@ static void time_loop(size_t threads, size_t count, ulna_task_fn *task, void *co
     run.loops_wall_ns += run.serial.wall - began;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap sets these names. */
+/* NOLINTBEGIN(*-reserved-identifier,cert-dcl*): the linker's --wrap sets these names. */
 __typeof__(ulna_workers_run) __wrap_ulna_workers_run;
 __typeof__(ulna_workers_run_on) __wrap_ulna_workers_run_on;
 __typeof__(ulna_workers_core_count) __wrap_ulna_workers_core_count;
@@ -128,7 +128,7 @@ void __wrap_ulna_workers_run(ulna_workers *workers, size_t count, ulna_task_fn *
                              void *context) {
     __wrap_ulna_workers_run_on(workers, SIZE_MAX, count, task, context);
 }
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(*-reserved-identifier,cert-dcl*) */
 
 static void end_step(void *user, const ulna_profile_event *event) {
     recording *r = user;

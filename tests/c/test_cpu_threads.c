@@ -298,6 +298,7 @@ TEST(the_blocks_of_a_split_cover_its_grid_once) {
             gemm_work(random_between(1, MOST_ROWS), random_between(1, (int64_t)64 * MOST_GRAINS));
         work.sheets = trial % 4 ? 1 : MOST_SHEETS;
         work.row_grain = trial % 2 ? 6 : 0;
+        work.lanes = trial % 11 ? 16 : 0;
         work.usual_rows = trial % 3 ? work.rows : random_between(1, work.rows);
         work.weights = trial % 5 ? 0 : work.weights;
         const ulna_split split = ulna_choose_split(&work, trial % 7 ? random_between(2, 64) : 1);

@@ -115,7 +115,8 @@ void ulna_cpu_run_ranges(const ulna_step_call *call, int64_t count, double cycle
     const bool is_long = cycles > (double)(shares * RANGES_PER_SHARE * SHORTEST_STOLEN_CYCLES);
     const int64_t parts = ulna_max(shares * (is_long ? RANGES_PER_SHARE : 1),
                                    (int64_t)fmin(cycles / LONGEST_RANGE_CYCLES, MOST_RANGES));
-    const size_t stride = call->scratch_size / (size_t)ulna_cpu_threads_on(call, shares);
+    const size_t stride =
+        call->scratch_size / (size_t)ulna_max(ulna_cpu_threads_on(call, shares), 1);
     ranges r = {range,         context,
                 count,         ulna_min(count, parts),
                 call->scratch, stride - stride % ULNA_ALIGNMENT};

@@ -130,17 +130,17 @@ ulna_split ulna_choose_regular_split(const ulna_grid_work *work, int64_t shares)
 
 /* Choosing a staggered split */
 
-/* The columns that the grid is worth. A kernel is less efficient on a narrow last grain, and saves
- * only about three quarters of what that lacks. */
-static int64_t weighted_columns(int64_t columns, int64_t grain) {
-    return columns + (ulna_round_up(columns, grain) - columns) / 4;
+/* A kernel is less efficient on a narrow last grain, and saves only about three quarters of the
+ * vectors which that lacks. */
+static int64_t weighted_columns(const ulna_grid_work *work) {
+    const int64_t computed = ulna_round_up(work->columns, ulna_max(work->lanes, 1));
+    return computed + (ulna_round_up(computed, work->column_grain) - computed) / 4;
 }
 
 /* A stretch is the bottom of one grain, perhaps some whole grains, and the top of another. */
 static double staggered_cycles(const ulna_grid_work *work, int64_t shares) {
     const double grain = (double)work->column_grain, rows = (double)work->rows;
-    const double grains =
-        (double)weighted_columns(work->columns, work->column_grain) / grain / (double)shares;
+    const double grains = (double)weighted_columns(work) / grain / (double)shares;
     const double columns_met = (ceil(grains) + 1) * grain, rows_met = fmin(grains, 2) * rows;
     const double blocks = (grains < 2 ? 2 : 3) + floor(rows_met / (double)work->usual_rows) *
                                                      (work->usual_rows < work->rows);
@@ -166,6 +166,7 @@ ulna_split ulna_choose_split(const ulna_grid_work *work, int64_t shares) {
     search s = search_regular(work, shares);
     if (can_stagger(work, shares) && staggered_cycles(work, shares) < s.best_cycles) {
         s.best.is_staggered = true;
+        s.best.weighted_columns = weighted_columns(work);
         s.best.shares = shares;
         s.best.part_rows = work->usual_rows;
     }
@@ -199,7 +200,7 @@ typedef struct place {
 } place;
 
 static place start_of_stretch(const ulna_split *split, int64_t task) {
-    const int64_t grain = split->column_grain, all = weighted_columns(split->columns, grain);
+    const int64_t grain = split->column_grain, all = split->weighted_columns;
     const double reached = (double)all * (double)task / (double)split->shares;
     const int64_t column = (int64_t)reached / grain * grain;
     const double part = (reached - (double)column) / (double)ulna_clamp(all - column, 1, grain);

@@ -33,6 +33,7 @@ typedef struct ulna_grid_work {
     int64_t least_rows;   /* optional: cutting further leaves no task with fewer */
     int64_t row_grain;    /* optional: the kernel is quickest on a multiple of so many rows */
     int64_t column_grain; /* columns are cut only at multiples of this */
+    int64_t lanes;        /* optional: the kernel computes whole vectors of so many columns */
 
     /* In cycles. */
     double cell;   /* for each row of each column */
@@ -55,6 +56,7 @@ typedef struct ulna_split {
      * are as near to equal as whole grains allow. */
     int64_t row_parts, column_parts;
     bool is_staggered;
+    int64_t weighted_columns; /* if so: the columns, with a narrow last grain counted by its time */
 } ulna_split;
 
 /* `shares` is from ulna_cpu_shares_for(). */

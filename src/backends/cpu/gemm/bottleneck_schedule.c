@@ -38,6 +38,7 @@ static ulna_grid_work work_of(const ulna_bottleneck_schedule *p) {
         .usual_rows = cached_band_rows(p),
         .least_rows = ulna_divide_up(ULNA_LEAST_GEMM_ROWS, p->across.output),
         .column_grain = p->project ? panels->columns : panels->part_columns,
+        .lanes = panels->lanes,
         .cell = width * depthwise.result,
         /* The rows that two bands share are carried over, and read for both. */
         .column = shared_rows * input_width * depthwise.result,

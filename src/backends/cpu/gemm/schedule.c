@@ -104,6 +104,7 @@ static ulna_grid_work work_of(const ulna_layer *layer, const ulna_window_axis *a
         .least_rows = ulna_divide_up(ULNA_LEAST_GEMM_ROWS, pixels),
         .row_grain = has_whole_rows ? 0 : USUAL_TILE_HEIGHT,
         .column_grain = layer->panels.part_columns,
+        .lanes = layer->panels.lanes,
         .cell = (double)pixels * costs.result,
         .row = (double)ulna_min(cut->size, cut->stride) * input_cycles,
         .column = ULNA_PANEL_START_ROWS * costs.result,

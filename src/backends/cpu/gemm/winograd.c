@@ -183,6 +183,7 @@ static ulna_grid_work work_of(const ulna_layer *layer, const schedule *p) {
             ulna_even_length(p->tiles, ulna_clamp(fitting, MIN_BLOCK_TILES, MAX_BLOCK_TILES)),
         .least_rows = ULNA_LEAST_GEMM_ROWS,
         .column_grain = panels->part_columns,
+        .lanes = panels->lanes,
         .cell = multiplying + points * TRANSFORM_CYCLES / lanes,
         .row = points * TRANSFORM_CYCLES * (double)panels->run_k_groups / lanes,
         .column = multiplying, /* a matrix for each point makes starting dearer than in a GEMM */
