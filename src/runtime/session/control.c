@@ -141,10 +141,14 @@ static ulna_status run_while(const ulna_step_state *state, const ulna_while_attr
     carried_value *carried = call->state;
     for (size_t i = 0; i < call->input_count; i++)
         carried[i].value = *call->inputs[i];
-    /* An observer is shown the body's tensors as the graph defines them. */
-    for (size_t i = 0; i < call->output_count; i++)
-        carried[i].is_stack =
+    for (size_t i = 0; i < call->output_count; i++) {
+        carried_value *c = &carried[i];
+        /* An observer is shown the body's tensors as the graph defines them. */
+        c->is_stack =
             !session->observer && is_stack(condition->program->graph, body->program->graph, i);
+        if (c->is_stack) /* It starts in the larger buffer, which it may never outgrow. */
+            c->spare = c->buffers[1].capacity > c->buffers[0].capacity;
+    }
 
     for (;;) {
         bool holds;

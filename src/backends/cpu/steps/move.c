@@ -1,5 +1,7 @@
 #include "backends/cpu/steps/move.h"
 
+#include <string.h>
+
 #include "backends/cpu/codings.h"
 #include "graph/shape.h"
 
@@ -63,6 +65,26 @@ typedef struct job {
     char *to, *from;
 } job;
 
+/* Is the block one element, repeated side by side, as where an edge is padded? */
+static bool repeats_element(ulna_even_rows to, ulna_even_rows from, const ulna_nest_block *block) {
+    const int64_t size = block->length;
+    return from.stride == 0 && to.stride == size && block->count >= FEW_ROWS &&
+           (size == 1 || size == 2 || size == 4);
+}
+
+static uint64_t pattern_of(const void *element, int64_t size) {
+    if (size == 1)
+        return *(const uint8_t *)element * UINT64_C(0x0101010101010101);
+    if (size == 2) {
+        uint16_t bits;
+        memcpy(&bits, element, sizeof bits);
+        return bits * UINT64_C(0x0001000100010001);
+    }
+    uint32_t bits;
+    memcpy(&bits, element, sizeof bits);
+    return bits * UINT64_C(0x0000000100000001);
+}
+
 static void move_block(const job *j, ulna_even_rows to, ulna_even_rows from,
                        const ulna_nest_block *block) {
     const ulna_mover *m = j->mover;
@@ -73,6 +95,8 @@ static void move_block(const job *j, ulna_even_rows to, ulna_even_rows from,
         m->copies->fill(to, *m->pattern, block->count, block->length);
     else if (m->table)
         m->bytes->look_up(m->table, to, from, block->count, block->length);
+    else if (repeats_element(to, from, block))
+        m->copies->fill(to, pattern_of(from.data, block->length), 1, block->count * block->length);
     else
         m->copies->copy(to, from, block->count, block->length);
 }

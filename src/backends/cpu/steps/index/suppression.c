@@ -8,9 +8,10 @@
 #include "graph/graph.h"
 
 enum {
-    GROUP = 16,          /* chosen boxes that vectors compare with a candidate at once */
-    SCORE_CHUNK = 256,   /* scores that are read at a time, to stay in the first-level cache */
-    CYCLES_PER_BOX = 10, /* to queue it; what follows depends on the data */
+    GROUP = 16,            /* chosen boxes that vectors compare with a candidate at once */
+    SCORE_BLOCK = 32,      /* scores that vectors compare with the threshold at once */
+    BOXES_PER_CHECK = 256, /* between checks for an interruption, which read the clock */
+    CYCLES_PER_BOX = 10,   /* to queue it; what follows depends on the data */
 };
 
 typedef struct box_group {
@@ -89,18 +90,39 @@ static void add_box(box_group *chosen, int64_t count, ulna_box box) {
     g->right[i] = box.right;
 }
 
+static bool has_score_above(const float *block, float threshold) {
+    int found = 0;
+    for (int i = 0; i < SCORE_BLOCK; i++)
+        found |= block[i] > threshold ? -1 : 0;
+    return found;
+}
+
+/* Gives `count` scores as float32, in place if they are that, and else in `converted`. */
+static const float *read_scores(const ulna_value *scores, int64_t first, int64_t count,
+                                float *converted) {
+    if (scores->type == ULNA_FLOAT32)
+        return (const float *)scores->data + first;
+    double reals[SCORE_BLOCK];
+    ulna_value_get_many(scores, first, 1, count, reals);
+    for (int64_t i = 0; i < count; i++)
+        converted[i] = (float)reals[i];
+    return converted;
+}
+
 static void queue_boxes(const job *j, int64_t list, ulna_candidates *queue) {
     const int64_t boxes = ((const schedule *)j->call->state)->boxes;
     const ulna_value *scores = j->call->inputs[ULNA_SUPPRESSION_SCORES];
     const float threshold = j->rule.score_threshold;
     ulna_candidate *next = queue->items;
-    for (int64_t first = 0; first < boxes; first += SCORE_CHUNK) {
-        const int64_t count = ulna_min(boxes - first, SCORE_CHUNK);
-        double reals[SCORE_CHUNK];
-        ulna_value_get_many(scores, list * boxes + first, 1, count, reals);
+    for (int64_t first = 0; first < boxes; first += SCORE_BLOCK) {
+        const int64_t count = ulna_min(boxes - first, SCORE_BLOCK);
+        float converted[SCORE_BLOCK];
+        const float *block = read_scores(scores, list * boxes + first, count, converted);
+        if (count == SCORE_BLOCK && !has_score_above(block, threshold))
+            continue;
         for (int64_t i = 0; i < count; i++)
-            if ((float)reals[i] > threshold)
-                *next++ = (ulna_candidate){(float)reals[i], (int32_t)(first + i), 0};
+            if (block[i] > threshold)
+                *next++ = (ulna_candidate){block[i], (int32_t)(first + i), 0};
     }
     queue->count = next - queue->items;
     ulna_candidates_arrange(queue);
@@ -119,7 +141,7 @@ static void suppress_lists(void *context, int64_t first, int64_t end, ulna_cpu_t
         int32_t count = 0;
         queue_boxes(j, list, &queue);
         for (int64_t seen = 0; count < s->limit && queue.count > 0; seen++) {
-            if (seen % SCORE_CHUNK == 0 && ulna_is_interrupted(call->interruption))
+            if (seen % BOXES_PER_CHECK == 0 && ulna_is_interrupted(call->interruption))
                 return;
             const ulna_candidate best = ulna_candidates_pop(&queue);
             const ulna_box box = ulna_read_box(&j->rule, boxes, image * s->boxes + best.index);

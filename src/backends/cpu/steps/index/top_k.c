@@ -9,7 +9,7 @@
 enum {
     /* Up to this k, inserting each candidate in its place is quicker than sorting batches. */
     MOST_INSERTED = 64,
-    BLOCK = 32, /* elements of float32 that vectors compare with the kth best at once */
+    BLOCK = 32, /* floats that are compared with the kth best before any becomes a key */
     /* In lines up to this long, the best so far changes too often to branch on. */
     SHORT_LINE = 128,
     CYCLES_PER_RESULT = 60,
@@ -66,15 +66,18 @@ static inline void admit(candidates *c, ulna_keyed item) {
         keep_best(c);
 }
 
-/* False only if no element of the block beats `bound`. */
-static inline bool may_beat(const float *block, float bound, bool smallest) {
+/* False only if no float32 or float64 of the block beats the one at `bound`. */
+SPECIALIZED bool may_beat(const void *block, const void *bound, int size, bool smallest) {
     int beats = 0;
-    if (smallest)
+    if (size == sizeof(float)) {
+        const float *x = block, limit = *(const float *)bound;
         for (int i = 0; i < BLOCK; i++)
-            beats |= block[i] >= bound ? 0 : -1;
-    else
-        for (int i = 0; i < BLOCK; i++)
-            beats |= block[i] <= bound ? 0 : -1;
+            beats |= (smallest ? x[i] >= limit : x[i] <= limit) ? 0 : -1;
+    } else {
+        const double *x = block, limit = *(const double *)bound;
+        for (int i = 0; i < BLOCK && !beats; i++)
+            beats = !(smallest ? x[i] >= limit : x[i] <= limit);
+    }
     return beats;
 }
 
@@ -82,7 +85,7 @@ SPECIALIZED void rank_line(candidates *c, const ranker *r, const char *x, const 
                            int size, bool is_float) {
     const ulna_key_format keys = r->keys;
     const int64_t length = lines->length, stride = lines->stride * size;
-    const bool skips_blocks = is_float && size == sizeof(float) && lines->stride == 1;
+    const bool skips_blocks = is_float && size >= 4 && lines->stride == 1;
     if (c->k == 1 && length <= SHORT_LINE) {
         ulna_keyed best = {UINT64_MAX, 0};
         for (int64_t i = 0; i < length; i++) {
@@ -100,9 +103,10 @@ SPECIALIZED void rank_line(candidates *c, const ranker *r, const char *x, const 
     keep_best(c);
     for (int64_t first = admitted; first < length; first += BLOCK) {
         const int64_t end = ulna_min(first + BLOCK, length);
-        const float *floats = (const void *)x;
+        const char *block = x + first * stride, *bound = x + c->kth.index * stride;
         if (skips_blocks && end - first == BLOCK &&
-            !may_beat(floats + first, floats[c->kth.index], r->attrs.smallest))
+            !(r->attrs.smallest ? may_beat(block, bound, size, true)
+                                : may_beat(block, bound, size, false)))
             continue;
         for (int64_t i = first; i < end; i++) {
             const uint64_t key = ulna_key_of(keys, x + i * stride, size, is_float);
@@ -118,8 +122,10 @@ static void rank_any_line(candidates *c, const ranker *r, const char *x, const u
     const int size = r->keys.size;
     if (r->keys.infinity && size == 4)
         rank_line(c, r, x, lines, 4, true);
+    else if (r->keys.infinity && size == 8)
+        rank_line(c, r, x, lines, 8, true);
     else if (r->keys.infinity)
-        rank_line(c, r, x, lines, size, true);
+        rank_line(c, r, x, lines, 2, true);
     else if (size == 4)
         rank_line(c, r, x, lines, 4, false);
     else if (size == 8)
