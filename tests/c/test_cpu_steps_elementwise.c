@@ -1,4 +1,7 @@
 /* The cpu back end's elementwise chains, against the reference. */
+#include <float.h>
+#include <math.h>
+
 #include "base/numbers.h"
 #include "support/testing.h"
 #include "support/variants.h"
@@ -48,6 +51,56 @@ TEST(functions_hold_at_the_ends_of_their_ranges) {
                                  UNDECLARED));
         ASSERT_VARIANTS_MATCH(graph, "concat elementwise*");
     }
+}
+
+/* Compares each result with the reference's on its own, however large the others are. */
+static void assert_each_float_close(ulna_graph *graph) {
+    runner expected = open_runner(graph, REFERENCE);
+    const ulna_value *wanted = run_once(expected);
+    for (size_t isa = 0; use_isa(isa); isa++) {
+        runner actual = open_runner(graph, (run_setup){.backends = "cpu", .skip_passes = true});
+        const ulna_value *got = run_once(actual);
+        for (int64_t i = 0; i < ulna_shape_count(&wanted->shape); i++) {
+            const double a = ulna_value_get(got, i), b = ulna_value_get(wanted, i);
+            const bool is_close = isfinite(b) && fabs(a - b) <= 1e-6 * fabs(b) + FLT_MIN;
+            if (isnan(b) ? !isnan(a) : a != b && !is_close)
+                fail_test("element %d is %.9g, not %.9g", (int)i, a, b);
+        }
+        close_runner(actual);
+    }
+    close_runner(expected);
+    ulna_graph_release(graph);
+}
+
+TEST(powers_angles_and_hyperbolic_functions_keep_their_digits) {
+    static const double reals[] = {NAN,  INFINITY, -INFINITY, 0,    -0.0, 1,     -1,  1e-20,
+                                   1e-4, 0.4,      -0.42,     0.99, 1.01, 1.4,   -2,  3,
+                                   -7,   12.5,     -40,       89,   250,  -3001, 3e7, 1e30};
+    const int64_t count = ULNA_COUNT_OF(reals);
+    const real_list list = {ULNA_COUNT_OF(reals), reals};
+    for (ulna_unary_kind kind = ULNA_UNARY_TAN; kind <= ULNA_UNARY_ATANH; kind++) {
+        ulna_graph *graph = new_graph();
+        /* The last two are beyond the reach of the vector tangent. */
+        const size_t taken = list.count - (kind == ULNA_UNARY_TAN ? 2 : 0);
+        ulna_tensor *x = add_given_floats(graph, SHAPE((int64_t)taken), (real_list){taken, reals});
+        add_output(unary(kind, x, F32));
+        assert_each_float_close(graph);
+    }
+    for (int i = 0; i < 2; i++) {
+        ulna_graph *graph = new_graph();
+        add_output(binary(i ? ULNA_BINARY_POW : ULNA_BINARY_ATAN2,
+                          add_given_floats(graph, SHAPE(count, 1), list),
+                          add_given_floats(graph, SHAPE(count), list), F32));
+        assert_each_float_close(graph);
+    }
+}
+
+TEST(whole_powers_survive_a_cast_to_integers) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *bases = add_given_floats(graph, SHAPE(8, 1), REALS(2, 3, -3, 5, 6, 7, 10, 11));
+    ulna_tensor *exponents = add_given_floats(graph, SHAPE(7), REALS(0, 1, 2, 3, 4, 5, 6));
+    add_output(change_type(ULNA_OP_CAST, binary(ULNA_BINARY_POW, bases, exponents, F32), I32));
+    ASSERT_VARIANTS_MATCH(graph, "concat concat elementwise");
 }
 
 static bool is_logical(ulna_binary_kind kind) {
@@ -236,6 +289,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_unary_function_agrees),
         cmocka_unit_test(functions_hold_at_the_ends_of_their_ranges),
+        cmocka_unit_test(powers_angles_and_hyperbolic_functions_keep_their_digits),
+        cmocka_unit_test(whole_powers_survive_a_cast_to_integers),
         cmocka_unit_test(every_binary_function_agrees_and_keeps_nan),
         cmocka_unit_test(operands_of_any_type_broadcast),
         cmocka_unit_test(a_chain_that_forks_and_joins_is_one_step),

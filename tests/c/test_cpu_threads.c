@@ -153,7 +153,7 @@ TEST(reductions_divide_by_chunks_and_channels) {
     assert_divides(REDUCE(MEAN, input_of(F32, SHAPE(1, 13, 15, 2503)), 1, 2), "reduce");
     assert_divides(REDUCE(MAX, input_of(INT8_DATA, SHAPE(2, 7, 7, 5003)), 1, 2), "reduce");
     assert_divides(REDUCE(SUM, input_of(F32, SHAPE(3, 160003)), 1), "reduce");
-    ulna_tensor *x = input_of(F32, SHAPE(203, 331));
+    ulna_tensor *x = input_of(F32, SHAPE(203, 1331));
     assert_divides(NODE(x->graph, ULNA_OP_ARG_REDUCE, INPUTS(x, INTEGERS(x->graph, 1))),
                    "arg_reduce");
 }

@@ -52,3 +52,14 @@ bool ulna_holds_ordered_8bit(const ulna_tensor *tensor) {
 bool ulna_codings_match(const ulna_tensor *a, const ulna_tensor *b) {
     return ulna_same_encoding(a, b) && ulna_element_size(a->type) > 0 && a->quant.count <= 1;
 }
+
+bool ulna_is_native(const ulna_tensor *tensor) {
+    const ulna_type type = tensor->type;
+    return tensor->quant.count == 0 &&
+           (type == ULNA_FLOAT32 || type == ULNA_FLOAT64 || type == ULNA_BOOL ||
+            (ulna_type_is_integer(type) && ulna_element_size(type) > 0));
+}
+
+ulna_type ulna_widest_type(ulna_type type) {
+    return ulna_type_is_float(type) ? ULNA_FLOAT64 : type == ULNA_UINT64 ? type : ULNA_INT64;
+}

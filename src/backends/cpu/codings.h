@@ -20,6 +20,11 @@ bool ulna_holds_ordered_8bit(const ulna_tensor *tensor);
 /* Do equal bytes mean the same in both, wherever they lie? False for types below a byte. */
 bool ulna_codings_match(const ulna_tensor *a, const ulna_tensor *b);
 
+/* Is it of a type that C has, and not quantized? Those are what the typed kernels take. */
+bool ulna_is_native(const ulna_tensor *tensor);
+/* The one of float64, int64 and uint64 that holds every number of such a type. */
+ulna_type ulna_widest_type(ulna_type type);
+
 static inline int64_t ulna_element_size(ulna_type type) {
     return (int64_t)ulna_type_bits(type) / 8;
 }

@@ -91,6 +91,10 @@ static ulna_status match_by_operator(ulna_cpu_compiler *compiler, const ulna_nod
         return ulna_cpu_match_integer_lstm(compiler, node);
     case ULNA_OP_REDUCE:
         return ulna_cpu_match_reduce(compiler, node);
+    case ULNA_OP_CUMULATE:
+        return ulna_cpu_match_cumulate(compiler, node);
+    case ULNA_OP_RANGE:
+        return ulna_cpu_match_range(compiler, node);
     case ULNA_OP_POOL:
         return ulna_cpu_match_pool(compiler, node);
     case ULNA_OP_SOFTMAX:

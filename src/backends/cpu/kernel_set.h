@@ -34,6 +34,8 @@ typedef struct ulna_kernel_set {
     const struct ulna_rescale_kernels *rescale;
     const struct ulna_rhs_kernels *rhs;
     const struct ulna_skip_zeros_kernels *skip_zeros;
+    const struct ulna_typed_kernels *typed;
+    const struct ulna_typed_reduce_kernels *typed_reduce;
     const struct ulna_weight_only_kernels *weight_only;
     const struct ulna_winograd_kernels *winograd;
 } ulna_kernel_set;

@@ -204,7 +204,11 @@ static bool divides_by_zero(ulna_binary_kind kind, ulna_domain domain, ulna_numb
                             ulna_number b) {
     if (kind == ULNA_BINARY_POW)
         return a.bits == 0 && is_negative(domain, b);
-    return kind >= ULNA_BINARY_DIV && kind <= ULNA_BINARY_REM && b.bits == 0;
+    return ulna_binary_is_division(kind) && b.bits == 0;
+}
+
+ulna_status ulna_refuse_zero_divisor(ulna_error *error) {
+    return ulna_refuse(error, "an integer is divided by zero");
 }
 
 static ulna_status run_binary(ulna_call *call) {
@@ -222,7 +226,7 @@ static ulna_status run_binary(ulna_call *call) {
         ulna_number left = ulna_number_get(domain, a, walk.offsets[0]);
         ulna_number right = ulna_number_get(domain, b, walk.offsets[1]);
         if (domain != ULNA_DOMAIN_REAL && divides_by_zero(kind, domain, left, right))
-            return ulna_refuse(call->error, "an integer is divided by zero");
+            return ulna_refuse_zero_divisor(call->error);
         ulna_number result = ulna_binary_combine(kind, domain, left, right);
         if (truncates)
             result.real = trunc(result.real);

@@ -11,6 +11,13 @@ static inline bool ulna_binary_is_comparison(ulna_binary_kind kind) {
     return kind >= ULNA_BINARY_EQUAL && kind <= ULNA_BINARY_GREATER_EQUAL;
 }
 
+static inline bool ulna_binary_is_division(ulna_binary_kind kind) {
+    return kind >= ULNA_BINARY_DIV && kind <= ULNA_BINARY_REM;
+}
+
+/* The error of a run that divides an integer by zero. */
+ulna_status ulna_refuse_zero_divisor(ulna_error *error);
+
 /* On real numbers. AND, OR and XOR are logical, and truth is 1. */
 double ulna_binary_apply(ulna_binary_kind kind, double a, double b);
 /* In any domain. The caller rules out dividing an integer by zero. */

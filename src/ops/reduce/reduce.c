@@ -1,6 +1,7 @@
 /* REDUCE and CUMULATE: totals and running totals along axes. */
 #include "ops/elementwise/binary.h"
 #include "ops/reduce/axes.h"
+#include "ops/reduce/totals.h"
 #include "ops/support/broadcast.h"
 #include "ops/support/types.h"
 
@@ -33,8 +34,7 @@ static ulna_status infer_reduce(ulna_call *call) {
     return ulna_reserve_scratch(call, ulna_shape_count(to), sizeof(ulna_number));
 }
 
-/* The total of no elements. */
-static ulna_number identity_of(ulna_reduce_kind kind, ulna_domain domain, ulna_type type) {
+ulna_number ulna_reduction_identity(ulna_reduce_kind kind, ulna_domain domain, ulna_type type) {
     if (kind != ULNA_REDUCE_MAX && kind != ULNA_REDUCE_MIN)
         return ulna_number_from(domain, kind == ULNA_REDUCE_PRODUCT);
     bool is_max = kind == ULNA_REDUCE_MAX;
@@ -45,17 +45,21 @@ static ulna_number identity_of(ulna_reduce_kind kind, ulna_domain domain, ulna_t
     return (ulna_number){.integer = is_max ? ulna_type_min(type) : ulna_type_max(type)};
 }
 
-static ulna_number combine(ulna_reduce_kind kind, ulna_domain domain, ulna_number total,
-                           ulna_number x) {
+ulna_binary_kind ulna_reduction_operation(ulna_reduce_kind kind) {
     static const ulna_binary_kind operations[] = {
         [ULNA_REDUCE_SUM] = ULNA_BINARY_ADD,     [ULNA_REDUCE_MEAN] = ULNA_BINARY_ADD,
         [ULNA_REDUCE_MAX] = ULNA_BINARY_MAX,     [ULNA_REDUCE_MIN] = ULNA_BINARY_MIN,
         [ULNA_REDUCE_PRODUCT] = ULNA_BINARY_MUL,
     };
-    return ulna_binary_combine(operations[kind], domain, total, x);
+    return operations[kind];
 }
 
-static ulna_number mean_of(ulna_domain domain, ulna_number sum, int64_t count) {
+static ulna_number combine(ulna_reduce_kind kind, ulna_domain domain, ulna_number total,
+                           ulna_number x) {
+    return ulna_binary_combine(ulna_reduction_operation(kind), domain, total, x);
+}
+
+ulna_number ulna_mean_of(ulna_domain domain, ulna_number sum, int64_t count) {
     if (domain == ULNA_DOMAIN_REAL)
         sum.real /= (double)count;
     else if (count > 0 && domain == ULNA_DOMAIN_SIGNED)
@@ -73,7 +77,7 @@ static ulna_status run_reduce(ulna_call *call) {
     ulna_number *totals = call->scratch;
     int64_t count = ulna_shape_count(&y->shape);
     for (int64_t i = 0; i < count; i++)
-        totals[i] = identity_of(attrs->kind, domain, x->type);
+        totals[i] = ulna_reduction_identity(attrs->kind, domain, x->type);
 
     int rank = x->shape.rank;
     ulna_shape kept =
@@ -87,7 +91,7 @@ static ulna_status run_reduce(ulna_call *call) {
     bool is_mean = attrs->kind == ULNA_REDUCE_MEAN;
     int64_t terms = ulna_shape_count(&x->shape) / ulna_max(count, 1);
     for (int64_t i = 0; i < count; i++)
-        ulna_number_set(domain, y, i, is_mean ? mean_of(domain, totals[i], terms) : totals[i]);
+        ulna_number_set(domain, y, i, is_mean ? ulna_mean_of(domain, totals[i], terms) : totals[i]);
     return ULNA_OK;
 }
 
@@ -107,7 +111,7 @@ static ulna_status run_cumulate(ulna_call *call) {
     ulna_lines lines = ulna_lines_of(&x->shape, axis, axis);
     for (int64_t line = 0; line < lines.count; line++) {
         int64_t start = ulna_line_start(&lines, line);
-        ulna_number total = identity_of(kind, domain, x->type);
+        ulna_number total = ulna_reduction_identity(kind, domain, x->type);
         for (int64_t i = 0; i < lines.length; i++) {
             int64_t index = start + (attrs->reverse ? lines.length - 1 - i : i) * lines.stride;
             ulna_number previous = total;

@@ -169,6 +169,14 @@ static ulna_tensor *skip_zeros(workload *w) {
     return add_conv(w, clamp_of(add_image(w, F32), 0, INFINITY), WIDE, 1, 1);
 }
 
+static ulna_tensor *typed(workload *w) {
+    return BINARY(ADD, add_image(w, I64), add_image(w, I64));
+}
+
+static ulna_tensor *typed_reduce(workload *w) {
+    return REDUCE(MAX, add_image(w, I32), 2, 3);
+}
+
 static ulna_tensor *winograd(workload *w) {
     return add_conv(w, add_image(w, F32), CHANNELS, 3, 1);
 }
@@ -210,6 +218,8 @@ static const struct {
     WORKLOAD(rescale, "rescale"),
     WORKLOAD(rhs, "matmul_*"),
     WORKLOAD(skip_zeros, "elementwise conv"),
+    WORKLOAD(typed, "elementwise"),
+    WORKLOAD(typed_reduce, "reduce"),
     WORKLOAD(weight_only, "matmul_compressed"),
     WORKLOAD(winograd, "winograd*"),
 };

@@ -3,6 +3,7 @@
 #include "backends/cpu/activations.h"
 #include "backends/cpu/kernels/elementary.h"
 #include "backends/cpu/kernels/quantise.h"
+#include "backends/cpu/kernels/transcendental.h"
 
 /* The low 32 bits of the int64 that is nearest to x towards zero. */
 INLINE vint vtruncate(vfloat x) {
@@ -55,6 +56,15 @@ INLINE bool apply_unary(const ulna_unary_attrs *attrs, operands o) {
         CASE(ULNA_UNARY_ERF, vfloat, verf(a));
         CASE(ULNA_UNARY_SIN, vfloat, vsine(a, 0));
         CASE(ULNA_UNARY_COS, vfloat, vsine(a, 0.5F));
+        CASE(ULNA_UNARY_TAN, vfloat, vsine(a, 0) / vsine(a, 0.5F));
+        CASE(ULNA_UNARY_ASIN, vfloat, vatan2(a, vother_leg(a)));
+        CASE(ULNA_UNARY_ACOS, vfloat, vatan2(vother_leg(a), a));
+        CASE(ULNA_UNARY_ATAN, vfloat, vatan2(a, vsplat(1)));
+        CASE(ULNA_UNARY_SINH, vfloat, vsinh(a));
+        CASE(ULNA_UNARY_COSH, vfloat, vcosh(a));
+        CASE(ULNA_UNARY_ASINH, vfloat, vasinh(a));
+        CASE(ULNA_UNARY_ACOSH, vfloat, vacosh(a));
+        CASE(ULNA_UNARY_ATANH, vfloat, vatanh(a));
         CASE(ULNA_UNARY_FLOOR, vfloat, vfloor(a));
         CASE(ULNA_UNARY_CEIL, vfloat, -vfloor(-a));
         CASE(ULNA_UNARY_ROUND, vfloat, vround(a));
@@ -78,6 +88,8 @@ INLINE bool apply_binary(ulna_binary_kind kind, operands o) {
         CASE(ULNA_BINARY_MAX, vfloat, vmax_or_nan(b, a));
         CASE(ULNA_BINARY_SQUARED_DIFFERENCE, vfloat, (a - b) * (a - b));
         CASE(ULNA_BINARY_PRELU, vfloat, vselect(a < 0, a * b, a));
+        CASE(ULNA_BINARY_POW, vfloat, vpow(a, b));
+        CASE(ULNA_BINARY_ATAN2, vfloat, vatan2(a, b));
         CASE(ULNA_BINARY_AND, vfloat, vtruth((a != 0) & (b != 0)));
         CASE(ULNA_BINARY_OR, vfloat, vtruth((a != 0) | (b != 0)));
         CASE(ULNA_BINARY_XOR, vfloat, vtruth((a != 0) ^ (b != 0)));
@@ -139,8 +151,8 @@ __attribute__((noinline)) static bool apply_to_vectors(const ulna_operation *ope
 }
 
 static bool is_beyond_reach(const ulna_operation *operation, const float *x, int64_t count) {
-    if (operation->code != ULNA_DO_UNARY ||
-        (operation->unary.kind != ULNA_UNARY_SIN && operation->unary.kind != ULNA_UNARY_COS))
+    if (operation->code != ULNA_DO_UNARY || operation->unary.kind < ULNA_UNARY_SIN ||
+        operation->unary.kind > ULNA_UNARY_TAN)
         return false;
     vfloat largest = {0};
     FOR_EACH_VECTOR(i, lanes, count, largest = vmax(vabs(vload(x + i, lanes)), largest));

@@ -42,17 +42,27 @@ INLINE vfloat vexpm1_of_negative(vfloat x) {
     return e.excess * e.power + (e.power - 1);
 }
 
-/* x = 2^n * m, with m about 1, and log(m) = 2 * artanh((m - 1) / (m + 1)). */
-INLINE vfloat vlog(vfloat x) {
-    static const float series[] = {2.0F / 9, 2.0F / 7, 2.0F / 5, 2.0F / 3, 2};
+/* x = 2^exponent * mantissa. */
+typedef struct binary_parts {
+    vint exponent;
+    vfloat mantissa;
+} binary_parts;
+
+/* For a positive, finite x. The mantissa is within a factor of sqrt(2) of 1. */
+INLINE binary_parts vsplit_near_one(vfloat x) {
     /* A subnormal is its bits, as an integer, times 2^-149. */
     vint is_subnormal = x < FLT_MIN;
     vuint bits = (vuint)vselect(is_subnormal, vto_float((vint)x), x);
     vint n = (vint)(bits - (vuint)vsplat((float)M_SQRT1_2)) >> 23;
-    vfloat m = (vfloat)(bits - ((vuint)n << 23));
-    n += is_subnormal & -149;
-    vfloat s = (m - 1) / (m + 1);
-    vfloat log = s * vpolynomial(s * s, series, 5) + vto_float(n) * (float)M_LN2;
+    return (binary_parts){n + (is_subnormal & -149), (vfloat)(bits - ((vuint)n << 23))};
+}
+
+/* For the mantissa m, log(m) = 2 * artanh((m - 1) / (m + 1)). */
+INLINE vfloat vlog(vfloat x) {
+    static const float series[] = {2.0F / 9, 2.0F / 7, 2.0F / 5, 2.0F / 3, 2};
+    binary_parts parts = vsplit_near_one(x);
+    vfloat s = (parts.mantissa - 1) / (parts.mantissa + 1);
+    vfloat log = s * vpolynomial(s * s, series, 5) + vto_float(parts.exponent) * (float)M_LN2;
     vfloat special = vselect(x == 0, vsplat(-INFINITY), (vfloat)((vint)x | (x < 0)));
     return vselect((x > 0) & (x < INFINITY), log, special);
 }

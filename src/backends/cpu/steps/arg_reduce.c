@@ -1,44 +1,21 @@
-/* The index of the largest or smallest element along an axis, for f32 and 8-bit tensors. */
+/* The index of the largest or smallest element along an axis. */
 #include <math.h>
 
 #include "backends/cpu/codings.h"
+#include "backends/cpu/kernels/typed.h"
+#include "backends/cpu/kernels/typed_reduce.h"
 #include "backends/cpu/steps/steps.h"
-#include "base/float16.h"
 #include "ops/support/operands.h"
 #include "ops/support/walk.h"
 
-/* What a search costs, which compares one element at a time. */
-enum {
-    CYCLES_PER_LINE = 10,
-    CYCLES_PER_ELEMENT = 2,
-};
+#define CYCLES_PER_LINE 10
+#define CYCLES_PER_ELEMENT 0.5
 
-/* An integer that is ordered as the element is: both zeros are equal. */
-static inline int32_t rank_of(ulna_type type, const void *data, int64_t index, int32_t nan_rank) {
-    if (type != ULNA_FLOAT32)
-        return type == ULNA_INT8 ? ((const int8_t *)data)[index] : ((const uint8_t *)data)[index];
-    int32_t bits = ((const int32_t *)data)[index], magnitude = bits & INT32_MAX;
-    if (magnitude > (int32_t)ulna_float_to_bits(INFINITY))
-        return nan_rank;
-    return bits < 0 ? -magnitude : magnitude;
-}
-
-/* The index is the low half of a key, so that the search is a plain maximum. */
-static inline int64_t search(ulna_type type, const void *data, const ulna_arg_reduce_attrs *attrs,
-                             const ulna_lines *lanes, int64_t start) {
-    const int64_t weight = attrs->smallest ? -(INT64_C(1) << 32) : INT64_C(1) << 32;
-    const uint32_t flip = attrs->last_index ? 0 : UINT32_MAX;
-    const int32_t nan_rank =
-        attrs->smallest || attrs->nan_rank == ULNA_NAN_LARGEST ? INT32_MAX : -INT32_MAX;
-    if (type == ULNA_FLOAT32 && attrs->nan_rank == ULNA_NAN_ONLY_FIRST &&
-        isnan(((const float *)data)[start]))
-        return 0;
-    int64_t best = INT64_MIN;
-    for (int64_t i = 0; i < lanes->length; i++)
-        best = ulna_max(best, rank_of(type, data, start + i * lanes->stride, nan_rank) * weight +
-                                  ((uint32_t)i ^ flip));
-    return (uint32_t)best ^ flip;
-}
+typedef struct arg_reduction {
+    const ulna_typed_kernels *casts;
+    const ulna_typed_reduce_kernels *searches;
+    ulna_arg_reduce_attrs attrs;
+} arg_reduction;
 
 static ulna_status reshape(ulna_step_call *call) {
     const ulna_shape *shape = &call->inputs[0]->shape;
@@ -49,38 +26,55 @@ static ulna_status reshape(ulna_step_call *call) {
     return ULNA_OK;
 }
 
-static void search_lines(void *context, int64_t first, int64_t end, ulna_cpu_thread thread) {
+/* Chooses the first element of each line that starts with a NaN. */
+static void keep_leading_nans(ulna_type type, const ulna_search *s, uint32_t *indices) {
+    const int64_t spacing = s->stride == 1 ? s->length : 1;
+    for (int64_t i = 0; i < s->count; i++)
+        if (type == ULNA_FLOAT32 ? isnan(((const float *)s->x)[i * spacing])
+                                 : isnan(((const double *)s->x)[i * spacing]))
+            indices[i] = 0;
+}
+
+static void search_lines(void *context, int64_t line, int64_t end, ulna_cpu_thread thread) {
     (void)thread;
     const ulna_step_call *call = context;
-    const ulna_arg_reduce_attrs *attrs = call->compiled;
-    const ulna_value *x = call->inputs[0];
-    const ulna_lines *lanes = call->state;
-    for (int64_t lane = first; lane < end; lane++) {
-        int64_t start = lanes->stride == 1 ? lane * lanes->length : ulna_line_start(lanes, lane);
-        int64_t index = x->type == ULNA_FLOAT32 ? search(ULNA_FLOAT32, x->data, attrs, lanes, start)
-                        : x->type == ULNA_INT8  ? search(ULNA_INT8, x->data, attrs, lanes, start)
-                                                : search(ULNA_UINT8, x->data, attrs, lanes, start);
-        ulna_value_set_integer(call->outputs[0], lane, index);
+    const arg_reduction *r = call->compiled;
+    const ulna_value *x = call->inputs[0], *y = call->outputs[0];
+    const ulna_lines *lines = call->state;
+    uint32_t indices[ULNA_SEARCH_LINES];
+    for (ulna_search s = {.length = lines->length, .stride = lines->stride}; line < end;
+         line += s.count) {
+        s.x = (const char *)x->data + ulna_line_start(lines, line) * ulna_element_size(x->type);
+        s.count = ulna_min(end - line, ULNA_SEARCH_LINES);
+        if (s.stride > 1)
+            s.count = ulna_min(s.count, s.stride - line % s.stride);
+        r->searches->search(&r->attrs, x->type, indices, &s);
+        if (r->attrs.nan_rank == ULNA_NAN_ONLY_FIRST && ulna_type_is_float(x->type))
+            keep_leading_nans(x->type, &s, indices);
+        r->casts->cast(y->type, (char *)y->data + line * ulna_element_size(y->type), ULNA_UINT32,
+                       indices, s.count);
     }
 }
 
 static ulna_status run(ulna_step_call *call) {
-    const ulna_lines *lanes = call->state;
-    const double line_cycles = CYCLES_PER_LINE + CYCLES_PER_ELEMENT * (double)lanes->length;
-    ulna_cpu_run_ranges(call, lanes->count, (double)lanes->count * line_cycles, search_lines, call);
+    const ulna_lines *lines = call->state;
+    const double line_cycles = CYCLES_PER_LINE + CYCLES_PER_ELEMENT * (double)lines->length;
+    ulna_cpu_run_ranges(call, lines->count, (double)lines->count * line_cycles, search_lines, call);
     return ULNA_OK;
 }
 
 ulna_status ulna_cpu_match_arg_reduce(ulna_cpu_compiler *compiler, const ulna_node *node) {
     const ulna_tensor *x = node->inputs[0];
-    if ((x->type != ULNA_FLOAT32 && !ulna_holds_ordered_8bit(x)) ||
-        ulna_element_size(node->outputs[0]->type) == 0)
+    const bool is_ordered = ulna_is_native(x) || (x->quant.count == 1 && ulna_holds_reals(x));
+    if (!is_ordered || !ulna_is_native(node->outputs[0]))
         return ULNA_OK;
+    const arg_reduction r = {compiler->cpu->kernels.typed, compiler->cpu->kernels.typed_reduce,
+                             *(const ulna_arg_reduce_attrs *)node->attrs};
     ulna_step_desc step = {
         .kernel = "arg_reduce",
         .state_size = sizeof(ulna_lines),
         .reshape = reshape,
         .run = run,
     };
-    return ulna_cpu_add_node_step(compiler, node, step, node->attrs, sizeof(ulna_arg_reduce_attrs));
+    return ulna_cpu_add_node_step(compiler, node, step, &r, sizeof r);
 }

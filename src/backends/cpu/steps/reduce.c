@@ -208,7 +208,7 @@ ulna_status ulna_cpu_match_reduce(ulna_cpu_compiler *compiler, const ulna_node *
         r.kind = ((const ulna_reduce_attrs *)node->attrs)->kind;
     if (r.kind == ULNA_REDUCE_PRODUCT || !ulna_holds_reals(node->inputs[0]) ||
         !ulna_holds_reals(node->outputs[0]))
-        return ULNA_OK;
+        return r.is_pool ? ULNA_OK : ulna_cpu_match_typed_reduce(compiler, node);
     ulna_step_desc step = {
         .kernel = "reduce",
         .state_size = sizeof(schedule),

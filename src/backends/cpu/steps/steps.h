@@ -8,6 +8,9 @@
 ulna_cpu_matcher ulna_cpu_match_elementwise;
 
 ulna_cpu_matcher ulna_cpu_match_reduce; /* also for global pooling */
+ulna_cpu_matcher ulna_cpu_match_typed_reduce;
+ulna_cpu_matcher ulna_cpu_match_cumulate;
+ulna_cpu_matcher ulna_cpu_match_range;
 ulna_cpu_matcher ulna_cpu_match_pool;
 ulna_cpu_matcher ulna_cpu_match_softmax;
 ulna_cpu_matcher ulna_cpu_match_normalize;

@@ -1,14 +1,10 @@
 /* The step that runs a chain of elementwise nodes that is no kernel's epilogue. */
-#include "backends/cpu/codings.h"
 #include "backends/cpu/steps/elementwise/chain.h"
+#include "backends/cpu/steps/elementwise/typed.h"
 #include "backends/cpu/steps/steps.h"
 
 static ulna_status reshape(ulna_step_call *call) {
-    const ulna_value *y = call->outputs[0];
-    for (size_t i = 0; i < call->input_count; i++)
-        if (call->inputs[i]->size == y->size &&
-            ulna_element_size(call->inputs[i]->type) == ulna_element_size(y->type))
-            call->host->suggest_in_place(call, y, call->inputs[i]);
+    ulna_suggest_overwriting(call);
     const ulna_compiled_chain *chain = call->compiled;
     if (!chain->has_table)
         ulna_ask_program_scratch(call, &chain->program);
@@ -56,7 +52,10 @@ ulna_status ulna_cpu_match_elementwise(ulna_cpu_compiler *compiler, const ulna_n
     const ulna_chain_rules rules = ulna_cpu_chain_rules(compiler);
     while (rules.can_run(compiler, node)) {
         ulna_chain chain = ulna_match_chain(&rules, node);
-        ULNA_TRY(add_chain(compiler, &chain));
+        if (chain.node_count == 1 && chain.nodes[0]->outputs[0]->quant.count == 0)
+            ULNA_TRY(ulna_cpu_match_typed(compiler, chain.nodes[0]));
+        if (ulna_cpu_is_uncovered(compiler, chain.nodes[0]))
+            ULNA_TRY(add_chain(compiler, &chain));
     }
-    return ULNA_OK;
+    return ulna_cpu_is_uncovered(compiler, node) ? ulna_cpu_match_typed(compiler, node) : ULNA_OK;
 }

@@ -100,7 +100,9 @@ static int emit(translation *t, ulna_operation operation, const int *sources, si
     instruction->operation = operation;
     instruction->target = (uint8_t)target;
     program->tile_count = (int)ulna_max(program->tile_count, target + 1);
-    bool is_dear = operation.code == ULNA_DO_UNARY && operation.unary.kind > ULNA_UNARY_SQUARE;
+    bool is_dear = (operation.code == ULNA_DO_UNARY && operation.unary.kind > ULNA_UNARY_SQUARE) ||
+                   (operation.code == ULNA_DO_BINARY &&
+                    (operation.binary == ULNA_BINARY_POW || operation.binary == ULNA_BINARY_ATAN2));
     program->cycles += is_dear ? 1 : 0.15F;
     return target;
 }

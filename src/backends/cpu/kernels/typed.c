@@ -1,0 +1,324 @@
+#include "backends/cpu/kernels/typed.h"
+
+#include "backends/cpu/kernels/typed_loops.h"
+
+typedef struct operands {
+    void *y;
+    const void *a, *b;
+    int64_t count;
+} operands;
+
+/* These write an R for each element `a`, or each pair `a` and `b`, of type T in the operands `o`.
+ */
+#define MAP(T, R, result)                                                                          \
+    FOR_EACH_ELEMENT(i, o.count, const T a = ((const T *)o.a)[i]; ((R *)o.y)[i] = (R)(result))
+#define ZIP(T, R, result)                                                                          \
+    FOR_EACH_ELEMENT(i, o.count, const T a = ((const T *)o.a)[i], b = ((const T *)o.b)[i];         \
+                     ((R *)o.y)[i] = (R)(result))
+
+#define UNARY(kind, T, R, result)                                                                  \
+    case ULNA_UNARY_##kind:                                                                        \
+        MAP(T, R, result);                                                                         \
+        return true
+#define BINARY(kind, T, R, result)                                                                 \
+    case ULNA_BINARY_##kind:                                                                       \
+        ZIP(T, R, result);                                                                         \
+        return true
+
+/* Unary operators. Integers are computed unsigned, so that they wrap around; the factor 1U keeps
+ * narrow ones from being promoted to int. What does not depend on the sign has one loop. */
+
+#define CLAMP(T)                                                                                   \
+    case ULNA_UNARY_CLAMP: {                                                                       \
+        const T low = ((const T *)o.b)[0], high = ((const T *)o.b)[1];                             \
+        MAP(T, T, (a < low ? low : a) > high ? high : (a < low ? low : a));                        \
+        return true;                                                                               \
+    }
+
+#define DEFINE_UNARY(bits) DEFINE_UNARY_OF(bits, int##bits##_t, uint##bits##_t)
+#define DEFINE_UNARY_OF(bits, S, U)                                                                \
+    static bool unary_uint##bits(ulna_unary_kind kind, operands o) {                               \
+        switch (kind) {                                                                            \
+            CLAMP(U)                                                                               \
+            UNARY(NEG, U, U, -a);                                                                  \
+            UNARY(SIGN, U, U, a != 0);                                                             \
+            UNARY(SQUARE, U, U, 1U * a * a);                                                       \
+            UNARY(NOT, U, U, ~a);                                                                  \
+        case ULNA_UNARY_FLOOR:                                                                     \
+        case ULNA_UNARY_CEIL:                                                                      \
+        case ULNA_UNARY_ROUND:                                                                     \
+            UNARY(ABS, U, U, a);                                                                   \
+        default:                                                                                   \
+            return false;                                                                          \
+        }                                                                                          \
+    }                                                                                              \
+    static bool unary_int##bits(ulna_unary_kind kind, operands o) {                                \
+        switch (kind) {                                                                            \
+            CLAMP(S)                                                                               \
+            UNARY(ABS, S, U, a < 0 ? (U) - (U)a : (U)a);                                           \
+            UNARY(SIGN, S, S, (a > 0) - (a < 0));                                                  \
+        default:                                                                                   \
+            return unary_uint##bits(kind, o);                                                      \
+        }                                                                                          \
+    }
+FOR_EACH_WIDTH(DEFINE_UNARY)
+
+static bool unary_f64(ulna_unary_kind kind, operands o) {
+    switch (kind) {
+        CLAMP(double)
+        UNARY(ABS, double, double, fabs(a));
+        UNARY(NEG, double, double, -a);
+        UNARY(SIGN, double, double, a > 0 ? 1 : a < 0 ? -1 : a == 0 ? 0 : a);
+        UNARY(SQUARE, double, double, (a * a));
+        UNARY(SQRT, double, double, sqrt(a));
+        UNARY(RSQRT, double, double, 1 / sqrt(a));
+        UNARY(RECIPROCAL, double, double, 1 / a);
+        UNARY(FLOOR, double, double, floor(a));
+        UNARY(CEIL, double, double, ceil(a));
+        UNARY(ROUND, double, double, rint(a));
+        UNARY(IS_NAN, double, uint8_t, is_nan(a));
+    default:
+        return false;
+    }
+}
+
+/* The cases of a switch over types that call NAME_intBITS() or NAME_uintBITS(). */
+#define INTEGER_CASES(name, bits)                                                                  \
+    case ULNA_INT##bits:                                                                           \
+        return name##_int##bits(kind, o);                                                          \
+    case ULNA_UINT##bits:                                                                          \
+        return name##_uint##bits(kind, o);
+#define UNARY_CASES(bits) INTEGER_CASES(unary, bits)
+#define BINARY_CASES(bits) INTEGER_CASES(binary, bits)
+
+static bool unary(ulna_unary_kind kind, ulna_type type, void *y, const void *x, const void *bounds,
+                  int64_t count) {
+    const operands o = {y, x, bounds, count};
+    switch (type) {
+        FOR_EACH_WIDTH(UNARY_CASES)
+    case ULNA_FLOAT64:
+        return unary_f64(kind, o);
+    case ULNA_BOOL:
+        if (kind == ULNA_UNARY_NOT)
+            MAP(uint8_t, uint8_t, a == 0);
+        return kind == ULNA_UNARY_NOT;
+    default:
+        return false;
+    }
+}
+
+/* Binary operators. binary() has turned "greater" into "less". */
+
+#define EQUALITIES(T)                                                                              \
+    BINARY(EQUAL, T, uint8_t, a == b);                                                             \
+    BINARY(NOT_EQUAL, T, uint8_t, a != b)
+#define INEQUALITIES(T)                                                                            \
+    BINARY(LESS, T, uint8_t, a < b);                                                               \
+    BINARY(LESS_EQUAL, T, uint8_t, a <= b)
+#define EXTREMES(T)                                                                                \
+    BINARY(MIN, T, T, LESSER(a, b));                                                               \
+    BINARY(MAX, T, T, GREATER(a, b))
+
+/* No vector unit divides integers, but these types give the same truncated quotients. */
+#define QUOTIENT_8(T) float
+#define QUOTIENT_16(T) float
+#define QUOTIENT_32(T) double
+#define QUOTIENT_64(T) T
+
+#define DIVISIONS(T, U, result)                                                                    \
+    case ULNA_BINARY_DIV:                                                                          \
+    case ULNA_BINARY_FLOOR_DIV:                                                                    \
+    case ULNA_BINARY_MOD:                                                                          \
+        BINARY(REM, T, U, result)
+
+#define DEFINE_BINARY(bits) DEFINE_BINARY_OF(bits, int##bits##_t, uint##bits##_t, QUOTIENT_##bits)
+#define DEFINE_BINARY_OF(bits, S, U, Q)                                                            \
+    /* `divides` and `floors` are masks, so that all four kinds of division share a loop. */       \
+    INLINE U divide_uint##bits(U a, U b, U divides) {                                              \
+        const U quotient = (U)((Q(U))a / (Q(U))b);                                                 \
+        return (quotient & divides) | ((a - 1U * quotient * b) & ~divides);                        \
+    }                                                                                              \
+    INLINE U divide_int##bits(S a, S b, U divides, U floors) {                                     \
+        /* The lowest integer over -1 would overflow, so that divides by 1 and negates. */         \
+        const U negates = (U) - (b == -1);                                                         \
+        const S divisor = (S)(((U)b ^ negates) - negates);                                         \
+        const U quotient = ((U)(S)((Q(S))a / (Q(S))divisor) ^ negates) - negates;                  \
+        const U rest = (U)a - 1U * quotient * (U)b;                                                \
+        const U lowers = floors & (U) - ((rest != 0) & ((S)(rest ^ (U)b) < 0));                    \
+        return ((quotient + lowers) & divides) | ((rest + ((U)b & lowers)) & ~divides);            \
+    }                                                                                              \
+    static bool binary_uint##bits(ulna_binary_kind kind, operands o) {                             \
+        const U divides = (U) - (kind == ULNA_BINARY_DIV || kind == ULNA_BINARY_FLOOR_DIV);        \
+        switch (kind) {                                                                            \
+            BINARY(ADD, U, U, a + b);                                                              \
+            BINARY(SUB, U, U, a - b);                                                              \
+            BINARY(MUL, U, U, 1U * a * b);                                                         \
+            BINARY(SQUARED_DIFFERENCE, U, U, 1U * (U)(a - b) * (U)(a - b));                        \
+            BINARY(AND, U, U, (a & b));                                                            \
+            BINARY(OR, U, U, a | b);                                                               \
+            BINARY(XOR, U, U, a ^ b);                                                              \
+            BINARY(SHIFT_LEFT, U, U, (1U * a << (b & (bits - 1))) & (U) - (b < bits));             \
+            BINARY(SHIFT_RIGHT, U, U, (1U * a >> (b & (bits - 1))) & (U) - (b < bits));            \
+            DIVISIONS(U, U, divide_uint##bits(a, b, divides));                                     \
+            EXTREMES(U);                                                                           \
+            EQUALITIES(U);                                                                         \
+            INEQUALITIES(U);                                                                       \
+        default:                                                                                   \
+            return false;                                                                          \
+        }                                                                                          \
+    }                                                                                              \
+    static bool binary_int##bits(ulna_binary_kind kind, operands o) {                              \
+        const U divides = (U) - (kind == ULNA_BINARY_DIV || kind == ULNA_BINARY_FLOOR_DIV);        \
+        const U floors = (U) - (kind == ULNA_BINARY_FLOOR_DIV || kind == ULNA_BINARY_MOD);         \
+        switch (kind) {                                                                            \
+            BINARY(PRELU, S, U, 1U * (U)a * (U)(a < 0 ? b : 1));                                   \
+            BINARY(SHIFT_RIGHT, S, S, a >> ((U)b < bits ? b : bits - 1));                          \
+            DIVISIONS(S, U, divide_int##bits(a, b, divides, floors));                              \
+            EXTREMES(S);                                                                           \
+            INEQUALITIES(S);                                                                       \
+        default:                                                                                   \
+            return binary_uint##bits(kind, o);                                                     \
+        }                                                                                          \
+    }
+FOR_EACH_WIDTH(DEFINE_BINARY)
+
+static bool binary_bool(ulna_binary_kind kind, operands o) {
+    switch (kind) {
+    case ULNA_BINARY_MUL:
+    case ULNA_BINARY_MIN:
+        BINARY(AND, uint8_t, uint8_t, (a != 0) & (b != 0));
+    case ULNA_BINARY_ADD:
+    case ULNA_BINARY_MAX:
+        BINARY(OR, uint8_t, uint8_t, (a | b) != 0);
+    case ULNA_BINARY_NOT_EQUAL:
+        BINARY(XOR, uint8_t, uint8_t, (a != 0) ^ (b != 0));
+        BINARY(EQUAL, uint8_t, uint8_t, (a == 0) ^ (b != 0));
+    default:
+        return false;
+    }
+}
+
+static bool binary_f32(ulna_binary_kind kind, operands o) {
+    switch (kind) {
+        EQUALITIES(float);
+        INEQUALITIES(float);
+    default:
+        return false;
+    }
+}
+
+static bool binary_f64(ulna_binary_kind kind, operands o) {
+    switch (kind) {
+        BINARY(ADD, double, double, a + b);
+        BINARY(SUB, double, double, a - b);
+        BINARY(MUL, double, double, (a * b));
+        BINARY(DIV, double, double, a / b);
+        BINARY(SQUARED_DIFFERENCE, double, double, (a - b) * (a - b));
+        BINARY(PRELU, double, double, (a < 0 ? b : 1) * a);
+        EXTREMES(double);
+        EQUALITIES(double);
+        INEQUALITIES(double);
+    default:
+        return false;
+    }
+}
+
+static bool binary(ulna_binary_kind kind, ulna_type type, void *y, const void *a, const void *b,
+                   int64_t count) {
+    operands o = {y, a, b, count};
+    if (kind == ULNA_BINARY_GREATER || kind == ULNA_BINARY_GREATER_EQUAL) {
+        kind = kind == ULNA_BINARY_GREATER ? ULNA_BINARY_LESS : ULNA_BINARY_LESS_EQUAL;
+        o = (operands){y, b, a, count};
+    }
+    switch (type) {
+        FOR_EACH_WIDTH(BINARY_CASES)
+    case ULNA_BOOL:
+        return binary_bool(kind, o);
+    case ULNA_FLOAT32:
+        return binary_f32(kind, o);
+    case ULNA_FLOAT64:
+        return binary_f64(kind, o);
+    default:
+        return false;
+    }
+}
+
+/* Casts */
+
+/* A float becomes an integer by way of an int64 or a uint64, which saturates. A NaN gives 0. */
+INLINE int64_t truncated(double x) {
+    return fabs(x) < 0x1p63 ? (int64_t)x : x > 0 ? INT64_MAX : x < 0 ? INT64_MIN : 0;
+}
+
+INLINE uint64_t truncated_unsigned(double x) {
+    return x >= 0x1p64 ? UINT64_MAX : x > 0 ? (uint64_t)x : 0;
+}
+
+#define CAST_TO(label, T, R, result)                                                               \
+    case label:                                                                                    \
+        MAP(T, R, result);                                                                         \
+        break
+#define CAST_TO_WIDTH(bits, T, whole)                                                              \
+    case ULNA_UINT##bits:                                                                          \
+        CAST_TO(ULNA_INT##bits, T, uint##bits##_t, whole)
+
+/* `number` is what an element `a` stands for, and `whole` is that as an integer. */
+#define DEFINE_CAST(name, T, number, whole)                                                        \
+    static void cast_##name(ulna_type to, operands o) {                                            \
+        switch (to) {                                                                              \
+            CAST_TO_WIDTH(8, T, whole);                                                            \
+            CAST_TO_WIDTH(16, T, whole);                                                           \
+            CAST_TO_WIDTH(32, T, whole);                                                           \
+            CAST_TO_WIDTH(64, T, whole);                                                           \
+            CAST_TO(ULNA_FLOAT32, T, float, (double)(number));                                     \
+            CAST_TO(ULNA_FLOAT64, T, double, number);                                              \
+        default:                                                                                   \
+            MAP(T, uint8_t, a != 0);                                                               \
+        }                                                                                          \
+    }
+#define DEFINE_CASTS(bits)                                                                         \
+    DEFINE_CAST(int##bits, int##bits##_t, a, a) DEFINE_CAST(uint##bits, uint##bits##_t, a, a)
+/* NOLINTBEGIN(bugprone-signed-char-misuse,cert-str34-c): an int8 is a number */
+FOR_EACH_WIDTH(DEFINE_CASTS)
+/* NOLINTEND(bugprone-signed-char-misuse,cert-str34-c) */
+DEFINE_CAST(truth, uint8_t, a < 1 ? a : 1, a < 1 ? a : 1)
+DEFINE_CAST(f32, float, a, truncated(a))
+DEFINE_CAST(f64, double, a, truncated(a))
+
+static void cast(ulna_type to, void *y, ulna_type from, const void *x, int64_t count) {
+    static void (*const casts[])(ulna_type, operands) = {
+#define CAST_ROWS(bits) [ULNA_INT##bits] = cast_int##bits, [ULNA_UINT##bits] = cast_uint##bits,
+        [ULNA_BOOL] = cast_truth,
+        [ULNA_FLOAT32] = cast_f32,
+        [ULNA_FLOAT64] = cast_f64,
+        FOR_EACH_WIDTH(CAST_ROWS)};
+    const operands o = {y, x, NULL, count};
+    if (to == ULNA_UINT64 && from == ULNA_FLOAT32)
+        MAP(float, uint64_t, truncated_unsigned(a));
+    else if (to == ULNA_UINT64 && from == ULNA_FLOAT64)
+        MAP(double, uint64_t, truncated_unsigned(a));
+    else
+        casts[from](to, o);
+}
+
+/* Moving elements */
+
+static void select_elements(int64_t size, void *y, const uint8_t *condition, const void *if_true,
+                            const void *if_false, int64_t count) {
+    const operands o = {y, if_true, if_false, count};
+#define SELECT(bits)                                                                               \
+    if (size == bits / 8)                                                                          \
+        ZIP(uint##bits##_t, uint##bits##_t, b ^ ((a ^ b) & -(uint##bits##_t)(condition[i] != 0)));
+    FOR_EACH_WIDTH(SELECT)
+}
+
+static void spread(int64_t size, void *y, ulna_even_rows x, int64_t rows, int64_t length) {
+#define SPREAD(bits)                                                                               \
+    for (int64_t row = 0; size == bits / 8 && row < rows; row++) {                                 \
+        const uint##bits##_t element = *(const uint##bits##_t *)ulna_even_row(x, row);             \
+        FOR_EACH_ELEMENT(i, length, ((uint##bits##_t *)y)[row * length + i] = element);            \
+    }
+    FOR_EACH_WIDTH(SPREAD)
+}
+
+const ulna_typed_kernels ULNA_KERNELS(typed) = {unary, binary, cast, select_elements, spread};

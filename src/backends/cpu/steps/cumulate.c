@@ -1,0 +1,142 @@
+/* Running sums and products. As in the reference, the totals are 64 bits wide. */
+#include "backends/cpu/codings.h"
+#include "backends/cpu/kernels/typed.h"
+#include "backends/cpu/steps/steps.h"
+#include "ops/support/number.h"
+#include "ops/support/operands.h"
+#include "ops/support/walk.h"
+
+enum {
+    TILE_LENGTH = ULNA_TYPED_TILE_SIZE / sizeof(ulna_number),
+    FEWEST_VECTOR_LINES = 16, /* fewer side by side are quicker one by one */
+    COLUMN_GRAIN = 64,        /* so that threads share no cache line */
+    CYCLES_PER_ELEMENT = 2,
+};
+
+typedef struct scan {
+    const ulna_typed_kernels *kernels;
+    ulna_cumulate_attrs attrs;
+    ulna_type type, total_type;
+    ulna_number identity;
+} scan;
+
+static void widen(const ulna_step_call *call, ulna_number *terms, int64_t first, int64_t count) {
+    const scan *s = call->compiled;
+    const char *x = call->inputs[0]->data;
+    s->kernels->cast(s->total_type, terms, s->type, x + first * ulna_element_size(s->type), count);
+}
+
+static void store(const ulna_step_call *call, const ulna_number *totals, int64_t first,
+                  int64_t count) {
+    const scan *s = call->compiled;
+    char *y = call->outputs[0]->data;
+    s->kernels->cast(s->type, y + first * ulna_element_size(s->type), s->total_type, totals, count);
+}
+
+/* Replaces terms that lie `stride` apart with running totals, and gives the last. */
+static ulna_number scan_line(const scan *s, ulna_number total, ulna_number *terms, int64_t count,
+                             int64_t stride) {
+    const bool exclusive = s->attrs.exclusive;
+#define SCAN(type, field, operator)                                                                \
+    do {                                                                                           \
+        type running = total.field;                                                                \
+        for (int64_t i = 0; i < count; i++) {                                                      \
+            const type previous = running;                                                         \
+            running = running operator terms[i * stride].field;                                    \
+            terms[i * stride].field = exclusive ? previous : running;                              \
+        }                                                                                          \
+        total.field = running;                                                                     \
+    } while (0)
+    if (s->total_type == ULNA_FLOAT64 && s->attrs.product)
+        SCAN(double, real, *);
+    else if (s->total_type == ULNA_FLOAT64)
+        SCAN(double, real, +);
+    else if (s->attrs.product)
+        SCAN(uint64_t, bits, *);
+    else
+        SCAN(uint64_t, bits, +);
+    return total;
+}
+
+/* All the lines that start side by side at `first`, a tile of them at a time. */
+static void scan_few_lines(const ulna_step_call *call, int64_t first) {
+    const scan *s = call->compiled;
+    const ulna_lines *lines = call->state;
+    const int64_t width = lines->stride;
+    ulna_number totals[FEWEST_VECTOR_LINES], terms[TILE_LENGTH];
+    for (int64_t done = 0, rows; done < lines->length; done += rows) {
+        rows = ulna_min(TILE_LENGTH / width, lines->length - done);
+        const int64_t at = first + (s->attrs.reverse ? lines->length - done - rows : done) * width;
+        ulna_number *start = terms + (s->attrs.reverse ? (rows - 1) * width : 0);
+        widen(call, terms, at, rows * width);
+        for (int64_t i = 0; i < width; i++)
+            totals[i] = scan_line(s, done ? totals[i] : s->identity, start + i, rows,
+                                  s->attrs.reverse ? -width : width);
+        store(call, terms, at, rows * width);
+    }
+}
+
+/* Up to a tile of lines that lie side by side, each in a SIMD lane. */
+static void scan_many_lines(const ulna_step_call *call, int64_t first, int64_t count) {
+    const scan *s = call->compiled;
+    const ulna_lines *lines = call->state;
+    ulna_number totals[TILE_LENGTH], terms[TILE_LENGTH];
+    for (int64_t i = 0; i < count; i++)
+        totals[i] = s->identity;
+    for (int64_t i = 0; i < lines->length; i++) {
+        const int64_t at = first + (s->attrs.reverse ? lines->length - 1 - i : i) * lines->stride;
+        widen(call, terms, at, count);
+        if (s->attrs.exclusive)
+            store(call, totals, at, count);
+        s->kernels->binary(s->attrs.product ? ULNA_BINARY_MUL : ULNA_BINARY_ADD, s->total_type,
+                           totals, totals, terms, count);
+        if (!s->attrs.exclusive)
+            store(call, totals, at, count);
+    }
+}
+
+static void run_block(void *context, const ulna_block *block, ulna_cpu_thread thread) {
+    (void)thread;
+    const ulna_step_call *call = context;
+    const ulna_lines *lines = call->state;
+    for (int64_t outer = block->first_row; outer < block->end_row; outer++) {
+        const int64_t first = outer * lines->length * lines->stride;
+        if (lines->stride < FEWEST_VECTOR_LINES)
+            scan_few_lines(call, first);
+        else
+            for (int64_t i = block->first_column; i < block->end_column; i += TILE_LENGTH)
+                scan_many_lines(call, first + i, ulna_min(TILE_LENGTH, block->end_column - i));
+    }
+}
+
+static ulna_status reshape(ulna_step_call *call) {
+    const ulna_shape *shape = &call->inputs[0]->shape;
+    const int axis = ulna_axis_operand(call->inputs[1], shape->rank);
+    *(ulna_lines *)call->state = ulna_lines_of(shape, axis, axis);
+    return ULNA_OK;
+}
+
+static ulna_status run(ulna_step_call *call) {
+    const ulna_lines *lines = call->state;
+    ulna_cpu_run_blocks(call, lines->count / lines->stride, lines->stride, COLUMN_GRAIN,
+                        (double)(lines->count * lines->length) * CYCLES_PER_ELEMENT, run_block,
+                        call);
+    return ULNA_OK;
+}
+
+ulna_status ulna_cpu_match_cumulate(ulna_cpu_compiler *compiler, const ulna_node *node) {
+    const ulna_tensor *x = node->inputs[0];
+    if (!ulna_is_native(x) || !ulna_codings_match(x, node->outputs[0]))
+        return ULNA_OK;
+    scan s = {compiler->cpu->kernels.typed, *(const ulna_cumulate_attrs *)node->attrs, x->type,
+              .total_type = ulna_widest_type(x->type)};
+    s.identity = ulna_number_from(
+        ulna_type_is_float(x->type) ? ULNA_DOMAIN_REAL : ULNA_DOMAIN_SIGNED, s.attrs.product != 0);
+    const ulna_step_desc step = {
+        .kernel = "cumulate",
+        .state_size = sizeof(ulna_lines),
+        .reshape = reshape,
+        .run = run,
+    };
+    return ulna_cpu_add_node_step(compiler, node, step, &s, sizeof s);
+}

@@ -1,0 +1,185 @@
+/* The reductions that do not suit float32 totals: those of plain integers, bool and float64, and
+ * products. Each pass removes one run of neighbouring axes. */
+#include <string.h>
+
+#include "backends/cpu/codings.h"
+#include "backends/cpu/kernels/typed.h"
+#include "backends/cpu/kernels/typed_reduce.h"
+#include "backends/cpu/steps/steps.h"
+#include "graph/shape.h"
+#include "ops/reduce/axes.h"
+#include "ops/reduce/totals.h"
+
+enum {
+    COLUMN_GRAIN = 64, /* so that threads share no cache line, even of 8-bit totals */
+    MAX_PASSES = (ULNA_MAX_RANK + 1) / 2,
+};
+
+typedef struct reduction {
+    const ulna_typed_kernels *kernels;
+    const ulna_typed_reduce_kernels *folds;
+    ulna_reduce_kind kind;
+    ulna_type total_type;
+} reduction;
+
+/* From [outer, length, inner] to [outer, inner]. */
+typedef struct pass {
+    int64_t outer, length, inner;
+    int64_t offset; /* of its totals in the scratch memory, in bytes */
+} pass;
+
+typedef struct schedule {
+    int count;
+    pass passes[MAX_PASSES];
+} schedule;
+
+static ulna_status reshape(ulna_step_call *call) {
+    const reduction *r = call->compiled;
+    const ulna_shape *shape = &call->inputs[0]->shape;
+    const uint32_t axes = ulna_reduction_mask(call->inputs[1], shape->rank);
+    schedule *s = call->state;
+    s->count = 0;
+    int64_t outer = 1;
+    for (int axis = 0; axis < shape->rank && ulna_shape_count(shape) > 0;) {
+        int64_t length = 1;
+        for (; axis < shape->rank && (axes >> axis & 1U || shape->dims[axis] == 1); axis++)
+            length *= shape->dims[axis];
+        if (length > 1)
+            s->passes[s->count++] =
+                (pass){outer, length, ulna_shape_span(shape, axis, shape->rank), 0};
+        if (axis < shape->rank)
+            outer *= shape->dims[axis++];
+    }
+    if (s->count == 0)
+        s->passes[s->count++] = (pass){1, 1, ulna_shape_count(&call->outputs[0]->shape), 0};
+    int64_t size = 0;
+    for (pass *p = s->passes; p < s->passes + s->count; p++) {
+        p->offset = size;
+        size += p->outer * p->inner * ulna_element_size(r->total_type);
+    }
+    call->scratch_size = (size_t)size;
+    return ULNA_OK;
+}
+
+typedef struct job {
+    const reduction *r;
+    const pass *pass;
+    ulna_binary_kind operation;
+    ulna_type type; /* of x */
+    const char *x;
+    char *totals;
+    int64_t size, total_size; /* of an element of each */
+} job;
+
+/* Some elements in the totals' type. If they must be cast, they fit in the tile. */
+static const void *terms_at(const job *j, int64_t first, int64_t count, ulna_typed_tile *tile) {
+    if (j->type == j->r->total_type)
+        return j->x + first * j->size;
+    j->r->kernels->cast(j->r->total_type, tile, j->type, j->x + first * j->size, count);
+    return tile;
+}
+
+static void total_rows(const job *j, int64_t first, int64_t end) {
+    const ulna_type type = j->r->total_type;
+    const int64_t length = j->pass->length;
+    const int64_t limit = j->type == type ? INT64_MAX : ULNA_TYPED_TILE_SIZE / j->total_size;
+    const int64_t piece = ulna_min(length, limit);
+    ulna_typed_tile tile, partial;
+    for (int64_t row = first, rows; row < end; row += rows) {
+        rows = ulna_min(limit / piece, end - row);
+        void *totals = j->totals + row * j->total_size;
+        j->r->folds->fold(j->operation, type, totals,
+                          terms_at(j, row * length, rows * piece, &tile), rows, piece);
+        for (int64_t done = piece; done < length; done += piece) {
+            const int64_t count = ulna_min(piece, length - done);
+            j->r->folds->fold(j->operation, type, &partial,
+                              terms_at(j, row * length + done, count, &tile), 1, count);
+            j->r->kernels->binary(j->operation, type, totals, totals, &partial, 1);
+        }
+    }
+}
+
+static void total_columns(const job *j, int64_t outer, int64_t column, int64_t count) {
+    const pass *p = j->pass;
+    const int64_t first = outer * p->length * p->inner + column;
+    void *totals = j->totals + (outer * p->inner + column) * j->total_size;
+    ulna_typed_tile tile;
+    memcpy(totals, terms_at(j, first, count, &tile), (size_t)(count * j->total_size));
+    for (int64_t i = 1; i < p->length; i++)
+        j->r->kernels->binary(j->operation, j->r->total_type, totals, totals,
+                              terms_at(j, first + i * p->inner, count, &tile), count);
+}
+
+static void run_block(void *context, const ulna_block *block, ulna_cpu_thread thread) {
+    (void)thread;
+    const job *j = context;
+    if (j->pass->inner == 1) {
+        total_rows(j, block->first_row, block->end_row);
+        return;
+    }
+    const int64_t width = ULNA_TYPED_TILE_SIZE / j->total_size;
+    for (int64_t outer = block->first_row; outer < block->end_row; outer++)
+        for (int64_t column = block->first_column; column < block->end_column; column += width)
+            total_columns(j, outer, column, ulna_min(width, block->end_column - column));
+}
+
+static ulna_status run(ulna_step_call *call) {
+    const reduction *r = call->compiled;
+    const schedule *s = call->state;
+    const ulna_value *x = call->inputs[0], *y = call->outputs[0];
+    const ulna_domain domain = ulna_domain_of(x);
+    const int64_t results = ulna_shape_count(&y->shape);
+    const int64_t terms = ulna_shape_count(&x->shape) / results;
+    if (terms == 0) {
+        ulna_number total = ulna_reduction_identity(r->kind, domain, x->type);
+        total = r->kind == ULNA_REDUCE_MEAN ? ulna_mean_of(domain, total, 0) : total;
+        for (int64_t i = 0; i < results; i++)
+            ulna_number_set(domain, y, i, total);
+        return ULNA_OK;
+    }
+    job j = {r, .operation = ulna_reduction_operation(r->kind), .type = x->type, .x = x->data,
+             .total_size = ulna_element_size(r->total_type)};
+    if (x->type == ULNA_BOOL && r->total_type == ULNA_UINT8)
+        j.type = ULNA_UINT8;
+    for (j.pass = s->passes; j.pass < s->passes + s->count; j.pass++) {
+        const pass *p = j.pass;
+        j.size = ulna_element_size(j.type);
+        j.totals = (char *)call->scratch + p->offset;
+        const double size = (double)(p->outer * p->length * p->inner) * (double)j.total_size;
+        ulna_cpu_run_blocks(call, p->outer, p->inner, COLUMN_GRAIN, size * ULNA_COPYING_CYCLES,
+                            run_block, &j);
+        j.type = r->total_type;
+        j.x = j.totals;
+    }
+    ulna_number *sums = (void *)((char *)call->scratch + s->passes[s->count - 1].offset);
+    for (int64_t i = 0; r->kind == ULNA_REDUCE_MEAN && i < results; i++)
+        sums[i] = ulna_mean_of(domain, sums[i], terms);
+    r->kernels->cast(y->type, y->data, r->total_type, j.x, results);
+    return ULNA_OK;
+}
+
+/* Integers wrap around alike in any width, so only a mean needs a wider one. The largest of some
+ * bytes is true if any is, and the smallest if all are. */
+static ulna_type total_type_of(ulna_reduce_kind kind, ulna_type type) {
+    if (ulna_type_is_float(type) || kind == ULNA_REDUCE_MEAN)
+        return ulna_widest_type(type);
+    if (type == ULNA_BOOL)
+        return kind == ULNA_REDUCE_MAX || kind == ULNA_REDUCE_MIN ? ULNA_UINT8 : ULNA_INT64;
+    return type;
+}
+
+ulna_status ulna_cpu_match_typed_reduce(ulna_cpu_compiler *compiler, const ulna_node *node) {
+    const ulna_tensor *x = node->inputs[0], *y = node->outputs[0];
+    if (!ulna_is_native(x) || !ulna_codings_match(x, y))
+        return ULNA_OK;
+    const ulna_reduce_kind kind = ((const ulna_reduce_attrs *)node->attrs)->kind;
+    const reduction r = {compiler->cpu->kernels.typed, compiler->cpu->kernels.typed_reduce, kind,
+                         total_type_of(kind, x->type)};
+    const ulna_step_desc step = {
+        .kernel = "reduce",
+        .state_size = sizeof(schedule),
+        .reshape = reshape,
+        .run = run,
+    };
+    return ulna_cpu_add_node_step(compiler, node, step, &r, sizeof r);
+}

@@ -1,0 +1,170 @@
+/* The cpu back end's steps on plain integers, bool and float64, against the reference. */
+#include <math.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "graph/element.h"
+#include "support/expressions.h"
+#include "support/testing.h"
+#include "support/variants.h"
+
+static const ulna_type types[] = {ULNA_INT8,    ULNA_UINT8,   ULNA_INT16, ULNA_UINT16,
+                                  ULNA_INT32,   ULNA_UINT32,  ULNA_INT64, ULNA_UINT64,
+                                  ULNA_FLOAT64, ULNA_FLOAT32, ULNA_BOOL};
+enum {
+    INTEGER_TYPES = 8,
+    ALL_TYPES = ULNA_COUNT_OF(types)
+};
+
+/* Small numbers among the type's extremes, from a "concat" step, so that they are not folded. */
+static ulna_tensor *add_awkward(ulna_graph *graph, ulna_type type, ulna_shape shape,
+                                bool has_zeros) {
+    static const double extremes[] = {-INFINITY, INFINITY, NAN, -1, 0x1p31, -0x1p40, 0x1p63, 2.5};
+    double reals[1024];
+    const size_t count = (size_t)ulna_shape_count(&shape);
+    assert_true(count <= ULNA_COUNT_OF(reals));
+    for (size_t i = 0; i < count; i++) {
+        reals[i] = random_between(0, 3) ? (double)random_between(-9, 70)
+                                        : extremes[random_between(0, ULNA_COUNT_OF(extremes) - 1)];
+        if (!has_zeros && !(reals[i] > 0 || (reals[i] < 0 && ulna_type_is_signed(type))))
+            reals[i] = 3;
+    }
+    ulna_tensor *constant = add_constant(graph, PLAIN(type), shape, (real_list){count, reals});
+    shape.dims[0] = 0;
+    return CONCAT(0, constant, add_input(graph, PLAIN(type), shape));
+}
+
+/* No kernel's name has a colon, as "reference:NAME" does. */
+static void assert_typed_match(ulna_graph *graph) {
+    runner run = open_runner(graph, (run_setup){.backends = "cpu", .skip_passes = true});
+    for (size_t i = 0; i < ulna_model_step_count(run.model); i++)
+        assert_null(strchr(ulna_model_step(run.model, i)->kernel, ':'));
+    close_runner(run);
+    ASSERT_VARIANTS_MATCH(graph, "*");
+}
+
+TEST(binary_operators_take_every_type) {
+    for (int t = 0; t <= INTEGER_TYPES; t++) {
+        ulna_graph *graph = new_graph();
+        ulna_tensor *a = add_awkward(graph, types[t], SHAPE(3, 71), true);
+        ulna_tensor *b = add_awkward(graph, types[t], SHAPE(3, 71), false);
+        for (ulna_binary_kind kind = 0; kind <= ULNA_BINARY_GREATER_EQUAL; kind++) {
+            const bool on_bits = kind >= ULNA_BINARY_AND && kind <= ULNA_BINARY_SHIFT_RIGHT;
+            const bool on_reals = kind == ULNA_BINARY_POW || kind == ULNA_BINARY_ATAN2 ||
+                                  (kind == ULNA_BINARY_PRELU && !ulna_type_is_signed(types[t]));
+            if (t < INTEGER_TYPES ? !on_reals : !on_bits)
+                add_output(binary_of(kind, a, b));
+        }
+        assert_typed_match(graph);
+    }
+}
+
+TEST(unary_operators_and_casts_take_every_type) {
+    for (int t = 0; t < ALL_TYPES; t++) {
+        ulna_graph *graph = new_graph();
+        ulna_tensor *x = add_awkward(graph, types[t], SHAPE(150), true);
+        for (int to = 0; to < ALL_TYPES; to++)
+            add_output(NODE(graph, ULNA_OP_CAST, INPUTS(x), .result = PLAIN(types[to])));
+        for (ulna_unary_kind kind = ULNA_UNARY_ABS; kind < ULNA_UNARY_NOT; kind++)
+            if (types[t] == ULNA_FLOAT64 || (t < INTEGER_TYPES && kind <= ULNA_UNARY_SQUARE))
+                add_output(unary_of(kind, x));
+        add_output(ulna_type_is_float(types[t]) ? UNARY(IS_NAN, x) : UNARY(NOT, x));
+        if (types[t] != ULNA_BOOL)
+            add_output(clamp_of(x, -2.5F, 300));
+        assert_typed_match(graph);
+    }
+}
+
+TEST(operands_broadcast_and_have_strides) {
+    for (int t = 0; t < ALL_TYPES; t++) {
+        ulna_graph *graph = new_graph();
+        const encoding form = PLAIN(types[t]);
+        const int64_t rows = t % 2 ? 5 : 300, length = t % 2 ? 4200 : 67;
+        ulna_tensor *x = add_strided_input(graph, form, SHAPE(rows, length));
+        ulna_tensor *column = add_input(graph, form, SHAPE(rows, 1));
+        ulna_tensor *mask = add_input(graph, PLAIN(ULNA_BOOL), SHAPE(length));
+        add_strided_output(NODE(graph, ULNA_OP_SELECT, INPUTS(mask, x, column)));
+        add_output(BINARY(XOR, mask, BINARY(EQUAL, column, add_input(graph, form, SHAPE(length)))));
+        assert_typed_match(graph);
+    }
+}
+
+TEST(dividing_an_integer_by_zero_is_an_error) {
+    ulna_graph *graph = new_graph();
+    add_output(BINARY(MOD, add_random(graph, I64, SHAPE(3)), add_input(graph, I64, SHAPE(3))));
+    runner run = open_runner(graph, (run_setup){.backends = "cpu", .skip_passes = true});
+    assert_kernels(run.model, "elementwise");
+    feed_input(run, 0, SHAPE(3), REALS(1, 2, 0));
+    ulna_error error;
+    assert_int_not_equal(ulna_session_run(run.session, &error), ULNA_OK);
+    assert_non_null(strstr(error.message, "an integer is divided by zero"));
+    close_runner(run);
+    ulna_graph_release(graph);
+}
+
+TEST(reductions_take_every_type_and_axis) {
+    for (int t = 0; t < ALL_TYPES; t++) {
+        ulna_graph *graph = new_graph();
+        ulna_tensor *x = add_input(graph, PLAIN(types[t]), SHAPE(2, 3, 601));
+        ulna_tensor *empty = add_input(graph, PLAIN(types[t]), SHAPE(2, 0));
+        ulna_tensor *awkward = add_awkward(graph, types[t], SHAPE(70, 4), true);
+        for (ulna_reduce_kind kind = types[t] == ULNA_FLOAT32 ? ULNA_REDUCE_PRODUCT : 0;
+             kind <= ULNA_REDUCE_PRODUCT; kind++) {
+            add_output(reduction_of(kind, x, SHAPE(1)));
+            add_output(reduction_of(kind, x, SHAPE(2)));
+            add_output(reduction_of(kind, x, SHAPE(0, 2)));
+            add_output(reduction_of(kind, empty, SHAPE(1)));
+            add_output(reduction_of(kind, awkward, SHAPE(1)));
+        }
+        assert_typed_match(graph);
+    }
+}
+
+TEST(searches_rank_ties_and_nan_in_every_type) {
+    for (int t = 0; t < ALL_TYPES; t++) {
+        ulna_graph *graph = new_graph();
+        ulna_tensor *x = add_awkward(graph, types[t], SHAPE(3, 4, 75), true);
+        for (int i = 0; i < (ulna_type_is_float(types[t]) ? 24 : 8); i++)
+            add_output(NODE(graph, ULNA_OP_ARG_REDUCE, INPUTS(x, INTEGERS(graph, 1 + i % 2)),
+                            ATTRS(arg_reduce, .smallest = i / 2 % 2, .last_index = i / 4 % 2,
+                                  .nan_rank = i / 8)));
+        assert_typed_match(graph);
+    }
+}
+
+TEST(running_totals_go_either_way_along_any_axis) {
+    for (int t = 0; t < ALL_TYPES; t++) {
+        ulna_graph *graph = new_graph();
+        ulna_tensor *x = add_input(graph, PLAIN(types[t]), SHAPE(3, 190, 3));
+        for (int i = 0; i < 8; i++)
+            add_output(NODE(graph, ULNA_OP_CUMULATE, INPUTS(x, INTEGERS(graph, (i + t) % 3)),
+                            ATTRS(cumulate, i % 2, i / 2 % 2, i / 4)));
+        assert_typed_match(graph);
+    }
+}
+
+TEST(ranges_take_every_type) {
+    for (int t = 0; types[t] != ULNA_BOOL; t++) {
+        ulna_graph *graph = new_graph();
+        const encoding form = PLAIN(types[t]);
+        ulna_tensor *start = CONCAT(0, add_constant(graph, form, SHAPE(1), REALS(5)),
+                                    add_input(graph, form, SHAPE(0)));
+        add_output(NODE(graph, ULNA_OP_RANGE,
+                        INPUTS(start, scalar_for(start, 2000), scalar_for(start, 3))));
+        ASSERT_VARIANTS_MATCH(graph, "*range");
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(binary_operators_take_every_type),
+        cmocka_unit_test(unary_operators_and_casts_take_every_type),
+        cmocka_unit_test(operands_broadcast_and_have_strides),
+        cmocka_unit_test(dividing_an_integer_by_zero_is_an_error),
+        cmocka_unit_test(reductions_take_every_type_and_axis),
+        cmocka_unit_test(searches_rank_ties_and_nan_in_every_type),
+        cmocka_unit_test(running_totals_go_either_way_along_any_axis),
+        cmocka_unit_test(ranges_take_every_type),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
