@@ -167,6 +167,17 @@ TEST(pads_take_every_mode_and_crop) {
     }
 }
 
+TEST(wide_edges_repeat_an_element_of_any_width) {
+    for (int trial = 0; trial < 8; trial++) {
+        ulna_graph *graph = new_graph();
+        ulna_tensor *pads = INTEGERS(graph, 1, 0, random_between(8, 15), random_between(16, 99));
+        add_output(NODE(graph, ULNA_OP_PAD,
+                        INPUTS(add_input(graph, form_of(trial), SHAPE(5, 3)), pads),
+                        ATTRS(pad, ULNA_PAD_EDGE)));
+        ASSERT_VARIANTS_MATCH(graph, "pad");
+    }
+}
+
 TEST(resizes_take_any_axes) {
     for (int trial = 0; trial < 150; trial++) {
         ulna_graph *graph = new_graph();
@@ -251,6 +262,7 @@ int main(void) {
         cmocka_unit_test(producers_write_straight_into_a_concat),
         cmocka_unit_test(broadcasts_repeat_any_axis),
         cmocka_unit_test(pads_take_every_mode_and_crop),
+        cmocka_unit_test(wide_edges_repeat_an_element_of_any_width),
         cmocka_unit_test(resizes_take_any_axes),
         cmocka_unit_test(a_resize_follows_new_shapes_and_keeps_infinities),
         cmocka_unit_test(gathers_pick_slices_and_dequantise),
