@@ -11,6 +11,7 @@
 #include "backends/cpu/matmul/matmul.h"
 #include "backends/cpu/recurrent/recurrent.h"
 #include "backends/cpu/rescaling.h"
+#include "backends/cpu/steps/sampling.h"
 #include "backends/cpu/steps/steps.h"
 #include "base/os/clock.h"
 #include "base/os/cores.h"
@@ -117,6 +118,10 @@ static ulna_status match_by_operator(ulna_cpu_compiler *compiler, const ulna_nod
         return ulna_cpu_match_pad(compiler, node);
     case ULNA_OP_RESIZE:
         return ulna_cpu_match_resize(compiler, node);
+    case ULNA_OP_GRID_SAMPLE:
+        return ulna_cpu_match_grid_sample(compiler, node);
+    case ULNA_OP_ROI_ALIGN:
+        return ulna_cpu_match_roi_align(compiler, node);
     case ULNA_OP_RESCALE:
         return ulna_cpu_match_rescale(compiler, node);
     case ULNA_OP_GATHER:

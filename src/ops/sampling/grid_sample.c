@@ -1,20 +1,10 @@
+#include "ops/sampling/grid_sample.h"
+
 #include <string.h>
 
 #include "ops/support/number.h"
 #include "ops/support/types.h"
 #include "ops/support/walk.h"
-
-enum {
-    /* Cubic interpolation reads four pixels along each axis. */
-    MAX_TAPS = 4,
-};
-
-/* The pixels that one coordinate touches. Those outside the image are left out. */
-typedef struct taps {
-    int count;
-    int64_t pixels[MAX_TAPS];
-    double weights[MAX_TAPS];
-} taps;
 
 static ulna_status infer(ulna_call *call) {
     const ulna_value *x = call->inputs[0], *grid = call->inputs[1];
@@ -70,9 +60,10 @@ static double weight_at(ulna_grid_mode mode, double distance) {
     return a * (((distance - 5) * distance + 8) * distance - 4);
 }
 
-static taps taps_at(const ulna_grid_sample_attrs *attrs, double coordinate, double length) {
+static void place_anywhere(const ulna_grid_sample_attrs *attrs, double coordinate, double length,
+                           ulna_grid_taps *t) {
     static const int counts[] = {
-        [ULNA_GRID_NEAREST] = 1, [ULNA_GRID_LINEAR] = 2, [ULNA_GRID_CUBIC] = MAX_TAPS};
+        [ULNA_GRID_NEAREST] = 1, [ULNA_GRID_LINEAR] = 2, [ULNA_GRID_CUBIC] = ULNA_MAX_GRID_TAPS};
     /* A tie is settled before the border reflects it. */
     double position = attrs->mode == ULNA_GRID_NEAREST
                           ? nearest_pixel(attrs->coordinates, (float)coordinate, (float)length)
@@ -80,16 +71,28 @@ static taps taps_at(const ulna_grid_sample_attrs *attrs, double coordinate, doub
     if (attrs->mode != ULNA_GRID_CUBIC)
         position = bring_inside(attrs, position, length);
 
-    taps t = {0};
+    *t = (ulna_grid_taps){0};
     double first = floor(position) - (attrs->mode == ULNA_GRID_CUBIC);
     for (int i = 0; i < counts[attrs->mode]; i++) {
         double pixel = bring_inside(attrs, first + i, length);
         if (pixel >= 0 && pixel < length) {
-            t.pixels[t.count] = (int64_t)pixel;
-            t.weights[t.count++] = weight_at(attrs->mode, fabs(position - (first + i)));
+            t->pixels[t->count] = (int64_t)pixel;
+            t->weights[t->count++] = weight_at(attrs->mode, fabs(position - (first + i)));
         }
     }
-    return t;
+}
+
+void ulna_place_grid_taps(const ulna_grid_sample_attrs *attrs, double coordinate, double length,
+                          ulna_grid_taps *t) {
+    /* Most points lie between two pixels, where the border does not matter. */
+    double position = to_pixels(attrs->coordinates, coordinate, length);
+    if (attrs->mode != ULNA_GRID_LINEAR || !(position >= 0 && position < length - 1)) {
+        place_anywhere(attrs, coordinate, length, t);
+        return;
+    }
+    int64_t below = (int64_t)position;
+    double fraction = position - (double)below;
+    *t = (ulna_grid_taps){2, {below, below + 1}, {1 - fraction, fraction}};
 }
 
 static void sample(const ulna_call *call, int64_t image, int64_t point, double *sums,
@@ -98,11 +101,11 @@ static void sample(const ulna_call *call, int64_t image, int64_t point, double *
     const int64_t *lengths = x->shape.dims + 1;
     int axes = x->shape.rank - 2;
     int64_t channels = lengths[axes];
-    taps along[ULNA_MAX_RANK];
+    ulna_grid_taps along[ULNA_MAX_RANK];
     ulna_walk corners = {.shape.rank = axes};
     for (int axis = 0; axis < axes; axis++) {
         double coordinate = ulna_value_get(call->inputs[1], (point + 1) * axes - 1 - axis);
-        along[axis] = taps_at(call->attrs, coordinate, (double)lengths[axis]);
+        ulna_place_grid_taps(call->attrs, coordinate, (double)lengths[axis], &along[axis]);
         corners.shape.dims[axis] = along[axis].count;
     }
     memset(sums, 0, (size_t)channels * sizeof *sums);

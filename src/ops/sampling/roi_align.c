@@ -1,3 +1,5 @@
+#include "ops/sampling/roi_align.h"
+
 #include "ops/support/number.h"
 #include "ops/support/types.h"
 
@@ -8,20 +10,6 @@ enum {
     /* The most samples along one side of a bin. No box that lies in a real image needs more. */
     MAX_SAMPLES = 1 << 12,
 };
-
-/* A box along one axis. Positions are floats, as in the frameworks, since they decide the counts.
- */
-typedef struct side {
-    float start, bin;
-    int64_t samples;
-    int64_t length; /* of the image */
-} side;
-
-/* The two pixels around a position; both weigh nothing if it is outside the image. */
-typedef struct neighbours {
-    int64_t pixels[2];
-    double weights[2];
-} neighbours;
 
 static ulna_status check(const ulna_node *node, ulna_error *error) {
     const ulna_roi_align_attrs *attrs = node->attrs;
@@ -49,7 +37,7 @@ static ulna_status infer(ulna_call *call) {
     return ulna_reserve_scratch(call, channels, 2 * sizeof(double));
 }
 
-static ulna_status measure(const ulna_call *call, int64_t box, int axis, side *s) {
+static ulna_status measure(const ulna_call *call, int64_t box, int axis, ulna_roi_side *s) {
     const ulna_roi_align_attrs *attrs = call->attrs;
     float offset = attrs->half_pixel ? 0.5F : 0;
     float start =
@@ -62,23 +50,33 @@ static ulna_status measure(const ulna_call *call, int64_t box, int axis, side *s
     if (samples > MAX_SAMPLES)
         return ulna_refuse(call->error, "box %" PRId64 " is too large: it spans %g pixels", box,
                            end - start);
-    *s = (side){start, bin, (int64_t)samples, call->inputs[INPUT]->shape.dims[1 + axis]};
+    *s = (ulna_roi_side){start, bin, (int64_t)samples, call->inputs[INPUT]->shape.dims[1 + axis]};
     return ULNA_OK;
 }
 
-static neighbours neighbours_of(const side *s, int64_t bin, int64_t sample) {
+ulna_status ulna_roi_of(const ulna_call *call, int64_t box, ulna_roi *roi) {
+    int64_t batch = call->inputs[INPUT]->shape.dims[0];
+    roi->image = ulna_integer_at(call->inputs[IMAGES], box);
+    if (roi->image < 0 || roi->image >= batch)
+        return ulna_refuse(call->error, "image %" PRId64 " is not in a batch of %" PRId64,
+                           roi->image, batch);
+    ULNA_TRY(measure(call, box, 0, &roi->sides[0]));
+    return measure(call, box, 1, &roi->sides[1]);
+}
+
+ulna_roi_neighbours ulna_roi_neighbours_of(const ulna_roi_side *s, int64_t bin, int64_t sample) {
     double position =
         s->start + (float)bin * s->bin + ((float)sample + 0.5F) * s->bin / (float)s->samples;
     if (!(position >= -1 && position <= (double)s->length))
-        return (neighbours){0};
+        return (ulna_roi_neighbours){0};
     position = ulna_real_clamp(position, 0, (double)(s->length - 1));
     int64_t low = (int64_t)position;
     double fraction = position - (double)low;
-    return (neighbours){{low, ulna_min(low + 1, s->length - 1)}, {1 - fraction, fraction}};
+    return (ulna_roi_neighbours){{low, ulna_min(low + 1, s->length - 1)}, {1 - fraction, fraction}};
 }
 
-static void pool_bin(const ulna_call *call, int64_t image, const side sides[2], int64_t bin,
-                     int64_t first_output) {
+static void pool_bin(const ulna_call *call, int64_t image, const ulna_roi_side sides[2],
+                     int64_t bin, int64_t first_output) {
     const ulna_roi_align_attrs *attrs = call->attrs;
     int64_t channels = call->inputs[INPUT]->shape.dims[3];
     int64_t samples = sides[0].samples * sides[1].samples;
@@ -87,9 +85,10 @@ static void pool_bin(const ulna_call *call, int64_t image, const side sides[2], 
         totals[c] = attrs->largest && samples > 0 ? -INFINITY : 0;
     for (int64_t sample = 0; sample < samples && !ulna_is_interrupted(call->interruption);
          sample++) {
-        neighbours rows = neighbours_of(&sides[0], bin / attrs->size[1], sample / sides[1].samples);
-        neighbours columns =
-            neighbours_of(&sides[1], bin % attrs->size[1], sample % sides[1].samples);
+        ulna_roi_neighbours rows =
+            ulna_roi_neighbours_of(&sides[0], bin / attrs->size[1], sample / sides[1].samples);
+        ulna_roi_neighbours columns =
+            ulna_roi_neighbours_of(&sides[1], bin % attrs->size[1], sample % sides[1].samples);
         for (int corner = 0; corner < 4; corner++) {
             int64_t row = image * sides[0].length + rows.pixels[corner / 2];
             int64_t source = row * sides[1].length + columns.pixels[corner % 2];
@@ -106,17 +105,12 @@ static void pool_bin(const ulna_call *call, int64_t image, const side sides[2], 
 
 static ulna_status run(ulna_call *call) {
     const int64_t *dims = call->outputs[0]->shape.dims;
-    int64_t bins = dims[1] * dims[2], batch = call->inputs[INPUT]->shape.dims[0];
+    int64_t bins = dims[1] * dims[2];
     for (int64_t box = 0; box < dims[0]; box++) {
-        int64_t image = ulna_integer_at(call->inputs[IMAGES], box);
-        if (image < 0 || image >= batch)
-            return ulna_refuse(call->error, "image %" PRId64 " is not in a batch of %" PRId64,
-                               image, batch);
-        side sides[2];
-        ULNA_TRY(measure(call, box, 0, &sides[0]));
-        ULNA_TRY(measure(call, box, 1, &sides[1]));
+        ulna_roi roi;
+        ULNA_TRY(ulna_roi_of(call, box, &roi));
         for (int64_t bin = 0; bin < bins; bin++)
-            pool_bin(call, image, sides, bin, (box * bins + bin) * dims[3]);
+            pool_bin(call, roi.image, roi.sides, bin, (box * bins + bin) * dims[3]);
     }
     return ULNA_OK;
 }

@@ -108,12 +108,6 @@ int64_t ulna_resize_nearest(const ulna_resize_attrs *attrs, const ulna_resize_ax
     return ulna_clamp((int64_t)nearest, 0, axis->input - 1);
 }
 
-/* One input's part in an output, along one axis. */
-typedef struct tap {
-    int64_t offset;
-    double weight;
-} tap;
-
 /* Antialiasing widens the filter by the factor that the axis shrinks by. */
 static double filter_stretch(const ulna_resize_attrs *attrs, float scale, int64_t input) {
     return attrs->antialias && scale < 1 ? fmin(1.0 / scale, 2.0 * (double)input) : 1;
@@ -170,7 +164,8 @@ static ulna_status reserve_taps(ulna_call *call) {
             return ulna_refuse(call->error, "the input is too large");
         double stretch =
             filter_stretch(call->attrs, scale_of(call->inputs, output, axis), input->dims[axis]);
-        ULNA_TRY(ulna_reserve_scratch(call, filter_reach(call->attrs, stretch), 2 * sizeof(tap)));
+        ULNA_TRY(ulna_reserve_scratch(call, filter_reach(call->attrs, stretch),
+                                      2 * sizeof(ulna_resize_tap)));
     }
     return ULNA_OK;
 }
@@ -196,17 +191,14 @@ static ulna_status infer_resize(ulna_call *call) {
     return reserve_taps(call);
 }
 
-/* The taps of the present output along one axis. There are none where it is extrapolated. */
-typedef struct filter {
-    ulna_resize_axis axis;
-    int64_t stride;
-    double stretch;
-    int64_t reach;
-    tap *taps;
-    int64_t tap_count;
-} filter;
+ulna_resize_filter ulna_resize_filter_for(const ulna_resize_attrs *attrs, ulna_resize_axis axis,
+                                          int64_t stride) {
+    double stretch = filter_stretch(attrs, axis.scale, axis.input);
+    return (ulna_resize_filter){axis, stride, stretch, .reach = filter_reach(attrs, stretch)};
+}
 
-static void place_filter(const ulna_resize_attrs *attrs, filter *f, int64_t output) {
+void ulna_resize_place_filter(const ulna_resize_attrs *attrs, ulna_resize_filter *f,
+                              int64_t output) {
     const ulna_resize_axis *axis = &f->axis;
     f->tap_count = 0;
     if (attrs->coordinates == ULNA_COORDINATES_CROP) {
@@ -215,7 +207,8 @@ static void place_filter(const ulna_resize_attrs *attrs, filter *f, int64_t outp
             return;
     }
     if (axis->is_kept || attrs->mode == ULNA_RESIZE_NEAREST) {
-        f->taps[f->tap_count++] = (tap){ulna_resize_nearest(attrs, axis, output) * f->stride, 1};
+        f->taps[f->tap_count++] =
+            (ulna_resize_tap){ulna_resize_nearest(attrs, axis, output) * f->stride, 1};
         return;
     }
     double source = bounded_source(attrs, axis, output);
@@ -228,7 +221,7 @@ static void place_filter(const ulna_resize_attrs *attrs, filter *f, int64_t outp
             continue;
         /* Taps beyond an edge join its own, so that no output reads more than the whole input. */
         if (f->tap_count == 0 || f->taps[f->tap_count - 1].offset != inside * f->stride)
-            f->taps[f->tap_count++] = (tap){inside * f->stride, 0};
+            f->taps[f->tap_count++] = (ulna_resize_tap){inside * f->stride, 0};
         f->taps[f->tap_count - 1].weight += weight;
         total += weight;
     }
@@ -237,16 +230,17 @@ static void place_filter(const ulna_resize_attrs *attrs, filter *f, int64_t outp
 }
 
 /* Recurses once for each of the `count` axes that are left. */
-static double interpolate(const ulna_value *x, const filter *filters, int count, int64_t offset) {
+static double interpolate(const ulna_value *x, const ulna_resize_filter *filters, int count,
+                          int64_t offset) {
     if (count == 0)
         return ulna_value_get(x, offset);
     double sum = 0;
-    for (const tap *t = filters->taps; t < filters->taps + filters->tap_count; t++)
+    for (const ulna_resize_tap *t = filters->taps; t < filters->taps + filters->tap_count; t++)
         sum += t->weight * interpolate(x, filters + 1, count - 1, offset + t->offset);
     return sum;
 }
 
-static void write_output(const ulna_call *call, const filter *filters, int64_t index) {
+static void write_output(const ulna_call *call, const ulna_resize_filter *filters, int64_t index) {
     const ulna_resize_attrs *attrs = call->attrs;
     const ulna_value *x = call->inputs[INPUT];
     const ulna_value *y = call->outputs[0];
@@ -269,21 +263,20 @@ static ulna_status run_resize(ulna_call *call) {
     ulna_walk outputs = {.shape = call->outputs[0]->shape};
     int rank = outputs.shape.rank;
     ulna_strides strides = ulna_dense_strides(&call->inputs[INPUT]->shape);
-    filter filters[ULNA_MAX_RANK] = {0};
-    tap *taps = call->scratch;
+    ulna_resize_filter filters[ULNA_MAX_RANK] = {0};
+    ulna_resize_tap *taps = call->scratch;
     for (int axis = 0; axis < rank; axis++) {
-        filter *f = &filters[axis];
-        f->axis = ulna_resize_axis_of(attrs, call->inputs, &outputs.shape, axis);
-        f->stride = strides.of[axis];
-        f->stretch = filter_stretch(attrs, f->axis.scale, f->axis.input);
-        f->reach = filter_reach(attrs, f->stretch);
+        ulna_resize_filter *f = &filters[axis];
+        *f = ulna_resize_filter_for(attrs,
+                                    ulna_resize_axis_of(attrs, call->inputs, &outputs.shape, axis),
+                                    strides.of[axis]);
         f->taps = taps;
         taps += 2 * f->reach;
     }
     ULNA_FOR_EACH_POSITION (i, &outputs) {
         /* An axis has moved only if all those after it are back at their start. */
         for (int axis = rank - 1; axis >= 0; axis--) {
-            place_filter(attrs, &filters[axis], outputs.position[axis]);
+            ulna_resize_place_filter(attrs, &filters[axis], outputs.position[axis]);
             if (outputs.position[axis] != 0)
                 break;
         }

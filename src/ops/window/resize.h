@@ -23,4 +23,25 @@ float ulna_resize_source(const ulna_resize_attrs *attrs, const ulna_resize_axis 
 int64_t ulna_resize_nearest(const ulna_resize_attrs *attrs, const ulna_resize_axis *axis,
                             int64_t output);
 
+/* One input's part in an output, along one axis. */
+typedef struct ulna_resize_tap {
+    int64_t offset;
+    double weight;
+} ulna_resize_tap;
+
+/* The taps of the present output along one axis. There are none where it is extrapolated. */
+typedef struct ulna_resize_filter {
+    ulna_resize_axis axis;
+    int64_t stride; /* an offset is an index times this */
+    double stretch;
+    int64_t reach;
+    ulna_resize_tap *taps; /* the caller provides room for twice `reach` */
+    int64_t tap_count;
+} ulna_resize_filter;
+
+ulna_resize_filter ulna_resize_filter_for(const ulna_resize_attrs *attrs, ulna_resize_axis axis,
+                                          int64_t stride);
+void ulna_resize_place_filter(const ulna_resize_attrs *attrs, ulna_resize_filter *f,
+                              int64_t output);
+
 #endif

@@ -27,4 +27,58 @@ static void blend(ulna_even_rows y, const void *a, const void *b, const ulna_ble
         blend_rows(y, a, b, blends, count, length);
 }
 
-const ulna_blend_kernels ULNA_KERNELS(blend) = {blend};
+enum {
+    /* With so many sums side by side, a tap is read once for all, and their latencies overlap. */
+    TAP_VECTORS = 4
+};
+
+/* For some vectors of one row, each of `lanes` elements. */
+INLINE void apply_to_vectors(const ulna_tap_job *job, ulna_type type, bool takes_largest,
+                             int64_t row, int64_t column, int vectors, int lanes) {
+    const bool is_integer = type != ULNA_FLOAT32 && type != ULNA_FLOAT16;
+    const char *x = (const char *)job->x + column * size_of(type);
+    float *y = job->y + row * job->length + column;
+    vfloat totals[TAP_VECTORS];
+    UNROLLED
+    for (int v = 0; v < vectors; v++)
+        totals[v] =
+            job->continues ? vload(y + v * LANES, lanes) : vsplat(takes_largest ? -INFINITY : 0);
+    for (int64_t i = job->starts[row]; i < job->starts[row + 1]; i++) {
+        const ulna_tap tap = job->taps[i];
+        const float weight = is_integer ? tap.weight * job->coding->scale : tap.weight;
+        UNROLLED
+        for (int v = 0; v < vectors; v++) {
+            vfloat run = vload_numbers(x + tap.offset + v * LANES * size_of(type), type, lanes);
+            if (is_integer)
+                run -= job->coding->zero_point;
+            totals[v] =
+                takes_largest ? vmax_or_nan(totals[v], run * weight) : totals[v] + run * weight;
+        }
+    }
+    UNROLLED
+    for (int v = 0; v < vectors; v++)
+        vstore(y + v * LANES, totals[v], lanes);
+}
+
+/* The job is copied, as the compiler must assume that any store changes the original. */
+INLINE void apply_to_rows(ulna_tap_job job, ulna_type type, bool takes_largest) {
+    for (int64_t row = 0; row < job.count; row++) {
+        int64_t done = 0;
+        for (; done + TAP_VECTORS * LANES <= job.length; done += TAP_VECTORS * LANES)
+            apply_to_vectors(&job, type, takes_largest, row, done, TAP_VECTORS, LANES);
+        FOR_EACH_VECTOR(i, lanes, job.length - done,
+                        apply_to_vectors(&job, type, takes_largest, row, done + i, 1, lanes));
+    }
+}
+
+static void apply_taps(const ulna_tap_job *job) {
+    const ulna_type type = job->coding->type;
+    if (type == ULNA_FLOAT32 && !job->takes_largest)
+        apply_to_rows(*job, ULNA_FLOAT32, false);
+    else if (type == ULNA_UINT8 && !job->takes_largest)
+        apply_to_rows(*job, ULNA_UINT8, false);
+    else /* The rarer cases share one loop, which tests the type as it goes. */
+        apply_to_rows(*job, type, job->takes_largest);
+}
+
+const ulna_blend_kernels ULNA_KERNELS(blend) = {blend, apply_taps};

@@ -8,6 +8,7 @@
 #include "backends/cpu/kernels/blend.h"
 #include "backends/cpu/kernels/copy.h"
 #include "backends/cpu/steps/nest.h"
+#include "backends/cpu/steps/sampling.h"
 #include "backends/cpu/steps/steps.h"
 #include "graph/shape.h"
 
@@ -182,7 +183,7 @@ ulna_status ulna_cpu_match_resize(ulna_cpu_compiler *compiler, const ulna_node *
     bool is_nearest = attrs->mode == ULNA_RESIZE_NEAREST && ulna_codings_match(x, y);
     if (!(is_linear || is_nearest) || attrs->coordinates == ULNA_COORDINATES_CROP ||
         x->shape.rank < 1)
-        return ULNA_OK;
+        return ulna_cpu_match_separable_resize(compiler, node);
     resizer r = {
         .copies = compiler->cpu->kernels.copy,
         .codings = compiler->cpu->kernels.coding,

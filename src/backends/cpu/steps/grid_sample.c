@@ -1,0 +1,88 @@
+/* Sampling images at the points of a grid. Each point is a weighted sum of whole pixels. */
+#include "ops/sampling/grid_sample.h"
+
+#include "backends/cpu/steps/sampling.h"
+#include "backends/cpu/steps/taps.h"
+#include "graph/element.h"
+#include "graph/shape.h"
+
+enum {
+    MAX_AXES = 3,
+    MAX_POINT_TAPS = ULNA_MAX_GRID_TAPS * ULNA_MAX_GRID_TAPS * ULNA_MAX_GRID_TAPS,
+    BATCH_POINTS = 16, /* for each call of the kernel: their taps must fit on the stack */
+    USUAL_TAPS = 4,    /* those of bilinear interpolation */
+};
+
+static int64_t point_count(const ulna_step_call *call) {
+    const ulna_shape *y = &call->outputs[0]->shape;
+    return ulna_shape_span(y, 0, y->rank - 1);
+}
+
+static double cycles_of(const ulna_step_call *call) {
+    const double channels = (double)ulna_shape_last(&call->outputs[0]->shape);
+    return (double)point_count(call) * USUAL_TAPS *
+           (2 * ULNA_TAP_CYCLES + channels * ULNA_TAP_ELEMENT_CYCLES);
+}
+
+static ulna_status reshape(ulna_step_call *call) {
+    const ulna_value *y = call->outputs[0];
+    if (y->type != ULNA_FLOAT32 && ulna_shape_count(&y->shape) > 0)
+        ulna_cpu_ask_scratch(call, cycles_of(call),
+                             BATCH_POINTS * ulna_shape_last(&y->shape) * (int64_t)sizeof(float));
+    return ULNA_OK;
+}
+
+/* Writes a point's taps, and gives their count. Coordinates begin with the innermost axis. */
+static int64_t place_point(const ulna_sampler *s, const ulna_shape *x, int64_t image,
+                           const double *coordinates, ulna_tap *taps) {
+    int64_t count = 1, stride = x->dims[x->rank - 1] * s->x.size;
+    taps[0] = (ulna_tap){image, 1};
+    for (int axis = x->rank - 2; axis > 0; stride *= x->dims[axis--]) {
+        ulna_grid_taps along;
+        ulna_place_grid_taps(s->attrs, *coordinates++, (double)x->dims[axis], &along);
+        /* The taps so far are repeated for each pixel. Going backwards overwrites them last. */
+        for (int pixel = along.count - 1; pixel >= 0; pixel--)
+            for (int64_t i = 0; i < count; i++)
+                taps[pixel * count + i] = (ulna_tap){taps[i].offset + along.pixels[pixel] * stride,
+                                                     taps[i].weight * (float)along.weights[pixel]};
+        count *= along.count;
+    }
+    return count;
+}
+
+static void sample_points(void *context, int64_t first, int64_t end, ulna_cpu_thread thread) {
+    const ulna_step_call *call = context;
+    const ulna_sampler *s = call->compiled;
+    const ulna_shape *x = &call->inputs[0]->shape;
+    const int64_t axes = x->rank - 2, channels = ulna_shape_last(x);
+    const int64_t image_points = point_count(call) / x->dims[0];
+    const int64_t image_size = ulna_shape_span(x, 1, x->rank) * s->x.size;
+    double coordinates[BATCH_POINTS * MAX_AXES];
+    ulna_tap taps[BATCH_POINTS * MAX_POINT_TAPS];
+    int64_t starts[BATCH_POINTS + 1] = {0};
+    for (int64_t count; first < end; first += count) {
+        const int64_t image = first / image_points;
+        count = ulna_min(ulna_min(end, (image + 1) * image_points) - first, BATCH_POINTS);
+        ulna_value_get_many(call->inputs[1], first * axes, 1, count * axes, coordinates);
+        for (int64_t i = 0; i < count; i++)
+            starts[i + 1] = starts[i] + place_point(s, x, image * image_size,
+                                                    coordinates + i * axes, taps + starts[i]);
+        float *y = ulna_sampler_results(call, first * channels, thread.scratch);
+        s->kernels->blend->apply_taps(&(ulna_tap_job){&s->x, call->inputs[0]->data, y, taps, starts,
+                                                      .count = count, .length = channels});
+        ulna_sampler_store(call, first * channels, y, count * channels);
+    }
+}
+
+static ulna_status run(ulna_step_call *call) {
+    ulna_cpu_run_ranges(call, point_count(call), cycles_of(call), sample_points, call);
+    return ULNA_OK;
+}
+
+ulna_status ulna_cpu_match_grid_sample(ulna_cpu_compiler *compiler, const ulna_node *node) {
+    const int rank = node->inputs[0]->shape.rank;
+    if (rank == ULNA_UNKNOWN || rank - 2 > MAX_AXES)
+        return ULNA_OK;
+    return ulna_add_sampler_step(
+        compiler, node, (ulna_step_desc){.kernel = "grid_sample", .reshape = reshape, .run = run});
+}

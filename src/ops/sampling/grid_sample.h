@@ -1,0 +1,23 @@
+/* Which pixels a point of a GRID_SAMPLE reads. */
+#ifndef ULNA_OPS_SAMPLING_GRID_SAMPLE_H
+#define ULNA_OPS_SAMPLING_GRID_SAMPLE_H
+
+#include "graph/op.h"
+
+enum {
+    /* Cubic interpolation reads four pixels along each axis. */
+    ULNA_MAX_GRID_TAPS = 4,
+};
+
+/* The pixels that one coordinate touches. Those outside the image are left out. */
+typedef struct ulna_grid_taps {
+    int count;
+    int64_t pixels[ULNA_MAX_GRID_TAPS];
+    double weights[ULNA_MAX_GRID_TAPS];
+} ulna_grid_taps;
+
+/* For an axis of `length` pixels. */
+void ulna_place_grid_taps(const ulna_grid_sample_attrs *attrs, double coordinate, double length,
+                          ulna_grid_taps *t);
+
+#endif
