@@ -49,7 +49,8 @@ static ulna_rule *const *const passes[] = {
           ulna_delay_dequantisation, ulna_fold_quantisation),
     /* ...and only then are they reordered, and the nodes between them merged. */
     RULES(ulna_fold_weights, ulna_absorb_dequantisation, ulna_recognise_lookup,
-          ulna_reorder_pointwise, ulna_hoist_strides, ulna_merge_scalings),
+          ulna_reorder_pointwise, ulna_hoist_strides, ulna_merge_scalings,
+          ulna_transpose_before_widening),
     RULES(ulna_merge_common_subexpression),
 };
 

@@ -38,7 +38,8 @@ ulna_rule ulna_recognise_masks;
 /* simplify_attention.c */
 ulna_rule ulna_simplify_attention;
 /* simplify_transposes.c */
-ulna_rule ulna_merge_transposes, ulna_sink_transpose_past_reshape, ulna_transpose_to_reshape;
+ulna_rule ulna_merge_transposes, ulna_sink_transpose_past_reshape, ulna_transpose_to_reshape,
+    ulna_transpose_before_widening;
 /* choose_layout.c */
 ulna_rule ulna_sink_transposes, ulna_permute_region;
 /* fold_affine.c */

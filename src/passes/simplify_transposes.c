@@ -110,3 +110,33 @@ bool ulna_sink_transpose_past_reshape(ulna_rewriter *r, ulna_node *node) {
         reshaped = ulna_build_reshape(r, x->producer->inputs[0], &wanted);
     return reshaped && ulna_replace_by_transpose(r, node, reshaped, sunk);
 }
+
+/* The 8-bit tensor that was cast to this int32 one, or NULL. */
+static ulna_tensor *before_widening(const ulna_tensor *wide) {
+    ulna_tensor *x = ulna_is_conversion(wide->producer) ? wide->producer->inputs[0] : NULL;
+    return x && wide->type == ULNA_INT32 && ulna_type_bits(x->type) == 8 ? x : NULL;
+}
+
+/* An integer convolution reads transpose(cast(x) - zero point). Moving `x` itself moves a quarter
+ * of the bytes, and lets a back end fuse the rest with the convolution. */
+bool ulna_transpose_before_widening(ulna_rewriter *r, ulna_node *node) {
+    const ulna_node *reader = node->op == ULNA_OP_TRANSPOSE || ulna_is_reshape(node)
+                                  ? ulna_tensor_sole_user(node->outputs[0])
+                                  : NULL;
+    if (!reader || !ulna_is_conv_or_matmul(reader) || node->input_count > 2 ||
+        node->outputs[0]->quant.count > 0)
+        return false;
+    const ulna_node *sub = node->inputs[0]->producer;
+    if (!ulna_is_binary(sub, ULNA_BINARY_SUB) || sub->inputs[1]->shape.rank != 0)
+        sub = NULL;
+    const ulna_tensor *wide = (sub ? sub : node)->inputs[0];
+    ulna_tensor *x = before_widening(wide);
+    if (!x || x->quant.count > 0 || wide->quant.count > 0)
+        return false;
+    ulna_tensor *moved = ulna_build_node(&r->b, node->op, node->attrs,
+                                         (ulna_tensor *[]){x, node->inputs[node->input_count - 1]},
+                                         node->input_count, (ulna_tensor *[]){NULL}, 1);
+    return sub ? ULNA_REPLACE(r, node, ULNA_OP_BINARY, sub->attrs, cast(&r->b, moved, ULNA_INT32),
+                              sub->inputs[1])
+               : ULNA_REPLACE(r, node, wide->producer->op, wide->producer->attrs, moved);
+}

@@ -9,6 +9,17 @@ TEST(transposes_merge_and_cancel) {
     assert_stays(TRANSPOSE(BEGIN(DYNAMIC, 4), 1, 0));
 }
 
+TEST(an_integer_convolution_transposes_its_input_before_widening_it) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_input(graph, PLAIN(ULNA_UINT8), SHAPE(1, 3, 4, 5));
+    x = BINARY(SUB, NODE(graph, ULNA_OP_CAST, INPUTS(x), .result = I32),
+               add_constant(graph, I32, SCALAR, REALS(7)));
+    assert_becomes(
+        NODE(graph, ULNA_OP_CONV,
+             INPUTS(TRANSPOSE(x, 0, 2, 3, 1), add_random(graph, I32, SHAPE(2, 1, 1, 3)))),
+        "transpose cast sub conv");
+}
+
 TEST(a_residual_network_has_one_transpose) {
     ulna_tensor *x = NCHW_CONV(BEGIN(DYNAMIC, 3, DYNAMIC, DYNAMIC), 4);
     ulna_tensor *y = UNARY(TANH, BINARY(ADD, NCHW_CONV(x, 4), WEIGHTS(x, 4, 1, 1)));
@@ -99,6 +110,7 @@ TEST(lists_of_unusual_shapes_keep_their_layout) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(transposes_merge_and_cancel),
+        cmocka_unit_test(an_integer_convolution_transposes_its_input_before_widening_it),
         cmocka_unit_test(a_residual_network_has_one_transpose),
         cmocka_unit_test(movements_change_layout),
         cmocka_unit_test(a_whole_region_changes_layout),

@@ -187,7 +187,9 @@ static bool must_keep_subnormals(const ulna_layer *layer) {
     for (size_t i = 0; i < layer->node_count; i++)
         if (ulna_adds_subnormals(layer->nodes[i]))
             return true;
-    return ulna_may_hold_subnormals(layer->residual);
+    const bool has_computed_bias = layer->bias && !layer->bias->is_constant;
+    return ulna_may_hold_subnormals(layer->residual) ||
+           (has_computed_bias && ulna_may_hold_subnormals(layer->bias));
 }
 
 void ulna_fuse_readers(ulna_layer *layer, const ulna_cpu_compiler *compiler, bool allow_residual) {

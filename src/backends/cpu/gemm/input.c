@@ -8,8 +8,8 @@ enum {
 
 int ulna_padding_byte(const ulna_layer *layer) {
     bool keeps_zero_point =
-        layer->conversion.gemm_type == ULNA_GEMM_INT8 && layer->input->quant.count > 0;
-    return keeps_zero_point ? layer->input->quant.zero_points[0] + layer->conversion.zero_point : 0;
+        layer->conversion.gemm_type == ULNA_GEMM_INT8 && layer->dynamic_range == ULNA_DYNAMIC_NONE;
+    return keeps_zero_point ? layer->zero_point + layer->conversion.zero_point : 0;
 }
 
 /* Copies one channel into pixels of `channels` elements. */

@@ -94,7 +94,7 @@ static bool filters_suit_int8(const ulna_layer *layer) {
                                               filters->columns > layer->kernels.gemm->lanes);
 }
 
-static ulna_gemm_type choose_gemm_type(const ulna_layer *layer) {
+ulna_gemm_type ulna_layer_best_gemm_type(const ulna_layer *layer) {
     const ulna_cpu *cpu = layer->cpu;
     const ulna_filters *filters = &layer->filters;
     bool is_dynamic = layer->dynamic_range != ULNA_DYNAMIC_NONE;
@@ -124,7 +124,7 @@ static void convert_input_to(ulna_layer *layer, ulna_gemm_type gemm_type) {
     if (!is_real(x))
         layer->conversion.zero_point = gemm_type == ULNA_GEMM_INT8
                                            ? ULNA_LEFT_8BIT_MIN - (int32_t)ulna_type_min(x->type)
-                                           : x->quant.zero_points[0];
+                                           : layer->zero_point;
 }
 
 void ulna_layer_use_gemm_type(ulna_layer *layer, ulna_gemm_type gemm_type) {
@@ -138,7 +138,7 @@ void ulna_layer_try_int8_with_outliers(ulna_layer *layer) {
     const ulna_tensor *x = layer->input;
     if (!outliers || layer->cpu->kernels.gemm[ULNA_GEMM_INT8] ||
         layer->conversion.gemm_type != ULNA_GEMM_INT16 || ulna_element_size(x->type) != 1 ||
-        x->quant.zero_points[0] > ulna_type_min(x->type) + MAX_SMALL_ZERO_POINT ||
+        !is_quantised(x) || layer->zero_point > ulna_type_min(x->type) + MAX_SMALL_ZERO_POINT ||
         !ulna_filters_fit_int8(filters) || ulna_filters_taps(filters) != 1 ||
         filters->channels % ULNA_K_GROUP_SIZE != 0 || filters->channels < MIN_OUTLIER_DEPTH ||
         filters->channels >= MAX_INT8_DEPTH || filters->columns < MIN_OUTLIER_COLUMNS)
@@ -165,13 +165,21 @@ static const ulna_node *rescale_after(const ulna_node *node, const ulna_filters 
     return filters->channels > 1 || ulna_filters_taps(filters) <= MAX_FLOAT_TAPS ? reader : NULL;
 }
 
+static bool can_pack_operands(const ulna_node *node, ulna_dynamic_range dynamic_range) {
+    const ulna_tensor *weights = node->inputs[1], *bias = node->inputs[2];
+    if (weights->is_constant && (!bias || bias->is_constant))
+        return true;
+    return node->op == ULNA_OP_CONV && dynamic_range == ULNA_DYNAMIC_NONE &&
+           is_real(node->inputs[0]) && is_real(node->outputs[0]);
+}
+
 bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node,
                       const ulna_filters *filters, ulna_dynamic_range dynamic_range) {
     const ulna_tensor *x = node->inputs[0], *bias = node->inputs[2];
     const ulna_node *rescale = rescale_after(node, filters);
     const ulna_tensor *y = (rescale ? rescale : node)->outputs[0];
-    if (!ulna_suits_gemm(x) || !ulna_suits_gemm(y) || !node->inputs[1]->is_constant ||
-        (bias && !bias->is_constant) || ulna_shape_count(&node->inputs[1]->shape) == 0 ||
+    if (!ulna_suits_gemm(x) || !ulna_suits_gemm(y) || !can_pack_operands(node, dynamic_range) ||
+        ulna_shape_count(&node->inputs[1]->shape) == 0 ||
         (node->op != ULNA_OP_MATMUL && ulna_strides_are_outsize(ulna_window_of(node))))
         return false;
     *layer = (ulna_layer){
@@ -182,6 +190,7 @@ bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *n
         .rescale = rescale,
         .input = x,
         .dynamic_range = dynamic_range,
+        .zero_point = is_real(x) ? 0 : x->quant.zero_points[0],
         .weights = node->inputs[1],
         .bias = bias,
         .filters = *filters,
@@ -198,7 +207,7 @@ bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *n
         layer->has_long_sums = true;
         layer->epilogue.sums_are_integers = false;
     } else {
-        ulna_layer_use_gemm_type(layer, choose_gemm_type(layer));
+        ulna_layer_use_gemm_type(layer, ulna_layer_best_gemm_type(layer));
     }
     return !rescale || layer->epilogue.sums_are_integers;
 }

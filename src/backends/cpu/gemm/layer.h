@@ -1,5 +1,5 @@
-/* A layer: one convolution or matmul with constant weights, and the neighbouring nodes that are
- * fused with it. */
+/* A layer: one convolution, or one matmul with a single matrix of weights, and the neighbouring
+ * nodes that are fused with it. */
 #ifndef ULNA_CPU_GEMM_LAYER_H
 #define ULNA_CPU_GEMM_LAYER_H
 
@@ -21,6 +21,9 @@ typedef struct ulna_layer {
     bool is_planar;           /* `input` is channels-first */
     const ulna_tensor *gates; /* squeeze-and-excite factors, by image and channel, or NULL */
     ulna_dynamic_range dynamic_range;
+    int32_t zero_point; /* of an input of integers */
+    /* For plain integers: the int32 scalars that give zero points in a run, or NULL. */
+    const ulna_tensor *computed_zero_point, *computed_weights_zero_point;
 
     const ulna_tensor *weights, *bias;
     ulna_filters filters; /* its data is gone after compiling */
@@ -51,12 +54,14 @@ bool ulna_suits_gemm(const ulna_tensor *tensor);
 /* An epilogue that only stores into such a tensor. It has no arrays yet. */
 ulna_epilogue ulna_epilogue_into(ulna_type type, const ulna_quant *quant);
 
-/* False if no kernel takes the node's types, or its weights or bias are not constant. Otherwise
- * chooses the quickest GEMM type that is exact enough. */
+/* False if no kernel takes the node's types. Otherwise chooses the quickest GEMM type that is exact
+ * enough. Only a convolution of f32 may have computed weights or a computed bias. */
 bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node,
                       const ulna_filters *filters, ulna_dynamic_range dynamic_range);
 /* The same for a MATMUL, which must have one matrix of weights. */
 bool ulna_layer_begin_matmul(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node);
+/* The quickest GEMM type for the layer's input and filters. */
+ulna_gemm_type ulna_layer_best_gemm_type(const ulna_layer *layer);
 /* A layer that could use int8 can always use int16 instead. */
 void ulna_layer_use_gemm_type(ulna_layer *layer, ulna_gemm_type gemm_type);
 /* Switches from int16 to int8, if the processor's only int8 GEMM is the one that needs outliers
@@ -81,6 +86,23 @@ ulna_status ulna_layer_pack_epilogue(ulna_layer *layer, const ulna_cpu_compiler 
 /* Does that and packs the filters. A `panel_vectors` of 0 means as many as the kernel takes. */
 ulna_status ulna_layer_pack(ulna_layer *layer, const ulna_cpu_compiler *compiler,
                             int64_t panel_vectors, int64_t taps_per_run);
+
+/* Is some of that packing left to each run, because it depends on computed operands? */
+static inline bool ulna_layer_packs_in_runs(const ulna_layer *layer) {
+    return !layer->weights->is_constant || (layer->bias && !layer->bias->is_constant) ||
+           layer->computed_zero_point;
+}
+
+/* The computed operands of such a layer. The others are NULL. */
+typedef struct ulna_computed_operands {
+    const ulna_value *weights, *bias, *zero_point, *weights_zero_point;
+} ulna_computed_operands;
+
+/* The memory that the next function needs. It is aligned. */
+int64_t ulna_layer_run_packing_size(const ulna_layer *layer);
+/* Finishes packing a session's own copy of the layer. */
+void ulna_layer_pack_in_run(ulna_layer *layer, const ulna_computed_operands *operands, char *memory,
+                            const ulna_step_call *call);
 
 /* Makes a layer store its results in the GEMM type of `reader`, so that they need no packing. */
 void ulna_layer_feed(ulna_layer *layer, const ulna_layer *reader);

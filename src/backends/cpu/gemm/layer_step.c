@@ -7,11 +7,19 @@
 enum {
     INPUT,
     GATES,
+    WEIGHTS,
+    BIAS,
+    ZERO_POINT,
+    WEIGHTS_ZERO_POINT,
     RESIDUAL,
     INPUT_COUNT, /* before the epilogue's */
     MAX_LAYERS = 3,
     TENSOR_PARTS = 32, /* that threads measure apart; memory would not feed more of them */
 };
+
+static const ulna_tensor *if_computed(const ulna_tensor *tensor) {
+    return tensor && !tensor->is_constant ? tensor : NULL;
+}
 
 ulna_status ulna_add_layer_step(ulna_cpu_compiler *compiler, ulna_layer *const *layers,
                                 size_t count, ulna_step_desc desc) {
@@ -21,7 +29,14 @@ ulna_status ulna_add_layer_step(ulna_cpu_compiler *compiler, ulna_layer *const *
         for (size_t j = 0; j < layers[i]->node_count; j++)
             nodes[desc.node_count++] = layers[i]->nodes[j];
     const ulna_tensor *inputs[] = {
-        [INPUT] = first->input, [GATES] = first->gates, [RESIDUAL] = last->residual};
+        [INPUT] = first->input,
+        [GATES] = first->gates,
+        [WEIGHTS] = if_computed(first->weights),
+        [BIAS] = if_computed(first->bias),
+        [ZERO_POINT] = first->computed_zero_point,
+        [WEIGHTS_ZERO_POINT] = first->computed_weights_zero_point,
+        [RESIDUAL] = last->residual,
+    };
     bool reads_densely = first->is_planar || first->dynamic_range != ULNA_DYNAMIC_NONE;
     desc.nodes = nodes;
     desc.inputs = inputs;
@@ -163,6 +178,11 @@ ulna_operands ulna_layer_step_begin(const ulna_layer_step *step, const ulna_step
         o.residual_stride = pixel_stride(residual);
     }
     return o;
+}
+
+ulna_computed_operands ulna_computed_operands_of(const ulna_step_call *call) {
+    return (ulna_computed_operands){call->inputs[WEIGHTS], call->inputs[BIAS],
+                                    call->inputs[ZERO_POINT], call->inputs[WEIGHTS_ZERO_POINT]};
 }
 
 void ulna_layer_step_end(const ulna_layer_step *step, const ulna_step_call *call) {

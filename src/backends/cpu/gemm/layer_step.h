@@ -26,4 +26,7 @@ void ulna_layer_step_reshape(ulna_layer_step *step, ulna_step_call *call, const 
 ulna_operands ulna_layer_step_begin(const ulna_layer_step *step, const ulna_step_call *call);
 void ulna_layer_step_end(const ulna_layer_step *step, const ulna_step_call *call);
 
+/* For a step of one layer that packs in its runs. */
+ulna_computed_operands ulna_computed_operands_of(const ulna_step_call *call);
+
 #endif

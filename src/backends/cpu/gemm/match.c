@@ -4,6 +4,7 @@
 #include "backends/cpu/gemm/bottleneck.h"
 #include "backends/cpu/gemm/depthwise.h"
 #include "backends/cpu/gemm/fusion.h"
+#include "backends/cpu/gemm/plain_integers.h"
 #include "backends/cpu/gemm/planar_conv.h"
 #include "backends/cpu/gemm/single_layer.h"
 #include "backends/cpu/gemm/skip_zeros.h"
@@ -28,7 +29,7 @@ static bool is_all_uncovered(const ulna_layer *layer, const ulna_cpu_compiler *c
 static bool begin_conv(ulna_layer *layer, const ulna_cpu_compiler *compiler,
                        const ulna_node *node) {
     if (!ulna_cpu_is_uncovered(compiler, node) || node->op != ULNA_OP_CONV ||
-        !node->inputs[1]->is_constant)
+        !ulna_shape_is_known(&node->inputs[1]->shape))
         return false;
     ulna_filters filters = ulna_filters_of_conv(node);
     const ulna_conv_attrs *attrs = node->attrs;
@@ -48,7 +49,7 @@ static bool is_pointwise(const ulna_layer *layer) {
 static bool begin_reader(ulna_layer *reader, const ulna_layer *layer,
                          const ulna_cpu_compiler *compiler) {
     return !layer->residual && begin_conv(reader, compiler, ulna_tensor_sole_user(layer->output)) &&
-           reader->dynamic_range == ULNA_DYNAMIC_NONE;
+           reader->dynamic_range == ULNA_DYNAMIC_NONE && !ulna_layer_packs_in_runs(reader);
 }
 
 /* Could `layer` expand into the planes of the depthwise convolution after it? */
@@ -103,13 +104,15 @@ static ulna_status match_conv(ulna_cpu_compiler *compiler, const ulna_node *node
     ulna_layer begun, depthwise;
     if (!begin_conv(&begun, compiler, node))
         return ULNA_OK;
-    if (ulna_is_depthwise(&begun))
+    if (!ulna_layer_packs_in_runs(&begun) && ulna_is_depthwise(&begun))
         return add_bottleneck(compiler, NULL, &begun);
     ulna_layer *layer = keep(compiler, &begun);
     if (!layer)
         return ulna_out_of_memory(compiler->error);
     ulna_fuse_producer(layer, compiler);
     ulna_fuse_readers(layer, compiler, true);
+    if (ulna_layer_packs_in_runs(layer))
+        return ulna_add_single_layer_step(compiler, layer);
     int64_t tile = ulna_winograd_tile(layer);
     bool expands = begin_depthwise_after(&depthwise, layer, compiler);
     if (ulna_prefers_planar_conv(layer, tile > 0  ? WINOGRAD_ADVANTAGE
@@ -136,6 +139,9 @@ static ulna_status match_matmul(ulna_cpu_compiler *compiler, const ulna_node *no
 }
 
 ulna_status ulna_cpu_match_layer(ulna_cpu_compiler *compiler, const ulna_node *node) {
+    if ((node->op == ULNA_OP_CONV || node->op == ULNA_OP_MATMUL) &&
+        node->inputs[0]->type == ULNA_INT32)
+        return ulna_cpu_match_plain_integers(compiler, node);
     switch (node->op) {
     case ULNA_OP_CONV:
         return match_conv(compiler, node);

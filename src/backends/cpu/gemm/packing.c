@@ -16,16 +16,20 @@ enum {
     INT8_PANEL_MIN_ELEMENTS = 64 << 10,
 };
 
+/* Of one of the epilogue's arrays. */
+static int64_t columns_size(const ulna_layer *layer) {
+    return (layer->filters.groups * layer->filters.columns + ULNA_MAX_PANEL_COLUMNS) *
+           ULNA_SUM_SIZE;
+}
+
 static void *allocate_columns(const ulna_layer *layer, const ulna_cpu_compiler *compiler) {
-    int64_t count = layer->filters.groups * layer->filters.columns + ULNA_MAX_PANEL_COLUMNS;
-    size_t size = (size_t)count * ULNA_SUM_SIZE;
+    size_t size = (size_t)columns_size(layer);
     void *memory = compiler->cpu->host->allocate_weights(compiler->host_compiler, size);
     return memory ? memset(memory, 0, size) : NULL;
 }
 
-/* Reads a constant that has an element for each column, or one for all. */
-static void read_columns(const ulna_tensor *tensor, int64_t count, double factor, float *target) {
-    ulna_value value = ulna_tensor_value(tensor);
+/* Reads a value that has an element for each column, or one for all. */
+static void read_columns(ulna_value value, int64_t count, double factor, float *target) {
     int64_t stride = ulna_shape_count(&value.shape) > 1;
     double reals[ULNA_MAX_FILTER_READ];
     for (int64_t first = 0; first < count; first += ULNA_MAX_FILTER_READ) {
@@ -47,6 +51,7 @@ ulna_status ulna_layer_pack_epilogue(ulna_layer *layer, const ulna_cpu_compiler 
     int64_t count = filters->groups * filters->columns;
     bool is_scaled = layer->input->type != ULNA_FLOAT32 || sums->type != ULNA_FLOAT32 ||
                      layer->dynamic_range != ULNA_DYNAMIC_NONE || e->keeps_subnormals;
+    is_scaled &= e->type != ULNA_INT32;
 
     float *start = allocate_columns(layer, compiler);
     float *scales = is_scaled ? allocate_columns(layer, compiler) : NULL;
@@ -61,10 +66,11 @@ ulna_status ulna_layer_pack_epilogue(ulna_layer *layer, const ulna_cpu_compiler 
             return ulna_out_of_memory(compiler->error);
         r->zero_point = 0; /* the epilogue adds it */
         layer->rescaling = r;
-    } else if (layer->bias)
-        read_columns(layer->bias, count, 1 / scale_of(sums), is_scaled ? biases : start);
+    } else if (layer->bias && layer->bias->is_constant)
+        read_columns(ulna_tensor_value(layer->bias), count, 1 / scale_of(sums),
+                     is_scaled ? biases : start);
     if (slopes)
-        read_columns(layer->slopes, count, 1, slopes);
+        read_columns(ulna_tensor_value(layer->slopes), count, 1, slopes);
     double ratio = scale_of(layer->input) / scale_of(sums);
     for (int64_t i = 0; scales && i < count; i++)
         scales[i] = (float)(ratio * (filters->are_centred ? ulna_filters_scale(filters, i) : 1));
@@ -128,19 +134,16 @@ static void pack_panel(void *context, size_t index, size_t thread) {
 }
 
 /* The input of an int8 GEMM keeps its zero point, so that times each filter's sum is subtracted. */
-static ulna_status pack_corrections(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
-    int32_t *corrections = allocate_columns(layer, compiler), factor = 1;
-    if (!corrections)
-        return ulna_out_of_memory(compiler->error);
+static void pack_corrections(ulna_layer *layer, int32_t *corrections) {
+    int32_t factor = 1;
     if (layer->dynamic_range == ULNA_DYNAMIC_NONE) {
-        factor = -(layer->input->quant.zero_points[0] + layer->conversion.zero_point);
+        factor = -(layer->zero_point + layer->conversion.zero_point);
         layer->epilogue.start = corrections;
     } else {
         layer->epilogue.weight_sums = corrections;
     }
     for (int64_t i = 0; i < layer->filters.groups * layer->filters.columns; i++)
         corrections[i] = factor * centred_sums(layer)[i];
-    return ULNA_OK;
 }
 
 /* One vector of columns in which every weight is the weights' zero point. */
@@ -167,7 +170,7 @@ static ulna_status pack_excess_panel(ulna_layer *layer, const ulna_cpu_compiler 
 static bool is_best_stored_as_int8(const ulna_layer *layer) {
     int64_t rows = ulna_layer_likely_rows(layer);
     bool is_large = ulna_shape_count(&layer->weights->shape) >= INT8_PANEL_MIN_ELEMENTS;
-    return layer->conversion.gemm_type == ULNA_GEMM_INT16 &&
+    return layer->conversion.gemm_type == ULNA_GEMM_INT16 && layer->weights->is_constant &&
            ulna_filters_fit_int8(&layer->filters) &&
            (rows == 1 || (is_large && rows <= INT8_PANEL_MAX_ROWS));
 }
@@ -181,6 +184,8 @@ ulna_status ulna_layer_pack(ulna_layer *layer, const ulna_cpu_compiler *compiler
     layer->panels = ulna_panels_for(filters, layer->conversion.gemm_type, kernel->lanes,
                                     panel_vectors ? panel_vectors : kernel->panel_vectors,
                                     taps_per_run, is_best_stored_as_int8(layer));
+    if (!layer->weights->is_constant)
+        return ULNA_OK;
     bool is_int8 = layer->conversion.gemm_type == ULNA_GEMM_INT8;
     ulna_pack_job job =
         ulna_job_for_panels(layer->weights, filters, &layer->panels, pack_panel, layer);
@@ -194,7 +199,61 @@ ulna_status ulna_layer_pack(ulna_layer *layer, const ulna_cpu_compiler *compiler
         layer->may_skip_zeros = !extreme_marks(layer)[i];
     if (!is_int8)
         return ULNA_OK;
-    ULNA_TRY(pack_corrections(layer, compiler));
+    int32_t *corrections = allocate_columns(layer, compiler);
+    if (!corrections)
+        return ulna_out_of_memory(compiler->error);
+    pack_corrections(layer, corrections);
     return ulna_filters_int8_zero_point(filters) != 0 ? pack_excess_panel(layer, compiler)
                                                       : ULNA_OK;
+}
+
+/* In a run, the memory holds one of the epilogue's arrays, and then any panels. */
+
+static int64_t run_panels_size(const ulna_layer *layer) {
+    return layer->weights->is_constant ? 0 : layer->filters.groups * layer->panels.group_size;
+}
+
+int64_t ulna_layer_run_packing_size(const ulna_layer *layer) {
+    return ulna_round_up(columns_size(layer), ULNA_ALIGNMENT) +
+           ulna_round_up(run_panels_size(layer), ULNA_ALIGNMENT);
+}
+
+static void pack_computed_weights(ulna_layer *layer, const ulna_computed_operands *operands,
+                                  const ulna_step_call *call) {
+    ulna_layer packing = *layer;
+    ulna_value *weights = &packing.filters.value;
+    int32_t zero_point;
+    weights->data = operands->weights->data;
+    if (operands->weights_zero_point) {
+        zero_point = *(const int32_t *)operands->weights_zero_point->data;
+        weights->quant.zero_points = &zero_point;
+    }
+    const double cycles = ULNA_SHUFFLING_CYCLES * (double)ulna_shape_count(&weights->shape);
+    ulna_cpu_run_tasks(call, ulna_cpu_shares_for(call, cycles),
+                       layer->filters.groups * ulna_panel_count(&layer->panels), pack_panel,
+                       &packing);
+}
+
+void ulna_layer_pack_in_run(ulna_layer *layer, const ulna_computed_operands *operands, char *memory,
+                            const ulna_step_call *call) {
+    ulna_epilogue *e = &layer->epilogue;
+    void *columns = memset(memory, 0, (size_t)columns_size(layer));
+    if (operands->weights) {
+        layer->panels.memory = memory + ulna_round_up(columns_size(layer), ULNA_ALIGNMENT);
+        pack_computed_weights(layer, operands, call);
+    }
+    if (operands->bias) {
+        read_columns(*operands->bias, layer->filters.groups * layer->filters.columns, 1, columns);
+        if (e->scales)
+            e->biases = columns;
+        else
+            e->start = columns;
+    }
+    if (operands->zero_point) {
+        layer->zero_point = *(const int32_t *)operands->zero_point->data;
+        if (layer->conversion.gemm_type == ULNA_GEMM_INT8)
+            pack_corrections(layer, columns);
+        else
+            layer->conversion.zero_point = layer->zero_point;
+    }
 }
