@@ -1,4 +1,4 @@
-/* The cpu back end's convolutions and matmuls of computed weights and of plain integers, against
+/* The cpu back end's convolutions and matmuls of computed weights, plain integers and f64, against
  * the reference. */
 #include "base/numbers.h"
 #include "support/testing.h"
@@ -94,11 +94,30 @@ TEST(layers_of_plain_integers_share_an_input) {
     ASSERT_VARIANTS_MATCH(graph, "*matmul*matmul*");
 }
 
+TEST(f64_matrices_are_multiplied) {
+    const encoding f64 = PLAIN(ULNA_FLOAT64);
+    for (int trial = 0; trial < 32; trial++) {
+        ulna_graph *graph = new_graph();
+        const bool transposes_a = trial % 2, transposes_b = trial / 2 % 2;
+        const int64_t rows = random_between(1, trial % 3 ? 7 : 110), depth = trial % 11;
+        const int64_t columns = trial % 7 ? random_between(2, 70) : 1, batch = random_between(1, 2);
+        ulna_tensor *a =
+            add_input(graph, f64, transposes_a ? SHAPE(2, depth, rows) : SHAPE(2, rows, depth));
+        ulna_tensor *b = add_input(
+            graph, f64, transposes_b ? SHAPE(batch, columns, depth) : SHAPE(batch, depth, columns));
+        add_output(NODE(graph, ULNA_OP_MATMUL,
+                        INPUTS(a, b, trial % 5 ? NULL : add_input(graph, f64, SHAPE(columns))),
+                        ATTRS(matmul, .transpose_a = transposes_a, .transpose_b = transposes_b)));
+        ASSERT_VARIANTS_MATCH(graph, "matmul_f64");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(computed_weights_and_biases_are_packed_in_each_run),
         cmocka_unit_test(sums_of_plain_integers_are_exact),
         cmocka_unit_test(layers_of_plain_integers_share_an_input),
+        cmocka_unit_test(f64_matrices_are_multiplied),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

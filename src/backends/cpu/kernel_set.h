@@ -27,6 +27,7 @@ typedef struct ulna_kernel_set {
     const struct ulna_epilogue_kernels *epilogue;
     const struct ulna_fft_kernels *fft;
     const struct ulna_integer_cells_kernels *integer_cells;
+    const struct ulna_matmul_f64_kernels *matmul_f64;
     const struct ulna_normalize_kernels *normalize;
     const struct ulna_pack_kernels *pack;
     const struct ulna_planar_conv_kernels *planar_conv;

@@ -131,6 +131,12 @@ static ulna_tensor *fft(workload *w) {
                 ATTRS(dft, .axis = 1));
 }
 
+static ulna_tensor *matmul_f64(workload *w) {
+    w->multiply_adds = SIDE * CHANNELS * WIDE;
+    return matmul_of(add_input(w->graph, PLAIN(ULNA_FLOAT64), SHAPE(SIDE, CHANNELS)),
+                     add_input(w->graph, PLAIN(ULNA_FLOAT64), SHAPE(CHANNELS, WIDE)));
+}
+
 static ulna_tensor *normalize(workload *w) {
     return softmax_of(add_input(w->graph, F32, SHAPE(WIDE, WIDE)), 1);
 }
@@ -210,6 +216,7 @@ static const struct {
     WORKLOAD(fft, "dft"),
     WORKLOAD(gemm, "conv"),
     WORKLOAD(integer_cells, "integer_lstm"),
+    WORKLOAD(matmul_f64, "matmul_f64"),
     WORKLOAD(normalize, "softmax"),
     WORKLOAD(outlier, "conv"),
     WORKLOAD(pack, "matmul"),

@@ -4,9 +4,9 @@
 #include "backends/cpu/gemm/layer.h"
 #include "backends/cpu/gemm/workspace.h"
 #include "backends/cpu/kernels/rhs.h"
+#include "backends/cpu/matmul/operands.h"
 #include "backends/cpu/matmul/panel_gemm.h"
 #include "graph/element.h"
-#include "ops/support/broadcast.h"
 #include "ops/support/magnitudes.h"
 
 enum {
@@ -29,19 +29,8 @@ typedef struct matmul {
     ulna_epilogue_chains chains;
 } matmul;
 
-/* An operand as a stack of matrices, each with the depth along its columns. So the left one is
- * seen transposed. */
-typedef struct stack {
-    const ulna_value *value;
-    ulna_shape batch;
-    ulna_strides batch_strides; /* in matrices, along the axes of the result */
-    ulna_matrix_part matrix;    /* without data */
-} stack;
-
 typedef struct schedule {
-    stack left, right;
-    ulna_shape batch;
-    int64_t rows, columns;
+    ulna_matmul_operands operands;
     ulna_gemm_config kernels;
     ulna_gemm_type gemm_type;
     int64_t k_groups;
@@ -59,57 +48,10 @@ static double scale_of(const ulna_value *value) {
     return value->quant.count ? value->quant.scales[0] : 1;
 }
 
-static int32_t zero_point_of(const ulna_value *value) {
-    return value->quant.count ? value->quant.zero_points[0] : 0;
-}
-
-static stack stack_of(const ulna_value *value, bool depth_is_last) {
-    const ulna_shape *shape = &value->shape;
-    const int64_t last = ulna_shape_last(shape);
-    const int64_t before_last = shape->rank > 1 ? shape->dims[shape->rank - 2] : 1;
-    stack s = {.value = value, .batch = *shape};
-    s.batch.rank = (int32_t)ulna_max(shape->rank - 2, 0);
-    depth_is_last = depth_is_last || shape->rank == 1;
-    s.matrix = (ulna_matrix_part){
-        .type = value->type,
-        .zero_point = zero_point_of(value),
-        .stride = last * ulna_element_size(value->type),
-        .is_transposed = depth_is_last,
-        .depth = depth_is_last ? last : before_last,
-        .columns = depth_is_last ? before_last : last,
-    };
-    if (s.matrix.columns == 1) {
-        s.matrix.is_transposed = true;
-        s.matrix.stride = s.matrix.depth * ulna_element_size(value->type);
-    }
-    return s;
-}
-
-static ulna_status arrange_operands(schedule *p, const ulna_step_call *call) {
-    const ulna_matmul_attrs *attrs = ((const matmul *)call->compiled)->node->attrs;
-    stack a = stack_of(call->inputs[LEFT], !attrs->transpose_a);
-    stack b = stack_of(call->inputs[RIGHT], attrs->transpose_b);
-    /* A single column would leave the lanes idle, and the same memory holds a single row. */
-    bool swaps = b.matrix.columns == 1 && !call->inputs[BIAS];
-    p->left = swaps ? b : a;
-    p->right = swaps ? a : b;
-    ULNA_TRY(ulna_broadcast_shapes(&a.batch, &b.batch, &p->batch, call->error));
-    /* Left matrices that share a right one are just more rows. */
-    if (ulna_shape_count(&p->right.batch) == 1 && p->left.matrix.is_transposed) {
-        p->left.matrix.columns *= ulna_shape_count(&p->batch);
-        p->batch.rank = p->left.batch.rank = p->right.batch.rank = 0;
-    }
-    p->left.batch_strides = ulna_broadcast_strides(&p->left.batch, p->batch.rank);
-    p->right.batch_strides = ulna_broadcast_strides(&p->right.batch, p->batch.rank);
-    p->rows = p->left.matrix.columns;
-    p->columns = p->right.matrix.columns;
-    return ULNA_OK;
-}
-
 /* 8-bit operands are quickest as int16. Other integers become int16 only if f32 is not exact
  * enough. */
 static void choose_gemm_type(schedule *p, const ulna_node *node) {
-    const ulna_matrix_part *left = &p->left.matrix, *right = &p->right.matrix;
+    const ulna_matrix_part *left = &p->operands.left.matrix, *right = &p->operands.right.matrix;
     const bool are_8bit = ulna_element_size(left->type) == 1 && ulna_element_size(right->type) == 1;
     const bool fits_int32 = are_8bit && left->depth <= INT32_MAX / (UINT8_MAX * UINT8_MAX);
     const bool needs_int16 = !ulna_float_sums_suffice(node, left->depth);
@@ -125,15 +67,15 @@ static const ulna_tensor *result_of(const ulna_step_call *call) {
 }
 
 static void choose_kernels(schedule *p, const ulna_step_call *call) {
-    const ulna_matrix_part *left = &p->left.matrix, *right = &p->right.matrix;
+    const ulna_matrix_part *left = &p->operands.left.matrix, *right = &p->operands.right.matrix;
     const ulna_tensor *y = result_of(call);
     choose_gemm_type(p, ((const matmul *)call->compiled)->node);
     p->kernels =
         ulna_gemm_config_for(&((const matmul *)call->compiled)->cpu->kernels, p->gemm_type);
     p->k_groups = ulna_divide_up(left->depth, ulna_k_group_length(p->gemm_type));
     p->is_packed = left->type != ULNA_FLOAT32 || !left->is_transposed || left->depth == 0;
-    p->is_gemv = p->rows <= MAX_GEMV_ROWS && !p->is_packed && right->type == ULNA_FLOAT32 &&
-                 y->type == ULNA_FLOAT32 && !call->inputs[BIAS];
+    p->is_gemv = p->operands.rows <= MAX_GEMV_ROWS && !p->is_packed &&
+                 right->type == ULNA_FLOAT32 && y->type == ULNA_FLOAT32 && !call->inputs[BIAS];
     p->epilogue = ulna_epilogue_into(y->type, &y->quant);
     p->epilogue.sums_are_integers = ulna_sums_are_integers(p->gemm_type) && !p->has_long_sums;
     p->epilogue.keeps_subnormals = call->inputs[BIAS] && y->type == ULNA_FLOAT32;
@@ -146,26 +88,29 @@ static ulna_status reshape(ulna_step_call *call) {
     schedule *p = call->state;
     if (ulna_shape_count(&call->outputs[0]->shape) == 0)
         return ULNA_OK;
-    ULNA_TRY(arrange_operands(p, call));
+    ULNA_TRY(
+        ulna_arrange_matmul(&p->operands, ((const matmul *)call->compiled)->node->attrs, call));
     choose_kernels(p, call);
 
-    const int64_t pairs = ulna_shape_count(&p->batch), lanes = p->kernels.gemm->lanes;
-    const double elements = (double)pairs * (double)p->columns * (double)p->right.matrix.depth;
-    const double element_cycles = (double)p->rows / p->kernels.speed + 1.0 / PACKED_PER_CYCLE;
+    const int64_t pairs = ulna_shape_count(&p->operands.batch), lanes = p->kernels.gemm->lanes;
+    const double elements =
+        (double)pairs * (double)p->operands.columns * (double)p->operands.right.matrix.depth;
+    const double element_cycles =
+        (double)p->operands.rows / p->kernels.speed + 1.0 / PACKED_PER_CYCLE;
     const int64_t shares = ulna_cpu_shares_for(call, elements * element_cycles);
     p->panel_columns =
         p->is_gemv ? GEMV_COLUMNS : ulna_panel_width(cpu, p->kernels.gemm, p->k_groups);
-    p->panels = ulna_divide_up(p->columns, p->panel_columns);
+    p->panels = ulna_divide_up(p->operands.columns, p->panel_columns);
     p->packed_stride = ulna_round_up(p->k_groups, lanes) * ULNA_K_GROUP_SIZE;
     int64_t cached_rows = cpu->cache_size / 4 / ulna_max(p->packed_stride, 1);
     /* Every task packs one panel, so only the rows are left to cut. */
     const double panel_elements =
-        (double)(ulna_min(p->panel_columns, p->columns) * p->right.matrix.depth);
+        (double)(ulna_min(p->panel_columns, p->operands.columns) * p->operands.right.matrix.depth);
     const ulna_grid_work work = {
         .sheets = pairs * p->panels,
-        .rows = p->rows,
+        .rows = p->operands.rows,
         .columns = 1,
-        .usual_rows = ulna_even_length(p->rows, ulna_max(cached_rows, MIN_BAND_ROWS)),
+        .usual_rows = ulna_even_length(p->operands.rows, ulna_max(cached_rows, MIN_BAND_ROWS)),
         .least_rows = ULNA_LEAST_GEMM_ROWS,
         .column_grain = 1,
         .cell = panel_elements / p->kernels.speed,
@@ -185,21 +130,6 @@ static ulna_status reshape(ulna_step_call *call) {
     call->scratch_size = (size_t)(p->spaces_offset + ulna_workspaces_size(&p->spaces, call));
     call->kernel = p->is_gemv ? "matmul_thin" : "matmul_packing";
     return ULNA_OK;
-}
-
-/* Up to `count` columns of the matrix that an operand gives to a pair. */
-static ulna_matrix_part part_of(const schedule *p, const stack *s, int64_t pair, int64_t first,
-                                int64_t count) {
-    int64_t index = 0;
-    for (int axis = p->batch.rank - 1; pair > 0; pair /= p->batch.dims[axis--])
-        index += pair % p->batch.dims[axis] * s->batch_strides.of[axis];
-    ulna_matrix_part part = s->matrix;
-    const int64_t size = ulna_element_size(part.type);
-    if (part.depth > 0)
-        part.data = (const char *)s->value->data + index * part.depth * part.columns * size +
-                    first * (part.is_transposed ? part.stride : size);
-    part.columns = ulna_min(count, part.columns - first);
-    return part;
 }
 
 /* For a band of integers whose depth runs down its matrix, which is too rare for a kernel. */
@@ -279,15 +209,17 @@ static ulna_result_tile multiply(const matmul_run *run, size_t task, size_t thre
     const int64_t band = (int64_t)task / p->panels, pair = band / p->bands;
     const int64_t row = band % p->bands * p->band_rows;
     const int64_t column = (int64_t)task % p->panels * p->panel_columns;
-    const ulna_matrix_part left = part_of(p, &p->left, pair, row, p->band_rows);
-    const ulna_matrix_part right = part_of(p, &p->right, pair, column, p->panel_columns);
+    const ulna_matrix_part left =
+        ulna_matmul_part(&p->operands, &p->operands.left, pair, row, p->band_rows);
+    const ulna_matrix_part right =
+        ulna_matmul_part(&p->operands, &p->operands.right, pair, column, p->panel_columns);
     const int64_t size = ulna_element_size(p->epilogue.type);
-    const ulna_result_tile tile =
-        ulna_tile_of_rows(pair * p->rows + row, left.columns, p->columns, column, right.columns);
-    char *y = run->result + (tile.first * p->columns + column) * size;
+    const ulna_result_tile tile = ulna_tile_of_rows(pair * p->operands.rows + row, left.columns,
+                                                    p->operands.columns, column, right.columns);
+    char *y = run->result + (tile.first * p->operands.columns + column) * size;
     if (p->is_gemv) {
         for (int64_t i = 0; i < left.columns; i++)
-            packing->multiply_vector((float *)y + i * p->columns,
+            packing->multiply_vector((float *)y + i * p->operands.columns,
                                      (const float *)left.data + i * left.depth, &right);
         return tile;
     }
@@ -312,7 +244,7 @@ static ulna_result_tile multiply(const matmul_run *run, size_t task, size_t thre
         .epilogue = &e.epilogue,
         .left = p->is_packed ? (ulna_rows){.base = packed, .stride = p->packed_stride}
                              : (ulna_rows){.base = (char *)left.data, .stride = left.stride},
-        .output = {.base = y, .stride = p->columns * size},
+        .output = {.base = y, .stride = p->operands.columns * size},
     });
     return tile;
 }
@@ -333,7 +265,8 @@ static ulna_status run(ulna_step_call *call) {
         r.result = ulna_epilogue_begin(epilogue, call, r.epilogue)->data;
     }
     ulna_run_in_workspaces(&p->spaces, call, r.spaces,
-                           ulna_shape_count(&p->batch) * p->bands * p->panels, run_task, &r);
+                           ulna_shape_count(&p->operands.batch) * p->bands * p->panels, run_task,
+                           &r);
     if (epilogue)
         ulna_epilogue_end(r.epilogue, call);
     return ULNA_OK;
@@ -342,6 +275,8 @@ static ulna_status run(ulna_step_call *call) {
 ulna_status ulna_cpu_match_matmul(ulna_cpu_compiler *compiler, const ulna_node *node) {
     const ulna_matmul_attrs *attrs = node->attrs;
     const ulna_tensor *right = node->inputs[RIGHT];
+    if (node->inputs[LEFT]->type == ULNA_FLOAT64)
+        return ulna_cpu_match_matmul_f64(compiler, node);
     if (attrs->dynamic_range != ULNA_DYNAMIC_NONE || !ulna_suits_gemm(node->inputs[LEFT]) ||
         !(ulna_suits_gemm(right) || right->type == ULNA_FLOAT16) ||
         !ulna_suits_gemm(node->outputs[0]))
