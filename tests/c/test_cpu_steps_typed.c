@@ -50,11 +50,11 @@ TEST(binary_operators_take_every_type) {
         ulna_tensor *b = add_awkward(graph, types[t], SHAPE(3, 71), false);
         for (ulna_binary_kind kind = 0; kind <= ULNA_BINARY_GREATER_EQUAL; kind++) {
             const bool on_bits = kind >= ULNA_BINARY_AND && kind <= ULNA_BINARY_SHIFT_RIGHT;
-            const bool on_reals = kind == ULNA_BINARY_POW || kind == ULNA_BINARY_ATAN2 ||
-                                  (kind == ULNA_BINARY_PRELU && !ulna_type_is_signed(types[t]));
-            if (t < INTEGER_TYPES ? !on_reals : !on_bits)
+            if (t < INTEGER_TYPES ? kind != ULNA_BINARY_POW && kind != ULNA_BINARY_ATAN2 : !on_bits)
                 add_output(binary_of(kind, a, b));
         }
+        add_output(BINARY(POW, b, a));
+        add_output(BINARY(POW, b, add_input(graph, I64, SHAPE(71))));
         assert_typed_match(graph);
     }
 }
@@ -65,6 +65,10 @@ TEST(unary_operators_and_casts_take_every_type) {
         ulna_tensor *x = add_awkward(graph, types[t], SHAPE(150), true);
         for (int to = 0; to < ALL_TYPES; to++)
             add_output(NODE(graph, ULNA_OP_CAST, INPUTS(x), .result = PLAIN(types[to])));
+        ulna_tensor *small = random_for(x, PLAIN(types[t]), SHAPE(150), -99, 99);
+        add_output(NODE(graph, ULNA_OP_CAST,
+                        INPUTS(CONCAT(0, small, add_input(graph, PLAIN(types[t]), SHAPE(3)))),
+                        .result = t % 2 ? I64 : I32));
         for (ulna_unary_kind kind = ULNA_UNARY_ABS; kind < ULNA_UNARY_NOT; kind++)
             if (types[t] == ULNA_FLOAT64 || (t < INTEGER_TYPES && kind <= ULNA_UNARY_SQUARE))
                 add_output(unary_of(kind, x));
@@ -124,10 +128,12 @@ TEST(searches_rank_ties_and_nan_in_every_type) {
     for (int t = 0; t < ALL_TYPES; t++) {
         ulna_graph *graph = new_graph();
         ulna_tensor *x = add_awkward(graph, types[t], SHAPE(3, 4, 75), true);
-        for (int i = 0; i < (ulna_type_is_float(types[t]) ? 24 : 8); i++)
-            add_output(NODE(graph, ULNA_OP_ARG_REDUCE, INPUTS(x, INTEGERS(graph, 1 + i % 2)),
-                            ATTRS(arg_reduce, .smallest = i / 2 % 2, .last_index = i / 4 % 2,
-                                  .nan_rank = i / 8)));
+        ulna_tensor *short_rows = add_awkward(graph, types[t], SHAPE(70, 5), true);
+        for (int i = 0; i < (ulna_type_is_float(types[t]) ? 36 : 12); i++)
+            add_output(NODE(graph, ULNA_OP_ARG_REDUCE,
+                            INPUTS(i % 3 ? x : short_rows, INTEGERS(graph, ulna_max(i % 3, 1))),
+                            ATTRS(arg_reduce, .smallest = i / 3 % 2, .last_index = i / 6 % 2,
+                                  .nan_rank = i / 12)));
         assert_typed_match(graph);
     }
 }

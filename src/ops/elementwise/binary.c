@@ -200,8 +200,8 @@ static ulna_status infer_binary(ulna_call *call) {
                                  &call->outputs[0]->shape, call->error);
 }
 
-static bool divides_by_zero(ulna_binary_kind kind, ulna_domain domain, ulna_number a,
-                            ulna_number b) {
+bool ulna_binary_divides_by_zero(ulna_binary_kind kind, ulna_domain domain, ulna_number a,
+                                 ulna_number b) {
     if (kind == ULNA_BINARY_POW)
         return a.bits == 0 && is_negative(domain, b);
     return ulna_binary_is_division(kind) && b.bits == 0;
@@ -225,7 +225,7 @@ static ulna_status run_binary(ulna_call *call) {
     ULNA_FOR_EACH_POSITION (i, &walk) {
         ulna_number left = ulna_number_get(domain, a, walk.offsets[0]);
         ulna_number right = ulna_number_get(domain, b, walk.offsets[1]);
-        if (domain != ULNA_DOMAIN_REAL && divides_by_zero(kind, domain, left, right))
+        if (domain != ULNA_DOMAIN_REAL && ulna_binary_divides_by_zero(kind, domain, left, right))
             return ulna_refuse_zero_divisor(call->error);
         ulna_number result = ulna_binary_combine(kind, domain, left, right);
         if (truncates)

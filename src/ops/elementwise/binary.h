@@ -15,6 +15,9 @@ static inline bool ulna_binary_is_division(ulna_binary_kind kind) {
     return kind >= ULNA_BINARY_DIV && kind <= ULNA_BINARY_REM;
 }
 
+/* For integers. Raising zero to a negative power counts too. */
+bool ulna_binary_divides_by_zero(ulna_binary_kind kind, ulna_domain domain, ulna_number a,
+                                 ulna_number b);
 /* The error of a run that divides an integer by zero. */
 ulna_status ulna_refuse_zero_divisor(ulna_error *error);
 

@@ -285,6 +285,24 @@ DEFINE_CAST(truth, uint8_t, a < 1 ? a : 1, a < 1 ? a : 1)
 DEFINE_CAST(f32, float, a, truncated(a))
 DEFINE_CAST(f64, double, a, truncated(a))
 
+/* Floats that all fit in an int32 need no saturating, and every vector unit converts them. */
+#define DEFINE_SMALL_CAST(name, T)                                                                 \
+    static bool cast_small_##name(ulna_type to, operands o) {                                      \
+        int32_t misfits[VECTOR_SIZE] = {0}, any = 0;                                               \
+        FOR_EACH_ELEMENT(i, o.count,                                                               \
+                         misfits[i - done] |= !(fabsf((float)((const T *)o.a)[i]) < 0x1p31F));     \
+        for (int i = 0; i < VECTOR_SIZE; i++)                                                      \
+            any |= misfits[i];                                                                     \
+        if (!any && to == ULNA_INT32)                                                              \
+            MAP(T, int32_t, a);                                                                    \
+        else if (!any)                                                                             \
+            MAP(T, int64_t, (int32_t)a);                                                           \
+        return !any;                                                                               \
+    }
+
+DEFINE_SMALL_CAST(f32, float)
+DEFINE_SMALL_CAST(f64, double)
+
 static void cast(ulna_type to, void *y, ulna_type from, const void *x, int64_t count) {
     static void (*const casts[])(ulna_type, operands) = {
 #define CAST_ROWS(bits) [ULNA_INT##bits] = cast_int##bits, [ULNA_UINT##bits] = cast_uint##bits,
@@ -293,6 +311,10 @@ static void cast(ulna_type to, void *y, ulna_type from, const void *x, int64_t c
         [ULNA_FLOAT64] = cast_f64,
         FOR_EACH_WIDTH(CAST_ROWS)};
     const operands o = {y, x, NULL, count};
+    if ((to == ULNA_INT32 || to == ULNA_INT64) &&
+        (from == ULNA_FLOAT32 ? cast_small_f32(to, o)
+                              : from == ULNA_FLOAT64 && cast_small_f64(to, o)))
+        return;
     if (to == ULNA_UINT64 && from == ULNA_FLOAT32)
         MAP(float, uint64_t, truncated_unsigned(a));
     else if (to == ULNA_UINT64 && from == ULNA_FLOAT64)

@@ -13,7 +13,8 @@
 #endif
 
 /* Runs a statement for each `index` below `count`. None may depend on another. The inner loop fills
- * whole vectors of any type, without which GCC would not vectorize it at -O2. */
+ * whole vectors of any type, without which GCC would not vectorize it at -O2. The statement may use
+ * `done`, the index at which that loop began. */
 #define FOR_EACH_ELEMENT(index, count, ...)                                                        \
     do {                                                                                           \
         int64_t done = 0;                                                                          \

@@ -72,10 +72,13 @@ enum {
     INLINE int##bits##_t key_of_f##bits(int##bits##_t x, bool nan_is_lowest) {                     \
         const int##bits##_t magnitude = x & INT##bits##_MAX;                                       \
         const int##bits##_t nan_key = INT##bits##_MAX ^ -(int##bits##_t)nan_is_lowest;             \
-        return magnitude > (infinity) ? nan_key : x < 0 ? -magnitude : magnitude;                  \
+        const int##bits##_t sign = x >> (bits - 1);                                                \
+        return magnitude > (infinity) ? nan_key : (magnitude ^ sign) - sign;                       \
     }
 DEFINE_FLOAT_KEY(32, 0x7f800000)
 DEFINE_FLOAT_KEY(64, 0x7ff0000000000000)
+
+#define LOWEST(K) ((K)(sizeof(K) == sizeof(int32_t) ? INT32_MIN : INT64_MIN))
 
 /* Does a later key replace the best so far? `ties` is 1 if the last of equals is wanted. */
 #define BEATS(key, best) (((key) > (best)) | (((key) == (best)) & ties))
@@ -98,7 +101,7 @@ DEFINE_FLOAT_KEY(64, 0x7ff0000000000000)
             index = BEATS(top, best) ? i : index;                                                  \
             best = top > best ? top : best;                                                        \
         }                                                                                          \
-        index += i > 0 && ties ? SEARCH_BLOCK - 1 : 0;                                             \
+        index += ties ? SEARCH_BLOCK - 1 : 0;                                                      \
         while (key_##name(x[index], attrs) != best)                                                \
             index += ties ? -1 : 1;                                                                \
         for (; i < length; i++) {                                                                  \
@@ -110,17 +113,21 @@ DEFINE_FLOAT_KEY(64, 0x7ff0000000000000)
     }                                                                                              \
     static void search_##name(ulna_arg_reduce_attrs attrs, uint32_t *indices, ulna_search s) {     \
         const T *x = s.x;                                                                          \
-        if (s.stride == 1) {                                                                       \
+        if (s.stride == 1 && s.length >= SEARCH_BLOCK) {                                           \
             for (int64_t line = 0; line < s.count; line++)                                         \
                 indices[line] = search_row_##name(attrs, x + line * s.length, s.length);           \
             return;                                                                                \
         }                                                                                          \
+        /* Each line has a SIMD lane. Short rows are transposed for that. */                       \
         const int ties = attrs.last_index != 0;                                                    \
         K best[ULNA_SEARCH_LINES];                                                                 \
-        FOR_EACH_ELEMENT(i, s.count, best[i] = key_##name(x[i], attrs); indices[i] = 0);           \
-        for (uint32_t index = 1; index < s.length; index++) {                                      \
-            x += s.stride;                                                                         \
-            FOR_EACH_ELEMENT(i, s.count, const K k = key_##name(x[i], attrs), old = best[i];       \
+        T column[ULNA_SEARCH_LINES];                                                               \
+        FOR_EACH_ELEMENT(i, s.count, best[i] = LOWEST(K); indices[i] = 0);                         \
+        for (uint32_t index = 0; index < s.length; index++) {                                      \
+            for (int64_t i = 0; s.stride == 1 && i < s.count; i++)                                 \
+                column[i] = x[i * s.length + index];                                               \
+            const T *next = s.stride == 1 ? column : x + index * s.stride;                         \
+            FOR_EACH_ELEMENT(i, s.count, const K k = key_##name(next[i], attrs), old = best[i];    \
                              indices[i] += (index - indices[i]) & -(uint32_t)BEATS(k, old);        \
                              best[i] = k > old ? k : old);                                         \
         }                                                                                          \

@@ -1,4 +1,6 @@
 /* Running sums and products. As in the reference, the totals are 64 bits wide. */
+#include <string.h>
+
 #include "backends/cpu/codings.h"
 #include "backends/cpu/kernels/typed.h"
 #include "backends/cpu/steps/steps.h"
@@ -17,6 +19,7 @@ typedef struct scan {
     const ulna_typed_kernels *kernels;
     ulna_cumulate_attrs attrs;
     ulna_type type, total_type;
+    ulna_binary_kind operation;
     ulna_number identity;
 } scan;
 
@@ -88,21 +91,39 @@ static void scan_many_lines(const ulna_step_call *call, int64_t first, int64_t c
         widen(call, terms, at, count);
         if (s->attrs.exclusive)
             store(call, totals, at, count);
-        s->kernels->binary(s->attrs.product ? ULNA_BINARY_MUL : ULNA_BINARY_ADD, s->total_type,
-                           totals, totals, terms, count);
+        s->kernels->binary(s->operation, s->total_type, totals, totals, terms, count);
         if (!s->attrs.exclusive)
             store(call, totals, at, count);
     }
 }
 
+/* Where the output's type loses nothing, each row of totals is made from the one before. */
+static void scan_in_output(const ulna_step_call *call, int64_t first, int64_t count) {
+    const scan *s = call->compiled;
+    const ulna_lines *lines = call->state;
+    const int64_t size = ulna_element_size(s->type);
+    const int64_t start = first + (s->attrs.reverse ? (lines->length - 1) * lines->stride : 0);
+    const int64_t stride = (s->attrs.reverse ? -size : size) * lines->stride;
+    const char *x = (const char *)call->inputs[0]->data + start * size;
+    char *y = (char *)call->outputs[0]->data + start * size;
+    memcpy(y, x, (size_t)(count * size));
+    for (int64_t i = 1; i < lines->length; i++)
+        s->kernels->binary(s->operation, s->type, y + i * stride, y + (i - 1) * stride,
+                           x + i * stride, count);
+}
+
 static void run_block(void *context, const ulna_block *block, ulna_cpu_thread thread) {
     (void)thread;
     const ulna_step_call *call = context;
+    const scan *s = call->compiled;
     const ulna_lines *lines = call->state;
     for (int64_t outer = block->first_row; outer < block->end_row; outer++) {
         const int64_t first = outer * lines->length * lines->stride;
         if (lines->stride < FEWEST_VECTOR_LINES)
             scan_few_lines(call, first);
+        else if (!s->attrs.exclusive && s->type != ULNA_FLOAT32 && s->type != ULNA_BOOL)
+            scan_in_output(call, first + block->first_column,
+                           block->end_column - block->first_column);
         else
             for (int64_t i = block->first_column; i < block->end_column; i += TILE_LENGTH)
                 scan_many_lines(call, first + i, ulna_min(TILE_LENGTH, block->end_column - i));
@@ -130,6 +151,7 @@ ulna_status ulna_cpu_match_cumulate(ulna_cpu_compiler *compiler, const ulna_node
         return ULNA_OK;
     scan s = {compiler->cpu->kernels.typed, *(const ulna_cumulate_attrs *)node->attrs, x->type,
               .total_type = ulna_widest_type(x->type)};
+    s.operation = s.attrs.product ? ULNA_BINARY_MUL : ULNA_BINARY_ADD;
     s.identity = ulna_number_from(
         ulna_type_is_float(x->type) ? ULNA_DOMAIN_REAL : ULNA_DOMAIN_SIGNED, s.attrs.product != 0);
     const ulna_step_desc step = {

@@ -21,17 +21,20 @@ static void fill(void *context, int64_t first, int64_t end, ulna_cpu_thread thre
     const ulna_domain domain = ulna_domain_of(y);
     const ulna_number start = ulna_number_get(domain, call->inputs[0], 0);
     const ulna_number stride = ulna_number_get(domain, call->inputs[2], 0);
-    ulna_number numbers[TILE_LENGTH];
+    const ulna_type wide = ulna_widest_type(y->type);
+    ulna_number tile[TILE_LENGTH];
     for (; first < end; first += TILE_LENGTH) {
         const int64_t count = ulna_min(TILE_LENGTH, end - first);
+        void *target = (char *)y->data + first * ulna_element_size(y->type);
+        ulna_number *numbers = y->type == wide ? target : tile;
         if (domain == ULNA_DOMAIN_REAL)
             for (int64_t i = 0; i < count; i++)
                 numbers[i].real = start.real + (double)(first + i) * stride.real;
         else
             for (int64_t i = 0; i < count; i++)
                 numbers[i].bits = start.bits + (uint64_t)(first + i) * stride.bits;
-        r->kernels->cast(y->type, (char *)y->data + first * ulna_element_size(y->type),
-                         ulna_widest_type(y->type), numbers, count);
+        if (numbers == tile)
+            r->kernels->cast(y->type, target, wide, tile, count);
     }
 }
 

@@ -11,7 +11,9 @@
 
 enum {
     MAX_INPUTS = 3,
-    SCALAR_CYCLES = 20,  /* for each float64 that goes through libm */
+    SCALAR_TILE_LENGTH = ULNA_TYPED_TILE_SIZE / sizeof(ulna_number),
+    DENSE_TILES = 8,    /* taken at once where no operand is copied, to spread the cost of a call */
+    SCALAR_CYCLES = 20, /* for each element of a function that has no loop */
     DIVISION_CYCLES = 2, /* for each integer */
 };
 
@@ -22,7 +24,7 @@ typedef struct typed_node {
     ulna_binary_kind binary;
     ulna_type type, result_type; /* the first is that of the last input */
     uint64_t bounds[2];          /* room for a clamp's, as two elements of `type` */
-    bool divides_integers;
+    bool has_loop, divides_integers;
     int64_t tile_length;
     double cycles; /* for each element */
 } typed_node;
@@ -40,11 +42,29 @@ static bool apply(const typed_node *t, void *y, const void *const *x, int64_t co
     return true;
 }
 
-static void apply_to_doubles(const typed_node *t, double *y, const double *a, const double *b,
+/* For the functions that have no loop of their own: as the reference does, on 64-bit numbers. Gives
+ * false if an integer is divided by zero. */
+static bool apply_one_by_one(const ulna_step_call *call, void *y, const void *const *x,
                              int64_t count) {
-    for (int64_t i = 0; i < count; i++)
-        y[i] = t->op == ULNA_OP_UNARY ? ulna_unary_apply(&t->unary, a[i])
-                                      : ulna_binary_apply(t->binary, a[i], b[i]);
+    const typed_node *t = call->compiled;
+    const ulna_type wide = ulna_widest_type(t->result_type);
+    const ulna_domain domain = ulna_domain_of(call->outputs[0]);
+    ulna_number a[SCALAR_TILE_LENGTH], b[SCALAR_TILE_LENGTH];
+    t->kernels->cast(wide, a, call->inputs[0]->type, x[0], count);
+    if (t->op == ULNA_OP_UNARY) {
+        for (int64_t i = 0; i < count; i++)
+            a[i].real = ulna_unary_apply(&t->unary, a[i].real);
+    } else {
+        t->kernels->cast(wide, b, t->type, x[1], count);
+        for (int64_t i = 0; i < count; i++) {
+            if (domain != ULNA_DOMAIN_REAL &&
+                ulna_binary_divides_by_zero(t->binary, domain, a[i], b[i]))
+                return false;
+            a[i] = ulna_binary_combine(t->binary, domain, a[i], b[i]);
+        }
+    }
+    t->kernels->cast(t->result_type, y, wide, a, count);
+    return true;
 }
 
 typedef struct job {
@@ -104,9 +124,13 @@ static void run_range(void *context, int64_t position, int64_t end, ulna_cpu_thr
     ulna_typed_tile results;
     for (int i = 0; i < MAX_INPUTS; i++)
         tiles[i].source = NULL, tiles[i].count = tiles[i].length = 0;
+    bool needs_tiles = nest->rank > 1 || !t->has_loop || t->divides_integers;
+    for (int i = 0; i < output; i++)
+        needs_tiles |= nest->axes[0].strides[i] == 0;
+    const int64_t limit = t->tile_length * (needs_tiles ? 1 : DENSE_TILES);
 
     for (ulna_nest_block block; position < end; position += block.count * block.length) {
-        ulna_nest_block_at(nest, position, ulna_min(end - position, t->tile_length), &block);
+        ulna_nest_block_at(nest, position, ulna_min(end - position, limit), &block);
         const int64_t count = block.count * block.length, row_size = block.length * size;
         const void *x[MAX_INPUTS] = {&results, &results, &results};
         for (int i = 0; i < output; i++)
@@ -117,8 +141,12 @@ static void run_range(void *context, int64_t position, int64_t end, ulna_cpu_thr
         }
         const ulna_even_rows y = ulna_nest_rows(nest, &block, output, call->outputs[0]->data);
         void *result = is_dense(y, &block, size) ? y.data : results.bytes;
-        if (!apply(t, result, x, count))
-            apply_to_doubles(t, result, x[0], x[1], count);
+        if (t->has_loop) {
+            apply(t, result, x, count);
+        } else if (!apply_one_by_one(call, result, x, count)) {
+            j->divides_by_zero = true;
+            return;
+        }
         for (int64_t row = 0; result != y.data && row < block.count; row++)
             memcpy(ulna_even_row(y, row), results.bytes + row * row_size, (size_t)row_size);
     }
@@ -162,7 +190,9 @@ static bool has_suitable_types(const ulna_node *node) {
     case ULNA_OP_BINARY: {
         const bool compares =
             ulna_binary_is_comparison(((const ulna_binary_attrs *)node->attrs)->kind);
-        return node->inputs[0]->type == x->type && y->type == (compares ? ULNA_BOOL : x->type);
+        const ulna_type first = node->inputs[0]->type; /* only an exponent's type may differ */
+        return y->type == (compares ? ULNA_BOOL : first) &&
+               (ulna_type_is_float(first) || !ulna_type_is_float(x->type));
     }
     case ULNA_OP_CONVERT: /* it differs from CAST in rounding and saturating to integers */
         return !ulna_type_is_integer(y->type);
@@ -193,9 +223,11 @@ ulna_status ulna_cpu_match_typed(ulna_cpu_compiler *compiler, const ulna_node *n
         t.divides_integers = ulna_binary_is_division(t.binary) && !ulna_type_is_float(t.type);
         t.cycles += t.divides_integers ? DIVISION_CYCLES : 0;
     }
-    if (!apply(&t, NULL, (const void *[MAX_INPUTS]){0}, 0)) {
-        if (t.type != ULNA_FLOAT64)
+    t.has_loop = apply(&t, NULL, (const void *[MAX_INPUTS]){0}, 0);
+    if (!t.has_loop) {
+        if (ulna_program_can_run(node) || (node->op == ULNA_OP_UNARY && t.type != ULNA_FLOAT64))
             return ULNA_OK;
+        t.tile_length = SCALAR_TILE_LENGTH;
         t.cycles = SCALAR_CYCLES;
     }
     const ulna_step_desc step = {
