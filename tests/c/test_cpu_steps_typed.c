@@ -79,6 +79,15 @@ TEST(unary_operators_and_casts_take_every_type) {
     }
 }
 
+TEST(a_float64_tanh_keeps_all_its_digits) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_input(graph, PLAIN(ULNA_FLOAT64), SHAPE(200));
+    for (int exponent = -30; exponent <= 5; exponent += 5)
+        add_output(UNARY(TANH, WITH(MUL, x, ldexp(1, exponent))));
+    assert_matches_reference(graph, (run_setup){.backends = "cpu", .tolerance = 2e-15});
+    ulna_graph_release(graph);
+}
+
 TEST(operands_broadcast_and_have_strides) {
     for (int t = 0; t < ALL_TYPES; t++) {
         ulna_graph *graph = new_graph();
@@ -165,6 +174,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(binary_operators_take_every_type),
         cmocka_unit_test(unary_operators_and_casts_take_every_type),
+        cmocka_unit_test(a_float64_tanh_keeps_all_its_digits),
         cmocka_unit_test(operands_broadcast_and_have_strides),
         cmocka_unit_test(dividing_an_integer_by_zero_is_an_error),
         cmocka_unit_test(reductions_take_every_type_and_axis),

@@ -63,6 +63,34 @@ typedef struct operands {
     }
 FOR_EACH_WIDTH(DEFINE_UNARY)
 
+/* From this on, a float64 tanh is 1. */
+#define TANH_REACH 20
+
+/* e^x - 1, for x from -2 * TANH_REACH to 0. With x = n * log(2) + r, e^r is Taylor's series. */
+INLINE double expm1_of_negative(double x) {
+    enum {
+        TERMS = 13 /* the next is below 2^-53 */
+    };
+    /* Adding this rounds a number, and leaves it with an exponent's bias in the lowest bits. */
+    const double rounder = 0x1.8p52 + 1023;
+    union {
+        double real;
+        uint64_t bits;
+    } power = {x * M_LOG2E + rounder};
+    const double n = power.real - rounder, r = x - n * 0x1.62e42feep-1 - n * 0x1.a39ef35793c76p-33;
+    power.bits <<= 52;
+    double excess = 0;
+    UNROLLED
+    for (int term = TERMS; term > 0; term--)
+        excess = (excess + 1) * (r * (1.0 / term));
+    return excess * power.real + (power.real - 1);
+}
+
+INLINE double tanh_within_reach(double x) {
+    const double e = expm1_of_negative(-2 * fabs(x));
+    return copysign(e / (e + 2), x);
+}
+
 static bool unary_f64(ulna_unary_kind kind, operands o) {
     switch (kind) {
         CLAMP(double)
@@ -77,6 +105,12 @@ static bool unary_f64(ulna_unary_kind kind, operands o) {
         UNARY(CEIL, double, double, ceil(a));
         UNARY(ROUND, double, double, rint(a));
         UNARY(IS_NAN, double, uint8_t, is_nan(a));
+    case ULNA_UNARY_TANH:
+        unary_f64(ULNA_UNARY_CLAMP,
+                  (operands){o.y, o.a, (double[]){-TANH_REACH, TANH_REACH}, o.count});
+        o.a = o.y;
+        MAP(double, double, tanh_within_reach(a));
+        return true;
     default:
         return false;
     }

@@ -6,6 +6,7 @@
 
 enum {
     TILE_LENGTH = ULNA_TYPED_TILE_SIZE / sizeof(ulna_number),
+    GROUP = 8, /* numbers are made in whole groups, so that the compiler vectorizes the loop */
     CYCLES_PER_ELEMENT = 1,
 };
 
@@ -26,13 +27,14 @@ static void fill(void *context, int64_t first, int64_t end, ulna_cpu_thread thre
     for (; first < end; first += TILE_LENGTH) {
         const int64_t count = ulna_min(TILE_LENGTH, end - first);
         void *target = (char *)y->data + first * ulna_element_size(y->type);
-        ulna_number *numbers = y->type == wide ? target : tile;
+        ulna_number *numbers = y->type == wide && count % GROUP == 0 ? target : tile;
         if (domain == ULNA_DOMAIN_REAL)
             for (int64_t i = 0; i < count; i++)
                 numbers[i].real = start.real + (double)(first + i) * stride.real;
         else
-            for (int64_t i = 0; i < count; i++)
-                numbers[i].bits = start.bits + (uint64_t)(first + i) * stride.bits;
+            for (uint64_t i = 0, next = start.bits + (uint64_t)first * stride.bits;
+                 i < ((uint64_t)count + GROUP - 1) / GROUP * GROUP; i++, next += stride.bits)
+                numbers[i].bits = next;
         if (numbers == tile)
             r->kernels->cast(y->type, target, wide, tile, count);
     }

@@ -194,10 +194,13 @@ static bool has_suitable_types(const ulna_node *node) {
         return y->type == (compares ? ULNA_BOOL : first) &&
                (ulna_type_is_float(first) || !ulna_type_is_float(x->type));
     }
-    case ULNA_OP_CONVERT: /* it differs from CAST in rounding and saturating to integers */
-        return !ulna_type_is_integer(y->type);
-    default: /* a chain truncates float32 to narrow integers with vectors on every set */
-        return x->type != ULNA_FLOAT32 || !ulna_has_coding(y) || y->type == ULNA_BOOL;
+    default:
+        /* A chain's own conversions to and from float32 are the quicker ones. */
+        if ((x->type == ULNA_FLOAT32 || y->type == ULNA_FLOAT32) && y->type != ULNA_BOOL &&
+            ulna_program_can_run(node))
+            return false;
+        /* CONVERT differs from CAST in rounding and saturating to integers. */
+        return node->op == ULNA_OP_CAST || !ulna_type_is_integer(y->type);
     }
 }
 
