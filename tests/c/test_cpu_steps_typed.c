@@ -54,6 +54,7 @@ TEST(binary_operators_take_every_type) {
                 add_output(binary_of(kind, a, b));
         }
         add_output(BINARY(POW, b, a));
+        add_output(WITH(POW, a, 2 + t % 3));
         add_output(BINARY(POW, b, add_input(graph, I64, SHAPE(71))));
         assert_typed_match(graph);
     }
@@ -88,6 +89,14 @@ TEST(a_float64_tanh_keeps_all_its_digits) {
     ulna_graph_release(graph);
 }
 
+TEST(a_float_takes_an_integer_exponent) {
+    ulna_graph *graph = new_graph();
+    ulna_tensor *x = add_input(graph, F32, SHAPE(700));
+    add_output(BINARY(POW, x, INTEGERS(graph, 3)));
+    add_output(BINARY(POW, x, INTEGERS(graph, 11)));
+    assert_typed_match(graph);
+}
+
 TEST(operands_broadcast_and_have_strides) {
     for (int t = 0; t < ALL_TYPES; t++) {
         ulna_graph *graph = new_graph();
@@ -119,6 +128,7 @@ TEST(reductions_take_every_type_and_axis) {
     for (int t = 0; t < ALL_TYPES; t++) {
         ulna_graph *graph = new_graph();
         ulna_tensor *x = add_input(graph, PLAIN(types[t]), SHAPE(2, 3, 601));
+        ulna_tensor *narrow = add_input(graph, PLAIN(types[t]), SHAPE(2, 75, 3));
         ulna_tensor *empty = add_input(graph, PLAIN(types[t]), SHAPE(2, 0));
         ulna_tensor *awkward = add_awkward(graph, types[t], SHAPE(70, 4), true);
         for (ulna_reduce_kind kind = types[t] == ULNA_FLOAT32 ? ULNA_REDUCE_PRODUCT : 0;
@@ -128,6 +138,7 @@ TEST(reductions_take_every_type_and_axis) {
             add_output(reduction_of(kind, x, SHAPE(0, 2)));
             add_output(reduction_of(kind, empty, SHAPE(1)));
             add_output(reduction_of(kind, awkward, SHAPE(1)));
+            add_output(reduction_of(kind, narrow, SHAPE(1)));
         }
         assert_typed_match(graph);
     }
@@ -175,6 +186,7 @@ int main(void) {
         cmocka_unit_test(binary_operators_take_every_type),
         cmocka_unit_test(unary_operators_and_casts_take_every_type),
         cmocka_unit_test(a_float64_tanh_keeps_all_its_digits),
+        cmocka_unit_test(a_float_takes_an_integer_exponent),
         cmocka_unit_test(operands_broadcast_and_have_strides),
         cmocka_unit_test(dividing_an_integer_by_zero_is_an_error),
         cmocka_unit_test(reductions_take_every_type_and_axis),

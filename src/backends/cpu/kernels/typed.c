@@ -234,6 +234,7 @@ static bool binary_bool(ulna_binary_kind kind, operands o) {
 
 static bool binary_f32(ulna_binary_kind kind, operands o) {
     switch (kind) {
+        BINARY(MUL, float, float, (a * b));
         EQUALITIES(float);
         INEQUALITIES(float);
     default:

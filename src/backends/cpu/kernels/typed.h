@@ -1,5 +1,6 @@
 /* Loops over elements in their own type: plain integers, bool and float64, and float32 where it is
- * only compared, moved or cast. A bool is true if any bit is set, and is written as 0 or 1. */
+ * only compared, multiplied, moved or cast. A bool is true if any bit is set, and is written as 0
+ * or 1. */
 #ifndef ULNA_CPU_KERNELS_TYPED_H
 #define ULNA_CPU_KERNELS_TYPED_H
 

@@ -37,8 +37,8 @@ static void store(const ulna_step_call *call, const ulna_number *totals, int64_t
 }
 
 /* Replaces terms that lie `stride` apart with running totals, and gives the last. */
-static ulna_number scan_line(const scan *s, ulna_number total, ulna_number *terms, int64_t count,
-                             int64_t stride) {
+static inline ulna_number scan_line(const scan *s, ulna_number total, ulna_number *terms,
+                                    int64_t count, int64_t stride) {
     const bool exclusive = s->attrs.exclusive;
 #define SCAN(type, field, operator)                                                                \
     do {                                                                                           \
@@ -76,6 +76,24 @@ static void scan_few_lines(const ulna_step_call *call, int64_t first) {
             totals[i] = scan_line(s, done ? totals[i] : s->identity, start + i, rows,
                                   s->attrs.reverse ? -width : width);
         store(call, terms, at, rows * width);
+    }
+}
+
+/* Where each group of lines that lie side by side is small, a tile holds several whole groups. */
+static void scan_short_lines(const ulna_step_call *call, int64_t first, int64_t end) {
+    const scan *s = call->compiled;
+    const ulna_lines *lines = call->state;
+    const int64_t width = lines->stride, group = lines->length * width;
+    ulna_number terms[TILE_LENGTH];
+    ulna_number *start = terms + (s->attrs.reverse ? group - width : 0);
+    for (int64_t count; first < end; first += count) {
+        count = ulna_min(TILE_LENGTH / group * group, end - first);
+        widen(call, terms, first, count);
+        for (int64_t at = 0; at < count; at += group)
+            for (int64_t i = 0; i < width; i++)
+                scan_line(s, s->identity, start + at + i, lines->length,
+                          s->attrs.reverse ? -width : width);
+        store(call, terms, first, count);
     }
 }
 
@@ -117,8 +135,13 @@ static void run_block(void *context, const ulna_block *block, ulna_cpu_thread th
     const ulna_step_call *call = context;
     const scan *s = call->compiled;
     const ulna_lines *lines = call->state;
+    const int64_t group = lines->length * lines->stride;
+    if (lines->stride < FEWEST_VECTOR_LINES && group <= TILE_LENGTH) {
+        scan_short_lines(call, block->first_row * group, block->end_row * group);
+        return;
+    }
     for (int64_t outer = block->first_row; outer < block->end_row; outer++) {
-        const int64_t first = outer * lines->length * lines->stride;
+        const int64_t first = outer * group;
         if (lines->stride < FEWEST_VECTOR_LINES)
             scan_few_lines(call, first);
         else if (!s->attrs.exclusive && s->type != ULNA_FLOAT32 && s->type != ULNA_BOOL)

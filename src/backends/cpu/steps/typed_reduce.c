@@ -12,6 +12,9 @@
 
 enum {
     COLUMN_GRAIN = 64, /* so that threads share no cache line, even of 8-bit totals */
+    /* Narrow rows are totalled this many at a time, as if they were one, which fills vectors... */
+    JOINED_ROWS = 32,
+    NARROW_ROW = ULNA_TYPED_TILE_SIZE / sizeof(ulna_number) / JOINED_ROWS, /* ...and fits a tile */
     MAX_PASSES = (ULNA_MAX_RANK + 1) / 2,
 };
 
@@ -99,15 +102,40 @@ static void total_rows(const job *j, int64_t first, int64_t end) {
     }
 }
 
+/* Combines `rows` runs of `count` elements, which start `stride` apart, into the totals. */
+static void add_rows(const job *j, void *totals, int64_t first, int64_t rows, int64_t stride,
+                     int64_t count) {
+    ulna_typed_tile tile;
+    for (int64_t i = 0; i < rows; i++)
+        j->r->kernels->binary(j->operation, j->r->total_type, totals, totals,
+                              terms_at(j, first + i * stride, count, &tile), count);
+}
+
+/* The same for at least one run, where there are no totals yet. */
+static void start_rows(const job *j, void *totals, int64_t first, int64_t rows, int64_t stride,
+                       int64_t count) {
+    ulna_typed_tile tile;
+    memcpy(totals, terms_at(j, first, count, &tile), (size_t)(count * j->total_size));
+    add_rows(j, totals, first + stride, rows - 1, stride, count);
+}
+
 static void total_columns(const job *j, int64_t outer, int64_t column, int64_t count) {
     const pass *p = j->pass;
     const int64_t first = outer * p->length * p->inner + column;
     void *totals = j->totals + (outer * p->inner + column) * j->total_size;
-    ulna_typed_tile tile;
-    memcpy(totals, terms_at(j, first, count, &tile), (size_t)(count * j->total_size));
-    for (int64_t i = 1; i < p->length; i++)
-        j->r->kernels->binary(j->operation, j->r->total_type, totals, totals,
-                              terms_at(j, first + i * p->inner, count, &tile), count);
+    if (count < p->inner || count > NARROW_ROW || p->length < 2 * JOINED_ROWS) {
+        start_rows(j, totals, first, p->length, p->inner, count);
+        return;
+    }
+    const int64_t joined = JOINED_ROWS * count, rest = p->length % JOINED_ROWS;
+    ulna_typed_tile partial;
+    start_rows(j, &partial, first, p->length / JOINED_ROWS, joined, joined);
+    job last = *j;
+    last.type = j->r->total_type;
+    last.size = j->total_size;
+    last.x = partial.bytes;
+    start_rows(&last, totals, 0, JOINED_ROWS, count, count);
+    add_rows(j, totals, first + (p->length - rest) * count, rest, count, count);
 }
 
 static void run_block(void *context, const ulna_block *block, ulna_cpu_thread thread) {

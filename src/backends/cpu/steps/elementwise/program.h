@@ -32,6 +32,8 @@ typedef struct ulna_tile_program {
 
 /* Making one (translate.c) */
 
+/* The constant exponent of a POW that a few multiplications can stand for, or 0. */
+int ulna_small_exponent(const ulna_node *node);
 bool ulna_program_can_run(const ulna_node *node);
 void ulna_translate_chain(const ulna_chain *chain, const ulna_kernel_set *kernels,
                           ulna_tile_program *program);

@@ -9,8 +9,7 @@ static bool is_plain(const ulna_tensor *tensor) {
     return !ulna_holds_reals(tensor) && tensor->type != ULNA_BOOL;
 }
 
-/* The constant exponent of a POW that a few multiplications can stand for, or 0. */
-static int small_exponent(const ulna_node *node) {
+int ulna_small_exponent(const ulna_node *node) {
     enum {
         LARGEST = 8 /* each multiplication rounds once more */
     };
@@ -24,7 +23,7 @@ static bool can_run_binary(const ulna_node *node) {
     ulna_binary_kind kind = ((const ulna_binary_attrs *)node->attrs)->kind;
     const ulna_tensor *a = node->inputs[0], *b = node->inputs[1], *y = node->outputs[0];
     bool compares = ulna_binary_is_comparison(kind);
-    if (ulna_holds_reals(a) && small_exponent(node))
+    if (ulna_holds_reals(a) && ulna_small_exponent(node))
         return ulna_holds_reals(y);
     if (a->type == ULNA_INT32 || b->type == ULNA_INT32)
         return a->type == b->type && ulna_is_integer_operation(kind) &&
@@ -140,8 +139,8 @@ static int emit_node(translation *t, const ulna_node *node, const int *sources) 
     case ULNA_OP_UNARY:
         return emit_unary(t, *(const ulna_unary_attrs *)node->attrs, sources[0]);
     case ULNA_OP_BINARY:
-        if (small_exponent(node))
-            return emit(t, (ulna_operation){ULNA_DO_POWER, .exponent = small_exponent(node)},
+        if (ulna_small_exponent(node))
+            return emit(t, (ulna_operation){ULNA_DO_POWER, .exponent = ulna_small_exponent(node)},
                         sources, 2);
         return emit_binary(t,
                            node->inputs[0]->type == ULNA_INT32 ? ULNA_DO_INTEGERS : ULNA_DO_BINARY,

@@ -24,6 +24,7 @@ typedef struct typed_node {
     ulna_binary_kind binary;
     ulna_type type, result_type; /* the first is that of the last input */
     uint64_t bounds[2];          /* room for a clamp's, as two elements of `type` */
+    int exponent;                /* of a power that is a few multiplications, or 0 */
     bool has_loop, divides_integers;
     int64_t tile_length;
     double cycles; /* for each element */
@@ -65,6 +66,14 @@ static bool apply_one_by_one(const ulna_step_call *call, void *y, const void *co
     }
     t->kernels->cast(t->result_type, y, wide, a, count);
     return true;
+}
+
+/* For an exponent of at least 2. Only the last multiplication writes `y`, which may lie on `x`. */
+static void multiply_out(const typed_node *t, void *y, const void *x, int64_t count) {
+    ulna_typed_tile power;
+    for (int i = 2; i <= t->exponent; i++)
+        t->kernels->binary(ULNA_BINARY_MUL, t->result_type, i == t->exponent ? y : &power,
+                           i == 2 ? x : &power, x, count);
 }
 
 typedef struct job {
@@ -143,6 +152,8 @@ static void run_range(void *context, int64_t position, int64_t end, ulna_cpu_thr
         void *result = is_dense(y, &block, size) ? y.data : results.bytes;
         if (t->has_loop) {
             apply(t, result, x, count);
+        } else if (t->exponent > 1) {
+            multiply_out(t, result, x[0], count);
         } else if (!apply_one_by_one(call, result, x, count)) {
             j->divides_by_zero = true;
             return;
@@ -182,6 +193,10 @@ static bool has_suitable_types(const ulna_node *node) {
         return ulna_codings_match(x, y) && ulna_codings_match(node->inputs[1], y);
     if (!ulna_is_native(node->inputs[0]) || !ulna_is_native(x) || !ulna_is_native(y))
         return false;
+    /* A chain is quicker at float32 arithmetic, and at conversions to and from it. */
+    if ((x->type == ULNA_FLOAT32 || y->type == ULNA_FLOAT32) && y->type != ULNA_BOOL &&
+        ulna_program_can_run(node))
+        return false;
     switch (node->op) {
     case ULNA_OP_UNARY: {
         const bool tests = ((const ulna_unary_attrs *)node->attrs)->kind == ULNA_UNARY_IS_NAN;
@@ -194,12 +209,7 @@ static bool has_suitable_types(const ulna_node *node) {
         return y->type == (compares ? ULNA_BOOL : first) &&
                (ulna_type_is_float(first) || !ulna_type_is_float(x->type));
     }
-    default:
-        /* A chain's own conversions to and from float32 are the quicker ones. */
-        if ((x->type == ULNA_FLOAT32 || y->type == ULNA_FLOAT32) && y->type != ULNA_BOOL &&
-            ulna_program_can_run(node))
-            return false;
-        /* CONVERT differs from CAST in rounding and saturating to integers. */
+    default: /* CONVERT differs from CAST in rounding and saturating to integers */
         return node->op == ULNA_OP_CAST || !ulna_type_is_integer(y->type);
     }
 }
@@ -231,7 +241,8 @@ ulna_status ulna_cpu_match_typed(ulna_cpu_compiler *compiler, const ulna_node *n
         if (ulna_program_can_run(node) || (node->op == ULNA_OP_UNARY && t.type != ULNA_FLOAT64))
             return ULNA_OK;
         t.tile_length = SCALAR_TILE_LENGTH;
-        t.cycles = SCALAR_CYCLES;
+        t.exponent = ulna_small_exponent(node);
+        t.cycles = t.exponent > 1 ? t.cycles : SCALAR_CYCLES;
     }
     const ulna_step_desc step = {
         .kernel = "elementwise",
