@@ -34,8 +34,8 @@
 #define FOR_EACH_WIDTH(X) X(8) X(16) X(32) X(64)
 
 /* The smaller and the larger. A NaN is passed on. */
-#define LESSER(a, b) (((a) < (b)) | is_nan(a) ? (a) : (b))
-#define GREATER(a, b) (((a) > (b)) | is_nan(a) ? (a) : (b))
+#define LESSER(a, b) ((((a) < (b)) | is_nan(a)) ? (a) : (b))
+#define GREATER(a, b) ((((a) > (b)) | is_nan(a)) ? (a) : (b))
 
 /* For an integer, the compiler knows that this is false. */
 INLINE bool is_nan(double x) {
