@@ -79,7 +79,25 @@ TEST(sums_of_plain_integers_are_exact) {
                       : add_folded_weights(graph, shape, is_conv ? 3 * inputs : 1, outputs, kind);
         add_output(is_conv ? conv(x, weights, NULL, 1)
                            : NODE(graph, ULNA_OP_MATMUL, INPUTS(x, weights)));
-        ASSERT_VARIANTS_MATCH(graph, is_conv ? "*conv" : "*matmul");
+        ASSERT_VARIANTS_MATCH(graph, is_conv ? "*conv" : "*matmul*");
+    }
+}
+
+TEST(stacks_of_plain_integers_are_multiplied) {
+    for (int trial = 0; trial < 18; trial++) {
+        ulna_graph *graph = new_graph();
+        const int64_t rows = random_between(1, 60), depth = random_between(1, 40),
+                      columns = trial % 4 ? random_between(2, 70) : 1;
+        const bool transposes_a = trial % 5 == 0, transposes_b = trial % 2;
+        ulna_tensor *a =
+            add_centred(graph, ULNA_UINT8,
+                        transposes_a ? SHAPE(2, depth, rows) : SHAPE(2, rows, depth), trial % 3);
+        ulna_tensor *b = add_centred(
+            graph, ULNA_INT8, transposes_b ? SHAPE(2, columns, depth) : SHAPE(2, depth, columns),
+            trial / 3 % 3);
+        add_output(NODE(graph, ULNA_OP_MATMUL, INPUTS(a, b),
+                        ATTRS(matmul, .transpose_a = transposes_a, .transpose_b = transposes_b)));
+        ASSERT_VARIANTS_MATCH(graph, "*matmul_packing");
     }
 }
 
@@ -116,6 +134,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(computed_weights_and_biases_are_packed_in_each_run),
         cmocka_unit_test(sums_of_plain_integers_are_exact),
+        cmocka_unit_test(stacks_of_plain_integers_are_multiplied),
         cmocka_unit_test(layers_of_plain_integers_share_an_input),
         cmocka_unit_test(f64_matrices_are_multiplied),
     };

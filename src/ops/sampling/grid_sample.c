@@ -60,14 +60,19 @@ static double weight_at(ulna_grid_mode mode, double distance) {
     return a * (((distance - 5) * distance + 8) * distance - 4);
 }
 
-static void place_anywhere(const ulna_grid_sample_attrs *attrs, double coordinate, double length,
-                           ulna_grid_taps *t) {
+/* A tie is settled before the border reflects it. */
+static double position_of(const ulna_grid_sample_attrs *attrs, double coordinate, double length) {
+    return attrs->mode == ULNA_GRID_NEAREST
+               ? nearest_pixel(attrs->coordinates, (float)coordinate, (float)length)
+               : to_pixels(attrs->coordinates, coordinate, length);
+}
+
+/* It is kept out of line, so that the common case need save no registers. */
+__attribute__((noinline)) static void place_anywhere(const ulna_grid_sample_attrs *attrs,
+                                                     double position, double length,
+                                                     ulna_grid_taps *t) {
     static const int counts[] = {
         [ULNA_GRID_NEAREST] = 1, [ULNA_GRID_LINEAR] = 2, [ULNA_GRID_CUBIC] = ULNA_MAX_GRID_TAPS};
-    /* A tie is settled before the border reflects it. */
-    double position = attrs->mode == ULNA_GRID_NEAREST
-                          ? nearest_pixel(attrs->coordinates, (float)coordinate, (float)length)
-                          : to_pixels(attrs->coordinates, coordinate, length);
     if (attrs->mode != ULNA_GRID_CUBIC)
         position = bring_inside(attrs, position, length);
 
@@ -84,15 +89,19 @@ static void place_anywhere(const ulna_grid_sample_attrs *attrs, double coordinat
 
 void ulna_place_grid_taps(const ulna_grid_sample_attrs *attrs, double coordinate, double length,
                           ulna_grid_taps *t) {
-    /* Most points lie between two pixels, where the border does not matter. */
-    double position = to_pixels(attrs->coordinates, coordinate, length);
-    if (attrs->mode != ULNA_GRID_LINEAR || !(position >= 0 && position < length - 1)) {
-        place_anywhere(attrs, coordinate, length, t);
+    /* Most points lie inside the image, where the border does not matter. */
+    double position = position_of(attrs, coordinate, length);
+    if (attrs->mode == ULNA_GRID_CUBIC || !(position >= 0 && position < length - 1)) {
+        place_anywhere(attrs, position, length, t);
         return;
     }
     int64_t below = (int64_t)position;
     double fraction = position - (double)below;
-    *t = (ulna_grid_taps){2, {below, below + 1}, {1 - fraction, fraction}};
+    t->count = attrs->mode == ULNA_GRID_NEAREST ? 1 : 2;
+    t->pixels[0] = below;
+    t->pixels[1] = below + 1;
+    t->weights[0] = 1 - fraction;
+    t->weights[1] = fraction;
 }
 
 static void sample(const ulna_call *call, int64_t image, int64_t point, double *sums,
@@ -101,7 +110,7 @@ static void sample(const ulna_call *call, int64_t image, int64_t point, double *
     const int64_t *lengths = x->shape.dims + 1;
     int axes = x->shape.rank - 2;
     int64_t channels = lengths[axes];
-    ulna_grid_taps along[ULNA_MAX_RANK];
+    ulna_grid_taps along[ULNA_MAX_RANK] = {0};
     ulna_walk corners = {.shape.rank = axes};
     for (int axis = 0; axis < axes; axis++) {
         double coordinate = ulna_value_get(call->inputs[1], (point + 1) * axes - 1 - axis);

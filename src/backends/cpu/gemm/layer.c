@@ -34,7 +34,7 @@ bool ulna_suits_gemm(const ulna_tensor *tensor) {
 ulna_epilogue ulna_epilogue_into(ulna_type type, const ulna_quant *quant) {
     ulna_epilogue e = {
         .type = type, .bounds = {-INFINITY, INFINITY}, .activation = {ULNA_UNARY_LINEAR, 1, 0}};
-    if (type != ULNA_FLOAT32) {
+    if (type != ULNA_FLOAT32 && type != ULNA_INT32) {
         e.is_quantised = true;
         e.zero_point = (float)quant->zero_points[0];
         e.bounds.low = (float)ulna_type_min(type) - e.zero_point;

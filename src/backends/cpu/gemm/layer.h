@@ -51,7 +51,8 @@ typedef struct ulna_layer {
 
 /* Can the kernels read and write such activations? */
 bool ulna_suits_gemm(const ulna_tensor *tensor);
-/* An epilogue that only stores into such a tensor. It has no arrays yet. */
+/* An epilogue that only stores into such a tensor. It has no arrays yet. Plain int32 gets the
+ * sums as they are. */
 ulna_epilogue ulna_epilogue_into(ulna_type type, const ulna_quant *quant);
 
 /* False if no kernel takes the node's types. Otherwise chooses the quickest GEMM type that is exact

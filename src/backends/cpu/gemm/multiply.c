@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdalign.h>
-#include <string.h>
 
 #include "backends/cpu/gemm/long_sums.h"
 #include "backends/cpu/gemm/skip_zeros.h"
@@ -139,12 +138,6 @@ static void run_job(const ulna_multiplication *m, const ulna_gemm_job *job, int6
 }
 
 void ulna_layer_apply_epilogue(const ulna_layer *layer, const ulna_strip *strip) {
-    if (layer->epilogue.type == ULNA_INT32) { /* the sums are the results */
-        for (int64_t row = 0; row < strip->rows; row++)
-            memcpy(ulna_row(&strip->output, row), strip->sums + row * strip->stride,
-                   (size_t)strip->columns * ULNA_SUM_SIZE);
-        return;
-    }
     if (layer->rescaling) {
         ulna_type type = layer->epilogue.sums_are_integers ? ULNA_INT32 : ULNA_FLOAT32;
         ulna_rescale_job job = {strip->sums, strip->sums,    type,

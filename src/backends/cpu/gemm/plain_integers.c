@@ -6,15 +6,7 @@
 #include "graph/element.h"
 #include "graph/graph.h"
 #include "graph/match.h"
-#include "ops/support/types.h"
 #include "ops/window/outsize.h"
-
-/* An int32 operand that is made as cast(stored) - zero point. */
-typedef struct centred {
-    const ulna_tensor *operand, *stored;
-    int32_t zero_point;
-    const ulna_tensor *computed_zero_point; /* in its place, or NULL */
-} centred;
 
 /* The plain 8-bit tensor that was cast to this one, or NULL. */
 static const ulna_tensor *before_widening(const ulna_tensor *tensor) {
@@ -23,11 +15,10 @@ static const ulna_tensor *before_widening(const ulna_tensor *tensor) {
     return x && ulna_holds_8bit(x) && x->quant.count == 0 ? x : NULL;
 }
 
-/* The zero point must be one number in the range of the stored type. */
-static bool match_centred(const ulna_tensor *operand, centred *c) {
+bool ulna_match_centred(const ulna_tensor *operand, ulna_centred *c) {
     const ulna_node *sub =
         ulna_is_binary(operand->producer, ULNA_BINARY_SUB) ? operand->producer : NULL;
-    *c = (centred){operand, .stored = before_widening(sub ? sub->inputs[0] : operand)};
+    *c = (ulna_centred){operand, .stored = before_widening(sub ? sub->inputs[0] : operand)};
     if (!c->stored || !sub)
         return c->stored;
     const ulna_tensor *zero_point = sub->inputs[1], *narrow = before_widening(zero_point);
@@ -44,12 +35,14 @@ static bool match_centred(const ulna_tensor *operand, centred *c) {
            c->zero_point <= ulna_type_max(c->stored->type);
 }
 
-/* Takes the nodes that make the operand, as far as nothing else needs them. */
-static void fuse_centring(ulna_layer *layer, const ulna_cpu_compiler *compiler, const centred *c) {
+size_t ulna_fuse_centring(const ulna_cpu_compiler *compiler, const ulna_centred *c,
+                          const ulna_node **nodes) {
+    size_t count = 0;
     for (const ulna_tensor *t = c->operand;
          t != c->stored && ulna_tensor_sole_user(t) && ulna_cpu_is_uncovered(compiler, t->producer);
          t = t->producer->inputs[0])
-        layer->nodes[layer->node_count++] = t->producer;
+        nodes[count++] = t->producer;
+    return count;
 }
 
 static ulna_filters filters_of(const ulna_node *node) {
@@ -109,11 +102,18 @@ static bool narrow_filters(ulna_filters *filters, uint8_t *stored, int32_t *zero
     return true;
 }
 
+static bool is_plain_int32(const ulna_tensor *tensor) {
+    return tensor->type == ULNA_INT32 && tensor->quant.count == 0;
+}
+
+bool ulna_sums_plain_int32(const ulna_node *node) {
+    return is_plain_int32(node->inputs[0]) && is_plain_int32(node->inputs[1]) && !node->inputs[2] &&
+           is_plain_int32(node->outputs[0]);
+}
+
 static bool is_supported(const ulna_node *node) {
-    const ulna_tensor *weights = node->inputs[1], *y = node->outputs[0];
-    if (!ulna_tensor_is_plain(node->inputs[0]) || weights->type != ULNA_INT32 ||
-        !ulna_tensor_is_plain(weights) || node->inputs[2] || y->type != ULNA_INT32 ||
-        !ulna_tensor_is_plain(y) || !ulna_shape_is_known(&weights->shape) ||
+    const ulna_tensor *weights = node->inputs[1];
+    if (!ulna_sums_plain_int32(node) || !ulna_shape_is_known(&weights->shape) ||
         ulna_shape_count(&weights->shape) == 0)
         return false;
     if (node->op == ULNA_OP_CONV)
@@ -122,8 +122,8 @@ static bool is_supported(const ulna_node *node) {
 }
 
 /* `temporary` holds what only packing needs. */
-static ulna_status add_step(ulna_cpu_compiler *compiler, const ulna_node *node, const centred *x,
-                            const centred *w, ulna_arena *temporary) {
+static ulna_status add_step(ulna_cpu_compiler *compiler, const ulna_node *node,
+                            const ulna_centred *x, const ulna_centred *w, ulna_arena *temporary) {
     ulna_filters filters = filters_of(node);
     const bool is_folded = w->operand->is_constant;
     const int64_t points = is_folded ? filters.groups * filters.columns : 1;
@@ -152,11 +152,10 @@ static ulna_status add_step(ulna_cpu_compiler *compiler, const ulna_node *node, 
         .weights = w->stored,
         .filters = filters,
         .output = node->outputs[0],
-        .epilogue = ulna_epilogue_into(ULNA_FLOAT32, NULL),
+        .epilogue = ulna_epilogue_into(ULNA_INT32, NULL),
     };
-    layer->epilogue.type = ULNA_INT32;
-    fuse_centring(layer, compiler, x);
-    fuse_centring(layer, compiler, w);
+    layer->node_count += ulna_fuse_centring(compiler, x, layer->nodes + layer->node_count);
+    layer->node_count += ulna_fuse_centring(compiler, w, layer->nodes + layer->node_count);
     /* An int16 GEMM takes centred values, so weights that are packed in a run need no corrections.
      */
     ulna_layer_use_gemm_type(layer, ULNA_GEMM_INT16);
@@ -167,10 +166,13 @@ static ulna_status add_step(ulna_cpu_compiler *compiler, const ulna_node *node, 
 
 ulna_status ulna_cpu_match_plain_integers(ulna_cpu_compiler *compiler, const ulna_node *node) {
     const ulna_tensor *weights = node->inputs[1];
-    centred x, w = {weights, .stored = weights};
-    if (!is_supported(node) || !match_centred(node->inputs[0], &x) ||
-        !(weights->is_constant || match_centred(weights, &w)) ||
+    ulna_centred x, w = {weights, .stored = weights};
+    if (!is_supported(node) || !ulna_match_centred(node->inputs[0], &x) ||
+        !(weights->is_constant || ulna_match_centred(weights, &w)) ||
         (w.stored->is_constant && w.computed_zero_point))
+        return ULNA_OK;
+    /* A matmul has a step of its own for computed matrices. */
+    if (node->op == ULNA_OP_MATMUL && !w.stored->is_constant)
         return ULNA_OK;
     ulna_arena temporary = {0};
     ulna_status status = add_step(compiler, node, &x, &w, &temporary);

@@ -252,8 +252,16 @@ static void store_without_nans(const ulna_epilogue *e, const ulna_strip *strip) 
     store_quantised(&scaled, strip);
 }
 
+static void store_sums(const ulna_strip *strip) {
+    for (int64_t row = 0; row < strip->rows; row++)
+        memcpy(ulna_row(&strip->output, row), sums_at(strip, row, 0),
+               (size_t)strip->columns * sizeof(int32_t));
+}
+
 static void apply(const ulna_epilogue *e, const ulna_strip *strip) {
-    if (e->keeps_subnormals) {
+    if (e->type == ULNA_INT32) {
+        store_sums(strip);
+    } else if (e->keeps_subnormals) {
         ulna_float_mode flushing = ulna_float_mode_enter();
         apply_to_reals(e, strip);
         ulna_float_mode_restore(flushing);

@@ -2,6 +2,7 @@
  * one pair of matrices, with a band of the left one's rows. */
 #include "backends/cpu/matmul/matmul.h"
 #include "backends/cpu/gemm/layer.h"
+#include "backends/cpu/gemm/plain_integers.h"
 #include "backends/cpu/gemm/workspace.h"
 #include "backends/cpu/kernels/rhs.h"
 #include "backends/cpu/matmul/operands.h"
@@ -13,6 +14,9 @@ enum {
     LEFT,
     RIGHT,
     BIAS,
+    ZERO_POINTS, /* of plain integers, if they are computed: the left one's, and then the right
+                    one's */
+    INPUT_COUNT = ZERO_POINTS + 2,
 };
 
 enum {
@@ -27,6 +31,7 @@ typedef struct matmul {
     const ulna_node *node;
     const ulna_rhs_kernels *packing;
     ulna_epilogue_chains chains;
+    int32_t zero_points[2]; /* of plain integers */
 } matmul;
 
 typedef struct schedule {
@@ -52,6 +57,11 @@ static double scale_of(const ulna_value *value) {
  * enough. */
 static void choose_gemm_type(schedule *p, const ulna_node *node) {
     const ulna_matrix_part *left = &p->operands.left.matrix, *right = &p->operands.right.matrix;
+    if (node->outputs[0]->type == ULNA_INT32) { /* its sums may wrap around */
+        p->gemm_type = ULNA_GEMM_INT16;
+        p->has_long_sums = false;
+        return;
+    }
     const bool are_8bit = ulna_element_size(left->type) == 1 && ulna_element_size(right->type) == 1;
     const bool fits_int32 = are_8bit && left->depth <= INT32_MAX / (UINT8_MAX * UINT8_MAX);
     const bool needs_int16 = !ulna_float_sums_suffice(node, left->depth);
@@ -182,7 +192,8 @@ static void prepare_epilogue(panel_epilogue *e, const ulna_step_call *call, int6
         (float)(scale_of(call->inputs[LEFT]) * scale_of(call->inputs[RIGHT]) / scale_of(y));
     e->epilogue = ((const schedule *)call->state)->epilogue;
     e->epilogue.start = zeros;
-    if (!bias && scale == 1 && !e->epilogue.is_quantised && !e->epilogue.sums_are_integers)
+    if (y->type == ULNA_INT32 ||
+        (!bias && scale == 1 && !e->epilogue.is_quantised && !e->epilogue.sums_are_integers))
         return;
     for (int64_t i = 0; i < ULNA_MAX_PANEL_COLUMNS; i++) {
         e->scales[i] = scale;
@@ -256,7 +267,19 @@ static void run_task(void *context, size_t task, size_t thread) {
         ulna_epilogue_run_tile(run->epilogue, tile, thread);
 }
 
+static void read_zero_points(ulna_step_call *call) {
+    const matmul *m = call->compiled;
+    ulna_matmul_operands *o = &((schedule *)call->state)->operands;
+    for (int i = 0; i < 2; i++) {
+        const ulna_value *computed = call->inputs[ZERO_POINTS + i];
+        (i == o->is_swapped ? &o->left : &o->right)->matrix.zero_point =
+            computed ? *(const int32_t *)computed->data : m->zero_points[i];
+    }
+}
+
 static ulna_status run(ulna_step_call *call) {
+    if (result_of(call)->type == ULNA_INT32)
+        read_zero_points(call);
     const ulna_epilogue_chain *epilogue = ((const matmul *)call->compiled)->chains.rest;
     const schedule *p = call->state;
     matmul_run r = {call, call->outputs[0]->data, (char *)call->scratch + p->spaces_offset, NULL};
@@ -277,20 +300,34 @@ ulna_status ulna_cpu_match_matmul(ulna_cpu_compiler *compiler, const ulna_node *
     const ulna_tensor *right = node->inputs[RIGHT];
     if (node->inputs[LEFT]->type == ULNA_FLOAT64)
         return ulna_cpu_match_matmul_f64(compiler, node);
-    if (attrs->dynamic_range != ULNA_DYNAMIC_NONE || !ulna_suits_gemm(node->inputs[LEFT]) ||
-        !(ulna_suits_gemm(right) || right->type == ULNA_FLOAT16) ||
-        !ulna_suits_gemm(node->outputs[0]))
+    ulna_centred centred[2];
+    const bool is_plain = ulna_sums_plain_int32(node) &&
+                          ulna_match_centred(node->inputs[LEFT], &centred[LEFT]) &&
+                          ulna_match_centred(right, &centred[RIGHT]);
+    const bool holds_reals = ulna_suits_gemm(node->inputs[LEFT]) &&
+                             (ulna_suits_gemm(right) || right->type == ULNA_FLOAT16) &&
+                             ulna_suits_gemm(node->outputs[0]);
+    if (attrs->dynamic_range != ULNA_DYNAMIC_NONE || !(is_plain || holds_reals))
         return ULNA_OK;
     matmul *m = ulna_cpu_allocate(compiler, sizeof *m);
     if (!m)
         return ulna_out_of_memory(compiler->error);
     *m = (matmul){.cpu = compiler->cpu, .node = node, .packing = compiler->cpu->kernels.rhs};
+    const ulna_node *nodes[5] = {node}; /* and two that centre each operand */
+    size_t node_count = 1;
+    const ulna_tensor *inputs[INPUT_COUNT] = {node->inputs[LEFT], right, node->inputs[BIAS]};
+    for (int i = 0; is_plain && i < 2; i++) {
+        inputs[i] = centred[i].stored;
+        inputs[ZERO_POINTS + i] = centred[i].computed_zero_point;
+        m->zero_points[i] = centred[i].zero_point;
+        node_count += ulna_fuse_centring(compiler, &centred[i], nodes + node_count);
+    }
     const ulna_step_desc step = {
         .kernel = "matmul_packing",
-        .nodes = &node,
-        .node_count = 1,
-        .inputs = (const ulna_tensor *const *)node->inputs,
-        .input_count = node->input_count,
+        .nodes = nodes,
+        .node_count = node_count,
+        .inputs = inputs,
+        .input_count = INPUT_COUNT,
         .outputs = (const ulna_tensor *const *)node->outputs,
         .output_count = 1,
         .compiled = m,

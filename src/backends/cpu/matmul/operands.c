@@ -40,6 +40,7 @@ ulna_status ulna_arrange_matmul(ulna_matmul_operands *p, const ulna_matmul_attrs
     ulna_matrix_stack b = stack_of(call->inputs[RIGHT], attrs->transpose_b);
     /* A single column would leave the lanes idle, and the same memory holds a single row. */
     bool swaps = b.matrix.columns == 1 && !call->inputs[BIAS];
+    p->is_swapped = swaps;
     p->left = swaps ? b : a;
     p->right = swaps ? a : b;
     ULNA_TRY(ulna_broadcast_shapes(&a.batch, &b.batch, &p->batch, call->error));

@@ -19,6 +19,7 @@ typedef struct ulna_matmul_operands {
     ulna_matrix_stack left, right;
     ulna_shape batch;
     int64_t rows, columns;
+    bool is_swapped; /* `left` is the node's second operand */
 } ulna_matmul_operands;
 
 /* While reshaping a step whose inputs begin with the node's. */

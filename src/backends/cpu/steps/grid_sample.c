@@ -50,6 +50,22 @@ static int64_t place_point(const ulna_sampler *s, const ulna_shape *x, int64_t i
     return count;
 }
 
+/* The same for the commonest case, which has too few taps to pay for those loops. */
+static int64_t place_point_in_plane(const ulna_sampler *s, const ulna_shape *x, int64_t image,
+                                    const double *coordinates, ulna_tap *taps) {
+    const int64_t pixel_size = x->dims[3] * s->x.size;
+    ulna_grid_taps across, down;
+    ulna_place_grid_taps(s->attrs, coordinates[0], (double)x->dims[2], &across);
+    ulna_place_grid_taps(s->attrs, coordinates[1], (double)x->dims[1], &down);
+    for (int i = 0; i < down.count; i++) {
+        const int64_t row = image + down.pixels[i] * x->dims[2] * pixel_size;
+        for (int j = 0; j < across.count; j++)
+            *taps++ = (ulna_tap){row + across.pixels[j] * pixel_size,
+                                 (float)(down.weights[i] * across.weights[j])};
+    }
+    return down.count * across.count;
+}
+
 static void sample_points(void *context, int64_t first, int64_t end, ulna_cpu_thread thread) {
     const ulna_step_call *call = context;
     const ulna_sampler *s = call->compiled;
@@ -65,8 +81,9 @@ static void sample_points(void *context, int64_t first, int64_t end, ulna_cpu_th
         count = ulna_min(ulna_min(end, (image + 1) * image_points) - first, BATCH_POINTS);
         ulna_value_get_many(call->inputs[1], first * axes, 1, count * axes, coordinates);
         for (int64_t i = 0; i < count; i++)
-            starts[i + 1] = starts[i] + place_point(s, x, image * image_size,
-                                                    coordinates + i * axes, taps + starts[i]);
+            starts[i + 1] =
+                starts[i] + (axes == 2 ? place_point_in_plane : place_point)(
+                                s, x, image * image_size, coordinates + i * axes, taps + starts[i]);
         float *y = ulna_sampler_results(call, first * channels, thread.scratch);
         s->kernels->blend->apply_taps(&(ulna_tap_job){&s->x, call->inputs[0]->data, y, taps, starts,
                                                       .count = count, .length = channels});
