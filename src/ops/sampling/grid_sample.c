@@ -22,13 +22,6 @@ static ulna_status infer(ulna_call *call) {
     return ulna_reserve_scratch(call, y->dims[rank - 1], 2 * sizeof(double));
 }
 
-static double to_pixels(ulna_grid_coordinates coordinates, double position, double length) {
-    if (coordinates == ULNA_GRID_PIXELS)
-        return position;
-    return coordinates == ULNA_GRID_CORNERS ? (position + 1) / 2 * (length - 1)
-                                            : ((position + 1) * length - 1) / 2;
-}
-
 /* Each operation is rounded to f32, as in other runtimes, because that decides what is a tie. */
 static double nearest_pixel(ulna_grid_coordinates coordinates, float position, float length) {
     if (coordinates == ULNA_GRID_PIXELS)
@@ -64,7 +57,7 @@ static double weight_at(ulna_grid_mode mode, double distance) {
 static double position_of(const ulna_grid_sample_attrs *attrs, double coordinate, double length) {
     return attrs->mode == ULNA_GRID_NEAREST
                ? nearest_pixel(attrs->coordinates, (float)coordinate, (float)length)
-               : to_pixels(attrs->coordinates, coordinate, length);
+               : ulna_grid_to_pixels(attrs->coordinates, coordinate, length);
 }
 
 /* It is kept out of line, so that the common case need save no registers. */

@@ -16,6 +16,14 @@ typedef struct ulna_grid_taps {
     double weights[ULNA_MAX_GRID_TAPS];
 } ulna_grid_taps;
 
+static inline double ulna_grid_to_pixels(ulna_grid_coordinates coordinates, double position,
+                                         double length) {
+    if (coordinates == ULNA_GRID_PIXELS)
+        return position;
+    return coordinates == ULNA_GRID_CORNERS ? (position + 1) / 2 * (length - 1)
+                                            : ((position + 1) * length - 1) / 2;
+}
+
 /* For an axis of `length` pixels. */
 void ulna_place_grid_taps(const ulna_grid_sample_attrs *attrs, double coordinate, double length,
                           ulna_grid_taps *t);

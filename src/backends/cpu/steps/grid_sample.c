@@ -10,7 +10,7 @@ enum {
     MAX_AXES = 3,
     MAX_POINT_TAPS = ULNA_MAX_GRID_TAPS * ULNA_MAX_GRID_TAPS * ULNA_MAX_GRID_TAPS,
     BATCH_POINTS = 16, /* for each call of the kernel: their taps must fit on the stack */
-    USUAL_TAPS = 4,    /* those of bilinear interpolation */
+    BILINEAR_TAPS = 4,
 };
 
 static int64_t point_count(const ulna_step_call *call) {
@@ -20,7 +20,7 @@ static int64_t point_count(const ulna_step_call *call) {
 
 static double cycles_of(const ulna_step_call *call) {
     const double channels = (double)ulna_shape_last(&call->outputs[0]->shape);
-    return (double)point_count(call) * USUAL_TAPS *
+    return (double)point_count(call) * BILINEAR_TAPS *
            (2 * ULNA_TAP_CYCLES + channels * ULNA_TAP_ELEMENT_CYCLES);
 }
 
@@ -50,10 +50,25 @@ static int64_t place_point(const ulna_sampler *s, const ulna_shape *x, int64_t i
     return count;
 }
 
-/* The same for the commonest case, which has too few taps to pay for those loops. */
+/* The same for two axes, which have too few taps to pay for those loops. Most points are bilinear,
+ * and lie among four pixels of the image. */
 static int64_t place_point_in_plane(const ulna_sampler *s, const ulna_shape *x, int64_t image,
                                     const double *coordinates, ulna_tap *taps) {
     const int64_t pixel_size = x->dims[3] * s->x.size;
+    const ulna_grid_sample_attrs *attrs = s->attrs;
+    const double u = ulna_grid_to_pixels(attrs->coordinates, coordinates[0], (double)x->dims[2]);
+    const double v = ulna_grid_to_pixels(attrs->coordinates, coordinates[1], (double)x->dims[1]);
+    if (attrs->mode == ULNA_GRID_LINEAR && u >= 0 && v >= 0 && u < (double)(x->dims[2] - 1) &&
+        v < (double)(x->dims[1] - 1)) {
+        const int64_t line = x->dims[2] * pixel_size,
+                      corner = image + (int64_t)v * line + (int64_t)u * pixel_size;
+        const double right = u - (double)(int64_t)u, lower = v - (double)(int64_t)v;
+        taps[0] = (ulna_tap){corner, (float)((1 - lower) * (1 - right))};
+        taps[1] = (ulna_tap){corner + pixel_size, (float)((1 - lower) * right)};
+        taps[2] = (ulna_tap){corner + line, (float)(lower * (1 - right))};
+        taps[3] = (ulna_tap){corner + line + pixel_size, (float)(lower * right)};
+        return BILINEAR_TAPS;
+    }
     ulna_grid_taps across, down;
     ulna_place_grid_taps(s->attrs, coordinates[0], (double)x->dims[2], &across);
     ulna_place_grid_taps(s->attrs, coordinates[1], (double)x->dims[1], &down);
