@@ -104,7 +104,7 @@ test-sanitized: $(VENV)/tosa.installed ## run them under ASan and UBSan
 	    ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0:allocator_may_return_null=1 \
 	    ULNA_BUILD=$(SANITIZED) $(PYTEST) --capture=sys
 
-# Without address randomisation, of which ThreadSanitizer bears less than some kernels apply.
+# Without address randomization, of which ThreadSanitizer bears less than some kernels apply.
 test-threads: ## run the tests of concurrency under ThreadSanitizer
 	@scripts/install_packages.sh build test
 	$(call cmake,$(BUILD)-threads,$(THREAD_FLAGS),$(THREAD_TESTS))

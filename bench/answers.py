@@ -40,7 +40,7 @@ def distance(a: np.ndarray, b: np.ndarray) -> float:
 
 
 def fault(model: Path, inputs: Arrays, outputs: Arrays) -> str | None:
-    """Rounding grows through a deep network, most of all a quantised one. So an output may be off
+    """Rounding grows through a deep network, most of all a quantized one. So an output may be off
     by three times what nudged inputs move it, or else by 1 LSB or by FLOAT_NOISE."""
     oracle = next(peer for peer in PEERS.values() if model.suffix in peer.suffixes)
     expected = oracle.load(model, 1, inputs)[1]()

@@ -119,15 +119,15 @@ def encoder(tokens: int = 128, width: int = 384, heads: int = 12, layers: int = 
         gated = net.op("Mul", x, net.op("Add", erf, net.constant(1)))
         return net.op("Mul", gated, net.constant(0.5))
 
-    def add_and_normalise(x: str, y: str) -> str:
+    def add_and_normalize(x: str, y: str) -> str:
         total, scale = net.op("Add", y, x), net.constant(np.ones(width))
         bias = net.normal(0.05, width)
         return net.op("LayerNormalization", total, scale, bias, axis=-1, epsilon=1e-12)
 
     x = "input"
     for _ in range(layers):
-        x = add_and_normalise(x, attend(x))
-        x = add_and_normalise(x, net.dense(gelu(net.dense(x, width, 4 * width)), 4 * width, width))
+        x = add_and_normalize(x, attend(x))
+        x = add_and_normalize(x, net.dense(gelu(net.dense(x, width, 4 * width)), 4 * width, width))
     return net.to_model(shape, x, shape)
 
 

@@ -19,7 +19,7 @@ static const option_spec specs[] = {
      "write output_0.npy, output_1.npy... there"},
     {"labels", 0, "FILE", TEXT, FIELD(labels), RUN | EVAL, "the classes' names, one a line"},
     {"top", 0, "N", COUNT, FIELD(top), RUN, "print the N best classes (5, if there are labels)"},
-    {"dequantize", 0, NULL, FLAG, FIELD(dequantize), RUN, "give quantised outputs as float32"},
+    {"dequantize", 0, NULL, FLAG, FIELD(dequantize), RUN, "give quantized outputs as float32"},
     {"dump", 0, "DIR", TEXT, FIELD(dump_folder), RUN, "write every tensor there as it is made"},
     {"seconds", 0, "S", POSITIVE, FIELD(seconds), BENCH, "how long to measure (1)"},
     {"seconds", 0, "S", POSITIVE, FIELD(seconds), TUNE, "the longest to search (60)"},
@@ -52,7 +52,7 @@ static const option_spec specs[] = {
      "keep packed weights there, to start faster"},
     {"keep-mapped", 0, NULL, FLAG, FIELD(keep_mapped), COMPILING,
      "share weights that need no packing with the file"},
-    {"no-passes", 0, NULL, FLAG, FIELD(no_passes), COMPILING, "do not optimise the graph"},
+    {"no-passes", 0, NULL, FLAG, FIELD(no_passes), COMPILING, "do not optimize the graph"},
 
     {"output", 0, "NAME", TEXTS, FIELD(outputs), LOADING, "end the graph at this tensor"},
     {"input-node", 0, "NAME", TEXTS, FIELD(input_nodes), LOADING, "start the graph at this tensor"},
@@ -82,7 +82,7 @@ static const option_spec specs[] = {
     {"stretch", 0, NULL, FLAG, FIELD(stretch), EVAL, "stretch the whole picture instead"},
     {"rate", 0, "HZ", COUNT, FIELD(rate), FEEDING, "resample sound to this (16000)"},
     {"quantize", 0, NULL, FLAG, FIELD(quantize), FEEDING,
-     "take floats and text as real numbers, and quantise"},
+     "take floats and text as real numbers, and quantize"},
 
     {"verbose", 'v', NULL, FLAG, FIELD(verbose), LOADING | BACKENDS, "print the library's log"},
     {"help", 'h', NULL, FLAG, FIELD(help), ALL_COMMANDS, "print this text"},

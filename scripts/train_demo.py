@@ -99,7 +99,7 @@ def train(pictures: np.ndarray, classes: np.ndarray) -> keras.Model:
     return network
 
 
-def quantise(network: keras.Model, pictures: np.ndarray) -> bytes:
+def quantize(network: keras.Model, pictures: np.ndarray) -> bytes:
     """The model takes uint8, computes in int8 and gives floats."""
     one = keras.Input(batch_shape=(1, SIZE, SIZE, 3), name="picture")
     converter = tf.lite.TFLiteConverter.from_keras_model(keras.Model(one, network(one)))
@@ -119,7 +119,7 @@ def measure_accuracy(model: bytes, pictures: np.ndarray, classes: np.ndarray) ->
 def main(folder: Path) -> None:
     keras.utils.set_random_seed(1)
     pictures, classes = draw_examples(TRAINING_PICTURES, seed=1)
-    model = quantise(train(pictures, classes), pictures[:256])
+    model = quantize(train(pictures, classes), pictures[:256])
     accuracy = measure_accuracy(model, *draw_examples(2000, seed=2))
     print(f"{len(model)} bytes, right on {accuracy:.1%} of 2000 new pictures")
 

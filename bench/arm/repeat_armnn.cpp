@@ -15,9 +15,9 @@ int main(int argc, char **argv) {
 
     armnn::OptimizerOptionsOpaque options;
     options.AddModelOption(armnn::BackendOptions("CpuAcc", {{"NumberOfThreads", 1U}}));
-    auto optimised = armnn::Optimize(*network, {"CpuAcc"}, runtime->GetDeviceSpec(), options);
+    auto optimized = armnn::Optimize(*network, {"CpuAcc"}, runtime->GetDeviceSpec(), options);
     armnn::NetworkId id;
-    if (runtime->LoadNetwork(id, std::move(optimised)) != armnn::Status::Success)
+    if (runtime->LoadNetwork(id, std::move(optimized)) != armnn::Status::Success)
         return 1;
 
     std::list<std::vector<char>> buffers;

@@ -76,7 +76,7 @@ const cli_command command_verify = {
     .id = VERIFY,
     .summary = "compare each layer with the reference back end",
     .usage = "MODEL [-i [NAME=]FILE]... [OPTION]...",
-    .details = "Compares each layer of the optimised model with the unoptimised graph on the\n"
+    .details = "Compares each layer of the optimized model with the unoptimized graph on the\n"
                "reference back end, feeding it the reference's inputs. Names the first that is\n"
                "off by more than 1 LSB or the float tolerance, and then exits with 1. A layer\n"
                "is ill-conditioned, and not wrong, if rounding moves the reference as far.\n"

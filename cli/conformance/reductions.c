@@ -29,7 +29,7 @@ static void softmaxes(sketch *s) {
             ATTRS(softmax, .axis = 1, .beta = 8));
 }
 
-static void normalisations(sketch *s) {
+static void normalizations(sketch *s) {
     int channels = between(s, 5, 40);
     ulna_tensor *x = add_image(s, channels);
     ulna_tensor *scale = add_operand(s, SHAPE(channels), 0.5, 1.5);
@@ -47,6 +47,6 @@ const conformance_case reduction_cases[] = {
     {"reductions", reductions, REALS},
     {"extremes", extremes, NUMBERS_OF_ALL_KINDS},
     {"softmaxes", softmaxes, REALS},
-    {"normalisations", normalisations, FLOATS},
+    {"normalizations", normalizations, FLOATS},
     {0},
 };

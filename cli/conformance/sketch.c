@@ -31,7 +31,7 @@ int some_channels(sketch *s) {
     return between(s, 0, 2) == 0 ? PICK(s, 4, 8, 16, 32) : between(s, 1, 37);
 }
 
-static bool is_quantised(ulna_type type) {
+static bool is_quantized(ulna_type type) {
     return type == ULNA_INT8 || type == ULNA_UINT8 || type == ULNA_INT16;
 }
 
@@ -48,7 +48,7 @@ static void describe_as(outline *tensor, ulna_type type, ulna_shape shape, int64
 }
 
 static void describe_activation(sketch *s, outline *tensor, ulna_type type, ulna_shape shape) {
-    describe_as(tensor, type, shape, is_quantised(type), 0);
+    describe_as(tensor, type, shape, is_quantized(type), 0);
     tensor->scales[0] = (float)(0.02 + 0.01 * erand48(s->seed)) / (type == ULNA_INT16 ? 256 : 1);
     if (ulna_type_bits(type) == 8)
         tensor->zero_points[0] = between(s, -20, 20) + (type == ULNA_UINT8 ? 128 : 0);
@@ -106,7 +106,7 @@ ulna_tensor *add_weights(sketch *s, ulna_shape shape, int axis) {
     if (s->type == ULNA_UINT8) {
         describe_as(&weights, ULNA_UINT8, shape, 1, 0);
         weights.zero_points[0] = between(s, 118, 138);
-    } else if (is_quantised(s->type)) {
+    } else if (is_quantized(s->type)) {
         describe_as(&weights, ULNA_INT8, shape, shape.dims[axis], axis);
     } else {
         describe_as(&weights, s->type, shape, 0, 0);
@@ -119,7 +119,7 @@ ulna_tensor *add_weights(sketch *s, ulna_shape shape, int axis) {
 ulna_tensor *add_bias(sketch *s, const ulna_tensor *x, const ulna_tensor *weights, int channels) {
     ulna_type sum = s->type == ULNA_INT16 ? ULNA_INT64 : ULNA_INT32;
     outline bias;
-    describe_as(&bias, is_quantised(s->type) ? sum : s->type, SHAPE(channels), weights->quant.count,
+    describe_as(&bias, is_quantized(s->type) ? sum : s->type, SHAPE(channels), weights->quant.count,
                 0);
     for (int64_t i = 0; i < weights->quant.count; i++)
         bias.scales[i] = x->quant.scales[0] * weights->quant.scales[i];

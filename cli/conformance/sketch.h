@@ -16,7 +16,7 @@ typedef struct sketch_input {
 
 typedef struct sketch {
     ulna_graph *graph;
-    ulna_type type; /* of activations; integers of 8 or 16 bits are quantised */
+    ulna_type type; /* of activations; integers of 8 or 16 bits are quantized */
     unsigned short seed[3];
     sketch_input inputs[MOST_SKETCH_INPUTS];
     int roundings; /* the most times that a value is rounded between an input and an output */
@@ -56,7 +56,7 @@ ulna_tensor *add_integers(sketch *s, ulna_shape shape, const int64_t *integers);
 
 /* Nodes */
 
-/* An output for a node, with a quantisation of its own if the type is one of 8 or 16 bits. */
+/* An output for a node, with a quantization of its own if the type is one of 8 or 16 bits. */
 ulna_tensor *declare(sketch *s, ulna_type type);
 
 /* Gives the node's first output. By default it has one, like its first input. */

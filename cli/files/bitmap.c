@@ -24,8 +24,8 @@
  * its planes. */
 #define COPIES_WHILE_DECODING 3
 
-bool bitmap_recognise(const file_contents *file) {
-    return file_starts_with(file, "\xff\xd8") || png_recognise(file) ||
+bool bitmap_recognize(const file_contents *file) {
+    return file_starts_with(file, "\xff\xd8") || png_recognize(file) ||
            file_starts_with(file, "BM");
 }
 
@@ -101,7 +101,7 @@ static bool is_within_limits(const file_contents *file, int channels, const ulna
         (double)file->size + COPIES_WHILE_DECODING * samples + area * channels * (depth + 1);
     if (!budget_allows(limits, file->path, area * channels, memory, error))
         return false;
-    if (!limits->memory_bytes || !png_recognise(file) ||
+    if (!limits->memory_bytes || !png_recognize(file) ||
         !png_inflates_beyond(file, (size_t)fmin((double)limits->memory_bytes / 2, INT_MAX)))
         return true;
     return REFUSE(error,

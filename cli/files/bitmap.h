@@ -11,7 +11,7 @@ typedef struct bitmap {
     uint8_t *pixels; /* row by row; the caller's to free */
 } bitmap;
 
-bool bitmap_recognise(const file_contents *file);
+bool bitmap_recognize(const file_contents *file);
 /* Gives grey, RGB or RGBA, by `channels`, and turns a photograph upright as its Exif data says. */
 bool bitmap_decode(const file_contents *file, int channels, const ulna_limits *limits,
                    bitmap *picture, ulna_error *error);

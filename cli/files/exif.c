@@ -21,7 +21,7 @@ static size_t find_in_jpeg(const file_contents *file) {
 
 size_t exif_orientation(const file_contents *file) {
     const size_t orientation_tag = 0x112, entry_size = 12, value_offset = 8;
-    size_t exif = png_recognise(file)                  ? png_find_chunk(file, "eXIf")
+    size_t exif = png_recognize(file)                  ? png_find_chunk(file, "eXIf")
                   : file_starts_with(file, "\xff\xd8") ? find_in_jpeg(file)
                                                        : 0;
     if (!exif)

@@ -21,7 +21,7 @@ void json_add_size(cJSON *object, const char *key, size_t size);
 cJSON *json_double(double number);
 /* The same, with no more digits than a float32 has. */
 cJSON *json_float(double number);
-/* Adds an object with a value's name, type, quantisation and the given shape to an array. */
+/* Adds an object with a value's name, type, quantization and the given shape to an array. */
 cJSON *json_append_value(cJSON *array, const ulna_value *value, const ulna_shape *shape);
 /* Adds an empty object to an array. */
 cJSON *json_append(cJSON *array);

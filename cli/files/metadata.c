@@ -137,20 +137,20 @@ static size_t find_input_metadata(const file_contents *file, const char *name) {
     return 0;
 }
 
-static bool find_in_tflite(const file_contents *file, const char *name, normalisation *found) {
+static bool find_in_tflite(const file_contents *file, const char *name, normalization *found) {
     size_t units = child(file, find_input_metadata(file, name), INPUT_PROCESS_UNITS);
     for (size_t i = 0; i < length_of(file, units); i++) {
         size_t unit = table_at(file, units, i), options = child(file, unit, UNIT_OPTIONS);
         if (number_at(file, field(file, unit, UNIT_KIND), 1) != NORMALIZATION_OPTIONS)
             continue;
-        *found = (normalisation){read_floats(file, child(file, options, OPTIONS_MEAN)),
+        *found = (normalization){read_floats(file, child(file, options, OPTIONS_MEAN)),
                                  read_floats(file, child(file, options, OPTIONS_DEVIATION))};
         return true;
     }
     return false;
 }
 
-static bool find_in_records(const file_contents *file, const char *name, normalisation *found) {
+static bool find_in_records(const file_contents *file, const char *name, normalization *found) {
     for (size_t end = archive_start(file); end > TAIL_SIZE;) {
         size_t tail = end - TAIL_SIZE, length = number_at(file, tail + TAIL_NAME_LENGTH, WORD_SIZE);
         if (!holds(file, tail + TAIL_MAGIC, RECORD_MAGIC) || length > tail)
@@ -158,7 +158,7 @@ static bool find_in_records(const file_contents *file, const char *name, normali
         end = tail - length;
         if (length != strlen(name) || !holds(file, end, name))
             continue;
-        *found = (normalisation){read_floats(file, tail + TAIL_MEAN),
+        *found = (normalization){read_floats(file, tail + TAIL_MEAN),
                                  read_floats(file, tail + TAIL_DEVIATION)};
         return true;
     }
@@ -172,7 +172,7 @@ static bool is_valid(const number_list *list, double above) {
     return are_in_range;
 }
 
-bool metadata_find(const char *path, const char *input_name, normalisation *found) {
+bool metadata_find(const char *path, const char *input_name, normalization *found) {
     file_contents file;
     if (!file_map(path, &file))
         return false;
@@ -209,7 +209,7 @@ static void write_floats(char *bytes, const number_list *list) {
     }
 }
 
-static void add_record(file_contents *appendix, const char *name, const normalisation *stated) {
+static void add_record(file_contents *appendix, const char *name, const normalization *stated) {
     char *tail = stpcpy(extend(appendix, strlen(name) + TAIL_SIZE), name);
     write_floats(tail + TAIL_MEAN, &stated->mean);
     write_floats(tail + TAIL_DEVIATION, &stated->deviation);
@@ -221,7 +221,7 @@ file_contents metadata_appendix(const char *path, const ulna_graph *graph) {
     file_contents file, appendix = {.path = path};
     for (size_t i = 0; i < ulna_graph_input_count(graph); i++) {
         const char *name = ulna_graph_input(graph, i)->name;
-        normalisation stated;
+        normalization stated;
         if (metadata_find(path, name, &stated))
             add_record(&appendix, name, &stated);
     }

@@ -50,7 +50,7 @@ ulna_type npy_type_for(ulna_type type) {
     }
 }
 
-bool npy_recognise(const file_contents *file) {
+bool npy_recognize(const file_contents *file) {
     return file_starts_with(file, MAGIC);
 }
 

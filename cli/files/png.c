@@ -16,7 +16,7 @@ enum {
     LARGEST_DEFLATE_RATIO = 1032, /* two bits can stand for 258 bytes */
 };
 
-bool png_recognise(const file_contents *file) {
+bool png_recognize(const file_contents *file) {
     return file_starts_with(file, "\x89PNG");
 }
 

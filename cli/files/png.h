@@ -4,7 +4,7 @@
 
 #include "files/file.h"
 
-bool png_recognise(const file_contents *file);
+bool png_recognize(const file_contents *file);
 /* Where the contents of the first chunk of a name start, or 0. */
 size_t png_find_chunk(const file_contents *file, const char *name);
 /* Would the decoder find more than `size` bytes in the compressed data? It unpacks all of that,

@@ -25,7 +25,7 @@ enum {
     STREAMED_SIZE = 0x7ffff000,
 };
 
-bool wav_recognise(const file_contents *file) {
+bool wav_recognize(const file_contents *file) {
     return file->size >= FIRST_CHUNK && file_starts_with(file, "RIFF") &&
            memcmp(file->bytes + 8, "WAVE", 4) == 0;
 }

@@ -10,7 +10,7 @@ typedef struct sound {
     size_t rate; /* in Hz */
 } sound;
 
-bool wav_recognise(const file_contents *file);
+bool wav_recognize(const file_contents *file);
 /* Takes integer and float samples of any width, and mixes the channels to one. */
 bool wav_decode(const file_contents *file, const ulna_limits *limits, sound *result,
                 ulna_error *error);

@@ -41,11 +41,11 @@ static bool shape_fits(const ulna_shape *shape, const ulna_shape *declared) {
     return declared->rank == ULNA_UNKNOWN || declared->rank == shape->rank;
 }
 
-static bool is_to_be_quantised(const ulna_value *array, const input_target *target) {
+static bool is_to_be_quantized(const ulna_value *array, const input_target *target) {
     return target->options->quantize && target->input->quant.count && type_is_float(array->type);
 }
 
-/* A float may be rounded, though not to infinity, and a real number that is quantised may saturate.
+/* A float may be rounded, though not to infinity, and a real number that is quantized may saturate.
  * Any other integer must be exact. */
 static bool is_faithful(double given, double taken, const ulna_value *result) {
     if (result->quant.count)
@@ -58,8 +58,8 @@ static bool is_faithful(double given, double taken, const ulna_value *result) {
 static bool convert(const char *path, const ulna_value *array, const input_target *target,
                     ulna_value *value, ulna_error *error) {
     const ulna_value *input = target->input;
-    bool quantises = is_to_be_quantised(array, target);
-    *value = value_convert(array, input->type, quantises ? &input->quant : NULL);
+    bool quantizes = is_to_be_quantized(array, target);
+    *value = value_convert(array, input->type, quantizes ? &input->quant : NULL);
     int64_t count = ulna_shape_count(&array->shape);
     for (int64_t i = 0; i < count; i++) {
         double number = ulna_value_get(array, i);
@@ -67,7 +67,7 @@ static bool convert(const char *path, const ulna_value *array, const input_targe
             value_free(value);
             return REFUSE(error, "%s holds %g, which the input '%s' of type %s cannot take%s", path,
                           number, input->name, ulna_type_name(input->type),
-                          input->quant.count && !quantises ? "; --quantize takes real numbers"
+                          input->quant.count && !quantizes ? "; --quantize takes real numbers"
                                                            : "");
         }
     }
@@ -85,7 +85,7 @@ static bool check_array(const char *path, const ulna_value *array, const input_t
             array->shape.rank == target->declared->rank ? "; --shape declares another" : "");
     ulna_type wanted = npy_type_for(input->type);
     if (array->type == wanted || (type_is_float(array->type) && type_is_float(wanted)) ||
-        is_to_be_quantised(array, target))
+        is_to_be_quantized(array, target))
         return true;
     return REFUSE(error, "%s has the type %s, but the input '%s' takes %s%s", path,
                   ulna_type_name(array->type), input->name, ulna_type_name(wanted),

@@ -78,13 +78,13 @@ static void refuse_missing(const ulna_session *session, const char *const *paths
 static input_reader *choose_reader(const file_contents *file) {
     if (file_has_extension(file->path, ".raw.bin"))
         return read_raw;
-    if (npy_recognise(file))
+    if (npy_recognize(file))
         return read_npy;
     if (file_has_extension(file->path, ".txt.csv.tsv.json"))
         return read_text;
-    if (bitmap_recognise(file))
+    if (bitmap_recognize(file))
         return read_picture;
-    return wav_recognise(file) ? read_sound : NULL;
+    return wav_recognize(file) ? read_sound : NULL;
 }
 
 static bool refuse_kind(const file_contents *file, ulna_error *error) {
@@ -128,7 +128,7 @@ static bool check_for_picture(const input_set *inputs, const cli_options *option
     return inputs->has_picture || (!options_need_picture(options) && options->crop == 0);
 }
 
-/* Floats lie in -1..1 and 8-bit or quantised numbers anywhere. Other integers are often indices
+/* Floats lie in -1..1 and 8-bit or quantized numbers anywhere. Other integers are often indices
  * or sizes, for which 1 is the safest guess. */
 static ulna_value seeded_input(const ulna_value *input, size_t index) {
     unsigned short state[3] = {1, 2, (unsigned short)index};

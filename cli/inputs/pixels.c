@@ -100,7 +100,7 @@ static bool has_mapping(const picture_options *options) {
     return options->range.count || options->mean.count || options->deviation.count;
 }
 
-/* Metadata gives an 8-bit input the normalisation of the float model. As a rule its quantisation
+/* Metadata gives an 8-bit input the normalization of the float model. As a rule its quantization
  * undoes that but for rounding, and the model is then meant to get the pixels themselves. */
 static bool takes_pixels_as_they_are(const ulna_value *input, const picture_options *stated) {
     if (is_real(input))
@@ -108,10 +108,10 @@ static bool takes_pixels_as_they_are(const ulna_value *input, const picture_opti
     if (input->quant.count == 0)
         return true;
     picture_options whole = whole_range_of(input);
-    pixel_mapping plain = mapping_from(&whole), normalising = mapping_from(stated);
+    pixel_mapping plain = mapping_from(&whole), normalizing = mapping_from(stated);
     for (int channel = 0; channel < COLOUR_CHANNELS; channel++) {
-        double at_black = normalising.offset[channel] - plain.offset[channel];
-        double at_white = at_black + UINT8_MAX * (normalising.gain[channel] - plain.gain[channel]);
+        double at_black = normalizing.offset[channel] - plain.offset[channel];
+        double at_white = at_black + UINT8_MAX * (normalizing.gain[channel] - plain.gain[channel]);
         if (fmax(fabs(at_black), fabs(at_white)) > ROUNDING_LSBS * plain.gain[channel])
             return false;
     }
@@ -120,7 +120,7 @@ static bool takes_pixels_as_they_are(const ulna_value *input, const picture_opti
 
 picture_options complete_picture_options(const cli_options *options, const ulna_value *input) {
     picture_options stated = options->picture;
-    normalisation found;
+    normalization found;
     if (has_mapping(&stated) || !metadata_find(options->model, input->name, &found))
         return options->picture;
     stated.range = (number_list){2, {0, UINT8_MAX}};

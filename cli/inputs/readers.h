@@ -23,7 +23,7 @@ input_reader read_raw;
  * one of several, it becomes `rows`. */
 bool solve_shape(const ulna_shape *declared, int64_t count, int64_t rows, ulna_shape *shape);
 
-/* picture.c: resized, laid out, normalised and quantised. A dynamic height or width is the
+/* picture.c: resized, laid out, normalized and quantized. A dynamic height or width is the
  * picture's. */
 input_reader read_picture;
 

@@ -1,4 +1,4 @@
-/* Tensors that the program owns. Their names and quantisation are only borrowed. */
+/* Tensors that the program owns. Their names and quantization are only borrowed. */
 #ifndef ULNA_CLI_SUPPORT_VALUE_H
 #define ULNA_CLI_SUPPORT_VALUE_H
 
@@ -17,7 +17,7 @@ ulna_value value_convert(const ulna_value *value, ulna_type type, const ulna_qua
 ulna_value value_transpose(const ulna_value *value, const uint8_t *order);
 void value_free(ulna_value *value);
 
-/* A view of the stored numbers, without their quantisation. */
+/* A view of the stored numbers, without their quantization. */
 ulna_value value_stored(const ulna_value *value);
 
 #endif

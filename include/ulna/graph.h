@@ -142,7 +142,7 @@ ULNA_API ulna_status ulna_graph_add_input(ulna_graph *graph, const ulna_tensor_d
                                           ulna_tensor **tensor, ulna_error *error);
 ULNA_API ulna_status ulna_graph_add_constant(ulna_graph *graph, const ulna_tensor_desc *desc,
                                              ulna_tensor **tensor, ulna_error *error);
-/* Declares a node's output ahead of the node, to give it a name, a type or a quantisation. The
+/* Declares a node's output ahead of the node, to give it a name, a type or a quantization. The
  * shape is always inferred, and so is the type if it is ULNA_TYPE_UNKNOWN. */
 ULNA_API ulna_status ulna_graph_add_tensor(ulna_graph *graph, const ulna_tensor_desc *desc,
                                            ulna_tensor **tensor, ulna_error *error);
@@ -197,7 +197,7 @@ typedef struct ulna_pixel_conversion {
 } ulna_pixel_conversion;
 
 /* Makes an input of four axes take uint8 frames, [batch, height, width, channels], by putting
- * their conversion, and its quantisation, at the start of the graph. */
+ * their conversion, and its quantization, at the start of the graph. */
 ULNA_API ulna_status ulna_graph_accept_pixels(ulna_graph *graph, size_t index,
                                               const ulna_pixel_conversion *conversion,
                                               ulna_error *error);

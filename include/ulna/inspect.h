@@ -151,7 +151,7 @@ typedef ulna_status ulna_observer_fn(void *user, const ulna_step_info *step,
 ULNA_API void ulna_session_set_observer(ulna_session *session, ulna_observer_fn *observer,
                                         void *user);
 
-/* Element `index` of a value as a real number: dequantised, if the value is quantised. */
+/* Element `index` of a value as a real number: dequantized, if the value is quantized. */
 ULNA_API double ulna_value_get(const ulna_value *value, int64_t index);
 /* The reverse: rounds and saturates as the type needs. */
 ULNA_API void ulna_value_set(const ulna_value *value, int64_t index, double real);

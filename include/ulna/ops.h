@@ -4,9 +4,9 @@
  *
  * with their attributes. These rules hold throughout:
  * - Images are channels-last: [batch, spatial axes..., channels].
- * - Arithmetic is on real numbers. A quantised operand is dequantised, and a quantised result is
+ * - Arithmetic is on real numbers. A quantized operand is dequantized, and a quantized result is
  *   rounded to nearest (ties to even) and saturated. Plain integers are exact and wrap around.
- * - An output that was not declared has the type and quantisation of the first input, unless the
+ * - An output that was not declared has the type and quantization of the first input, unless the
  *   operator says otherwise.
  * - A negative axis counts from the end. Axes, sizes and indices may have any integer type.
  * - Attribute structs hold only 32-bit fields, and grow at their end.

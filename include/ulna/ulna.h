@@ -103,7 +103,7 @@ ULNA_API int64_t ulna_shape_count(const ulna_shape *shape);
  *   tensor, with that axis shortened to the number of blocks.
  */
 typedef struct ulna_quant {
-    int64_t count; /* 0: not quantised */
+    int64_t count; /* 0: not quantized */
     int32_t axis;
     int32_t block_size;
     const float *scales;

@@ -16,7 +16,7 @@ typedef struct ulna_tolerance {
     size_t size;
     /* These three add up. */
     double share;  /* for floats: a fraction of the largest expected magnitude above -1e9 */
-    double lsbs;   /* for quantised values: in units of the element's own scale */
+    double lsbs;   /* for quantized values: in units of the element's own scale */
     double margin; /* for all types, in real terms */
     /* For floats: this share of the element's own magnitude is allowed in any case. */
     double relative;
@@ -35,7 +35,7 @@ typedef struct ulna_comparison {
     double actual, expected;
     double difference; /* infinite if just one of the two is NaN */
     double allowed;
-    double lsb; /* the element's scale, or 0 unless it is quantised */
+    double lsb; /* the element's scale, or 0 unless it is quantized */
 } ulna_comparison;
 
 /* Fails only if the two cannot be compared, as when their shapes differ. */

@@ -98,7 +98,7 @@ int ANeuralNetworksModel_setOperandSymmPerChannelQuantParams(
     NN_TRY(find_operand(model, index, &operand));
     nn_type *type = &operand->type;
     if (type->code != ANEURALNETWORKS_TENSOR_QUANT8_SYMM_PER_CHANNEL)
-        return nn_fail(BAD_DATA, "operand %d is not quantised per channel", index);
+        return nn_fail(BAD_DATA, "operand %d is not quantized per channel", index);
     if (!params->scales || (int64_t)params->channelDim >= type->shape.rank ||
         type->shape.dims[params->channelDim] != params->scaleCount)
         return nn_fail(BAD_DATA, "operand %d is %s, so it cannot have %u scales along axis %u",

@@ -49,7 +49,7 @@ int nn_read_shape(uint32_t rank, const uint32_t *dimensions, ulna_shape *shape) 
                                                       : nn_fail(BAD_DATA, "%s", error.message);
 }
 
-static bool is_quantisation_sound(const nn_type *type) {
+static bool is_quantization_sound(const nn_type *type) {
     form kind = codes[type->code].form;
     ulna_type element = codes[type->code].element;
     bool zero_fits = kind == ASYMMETRIC ? type->zero_point >= ulna_type_min(element) &&
@@ -64,7 +64,7 @@ int nn_read_type(const ANeuralNetworksOperandType *given, nn_type *type) {
         return nn_fail(BAD_DATA, "there is no operand type %d", given->type);
     *type =
         (nn_type){(OperandCode)given->type, .scale = given->scale, .zero_point = given->zeroPoint};
-    if (!is_quantisation_sound(type))
+    if (!is_quantization_sound(type))
         return nn_fail(BAD_DATA, "operand type %d cannot have the scale %g and the zero point %d",
                        given->type, (double)given->scale, given->zeroPoint);
     if (!nn_is_tensor(type->code))

@@ -10,7 +10,7 @@ typedef struct nn_type {
     ulna_shape shape; /* with ULNA_UNKNOWN where NNAPI has 0 */
     float scale;
     int32_t zero_point;
-    ulna_quant channels; /* for a type that is quantised per channel, once that is set */
+    ulna_quant channels; /* for a type that is quantized per channel, once that is set */
 } nn_type;
 
 int nn_read_type(const ANeuralNetworksOperandType *given, nn_type *type);

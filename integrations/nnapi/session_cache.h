@@ -10,7 +10,7 @@
 typedef struct nn_cached_session {
     struct nn_cached_session *next;
     ulna_session *session;
-    /* The inputs that its model was specialised for, or NULL if it runs the general model. */
+    /* The inputs that its model was specialized for, or NULL if it runs the general model. */
     char *key;
     size_t key_size;
     ulna_client_binding bindings[]; /* for the inputs, then the outputs */

@@ -54,7 +54,7 @@ ulna_status tfl_describe(const tfl_tensor_view *view, ulna_arena *arena, ulna_te
         return ULNA_OK;
     if (view->quantization.type != TFL_AFFINE)
         return ulna_fail(error, ULNA_ERROR_UNSUPPORTED,
-                         "tensor '%s' is quantised neither per tensor nor per axis", name);
+                         "tensor '%s' is quantized neither per tensor nor per axis", name);
     return read_affine(view->quantization.params, arena, desc, error);
 }
 

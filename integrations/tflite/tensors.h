@@ -5,7 +5,7 @@
 #include "graph/graph.h"
 #include "tflite/host.h"
 
-/* The name, type, shape and quantisation, which may point into `arena`. */
+/* The name, type, shape and quantization, which may point into `arena`. */
 ulna_status tfl_describe(const tfl_tensor_view *view, ulna_arena *arena, ulna_tensor_desc *desc,
                          ulna_error *error);
 

@@ -1,4 +1,4 @@
-/* Sessions. A lock serialises the calls on each. */
+/* Sessions. A lock serializes the calls on each. */
 #include "session.h"
 
 #include "run.h"

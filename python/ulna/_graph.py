@@ -236,7 +236,7 @@ class Graph:
         name: str | None = None,
         quantization: Quantization | None = None,
     ) -> Tensor:
-        """An output for a node to come, to give it a type, a name or a quantisation."""
+        """An output for a node to come, to give it a type, a name or a quantization."""
         return self._wrap(self._describe(_core.add_tensor, name, dtype, None, quantization))
 
     def variable(

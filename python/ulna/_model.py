@@ -213,5 +213,5 @@ class Model:
         return [Step(*step) for step in _core.model_steps(self._handle)]
 
     def dot(self) -> str:
-        """The optimised graph for Graphviz, coloured by back end."""
+        """The optimized graph for Graphviz, coloured by back end."""
         return b"".join(_core.write_dot(self._handle)).decode()

@@ -50,7 +50,7 @@ ulna_status ulna_find_format(const ulna_storage *file, const ulna_format **forma
         return ulna_fail(error, ULNA_ERROR_INVALID, "the file is empty");
     for (size_t i = 0; formats[i]; i++) {
         *format = formats[i];
-        if (formats[i]->recognise && formats[i]->recognise(file->bytes, file->size))
+        if (formats[i]->recognize && formats[i]->recognize(file->bytes, file->size))
             return ULNA_OK;
     }
     for (size_t i = 0; i < ULNA_COUNT_OF(strangers); i++) {
@@ -63,7 +63,7 @@ ulna_status ulna_find_format(const ulna_storage *file, const ulna_format **forma
                          "the file is truncated: %zu bytes are too few for a model", file->size);
     ulna_status status =
         ulna_fail(error, ULNA_ERROR_INVALID,
-                  "the file's format is not recognised; this build reads %s", formats[0]->name);
+                  "the file's format is not recognized; this build reads %s", formats[0]->name);
     for (size_t i = 1; ulna_format_name(i); i++)
         ulna_error_append(error, "%s%s", ulna_format_name(i + 1) ? ", " : " and ",
                           ulna_format_name(i));

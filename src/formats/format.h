@@ -13,7 +13,7 @@ typedef struct ulna_source {
 typedef struct ulna_format {
     const char *name;
     /* A quick look at the bytes, which should say yes to a truncated file too. */
-    bool (*recognise)(const uint8_t *bytes, size_t size);
+    bool (*recognize)(const uint8_t *bytes, size_t size);
     /* Fills an empty graph. */
     ulna_status (*import)(const ulna_source *source, ulna_graph *graph, ulna_error *error);
     /* import() applies the options' inputs and outputs itself; else ulna_graph_cut() does. */

@@ -16,8 +16,8 @@ ulna_tensor *ulna_build_fail(ulna_builder *b, ulna_status status, const char *fo
     return NULL;
 }
 
-/* Has inference already computed the node, from constants alone? Dequantising is kept, for the
- * passes to see which operands are quantised. */
+/* Has inference already computed the node, from constants alone? Dequantizing is kept, for the
+ * passes to see which operands are quantized. */
 static bool is_worth_folding(const ulna_node *node) {
     if (node->output_count == 0 || !node->outputs[0]->data)
         return false;

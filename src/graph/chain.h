@@ -14,7 +14,7 @@ enum {
 
 /* The nodes are in running order. Each reads inputs, which broadcast to the chain's result, and the
  * results of earlier nodes, so `silu(a) * b` has two nodes and the inputs a and b. Only the last
- * result is stored. The others keep their tensors' types: a back end rounds a quantised one as if
+ * result is stored. The others keep their tensors' types: a back end rounds a quantized one as if
  * it had been stored. */
 typedef struct ulna_chain {
     const ulna_node *nodes[ULNA_CHAIN_NODES];

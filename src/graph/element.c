@@ -220,7 +220,7 @@ ulna_status ulna_quant_check_shape(const ulna_quant *quant, const ulna_shape *sh
     if (quant->count <= 1 || shape->rank == ULNA_UNKNOWN)
         return ULNA_OK;
     if (quant->axis < 0 || quant->axis >= shape->rank)
-        return ulna_fail(error, ULNA_ERROR_INVALID, "quantisation axis %d is outside shape %s",
+        return ulna_fail(error, ULNA_ERROR_INVALID, "quantization axis %d is outside shape %s",
                          quant->axis, ulna_shape_text(shape).text);
     int64_t needed = shape->dims[quant->axis];
     if (quant->block_size > 0 && needed != ULNA_UNKNOWN) {
@@ -230,7 +230,7 @@ ulna_status ulna_quant_check_shape(const ulna_quant *quant, const ulna_shape *sh
     }
     if (needed != ULNA_UNKNOWN && needed != quant->count)
         return ulna_fail(error, ULNA_ERROR_INVALID,
-                         "shape %s, quantised along axis %d, needs %" PRId64
+                         "shape %s, quantized along axis %d, needs %" PRId64
                          " scales but has %" PRId64,
                          ulna_shape_text(shape).text, quant->axis, needed, quant->count);
     return ULNA_OK;

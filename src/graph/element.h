@@ -15,7 +15,7 @@ int64_t ulna_type_max(ulna_type type);
 /* The bytes that `count` elements take. */
 size_t ulna_type_bytes(ulna_type type, int64_t count);
 
-/* The stored number, whatever the quantisation. A uint64 is passed bit for bit. Writing wraps
+/* The stored number, whatever the quantization. A uint64 is passed bit for bit. Writing wraps
  * around, and floats are converted as in C, but saturating. */
 int64_t ulna_value_get_integer(const ulna_value *value, int64_t index);
 void ulna_value_set_integer(const ulna_value *value, int64_t index, int64_t integer);
@@ -24,7 +24,7 @@ void ulna_value_set_integer(const ulna_value *value, int64_t index, int64_t inte
 void ulna_value_get_many(const ulna_value *value, int64_t first, int64_t stride, int64_t count,
                          double *reals);
 
-/* Which of a quantised value's scales and zero points holds for an element. */
+/* Which of a quantized value's scales and zero points holds for an element. */
 int64_t ulna_value_quant_index(const ulna_value *value, int64_t index);
 
 bool ulna_quant_equal(const ulna_quant *a, const ulna_quant *b);

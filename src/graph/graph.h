@@ -96,7 +96,7 @@ static inline bool ulna_tensor_is_defined(const ulna_tensor *tensor) {
 /* Makes a tensor the graph's output `index`. The caller must update the tensor that was that
  * output. */
 void ulna_tensor_take_output(ulna_tensor *tensor, size_t index);
-/* Copies the pairs, giving zero points to a quantisation with none. False if memory runs out. */
+/* Copies the pairs, giving zero points to a quantization with none. False if memory runs out. */
 bool ulna_quant_copy(ulna_arena *arena, const ulna_quant *from, ulna_quant *to);
 
 /* Adds a constant whose `desc->data` lies in `storage`, with no copy unless it is misaligned. The

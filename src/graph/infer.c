@@ -63,7 +63,7 @@ static ulna_status default_types(const ulna_node *node, ulna_error *error) {
             continue;
         if (!first || (first->quant.count > 1 && !node->custom))
             return ulna_fail(error, ULNA_ERROR_INVALID,
-                             "output %zu must be declared with its type and quantisation", i);
+                             "output %zu must be declared with its type and quantization", i);
         output->type = first->type;
         if (first->quant.count == 1)
             output->quant = first->quant;

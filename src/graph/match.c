@@ -121,7 +121,7 @@ bool ulna_is_filled_with(const ulna_tensor *tensor, double value) {
     return true;
 }
 
-/* Only an exponent of all ones carries into the sign bit. Without a branch this is vectorised. */
+/* Only an exponent of all ones carries into the sign bit. Without a branch this is vectorized. */
 static bool are_finite_floats(const char *data, int64_t count) {
     const uint32_t exponent = ulna_float_to_bits(INFINITY), one = ulna_float_to_bits(FLT_MIN);
     uint32_t carries = 0;

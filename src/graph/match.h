@@ -80,7 +80,7 @@ static inline bool ulna_is_per_channel(const ulna_tensor *tensor) {
            ulna_shape_count(&tensor->shape) == ulna_shape_last(&tensor->shape);
 }
 
-/* The same type and quantisation. */
+/* The same type and quantization. */
 bool ulna_same_encoding(const ulna_tensor *a, const ulna_tensor *b);
 /* Is it sure that broadcasting `operand` against `x` gives x's shape, going by known dimensions? */
 bool ulna_broadcasts_into(const ulna_tensor *operand, const ulna_tensor *x);

@@ -40,9 +40,9 @@ typedef struct ulna_op_def {
     const ulna_attr_info *attrs;
     size_t attrs_size;
 
-    /* Optional. Checks attributes, types and quantisation, once, as the node is added, and sets
+    /* Optional. Checks attributes, types and quantization, once, as the node is added, and sets
      * the type of undeclared outputs where it is not the first input's. An undeclared output
-     * otherwise takes that input's type, and its quantisation if that is per tensor. */
+     * otherwise takes that input's type, and its quantization if that is per tensor. */
     ulna_status (*check)(const ulna_node *node, ulna_error *error);
 
     /* The shape rule: checks the inputs' shapes and sets the outputs', which start with unknown

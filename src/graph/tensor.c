@@ -25,9 +25,9 @@ ulna_status ulna_checked_size(const ulna_runtime *runtime, ulna_type type, const
 
 static ulna_status check_quant(const ulna_quant *quant, ulna_type type, ulna_error *error) {
     if (quant->count < 0 || quant->block_size < 0 || !quant->scales)
-        return ulna_fail(error, ULNA_ERROR_ARGUMENT, "its quantisation is incomplete");
+        return ulna_fail(error, ULNA_ERROR_ARGUMENT, "its quantization is incomplete");
     if (!ulna_type_is_integer(type))
-        return ulna_fail(error, ULNA_ERROR_INVALID, "%s cannot be quantised", ulna_type_name(type));
+        return ulna_fail(error, ULNA_ERROR_INVALID, "%s cannot be quantized", ulna_type_name(type));
     const int64_t lowest = ulna_type_min(type), highest = ulna_type_max(type);
     for (int64_t i = 0; i < quant->count; i++) {
         /* Channels of zeros get a scale of 0, and some block formats use the scale's sign. */

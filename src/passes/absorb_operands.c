@@ -5,7 +5,7 @@
 #include "passes/support/extents.h"
 #include "passes/support/transposes.h"
 
-/* The 16-bit or quantised tensor that an f32 one was converted from, or NULL. */
+/* The 16-bit or quantized tensor that an f32 one was converted from, or NULL. */
 static ulna_tensor *stored_weights(const ulna_tensor *tensor) {
     const ulna_node *node = tensor ? tensor->producer : NULL;
     if (!ulna_is_conversion(node) || tensor->type != ULNA_FLOAT32)
@@ -85,7 +85,7 @@ static bool absorb_into_conv_or_matmul(ulna_rewriter *r, ulna_node *node) {
         return ulna_replace_input(r, node, 2, bias);
     if (!is_weights(node->inputs[1]))
         return false;
-    /* With a dynamic range, quantised weights would make the node quantise its input too. */
+    /* With a dynamic range, quantized weights would make the node quantize its input too. */
     ulna_tensor *weights = stored_weights(node->inputs[1]);
     if (weights && ulna_dynamic_range_of(node) == ULNA_DYNAMIC_NONE)
         return ulna_replace_input(r, node, 1, weights);

@@ -27,28 +27,28 @@ static ulna_rule *const *const cleanup =
 static ulna_rule *const *const widening = RULES(ulna_remove_identity, ulna_widen_16_bit_floats);
 
 static ulna_rule *const *const passes[] = {
-    /* Quantisation folds first, while the graph still shows which constants are quantised. */
-    RULES(ulna_infer_input_rank, ulna_inline_loop, ulna_delay_dequantisation,
-          ulna_fold_quantisation, ulna_merge_common_subexpression),
-    RULES(ulna_fold_weights, ulna_recognise_activation, ulna_recognise_normalisation,
-          ulna_recognise_softmax, ulna_lower_batch_norm),
+    /* Quantization folds first, while the graph still shows which constants are quantized. */
+    RULES(ulna_infer_input_rank, ulna_inline_loop, ulna_delay_dequantization,
+          ulna_fold_quantization, ulna_merge_common_subexpression),
+    RULES(ulna_fold_weights, ulna_recognize_activation, ulna_recognize_normalization,
+          ulna_recognize_softmax, ulna_lower_batch_norm),
 
     /* Layout: cheap local moves settle most graphs, before whole regions are tried. */
-    RULES(ulna_fold_weights, ulna_recognise_rearrangement, ulna_sink_transpose_past_reshape,
+    RULES(ulna_fold_weights, ulna_recognize_rearrangement, ulna_sink_transpose_past_reshape,
           ulna_sink_transposes),
-    RULES(ulna_fold_weights, ulna_recognise_rearrangement, ulna_sink_transpose_past_reshape,
+    RULES(ulna_fold_weights, ulna_recognize_rearrangement, ulna_sink_transpose_past_reshape,
           ulna_sink_transposes, ulna_permute_region),
 
     /* Attention comes before its scale or mask can be folded into a matmul's weights or bias. */
-    RULES(ulna_fold_weights, ulna_recognise_attention, ulna_recognise_masks,
+    RULES(ulna_fold_weights, ulna_recognize_attention, ulna_recognize_masks,
           ulna_simplify_attention),
 
     /* Convolutions and matmuls absorb their neighbours... */
     RULES(ulna_fold_weights, ulna_transpose_to_reshape, ulna_absorb_matrix_transposes,
           ulna_reorder_flattened, ulna_sink_reshape, ulna_simplify_window, ulna_fold_affine,
-          ulna_delay_dequantisation, ulna_fold_quantisation),
+          ulna_delay_dequantization, ulna_fold_quantization),
     /* ...and only then are they reordered, and the nodes between them merged. */
-    RULES(ulna_fold_weights, ulna_absorb_dequantisation, ulna_recognise_lookup,
+    RULES(ulna_fold_weights, ulna_absorb_dequantization, ulna_recognize_lookup,
           ulna_reorder_pointwise, ulna_hoist_strides, ulna_merge_scalings,
           ulna_transpose_before_widening),
     RULES(ulna_merge_common_subexpression),
@@ -62,7 +62,7 @@ static void drop_unused_constants(const ulna_graph *graph) {
     }
 }
 
-static ulna_status optimise(ulna_graph *graph, bool widens_16_bit_floats, ulna_pass_budget *budget,
+static ulna_status optimize(ulna_graph *graph, bool widens_16_bit_floats, ulna_pass_budget *budget,
                             ulna_error *error) {
     ulna_rewriter r = {.b = {.graph = graph, .error = error},
                        .budget = budget,
@@ -86,7 +86,7 @@ ulna_status ulna_run_passes(ulna_graph *graph, bool widens_16_bit_floats, ulna_e
         budget.rewrites += REWRITES_PER_TENSOR * (int64_t)module->graphs[i]->tensor_count;
     }
     for (size_t i = 0; i < module->graph_count; i++)
-        ULNA_TRY(optimise(module->graphs[i], widens_16_bit_floats, &budget, error));
+        ULNA_TRY(optimize(module->graphs[i], widens_16_bit_floats, &budget, error));
     ULNA_TRY(ulna_remove_dead_subgraphs(module, error));
     for (size_t i = 0; i < module->graph_count; i++)
         drop_unused_constants(module->graphs[i]);

@@ -4,7 +4,7 @@
 
 #include "graph/graph.h"
 
-/* Optimises a main graph and its subgraphs in place, and leaves every shape inferred. A tensor that
+/* Optimizes a main graph and its subgraphs in place, and leaves every shape inferred. A tensor that
  * survives still holds the same values. With `widens_16_bit_floats`, a graph that has f16 or bf16
  * convolutions or matmuls works in f32 between its inputs and outputs. */
 ulna_status ulna_run_passes(ulna_graph *graph, bool widens_16_bit_floats, ulna_error *error);

@@ -125,7 +125,7 @@ static bool simplify_select(ulna_rewriter *r, ulna_node *node) {
     return false;
 }
 
-/* Does a CAST or CONVERT only widen unquantised numbers, so that the next one may read its input
+/* Does a CAST or CONVERT only widen unquantized numbers, so that the next one may read its input
  * instead? */
 static bool is_lossless(const ulna_node *node) {
     const ulna_tensor *x = node->inputs[0];

@@ -21,20 +21,20 @@ ulna_rule ulna_simplify_shapes, ulna_infer_input_rank;
 ulna_rule ulna_simplify_arithmetic, ulna_merge_scalings;
 /* merge_common_subexpressions.c */
 ulna_rule ulna_merge_common_subexpression;
-/* fold_quantisation.c */
-ulna_rule ulna_delay_dequantisation, ulna_fold_quantisation, ulna_absorb_dequantisation;
-/* recognise_activations.c */
-ulna_rule ulna_recognise_activation;
-/* recognise_normalisations.c */
-ulna_rule ulna_recognise_normalisation, ulna_recognise_softmax;
-/* recognise_rearrangements.c */
-ulna_rule ulna_recognise_rearrangement;
-/* recognise_lookups.c */
-ulna_rule ulna_recognise_lookup;
-/* recognise_attention.c */
-ulna_rule ulna_recognise_attention;
-/* recognise_masks.c */
-ulna_rule ulna_recognise_masks;
+/* fold_quantization.c */
+ulna_rule ulna_delay_dequantization, ulna_fold_quantization, ulna_absorb_dequantization;
+/* recognize_activations.c */
+ulna_rule ulna_recognize_activation;
+/* recognize_normalizations.c */
+ulna_rule ulna_recognize_normalization, ulna_recognize_softmax;
+/* recognize_rearrangements.c */
+ulna_rule ulna_recognize_rearrangement;
+/* recognize_lookups.c */
+ulna_rule ulna_recognize_lookup;
+/* recognize_attention.c */
+ulna_rule ulna_recognize_attention;
+/* recognize_masks.c */
+ulna_rule ulna_recognize_masks;
 /* simplify_attention.c */
 ulna_rule ulna_simplify_attention;
 /* simplify_transposes.c */

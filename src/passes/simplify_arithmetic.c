@@ -1,4 +1,4 @@
-/* Gives small expressions their one cheapest spelling, which is also the one that the recognisers
+/* Gives small expressions their one cheapest spelling, which is also the one that the recognizers
  * look for. */
 #include <math.h>
 
@@ -58,7 +58,7 @@ static bool simplify_power(ulna_rewriter *r, ulna_node *node) {
 }
 
 /* A sum that is divided by its number of terms. */
-static bool recognise_mean(ulna_rewriter *r, ulna_node *node) {
+static bool recognize_mean(ulna_rewriter *r, ulna_node *node) {
     ulna_affine scaling;
     if (!ulna_match_affine(node, &scaling) || scaling.shift != 0)
         return false;
@@ -96,7 +96,7 @@ static bool simplify_floats(ulna_rewriter *r, ulna_node *node) {
     if (ulna_is_unary(node, ULNA_UNARY_RECIPROCAL) && ulna_is_unary(root, ULNA_UNARY_SQRT) &&
         ulna_same_encoding(x, root->inputs[0]))
         return ulna_replace_by_unary(r, node, ULNA_UNARY_RSQRT, 0, 0, root->inputs[0]);
-    return recognise_mean(r, node);
+    return recognize_mean(r, node);
 }
 
 /* Could the second scaling bring back what the first made overflow or vanish? */

@@ -151,7 +151,7 @@ static bool dilate(ulna_window *window, int rank, const ulna_node *split, const 
 }
 
 /* TensorFlow's spelling of a dilated convolution, perhaps with its activation inside. */
-static bool recognise_dilation(ulna_rewriter *r, ulna_node *node) {
+static bool recognize_dilation(ulna_rewriter *r, ulna_node *node) {
     const ulna_node *activation = ulna_single_use_made_by(node->inputs[0], ULNA_OP_UNARY);
     const ulna_tensor *blocks = activation ? activation->inputs[0] : node->inputs[0];
     const ulna_node *conv = ulna_single_use_made_by(blocks, ULNA_OP_CONV);
@@ -181,7 +181,7 @@ bool ulna_simplify_window(ulna_rewriter *r, ulna_node *node) {
         return ulna_spatial_rank(node) > 0 &&
                (fold_pad_into_pool(r, node) || pool_to_reduce(r, node));
     case ULNA_OP_BATCH_TO_SPACE:
-        return recognise_dilation(r, node);
+        return recognize_dilation(r, node);
     default:
         return false;
     }

@@ -40,7 +40,7 @@ static ulna_walk walk_transposed(const ulna_value *expected, const uint8_t *orde
     return walk;
 }
 
-/* A pass may attach a quantisation to integers that had none, and leave them as they are. */
+/* A pass may attach a quantization to integers that had none, and leave them as they are. */
 static bool are_stored_alike(const ulna_value *a, const ulna_value *b) {
     if (a->type != b->type)
         return false;

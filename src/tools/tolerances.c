@@ -41,7 +41,7 @@ typedef struct hidden_error {
     double relative;
 } hidden_error;
 
-/* Walks back from `result` to the tensors that were corrected. Each quantised tensor on the way may
+/* Walks back from `result` to the tensors that were corrected. Each quantized tensor on the way may
  * be 1 LSB off. That is worth one of the result's LSBs, or several if its own is larger. */
 static hidden_error find_hidden_roundings(ulna_tolerances *a, const ulna_tensor *result,
                                           double lsb) {
@@ -76,7 +76,7 @@ ulna_tolerance ulna_tolerance_for(ulna_tolerances *tolerances, const ulna_tensor
         return (ulna_tolerance){
             .lsbs = 1, .margin = find_hidden_roundings(tolerances, original, lsb).absolute};
     if (share == 0) {
-        /* Plain integers are exact, unless they were quantised with scales that are operands. */
+        /* Plain integers are exact, unless they were quantized with scales that are operands. */
         bool is_byte = actual->type == ULNA_INT8 || actual->type == ULNA_UINT8;
         return (ulna_tolerance){.margin = is_byte && makes_integers_of_floats(original->producer)};
     }

@@ -1,4 +1,4 @@
-/* How far a tensor of an optimised model may be from the reference's. */
+/* How far a tensor of an optimized model may be from the reference's. */
 #ifndef ULNA_TOOLS_TOLERANCES_H
 #define ULNA_TOOLS_TOLERANCES_H
 
@@ -20,7 +20,7 @@ typedef struct ulna_tolerances {
 /* False if memory runs out. */
 bool ulna_tolerances_init(ulna_tolerances *tolerances, const ulna_graph *graph, double share,
                           bool allows_fast_math, ulna_arena *arena);
-/* `actual` is what the optimised model has made in the place of `original`. */
+/* `actual` is what the optimized model has made in the place of `original`. */
 ulna_tolerance ulna_tolerance_for(ulna_tolerances *tolerances, const ulna_tensor *original,
                                   const ulna_value *actual);
 

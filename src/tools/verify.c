@@ -1,5 +1,5 @@
 /* The original graph runs on the reference back end, and every tensor is recorded. Then the
- * optimised model runs. Each tensor that it makes is compared with its record and replaced by it,
+ * optimized model runs. Each tensor that it makes is compared with its record and replaced by it,
  * so that a layer answers for its own error alone. */
 #include "runtime/session.h"
 #include "tools/compare.h"
@@ -22,7 +22,7 @@ typedef struct tensor_result {
     ulna_verdict verdict;
 } tensor_result;
 
-/* A tensor of the optimised graph. */
+/* A tensor of the optimized graph. */
 typedef struct tensor_progress {
     size_t times_made;
     tensor_result *result;
@@ -31,7 +31,7 @@ typedef struct tensor_progress {
 typedef struct subgraph_check {
     const ulna_graph *original;
     tensor_record *records;    /* by the original's ids */
-    tensor_progress *progress; /* by the optimised graph's */
+    tensor_progress *progress; /* by the optimized graph's */
     ulna_tolerances tolerances;
 } subgraph_check;
 
@@ -220,11 +220,11 @@ static ulna_status create_reference(verifier *v, const ulna_graph *graph, ulna_e
 }
 
 /* Guards the indices that the observers use, should a caller pass another graph. */
-static bool could_stem_from(const ulna_module *optimised, const ulna_module *original) {
-    if (optimised->graph_count != original->graph_count)
+static bool could_stem_from(const ulna_module *optimized, const ulna_module *original) {
+    if (optimized->graph_count != original->graph_count)
         return false;
-    for (size_t i = 0; i < optimised->graph_count; i++) {
-        const ulna_graph *graph = optimised->graphs[i], *source = original->graphs[i];
+    for (size_t i = 0; i < optimized->graph_count; i++) {
+        const ulna_graph *graph = optimized->graphs[i], *source = original->graphs[i];
         for (size_t id = 0; id < graph->tensor_count; id++)
             if (graph->tensors[id] && graph->tensors[id]->origin >= (int64_t)source->tensor_count)
                 return false;
@@ -235,8 +235,8 @@ static bool could_stem_from(const ulna_module *optimised, const ulna_module *ori
 static ulna_status set_up(verifier *v, ulna_error *error) {
     const ulna_graph *tested = ulna_session_graph(v->tested);
     const ulna_graph *reference = ulna_session_graph(v->reference);
-    const ulna_module *optimised = tested->module, *original = reference->module;
-    if (!could_stem_from(optimised, original) || tested->output_count != reference->output_count)
+    const ulna_module *optimized = tested->module, *original = reference->module;
+    if (!could_stem_from(optimized, original) || tested->output_count != reference->output_count)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT,
                          "the session's model was not compiled from this graph");
     v->subgraphs = ULNA_NEW(&v->arena, subgraph_check, original->graph_count);
@@ -246,7 +246,7 @@ static ulna_status set_up(verifier *v, ulna_error *error) {
         subgraph_check *check = &v->subgraphs[i];
         check->original = original->graphs[i];
         check->records = ULNA_NEW(&v->arena, tensor_record, check->original->tensor_count);
-        check->progress = ULNA_NEW(&v->arena, tensor_progress, optimised->graphs[i]->tensor_count);
+        check->progress = ULNA_NEW(&v->arena, tensor_progress, optimized->graphs[i]->tensor_count);
         if (!check->records || !check->progress ||
             !ulna_tolerances_init(&check->tolerances, check->original, v->options.share,
                                   v->tested->model->allows_fast_math, &v->arena))

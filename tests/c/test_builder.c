@@ -36,7 +36,7 @@ TEST(bad_tensors_are_refused) {
         {{.type = ULNA_INT8, .shape.rank = 9}, "rank 9"},
         {{.type = ULNA_INT8, .shape = SHAPE(2, -3)}, "negative dimension"},
         {{.type = ULNA_INT8, .shape = SHAPE(INT64_C(1) << 40, 0, INT64_C(1) << 40)}, "too many"},
-        {{.type = ULNA_FLOAT32, .quant = {1, .scales = scales}}, "cannot be quantised"},
+        {{.type = ULNA_FLOAT32, .quant = {1, .scales = scales}}, "cannot be quantized"},
         {{.type = ULNA_INT8, .quant = {1, .scales = &zero}}, "scale is 0"},
         {{.type = ULNA_INT8, .quant = {1}}, "incomplete"},
         {{.type = ULNA_INT8, .quant = {1, 0, 0, scales, (int32_t[]){200}}}, "zero point 200"},

@@ -221,14 +221,14 @@ TEST(variables_belong_to_the_session_and_can_be_reset) {
     ulna_graph_release(graph);
 }
 
-TEST(a_quantised_variable_starts_as_real_zeros) {
+TEST(a_quantized_variable_starts_as_real_zeros) {
     ulna_graph *graph = new_graph();
     ulna_quant quant = {1, .scales = (float[]){0.5F}, .zero_points = (int32_t[]){-7}};
     int32_t variable = add_variable(
         graph, (ulna_tensor_desc){.type = ULNA_INT8, .shape = SHAPE(2), .quant = quant});
     add_output(read_variable(graph, variable));
     assert_fails(try_assign(variable, add_input(graph, PLAIN(ULNA_INT8), SHAPE(2))), &error,
-                 "quantised differently");
+                 "quantized differently");
     ASSERT_REFUSED(graph, "variable cannot be 1", ULNA_OP_READ_VARIABLE, ATTRS(variable, 1));
     FOR_BOTH (run, graph)
         assert_memory_equal(run_once(run)->data, ((int8_t[]){-7, -7}), 2);
@@ -287,7 +287,7 @@ int main(void) {
         cmocka_unit_test(a_loop_appends_to_a_stack_in_place),
         cmocka_unit_test(loops_nest),
         cmocka_unit_test(variables_belong_to_the_session_and_can_be_reset),
-        cmocka_unit_test(a_quantised_variable_starts_as_real_zeros),
+        cmocka_unit_test(a_quantized_variable_starts_as_real_zeros),
         cmocka_unit_test(a_variable_with_an_open_shape_grows),
         cmocka_unit_test(call_once_runs_again_only_after_a_reset_and_signatures_share_variables),
     };

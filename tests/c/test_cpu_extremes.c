@@ -1,5 +1,5 @@
 /* Fast kernels on the numbers that ordinary data lacks: NaN, infinities, the largest floats,
- * subnormals, signed zeros, and quantised sums beyond 2^24. Each result answers for itself, however
+ * subnormals, signed zeros, and quantized sums beyond 2^24. Each result answers for itself, however
  * large its neighbours are.
  *
  * They run on cpu under each instruction set, or on the list that ULNA_TEST_BACKENDS names.
@@ -17,7 +17,7 @@
 #include "support/testing.h"
 #include "support/variants.h"
 
-#define INT8 QUANTISED(ULNA_INT8, 0.05F, -7)
+#define INT8 QUANTIZED(ULNA_INT8, 0.05F, -7)
 #define EPSILON 1e-40
 
 typedef struct expectation {
@@ -175,7 +175,7 @@ TEST(exponentials_reach_the_subnormals) {
     CHECK(graph, expected, .has_subnormals = true);
 }
 
-TEST(rows_of_any_size_are_normalised) {
+TEST(rows_of_any_size_are_normalized) {
     const double sizes[] = {FLT_MAX, 1e20, 1, 1e-25, EPSILON, 0, INFINITY, NAN};
     const double row[] = {1, -0.5, 0.75, 0.875, 0};
     ulna_graph *graph = new_graph();
@@ -267,9 +267,9 @@ TEST(an_epsilon_is_kept_after_a_gemm) {
     }
 }
 
-/* Quantisation */
+/* Quantization */
 
-TEST(a_quantised_zero_has_no_sign_and_a_nan_becomes_zero) {
+TEST(a_quantized_zero_has_no_sign_and_a_nan_becomes_zero) {
     ulna_graph *graph = new_graph();
     ulna_tensor *x = add_input(graph, F32, SHAPE(8, 1));
     ulna_tensor *w = filled(x, SHAPE(1, 40), 1), *computed = add_input(graph, F32, w->shape);
@@ -278,7 +278,7 @@ TEST(a_quantised_zero_has_no_sign_and_a_nan_becomes_zero) {
     add_output(converted(x, INT8));
     add_output(converted(clamp_of(matmul_of(x, w), 0, 6), INT8));
     add_output(converted(clamp_of(matmul_of(x, w), 1, 6), INT8));
-    add_output(converted(UNARY(SILU, matmul_of(x, w)), QUANTISED(ULNA_INT16, 0.05F, 0)));
+    add_output(converted(UNARY(SILU, matmul_of(x, w)), QUANTIZED(ULNA_INT16, 0.05F, 0)));
     add_output(converted(matmul_of(x, computed), INT8));
     runner expected = begin(graph);
     plant_all(expected, 0, REALS(-0.02, 0.02, -0.0, NAN, INFINITY, -INFINITY, FLT_MAX, 1));
@@ -289,7 +289,7 @@ TEST(a_quantised_zero_has_no_sign_and_a_nan_becomes_zero) {
 TEST(a_nan_becomes_zero_in_a_dynamic_range) {
     for (ulna_dynamic_range range = ULNA_DYNAMIC_ROWS; range <= ULNA_DYNAMIC_TENSOR; range++) {
         ulna_graph *graph = new_graph();
-        ulna_tensor *w = add_random(graph, QUANTISED(ULNA_INT8, 0.01F, 0), SHAPE(8, 20));
+        ulna_tensor *w = add_random(graph, QUANTIZED(ULNA_INT8, 0.01F, 0), SHAPE(8, 20));
         add_output(NODE(graph, ULNA_OP_MATMUL, INPUTS(add_input(graph, F32, SHAPE(3, 8)), w),
                         ATTRS(matmul, .dynamic_range = range)));
         runner expected = begin(graph);
@@ -315,9 +315,9 @@ static void check_long_sums(ulna_type left, ulna_type right, int64_t depth, int6
     enum {
         COLUMNS = 19
     };
-    const encoding x = QUANTISED(left, 1, 0), w = QUANTISED(right, 1, 0);
+    const encoding x = QUANTIZED(left, 1, 0), w = QUANTIZED(right, 1, 0);
     const encoding y =
-        QUANTISED(left == ULNA_INT16 ? left : ULNA_UINT8, 1, left != ULNA_INT16 ? 128 : 0);
+        QUANTIZED(left == ULNA_INT16 ? left : ULNA_UINT8, 1, left != ULNA_INT16 ? 128 : 0);
     real_list weights = cancelling_columns(depth, COLUMNS, (double)ulna_type_max(right));
     ulna_graph *graph = new_graph();
     ulna_tensor *a = add_input(graph, x, SHAPE(rows, depth));
@@ -338,24 +338,24 @@ static void check_long_sums(ulna_type left, ulna_type right, int64_t depth, int6
           .option = {"opencl.tile", "4,1,2,2,8,1"});
 }
 
-TEST(quantised_sums_are_exact_however_large) {
+TEST(quantized_sums_are_exact_however_large) {
     check_long_sums(ULNA_UINT8, ULNA_INT8, 6000, 3);
     check_long_sums(ULNA_UINT8, ULNA_INT8, 140000, 1);
     check_long_sums(ULNA_INT16, ULNA_INT8, 1402, 27);
     check_long_sums(ULNA_INT16, ULNA_INT16, 302, 2);
 }
 
-TEST(quantised_sums_are_exact_in_large_windows) {
+TEST(quantized_sums_are_exact_in_large_windows) {
     enum {
         SIDE = 48,
         CHANNELS = 2
     };
-    const encoding int16 = QUANTISED(ULNA_INT16, 1, 0);
+    const encoding int16 = QUANTIZED(ULNA_INT16, 1, 0);
     real_list weights = cancelling_columns(SIDE * SIDE, CHANNELS, INT8_MAX);
     ulna_graph *graph = new_graph();
     ulna_tensor *x = add_input(graph, int16, SHAPE(1, SIDE + 1, SIDE, CHANNELS));
     ulna_tensor *w =
-        add_constant(graph, QUANTISED(ULNA_INT8, 1, 0), SHAPE(SIDE, SIDE, 1, CHANNELS), weights);
+        add_constant(graph, QUANTIZED(ULNA_INT8, 1, 0), SHAPE(SIDE, SIDE, 1, CHANNELS), weights);
     free((void *)weights.at);
     add_output(NODE(graph, ULNA_OP_CONV, INPUTS(x, w), .result = int16,
                     ATTRS(conv, .weight_layout = ULNA_WEIGHTS_HWIO, .groups = CHANNELS)));
@@ -365,11 +365,11 @@ TEST(quantised_sums_are_exact_in_large_windows) {
     CHECK(graph, expected, .noise = 0);
 }
 
-TEST(long_quantised_reductions_land_within_one_lsb) {
+TEST(long_quantized_reductions_land_within_one_lsb) {
     enum {
         LENGTH = 1 << 17
     };
-    const encoding int16 = QUANTISED(ULNA_INT16, 0.0131F, 0);
+    const encoding int16 = QUANTIZED(ULNA_INT16, 0.0131F, 0);
     real_list values = cancelling_columns(LENGTH, 1, INT16_MAX * int16.scale);
     ulna_graph *graph = new_graph();
     for (ulna_reduce_kind kind = ULNA_REDUCE_SUM; kind <= ULNA_REDUCE_MEAN; kind++)
@@ -447,7 +447,7 @@ TEST(weight_only_matmuls_keep_an_infinity) {
     for (int i = 0; i < 2; i++) {
         ulna_graph *graph = new_graph();
         ulna_tensor *w =
-            add_random(graph, QUANTISED(i ? ULNA_UINT4 : ULNA_UINT8, 0.002F, 7), SHAPE(256, 256));
+            add_random(graph, QUANTIZED(i ? ULNA_UINT4 : ULNA_UINT8, 0.002F, 7), SHAPE(256, 256));
         add_output(matmul_of(add_input(graph, F32, SHAPE(2, 256)), w));
         runner expected = begin(graph);
         plant(expected, 0, 77, INFINITY);
@@ -463,16 +463,16 @@ int main(void) {
         cmocka_unit_test(every_pair_of_extremes_combines_as_on_the_reference),
         cmocka_unit_test(activations_hold_after_a_gemm),
         cmocka_unit_test(exponentials_reach_the_subnormals),
-        cmocka_unit_test(rows_of_any_size_are_normalised),
+        cmocka_unit_test(rows_of_any_size_are_normalized),
         cmocka_unit_test(constant_rows_are_centred_exactly),
         cmocka_unit_test(pools_reductions_and_softmax_pass_extremes_on),
         cmocka_unit_test(an_epsilon_is_kept_on_every_thread),
         cmocka_unit_test(an_epsilon_is_kept_after_a_gemm),
-        cmocka_unit_test(a_quantised_zero_has_no_sign_and_a_nan_becomes_zero),
+        cmocka_unit_test(a_quantized_zero_has_no_sign_and_a_nan_becomes_zero),
         cmocka_unit_test(a_nan_becomes_zero_in_a_dynamic_range),
-        cmocka_unit_test(quantised_sums_are_exact_however_large),
-        cmocka_unit_test(quantised_sums_are_exact_in_large_windows),
-        cmocka_unit_test(long_quantised_reductions_land_within_one_lsb),
+        cmocka_unit_test(quantized_sums_are_exact_however_large),
+        cmocka_unit_test(quantized_sums_are_exact_in_large_windows),
+        cmocka_unit_test(long_quantized_reductions_land_within_one_lsb),
         cmocka_unit_test(an_extreme_pixel_reaches_only_its_own_windows),
         cmocka_unit_test(an_infinite_weight_meets_every_zero),
         cmocka_unit_test(a_transposed_convolution_spreads_nothing_beyond_its_taps),

@@ -17,15 +17,15 @@ enum {
 static scheme scheme_at(int index) {
     const scheme schemes[SCHEMES] = {
         {F32, F32},
-        {QUANTISED(ULNA_INT8, 0.02F, -7), PER_AXIS(ULNA_INT8, 0.002F, 0)},
-        {QUANTISED(ULNA_UINT8, 0.02F, 90), QUANTISED(ULNA_UINT8, 0.002F, 151)},
-        {QUANTISED(ULNA_UINT8, 0.02F, 0), QUANTISED(ULNA_INT8, 0.002F, -11)},
-        {QUANTISED(ULNA_INT16, 1e-4F, 0), PER_AXIS(ULNA_INT8, 0.002F, 0)},
+        {QUANTIZED(ULNA_INT8, 0.02F, -7), PER_AXIS(ULNA_INT8, 0.002F, 0)},
+        {QUANTIZED(ULNA_UINT8, 0.02F, 90), QUANTIZED(ULNA_UINT8, 0.002F, 151)},
+        {QUANTIZED(ULNA_UINT8, 0.02F, 0), QUANTIZED(ULNA_INT8, 0.002F, -11)},
+        {QUANTIZED(ULNA_INT16, 1e-4F, 0), PER_AXIS(ULNA_INT8, 0.002F, 0)},
         {F32, PLAIN(ULNA_FLOAT16)},
         {F32, PER_AXIS(ULNA_INT8, 0.002F, 0)},
         {F32, PER_AXIS(ULNA_INT8, 0.002F, 0), ULNA_DYNAMIC_ROWS_SYMMETRIC},
         {F32, PER_AXIS(ULNA_INT8, 0.002F, 0), ULNA_DYNAMIC_ROWS},
-        {F32, QUANTISED(ULNA_UINT8, 0.002F, 120), ULNA_DYNAMIC_TENSOR},
+        {F32, QUANTIZED(ULNA_UINT8, 0.002F, 120), ULNA_DYNAMIC_TENSOR},
     };
     return schemes[index];
 }
@@ -183,8 +183,8 @@ TEST(large_8bit_values_do_not_saturate) {
     for (int trial = 0; trial < 6; trial++) {
         ulna_graph *graph = new_graph();
         /* Inputs and weights span their types, so about half of the pairs add up to over 256. */
-        scheme types = {trial % 2 ? QUANTISED(ULNA_UINT8, 0.002F, 0)
-                                  : QUANTISED(ULNA_INT8, 0.002F, -128),
+        scheme types = {trial % 2 ? QUANTIZED(ULNA_UINT8, 0.002F, 0)
+                                  : QUANTIZED(ULNA_INT8, 0.002F, -128),
                         PER_AXIS(ULNA_INT8, 0.004F, 0)};
         ulna_tensor *x = add_input(graph, types.data, SHAPE(1, 1 + 4 * trial, 7, 32 + 20 * trial));
         add_output(
@@ -224,7 +224,7 @@ TEST(activations_and_residuals_are_fused) {
     }
 }
 
-TEST(a_real_activation_is_quantised_on_the_way_out) {
+TEST(a_real_activation_is_quantized_on_the_way_out) {
     for (int i = 0; i < 8; i++) {
         ulna_graph *graph = new_graph();
         scheme types = scheme_at(i / 2);
@@ -234,7 +234,7 @@ TEST(a_real_activation_is_quantised_on_the_way_out) {
         x = NODE(graph, ULNA_OP_UNARY, INPUTS(x),
                  ATTRS(unary, i % 2 ? ULNA_UNARY_SILU : ULNA_UNARY_CLAMP, -0.3F, 0.4F));
         add_output(
-            NODE(graph, ULNA_OP_CONVERT, INPUTS(x), .result = QUANTISED(ULNA_INT8, 0.01F, -90)));
+            NODE(graph, ULNA_OP_CONVERT, INPUTS(x), .result = QUANTIZED(ULNA_INT8, 0.01F, -90)));
         ASSERT_VARIANTS_MATCH(graph, "conv");
     }
 }
@@ -279,7 +279,7 @@ TEST(fast_math_stays_within_its_bound) {
 }
 
 TEST(a_clamp_holds_under_a_negative_scale) {
-    const encoding usual = QUANTISED(ULNA_INT8, 0.5F, 0), negative = QUANTISED(ULNA_INT8, -0.5F, 0);
+    const encoding usual = QUANTIZED(ULNA_INT8, 0.5F, 0), negative = QUANTIZED(ULNA_INT8, -0.5F, 0);
     for (int has_residual = 0; has_residual < 2; has_residual++) {
         ulna_graph *graph = new_graph();
         ulna_tensor *x = add_input(graph, usual, SHAPE(3, 1));
@@ -300,7 +300,7 @@ TEST(a_clamp_holds_under_a_negative_scale) {
 
 /* Each sum is 225 * 255 * 255, which is 223.2 * 2^16. */
 TEST(large_depthwise_sums_are_rescaled_exactly) {
-    const encoding uint8 = QUANTISED(ULNA_UINT8, 1, 0);
+    const encoding uint8 = QUANTIZED(ULNA_UINT8, 1, 0);
     double largest[2 * 15 * 15];
     for (size_t i = 0; i < ULNA_COUNT_OF(largest); i++)
         largest[i] = UINT8_MAX;
@@ -322,7 +322,7 @@ TEST(large_depthwise_sums_are_rescaled_exactly) {
     ulna_graph_release(graph);
 }
 
-/* The depthwise kernel's float sums of so many quantised values could be rounded too much. */
+/* The depthwise kernel's float sums of so many quantized values could be rounded too much. */
 TEST(a_depthwise_window_may_be_very_long) {
     for (int i = 0; i < 2; i++) {
         ulna_graph *graph = new_graph();
@@ -387,7 +387,7 @@ int main(void) {
         cmocka_unit_test(large_8bit_values_do_not_saturate),
         cmocka_unit_test(zeros_are_skipped_at_any_width_and_density),
         cmocka_unit_test(activations_and_residuals_are_fused),
-        cmocka_unit_test(a_real_activation_is_quantised_on_the_way_out),
+        cmocka_unit_test(a_real_activation_is_quantized_on_the_way_out),
         cmocka_unit_test(a_residual_may_turn_out_to_broadcast),
         cmocka_unit_test(gates_and_planes_are_fused_into_input_packing),
         cmocka_unit_test(fast_math_stays_within_its_bound),

@@ -17,7 +17,7 @@ static void assert_matmul_matches(forms f, ulna_shape a, ulna_shape b, int trans
                                   int64_t biases) {
     ulna_graph *graph = new_graph();
     ulna_tensor *left = add_input(graph, f.a, a), *right = add_input(graph, f.b, b);
-    encoding bias_form = f.a.scale != 0 ? QUANTISED(ULNA_INT32, f.a.scale * f.b.scale, 0) : F32;
+    encoding bias_form = f.a.scale != 0 ? QUANTIZED(ULNA_INT32, f.a.scale * f.b.scale, 0) : F32;
     ulna_tensor *bias = biases ? add_input(graph, bias_form, SHAPE(biases)) : NULL;
     add_output(NODE(graph, ULNA_OP_MATMUL, INPUTS(left, right, bias),
                     ATTRS(matmul, .transpose_a = transposes & 1, .transpose_b = transposes >> 1),
@@ -30,9 +30,9 @@ TEST(any_sizes_and_types_are_taken_either_way_round) {
                                        {13, 35, 83}, {110, 8, 64}, {5, 0, 7}};
     const forms all[] = {
         {F32, F32, F32},
-        {real_form(1), real_form(1), QUANTISED(ULNA_INT8, 0.13F, 5)},
-        {real_form(2), real_form(2), QUANTISED(ULNA_UINT8, 0.21F, 130)},
-        {real_form(3), real_form(3), QUANTISED(ULNA_INT16, 0.0013F, 0)},
+        {real_form(1), real_form(1), QUANTIZED(ULNA_INT8, 0.13F, 5)},
+        {real_form(2), real_form(2), QUANTIZED(ULNA_UINT8, 0.21F, 130)},
+        {real_form(3), real_form(3), QUANTIZED(ULNA_INT16, 0.0013F, 0)},
         {F32, real_form(1), F32},
         {F32, real_form(4), F32},
     };
@@ -69,7 +69,7 @@ TEST(threads_share_rows_and_shapes_may_change) {
     ulna_tensor *a = add_input(graph, real_form(1), SHAPE(ULNA_UNKNOWN, 150));
     add_output(NODE(graph, ULNA_OP_MATMUL,
                     INPUTS(a, add_input(graph, real_form(1), SHAPE(150, 70))),
-                    .result = QUANTISED(ULNA_INT8, 0.3F, 0)));
+                    .result = QUANTIZED(ULNA_INT8, 0.3F, 0)));
     ASSERT_RESIZED_VARIANTS_MATCH(graph, "matmul_*", SHAPE(301, 150), SHAPE(0, 150), SHAPE(1, 150));
 }
 

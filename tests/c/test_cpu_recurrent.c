@@ -129,8 +129,8 @@ TEST(threads_share_a_large_layer) {
 
 /* One timestep, since a rounding that falls the other way would be fed back. */
 TEST(vectors_may_be_rounded_over_their_range) {
-    const encoding forms[] = {QUANTISED(ULNA_INT8, 0.002F, 0), PER_AXIS(ULNA_INT8, 0.002F, 0),
-                              QUANTISED(ULNA_UINT8, 0.002F, 101),
+    const encoding forms[] = {QUANTIZED(ULNA_INT8, 0.002F, 0), PER_AXIS(ULNA_INT8, 0.002F, 0),
+                              QUANTIZED(ULNA_UINT8, 0.002F, 101),
                               PER_BLOCK(ULNA_INT4, 0.02F, 1, 8)};
     for (size_t i = 0; i < 4 * ULNA_COUNT_OF(forms); i++) {
         ulna_recurrent_attrs attrs = plain_attrs(i % 3 ? ULNA_CELL_LSTM : ULNA_CELL_RNN);
@@ -179,7 +179,7 @@ static void assert_variants_equal(ulna_graph *graph) {
 static ulna_graph *integer_layer(sizes s, float scale) {
     const bool projects = coin();
     const int64_t rows = 4 * s.units, outputs = projects ? random_between(1, 40) : s.units;
-    const encoding matrix = coin() ? PER_AXIS(ULNA_INT8, scale, 0) : QUANTISED(ULNA_INT8, scale, 0);
+    const encoding matrix = coin() ? PER_AXIS(ULNA_INT8, scale, 0) : QUANTIZED(ULNA_INT8, scale, 0);
     const ulna_integer_lstm_attrs attrs = {
         .batch_major = coin(),
         .input_from_forget = coin(),
@@ -192,14 +192,14 @@ static ulna_graph *integer_layer(sizes s, float scale) {
     const float cell_scale = ldexpf(1, (int)random_between(-15, -9));
     ulna_graph *graph = new_graph();
     ulna_tensor *in[SLOT_COUNT];
-    in[ULNA_RECURRENT_X] = add_x(graph, QUANTISED(ULNA_INT8, 0.01F, -9), s, attrs.batch_major);
+    in[ULNA_RECURRENT_X] = add_x(graph, QUANTIZED(ULNA_INT8, 0.01F, -9), s, attrs.batch_major);
     in[ULNA_RECURRENT_WEIGHTS] = add_random(graph, matrix, SHAPE(rows, s.inputs));
     in[ULNA_RECURRENT_RECURRENT_WEIGHTS] = add_random(graph, matrix, SHAPE(rows, outputs));
-    in[ULNA_RECURRENT_BIAS] = add_random(graph, QUANTISED(ULNA_INT32, 1e-5F, 0), SHAPE(rows));
+    in[ULNA_RECURRENT_BIAS] = add_random(graph, QUANTIZED(ULNA_INT32, 1e-5F, 0), SHAPE(rows));
     in[ULNA_RECURRENT_HIDDEN] =
-        add_input(graph, QUANTISED(ULNA_INT8, 0.008F, 5), SHAPE(s.batch, outputs));
+        add_input(graph, QUANTIZED(ULNA_INT8, 0.008F, 5), SHAPE(s.batch, outputs));
     in[ULNA_RECURRENT_CELL] =
-        add_input(graph, QUANTISED(ULNA_INT16, cell_scale, 0), SHAPE(s.batch, s.units));
+        add_input(graph, QUANTIZED(ULNA_INT16, cell_scale, 0), SHAPE(s.batch, s.units));
     in[ULNA_RECURRENT_LENGTHS] = maybe_lengths(graph, s);
     in[ULNA_RECURRENT_PEEPHOLES] =
         coin() ? add_random(graph, PER_AXIS(ULNA_INT16, 1e-5F, 0), SHAPE(3, s.units)) : NULL;
@@ -208,7 +208,7 @@ static ulna_graph *integer_layer(sizes s, float scale) {
     in[ULNA_RECURRENT_PROJECTION] =
         projects ? add_random(graph, matrix, SHAPE(outputs, s.units)) : NULL;
     in[ULNA_RECURRENT_PROJECTION_BIAS] =
-        projects && coin() ? add_random(graph, QUANTISED(ULNA_INT32, 1e-5F, 0), SHAPE(outputs))
+        projects && coin() ? add_random(graph, QUANTIZED(ULNA_INT32, 1e-5F, 0), SHAPE(outputs))
                            : NULL;
     add_layer(graph,
               (node_spec){.op = ULNA_OP_INTEGER_LSTM,

@@ -6,7 +6,7 @@
 #include "support/testing.h"
 #include "support/variants.h"
 
-#define INT8(scale, zero_point) QUANTISED(ULNA_INT8, scale, zero_point)
+#define INT8(scale, zero_point) QUANTIZED(ULNA_INT8, scale, zero_point)
 #define UNDECLARED PLAIN(ULNA_TYPE_UNKNOWN)
 
 static ulna_tensor *unary(ulna_unary_kind kind, ulna_tensor *x, encoding result) {
@@ -185,7 +185,7 @@ TEST(conversions_go_between_all_real_types) {
     }
 }
 
-TEST(quantising_takes_nan_for_zero_and_saturates) {
+TEST(quantizing_takes_nan_for_zero_and_saturates) {
     for (int i = 1; i < REAL_FORM_COUNT; i++) {
         ulna_graph *graph = new_graph();
         add_output(
@@ -195,7 +195,7 @@ TEST(quantising_takes_nan_for_zero_and_saturates) {
 }
 
 /* The scale is so coarse that leaving the rounding out would show, and no value is near a tie. */
-TEST(a_quantised_link_of_a_float_chain_is_rounded) {
+TEST(a_quantized_link_of_a_float_chain_is_rounded) {
     ulna_graph *graph = new_graph();
     ulna_tensor *coarse =
         change_type(ULNA_OP_CONVERT, add_input(graph, F32, SHAPE(99)), INT8(0.25F, 125));
@@ -214,7 +214,7 @@ TEST(unary_functions_of_8_bits_become_a_table) {
             unary(ULNA_UNARY_SIN, binary(ULNA_BINARY_DIV, real, one_float(graph, 0.1), F32), F32);
         add_output(change_type(ULNA_OP_CONVERT, real, real_form(3 - i)));
         add_output(change_type(ULNA_OP_CONVERT, add_input(graph, INT8(0.1F, -5), SHAPE(999)),
-                               QUANTISED(ULNA_UINT8, 0.1F, 123)));
+                               QUANTIZED(ULNA_UINT8, 0.1F, 123)));
         ASSERT_RESIZED_VARIANTS_MATCH(graph, "lookup lookup", SHAPE(3, 5), SHAPE(3, 40001));
     }
 }
@@ -297,8 +297,8 @@ int main(void) {
         cmocka_unit_test(a_long_chain_with_many_inputs_is_cut),
         cmocka_unit_test(a_result_with_other_readers_is_stored),
         cmocka_unit_test(conversions_go_between_all_real_types),
-        cmocka_unit_test(quantising_takes_nan_for_zero_and_saturates),
-        cmocka_unit_test(a_quantised_link_of_a_float_chain_is_rounded),
+        cmocka_unit_test(quantizing_takes_nan_for_zero_and_saturates),
+        cmocka_unit_test(a_quantized_link_of_a_float_chain_is_rounded),
         cmocka_unit_test(unary_functions_of_8_bits_become_a_table),
         cmocka_unit_test(additions_and_multiplications_of_8_bits_take_their_clamp),
         cmocka_unit_test(int32_arithmetic_is_exact),

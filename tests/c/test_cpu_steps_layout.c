@@ -99,11 +99,11 @@ TEST(split_parts_are_joined_in_another_order) {
     }
 }
 
-TEST(concat_requantises_8bit_inputs) {
+TEST(concat_requantizes_8bit_inputs) {
     for (int32_t axis = 0; axis < 2; axis++) {
         ulna_graph *graph = new_graph();
         ulna_tensor *a = add_strided_input(graph, real_form(2), SHAPE(45, 45));
-        ulna_tensor *b = add_input(graph, QUANTISED(ULNA_UINT8, 0.03F, 100), SHAPE(45, 45));
+        ulna_tensor *b = add_input(graph, QUANTIZED(ULNA_UINT8, 0.03F, 100), SHAPE(45, 45));
         add_output(
             NODE(graph, ULNA_OP_CONCAT, INPUTS(a, b), ATTRS(concat, axis), .result = real_form(2)));
         ASSERT_VARIANTS_MATCH(graph, "slice concat");
@@ -208,7 +208,7 @@ TEST(a_resize_follows_new_shapes_and_keeps_infinities) {
                                   SHAPE(1, 70, 80, 1), SHAPE(1, 0, 3, 2));
 }
 
-TEST(gathers_pick_slices_and_dequantise) {
+TEST(gathers_pick_slices_and_dequantize) {
     for (int trial = 0; trial < 36; trial++) {
         ulna_graph *graph = new_graph();
         ulna_tensor *x = add_input(graph, form_of(trial), random_shape(3));
@@ -257,7 +257,7 @@ int main(void) {
         cmocka_unit_test(depth_and_channels_are_rearranged),
         cmocka_unit_test(slices_take_any_strides),
         cmocka_unit_test(split_parts_are_joined_in_another_order),
-        cmocka_unit_test(concat_requantises_8bit_inputs),
+        cmocka_unit_test(concat_requantizes_8bit_inputs),
         cmocka_unit_test(nested_concats_are_all_views_into_the_last),
         cmocka_unit_test(producers_write_straight_into_a_concat),
         cmocka_unit_test(broadcasts_repeat_any_axis),
@@ -265,7 +265,7 @@ int main(void) {
         cmocka_unit_test(wide_edges_repeat_an_element_of_any_width),
         cmocka_unit_test(resizes_take_any_axes),
         cmocka_unit_test(a_resize_follows_new_shapes_and_keeps_infinities),
-        cmocka_unit_test(gathers_pick_slices_and_dequantise),
+        cmocka_unit_test(gathers_pick_slices_and_dequantize),
         cmocka_unit_test(a_gather_refuses_an_index_out_of_range),
         cmocka_unit_test(single_channels_are_stacked),
     };

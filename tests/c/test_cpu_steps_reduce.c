@@ -1,4 +1,4 @@
-/* The cpu back end's reductions, pools and normalisations, against the reference. */
+/* The cpu back end's reductions, pools and normalizations, against the reference. */
 #include <string.h>
 
 #include "base/numbers.h"
@@ -83,12 +83,12 @@ TEST(pools_take_any_window) {
     }
 }
 
-TEST(a_pool_requantises_and_follows_new_shapes) {
+TEST(a_pool_requantizes_and_follows_new_shapes) {
     for (int kind = 0; kind < 2; kind++) {
         ulna_graph *graph = new_graph();
         ulna_tensor *x = add_input(graph, real_form(1), SHAPE(1, ULNA_UNKNOWN, ULNA_UNKNOWN, 20));
         add_output(
-            NODE(graph, ULNA_OP_POOL, INPUTS(x), .result = QUANTISED(ULNA_INT8, 0.01F, 3),
+            NODE(graph, ULNA_OP_POOL, INPUTS(x), .result = QUANTIZED(ULNA_INT8, 0.01F, 3),
                  ATTRS(pool, kind, {3, 3}, {.strides = {2, 2}, .padding = ULNA_PADDING_SAME})));
         ASSERT_RESIZED_VARIANTS_MATCH(graph, "*_pool", SHAPE(1, 60, 61, 20), SHAPE(1, 1, 1, 20));
     }
@@ -134,7 +134,7 @@ static ulna_tensor *random_affine(ulna_tensor *x) {
     return shape.rank > 0 ? add_random(x->graph, F32, shape) : NULL;
 }
 
-TEST(normalisations_take_any_axes) {
+TEST(normalizations_take_any_axes) {
     for (int trial = 0; trial < 150; trial++) {
         ulna_graph *graph = new_graph();
         bool is_float = trial % 4 > 0;
@@ -205,7 +205,7 @@ TEST(a_pool_takes_large_windows_a_few_at_a_time) {
 
 TEST(under_a_negative_scale_the_largest_is_the_least_stored) {
     ulna_graph *graph = new_graph();
-    ulna_tensor *x = add_input(graph, QUANTISED(ULNA_INT8, -0.5F, 0), SHAPE(1, 3, 1));
+    ulna_tensor *x = add_input(graph, QUANTIZED(ULNA_INT8, -0.5F, 0), SHAPE(1, 3, 1));
     add_output(NODE(graph, ULNA_OP_POOL, INPUTS(x), ATTRS(pool, ULNA_POOL_MAX, {2})));
     runner run = open_runner(graph, (run_setup){.backends = "cpu"});
     feed_input(run, 0, SHAPE(1, 3, 1), REALS(1, 3, -2));
@@ -220,11 +220,11 @@ int main(void) {
         cmocka_unit_test(reductions_follow_long_and_empty_shapes),
         cmocka_unit_test(totals_keep_nan),
         cmocka_unit_test(pools_take_any_window),
-        cmocka_unit_test(a_pool_requantises_and_follows_new_shapes),
+        cmocka_unit_test(a_pool_requantizes_and_follows_new_shapes),
         cmocka_unit_test(a_pool_of_the_whole_image_is_a_reduction),
         cmocka_unit_test(softmax_takes_any_axis_and_type),
         cmocka_unit_test(softmax_keeps_nan_and_masks),
-        cmocka_unit_test(normalisations_take_any_axes),
+        cmocka_unit_test(normalizations_take_any_axes),
         cmocka_unit_test(a_layer_norm_takes_in_the_sum_before_it),
         cmocka_unit_test(arg_reduce_picks_among_equals_and_nan),
         cmocka_unit_test(local_responses_reach_across_channels),

@@ -12,7 +12,7 @@ enum {
     MANY = 16 /* of 64 threads; the shapes that need all would make these tests slow */
 };
 
-#define INT8_DATA QUANTISED(ULNA_INT8, 0.02F, -7)
+#define INT8_DATA QUANTIZED(ULNA_INT8, 0.02F, -7)
 
 static ulna_tensor *input_of(encoding form, ulna_shape shape) {
     return add_input(new_graph(), form, shape);
@@ -186,7 +186,7 @@ TEST(elementwise_steps_divide_by_rows_or_within_them) {
         assert_divides(
             UNARY(TANH, BINARY(MUL, x, add_input(x->graph, F32, SHAPE(shape.dims[0], 1)))),
             "elementwise*");
-        assert_divides(converted(input_of(INT8_DATA, shape), QUANTISED(ULNA_UINT8, 0.03F, 9)),
+        assert_divides(converted(input_of(INT8_DATA, shape), QUANTIZED(ULNA_UINT8, 0.03F, 9)),
                        "lookup");
         x = input_of(INT8_DATA, shape);
         assert_divides(NODE(x->graph, ULNA_OP_BINARY,
@@ -197,7 +197,7 @@ TEST(elementwise_steps_divide_by_rows_or_within_them) {
     ulna_tensor *x = input_of(I32, SHAPE(203, 331));
     assert_divides(NODE(x->graph, ULNA_OP_RESCALE,
                         INPUTS(x, INTEGERS(x->graph, 1 << 30), INTEGERS(x->graph, 31)),
-                        .result = QUANTISED(ULNA_INT8, 1, 0)),
+                        .result = QUANTIZED(ULNA_INT8, 1, 0)),
                    "rescale");
 }
 

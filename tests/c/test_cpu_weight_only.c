@@ -1,4 +1,4 @@
-/* The cpu back end's matmuls with weight-only quantisation, against the reference. */
+/* The cpu back end's matmuls with weight-only quantization, against the reference. */
 #include "base/numbers.h"
 #include "support/expressions.h"
 #include "support/testing.h"
@@ -23,7 +23,7 @@ TEST(weights_of_4_8_and_16_bits_are_taken_either_way_round) {
         const encoding forms[] = {
             PLAIN(ULNA_FLOAT16),
             PLAIN(ULNA_BFLOAT16),
-            QUANTISED(ULNA_UINT8, 0.003F, 117),
+            QUANTIZED(ULNA_UINT8, 0.003F, 117),
             PER_AXIS(ULNA_INT8, 0.002F, !transposed),
             PER_AXIS(ULNA_INT4, 0.03F, !transposed),
             PER_BLOCK(ULNA_INT8, 0.002F, transposed, 12),
@@ -54,12 +54,12 @@ TEST(an_activation_and_a_residual_are_fused) {
     ASSERT_RESIZED_VARIANTS_MATCH(graph, "matmul_compressed", SHAPE(1, 256), SHAPE(59, 256));
 }
 
-TEST(results_may_be_quantised_on_their_way_out) {
+TEST(results_may_be_quantized_on_their_way_out) {
     for (int i = 0; i < 2; i++) {
         ulna_graph *graph = new_graph();
         ulna_tensor *y =
             add_matmul(graph, PLAIN(ULNA_FLOAT16), DEPTH, COLUMNS, (ulna_matmul_attrs){0});
-        add_output(converted(i ? UNARY(SILU, y) : y, QUANTISED(ULNA_UINT8, 0.1F, 99)));
+        add_output(converted(i ? UNARY(SILU, y) : y, QUANTIZED(ULNA_UINT8, 0.1F, 99)));
         ASSERT_RESIZED_VARIANTS_MATCH(graph, "matmul_compressed*", SHAPE(1, DEPTH),
                                       SHAPE(9, DEPTH));
     }
@@ -90,7 +90,7 @@ int main(void) {
         cmocka_unit_test(weights_of_4_8_and_16_bits_are_taken_either_way_round),
         cmocka_unit_test(a_deep_panel_is_expanded_in_parts),
         cmocka_unit_test(an_activation_and_a_residual_are_fused),
-        cmocka_unit_test(results_may_be_quantised_on_their_way_out),
+        cmocka_unit_test(results_may_be_quantized_on_their_way_out),
         cmocka_unit_test(rows_may_be_rounded_over_their_range),
         cmocka_unit_test(scales_that_split_a_k_group_are_applied_beforehand),
     };

@@ -73,7 +73,7 @@ TEST(a_pool_ends) {
     assert_interrupted(NODE(x->graph, ULNA_OP_POOL, INPUTS(x), ATTRS(pool, .size = {1, LONG / 8})));
 }
 
-TEST(local_response_normalisation_ends) {
+TEST(local_response_normalization_ends) {
     ulna_tensor *x = new_input(SHAPE(1, 1, 1, LONG));
     assert_interrupted(NODE(x->graph, ULNA_OP_LOCAL_RESPONSE_NORM, INPUTS(x),
                             ATTRS(local_response_norm, .size = LONG, .bias = 1)));
@@ -133,14 +133,14 @@ TEST(a_recurrent_layer_ends) {
 
 TEST(an_integer_lstm_ends) {
     const int64_t units = 2048, rows = 4 * units;
-    const encoding bytes = QUANTISED(ULNA_INT8, 0.01F, 0);
+    const encoding bytes = QUANTIZED(ULNA_INT8, 0.01F, 0);
     ulna_graph *graph = new_graph();
     ulna_tensor *x = add_input(graph, bytes, SHAPE(1 << 16, 1, 1));
     ulna_tensor *weights = add_random(graph, bytes, SHAPE(rows, 1));
     ulna_tensor *recurrent = add_random(graph, bytes, SHAPE(rows, units));
-    ulna_tensor *bias = add_random(graph, QUANTISED(ULNA_INT32, 1e-4F, 0), SHAPE(rows));
+    ulna_tensor *bias = add_random(graph, QUANTIZED(ULNA_INT32, 1e-4F, 0), SHAPE(rows));
     ulna_tensor *hidden = add_input(graph, bytes, SHAPE(1, units));
-    ulna_tensor *cell = add_input(graph, QUANTISED(ULNA_INT16, 0x1p-11F, 0), SHAPE(1, units));
+    ulna_tensor *cell = add_input(graph, QUANTIZED(ULNA_INT16, 0x1p-11F, 0), SHAPE(1, units));
     assert_interrupted(NODE(graph, ULNA_OP_INTEGER_LSTM,
                             INPUTS(x, weights, recurrent, bias, hidden, cell),
                             ATTRS(integer_lstm, .product_scale = 0.01F)));
@@ -167,7 +167,7 @@ TEST(a_matrix_product_ends) {
 
 /* Zeros would leave nothing to eliminate. */
 TEST(a_determinant_ends) {
-    ulna_tensor *x = add_input(new_graph(), QUANTISED(ULNA_INT8, 0.01F, 0), SHAPE(5000, 5000));
+    ulna_tensor *x = add_input(new_graph(), QUANTIZED(ULNA_INT8, 0.01F, 0), SHAPE(5000, 5000));
     assert_interrupted_on(NODE(x->graph, ULNA_OP_DETERMINANT, INPUTS(x)), fill_random);
 }
 
@@ -208,7 +208,7 @@ int main(void) {
         cmocka_unit_test(convolutions_end),
         cmocka_unit_test(attention_ends),
         cmocka_unit_test(a_pool_ends),
-        cmocka_unit_test(local_response_normalisation_ends),
+        cmocka_unit_test(local_response_normalization_ends),
         cmocka_unit_test(aligning_regions_ends),
         cmocka_unit_test(small_constants_that_hide_work_wait_for_the_run),
         cmocka_unit_test(suppression_ends),

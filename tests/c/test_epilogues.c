@@ -15,9 +15,9 @@
 #include "support/testing.h"
 #include "support/variants.h"
 
-#define INT8 QUANTISED(ULNA_INT8, 0.0131F, -7)
+#define INT8 QUANTIZED(ULNA_INT8, 0.0131F, -7)
 #define WIDE_INT8                                                                                  \
-    QUANTISED(ULNA_INT8, 0.125F, 5) /* dividing by it is exact, so ties are the same */
+    QUANTIZED(ULNA_INT8, 0.125F, 5) /* dividing by it is exact, so ties are the same */
 #define SAME .padding = ULNA_PADDING_SAME
 #define KERNEL .name = "kernel"
 
@@ -272,7 +272,7 @@ TEST(lists_of_mixed_types_follow_every_kernel) {
         check_after_each_kernel(F32, mixed_list, variant);
 }
 
-static ulna_tensor *quantised_list(ulna_tensor *x, int variant) {
+static ulna_tensor *quantized_list(ulna_tensor *x, int variant) {
     switch (variant) {
     case 0: /* a lookup table */
         return NODE(x->graph, ULNA_OP_UNARY, INPUTS(x), ATTRS(unary, ULNA_UNARY_TANH),
@@ -285,9 +285,9 @@ static ulna_tensor *quantised_list(ulna_tensor *x, int variant) {
     }
 }
 
-TEST(quantised_lists_follow_every_kernel) {
+TEST(quantized_lists_follow_every_kernel) {
     for (int variant = 0; variant < 3; variant++)
-        check_after_each_kernel(INT8, quantised_list, variant);
+        check_after_each_kernel(INT8, quantized_list, variant);
 }
 
 /* Whole blocks */
@@ -370,7 +370,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(every_unary_operation_follows_every_kernel),
         cmocka_unit_test(every_binary_operation_follows_every_kernel),
         cmocka_unit_test(lists_of_mixed_types_follow_every_kernel),
-        cmocka_unit_test(quantised_lists_follow_every_kernel),
+        cmocka_unit_test(quantized_lists_follow_every_kernel),
         cmocka_unit_test(a_swiglu_block_is_its_matmuls_alone),
         cmocka_unit_test(a_side_branch_is_left_to_its_own_kernel),
         cmocka_unit_test(a_dynamic_result_may_turn_out_to_be_broadcast),

@@ -5,7 +5,7 @@
 GRAPH_TEST(scores_may_have_a_negative_scale) {
     ulna_tensor *encodings = add_input(graph, F32, SHAPE(1, 1, 4));
     ulna_tensor *scores =
-        add_constant(graph, QUANTISED(ULNA_INT8, -0.25F, 0), SHAPE(1, 1, 2), REALS(0.25, 0.75));
+        add_constant(graph, QUANTIZED(ULNA_INT8, -0.25F, 0), SHAPE(1, 1, 2), REALS(0.25, 0.75));
     ulna_tensor *anchors = add_constant(graph, F32, SHAPE(1, 4), REALS(0, 0, 1, 1));
     ulna_tensor *boxes =
         NODE(graph, ULNA_OP_DETECTION_POST_PROCESS, INPUTS(encodings, scores, anchors),

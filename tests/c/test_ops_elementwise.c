@@ -53,7 +53,7 @@ GRAPH_TEST(unary_functions_have_their_known_values) {
                      .attrs_size = sizeof cases[i].attrs);
 }
 
-GRAPH_TEST(unary_is_exact_on_integers_and_real_on_quantised) {
+GRAPH_TEST(unary_is_exact_on_integers_and_real_on_quantized) {
     ulna_tensor *bytes = VECTOR(graph, PLAIN(ULNA_INT8), -128, 5);
     ASSERT_GIVES(SHAPE(2), REALS(-128, 5), graph, ULNA_OP_UNARY, INPUTS(bytes),
                  ATTRS(unary, ULNA_UNARY_ABS));
@@ -64,8 +64,8 @@ GRAPH_TEST(unary_is_exact_on_integers_and_real_on_quantised) {
     ASSERT_GIVES(SHAPE(2), REALS(1, 0), graph, ULNA_OP_UNARY,
                  INPUTS(VECTOR(graph, PLAIN(ULNA_BOOL), 0, 1)), ATTRS(unary, ULNA_UNARY_NOT));
     ASSERT_GIVES(SHAPE(2), REALS(2.25, 63.75), graph, ULNA_OP_UNARY,
-                 INPUTS(VECTOR(graph, QUANTISED(ULNA_INT8, 0.5F, 3), -1.5, 20)),
-                 ATTRS(unary, ULNA_UNARY_SQUARE), .result = QUANTISED(ULNA_UINT8, 0.25F, 0));
+                 INPUTS(VECTOR(graph, QUANTIZED(ULNA_INT8, 0.5F, 3), -1.5, 20)),
+                 ATTRS(unary, ULNA_UNARY_SQUARE), .result = QUANTIZED(ULNA_UINT8, 0.25F, 0));
     ASSERT_REFUSED(graph, "needs bool or plain integers", ULNA_OP_UNARY,
                    INPUTS(NUMBER(graph, F32, 1)), ATTRS(unary, ULNA_UNARY_NOT));
     ASSERT_REFUSED(graph, "NaN", ULNA_OP_UNARY, INPUTS(bytes),
@@ -135,12 +135,12 @@ GRAPH_TEST(binary_integers_wrap_and_never_trap) {
                      "divided by zero");
 }
 
-GRAPH_TEST(binary_broadcasts_and_requantises) {
+GRAPH_TEST(binary_broadcasts_and_requantizes) {
     ulna_tensor *column =
-        add_constant(graph, QUANTISED(ULNA_INT8, 0.5F, -4), SHAPE(2, 1), REALS(0.5, 50));
-    ulna_tensor *row = VECTOR(graph, QUANTISED(ULNA_UINT8, 2, 128), -2, 0, 20);
+        add_constant(graph, QUANTIZED(ULNA_INT8, 0.5F, -4), SHAPE(2, 1), REALS(0.5, 50));
+    ulna_tensor *row = VECTOR(graph, QUANTIZED(ULNA_UINT8, 2, 128), -2, 0, 20);
     ASSERT_GIVES(SHAPE(2, 3), REALS(-1.5, 0.5, 20.5, 48, 50, 63.5), graph, ULNA_OP_BINARY,
-                 INPUTS(column, row), .result = QUANTISED(ULNA_INT8, 0.5F, 0));
+                 INPUTS(column, row), .result = QUANTIZED(ULNA_INT8, 0.5F, 0));
     ASSERT_INFERS(SHAPE(ULNA_UNKNOWN, 3), graph, ULNA_OP_BINARY,
                   INPUTS(add_input(graph, F32, SHAPE(ULNA_UNKNOWN, ULNA_UNKNOWN)),
                          add_input(graph, F32, SHAPE(1, 3))));
@@ -173,11 +173,11 @@ GRAPH_TEST(convert_rounds_to_f16) {
     ASSERT_REFUSED(graph, "must be declared", ULNA_OP_CONVERT, INPUTS(x));
 }
 
-GRAPH_TEST(convert_quantises_where_cast_takes_stored_numbers) {
-    ulna_tensor *quantised =
+GRAPH_TEST(convert_quantizes_where_cast_takes_stored_numbers) {
+    ulna_tensor *quantized =
         NODE(graph, ULNA_OP_CONVERT, INPUTS(VECTOR(graph, F32, 0.25, 0.75, 1000, NAN)),
-             .result = QUANTISED(ULNA_INT8, 0.5F, 10));
-    ASSERT_GIVES(SHAPE(4), REALS(10, 12, 127, 10), graph, ULNA_OP_CAST, INPUTS(quantised),
+             .result = QUANTIZED(ULNA_INT8, 0.5F, 10));
+    ASSERT_GIVES(SHAPE(4), REALS(10, 12, 127, 10), graph, ULNA_OP_CAST, INPUTS(quantized),
                  .result = I32);
     ASSERT_GIVES(
         SHAPE(4), REALS(1, 2, 2.5, 5), graph, ULNA_OP_CONVERT,
@@ -204,13 +204,13 @@ GRAPH_TEST(bitcast_adds_or_consumes_an_axis) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unary_functions_have_their_known_values),
-        cmocka_unit_test(unary_is_exact_on_integers_and_real_on_quantised),
+        cmocka_unit_test(unary_is_exact_on_integers_and_real_on_quantized),
         cmocka_unit_test(binary_agrees_on_floats_and_integers),
         cmocka_unit_test(binary_integers_wrap_and_never_trap),
-        cmocka_unit_test(binary_broadcasts_and_requantises),
+        cmocka_unit_test(binary_broadcasts_and_requantizes),
         cmocka_unit_test(select_broadcasts_all_three),
         cmocka_unit_test(convert_rounds_to_f16),
-        cmocka_unit_test(convert_quantises_where_cast_takes_stored_numbers),
+        cmocka_unit_test(convert_quantizes_where_cast_takes_stored_numbers),
         cmocka_unit_test(bitcast_adds_or_consumes_an_axis),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -52,7 +52,7 @@ static void fill_attrs(ulna_op op, int32_t *words) {
 
 static encoding random_encoding(void) {
     ulna_type type = (ulna_type)random_between(ULNA_FLOAT32, ULNA_COMPLEX64);
-    return one_in(2) ? F32 : one_in(3) ? QUANTISED(ULNA_INT8, 0.1F, -3) : PLAIN(type);
+    return one_in(2) ? F32 : one_in(3) ? QUANTIZED(ULNA_INT8, 0.1F, -3) : PLAIN(type);
 }
 
 static ulna_shape random_shape(int rank) {

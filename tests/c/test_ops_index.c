@@ -22,7 +22,7 @@ GRAPH_TEST(gather_picks_along_an_axis) {
                      "index 2 is out of range for an axis of 2");
 }
 
-GRAPH_TEST(gather_dequantises_a_table) {
+GRAPH_TEST(gather_dequantizes_a_table) {
     ulna_tensor *table =
         add_constant(graph, PER_AXIS(ULNA_INT4, 1, 0), SHAPE(2, 2), REALS(-8, 7, 2.5, -5));
     ASSERT_GIVES(SHAPE(2, 2), REALS(2.5, -5, -8, 7), graph, ULNA_OP_GATHER,
@@ -77,8 +77,8 @@ GRAPH_TEST(scatter_applies_updates_in_order) {
 }
 
 GRAPH_TEST(scatter_nd_places_slices) {
-    ulna_tensor *x = add_counting(graph, QUANTISED(ULNA_INT8, 1, 0), SHAPE(2, 2));
-    ulna_tensor *row = VECTOR(graph, QUANTISED(ULNA_INT8, 2, 5), 8, -6);
+    ulna_tensor *x = add_counting(graph, QUANTIZED(ULNA_INT8, 1, 0), SHAPE(2, 2));
+    ulna_tensor *row = VECTOR(graph, QUANTIZED(ULNA_INT8, 2, 5), 8, -6);
     ASSERT_GIVES(SHAPE(2, 2), REALS(0, 1, 8, -6), graph, ULNA_OP_SCATTER_ND,
                  INPUTS(x, INTEGERS(graph, 1), row));
     ASSERT_GIVES(SHAPE(2, 2), REALS(8, -5, 2, 3), graph, ULNA_OP_SCATTER_ND,
@@ -157,7 +157,7 @@ GRAPH_TEST(reverse_sequence_turns_each_prefix) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gather_picks_along_an_axis),
-        cmocka_unit_test(gather_dequantises_a_table),
+        cmocka_unit_test(gather_dequantizes_a_table),
         cmocka_unit_test(gather_nd_picks_slices),
         cmocka_unit_test(gather_elements_replaces_one_coordinate),
         cmocka_unit_test(scatter_applies_updates_in_order),

@@ -78,15 +78,15 @@ GRAPH_TEST(transpose_moves_elements_of_every_width) {
     ASSERT_REFUSED(graph, "3 elements", ULNA_OP_TRANSPOSE, INPUTS(cube, INTEGERS(graph, 0, 1)));
 }
 
-GRAPH_TEST(concat_joins_and_requantises) {
+GRAPH_TEST(concat_joins_and_requantizes) {
     ulna_tensor *a = add_counting(graph, F32, SHAPE(2, 1));
     ulna_tensor *b = add_counting(graph, F32, SHAPE(2, 2));
     ASSERT_GIVES(SHAPE(2, 3), REALS(0, 0, 1, 1, 2, 3), graph, ULNA_OP_CONCAT,
                  INPUTS(a, add_counting(graph, F32, SHAPE(2, 0)), b), ATTRS(concat, .axis = -1));
-    ulna_tensor *fine = VECTOR(graph, QUANTISED(ULNA_INT8, 0.25F, -3), 1.25, -0.75);
-    ulna_tensor *coarse = VECTOR(graph, QUANTISED(ULNA_INT8, 4, 10), 8, 400);
+    ulna_tensor *fine = VECTOR(graph, QUANTIZED(ULNA_INT8, 0.25F, -3), 1.25, -0.75);
+    ulna_tensor *coarse = VECTOR(graph, QUANTIZED(ULNA_INT8, 4, 10), 8, 400);
     ASSERT_GIVES(SHAPE(4), REALS(1, -1, 8, 127), graph, ULNA_OP_CONCAT, INPUTS(fine, coarse),
-                 .result = QUANTISED(ULNA_INT8, 1, 0));
+                 .result = QUANTIZED(ULNA_INT8, 1, 0));
     ASSERT_INFERS(SHAPE(2, ULNA_UNKNOWN), graph, ULNA_OP_CONCAT,
                   INPUTS(add_input(graph, F32, SHAPE(ULNA_UNKNOWN, ULNA_UNKNOWN)), a),
                   ATTRS(concat, .axis = 1));
@@ -167,11 +167,11 @@ GRAPH_TEST(pad_has_every_mode_of_numpy) {
 }
 
 GRAPH_TEST(pad_crops_and_fills_with_real_numbers) {
-    ulna_tensor *x = VECTOR(graph, QUANTISED(ULNA_UINT8, 0.5F, 100), 1, 2, 3);
+    ulna_tensor *x = VECTOR(graph, QUANTIZED(ULNA_UINT8, 0.5F, 100), 1, 2, 3);
     ASSERT_GIVES(SHAPE(3), REALS(2, 3, 0), graph, ULNA_OP_PAD, INPUTS(x, INTEGERS(graph, -1, 1)));
     ASSERT_GIVES(SHAPE(4), REALS(-4, 1, 2, 3), graph, ULNA_OP_PAD,
                  INPUTS(x, INTEGERS(graph, 1, 0), NUMBER(graph, F32, -4)),
-                 .result = QUANTISED(ULNA_INT8, 1, 5));
+                 .result = QUANTIZED(ULNA_INT8, 1, 5));
     ASSERT_GIVES(
         SHAPE(2), REALS(9, 9), graph, ULNA_OP_PAD,
         INPUTS(add_counting(graph, I32, SHAPE(0)), INTEGERS(graph, 1, 1), NUMBER(graph, I32, 9)));
@@ -228,7 +228,7 @@ GRAPH_TEST(shape_and_range_make_vectors) {
 
 GRAPH_TEST(space_to_batch_and_back_pad_and_crop) {
     ulna_tensor *x =
-        add_constant(graph, QUANTISED(ULNA_INT8, 1, 7), SHAPE(1, 2, 3, 1), REALS(1, 2, 3, 4, 5, 6));
+        add_constant(graph, QUANTIZED(ULNA_INT8, 1, 7), SHAPE(1, 2, 3, 1), REALS(1, 2, 3, 4, 5, 6));
     ulna_tensor *block = INTEGERS(graph, 2, 2);
     ulna_tensor *margins = INTEGERS(graph, 0, 0, 1, 0);
     ulna_tensor *dealt = NODE(graph, ULNA_OP_SPACE_TO_BATCH, INPUTS(x, block, margins));
@@ -292,7 +292,7 @@ int main(void) {
         cmocka_unit_test(reshape_refuses_impossible_shapes),
         cmocka_unit_test(squeeze_and_unsqueeze_move_axes_of_one),
         cmocka_unit_test(transpose_moves_elements_of_every_width),
-        cmocka_unit_test(concat_joins_and_requantises),
+        cmocka_unit_test(concat_joins_and_requantizes),
         cmocka_unit_test(split_cuts_evenly_or_by_sizes),
         cmocka_unit_test(slice_follows_python),
         cmocka_unit_test(pad_has_every_mode_of_numpy),

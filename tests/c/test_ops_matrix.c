@@ -33,13 +33,13 @@ GRAPH_TEST(matmul_takes_vectors_batches_and_nothing) {
                          add_input(graph, F32, SHAPE(3, 4))));
 }
 
-GRAPH_TEST(matmul_works_on_the_reals_behind_quantised_operands) {
-    ulna_tensor *a = VECTOR(graph, QUANTISED(ULNA_UINT8, 0.5F, 128), 1, -2.5);
+GRAPH_TEST(matmul_works_on_the_reals_behind_quantized_operands) {
+    ulna_tensor *a = VECTOR(graph, QUANTIZED(ULNA_UINT8, 0.5F, 128), 1, -2.5);
     ulna_tensor *b =
         add_constant(graph, PER_AXIS(ULNA_INT8, 1, 0), SHAPE(2, 2), REALS(4, 2, 5, -10));
     ulna_tensor *bias = VECTOR(graph, PER_AXIS(ULNA_INT32, 0.5F, 0), 3, 10);
     ASSERT_GIVES(SHAPE(2), REALS(2, 40), graph, ULNA_OP_MATMUL, INPUTS(a, b, bias),
-                 ATTRS(matmul, .transpose_b = true), .result = QUANTISED(ULNA_INT8, 2, -7));
+                 ATTRS(matmul, .transpose_b = true), .result = QUANTIZED(ULNA_INT8, 2, -7));
     ASSERT_GIVES(SHAPE(2), REALS(-1, 30), graph, ULNA_OP_MATMUL,
                  INPUTS(VECTOR(graph, F32, 1, -2.5), b), ATTRS(matmul, .transpose_b = true));
 }
@@ -47,7 +47,7 @@ GRAPH_TEST(matmul_works_on_the_reals_behind_quantised_operands) {
 static ulna_tensor *sum_rounded_rows(ulna_graph *graph, ulna_dynamic_range mode, real_list rows) {
     return NODE(graph, ULNA_OP_MATMUL,
                 INPUTS(add_constant(graph, F32, SHAPE(2, 2), rows),
-                       VECTOR(graph, QUANTISED(ULNA_INT8, 1, 0), 1, 1)),
+                       VECTOR(graph, QUANTIZED(ULNA_INT8, 1, 0), 1, 1)),
                 ATTRS(matmul, .dynamic_range = mode));
 }
 
@@ -144,7 +144,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matmul_transposes_and_adds_a_bias),
         cmocka_unit_test(matmul_takes_vectors_batches_and_nothing),
-        cmocka_unit_test(matmul_works_on_the_reals_behind_quantised_operands),
+        cmocka_unit_test(matmul_works_on_the_reals_behind_quantized_operands),
         cmocka_unit_test(matmul_rounds_its_input_over_a_dynamic_range),
         cmocka_unit_test(attention_weighs_values_by_softmax),
         cmocka_unit_test(attention_shares_keys_among_heads_in_either_order),

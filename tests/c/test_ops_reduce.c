@@ -35,7 +35,7 @@ GRAPH_TEST(reduce_gives_identities_for_nothing_and_passes_nan_on) {
                     REALS(NAN));
 }
 
-GRAPH_TEST(reduce_handles_integers_bool_and_quantisation) {
+GRAPH_TEST(reduce_handles_integers_bool_and_quantization) {
     ulna_tensor *flags = VECTOR(graph, PLAIN(ULNA_BOOL), 1, 0, 1);
     assert_computes(reduce(ULNA_REDUCE_MAX, flags, NULL), SCALAR, REALS(1));
     assert_computes(reduce(ULNA_REDUCE_MIN, flags, NULL), SCALAR, REALS(0));
@@ -43,9 +43,9 @@ GRAPH_TEST(reduce_handles_integers_bool_and_quantisation) {
     assert_computes(reduce(ULNA_REDUCE_SUM, INTEGERS(graph, INT64_MAX, 3, -INT64_MAX), NULL),
                     SCALAR, REALS(3));
     ASSERT_GIVES(SCALAR, REALS(1.25), graph, ULNA_OP_REDUCE,
-                 INPUTS(VECTOR(graph, QUANTISED(ULNA_UINT8, 0.5F, 9), 0.5, 2)),
+                 INPUTS(VECTOR(graph, QUANTIZED(ULNA_UINT8, 0.5F, 9), 0.5, 2)),
                  ATTRS(reduce, .kind = ULNA_REDUCE_MEAN),
-                 .result = QUANTISED(ULNA_UINT8, 0.125F, 3));
+                 .result = QUANTIZED(ULNA_UINT8, 0.125F, 3));
 }
 
 GRAPH_TEST(arg_reduce_breaks_ties_as_asked) {
@@ -101,8 +101,8 @@ GRAPH_TEST(softmax_is_stable) {
     ASSERT_GIVES(SHAPE(2), REALS(log(0.9), log(0.1)), graph, ULNA_OP_SOFTMAX,
                  INPUTS(VECTOR(graph, F32, 0, log(3))), ATTRS(softmax, .beta = -2, .log = true));
     ASSERT_GIVES(SHAPE(2), REALS(0.5, 0.5), graph, ULNA_OP_SOFTMAX,
-                 INPUTS(VECTOR(graph, QUANTISED(ULNA_INT8, 1, 0), 4, 4)), ATTRS(softmax, .beta = 1),
-                 .result = QUANTISED(ULNA_INT8, 0x1p-8F, -128));
+                 INPUTS(VECTOR(graph, QUANTIZED(ULNA_INT8, 1, 0), 4, 4)), ATTRS(softmax, .beta = 1),
+                 .result = QUANTIZED(ULNA_INT8, 0x1p-8F, -128));
     ASSERT_REFUSED(graph, "beta cannot be inf", ULNA_OP_SOFTMAX, INPUTS(x),
                    ATTRS(softmax, .beta = INFINITY));
     ASSERT_REFUSED(graph, "not plain int64", ULNA_OP_SOFTMAX, INPUTS(INTEGERS(graph, 1, 2)),
@@ -126,7 +126,7 @@ GRAPH_TEST(normalize_has_three_kinds) {
                    ATTRS(normalize, .epsilon = -1));
 }
 
-GRAPH_TEST(instance_normalisation_takes_either_layout) {
+GRAPH_TEST(instance_normalization_takes_either_layout) {
     ulna_tensor *nhwc = add_constant(graph, F32, SHAPE(1, 2, 1, 2), REALS(1, 30, 3, 10));
     ASSERT_GIVES(SHAPE(1, 2, 1, 2), REALS(-2, 3, 2, -3), graph, ULNA_OP_NORMALIZE,
                  INPUTS(nhwc, VECTOR(graph, F32, 2, 3)),
@@ -185,13 +185,13 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reduce_combines_along_any_axes),
         cmocka_unit_test(reduce_gives_identities_for_nothing_and_passes_nan_on),
-        cmocka_unit_test(reduce_handles_integers_bool_and_quantisation),
+        cmocka_unit_test(reduce_handles_integers_bool_and_quantization),
         cmocka_unit_test(arg_reduce_breaks_ties_as_asked),
         cmocka_unit_test(cumulate_runs_either_way),
         cmocka_unit_test(top_k_sorts_stably),
         cmocka_unit_test(softmax_is_stable),
         cmocka_unit_test(normalize_has_three_kinds),
-        cmocka_unit_test(instance_normalisation_takes_either_layout),
+        cmocka_unit_test(instance_normalization_takes_either_layout),
         cmocka_unit_test(batch_norm_takes_either_layout),
         cmocka_unit_test(local_response_norm_looks_across_channels),
         cmocka_unit_test(local_response_norm_looks_within_a_channel),

@@ -70,14 +70,14 @@ GRAPH_TEST(conv_has_groups_three_dimensions_and_both_layouts) {
                  INPUTS(add_counting(graph, F32, SHAPE(1, 2, 2, 2, 1)), across_planes));
 }
 
-GRAPH_TEST(conv_pads_quantised_images_with_real_zeros) {
+GRAPH_TEST(conv_pads_quantized_images_with_real_zeros) {
     ulna_tensor *x =
-        add_constant(graph, QUANTISED(ULNA_UINT8, 0.5F, 200), SHAPE(1, 1, 1), REALS(-3));
+        add_constant(graph, QUANTIZED(ULNA_UINT8, 0.5F, 200), SHAPE(1, 1, 1), REALS(-3));
     ulna_tensor *w =
         add_constant(graph, PER_AXIS(ULNA_INT8, 1, 0), SHAPE(2, 2, 1), REALS(2, 9, 5, 10));
     ASSERT_GIVES(SHAPE(1, 1, 2), REALS(-6, -15), graph, ULNA_OP_CONV, INPUTS(x, w),
                  ATTRS(conv, .window.padding = ULNA_PADDING_SAME),
-                 .result = QUANTISED(ULNA_INT16, 0.25F, 0));
+                 .result = QUANTIZED(ULNA_INT16, 0.25F, 0));
 }
 
 GRAPH_TEST(conv_transpose_spreads_each_pixel) {
@@ -134,11 +134,11 @@ GRAPH_TEST(pool_has_l2_three_dimensions_and_both_layouts) {
                  INPUTS(add_counting(graph, F32, SHAPE(1, 2, 2, 2, 1))),
                  ATTRS(pool, ULNA_POOL_AVERAGE, {2, 1, 2}));
     ASSERT_GIVES(SHAPE(1, 2, 1, 2, 1), REALS(2, 3, 6, 7), graph, ULNA_OP_POOL,
-                 INPUTS(add_counting(graph, QUANTISED(ULNA_INT8, 0.5F, -9), SHAPE(1, 2, 2, 2, 1))),
+                 INPUTS(add_counting(graph, QUANTIZED(ULNA_INT8, 0.5F, -9), SHAPE(1, 2, 2, 2, 1))),
                  ATTRS(pool, ULNA_POOL_MAX, {2, 1, 1}), .layout = ULNA_CHANNELS_FIRST);
 }
 
-GRAPH_TEST(a_channels_first_network_keeps_its_results_when_optimised) {
+GRAPH_TEST(a_channels_first_network_keeps_its_results_when_optimized) {
     const ulna_layout nchw = ULNA_CHANNELS_FIRST;
     ulna_tensor *x = add_input(graph, F32, SHAPE(2, 3, 6, 8));
     ulna_tensor *factors = VECTOR(graph, F32, 1, 2, 3, 4, 5, 6);
@@ -221,11 +221,11 @@ int main(void) {
         cmocka_unit_test(conv_refuses_impossible_windows),
         cmocka_unit_test(conv_reads_every_weight_layout),
         cmocka_unit_test(conv_has_groups_three_dimensions_and_both_layouts),
-        cmocka_unit_test(conv_pads_quantised_images_with_real_zeros),
+        cmocka_unit_test(conv_pads_quantized_images_with_real_zeros),
         cmocka_unit_test(conv_transpose_spreads_each_pixel),
         cmocka_unit_test(pool_treats_padding_as_asked),
         cmocka_unit_test(pool_has_l2_three_dimensions_and_both_layouts),
-        cmocka_unit_test(a_channels_first_network_keeps_its_results_when_optimised),
+        cmocka_unit_test(a_channels_first_network_keeps_its_results_when_optimized),
         cmocka_unit_test(resize_places_pixels_by_its_coordinates),
         cmocka_unit_test(resize_scales_crops_and_antialiases),
         cmocka_unit_test(a_wide_filter_reads_each_pixel_once),

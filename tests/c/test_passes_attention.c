@@ -30,7 +30,7 @@ static ulna_tensor *mix(ulna_tensor *weights, ulna_tensor *x) {
 TEST(attention_takes_in_its_transposes_and_its_mask) {
     ulna_tensor *x = BEGIN(DYNAMIC, DYNAMIC, WIDTH);
     ulna_tensor *mask = UNSQUEEZE(BESIDE(x, DYNAMIC, DYNAMIC), 1, 2);
-    runner run = optimise(mix(softmax_of(BINARY(ADD, scores_of(x), mask), -1), x));
+    runner run = optimize(mix(softmax_of(BINARY(ADD, scores_of(x), mask), -1), x));
     assert_operators(run, "unsqueeze " PROJECTION PROJECTION PROJECTION "attention reshape");
     const ulna_attention_attrs *attrs = find_node(run, ULNA_OP_ATTENTION)->attrs;
     for (int i = 0; i < 4; i++)
@@ -49,7 +49,7 @@ TEST(a_select_of_a_triangle_is_causality_whatever_its_fill) {
     for (size_t i = 0; i < ULNA_COUNT_OF(fills); i++) {
         ulna_tensor *x = BEGIN(DYNAMIC, 3, WIDTH);
         ulna_tensor *scores = hide_future(scores_of(x), fills[i]);
-        runner run = optimise(mix(softmax_of(BINARY(ADD, scores, BESIDE(x, 1, 1, 3)), 3), x));
+        runner run = optimize(mix(softmax_of(BINARY(ADD, scores, BESIDE(x, 1, 1, 3)), 3), x));
         assert_operators(run, PROJECTION PROJECTION PROJECTION "attention reshape");
         const ulna_node *node = find_node(run, ULNA_OP_ATTENTION);
         const ulna_attention_attrs *attrs = node->attrs;
@@ -68,7 +68,7 @@ TEST(compared_ranges_are_causality) {
     ulna_tensor *bias = NODE(x->graph, ULNA_OP_SELECT,
                              INPUTS(BINARY(GREATER, keys, UNSQUEEZE(keys, 1)),
                                     scalar_for(x, -INFINITY), scalar_for(x, 0)));
-    runner run = optimise(mix(softmax_of(BINARY(ADD, scores_of(x), bias), 3), x));
+    runner run = optimize(mix(softmax_of(BINARY(ADD, scores_of(x), bias), 3), x));
     assert_operators(run, PROJECTION PROJECTION PROJECTION "attention reshape");
     const ulna_attention_attrs *attrs = find_node(run, ULNA_OP_ATTENTION)->attrs;
     assert_true(attrs->causal && attrs->masking == ULNA_MASKING_ADD && attrs->fill == -INFINITY);
@@ -77,13 +77,13 @@ TEST(compared_ranges_are_causality) {
 
 TEST(a_scaled_tanh_is_a_cap_unless_a_mask_comes_first) {
     ulna_tensor *x = BEGIN(2, 3, WIDTH);
-    runner run = optimise(mix(softmax_of(WITH(MUL, UNARY(TANH, scores_of(x)), -3), 3), x));
+    runner run = optimize(mix(softmax_of(WITH(MUL, UNARY(TANH, scores_of(x)), -3), 3), x));
     assert_true(((const ulna_attention_attrs *)find_node(run, ULNA_OP_ATTENTION)->attrs)->softcap ==
                 3);
     close_runner(run);
 
     x = BEGIN(2, 3, WIDTH);
-    run = optimise(mix(softmax_of(UNARY(TANH, hide_future(scores_of(x), -1e9)), 3), x));
+    run = optimize(mix(softmax_of(UNARY(TANH, hide_future(scores_of(x), -1e9)), 3), x));
     assert_non_null(find_node(run, ULNA_OP_SOFTMAX));
     close_runner(run);
 }
@@ -96,7 +96,7 @@ TEST(a_mask_that_hides_nothing_goes) {
         ulna_tensor *shown = NODE(x->graph, ULNA_OP_BROADCAST, INPUTS(row, shape));
         ulna_tensor *mask =
             NODE(x->graph, ULNA_OP_SELECT, INPUTS(shown, scalar_for(x, 0), scalar_for(x, -1e30)));
-        runner run = optimise(mix(softmax_of(BINARY(ADD, scores_of(x), mask), -1), x));
+        runner run = optimize(mix(softmax_of(BINARY(ADD, scores_of(x), mask), -1), x));
         const ulna_node *node = find_node(run, ULNA_OP_ATTENTION);
         assert_null(node->inputs[ULNA_ATTENTION_BIAS]);
         assert_int_equal(ulna_hides_keys(node), is_hidden);
@@ -137,7 +137,7 @@ static ulna_tensor *plain_attention(ulna_tensor *q, ulna_tensor *k, ulna_tensor 
     return matmul_of(softmax_of(scores, axis), v);
 }
 
-TEST(attention_without_heads_is_recognised) {
+TEST(attention_without_heads_is_recognized) {
     ulna_tensor *x = BEGIN(DYNAMIC, 5, 4);
     assert_becomes(plain_attention(x, x, x, -1), "unsqueeze attention squeeze");
 }
@@ -181,7 +181,7 @@ TEST(repeated_keys_and_values_are_shared) {
     }
 }
 
-TEST(a_dynamically_quantised_matmul_is_no_part_of_attention) {
+TEST(a_dynamically_quantized_matmul_is_no_part_of_attention) {
     for (int rounding = 0; rounding < 2; rounding++) {
         ulna_dynamic_range ranges[2] = {ULNA_DYNAMIC_NONE, ULNA_DYNAMIC_NONE};
         ranges[rounding] = ULNA_DYNAMIC_ROWS;
@@ -199,13 +199,13 @@ TEST(a_change_of_type_on_the_way_is_kept) {
                                ATTRS(binary, ULNA_BINARY_ADD), .result = F32);
     assert_stays(matmul_of(softmax_of(scores, -1), BESIDE(x, 1, 2, 4, 4)));
 
-    x = add_input(new_graph(), QUANTISED(ULNA_INT8, 0.01F, 0), SHAPE(1, 5, 3, 2, 4));
+    x = add_input(new_graph(), QUANTIZED(ULNA_INT8, 0.01F, 0), SHAPE(1, 5, 3, 2, 4));
     ulna_tensor *index = add_constant(x->graph, I64, SCALAR, REALS(1));
     ulna_tensor *packed = TRANSPOSE(x, 2, 0, 3, 1, 4);
     add_output(packed);
     ulna_tensor *q = NODE(x->graph, ULNA_OP_GATHER, INPUTS(packed, index), .result = F32);
     ulna_tensor *k = BESIDE(x, 1, 2, 5, 4);
-    runner run = optimise(plain_attention(q, k, k, -1));
+    runner run = optimize(plain_attention(q, k, k, -1));
     assert_int_equal(find_node(run, ULNA_OP_ATTENTION)->inputs[0]->type, ULNA_FLOAT32);
     close_runner(run);
 }
@@ -221,10 +221,10 @@ int main(void) {
         cmocka_unit_test(keys_may_be_transposed_as_a_stack_of_matrices),
         cmocka_unit_test(the_guard_against_rows_that_are_all_masked_goes),
         cmocka_unit_test(one_projection_for_all_three_is_not_transposed),
-        cmocka_unit_test(attention_without_heads_is_recognised),
+        cmocka_unit_test(attention_without_heads_is_recognized),
         cmocka_unit_test(what_is_not_attention_stays),
         cmocka_unit_test(repeated_keys_and_values_are_shared),
-        cmocka_unit_test(a_dynamically_quantised_matmul_is_no_part_of_attention),
+        cmocka_unit_test(a_dynamically_quantized_matmul_is_no_part_of_attention),
         cmocka_unit_test(a_change_of_type_on_the_way_is_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -116,11 +116,11 @@ TEST(a_resize_by_one_stays_if_its_sizes_differ) {
     }
 }
 
-TEST(a_clamp_goes_if_the_quantisation_implies_it) {
-    ulna_tensor *x = add_input(new_graph(), QUANTISED(ULNA_INT8, 6.0F / 255, -128), SHAPE(50));
+TEST(a_clamp_goes_if_the_quantization_implies_it) {
+    ulna_tensor *x = add_input(new_graph(), QUANTIZED(ULNA_INT8, 6.0F / 255, -128), SHAPE(50));
     assert_becomes(clamp_of(x, 0, 6), "");
     assert_stays(
-        clamp_of(add_input(new_graph(), QUANTISED(ULNA_INT8, 0.02F, -127), SHAPE(999)), 0, 6));
+        clamp_of(add_input(new_graph(), QUANTIZED(ULNA_INT8, 0.02F, -127), SHAPE(999)), 0, 6));
 }
 
 TEST(a_broadcast_goes_if_its_reader_does_the_same) {
@@ -143,8 +143,8 @@ TEST(repeated_work_is_shared) {
     assert_stays(BINARY(SUB, first, REDUCE(MAX, x, 0)));
 
     x = BEGIN(40);
-    add_output(converted(x, QUANTISED(ULNA_INT8, 0.1F, 0)));
-    assert_stays(converted(x, QUANTISED(ULNA_INT8, 0.1F, 9)));
+    add_output(converted(x, QUANTIZED(ULNA_INT8, 0.1F, 0)));
+    assert_stays(converted(x, QUANTIZED(ULNA_INT8, 0.1F, 9)));
 }
 
 TEST(arithmetic_gets_its_cheapest_spelling) {
@@ -195,7 +195,7 @@ TEST(reshapes_merge) {
 TEST(merged_reshapes_take_an_empty_batch) {
     ulna_tensor *x = BEGIN(DYNAMIC, DYNAMIC, 4);
     ulna_tensor *length = WITH(MUL, dimension_of(x, 1), 4);
-    runner run = optimise(RESHAPE_TO(x, dimension_of(x, 0), length));
+    runner run = optimize(RESHAPE_TO(x, dimension_of(x, 0), length));
     assert_operators(run, "reshape");
     resize_input(run, 0, SHAPE(0, 3, 4));
     assert_shape(&run_once(run)->shape, SHAPE(0, 12));
@@ -210,7 +210,7 @@ static size_t work_for_chain(int length) {
         ulna_tensor *inner = UNARY(SIN, TRANSPOSE(y, 0, 2, 3, 1));
         y = BINARY(ADD, x, TRANSPOSE(RESHAPE(RESHAPE(inner, 12, 2), 1, 3, 4, 2), 0, 3, 1, 2));
     }
-    runner run = optimise(y);
+    runner run = optimize(y);
     size_t work = ulna_graph_tensor_count(ulna_model_graph(run.model));
     assert_int_equal(ulna_model_graph(run.model)->module->node_count, 2 * length);
     close_runner(run);
@@ -231,7 +231,7 @@ int main(void) {
         cmocka_unit_test(identities_go),
         cmocka_unit_test(near_identities_stay),
         cmocka_unit_test(a_resize_by_one_stays_if_its_sizes_differ),
-        cmocka_unit_test(a_clamp_goes_if_the_quantisation_implies_it),
+        cmocka_unit_test(a_clamp_goes_if_the_quantization_implies_it),
         cmocka_unit_test(a_broadcast_goes_if_its_reader_does_the_same),
         cmocka_unit_test(repeated_work_is_shared),
         cmocka_unit_test(arithmetic_gets_its_cheapest_spelling),

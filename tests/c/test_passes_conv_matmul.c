@@ -89,7 +89,7 @@ TEST(converted_and_transposed_weights_are_read_as_stored) {
         ulna_tensor *x = BEGIN(2, 20);
         ulna_tensor *stored = add_random(x->graph, forms[i], SHAPE(9, 20));
         size_t id = stored->id;
-        runner run = optimise(matmul_of(x, TRANSPOSE(converted(stored, F32), 1, 0)));
+        runner run = optimize(matmul_of(x, TRANSPOSE(converted(stored, F32), 1, 0)));
         assert_operators(run, "matmul");
         assert_int_equal(find_node(run, ULNA_OP_MATMUL)->inputs[1]->id, id);
         close_runner(run);
@@ -98,7 +98,7 @@ TEST(converted_and_transposed_weights_are_read_as_stored) {
         stored = add_random(x->graph, forms[i], SHAPE(6, 5, 3, 2));
         id = stored->id;
         ulna_tensor *weights = TRANSPOSE(converted(stored, F32), 0, 2, 3, 1);
-        run = optimise(NODE(x->graph, ULNA_OP_CONV, INPUTS(x, weights)));
+        run = optimize(NODE(x->graph, ULNA_OP_CONV, INPUTS(x, weights)));
         assert_int_equal(find_node(run, ULNA_OP_CONV)->inputs[1]->id, id);
         close_runner(run);
     }
@@ -110,7 +110,7 @@ TEST(an_embedding_table_is_widened_after_the_lookup) {
         ulna_graph *graph = new_graph();
         ulna_tensor *words = add_input(graph, PLAIN(ULNA_UINT8), SHAPE(3));
         ulna_tensor *table = converted(add_random(graph, forms[i], SHAPE(256, 4)), F32);
-        runner run = optimise(NODE(graph, ULNA_OP_GATHER, INPUTS(table, words)));
+        runner run = optimize(NODE(graph, ULNA_OP_GATHER, INPUTS(table, words)));
         assert_int_equal(find_node(run, ULNA_OP_GATHER)->inputs[0]->type, forms[i].type);
         close_runner(run);
     }
@@ -218,7 +218,7 @@ TEST(pixels_that_nothing_reads_are_not_made) {
     for (int64_t height = 6; height <= 7; height++) {
         ulna_tensor *x = stage(height);
         add_output(CONV(x, 3, 1, .strides = {2, 2}));
-        runner run = optimise(CONV(x, 5, 1, SAME, .strides = {2, 2}));
+        runner run = optimize(CONV(x, 5, 1, SAME, .strides = {2, 2}));
         assert_operators(run, "conv tanh conv slice add tanh conv conv");
         assert_shape(&find_node(run, ULNA_OP_CONV)->outputs[0]->shape,
                      SHAPE(DYNAMIC, height - 3, 3, 2));

@@ -52,7 +52,7 @@ TEST(an_output_in_the_middle_keeps_its_layout) {
     assert_becomes(NCHW_CONV(x, 2), "transpose conv sin transpose conv transpose");
 }
 
-TEST(a_channel_shuffle_is_recognised) {
+TEST(a_channel_shuffle_is_recognized) {
     ulna_tensor *x = NCHW_CONV(BEGIN(DYNAMIC, 3, DYNAMIC, DYNAMIC), 6);
     ulna_tensor *batch = dimension_of(x, 0);
     ulna_tensor *height = dimension_of(x, 2);
@@ -66,7 +66,7 @@ TEST(a_channel_shuffle_is_recognised) {
     assert_stays(RESHAPE(x, 1, 4, 6, 6));
 }
 
-TEST(a_pixel_shuffle_is_recognised) {
+TEST(a_pixel_shuffle_is_recognized) {
     ulna_tensor *x = RESHAPE(NCHW_CONV(BEGIN(1, 3, 4, 5), 8), 1, 2, 2, 2, 4, 5);
     x = RESHAPE(TRANSPOSE(x, 0, 1, 4, 2, 5, 3), 1, 2, 8, 10);
     assert_becomes(NCHW_CONV(x, 2), "transpose conv depth_to_space conv transpose");
@@ -90,7 +90,7 @@ TEST(a_flattened_image_meets_reordered_weights) {
 TEST(a_transposed_single_element_does_not_sink_for_ever) {
     ulna_tensor *x = BEGIN(1, 1, 9);
     ulna_tensor *gate = TRANSPOSE(BESIDE(x, 1, 1, 1), 0, 2, 1);
-    runner run = optimise(BINARY(MUL, gate, x));
+    runner run = optimize(BINARY(MUL, gate, x));
     assert_operators(run, "mul");
     assert_true(ulna_graph_tensor_count(ulna_model_graph(run.model)) < 20);
     close_runner(run);
@@ -115,8 +115,8 @@ int main(void) {
         cmocka_unit_test(movements_change_layout),
         cmocka_unit_test(a_whole_region_changes_layout),
         cmocka_unit_test(an_output_in_the_middle_keeps_its_layout),
-        cmocka_unit_test(a_channel_shuffle_is_recognised),
-        cmocka_unit_test(a_pixel_shuffle_is_recognised),
+        cmocka_unit_test(a_channel_shuffle_is_recognized),
+        cmocka_unit_test(a_pixel_shuffle_is_recognized),
         cmocka_unit_test(patches_become_tokens_without_moving),
         cmocka_unit_test(a_flattened_image_meets_reordered_weights),
         cmocka_unit_test(a_transposed_single_element_does_not_sink_for_ever),

@@ -1,4 +1,4 @@
-/* Activations, normalisations and softmax, as exporters spell them. */
+/* Activations, normalizations and softmax, as exporters spell them. */
 #include "support/rewrites.h"
 
 /* Wide enough to reach the flat parts of a gate. */
@@ -6,7 +6,7 @@ static ulna_tensor *wide_input(void) {
     return UNARY(TAN, WITH(MUL, BEGIN(200), 1.4));
 }
 
-TEST(silu_is_recognised) {
+TEST(silu_is_recognized) {
     ulna_tensor *x = BEGIN(50);
     assert_becomes(BINARY(MUL, UNARY(SIGMOID, x), x), "silu");
 
@@ -20,7 +20,7 @@ TEST(silu_is_recognised) {
     assert_stays(BINARY(MUL, x, gate));
 }
 
-TEST(hard_swish_and_hard_sigmoid_are_recognised) {
+TEST(hard_swish_and_hard_sigmoid_are_recognized) {
     ulna_tensor *x = wide_input();
     assert_becomes(WITH(DIV, BINARY(MUL, x, clamp_of(WITH(ADD, x, 3), 0, 6)), 6),
                    "mul tan hard_swish");
@@ -47,7 +47,7 @@ static ulna_tensor *tanh_gate(ulna_tensor *x, ulna_tensor *cube, double factor) 
     return WITH(ADD, UNARY(TANH, WITH(MUL, sum, 0.7978845608)), 1);
 }
 
-TEST(gelu_is_recognised) {
+TEST(gelu_is_recognized) {
     ulna_tensor *x = BEGIN(50);
     assert_becomes(WITH(MUL, BINARY(MUL, x, erf_gate(x, M_SQRT2)), 0.5), "gelu");
     x = BEGIN(50);
@@ -69,7 +69,7 @@ TEST(what_only_resembles_gelu_stays) {
     assert_stays(WITH(MUL, BINARY(MUL, x, tanh_gate(x, WITH(POW, x, 3), 0.045)), 0.5));
 }
 
-TEST(leaky_relu_is_recognised) {
+TEST(leaky_relu_is_recognized) {
     ulna_tensor *x = BEGIN(50);
     assert_becomes(BINARY(MAX, WITH(MUL, x, 0.1), x), "leaky_relu");
     x = BEGIN(50);
@@ -83,22 +83,22 @@ TEST(leaky_relu_is_recognised) {
 }
 
 /* As PyTorch writes it. */
-static ulna_tensor *standardised(ulna_tensor *x, int mean_axis, int variance_axis) {
+static ulna_tensor *standardized(ulna_tensor *x, int mean_axis, int variance_axis) {
     ulna_tensor *centred = BINARY(SUB, x, REDUCE(MEAN, x, mean_axis));
     ulna_tensor *variance = REDUCE(MEAN, WITH(POW, centred, 2), variance_axis);
     return BINARY(DIV, centred, UNARY(SQRT, WITH(ADD, variance, 1e-3)));
 }
 
-TEST(layer_norm_is_recognised) {
-    ulna_tensor *x = standardised(BEGIN(DYNAMIC, DYNAMIC, 8), -1, 2);
+TEST(layer_norm_is_recognized) {
+    ulna_tensor *x = standardized(BEGIN(DYNAMIC, DYNAMIC, 8), -1, 2);
     assert_becomes(BINARY(ADD, BINARY(MUL, WEIGHTS(x, 8), x), WEIGHTS(x, 8)), "normalize");
 
-    x = standardised(BEGIN(3, 8), 1, 1);
+    x = standardized(BEGIN(3, 8), 1, 1);
     assert_becomes(BINARY(MUL, BINARY(ADD, x, WEIGHTS(x, 8)), WEIGHTS(x, 8)), "normalize mul");
-    assert_becomes(standardised(BEGIN(8, 8), 0, 1), "reduce sub normalize");
+    assert_becomes(standardized(BEGIN(8, 8), 0, 1), "reduce sub normalize");
 }
 
-TEST(layer_norm_is_recognised_as_keras_writes_it) {
+TEST(layer_norm_is_recognized_as_keras_writes_it) {
     ulna_tensor *x = BEGIN(DYNAMIC, 5, 8);
     ulna_tensor *mean = REDUCE(MEAN, x, 2);
     ulna_tensor *variance = REDUCE(MEAN, BINARY(SQUARED_DIFFERENCE, x, mean), 2);
@@ -116,7 +116,7 @@ TEST(a_variance_may_be_corrected_for_the_rounding_of_the_mean) {
     assert_becomes(BINARY(MUL, centred, BINARY(MUL, factor, WEIGHTS(x, 8))), "normalize");
 }
 
-TEST(layer_norm_is_recognised_as_flax_writes_it) {
+TEST(layer_norm_is_recognized_as_flax_writes_it) {
     ulna_tensor *x = BEGIN(DYNAMIC, 8);
     ulna_tensor *mean = REDUCE(MEAN, x, 1);
     ulna_tensor *mean_square = REDUCE(MEAN, UNARY(SQUARE, x), 1);
@@ -125,7 +125,7 @@ TEST(layer_norm_is_recognised_as_flax_writes_it) {
     assert_becomes(BINARY(MUL, BINARY(SUB, x, mean), factor), "normalize");
 }
 
-TEST(rms_and_unit_length_are_recognised) {
+TEST(rms_and_unit_length_are_recognized) {
     ulna_tensor *x = BEGIN(DYNAMIC, 8);
     ulna_tensor *root = UNARY(SQRT, WITH(ADD, REDUCE(MEAN, WITH(POW, x, 2), -1), 1e-5));
     ulna_tensor *y = BINARY(MUL, x, BINARY(DIV, scalar_for(x, 1), root));
@@ -136,7 +136,7 @@ TEST(rms_and_unit_length_are_recognised) {
     assert_becomes(BINARY(DIV, x, WITH(MAX, length, 0x1p-30)), "normalize");
 }
 
-TEST(a_statistic_that_broadcasts_the_other_way_is_no_normalisation) {
+TEST(a_statistic_that_broadcasts_the_other_way_is_no_normalization) {
     ulna_tensor *x = BEGIN(6, 6);
     ulna_tensor *spread = NODE(x->graph, ULNA_OP_REDUCE, INPUTS(UNARY(SQUARE, x), SIZE(x, 1)),
                                ATTRS(reduce, ULNA_REDUCE_MEAN, .keep_dims = false));
@@ -168,7 +168,7 @@ TEST(one_hot_vectors_times_a_matrix_are_a_lookup) {
     assert_stays(dense_of(compared_with(some_indices(SHAPE(60, 3)), REALS(0, 1, 2)), 4));
 }
 
-TEST(softmax_is_recognised) {
+TEST(softmax_is_recognized) {
     ulna_tensor *x = BEGIN(DYNAMIC, 7);
     ulna_tensor *powers = UNARY(EXP, BINARY(SUB, x, REDUCE(MAX, x, 1)));
     assert_becomes(BINARY(DIV, powers, REDUCE(SUM, powers, 1)), "softmax");
@@ -196,19 +196,19 @@ TEST(a_table_takes_the_type_that_its_function_was_given) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(silu_is_recognised),
-        cmocka_unit_test(hard_swish_and_hard_sigmoid_are_recognised),
-        cmocka_unit_test(gelu_is_recognised),
+        cmocka_unit_test(silu_is_recognized),
+        cmocka_unit_test(hard_swish_and_hard_sigmoid_are_recognized),
+        cmocka_unit_test(gelu_is_recognized),
         cmocka_unit_test(what_only_resembles_gelu_stays),
-        cmocka_unit_test(leaky_relu_is_recognised),
-        cmocka_unit_test(layer_norm_is_recognised),
-        cmocka_unit_test(layer_norm_is_recognised_as_keras_writes_it),
+        cmocka_unit_test(leaky_relu_is_recognized),
+        cmocka_unit_test(layer_norm_is_recognized),
+        cmocka_unit_test(layer_norm_is_recognized_as_keras_writes_it),
         cmocka_unit_test(a_variance_may_be_corrected_for_the_rounding_of_the_mean),
-        cmocka_unit_test(layer_norm_is_recognised_as_flax_writes_it),
-        cmocka_unit_test(rms_and_unit_length_are_recognised),
-        cmocka_unit_test(a_statistic_that_broadcasts_the_other_way_is_no_normalisation),
+        cmocka_unit_test(layer_norm_is_recognized_as_flax_writes_it),
+        cmocka_unit_test(rms_and_unit_length_are_recognized),
+        cmocka_unit_test(a_statistic_that_broadcasts_the_other_way_is_no_normalization),
         cmocka_unit_test(one_hot_vectors_times_a_matrix_are_a_lookup),
-        cmocka_unit_test(softmax_is_recognised),
+        cmocka_unit_test(softmax_is_recognized),
         cmocka_unit_test(a_table_takes_the_type_that_its_function_was_given),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -22,7 +22,7 @@ static ulna_tensor *branch(ulna_tensor *condition, ulna_tensor *x) {
 TEST(a_known_branch_is_inlined_and_its_subgraphs_emptied) {
     for (int width = 3; width <= 4; width++) {
         ulna_tensor *x = BEGIN(DYNAMIC, width);
-        runner run = optimise(branch(WITH(EQUAL, dimension_of(x, 1), 3), x));
+        runner run = optimize(branch(WITH(EQUAL, dimension_of(x, 1), 3), x));
         assert_operators(run, width == 3 ? "sin" : "cos");
         assert_int_equal(ulna_model_step_count(run.model), 1);
         close_runner(run);

@@ -51,10 +51,10 @@ static void try_setup(baseline *const *expected, const char *isa, run_setup setu
     trial.input = 0;
 }
 
-static void optimise(baseline **expected) {
+static void optimize(baseline **expected) {
     baseline *plain = *expected;
-    if (plain && !plain->is_optimised) {
-        *expected = run_optimised_baseline(plain);
+    if (plain && !plain->is_optimized) {
+        *expected = run_optimized_baseline(plain);
         release_baseline(plain);
     }
 }
@@ -71,12 +71,12 @@ static size_t try_graph(void) {
         expected[EXTREME_INPUT] = run_baseline_on(kind, trial.made.graph, trial.made.shapes);
     /* Passes round in other places, and so overflow in others. */
     if (kind == HUGE_INPUT)
-        optimise(&expected[EXTREME_INPUT]);
+        optimize(&expected[EXTREME_INPUT]);
 
     try_setup(expected, "portable", (run_setup){.backends = "reference", .threads = 1});
     /* That has shown the passes to be right. */
     for (size_t i = 0; rounds_anywhere(trial.made.graph) && i < INPUT_COUNT; i++)
-        optimise(&expected[i]);
+        optimize(&expected[i]);
     const size_t thread_counts[] = {1, 2, 3, 4, 1, 2, 7, 1, 3, 2, 12};
     for (size_t i = 0; use_isa(i); i++) {
         size_t threads = thread_counts[(trial.seed + i) % ULNA_COUNT_OF(thread_counts)];

@@ -84,7 +84,7 @@ TEST(random_graphs_give_the_same_bits) {
 
 /* The golden file */
 
-/* Each element stores its row's number, and each half of a row has its own quantisation. */
+/* Each element stores its row's number, and each half of a row has its own quantization. */
 static ulna_tensor *add_weights(ulna_graph *graph) {
     uint8_t pairs[64];
     for (size_t i = 0; i < sizeof pairs; i++)
@@ -116,7 +116,7 @@ static ulna_graph *build_golden_graph(void) {
     ulna_tensor *y = add_doubling_loop(add_matmul(x), count);
     ulna_tensor *old = NODE(graph, ULNA_OP_READ_VARIABLE, ATTRS(variable, total));
     y = NODE(graph, ULNA_OP_CONVERT, INPUTS(binary(ULNA_BINARY_ADD, y, old)),
-             .result = QUANTISED(ULNA_INT16, 0.5F, -3));
+             .result = QUANTIZED(ULNA_INT16, 0.5F, -3));
     assert_ok(ulna_graph_add_output(graph, y, "result", &error), &error);
     ulna_node_desc assign = {sizeof assign, ULNA_OP_ASSIGN_VARIABLE, ATTRS(variable, total),
                              INPUTS(plus(old, 1))};

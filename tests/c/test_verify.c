@@ -41,7 +41,7 @@ TEST(a_mask_excuses_no_error_beside_it) {
     assert_false(compare(FLOATS(-1e9F, 2), expected, usual).agrees);
 }
 
-TEST(integers_are_exact_unless_they_are_quantised) {
+TEST(integers_are_exact_unless_they_are_quantized) {
     ulna_tolerance usual = {.share = 0.5, .lsbs = 1};
     assert_false(compare(VALUE(ULNA_INT64, int64_t, INT64_MAX),
                          VALUE(ULNA_INT64, int64_t, INT64_MAX - 1), usual)
@@ -157,7 +157,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(floats_may_differ_by_a_share_of_the_largest_finite_one),
         cmocka_unit_test(a_mask_excuses_no_error_beside_it),
-        cmocka_unit_test(integers_are_exact_unless_they_are_quantised),
+        cmocka_unit_test(integers_are_exact_unless_they_are_quantized),
         cmocka_unit_test(values_that_cannot_be_compared_are_refused),
         cmocka_unit_test(a_layer_answers_for_its_own_error_alone),
         cmocka_unit_test(cancellation_excuses_one_rounding_and_only_where_it_occurs),

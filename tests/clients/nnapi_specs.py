@@ -36,7 +36,7 @@ def build(spec):
         value = value_of(operand) if operand.lifetime.startswith("CONSTANT") else None
         index = model.operand(kind.type, kind.dimensions, kind.scale, kind.zeroPoint, value=value)
         if kind.extraParams and not kind.extraParams.hide:
-            model.quantise_channels(index, kind.extraParams.channelDim, kind.extraParams.scales)
+            model.quantize_channels(index, kind.extraParams.channelDim, kind.extraParams.scales)
         if operand.lifetime == "NO_VALUE":
             nnapi.call("Model_setOperandValue", model.handle, index, None, 0)
     for operation in spec.operations:

@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     file_contents file = {"input.npy", memcpy(allocate(size + 1, 1), bytes, size), size};
     ulna_value value;
     ulna_error error;
-    if (npy_recognise(&file) && npy_decode(&file, &value, &error))
+    if (npy_recognize(&file) && npy_decode(&file, &value, &error))
         value_free(&value);
     free(file.bytes);
     return 0;

@@ -44,7 +44,7 @@ def test_minilm():
         assert_close(ours.run(inputs), ask(theirs, inputs), SHARE)
 
 
-def test_minilm_quantised():
+def test_minilm_quantized():
     """One step of rounding grows from layer to layer, so no two runtimes agree closely. Ulna must
     be nearer to ONNX Runtime than that is to the float model, and about as near to the latter."""
     path = exports.download(MINILM, "onnx/model_quantized.onnx")
@@ -76,7 +76,7 @@ def test_classifier(export, exporter):
         (exports.distilgpt2, {"attention": 6, "normalize": 13, "unary": 6}),
     ],
 )
-def test_layers_are_recognised(export, expected, exporter):
+def test_layers_are_recognized(export, expected, exporter):
     nodes = inspect_model(export(exporter), "--backends", "reference")["nodes"]
     counts = Counter(node["op"] for node in nodes)
     assert {op: counts[op] for op in expected} == expected

@@ -12,14 +12,14 @@ enum {
     /* SELECT(condition, if_true, if_false) -> y */
     ULNA_OP_SELECT = 0x102,
     /* CONVERT(x) -> y, which must be declared: the same real numbers in another type or
-     * quantisation. This quantises, dequantises and requantises. */
+     * quantization. This quantizes, dequantizes and requantizes. */
     ULNA_OP_CONVERT = 0x103,
     /* CAST(x) -> y, which must be declared: C's conversion of the stored numbers, whatever their
-     * quantisation. Floats are truncated towards zero, and wrap around in a type of fewer than 64
+     * quantization. Floats are truncated towards zero, and wrap around in a type of fewer than 64
      * bits. */
     ULNA_OP_CAST = 0x104,
     /* BITCAST(x) -> y, which must be declared: the same bytes. A narrower type adds a last axis,
-     * and a wider one consumes it. It also attaches or drops a quantisation. */
+     * and a wider one consumes it. It also attaches or drops a quantization. */
     ULNA_OP_BITCAST = 0x105,
     /* RESCALE(x, multiplier, shift) -> y = x * multiplier / 2 ^ shift, in integers: rounded to
      * nearest (ties upwards) and saturated. x and y are centred values (stored - zero point),

@@ -7,15 +7,15 @@
 /* A negative index counts from the end. One that is out of range is an error when the model runs,
  * unless the operator says otherwise. */
 enum {
-    /* GATHER(x, indices) -> y, as tf.gather. If y is declared as a float and x is quantised, the
-     * elements are dequantised. */
+    /* GATHER(x, indices) -> y, as tf.gather. If y is declared as a float and x is quantized, the
+     * elements are dequantized. */
     ULNA_OP_GATHER = 0x600,
     /* GATHER_ND(x, indices) -> y, as tf.gather_nd */
     ULNA_OP_GATHER_ND = 0x601,
     /* GATHER_ELEMENTS(x, indices) -> y, as torch.gather */
     ULNA_OP_GATHER_ELEMENTS = 0x602,
     /* SCATTER_ND(x, indices, updates) -> y: a copy of x, updated in order where GATHER_ND reads.
-     * The updates may have another quantisation than x. */
+     * The updates may have another quantization than x. */
     ULNA_OP_SCATTER_ND = 0x603,
     /* SCATTER_ELEMENTS(x, indices, updates) -> y: likewise, where GATHER_ELEMENTS reads */
     ULNA_OP_SCATTER_ELEMENTS = 0x604,

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* Those that move elements keep their type and quantisation. Only CONCAT and PAD requantise. */
+/* Those that move elements keep their type and quantization. Only CONCAT and PAD requantize. */
 enum {
     /* RESHAPE(x, shape) -> y. One entry may be -1, for what remains. */
     ULNA_OP_RESHAPE = 0x500,

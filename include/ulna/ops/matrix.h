@@ -7,7 +7,7 @@
 enum {
     /* MATMUL(a, b, bias?) -> y, as numpy.matmul: leading axes broadcast, and an operand may be a
      * vector. `bias` has one element for each column. `b` and `bias` may have any float or
-     * quantised type, whatever `a` has. A fully connected layer sets `transpose_b`. */
+     * quantized type, whatever `a` has. A fully connected layer sets `transpose_b`. */
     ULNA_OP_MATMUL = 0x200,
     /* ATTENTION(q, k, v, bias?, mask?, key_count?, first_key?, offset?) -> y
      *     = softmax(cap(scale * q k') + bias) v, over the keys that each query sees

@@ -10,7 +10,7 @@
 enum {
     /* RECURRENT(x, weights, recurrent_weights, bias?, hidden?, cell?, lengths?, peepholes?,
      *           norm_scales?, projection?, projection_bias?) -> y, last_hidden?, last_cell?
-     * One direction of an RNN, a GRU or an LSTM, in floats; weights may be quantised. With G
+     * One direction of an RNN, a GRU or an LSTM, in floats; weights may be quantized. With G
      * gates of H units, and P outputs (H, without a projection):
      *   x [time, batch, I]    weights [G * H, I]    recurrent_weights [G * H, P]
      *   y [time, batch, P]    hidden [batch, P]     cell [batch, H]
@@ -19,7 +19,7 @@ enum {
      *   lengths [batch]: later timesteps give zeros and leave the state alone
      * and for an LSTM only:
      *   peepholes [3, H], for the input, forget and output gates
-     *   norm_scales [4, H]: each gate is normalised and scaled before its bias is added
+     *   norm_scales [4, H]: each gate is normalized and scaled before its bias is added
      *   projection [P, H]     projection_bias [P]
      */
     ULNA_OP_RECURRENT = 0x700,
@@ -29,7 +29,7 @@ enum {
      * int8, and `cell` is int16 with a scale from 2^-15 to 2^-9 that is a power of two. Matrices
      * are int8 and the other weights int16, symmetric, and scaled per tensor or per row. Biases
      * are int32, with the scale of the sums that they are added to; with `norm_scales`, 1/1024 of
-     * those scales. y is quantised like `hidden`. */
+     * those scales. y is quantized like `hidden`. */
     ULNA_OP_INTEGER_LSTM = 0x701,
 };
 
@@ -72,7 +72,7 @@ typedef struct ulna_recurrent_attrs {
     float gate_clip; /* before the gate and candidate activations */
     float cell_clip;
     float projection_clip;
-    /* For each vector that meets quantised weights. ULNA_DYNAMIC_TENSOR does not apply. */
+    /* For each vector that meets quantized weights. ULNA_DYNAMIC_TENSOR does not apply. */
     ulna_dynamic_range dynamic_range;
 } ulna_recurrent_attrs;
 

@@ -1,4 +1,4 @@
-/* Operators that combine the elements along some axes: reductions and normalisations. */
+/* Operators that combine the elements along some axes: reductions and normalizations. */
 #ifndef ULNA_OPS_REDUCE_H
 #define ULNA_OPS_REDUCE_H
 
@@ -18,7 +18,7 @@ enum {
     /* SOFTMAX(x) -> y */
     ULNA_OP_SOFTMAX = 0x404,
     /* NORMALIZE(x, scale?, bias?) -> y. `scale` and `bias` broadcast to x. Layer, instance and
-     * group normalisation differ only in their axes. */
+     * group normalization differ only in their axes. */
     ULNA_OP_NORMALIZE = 0x405,
     /* BATCH_NORM(x, scale, bias, mean, variance) -> y, with one entry for each channel. */
     ULNA_OP_BATCH_NORM = 0x406,

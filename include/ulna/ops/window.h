@@ -9,7 +9,7 @@
 enum {
     /* CONV(x, weights, bias?) -> y. The weights' I axis spans the input channels of one group, so
      * a depthwise convolution has as many groups as input channels, and I = 1. `weights` and
-     * `bias` may have any float or quantised type, whatever `x` has. */
+     * `bias` may have any float or quantized type, whatever `x` has. */
     ULNA_OP_CONV = 0x300,
     /* CONV_TRANSPOSE(x, weights, bias?, size?) -> y. The weights' I axis spans all channels of
      * `x`, and O the output channels of one group. Padding crops the output. `size` lists the

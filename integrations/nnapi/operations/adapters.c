@@ -26,7 +26,7 @@ void nn_adapt_divide(ulna_source_op *op) {
     ulna_lower_as(op, "FLOOR_DIV");
 }
 
-/* The two choices may be quantised differently. */
+/* The two choices may be quantized differently. */
 void nn_adapt_select(ulna_source_op *op) {
     const ulna_tensor_desc *y = &op->output_descs[0];
     for (size_t i = 1; i < 3; i++)
@@ -72,7 +72,7 @@ void nn_adapt_strided_slice(ulna_source_op *op) {
         op->outputs[0] = squeeze_axes(b, op->outputs[0], ulna_build_integers(b, dropped, count));
 }
 
-/* For a quantised tensor, the padding value is an INT32 that holds a stored value. */
+/* For a quantized tensor, the padding value is an INT32 that holds a stored value. */
 void nn_adapt_pad(ulna_source_op *op) {
     const ulna_tensor *x = op->inputs[0];
     op->inputs[2] =
@@ -138,7 +138,7 @@ void nn_adapt_channel_shuffle(ulna_source_op *op) {
     ulna_lowering_set_moved_output(op, 0, reshape(b, y, shape_of(b, x)));
 }
 
-/* Normalisations */
+/* Normalizations */
 
 void nn_adapt_local_response_norm(ulna_source_op *op) {
     int rank = ulna_lowering_rank(op, op->inputs[0]);

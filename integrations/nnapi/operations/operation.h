@@ -5,7 +5,7 @@
  * may end at any '['. Each entry is a letter for its type:
  *
  *     T  the operation's own, one of the row's    i  INT32
- *     W  T, or quantised per channel              b  BOOL
+ *     W  T, or quantized per channel              b  BOOL
  *     B  the bias for weights of T                x  FLOAT32
  *     I  TENSOR_INT32                             f  FLOAT16 if T is that, else FLOAT32
  *     L  TENSOR_BOOL8                             v  a scalar like an element of T

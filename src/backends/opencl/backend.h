@@ -21,7 +21,7 @@ typedef struct ocl_backend {
     ulna_memory_domain domain;
 
     bool fast_math;
-    ocl_switch specialise, winograd, tensor_cores;
+    ocl_switch specialize, winograd, tensor_cores;
 
     /* These are used only while compiling, and hold what the steps refer to. */
     ocl_stream *uploads;

@@ -79,10 +79,10 @@ ulna_status ocl_allocate_scratch(ocl_launch_list *list, int64_t count, ocl_opera
 }
 
 /* A CPU device takes long to build each program, and gains little from literal sizes. */
-static bool specialises(const ocl_step *step) {
+static bool specializes(const ocl_step *step) {
     const ocl_backend *backend = step->backend;
-    if (backend->specialise != OCL_AUTO)
-        return backend->specialise == OCL_ON;
+    if (backend->specialize != OCL_AUTO)
+        return backend->specialize == OCL_ON;
     return step->is_static && !ocl_is_cpu_device(&backend->device);
 }
 
@@ -91,7 +91,7 @@ ulna_status ocl_add_launch(ocl_launch_list *list, const ocl_kernel *kernel, int 
     *launch = malloc(sizeof **launch);
     if (!*launch)
         return ulna_out_of_memory(list->error);
-    ocl_launch_begin(*launch, kernel, lanes, specialises(list->step));
+    ocl_launch_begin(*launch, kernel, lanes, specializes(list->step));
     *(list->last ? &list->last->next : &list->first) = *launch;
     list->last = *launch;
     return ULNA_OK;

@@ -30,7 +30,7 @@ static ulna_status read_switch(const ulna_option *option, ocl_switch *value, uln
 static ulna_status read_option(ocl_backend *backend, requests *request, const ulna_option *option,
                                ulna_error *error) {
     if (strcmp(option->key, "specialise") == 0)
-        return read_switch(option, &backend->specialise, error);
+        return read_switch(option, &backend->specialize, error);
     if (strcmp(option->key, "winograd") == 0)
         return read_switch(option, &backend->winograd, error);
     if (strcmp(option->key, "tensor_cores") == 0)

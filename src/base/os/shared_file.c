@@ -66,7 +66,7 @@ void ulna_shared_file_unmap(const ulna_shared_file *file) {
         close(file->dma_buf);
 }
 
-static bool synchronise(const ulna_shared_file *file, uint64_t phase, ulna_access access) {
+static bool synchronize(const ulna_shared_file *file, uint64_t phase, ulna_access access) {
     struct dma_buf_sync request = {phase | (access & ULNA_READ ? DMA_BUF_SYNC_READ : 0) |
                                    (access & ULNA_WRITE ? DMA_BUF_SYNC_WRITE : 0)};
     while (file->is_dma_buf && ioctl(file->dma_buf, DMA_BUF_IOCTL_SYNC, &request) != 0)
@@ -77,11 +77,11 @@ static bool synchronise(const ulna_shared_file *file, uint64_t phase, ulna_acces
 
 ulna_status ulna_shared_file_begin(const ulna_shared_file *file, ulna_access access,
                                    ulna_error *error) {
-    if (!synchronise(file, DMA_BUF_SYNC_START, access))
+    if (!synchronize(file, DMA_BUF_SYNC_START, access))
         return ulna_fail(error, ULNA_ERROR_IO, "cannot access a dma-buf: %s", strerror(errno));
     return ULNA_OK;
 }
 
 void ulna_shared_file_end(const ulna_shared_file *file, ulna_access access) {
-    synchronise(file, DMA_BUF_SYNC_END, access);
+    synchronize(file, DMA_BUF_SYNC_END, access);
 }

@@ -77,7 +77,7 @@ static void lower_convert(ulna_source_op *op) {
     ULNA_BUILD_INTO(op->b, ulna_lowering_output(op, 0), ULNA_OP_CONVERT, NULL, op->inputs[0]);
 }
 
-/* A cast works on stored values. To a quantised type, it rounds and saturates. */
+/* A cast works on stored values. To a quantized type, it rounds and saturates. */
 static void lower_cast(ulna_source_op *op) {
     const ulna_quant unit = {.count = 1, .scales = (const float[]){1}};
     ulna_builder *b = op->b;

@@ -332,7 +332,7 @@ static void lower_ports(reader *r, size_t list, const ulna_name_map *layers, ent
 /* The file */
 
 /* Files carry no identifier, so this goes by the root's three lists, which lie at the start. */
-static bool recognise(const uint8_t *bytes, size_t size) {
+static bool recognize(const uint8_t *bytes, size_t size) {
     ulna_flatbuffer buffer = {bytes, size, false};
     ulna_fb_table root = ulna_fb_root(&buffer);
     bool has_lists = ulna_fb_children(root, GRAPH_LAYERS).count > 0 &&
@@ -379,7 +379,7 @@ static const char *operator_at(size_t index) {
 
 const ulna_format ulna_format_armnn = {
     .name = "armnn",
-    .recognise = recognise,
+    .recognize = recognize,
     .import = import,
     .operator_at = operator_at,
 };

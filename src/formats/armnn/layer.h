@@ -87,7 +87,7 @@ bool ulna_armnn_is_channels_first(const ulna_source_op *op, const char *name,
 /* The strides, dilations and pads of 2 or 3 spatial axes (window.c). */
 ulna_window ulna_armnn_read_window(const ulna_source_op *op, int axes);
 
-/* Declares a tensor with the type and quantisation of the first output. */
+/* Declares a tensor with the type and quantization of the first output. */
 ulna_tensor *ulna_armnn_like_output(const ulna_source_op *op);
 /* Makes the first output with one node. Its first operand and its result are images, in the layout
  * that the option "dataLayout" says. */

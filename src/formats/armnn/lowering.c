@@ -44,7 +44,7 @@ void ulna_armnn_build_on_image(ulna_source_op *op, ulna_armnn_layout fallback, u
     int rank = is_channels_first ? ulna_lowering_rank(op, op->inputs[0]) : 0;
     if (is_channels_first)
         operands[0] = to_channels_last(b, operands[0], rank);
-    /* These only move elements, so a change of quantisation follows them. */
+    /* These only move elements, so a change of quantization follows them. */
     bool moves = code == ULNA_OP_SPACE_TO_BATCH || code == ULNA_OP_BATCH_TO_SPACE ||
                  code == ULNA_OP_SPACE_TO_DEPTH || code == ULNA_OP_DEPTH_TO_SPACE;
     ulna_tensor *y = moves ? NULL : ulna_armnn_like_output(op);

@@ -1,4 +1,4 @@
-/* Reductions, normalisations, and the post-processing of an SSD detector. */
+/* Reductions, normalizations, and the post-processing of an SSD detector. */
 #include <math.h>
 
 #include "formats/armnn/layer.h"

@@ -26,7 +26,7 @@ ulna_pb_field ulna_graphdef_field(ulna_pb_bytes message, uint32_t number) {
     return field.number == number ? field : (ulna_pb_field){0};
 }
 
-/* Recognising the format */
+/* Recognizing the format */
 
 static bool is_text(ulna_pb_bytes file) {
     size_t at = 0;
@@ -58,7 +58,7 @@ static bool is_binary(ulna_pb_bytes file) {
     return op.size > 0 && ulna_graphdef_field(node, NODE_NAME).bytes.size > 0;
 }
 
-bool ulna_graphdef_recognise(const uint8_t *bytes, size_t size) {
+bool ulna_graphdef_recognize(const uint8_t *bytes, size_t size) {
     ulna_pb_bytes file = {bytes, size};
     return is_text(file) || is_saved_model(file) || is_binary(file);
 }

@@ -36,7 +36,7 @@ typedef struct ulna_graphdef_file {
 
 /* Nodes (file.c) */
 
-bool ulna_graphdef_recognise(const uint8_t *bytes, size_t size);
+bool ulna_graphdef_recognize(const uint8_t *bytes, size_t size);
 /* Reads `file->storage`. The caller releases the arena, even after a failure. */
 ulna_status ulna_graphdef_read(ulna_graphdef_file *file, ulna_error *error);
 /* Adds a NodeDef, with room for its edges. `scope` is the call that it belongs to, or NULL. */
@@ -89,7 +89,7 @@ ulna_status ulna_graphdef_inline_calls(ulna_graphdef_file *file, ulna_pb_bytes l
 
 /* Tensors (tensors.c). These fail as the builder does. */
 
-/* Reads a DataType. The quantised ones, such as quint8, hold plain integers. */
+/* Reads a DataType. The quantized ones, such as quint8, hold plain integers. */
 ulna_type ulna_graphdef_type(ulna_builder *b, uint64_t code);
 /* Reads a TensorShapeProto. */
 ulna_shape ulna_graphdef_shape(ulna_builder *b, ulna_pb_bytes message);

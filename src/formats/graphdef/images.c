@@ -168,7 +168,7 @@ void ulna_graphdef_lower_max_pool(ulna_source_op *op) {
     build_pool(op, ULNA_POOL_MAX);
 }
 
-/* Biases and normalisations */
+/* Biases and normalizations */
 
 /* Its data_format is NHWC or NCHW, whatever the rank. */
 void ulna_graphdef_lower_bias_add(ulna_source_op *op) {

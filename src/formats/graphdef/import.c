@@ -290,7 +290,7 @@ static const char *operator_at(size_t index) {
 
 const ulna_format ulna_format_graphdef = {
     .name = "graphdef",
-    .recognise = ulna_graphdef_recognise,
+    .recognize = ulna_graphdef_recognize,
     .import = import,
     .cuts_graph = true,
     .operator_at = operator_at,

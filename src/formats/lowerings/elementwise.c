@@ -52,7 +52,7 @@ static void lower_cube_root(ulna_source_op *op) {
     ulna_lowering_set_output(op, 0, multiply(b, root, unary(b, ULNA_UNARY_SIGN, x)));
 }
 
-/* The range is shifted so that zero is exactly one of its quantisation levels. */
+/* The range is shifted so that zero is exactly one of its quantization levels. */
 static void lower_fake_quant(ulna_source_op *op) {
     ulna_builder *b = op->b;
     int32_t bits = ulna_option_int(op, "num_bits", 0);

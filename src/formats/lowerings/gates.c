@@ -22,7 +22,7 @@ static bool can_join_as_stored(ulna_tensor *const *parts, size_t count) {
     return true;
 }
 
-/* Gives each of a part's `rows` rows the quantisation that it had in that part. */
+/* Gives each of a part's `rows` rows the quantization that it had in that part. */
 static ulna_quant join_quants(const ulna_source_op *op, ulna_tensor *const *parts, size_t count,
                               size_t rows) {
     size_t total = count * rows;

@@ -57,12 +57,12 @@ void ulna_lowering_update(ulna_source_op *op, size_t index, ulna_tensor *value);
 
 /* Each output is made in one of two ways. This declares it, to be passed to ULNA_BUILD_INTO(). */
 ulna_tensor *ulna_lowering_output(ulna_source_op *op, size_t index);
-/* This takes a tensor that is already built, and converts it if its type or quantisation differs
+/* This takes a tensor that is already built, and converts it if its type or quantization differs
  * from the output's. */
 void ulna_lowering_set_output(ulna_source_op *op, size_t index, ulna_tensor *value);
 
 /* The same, for operators that only move data. TFLite copies their stored values unchanged, so the
- * tensor is relabelled with the output's quantisation and not requantised. */
+ * tensor is relabelled with the output's quantization and not requantized. */
 void ulna_lowering_set_moved_output(ulna_source_op *op, size_t index, ulna_tensor *value);
 /* Makes the first output with one node, and then the fused activation if there is one. */
 void ulna_lowering_build_activated(ulna_source_op *op, ulna_op code, const void *attrs,
@@ -73,11 +73,11 @@ void ulna_lowering_build_activated(ulna_source_op *op, ulna_op code, const void 
 /* Makes all outputs with the operator that the user registered under `name`. */
 void ulna_lowering_build_registered(ulna_source_op *op, const char *name);
 
-/* Reinterprets the stored values of `x` with another quantisation, or as another type of the same
+/* Reinterprets the stored values of `x` with another quantization, or as another type of the same
  * width. */
 ulna_tensor *ulna_lowering_relabel(const ulna_source_op *op, ulna_tensor *x, ulna_type type,
                                    const ulna_quant *quant);
-/* Reinterprets the stored values of `x` as plain integers, with no quantisation. */
+/* Reinterprets the stored values of `x` as plain integers, with no quantization. */
 ulna_tensor *ulna_lowering_stored(const ulna_source_op *op, ulna_tensor *x);
 /* Prepares `x` for a node that moves elements. Per-axis scales cannot follow those, so they are
  * dropped. */
@@ -104,7 +104,7 @@ int64_t ulna_lowering_static_dim(const ulna_source_op *op, const ulna_tensor *x,
  * options do not tell it. */
 ulna_tensor *ulna_lowering_declared_shape(const ulna_source_op *op, size_t index);
 
-/* Makes a scalar whose real value is 0, with the type and quantisation of `like`. */
+/* Makes a scalar whose real value is 0, with the type and quantization of `like`. */
 ulna_tensor *ulna_lowering_zero(const ulna_source_op *op, const ulna_tensor *like);
 
 /* Shared by the lowerings of several files */
@@ -112,8 +112,8 @@ ulna_tensor *ulna_lowering_zero(const ulna_source_op *op, const ulna_tensor *lik
 /* Lowers CAST as TensorFlow has it: a float that is out of an integer type's range wraps around,
  * where in TFLite it saturates. */
 void ulna_lower_wrapping_cast(ulna_source_op *op);
-/* Tells how a matmul quantises a float first input as it runs, which it does only if `weights` are
- * present and quantised. */
+/* Tells how a matmul quantizes a float first input as it runs, which it does only if `weights` are
+ * present and quantized. */
 ulna_dynamic_range ulna_lowering_dynamic_range(const ulna_source_op *op,
                                                const ulna_tensor *weights);
 /* Reads the strides, dilations and padding of a convolution or pooling. */
@@ -131,7 +131,7 @@ ulna_tensor *ulna_lowering_dilate(const ulna_source_op *op, ulna_tensor *x, ulna
 ulna_resize_attrs ulna_lowering_resize_attrs(const ulna_source_op *op, ulna_resize_mode mode,
                                              bool aligns_corners, bool centers_pixels);
 /* Concatenates the tensors of up to four LSTM gates: along their first axis or, with `as_rows`,
- * vectors as the rows of a matrix. Constants keep their quantisation, row by row. */
+ * vectors as the rows of a matrix. Constants keep their quantization, row by row. */
 ulna_tensor *ulna_lowering_join_gates(const ulna_source_op *op, ulna_tensor **parts, size_t count,
                                       bool as_rows);
 /* Tells which reduction is computed by the subgraph whose index is in that option. */

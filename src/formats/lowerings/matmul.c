@@ -53,7 +53,7 @@ static void lower_batch_matmul(ulna_source_op *op) {
     };
     ulna_tensor *left = op->inputs[0];
     ulna_tensor *right = op->inputs[1];
-    /* An int32 result is the product of the stored values, whatever their quantisation. */
+    /* An int32 result is the product of the stored values, whatever their quantization. */
     if (op->output_descs[0].type == ULNA_INT32) {
         ulna_tensor *sums = ULNA_BUILD_INTO(op->b, ulna_build_declare(op->b, ULNA_INT32, NULL),
                                             ULNA_OP_MATMUL, &attrs, ulna_lowering_stored(op, left),

@@ -118,7 +118,7 @@ static void lower_unpool(ulna_source_op *op) {
         op, 0, reshape(b, choose(b, is_maximum, x, ulna_lowering_zero(op, x)), shape));
 }
 
-/* It normalises by the batch's own statistics, as in training, but does not output them. */
+/* It normalizes by the batch's own statistics, as in training, but does not output them. */
 static void lower_batch_norm(ulna_source_op *op) {
     /* MediaPipe's kernel reads none of TensorFlow's attributes. */
     ULNA_DISMISS_OPTIONS(op, "U", "data_format", "epsilon", "exponential_avg_factor",

@@ -154,7 +154,7 @@ static ulna_tensor *build_integer_lstm(ulna_source_op *op, layer *lstm, ulna_ten
     const ulna_quant *product = &op->intermediates[PRODUCT].quant;
     if (product->count != 1)
         return ulna_build_fail(op->b, ULNA_ERROR_INVALID,
-                               "its last intermediate tensor is not quantised");
+                               "its last intermediate tensor is not quantized");
     ulna_integer_lstm_attrs attrs = {
         .batch_major = lstm->attrs.batch_major,
         .input_from_forget = lstm->attrs.coupling == ULNA_GATES_INPUT_FROM_FORGET,

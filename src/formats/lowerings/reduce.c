@@ -1,4 +1,4 @@
-/* Reductions and normalisations. */
+/* Reductions and normalizations. */
 #include <string.h>
 
 #include "formats/lowerings/lowering.h"

@@ -7,7 +7,7 @@
  * builder, whose first failure sticks. The feeder puts the node's name before the message.
  *
  * NNAPI has a few options that the schema lacks: explicit padding, the axis of a softmax or a
- * normalisation, and ELU's alpha.
+ * normalization, and ELU's alpha.
  */
 #ifndef ULNA_FORMATS_LOWERINGS_SOURCE_OP_H
 #define ULNA_FORMATS_LOWERINGS_SOURCE_OP_H
@@ -69,12 +69,12 @@ struct ulna_source_op {
      * receives the new value of each variable tensor, by input. */
     ulna_tensor **updates;
 
-    /* The outputs' names, types and quantisation. Their shapes are only what the model claims. */
+    /* The outputs' names, types and quantization. Their shapes are only what the model claims. */
     const ulna_tensor_desc *output_descs;
     ulna_tensor **outputs; /* set by ulna_lowering_output() or ulna_lowering_set_output() */
     size_t output_count;
 
-    /* An integer LSTM's intermediate tensors, of which only the quantisation matters. */
+    /* An integer LSTM's intermediate tensors, of which only the quantization matters. */
     const ulna_tensor_desc *intermediates;
     size_t intermediate_count;
 

@@ -47,7 +47,7 @@ static int32_t count_groups(const ulna_source_op *op, int64_t total, int64_t eac
     return 1;
 }
 
-/* A float input is quantised symmetrically only for an ungrouped filter with a single scale. */
+/* A float input is quantized symmetrically only for an ungrouped filter with a single scale. */
 static ulna_dynamic_range dynamic_range(const ulna_source_op *op, bool is_grouped) {
     const ulna_quant *quant = &op->inputs[1]->quant;
     if (!ulna_type_is_float(op->inputs[0]->type) || quant->count == 0)
@@ -93,7 +93,7 @@ static void lower_conv_3d(ulna_source_op *op) {
     build_conv(op, &(ulna_conv_attrs){ulna_lowering_window(op, 3), ULNA_WEIGHTS_HWIO, .groups = 1});
 }
 
-/* Quantises each image to 8 bits and back, as ULNA_DYNAMIC_ROWS does. A transposed convolution
+/* Quantizes each image to 8 bits and back, as ULNA_DYNAMIC_ROWS does. A transposed convolution
  * lacks that attribute. */
 static ulna_tensor *quantize_dynamically(ulna_builder *b, ulna_tensor *x) {
     ulna_tensor *axes = ULNA_INTEGERS(b, 1, 2, 3);
@@ -128,7 +128,7 @@ static void lower_pool_2d(ulna_source_op *op) {
         .size = {positive_option(op, "filter_height", 0), positive_option(op, "filter_width", 0)},
         .window = ulna_lowering_window(op, 2),
     };
-    /* TFLite pools the stored values, without requantising. */
+    /* TFLite pools the stored values, without requantizing. */
     const ulna_tensor_desc *y = &op->output_descs[0];
     ulna_tensor *x = ulna_lowering_relabel(op, op->inputs[0], y->type, &y->quant);
     ULNA_BUILD_ACTIVATED(op, ULNA_OP_POOL, &attrs, x);

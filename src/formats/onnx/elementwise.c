@@ -1,7 +1,7 @@
 /* Arithmetic, logic and casts. */
 #include <float.h>
 
-#include "formats/onnx/quantisation.h"
+#include "formats/onnx/quantization.h"
 
 static ulna_tensor *lower_unary(ulna_onnx_node *n) {
     return unary(n->b, (ulna_unary_kind)n->row->variant, n->inputs[0]);
@@ -15,7 +15,7 @@ static ulna_tensor *lower_binary(ulna_onnx_node *n) {
 }
 
 static ulna_tensor *lower_mul(ulna_onnx_node *n) {
-    ulna_tensor *fused = ulna_onnx_fuse_dynamic_quantisation(n);
+    ulna_tensor *fused = ulna_onnx_fuse_dynamic_quantization(n);
     return fused ? fused : lower_binary(n);
 }
 

@@ -1,6 +1,6 @@
-/* The attention operators that ONNX Runtime's transformer optimiser and model builder write. */
+/* The attention operators that ONNX Runtime's transformer optimizer and model builder write. */
 #include "formats/onnx/attention.h"
-#include "formats/onnx/quantisation.h"
+#include "formats/onnx/quantization.h"
 
 /* For an option that is supported only when it is off. */
 static void require_off(const ulna_onnx_node *n, const char *name) {
@@ -84,7 +84,7 @@ static ulna_tensor *lower_attention(ulna_onnx_node *n) {
 /* x, weights, bias, their two scales, mask, their two zero points, past */
 static ulna_tensor *lower_q_attention(ulna_onnx_node *n) {
     ulna_tensor *const *in = n->inputs;
-    return attend_to_self(n, ulna_onnx_dequantised_matmul(n, 3, 6, in[2]), in[5], in[8], NULL);
+    return attend_to_self(n, ulna_onnx_dequantized_matmul(n, 3, 6, in[2]), in[5], in[8], NULL);
 }
 
 /* Attention on projections that are made already */

@@ -1,6 +1,6 @@
-/* Matmuls and convolutions of integers, with dynamic quantisation, and with weight-only
- * quantisation. */
-#include "formats/onnx/quantisation.h"
+/* Matmuls and convolutions of integers, with dynamic quantization, and with weight-only
+ * quantization. */
+#include "formats/onnx/quantization.h"
 #include "formats/onnx/subgraph.h"
 #include "formats/onnx/window.h"
 
@@ -33,7 +33,7 @@ static ulna_tensor *lower_integer_conv_or_matmul(ulna_onnx_node *n) {
                           ULNA_DYNAMIC_NONE);
 }
 
-/* Dynamic quantisation. ONNX Runtime's quantiser writes a matmul as
+/* Dynamic quantization. ONNX Runtime's quantizer writes a matmul as
  *
  *     q, scale, zero = DynamicQuantizeLinear(x)
  *     y = Cast(MatMulInteger(q, weights, zero, weights_zero)) * (scale * weights_scale)
@@ -47,39 +47,39 @@ static const ulna_onnx_node *integer_node_under(const ulna_onnx_value *value) {
     return matmul ? matmul : ulna_onnx_made_by(cast->arguments[0], "ConvInteger", 0);
 }
 
-/* What the quantiser's scale is multiplied by, or NULL. */
-static ulna_tensor *factor_of_scale(const ulna_onnx_value *value, const ulna_onnx_node *quantiser) {
+/* What the quantizer's scale is multiplied by, or NULL. */
+static ulna_tensor *factor_of_scale(const ulna_onnx_value *value, const ulna_onnx_node *quantizer) {
     const ulna_onnx_node *mul = ulna_onnx_made_by(value, "Mul", 0);
     for (size_t side = 0; mul && side < 2; side++)
-        if (ulna_onnx_made_by(mul->arguments[side], "DynamicQuantizeLinear", 1) == quantiser)
+        if (ulna_onnx_made_by(mul->arguments[side], "DynamicQuantizeLinear", 1) == quantizer)
             return mul->inputs[!side];
     return NULL;
 }
 
-static ulna_tensor *match_dynamic_quantisation(const ulna_onnx_node *mul, size_t side) {
+static ulna_tensor *match_dynamic_quantization(const ulna_onnx_node *mul, size_t side) {
     const ulna_onnx_node *n = integer_node_under(mul->arguments[side]);
-    const ulna_onnx_node *quantiser =
+    const ulna_onnx_node *quantizer =
         n ? ulna_onnx_made_by(n->arguments[0], "DynamicQuantizeLinear", 0) : NULL;
-    if (!quantiser || ulna_onnx_made_by(n->arguments[2], "DynamicQuantizeLinear", 2) != quantiser)
+    if (!quantizer || ulna_onnx_made_by(n->arguments[2], "DynamicQuantizeLinear", 2) != quantizer)
         return NULL;
     ulna_tensor *weights = n->inputs[1];
-    ulna_onnx_encoding encoding = {factor_of_scale(mul->arguments[!side], quantiser), n->inputs[3],
+    ulna_onnx_encoding encoding = {factor_of_scale(mul->arguments[!side], quantizer), n->inputs[3],
                                    .axis = weights_axis(n)};
     /* A vector of scales meets the result's last axis, which only in a matrix is the weights'. */
     bool is_matrix = !is_conv(n) && weights->shape.rank == 2;
     if (!encoding.scale || encoding.scale->shape.rank > 1 || !weights->is_constant ||
         !ulna_onnx_is_static(&encoding, is_matrix ? weights : NULL))
         return NULL;
-    return conv_or_matmul(n, ulna_onnx_capture_here(mul, quantiser->inputs[0]),
+    return conv_or_matmul(n, ulna_onnx_capture_here(mul, quantizer->inputs[0]),
                           ulna_onnx_attach(mul, weights, &encoding), NULL, ULNA_DYNAMIC_TENSOR);
 }
 
-ulna_tensor *ulna_onnx_fuse_dynamic_quantisation(const ulna_onnx_node *mul) {
-    ulna_tensor *y = match_dynamic_quantisation(mul, 0);
-    return y ? y : match_dynamic_quantisation(mul, 1);
+ulna_tensor *ulna_onnx_fuse_dynamic_quantization(const ulna_onnx_node *mul) {
+    ulna_tensor *y = match_dynamic_quantization(mul, 0);
+    return y ? y : match_dynamic_quantization(mul, 1);
 }
 
-/* The same pattern, as ONNX Runtime's optimiser fuses it into one node. */
+/* The same pattern, as ONNX Runtime's optimizer fuses it into one node. */
 
 static ulna_tensor *lower_dynamic_quantize_matmul(ulna_onnx_node *n) {
     ulna_onnx_encoding encoding = {n->inputs[2], n->inputs[3], .axis = -1};
@@ -90,26 +90,26 @@ static ulna_tensor *lower_dynamic_quantize_matmul(ulna_onnx_node *n) {
                           n->inputs[4], ULNA_DYNAMIC_TENSOR);
 }
 
-ulna_tensor *ulna_onnx_dequantised_matmul(const ulna_onnx_node *n, size_t scales,
+ulna_tensor *ulna_onnx_dequantized_matmul(const ulna_onnx_node *n, size_t scales,
                                           size_t zero_points, ulna_tensor *bias) {
     ulna_onnx_encoding left = {n->inputs[scales], n->inputs[zero_points], .axis = -2};
     ulna_onnx_encoding right = {n->inputs[scales + 1], n->inputs[zero_points + 1], .axis = -1};
-    const ulna_onnx_node *quantiser =
+    const ulna_onnx_node *quantizer =
         ulna_onnx_made_by(n->arguments[0], "DynamicQuantizeLinear", 0);
-    if (quantiser &&
-        ulna_onnx_made_by(n->arguments[scales], "DynamicQuantizeLinear", 1) == quantiser &&
-        ulna_onnx_made_by(n->arguments[zero_points], "DynamicQuantizeLinear", 2) == quantiser &&
+    if (quantizer &&
+        ulna_onnx_made_by(n->arguments[scales], "DynamicQuantizeLinear", 1) == quantizer &&
+        ulna_onnx_made_by(n->arguments[zero_points], "DynamicQuantizeLinear", 2) == quantizer &&
         ulna_onnx_is_static(&right, n->inputs[1]))
-        return conv_or_matmul(n, ulna_onnx_capture_here(n, quantiser->inputs[0]),
+        return conv_or_matmul(n, ulna_onnx_capture_here(n, quantizer->inputs[0]),
                               ulna_onnx_attach(n, n->inputs[1], &right), bias, ULNA_DYNAMIC_TENSOR);
     ulna_type type = left.scale->type;
-    return conv_or_matmul(n, ulna_onnx_dequantise(n, n->inputs[0], &left, type),
-                          ulna_onnx_dequantise(n, n->inputs[1], &right, type), bias,
+    return conv_or_matmul(n, ulna_onnx_dequantize(n, n->inputs[0], &left, type),
+                          ulna_onnx_dequantize(n, n->inputs[1], &right, type), bias,
                           ULNA_DYNAMIC_NONE);
 }
 
 static ulna_tensor *lower_matmul_integer_to_float(ulna_onnx_node *n) {
-    return ulna_onnx_dequantised_matmul(n, 2, 4, n->inputs[6]);
+    return ulna_onnx_dequantized_matmul(n, 2, 4, n->inputs[6]);
 }
 
 /* Weights in blocks */

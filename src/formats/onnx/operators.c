@@ -6,8 +6,8 @@ static const ulna_onnx_row *const tables[] = {
     ulna_onnx_detection_rows,      ulna_onnx_einsum_rows,        ulna_onnx_fused_attention_rows,
     ulna_onnx_elementwise_rows,    ulna_onnx_generator_rows,     ulna_onnx_index_rows,
     ulna_onnx_integer_matmul_rows, ulna_onnx_layout_rows,        ulna_onnx_loss_rows,
-    ulna_onnx_matrix_rows,         ulna_onnx_normalisation_rows, ulna_onnx_qlinear_rows,
-    ulna_onnx_quantisation_rows,   ulna_onnx_recurrent_rows,     ulna_onnx_reduce_rows,
+    ulna_onnx_matrix_rows,         ulna_onnx_normalization_rows, ulna_onnx_qlinear_rows,
+    ulna_onnx_quantization_rows,   ulna_onnx_recurrent_rows,     ulna_onnx_reduce_rows,
     ulna_onnx_resize_rows,         ulna_onnx_sampling_rows,      ulna_onnx_sequence_rows,
     ulna_onnx_signal_rows,         ulna_onnx_stateful_rows,      ulna_onnx_window_rows,
 };

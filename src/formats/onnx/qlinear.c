@@ -1,6 +1,6 @@
 /* The QLinear operators. Each lists its operands as a tensor, a scale and a zero point. They become
- * plain operators on quantised tensors or, if a scale is computed, on floats. */
-#include "formats/onnx/quantisation.h"
+ * plain operators on quantized tensors or, if a scale is computed, on floats. */
+#include "formats/onnx/quantization.h"
 #include "formats/onnx/window.h"
 
 typedef struct qlinear {
@@ -42,7 +42,7 @@ static qlinear begin_unary(const ulna_onnx_node *n) {
 static ulna_tensor *decoded(const qlinear *q, ulna_tensor *x, const ulna_onnx_encoding *encoding) {
     return q->is_static && ulna_onnx_is_static(encoding, x)
                ? ulna_onnx_attach(q->n, x, encoding)
-               : ulna_onnx_dequantise(q->n, x, encoding, ULNA_FLOAT32);
+               : ulna_onnx_dequantize(q->n, x, encoding, ULNA_FLOAT32);
 }
 
 /* `axis` is that of its scales, if it has several. */
@@ -57,11 +57,11 @@ static ulna_tensor *output(const qlinear *q) {
     return ulna_onnx_declare_encoded(q->n, q->result_type, &q->result);
 }
 
-static ulna_tensor *quantise_result(const qlinear *q, ulna_tensor *y) {
+static ulna_tensor *quantize_result(const qlinear *q, ulna_tensor *y) {
     if (!q->result.scale)
         return y;
     return q->is_static ? bitcast(q->n->b, y, q->result_type, NULL)
-                        : ulna_onnx_quantise(q->n, y, &q->result, q->result_type);
+                        : ulna_onnx_quantize(q->n, y, &q->result, q->result_type);
 }
 
 /* A bias's scale is the product of the input's and the weights'. */
@@ -77,14 +77,14 @@ static ulna_tensor *bias_at(const qlinear *q, size_t slot) {
 
 static ulna_tensor *lower_conv(ulna_onnx_node *n) {
     qlinear q = begin(n, 0, 2, 6, true);
-    return quantise_result(&q, ulna_onnx_conv(n, operand(&q, 0, 1), operand(&q, 3, 0),
+    return quantize_result(&q, ulna_onnx_conv(n, operand(&q, 0, 1), operand(&q, 3, 0),
                                               bias_at(&q, 8), ULNA_DYNAMIC_NONE, output(&q)));
 }
 
 static ulna_tensor *lower_matmul(ulna_onnx_node *n) {
     qlinear q = begin(n, 0, 2, 6, true);
     q.result.axis = -2;
-    return quantise_result(&q, ULNA_BUILD_INTO(n->b, output(&q), ULNA_OP_MATMUL, NULL,
+    return quantize_result(&q, ULNA_BUILD_INTO(n->b, output(&q), ULNA_OP_MATMUL, NULL,
                                                operand(&q, 0, -2), operand(&q, 3, -1)));
 }
 
@@ -101,7 +101,7 @@ static ulna_tensor *lower_gemm(ulna_onnx_node *n) {
     q.is_static &= alpha == 1 && is_bias && q.result.scale;
     ulna_tensor *y = ULNA_BUILD_INTO(b, output(&q), ULNA_OP_MATMUL, &attrs, operand(&q, 0, 0),
                                      operand(&q, 3, axis), is_bias ? bias_at(&q, 6) : NULL);
-    return quantise_result(&q,
+    return quantize_result(&q,
                            times(b, add_optional(b, y, is_bias ? NULL : bias_at(&q, 6)), alpha));
 }
 
@@ -110,14 +110,14 @@ static ulna_tensor *lower_binary(ulna_onnx_node *n) {
         return ulna_onnx_invalid(n, "input 6 is missing");
     qlinear q = begin(n, 0, 2, 6, false);
     ulna_binary_attrs attrs = {(ulna_binary_kind)n->row->variant};
-    return quantise_result(&q, ULNA_BUILD_INTO(n->b, output(&q), ULNA_OP_BINARY, &attrs,
+    return quantize_result(&q, ULNA_BUILD_INTO(n->b, output(&q), ULNA_OP_BINARY, &attrs,
                                                operand(&q, 0, 1), operand(&q, 3, 1)));
 }
 
 static ulna_tensor *lower_where(ulna_onnx_node *n) {
     qlinear q = begin(n, 1, 2, 7, false);
     q.is_static = false;
-    return quantise_result(&q, choose(n->b, n->inputs[0], operand(&q, 1, 1), operand(&q, 4, 1)));
+    return quantize_result(&q, choose(n->b, n->inputs[0], operand(&q, 1, 1), operand(&q, 4, 1)));
 }
 
 static ulna_tensor *lower_unary(ulna_onnx_node *n) {
@@ -125,7 +125,7 @@ static ulna_tensor *lower_unary(ulna_onnx_node *n) {
     ulna_unary_attrs attrs = {.kind = (ulna_unary_kind)n->row->variant};
     if (attrs.kind == ULNA_UNARY_LEAKY_RELU)
         attrs.alpha = ulna_onnx_float(n, "alpha", 0.01F);
-    return quantise_result(
+    return quantize_result(
         &q, ULNA_BUILD_INTO(n->b, output(&q), ULNA_OP_UNARY, &attrs, operand(&q, 0, 1)));
 }
 
@@ -135,16 +135,16 @@ static ulna_tensor *lower_softmax(ulna_onnx_node *n) {
     ulna_tensor *x = operand(&q, 0, 1);
     ulna_softmax_attrs attrs = {ulna_onnx_int(n, "axis", -1), .beta = 1};
     if (ulna_onnx_positive(n, "opset") >= 13)
-        return quantise_result(&q, ULNA_BUILD_INTO(b, output(&q), ULNA_OP_SOFTMAX, &attrs, x));
+        return quantize_result(&q, ULNA_BUILD_INTO(b, output(&q), ULNA_OP_SOFTMAX, &attrs, x));
     ulna_tensor *rows = as_matrix(b, x, attrs.axis);
     attrs.axis = 1;
     ulna_tensor *y = ULNA_BUILD_INTO(b, output(&q), ULNA_OP_SOFTMAX, &attrs, rows);
-    return quantise_result(&q, reshape(b, y, shape_of(b, x)));
+    return quantize_result(&q, reshape(b, y, shape_of(b, x)));
 }
 
 static ulna_tensor *lower_average_pool(ulna_onnx_node *n) {
     qlinear q = begin_unary(n);
-    return quantise_result(&q, ulna_onnx_average_pool(n, operand(&q, 0, 1),
+    return quantize_result(&q, ulna_onnx_average_pool(n, operand(&q, 0, 1),
                                                       ulna_onnx_flag(n, "channels_last", false),
                                                       output(&q)));
 }
@@ -155,7 +155,7 @@ static ulna_tensor *lower_global_average_pool(ulna_onnx_node *n) {
     ulna_tensor *axes = plus(b, integer_range(b, 2, rank_of(b, n->inputs[0])),
                              ulna_onnx_flag(n, "channels_last", false) ? -1 : 0);
     ulna_reduce_attrs attrs = {ULNA_REDUCE_MEAN, .keep_dims = true};
-    return quantise_result(
+    return quantize_result(
         &q, ULNA_BUILD_INTO(b, output(&q), ULNA_OP_REDUCE, &attrs, operand(&q, 0, 1), axes));
 }
 
@@ -167,14 +167,14 @@ static ulna_tensor *lower_concat(ulna_onnx_node *n) {
     for (size_t i = 0; parts && i < count; i++)
         parts[i] = operand(&q, 2 + 3 * i, 1);
     ulna_concat_attrs attrs = {ulna_onnx_int(n, "axis", 0)};
-    return quantise_result(&q, ulna_build_node(n->b, ULNA_OP_CONCAT, &attrs, parts, count,
+    return quantize_result(&q, ulna_build_node(n->b, ULNA_OP_CONCAT, &attrs, parts, count,
                                                (ulna_tensor *[]){output(&q)}, 1));
 }
 
 static ulna_tensor *lower_reduce_mean(ulna_onnx_node *n) {
     qlinear q = begin_unary(n);
     ulna_reduce_attrs attrs = {ULNA_REDUCE_MEAN, ulna_onnx_flag(n, "keepdims", true)};
-    return quantise_result(&q, ULNA_BUILD_INTO(n->b, output(&q), ULNA_OP_REDUCE, &attrs,
+    return quantize_result(&q, ULNA_BUILD_INTO(n->b, output(&q), ULNA_OP_REDUCE, &attrs,
                                                operand(&q, 0, 0),
                                                ulna_onnx_unless_empty(ulna_onnx_ints(n, "axes"))));
 }

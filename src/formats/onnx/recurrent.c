@@ -1,6 +1,6 @@
 /* RNN, GRU and LSTM: one RECURRENT node for each direction. */
 #include "base/ascii.h"
-#include "formats/onnx/quantisation.h"
+#include "formats/onnx/quantization.h"
 
 enum {
     X,
@@ -121,7 +121,7 @@ static ulna_tensor *weights_of(const ulna_onnx_node *n, size_t slot, int64_t dir
         ulna_tensor *const *pair = n->inputs + FIRST_SCALE + 2 * (slot - WEIGHTS);
         ulna_onnx_encoding encoding = {element(b, pair[0], direction),
                                        element(b, pair[1], direction), .axis = 1};
-        weights = TRANSPOSE(b, ulna_onnx_dequantise(n, weights, &encoding, ULNA_FLOAT32), 1, 0);
+        weights = TRANSPOSE(b, ulna_onnx_dequantize(n, weights, &encoding, ULNA_FLOAT32), 1, 0);
     }
     return in_gate_order(n, weights);
 }

@@ -1,4 +1,4 @@
-/* Sliding windows on channels-first images, for the plain and the quantised operators. */
+/* Sliding windows on channels-first images, for the plain and the quantized operators. */
 #ifndef ULNA_FORMATS_ONNX_WINDOW_H
 #define ULNA_FORMATS_ONNX_WINDOW_H
 

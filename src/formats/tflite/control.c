@@ -64,7 +64,7 @@ static ulna_status open_callee(const call *c, int64_t index, size_t result_count
     return ULNA_OK;
 }
 
-/* Stored values pass from graph to graph unchanged, whatever quantisation each side declares. */
+/* Stored values pass from graph to graph unchanged, whatever quantization each side declares. */
 static ulna_status relabel_in(const ulna_tflite_scope *scope, ulna_tensor **tensor, ulna_type type,
                               const ulna_quant *quant) {
     if (!*tensor || (*tensor)->type != type)
@@ -357,7 +357,7 @@ static void lower_call_once(ulna_source_op *op) {
                         NULL, 0, NULL, 0);
 }
 
-/* Subgraphs that are recognised rather than run */
+/* Subgraphs that are recognized rather than run */
 
 const char *ulna_tflite_name_function(const ulna_source_op *op, int64_t subgraph) {
     const ulna_tflite_file *file = ((const ulna_tflite_operator *)op)->scope->file;

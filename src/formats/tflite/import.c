@@ -220,7 +220,7 @@ static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_err
     return status;
 }
 
-static bool recognise(const uint8_t *bytes, size_t size) {
+static bool recognize(const uint8_t *bytes, size_t size) {
     return ulna_fb_has_identifier(bytes, size, "TFL3");
 }
 
@@ -234,7 +234,7 @@ static const char *operator_at(size_t index) {
 
 const ulna_format ulna_format_tflite = {
     .name = "tflite",
-    .recognise = recognise,
+    .recognize = recognize,
     .import = import,
     .operator_at = operator_at,
 };

@@ -82,7 +82,7 @@ ulna_fb_vector ulna_tflite_bytes(ulna_fb_table table, size_t vector_slot, size_t
 /* tensors.c */
 
 ulna_shape ulna_tflite_claimed_shape(const ulna_tflite_scope *scope, size_t index);
-/* The name, type, quantisation and claimed shape. A resource's type is ULNA_TYPE_UNKNOWN. */
+/* The name, type, quantization and claimed shape. A resource's type is ULNA_TYPE_UNKNOWN. */
 ulna_status ulna_tflite_describe(ulna_tflite_scope *scope, size_t index, ulna_tensor_desc *desc);
 /* Fills the slot of a tensor that no operator wrote: a constant or a variable tensor. */
 ulna_status ulna_tflite_load(ulna_tflite_scope *scope, size_t index);

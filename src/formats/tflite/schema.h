@@ -59,7 +59,7 @@ enum {
     DETAILS_SCALES = 0,
     DETAILS_ZERO_POINTS = 1,
     DETAILS_BLOCK_SIZE = 2,
-    DETAILS_AXES = 3, /* a block's shape, or the quantised axes */
+    DETAILS_AXES = 3, /* a block's shape, or the quantized axes */
 
     SPARSITY_ORDER = 0,
     SPARSITY_BLOCK_MAP = 1,

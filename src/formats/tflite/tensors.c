@@ -1,4 +1,4 @@
-/* The file's tensors: their types, shapes, quantisation and data. */
+/* The file's tensors: their types, shapes, quantization and data. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -61,7 +61,7 @@ static const file_type file_types[] = {
     {"FLOAT8_E5M2", ULNA_FLOAT16, 8, decode_e5m2},
 };
 
-/* A tensor as the file stores it, its quantisation aside. */
+/* A tensor as the file stores it, its quantization aside. */
 typedef struct record {
     ulna_fb_table table;
     const file_type *type;
@@ -140,19 +140,19 @@ static ulna_status check_data(ulna_tflite_file *file, const record *tensor) {
     return ULNA_OK;
 }
 
-/* Quantisation */
+/* Quantization */
 
-/* The numbers of a constant that another tensor's quantisation refers to. */
+/* The numbers of a constant that another tensor's quantization refers to. */
 static ulna_status read_parameters(ulna_tflite_scope *scope, int64_t index, ulna_value *value) {
     ulna_tflite_file *file = scope->file;
     record tensor;
     if ((uint64_t)index >= scope->tensors.count)
-        return ulna_tflite_corrupt(file, "a quantisation refers to tensor %" PRId64, index);
+        return ulna_tflite_corrupt(file, "a quantization refers to tensor %" PRId64, index);
     ULNA_TRY(read_record(scope, (size_t)index, &tensor));
     ULNA_TRY(check_data(file, &tensor));
     if (tensor.type->decode)
         return ulna_fail(file->error, ULNA_ERROR_UNSUPPORTED,
-                         "quantisation parameters of type %s are not supported", tensor.type->name);
+                         "quantization parameters of type %s are not supported", tensor.type->name);
     *value = (ulna_value){.type = tensor.desc.type, .shape = tensor.desc.shape};
     value->data = ulna_tflite_allocate(file, tensor.bytes.count, 1);
     if (!value->data)
@@ -210,7 +210,7 @@ static ulna_status read_details(ulna_tflite_scope *scope, uint64_t kind, ulna_fb
     if (!read_arrangement(kind, details, desc->shape.rank, &desc->quant))
         return ulna_fail(
             file->error, ULNA_ERROR_UNSUPPORTED,
-            "tensor '%s' is quantised neither per tensor, per axis nor in blocks along one axis",
+            "tensor '%s' is quantized neither per tensor, per axis nor in blocks along one axis",
             desc->name);
     ulna_value given_scales;
     ulna_value given_zeros = {0};

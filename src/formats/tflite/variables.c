@@ -47,7 +47,7 @@ static void lower_var_handle(ulna_source_op *op) {
 }
 
 /* Finds the variable whose handle is the first input. On first use it is made with the type and
- * quantisation of `like`. */
+ * quantization of `like`. */
 static const ulna_tensor *variable_for(ulna_source_op *op, ulna_tensor_desc like,
                                        ulna_variable_attrs *attrs) {
     ulna_builder *b = op->b;

@@ -3,13 +3,13 @@
 #include "formats/tosa/schema.h"
 #include "formats/wire/flatbuffer.h"
 
-static bool recognise(const uint8_t *bytes, size_t size) {
+static bool recognize(const uint8_t *bytes, size_t size) {
     return ulna_fb_has_identifier(bytes, size, ULNA_TOSA_IDENTIFIER);
 }
 
 const ulna_format ulna_format_tosa = {
     .name = "tosa",
-    .recognise = recognise,
+    .recognize = recognize,
     .import = ulna_tosa_import,
     .operator_at = ulna_tosa_operator_at,
     .save = ulna_tosa_export,

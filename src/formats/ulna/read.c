@@ -323,7 +323,7 @@ static void take_signature(reader *r) {
 
 /* The file */
 
-static bool recognise(const uint8_t *bytes, size_t size) {
+static bool recognize(const uint8_t *bytes, size_t size) {
     size_t length = strcspn(ULNA_FILE_MAGIC, "\r");
     return size >= length && memcmp(bytes, ULNA_FILE_MAGIC, length) == 0;
 }
@@ -386,7 +386,7 @@ static ulna_status import(const ulna_source *source, ulna_graph *graph, ulna_err
 
 const ulna_format ulna_format_ulna = {
     .name = "ulna",
-    .recognise = recognise,
+    .recognize = recognize,
     .import = import,
     .save = ulna_file_save,
 };

@@ -44,7 +44,7 @@ static inline ulna_pb_cursor ulna_pb_open(ulna_pb_bytes message) {
 }
 
 /* False at the end, or once the cursor is broken. A field that is cut short is still stored, with
- * the bytes that there are, for those who recognise truncated files. */
+ * the bytes that there are, for those who recognize truncated files. */
 bool ulna_pb_next(ulna_pb_cursor *cursor, ulna_pb_field *field);
 /* Skips to the next field that has this number. */
 bool ulna_pb_find(ulna_pb_cursor *cursor, uint32_t number, ulna_pb_field *field);

@@ -19,12 +19,12 @@ static inline ulna_tensor *integer(ulna_builder *b, int64_t value) {
     return ulna_build_constant(b, ULNA_INT64, (ulna_shape){0}, &value);
 }
 
-/* A scalar of x's type, with no quantisation. */
+/* A scalar of x's type, with no quantization. */
 static inline ulna_tensor *number_like(ulna_builder *b, const ulna_tensor *x, double value) {
     return ulna_build_scalar(b, type_of(x), value);
 }
 
-/* `op` is CAST or CONVERT. Gives `x` itself if it has that type, unquantised. */
+/* `op` is CAST or CONVERT. Gives `x` itself if it has that type, unquantized. */
 static inline ulna_tensor *change_type(ulna_builder *b, ulna_op op, ulna_tensor *x,
                                        ulna_type type) {
     if (b->status == ULNA_OK && x && x->type == type && x->quant.count == 0)
@@ -37,7 +37,7 @@ static inline ulna_tensor *cast(ulna_builder *b, ulna_tensor *x, ulna_type type)
     return change_type(b, ULNA_OP_CAST, x, type);
 }
 
-/* Converts the real values, dequantising them if need be. */
+/* Converts the real values, dequantizing them if need be. */
 static inline ulna_tensor *convert(ulna_builder *b, ulna_tensor *x, ulna_type type) {
     return change_type(b, ULNA_OP_CONVERT, x, type);
 }

@@ -17,7 +17,7 @@ static ulna_status check_same_type(const ulna_tensor *from, const ulna_tensor *t
                          ulna_type_name(from->type), to->name, ulna_type_name(to->type));
     if (!ulna_quant_equal(&from->quant, &to->quant))
         return ulna_fail(error, ULNA_ERROR_UNSUPPORTED,
-                         "'%s' is passed to '%s', which is quantised differently", from->name,
+                         "'%s' is passed to '%s', which is quantized differently", from->name,
                          to->name);
     return ULNA_OK;
 }

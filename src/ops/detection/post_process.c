@@ -103,7 +103,7 @@ static float score_at(const detector *d, int64_t index) {
 }
 
 /* The largest of some bytes, each XORed with `flip` so that int8 compares as uint8. It works in
- * blocks, which vectorise; the last block overlaps the one before. */
+ * blocks, which vectorize; the last block overlaps the one before. */
 static uint8_t largest_byte(const uint8_t *bytes, int64_t count, uint8_t flip) {
     enum {
         /* One 128-bit vector. */

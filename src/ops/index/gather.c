@@ -8,9 +8,9 @@ static ulna_status check_gather(const ulna_node *node, ulna_error *error) {
         return ulna_refuse(error, "axis does not apply, and must be 0");
     if (node->op == ULNA_OP_GATHER_ELEMENTS && attrs->batch_dims != 0)
         return ulna_refuse(error, "batch_dims does not apply, and must be 0");
-    bool dequantises = node->op == ULNA_OP_GATHER && node->inputs[0]->quant.count > 0 &&
+    bool dequantizes = node->op == ULNA_OP_GATHER && node->inputs[0]->quant.count > 0 &&
                        ulna_type_is_float(node->outputs[0]->type);
-    return dequantises ? ULNA_OK : ulna_check_movement(node, error);
+    return dequantizes ? ULNA_OK : ulna_check_movement(node, error);
 }
 
 static void pick(const ulna_call *call, int64_t addressed, int64_t listed, int64_t count) {

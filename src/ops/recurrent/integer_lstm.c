@@ -41,7 +41,7 @@ static ulna_status check_form(const ulna_tensor *tensor, const char *what, ulna_
     const ulna_quant *quant = &tensor->quant;
     bool is_per_row = is_weights && quant->count > 1 && quant->axis == 0 && quant->block_size == 0;
     if (tensor->type != type || (quant->count != 1 && !is_per_row))
-        return ulna_refuse(error, "%s must be %s, quantised per tensor%s", what,
+        return ulna_refuse(error, "%s must be %s, quantized per tensor%s", what,
                            ulna_type_name(type), is_weights ? " or per row" : "");
     for (int64_t i = 0; (is_weights || type == ULNA_INT16) && i < quant->count; i++)
         if (quant->zero_points[i] != 0)
@@ -62,7 +62,7 @@ static ulna_status check_operands(ulna_tensor *const *inputs, ulna_error *error)
         {"the hidden state", ULNA_RECURRENT_HIDDEN, ULNA_INT8, false},
         {"the cell state", ULNA_RECURRENT_CELL, ULNA_INT16, false},
         {"the peepholes", ULNA_RECURRENT_PEEPHOLES, ULNA_INT16, true},
-        {"the normalisation's scales", ULNA_RECURRENT_NORM_SCALES, ULNA_INT16, true},
+        {"the normalization's scales", ULNA_RECURRENT_NORM_SCALES, ULNA_INT16, true},
         {"the projection", ULNA_RECURRENT_PROJECTION, ULNA_INT8, true},
     };
     for (size_t i = 0; i < ULNA_COUNT_OF(forms); i++)
@@ -154,7 +154,7 @@ static void centre(const lstm *l, const int8_t *vector, int64_t count, int32_t z
         l->centred[i] = 0;
 }
 
-/* A loop of fixed length is one that compilers reliably vectorise. */
+/* A loop of fixed length is one that compilers reliably vectorize. */
 static inline int32_t dot_block(const int8_t *weights, const int16_t *centred) {
     int32_t sum = 0;
     for (int i = 0; i < DOT_BLOCK; i++)

@@ -22,7 +22,7 @@ ulna_lstm_factors ulna_lstm_factors_of(const ulna_value *const *inputs,
                                        const ulna_integer_lstm_attrs *attrs,
                                        ulna_multiplier *multipliers);
 
-/* Normalises one gate's sums, for at least one unit. */
+/* Normalizes one gate's sums, for at least one unit. */
 void ulna_lstm_normalize(const ulna_lstm_factors *factors, int gate, int16_t *sums,
                          const int16_t *weights, const int32_t *bias, int64_t units);
 

@@ -18,7 +18,7 @@ static const struct {
     [ULNA_RECURRENT_CELL] = {"the cell state", 2},
     [ULNA_RECURRENT_LENGTHS] = {"the lengths", 1},
     [ULNA_RECURRENT_PEEPHOLES] = {"the peepholes", 2},
-    [ULNA_RECURRENT_NORM_SCALES] = {"the normalisation's scales", 2},
+    [ULNA_RECURRENT_NORM_SCALES] = {"the normalization's scales", 2},
     [ULNA_RECURRENT_PROJECTION] = {"the projection", 2},
     [ULNA_RECURRENT_PROJECTION_BIAS] = {"the projection's bias", 1},
 };

@@ -24,7 +24,7 @@ enum {
     ULNA_GRU_RECURRENT_BIAS,
 };
 
-/* Added to the variance of a gate that is normalised. */
+/* Added to the variance of a gate that is normalized. */
 #define ULNA_GATE_EPSILON 1e-8
 
 static inline int64_t ulna_gate_count(ulna_cell_kind kind) {

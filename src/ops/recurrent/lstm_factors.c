@@ -1,4 +1,4 @@
-/* The multipliers that an INTEGER_LSTM's scales come to, and the normalisation of its gates.
+/* The multipliers that an INTEGER_LSTM's scales come to, and the normalization of its gates.
  * Factors are worked out in float wherever TFLite does so. */
 #include <math.h>
 
@@ -74,7 +74,7 @@ ulna_lstm_factors ulna_lstm_factors_of(const ulna_value *const *in,
     return f;
 }
 
-/* The mean and the normalised numbers have 10 fractional bits. */
+/* The mean and the normalized numbers have 10 fractional bits. */
 void ulna_lstm_normalize(const ulna_lstm_factors *factors, int gate, int16_t *sums,
                          const int16_t *weights, const int32_t *bias, int64_t units) {
     int64_t total = 0, squares = 0;

@@ -1,4 +1,4 @@
-/* Normalising by statistics: the input's own, or those that training left. */
+/* Normalizing by statistics: the input's own, or those that training left. */
 #include "ops/support/broadcast.h"
 #include "ops/support/number.h"
 #include "ops/support/types.h"

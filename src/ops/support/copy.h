@@ -1,4 +1,4 @@
-/* Copying elements. Between values of one type and one per-tensor quantisation these move bytes;
+/* Copying elements. Between values of one type and one per-tensor quantization these move bytes;
  * otherwise they keep the real numbers, as nearly as the destination allows. */
 #ifndef ULNA_OPS_SUPPORT_COPY_H
 #define ULNA_OPS_SUPPORT_COPY_H
@@ -6,7 +6,7 @@
 #include "graph/op.h"
 #include "ops/support/walk.h"
 
-/* The value's stored numbers: the same data with no quantisation. */
+/* The value's stored numbers: the same data with no quantization. */
 static inline ulna_value ulna_stored_numbers(const ulna_value *value) {
     ulna_value stored = *value;
     stored.quant = (ulna_quant){0};

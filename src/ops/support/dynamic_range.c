@@ -33,7 +33,7 @@ ulna_dynamic_quant ulna_dynamic_quant_of(ulna_dynamic_range mode, const ulna_val
 void ulna_dynamic_round(ulna_dynamic_quant quant, double *reals, int64_t count) {
     for (int64_t i = 0; i < count; i++) {
         double centred = rintf((float)reals[i] / quant.scale);
-        centred = isnan(centred) ? 0 : centred; /* as in any other quantisation */
+        centred = isnan(centred) ? 0 : centred; /* as in any other quantization */
         reals[i] = quant.scale * ulna_real_clamp(centred, INT8_MIN - quant.zero_point,
                                                  INT8_MAX - quant.zero_point);
     }

@@ -30,19 +30,19 @@ ulna_magnitudes ulna_magnitudes_of(const ulna_tensor *constant) {
     return found;
 }
 
-double ulna_largest_centred_value(const ulna_tensor *quantised) {
-    const double lowest = (double)ulna_type_min(quantised->type);
-    const double highest = (double)ulna_type_max(quantised->type);
+double ulna_largest_centred_value(const ulna_tensor *quantized) {
+    const double lowest = (double)ulna_type_min(quantized->type);
+    const double highest = (double)ulna_type_max(quantized->type);
     double farthest = 0;
-    for (int64_t i = 0; i < quantised->quant.count; i++) {
-        double zero_point = quantised->quant.zero_points[i];
+    for (int64_t i = 0; i < quantized->quant.count; i++) {
+        double zero_point = quantized->quant.zero_points[i];
         farthest = fmax(farthest, fmax(highest - zero_point, zero_point - lowest));
     }
     return farthest;
 }
 
-double ulna_largest_scale(const ulna_tensor *quantised) {
-    const ulna_quant *quant = &quantised->quant;
+double ulna_largest_scale(const ulna_tensor *quantized) {
+    const ulna_quant *quant = &quantized->quant;
     double largest = 0;
     for (int64_t i = 0; i < quant->count; i++)
         largest = fmax(largest, fabsf(quant->scales[i]));

@@ -18,10 +18,10 @@ typedef struct ulna_magnitudes {
 /* Reads all of a constant. */
 ulna_magnitudes ulna_magnitudes_of(const ulna_tensor *constant);
 /* The largest magnitude of a stored number less its zero point. */
-double ulna_largest_centred_value(const ulna_tensor *quantised);
-double ulna_largest_scale(const ulna_tensor *quantised);
+double ulna_largest_centred_value(const ulna_tensor *quantized);
+double ulna_largest_scale(const ulna_tensor *quantized);
 /* Are a convolution's or matmul's sums of `terms` products, added one by one in f32, sure to be
- * within 1 LSB of its result? True unless both operands are quantised. */
+ * within 1 LSB of its result? True unless both operands are quantized. */
 bool ulna_float_sums_suffice(const ulna_node *conv_or_matmul, int64_t terms);
 /* The same for the sums of a POOL. */
 bool ulna_float_averages_suffice(const ulna_node *pool);

@@ -7,7 +7,7 @@
 #include "graph/element.h"
 
 typedef enum ulna_domain {
-    ULNA_DOMAIN_REAL,     /* floats and quantised values */
+    ULNA_DOMAIN_REAL,     /* floats and quantized values */
     ULNA_DOMAIN_SIGNED,   /* bool, and the plain integers that fit in int64 */
     ULNA_DOMAIN_UNSIGNED, /* uint64 */
 } ulna_domain;

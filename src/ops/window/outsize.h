@@ -1,4 +1,4 @@
-/* The one rule for windows that are too large for optimised kernels.
+/* The one rule for windows that are too large for optimized kernels.
  *
  * A file may state any stride, dilation or padding, though no real network comes near these limits.
  * Within them, a kernel may index taps in 32 bits and keep a window's whole span in a buffer. */

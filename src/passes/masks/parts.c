@@ -1,7 +1,7 @@
 /* A key is seen where the mask has one of certain values. That requirement, called a demand, is
  * passed back through the nodes that compute the mask, for as long as it is equivalent to a demand
  * on each of their inputs. A tensor that it cannot be passed through is kept whole, as a leaf, so a
- * failure only loses the optimisation. */
+ * failure only loses the optimization. */
 #include "passes/masks/parts.h"
 
 #include "graph/match.h"

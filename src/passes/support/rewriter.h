@@ -73,7 +73,7 @@ void *ulna_table_entry(ulna_rewriter *r, ulna_tensor_table *table, const ulna_te
 void *ulna_table_find(const ulna_tensor_table *table, const ulna_tensor *tensor);
 /* A node's inputs, for the caller to change. */
 ulna_tensor **ulna_copy_inputs(ulna_rewriter *r, const ulna_node *node);
-/* Declares an output with the type and quantisation of `model`. */
+/* Declares an output with the type and quantization of `model`. */
 ulna_tensor *ulna_declare_like(ulna_rewriter *r, const ulna_tensor *model);
 /* Turns a tensor of known shape that has no producer into a constant, and gives its bytes. */
 void *ulna_make_constant(ulna_rewriter *r, ulna_tensor *tensor);

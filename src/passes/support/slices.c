@@ -16,7 +16,7 @@ static int64_t longest_axis(const ulna_node *slice, int axis) {
         int64_t size = x->shape.dims[other];
         /* Another dynamic axis may be empty, and then there is no limit. Before a convolution or
          * matmul that is ignored: only the shape of an empty result could change, and the layers
-         * that follow can be recognised. */
+         * that follow can be recognized. */
         if (size != ULNA_UNKNOWN)
             bytes *= (double)size;
         else if (other != axis && !ulna_feeds_conv_or_matmul(slice->outputs[0]))

@@ -68,6 +68,6 @@ void ulna_warn_of_lost_pins(const ulna_compiler *compiler) {
     for (size_t i = 0; i < compiler->pin_count; i++)
         if (!compiler->pin_records[i].is_matched)
             ulna_log(compiler->model->runtime, ULNA_LOG_WARNING,
-                     "pinned node '%s' was optimised away, or is one that the runtime carries out",
+                     "pinned node '%s' was optimized away, or is one that the runtime carries out",
                      compiler->pin_records[i].name);
 }

@@ -1,7 +1,7 @@
 /* The opencl back end's kernels against the reference, on the default device.
  *
  * On a processor, sizes are arguments and tiles are few. Oclgrind passes for a GPU, so it gets
- * specialised programs and split reductions. Only an NVIDIA GPU reaches the tensor cores.
+ * specialized programs and split reductions. Only an NVIDIA GPU reaches the tensor cores.
  * An argument is a pattern for the names of the tests to run.
  */
 #include <string.h>
@@ -10,8 +10,8 @@
 #include "support/testing.h"
 #include "support/variants.h"
 
-#define INT8 QUANTISED(ULNA_INT8, 0.0131F, -7)
-#define WIDE_INT8 QUANTISED(ULNA_INT8, 0.11F, 5)
+#define INT8 QUANTIZED(ULNA_INT8, 0.0131F, -7)
+#define WIDE_INT8 QUANTIZED(ULNA_INT8, 0.11F, 5)
 #define DYNAMIC ULNA_UNKNOWN
 
 static size_t count_device_steps(const ulna_model *model) {
@@ -46,16 +46,16 @@ static ulna_tensor *input(encoding form, ulna_shape shape) {
     return add_input(new_graph(), form, shape);
 }
 
-/* Weights are OHWI, and quantised per column if x is. */
+/* Weights are OHWI, and quantized per column if x is. */
 static ulna_tensor *convolve(ulna_op op, ulna_tensor *x, ulna_shape filters,
                              ulna_conv_attrs attrs) {
-    bool is_quantised = x->quant.count > 0;
+    bool is_quantized = x->quant.count > 0;
     int64_t groups = op == ULNA_OP_CONV_TRANSPOSE && attrs.groups ? attrs.groups : 1;
     ulna_tensor *w =
-        add_random(x->graph, is_quantised ? PER_AXIS(ULNA_INT8, 0.006F, 0) : F32, filters);
+        add_random(x->graph, is_quantized ? PER_AXIS(ULNA_INT8, 0.006F, 0) : F32, filters);
     ulna_tensor *bias = add_random(x->graph, F32, SHAPE(filters.dims[0] * groups));
     return NODE(x->graph, op, INPUTS(x, w, bias), .attrs = &attrs, .attrs_size = sizeof attrs,
-                .result = is_quantised ? WIDE_INT8 : (encoding){0});
+                .result = is_quantized ? WIDE_INT8 : (encoding){0});
 }
 
 #define CONV(x, filters, ...) convolve(ULNA_OP_CONV, x, filters, (ulna_conv_attrs){__VA_ARGS__})
@@ -143,7 +143,7 @@ TEST(attention_runs_as_gemms) {
           1, USUAL);
 }
 
-TEST(rows_are_reduced_and_normalised) {
+TEST(rows_are_reduced_and_normalized) {
     ulna_tensor *x = input(F32, SHAPE(3, 70, 5));
     add_output(REDUCE(MEAN, x, 0, 1));
     add_output(softmax_of(x, 1));
@@ -242,7 +242,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(gemms_run_depthwise),
         cmocka_unit_test(gemms_multiply_matrices),
         cmocka_unit_test(attention_runs_as_gemms),
-        cmocka_unit_test(rows_are_reduced_and_normalised),
+        cmocka_unit_test(rows_are_reduced_and_normalized),
         cmocka_unit_test(rows_keep_nan),
         cmocka_unit_test(windows_pool),
         cmocka_unit_test(windows_round_their_ties_to_even),

@@ -38,12 +38,12 @@ void assert_fails(ulna_status status, const ulna_error *error, const char *part_
 
 void assert_shape(const ulna_shape *actual, ulna_shape expected);
 
-/* Floats may be off by 1e-5 of each number, or a 16-bit type's precision. Integers, quantised or
+/* Floats may be off by 1e-5 of each number, or a 16-bit type's precision. Integers, quantized or
  * not, must be the nearest to it. */
 void assert_value(const ulna_value *actual, ulna_shape shape, real_list expected);
 
 /* The same type and shape, with floats within `tolerance` times the largest expected magnitude,
- * quantised numbers within 1 LSB, and plain integers equal. */
+ * quantized numbers within 1 LSB, and plain integers equal. */
 void assert_values_agree(const ulna_value *actual, const ulna_value *expected, double tolerance);
 
 #endif

@@ -41,7 +41,7 @@ static ulna_status record(void *user, const ulna_step_info *step, const ulna_ten
     return ULNA_OK;
 }
 
-baseline *run_optimised_baseline(const baseline *plain) {
+baseline *run_optimized_baseline(const baseline *plain) {
     runner run = open_runner(plain->graph, (run_setup){.backends = "reference"});
     const ulna_graph *graph = ulna_model_graph(run.model);
     baseline *made = allocate(1, sizeof *made);
@@ -183,7 +183,7 @@ static bool hides_rounding(const follower *f, const ulna_step_info *step) {
     return false;
 }
 
-/* A hidden rounding may fall the other way, and a dequantised copy is then 1 LSB off. */
+/* A hidden rounding may fall the other way, and a dequantized copy is then 1 LSB off. */
 static double blurred_margin(const ulna_tensor *tensor, const ulna_value *expected) {
     const ulna_node *convert = ulna_made_by(tensor, ULNA_OP_CONVERT);
     const ulna_quant *source = convert ? &convert->inputs[0]->quant : NULL;
@@ -198,7 +198,7 @@ static ulna_status follow(void *user, const ulna_step_info *step, const ulna_ten
     if (tensor->graph->index != 0)
         return ULNA_OK;
     bool is_blurred = hides_rounding(f, step);
-    const bool is_same = f->expected->is_optimised;
+    const bool is_same = f->expected->is_optimized;
     const int64_t id = is_same ? (int64_t)tensor->id : tensor->origin;
     if (id == ULNA_UNKNOWN || !f->expected->tensors[id].data) {
         f->is_blurred[tensor->id] = is_blurred || rounds_its_output(tensor->producer);
@@ -263,7 +263,7 @@ static void assert_observer_changes_nothing(runner actual) {
 
 void assert_follows_baseline(runner actual, const baseline *expected) {
     copy_inputs(actual, expected->run);
-    if (expected->is_optimised)
+    if (expected->is_optimized)
         assert_int_equal(ulna_model_graph(actual.model)->tensor_count,
                          expected->graph->tensor_count);
     follower f = {expected, allocate(ulna_model_graph(actual.model)->tensor_count, sizeof(bool))};

@@ -1,4 +1,4 @@
-/* Comparing a compiled graph with its unoptimised reference, step by step.
+/* Comparing a compiled graph with its unoptimized reference, step by step.
  *
  * In a deep 8-bit network one rounding that falls the other way spreads, until the outputs say
  * little. So each tensor that a step makes is compared with the reference's and then replaced by
@@ -21,7 +21,7 @@ typedef struct baseline {
     const ulna_graph *graph;
     runner run;
     ulna_value *tensors; /* by id */
-    bool is_optimised;
+    bool is_optimized;
     input_kind kind;
 } baseline;
 
@@ -29,9 +29,9 @@ typedef struct baseline {
  * Gives NULL if the graph does not work for those shapes. */
 baseline *run_baseline(const ulna_graph *graph, const ulna_shape *shapes);
 baseline *run_baseline_on(input_kind kind, const ulna_graph *graph, const ulna_shape *shapes);
-/* The same run after the passes. It has every tensor of an optimised model, even those that the
+/* The same run after the passes. It has every tensor of an optimized model, even those that the
  * passes made, so no rounding is left to grow from step to step. */
-baseline *run_optimised_baseline(const baseline *plain);
+baseline *run_optimized_baseline(const baseline *plain);
 bool rounds_anywhere(const ulna_graph *graph);
 void release_baseline(baseline *expected);
 

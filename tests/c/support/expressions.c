@@ -28,7 +28,7 @@ ulna_tensor *list_for(const ulna_tensor *neighbour, ulna_shape list) {
 encoding encoding_of(const ulna_tensor *tensor) {
     if (tensor->quant.count == 0)
         return PLAIN(tensor->type);
-    return QUANTISED(tensor->type, tensor->quant.scales[0], tensor->quant.zero_points[0]);
+    return QUANTIZED(tensor->type, tensor->quant.scales[0], tensor->quant.zero_points[0]);
 }
 
 ulna_tensor *unary_of(ulna_unary_kind kind, ulna_tensor *x) {

@@ -14,7 +14,7 @@ ulna_tensor *random_for(const ulna_tensor *neighbour, encoding form, ulna_shape 
 /* An int64 vector that holds the dimensions of `list`. */
 ulna_tensor *list_for(const ulna_tensor *neighbour, ulna_shape list);
 
-/* The type and quantisation of a tensor that has at most one scale. */
+/* The type and quantization of a tensor that has at most one scale. */
 encoding encoding_of(const ulna_tensor *tensor);
 
 /* Arithmetic */
@@ -33,7 +33,7 @@ ulna_tensor *clamp_of(ulna_tensor *x, float low, float high);
 ulna_tensor *matmul_of(ulna_tensor *a, ulna_tensor *b);
 ulna_tensor *softmax_of(ulna_tensor *x, int axis);
 ulna_tensor *converted(ulna_tensor *x, encoding form);
-/* Quantises floats, and dequantises them again. */
+/* Quantizes floats, and dequantizes them again. */
 ulna_tensor *rounded(ulna_tensor *x, encoding form);
 
 /* Movement */

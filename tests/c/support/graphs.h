@@ -4,7 +4,7 @@
 
 #include "support/assertions.h"
 
-/* A type, quantised if `scale` is not 0. Per axis or block, pair i has `scale` times
+/* A type, quantized if `scale` is not 0. Per axis or block, pair i has `scale` times
  * 1 + i % 5 / 4.0, so a bias with the product of two scales suits its weights. */
 typedef struct encoding {
     ulna_type type;
@@ -19,7 +19,7 @@ typedef struct encoding {
 #define F32 PLAIN(ULNA_FLOAT32)
 #define I32 PLAIN(ULNA_INT32)
 #define I64 PLAIN(ULNA_INT64)
-#define QUANTISED(type, scale, zero_point) ((encoding){type, scale, zero_point, false, 0, 0})
+#define QUANTIZED(type, scale, zero_point) ((encoding){type, scale, zero_point, false, 0, 0})
 #define PER_AXIS(type, scale, axis) ((encoding){type, scale, 0, true, axis, 0})
 #define PER_BLOCK(type, scale, axis, size) ((encoding){type, scale, 0, true, axis, size})
 

@@ -70,7 +70,7 @@ ulna_tensor *inception_block(const generator *g, ulna_tensor *x) {
     for (size_t i = 0; i < count; i++) {
         conv_outline outline = {ulna_divide_up(random_channels(g, x), 2), 1, .stride = 1};
         branches[i] = one_in(4) ? x : conv_like(g, x, outline);
-        /* Converters give the parts one quantisation, so that joining them only copies. */
+        /* Converters give the parts one quantization, so that joining them only copies. */
         if (g->style == IN_INTEGERS && i > 0 && !one_in(4))
             branches[i] = converted(branches[i], encoding_of(branches[0]));
     }

@@ -18,10 +18,10 @@ static parameters random_parameters(const generator *g, ulna_tensor *x, ulna_sha
                                     int output_axis, int64_t outputs) {
     double reach = sqrt(3.0 * (double)outputs / (double)ulna_shape_count(&shape));
     float scale = (float)reach / 150;
-    encoding eight_bits = output_axis < 0 || one_in(4) ? QUANTISED(ULNA_INT8, scale, 0)
+    encoding eight_bits = output_axis < 0 || one_in(4) ? QUANTIZED(ULNA_INT8, scale, 0)
                                                        : PER_AXIS(ULNA_INT8, scale, output_axis);
     if (g->style != IN_FLOATS && g->quantized_type == ULNA_UINT8 && one_in(2))
-        eight_bits = QUANTISED(ULNA_UINT8, scale, (int32_t)random_between(110, 146));
+        eight_bits = QUANTIZED(ULNA_UINT8, scale, (int32_t)random_between(110, 146));
     encoding form = eight_bits;
     if (g->style == IN_FLOATS && !one_in(10))
         form = one_in(8) ? PLAIN(ULNA_FLOAT16) : F32;
@@ -33,9 +33,9 @@ static parameters random_parameters(const generator *g, ulna_tensor *x, ulna_sha
     if (one_in(4))
         return p;
 
-    const ulna_node *dequantise = g->style == IN_PAIRS ? x->producer : NULL;
+    const ulna_node *dequantize = g->style == IN_PAIRS ? x->producer : NULL;
     const ulna_tensor *source =
-        dequantise && dequantise->op == ULNA_OP_CONVERT ? dequantise->inputs[0] : x;
+        dequantize && dequantize->op == ULNA_OP_CONVERT ? dequantize->inputs[0] : x;
     form = F32;
     if (source->quant.count > 0)
         form = (encoding){ULNA_INT32, source->quant.scales[0] * scale,

@@ -47,7 +47,7 @@ static void add_network(const generator *g, ulna_tensor *x) {
         layer_fn *layer =
             PICK(layer_fn *, random_conv, random_conv, random_conv, random_conv,
                  random_conv_transpose, random_pool, random_pool, random_resize, random_activation,
-                 random_broadcast, random_normalisation, random_pad, random_slice,
+                 random_broadcast, random_normalization, random_pad, random_slice,
                  inverted_residual, inverted_residual, inverted_residual, squeeze_excite,
                  residual_block, residual_block, inception_block, shrinking_block, transition_block,
                  shuffle_block, dilated_sandwich, pixel_shuffle, transformer_block,

@@ -3,7 +3,7 @@
 encoding random_encoding(const generator *g) {
     int32_t middle = g->quantized_type == ULNA_UINT8 ? 128 : 0;
     int32_t zero_point = middle + (one_in(8) ? -128 : (int32_t)random_between(-30, 30));
-    return QUANTISED(g->quantized_type, (float)random_real(0.02, 0.05), zero_point);
+    return QUANTIZED(g->quantized_type, (float)random_real(0.02, 0.05), zero_point);
 }
 
 ulna_tensor *compute(const generator *g, node_spec spec) {
@@ -150,7 +150,7 @@ ulna_tensor *random_cast(const generator *g, ulna_tensor *x) {
     return WITH(DIV, cast_of(whole, ULNA_FLOAT32), levels);
 }
 
-static ulna_tensor *spelled_normalisation(ulna_tensor *x, ulna_shape axes) {
+static ulna_tensor *spelled_normalization(ulna_tensor *x, ulna_shape axes) {
     ulna_tensor *mean = reduction_of(ULNA_REDUCE_MEAN, x, axes);
     ulna_tensor *top = one_in(3) ? x : BINARY(SUB, x, mean);
     ulna_tensor *squares = one_in(2) ? WITH(POW, top, 2) : BINARY(MUL, top, top);
@@ -161,7 +161,7 @@ static ulna_tensor *spelled_normalisation(ulna_tensor *x, ulna_shape axes) {
                      : BINARY(MUL, top, UNARY(RSQRT, spread));
 }
 
-ulna_tensor *random_normalisation(const generator *g, ulna_tensor *x) {
+ulna_tensor *random_normalization(const generator *g, ulna_tensor *x) {
     int rank = x->shape.rank;
     if (rank == 0)
         return x;
@@ -173,7 +173,7 @@ ulna_tensor *random_normalisation(const generator *g, ulna_tensor *x) {
     if (g->style == IN_INTEGERS)
         return x;
     if (one_in(2)) {
-        x = spelled_normalisation(x, first == last ? SHAPE(first) : SHAPE(first, last));
+        x = spelled_normalization(x, first == last ? SHAPE(first) : SHAPE(first, last));
     } else {
         ulna_normalize_kind kind = (ulna_normalize_kind)random_between(0, ULNA_NORMALIZE_L2);
         x = COMPUTE(g, ULNA_OP_NORMALIZE, INPUTS(x), ATTRS(normalize, kind, first, last, 0.05F));

@@ -1,5 +1,5 @@
 /* The parts of a random graph. Each takes a tensor and gives the next. Weights are scaled so that
- * values stay near 1, which is what the quantisations are chosen for. */
+ * values stay near 1, which is what the quantizations are chosen for. */
 #ifndef ULNA_TESTS_SUPPORT_RANDOM_LAYERS_H
 #define ULNA_TESTS_SUPPORT_RANDOM_LAYERS_H
 
@@ -9,7 +9,7 @@
 
 typedef enum number_style {
     IN_FLOATS,
-    IN_INTEGERS, /* operators on quantised tensors, as in TFLite */
+    IN_INTEGERS, /* operators on quantized tensors, as in TFLite */
     IN_PAIRS,    /* float operators between conversions to 8 bits and back, as in ONNX */
 } number_style;
 
@@ -17,7 +17,7 @@ typedef enum number_style {
 typedef struct generator {
     ulna_graph *graph;
     number_style style;
-    ulna_type quantized_type; /* of quantised activations */
+    ulna_type quantized_type; /* of quantized activations */
     ulna_layout layout;
     bool
         is_dynamic; /* the batch or the image will grow, so no constant may depend on their sizes */
@@ -51,7 +51,7 @@ static inline int64_t channels_of(const generator *g, const ulna_tensor *x) {
 /* On any tensor (random_layers.c) */
 
 encoding random_encoding(const generator *g);
-/* Adds a node that computes, and quantises its result as the style has it. */
+/* Adds a node that computes, and quantizes its result as the style has it. */
 ulna_tensor *compute(const generator *g, node_spec spec);
 #define COMPUTE(g, ...) compute(g, (node_spec){.op = __VA_ARGS__})
 /* A constant that can be combined with `x`. */
@@ -61,7 +61,7 @@ ulna_tensor *random_operand(const generator *g, const ulna_tensor *x, ulna_shape
 ulna_tensor *size_along(const generator *g, ulna_tensor *x, int axis);
 ulna_tensor *random_join(const generator *g, ulna_tensor *a, ulna_tensor *b);
 layer_fn random_division, random_mask, random_cast;
-layer_fn random_activation, random_broadcast, random_normalisation, random_pad, random_slice;
+layer_fn random_activation, random_broadcast, random_normalization, random_pad, random_slice;
 
 /* Convolutions, matmuls, pooling and resizing (random_convolutions.c) */
 

@@ -112,7 +112,7 @@ ulna_tensor *random_tangle(const generator *g, ulna_tensor *x) {
         ulna_tensor *partner = one_in(2) ? align(earlier, x) : NULL;
         layer_fn *layer = PICK(layer_fn *, permute, permute, permute, permute, regroup_axes,
                                regroup_axes, regroup_axes, reduce, pick_elements, repeat, multiply,
-                               random_activation, random_broadcast, random_normalisation,
+                               random_activation, random_broadcast, random_normalization,
                                random_pad, random_slice, random_division, random_mask);
         if (ulna_shape_count(&x->shape) > g->most_elements)
             layer = pick_elements;

@@ -43,7 +43,7 @@ static void compare_at_size(runner run, const ulna_graph *graph, int64_t first_s
     release_baseline(expected);
 }
 
-runner optimise(ulna_tensor *y) {
+runner optimize(ulna_tensor *y) {
     ulna_graph *graph = y->graph;
     add_output(y);
     runner run = open_runner(graph, (run_setup){.backends = "reference"});
@@ -76,7 +76,7 @@ void assert_operators(runner run, const char *expected) {
 }
 
 void assert_becomes(ulna_tensor *y, const char *operators) {
-    runner run = optimise(y);
+    runner run = optimize(y);
     assert_operators(run, operators);
     close_runner(run);
 }

@@ -29,15 +29,15 @@ ulna_tensor *padded(ulna_tensor *x, ulna_shape amounts, double value);
 
 /* Makes `y` an output, compiles its graph and releases it. The results must be those of the graph
  * as it stands. Dynamic dimensions are tried with two sizes, which depend only on the axis. */
-runner optimise(ulna_tensor *y);
+runner optimize(ulna_tensor *y);
 /* The operators of the main graph, by short_name_of(), in order and joined by spaces. */
 void assert_operators(runner run, const char *expected);
 
-/* These optimise, check the operators and close the runner. */
+/* These optimize, check the operators and close the runner. */
 void assert_becomes(ulna_tensor *y, const char *operators);
 void assert_stays(ulna_tensor *y);
 
-/* The first node of that operator in the optimised graph. */
+/* The first node of that operator in the optimized graph. */
 const ulna_node *find_node(runner run, ulna_op op);
 
 #endif

@@ -54,7 +54,7 @@ ulna_tensor *add_strided_input(ulna_graph *graph, encoding form, ulna_shape shap
 void add_strided_output(ulna_tensor *tensor) {
     ulna_graph *graph = tensor->graph;
     const ulna_quant *quant = &tensor->quant;
-    encoding form = quant->count ? QUANTISED(tensor->type, quant->scales[0], quant->zero_points[0])
+    encoding form = quant->count ? QUANTIZED(tensor->type, quant->scales[0], quant->zero_points[0])
                                  : PLAIN(tensor->type);
     ulna_shape shape = tensor->shape;
     shape.dims[shape.rank - 1] = 3;
@@ -87,9 +87,9 @@ ulna_tensor *add_special_floats(ulna_graph *graph, ulna_shape shape) {
 encoding real_form(int index) {
     const encoding forms[REAL_FORM_COUNT] = {
         F32,
-        QUANTISED(ULNA_INT8, 0.0131F, -7),
-        QUANTISED(ULNA_UINT8, 0.0173F, 121),
-        QUANTISED(ULNA_INT16, 0.000071F, 0),
+        QUANTIZED(ULNA_INT8, 0.0131F, -7),
+        QUANTIZED(ULNA_UINT8, 0.0173F, 121),
+        QUANTIZED(ULNA_INT16, 0.000071F, 0),
         PLAIN(ULNA_FLOAT16),
     };
     return forms[index % REAL_FORM_COUNT];

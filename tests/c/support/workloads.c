@@ -14,7 +14,7 @@ enum {
     WIDE = 192, /* whole panels for every GEMM */
 };
 
-#define INT8_DATA QUANTISED(ULNA_INT8, 0.02F, -7)
+#define INT8_DATA QUANTIZED(ULNA_INT8, 0.02F, -7)
 #define INT8_WEIGHTS PER_AXIS(ULNA_INT8, 0.002F, 0)
 
 static ulna_tensor *add_image(workload *w, encoding form) {
@@ -30,12 +30,12 @@ static ulna_tensor *add_conv(workload *w, ulna_tensor *x, int64_t outputs, int64
     return NODE(w->graph, ULNA_OP_CONV,
                 INPUTS(x, add_random(w->graph, is_real ? F32 : INT8_WEIGHTS, shape)),
                 ATTRS(conv, .groups = groups, .window.padding = ULNA_PADDING_SAME),
-                .result = is_real ? F32 : QUANTISED(x->type, 16 * x->quant.scales[0], 0));
+                .result = is_real ? F32 : QUANTIZED(x->type, 16 * x->quant.scales[0], 0));
 }
 
 static encoding data_of(ulna_gemm_type type) {
     return type == ULNA_GEMM_INT8    ? INT8_DATA
-           : type == ULNA_GEMM_INT16 ? QUANTISED(ULNA_INT16, 1e-4F, 0)
+           : type == ULNA_GEMM_INT16 ? QUANTIZED(ULNA_INT16, 1e-4F, 0)
                                      : F32;
 }
 
@@ -54,7 +54,7 @@ static ulna_tensor *depthwise(workload *w) {
 /* A zero point at the bottom of the range tells of a ReLU. But random inputs have far more outliers
  * than a real layer has, so this is the worst case. */
 static ulna_tensor *outlier(workload *w) {
-    return add_conv(w, add_image(w, QUANTISED(ULNA_INT8, 0.02F, INT8_MIN)), WIDE, 1, 1);
+    return add_conv(w, add_image(w, QUANTIZED(ULNA_INT8, 0.02F, INT8_MIN)), WIDE, 1, 1);
 }
 
 static ulna_tensor *arithmetic(workload *w) {
@@ -100,9 +100,9 @@ static ulna_tensor *integer_cells(workload *w) {
                 INPUTS(add_input(graph, INT8_DATA, SHAPE(TIMESTEPS, SEQUENCES, 1)),
                        add_random(graph, INT8_WEIGHTS, SHAPE(4 * UNITS, 1)),
                        add_random(graph, INT8_WEIGHTS, SHAPE(4 * UNITS, UNITS)),
-                       add_random(graph, QUANTISED(ULNA_INT32, 1e-5F, 0), SHAPE(4 * UNITS)),
-                       add_input(graph, QUANTISED(ULNA_INT8, 0.008F, 5), state),
-                       add_input(graph, QUANTISED(ULNA_INT16, 0x1p-12F, 0), state)),
+                       add_random(graph, QUANTIZED(ULNA_INT32, 1e-5F, 0), SHAPE(4 * UNITS)),
+                       add_input(graph, QUANTIZED(ULNA_INT8, 0.008F, 5), state),
+                       add_input(graph, QUANTIZED(ULNA_INT16, 0x1p-12F, 0), state)),
                 ATTRS(integer_lstm, .gate_scales = {0.0003F, 0.0002F, 0.0005F, 0.0001F},
                       .product_scale = 0.007F));
 }
@@ -141,7 +141,7 @@ static ulna_tensor *normalize(workload *w) {
     return softmax_of(add_input(w->graph, F32, SHAPE(WIDE, WIDE)), 1);
 }
 
-/* So does a single column. The input is quantised row by row as it is packed. */
+/* So does a single column. The input is quantized row by row as it is packed. */
 static ulna_tensor *pack(workload *w) {
     ulna_tensor *x = add_input(w->graph, F32, SHAPE(WIDE, WIDE));
     return NODE(w->graph, ULNA_OP_MATMUL,

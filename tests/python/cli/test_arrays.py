@@ -155,7 +155,7 @@ def test_integers_are_never_changed(tmp_path, dtype, number):
     assert "cannot take" in refusal("run", identity(tmp_path, [1], dtype), "-i", file)
 
 
-def test_quantising_and_dequantising(tmp_path):
+def test_quantizing_and_dequantizing(tmp_path):
     model = identity(tmp_path, [3], np.int8, SCALE_OF_A_HALF)
     text = written(tmp_path, "x.txt", "1 -2 100")
     floats = written(tmp_path, "x.npy", np.array([1, -2, 100], np.float32))

@@ -14,7 +14,7 @@ from support.cli import output_of, ulna
 from tflite_format.writer import Model, Quant
 
 MEAN, DEVIATION = [10, 20, 30], [50]
-NORMALISED = (PIXELS - np.float32(MEAN)) / 50
+NORMALIZED = (PIXELS - np.float32(MEAN)) / 50
 
 
 def metadata(mean, deviation):
@@ -63,10 +63,10 @@ def described(folder, data, dtype=np.float32, quant=None, appendix=b""):
 @pytest.mark.parametrize(
     ("dtype", "quant", "flags", "expected"),
     [
-        ("f4", None, [], NORMALISED),
-        ("f4", None, ["--pixels", "bgr"], NORMALISED),
+        ("f4", None, [], NORMALIZED),
+        ("f4", None, ["--pixels", "bgr"], NORMALIZED),
         ("f4", None, ["--range", "0,255"], PIXELS),
-        ("i1", Quant(0.06, -20), [], np.round(NORMALISED / 0.06) - 20),
+        ("i1", Quant(0.06, -20), [], np.round(NORMALIZED / 0.06) - 20),
         ("u1", None, [], PIXELS),
     ],
 )
@@ -77,7 +77,7 @@ def test_they_are_the_default(tmp_path, dtype, quant, flags, expected):
     assert ulna("run", path, "-i", picture(tmp_path), *first, *flags).stderr == ""
 
 
-def test_a_quantisation_that_undoes_them_gets_the_pixels(tmp_path):
+def test_a_quantization_that_undoes_them_gets_the_pixels(tmp_path):
     path, *first = described(tmp_path, metadata([127.5], [127.5]), "u1", Quant(1 / 128, 128))
     np.testing.assert_array_equal(result(path, picture(tmp_path), *first)[0], PIXELS)
 
@@ -93,7 +93,7 @@ def test_convert_keeps_them(tmp_path, has_labels, flags):
     output_of("convert", path, tmp_path / "once.ulna", *flags)
     output_of("convert", tmp_path / "once.ulna", tmp_path / "twice.ulna")
     got = result(tmp_path / "twice.ulna", picture(tmp_path), *first)
-    np.testing.assert_allclose(got[0], NORMALISED, atol=1e-5)
+    np.testing.assert_allclose(got[0], NORMALIZED, atol=1e-5)
     assert zipfile.is_zipfile(tmp_path / "twice.ulna") == has_labels
 
 

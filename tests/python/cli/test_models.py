@@ -16,7 +16,7 @@ BAD_MODELS = {
     "Git LFS pointer": LFS_POINTER,
     "truncated or corrupt": WHOLE[: len(WHOLE) // 2],
     "truncated": WHOLE[:5],
-    "not recognised": "Dear diary, this is no model.\n",
+    "not recognized": "Dear diary, this is no model.\n",
     "PNG picture": STAR.read_bytes(),
     "gzip": gzip.compress(WHOLE),
     "web page": "<!DOCTYPE html><html>",

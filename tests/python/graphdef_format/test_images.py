@@ -166,7 +166,7 @@ def test_pooling(channels_first, size, kernel, strides, padding):
 @both_layouts
 @pytest.mark.parametrize("version", ["", "V2", "V3"])
 @pytest.mark.parametrize("is_training", [False, True])
-def test_batch_normalisation(channels_first, version, is_training):
+def test_batch_normalization(channels_first, version, is_training):
     scale, offset, mean, deviation = normal(4, 3)
 
     def function(x, layout):
@@ -185,15 +185,15 @@ def test_batch_normalisation(channels_first, version, is_training):
 
 
 @pytest.mark.parametrize("is_scaled", [False, True])
-def test_the_first_inception_models_batch_normalisation(is_scaled):
+def test_the_first_inception_models_batch_normalization(is_scaled):
     """TensorFlow no longer writes it, so the node is made from a newer one."""
     x, (mean, deviation, offset, scale) = normal(1, 2, 2, 3), normal(4, 3)
     graph = trace(lambda x: ops.IdentityN(input=[x, mean, deviation**2, offset, scale])[0], x)
     node = next(node for node in graph.node if node.op == "IdentityN")
     node.op, node.attr["T"].type = "BatchNormWithGlobalNormalization", tf.float32.as_datatype_enum
     node.attr["variance_epsilon"].f, node.attr["scale_after_normalization"].b = 0.01, is_scaled
-    normalised = (x - mean) / np.sqrt(deviation**2 + np.float32(0.01))
-    expect(graph, [x], [normalised * (scale if is_scaled else 1) + offset])
+    normalized = (x - mean) / np.sqrt(deviation**2 + np.float32(0.01))
+    expect(graph, [x], [normalized * (scale if is_scaled else 1) + offset])
 
 
 @both_layouts
@@ -221,7 +221,7 @@ def test_bias_on_the_second_axis_of_any_rank(shape):
 @pytest.mark.parametrize(
     "attributes", [{}, {"depth_radius": 2, "bias": 2, "alpha": 0.3, "beta": 0.75}]
 )
-def test_local_response_normalisation(attributes):
+def test_local_response_normalization(attributes):
     check(lambda x: ops.LRN(input=x, **attributes), normal(1, 2, 3, 13))
 
 

@@ -136,7 +136,7 @@ def test_shape_arithmetic_follows_the_input():
 
 @pytest.mark.parametrize("mode", ["MIN_COMBINED", "MIN_FIRST", "SCALED"])
 @pytest.mark.parametrize("element_type", [tf.quint8, tf.qint8, tf.quint16])
-def test_weights_that_are_stored_quantised(mode, element_type):
+def test_weights_that_are_stored_quantized(mode, element_type):
     stored = np.arange(-120, 120, 20).astype(element_type.name[1:])
 
     def function(x):

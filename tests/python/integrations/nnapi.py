@@ -107,7 +107,7 @@ class Model:
         self.values.append(value)
         return index
 
-    def quantise_channels(self, index, axis, scales):
+    def quantize_channels(self, index, axis, scales):
         channels = Channels(axis, len(scales), (c.c_float * len(scales))(*scales))
         call("Model_setOperandSymmPerChannelQuantParams", self.handle, index, c.byref(channels))
 

@@ -30,7 +30,7 @@ def ints(*values: int) -> np.ndarray:
 
 
 def parse(text: str, opset: int = 21, **constants: np.ndarray) -> onnx.ModelProto:
-    """A model from ONNX's text form, with initialisers."""
+    """A model from ONNX's text form, with initializers."""
     opsets = f'"": {opset}, "com.microsoft": 1, "local": 1'
     model = onnx.parser.parse_model(f"<ir_version: {IR_VERSION}, opset_import: [{opsets}]>{text}")
     model.graph.initializer.extend(numpy_helper.from_array(v, k) for k, v in constants.items())

@@ -31,7 +31,7 @@ def test_casts_to_narrow_integers_wrap_around(to):
 
 @pytest.mark.parametrize("p", [1, 2])
 @pytest.mark.parametrize("size", [np.float32(1e-25), np.float32(1e25), np.float64(1e-200)])
-def test_lp_normalisation_at_any_magnitude(p, size):
+def test_lp_normalization_at_any_magnitude(p, size):
     """ONNX Runtime's squares vanish or overflow, so this goes by the specification."""
     directions = np.array([[1, 0], [3, -4], [0, 0]], size.dtype)
     lengths = np.array([[1], [7 if p == 1 else 5], [1]], size.dtype)
@@ -58,7 +58,7 @@ def test_searches_skip_nan_unless_it_is_first(name, last, axis):
 
 
 @pytest.mark.parametrize("name", ["SkipLayerNormalization", "SkipSimplifiedLayerNormalization"])
-def test_skip_layer_normalisation_sums_f16_in_f32(name):
+def test_skip_layer_normalization_sums_f16_in_f32(name):
     x = np.float16([[[60000, 50000, -60000, 1000]]])
     operands = [x, x, np.ones(4, np.float16)]
     node_agrees(f"com.microsoft:{name}", operands, {"share": 1e-3})

@@ -20,7 +20,7 @@ def save(folder, **options):
 
 
 def edit(path, **entries):
-    """Changes where the first initialiser says that its data is."""
+    """Changes where the first initializer says that its data is."""
     model = onnx.load(path, load_external_data=False)
     for entry in model.graph.initializer[0].external_data:
         entry.value = str(entries.get(entry.key, entry.value))
@@ -87,7 +87,7 @@ def test_a_location_outside_the_folder_is_refused(tmp_path, location):
 )
 def test_bad_entries_are_refused(tmp_path, entries, cause):
     message = refusal(edit(save(tmp_path), **entries))
-    assert "initialiser 'w'" in message
+    assert "initializer 'w'" in message
     assert cause in message
 
 

@@ -59,14 +59,14 @@ def test_tensors_as_lists_of_numbers(values):
 
 
 @pytest.mark.parametrize("indices", [ints(1, 5), ints(0, 1, 1, 2).reshape(2, 2)])
-def test_sparse_initialiser(indices):
+def test_sparse_initializer(indices):
     model = parse("main (float[2,3] x) => (y) { y = Add(x, c) }")
     parts = numpy_helper.from_array(np.float32([7, 9]), "c"), numpy_helper.from_array(indices)
     model.graph.sparse_initializer.append(helper.make_sparse_tensor(*parts, [2, 3]))
     agree(model, [X])
 
 
-def test_initialisers_listed_as_inputs_are_constants():
+def test_initializers_listed_as_inputs_are_constants():
     agree(parse("main (float[3] c, float[2,3] x) => (y) { y = Add(x, c) }", c=floats(3)), [X])
 
 

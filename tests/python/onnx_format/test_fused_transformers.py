@@ -1,4 +1,4 @@
-"""The operators that ONNX Runtime's transformer optimiser and model builder write."""
+"""The operators that ONNX Runtime's transformer optimizer and model builder write."""
 
 import ml_dtypes
 import numpy as np
@@ -30,7 +30,7 @@ def test_attention_with_a_past():
     agrees("Attention", operands, outputs=2, num_heads=2, unidirectional=1)
 
 
-def test_quantised_attention():
+def test_quantized_attention():
     operands = [integers(np.uint8, 2, 5, 8), integers(np.int8, 8, 24) // 2, floats(24)]
     operands += [np.float32(0.01), np.abs(floats(24)) / 99, LENGTHS, np.uint8(120)]
     agrees("QAttention", [*operands, np.zeros(24, np.int8)], num_heads=2)

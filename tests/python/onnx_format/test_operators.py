@@ -278,7 +278,7 @@ def test_another_choice_of_an_arctangent_is_not_taken_for_atan2():
     agree(model, np.float32([[0, 1], [0, 2]]))
 
 
-def test_layer_normalisation_keeps_its_bias_when_the_scale_has_another_type():
+def test_layer_normalization_keeps_its_bias_when_the_scale_has_another_type():
     x, scale, bias = floats(2, 6), floats(6).astype(np.float64), np.arange(6.0)
     model = one_node("LayerNormalization", [x, scale, bias], epsilon=0.0)
     expected = (x - x.mean(1, keepdims=True)) / x.std(1, keepdims=True) * scale + bias

@@ -77,7 +77,7 @@ def test_exponentials_that_overflow_are_no_softmax():
 
 @pytest.mark.parametrize("name", ["Floor", "Ceil", "Round"])
 @pytest.mark.parametrize("scale", [0.1, 0.3, 0.7])
-def test_rounding_between_quantisations(name, scale):
+def test_rounding_between_quantizations(name, scale):
     model = parse(
         f"""g (int8[N] x) => (y) {{
             r = DequantizeLinear(x, scale, zero) s = {name}(r) y = QuantizeLinear(s, one, zero)

@@ -42,7 +42,7 @@ PAST = """full = Expand(fill, SS) next = Add(own, i1) nexts = Unsqueeze(next, v1
     lower = Less(own, nexts) square = Where(lower, zero, full) SP = Concat<axis=0>(S1, P1)
     before = Expand(zero, SP) joined = Concat<axis=-1>(before, square)
     causal = Expand(joined, all) """
-RECOGNISED = {
+RECOGNIZED = {
     "ranges": "m = LessOrEqual(col, row) z = Where(m, x, fill)",
     "masked_fill": "m = Greater(col, row) z = Where(m, fill, x)",
     "added": "m = GreaterOrEqual(row, col) a = Where(m, zero, fill) z = Add(x, a)",
@@ -93,7 +93,7 @@ NEAR_MISSES = {
     "biases_around": """a = Cast<to=1>(pad4) u = Add(x, a) m = Greater(col, row)
         r = Where(m, fill, u) z = Add(r, a)""",
 }
-MASKS = RECOGNISED | NEAR_MISSES
+MASKS = RECOGNIZED | NEAR_MISSES
 NO_GUARD = "p = Identity(w)"
 NAN_GUARD = "bad = IsNaN(w) p = Where(bad, zero, w)"
 
@@ -157,9 +157,9 @@ def assert_builds_no_square(model, inputs):
     assert session.memory().arena < length * length
 
 
-@pytest.mark.parametrize("name", RECOGNISED)
+@pytest.mark.parametrize("name", RECOGNIZED)
 def test_no_square_mask_is_built(name):
-    assert_builds_no_square(model_of(RECOGNISED[name], LOWEST, NAN_GUARD), inputs_of(600, 600))
+    assert_builds_no_square(model_of(RECOGNIZED[name], LOWEST, NAN_GUARD), inputs_of(600, 600))
 
 
 @pytest.mark.parametrize("name", ["square", "nanogpt", "expanded_padding"])

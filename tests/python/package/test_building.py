@@ -36,7 +36,7 @@ def test_a_network_is_built_saved_and_loaded(tmp_path):
         ("int4", ulna.Quantization([[1, 2], [0.5, 4]], axis=1, block_size=3)),
     ],
 )
-def test_quantising_agrees_with_the_library(dtype, quantization):
+def test_quantizing_agrees_with_the_library(dtype, quantization):
     graph = ulna.Graph()
     declared = graph.declare(dtype, quantization=quantization)
     stored = graph.node("convert", graph.input([2, 5]), output=declared)

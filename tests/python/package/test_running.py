@@ -402,7 +402,7 @@ def test_plug_ins_are_found_and_warnings_are_logged(caplog):
     graph.output(graph.node("binary", x, X, kind="add", name="sum"))
     with caplog.at_level(logging.WARNING, "ulna"):
         model = graph.compile(pins={"sum": "toy", "idle": "cpu"}, options={"toy.memory": "shared"})
-    assert "'idle' was optimised away" in caplog.text
+    assert "'idle' was optimized away" in caplog.text
     assert "toy_add" in [step.kernel for step in model.steps()]
     for factor in range(3):
         assert_array_equal(model.run(factor * X), [(factor + 1) * X])

@@ -8,7 +8,7 @@ from support.library import Session
 from support.saving import saved
 
 REFERENCE = OpResolverType.BUILTIN_REF
-OPTIMISED = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+OPTIMIZED = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
 XNNPACK = OpResolverType.BUILTIN
 
 
@@ -69,7 +69,7 @@ def assert_close(actual, expected, lsb=0, tolerance=1e-5, context=""):
 def expect(model, expected, runs=None, lsb=1, tolerance=1e-5):
     """Every back end must give `expected`, a list of outputs for each list of inputs in `runs`.
 
-    The runs share a session. `lsb` is for quantised outputs: other integers must be exact.
+    The runs share a session. `lsb` is for quantized outputs: other integers must be exact.
     The reference back end runs a .ulna copy, which tests the saving of every operator.
     """
     data = model.to_bytes()

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from tflite_format.compare import check, expect
 from tflite_format.writer import Model, Quant, Spec
 
-# A kind is a type's name, after a "q" if it is quantised.
+# A kind is a type's name, after a "q" if it is quantized.
 BYTES = ["qint8", "quint8"]
-QUANTISED = [*BYTES, "qint16"]
-REAL = ["float32", *QUANTISED]
+QUANTIZED = [*BYTES, "qint16"]
+REAL = ["float32", *QUANTIZED]
 MOVABLE = ["float32", "int32", "int64", *BYTES]
 INDICES = ["int32", "int64"]
 ACTIVATIONS = range(4)  # none, ReLU, ReLU from -1 to 1, ReLU6
@@ -55,7 +55,7 @@ class Draw:
         return [self.choice([size, 1]) for size in shape[self.int(0, len(shape)) :]]
 
     def quant(self, kind, reach=4.0):
-        """Covers about [-reach, reach]. None for a kind that is not quantised."""
+        """Covers about [-reach, reach]. None for a kind that is not quantized."""
         if not kind.startswith("q"):
             return None
         limits = np.iinfo(dtype(kind))

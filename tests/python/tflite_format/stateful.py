@@ -31,7 +31,7 @@ def fresh_runs(model, rng, count=RUNS):
     return [[like(example) for example in model.examples] for _ in range(count)]
 
 
-def quantised(model, array, dtype=np.int8, scale=None):
+def quantized(model, array, dtype=np.int8, scale=None):
     scale = scale or float(np.abs(array).max()) / np.iinfo(dtype).max
     return model.constant(np.round(array / scale).astype(dtype), Quant(scale))
 
@@ -43,7 +43,7 @@ class FloatWeights:
         self.model, self.rng, self.form = model, rng, form
 
     def constant(self, array):
-        return self.model.constant(array) if self.form == "float" else quantised(self.model, array)
+        return self.model.constant(array) if self.form == "float" else quantized(self.model, array)
 
     def matrix(self, rows, columns):
         return self.constant(normal(self.rng, rows, columns) / np.float32(np.sqrt(columns)))
@@ -63,7 +63,7 @@ class IntegerWeights(FloatWeights):
         super().__init__(model, rng, "symmetric")
 
     def peephole(self, units):
-        return quantised(self.model, normal(self.rng, units) / 2, np.int16)
+        return quantized(self.model, normal(self.rng, units) / 2, np.int16)
 
     def vector(self, size):
         return self.model.constant(self.rng.integers(-4000, 4000, size, np.int32), Quant(1e-4))

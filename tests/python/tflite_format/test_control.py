@@ -5,9 +5,9 @@ import pytest
 
 from support import BACKENDS, UlnaError
 from support.library import Session
-from tflite_format.compare import OPTIMISED, LiteRT, check, expect
+from tflite_format.compare import OPTIMIZED, LiteRT, check, expect
 from tflite_format.draws import cases
-from tflite_format.stateful import fresh_runs, normal, quantised
+from tflite_format.stateful import fresh_runs, normal, quantized
 from tflite_format.writer import Graph, Model, Options, Quant, Spec
 
 COUNT = Spec(np.int32, shape=())
@@ -75,7 +75,7 @@ def test_case(d):
     )
     inputs = [selector, x, d.model.constant(d.array("float32", [1]))]
     runs = [[index, np.float32([index])] for index in np.arange(-1, 6, dtype=np.int32)]
-    d.check("STABLEHLO_CASE", inputs, VECTOR, options, runs=runs, kernels=OPTIMISED)
+    d.check("STABLEHLO_CASE", inputs, VECTOR, options, runs=runs, kernels=OPTIMIZED)
 
 
 @cases
@@ -121,14 +121,14 @@ def test_composite_runs_its_decomposition(d):
         decomposition_subgraph_index=applying(d.model, "SUB"),
         composite_attributes=[0, 0, 1, 0, 0, 36, 1],
     )
-    d.check("STABLEHLO_COMPOSITE", inputs, Spec(np.float32, shape=[3]), options, kernels=OPTIMISED)
+    d.check("STABLEHLO_COMPOSITE", inputs, Spec(np.float32, shape=[3]), options, kernels=OPTIMIZED)
 
 
 def handle(graph, name="total"):
     return graph.op("VAR_HANDLE", [], HANDLE, Options("VarHandle", container="", shared_name=name))
 
 
-def initialise(graph, value):
+def initialize(graph, value):
     def body(inner):
         inner.op("ASSIGN_VARIABLE", [handle(inner), inner.constant(np.float32(value))], [])
         return []
@@ -151,7 +151,7 @@ def accumulate(graph, variable, x, name="ADD"):
 def test_a_resource_variable_lasts_from_run_to_run(name):
     model = Model()
     x = model.input(np.float32([1, 2]))
-    initialise(model, [10, 20])
+    initialize(model, [10, 20])
     model.output(accumulate(model, handle(model), x, name))
     check(model, [model.examples] * 3)
 
@@ -163,7 +163,7 @@ def test_a_resource_passes_through_a_loop():
 
     model = Model()
     count, x = model.input(np.int32(3)), model.input(np.float32([1, 2]))
-    initialise(model, [10, 20])
+    initialize(model, [10, 20])
     variable, _ = loop(model, count, [handle(model), x], [HANDLE, VECTOR], iterate)
     model.output(model.op("READ_VARIABLE", [variable], FLOATS))
     check(model, [model.examples] * 2)
@@ -183,11 +183,11 @@ def test_streaming_convolution_agrees_over_200_frames():
     window = model.op("CONCATENATION", [past, frame], options=Options("Concatenation", axis=1))
     latest = model.op("SLICE", [window, model.ints([0, 1, 0, 0]), model.ints([1, 4, 1, 8])])
     model.op("ASSIGN_VARIABLE", [handle, latest], [])
-    weights = quantised(model, normal(rng, 3, 5, 1, 8) / 6, scale=0.006)
-    bias = quantised(model, normal(rng, 3), np.int32, 0.05 * 0.006)
+    weights = quantized(model, normal(rng, 3, 5, 1, 8) / 6, scale=0.006)
+    bias = quantized(model, normal(rng, 3), np.int32, 0.05 * 0.006)
     options = Options("Conv2D", padding=1, stride_h=1, stride_w=1)
     model.output(model.op("CONV_2D", [window, weights, bias], Spec(np.int8, Quant(0.1)), options))
-    check(model, fresh_runs(model, rng, 200), kernels=OPTIMISED)
+    check(model, fresh_runs(model, rng, 200), kernels=OPTIMIZED)
 
 
 def two_signatures():
@@ -196,7 +196,7 @@ def two_signatures():
         x = graph.input(np.float32([2, 3]))
         graph.output(accumulate(graph, handle(graph), x, name))
         graph.sign(key, ["x"], ["total"])
-    initialise(model, [10, 20])
+    initialize(model, [10, 20])
     model.subgraph.operators.insert(0, model.subgraph.operators.pop())
     return model.to_bytes()
 

@@ -1,4 +1,4 @@
-"""Models as TensorFlow's converter writes them, in each of its quantisations."""
+"""Models as TensorFlow's converter writes them, in each of its quantizations."""
 
 import functools
 import itertools
@@ -13,7 +13,7 @@ from tensorflow.python.framework.convert_to_constants import convert_variables_t
 from support import BACKENDS
 from support.cli import inspect_model
 from support.library import Session
-from tflite_format.compare import OPTIMISED, LiteRT, assert_close
+from tflite_format.compare import OPTIMIZED, LiteRT, assert_close
 
 INT16X8 = tf.lite.OpsSet.EXPERIMENTAL_TFLITE_BUILTINS_ACTIVATIONS_INT16_WEIGHTS_INT8
 
@@ -85,7 +85,7 @@ def runs(session, network):
 @pytest.mark.parametrize("network", SHAPES)
 def test_floats(network, form):
     model = convert(network, form)
-    expected = runs(LiteRT(model, OPTIMISED), network)
+    expected = runs(LiteRT(model, OPTIMIZED), network)
     for backend in BACKENDS:
         assert_close(runs(Session(model, backend), network), expected)
 
@@ -102,11 +102,11 @@ def test_the_masks_of_keras_go_into_attention():
     ("network", "form"),
     [*itertools.product([segmenter, transformer], ["dynamic", "int8"]), (segmenter, "int16")],
 )
-def test_quantised(network, form):
+def test_quantized(network, form):
     """Rounding grows from layer to layer, so Ulna is held to LiteRT's distance from the floats."""
     model = convert(network, form)
     exact = np.stack([frozen(network)(tf.constant(x))[0] for (x,) in examples(network)])
-    expected = runs(LiteRT(model, OPTIMISED), network)
+    expected = runs(LiteRT(model, OPTIMIZED), network)
     loss = np.linalg.norm(expected - exact)
     for backend in BACKENDS:
         assert np.linalg.norm(runs(Session(model, backend), network) - expected) < loss

@@ -69,16 +69,16 @@ OPTIONS = {
 }
 
 
-def post_process(rng, anchors, options, has_background=True, is_quantised=False):
+def post_process(rng, anchors, options, has_background=True, is_quantized=False):
     model = Model()
 
     def operand(make, array, scale, zero_point):
-        if is_quantised:
+        if is_quantized:
             stored = np.clip(np.round(array / scale) + zero_point, 0, 255).astype(np.uint8)
             return make(stored, Quant(scale, zero_point))
         return make(array.astype(np.float32))
 
-    # Quantised scores are all different, as LiteRT leaves the order of equal ones unspecified.
+    # Quantized scores are all different, as LiteRT leaves the order of equal ones unspecified.
     columns = options["num_classes"] + has_background
     scores = rng.permutation(max(anchors * columns, 256))[: anchors * columns] / 256
     operands = [
@@ -100,7 +100,7 @@ def expect_detections(model, rows_each=1):
 
 
 @given(generators, st.integers(1, 20), st.data(), overlaps, st.booleans(), st.booleans())
-def test_post_process_by_best_class(rng, classes, data, overlap, has_background, is_quantised):
+def test_post_process_by_best_class(rng, classes, data, overlap, has_background, is_quantized):
     listed = data.draw(st.integers(1, min(classes, 3)))
     options = {
         **OPTIONS,
@@ -111,13 +111,13 @@ def test_post_process_by_best_class(rng, classes, data, overlap, has_background,
         "nms_score_threshold": data.draw(st.sampled_from([1e-8, 0.5, 0.9])),
     }
     anchors = 256 // (classes + 1)
-    expect_detections(post_process(rng, anchors, options, has_background, is_quantised), listed)
+    expect_detections(post_process(rng, anchors, options, has_background, is_quantized), listed)
 
 
 @given(
     generators, st.integers(1, 6), st.integers(1, 12), st.integers(1, 8), overlaps, st.booleans()
 )
-def test_post_process_per_class(rng, classes, most, most_per_class, overlap, is_quantised):
+def test_post_process_per_class(rng, classes, most, most_per_class, overlap, is_quantized):
     options = {
         **OPTIONS,
         "use_regular_nms": True,
@@ -126,7 +126,7 @@ def test_post_process_per_class(rng, classes, most, most_per_class, overlap, is_
         "detections_per_class": most_per_class,
         "nms_iou_threshold": overlap,
     }
-    expect_detections(post_process(rng, 256 // (classes + 1), options, True, is_quantised))
+    expect_detections(post_process(rng, 256 // (classes + 1), options, True, is_quantized))
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from tflite_format.compare import OPTIMISED, XNNPACK
-from tflite_format.draws import ACTIVATIONS, BYTES, QUANTISED, REAL, cases, dtype
+from tflite_format.compare import OPTIMIZED, XNNPACK
+from tflite_format.draws import ACTIVATIONS, BYTES, QUANTIZED, REAL, cases, dtype
 from tflite_format.writer import Options, Quant, Spec
 
 FLOAT = ["float32"]
@@ -36,7 +36,7 @@ def test_unary(name, d):
 
 
 @cases
-def test_relu6_keeps_its_quantisation(d):
+def test_relu6_keeps_its_quantization(d):
     kind = d.choice(REAL)
     d.check("RELU6", [d.input(kind, d.shape(), d.quant(kind, 8))])
 
@@ -148,9 +148,9 @@ def test_div(d):
 
 
 @cases
-def test_quantised_div(d):
+def test_quantized_div(d):
     """LiteRT's 8-bit kernel overflows on the smallest quotients."""
-    kind, shape = d.choice(QUANTISED), d.shape()
+    kind, shape = d.choice(QUANTIZED), d.shape()
     inputs = [d.input(kind, shape), d.input(kind, shape, low=np.iinfo(dtype(kind)).max * 2 // 3)]
     x, y = (real(tensor, array) for tensor, array in zip(inputs, d.model.examples, strict=True))
     output = d.spec(kind)
@@ -215,7 +215,7 @@ def test_logic(name, d):
 @cases
 def test_bits(name, d):
     kind = d.choice(["int8", "uint8", "int16", "uint16", "int32", "uint32"])
-    d.check(name, pair(d, kind, 4, low=0, high=7), kernels=OPTIMISED)
+    d.check(name, pair(d, kind, 4, low=0, high=7), kernels=OPTIMIZED)
 
 
 @cases
@@ -268,13 +268,13 @@ def test_bitcast(d):
     source, target = (d.choice(["uint8", "int16", "int32", "uint32", "int64"]) for _ in range(2))
     ratio = dtype(target).itemsize // dtype(source).itemsize
     x = d.input(source, d.shape(1, 3) + [ratio] * (ratio > 1))
-    d.check("BITCAST", [x], Spec(target), kernels=OPTIMISED)
+    d.check("BITCAST", [x], Spec(target), kernels=OPTIMIZED)
 
 
 @cases
 def test_quantize(d):
     source, target = d.choice(
-        [("float32", kind) for kind in QUANTISED]
+        [("float32", kind) for kind in QUANTIZED]
         + [(source, target) for source in BYTES for target in BYTES]
         + [("qint16", "qint8"), ("qint16", "qint16"), ("quint8", "qint16")]
     )
@@ -283,12 +283,12 @@ def test_quantize(d):
 
 @cases
 def test_dequantize(d):
-    x = d.input(d.choice([*QUANTISED, "float16"]), d.shape())
+    x = d.input(d.choice([*QUANTIZED, "float16"]), d.shape())
     d.check("DEQUANTIZE", [x], Spec(np.float32))
 
 
 @cases
-def test_quantisation_per_axis(d):
+def test_quantization_per_axis(d):
     shape = [size + 1 for size in d.shape()]
     axis = d.int(0, len(shape) - 1)
     quant = Quant(d.array("float32", shape[axis], 0.01, 0.1), d.array("int32", shape[axis]), axis)

@@ -3,7 +3,7 @@ import pytest
 
 from support import BACKENDS, UlnaError
 from support.library import Session
-from tflite_format.compare import OPTIMISED
+from tflite_format.compare import OPTIMIZED
 from tflite_format.draws import BYTES, INDICES, MOVABLE, cases
 from tflite_format.writer import Model, Options, Quant, Spec, type_code
 
@@ -75,7 +75,7 @@ def test_bucketize(d):
     d.check("BUCKETIZE", [x], Spec(np.int32), Options("Bucketize", boundaries=boundaries))
 
 
-@pytest.mark.parametrize("stored", ["float32", "int8", "int4", "int2", "quantised"])
+@pytest.mark.parametrize("stored", ["float32", "int8", "int4", "int2", "quantized"])
 @cases
 def test_embedding_lookup(stored, d):
     shape = [d.int(2, 9), *d.shape(0, 1), 4 * d.int(1, 3)]
@@ -83,7 +83,7 @@ def test_embedding_lookup(stored, d):
     output = Spec(np.float32)
     if stored == "float32":
         table = d.operand(d.array(stored, shape), stored)
-    elif stored == "quantised":
+    elif stored == "quantized":
         output = d.spec("qint8")
         table = d.model.constant(d.array("qint8", shape), output.quant)
     else:
@@ -149,7 +149,7 @@ def test_unsorted_segments(name, d):
     x = d.input(d.choice(["float32", "int32"]), shape, low=-2, high=2)
     ids = d.input("int32", shape[: d.int(1, len(shape))], low=-2, high=count - 1)
     inputs = [x, ids, d.operand(np.full([1] * d.flag(), count))]
-    d.check(f"UNSORTED_SEGMENT_{name}", inputs, kernels=OPTIMISED)
+    d.check(f"UNSORTED_SEGMENT_{name}", inputs, kernels=OPTIMIZED)
 
 
 @cases
@@ -230,4 +230,4 @@ def test_dilate(d):
     shape, kind = d.shape(), d.choice(["float32", "int32", *BYTES])
     x = d.input(kind, shape)
     inputs = [x, d.operand(d.ints(len(shape), 1, 3)), d.input(kind, [], x.quant)]
-    d.check("DILATE", inputs, kernels=OPTIMISED, lsb=0)
+    d.check("DILATE", inputs, kernels=OPTIMIZED, lsb=0)

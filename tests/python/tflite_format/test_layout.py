@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tflite_format.compare import OPTIMISED
+from tflite_format.compare import OPTIMIZED
 from tflite_format.draws import INDICES, MOVABLE, REAL, cases
 from tflite_format.writer import Options, Quant, Spec, type_code
 
@@ -284,4 +284,4 @@ def test_zeros_like(d):
 def test_broadcast_args(d):
     shape, index = d.shape(1, 5), d.choice(INDICES)
     shapes = [d.operand(d.broadcastable(shape), index) for _ in range(2)]
-    d.check("BROADCAST_ARGS", shapes, kernels=OPTIMISED)
+    d.check("BROADCAST_ARGS", shapes, kernels=OPTIMIZED)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 
-from tflite_format.compare import OPTIMISED, REFERENCE
+from tflite_format.compare import OPTIMIZED, REFERENCE
 from tflite_format.draws import ACTIVATIONS, cases
 from tflite_format.weights import DYNAMIC_RANGE, STATIC, operands
 from tflite_format.writer import Options, Quant, Spec
@@ -60,7 +60,7 @@ def test_fully_connected_with_blockwise_weights(d):
         "FULLY_CONNECTED",
         inputs,
         options=Options("FullyConnected"),
-        kernels=OPTIMISED,
+        kernels=OPTIMIZED,
         delegated=False,
     )
 
@@ -111,5 +111,5 @@ def test_hadamard_rotation(d):
     options = {"hadamard_size": size, "random_binary_vector": signs}
     output = Spec(np.float32, shape=shape)
     d.check(
-        "aeq.hadamard_rotation", [d.input("float32", shape)], output, options, kernels=OPTIMISED
+        "aeq.hadamard_rotation", [d.input("float32", shape)], output, options, kernels=OPTIMIZED
     )

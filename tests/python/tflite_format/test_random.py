@@ -3,7 +3,7 @@ import pytest
 
 from support.library import Session
 from support.saving import saved
-from tflite_format.compare import OPTIMISED
+from tflite_format.compare import OPTIMIZED
 from tflite_format.draws import INDICES, cases
 from tflite_format.writer import Model, Options, Spec
 
@@ -17,14 +17,14 @@ def seeds(d):
 def test_seeded_numbers_are_litert_s_from_run_to_run(name, d):
     shape = d.operand([*d.shape(0, 2), 2 * d.int(1, 4)])
     runs = [d.model.examples] * 3
-    d.check(name, [shape], Spec(np.float32), seeds(d), runs=runs, kernels=OPTIMISED)
+    d.check(name, [shape], Spec(np.float32), seeds(d), runs=runs, kernels=OPTIMIZED)
 
 
 @cases
 def test_multinomial(d):
     inputs = [d.input("float32", d.shape(2, 2, 9), static=[1]), d.operand(d.int(1, 9))]
     runs = [d.model.examples] * 3
-    d.check("MULTINOMIAL", inputs, Spec(d.choice(INDICES)), seeds(d), runs=runs, kernels=OPTIMISED)
+    d.check("MULTINOMIAL", inputs, Spec(d.choice(INDICES)), seeds(d), runs=runs, kernels=OPTIMIZED)
 
 
 def test_unseeded_operators_differ_and_a_reset_repeats_them():
@@ -58,7 +58,7 @@ def test_bit_generator(d):
         [d.model.input(state)],
         [Spec(np.uint64, shape=state.shape), bits],
         Options("StablehloRngBitGenerator", algorithm=algorithm),
-        kernels=OPTIMISED,
+        kernels=OPTIMIZED,
     )
 
 

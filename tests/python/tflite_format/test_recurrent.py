@@ -20,7 +20,7 @@ from tflite_format.stateful import (
     fresh_runs,
     generators,
     normal,
-    quantised,
+    quantized,
     sizes,
     weight_forms,
 )
@@ -91,9 +91,9 @@ steps_or_sequences = sequences | st.builds(Sequence, few, st.none())
 clips = st.sampled_from([0.0, 0.7, 10.0])
 
 
-def add_float_lstm(model, maker, cell, sequence, normalised=False, **fields):
+def add_float_lstm(model, maker, cell, sequence, normalized=False, **fields):
     x = model.input(np.zeros(sequence.shape(cell.inputs), np.float32))
-    norms = cell.gates(lambda _: maker.vector(cell.units)) if normalised else [None] * 4
+    norms = cell.gates(lambda _: maker.vector(cell.units)) if normalized else [None] * 4
     name, options = sequence.lstm(**{"fused_activation_function": TANH, **fields})
     operands = [x, *cell.weights(maker), *cell.states(maker, sequence.batch), *norms]
     model.output(model.op(name, operands, options=options))
@@ -103,7 +103,7 @@ def add_float_lstm(model, maker, cell, sequence, normalised=False, **fields):
 @given(
     generators, cells, steps_or_sequences, weight_forms, st.booleans(), activations, clips, clips
 )
-def test_lstm(rng, cell, sequence, form, normalised, activation, cell_clip, projection_clip):
+def test_lstm(rng, cell, sequence, form, normalized, activation, cell_clip, projection_clip):
     assume(activation != NONE)  # LiteRT then gates a stale buffer instead of the cell
     model = Model()
     add_float_lstm(
@@ -111,7 +111,7 @@ def test_lstm(rng, cell, sequence, form, normalised, activation, cell_clip, proj
         FloatWeights(model, rng, form),
         cell,
         sequence,
-        normalised,
+        normalized,
         fused_activation_function=activation,
         cell_clip=cell_clip,
         proj_clip=projection_clip,
@@ -165,7 +165,7 @@ def test_lstm_takes_sequences_of_any_length_and_can_be_reset():
             session.reset()
 
 
-def integer_lstm(rng, cell, sequence, normalised=False, cell_bits=4, **fields):
+def integer_lstm(rng, cell, sequence, normalized=False, cell_bits=4, **fields):
     model = Model()
     maker = IntegerWeights(model, rng)
     x_quant, y_quant = (Quant(scale, rng.integers(-30, 30)) for scale in (0.02, 0.009))
@@ -176,7 +176,7 @@ def integer_lstm(rng, cell, sequence, normalised=False, cell_bits=4, **fields):
             Spec(np.int16, Quant(2.0 ** (cell_bits - 15)), (sequence.batch, cell.units))
         ),
     ]
-    norms = cell.gates(lambda _: maker.peephole(cell.units)) if normalised else [None] * 4
+    norms = cell.gates(lambda _: maker.peephole(cell.units)) if normalized else [None] * 4
     inner = [Spec(np.int16, Quant(rng.uniform(2e-4, 6e-4))) for _ in range(4)]
     inner.append(Spec(np.int8, Quant(0.004, 30) if cell.projected else y_quant))
     name, options = sequence.lstm(fused_activation_function=TANH, **fields)
@@ -187,11 +187,11 @@ def integer_lstm(rng, cell, sequence, normalised=False, cell_bits=4, **fields):
 
 @settings(max_examples=60)
 @given(generators, cells, steps_or_sequences, st.booleans(), st.integers(0, 6), clips, clips)
-def test_integer_lstm_is_exact(rng, cell, sequence, normalised, cell_bits, cell_clip, proj_clip):
+def test_integer_lstm_is_exact(rng, cell, sequence, normalized, cell_bits, cell_clip, proj_clip):
     if cell.peepholes and cell.projected:
         cell.projected = cell.units  # LiteRT applies only as many peepholes as it has outputs
     model = integer_lstm(
-        rng, cell, sequence, normalised, cell_bits, cell_clip=cell_clip, proj_clip=proj_clip
+        rng, cell, sequence, normalized, cell_bits, cell_clip=cell_clip, proj_clip=proj_clip
     )
     check(model, fresh_runs(model, rng), lsb=0)
 
@@ -208,7 +208,7 @@ class RoundedWeights(FloatWeights):
     def rounded(self, array, dtype, scale):
         if self.form == "float":
             return self.model.constant(np.round(array / scale) * np.float32(scale))
-        return quantised(self.model, array, dtype, scale)
+        return quantized(self.model, array, dtype, scale)
 
     def constant(self, array):
         return self.rounded(np.clip(array, -1.9, 1.9), np.int8, 2.0**-6)
@@ -234,20 +234,20 @@ def test_lstm_with_16_bit_activations_follows_the_float_one():
 
 
 @given(generators, few, sizes, sizes, st.booleans())
-def test_basic_lstm(rng, batch, inputs, units, is_quantised):
+def test_basic_lstm(rng, batch, inputs, units, is_quantized):
     model = Model()
 
     def spec(dtype, scale, zero_point=0, shape=None):
-        if is_quantised:
+        if is_quantized:
             return Spec(dtype, Quant(scale, zero_point), shape)
         return Spec(np.float32, None, shape)
 
     hidden = spec(np.uint8, 2.0**-7, 128, (batch, units))
     cell = spec(np.int16, 2.0**-11, 0, (batch, units))
     weights, bias = normal(rng, 4 * units, inputs + units) / 4, normal(rng, 4 * units)
-    if is_quantised:
+    if is_quantized:
         weights = model.constant((weights * 64 + 120).astype(np.uint8), Quant(2.0**-6, 120))
-        bias = quantised(model, bias, np.int32, 2.0**-13)
+        bias = quantized(model, bias, np.int32, 2.0**-13)
     else:
         weights, bias = model.constant(weights), model.constant(bias)
     x = model.input(np.zeros((batch, inputs), hidden.type), hidden.quant)

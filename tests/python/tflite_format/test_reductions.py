@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tflite_format.compare import OPTIMISED
+from tflite_format.compare import OPTIMIZED
 from tflite_format.draws import BYTES, INDICES, MOVABLE, REAL, cases, dtype
 from tflite_format.writer import Options, Quant, Spec, type_code
 
@@ -98,4 +98,4 @@ def test_local_response_normalization(d):
     }
     options = Options("LocalResponseNormalization", radius=d.int(0, 5), **fields)
     x = d.input("float32", [*d.shape(3, 3), d.int(1, 12)])
-    d.check("LOCAL_RESPONSE_NORMALIZATION", [x], options=options, kernels=OPTIMISED)
+    d.check("LOCAL_RESPONSE_NORMALIZATION", [x], options=options, kernels=OPTIMIZED)

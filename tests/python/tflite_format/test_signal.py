@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.library import Session, UlnaError
-from tflite_format.compare import OPTIMISED, check, expect
+from tflite_format.compare import OPTIMIZED, check, expect
 from tflite_format.writer import Model, Spec
 
 generators = st.integers(0, 2**31).map(np.random.default_rng)
@@ -59,7 +59,7 @@ def test_spectrogram(rng, samples, window, stride, is_squared):
     x = model.input(rng.uniform(-1, 1, (samples, rng.integers(1, 3))).astype(np.float32))
     options = {"window_size": window, "stride": stride, "magnitude_squared": is_squared}
     model.output(model.op("AudioSpectrogram", [x], options=options))
-    check(model, kernels=OPTIMISED)
+    check(model, kernels=OPTIMIZED)
 
 
 @given(
@@ -81,4 +81,4 @@ def test_mfcc(rng, bins, rate, limits, bands, is_rate_constant):
         "dct_coefficient_count": int(rng.integers(1, 14)),
     }
     model.output(model.op("Mfcc", [spectrogram, rate], options=options))
-    check(model, kernels=OPTIMISED)
+    check(model, kernels=OPTIMIZED)

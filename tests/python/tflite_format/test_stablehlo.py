@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tflite_format.compare import OPTIMISED
+from tflite_format.compare import OPTIMIZED
 from tflite_format.draws import INDICES, cases
 from tflite_format.writer import Graph, Options, Spec
 
@@ -70,7 +70,7 @@ def test_on_integers(name, d):
 def test_binary(name, d):
     kind, shape = d.choice(["float32", "int32"] if name in REDUCERS else ["int32"]), d.shape()
     inputs = [d.input(kind, shape), d.input(kind, shape, low=0, high=9)]
-    d.check(f"STABLEHLO_{name}", inputs, kernels=OPTIMISED)
+    d.check(f"STABLEHLO_{name}", inputs, kernels=OPTIMIZED)
 
 
 @cases
@@ -242,7 +242,7 @@ def test_pad(d):
         "StablehloPad", edge_padding_low=low, edge_padding_high=high, interior_padding=gaps
     )
     inputs = [d.input(kind, shape), d.input(kind, [])]
-    d.check("STABLEHLO_PAD", inputs, options=options, kernels=OPTIMISED)
+    d.check("STABLEHLO_PAD", inputs, options=options, kernels=OPTIMIZED)
 
 
 @cases
@@ -257,7 +257,7 @@ def test_stablehlo_reduce_window(d):
         **{field: d.ints(len(shape), 1, 2) for field in lists},
     )
     inputs = [d.input(kind, shape), d.input(kind, [])]
-    d.check("STABLEHLO_REDUCE_WINDOW", inputs, options=options, kernels=OPTIMISED)
+    d.check("STABLEHLO_REDUCE_WINDOW", inputs, options=options, kernels=OPTIMIZED)
 
 
 @cases
@@ -267,7 +267,7 @@ def test_reduce_window(d):
     inputs = [d.input(kind, shape), d.input(kind, [])]
     inputs += [d.model.constant(np.array(d.ints(len(shape), 1, 2))) for _ in range(3)]
     options = Options("ReduceWindow", reduce_function=code)
-    d.check("REDUCE_WINDOW", inputs, options=options, kernels=OPTIMISED)
+    d.check("REDUCE_WINDOW", inputs, options=options, kernels=OPTIMIZED)
 
 
 def windows(d, shape):
@@ -296,7 +296,7 @@ def test_gather(d):
     )
     inputs = [d.input("float32", shape), d.feed(origins)]
     output = Spec(np.float32, shape=[-1] * (origins.ndim - 1 + len(inner)))
-    d.check("STABLEHLO_GATHER", inputs, output, options, kernels=OPTIMISED)
+    d.check("STABLEHLO_GATHER", inputs, output, options, kernels=OPTIMIZED)
 
 
 @cases
@@ -315,4 +315,4 @@ def test_scatter(d):
         update_computation_subgraph_index=function(d.model, d.choice([*REDUCERS, None]), "float32"),
     )
     inputs = [d.input("float32", shape), d.feed(origins), d.input("float32", update_shape)]
-    d.check("STABLEHLO_SCATTER", inputs, options=options, kernels=OPTIMISED)
+    d.check("STABLEHLO_SCATTER", inputs, options=options, kernels=OPTIMIZED)

@@ -16,7 +16,7 @@ from tflite_format.stateful import (
     fresh_runs,
     generators,
     normal,
-    quantised,
+    quantized,
     sizes,
     weight_forms,
 )
@@ -68,7 +68,7 @@ def test_svdf(rng, svdf, form, activation):
 def integer_svdf(rng, svdf):
     model = Model()
     x = model.input(np.zeros((svdf.batch, svdf.inputs), np.int8), Quant(0.02, 7))
-    time_weights = quantised(model, normal(rng, svdf.filters, svdf.memory) / 4, np.int16, 2e-3)
+    time_weights = quantized(model, normal(rng, svdf.filters, svdf.memory) / 4, np.int16, 2e-3)
     state, output = Spec(np.int16, Quant(1e-3)), Spec(np.int8, Quant(0.03, rng.integers(-128, 20)))
     maker = IntegerWeights(model, rng)
     model.output(

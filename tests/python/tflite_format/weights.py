@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tflite_format.compare import OPTIMISED, REFERENCE
+from tflite_format.compare import OPTIMIZED, REFERENCE
 from tflite_format.draws import dtype
 from tflite_format.writer import Quant, Spec, Tensor
 
@@ -55,7 +55,7 @@ def operands(d, scheme, shape, weight_shape, channel_axis, static=(-1,), stored_
     if scheme in DYNAMIC_RANGE:
         bias = d.model.constant(d.array("float32", [channels]))
         x = d.input("float32", shape, static=static)
-        return Operands(x, weights, bias, Spec(np.float32), OPTIMISED)
+        return Operands(x, weights, bias, Spec(np.float32), OPTIMIZED)
 
     kind = scheme.split()[0]
     x = d.input(kind, shape, static=static)

@@ -89,7 +89,7 @@ def test_attention_gives_zeros_where_the_mask_hides_every_key():
     assert not Session(data, "reference").run(operands)[0][:, :, 1].any()
 
 
-class Quantised(Model):
+class Quantized(Model):
     def __init__(self, dtype, shape=(2, 6, 8, 5)):
         super().__init__()
         self.dtype, self.middle = dtype, 128 * (dtype == np.uint8)
@@ -117,7 +117,7 @@ def conv_options(stride=1):
 
 POOL = Options("Pool2D", stride_w=2, stride_h=2, filter_width=3, filter_height=3)
 DEPTHWISE = Options("DepthwiseConv2D", stride_w=1, stride_h=1, depth_multiplier=1)
-QUANTISED_NODES = {
+QUANTIZED_NODES = {
     **{
         name: lambda m, name=name: m.op(name, [m.x], m.like(0.03))
         for name in ("RELU", "RELU6", "LOGISTIC", "TANH", "HARD_SWISH", "QUANTIZE")
@@ -152,16 +152,16 @@ QUANTISED_NODES = {
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.uint8])
-@pytest.mark.parametrize("name", QUANTISED_NODES)
-def test_quantised_operators_stay_in_integers(name, dtype, tmp_path):
-    model = Quantised(dtype)
-    model.output(QUANTISED_NODES[name](model))
+@pytest.mark.parametrize("name", QUANTIZED_NODES)
+def test_quantized_operators_stay_in_integers(name, dtype, tmp_path):
+    model = Quantized(dtype)
+    model.output(QUANTIZED_NODES[name](model))
     data = check(model.to_bytes(), model.examples)
     assert "FP32" not in as_text(data, tmp_path)
 
 
 def test_imported_layers_reach_the_cpu_kernels_and_stay_exact():
-    model = Quantised(np.int8, (1, 24, 24, 32))
+    model = Quantized(np.int8, (1, 24, 24, 32))
     x = model.layer("CONV_2D", model.x, (40, 3, 3, 32), conv_options(), 0.06)
     x = model.layer("CONV_2D", x, (35, 1, 1, 40), conv_options(), 0.03)
     x = model.layer("DEPTHWISE_CONV_2D", x, (1, 3, 3, 35), DEPTHWISE, 0.02)

@@ -177,10 +177,10 @@ static void convolve_plane(const band *b, ulna_column_range channels) {
         job.output = output.base;
         job.output_stride = output.stride;
         job.bounds = ulna_bounds_to_apply(e);
-        ulna_requantisation requantisation;
-        if (e->is_quantised) {
-            requantisation = ulna_requantisation_at(e, channels.first);
-            job.requantisation = &requantisation;
+        ulna_requantization requantization;
+        if (e->is_quantized) {
+            requantization = ulna_requantization_at(e, channels.first);
+            job.requantization = &requantization;
         }
         layer->kernels.depthwise->convolve(&job);
     } else {

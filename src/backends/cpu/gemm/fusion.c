@@ -77,7 +77,7 @@ static void fuse_clamp(ulna_layer *layer, ulna_chain *rest) {
         !ulna_quant_equal(&layer->output->quant, &node->outputs[0]->quant))
         return;
     ulna_bounds *bounds = &layer->epilogue.bounds, clamp = {attrs->alpha, attrs->beta};
-    *bounds = layer->epilogue.is_quantised
+    *bounds = layer->epilogue.is_quantized
                   ? centred_bounds(clamp, layer->output->quant.scales[0], *bounds)
                   : clamp;
     take(layer, rest);
@@ -93,7 +93,7 @@ static bool are_slopes_of(const ulna_tensor *slopes, const ulna_layer *layer) {
 /* Any activation but a clamp. */
 static bool fuse_activation(ulna_layer *layer, ulna_chain *rest) {
     const ulna_node *node = next_node(layer, rest);
-    if (!node || layer->epilogue.is_quantised)
+    if (!node || layer->epilogue.is_quantized)
         return false;
     const ulna_unary_attrs *attrs = node->op == ULNA_OP_UNARY ? node->attrs : NULL;
     if (attrs && attrs->kind != ULNA_UNARY_CLAMP && ulna_is_activation(attrs->kind)) {
@@ -117,12 +117,12 @@ static const ulna_tensor *residual_of(const ulna_layer *layer, const ulna_node *
     if (other->type != own->type || own->shape.rank < 1 ||
         !ulna_shape_equal(&other->shape, &own->shape))
         return NULL;
-    bool can_requantise = ulna_holds_reals(other) && ulna_holds_reals(node->outputs[0]) &&
+    bool can_requantize = ulna_holds_reals(other) && ulna_holds_reals(node->outputs[0]) &&
                           ulna_shape_is_known(&own->shape);
-    return !layer->epilogue.is_quantised || can_requantise ? other : NULL;
+    return !layer->epilogue.is_quantized || can_requantize ? other : NULL;
 }
 
-static void requantise_for_addition(ulna_epilogue *e, const ulna_quant *own,
+static void requantize_for_addition(ulna_epilogue *e, const ulna_quant *own,
                                     const ulna_quant *residual, const ulna_quant *sum) {
     e->addition.bounds = e->bounds;
     e->addition.scale = own->scales[0] / sum->scales[0];
@@ -133,10 +133,10 @@ static void requantise_for_addition(ulna_epilogue *e, const ulna_quant *own,
     e->bounds.high = (float)ulna_type_max(e->type) - e->zero_point;
 }
 
-/* Quantised models run an activation that integers lack between two conversions. */
-static bool fuse_quantisation(ulna_layer *layer, ulna_chain *rest) {
+/* Quantized models run an activation that integers lack between two conversions. */
+static bool fuse_quantization(ulna_layer *layer, ulna_chain *rest) {
     const ulna_node *node = ulna_epilogue_front(rest);
-    if (layer->epilogue.is_quantised || !node || node->op != ULNA_OP_CONVERT)
+    if (layer->epilogue.is_quantized || !node || node->op != ULNA_OP_CONVERT)
         return false;
     const ulna_tensor *y = node->outputs[0];
     /* A NaN passes a clamp and then becomes the zero point, so the bounds must take that in. */
@@ -146,7 +146,7 @@ static bool fuse_quantisation(ulna_layer *layer, ulna_chain *rest) {
     ulna_epilogue *e = &layer->epilogue, stored = ulna_epilogue_into(y->type, &y->quant);
     e->bounds = centred_bounds(e->bounds, y->quant.scales[0], stored.bounds);
     e->type = stored.type;
-    e->is_quantised = true;
+    e->is_quantized = true;
     e->zero_point = stored.zero_point;
     e->output_scale = y->quant.scales[0];
     take(layer, rest);
@@ -161,13 +161,13 @@ static void take_fast_paths(ulna_layer *layer, ulna_chain *rest, bool allow_resi
     bool has_clamp = layer->node_count > unfused + has_activation;
 
     const ulna_node *addition = next_node(layer, rest);
-    if (fuse_quantisation(layer, rest) || !allow_residual || (has_activation && has_clamp))
+    if (fuse_quantization(layer, rest) || !allow_residual || (has_activation && has_clamp))
         return;
     layer->residual = residual_of(layer, addition);
     if (!layer->residual)
         return;
-    if (e->is_quantised) {
-        requantise_for_addition(e, &layer->output->quant, &layer->residual->quant,
+    if (e->is_quantized) {
+        requantize_for_addition(e, &layer->output->quant, &layer->residual->quant,
                                 &addition->outputs[0]->quant);
     } else if (has_clamp) {
         e->activation = (ulna_unary_attrs){ULNA_UNARY_CLAMP, e->bounds.low, e->bounds.high};
@@ -182,7 +182,7 @@ static void take_fast_paths(ulna_layer *layer, ulna_chain *rest, bool allow_resi
 
 /* The dead channels of trained networks have subnormal biases, but those feed only GEMMs. */
 static bool must_keep_subnormals(const ulna_layer *layer) {
-    if (layer->epilogue.is_quantised || !ulna_shows_subnormals(layer->output))
+    if (layer->epilogue.is_quantized || !ulna_shows_subnormals(layer->output))
         return false;
     for (size_t i = 0; i < layer->node_count; i++)
         if (ulna_adds_subnormals(layer->nodes[i]))

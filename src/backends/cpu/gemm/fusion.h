@@ -8,7 +8,7 @@
  * for each channel. */
 void ulna_fuse_producer(ulna_layer *layer, const ulna_cpu_compiler *compiler);
 /* Fuses the start of the epilogue, as far as the kernels have fast paths for it: clamps, an
- * activation, quantisation and, if allowed, a residual addition. The step takes the rest. */
+ * activation, quantization and, if allowed, a residual addition. The step takes the rest. */
 void ulna_fuse_readers(ulna_layer *layer, const ulna_cpu_compiler *compiler, bool allow_residual);
 
 #endif

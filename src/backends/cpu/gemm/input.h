@@ -11,7 +11,7 @@ typedef struct ulna_operands {
     int64_t image_stride; /* 0 if one image is broadcast */
     const char *gates;
     int64_t gates_stride;
-    /* For dynamic-range quantisation: a scale and zero point for each image or, if `range_stride`
+    /* For dynamic-range quantization: a scale and zero point for each image or, if `range_stride`
      * is 1, for each row of a matrix. */
     const ulna_dynamic_quant *ranges;
     int64_t range_stride;

@@ -22,20 +22,20 @@ static bool is_real(const ulna_tensor *tensor) {
     return tensor->type == ULNA_FLOAT32;
 }
 
-static bool is_quantised(const ulna_tensor *tensor) {
+static bool is_quantized(const ulna_tensor *tensor) {
     return tensor->quant.count == 1 && ulna_holds_reals(tensor) &&
            (tensor->type != ULNA_INT16 || tensor->quant.zero_points[0] == 0);
 }
 
 bool ulna_suits_gemm(const ulna_tensor *tensor) {
-    return is_real(tensor) || is_quantised(tensor);
+    return is_real(tensor) || is_quantized(tensor);
 }
 
 ulna_epilogue ulna_epilogue_into(ulna_type type, const ulna_quant *quant) {
     ulna_epilogue e = {
         .type = type, .bounds = {-INFINITY, INFINITY}, .activation = {ULNA_UNARY_LINEAR, 1, 0}};
     if (type != ULNA_FLOAT32 && type != ULNA_INT32) {
-        e.is_quantised = true;
+        e.is_quantized = true;
         e.zero_point = (float)quant->zero_points[0];
         e.bounds.low = (float)ulna_type_min(type) - e.zero_point;
         e.bounds.high = (float)ulna_type_max(type) - e.zero_point;
@@ -76,7 +76,7 @@ static bool bias_is_too_large(const ulna_layer *layer) {
     const double safe_lsbs =
         ULNA_LARGEST_EXACT_FLOAT / 8; /* four roundings then make half an LSB */
     const ulna_tensor *x = layer->input, *y = layer->output;
-    if (!layer->bias || layer->rescale || !is_quantised(x) || !is_quantised(y))
+    if (!layer->bias || layer->rescale || !is_quantized(x) || !is_quantized(y))
         return false;
     const double safe = safe_lsbs * y->quant.scales[0];
     const double sum_scale = x->quant.scales[0] * ulna_largest_scale(layer->weights);
@@ -138,7 +138,7 @@ void ulna_layer_try_int8_with_outliers(ulna_layer *layer) {
     const ulna_tensor *x = layer->input;
     if (!outliers || layer->cpu->kernels.gemm[ULNA_GEMM_INT8] ||
         layer->conversion.gemm_type != ULNA_GEMM_INT16 || ulna_element_size(x->type) != 1 ||
-        !is_quantised(x) || layer->zero_point > ulna_type_min(x->type) + MAX_SMALL_ZERO_POINT ||
+        !is_quantized(x) || layer->zero_point > ulna_type_min(x->type) + MAX_SMALL_ZERO_POINT ||
         !ulna_filters_fit_int8(filters) || ulna_filters_taps(filters) != 1 ||
         filters->channels % ULNA_K_GROUP_SIZE != 0 || filters->channels < MIN_OUTLIER_DEPTH ||
         filters->channels >= MAX_INT8_DEPTH || filters->columns < MIN_OUTLIER_COLUMNS)
@@ -157,8 +157,8 @@ static const ulna_node *rescale_after(const ulna_node *node, const ulna_filters 
     const ulna_tensor *x = node->inputs[0], *bias = node->inputs[2], *sums = node->outputs[0];
     const ulna_node *reader = ulna_tensor_sole_user(sums);
     if (sums->type != ULNA_INT32 || sums->quant.count > 0 || !ulna_suits_rescaling(reader) ||
-        node->op == ULNA_OP_CONV_TRANSPOSE || !is_quantised(reader->outputs[0]) ||
-        !is_quantised(x) || x->type == ULNA_INT16 || x->quant.scales[0] != 1 ||
+        node->op == ULNA_OP_CONV_TRANSPOSE || !is_quantized(reader->outputs[0]) ||
+        !is_quantized(x) || x->type == ULNA_INT16 || x->quant.scales[0] != 1 ||
         filters->value.quant.count != 1 || filters->value.quant.scales[0] != 1 ||
         (bias && (bias->type != ULNA_INT32 || bias->quant.count > 0)))
         return NULL;

@@ -33,7 +33,7 @@ typedef struct ulna_layer {
     const ulna_tensor *output;   /* what the kernel stores */
     ulna_epilogue epilogue;      /* the fast paths that lead to `output` */
     ulna_epilogue_chains chains; /* the rest of the epilogue, in a step's last layer */
-    /* The RESCALE that requantises the integer sums ahead of the epilogue, or NULL. */
+    /* The RESCALE that requantizes the integer sums ahead of the epilogue, or NULL. */
     const ulna_node *rescale;
     const struct ulna_rescaling *rescaling;
 
@@ -79,7 +79,7 @@ static inline const ulna_window *ulna_layer_window(const ulna_layer *layer) {
 int64_t ulna_layer_likely_rows(const ulna_layer *layer);
 /* The geometry of a convolution, with the shapes that it has in a session. */
 ulna_window_geometry ulna_layer_geometry(const ulna_layer *layer, const ulna_step_call *call);
-/* The largest magnitude that the sums of a layer on quantised operands can have. */
+/* The largest magnitude that the sums of a layer on quantized operands can have. */
 double ulna_layer_largest_sum(const ulna_layer *layer);
 
 /* Makes the epilogue's arrays, once all that is fused is known. */
@@ -114,7 +114,7 @@ void ulna_layer_apply_epilogue(const ulna_layer *layer, const ulna_strip *strip)
 /* Could the kernel store a whole vector of results without the epilogue's help? */
 static inline bool ulna_layer_stores_directly(const ulna_layer *layer) {
     const ulna_epilogue *e = &layer->epilogue;
-    if (e->is_quantised)
+    if (e->is_quantized)
         return layer->conversion.gemm_type == ULNA_GEMM_INT8 && !layer->kernels.outliers &&
                e->is_tame && !e->output_scale && e->residual == ULNA_NO_RESIDUAL &&
                (e->type == ULNA_INT8 || e->type == ULNA_UINT8);

@@ -29,10 +29,10 @@ const ulna_bounds *ulna_bounds_to_apply(const ulna_epilogue *epilogue) {
     return bounds->low > -INFINITY || bounds->high < INFINITY ? bounds : NULL;
 }
 
-ulna_requantisation ulna_requantisation_at(const ulna_epilogue *e, int64_t column) {
+ulna_requantization ulna_requantization_at(const ulna_epilogue *e, int64_t column) {
     uint8_t flip = e->type == ULNA_INT8 ? 128 : 0;
     float offset = e->zero_point + (float)flip;
-    return (ulna_requantisation){e->scales + column,
+    return (ulna_requantization){e->scales + column,
                                  e->biases + column,
                                  offset,
                                  (uint8_t)(e->bounds.low + offset),
@@ -219,16 +219,16 @@ static int64_t multiply_directly(const ulna_multiplication *m, ulna_gemm_job job
     const ulna_panels *panels = &m->layer->panels;
     const int64_t size = ulna_element_size(e->type);
     bool is_ragged = (end & (panels->lanes - 1)) != 0;
-    ulna_requantisation requantisation;
+    ulna_requantization requantization;
     job.bounds = ulna_bounds_to_apply(e);
     for (; column < end - (is_ragged ? panels->panel_columns : 0);
          column += panels->panel_columns) {
         load_panel(m, column, &job);
         job.output = ulna_rows_from(&m->output, 0, (column - first) * size);
         job.residual = ulna_rows_from(&m->residual, 0, (column - first) * size);
-        if (e->is_quantised) {
-            requantisation = ulna_requantisation_at(e, m->group * panels->columns + column);
-            job.requantisation = &requantisation;
+        if (e->is_quantized) {
+            requantization = ulna_requantization_at(e, m->group * panels->columns + column);
+            job.requantization = &requantization;
         }
         run_job(m, &job, 0);
     }

@@ -46,6 +46,6 @@ extern const int64_t ulna_even_pixels[ULNA_EVEN_PIXEL_COUNT];
 const ulna_bounds *ulna_bounds_to_apply(const ulna_epilogue *epilogue);
 
 /* For a layer whose kernel stores 8-bit results itself, from one of its columns on. */
-ulna_requantisation ulna_requantisation_at(const ulna_epilogue *epilogue, int64_t column);
+ulna_requantization ulna_requantization_at(const ulna_epilogue *epilogue, int64_t column);
 
 #endif

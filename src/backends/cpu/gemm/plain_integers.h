@@ -1,5 +1,5 @@
 /* Convolutions and matmuls of plain int32 whose operands are 8-bit integers less a zero point. They
- * run on the kernels of quantised layers, and store their exact sums. */
+ * run on the kernels of quantized layers, and store their exact sums. */
 #ifndef ULNA_CPU_GEMM_PLAIN_INTEGERS_H
 #define ULNA_CPU_GEMM_PLAIN_INTEGERS_H
 

@@ -302,7 +302,7 @@ static bool has_suitable_window(const ulna_layer *layer) {
 
 bool ulna_prefers_planar_conv(const ulna_layer *layer, double advantage) {
     const ulna_filters *filters = &layer->filters;
-    if (layer->input->type != ULNA_FLOAT32 || layer->epilogue.is_quantised ||
+    if (layer->input->type != ULNA_FLOAT32 || layer->epilogue.is_quantized ||
         layer->epilogue.keeps_subnormals || layer->gates || layer->residual ||
         layer->dynamic_range != ULNA_DYNAMIC_NONE || filters->groups > 1 ||
         columns_of(layer) > ULNA_MAX_PLANAR_CONV_COLUMNS || taps_of(layer) > MAX_DEPTH ||

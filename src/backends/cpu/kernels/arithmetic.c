@@ -2,7 +2,7 @@
 
 #include "backends/cpu/activations.h"
 #include "backends/cpu/kernels/elementary.h"
-#include "backends/cpu/kernels/quantise.h"
+#include "backends/cpu/kernels/quantize.h"
 #include "backends/cpu/kernels/transcendental.h"
 
 /* The low 32 bits of the int64 that is nearest to x towards zero. */
@@ -118,7 +118,7 @@ INLINE vfloat wrap(const ulna_coding *coding, vuint x) {
 }
 
 /* Adding 0 turns -0 into 0, as storing an integer would. */
-INLINE vfloat quantised(const ulna_coding *coding, vfloat x) {
+INLINE vfloat quantized(const ulna_coding *coding, vfloat x) {
     return vround(vcentred(coding, x)) * coding->scale + 0.0F;
 }
 
@@ -139,7 +139,7 @@ __attribute__((noinline)) static bool apply_to_vectors(const ulna_operation *ope
         CASE(ULNA_DO_FROM_INTEGER, vint, vto_float(a));
         CASE(ULNA_DO_TO_INTEGER, vfloat, vtruncate(a));
         CASE(ULNA_DO_WRAP, vuint, wrap(&coding, a));
-        CASE(ULNA_DO_QUANTISE, vfloat, quantised(&coding, a));
+        CASE(ULNA_DO_QUANTIZE, vfloat, quantized(&coding, a));
         CASE(ULNA_DO_ROUND_TO_F16, vfloat, nearest_f16(a));
     case ULNA_DO_UNARY:
         return apply_unary(&operation->unary, o);

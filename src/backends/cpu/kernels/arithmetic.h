@@ -16,7 +16,7 @@ typedef enum ulna_opcode {
     ULNA_DO_FROM_INTEGER, /* from int32 */
     ULNA_DO_TO_INTEGER,   /* to int32, truncating and wrapping around */
     ULNA_DO_WRAP,         /* from int32 to what the coding's plain type would hold */
-    ULNA_DO_QUANTISE,     /* to the nearest real that the coding has */
+    ULNA_DO_QUANTIZE,     /* to the nearest real that the coding has */
     ULNA_DO_ROUND_TO_F16,
 } ulna_opcode;
 

@@ -1,6 +1,6 @@
 #include "backends/cpu/kernels/coding.h"
 
-#include "backends/cpu/kernels/quantise.h"
+#include "backends/cpu/kernels/quantize.h"
 
 /* The coding is passed by value throughout, so that the compiler need not reload it after a
  * store. */

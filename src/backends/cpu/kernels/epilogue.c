@@ -49,7 +49,7 @@ static void scale_sums(const ulna_epilogue *e, const ulna_strip *strip) {
 /* The commonest cases have loops without a branch. */
 typedef enum route {
     BARE,     /* from float sums to the output */
-    IN_PLACE, /* from unscaled integer sums to floats that are yet to be quantised */
+    IN_PLACE, /* from unscaled integer sums to floats that are yet to be quantized */
     GENERAL,
 } route;
 
@@ -57,7 +57,7 @@ INLINE void activate_vector(const ulna_epilogue *e, ulna_strip strip, int64_t co
                             ulna_unary_kind kind, route way) {
     const int64_t index = strip.first_column + column;
     const ulna_residual_place place = way == GENERAL ? e->residual : ULNA_NO_RESIDUAL;
-    const bool stays = way == IN_PLACE || (way == GENERAL && e->is_quantised);
+    const bool stays = way == IN_PLACE || (way == GENERAL && e->is_quantized);
     const vfloat low = vsplat(e->bounds.low), high = vsplat(e->bounds.high);
     const vfloat alpha = e->slopes ? vload(e->slopes + index, LANES) : vsplat(e->activation.alpha);
     const vfloat beta = vsplat(e->activation.beta);
@@ -122,7 +122,7 @@ INLINE void add_and_clamp(ulna_bounds bounds, ulna_strip strip, bool has_residua
 }
 
 static route route_for(const ulna_epilogue *e, const ulna_strip *strip) {
-    if (e->is_quantised)
+    if (e->is_quantized)
         return e->sums_are_integers && !strip->ranges ? IN_PLACE : GENERAL;
     bool is_bounded = e->bounds.low > -INFINITY || e->bounds.high < INFINITY;
     return is_bounded || e->residual != ULNA_NO_RESIDUAL ? GENERAL : BARE;
@@ -133,7 +133,7 @@ __attribute__((noinline)) static void apply_to_reals(const ulna_epilogue *e,
     route way = route_for(e, strip);
     if (e->scales && way != IN_PLACE)
         scale_sums(e, strip);
-    if (!e->is_quantised && !ulna_activates(e) && strip->columns % WIDE == 0) {
+    if (!e->is_quantized && !ulna_activates(e) && strip->columns % WIDE == 0) {
         if (e->residual == ULNA_NO_RESIDUAL)
             add_and_clamp(e->bounds, *strip, false);
         else
@@ -152,7 +152,7 @@ __attribute__((noinline)) static void apply_to_reals(const ulna_epilogue *e,
     }
 }
 
-/* Quantised results */
+/* Quantized results */
 
 typedef struct recipe {
     ulna_type type;
@@ -160,7 +160,7 @@ typedef struct recipe {
 } recipe;
 
 /* For one vector with `count` columns, or two whole ones, which are narrowed quicker together. */
-INLINE void quantise_vectors(const ulna_epilogue *e, ulna_strip strip, int64_t column, int vectors,
+INLINE void quantize_vectors(const ulna_epilogue *e, ulna_strip strip, int64_t column, int vectors,
                              int count, recipe how) {
     const int size = size_of(how.type);
     const vfloat low = vsplat(e->bounds.low + e->zero_point);
@@ -203,36 +203,36 @@ INLINE void quantise_vectors(const ulna_epilogue *e, ulna_strip strip, int64_t c
     }
 }
 
-INLINE void quantise(const ulna_epilogue *e, const ulna_strip *strip, recipe how) {
+INLINE void quantize(const ulna_epilogue *e, const ulna_strip *strip, recipe how) {
     int64_t column = 0;
     for (; column + 2 * LANES <= strip->columns; column += 2 * LANES)
-        quantise_vectors(e, *strip, column, 2, LANES, how);
+        quantize_vectors(e, *strip, column, 2, LANES, how);
     if (column + LANES <= strip->columns) {
-        quantise_vectors(e, *strip, column, 1, LANES, how);
+        quantize_vectors(e, *strip, column, 1, LANES, how);
         column += LANES;
     }
     if (column < strip->columns)
-        quantise_vectors(e, *strip, column, 1, (int)(strip->columns - column), how);
+        quantize_vectors(e, *strip, column, 1, (int)(strip->columns - column), how);
 }
 
-INLINE void quantise_to(const ulna_epilogue *e, const ulna_strip *strip, ulna_type type) {
+INLINE void quantize_to(const ulna_epilogue *e, const ulna_strip *strip, ulna_type type) {
     if (type != ULNA_FLOAT32 && e->residual != ULNA_NO_RESIDUAL)
-        quantise(e, strip, (recipe){type, e->sums_are_integers, true});
+        quantize(e, strip, (recipe){type, e->sums_are_integers, true});
     else if (e->sums_are_integers && !e->output_scale)
-        quantise(e, strip, (recipe){type, true, false});
+        quantize(e, strip, (recipe){type, true, false});
     else
-        quantise(e, strip, (recipe){type, false, false});
+        quantize(e, strip, (recipe){type, false, false});
 }
 
-static void store_quantised(const ulna_epilogue *e, const ulna_strip *strip) {
+static void store_quantized(const ulna_epilogue *e, const ulna_strip *strip) {
     if (e->type == ULNA_INT8)
-        quantise_to(e, strip, ULNA_INT8);
+        quantize_to(e, strip, ULNA_INT8);
     else if (e->type == ULNA_UINT8)
-        quantise_to(e, strip, ULNA_UINT8);
+        quantize_to(e, strip, ULNA_UINT8);
     else if (e->type == ULNA_INT16)
-        quantise_to(e, strip, ULNA_INT16);
+        quantize_to(e, strip, ULNA_INT16);
     else
-        quantise_to(e, strip, ULNA_FLOAT32);
+        quantize_to(e, strip, ULNA_FLOAT32);
 }
 
 /* A NaN becomes the zero point. That takes a pass of its own, which layers of integers are spared.
@@ -249,7 +249,7 @@ static void store_without_nans(const ulna_epilogue *e, const ulna_strip *strip) 
         for (int64_t column = 0; column < strip->columns; column += LANES)
             vstore(x + column, vnan_to_zero(vload(x + column, LANES)), LANES);
     }
-    store_quantised(&scaled, strip);
+    store_quantized(&scaled, strip);
 }
 
 static void store_sums(const ulna_strip *strip) {
@@ -265,11 +265,11 @@ static void apply(const ulna_epilogue *e, const ulna_strip *strip) {
         ulna_float_mode flushing = ulna_float_mode_enter();
         apply_to_reals(e, strip);
         ulna_float_mode_restore(flushing);
-    } else if (!e->is_quantised || e->output_scale) {
+    } else if (!e->is_quantized || e->output_scale) {
         apply_to_reals(e, strip);
     }
-    if (e->is_quantised)
-        (e->may_meet_nan ? store_without_nans : store_quantised)(e, strip);
+    if (e->is_quantized)
+        (e->may_meet_nan ? store_without_nans : store_quantized)(e, strip);
 }
 
 const ulna_epilogue_kernels ULNA_KERNELS(epilogue) = {apply};

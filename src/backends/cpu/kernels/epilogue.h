@@ -31,9 +31,9 @@ typedef struct ulna_epilogue {
     /* GEMMs flush subnormals. With this the epilogue does not, and the bias is among `biases`. */
     bool keeps_subnormals;
 
-    /* For quantised results, x and `bounds` are centred values (stored - zero point). They are
+    /* For quantized results, x and `bounds` are centred values (stored - zero point). They are
      * rounded and stored as `type`, even if that is float32. */
-    bool is_quantised;
+    bool is_quantized;
     float zero_point;
     float output_scale; /* unless 0, results are real until they are divided by this */
     bool is_tame;       /* no sum can be scaled beyond an int32 */
@@ -58,7 +58,7 @@ typedef struct ulna_strip {
     int64_t rows, columns;
     int64_t first_column; /* in the epilogue's arrays */
     ulna_rows output, residual;
-    /* If the left operand was quantised during the run: how, for rows `range_stride` apart. */
+    /* If the left operand was quantized during the run: how, for rows `range_stride` apart. */
     const ulna_dynamic_quant *ranges;
     int64_t range_stride;
 } ulna_strip;

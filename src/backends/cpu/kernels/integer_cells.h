@@ -7,7 +7,7 @@
 
 /* Every array here has two vectors to spare, whose lanes may be read and, in results, written. */
 
-/* How each column's sums are requantised: a bias is added, and then a ulna_multiplier applied. */
+/* How each column's sums are requantized: a bias is added, and then a ulna_multiplier applied. */
 typedef struct ulna_gate_scaling {
     const int32_t *biases, *mantissas, *exponents;
 } ulna_gate_scaling;

@@ -33,7 +33,7 @@ INLINE vint vis_nan(vfloat x) {
     return x != x; /* NOLINT(misc-redundant-expression) */
 }
 
-/* For what is about to be quantised, where a NaN counts as zero. */
+/* For what is about to be quantized, where a NaN counts as zero. */
 INLINE vfloat vnan_to_zero(vfloat x) {
     return (vfloat)((vint)x & ~vis_nan(x));
 }

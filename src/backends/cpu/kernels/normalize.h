@@ -1,4 +1,4 @@
-/* Softmax and the normalisations. Each measures a line of floats along its axis, and then rescales
+/* Softmax and the normalizations. Each measures a line of floats along its axis, and then rescales
  * it. */
 #ifndef ULNA_CPU_KERNELS_NORMALIZE_H
 #define ULNA_CPU_KERNELS_NORMALIZE_H

@@ -5,7 +5,7 @@
 typedef enum route {
     COPY_F32, /* from any type */
     APPLY_GATES,
-    QUANTISE,
+    QUANTIZE,
     ROUND,      /* to bf16 or f16 */
     COPY_INT16, /* from any integer type */
     FLIP_SIGN_BIT,
@@ -15,7 +15,7 @@ INLINE int lanes_of(route way) {
     return way == FLIP_SIGN_BIT ? 4 * LANES : way == COPY_INT16 ? 2 * LANES : LANES;
 }
 
-INLINE void store_quantised(char *target, vfloat x, ulna_dynamic_quant range,
+INLINE void store_quantized(char *target, vfloat x, ulna_dynamic_quant range,
                             ulna_gemm_type gemm_type) {
     vfloat low = vsplat(INT8_MIN - range.zero_point), high = vsplat(INT8_MAX - range.zero_point);
     vfloat centred = vclamp(vround(vnan_to_zero(x / range.scale)), low, high);
@@ -51,8 +51,8 @@ INLINE void convert_vector(const ulna_conversion *s, const char *source, char *t
             x *= vload(s->gates + channel, count);
         if (type != ULNA_FLOAT32 && type != ULNA_FLOAT16)
             x -= (float)s->zero_point;
-        if (way == QUANTISE)
-            store_quantised(target + channel * ulna_gemm_element_size(s->gemm_type), x, *s->range,
+        if (way == QUANTIZE)
+            store_quantized(target + channel * ulna_gemm_element_size(s->gemm_type), x, *s->range,
                             s->gemm_type);
         else if (way == ROUND && s->gemm_type == ULNA_GEMM_F16)
             vstore_f16(target + 2 * channel, x, LANES);
@@ -101,17 +101,17 @@ INLINE void convert_integers(const ulna_conversion *s, const ulna_pixel_copy *co
 }
 
 /* The range is passed by value, so that the compiler need not reload it after a store. */
-INLINE void quantise_to(ulna_gemm_type gemm_type, ulna_dynamic_quant range,
+INLINE void quantize_to(ulna_gemm_type gemm_type, ulna_dynamic_quant range,
                         const ulna_pixel_copy *copy) {
     convert_by((ulna_conversion){.type = ULNA_FLOAT32, .gemm_type = gemm_type, .range = &range},
-               *copy, QUANTISE, ULNA_FLOAT32);
+               *copy, QUANTIZE, ULNA_FLOAT32);
 }
 
 static void convert(const ulna_conversion *s, const ulna_pixel_copy *copy) {
     if (s->range && s->gemm_type == ULNA_GEMM_INT8)
-        quantise_to(ULNA_GEMM_INT8, *s->range, copy);
+        quantize_to(ULNA_GEMM_INT8, *s->range, copy);
     else if (s->range)
-        quantise_to(s->gemm_type, *s->range, copy);
+        quantize_to(s->gemm_type, *s->range, copy);
     else if (ulna_gemm_type_rounds(s->gemm_type))
         convert_by(*s, *copy, ROUND, ULNA_FLOAT32);
     else if (s->gemm_type == ULNA_GEMM_INT8)

@@ -15,7 +15,7 @@ typedef struct ulna_conversion {
     int32_t zero_point;
     /* For float32, and optional: */
     const float *gates; /* a factor for each channel */
-    /* Quantises: to centred values or, for an int8 GEMM, to ULNA_LEFT_8BIT_TYPE. */
+    /* Quantizes: to centred values or, for an int8 GEMM, to ULNA_LEFT_8BIT_TYPE. */
     const ulna_dynamic_quant *range;
 } ulna_conversion;
 

@@ -121,9 +121,9 @@ INLINE void multiply_16bit_floats(ulna_weight_only_panel panel, const float *x, 
         totals[v] += sums[chain][v];
 }
 
-/* Dequantises each weight first. A row with an infinity needs that, as subtracting the zero points
+/* Dequantizes each weight first. A row with an infinity needs that, as subtracting the zero points
  * afterwards would give a NaN. */
-__attribute__((noinline)) static void multiply_dequantised(const ulna_weight_only_panel *panel,
+__attribute__((noinline)) static void multiply_dequantized(const ulna_weight_only_panel *panel,
                                                            const float *x, float *sums) {
     const int bits = panel->type == ULNA_UINT4 ? 4 : 8, fields = 32 / bits;
     for (int64_t i = 0; i < panel->depth; i++) {
@@ -161,7 +161,7 @@ static void multiply_row(const ulna_weight_only_panel *panel, const float *prepa
     memcpy(sums, totals, sizeof totals);
     if (holds_integers(panel) && vany(extremes)) {
         memcpy(sums, start, sizeof totals);
-        multiply_dequantised(panel, prepared, sums);
+        multiply_dequantized(panel, prepared, sums);
     }
 }
 

@@ -1,4 +1,4 @@
-/* Weight-only quantisation: f32 activations times panels whose weights stay in 4, 8 or 16 bits. */
+/* Weight-only quantization: f32 activations times panels whose weights stay in 4, 8 or 16 bits. */
 #ifndef ULNA_CPU_KERNELS_WEIGHT_ONLY_H
 #define ULNA_CPU_KERNELS_WEIGHT_ONLY_H
 
@@ -25,7 +25,7 @@ typedef struct ulna_weight_only_kernels {
     /* A GEMV: sums = start + prepared * panel. */
     void (*multiply_row)(const ulna_weight_only_panel *panel, const float *prepared,
                          const float *start, float *sums);
-    /* Dequantises the vectors that hold some columns into an f32 panel. The depth is rounded up to
+    /* Dequantizes the vectors that hold some columns into an f32 panel. The depth is rounded up to
      * whole K groups. */
     void (*expand)(const ulna_weight_only_panel *panel, int64_t first, int64_t count,
                    float *target);

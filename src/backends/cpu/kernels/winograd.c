@@ -206,7 +206,7 @@ INLINE void transform_output_by(const scheme *s, const char *matrices, int64_t s
 }
 
 /* Calls `function` with the form's scheme and lanes as constants. */
-#define SPECIALISE(function, form, integer_lanes, ...)                                             \
+#define SPECIALIZE(function, form, integer_lanes, ...)                                             \
     do {                                                                                           \
         if ((form)->gemm_type == ULNA_GEMM_F32 && (form)->tile == 4)                               \
             function(&large_scheme, __VA_ARGS__, F32_LANES);                                       \
@@ -219,18 +219,18 @@ INLINE void transform_output_by(const scheme *s, const char *matrices, int64_t s
     } while (0)
 
 static void transform_filters(const ulna_winograd_form *form, char *matrices, int64_t spacing) {
-    SPECIALISE(transform_filters_by, form, INT16_LANES, matrices, spacing);
+    SPECIALIZE(transform_filters_by, form, INT16_LANES, matrices, spacing);
 }
 
 static void transform_input(const ulna_winograd_form *form, const char *const *pixels,
                             int64_t channels, char *matrices, int64_t spacing) {
-    SPECIALISE(transform_input_by, form, INT16_LANES, form, pixels, channels, matrices, spacing);
+    SPECIALIZE(transform_input_by, form, INT16_LANES, form, pixels, channels, matrices, spacing);
 }
 
 static bool transform_output(const ulna_winograd_form *form, const char *matrices, int64_t spacing,
                              int64_t size, const void *start, char *const *pixels) {
     vfloat squares[3] = {{0}};
-    SPECIALISE(transform_output_by, form, INT32_LANES, matrices, spacing, size, start, pixels,
+    SPECIALIZE(transform_output_by, form, INT32_LANES, matrices, spacing, size, start, pixels,
                squares);
     return form->gemm_type != ULNA_GEMM_F32 || isfinite(vsum(squares[0] + squares[1] + squares[2]));
 }

@@ -193,7 +193,7 @@ static void prepare_epilogue(panel_epilogue *e, const ulna_step_call *call, int6
     e->epilogue = ((const schedule *)call->state)->epilogue;
     e->epilogue.start = zeros;
     if (y->type == ULNA_INT32 ||
-        (!bias && scale == 1 && !e->epilogue.is_quantised && !e->epilogue.sums_are_integers))
+        (!bias && scale == 1 && !e->epilogue.is_quantized && !e->epilogue.sums_are_integers))
         return;
     for (int64_t i = 0; i < ULNA_MAX_PANEL_COLUMNS; i++) {
         e->scales[i] = scale;

@@ -9,7 +9,7 @@ ulna_cpu_matcher ulna_cpu_match_attention;
 /* For a MATMUL whose second operand is computed, or is a stack of matrices. */
 ulna_cpu_matcher ulna_cpu_match_matmul;
 ulna_cpu_matcher ulna_cpu_match_matmul_f64;
-/* For weight-only quantisation: a MATMUL of f32 with large weights that stay in 4, 8 or 16 bits. */
+/* For weight-only quantization: a MATMUL of f32 with large weights that stay in 4, 8 or 16 bits. */
 ulna_cpu_matcher ulna_cpu_match_weight_only;
 
 #endif

@@ -31,7 +31,7 @@ void ulna_apply_epilogue_to_rows(const ulna_panel_gemm *p, int64_t first, int64_
 }
 
 static bool is_plain(const ulna_epilogue *e) {
-    return !e->is_quantised && !e->scales && !e->slopes && e->residual == ULNA_NO_RESIDUAL &&
+    return !e->is_quantized && !e->scales && !e->slopes && e->residual == ULNA_NO_RESIDUAL &&
            !ulna_activates(e) && !ulna_bounds_to_apply(e);
 }
 

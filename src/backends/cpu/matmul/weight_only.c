@@ -1,4 +1,4 @@
-/* MATMUL with weight-only quantisation. For one or two rows, a GEMV reads the weights as they are
+/* MATMUL with weight-only quantization. For one or two rows, a GEMV reads the weights as they are
  * stored, at the speed of memory. For more, each panel is first expanded to f32 for a GEMM. */
 #include <stdalign.h>
 

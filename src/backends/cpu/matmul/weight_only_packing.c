@@ -7,7 +7,7 @@
 #include "graph/element.h"
 
 enum {
-    /* The depth of a block, for weights that are not quantised in blocks. The zero point is
+    /* The depth of a block, for weights that are not quantized in blocks. The zero point is
      * subtracted at the end of each, and a longer sum that still held it would lose precision. */
     BLOCK_DEPTH = 128
 };

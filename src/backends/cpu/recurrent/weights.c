@@ -9,7 +9,7 @@
 
 enum {
     MAX_INT8_PANEL_ROWS = 2, /* the kernel for panels that are stored as int8 suits no more */
-    /* For dynamic-range quantisation: deeper sums could overflow an int32. */
+    /* For dynamic-range quantization: deeper sums could overflow an int32. */
     MAX_ROUNDED_DEPTH = INT32_MAX / (UINT8_MAX * UINT8_MAX),
     WEIGHT_BYTES_PER_CYCLE = 24, /* as they are mostly still cached from the last timestep */
 };

@@ -12,7 +12,7 @@ typedef struct layout {
     const ulna_node *node;
     ulna_mover mover;
     bool is_concat;                   /* the parts are the inputs, and not the outputs */
-    const ulna_lookup_table **tables; /* for each part: NULL unless it is requantised */
+    const ulna_lookup_table **tables; /* for each part: NULL unless it is requantized */
 } layout;
 
 /* Where a part's elements are on each side. The shape may split the part's own axes. */

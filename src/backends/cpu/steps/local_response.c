@@ -1,4 +1,4 @@
-/* Local response normalisation across the channels of floats. */
+/* Local response normalization across the channels of floats. */
 #include "backends/cpu/kernels/normalize.h"
 #include "backends/cpu/steps/steps.h"
 #include "graph/shape.h"

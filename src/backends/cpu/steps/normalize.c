@@ -1,5 +1,5 @@
-/* Softmax and the normalisations, on a tensor seen as [outer, length, inner]. The lines that are
- * normalised are the rows if `inner` is 1, and otherwise the columns of each [length, inner]
+/* Softmax and the normalizations, on a tensor seen as [outer, length, inner]. The lines that are
+ * normalized are the rows if `inner` is 1, and otherwise the columns of each [length, inner]
  * matrix. */
 #include "backends/cpu/kernels/normalize.h"
 
@@ -244,7 +244,7 @@ ulna_status ulna_cpu_match_softmax(ulna_cpu_compiler *compiler, const ulna_node 
     return ulna_cpu_add_node_step(compiler, node, step, &n, sizeof n);
 }
 
-/* The uncovered node that adds two tensors of one shape just before a normalisation of rows, or
+/* The uncovered node that adds two tensors of one shape just before a normalization of rows, or
  * NULL. */
 static const ulna_node *residual_before(const ulna_cpu_compiler *compiler, const ulna_node *node,
                                         const normalizer *n) {

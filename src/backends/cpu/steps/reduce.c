@@ -55,7 +55,7 @@ static void add_passes(schedule *to, int64_t outer, int64_t length, int64_t inne
     } while (length > 1);
 }
 
-/* Outer runs go first, since they are vectorised along what lies inside them. */
+/* Outer runs go first, since they are vectorized along what lies inside them. */
 static void schedule_passes(schedule *p, const ulna_shape *shape, uint32_t axes) {
     int64_t outer = 1;
     for (int axis = 0; axis < shape->rank;) {
@@ -140,7 +140,7 @@ static void run_chunks(void *context, const ulna_block *block, ulna_cpu_thread t
     }
 }
 
-/* For quantised sums that are so large that f32 could be more than 1 LSB out. */
+/* For quantized sums that are so large that f32 could be more than 1 LSB out. */
 static void sum_in_doubles(const ulna_step_call *call) {
     const ulna_value *x = call->inputs[0], *y = call->outputs[0];
     const int64_t results = ulna_shape_count(&y->shape);

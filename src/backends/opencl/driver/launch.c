@@ -12,13 +12,13 @@ enum {
 };
 
 void ocl_launch_begin(ocl_launch *launch, const ocl_kernel *kernel, int lanes,
-                      bool is_specialised) {
+                      bool is_specialized) {
     *launch = (ocl_launch){
         .kernel = kernel,
         .definitions = malloc(FIRST_CAPACITY),
         .definitions_capacity = FIRST_CAPACITY,
         .lanes = lanes,
-        .is_specialised = is_specialised,
+        .is_specialized = is_specialized,
         .number_count = OCL_MAX_OPERANDS,
         .global = {1, 1, 1},
         .local = {1, 1, 1},
@@ -65,10 +65,10 @@ static ocl_expression number(ocl_launch *launch, const char *conversion, cl_int 
 }
 
 ocl_expression ocl_integer(ocl_launch *launch, int64_t value) {
-    return number(launch, "", (cl_int)value, launch->is_specialised);
+    return number(launch, "", (cl_int)value, launch->is_specialized);
 }
 
-/* A literal would gain nothing, and quantised layers of one shape could not share a program. */
+/* A literal would gain nothing, and quantized layers of one shape could not share a program. */
 ocl_expression ocl_real(ocl_launch *launch, float value) {
     return number(launch, "as_float", (cl_int)ulna_float_to_bits(value), false);
 }

@@ -1,4 +1,4 @@
-/* A launch: one kernel with its operands, its grid, and the definitions that specialise its
+/* A launch: one kernel with its operands, its grid, and the definitions that specialize its
  * source. */
 #ifndef ULNA_OPENCL_DRIVER_LAUNCH_H
 #define ULNA_OPENCL_DRIVER_LAUNCH_H
@@ -29,7 +29,7 @@ typedef struct ocl_operand {
     cl_mem buffer; /* for OCL_BUFFER */
     size_t offset, size;
     ulna_type type;
-    float scale; /* 0 if it is not quantised */
+    float scale; /* 0 if it is not quantized */
     int32_t zero_point;
 } ocl_operand;
 
@@ -37,7 +37,7 @@ typedef struct ocl_launch {
     const ocl_kernel *kernel;
     int lanes;
     /* Sizes are literals. Otherwise they are arguments, and layers of all sizes share a program. */
-    bool is_specialised;
+    bool is_specialized;
     char *definitions; /* NULL if memory ran out */
     size_t definitions_size, definitions_capacity;
     bool is_ended;
@@ -64,7 +64,7 @@ typedef struct ocl_expression {
 
 /* Writing the definitions. A failure shows in ocl_launch_end(). The launch must not move. */
 
-void ocl_launch_begin(ocl_launch *launch, const ocl_kernel *kernel, int lanes, bool is_specialised);
+void ocl_launch_begin(ocl_launch *launch, const ocl_kernel *kernel, int lanes, bool is_specialized);
 void ocl_print(ocl_launch *launch, const char *format, ...) ULNA_PRINTF(2);
 ocl_expression ocl_integer(ocl_launch *launch, int64_t value);
 ocl_expression ocl_real(ocl_launch *launch, float value);

@@ -90,7 +90,7 @@ ulna_status ocl_stream_watch(ocl_stream *stream, ocl_error_flag *error_flag, uln
     return ULNA_OK;
 }
 
-/* A copy between a buffer and the memory that it was made from is the standard way to synchronise
+/* A copy between a buffer and the memory that it was made from is the standard way to synchronize
  * the two, and moves nothing where they are one. */
 ulna_status ocl_stream_transfer(void *stream, const ulna_transfer *transfer, ulna_error *error) {
     ocl_stream *s = stream;

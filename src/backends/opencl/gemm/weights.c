@@ -17,15 +17,15 @@ enum {
     PART_ALIGNMENT = 128, /* of the scales and the bias: the largest cache line of any device */
 };
 
-static bool is_quantised_8bit(const ulna_tensor *tensor) {
+static bool is_quantized_8bit(const ulna_tensor *tensor) {
     return tensor->quant.count > 0 && ulna_type_bits(tensor->type) == 8;
 }
 
 bool ocl_can_centre(const ulna_tensor *weights, const ocl_filters *filters) {
     const ulna_quant *quant = &weights->quant;
     const ulna_shape *shape = &weights->shape;
-    if (!is_quantised_8bit(weights) || quant->count == 1)
-        return is_quantised_8bit(weights);
+    if (!is_quantized_8bit(weights) || quant->count == 1)
+        return is_quantized_8bit(weights);
     for (int64_t i = 1; i < quant->count; i++)
         if (quant->zero_points[i] != quant->zero_points[0])
             return false;
@@ -37,7 +37,7 @@ ulna_status ocl_check_sums(const ulna_node *node, int64_t depth, bool can_carry,
                            ulna_error *reason) {
     return can_carry || ulna_float_sums_suffice(node, depth)
                ? ULNA_OK
-               : ocl_decline(reason, "its quantised sums would be rounded too much");
+               : ocl_decline(reason, "its quantized sums would be rounded too much");
 }
 
 bool ocl_suits_tensor_cores(const ocl_step *step, int64_t channels) {
@@ -46,7 +46,7 @@ bool ocl_suits_tensor_cores(const ocl_step *step, int64_t channels) {
     bool may_round = backend->fast_math && ulna_type_is_float(x->type);
     /* An f16 holds any centred 8-bit value exactly. */
     bool is_exact = (x->type == ULNA_FLOAT16 && w->type == ULNA_FLOAT16) ||
-                    (is_quantised_8bit(x) && is_quantised_8bit(w));
+                    (is_quantized_8bit(x) && is_quantized_8bit(w));
     return backend->device.has_tensor_cores && backend->tensor_cores != OCL_OFF && channels > 0 &&
            channels % OCL_TENSOR_CORE_K_BLOCK == 0 && (may_round || is_exact);
 }
@@ -197,7 +197,7 @@ ulna_status ocl_pack_weights(ocl_step *step, const ocl_compiler *compiler,
         packing.source.quant =
             (ulna_quant){1, .scales = &one, .zero_points = weights->quant.zero_points};
     packing.weights.is_for_tensor_cores = ocl_suits_tensor_cores(step, filters->channels) &&
-                                          (is_centred || !is_quantised_8bit(step->x));
+                                          (is_centred || !is_quantized_8bit(step->x));
     if (is_centred && !packing.weights.is_for_tensor_cores)
         *w = (ocl_operand){
             .type = weights->type, .scale = 1, .zero_point = weights->quant.zero_points[0]};

@@ -36,7 +36,7 @@ typedef struct ocl_filters {
 
 bool ocl_suits_tensor_cores(const ocl_step *step, int64_t channels);
 
-/* Declines a quantised GEMM whose f32 sums could be out by 1 LSB. If it `can_carry`, its operands
+/* Declines a quantized GEMM whose f32 sums could be out by 1 LSB. If it `can_carry`, its operands
  * are centred values, and the kernel can keep the sums exact. */
 ulna_status ocl_check_sums(const ulna_node *node, int64_t depth, bool can_carry,
                            ulna_error *reason);
@@ -62,7 +62,7 @@ typedef struct ocl_packing {
 ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_packing *packing,
                           ulna_task_fn *task, int64_t task_count);
 
-/* Gives the step's x, to be loaded as centred values if it is quantised: the weights' scales
+/* Gives the step's x, to be loaded as centred values if it is quantized: the weights' scales
  * include its own. */
 ocl_operand ocl_input_for_weights(const ocl_launch_list *list);
 /* ocl_store_with_epilogue() for a launch that has applied the weights' scales and bias. */

@@ -97,7 +97,7 @@ INLINE floatn op_batch_norm(floatn x, floatn scale, floatn bias, floatn mean, fl
     return (x - mean) / sqrt(variance + epsilon) * scale + bias;
 }
 
-/* Gives what a quantised tensor between two fused nodes would have held. The bounds are centred
+/* Gives what a quantized tensor between two fused nodes would have held. The bounds are centred
  * values. Integers have no minus zero, and adding 0 removes it. */
 INLINE floatn rounded(floatn x, float scale, float inverse_scale, float low, float high) {
     return (clamp(nan_to_zero(rint(x * inverse_scale)), low, high) + 0.0f) * scale;

@@ -1,4 +1,4 @@
-/* Local response normalisation across channels. */
+/* Local response normalization across channels. */
 
 KERNEL(local_response) {
     DECLARE_JOB(j);

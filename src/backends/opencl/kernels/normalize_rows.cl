@@ -1,4 +1,4 @@
-/* Layer, instance, group, RMS and L2 normalisation. The scale and the bias are in the epilogue. */
+/* Layer, instance, group, RMS and L2 normalization. The scale and the bias are in the epilogue. */
 
 /* As in ulna_normalize_kind. */
 enum {

@@ -1,4 +1,4 @@
-/* Quantises each row to 8 bits over its own range, as ulna_dynamic_range describes, and dequantises
+/* Quantizes each row to 8 bits over its own range, as ulna_dynamic_range describes, and dequantizes
  * it again. */
 
 KERNEL(quantize_rows) {

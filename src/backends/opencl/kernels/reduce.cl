@@ -1,6 +1,6 @@
 /* Reductions. */
 
-/* Sums quantised numbers exactly, as centred values. Threads exchange their totals as floats, so
+/* Sums quantized numbers exactly, as centred values. Threads exchange their totals as floats, so
  * the high and low bits are summed apart. */
 INLINE float sum_centred(job j, row_share s) {
     const int low_range = 1 << 12;
@@ -14,8 +14,8 @@ INLINE float sum_centred(job j, row_share s) {
 KERNEL(reduce) {
     DECLARE_JOB(j);
     DECLARE_ROW(s);
-    const bool is_quantised_sum = KIND <= MEAN && j.x.type != FLOAT32 && j.x.type != FLOAT16;
-    float total = is_quantised_sum ? sum_centred(j, s) / (KIND == MEAN ? LENGTH : 1)
+    const bool is_quantized_sum = KIND <= MEAN && j.x.type != FLOAT32 && j.x.type != FLOAT16;
+    float total = is_quantized_sum ? sum_centred(j, s) / (KIND == MEAN ? LENGTH : 1)
                                    : reduce_row(j, s, KIND, 1);
     if (s.part == 0 && s.row < ROWS)
         store_result(j, s.row, total);

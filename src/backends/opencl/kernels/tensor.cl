@@ -106,7 +106,7 @@ typedef float floatn;
 #define store_f16 vstore_half
 #endif
 
-/* A NaN is quantised as zero. */
+/* A NaN is quantized as zero. */
 INLINE floatn nan_to_zero(floatn v) {
     return v != v ? (floatn)0 : v;
 }

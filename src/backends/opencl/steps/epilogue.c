@@ -12,7 +12,7 @@ _Static_assert(ULNA_COUNT_OF(input_names) + 6 <= OCL_MAX_OPERANDS, "a launch has
 
 /* Matching */
 
-/* A batch normalisation's parameters may have any shape with an entry for each channel. */
+/* A batch normalization's parameters may have any shape with an entry for each channel. */
 static bool broadcasts_its_operands(const ulna_node *node) {
     for (size_t i = 1; node->op == ULNA_OP_BATCH_NORM && i < node->input_count; i++) {
         const ulna_tensor *operand = node->inputs[i];
@@ -102,7 +102,7 @@ static void add_inputs(const ocl_launch_list *list, ocl_launch *launch) {
     ulna_shape result = ocl_shape_of(list, list->step->node->outputs[0]);
     for (size_t i = 1; i < chain->input_count; i++) {
         ulna_shape shape = ocl_shape_of(list, chain->inputs[i]);
-        /* Such a batch normalisation is alone in its chain. */
+        /* Such a batch normalization is alone in its chain. */
         if (!broadcasts_its_operands(chain->nodes[0]))
             shape = (ulna_shape){1, {ulna_shape_count(&shape)}};
         ocl_view view = ocl_broadcast_view(&shape, &result);

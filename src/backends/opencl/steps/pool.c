@@ -12,7 +12,7 @@ enum {
 
 static ulna_status supports(const ulna_node *node, ulna_error *reason) {
     if (!ulna_float_averages_suffice(node))
-        return ocl_decline(reason, "its quantised sums would be rounded too much");
+        return ocl_decline(reason, "its quantized sums would be rounded too much");
     return ocl_check_window(node, reason);
 }
 

@@ -1,4 +1,4 @@
-/* Steps that combine the elements of rows: reductions, softmax and normalisations. */
+/* Steps that combine the elements of rows: reductions, softmax and normalizations. */
 #include "backends/opencl/steps/rows.h"
 
 #include "backends/opencl/steps/epilogue.h"

@@ -7,7 +7,7 @@ enum {
     IR_VERSION_LIMIT = 100,
 };
 
-static bool recognise(const uint8_t *bytes, size_t size) {
+static bool recognize(const uint8_t *bytes, size_t size) {
     bool has_version = false;
     ulna_pb_cursor cursor = ulna_pb_open((ulna_pb_bytes){bytes, size});
     for (ulna_pb_field field; ulna_pb_next(&cursor, &field);) {
@@ -69,7 +69,7 @@ static void read_model(ulna_onnx_reader *r, ulna_pb_bytes model) {
     ulna_onnx_scope scope = {.opset = ulna_onnx_opset(r, model, MODEL_OPSET, 0)};
     list_operators(r, model);
     ulna_onnx_survey(r, graph.bytes);
-    ulna_onnx_define_initialisers(r, &scope, graph.bytes);
+    ulna_onnx_define_initializers(r, &scope, graph.bytes);
     read_inputs(r, &scope, graph.bytes);
     ulna_onnx_lower_nodes(r, &scope, graph.bytes, GRAPH_NODE);
     read_outputs(r, &scope, graph.bytes);
@@ -97,7 +97,7 @@ static const char *operator_at(size_t index) {
 
 const ulna_format ulna_format_onnx = {
     .name = "onnx",
-    .recognise = recognise,
+    .recognize = recognize,
     .import = import,
     .operator_at = operator_at,
 };

@@ -118,7 +118,7 @@ static void lower_node(ulna_onnx_node *n) {
     n->b->name = n->name;
     const ulna_onnx_function *function = ulna_onnx_recall(&n->reader->functions, n->type);
     ulna_onnx_read_attributes(n);
-    /* Initialisers are read first, so that they do not pass for the lowering's own tensors. */
+    /* Initializers are read first, so that they do not pass for the lowering's own tensors. */
     for (size_t i = 0; i < n->input_count; i++)
         if (n->arguments[i] && n->arguments[i]->owner)
             ulna_onnx_tensor_of(n->reader, n->arguments[i]);

@@ -90,7 +90,7 @@ void ulna_onnx_refuse_unread_attributes(const ulna_onnx_node *n);
 /* Names (scope.c) */
 
 ulna_onnx_value *ulna_onnx_define(ulna_onnx_reader *r, ulna_onnx_scope *scope, const char *name);
-/* Of a graph's ValueInfoProto. NULL for an initialiser: older files list those among the inputs,
+/* Of a graph's ValueInfoProto. NULL for an initializer: older files list those among the inputs,
  * and they stay constants. */
 ulna_onnx_value *ulna_onnx_define_input(ulna_onnx_reader *r, ulna_onnx_scope *scope,
                                         ulna_pb_bytes info);
@@ -102,7 +102,7 @@ ulna_onnx_value *ulna_onnx_look_up(ulna_onnx_reader *r, const ulna_onnx_scope *s
                                    ulna_pb_bytes name);
 /* A value as a tensor of the graph that is being written. */
 ulna_tensor *ulna_onnx_tensor_of(ulna_onnx_reader *r, ulna_onnx_value *value);
-void ulna_onnx_define_initialisers(ulna_onnx_reader *r, ulna_onnx_scope *scope,
+void ulna_onnx_define_initializers(ulna_onnx_reader *r, ulna_onnx_scope *scope,
                                    ulna_pb_bytes graph);
 
 /* Nodes (nodes.c, functions.c, survey.c) */

@@ -43,7 +43,7 @@ ulna_onnx_value *ulna_onnx_look_up(ulna_onnx_reader *r, const ulna_onnx_scope *s
     return NULL;
 }
 
-static void read_initialiser(ulna_onnx_reader *r, ulna_onnx_value *value) {
+static void read_initializer(ulna_onnx_reader *r, ulna_onnx_value *value) {
     ulna_builder present = r->b;
     r->b.graph = value->owner;
     r->b.name = value->name;
@@ -52,7 +52,7 @@ static void read_initialiser(ulna_onnx_reader *r, ulna_onnx_value *value) {
     r->b.graph = present.graph;
     r->b.name = present.name;
     if (r->b.status != ULNA_OK)
-        ulna_error_prefix(r->b.error, "initialiser '%s'", value->name);
+        ulna_error_prefix(r->b.error, "initializer '%s'", value->name);
 }
 
 ulna_tensor *ulna_onnx_tensor_of(ulna_onnx_reader *r, ulna_onnx_value *value) {
@@ -63,7 +63,7 @@ ulna_tensor *ulna_onnx_tensor_of(ulna_onnx_reader *r, ulna_onnx_value *value) {
                               "'%s' is a sequence, which only the sequence operators can take",
                               value->name);
     if (!value->tensor && value->owner)
-        read_initialiser(r, value);
+        read_initializer(r, value);
     if (!value->tensor)
         return ulna_onnx_fail(r, ULNA_ERROR_INVALID, "'%s' is read before it is computed",
                               value->name);
@@ -87,7 +87,7 @@ static void define_stored(ulna_onnx_reader *r, ulna_onnx_scope *scope, ulna_pb_b
     }
 }
 
-void ulna_onnx_define_initialisers(ulna_onnx_reader *r, ulna_onnx_scope *scope,
+void ulna_onnx_define_initializers(ulna_onnx_reader *r, ulna_onnx_scope *scope,
                                    ulna_pb_bytes graph) {
     define_stored(r, scope, graph, false);
     define_stored(r, scope, graph, true);

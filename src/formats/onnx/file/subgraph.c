@@ -93,7 +93,7 @@ ulna_tensor **ulna_onnx_inline(const ulna_onnx_node *n, ulna_pb_bytes graph,
     ulna_onnx_scope scope = *n->scope;
     scope.outer = n->scope;
     scope.values = (ulna_name_map){0};
-    ulna_onnx_define_initialisers(r, &scope, graph);
+    ulna_onnx_define_initializers(r, &scope, graph);
     bind_arguments(n, &scope, graph, arguments, argument_count);
     ulna_onnx_lower_nodes(r, &scope, graph, GRAPH_NODE);
     ulna_pb_cursor cursor = ulna_pb_open(graph);

@@ -26,12 +26,12 @@ static ulna_tosa_type stored_type(tosa_program *p, const ulna_tensor *tensor) {
 tosa_coding ulna_tosa_coding_of(tosa_program *p, const ulna_tensor *tensor) {
     const ulna_quant *quant = &tensor->quant;
     if (quant->count > 1)
-        ulna_tosa_refuse(p, "only weights can be quantised per axis or block");
+        ulna_tosa_refuse(p, "only weights can be quantized per axis or block");
     return (tosa_coding){stored_type(p, tensor), quant->count ? quant->scales[0] : 1,
                          (quant->count ? quant->zero_points[0] : 0) - ulna_tosa_offset_of(tensor)};
 }
 
-bool ulna_tosa_is_quantised(const ulna_tensor *tensor) {
+bool ulna_tosa_is_quantized(const ulna_tensor *tensor) {
     return (tensor->type == ULNA_INT8 || tensor->type == ULNA_UINT8) && tensor->quant.count == 1 &&
            tensor->quant.scales[0] > 0;
 }
@@ -86,7 +86,7 @@ tosa_value ulna_tosa_recoded(tosa_program *p, const ulna_tensor *tensor, tosa_co
     bool are_integers = ulna_type_is_integer(tensor->type) && from.scale > 0 && to.scale > 0 &&
                         to.type >= TOSA_INT8 && to.type <= TOSA_INT32;
     if (are_integers && from.type == TOSA_INT8 && (to.type == TOSA_INT8 || to.zero == 0))
-        return ulna_tosa_requantise(p, x, from, to);
+        return ulna_tosa_requantize(p, x, from, to);
     x = ulna_tosa_with(p, TOSA_ADD, ulna_tosa_cast(p, x, TOSA_FP32), -from.zero);
     return encode(p, ulna_tosa_with(p, TOSA_MUL, x, from.scale), to);
 }
@@ -142,7 +142,7 @@ tosa_value ulna_tosa_rescale(tosa_program *p, tosa_value x, int32_t zero, const 
     return rescale(p, x, zero, lsbs, lsb_count, to, false, false);
 }
 
-tosa_value ulna_tosa_requantise(tosa_program *p, tosa_value x, tosa_coding from, tosa_coding to) {
+tosa_value ulna_tosa_requantize(tosa_program *p, tosa_value x, tosa_coding from, tosa_coding to) {
     return are_equal(from, to) ? x : ulna_tosa_rescale(p, x, from.zero, &from.scale, 1, to);
 }
 

@@ -28,7 +28,7 @@ static bool are_integer_weights(const ulna_tensor *weights, int axis, int64_t co
 
 /* Fills in `lsbs`, and the bias as multiples of them. False if the bias leaves the sums too little
  * room in 32 bits. */
-static bool quantise_bias(tosa_program *p, const ulna_node *node, operands *f) {
+static bool quantize_bias(tosa_program *p, const ulna_node *node, operands *f) {
     const ulna_quant *weights = &node->inputs[1]->quant;
     ulna_value bias = node->inputs[2] ? ulna_tensor_value(node->inputs[2]) : (ulna_value){0}, view;
     f->lsbs = ulna_tosa_allocate(p, f->columns, sizeof *f->lsbs);
@@ -48,8 +48,8 @@ static operands operands_of(tosa_program *p, const ulna_node *node, int column_a
     const ulna_tensor *x = node->inputs[0], *weights = node->inputs[1], *bias = node->inputs[2];
     const ulna_tensor *y = node->outputs[0];
     operands f = {.columns = columns};
-    if (ulna_tosa_is_quantised(x) && are_integer_weights(weights, column_axis, columns) &&
-        (!bias || bias->data) && quantise_bias(p, node, &f)) {
+    if (ulna_tosa_is_quantized(x) && are_integer_weights(weights, column_axis, columns) &&
+        (!bias || bias->data) && quantize_bias(p, node, &f)) {
         f.x = ulna_tosa_stored(p, x);
         f.weights = ulna_tosa_stored(p, weights);
         f.x_zero = ulna_tosa_coding_of(p, x).zero;
@@ -74,7 +74,7 @@ static tosa_value store_sums(tosa_program *p, const ulna_node *node, const opera
     if (!f->lsbs)
         return ulna_tosa_store(p, sums, y);
     bool is_uniform = node->inputs[1]->quant.count == 1;
-    if (ulna_tosa_is_quantised(y) ||
+    if (ulna_tosa_is_quantized(y) ||
         (is_uniform && y->type == ULNA_INT32 && ulna_tensor_is_plain(y)))
         return is_uniform
                    ? ulna_tosa_from_multiples(p, sums, f->lsbs[0], node)

@@ -116,7 +116,7 @@ static tosa_value tabulate(tosa_program *p, const ulna_node *node) {
     return TOSA_EMIT(p, TOSA_TABLE, NULL, TOSA_INT8, x.shape, x, table);
 }
 
-/* Unquantised integers are computed in INT32, and then truncated to their type. */
+/* Unquantized integers are computed in INT32, and then truncated to their type. */
 
 static tosa_value widened(tosa_program *p, const ulna_tensor *tensor) {
     tosa_value x = ulna_tosa_cast(p, ulna_tosa_stored(p, tensor), TOSA_INT32);
@@ -225,7 +225,7 @@ static tosa_value apply_binary(tosa_program *p, ulna_binary_kind kind, tosa_valu
     }
 }
 
-static tosa_value quantised_prelu(tosa_program *p, const ulna_node *node, double lsb,
+static tosa_value quantized_prelu(tosa_program *p, const ulna_node *node, double lsb,
                                   double slope_lsb) {
     tosa_value x = ulna_tosa_multiples(p, node->inputs[0], lsb);
     tosa_value sloped = times(p, x, ulna_tosa_multiples(p, node->inputs[1], slope_lsb));
@@ -236,10 +236,10 @@ static tosa_value quantised_prelu(tosa_program *p, const ulna_node *node, double
 }
 
 /* Sums and the like first bring both operands to one scale, as fine as 32 bits allow. */
-static tosa_value quantised_binary(tosa_program *p, const ulna_node *node, ulna_binary_kind kind) {
+static tosa_value quantized_binary(tosa_program *p, const ulna_node *node, ulna_binary_kind kind) {
     double left = node->inputs[0]->quant.scales[0], right = node->inputs[1]->quant.scales[0];
     if (kind == ULNA_BINARY_PRELU)
-        return quantised_prelu(p, node, left, right);
+        return quantized_prelu(p, node, left, right);
     bool squares = kind == ULNA_BINARY_SQUARED_DIFFERENCE;
     if (kind != ULNA_BINARY_MUL)
         left = right = fmax(left, right) / (squares ? 90 : 1 << 19); /* (510 * 90)^2 < 2^31 */
@@ -255,7 +255,7 @@ static tosa_value lower_binary(tosa_program *p, const ulna_node *node) {
     bool has_integer_form =
         kind <= ULNA_BINARY_MUL || (kind >= ULNA_BINARY_MIN && kind <= ULNA_BINARY_PRELU);
     if (has_integer_form && ulna_tosa_runs_in_integers(node, 2))
-        return quantised_binary(p, node, kind);
+        return quantized_binary(p, node, kind);
     if (!ulna_tensor_is_plain(a) || !ulna_tensor_is_plain(y)) {
         tosa_value left = ulna_tosa_real(p, a);
         return ulna_tosa_store(p, apply_binary(p, kind, left, ulna_tosa_real(p, b)), y);

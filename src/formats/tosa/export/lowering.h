@@ -1,4 +1,4 @@
-/* Lowering Ulna's operators onto TOSA's. Quantised nodes stay in integers where TOSA has a form
+/* Lowering Ulna's operators onto TOSA's. Quantized nodes stay in integers where TOSA has a form
  * for that, and otherwise compute in FP32 between two conversions. */
 #ifndef ULNA_FORMATS_TOSA_EXPORT_LOWERING_H
 #define ULNA_FORMATS_TOSA_EXPORT_LOWERING_H
@@ -21,18 +21,18 @@ extern const tosa_row ulna_tosa_elementwise_exports[], ulna_tosa_layout_exports[
 
 tosa_lower_fn ulna_tosa_lower_attention;
 
-/* Are the output and the first `count` inputs quantised? */
+/* Are the output and the first `count` inputs quantized? */
 static inline bool ulna_tosa_runs_in_integers(const ulna_node *node, size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (!ulna_tosa_is_quantised(node->inputs[i]))
+        if (!ulna_tosa_is_quantized(node->inputs[i]))
             return false;
-    return ulna_tosa_is_quantised(node->outputs[0]);
+    return ulna_tosa_is_quantized(node->outputs[0]);
 }
 
 /* Stores INT32 multiples of `lsb` as a node's output. */
 static inline tosa_value ulna_tosa_from_multiples(tosa_program *p, tosa_value x, double lsb,
                                                   const ulna_node *node) {
-    return ulna_tosa_requantise(p, x, (tosa_coding){TOSA_INT32, lsb, 0},
+    return ulna_tosa_requantize(p, x, (tosa_coding){TOSA_INT32, lsb, 0},
                                 ulna_tosa_coding_of(p, node->outputs[0]));
 }
 

@@ -1,4 +1,4 @@
-/* Reductions, softmax and normalisations. */
+/* Reductions, softmax and normalizations. */
 #include <math.h>
 
 #include "formats/tosa/export/lowering.h"
@@ -51,7 +51,7 @@ static tosa_value lower_arg_reduce(tosa_program *p, const ulna_node *node) {
     if (ulna_tensor_is_plain(input) && ulna_type_bits(input->type) > 16)
         return ulna_tosa_refuse(p, "TOSA cannot search %s", ulna_type_name(input->type));
     tosa_value x =
-        ulna_tosa_is_quantised(input) ? ulna_tosa_stored(p, input) : ulna_tosa_real(p, input);
+        ulna_tosa_is_quantized(input) ? ulna_tosa_stored(p, input) : ulna_tosa_real(p, input);
     const tosa_value lines = x;
     if (attrs->smallest)
         x = ulna_tosa_unary(p, x.type == TOSA_INT8 ? TOSA_BITWISE_NOT : TOSA_NEGATE, x);
@@ -85,7 +85,7 @@ tosa_value ulna_tosa_softmax(tosa_program *p, tosa_value x, int axis, bool is_lo
 
 /* Each element's distance below the maximum indexes a table of exponentials with 30 bits of
  * fraction. Its quotient by their total then has 15. This needs none of TOSA's 16-bit extension. */
-static tosa_value quantised_softmax(tosa_program *p, const ulna_node *node, int axis, double beta) {
+static tosa_value quantized_softmax(tosa_program *p, const ulna_node *node, int axis, double beta) {
     const ulna_tensor *input = node->inputs[0];
     ulna_value view;
     tosa_value table = ulna_tosa_constant(p, TOSA_INT32, TOSA_DIMS(256), &view);
@@ -111,7 +111,7 @@ static tosa_value lower_softmax(tosa_program *p, const ulna_node *node) {
     int axis = ulna_axis_index(attrs->axis, x->shape.rank);
     if (ulna_tosa_runs_in_integers(node, 1) && !attrs->log && attrs->beta > 0 &&
         x->shape.dims[axis] <= MAX_SOFTMAX_LENGTH)
-        return quantised_softmax(p, node, axis, attrs->beta);
+        return quantized_softmax(p, node, axis, attrs->beta);
     tosa_value scaled = ulna_tosa_with(p, TOSA_MUL, ulna_tosa_real(p, x), attrs->beta);
     return ulna_tosa_store(p, ulna_tosa_softmax(p, scaled, axis, attrs->log), node->outputs[0]);
 }

@@ -69,7 +69,7 @@ static tosa_value lower_pool(tosa_program *p, const ulna_node *node) {
     ulna_shape shape = TOSA_DIMS(g.batch, g.axes[1].output, g.axes[2].output, g.input_channels);
     if (is_max) {
         x = TOSA_EMIT(p, TOSA_MAX_POOL2D, &attrs, x.type, shape, x);
-        return in_integers ? ulna_tosa_requantise(p, x, from, to) : ulna_tosa_store(p, x, y);
+        return in_integers ? ulna_tosa_requantize(p, x, from, to) : ulna_tosa_store(p, x, y);
     }
     x = TOSA_EMIT(p, TOSA_AVG_POOL2D, &attrs, x.type, shape, x,
                   ulna_tosa_number(p, x.type, in_integers ? from.zero : 0),

@@ -1,7 +1,7 @@
 /* Lowering one TOSA operator onto Ulna's.
  *
  * In TOSA zero points belong to operators, and in Ulna to tensors. So an integer tensor may be
- * "centred": quantised with a scale of 1, which changes none of its stored numbers. It stays so
+ * "centred": quantized with a scale of 1, which changes none of its stored numbers. It stays so
  * for as long as its readers allow, and a chain of layers needs nothing between its links.
  */
 #ifndef ULNA_FORMATS_TOSA_IMPORT_LOWERING_H
@@ -106,7 +106,7 @@ void ulna_tosa_constants(const ulna_tosa_node *n, size_t input, const char *what
 /* A zero point, which may be other than 0 only for 8-bit integers. */
 int32_t ulna_tosa_zero_point(const ulna_tosa_node *n, size_t input);
 
-/* The same bytes as `type`, which is as wide, with no quantisation or with a zero point. Floats
+/* The same bytes as `type`, which is as wide, with no quantization or with a zero point. Floats
  * stay as they are. */
 ulna_tensor *ulna_tosa_plain(ulna_builder *b, ulna_tensor *x, ulna_type type);
 ulna_tensor *ulna_tosa_centred(ulna_builder *b, ulna_tensor *x, ulna_type type, int32_t zero_point);

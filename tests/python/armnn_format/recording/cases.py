@@ -17,7 +17,7 @@ def real(*shape, low=-16, dtype=np.float32, **options):
     return Tensor((rng.integers(low, 17, shape) / 8).astype(dtype), **options)
 
 
-def quantised(dtype, scale, offset, *shape, limit=None, **options):
+def quantized(dtype, scale, offset, *shape, limit=None, **options):
     low, high = (-limit, limit) if limit else (np.iinfo(dtype).min + 1, np.iinfo(dtype).max)
     return Tensor(rng.integers(low, high, shape).astype(dtype), scale, offset, **options)
 
@@ -47,7 +47,7 @@ def elementwise():
     for name in [*functions.split(), "Sqrt"]:
         x = real(2, 6, low=0 if name == "Sqrt" else -16)
         yield same_shape("Activation", x, {"activationFunction": name, "a": 1.5, "b": -0.5})
-    byte, result = quantised("u1", 0.03, 120, 2, 6), out(2, 6, dtype="u1", scale=1 / 64, offset=128)
+    byte, result = quantized("u1", 0.03, 120, 2, 6), out(2, 6, dtype="u1", scale=1 / 64, offset=128)
     for a in (1, 1.5):
         yield Case("Activation", [byte], [result], {"activationFunction": "TanH", "a": a, "b": a})
     gelu = {"activationFunction": "Gelu"}
@@ -69,7 +69,7 @@ def elementwise():
         yield Case(kind, pair, [out(2, 4, 3)])
     for name in ["Add", "Div", "Maximum", "Minimum", "Mul", "Sub", "SqDiff", "Power"]:
         yield Case("ElementwiseBinary", pair, [out(2, 4, 3)], {"operation": name}, releases=NEW)
-    yield Case("Addition", [byte, quantised("u1", 0.01, 3, 1, 6, is_constant=True)], [result])
+    yield Case("Addition", [byte, quantized("u1", 0.01, 3, 1, 6, is_constant=True)], [result])
     f16_operands = [real(2, 3, dtype="f2"), real(2, 3, dtype="f2", is_constant=True)]
     yield Case("Multiplication", f16_operands, [out(2, 3, dtype="f2")])
     column = real(2, seen_as=(2, 1))
@@ -87,7 +87,7 @@ def elementwise():
 
     yield Case("Quantize", [real(2, 6)], [result])
     yield Case("Quantize", [byte], [out(2, 6, dtype="i2", scale=0.001)])
-    yield Case("Dequantize", [quantised("i1", 0.1, -3, 2, 6)], [out(2, 6)])
+    yield Case("Dequantize", [quantized("i1", 0.1, -3, 2, 6)], [out(2, 6)])
     yield Case("Cast", [byte], [out(2, 6)], releases=NEW)
     yield Case("Cast", [real(2, 6)], [out(2, 6, dtype="i4")], releases=NEW)
     yield Case("Cast", [integers([[-5, 7, 300]])], [out(1, 3, dtype="u1", scale=2)], releases=NEW)
@@ -119,14 +119,14 @@ def convolutions_and_matmuls():
         yield Case("TransposeConvolution2d", [x], [y], fields | {"biasEnabled": True}, stored)
 
     fields, scales = window | {"dataLayout": "NHWC"}, [0.004, 0.002, 0.001, 0.003]
-    x, y = quantised("i1", 0.5, 3, 1, 4, 6, 2), out(1, 4, 3, 4, dtype="i1", scale=0.5, offset=-9)
-    bias = quantised("i4", [scale / 2 for scale in scales], 0, 4, limit=9000)
+    x, y = quantized("i1", 0.5, 3, 1, 4, 6, 2), out(1, 4, 3, 4, dtype="i1", scale=0.5, offset=-9)
+    bias = quantized("i4", [scale / 2 for scale in scales], 0, 4, limit=9000)
     yield from with_weights(
-        "Convolution2d", x, quantised("i1", scales, 0, 4, 2, 3, 2), bias, y, fields
+        "Convolution2d", x, quantized("i1", scales, 0, 4, 2, 3, 2), bias, y, fields
     )
-    old = quantised("i1", scales, 0, 1, 4, 2, 3)
+    old = quantized("i1", scales, 0, 1, 4, 2, 3)
     new = Tensor(old.array.transpose(2, 3, 1, 0).reshape(1, 2, 3, 4), scales, axis=3)
-    x = quantised("i1", 0.5, 3, 1, 4, 6, 4)
+    x = quantized("i1", 0.5, 3, 1, 4, 6, 4)
     yield from with_weights("DepthwiseConvolution2d", x, new, bias, y, fields, old)
 
     for layout in ("NDHWC", "NCDHW"):
@@ -141,8 +141,8 @@ def convolutions_and_matmuls():
         yield from with_weights(
             "FullyConnected", real(2, 3, 2, 1), real(*shape), real(4), out(2, 4), fields
         )
-    x, weights = quantised("u1", 0.5, 120, 2, 6), quantised("u1", 0.01, 130, 6, 4)
-    bias, y = quantised("i4", 0.005, 0, 4, limit=9000), out(2, 4, dtype="u1", scale=1, offset=128)
+    x, weights = quantized("u1", 0.5, 120, 2, 6), quantized("u1", 0.01, 130, 6, 4)
+    bias, y = quantized("i4", 0.005, 0, 4, limit=9000), out(2, 4, dtype="u1", scale=1, offset=128)
     yield from with_weights("FullyConnected", x, weights, bias, y, {})
 
     # 20.08 cannot read back its own QAsymmS8 constants.
@@ -184,7 +184,7 @@ def windows():
         yield Case("Pooling3d", [x], [y], fields, releases=NEW)
     whole = {"poolType": "Average", "poolWidth": 3, "poolHeight": 2}
     y = out(1, 1, 1, 4, dtype="u1", scale=0.1, offset=5)
-    yield Case("Pooling2d", [quantised("u1", 0.1, 5, 1, 2, 3, 4)], [y], whole)
+    yield Case("Pooling2d", [quantized("u1", 0.1, 5, 1, 2, 3, 4)], [y], whole)
 
     size = {"targetHeight": 5, "targetWidth": 3}
     alignments = [
@@ -277,7 +277,7 @@ def layouts():
     pads = {"padList": [0, 0, 1, 2, 2, 0]}
     yield Case("Pad", [x], [out(2, 6, 6)], pads | {"padValue": 1.5})
     y = out(2, 6, 6, dtype="u1", scale=0.5, offset=9)
-    yield Case("Pad", [quantised("u1", 0.5, 9, 2, 3, 4)], [y], pads | {"padValue": 20})
+    yield Case("Pad", [quantized("u1", 0.5, 9, 2, 3, 4)], [y], pads | {"padValue": 20})
     for mode in ("Reflect", "Symmetric"):
         yield Case("Pad", [x], [out(2, 6, 6)], pads | {"paddingMode": mode}, releases=NEW)
     for layout in LAYOUTS:
@@ -294,7 +294,7 @@ def layouts():
     yield Case("Concat", parts, [out(2, 3, 5)], fields)
     yield Case("Merger", parts, [out(2, 3, 5)], fields, keeps_draft=True)
     yield Case("Concat", parts, [out(2, 3, 5)], origins([0, 0, 1], [0, 0, 0]))
-    parts = [quantised("u1", 0.5, 9, 2, 2), quantised("u1", 0.25, 99, 1, 2)]
+    parts = [quantized("u1", 0.5, 9, 2, 2), quantized("u1", 0.25, 99, 1, 2)]
     yield Case(
         "Concat", parts, [out(3, 2, dtype="u1", scale=0.6, offset=50)], origins([0, 0], [2, 0])
     )
@@ -349,15 +349,15 @@ def lstm_parameters(make, outputs, parts):
 def quantized_lstm():
     def make(role, *shape):
         if role == "bias":
-            return quantised("i4", 0.004 / 128, 0, *shape, limit=9000)
-        return quantised("u1", 0.004, 100, *shape)
+            return quantized("i4", 0.004 / 128, 0, *shape, limit=9000)
+        return quantized("u1", 0.004, 100, *shape)
 
     def value(tensor):
         return (tensor.array.astype(float) - tensor.offset) * tensor.scale
 
     stored = lstm_parameters(make, 4, {"cifgEnabled": False})
-    x, hidden = quantised("u1", 1 / 128, 128, 2, 2), quantised("u1", 1 / 128, 128, 2, 4)
-    cell = quantised("i2", 1 / 2048, 0, 2, 4, limit=4000)
+    x, hidden = quantized("u1", 1 / 128, 128, 2, 2), quantized("u1", 1 / 128, 128, 2, 4)
+    cell = quantized("i2", 1 / 2048, 0, 2, 4, limit=4000)
     p = {name: value(tensor) for name, tensor in stored["inputParams"].items()}
     i, f, c, o = (
         value(x) @ p[f"inputTo{gate}Weights"].T
@@ -393,16 +393,16 @@ def lstms():
             role, ("i2", 2**-15)
         )
         limit = {"weights": 127, "bias": 2000}.get(role, 30000)
-        return quantised(dtype, scale, 0, *shape, limit=limit, is_symmetric=True)
+        return quantized(dtype, scale, 0, *shape, limit=limit, is_symmetric=True)
 
     for parts in ({"layerNormEnabled": True}, whole):
         width = 3 if parts.get("projectionEnabled") else 4
         gates = ("input", "forget", "cell", "output")
         fields = parts | {f"{gate}IntermediateScale": 2**-12 for gate in gates}
         fields |= {"hiddenStateScale": 0.008, "hiddenStateZeroPoint": 5}
-        hidden = quantised("i1", 0.008, 5, 2, width)
-        cell = quantised("i2", 2**-12, 0, 2, 4, limit=4000)
-        operands = [quantised("i1", 0.008, -2, 2, 2), hidden, cell]
+        hidden = quantized("i1", 0.008, 5, 2, width)
+        cell = quantized("i2", 2**-12, 0, 2, 4, limit=4000)
+        operands = [quantized("i1", 0.008, -2, 2, 2), hidden, cell]
         stored = lstm_parameters(make, width, parts)
         # CpuRef works in floats, and rounds the 16-bit cell in other places.
         yield Case("QLstm", operands, [hidden, cell, hidden], fields, stored, lsb=(1, 8, 1))

@@ -61,7 +61,7 @@ class Case:
     # For what CpuRef cannot run, or gets wrong: the answers, or a part of Ulna's refusal.
     expected: list[np.ndarray] | str | None = None
     unchecked: tuple[int, ...] = ()  # outputs
-    lsb: tuple[int, ...] | None = None  # for each output; default: 1 if it is quantised
+    lsb: tuple[int, ...] | None = None  # for each output; default: 1 if it is quantized
 
     @property
     def inputs(self):

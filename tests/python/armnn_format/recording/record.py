@@ -63,11 +63,11 @@ def record(case, release, schema, rewriters, folder):
         np.fromfile(folder / f"output_{index}", tensor.array.dtype).reshape(tensor.array.shape)
         for index, tensor in enumerate(case.outputs)
     ]
-    is_quantised = [bool(tensor.scale) and case.kind != "Cast" for tensor in case.outputs]
+    is_quantized = [bool(tensor.scale) and case.kind != "Cast" for tensor in case.outputs]
     return entry | {
         "inputs": [as_json(array) for array in case.inputs],
         "outputs": [None if i in case.unchecked else as_json(a) for i, a in enumerate(answers)],
-        "lsb": case.lsb or [int(flag) for flag in is_quantised],
+        "lsb": case.lsb or [int(flag) for flag in is_quantized],
     }
 
 

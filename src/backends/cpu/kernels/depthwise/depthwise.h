@@ -32,7 +32,7 @@ typedef struct ulna_depthwise_job {
     char *output;
     int64_t output_stride;
     const ulna_bounds *bounds;                 /* may be NULL; only for f32 */
-    const ulna_requantisation *requantisation; /* may be NULL; only for int8 */
+    const ulna_requantization *requantization; /* may be NULL; only for int8 */
 } ulna_depthwise_job;
 
 /* The f32 kernel takes any window, and the int8 one only some square ones without dilation. */

@@ -1,7 +1,7 @@
 /* Depthwise convolution with int8 dot products. A tile walks down the plane, and each of its K
  * groups holds a channel's last four rows, so one instruction does a column of the window. */
 #include "backends/cpu/kernels/depthwise/depthwise.h"
-#include "backends/cpu/kernels/gemm/requantise.h"
+#include "backends/cpu/kernels/gemm/requantize.h"
 #include "backends/cpu/kernels/gemm/sums.h"
 
 #if defined(__aarch64__)
@@ -70,7 +70,7 @@ INLINE void store_sums(const vint sums[GROUP], char *output, int64_t stride, int
 /* One vector of channels, for all rows of the outputs from column `first` on. */
 INLINE void convolve_tile(const ulna_depthwise_job *job, const char *padding, int64_t first,
                           int64_t vector, tiling t) {
-    const ulna_requantisation *how = job->requantisation;
+    const ulna_requantization *how = job->requantization;
     const scaling by = how ? scaling_at(how, vector * LANES) : (scaling){0};
     const narrowing to = how ? narrowing_of(how) : (narrowing){0};
     const vint start = vload_vector((const char *)job->start + vector * VECTOR_SIZE);

@@ -5,7 +5,7 @@
 #define ULNA_CPU_KERNELS_DEPTHWISE_ZIPPED_H
 
 #include "backends/cpu/kernels/depthwise/depthwise.h"
-#include "backends/cpu/kernels/gemm/requantise.h"
+#include "backends/cpu/kernels/gemm/requantize.h"
 #include "backends/cpu/kernels/gemm/sums.h"
 
 /* A K group or a sum for each of 16 channels. */
@@ -66,12 +66,12 @@ INLINE void convolve_zipped(const ulna_depthwise_job *job, const char *padding, 
     const sixteen left = load_sixteen(job->weights);
     const sixteen middle = load_sixteen(job->weights + sizeof(sixteen));
     const sixteen right = load_sixteen(job->weights + 2 * sizeof(sixteen));
-    const narrowing to = narrowing_of(job->requantisation);
+    const narrowing to = narrowing_of(job->requantization);
     /* No registers are left for these, and a load takes the place of a copy. */
     volatile vfloat scales[4], biases[4];
     UNROLLED
     for (int v = 0; v < 4; v++) {
-        scaling by = scaling_at(job->requantisation, v * LANES);
+        scaling by = scaling_at(job->requantization, v * LANES);
         scales[v] = by.scale;
         biases[v] = by.bias;
     }
@@ -103,10 +103,10 @@ INLINE void convolve_zipped(const ulna_depthwise_job *job, const char *padding, 
     }
 }
 
-/* Gives false, having done nothing, for any other window or if the results are not requantised. */
+/* Gives false, having done nothing, for any other window or if the results are not requantized. */
 static __attribute__((noinline)) bool try_zipped(const ulna_depthwise_job *job,
                                                  const char *padding) {
-    if (job->across.size != 3 || job->vectors != 4 || !job->requantisation)
+    if (job->across.size != 3 || job->vectors != 4 || !job->requantization)
         return false;
     if (job->across.stride == 1)
         convolve_zipped(job, padding, 1);

@@ -7,7 +7,7 @@
 #include "backends/cpu/kernels/gemm/sums.h"
 
 #if defined(ULNA_FOR_INT8)
-#include "backends/cpu/kernels/gemm/requantise.h"
+#include "backends/cpu/kernels/gemm/requantize.h"
 #define VECTOR_GEMM ulna_gemm_int8_6x64_avx512vnni
 #else
 #define VECTOR_GEMM ulna_gemm_bf16_6x64_avx512bf16
@@ -113,10 +113,10 @@ INLINE void store_narrowed_rows(const ulna_gemm_job *job, row_block s, block_sum
                                 int vectors) {
     const ulna_rows output = job->output;
     const int32_t *excess = job->row_excess;
-    const narrowing to = narrowing_of(job->requantisation);
+    const narrowing to = narrowing_of(job->requantization);
     scaling by[MAX_VECTORS];
     ACROSS_PANEL (v)
-        by[v] = scaling_at(job->requantisation, v * LANES);
+        by[v] = scaling_at(job->requantization, v * LANES);
     for (int64_t row = s.first_row; s.slots; s.slots &= s.slots - 1, row++) {
         const vsums *x = sums[__builtin_ctz(s.slots)];
         vint four[4] = {0};
@@ -130,7 +130,7 @@ INLINE void store_narrowed_rows(const ulna_gemm_job *job, row_block s, block_sum
 
 INLINE void store_rows(const ulna_gemm_job *job, row_block s, block_sums sums, int vectors) {
 #if defined(ULNA_FOR_INT8)
-    if (job->requantisation) {
+    if (job->requantization) {
         store_narrowed_rows(job, s, sums, vectors);
         return;
     }

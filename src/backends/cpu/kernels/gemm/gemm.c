@@ -5,7 +5,7 @@
 #include "backends/cpu/kernels/gemm/tile.h"
 
 #if defined(ULNA_FOR_INT8)
-#include "backends/cpu/kernels/gemm/requantise.h"
+#include "backends/cpu/kernels/gemm/requantize.h"
 #endif
 
 enum {
@@ -25,10 +25,10 @@ INLINE void start_tile(tile sums, const ulna_gemm_job *job, int height, int vect
 #if defined(ULNA_FOR_INT8)
 INLINE void store_narrowed_tile(tile sums, const ulna_gemm_job *job, int64_t first, int height,
                                 int vectors) {
-    const narrowing to = narrowing_of(job->requantisation);
+    const narrowing to = narrowing_of(job->requantization);
     UNROLLED
     for (int v = 0; v < vectors; v++) {
-        const scaling by = scaling_at(job->requantisation, v * LANES);
+        const scaling by = scaling_at(job->requantization, v * LANES);
         UNROLLED
         for (int r = 0; r < height; r++)
             sums[r][v] = vrescale(sums[r][v], by);
@@ -70,7 +70,7 @@ INLINE void store_tile(tile sums, const ulna_gemm_job *job, int64_t first, int h
         FOR_EACH_SUM (r, v)
             sums[r][v] -= job->row_excess[first + r];
     }
-    if (job->requantisation) {
+    if (job->requantization) {
         store_narrowed_tile(sums, job, first, height, vectors);
         return;
     }

@@ -27,7 +27,7 @@ typedef struct ulna_gemm_job {
     ulna_rows output;
     ulna_rows residual;                        /* its base may be NULL */
     const ulna_bounds *bounds;                 /* may be NULL */
-    const ulna_requantisation *requantisation; /* for int8, and optional */
+    const ulna_requantization *requantization; /* for int8, and optional */
 } ulna_gemm_job;
 
 typedef struct ulna_gemm_kernels {

@@ -78,10 +78,10 @@ typedef struct ulna_bounds {
 /* How int32 sums become 8-bit results: clamp(round(sum * scale + bias + offset), low, high) ^ flip.
  * An int8 is made as a uint8 whose top bit is then flipped. What is rounded must fit in an
  * int32. */
-typedef struct ulna_requantisation {
+typedef struct ulna_requantization {
     const float *scales, *biases; /* for each column */
     float offset;
     uint8_t low, high, flip;
-} ulna_requantisation;
+} ulna_requantization;
 
 #endif

@@ -8,7 +8,7 @@
 /* If the chain is a function of one 8-bit tensor and of constants with one element, fills the table
  * from the reference kernels and gives that tensor. Otherwise gives NULL. */
 const ulna_tensor *ulna_tabulate_chain(const ulna_chain *chain, ulna_lookup_table *table);
-/* Requantises from one 8-bit tensor to another. */
+/* Requantizes from one 8-bit tensor to another. */
 void ulna_tabulate_conversion(const ulna_tensor *from, const ulna_tensor *to,
                               ulna_lookup_table *table);
 

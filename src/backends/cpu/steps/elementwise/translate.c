@@ -168,7 +168,7 @@ void ulna_translate_chain(const ulna_chain *chain, const ulna_kernel_set *kernel
         int tile = emit_node(&t, node, sources);
         /* The last result is rounded as it is stored. */
         if (y->quant.count > 0 && i + 1 < chain->node_count)
-            tile = emit_on(&t, ULNA_DO_QUANTISE, y, tile);
+            tile = emit_on(&t, ULNA_DO_QUANTIZE, y, tile);
         else if (y->type == ULNA_FLOAT16 && i + 1 < chain->node_count)
             tile = emit_on(&t, ULNA_DO_ROUND_TO_F16, y, tile);
         t.readers[tile] += (int)y->use_count - 1;

@@ -1,4 +1,4 @@
-/* GATHER: whole slices of [outer, length, inner], which an embedding may have to dequantise. */
+/* GATHER: whole slices of [outer, length, inner], which an embedding may have to dequantize. */
 #include "backends/cpu/codings.h"
 #include "backends/cpu/steps/index/addresses.h"
 #include "backends/cpu/steps/index/elements.h"

@@ -1,4 +1,4 @@
-/* Normalisations, softmax among them. */
+/* Normalizations, softmax among them. */
 #include <float.h>
 
 #include "formats/onnx/lowering.h"
@@ -36,13 +36,13 @@ static float epsilon_of(const ulna_onnx_node *n) {
 }
 
 /* `scale` and `bias` may be NULL. */
-static ulna_tensor *normalise(ulna_builder *b, const ulna_normalize_attrs *attrs, ulna_tensor *x,
+static ulna_tensor *normalize(ulna_builder *b, const ulna_normalize_attrs *attrs, ulna_tensor *x,
                               ulna_tensor *scale, ulna_tensor *bias) {
     return ULNA_BUILD(b, ULNA_OP_NORMALIZE, attrs, x, cast_like(b, scale, x),
                       cast_like(b, bias, x));
 }
 
-/* The optional outputs of layer normalisation. */
+/* The optional outputs of layer normalization. */
 static void give_statistics(ulna_onnx_node *n, const ulna_normalize_attrs *attrs, ulna_type type) {
     ulna_builder *b = n->b;
     ulna_tensor *x = cast(b, n->inputs[0], type);
@@ -67,9 +67,9 @@ static ulna_tensor *lower_layer_norm(ulna_onnx_node *n) {
     ulna_tensor *x = n->inputs[0], *scale = n->inputs[1];
     ulna_tensor *bias = n->row->max_inputs > 2 ? n->inputs[2] : NULL;
     if (x->type == scale->type)
-        return normalise(n->b, &attrs, x, scale, bias);
+        return normalize(n->b, &attrs, x, scale, bias);
     /* The result has the type of the scale. */
-    ulna_tensor *y = cast_like(n->b, normalise(n->b, &attrs, x, NULL, NULL), scale);
+    ulna_tensor *y = cast_like(n->b, normalize(n->b, &attrs, x, NULL, NULL), scale);
     return add_optional(n->b, multiply(n->b, y, scale), bias);
 }
 
@@ -84,7 +84,7 @@ static ulna_tensor *lower_skip_layer_norm(ulna_onnx_node *n) {
         add_optional(b, widen_16_bit_float(b, in[0]), widen_16_bit_float(b, in[shifts ? 4 : 3]));
     ulna_tensor *sum = add(b, biased, widen_16_bit_float(b, in[1]));
     n->outputs[3] = cast_like(b, sum, in[0]);
-    return cast_like(b, normalise(b, &attrs, sum, in[2], shifts ? in[3] : NULL), in[0]);
+    return cast_like(b, normalize(b, &attrs, sum, in[2], shifts ? in[3] : NULL), in[0]);
 }
 
 static ulna_tensor *per_channel(const ulna_onnx_node *n, size_t slot, ulna_tensor *x) {
@@ -94,7 +94,7 @@ static ulna_tensor *per_channel(const ulna_onnx_node *n, size_t slot, ulna_tenso
 static ulna_tensor *lower_instance_norm(ulna_onnx_node *n) {
     ulna_tensor *x = n->inputs[0];
     ulna_normalize_attrs attrs = {ULNA_NORMALIZE_STANDARD, 2, -1, epsilon_of(n)};
-    return normalise(n->b, &attrs, x, per_channel(n, 1, x), per_channel(n, 2, x));
+    return normalize(n->b, &attrs, x, per_channel(n, 1, x), per_channel(n, 2, x));
 }
 
 /* Before opset 21 the scale and bias are per group. */
@@ -109,7 +109,7 @@ static ulna_tensor *lower_group_norm(ulna_onnx_node *n) {
         CONCAT(b, 0, dimension(b, x, 0), groups, members, dimension_product(b, x, 2, INT64_MAX));
     ulna_tensor *affine =
         CONCAT(b, 0, groups, n->opset < 21 ? ULNA_INTEGERS(b, 1) : members, ULNA_INTEGERS(b, 1));
-    ulna_tensor *y = normalise(b, &attrs, reshape(b, x, shape), reshape(b, n->inputs[1], affine),
+    ulna_tensor *y = normalize(b, &attrs, reshape(b, x, shape), reshape(b, n->inputs[1], affine),
                                reshape(b, n->inputs[2], affine));
     return reshape(b, y, shape_of(b, x));
 }
@@ -173,7 +173,7 @@ static ulna_tensor *lower_lp_norm(ulna_onnx_node *n) {
     ulna_tensor *x = n->inputs[0];
     int32_t axis = ulna_onnx_int(n, "axis", -1), p = ulna_onnx_int(n, "p", 2);
     if (p == 2)
-        return normalise(b, &(ulna_normalize_attrs){ULNA_NORMALIZE_L2, axis, axis, FLT_MIN},
+        return normalize(b, &(ulna_normalize_attrs){ULNA_NORMALIZE_L2, axis, axis, FLT_MIN},
                          scale_to_unit_maximum(b, x, axis), NULL, NULL);
     if (p != 1)
         return ulna_onnx_invalid(n, "attribute 'p' cannot be %d", p);
@@ -196,7 +196,7 @@ static ulna_tensor *lower_mean_variance_norm(ulna_onnx_node *n) {
     return cast_like(b, divide(b, x, spread), n->inputs[0]);
 }
 
-/* The start of BERT: three tables are looked up, summed and normalised. */
+/* The start of BERT: three tables are looked up, summed and normalized. */
 static ulna_tensor *lower_embed_layer_norm(ulna_onnx_node *n) {
     /* clang-format off */
     enum { WORDS, SEGMENTS, WORD_TABLE, POSITION_TABLE, SEGMENT_TABLE, SCALE, SHIFT, MASK, POSITIONS };
@@ -217,10 +217,10 @@ static ulna_tensor *lower_embed_layer_norm(ulna_onnx_node *n) {
     n->outputs[2] = cast_like(b, sum, in[WORD_TABLE]);
     ulna_normalize_attrs attrs = {ULNA_NORMALIZE_STANDARD, -1, -1,
                                   ulna_onnx_float(n, "epsilon", 1e-12F)};
-    return cast_like(b, normalise(b, &attrs, sum, in[SCALE], in[SHIFT]), in[WORD_TABLE]);
+    return cast_like(b, normalize(b, &attrs, sum, in[SCALE], in[SHIFT]), in[WORD_TABLE]);
 }
 
-const ulna_onnx_row ulna_onnx_normalisation_rows[] = {
+const ulna_onnx_row ulna_onnx_normalization_rows[] = {
     {"BatchNormalization", lower_batch_norm, 5, 5, 0},
     {"GroupNormalization", lower_group_norm, 3, 3, 0},
     {"Hardmax", lower_softmax, 1, 1, HARDMAX},

@@ -1,6 +1,6 @@
-/* Quantising vectors. */
-#ifndef ULNA_CPU_KERNELS_QUANTISE_H
-#define ULNA_CPU_KERNELS_QUANTISE_H
+/* Quantizing vectors. */
+#ifndef ULNA_CPU_KERNELS_QUANTIZE_H
+#define ULNA_CPU_KERNELS_QUANTIZE_H
 
 #include "backends/cpu/kernels/coding.h"
 #include "backends/cpu/kernels/loops.h"

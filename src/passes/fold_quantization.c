@@ -1,32 +1,32 @@
-/* Turns "dequantise, compute, quantise" into operators on quantised tensors. */
+/* Turns "dequantize, compute, quantize" into operators on quantized tensors. */
 #include "graph/match.h"
 #include "passes/rules.h"
 #include "passes/support/windows.h"
 
-/* The most nodes, such as reshapes and clamps, that a quantisation is moved back through to reach
+/* The most nodes, such as reshapes and clamps, that a quantization is moved back through to reach
  * the operator that computes. The bound keeps the search short. */
 #define MAX_COMMUTING_NODES 8
 
-/* The quantisation that integer kernels are written for. */
+/* The quantization that integer kernels are written for. */
 static bool is_8_bit(const ulna_tensor *tensor) {
     return tensor->quant.count == 1 && tensor->quant.scales[0] > 0 &&
            (tensor->type == ULNA_INT8 || tensor->type == ULNA_UINT8);
 }
 
-/* The 8-bit tensor that `tensor` was dequantised from, or NULL. */
-static ulna_tensor *dequantised_from(const ulna_tensor *tensor) {
+/* The 8-bit tensor that `tensor` was dequantized from, or NULL. */
+static ulna_tensor *dequantized_from(const ulna_tensor *tensor) {
     const ulna_node *convert = ulna_made_by(tensor, ULNA_OP_CONVERT);
     if (!convert || tensor->type != ULNA_FLOAT32 || !is_8_bit(convert->inputs[0]))
         return NULL;
     return convert->inputs[0];
 }
 
-/* The 8-bit tensor that `tensor` was dequantised from, or bitcast from to drop its quantisation; or
+/* The 8-bit tensor that `tensor` was dequantized from, or bitcast from to drop its quantization; or
  * NULL. */
 static ulna_tensor *unwrapped_from(const ulna_tensor *tensor) {
     const ulna_node *bitcast = ulna_made_by(tensor, ULNA_OP_BITCAST);
     if (!bitcast)
-        return dequantised_from(tensor);
+        return dequantized_from(tensor);
     ulna_tensor *x = bitcast->inputs[0];
     return is_8_bit(x) && x->type == tensor->type && tensor->quant.count == 0 ? x : NULL;
 }
@@ -48,7 +48,7 @@ static bool only_selects(const ulna_node *node) {
     }
 }
 
-bool ulna_delay_dequantisation(ulna_rewriter *r, ulna_node *node) {
+bool ulna_delay_dequantization(ulna_rewriter *r, ulna_node *node) {
     const ulna_tensor *source = only_selects(node) ? unwrapped_from(node->inputs[0]) : NULL;
     if (!source)
         return false;
@@ -74,13 +74,13 @@ bool ulna_delay_dequantisation(ulna_rewriter *r, ulna_node *node) {
     return true;
 }
 
-static bool has_quantised_form(ulna_binary_kind kind) {
+static bool has_quantized_form(ulna_binary_kind kind) {
     return kind == ULNA_BINARY_ADD || kind == ULNA_BINARY_SUB || kind == ULNA_BINARY_MUL ||
            kind == ULNA_BINARY_MIN || kind == ULNA_BINARY_MAX || kind == ULNA_BINARY_PRELU ||
            kind == ULNA_BINARY_SQUARED_DIFFERENCE;
 }
 
-/* How many of an operator's first inputs are quantised when its output is; 0 if it never is. */
+/* How many of an operator's first inputs are quantized when its output is; 0 if it never is. */
 static size_t activation_count(const ulna_node *node) {
     switch (node->op) {
     case ULNA_OP_CONV:
@@ -90,13 +90,13 @@ static size_t activation_count(const ulna_node *node) {
             return 0;
         return node->inputs[1]->quant.count > 0 ? 1 : 2;
     case ULNA_OP_BINARY:
-        return has_quantised_form(((const ulna_binary_attrs *)node->attrs)->kind) ? 2 : 0;
+        return has_quantized_form(((const ulna_binary_attrs *)node->attrs)->kind) ? 2 : 0;
     case ULNA_OP_CONCAT:
         return node->input_count;
     case ULNA_OP_PAD:
         return !node->inputs[2] || ulna_is_filled_with(node->inputs[2], 0) ? 1 : 0;
     case ULNA_OP_UNARY:
-        /* Dequantising rounds to f32, which decides whether a number is rounded up or down here. */
+        /* Dequantizing rounds to f32, which decides whether a number is rounded up or down here. */
         return ulna_rounds_to_integer(node) ? 0 : 1;
     case ULNA_OP_POOL:
     case ULNA_OP_RESIZE:
@@ -108,10 +108,10 @@ static size_t activation_count(const ulna_node *node) {
     }
 }
 
-static bool can_quantise(const ulna_node *node, ulna_type type) {
+static bool can_quantize(const ulna_node *node, ulna_type type) {
     size_t count = activation_count(node);
     for (size_t i = 0; i < count; i++) {
-        const ulna_tensor *source = dequantised_from(node->inputs[i]);
+        const ulna_tensor *source = dequantized_from(node->inputs[i]);
         bool is_weights = i == 1 && ulna_is_conv_or_matmul(node);
         if (!source || (source->type != type && !is_weights))
             return false;
@@ -119,7 +119,7 @@ static bool can_quantise(const ulna_node *node, ulna_type type) {
     return count > 0;
 }
 
-/* How many of an operator's first inputs may be quantised instead of its result, to the same
+/* How many of an operator's first inputs may be quantized instead of its result, to the same
  * effect. */
 static size_t commuting_count(const ulna_node *node) {
     size_t count = node->op == ULNA_OP_CONCAT
@@ -131,35 +131,35 @@ static size_t commuting_count(const ulna_node *node) {
     return count;
 }
 
-static bool leads_to_quantisable(const ulna_node *node, ulna_type type, int depth_left) {
+static bool leads_to_quantizable(const ulna_node *node, ulna_type type, int depth_left) {
     size_t count = node && depth_left > 0 ? commuting_count(node) : 0;
     for (size_t i = 0; i < count; i++) {
         const ulna_node *earlier = ulna_single_use_producer(node->inputs[i]);
         if (earlier &&
-            (can_quantise(earlier, type) || leads_to_quantisable(earlier, type, depth_left - 1)))
+            (can_quantize(earlier, type) || leads_to_quantizable(earlier, type, depth_left - 1)))
             return true;
     }
     return false;
 }
 
-bool ulna_fold_quantisation(ulna_rewriter *r, ulna_node *node) {
+bool ulna_fold_quantization(ulna_rewriter *r, ulna_node *node) {
     const ulna_tensor *y = node->outputs[0];
     if (node->op != ULNA_OP_CONVERT || !is_8_bit(y) || node->inputs[0]->type != ULNA_FLOAT32)
         return false;
-    if (dequantised_from(node->inputs[0]))
-        return ulna_replace_input(r, node, 0, dequantised_from(node->inputs[0]));
+    if (dequantized_from(node->inputs[0]))
+        return ulna_replace_input(r, node, 0, dequantized_from(node->inputs[0]));
     const ulna_node *producer = ulna_single_use_producer(node->inputs[0]);
     if (!producer)
         return false;
-    bool is_direct = can_quantise(producer, y->type);
-    if (!is_direct && !leads_to_quantisable(producer, y->type, MAX_COMMUTING_NODES))
+    bool is_direct = can_quantize(producer, y->type);
+    if (!is_direct && !leads_to_quantizable(producer, y->type, MAX_COMMUTING_NODES))
         return false;
 
     ulna_tensor **inputs = ulna_copy_inputs(r, producer);
     size_t count = is_direct ? activation_count(producer) : commuting_count(producer);
     r->b.name = producer->name;
     for (size_t i = 0; inputs && i < count; i++)
-        inputs[i] = is_direct ? dequantised_from(inputs[i])
+        inputs[i] = is_direct ? dequantized_from(inputs[i])
                               : ULNA_BUILD_INTO(&r->b, ulna_declare_like(r, y), ULNA_OP_CONVERT,
                                                 NULL, inputs[i]);
     if (inputs && producer->op == ULNA_OP_PAD)
@@ -167,8 +167,8 @@ bool ulna_fold_quantisation(ulna_rewriter *r, ulna_node *node) {
     return ulna_replace_node(r, node, producer->op, producer->attrs, inputs, producer->input_count);
 }
 
-/* A convolution or matmul whose result stays in floats can still read quantised inputs. */
-bool ulna_absorb_dequantisation(ulna_rewriter *r, ulna_node *node) {
-    ulna_tensor *x = ulna_is_conv_or_matmul(node) ? dequantised_from(node->inputs[0]) : NULL;
+/* A convolution or matmul whose result stays in floats can still read quantized inputs. */
+bool ulna_absorb_dequantization(ulna_rewriter *r, ulna_node *node) {
+    ulna_tensor *x = ulna_is_conv_or_matmul(node) ? dequantized_from(node->inputs[0]) : NULL;
     return x && activation_count(node) == 1 && ulna_replace_input(r, node, 0, x);
 }

@@ -1,7 +1,7 @@
-/* ONNX's quantised tensors are plain integers, with scales and zero points as separate operands.
+/* ONNX's quantized tensors are plain integers, with scales and zero points as separate operands.
  * Ulna's carry their own. */
-#ifndef ULNA_FORMATS_ONNX_QUANTISATION_H
-#define ULNA_FORMATS_ONNX_QUANTISATION_H
+#ifndef ULNA_FORMATS_ONNX_QUANTIZATION_H
+#define ULNA_FORMATS_ONNX_QUANTIZATION_H
 
 #include "formats/onnx/lowering.h"
 
@@ -22,21 +22,21 @@ ulna_tensor *ulna_onnx_attach(const ulna_onnx_node *n, ulna_tensor *x,
 ulna_tensor *ulna_onnx_declare_encoded(const ulna_onnx_node *n, ulna_type type,
                                        const ulna_onnx_encoding *encoding);
 
-/* These work for any encoding, and take or give unquantised integers. */
-ulna_tensor *ulna_onnx_dequantise(const ulna_onnx_node *n, ulna_tensor *x,
+/* These work for any encoding, and take or give unquantized integers. */
+ulna_tensor *ulna_onnx_dequantize(const ulna_onnx_node *n, ulna_tensor *x,
                                   const ulna_onnx_encoding *encoding, ulna_type type);
-ulna_tensor *ulna_onnx_quantise(const ulna_onnx_node *n, ulna_tensor *x,
+ulna_tensor *ulna_onnx_quantize(const ulna_onnx_node *n, ulna_tensor *x,
                                 const ulna_onnx_encoding *encoding, ulna_type type);
 /* A scale or zero point, shaped to broadcast to x. */
 ulna_tensor *ulna_onnx_align(const ulna_onnx_node *n, ulna_tensor *parameter, ulna_tensor *x,
                              const ulna_onnx_encoding *encoding);
 
-/* If this Mul scales the MatMulInteger or ConvInteger of a dynamically quantised tensor, gives the
+/* If this Mul scales the MatMulInteger or ConvInteger of a dynamically quantized tensor, gives the
  * whole pattern as one node, and otherwise NULL (integer_matmul.c). */
-ulna_tensor *ulna_onnx_fuse_dynamic_quantisation(const ulna_onnx_node *mul);
+ulna_tensor *ulna_onnx_fuse_dynamic_quantization(const ulna_onnx_node *mul);
 /* The matmul of the first two inputs, in floats. Their scales are the two inputs from `scales` on,
  * and their zero points the two from `zero_points` on. */
-ulna_tensor *ulna_onnx_dequantised_matmul(const ulna_onnx_node *n, size_t scales,
+ulna_tensor *ulna_onnx_dequantized_matmul(const ulna_onnx_node *n, size_t scales,
                                           size_t zero_points, ulna_tensor *bias);
 
 #endif

@@ -201,7 +201,7 @@ static void add_bound(rebuild *n, const ulna_key_bound *bound) {
     }
 }
 
-bool ulna_recognise_masks(ulna_rewriter *r, ulna_node *node) {
+bool ulna_recognize_masks(ulna_rewriter *r, ulna_node *node) {
     if (node->op != ULNA_OP_ATTENTION)
         return false;
     rebuild n = {r, &r->b, node, .attrs = *(const ulna_attention_attrs *)node->attrs};

@@ -1,4 +1,4 @@
-/* Recognises activations that were written out, in whatever order their factors come. */
+/* Recognizes activations that were written out, in whatever order their factors come. */
 #include <math.h>
 
 #include "graph/match.h"
@@ -105,16 +105,16 @@ typedef struct product {
     ulna_tensor *factors[MAX_FACTORS];
 } product;
 
-static bool factorise(const ulna_node *node, ulna_tensor *output, product *p, int depth) {
+static bool factorize(const ulna_node *node, ulna_tensor *output, product *p, int depth) {
     ulna_affine affine;
     if (depth < MAX_DEPTH && ulna_match_affine(node, &affine) && affine.shift == 0) {
         p->scale *= affine.scale;
-        return factorise(ulna_single_use_producer(affine.x), affine.x, p, depth + 1);
+        return factorize(ulna_single_use_producer(affine.x), affine.x, p, depth + 1);
     }
     if (depth < MAX_DEPTH && ulna_is_binary(node, ULNA_BINARY_MUL) && works_on_floats(node)) {
         ulna_tensor *const *sides = node->inputs;
-        return factorise(ulna_single_use_producer(sides[0]), sides[0], p, depth + 1) &&
-               factorise(ulna_single_use_producer(sides[1]), sides[1], p, depth + 1);
+        return factorize(ulna_single_use_producer(sides[0]), sides[0], p, depth + 1) &&
+               factorize(ulna_single_use_producer(sides[1]), sides[1], p, depth + 1);
     }
     if (p->count == MAX_FACTORS)
         return false;
@@ -155,9 +155,9 @@ static bool match_gate(const ulna_node *node, double scale, double shift, const 
     }
 }
 
-static bool recognise_gated(ulna_rewriter *r, ulna_node *node) {
+static bool recognize_gated(ulna_rewriter *r, ulna_node *node) {
     product p = {.scale = 1};
-    if (!factorise(node, node->outputs[0], &p, 0) || p.count != 2)
+    if (!factorize(node, node->outputs[0], &p, 0) || p.count != 2)
         return false;
     for (int side = 0; side < 2; side++) {
         ulna_tensor *x = p.factors[side];
@@ -172,7 +172,7 @@ static bool recognise_gated(ulna_rewriter *r, ulna_node *node) {
 }
 
 /* A clamp to [0, h] that is then divided by h, or one to [0, 1] of something scaled or shifted. */
-static bool recognise_hard_sigmoid(ulna_rewriter *r, ulna_node *node) {
+static bool recognize_hard_sigmoid(ulna_rewriter *r, ulna_node *node) {
     ulna_affine after = {.scale = 1};
     const ulna_node *clamp =
         ulna_match_affine(node, &after) ? ulna_single_use_producer(after.x) : node;
@@ -191,7 +191,7 @@ static bool recognise_hard_sigmoid(ulna_rewriter *r, ulna_node *node) {
 }
 
 /* max(x, alpha * x) */
-static bool recognise_leaky_relu(ulna_rewriter *r, ulna_node *node) {
+static bool recognize_leaky_relu(ulna_rewriter *r, ulna_node *node) {
     for (size_t slot = 0; slot < 2; slot++) {
         ulna_affine leak;
         if (ulna_match_affine(node->inputs[slot]->producer, &leak) && leak.shift == 0 &&
@@ -224,11 +224,11 @@ static double share_of_negative_part(const ulna_tensor *tensor, const ulna_tenso
 }
 
 /* max(x, 0) + slope * min(x, 0), where input `slot` is the first term. */
-static bool recognise_prelu(ulna_rewriter *r, ulna_node *node, size_t slot) {
+static bool recognize_prelu(ulna_rewriter *r, ulna_node *node, size_t slot) {
     const ulna_node *relu = node->inputs[slot]->producer;
     ulna_tensor *term = node->inputs[1 - slot];
     product p = {.scale = ulna_is_binary(node, ULNA_BINARY_SUB) ? -1 : 1};
-    if (!is_clamp_of(relu, 0, INFINITY) || !factorise(ulna_single_use_producer(term), term, &p, 0))
+    if (!is_clamp_of(relu, 0, INFINITY) || !factorize(ulna_single_use_producer(term), term, &p, 0))
         return false;
     ulna_tensor *x = relu->inputs[0];
     int part = p.count == 2 && p.factors[0]->is_constant;
@@ -244,15 +244,15 @@ static bool recognise_prelu(ulna_rewriter *r, ulna_node *node, size_t slot) {
     return ULNA_REPLACE(r, node, ULNA_OP_BINARY, &(ulna_binary_attrs){ULNA_BINARY_PRELU}, x, slope);
 }
 
-bool ulna_recognise_activation(ulna_rewriter *r, ulna_node *node) {
+bool ulna_recognize_activation(ulna_rewriter *r, ulna_node *node) {
     /* Constants are matched and kept as float32. */
     if (!works_on_floats(node) || node->outputs[0]->type == ULNA_FLOAT64)
         return false;
     if (ulna_is_binary(node, ULNA_BINARY_MAX))
-        return recognise_leaky_relu(r, node);
+        return recognize_leaky_relu(r, node);
     bool adds = ulna_is_binary(node, ULNA_BINARY_ADD);
-    if (((adds || ulna_is_binary(node, ULNA_BINARY_SUB)) && recognise_prelu(r, node, 0)) ||
-        (adds && recognise_prelu(r, node, 1)))
+    if (((adds || ulna_is_binary(node, ULNA_BINARY_SUB)) && recognize_prelu(r, node, 0)) ||
+        (adds && recognize_prelu(r, node, 1)))
         return true;
-    return recognise_gated(r, node) || recognise_hard_sigmoid(r, node);
+    return recognize_gated(r, node) || recognize_hard_sigmoid(r, node);
 }

@@ -1,4 +1,4 @@
-/* Recognises an embedding that is written as one-hot vectors times a matrix. Also moves a unary
+/* Recognizes an embedding that is written as one-hot vectors times a matrix. Also moves a unary
  * operator from the gathered rows of a constant table onto the table. */
 #include "graph/match.h"
 #include "passes/rules.h"
@@ -43,7 +43,7 @@ static ulna_tensor *build_indices(ulna_rewriter *r, const ulna_tensor *vectors, 
     return NULL;
 }
 
-static bool recognise_embedding(ulna_rewriter *r, ulna_node *node) {
+static bool recognize_embedding(ulna_rewriter *r, ulna_node *node) {
     const ulna_matmul_attrs *attrs = node->attrs;
     ulna_tensor *table = node->inputs[1];
     ulna_tensor *bias = node->inputs[2];
@@ -89,8 +89,8 @@ static bool apply_to_table(ulna_rewriter *r, ulna_node *node) {
     return ULNA_REPLACE(r, node, ULNA_OP_GATHER, gather->attrs, table, gather->inputs[1]);
 }
 
-bool ulna_recognise_lookup(ulna_rewriter *r, ulna_node *node) {
+bool ulna_recognize_lookup(ulna_rewriter *r, ulna_node *node) {
     if (node->op == ULNA_OP_UNARY)
         return apply_to_table(r, node);
-    return node->op == ULNA_OP_MATMUL && recognise_embedding(r, node);
+    return node->op == ULNA_OP_MATMUL && recognize_embedding(r, node);
 }

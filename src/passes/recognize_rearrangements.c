@@ -1,4 +1,4 @@
-/* Recognises a reshape, transpose and reshape as CHANNEL_SHUFFLE, SPACE_TO_DEPTH or DEPTH_TO_SPACE,
+/* Recognizes a reshape, transpose and reshape as CHANNEL_SHUFFLE, SPACE_TO_DEPTH or DEPTH_TO_SPACE,
  * which work in either layout. */
 #include <string.h>
 
@@ -128,7 +128,7 @@ static bool borders_on_image(const pattern *t) {
 }
 
 /* This starts from the first reshape, before a transpose has sunk into the pattern. */
-bool ulna_recognise_rearrangement(ulna_rewriter *r, ulna_node *node) {
+bool ulna_recognize_rearrangement(ulna_rewriter *r, ulna_node *node) {
     if (node->op != ULNA_OP_RESHAPE)
         return false;
     pattern t = {.x = node->inputs[0], .parts = node->outputs[0]};

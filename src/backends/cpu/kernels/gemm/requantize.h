@@ -1,6 +1,6 @@
 /* Turning int32 sums into 8-bit results while they are in registers. */
-#ifndef ULNA_CPU_KERNELS_GEMM_REQUANTISE_H
-#define ULNA_CPU_KERNELS_GEMM_REQUANTISE_H
+#ifndef ULNA_CPU_KERNELS_GEMM_REQUANTIZE_H
+#define ULNA_CPU_KERNELS_GEMM_REQUANTIZE_H
 
 #include "backends/cpu/kernels/gemm/types.h"
 #include "backends/cpu/kernels/vector.h"
@@ -10,7 +10,7 @@ typedef struct scaling {
     vfloat scale, bias;
 } scaling;
 
-INLINE scaling scaling_at(const ulna_requantisation *how, int64_t column) {
+INLINE scaling scaling_at(const ulna_requantization *how, int64_t column) {
     return (scaling){vload(how->scales + column, LANES),
                      vload(how->biases + column, LANES) + how->offset};
 }
@@ -23,7 +23,7 @@ typedef struct narrowing {
     vuint8 low, high, flip;
 } narrowing;
 
-INLINE narrowing narrowing_of(const ulna_requantisation *how) {
+INLINE narrowing narrowing_of(const ulna_requantization *how) {
     return (narrowing){how->low + (vuint8){0}, how->high + (vuint8){0}, how->flip + (vuint8){0}};
 }
 

@@ -1,5 +1,5 @@
-/* Quantising and dequantising. */
-#include "formats/onnx/quantisation.h"
+/* Quantizing and dequantizing. */
+#include "formats/onnx/quantization.h"
 
 bool ulna_onnx_is_static(const ulna_onnx_encoding *encoding, const ulna_tensor *x) {
     const ulna_tensor *scale = encoding->scale, *zero_point = encoding->zero_point;
@@ -79,7 +79,7 @@ ulna_tensor *ulna_onnx_align(const ulna_onnx_node *n, ulna_tensor *parameter, ul
                   with_number(b, ULNA_BINARY_DIV, places, encoding->block_size));
 }
 
-ulna_tensor *ulna_onnx_dequantise(const ulna_onnx_node *n, ulna_tensor *x,
+ulna_tensor *ulna_onnx_dequantize(const ulna_onnx_node *n, ulna_tensor *x,
                                   const ulna_onnx_encoding *encoding, ulna_type type) {
     ulna_builder *b = n->b;
     if (ulna_onnx_is_static(encoding, x))
@@ -106,7 +106,7 @@ static ulna_tensor *centred_of(const ulna_onnx_node *n, ulna_tensor *x,
     return divide(n->b, cast(n->b, x, precision), cast(n->b, scale, precision));
 }
 
-ulna_tensor *ulna_onnx_quantise(const ulna_onnx_node *n, ulna_tensor *x,
+ulna_tensor *ulna_onnx_quantize(const ulna_onnx_node *n, ulna_tensor *x,
                                 const ulna_onnx_encoding *encoding, ulna_type type) {
     ulna_builder *b = n->b;
     if (!ulna_onnx_is_static(encoding, x))
@@ -127,7 +127,7 @@ static ulna_onnx_encoding read_encoding(const ulna_onnx_node *n) {
 
 static ulna_tensor *lower_dequantize(ulna_onnx_node *n) {
     ulna_onnx_encoding encoding = read_encoding(n);
-    return ulna_onnx_dequantise(n, n->inputs[0], &encoding,
+    return ulna_onnx_dequantize(n, n->inputs[0], &encoding,
                                 ulna_onnx_type(n, "output_dtype", encoding.scale->type));
 }
 
@@ -137,12 +137,12 @@ static ulna_tensor *lower_quantize(ulna_onnx_node *n) {
     ulna_type type =
         ulna_onnx_type(n, "output_dtype", n->inputs[2] ? n->inputs[2]->type : ULNA_UINT8);
     if (!ulna_type_is_integer(type))
-        return ulna_onnx_invalid(n, "cannot quantise to %s", ulna_type_name(type));
+        return ulna_onnx_invalid(n, "cannot quantize to %s", ulna_type_name(type));
     /* A division in 16 bits rounds differently. */
     ulna_type precision = ulna_onnx_type(n, "precision", encoding.scale->type);
     if (ulna_type_bits(precision) == 16)
         return round_centred(n, centred_of(n, n->inputs[0], &encoding, precision), &encoding, type);
-    return ulna_onnx_quantise(n, n->inputs[0], &encoding, type);
+    return ulna_onnx_quantize(n, n->inputs[0], &encoding, type);
 }
 
 static ulna_tensor *lower_dynamic_quantize(ulna_onnx_node *n) {
@@ -155,13 +155,13 @@ static ulna_tensor *lower_dynamic_quantize(ulna_onnx_node *n) {
     ulna_tensor *scale = with_number(b, ULNA_BINARY_DIV, subtract(b, high, low), UINT8_MAX);
     ulna_onnx_encoding encoding = {.scale = choose(b, with_number(b, ULNA_BINARY_EQUAL, scale, 0),
                                                    number_like(b, x, 1), scale)};
-    encoding.zero_point = ulna_onnx_quantise(n, times(b, low, -1), &encoding, ULNA_UINT8);
+    encoding.zero_point = ulna_onnx_quantize(n, times(b, low, -1), &encoding, ULNA_UINT8);
     n->outputs[1] = encoding.scale;
     n->outputs[2] = encoding.zero_point;
-    return ulna_onnx_quantise(n, x, &encoding, ULNA_UINT8);
+    return ulna_onnx_quantize(n, x, &encoding, ULNA_UINT8);
 }
 
-const ulna_onnx_row ulna_onnx_quantisation_rows[] = {
+const ulna_onnx_row ulna_onnx_quantization_rows[] = {
     {"DequantizeLinear", lower_dequantize, 2, 3, 0},
     {"DynamicQuantizeLinear", lower_dynamic_quantize, 1, 1, 0},
     {"QuantizeLinear", lower_quantize, 2, 3, 0},

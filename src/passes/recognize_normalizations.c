@@ -1,4 +1,4 @@
-/* Recognises normalisations and softmax that were written out with reductions. */
+/* Recognizes normalizations and softmax that were written out with reductions. */
 #include <math.h>
 
 #include "graph/match.h"
@@ -141,7 +141,7 @@ static bool match_inverse_deviation(const ulna_tensor *tensor, bool is_factor,
     return found->epsilon >= 0;
 }
 
-/* Is it a constant that back ends can take as a scale or bias? It may vary along the normalised
+/* Is it a constant that back ends can take as a scale or bias? It may vary along the normalized
  * axes, or along one other axis. */
 static bool is_parameter(const ulna_tensor *tensor, const ulna_tensor *x,
                          const ulna_normalize_attrs *attrs) {
@@ -172,7 +172,7 @@ static bool find_run(reduction s, int32_t *first, int32_t *last) {
     return true;
 }
 
-static bool normalise(ulna_rewriter *r, ulna_node *node, ulna_normalize_kind kind, reduction s,
+static bool normalize(ulna_rewriter *r, ulna_node *node, ulna_normalize_kind kind, reduction s,
                       const inverse_deviation *by, ulna_tensor *bias) {
     ulna_normalize_attrs attrs = {kind, .epsilon = (float)by->epsilon};
     if (!lines_up(r, by->root, s) || !find_run(s, &attrs.first_axis, &attrs.last_axis) ||
@@ -186,20 +186,20 @@ static bool normalise(ulna_rewriter *r, ulna_node *node, ulna_normalize_kind kin
 
 /* (x - mean) / deviation, or x / root mean square; or either as a multiplication by the
  * reciprocal. */
-static bool recognise_quotient(ulna_rewriter *r, ulna_node *node, size_t slot) {
+static bool recognize_quotient(ulna_rewriter *r, ulna_node *node, size_t slot) {
     inverse_deviation by;
     ulna_tensor *top = node->inputs[1 - slot];
     if (!match_inverse_deviation(node->inputs[slot], ulna_is_binary(node, ULNA_BINARY_MUL), &by))
         return false;
     reduction s = centred(r, top);
     if (s.x && is_variance(r, by.variance, s))
-        return normalise(r, node, ULNA_NORMALIZE_STANDARD, s, &by, NULL);
+        return normalize(r, node, ULNA_NORMALIZE_STANDARD, s, &by, NULL);
     s = squares_of(by.variance, ULNA_REDUCE_MEAN);
-    return s.x == top && normalise(r, node, ULNA_NORMALIZE_RMS, s, &by, NULL);
+    return s.x == top && normalize(r, node, ULNA_NORMALIZE_RMS, s, &by, NULL);
 }
 
 /* x / max(length, epsilon) */
-static bool recognise_unit_length(ulna_rewriter *r, ulna_node *node) {
+static bool recognize_unit_length(ulna_rewriter *r, ulna_node *node) {
     inverse_deviation by = {.root = node->inputs[1]};
     const ulna_node *length = statistic_producer(by.root);
     if (!ulna_is_unary(length, ULNA_UNARY_CLAMP))
@@ -211,7 +211,7 @@ static bool recognise_unit_length(ulna_rewriter *r, ulna_node *node) {
         return false;
     by.epsilon = bounds->alpha;
     reduction s = squares_of(length->inputs[0], ULNA_REDUCE_SUM);
-    return s.x == node->inputs[0] && normalise(r, node, ULNA_NORMALIZE_L2, s, &by, NULL);
+    return s.x == node->inputs[0] && normalize(r, node, ULNA_NORMALIZE_L2, s, &by, NULL);
 }
 
 /* The other factor, if the tensor is `factor` times it. */
@@ -225,7 +225,7 @@ static const ulna_tensor *cofactor(const ulna_tensor *tensor, const ulna_tensor 
 }
 
 /* Keras: x * k + (bias - mean * k), or x * k + -mean * k. Input `slot` is the first term. */
-static bool recognise_distributed(ulna_rewriter *r, ulna_node *node, size_t slot) {
+static bool recognize_distributed(ulna_rewriter *r, ulna_node *node, size_t slot) {
     const ulna_node *first = float_producer(node->inputs[slot]);
     const ulna_tensor *second = node->inputs[1 - slot];
     ulna_tensor *bias = NULL;
@@ -244,7 +244,7 @@ static bool recognise_distributed(ulna_rewriter *r, ulna_node *node, size_t slot
         reduction s = reduction_of(mean, ULNA_REDUCE_MEAN);
         if (s.x == first->inputs[1 - side] && lines_up(r, mean, s) &&
             is_variance(r, by.variance, s))
-            return normalise(r, node, ULNA_NORMALIZE_STANDARD, s, &by, bias);
+            return normalize(r, node, ULNA_NORMALIZE_STANDARD, s, &by, bias);
     }
     return false;
 }
@@ -263,17 +263,17 @@ static bool absorb_parameter(ulna_rewriter *r, ulna_node *node, size_t slot) {
                         scales ? parameter : norm->inputs[1], scales ? NULL : parameter);
 }
 
-bool ulna_recognise_normalisation(ulna_rewriter *r, ulna_node *node) {
+bool ulna_recognize_normalization(ulna_rewriter *r, ulna_node *node) {
     if (node->op != ULNA_OP_BINARY || !float_producer(node->outputs[0]))
         return false;
     if (ulna_is_binary(node, ULNA_BINARY_DIV))
-        return recognise_quotient(r, node, 1) || recognise_unit_length(r, node);
+        return recognize_quotient(r, node, 1) || recognize_unit_length(r, node);
     for (size_t slot = 0; slot < 2; slot++) {
         if (ulna_is_binary(node, ULNA_BINARY_MUL) &&
-            (recognise_quotient(r, node, slot) || absorb_parameter(r, node, slot)))
+            (recognize_quotient(r, node, slot) || absorb_parameter(r, node, slot)))
             return true;
         if (ulna_is_binary(node, ULNA_BINARY_ADD) &&
-            (recognise_distributed(r, node, slot) || absorb_parameter(r, node, slot)))
+            (recognize_distributed(r, node, slot) || absorb_parameter(r, node, slot)))
             return true;
     }
     return false;
@@ -303,7 +303,7 @@ static reduction sum_under_log(const ulna_rewriter *r, const ulna_node *node) {
 }
 
 /* exp(d) / sum(exp(d)), or its logarithm d - log(sum(exp(d))), where d is x - max(x). */
-bool ulna_recognise_softmax(ulna_rewriter *r, ulna_node *node) {
+bool ulna_recognize_softmax(ulna_rewriter *r, ulna_node *node) {
     bool is_log = ulna_is_binary(node, ULNA_BINARY_SUB);
     if ((!is_log && !ulna_is_binary(node, ULNA_BINARY_DIV)) || !float_producer(node->outputs[0]))
         return false;

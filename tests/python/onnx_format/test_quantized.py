@@ -1,4 +1,4 @@
-"""Quantised models, against ONNX Runtime and as its quantiser writes them."""
+"""Quantized models, against ONNX Runtime and as its quantizer writes them."""
 
 import numpy as np
 import onnx
@@ -46,13 +46,13 @@ def operators_of(model):
     ("shape", "options"),
     [((), {}), ((1,), {}), ((6,), {}), ((5,), {"axis": -1}), ((2, 2, 5), {"block_size": 4})],
 )
-def test_quantise_and_dequantise(dtype, shape, options):
+def test_quantize_and_dequantize(dtype, shape, options):
     parameters = [np.abs(floats(*shape)) / 20 + np.float32(0.01), integers(dtype, *shape)]
     node_agrees("QuantizeLinear", [floats(2, 6, 5), *parameters], **options)
     node_agrees("DequantizeLinear", [integers(dtype, 2, 6, 5), *parameters], **options)
 
 
-def test_dynamic_quantise_of_zeros():
+def test_dynamic_quantize_of_zeros():
     node_agrees("DynamicQuantizeLinear", [np.zeros((2, 3), np.float32)], outputs=3)
 
 
@@ -182,8 +182,8 @@ class Calibration(quantization.CalibrationDataReader):
 @pytest.mark.parametrize(
     ("form", "dtype"), [("QDQ", "QInt8"), ("QDQ", "QUInt8"), ("QOperator", "QUInt8")]
 )
-def test_static_quantiser(tmp_path, form, dtype, per_channel):
-    source, path = tmp_path / "float.onnx", tmp_path / "quantised.onnx"
+def test_static_quantizer(tmp_path, form, dtype, per_channel):
+    source, path = tmp_path / "float.onnx", tmp_path / "quantized.onnx"
     onnx.save(NETWORK, source)
     quantization.quantize_static(
         source,
@@ -200,8 +200,8 @@ def test_static_quantiser(tmp_path, form, dtype, per_channel):
 
 
 @pytest.mark.parametrize("per_channel", [False, True])
-def test_dynamic_quantiser(tmp_path, per_channel):
-    source, path = tmp_path / "float.onnx", tmp_path / "quantised.onnx"
+def test_dynamic_quantizer(tmp_path, per_channel):
+    source, path = tmp_path / "float.onnx", tmp_path / "quantized.onnx"
     onnx.save(NETWORK, source)
     weight_type = quantization.QuantType.QUInt8
     quantization.quantize_dynamic(source, path, per_channel=per_channel, weight_type=weight_type)
@@ -209,8 +209,8 @@ def test_dynamic_quantiser(tmp_path, per_channel):
     assert not {"cast", "convert", "select"} & set(operators_of(path))
 
 
-def test_dynamic_quantiser_on_an_lstm(tmp_path):
-    source, path = tmp_path / "float.onnx", tmp_path / "quantised.onnx"
+def test_dynamic_quantizer_on_an_lstm(tmp_path):
+    source, path = tmp_path / "float.onnx", tmp_path / "quantized.onnx"
     model = parse(
         """main (float[5,2,8] x) => (float[5,2,2,6] y) {
             y = LSTM<hidden_size=6, direction="bidirectional">(x, w, r)
@@ -241,7 +241,7 @@ def test_a_scale_of_unknown_rank_lies_along_its_axis(axis):
     agree(model, [x, floats(3)], [x, np.float32(0.5)])
 
 
-def test_dynamic_quantisation_of_any_rank():
+def test_dynamic_quantization_of_any_rank():
     model = one_node("DynamicQuantizeLinear", [floats(2, 3)], outputs=3)
     model.graph.input[0].type.tensor_type.ClearField("shape")
     agree(model, [floats(2, 3)], [floats(5)])

@@ -1,5 +1,5 @@
-/* Recognises softmax(q k' + mask) v, with its scalings, cap, guard and transposes. The masks are
- * taken as they come: recognise_masks.c looks into them. */
+/* Recognizes softmax(q k' + mask) v, with its scalings, cap, guard and transposes. The masks are
+ * taken as they come: recognize_masks.c looks into them. */
 #include <math.h>
 #include <string.h>
 
@@ -337,7 +337,7 @@ static bool build_attention(ulna_rewriter *r, ulna_node *node, scores *s) {
     return ULNA_REPLACE(r, last, ULNA_OP_SQUEEZE, NULL, y, leading_axes(r, rank));
 }
 
-bool ulna_recognise_attention(ulna_rewriter *r, ulna_node *node) {
+bool ulna_recognize_attention(ulna_rewriter *r, ulna_node *node) {
     if (!is_plain_matmul(node) || ((const ulna_matmul_attrs *)node->attrs)->transpose_a)
         return false;
     mask_term guard;
