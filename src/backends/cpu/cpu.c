@@ -190,11 +190,11 @@ static double measure_peak(void *instance, ulna_type type) {
     ulna_gemm_type gemm_type = ulna_type_bits(type) <= 8 ? ULNA_GEMM_INT8
                                : type == ULNA_INT16      ? ULNA_GEMM_INT16
                                                          : ULNA_GEMM_F32;
-    if (!cpu->kernels.gemm[gemm_type])
-        gemm_type = ULNA_GEMM_INT16;
     const ulna_gemm_kernels *kernels = cpu->kernels.gemm[gemm_type];
+    if (!kernels)
+        kernels = cpu->kernels.gemm[ULNA_GEMM_INT16]; /* which every instruction set has */
     double peak = 0;
-    for (int burst = 0; burst < BURSTS; burst++) {
+    for (int burst = 0; kernels && burst < BURSTS; burst++) {
         uint64_t start = ulna_now_ns();
         int64_t multiply_adds = kernels->run_at_peak(ROUNDS);
         peak = fmax(peak, 2e9 * (double)multiply_adds / (double)(ulna_now_ns() - start + 1));

@@ -25,7 +25,7 @@ def test_tflite_and_onnx(path):
 @pytest.mark.parametrize("case", RUNNING[::8], ids=name_of)
 def test_armnn(case):
     results = run_model(file_of(case), inputs_of(case))
-    for actual, expected, allowed in zip(results, case["outputs"], case["steps"], strict=True):
+    for actual, expected, allowed in zip(results, case["outputs"], case["lsb"], strict=True):
         if expected:
             assert_close(actual, as_array(expected), allowed)
 

@@ -156,7 +156,10 @@ ulna_status ocl_launch_load(ocl_launch *launch, const ocl_device *device, cl_pro
                             size_t *group_limit, ulna_error *error) {
     cl_int code = CL_SUCCESS;
     launch->handle = clCreateKernel(program, launch->kernel->name, &code);
-    if (code == CL_SUCCESS)
+    /* NVIDIA's compiler fits a kernel's registers to its required group size, while its driver
+     * may still answer with a lower limit. */
+    *group_limit = device->group_limit;
+    if (code == CL_SUCCESS && !device->is_nvidia)
         code = clGetKernelWorkGroupInfo(launch->handle, device->id, CL_KERNEL_WORK_GROUP_SIZE,
                                         sizeof *group_limit, group_limit, NULL);
     return ocl_check(code, "make a kernel", error);
