@@ -23,7 +23,7 @@ headers=$(find include -name '*.h' | LC_ALL=C sort)
          }
          /^enum \{/ { is_loose = 1 }
          /^\}/ { is_loose = 0 }
-         is_loose && $2 == "=" { print "char abi_" $1 "[" $1 " + 2];" }' $headers
+         is_loose && $1 ~ /^ULNA_/ && $2 == "=" { print "char abi_" $1 "[" $1 " + 2];" }' $headers
 } >"$work/probe.c"
 (cd "$work" && ${CC:-cc} -g -shared -fPIC -I"$OLDPWD/include" probe.c -o probe.so)
 abidw --no-architecture --no-corpus-path --no-comp-dir-path --no-show-locs --no-elf-needed \

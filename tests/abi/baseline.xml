@@ -1,7 +1,9 @@
 <abi-corpus version='2.1'>
   <elf-variable-symbols>
     <elf-symbol name='abi_ULNA_BIND_ZERO_COPY' size='3' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ULNA_EXTERNAL_IS_DMA_BUF' size='3' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_ARG_REDUCE' size='1027' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ULNA_OP_ASSERT' size='2825' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_ASSIGN_VARIABLE' size='2822' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_ATTENTION' size='515' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_BATCH_NORM' size='1032' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -48,6 +50,7 @@
     <elf-symbol name='abi_ULNA_OP_ROI_ALIGN' size='2563' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_SCATTER_ELEMENTS' size='1542' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_SCATTER_ND' size='1541' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ULNA_OP_SEED' size='2824' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_SELECT' size='260' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_SHAPE' size='1292' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_SLICE' size='1288' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -71,6 +74,7 @@
     <elf-symbol name='abi_type_ulna_attr_kind' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_backend' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_backend_config' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_backend_flag' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_batch_norm_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_binary_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_binary_kind' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -80,6 +84,8 @@
     <elf-symbol name='abi_type_ulna_call_once_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_cell_kind' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_channel_shuffle_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_clearing' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_comparison' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_concat_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_conv_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_coordinates' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -94,6 +100,7 @@
     <elf-symbol name='abi_type_ulna_error' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_external' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_external_kind' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_finding' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_gate_coupling' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_gather_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_grid_border' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -110,10 +117,12 @@
     <elf-symbol name='abi_type_ulna_load_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_local_response_norm_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_log_level' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_masking' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_matmul_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_memory_domain' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_memory_report' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_model_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_nan_rank' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_node' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_node_desc' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_non_max_suppression_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -153,13 +162,17 @@
     <elf-symbol name='abi_type_ulna_scatter_kind' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_session_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_shape' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_slice_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_softmax_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_status' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_step_call' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_step_desc' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_step_info' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_strides' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_tensor' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_tensor_desc' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_thread_pool_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_tolerance' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_top_k_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_transfer' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -169,9 +182,16 @@
     <elf-symbol name='abi_type_ulna_use' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_value' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_variable_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_variable_kind' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_verdict' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_verify_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_walk' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_weight_axes' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_weight_layout' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_while_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_window' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_window_axis' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_window_geometry' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_buffer_create' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_buffer_describe' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_buffer_import' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -211,6 +231,7 @@
     <elf-symbol name='abi_ulna_graph_subgraph_count' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_graph_tensor' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_graph_tensor_count' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ulna_graph_variable_kind' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_graph_write' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_graph_write_dot' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_is_interrupted' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -253,6 +274,7 @@
     <elf-symbol name='abi_ulna_session_bind_input' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_bind_output' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_cancel' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ulna_session_copy_state' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_create' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_declared_shape' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_find_input' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -268,24 +290,32 @@
     <elf-symbol name='abi_ulna_session_release' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_report_memory' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_reset' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ulna_session_reset_variable' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_resize_input' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_run' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_select_signature' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_set_arena' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ulna_session_set_cancel_fn' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_set_input' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_set_observer' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_set_planner' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_set_profiler' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_set_timeout' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ulna_session_tensor_shape' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_thread_count' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_trim' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ulna_session_verify' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_visit_plan' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_why_input_copied' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_why_output_copied' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_shape_count' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_status_name' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ulna_thread_pool_create' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ulna_thread_pool_release' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_type_bits' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_type_name' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ulna_type_tolerance' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ulna_value_compare' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_value_get' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_value_set' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_version' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -461,6 +491,12 @@
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='22584' id='a08f4ace'>
       <subrange length='2823' type-id='f0981eeb' id='27b7bd56'/>
     </array-type-def>
+    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='22592' id='a0888f09'>
+      <subrange length='2824' type-id='f0981eeb' id='27b10191'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='22600' id='5c8a6294'>
+      <subrange length='2825' type-id='f0981eeb' id='63b39e9c'/>
+    </array-type-def>
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='24' id='4df9d64a'>
       <subrange length='3' type-id='f0981eeb' id='56f209d2'/>
     </array-type-def>
@@ -501,6 +537,11 @@
       <enumerator name='ULNA_ATTR_SUBGRAPH' value='4'/>
       <enumerator name='ULNA_ATTR_VARIABLE' value='5'/>
     </enum-decl>
+    <enum-decl name='ulna_backend_flag' id='878a8c5e'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='ULNA_BACKEND_LETS_CONSTANTS_MOVE' value='1'/>
+      <enumerator name='ULNA_BACKEND_KNOWS_ATTENTION_MASKS' value='2'/>
+    </enum-decl>
     <enum-decl name='ulna_binary_kind' id='f4880623'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='ULNA_BINARY_ADD' value='0'/>
@@ -533,6 +574,12 @@
       <enumerator name='ULNA_CELL_RNN' value='0'/>
       <enumerator name='ULNA_CELL_GRU' value='1'/>
       <enumerator name='ULNA_CELL_LSTM' value='2'/>
+    </enum-decl>
+    <enum-decl name='ulna_clearing' id='e06e2382'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='ULNA_CLEARING_NONE' value='0'/>
+      <enumerator name='ULNA_CLEARING_NAN' value='1'/>
+      <enumerator name='ULNA_CLEARING_HIDDEN' value='2'/>
     </enum-decl>
     <enum-decl name='ulna_coordinates' id='4d19aeb4'>
       <underlying-type type-id='9cac1fee'/>
@@ -597,6 +644,19 @@
       <enumerator name='ULNA_LOG_DEBUG' value='0'/>
       <enumerator name='ULNA_LOG_INFO' value='1'/>
       <enumerator name='ULNA_LOG_WARNING' value='2'/>
+    </enum-decl>
+    <enum-decl name='ulna_masking' id='be5e7bcb'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='ULNA_MASKING_OMIT' value='0'/>
+      <enumerator name='ULNA_MASKING_ADD' value='1'/>
+      <enumerator name='ULNA_MASKING_REPLACE' value='2'/>
+      <enumerator name='ULNA_MASKING_REPLACE_BIASED' value='3'/>
+    </enum-decl>
+    <enum-decl name='ulna_nan_rank' id='a1135951'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='ULNA_NAN_LARGEST' value='0'/>
+      <enumerator name='ULNA_NAN_SKIPPED' value='1'/>
+      <enumerator name='ULNA_NAN_ONLY_FIRST' value='2'/>
     </enum-decl>
     <enum-decl name='ulna_normalize_kind' id='e846b37b'>
       <underlying-type type-id='9cac1fee'/>
@@ -743,6 +803,18 @@
       <enumerator name='ULNA_UNARY_NOT' value='37'/>
       <enumerator name='ULNA_UNARY_IS_NAN' value='38'/>
     </enum-decl>
+    <enum-decl name='ulna_variable_kind' id='5dffa25c'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='ULNA_VARIABLE_PLAIN' value='0'/>
+      <enumerator name='ULNA_VARIABLE_LASTING' value='1'/>
+      <enumerator name='ULNA_VARIABLE_SEEDED' value='2'/>
+    </enum-decl>
+    <enum-decl name='ulna_verdict' id='f2aa78e2'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='ULNA_VERDICT_AGREES' value='0'/>
+      <enumerator name='ULNA_VERDICT_ILL_CONDITIONED' value='1'/>
+      <enumerator name='ULNA_VERDICT_WRONG' value='2'/>
+    </enum-decl>
     <enum-decl name='ulna_weight_layout' id='43f2f530'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='ULNA_WEIGHTS_OHWI' value='0'/>
@@ -766,6 +838,9 @@
     <array-type-def dimensions='1' type-id='3ff5601b' size-in-bits='128' id='a85e133a'>
       <subrange length='4' type-id='f0981eeb' id='16fe7105'/>
     </array-type-def>
+    <array-type-def dimensions='1' type-id='9da381c4' size-in-bits='192' id='e9ef7fc0'>
+      <subrange length='3' type-id='f0981eeb' id='56f209d2'/>
+    </array-type-def>
     <array-type-def dimensions='1' type-id='9da381c4' size-in-bits='512' id='e9d3a943'>
       <subrange length='8' type-id='f0981eeb' id='56e0c0b1'/>
     </array-type-def>
@@ -781,7 +856,7 @@
         <var-decl name='user' type-id='eaa32e2f' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='ulna_arg_reduce_attrs' size-in-bits='96' is-struct='yes' visibility='default' id='648fd39a'>
+    <class-decl name='ulna_arg_reduce_attrs' size-in-bits='128' is-struct='yes' visibility='default' id='648fd39a'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='smallest' type-id='3ff5601b' visibility='default'/>
       </data-member>
@@ -791,13 +866,43 @@
       <data-member access='public' layout-offset-in-bits='64'>
         <var-decl name='last_index' type-id='3ff5601b' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='nan_rank' type-id='7a212715' visibility='default'/>
+      </data-member>
     </class-decl>
-    <class-decl name='ulna_attention_attrs' size-in-bits='160' is-struct='yes' visibility='default' id='639eeedf'>
+    <class-decl name='ulna_attention_attrs' size-in-bits='448' is-struct='yes' visibility='default' id='639eeedf'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='scale' type-id='a6c45d85' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='32'>
         <var-decl name='tokens_first' type-id='a85e133a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='160'>
+        <var-decl name='softcap' type-id='a6c45d85' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='causal' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='224'>
+        <var-decl name='window' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='window_ahead' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='288'>
+        <var-decl name='bottom_right' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='masking' type-id='7a2e8aaf' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='352'>
+        <var-decl name='fill' type-id='a6c45d85' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='clearing' type-id='e1be1156' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='416'>
+        <var-decl name='broadcasts' type-id='3ff5601b' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='ulna_attr_info' size-in-bits='256' is-struct='yes' visibility='default' id='78dd5aa6'>
@@ -817,7 +922,7 @@
         <var-decl name='choices' type-id='13956559' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='ulna_backend' size-in-bits='640' is-struct='yes' visibility='default' id='bf010ed2'>
+    <class-decl name='ulna_backend' size-in-bits='704' is-struct='yes' visibility='default' id='bf010ed2'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -847,6 +952,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='576'>
         <var-decl name='lacks_halves' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='flags' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='ulna_backend_config' size-in-bits='384' is-struct='yes' visibility='default' id='489a5455'>
@@ -970,6 +1078,32 @@
         <var-decl name='groups' type-id='3ff5601b' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='ulna_comparison' size-in-bits='512' is-struct='yes' visibility='default' id='27caee0f'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='agrees' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='index' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='actual' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='expected' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='difference' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='allowed' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='lsb' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='ulna_concat_attrs' size-in-bits='32' is-struct='yes' visibility='default' id='062ee815'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='axis' type-id='3ff5601b' visibility='default'/>
@@ -1090,7 +1224,7 @@
         <var-decl name='message' type-id='01c9a98f' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='ulna_external' size-in-bits='320' is-struct='yes' visibility='default' id='17d6023d'>
+    <class-decl name='ulna_external' size-in-bits='384' is-struct='yes' visibility='default' id='17d6023d'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1109,13 +1243,33 @@
       <data-member access='public' layout-offset-in-bits='256'>
         <var-decl name='is_read_only' type-id='c894953d' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='flags' type-id='9c313c2d' visibility='default'/>
+      </data-member>
     </class-decl>
-    <class-decl name='ulna_gather_attrs' size-in-bits='64' is-struct='yes' visibility='default' id='a6f415aa'>
+    <class-decl name='ulna_finding' size-in-bits='256' is-struct='yes' visibility='default' id='e6cf57d7'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='name' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='step' type-id='13d360fa' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='comparison' type-id='39116592' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='verdict' type-id='6972757e' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='ulna_gather_attrs' size-in-bits='96' is-struct='yes' visibility='default' id='a6f415aa'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='axis' type-id='3ff5601b' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='32'>
         <var-decl name='batch_dims' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='no_negatives' type-id='3ff5601b' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='ulna_grid_sample_attrs' size-in-bits='96' is-struct='yes' visibility='default' id='99b1d70e'>
@@ -1137,7 +1291,7 @@
         <var-decl name='object' type-id='eaa32e2f' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='ulna_host' size-in-bits='1408' is-struct='yes' visibility='default' id='5a8c1778'>
+    <class-decl name='ulna_host' size-in-bits='1792' is-struct='yes' visibility='default' id='5a8c1778'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1203,6 +1357,24 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='1344'>
         <var-decl name='is_open' type-id='0ecc5fa0' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1408'>
+        <var-decl name='parallel_for_on' type-id='aec3ea03' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1472'>
+        <var-decl name='window_geometry' type-id='16518bff' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1536'>
+        <var-decl name='weight_axes' type-id='3b6c0d1f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1600'>
+        <var-decl name='broadcast_shapes' type-id='a7f0c78f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1664'>
+        <var-decl name='broadcast_strides' type-id='d2c8c5df' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1728'>
+        <var-decl name='broadcast_walk' type-id='c9e10171' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='ulna_if_attrs' size-in-bits='64' is-struct='yes' visibility='default' id='40fee216'>
@@ -1276,7 +1448,7 @@
         <var-decl name='memory_bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='ulna_load_options' size-in-bits='448' is-struct='yes' visibility='default' id='4108cc97'>
+    <class-decl name='ulna_load_options' size-in-bits='704' is-struct='yes' visibility='default' id='4108cc97'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1297,6 +1469,18 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='384'>
         <var-decl name='check_weights' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='timeout_ns' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='is_cancelled' type-id='77ec5f89' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='cancel_user' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='keep_mapped' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='ulna_local_response_norm_attrs' size-in-bits='160' is-struct='yes' visibility='default' id='b7e6eaf7'>
@@ -1388,7 +1572,7 @@
         <var-decl name='variable_bytes' type-id='b59d7dce' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='ulna_model_options' size-in-bits='768' is-struct='yes' visibility='default' id='3798dbb2'>
+    <class-decl name='ulna_model_options' size-in-bits='1088' is-struct='yes' visibility='default' id='3798dbb2'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1427,6 +1611,21 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='704'>
         <var-decl name='cache_path' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='768'>
+        <var-decl name='timeout_ns' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='832'>
+        <var-decl name='is_cancelled' type-id='77ec5f89' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='896'>
+        <var-decl name='cancel_user' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='960'>
+        <var-decl name='keep_mapped' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1024'>
+        <var-decl name='thread_pool' type-id='35f02fa5' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='ulna_node' size-in-bits='896' is-struct='yes' visibility='default' id='8c46ff7a'>
@@ -1699,7 +1898,7 @@
         <var-decl name='count_padding' type-id='3ff5601b' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='ulna_profile_event' size-in-bits='512' is-struct='yes' visibility='default' id='cf71bb7c'>
+    <class-decl name='ulna_profile_event' size-in-bits='576' is-struct='yes' visibility='default' id='cf71bb7c'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='step' type-id='13d360fa' visibility='default'/>
       </data-member>
@@ -1723,6 +1922,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='448'>
         <var-decl name='bytes' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='reshape_ns' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='ulna_quant' size-in-bits='256' is-struct='yes' visibility='default' id='763e6f51'>
@@ -1857,7 +2059,7 @@
         <var-decl name='largest' type-id='3ff5601b' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='ulna_runtime_options' size-in-bits='384' is-struct='yes' visibility='default' id='559b4f8f'>
+    <class-decl name='ulna_runtime_options' size-in-bits='448' is-struct='yes' visibility='default' id='559b4f8f'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1876,6 +2078,9 @@
       <data-member access='public' layout-offset-in-bits='320'>
         <var-decl name='plugin_path' type-id='80f4b756' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='thread_pool' type-id='35f02fa5' visibility='default'/>
+      </data-member>
     </class-decl>
     <class-decl name='ulna_save_options' size-in-bits='256' is-struct='yes' visibility='default' id='3887a622'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -1891,15 +2096,18 @@
         <var-decl name='appendix_size' type-id='b59d7dce' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='ulna_scatter_attrs' size-in-bits='64' is-struct='yes' visibility='default' id='b557a1cf'>
+    <class-decl name='ulna_scatter_attrs' size-in-bits='96' is-struct='yes' visibility='default' id='b557a1cf'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='kind' type-id='43136ea4' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='32'>
         <var-decl name='axis' type-id='3ff5601b' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='no_negatives' type-id='3ff5601b' visibility='default'/>
+      </data-member>
     </class-decl>
-    <class-decl name='ulna_session_options' size-in-bits='384' is-struct='yes' visibility='default' id='5768d153'>
+    <class-decl name='ulna_session_options' size-in-bits='448' is-struct='yes' visibility='default' id='5768d153'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1918,6 +2126,9 @@
       <data-member access='public' layout-offset-in-bits='320'>
         <var-decl name='core_count' type-id='b59d7dce' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='seed' type-id='9c313c2d' visibility='default'/>
+      </data-member>
     </class-decl>
     <class-decl name='ulna_shape' size-in-bits='576' is-struct='yes' visibility='default' id='60e8002b'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -1925,6 +2136,11 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='64'>
         <var-decl name='dims' type-id='e9d3a943' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='ulna_slice_attrs' size-in-bits='32' is-struct='yes' visibility='default' id='09e1bcff'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='stays_inside' type-id='3ff5601b' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='ulna_softmax_attrs' size-in-bits='96' is-struct='yes' visibility='default' id='29d5329f'>
@@ -2076,6 +2292,11 @@
         <var-decl name='edge' type-id='4059d979' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='ulna_strides' size-in-bits='512' is-struct='yes' visibility='default' id='3e8efa50'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='of' type-id='e9d3a943' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='ulna_tensor' size-in-bits='1792' is-struct='yes' visibility='default' id='cc7c7367'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='graph' type-id='9afa88ec' visibility='default'/>
@@ -2131,6 +2352,9 @@
       <data-member access='public' layout-offset-in-bits='1728'>
         <var-decl name='is_variable' type-id='c894953d' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='1736'>
+        <var-decl name='variable_kind' type-id='b96825af' visibility='default'/>
+      </data-member>
     </class-decl>
     <class-decl name='ulna_tensor_desc' size-in-bits='1152' is-struct='yes' visibility='default' id='37248439'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -2153,6 +2377,43 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='1088'>
         <var-decl name='borrow_data' type-id='c894953d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='ulna_thread_pool_options' size-in-bits='384' is-struct='yes' visibility='default' id='a67c8710'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='threads' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='cores' type-id='a6798dcc' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='core_count' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='run_in_parallel' type-id='d0f6facc' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='user' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='ulna_tolerance' size-in-bits='320' is-struct='yes' visibility='default' id='4984e471'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='share' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='lsbs' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='margin' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='relative' type-id='a0eb0f08' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='ulna_top_k_attrs' size-in-bits='64' is-struct='yes' visibility='default' id='4e5a9d84'>
@@ -2250,6 +2511,54 @@
         <var-decl name='variable' type-id='3ff5601b' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='ulna_verify_options' size-in-bits='256' is-struct='yes' visibility='default' id='5976814e'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='share' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='visit' type-id='4f8be93a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='user' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='ulna_walk' size-in-bits='2816' is-struct='yes' visibility='default' id='5221e6b7'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='shape' type-id='e81506ae' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='strides' type-id='380a4bc9' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2112'>
+        <var-decl name='offsets' type-id='e9ef7fc0' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2304'>
+        <var-decl name='position' type-id='e9d3a943' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='ulna_weight_axes' size-in-bits='640' is-struct='yes' visibility='default' id='c261b912'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='outputs' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='output_stride' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='inputs' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='input_stride' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='sizes' type-id='e9ef7fc0' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='strides' type-id='e9ef7fc0' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='ulna_while_attrs' size-in-bits='64' is-struct='yes' visibility='default' id='95453a8c'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='condition' type-id='3ff5601b' visibility='default'/>
@@ -2275,6 +2584,46 @@
         <var-decl name='pads_after' type-id='e86b43ed' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='ulna_window_axis' size-in-bits='448' is-struct='yes' visibility='default' id='f9476342'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='input' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='output' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='size' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='stride' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='dilation' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='pad_before' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='pad_after' type-id='9da381c4' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='ulna_window_geometry' size-in-bits='1600' is-struct='yes' visibility='default' id='933ace3f'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='batch' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='input_channels' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='output_channels' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='groups' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='axes' type-id='bc3d4d37' visibility='default'/>
+      </data-member>
+    </class-decl>
     <typedef-decl name='__int32_t' type-id='95e97e5e' id='33f57a65'/>
     <typedef-decl name='__int64_t' type-id='95e97e5f' id='0c9942d2'/>
     <typedef-decl name='__uint32_t' type-id='f0981eec' id='62f1140c'/>
@@ -2294,6 +2643,7 @@
     <typedef-decl name='ulna_attr_kind' type-id='436d5561' id='69a73b55'/>
     <typedef-decl name='ulna_backend' type-id='bf010ed2' id='cc98f407'/>
     <typedef-decl name='ulna_backend_config' type-id='489a5455' id='56c6fb06'/>
+    <typedef-decl name='ulna_backend_flag' type-id='878a8c5e' id='97dd45ca'/>
     <typedef-decl name='ulna_batch_norm_attrs' type-id='f5cfe8a2' id='394f18d1'/>
     <typedef-decl name='ulna_binary_attrs' type-id='4ebd7d18' id='7a075167'/>
     <typedef-decl name='ulna_binary_kind' type-id='f4880623' id='9f584d4f'/>
@@ -2302,8 +2652,11 @@
     <typedef-decl name='ulna_buffer_info' type-id='45117e85' id='892189e8'/>
     <typedef-decl name='ulna_call' type-id='42eea372' id='93ce6a91'/>
     <typedef-decl name='ulna_call_once_attrs' type-id='49d8d179' id='06f34790'/>
+    <typedef-decl name='ulna_cancel_fn' type-id='9b3b543e' id='4f810aa8'/>
     <typedef-decl name='ulna_cell_kind' type-id='b490a98c' id='a6f4b1e8'/>
     <typedef-decl name='ulna_channel_shuffle_attrs' type-id='a5dc1a84' id='430cbd99'/>
+    <typedef-decl name='ulna_clearing' type-id='e06e2382' id='e1be1156'/>
+    <typedef-decl name='ulna_comparison' type-id='27caee0f' id='d990f53c'/>
     <typedef-decl name='ulna_compiler' type-id='c8a9c387' id='27eab82c'/>
     <typedef-decl name='ulna_concat_attrs' type-id='062ee815' id='593d15fa'/>
     <typedef-decl name='ulna_conv_attrs' type-id='181b79af' id='80e37180'/>
@@ -2319,6 +2672,8 @@
     <typedef-decl name='ulna_error' type-id='3b327a78' id='427b22f9'/>
     <typedef-decl name='ulna_external' type-id='17d6023d' id='5dde08a2'/>
     <typedef-decl name='ulna_external_kind' type-id='84ee3cc1' id='b3fb218d'/>
+    <typedef-decl name='ulna_finding' type-id='e6cf57d7' id='2734f07e'/>
+    <typedef-decl name='ulna_finding_fn' type-id='d9deea63' id='9926fb33'/>
     <typedef-decl name='ulna_gate_coupling' type-id='3c91238c' id='ae7d5970'/>
     <typedef-decl name='ulna_gather_attrs' type-id='a6f415aa' id='548eba69'/>
     <typedef-decl name='ulna_graph' type-id='6aea2fd6' id='85d951cf'/>
@@ -2339,11 +2694,13 @@
     <typedef-decl name='ulna_local_response_norm_attrs' type-id='b7e6eaf7' id='e0a0ad9e'/>
     <typedef-decl name='ulna_log_fn' type-id='dbf853ec' id='76fa4be6'/>
     <typedef-decl name='ulna_log_level' type-id='ec5e4dcc' id='116e8430'/>
+    <typedef-decl name='ulna_masking' type-id='be5e7bcb' id='7a2e8aaf'/>
     <typedef-decl name='ulna_matmul_attrs' type-id='1d2fa1b9' id='446eb54e'/>
     <typedef-decl name='ulna_memory_domain' type-id='a0523386' id='f537fa9f'/>
     <typedef-decl name='ulna_memory_report' type-id='83393db8' id='7b41ee15'/>
     <typedef-decl name='ulna_model' type-id='8ec073bb' id='7fc1a082'/>
     <typedef-decl name='ulna_model_options' type-id='3798dbb2' id='ba62fcb3'/>
+    <typedef-decl name='ulna_nan_rank' type-id='a1135951' id='7a212715'/>
     <typedef-decl name='ulna_node' type-id='8c46ff7a' id='bd8b79b5'/>
     <typedef-decl name='ulna_node_desc' type-id='b22e2e2a' id='d919e9df'/>
     <typedef-decl name='ulna_non_max_suppression_attrs' type-id='2f4e39af' id='84eca21e'/>
@@ -2359,6 +2716,7 @@
     <typedef-decl name='ulna_pad_attrs' type-id='cc5093d0' id='6615cea9'/>
     <typedef-decl name='ulna_pad_mode' type-id='ba504c2c' id='810dfee0'/>
     <typedef-decl name='ulna_padding' type-id='7130b312' id='9b0d132e'/>
+    <typedef-decl name='ulna_parallel_fn' type-id='d6d96b11' id='b1b8ebbf'/>
     <typedef-decl name='ulna_pin' type-id='5764fd65' id='889a17ac'/>
     <typedef-decl name='ulna_pixel_conversion' type-id='ac13914f' id='8e1b7978'/>
     <typedef-decl name='ulna_placement' type-id='cf1701f9' id='5f26bae8'/>
@@ -2392,15 +2750,21 @@
     <typedef-decl name='ulna_session' type-id='84807262' id='cb9b337f'/>
     <typedef-decl name='ulna_session_options' type-id='5768d153' id='de89e67e'/>
     <typedef-decl name='ulna_shape' type-id='60e8002b' id='e81506ae'/>
+    <typedef-decl name='ulna_share_fn' type-id='609191f2' id='47dca04d'/>
     <typedef-decl name='ulna_sink_fn' type-id='7cbdeaf9' id='b6f65d9f'/>
+    <typedef-decl name='ulna_slice_attrs' type-id='09e1bcff' id='26cba4e6'/>
     <typedef-decl name='ulna_softmax_attrs' type-id='29d5329f' id='d9c5ae7e'/>
     <typedef-decl name='ulna_status' type-id='acd7af3b' id='7b1b22d7'/>
     <typedef-decl name='ulna_step_call' type-id='9259105d' id='da48ead8'/>
     <typedef-decl name='ulna_step_desc' type-id='c9fcfb44' id='d06d07a9'/>
     <typedef-decl name='ulna_step_info' type-id='7ebcee61' id='d1535524'/>
+    <typedef-decl name='ulna_strides' type-id='3e8efa50' id='179c4019'/>
     <typedef-decl name='ulna_task_fn' type-id='7c5064e4' id='9d6f6b51'/>
     <typedef-decl name='ulna_tensor' type-id='cc7c7367' id='e19372ec'/>
     <typedef-decl name='ulna_tensor_desc' type-id='37248439' id='37dbf234'/>
+    <typedef-decl name='ulna_thread_pool' type-id='07e1a1b5' id='435fa7b0'/>
+    <typedef-decl name='ulna_thread_pool_options' type-id='a67c8710' id='774c880d'/>
+    <typedef-decl name='ulna_tolerance' type-id='4984e471' id='cfb08290'/>
     <typedef-decl name='ulna_top_k_attrs' type-id='4e5a9d84' id='307905cd'/>
     <typedef-decl name='ulna_transfer' type-id='b4b6c7e5' id='71b9b91e'/>
     <typedef-decl name='ulna_type' type-id='853d46f1' id='09d29a65'/>
@@ -2410,13 +2774,26 @@
     <typedef-decl name='ulna_use' type-id='2a8bbf89' id='5e97634c'/>
     <typedef-decl name='ulna_value' type-id='430a96af' id='61887812'/>
     <typedef-decl name='ulna_variable_attrs' type-id='eb6ec8b1' id='ac810a52'/>
+    <typedef-decl name='ulna_variable_kind' type-id='5dffa25c' id='ce435d78'/>
+    <typedef-decl name='ulna_verdict' type-id='f2aa78e2' id='6972757e'/>
+    <typedef-decl name='ulna_verify_options' type-id='5976814e' id='a0e2e1d1'/>
+    <typedef-decl name='ulna_walk' type-id='5221e6b7' id='9b7a7418'/>
+    <typedef-decl name='ulna_weight_axes' type-id='c261b912' id='692510eb'/>
     <typedef-decl name='ulna_weight_layout' type-id='43f2f530' id='255a06c4'/>
     <typedef-decl name='ulna_while_attrs' type-id='95453a8c' id='f3a75795'/>
     <typedef-decl name='ulna_window' type-id='6a36e212' id='05819d75'/>
+    <typedef-decl name='ulna_window_axis' type-id='f9476342' id='2205b6b3'/>
+    <typedef-decl name='ulna_window_geometry' type-id='933ace3f' id='58eb7d32'/>
     <typedef-decl name='ulna_workers' type-id='6f636bf9' id='dde268e4'/>
     <typedef-decl name='ulna_write_fn' type-id='b82c546b' id='00a2ba91'/>
     <array-type-def dimensions='1' type-id='b96825af' size-in-bits='64' id='13339fda'>
       <subrange length='8' type-id='f0981eeb' id='56e0c0b1'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='179c4019' size-in-bits='1536' id='380a4bc9'>
+      <subrange length='3' type-id='f0981eeb' id='56f209d2'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='2205b6b3' size-in-bits='1344' id='bc3d4d37'>
+      <subrange length='3' type-id='f0981eeb' id='56f209d2'/>
     </array-type-def>
     <type-decl name='unnamed-enum-underlying-type-32' is-anonymous='yes' size-in-bits='32' alignment-in-bits='32' id='9cac1fee'/>
     <type-decl name='unsigned char' size-in-bits='8' id='002ac4a6'/>
@@ -2467,6 +2844,8 @@
     <qualified-type-def type-id='892189e8' const='yes' id='5e9fa898'/>
     <pointer-type-def type-id='5e9fa898' size-in-bits='64' id='a7569036'/>
     <pointer-type-def type-id='7b74a74b' size-in-bits='64' id='10b0f327'/>
+    <qualified-type-def type-id='d990f53c' const='yes' id='4b7b474c'/>
+    <pointer-type-def type-id='4b7b474c' size-in-bits='64' id='39116592'/>
     <qualified-type-def type-id='7658d0f4' const='yes' id='d3b31524'/>
     <pointer-type-def type-id='d3b31524' size-in-bits='64' id='50ea250a'/>
     <qualified-type-def type-id='d9b82db9' const='yes' id='66e6d069'/>
@@ -2476,6 +2855,8 @@
     <pointer-type-def type-id='3fe971e9' size-in-bits='64' id='5f7e15f9'/>
     <qualified-type-def type-id='5dde08a2' const='yes' id='274928b2'/>
     <pointer-type-def type-id='274928b2' size-in-bits='64' id='702ae748'/>
+    <qualified-type-def type-id='2734f07e' const='yes' id='8dcbce8e'/>
+    <pointer-type-def type-id='8dcbce8e' size-in-bits='64' id='dbd64c2c'/>
     <qualified-type-def type-id='85d951cf' const='yes' id='19b9d9df'/>
     <pointer-type-def type-id='19b9d9df' size-in-bits='64' id='74921caf'/>
     <pointer-type-def type-id='a6978fba' size-in-bits='64' id='106c7f44'/>
@@ -2540,6 +2921,7 @@
     <pointer-type-def type-id='9e7a096e' size-in-bits='64' id='be1c960c'/>
     <qualified-type-def type-id='e81506ae' const='yes' id='5021c2be'/>
     <pointer-type-def type-id='5021c2be' size-in-bits='64' id='b9254efc'/>
+    <pointer-type-def type-id='9bf9a666' size-in-bits='64' id='9aa84490'/>
     <pointer-type-def type-id='13019485' size-in-bits='64' id='2403b951'/>
     <qualified-type-def type-id='d06d07a9' const='yes' id='8595e159'/>
     <pointer-type-def type-id='8595e159' size-in-bits='64' id='bdf1e809'/>
@@ -2553,6 +2935,10 @@
     <pointer-type-def type-id='365ee92d' size-in-bits='64' id='9e68d605'/>
     <qualified-type-def type-id='37dbf234' const='yes' id='55c5eae4'/>
     <pointer-type-def type-id='55c5eae4' size-in-bits='64' id='d490a24a'/>
+    <qualified-type-def type-id='774c880d' const='yes' id='6952531d'/>
+    <pointer-type-def type-id='6952531d' size-in-bits='64' id='0398ff95'/>
+    <qualified-type-def type-id='cfb08290' const='yes' id='22032460'/>
+    <pointer-type-def type-id='22032460' size-in-bits='64' id='d4f2207e'/>
     <qualified-type-def type-id='71b9b91e' const='yes' id='10a7c28e'/>
     <pointer-type-def type-id='10a7c28e' size-in-bits='64' id='dc17682c'/>
     <qualified-type-def type-id='61887812' const='yes' id='5af88a62'/>
@@ -2560,8 +2946,11 @@
     <pointer-type-def type-id='3dc33661' size-in-bits='64' id='a8c4509d'/>
     <qualified-type-def type-id='7d41af58' const='yes' id='75e37eeb'/>
     <pointer-type-def type-id='75e37eeb' size-in-bits='64' id='562089d3'/>
+    <qualified-type-def type-id='a0e2e1d1' const='yes' id='3ee1ef61'/>
+    <pointer-type-def type-id='3ee1ef61' size-in-bits='64' id='48abb311'/>
     <pointer-type-def type-id='24d5e073' size-in-bits='64' id='7e885997'/>
     <pointer-type-def type-id='5cfb3e87' size-in-bits='64' id='7f1c4bdb'/>
+    <pointer-type-def type-id='36f4b093' size-in-bits='64' id='8a29fbdf'/>
     <pointer-type-def type-id='591657af' size-in-bits='64' id='e1b7525b'/>
     <pointer-type-def type-id='3ff5601b' size-in-bits='64' id='4aafb922'/>
     <pointer-type-def type-id='b59d7dce' size-in-bits='64' id='78c01427'/>
@@ -2588,6 +2977,9 @@
     <pointer-type-def type-id='247378a5' size-in-bits='64' id='cc2bbe39'/>
     <pointer-type-def type-id='82df08bd' size-in-bits='64' id='0d812f79'/>
     <pointer-type-def type-id='eb620286' size-in-bits='64' id='fb979b70'/>
+    <pointer-type-def type-id='80b4f023' size-in-bits='64' id='a7f0c78f'/>
+    <pointer-type-def type-id='a4873547' size-in-bits='64' id='81d8436b'/>
+    <pointer-type-def type-id='3bd66ebc' size-in-bits='64' id='dd22057e'/>
     <pointer-type-def type-id='8433e4f5' size-in-bits='64' id='1647c041'/>
     <pointer-type-def type-id='5761d078' size-in-bits='64' id='196f21ba'/>
     <pointer-type-def type-id='1d1e4174' size-in-bits='64' id='27a5198e'/>
@@ -2610,7 +3002,10 @@
     <pointer-type-def type-id='0328cd3b' size-in-bits='64' id='0e27efef'/>
     <pointer-type-def type-id='d48da361' size-in-bits='64' id='571843c5'/>
     <pointer-type-def type-id='6e88497b' size-in-bits='64' id='4fb9a84f'/>
+    <pointer-type-def type-id='5922ef6e' size-in-bits='64' id='54568f70'/>
     <pointer-type-def type-id='5ebacc6e' size-in-bits='64' id='948e9878'/>
+    <pointer-type-def type-id='375bf53e' size-in-bits='64' id='702ddbb0'/>
+    <pointer-type-def type-id='7766f5ab' size-in-bits='64' id='d0639f47'/>
     <pointer-type-def type-id='7e296f77' size-in-bits='64' id='538ea573'/>
     <pointer-type-def type-id='2c5564c1' size-in-bits='64' id='0f886add'/>
     <pointer-type-def type-id='55c9f9be' size-in-bits='64' id='2882ac78'/>
@@ -2628,6 +3023,11 @@
     <pointer-type-def type-id='d39d50f0' size-in-bits='64' id='1117d992'/>
     <pointer-type-def type-id='ca7749ad' size-in-bits='64' id='20afbab9'/>
     <pointer-type-def type-id='a0768c48' size-in-bits='64' id='d69d4bd2'/>
+    <pointer-type-def type-id='09424a93' size-in-bits='64' id='d2c8c5df'/>
+    <pointer-type-def type-id='c7d197d4' size-in-bits='64' id='612a1d06'/>
+    <pointer-type-def type-id='9b3ae595' size-in-bits='64' id='c9e10171'/>
+    <pointer-type-def type-id='4e93b613' size-in-bits='64' id='3b6c0d1f'/>
+    <pointer-type-def type-id='f0e9e00b' size-in-bits='64' id='16518bff'/>
     <pointer-type-def type-id='8f92235e' size-in-bits='64' id='90421557'/>
     <pointer-type-def type-id='6d28f373' size-in-bits='64' id='2961c9fe'/>
     <pointer-type-def type-id='754667aa' size-in-bits='64' id='c0571a3f'/>
@@ -2637,6 +3037,7 @@
     <pointer-type-def type-id='69a73b55' size-in-bits='64' id='01b8a27e'/>
     <pointer-type-def type-id='cc98f407' size-in-bits='64' id='546e5110'/>
     <pointer-type-def type-id='56c6fb06' size-in-bits='64' id='3f335865'/>
+    <pointer-type-def type-id='97dd45ca' size-in-bits='64' id='c4c3e971'/>
     <pointer-type-def type-id='394f18d1' size-in-bits='64' id='af869b90'/>
     <pointer-type-def type-id='7a075167' size-in-bits='64' id='ea63bc6e'/>
     <pointer-type-def type-id='9f584d4f' size-in-bits='64' id='6cd56b58'/>
@@ -2646,8 +3047,11 @@
     <pointer-type-def type-id='892189e8' size-in-bits='64' id='b82e36e5'/>
     <pointer-type-def type-id='93ce6a91' size-in-bits='64' id='4607a300'/>
     <pointer-type-def type-id='06f34790' size-in-bits='64' id='0e9cec31'/>
+    <pointer-type-def type-id='4f810aa8' size-in-bits='64' id='77ec5f89'/>
     <pointer-type-def type-id='a6f4b1e8' size-in-bits='64' id='dfc84289'/>
     <pointer-type-def type-id='430cbd99' size-in-bits='64' id='6cf8d932'/>
+    <pointer-type-def type-id='e1be1156' size-in-bits='64' id='b30f4bf1'/>
+    <pointer-type-def type-id='d990f53c' size-in-bits='64' id='ed5fd2c7'/>
     <pointer-type-def type-id='27eab82c' size-in-bits='64' id='83b2b20f'/>
     <pointer-type-def type-id='593d15fa' size-in-bits='64' id='cee288b5'/>
     <pointer-type-def type-id='80e37180' size-in-bits='64' id='2e2544c7'/>
@@ -2663,6 +3067,8 @@
     <pointer-type-def type-id='427b22f9' size-in-bits='64' id='9a61f5ce'/>
     <pointer-type-def type-id='5dde08a2' size-in-bits='64' id='54535bdd'/>
     <pointer-type-def type-id='b3fb218d' size-in-bits='64' id='14ce4f1e'/>
+    <pointer-type-def type-id='2734f07e' size-in-bits='64' id='348e2daf'/>
+    <pointer-type-def type-id='9926fb33' size-in-bits='64' id='4f8be93a'/>
     <pointer-type-def type-id='ae7d5970' size-in-bits='64' id='cda56ae9'/>
     <pointer-type-def type-id='548eba69' size-in-bits='64' id='3549b538'/>
     <pointer-type-def type-id='85d951cf' size-in-bits='64' id='9afa88ec'/>
@@ -2684,12 +3090,14 @@
     <pointer-type-def type-id='e0a0ad9e' size-in-bits='64' id='5a03bfdf'/>
     <pointer-type-def type-id='76fa4be6' size-in-bits='64' id='ded37e39'/>
     <pointer-type-def type-id='116e8430' size-in-bits='64' id='a7cc6911'/>
+    <pointer-type-def type-id='7a2e8aaf' size-in-bits='64' id='0b67de50'/>
     <pointer-type-def type-id='446eb54e' size-in-bits='64' id='175e6e81'/>
     <pointer-type-def type-id='f537fa9f' size-in-bits='64' id='0ccebc7c'/>
     <pointer-type-def type-id='7b41ee15' size-in-bits='64' id='a9b2599e'/>
     <pointer-type-def type-id='7fc1a082' size-in-bits='64' id='279f13bb'/>
     <pointer-type-def type-id='279f13bb' size-in-bits='64' id='f06bcd43'/>
     <pointer-type-def type-id='ba62fcb3' size-in-bits='64' id='c03365d0'/>
+    <pointer-type-def type-id='7a212715' size-in-bits='64' id='e2a9238c'/>
     <pointer-type-def type-id='bd8b79b5' size-in-bits='64' id='af459408'/>
     <pointer-type-def type-id='d919e9df' size-in-bits='64' id='838599b8'/>
     <pointer-type-def type-id='84eca21e' size-in-bits='64' id='d8850017'/>
@@ -2705,6 +3113,7 @@
     <pointer-type-def type-id='6615cea9' size-in-bits='64' id='739fc2c6'/>
     <pointer-type-def type-id='810dfee0' size-in-bits='64' id='1bf64c43'/>
     <pointer-type-def type-id='9b0d132e' size-in-bits='64' id='8742a837'/>
+    <pointer-type-def type-id='b1b8ebbf' size-in-bits='64' id='d0f6facc'/>
     <pointer-type-def type-id='889a17ac' size-in-bits='64' id='77041f85'/>
     <pointer-type-def type-id='8e1b7978' size-in-bits='64' id='adf10667'/>
     <pointer-type-def type-id='5f26bae8' size-in-bits='64' id='50d3b501'/>
@@ -2741,13 +3150,16 @@
     <pointer-type-def type-id='b7cf3fd0' size-in-bits='64' id='5541b68e'/>
     <pointer-type-def type-id='de89e67e' size-in-bits='64' id='3f738b83'/>
     <pointer-type-def type-id='e81506ae' size-in-bits='64' id='de575bcb'/>
+    <pointer-type-def type-id='47dca04d' size-in-bits='64' id='b263ae30'/>
     <pointer-type-def type-id='b6f65d9f' size-in-bits='64' id='a06ab1d0'/>
+    <pointer-type-def type-id='26cba4e6' size-in-bits='64' id='e6982f07'/>
     <pointer-type-def type-id='d9c5ae7e' size-in-bits='64' id='16bf2737'/>
     <pointer-type-def type-id='7b1b22d7' size-in-bits='64' id='7e1b2b26'/>
     <pointer-type-def type-id='da48ead8' size-in-bits='64' id='5ac0ef8d'/>
     <pointer-type-def type-id='d06d07a9' size-in-bits='64' id='589c1482'/>
     <pointer-type-def type-id='d1535524' size-in-bits='64' id='fa46a199'/>
     <pointer-type-def type-id='c8818b7b' size-in-bits='64' id='d1551efb'/>
+    <pointer-type-def type-id='179c4019' size-in-bits='64' id='5f6cdd06'/>
     <pointer-type-def type-id='9d6f6b51' size-in-bits='64' id='676ca82e'/>
     <pointer-type-def type-id='e19372ec' size-in-bits='64' id='515f0e2f'/>
     <pointer-type-def type-id='a544f9f2' size-in-bits='64' id='48fdffc4'/>
@@ -2755,6 +3167,10 @@
     <pointer-type-def type-id='159b523c' size-in-bits='64' id='198238a2'/>
     <pointer-type-def type-id='515f0e2f' size-in-bits='64' id='1da311df'/>
     <pointer-type-def type-id='37dbf234' size-in-bits='64' id='6373dec1'/>
+    <pointer-type-def type-id='435fa7b0' size-in-bits='64' id='35f02fa5'/>
+    <pointer-type-def type-id='35f02fa5' size-in-bits='64' id='781ade1d'/>
+    <pointer-type-def type-id='774c880d' size-in-bits='64' id='a4b943d6'/>
+    <pointer-type-def type-id='cfb08290' size-in-bits='64' id='dc935e19'/>
     <pointer-type-def type-id='307905cd' size-in-bits='64' id='d5ea3f52'/>
     <pointer-type-def type-id='71b9b91e' size-in-bits='64' id='1059b4c5'/>
     <pointer-type-def type-id='09d29a65' size-in-bits='64' id='0b90fb74'/>
@@ -2767,9 +3183,16 @@
     <qualified-type-def type-id='c0f2f697' const='yes' id='bbf77cc4'/>
     <pointer-type-def type-id='bbf77cc4' size-in-bits='64' id='d499aaaa'/>
     <pointer-type-def type-id='ac810a52' size-in-bits='64' id='942ecb69'/>
+    <pointer-type-def type-id='ce435d78' size-in-bits='64' id='b1684335'/>
+    <pointer-type-def type-id='6972757e' size-in-bits='64' id='195a4e57'/>
+    <pointer-type-def type-id='a0e2e1d1' size-in-bits='64' id='4c716014'/>
+    <pointer-type-def type-id='9b7a7418' size-in-bits='64' id='6ee08fdf'/>
+    <pointer-type-def type-id='692510eb' size-in-bits='64' id='ca817790'/>
     <pointer-type-def type-id='255a06c4' size-in-bits='64' id='b026a2d9'/>
     <pointer-type-def type-id='f3a75795' size-in-bits='64' id='27b1c91a'/>
     <pointer-type-def type-id='05819d75' size-in-bits='64' id='dcf79dd0'/>
+    <pointer-type-def type-id='2205b6b3' size-in-bits='64' id='bd37b060'/>
+    <pointer-type-def type-id='58eb7d32' size-in-bits='64' id='86d6f087'/>
     <pointer-type-def type-id='dde268e4' size-in-bits='64' id='5182aa51'/>
     <pointer-type-def type-id='7f1393b2' size-in-bits='64' id='e9dc1ca4'/>
     <pointer-type-def type-id='00a2ba91' size-in-bits='64' id='a4ee35ac'/>
@@ -2787,12 +3210,15 @@
     <pointer-type-def type-id='49979709' size-in-bits='64' id='b420d8fd'/>
     <pointer-type-def type-id='9d981561' size-in-bits='64' id='63373ec5'/>
     <pointer-type-def type-id='6255b0a3' size-in-bits='64' id='706f21e7'/>
+    <pointer-type-def type-id='ab860197' size-in-bits='64' id='0e251e53'/>
     <pointer-type-def type-id='601212d7' size-in-bits='64' id='ebbd295b'/>
     <pointer-type-def type-id='984d830a' size-in-bits='64' id='0a771b0c'/>
     <pointer-type-def type-id='58a3a52a' size-in-bits='64' id='bd35fe14'/>
     <pointer-type-def type-id='e7c2abac' size-in-bits='64' id='fc993486'/>
     <pointer-type-def type-id='71c4f897' size-in-bits='64' id='ff2c68a3'/>
     <pointer-type-def type-id='b745fca3' size-in-bits='64' id='65a2c79f'/>
+    <pointer-type-def type-id='baf60e2e' size-in-bits='64' id='81c63970'/>
+    <pointer-type-def type-id='5c909977' size-in-bits='64' id='aec3ea03'/>
     <pointer-type-def type-id='eafcc4cd' size-in-bits='64' id='c77b1d99'/>
     <pointer-type-def type-id='c5c76c9c' size-in-bits='64' id='b7f9d8e6'/>
     <pointer-type-def type-id='f440d851' size-in-bits='64' id='b585dee5'/>
@@ -2813,6 +3239,7 @@
     <class-decl name='ulna_runtime' is-struct='yes' visibility='default' is-declaration-only='yes' id='ea90e916'/>
     <class-decl name='ulna_session' is-struct='yes' visibility='default' is-declaration-only='yes' id='84807262'/>
     <class-decl name='ulna_storage' is-struct='yes' visibility='default' is-declaration-only='yes' id='c8818b7b'/>
+    <class-decl name='ulna_thread_pool' is-struct='yes' visibility='default' is-declaration-only='yes' id='07e1a1b5'/>
     <class-decl name='ulna_workers' is-struct='yes' visibility='default' is-declaration-only='yes' id='6f636bf9'/>
     <type-decl name='void' id='48b5725f'/>
     <var-decl name='abi_ulna_buffer_create' type-id='78817348' mangled-name='abi_ulna_buffer_create' visibility='default' elf-symbol-id='abi_ulna_buffer_create'/>
@@ -2854,6 +3281,7 @@
     <var-decl name='abi_ulna_graph_subgraph_count' type-id='bc3a915a' mangled-name='abi_ulna_graph_subgraph_count' visibility='default' elf-symbol-id='abi_ulna_graph_subgraph_count'/>
     <var-decl name='abi_ulna_graph_tensor' type-id='48fdffc4' mangled-name='abi_ulna_graph_tensor' visibility='default' elf-symbol-id='abi_ulna_graph_tensor'/>
     <var-decl name='abi_ulna_graph_tensor_count' type-id='bc3a915a' mangled-name='abi_ulna_graph_tensor_count' visibility='default' elf-symbol-id='abi_ulna_graph_tensor_count'/>
+    <var-decl name='abi_ulna_graph_variable_kind' type-id='612a1d06' mangled-name='abi_ulna_graph_variable_kind' visibility='default' elf-symbol-id='abi_ulna_graph_variable_kind'/>
     <var-decl name='abi_ulna_graph_write' type-id='75ecab6a' mangled-name='abi_ulna_graph_write' visibility='default' elf-symbol-id='abi_ulna_graph_write'/>
     <var-decl name='abi_ulna_graph_write_dot' type-id='f436e700' mangled-name='abi_ulna_graph_write_dot' visibility='default' elf-symbol-id='abi_ulna_graph_write_dot'/>
     <var-decl name='abi_ulna_is_interrupted' type-id='822449e7' mangled-name='abi_ulna_is_interrupted' visibility='default' elf-symbol-id='abi_ulna_is_interrupted'/>
@@ -2895,6 +3323,7 @@
     <var-decl name='abi_ulna_session_bind_input' type-id='0f886add' mangled-name='abi_ulna_session_bind_input' visibility='default' elf-symbol-id='abi_ulna_session_bind_input'/>
     <var-decl name='abi_ulna_session_bind_output' type-id='0f886add' mangled-name='abi_ulna_session_bind_output' visibility='default' elf-symbol-id='abi_ulna_session_bind_output'/>
     <var-decl name='abi_ulna_session_cancel' type-id='63373ec5' mangled-name='abi_ulna_session_cancel' visibility='default' elf-symbol-id='abi_ulna_session_cancel'/>
+    <var-decl name='abi_ulna_session_copy_state' type-id='702ddbb0' mangled-name='abi_ulna_session_copy_state' visibility='default' elf-symbol-id='abi_ulna_session_copy_state'/>
     <var-decl name='abi_ulna_session_create' type-id='3c635f2f' mangled-name='abi_ulna_session_create' visibility='default' elf-symbol-id='abi_ulna_session_create'/>
     <var-decl name='abi_ulna_session_declared_shape' type-id='2403b951' mangled-name='abi_ulna_session_declared_shape' visibility='default' elf-symbol-id='abi_ulna_session_declared_shape'/>
     <var-decl name='abi_ulna_session_find_input' type-id='fb979b70' mangled-name='abi_ulna_session_find_input' visibility='default' elf-symbol-id='abi_ulna_session_find_input'/>
@@ -2910,24 +3339,32 @@
     <var-decl name='abi_ulna_session_release' type-id='63373ec5' mangled-name='abi_ulna_session_release' visibility='default' elf-symbol-id='abi_ulna_session_release'/>
     <var-decl name='abi_ulna_session_report_memory' type-id='3f602eb1' mangled-name='abi_ulna_session_report_memory' visibility='default' elf-symbol-id='abi_ulna_session_report_memory'/>
     <var-decl name='abi_ulna_session_reset' type-id='63373ec5' mangled-name='abi_ulna_session_reset' visibility='default' elf-symbol-id='abi_ulna_session_reset'/>
+    <var-decl name='abi_ulna_session_reset_variable' type-id='d0639f47' mangled-name='abi_ulna_session_reset_variable' visibility='default' elf-symbol-id='abi_ulna_session_reset_variable'/>
     <var-decl name='abi_ulna_session_resize_input' type-id='538ea573' mangled-name='abi_ulna_session_resize_input' visibility='default' elf-symbol-id='abi_ulna_session_resize_input'/>
     <var-decl name='abi_ulna_session_run' type-id='4ce333ac' mangled-name='abi_ulna_session_run' visibility='default' elf-symbol-id='abi_ulna_session_run'/>
     <var-decl name='abi_ulna_session_select_signature' type-id='4fb9a84f' mangled-name='abi_ulna_session_select_signature' visibility='default' elf-symbol-id='abi_ulna_session_select_signature'/>
     <var-decl name='abi_ulna_session_set_arena' type-id='773dc485' mangled-name='abi_ulna_session_set_arena' visibility='default' elf-symbol-id='abi_ulna_session_set_arena'/>
+    <var-decl name='abi_ulna_session_set_cancel_fn' type-id='0e251e53' mangled-name='abi_ulna_session_set_cancel_fn' visibility='default' elf-symbol-id='abi_ulna_session_set_cancel_fn'/>
     <var-decl name='abi_ulna_session_set_input' type-id='2882ac78' mangled-name='abi_ulna_session_set_input' visibility='default' elf-symbol-id='abi_ulna_session_set_input'/>
     <var-decl name='abi_ulna_session_set_observer' type-id='ebbd295b' mangled-name='abi_ulna_session_set_observer' visibility='default' elf-symbol-id='abi_ulna_session_set_observer'/>
     <var-decl name='abi_ulna_session_set_planner' type-id='948e9878' mangled-name='abi_ulna_session_set_planner' visibility='default' elf-symbol-id='abi_ulna_session_set_planner'/>
     <var-decl name='abi_ulna_session_set_profiler' type-id='0a771b0c' mangled-name='abi_ulna_session_set_profiler' visibility='default' elf-symbol-id='abi_ulna_session_set_profiler'/>
     <var-decl name='abi_ulna_session_set_timeout' type-id='706f21e7' mangled-name='abi_ulna_session_set_timeout' visibility='default' elf-symbol-id='abi_ulna_session_set_timeout'/>
+    <var-decl name='abi_ulna_session_tensor_shape' type-id='9aa84490' mangled-name='abi_ulna_session_tensor_shape' visibility='default' elf-symbol-id='abi_ulna_session_tensor_shape'/>
     <var-decl name='abi_ulna_session_thread_count' type-id='7a70cc5e' mangled-name='abi_ulna_session_thread_count' visibility='default' elf-symbol-id='abi_ulna_session_thread_count'/>
     <var-decl name='abi_ulna_session_trim' type-id='63373ec5' mangled-name='abi_ulna_session_trim' visibility='default' elf-symbol-id='abi_ulna_session_trim'/>
+    <var-decl name='abi_ulna_session_verify' type-id='54568f70' mangled-name='abi_ulna_session_verify' visibility='default' elf-symbol-id='abi_ulna_session_verify'/>
     <var-decl name='abi_ulna_session_visit_plan' type-id='f9b07abf' mangled-name='abi_ulna_session_visit_plan' visibility='default' elf-symbol-id='abi_ulna_session_visit_plan'/>
     <var-decl name='abi_ulna_session_why_input_copied' type-id='d2244ed7' mangled-name='abi_ulna_session_why_input_copied' visibility='default' elf-symbol-id='abi_ulna_session_why_input_copied'/>
     <var-decl name='abi_ulna_session_why_output_copied' type-id='d2244ed7' mangled-name='abi_ulna_session_why_output_copied' visibility='default' elf-symbol-id='abi_ulna_session_why_output_copied'/>
     <var-decl name='abi_ulna_shape_count' type-id='1d44d47e' mangled-name='abi_ulna_shape_count' visibility='default' elf-symbol-id='abi_ulna_shape_count'/>
     <var-decl name='abi_ulna_status_name' type-id='f58cc473' mangled-name='abi_ulna_status_name' visibility='default' elf-symbol-id='abi_ulna_status_name'/>
+    <var-decl name='abi_ulna_thread_pool_create' type-id='81d8436b' mangled-name='abi_ulna_thread_pool_create' visibility='default' elf-symbol-id='abi_ulna_thread_pool_create'/>
+    <var-decl name='abi_ulna_thread_pool_release' type-id='81c63970' mangled-name='abi_ulna_thread_pool_release' visibility='default' elf-symbol-id='abi_ulna_thread_pool_release'/>
     <var-decl name='abi_ulna_type_bits' type-id='886a6f2c' mangled-name='abi_ulna_type_bits' visibility='default' elf-symbol-id='abi_ulna_type_bits'/>
     <var-decl name='abi_ulna_type_name' type-id='c62f58ed' mangled-name='abi_ulna_type_name' visibility='default' elf-symbol-id='abi_ulna_type_name'/>
+    <var-decl name='abi_ulna_type_tolerance' type-id='8a29fbdf' mangled-name='abi_ulna_type_tolerance' visibility='default' elf-symbol-id='abi_ulna_type_tolerance'/>
+    <var-decl name='abi_ulna_value_compare' type-id='dd22057e' mangled-name='abi_ulna_value_compare' visibility='default' elf-symbol-id='abi_ulna_value_compare'/>
     <var-decl name='abi_ulna_value_get' type-id='7f1c4bdb' mangled-name='abi_ulna_value_get' visibility='default' elf-symbol-id='abi_ulna_value_get'/>
     <var-decl name='abi_ulna_value_set' type-id='705be2a1' mangled-name='abi_ulna_value_set' visibility='default' elf-symbol-id='abi_ulna_value_set'/>
     <var-decl name='abi_ulna_version' type-id='e5f872ed' mangled-name='abi_ulna_version' visibility='default' elf-symbol-id='abi_ulna_version'/>
@@ -2939,7 +3376,13 @@
     <var-decl name='abi_type_ulna_transfer' type-id='1059b4c5' mangled-name='abi_type_ulna_transfer' visibility='default' elf-symbol-id='abi_type_ulna_transfer'/>
     <var-decl name='abi_type_ulna_memory_domain' type-id='0ccebc7c' mangled-name='abi_type_ulna_memory_domain' visibility='default' elf-symbol-id='abi_type_ulna_memory_domain'/>
     <var-decl name='abi_type_ulna_backend_config' type-id='3f335865' mangled-name='abi_type_ulna_backend_config' visibility='default' elf-symbol-id='abi_type_ulna_backend_config'/>
+    <var-decl name='abi_type_ulna_backend_flag' type-id='c4c3e971' mangled-name='abi_type_ulna_backend_flag' visibility='default' elf-symbol-id='abi_type_ulna_backend_flag'/>
     <var-decl name='abi_type_ulna_backend' type-id='546e5110' mangled-name='abi_type_ulna_backend' visibility='default' elf-symbol-id='abi_type_ulna_backend'/>
+    <var-decl name='abi_type_ulna_window_axis' type-id='bd37b060' mangled-name='abi_type_ulna_window_axis' visibility='default' elf-symbol-id='abi_type_ulna_window_axis'/>
+    <var-decl name='abi_type_ulna_window_geometry' type-id='86d6f087' mangled-name='abi_type_ulna_window_geometry' visibility='default' elf-symbol-id='abi_type_ulna_window_geometry'/>
+    <var-decl name='abi_type_ulna_weight_axes' type-id='ca817790' mangled-name='abi_type_ulna_weight_axes' visibility='default' elf-symbol-id='abi_type_ulna_weight_axes'/>
+    <var-decl name='abi_type_ulna_strides' type-id='5f6cdd06' mangled-name='abi_type_ulna_strides' visibility='default' elf-symbol-id='abi_type_ulna_strides'/>
+    <var-decl name='abi_type_ulna_walk' type-id='6ee08fdf' mangled-name='abi_type_ulna_walk' visibility='default' elf-symbol-id='abi_type_ulna_walk'/>
     <var-decl name='abi_type_ulna_use' type-id='3b839961' mangled-name='abi_type_ulna_use' visibility='default' elf-symbol-id='abi_type_ulna_use'/>
     <var-decl name='abi_type_ulna_tensor' type-id='515f0e2f' mangled-name='abi_type_ulna_tensor' visibility='default' elf-symbol-id='abi_type_ulna_tensor'/>
     <var-decl name='abi_type_ulna_node' type-id='af459408' mangled-name='abi_type_ulna_node' visibility='default' elf-symbol-id='abi_type_ulna_node'/>
@@ -2959,6 +3402,7 @@
     <var-decl name='abi_type_ulna_profile_event' type-id='978e849a' mangled-name='abi_type_ulna_profile_event' visibility='default' elf-symbol-id='abi_type_ulna_profile_event'/>
     <var-decl name='abi_type_ulna_buffer_desc' type-id='1c88a636' mangled-name='abi_type_ulna_buffer_desc' visibility='default' elf-symbol-id='abi_type_ulna_buffer_desc'/>
     <var-decl name='abi_type_ulna_external_kind' type-id='14ce4f1e' mangled-name='abi_type_ulna_external_kind' visibility='default' elf-symbol-id='abi_type_ulna_external_kind'/>
+    <var-decl name='abi_ULNA_EXTERNAL_IS_DMA_BUF' type-id='4df9d64a' mangled-name='abi_ULNA_EXTERNAL_IS_DMA_BUF' visibility='default' elf-symbol-id='abi_ULNA_EXTERNAL_IS_DMA_BUF'/>
     <var-decl name='abi_type_ulna_external' type-id='54535bdd' mangled-name='abi_type_ulna_external' visibility='default' elf-symbol-id='abi_type_ulna_external'/>
     <var-decl name='abi_type_ulna_buffer_info' type-id='b82e36e5' mangled-name='abi_type_ulna_buffer_info' visibility='default' elf-symbol-id='abi_type_ulna_buffer_info'/>
     <var-decl name='abi_type_ulna_access' type-id='2961c9fe' mangled-name='abi_type_ulna_access' visibility='default' elf-symbol-id='abi_type_ulna_access'/>
@@ -2974,6 +3418,8 @@
     <var-decl name='abi_ULNA_OP_READ_VARIABLE' type-id='5c94eff0' mangled-name='abi_ULNA_OP_READ_VARIABLE' visibility='default' elf-symbol-id='abi_ULNA_OP_READ_VARIABLE'/>
     <var-decl name='abi_ULNA_OP_ASSIGN_VARIABLE' type-id='5c8ca12b' mangled-name='abi_ULNA_OP_ASSIGN_VARIABLE' visibility='default' elf-symbol-id='abi_ULNA_OP_ASSIGN_VARIABLE'/>
     <var-decl name='abi_ULNA_OP_CUSTOM' type-id='a08f4ace' mangled-name='abi_ULNA_OP_CUSTOM' visibility='default' elf-symbol-id='abi_ULNA_OP_CUSTOM'/>
+    <var-decl name='abi_ULNA_OP_SEED' type-id='a0888f09' mangled-name='abi_ULNA_OP_SEED' visibility='default' elf-symbol-id='abi_ULNA_OP_SEED'/>
+    <var-decl name='abi_ULNA_OP_ASSERT' type-id='5c8a6294' mangled-name='abi_ULNA_OP_ASSERT' visibility='default' elf-symbol-id='abi_ULNA_OP_ASSERT'/>
     <var-decl name='abi_type_ulna_if_attrs' type-id='c5f1e50c' mangled-name='abi_type_ulna_if_attrs' visibility='default' elf-symbol-id='abi_type_ulna_if_attrs'/>
     <var-decl name='abi_type_ulna_while_attrs' type-id='27b1c91a' mangled-name='abi_type_ulna_while_attrs' visibility='default' elf-symbol-id='abi_type_ulna_while_attrs'/>
     <var-decl name='abi_type_ulna_call_once_attrs' type-id='0e9cec31' mangled-name='abi_type_ulna_call_once_attrs' visibility='default' elf-symbol-id='abi_type_ulna_call_once_attrs'/>
@@ -3028,6 +3474,7 @@
     <var-decl name='abi_ULNA_OP_CHANNEL_SHUFFLE' type-id='59dc1e67' mangled-name='abi_ULNA_OP_CHANNEL_SHUFFLE' visibility='default' elf-symbol-id='abi_ULNA_OP_CHANNEL_SHUFFLE'/>
     <var-decl name='abi_type_ulna_reshape_attrs' type-id='2aca1f07' mangled-name='abi_type_ulna_reshape_attrs' visibility='default' elf-symbol-id='abi_type_ulna_reshape_attrs'/>
     <var-decl name='abi_type_ulna_concat_attrs' type-id='cee288b5' mangled-name='abi_type_ulna_concat_attrs' visibility='default' elf-symbol-id='abi_type_ulna_concat_attrs'/>
+    <var-decl name='abi_type_ulna_slice_attrs' type-id='e6982f07' mangled-name='abi_type_ulna_slice_attrs' visibility='default' elf-symbol-id='abi_type_ulna_slice_attrs'/>
     <var-decl name='abi_type_ulna_pad_mode' type-id='1bf64c43' mangled-name='abi_type_ulna_pad_mode' visibility='default' elf-symbol-id='abi_type_ulna_pad_mode'/>
     <var-decl name='abi_type_ulna_pad_attrs' type-id='739fc2c6' mangled-name='abi_type_ulna_pad_attrs' visibility='default' elf-symbol-id='abi_type_ulna_pad_attrs'/>
     <var-decl name='abi_type_ulna_depth_attrs' type-id='0366d32e' mangled-name='abi_type_ulna_depth_attrs' visibility='default' elf-symbol-id='abi_type_ulna_depth_attrs'/>
@@ -3037,6 +3484,8 @@
     <var-decl name='abi_ULNA_OP_DETERMINANT' type-id='5b875db9' mangled-name='abi_ULNA_OP_DETERMINANT' visibility='default' elf-symbol-id='abi_ULNA_OP_DETERMINANT'/>
     <var-decl name='abi_type_ulna_dynamic_range' type-id='30c78439' mangled-name='abi_type_ulna_dynamic_range' visibility='default' elf-symbol-id='abi_type_ulna_dynamic_range'/>
     <var-decl name='abi_type_ulna_matmul_attrs' type-id='175e6e81' mangled-name='abi_type_ulna_matmul_attrs' visibility='default' elf-symbol-id='abi_type_ulna_matmul_attrs'/>
+    <var-decl name='abi_type_ulna_masking' type-id='0b67de50' mangled-name='abi_type_ulna_masking' visibility='default' elf-symbol-id='abi_type_ulna_masking'/>
+    <var-decl name='abi_type_ulna_clearing' type-id='b30f4bf1' mangled-name='abi_type_ulna_clearing' visibility='default' elf-symbol-id='abi_type_ulna_clearing'/>
     <var-decl name='abi_type_ulna_attention_attrs' type-id='bb56d1c7' mangled-name='abi_type_ulna_attention_attrs' visibility='default' elf-symbol-id='abi_type_ulna_attention_attrs'/>
     <var-decl name='abi_ULNA_OP_RECURRENT' type-id='35a441ee' mangled-name='abi_ULNA_OP_RECURRENT' visibility='default' elf-symbol-id='abi_ULNA_OP_RECURRENT'/>
     <var-decl name='abi_ULNA_OP_INTEGER_LSTM' type-id='71a261cb' mangled-name='abi_ULNA_OP_INTEGER_LSTM' visibility='default' elf-symbol-id='abi_ULNA_OP_INTEGER_LSTM'/>
@@ -3055,6 +3504,7 @@
     <var-decl name='abi_ULNA_OP_LOCAL_RESPONSE_NORM' type-id='48b35cb4' mangled-name='abi_ULNA_OP_LOCAL_RESPONSE_NORM' visibility='default' elf-symbol-id='abi_ULNA_OP_LOCAL_RESPONSE_NORM'/>
     <var-decl name='abi_type_ulna_reduce_kind' type-id='ec7c67d7' mangled-name='abi_type_ulna_reduce_kind' visibility='default' elf-symbol-id='abi_type_ulna_reduce_kind'/>
     <var-decl name='abi_type_ulna_reduce_attrs' type-id='7c4a7d0f' mangled-name='abi_type_ulna_reduce_attrs' visibility='default' elf-symbol-id='abi_type_ulna_reduce_attrs'/>
+    <var-decl name='abi_type_ulna_nan_rank' type-id='e2a9238c' mangled-name='abi_type_ulna_nan_rank' visibility='default' elf-symbol-id='abi_type_ulna_nan_rank'/>
     <var-decl name='abi_type_ulna_arg_reduce_attrs' type-id='fa9b83c8' mangled-name='abi_type_ulna_arg_reduce_attrs' visibility='default' elf-symbol-id='abi_type_ulna_arg_reduce_attrs'/>
     <var-decl name='abi_type_ulna_cumulate_attrs' type-id='826b357b' mangled-name='abi_type_ulna_cumulate_attrs' visibility='default' elf-symbol-id='abi_type_ulna_cumulate_attrs'/>
     <var-decl name='abi_type_ulna_top_k_attrs' type-id='d5ea3f52' mangled-name='abi_type_ulna_top_k_attrs' visibility='default' elf-symbol-id='abi_type_ulna_top_k_attrs'/>
@@ -3089,6 +3539,8 @@
     <var-decl name='abi_type_ulna_resize_attrs' type-id='67e68261' mangled-name='abi_type_ulna_resize_attrs' visibility='default' elf-symbol-id='abi_type_ulna_resize_attrs'/>
     <var-decl name='abi_type_ulna_queue_options' type-id='7251961a' mangled-name='abi_type_ulna_queue_options' visibility='default' elf-symbol-id='abi_type_ulna_queue_options'/>
     <var-decl name='abi_type_ulna_job_desc' type-id='7ecd760b' mangled-name='abi_type_ulna_job_desc' visibility='default' elf-symbol-id='abi_type_ulna_job_desc'/>
+    <var-decl name='abi_type_ulna_variable_kind' type-id='b1684335' mangled-name='abi_type_ulna_variable_kind' visibility='default' elf-symbol-id='abi_type_ulna_variable_kind'/>
+    <var-decl name='abi_type_ulna_thread_pool_options' type-id='a4b943d6' mangled-name='abi_type_ulna_thread_pool_options' visibility='default' elf-symbol-id='abi_type_ulna_thread_pool_options'/>
     <var-decl name='abi_type_ulna_status' type-id='7e1b2b26' mangled-name='abi_type_ulna_status' visibility='default' elf-symbol-id='abi_type_ulna_status'/>
     <var-decl name='abi_type_ulna_error' type-id='9a61f5ce' mangled-name='abi_type_ulna_error' visibility='default' elf-symbol-id='abi_type_ulna_error'/>
     <var-decl name='abi_type_ulna_type' type-id='0b90fb74' mangled-name='abi_type_ulna_type' visibility='default' elf-symbol-id='abi_type_ulna_type'/>
@@ -3104,6 +3556,11 @@
     <var-decl name='abi_type_ulna_pin' type-id='77041f85' mangled-name='abi_type_ulna_pin' visibility='default' elf-symbol-id='abi_type_ulna_pin'/>
     <var-decl name='abi_type_ulna_model_options' type-id='c03365d0' mangled-name='abi_type_ulna_model_options' visibility='default' elf-symbol-id='abi_type_ulna_model_options'/>
     <var-decl name='abi_type_ulna_session_options' type-id='3f738b83' mangled-name='abi_type_ulna_session_options' visibility='default' elf-symbol-id='abi_type_ulna_session_options'/>
+    <var-decl name='abi_type_ulna_tolerance' type-id='dc935e19' mangled-name='abi_type_ulna_tolerance' visibility='default' elf-symbol-id='abi_type_ulna_tolerance'/>
+    <var-decl name='abi_type_ulna_comparison' type-id='ed5fd2c7' mangled-name='abi_type_ulna_comparison' visibility='default' elf-symbol-id='abi_type_ulna_comparison'/>
+    <var-decl name='abi_type_ulna_verdict' type-id='195a4e57' mangled-name='abi_type_ulna_verdict' visibility='default' elf-symbol-id='abi_type_ulna_verdict'/>
+    <var-decl name='abi_type_ulna_finding' type-id='348e2daf' mangled-name='abi_type_ulna_finding' visibility='default' elf-symbol-id='abi_type_ulna_finding'/>
+    <var-decl name='abi_type_ulna_verify_options' type-id='4c716014' mangled-name='abi_type_ulna_verify_options' visibility='default' elf-symbol-id='abi_type_ulna_verify_options'/>
     <function-type size-in-bits='64' id='a25879db'>
       <parameter type-id='f273d45c'/>
       <return type-id='c894953d'/>
@@ -3121,6 +3578,33 @@
       <parameter type-id='83b2b20f'/>
       <parameter type-id='0dbf1c22'/>
       <return type-id='c894953d'/>
+    </function-type>
+    <function-type size-in-bits='64' id='9b3b543e'>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='c894953d'/>
+    </function-type>
+    <function-type size-in-bits='64' id='09424a93'>
+      <parameter type-id='b9254efc'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='179c4019'/>
+    </function-type>
+    <function-type size-in-bits='64' id='9b3ae595'>
+      <parameter type-id='b9254efc'/>
+      <parameter type-id='562089d3'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='9b7a7418'/>
+    </function-type>
+    <function-type size-in-bits='64' id='4e93b613'>
+      <parameter type-id='b9254efc'/>
+      <parameter type-id='255a06c4'/>
+      <return type-id='692510eb'/>
+    </function-type>
+    <function-type size-in-bits='64' id='f0e9e00b'>
+      <parameter type-id='fe7cde9d'/>
+      <parameter type-id='b9254efc'/>
+      <parameter type-id='b9254efc'/>
+      <parameter type-id='b9254efc'/>
+      <return type-id='58eb7d32'/>
     </function-type>
     <function-type size-in-bits='64' id='403dbc71'>
       <return type-id='80f4b756'/>
@@ -3212,6 +3696,11 @@
     <function-type size-in-bits='64' id='d858e86a'>
       <return type-id='a7fc16c3'/>
     </function-type>
+    <function-type size-in-bits='64' id='9bf9a666'>
+      <parameter type-id='a3b2889f'/>
+      <parameter type-id='0dbf1c22'/>
+      <return type-id='b9254efc'/>
+    </function-type>
     <function-type size-in-bits='64' id='13019485'>
       <parameter type-id='a3b2889f'/>
       <parameter type-id='b59d7dce'/>
@@ -3241,6 +3730,10 @@
     <function-type size-in-bits='64' id='5cfb3e87'>
       <parameter type-id='7d41af58'/>
       <parameter type-id='9da381c4'/>
+      <return type-id='a0eb0f08'/>
+    </function-type>
+    <function-type size-in-bits='64' id='36f4b093'>
+      <parameter type-id='09d29a65'/>
       <return type-id='a0eb0f08'/>
     </function-type>
     <function-type size-in-bits='64' id='591657af'>
@@ -3341,6 +3834,27 @@
       <parameter type-id='a3b2889f'/>
       <parameter type-id='80f4b756'/>
       <parameter type-id='78c01427'/>
+      <parameter type-id='9a61f5ce'/>
+      <return type-id='7b1b22d7'/>
+    </function-type>
+    <function-type size-in-bits='64' id='80b4f023'>
+      <parameter type-id='b9254efc'/>
+      <parameter type-id='b9254efc'/>
+      <parameter type-id='de575bcb'/>
+      <parameter type-id='9a61f5ce'/>
+      <return type-id='7b1b22d7'/>
+    </function-type>
+    <function-type size-in-bits='64' id='a4873547'>
+      <parameter type-id='0398ff95'/>
+      <parameter type-id='781ade1d'/>
+      <parameter type-id='9a61f5ce'/>
+      <return type-id='7b1b22d7'/>
+    </function-type>
+    <function-type size-in-bits='64' id='3bd66ebc'>
+      <parameter type-id='7d41af58'/>
+      <parameter type-id='7d41af58'/>
+      <parameter type-id='d4f2207e'/>
+      <parameter type-id='ed5fd2c7'/>
       <parameter type-id='9a61f5ce'/>
       <return type-id='7b1b22d7'/>
     </function-type>
@@ -3488,9 +4002,28 @@
       <parameter type-id='9a61f5ce'/>
       <return type-id='7b1b22d7'/>
     </function-type>
+    <function-type size-in-bits='64' id='5922ef6e'>
+      <parameter type-id='b7cf3fd0'/>
+      <parameter type-id='74921caf'/>
+      <parameter type-id='48abb311'/>
+      <parameter type-id='9a61f5ce'/>
+      <return type-id='7b1b22d7'/>
+    </function-type>
     <function-type size-in-bits='64' id='5ebacc6e'>
       <parameter type-id='b7cf3fd0'/>
       <parameter type-id='a7fc16c3'/>
+      <parameter type-id='9a61f5ce'/>
+      <return type-id='7b1b22d7'/>
+    </function-type>
+    <function-type size-in-bits='64' id='375bf53e'>
+      <parameter type-id='b7cf3fd0'/>
+      <parameter type-id='a3b2889f'/>
+      <parameter type-id='9a61f5ce'/>
+      <return type-id='7b1b22d7'/>
+    </function-type>
+    <function-type size-in-bits='64' id='7766f5ab'>
+      <parameter type-id='b7cf3fd0'/>
+      <parameter type-id='3ff5601b'/>
       <parameter type-id='9a61f5ce'/>
       <return type-id='7b1b22d7'/>
     </function-type>
@@ -3630,6 +4163,11 @@
       <parameter type-id='9a61f5ce'/>
       <return type-id='7b1b22d7'/>
     </function-type>
+    <function-type size-in-bits='64' id='c7d197d4'>
+      <parameter type-id='74921caf'/>
+      <parameter type-id='3ff5601b'/>
+      <return type-id='ce435d78'/>
+    </function-type>
     <function-type size-in-bits='64' id='61bf4a7c'>
       <parameter type-id='b9254efc'/>
       <return type-id='9da381c4'/>
@@ -3739,6 +4277,12 @@
       <parameter type-id='b7cf3fd0'/>
       <return type-id='48b5725f'/>
     </function-type>
+    <function-type size-in-bits='64' id='ab860197'>
+      <parameter type-id='b7cf3fd0'/>
+      <parameter type-id='77ec5f89'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='48b5725f'/>
+    </function-type>
     <function-type size-in-bits='64' id='601212d7'>
       <parameter type-id='b7cf3fd0'/>
       <parameter type-id='72cb3b5d'/>
@@ -3780,8 +4324,20 @@
       <parameter type-id='b59d7dce'/>
       <return type-id='48b5725f'/>
     </function-type>
+    <function-type size-in-bits='64' id='baf60e2e'>
+      <parameter type-id='35f02fa5'/>
+      <return type-id='48b5725f'/>
+    </function-type>
     <function-type size-in-bits='64' id='eafcc4cd'>
       <parameter type-id='5182aa51'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='676ca82e'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='5c909977'>
+      <parameter type-id='5182aa51'/>
+      <parameter type-id='b59d7dce'/>
       <parameter type-id='b59d7dce'/>
       <parameter type-id='676ca82e'/>
       <parameter type-id='eaa32e2f'/>
@@ -3795,6 +4351,11 @@
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='80f4b756'/>
       <parameter type-id='b59d7dce'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='d9deea63'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='dbd64c2c'/>
       <return type-id='48b5725f'/>
     </function-type>
     <function-type size-in-bits='64' id='2653dd79'>
@@ -3822,6 +4383,18 @@
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='b7cf3fd0'/>
       <parameter type-id='5f7e15f9'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='609191f2'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='d6d96b11'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='b263ae30'/>
+      <parameter type-id='eaa32e2f'/>
       <return type-id='48b5725f'/>
     </function-type>
     <function-type size-in-bits='64' id='7c5064e4'>
