@@ -105,6 +105,8 @@ def add_float_lstm(model, maker, cell, sequence, normalized=False, **fields):
 )
 def test_lstm(rng, cell, sequence, form, normalized, activation, cell_clip, projection_clip):
     assume(activation != NONE)  # LiteRT then gates a stale buffer instead of the cell
+    # A state that is clipped at both ends puts its zero point on an exact tie, 127.5.
+    assume(not (form == "asymmetric" and cell.projected and projection_clip == 0.7))
     model = Model()
     add_float_lstm(
         model,

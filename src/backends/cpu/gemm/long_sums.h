@@ -12,6 +12,6 @@ typedef enum ulna_panel_values {
 
 /* As the kernels' multiply(), but each sum starts from zero and is stored as the nearest float. */
 void ulna_multiply_long(const ulna_gemm_kernels *kernels, const ulna_gemm_job *job,
-                        ulna_panel_values numbers);
+                        ulna_panel_values values);
 
 #endif

@@ -14,20 +14,20 @@ static ulna_rows rows_from(ulna_rows rows, int64_t first) {
     return (ulna_rows){base, ulna_even_pixels, rows.stride};
 }
 
-void ulna_apply_epilogue_to_rows(const ulna_panel_gemm *p, int64_t first, int64_t count, char *sums,
-                                 int64_t stride) {
+void ulna_apply_epilogue_to_rows(const ulna_panel_gemm *gemm, int64_t first, int64_t count,
+                                 char *sums, int64_t stride) {
     ulna_strip strip = {
         .stride = stride,
         .rows = count,
-        .columns = p->columns,
-        .first_column = p->first_column,
-        .output = rows_from(p->output, first),
-        .residual = rows_from(p->residual, first),
-        .ranges = p->ranges ? p->ranges + first * p->range_stride : NULL,
-        .range_stride = p->range_stride,
+        .columns = gemm->columns,
+        .first_column = gemm->first_column,
+        .output = rows_from(gemm->output, first),
+        .residual = rows_from(gemm->residual, first),
+        .ranges = gemm->ranges ? gemm->ranges + first * gemm->range_stride : NULL,
+        .range_stride = gemm->range_stride,
     };
     strip.sums = sums;
-    p->kernels->epilogue->apply(p->epilogue, &strip);
+    gemm->kernels->epilogue->apply(gemm->epilogue, &strip);
 }
 
 static bool is_plain(const ulna_epilogue *e) {
@@ -35,35 +35,35 @@ static bool is_plain(const ulna_epilogue *e) {
            !ulna_activates(e) && !ulna_bounds_to_apply(e);
 }
 
-void ulna_multiply_panel(const ulna_panel_gemm *p) {
+void ulna_multiply_panel(const ulna_panel_gemm *gemm) {
     alignas(ULNA_ALIGNMENT) char sums[MAX_STRIP_ROWS * ULNA_MAX_PANEL_SIZE];
     static const int64_t one_run[] = {0};
-    const ulna_gemm_kernels *kernels = p->kernels->gemm;
+    const ulna_gemm_kernels *kernels = gemm->kernels->gemm;
     ulna_gemm_job job = {
         .runs = one_run,
         .run_count = 1,
-        .run_k_groups = p->k_groups,
-        .panel = p->panel,
-        .vectors = ulna_divide_up(p->columns, kernels->lanes),
-        .start = (const int32_t *)p->epilogue->start + p->first_column,
-        .upcoming = p->upcoming ? p->upcoming : p->panel,
-        .upcoming_size = p->upcoming_size / ulna_max(p->rows / STRIP_ROWS, 1),
+        .run_k_groups = gemm->k_groups,
+        .panel = gemm->panel,
+        .vectors = ulna_divide_up(gemm->columns, kernels->lanes),
+        .start = (const int32_t *)gemm->epilogue->start + gemm->first_column,
+        .upcoming = gemm->upcoming ? gemm->upcoming : gemm->panel,
+        .upcoming_size = gemm->upcoming_size / ulna_max(gemm->rows / STRIP_ROWS, 1),
     };
     const int64_t width = job.vectors * kernels->lanes;
-    const bool stores_directly = width == p->columns && is_plain(p->epilogue);
-    for (int64_t row = 0; row < p->rows; row += job.row_count) {
-        job.row_count = p->rows - row <= MAX_STRIP_ROWS ? p->rows - row : STRIP_ROWS;
-        job.left = rows_from(p->left, row);
-        job.output = stores_directly ? rows_from(p->output, row)
+    const bool stores_directly = width == gemm->columns && is_plain(gemm->epilogue);
+    for (int64_t row = 0; row < gemm->rows; row += job.row_count) {
+        job.row_count = gemm->rows - row <= MAX_STRIP_ROWS ? gemm->rows - row : STRIP_ROWS;
+        job.left = rows_from(gemm->left, row);
+        job.output = stores_directly ? rows_from(gemm->output, row)
                                      : (ulna_rows){sums, ulna_even_pixels, width * ULNA_SUM_SIZE};
-        if (p->long_sums_of)
-            ulna_multiply_long(kernels, &job, *p->long_sums_of);
+        if (gemm->long_sums_of)
+            ulna_multiply_long(kernels, &job, *gemm->long_sums_of);
         else
             kernels->multiply(&job);
-        if (row + 2 * STRIP_ROWS <= p->rows)
+        if (row + 2 * STRIP_ROWS <= gemm->rows)
             job.upcoming += job.upcoming_size;
         if (!stores_directly)
-            ulna_apply_epilogue_to_rows(p, row, job.row_count, sums, job.output.stride);
+            ulna_apply_epilogue_to_rows(gemm, row, job.row_count, sums, job.output.stride);
     }
 }
 

@@ -140,19 +140,19 @@ static void multiply_panels(void *context, int64_t first, int64_t end, ulna_cpu_
                                         .range_stride = 1});
 }
 
-void ulna_multiply_gates(const ulna_gate_gemm *p) {
-    const ulna_gate_weights *w = p->weights;
+void ulna_multiply_gates(const ulna_gate_gemm *gemm) {
+    const ulna_gate_weights *w = gemm->weights;
     const int64_t width = w->panels.panel_columns;
     ulna_dynamic_quant ranges[ULNA_MAX_GATE_ROWS];
-    multiplication m = {p, p->left, p->first_column / width * width, ranges};
+    multiplication m = {gemm, gemm->left, gemm->first_column / width * width, ranges};
     if (w->conversion.type != ULNA_FLOAT32 || w->dynamic_range != ULNA_DYNAMIC_NONE) {
-        pack_rows(p, ranges);
-        m.left = (ulna_rows){p->packed, ulna_even_pixels, p->stride};
+        pack_rows(gemm, ranges);
+        m.left = (ulna_rows){gemm->packed, ulna_even_pixels, gemm->stride};
     }
-    const int64_t count = ulna_divide_up(p->end_column - m.first_column, width);
-    if (p->helpers)
-        ulna_cpu_run_ranges(p->helpers, count,
-                            (double)count * ulna_gate_cycles(w, p->rows) /
+    const int64_t count = ulna_divide_up(gemm->end_column - m.first_column, width);
+    if (gemm->helpers)
+        ulna_cpu_run_ranges(gemm->helpers, count,
+                            (double)count * ulna_gate_cycles(w, gemm->rows) /
                                 (double)ulna_panel_count(&w->panels),
                             multiply_panels, &m);
     else

@@ -109,23 +109,24 @@ static int64_t count_exact_k_blocks(const ocl_problem *problem, double largest_t
     return ulna_max((int64_t)(room / largest_term) / (problem->k_block * at_once), 1) * at_once;
 }
 
-ulna_status ocl_add_gemm(ocl_launch_list *list, const ocl_gemm *p) {
-    ocl_matrices w = p->w;
-    if (p->weights)
-        w = (ocl_matrices){p->weights->w, .line_stride = 1, .depth_stride = p->weights->stride};
-    ocl_problem problem = problem_of(p, &w);
-    if (p->weights)
-        w.starts = ocl_stack_of(p->batches, problem.depth * w.depth_stride);
+ulna_status ocl_add_gemm(ocl_launch_list *list, const ocl_gemm *gemm) {
+    ocl_matrices w = gemm->w;
+    if (gemm->weights)
+        w = (ocl_matrices){gemm->weights->w, .line_stride = 1,
+                           .depth_stride = gemm->weights->stride};
+    ocl_problem problem = problem_of(gemm, &w);
+    if (gemm->weights)
+        w.starts = ocl_stack_of(gemm->batches, problem.depth * w.depth_stride);
 
     ocl_launch *launch;
     ULNA_TRY(ocl_add_launch(list, problem.uses_tensor_cores ? &tensor_core_kernel : &plain_kernel,
-                            ocl_lanes_for(p->columns), &launch));
-    ocl_define_size(launch, "ROWS", p->rows);
-    ocl_define_size(launch, "COLUMNS", p->columns);
-    define_x(launch, p, &problem);
-    define_w(launch, p, &w);
-    define_y(list, launch, p);
-    double largest_term = p->weights ? p->weights->largest_term : p->largest_term;
+                            ocl_lanes_for(gemm->columns), &launch));
+    ocl_define_size(launch, "ROWS", gemm->rows);
+    ocl_define_size(launch, "COLUMNS", gemm->columns);
+    define_x(launch, gemm, &problem);
+    define_w(launch, gemm, &w);
+    define_y(list, launch, gemm);
+    double largest_term = gemm->weights ? gemm->weights->largest_term : gemm->largest_term;
     if (largest_term > 0)
         ocl_define(launch, "EXACT_K_BLOCKS", count_exact_k_blocks(&problem, largest_term));
     ULNA_TRY(ocl_launch_end(launch, list->error));
