@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 os.environ.update(ORT_DISABLE_TELEMETRY="1", OPENVINO_TELEMETRY_OPTOUT="1")
 # As for the C tests, so that PoCL compiles each program once and nothing lands in the user's home.
@@ -11,6 +12,10 @@ os.environ.update(
     XDG_CACHE_HOME=str(Path(__file__).resolve().parents[2] / "build/cache"),
     POCL_WORK_GROUP_SPECIALIZATION="0",
 )
+
+# Hypothesis also draws the literals of whichever of the project's modules have been imported, so the
+# examples would depend on the order of the tests. It has no setting for that.
+providers.is_local_module_file = lambda path: False
 
 settings.register_profile(
     "ulna",

@@ -9,7 +9,8 @@ from tflite_format.writer import Model, Options, Spec
 
 
 def seeds(d):
-    return Options("Random", seed=d.int(1, 2**62), seed2=d.int(-(2**62), 2**62))
+    """LiteRT keeps 32 bits of each, and takes two zeros for no seed."""
+    return Options("Random", seed=d.int(0, 2**62) | 1, seed2=d.int(-(2**62), 2**62))
 
 
 @pytest.mark.parametrize("name", ["RANDOM_UNIFORM", "RANDOM_STANDARD_NORMAL"])
