@@ -1,5 +1,6 @@
 /* How the cpu back end divides work: every kind of step on many threads, and the choice of a split.
- * Sizes are odd, so that the last part of each axis is short. */
+ * Sizes are odd, so that the last part of each axis is short, and large enough that even AMX gains
+ * from many threads. */
 #include "backends/cpu/split.h"
 #include "support/expressions.h"
 #include "support/random.h"
@@ -47,10 +48,10 @@ static ulna_tensor *depthwise_of(ulna_tensor *x, int64_t size, int32_t stride) {
 TEST(convolutions_divide_by_images_groups_pixels_and_columns) {
     for (int i = 0; i < 2; i++) {
         const encoding form = i ? INT8_DATA : F32;
-        assert_divides(conv_of(input_of(form, SHAPE(1, 7, 7, 700)), 650, 1, 1, 1), "conv");
-        assert_divides(conv_of(input_of(form, SHAPE(1, 29, 27, 70)), 330, 3, 2, 1), "conv");
+        assert_divides(conv_of(input_of(form, SHAPE(1, 7, 7, 700)), 1050, 1, 1, 1), "conv");
+        assert_divides(conv_of(input_of(form, SHAPE(1, 29, 27, 70)), 470, 3, 2, 1), "conv");
         assert_divides(conv_of(input_of(form, SHAPE(3, 17, 19, 90)), 390, 2, 1, 3), "conv");
-        assert_divides(conv_of(input_of(form, SHAPE(1, 2, 1501, 40)), 70, 2, 1, 1), "conv");
+        assert_divides(conv_of(input_of(form, SHAPE(1, 2, 1501, 40)), 90, 2, 1, 1), "conv");
     }
 }
 
@@ -65,15 +66,15 @@ TEST(convolutions_that_skip_zeros_or_have_gates_and_residuals_divide) {
 TEST(winograd_divides_by_tiles_and_columns) {
     assert_divides(conv_of(input_of(F32, SHAPE(1, 13, 15, 130)), 330, 3, 1, 1), "winograd*");
     assert_divides(conv_of(input_of(F32, SHAPE(3, 37, 35, 45)), 77, 3, 1, 1), "winograd4x4");
-    assert_divides(conv_of(input_of(INT8_DATA, SHAPE(1, 29, 27, 67)), 130, 3, 1, 1), "[cw]*");
+    assert_divides(conv_of(input_of(INT8_DATA, SHAPE(1, 29, 27, 67)), 170, 3, 1, 1), "[cw]*");
 }
 
 TEST(bottlenecks_divide_by_images_rows_and_channels) {
     for (int i = 0; i < 4; i++) {
         const encoding form = i % 2 ? INT8_DATA : F32;
         const int32_t stride = 1 + i / 2;
-        assert_divides(depthwise_of(input_of(form, SHAPE(2, 29, 27, 650)), 5, stride), "depthwise");
-        ulna_tensor *x = conv_of(input_of(form, SHAPE(1 + i / 2, 15, 13, 70)), 650, 1, 1, 1);
+        assert_divides(depthwise_of(input_of(form, SHAPE(2, 29, 27, 850)), 5, stride), "depthwise");
+        ulna_tensor *x = conv_of(input_of(form, SHAPE(1 + i / 2, 15, 13, 70)), 850, 1, 1, 1);
         assert_divides(depthwise_of(x, 3, stride), "conv+depthwise");
         x = conv_of(input_of(form, SHAPE(2, 53, 47, 24)), 96, 1, 1, 1);
         assert_divides(conv_of(depthwise_of(x, 3, stride), 32, 1, 1, 1), "conv+depthwise+conv");
@@ -102,7 +103,7 @@ TEST(matmuls_with_constant_weights_divide) {
     assert_divides(dense_of(1, F32, SHAPE(2001, 300), ULNA_DYNAMIC_NONE), "matmul");
     assert_divides(dense_of(2, int4, SHAPE(3001, 320), ULNA_DYNAMIC_NONE), "matmul_compressed");
     for (ulna_dynamic_range range = ULNA_DYNAMIC_NONE; range <= ULNA_DYNAMIC_TENSOR; range++) {
-        assert_divides(dense_of(131, int8, SHAPE(203, 700), range), "matmul*");
+        assert_divides(dense_of(231, int8, SHAPE(303, 700), range), "matmul*");
         assert_divides(dense_of(131, int4, SHAPE(203, 704), range), "matmul_compressed");
     }
 }

@@ -13,8 +13,8 @@ os.environ.update(
     POCL_WORK_GROUP_SPECIALIZATION="0",
 )
 
-# Hypothesis also draws the literals of whichever of the project's modules have been imported, so the
-# examples would depend on the order of the tests. It has no setting for that.
+# Hypothesis also draws the literals of whichever of the project's modules have been imported, so
+# the examples would depend on the order of the tests. It has no setting for that.
 providers.is_local_module_file = lambda path: False
 
 settings.register_profile(
