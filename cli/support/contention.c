@@ -2,6 +2,7 @@
 
 #include "support/timing.h"
 
+#include <sched.h>
 #include <sys/resource.h>
 #include <time.h>
 
@@ -29,6 +30,9 @@ processor_use processor_use_since(processor_use start) {
 
 /* Little CPU time alone proves nothing: threads also sleep for want of work, or for a GPU. */
 bool processor_was_contended(processor_use use, size_t threads) {
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0 && (size_t)CPU_COUNT(&cores) < threads)
+        threads = (size_t)CPU_COUNT(&cores);
     return use.cpu_ms < UNDISTURBED_SHARE * use.wall_ms * (double)threads &&
            use.involuntary_switches >= FEWEST_BUSY_SWITCHES &&
            (double)use.involuntary_switches > BUSY_SWITCHES_PER_SECOND * use.wall_ms / 1e3;

@@ -152,12 +152,14 @@ TEST(many_callers_share_a_few_threads) {
         assert_non_null(workers);
         ulna_workers_destroy(workers);
     }
-    assert_int_equal(count_started(pool), THREADS - 1);
+    assert_in_range(count_started(pool), 1, THREADS - 1);
+    assert_int_equal((uint32_t)pool->callers, 0);
     ulna_thread_pool_release(pool);
 }
 
-TEST(small_callers_together_get_all_of_a_pool) {
-    ulna_thread_pool *pool = new_pool((ulna_thread_pool_options){.threads = 3});
+/* Two callers with a worker each fill the pool, so a third works alone. */
+TEST(callers_and_their_workers_together_fill_a_pool) {
+    ulna_thread_pool *pool = new_pool((ulna_thread_pool_options){.threads = 4});
     ulna_workers *callers[3];
     for (size_t i = 0; i < 3; i++) {
         callers[i] = workers_in(pool, 2);
@@ -350,7 +352,7 @@ int main(void) {
         cmocka_unit_test(each_task_runs_once_and_no_two_share_a_thread_number),
         cmocka_unit_test(a_loop_starts_only_the_threads_that_it_is_worth),
         cmocka_unit_test(many_callers_share_a_few_threads),
-        cmocka_unit_test(small_callers_together_get_all_of_a_pool),
+        cmocka_unit_test(callers_and_their_workers_together_fill_a_pool),
         cmocka_unit_test(runtimes_and_their_sessions_share_a_pool),
         cmocka_unit_test(a_users_own_pool_takes_the_place_of_the_threads),
         cmocka_unit_test(sleeping_threads_wake),

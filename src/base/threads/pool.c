@@ -106,10 +106,22 @@ static const ulna_core_set *cores_for(const ulna_thread_pool *pool, size_t index
     return index + 1 < topology->big_count ? &topology->big : &pool->cores;
 }
 
-size_t ulna_thread_pool_lease(ulna_thread_pool *pool, size_t reach, uint32_t process,
+void ulna_thread_pool_enter(ulna_thread_pool *pool, uint32_t process) {
+    uint64_t callers = pool->callers, more;
+    do
+        more = (callers >> 32 == process ? callers : (uint64_t)process << 32) + 1;
+    while (!atomic_compare_exchange_weak(&pool->callers, &callers, more));
+}
+
+void ulna_thread_pool_leave(ulna_thread_pool *pool) {
+    pool->callers--;
+}
+
+size_t ulna_thread_pool_lease(ulna_thread_pool *pool, size_t most_threads, uint32_t process,
                               ulna_worker **leased, size_t wanted) {
+    const size_t callers = (uint32_t)pool->callers;
     size_t count = 0;
-    for (size_t i = 0; i < reach && count < wanted; i++) {
+    for (size_t i = 0; callers + i < most_threads && count < wanted; i++) {
         ulna_worker *worker = worker_at(pool, i);
         if (worker && ulna_worker_try_lease(worker, process, cores_for(pool, i, process)))
             leased[count++] = worker;

@@ -18,6 +18,9 @@ struct ulna_thread_pool {
     uint32_t process; /* the one that created it */
     _Atomic(ulna_topology *)
         topology; /* read when it is first needed, as that means reading files */
+    /* process << 32 | how many of its threads are between enter() and leave(). A fork thus starts
+     * the count afresh. */
+    _Atomic uint64_t callers;
     _Atomic(ulna_worker *) workers[ULNA_MAX_THREADS - 1];
 };
 
@@ -30,9 +33,12 @@ ulna_status ulna_thread_pool_for_caller(ulna_thread_pool *shared, ulna_thread_po
 /* NULL if memory runs out. */
 const ulna_topology *ulna_thread_pool_topology(ulna_thread_pool *pool);
 
-/* Leases up to `wanted` of the first `reach` workers, and gives how many were free. The topology
- * must have been read. */
-size_t ulna_thread_pool_lease(ulna_thread_pool *pool, size_t reach, uint32_t process,
+/* A caller enters before it leases workers, and leaves when it has given them back. */
+void ulna_thread_pool_enter(ulna_thread_pool *pool, uint32_t process);
+void ulna_thread_pool_leave(ulna_thread_pool *pool);
+/* Leases up to `wanted` workers, and gives how many were free. It takes none that would bring the
+ * callers and the workers together above `most_threads`. The topology must have been read. */
+size_t ulna_thread_pool_lease(ulna_thread_pool *pool, size_t most_threads, uint32_t process,
                               ulna_worker **leased, size_t wanted);
 
 #endif

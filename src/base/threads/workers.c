@@ -10,7 +10,8 @@
 struct ulna_workers {
     ulna_thread_pool *pool;
     size_t thread_count, core_count;
-    size_t reach; /* how many of the pool's workers it may choose from */
+    size_t
+        pool_size; /* the most threads that it and the pool's other callers should have at work */
     bool are_uneven;
     uint32_t process; /* while it may hold leases, or else 0 */
     size_t leased_count;
@@ -21,7 +22,7 @@ struct ulna_workers {
 };
 
 typedef struct sizing {
-    size_t thread_count, core_count, reach;
+    size_t thread_count, core_count, pool_size;
     bool are_uneven;
 } sizing;
 
@@ -44,7 +45,7 @@ static ulna_status choose_size(ulna_thread_pool *pool, size_t wanted, sizing *si
     bool has_core_each = options->run_in_parallel || size->thread_count <= topology->count;
     size->core_count = has_core_each ? size->thread_count : topology->count;
     /* Callers that each use a few threads can together have as many as the pool usually gives. */
-    size->reach = (size->thread_count > usual ? size->thread_count : usual) - 1;
+    size->pool_size = size->thread_count > usual ? size->thread_count : usual;
     size->are_uneven =
         topology->big_count < topology->count && size->thread_count > topology->big_count;
     return ULNA_OK;
@@ -63,7 +64,7 @@ static ulna_status create_on(ulna_thread_pool *pool, size_t thread_count, ulna_w
     made->pool = ulna_thread_pool_retain(pool);
     made->thread_count = size.thread_count;
     made->core_count = size.core_count;
-    made->reach = size.reach;
+    made->pool_size = size.pool_size;
     made->are_uneven = size.are_uneven;
     for (size_t i = 0; i < share_count; i++)
         made->shares[i] = &made->own_shares[i];
@@ -106,10 +107,13 @@ static size_t lease_up_to(ulna_workers *workers, size_t wanted) {
     size_t held = workers->leased_count;
     if (held + 1 >= wanted)
         return wanted;
-    if (workers->process == 0)
+    if (workers->process == 0) {
         workers->process = ulna_process_id();
-    workers->leased_count += ulna_thread_pool_lease(workers->pool, workers->reach, workers->process,
-                                                    workers->leased + held, wanted - 1 - held);
+        ulna_thread_pool_enter(workers->pool, workers->process);
+    }
+    workers->leased_count +=
+        ulna_thread_pool_lease(workers->pool, workers->pool_size, workers->process,
+                               workers->leased + held, wanted - 1 - held);
     for (size_t i = held; i < workers->leased_count; i++)
         workers->shares[i + 1] = &workers->leased[i]->share;
     return workers->leased_count + 1;
@@ -118,6 +122,8 @@ static size_t lease_up_to(ulna_workers *workers, size_t wanted) {
 void ulna_workers_end_leases(ulna_workers *workers) {
     while (workers->leased_count > 0)
         ulna_worker_end_lease(workers->leased[--workers->leased_count]);
+    if (workers->process != 0)
+        ulna_thread_pool_leave(workers->pool);
     workers->process = 0;
 }
 
