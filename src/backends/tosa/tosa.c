@@ -6,7 +6,7 @@
 
 #include "backends/backends.h"
 #include "backends/tosa/excerpt.h"
-#include "runtime/session.h"
+#include "base/interruption.h"
 
 typedef struct part {
     ulna_excerpt excerpt;
@@ -118,8 +118,7 @@ static ulna_status reshape(ulna_step_call *call) {
 
 static ulna_status run(ulna_step_call *call) {
     ulna_session *session = *(ulna_session **)call->state;
-    session->interruption.ask = is_outer_run_interrupted;
-    session->interruption.user = call;
+    ulna_session_set_cancel_fn(session, is_outer_run_interrupted, call);
     for (size_t i = 0; i < call->input_count; i++) {
         const ulna_value *x = call->inputs[i];
         ULNA_TRY(ulna_session_set_input(session, i, x->data, x->size, call->error));
