@@ -1,5 +1,6 @@
 """Seeded inputs for a model, and whether Ulna answers them as the format's own runtime does."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,22 @@ def is_quantized(model: Path) -> bool:
     graph = tflite.Model.GetRootAs(model.read_bytes()).Subgraphs(0)
     encodings = (graph.Tensors(index).Quantization() for index in range(graph.TensorsLength()))
     return any(encoding and encoding.ScaleLength() for encoding in encodings)
+
+
+def files_for_peers(model: Path, inputs: Arrays, names: list[str], folder: Path) -> dict[str, Path]:
+    """The file that each peer reads: the model itself, or what its converter has made of it.
+    Converters do not keep the arithmetic of a quantized model."""
+    has_one_float_input = [value.dtype for value in inputs] == [np.float32]
+    can_convert = has_one_float_input and not is_quantized(model)
+    files = {}
+    for name in (name for name in names if model.suffix in PEERS[name].suffixes):
+        if not (convert := PEERS[name].convert):
+            files[name] = model
+        elif can_convert and (converted := convert(model, inputs[0].shape, folder)).exists():
+            files[name] = converted
+        elif can_convert:
+            print(f"{name} cannot convert it", file=sys.stderr)
+    return files
 
 
 def nudged(value: np.ndarray, is_rounded: bool) -> np.ndarray:

@@ -16,7 +16,8 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -114,9 +115,11 @@ def convert_for_ncnn(model: Path, shape: tuple[int, ...], folder: Path) -> Path:
     return folder / "model.ncnn.param"
 
 
-def load_ncnn(ncnn: Any, model: str, threads: int, inputs: Arrays) -> Loaded:
+def load_ncnn(ncnn: Any, model: str, threads: int, inputs: Arrays, rounds: bool = False) -> Loaded:
+    """Left to itself, it rounds to float16 on any Arm core that can."""
     net = ncnn.Net()
     net.opt.num_threads = threads
+    net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = rounds
     if net.load_param(model) != 0 or net.load_model(str(Path(model).with_suffix(".bin"))) != 0:
         raise ValueError("ncnn refuses the converted model")
     unbatched, names = inputs[0][0], net.output_names()
@@ -154,6 +157,7 @@ PEERS = {
     "mnn": Peer("MNN", "mnn", "MNN", (".tflite", ".onnx"), load_mnn, convert_for_mnn),
     "ncnn": Peer("ncnn", "ncnn", "ncnn", (".onnx",), load_ncnn, convert_for_ncnn),
 }
+NCNN_IN_16_BITS = replace(PEERS["ncnn"], loader=partial(load_ncnn, rounds=True))
 
 
 def resident_bytes(key: str) -> int:

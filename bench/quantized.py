@@ -20,6 +20,7 @@ from typing import Any
 
 import numpy as np
 
+import answers
 import exporting
 import peers
 import race
@@ -105,7 +106,7 @@ def best_times(ours: Path, theirs: list[Path], example: np.ndarray, program: Pat
         np.save(picture := folder / "input.npy", example)
         commands = {"ulna": [program, "bench", ours, "-i", picture, "--threads", 1, "--json"]}
         for index, model in enumerate(theirs):
-            for peer, file in race.files_for_peers(
+            for peer, file in answers.files_for_peers(
                 model, [example], [*peers.PEERS], folder
             ).items():
                 timing = [sys.executable, peers.__file__, peer, file, 1, 1, folder / "outputs.npz"]

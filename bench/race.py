@@ -26,7 +26,7 @@ import onnx.parser
 import answers
 import peers
 import report
-from peers import PEERS, Arrays
+from peers import PEERS
 from report import FIGURES, Figures, Result
 
 
@@ -64,22 +64,6 @@ def idle_bytes(ulna: Path) -> int:
         return json.loads(output_of(*command))["peak_rss_bytes"]
 
 
-def files_for_peers(model: Path, inputs: Arrays, names: list[str], folder: Path) -> dict[str, Path]:
-    """The file that each peer reads: the model itself, or what its converter has made of it.
-    Converters do not keep the arithmetic of a quantized model."""
-    has_one_float_input = [value.dtype for value in inputs] == [np.float32]
-    can_convert = has_one_float_input and not answers.is_quantized(model)
-    files = {}
-    for name in (name for name in names if model.suffix in PEERS[name].suffixes):
-        if not (convert := PEERS[name].convert):
-            files[name] = model
-        elif can_convert and (converted := convert(model, inputs[0].shape, folder)).exists():
-            files[name] = converted
-        elif can_convert:
-            print(f"{name} cannot convert it", file=sys.stderr)
-    return files
-
-
 class Race:
     """One model, with its inputs and its converted files in `folder`."""
 
@@ -90,7 +74,7 @@ class Race:
         self.input_files = [folder / f"input_{index}.npy" for index in range(len(self.inputs))]
         for file, value in zip(self.input_files, self.inputs, strict=True):
             np.save(file, value)
-        self.peer_files = files_for_peers(model, self.inputs, args.against, folder)
+        self.peer_files = answers.files_for_peers(model, self.inputs, args.against, folder)
 
     def run(self, threads: int) -> tuple[dict[str, Figures], str | None]:
         """Gives each engine's figures, or else what is wrong with Ulna's answer."""
