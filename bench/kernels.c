@@ -67,7 +67,7 @@ static double call_gemm(const void *context) {
 
 static double gemm_rate(const ulna_gemm_kernels *kernels, ulna_gemm_type type) {
     const int64_t columns = kernels->panel_vectors * kernels->lanes;
-    const int64_t row_size = GEMM_K_GROUPS * ULNA_K_GROUP_SIZE;
+    const int64_t row_size = GEMM_K_GROUPS * ulna_lane_size(type);
     char *left = allocate_zeros(GEMM_ROWS * (size_t)row_size);
     char *panel = allocate_zeros((size_t)(columns * row_size));
     char *output = allocate_zeros(GEMM_ROWS * (size_t)ULNA_MAX_PANEL_SIZE);
@@ -107,7 +107,7 @@ static double run_workload(const void *context) {
 /* The comparison with the reference also fills the inputs. */
 static double workload_rate(const workload *w, double amount) {
     runner actual = open_runner(w->graph, w->setup), expected = open_runner(w->graph, REFERENCE);
-    assert_runners_agree(actual, expected, 1e-5);
+    assert_runners_agree(actual, expected, w->setup.tolerance ? w->setup.tolerance : 1e-5);
     const double rate = best_rate(run_workload, &(timed_run){actual, amount});
     close_runner(expected);
     close_runner(actual);

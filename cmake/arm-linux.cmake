@@ -11,6 +11,7 @@ string(REGEX MATCH "^[^-]+" CMAKE_SYSTEM_PROCESSOR ${ULNA_TRIPLE})
 if(NOT CMAKE_C_COMPILER)
   set(CMAKE_C_COMPILER ${ULNA_TRIPLE}-gcc)
 endif()
+set(CMAKE_C_COMPILER_TARGET ${ULNA_TRIPLE}) # for Clang
 
 # pkg-config must not answer with the libraries of the machine that builds.
 set(ENV{PKG_CONFIG_SYSROOT_DIR} ${ULNA_LIBRARIES})

@@ -285,6 +285,10 @@ typedef struct ulna_backend {
      * choice, a network of those types is widened to float32 between its inputs and outputs. */
     bool lacks_halves;
     uint64_t flags; /* of ulna_backend_flag */
+    /* Optional, for the first choice. Has activations stored in float16 where that is safe, and one
+     * of those that must share a type has at least so many elements. Negative for never, which is
+     * the only right answer unless fast_math is on or the network `was_float16`. */
+    int64_t (*least_float16_count)(void *instance, bool was_float16);
 } ulna_backend;
 
 /* Adds a back end, which must outlive the runtime. Do this before the runtime is shared among

@@ -141,3 +141,21 @@ ulna_status ulna_run_passes(ulna_graph *graph, ulna_pass_options options, ulna_e
     ulna_drop_unused_constants(module);
     return ULNA_OK;
 }
+
+ulna_status ulna_run_narrowing(ulna_module *module, int64_t least_count, ulna_error *error) {
+    ulna_pass_budget budget;
+    ULNA_TRY(find_budget(module, &budget, error));
+    for (size_t i = 0; i < module->graph_count; i++) {
+        ULNA_TRY(ulna_narrow_activations(module->graphs[i], least_count, error));
+        /* Conversions to and from the narrowed tensors now change nothing. */
+        ulna_rewriter r = {.b = {.graph = module->graphs[i], .error = error},
+                           .budget = &budget,
+                           .arena.runtime = module->runtime};
+        const ulna_status status =
+            ulna_sweep(&r, (ulna_rule *const *const[]){RULES(ulna_remove_identity), NULL});
+        ulna_arena_release(&r.arena);
+        ULNA_TRY(status);
+    }
+    ulna_drop_unused_constants(module);
+    return ULNA_OK;
+}

@@ -11,6 +11,8 @@ ulna_rule ulna_absorb_weight_copies, ulna_absorb_matrix_transposes, ulna_reorder
 /* widen_16_bit_floats.c */
 bool ulna_gains_from_widening(const ulna_graph *graph);
 ulna_rule ulna_widen_16_bit_floats;
+/* narrow_activations.c */
+ulna_status ulna_narrow_activations(ulna_graph *graph, int64_t least_count, ulna_error *error);
 /* inline_subgraphs.c */
 ulna_rule ulna_inline_branch, ulna_inline_loop;
 /* remove_identities.c */

@@ -26,8 +26,11 @@ static void assert_set_suits(const ulna_kernel_set *set, ulna_features features)
     assert_non_null(set->gemm[ULNA_GEMM_F32]);
     assert_non_null(set->gemm[ULNA_GEMM_INT16]);
     assert_non_null(set->depthwise[ULNA_GEMM_F32]);
+    if (set->gemm[ULNA_GEMM_F16])
+        assert_true(set->depthwise[ULNA_GEMM_F16] && set->f16.epilogue && set->f16.winograd);
     for (ulna_gemm_type type = 0; type < ULNA_GEMM_TYPE_COUNT; type++)
-        assert_true(!set->gemm[type] || set->gemm[type]->lanes == set->attention->lanes);
+        assert_true(!set->gemm[type] || set->gemm[type]->lanes * ulna_lane_size(type) ==
+                                            set->attention->lanes * ULNA_SUM_SIZE);
 }
 
 TEST(any_features_give_a_whole_set_of_one_vector_width) {
@@ -63,7 +66,10 @@ TEST(a_feature_is_used_without_those_that_usually_come_before_it) {
                   "ulna_gemm_int8_32x64_amx");
 #elif defined(__aarch64__)
     assert_chosen(ULNA_FEATURE_NEON | ULNA_FEATURE_NEON_DOT, "neondot",
-                  "ulna_gemm_int8_6x16_neondot");
+                  "ulna_gemm_int8_4x16_neondot");
+    const ulna_features a55 = ULNA_FEATURE_NEON | ULNA_FEATURE_NEON_DOT | ULNA_FEATURE_IN_ORDER;
+    assert_chosen(a55, "inorder", "ulna_gemm_int8_6x16_inorder");
+    assert_chosen(a55 | ULNA_FEATURE_OUT_OF_ORDER, "biglittle", "ulna_gemm_int8_4x16_biglittle");
     assert_chosen(ULNA_FEATURE_NEON | ULNA_FEATURE_NEON_I8MM, "neoni8mm",
                   "ulna_gemm_int8_4x24_neoni8mm");
     assert_chosen(ULNA_FEATURE_NEON | ULNA_FEATURE_NEON_BF16, "neonbf16",

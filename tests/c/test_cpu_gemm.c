@@ -370,6 +370,32 @@ TEST(a_clamp_holds_under_a_negative_scale) {
     }
 }
 
+static void assert_requantizes(float weight_scale, real_list biases, real_list expected) {
+    ulna_graph *graph = new_graph();
+    const encoding bytes = QUANTIZED(ULNA_INT8, 1, 0);
+    ulna_tensor *x = add_input(graph, bytes, SHAPE(1, 1));
+    ulna_tensor *weights =
+        add_constant(graph, QUANTIZED(ULNA_INT8, weight_scale, 0), SHAPE(1, 4),
+                     REALS(weight_scale, 3 * weight_scale, 5 * weight_scale, -3 * weight_scale));
+    add_output(NODE(graph, ULNA_OP_MATMUL,
+                    INPUTS(x, weights, add_constant(graph, F32, SHAPE(4), biases)),
+                    .result = bytes));
+    for (size_t i = 0; use_isa(i); i++) {
+        runner run = open_runner(graph, (run_setup){.backends = "cpu", .skip_passes = true});
+        feed_input(run, 0, SHAPE(1, 1), REALS(8));
+        assert_value(run_once(run), SHAPE(1, 4), expected);
+        close_runner(run);
+    }
+    ulna_graph_release(graph);
+}
+
+/* Each of these would come out otherwise in fixed point. */
+TEST(requantizing_keeps_ties_and_biases_that_integers_would_lose) {
+    assert_requantizes(0.0625F, REALS(0, 0, 0, 0), REALS(0, 2, 2, -2));
+    assert_requantizes(1e-9F, REALS(100, -100, 7, 0), REALS(100, -100, 7, 0));
+    assert_requantizes(0.3F, REALS(0.12, 0.32, 0.46, 0), REALS(3, 8, 12, -7));
+}
+
 /* Each sum is 225 * 255 * 255, which is 223.2 * 2^16. */
 TEST(large_depthwise_sums_are_rescaled_exactly) {
     const encoding uint8 = QUANTIZED(ULNA_UINT8, 1, 0);
@@ -468,6 +494,7 @@ int main(void) {
         cmocka_unit_test(fast_math_stays_within_its_bound),
         cmocka_unit_test(fast_math_stays_within_the_precision_of_16_bits),
         cmocka_unit_test(a_clamp_holds_under_a_negative_scale),
+        cmocka_unit_test(requantizing_keeps_ties_and_biases_that_integers_would_lose),
         cmocka_unit_test(large_depthwise_sums_are_rescaled_exactly),
         cmocka_unit_test(a_depthwise_window_may_be_very_long),
         cmocka_unit_test(a_depthwise_window_may_reach_far_beyond_the_image),

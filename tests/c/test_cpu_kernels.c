@@ -35,7 +35,8 @@ typedef struct operand {
 
 static operand random_operand(ulna_gemm_type gemm_type, int64_t k_groups, int lowest) {
     const int64_t count = k_groups * ulna_k_group_length(gemm_type);
-    operand x = {calloc((size_t)count, sizeof(int)), calloc((size_t)k_groups, ULNA_K_GROUP_SIZE)};
+    operand x = {calloc((size_t)count, sizeof(int)),
+                 calloc((size_t)k_groups, (size_t)ulna_lane_size(gemm_type))};
     if (!x.values || !x.data)
         fail_test("out of memory");
     for (int64_t i = 0; i < count; i++) {
@@ -66,28 +67,25 @@ static void assert_gemm_is_exact(const ulna_gemm_kernels *kernels, ulna_gemm_typ
     if (kernels->arrange)
         kernels->arrange(right.data, vectors, RUNS, run_k_groups);
 
-    const bool are_integers = ulna_sums_are_integers(gemm_type);
-    union {
-        float real;
-        int32_t integer;
-    } start[ULNA_MAX_PANEL_COLUMNS], sums[MOST_ROWS][ULNA_MAX_PANEL_COLUMNS];
-    for (int column = 0; column < columns; column++) {
-        if (are_integers)
-            start[column].integer = column;
-        else
-            start[column].real = (float)column;
-    }
+    const int64_t size = ulna_lane_size(gemm_type);
+    const ulna_value start = {
+        .type = ulna_sums_are_integers(gemm_type) ? ULNA_INT32 : ulna_real_sum_type(gemm_type),
+        .data = (int32_t[ULNA_MAX_PANEL_COLUMNS]){0}};
+    const ulna_value sums = {.type = start.type,
+                             .data = (int32_t[MOST_ROWS * ULNA_MAX_PANEL_COLUMNS]){0}};
+    for (int column = 0; column < columns; column++)
+        ulna_value_set(&start, column, column);
     kernels->multiply(&(ulna_gemm_job){
-        .left = {left.data, pixels, depth * ULNA_K_GROUP_SIZE},
+        .left = {left.data, pixels, depth * size},
         .row_count = rows,
-        .runs = (int64_t[RUNS]){0, run_k_groups * ULNA_K_GROUP_SIZE},
+        .runs = (int64_t[RUNS]){0, run_k_groups * size},
         .run_count = RUNS,
         .run_k_groups = run_k_groups,
         .panel = right.data,
         .upcoming = right.data,
         .vectors = vectors,
-        .start = start,
-        .output = {(char *)sums, ulna_even_pixels, sizeof sums[0]},
+        .start = start.data,
+        .output = {sums.data, ulna_even_pixels, columns * size},
     });
 
     for (int64_t i = 0; i < rows * columns; i++) {
@@ -97,8 +95,7 @@ static void assert_gemm_is_exact(const ulna_gemm_kernels *kernels, ulna_gemm_typ
             for (int64_t k = 0; k < kr; k++)
                 expected += left.values[(pixels[row] * depth + k_group) * kr + k] *
                             right.values[(k_group * columns + column) * kr + k];
-        assert_true(expected ==
-                    (are_integers ? (double)sums[row][column].integer : sums[row][column].real));
+        assert_true((double)expected == ulna_value_get(&sums, i));
     }
     free(left.values);
     free(left.data);
@@ -108,12 +105,15 @@ static void assert_gemm_is_exact(const ulna_gemm_kernels *kernels, ulna_gemm_typ
 
 static void assert_tiles_are_exact(const ulna_gemm_kernels *kernels, ulna_gemm_type gemm_type) {
     for (int64_t vectors = 1; vectors <= kernels->panel_vectors; vectors++) {
-        /* A run of 15 K groups goes through each of a tile's loops. */
+        /* A run of 31 K groups goes through each of a tile's loops. */
         for (int64_t rows = 1; rows <= MOST_ROWS; rows++)
-            assert_gemm_is_exact(kernels, gemm_type, rows, vectors, 15);
+            assert_gemm_is_exact(kernels, gemm_type, rows, vectors, rows > 9 ? 7 : 31);
         for (int64_t run_k_groups = 1; run_k_groups <= 18; run_k_groups++)
             assert_gemm_is_exact(kernels, gemm_type, 9, vectors, run_k_groups);
         assert_gemm_is_exact(kernels, gemm_type, 9, vectors, 133);
+        /* These are summed in two, four and six parts in f16, and in chunks with SME2. */
+        for (int64_t run_k_groups = 301; run_k_groups < 1200; run_k_groups += 400)
+            assert_gemm_is_exact(kernels, gemm_type, 5, vectors, run_k_groups);
     }
 }
 
@@ -136,7 +136,11 @@ static void agrees_with_the_reference(void **state) {
     if (can_run)
         assert_matches_reference(w.graph, w.setup);
     ulna_graph_release(w.graph);
-    if (!can_run) {
+    /* The loops for one kind of core are right on any other. */
+    const ulna_features instructions =
+        variant->needs & ~(ULNA_FEATURE_IN_ORDER | ULNA_FEATURE_OUT_OF_ORDER);
+    if (!can_run &&
+        (instructions == variant->needs || ulna_processor_features(instructions) != instructions)) {
         assert_int_not_equal(ulna_processor_features(variant->needs), variant->needs);
         print_message("This machine lacks %s, so the kernel is not tested.\n", variant->isa);
         skip();

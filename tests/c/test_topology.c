@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/os/core_kinds.h"
 #include "base/threads/topology.h"
 #include "support/testing.h"
 
@@ -124,12 +125,25 @@ TEST(version_1_of_control_groups_is_read_too) {
     assert_int_equal(threads_for(UINT64_MAX), 4);
 }
 
+TEST(in_order_cores_are_known_by_their_design) {
+    const size_t a55 = 0x412fd050, a76 = 0x414fd0b0, kryo_silver = 0x51af8014;
+    const size_t identities[] = {a55, kryo_silver, a76};
+    for (size_t core = 0; core < 3; core++)
+        put_core_file(core, "regs/identification/midr_el1", "0x%08zx%08zx\n", 0, identities[core]);
+    ulna_core_kinds kinds = ulna_read_core_kinds(root, 2);
+    assert_true(kinds.has_in_order && !kinds.has_others);
+    kinds = ulna_read_core_kinds(root, 4);
+    assert_true(kinds.has_in_order && kinds.has_others);
+    assert_int_equal(kinds.in_order.words[0], 3);
+}
+
 #define ON_A_NEW_MACHINE(test) cmocka_unit_test_setup_teardown(test, make_root, remove_root)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_A_NEW_MACHINE(a_system_that_says_nothing_gets_a_thread_for_each_core),
         ON_A_NEW_MACHINE(siblings_count_once),
+        ON_A_NEW_MACHINE(in_order_cores_are_known_by_their_design),
         ON_A_NEW_MACHINE(only_some_cores_may_have_siblings),
         ON_A_NEW_MACHINE(only_the_slowest_kind_of_core_is_little_and_only_if_it_is_much_slower),
         ON_A_NEW_MACHINE(the_tightest_quota_on_the_way_to_the_root_binds),

@@ -235,6 +235,13 @@ static double measure_peak(void *instance, ulna_type type) {
     return peak;
 }
 
+static int64_t least_float16_count(void *instance, bool was_float16) {
+    const ulna_cpu *cpu = instance;
+    if (!cpu->fast_math && !was_float16)
+        return -1;
+    return cpu->kernels.gemm[ULNA_GEMM_F16] ? 0 : getenv("X16") ? atol(getenv("X16")) : -1;
+}
+
 const ulna_backend ulna_backend_cpu = {
     .size = sizeof(ulna_backend),
     .name = "cpu",
@@ -247,4 +254,5 @@ const ulna_backend ulna_backend_cpu = {
     .lacks_halves = true,
     .flags = ULNA_BACKEND_LETS_CONSTANTS_MOVE | ULNA_BACKEND_KNOWS_ATTENTION_MASKS |
              ULNA_BACKEND_RUNS_DECODERS,
+    .least_float16_count = least_float16_count,
 };

@@ -1,6 +1,6 @@
 # The kernel list: every instruction set and every kernel variant of the cpu back end. The build,
 # dispatch, tests/c/test_cpu_kernels.c and bench/kernels.c all follow it. kernels.cmake describes
-# the three commands.
+# the commands.
 #
 # Order matters. Of the variants that a processor can run, the last of each operation and type is
 # used, and ULNA_ISA=NAME allows only the features of that set and those above it.
@@ -62,18 +62,36 @@ if(ULNA_ARCHITECTURE STREQUAL x86_64)
 
 elseif(ULNA_ARCHITECTURE STREQUAL aarch64)
   ulna_isa(neon HEADER neon.h LANES 4 REGISTERS 32 NEEDS neon)
-  ulna_kernel(gemm      f32   6x16 neon TILE lanes.h)
+  # Without these, GCC saves registers and steps pointers for each tile, and takes the multiplications
+  # of requantizing away from the narrowing that they could overlap with.
+  set(own_tile "$<$<C_COMPILER_ID:GNU>:SHELL:-fno-shrink-wrap -fno-ivopts -fno-code-hoisting>")
+  ulna_kernel(gemm      f32   4x16 neon TILE lanes.h FLAGS ${own_tile})
   ulna_kernel(gemm      int16 6x16 neon TILE split.h)
   ulna_kernel(depthwise f32   16c  neon)
   ulna_kernel(block_gemm int8 2x16 neon TILE dots.h)
 
   ulna_isa(neonfp16 EXTENDS neon NEEDS neon_fp16 FLAGS -march=armv8.2-a+fp16)
-  ulna_kernel(gemm      f16   8x16 neonfp16 TILE split.h)
+  ulna_kernel(gemm      f16   4x32 neonfp16 TILE lanes.h FLAGS ${own_tile})
+  ulna_kernel(depthwise f16   32c  neonfp16)
+  ulna_f16_kernels(neonfp16 arithmetic attention epilogue reduce winograd)
 
   ulna_isa(neondot EXTENDS neon NEEDS neon_dot FLAGS -march=armv8.2-a+dotprod)
-  ulna_kernel(gemm      int8  6x16 neondot TILE lanes.h)
+  ulna_kernel(gemm      int8  4x16 neondot TILE lanes.h FLAGS ${own_tile})
   ulna_kernel(depthwise int8  16c  neondot)
   ulna_kernel(block_gemm int8 3x16 neondot TILE dots.h)
+
+  # The same products in loops for in-order cores, and for chips that have both kinds.
+  ulna_isa(inorder EXTENDS neon NEEDS in_order)
+  ulna_kernel(gemm      f32   6x16 inorder TILE in_order.h)
+  ulna_kernel(gemm      f16   6x32 inorder TILE in_order.h NEEDS neon_fp16 FLAGS ${neonfp16_flags})
+  ulna_kernel(gemm      int8  6x16 inorder TILE in_order.h NEEDS neon_dot FLAGS ${neondot_flags})
+
+  ulna_isa(biglittle EXTENDS inorder NEEDS out_of_order)
+  ulna_kernel(gemm      f32   4x16 biglittle SOURCES gemm/by_core.c)
+  ulna_kernel(gemm      f16   4x32 biglittle SOURCES gemm/by_core.c NEEDS neon_fp16
+              FLAGS ${neonfp16_flags})
+  ulna_kernel(gemm      int8  4x16 biglittle SOURCES gemm/by_core.c NEEDS neon_dot
+              FLAGS ${neondot_flags})
 
   ulna_isa(neoni8mm EXTENDS neon NEEDS neon_i8mm FLAGS -march=armv8.2-a+i8mm)
   ulna_kernel(gemm      int8  4x24 neoni8mm TILE pairs.h FLAGS -DULNA_IN_PAIRS)
@@ -83,13 +101,24 @@ elseif(ULNA_ARCHITECTURE STREQUAL aarch64)
   ulna_isa(neonbf16 EXTENDS neon NEEDS neon_bf16 FLAGS -march=armv8.2-a+bf16)
   ulna_kernel(gemm      bf16  4x24 neonbf16 TILE pairs.h FLAGS -DULNA_IN_PAIRS)
 
+  # Every core with SME2 has the two features of NEON that these also use.
+  set(sme2_flags -march=armv8.2-a+fp16+dotprod+sme2)
+  ulna_check_sme2(ULNA_BUILDS_SME2 ${sme2_flags})
+  if(ULNA_BUILDS_SME2)
+    ulna_isa(sme2 EXTENDS neon NEEDS neon_fp16 neon_dot sme2 FLAGS ${sme2_flags})
+    ulna_kernel(gemm       f32  16x64 sme2 SOURCES gemm/sme2.c)
+    ulna_kernel(gemm       f16  16x64 sme2 SOURCES gemm/sme2.c)
+    ulna_kernel(gemm       int8 16x64 sme2 SOURCES gemm/sme2.c)
+    ulna_kernel(block_gemm int8 16x16 sme2 TILE sme2.h)
+  endif()
+
 elseif(ULNA_ARCHITECTURE STREQUAL arm)
   # NEON flushes subnormals, so GCC uses it only for "unsafe" maths. The rest of that stays off.
   ulna_isa(neon HEADER neon.h LANES 4 REGISTERS 16 NEEDS neon
            FLAGS -march=armv7-a -mfpu=neon -funsafe-math-optimizations -fno-associative-math
                  -fno-reciprocal-math -fsigned-zeros -ftrapping-math)
   ulna_kernel(gemm      f32   6x8 neon TILE broadcast.h)
-  ulna_kernel(gemm      int16 6x8 neon TILE broadcast.h)
+  ulna_kernel(gemm      int16 4x8 neon TILE split.h)
   ulna_kernel(depthwise f32   8c  neon)
   ulna_kernel(block_gemm int8 2x8 neon TILE dots.h)
 endif()

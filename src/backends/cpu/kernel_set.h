@@ -45,6 +45,15 @@ typedef struct ulna_kernel_set {
     const struct ulna_typed_reduce_kernels *typed_reduce;
     const struct ulna_weight_only_kernels *weight_only;
     const struct ulna_winograd_kernels *winograd;
+
+    /* Those of them that can compute in f16. They are NULL unless there is a GEMM for f16. */
+    struct {
+        const struct ulna_arithmetic_kernels *arithmetic;
+        const struct ulna_attention_kernels *attention;
+        const struct ulna_epilogue_kernels *epilogue;
+        const struct ulna_reduce_kernels *reduce;
+        const struct ulna_winograd_kernels *winograd;
+    } f16;
 } ulna_kernel_set;
 
 /* For any processor. With no features, the variants are the portable ones. */

@@ -88,6 +88,36 @@ function(ulna_kernel operation type tile isa)
                    ${tile} ${isa} ${${isa}_needs} ${arg_NEEDS})
 endfunction()
 
+# ulna_f16_kernels(ISA OPERATION...)
+#
+# Builds some of the vector kernels again, to compute in f16, as ulna_OPERATION_f16_ISA. The source
+# is kernels/f16/OPERATION.c if there is one.
+function(ulna_f16_kernels isa)
+  set(sources "")
+  foreach(operation ${ARGN})
+    if(EXISTS ${kernels}/f16/${operation}.c)
+      list(APPEND sources f16/${operation}.c)
+    else()
+      list(APPEND sources ${operation}.c)
+    endif()
+    ulna_list_kernel(${operation}_f16_${isa} ${operation} f16.${operation} f16 "" ${isa}
+                     ${${isa}_needs})
+  endforeach()
+  ulna_build_kernels(f16_${isa} f16_${isa} ${isa} "${sources}" ${${isa}_flags} -DULNA_FOR_F16)
+endfunction()
+
+# Can the compiler build SME2's intrinsics, and has its run-time library what they call?
+function(ulna_check_sme2 result flags)
+  include(CheckCSourceCompiles)
+  set(CMAKE_REQUIRED_FLAGS ${flags})
+  check_c_source_compiles([[
+    #include <arm_sme.h>
+    __arm_locally_streaming __arm_new("za") int main(void) {
+        svzero_za();
+        return (int)svcntp_c8(svptrue_c8(), 2);
+    }]] ${result})
+endfunction()
+
 # The C expression for a set of features.
 function(ulna_feature_mask result)
   set(mask 0)

@@ -42,7 +42,7 @@ typedef struct numbers {
 } numbers;
 
 ULNA_PRINTF(1) static numbers read_numbers(const char *path_format, ...) {
-    char path[PATH_MAX], line[64], *rest;
+    char path[PATH_MAX], line[64] = "", *rest;
     va_list arguments;
     va_start(arguments, path_format);
     vsnprintf(path, sizeof path, path_format, arguments);
@@ -53,7 +53,7 @@ ULNA_PRINTF(1) static numbers read_numbers(const char *path_format, ...) {
     numbers found = {.is_present = fgets(line, sizeof line, file) != NULL};
     fclose(file);
     if (found.is_present) {
-        found.first = strtoll(line, &rest, 10);
+        found.first = strtoll(line, &rest, line[1] == 'x' ? 16 : 10);
         found.second = strtoll(rest, NULL, 10);
     }
     return found;
@@ -63,6 +63,10 @@ ULNA_PRINTF(1) static numbers read_numbers(const char *path_format, ...) {
 
 uint32_t ulna_core_capacity(const char *root, size_t core) {
     return (uint32_t)read_numbers(CORE_FOLDER "/cpu_capacity", root, core).first;
+}
+
+uint32_t ulna_core_identity(const char *root, size_t core) {
+    return (uint32_t)read_numbers(CORE_FOLDER "/regs/identification/midr_el1", root, core).first;
 }
 
 size_t ulna_first_sibling(const char *root, size_t core) {

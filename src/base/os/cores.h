@@ -43,6 +43,8 @@ size_t ulna_l2_cache_size(void);
 
 /* A measure of speed that takes in both design and clock, or 0 if the system has none. */
 uint32_t ulna_core_capacity(const char *root, size_t core);
+/* Arm's MIDR register, which names the core's maker and design, or 0 if the system has none. */
+uint32_t ulna_core_identity(const char *root, size_t core);
 /* The lowest core that shares its physical core with this one, which may be itself. */
 size_t ulna_first_sibling(const char *root, size_t core);
 /* How many cores the process's quota of time would keep busy, rounded up, or 0 if it has none. */

@@ -74,6 +74,7 @@ ulna_features ulna_processor_features(ulna_features wanted) {
 #include <sys/auxv.h>
 
 #include "base/numbers.h"
+#include "base/os/core_kinds.h"
 
 /* Older C libraries lack the names of these bits. */
 static const struct {
@@ -85,6 +86,7 @@ static const struct {
     {ULNA_FEATURE_NEON, AT_HWCAP, 1},        {ULNA_FEATURE_ARM_CRC32, AT_HWCAP, 7},
     {ULNA_FEATURE_NEON_FP16, AT_HWCAP, 10},  {ULNA_FEATURE_NEON_DOT, AT_HWCAP, 20},
     {ULNA_FEATURE_NEON_I8MM, AT_HWCAP2, 13}, {ULNA_FEATURE_NEON_BF16, AT_HWCAP2, 14},
+    {ULNA_FEATURE_SME2, AT_HWCAP2, 37},
 #else
     {ULNA_FEATURE_NEON, AT_HWCAP, 12},
 #endif
@@ -95,6 +97,11 @@ ulna_features ulna_processor_features(ulna_features wanted) {
     for (size_t i = 0; i < ULNA_COUNT_OF(capabilities); i++)
         if (getauxval(capabilities[i].entry) >> capabilities[i].bit & 1)
             features |= capabilities[i].feature;
+    if (wanted & ULNA_FEATURE_IN_ORDER) {
+        const ulna_core_kinds *kinds = ulna_machine_core_kinds();
+        features |= kinds->has_in_order ? ULNA_FEATURE_IN_ORDER : 0;
+        features |= kinds->has_others ? ULNA_FEATURE_OUT_OF_ORDER : 0;
+    }
     return features & wanted;
 }
 

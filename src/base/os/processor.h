@@ -25,6 +25,10 @@ enum {
     ULNA_FEATURE_NEON_DOT = 1 << 19,
     ULNA_FEATURE_NEON_I8MM = 1 << 20,
     ULNA_FEATURE_NEON_BF16 = 1 << 21,
+    ULNA_FEATURE_SME2 = 1 << 22,
+    /* These two hold if any core is of that kind. See core_kinds.h. */
+    ULNA_FEATURE_IN_ORDER = 1 << 23,
+    ULNA_FEATURE_OUT_OF_ORDER = 1 << 24,
 };
 
 /* Gives those of the `wanted` features that every core has. Ask only for what you would use:

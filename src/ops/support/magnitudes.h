@@ -10,6 +10,8 @@
 /* Every integer up to this is a float32. */
 #define ULNA_LARGEST_EXACT_FLOAT 0x1p24
 
+#define ULNA_F16_MAX 65504
+
 typedef struct ulna_magnitudes {
     double smallest; /* but for zeros; infinite if there is nothing else */
     double largest;  /* infinite if there is a NaN */
@@ -17,6 +19,11 @@ typedef struct ulna_magnitudes {
 
 /* Reads all of a constant. */
 ulna_magnitudes ulna_magnitudes_of(const ulna_tensor *constant);
+/* Would f16 keep the digits of the larger elements of a tensor, if this is the largest magnitude?
+ */
+static inline bool ulna_fits_f16(double largest) {
+    return largest == 0 || (largest >= 0x1p-14 && largest <= ULNA_F16_MAX);
+}
 /* The largest magnitude of a stored number less its zero point. */
 double ulna_largest_centred_value(const ulna_tensor *quantized);
 double ulna_largest_scale(const ulna_tensor *quantized);

@@ -24,29 +24,41 @@ static ulna_status compile_program(ulna_compiler *compiler, ulna_error *error) {
     return ULNA_OK;
 }
 
-/* The passes suit the graph to the first choice of back end. The reference is the last resort. */
-static ulna_pass_options pass_options(const ulna_model *model) {
-    for (size_t i = 0; i < model->listed_count; i++) {
-        const ulna_backend *backend = model->backends[i].backend;
+/* The passes suit the graph to this one. NULL stands for the reference, the last resort. */
+static const ulna_backend_instance *first_choice(const ulna_model *model) {
+    for (size_t i = 0; i < model->listed_count; i++)
         if (!model->backends[i].failure)
-            return (ulna_pass_options){backend->lacks_halves,
-                                       backend->flags & ULNA_BACKEND_RUNS_DECODERS};
-    }
-    return (ulna_pass_options){.has_rotate = true};
+            return &model->backends[i];
+    return NULL;
 }
 
 static ulna_status rewrite(ulna_model *model, const ulna_model_options *options,
                            ulna_error *error) {
-    const ulna_pass_options wanted = pass_options(model);
     if (options->skip_passes) {
         model->decoder.refusal = "it was compiled with skip_passes";
         return ULNA_OK;
     }
+    const ulna_backend_instance *first = first_choice(model);
+    ulna_pass_options wanted = {.has_rotate = true};
+    int64_t least_f16_count = -1;
+    if (first) {
+        const ulna_backend *backend = first->backend;
+        wanted =
+            (ulna_pass_options){backend->lacks_halves, backend->flags & ULNA_BACKEND_RUNS_DECODERS};
+        if (backend->least_float16_count)
+            least_f16_count =
+                backend->least_float16_count(first->state, ulna_is_f16_network(model->graph));
+    }
     ULNA_TRY(ulna_run_passes(model->graph, wanted, error));
     if (wanted.has_rotate)
-        return ulna_find_decoder(model->graph->module, &model->decoder, error);
-    model->decoder.refusal = "its first choice of back end is neither cpu nor reference";
-    return ULNA_OK;
+        ULNA_TRY(ulna_find_decoder(model->graph->module, &model->decoder, error));
+    else
+        model->decoder.refusal = "its first choice of back end is neither cpu nor reference";
+    /* A language model's activations have outliers that f16 cannot hold, and its weights dwarf
+     * them. */
+    if (least_f16_count < 0 || !model->decoder.refusal)
+        return ULNA_OK;
+    return ulna_run_narrowing(model->graph->module, least_f16_count, error);
 }
 
 /* A back end that does not expect constants in a file expects them aligned, even in supports(). */

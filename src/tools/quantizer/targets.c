@@ -21,8 +21,11 @@ static const ulna_target targets[] = {
     {"neon",        4,   6,   8,    8,    7,    3,  0,  ULNA_INT8,  false},
     {"neonfp16",    4,   8,   8,    8,    7,    4,  0,  ULNA_INT8,  false},
     {"neondot",     4,   8,   8,   32,   22,    4,  8,  ULNA_INT8,  false},
+    {"inorder",     4,   4,   4,   16,   11,    2,  4,  ULNA_INT8,  false},
+    {"biglittle",   4,   8,   8,   32,   22,    4,  8,  ULNA_INT8,  false},
     {"neoni8mm",    4,   8,   8,   64,   36,    4,  8,  ULNA_INT8,  false},
     {"neonbf16",    4,   8,   8,   64,   36,    4,  8,  ULNA_INT8,  false},
+    {"sme2",        4,  64,   8,  256,   50,    4,  8,  ULNA_INT8,  false},
 };
 /* clang-format on */
 

@@ -40,10 +40,6 @@ static encoding data_of(ulna_gemm_type type) {
 }
 
 static ulna_tensor *gemm(workload *w) {
-    if (ulna_gemm_type_rounds(w->type)) {
-        w->setup.fast_math = true;
-        w->setup.tolerance = 0x1p-7; /* both operands round to 8 bits at worst */
-    }
     return add_conv(w, add_image(w, data_of(w->type)), WIDE, 1, 1);
 }
 
@@ -58,7 +54,8 @@ static ulna_tensor *outlier(workload *w) {
 }
 
 static ulna_tensor *arithmetic(workload *w) {
-    return BINARY(MUL, UNARY(SIGMOID, add_image(w, F32)), add_image(w, F32));
+    const encoding form = w->type == ULNA_GEMM_F16 ? PLAIN(ULNA_FLOAT16) : F32;
+    return BINARY(MUL, UNARY(SIGMOID, add_image(w, form)), add_image(w, form));
 }
 
 static ulna_tensor *attention(workload *w) {
@@ -191,7 +188,11 @@ static ulna_tensor *planar_conv(workload *w) {
 }
 
 static ulna_tensor *reduce(workload *w) {
-    return REDUCE(SUM, add_image(w, F32), 1, 2);
+    if (w->type != ULNA_GEMM_F16)
+        return REDUCE(SUM, add_image(w, F32), 1, 2);
+    w->setup.kernels = "max_pool";
+    return NODE(w->graph, ULNA_OP_POOL, INPUTS(add_image(w, PLAIN(ULNA_FLOAT16))),
+                ATTRS(pool, .kind = ULNA_POOL_MAX, .size = {3, 3}));
 }
 
 static ulna_tensor *rescale(workload *w) {
@@ -220,6 +221,8 @@ static ulna_tensor *typed_reduce(workload *w) {
 }
 
 static ulna_tensor *winograd(workload *w) {
+    if (w->type == ULNA_GEMM_F16)
+        w->setup.tolerance = 2e-2; /* its transforms magnify rounding; `ulna verify` allows this */
     return add_conv(w, add_image(w, F32), CHANNELS, 3, 1);
 }
 
@@ -293,6 +296,10 @@ workload new_workload(const ulna_kernel_variant *variant) {
             .setup = {.backends = "cpu", .skip_passes = true, .kernels = workloads[i].steps},
             .type = type_of(variant),
         };
+        if (w.type == ULNA_GEMM_BF16 || w.type == ULNA_GEMM_F16) {
+            w.setup.fast_math = true;
+            w.setup.tolerance = 0x1p-7; /* both operands round to 8 bits at worst */
+        }
         add_output(workloads[i].build(&w));
         return w;
     }

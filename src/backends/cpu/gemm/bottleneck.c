@@ -168,7 +168,7 @@ static void convolve_plane(const band *b, ulna_column_range channels) {
         .across = {p->across.size, p->across.stride, p->across.dilation},
         .weights = ulna_panel_at(&layer->panels, 0, channels.first),
         .vectors = ulna_panel_vectors(&layer->panels, channels.first),
-        .start = (const int32_t *)e->start + channels.first,
+        .start = ulna_layer_start_at(layer, channels.first, false),
         .rows = b->rows,
         .columns = p->across.output,
     };
@@ -182,6 +182,7 @@ static void convolve_plane(const band *b, ulna_column_range channels) {
         ulna_requantization requantization;
         if (e->is_quantized) {
             requantization = ulna_requantization_at(e, channels.first);
+            job.start = ulna_layer_start_at(layer, channels.first, true);
             job.requantization = &requantization;
         }
         layer->kernels.depthwise->convolve(&job);
@@ -274,7 +275,9 @@ ulna_status ulna_add_bottleneck_step(ulna_cpu_compiler *compiler,
     if (bottleneck->expand) {
         ulna_layer_try_saturating_int8(bottleneck->expand);
         /* A plane takes whole panels. */
-        int64_t vectors = bottleneck->depthwise->kernels.depthwise->plane_vectors;
+        const ulna_gemm_config *plane = &bottleneck->depthwise->kernels;
+        int64_t vectors = plane->depthwise->plane_vectors * plane->gemm->lanes /
+                          bottleneck->expand->kernels.gemm->lanes;
         while (vectors > bottleneck->expand->kernels.gemm->panel_vectors)
             vectors /= 2;
         ULNA_TRY(ulna_layer_pack(bottleneck->expand, compiler, vectors,

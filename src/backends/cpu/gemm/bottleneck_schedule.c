@@ -22,7 +22,9 @@ static int64_t cached_band_rows(const ulna_bottleneck_schedule *p) {
     int64_t row_size = p->down.stride * (p->across.input * channels * size + p->pitch) +
                        p->across.output * p->middle_stride;
     int64_t rows = p->depthwise->cpu->cache_size / 2 / row_size;
-    return ulna_even_length(p->down.output, ulna_max(rows, 2));
+    rows = ulna_even_length(p->down.output, ulna_max(rows, 2));
+    return ulna_min(ulna_round_up(rows, p->depthwise->kernels.depthwise->row_grain),
+                    p->down.output);
 }
 
 /* The grid is the output's rows by the depthwise channels. A projection reads all of those. */
@@ -37,6 +39,7 @@ static ulna_grid_work work_of(const ulna_bottleneck_schedule *p) {
         .columns = panels->columns,
         .usual_rows = cached_band_rows(p),
         .least_rows = ulna_divide_up(ULNA_LEAST_GEMM_ROWS, p->across.output),
+        .row_grain = p->depthwise->kernels.depthwise->row_grain,
         .column_grain = p->project ? panels->columns : panels->part_columns,
         .lanes = panels->lanes,
         .cell = width * depthwise.result,
@@ -128,7 +131,8 @@ ulna_status ulna_reshape_bottleneck(ulna_step_call *call) {
                             bottleneck->project ? bottleneck->project : bottleneck->depthwise);
     if (bottleneck->project) {
         p->project = p->step.last;
-        p->middle_stride = p->project->panels.run_k_groups * ULNA_K_GROUP_SIZE;
+        p->middle_stride =
+            p->project->panels.run_k_groups * ulna_lane_size(p->project->panels.gemm_type);
     }
     int64_t width = ulna_max(ulna_window_span(&p->across, p->across.output),
                              p->across.pad_before + p->across.input);
@@ -136,7 +140,7 @@ ulna_status ulna_reshape_bottleneck(ulna_step_call *call) {
         return ulna_refuse_huge_window(call);
     const ulna_panels *panels = &p->depthwise->panels;
     p->pixel_size = panels->panel_columns * ulna_gemm_element_size(panels->gemm_type);
-    p->strip_stride = panels->panel_columns * ULNA_SUM_SIZE;
+    p->strip_stride = panels->panel_columns * ulna_lane_size(panels->gemm_type);
     p->pitch = width * p->pixel_size;
     p->shared_rows = ulna_clamp(ulna_window_span(&p->down, 1) - p->down.stride, 0, p->down.input);
     divide_work(p, call);

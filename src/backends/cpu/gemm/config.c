@@ -6,7 +6,8 @@ ulna_gemm_config ulna_gemm_config_for(const ulna_kernel_set *kernels, ulna_gemm_
         .gemm = gemm,
         .depthwise = kernels->depthwise[gemm_type],
         .pack = kernels->pack,
-        .epilogue = kernels->epilogue,
+        .epilogue = gemm_type == ULNA_GEMM_F16 ? kernels->f16.epilogue : kernels->epilogue,
+        .winograd = gemm_type == ULNA_GEMM_F16 ? kernels->f16.winograd : kernels->winograd,
         .speed = 2.0 * (double)gemm->multiply_adds, /* most cores have two units */
     };
 }

@@ -14,6 +14,7 @@ typedef struct ulna_gemm_config {
     const ulna_outlier_kernels *outliers;    /* NULL unless `gemm` saturates on outliers */
     const ulna_pack_kernels *pack;
     const ulna_epilogue_kernels *epilogue;
+    const struct ulna_winograd_kernels *winograd;
     /* Roughly how many multiply-adds one cycle does, for weighing one way against another. */
     double speed;
 } ulna_gemm_config;

@@ -29,7 +29,7 @@ static bool suits_int8(const ulna_layer *layer) {
 
 void ulna_choose_depthwise_type(ulna_layer *layer) {
     if (!suits_int8(layer))
-        ulna_layer_use_gemm_type(layer, ULNA_GEMM_F32);
+        ulna_layer_use_gemm_type(layer, ulna_layer_plain_real_type(layer));
 }
 
 /* Each column of the window becomes a run, from the bottom up. */

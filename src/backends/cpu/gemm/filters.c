@@ -162,7 +162,7 @@ void ulna_filters_read(const ulna_filters *filters, const ulna_pack_kernels *ker
     ulna_conversion conversion = {.type = ULNA_FLOAT32, .gemm_type = gemm_type};
     if (filters->are_centred)
         conversion.type = value->type == ULNA_UINT8 ? ULNA_UINT8 : ULNA_INT8;
-    else if (value->type == ULNA_FLOAT16 && gemm_type == ULNA_GEMM_F32)
+    else if (value->type == ULNA_FLOAT16)
         conversion.type = ULNA_FLOAT16;
     if (conversion.type == value->type)
         conversion.zero_point =

@@ -24,8 +24,9 @@ static bool is_transpose_from_planes(const ulna_node *node) {
 
 static bool are_gates_of(const ulna_tensor *gates, const ulna_tensor *image, int64_t channels) {
     int rank = image->shape.rank;
-    return gates->type == ULNA_FLOAT32 && image->type == ULNA_FLOAT32 && rank >= 3 &&
-           gates->shape.rank == rank && ulna_shape_span(&gates->shape, 1, rank - 1) == 1 &&
+    return gates->type == image->type && ulna_holds_reals(image) && image->quant.count == 0 &&
+           rank >= 3 && gates->shape.rank == rank &&
+           ulna_shape_span(&gates->shape, 1, rank - 1) == 1 &&
            ulna_shape_last(&gates->shape) == channels && ulna_shape_last(&image->shape) == channels;
 }
 
@@ -46,7 +47,7 @@ static void take_producer(ulna_layer *layer, const ulna_node *producer, size_t s
 static int gated_slot(const ulna_layer *layer, const ulna_node *node) {
     const int64_t channels = layer->filters.groups * layer->filters.channels;
     for (int slot = 0; ulna_is_binary(node, ULNA_BINARY_MUL) && slot < 2; slot++)
-        if (node->outputs[0]->type == ULNA_FLOAT32 &&
+        if (node->outputs[0]->type == node->inputs[slot]->type &&
             are_gates_of(node->inputs[1 - slot], node->inputs[slot], channels))
             return slot;
     return -1;
@@ -54,7 +55,7 @@ static int gated_slot(const ulna_layer *layer, const ulna_node *node) {
 
 static bool quantizes_floats(const ulna_node *node) {
     return node && node->op == ULNA_OP_CONVERT && node->inputs[0]->type == ULNA_FLOAT32 &&
-           node->outputs[0]->type != ULNA_FLOAT32;
+           !ulna_type_is_float(node->outputs[0]->type);
 }
 
 /* A conversion alone is better done once, since threads that share columns each pack all rows. */
@@ -196,7 +197,7 @@ static bool fuse_quantization(ulna_layer *layer, ulna_chain *rest) {
         ulna_epilogue_pop(&later);
     const ulna_node *node = ulna_epilogue_front(&later);
     if (e->is_quantized || !quantizes_floats(node) || !ulna_suits_gemm(node->outputs[0]) ||
-        is_slim(layer))
+        is_slim(layer) || layer->may_use_f16)
         return false;
     if (factors && ulna_clamps(e))
         make_clamp_the_activation(e);
@@ -244,7 +245,8 @@ static void take_fast_paths(ulna_layer *layer, ulna_chain *rest, bool allow_resi
 
 /* The dead channels of trained networks have subnormal biases, but those feed only GEMMs. */
 static bool must_keep_subnormals(const ulna_layer *layer) {
-    if (layer->epilogue.is_quantized || !ulna_shows_subnormals(layer->output))
+    if (layer->epilogue.type != ULNA_FLOAT32 || layer->may_use_f16 ||
+        !ulna_shows_subnormals(layer->output))
         return false;
     for (size_t i = 0; i < layer->node_count; i++)
         if (ulna_adds_subnormals(layer->nodes[i]))

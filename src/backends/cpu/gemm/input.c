@@ -65,8 +65,8 @@ void ulna_pack_input(const ulna_layer *layer, const ulna_operands *operands,
     ulna_conversion conversion = layer->conversion;
     conversion.range = ulna_range_at(operands, part->image, part->pixel);
     if (operands->gates)
-        conversion.gates =
-            (const float *)(operands->gates + part->image * operands->gates_stride) + part->channel;
+        conversion.gates = operands->gates + part->image * operands->gates_stride +
+                           part->channel * ulna_element_size(conversion.type);
     if (conversion.type != layer->input->type) {
         const ulna_tensor *x = layer->input;
         conversion.lsbs_per_unit = 1 / x->quant.scales[0];

@@ -12,6 +12,7 @@
 enum {
     LIKELY_EXTENT = 32,       /* a guess at a dynamic dimension other than the batch */
     MAX_INT8_DEPTH = 1 << 15, /* sums of so many uncentred 8-bit products still fit an int32 */
+    MIN_BF16_DEPTH = 128, /* repays converting the input and the sums, where f16 needs neither */
     /* Smaller layers do not repay the search for outliers. */
     MIN_OUTLIER_DEPTH = 32,
     MIN_OUTLIER_COLUMNS = 64,
@@ -19,7 +20,7 @@ enum {
 };
 
 static bool is_real(const ulna_tensor *tensor) {
-    return tensor->type == ULNA_FLOAT32;
+    return tensor->type == ULNA_FLOAT32 || tensor->type == ULNA_FLOAT16;
 }
 
 static bool is_quantized(const ulna_tensor *tensor) {
@@ -34,7 +35,7 @@ bool ulna_suits_gemm(const ulna_tensor *tensor) {
 ulna_epilogue ulna_epilogue_into(ulna_type type, const ulna_quant *quant) {
     ulna_epilogue e = {
         .type = type, .bounds = {-INFINITY, INFINITY}, .activation = {ULNA_UNARY_LINEAR, 1, 0}};
-    if (type != ULNA_FLOAT32 && type != ULNA_INT32) {
+    if (!ulna_type_is_float(type) && type != ULNA_INT32) {
         e.is_quantized = true;
         e.zero_point = (float)quant->zero_points[0];
         e.bounds.low = (float)ulna_type_min(type) - e.zero_point;
@@ -94,21 +95,44 @@ static bool filters_suit_int8(const ulna_layer *layer) {
                                               filters->columns > layer->kernels.gemm->lanes);
 }
 
+static bool weights_fit_f16(const ulna_layer *layer) {
+    const ulna_tensor *weights = layer->weights;
+    if (weights->type != ULNA_FLOAT32)
+        return weights->type == ULNA_FLOAT16 || ulna_fits_f16(ulna_magnitudes_of(weights).largest);
+    ulna_bounds range = {0, 0};
+    layer->cpu->kernels.pack->measure_range(weights->data, ulna_shape_count(&weights->shape),
+                                            &range);
+    return ulna_fits_f16(fmaxf(range.high, -range.low));
+}
+
+/* A tensor of float16 is leave to round, since either the model or --fast-math has put it there. */
+static bool may_use_f16(const ulna_layer *layer) {
+    const ulna_tensor *x = layer->input, *y = layer->node->outputs[0], *bias = layer->bias;
+    const bool may_round =
+        layer->cpu->fast_math || x->type == ULNA_FLOAT16 || y->type == ULNA_FLOAT16;
+    return may_round && layer->cpu->kernels.gemm[ULNA_GEMM_F16] && is_real(x) && is_real(y) &&
+           layer->dynamic_range == ULNA_DYNAMIC_NONE && !ulna_layer_packs_in_runs(layer) &&
+           weights_fit_f16(layer) && (!bias || ulna_magnitudes_of(bias).largest <= ULNA_F16_MAX);
+}
+
+static bool prefers_bf16(const ulna_layer *layer) {
+    const ulna_gemm_kernels *const *gemm = layer->cpu->kernels.gemm;
+    const ulna_filters *filters = &layer->filters;
+    /* With an odd number of channels, a run's last K group would take in a neighbour, and that
+     * could be infinite. */
+    if (!gemm[ULNA_GEMM_BF16] || !layer->cpu->fast_math || !is_real(layer->input) ||
+        layer->dynamic_range != ULNA_DYNAMIC_NONE || filters->channels % 2)
+        return false;
+    return !layer->may_use_f16 ||
+           (gemm[ULNA_GEMM_BF16]->multiply_adds > gemm[ULNA_GEMM_F16]->multiply_adds &&
+            ulna_filters_taps(filters) * filters->channels >= MIN_BF16_DEPTH);
+}
+
 ulna_gemm_type ulna_layer_best_gemm_type(const ulna_layer *layer) {
     const ulna_cpu *cpu = layer->cpu;
     const ulna_filters *filters = &layer->filters;
-    bool is_dynamic = layer->dynamic_range != ULNA_DYNAMIC_NONE;
-    if (!filters->are_centred) {
-        /* With an odd number of channels, a run's last K group would take in a neighbour, and that
-         * could be infinite. */
-        bool may_round =
-            cpu->fast_math && is_real(layer->input) && !is_dynamic && filters->channels % 2 == 0;
-        for (ulna_gemm_type gemm_type = ULNA_GEMM_BF16; may_round && gemm_type <= ULNA_GEMM_F16;
-             gemm_type++)
-            if (cpu->kernels.gemm[gemm_type])
-                return gemm_type;
-        return ULNA_GEMM_F32;
-    }
+    if (!filters->are_centred)
+        return prefers_bf16(layer) ? ULNA_GEMM_BF16 : ulna_layer_plain_real_type(layer);
     bool may_use_int8 = layer->input->type != ULNA_INT16 && filters_suit_int8(layer) &&
                         ulna_filters_taps(filters) * filters->channels < MAX_INT8_DEPTH;
     return may_use_int8 && cpu->kernels.gemm[ULNA_GEMM_INT8] ? ULNA_GEMM_INT8 : ULNA_GEMM_INT16;
@@ -176,7 +200,7 @@ static bool can_pack_operands(const ulna_node *node, ulna_dynamic_range dynamic_
     if (weights->is_constant && (!bias || bias->is_constant))
         return true;
     return node->op == ULNA_OP_CONV && dynamic_range == ULNA_DYNAMIC_NONE &&
-           is_real(node->inputs[0]) && is_real(node->outputs[0]);
+           node->inputs[0]->type == ULNA_FLOAT32 && node->outputs[0]->type == ULNA_FLOAT32;
 }
 
 bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node,
@@ -184,8 +208,9 @@ bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *n
     const ulna_tensor *x = node->inputs[0], *bias = node->inputs[2];
     const ulna_node *rescale = rescale_after(node, filters);
     const ulna_tensor *y = (rescale ? rescale : node)->outputs[0];
-    if (dynamic_range == ULNA_DYNAMIC_BLOCKS || !ulna_suits_gemm(x) || !ulna_suits_gemm(y) ||
-        !can_pack_operands(node, dynamic_range) || ulna_shape_count(&node->inputs[1]->shape) == 0 ||
+    if (dynamic_range == ULNA_DYNAMIC_BLOCKS || (dynamic_range && x->type != ULNA_FLOAT32) ||
+        !ulna_suits_gemm(x) || !ulna_suits_gemm(y) || !can_pack_operands(node, dynamic_range) ||
+        ulna_shape_count(&node->inputs[1]->shape) == 0 ||
         (node->op != ULNA_OP_MATMUL && ulna_strides_are_outsize(ulna_window_of(node))))
         return false;
     *layer = (ulna_layer){
@@ -206,6 +231,7 @@ bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *n
     };
     layer->filters.are_centred =
         (!is_real(x) || dynamic_range != ULNA_DYNAMIC_NONE) && ulna_filters_can_be_centred(filters);
+    layer->may_use_f16 = may_use_f16(layer);
     ulna_layer_use_gemm_type(layer, ULNA_GEMM_F32);
     if (layer->filters.are_centred && bias_is_too_large(layer))
         return false;
@@ -251,9 +277,9 @@ ulna_window_geometry ulna_layer_geometry(const ulna_layer *layer, const ulna_ste
 void ulna_layer_feed(ulna_layer *layer, const ulna_layer *reader) {
     ulna_epilogue *e = &layer->epilogue;
     ulna_gemm_type gemm_type = reader->conversion.gemm_type;
-    e->type = gemm_type == ULNA_GEMM_F32     ? ULNA_FLOAT32
-              : gemm_type == ULNA_GEMM_INT16 ? ULNA_INT16
-                                             : ULNA_LEFT_8BIT_TYPE;
+    e->type = !ulna_sums_are_integers(gemm_type) ? ulna_real_sum_type(gemm_type)
+              : gemm_type == ULNA_GEMM_INT16     ? ULNA_INT16
+                                                 : ULNA_LEFT_8BIT_TYPE;
     e->zero_point =
         gemm_type == ULNA_GEMM_INT8 ? e->zero_point + (float)reader->conversion.zero_point : 0;
 }

@@ -40,6 +40,7 @@ typedef struct ulna_layer {
     const ulna_node *rescale;
     const struct ulna_rescaling *rescaling;
 
+    bool may_use_f16;
     ulna_gemm_config kernels;
     ulna_conversion conversion;
     ulna_panels panels;
@@ -68,6 +69,10 @@ bool ulna_layer_begin(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *n
 bool ulna_layer_begin_matmul(ulna_layer *layer, const ulna_cpu *cpu, const ulna_node *node);
 /* The quickest GEMM type for the layer's input and filters. */
 ulna_gemm_type ulna_layer_best_gemm_type(const ulna_layer *layer);
+/* For real numbers, where bf16 will not do: only a GEMM has a kernel for that. */
+static inline ulna_gemm_type ulna_layer_plain_real_type(const ulna_layer *layer) {
+    return layer->may_use_f16 ? ULNA_GEMM_F16 : ULNA_GEMM_F32;
+}
 /* A layer that could use int8 can always use int16 instead. */
 void ulna_layer_use_gemm_type(ulna_layer *layer, ulna_gemm_type gemm_type);
 /* Switches from int16 to int8, if the processor's only int8 GEMM is one that can saturate, and
@@ -123,7 +128,17 @@ static inline bool ulna_layer_stores_directly(const ulna_layer *layer) {
         return layer->conversion.gemm_type == ULNA_GEMM_INT8 && !layer->kernels.outliers &&
                e->is_tame && !e->quantizes_reals && e->residual == ULNA_NO_RESIDUAL &&
                (e->type == ULNA_INT8 || e->type == ULNA_UINT8);
-    return !e->scales && !ulna_activates(e);
+    return !e->scales && !ulna_activates(e) &&
+           (e->type == ULNA_INT32 || e->type == ulna_real_sum_type(layer->conversion.gemm_type));
+}
+
+/* The initial sums from a column on, for a kernel that requantizes them itself or one that does
+ * not. */
+static inline const void *ulna_layer_start_at(const ulna_layer *layer, int64_t column,
+                                              bool requantizes) {
+    const ulna_epilogue *e = &layer->epilogue;
+    const void *start = requantizes && e->biased_start ? e->biased_start : e->start;
+    return (const char *)start + column * ulna_lane_size(layer->conversion.gemm_type);
 }
 
 #endif

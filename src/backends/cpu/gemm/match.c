@@ -65,9 +65,14 @@ static bool begin_depthwise_after(ulna_layer *depthwise, const ulna_layer *layer
 static bool begin_projection(ulna_layer *project, const ulna_layer *depthwise,
                              const ulna_cpu_compiler *compiler) {
     if (!begin_reader(project, depthwise, compiler) || !is_pointwise(project) ||
-        ulna_gemm_type_rounds(project->conversion.gemm_type) ||
         ulna_layer_likely_rows(project) < MIN_PROJECTED_PIXELS)
         return false;
+    /* The depthwise kernel cannot store bf16. */
+    if (project->conversion.gemm_type == ULNA_GEMM_BF16) {
+        if (!project->may_use_f16)
+            return false;
+        ulna_layer_use_gemm_type(project, ULNA_GEMM_F16);
+    }
     ulna_fuse_readers(project, compiler, true);
     /* The layer gains more as the expansion of the next bottleneck. */
     ulna_layer next;

@@ -105,7 +105,7 @@ static void load_panel(const ulna_multiplication *m, int64_t column, ulna_gemm_j
     const ulna_panels *panels = &layer->panels;
     job->panel = ulna_panel_at(panels, m->group, column);
     job->vectors = ulna_panel_vectors(panels, column);
-    job->start = (const int32_t *)layer->epilogue.start + m->group * panels->columns + column;
+    job->start = ulna_layer_start_at(layer, m->group * panels->columns + column, false);
     /* After a layer's last panel come the next layer's weights. */
     job->upcoming_size = job->vectors * panels->lanes * panels->column_size;
     job->upcoming = job->panel + job->upcoming_size;
@@ -166,7 +166,7 @@ static void multiply_tall(const ulna_multiplication *m, ulna_gemm_job *job, int6
         job->upcoming_size /= m->row_count / STRIP_ROWS;
         ulna_strip strip = {
             .sums = sums,
-            .stride = job->vectors * panels->lanes * ULNA_SUM_SIZE,
+            .stride = ulna_panel_row_size(panels, column),
             .columns = ulna_min(end - column, panels->panel_columns),
         };
         job->output = (ulna_rows){sums, ulna_even_pixels, strip.stride};
@@ -187,20 +187,21 @@ static void multiply_wide(const ulna_multiplication *m, ulna_gemm_job *job, int6
                           int64_t column, int64_t end) {
     alignas(ULNA_ALIGNMENT) char sums[STRIP_SIZE];
     const ulna_panels *panels = &m->layer->panels;
+    const int64_t sum_size = ulna_lane_size(panels->gemm_type);
     int64_t width = panels->panel_columns;
     while (column + width < end &&
-           (width + panels->panel_columns) * m->row_count * ULNA_SUM_SIZE <= WIDE_STRIP_SIZE)
+           (width + panels->panel_columns) * m->row_count * sum_size <= WIDE_STRIP_SIZE)
         width += panels->panel_columns;
     for (; column < end; column += width) {
         ulna_strip strip = {
             .sums = sums,
-            .stride = width * ULNA_SUM_SIZE,
+            .stride = width * sum_size,
             .rows = m->row_count,
             .columns = ulna_min(end - column, width),
         };
         for (int64_t done = 0; done < strip.columns; done += panels->panel_columns) {
             load_panel(m, column + done, job);
-            job->output = (ulna_rows){sums + done * ULNA_SUM_SIZE, ulna_even_pixels, strip.stride};
+            job->output = (ulna_rows){sums + done * sum_size, ulna_even_pixels, strip.stride};
             run_job(m, job, 0, column + done);
         }
         ulna_apply_epilogue_to_strip(m, &strip, 0, column, column - first);
@@ -225,7 +226,9 @@ static int64_t multiply_directly(const ulna_multiplication *m, ulna_gemm_job job
         job.output = ulna_rows_from(&m->output, 0, (column - first) * size);
         job.residual = ulna_rows_from(&m->residual, 0, (column - first) * size);
         if (e->is_quantized) {
-            requantization = ulna_requantization_at(e, m->group * panels->columns + column);
+            const int64_t index = m->group * panels->columns + column;
+            requantization = ulna_requantization_at(e, index);
+            job.start = ulna_layer_start_at(m->layer, index, true);
             job.requantization = &requantization;
         }
         run_job(m, &job, 0, column);

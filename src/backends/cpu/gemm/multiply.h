@@ -38,12 +38,6 @@ ulna_gemm_job ulna_job_for(const ulna_multiplication *m, int64_t row, int64_t co
 void ulna_apply_epilogue_to_strip(const ulna_multiplication *m, ulna_strip *strip, int64_t row,
                                   int64_t column, int64_t offset);
 
-/* 0, 1, 2...: the `pixels` of a ulna_rows whose rows lie evenly apart. */
-enum {
-    ULNA_EVEN_PIXEL_COUNT = 128
-};
-extern const int64_t ulna_even_pixels[ULNA_EVEN_PIXEL_COUNT];
-
 /* The epilogue's bounds, or NULL if they are infinite. */
 const ulna_bounds *ulna_bounds_to_apply(const ulna_epilogue *epilogue);
 

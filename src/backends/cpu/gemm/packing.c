@@ -2,11 +2,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "backends/cpu/gemm/fixed_point.h"
 #include "backends/cpu/gemm/inner_product.h"
 #include "backends/cpu/gemm/layer.h"
 #include "backends/cpu/gemm/pack_job.h"
 #include "backends/cpu/gemm/skip_zeros.h"
 #include "backends/cpu/rescaling.h"
+#include "base/float16.h"
 #include "graph/element.h"
 #include "graph/graph.h"
 
@@ -53,12 +55,22 @@ static void fill_lsbs_per_unit(const ulna_layer *layer, int64_t count, float *ls
         lsbs[i] = (float)inverse;
 }
 
+/* Turns an array of f32 into one of f16, and leaves zeros after that. */
+static void narrow_in_place(float *numbers, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        const uint16_t half = ulna_f16_from_f32(numbers[i]);
+        numbers[i] = 0;
+        memcpy((char *)numbers + i * (int64_t)sizeof half, &half, sizeof half);
+    }
+}
+
 ulna_status ulna_layer_pack_epilogue(ulna_layer *layer, const ulna_cpu_compiler *compiler) {
     const ulna_filters *filters = &layer->filters;
     const ulna_tensor *sums = layer->node->outputs[0];
     ulna_epilogue *e = &layer->epilogue;
     int64_t count = filters->groups * filters->columns;
-    bool is_scaled = layer->input->type != ULNA_FLOAT32 || sums->type != ULNA_FLOAT32 ||
+    const bool reads_floats = ulna_type_is_float(layer->input->type);
+    bool is_scaled = !reads_floats || !ulna_type_is_float(sums->type) ||
                      layer->dynamic_range != ULNA_DYNAMIC_NONE || e->keeps_subnormals;
     is_scaled &= e->type != ULNA_INT32;
 
@@ -80,6 +92,8 @@ ulna_status ulna_layer_pack_epilogue(ulna_layer *layer, const ulna_cpu_compiler 
     } else if (layer->bias && layer->bias->is_constant)
         read_columns(ulna_tensor_value(layer->bias), count, 1 / scale_of(sums),
                      is_scaled ? biases : start);
+    if (layer->conversion.gemm_type == ULNA_GEMM_F16)
+        narrow_in_place(start, count);
     if (slopes)
         read_columns(ulna_tensor_value(layer->slopes), count, 1, slopes);
     if (lsbs)
@@ -87,7 +101,7 @@ ulna_status ulna_layer_pack_epilogue(ulna_layer *layer, const ulna_cpu_compiler 
     double ratio = scale_of(layer->input) / scale_of(sums);
     for (int64_t i = 0; scales && i < count; i++)
         scales[i] = (float)(ratio * (filters->are_centred ? ulna_filters_scale(filters, i) : 1));
-    e->may_meet_nan = layer->input->type == ULNA_FLOAT32 || !filters->are_centred;
+    e->may_meet_nan = reads_floats || !filters->are_centred;
     /* With these limits, no int32 sum is scaled and biased beyond an int32. */
     e->is_tame = is_scaled && !e->may_meet_nan;
     for (int64_t i = 0; is_scaled && i < count; i++) {
@@ -220,6 +234,14 @@ ulna_status ulna_layer_pack(ulna_layer *layer, const ulna_cpu_compiler *compiler
     if (!corrections)
         return ulna_out_of_memory(compiler->error);
     pack_corrections(layer, corrections);
+    if (ULNA_REQUANTIZES_IN_FIXED_POINT && layer->epilogue.is_quantized &&
+        layer->epilogue.is_tame) {
+        int32_t *multipliers = allocate_columns(layer, compiler);
+        int32_t *start = allocate_columns(layer, compiler);
+        if (!multipliers || !start)
+            return ulna_out_of_memory(compiler->error);
+        ulna_requantize_in_fixed_point(layer, multipliers, start);
+    }
     return ulna_filters_int8_zero_point(filters) != 0 ? pack_excess_panel(layer, compiler)
                                                       : ULNA_OK;
 }

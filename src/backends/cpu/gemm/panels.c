@@ -22,29 +22,32 @@ ulna_panels ulna_panels_for(const ulna_filters *filters, ulna_gemm_type gemm_typ
         .run_elements = taps_per_run * filters->channels,
     };
     panels.run_k_groups = ulna_divide_up(panels.run_elements, ulna_k_group_length(gemm_type));
-    panels.column_size =
-        panels.run_count * panels.run_k_groups * ULNA_K_GROUP_SIZE / (is_stored_as_int8 ? 2 : 1);
+    panels.column_size = panels.run_count * panels.run_k_groups * ulna_lane_size(gemm_type) /
+                         (is_stored_as_int8 ? 2 : 1);
     panels.group_size = ulna_round_up(panels.columns, lanes) * panels.column_size;
     return panels;
 }
 
-/* An f32 panel needs no transposing if the columns are contiguous in the source. */
+/* A panel of floats needs no transposing if the columns are contiguous in the source. */
 static void copy_panel(const ulna_panels *panels, const ulna_filters *filters,
                        const ulna_pack_kernels *kernels, int64_t group, int64_t column,
                        char *target) {
     const ulna_value *value = &filters->value;
     ulna_conversion conversion = {.type = value->type,
-                                  .gemm_type = ULNA_GEMM_F32,
+                                  .gemm_type = panels->gemm_type,
                                   .zero_point =
                                       filters->are_centred ? value->quant.zero_points[0] : 0};
     int64_t size = (int64_t)ulna_type_bits(value->type) / 8;
     ulna_pixel_copy copy = {
         .source_stride = filters->channel_stride * size,
         .target = target,
-        .target_stride = ulna_panel_vectors(panels, column) * panels->lanes * ULNA_K_GROUP_SIZE,
+        .target_stride = ulna_panel_row_size(panels, column),
         .pixels = filters->channels,
         .channels = ulna_min(panels->columns - column, panels->panel_columns),
     };
+    /* A conversion from f32 fills only half a vector of f16 at a time. */
+    if (panels->gemm_type == ULNA_GEMM_F16 && copy.channels % panels->lanes)
+        memset(target, 0, (size_t)(panels->run_count * panels->run_k_groups * copy.target_stride));
     for (int64_t tap = 0; tap < ulna_filters_taps(filters); tap++) {
         int64_t first = ulna_filters_locate(filters, group * filters->columns + column, tap);
         copy.source = (const char *)value->data + first * size;
@@ -121,15 +124,36 @@ static void transpose_vector(const ulna_panels *panels, const ulna_filters *filt
     }
 }
 
+/* The same for f16, whose K groups are too small for the kernel that transposes. */
+static void transpose_f16_vector(const ulna_panels *panels, const ulna_filters *filters,
+                                 const ulna_pack_kernels *kernels, int64_t group, int64_t column,
+                                 uint16_t *target, int64_t stride) {
+    const int64_t depth = panels->run_count * panels->run_elements;
+    for (int64_t first = 0; first < depth; first += ULNA_MAX_FILTER_READ) {
+        const int64_t count = ulna_min(depth - first, ULNA_MAX_FILTER_READ);
+        for (int64_t lane = 0; lane < panels->lanes; lane++) {
+            uint16_t row[ULNA_MAX_FILTER_READ + ULNA_MAX_VECTOR_SIZE];
+            if (column + lane < panels->columns)
+                ulna_filters_read(filters, kernels, group * filters->columns + column + lane, first,
+                                  count, ULNA_GEMM_F16, (char *)row);
+            else
+                memset(row, 0, sizeof row);
+            for (int64_t i = 0; i < count; i++)
+                target[(first + i) * stride + lane] = row[i];
+        }
+    }
+}
+
 void ulna_pack_panel(const ulna_panels *panels, const ulna_filters *filters,
                      const ulna_pack_kernels *kernels, int64_t group, int64_t column,
                      char *target) {
     ulna_type type = filters->value.type;
     bool has_plain_8bit = filters->are_centred && filters->column_stride == 1 &&
                           ulna_type_bits(type) == 8 && ulna_filters_share_zero_point(filters);
-    bool has_plain_f32 =
+    bool has_plain_floats =
         filters->column_stride == 1 && (type == ULNA_FLOAT32 || type == ULNA_FLOAT16);
-    if (panels->gemm_type == ULNA_GEMM_F32 && (has_plain_f32 || has_plain_8bit)) {
+    const bool is_f16 = panels->gemm_type == ULNA_GEMM_F16;
+    if ((panels->gemm_type == ULNA_GEMM_F32 || is_f16) && (has_plain_floats || has_plain_8bit)) {
         copy_panel(panels, filters, kernels, group, column, target);
         return;
     }
@@ -139,7 +163,12 @@ void ulna_pack_panel(const ulna_panels *panels, const ulna_filters *filters,
     }
     int64_t vectors = ulna_panel_vectors(panels, column);
     int64_t vector_size = panels->lanes * ULNA_K_GROUP_SIZE / (panels->is_stored_as_int8 ? 2 : 1);
-    for (int64_t v = 0; v < vectors; v++)
-        transpose_vector(panels, filters, kernels, group, column + v * panels->lanes,
-                         target + v * vector_size, vectors * vector_size);
+    for (int64_t v = 0; v < vectors; v++, column += panels->lanes) {
+        if (is_f16)
+            transpose_f16_vector(panels, filters, kernels, group, column,
+                                 (uint16_t *)target + v * panels->lanes, vectors * panels->lanes);
+        else
+            transpose_vector(panels, filters, kernels, group, column, target + v * vector_size,
+                             vectors * vector_size);
+    }
 }

@@ -36,7 +36,7 @@ static inline int64_t ulna_panel_vectors(const ulna_panels *panels, int64_t colu
 
 /* The bytes that one K group of all its columns takes, or a sum for each. */
 static inline int64_t ulna_panel_row_size(const ulna_panels *panels, int64_t column) {
-    return ulna_panel_vectors(panels, column) * panels->lanes * ULNA_K_GROUP_SIZE;
+    return ulna_panel_vectors(panels, column) * panels->lanes * ulna_lane_size(panels->gemm_type);
 }
 
 static inline int64_t ulna_panel_count(const ulna_panels *panels) {

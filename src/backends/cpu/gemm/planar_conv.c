@@ -302,7 +302,7 @@ static bool has_suitable_window(const ulna_layer *layer) {
 
 bool ulna_prefers_planar_conv(const ulna_layer *layer, double advantage) {
     const ulna_filters *filters = &layer->filters;
-    if (layer->input->type != ULNA_FLOAT32 || layer->epilogue.is_quantized ||
+    if (layer->input->type != ULNA_FLOAT32 || layer->epilogue.type != ULNA_FLOAT32 ||
         layer->epilogue.keeps_subnormals || layer->gates || layer->residual ||
         layer->dynamic_range != ULNA_DYNAMIC_NONE || filters->groups > 1 ||
         columns_of(layer) > ULNA_MAX_PLANAR_CONV_COLUMNS || taps_of(layer) > MAX_DEPTH ||
@@ -311,7 +311,8 @@ bool ulna_prefers_planar_conv(const ulna_layer *layer, double advantage) {
     const ulna_window *window = ulna_layer_window(layer);
     const ulna_shape *shape = &(is_transposed(layer) ? layer->input : layer->output)->shape;
     const int axes = layer->weights->shape.rank - 2;
-    const int64_t lanes = layer->kernels.gemm->lanes, columns = columns_of(layer);
+    const int64_t lanes = layer->cpu->kernels.gemm[ULNA_GEMM_F32]->lanes,
+                  columns = columns_of(layer);
     const int64_t across = is_transposed(layer) ? 1 : ulna_max(window->strides[axes - 1], 1);
     const int64_t down = is_transposed(layer) || axes == 1 ? 1 : ulna_max(window->strides[0], 1);
     int64_t width = shape->rank == axes + 2 ? shape->dims[axes] : ULNA_UNKNOWN;
@@ -321,7 +322,7 @@ bool ulna_prefers_planar_conv(const ulna_layer *layer, double advantage) {
      * element by element, pays for a last vector that is not whole, and is slowed by a panel of
      * only one vector. */
     const double lone_vector_slowdown = 1.3, gathering_cost = 2;
-    const int64_t vectors = ulna_divide_up(filters->columns, lanes);
+    const int64_t vectors = ulna_divide_up(filters->columns, layer->kernels.gemm->lanes);
     const int64_t gathered = layer->is_planar ? down * across * filters->channels : 0;
     const int64_t phases = spread_of(layer, DOWN) * spread_of(layer, ACROSS);
     const double panels = (double)phases * ((double)(taps_of(layer) * vectors) *

@@ -32,9 +32,10 @@ static bool is_pointwise(const ulna_window_axis *axis) {
 /* Are the input's pixels already whole K groups of the type that the kernel reads? */
 static bool needs_no_packing(const ulna_layer *layer) {
     const ulna_conversion *s = &layer->conversion;
-    bool has_gemm_type = s->gemm_type == ULNA_GEMM_INT8
-                             ? s->type == ULNA_LEFT_8BIT_TYPE && layer->filters.channels % 4 == 0
-                             : s->type == ULNA_FLOAT32 && s->gemm_type == ULNA_GEMM_F32;
+    bool has_gemm_type =
+        s->gemm_type == ULNA_GEMM_INT8
+            ? s->type == ULNA_LEFT_8BIT_TYPE && layer->filters.channels % 4 == 0
+            : ulna_k_group_length(s->gemm_type) == 1 && s->type == ulna_real_sum_type(s->gemm_type);
     /* Taking outliers out changes the left operand, so it must be a copy. */
     return has_gemm_type && !layer->kernels.outliers && layer->source == layer->input &&
            layer->dynamic_range == ULNA_DYNAMIC_NONE;

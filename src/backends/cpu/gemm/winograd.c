@@ -58,7 +58,7 @@ static ulna_status reshape(ulna_step_call *call) {
     ulna_layer_step_reshape(&p->step, call, layer, layer);
     p->tiling = ulna_tile_for_winograd(layer, w->form.scheme, &g);
     p->is_plain =
-        w->form.gemm_type == ULNA_GEMM_F32 && ulna_has_too_few_tiles(layer, &p->tiling, pixels);
+        w->form.gemm_type != ULNA_GEMM_INT16 && ulna_has_too_few_tiles(layer, &p->tiling, pixels);
     if (p->is_plain) {
         ULNA_TRY(ulna_schedule_gemm(&p->gemm, p->step.last, g, NULL, call));
         call->scratch_size += (size_t)ulna_workspaces_size(&p->gemm.spaces, call);
@@ -124,9 +124,9 @@ ulna_status ulna_add_winograd_step(ulna_cpu_compiler *compiler, ulna_layer *laye
     layer->has_plain_panels = true;
     /* Threads can share only the columns of so few tiles, and so need more panels. */
     const int64_t panel_vectors = tiling.is_fused ? 2 : 0;
-    /* Each tap must begin a K group, as any does in f32. */
+    /* Each tap must begin a K group, as any of floats does. */
     ULNA_TRY(ulna_layer_pack(layer, compiler, panel_vectors,
-                             gemm_type == ULNA_GEMM_F32 ? ulna_taps_per_run(layer) : 1));
+                             gemm_type != ULNA_GEMM_INT16 ? ulna_taps_per_run(layer) : 1));
     if (tiling.keeps_filters) {
         w->kept_filters = ulna_keep_filters(compiler, layer, &w->form, &tiling);
         if (!w->kept_filters)

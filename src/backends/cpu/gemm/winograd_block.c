@@ -42,6 +42,18 @@ ulna_winograd_workspace ulna_lay_out_winograd(const ulna_layer *layer,
     return w;
 }
 
+/* Some of a block's tiles. */
+typedef struct tile_list {
+    int64_t count;
+    int64_t tiles[ULNA_EVEN_PIXEL_COUNT]; /* the others come after them */
+} tile_list;
+
+/* Which edges of the grid of points a point lies on, as bits. */
+enum {
+    LAST_COLUMN = 1,
+    LAST_ROW = 2,
+};
+
 typedef struct block {
     const ulna_winograd_run *run;
     const ulna_layer *layer;
@@ -53,6 +65,9 @@ typedef struct block {
     int64_t parts[ULNA_MAX_WINDOW_PARTS]; /* where each one's inputs begin in a matrix */
     bool has_cached_filters;              /* so that its jobs are free to prefetch the next block */
     ulna_lookahead ahead;
+    /* The last point along an axis serves only a tile's last output, which may lie beyond the
+     * image. For each of the three kinds of such point, the tiles that need it. NULL if all do. */
+    const tile_list *needs;
 } block;
 
 /* Finding tiles */
@@ -139,6 +154,27 @@ static rectangle next_rectangle(const ulna_winograd_tiling *t, int64_t *tile, in
     return (rectangle){at, ulna_min(across * t->tile_width, room), t->tile_height};
 }
 
+/* Gives false, and may leave the lists unfilled, if all tiles are whole. */
+static bool list_needs(const block *b, tile_list needs[LAST_COLUMN | LAST_ROW]) {
+    const ulna_winograd_tiling *t = b->tiling;
+    if (t->tile_width == 1 || t->is_fused || b->count > ULNA_EVEN_PIXEL_COUNT ||
+        t->tiles_down * t->tile_height * t->tiles_across * t->tile_width == t->output_pixels)
+        return false;
+    for (int edges = 1; edges <= (LAST_COLUMN | LAST_ROW); edges++)
+        needs[edges - 1].count = 0;
+    place at = place_of(t, b->first);
+    for (int64_t i = 0; i < b->count; i++, advance(t, &at, b->first + i)) {
+        const int beyond =
+            (x_of(t, at, t->tile_width - 1) >= t->output_width ? LAST_COLUMN : 0) |
+            (y_of(t, at, t->tile_height - 1) * t->output_width >= t->output_pixels ? LAST_ROW : 0);
+        for (int edges = 1; edges <= (LAST_COLUMN | LAST_ROW); edges++) {
+            tile_list *list = &needs[edges - 1];
+            list->tiles[edges & beyond ? b->count - 1 - (i - list->count) : list->count++] = i;
+        }
+    }
+    return true;
+}
+
 /* The input */
 
 static void transform_tiles(const block *b, int64_t tile, int64_t count, char *target) {
@@ -204,13 +240,23 @@ static void look_at_chunk(block *b, ulna_chunk c) {
 
 /* Multiplying */
 
+/* Keeps a point's job to the tiles that need it, and clears the sums of the others. */
+static void select_tiles(const block *b, int64_t point, ulna_gemm_job *job) {
+    const int64_t side = b->tiling->point_columns;
+    const int edges =
+        (point % side == side - 1 ? LAST_COLUMN : 0) | (point / side == side - 1 ? LAST_ROW : 0);
+    job->row_count = edges ? b->needs[edges - 1].count : b->count;
+    job->left.pixels = job->output.pixels = edges ? b->needs[edges - 1].tiles : ulna_even_pixels;
+    for (int64_t i = job->row_count; i < b->count; i++)
+        memset(ulna_row(&job->output, i), 0, (size_t)job->output.stride);
+}
+
 /* `filters` hold so many parts, from that of the chunk on. */
 static void multiply_points(block *b, ulna_chunk c, int64_t parts, ulna_matrices filters) {
     static const int32_t zeros[ULNA_MAX_PANEL_COLUMNS];
     ulna_gemm_job job = {
-        .left = {b->inputs.first + c.k_group * ULNA_K_GROUP_SIZE, ulna_even_pixels,
+        .left = {b->inputs.first + c.k_group * b->tiling->lane_size, ulna_even_pixels,
                  b->tiling->input_stride},
-        .row_count = b->count,
         .runs = b->parts + c.part,
         .run_count = parts,
         .run_k_groups = ulna_chunk_length(b->tiling, c),
@@ -221,9 +267,12 @@ static void multiply_points(block *b, ulna_chunk c, int64_t parts, ulna_matrices
                    ulna_panel_row_size(&b->layer->panels, c.column)},
     };
     for (int64_t point = 0; point < b->tiling->points; point++) {
+        job.row_count = b->count;
+        ulna_share_lookahead(&b->ahead, &job);
+        if (b->needs)
+            select_tiles(b, point, &job);
         if (c.part > 0 || c.k_group > 0)
             job.residual = job.output; /* the sums of the chunks before */
-        ulna_share_lookahead(&b->ahead, &job);
         if (b->tiling->keeps_filters && !b->has_cached_filters) {
             job.upcoming = job.panel + filters.spacing;
             job.upcoming_size = filters.spacing;
@@ -279,11 +328,13 @@ static void multiply_fused(block *b, int64_t column) {
 static void convolve_directly(const block *b, place at, int64_t column, char *const *outputs) {
     const ulna_winograd_tiling *t = b->tiling;
     const ulna_layer *layer = b->layer;
-    const int64_t pixel_size = layer->filters.channels * (int64_t)sizeof(float);
+    const int64_t pixel_size = layer->filters.channels * t->lane_size;
     char *window = b->workspace + b->run->workspace.window, *pixel = window;
     for (int64_t row = 0; row < window_rows(layer, t); row++)
         for (int64_t x = 0; x < t->point_columns; x++, pixel += pixel_size)
-            memcpy(pixel, input_at(b->run, at, row, x), (size_t)pixel_size);
+            layer->kernels.pack->convert(&layer->conversion,
+                                         &(ulna_pixel_copy){input_at(b->run, at, row, x), 0, pixel,
+                                                            0, 1, layer->filters.channels});
 
     const int64_t pitch = t->point_columns * pixel_size, runs[] = {0, pitch, 2 * pitch};
     const int64_t run_count = t->tile_width > 1 ? 3 : 1, count = t->tile_height * t->tile_width;
@@ -300,7 +351,7 @@ static void convolve_directly(const block *b, place at, int64_t column, char *co
         .run_k_groups = ulna_filters_taps(&layer->filters) / run_count * layer->filters.channels,
         .panel = panel,
         .vectors = ulna_panel_vectors(&layer->panels, column),
-        .start = (const float *)layer->epilogue.start + column,
+        .start = ulna_layer_start_at(layer, column, false),
         .upcoming = panel,
         .output = {outputs[0], offsets, 1},
     });
@@ -311,7 +362,7 @@ static void transform_outputs(const block *b, int64_t column) {
     const ulna_layer *layer = b->layer;
     const int64_t size = ulna_panel_row_size(&layer->panels, column);
     const int64_t byte = column * ulna_element_size(layer->epilogue.type);
-    const float *start = (const float *)layer->epilogue.start + column;
+    const void *start = ulna_layer_start_at(layer, column, false);
 
     /* Pixels beyond the image go to a spare last row. */
     alignas(ULNA_ALIGNMENT) char results[(STRIP_PIXELS + 1) * ULNA_MAX_PANEL_SIZE];
@@ -379,7 +430,7 @@ void ulna_run_winograd_block(void *context, const ulna_block_task *task) {
         .run = r,
         .layer = r->layer,
         .tiling = t,
-        .kernels = r->layer->cpu->kernels.winograd,
+        .kernels = r->layer->kernels.winograd,
         .workspace = task->workspace,
         .first = task->block.first_row,
         .count = task->block.end_row - task->block.first_row,
@@ -389,6 +440,8 @@ void ulna_run_winograd_block(void *context, const ulna_block_task *task) {
     };
     for (int64_t part = 0; part < t->parts; part++)
         b.parts[part] = part * ulna_min(t->tiles_across, b.count) * t->input_stride;
+    tile_list needs[LAST_COLUMN | LAST_ROW];
+    b.needs = list_needs(&b, needs) ? needs : NULL;
     if (!task->has_same_rows)
         transform_inputs(&b);
     if (b.has_cached_filters) {

@@ -29,13 +29,13 @@ ulna_chunk_taps ulna_taps_of_chunk(const ulna_layer *layer, const ulna_winograd_
 void ulna_transform_chunk(const ulna_layer *layer, const ulna_winograd_form *form,
                           const ulna_winograd_tiling *t, ulna_chunk c, ulna_matrices target) {
     const ulna_chunk_taps taps = ulna_taps_of_chunk(layer, t, c);
-    layer->cpu->kernels.winograd->transform_filters(
+    layer->kernels.winograd->transform_filters(
         form, taps.matrices, taps.count,
         taps.k_groups * ulna_panel_row_size(&layer->panels, c.column), target);
 }
 
 static int64_t kept_column_size(const ulna_winograd_tiling *t) {
-    return t->points * t->parts * t->k_groups * ULNA_K_GROUP_SIZE;
+    return t->points * t->parts * t->k_groups * t->lane_size;
 }
 
 ulna_matrices ulna_kept_filters_at(const ulna_layer *layer, const ulna_winograd_tiling *t,

@@ -6,6 +6,7 @@
 #include "backends/cpu/gemm/multiply.h"
 #include "backends/cpu/gemm/schedule.h"
 #include "backends/cpu/kernels/fused_winograd.h"
+#include "graph/element.h"
 #include "ops/window/outsize.h"
 
 enum {
@@ -14,9 +15,9 @@ enum {
     LEAST_GEMM_ROWS = 4,     /* fewer take as long, since their sums wait for each other */
     MANY_TILES = 50,         /* repay fetching or transforming the filters for each block */
     MIN_CHUNK_K_GROUPS = 32, /* repay reading and writing the sums for each chunk */
-    /* Divided by a vector's lanes, the most bytes of transformed filters that are kept. They take
+    /* Divided by a vector's size, the most bytes of transformed filters that are kept. They take
      * memory, and the wider the vectors are, the sooner reading them outlasts the arithmetic. */
-    KEPT_SIZE_TIMES_LANES = 72 << 20,
+    KEPT_SIZE_TIMES_VECTOR_SIZE = 288 << 20,
     MAX_BLOCK_TILES = ULNA_EVEN_PIXEL_COUNT / TILE_GRAIN * TILE_GRAIN,
     MAX_DILATION = 1024, /* each phase has tiles of its own, even if it is empty */
     /* Guesses at dynamic dimensions. A line of sound is far longer than an image is wide. */
@@ -37,7 +38,7 @@ enum {
 #define HANDICAP 0.9
 
 ulna_gemm_type ulna_winograd_gemm_type(const ulna_layer *layer) {
-    return layer->epilogue.sums_are_integers ? ULNA_GEMM_INT16 : ULNA_GEMM_F32;
+    return layer->epilogue.sums_are_integers ? ULNA_GEMM_INT16 : ulna_layer_plain_real_type(layer);
 }
 
 static ulna_gemm_config kernels_of(const ulna_layer *layer) {
@@ -113,7 +114,7 @@ static ulna_winograd_tiling tile_line(int64_t part_taps, const ulna_window_geome
 static int64_t panel_row_size(const ulna_layer *layer) {
     const ulna_gemm_kernels *gemm = kernels_of(layer).gemm;
     return ulna_min(gemm->panel_vectors, ulna_divide_up(layer->filters.columns, gemm->lanes)) *
-           gemm->lanes * ULNA_SUM_SIZE;
+           gemm->lanes * ulna_lane_size(ulna_winograd_gemm_type(layer));
 }
 
 static void choose_filters(ulna_winograd_tiling *t, const ulna_layer *layer,
@@ -121,10 +122,11 @@ static void choose_filters(ulna_winograd_tiling *t, const ulna_layer *layer,
     const int64_t cache = layer->cpu->cache_size;
     const int64_t lanes = kernels_of(layer).gemm->lanes,
                   columns = ulna_round_up(layer->filters.columns, lanes);
-    const int64_t size = t->points * t->parts * t->k_groups * columns * ULNA_K_GROUP_SIZE;
+    const int64_t size = t->points * t->parts * t->k_groups * columns * t->lane_size;
     const bool fits = size <= cache * 5 / 8;
     /* Along one axis, blocks are large and the transform is cheap. */
-    t->keeps_filters = fits || (has_two_axes(scheme) && size <= KEPT_SIZE_TIMES_LANES / lanes);
+    t->keeps_filters = fits || (has_two_axes(scheme) &&
+                                size <= KEPT_SIZE_TIMES_VECTOR_SIZE / (lanes * t->lane_size));
     t->has_cached_filters = t->keeps_filters ? fits : size <= cache;
     t->is_fused = !t->keeps_filters && scheme == ULNA_WINOGRAD_4X4_OF_3X3 &&
                   t->tiles <= ULNA_FUSED_TILES &&
@@ -157,7 +159,8 @@ ulna_winograd_tiling ulna_tile_for_winograd(const ulna_layer *layer, ulna_winogr
     t.points = t.point_rows * t.point_columns;
     t.k_groups = ulna_divide_up(layer->filters.channels,
                                 ulna_k_group_length(ulna_winograd_gemm_type(layer)));
-    t.input_stride = ulna_round_up(t.k_groups, kernels_of(layer).gemm->lanes) * ULNA_K_GROUP_SIZE;
+    t.lane_size = ulna_lane_size(ulna_winograd_gemm_type(layer));
+    t.input_stride = ulna_round_up(t.k_groups, kernels_of(layer).gemm->lanes) * t.lane_size;
     choose_filters(&t, layer, scheme);
     t.block_tiles = tiles_per_block(&t, layer);
     return t;
@@ -210,7 +213,7 @@ static double plain_cycles(const ulna_layer *layer, double pixels, double speed)
     const bool has_8bit_weights = layer->epilogue.sums_are_integers;
     return with_reading(layer, pixels * depth * whole_vectors(layer) / speed,
                         ulna_filters_taps(&layer->filters),
-                        has_8bit_weights ? ULNA_GEMM_INT8 : ULNA_GEMM_F32);
+                        has_8bit_weights ? ULNA_GEMM_INT8 : ulna_layer_plain_real_type(layer));
 }
 
 bool ulna_has_too_few_tiles(const ulna_layer *layer, const ulna_winograd_tiling *tiling,
@@ -230,7 +233,7 @@ static bool is_suitable(const ulna_layer *layer) {
             return false;
     return layer->cpu->winograd && !ulna_window_is_outsize(layer->node) &&
            layer->filters.groups == 1 && !layer->gates && !layer->is_planar &&
-           layer->dynamic_range == ULNA_DYNAMIC_NONE && (is_exact || type == ULNA_FLOAT32);
+           layer->dynamic_range == ULNA_DYNAMIC_NONE && (is_exact || ulna_type_is_float(type));
 }
 
 ulna_window_geometry ulna_likely_geometry(const ulna_layer *layer) {
@@ -268,13 +271,17 @@ static bool pads_only_along(const ulna_layer *layer, int axis) {
 /* The scheme with the largest tile for the layer's window. */
 static ulna_winograd_scheme largest_scheme(const ulna_layer *layer, const ulna_window_geometry *g) {
     const int axis = line_axis(&layer->filters);
-    if (axis < 0)
-        return layer->weights->shape.rank == 4 && g->axes[1].size == 3 && g->axes[2].size == 3
-                   ? ULNA_WINOGRAD_4X4_OF_3X3
-                   : ULNA_NO_WINOGRAD;
+    /* The more points a scheme has, the more it magnifies rounding. That tells in f16. */
+    const bool must_be_small = layer->may_use_f16 && !layer->cpu->fast_math;
+    if (axis < 0) {
+        if (layer->weights->shape.rank != 4 || g->axes[1].size != 3 || g->axes[2].size != 3)
+            return ULNA_NO_WINOGRAD;
+        return must_be_small ? ULNA_WINOGRAD_2X2_OF_3X3 : ULNA_WINOGRAD_4X4_OF_3X3;
+    }
     const int64_t taps = g->axes[axis].size;
-    if (layer->epilogue.sums_are_integers || taps < 3 ||
-        taps > LINE_OUTPUTS * ULNA_MAX_WINDOW_PARTS || !pads_only_along(layer, axis))
+    const int64_t most_taps = layer->may_use_f16 ? 3 : LINE_OUTPUTS * ULNA_MAX_WINDOW_PARTS;
+    if (layer->epilogue.sums_are_integers || must_be_small || taps < 3 || taps > most_taps ||
+        !pads_only_along(layer, axis))
         return ULNA_NO_WINOGRAD;
     return taps == 3   ? ULNA_WINOGRAD_4_OF_3
            : taps == 5 ? ULNA_WINOGRAD_4_OF_5

@@ -22,6 +22,7 @@ typedef struct ulna_winograd_tiling {
     int64_t point_rows, point_columns, points;
     int64_t parts, part_taps;
     int64_t k_groups; /* of a pixel */
+    int64_t lane_size;
 
     int64_t input_width, input_pixels, output_width, output_pixels; /* of one image */
     int64_t pad_left, pad_above;

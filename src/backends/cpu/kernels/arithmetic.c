@@ -1,8 +1,8 @@
 #include "backends/cpu/kernels/arithmetic.h"
 
-#include "backends/cpu/activations.h"
 #include "backends/cpu/kernels/elementary.h"
 #include "backends/cpu/kernels/float64.h"
+#include "backends/cpu/kernels/operations.h"
 #include "backends/cpu/kernels/quantize.h"
 #include "backends/cpu/kernels/transcendental.h"
 
@@ -14,23 +14,6 @@ INLINE vint vtruncate(vfloat x) {
            (x >= 0x1p63F);
 }
 
-typedef struct operands {
-    float *y;
-    const float *a, *b, *c;
-    int64_t count; /* of whole vectors' lanes */
-} operands;
-
-/* A case of a switch that computes `result` from the vectors a, b and c of operands `o`. */
-#define CASE(label, vector, result)                                                                \
-    case label:                                                                                    \
-        for (int64_t i = 0; i < o.count; i += LANES) {                                             \
-            __attribute__((unused)) vector a = (vector)vload(o.a + i, LANES),                      \
-                                           b = (vector)vload(o.b + i, LANES),                      \
-                                           c = (vector)vload(o.c + i, LANES);                      \
-            vstore(o.y + i, (vfloat)(result), LANES);                                              \
-        }                                                                                          \
-        return true
-
 #define COMPARISONS(vector)                                                                        \
     CASE(ULNA_BINARY_EQUAL, vector, vtruth(a == b));                                               \
     CASE(ULNA_BINARY_NOT_EQUAL, vector, vtruth(a != b));                                           \
@@ -38,8 +21,6 @@ typedef struct operands {
     CASE(ULNA_BINARY_LESS_EQUAL, vector, vtruth(a <= b));                                          \
     CASE(ULNA_BINARY_GREATER, vector, vtruth(a > b));                                              \
     CASE(ULNA_BINARY_GREATER_EQUAL, vector, vtruth(a >= b))
-
-#define ACTIVATION(kind) CASE(kind, vfloat, vactivate(kind, a, alpha, beta));
 
 INLINE bool apply_unary(const ulna_unary_attrs *attrs, operands o) {
     vfloat alpha = vsplat(attrs->alpha), beta = vsplat(attrs->beta);
@@ -81,14 +62,10 @@ INLINE bool apply_unary(const ulna_unary_attrs *attrs, operands o) {
 
 INLINE bool apply_binary(ulna_binary_kind kind, operands o) {
     switch (kind) {
-        CASE(ULNA_BINARY_ADD, vfloat, a + b);
-        CASE(ULNA_BINARY_SUB, vfloat, a - b);
-        CASE(ULNA_BINARY_MUL, vfloat, a * b);
-        CASE(ULNA_BINARY_DIV, vfloat, a / b);
+        BASIC_BINARY_CASES;
         CASE(ULNA_BINARY_MIN, vfloat, vmin_or_nan(b, a));
         CASE(ULNA_BINARY_MAX, vfloat, vmax_or_nan(b, a));
         CASE(ULNA_BINARY_SQUARED_DIFFERENCE, vfloat, (a - b) * (a - b));
-        CASE(ULNA_BINARY_PRELU, vfloat, vselect(a < 0, a * b, a));
         CASE(ULNA_BINARY_POW, vfloat, vpow(a, b));
         CASE(ULNA_BINARY_ATAN2, vfloat, vatan2(a, b));
         CASE(ULNA_BINARY_AND, vfloat, vtruth((a != 0) & (b != 0)));
@@ -129,10 +106,9 @@ INLINE vfloat nearest_f16(vfloat x) {
     return vload_f16(bits, LANES);
 }
 
-__attribute__((noinline)) static bool apply_to_vectors(const ulna_operation *operation, float *y,
-                                                       const float *first, const float *second,
-                                                       const float *third, int64_t count) {
-    operands o = {y, first, second, third, count};
+__attribute__((noinline)) static bool apply_to_vectors(const ulna_operation *operation,
+                                                       const operands *whole) {
+    const operands o = *whole; /* which no store can change */
     const ulna_coding coding = operation->coding;
     switch (operation->code) {
         CASE(ULNA_DO_SELECT, vfloat, vselect(a != 0, b, c));
@@ -160,22 +136,9 @@ static bool is_beyond_reach(const ulna_operation *operation, const float *x, int
     return vlargest(largest) > SINE_REACH;
 }
 
-/* A ragged end is widened to a vector, which spares each operation a second body. */
-static bool apply(const ulna_operation *operation, float *y, const float *a, const float *b,
-                  const float *c, int64_t count) {
-    int rest = (int)(count & (LANES - 1));
-    int64_t whole = count - rest;
-    if (is_beyond_reach(operation, a, count) || !apply_to_vectors(operation, y, a, b, c, whole))
-        return false;
-    if (rest > 0) {
-        float ends[3][LANES];
-        vstore(ends[0], vload(a + whole, rest), LANES);
-        vstore(ends[1], vload(b + whole, rest), LANES);
-        vstore(ends[2], vload(c + whole, rest), LANES);
-        apply_to_vectors(operation, ends[0], ends[0], ends[1], ends[2], LANES);
-        vstore(y + whole, vload(ends[0], LANES), rest);
-    }
-    return true;
+static bool apply(const ulna_operation *operation, void *y, const void *a, const void *b,
+                  const void *c, int64_t count) {
+    return !is_beyond_reach(operation, a, count) && apply_to_any(operation, y, a, b, c, count);
 }
 
 /* Fused loops. Positions count 32-bit lanes, of which a float64 takes two. */

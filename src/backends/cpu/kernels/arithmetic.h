@@ -5,6 +5,7 @@
 
 #include <ulna/ops.h>
 
+#include "backends/cpu/activations.h"
 #include "backends/cpu/kernels/coding.h"
 
 typedef enum ulna_opcode {
@@ -50,12 +51,20 @@ typedef struct ulna_fused_rows {
 
 typedef void ulna_fused_fn(const ulna_fused_rows *rows);
 
+/* The variant for f16 has only apply(), on elements of f16, for the operations that this lists. */
+static inline bool ulna_is_f16_operation(const ulna_operation *operation) {
+    if (operation->code == ULNA_DO_UNARY)
+        return ulna_is_activation(operation->unary.kind);
+    return operation->code == ULNA_DO_BINARY &&
+           (operation->binary <= ULNA_BINARY_DIV || operation->binary == ULNA_BINARY_PRELU);
+}
+
 typedef struct ulna_arithmetic_kernels {
     /* All three operands must be readable, and `y` may be any of them. Gives false, having done
      * nothing, for a unary or binary function of floats that has no vector form for these numbers.
      */
-    bool (*apply)(const ulna_operation *operation, float *y, const float *a, const float *b,
-                  const float *c, int64_t count);
+    bool (*apply)(const ulna_operation *operation, void *y, const void *a, const void *b,
+                  const void *c, int64_t count);
     /* round(x / a) + b, from float32 to int8 or uint8. It saturates, and a NaN gives 0. */
     ulna_fused_fn *quantize;
     /* (x - a) * b + c, in float32 or float64. */

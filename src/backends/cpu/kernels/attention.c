@@ -8,70 +8,16 @@
 #include <float.h>
 
 #include "backends/cpu/kernels/attention_masks.h"
+#include "backends/cpu/kernels/attention_products.h"
 #include "backends/cpu/kernels/gemv.h"
 
 enum {
-    /* The tile of both GEMMs, whose sums take three quarters of the registers. */
-    MAX_VECTORS = REGISTERS / 8,
-    HEIGHT = 6,
-    LOW_HEIGHT = 4,         /* for the rows that are left over */
     SCORES_SIZE = 12 << 10, /* leaves most of a first-level cache to keys and values */
     BLOCK_KEYS = SCORES_SIZE / (MAX_VECTORS * VECTOR_SIZE),
     FEW_QUERIES = LANES / 2, /* with fewer, most lanes would idle, so each is a GEMV */
 };
 
 _Static_assert(MAX_VECTORS *LANES <= ULNA_MAX_JOB_QUERIES, "a job has room for its spans");
-
-/* sums[row] = sums[row] * kept + the sum over i of left[row][i] * right[i], where each element of
- * `sums`, `kept` and `right` is some vectors. Without `kept`, the old sums are not read. */
-typedef struct gemm {
-    vfloat *sums;
-    const vfloat *kept;
-    const float *left;
-    int64_t rows, row_stride, depth, depth_stride;
-    const vfloat *right;
-} gemm;
-
-#define FOR_EACH_SUM(row, vector)                                                                  \
-    UNROLLED for (int row = 0; row < height; row++)                                                \
-        UNROLLED for (int vector = 0; vector < vectors; vector++)
-
-INLINE void multiply_tile(const gemm *p, int64_t first, int height, int vectors) {
-    vfloat tile[HEIGHT][MAX_VECTORS];
-    FOR_EACH_SUM (r, v)
-        tile[r][v] = (vfloat){0};
-    const float *left = p->left + first * p->row_stride;
-    const vfloat *right = p->right;
-    for (int64_t i = 0; i < p->depth; i++, right += vectors) {
-        FOR_EACH_SUM (r, v)
-            tile[r][v] = vdot_f32(tile[r][v], vsplat(left[i * p->depth_stride + r * p->row_stride]),
-                                  right[v]);
-    }
-    vfloat *sums = p->sums + first * vectors;
-    if (p->kept) {
-        FOR_EACH_SUM (r, v)
-            tile[r][v] += sums[r * vectors + v] * p->kept[v];
-    }
-    FOR_EACH_SUM (r, v)
-        sums[r * vectors + v] = tile[r][v];
-}
-
-INLINE void multiply_rows(gemm p, int vectors) {
-    int64_t row = 0;
-    for (; p.rows - row >= HEIGHT && p.rows - row != 2 * LOW_HEIGHT; row += HEIGHT)
-        multiply_tile(&p, row, HEIGHT, vectors);
-    for (; p.rows - row >= LOW_HEIGHT; row += LOW_HEIGHT)
-        multiply_tile(&p, row, LOW_HEIGHT, vectors);
-    for (; row < p.rows; row++)
-        multiply_tile(&p, row, 1, vectors);
-}
-
-static __attribute__((noinline)) void multiply(const gemm *p, int64_t vectors) {
-    UNROLLED
-    for (int count = 1; count <= MAX_VECTORS; count++)
-        if (vectors == count)
-            multiply_rows(*p, count);
-}
 
 /* Turns a row for each query into a lane for each. Spare lanes repeat the last query. */
 static void rows_to_lanes(vfloat *target, ulna_tokens rows, int64_t queries, int64_t length,

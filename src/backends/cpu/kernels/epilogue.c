@@ -1,16 +1,8 @@
 #include "backends/cpu/kernels/epilogue.h"
 
-#include "backends/cpu/activations.h"
-#include "backends/cpu/kernels/functions.h"
+#include "backends/cpu/kernels/activate.h"
 #include "backends/cpu/kernels/loops.h"
 #include "base/float_mode.h"
-
-/* Loops go down the rows, so that all that belongs to a column stays in registers. Strips are
- * copied, as the compiler must assume that any store changes the original. */
-
-INLINE char *sums_at(const ulna_strip *strip, int64_t row, int64_t column) {
-    return strip->sums + row * strip->stride + column * ULNA_K_GROUP_SIZE;
-}
 
 /* Real results */
 
@@ -46,140 +38,39 @@ static void scale_sums(const ulna_epilogue *e, const ulna_strip *strip) {
         scale_sums_by(e, *strip, false, false);
 }
 
-/* The commonest cases have loops without a branch. */
-typedef enum route {
-    BARE,     /* from float sums to the output */
-    SCALED,   /* from unscaled integer sums to the output */
-    IN_PLACE, /* from unscaled integer sums to floats that are yet to be quantized */
-    GENERAL,
-} route;
-
-INLINE void activate_vector(const ulna_epilogue *e, ulna_strip strip, int64_t column, int count,
-                            ulna_unary_kind kind, route way) {
-    const int64_t index = strip.first_column + column;
-    const ulna_residual_place place = way == GENERAL ? e->residual : ULNA_NO_RESIDUAL;
-    const bool stays = way == IN_PLACE || (way == GENERAL && e->is_quantized);
-    const vfloat low = vsplat(e->bounds.low), high = vsplat(e->bounds.high);
-    const vfloat alpha = e->slopes ? vload(e->slopes + index, LANES) : vsplat(e->activation.alpha);
-    const vfloat beta = vsplat(e->activation.beta);
-    const bool scales = way == SCALED || way == IN_PLACE;
-    const vfloat scale = scales ? vload(e->scales + index, LANES) : (vfloat){0};
-    const vfloat bias = scales ? vload(e->biases + index, LANES) : (vfloat){0};
-    for (int64_t row = 0; row < strip.rows; row++) {
-        vfloat x = vload(sums_at(&strip, row, column), LANES);
-        if (scales)
-            x = vto_float((vint)x) * scale + bias;
-        if (place == ULNA_RESIDUAL_BEFORE)
-            x += vload((float *)ulna_row(&strip.residual, row) + column, count);
-        x = vactivate(kind, x, alpha, beta);
-        if (place == ULNA_RESIDUAL_AFTER)
-            x += vload((float *)ulna_row(&strip.residual, row) + column, count);
-        if (stays)
-            vstore(sums_at(&strip, row, column), x, LANES);
-        else
-            vstore((float *)ulna_row(&strip.output, row) + column,
-                   way == GENERAL ? vclamp(x, low, high) : x, count);
-    }
-}
-
-INLINE void activate(const ulna_epilogue *e, const ulna_strip *strip, ulna_unary_kind kind,
-                     route way) {
-    for (int64_t column = 0; column < strip->columns; column += LANES) {
-        int count = lanes_at(column, strip->columns);
-        if (way == IN_PLACE)
-            activate_vector(e, *strip, column, LANES, kind, IN_PLACE);
-        else if (way == SCALED)
-            activate_vector(e, *strip, column, LANES, kind, SCALED);
-        else if (way == BARE && count == LANES)
-            activate_vector(e, *strip, column, LANES, kind, BARE);
-        else if (count == LANES)
-            activate_vector(e, *strip, column, LANES, kind, GENERAL);
-        else
-            activate_vector(e, *strip, column, count, kind, GENERAL);
-    }
-}
-
-/* A ReLU, with or without a residual, has so little to do that finding a row would cost more. So it
- * goes across a panel's width at a time. */
-enum {
-    WIDE = REGISTERS / 8 * LANES
-};
-
-INLINE void add_and_clamp(const ulna_epilogue *e, ulna_strip strip, bool scales,
-                          bool has_residual) {
-    const vfloat low = vsplat(e->bounds.low), high = vsplat(e->bounds.high);
-    for (int64_t column = 0; column < strip.columns; column += WIDE) {
-        vfloat scale[WIDE / LANES], bias[WIDE / LANES];
-        UNROLLED
-        for (int v = 0; scales && v < WIDE / LANES; v++) {
-            scale[v] = vload(e->scales + strip.first_column + column + v * LANES, LANES);
-            bias[v] = vload(e->biases + strip.first_column + column + v * LANES, LANES);
-        }
-        for (int64_t row = 0; row < strip.rows; row++) {
-            vfloat x[WIDE / LANES];
-            UNROLLED
-            for (int v = 0; v < WIDE / LANES; v++) {
-                x[v] = vload(sums_at(&strip, row, column + v * LANES), LANES);
-                if (scales)
-                    x[v] = vto_float((vint)x[v]) * scale[v] + bias[v];
-                if (has_residual)
-                    x[v] +=
-                        vload((float *)ulna_row(&strip.residual, row) + column + v * LANES, LANES);
-            }
-            float *output = (float *)ulna_row(&strip.output, row) + column;
-            UNROLLED
-            for (int v = 0; v < WIDE / LANES; v++)
-                vstore(output + v * LANES, vclamp(x[v], low, high), LANES);
-        }
-    }
-}
-
 /* Is a multiplication and an addition all that it takes to make them real? */
 static bool are_plain_integers(const ulna_epilogue *e, const ulna_strip *strip) {
     return e->sums_are_integers && !strip->ranges;
 }
 
 static void clamp_reals(const ulna_epilogue *e, const ulna_strip *strip) {
-    const bool scales = are_plain_integers(e, strip);
-    if (e->scales && !scales)
+    if (are_plain_integers(e, strip) && e->type == ULNA_FLOAT32) {
+        add_and_clamp(e, strip, true, ULNA_FLOAT32);
+        return;
+    }
+    if (e->scales)
         scale_sums(e, strip);
-    if (scales && e->residual == ULNA_NO_RESIDUAL)
-        add_and_clamp(e, *strip, true, false);
-    else if (scales)
-        add_and_clamp(e, *strip, true, true);
-    else if (e->residual == ULNA_NO_RESIDUAL)
-        add_and_clamp(e, *strip, false, false);
-    else
-        add_and_clamp(e, *strip, false, true);
+    clamp_floats(e, strip);
 }
 
 static route route_for(const ulna_epilogue *e, const ulna_strip *strip) {
     if (e->is_quantized)
         return are_plain_integers(e, strip) ? IN_PLACE : GENERAL;
-    if (ulna_clamps(e) || e->residual != ULNA_NO_RESIDUAL)
+    if (!only_activates(e))
         return GENERAL;
     return are_plain_integers(e, strip) && strip->columns % LANES == 0 ? SCALED : BARE;
 }
 
 __attribute__((noinline)) static void apply_to_reals(const ulna_epilogue *e,
                                                      const ulna_strip *strip) {
-    if (!e->is_quantized && !ulna_activates(e) && strip->columns % WIDE == 0) {
+    if (only_adds_and_clamps(e, strip)) {
         clamp_reals(e, strip);
         return;
     }
     route way = route_for(e, strip);
     if (e->scales && way != SCALED && way != IN_PLACE)
         scale_sums(e, strip);
-    switch (e->activation.kind) {
-#define CASE(kind)                                                                                 \
-    case kind:                                                                                     \
-        activate(e, strip, kind, way);                                                             \
-        break;
-        ULNA_FOR_EACH_ACTIVATION(CASE)
-#undef CASE
-    default:
-        break;
-    }
+    activate(e, strip, way);
 }
 
 /* Quantized results */

@@ -40,8 +40,10 @@ typedef struct ulna_epilogue {
     /* Unless NULL, x is real through the activation, and is then multiplied by these. */
     const float *lsbs_per_unit;
     bool quantizes_reals; /* so it will have those */
-    bool is_tame;         /* no sum can be scaled beyond an int32 */
+    bool is_tame;         /* the kernels' own requantization suits these scales and biases */
     bool may_meet_nan;
+    /* If that is in fixed point: the scales, and initial sums that include the biases. */
+    const int32_t *multipliers, *biased_start;
     /* With a residual, x is rounded and clamped as if it had been stored before the addition. */
     struct {
         ulna_bounds bounds;
@@ -62,9 +64,19 @@ static inline bool ulna_clamps(const ulna_epilogue *e) {
 static inline ulna_requantization ulna_requantization_at(const ulna_epilogue *e, int64_t column) {
     const uint8_t flip = e->type == ULNA_INT8 ? 128 : 0;
     const float offset = e->zero_point + (float)flip;
+    const uint8_t low = (uint8_t)(e->bounds.low + offset),
+                  high = (uint8_t)(e->bounds.high + offset);
     return (ulna_requantization){
-        e->scales ? e->scales + column : NULL, e->biases ? e->biases + column : NULL, offset,
-        (uint8_t)(e->bounds.low + offset),     (uint8_t)(e->bounds.high + offset),    flip};
+        .scales = e->scales ? e->scales + column : NULL,
+        .biases = e->biases ? e->biases + column : NULL,
+        .multipliers = e->multipliers ? e->multipliers + column : NULL,
+        .offset = offset,
+        .low = low,
+        .high = high,
+        .flip = flip,
+        .signed_offset = (int16_t)(offset - 128),
+        .only_saturates = flip && low == 0 && high == UINT8_MAX,
+    };
 }
 
 /* A strip: a few tiles of sums that wait for the epilogue. Its rows are whole vectors, and may be

@@ -4,7 +4,7 @@
 
 #include <ulna/ops.h>
 
-#include "backends/cpu/kernels/vector.h"
+#include "backends/cpu/kernels/reals.h"
 
 /* The highest power comes first. */
 INLINE vfloat vpolynomial(vfloat x, const float *coefficients, int count) {
@@ -100,27 +100,49 @@ INLINE vfloat vgelu(vfloat x) {
     return x * vselect(x < 0, tail, 1 - tail);
 }
 
+INLINE vfloat vgelu_tanh(vfloat x) {
+    return vscaled_sigmoid(x, x * (x * x * 0.0713548163F + 1.59576912F));
+}
+
+#if defined(ULNA_FOR_F16)
+/* As vscaled_sigmoid(), with f16's exponents and a series that is about as coarse as its digits. */
+INLINE vreal vscaled_sigmoid_real(vreal numerator, vreal x) {
+    const vreal one = vsplat_real(1), rounder = vsplat_real(0x1.8p10F + 15);
+    const vreal exponent =
+        vclamp_real(x * vsplat_real(-0x1.714p+0F), vsplat_real(-15), vsplat_real(16));
+    const vreal shifted = exponent + rounder, fraction = exponent - (shifted - rounder);
+    const vreal series = (fraction * vsplat_real(0.2399F) + vsplat_real(0.7029F)) * fraction + one;
+    const vreal divisor = series * (vreal)((uint16x8_t)shifted << 10) + one;
+    /* One step from the estimate has all of f16's digits, and is quicker than dividing. */
+    const vreal estimate = vrecpeq_f16(divisor);
+    return numerator * estimate * vrecpsq_f16(divisor, estimate);
+}
+#else
+#define vscaled_sigmoid_real vscaled_sigmoid
+#endif
+
 /* The function of UNARY for a constant `kind` that ULNA_FOR_EACH_ACTIVATION() lists. */
-INLINE vfloat vactivate(ulna_unary_kind kind, vfloat x, vfloat alpha, vfloat beta) {
+INLINE vreal vactivate(ulna_unary_kind kind, vreal x, vreal alpha, vreal beta) {
+    const vreal zero = vsplat_real(0), one = vsplat_real(1);
     switch (kind) {
     case ULNA_UNARY_CLAMP:
-        return vclamp(x, alpha, beta);
+        return vclamp_real(x, alpha, beta);
     case ULNA_UNARY_LEAKY_RELU:
-        return vselect(x < 0, x * alpha, x);
+        return vselect_real(x < zero, x * alpha, x);
     case ULNA_UNARY_HARD_SIGMOID:
-        return vclamp(x * alpha + beta, vsplat(0), vsplat(1));
+        return vclamp_real(x * alpha + beta, zero, one);
     case ULNA_UNARY_HARD_SWISH:
-        return x * vclamp(x * (1.0F / 6) + 0.5F, vsplat(0), vsplat(1));
+        return x * vclamp_real(x * vsplat_real(1.0F / 6) + vsplat_real(0.5F), zero, one);
     case ULNA_UNARY_SIGMOID:
-        return vsigmoid(x);
+        return vscaled_sigmoid_real(one, x);
     case ULNA_UNARY_SILU:
-        return vscaled_sigmoid(x, x);
+        return vscaled_sigmoid_real(x, x);
     case ULNA_UNARY_TANH:
-        return vtanh(x);
+        return IN_F32(vtanh, x);
     case ULNA_UNARY_GELU:
-        return vgelu(x);
+        return IN_F32(vgelu, x);
     case ULNA_UNARY_GELU_TANH:
-        return vscaled_sigmoid(x, x * (x * x * 0.0713548163F + 1.59576912F));
+        return IN_F32(vgelu_tanh, x);
     default:
         return x * alpha + beta;
     }

@@ -7,7 +7,7 @@ typedef enum route {
     APPLY_GATES,
     QUANTIZE,
     ROUND,      /* to bf16 or f16 */
-    COPY_INT16, /* from any integer type */
+    COPY_INT16, /* from any integer type; and f16 as it is */
     FLIP_SIGN_BIT,
 } route;
 
@@ -48,7 +48,7 @@ INLINE void convert_vector(const ulna_conversion *s, const char *source, char *t
     } else {
         vfloat x = vload_numbers(source, type, count);
         if (way == APPLY_GATES || (way == ROUND && s->gates))
-            x *= vload(s->gates + channel, count);
+            x *= vload_numbers(s->gates + channel * size_of(type), type, count);
         if (type != ULNA_FLOAT32 && type != ULNA_FLOAT16)
             x -= (float)s->zero_point;
         if (way == QUANTIZE)
@@ -71,13 +71,15 @@ INLINE void convert_by(ulna_conversion s, ulna_pixel_copy copy, route way, ulna_
         copy.pixels = 1;
     }
     /* The planes of depthwise convolutions. */
-    if (way == COPY_F32 && copy.channels == PLANE_VECTORS * LANES) {
+    const int vectors = way == FLIP_SIGN_BIT ? 1 : PLANE_VECTORS;
+    if ((way == COPY_F32 || type == ULNA_INT16 || way == FLIP_SIGN_BIT) &&
+        copy.channels == vectors * lanes) {
         for (int64_t pixel = 0; pixel < copy.pixels; pixel++) {
             const char *source = copy.source + pixel * copy.source_stride;
             char *target = copy.target + pixel * copy.target_stride;
             UNROLLED
-            for (int v = 0; v < PLANE_VECTORS; v++)
-                convert_vector(&s, source, target, v * LANES, LANES, way, type);
+            for (int v = 0; v < vectors; v++)
+                convert_vector(&s, source, target, v * lanes, lanes, way, type);
         }
         return;
     }
@@ -85,6 +87,12 @@ INLINE void convert_by(ulna_conversion s, ulna_pixel_copy copy, route way, ulna_
         const char *source = copy.source + pixel * copy.source_stride;
         char *target = copy.target + pixel * copy.target_stride;
         int64_t channel = 0;
+        for (; LANES == 4 && way != QUANTIZE && channel + 4 * lanes <= copy.channels;
+             channel += 4 * lanes) {
+            UNROLLED
+            for (int v = 0; v < 4; v++)
+                convert_vector(&s, source, target, channel + v * lanes, lanes, way, type);
+        }
         for (; channel + lanes <= copy.channels; channel += lanes)
             convert_vector(&s, source, target, channel, lanes, way, type);
         if (channel < copy.channels)
@@ -100,6 +108,17 @@ INLINE void convert_integers(const ulna_conversion *s, const ulna_pixel_copy *co
         convert_by(*s, *copy, COPY_F32, type);
 }
 
+INLINE void convert_f16(const ulna_conversion *s, const ulna_pixel_copy *copy) {
+    if (s->gemm_type == ULNA_GEMM_F16 && !s->gates)
+        convert_by((ulna_conversion){.gemm_type = ULNA_GEMM_F16}, *copy, COPY_INT16, ULNA_INT16);
+    else if (s->gemm_type != ULNA_GEMM_F32)
+        convert_by(*s, *copy, ROUND, ULNA_FLOAT16);
+    else if (s->gates)
+        convert_by(*s, *copy, APPLY_GATES, ULNA_FLOAT16);
+    else
+        convert_by(*s, *copy, COPY_F32, ULNA_FLOAT16);
+}
+
 /* The range is passed by value, so that the compiler need not reload it after a store. */
 INLINE void quantize_to(ulna_gemm_type gemm_type, ulna_dynamic_quant range,
                         const ulna_pixel_copy *copy) {
@@ -108,7 +127,7 @@ INLINE void quantize_to(ulna_gemm_type gemm_type, ulna_dynamic_quant range,
 }
 
 INLINE vfloat gated_codes(const ulna_conversion *s, const char *pixel, int64_t channel, int count) {
-    const vfloat x = vload(pixel + channel * 4, count) * vload(s->gates + channel, count);
+    const vfloat x = vload(pixel + channel * 4, count) * vload(s->gates + channel * 4, count);
     return vclamp(vnan_to_zero(x * s->lsbs_per_unit), vsplat(s->bounds.low),
                   vsplat(s->bounds.high));
 }
@@ -140,7 +159,9 @@ static void convert(const ulna_conversion *s, const ulna_pixel_copy *copy) {
         quantize_to(ULNA_GEMM_INT8, *s->range, copy);
     else if (s->range)
         quantize_to(s->gemm_type, *s->range, copy);
-    else if (ulna_gemm_type_rounds(s->gemm_type))
+    else if (s->type == ULNA_FLOAT16)
+        convert_f16(s, copy);
+    else if (s->gemm_type == ULNA_GEMM_BF16 || s->gemm_type == ULNA_GEMM_F16)
         convert_by(*s, *copy, ROUND, ULNA_FLOAT32);
     else if (s->gemm_type == ULNA_GEMM_INT8)
         convert_by(*s, *copy, FLIP_SIGN_BIT, ULNA_UINT8);
@@ -148,8 +169,6 @@ static void convert(const ulna_conversion *s, const ulna_pixel_copy *copy) {
         convert_by(*s, *copy, APPLY_GATES, ULNA_FLOAT32);
     else if (s->type == ULNA_FLOAT32)
         convert_by(*s, *copy, COPY_F32, ULNA_FLOAT32);
-    else if (s->type == ULNA_FLOAT16)
-        convert_by(*s, *copy, COPY_F32, ULNA_FLOAT16);
     else if (s->type == ULNA_INT8)
         convert_integers(s, copy, ULNA_INT8);
     else if (s->type == ULNA_UINT8)

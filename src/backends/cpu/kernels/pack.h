@@ -13,8 +13,8 @@ typedef struct ulna_conversion {
     /* Subtracted from integers. For an int8 GEMM it is added instead: 128 or -128 switches between
      * int8 and uint8. */
     int32_t zero_point;
+    const char *gates; /* for floats, and optional: a factor of their type for each channel */
     /* For float32, and optional: */
-    const float *gates; /* a factor for each channel */
     /* Quantizes: to centred values or, for an int8 GEMM, to ULNA_LEFT_8BIT_TYPE. */
     const ulna_dynamic_quant *range;
     /* With gates, and unless 0: quantizes by this factor instead, to centred values within

@@ -34,7 +34,8 @@ typedef struct ulna_reduce_kernels {
      */
     void (*rms_of_windows)(const ulna_reduction *total, ulna_even_rows y,
                            const ulna_windows *windows);
-    /* Max pooling of int8, uint8 or float64, whose results keep that type. */
+    /* Max pooling of int8, uint8 or float64, whose results keep that type. The variant for f16 has
+     * only this. */
     void (*max_stored)(ulna_type type, ulna_even_rows y, const ulna_windows *windows);
     /* One result for each of `count` rows. A sum of bytes may have up to 65,536 terms. */
     void (*of_rows)(const ulna_reduction *total, float *y, ulna_even_rows x, int64_t count,

@@ -88,6 +88,29 @@ INLINE void vstore(void *target, vfloat x, int count) {
     vstore_int32(target, (vint)x, count);
 }
 
+/* These move a whole vector, and then the pointer by `stride` bytes. Compilers do not use AArch64's
+ * instructions that do both. */
+
+INLINE vint vload_and_advance(const char **source, int64_t stride) {
+    vint x;
+#if defined(__aarch64__) && !defined(ULNA_SANITIZED)
+    __asm__ volatile("ld1 {%0.16b}, [%1], %2" : "=w"(x), "+r"(*source) : "r"(stride) : "memory");
+#else
+    x = vload_int32(*source, LANES);
+    *source = opaque(*source + stride);
+#endif
+    return x;
+}
+
+INLINE void vstore_and_advance(char **target, vint x, int64_t stride) {
+#if defined(__aarch64__) && !defined(ULNA_SANITIZED)
+    __asm__ volatile("st1 {%1.16b}, [%0], %2" : "+r"(*target) : "w"(x), "r"(stride) : "memory");
+#else
+    vstore_int32(*target, x, LANES);
+    *target = opaque(*target + stride);
+#endif
+}
+
 /* The stored values of an int8, uint8, int16, int32, float16 or float32 tensor, as floats. */
 INLINE vfloat vload_numbers(const void *source, ulna_type type, int count) {
     if (type == ULNA_FLOAT32)

@@ -2,8 +2,9 @@
  * n = m + r - 1 inputs with n multiplications, one for each point. In two dimensions, a tile has
  * m by m outputs and n by n points.
  *
- * They work on f32, and those of two dimensions also exactly on int16. For that all factors are
- * whole numbers, sums may wrap around, and the output's transform divides the scale out again. */
+ * They work on f32, and those of three taps on f16. Those of two dimensions also work exactly on
+ * int16. For that all factors are whole numbers, sums may wrap around, and the output's transform
+ * divides the scale out again. */
 #ifndef ULNA_CPU_KERNELS_WINOGRAD_H
 #define ULNA_CPU_KERNELS_WINOGRAD_H
 
@@ -25,7 +26,7 @@ enum {
 typedef struct ulna_winograd_form {
     ulna_winograd_scheme scheme;
     ulna_gemm_type gemm_type;
-    /* The input's type and zero point, if the GEMM is int16. The type is int8 or uint8. */
+    /* The input's type and zero point: int8 or uint8 if the GEMM is int16, and else a float. */
     ulna_type type;
     int32_t zero_point;
 } ulna_winograd_form;

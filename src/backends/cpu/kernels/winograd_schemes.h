@@ -6,7 +6,7 @@
 #ifndef ULNA_CPU_KERNELS_WINOGRAD_SCHEMES_H
 #define ULNA_CPU_KERNELS_WINOGRAD_SCHEMES_H
 
-#include "backends/cpu/kernels/vector.h"
+#include "backends/cpu/kernels/reals.h"
 
 enum {
     MAX_POINTS = 8 /* along one axis */
@@ -80,25 +80,25 @@ INLINE int points_of(const scheme *s) {
 }
 
 typedef enum lane_kind {
-    F32_LANES,
-    INT16_LANES,
-    INT32_LANES,
+    REALS,
+    INT16S,
+    INT32S,
 } lane_kind;
 
 typedef uint16_t vuint16 __attribute__((vector_size(VECTOR_SIZE)));
 
 /* What the compiler knows to add for free. */
 INLINE vuint nothing(lane_kind lanes) {
-    return lanes == F32_LANES ? (vuint)vsplat(-0.0F) : (vuint){0};
+    return lanes == REALS ? (vuint)vsplat_real(-0.0F) : (vuint){0};
 }
 
 /* The factor is a constant, so a zero or a one costs no multiplication. */
 INLINE vuint add_multiple(vuint sum, vuint x, float factor, lane_kind lanes) {
     if (factor == 0)
         return sum;
-    if (lanes == F32_LANES)
-        return (vuint)((vfloat)x * factor + (vfloat)sum);
-    if (lanes == INT16_LANES)
+    if (lanes == REALS)
+        return (vuint)((vreal)x * vsplat_real(factor) + (vreal)sum);
+    if (lanes == INT16S)
         return (vuint)((vuint16)x * (uint16_t)(int32_t)factor + (vuint16)sum);
     return x * (uint32_t)(int32_t)factor + sum;
 }

@@ -195,7 +195,9 @@ ulna_status ulna_cpu_match_attention(ulna_cpu_compiler *compiler, const ulna_nod
     attention *a = ulna_cpu_allocate(compiler, sizeof *a);
     if (!a)
         return ulna_out_of_memory(compiler->error);
-    *a = (attention){compiler->cpu->kernels.attention, node};
+    const ulna_kernel_set *kernels = &compiler->cpu->kernels;
+    const bool rounds = compiler->cpu->fast_math && kernels->f16.attention;
+    *a = (attention){rounds ? kernels->f16.attention : kernels->attention, node};
 
     const ulna_node *nodes[HEAD_TENSORS] = {node};
     const ulna_tensor *inputs[ULNA_ATTENTION_INPUTS];

@@ -381,9 +381,10 @@ ulna_status ulna_cpu_match_matmul(ulna_cpu_compiler *compiler, const ulna_node *
     const ulna_tensor *right = node->inputs[RIGHT];
     ulna_centred centred[2];
     const bool is_plain = match_plain_integers(node, centred);
-    const bool holds_reals = ulna_suits_gemm(node->inputs[LEFT]) &&
-                             (ulna_suits_gemm(right) || right->type == ULNA_FLOAT16) &&
-                             ulna_suits_gemm(node->outputs[0]);
+    const bool holds_reals = ulna_suits_gemm(node->inputs[LEFT]) && ulna_suits_gemm(right) &&
+                             ulna_suits_gemm(node->outputs[0]) &&
+                             node->inputs[LEFT]->type != ULNA_FLOAT16 &&
+                             node->outputs[0]->type != ULNA_FLOAT16;
     if (attrs->dynamic_range != ULNA_DYNAMIC_NONE || !(is_plain || holds_reals) ||
         ulna_is_tiny_matmul(node))
         return ulna_cpu_match_typed_matmul(compiler, node);

@@ -180,7 +180,8 @@ static void apply_kernel(const pool *p, const ulna_reduction *total, ulna_even_r
                          const ulna_windows *windows) {
     const ulna_reduce_kernels *kernels = p->kernels->reduce;
     if (p->keeps_type)
-        kernels->max_stored(total->type, y, windows);
+        (total->type == ULNA_FLOAT16 ? p->kernels->f16.reduce : kernels)
+            ->max_stored(total->type, y, windows);
     else
         (p->kind == ULNA_POOL_L2 ? kernels->rms_of_windows : kernels->of_windows)(total, y,
                                                                                   windows);
@@ -317,7 +318,8 @@ ulna_status ulna_cpu_match_pool(ulna_cpu_compiler *compiler, const ulna_node *no
         .kind = attrs->kind,
         .counts_padding = attrs->count_padding,
         .keeps_type = attrs->kind == ULNA_POOL_MAX && ulna_codings_match(x, y) &&
-                      (ulna_holds_ordered_8bit(x) || x->type == ULNA_FLOAT64),
+                      (ulna_holds_ordered_8bit(x) || x->type == ULNA_FLOAT64 ||
+                       (x->type == ULNA_FLOAT16 && compiler->cpu->kernels.f16.reduce)),
         .x = ulna_coding_of(x),
         .y = ulna_coding_of(y),
     };

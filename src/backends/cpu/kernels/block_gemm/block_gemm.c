@@ -154,9 +154,8 @@ INLINE void expand_group(expanded_group *target, codes c, const group_scales *sc
 #endif
 }
 
-INLINE void read_panel(const ulna_block_job *job, bool expands, int bits, bool has_levels,
-                       int group_length) {
-    const ulna_block_layout layout = *job->layout;
+INLINE void read_laid_out_panel(const ulna_block_job *job, ulna_block_layout layout, bool expands,
+                                int bits, bool has_levels, int group_length) {
     cursor at = {&layout, job->panel, .runs_left = 0};
     codes c = {.bits = has_levels ? 8 : bits, .has_levels = has_levels};
     for (int i = 0; has_levels && i < VECTOR_SIZE; i++)
@@ -187,6 +186,26 @@ INLINE void read_panel(const ulna_block_job *job, bool expands, int bits, bool h
         return;
     keep_tile(kept, totals, 1);
     finish_tile(job, kept, 0, 1);
+}
+
+INLINE void read_panel(const ulna_block_job *job, bool expands, int bits, bool has_levels,
+                       int group_length) {
+    read_laid_out_panel(job, *job->layout, expands, bits, has_levels, group_length);
+}
+
+/* Q4_0 and Q8_0 have one float16 for each run, and nothing else. With that known, a lone row needs
+ * no branch. Gives false for any other layout. */
+INLINE bool read_simple_panel(const ulna_block_job *job) {
+    const ulna_block_layout *given = job->layout;
+    const ulna_block_layout simple = {given->depth, ULNA_RUN_LENGTH, .scale_type = ULNA_FLOAT16};
+    if (given->block_length != simple.block_length || given->scale_type != simple.scale_type ||
+        given->has_levels || given->offsets || given->has_factors)
+        return false;
+    if (given->code_bits == 4)
+        read_laid_out_panel(job, simple, false, 4, false, 32);
+    else if (given->code_bits == 8)
+        read_laid_out_panel(job, simple, false, 8, false, 32);
+    return given->code_bits == 4 || given->code_bits == 8;
 }
 
 /* These are all the forms that the packing has. */
@@ -240,6 +259,18 @@ INLINE void multiply_tile(const ulna_block_job *job, int64_t first_row, int64_t 
     finish_tile(job, kept, first_row, height);
 }
 
+INLINE void multiply_full_tile(const ulna_block_job *job, int64_t first_row, int64_t upcoming,
+                               int lines_per_run, int bits, int group_length) {
+#if defined(HAS_OWN_TOTALS)
+    (void)upcoming, (void)lines_per_run, (void)bits, (void)group_length;
+    float_tile totals = {{{0}}};
+    add_totals(job, first_row, (float *)totals);
+    finish_tile(job, totals, first_row, ULNA_MR);
+#else
+    multiply_tile(job, first_row, upcoming, lines_per_run, bits, group_length, ULNA_MR);
+#endif
+}
+
 INLINE void multiply_tiles(const ulna_block_job *job, int bits, int group_length) {
     /* The tiles take turns to fetch the next panel. */
     const int64_t runs = job->layout->depth / ULNA_RUN_LENGTH;
@@ -265,7 +296,7 @@ INLINE void multiply_tiles(const ulna_block_job *job, int bits, int group_length
         TRY_HEIGHT(5);
         TRY_HEIGHT(6);
         if (height == ULNA_MR)
-            multiply_tile(job, row, upcoming, lines, bits, group_length, ULNA_MR);
+            multiply_full_tile(job, row, upcoming, lines, bits, group_length);
         fetched += runs * lines * CACHE_LINE;
     }
 #if defined(HAS_TILE_STATE)
@@ -293,10 +324,10 @@ static __attribute__((noinline)) void multiply_rows(const ulna_block_job *job) {
 }
 
 static void multiply(const ulna_block_job *job) {
-    if (job->rows == 1)
-        read_any_panel(job, false);
-    else
+    if (job->rows != 1)
         multiply_rows(job);
+    else if (!read_simple_panel(job))
+        read_any_panel(job, false);
 }
 
 const ulna_block_gemm_kernels ULNA_KERNELS(block_gemm) = {

@@ -24,6 +24,11 @@ typedef struct codes {
 INLINE vuint plane_at(const char *plane, int bits, int k_group) {
     const int fields = 8 / bits;
     const vuint merged = (vuint)vload_int32(plane + k_group / fields * VECTOR_SIZE, LANES);
+#if defined(__ARM_NEON)
+    /* It can shift bytes, which leaves nothing above the last field. */
+    if (bits < 8 && k_group % fields == fields - 1)
+        return (vuint)((vuint8)merged >> (8 - bits));
+#endif
     return merged >> (k_group % fields * bits) & 0x01010101U * ((1U << bits) - 1);
 }
 
@@ -76,10 +81,9 @@ INLINE void begin_block(cursor *c) {
 
 /* Gives the run's codes. `stored_bits` is the layout's `code_bits`. */
 INLINE const char *take_run(cursor *c, int stored_bits, int group_length) {
-    if (c->runs_left-- == 0) {
+    if (c->layout->block_length == ULNA_RUN_LENGTH || c->runs_left == 0)
         begin_block(c);
-        c->runs_left--;
-    }
+    c->runs_left--;
     c->factors = c->next;
     if (c->layout->has_factors)
         c->next += ULNA_RUN_LENGTH / group_length * (c->layout->offsets ? 2 : 1) * ULNA_NR;

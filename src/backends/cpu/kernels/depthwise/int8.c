@@ -130,4 +130,4 @@ static void convolve(const ulna_depthwise_job *job) {
 
 _Static_assert(PIXEL_SIZE == ULNA_CHANNEL_TILE, "the kernel list has another tile");
 
-const ulna_depthwise_kernels ULNA_KERNELS(depthwise) = {PIXEL_SIZE / LANES, convolve};
+const ulna_depthwise_kernels ULNA_KERNELS(depthwise) = {PIXEL_SIZE / LANES, 1, convolve};

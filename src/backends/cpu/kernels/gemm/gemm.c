@@ -4,107 +4,26 @@
 
 #include "backends/cpu/kernels/gemm/store.h"
 
+#if !defined(HAS_OWN_SUM_TILE)
+#include "backends/cpu/kernels/gemm/sum_tile.h"
+#endif
+#if defined(ULNA_FOR_F16)
+#include "backends/cpu/kernels/gemm/long_f16_sums.h"
+#endif
+
 enum {
     STREAMING_DISTANCE = 2048, /* bytes that a GEMV prefetches ahead: about one memory latency */
 };
 
-typedef struct prefetcher {
-    const char *next;
-    int64_t stride;
-} prefetcher;
-
-INLINE void start_tile(tile sums, const ulna_gemm_job *job, int height, int vectors) {
-    FOR_EACH_SUM (r, v)
-        sums[r][v] = (vsums)vload_vector((const char *)job->start + v * VECTOR_SIZE);
-}
-
-/* The cache lines to prefetch in each unrolled iteration: enough to fetch the next panel while four
- * tiles go down this one. */
-INLINE int prefetches(int vectors) {
-    return (ROUND_K_GROUPS * vectors * VECTOR_SIZE + 4 * CACHE_LINE - 1) / (4 * CACHE_LINE);
-}
-
-/* The same for a tile of less than full height, which prefetches half as much as it reads. */
-INLINE int low_prefetches(int vectors) {
-    return (LOAD_K_GROUPS * vectors * VECTOR_SIZE + 2 * CACHE_LINE - 1) / (2 * CACHE_LINE);
-}
-
-INLINE void prefetch_lines(const char *first, int lines) {
-    UNROLLED
-    for (int line = 0; line < lines; line++)
-        __builtin_prefetch(first + line * CACHE_LINE, 0, 2);
-}
-
-INLINE void prefetch(prefetcher *ahead, int lines) {
-    prefetch_lines(ahead->next, lines);
-    ahead->next = opaque(ahead->next + ahead->stride);
-}
-
-/* Multiplies and adds the K groups from byte `offset` to `end` of each row, and gives the rest of
- * the panel. */
-INLINE const char *add_k_groups(tile sums, const char *const *rows, int64_t offset, int64_t end,
-                                const char *panel, prefetcher *ahead, int height, int vectors) {
-#define ADD_WHILE_THERE_ARE(k_groups, ...)                                                         \
-    for (; offset <= end - (k_groups)*ULNA_K_GROUP_SIZE; offset += (k_groups)*ULNA_K_GROUP_SIZE) { \
-        accumulate(sums, rows, offset, panel, k_groups, height, vectors);                          \
-        __VA_ARGS__;                                                                               \
-        panel = opaque(panel + (k_groups)*vectors * VECTOR_SIZE);                                  \
-    }
-    /* Tiles of less than full height are rare, and not worth unrolling as far. */
-    if (height == full_height(vectors))
-        ADD_WHILE_THERE_ARE(ROUND_K_GROUPS, prefetch(ahead, prefetches(vectors)))
-    else
-        ADD_WHILE_THERE_ARE(LOAD_K_GROUPS, prefetch(ahead, low_prefetches(vectors)))
-    if (height == full_height(vectors) && LOAD_K_GROUPS > 1)
-        ADD_WHILE_THERE_ARE(LOAD_K_GROUPS, )
-    if (height == full_height(vectors) || LOAD_K_GROUPS > 1)
-        ADD_WHILE_THERE_ARE(1, )
-    return panel;
-}
-
-INLINE const char *add_run(tile sums, const char *const *rows, int64_t offset, int64_t end,
-                           const char *panel, prefetcher *ahead, int height, int vectors) {
-#if defined(ULNA_FOR_F16)
-    /* A long sum in f16 would lose its small terms, so it is made in chunks that are added in
-     * f32. */
-    enum {
-        CHUNK_SIZE = 64 * ULNA_K_GROUP_SIZE
-    };
-    for (; offset < end; offset += CHUNK_SIZE) {
-        tile f16_sums;
-        FOR_EACH_SUM (r, v)
-            f16_sums[r][v] = (vsums){0};
-        panel = add_k_groups(f16_sums, rows, offset, ulna_min(offset + CHUNK_SIZE, end), panel,
-                             ahead, height, vectors);
-        widen_sums(sums, f16_sums, height, vectors);
-    }
-    return panel;
-#else
-    return add_k_groups(sums, rows, offset, end, panel, ahead, height, vectors);
-#endif
-}
-
 INLINE void multiply_tile(const ulna_gemm_job *job, int64_t first, prefetcher *ahead, int height,
                           int vectors) {
-    tile sums;
-    start_tile(sums, job, height, vectors);
     const ulna_rows left = rows_of_tile(&job->left, first);
     const char *rows[MAX_HEIGHT];
     UNROLLED
     for (int r = 0; r < height; r++)
         rows[r] = ulna_row(&left, r);
-
-#if defined(ULNA_IN_PAIRS)
-    swap_quarters(sums, false, height, vectors);
-#endif
-    const char *panel = job->panel;
-    for (int64_t run = 0; run < job->run_count; run++) {
-        int64_t offset = job->runs[run], end = offset + job->run_k_groups * ULNA_K_GROUP_SIZE;
-        panel = add_run(sums, rows, offset, end, panel, ahead, height, vectors);
-    }
-#if defined(ULNA_IN_PAIRS)
-    swap_quarters(sums, true, height, vectors);
-#endif
+    tile sums;
+    sum_tile(sums, job, rows, ahead, height, vectors);
     store_tile(sums, job, first, height, vectors);
 }
 
@@ -139,10 +58,10 @@ INLINE void multiply_row(const ulna_gemm_job *job, int64_t index, bool is_stored
                 prefetch_lines(panel + STREAMING_DISTANCE,
                                (height * stride + CACHE_LINE - 1) / CACHE_LINE);
             UNROLLED
-            for (int r = 0; r < height; r++, k_group += ULNA_K_GROUP_SIZE, panel += stride)
+            for (int r = 0; r < height; r++, k_group += K_GROUP_SIZE, panel += stride)
                 accumulate_row(sums[r], k_group, panel, is_stored_as_int8, vectors);
         }
-        for (; left > 0; left--, k_group += ULNA_K_GROUP_SIZE, panel += stride)
+        for (; left > 0; left--, k_group += K_GROUP_SIZE, panel += stride)
             accumulate_row(sums[0], k_group, panel, is_stored_as_int8, vectors);
     }
     FOR_EACH_SUM (r, v)
@@ -167,6 +86,11 @@ INLINE void multiply_low_tile(const ulna_gemm_job *job, int64_t first, prefetche
 }
 
 INLINE void multiply_panel(const ulna_gemm_job *job, int vectors) {
+#if defined(HAS_OWN_SUM_TILE)
+    /* There are general registers to spare for a copy, which no store can change. */
+    const ulna_gemm_job copy = *job;
+    job = &copy;
+#endif
     const int height = full_height(vectors);
     /* Two tiles of middling height are quicker than a full one and a very low one. */
     int64_t full_tiles = job->row_count / height, rest = job->row_count % height;
@@ -198,6 +122,12 @@ INLINE void multiply_panel(const ulna_gemm_job *job, int vectors) {
 }
 
 static void multiply(const ulna_gemm_job *job) {
+#if defined(ULNA_FOR_F16)
+    if (job->run_count * job->run_k_groups > MOST_F16_TERMS) {
+        multiply_in_parts(job, multiply);
+        return;
+    }
+#endif
     UNROLLED
     for (int vectors = 1; vectors <= MAX_VECTORS; vectors++)
         if (job->vectors == vectors)
@@ -234,7 +164,7 @@ static int64_t run_at_peak(int64_t rounds) {
 }
 
 const ulna_gemm_kernels ULNA_KERNELS(gemm) = {
-    .lanes = LANES,
+    .lanes = SUM_LANES,
     .panel_vectors = MAX_VECTORS,
     .can_spare_lanes = CAN_SPARE_LANES,
     .multiply_adds = MULTIPLY_ADDS,

@@ -6,7 +6,8 @@
 
 typedef struct ulna_gemm_job {
     /* Each row of the left operand consists of `run_count` runs of contiguous K groups, which begin
-     * `runs[i]` bytes into it. For a convolution, a run is one row of the window. */
+     * `runs[i]` bytes into it. For a convolution, a run is one row of the window. There is at least
+     * one. */
     ulna_rows left;
     int64_t row_count;
     const int64_t *runs;
@@ -24,7 +25,7 @@ typedef struct ulna_gemm_job {
     bool is_far; /* the panel is unlikely to be cached, so a GEMV prefetches ahead in it */
 
     /* Whole vectors are stored. All sums but int8's can have a residual of their own type added,
-     * and f32 sums can then be clamped. */
+     * and floats can then be clamped. */
     ulna_rows output;
     int64_t spare_lanes; /* at the end of the last vector, are not stored; if the kernel can */
     ulna_rows residual;  /* its base may be NULL */

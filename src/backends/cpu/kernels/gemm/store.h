@@ -13,9 +13,8 @@ INLINE ulna_rows rows_of_tile(const ulna_rows *rows, int64_t first) {
 #if defined(ULNA_FOR_INT8)
 #include "backends/cpu/kernels/gemm/requantize.h"
 
-INLINE void store_narrowed_tile(tile sums, const ulna_gemm_job *job, int64_t first, int height,
-                                int vectors) {
-    const narrowing to = narrowing_of(job->requantization);
+INLINE void store_narrowed_tile(tile sums, const ulna_gemm_job *job, narrowing to, int64_t first,
+                                int height, int vectors) {
     UNROLLED
     for (int v = 0; v < vectors; v++) {
         const scaling by = scaling_at(job->requantization, v * LANES);
@@ -43,44 +42,63 @@ INLINE void store_narrowed_tile(tile sums, const ulna_gemm_job *job, int64_t fir
 }
 #endif
 
-INLINE void store_tile(tile sums, const ulna_gemm_job *job, int64_t first, int height,
+INLINE int lanes_of_vector(const ulna_gemm_job *job, int v, int vectors) {
+    return LANES - (CAN_SPARE_LANES && v + 1 == vectors ? (int)job->spare_lanes : 0);
+}
+
+INLINE void store_sums(tile sums, const ulna_gemm_job *job, int64_t first, int height,
                        int vectors) {
-    const int last_lanes = LANES - (CAN_SPARE_LANES ? (int)job->spare_lanes : 0);
-#if !defined(ULNA_FOR_INT8)
-    if (job->residual.base) {
-        const ulna_rows residual = rows_of_tile(&job->residual, first);
-        FOR_EACH_SUM (r, v)
-            sums[r][v] =
-                vadd_sums(sums[r][v], (vsums)vload_int32(ulna_row(&residual, r) + v * VECTOR_SIZE,
-                                                         v + 1 < vectors ? LANES : last_lanes));
-    }
-#endif
-#if defined(SUMS_ARE_FLOATS)
-    if (job->bounds) {
-        vfloat low = vsplat(job->bounds->low), high = vsplat(job->bounds->high);
-        FOR_EACH_SUM (r, v)
-            sums[r][v] = vclamp(sums[r][v], low, high);
-    }
-#elif defined(ULNA_FOR_INT8)
-    if (job->row_excess) {
-        const int32_t *excess = opaque(job->row_excess + first);
-        FOR_EACH_SUM (r, v)
-            sums[r][v] -= excess[r];
-    }
-    if (job->requantization) {
-        store_narrowed_tile(sums, job, first, height, vectors);
-        return;
-    }
-#endif
     const ulna_rows output = rows_of_tile(&job->output, first);
+    const int last_lanes = lanes_of_vector(job, vectors - 1, vectors);
     UNROLLED
     for (int r = 0; r < height; r++) {
-        char *row = ulna_row(&output, r);
+        char *row = opaque(ulna_row(&output, r));
         UNROLLED
         for (int v = 0; v < vectors; v++)
             vstore_int32(row + v * VECTOR_SIZE, (vint)sums[r][v],
                          v + 1 < vectors ? LANES : last_lanes);
     }
 }
+
+#if defined(ULNA_FOR_INT8)
+
+INLINE void store_tile(tile sums, const ulna_gemm_job *job, int64_t first, int height,
+                       int vectors) {
+    const ulna_requantization *how = job->requantization;
+    if (job->row_excess) {
+        const int32_t *excess = opaque(job->row_excess + first);
+        FOR_EACH_SUM (r, v)
+            sums[r][v] -= excess[r];
+    }
+    if (!how)
+        store_sums(sums, job, first, height, vectors);
+    else if (ULNA_REQUANTIZES_IN_FIXED_POINT && how->only_saturates)
+        store_narrowed_tile(sums, job, saturation_of(how), first, height, vectors);
+    else
+        store_narrowed_tile(sums, job, narrowing_of(how), first, height, vectors);
+}
+
+#else
+
+INLINE void store_tile(tile sums, const ulna_gemm_job *job, int64_t first, int height,
+                       int vectors) {
+    if (job->residual.base) {
+        const ulna_rows residual = rows_of_tile(&job->residual, first);
+        FOR_EACH_SUM (r, v)
+            sums[r][v] =
+                vadd_sums(sums[r][v], (vsums)vload_int32(ulna_row(&residual, r) + v * VECTOR_SIZE,
+                                                         lanes_of_vector(job, v, vectors)));
+    }
+#if defined(SUMS_ARE_FLOATS)
+    if (job->bounds) {
+        vreal low = vsplat_real(job->bounds->low), high = vsplat_real(job->bounds->high);
+        FOR_EACH_SUM (r, v)
+            sums[r][v] = vclamp_real(sums[r][v], low, high);
+    }
+#endif
+    store_sums(sums, job, first, height, vectors);
+}
+
+#endif
 
 #endif

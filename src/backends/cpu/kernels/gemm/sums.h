@@ -4,11 +4,11 @@
 #define ULNA_CPU_KERNELS_GEMM_SUMS_H
 
 #include "backends/cpu/kernels/gemm/types.h"
-#include "backends/cpu/kernels/vector.h"
+#include "backends/cpu/kernels/reals.h"
 
-#if defined(ULNA_FOR_F32)
+#if defined(ULNA_FOR_F32) || defined(ULNA_FOR_F16)
 #define KR 1
-typedef vfloat vk_groups;
+typedef vreal vk_groups;
 #elif defined(ULNA_FOR_INT8)
 #define KR 4
 typedef vint vk_groups;
@@ -21,8 +21,13 @@ typedef vint vk_groups;
 typedef vint vsums;
 #else
 #define SUMS_ARE_FLOATS
-typedef vfloat vsums;
+typedef vreal vsums;
 #endif
+
+enum {
+    SUM_LANES = REAL_LANES,
+    K_GROUP_SIZE = REAL_SIZE,
+};
 
 /* Elsewhere, storing part of a vector takes too many instructions to repeat in every tile. */
 #if defined(HAS_MASKED_STORES) && defined(ULNA_FOR_F32)
@@ -33,10 +38,10 @@ typedef vfloat vsums;
 
 /* The other variants have no lane-by-lane multiply-add. Their header in tiles/ has what they
  * use. */
-#if !defined(ULNA_IN_PAIRS) && !defined(ULNA_FOR_F16)
+#if !defined(ULNA_IN_PAIRS)
 INLINE vsums vmultiply_add(vsums sums, vk_groups left, vk_groups right) {
-#if defined(ULNA_FOR_F32)
-    return vdot_f32(sums, left, right);
+#if KR == 1
+    return vdot_real(sums, left, right);
 #elif defined(ULNA_FOR_INT16)
     return vdot_int16(sums, left, right);
 #elif defined(ULNA_FOR_INT8)
@@ -71,6 +76,8 @@ INLINE void vstore_vector(char *target, vsums x) {
 INLINE vk_groups vbroadcast_k_group(const char *source) {
 #if defined(ULNA_FOR_F32)
     return vsplat(*(const float *)source);
+#elif defined(ULNA_FOR_F16)
+    return vld1q_dup_f16((const float16_t *)source);
 #else
     int32_t k_group;
     memcpy(&k_group, source, sizeof k_group);

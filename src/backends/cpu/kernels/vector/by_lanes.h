@@ -19,23 +19,6 @@ INLINE void vstore_f16(void *target, vfloat x, int count) {
     memcpy(target, halves, (size_t)count * 2);
 }
 
-/* Replaces each byte with its entry in a table of 256. */
-INLINE vuint8 vlookup(const uint8_t *table, vuint8 x) {
-    uint8_t bytes[VECTOR_SIZE];
-    memcpy(bytes, &x, sizeof x);
-    UNROLLED
-    for (int lane = 0; lane < VECTOR_SIZE; lane++)
-        x[lane] = table[bytes[lane]];
-    return x;
-}
-
-/* The same for bytes below 16, and a table that is repeated to fill a vector. */
-INLINE vuint8 vlookup_nibbles(vuint8 table, vuint8 x) {
-    for (int lane = 0; lane < VECTOR_SIZE; lane++)
-        x[lane] = table[x[lane]];
-    return x;
-}
-
 INLINE vfloat vsqrt(vfloat x) {
     return (vfloat){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
 }
@@ -51,14 +34,6 @@ INLINE vfloat vround(vfloat x) {
 /* Rounds ties to even. Beyond 2^22, and for a NaN, the result is arbitrary. */
 INLINE vint vto_int(vfloat x) {
     return (vint)((vuint)(x + 0x1.8p23F) - (vuint)vsplat(0x1.8p23F));
-}
-
-/* Saturates four vectors of int32 to one of uint8. */
-INLINE vuint8 vpack_uint8(const vint four[4]) {
-    vuint8 x;
-    for (int i = 0; i < VECTOR_SIZE; i++)
-        x[i] = (uint8_t)ulna_clamp(four[i / LANES][i % LANES], 0, UINT8_MAX);
-    return x;
 }
 
 #endif

@@ -134,19 +134,7 @@ INLINE vint vdot_int8_widening(vint sums, vint a, vint b) {
 #if defined(__aarch64__)
 #include "backends/cpu/kernels/vector/neon64.h"
 #else
-#include "backends/cpu/kernels/vector/by_lanes.h"
-
-INLINE vfloat vdot_f32(vfloat sums, vfloat a, vfloat b) {
-    __asm__ volatile("vmla.f32 %q0, %q1, %q2" : "+w"(sums) : "w"(a), "w"(b));
-    return sums;
-}
-
-INLINE vint vdot_int16(vint sums, vint a, vint b) {
-    int16x4x2_t left = vuzp_s16(vget_low_s16((int16x8_t)a), vget_high_s16((int16x8_t)a));
-    int16x4x2_t right = vuzp_s16(vget_low_s16((int16x8_t)b), vget_high_s16((int16x8_t)b));
-    int32x4_t first = vmlal_s16((int32x4_t)sums, left.val[0], right.val[0]);
-    return (vint)vmlal_s16(first, left.val[1], right.val[1]);
-}
+#include "backends/cpu/kernels/vector/neon32.h"
 #endif
 
 #endif

@@ -107,6 +107,31 @@ INLINE vint vdot_int16(vint sums, vint a, vint b) {
     return (vint)((vuint)sums + low + (vuint)(a >> 16) * (vuint)(b >> 16));
 }
 
+/* Replaces each byte with its entry in a table of 256. */
+INLINE vuint8 vlookup(const uint8_t *table, vuint8 x) {
+    uint8_t bytes[VECTOR_SIZE];
+    memcpy(bytes, &x, sizeof x);
+    UNROLLED
+    for (int lane = 0; lane < VECTOR_SIZE; lane++)
+        x[lane] = table[bytes[lane]];
+    return x;
+}
+
+/* The same for bytes below 16, and a table that is repeated to fill a vector. */
+INLINE vuint8 vlookup_nibbles(vuint8 table, vuint8 x) {
+    for (int lane = 0; lane < VECTOR_SIZE; lane++)
+        x[lane] = table[x[lane]];
+    return x;
+}
+
+/* Saturates four vectors of int32 to one of uint8. */
+INLINE vuint8 vpack_uint8(const vint four[4]) {
+    vuint8 x;
+    for (int i = 0; i < VECTOR_SIZE; i++)
+        x[i] = (uint8_t)ulna_clamp(four[i / LANES][i % LANES], 0, UINT8_MAX);
+    return x;
+}
+
 #include "backends/cpu/kernels/vector/by_lanes.h"
 
 /* Sets that have the instructions also define

@@ -48,6 +48,7 @@ void ulna_compile_chain(const ulna_chain *chain, const ulna_cpu *cpu,
     compiled->input_count = chain->input_count;
     const ulna_kernel_set kernels = kernels_for(chain, cpu);
     ulna_translate_chain(chain, &kernels, &compiled->program);
+    ulna_try_program_in_f16(chain, &compiled->program, &kernels, cpu->fast_math);
 }
 
 ulna_chain_job ulna_chain_job_for(const ulna_compiled_chain *chain, const ulna_nest *nest,

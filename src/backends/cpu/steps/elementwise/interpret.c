@@ -1,6 +1,7 @@
 /* Running a program, tile by tile. Broadcast operands are written out in full, once for as long as
  * they repeat, so that every instruction is one flat loop. */
 #include "backends/cpu/codings.h"
+#include "backends/cpu/kernels/copy.h"
 #include "backends/cpu/kernels/typed.h"
 #include "backends/cpu/steps/elementwise/program.h"
 #include "ops/elementwise/binary.h"
@@ -57,22 +58,40 @@ typedef struct contents {
 } contents;
 
 /* Can instructions use these elements where they lie? */
-static bool is_flat(const ulna_nest_operands *o, const ulna_nest_block *block, int operand) {
-    return o->nest->axes[0].strides[operand] == sizeof(float) &&
-           (block->count == 1 ||
-            o->nest->axes[1].strides[operand] == block->length * (int64_t)sizeof(float));
+static bool is_flat(const ulna_tile_program *program, const ulna_nest_operands *o,
+                    const ulna_nest_block *block, int operand) {
+    const int64_t size = program->is_f16 ? sizeof(uint16_t) : sizeof(float);
+    return o->nest->axes[0].strides[operand] == size &&
+           (block->count == 1 || o->nest->axes[1].strides[operand] == block->length * size);
+}
+
+static ulna_even_rows f16_rows(float *tile, const ulna_nest_block *block) {
+    return (ulna_even_rows){tile, block->length * (int64_t)sizeof(uint16_t)};
+}
+
+static void load_f16(const ulna_copy_kernels *kernels, ulna_even_rows tile, ulna_even_rows x,
+                     int64_t rows, bool repeats) {
+    if (!repeats)
+        kernels->copy(tile, x, rows, tile.stride);
+    for (int64_t row = 0; repeats && row < rows; row++)
+        kernels->fill(ulna_even_rows_at(tile, row * tile.stride),
+                      *(const uint16_t *)ulna_even_row(x, row) * UINT64_C(0x0001000100010001), 1,
+                      tile.stride);
 }
 
 static float *load(const ulna_tile_program *program, const ulna_nest_operands *o,
                    const ulna_nest_block *block, int input, float *tile, contents *held) {
     const ulna_coding_kernels *kernels = program->coding_kernels;
     ulna_even_rows x = ulna_nest_rows(o->nest, block, input, o->data[input]);
-    if (is_flat(o, block, input))
+    if (is_flat(program, o, block, input))
         return x.data;
     if (held->source != x.data || held->length != block->length || held->count < block->count) {
         bool repeats = o->nest->axes[0].strides[input] == 0;
-        (repeats ? kernels->spread : kernels->decode)(&program->codings[input], tile, x,
-                                                      block->count, block->length);
+        if (program->is_f16)
+            load_f16(program->copy_kernels, f16_rows(tile, block), x, block->count, repeats);
+        else
+            (repeats ? kernels->spread : kernels->decode)(&program->codings[input], tile, x,
+                                                          block->count, block->length);
         *held = (contents){x.data, block->count, block->length};
     }
     return tile;
@@ -123,10 +142,14 @@ void ulna_run_program_range(const ulna_tile_program *program, const ulna_nest_op
         float *result = tiles[0];
         for (int i = 0; i <= last; i++) {
             const ulna_instruction *instruction = &program->instructions[i];
-            result = i == last && is_flat(o, &block, output) ? y.data : tiles[instruction->target];
+            result = i == last && is_flat(program, o, &block, output) ? y.data
+                                                                      : tiles[instruction->target];
             execute(program, instruction, result, tiles, block.count * block.length);
         }
-        if (result != y.data)
+        if (result != y.data && program->is_f16)
+            program->copy_kernels->copy(y, f16_rows(result, &block), block.count,
+                                        f16_rows(result, &block).stride);
+        else if (result != y.data)
             program->coding_kernels->encode(&program->codings[output], y, result, block.count,
                                             block.length);
     }

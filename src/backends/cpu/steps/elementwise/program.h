@@ -25,6 +25,8 @@ typedef struct ulna_tile_program {
     const ulna_coding_kernels *coding_kernels;
     const ulna_arithmetic_kernels *arithmetic_kernels;
     const struct ulna_typed_kernels *typed_kernels;
+    const struct ulna_copy_kernels *copy_kernels;
+    bool is_f16; /* its operands and its tiles hold f16, and not f32 */
     int input_count, instruction_count, tile_count;
     float cycles; /* for each element */
     ulna_coding codings[ULNA_NEST_OPERANDS];
@@ -38,6 +40,9 @@ int ulna_small_exponent(const ulna_node *node);
 bool ulna_program_can_run(const ulna_node *node);
 void ulna_translate_chain(const ulna_chain *chain, const ulna_kernel_set *kernels,
                           ulna_tile_program *program);
+/* Makes it compute in f16 if all of it can: where that changes no result, or if it `may_round`. */
+void ulna_try_program_in_f16(const ulna_chain *chain, ulna_tile_program *program,
+                             const ulna_kernel_set *kernels, bool may_round);
 /* Float32 x * scale + bias, whose inputs are those of the three tensors that are not NULL. */
 void ulna_translate_affine(const ulna_tensor *const tensors[3], const ulna_kernel_set *kernels,
                            ulna_tile_program *program);

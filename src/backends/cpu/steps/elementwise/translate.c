@@ -1,9 +1,12 @@
 /* From the nodes of a chain to instructions. */
+#include <math.h>
+
 #include "backends/cpu/codings.h"
 #include "backends/cpu/steps/elementwise/program.h"
 #include "graph/graph.h"
 #include "graph/match.h"
 #include "ops/elementwise/binary.h"
+#include "ops/support/magnitudes.h"
 
 static bool is_plain(const ulna_tensor *tensor) {
     return !ulna_holds_reals(tensor) && tensor->type != ULNA_BOOL;
@@ -76,6 +79,8 @@ static void start(translation *t, const ulna_tensor *const *inputs, size_t input
     program->coding_kernels = kernels->coding;
     program->arithmetic_kernels = kernels->arithmetic;
     program->typed_kernels = kernels->typed;
+    program->copy_kernels = kernels->copy;
+    program->is_f16 = false;
     program->instruction_count = 0;
     program->input_count = program->tile_count = (int)input_count;
     program->cycles = 0.25F * (float)(input_count + 1);
@@ -153,6 +158,10 @@ static int emit_node(translation *t, const ulna_node *node, const int *sources) 
     }
 }
 
+static bool copies_f16(const ulna_node *node) {
+    return ulna_is_conversion(node) && node->inputs[0]->type == ULNA_FLOAT16;
+}
+
 void ulna_translate_chain(const ulna_chain *chain, const ulna_kernel_set *kernels,
                           ulna_tile_program *program) {
     translation t = {.program = program};
@@ -170,11 +179,48 @@ void ulna_translate_chain(const ulna_chain *chain, const ulna_kernel_set *kernel
         /* The last result is rounded as it is stored. */
         if (y->quant.count > 0 && i + 1 < chain->node_count)
             tile = emit_on(&t, ULNA_DO_QUANTIZE, y, tile);
-        else if (y->type == ULNA_FLOAT16 && i + 1 < chain->node_count)
+        else if (y->type == ULNA_FLOAT16 && i + 1 < chain->node_count && !copies_f16(node))
             tile = emit_on(&t, ULNA_DO_ROUND_TO_F16, y, tile);
         t.readers[tile] += (int)y->use_count - 1;
         tiles[chain->input_count + i] = tile;
     }
+}
+
+static bool can_be_f16(const ulna_operation *operation, bool may_round) {
+    if (operation->code != ULNA_DO_UNARY)
+        return ulna_is_f16_operation(operation);
+    const ulna_unary_attrs *attrs = &operation->unary;
+    if (attrs->kind == ULNA_UNARY_CLAMP)
+        return true;
+    return may_round && ulna_is_f16_operation(operation) && ulna_fits_f16(fabsf(attrs->alpha)) &&
+           fabsf(attrs->beta) <= ULNA_F16_MAX;
+}
+
+void ulna_try_program_in_f16(const ulna_chain *chain, ulna_tile_program *program,
+                             const ulna_kernel_set *kernels, bool may_round) {
+    bool can = kernels->f16.arithmetic;
+    for (size_t i = 0; i < chain->input_count; i++)
+        can &= chain->inputs[i]->type == ULNA_FLOAT16;
+    for (size_t i = 0; i < chain->node_count; i++)
+        can &= chain->nodes[i]->outputs[0]->type == ULNA_FLOAT16;
+    for (int i = 0; i < program->instruction_count; i++) {
+        const ulna_operation *operation = &program->instructions[i].operation;
+        can &= operation->code == ULNA_DO_ROUND_TO_F16 || can_be_f16(operation, may_round);
+    }
+    if (!can)
+        return;
+    program->is_f16 = true;
+    program->arithmetic_kernels = kernels->f16.arithmetic;
+    program->cycles /= 2;
+    /* Each rounding follows the instruction that it rounds, which now does that itself. */
+    int count = 0;
+    for (int i = 0; i < program->instruction_count; i++) {
+        if (program->instructions[i].operation.code != ULNA_DO_ROUND_TO_F16)
+            program->instructions[count++] = program->instructions[i];
+        else
+            program->instructions[count - 1].target = program->instructions[i].target;
+    }
+    program->instruction_count = count;
 }
 
 void ulna_translate_affine(const ulna_tensor *const tensors[3], const ulna_kernel_set *kernels,

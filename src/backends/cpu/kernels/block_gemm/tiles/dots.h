@@ -13,14 +13,15 @@ enum {
 
 #define dot_codes vdot_int8
 
-#elif defined(HAS_INT8_DOTS)
+#elif defined(__ARM_FEATURE_DOTPROD)
+
+#include "backends/cpu/kernels/gemm/sums.h"
+#include "backends/cpu/kernels/gemm/tiles/by_lane.h"
 
 enum {
     WIDE_ZERO_CODE = 0,
     MULTIPLY_ADDS = 6 * LANES,
 };
-
-#define dot_codes vdot_int8
 
 #else
 
@@ -59,9 +60,16 @@ INLINE void sum_by_dots(integer_tile sums, const ulna_rounded_run *const *rows, 
         FOR_EACH_COLUMN_VECTOR (v)
             weights[v] = codes_at(c, k, v);
         FOR_EACH_ROW (r) {
+#if defined(__ARM_FEATURE_DOTPROD)
+            const vint four =
+                vload_int32(rows[r]->codes + 4 * (group * k_groups + k / 4 * 4), LANES);
+            FOR_EACH_COLUMN_VECTOR (v)
+                sums[r][v] = multiply_lane(sums[r][v], weights[v], four, k % 4);
+#else
             const vint left = splat_k_group(rows[r], group * k_groups + k);
             FOR_EACH_COLUMN_VECTOR (v)
                 sums[r][v] = dot_codes(sums[r][v], weights[v], left);
+#endif
         }
     }
 }

@@ -15,8 +15,8 @@ INLINE int full_height(int vectors) {
     return height < MAX_HEIGHT ? height : MAX_HEIGHT;
 }
 
-INLINE void accumulate(tile sums, const char *const *rows, int64_t offset, const char *panel,
-                       int k_groups, int height, int vectors) {
+INLINE const char *accumulate(tile sums, const char *const *rows, int64_t offset, const char *panel,
+                              int k_groups, int height, int vectors) {
     UNROLLED
     for (int i = 0; i < k_groups; i++, offset += ULNA_K_GROUP_SIZE) {
         vk_groups right[MAX_VECTORS];
@@ -26,6 +26,7 @@ INLINE void accumulate(tile sums, const char *const *rows, int64_t offset, const
         FOR_EACH_SUM (r, v)
             sums[r][v] = vmultiply_add(sums[r][v], vbroadcast_k_group(rows[r] + offset), right[v]);
     }
+    return panel;
 }
 
 INLINE vsums multiply_most(vsums sums, vk_groups x) {

@@ -5,7 +5,7 @@
 #ifndef ULNA_CPU_KERNELS_GEMM_TILES_PAIRS_H
 #define ULNA_CPU_KERNELS_GEMM_TILES_PAIRS_H
 
-#include "backends/cpu/kernels/gemm/tiles/in_order.h"
+#include "backends/cpu/kernels/gemm/tiles/by_lane.h"
 
 enum {
     ROUND_K_GROUPS = 4,
@@ -64,8 +64,8 @@ INLINE void swap_quarters(tile sums, bool is_back, int height, int vectors) {
     }
 }
 
-INLINE void accumulate(tile sums, const char *const *rows, int64_t offset, const char *panel,
-                       int k_groups, int height, int vectors) {
+INLINE const char *accumulate(tile sums, const char *const *rows, int64_t offset, const char *panel,
+                              int k_groups, int height, int vectors) {
     vint left[MAX_HEIGHT]; /* K groups 0 and 1 of rows r and r + 1, and then 2 and 3 */
     UNROLLED
     for (int r = 0; r < height; r += 2) {
@@ -84,6 +84,7 @@ INLINE void accumulate(tile sums, const char *const *rows, int64_t offset, const
         for (int r = 0; r < height; r += 2)
             sums[r + half][v] = multiply_pairs(sums[r + half][v], left[r + pair], right);
     }
+    return panel + k_groups * vectors * VECTOR_SIZE;
 }
 
 INLINE vsums multiply_most(vsums sums, vk_groups x) {

@@ -1,6 +1,14 @@
-/* Depthwise convolution of f32, along the rows of the plane. */
+/* Depthwise convolution of f32 or f16, along the rows of the plane. */
 #include "backends/cpu/kernels/depthwise/depthwise.h"
 #include "backends/cpu/kernels/gemm/sums.h"
+
+#if defined(__ARM_NEON) && REGISTERS == 32
+#define CAN_SLIDE
+#include "backends/cpu/kernels/depthwise/sliding.h"
+#define ROW_GRAIN 2
+#else
+#define ROW_GRAIN 1
+#endif
 
 enum {
     PIXEL_SIZE = PLANE_VECTORS * VECTOR_SIZE,
@@ -43,21 +51,18 @@ INLINE void add_any_row(vsums *sums, const char *pixels, const char *weights, in
     }
 }
 
-INLINE void store_sums(const vsums *sums, char *output, int64_t stride, int64_t count,
+INLINE void store_sums(vsums *sums, char *output, int64_t stride, int64_t count,
                        const ulna_bounds *bounds, int lanes, int width) {
-    vsums results[MAX_WIDTH];
-    UNROLLED
-    for (int x = 0; x < width; x++)
-        results[x] = sums[x];
     if (bounds) {
+        const vreal low = vsplat_real(bounds->low), high = vsplat_real(bounds->high);
         UNROLLED
         for (int x = 0; x < width; x++)
-            results[x] = vclamp(results[x], vsplat(bounds->low), vsplat(bounds->high));
+            sums[x] = vclamp_real(sums[x], low, high);
     }
     UNROLLED
-    for (int x = 0; x < width; x++, output += stride)
-        if (x < count)
-            vstore(output, results[x], lanes);
+    for (int x = 0; x < width; x++, output = opaque(output + stride))
+        if (count >= width || x < count)
+            vstore_reals(output, sums[x], REAL_TYPE, lanes);
 }
 
 /* The rows of the window that one row of output takes. */
@@ -74,7 +79,7 @@ INLINE void convolve_row(const ulna_depthwise_job *job, tap_rows taps, char *out
     for (int64_t offset = 0; offset < tap_size; offset += VECTOR_SIZE) {
         vsums start = (vsums)vload_vector((const char *)job->start + offset);
         const bool spares = CAN_SPARE_LANES && offset + VECTOR_SIZE == tap_size;
-        const int lanes = LANES - (spares ? (int)job->spare_lanes : 0);
+        const int lanes = SUM_LANES - (spares ? (int)job->spare_lanes : 0);
         for (int64_t first = 0; first < columns; first += width) {
             vsums sums[MAX_WIDTH];
             UNROLLED
@@ -130,6 +135,10 @@ INLINE void convolve_in_tiles(const ulna_depthwise_job *job, ulna_plane_window a
 }
 
 static void convolve(const ulna_depthwise_job *job) {
+#if defined(CAN_SLIDE)
+    if (try_sliding(job))
+        return;
+#endif
     const ulna_plane_window across = job->across;
 #define TRY_WINDOW(taps, spacing, gap)                                                             \
     if (across.size == (taps) && across.stride == (spacing) && across.dilation == (gap)) {         \
@@ -140,6 +149,6 @@ static void convolve(const ulna_depthwise_job *job) {
     convolve_in_tiles(job, across, false);
 }
 
-_Static_assert(ULNA_CHANNEL_TILE == PLANE_VECTORS * LANES, "the kernel list has another tile");
+_Static_assert(ULNA_CHANNEL_TILE == PLANE_VECTORS * SUM_LANES, "the kernel list has another tile");
 
-const ulna_depthwise_kernels ULNA_KERNELS(depthwise) = {PLANE_VECTORS, convolve};
+const ulna_depthwise_kernels ULNA_KERNELS(depthwise) = {PLANE_VECTORS, ROW_GRAIN, convolve};
