@@ -34,6 +34,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 set(ULNA_WARNINGS -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                  # Tables leave out the fields that are zero, which only Clang remarks on.
+                  $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-missing-field-initializers>
                   $<$<BOOL:${ULNA_WERROR}>:-Werror>)
 if(ULNA_SANITIZE)
   add_compile_options(-fsanitize=${ULNA_SANITIZE} -fno-sanitize-recover=all -g1 -O1)

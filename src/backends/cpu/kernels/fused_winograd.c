@@ -26,10 +26,10 @@ INLINE void transform_row(const char *const *taps, int64_t spacing, int row, vui
         UNROLLED
         for (int i = 0; i < TAPS; i++)
             x[i] = (vuint)vload_int32(taps[i] + column * spacing, LANES);
-        evaluate(&four_of_3, four_of_3.filter, x, TAPS, y, F32_LANES);
+        evaluate(&four_of_3, four_of_3.filter, x, TAPS, y, REALS);
         half[column] = y[row];
     }
-    evaluate(&four_of_3, four_of_3.filter, half, TAPS, points, F32_LANES);
+    evaluate(&four_of_3, four_of_3.filter, half, TAPS, points, REALS);
 }
 
 /* One vector of columns, for one row of points. */
