@@ -21,6 +21,8 @@ NO_CASE = {
     "scatter_nd sub": "neither peer has it, and it shares the loops of add",
     "scatter_elements sub": "neither peer has it, and it shares the loops of add",
     "cached_attention": "it keeps state, so bench/language.py races it in whole models",
+    "forest": "tests/packages checks it on real ensembles; random trees would time nothing real",
+    "read_frame": "neither peer has it; bench/frames.py races OpenCV",
     "shape": "it reads no element",
     "call_once": "it runs once",
     "custom": "its kernel is the user's",

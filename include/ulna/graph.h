@@ -114,6 +114,13 @@ ULNA_API const ulna_metadata *ulna_graph_metadata(const ulna_graph *graph, size_
 /* Copies the name and the data. */
 ULNA_API ulna_status ulna_graph_add_metadata(ulna_graph *graph, const char *name, const void *data,
                                              size_t size, ulna_error *error);
+/* Unpacks the files of the entry "archive", if there is one. Each is followed by a zero byte. The
+ * results of this call and the next last as long as the graph. */
+ULNA_API ulna_status ulna_graph_unpack_files(ulna_graph *graph, const ulna_metadata **files,
+                                             size_t *count, ulna_error *error);
+/* The name of each class, where the metadata has them. If it has none, `count` is 0. */
+ULNA_API ulna_status ulna_graph_read_class_names(ulna_graph *graph, const char *const **names,
+                                                 size_t *count, ulna_error *error);
 
 /* Saving */
 
@@ -212,13 +219,32 @@ typedef struct ulna_pixel_conversion {
     ulna_layout layout; /* of the model's input */
     float mean[4];      /* for each of the model's channels, on the scale of 0 to 255 */
     float deviation[4]; /* likewise; 0 stands for 1 */
+    float fill;         /* of a letterbox's bars, from 0 to 255 */
+    /* With a YUV format there are no `frame_channels`, and the model's are among "rgby". */
+    ulna_frame_format format;
+    ulna_color_space color_space;
+    /* With a fit, frames have any size, and the model's height and width must be static. */
+    ulna_fit fit;
+    /* The picture's size, for frames with padding: their shape then tells the row stride, and where
+     * the chroma starts. 0 means all of the frame. */
+    int32_t width, height;
 } ulna_pixel_conversion;
 
-/* Makes an input of four axes take uint8 frames, [batch, height, width, channels], by putting
- * their conversion, and its quantization, at the start of the graph. */
+/* Makes an input of four axes take a batch of uint8 frames, shaped as ulna_frame_format says, by
+ * putting their conversion, and its quantization, at the start of the graph. */
 ULNA_API ulna_status ulna_graph_accept_pixels(ulna_graph *graph, size_t index,
                                               const ulna_pixel_conversion *conversion,
                                               ulna_error *error);
+
+/* A rectangle of pixels. */
+typedef struct ulna_rectangle {
+    int64_t left, top, width, height;
+} ulna_rectangle;
+
+/* Where a fit puts a picture, in the pixels of the model's input. A crop reaches outside that. All
+ * sizes must be positive. */
+ULNA_API ulna_rectangle ulna_fit_picture(ulna_fit fit, int32_t width, int32_t height,
+                                         int32_t input_width, int32_t input_height);
 
 /* Adds an empty graph for a control-flow node or a signature. It belongs to the main graph, whose
  * index is 0. Finish it before a node refers to it: from then on it cannot be added to. */

@@ -29,6 +29,17 @@ enum {
     ULNA_OP_UNIQUE = 0x607,
     /* REVERSE_SEQUENCE(x, lengths) -> y, as tf.reverse_sequence */
     ULNA_OP_REVERSE_SEQUENCE = 0x608,
+    /* FOREST(x, roots, branches, thresholds, leaves, targets, weights) -> y: each row of x goes
+     * down every decision tree, and the weights of the leaves that it reaches are combined. x is
+     * [rows, features], and y [rows, target_count], both float32 or float64. `thresholds` and
+     * `weights` are float64 vectors, and the rest int32.
+     * - A node is the index of a branch, or -1 - the index of a leaf. `roots` has one for each
+     * tree.
+     * - `branches` is [branches, 4]: a feature; the ULNA_OUTCOME_ bits for which comparing it with
+     *   the branch's threshold counts as true; the next node if false; and the next if true.
+     * - Leaf i has the entries of `targets` and `weights` from leaves[i] to before leaves[i + 1].
+     * A target that gets no weight is 0. */
+    ULNA_OP_FOREST = 0x609,
 };
 
 /* For the three gathers. */
@@ -66,5 +77,23 @@ typedef struct ulna_reverse_sequence_attrs {
     int32_t batch_axis;
     int32_t time_axis;
 } ulna_reverse_sequence_attrs;
+
+enum {
+    ULNA_OUTCOME_NAN = 1,
+    ULNA_OUTCOME_LESS = 2,
+    ULNA_OUTCOME_GREATER = 4,
+    ULNA_OUTCOME_EQUAL = 8,
+};
+
+typedef enum ulna_forest_combination {
+    ULNA_FOREST_SUM = 0,
+    ULNA_FOREST_MIN = 1,
+    ULNA_FOREST_MAX = 2,
+} ulna_forest_combination;
+
+typedef struct ulna_forest_attrs {
+    int32_t target_count;
+    ulna_forest_combination combination;
+} ulna_forest_attrs;
 
 #endif

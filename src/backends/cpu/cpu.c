@@ -146,6 +146,8 @@ static ulna_status match_by_operator(ulna_cpu_compiler *compiler, const ulna_nod
         return ulna_cpu_match_grid_sample(compiler, node);
     case ULNA_OP_ROI_ALIGN:
         return ulna_cpu_match_roi_align(compiler, node);
+    case ULNA_OP_READ_FRAME:
+        return ulna_cpu_match_read_frame(compiler, node);
     case ULNA_OP_RESCALE:
         return ulna_cpu_match_rescale(compiler, node);
     case ULNA_OP_GATHER:
@@ -162,6 +164,8 @@ static ulna_status match_by_operator(ulna_cpu_compiler *compiler, const ulna_nod
         return ulna_cpu_match_nonzero(compiler, node);
     case ULNA_OP_REVERSE_SEQUENCE:
         return ulna_cpu_match_reverse_sequence(compiler, node);
+    case ULNA_OP_FOREST:
+        return ulna_cpu_match_forest(compiler, node);
     case ULNA_OP_UNIQUE:
         return ulna_cpu_match_unique(compiler, node);
     case ULNA_OP_TOP_K:

@@ -154,6 +154,9 @@ static ulna_status count_windows(const ulna_node *node, ulna_window_axis *axis, 
     bool rounds_up = node->op == ULNA_OP_POOL && ((const ulna_pool_attrs *)node->attrs)->ceil_mode;
     int64_t padded = axis->input + axis->pad_before + axis->pad_after;
     int64_t room = padded - extent(axis) + (rounds_up ? axis->stride - 1 : 0);
+    /* A pool's only window may overhang by less than a stride, as a last one does in ceil_mode. */
+    if (node->op == ULNA_OP_POOL && !rounds_up && axis->input > 0 && room > -axis->stride)
+        room = ulna_max(room, 0);
     if (room < 0 && axis->input > 0)
         return ulna_refuse(error, "a window of %" PRId64 " does not fit in %" PRId64 " pixels",
                            extent(axis), padded);

@@ -1,6 +1,7 @@
 #include "backends/cpu/kernels/blend.h"
 
 #include "backends/cpu/kernels/float64.h"
+#include "backends/cpu/kernels/pixel_loops.h"
 #include "ops/support/number.h"
 
 typedef int32_t vhalf_int __attribute__((vector_size(VECTOR_SIZE / 2)));
@@ -128,4 +129,4 @@ static void apply_taps(const ulna_tap_job *job) {
         apply_to_rows(*job, type, job->takes_largest);
 }
 
-const ulna_blend_kernels ULNA_KERNELS(blend) = {blend, apply_taps};
+const ulna_blend_kernels ULNA_KERNELS(blend) = {blend, apply_taps, read_pixels};

@@ -36,12 +36,15 @@ typedef struct ulna_tap_job {
     bool takes_largest; /* of the weighted runs, and not their sum */
 } ulna_tap_job;
 
+struct ulna_pixel_row;
+
 typedef struct ulna_blend_kernels {
     /* Row i of `y` interpolates between the floats at `a + blends[i].first` and those at `b +
      * blends[i].second`. It may overwrite the former. */
     void (*blend)(ulna_even_rows y, const void *a, const void *b, const ulna_blend *blends,
                   int64_t count, int64_t length);
     void (*apply_taps)(const ulna_tap_job *job);
+    void (*read_pixels)(float *to, const struct ulna_pixel_row *row);
 } ulna_blend_kernels;
 
 #endif

@@ -8,5 +8,6 @@
 ulna_cpu_matcher ulna_cpu_match_separable_resize;
 ulna_cpu_matcher ulna_cpu_match_grid_sample;
 ulna_cpu_matcher ulna_cpu_match_roi_align;
+ulna_cpu_matcher ulna_cpu_match_read_frame;
 
 #endif

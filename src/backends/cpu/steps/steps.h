@@ -34,6 +34,7 @@ ulna_cpu_matcher ulna_cpu_match_nonzero;
 ulna_cpu_matcher ulna_cpu_match_reverse_sequence;
 ulna_cpu_matcher ulna_cpu_match_top_k;
 ulna_cpu_matcher ulna_cpu_match_unique;
+ulna_cpu_matcher ulna_cpu_match_forest;
 ulna_cpu_matcher ulna_cpu_match_suppression;
 ulna_cpu_matcher ulna_cpu_match_post_process;
 /* For a GATHER of rows that each have their own scale. */

@@ -12,6 +12,7 @@ extern const char ocl_source_rows[], ocl_source_reduce[], ocl_source_arg_reduce[
     ocl_source_softmax[], ocl_source_normalize_rows[], ocl_source_quantize_rows[];
 extern const char ocl_source_attention_softmax[], ocl_source_attention_repair[];
 extern const char ocl_source_local_response[], ocl_source_copy[];
+extern const char ocl_source_read_frame[];
 
 enum {
     OCL_MAX_SOURCES = 4

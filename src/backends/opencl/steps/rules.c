@@ -67,6 +67,8 @@ const ocl_rule *ocl_rule_of(const ulna_node *node) {
         return &ocl_pad_rule;
     case ULNA_OP_RESIZE:
         return &ocl_resize_rule;
+    case ULNA_OP_READ_FRAME:
+        return &ocl_read_frame_rule;
     default:
         return NULL;
     }

@@ -11,7 +11,7 @@ extern const ocl_rule ocl_elementwise_rule, ocl_pool_rule, ocl_local_response_ru
 extern const ocl_rule ocl_reduce_rule, ocl_arg_reduce_rule, ocl_softmax_rule, ocl_normalize_rule;
 extern const ocl_rule ocl_view_rule, ocl_rearrange_rule, ocl_concat_rule, ocl_split_rule,
     ocl_gather_rule;
-extern const ocl_rule ocl_pad_rule, ocl_resize_rule;
+extern const ocl_rule ocl_pad_rule, ocl_resize_rule, ocl_read_frame_rule;
 
 /* Gives a node's rule, or NULL if there is none. */
 const ocl_rule *ocl_rule_of(const ulna_node *node);
