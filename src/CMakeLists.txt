@@ -58,7 +58,7 @@ ulna_keep_folder(backends/cpu ULNA_WITH_CPU)
 ulna_add_objects(ulna_core ${sources})
 file(GLOB api CONFIGURE_DEPENDS api/*.c)
 foreach(part TFLITE ONNX GRAPHDEF ARMNN GGUF TOSA)
-  set_property(SOURCE ${api} APPEND
+  set_property(SOURCE ${api} formats/tflite/flex.c APPEND
                PROPERTY COMPILE_DEFINITIONS ULNA_WITH_${part}=$<BOOL:${ULNA_WITH_${part}}>)
 endforeach()
 target_compile_definitions(ulna_core PRIVATE ULNA_WITH_CPU=$<BOOL:${ULNA_WITH_CPU}>)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "formats/archive.h"
 
 /* A record is a name, a value, and this. */
 typedef struct record_tail {
@@ -24,37 +25,6 @@ typedef struct normalization_tail {
 } normalization_tail;
 
 #define NORMALIZATION_MAGIC "NORM"
-
-/* A ZIP archive is its members, a directory with an entry for each, and an end record. */
-enum {
-    END_SIGNATURE = 0x06054b50,
-    END_DIRECTORY_SIZE = 12,
-    END_DIRECTORY_OFFSET = 16,
-    END_SIZE = 22,
-    ENTRY_SIGNATURE = 0x02014b50,
-    ENTRY_MEMBER_OFFSET = 42,
-    ENTRY_SIZE = 46,
-};
-
-static uint32_t word_at(const uint8_t *bytes) {
-    uint32_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
-/* Where the archive starts that ends some bytes, or their size if none does. Its offsets may count
- * from anywhere, since it may once have lain elsewhere in a file. */
-static size_t archive_start(const uint8_t *bytes, size_t size) {
-    if (size < END_SIZE || word_at(bytes + size - END_SIZE) != END_SIGNATURE)
-        return size;
-    const size_t end = size - END_SIZE, length = word_at(bytes + end + END_DIRECTORY_SIZE);
-    if (length < ENTRY_SIZE || length > end || word_at(bytes + end - length) != ENTRY_SIGNATURE)
-        return size;
-    const size_t directory = end - length;
-    const uint32_t members_size = word_at(bytes + end + END_DIRECTORY_OFFSET) -
-                                  word_at(bytes + directory + ENTRY_MEMBER_OFFSET);
-    return members_size <= directory ? directory - members_size : size;
-}
 
 /* Drops so many bytes from the end of `rest`, and gives them. The data is NULL if there are fewer.
  */
@@ -101,7 +71,8 @@ static ulna_status read_records(ulna_span rest, ulna_module *module, ulna_error 
 
 ulna_status ulna_read_trailer(const ulna_storage *file, ulna_module *module, ulna_error *error) {
     ulna_span rest = {file->bytes, file->size};
-    const ulna_span archive = take_last(&rest, file->size - archive_start(file->bytes, file->size));
+    const ulna_span archive =
+        take_last(&rest, file->size - ulna_archive_start(file->bytes, file->size));
     ULNA_TRY(read_records(rest, module, error));
     return archive.size == 0
                ? ULNA_OK
@@ -110,7 +81,7 @@ ulna_status ulna_read_trailer(const ulna_storage *file, ulna_module *module, uln
 
 static bool is_archive(const ulna_metadata *entry) {
     return strcmp(entry->name, ULNA_METADATA_ARCHIVE) == 0 && entry->size > 0 &&
-           archive_start(entry->data, entry->size) == 0;
+           ulna_archive_start(entry->data, entry->size) == 0;
 }
 
 static ulna_status write_record(const ulna_metadata *entry, ulna_sink_fn *write, void *user,

@@ -20,6 +20,10 @@ static ulna_status find(const ulna_graph *graph, const char *name, ulna_tensor *
     for (size_t id = graph->tensor_count; name && !*found && id-- > 0;)
         if (graph->tensors[id]->is_constant && strcmp(graph->tensors[id]->name, name) == 0)
             *found = graph->tensors[id];
+    /* Reports show a step by its node's name, which then stands for the node's first output. */
+    for (const ulna_node *node = graph->last_node; name && node && !*found; node = node->previous)
+        if (node->name && node->output_count > 0 && strcmp(node->name, name) == 0)
+            *found = node->outputs[0];
     if (!*found)
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the model has no tensor named '%s'",
                          name ? name : "");

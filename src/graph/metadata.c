@@ -31,6 +31,13 @@ ulna_status ulna_add_metadata(ulna_module *module, const char *prefix, ulna_span
                   storage, value.size, error);
 }
 
+const ulna_metadata *ulna_find_metadata(const ulna_module *module, const char *name) {
+    for (size_t i = module->metadata_count; i-- > 0;)
+        if (strcmp(module->metadata[i]->contents.name, name) == 0)
+            return &module->metadata[i]->contents;
+    return NULL;
+}
+
 ulna_status ulna_share_metadata(ulna_module *to, const ulna_module *from, ulna_error *error) {
     for (size_t i = 0; i < from->metadata_count; i++) {
         const ulna_metadata_entry *entry = from->metadata[i];

@@ -24,6 +24,8 @@ typedef struct ulna_span {
 /* The entry's name is `prefix`, and then `name` up to any zero in it, or 64 KiB. */
 ulna_status ulna_add_metadata(ulna_module *module, const char *prefix, ulna_span name,
                               ulna_span value, ulna_error *error);
+/* The last entry of that name, or NULL. */
+const ulna_metadata *ulna_find_metadata(const ulna_module *module, const char *name);
 ulna_status ulna_share_metadata(ulna_module *to, const ulna_module *from, ulna_error *error);
 void ulna_release_metadata(ulna_module *module);
 

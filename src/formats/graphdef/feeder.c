@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "formats/graphdef/operators.h"
+#include "graph/folding.h"
 
 /* A file may leave out attributes that have their default value. These differ from TFLite's. */
 static const struct {
@@ -37,8 +38,8 @@ static ulna_source_option copy_integers(const ulna_source_op *op, ulna_pb_bytes 
 }
 
 static ulna_source_option from_operand(const ulna_source_op *op, size_t index, const char *name) {
-    const ulna_tensor *operand = ulna_lowering_input(op, index);
-    if (operand && operand->is_constant)
+    ulna_tensor *operand = ulna_lowering_input(op, index);
+    if (ulna_build_fold(op->b, operand))
         return (ulna_source_option){operand->type, operand->data,
                                     (size_t)ulna_shape_count(&operand->shape)};
     ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "input %zu (%s) must be a constant", index,
@@ -110,10 +111,20 @@ enum {
     MOST_OUTPUTS = 1 << 17
 };
 
+/* The attribute is the count itself, or else a list of the outputs' types. */
+static int64_t count_in(const ulna_source_op *op, const char *attribute) {
+    const ulna_pb_field value =
+        ulna_graphdef_attribute(((const ulna_graphdef_op *)op)->node, attribute);
+    if (value.number != ULNA_GRAPHDEF_LIST)
+        return (int64_t)value.value;
+    return (int64_t)ulna_pb_count_numbers(
+        ulna_pb_open_numbers(value.bytes, ULNA_GRAPHDEF_TYPE, ULNA_PB_VARINT));
+}
+
 static void declare_outputs(ulna_graphdef_op *fed, size_t least) {
     ulna_source_op *op = &fed->op;
     const char *count_attribute = fed->row->count_attribute;
-    int64_t count = count_attribute ? ulna_option_int(op, count_attribute, 0)
+    int64_t count = count_attribute ? count_in(op, count_attribute)
                     : least         ? (int64_t)least
                                     : (int64_t)op->input_count;
     if (count < 1 || count > MOST_OUTPUTS) {

@@ -3,6 +3,7 @@
 #define ULNA_FORMATS_GRAPHDEF_FILE_H
 
 #include "base/name_map.h"
+#include "formats/expansion.h"
 #include "formats/wire/protobuf.h"
 #include "graph/builder.h"
 
@@ -25,7 +26,16 @@ struct ulna_graphdef_node {
     bool is_read;
 };
 
+/* A GraphDef's functions. */
+typedef struct ulna_graphdef_library {
+    ulna_name_map functions; /* of ulna_pb_bytes */
+    ulna_expansion_budget budget;
+} ulna_graphdef_library;
+
+/* The main graph, or a function that a loop or branch runs. */
 typedef struct ulna_graphdef_file {
+    ulna_graphdef_library *library;
+    uint64_t depth; /* of loops and branches */
     ulna_storage *storage;
     ulna_arena arena;
     ulna_graphdef_node **nodes; /* the graph's own, and then those of the functions that it calls */
@@ -86,6 +96,11 @@ ulna_pb_field ulna_graphdef_field(ulna_pb_bytes message, uint32_t number);
 /* Replaces each call with the nodes of its function. `library` is a FunctionDefLibrary. */
 ulna_status ulna_graphdef_inline_calls(ulna_graphdef_file *file, ulna_pb_bytes library,
                                        ulna_error *error);
+/* Fills a file that has no nodes yet with a call of a function. Its first nodes stand for the
+ * arguments, and `call` gives the results. */
+ulna_status ulna_graphdef_read_function(ulna_graphdef_file *file, ulna_pb_bytes name,
+                                        size_t argument_count, ulna_graphdef_node **call,
+                                        ulna_error *error);
 
 /* Tensors (tensors.c). These fail as the builder does. */
 

@@ -2,7 +2,6 @@
  * such as Keras's grouped convolutions. */
 #include <string.h>
 
-#include "formats/expansion.h"
 #include "formats/graphdef/file.h"
 
 enum {
@@ -19,8 +18,6 @@ enum {
 
 typedef struct inliner {
     ulna_graphdef_file *file;
-    ulna_name_map functions; /* of ulna_pb_bytes */
-    ulna_expansion_budget budget;
     ulna_error *error;
 } inliner;
 
@@ -158,15 +155,14 @@ static ulna_status return_results(const inliner *in, ulna_graphdef_node *call,
     return wait_for_effects(in, call, &caller, function, s);
 }
 
-static ulna_status inline_call(inliner *in, ulna_graphdef_node *call) {
-    const ulna_pb_bytes *function =
-        look_up(&in->functions, name_of(ulna_graphdef_attribute(call, "f").bytes));
+static ulna_status inline_call(const inliner *in, ulna_graphdef_node *call, ulna_pb_bytes name) {
+    const ulna_pb_bytes *function = look_up(&in->file->library->functions, name);
     if (!function)
         return ulna_fail(in->error, ULNA_ERROR_INVALID, "the file lacks its function");
     /* Each node's name gets the call's before it. */
     uint64_t names = (uint64_t)ulna_pb_count(*function, FUNCTION_NODE) * strlen(call->name);
-    ULNA_TRY(ulna_expansion_spend(&in->budget, ULNA_INLINED_BYTE_COST * (function->size + names),
-                                  in->error));
+    ULNA_TRY(ulna_expansion_spend(&in->file->library->budget,
+                                  ULNA_INLINED_BYTE_COST * (function->size + names), in->error));
 
     scope s = {0};
     ulna_pb_bytes signature = ulna_graphdef_field(*function, FUNCTION_SIGNATURE).bytes;
@@ -185,17 +181,10 @@ static bool is_guarded_assertion(const ulna_graphdef_node *node) {
     return branch.size > 0 && memmem(branch.data, branch.size, mark, sizeof mark - 1);
 }
 
-ulna_status ulna_graphdef_inline_calls(ulna_graphdef_file *file, ulna_pb_bytes library,
-                                       ulna_error *error) {
-    inliner in = {file, .budget = ulna_expansion_budget_for(file->storage->size), .error = error};
-    ulna_pb_cursor cursor = ulna_pb_open(library);
-    for (ulna_pb_field function; ulna_pb_find(&cursor, LIBRARY_FUNCTION, &function);) {
-        ulna_pb_bytes name = name_of(ulna_graphdef_field(function.bytes, FUNCTION_SIGNATURE).bytes);
-        ULNA_TRY(enter(&in, &in.functions, name,
-                       ulna_arena_copy(&file->arena, &function.bytes, 1, sizeof function.bytes)));
-    }
-    /* The loop goes on to the nodes that it adds. */
-    for (size_t i = 0; i < file->node_count; i++) {
+/* The loop goes on to the nodes that it adds. */
+static ulna_status inline_all(ulna_graphdef_file *file, size_t first, ulna_error *error) {
+    const inliner in = {file, error};
+    for (size_t i = first; i < file->node_count; i++) {
         ulna_graphdef_node *node = file->nodes[i];
         if (is_guarded_assertion(node)) {
             node->op = "Assert";
@@ -203,11 +192,48 @@ ulna_status ulna_graphdef_inline_calls(ulna_graphdef_file *file, ulna_pb_bytes l
         }
         if (!ULNA_GRAPHDEF_IS(node, "PartitionedCall", "StatefulPartitionedCall"))
             continue;
-        ulna_status status = inline_call(&in, node);
+        ulna_status status =
+            inline_call(&in, node, name_of(ulna_graphdef_attribute(node, "f").bytes));
         if (status != ULNA_OK) {
             ulna_error_prefix(error, "node '%.200s' (%s)", node->name, node->op);
             return status;
         }
     }
     return ULNA_OK;
+}
+
+ulna_status ulna_graphdef_inline_calls(ulna_graphdef_file *file, ulna_pb_bytes library,
+                                       ulna_error *error) {
+    if (!(file->library = ULNA_NEW(&file->arena, ulna_graphdef_library, 1)))
+        return ulna_out_of_memory(error);
+    file->library->budget = ulna_expansion_budget_for(file->storage->size);
+    ulna_pb_cursor cursor = ulna_pb_open(library);
+    for (ulna_pb_field function; ulna_pb_find(&cursor, LIBRARY_FUNCTION, &function);) {
+        ulna_pb_bytes name = name_of(ulna_graphdef_field(function.bytes, FUNCTION_SIGNATURE).bytes);
+        ULNA_TRY(enter(&(inliner){file, error}, &file->library->functions, name,
+                       ulna_arena_copy(&file->arena, &function.bytes, 1, sizeof function.bytes)));
+    }
+    return inline_all(file, 0, error);
+}
+
+ulna_status ulna_graphdef_read_function(ulna_graphdef_file *file, ulna_pb_bytes name,
+                                        size_t argument_count, ulna_graphdef_node **call,
+                                        ulna_error *error) {
+    ulna_arena *arena = &file->arena;
+    ulna_graphdef_node *nodes = ULNA_NEW(arena, ulna_graphdef_node, argument_count + 1);
+    ulna_graphdef_edge *edges = ULNA_NEW(arena, ulna_graphdef_edge, argument_count + 1);
+    const char *text = ulna_arena_text(arena, name.size ? (const char *)name.data : "", name.size);
+    if (!nodes || !edges || !text)
+        return ulna_out_of_memory(error);
+    for (size_t i = 0; i <= argument_count; i++) {
+        nodes[i] = (ulna_graphdef_node){i, text, .op = "Placeholder"};
+        edges[i].node = &nodes[i];
+        if (!ULNA_APPEND(arena, file->nodes, file->node_count, edges[i].node))
+            return ulna_out_of_memory(error);
+    }
+    *call = &nodes[argument_count];
+    **call = (ulna_graphdef_node){argument_count, text,           "PartitionedCall",
+                                  .edges = edges, argument_count, .edge_count = argument_count};
+    ULNA_TRY(inline_call(&(inliner){file, error}, *call, name));
+    return inline_all(file, argument_count + 1, error);
 }

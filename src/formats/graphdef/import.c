@@ -25,8 +25,6 @@ static const char *advice_for(const ulna_graphdef_node *node) {
         return "the graph is not frozen: replace its variables with "
                "convert_variables_to_constants_v2(), or in TensorFlow 1 with "
                "convert_variables_to_constants()";
-    if (ULNA_GRAPHDEF_IS(node, "While", "StatelessWhile", "If", "StatelessIf"))
-        return "convert a graph that has loops or branches with tf.lite.TFLiteConverter";
     return NULL;
 }
 
@@ -95,7 +93,7 @@ static ulna_status lower_node(const ulna_graphdef_selection *selection,
                .inputs = ULNA_NEW(arena, ulna_tensor *, node->input_count)},
         .row = ulna_graphdef_find_row(node->op),
         .node = node,
-        .storage = selection->file->storage,
+        .file = selection->file,
     };
     if (!fed.op.inputs)
         return ulna_out_of_memory(error);
@@ -237,6 +235,40 @@ static ulna_status add_outputs(const ulna_graphdef_selection *selection, bool ar
         }
     }
     return ULNA_OK;
+}
+
+/* Functions */
+
+static ulna_status lower_function(ulna_graphdef_file *file, ulna_pb_bytes name, ulna_graph *graph,
+                                  ulna_error *error) {
+    ulna_graphdef_node *call;
+    ULNA_TRY(ulna_graphdef_read_function(file, name, graph->input_count, &call, error));
+    ulna_graphdef_selection selection = {
+        file, ULNA_NEW(&file->arena, ulna_graphdef_port, graph->input_count), graph->input_count,
+        ULNA_NEW(&file->arena, ulna_graphdef_port, call->input_count),
+        .output_count = call->input_count};
+    if (!selection.inputs || !selection.outputs)
+        return ulna_out_of_memory(error);
+    for (size_t i = 0; i < selection.input_count; i++)
+        selection.inputs[i] =
+            (ulna_graphdef_port){call->name, {file->nodes[i], 0}, graph->inputs[i].tensor};
+    for (size_t i = 0; i < selection.output_count; i++)
+        selection.outputs[i] = (ulna_graphdef_port){call->name, .edge = {call, i}};
+    ULNA_TRY(ulna_graphdef_select(&selection, error));
+    ULNA_TRY(lower_selection(&selection, false, graph, error));
+    return add_outputs(&selection, true, graph, error);
+}
+
+ulna_status ulna_graphdef_import_function(const ulna_graphdef_file *caller, ulna_pb_bytes name,
+                                          ulna_graph *graph, ulna_error *error) {
+    ulna_runtime *runtime = graph->module->runtime;
+    if (!caller->library || caller->depth >= runtime->limits.nesting)
+        return ulna_fail(error, ULNA_ERROR_LIMIT, "its functions are missing, or nest too deeply");
+    ulna_graphdef_file file = {caller->library, caller->depth + 1, caller->storage,
+                               .arena.runtime = runtime, .producer = caller->producer};
+    const ulna_status status = lower_function(&file, name, graph, error);
+    ulna_arena_release(&file.arena);
+    return status;
 }
 
 /* The whole graph */

@@ -2,14 +2,16 @@
 #include <math.h>
 #include <string.h>
 
+#include "formats/einsum.h"
 #include "formats/graphdef/operators.h"
+#include "graph/folding.h"
 
 /* Values */
 
 static void lower_constant(ulna_source_op *op) {
     const ulna_graphdef_op *fed = (const ulna_graphdef_op *)op;
     ulna_pb_field value = ulna_graphdef_read_attribute(op, "value");
-    op->outputs[0] = ulna_graphdef_constant(op->b, fed->storage, value.bytes);
+    op->outputs[0] = ulna_graphdef_constant(op->b, fed->file->storage, value.bytes);
 }
 
 /* The selection has left Switch and Merge only the input that they pass on. */
@@ -112,6 +114,32 @@ static void lower_matmul(ulna_source_op *op) {
                     op->inputs[1]);
 }
 
+static void lower_einsum(ulna_source_op *op) {
+    const ulna_pb_bytes text = ulna_graphdef_read_attribute(op, "equation").bytes;
+    const char *equation =
+        ulna_arena_text(op->arena, text.size ? (const char *)text.data : "", text.size);
+    ulna_lowering_set_output(
+        op, 0,
+        equation ? ulna_build_einsum(op->b, op->arena, equation, op->inputs, op->input_count)
+                 : ulna_build_fail(op->b, ULNA_ERROR_MEMORY, "out of memory"));
+}
+
+/* Keeps so many diagonals below and above the main one, where a negative count means all. */
+static void lower_band(ulna_source_op *op) {
+    ulna_builder *b = op->b;
+    ulna_tensor *x = op->inputs[0], *is_kept[2];
+    ulna_tensor *rows = unsqueeze(b, integer_range(b, 0, dimension(b, x, -2)), 1);
+    ulna_tensor *columns = integer_range(b, 0, dimension(b, x, -1));
+    for (int side = 0; side < 2; side++) {
+        ulna_tensor *count = cast(b, op->inputs[1 + side], ULNA_INT64);
+        ulna_tensor *distance = side ? subtract(b, columns, rows) : subtract(b, rows, columns);
+        is_kept[side] = binary(b, ULNA_BINARY_OR, with_number(b, ULNA_BINARY_LESS, count, 0),
+                               binary(b, ULNA_BINARY_LESS_EQUAL, distance, count));
+    }
+    ulna_lowering_set_output(op, 0,
+                             zero_unless(b, binary(b, ULNA_BINARY_AND, is_kept[0], is_kept[1]), x));
+}
+
 static void lower_top_k(ulna_source_op *op) {
     ulna_pb_field index_type = ulna_graphdef_read_attribute(op, "index_type");
     ulna_tensor_desc descs[] = {op->output_descs[0], op->output_descs[1]};
@@ -182,6 +210,7 @@ static void lower_concat(ulna_source_op *op) {
     size_t count = op->input_count - 1;
     bool is_axis_first = op->lowering->kind == AXIS_FIRST;
     double axis;
+    ulna_build_fold(op->b, op->inputs[is_axis_first ? 0 : count]);
     if (!ulna_tensor_scalar(op->inputs[is_axis_first ? 0 : count], &axis) ||
         !(fabs(axis) <= INT32_MAX)) {
         ulna_build_fail(op->b, ULNA_ERROR_UNSUPPORTED, "the axis must be one constant integer");
@@ -228,6 +257,11 @@ static void lower_square_blocks(ulna_source_op *op) {
  * or waives a check or an order that Ulna keeps all the same. */
 #define DISMISS(...) .dismissed = ((const char *const[]){__VA_ARGS__, NULL})
 #define CALL_ATTRIBUTES DISMISS("f", "Tin", "Tout", "config", "config_proto", "executor_type")
+#define LIST(inputs, lower) OWN(inputs, 1, ulna_graphdef_lower_list_##lower, 0)
+#define IF                                                                                         \
+    OWN(1, 1, ulna_graphdef_lower_if, 0), .count_attribute = "Tout", DISMISS("Tin", "output_shapes")
+#define WHILE                                                                                      \
+    OWN(1, 0, ulna_graphdef_lower_while, 0), DISMISS("T", "output_shapes", "parallel_iterations")
 
 /* clang-format off */
 static const ulna_graphdef_row rows[] = {
@@ -272,6 +306,7 @@ static const ulna_graphdef_row rows[] = {
     {"Conv3DBackpropInputV2", IMAGE(3, conv_transpose, 3)},
     {"Cos", SHARED(COS)},
     {"Cosh", UNARY(COSH)},
+    {"CropAndResize", IMAGE(4, crop_and_resize, 0), GIVES(FLOAT32)},
     {"Cumsum", SHARED(CUMSUM)},
     {"DepthToSpace", IMAGE(1, depth, ULNA_OP_DEPTH_TO_SPACE)},
     {"DepthwiseConv2dNative", IMAGE(2, depthwise, 0)},
@@ -280,6 +315,7 @@ static const ulna_graphdef_row rows[] = {
      .operand_options = {"min_range", "max_range"}},
     {"Div", SHARED(DIV)},
     {"DivNoNan", OWN(2, 1, lower_safe_division, 0)},
+    {"Einsum", OWN(1, 1, lower_einsum, 0), DISMISS("N")},
     {"Elu", SHARED(ELU)},
     {"EnsureShape", OWN(1, 1, ulna_graphdef_lower_ensure_shape, 0)},
     {"Equal", OWN(2, 1, lower_equality, ULNA_BINARY_EQUAL), GIVES(BOOL)},
@@ -304,6 +340,7 @@ static const ulna_graphdef_row rows[] = {
     {"GreaterEqual", SHARED(GREATER_EQUAL), GIVES(BOOL)},
     {"Identity", OWN(1, 1, lower_identity, 0)},
     {"IdentityN", OWN(1, 0, lower_identities, 0), DISMISS("T")},
+    {"If", IF},
     {"Inv", UNARY(RECIPROCAL)},
     {"IsFinite", OWN(1, 1, lower_against_infinity, ULNA_BINARY_LESS), GIVES(BOOL)},
     {"IsInf", OWN(1, 1, lower_against_infinity, ULNA_BINARY_EQUAL), GIVES(BOOL)},
@@ -318,6 +355,7 @@ static const ulna_graphdef_row rows[] = {
     {"LogicalNot", SHARED(LOGICAL_NOT), GIVES(BOOL)},
     {"LogicalOr", SHARED(LOGICAL_OR), GIVES(BOOL)},
     {"MatMul", OWN(2, 1, lower_matmul, 0), DISMISS("grad_a", "grad_b")},
+    {"MatrixBandPart", OWN(3, 1, lower_band, 0)},
     {"Max", SHARED(REDUCE_MAX)},
     {"MaxPool", IMAGE(1, max_pool, 2)},
     {"MaxPool3D", IMAGE(1, max_pool, 3)},
@@ -388,6 +426,8 @@ static const ulna_graphdef_row rows[] = {
     {"Squeeze", SHARED(SQUEEZE)},
     {"Stack", SHARED(PACK), DISMISS("N")}, /* as Arm NN reads it */
     {"StatefulPartitionedCall", OWN(0, 0, lower_identities, 0), CALL_ATTRIBUTES},
+    {"StatelessIf", IF},
+    {"StatelessWhile", WHILE},
     {"StopGradient", OWN(1, 1, lower_identity, 0)},
     {"StridedSlice", SHARED(STRIDED_SLICE)},
     {"Sub", SHARED(SUB)},
@@ -395,11 +435,17 @@ static const ulna_graphdef_row rows[] = {
     {"Switch", OWN(1, 2, lower_identity, 0)},
     {"Tan", UNARY(TAN)},
     {"Tanh", SHARED(TANH)},
+    {"TensorListFromTensor", LIST(1, from_tensor), GIVES(GRAPHDEF_LIST_TYPE)},
+    {"TensorListGetItem", LIST(3, get_item), TYPED("element_dtype", FLOAT32)},
+    {"TensorListReserve", LIST(2, reserve), GIVES(GRAPHDEF_LIST_TYPE)},
+    {"TensorListSetItem", LIST(3, set_item), GIVES(GRAPHDEF_LIST_TYPE)},
+    {"TensorListStack", LIST(2, stack), TYPED("element_dtype", FLOAT32)},
     {"Tile", SHARED(TILE)},
     {"TopKV2", OWN(2, 2, lower_top_k, 0), DISMISS("sorted")},
     {"Transpose", SHARED(TRANSPOSE)},
     {"Unpack", SHARED(UNPACK), .count_attribute = "num"},
     {"Where", SHARED(WHERE), GIVES(INT64)},
+    {"While", WHILE},
     {"ZerosLike", SHARED(ZEROS_LIKE)},
 };
 /* clang-format on */

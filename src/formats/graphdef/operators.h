@@ -26,7 +26,7 @@ typedef struct ulna_graphdef_op {
     ulna_source_op op;
     const ulna_graphdef_row *row;
     const ulna_graphdef_node *node;
-    ulna_storage *storage;
+    const ulna_graphdef_file *file;
     ulna_tensor *is_left_out; /* for a check in a branch: true in a run that takes the other */
 } ulna_graphdef_op;
 
@@ -45,6 +45,25 @@ ulna_type ulna_graphdef_result_type(ulna_builder *b, const ulna_graphdef_node *n
 ulna_status ulna_graphdef_lower(ulna_graphdef_op *op);
 /* Reads an attribute that is not numbers or text, and so cannot be read as an option. */
 ulna_pb_field ulna_graphdef_read_attribute(const ulna_source_op *op, const char *name);
+
+/* Lowers a function of `caller` into an empty graph, whose inputs are made already (import.c). */
+ulna_status ulna_graphdef_import_function(const ulna_graphdef_file *caller, ulna_pb_bytes name,
+                                          ulna_graph *graph, ulna_error *error);
+
+/* Lowerings of loops and branches (control.c) */
+
+void ulna_graphdef_lower_if(ulna_source_op *op);
+void ulna_graphdef_lower_while(ulna_source_op *op);
+
+/* Lowerings of operators on lists of tensors (lists.c). A list is a vector of this type. */
+
+#define ULNA_GRAPHDEF_LIST_TYPE ULNA_UINT8
+
+void ulna_graphdef_lower_list_reserve(ulna_source_op *op);
+void ulna_graphdef_lower_list_from_tensor(ulna_source_op *op);
+void ulna_graphdef_lower_list_set_item(ulna_source_op *op);
+void ulna_graphdef_lower_list_get_item(ulna_source_op *op);
+void ulna_graphdef_lower_list_stack(ulna_source_op *op);
 
 /* Lowerings of operators that can fail the run (checks.c) */
 
@@ -67,5 +86,6 @@ void ulna_graphdef_lower_local_response_norm(ulna_source_op *op);
 void ulna_graphdef_lower_depth(ulna_source_op *op); /* [the operator] */
 void ulna_graphdef_lower_bilinear(ulna_source_op *op);
 void ulna_graphdef_lower_bicubic(ulna_source_op *op);
+void ulna_graphdef_lower_crop_and_resize(ulna_source_op *op); /* crops.c */
 
 #endif

@@ -48,7 +48,7 @@ static const struct {
     [18] = {.refused_name = "complex128"},
     [19] = {ULNA_FLOAT16, TENSOR_HALF_VAL, NULL},
     [20] = {.refused_name = "resource"},
-    [21] = {.refused_name = "variant"},
+    [21] = {ULNA_UINT8, 0, NULL}, /* a variant, which is taken for a list: see lists.c */
     [22] = {ULNA_UINT32, TENSOR_UINT32_VAL, NULL},
     [23] = {ULNA_UINT64, TENSOR_UINT64_VAL, NULL},
 };

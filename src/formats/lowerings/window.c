@@ -194,14 +194,37 @@ ulna_resize_attrs ulna_lowering_resize_attrs(const ulna_source_op *op, ulna_resi
     return attrs;
 }
 
+/* With both flags, TFLite spaces the pixels as for aligned corners, but starts half a pixel in. */
+static void lower_nearest_with_both_flags(ulna_source_op *op) {
+    ulna_builder *b = op->b;
+    ulna_tensor *x = ulna_lowering_movable(op, op->inputs[0]);
+    for (int axis = 1; axis <= 2; axis++) {
+        ulna_tensor *count = element(b, as_vector(b, op->inputs[1]), axis - 1);
+        ulna_tensor *from = cast(b, dimension(b, x, axis), ULNA_FLOAT32),
+                    *to = cast_like(b, count, from);
+        ulna_tensor *step = choose(b, with_number(b, ULNA_BINARY_GREATER, to, 1),
+                                   divide(b, plus(b, from, -1), plus(b, to, -1)), from);
+        ulna_tensor *centres =
+            multiply(b, plus(b, cast_like(b, integer_range(b, 0, count), from), 0.5), step);
+        ulna_tensor *nearest =
+            minimum(b, unary(b, ULNA_UNARY_FLOOR, plus(b, centres, 0.5)), plus(b, from, -1));
+        x = gather(b, x, axis, cast(b, nearest, ULNA_INT64));
+    }
+    ulna_lowering_set_moved_output(op, 0, x);
+}
+
 static void lower_resize(ulna_source_op *op) {
     /* These are deprecated, and TFLite reads the second input instead. */
     ULNA_DISMISS_OPTIONS(op, "new_height", "new_width");
     ulna_builder *b = op->b;
     bool aligns_corners = ulna_option_bool(op, "align_corners", false);
-    ulna_resize_attrs attrs =
-        ulna_lowering_resize_attrs(op, (ulna_resize_mode)op->lowering->kind, aligns_corners,
-                                   ulna_option_bool(op, "half_pixel_centers", false));
+    bool centers_pixels = ulna_option_bool(op, "half_pixel_centers", false);
+    if (aligns_corners && centers_pixels && op->lowering->kind == ULNA_RESIZE_NEAREST) {
+        lower_nearest_with_both_flags(op);
+        return;
+    }
+    ulna_resize_attrs attrs = ulna_lowering_resize_attrs(op, (ulna_resize_mode)op->lowering->kind,
+                                                         aligns_corners, centers_pixels);
     ulna_tensor *x = op->inputs[0];
     ulna_tensor *scales = NULL;
     if (attrs.mode == ULNA_RESIZE_LINEAR && (x->type == ULNA_INT8 || x->type == ULNA_INT16)) {

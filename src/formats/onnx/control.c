@@ -1,5 +1,5 @@
 /* If, Loop and Scan. */
-#include "formats/onnx/subgraph.h"
+#include "formats/onnx/sequence.h"
 
 static const char *const branch_names[] = {"else_branch", "then_branch"};
 
@@ -15,6 +15,24 @@ static ulna_tensor *give_results(ulna_onnx_node *n, ulna_tensor *const *results,
     return n->outputs[0];
 }
 
+static ulna_tensor *give_operands(ulna_onnx_node *n, const ulna_onnx_operand *results,
+                                  size_t count) {
+    expect_results(n, count);
+    for (size_t i = 0; i < n->output_count && !ulna_onnx_failed(n); i++) {
+        n->outputs[i] = results[i].tensor;
+        if (n->results[i])
+            n->results[i]->sequence = results[i].sequence;
+    }
+    return n->outputs[0];
+}
+
+static void expect_same_kinds(const ulna_onnx_node *n, const ulna_onnx_operand *these,
+                              const ulna_onnx_operand *those, size_t count) {
+    for (size_t i = 0; i < count && !ulna_onnx_failed(n); i++)
+        if (!these[i].sequence != !those[i].sequence)
+            ulna_onnx_invalid(n, "value %zu is both a tensor and a sequence", i);
+}
+
 /* Imports only the branch that a condition on the declared shapes takes, since the other often
  * makes no sense for those shapes. If the user then changes the shapes so that the condition
  * changes, a pair of views fails the run. */
@@ -23,31 +41,36 @@ static ulna_tensor *take_branch(ulna_onnx_node *n, ulna_tensor *condition) {
     ulna_value value = ulna_tensor_value(condition);
     bool holds = ulna_value_get_integer(&value, 0) != 0;
     ulna_onnx_skip(n, branch_names[!holds]);
-    size_t count;
-    ulna_tensor **results =
-        ulna_onnx_inline(n, ulna_onnx_graph(n, branch_names[holds]), NULL, 0, &count);
-    for (size_t i = 0; results && !condition->is_constant && i < count; i++) {
+    size_t count, tensor_count;
+    ulna_onnx_operand *results =
+        ulna_onnx_inline_operands(n, ulna_onnx_graph(n, branch_names[holds]), NULL, 0, &count);
+    if (condition->is_constant)
+        return give_operands(n, results, count);
+    ulna_tensor **tensors = ulna_onnx_flatten(n, results, count, &tensor_count);
+    for (size_t i = 0; i < tensor_count; i++) {
         ulna_tensor *axis =
             choose(b, as_vector(b, condition), ULNA_INTEGERS(b, holds ? 0 : INT32_MAX),
                    ULNA_INTEGERS(b, holds ? INT32_MAX : 0));
-        results[i] = squeeze_axes(b, unsqueeze(b, results[i], 0), axis);
+        tensors[i] = squeeze_axes(b, unsqueeze(b, tensors[i], 0), axis);
     }
-    return give_results(n, results, count);
+    return give_operands(n, ulna_onnx_unflatten(n, results, NULL, count, tensors), count);
 }
 
 /* Both branches take the same inputs, so the second starts with those of the first. */
-static void write_branch(ulna_onnx_subgraph *branch, const ulna_onnx_node *n, bool holds,
-                         const ulna_onnx_subgraph *first) {
+static ulna_onnx_operand *write_branch(ulna_onnx_subgraph *branch, const ulna_onnx_node *n,
+                                       bool holds, const ulna_onnx_subgraph *first) {
     ulna_onnx_enter(branch, n);
     for (size_t i = 0; first && !ulna_onnx_failed(n) && i < first->captured_count; i++)
         ulna_onnx_capture(branch, first->captured[i]);
     size_t count;
-    ulna_tensor **results =
-        ulna_onnx_inline(n, ulna_onnx_graph(n, branch_names[holds]), NULL, 0, &count);
+    ulna_onnx_operand *results =
+        ulna_onnx_inline_operands(n, ulna_onnx_graph(n, branch_names[holds]), NULL, 0, &count);
     expect_results(n, count);
-    for (size_t i = 0; i < n->output_count && !ulna_onnx_failed(n); i++)
-        ulna_onnx_add_output(n->b, results[i]);
+    ulna_tensor **tensors = ulna_onnx_flatten(n, results, n->output_count, &count);
+    for (size_t i = 0; i < count; i++)
+        ulna_onnx_add_output(n->b, tensors[i]);
     ulna_onnx_leave(branch);
+    return results;
 }
 
 static ulna_tensor *lower_if(ulna_onnx_node *n) {
@@ -55,9 +78,11 @@ static ulna_tensor *lower_if(ulna_onnx_node *n) {
     if (condition->data && count_of(condition) == 1 && condition->type == ULNA_BOOL)
         return take_branch(n, condition);
     ulna_onnx_subgraph then_branch, else_branch;
-    write_branch(&then_branch, n, true, NULL);
-    write_branch(&else_branch, n, false, &then_branch);
+    const ulna_onnx_operand *if_true = write_branch(&then_branch, n, true, NULL);
+    const ulna_onnx_operand *if_false = write_branch(&else_branch, n, false, &then_branch);
+    expect_same_kinds(n, if_true, if_false, n->output_count);
     ulna_tensor **inputs = ulna_onnx_tensor_list(n, 1 + else_branch.captured_count);
+    ulna_tensor **outputs = ulna_onnx_tensor_list(n, 2 * n->output_count);
     if (ulna_onnx_failed(n))
         return NULL;
     inputs[0] = condition;
@@ -67,37 +92,85 @@ static ulna_tensor *lower_if(ulna_onnx_node *n) {
             ulna_onnx_add_input(n->b, then_branch.graph, inputs[1 + i]);
     }
     ulna_if_attrs attrs = {then_branch.index, else_branch.index};
-    return ulna_build_node(n->b, ULNA_OP_IF, &attrs, inputs, 1 + else_branch.captured_count,
-                           n->outputs, n->output_count);
+    ulna_build_node(n->b, ULNA_OP_IF, &attrs, inputs, 1 + else_branch.captured_count, outputs,
+                    then_branch.graph->output_count);
+    return give_operands(n, ulna_onnx_unflatten(n, if_true, if_false, n->output_count, outputs),
+                         n->output_count);
+}
+
+/* The body was written for items of the first sequences' ranks. */
+static void expect_same_ranks(const ulna_onnx_node *n, const ulna_onnx_operand *first,
+                              const ulna_onnx_operand *next, size_t count) {
+    for (size_t i = 0; i < count && !ulna_onnx_failed(n); i++)
+        if (first[i].sequence && first[i].sequence->rank >= 0 &&
+            ulna_onnx_common_rank(first[i].sequence->rank, next[i].sequence->rank) < 0)
+            ulna_onnx_unsupported(n, "the items of sequence %zu must all have one known rank", i);
+}
+
+/* Gives the condition, the next states and the items to stack. */
+static ulna_onnx_operand *write_body(const ulna_onnx_node *n, const ulna_onnx_loop *loop,
+                                     const ulna_onnx_operand *first, size_t state_count,
+                                     size_t *result_count) {
+    const ulna_pb_bytes body = ulna_onnx_graph(n, "body");
+    const ulna_onnx_operand *states =
+        ulna_onnx_unflatten(n, first, NULL, state_count, loop->states);
+    ulna_onnx_operand *arguments = ulna_onnx_allocate(n, 2 + state_count, sizeof *arguments);
+    *result_count = 0;
+    if (ulna_onnx_failed(n))
+        return NULL;
+    arguments[0].tensor = loop->iteration;
+    arguments[1].tensor = loop->proceeds;
+    for (size_t i = 0; i < 2; i++)
+        if (ulna_onnx_argument_rank(n, body, i) == 1)
+            arguments[i].tensor = as_vector(n->b, arguments[i].tensor);
+    memcpy(arguments + 2, states, state_count * sizeof *states);
+    ulna_onnx_operand *results =
+        ulna_onnx_inline_operands(n, body, arguments, 2 + state_count, result_count);
+    if (*result_count <= state_count)
+        ulna_onnx_invalid(n, "its body gives %zu values for a condition and %zu states",
+                          *result_count, state_count);
+    for (size_t i = 0; i < *result_count && !ulna_onnx_failed(n); i++)
+        if (results[i].sequence && (i == 0 || i > state_count))
+            ulna_onnx_invalid(n, "result %zu of its body cannot be a sequence", i);
+    if (ulna_onnx_failed(n))
+        return NULL;
+    expect_same_kinds(n, first, results + 1, state_count);
+    return results;
 }
 
 static ulna_tensor *lower_loop(ulna_onnx_node *n) {
-    ulna_onnx_loop loop = {
-        .limit = n->inputs[0],
-        .condition = n->inputs[1],
-        .initial_states = n->inputs + 2,
-        .state_count = n->input_count > 2 ? n->input_count - 2 : 0,
-        .shapes_vary = true,
-    };
-    ulna_tensor **arguments = ulna_onnx_tensor_list(n, 2 + loop.state_count);
+    const size_t state_count = n->input_count > 2 ? n->input_count - 2 : 0;
+    ulna_onnx_operand *first = ulna_onnx_allocate(n, state_count, sizeof *first);
+    for (size_t i = 0; i < n->input_count && !ulna_onnx_failed(n); i++) {
+        const ulna_onnx_sequence *sequence = n->arguments[i] ? n->arguments[i]->sequence : NULL;
+        if (i >= 2)
+            first[i - 2] = (ulna_onnx_operand){n->inputs[i], sequence};
+        else if (sequence)
+            ulna_onnx_invalid(n, "input %zu cannot be a sequence", i);
+    }
+    ulna_onnx_loop loop = {.limit = n->inputs[0], .condition = n->inputs[1], .shapes_vary = true};
+    loop.initial_states = ulna_onnx_flatten(n, first, state_count, &loop.state_count);
     if (!ulna_onnx_begin_loop(&loop, n))
         return NULL;
-    arguments[0] = loop.iteration;
-    arguments[1] = loop.proceeds;
-    memcpy(arguments + 2, loop.states, loop.state_count * sizeof(ulna_tensor *));
-    size_t count;
-    ulna_tensor **results =
-        ulna_onnx_inline(n, ulna_onnx_graph(n, "body"), arguments, 2 + loop.state_count, &count);
-    if (count == 0)
-        ulna_onnx_invalid(n, "its body gives no condition");
+    size_t count, value_count;
+    ulna_onnx_operand *results = write_body(n, &loop, first, state_count, &count);
+    ulna_tensor **values = ulna_onnx_flatten(n, results, count, &value_count);
     const ulna_shape *declared = ulna_onnx_result_shapes(n, ulna_onnx_graph(n, "body"));
+    ulna_shape *shapes = ulna_onnx_allocate(n, value_count, sizeof *shapes);
+    ulna_onnx_operand *firsts = ulna_onnx_allocate(n, count, sizeof *firsts);
+    if (!ulna_onnx_failed(n))
+        expect_same_ranks(n, first, results + 1, state_count);
     if (ulna_onnx_failed(n)) {
         ulna_onnx_end_loop(&loop, NULL, NULL, 0);
         return NULL;
     }
-    loop.declared_shapes = declared + 1;
-    return give_results(n, ulna_onnx_end_loop(&loop, results[0], results + 1, count - 1),
-                        count - 1);
+    memcpy(shapes + loop.state_count, declared + 1 + state_count,
+           (count - 1 - state_count) * sizeof *shapes);
+    memcpy(firsts, first, state_count * sizeof *first);
+    loop.declared_shapes = shapes;
+    ulna_tensor **last = ulna_onnx_end_loop(&loop, values[0], values + 1, value_count - 1);
+    return give_operands(n, ulna_onnx_unflatten(n, results + 1, firsts, count - 1, last),
+                         count - 1);
 }
 
 /* An attribute with an entry for each of `count` scanned tensors, or zeros. */
@@ -182,7 +255,7 @@ static ulna_tensor *lower_scan(ulna_onnx_node *n) {
 
 const ulna_onnx_row ulna_onnx_control_rows[] = {
     {"If", lower_if, 1, 1, 0},
-    {"Loop", lower_loop, 0, ULNA_VARIADIC, 0},
+    {"Loop", lower_loop, 0, ULNA_VARIADIC, ULNA_ONNX_TAKES_SEQUENCES},
     {"Scan", lower_scan, 0, ULNA_VARIADIC, 0},
     {0},
 };

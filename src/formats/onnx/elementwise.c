@@ -155,25 +155,6 @@ static ulna_tensor *lower_bit_cast(ulna_onnx_node *n) {
     return bitcast(n->b, x, type, NULL);
 }
 
-static ulna_tensor *lower_identity(ulna_onnx_node *n) {
-    return n->inputs[0];
-}
-
-static ulna_tensor *lower_dropout(ulna_onnx_node *n) {
-    ulna_tensor *x = n->inputs[0];
-    ulna_onnx_skip(n, "ratio");
-    ulna_onnx_skip(n, "seed");
-    ulna_onnx_skip(n, "is_test");
-    double is_training = 0;
-    if (n->inputs[2] && (!ulna_tensor_scalar(n->inputs[2], &is_training) || is_training))
-        return ulna_onnx_unsupported(n, "training_mode must be a constant false");
-    if (ulna_onnx_wants(n, 1))
-        n->outputs[1] =
-            broadcast(n->b, ulna_build_scalar(n->b, n->opset < 10 ? x->type : ULNA_BOOL, 1),
-                      shape_of(n->b, x));
-    return x;
-}
-
 const ulna_onnx_row ulna_onnx_elementwise_rows[] = {
     {"Abs", lower_unary, 1, 1, ULNA_UNARY_ABS},
     {"Acos", lower_unary, 1, 1, ULNA_UNARY_ACOS},
@@ -197,7 +178,6 @@ const ulna_onnx_row ulna_onnx_elementwise_rows[] = {
     {"Cos", lower_unary, 1, 1, ULNA_UNARY_COS},
     {"Cosh", lower_unary, 1, 1, ULNA_UNARY_COSH},
     {"Div", lower_binary, 2, 2, ULNA_BINARY_DIV},
-    {"Dropout", lower_dropout, 1, 3, 0},
     {"Equal", lower_binary, 2, 2, ULNA_BINARY_EQUAL},
     {"Erf", lower_unary, 1, 1, ULNA_UNARY_ERF},
     {"Exp", lower_unary, 1, 1, ULNA_UNARY_EXP},
@@ -205,7 +185,6 @@ const ulna_onnx_row ulna_onnx_elementwise_rows[] = {
     {"Floor", lower_unary, 1, 1, ULNA_UNARY_FLOOR},
     {"Greater", lower_binary, 2, 2, ULNA_BINARY_GREATER},
     {"GreaterOrEqual", lower_binary, 2, 2, ULNA_BINARY_GREATER_EQUAL},
-    {"Identity", lower_identity, 1, 1, 0},
     {"IsInf", lower_is_inf, 1, 1, 0},
     {"IsNaN", lower_unary, 1, 1, ULNA_UNARY_IS_NAN},
     {"Less", lower_binary, 2, 2, ULNA_BINARY_LESS},

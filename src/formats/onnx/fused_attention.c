@@ -13,8 +13,25 @@ static ulna_onnx_attention begin(const ulna_onnx_node *n) {
                                            .causal = ulna_onnx_flag(n, "unidirectional", false)}};
 }
 
-/* `mask` has each sequence's length, or a flag for each key, or one for each query and key. It
- * does not omit keys, but adds a penalty to their scores. */
+/* A mask of one axis begins with where each sequence's keys end. If it is twice as long as the
+ * batch, where they start follows. Any other rest is for packed sequences, and says nothing new. */
+static ulna_tensor *keys_in_range(ulna_builder *b, const ulna_onnx_attention *a,
+                                  ulna_tensor *mask) {
+    ulna_tensor *keys = integer_range(b, 0, dimension(b, a->k, 2)), *batch = dimension(b, a->q, 0);
+    if (b->status == ULNA_OK && count_of(mask) > 0 && a->q->shape.rank > 0 &&
+        count_of(mask) == a->q->shape.dims[0])
+        return less(b, keys, ulna_onnx_per_sequence(b, reshape(b, mask, batch)));
+    ulna_tensor *sequences = integer_range(b, 0, batch);
+    ulna_tensor *has_starts = equal(b, dimension(b, mask, 0), times(b, batch, 2));
+    ulna_tensor *starts = zero_unless(
+        b, has_starts, gather(b, mask, 0, add(b, sequences, zero_unless(b, has_starts, batch))));
+    return binary(b, ULNA_BINARY_AND,
+                  less(b, keys, ulna_onnx_per_sequence(b, gather(b, mask, 0, sequences))),
+                  binary(b, ULNA_BINARY_GREATER_EQUAL, keys, ulna_onnx_per_sequence(b, starts)));
+}
+
+/* `mask` has each sequence's range of keys, or a flag for each key, or one for each query and key.
+ * It does not omit keys, but adds a penalty to their scores. */
 static void add_mask(const ulna_onnx_node *n, ulna_onnx_attention *a, ulna_tensor *mask) {
     ulna_builder *b = n->b;
     float penalty = ulna_onnx_float(n, "mask_filter_value", -10000);
@@ -25,9 +42,7 @@ static void add_mask(const ulna_onnx_node *n, ulna_onnx_attention *a, ulna_tenso
         return;
     ulna_tensor *is_kept;
     if (rank == 1) {
-        ulna_tensor *keys = integer_range(b, 0, dimension(b, a->k, 2));
-        ulna_tensor *lengths = reshape(b, mask, dimension(b, a->q, 0));
-        is_kept = less(b, keys, ulna_onnx_per_sequence(b, lengths));
+        is_kept = keys_in_range(b, a, mask);
     } else {
         is_kept = unsqueeze(b, with_number(b, ULNA_BINARY_GREATER, mask, 0), 1);
         is_kept = rank == 2 ? unsqueeze(b, is_kept, 1) : is_kept;
@@ -54,6 +69,7 @@ static ulna_tensor *attend_to_self(ulna_onnx_node *n, ulna_tensor *projected, ul
                                    ulna_tensor *past, ulna_tensor *bias) {
     ulna_builder *b = n->b;
     require_off(n, "do_rotary");
+    ulna_onnx_skip(n, "rotary_embedding_dim"); /* it is for do_rotary */
     require_off(n, "past_present_share_buffer");
     ulna_tensor *parts[3] = {NULL};
     split(b, projected, -1, ulna_onnx_ints(n, "qkv_hidden_sizes"), parts, 3);
@@ -159,18 +175,70 @@ static ulna_tensor *extend_cache(ulna_builder *b, ulna_tensor *past, ulna_tensor
                             broadcast(b, places, shape_of(b, fresh)), fresh);
 }
 
+/* A cache for a sliding window drops its oldest tokens several at a time. This gives how many it
+ * holds after `total` have passed. */
+static ulna_tensor *tokens_held(ulna_builder *b, ulna_tensor *total, ulna_tensor *capacity,
+                                int32_t window) {
+    ulna_tensor *dropped_at_once = plus(b, capacity, 1.0 - window);
+    ulna_tensor *room = with_number(b, ULNA_BINARY_MIN, subtract(b, capacity, total), 0);
+    return add(
+        b, total,
+        multiply(b, binary(b, ULNA_BINARY_FLOOR_DIV, room, dropped_at_once), dropped_at_once));
+}
+
+/* The new tokens are joined to all that the cache holds, which then keeps the last of them. */
+static void slide_caches(ulna_onnx_node *n, ulna_onnx_attention *a) {
+    ulna_builder *b = n->b;
+    ulna_tensor *const *past = &n->inputs[GROUPED_PAST_KEY];
+    if (!past[0] || !past[1] || a->attrs.window < 1 || n->inputs[GROUPED_SCORE_BIAS]) {
+        ulna_onnx_unsupported(n, "sliding_window_cache needs a window and a past, and no bias");
+        return;
+    }
+    ulna_tensor *capacity = dimension(b, past[0], 2), *tokens = dimension(b, a->q, 2);
+    assert_that(b, with_number(b, ULNA_BINARY_GREATER_EQUAL, capacity, a->attrs.window),
+                "the cache is shorter than the window");
+    ulna_tensor *held_before = tokens_held(b, a->offset, capacity, a->attrs.window);
+    ulna_tensor *held_after = tokens_held(b, a->key_count, capacity, a->attrs.window);
+    a->key_count = add(b, held_before, subtract(b, a->key_count, a->offset));
+    a->offset = held_before;
+    ulna_tensor *places = add(b, a->offset, unsqueeze(b, integer_range(b, 0, tokens), 1));
+    ulna_tensor *total = add(b, capacity, tokens);
+    ulna_tensor *kept = add(b, subtract(b, a->key_count, held_after),
+                            unsqueeze(b, integer_range(b, 0, capacity), 1));
+    kept = minimum(b, kept, plus(b, total, -1));
+    ulna_tensor **joined[] = {&a->k, &a->v};
+    for (size_t i = 0; i < 2; i++) {
+        *joined[i] = extend_cache(b, past[i], *joined[i], total, places);
+        n->outputs[1 + i] =
+            gather_elements(b, *joined[i], 2, broadcast(b, kept, shape_of(b, past[i])));
+    }
+}
+
+static void require_plain_operands(const ulna_onnx_node *n) {
+    require_off(n, "smooth_softmax");
+    require_off(n, "qk_output");
+    require_off(n, "kv_cache_bit_width");
+    ULNA_ONNX_CHOICE(n, "k_quant_type", "NONE");
+    ULNA_ONNX_CHOICE(n, "v_quant_type", "NONE");
+    /* These are for the weights of normalizations, which the row refuses as inputs. */
+    ulna_onnx_skip(n, "q_norm_epsilon");
+    ulna_onnx_skip(n, "k_norm_epsilon");
+    ulna_onnx_skip(n, "qk_norm_epsilon");
+}
+
 static ulna_tensor *lower_group_query_attention(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     ulna_tensor *const *in = n->inputs;
     if (!in[GROUPED_LAST_INDICES] || !in[GROUPED_TOTAL_LENGTH])
         return ulna_onnx_invalid(n, "its input seqlens_k or total_sequence_length is missing");
-    require_off(n, "smooth_softmax");
-    require_off(n, "qk_output");
+    require_plain_operands(n);
     ulna_onnx_attention a = {
         .attrs = {.scale = ulna_onnx_float(n, "scale", 0),
                   .softcap = ulna_onnx_softcap(n),
-                  .causal = true,
+                  .causal = ulna_onnx_flag(n, "causal", true),
                   .window = (int32_t)ulna_max(ulna_onnx_int(n, "local_window_size", -1), 0)}};
+    if (!a.attrs.causal && a.attrs.window > 0)
+        return ulna_onnx_unsupported(n, "a window needs causal attention");
     read_grouped_operands(n, &a);
 
     /* A first prompt starts at 0 even where it is padded. */
@@ -185,6 +253,10 @@ static ulna_tensor *lower_group_query_attention(ulna_onnx_node *n) {
             in[GROUPED_POSITIONS] ? in[GROUPED_POSITIONS] : squeeze(b, squeeze(b, places, 3), 1);
         a.q = ulna_onnx_rotate_at(n, a.q, GROUPED_COS, positions, "rotary_interleaved");
         a.k = ulna_onnx_rotate_at(n, a.k, GROUPED_COS, positions, "rotary_interleaved");
+    }
+    if (ulna_onnx_flag(n, "sliding_window_cache", false)) {
+        slide_caches(n, &a);
+        return attend_and_join_heads(n, &a);
     }
     ulna_tensor *total = as_vector(b, cast(b, in[GROUPED_TOTAL_LENGTH], ULNA_INT64));
     n->outputs[1] = a.k = extend_cache(b, in[GROUPED_PAST_KEY], a.k, total, places);

@@ -82,7 +82,10 @@ static ulna_tensor *hash(ulna_builder *b, ulna_tensor *x) {
 
 static ulna_tensor *random_bits(const ulna_onnx_node *n, ulna_tensor *shape) {
     ulna_builder *b = n->b;
-    float seed = ulna_onnx_float(n, "seed", -1 - (float)b->graph->module->variable_count);
+    float seed = -1 - (float)b->graph->module->variable_count;
+    if (ulna_onnx_has(n, "seed"))
+        seed = strcmp(n->row->name, "Dropout") == 0 ? (float)ulna_onnx_int(n, "seed", 0)
+                                                    : ulna_onnx_float(n, "seed", 0);
     uint32_t seed_bits;
     memcpy(&seed_bits, &seed, sizeof seed);
     uint64_t start = (uint64_t)seed_bits << 32;
@@ -144,11 +147,54 @@ static ulna_tensor *lower_bernoulli(ulna_onnx_node *n) {
     return cast(b, less(b, draw, chance), ulna_onnx_type(n, "dtype", n->inputs[0]->type));
 }
 
+/* Each sample is the first class at which the running sum of the chances passes a draw. */
+static ulna_tensor *lower_multinomial(ulna_onnx_node *n) {
+    ulna_builder *b = n->b;
+    ulna_tensor *logits = as_working_float(b, n->inputs[0]);
+    const int32_t count =
+        ulna_onnx_has(n, "sample_size") ? ulna_onnx_positive(n, "sample_size") : 1;
+    const ulna_softmax_attrs attrs = {.axis = 1, .beta = 1};
+    ulna_tensor *chances = ULNA_BUILD(b, ULNA_OP_SOFTMAX, &attrs, logits);
+    ulna_tensor *sums = ULNA_BUILD(b, ULNA_OP_CUMULATE, NULL, chances, integer(b, 1));
+    sums = unsqueeze(b, sums, 1);
+    ulna_tensor *shape = CONCAT(b, 0, dimension(b, logits, 0), ULNA_INTEGERS(b, count, 1));
+    ulna_tensor *draws = multiply(b, cast_like(b, fraction(b, random_bits(n, shape), 0), sums),
+                                  slice(b, sums, 2, -1, INT64_MAX));
+    ulna_tensor *is_passed = binary(b, ULNA_BINARY_LESS_EQUAL, slice(b, sums, 2, 0, -1), draws);
+    return reduce_axis(b, ULNA_REDUCE_SUM,
+                       cast(b, is_passed, ulna_onnx_type(n, "dtype", ULNA_INT32)), 2, false);
+}
+
+static ulna_tensor *lower_dropout(ulna_onnx_node *n) {
+    ulna_builder *b = n->b;
+    ulna_tensor *x = n->inputs[0], *is_training = n->inputs[2];
+    /* These matter only in training, which before opset 12 no file can ask for. */
+    ulna_onnx_skip(n, "ratio");
+    ulna_onnx_skip(n, "seed");
+    ulna_onnx_skip(n, "is_test");
+    double flag = 0;
+    if (!is_training ||
+        (ulna_build_fold(b, is_training) && ulna_tensor_scalar(is_training, &flag) && flag == 0)) {
+        if (ulna_onnx_wants(n, 1))
+            n->outputs[1] = broadcast(
+                b, ulna_build_scalar(b, n->opset < 10 ? x->type : ULNA_BOOL, 1), shape_of(b, x));
+        return x;
+    }
+    ulna_tensor *ratio = n->inputs[1] ? cast(b, as_scalar(b, n->inputs[1]), ULNA_FLOAT32)
+                                      : ulna_build_scalar(b, ULNA_FLOAT32, 0.5);
+    ratio = zero_unless(b, as_scalar(b, is_training), ratio);
+    n->outputs[1] =
+        binary(b, ULNA_BINARY_GREATER_EQUAL, fraction(b, random_bits(n, shape_of(b, x)), 0), ratio);
+    return zero_unless(b, n->outputs[1], divide(b, x, cast_like(b, linear(b, ratio, -1, 1), x)));
+}
+
 const ulna_onnx_row ulna_onnx_generator_rows[] = {
     {"Bernoulli", lower_bernoulli, 1, 1, 0},
     {"Constant", lower_constant, 0, 0, 0},
     {"ConstantOfShape", lower_constant_of_shape, 1, 1, 0},
+    {"Dropout", lower_dropout, 1, 3, 0},
     {"EyeLike", lower_eye_like, 1, 1, 0},
+    {"Multinomial", lower_multinomial, 1, 1, 0},
     {"RandomNormal", lower_random, 0, 0, NORMAL},
     {"RandomNormalLike", lower_random, 1, 1, NORMAL},
     {"RandomUniform", lower_random, 0, 0, UNIFORM},

@@ -99,7 +99,8 @@ ulna_tensor *ulna_onnx_fuse_dynamic_quantization(const ulna_onnx_node *mul) {
 /* The same pattern, as ONNX Runtime's optimizer fuses it into one node. */
 
 static ulna_tensor *lower_dynamic_quantize_matmul(ulna_onnx_node *n) {
-    ulna_onnx_encoding encoding = {n->inputs[2], n->inputs[3], .axis = -1};
+    ulna_onnx_encoding encoding = {ulna_onnx_fold_now(n->b, n->inputs[2]),
+                                   ulna_onnx_fold_now(n->b, n->inputs[3]), .axis = -1};
     if (!ulna_onnx_is_static(&encoding, n->inputs[1]))
         return ulna_onnx_unsupported(n,
                                      "the weights' scale and zero point must be constant vectors");
@@ -132,15 +133,15 @@ static ulna_tensor *lower_matmul_integer_to_float(ulna_onnx_node *n) {
 /* Weights in blocks */
 
 /* A table that is tied to an output layer is a reshape of that layer's weights. */
-static const ulna_tensor *before_reshape(const ulna_tensor *x) {
+static ulna_tensor *before_reshape(ulna_tensor *x) {
     return ulna_is_reshape(x->producer) ? x->producer->inputs[0] : x;
 }
 
 /* The bytes of a constant as a matrix of `type`. */
 static ulna_tensor *constant_matrix(const ulna_onnx_node *n, size_t slot, ulna_type type,
                                     int64_t rows, int64_t columns) {
-    const ulna_tensor *x = before_reshape(n->inputs[slot]);
-    if (!x->is_constant)
+    ulna_tensor *x = before_reshape(n->inputs[slot]);
+    if (!ulna_build_fold(n->b, x))
         return ulna_onnx_unsupported(n, "input %zu must be a constant", slot);
     ulna_shape shape = {2, {rows, columns}};
     int64_t count = ulna_shape_count(&shape);
@@ -175,6 +176,8 @@ static ulna_tensor *lower_matmul_n_bits(ulna_onnx_node *n) {
         ulna_onnx_int(n, "accuracy_level", 0) == 4 && block_size % ULNA_DYNAMIC_BLOCK_LENGTH == 0;
     if (bits != 4 && bits != 8)
         return ulna_onnx_unsupported(n, "weights of %d bits are not supported", bits);
+    if (ulna_onnx_flag(n, "weight_prepacked", false))
+        return ulna_onnx_unsupported(n, "weights that are packed for CUDA are not supported");
     if (n->inputs[4])
         return ulna_onnx_unsupported(n, "the input g_idx is not supported");
 
@@ -200,9 +203,12 @@ static ulna_tensor *lower_gather_block_quantized(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
     ulna_tensor *table = n->inputs[0];
     int32_t bits = ulna_onnx_int(n, "bits", 4);
-    ulna_onnx_encoding encoding = {n->inputs[2], n->inputs[3],
+    ulna_onnx_encoding encoding = {ulna_onnx_fold_now(b, n->inputs[2]),
+                                   ulna_onnx_fold_now(b, n->inputs[3]),
                                    ulna_onnx_axis(n, table, ulna_onnx_int(n, "quantize_axis", 1)),
                                    ulna_onnx_int(n, "block_size", 128)};
+    if (table->type != ULNA_UINT8 || !ulna_shape_is_known(&table->shape))
+        ulna_build_fold(b, table);
     if (table->type == ULNA_UINT8) {
         if (!ulna_shape_is_known(&table->shape) || table->shape.rank != 2 || encoding.axis != 1 ||
             (bits != 4 && bits != 8) || encoding.block_size < 1)

@@ -201,7 +201,7 @@ ulna_tensor **ulna_onnx_end_loop(ulna_onnx_loop *loop, ulna_tensor *proceeds,
         bool is_known = ulna_shape_is_known(&values[i]->shape);
         ulna_tensor *shape = CONCAT(b, 0, as_vector(b, outputs[ITERATION]),
                                     is_known ? known_shape(b, values[i]->shape) : stack[1]);
-        results[i] = reshape(b, stack[0], shape);
+        results[i] = loop->flattens ? stack[0] : reshape(b, stack[0], shape);
     }
     return ulna_onnx_failed(n) ? NULL : results;
 }

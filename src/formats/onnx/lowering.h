@@ -1,8 +1,8 @@
 /* What a lowering is given: one ONNX node, to be written with Ulna's operators.
  *
  * Failures stick in the builder, and all that is declared here takes and gives NULL from then on.
- * An attribute that the lowering has not read, or an output that it has not made, is refused
- * afterwards, so nothing in a model is ever ignored.
+ * An attribute that the lowering has not read is refused afterwards, and so is reading an output
+ * that it has not made, so nothing in a model is ever ignored.
  */
 #ifndef ULNA_FORMATS_ONNX_LOWERING_H
 #define ULNA_FORMATS_ONNX_LOWERING_H
@@ -13,6 +13,7 @@
 
 #include "formats/wire/protobuf.h"
 #include "graph/expressions.h"
+#include "graph/folding.h"
 
 #define ULNA_ONNX_NEWEST_OPSET 29
 
@@ -28,8 +29,9 @@ typedef struct ulna_onnx_row {
     int variant; /* for lowerings that serve several rows */
 } ulna_onnx_row;
 
-/* The variant of the rows whose first input is a sequence. */
+/* The variants of the rows whose first input may be a sequence, and whose every input may. */
 #define ULNA_ONNX_TAKES_SEQUENCE (-1)
+#define ULNA_ONNX_TAKES_SEQUENCES (-2)
 
 /* What a name stands for. */
 typedef struct ulna_onnx_value {
@@ -41,10 +43,7 @@ typedef struct ulna_onnx_value {
     ulna_graph *owner;
     ulna_pb_bytes stored;
     bool is_sparse;
-    /* A sequence exists only during the import. */
-    bool is_sequence;
-    ulna_tensor **items;
-    size_t item_count;
+    const struct ulna_onnx_sequence *sequence; /* in place of the tensor; see sequence.h */
 } ulna_onnx_value;
 
 struct ulna_onnx_node {
@@ -117,7 +116,7 @@ ulna_tensor *ulna_onnx_ints_or_input(const ulna_onnx_node *n, const char *name, 
 /* Stores exactly `count` integers, none below `least`, or leaves them if it is absent or empty. */
 void ulna_onnx_int_array(const ulna_onnx_node *n, const char *name, int count, int32_t least,
                          int32_t *values);
-/* Gives how many there are. */
+/* Gives how many there are. `strings` may be NULL, to count them. */
 size_t ulna_onnx_strings(const ulna_onnx_node *n, const char *name, size_t capacity,
                          const char **strings);
 ulna_pb_bytes ulna_onnx_graph(const ulna_onnx_node *n, const char *name);
@@ -139,7 +138,7 @@ const ulna_onnx_node *ulna_onnx_made_by(const ulna_onnx_value *value, const char
                                         size_t index);
 /* NULL for a tensor of no elements, which older opsets pass in place of none. */
 ulna_tensor *ulna_onnx_unless_empty(ulna_tensor *x);
-/* Makes the result of one node on constants a constant, however large it is. */
+/* Gives `x`, after ulna_build_fold(). */
 ulna_tensor *ulna_onnx_fold_now(ulna_builder *b, ulna_tensor *x);
 /* The bytes of a constant in the present graph, described anew. `quant` may be NULL. */
 ulna_tensor *ulna_onnx_view_constant(ulna_builder *b, const ulna_tensor *constant, ulna_type type,
@@ -148,14 +147,14 @@ ulna_tensor *ulna_onnx_view_constant(ulna_builder *b, const ulna_tensor *constan
 /* The rows (operators.c). Each table ends with a NULL name. */
 
 extern const ulna_onnx_row ulna_onnx_activation_rows[], ulna_onnx_attention_rows[],
-    ulna_onnx_control_rows[], ulna_onnx_detection_rows[], ulna_onnx_einsum_rows[],
-    ulna_onnx_fused_attention_rows[], ulna_onnx_elementwise_rows[], ulna_onnx_generator_rows[],
-    ulna_onnx_index_rows[], ulna_onnx_integer_matmul_rows[], ulna_onnx_layout_rows[],
-    ulna_onnx_loss_rows[], ulna_onnx_matrix_rows[], ulna_onnx_normalization_rows[],
-    ulna_onnx_qlinear_rows[], ulna_onnx_quantization_rows[], ulna_onnx_recurrent_rows[],
-    ulna_onnx_reduce_rows[], ulna_onnx_resize_rows[], ulna_onnx_sampling_rows[],
-    ulna_onnx_sequence_rows[], ulna_onnx_signal_rows[], ulna_onnx_stateful_rows[],
-    ulna_onnx_window_rows[];
+    ulna_onnx_control_rows[], ulna_onnx_detection_rows[], ulna_onnx_fused_attention_rows[],
+    ulna_onnx_elementwise_rows[], ulna_onnx_generator_rows[], ulna_onnx_index_rows[],
+    ulna_onnx_integer_matmul_rows[], ulna_onnx_layout_rows[], ulna_onnx_loss_rows[],
+    ulna_onnx_matrix_rows[], ulna_onnx_normalization_rows[], ulna_onnx_qlinear_rows[],
+    ulna_onnx_quantization_rows[], ulna_onnx_recurrent_rows[], ulna_onnx_reduce_rows[],
+    ulna_onnx_resize_rows[], ulna_onnx_sampling_rows[], ulna_onnx_sequence_rows[],
+    ulna_onnx_signal_rows[], ulna_onnx_stateful_rows[], ulna_onnx_window_rows[],
+    ulna_onnx_feature_rows[], ulna_onnx_linear_model_rows[], ulna_onnx_tree_rows[];
 
 /* NULL past the last. */
 const ulna_onnx_row *ulna_onnx_row_at(size_t index);

@@ -116,7 +116,8 @@ static ulna_tensor *lower_group_norm(ulna_onnx_node *n) {
 
 static ulna_tensor *lower_batch_norm(ulna_onnx_node *n) {
     ulna_builder *b = n->b;
-    if (ulna_onnx_flag(n, "training_mode", false))
+    /* Before opset 14, asking for statistics is what turns training on. */
+    if (ulna_onnx_flag(n, "training_mode", false) || ulna_onnx_wants(n, 1) || ulna_onnx_wants(n, 2))
         return ulna_onnx_unsupported(n, "training_mode is not supported; export for inference");
     ulna_onnx_skip(n, "momentum");
     ulna_onnx_skip(n, "is_test");

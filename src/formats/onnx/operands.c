@@ -40,7 +40,6 @@ ulna_tensor *ulna_onnx_view_constant(ulna_builder *b, const ulna_tensor *constan
 }
 
 ulna_tensor *ulna_onnx_fold_now(ulna_builder *b, ulna_tensor *x) {
-    if (b->status == ULNA_OK && x->producer && ulna_node_is_constant(x->producer))
-        b->status = ulna_node_fold(x->producer, b->error);
+    ulna_build_fold(b, x);
     return b->status == ULNA_OK ? x : NULL;
 }

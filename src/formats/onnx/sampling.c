@@ -1,4 +1,5 @@
 /* Operators that read an image at computed positions. */
+#include "formats/onnx/subgraph.h"
 #include "formats/onnx/window.h"
 
 static ulna_tensor *lower_grid_sample(ulna_onnx_node *n) {
@@ -97,10 +98,71 @@ static ulna_tensor *lower_deform_conv(ulna_onnx_node *n) {
     return n->inputs[3] ? add(b, y, along_axis(b, n->inputs[3], NULL, -3)) : y;
 }
 
+/* The largest of each of `count` bins along an axis of `image`. The bins divide the pixels from
+ * `ends[0]` to `ends[1]`. One that is empty gives -infinity. */
+static ulna_tensor *largest_of_bins(ulna_builder *b, ulna_tensor *image, int axis,
+                                    ulna_tensor *ends, int32_t count) {
+    ulna_tensor *start = slice(b, ends, 0, 0, 1), *end = plus(b, slice(b, ends, 0, 1, 2), 1);
+    ulna_tensor *bin = with_number(
+        b, ULNA_BINARY_DIV, with_number(b, ULNA_BINARY_MAX, subtract(b, end, start), 1), count);
+    ulna_tensor *edges =
+        multiply(b, cast_like(b, integer_range(b, 0, integer(b, count + 1)), bin), bin);
+    ulna_tensor *firsts = add(b, unary(b, ULNA_UNARY_FLOOR, slice(b, edges, 0, 0, -1)), start);
+    ulna_tensor *lasts = add(b, unary(b, ULNA_UNARY_CEIL, slice(b, edges, 0, 1, INT64_MAX)), start);
+    ulna_tensor *length = cast_like(b, dimension(b, image, axis), bin);
+    firsts = unsqueeze(b, with_number(b, ULNA_BINARY_MAX, firsts, 0), 1);
+    lasts = unsqueeze(b, minimum(b, lasts, length), 1);
+
+    ulna_tensor *widest = with_number(
+        b, ULNA_BINARY_MAX, reduce(b, ULNA_REDUCE_MAX, subtract(b, lasts, firsts), NULL, false), 1);
+    ulna_tensor *places = add(b, firsts, cast_like(b, integer_range(b, 0, widest), bin));
+    ulna_tensor *is_inside = less(b, places, lasts);
+    ulna_tensor *taps =
+        gather(b, image, axis, cast(b, zero_unless(b, is_inside, places), ULNA_INT64));
+    taps = choose(b, append_axes(b, is_inside, 2 - axis), taps, number_like(b, taps, -INFINITY));
+    return reduce_axis(b, ULNA_REDUCE_MAX, taps, axis + 1, false);
+}
+
+/* Regions differ in size, so a loop takes them one by one. */
+static ulna_tensor *lower_max_roi_pool(ulna_onnx_node *n) {
+    ulna_builder *b = n->b;
+    int32_t size[2] = {1, 1};
+    ulna_onnx_require(n, "pooled_shape");
+    ulna_onnx_int_array(n, "pooled_shape", 2, 1, size);
+    if (size[0] == INT32_MAX || size[1] == INT32_MAX)
+        return ulna_onnx_invalid(n, "pooled_shape is too large");
+    ulna_tensor *images = to_channels_last(b, n->inputs[0], 4);
+    ulna_tensor *regions = cast(b, n->inputs[1], ULNA_FLOAT32);
+    ulna_tensor *corners =
+        times(b, slice(b, regions, 1, 1, 5), ulna_onnx_float(n, "spatial_scale", 1));
+    /* Halves are rounded away from zero. */
+    corners = multiply(b, unary(b, ULNA_UNARY_SIGN, corners),
+                       unary(b, ULNA_UNARY_FLOOR, plus(b, unary(b, ULNA_UNARY_ABS, corners), 0.5)));
+    ulna_tensor *owners = cast(b, gather(b, regions, 1, integer(b, 0)), ULNA_INT64);
+
+    ulna_onnx_loop loop = {.limit = dimension(b, regions, 0), .flattens = true};
+    if (!ulna_onnx_begin_loop(&loop, n))
+        return NULL;
+    ulna_tensor *box = gather(b, ulna_onnx_capture_here(n, corners), 0, loop.iteration);
+    ulna_tensor *y = gather(b, ulna_onnx_capture_here(n, images), 0,
+                            gather(b, ulna_onnx_capture_here(n, owners), 0, loop.iteration));
+    y = largest_of_bins(b, y, 0, gather(b, box, 0, ULNA_INTEGERS(b, 1, 3)), size[0]);
+    y = largest_of_bins(b, y, 1, gather(b, box, 0, ULNA_INTEGERS(b, 0, 2)), size[1]);
+    y = zero_unless(b, with_number(b, ULNA_BINARY_NOT_EQUAL, y, -INFINITY), y);
+    ulna_tensor **stacks = ulna_onnx_end_loop(&loop, loop.proceeds, &y, 1);
+    if (!stacks)
+        return NULL;
+    y = reshape(b, stacks[0],
+                CONCAT(b, 0, dimension(b, regions, 0), ULNA_INTEGERS(b, size[0], size[1]),
+                       dimension(b, images, 3)));
+    return to_channels_first(b, y, 4, NULL);
+}
+
 const ulna_onnx_row ulna_onnx_sampling_rows[] = {
     {"AffineGrid", lower_affine_grid, 2, 2, 0},
     {"DeformConv", lower_deform_conv, 3, 5, 0},
     {"GridSample", lower_grid_sample, 2, 2, 0},
+    {"MaxRoiPool", lower_max_roi_pool, 2, 2, 0},
     {"com.microsoft:GridSample", lower_grid_sample, 2, 2, 0},
     {0},
 };

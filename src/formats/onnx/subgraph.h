@@ -29,13 +29,25 @@ ulna_tensor *ulna_onnx_capture_here(const ulna_onnx_node *n, ulna_tensor *tensor
 ulna_tensor *ulna_onnx_add_input(ulna_builder *b, ulna_graph *graph, const ulna_tensor *like);
 void ulna_onnx_add_output(ulna_builder *b, ulna_tensor *tensor);
 
+/* A tensor, or else a sequence. */
+typedef struct ulna_onnx_operand {
+    ulna_tensor *tensor;
+    const struct ulna_onnx_sequence *sequence;
+} ulna_onnx_operand;
+
 /* Writes an ONNX graph into the present one. Gives its results, and stores how many there are. */
+ulna_onnx_operand *ulna_onnx_inline_operands(const ulna_onnx_node *n, ulna_pb_bytes graph,
+                                             const ulna_onnx_operand *arguments,
+                                             size_t argument_count, size_t *result_count);
+/* The same for a graph that takes and gives only tensors. */
 ulna_tensor **ulna_onnx_inline(const ulna_onnx_node *n, ulna_pb_bytes graph,
                                ulna_tensor *const *arguments, size_t argument_count,
                                size_t *result_count);
 
 /* The shapes that an ONNX graph declares for its results. */
 const ulna_shape *ulna_onnx_result_shapes(const ulna_onnx_node *n, ulna_pb_bytes graph);
+/* The rank that it declares for an input, or ULNA_UNKNOWN. */
+int ulna_onnx_argument_rank(const ulna_onnx_node *n, ulna_pb_bytes graph, size_t index);
 
 /* Loops (loop.c) */
 
@@ -46,6 +58,7 @@ typedef struct ulna_onnx_loop {
     ulna_tensor *const *initial_states;
     size_t state_count;
     bool shapes_vary;
+    bool flattens; /* each stack is a vector of all its items' elements, so items may differ */
     /* Optional, and set before the end: the shape that the file declares for each of the values. */
     const ulna_shape *declared_shapes;
 

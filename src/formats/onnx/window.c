@@ -66,8 +66,12 @@ static ulna_tensor *lower_conv_transpose(ulna_onnx_node *n) {
     int axes = ulna_onnx_read_conv(n, n->inputs[1], &attrs);
     ulna_onnx_int_array(n, "output_padding", axes, 0, attrs.output_padding);
     ulna_tensor *size = ulna_onnx_unless_empty(ulna_onnx_ints(n, "output_shape"));
-    if (size && attrs.window.padding == ULNA_PADDING_EXPLICIT)
+    /* The output's shape decides the padding, and ONNX says that `pads` then do not count. */
+    if (size && attrs.window.padding == ULNA_PADDING_EXPLICIT) {
         attrs.window.padding = ULNA_PADDING_SAME_LOWER;
+        memset(attrs.window.pads_before, 0, sizeof attrs.window.pads_before);
+        memset(attrs.window.pads_after, 0, sizeof attrs.window.pads_after);
+    }
     if (count_of(size) == axes + 2)
         size = slice(b, size, 0, 2, INT64_MAX);
     ulna_tensor *y =

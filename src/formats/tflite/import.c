@@ -58,7 +58,8 @@ static ulna_status read_custom_code(ulna_tflite_file *file, ulna_fb_table table,
     if (!registered)
         return file->error->status;
     *registered = (ulna_lowering){opcode->name, .is_custom = true, .lower = lower_registered};
-    opcode->lowering = ulna_runtime_find_op(file->main->module->runtime, opcode->name)
+    opcode->lowering = ulna_runtime_find_op(file->main->module->runtime, opcode->name) ||
+                               ulna_tflite_find_flex(opcode->name, registered)
                            ? registered
                            : ulna_find_lowering(opcode->name, true);
     return ULNA_OK;

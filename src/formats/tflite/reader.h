@@ -79,6 +79,11 @@ ulna_status ulna_tflite_text(ulna_tflite_file *file, ulna_fb_vector text, const 
  * offset and size in the two fields from `offset_slot`. */
 ulna_fb_vector ulna_tflite_bytes(ulna_fb_table table, size_t vector_slot, size_t offset_slot);
 
+/* flex.c */
+
+/* Fills `lowering` if the custom operator of that name is one of TensorFlow's that Ulna has. */
+bool ulna_tflite_find_flex(const char *name, ulna_lowering *lowering);
+
 /* metadata.c */
 
 ulna_status ulna_tflite_read_metadata(const ulna_storage *file, ulna_module *module,

@@ -31,7 +31,8 @@ static double decode_e4m3(unsigned bits) {
 }
 
 enum {
-    TYPE_RESOURCE = 13
+    TYPE_RESOURCE = 13,
+    TYPE_VARIANT = 14, /* a list of tensors, which is a vector of bytes: see graphdef/lists.c */
 };
 
 /* In the schema's order. */
@@ -50,7 +51,7 @@ static const file_type file_types[] = {
     {"COMPLEX128", .type = ULNA_TYPE_UNKNOWN},
     {"UINT64", .type = ULNA_UINT64},
     {"RESOURCE", .type = ULNA_TYPE_UNKNOWN},
-    {"VARIANT", .type = ULNA_TYPE_UNKNOWN},
+    {"VARIANT", .type = ULNA_UINT8},
     {"UINT32", .type = ULNA_UINT32},
     {"UINT16", .type = ULNA_UINT16},
     {"INT4", .type = ULNA_INT4},
@@ -81,6 +82,8 @@ static ulna_shape read_shape(ulna_fb_vector dims) {
 
 ulna_shape ulna_tflite_claimed_shape(const ulna_tflite_scope *scope, size_t index) {
     ulna_fb_table table = ulna_fb_child_at(scope->tensors, index);
+    if (ulna_fb_unsigned(table, TENSOR_TYPE, 1) == TYPE_VARIANT)
+        return (ulna_shape){1, {ULNA_UNKNOWN}};
     ulna_fb_vector signature = ulna_fb_scalars(table, TENSOR_SHAPE_SIGNATURE, 4);
     ulna_fb_vector dims = signature.count ? signature : ulna_fb_scalars(table, TENSOR_SHAPE, 4);
     /* In old files this may also be a scalar. */
@@ -122,7 +125,8 @@ static ulna_status read_record(ulna_tflite_scope *scope, size_t index, record *t
     if (buffer != 0)
         tensor->bytes =
             ulna_tflite_bytes(ulna_fb_child_at(file->buffers, buffer), BUFFER_DATA, BUFFER_OFFSET);
-    if ((!type->type && code != TYPE_RESOURCE) || (type->decode && tensor->bytes.count == 0))
+    if ((!type->type && code != TYPE_RESOURCE) || (type->decode && tensor->bytes.count == 0) ||
+        (code == TYPE_VARIANT && tensor->bytes.count > 0))
         return ulna_fail(file->error, ULNA_ERROR_UNSUPPORTED,
                          "tensor '%s' has type %s, which Ulna lacks", name, type->name);
     return ULNA_OK;

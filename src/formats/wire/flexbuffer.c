@@ -107,14 +107,36 @@ typedef struct map {
     size_t count;
 } map;
 
+static bool find_root(const uint8_t *bytes, size_t size, cell *root) {
+    if (size < 3 || !is_width(bytes[size - 1]) || bytes[size - 1] > size - 2)
+        return false;
+    *root = (cell){size - 2 - bytes[size - 1], bytes[size - 1], bytes[size - 2]};
+    return true;
+}
+
+ulna_flex_value ulna_flex_item_at(const uint8_t *bytes, size_t size, size_t index) {
+    cell root;
+    size_t start;
+    if (!find_root(bytes, size, &root) || root.packed_type >> 2 != FLEX_VECTOR)
+        return unreadable;
+    const size_t width = (size_t)1 << (root.packed_type & 3);
+    if (!follow(bytes, root, width, &start))
+        return unreadable;
+    const uint64_t count = ulna_read_unsigned(bytes + start - width, width);
+    if (index >= count || count > (size - start) / (width + 1))
+        return unreadable;
+    return read_value(bytes,
+                      (cell){start + index * width, width, bytes[start + count * width + index]});
+}
+
 /* False if the root is damaged or is not a map. No bytes, or a null, make an empty map. */
 static bool open_map(const uint8_t *bytes, size_t size, map *m) {
     *m = (map){0};
     if (size == 0)
         return true;
-    if (size < 3 || !is_width(bytes[size - 1]) || bytes[size - 1] > size - 2)
+    cell root;
+    if (!find_root(bytes, size, &root))
         return false;
-    cell root = {size - 2 - bytes[size - 1], bytes[size - 1], bytes[size - 2]};
     size_t width = (size_t)1 << (root.packed_type & 3);
     if (root.packed_type >> 2 == FLEX_NULL)
         return true;

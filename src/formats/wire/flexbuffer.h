@@ -15,6 +15,9 @@ typedef struct ulna_flex_value {
 /* Looks up a key in the map at the root. */
 ulna_flex_value ulna_flex_find(const uint8_t *bytes, size_t size, const char *key);
 
+/* An item of the vector at the root. */
+ulna_flex_value ulna_flex_item_at(const uint8_t *bytes, size_t size, size_t index);
+
 /* Keys may overlap, so measuring longer ones could take quadratic time. */
 #define ULNA_FLEX_LONGEST_KEY 128
 

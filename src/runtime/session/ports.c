@@ -170,7 +170,9 @@ ulna_status ulna_session_resize_input(ulna_session *session, size_t index, const
         return ulna_fail(error, ULNA_ERROR_ARGUMENT, "the shape is NULL");
     ULNA_TRY(ulna_shape_check(shape, error));
     ulna_value *value = &input->value;
-    if (ulna_shape_equal(shape, &value->shape))
+    /* Programs for ONNX Runtime give a scalar as a vector of one element. */
+    if (ulna_shape_equal(shape, &value->shape) ||
+        (input->slot->tensor->shape.rank == 0 && ulna_shape_equal(shape, &(ulna_shape){1, {1}})))
         return ULNA_OK;
     ULNA_TRY(ulna_check_input_shape(input, shape, error));
     if (!input->buffer)

@@ -274,9 +274,8 @@ def test_one_message_lists_all_missing_operators():
     assert "Lgamma (node 'first'), Digamma (node 'Digamma'), MatrixDeterminant" in message
 
 
-def test_variables_and_functional_loops_are_refused_with_advice():
+def test_variables_are_refused_with_advice():
     assert "not frozen" in refusal(trace(lambda x: x * tf.Variable(2.0), IMAGE))
-    assert "TFLiteConverter" in refusal(trace(double_until_nine, np.float32(1)))
 
 
 @pytest.mark.parametrize("start", ["", "# A graph.\r\n\r\n"])

@@ -113,10 +113,10 @@ def test_one_message_lists_all_missing_operators():
             y = If(go) <then_branch = yes () => (p) { p = StringConcat(d, d) },
                         else_branch = no () => (q) { q = Neg(d) }>
         }
-        <domain: "local", opset_import: ["": 21]> Own (x) => (y) { y = Multinomial(x) }"""
+        <domain: "local", opset_import: ["": 21]> Own (x) => (y) { y = TfIdfVectorizer(x) }"""
     )
     assert refusal(model).endswith(
-        "lacks: ImageDecoder, com.microsoft:Unheard, Multinomial, StringConcat"
+        "lacks: ImageDecoder, com.microsoft:Unheard, TfIdfVectorizer, StringConcat"
     )
 
 
@@ -136,7 +136,6 @@ def test_one_message_lists_all_missing_operators():
         ("MaxPool", [X[None]], {"kernel_shape": [2], "strides": [0]}, "'strides' cannot be 0"),
         ("MaxPool", [X[None]], {"kernel_shape": [2], "pads": [1]}, "'pads' has 1 entries"),
         ("Conv", [X[None], floats(1, 2, 2)], {"kernel_shape": [3]}, "does not fit the weights"),
-        ("Dropout", [X, np.float32(0.5), np.array(True)], {}, "training_mode"),
         ("Einsum", [X], {"equation": "ij,jk"}, "does not fit 1 inputs"),
         ("Einsum", [X], {"equation": "ij->k"}, "cannot have 'k'"),
         ("Einsum", [X], {"equation": "i.j"}, "malformed"),

@@ -150,7 +150,7 @@ def test_sparse_weights_need_no_densify(d):
 def test_one_message_lists_every_missing_operator():
     model = adding()
     x = model.input(np.float32([1]))
-    for name in ["Mystery", "SKIP_GRAM", "Mystery", "FlexErf"]:
+    for name in ["Mystery", "SKIP_GRAM", "Mystery", "FlexSvd"]:
         model.op(name, [x])
     inner = Graph(model)
     inner.op("Hidden", [inner.input(np.float32([1]))])
@@ -158,7 +158,7 @@ def test_one_message_lists_every_missing_operator():
     model.op("Future", [x])
     model.table.operatorCodes[-1].builtinCode = 999
     message = refusal(model)
-    assert "Ulna lacks: Mystery, SKIP_GRAM, FlexErf, builtin 999, Hidden;" in message
+    assert "Ulna lacks: Mystery, SKIP_GRAM, FlexSvd, builtin 999, Hidden;" in message
     assert "SELECT_TF_OPS" in message
 
 

@@ -178,7 +178,9 @@ size_t ulna_onnx_strings(const ulna_onnx_node *n, const char *name, size_t capac
     size_t count = 0;
     ulna_pb_cursor cursor = ulna_pb_open(message ? *message : (ulna_pb_bytes){0});
     for (ulna_pb_field field; ulna_onnx_next(n->reader, &cursor, ATTRIBUTE_STRINGS, &field);) {
-        if (count == capacity)
+        if (!strings)
+            count++;
+        else if (count == capacity)
             ulna_onnx_invalid(n, "attribute '%s' has more than %zu entries", name, capacity);
         else
             strings[count++] = ulna_onnx_text(n->reader, field.bytes);

@@ -76,7 +76,7 @@ const void *ulna_onnx_external_data(ulna_onnx_reader *r, ulna_pb_bytes tensor, s
     }
     if (!*location)
         ulna_onnx_fail(r, ULNA_ERROR_INVALID, "its external data has no location");
-    if (length != size)
+    if (length != size && length != 0) /* 0 is how some tools write that there is none */
         ulna_onnx_fail(r, ULNA_ERROR_INVALID,
                        "it needs %zu bytes, but its data's length is %" PRIu64, size, length);
     *file = r->b.status == ULNA_OK ? map(r, location) : NULL;

@@ -59,13 +59,10 @@ static void pass_results(ulna_onnx_node *n, ulna_pb_bytes function, const ulna_o
         if (!ulna_onnx_wants(n, i))
             continue;
         ulna_onnx_value *inner = ulna_onnx_look_up(r, scope, name.bytes);
-        if (inner && inner->is_sequence) {
-            n->results[i]->is_sequence = true;
-            n->results[i]->items = inner->items;
-            n->results[i]->item_count = inner->item_count;
-        } else {
+        if (inner && inner->sequence)
+            n->results[i]->sequence = inner->sequence;
+        else
             n->outputs[i] = ulna_onnx_tensor_of(r, inner);
-        }
     }
 }
 

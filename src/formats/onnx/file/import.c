@@ -40,10 +40,22 @@ static void list_operators(ulna_onnx_reader *r, ulna_pb_bytes model) {
     }
 }
 
+/* An initializer that is listed as an input is only a default, for a user who does not name it. */
+static bool is_fed(const ulna_onnx_reader *r, const char *name) {
+    const ulna_load_options *options = r->source->options;
+    for (size_t i = 0; i < options->input_count; i++)
+        if (options->inputs[i] && strcmp(options->inputs[i], name) == 0)
+            return true;
+    return false;
+}
+
 static void read_inputs(ulna_onnx_reader *r, ulna_onnx_scope *scope, ulna_pb_bytes graph) {
     ulna_pb_cursor cursor = ulna_pb_open(graph);
     for (ulna_pb_field info; ulna_onnx_next(r, &cursor, GRAPH_INPUT, &info);) {
+        const char *name = ulna_onnx_text_field(r, info.bytes, INFO_NAME);
         ulna_onnx_value *input = ulna_onnx_define_input(r, scope, info.bytes);
+        if (!input && is_fed(r, name))
+            input = ulna_onnx_recall(&scope->values, name);
         if (input)
             input->tensor = ulna_onnx_read_input(r, info.bytes);
     }

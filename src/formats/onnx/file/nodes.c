@@ -45,10 +45,13 @@ static void find_arguments(ulna_onnx_node *n) {
 }
 
 static void gather_inputs(ulna_onnx_node *n) {
-    bool takes_sequence = n->row && n->row->variant == ULNA_ONNX_TAKES_SEQUENCE;
-    for (size_t i = 0; i < n->input_count; i++)
-        if (n->arguments[i] && !(i == 0 && takes_sequence && n->arguments[i]->is_sequence))
+    const int variant = n->row ? n->row->variant : 0;
+    for (size_t i = 0; i < n->input_count; i++) {
+        const bool takes_sequence =
+            variant == ULNA_ONNX_TAKES_SEQUENCES || (variant == ULNA_ONNX_TAKES_SEQUENCE && i == 0);
+        if (n->arguments[i] && !(takes_sequence && n->arguments[i]->sequence))
             n->inputs[i] = ulna_onnx_tensor_of(n->reader, n->arguments[i]);
+    }
 }
 
 static void apply_row(ulna_onnx_node *n) {
@@ -92,12 +95,8 @@ static void publish(ulna_onnx_node *n, size_t first_new_id) {
     for (size_t i = 0; i < n->output_count && !ulna_onnx_failed(n); i++) {
         ulna_onnx_value *result = n->results[i];
         ulna_tensor *tensor = n->outputs[i];
-        if (!result || result->is_sequence)
+        if (!result || !tensor)
             continue;
-        if (!tensor) {
-            ulna_onnx_unsupported(n, "output %zu is not supported", i);
-            return;
-        }
         if (tensor->id < first_new_id && tensor->is_constant)
             tensor = ulna_onnx_view_constant(b, tensor, tensor->type, tensor->shape, NULL);
         else if (tensor->id < first_new_id || tensor->is_input)

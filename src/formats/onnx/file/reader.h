@@ -91,7 +91,7 @@ void ulna_onnx_refuse_unread_attributes(const ulna_onnx_node *n);
 
 ulna_onnx_value *ulna_onnx_define(ulna_onnx_reader *r, ulna_onnx_scope *scope, const char *name);
 /* Of a graph's ValueInfoProto. NULL for an initializer: older files list those among the inputs,
- * and they stay constants. */
+ * and they stay constants unless the user names them. */
 ulna_onnx_value *ulna_onnx_define_input(ulna_onnx_reader *r, ulna_onnx_scope *scope,
                                         ulna_pb_bytes info);
 /* Makes a name stand for a value or, given NULL, for an input that was left out. */

@@ -58,12 +58,16 @@ static void read_initializer(ulna_onnx_reader *r, ulna_onnx_value *value) {
 ulna_tensor *ulna_onnx_tensor_of(ulna_onnx_reader *r, ulna_onnx_value *value) {
     if (!value || r->b.status != ULNA_OK)
         return ulna_onnx_fail(r, ULNA_ERROR_INVALID, "a value that is needed has no name");
-    if (value->is_sequence)
+    if (value->sequence)
         return ulna_onnx_fail(r, ULNA_ERROR_UNSUPPORTED,
                               "'%s' is a sequence, which only the sequence operators can take",
                               value->name);
     if (!value->tensor && value->owner)
         read_initializer(r, value);
+    if (!value->tensor && value->producer && value->producer->is_lowered)
+        return ulna_onnx_fail(r, ULNA_ERROR_UNSUPPORTED,
+                              "output %zu is not supported in node '%s' (%s)", value->index,
+                              value->producer->name, value->producer->type);
     if (!value->tensor)
         return ulna_onnx_fail(r, ULNA_ERROR_INVALID, "'%s' is read before it is computed",
                               value->name);

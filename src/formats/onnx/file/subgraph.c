@@ -69,25 +69,28 @@ ulna_tensor *ulna_onnx_capture_here(const ulna_onnx_node *n, ulna_tensor *tensor
 }
 
 static void bind_arguments(const ulna_onnx_node *n, ulna_onnx_scope *scope, ulna_pb_bytes graph,
-                           ulna_tensor *const *arguments, size_t argument_count) {
+                           const ulna_onnx_operand *arguments, size_t argument_count) {
     ulna_onnx_reader *r = n->reader;
     size_t count = 0;
     ulna_pb_cursor cursor = ulna_pb_open(graph);
     for (ulna_pb_field info; ulna_onnx_next(r, &cursor, GRAPH_INPUT, &info);) {
         ulna_onnx_value *input = ulna_onnx_define_input(r, scope, info.bytes);
-        if (input && count++ < argument_count)
-            input->tensor = arguments[count - 1];
+        if (input && count++ < argument_count) {
+            input->tensor = arguments[count - 1].tensor;
+            input->sequence = arguments[count - 1].sequence;
+        }
     }
     if (count != argument_count)
         ulna_onnx_invalid(n, "its graph has %zu inputs, but needs %zu", count, argument_count);
 }
 
-ulna_tensor **ulna_onnx_inline(const ulna_onnx_node *n, ulna_pb_bytes graph,
-                               ulna_tensor *const *arguments, size_t argument_count,
-                               size_t *result_count) {
+ulna_onnx_operand *ulna_onnx_inline_operands(const ulna_onnx_node *n, ulna_pb_bytes graph,
+                                             const ulna_onnx_operand *arguments,
+                                             size_t argument_count, size_t *result_count) {
     ulna_onnx_reader *r = n->reader;
     *result_count = 0;
-    ulna_tensor **results = ulna_onnx_tensor_list(n, ulna_pb_count(graph, GRAPH_OUTPUT));
+    ulna_onnx_operand *results =
+        ulna_onnx_allocate(n, ulna_pb_count(graph, GRAPH_OUTPUT), sizeof *results);
     if (!ulna_onnx_descend(r))
         return NULL;
     ulna_onnx_scope scope = *n->scope;
@@ -99,10 +102,38 @@ ulna_tensor **ulna_onnx_inline(const ulna_onnx_node *n, ulna_pb_bytes graph,
     ulna_pb_cursor cursor = ulna_pb_open(graph);
     for (ulna_pb_field info; ulna_onnx_next(r, &cursor, GRAPH_OUTPUT, &info);) {
         ulna_pb_bytes name = ulna_onnx_field(r, info.bytes, INFO_NAME).bytes;
-        results[(*result_count)++] = ulna_onnx_tensor_of(r, ulna_onnx_look_up(r, &scope, name));
+        ulna_onnx_value *value = ulna_onnx_look_up(r, &scope, name);
+        ulna_onnx_operand *result = &results[(*result_count)++];
+        result->sequence = value ? value->sequence : NULL;
+        result->tensor = result->sequence ? NULL : ulna_onnx_tensor_of(r, value);
     }
     r->depth--;
     return ulna_onnx_failed(n) ? NULL : results;
+}
+
+ulna_tensor **ulna_onnx_inline(const ulna_onnx_node *n, ulna_pb_bytes graph,
+                               ulna_tensor *const *arguments, size_t argument_count,
+                               size_t *result_count) {
+    ulna_onnx_operand *operands = ulna_onnx_allocate(n, argument_count, sizeof *operands);
+    *result_count = 0;
+    if (!operands)
+        return NULL;
+    for (size_t i = 0; i < argument_count; i++)
+        operands[i].tensor = arguments[i];
+    operands = ulna_onnx_inline_operands(n, graph, operands, argument_count, result_count);
+    ulna_tensor **results = ulna_onnx_tensor_list(n, *result_count);
+    for (size_t i = 0; i < *result_count && !ulna_onnx_failed(n); i++)
+        if (!(results[i] = operands[i].tensor))
+            ulna_onnx_invalid(n, "result %zu of its graph is a sequence", i);
+    return ulna_onnx_failed(n) ? NULL : results;
+}
+
+int ulna_onnx_argument_rank(const ulna_onnx_node *n, ulna_pb_bytes graph, size_t index) {
+    ulna_pb_cursor cursor = ulna_pb_open(graph);
+    for (ulna_pb_field info; ulna_onnx_next(n->reader, &cursor, GRAPH_INPUT, &info);)
+        if (index-- == 0)
+            return ulna_onnx_declared_shape(n->reader, info.bytes).rank;
+    return ULNA_UNKNOWN;
 }
 
 const ulna_shape *ulna_onnx_result_shapes(const ulna_onnx_node *n, ulna_pb_bytes graph) {

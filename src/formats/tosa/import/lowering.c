@@ -1,6 +1,7 @@
 #include "formats/tosa/import/lowering.h"
 
 #include "formats/tosa/tosa.h"
+#include "graph/folding.h"
 
 static const ulna_tosa_row *const tables[] = {
     ulna_tosa_window_rows, ulna_tosa_elementwise_rows, ulna_tosa_reduce_rows,
@@ -68,8 +69,8 @@ void ulna_tosa_ints(const ulna_tosa_node *n, size_t slot, const char *what, int3
 }
 
 static bool expect_constant(const ulna_tosa_node *n, size_t input, const char *what, int count) {
-    const ulna_tensor *x = n->inputs[input];
-    if (!x->is_constant)
+    ulna_tensor *x = n->inputs[input];
+    if (!ulna_build_fold(n->b, x))
         ulna_build_fail(n->b, ULNA_ERROR_UNSUPPORTED,
                         "%s must be a constant: Ulna lacks the extension EXT-DYNAMIC", what);
     else if (!ulna_shape_equal(&x->shape, &(ulna_shape){1, {count}}))

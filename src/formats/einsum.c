@@ -1,7 +1,11 @@
-/* Einsum, as a chain of matmuls. */
-#include <ctype.h>
+#include "formats/einsum.h"
 
-#include "formats/onnx/lowering.h"
+#include <ctype.h>
+#include <string.h>
+
+#include "graph/expressions.h"
+
+#define refuse(b, ...) ulna_build_fail(b, ULNA_ERROR_INVALID, __VA_ARGS__)
 
 /* An axis is labelled by its letter or, under an ellipsis, by its distance from the ellipsis's end,
  * from 1. Sets of labels are strings. */
@@ -56,7 +60,7 @@ static ulna_tensor *arranged(ulna_builder *b, const term *t, labels order) {
 
 /* Reads labels up to a comma or an arrow. An ellipsis stands for `width` axes or, if that is
  * unknown, for all that the letters leave of `rank`. */
-static labels parse(const ulna_onnx_node *n, const char **text, int rank, int width) {
+static labels parse(ulna_builder *b, const char **text, int rank, int width) {
     const char *end = *text + strcspn(*text, ",-");
     int letters = 0;
     for (const char *c = *text; c < end; c++)
@@ -65,7 +69,7 @@ static labels parse(const ulna_onnx_node *n, const char **text, int rank, int wi
 
     labels axes = {{0}};
     bool has_ellipsis = false;
-    for (; *text < end && !ulna_onnx_failed(n); ++*text) {
+    for (; *text < end && b->status == ULNA_OK; ++*text) {
         if (strncmp(*text, "...", 3) == 0 && !has_ellipsis) {
             for (int distance = width; distance > 0; distance--)
                 append(&axes, (char)distance);
@@ -74,10 +78,11 @@ static labels parse(const ulna_onnx_node *n, const char **text, int rank, int wi
         } else if (isascii(**text) && isalpha(**text)) {
             append(&axes, **text);
         } else if (**text != ' ') {
-            ulna_onnx_invalid(n, "the equation is malformed at '%s'", *text);
+            refuse(b, "the equation is malformed at '%s'", *text);
         }
         if (count(&axes) > ULNA_MAX_RANK)
-            ulna_onnx_unsupported(n, "a term of the equation has more than %d axes", ULNA_MAX_RANK);
+            ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED,
+                            "a term of the equation has more than %d axes", ULNA_MAX_RANK);
     }
     return axes;
 }
@@ -129,8 +134,31 @@ static ulna_tensor *as_matrices(ulna_builder *b, const term *t, const labels *ba
                           dimension_product(b, x, middle, INT64_MAX)));
 }
 
+static int64_t known_size(const term *t, char label) {
+    if (!t->tensor || t->tensor->shape.rank == ULNA_UNKNOWN)
+        return ULNA_UNKNOWN;
+    return t->tensor->shape.dims[strchr(t->axes.of, label) - t->axes.of];
+}
+
+/* A matmul does not broadcast the axes that it sums over, so this drops those of them that would.
+ */
+static term drop_broadcast_axes(ulna_builder *b, const term *t, const term *other,
+                                const labels *needed) {
+    labels dropped = {{0}};
+    for (const char *label = t->axes.of; *label; label++)
+        if (!has(needed, *label) && has(&other->axes, *label) && known_size(t, *label) == 1 &&
+            known_size(other, *label) != 1)
+            append(&dropped, *label);
+    if (count(&dropped) == 0)
+        return *t;
+    return (term){squeeze_axes(b, t->tensor, positions(b, &t->axes, &dropped)),
+                  filter(&t->axes, &dropped, false)};
+}
+
 /* `needed` are the labels that the result or later terms have. */
 static term contract(ulna_builder *b, term left, term right, const labels *needed) {
+    left = drop_broadcast_axes(b, &left, &right, needed);
+    right = drop_broadcast_axes(b, &right, &left, needed);
     left = sum_all_but(b, &left, unite(*needed, &right.axes));
     right = sum_all_but(b, &right, unite(*needed, &left.axes));
     labels shared = filter(&left.axes, &right.axes, true);
@@ -144,14 +172,14 @@ static term contract(ulna_builder *b, term left, term right, const labels *neede
 }
 
 /* Without an arrow, the result has the ellipsis and then the letters that occur once, in order. */
-static labels parse_result(const ulna_onnx_node *n, const char *text, const int *uses) {
+static labels parse_result(ulna_builder *b, const char *text, const int *uses, size_t term_count) {
     int width = 0;
     while (width < ULNA_MAX_RANK && uses[width + 1])
         width++;
     labels result = {{0}};
     if (strncmp(text, "->", 2) == 0) {
         text += 2;
-        result = parse(n, &text, 0, width);
+        result = parse(b, &text, 0, width);
     } else {
         for (int label = width; label > 0; label--)
             append(&result, (char)label);
@@ -160,52 +188,54 @@ static labels parse_result(const ulna_onnx_node *n, const char *text, const int 
                 append(&result, (char)label);
     }
     if (*text)
-        ulna_onnx_invalid(n, "the equation does not fit %zu inputs", n->input_count);
+        refuse(b, "the equation does not fit %zu inputs", term_count);
     for (const char *label = result.of; *label; label++)
         if (!uses[(int)*label] || strchr(label + 1, *label))
-            ulna_onnx_invalid(n, "the equation's result cannot have '%c'", *label);
+            refuse(b, "the equation's result cannot have '%c'", *label);
     return result;
 }
 
-static labels parse_equation(const ulna_onnx_node *n, term *terms) {
-    ulna_onnx_require(n, "equation");
-    const char *text = ulna_onnx_string(n, "equation", "");
+static labels parse_equation(ulna_builder *b, const char *text, term *terms, size_t term_count) {
     int uses[sizeof terms->axes.of] = {0};
-    for (size_t i = 0; i < n->input_count; i++) {
-        if (!n->inputs[i] || (i > 0 && *text++ != ','))
-            ulna_onnx_invalid(n, "the equation does not fit %zu inputs", n->input_count);
-        int rank = ulna_onnx_rank(n, n->inputs[i]);
-        if (ulna_onnx_failed(n))
+    for (size_t i = 0; i < term_count; i++) {
+        if (!terms[i].tensor || (i > 0 && *text++ != ','))
+            refuse(b, "the equation does not fit %zu inputs", term_count);
+        if (!terms[i].tensor || b->status != ULNA_OK)
             return (labels){{0}};
-        terms[i] = (term){n->inputs[i], parse(n, &text, rank, ULNA_UNKNOWN)};
-        if (count(&terms[i].axes) != rank)
-            ulna_onnx_invalid(n, "the equation does not fit input %zu, of rank %d", i, rank);
+        /* An unknown rank is the equation's: the transposes that follow fail on any other. */
+        const int rank = terms[i].tensor->shape.rank;
+        if (rank == ULNA_UNKNOWN && memchr(text, '.', strcspn(text, ",-")))
+            ulna_build_fail(b, ULNA_ERROR_UNSUPPORTED,
+                            "the rank of '%s' must be known before the model runs",
+                            terms[i].tensor->name);
+        terms[i].axes = parse(b, &text, rank, ULNA_UNKNOWN);
+        if (rank != ULNA_UNKNOWN && count(&terms[i].axes) != rank)
+            refuse(b, "the equation does not fit input %zu, of rank %d", i, rank);
         for (const char *label = terms[i].axes.of; *label; label++)
             uses[(int)*label]++;
     }
-    return parse_result(n, text, uses);
+    return parse_result(b, text, uses, term_count);
 }
 
-static ulna_tensor *lower_einsum(ulna_onnx_node *n) {
-    ulna_builder *b = n->b;
-    term *terms = ulna_onnx_allocate(n, n->input_count, sizeof *terms);
-    labels *needed_after = ulna_onnx_allocate(n, n->input_count, sizeof *needed_after);
-    labels result = parse_equation(n, terms);
-    if (ulna_onnx_failed(n))
+ulna_tensor *ulna_build_einsum(ulna_builder *b, ulna_arena *arena, const char *equation,
+                               ulna_tensor *const *operands, size_t term_count) {
+    term *terms = ULNA_NEW(arena, term, term_count);
+    labels *needed_after = ULNA_NEW(arena, labels, term_count);
+    if (!terms || !needed_after)
+        return ulna_build_fail(b, ULNA_ERROR_MEMORY, "out of memory");
+    for (size_t i = 0; i < term_count; i++)
+        terms[i].tensor = operands[i];
+    labels result = parse_equation(b, equation, terms, term_count);
+    if (b->status != ULNA_OK)
         return NULL;
-    for (size_t i = n->input_count; i-- > 0;) {
+    for (size_t i = term_count; i-- > 0;) {
         take_diagonals(b, &terms[i]);
         needed_after[i] =
-            i + 1 < n->input_count ? unite(needed_after[i + 1], &terms[i + 1].axes) : result;
+            i + 1 < term_count ? unite(needed_after[i + 1], &terms[i + 1].axes) : result;
     }
     term product = terms[0];
-    for (size_t i = 1; i < n->input_count; i++)
+    for (size_t i = 1; i < term_count; i++)
         product = contract(b, product, terms[i], &needed_after[i]);
     product = sum_all_but(b, &product, result);
     return arranged(b, &product, result);
 }
-
-const ulna_onnx_row ulna_onnx_einsum_rows[] = {
-    {"Einsum", lower_einsum, 1, ULNA_VARIADIC, 0},
-    {0},
-};
