@@ -85,6 +85,18 @@ typedef struct ulna_verify_options {
 ULNA_API ulna_status ulna_session_verify(ulna_session *session, const ulna_graph *graph,
                                          const ulna_verify_options *options, ulna_error *error);
 
+/* A tensor of the model's file, and how to make it from the value that an observer was given. */
+typedef struct ulna_counterpart {
+    const ulna_tensor *tensor;    /* NULL if the file has none with these elements */
+    uint8_t order[ULNA_MAX_RANK]; /* its axis i is the value's axis order[i] */
+    bool is_reshaped;             /* after that, to the tensor's shape */
+} ulna_counterpart;
+
+/* Takes the `origin` and `origin_order` of a compiled tensor, and the rank of its value. `original`
+ * is the graph or subgraph from which that was compiled. */
+ULNA_API ulna_counterpart ulna_graph_find_counterpart(const ulna_graph *original, int64_t origin,
+                                                      const uint8_t *origin_order, int32_t rank);
+
 #ifdef __cplusplus
 }
 #endif

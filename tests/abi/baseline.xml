@@ -25,6 +25,7 @@
     <elf-symbol name='abi_ULNA_OP_DETECTION_POST_PROCESS' size='2051' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_DETERMINANT' size='516' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_DFT' size='2306' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ULNA_OP_FOREST' size='1547' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_GATHER' size='1538' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_GATHER_ELEMENTS' size='1540' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_GATHER_ND' size='1539' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -41,6 +42,7 @@
     <elf-symbol name='abi_ULNA_OP_PAD' size='1289' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_POOL' size='772' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_RANGE' size='1293' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ULNA_OP_READ_FRAME' size='2564' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_READ_VARIABLE' size='2821' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_RECURRENT' size='1794' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_REDUCE' size='1026' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -68,6 +70,10 @@
     <elf-symbol name='abi_ULNA_OP_UNIQUE' size='1545' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_UNSQUEEZE' size='1284' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ULNA_OP_WHILE' size='2819' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ULNA_OUTCOME_EQUAL' size='10' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ULNA_OUTCOME_GREATER' size='6' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ULNA_OUTCOME_LESS' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ULNA_OUTCOME_NAN' size='3' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_access' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_allocator' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_arg_reduce_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -88,14 +94,19 @@
     <elf-symbol name='abi_type_ulna_cell_kind' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_channel_shuffle_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_clearing' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_color_space' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_comparison' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_concat_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_conv_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_coordinates' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_counterpart' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_cumulate_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_custom_op' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_depth_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_detect_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_detection' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_detection_post_process_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_detector_kind' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_dft_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_dynamic_range' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_edge_info' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -105,6 +116,10 @@
     <elf-symbol name='abi_type_ulna_external' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_external_kind' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_finding' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_fit' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_forest_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_forest_combination' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_frame_format' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_gate_coupling' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_gather_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_generator_info' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -156,6 +171,8 @@
     <elf-symbol name='abi_type_ulna_quantize_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_quantize_report' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_queue_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_read_frame_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_type_ulna_rectangle' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_recurrent_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_recurrent_slot' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_type_ulna_reduce_attrs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -214,6 +231,7 @@
     <elf-symbol name='abi_ulna_buffer_unmap' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_buffer_view' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_buffer_write' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ulna_fit_picture' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_format_name' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_format_operator' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_generator_begin' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -240,6 +258,8 @@
     <elf-symbol name='abi_ulna_graph_add_variable' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_graph_compile' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_graph_create' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ulna_graph_detector_kind' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ulna_graph_find_counterpart' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_graph_first_node' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_graph_format' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_graph_input' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -251,6 +271,7 @@
     <elf-symbol name='abi_ulna_graph_output_count' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_graph_output_name' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_graph_quantize' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ulna_graph_read_class_names' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_graph_release' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_graph_save' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_graph_set_input_hint' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -259,6 +280,7 @@
     <elf-symbol name='abi_ulna_graph_subgraph_count' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_graph_tensor' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_graph_tensor_count' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ulna_graph_unpack_files' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_graph_variable_kind' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_graph_write' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_graph_write_dot' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -317,6 +339,7 @@
     <elf-symbol name='abi_ulna_session_output_alias' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_output_count' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_prepare' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_ulna_session_read_detections' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_release' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_report_memory' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_ulna_session_reset' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -377,6 +400,9 @@
     </array-type-def>
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='8264' id='48b35cb4'>
       <subrange length='1033' type-id='f0981eeb' id='196a59cc'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='80' id='f0110942'>
+      <subrange length='10' type-id='f0981eeb' id='487da03a'/>
     </array-type-def>
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='10256' id='0bbe7f52'>
       <subrange length='1282' type-id='f0981eeb' id='77d882da'/>
@@ -456,6 +482,9 @@
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='12368' id='0d6abf3d'>
       <subrange length='1546' type-id='f0981eeb' id='488d95d5'/>
     </array-type-def>
+    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='12376' id='c96c92c8'>
+      <subrange length='1547' type-id='f0981eeb' id='448fce20'/>
+    </array-type-def>
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='14352' id='35a441ee'>
       <subrange length='1794' type-id='f0981eeb' id='e1bd1736'/>
     </array-type-def>
@@ -482,6 +511,9 @@
     </array-type-def>
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='20504' id='071f0fbf'>
       <subrange length='2563' type-id='f0981eeb' id='ce3225b7'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='20512' id='073058e0'>
+      <subrange length='2564' type-id='f0981eeb' id='ce436ed8'/>
     </array-type-def>
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='2064' id='0d5bc278'>
       <subrange length='258' type-id='f0981eeb' id='330845f0'/>
@@ -531,6 +563,9 @@
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='24' id='4df9d64a'>
       <subrange length='3' type-id='f0981eeb' id='56f209d2'/>
     </array-type-def>
+    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='32' id='8e0573fd'>
+      <subrange length='4' type-id='f0981eeb' id='16fe7105'/>
+    </array-type-def>
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='4112' id='97833eff'>
       <subrange length='514' type-id='f0981eeb' id='fd0784c7'/>
     </array-type-def>
@@ -545,6 +580,9 @@
     </array-type-def>
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='4144' id='9778b1a3'>
       <subrange length='518' type-id='f0981eeb' id='bd25351b'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='48' id='4a008bc3'>
+      <subrange length='6' type-id='f0981eeb' id='52fa524b'/>
     </array-type-def>
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='6160' id='b857731f'>
       <subrange length='770' type-id='f0981eeb' id='34fd8f47'/>
@@ -618,6 +656,13 @@
       <enumerator name='ULNA_CLEARING_NAN' value='1'/>
       <enumerator name='ULNA_CLEARING_HIDDEN' value='2'/>
     </enum-decl>
+    <enum-decl name='ulna_color_space' id='137a0769'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='ULNA_BT601' value='0'/>
+      <enumerator name='ULNA_BT709' value='1'/>
+      <enumerator name='ULNA_BT601_FULL' value='2'/>
+      <enumerator name='ULNA_BT709_FULL' value='3'/>
+    </enum-decl>
     <enum-decl name='ulna_coordinates' id='4d19aeb4'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='ULNA_COORDINATES_HALF_PIXEL' value='0'/>
@@ -627,6 +672,12 @@
       <enumerator name='ULNA_COORDINATES_HALF_PIXEL_SYMMETRIC' value='4'/>
       <enumerator name='ULNA_COORDINATES_PIXEL_CENTER' value='5'/>
       <enumerator name='ULNA_COORDINATES_CROP' value='6'/>
+    </enum-decl>
+    <enum-decl name='ulna_detector_kind' id='2f225686'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='ULNA_DETECTOR_NONE' value='0'/>
+      <enumerator name='ULNA_DETECTOR_SSD' value='1'/>
+      <enumerator name='ULNA_DETECTOR_YOLO' value='2'/>
     </enum-decl>
     <enum-decl name='ulna_dynamic_range' id='3a41a09c'>
       <underlying-type type-id='9cac1fee'/>
@@ -653,6 +704,27 @@
       <enumerator name='ULNA_EXTERNAL_POINTER' value='0'/>
       <enumerator name='ULNA_EXTERNAL_FD' value='1'/>
       <enumerator name='ULNA_EXTERNAL_HANDLE' value='2'/>
+    </enum-decl>
+    <enum-decl name='ulna_fit' id='bba4c208'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='ULNA_FIT_NONE' value='0'/>
+      <enumerator name='ULNA_FIT_STRETCH' value='1'/>
+      <enumerator name='ULNA_FIT_CROP' value='2'/>
+      <enumerator name='ULNA_FIT_LETTERBOX' value='3'/>
+    </enum-decl>
+    <enum-decl name='ulna_forest_combination' id='a460b114'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='ULNA_FOREST_SUM' value='0'/>
+      <enumerator name='ULNA_FOREST_MIN' value='1'/>
+      <enumerator name='ULNA_FOREST_MAX' value='2'/>
+    </enum-decl>
+    <enum-decl name='ulna_frame_format' id='4a30b318'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='ULNA_FRAME_PACKED' value='0'/>
+      <enumerator name='ULNA_FRAME_NV12' value='1'/>
+      <enumerator name='ULNA_FRAME_NV21' value='2'/>
+      <enumerator name='ULNA_FRAME_I420' value='3'/>
+      <enumerator name='ULNA_FRAME_YUYV' value='4'/>
     </enum-decl>
     <enum-decl name='ulna_gate_coupling' id='3c91238c'>
       <underlying-type type-id='9cac1fee'/>
@@ -1204,6 +1276,17 @@
         <var-decl name='output_padding' type-id='e86b43ed' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='ulna_counterpart' size-in-bits='192' is-struct='yes' visibility='default' id='8251f1f7'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='tensor' type-id='0dbf1c22' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='order' type-id='13339fda' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='is_reshaped' type-id='c894953d' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='ulna_cumulate_attrs' size-in-bits='96' is-struct='yes' visibility='default' id='f4ea15ab'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='product' type-id='3ff5601b' visibility='default'/>
@@ -1241,6 +1324,49 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='32'>
         <var-decl name='channel_major' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='ulna_detect_options' size-in-bits='256' is-struct='yes' visibility='default' id='3b79d9ec'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='width' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='height' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='fit' type-id='f5c36fd4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='160'>
+        <var-decl name='min_score' type-id='a6c45d85' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='max_overlap' type-id='a6c45d85' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='224'>
+        <var-decl name='class_count' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='ulna_detection' size-in-bits='192' is-struct='yes' visibility='default' id='e099b8c9'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='class_index' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='score' type-id='a6c45d85' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='left' type-id='a6c45d85' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='top' type-id='a6c45d85' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='right' type-id='a6c45d85' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='160'>
+        <var-decl name='bottom' type-id='a6c45d85' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='ulna_detection_post_process_attrs' size-in-bits='352' is-struct='yes' visibility='default' id='3d261ddd'>
@@ -1337,6 +1463,14 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='192'>
         <var-decl name='verdict' type-id='6972757e' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='ulna_forest_attrs' size-in-bits='64' is-struct='yes' visibility='default' id='7caec148'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='target_count' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='combination' type-id='b18d28c0' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='ulna_gather_attrs' size-in-bits='96' is-struct='yes' visibility='default' id='a6f415aa'>
@@ -1965,7 +2099,7 @@
         <var-decl name='backend' type-id='80f4b756' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='ulna_pixel_conversion' size-in-bits='512' is-struct='yes' visibility='default' id='ac13914f'>
+    <class-decl name='ulna_pixel_conversion' size-in-bits='704' is-struct='yes' visibility='default' id='ac13914f'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1983,6 +2117,24 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='352'>
         <var-decl name='deviation' type-id='87305fb5' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='480'>
+        <var-decl name='fill' type-id='a6c45d85' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='format' type-id='72077bac' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='544'>
+        <var-decl name='color_space' type-id='1c6778bd' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='fit' type-id='f5c36fd4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='608'>
+        <var-decl name='width' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='height' type-id='3ff5601b' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='ulna_placement' size-in-bits='448' is-struct='yes' visibility='default' id='cf1701f9'>
@@ -2172,6 +2324,55 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='64'>
         <var-decl name='threads' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='ulna_read_frame_attrs' size-in-bits='672' is-struct='yes' visibility='default' id='06bbf9eb'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='format' type-id='72077bac' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='color_space' type-id='1c6778bd' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='fit' type-id='f5c36fd4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='size' type-id='e46d7c38' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='160'>
+        <var-decl name='width' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='height' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='224'>
+        <var-decl name='channel_count' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='sources' type-id='a85e133a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='gains' type-id='87305fb5' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='offsets' type-id='87305fb5' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='fill' type-id='a6c45d85' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='ulna_rectangle' size-in-bits='256' is-struct='yes' visibility='default' id='c7c26d07'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='left' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='top' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='width' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='height' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='ulna_recurrent_attrs' size-in-bits='576' is-struct='yes' visibility='default' id='ebcbf16f'>
@@ -2937,15 +3138,20 @@
     <typedef-decl name='ulna_cell_kind' type-id='b490a98c' id='a6f4b1e8'/>
     <typedef-decl name='ulna_channel_shuffle_attrs' type-id='a5dc1a84' id='430cbd99'/>
     <typedef-decl name='ulna_clearing' type-id='e06e2382' id='e1be1156'/>
+    <typedef-decl name='ulna_color_space' type-id='137a0769' id='1c6778bd'/>
     <typedef-decl name='ulna_comparison' type-id='27caee0f' id='d990f53c'/>
     <typedef-decl name='ulna_compiler' type-id='c8a9c387' id='27eab82c'/>
     <typedef-decl name='ulna_concat_attrs' type-id='062ee815' id='593d15fa'/>
     <typedef-decl name='ulna_conv_attrs' type-id='181b79af' id='80e37180'/>
     <typedef-decl name='ulna_coordinates' type-id='4d19aeb4' id='e51e13a0'/>
+    <typedef-decl name='ulna_counterpart' type-id='8251f1f7' id='b33aa836'/>
     <typedef-decl name='ulna_cumulate_attrs' type-id='f4ea15ab' id='d3a6b53c'/>
     <typedef-decl name='ulna_custom_op' type-id='c7ac3a59' id='7658d0f4'/>
     <typedef-decl name='ulna_depth_attrs' type-id='847d2d68' id='75918639'/>
+    <typedef-decl name='ulna_detect_options' type-id='3b79d9ec' id='34cf847b'/>
+    <typedef-decl name='ulna_detection' type-id='e099b8c9' id='c4b27474'/>
     <typedef-decl name='ulna_detection_post_process_attrs' type-id='3d261ddd' id='f13462a6'/>
+    <typedef-decl name='ulna_detector_kind' type-id='2f225686' id='bd1c977a'/>
     <typedef-decl name='ulna_dft_attrs' type-id='ce3a8d07' id='0a249d16'/>
     <typedef-decl name='ulna_dynamic_range' type-id='3a41a09c' id='667a38d0'/>
     <typedef-decl name='ulna_edge_info' type-id='c9c946d4' id='d9b82db9'/>
@@ -2956,6 +3162,10 @@
     <typedef-decl name='ulna_external_kind' type-id='84ee3cc1' id='b3fb218d'/>
     <typedef-decl name='ulna_finding' type-id='e6cf57d7' id='2734f07e'/>
     <typedef-decl name='ulna_finding_fn' type-id='d9deea63' id='9926fb33'/>
+    <typedef-decl name='ulna_fit' type-id='bba4c208' id='f5c36fd4'/>
+    <typedef-decl name='ulna_forest_attrs' type-id='7caec148' id='17be2253'/>
+    <typedef-decl name='ulna_forest_combination' type-id='a460b114' id='b18d28c0'/>
+    <typedef-decl name='ulna_frame_format' type-id='4a30b318' id='72077bac'/>
     <typedef-decl name='ulna_gate_coupling' type-id='3c91238c' id='ae7d5970'/>
     <typedef-decl name='ulna_gather_attrs' type-id='a6f415aa' id='548eba69'/>
     <typedef-decl name='ulna_generator' type-id='fb04abb3' id='3694395a'/>
@@ -3023,6 +3233,8 @@
     <typedef-decl name='ulna_quantize_report' type-id='8c7a0c98' id='ce7c2305'/>
     <typedef-decl name='ulna_queue' type-id='077824d9' id='b5cd3070'/>
     <typedef-decl name='ulna_queue_options' type-id='8ccb9dfc' id='0bafb9cd'/>
+    <typedef-decl name='ulna_read_frame_attrs' type-id='06bbf9eb' id='edcad8c8'/>
+    <typedef-decl name='ulna_rectangle' type-id='c7c26d07' id='82c61586'/>
     <typedef-decl name='ulna_recurrent_attrs' type-id='ebcbf16f' id='8148cf02'/>
     <typedef-decl name='ulna_recurrent_slot' type-id='88fa0b16' id='227ab742'/>
     <typedef-decl name='ulna_reduce_attrs' type-id='a7aa35f7' id='30332760'/>
@@ -3116,6 +3328,7 @@
     <pointer-type-def type-id='dbfa5781' size-in-bits='64' id='c62f58ed'/>
     <qualified-type-def type-id='80f4b756' const='yes' id='b99c00c9'/>
     <pointer-type-def type-id='b99c00c9' size-in-bits='64' id='13956559'/>
+    <pointer-type-def type-id='13956559' size-in-bits='64' id='472eb409'/>
     <qualified-type-def type-id='a6c45d85' const='yes' id='73f3791e'/>
     <pointer-type-def type-id='73f3791e' size-in-bits='64' id='bc47ccdc'/>
     <pointer-type-def type-id='bc47ccdc' size-in-bits='64' id='5b07a742'/>
@@ -3125,6 +3338,8 @@
     <pointer-type-def type-id='f07b7694' size-in-bits='64' id='505bed1a'/>
     <qualified-type-def type-id='8f92235e' const='yes' id='b9930aae'/>
     <pointer-type-def type-id='b9930aae' size-in-bits='64' id='a6798dcc'/>
+    <qualified-type-def type-id='b96825af' const='yes' id='2b61797f'/>
+    <pointer-type-def type-id='2b61797f' size-in-bits='64' id='9f7200cf'/>
     <qualified-type-def type-id='754667aa' const='yes' id='fe1194fa'/>
     <pointer-type-def type-id='fe1194fa' size-in-bits='64' id='c5ad4370'/>
     <qualified-type-def type-id='73a4078b' const='yes' id='ab533b1b'/>
@@ -3146,6 +3361,8 @@
     <pointer-type-def type-id='4b7b474c' size-in-bits='64' id='39116592'/>
     <qualified-type-def type-id='7658d0f4' const='yes' id='d3b31524'/>
     <pointer-type-def type-id='d3b31524' size-in-bits='64' id='50ea250a'/>
+    <qualified-type-def type-id='34cf847b' const='yes' id='786c1b2b'/>
+    <pointer-type-def type-id='786c1b2b' size-in-bits='64' id='932e8293'/>
     <qualified-type-def type-id='d9b82db9' const='yes' id='66e6d069'/>
     <pointer-type-def type-id='66e6d069' size-in-bits='64' id='4059d979'/>
     <pointer-type-def type-id='b9100501' size-in-bits='64' id='4195741d'/>
@@ -3191,6 +3408,7 @@
     <qualified-type-def type-id='6b8879f8' const='yes' id='b3953868'/>
     <pointer-type-def type-id='b3953868' size-in-bits='64' id='f5e78fe6'/>
     <pointer-type-def type-id='9592031b' size-in-bits='64' id='f9196fff'/>
+    <pointer-type-def type-id='f5e78fe6' size-in-bits='64' id='e7875e24'/>
     <qualified-type-def type-id='7fc1a082' const='yes' id='583cecd2'/>
     <pointer-type-def type-id='583cecd2' size-in-bits='64' id='dfe90a68'/>
     <qualified-type-def type-id='ba62fcb3' const='yes' id='c3b781c3'/>
@@ -3283,7 +3501,10 @@
     <pointer-type-def type-id='0faed8ca' size-in-bits='64' id='886a6f2c'/>
     <pointer-type-def type-id='38ca813f' size-in-bits='64' id='b4b3c02b'/>
     <pointer-type-def type-id='2ea97d28' size-in-bits='64' id='caa804f2'/>
+    <pointer-type-def type-id='8bf7e0b0' size-in-bits='64' id='63efdbf2'/>
+    <pointer-type-def type-id='29dcd4f9' size-in-bits='64' id='f0b4a05d'/>
     <pointer-type-def type-id='db7d07ef' size-in-bits='64' id='f02a5e83'/>
+    <pointer-type-def type-id='f358d07d' size-in-bits='64' id='1cb323b1'/>
     <pointer-type-def type-id='54999cb1' size-in-bits='64' id='8d1f1645'/>
     <pointer-type-def type-id='7d2144f8' size-in-bits='64' id='b0b89bea'/>
     <pointer-type-def type-id='f13163d2' size-in-bits='64' id='dee9bed4'/>
@@ -3300,6 +3521,7 @@
     <pointer-type-def type-id='247378a5' size-in-bits='64' id='cc2bbe39'/>
     <pointer-type-def type-id='82df08bd' size-in-bits='64' id='0d812f79'/>
     <pointer-type-def type-id='eb620286' size-in-bits='64' id='fb979b70'/>
+    <pointer-type-def type-id='7b860b5f' size-in-bits='64' id='f19fc583'/>
     <pointer-type-def type-id='80b4f023' size-in-bits='64' id='a7f0c78f'/>
     <pointer-type-def type-id='a4873547' size-in-bits='64' id='81d8436b'/>
     <pointer-type-def type-id='3bd66ebc' size-in-bits='64' id='dd22057e'/>
@@ -3315,8 +3537,10 @@
     <pointer-type-def type-id='5774f6d2' size-in-bits='64' id='c987ed9c'/>
     <pointer-type-def type-id='dfc92ef6' size-in-bits='64' id='b8c57c68'/>
     <pointer-type-def type-id='87b435d3' size-in-bits='64' id='9a6a613f'/>
+    <pointer-type-def type-id='72ca1d18' size-in-bits='64' id='1cb54ca2'/>
     <pointer-type-def type-id='85586513' size-in-bits='64' id='01dbf577'/>
     <pointer-type-def type-id='91bbe513' size-in-bits='64' id='fc1c6d67'/>
+    <pointer-type-def type-id='11359a9b' size-in-bits='64' id='5fe0fc1f'/>
     <pointer-type-def type-id='9bd742ee' size-in-bits='64' id='6ff8cc80'/>
     <pointer-type-def type-id='4c0fe988' size-in-bits='64' id='c0f8b432'/>
     <pointer-type-def type-id='4ef055f9' size-in-bits='64' id='dd7f9d5d'/>
@@ -3383,15 +3607,20 @@
     <pointer-type-def type-id='a6f4b1e8' size-in-bits='64' id='dfc84289'/>
     <pointer-type-def type-id='430cbd99' size-in-bits='64' id='6cf8d932'/>
     <pointer-type-def type-id='e1be1156' size-in-bits='64' id='b30f4bf1'/>
+    <pointer-type-def type-id='1c6778bd' size-in-bits='64' id='95afdc32'/>
     <pointer-type-def type-id='d990f53c' size-in-bits='64' id='ed5fd2c7'/>
     <pointer-type-def type-id='27eab82c' size-in-bits='64' id='83b2b20f'/>
     <pointer-type-def type-id='593d15fa' size-in-bits='64' id='cee288b5'/>
     <pointer-type-def type-id='80e37180' size-in-bits='64' id='2e2544c7'/>
     <pointer-type-def type-id='e51e13a0' size-in-bits='64' id='12b69051'/>
+    <pointer-type-def type-id='b33aa836' size-in-bits='64' id='667226ef'/>
     <pointer-type-def type-id='d3a6b53c' size-in-bits='64' id='826b357b'/>
     <pointer-type-def type-id='7658d0f4' size-in-bits='64' id='ee4bb711'/>
     <pointer-type-def type-id='75918639' size-in-bits='64' id='0366d32e'/>
+    <pointer-type-def type-id='34cf847b' size-in-bits='64' id='2162619a'/>
+    <pointer-type-def type-id='c4b27474' size-in-bits='64' id='b9fb7871'/>
     <pointer-type-def type-id='f13462a6' size-in-bits='64' id='aa3e534d'/>
+    <pointer-type-def type-id='bd1c977a' size-in-bits='64' id='b1f2c0db'/>
     <pointer-type-def type-id='0a249d16' size-in-bits='64' id='f28898af'/>
     <pointer-type-def type-id='667a38d0' size-in-bits='64' id='30c78439'/>
     <pointer-type-def type-id='d9b82db9' size-in-bits='64' id='f7597ba2'/>
@@ -3402,6 +3631,10 @@
     <pointer-type-def type-id='b3fb218d' size-in-bits='64' id='14ce4f1e'/>
     <pointer-type-def type-id='2734f07e' size-in-bits='64' id='348e2daf'/>
     <pointer-type-def type-id='9926fb33' size-in-bits='64' id='4f8be93a'/>
+    <pointer-type-def type-id='f5c36fd4' size-in-bits='64' id='322f99c5'/>
+    <pointer-type-def type-id='17be2253' size-in-bits='64' id='3540c1de'/>
+    <pointer-type-def type-id='b18d28c0' size-in-bits='64' id='af61d737'/>
+    <pointer-type-def type-id='72077bac' size-in-bits='64' id='82d925c3'/>
     <pointer-type-def type-id='ae7d5970' size-in-bits='64' id='cda56ae9'/>
     <pointer-type-def type-id='548eba69' size-in-bits='64' id='3549b538'/>
     <pointer-type-def type-id='3694395a' size-in-bits='64' id='ee9ffd23'/>
@@ -3474,6 +3707,8 @@
     <pointer-type-def type-id='b5cd3070' size-in-bits='64' id='cd23fb71'/>
     <pointer-type-def type-id='cd23fb71' size-in-bits='64' id='4aa4b041'/>
     <pointer-type-def type-id='0bafb9cd' size-in-bits='64' id='7251961a'/>
+    <pointer-type-def type-id='edcad8c8' size-in-bits='64' id='5df61d1b'/>
+    <pointer-type-def type-id='82c61586' size-in-bits='64' id='2156f4df'/>
     <pointer-type-def type-id='8148cf02' size-in-bits='64' id='81195ce7'/>
     <pointer-type-def type-id='227ab742' size-in-bits='64' id='606a23fd'/>
     <pointer-type-def type-id='30332760' size-in-bits='64' id='7c4a7d0f'/>
@@ -3604,6 +3839,7 @@
     <var-decl name='abi_ulna_buffer_unmap' type-id='27a5198e' mangled-name='abi_ulna_buffer_unmap' visibility='default' elf-symbol-id='abi_ulna_buffer_unmap'/>
     <var-decl name='abi_ulna_buffer_view' type-id='1647c041' mangled-name='abi_ulna_buffer_view' visibility='default' elf-symbol-id='abi_ulna_buffer_view'/>
     <var-decl name='abi_ulna_buffer_write' type-id='5525d510' mangled-name='abi_ulna_buffer_write' visibility='default' elf-symbol-id='abi_ulna_buffer_write'/>
+    <var-decl name='abi_ulna_fit_picture' type-id='1cb323b1' mangled-name='abi_ulna_fit_picture' visibility='default' elf-symbol-id='abi_ulna_fit_picture'/>
     <var-decl name='abi_ulna_format_name' type-id='8f576f9b' mangled-name='abi_ulna_format_name' visibility='default' elf-symbol-id='abi_ulna_format_name'/>
     <var-decl name='abi_ulna_format_operator' type-id='42886ce9' mangled-name='abi_ulna_format_operator' visibility='default' elf-symbol-id='abi_ulna_format_operator'/>
     <var-decl name='abi_ulna_generator_begin' type-id='c987ed9c' mangled-name='abi_ulna_generator_begin' visibility='default' elf-symbol-id='abi_ulna_generator_begin'/>
@@ -3630,6 +3866,8 @@
     <var-decl name='abi_ulna_graph_add_variable' type-id='c0f8b432' mangled-name='abi_ulna_graph_add_variable' visibility='default' elf-symbol-id='abi_ulna_graph_add_variable'/>
     <var-decl name='abi_ulna_graph_compile' type-id='93a13421' mangled-name='abi_ulna_graph_compile' visibility='default' elf-symbol-id='abi_ulna_graph_compile'/>
     <var-decl name='abi_ulna_graph_create' type-id='571843c5' mangled-name='abi_ulna_graph_create' visibility='default' elf-symbol-id='abi_ulna_graph_create'/>
+    <var-decl name='abi_ulna_graph_detector_kind' type-id='f0b4a05d' mangled-name='abi_ulna_graph_detector_kind' visibility='default' elf-symbol-id='abi_ulna_graph_detector_kind'/>
+    <var-decl name='abi_ulna_graph_find_counterpart' type-id='63efdbf2' mangled-name='abi_ulna_graph_find_counterpart' visibility='default' elf-symbol-id='abi_ulna_graph_find_counterpart'/>
     <var-decl name='abi_ulna_graph_first_node' type-id='bdf88a00' mangled-name='abi_ulna_graph_first_node' visibility='default' elf-symbol-id='abi_ulna_graph_first_node'/>
     <var-decl name='abi_ulna_graph_format' type-id='0a69b88d' mangled-name='abi_ulna_graph_format' visibility='default' elf-symbol-id='abi_ulna_graph_format'/>
     <var-decl name='abi_ulna_graph_input' type-id='48fdffc4' mangled-name='abi_ulna_graph_input' visibility='default' elf-symbol-id='abi_ulna_graph_input'/>
@@ -3641,6 +3879,7 @@
     <var-decl name='abi_ulna_graph_output_count' type-id='bc3a915a' mangled-name='abi_ulna_graph_output_count' visibility='default' elf-symbol-id='abi_ulna_graph_output_count'/>
     <var-decl name='abi_ulna_graph_output_name' type-id='dd6e37af' mangled-name='abi_ulna_graph_output_name' visibility='default' elf-symbol-id='abi_ulna_graph_output_name'/>
     <var-decl name='abi_ulna_graph_quantize' type-id='1b5e493e' mangled-name='abi_ulna_graph_quantize' visibility='default' elf-symbol-id='abi_ulna_graph_quantize'/>
+    <var-decl name='abi_ulna_graph_read_class_names' type-id='1cb54ca2' mangled-name='abi_ulna_graph_read_class_names' visibility='default' elf-symbol-id='abi_ulna_graph_read_class_names'/>
     <var-decl name='abi_ulna_graph_release' type-id='00fa349d' mangled-name='abi_ulna_graph_release' visibility='default' elf-symbol-id='abi_ulna_graph_release'/>
     <var-decl name='abi_ulna_graph_save' type-id='5925372c' mangled-name='abi_ulna_graph_save' visibility='default' elf-symbol-id='abi_ulna_graph_save'/>
     <var-decl name='abi_ulna_graph_set_input_hint' type-id='af5c374b' mangled-name='abi_ulna_graph_set_input_hint' visibility='default' elf-symbol-id='abi_ulna_graph_set_input_hint'/>
@@ -3649,6 +3888,7 @@
     <var-decl name='abi_ulna_graph_subgraph_count' type-id='bc3a915a' mangled-name='abi_ulna_graph_subgraph_count' visibility='default' elf-symbol-id='abi_ulna_graph_subgraph_count'/>
     <var-decl name='abi_ulna_graph_tensor' type-id='48fdffc4' mangled-name='abi_ulna_graph_tensor' visibility='default' elf-symbol-id='abi_ulna_graph_tensor'/>
     <var-decl name='abi_ulna_graph_tensor_count' type-id='bc3a915a' mangled-name='abi_ulna_graph_tensor_count' visibility='default' elf-symbol-id='abi_ulna_graph_tensor_count'/>
+    <var-decl name='abi_ulna_graph_unpack_files' type-id='5fe0fc1f' mangled-name='abi_ulna_graph_unpack_files' visibility='default' elf-symbol-id='abi_ulna_graph_unpack_files'/>
     <var-decl name='abi_ulna_graph_variable_kind' type-id='612a1d06' mangled-name='abi_ulna_graph_variable_kind' visibility='default' elf-symbol-id='abi_ulna_graph_variable_kind'/>
     <var-decl name='abi_ulna_graph_write' type-id='75ecab6a' mangled-name='abi_ulna_graph_write' visibility='default' elf-symbol-id='abi_ulna_graph_write'/>
     <var-decl name='abi_ulna_graph_write_dot' type-id='f436e700' mangled-name='abi_ulna_graph_write_dot' visibility='default' elf-symbol-id='abi_ulna_graph_write_dot'/>
@@ -3706,6 +3946,7 @@
     <var-decl name='abi_ulna_session_output_alias' type-id='d2244ed7' mangled-name='abi_ulna_session_output_alias' visibility='default' elf-symbol-id='abi_ulna_session_output_alias'/>
     <var-decl name='abi_ulna_session_output_count' type-id='7a70cc5e' mangled-name='abi_ulna_session_output_count' visibility='default' elf-symbol-id='abi_ulna_session_output_count'/>
     <var-decl name='abi_ulna_session_prepare' type-id='4ce333ac' mangled-name='abi_ulna_session_prepare' visibility='default' elf-symbol-id='abi_ulna_session_prepare'/>
+    <var-decl name='abi_ulna_session_read_detections' type-id='f19fc583' mangled-name='abi_ulna_session_read_detections' visibility='default' elf-symbol-id='abi_ulna_session_read_detections'/>
     <var-decl name='abi_ulna_session_release' type-id='63373ec5' mangled-name='abi_ulna_session_release' visibility='default' elf-symbol-id='abi_ulna_session_release'/>
     <var-decl name='abi_ulna_session_report_memory' type-id='3f602eb1' mangled-name='abi_ulna_session_report_memory' visibility='default' elf-symbol-id='abi_ulna_session_report_memory'/>
     <var-decl name='abi_ulna_session_reset' type-id='63373ec5' mangled-name='abi_ulna_session_reset' visibility='default' elf-symbol-id='abi_ulna_session_reset'/>
@@ -3749,6 +3990,9 @@
     <var-decl name='abi_type_ulna_backend_config' type-id='3f335865' mangled-name='abi_type_ulna_backend_config' visibility='default' elf-symbol-id='abi_type_ulna_backend_config'/>
     <var-decl name='abi_type_ulna_backend_flag' type-id='c4c3e971' mangled-name='abi_type_ulna_backend_flag' visibility='default' elf-symbol-id='abi_type_ulna_backend_flag'/>
     <var-decl name='abi_type_ulna_backend' type-id='546e5110' mangled-name='abi_type_ulna_backend' visibility='default' elf-symbol-id='abi_type_ulna_backend'/>
+    <var-decl name='abi_type_ulna_detector_kind' type-id='b1f2c0db' mangled-name='abi_type_ulna_detector_kind' visibility='default' elf-symbol-id='abi_type_ulna_detector_kind'/>
+    <var-decl name='abi_type_ulna_detect_options' type-id='2162619a' mangled-name='abi_type_ulna_detect_options' visibility='default' elf-symbol-id='abi_type_ulna_detect_options'/>
+    <var-decl name='abi_type_ulna_detection' type-id='b9fb7871' mangled-name='abi_type_ulna_detection' visibility='default' elf-symbol-id='abi_type_ulna_detection'/>
     <var-decl name='abi_type_ulna_generator_options' type-id='f0d241e8' mangled-name='abi_type_ulna_generator_options' visibility='default' elf-symbol-id='abi_type_ulna_generator_options'/>
     <var-decl name='abi_type_ulna_ending' type-id='8fae98ed' mangled-name='abi_type_ulna_ending' visibility='default' elf-symbol-id='abi_type_ulna_ending'/>
     <var-decl name='abi_type_ulna_generator_info' type-id='bf8ec32e' mangled-name='abi_type_ulna_generator_info' visibility='default' elf-symbol-id='abi_type_ulna_generator_info'/>
@@ -3768,6 +4012,7 @@
     <var-decl name='abi_type_ulna_layout' type-id='d11f1b9e' mangled-name='abi_type_ulna_layout' visibility='default' elf-symbol-id='abi_type_ulna_layout'/>
     <var-decl name='abi_type_ulna_node_desc' type-id='838599b8' mangled-name='abi_type_ulna_node_desc' visibility='default' elf-symbol-id='abi_type_ulna_node_desc'/>
     <var-decl name='abi_type_ulna_pixel_conversion' type-id='adf10667' mangled-name='abi_type_ulna_pixel_conversion' visibility='default' elf-symbol-id='abi_type_ulna_pixel_conversion'/>
+    <var-decl name='abi_type_ulna_rectangle' type-id='2156f4df' mangled-name='abi_type_ulna_rectangle' visibility='default' elf-symbol-id='abi_type_ulna_rectangle'/>
     <var-decl name='abi_type_ulna_call' type-id='4607a300' mangled-name='abi_type_ulna_call' visibility='default' elf-symbol-id='abi_type_ulna_call'/>
     <var-decl name='abi_type_ulna_custom_op' type-id='ee4bb711' mangled-name='abi_type_ulna_custom_op' visibility='default' elf-symbol-id='abi_type_ulna_custom_op'/>
     <var-decl name='abi_type_ulna_edge_strategy' type-id='4ab5bb9d' mangled-name='abi_type_ulna_edge_strategy' visibility='default' elf-symbol-id='abi_type_ulna_edge_strategy'/>
@@ -3825,12 +4070,19 @@
     <var-decl name='abi_ULNA_OP_NONZERO' type-id='c965d703' mangled-name='abi_ULNA_OP_NONZERO' visibility='default' elf-symbol-id='abi_ULNA_OP_NONZERO'/>
     <var-decl name='abi_ULNA_OP_UNIQUE' type-id='cd681be6' mangled-name='abi_ULNA_OP_UNIQUE' visibility='default' elf-symbol-id='abi_ULNA_OP_UNIQUE'/>
     <var-decl name='abi_ULNA_OP_REVERSE_SEQUENCE' type-id='0d6abf3d' mangled-name='abi_ULNA_OP_REVERSE_SEQUENCE' visibility='default' elf-symbol-id='abi_ULNA_OP_REVERSE_SEQUENCE'/>
+    <var-decl name='abi_ULNA_OP_FOREST' type-id='c96c92c8' mangled-name='abi_ULNA_OP_FOREST' visibility='default' elf-symbol-id='abi_ULNA_OP_FOREST'/>
     <var-decl name='abi_type_ulna_gather_attrs' type-id='3549b538' mangled-name='abi_type_ulna_gather_attrs' visibility='default' elf-symbol-id='abi_type_ulna_gather_attrs'/>
     <var-decl name='abi_type_ulna_scatter_kind' type-id='ceb896df' mangled-name='abi_type_ulna_scatter_kind' visibility='default' elf-symbol-id='abi_type_ulna_scatter_kind'/>
     <var-decl name='abi_type_ulna_scatter_attrs' type-id='ea743617' mangled-name='abi_type_ulna_scatter_attrs' visibility='default' elf-symbol-id='abi_type_ulna_scatter_attrs'/>
     <var-decl name='abi_type_ulna_one_hot_attrs' type-id='02546971' mangled-name='abi_type_ulna_one_hot_attrs' visibility='default' elf-symbol-id='abi_type_ulna_one_hot_attrs'/>
     <var-decl name='abi_type_ulna_unique_attrs' type-id='324491fc' mangled-name='abi_type_ulna_unique_attrs' visibility='default' elf-symbol-id='abi_type_ulna_unique_attrs'/>
     <var-decl name='abi_type_ulna_reverse_sequence_attrs' type-id='855a4a8b' mangled-name='abi_type_ulna_reverse_sequence_attrs' visibility='default' elf-symbol-id='abi_type_ulna_reverse_sequence_attrs'/>
+    <var-decl name='abi_ULNA_OUTCOME_NAN' type-id='4df9d64a' mangled-name='abi_ULNA_OUTCOME_NAN' visibility='default' elf-symbol-id='abi_ULNA_OUTCOME_NAN'/>
+    <var-decl name='abi_ULNA_OUTCOME_LESS' type-id='8e0573fd' mangled-name='abi_ULNA_OUTCOME_LESS' visibility='default' elf-symbol-id='abi_ULNA_OUTCOME_LESS'/>
+    <var-decl name='abi_ULNA_OUTCOME_GREATER' type-id='4a008bc3' mangled-name='abi_ULNA_OUTCOME_GREATER' visibility='default' elf-symbol-id='abi_ULNA_OUTCOME_GREATER'/>
+    <var-decl name='abi_ULNA_OUTCOME_EQUAL' type-id='f0110942' mangled-name='abi_ULNA_OUTCOME_EQUAL' visibility='default' elf-symbol-id='abi_ULNA_OUTCOME_EQUAL'/>
+    <var-decl name='abi_type_ulna_forest_combination' type-id='af61d737' mangled-name='abi_type_ulna_forest_combination' visibility='default' elf-symbol-id='abi_type_ulna_forest_combination'/>
+    <var-decl name='abi_type_ulna_forest_attrs' type-id='3540c1de' mangled-name='abi_type_ulna_forest_attrs' visibility='default' elf-symbol-id='abi_type_ulna_forest_attrs'/>
     <var-decl name='abi_ULNA_OP_RESHAPE' type-id='0bbe7f52' mangled-name='abi_ULNA_OP_RESHAPE' visibility='default' elf-symbol-id='abi_ULNA_OP_RESHAPE'/>
     <var-decl name='abi_ULNA_OP_SQUEEZE' type-id='07bc3a6f' mangled-name='abi_ULNA_OP_SQUEEZE' visibility='default' elf-symbol-id='abi_ULNA_OP_SQUEEZE'/>
     <var-decl name='abi_ULNA_OP_UNSQUEEZE' type-id='07cd8390' mangled-name='abi_ULNA_OP_UNSQUEEZE' visibility='default' elf-symbol-id='abi_ULNA_OP_UNSQUEEZE'/>
@@ -3895,11 +4147,16 @@
     <var-decl name='abi_type_ulna_local_response_norm_attrs' type-id='5a03bfdf' mangled-name='abi_type_ulna_local_response_norm_attrs' visibility='default' elf-symbol-id='abi_type_ulna_local_response_norm_attrs'/>
     <var-decl name='abi_ULNA_OP_GRID_SAMPLE' type-id='cb2282e2' mangled-name='abi_ULNA_OP_GRID_SAMPLE' visibility='default' elf-symbol-id='abi_ULNA_OP_GRID_SAMPLE'/>
     <var-decl name='abi_ULNA_OP_ROI_ALIGN' type-id='071f0fbf' mangled-name='abi_ULNA_OP_ROI_ALIGN' visibility='default' elf-symbol-id='abi_ULNA_OP_ROI_ALIGN'/>
+    <var-decl name='abi_ULNA_OP_READ_FRAME' type-id='073058e0' mangled-name='abi_ULNA_OP_READ_FRAME' visibility='default' elf-symbol-id='abi_ULNA_OP_READ_FRAME'/>
     <var-decl name='abi_type_ulna_grid_mode' type-id='7caf2462' mangled-name='abi_type_ulna_grid_mode' visibility='default' elf-symbol-id='abi_type_ulna_grid_mode'/>
     <var-decl name='abi_type_ulna_grid_coordinates' type-id='d691b328' mangled-name='abi_type_ulna_grid_coordinates' visibility='default' elf-symbol-id='abi_type_ulna_grid_coordinates'/>
     <var-decl name='abi_type_ulna_grid_border' type-id='0d19671d' mangled-name='abi_type_ulna_grid_border' visibility='default' elf-symbol-id='abi_type_ulna_grid_border'/>
     <var-decl name='abi_type_ulna_grid_sample_attrs' type-id='bbe8c084' mangled-name='abi_type_ulna_grid_sample_attrs' visibility='default' elf-symbol-id='abi_type_ulna_grid_sample_attrs'/>
     <var-decl name='abi_type_ulna_roi_align_attrs' type-id='ae4259dd' mangled-name='abi_type_ulna_roi_align_attrs' visibility='default' elf-symbol-id='abi_type_ulna_roi_align_attrs'/>
+    <var-decl name='abi_type_ulna_frame_format' type-id='82d925c3' mangled-name='abi_type_ulna_frame_format' visibility='default' elf-symbol-id='abi_type_ulna_frame_format'/>
+    <var-decl name='abi_type_ulna_color_space' type-id='95afdc32' mangled-name='abi_type_ulna_color_space' visibility='default' elf-symbol-id='abi_type_ulna_color_space'/>
+    <var-decl name='abi_type_ulna_fit' type-id='322f99c5' mangled-name='abi_type_ulna_fit' visibility='default' elf-symbol-id='abi_type_ulna_fit'/>
+    <var-decl name='abi_type_ulna_read_frame_attrs' type-id='5df61d1b' mangled-name='abi_type_ulna_read_frame_attrs' visibility='default' elf-symbol-id='abi_type_ulna_read_frame_attrs'/>
     <var-decl name='abi_ULNA_OP_DFT' type-id='5d4a34de' mangled-name='abi_ULNA_OP_DFT' visibility='default' elf-symbol-id='abi_ULNA_OP_DFT'/>
     <var-decl name='abi_ULNA_OP_MAGNITUDE' type-id='5947effb' mangled-name='abi_ULNA_OP_MAGNITUDE' visibility='default' elf-symbol-id='abi_ULNA_OP_MAGNITUDE'/>
     <var-decl name='abi_type_ulna_dft_attrs' type-id='f28898af' mangled-name='abi_type_ulna_dft_attrs' visibility='default' elf-symbol-id='abi_type_ulna_dft_attrs'/>
@@ -3945,6 +4202,7 @@
     <var-decl name='abi_type_ulna_verdict' type-id='195a4e57' mangled-name='abi_type_ulna_verdict' visibility='default' elf-symbol-id='abi_type_ulna_verdict'/>
     <var-decl name='abi_type_ulna_finding' type-id='348e2daf' mangled-name='abi_type_ulna_finding' visibility='default' elf-symbol-id='abi_type_ulna_finding'/>
     <var-decl name='abi_type_ulna_verify_options' type-id='4c716014' mangled-name='abi_type_ulna_verify_options' visibility='default' elf-symbol-id='abi_type_ulna_verify_options'/>
+    <var-decl name='abi_type_ulna_counterpart' type-id='667226ef' mangled-name='abi_type_ulna_counterpart' visibility='default' elf-symbol-id='abi_type_ulna_counterpart'/>
     <function-type size-in-bits='64' id='a25879db'>
       <parameter type-id='f273d45c'/>
       <return type-id='c894953d'/>
@@ -3966,6 +4224,21 @@
     <function-type size-in-bits='64' id='9b3b543e'>
       <parameter type-id='eaa32e2f'/>
       <return type-id='c894953d'/>
+    </function-type>
+    <function-type size-in-bits='64' id='8bf7e0b0'>
+      <parameter type-id='74921caf'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9f7200cf'/>
+      <parameter type-id='3ff5601b'/>
+      <return type-id='b33aa836'/>
+    </function-type>
+    <function-type size-in-bits='64' id='f358d07d'>
+      <parameter type-id='f5c36fd4'/>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='3ff5601b'/>
+      <return type-id='82c61586'/>
     </function-type>
     <function-type size-in-bits='64' id='09424a93'>
       <parameter type-id='b9254efc'/>
@@ -4142,6 +4415,10 @@
       <parameter type-id='09d29a65'/>
       <return type-id='a0eb0f08'/>
     </function-type>
+    <function-type size-in-bits='64' id='29dcd4f9'>
+      <parameter type-id='74921caf'/>
+      <return type-id='bd1c977a'/>
+    </function-type>
     <function-type size-in-bits='64' id='54999cb1'>
       <parameter type-id='26a90f95'/>
       <parameter type-id='b59d7dce'/>
@@ -4252,6 +4529,15 @@
       <parameter type-id='9a61f5ce'/>
       <return type-id='7b1b22d7'/>
     </function-type>
+    <function-type size-in-bits='64' id='7b860b5f'>
+      <parameter type-id='a3b2889f'/>
+      <parameter type-id='932e8293'/>
+      <parameter type-id='b9fb7871'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='78c01427'/>
+      <parameter type-id='9a61f5ce'/>
+      <return type-id='7b1b22d7'/>
+    </function-type>
     <function-type size-in-bits='64' id='80b4f023'>
       <parameter type-id='b9254efc'/>
       <parameter type-id='b9254efc'/>
@@ -4353,6 +4639,13 @@
       <parameter type-id='9a61f5ce'/>
       <return type-id='7b1b22d7'/>
     </function-type>
+    <function-type size-in-bits='64' id='72ca1d18'>
+      <parameter type-id='9afa88ec'/>
+      <parameter type-id='472eb409'/>
+      <parameter type-id='78c01427'/>
+      <parameter type-id='9a61f5ce'/>
+      <return type-id='7b1b22d7'/>
+    </function-type>
     <function-type size-in-bits='64' id='85586513'>
       <parameter type-id='9afa88ec'/>
       <parameter type-id='80f4b756'/>
@@ -4366,6 +4659,13 @@
       <parameter type-id='80f4b756'/>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='b59d7dce'/>
+      <parameter type-id='9a61f5ce'/>
+      <return type-id='7b1b22d7'/>
+    </function-type>
+    <function-type size-in-bits='64' id='11359a9b'>
+      <parameter type-id='9afa88ec'/>
+      <parameter type-id='e7875e24'/>
+      <parameter type-id='78c01427'/>
       <parameter type-id='9a61f5ce'/>
       <return type-id='7b1b22d7'/>
     </function-type>
