@@ -23,10 +23,6 @@ static ulna_tensor **find_tensors(const ulna_graph *graph, PyObject *ids, size_t
     return tensors;
 }
 
-static PyObject *from_made_tensor(const ulna_tensor *tensor) {
-    return Py_BuildValue("nN", (Py_ssize_t)tensor->id, from_tensor(tensor, tensor->name));
-}
-
 /* Reads (graph, name, type, shape, data, (scales, zero points, axis, block size)). */
 static bool read_description(PyObject *args, ulna_graph **graph, ulna_tensor_desc *desc) {
     *desc = (ulna_tensor_desc){.size = sizeof *desc};
@@ -154,25 +150,29 @@ FUNCTION(accept_pixels) {
     int is_channels_first = 0;
     ulna_pixel_conversion to = {.size = sizeof to};
     ulna_error error;
-    if (!PyArg_ParseTuple(args, "O&nzzp(ffff)(ffff)", to_graph, &graph, &index, &to.frame_channels,
-                          &to.model_channels, &is_channels_first, &to.mean[0], &to.mean[1],
-                          &to.mean[2], &to.mean[3], &to.deviation[0], &to.deviation[1],
-                          &to.deviation[2], &to.deviation[3]))
+    if (!PyArg_ParseTuple(args, "O&nzzp(ffff)(ffff)iiif(ii)", to_graph, &graph, &index,
+                          &to.frame_channels, &to.model_channels, &is_channels_first, &to.mean[0],
+                          &to.mean[1], &to.mean[2], &to.mean[3], &to.deviation[0], &to.deviation[1],
+                          &to.deviation[2], &to.deviation[3], &to.format, &to.color_space, &to.fit,
+                          &to.fill, &to.width, &to.height))
         return NULL;
     to.layout = is_channels_first ? ULNA_CHANNELS_FIRST : ULNA_CHANNELS_LAST;
     return none_or_raise(ulna_graph_accept_pixels(graph, (size_t)index, &to, &error), &error);
 }
 
+/* Takes a fit, and the width and height of a picture and of an input. */
+FUNCTION(fit_picture) {
+    int fit = 0, width = 0, height = 0, input_width = 0, input_height = 0;
+    if (!PyArg_ParseTuple(args, "i(ii)(ii)", &fit, &width, &height, &input_width, &input_height))
+        return NULL;
+    const ulna_rectangle r =
+        ulna_fit_picture((ulna_fit)fit, width, height, input_width, input_height);
+    return Py_BuildValue("LLLL", (long long)r.left, (long long)r.top, (long long)r.width,
+                         (long long)r.height);
+}
+
 PyMethodDef builder_functions[] = {
-    EXPORT(add_input),
-    EXPORT(add_constant),
-    EXPORT(add_tensor),
-    EXPORT(add_variable),
-    EXPORT(add_node),
-    EXPORT(add_output),
-    EXPORT(add_subgraph),
-    EXPORT(add_signature),
-    EXPORT(set_input_shape),
-    EXPORT(accept_pixels),
-    {0},
+    EXPORT(fit_picture),   EXPORT(add_input),       EXPORT(add_constant),  EXPORT(add_tensor),
+    EXPORT(add_variable),  EXPORT(add_node),        EXPORT(add_output),    EXPORT(add_subgraph),
+    EXPORT(add_signature), EXPORT(set_input_shape), EXPORT(accept_pixels), {0},
 };

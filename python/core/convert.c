@@ -120,6 +120,11 @@ PyObject *from_tensor(const ulna_tensor *tensor, const char *name) {
                          quant->block_size);
 }
 
+PyObject *from_made_tensor(const ulna_tensor *tensor) {
+    return Py_BuildValue("nNN", (Py_ssize_t)tensor->id, PyBool_FromLong(tensor->is_constant),
+                         from_tensor(tensor, tensor->name));
+}
+
 void append(PyObject **list, PyObject *item) {
     if (*list && (!item || PyList_Append(*list, item) < 0))
         Py_CLEAR(*list);

@@ -32,7 +32,7 @@
 
 extern PyMethodDef runtime_functions[], graph_functions[], builder_functions[], model_functions[],
     session_functions[], generator_functions[], verify_functions[], quantize_functions[],
-    metadata_functions[];
+    metadata_functions[], operator_functions[];
 
 /* convert.c */
 
@@ -55,6 +55,9 @@ PyObject *from_text(const char *text); /* None for NULL */
 PyObject *from_shape(const ulna_shape *shape);
 /* (name, type, shape, scales, zero points, axis, block size) */
 PyObject *from_tensor(const ulna_tensor *tensor, const char *name);
+
+/* (id, whether it is a constant, the above) */
+PyObject *from_made_tensor(const ulna_tensor *tensor);
 
 /* Appends an item and gives up the reference to it. After a failure `*list` is NULL. */
 void append(PyObject **list, PyObject *item);

@@ -1,6 +1,8 @@
 /* Loading, reading and saving graphs. */
 #include "signals.h"
 
+#include <ulna/verify.h>
+
 static void release_graph(PyObject *capsule) {
     ulna_graph_release(PyCapsule_GetPointer(capsule, "graph"));
 }
@@ -62,6 +64,12 @@ FUNCTION(save_graph) {
     return none_or_raise(ulna_graph_save(graph, path, NULL, &error), &error);
 }
 
+FUNCTION(graph_format) {
+    ulna_graph *graph = NULL;
+    return PyArg_ParseTuple(args, "O&", to_graph, &graph) ? from_text(ulna_graph_format(graph))
+                                                          : NULL;
+}
+
 /* Describes the inputs and the outputs. */
 FUNCTION(graph_ports) {
     ulna_graph *graph = NULL;
@@ -98,6 +106,63 @@ FUNCTION(graph_variables) {
     return variables;
 }
 
+static void add_tensor(PyObject **list, const ulna_tensor *tensor) {
+    if (*list)
+        append(list, from_made_tensor(tensor));
+}
+
+/* Gives the ids and descriptions of the constants in use, the inputs, and the nodes' outputs. */
+FUNCTION(graph_tensors) {
+    ulna_graph *graph = NULL;
+    if (!PyArg_ParseTuple(args, "O&", to_graph, &graph))
+        return NULL;
+    PyObject *list = PyList_New(0);
+    const ulna_tensor *tensor = NULL;
+    for (size_t id = 0; (tensor = ulna_graph_tensor(graph, id)); id++)
+        if (tensor->is_constant && tensor->use_count + tensor->output_count > 0)
+            add_tensor(&list, tensor);
+    for (size_t i = 0; (tensor = ulna_graph_input(graph, i)); i++)
+        add_tensor(&list, tensor);
+    for (const ulna_node *node = ulna_graph_first_node(graph); node; node = node->next)
+        for (size_t i = 0; i < node->output_count; i++)
+            add_tensor(&list, node->outputs[i]);
+    return list;
+}
+
+/* Takes (graph, origin, order of axes). Gives (id, order of axes, is_reshaped), or None. */
+FUNCTION(find_counterpart) {
+    ulna_graph *graph = NULL;
+    long long origin = 0;
+    const char *order = NULL;
+    Py_ssize_t rank = 0;
+    if (!PyArg_ParseTuple(args, "O&Ly#", to_graph, &graph, &origin, &order, &rank))
+        return NULL;
+    ulna_counterpart found =
+        ulna_graph_find_counterpart(graph, origin, (const uint8_t *)order, (int32_t)rank);
+    if (!found.tensor)
+        Py_RETURN_NONE;
+    return Py_BuildValue("ny#i", (Py_ssize_t)found.tensor->id, found.order, rank,
+                         found.is_reshaped);
+}
+
+/* Gives a constant's bytes, or None for another tensor. */
+FUNCTION(constant_bytes) {
+    ulna_graph *graph = NULL;
+    Py_ssize_t id = 0;
+    if (!PyArg_ParseTuple(args, "O&n", to_graph, &graph, &id))
+        return NULL;
+    const ulna_tensor *tensor = ulna_graph_tensor(graph, (size_t)id);
+    if (!tensor || !tensor->is_constant)
+        Py_RETURN_NONE;
+    return PyBytes_FromStringAndSize(
+        tensor->data, (Py_ssize_t)ulna_type_bytes(tensor->type, ulna_shape_count(&tensor->shape)));
+}
+
+static PyObject *from_entry(const ulna_metadata *entry) {
+    return Py_BuildValue("NN", from_text(entry->name),
+                         PyBytes_FromStringAndSize(entry->data, (Py_ssize_t)entry->size));
+}
+
 /* Gives a list of each entry's name and bytes. */
 FUNCTION(graph_metadata) {
     ulna_graph *graph = NULL;
@@ -106,10 +171,36 @@ FUNCTION(graph_metadata) {
     PyObject *pairs = PyList_New(0);
     const ulna_metadata *entry = NULL;
     for (size_t i = 0; pairs && (entry = ulna_graph_metadata(graph, i)); i++)
-        append(&pairs,
-               Py_BuildValue("NN", from_text(entry->name),
-                             PyBytes_FromStringAndSize(entry->data, (Py_ssize_t)entry->size)));
+        append(&pairs, from_entry(entry));
     return pairs;
+}
+
+FUNCTION(graph_files) {
+    ulna_graph *graph = NULL;
+    const ulna_metadata *files = NULL;
+    size_t count = 0;
+    ulna_error error;
+    if (!PyArg_ParseTuple(args, "O&", to_graph, &graph) ||
+        !succeeds(ulna_graph_unpack_files(graph, &files, &count, &error), &error))
+        return NULL;
+    PyObject *pairs = PyList_New(0);
+    for (size_t i = 0; pairs && i < count; i++)
+        append(&pairs, from_entry(&files[i]));
+    return pairs;
+}
+
+FUNCTION(class_names) {
+    ulna_graph *graph = NULL;
+    const char *const *names = NULL;
+    size_t count = 0;
+    ulna_error error;
+    if (!PyArg_ParseTuple(args, "O&", to_graph, &graph) ||
+        !succeeds(ulna_graph_read_class_names(graph, &names, &count, &error), &error))
+        return NULL;
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < count; i++)
+        append(&list, from_text(names[i]));
+    return list;
 }
 
 FUNCTION(add_metadata) {
@@ -124,6 +215,26 @@ FUNCTION(add_metadata) {
 
 static void append_text(void *pieces, const char *text, size_t length) {
     append(pieces, PyBytes_FromStringAndSize(text, (Py_ssize_t)length));
+}
+
+static ulna_status append_bytes(void *pieces, const void *bytes, size_t size, ulna_error *error) {
+    (void)error;
+    if (*(PyObject **)pieces)
+        append_text(pieces, bytes, size);
+    return ULNA_OK;
+}
+
+/* Gives the pieces of a .ulna file. */
+FUNCTION(write_graph) {
+    ulna_graph *graph = NULL;
+    if (!PyArg_ParseTuple(args, "O&", to_graph, &graph))
+        return NULL;
+    PyObject *pieces = PyList_New(0);
+    ulna_error error;
+    const ulna_status status = ulna_graph_write(graph, NULL, append_bytes, &pieces, &error);
+    if (pieces && !succeeds(status, &error))
+        Py_CLEAR(pieces);
+    return pieces;
 }
 
 /* Takes a graph or a model. */
@@ -141,7 +252,12 @@ FUNCTION(write_dot) {
 }
 
 PyMethodDef graph_functions[] = {
-    EXPORT(create_graph),   EXPORT(load_graph),   EXPORT(save_graph),
-    EXPORT(graph_ports),    EXPORT(write_dot),    EXPORT(graph_variables),
-    EXPORT(graph_metadata), EXPORT(add_metadata), {0},
+    EXPORT(create_graph),     EXPORT(load_graph),
+    EXPORT(save_graph),       EXPORT(graph_ports),
+    EXPORT(write_dot),        EXPORT(graph_variables),
+    EXPORT(graph_metadata),   EXPORT(add_metadata),
+    EXPORT(graph_files),      EXPORT(class_names),
+    EXPORT(graph_tensors),    EXPORT(constant_bytes),
+    EXPORT(find_counterpart), EXPORT(write_graph),
+    EXPORT(graph_format),     {0},
 };

@@ -160,6 +160,10 @@ static bool feed(const array_session *self, size_t index, PyObject *object, loan
     if (array_type_for(input->type) != input->type)
         return copy_input(self, index, &lent->view);
     ulna_shape shape = shape_of(&lent->view);
+    /* As ulna_session_resize_input() allows. */
+    if (shape.rank == 1 && shape.dims[0] == 1 &&
+        ulna_session_declared_shape(self->session, index)->rank == 0)
+        shape = (ulna_shape){0};
     return bind(self, true, index, input->type, &shape, lent);
 }
 
@@ -196,13 +200,33 @@ void bind_placeholders(const array_session *self) {
             bind_buffer(self, false, i, self->placeholder, NULL);
 }
 
-static bool bind_outputs(const array_session *self, PyObject *arrays, loan *loans) {
+/* Takes the caller's array for an output, if it can be written where it lies. */
+static PyObject *borrow_target(PyObject *targets, size_t index, const ulna_value *output,
+                               Py_buffer *view) {
+    if (!targets || index >= (size_t)PyTuple_Size(targets))
+        return NULL;
+    PyObject *target = PyTuple_GetItem(targets, (Py_ssize_t)index);
+    if (target == Py_None || !view_as(target, output->type, view))
+        return NULL;
+    const ulna_shape shape = shape_of(view);
+    if (!view->readonly && shape.rank == output->shape.rank &&
+        memcmp(shape.dims, output->shape.dims, (size_t)shape.rank * sizeof *shape.dims) == 0)
+        return Py_NewRef(target);
+    PyBuffer_Release(view);
+    return NULL;
+}
+
+static bool bind_outputs(const array_session *self, PyObject *targets, PyObject *arrays,
+                         loan *loans) {
     const ulna_value *output = NULL;
     for (size_t i = 0; (output = ulna_session_output(self->session, i)); i++) {
-        if (array_type_for(output->type) != output->type || ulna_shape_count(&output->shape) < 0)
+        if (array_type_for(output->type) != output->type || ulna_shape_count(&output->shape) < 0) {
             bind_buffer(self, false, i, NULL, NULL);
-        else if (!put(arrays, i, new_array(self, output, &loans[i].view)) ||
-                 !bind(self, false, i, output->type, &output->shape, &loans[i]))
+            continue;
+        }
+        PyObject *target = borrow_target(targets, i, output, &loans[i].view);
+        if (!put(arrays, i, target ? target : new_array(self, output, &loans[i].view)) ||
+            !bind(self, false, i, output->type, &output->shape, &loans[i]))
             return false;
     }
     return true;
@@ -216,11 +240,11 @@ static bool copy_other_outputs(const array_session *self, PyObject *arrays, cons
     return true;
 }
 
-static PyObject *run_prepared(const array_session *self, loan *loans) {
+static PyObject *run_prepared(const array_session *self, PyObject *targets, loan *loans) {
     PyObject *arrays = PyList_New((Py_ssize_t)ulna_session_output_count(self->session));
     if (!arrays)
         return NULL;
-    bool has_run = bind_outputs(self, arrays, loans);
+    bool has_run = bind_outputs(self, targets, arrays, loans);
     if (has_run) {
         ulna_error error;
         ulna_status status;
@@ -248,7 +272,7 @@ static void let_go(const array_session *self, bool is_input, loan *loans, size_t
     }
 }
 
-PyObject *run_on_arrays(const array_session *self, PyObject *inputs, bool runs) {
+PyObject *run_on_arrays(const array_session *self, PyObject *inputs, PyObject *targets, bool runs) {
     size_t input_count = ulna_session_input_count(self->session);
     size_t output_count = ulna_session_output_count(self->session);
     if ((size_t)PyTuple_Size(inputs) != input_count)
@@ -265,7 +289,7 @@ PyObject *run_on_arrays(const array_session *self, PyObject *inputs, bool runs) 
     signal_watch watch;
     begin_watch(&watch);
     if (fed == input_count && succeeds(ulna_session_prepare(self->session, &error), &error))
-        results = runs ? run_prepared(self, loans + input_count) : output_shapes(self);
+        results = runs ? run_prepared(self, targets, loans + input_count) : output_shapes(self);
     let_go(self, true, loans, input_count);
     let_go(self, false, loans + input_count, output_count);
     PyMem_Free(loans);

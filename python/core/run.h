@@ -16,7 +16,8 @@ bool fill_input(const array_session *self, size_t index, PyObject *object);
 bool copy_inputs(const array_session *self, PyObject *inputs);
 PyObject *copy_to_array(const array_session *self, const ulna_value *value);
 /* Takes a tuple of inputs, and gives a list of the outputs or, unless it `runs`, of their shapes as
- * far as those are known beforehand. The caller holds the session's lock. */
-PyObject *run_on_arrays(const array_session *self, PyObject *inputs, bool runs);
+ * far as those are known beforehand. `targets` is NULL, or a tuple with an array or None for each
+ * output; one that does not fit is passed over. The caller holds the session's lock. */
+PyObject *run_on_arrays(const array_session *self, PyObject *inputs, PyObject *targets, bool runs);
 
 #endif

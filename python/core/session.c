@@ -159,7 +159,8 @@ FUNCTION(session_ports) {
     return unlock(self, Py_BuildValue("nNN", index_of(graph), inputs, outputs));
 }
 
-/* Takes (session, signature, inputs, runs). Every run comes this way, so no tuple is parsed. */
+/* Takes (session, signature, inputs, runs), where the last may be a tuple of arrays for the
+ * outputs. Every run comes this way, so no tuple is parsed. */
 static PyObject *run(PyObject *module, PyObject *const *args, Py_ssize_t count) {
     (void)module;
     if (count != 4 || !PyTuple_Check(args[2]))
@@ -167,8 +168,10 @@ static PyObject *run(PyObject *module, PyObject *const *args, Py_ssize_t count) 
     array_session *self = enter(args[0], args[1]);
     if (!self)
         return NULL;
-    bool runs = args[3] == Py_True;
-    return unlock(self, !runs || has_its_state(self) ? run_on_arrays(self, args[2], runs) : NULL);
+    PyObject *targets = PyTuple_Check(args[3]) ? args[3] : NULL;
+    bool runs = targets || args[3] == Py_True;
+    return unlock(self, !runs || has_its_state(self) ? run_on_arrays(self, args[2], targets, runs)
+                                                     : NULL);
 }
 
 void record_event(void *events, const ulna_profile_event *event) {
@@ -183,20 +186,49 @@ void record_event(void *events, const ulna_profile_event *event) {
     PyGILState_Release(state);
 }
 
-FUNCTION(profile) {
+typedef struct recording {
+    const array_session *session;
+    PyObject *items;
+} recording;
+
+/* Records the tensors of the entry point that stand for one of the original graph. */
+static ulna_status record_tensor(void *user, const ulna_step_info *step, const ulna_tensor *tensor,
+                                 const ulna_value *value, ulna_error *error) {
+    (void)step;
+    (void)error;
+    recording *r = user;
+    if (tensor->origin == ULNA_UNKNOWN || tensor->graph != ulna_session_graph(r->session->session))
+        return ULNA_OK;
+    PyGILState_STATE state = PyGILState_Ensure();
+    if (r->items)
+        append(&r->items,
+               Py_BuildValue("Ly#N", (long long)tensor->origin, tensor->origin_order,
+                             (Py_ssize_t)value->shape.rank, copy_to_array(r->session, value)));
+    PyGILState_Release(state);
+    return ULNA_OK;
+}
+
+/* Takes (session, signature, inputs, observes). Gives the outputs, and a list of the steps' times
+ * or else of (original id, order of axes, array). */
+FUNCTION(run_watched) {
     PyObject *capsule = NULL, *signature = NULL, *inputs = NULL;
+    int observes = 0;
     array_session *self = NULL;
-    if (!PyArg_ParseTuple(args, "OOO!", &capsule, &signature, &PyTuple_Type, &inputs) ||
+    if (!PyArg_ParseTuple(args, "OOO!p", &capsule, &signature, &PyTuple_Type, &inputs, &observes) ||
         !(self = enter(capsule, signature)))
         return NULL;
-    PyObject *events = PyList_New(0);
-    ulna_session_set_profiler(self->session, record_event, &events);
-    PyObject *outputs = events && has_its_state(self) ? run_on_arrays(self, inputs, true) : NULL;
-    ulna_session_set_profiler(self->session, NULL, NULL);
-    if (!outputs)
-        Py_CLEAR(events);
-    Py_XDECREF(outputs);
-    return unlock(self, events);
+    recording r = {self, PyList_New(0)};
+    if (observes)
+        ulna_session_set_observer(self->session, record_tensor, &r);
+    else
+        ulna_session_set_profiler(self->session, record_event, &r.items);
+    PyObject *outputs =
+        r.items && has_its_state(self) ? run_on_arrays(self, inputs, NULL, true) : NULL;
+    if (observes)
+        ulna_session_set_observer(self->session, NULL, NULL);
+    else
+        ulna_session_set_profiler(self->session, NULL, NULL);
+    return unlock(self, Py_BuildValue("NN", outputs, r.items));
 }
 
 FUNCTION(reset) {
@@ -263,7 +295,7 @@ PyMethodDef session_functions[] = {
     {"run", (PyCFunction)(void (*)(void))run, METH_FASTCALL, NULL},
     EXPORT(create_session),
     EXPORT(session_ports),
-    EXPORT(profile),
+    EXPORT(run_watched),
     EXPORT(reset),
     EXPORT(reset_variable),
     EXPORT(copy_state),

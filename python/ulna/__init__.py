@@ -9,6 +9,7 @@ from ulna._generator import Generator
 from ulna._graph import Graph, Tensor
 from ulna._loading import load
 from ulna._model import Model, Port, Session
+from ulna._operators import Operator
 from ulna._pixels import Pixels
 from ulna._quantizing import LayerReport, QuantizationReport, quantize
 from ulna._reports import Finding, Memory, Step, Timing, VerificationError
@@ -23,6 +24,7 @@ __all__ = [
     "Limits",
     "Memory",
     "Model",
+    "Operator",
     "Pixels",
     "Port",
     "Quantization",

@@ -1,23 +1,28 @@
 """The editable graph: read from a file or built node by node, and then saved or compiled."""
 
-import copy
 import os
+import pickle
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from typing import Any, Self, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from ulna import _attributes, _core
+from ulna import _attributes, _core, _operators
 from ulna._constants import own_array, stored_bytes
 from ulna._model import Model, to_nanoseconds
+from ulna._operators import Operator
+from ulna._pickling import Recipe
 from ulna._pixels import Pixels, conversion_for
 from ulna._runtime import Limits, Path, create_runtime
 from ulna._tensors import (
+    WIDER_TYPES,
+    Array,
     Layout,
     Quantization,
     TensorInfo,
@@ -48,14 +53,49 @@ class CompileOptions(TypedDict, total=False):
 
 @dataclass(frozen=True, eq=False)
 class Tensor(TensorInfo):
-    """A tensor of a graph that is being built."""
+    """A tensor of a graph."""
 
     graph: "Graph" = field(repr=False)
     id: int
+    is_constant: bool
+
+    def values(self) -> Array | None:
+        """A copy of a constant's stored numbers, or None for any other tensor."""
+        data = self.graph._call(_core.constant_bytes, self.id)
+        if data is None:
+            return None
+        if self.type in WIDER_TYPES or self.type not in np.sctypeDict:
+            raise TypeError(f"constant '{self.name}' is {self.type}, which NumPy lacks")
+        return (
+            np.frombuffer(data, self.dtype).reshape([size or 0 for size in self.shape or ()]).copy()
+        )
 
 
 def _names(names: Sequence[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _setting(
+    plugins: Iterable[Path], limits: Limits | None, operators: Iterable[Operator]
+) -> dict[str, Any]:
+    """The keywords of Graph.load() that make a runtime."""
+    folders = (plugins,) if isinstance(plugins, str | os.PathLike) else tuple(plugins)
+    return {"plugins": folders, "limits": limits, "operators": tuple(operators)}
+
+
+def _create_runtime(
+    plugins: Iterable[Path], limits: Limits | None, operators: Iterable[Operator]
+) -> object:
+    runtime = create_runtime(plugins, limits)
+    for operator in operators:
+        _operators.register(runtime, operator)
+    return runtime
+
+
+@dataclass
+class _History:
+    recipe: Recipe | None = None
+    edit_count: int = 0
 
 
 class Graph:
@@ -66,10 +106,13 @@ class Graph:
 
     def __init__(self, *, plugins: Iterable[Path] = (), limits: Limits | None = None) -> None:
         """An empty graph. `plugins` are folders in which to look for back ends."""
-        self._adopt(_core.create_graph(create_runtime(plugins, limits)))
+        setting = _setting(plugins, limits, ())
+        self._adopt(_core.create_graph(_create_runtime(**setting)), setting)
 
-    def _adopt(self, handle: object) -> None:
+    def _adopt(self, handle: object, setting: dict[str, Any]) -> None:
         self._handle = self._owner = handle
+        self._setting = setting
+        self._history = _History()  # which subgraphs share
         # By process, since a fork copies a lock but not the thread that holds it. The graph itself
         # is sound in the child: only compiling gives up the GIL, and that leaves it as it is.
         self._locks: dict[int, threading.RLock] = defaultdict(threading.RLock)
@@ -77,6 +120,30 @@ class Graph:
     def _call(self, function: Callable[..., Any], *arguments: object) -> Any:
         with self._locks[os.getpid()]:
             return function(self._handle, *arguments)
+
+    def _edit(self, function: Callable[..., Any], *arguments: object) -> Any:
+        result = self._call(function, *arguments)
+        history = self._history
+        history.edit_count += 1
+        # The others add weights or subgraphs.
+        is_small = function in (_core.set_input_shape, _core.accept_pixels, _core.add_output)
+        if history.recipe:
+            history.recipe = history.recipe.then(function, arguments) if is_small else None
+        return result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Graph.load, **self._setting), (b"".join(self._call(_core.write_graph)),)
+
+    def _as_it_is_now(self) -> Callable[[], "Graph"]:
+        """A function that gives this graph later. Only if it must does it keep the graph alive."""
+        if self._history.recipe:
+            return partial(self._history.recipe.follow, Graph.load)
+        return partial(self._if_unchanged, self._history.edit_count)
+
+    def _if_unchanged(self, edit_count: int) -> "Graph":
+        if edit_count != self._history.edit_count:
+            raise pickle.PicklingError("the graph has changed since the model was compiled from it")
+        return self
 
     @classmethod
     def load(
@@ -88,6 +155,7 @@ class Graph:
         check_weights: bool = False,
         plugins: Iterable[Path] = (),
         limits: Limits | None = None,
+        operators: Iterable[Operator] = (),
         timeout: float | None = None,
         keep_mapped: bool = False,
     ) -> Self:
@@ -95,15 +163,18 @@ class Graph:
 
         With `keep_mapped`, which is quicker, the file must not be rewritten while the graph lives.
         """
+        setting = _setting(plugins, limits, operators)
+        cuts = {"inputs": _names(inputs), "outputs": _names(outputs)}
+        recipe = Recipe.of(source, setting | cuts)
         is_path = isinstance(source, str | os.PathLike)
         if isinstance(source, str | os.PathLike):
             os.stat(source)  # noqa: PTH116 - raises the OSError that says exactly what is wrong
             source = os.fsencode(source)
         graph = cls.__new__(cls)
-        runtime = create_runtime(plugins, limits)
-        cuts = _names(inputs), _names(outputs)
+        runtime = _create_runtime(**setting)
         choices = check_weights, keep_mapped, to_nanoseconds(timeout)
-        graph._adopt(_core.load_graph(runtime, source, is_path, *cuts, *choices))
+        graph._adopt(_core.load_graph(runtime, source, is_path, *cuts.values(), *choices), setting)
+        graph._history.recipe = recipe
         return graph
 
     def save(self, path: Path) -> None:
@@ -147,11 +218,23 @@ class Graph:
             keep_mapped,
             to_nanoseconds(timeout),
         )
-        return Model(handle, pool)
+        compiling: dict[str, Any] = {
+            "threads": threads,
+            "backends": backends,
+            "fast_math": fast_math,
+            "passes": passes,
+        }
+        compiling |= {"options": dict(settings), "pins": dict(pins or {}), "cache": cache}
+        return Model(handle, pool, self._as_it_is_now(), compiling)
 
     def dot(self) -> str:
         """The graph for Graphviz."""
         return b"".join(self._call(_core.write_dot)).decode()
+
+    @property
+    def format(self) -> str:
+        """Such as "onnx", or "builder"."""
+        return self._call(_core.graph_format)
 
     @property
     def inputs(self) -> list[TensorInfo]:
@@ -166,11 +249,26 @@ class Graph:
         """A copy of what the file says besides its graph. Saving and quantizing keep it."""
         return dict(self._call(_core.graph_metadata))
 
+    @property
+    def files(self) -> dict[str, bytes]:
+        """The files of the ZIP archive in its metadata, such as a TFLite model's labels."""
+        return dict(self._call(_core.graph_files))
+
+    @property
+    def class_names(self) -> list[str]:
+        """From its metadata, or empty."""
+        return self._call(_core.class_names)
+
+    @property
+    def tensors(self) -> dict[str, Tensor]:
+        """Its constants, inputs and computed tensors. Of several with one name, the last counts."""
+        return {tensor.name: tensor for tensor in map(self._wrap, self._call(_core.graph_tensors))}
+
     # Changing
 
     def add_metadata(self, name: str, value: str | bytes) -> None:
         """Text is stored as UTF-8."""
-        self._call(_core.add_metadata, name, value)
+        self._edit(_core.add_metadata, name, value)
 
     def _find_input(self, key: int | str) -> int:
         names = [port.name for port in self.inputs]
@@ -180,12 +278,14 @@ class Graph:
 
     def set_input_shape(self, input: int | str, shape: Sizes) -> None:
         """Makes dimensions dynamic, with None, or gives dynamic ones a static size."""
-        self._call(_core.set_input_shape, self._find_input(input), shape)
+        self._edit(
+            _core.set_input_shape, self._find_input(input), None if shape is None else tuple(shape)
+        )
 
     def accept_pixels(self, pixels: Pixels, input: int | str = 0) -> None:
-        """Makes an input of four axes take uint8 frames: [batch, height, width, channels]."""
+        """Makes an input of four axes take a batch of uint8 frames."""
         index = self._find_input(input)
-        self._call(_core.accept_pixels, index, *conversion_for(pixels, self.inputs[index].shape))
+        self._edit(_core.accept_pixels, index, *conversion_for(pixels, self.inputs[index].shape))
 
     # Building
 
@@ -201,10 +301,10 @@ class Graph:
         element_type = None if dtype is None else type_name(dtype)
         data = None if values is None else stored_bytes(values, str(element_type))
         scales = quantization.pack() if quantization else (b"", b"", 0, 0)
-        return self._call(function, name, element_type, shape, data, scales)
+        return self._edit(function, name, element_type, shape, data, scales)
 
-    def _wrap(self, made: tuple[int, tuple[Any, ...]]) -> Tensor:
-        return Tensor(**read_description(made[1]), graph=self, id=made[0])
+    def _wrap(self, made: tuple[int, bool, tuple[Any, ...]]) -> Tensor:
+        return Tensor(**read_description(made[2]), graph=self, id=made[0], is_constant=made[1])
 
     def _id_of(self, operand: Tensor | ArrayLike | None) -> int | None:
         if operand is None:
@@ -290,18 +390,19 @@ class Graph:
         code, packed = _attributes.pack(operator, attributes)
         results = [None] * outputs if isinstance(outputs, int) else outputs
         ids = [tuple(map(self._id_of, operands)) for operands in (inputs, results)]
-        made = self._call(_core.add_node, code, name, packed, *ids, is_channels_first(layout))
+        made = self._edit(_core.add_node, code, name, packed, *ids, is_channels_first(layout))
         return [self._wrap(tensor) for tensor in made]
 
     def output(self, tensor: Tensor, name: str | None = None) -> None:
-        self._call(_core.add_output, self._id_of(tensor), name)
+        self._edit(_core.add_output, self._id_of(tensor), name)
 
     def subgraph(self) -> "Graph":
         """An empty graph for a control-flow node or a signature."""
-        subgraph = copy.copy(self)
-        subgraph._handle, subgraph.index = self._call(_core.add_subgraph)
+        subgraph = Graph.__new__(Graph)
+        vars(subgraph).update(vars(self))
+        subgraph._handle, subgraph.index = self._edit(_core.add_subgraph)
         return subgraph
 
     def sign(self, name: str) -> None:
         """Names this graph as an entry point."""
-        self._call(_core.add_signature, name)
+        self._edit(_core.add_signature, name)

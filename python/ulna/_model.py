@@ -1,7 +1,8 @@
 """Compiled models, and the sessions that run them."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -95,10 +96,59 @@ class Session:
         """Without running. Sizes that depend on data are None."""
         return _core.run(self._handle, self._signature, self._in_order(arrays, named), False)
 
+    def run_into(
+        self, outputs: Sequence[Array | None], /, *arrays: Any, **named: Any
+    ) -> list[Array]:
+        """As run(), but it writes into an array for each output, or makes a new one for None.
+
+        The kernels write to a dense array directly. Any other gets a copy.
+        """
+        if len(outputs) != len(self.outputs):
+            raise TypeError(f"the model has {len(self.outputs)} output(s), not {len(outputs)}")
+        inputs = self._in_order(arrays, named)
+        # Kernels must not write to what others still read, or write too.
+        shared = [array for array in (*inputs, *outputs) if isinstance(array, np.ndarray)]
+        direct = tuple(
+            None if y is None or sum(np.may_share_memory(y, x) for x in shared) > 1 else y
+            for y in outputs
+        )
+        results = _core.run(self._handle, self._signature, inputs, direct)
+        for port, target, result in zip(self.outputs, outputs, results, strict=True):
+            if target is None or target is result:
+                continue
+            if (target.dtype, target.shape) != (result.dtype, result.shape):
+                raise ValueError(
+                    f"output '{port.name}' is {result.dtype}{list(result.shape)}, but its array is "
+                    f"{target.dtype}{list(target.shape)}"
+                )
+            target[...] = result
+        return [new if own is None else own for own, new in zip(outputs, results, strict=True)]
+
+    def _profile(self, inputs: tuple[Any, ...]) -> tuple[list[Array], list[Timing]]:
+        outputs, events = _core.run_watched(self._handle, self._signature, inputs, False)
+        return outputs, [Timing(Step(*step), *figures) for step, *figures in events]
+
     def profile(self, /, *arrays: Any, **named: Any) -> list[Timing]:
         """Runs once, and times each step."""
-        events = _core.profile(self._handle, self._signature, self._in_order(arrays, named))
-        return [Timing(Step(*step), *figures) for step, *figures in events]
+        return self._profile(self._in_order(arrays, named))[1]
+
+    def observe(self, graph: "Graph", /, *arrays: Any, **named: Any) -> dict[str, Array]:
+        """Runs once, and gives what each step makes, by its name in the graph that was compiled.
+
+        A tensor inside a fused step is missing, unless it was made an output before compiling.
+        """
+        if self._subgraph != 0:
+            raise ValueError("only the main graph can be observed")
+        inputs = self._in_order(arrays, named)
+        outputs, made = _core.run_watched(self._handle, self._signature, inputs, True)
+        tensors = {tensor.id: tensor for tensor in graph.tensors.values()}
+        seen = {}
+        for origin, order, array in made:
+            found = graph._call(_core.find_counterpart, origin, order)
+            if found and (tensor := tensors.get(found[0])):
+                turned = array.transpose(list(found[1]))
+                seen[tensor.name] = turned.reshape(tensor.shape) if found[2] else turned
+        return seen | {port.name: array for port, array in zip(self.outputs, outputs, strict=True)}
 
     def verify(
         self, graph: "Graph", /, *arrays: Any, tolerance: float | None = None, **named: Any
@@ -136,6 +186,10 @@ class Session:
         _core.cancel(self._handle)
 
 
+def _compile(graph: "Graph", compiling: dict[str, Any]) -> "Model":
+    return graph.compile(**compiling)
+
+
 class Model:
     """A compiled model. It runs for several threads at once, unless it has state."""
 
@@ -145,15 +199,26 @@ class Model:
     inputs: tuple[Port, ...]
     outputs: tuple[Port, ...]
 
-    def __init__(self, handle: object, pool: ThreadPool) -> None:
+    def __init__(
+        self,
+        handle: object,
+        pool: ThreadPool,
+        find_graph: Callable[[], "Graph"],
+        compiling: dict[str, Any],
+    ) -> None:
         """For load() and Graph.compile()."""
         self._handle = handle
+        self._find_graph, self._compiling = find_graph, compiling
         self._pool = pool  # keeps it listed, for the next model to share
         self._folder: Path | None = None  # of the file that it was loaded from
         self.format, self.has_state, self.signatures = _core.describe_model(handle)
         self._first = self.session()
         self._idle = [self._first]
         self.inputs, self.outputs = self._first.inputs, self._first.outputs
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The pickle holds the graph, which is compiled again for the machine that reads it."""
+        return _compile, (self._find_graph(), self._compiling), {"_folder": self._folder}
 
     def __repr__(self) -> str:
         inputs, outputs = (
@@ -220,8 +285,34 @@ class Model:
         finally:
             self._idle.append(session)
 
+    @contextmanager
+    def _borrow(self) -> Iterator[Session]:
+        """The session that run() would use. That spells this out, to save a microsecond."""
+        if self.has_state:
+            yield self._first
+            return
+        try:
+            session = self._idle.pop()
+        except IndexError:
+            session = self.session()
+        try:
+            yield session
+        finally:
+            self._idle.append(session)
+
+    def run_into(
+        self, outputs: Sequence[Array | None], /, *arrays: Any, **named: Any
+    ) -> list[Array]:
+        """As Session.run_into()."""
+        with self._borrow() as session:
+            return session.run_into(outputs, *arrays, **named)
+
     def profile(self, /, *arrays: Any, **named: Any) -> list[Timing]:
         return self._first.profile(*arrays, **named)
+
+    def observe(self, graph: "Graph", /, *arrays: Any, **named: Any) -> dict[str, Array]:
+        """As Session.observe()."""
+        return self._first.observe(graph, *arrays, **named)
 
     def verify(
         self, graph: "Graph", /, *arrays: Any, tolerance: float | None = None, **named: Any

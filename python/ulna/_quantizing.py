@@ -106,6 +106,6 @@ def quantize(
             _core.quantize, len(kept), kept.read, *choices, progress, np.empty, coerce
         )
     result = Graph.__new__(Graph)
-    result._adopt(handle)
+    result._adopt(handle, graph._setting)
     figures.append([LayerReport(*layer) for layer in layers])
     return result, QuantizationReport(*figures)

@@ -47,6 +47,10 @@ def steps_that_no_case_shows():
         graph.node("cached_attention", image, image, image, np.int64(0)),
     ]:
         graph.output(y)
+    graph.accept_pixels(ulna.Pixels("rgba", fit="stretch"), 2)
+    leaf, none = np.int32([-1]), np.zeros(0)
+    tree = leaf, np.zeros((0, 4), np.int32), none, np.int32([0, 1]), np.int32([0]), np.ones(1)
+    graph.output(graph.node("forest", x, *tree, target_count=1))
     return graph.compile(backends="cpu", passes=False).steps()
 
 

@@ -160,7 +160,8 @@ def test_nothing_depends_on_the_file_once_it_is_loaded(tmp_path):
     interpreter.allocate_tensors()
     interpreter.set_tensor(0, frames)
     interpreter.invoke()
-    assert interpreter.get_tensor(1).argmax(axis=1).tolist() == [5, 5]
+    (scores,) = interpreter.get_output_details()
+    assert interpreter.get_tensor(scores["index"]).argmax(axis=1).tolist() == [5, 5]
 
 
 @on_both_sessions
