@@ -12,6 +12,13 @@ set_target_properties(ulna_cli PROPERTIES OUTPUT_NAME ulna
 
 install(TARGETS ulna_cli)
 
+# Under this name it takes Arm NN's flags. The link stays off the path, where Arm NN's may be.
+set(armnn_bin ${CMAKE_INSTALL_LIBEXECDIR}/ulna-armnn)
+file(RELATIVE_PATH program ${CMAKE_INSTALL_FULL_LIBEXECDIR}/ulna-armnn
+     ${CMAKE_INSTALL_FULL_BINDIR}/ulna)
+file(CREATE_LINK ${program} ${CMAKE_CURRENT_BINARY_DIR}/ExecuteNetwork SYMBOLIC)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/ExecuteNetwork DESTINATION ${armnn_bin})
+
 # The program writes its own manual and completion, if it can run here.
 if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
   add_custom_command(TARGET ulna_cli POST_BUILD

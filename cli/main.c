@@ -1,4 +1,5 @@
 /* The ulna program. */
+#include "armnn/execute_network.h"
 #include "commands/commands.h"
 #include "support/fail.h"
 
@@ -24,7 +25,8 @@ static void print_overview(FILE *stream) {
         fprintf(stream, "  %-12s%s\n", (*command)->name, (*command)->summary);
     fputs("\nexample:\n"
           "  ulna run mobilenet.tflite -i cat.jpg --labels labels.txt\n\n"
-          "'ulna COMMAND --help' explains a command, and 'ulna --version' prints the version.\n",
+          "'ulna COMMAND --help' explains a command, and 'ulna --version' prints the version.\n"
+          "'ulna ExecuteNetwork' takes the flags of Arm NN's program of that name.\n",
           stream);
     fputs(EXIT_STATUSES "\n", stream);
 }
@@ -54,7 +56,7 @@ static const cli_command *find_command(const char *name) {
     fail_usage("there is no command '%s'; see 'ulna --help'", name);
 }
 
-/* `argv[0]` is the first word after the program's name. */
+/* `argv[0]` is the first word after the program's name, or that name if it is Arm NN's. */
 static int dispatch(int argc, char **argv) {
     const char *name = argv[0];
     if (strcmp(name, "--version") == 0) {
@@ -68,6 +70,8 @@ static int dispatch(int argc, char **argv) {
             print_overview(stdout);
         return EXIT_SUCCESS;
     }
+    if (strcmp(basename(name), EXECUTE_NETWORK) == 0)
+        return execute_network(argc, argv);
     const cli_command *command = find_command(name);
     cli_options options = options_parse(command->id, argc, argv);
     int status = EXIT_SUCCESS;
@@ -81,11 +85,12 @@ static int dispatch(int argc, char **argv) {
 
 int main(int argc, char **argv) {
     setlocale(LC_CTYPE, "C.UTF-8"); /* models and JSON are UTF-8, whatever the user's locale */
-    if (argc < 2) {
+    int skipped = argc == 0 || strcmp(basename(argv[0]), EXECUTE_NETWORK) != 0;
+    if (argc <= skipped) {
         print_overview(stderr);
         return EXIT_BAD_USAGE;
     }
-    int status = dispatch(argc - 1, argv + 1);
+    int status = dispatch(argc - skipped, argv + skipped);
     if (fflush(stdout) != 0 || ferror(stdout))
         fail("cannot write to standard output: %s", strerror(errno));
     return status;

@@ -21,6 +21,8 @@ static const option_spec specs[] = {
      "write output_0.npy, output_1.npy... there"},
     {"labels", 0, "FILE", TEXT, FIELD(labels), RUN | EVAL, "the classes' names, one a line"},
     {"top", 0, "N", COUNT, FIELD(top), RUN, "print the N best classes (5, if there are labels)"},
+    {"min-score", 0, "S", POSITIVE, FIELD(min_score), RUN, "of a box (YOLO 0.25, SSD 0.5)"},
+    {"draw", 0, "FILE", TEXT, FIELD(drawing), RUN, "draw the boxes or the mask over the picture"},
     {"dequantize", 0, NULL, FLAG, FIELD(dequantize), RUN, "give quantized outputs as float32"},
     {"dump", 0, "DIR", TEXT, FIELD(dump_folder), RUN, "write every tensor there as it is made"},
     {"seconds", 0, "S", POSITIVE, FIELD(seconds), BENCH, "how long to measure (1)"},

@@ -61,6 +61,8 @@ typedef struct cli_options {
     const char *output_folder;
     const char *dump_folder;
     const char *labels;
+    const char *drawing;
+    double min_score;
     const char *trace;
     const char *report;
     size_t top;

@@ -167,8 +167,10 @@ static void evaluation_free(evaluation *job) {
 }
 
 static int eval(const cli_options *options) {
-    loaded_model loaded = load_model(options);
-    evaluation job = {options, loaded.session, .labels = classes_read_labels(options)};
+    ulna_graph *graph = load_graph(options);
+    loaded_model loaded = compile_model(graph, options, (ulna_handle){0});
+    evaluation job = {options, loaded.session, .labels = classes_read_labels(graph, options)};
+    ulna_graph_release(graph);
     input_set inputs = inputs_read(loaded.session, options, FILES_OR_FOLDER);
     if (!inputs.folder)
         fail("eval needs a folder, with one inside it for each class");

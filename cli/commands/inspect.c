@@ -1,6 +1,7 @@
 #include "commands/commands.h"
 #include "load.h"
 #include "reports/memory.h"
+#include "reports/notes.h"
 #include "reports/plan.h"
 #include "support/describe.h"
 #include "support/table.h"
@@ -95,7 +96,7 @@ static void print_edges(const ulna_model *model) {
     table_print(&table);
 }
 
-static void print_text(const loaded_model *loaded, const cli_options *options) {
+static void print_text(ulna_graph *source, const loaded_model *loaded, const cli_options *options) {
     const ulna_session *session = loaded->session;
     bool is_planned = plan_memory(loaded->session);
     say("format   %s", ulna_graph_format(ulna_model_graph(loaded->model)));
@@ -113,6 +114,7 @@ static void print_text(const loaded_model *loaded, const cli_options *options) {
         memory_print(session);
     else
         say("memory   depends on the inputs' shapes; give them with --shape");
+    notes_print(source);
     putchar('\n');
     print_steps(loaded->model);
     print_fallbacks(loaded->model);
@@ -180,11 +182,12 @@ static void append_edge(cJSON *array, const ulna_edge_info *edge) {
     json_add_text(item, "strategy", strategy_name(edge));
 }
 
-static void print_json(const loaded_model *loaded, const cli_options *options) {
+static void print_json(ulna_graph *source, const loaded_model *loaded, const cli_options *options) {
     const ulna_session *session = loaded->session;
     const ulna_graph *graph = ulna_model_graph(loaded->model);
     cJSON *root = json_create();
     json_add_text(root, "format", ulna_graph_format(graph));
+    notes_add_json(source, root);
     if (plan_memory(loaded->session)) {
         memory_add_json(session, cJSON_AddObjectToObject(root, "memory"));
         plan_add_json(session, cJSON_AddArrayToObject(root, "plan"));
@@ -212,19 +215,17 @@ static void print_json(const loaded_model *loaded, const cli_options *options) {
     json_write(root, stdout);
 }
 
-static void write_text(void *stream, const char *text, size_t length) {
-    fwrite(text, 1, length, stream);
-}
-
 static int inspect(const cli_options *options) {
-    loaded_model loaded = load_model(options);
+    ulna_graph *graph = load_graph(options);
+    loaded_model loaded = compile_model(graph, options, (ulna_handle){0});
     if (options->dot)
-        ulna_graph_write_dot(ulna_model_graph(loaded.model), loaded.model, write_text, stdout);
+        ulna_graph_write_dot(ulna_model_graph(loaded.model), loaded.model, text_write, stdout);
     else if (options->json)
-        print_json(&loaded, options);
+        print_json(graph, &loaded, options);
     else
-        print_text(&loaded, options);
+        print_text(graph, &loaded, options);
     unload_model(&loaded);
+    ulna_graph_release(graph);
     return EXIT_SUCCESS;
 }
 
@@ -234,7 +235,7 @@ const cli_command command_inspect = {
     .summary = "show a model's inputs, outputs, layers and memory",
     .usage = "MODEL [OPTION]...",
     .details = "Compiles a model, and shows which back end and kernel each layer got, and why a\n"
-               "preferred back end declined it; then how tensors pass between back ports, and\n"
+               "preferred back end declined it; then how tensors pass between back ends, and\n"
                "where they lie in memory. If Ulna lacks operators, all are listed.\n",
     .examples = "  ulna inspect mobilenet.tflite\n"
                 "  ulna inspect resnet.onnx --no-passes --json\n"

@@ -1,6 +1,7 @@
 #include "files/bitmap.h"
 
 #include "files/budget.h"
+#include "files/draft.h"
 #include "files/exif.h"
 #include "files/png.h"
 #include "support/fail.h"
@@ -9,6 +10,7 @@
 #include <limits.h>
 #include <math.h>
 #include <stb_image.h>
+#include <stb_image_write.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -149,4 +151,38 @@ void bitmap_resize(bitmap *picture, int width, int height) {
         fail_memory();
     free(picture->pixels);
     *picture = (bitmap){width, height, picture->channels, pixels};
+}
+
+void bitmap_pad(bitmap *picture, const bitmap *ground, int left, int top, uint8_t grey) {
+    size_t depth = (size_t)picture->channels, row_size = (size_t)picture->width * depth;
+    size_t pitch = (size_t)ground->width * depth, size = pitch * (size_t)ground->height;
+    uint8_t *pixels = memset(allocate(size, 1), grey, size);
+    for (size_t row = 0; row < (size_t)picture->height; row++)
+        memcpy(pixels + ((size_t)top + row) * pitch + (size_t)left * depth,
+               picture->pixels + row * row_size, row_size);
+    free(picture->pixels);
+    *picture = (bitmap){ground->width, ground->height, picture->channels, pixels};
+}
+
+static void write_bytes(void *stream, void *bytes, int size) {
+    fwrite(bytes, 1, (size_t)size, stream);
+}
+
+void bitmap_write(const bitmap *picture, const char *path) {
+    const int jpeg_quality = 92;
+    int width = picture->width, height = picture->height, depth = picture->channels;
+    FILE *stream = draft_create(path);
+    int is_written = 0;
+    if (file_has_extension(path, ".png"))
+        is_written =
+            stbi_write_png_to_func(write_bytes, stream, width, height, depth, picture->pixels, 0);
+    else if (file_has_extension(path, ".bmp"))
+        is_written =
+            stbi_write_bmp_to_func(write_bytes, stream, width, height, depth, picture->pixels);
+    else
+        is_written = stbi_write_jpg_to_func(write_bytes, stream, width, height, depth,
+                                            picture->pixels, jpeg_quality);
+    if (!is_written)
+        fail_memory();
+    draft_commit(stream, path);
 }

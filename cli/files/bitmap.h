@@ -18,5 +18,10 @@ bool bitmap_decode(const file_contents *file, int channels, const ulna_limits *l
 /* Keeps the centre. */
 void bitmap_crop(bitmap *picture, int width, int height);
 void bitmap_resize(bitmap *picture, int width, int height);
+/* Puts it at `left` and `top` on a grey ground that has the size of `ground`. */
+void bitmap_pad(bitmap *picture, const bitmap *ground, int left, int top, uint8_t grey);
+/* As PNG, JPEG or BMP, by the extension, which must be among these. */
+#define BITMAP_EXTENSIONS ".png.jpg.jpeg.bmp"
+void bitmap_write(const bitmap *picture, const char *path);
 
 #endif

@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -50,23 +49,6 @@ bool file_read(const char *path, const ulna_limits *limits, file_contents *file,
     if (!is_read)
         free(file->bytes);
     return is_read;
-}
-
-bool file_map(const char *path, file_contents *file) {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
-        return false;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    *file = (file_contents){.path = path, .size = (size_t)status.st_size};
-    file->bytes = mmap(NULL, file->size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    close(descriptor);
-    return file->bytes != MAP_FAILED;
-}
-
-void file_unmap(const file_contents *file) {
-    munmap(file->bytes, file->size);
 }
 
 bool file_starts_with(const file_contents *file, const char *prefix) {

@@ -12,9 +12,6 @@ typedef struct file_contents {
 
 /* Reads pipes too. An empty file is refused. */
 bool file_read(const char *path, const ulna_limits *limits, file_contents *file, ulna_error *error);
-/* For looking at parts of a large file. No NUL follows its bytes. */
-bool file_map(const char *path, file_contents *file);
-void file_unmap(const file_contents *file);
 
 bool file_starts_with(const file_contents *file, const char *prefix);
 /* In any letter case. `extensions` is a list such as ".txt.csv". */

@@ -17,8 +17,9 @@ static const char style[] =
     "table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums }\n"
     "th { position: sticky; top: 0; background: Canvas }\n"
     "th, td { padding: .2em .7em; white-space: nowrap; border-bottom: 1px solid var(--faint) }\n"
+    "td.l { white-space: normal; overflow-wrap: anywhere; min-width: 9em }\n"
     ".l { text-align: left } .r { text-align: right }\n"
-    ".bar { min-width: 8em } .bar i { display: block; height: .8em; background: var(--accent) }\n"
+    ".bar { min-width: 5em } .bar i { display: block; height: .8em; background: var(--accent) }\n"
     "svg { width: 100%; font-size: 12px; fill: currentColor }\n"
     "svg rect { fill: var(--accent); fill-opacity: .55; stroke: Canvas; stroke-width: .5 }\n"
     "svg rect:hover { fill-opacity: 1 }\n";

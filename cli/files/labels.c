@@ -1,6 +1,5 @@
 #include "files/labels.h"
 
-#include "files/archive.h"
 #include "support/text.h"
 
 #include <ctype.h>
@@ -39,11 +38,20 @@ label_list labels_read(const char *path) {
     return labels;
 }
 
-label_list labels_of_model(const char *path) {
-    ulna_error ignored;
+label_list labels_of_model(ulna_graph *graph) {
+    const char *const *names = NULL;
     label_list labels = {0};
-    if (archive_extract(path, "label", &labels.file))
-        split_lines(&labels, &ignored);
+    if (ulna_graph_read_class_names(graph, &names, &labels.count, NULL) != ULNA_OK)
+        return (label_list){0};
+    size_t size = 1;
+    for (size_t i = 0; i < labels.count; i++)
+        size += strlen(names[i]) + 1;
+    char *next = labels.file.bytes = allocate(size, 1);
+    labels.names = allocate(labels.count, sizeof(char *));
+    for (size_t i = 0; i < labels.count; i++) {
+        labels.names[i] = next;
+        next = stpcpy(next, names[i]) + 1;
+    }
     return labels;
 }
 

@@ -4,7 +4,7 @@
 
 #include "files/file.h"
 
-#include <stdint.h>
+#include <ulna/graph.h>
 
 typedef struct label_list {
     file_contents file;
@@ -14,8 +14,8 @@ typedef struct label_list {
 } label_list;
 
 label_list labels_read(const char *path);
-/* The labels in a TFLite model's metadata, or an empty list. */
-label_list labels_of_model(const char *path);
+/* A copy of those in a model's metadata, or an empty list. */
+label_list labels_of_model(ulna_graph *graph);
 void labels_free(label_list *labels);
 
 /* ImageNet models and label files come with and without a first class, "background". Such a

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <ulna/detect.h>
 
 enum {
     CHANNELS = 3
@@ -38,8 +39,10 @@ static number_list read_floats(const ulna_graph *graph, const char *kind, const 
 void metadata_keep(const ulna_graph *graph) {
     for (size_t i = 0; i < ulna_graph_input_count(graph); i++) {
         const char *name = ulna_graph_input(graph, i)->name;
-        const normalization stated = {read_floats(graph, "mean", name),
-                                      read_floats(graph, "deviation", name)};
+        normalization stated = {read_floats(graph, "mean", name),
+                                read_floats(graph, "deviation", name), false};
+        if (i == 0 && ulna_graph_detector_kind(graph) == ULNA_DETECTOR_YOLO)
+            stated = (normalization){{1, {0}}, {1, {UINT8_MAX}}, .is_letterboxed = true};
         if (stated.mean.count == 0 && stated.deviation.count == 0)
             continue;
         stated_normalization *added = allocate(1, sizeof *added);

@@ -1,4 +1,4 @@
-/* What a model's metadata says of how its inputs are normalized. */
+/* What a model's metadata says of how its inputs are normalized, and what YOLO's need. */
 #ifndef ULNA_CLI_FILES_METADATA_H
 #define ULNA_CLI_FILES_METADATA_H
 
@@ -10,6 +10,7 @@
 typedef struct normalization {
     number_list mean;
     number_list deviation;
+    bool is_letterboxed;
 } normalization;
 
 /* Pictures are read after the graph is gone, so this keeps what they need for the whole program. */

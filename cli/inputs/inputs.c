@@ -102,7 +102,10 @@ static bool decode(input_set *inputs, const ulna_session *session, size_t index,
     if (!file_read(path, &options->limits, &file, error))
         return false;
     input_target target = {ulna_session_input(session, index),
-                           ulna_session_declared_shape(session, index), options};
+                           ulna_session_declared_shape(session, index), options,
+                           index == 0 ? &inputs->view : NULL};
+    if (target.view)
+        *target.view = (picture_view){0};
     input_reader *reader = choose_reader(&file);
     bool is_read =
         reader ? reader(&file, &target, &inputs->values[index], error) : refuse_kind(&file, error);
@@ -209,8 +212,9 @@ bool inputs_take_file(input_set *inputs, const ulna_session *session, const cli_
     /* Each file is judged alone, whatever came before it in the folder. */
     input_set with_file = *inputs;
     value_free(&inputs->values[inputs->folder_input]);
-    return read_input(&with_file, session, inputs->folder_input, options, path, error) &&
-           inputs_check_for_picture(with_file.has_picture, options, error);
+    bool is_read = read_input(&with_file, session, inputs->folder_input, options, path, error);
+    inputs->view = with_file.view;
+    return is_read && inputs_check_for_picture(with_file.has_picture, options, error);
 }
 
 ulna_status inputs_feed(const input_set *inputs, ulna_session *session, ulna_error *error) {

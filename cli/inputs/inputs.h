@@ -2,7 +2,7 @@
 #ifndef ULNA_CLI_INPUTS_INPUTS_H
 #define ULNA_CLI_INPUTS_INPUTS_H
 
-#include "options.h"
+#include "inputs/pixels.h"
 
 /* A value for each of a session's inputs, in its type. One input may get a folder instead. */
 typedef struct input_set {
@@ -13,6 +13,7 @@ typedef struct input_set {
     const char *folder;
     size_t folder_input;
     bool has_picture;
+    picture_view view; /* if the first input is a picture, and else zero */
 } input_set;
 
 typedef enum input_policy {

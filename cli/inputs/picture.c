@@ -1,5 +1,6 @@
 #include "files/bitmap.h"
 #include "files/budget.h"
+#include "files/metadata.h"
 #include "inputs/pixels.h"
 #include "inputs/readers.h"
 #include "support/describe.h"
@@ -12,6 +13,7 @@
 
 /* Published accuracies on ImageNet resize the shorter side to 256, and keep the central 224. */
 #define DEFAULT_CROP 0.875
+#define LETTERBOX_GREY 114
 
 static ulna_shape shape_of(const picture_frame *frame, const bitmap *picture) {
     const int64_t first[] = {1, picture->channels, picture->height, picture->width};
@@ -53,6 +55,25 @@ static void crop(bitmap *picture, const bitmap *fitted, double share) {
                 (int)fmax(1, round(scale * fitted->height)));
 }
 
+static picture_view fit(bitmap *picture, const bitmap *fitted, const input_target *target,
+                        const picture_frame *frame) {
+    int width = picture->width, height = picture->height;
+    double share = crop_share(target->options, frame, picture);
+    crop(picture, fitted, share);
+    picture_view view = {.part = {(width - picture->width) / 2, (height - picture->height) / 2,
+                                  picture->width, picture->height},
+                         .fit = ULNA_FIT_STRETCH};
+    normalization stated;
+    if (share == 0 && metadata_find(target->input->name, &stated) && stated.is_letterboxed)
+        view.fit = ULNA_FIT_LETTERBOX;
+    ulna_rectangle place =
+        ulna_fit_picture(view.fit, picture->width, picture->height, fitted->width, fitted->height);
+    bitmap_resize(picture, (int)place.width, (int)place.height);
+    if (view.fit == ULNA_FIT_LETTERBOX)
+        bitmap_pad(picture, fitted, (int)place.left, (int)place.top, LETTERBOX_GREY);
+    return view;
+}
+
 bool read_picture(const file_contents *file, const input_target *target, ulna_value *value,
                   ulna_error *error) {
     const ulna_value *input = target->input;
@@ -76,8 +97,10 @@ bool read_picture(const file_contents *file, const input_target *target, ulna_va
         free(picture.pixels);
         return false;
     }
-    crop(&picture, &fitted, crop_share(target->options, &frame, &picture));
-    bitmap_resize(&picture, fitted.width, fitted.height);
+    picture_view view = fit(&picture, &fitted, target, &frame);
+    view.path = file->path;
+    if (target->view)
+        *target->view = view;
     pixel_mapping mapping = choose_mapping(&options, input, &frame);
     *value = value_create(input->type, &shape);
     value->quant = input->quant;

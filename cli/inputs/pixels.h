@@ -4,6 +4,8 @@
 
 #include "options.h"
 
+#include <ulna/graph.h>
+
 enum {
     COLOUR_CHANNELS = 3,
     ALPHA = 3,
@@ -18,6 +20,13 @@ typedef struct picture_frame {
     int64_t width;
     int64_t channels;
 } picture_frame;
+
+/* What a model saw of a picture. */
+typedef struct picture_view {
+    const char *path;
+    ulna_rectangle part; /* in the picture's pixels */
+    ulna_fit fit;        /* of that part to the input */
+} picture_view;
 
 /* real number = pixel * gain + offset, for each of the input's channels */
 typedef struct pixel_mapping {

@@ -4,12 +4,13 @@
 #define ULNA_CLI_INPUTS_READERS_H
 
 #include "files/file.h"
-#include "options.h"
+#include "inputs/pixels.h"
 
 typedef struct input_target {
     const ulna_value *input;
     const ulna_shape *declared;
     const cli_options *options;
+    picture_view *view; /* that a picture's reader fills, or NULL */
 } input_target;
 
 typedef bool input_reader(const file_contents *file, const input_target *target, ulna_value *value,

@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <ulna/inspect.h>
 
-label_list classes_read_labels(const cli_options *options) {
-    return options->labels ? labels_read(options->labels) : labels_of_model(options->model);
+label_list classes_read_labels(ulna_graph *graph, const cli_options *options) {
+    return options->labels ? labels_read(options->labels) : labels_of_model(graph);
 }
 
 int64_t classes_rows(const ulna_value *scores) {

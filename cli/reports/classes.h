@@ -12,7 +12,7 @@ typedef struct scored_class {
 } scored_class;
 
 /* Reads the file of --labels, or else the model's own labels, of which there may be none. */
-label_list classes_read_labels(const cli_options *options);
+label_list classes_read_labels(ulna_graph *graph, const cli_options *options);
 
 /* The first output that the labels fit. Without one it fails if the user gave them, and else gives
  * NULL. */

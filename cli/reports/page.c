@@ -8,11 +8,32 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
+
+/* Linux names an x86 processor, but gives only the numbers of an Arm core's maker and part. */
+static void write_processor(FILE *stream) {
+    static const char *const keys[] = {"model name", "CPU implementer", "CPU part"};
+    struct utsname system = {0};
+    uname(&system);
+    html_text(stream, "Processor: %s", system.machine);
+    FILE *facts = fopen("/proc/cpuinfo", "re");
+    char line[256];
+    while (facts && fgets(line, sizeof line, facts) && *line != '\n') {
+        char *value = strchr(line, ':');
+        for (size_t i = 0; value && i < sizeof keys / sizeof *keys; i++)
+            if (strncmp(line, keys[i], strlen(keys[i])) == 0)
+                html_text(stream, ", %s%s%s", i ? keys[i] : "", i ? " " : "", text_trim(value + 1));
+    }
+    if (facts)
+        fclose(facts);
+}
 
 static void write_figures(FILE *stream, const bench_figures *figures,
                           const ulna_memory_report *memory) {
-    fprintf(stream, "<p>%zu runs on %zu thread%s, with Ulna %s.</p>\n<div class=figures>\n",
-            figures->runs, figures->threads, plural(figures->threads), ulna_version());
+    fprintf(stream, "<p>%zu runs on %zu thread%s, with Ulna %s. ", figures->runs, figures->threads,
+            plural(figures->threads), ulna_version());
+    write_processor(stream);
+    fputs(".</p>\n<div class=figures>\n", stream);
     html_figure(stream, describe("%.4g ms", figures->median_ms), "median");
     html_figure(stream, describe("%.4g ms", figures->p99_ms), "99th percentile");
     html_figure(stream, describe("%.4g ms", figures->start_ms), "to the first result");

@@ -102,3 +102,7 @@ void say(const char *format, ...) {
     puts(line);
     free(line);
 }
+
+void text_write(void *stream, const char *text, size_t length) {
+    fwrite(text, 1, length, stream);
+}

@@ -24,6 +24,8 @@ char *text_trim(char *text);
 /* "s", unless `count` is 1. */
 const char *plural(size_t count);
 
+/* Writes to a FILE as it is, for the library's callbacks. */
+void text_write(void *stream, const char *text, size_t length);
 /* Prints one line. */
 PRINTF_LIKE(1) void say(const char *format, ...);
 

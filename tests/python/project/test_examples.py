@@ -4,6 +4,7 @@ import subprocess
 
 import ulna
 from cli.models import SHAPES, STAR, STAR_PIXELS
+from cli.test_detectors import yolo
 from gguf_format.models import make
 from support import BUILD
 
@@ -42,3 +43,11 @@ def test_frames():
     done = example("frames", SHAPES, given=(STAR_PIXELS + blank) * 4 + b"a partial frame")
     expected = [f"frame {number}: {other if number % 2 else 'class 5'}" for number in range(8)]
     assert (done.returncode, done.stdout.decode().splitlines()) == (0, expected)
+
+
+def test_detect(tmp_path):
+    done = example("detect", yolo(tmp_path), "256", "128", given=bytes(256 * 192) * 2)
+    lines = done.stdout.decode().splitlines()
+    assert (done.returncode, len(lines)) == (0, 6)
+    assert lines[4] == "frame 1: 0.70 at 96,48 to 160,80: class 1 dog"
+    assert b"neither" in example("detect", SHAPES, "8", "8").stderr
