@@ -16,3 +16,6 @@ endfunction()
 ulna_add_integration(ulna_tflite_delegate tflite)
 ulna_add_integration(neuralnetworks nnapi)
 install(FILES nnapi/NeuralNetworks.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ulna/android)
+
+# Arm NN's interface is only headers, which a program compiles against libulna.
+install(DIRECTORY armnn/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ulna-armnn)
