@@ -19,7 +19,7 @@ THREAD_FLAGS := -DULNA_BUILD_TESTS=ON -DULNA_SANITIZE=thread -DULNA_WITH_ONNX=OF
     -DULNA_WITH_GRAPHDEF=OFF -DULNA_WITH_ARMNN=OFF -DULNA_WITH_OPENCL=OFF -DULNA_BUILD_CLI=OFF \
     -DULNA_WITH_GGUF=OFF -DULNA_BUILD_INTEGRATIONS=OFF \
     -DCMAKE_BUILD_TYPE=None "-DCMAKE_C_FLAGS=-Og -w"
-C_FILES = $(shell find bench cli examples include integrations python src tests -name '*.[ch]' -o -name '*.cl')
+C_FILES = $(shell find bench cli examples include integrations python src tests -name '*.[ch]' -o -name '*.cl' -o -name '*.[ch]pp')
 FUZZ ?= tflite
 FUZZ_SECONDS ?= 1200
 FUZZER := fuzz_$(or $(filter npy caches,$(FUZZ)),model)
@@ -57,7 +57,7 @@ export OPENVINO_TELEMETRY_OPTOUT := 1
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all demo install deb test test-sanitized test-avx512 test-large lint format docs bench clean help with-tests
-.PHONY: test-clients test-nnapi-specs
+.PHONY: test-clients test-nnapi-specs test-packages
 .PHONY: abi fuzz wheel test-threads arm armhf test-arm bench-arm bench-kernels bench-partition
 .PHONY: bench-speech bench-language bench-operators bench-quantized
 
@@ -151,6 +151,22 @@ test-clients: all $(VENV)/test.installed ## run MODELS in TFLite's opaque host a
 	@scripts/install_packages.sh test
 	JOBS=$(JOBS) scripts/build_tflite_clients.sh $(BUILD)/clients
 	ULNA_BUILD=$(BUILD) ULNA_MODELS="$(MODELS)" $(PYTHON) -m pytest -q tests/clients
+
+# These packages' requirements clash, so each set has an environment of its own.
+PACKAGE_SETS := clients exporters litert-torch
+in_set = ULNA_BUILD=$(BUILD) $(BUILD)/venv-$(1)/bin/python -m pytest -q tests/packages/$(2)
+
+$(BUILD)/venv-%/installed: requirements/%.txt
+	python3 -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@
+
+test-packages: with-tests $(VENV)/test.installed $(PACKAGE_SETS:%=$(BUILD)/venv-%/installed) ## run real exporters and clients, Arm NN and a browser
+	@scripts/install_packages.sh packages
+	ULNA_BUILD=$(BUILD) $(PYTEST) tests/packages/test_report.py tests/python/integrations/test_armnn.py
+	$(call in_set,exporters,test_exporters.py)
+	$(call in_set,litert-torch,test_litert_torch.py)
+	ULNA_LITERT_PYTHON=$(BUILD)/venv-litert-torch/bin/python $(call in_set,clients,test_clients.py)
 
 test-nnapi-specs: all $(VENV)/test.installed ## run NNAPI's specifications, from the checkout AOSP
 	ULNA_BUILD=$(BUILD) ULNA_NNAPI_LOG=0 PYTHONPATH=tests/python \

@@ -2,7 +2,7 @@
 # Installs the system packages that are missing: with apt-get where there is one, and else by
 # naming them.
 #
-# usage: install_packages.sh build|test|fuzz|simde|aarch64|armhf|simulation|deb|python|lint...
+# usage: install_packages.sh build|test|packages|fuzz|simde|aarch64|armhf|simulation|deb|python|lint...
 set -eu
 
 missing=""
@@ -34,6 +34,12 @@ for purpose in "$@"; do
         "$0" python
         # The .deb is tested only where Debian's tools are native.
         ! command -v dpkg >/dev/null || "$0" deb
+        ;;
+    packages)
+        need chromium command -v chromium
+        need libarmnntfliteparser-dev test -d /usr/include/armnnTfLiteParser
+        need libarmnn-cpuref-backend22 sh -c 'ls /usr/lib/*/armnn*/Arm_CpuRef_backend.so*'
+        "$0" test
         ;;
     fuzz)
         need clang command -v clang
