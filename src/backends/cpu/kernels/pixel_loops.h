@@ -36,9 +36,43 @@ INLINE vfloat sample_row(const uint8_t *row, const ulna_pixel_columns *table, in
     return first + (second - first) * vload(table->weights + column, LANES);
 }
 
+/* Lane i is a[order[i]], where `b` continues `a`. */
+INLINE vfloat shuffle_two(vfloat a, vfloat b, vint order) {
+#if defined(__clang__)
+    vfloat x;
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        x[lane] = order[lane] < LANES ? a[order[lane] % LANES] : b[order[lane] % LANES];
+    return x;
+#else
+    return __builtin_shuffle(a, b, order);
+#endif
+}
+
+INLINE void store_interleaved(float *to, const vfloat *channels, int depth) {
+    if (depth != 3) {
+        for (int lane = 0; lane < LANES; lane++)
+            for (int k = 0; k < depth; k++)
+                to[lane * depth + k] = channels[k][lane];
+        return;
+    }
+    UNROLLED
+    for (int first = 0; first < 3 * LANES; first += LANES) {
+        vint two = {0}, third = {0};
+        UNROLLED
+        for (int lane = 0; lane < LANES; lane++) {
+            const int pixel = (first + lane) / 3, channel = (first + lane) % 3;
+            two[lane] = pixel + channel % 2 * LANES;
+            third[lane] = channel == 2 ? LANES + pixel : lane;
+        }
+        vstore(to + first,
+               shuffle_two(shuffle_two(channels[0], channels[1], two), channels[2], third), LANES);
+    }
+}
+
 INLINE void read_vector(float *restrict to, const ulna_pixel_row *row, int64_t column, int planes,
                         int depth) {
-    vfloat samples[ULNA_PIXEL_CHANNELS];
+    vfloat samples[ULNA_PIXEL_CHANNELS] = {0};
     UNROLLED
     for (int p = 0; p < ULNA_PIXEL_CHANNELS; p++) {
         if (p >= planes)
@@ -47,18 +81,19 @@ INLINE void read_vector(float *restrict to, const ulna_pixel_row *row, int64_t c
         samples[p] =
             upper + (sample_row(row->lower[p], &row->columns[p], column) - upper) * row->weight;
     }
-    float channels[ULNA_PIXEL_CHANNELS][LANES];
-    for (int k = 0; k < depth; k++) {
+    vfloat channels[ULNA_PIXEL_CHANNELS] = {0};
+    UNROLLED
+    for (int k = 0; k < ULNA_PIXEL_CHANNELS; k++) {
         const ulna_pixel_channel *channel = &row->channels[k];
         vfloat level = vsplat(channel->bias);
-        for (int p = 0; p < planes; p++)
-            level += samples[p] * channel->factors[p];
+        UNROLLED
+        for (int p = 0; p < ULNA_PIXEL_CHANNELS; p++)
+            if (p < planes)
+                level += samples[p] * channel->factors[p];
         level = vclamp(level, vsplat(0), vsplat(255));
-        vstore(channels[k], level * channel->gain + channel->offset, LANES);
+        channels[k] = level * channel->gain + channel->offset;
     }
-    for (int lane = 0; lane < LANES; lane++)
-        for (int k = 0; k < depth; k++)
-            to[lane * depth + k] = channels[k][lane];
+    store_interleaved(to, channels, depth);
 }
 
 INLINE void read_vectors(float *restrict to, const ulna_pixel_row *row, int planes, int depth) {
