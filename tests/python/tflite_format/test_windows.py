@@ -143,6 +143,13 @@ def test_resize_nearest_neighbor(d):
     d.check("RESIZE_NEAREST_NEIGHBOR", [x, size], options=options, lsb=0)
 
 
+@cases
+def test_resize_nearest_neighbor_with_both_flags(d):
+    x = d.input(d.choice(REAL), [d.int(1, 2), *d.ints(2, 1, 14), d.int(1, 5)])
+    options = Options("ResizeNearestNeighbor", align_corners=True, half_pixel_centers=True)
+    d.check("RESIZE_NEAREST_NEIGHBOR", [x, d.operand(d.ints(2, 1, 30))], options=options, lsb=0)
+
+
 @pytest.mark.parametrize("kind", ["float32", *BYTES])
 @cases
 def test_resize_bilinear(kind, d):
