@@ -49,6 +49,12 @@ ctest_as = QEMU_CPU=$(1) ULNA_TEST_BEST_ISA=1 $(CTEST_KERNELS)
 ARMHF_PROGRAM = qemu-arm -L /usr/arm-linux-gnueabihf \
     -E LD_LIBRARY_PATH=$(abspath $(BUILD)-armhf)/libraries/usr/lib/arm-linux-gnueabihf \
     $(abspath $(BUILD)-armhf)/ulna
+# SME2 needs Clang, with its run-time library for AArch64, and a newer qemu than Debian 12's.
+SME2 := $(abspath $(BUILD)-sme2)
+SME2_FLAGS = -DULNA_BUILD_TESTS=ON -DCMAKE_C_COMPILER=clang-22 \
+    -DULNA_QEMU=$(SME2)/qemu/usr/bin/qemu-aarch64 "-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld-22 \
+    $(SME2)/runtime/usr/lib/llvm-22/lib/clang/22/lib/linux/libclang_rt.builtins-aarch64.a"
+sme2_core = max,sme-default-vector-length=$(1)
 
 # The peers report to their makers unless they are told not to.
 export ORT_DISABLE_TELEMETRY := 1
@@ -58,7 +64,7 @@ MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all demo install deb test test-sanitized test-avx512 test-large lint format docs bench clean help with-tests
 .PHONY: test-clients test-nnapi-specs test-packages
-.PHONY: abi fuzz wheel test-threads arm armhf test-arm bench-arm bench-kernels bench-partition
+.PHONY: abi fuzz wheel test-threads arm armhf test-arm test-sme2 bench-arm bench-kernels bench-partition
 .PHONY: bench-speech bench-language bench-operators bench-quantized
 
 all: ## build build/ulna, build/libulna.so and build/libulna.a
@@ -131,6 +137,15 @@ else
 	ULNA_BUILD=$(BUILD) ULNA_TEST_PROGRAM="$(ARMHF_PROGRAM)" \
 	    $(PYTEST) tests/python/cli/test_every_importer.py
 endif
+
+test-sme2: ## test the kernels for SME2 at two vector lengths, and the Cortex-A55's, under qemu
+	test -d $(SME2)/runtime || scripts/fetch_packages.sh arm64 $(SME2)/runtime libclang-rt-22-dev
+	test -d $(SME2)/qemu || RELEASE=forky scripts/fetch_packages.sh \
+	    "$$(dpkg --print-architecture)" $(SME2)/qemu qemu-user
+	$(call cross,sme2,aarch64-linux-gnu,arm64,$(KERNEL_TESTS),$(SME2_FLAGS))
+	cd $(SME2) && $(call ctest_as,$(call sme2_core,16))
+	cd $(SME2) && $(call ctest_as,$(call sme2_core,64))
+	cd $(SME2) && $(call ctest_as,cortex-a55)
 
 fuzz: with-tests $(VENV)/tosa.installed ## fuzz FUZZ=tflite, onnx, graphdef, gguf, armnn, tosa, ulna, npy or caches
 	@scripts/install_packages.sh fuzz
@@ -235,13 +250,14 @@ bench-kernels: ## time each kernel variant of the cpu back end, or those that ma
 	$(call cmake,$(BUILD),$(TEST_FLAGS),bench_kernels)
 	$(BUILD)/tests/c/bench_kernels '$(or $(KERNELS),*)'
 
-bench-arm: arm ## simulate the figures of docs/arm.md; MODELS names TFLite files
+bench-arm: all arm $(VENV)/bench.installed ## race the peers on MODELS, on emulated Arm cores
 	@scripts/install_packages.sh simulation
-	python3 bench/arm/simulate.py $(BUILD)-aarch64 $(MODELS)
+	PYTHONPATH=bench $(PYTHON) bench/arm/simulate.py $(BUILD)-aarch64 $(MODELS) \
+	    --ulna $(BUILD)/ulna $(BENCH_FLAGS)
 
 clean: ## remove what was built, but keep .venv
 	rm -rf $(BUILD) $(SANITIZED) $(BUILD)-threads $(BUILD)-simulated $(BUILD)-fuzz \
-	    $(BUILD)-aarch64 $(BUILD)-armhf
+	    $(BUILD)-aarch64 $(BUILD)-armhf $(SME2)
 
 help: ## list these targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile | expand -t 17

@@ -113,7 +113,8 @@ def results_for(model: Path, args: argparse.Namespace) -> Iterator[Result]:
 
 
 def describe_setting(args: argparse.Namespace) -> str:
-    names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    # Arm's cores have no names in /proc/cpuinfo, and one chip may have several kinds.
+    cores = re.findall(r"^\s*Model name:\s*(.*)", output_of("env", "LC_ALL=C", "lscpu"), re.M)
     backends = json.loads(output_of(args.ulna, "backends", "--json"))["backends"]
     kernels = next(backend["description"] for backend in backends if backend["name"] == "cpu")
     versions = [
@@ -121,7 +122,7 @@ def describe_setting(args: argparse.Namespace) -> str:
         for name in args.against
     ]
     return (
-        f"{names[0] if names else platform.machine()}. "
+        f"{' and '.join(cores)}, on {platform.platform()}. "
         f"{output_of(args.ulna, '--version').strip().capitalize()} ({kernels}), "
         f"{', '.join(versions)}. The best of {args.rounds} rounds of {args.seconds} s."
     )
@@ -160,7 +161,7 @@ def main() -> int:
     report.write(args.report, describe_setting(args), results)
     for suite, own in report.by_suite(results).items():
         print(f"{suite}: {report.summary(own, 'median_ms')}")
-    print(f"See {args.report / 'results.md'}")
+    print(f"See {args.report / 'results.md'}. To share all of it, send results.json beside it.")
     return int(any(result.problem for result in results))
 
 

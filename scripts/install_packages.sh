@@ -2,7 +2,7 @@
 # Installs the system packages that are missing: with apt-get where there is one, and else by
 # naming them.
 #
-# usage: install_packages.sh build|test|packages|fuzz|simde|aarch64|armhf|simulation|deb|python|lint...
+# usage: install_packages.sh PURPOSE...    where each is one of the cases below
 set -eu
 
 missing=""
@@ -53,8 +53,13 @@ for purpose in "$@"; do
         need libc6-dev-arm64-cross test -e /usr/aarch64-linux-gnu/include/stdio.h
         need qemu-user command -v qemu-aarch64
         ;;
+    sme2)
+        need clang-22 command -v clang-22
+        need lld-22 command -v ld.lld-22
+        "$0" aarch64
+        ;;
     simulation)
-        need llvm-19 command -v llvm-mca-19
+        need llvm-22 command -v llvm-mca-22
         need g++-aarch64-linux-gnu command -v aarch64-linux-gnu-g++
         ;;
     armhf)

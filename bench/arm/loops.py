@@ -1,27 +1,31 @@
-"""The cycles that llvm-mca gives the inner loops of the AArch64 build's GEMM kernels."""
+"""What llvm-mca says of the inner loops of the AArch64 build's GEMM kernels."""
 
 import re
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-CORES = ["cortex-a55", "neoverse-n1", "neoverse-n2", "neoverse-v1"]
-# Each kernel's multiplying instruction, and the cores that have it.
+from cycles import simulate
+from emulation import run
+
+# Each kernel's multiplying instruction, and the model of a core that would choose it.
 KERNELS = {
-    "gemm_f32_6x16_neon": ("fmla", CORES),
-    "gemm_int16_6x16_neon": ("smlal", CORES),
-    "gemm_f16_8x16_neonfp16": ("fmla", CORES),
-    "gemm_int8_6x16_neondot": ("sdot", CORES),
-    "gemm_int8_4x24_neoni8mm": ("smmla", CORES[2:]),
-    "gemm_bf16_4x24_neonbf16": ("bfmmla", CORES[2:]),
+    "gemm_f32_4x16_neon": ("fmla", "neoverse-n1"),
+    "gemm_f16_4x32_neonfp16": ("fmla", "neoverse-n1"),
+    "gemm_int8_4x16_neondot": ("sdot", "neoverse-n1"),
+    "gemm_int16_6x16_neon": ("smlal", "neoverse-n1"),
+    "gemm_f32_6x16_inorder": ("fmla", "cortex-a55"),
+    "gemm_f16_6x32_inorder": ("fmla", "cortex-a55"),
+    "gemm_int8_6x16_inorder": ("sdot", "cortex-a55"),
+    "gemm_int8_4x24_neoni8mm": ("smmla", "neoverse-n2"),
+    "gemm_bf16_4x24_neonbf16": ("bfmmla", "neoverse-n2"),
 }
-ROUNDS = 200
+
+Loop = list[str]
 
 
-def inner_loops(code: Path) -> Iterator[list[str]]:
+def inner_loops(code: Path) -> Iterator[Loop]:
     """Those that are one straight run of instructions, ending in a branch to its start."""
-    command = ["aarch64-linux-gnu-objdump", "-d", "--no-show-raw-insn", str(code)]
-    listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    listing = run("aarch64-linux-gnu-objdump", "-d", "--no-show-raw-insn", code).stdout
     straight: dict[str, str] = {}
     for address, name, operands in re.findall(r"^ +(\w+):\t(\S+)\t?([^/<\n]*)", listing, re.M):
         if not re.fullmatch(r"b|b\.\w+|bl|br|[ct]bn?z|ret", name):
@@ -34,22 +38,15 @@ def inner_loops(code: Path) -> Iterator[list[str]]:
         straight = {}
 
 
-def cycles(loop: list[str], core: str) -> float:
-    command = ["llvm-mca-19", "-mtriple=aarch64", f"-mcpu={core}", f"-iterations={ROUNDS}"]
-    text = "\n".join(loop)
-    report = subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
-    return int(re.findall(r"Total Cycles: +(\d+)", report)[0]) / ROUNDS
-
-
-def multiplications(loop: list[str], instruction: str) -> list[str]:
+def multiplications(loop: Loop, instruction: str) -> Loop:
     return [line for line in loop if line.startswith(instruction)]
 
 
-def uses_stack(loop: list[str]) -> bool:
+def uses_stack(loop: Loop) -> bool:
     return any("[sp" in line for line in loop)
 
 
-def is_peak_probe(loop: list[str], instruction: str) -> bool:
+def is_peak_probe(loop: Loop, instruction: str) -> bool:
     """run_at_peak() squares a volatile variable, which it reads from the stack on purpose."""
     _, left, right = re.findall(r"v\d+", multiplications(loop, instruction)[0])
     return bool(left == right)
@@ -57,18 +54,27 @@ def is_peak_probe(loop: list[str], instruction: str) -> bool:
 
 def row(build: Path, kernel: str) -> list[str]:
     """The peak is the model's own: the loop's multiplications with nothing between them."""
-    instruction, cores = KERNELS[kernel]
+    instruction, core = KERNELS[kernel]
     (code,) = build.glob(f"src/CMakeFiles/ulna_{kernel}.dir/**/gemm.c.o")
     loops = [loop for loop in inner_loops(code) if multiplications(loop, instruction)]
-    spills = sum(uses_stack(loop) for loop in loops if not is_peak_probe(loop, instruction))
-    loop = max(loops, key=lambda loop: len(multiplications(loop, instruction)))
-    alone = multiplications(loop, instruction)
-    shares = [
-        f"{cycles(alone, core) / cycles(loop, core):.0%}" if core in cores else "" for core in CORES
+    loops = [loop for loop in loops if not is_peak_probe(loop, instruction)]
+    largest = max(loops, key=lambda loop: len(multiplications(loop, instruction)))
+    alone = multiplications(largest, instruction)
+    at_peak, whole = simulate([alone, largest], core)
+    size = f"{len(alone)} `{instruction}` of {len(largest)}"
+    return [
+        f"`{kernel}`",
+        size,
+        str(sum(map(uses_stack, loops))),
+        f"{at_peak / whole:.0%} on {core}",
     ]
-    return [f"`{kernel}`", f"{len(alone)} `{instruction}` of {len(loop)}", str(spills), *shares]
 
 
 def table(build: Path) -> list[list[str]]:
-    heading = ["Kernel", "Instructions in the loop", "Loops that spill", *CORES]
+    heading = [
+        "Kernel",
+        "Instructions in the largest loop",
+        "Loops that spill",
+        "Share of the peak",
+    ]
     return [heading, *(row(build, kernel) for kernel in KERNELS)]

@@ -1,7 +1,7 @@
 """Races Ulna against its peers on emulated Arm cores, and prints the figures of docs/arm.md.
 
-Each engine is told which core it is on, and so chooses its own loops. A peer is credited with the
-better of its choices. `make bench-arm` installs what this needs.
+Each engine runs twice: as a Cortex-A76, and as a Cortex-A55, for which it may choose other loops.
+`make bench-arm` installs what this needs.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from emulation import A55, N1, Blocks, Emulator, run
 from engines import WHEELS, Engines, Program
 
 CORES = [N1, A55]
-MEASURES = ["Instructions", *(f"Cycles, {core.name}" for core in CORES)]
+MEASURES = ["Instructions", "Cycles, N1", "Cycles, A55", "Cycles, A55 with the A76's loops"]
 PROMPT_LENGTH = 4  # emulation is slow, and the weights are nearly all of a token's work
 
 Figures = list[float]  # one for each measure
@@ -60,8 +60,9 @@ class Race:
         self.models = [CostModel(core, self.work) for core in CORES]
 
     def figures(self, blocks_by_core: list[Blocks]) -> Figures:
-        costs = zip(self.models, blocks_by_core, strict=True)
-        return [instructions(blocks_by_core[0]), *(model.cycles(blocks) for model, blocks in costs)]
+        (big, little), (as_big, as_little) = self.models, blocks_by_core
+        cycles = [big.cycles(as_big), little.cycles(as_little), little.cycles(as_big)]
+        return [instructions(as_big), *cycles]
 
     def run_ulna(self, arguments: list[object], profiles: bool) -> Figures:
         ulna = self.engines.ulna
@@ -76,14 +77,16 @@ class Race:
 
     def run_peer(self, peer: Program, arguments: list[object]) -> Figures:
         traces = [self.emulator.trace(peer.root, core, peer.command + arguments) for core in CORES]
-        first, second = (sections[-1] for sections, _ in traces)
-        return list(map(min, self.figures([first, second]), self.figures([first, first])))
+        return self.figures([sections[-1] for sections, _ in traces])
 
     def decode(self, model: Path, profiles: bool) -> Iterator[Result]:
-        ways = [[model, way, PROMPT_LENGTH] for way in ("flash", "plain")]
-        theirs = map(min, *(self.run_peer(self.engines.llama_cpp, way) for way in ways))
+        flash, plain = (
+            self.run_peer(self.engines.llama_cpp, [model, attention, PROMPT_LENGTH])
+            for attention in ("flash", "plain")
+        )
+        theirs = list(map(min, flash, plain))
         own = self.run_ulna([model, "exact", PROMPT_LENGTH], profiles)
-        yield Result(f"`{model.name}`, a token", own, {"llama.cpp": list(theirs)})
+        yield Result(f"`{model.name}`, a token", own, {"llama.cpp": theirs})
 
     def save_inputs(self, model: Path) -> list[Path]:
         """Each is beside a file of its raw elements."""

@@ -152,7 +152,7 @@ struct ulna_model {
     size_t listed_count;   /* those that the user listed; the rest serve only pinned nodes */
     ulna_device **domains; /* by index; the first is NULL, for the host */
     size_t domain_count;
-    bool allows_fast_math;  /* on any of its back ends */
+    bool may_use_16_bits;   /* in arithmetic: a back end has fast_math, or keeps a network in f16 */
     ulna_program *programs; /* by graph index */
     ulna_step **steps;      /* of all programs */
     size_t step_count;

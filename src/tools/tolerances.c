@@ -11,10 +11,10 @@
 #define FLOAT_NOISE 1e-6
 
 bool ulna_tolerances_init(ulna_tolerances *tolerances, const ulna_graph *graph, double share,
-                          bool allows_fast_math, ulna_arena *arena) {
+                          bool may_use_16_bits, ulna_arena *arena) {
     size_t count = graph->tensor_count;
     *tolerances = (ulna_tolerances){.share = share,
-                                    .allows_fast_math = allows_fast_math,
+                                    .may_use_16_bits = may_use_16_bits,
                                     .is_corrected = ULNA_NEW(arena, bool, count),
                                     .last_search = ULNA_NEW(arena, size_t, count),
                                     .pending = ULNA_NEW(arena, const ulna_node *, count)};
@@ -92,7 +92,7 @@ ulna_tolerance ulna_tolerance_for(ulna_tolerances *tolerances, const ulna_tensor
     hidden_error hidden = find_hidden_roundings(tolerances, original, 0);
     if (tolerances->share > 0)
         return (ulna_tolerance){.share = tolerances->share, .margin = hidden.absolute};
-    if (tolerances->allows_fast_math)
+    if (tolerances->may_use_16_bits)
         share = ulna_type_tolerance(ULNA_BFLOAT16);
     return (ulna_tolerance){.share = share + hidden.relative,
                             .margin = hidden.absolute + FLOAT_NOISE};

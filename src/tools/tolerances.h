@@ -10,7 +10,7 @@
  * corrected, which is to say replaced by the reference's. */
 typedef struct ulna_tolerances {
     double share; /* the user's, or 0 */
-    bool allows_fast_math;
+    bool may_use_16_bits;
     bool *is_corrected; /* by id; the caller's to set */
     size_t *last_search;
     size_t search_count;
@@ -19,7 +19,7 @@ typedef struct ulna_tolerances {
 
 /* False if memory runs out. */
 bool ulna_tolerances_init(ulna_tolerances *tolerances, const ulna_graph *graph, double share,
-                          bool allows_fast_math, ulna_arena *arena);
+                          bool may_use_16_bits, ulna_arena *arena);
 /* `actual` is what the optimized model has made in the place of `original`. */
 ulna_tolerance ulna_tolerance_for(ulna_tolerances *tolerances, const ulna_tensor *original,
                                   const ulna_value *actual);

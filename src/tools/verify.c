@@ -250,7 +250,7 @@ static ulna_status set_up(verifier *v, ulna_error *error) {
         check->progress = ULNA_NEW(&v->arena, tensor_progress, optimized->graphs[i]->tensor_count);
         if (!check->records || !check->progress ||
             !ulna_tolerances_init(&check->tolerances, check->original, v->options.share,
-                                  v->tested->model->allows_fast_math, &v->arena))
+                                  v->tested->model->may_use_16_bits, &v->arena))
             return ulna_out_of_memory(error);
     }
     return ULNA_OK;

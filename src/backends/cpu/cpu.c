@@ -239,11 +239,16 @@ static double measure_peak(void *instance, ulna_type type) {
     return peak;
 }
 
+/* A processor that cannot compute in f16 gains from storing in it only where a tensor would
+ * overflow the second-level cache. */
 static int64_t least_float16_count(void *instance, bool was_float16) {
+    enum {
+        LARGE_COUNT = 1 << 19
+    };
     const ulna_cpu *cpu = instance;
-    if (!cpu->fast_math && !was_float16)
-        return -1;
-    return cpu->kernels.gemm[ULNA_GEMM_F16] ? 0 : getenv("X16") ? atol(getenv("X16")) : -1;
+    if (cpu->kernels.gemm[ULNA_GEMM_F16])
+        return cpu->fast_math || was_float16 ? 0 : -1;
+    return cpu->fast_math && cpu->kernels.gemm[ULNA_GEMM_BF16] ? LARGE_COUNT : -1;
 }
 
 const ulna_backend ulna_backend_cpu = {

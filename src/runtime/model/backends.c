@@ -53,7 +53,7 @@ static ulna_status configure(ulna_model *model, const char *name, const ulna_mod
             return ulna_fail(error, ULNA_ERROR_ARGUMENT,
                              "option '%s.fast_math' is 0 or 1, not '%s'", name, option.value);
     }
-    model->allows_fast_math |= config->fast_math;
+    model->may_use_16_bits |= config->fast_math;
     return ULNA_OK;
 }
 

@@ -58,6 +58,7 @@ static ulna_status rewrite(ulna_model *model, const ulna_model_options *options,
      * them. */
     if (least_f16_count < 0 || !model->decoder.refusal)
         return ULNA_OK;
+    model->may_use_16_bits = true;
     return ulna_run_narrowing(model->graph->module, least_f16_count, error);
 }
 
