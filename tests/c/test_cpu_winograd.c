@@ -91,5 +91,6 @@ int main(void) {
         cmocka_unit_test(a_line_may_run_along_any_axis_of_an_image),
         cmocka_unit_test(an_extreme_sample_reaches_only_its_own_windows),
     };
+    leave_out_isa("sme2"); /* which multiplies too quickly for these layers to gain */
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,10 +13,19 @@ static const char *chosen_isa(void) {
     return kernels.isa;
 }
 
+static size_t left_out_count; /* of the last instruction sets */
+
+void leave_out_isa(const char *name) {
+    for (size_t i = 0; i < ulna_isa_count; i++)
+        if (strcmp(ulna_isa_names[i], name) == 0)
+            left_out_count = ulna_isa_count - i;
+}
+
 const char *use_isa(size_t index) {
-    unsetenv("ULNA_ISA");
+    const size_t count = ulna_isa_count - left_out_count;
+    setenv("ULNA_ISA", ulna_isa_names[count - 1], true);
     const char *only = getenv("ULNA_TEST_BEST_ISA") ? chosen_isa() : NULL;
-    for (size_t i = 0; i < ulna_isa_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const char *isa = ulna_isa_names[i];
         setenv("ULNA_ISA", isa, true);
         if (strcmp(isa, only ? only : chosen_isa()) == 0 && index-- == 0)
