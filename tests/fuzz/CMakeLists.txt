@@ -24,7 +24,8 @@ ulna_add_fuzzer(npy ${npy})
 if(TARGET ulna_opencl)
   find_package(OpenCL REQUIRED)
   set(opencl ${PROJECT_SOURCE_DIR}/src/backends/opencl)
-  ulna_add_fuzzer(caches ${opencl}/driver/cache.c ${opencl}/gemm/tiles.c)
+  ulna_add_fuzzer(caches ${opencl}/driver/cache.c ${opencl}/gemm/tiles.c
+                  ${opencl}/gemm/direct_tiles.c ${opencl}/gemm/staged_tiles.c)
   target_compile_definitions(fuzz_caches PRIVATE CL_TARGET_OPENCL_VERSION=120
                              DEMO_MODEL="${PROJECT_SOURCE_DIR}/examples/demo/shapes.tflite")
   target_include_directories(fuzz_caches PRIVATE ${OpenCL_INCLUDE_DIRS})

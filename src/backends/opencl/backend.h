@@ -30,4 +30,8 @@ typedef struct ocl_backend {
     size_t weight_count;
 } ocl_backend;
 
+static inline bool ocl_uses_tensor_cores(const ocl_backend *backend) {
+    return backend->device.has_tensor_cores && backend->tensor_cores != OCL_OFF;
+}
+
 #endif

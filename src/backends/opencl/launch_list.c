@@ -97,6 +97,10 @@ ulna_status ocl_add_launch(ocl_launch_list *list, const ocl_kernel *kernel, int 
     return ULNA_OK;
 }
 
+void ocl_prefer_shared_program(const ocl_launch_list *list, ocl_launch *launch) {
+    launch->is_specialized = list->step->backend->specialize == OCL_ON;
+}
+
 int64_t ocl_default_group_size(const ocl_launch_list *list) {
     int64_t threads = list->step->backend->device.is_nvidia ? NVIDIA_GROUP_SIZE : OTHER_GROUP_SIZE;
     while (threads > 1 && threads > (int64_t)list->group_limit)

@@ -106,6 +106,8 @@ ulna_status ocl_add_launch(ocl_launch_list *list, const ocl_kernel *kernel, int 
 /* The same, with one thread for each LANES elements, of COUNT in all. */
 ulna_status ocl_add_flat_launch(ocl_launch_list *list, const ocl_kernel *kernel, int lanes,
                                 int64_t count, ocl_launch **launch);
+/* Makes the sizes of a new launch arguments, unless the user has asked for literals. */
+void ocl_prefer_shared_program(const ocl_launch_list *list, ocl_launch *launch);
 /* The threads in a work group, for kernels that have no need of a certain number. */
 int64_t ocl_default_group_size(const ocl_launch_list *list);
 

@@ -71,6 +71,25 @@ TEST(gemms_take_any_tile) {
     }
 }
 
+/* With fast math, an NVIDIA GPU runs these on tensor cores. */
+TEST(gemms_take_any_staged_tile) {
+    const char *tiles[] = {"2,1,4,8,1,1,2", "6,3,8,8,2,1,3", "4,1,4,16,2,4,4"};
+    for (size_t i = 0; i < sizeof tiles / sizeof *tiles; i++) {
+        for (int is_fast = 0; is_fast < 2; is_fast++) {
+            ulna_tensor *x = UNARY(ABS, input(F32, SHAPE(2, 5, 6, i == 2 ? 3 : 8)));
+            ulna_tensor *y = CONV(x, SHAPE(i == 0 ? 19 : 100, 3, 3, x->shape.dims[3]), SAME);
+            CHECK(BINARY(ADD, y, add_input(y->graph, F32, y->shape)), 2, OPTION("tile", tiles[i]),
+                  .fast_math = is_fast);
+        }
+    }
+    CHECK(DECONV(input(INT8, SHAPE(2, 3, 4, 8)), SHAPE(4, 3, 3, 8), SAME, .window.strides = {2, 2}),
+          1, OPTION("tile", tiles[0]));
+    ulna_tensor *a = input(F32, SHAPE(2, 6, 21));
+    CHECK(NODE(a->graph, ULNA_OP_MATMUL, INPUTS(a, add_input(a->graph, F32, SHAPE(2, 18, 6))),
+               ATTRS(matmul, 1, 1)),
+          1, OPTION("tile", tiles[0]));
+}
+
 TEST(gemms_slide_any_window) {
     CHECK(CONV(input(F32, SHAPE(1, 9, 8, 6)), SHAPE(6, 2, 3, 2), .groups = 3,
                .window = {{2, 1}, {1, 2}, .pads_before = {1, 0}, .pads_after = {2, 3}}),
@@ -235,6 +254,7 @@ TEST(shapes_change_between_runs) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gemms_take_any_tile),
+        cmocka_unit_test(gemms_take_any_staged_tile),
         cmocka_unit_test(gemms_slide_any_window),
         cmocka_unit_test(gemms_run_transposed_convolutions_by_phase),
         cmocka_unit_test(gemms_use_winograd),

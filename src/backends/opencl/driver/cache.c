@@ -15,19 +15,13 @@
 typedef uint64_t checksum;
 
 /* The hash is FNV-1a. */
-uint64_t ocl_hash(uint64_t hash, const void *bytes, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3U;
-    return hash;
-}
-
 uint64_t ocl_hash_text(uint64_t hash, const char *text) {
-    return ocl_hash(hash, text, strlen(text) + 1);
+    return ulna_hash(hash, text, strlen(text) + 1);
 }
 
 ulna_status ocl_cache_init(ocl_cache *cache, const ocl_device *device, const char *folder,
                            ulna_error *error) {
-    cache->seed = ocl_hash_text(0xcbf29ce484222325U, device->name);
+    cache->seed = ocl_hash_text(0, device->name);
     cache->seed = ocl_hash_text(ocl_hash_text(cache->seed, device->version), device->driver);
     char usual[ULNA_PATH_CAPACITY];
     if (folder ? !*folder : !ulna_find_cache_folder(usual))
@@ -59,7 +53,7 @@ static bool unwrap(uint8_t *bytes, uint64_t key, size_t *size) {
     memcpy(&sum, bytes, sizeof sum);
     *size -= sizeof sum;
     memmove(bytes, bytes + sizeof sum, *size);
-    return sum == ocl_hash(key, bytes, *size);
+    return sum == ulna_hash(key, bytes, *size);
 }
 
 void *ocl_cache_read(const ocl_cache *cache, uint64_t key, const char *extension, size_t *size) {
@@ -92,7 +86,7 @@ ulna_status ocl_cache_write(const ocl_cache *cache, uint64_t key, const char *ex
     if (!cache->folder)
         return ulna_fail(error, ULNA_ERROR_IO, "there is no cache folder; set 'opencl.cache'");
     ulna_make_folders(cache->folder);
-    contents c = {ocl_hash(key, bytes, size), bytes, size};
+    contents c = {ulna_hash(key, bytes, size), bytes, size};
     return ulna_write_cache_file(ocl_cache_path(cache, key, extension).text, write_contents, &c,
                                  error);
 }

@@ -3,6 +3,7 @@
 #define ULNA_OPENCL_DRIVER_CACHE_H
 
 #include "backends/opencl/driver/device.h"
+#include "base/hash.h"
 #include "base/os/cache_files.h"
 
 typedef struct ocl_cache {
@@ -14,7 +15,6 @@ typedef struct ocl_path {
     char text[ULNA_PATH_CAPACITY];
 } ocl_path;
 
-uint64_t ocl_hash(uint64_t hash, const void *bytes, size_t size);
 uint64_t ocl_hash_text(uint64_t hash, const char *text);
 
 /* A `folder` of NULL means the user's usual one, and "" means no cache. */

@@ -5,8 +5,10 @@
 extern const char ocl_source_tensor[], ocl_source_epilogue[];
 extern const char ocl_source_map[], ocl_source_sample[], ocl_source_gather[];
 extern const char ocl_source_window[], ocl_source_depthwise[], ocl_source_pool[];
-extern const char ocl_source_gemm_input[], ocl_source_gemm_plain[], ocl_source_gemm_tensor_cores[],
-    ocl_source_gemm[];
+extern const char ocl_source_gemm_input[], ocl_source_gemm_output[], ocl_source_tensor_cores[];
+extern const char ocl_source_gemm_plain[], ocl_source_gemm_tensor_cores[], ocl_source_gemm[];
+extern const char ocl_source_stages[], ocl_source_staged_plain[], ocl_source_staged_tensor_cores[],
+    ocl_source_staged_gemm[];
 extern const char ocl_source_winograd_input[], ocl_source_winograd_output[];
 extern const char ocl_source_rows[], ocl_source_reduce[], ocl_source_arg_reduce[],
     ocl_source_softmax[], ocl_source_normalize_rows[], ocl_source_quantize_rows[];
@@ -15,7 +17,7 @@ extern const char ocl_source_local_response[], ocl_source_copy[];
 extern const char ocl_source_read_frame[];
 
 enum {
-    OCL_MAX_SOURCES = 4
+    OCL_MAX_SOURCES = 8
 };
 
 /* A program is a launch's definitions, tensor.cl, epilogue.cl, and then these sources. */

@@ -131,9 +131,13 @@ ulna_status ocl_launch_end(ocl_launch *launch, ulna_error *error) {
         if (launch->owners[i] == i)
             ocl_print(launch, " , global uint4 *buffer%zu", i);
     ocl_print(launch, "\n#define OPERANDS(AS)");
-    for (size_t i = 0; i < launch->operand_count; i++)
+    int64_t types = 0;
+    for (size_t i = 0; i < launch->operand_count; i++) {
         print_operand(launch, i);
+        types |= launch->operands[i].type ? INT64_C(1) << launch->operands[i].type : 0;
+    }
     ocl_print(launch, "\n#define NUMBER_COUNT %zu\n", launch->number_count);
+    ocl_define(launch, "TYPES", types);
     launch->is_ended = true;
     return launch->definitions ? ULNA_OK : ulna_out_of_memory(error);
 }

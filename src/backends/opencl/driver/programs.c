@@ -32,6 +32,12 @@ static const char *options_for(const ocl_device *device) {
                                    : "-cl-std=CL1.2 -w";
 }
 
+uint64_t ocl_hash_sources(uint64_t hash, const ocl_kernel *kernel) {
+    for (int i = 0; i < OCL_MAX_SOURCES && kernel->sources[i]; i++)
+        hash = ocl_hash_text(hash, kernel->sources[i]);
+    return hash;
+}
+
 static uint64_t key_of(const ocl_programs *programs, ocl_program_source source) {
     text_list texts = texts_of(source);
     uint64_t key = ocl_hash_text(programs->cache->seed, options_for(programs->device));

@@ -29,6 +29,7 @@ void ocl_programs_release(ocl_programs *programs);
 /* The program lasts until ocl_programs_release(). */
 ulna_status ocl_programs_get(ocl_programs *programs, ocl_program_source source, cl_program *program,
                              ulna_error *error);
+uint64_t ocl_hash_sources(uint64_t hash, const ocl_kernel *kernel);
 /* Builds a program that is not cached, for the caller to release. */
 ulna_status ocl_build_program(const ocl_device *device, ocl_program_source source,
                               cl_program *program, ulna_error *error);

@@ -223,7 +223,7 @@ static ulna_status launch_depthwise(ocl_launch_list *list) {
     ocl_launch *launch;
     ULNA_TRY(ocl_add_flat_launch(list, &depthwise_kernel, lanes,
                                  columns * ulna_divide_up(g.axes[2].output, pixels), &launch));
-    ocl_define_window(launch, &g);
+    ocl_define_window(launch, &g, true);
     ocl_define_size(launch, "CHANNELS", g.output_channels);
     ocl_define_size(launch, "W_STRIDE", weights->stride);
     ocl_define(launch, "MULTIPLIER", multiplier);

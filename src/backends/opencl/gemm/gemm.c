@@ -4,20 +4,19 @@
 #include "backends/opencl/steps/window.h"
 #include "ops/support/magnitudes.h"
 
-static const ocl_kernel plain_kernel = {
-    "gemm", {ocl_source_window, ocl_source_gemm_input, ocl_source_gemm_plain, ocl_source_gemm}};
-static const ocl_kernel tensor_core_kernel = {
-    "gemm",
-    {ocl_source_window, ocl_source_gemm_input, ocl_source_gemm_tensor_cores, ocl_source_gemm}};
-
 /* Can it be loaded in vectors along `stride`, from any multiple of the other stride? */
 static bool is_aligned(const ocl_matrices *m, int64_t stride, int64_t other_stride) {
     return stride == 1 && other_stride % 4 == 0 && ocl_view_is_aligned(&m->starts);
 }
 
+static double largest_term_of(const ocl_gemm *p) {
+    return p->weights ? p->weights->largest_term : p->largest_term;
+}
+
 static ocl_problem problem_of(const ocl_gemm *p, const ocl_matrices *w) {
     bool uses_tensor_cores = p->weights && p->weights->is_for_tensor_cores;
-    int32_t k_block = uses_tensor_cores ? OCL_TENSOR_CORE_K_BLOCK : 4;
+    bool has_chunks = uses_tensor_cores && p->channels % OCL_TENSOR_CORE_K_BLOCK == 0;
+    int32_t k_block = has_chunks ? OCL_TENSOR_CORE_K_BLOCK : 4;
     while (p->channels % k_block != 0)
         k_block--;
     int64_t taps = p->window ? ocl_volume_of(OCL_EACH_AXIS(p->window, size)) : 1;
@@ -30,8 +29,9 @@ static ocl_problem problem_of(const ocl_gemm *p, const ocl_matrices *w) {
         .taps = (int32_t)taps,
         .x_size = (int32_t)ulna_type_bits(p->x.operand.type) / 8,
         .w_size = (int32_t)ulna_type_bits(w->operand.type) / 8,
-        .x_is_aligned = k_block >= 4 && is_aligned(&p->x, p->x.depth_stride, p->x.line_stride),
+        .x_is_aligned = (uses_tensor_cores ? has_chunks : k_block == 4) && is_aligned(&p->x, p->x.depth_stride, p->x.line_stride),
         .uses_tensor_cores = uses_tensor_cores,
+        .carries = largest_term_of(p) > 0,
     };
 }
 
@@ -46,18 +46,22 @@ static void define_x(ocl_launch *launch, const ocl_gemm *p, const ocl_problem *p
     define_stride(launch, "X_CHANNEL_STRIDE", p->x.depth_stride);
     ocl_define(launch, "X_IS_ALIGNED", problem->x_is_aligned);
     ocl_define(launch, "K_BLOCK", problem->k_block);
-    ocl_define_size(launch, "K_BLOCKS", problem->depth / problem->k_block);
+    ocl_define_size(launch, "DEPTH", problem->depth);
     if (!p->window) {
         ocl_define_size(launch, "X_ROW_STRIDE", p->x.line_stride);
         return;
     }
     const ulna_window_axis *axes = p->window->axes;
     int64_t row = axes[2].input * p->x.line_stride;
-    ocl_define_window(launch, p->window);
+    ocl_define_window(launch, p->window, false);
     ocl_define_extent(launch, "X_STRIDES", (int64_t[]){axes[1].input * row, row, p->x.line_stride},
                       false);
     ocl_define_size(launch, "X_IMAGE_STRIDE", p->image_stride);
     ocl_define_size(launch, "K_BLOCKS_PER_TAP", p->channels / problem->k_block);
+}
+
+static bool has_aligned_w(const ocl_gemm *p, const ocl_matrices *w) {
+    return (p->weights || p->columns % 4 == 0) && is_aligned(w, w->line_stride, w->depth_stride);
 }
 
 static void define_w(ocl_launch *launch, const ocl_gemm *p, const ocl_matrices *w) {
@@ -65,13 +69,21 @@ static void define_w(ocl_launch *launch, const ocl_gemm *p, const ocl_matrices *
     ocl_define_index(launch, "W_BATCH", &w->starts);
     define_stride(launch, "W_COLUMN_STRIDE", w->line_stride);
     define_stride(launch, "W_DEPTH_STRIDE", w->depth_stride);
-    ocl_define(launch, "W_IS_ALIGNED",
-               (p->weights || p->columns % 4 == 0) &&
-                   is_aligned(w, w->line_stride, w->depth_stride));
+    ocl_define(launch, "W_IS_ALIGNED", has_aligned_w(p, w));
     if (p->weights && !p->weights->is_winograd) {
         ocl_add_operand(launch, "scales", p->weights->scales);
         ocl_add_operand(launch, "bias", p->weights->bias);
     }
+}
+
+static void define_copies(const ocl_device *device, ocl_launch *launch, const ocl_gemm *p,
+                          const ocl_matrices *w, const ocl_problem *problem) {
+    const ulna_type staged = problem->uses_tensor_cores ? ULNA_FLOAT16 : ULNA_FLOAT32;
+    ocl_define(launch, "USES_TENSOR_CORES", problem->uses_tensor_cores);
+    ocl_define(launch, "X_IS_ASYNCHRONOUS",
+               device->has_tensor_cores && problem->x_is_aligned && p->x.operand.type == staged);
+    ocl_define(launch, "W_IS_ASYNCHRONOUS",
+               device->has_tensor_cores && has_aligned_w(p, w) && w->operand.type == staged);
 }
 
 static void define_y(const ocl_launch_list *list, ocl_launch *launch, const ocl_gemm *p) {
@@ -116,22 +128,25 @@ ulna_status ocl_add_gemm(ocl_launch_list *list, const ocl_gemm *gemm) {
                            .depth_stride = gemm->weights->stride};
     ocl_problem problem = problem_of(gemm, &w);
     if (gemm->weights)
-        w.starts = ocl_stack_of(gemm->batches, problem.depth * w.depth_stride);
+        w.starts = ocl_stack_of(gemm->batches, gemm->weights->depth * w.depth_stride);
 
+    ocl_backend *backend = list->step->backend;
+    const ocl_tile tile = ocl_choose_tile(&backend->tuning, &problem, list->group_limit);
     ocl_launch *launch;
-    ULNA_TRY(ocl_add_launch(list, problem.uses_tensor_cores ? &tensor_core_kernel : &plain_kernel,
-                            ocl_lanes_for(gemm->columns), &launch));
+    ULNA_TRY(ocl_add_launch(list, NULL, ocl_lanes_for(gemm->columns), &launch));
+    /* A staged GEMM needs few sizes in its loop, and so gains little from literals. */
+    if (ocl_is_staged(tile))
+        ocl_prefer_shared_program(list, launch);
     ocl_define_size(launch, "ROWS", gemm->rows);
     ocl_define_size(launch, "COLUMNS", gemm->columns);
     define_x(launch, gemm, &problem);
     define_w(launch, gemm, &w);
     define_y(list, launch, gemm);
-    double largest_term = gemm->weights ? gemm->weights->largest_term : gemm->largest_term;
-    if (largest_term > 0)
-        ocl_define(launch, "EXACT_K_BLOCKS", count_exact_k_blocks(&problem, largest_term));
+    define_copies(&backend->device, launch, gemm, &w, &problem);
+    if (problem.carries)
+        ocl_define(launch, "EXACT_K_BLOCKS", count_exact_k_blocks(&problem, largest_term_of(gemm)));
     ULNA_TRY(ocl_launch_end(launch, list->error));
 
-    ocl_tuning *tuning = &list->step->backend->tuning;
-    ocl_apply_tile(launch, &problem, ocl_choose_tile(tuning, &problem, list->group_limit));
-    return list->call ? ocl_tuning_record(tuning, &problem, launch, list->error) : ULNA_OK;
+    ocl_apply_tile(launch, &problem, tile);
+    return list->call ? ocl_tuning_record(&backend->tuning, &problem, launch, list->error) : ULNA_OK;
 }

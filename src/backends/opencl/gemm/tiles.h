@@ -10,9 +10,11 @@ typedef struct ocl_problem {
     int32_t k_block, taps;
     int32_t x_size, w_size; /* the bytes in an element */
     int32_t x_is_aligned, uses_tensor_cores;
+    int32_t carries; /* its sums are kept exact, in two floats each */
 } ocl_problem;
 
-/* Each field is a power of two. kernels/gemm_input.cl explains them. */
+/* kernels/gemm_input.cl and stages.cl explain these. They are powers of two, but for a staged
+ * tile's rows, vectors and stages. */
 typedef enum ocl_tile_field {
     OCL_TILE_ROWS,
     OCL_TILE_VECTORS,
@@ -20,12 +22,19 @@ typedef enum ocl_tile_field {
     OCL_TILE_DOWN,
     OCL_TILE_SPLIT,
     OCL_TILE_UNROLL,
+    OCL_TILE_STAGES, /* 0 for a direct tile, whose threads load straight from global memory */
     OCL_TILE_FIELDS,
 } ocl_tile_field;
 
 typedef struct ocl_tile {
     uint8_t of[OCL_TILE_FIELDS];
 } ocl_tile;
+
+static inline bool ocl_is_staged(ocl_tile tile) {
+    return tile.of[OCL_TILE_STAGES] > 0;
+}
+
+extern const ocl_kernel ocl_gemm_kernels[2][2];
 
 /* Parses text such as "4,2,8,4,2,1". */
 ulna_status ocl_parse_tile(const char *text, ocl_tile *tile, ulna_error *error);
@@ -39,7 +48,7 @@ bool ocl_tile_fits(const ocl_device *device, const ocl_problem *problem, ocl_til
 double ocl_estimate(const ocl_device *device, const ocl_problem *problem, ocl_tile tile);
 ocl_tile ocl_default_tile(const ocl_device *device, const ocl_problem *problem);
 
-/* Sets a launch's grid and its tuned definitions. */
+/* Sets a launch's kernel, its grid and its tuned definitions. */
 void ocl_apply_tile(ocl_launch *launch, const ocl_problem *problem, ocl_tile tile);
 
 #endif

@@ -39,7 +39,10 @@ typedef struct tuning_run {
 
 static double distance_between(ocl_tile a, ocl_tile b) {
     double distance = 0;
-    for (int field = 0; field < OCL_TILE_FIELDS; field++)
+    /* Staged tiles are few and far apart. */
+    if (ocl_is_staged(a) || ocl_is_staged(b))
+        return 1;
+    for (int field = 0; field < OCL_TILE_STAGES; field++)
         distance += abs(__builtin_ctz(a.of[field]) - __builtin_ctz(b.of[field]));
     return distance;
 }
@@ -122,7 +125,7 @@ static ulna_status try_tile(tuning_run *c, const ocl_tuning_target *target, ocl_
         ocl_operand *operand = &launch.operands[i];
         if (operand->location != OCL_BUFFER)
             *operand = (ocl_operand){
-                OCL_BUFFER, .buffer = strcmp(launch.names[i], "y") == 0 ? c->results : c->zeros};
+                OCL_BUFFER, .buffer = launch.names[i][0] == 'y' ? c->results : c->zeros};
     }
     cl_program program = NULL;
     ULNA_TRY(ocl_build_program(c->tuning->device, ocl_source_of(&launch), &program, error));

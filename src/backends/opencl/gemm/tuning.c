@@ -7,9 +7,10 @@
 
 /* Measurements hold only for the kernels that they were made with. */
 static uint64_t key_of(const ocl_tuning *tuning) {
-    uint64_t key = ocl_hash(tuning->cache->seed, &(size_t){sizeof(ocl_choice)}, sizeof(size_t));
-    key = ocl_hash_text(ocl_hash_text(key, ocl_source_gemm_input), ocl_source_gemm);
-    return ocl_hash_text(ocl_hash_text(key, ocl_source_gemm_plain), ocl_source_gemm_tensor_cores);
+    uint64_t key = ulna_hash(tuning->cache->seed, &(size_t){sizeof(ocl_choice)}, sizeof(size_t));
+    for (int i = 0; i < 4; i++)
+        key = ocl_hash_sources(key, &ocl_gemm_kernels[i / 2][i % 2]);
+    return key;
 }
 
 static bool is_same(const ocl_problem *a, const ocl_problem *b) {
@@ -79,7 +80,7 @@ static ocl_tile choose_for_device(ocl_tuning *tuning, const ocl_problem *problem
         return saved->tile;
 
     /* A default takes a search, which each reshape would otherwise repeat. */
-    uint64_t hash = ocl_hash(tuning->cache->seed, problem, sizeof *problem);
+    uint64_t hash = ulna_hash(tuning->cache->seed, problem, sizeof *problem);
     ocl_choice *recent = &tuning->recent[(hash >> 32) % OCL_RECENT_DEFAULTS];
     ulna_mutex_lock(&tuning->lock);
     ocl_choice choice = *recent;

@@ -15,7 +15,7 @@ enum {
 typedef struct ocl_choice {
     ocl_problem problem;
     ocl_tile tile;
-    uint16_t padding;
+    uint8_t padding;
 } ocl_choice;
 
 /* A problem to tune, with a copy of one of its launches that refers to no session's memory. */

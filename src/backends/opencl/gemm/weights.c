@@ -47,14 +47,16 @@ bool ocl_suits_tensor_cores(const ocl_step *step, int64_t channels) {
     /* An f16 holds any centred 8-bit value exactly. */
     bool is_exact = (x->type == ULNA_FLOAT16 && w->type == ULNA_FLOAT16) ||
                     (is_quantized_8bit(x) && is_quantized_8bit(w));
-    return backend->device.has_tensor_cores && backend->tensor_cores != OCL_OFF && channels > 0 &&
-           channels % OCL_TENSOR_CORE_K_BLOCK == 0 && (may_round || is_exact);
+    /* Other numbers of channels need a staged tile, which cannot carry exact sums. */
+    bool has_chunks = channels % OCL_TENSOR_CORE_K_BLOCK == 0;
+    return ocl_uses_tensor_cores(backend) && channels > 0 &&
+           (has_chunks || ulna_type_is_float(x->type)) && (may_round || is_exact);
 }
 
 static void put_run(const ocl_packing *p, int64_t batch, int64_t k, int64_t first, int64_t count,
                     const double *reals) {
     int64_t k_block = p->weights.is_for_tensor_cores ? OCL_TENSOR_CORE_K_BLOCK : 1;
-    int64_t row = batch * p->filters->depth + k;
+    int64_t row = batch * p->weights.depth + k;
     int64_t at = (row / k_block * p->weights.stride + first) * k_block + row % k_block;
     if (p->weights.w.type == ULNA_FLOAT32) {
         for (int64_t i = 0; i < count; i++)
@@ -139,7 +141,8 @@ ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_pack
     const ocl_filters *f = packing->filters;
     ocl_weights *w = &packing->weights;
     w->stride = ulna_round_up(f->columns, w->is_for_tensor_cores ? COLUMNS_PER_INSTRUCTION : 4);
-    if ((double)f->batches * (double)f->depth * (double)w->stride > OCL_MAX_ELEMENTS)
+    w->depth = ulna_round_up(f->depth, w->is_for_tensor_cores ? OCL_TENSOR_CORE_K_BLOCK : 1);
+    if ((double)f->batches * (double)w->depth * (double)w->stride > OCL_MAX_ELEMENTS)
         return ulna_fail(compiler->error, ULNA_ERROR_LIMIT,
                          "the weights of node '%s' are too many, once packed", step->node->name);
     /* Scaling straight to the output's centred values leaves one rounding error in place of
@@ -147,7 +150,7 @@ ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_pack
     const ulna_quant *result = &step->node->outputs[0]->quant;
     bool is_scaled = packing->is_centred || step->x->quant.count > 0;
     w->output_scale = is_scaled && result->count > 0 ? result->scales[0] : 0;
-    size_t matrices = part_size(w->w.type, f->batches * f->depth * w->stride);
+    size_t matrices = part_size(w->w.type, f->batches * w->depth * w->stride);
     size_t columns = part_size(ULNA_FLOAT32, f->batches * w->stride);
     uint8_t *bytes = packing->matrices = calloc(matrices + 2 * columns, 1);
     if (!bytes)

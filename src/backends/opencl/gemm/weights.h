@@ -15,7 +15,7 @@ typedef struct ocl_weights {
      * multiplied as centred values (stored - zero point). */
     ocl_operand scales, bias;
     float output_scale; /* of the node's output, if `scales` give centred values of that; else 0 */
-    int64_t stride;     /* the columns, with padding */
+    int64_t depth, stride; /* the rows and the columns, with padding */
     /* If both operands are centred values and a sum could pass 2^24, this is the largest product of
      * two of them. Otherwise it is 0. */
     double largest_term;

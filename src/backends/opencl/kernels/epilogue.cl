@@ -112,3 +112,18 @@ INLINE floatn apply_epilogue(job j, int i, floatn v) {
 INLINE void store_result(job j, int i, floatn v) {
     store(j.y, i, apply_epilogue(j, i, v));
 }
+
+/* A step of sibling matmuls has an output for each. In any other, `sibling` does not matter. */
+INLINE void store_in_output(job j, int sibling, int i, floatn v) {
+#ifdef HAS_y1
+    if (sibling == 1)
+        store(j.y1, i, v);
+    else
+#endif
+#ifdef HAS_y2
+        if (sibling == 2)
+        store(j.y2, i, v);
+    else
+#endif
+        store(j.y, i, v);
+}

@@ -1,33 +1,10 @@
-/* A batched GEMM, which also runs every convolution but the depthwise ones. A slot is one float4 of
- * a thread's sums. */
+/* A batched GEMM whose threads load their operands straight from global memory. A slot is one
+ * float4 of a thread's sums. */
 
 #define SLOTS (TILE_ROWS * TILE_VECTORS)
 /* The slices also divide the slots among them, to run the epilogue and store them. */
 #define OWN_SLOTS ((SLOTS + SPLIT - 1) / SPLIT)
 #define FOR_EACH_OWN_SLOT(n) FOR_UNROLLED (n, OWN_SLOTS)
-
-/* Where a result belongs in y, or -1 if that is nowhere. */
-INLINE int target_of(job j, int batch, int row, int column) {
-    bool is_wanted = (row < ROWS) & (column < COLUMNS);
-#ifdef SCATTER
-    /* A transposed convolution is one GEMM for each phase of its stride. */
-    int3 position = position_of(row, OUTPUT) * SCATTER + position_of(batch, SCATTER) - CROP;
-    is_wanted &= is_inside(position, SCATTERED);
-    row = pixel_at(row / volume_of(OUTPUT), position, SCATTERED);
-#endif
-    return is_wanted ? Y_BATCH(batch) + row * Y_ROW_STRIDE + column : -1;
-}
-
-INLINE float4 scale_and_shift(job j, int batch, int column, float4 sum) {
-    int at = batch * W_DEPTH_STRIDE + min(column, (COLUMNS - 1) & ~3);
-#if defined(HAS_scales)
-    return sum * load4(j.scales, at) + load4(j.bias, at);
-#elif defined(HAS_bias)
-    return sum + load4(j.bias, at);
-#else
-    return sum;
-#endif
-}
 
 INLINE void store_slots(job j, thread_tile s, float4 *results) {
     int targets[OWN_SLOTS], columns[OWN_SLOTS];
@@ -35,20 +12,9 @@ INLINE void store_slots(job j, thread_tile s, float4 *results) {
         int slot = s.slice + n * SPLIT;
         columns[n] = column_of(s, slot % TILE_VECTORS);
         targets[n] = target_of(j, s.batch, row_of(s, slot / TILE_VECTORS), columns[n]);
-        results[n] = scale_and_shift(j, s.batch, columns[n], results[n]);
+        results[n] = scale_and_shift(results[n], factors_of(j, s.batch, columns[n]));
     }
-#if LANES == 4
-    /* All the epilogue's loads come first, so that none has to wait for a store. */
-    FOR_EACH_OWN_SLOT (n)
-        results[n] = apply_epilogue(j, max(targets[n], 0), results[n]);
-    FOR_EACH_OWN_SLOT (n)
-        if (targets[n] >= 0)
-            store(j.y, targets[n], results[n]);
-#else
-    FOR_EACH_OWN_SLOT (n)
-        for (int lane = 0; targets[n] >= 0 && lane < min(4, COLUMNS - columns[n]); lane++)
-            store_result(j, targets[n] + lane, lane_of(results[n], lane));
-#endif
+    store_vectors(j, s.batch, OWN_SLOTS, targets, columns, results);
 }
 
 #ifdef EXACT_K_BLOCKS

@@ -1,6 +1,8 @@
-/* The left operand of a GEMM: a matrix, or the patches that a window sees in an image (implicit
- * im2col). Each row is read as K_BLOCKS blocks of K_BLOCK channels. A block lies within one
+/* A GEMM's operands. The left one is a matrix, or the patches that a window sees in an image
+ * (implicit im2col). Each row is read as K_BLOCKS blocks of K_BLOCK channels. A block lies within one
  * pixel. */
+
+#define K_BLOCKS (DEPTH / K_BLOCK)
 
 typedef struct {
     int offset;
@@ -51,6 +53,14 @@ INLINE int locate(job j, patch p, uint k_block) {
 #define IS_PADDING(offset) false
 
 #endif
+
+/* Loads four columns of w. What it gives past the last column is never stored. */
+INLINE float4 load_columns(job j, int offset, int column) {
+    if (W_IS_ALIGNED)
+        return load4(j.w, offset + min(column, (COLUMNS - 1) & ~3));
+    int4 at = offset + min(column + (int4)(0, 1, 2, 3), (int4)(COLUMNS - 1)) * W_COLUMN_STRIDE;
+    return (float4)(load1(j.w, at.x), load1(j.w, at.y), load1(j.w, at.z), load1(j.w, at.w));
+}
 
 /* A thread's part of a tile: TILE_ROWS rows by TILE_VECTORS vectors of four columns. A work group
  * has SPLIT slices, which divide the depth among them (split-K). The THREADS_ACROSS by THREADS_DOWN

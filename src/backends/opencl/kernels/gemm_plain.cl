@@ -11,14 +11,6 @@ INLINE float4 load_k_block(job j, int offset) {
     return x;
 }
 
-/* Loads four columns of w. What it gives past the last column is never stored. */
-INLINE float4 load_columns(job j, int offset, int column) {
-    if (W_IS_ALIGNED)
-        return load4(j.w, offset + min(column, (COLUMNS - 1) & ~3));
-    int4 at = offset + min(column + (int4)(0, 1, 2, 3), (int4)(COLUMNS - 1)) * W_COLUMN_STRIDE;
-    return (float4)(load1(j.w, at.x), load1(j.w, at.y), load1(j.w, at.z), load1(j.w, at.w));
-}
-
 /* Multiplies the K blocks from `start` to `end`, and adds them to the sums. */
 INLINE void multiply(job j, thread_tile s, const patch *rows, int start, int end,
                      float4 sums[TILE_ROWS][TILE_VECTORS]) {

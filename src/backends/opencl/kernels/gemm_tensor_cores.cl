@@ -1,33 +1,9 @@
-/* The GEMM's micro-kernel on NVIDIA's tensor cores, which multiply f16 and add f32.
+/* The GEMM's micro-kernel on tensor cores.
  *
- * A warp is 4 threads across and 8 down. The instruction deals a matrix out to them in pairs of
- * numbers, but neither the order of the depth nor that of the columns matters to a GEMM. So each
+ * The instruction deals a matrix out in pairs of numbers, but neither the order of the depth nor that of the columns matters to a GEMM. So each
  * thread loads one whole K block of 8, and ends up with four neighbouring columns, as in the plain
  * micro-kernel. The weights are packed as [K block][column][8], with whole groups of 16 columns.
  */
-
-INLINE uint4 load_f16(tensor t, int i) {
-    if (t.type == FLOAT16)
-        return *(global uint4 *)&AT(ushort, t, i);
-    float8 reals = (float8)(load4(t, i), load4(t, i + 4));
-    uint4 f16_pairs;
-#define PACK(pair, two) asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(two.y), "f"(two.x))
-    PACK(f16_pairs.x, reals.s01);
-    PACK(f16_pairs.y, reals.s23);
-    PACK(f16_pairs.z, reals.s45);
-    PACK(f16_pairs.w, reals.s67);
-    return f16_pairs;
-}
-
-/* Computes two columns of an upper and a lower row, over half of each thread's K block. */
-INLINE float4 mma(float4 sums, uint2 upper, uint2 lower, uint2 w) {
-    float a = sums.x, b = sums.y, c = sums.z, d = sums.w;
-    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
-        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-        : "+f"(a), "+f"(b), "+f"(c), "+f"(d)
-        : "r"(upper.x), "r"(lower.x), "r"(upper.y), "r"(lower.y), "r"(w.x), "r"(w.y));
-    return (float4)(a, b, c, d);
-}
 
 INLINE float4 add_k_blocks(float4 sums, uint4 upper, uint4 lower, uint4 w) {
     return mma(mma(sums, upper.lo, lower.lo, w.lo), upper.hi, lower.hi, w.hi);

@@ -27,6 +27,11 @@ typedef struct {
     float scale, inverse_scale, zero_point;
 } tensor;
 
+/* The host sets a bit for each of the launch's TYPES. The code for the others is dropped as it is
+ * parsed, which makes a program far quicker to build. */
+#define IS(t, kind) ((TYPES >> kind & 1) && (t).type == kind)
+#define HAS_INTEGERS ((TYPES & ~(1 << FLOAT32 | 1 << FLOAT16)) != 0)
+
 typedef struct {
     int at[NUMBER_COUNT];
 } number_list;
@@ -56,15 +61,17 @@ typedef struct {
 #define AT4(type, t, i) (*(global type##4 *)&AT(type, t, i))
 
 INLINE float load1(tensor t, int i) {
-    if (t.type == FLOAT32)
+    if (IS(t, FLOAT32))
         return AT(float, t, i);
-    if (t.type == FLOAT16)
+    if (IS(t, FLOAT16))
         return vload_half(i, (global half *)t.bytes);
-    float stored = t.type == INT8     ? (float)AT(char, t, i)
-                   : t.type == UINT8  ? (float)AT(uchar, t, i)
-                   : t.type == INT16  ? (float)AT(short, t, i)
-                   : t.type == UINT16 ? (float)AT(ushort, t, i)
-                   : t.type == INT32  ? (float)AT(int, t, i)
+    if (!HAS_INTEGERS)
+        return 0;
+    float stored = IS(t, INT8)     ? (float)AT(char, t, i)
+                   : IS(t, UINT8)  ? (float)AT(uchar, t, i)
+                   : IS(t, INT16)  ? (float)AT(short, t, i)
+                   : IS(t, UINT16) ? (float)AT(ushort, t, i)
+                   : IS(t, INT32)  ? (float)AT(int, t, i)
                                       : (float)(AT(uchar, t, i) != 0);
     return (stored - t.zero_point) * t.scale;
 }
@@ -76,15 +83,15 @@ INLINE float4 gather4(tensor t, int i, int stride) {
 }
 
 INLINE float4 load4(tensor t, int i) {
-    if (t.type == FLOAT32)
+    if (IS(t, FLOAT32))
         return AT4(float, t, i);
-    if (t.type == FLOAT16)
+    if (IS(t, FLOAT16))
         return vloada_half4(0, (global half *)&AT(ushort, t, i));
-    if (t.type != INT8 && t.type != UINT8)
-        return gather4(t, i, 1);
-    float4 stored =
-        t.type == INT8 ? convert_float4(AT4(char, t, i)) : convert_float4(AT4(uchar, t, i));
-    return (stored - t.zero_point) * t.scale;
+    if (IS(t, INT8))
+        return (convert_float4(AT4(char, t, i)) - t.zero_point) * t.scale;
+    if (IS(t, UINT8))
+        return (convert_float4(AT4(uchar, t, i)) - t.zero_point) * t.scale;
+    return HAS_INTEGERS ? gather4(t, i, 1) : 0;
 }
 
 INLINE float lane_of(float4 v, int lane) {
@@ -112,19 +119,19 @@ INLINE floatn nan_to_zero(floatn v) {
 }
 
 INLINE void store(tensor t, int i, floatn v) {
-    floatn stored = nan_to_zero(rint(v * t.inverse_scale)) + t.zero_point;
-    if (t.type == FLOAT32)
+    floatn stored = HAS_INTEGERS ? nan_to_zero(rint(v * t.inverse_scale)) + t.zero_point : 0;
+    if (IS(t, FLOAT32))
         ATN(float, t, i) = v;
-    else if (t.type == FLOAT16)
+    else if (IS(t, FLOAT16))
         store_f16(v, 0, (global half *)&AT(ushort, t, i));
-    else if (t.type == INT8)
+    else if (IS(t, INT8))
         ATN(char, t, i) = CONVERT(char, stored);
-    else if (t.type == UINT8)
+    else if (IS(t, UINT8))
         ATN(uchar, t, i) = CONVERT(uchar, stored);
-    else if (t.type == INT16)
+    else if (IS(t, INT16))
         ATN(short, t, i) = CONVERT(short, stored);
-    else if (t.type == UINT16)
+    else if (IS(t, UINT16))
         ATN(ushort, t, i) = CONVERT(ushort, stored);
-    else
+    else if (IS(t, BOOL))
         ATN(uchar, t, i) = CONVERT(uchar, v != 0 ? (floatn)1 : (floatn)0);
 }

@@ -37,7 +37,7 @@ static ulna_status launch_pool(ocl_launch_list *list) {
     ocl_launch *launch;
     ULNA_TRY(
         ocl_add_flat_launch(list, &pool_kernel, ocl_lanes_for(g.input_channels), count, &launch));
-    ocl_define_window(launch, &g);
+    ocl_define_window(launch, &g, false);
     ocl_define_extent(launch, "COUNTED", counted, false);
     ocl_define_extent(launch, "COUNTED_PAD", counted_pad, false);
     ocl_define_size(launch, "CHANNELS", g.input_channels);

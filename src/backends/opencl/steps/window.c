@@ -28,11 +28,11 @@ void ocl_define_extent(ocl_launch *launch, const char *name, const int64_t value
     }
 }
 
-void ocl_define_window(ocl_launch *launch, const ulna_window_geometry *geometry) {
+void ocl_define_window(ocl_launch *launch, const ulna_window_geometry *geometry, bool unrolls_strides) {
     ocl_define_extent(launch, "INPUT", OCL_EACH_AXIS(geometry, input), false);
     ocl_define_extent(launch, "OUTPUT", OCL_EACH_AXIS(geometry, output), false);
     ocl_define_extent(launch, "PAD", OCL_EACH_AXIS(geometry, pad_before), false);
     ocl_define_extent(launch, "SIZE", OCL_EACH_AXIS(geometry, size), true);
-    ocl_define_extent(launch, "STRIDE", OCL_EACH_AXIS(geometry, stride), true);
+    ocl_define_extent(launch, "STRIDE", OCL_EACH_AXIS(geometry, stride), unrolls_strides);
     ocl_define_extent(launch, "DILATION", OCL_EACH_AXIS(geometry, dilation), true);
 }

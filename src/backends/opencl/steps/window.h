@@ -17,8 +17,9 @@ ulna_window_geometry ocl_geometry_of(const ocl_launch_list *list);
 /* Defines an int3 from the values for depth, height and width. */
 void ocl_define_extent(ocl_launch *launch, const char *name, const int64_t values[3],
                        bool is_literal);
-/* Defines INPUT, OUTPUT, SIZE, STRIDE, DILATION and PAD. */
-void ocl_define_window(ocl_launch *launch, const ulna_window_geometry *geometry);
+/* Defines INPUT, OUTPUT, SIZE, STRIDE, DILATION and PAD. STRIDE is always a literal for a kernel
+ * that `unrolls_strides`. */
+void ocl_define_window(ocl_launch *launch, const ulna_window_geometry *geometry, bool unrolls_strides);
 
 static inline int64_t ocl_volume_of(const int64_t extent[3]) {
     return extent[0] * extent[1] * extent[2];
