@@ -2,6 +2,7 @@
 
 #include "backends/opencl/steps/epilogue.h"
 #include "backends/opencl/steps/rules.h"
+#include "backends/opencl/steps/sources.h"
 #include "base/os/clock.h"
 #include "graph/op.h"
 
@@ -42,13 +43,6 @@ ulna_status ocl_supports(void *instance, const ulna_node *node, ulna_error *reas
     return rule->supports ? rule->supports(node, reason) : ULNA_OK;
 }
 
-static bool is_made_inside(const ocl_step *step, const ulna_tensor *tensor) {
-    for (size_t i = 0; i < step->node_count; i++)
-        if (step->nodes[i] == tensor->producer)
-            return true;
-    return false;
-}
-
 static void list_operand(const compilation *b, ocl_step *step, const ulna_tensor *tensor,
                          size_t *count) {
     size_t index = step->input_count + step->output_count;
@@ -61,7 +55,10 @@ static void list_operand(const compilation *b, ocl_step *step, const ulna_tensor
 
 static ulna_status list_operands(const compilation *b, ocl_step *step) {
     const ulna_node *last = step->nodes[step->node_count - 1];
-    size_t most = last->output_count;
+    const ulna_tensor *const *results =
+        step->result_count ? step->results : (const ulna_tensor *const *)last->outputs;
+    const size_t result_count = step->result_count ? step->result_count : last->output_count;
+    size_t most = result_count;
     for (size_t n = 0; n < step->node_count; n++)
         most += step->nodes[n]->input_count;
     step->operands = ULNA_NEW(&step->backend->arena, const ulna_tensor *, most);
@@ -80,13 +77,13 @@ static ulna_status list_operands(const compilation *b, ocl_step *step) {
             step->is_static &= ulna_node_needs_data_for_shape(node, i)
                                    ? input->is_constant
                                    : ulna_shape_is_known(&input->shape);
-            if (reads(rule, i) && !is_made_inside(step, input))
+            if (reads(rule, i) && !ocl_step_covers(step, input->producer))
                 list_operand(b, step, input, &step->input_count);
         }
     }
-    for (size_t i = 0; i < last->output_count; i++) {
-        step->is_static &= ulna_shape_is_known(&last->outputs[i]->shape);
-        list_operand(b, step, last->outputs[i], &step->output_count);
+    for (size_t i = 0; i < result_count; i++) {
+        step->is_static &= ulna_shape_is_known(&results[i]->shape);
+        list_operand(b, step, results[i], &step->output_count);
     }
     return ULNA_OK;
 }
@@ -99,14 +96,10 @@ static ulna_status cover(compilation *b, const ulna_node *node) {
     *step = (ocl_step){.backend = b->compiler.backend, .rule = rule, .kernel = rule->kernel};
     step->node = node;
     step->x = node->inputs[0];
-    if (ocl_can_read_planar_input(node) && ocl_is_private(&b->compiler, step->x) &&
-        ocl_is_uncovered(&b->compiler, step->x->producer)) {
-        step->nodes[step->node_count++] = step->x->producer;
-        step->x = step->x->producer->inputs[0];
-    }
     step->nodes[step->node_count++] = node;
-    if (!rule->refuses_epilogue)
+    if ((!rule->fuse || rule->fuse(step, &b->compiler)) && !rule->refuses_epilogue)
         ocl_fuse_epilogue(&b->compiler, step);
+    ocl_keep_slice_indices(step);
     ULNA_TRY(list_operands(b, step));
     if (rule->prepare)
         ULNA_TRY(rule->prepare(step, &b->compiler));
@@ -149,7 +142,7 @@ static void report(const ocl_compiler *compiler, uint64_t began, size_t built, s
     }
 }
 
-/* Convolutions are covered first, since they may take in the transposition before them. The other
+/* GEMMs and attention are covered first, since they may take in nodes before them. The other
  * kernels follow with their epilogues, and then whatever elementwise nodes and views are left. */
 enum {
     GEMM_ROUND,
@@ -161,7 +154,7 @@ static int round_of(const ulna_node *node) {
     const ocl_rule *rule = ocl_rule_of(node);
     if (rule == &ocl_elementwise_rule || rule == &ocl_view_rule)
         return LAST_ROUND;
-    return rule->prepare ? GEMM_ROUND : KERNEL_ROUND;
+    return rule->prepare || rule->fuse ? GEMM_ROUND : KERNEL_ROUND;
 }
 
 static ulna_status compile_all(compilation *b, const ulna_node *const *nodes, size_t count) {

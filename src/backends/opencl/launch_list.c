@@ -26,8 +26,7 @@ ulna_shape ocl_shape_of(const ocl_launch_list *list, const ulna_tensor *tensor) 
     return ocl_value_of(list, tensor).shape;
 }
 
-void ocl_read_inputs(const ocl_launch_list *list, ocl_inputs *inputs) {
-    const ulna_node *node = list->step->node;
+void ocl_read_inputs(const ocl_launch_list *list, const ulna_node *node, ocl_inputs *inputs) {
     *inputs = (ocl_inputs){0};
     for (size_t i = 0; i < node->input_count && i < ULNA_COUNT_OF(inputs->at); i++) {
         if (!node->inputs[i])
@@ -92,6 +91,7 @@ ulna_status ocl_add_launch(ocl_launch_list *list, const ocl_kernel *kernel, int 
     if (!*launch)
         return ulna_out_of_memory(list->error);
     ocl_launch_begin(*launch, kernel, lanes, specializes(list->step));
+    ocl_define(*launch, "HAS_WARPS", list->step->backend->device.has_tensor_cores);
     *(list->last ? &list->last->next : &list->first) = *launch;
     list->last = *launch;
     return ULNA_OK;

@@ -52,6 +52,19 @@ static ulna_status run(ulna_step_call *call) {
     return ULNA_OK;
 }
 
+bool ocl_step_covers(const ocl_step *step, const ulna_node *node) {
+    for (size_t i = 0; i < step->node_count; i++)
+        if (step->nodes[i] == node)
+            return true;
+    return false;
+}
+
+void ocl_add_feeder(ocl_step *step, const ulna_node *node) {
+    for (size_t i = step->node_count++; i > 0; i--)
+        step->nodes[i] = step->nodes[i - 1];
+    step->nodes[0] = node;
+}
+
 ulna_status ocl_add_step(const ocl_compiler *compiler, const ocl_step *step) {
     ulna_step_desc desc = {
         .size = sizeof desc,

@@ -9,7 +9,9 @@
 #include "graph/shape.h"
 
 enum {
-    OCL_MAX_STEP_NODES = ULNA_CHAIN_NODES + 3, /* with a transposition, the node and a view */
+    OCL_MAX_FEEDERS = 12, /* nodes that a step takes in before its own */
+    OCL_MAX_STEP_NODES = OCL_MAX_FEEDERS + ULNA_CHAIN_NODES + 2, /* with the node and a view */
+    OCL_MAX_SIBLINGS = 3,
     /* Kernels index with int32, and must have room to add two indices. */
     OCL_MAX_ELEMENTS = 1 << 30,
 };
@@ -28,6 +30,11 @@ static inline bool ocl_is_private(const ocl_compiler *compiler, const ulna_tenso
     return compiler->backend->host->is_private(compiler->host_compiler, tensor);
 }
 
+/* Could a step that reads the tensor also cover its producer, and never store it? */
+static inline bool ocl_can_take_in(const ocl_compiler *compiler, const ulna_tensor *tensor) {
+    return ocl_is_private(compiler, tensor) && ocl_is_uncovered(compiler, tensor->producer);
+}
+
 typedef struct ocl_step {
     ocl_backend *backend;
     const struct ocl_rule *rule;
@@ -38,12 +45,19 @@ typedef struct ocl_step {
     size_t node_count;
     /* An elementwise step is a copy of `x` with an epilogue, whose last node is `node`. */
     ulna_chain epilogue;
+    /* Matmuls of the same x that run as one, the first of which is `node`. The step's outputs are
+     * their `results`, or if it has none, those of its last node. */
+    const ulna_node *siblings[OCL_MAX_SIBLINGS];
+    const ulna_tensor *results[OCL_MAX_SIBLINGS];
+    size_t sibling_count, result_count;
     /* Inputs and then outputs, each with the type that it is stored in. */
     const ulna_tensor **operands;
     ulna_type *types;
     size_t input_count, output_count;
     bool is_static;                    /* its shapes are known while compiling */
     const struct ocl_weights *weights; /* of a convolution or a matmul */
+    /* For each node that is a GATHER of one slice, whose index is gone after compiling. */
+    int64_t slice_indices[OCL_MAX_STEP_NODES];
     float fill;                        /* the value that a PAD pads with */
 } ocl_step;
 
@@ -70,6 +84,9 @@ typedef struct ocl_rule {
     bool refuses_epilogue;
     /* Optional. Checks any further conditions. */
     ulna_status (*supports)(const ulna_node *node, ulna_error *reason);
+    /* Optional. Takes in other nodes, in a step that has only its own so far. It gives false if
+     * that leaves no room for an epilogue. */
+    bool (*fuse)(ocl_step *step, const ocl_compiler *compiler);
     /* Optional. Packs weights, and may rename the kernel. */
     ulna_status (*prepare)(ocl_step *step, const ocl_compiler *compiler);
     ulna_status (*add_launches)(ocl_launch_list *list);
@@ -79,6 +96,10 @@ typedef struct ocl_rule {
 
 /* Does it hold real numbers: floats, or integers of 8 or 16 bits with one scale? */
 bool ocl_is_real(const ulna_tensor *tensor);
+
+bool ocl_step_covers(const ocl_step *step, const ulna_node *node);
+/* Puts a node that feeds the step's others in front of them. */
+void ocl_add_feeder(ocl_step *step, const ulna_node *node);
 
 /* Making a launch list */
 
@@ -91,7 +112,7 @@ typedef struct ocl_inputs {
 /* These take any tensor of the step's nodes. Only shape operands have data. */
 ulna_value ocl_value_of(const ocl_launch_list *list, const ulna_tensor *tensor);
 ulna_shape ocl_shape_of(const ocl_launch_list *list, const ulna_tensor *tensor);
-void ocl_read_inputs(const ocl_launch_list *list, ocl_inputs *inputs);
+void ocl_read_inputs(const ocl_launch_list *list, const ulna_node *node, ocl_inputs *inputs);
 
 /* Gives one of the step's inputs or outputs, or an absent operand for NULL. */
 ocl_operand ocl_operand_of(const ocl_launch_list *list, const ulna_tensor *tensor);

@@ -151,7 +151,57 @@ TEST(gemms_multiply_matrices) {
           1, USUAL);
 }
 
-TEST(attention_runs_as_gemms) {
+static ulna_tensor *project(ulna_tensor *x, int64_t columns) {
+    ulna_tensor *w = add_random(x->graph, F32, SHAPE(x->shape.dims[2], columns));
+    return NODE(x->graph, ULNA_OP_MATMUL, INPUTS(x, w, add_random(x->graph, F32, SHAPE(columns))),
+                ATTRS(matmul, 0));
+}
+
+TEST(gemms_of_one_input_share_a_launch) {
+    ulna_tensor *x = input(F32, SHAPE(2, 3, 16));
+    ulna_tensor *first = RESHAPE(project(x, 12), 6, 3, 4), *second = project(x, 12);
+    ulna_tensor *narrow = project(x, 8), *third = project(x, 12);
+    add_output(first);
+    add_output(second);
+    add_output(narrow);
+    CHECK(third, 2, USUAL);
+}
+
+static ulna_tensor *pick(ulna_tensor *x, int32_t axis, int64_t index) {
+    return NODE(x->graph, ULNA_OP_GATHER, INPUTS(x, add_integers(x->graph, (ulna_shape){0}, &index)),
+                ATTRS(gather, .axis = axis));
+}
+
+TEST(attention_reads_heads_where_they_lie) {
+    for (int is_fast = 0; is_fast < 2; is_fast++) {
+        ulna_tensor *all = TRANSPOSE(input(F32, SHAPE(2, 37, 3, 2, 8)), 2, 0, 3, 1, 4);
+        ulna_tensor *y = NODE(all->graph, ULNA_OP_ATTENTION,
+                              INPUTS(pick(all, 0, 0), pick(all, 0, 1), pick(all, 0, -1)),
+                              ATTRS(attention, .scale = 0.35F, .causal = true));
+        CHECK(RESHAPE(TRANSPOSE(y, 2, 0, 1, 3), 74, 16), 1, .fast_math = is_fast);
+    }
+    /* No strides can describe these: the keys' depth is not contiguous, and the values' tokens
+     * straddle the rows of a slice. */
+    ulna_tensor *q = input(F32, SHAPE(1, 2, 3, 4));
+    ulna_tensor *k = TRANSPOSE(add_input(q->graph, F32, SHAPE(1, 2, 4, 6)), 0, 1, 3, 2);
+    ulna_tensor *v = RESHAPE(slice_of(add_input(q->graph, F32, SHAPE(8, 8)), 1, 1, 7), 1, 2, 6, 4);
+    CHECK(NODE(q->graph, ULNA_OP_ATTENTION, INPUTS(q, k, v), ATTRS(attention, .scale = 1)), 1,
+          USUAL);
+}
+
+TEST(attention_runs_over_blocks_of_keys) {
+    const int64_t sizes[][4] = {{1, 300, 8, 72}, {19, 70, 40, 8}, {5, 9, 3, 270}};
+    for (size_t i = 0; i < 2 * sizeof sizes / sizeof *sizes; i++) {
+        const int64_t *s = sizes[i / 2];
+        ulna_tensor *q = input(F32, SHAPE(1, 2, s[0], s[2]));
+        ulna_tensor *k = add_input(q->graph, F32, SHAPE(1, 1, s[1], s[2]));
+        ulna_tensor *v = add_input(q->graph, F32, SHAPE(1, 1, s[1], s[3]));
+        CHECK(NODE(q->graph, ULNA_OP_ATTENTION, INPUTS(q, k, v), ATTRS(attention, .scale = 0.5F)), 1,
+              .fast_math = i % 2);
+    }
+}
+
+TEST(attention_takes_a_bias) {
     ulna_tensor *q = input(F32, SHAPE(1, 2, 4, 8));
     ulna_tensor *k = add_input(q->graph, F32, SHAPE(1, 2, 3, 8));
     ulna_tensor *v = add_input(q->graph, F32, SHAPE(1, 3, 2, 4));
@@ -171,6 +221,17 @@ TEST(rows_are_reduced_and_normalized) {
              INPUTS(x, add_random(x->graph, F32, SHAPE(5)), add_input(x->graph, F32, SHAPE(70, 1))),
              ATTRS(normalize, .first_axis = 1, .last_axis = 2, .epsilon = 1e-5F)),
         3, USUAL);
+}
+
+TEST(rows_are_held_while_they_are_normalized) {
+    const int64_t lengths[] = {4, 100, 1540};
+    for (int i = 0; i < 3; i++) {
+        ulna_tensor *x = input(F32, SHAPE(3, lengths[i]));
+        ulna_tensor *y =
+            NODE(x->graph, ULNA_OP_NORMALIZE, INPUTS(x, add_random(x->graph, F32, SHAPE(lengths[i]))),
+                 ATTRS(normalize, .kind = i % 2, .first_axis = 1, .last_axis = 1, .epsilon = 1e-5F));
+        CHECK(BINARY(ADD, y, x), 1, USUAL);
+    }
 }
 
 TEST(rows_keep_nan) {
@@ -261,7 +322,11 @@ int main(int argc, char **argv) {
         cmocka_unit_test(gemms_carry_epilogues),
         cmocka_unit_test(gemms_run_depthwise),
         cmocka_unit_test(gemms_multiply_matrices),
-        cmocka_unit_test(attention_runs_as_gemms),
+        cmocka_unit_test(gemms_of_one_input_share_a_launch),
+        cmocka_unit_test(attention_reads_heads_where_they_lie),
+        cmocka_unit_test(attention_runs_over_blocks_of_keys),
+        cmocka_unit_test(attention_takes_a_bias),
+        cmocka_unit_test(rows_are_held_while_they_are_normalized),
         cmocka_unit_test(rows_are_reduced_and_normalized),
         cmocka_unit_test(rows_keep_nan),
         cmocka_unit_test(windows_pool),

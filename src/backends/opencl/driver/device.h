@@ -14,7 +14,8 @@ typedef struct ocl_device {
     size_t group_limit; /* the most threads in a work group */
     cl_ulong local_size, buffer_limit;
     bool shares_host_memory, divides_exactly;
-    bool is_nvidia, has_tensor_cores; /* tensor cores come with copies in the background */
+    bool is_nvidia;
+    bool has_tensor_cores; /* and NVIDIA's other instructions of that time, which kernels spell out */
     bool imports_host_memory, imports_dma_buf; /* by Arm's extension */
 } ocl_device;
 

@@ -12,7 +12,10 @@ extern const char ocl_source_stages[], ocl_source_staged_plain[], ocl_source_sta
 extern const char ocl_source_winograd_input[], ocl_source_winograd_output[];
 extern const char ocl_source_rows[], ocl_source_reduce[], ocl_source_arg_reduce[],
     ocl_source_softmax[], ocl_source_normalize_rows[], ocl_source_quantize_rows[];
-extern const char ocl_source_attention_softmax[], ocl_source_attention_repair[];
+extern const char ocl_source_deviation[], ocl_source_normalize_held[];
+extern const char ocl_source_attention_operands[], ocl_source_kv_cache[],
+    ocl_source_attention_scores[], ocl_source_attention_plain[],
+    ocl_source_attention_tensor_cores[];
 extern const char ocl_source_local_response[], ocl_source_copy[];
 extern const char ocl_source_read_frame[];
 

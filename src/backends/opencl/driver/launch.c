@@ -73,6 +73,12 @@ ocl_expression ocl_real(ocl_launch *launch, float value) {
     return number(launch, "as_float", (cl_int)ulna_float_to_bits(value), false);
 }
 
+ocl_expression ocl_macro_name(const char *prefix, const char *name) {
+    ocl_expression macro;
+    snprintf(macro.text, sizeof macro.text, "%s_%s", prefix, name);
+    return macro;
+}
+
 void ocl_define(ocl_launch *launch, const char *name, int64_t value) {
     ocl_print(launch, "#define %s %" PRId64 "\n", name, value);
 }

@@ -9,10 +9,10 @@
 #include "backends/opencl/driver/stream.h"
 
 enum {
-    OCL_MAX_OPERANDS = 12,
+    OCL_MAX_OPERANDS = 16,
     /* With the buffers, this many int32 fit the 1024 bytes of arguments that every device
      * allows. */
-    OCL_MAX_NUMBERS = 224,
+    OCL_MAX_NUMBERS = 216,
 };
 
 typedef enum ocl_location {
@@ -68,6 +68,8 @@ void ocl_launch_begin(ocl_launch *launch, const ocl_kernel *kernel, int lanes, b
 void ocl_print(ocl_launch *launch, const char *format, ...) ULNA_PRINTF(2);
 ocl_expression ocl_integer(ocl_launch *launch, int64_t value);
 ocl_expression ocl_real(ocl_launch *launch, float value);
+/* Gives PREFIX_name. */
+ocl_expression ocl_macro_name(const char *prefix, const char *name);
 /* Defines a literal, for a number that shapes the code. The next two may pass theirs as
  * arguments. */
 void ocl_define(ocl_launch *launch, const char *name, int64_t value);

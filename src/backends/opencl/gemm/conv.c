@@ -92,13 +92,17 @@ static ulna_status supports(const ulna_node *node, ulna_error *reason) {
     return ocl_check_sums(node, filters.depth, can_carry, reason);
 }
 
-bool ocl_can_read_planar_input(const ulna_node *node) {
-    const ulna_tensor *x = node->inputs[0];
-    if (ocl_rule_of(node) != &ocl_conv_rule ||
-        !ulna_is_transpose_to_channels_last(ulna_single_use_producer(x)))
-        return false;
-    filter_bank bank = bank_of(node);
-    return bank.groups * bank.channels <= MAX_PLANES;
+/* A convolution that alone reads a transposition of a few channels from NCHW reads the NCHW tensor
+ * itself. */
+static bool fuse_planar_input(ocl_step *step, const ocl_compiler *compiler) {
+    const ulna_node *transposition = ulna_single_use_producer(step->x);
+    filter_bank bank = bank_of(step->node);
+    if (ulna_is_transpose_to_channels_last(transposition) &&
+        bank.groups * bank.channels <= MAX_PLANES && ocl_can_take_in(compiler, step->x)) {
+        ocl_add_feeder(step, transposition);
+        step->x = transposition->inputs[0];
+    }
+    return true;
 }
 
 static ulna_status prepare_conv(ocl_step *step, const ocl_compiler *compiler) {
@@ -185,6 +189,7 @@ const ocl_rule ocl_conv_rule = {
     .kernel = "conv",
     .reads = 1,
     .supports = supports,
+    .fuse = fuse_planar_input,
     .prepare = prepare_conv,
     .add_launches = launch_conv,
 };

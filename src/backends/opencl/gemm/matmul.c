@@ -1,7 +1,9 @@
 /* Matmuls, with constant weights ("dense") or with two computed operands. */
 #include "backends/opencl/gemm/gemm.h"
+#include "backends/opencl/gemm/siblings.h"
 #include "backends/opencl/steps/rows.h"
 #include "backends/opencl/steps/rules.h"
+#include "graph/match.h"
 #include "ops/support/broadcast.h"
 #include "ops/support/magnitudes.h"
 
@@ -56,6 +58,10 @@ static ulna_status launch_matmul(ocl_launch_list *list) {
         .y = {.starts = ocl_stack_of(batches, a.lines * b.lines), b.lines, 1},
         .weights = weights,
     };
+    if (list->step->sibling_count > 0) {
+        gemm.batches = (int64_t)list->step->sibling_count;
+        gemm.x.starts = gemm.y.starts = ocl_stack_of(gemm.batches, 0);
+    }
     const float scale = gemm.x.operand.scale * gemm.w.operand.scale;
     if (!weights && node->inputs[0]->quant.count > 0 && node->inputs[1]->quant.count > 0) {
         gemm.x.operand.scale = gemm.w.operand.scale = 1;
@@ -116,9 +122,25 @@ static ulna_status supports_dense(const ulna_node *node, ulna_error *reason) {
     return ocl_check_sums(node, b.depth, ocl_can_centre(node->inputs[1], &filters), reason);
 }
 
+/* Siblings are a batch of matrices, so they must differ only in their numbers. */
+static bool are_alike(const ulna_node *first, const ulna_node *other) {
+    const ulna_matmul_attrs *a = first->attrs, *b = other->attrs;
+    const ulna_tensor *weights = first->inputs[1];
+    return a->transpose_b == b->transpose_b && a->dynamic_range == b->dynamic_range &&
+           ulna_is_float(first->inputs[0]) && ulna_is_float(first->outputs[0]) &&
+           ulna_is_float(other->outputs[0]) && ulna_is_float(weights) &&
+           weights->type == other->inputs[1]->type &&
+           ulna_shape_equal(&weights->shape, &other->inputs[1]->shape);
+}
+
+static bool fuse_dense(ocl_step *step, const ocl_compiler *compiler) {
+    return !ocl_fuse_siblings(step, compiler, are_alike);
+}
+
 static ulna_status prepare_dense(ocl_step *step, const ocl_compiler *compiler) {
     stack b = weights_of(step->node);
     ocl_filters filters = filters_of(&b);
+    filters.batches = ulna_max((int64_t)step->sibling_count, 1);
     ULNA_TRY(ocl_pack_weights(step, compiler, &filters));
     if (step->weights->is_for_tensor_cores)
         step->kernel = "dense_tensor_cores";
@@ -129,6 +151,7 @@ const ocl_rule ocl_dense_rule = {
     .kernel = "dense",
     .reads = 1,
     .supports = supports_dense,
+    .fuse = fuse_dense,
     .prepare = prepare_dense,
     .add_launches = launch_matmul,
 };

@@ -82,8 +82,11 @@ static void pack_rows(void *context, size_t index, size_t thread) {
         for (int64_t row = top; row < end; row++) {
             double reals[COLUMNS_AT_ONCE] = {0};
             int64_t source = f->locate(f->context, row / f->depth, row % f->depth);
+            ulna_value tensor = p->source;
+            if (p->step->sibling_count > 0)
+                tensor.data = ulna_tensor_value(p->step->siblings[row / f->depth]->inputs[1]).data;
             if (source >= 0)
-                ulna_value_get_many(&p->source, source + first * f->column_stride, f->column_stride,
+                ulna_value_get_many(&tensor, source + first * f->column_stride, f->column_stride,
                                     count, reals);
             put_run(p, row / f->depth, row % f->depth, first, count, reals);
             for (int64_t i = 0; p->magnitudes && i < count; i++)
@@ -97,13 +100,15 @@ static void pack_rows(void *context, size_t index, size_t thread) {
 static void fill_columns(const ocl_step *step, const ocl_packing *p, float *scales, float *bias) {
     const ocl_filters *f = p->filters;
     const ulna_quant *quant = &step->node->inputs[1]->quant;
-    const ulna_tensor *bias_tensor = step->node->inputs[2];
-    ulna_value biases = bias_tensor ? ulna_tensor_value(bias_tensor) : (ulna_value){0};
     double unit = p->weights.output_scale != 0 ? p->weights.output_scale : 1;
     double ratio = (step->x->quant.count ? step->x->quant.scales[0] : 1) / unit;
     for (int64_t batch = 0; batch < f->batches; batch++) {
+        const ulna_node *node = step->sibling_count > 0 ? step->siblings[batch] : step->node;
+        const ulna_tensor *bias_tensor = node->inputs[2];
+        const ulna_value biases = bias_tensor ? ulna_tensor_value(bias_tensor) : (ulna_value){0};
+        const int64_t first = step->sibling_count > 0 ? 0 : batch / f->phases * f->columns;
         for (int64_t n = 0; n < f->columns; n++) {
-            int64_t column = batch / f->phases * f->columns + n, at = batch * p->weights.stride + n;
+            int64_t column = first + n, at = batch * p->weights.stride + n;
             scales[at] =
                 (float)(ratio * (p->is_centred ? quant->scales[column % quant->count] : 1));
             bias[at] = bias_tensor ? (float)(ulna_value_get(&biases, column) / unit) : 0;
@@ -140,6 +145,7 @@ ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_pack
     const ulna_host *host = step->backend->host;
     const ocl_filters *f = packing->filters;
     ocl_weights *w = &packing->weights;
+    packing->step = step;
     w->stride = ulna_round_up(f->columns, w->is_for_tensor_cores ? COLUMNS_PER_INSTRUCTION : 4);
     w->depth = ulna_round_up(f->depth, w->is_for_tensor_cores ? OCL_TENSOR_CORE_K_BLOCK : 1);
     if ((double)f->batches * (double)w->depth * (double)w->stride > OCL_MAX_ELEMENTS)
@@ -165,6 +171,8 @@ ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_pack
     free(bytes);
     ULNA_TRY(status);
     host->evict(compiler->host_compiler, step->node->inputs[1]);
+    for (size_t i = 1; i < step->sibling_count; i++)
+        host->evict(compiler->host_compiler, step->siblings[i]->inputs[1]);
 
     w->w.location = OCL_BUFFER;
     w->w.buffer = buffer;

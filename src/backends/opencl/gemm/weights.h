@@ -54,6 +54,7 @@ typedef struct ocl_packing {
     const ocl_filters *filters;
     ulna_value source;
     bool is_centred; /* `source` has a scale of 1 */
+    const ocl_step *step; /* if that has siblings, each is the source of one matrix */
     ocl_weights weights;
     void *matrices;              /* zeros at first */
     _Atomic int64_t *magnitudes; /* unless NULL, gets each column's sum of absolute values */

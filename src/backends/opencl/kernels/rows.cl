@@ -46,8 +46,8 @@ INLINE float neutral(int kind) {
 }
 
 INLINE float combine(int kind, float a, float b) {
-    return kind == MAXIMUM    ? op_max(a, b)
-           : kind == MINIMUM  ? op_min(a, b)
+    return kind == MAXIMUM ? (a > b || a != a ? a : b)
+           : kind == MINIMUM  ? (a < b || a != a ? a : b)
            : kind == LEAST    ? fmin(a, b)
            : kind == GREATEST ? fmax(a, b)
            : kind == PRODUCT  ? a * b
@@ -56,7 +56,20 @@ INLINE float combine(int kind, float a, float b) {
 
 /* Combines the parts' totals, and gives the result to all of them. */
 INLINE float total_of(row_share s, int kind, float own) {
-#if SPLIT > 1
+#if HAS_WARPS && IS_CONTIGUOUS
+    FOR_UNROLLED (bit, 5)
+        if (1 << bit < SPLIT)
+            own = combine(kind, own, exchange_in_warp(own, 1 << bit));
+    if (SPLIT > 32) {
+        barrier(CLK_LOCAL_MEM_FENCE); /* the last total has been read */
+        if (s.part % 32 == 0)
+            s.totals[s.part / 32 * ROWS_PER_GROUP] = own;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        own = s.totals[0];
+        for (int warp = 1; warp < SPLIT / 32; warp++)
+            own = combine(kind, own, s.totals[warp * ROWS_PER_GROUP]);
+    }
+#elif SPLIT > 1
     enum {
         GATHERERS = SPLIT > 16 ? 16 : 1
     };
@@ -80,6 +93,6 @@ INLINE float total_of(row_share s, int kind, float own) {
 INLINE float reduce_row(job j, row_share s, int kind, float factor) {
     float own = neutral(kind);
     FOR_EACH_ELEMENT (s)
-        own = combine(kind, own, load(j.x, i) * factor);
+        own = combine(kind, own, load1(j.x, i) * factor);
     return total_of(s, kind, own) / (kind == MEAN ? LENGTH : 1);
 }

@@ -19,7 +19,6 @@
 #define W_LINE_SIZE (GROUP_COLUMNS / W_COLUMNS_PER_CHUNK)
 
 /* A thread copies the same chunk of X_COPIES rows of x. Of w, W_COPIERS threads share a line. */
-#define DIVIDE_UP(a, b) (((a) + (b)-1) / (b))
 #define X_ROWS_AT_ONCE (THREADS / STAGE_CHUNKS)
 #define X_COPIES DIVIDE_UP(GROUP_ROWS, X_ROWS_AT_ONCE)
 #define W_POWER_OF_TWO (W_LINE_SIZE & -W_LINE_SIZE)

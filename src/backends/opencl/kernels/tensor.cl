@@ -5,6 +5,7 @@
  */
 
 #define INLINE static inline __attribute__((always_inline))
+#define DIVIDE_UP(a, b) (((a) + (b)-1) / (b))
 #define FOR_UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
 
 /* As in ulna_type. */
@@ -135,3 +136,18 @@ INLINE void store(tensor t, int i, floatn v) {
     else if (IS(t, BOOL))
         ATN(uchar, t, i) = CONVERT(uchar, v != 0 ? (floatn)1 : (floatn)0);
 }
+
+/* The index is clamped, so that sums of a few do not overflow. */
+INLINE long load_index(tensor t, int i) {
+    return clamp(IS(t, INT64) ? AT(long, t, i) : (long)AT(int, t, i), -(1L << 60), 1L << 60);
+}
+
+#if HAS_WARPS
+/* Gives the value of the thread whose number in the warp differs from this one's in `bits`. All 32
+ * must come here. */
+INLINE float exchange_in_warp(float own, int bits) {
+    float other;
+    asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=f"(other) : "f"(own), "r"(bits));
+    return other;
+}
+#endif

@@ -5,10 +5,10 @@
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/unary.h"
 
-/* For a chain's inputs after the first. A kernel may have five operands of its own, and its result.
+/* For a chain's inputs after the first. A kernel may have nine operands of its own, and its result.
  */
 static const char *const input_names[] = {"e1", "e2", "e3", "e4", "e5", "e6"};
-_Static_assert(ULNA_COUNT_OF(input_names) + 6 <= OCL_MAX_OPERANDS, "a launch has room for all");
+_Static_assert(ULNA_COUNT_OF(input_names) + 10 <= OCL_MAX_OPERANDS, "a launch has room for all");
 
 /* Matching */
 
@@ -57,13 +57,19 @@ static bool accepts_epilogue(const void *compiler, const ulna_chain *epilogue) {
     return true;
 }
 
-/* A new shape can end a step, and so spare a copy into a model's output. */
-static void fuse_view(const ocl_compiler *compiler, ocl_step *step) {
-    const ulna_tensor *result = step->nodes[step->node_count - 1]->outputs[0];
+const ulna_node *ocl_fusable_view_of(const ocl_compiler *compiler, const ulna_tensor *result) {
     const ulna_node *reader = ulna_tensor_sole_user(result);
-    if (reader && ocl_is_uncovered(compiler, reader) && ocl_rule_of(reader) == &ocl_view_rule &&
-        reader->op != ULNA_OP_BITCAST && ocl_is_private(compiler, result) && ocl_is_real(result))
-        step->nodes[step->node_count++] = reader;
+    return ulna_is_reshape(reader) && ocl_is_uncovered(compiler, reader) &&
+                   ocl_is_private(compiler, result) && ocl_is_real(result)
+               ? reader
+               : NULL;
+}
+
+void ocl_fuse_view(const ocl_compiler *compiler, ocl_step *step) {
+    const ulna_node *view =
+        ocl_fusable_view_of(compiler, step->nodes[step->node_count - 1]->outputs[0]);
+    if (view)
+        step->nodes[step->node_count++] = view;
 }
 
 void ocl_fuse_epilogue(const ocl_compiler *compiler, ocl_step *step) {
@@ -87,7 +93,7 @@ void ocl_fuse_epilogue(const ocl_compiler *compiler, ocl_step *step) {
     }
     for (size_t i = 0; i < chain->node_count; i++)
         step->nodes[step->node_count++] = chain->nodes[i];
-    fuse_view(compiler, step);
+    ocl_fuse_view(compiler, step);
 }
 
 /* Writing the code. The chain's values are the variables v0, v1 and so on. */
@@ -158,7 +164,10 @@ static void print_rounding(ocl_launch *launch, const ulna_tensor *tensor) {
 
 void ocl_store_with_epilogue(const ocl_launch_list *list, ocl_launch *launch, const char *prelude) {
     const ulna_chain *chain = &list->step->epilogue;
+    static const char *const result_names[OCL_MAX_SIBLINGS] = {"y", "y1", "y2"};
     ocl_add_operand(launch, "y", ocl_result_of(list));
+    for (size_t i = 1; i < list->step->result_count && i < OCL_MAX_SIBLINGS; i++)
+        ocl_add_operand(launch, result_names[i], ocl_operand_of(list, list->step->results[i]));
     add_inputs(list, launch);
     ocl_print(launch, "#define EPILOGUE %s", prelude);
     for (size_t i = 1; i < chain->input_count; i++)

@@ -9,6 +9,11 @@
  * node, it gives the step the chain that starts near that node. */
 void ocl_fuse_epilogue(const ocl_compiler *compiler, ocl_step *step);
 
+/* A new shape can end a step, and so spare a copy into a model's output. This gives the node that
+ * could, or NULL, and the next appends it to a step. */
+const ulna_node *ocl_fusable_view_of(const ocl_compiler *compiler, const ulna_tensor *result);
+void ocl_fuse_view(const ocl_compiler *compiler, ocl_step *step);
+
 /* Each launch needs one of these two. `prelude` is code that first changes the result, `v`. */
 
 /* Has the launch store its results in `y`, without the epilogue. */

@@ -2,12 +2,11 @@
  * movement. */
 #include "backends/opencl/steps/epilogue.h"
 #include "backends/opencl/steps/rules.h"
-#include "graph/element.h"
+#include "backends/opencl/steps/sources.h"
 #include "graph/match.h"
-#include "ops/layout/geometry.h"
 #include "ops/support/types.h"
 
-static const ocl_kernel map_kernel = {"map", {ocl_source_map}};
+const ocl_kernel ocl_map_kernel = {"map", {ocl_source_map}};
 
 /* The kernel moves elements as f32, which carries any 32 bits, and any smaller integer exactly. */
 static bool can_be_moved(const ulna_node *node, const ulna_tensor *tensor) {
@@ -47,7 +46,7 @@ static ulna_status add_map(ocl_launch_list *list, ocl_operand x, ocl_view source
     bool has_vectors = source.rank > 0 && source.axes[source.rank - 1].length % 4 == 0 &&
                        (!has_epilogue(list) || ulna_shape_last(&shape) % 4 == 0);
     ocl_launch *launch;
-    ULNA_TRY(ocl_add_flat_launch(list, &map_kernel, has_vectors ? 4 : 1, count, &launch));
+    ULNA_TRY(ocl_add_flat_launch(list, &ocl_map_kernel, has_vectors ? 4 : 1, count, &launch));
     ocl_add_view_operand(launch, "x", x, &source);
     ocl_view target = ocl_dense_view(count);
     set_target(list, launch, y, &target);
@@ -129,46 +128,11 @@ const ocl_rule ocl_view_rule = {
 
 /* Rearrangements */
 
-static ocl_view sliced_view(const ocl_inputs *inputs) {
-    ulna_slice slice = ulna_slice_of(inputs->at);
-    ulna_strides strides = ulna_dense_strides(&inputs->values[0].shape);
-    ocl_view view = {0};
-    for (int axis = 0; axis < slice.shape.rank; axis++) {
-        view.offset += slice.starts[axis] * strides.of[axis];
-        ocl_view_add(&view, slice.shape.dims[axis], slice.strides[axis] * strides.of[axis]);
-    }
-    return view;
-}
-
-static ocl_view tiled_view(const ulna_shape *x, const ulna_shape *y) {
-    ulna_strides strides = ulna_dense_strides(x);
-    ocl_view view = {0};
-    for (int axis = 0; axis < x->rank; axis++) {
-        ocl_view_add(&view, y->dims[axis] / x->dims[axis], 0);
-        ocl_view_add(&view, x->dims[axis], strides.of[axis]);
-    }
-    return view;
-}
-
-static ocl_view transposed_view(const ulna_node *node, const ocl_inputs *inputs) {
-    ulna_transposition t = ulna_transposition_of(node, inputs->at);
-    ulna_strides strides = ulna_dense_strides(&t.shape);
-    ocl_view view = {0};
-    for (int axis = 0; axis < t.shape.rank; axis++)
-        ocl_view_add(&view, t.shape.dims[t.order[axis]], strides.of[t.order[axis]]);
-    return view;
-}
-
 static ulna_status launch_rearrangement(ocl_launch_list *list) {
     const ulna_node *node = list->step->node;
-    ocl_inputs inputs;
-    ocl_read_inputs(list, &inputs);
-    ulna_shape x = inputs.values[0].shape, y = ocl_shape_of(list, node->outputs[0]);
-    ocl_view source = node->op == ULNA_OP_SLICE       ? sliced_view(&inputs)
-                      : node->op == ULNA_OP_TILE      ? tiled_view(&x, &y)
-                      : node->op == ULNA_OP_BROADCAST ? ocl_broadcast_view(&x, &y)
-                                                      : transposed_view(node, &inputs);
-    return add_move(list, source, node->outputs[0]);
+    for (size_t i = 0; i < node->output_count; i++)
+        ULNA_TRY(add_move(list, ocl_source_view(list, node->outputs[i]), node->outputs[i]));
+    return ULNA_OK;
 }
 
 const ocl_rule ocl_rearrange_rule = {
@@ -178,7 +142,7 @@ const ocl_rule ocl_rearrange_rule = {
     .add_launches = launch_rearrangement,
 };
 
-/* Joining and splitting. The whole is seen as rows, in which the parts lie side by side. */
+/* Joining. The whole is seen as rows, in which the parts lie side by side. */
 
 /* As many parts as a launch has room for, beside its result and its epilogue's operands. */
 static const char *const part_names[] = {"p0", "p1", "p2", "p3", "p4"};
@@ -221,7 +185,7 @@ static ulna_status join_parts(ocl_launch_list *list, const concat_layout *j,
     if (width == 0)
         return ULNA_OK;
     ocl_launch *launch;
-    ULNA_TRY(ocl_add_flat_launch(list, &map_kernel, lanes, j->rows * width, &launch));
+    ULNA_TRY(ocl_add_flat_launch(list, &ocl_map_kernel, lanes, j->rows * width, &launch));
     for (size_t i = 0; i < count; i++) {
         int64_t start = i > 0 ? ends[i - 1] : 0;
         ocl_view source = strip_of(j, width, ends[i] - start, -start);
@@ -250,19 +214,6 @@ static ulna_status launch_concat(ocl_launch_list *list) {
     return ULNA_OK;
 }
 
-static ulna_status launch_split(ocl_launch_list *list) {
-    const ulna_node *node = list->step->node;
-    ulna_value axis = ocl_value_of(list, node->inputs[1]);
-    concat_layout j = layout_of(list, node->inputs[0], ulna_value_get_integer(&axis, 0));
-    int64_t left = 0;
-    for (size_t i = 0; i < node->output_count; i++) {
-        int64_t width = width_of(list, &j, node->outputs[i]);
-        ULNA_TRY(add_move(list, strip_of(&j, width, j.width, left), node->outputs[i]));
-        left += width;
-    }
-    return ULNA_OK;
-}
-
 const ocl_rule ocl_concat_rule = {
     .kernel = "concat",
     .reads = ~0U,
@@ -275,5 +226,5 @@ const ocl_rule ocl_split_rule = {
     .reads = 1,
     .takes = can_be_moved,
     .refuses_epilogue = true,
-    .add_launches = launch_split,
+    .add_launches = launch_rearrangement,
 };

@@ -11,7 +11,9 @@ static const ocl_kernel reduce_kernel = {"reduce", {ocl_source_rows, ocl_source_
 static const ocl_kernel arg_kernel = {"arg_reduce", {ocl_source_rows, ocl_source_arg_reduce}};
 static const ocl_kernel softmax_kernel = {"softmax", {ocl_source_rows, ocl_source_softmax}};
 static const ocl_kernel normalize_kernel = {"normalize_rows",
-                                            {ocl_source_rows, ocl_source_normalize_rows}};
+                                            {ocl_source_rows, ocl_source_deviation, ocl_source_normalize_rows}};
+static const ocl_kernel held_kernel = {
+    "normalize_held", {ocl_source_rows, ocl_source_deviation, ocl_source_normalize_held}};
 static const ocl_kernel quantize_kernel = {"quantize_rows",
                                            {ocl_source_rows, ocl_source_quantize_rows}};
 static const ocl_kernel local_response_kernel = {"local_response", {ocl_source_local_response}};
@@ -22,6 +24,9 @@ enum {
     MAX_GROUP_GROWTH = 4,          /* over the default size, for a long row */
     COALESCING_SHARE = 4,          /* a contiguous row gets at least 1 / this of a default group */
     MIN_STRIDED_ROWS = 8, /* in a group, so that neighbouring threads load neighbouring elements */
+    WARP = 32,
+    FEW_HELD_VECTORS = 3, /* for a thread; more are better only than sharing a row among warps */
+    MAX_HELD_VECTORS = 8,
     MAX_EXACT_INDEX = 1 << 24, /* that an f32 holds */
 };
 
@@ -44,11 +49,28 @@ static row_set rows_of_lines(ulna_lines lines) {
                       2);
 }
 
+static bool are_contiguous(const row_set *rows) {
+    return rows->along.rank > 0 && rows->along.axes[rows->along.rank - 1].stride == 1;
+}
+
+static void define_rows(ocl_launch *launch, ocl_operand x, const row_set *rows, int64_t threads,
+                        int64_t split) {
+    const int64_t count = ocl_view_count(&rows->starts);
+    ocl_launch_groups(launch, ulna_divide_up(count, threads / split), threads);
+    ocl_define(launch, "SPLIT", split);
+    ocl_define(launch, "IS_CONTIGUOUS", are_contiguous(rows));
+    ocl_define_size(launch, "ROWS", count);
+    ocl_define_size(launch, "LENGTH", ocl_view_count(&rows->along));
+    ocl_define_index(launch, "START", &rows->starts);
+    ocl_define_index(launch, "ALONG", &rows->along);
+    ocl_add_operand(launch, "x", x);
+}
+
 static ulna_status add_rows(ocl_launch_list *list, const ocl_kernel *kernel, ocl_operand x,
                             row_set rows, ocl_launch **launch) {
     const ocl_device *device = &list->step->backend->device;
     int64_t count = ocl_view_count(&rows.starts), length = ocl_view_count(&rows.along);
-    bool is_contiguous = rows.along.rank > 0 && rows.along.axes[rows.along.rank - 1].stride == 1;
+    bool is_contiguous = are_contiguous(&rows);
 
     /* A long row is split among threads until the device is full, and in any case far enough for
      * loads to coalesce. */
@@ -64,14 +86,7 @@ static ulna_status add_rows(ocl_launch_list *list, const ocl_kernel *kernel, ocl
         threads *= 2;
 
     ULNA_TRY(ocl_add_launch(list, kernel, 1, launch));
-    ocl_launch_groups(*launch, ulna_divide_up(count, threads / split), threads);
-    ocl_define(*launch, "SPLIT", split);
-    ocl_define(*launch, "IS_CONTIGUOUS", is_contiguous);
-    ocl_define_size(*launch, "ROWS", count);
-    ocl_define_size(*launch, "LENGTH", length);
-    ocl_define_index(*launch, "START", &rows.starts);
-    ocl_define_index(*launch, "ALONG", &rows.along);
-    ocl_add_operand(*launch, "x", x);
+    define_rows(*launch, x, &rows, threads, split);
     return ULNA_OK;
 }
 
@@ -94,7 +109,7 @@ static int rank_of(const ocl_launch_list *list) {
 static ulna_status launch_reduce(ocl_launch_list *list) {
     const ulna_reduce_attrs *attrs = list->step->node->attrs;
     ocl_inputs inputs;
-    ocl_read_inputs(list, &inputs);
+    ocl_read_inputs(list, list->step->node, &inputs);
     ocl_launch *launch;
     ULNA_TRY(add_own_rows(list, &reduce_kernel, ulna_reduction_mask(inputs.at[1], rank_of(list)),
                           &launch));
@@ -113,7 +128,7 @@ static bool suits_arg_reduce(const ulna_node *node, const ulna_tensor *tensor) {
 static ulna_status launch_arg_reduce(ocl_launch_list *list) {
     const ulna_arg_reduce_attrs *attrs = list->step->node->attrs;
     ocl_inputs inputs;
-    ocl_read_inputs(list, &inputs);
+    ocl_read_inputs(list, list->step->node, &inputs);
     int axis = ulna_axis_operand(inputs.at[1], rank_of(list));
     if (inputs.values[0].shape.dims[axis] > MAX_EXACT_INDEX)
         return ulna_fail(list->error, ULNA_ERROR_LIMIT,
@@ -150,31 +165,54 @@ static ulna_status launch_softmax(ocl_launch_list *list) {
 const ocl_rule ocl_softmax_rule = {.kernel = "softmax", .reads = 1, .add_launches = launch_softmax};
 
 static void add_factor(const ocl_launch_list *list, ocl_launch *launch, const char *name,
-                       const ulna_tensor *tensor) {
-    if (!tensor)
+                       const ulna_tensor *tensor, const char *neutral) {
+    if (!tensor) {
+        ocl_print(launch, "#define FETCH_%s(i) %s\n", name, neutral);
         return;
+    }
     ulna_shape shape = ocl_shape_of(list, tensor), x = ocl_shape_of(list, list->step->x);
     ocl_view view = ocl_broadcast_view(&shape, &x);
     ocl_add_view_operand(launch, name, ocl_operand_of(list, tensor), &view);
 }
 
+/* The threads among which a row is shared if they can hold it, and else 0. */
+static int64_t count_holders(const ocl_launch_list *list, const ulna_shape *x,
+                             const row_set *rows) {
+    if (ocl_is_cpu_device(&list->step->backend->device) || !are_contiguous(rows) ||
+        ulna_shape_last(x) % 4 != 0)
+        return 0;
+    const int64_t vectors = ocl_view_count(&rows->along) / 4;
+    int64_t split = 1;
+    while (split * (split < WARP ? FEW_HELD_VECTORS : MAX_HELD_VECTORS) < vectors)
+        split *= 2;
+    return split <= ulna_min(MAX_GROUP_GROWTH * ocl_default_group_size(list),
+                             (int64_t)list->group_limit)
+               ? split
+               : 0;
+}
+
 static ulna_status launch_normalize(ocl_launch_list *list) {
-    static const char *const preludes[2][2] = {
-        {"", "v += FETCH_bias(i);"},
-        {"v *= FETCH_scale(i);", "v = v * FETCH_scale(i) + FETCH_bias(i);"},
-    };
     const ulna_node *node = list->step->node;
     const ulna_normalize_attrs *attrs = node->attrs;
-    int first = ulna_axis_index(attrs->first_axis, rank_of(list));
-    int last = ulna_axis_index(attrs->last_axis, rank_of(list));
+    const ulna_shape shape = ocl_shape_of(list, list->step->x);
+    const int first = ulna_axis_index(attrs->first_axis, shape.rank);
+    const int last = ulna_axis_index(attrs->last_axis, shape.rank);
+    const row_set rows = rows_along(&shape, (2U << last) - (1U << first));
+    const ocl_operand x = ocl_operand_of(list, list->step->x);
+    const int64_t holders = count_holders(list, &shape, &rows);
     ocl_launch *launch;
-    ULNA_TRY(add_own_rows(list, &normalize_kernel, (2U << last) - (1U << first), &launch));
+    if (holders > 0) {
+        ULNA_TRY(ocl_add_launch(list, &held_kernel, 4, &launch));
+        define_rows(launch, x, &rows, ulna_max(ocl_default_group_size(list), holders), holders);
+        ocl_define(launch, "HELD", ulna_divide_up(ocl_view_count(&rows.along), 4 * holders));
+    } else {
+        ULNA_TRY(add_rows(list, &normalize_kernel, x, rows, &launch));
+    }
     ocl_define(launch, "KIND", attrs->kind);
     ocl_define_real(launch, "EPSILON", ulna_flushable_epsilon(attrs));
-    add_factor(list, launch, "scale", node->inputs[1]);
-    add_factor(list, launch, "bias", node->inputs[2]);
-    ocl_store_with_epilogue(list, launch,
-                            preludes[node->inputs[1] != NULL][node->inputs[2] != NULL]);
+    add_factor(list, launch, "scale", node->inputs[1], "1.0f");
+    add_factor(list, launch, "bias", node->inputs[2], "-0.0f");
+    ocl_store_with_epilogue(list, launch, "");
     return ULNA_OK;
 }
 

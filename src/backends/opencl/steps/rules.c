@@ -1,5 +1,6 @@
 #include "backends/opencl/steps/rules.h"
 
+#include "backends/opencl/steps/sources.h"
 #include "ops/window/geometry.h"
 
 static bool is_depthwise(const ulna_node *node) {
@@ -62,7 +63,7 @@ const ocl_rule *ocl_rule_of(const ulna_node *node) {
     case ULNA_OP_SPLIT:
         return &ocl_split_rule;
     case ULNA_OP_GATHER:
-        return &ocl_gather_rule;
+        return ocl_gathers_one_slice(node) ? &ocl_rearrange_rule : &ocl_gather_rule;
     case ULNA_OP_PAD:
         return &ocl_pad_rule;
     case ULNA_OP_RESIZE:

@@ -16,8 +16,4 @@ extern const ocl_rule ocl_pad_rule, ocl_resize_rule, ocl_read_frame_rule;
 /* Gives a node's rule, or NULL if there is none. */
 const ocl_rule *ocl_rule_of(const ulna_node *node);
 
-/* Is this a convolution that alone reads a transposition of a few channels from NCHW, and so could
- * read the NCHW tensor itself? */
-bool ocl_can_read_planar_input(const ulna_node *node);
-
 #endif

@@ -82,7 +82,7 @@ static ulna_status add_sampling(ocl_launch_list *list, const sampling *s) {
 static void begin_sampling(const ocl_launch_list *list, sampling *s) {
     s->node = list->step->node;
     s->y = ocl_shape_of(list, s->node->outputs[0]);
-    ocl_read_inputs(list, &s->inputs);
+    ocl_read_inputs(list, list->step->node, &s->inputs);
 }
 
 /* Pictures are often padded or resized as plain uint8. */
