@@ -1,6 +1,8 @@
 /* Times a model on the first GPU, in an OpenCL context of this program's, and prints JSON.
  *
- * usage: time_opencl MODEL [--fast-math]
+ * usage: time_opencl MODEL [--fast-math] [--once]
+ *
+ * With --once, it stops after the first result.
  */
 #include <CL/cl.h>
 #include <stdio.h>
@@ -11,8 +13,8 @@
 
 enum {
     MOST_PLATFORMS = 16,
-    WARM_UP_RUNS = 200,
-    TIMED_RUNS = 1001,
+    WARM_UP_RUNS = 50,
+    TIMED_RUNS = 301,
 };
 
 static ulna_error error;
@@ -72,13 +74,53 @@ static ulna_buffer *copy_to_device(ulna_model *model, const ulna_value *value) {
     return buffer;
 }
 
+/* Integers, which may be tokens or masks, are all 1. */
+static void fill(const ulna_value *x) {
+    for (int64_t i = 0; i < ulna_shape_count(&x->shape); i++) {
+        if (x->type == ULNA_FLOAT32)
+            ((float *)x->data)[i] = (float)(2 * drand48() - 1);
+        else if (x->type == ULNA_INT64)
+            ((int64_t *)x->data)[i] = 1;
+        else
+            require(false, "inputs must be float32 or int64");
+    }
+}
+
+static void time_runs(ulna_model *model, ulna_session *session) {
+    for (size_t i = 0; i < ulna_session_input_count(session); i++)
+        fill(ulna_session_input(session, i));
+    printf(", \"with_transfers_ms\": %g", median_ms(session));
+
+    for (size_t i = 0; i < ulna_session_input_count(session); i++) {
+        ulna_buffer *input = copy_to_device(model, ulna_session_input(session, i));
+        check(ulna_session_bind_input(session, i, input, ULNA_BIND_ZERO_COPY, &error));
+        ulna_buffer_release(input);
+    }
+    for (size_t i = 0; i < ulna_session_output_count(session); i++) {
+        ulna_buffer *output = copy_to_device(model, ulna_session_output(session, i));
+        check(ulna_session_bind_output(session, i, output, ULNA_BIND_ZERO_COPY, &error));
+        ulna_buffer_release(output);
+    }
+    printf(", \"on_device_ms\": %g", median_ms(session));
+}
+
+static bool has_flag(int argc, char **argv, const char *flag) {
+    for (int i = 2; i < argc; i++)
+        if (strcmp(argv[i], flag) == 0)
+            return true;
+    return false;
+}
+
 int main(int argc, char **argv) {
-    bool fast_math = argc == 3 && strcmp(argv[2], "--fast-math") == 0;
-    require(argc == 2 || fast_math, "usage: time_opencl MODEL [--fast-math]");
+    const bool fast_math = has_flag(argc, argv, "--fast-math");
+    const bool once = has_flag(argc, argv, "--once");
+    require(argc == 2 + fast_math + once, "usage: time_opencl MODEL [--fast-math] [--once]");
+    double began = now_ms();
     char device[256] = "";
     ulna_handle context = {"opencl.context", open_gpu(device, sizeof device)};
+    printf("{\"device\": \"%s\", \"context_ms\": %g", device, now_ms() - began);
 
-    double began = now_ms();
+    began = now_ms();
     ulna_model_options options = {sizeof options, .backends = "opencl", .fast_math = fast_math,
                                   .handles = &context, .handle_count = 1};
     ulna_model *model = NULL;
@@ -86,24 +128,11 @@ int main(int argc, char **argv) {
     check(ulna_model_open(argv[1], &options, &model, &error));
     check(ulna_session_create(model, NULL, &session, &error));
     check(ulna_session_run(session, &error));
-    double first_result_ms = now_ms() - began;
+    printf(", \"first_result_ms\": %g", now_ms() - began);
+    if (!once)
+        time_runs(model, session);
+    puts("}");
 
-    const ulna_value *x = ulna_session_input(session, 0);
-    require(x->type == ULNA_FLOAT32, "the input must be float32");
-    for (int64_t i = 0; i < ulna_shape_count(&x->shape); i++)
-        ((float *)x->data)[i] = (float)(2 * drand48() - 1);
-    double with_transfers_ms = median_ms(session);
-
-    ulna_buffer *input = copy_to_device(model, x);
-    ulna_buffer *output = copy_to_device(model, ulna_session_output(session, 0));
-    check(ulna_session_bind_input(session, 0, input, ULNA_BIND_ZERO_COPY, &error));
-    check(ulna_session_bind_output(session, 0, output, ULNA_BIND_ZERO_COPY, &error));
-    printf("{\"device\": \"%s\", \"first_result_ms\": %g, \"with_transfers_ms\": %g, "
-           "\"on_device_ms\": %g}\n",
-           device, first_result_ms, with_transfers_ms, median_ms(session));
-
-    ulna_buffer_release(input);
-    ulna_buffer_release(output);
     ulna_session_release(session);
     ulna_model_release(model);
     clReleaseContext(context.object);

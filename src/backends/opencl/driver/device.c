@@ -76,6 +76,8 @@ static ocl_device examine(cl_device_id id) {
         device.group_limit = group_limits[0];
     device.shares_host_memory = is_unified;
     device.divides_exactly = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+    /* The standard allows it everywhere, but Oclgrind's compiler crashes. */
+    device.builds_side_by_side = strstr(device.name, "Oclgrind") == NULL;
     read_extensions(&device);
     return device;
 }

@@ -14,6 +14,7 @@ typedef struct ocl_device {
     size_t group_limit; /* the most threads in a work group */
     cl_ulong local_size, buffer_limit;
     bool shares_host_memory, divides_exactly;
+    bool builds_side_by_side; /* several threads may build programs at once */
     bool is_nvidia;
     bool has_tensor_cores; /* and NVIDIA's other instructions of that time, which kernels spell out */
     bool imports_host_memory, imports_dma_buf; /* by Arm's extension */

@@ -9,6 +9,7 @@
 
 typedef struct ocl_program {
     uint64_t key;
+    ulna_mutex lock; /* guards the handle, and is held while that is made */
     cl_program handle;
     struct ocl_program *older;
 } ocl_program;
@@ -120,46 +121,48 @@ static ulna_status save(const ocl_programs *programs, uint64_t key, cl_program p
     return status;
 }
 
-static ulna_status load_or_build(ocl_programs *programs, ocl_program_source source, uint64_t key,
-                                 cl_program *program, ulna_error *error) {
-    *program = load(programs, key);
-    if (*program) {
+static ulna_status load_or_build(ocl_programs *programs, ocl_program_source source,
+                                 ocl_program *entry, ulna_error *error) {
+    entry->handle = load(programs, entry->key);
+    if (entry->handle) {
         programs->loaded_count++;
         return ULNA_OK;
     }
-    ULNA_TRY(ocl_build_program(programs->device, source, program, error));
+    ULNA_TRY(ocl_build_program(programs->device, source, &entry->handle, error));
     programs->built_count++;
-    if (programs->cache->folder && save(programs, key, *program, &programs->cache_error) == ULNA_OK)
+    ulna_mutex_lock(&programs->lock);
+    if (programs->cache->folder &&
+        save(programs, entry->key, entry->handle, &programs->cache_error) == ULNA_OK)
         ocl_cache_prune(programs->cache, EXTENSION);
+    ulna_mutex_unlock(&programs->lock);
     return ULNA_OK;
 }
 
-static ulna_status find_or_add(ocl_programs *programs, ocl_program_source source, uint64_t key,
-                               cl_program *program, ulna_error *error) {
+/* Gives NULL if memory has run out. */
+static ocl_program *find_or_add(ocl_programs *programs, uint64_t key) {
+    ulna_mutex_lock(&programs->lock);
     ocl_program *entry = programs->newest;
     while (entry && entry->key != key)
         entry = entry->older;
-    if (!entry) {
-        entry = malloc(sizeof *entry);
-        if (!entry)
-            return ulna_out_of_memory(error);
+    if (!entry && (entry = malloc(sizeof *entry))) {
         *entry = (ocl_program){.key = key, .older = programs->newest};
+        ulna_mutex_init(&entry->lock);
         programs->newest = entry;
     }
-    if (!entry->handle)
-        ULNA_TRY(load_or_build(programs, source, key, &entry->handle, error));
-    *program = entry->handle;
-    return ULNA_OK;
+    ulna_mutex_unlock(&programs->lock);
+    return entry;
 }
 
-/* Programs are built one at a time: NVIDIA's compiler would take turns anyway, and Oclgrind's would
- * crash. */
 ulna_status ocl_programs_get(ocl_programs *programs, ocl_program_source source, cl_program *program,
                              ulna_error *error) {
-    uint64_t key = key_of(programs, source);
-    ulna_mutex_lock(&programs->lock);
-    ulna_status status = find_or_add(programs, source, key, program, error);
-    ulna_mutex_unlock(&programs->lock);
+    ocl_program *entry = find_or_add(programs, key_of(programs, source));
+    if (!entry)
+        return ulna_out_of_memory(error);
+    ulna_mutex *turn = programs->device->builds_side_by_side ? &entry->lock : &programs->build_lock;
+    ulna_mutex_lock(turn);
+    ulna_status status = entry->handle ? ULNA_OK : load_or_build(programs, source, entry, error);
+    *program = entry->handle;
+    ulna_mutex_unlock(turn);
     return status;
 }
 
@@ -167,6 +170,7 @@ void ocl_programs_init(ocl_programs *programs, const ocl_device *device, const o
     programs->device = device;
     programs->cache = cache;
     ulna_mutex_init(&programs->lock);
+    ulna_mutex_init(&programs->build_lock);
 }
 
 void ocl_programs_release(ocl_programs *programs) {
@@ -174,7 +178,9 @@ void ocl_programs_release(ocl_programs *programs) {
         older = entry->older;
         if (entry->handle)
             clReleaseProgram(entry->handle);
+        ulna_mutex_destroy(&entry->lock);
         free(entry);
     }
     ulna_mutex_destroy(&programs->lock);
+    ulna_mutex_destroy(&programs->build_lock);
 }

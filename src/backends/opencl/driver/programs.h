@@ -2,6 +2,8 @@
 #ifndef ULNA_OPENCL_DRIVER_PROGRAMS_H
 #define ULNA_OPENCL_DRIVER_PROGRAMS_H
 
+#include <stdatomic.h>
+
 #include "backends/opencl/driver/cache.h"
 #include "backends/opencl/driver/kernels.h"
 #include "base/os/threads.h"
@@ -16,10 +18,10 @@ typedef struct ocl_program_source {
 typedef struct ocl_programs {
     const ocl_device *device;
     const ocl_cache *cache;
-    ulna_mutex lock;
+    ulna_mutex build_lock; /* for a driver that must build one at a time */
+    atomic_size_t built_count, loaded_count;
+    ulna_mutex lock; /* guards the rest */
     struct ocl_program *newest;
-    /* Read these only while no thread asks for a program. */
-    size_t built_count, loaded_count;
     ulna_error cache_error; /* the last failure to save one */
 } ocl_programs;
 

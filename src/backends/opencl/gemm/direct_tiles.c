@@ -32,7 +32,11 @@ enum {
     STORE_COST_PER_LINE = 8,
     LOAD_LATENCY = 300,
     SLICE_SUM_COST = 15, /* to add one more slice's sums from local memory */
+    START_COST = 4000,
 };
+
+/* Of generated layers' times to these estimates, which makes them comparable with staged tiles'. */
+#define MEASURED_RATIO 1.25
 
 const ocl_tile ocl_largest_direct_tile = {{8, 4, 32, 64, 64, 8, 0}};
 
@@ -125,5 +129,5 @@ double ocl_estimate_direct(const ocl_device *device, const ocl_problem *p, ocl_t
         ceil(warps * WARP * (registers_of(p, &l) + OTHER_REGISTERS) / REGISTERS_PER_UNIT);
     double waiting = waves * (LOAD_LATENCY * (ceil(iterations / l.unroll) + iterations) +
                               SLICE_SUM_COST * (l.split - 1));
-    return issuing + loading + fetching + storing + waiting;
+    return START_COST + MEASURED_RATIO * (issuing + loading + fetching + storing + waiting);
 }

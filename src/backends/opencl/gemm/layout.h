@@ -37,4 +37,14 @@ bool ocl_next_staged_tile(const ocl_device *device, const ocl_problem *problem, 
 double ocl_estimate_direct(const ocl_device *device, const ocl_problem *problem, ocl_tile tile);
 double ocl_estimate_staged(const ocl_device *device, const ocl_problem *problem, ocl_tile tile);
 
+/* In cycles; staged_tiles.c shows what each is for. */
+typedef struct ocl_staged_costs {
+    double start, stage, lone_stage, chained_sum, chained_copy, chained_gather, chained_store;
+    double warp, sum, read, copy, gather, spill, byte;
+    double unaligned; /* a chunk that is gathered element by element costs as much as so many */
+} ocl_staged_costs;
+
+double ocl_estimate_with_costs(const ocl_staged_costs *costs, int units, const ocl_problem *problem,
+                               ocl_tile tile);
+
 #endif

@@ -1,6 +1,5 @@
 /* The tiles of kernels/staged_gemm.cl: which are worth considering, and what they cost. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "backends/opencl/gemm/layout.h"
@@ -9,12 +8,25 @@ const ocl_tile ocl_largest_staged_tile = {{8, 8, 32, 64, 16, 8, 8}};
 
 /* These lists are short, since layers with the same tile share a program. */
 static const ocl_tile plain_tiles[] = {
-    {{8, 2, 8, 8, 1, 4, 3}},
+    {{4, 2, 4, 8, 4, 2, 4}}, {{2, 1, 4, 8, 8, 4, 3}}, {{8, 2, 8, 8, 2, 4, 3}}, {{8, 2, 8, 8, 1, 4, 3}},
+    {{4, 1, 4, 32, 1, 4, 3}}, {{6, 3, 8, 8, 4, 2, 2}},
     {{0}},
 };
 static const ocl_tile tensor_core_tiles[] = {
-    {{4, 2, 8, 16, 1, 4, 3}},
+    {{4, 2, 8, 16, 1, 4, 3}}, {{2, 1, 4, 8, 8, 2, 3}}, {{4, 2, 4, 8, 4, 2, 3}}, {{8, 2, 8, 16, 1, 2, 4}},
+    {{4, 2, 8, 8, 2, 2, 4}}, {{8, 4, 8, 16, 1, 2, 3}}, {{4, 2, 4, 16, 2, 2, 4}}, {{6, 3, 8, 8, 2, 2, 2}},
     {{0}},
+};
+
+/* bench/gpu/fit_tiles.py gives these, for plain OpenCL and for tensor cores. */
+static const ocl_staged_costs fitted_costs[2] = {
+    {2827.2889, 388.2709, 514.3014, 8.8221, 0.0068, 48.2809, 347.2205, 0.0077, 4.6274, 1.1052, 0.8094, 11.4359, 19.1304, 0.0727, 6},
+    {3453.2382, 259.4673, 654.7933, 0.2744, 2.4494, 55.9081, 214.3077, 0.0967, 0.5452, 2.6476, 2.2472, 5.0665, 15.3639, 0.0561, 6},
+};
+
+enum {
+    LOCAL_SIZE_PER_UNIT = 224 * 1024,
+    OTHER_REGISTERS = 56, /* of a thread, beside its sums */
 };
 
 /* Along the depth, in a stage. */
@@ -33,7 +45,7 @@ bool ocl_staged_tile_fits(const ocl_device *device, const ocl_problem *problem, 
     const ocl_layout l = ocl_layout_of(problem, tile);
     return !problem->carries && l.across >= WARP_ACROSS && l.down >= WARP_DOWN &&
            (!problem->uses_tensor_cores || l.rows % 2 == 0) &&
-           ((cl_ulong)local_size_of(problem, &l) <= device->local_size || getenv("BIG"));
+           (cl_ulong)local_size_of(problem, &l) <= device->local_size;
 }
 
 bool ocl_next_staged_tile(const ocl_device *device, const ocl_problem *problem, ocl_tile *tile) {
@@ -48,7 +60,44 @@ bool ocl_next_staged_tile(const ocl_device *device, const ocl_problem *problem, 
     return false;
 }
 
+/* The work groups that a compute unit runs at once. */
+static double count_residents(const ocl_problem *p, const ocl_layout *l) {
+    const int registers = 4 * l->rows * l->vectors + 4 * l->rows + OTHER_REGISTERS;
+    return (double)ulna_max(1, ulna_min(LOCAL_SIZE_PER_UNIT / local_size_of(p, l),
+                                        REGISTERS_PER_UNIT / (l->threads * registers)));
+}
+
+/* Each part of a work group's time is a chain that others could overlap, and also takes up some of
+ * the compute unit. Whichever is the longer decides, but near a tie both count. */
+double ocl_estimate_with_costs(const ocl_staged_costs *c, int units, const ocl_problem *p,
+                               ocl_tile tile) {
+    const ocl_layout l = ocl_layout_of(p, tile);
+    const double groups = ceil((double)l.groups[0] * (double)(l.groups[1] * l.groups[2]) / units);
+    const double chunks = chunks_of(p, &l), warps = (double)l.threads / WARP;
+    const double stages = ceil(p->depth / (chunks * (p->uses_tensor_cores ? 8 : 4)));
+    const double slots = l.rows * l.vectors, results = l.group_rows * l.group_columns / 4.0;
+
+    /* What a thread does in one stage. */
+    const double sums = l.unroll * slots;
+    const double reads = l.unroll * (l.rows + l.vectors * 4.0 / (p->uses_tensor_cores + 1));
+    const double x_copies = ceil(l.group_rows * chunks / l.threads);
+    const double copies = x_copies + l.group_columns * chunks / l.threads;
+    const double gathers = !p->x_is_aligned ? c->unaligned * x_copies : p->taps > 1 ? x_copies : 0;
+
+    const double stage_chain = c->stage + c->lone_stage / (l.stages - 1) + c->chained_sum * sums +
+                               c->chained_copy * copies + c->chained_gather * gathers;
+    const double chain = ceil(groups / count_residents(p, &l)) *
+                         (stages * stage_chain + c->start + c->chained_store * results / l.threads);
+    const double stage_load =
+        warps * (c->sum * sums + c->read * reads + c->copy * copies + c->gather * gathers);
+    const double load = groups * (stages * stage_load + warps * (c->warp + c->spill * slots));
+    const double bytes = (double)p->batches * p->w_size *
+                         ((double)p->depth * p->columns +
+                          (double)p->rows * (p->columns + (double)p->depth / p->taps));
+    return hypot(hypot(chain, load), c->byte * bytes / units);
+}
+
 double ocl_estimate_staged(const ocl_device *device, const ocl_problem *problem, ocl_tile tile) {
-    (void)device, (void)problem, (void)tile;
-    return 1e30;
+    return ocl_estimate_with_costs(&fitted_costs[problem->uses_tensor_cores != 0],
+                                   (int)ulna_max(device->compute_units, 1), problem, tile);
 }
