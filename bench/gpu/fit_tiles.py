@@ -41,7 +41,7 @@ def problem_of(layer: list[int], on_tensor_cores: bool) -> Any:
     side, columns, channels, window, _ = layer
     size, k_block = (2, 8) if on_tensor_cores else (4, 4)
     sizes = [1, side**2, columns, channels * window**2, k_block, window**2, size, size]
-    return (ctypes.c_int32 * 11)(*sizes, True, on_tensor_cores, False)
+    return (ctypes.c_int32 * 12)(*sizes, True, on_tensor_cores)
 
 
 def geometric_mean(ratios: np.ndarray) -> float:

@@ -91,7 +91,10 @@ ulna_status ocl_add_launch(ocl_launch_list *list, const ocl_kernel *kernel, int 
     if (!*launch)
         return ulna_out_of_memory(list->error);
     ocl_launch_begin(*launch, kernel, lanes, specializes(list->step));
-    ocl_define(*launch, "HAS_WARPS", list->step->backend->device.has_tensor_cores);
+    const ocl_backend *backend = list->step->backend;
+    ocl_define(*launch, "HAS_PTX", backend->device.has_tensor_cores);
+    /* The standard says nothing of how coarse native functions may be, and NVIDIA does. */
+    ocl_define(*launch, "USES_NATIVE_MATH", backend->fast_math && backend->device.is_nvidia);
     *(list->last ? &list->last->next : &list->first) = *launch;
     list->last = *launch;
     return ULNA_OK;
@@ -99,6 +102,7 @@ ulna_status ocl_add_launch(ocl_launch_list *list, const ocl_kernel *kernel, int 
 
 void ocl_prefer_shared_program(const ocl_launch_list *list, ocl_launch *launch) {
     launch->is_specialized = list->step->backend->specialize == OCL_ON;
+    launch->prefers_sharing = !launch->is_specialized;
 }
 
 int64_t ocl_default_group_size(const ocl_launch_list *list) {

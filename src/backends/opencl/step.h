@@ -45,6 +45,7 @@ typedef struct ocl_step {
     size_t node_count;
     /* An elementwise step is a copy of `x` with an epilogue, whose last node is `node`. */
     ulna_chain epilogue;
+    const ulna_node *normalization; /* a feeder, which `x` is the input of; or NULL */
     /* Matmuls of the same x that run as one, the first of which is `node`. The step's outputs are
      * their `results`, or if it has none, those of its last node. */
     const ulna_node *siblings[OCL_MAX_SIBLINGS];
@@ -127,7 +128,8 @@ ulna_status ocl_add_launch(ocl_launch_list *list, const ocl_kernel *kernel, int 
 /* The same, with one thread for each LANES elements, of COUNT in all. */
 ulna_status ocl_add_flat_launch(ocl_launch_list *list, const ocl_kernel *kernel, int lanes,
                                 int64_t count, ocl_launch **launch);
-/* Makes the sizes of a new launch arguments, unless the user has asked for literals. */
+/* Makes arguments of a new launch's sizes, and of its epilogue if that is the usual one, unless the
+ * user has asked for literals. */
 void ocl_prefer_shared_program(const ocl_launch_list *list, ocl_launch *launch);
 /* The threads in a work group, for kernels that have no need of a certain number. */
 int64_t ocl_default_group_size(const ocl_launch_list *list);

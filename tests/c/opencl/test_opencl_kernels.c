@@ -167,6 +167,26 @@ TEST(gemms_of_one_input_share_a_launch) {
     CHECK(third, 2, USUAL);
 }
 
+/* The norm has a step of its own, but on tensor cores. */
+TEST(gemms_normalize_their_input) {
+    for (int kind = ULNA_NORMALIZE_STANDARD; kind <= ULNA_NORMALIZE_RMS; kind++) {
+        ulna_tensor *x = UNARY(ABS, input(F32, SHAPE(1, 37, 72)));
+        ulna_graph *graph = x->graph;
+        x = NODE(graph, ULNA_OP_NORMALIZE,
+                 INPUTS(x, add_random(graph, F32, SHAPE(72)), add_random(graph, F32, SHAPE(72))),
+                 ATTRS(normalize, .kind = kind, .first_axis = -1, .last_axis = -1, .epsilon = 1e-5F));
+        ulna_tensor *y = project(x, 20);
+        add_output(kind == ULNA_NORMALIZE_RMS ? project(x, 20) : y);
+        add_output(kind == ULNA_NORMALIZE_RMS ? y : UNARY(GELU, y));
+        runner actual = open_runner(graph, (run_setup){"opencl", .fast_math = true});
+        runner expected = open_runner(graph, REFERENCE);
+        assert_runners_agree(actual, expected, 4e-3);
+        close_runner(actual);
+        close_runner(expected);
+        ulna_graph_release(graph);
+    }
+}
+
 static ulna_tensor *pick(ulna_tensor *x, int32_t axis, int64_t index) {
     return NODE(x->graph, ULNA_OP_GATHER, INPUTS(x, add_integers(x->graph, (ulna_shape){0}, &index)),
                 ATTRS(gather, .axis = axis));
@@ -323,6 +343,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(gemms_run_depthwise),
         cmocka_unit_test(gemms_multiply_matrices),
         cmocka_unit_test(gemms_of_one_input_share_a_launch),
+        cmocka_unit_test(gemms_normalize_their_input),
         cmocka_unit_test(attention_reads_heads_where_they_lie),
         cmocka_unit_test(attention_runs_over_blocks_of_keys),
         cmocka_unit_test(attention_takes_a_bias),

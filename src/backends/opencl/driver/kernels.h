@@ -8,7 +8,7 @@ extern const char ocl_source_window[], ocl_source_depthwise[], ocl_source_pool[]
 extern const char ocl_source_gemm_input[], ocl_source_gemm_output[], ocl_source_tensor_cores[];
 extern const char ocl_source_gemm_plain[], ocl_source_gemm_tensor_cores[], ocl_source_gemm[];
 extern const char ocl_source_stages[], ocl_source_staged_plain[], ocl_source_staged_tensor_cores[],
-    ocl_source_staged_gemm[];
+    ocl_source_staged_normalization[], ocl_source_staged_gemm[];
 extern const char ocl_source_winograd_input[], ocl_source_winograd_output[];
 extern const char ocl_source_rows[], ocl_source_reduce[], ocl_source_arg_reduce[],
     ocl_source_softmax[], ocl_source_normalize_rows[], ocl_source_quantize_rows[];

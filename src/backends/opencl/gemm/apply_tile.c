@@ -2,6 +2,7 @@
 #include "backends/opencl/gemm/layout.h"
 
 #define OPERANDS ocl_source_window, ocl_source_gemm_input, ocl_source_gemm_output
+#define STAGES ocl_source_stages, ocl_source_staged_normalization
 
 /* By whether it is staged, and whether it uses tensor cores. */
 const ocl_kernel ocl_gemm_kernels[2][2] = {
@@ -11,9 +12,9 @@ const ocl_kernel ocl_gemm_kernels[2][2] = {
     },
     {
         {"staged_gemm",
-         {OPERANDS, ocl_source_stages, ocl_source_staged_plain, ocl_source_staged_gemm}},
+         {OPERANDS, STAGES, ocl_source_staged_plain, ocl_source_staged_gemm}},
         {"staged_gemm",
-         {OPERANDS, ocl_source_tensor_cores, ocl_source_stages, ocl_source_staged_tensor_cores,
+         {OPERANDS, ocl_source_tensor_cores, STAGES, ocl_source_staged_tensor_cores,
           ocl_source_staged_gemm}},
     },
 };

@@ -36,7 +36,7 @@ enum {
 };
 
 /* Of generated layers' times to these estimates, which makes them comparable with staged tiles'. */
-#define MEASURED_RATIO 1.25
+#define MEASURED_RATIO 1.5
 
 const ocl_tile ocl_largest_direct_tile = {{8, 4, 32, 64, 64, 8, 0}};
 
@@ -49,7 +49,8 @@ static int64_t iterations_of(const ocl_problem *p, const ocl_layout *l) {
 bool ocl_direct_tile_fits(const ocl_device *device, const ocl_problem *problem, ocl_tile tile) {
     ocl_layout l = ocl_layout_of(problem, tile);
     if (problem->uses_tensor_cores &&
-        (l.across != WARP_ACROSS || l.down < WARP_DOWN || l.rows < 2 || !problem->x_is_aligned))
+        (l.across != WARP_ACROSS || l.down < WARP_DOWN || l.rows < 2 || !problem->x_is_aligned ||
+ problem->normalizes))
         return false;
     return l.split == 1 ||
            (cl_ulong)l.threads * l.rows * l.vectors * VECTOR_SIZE <= device->local_size;

@@ -2,6 +2,7 @@
 
 #include "backends/opencl/steps/epilogue.h"
 #include "backends/opencl/steps/window.h"
+#include "ops/reduce/normalize.h"
 #include "ops/support/magnitudes.h"
 
 /* Can it be loaded in vectors along `stride`, from any multiple of the other stride? */
@@ -32,6 +33,7 @@ static ocl_problem problem_of(const ocl_gemm *p, const ocl_matrices *w) {
         .x_is_aligned = (uses_tensor_cores ? has_chunks : k_block == 4) && is_aligned(&p->x, p->x.depth_stride, p->x.line_stride),
         .uses_tensor_cores = uses_tensor_cores,
         .carries = largest_term_of(p) > 0,
+        .normalizes = p->normalization != NULL,
     };
 }
 
@@ -143,6 +145,11 @@ ulna_status ocl_add_gemm(ocl_launch_list *list, const ocl_gemm *gemm) {
     define_w(launch, gemm, &w);
     define_y(list, launch, gemm);
     define_copies(&backend->device, launch, gemm, &w, &problem);
+    ocl_define(launch, "NORMALIZES", problem.normalizes);
+    if (problem.normalizes) {
+        ocl_define(launch, "IS_CENTRED", gemm->normalization->kind == ULNA_NORMALIZE_STANDARD);
+        ocl_define_real(launch, "EPSILON", ulna_flushable_epsilon(gemm->normalization));
+    }
     if (problem.carries)
         ocl_define(launch, "EXACT_K_BLOCKS", count_exact_k_blocks(&problem, largest_term_of(gemm)));
     ULNA_TRY(ocl_launch_end(launch, list->error));

@@ -26,6 +26,7 @@ typedef struct ocl_gemm {
     ocl_matrices x, w;
     ocl_matrices y;             /* if its operand is absent, it is the step's result */
     const ocl_weights *weights; /* in place of `w`, or NULL */
+    const ulna_normalize_attrs *normalization; /* that the weights are packed for, or NULL */
 
     /* Unless this is NULL, the GEMM is a convolution: the lines of x are pixels, and each row is
      * the window of one output pixel, which the kernel gathers as it goes (implicit im2col). */

@@ -1,5 +1,6 @@
 /* Matmuls, with constant weights ("dense") or with two computed operands. */
 #include "backends/opencl/gemm/gemm.h"
+#include "backends/opencl/gemm/normalization.h"
 #include "backends/opencl/gemm/siblings.h"
 #include "backends/opencl/steps/rows.h"
 #include "backends/opencl/steps/rules.h"
@@ -57,6 +58,7 @@ static ulna_status launch_matmul(ocl_launch_list *list) {
         .w = matrices_of(ocl_operand_of(list, node->inputs[1]), &b, &batch),
         .y = {.starts = ocl_stack_of(batches, a.lines * b.lines), b.lines, 1},
         .weights = weights,
+        .normalization = list->step->normalization ? list->step->normalization->attrs : NULL,
     };
     if (list->step->sibling_count > 0) {
         gemm.batches = (int64_t)list->step->sibling_count;
@@ -133,8 +135,21 @@ static bool are_alike(const ulna_node *first, const ulna_node *other) {
            ulna_shape_equal(&weights->shape, &other->inputs[1]->shape);
 }
 
+/* The kernel multiplies x before it is normalized. That is as good only if x is f16 already, whose
+ * sums and squares are far from the limits of f32. */
+static bool can_normalize(const ocl_step *step, const ocl_compiler *compiler) {
+    const ulna_node *node = step->node, *norm = ulna_made_by(step->x, ULNA_OP_NORMALIZE);
+    const int64_t depth = weights_of(node).depth;
+    return norm && step->backend->fast_math && ocl_is_private(compiler, norm->inputs[0]) &&
+           ulna_is_float(node->inputs[1]) && ulna_dynamic_range_of(node) == ULNA_DYNAMIC_NONE &&
+           depth % OCL_TENSOR_CORE_K_BLOCK == 0 && ocl_suits_tensor_cores(step, depth);
+}
+
 static bool fuse_dense(ocl_step *step, const ocl_compiler *compiler) {
-    return !ocl_fuse_siblings(step, compiler, are_alike);
+    const bool has_siblings = ocl_fuse_siblings(step, compiler, are_alike);
+    if (can_normalize(step, compiler))
+        ocl_fuse_normalization(step, compiler);
+    return !has_siblings;
 }
 
 static ulna_status prepare_dense(ocl_step *step, const ocl_compiler *compiler) {

@@ -38,13 +38,14 @@ static int chunks_of(const ocl_problem *p, const ocl_layout *l) {
 static int64_t local_size_of(const ocl_problem *p, const ocl_layout *l) {
     const int stages = l->stages * (l->group_rows + l->group_columns) * chunks_of(p, l);
     const int row_of_sums = l->split * l->down * (l->group_columns / 4 + 2);
-    return ulna_max(stages, row_of_sums) * VECTOR_SIZE;
+    return ulna_max(stages, row_of_sums + (p->normalizes ? l->group_rows / 2 : 0)) * VECTOR_SIZE;
 }
 
 bool ocl_staged_tile_fits(const ocl_device *device, const ocl_problem *problem, ocl_tile tile) {
     const ocl_layout l = ocl_layout_of(problem, tile);
     return !problem->carries && l.across >= WARP_ACROSS && l.down >= WARP_DOWN &&
            (!problem->uses_tensor_cores || l.rows % 2 == 0) &&
+           (!problem->normalizes || chunks_of(problem, &l) <= WARP) &&
            (cl_ulong)local_size_of(problem, &l) <= device->local_size;
 }
 

@@ -2,8 +2,10 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "backends/opencl/driver/memory.h"
+#include "backends/opencl/gemm/normalization.h"
 #include "backends/opencl/steps/epilogue.h"
 #include "base/float16.h"
 #include "graph/element.h"
@@ -70,6 +72,20 @@ static void put_run(const ocl_packing *p, int64_t batch, int64_t k, int64_t firs
     }
 }
 
+void ocl_read_filters(const ocl_packing *packing, int64_t batch, int64_t k, int64_t first,
+                      int64_t count, double *reals) {
+    const ocl_filters *f = packing->filters;
+    const int64_t start = f->locate(f->context, batch, k);
+    ulna_value source = packing->source;
+    if (packing->step->sibling_count > 0)
+        source.data = ulna_tensor_value(packing->step->siblings[batch]->inputs[1]).data;
+    if (start >= 0)
+        ulna_value_get_many(&source, start + first * f->column_stride, f->column_stride, count,
+                            reals);
+    else
+        memset(reals, 0, (size_t)count * sizeof *reals);
+}
+
 static void pack_rows(void *context, size_t index, size_t thread) {
     (void)thread;
     const ocl_packing *p = context;
@@ -80,14 +96,11 @@ static void pack_rows(void *context, size_t index, size_t thread) {
         int64_t count = ulna_min(COLUMNS_AT_ONCE, f->columns - first);
         double magnitudes[COLUMNS_AT_ONCE] = {0};
         for (int64_t row = top; row < end; row++) {
-            double reals[COLUMNS_AT_ONCE] = {0};
-            int64_t source = f->locate(f->context, row / f->depth, row % f->depth);
-            ulna_value tensor = p->source;
-            if (p->step->sibling_count > 0)
-                tensor.data = ulna_tensor_value(p->step->siblings[row / f->depth]->inputs[1]).data;
-            if (source >= 0)
-                ulna_value_get_many(&tensor, source + first * f->column_stride, f->column_stride,
-                                    count, reals);
+            double reals[COLUMNS_AT_ONCE];
+            ocl_read_filters(p, row / f->depth, row % f->depth, first, count, reals);
+            const double scale = p->step->normalization ? ocl_norm_scale(p->step, row % f->depth) : 1;
+            for (int64_t i = 0; scale != 1 && i < count; i++)
+                reals[i] *= scale;
             put_run(p, row / f->depth, row % f->depth, first, count, reals);
             for (int64_t i = 0; p->magnitudes && i < count; i++)
                 magnitudes[i] += fabs(reals[i]);
@@ -164,7 +177,10 @@ ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_pack
     host->parallel_for(host->compile_workers(compiler->host_compiler), (size_t)task_count, task,
                        packing);
     w->largest_term = packing->magnitudes ? largest_term_if_needed(step, packing) : 0;
-    fill_columns(step, packing, (float *)(bytes + matrices), (float *)(bytes + matrices + columns));
+    float *scales = (float *)(bytes + matrices), *bias = (float *)(bytes + matrices + columns);
+    fill_columns(step, packing, scales, bias);
+    if (step->normalization)
+        ocl_fold_normalization(packing, compiler, scales, bias);
     cl_mem buffer = NULL;
     ulna_status status =
         upload(step->backend, bytes, matrices + 2 * columns, &buffer, compiler->error);
@@ -177,7 +193,7 @@ ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_pack
     w->w.location = OCL_BUFFER;
     w->w.buffer = buffer;
     w->scales = w->bias = (ocl_operand){OCL_BUFFER, .buffer = buffer, .type = ULNA_FLOAT32};
-    w->scales.location = is_scaled ? OCL_BUFFER : OCL_ABSENT;
+    w->scales.location = is_scaled || step->normalization ? OCL_BUFFER : OCL_ABSENT;
     w->scales.offset = matrices;
     w->bias.offset = matrices + columns;
     step->weights = ulna_arena_copy(&step->backend->arena, w, 1, sizeof *w);

@@ -63,6 +63,10 @@ typedef struct ocl_packing {
 ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_packing *packing,
                           ulna_task_fn *task, int64_t task_count);
 
+/* Reads `count` columns of row `k` of a matrix, from `first` on. */
+void ocl_read_filters(const ocl_packing *packing, int64_t batch, int64_t k, int64_t first,
+                      int64_t count, double *reals);
+
 /* Gives the step's x, to be loaded as centred values if it is quantized: the weights' scales
  * include its own. */
 ocl_operand ocl_input_for_weights(const ocl_launch_list *list);

@@ -21,6 +21,23 @@ INLINE floatn bounded(floatn x, float low, float high) {
  * 10, both tanh() and erf() are nearer to 1 than to any other float. */
 #define SATURATED(curve, x) (fabs(x) > 10 ? sign(x) : curve(x))
 
+/* Under fast math, where results are rounded to f16 anyway. */
+#if USES_NATIVE_MATH
+#define LOGISTIC(numerator, x) (numerator * native_recip(1 + native_exp(-(x))))
+
+/* Abramowitz and Stegun's 7.1.26, which is within 1e-7. */
+INLINE floatn normal_distribution(floatn x) {
+    const floatn t = native_recip(1 + 0.3275911f * M_SQRT1_2_F * fabs(x));
+    const floatn series =
+        0.254829592f + t * (-0.284496736f + t * (1.421413741f + t * (-1.453152027f + t * 1.061405429f)));
+    const floatn tail = 0.5f * t * series * native_exp(-0.5f * x * x);
+    return x < 0 ? tail : 1 - tail;
+}
+#else
+#define LOGISTIC(numerator, x) (numerator / (1 + exp(-(x))))
+#define normal_distribution(x) (0.5f * erfc(-x * M_SQRT1_2_F))
+#endif
+
 UNARY(clamp, bounded(x, alpha, beta))
 UNARY(linear, (alpha * x + beta))
 UNARY(abs, fabs(x))
@@ -48,12 +65,12 @@ UNARY(tanh, SATURATED(tanh, x))
 UNARY(asinh, asinh(x))
 UNARY(acosh, acosh(x))
 UNARY(atanh, atanh(x))
-UNARY(sigmoid, 1 / (1 + exp(-x)))
+UNARY(sigmoid, LOGISTIC(1, x))
 UNARY(hard_sigmoid, bounded((alpha * x + beta), 0, 1))
 UNARY(hard_swish, (x * (bounded(x + 3, 0, 6) * (1.0f / 6))))
-UNARY(silu, x / (1 + exp(-x)))
-UNARY(gelu, 0.5f * x * erfc(-x * M_SQRT1_2_F))
-UNARY(gelu_tanh, x / (1 + exp(-M_2_SQRTPI_F * M_SQRT2_F * (x + 0.044715f * x * x * x))))
+UNARY(silu, LOGISTIC(x, x))
+UNARY(gelu, (x * normal_distribution(x)))
+UNARY(gelu_tanh, LOGISTIC(x, (M_2_SQRTPI_F * M_SQRT2_F * (x + 0.044715f * x * x * x))))
 UNARY(leaky_relu, x < 0 ? alpha * x : x)
 UNARY(elu, x < 0 ? alpha * expm1(x) : x)
 UNARY(softplus, bounded(x, 0, INFINITY) + log1p(exp(-fabs(x))))

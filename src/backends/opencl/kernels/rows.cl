@@ -56,7 +56,7 @@ INLINE float combine(int kind, float a, float b) {
 
 /* Combines the parts' totals, and gives the result to all of them. */
 INLINE float total_of(row_share s, int kind, float own) {
-#if HAS_WARPS && IS_CONTIGUOUS
+#if HAS_PTX && IS_CONTIGUOUS
     FOR_UNROLLED (bit, 5)
         if (1 << bit < SPLIT)
             own = combine(kind, own, exchange_in_warp(own, 1 << bit));

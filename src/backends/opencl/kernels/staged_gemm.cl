@@ -7,8 +7,9 @@
 
 #define SUM_PITCH (GROUP_COLUMNS / 4 + 2) /* vectors; the padding spreads rows over the banks */
 #define SUM_ROW_SIZE (SPLIT * THREADS_DOWN * SUM_PITCH)
-#define LOCAL_SIZE (STAGES * STAGE_SIZE > SUM_ROW_SIZE ? STAGES * STAGE_SIZE : SUM_ROW_SIZE)
-#define PASSES DIVIDE_UP(TILE_ROWS, LOCAL_SIZE / SUM_ROW_SIZE)
+#define SPARE_SIZE (STAGES * STAGE_SIZE - STATISTICS_SIZE)
+#define SUMS_SIZE (SPARE_SIZE > SUM_ROW_SIZE ? SPARE_SIZE : SUM_ROW_SIZE)
+#define PASSES DIVIDE_UP(TILE_ROWS, SUMS_SIZE / SUM_ROW_SIZE)
 #define PASS_ROWS DIVIDE_UP(TILE_ROWS, PASSES)
 #define PASS_HEIGHT (PASS_ROWS * THREADS_DOWN)
 
@@ -21,22 +22,30 @@ INLINE void multiply(job j, group_tile g, local uint4 *stages,
                      float4 sums[TILE_ROWS][TILE_VECTORS]) {
     const int stage_depth = STAGE_CHUNKS * CHUNK, lead = (STAGES - 1) * stage_depth;
     patch rows[X_COPIES];
-    FOR_UNROLLED (n, X_COPIES)
+    row_moments moments[X_COPIES];
+    FOR_UNROLLED (n, X_COPIES) {
         rows[n] = patch_of(j, g.batch, min(g.row + (int)x_copy(n).x, ROWS - 1));
+        moments[n] = begin_moments(j, rows[n]);
+    }
+    local uint4 *newest = stages;
 #pragma unroll 1
-    for (int k = 0, newest = 0; k < DEPTH + lead; k += stage_depth) {
-        int oldest = newest == (STAGES - 1) * STAGE_SIZE ? 0 : newest + STAGE_SIZE;
+    for (int k = 0, count = 1; k < DEPTH + lead; k += stage_depth) {
+        local uint4 *oldest = newest + (count == STAGES ? 1 - STAGES : 1) * STAGE_SIZE;
         waiting_chunks waiting;
         if (k < DEPTH)
-            start_stage(j, g, rows, k, stages + newest, &waiting);
-        if (k >= lead)
-            multiply_stage(stages + oldest, sums);
+            start_stage(j, g, rows, k, newest, &waiting);
+        if (k >= lead) {
+            multiply_stage(oldest, sums);
+            measure_stage(j, oldest, k - lead, moments);
+        }
         if (k < DEPTH)
-            finish_stage(stages + newest, &waiting);
+            finish_stage(newest, &waiting);
         await_chunks();
         barrier(CLK_LOCAL_MEM_FENCE);
         newest = oldest;
+        count = count == STAGES ? 1 : count + 1;
     }
+    publish_statistics(j, moments, (local float2 *)(stages + SUMS_SIZE));
 }
 
 INLINE void spill_pass(local float4 *parts, int pass, float4 sums[TILE_ROWS][TILE_VECTORS]) {
@@ -57,6 +66,7 @@ INLINE uint stored_vector(void) {
 INLINE void store_pass(job j, group_tile g, const local float4 *parts, int pass,
                        column_factors factors) {
     const int top = pass * PASS_HEIGHT, height = min(PASS_HEIGHT, GROUP_ROWS - top);
+    const local float2 *statistics = (const local float2 *)(parts + SUMS_SIZE);
     const int own_row = (uint)get_local_id(0) / (GROUP_COLUMNS / 4);
     if (own_row >= STORED_ROWS_AT_ONCE)
         return;
@@ -72,7 +82,7 @@ INLINE void store_pass(job j, group_tile g, const local float4 *parts, int pass,
                 sum += part[(slice + 1) * PASS_HEIGHT * SUM_PITCH];
             columns[n] = g.column + 4 * stored_vector();
             targets[n] = row < height ? target_of(j, g.batch, g.row + top + row, columns[n]) : -1;
-            results[n] = scale_and_shift(sum, factors);
+            results[n] = finish_sum(sum, factors, statistics + top + min(row, height - 1));
         }
         store_vectors(j, g.batch, STORES_AT_ONCE, targets, columns, results);
     }
@@ -80,7 +90,7 @@ INLINE void store_pass(job j, group_tile g, const local float4 *parts, int pass,
 
 KERNEL(staged_gemm) {
     DECLARE_JOB(j);
-    local uint4 memory[LOCAL_SIZE] __attribute__((aligned(128)));
+    local uint4 memory[SUMS_SIZE + STATISTICS_SIZE] __attribute__((aligned(128)));
     /* Work groups that share rows of x run at the same time, so a large x is fetched only once. */
     const uint groups_across = DIVIDE_UP((uint)COLUMNS, GROUP_COLUMNS), group = get_group_id(0);
     const group_tile g = {get_group_id(2), group / groups_across * GROUP_ROWS,

@@ -7,11 +7,11 @@ INLINE uint2 own_corner(void) {
 }
 
 /* Each eight threads of the warp name the chunks of one matrix, and all get a pair of each. */
-INLINE uint4 load_matrices(const local uint4 *chunk) {
+INLINE uint4 load_matrices(uint chunk) {
     uint a, b, c, d;
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                  : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
-                 : "r"((uint)(size_t)chunk));
+                 : "r"(chunk));
     return (uint4)(a, b, c, d);
 }
 
@@ -22,11 +22,11 @@ INLINE void multiply_stage(const local uint4 *stage, float4 sums[TILE_ROWS][TILE
         uint chunk = 2 * (own_slice() * UNROLL + step);
         uint4 x[TILE_ROWS / 2];
         FOR_UNROLLED (pair, TILE_ROWS / 2)
-            x[pair] = load_matrices(stage + x_place(named.x, chunk + late) +
-                                    (2 * pair + odd) * THREADS_DOWN * STAGE_CHUNKS);
+            x[pair] = load_matrices(address_of(stage, x_place(named.x + odd * THREADS_DOWN, chunk + late)) +
+                                    16 * 2 * pair * THREADS_DOWN * STAGE_CHUNKS);
         FOR_EACH_VECTOR (v) {
-            uint4 w = load_matrices(
-                stage + w_place(chunk + odd, named.y + 8 * late + 4 * v * THREADS_ACROSS));
+            uint4 w = load_matrices(address_of(stage, w_place(2 * own_slice() * UNROLL + odd, named.y + 8 * late)) +
+                16 * (2 * step * W_LINE_SIZE + 4 * v * THREADS_ACROSS));
             FOR_UNROLLED (pair, TILE_ROWS / 2) {
                 float4 upper = sums[2 * pair][v], lower = sums[2 * pair + 1][v];
                 float4 lefts = mma((float4)(upper.lo, lower.lo), x[pair].xz, x[pair].yw, w.lo);

@@ -58,12 +58,17 @@ INLINE uint2 w_copy(int n) {
 #define IS_X_COPY(copy) (GROUP_ROWS % X_ROWS_AT_ONCE == 0 || copy.x < GROUP_ROWS)
 #define IS_W_COPY(copy) (W_LINES % W_LINES_AT_ONCE == 0 || copy.x < W_LINES)
 
+/* For NVIDIA's instructions. In this form, all but one addition moves out of the loop. */
+INLINE uint address_of(const local uint4 *stage, int place) {
+    return (uint)(size_t)stage + 16 * place;
+}
+
 /* NVIDIA's GPUs can copy in the background, what needs no conversion. Other chunks wait in
  * registers, while an earlier stage is multiplied. */
 #if X_IS_ASYNCHRONOUS || W_IS_ASYNCHRONOUS
 /* Writes zeros, and reads nothing, unless the chunk `is_there`. */
-INLINE void copy_chunk(local uint4 *target, tensor t, int i, bool is_there) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"((uint)(size_t)target),
+INLINE void copy_chunk(uint target, tensor t, int i, bool is_there) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(target),
                  "l"((ulong)(t.bytes + (long)i * (16 / CHUNK))), "r"(is_there ? 16 : 0));
 }
 
@@ -108,12 +113,12 @@ INLINE void start_stage(job j, group_tile g, const patch *rows, uint k, local ui
         uint first = k + copy.y * CHUNK;
 #if X_IS_ALIGNED
         int offset = locate(j, rows[n], first / CHUNK);
-        bool is_there = !IS_PADDING(offset) & (first < DEPTH);
+        bool is_there = !IS_PADDING(offset) & (first < DEPTH) & (g.row + copy.x < ROWS);
         if (!X_IS_ASYNCHRONOUS) {
             uint4 chunk = load_chunk(j.x, is_there ? offset : 0);
             waiting->x[n] = is_there ? chunk : 0;
         } else if (IS_X_COPY(copy)) {
-            copy_chunk(stage + x_place(copy.x, copy.y), j.x, offset, is_there);
+            copy_chunk(address_of(stage, x_place(copy.x, copy.y)), j.x, offset, is_there);
         }
 #else
         waiting->x[n] = gather_chunk(j, rows[n], first);
@@ -130,7 +135,7 @@ INLINE void start_stage(job j, group_tile g, const patch *rows, uint k, local ui
                                        : as_uint4(load_columns(j, is_there ? line : 0, column));
             waiting->w[n] = is_there ? chunk : 0;
         } else if (IS_W_COPY(copy)) {
-            copy_chunk(stage + w_place(copy.x, copy.y), j.w, offset, is_there);
+            copy_chunk(address_of(stage, w_place(copy.x, copy.y)), j.w, offset, is_there);
         }
     }
 }

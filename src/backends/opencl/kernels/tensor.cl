@@ -83,11 +83,39 @@ INLINE float4 gather4(tensor t, int i, int stride) {
                     load1(t, i + 3 * stride));
 }
 
+/* NVIDIA's own functions would move these one by one. */
+#if HAS_PTX
+INLINE uint pack_pair(float first, float second) {
+    uint pair;
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(second), "f"(first));
+    return pair;
+}
+
+INLINE float2 unpack_pair(uint pair) {
+    float first, second;
+    asm("{.reg .b16 a, b; mov.b32 {a, b}, %2; cvt.f32.f16 %0, a; cvt.f32.f16 %1, b;}"
+        : "=f"(first), "=f"(second)
+        : "r"(pair));
+    return (float2)(first, second);
+}
+
+INLINE float4 load_f16x4(global ushort *halves) {
+    const uint2 pairs = *(global uint2 *)halves;
+    return (float4)(unpack_pair(pairs.x), unpack_pair(pairs.y));
+}
+
+#define store_f16x4(v, halves)                                                                     \
+    (*(global uint2 *)(halves) = (uint2)(pack_pair(v.x, v.y), pack_pair(v.z, v.w)))
+#else
+#define load_f16x4(halves) vloada_half4(0, (global half *)(halves))
+#define store_f16x4(v, halves) vstorea_half4(v, 0, (global half *)(halves))
+#endif
+
 INLINE float4 load4(tensor t, int i) {
     if (IS(t, FLOAT32))
         return AT4(float, t, i);
     if (IS(t, FLOAT16))
-        return vloada_half4(0, (global half *)&AT(ushort, t, i));
+        return load_f16x4(&AT(ushort, t, i));
     if (IS(t, INT8))
         return (convert_float4(AT4(char, t, i)) - t.zero_point) * t.scale;
     if (IS(t, UINT8))
@@ -105,13 +133,13 @@ typedef float4 floatn;
 #define load load4
 #define ATN AT4
 #define CONVERT(type, v) convert_##type##4##_sat(v)
-#define store_f16 vstorea_half4
+#define store_f16 store_f16x4
 #else
 typedef float floatn;
 #define load load1
 #define ATN AT
 #define CONVERT(type, v) convert_##type##_sat(v)
-#define store_f16 vstore_half
+#define store_f16(v, element) vstore_half(v, 0, (global half *)(element))
 #endif
 
 /* A NaN is quantized as zero. */
@@ -124,7 +152,7 @@ INLINE void store(tensor t, int i, floatn v) {
     if (IS(t, FLOAT32))
         ATN(float, t, i) = v;
     else if (IS(t, FLOAT16))
-        store_f16(v, 0, (global half *)&AT(ushort, t, i));
+        store_f16(v, &AT(ushort, t, i));
     else if (IS(t, INT8))
         ATN(char, t, i) = CONVERT(char, stored);
     else if (IS(t, UINT8))
@@ -142,7 +170,7 @@ INLINE long load_index(tensor t, int i) {
     return clamp(IS(t, INT64) ? AT(long, t, i) : (long)AT(int, t, i), -(1L << 60), 1L << 60);
 }
 
-#if HAS_WARPS
+#if HAS_PTX
 /* Gives the value of the thread whose number in the warp differs from this one's in `bits`. All 32
  * must come here. */
 INLINE float exchange_in_warp(float own, int bits) {

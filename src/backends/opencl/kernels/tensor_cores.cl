@@ -1,12 +1,6 @@
 /* NVIDIA's tensor cores, which multiply f16 and add f32. Their instruction deals its matrices out
  * to a warp, as 4 threads across and 8 down. */
 
-INLINE uint pack_pair(float first, float second) {
-    uint pair;
-    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(second), "f"(first));
-    return pair;
-}
-
 INLINE uint4 pack_eight(float4 first, float4 second) {
     return (uint4)(pack_pair(first.x, first.y), pack_pair(first.z, first.w),
                    pack_pair(second.x, second.y), pack_pair(second.z, second.w));

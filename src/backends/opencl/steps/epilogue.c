@@ -1,5 +1,7 @@
 #include "backends/opencl/steps/epilogue.h"
 
+#include <math.h>
+
 #include "backends/opencl/steps/rules.h"
 #include "graph/match.h"
 #include "ops/elementwise/binary.h"
@@ -162,12 +164,47 @@ static void print_rounding(ocl_launch *launch, const ulna_tensor *tensor) {
     ocl_print(launch, ");");
 }
 
+/* Most layers end in a residual addition, a clamp, both or neither. These four share one program.
+ * Gives false, and does nothing, for any other epilogue. */
+static bool print_usual_epilogue(const ocl_launch_list *list, ocl_launch *launch) {
+    const ulna_chain *chain = &list->step->epilogue;
+    const ulna_tensor *result = list->step->node->outputs[0], *residual = NULL;
+    ulna_unary_attrs bounds = {.alpha = -INFINITY, .beta = INFINITY};
+    for (size_t n = 0; n < chain->node_count; n++) {
+        const ulna_node *node = chain->nodes[n];
+        if (!ulna_is_float(result))
+            return false;
+        if (n == 0 && ulna_is_binary(node, ULNA_BINARY_ADD) && node->inputs[0] != node->inputs[1] &&
+            (node->inputs[0] == result || node->inputs[1] == result))
+            residual = node->inputs[node->inputs[0] == result];
+        else if (n + 1 == chain->node_count && ulna_is_unary(node, ULNA_UNARY_CLAMP) &&
+                 node->inputs[0] == result)
+            bounds = *(const ulna_unary_attrs *)node->attrs;
+        else
+            return false;
+        result = node->outputs[0];
+    }
+    const ulna_shape own = ocl_shape_of(list, result);
+    const ulna_shape other = residual ? ocl_shape_of(list, residual) : own;
+    if (ulna_shape_count(&own) != ulna_shape_count(&other))
+        return false;
+    ocl_add_operand(launch, "e1", residual ? ocl_operand_of(list, residual) : ocl_result_of(list));
+    ocl_print(launch, "#define EPILOGUE v = op_clamp(v + (%s ? load(j.e1, i) : (floatn)-0.0f)",
+              ocl_integer(launch, residual != NULL).text);
+    print_real(launch, bounds.alpha);
+    print_real(launch, bounds.beta);
+    ocl_print(launch, ");\n");
+    return true;
+}
+
 void ocl_store_with_epilogue(const ocl_launch_list *list, ocl_launch *launch, const char *prelude) {
     const ulna_chain *chain = &list->step->epilogue;
     static const char *const result_names[OCL_MAX_SIBLINGS] = {"y", "y1", "y2"};
     ocl_add_operand(launch, "y", ocl_result_of(list));
     for (size_t i = 1; i < list->step->result_count && i < OCL_MAX_SIBLINGS; i++)
         ocl_add_operand(launch, result_names[i], ocl_operand_of(list, list->step->results[i]));
+    if (launch->prefers_sharing && !*prelude && print_usual_epilogue(list, launch))
+        return;
     add_inputs(list, launch);
     ocl_print(launch, "#define EPILOGUE %s", prelude);
     for (size_t i = 1; i < chain->input_count; i++)
