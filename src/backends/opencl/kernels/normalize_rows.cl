@@ -14,7 +14,7 @@ KERNEL(normalize_rows) {
     DECLARE_ROW(s);
     float centre = KIND == STANDARD ? mean_of(j, s) : 0, squares = 0;
     FOR_EACH_ELEMENT (s)
-        squares += op_squared_difference(load(j.x, i), centre);
+        squares += (load(j.x, i) - centre) * (load(j.x, i) - centre);
     const float3 row = measure(j, s, centre, squares);
     FOR_EACH_ELEMENT (s)
         store_result(j, i, (load(j.x, i) * row.z - row.x) / row.y * FETCH_scale(i) + FETCH_bias(i));

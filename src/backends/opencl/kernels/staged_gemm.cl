@@ -5,18 +5,20 @@
  * the slices, lets neighbouring threads store neighbouring results, and needs the epilogue's code
  * only a few times. */
 
-#define SUM_PITCH (GROUP_COLUMNS / 4 + 2) /* vectors; the padding spreads rows over the banks */
-#define SUM_ROW_SIZE (SPLIT * THREADS_DOWN * SUM_PITCH)
-#define SPARE_SIZE (STAGES * STAGE_SIZE - STATISTICS_SIZE)
-#define SUMS_SIZE (SPARE_SIZE > SUM_ROW_SIZE ? SPARE_SIZE : SUM_ROW_SIZE)
-#define PASSES DIVIDE_UP(TILE_ROWS, SUMS_SIZE / SUM_ROW_SIZE)
-#define PASS_ROWS DIVIDE_UP(TILE_ROWS, PASSES)
-#define PASS_HEIGHT (PASS_ROWS * THREADS_DOWN)
+enum {
+    SUM_PITCH = GROUP_COLUMNS / 4 + 2, /* vectors; the padding spreads rows over the banks */
+    SUM_ROW_SIZE = SPLIT * THREADS_DOWN * SUM_PITCH,
+    SPARE_SIZE = STAGES * STAGE_SIZE - STATISTICS_SIZE,
+    SUMS_SIZE = SPARE_SIZE > SUM_ROW_SIZE ? SPARE_SIZE : SUM_ROW_SIZE,
+    PASSES = DIVIDE_UP(TILE_ROWS, SUMS_SIZE / SUM_ROW_SIZE),
+    PASS_ROWS = DIVIDE_UP(TILE_ROWS, PASSES),
+    PASS_HEIGHT = PASS_ROWS * THREADS_DOWN,
 
-/* A thread stores the same columns of every row that is its turn, up to four at a time. */
-#define STORED_ROWS_AT_ONCE (THREADS / (GROUP_COLUMNS / 4))
-#define STORES_PER_PASS DIVIDE_UP(PASS_HEIGHT, STORED_ROWS_AT_ONCE)
-#define STORES_AT_ONCE DIVIDE_UP(STORES_PER_PASS, DIVIDE_UP(STORES_PER_PASS, 4))
+    /* A thread stores the same columns of every row that is its turn, up to four at a time. */
+    STORED_ROWS_AT_ONCE = THREADS / (GROUP_COLUMNS / 4),
+    STORES_PER_PASS = DIVIDE_UP(PASS_HEIGHT, STORED_ROWS_AT_ONCE),
+    STORES_AT_ONCE = DIVIDE_UP(STORES_PER_PASS, DIVIDE_UP(STORES_PER_PASS, 4)),
+};
 
 INLINE void multiply(job j, group_tile g, local uint4 *stages,
                      float4 sums[TILE_ROWS][TILE_VECTORS]) {

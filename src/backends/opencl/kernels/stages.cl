@@ -4,28 +4,31 @@
  * along the depth of each of the work group's rows of x, and then as much of its columns of w. In a
  * stage, each slice takes UNROLL steps along the depth. */
 
-#define GROUP_ROWS (TILE_ROWS * THREADS_DOWN)
-#define GROUP_COLUMNS (4 * TILE_VECTORS * THREADS_ACROSS)
-#define CHUNK (USES_TENSOR_CORES ? 8 : 4)
-#define STEP_CHUNKS (USES_TENSOR_CORES ? 2 : 1)
-#define STAGE_CHUNKS (SPLIT * UNROLL * STEP_CHUNKS)
-#define X_STAGE_SIZE (GROUP_ROWS * STAGE_CHUNKS)
-#define STAGE_SIZE (X_STAGE_SIZE + GROUP_COLUMNS * STAGE_CHUNKS)
+/* As macros, these would nest deeply enough to slow the build. */
+enum {
+    GROUP_ROWS = TILE_ROWS * THREADS_DOWN,
+    GROUP_COLUMNS = 4 * TILE_VECTORS * THREADS_ACROSS,
+    CHUNK = USES_TENSOR_CORES ? 8 : 4,
+    STEP_CHUNKS = USES_TENSOR_CORES ? 2 : 1,
+    STAGE_CHUNKS = SPLIT * UNROLL * STEP_CHUNKS,
+    X_STAGE_SIZE = GROUP_ROWS * STAGE_CHUNKS,
+    STAGE_SIZE = X_STAGE_SIZE + GROUP_COLUMNS * STAGE_CHUNKS,
 
-/* w is staged as it lies, in lines. A line is one of its rows, or for tensor cores eight. */
-#define W_COLUMNS_PER_CHUNK (USES_TENSOR_CORES ? 1 : 4)
-#define W_LINE_DEPTH (CHUNK / W_COLUMNS_PER_CHUNK)
-#define W_LINES (STAGE_CHUNKS * W_COLUMNS_PER_CHUNK)
-#define W_LINE_SIZE (GROUP_COLUMNS / W_COLUMNS_PER_CHUNK)
+    /* w is staged as it lies, in lines. A line is one of its rows, or for tensor cores eight. */
+    W_COLUMNS_PER_CHUNK = USES_TENSOR_CORES ? 1 : 4,
+    W_LINE_DEPTH = CHUNK / W_COLUMNS_PER_CHUNK,
+    W_LINES = STAGE_CHUNKS * W_COLUMNS_PER_CHUNK,
+    W_LINE_SIZE = GROUP_COLUMNS / W_COLUMNS_PER_CHUNK,
 
-/* A thread copies the same chunk of X_COPIES rows of x. Of w, W_COPIERS threads share a line. */
-#define X_ROWS_AT_ONCE (THREADS / STAGE_CHUNKS)
-#define X_COPIES DIVIDE_UP(GROUP_ROWS, X_ROWS_AT_ONCE)
-#define W_POWER_OF_TWO (W_LINE_SIZE & -W_LINE_SIZE)
-#define W_COPIERS (W_POWER_OF_TWO < THREADS ? W_POWER_OF_TWO : THREADS)
-#define W_LINES_AT_ONCE (THREADS / W_COPIERS)
-#define W_COPIES_PER_LINE (W_LINE_SIZE / W_COPIERS)
-#define W_COPIES (DIVIDE_UP(W_LINES, W_LINES_AT_ONCE) * W_COPIES_PER_LINE)
+    /* A thread copies the same chunk of X_COPIES rows of x. Of w, W_COPIERS threads share a line. */
+    X_ROWS_AT_ONCE = THREADS / STAGE_CHUNKS,
+    X_COPIES = DIVIDE_UP(GROUP_ROWS, X_ROWS_AT_ONCE),
+    W_POWER_OF_TWO = W_LINE_SIZE & -W_LINE_SIZE,
+    W_COPIERS = W_POWER_OF_TWO < THREADS ? W_POWER_OF_TWO : THREADS,
+    W_LINES_AT_ONCE = THREADS / W_COPIERS,
+    W_COPIES_PER_LINE = W_LINE_SIZE / W_COPIERS,
+    W_COPIES = DIVIDE_UP(W_LINES, W_LINES_AT_ONCE) * W_COPIES_PER_LINE,
+};
 
 typedef struct {
     int batch, row, column;
