@@ -10,7 +10,7 @@
 #include "base/plugins.h"
 #include "base/sized.h"
 
-/* A flag for the built-in back ends alone: it takes block types, ULNA_DYNAMIC_BLOCKS, ROTATE and
+/* A flag for Ulna's own back ends alone: it takes block types, ULNA_DYNAMIC_BLOCKS, ROTATE and
  * CACHED_ATTENTION. No other back end is offered those. */
 #define ULNA_BACKEND_RUNS_DECODERS (UINT64_C(1) << 63)
 

@@ -340,6 +340,7 @@ void ulna_stack_arenas(const ulna_step_state *caller, ulna_frame *callee);
 /* streams.c */
 ulna_status ulna_create_streams(ulna_session *session, const ulna_session_options *options);
 void ulna_destroy_streams(ulna_session *session);
+ulna_status ulna_enqueue_step(ulna_step_state *state);
 ulna_status ulna_run_in_domain(ulna_step_call *call);
 ulna_status ulna_stream_transfer(ulna_session *session, const ulna_device *device,
                                  const ulna_transfer *transfer);
@@ -383,7 +384,13 @@ ulna_status ulna_create_kv_caches(ulna_session *session);
 /* Makes room for so many tokens, and keeps those that the cache has. */
 ulna_status ulna_reserve_kv_cache(ulna_session *session, ulna_owned_kv_cache *owned,
                                   int64_t tokens);
-/* Runs a step whose first node is a CACHED_ATTENTION. */
+/* Gives the cache with its pages on the host. If they are in a domain, a copy is made in `arena`. */
+ulna_status ulna_read_kv_cache(const ulna_owned_kv_cache *owned, ulna_arena *arena,
+                               ulna_kv_cache *cache, ulna_error *error);
+/* Replaces its tokens by those of a cache of the same type and shape, for which it has room. */
+ulna_status ulna_write_kv_cache(ulna_owned_kv_cache *owned, const ulna_kv_cache *source,
+                                ulna_error *error);
+/* Runs a step that has a CACHED_ATTENTION. */
 ulna_status ulna_run_with_kv_cache(ulna_step_call *call);
 ulna_status ulna_copy_kv_caches(ulna_session *session, const ulna_session *source);
 

@@ -12,6 +12,11 @@ typedef enum ocl_switch {
     OCL_ON,
 } ocl_switch;
 
+typedef struct ocl_upload_entry {
+    cl_mem buffer;
+    uint64_t key;
+} ocl_upload_entry;
+
 typedef struct ocl_backend {
     const ulna_host *host;
     ocl_device device;
@@ -26,7 +31,7 @@ typedef struct ocl_backend {
     /* These are used only while compiling, and hold what the steps refer to. */
     ocl_stream *uploads;
     ulna_arena arena;
-    cl_mem *weights;
+    ocl_upload_entry *weights;
     size_t weight_count;
 } ocl_backend;
 

@@ -1,8 +1,10 @@
 #include "backends/opencl/compile.h"
 
+#include "backends/opencl/precision.h"
 #include "backends/opencl/steps/epilogue.h"
 #include "backends/opencl/steps/rules.h"
 #include "backends/opencl/steps/sources.h"
+#include "backends/opencl/uploads.h"
 #include "base/os/clock.h"
 #include "graph/op.h"
 
@@ -46,10 +48,8 @@ ulna_status ocl_supports(void *instance, const ulna_node *node, ulna_error *reas
 static void list_operand(const compilation *b, ocl_step *step, const ulna_tensor *tensor,
                          size_t *count) {
     size_t index = step->input_count + step->output_count;
-    bool is_stored_as_f16 = step->backend->fast_math && tensor->type == ULNA_FLOAT32 &&
-                            ocl_is_private(&b->compiler, tensor);
     step->operands[index] = tensor;
-    step->types[index] = is_stored_as_f16 ? ULNA_FLOAT16 : tensor->type;
+    step->types[index] = ocl_stored_type(&b->compiler, tensor);
     ++*count;
 }
 
@@ -188,12 +188,4 @@ ulna_status ocl_compile(void *instance, ulna_compiler *host_compiler, const ulna
         ocl_release_weights(backend, earlier_weights);
     ulna_arena_release(&arena);
     return status;
-}
-
-void ocl_release_weights(ocl_backend *backend, size_t kept) {
-    for (size_t i = kept; i < backend->weight_count; i++) {
-        if (backend->weights[i])
-            clReleaseMemObject(backend->weights[i]);
-        backend->weights[i] = NULL;
-    }
 }

@@ -8,7 +8,4 @@ ulna_status ocl_supports(void *instance, const ulna_node *node, ulna_error *reas
 ulna_status ocl_compile(void *instance, ulna_compiler *host_compiler, const ulna_node *const *nodes,
                         size_t node_count, ulna_error *error);
 
-/* Releases all but the first `kept` buffers of weights. */
-void ocl_release_weights(ocl_backend *backend, size_t kept);
-
 #endif

@@ -2,7 +2,9 @@
 #include <stdlib.h>
 
 #include "backends/opencl/step.h"
+#include "backends/opencl/steps/words.h"
 #include "graph/element.h"
+#include "ops/matrix/kv_cache.h"
 
 enum {
     SCRATCH_ALIGNMENT = 128, /* the largest cache line of any device */
@@ -126,7 +128,8 @@ static ulna_status define_launches(ocl_launch_list *list) {
     int64_t results = 0;
     for (size_t i = 0; i < step->input_count + step->output_count; i++) {
         ulna_shape shape = ocl_shape_of(list, step->operands[i]);
-        ULNA_TRY(check_count(ulna_shape_count(&shape), list->error));
+        ULNA_TRY(check_count(ulna_shape_count(&shape) * ocl_words_of(step->operands[i]),
+                             list->error));
         results += i < step->input_count ? 0 : ulna_shape_count(&shape);
     }
     if (results > 0)
@@ -164,6 +167,8 @@ ulna_status ocl_build_launch_list(ocl_launch_list *list) {
     const ocl_launch_list blank = {.step = list->step, .call = list->call, .error = list->error};
     for (size_t group_limit = list->step->backend->device.group_limit;;) {
         list->group_limit = group_limit;
+        list->cache_type =
+            list->call && list->call->kv_cache ? list->call->kv_cache->type : ULNA_FLOAT32;
         ULNA_TRY(define_launches(list));
         ULNA_TRY(load_kernels(list, &group_limit));
         if (group_limit == list->group_limit)

@@ -5,6 +5,8 @@
 #include "backends/opencl/compile.h"
 #include "backends/opencl/driver/forks.h"
 #include "backends/opencl/driver/memory.h"
+#include "backends/opencl/uploads.h"
+#include "base/runtime.h"
 
 enum {
     NVIDIA_CACHE_LINE_SIZE = 128,
@@ -181,7 +183,8 @@ const ulna_backend *ulna_plugin_entry(uint32_t *version) {
         .supports = ocl_supports,
         .compile = ocl_compile,
         .domain = domain,
-        .flags = ULNA_BACKEND_LETS_CONSTANTS_MOVE | ULNA_BACKEND_KNOWS_ATTENTION_MASKS,
+        .flags = ULNA_BACKEND_LETS_CONSTANTS_MOVE | ULNA_BACKEND_KNOWS_ATTENTION_MASKS |
+                 ULNA_BACKEND_RUNS_DECODERS,
     };
     *version = ULNA_PLUGIN_VERSION;
     return &backend;

@@ -3,6 +3,7 @@
 
 #include "backends/opencl/driver/copies.h"
 #include "backends/opencl/driver/forks.h"
+#include "ops/matrix/cached_attention.h"
 
 static void release_state(ulna_step_call *call) {
     if (!ulna_is_forked())
@@ -42,9 +43,33 @@ static ulna_status copy_unless_shared(const ulna_step_call *call, size_t size) {
                     (ocl_place){x->memory, x->offset}, size, call->error);
 }
 
+/* A cache may get another type, or grow, with no reshape. The scratch depends on neither. */
+static ulna_status follow_cache(ulna_step_call *call) {
+    ocl_launch_list *list = call->state;
+    const ulna_kv_cache *cache = call->kv_cache;
+    const ocl_step *step = call->compiled;
+    const int64_t tokens = call->values[step->node->outputs[0]->id].shape.dims[ULNA_CACHED_TOKENS];
+    if (ulna_kv_cache_size(cache, cache->length + tokens) >
+        OCL_MAX_ELEMENTS * ulna_kv_element_size(cache->type))
+        return ulna_fail(call->error, ULNA_ERROR_LIMIT,
+                         "the opencl back end takes caches of at most %d elements",
+                         OCL_MAX_ELEMENTS);
+    if (list->cache_type == cache->type)
+        return ULNA_OK;
+    ocl_release_launch_list(list);
+    *list = (ocl_launch_list){.step = call->compiled, .call = call, .error = call->error};
+    ulna_status status = ocl_build_launch_list(list);
+    status = status == ULNA_OK ? bind(call) : status;
+    if (status != ULNA_OK)
+        ocl_release_launch_list(list);
+    return status;
+}
+
 static ulna_status run(ulna_step_call *call) {
     const ocl_launch_list *list = call->state;
     ULNA_TRY(ocl_refuse_if_forked(call->error));
+    if (call->kv_cache)
+        ULNA_TRY(follow_cache(call));
     if (list->is_view)
         return copy_unless_shared(call, ocl_result_of(list).size);
     for (ocl_launch *launch = list->first; launch; launch = launch->next)

@@ -23,6 +23,7 @@ typedef struct ulna_kv_cache {
     int64_t heads, key_depth, value_depth;
     int64_t length; /* in tokens. While a kernel runs, those that came before its own. */
     uint8_t *pages;
+    void *memory; /* has the pages in place of that, if they are in a memory domain */
 } ulna_kv_cache;
 
 /* One head's part of a page. */

@@ -53,7 +53,7 @@ static ulna_status rewrite(ulna_model *model, const ulna_model_options *options,
     if (wanted.has_rotate)
         ULNA_TRY(ulna_find_decoder(model->graph->module, &model->decoder, error));
     else
-        model->decoder.refusal = "its first choice of back end is neither cpu nor reference";
+        model->decoder.refusal = "its first choice of back end is not cpu, opencl or reference";
     /* A language model's activations have outliers that f16 cannot hold, and its weights dwarf
      * them. */
     if (least_f16_count < 0 || !model->decoder.refusal)

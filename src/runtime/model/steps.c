@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/interruption.h"
+#include "ops/matrix/cached_attention.h"
 #include "runtime/model.h"
 
 static ulna_status check_operands(const ulna_graph *graph, const ulna_step_desc *desc,
@@ -60,6 +61,12 @@ static ulna_status record(ulna_compiler *compiler, const ulna_step_desc *desc, u
             return ulna_fail(error, ULNA_ERROR_BACKEND, "step '%s' cannot cover node '%s'",
                              desc->kernel, node->name);
         info->step = step;
+        if (node->op == ULNA_OP_CACHED_ATTENTION) {
+            /* The runtime checks the position, wherever the step runs. */
+            ulna_slot *position = &program->slots[node->inputs[ULNA_CACHED_POSITION]->id];
+            position->is_read = position->is_read_on_host = true;
+            step->cached_attention = node;
+        }
         step->segment = info->segment;
         step->dependence = info->dependence;
         step->sets_own_shapes = info->sets_own_shapes;

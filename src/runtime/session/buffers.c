@@ -22,6 +22,34 @@ static void release(ulna_session *session, ulna_session_buffer *buffer) {
     buffer->size = buffer->capacity = 0;
 }
 
+/* A domain has no copy of its own, so this goes through the host. */
+static ulna_status copy_in_domain(ulna_session *session, ulna_device *device, void *target,
+                                  void *source, size_t size) {
+    ulna_place host;
+    ULNA_TRY(ulna_stream_wait(session, device));
+    ULNA_TRY(allocate(session, NULL, size, &host));
+    ulna_status status =
+        ulna_device_transfer(device, (ulna_transfer){source, 0, host.bytes, size, .to_domain = false}, &session->error);
+    if (status == ULNA_OK)
+        status = ulna_device_transfer(
+            device, (ulna_transfer){target, 0, host.bytes, size, .to_domain = true}, &session->error);
+    ulna_runtime_free(session->model->runtime, host.bytes, size);
+    return status;
+}
+
+static ulna_status keep(ulna_session *session, const ulna_session_buffer *buffer, ulna_place place,
+                        size_t size) {
+    if (!buffer->device) {
+        memcpy(place.bytes, buffer->place.bytes, size);
+        return ULNA_OK;
+    }
+    const ulna_status status =
+        copy_in_domain(session, buffer->device, place.memory, buffer->place.memory, size);
+    if (status != ULNA_OK)
+        ulna_device_release(buffer->device, place.memory);
+    return status;
+}
+
 ulna_status ulna_extend_buffer(ulna_session *session, ulna_session_buffer *buffer, size_t size,
                                size_t kept, ulna_purpose purpose) {
     if (buffer->capacity == 0 || size > buffer->capacity) {
@@ -36,7 +64,7 @@ ulna_status ulna_extend_buffer(ulna_session *session, ulna_session_buffer *buffe
             session->buffers = buffer;
         }
         if (kept > 0)
-            memcpy(place.bytes, buffer->place.bytes, kept);
+            ULNA_TRY(keep(session, buffer, place, kept));
         release(session, buffer);
         buffer->place = place;
         buffer->capacity = capacity;

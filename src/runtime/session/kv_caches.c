@@ -17,6 +17,23 @@ static size_t count_kv_caches(const ulna_module *module) {
     return count;
 }
 
+static ulna_owned_kv_cache *cache_of(const ulna_session *session, const ulna_step *step) {
+    return &session->kv_caches[((const ulna_cached_attention_attrs *)step->cached_attention->attrs)
+                                   ->cache];
+}
+
+/* A cache lies where its steps work. Those in a domain see it while they are reshaped, too. */
+static void place_kv_caches(const ulna_session *session, const ulna_frame *frame) {
+    for (size_t i = 0; i < frame->program->step_count; i++) {
+        ulna_step_state *state = &frame->steps[i];
+        if (!state->step->cached_attention || !state->step->device)
+            continue;
+        ulna_owned_kv_cache *owned = cache_of(session, state->step);
+        owned->memory.device = state->step->device;
+        state->call.kv_cache = &owned->cache;
+    }
+}
+
 ulna_status ulna_create_kv_caches(ulna_session *session) {
     session->kv_cache_count = count_kv_caches(session->model->graph->module);
     session->kv_caches = ULNA_NEW(&session->arena, ulna_owned_kv_cache, session->kv_cache_count);
@@ -24,6 +41,35 @@ ulna_status ulna_create_kv_caches(ulna_session *session) {
         return ulna_out_of_memory(&session->error);
     for (size_t i = 0; i < session->kv_cache_count; i++)
         session->kv_caches[i].cache.type = ULNA_FLOAT32;
+    for (size_t i = 0; i < session->model->graph->module->graph_count; i++)
+        place_kv_caches(session, &session->frames[i]);
+    return ULNA_OK;
+}
+
+ulna_status ulna_read_kv_cache(const ulna_owned_kv_cache *owned, ulna_arena *arena,
+                               ulna_kv_cache *cache, ulna_error *error) {
+    *cache = owned->cache;
+    const size_t size = (size_t)ulna_kv_cache_size(cache, cache->length);
+    if (!owned->memory.device || size == 0)
+        return ULNA_OK;
+    cache->pages = ULNA_NEW(arena, uint8_t, size);
+    if (!cache->pages)
+        return ulna_out_of_memory(error);
+    return ulna_device_transfer(owned->memory.device,
+                                (ulna_transfer){cache->memory, 0, cache->pages, size, .to_domain = false}, error);
+}
+
+ulna_status ulna_write_kv_cache(ulna_owned_kv_cache *owned, const ulna_kv_cache *source,
+                                ulna_error *error) {
+    ulna_kv_cache *cache = &owned->cache;
+    const size_t size = (size_t)ulna_kv_cache_size(source, source->length);
+    const ulna_transfer transfer = {cache->memory, 0, source->pages, size, .to_domain = true};
+    cache->length = 0;
+    if (size > 0 && owned->memory.device)
+        ULNA_TRY(ulna_device_transfer(owned->memory.device, transfer, error));
+    else if (size > 0)
+        memcpy(cache->pages, source->pages, size);
+    cache->length = source->length;
     return ULNA_OK;
 }
 
@@ -41,6 +87,7 @@ ulna_status ulna_reserve_kv_cache(ulna_session *session, ulna_owned_kv_cache *ow
                                 (size_t)ulna_kv_cache_size(cache, cache->length),
                                 ULNA_FOR_VARIABLES));
     cache->pages = owned->memory.place.bytes;
+    cache->memory = owned->memory.place.memory;
     return ULNA_OK;
 }
 
@@ -51,7 +98,7 @@ static ulna_status cut(ulna_kv_cache *cache, const ulna_call *call) {
     const int64_t *v = call->inputs[ULNA_CACHED_VALUE]->shape.dims;
     const ulna_kv_cache wanted = {
         cache->type, k[ULNA_CACHED_HEADS], k[ULNA_CACHED_DEPTH], v[ULNA_CACHED_DEPTH],
-        position,    cache->pages};
+        position,    cache->pages, cache->memory};
     if (position < 0 || position > cache->length)
         return ulna_fail(call->error, ULNA_ERROR_INVALID,
                          "the position is %" PRId64 ", but the cache holds %" PRId64 " tokens",
@@ -70,12 +117,15 @@ static ulna_status cut(ulna_kv_cache *cache, const ulna_call *call) {
 }
 
 ulna_status ulna_run_with_kv_cache(ulna_step_call *call) {
-    const ulna_step_state *state = (const ulna_step_state *)call;
+    ulna_step_state *state = (ulna_step_state *)call;
     ulna_session *session = state->frame->session;
-    const ulna_node *node = state->step->desc.nodes[0];
+    const ulna_node *node = state->step->cached_attention;
     ulna_call *node_call = &state->frame->calls[node->id];
-    ulna_owned_kv_cache *owned =
-        &session->kv_caches[((const ulna_cached_attention_attrs *)node->attrs)->cache];
+    ulna_owned_kv_cache *owned = cache_of(session, state->step);
+    if (owned->memory.device != state->step->device)
+        return ulna_fail(call->error, ULNA_ERROR_UNSUPPORTED,
+                         "its cache is in the memory of back end '%s', which did not take this node",
+                         owned->memory.device->backend);
     ulna_kv_cache *cache = &owned->cache;
     const int64_t tokens = node_call->inputs[ULNA_CACHED_KEY]->shape.dims[ULNA_CACHED_TOKENS];
     ULNA_TRY(cut(cache, node_call));
@@ -83,7 +133,7 @@ ulna_status ulna_run_with_kv_cache(ulna_step_call *call) {
         return ULNA_OK;
     ULNA_TRY(ulna_reserve_kv_cache(session, owned, cache->length + tokens));
     call->kv_cache = node_call->kv_cache = cache;
-    ULNA_TRY(state->step->kind == ULNA_STEP_BACKEND ? state->step->desc.run(call)
+    ULNA_TRY(state->step->device ? ulna_enqueue_step(state) : state->step->kind == ULNA_STEP_BACKEND ? state->step->desc.run(call)
                                                     : ulna_run_reference(call));
     /* An interrupted kernel may not have stored its tokens. */
     ULNA_TRY(ulna_session_check_interruption(session));
@@ -91,16 +141,23 @@ ulna_status ulna_run_with_kv_cache(ulna_step_call *call) {
     return ULNA_OK;
 }
 
+static ulna_status copy_kv_cache(ulna_session *session, ulna_owned_kv_cache *owned,
+                                 const ulna_owned_kv_cache *source, ulna_arena *arena) {
+    ulna_kv_cache from;
+    ULNA_TRY(ulna_read_kv_cache(source, arena, &from, &session->error));
+    owned->cache = from;
+    owned->cache.length = 0;
+    ULNA_TRY(ulna_reserve_kv_cache(session, owned, from.length));
+    return ulna_write_kv_cache(owned, &from, &session->error);
+}
+
 ulna_status ulna_copy_kv_caches(ulna_session *session, const ulna_session *source) {
     for (size_t i = 0; i < session->kv_cache_count; i++) {
-        ulna_owned_kv_cache *owned = &session->kv_caches[i];
-        const ulna_kv_cache *from = &source->kv_caches[i].cache;
-        owned->cache = *from;
-        owned->cache.length = 0;
-        ULNA_TRY(ulna_reserve_kv_cache(session, owned, from->length));
-        if (from->length > 0)
-            memcpy(owned->cache.pages, from->pages, (size_t)ulna_kv_cache_size(from, from->length));
-        owned->cache.length = from->length;
+        ulna_arena arena = {.runtime = session->model->runtime};
+        const ulna_status status =
+            copy_kv_cache(session, &session->kv_caches[i], &source->kv_caches[i], &arena);
+        ulna_arena_release(&arena);
+        ULNA_TRY(status);
     }
     return ULNA_OK;
 }

@@ -24,7 +24,7 @@ void ulna_choose_runner(ulna_step_state *state) {
         state->run = ulna_run_in_domain;
     else if (state->is_empty)
         state->run = run_nothing;
-    else if (step->desc.nodes[0]->op == ULNA_OP_CACHED_ATTENTION)
+    else if (step->cached_attention)
         state->run = ulna_run_with_kv_cache;
     else if (step->kind == ULNA_STEP_BACKEND)
         state->run = step->desc.run;

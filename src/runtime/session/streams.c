@@ -102,7 +102,7 @@ static ulna_status bind_if_moved(ulna_step_state *state) {
     return status;
 }
 
-static ulna_status enqueue(ulna_step_state *state) {
+ulna_status ulna_enqueue_step(ulna_step_state *state) {
     const ulna_step *step = state->step;
     if (step->kind == ULNA_STEP_TRANSFER)
         return ulna_run_transfer(state);
@@ -115,7 +115,8 @@ static ulna_status enqueue(ulna_step_state *state) {
 ulna_status ulna_run_in_domain(ulna_step_call *call) {
     ulna_step_state *state = (ulna_step_state *)call;
     if (!state->is_empty)
-        ULNA_TRY(enqueue(state));
+        ULNA_TRY(state->step->cached_attention ? ulna_run_with_kv_cache(call)
+                                               : ulna_enqueue_step(state));
     return state->step->ends_with_wait
                ? ulna_stream_wait(state->frame->session, state->step->device)
                : ULNA_OK;

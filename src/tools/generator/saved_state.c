@@ -82,8 +82,11 @@ static ulna_status put_all(void *user, ulna_sink_fn *write, void *file, ulna_err
     memcpy(header.magic, MAGIC, sizeof header.magic);
     ULNA_TRY(put(w, &header, sizeof header));
     ULNA_TRY(put(w, g->tokens, g->info.length * sizeof *g->tokens));
-    for (size_t i = 0; i < session->kv_cache_count; i++)
-        ULNA_TRY(put_cache(w, &session->kv_caches[i].cache, header.computed));
+    for (size_t i = 0; i < session->kv_cache_count; i++) {
+        ulna_kv_cache cache;
+        ULNA_TRY(ulna_read_kv_cache(&session->kv_caches[i], &w->arena, &cache, error));
+        ULNA_TRY(put_cache(w, &cache, header.computed));
+    }
     return put(w, &(uint32_t){w->checksum}, sizeof w->checksum);
 }
 
@@ -168,7 +171,7 @@ static ulna_status take_cache(reader *r, int64_t tokens, ulna_kv_cache *cache) {
     memcpy(&header, bytes, sizeof header);
     *cache = (ulna_kv_cache){r->generator->cache_type,  header.heads,
                              header.key_depth,          header.value_depth,
-                             header.heads ? tokens : 0, NULL};
+                             header.heads ? tokens : 0, .pages = NULL};
     const ulna_shape bytes_of_pages = {
         3, {ulna_round_up(tokens, ULNA_PAGE_TOKENS), cache->heads, ulna_kv_token_size(cache)}};
     const int64_t size = ulna_shape_count(&bytes_of_pages);
@@ -183,7 +186,7 @@ static ulna_status make_room(const reader *r, ulna_owned_kv_cache *owned,
         return ULNA_OK;
     if (cache->length == 0)
         *cache = (ulna_kv_cache){cache->type, saved->heads, saved->key_depth, saved->value_depth,
-                                 0,           cache->pages};
+                                 0,           cache->pages, cache->memory};
     if (!ulna_kv_shapes_match(cache, saved))
         return ulna_fail(r->error, ULNA_ERROR_INVALID, "it was saved from another model");
     ulna_session *session = r->generator->session;
@@ -212,12 +215,8 @@ static ulna_status load(reader *r, ulna_arena *arena) {
         return refuse_damage(r);
 
     ulna_cut_sequence(g, 0);
-    for (size_t i = 0; i < session->kv_cache_count; i++) {
-        ulna_kv_cache *cache = &session->kv_caches[i].cache;
-        cache->length = saved[i].length;
-        if (cache->length > 0)
-            memcpy(cache->pages, saved[i].pages, (size_t)ulna_kv_cache_size(cache, cache->length));
-    }
+    for (size_t i = 0; i < session->kv_cache_count; i++)
+        ULNA_TRY(ulna_write_kv_cache(&session->kv_caches[i], &saved[i], r->error));
     memcpy(g->tokens, tokens, header.length * sizeof *tokens);
     g->info.length = header.length;
     g->computed = header.computed;

@@ -2,12 +2,15 @@
 
 find_package(OpenCL REQUIRED)
 add_executable(test_opencl_kernels test_opencl_kernels.c)
+add_executable(test_opencl_decoders test_opencl_decoders.c)
+add_executable(test_opencl_indexing test_opencl_indexing.c)
 add_executable(test_opencl_driver test_opencl_driver.c mock_driver.c)
 target_compile_definitions(test_opencl_driver PRIVATE CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(test_opencl_driver PRIVATE OpenCL::OpenCL)
 set_target_properties(test_opencl_driver PROPERTIES ENABLE_EXPORTS ON)
 
-set(names test_opencl_kernels test_opencl_driver)
+set(kernel_tests kernels decoders indexing)
+set(names test_opencl_kernels test_opencl_decoders test_opencl_indexing test_opencl_driver)
 foreach(name ${names})
   target_link_libraries(${name} PRIVATE test_support)
   add_dependencies(${name} ulna_opencl)
@@ -31,12 +34,14 @@ add_test(NAME test_opencl_random_graphs
 
 # Oclgrind and the sanitizers each want to be loaded first.
 if(NOT ULNA_SANITIZE)
-  list(APPEND names test_opencl_oclgrind)
-  add_test(NAME test_opencl_oclgrind
-           COMMAND oclgrind --data-races --check-api --max-wgsize 256 --local-mem-size 32768
-                   $<TARGET_FILE:test_opencl_kernels>)
-  set_tests_properties(test_opencl_oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION
-                       "Invalid (read|write)|Unaligned|data race|divergence|Oclgrind - ")
+  foreach(part ${kernel_tests})
+    list(APPEND names test_opencl_${part}_oclgrind)
+    add_test(NAME test_opencl_${part}_oclgrind
+             COMMAND oclgrind --data-races --check-api --max-wgsize 256 --local-mem-size 32768
+                     $<TARGET_FILE:test_opencl_${part}>)
+    set_tests_properties(test_opencl_${part}_oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION
+                         "Invalid (read|write)|Unaligned|data race|divergence|Oclgrind - ")
+  endforeach()
 endif()
 
 # All builds and the Python tests share one cache, so that PoCL compiles each program once.

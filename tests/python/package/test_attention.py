@@ -60,7 +60,7 @@ def attend(q, k, v, bias, mask, count, first, offset, **attributes):
     return np.where(has_key, np.where(seen[..., None], terms, 0).sum(-2), 0)
 
 
-def draw(seed, key_counts):
+def draw(seed, key_counts, depths):
     """Operands that come heads first, and attributes."""
     random = np.random.default_rng(seed)
     queries, keys = int(random.choice([1, 3, 9, 37, 70])), int(random.choice(key_counts))
@@ -77,7 +77,7 @@ def draw(seed, key_counts):
 
     q, k, v = (
         random.standard_normal(shape, np.float32)
-        for shape in [(2, 4, queries, 5), (2, 2, keys, 5), (2, 2, keys, 19)]
+        for shape in [(2, 4, queries, depths[0]), *((2, 2, keys, depth) for depth in depths)]
     )
     bias = random.standard_normal(part_of(scores), np.float32)
     bias[..., random.integers(bias.shape[-1] + 1) :] = random.choice([-np.inf, -1e4, -1])
@@ -100,8 +100,11 @@ def draw(seed, key_counts):
     return [q, k, v, *optional], attributes | {"scale": 0.4}
 
 
-def check(seed, key_counts, backends, folder=None):
-    operands, attributes = draw(seed, key_counts)
+def check(seed, key_counts, backends, folder=None, fast_math=False):
+    # Tensor cores take eight numbers at a time, as float16.
+    operands, attributes = draw(seed, key_counts, (8, 24) if fast_math else (5, 19))
+    if fast_math:
+        operands[:3] = (x.astype(np.float16).astype(np.float32) for x in operands[:3])
     expected = attend(*operands, **attributes)
     tokens_first = [seed >> (1 + bit) & 1 for bit in range(4)]
     for i in range(3):
@@ -112,14 +115,14 @@ def check(seed, key_counts, backends, folder=None):
     if folder:
         graph.save(folder / "model.ulna")
         graph = ulna.Graph.load(folder / "model.ulna")
-    model = graph.compile(backends=backends, threads=1 + seed % 3)
+    model = graph.compile(backends=backends, threads=1 + seed % 3, fast_math=fast_math)
     (y,) = model.run(*(x for x in operands if x is not None))
     # Beside a bias of -10,000, a float keeps only three decimals of a score.
     is_coarse = operands[3] is not None and (operands[3] == -1e4).any()
     assert_allclose(
         y.swapaxes(1, 1 + tokens_first[3]),
         expected,
-        atol=3e-3 if is_coarse else 2e-5,
+        atol=3e-3 if is_coarse or fast_math else 2e-5,
         err_msg=f"seed {seed}: {attributes}",
     )
 
@@ -144,3 +147,8 @@ def test_the_tosa_form():
 @pytest.mark.parametrize("seed", range(18))
 def test_the_opencl_kernels(seed):
     check(seed, [6, 50], "opencl")
+
+
+@pytest.mark.parametrize("seed", range(18, 22))
+def test_the_opencl_kernels_with_fast_math(seed):
+    check(seed, [6, 50, 300], "opencl", fast_math=True)

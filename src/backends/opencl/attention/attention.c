@@ -13,7 +13,8 @@ static bool read_order(const ulna_node *node, ulna_constant_list *order) {
 }
 
 static bool fuse(ocl_step *step, const ocl_compiler *compiler) {
-    ocl_fuse_sources(step, compiler, ULNA_ATTENTION_VALUE + 1);
+    ocl_fuse_sources(step, compiler, (const ulna_tensor *const *)step->node->inputs,
+                     ULNA_ATTENTION_VALUE + 1);
     const ulna_tensor *result = step->node->outputs[0];
     const ulna_node *reader = ulna_tensor_sole_user(result);
     ulna_constant_list order;
@@ -26,10 +27,8 @@ static bool fuse(ocl_step *step, const ocl_compiler *compiler) {
 }
 
 static void put_heads_first(const ulna_attention_attrs *attrs, int which, ocl_heads *set) {
-    const int64_t *strides = set->place.strides.of;
     if (attrs->tokens_first[which])
-        set->place.strides = (ulna_strides){{strides[0], strides[2], strides[1], strides[3]}};
-    set->shape = ulna_heads_first(attrs, which, &set->shape);
+        ocl_put_heads_first(set);
 }
 
 static ulna_status find_input(ocl_launch_list *list, int which, ocl_heads *set) {

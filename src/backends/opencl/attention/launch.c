@@ -51,9 +51,13 @@ static bool are_aligned(const ocl_attention *a, int64_t multiple) {
            is_aligned(&a->v, multiple) && is_aligned(&a->y, multiple);
 }
 
-/* Defines START_name(head) and STRIDE_name. Where the operand has fewer heads than the result, each
- * serves several neighbours. */
-static void define_heads(ocl_launch *launch, const char *name, const ocl_heads *set,
+void ocl_put_heads_first(ocl_heads *set) {
+    const int64_t *dims = set->shape.dims, *strides = set->place.strides.of;
+    set->place.strides = (ulna_strides){{strides[0], strides[2], strides[1], strides[3]}};
+    set->shape = (ulna_shape){4, {dims[0], dims[2], dims[1], dims[3]}};
+}
+
+void ocl_define_heads(ocl_launch *launch, const char *name, const ocl_heads *set,
                          const ulna_shape *result) {
     ocl_view starts = {.offset = set->place.offset};
     for (int axis = BATCH; axis <= HEADS; axis++) {
@@ -181,12 +185,12 @@ ulna_status ocl_add_attention(ocl_launch_list *list, const ocl_attention *attent
     ocl_define(*launch, "DEPTH", a->q.shape.dims[DEPTH]);
     ocl_define(*launch, "COLUMNS", a->y.shape.dims[DEPTH]);
     ocl_define_size(*launch, "QUERIES", a->y.shape.dims[TOKENS]);
-    define_heads(*launch, "q", &a->q, &a->y.shape);
-    define_heads(*launch, "y", &a->y, &a->y.shape);
+    ocl_define_heads(*launch, "q", &a->q, &a->y.shape);
+    ocl_define_heads(*launch, "y", &a->y, &a->y.shape);
     if (!a->is_cached) {
         ocl_define_size(*launch, "KEYS", a->v.shape.dims[TOKENS]);
-        define_heads(*launch, "k", &a->k, &a->y.shape);
-        define_heads(*launch, "v", &a->v, &a->y.shape);
+        ocl_define_heads(*launch, "k", &a->k, &a->y.shape);
+        ocl_define_heads(*launch, "v", &a->v, &a->y.shape);
     }
     define_masks(list, *launch, a);
     define_scoring(*launch, a);

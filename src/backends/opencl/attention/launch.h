@@ -8,15 +8,21 @@
 /* The queries, the keys, the values or the result, as [batch, heads, tokens, depth]. */
 typedef struct ocl_heads {
     ulna_shape shape;
-    ocl_strided place; /* has no operand for the result, nor for what is in a cache */
+    ocl_strided place; /* has no operand for the result */
 } ocl_heads;
+
+/* For a set that was described with its tokens first. */
+void ocl_put_heads_first(ocl_heads *set);
+/* Adds the operand, and defines START_name(head) and STRIDE_name. Where it has fewer heads than the
+ * result, each serves several neighbours. */
+void ocl_define_heads(ocl_launch *launch, const char *name, const ocl_heads *set,
+                      const ulna_shape *result);
 
 typedef struct ocl_attention {
     ulna_attention_attrs attrs;
     ocl_heads q, k, v, y;
     const ulna_tensor *masks[ULNA_ATTENTION_INPUTS]; /* from the bias on; any may be NULL */
-    /* If so, the caller defines KEYS and the rest that kernels/kv_cache.cl needs. The number of
-     * keys in `k` and `v` is then a guess. */
+    /* If so, the kernel reads a cache in place of `k` and `v`, which the caller defines. */
     bool is_cached;
 } ocl_attention;
 

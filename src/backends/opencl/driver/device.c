@@ -49,6 +49,8 @@ static void read_extensions(ocl_device *device) {
     if (device->is_nvidia)
         QUERY(device->id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, generation);
     device->has_tensor_cores = generation >= FIRST_GENERATION_WITH_MMA;
+    device->has_khronos_dot = strstr(list, "cl_khr_integer_dot_product") != NULL;
+    device->has_arm_dot = strstr(list, "cl_arm_integer_dot_product_int8") != NULL;
     device->imports_host_memory = strstr(list, "cl_arm_import_memory_host") != NULL;
     device->imports_dma_buf = strstr(list, "cl_arm_import_memory_dma_buf") != NULL;
     free(list);

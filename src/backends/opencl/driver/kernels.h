@@ -16,6 +16,11 @@ extern const char ocl_source_deviation[], ocl_source_normalize_held[];
 extern const char ocl_source_attention_operands[], ocl_source_kv_cache[],
     ocl_source_attention_scores[], ocl_source_attention_plain[],
     ocl_source_attention_tensor_cores[];
+extern const char ocl_source_rotation[], ocl_source_rotate[], ocl_source_kv_append[];
+extern const char ocl_source_blocks[], ocl_source_block_rows[], ocl_source_round_blocks[],
+    ocl_source_block_matmul[];
+extern const char ocl_source_integers[], ocl_source_integer_map[], ocl_source_integer_conv[];
+extern const char ocl_source_top_k_select[], ocl_source_top_k_sort[], ocl_source_grid_sample[];
 extern const char ocl_source_local_response[], ocl_source_copy[];
 extern const char ocl_source_read_frame[];
 

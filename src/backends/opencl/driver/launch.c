@@ -6,6 +6,7 @@
 
 #include "backends/opencl/driver/memory.h"
 #include "base/float16.h"
+#include "ops/matrix/kv_cache.h"
 
 enum {
     FIRST_CAPACITY = 2048 /* holds the definitions of most launches */
@@ -152,6 +153,8 @@ static cl_mem locate(const ocl_operand *operand, const ulna_step_call *call, siz
     *offset = operand->offset;
     if (operand->location == OCL_BUFFER)
         return operand->buffer;
+    if (operand->location == OCL_KV_CACHE)
+        return call->kv_cache->memory;
     if (operand->location == OCL_SCRATCH) {
         *offset += call->scratch_offset;
         return call->scratch_memory;

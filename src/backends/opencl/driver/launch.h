@@ -20,6 +20,7 @@ typedef enum ocl_location {
     OCL_INPUT, /* of the step */
     OCL_OUTPUT,
     OCL_SCRATCH,
+    OCL_KV_CACHE,
     OCL_BUFFER, /* such as weights */
 } ocl_location;
 

@@ -79,7 +79,7 @@ static ocl_filters filters_of(const filter_bank *bank) {
 static ulna_status supports(const ulna_node *node, ulna_error *reason) {
     const ulna_tensor *weights = node->inputs[1], *bias = node->inputs[2];
     if (!weights->is_constant || (bias && !bias->is_constant))
-        return ocl_decline(reason, "its weights or its bias are not constant");
+        return ocl_decline(reason, "it is transposed, and its weights or its bias are computed");
     if (ulna_shape_count(&weights->shape) == 0)
         return ocl_decline(reason, "its weights are empty");
     filter_bank bank = bank_of(node);

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/opencl/driver/memory.h"
 #include "backends/opencl/gemm/normalization.h"
 #include "backends/opencl/steps/epilogue.h"
+#include "backends/opencl/uploads.h"
 #include "base/float16.h"
 #include "graph/element.h"
 #include "ops/support/magnitudes.h"
@@ -137,18 +137,6 @@ static double largest_term_if_needed(const ocl_step *step, const ocl_packing *p)
     return 0;
 }
 
-/* Drivers allocate lazily, so only the write shows whether there is room. */
-static ulna_status upload(ocl_backend *backend, void *bytes, size_t size, cl_mem *buffer,
-                          ulna_error *error) {
-    if (!ULNA_APPEND(&backend->arena, backend->weights, backend->weight_count, NULL))
-        return ulna_out_of_memory(error);
-    ULNA_TRY(ocl_allocate(&backend->device, size, NULL, buffer, error));
-    backend->weights[backend->weight_count - 1] = *buffer;
-    ulna_transfer transfer = {*buffer, 0, bytes, size, .to_domain = true};
-    ULNA_TRY(ocl_stream_transfer(backend->uploads, &transfer, error));
-    return ocl_stream_wait(backend->uploads, error);
-}
-
 static size_t part_size(ulna_type type, int64_t count) {
     return (size_t)ulna_round_up((int64_t)ulna_type_bytes(type, count), PART_ALIGNMENT);
 }
@@ -181,9 +169,11 @@ ulna_status ocl_pack_with(ocl_step *step, const ocl_compiler *compiler, ocl_pack
     fill_columns(step, packing, scales, bias);
     if (step->normalization)
         ocl_fold_normalization(packing, compiler, scales, bias);
-    cl_mem buffer = NULL;
-    ulna_status status =
-        upload(step->backend, bytes, matrices + 2 * columns, &buffer, compiler->error);
+    const size_t size = matrices + 2 * columns;
+    const uint64_t key = step->node->graph->module->graph_count > 1 ? ulna_hash(0, bytes, size) : 0;
+    cl_mem buffer = ocl_find_upload(step->backend, key);
+    const ulna_status status =
+        buffer ? ULNA_OK : ocl_upload(step->backend, key, bytes, size, &buffer, compiler->error);
     free(bytes);
     ULNA_TRY(status);
     host->evict(compiler->host_compiler, step->node->inputs[1]);

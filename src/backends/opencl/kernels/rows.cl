@@ -89,6 +89,7 @@ INLINE float total_of(row_share s, int kind, float own) {
     return own;
 }
 
+#ifdef HAS_x
 /* Reduces a row of x, with each element times `factor`. */
 INLINE float reduce_row(job j, row_share s, int kind, float factor) {
     float own = neutral(kind);
@@ -96,3 +97,4 @@ INLINE float reduce_row(job j, row_share s, int kind, float factor) {
         own = combine(kind, own, load1(j.x, i) * factor);
     return total_of(s, kind, own) / (kind == MEAN ? LENGTH : 1);
 }
+#endif

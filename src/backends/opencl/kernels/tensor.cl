@@ -17,6 +17,7 @@ enum {
     INT16 = 9,
     UINT16 = 10,
     INT32 = 11,
+    UINT32 = 12,
     INT64 = 13,
     BOOL = 15,
 };
@@ -49,6 +50,7 @@ INLINE tensor tensor_at(global uint4 *start, int type, float scale, float invers
 typedef struct {
     number_list numbers;
     OPERANDS(AS_FIELD)
+    float partner; /* an input of the epilogue that the kernel computes beside its result */
 } job;
 
 #define KERNEL(name)                                                                               \

@@ -109,6 +109,10 @@ static void add_inputs(const ocl_launch_list *list, ocl_launch *launch) {
     const ulna_chain *chain = &list->step->epilogue;
     ulna_shape result = ocl_shape_of(list, list->step->node->outputs[0]);
     for (size_t i = 1; i < chain->input_count; i++) {
+        if (ocl_step_covers(list->step, chain->inputs[i]->producer)) {
+            ocl_print(launch, "#define FETCH_%s(i) j.partner\n", input_names[i - 1]);
+            continue;
+        }
         ulna_shape shape = ocl_shape_of(list, chain->inputs[i]);
         /* Such a batch normalization is alone in its chain. */
         if (!broadcasts_its_operands(chain->nodes[0]))

@@ -3,50 +3,30 @@
 #include "backends/opencl/steps/epilogue.h"
 #include "backends/opencl/steps/rules.h"
 #include "backends/opencl/steps/sources.h"
+#include "backends/opencl/steps/words.h"
 #include "graph/match.h"
 #include "ops/support/types.h"
 
-const ocl_kernel ocl_map_kernel = {"map", {ocl_source_map}};
-
-/* The kernel moves elements as f32, which carries any 32 bits, and any smaller integer exactly. */
-static bool can_be_moved(const ulna_node *node, const ulna_tensor *tensor) {
-    size_t bits = ulna_type_bits(tensor->type);
-    return ocl_is_real(tensor) || (ulna_tensor_is_plain(tensor) && bits >= 8 && bits <= 32 &&
-                                   tensor->type == node->outputs[0]->type);
-}
-
-static ocl_operand moved(ocl_operand operand) {
-    if (ulna_type_bits(operand.type) == 32)
-        operand.type = ULNA_FLOAT32;
-    return operand;
-}
-
-static bool has_epilogue(const ocl_launch_list *list) {
-    const ocl_step *step = list->step;
-    return step->epilogue.node_count > 0 || step->nodes[step->node_count - 1] != step->node;
-}
+static const ocl_kernel map_kernel = {"map", {ocl_source_map}};
 
 /* Has a launch store into a view of `y`, or of the epilogue's result if there is one. */
 static void set_target(const ocl_launch_list *list, ocl_launch *launch, const ulna_tensor *y,
                        const ocl_view *target) {
     ocl_define_index(launch, "TARGET", target);
-    if (has_epilogue(list))
-        ocl_store_with_epilogue(list, launch, "");
-    else
-        ocl_store_without_epilogue(launch, moved(ocl_operand_of(list, y)), "");
+    ocl_store_moved(list, launch, y);
 }
 
 /* Fills all of `y` from a view of `x`. */
 static ulna_status add_map(ocl_launch_list *list, ocl_operand x, ocl_view source,
                            const ulna_tensor *y) {
     ulna_shape shape = ocl_shape_of(list, y);
-    int64_t count = ulna_shape_count(&shape);
+    int64_t count = ulna_shape_count(&shape) * ocl_words_of(y);
     if (count == 0)
         return ULNA_OK;
     bool has_vectors = source.rank > 0 && source.axes[source.rank - 1].length % 4 == 0 &&
-                       (!has_epilogue(list) || ulna_shape_last(&shape) % 4 == 0);
+                       (!ocl_has_epilogue(list) || ulna_shape_last(&shape) % 4 == 0);
     ocl_launch *launch;
-    ULNA_TRY(ocl_add_flat_launch(list, &ocl_map_kernel, has_vectors ? 4 : 1, count, &launch));
+    ULNA_TRY(ocl_add_flat_launch(list, &map_kernel, has_vectors ? 4 : 1, count, &launch));
     ocl_add_view_operand(launch, "x", x, &source);
     ocl_view target = ocl_dense_view(count);
     set_target(list, launch, y, &target);
@@ -54,7 +34,19 @@ static ulna_status add_map(ocl_launch_list *list, ocl_operand x, ocl_view source
 }
 
 static ulna_status add_move(ocl_launch_list *list, ocl_view source, const ulna_tensor *y) {
-    return add_map(list, moved(ocl_operand_of(list, list->step->x)), source, y);
+    return add_map(list, ocl_moved(ocl_operand_of(list, list->step->x)),
+                   ocl_view_of_words(source, ocl_words_of(y)), y);
+}
+
+ulna_status ocl_copy_to_scratch(ocl_launch_list *list, const ocl_view *view, ocl_operand *x) {
+    const ocl_view target = ocl_dense_view(ocl_view_count(view));
+    ocl_launch *launch;
+    ULNA_TRY(ocl_add_flat_launch(list, &map_kernel, 1, ocl_view_count(view), &launch));
+    ocl_add_view_operand(launch, "x", *x, view);
+    ocl_define_index(launch, "TARGET", &target);
+    ULNA_TRY(ocl_allocate_scratch(list, ocl_view_count(view), x));
+    ocl_store_without_epilogue(launch, *x, "");
+    return ULNA_OK;
 }
 
 /* Elementwise chains */
@@ -138,11 +130,11 @@ static ulna_status launch_rearrangement(ocl_launch_list *list) {
 const ocl_rule ocl_rearrange_rule = {
     .kernel = "rearrange",
     .reads = 1,
-    .takes = can_be_moved,
+    .takes = ocl_can_be_moved,
     .add_launches = launch_rearrangement,
 };
 
-/* Joining. The whole is seen as rows, in which the parts lie side by side. */
+/* Joining. The whole is seen as rows, in which the parts lie side by side. Widths count words. */
 
 /* As many parts as a launch has room for, beside its result and its epilogue's operands. */
 static const char *const part_names[] = {"p0", "p1", "p2", "p3", "p4"};
@@ -157,13 +149,13 @@ static concat_layout layout_of(const ocl_launch_list *list, const ulna_tensor *w
     ulna_shape shape = ocl_shape_of(list, whole);
     int axis = ulna_axis_index(stated_axis, shape.rank);
     return (concat_layout){axis, ulna_shape_span(&shape, 0, axis),
-                           ulna_shape_span(&shape, axis, shape.rank)};
+                           ulna_shape_span(&shape, axis, shape.rank) * ocl_words_of(whole)};
 }
 
 static int64_t width_of(const ocl_launch_list *list, const concat_layout *j,
                         const ulna_tensor *part) {
     ulna_shape shape = ocl_shape_of(list, part);
-    return ulna_shape_span(&shape, j->axis, shape.rank);
+    return ulna_shape_span(&shape, j->axis, shape.rank) * ocl_words_of(part);
 }
 
 static ocl_view strip_of(const concat_layout *j, int64_t width, int64_t row_stride,
@@ -185,11 +177,11 @@ static ulna_status join_parts(ocl_launch_list *list, const concat_layout *j,
     if (width == 0)
         return ULNA_OK;
     ocl_launch *launch;
-    ULNA_TRY(ocl_add_flat_launch(list, &ocl_map_kernel, lanes, j->rows * width, &launch));
+    ULNA_TRY(ocl_add_flat_launch(list, &map_kernel, lanes, j->rows * width, &launch));
     for (size_t i = 0; i < count; i++) {
         int64_t start = i > 0 ? ends[i - 1] : 0;
         ocl_view source = strip_of(j, width, ends[i] - start, -start);
-        ocl_add_view_operand(launch, part_names[i], moved(ocl_operand_of(list, parts[i])), &source);
+        ocl_add_view_operand(launch, part_names[i], ocl_moved(ocl_operand_of(list, parts[i])), &source);
     }
     ocl_define_size(launch, "WIDTH", width);
     ocl_print(launch, "#define FETCH_x(i) (");
@@ -217,14 +209,14 @@ static ulna_status launch_concat(ocl_launch_list *list) {
 const ocl_rule ocl_concat_rule = {
     .kernel = "concat",
     .reads = ~0U,
-    .takes = can_be_moved,
+    .takes = ocl_can_be_moved,
     .add_launches = launch_concat,
 };
 
 const ocl_rule ocl_split_rule = {
     .kernel = "split",
     .reads = 1,
-    .takes = can_be_moved,
+    .takes = ocl_can_be_moved,
     .refuses_epilogue = true,
     .add_launches = launch_rearrangement,
 };

@@ -108,6 +108,7 @@ ocl_view ocl_source_view(const ocl_launch_list *list, const ulna_tensor *output)
 
 /* Fusing */
 
+/* Is each use one that will be traced: as q, k or v, or as the first input of a feeder? */
 static bool serves_only_step(const ocl_step *step, const ocl_compiler *compiler,
                              const ulna_tensor *tensor, size_t count) {
     ULNA_FOR_EACH_USE (use, tensor)
@@ -118,7 +119,7 @@ static bool serves_only_step(const ocl_step *step, const ocl_compiler *compiler,
 
 static bool can_feed(const ocl_step *step, const ocl_compiler *compiler, const ulna_node *node,
                      size_t count) {
-    if (!node || ocl_step_covers(step, node) || step->node_count > OCL_MAX_FEEDERS)
+    if (!node || step->node_count > OCL_MAX_FEEDERS)
         return false;
     const ocl_rule *rule = ocl_rule_of(node);
     bool can = ulna_is_reshape(node) || rule == &ocl_rearrange_rule || rule == &ocl_split_rule;
@@ -128,12 +129,13 @@ static bool can_feed(const ocl_step *step, const ocl_compiler *compiler, const u
     return can;
 }
 
-void ocl_fuse_sources(ocl_step *step, const ocl_compiler *compiler, size_t count) {
-    /* A node that several inputs come from can join only once all its readers have. */
+void ocl_fuse_sources(ocl_step *step, const ocl_compiler *compiler,
+                      const ulna_tensor *const *tensors, size_t count) {
+    /* A node that several tensors come from can join only once all its readers have. */
     for (size_t before = 0; before != step->node_count;) {
         before = step->node_count;
         for (size_t i = 0; i < count; i++) {
-            const ulna_tensor *source = step->node->inputs[i];
+            const ulna_tensor *source = tensors[i];
             while (ocl_step_covers(step, source->producer))
                 source = source->producer->inputs[0];
             if (can_feed(step, compiler, source->producer, count))
@@ -181,14 +183,7 @@ static ulna_status compute_in_scratch(ocl_launch_list *list, const ulna_tensor *
     if (ulna_is_reshape(node))
         return ULNA_OK;
     const ocl_view source = ocl_source_view(list, tensor);
-    const ocl_view target = ocl_dense_view(ocl_view_count(&source));
-    ocl_launch *launch;
-    ULNA_TRY(ocl_add_flat_launch(list, &ocl_map_kernel, 1, ocl_view_count(&source), &launch));
-    ocl_add_view_operand(launch, "x", *y, &source);
-    ocl_define_index(launch, "TARGET", &target);
-    ULNA_TRY(ocl_allocate_scratch(list, ocl_view_count(&source), y));
-    ocl_store_without_epilogue(launch, *y, "");
-    return ULNA_OK;
+    return ocl_copy_to_scratch(list, &source, y);
 }
 
 ulna_status ocl_trace_source(ocl_launch_list *list, const ulna_tensor *tensor, ocl_strided *found) {

@@ -5,12 +5,13 @@
 #include "backends/opencl/driver/launch.h"
 #include "ops/support/walk.h"
 
-/* Strides over a tensor's elements. There is room for each axis twice, as a TILE needs. */
+/* Strides over a tensor's elements. There is room for each axis twice, as a TILE needs, and for
+ * the words of an element. */
 typedef struct ocl_view {
     int rank;
     struct {
         int64_t length, stride;
-    } axes[2 * ULNA_MAX_RANK];
+    } axes[2 * ULNA_MAX_RANK + 1];
     int64_t offset;
 } ocl_view;
 
