@@ -85,6 +85,7 @@ typedef struct ocl_rule {
      * default is ocl_is_real(). */
     bool (*takes)(const ulna_node *node, const ulna_tensor *tensor);
     bool refuses_epilogue;
+    bool repeats_a_row; /* its one row, if an operand of its epilogue turns out to have several */
     /* Optional. Checks any further conditions. */
     ulna_status (*supports)(const ulna_node *node, ulna_error *reason);
     /* Optional. Takes in other nodes, in a step that has only its own so far. It gives false if

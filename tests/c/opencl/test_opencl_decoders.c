@@ -63,6 +63,28 @@ TEST(blocks_take_in_a_gate) {
     CHECK(BINARY(MUL, gate, product(x, ULNA_Q4_K, 7, false)), 1, USUAL);
 }
 
+TEST(a_residual_may_broadcast_either_way) {
+    for (int has_blocks = 0; has_blocks < 2; has_blocks++) {
+        ulna_tensor *x = input(F32, SHAPE(1, DYNAMIC, DEPTH));
+        ulna_graph *graph = x->graph;
+        ulna_tensor *y = has_blocks ? product(x, ULNA_Q4_0, 8, true)
+                                    : NODE(graph, ULNA_OP_MATMUL,
+                                           INPUTS(x, add_random(graph, F32, SHAPE(DEPTH, 8))));
+        add_output(BINARY(ADD, y, add_input(graph, F32, SHAPE(1, DYNAMIC, 8))));
+        runner actual = open_runner(graph, (run_setup){.backends = "opencl"});
+        runner expected = open_runner(graph, REFERENCE);
+        assert_int_equal(count_device_steps(actual.model), 1);
+        for (int i = 1; i < 4; i++) {
+            resize_input(actual, 0, SHAPE(1, i & 1 ? 9 : 1, DEPTH));
+            resize_input(actual, 1, SHAPE(1, i & 2 ? 9 : 1, 8));
+            assert_runners_agree(actual, expected, 1e-5);
+        }
+        close_runner(actual);
+        close_runner(expected);
+        ulna_graph_release(graph);
+    }
+}
+
 TEST(extreme_rows_are_normalized_or_spoil_only_themselves) {
     ulna_tensor *x = input(F32, SHAPE(4, DEPTH));
     ulna_tensor *factors = add_constant(x->graph, F32, SHAPE(4, 1), REALS(0x1p100, 0x1p-100, 1, NAN));
@@ -149,6 +171,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(every_form_of_blocks_is_multiplied_and_looked_up),
         cmocka_unit_test(blocks_take_in_norms_and_siblings),
         cmocka_unit_test(blocks_take_in_a_gate),
+        cmocka_unit_test(a_residual_may_broadcast_either_way),
         cmocka_unit_test(extreme_rows_are_normalized_or_spoil_only_themselves),
         cmocka_unit_test(rotations_broadcast),
         cmocka_unit_test(caches_stay_on_the_device),

@@ -25,8 +25,11 @@ def test_no_step_of_a_token_runs_on_the_host(models):
     generator.feed(TOKENS[:3])
     steps = [timing.step for timing in generator.profile(TOKENS[3:4])]
     assert {step.backend for step in steps} == {"opencl", "runtime"}
-    assert [step.kernel for step in steps].count("block_matmul") == 2 * 4 + 1
-    assert sum(step.kernel.endswith("to_host") for step in steps) == 1
+    kernels = [step.kernel for step in steps]
+    assert kernels.count("block_matmul") == 2 * 4 + 1
+    first = kernels.index("block_matmul")
+    layer = ["block_matmul", "cached_attention", *["block_matmul"] * 3]
+    assert kernels[first : first + 7] == layer + layer[:2]
 
 
 def test_a_sequence_moves_between_back_ends(models, tmp_path):

@@ -150,7 +150,9 @@ static void define_matrices(const ocl_launch_list *list, ocl_launch *launch) {
 static ulna_status launch_matmul(ocl_launch_list *list) {
     const ocl_step *step = list->step;
     const ulna_shape x = ocl_shape_of(list, step->x);
-    const int64_t depth = step->blocks->format.depth, tokens = ulna_shape_count(&x) / depth;
+    const ulna_shape result = ocl_epilogue_shape(list);
+    const int64_t depth = step->blocks->format.depth, rows = ulna_shape_count(&x) / depth;
+    const int64_t tokens = ulna_shape_count(&result) / step->blocks->columns;
     const bool is_gated = step->sibling_count > step->result_count;
     int64_t columns = 0;
     for (size_t i = is_gated; i < count_matrices(step); i++)
@@ -160,7 +162,7 @@ static ulna_status launch_matmul(ocl_launch_list *list) {
     const int64_t at_once = tokens == 1 ? 1 : TOKENS_AT_ONCE;
     ocl_operand rounded = {OCL_ABSENT};
     if (!rounds_its_input)
-        ULNA_TRY(add_rounding(list, tokens, &rounded));
+        ULNA_TRY(add_rounding(list, rows, &rounded));
 
     ocl_launch *launch;
     ULNA_TRY(ocl_add_rows_launch(list, &matmul_kernel, (ocl_operand){OCL_ABSENT},
@@ -173,6 +175,7 @@ static ulna_status launch_matmul(ocl_launch_list *list) {
     ocl_define(launch, "IS_GATED", is_gated);
     ocl_define(launch, "ROUNDS_ITS_INPUT", rounds_its_input);
     ocl_define_size(launch, "TOKENS", tokens);
+    ocl_define_size(launch, "ROUNDED_ROWS", rows);
     ocl_add_operand(launch, "rounded", rounded);
     if (rounds_its_input)
         define_rounding(list, launch);
@@ -184,6 +187,7 @@ static ulna_status launch_matmul(ocl_launch_list *list) {
 const ocl_rule ocl_block_matmul_rule = {
     .kernel = "block_matmul",
     .reads = 1U << 0 | 1U << 2,
+    .repeats_a_row = true,
     .supports = supports,
     .fuse = fuse,
     .prepare = prepare,

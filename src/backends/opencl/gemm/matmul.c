@@ -3,6 +3,7 @@
 #include "backends/opencl/gemm/normalization.h"
 #include "backends/opencl/gemm/siblings.h"
 #include "backends/opencl/precision.h"
+#include "backends/opencl/steps/epilogue.h"
 #include "backends/opencl/steps/rows.h"
 #include "backends/opencl/steps/rules.h"
 #include "graph/match.h"
@@ -46,7 +47,9 @@ static ulna_status launch_matmul(ocl_launch_list *list) {
     ulna_shape batch;
     ULNA_TRY(ulna_broadcast_shapes(&a.batch, &b.batch, &batch, list->error));
     if (weights) {
-        a.lines = rows.count;
+        const ulna_shape result = ocl_epilogue_shape(list);
+        a.lines = ulna_shape_count(&result) / b.lines;
+        a.line_stride = a.lines > rows.count ? 0 : a.line_stride;
         a.batch.rank = batch.rank = 0;
     }
     int64_t batches = ulna_shape_count(&batch);
@@ -166,6 +169,7 @@ static ulna_status prepare_dense(ocl_step *step, const ocl_compiler *compiler) {
 const ocl_rule ocl_dense_rule = {
     .kernel = "dense",
     .reads = 1,
+    .repeats_a_row = true,
     .supports = supports_dense,
     .fuse = fuse_dense,
     .prepare = prepare_dense,

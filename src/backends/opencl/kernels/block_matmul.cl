@@ -65,7 +65,7 @@ KERNEL(block_matmul) {
 #else
     FOR_EACH_TOKEN (t)
         rows[t] = (const global uint4 *)j.rounded.bytes +
-                  min(first_token + t, TOKENS - 1) * ROW_VECTORS;
+                  min(first_token + t, ROUNDED_ROWS - 1) * ROW_VECTORS;
 #endif
 
     const int own = IS_GATED ? 0 : (s.row >= COLUMNS_0) + (s.row >= COLUMNS_0 + COLUMNS_1);

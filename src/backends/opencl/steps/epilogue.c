@@ -50,12 +50,26 @@ static bool keeps_shape(const ulna_shape *own, const ulna_shape *other) {
     return true;
 }
 
+/* Could the two broadcast in no other way than that one is a single row? */
+static bool have_same_rows(const ulna_shape *a, const ulna_shape *b) {
+    int long_axes = 0;
+    for (int axis = 0; axis < a->rank - 1; axis++)
+        long_axes += a->dims[axis] != 1;
+    return a->rank > 0 && ulna_shape_equal(a, b) && ulna_shape_last(a) != ULNA_UNKNOWN &&
+           long_axes <= 1;
+}
+
 /* A kernel stores one element for each of its results. */
 static bool accepts_epilogue(const void *compiler, const ulna_chain *epilogue) {
     (void)compiler;
-    for (size_t i = 1; i < epilogue->input_count; i++)
-        if (!keeps_shape(&epilogue->inputs[0]->shape, &epilogue->inputs[i]->shape))
+    const ulna_tensor *own = epilogue->inputs[0];
+    const bool repeats_a_row = ocl_rule_of(own->producer)->repeats_a_row;
+    for (size_t i = 1; i < epilogue->input_count; i++) {
+        const ulna_shape *other = &epilogue->inputs[i]->shape;
+        if (!keeps_shape(&own->shape, other) &&
+            !(repeats_a_row && have_same_rows(&own->shape, other)))
             return false;
+    }
     return true;
 }
 
@@ -105,9 +119,15 @@ void ocl_store_without_epilogue(ocl_launch *launch, ocl_operand y, const char *p
     ocl_print(launch, "#define EPILOGUE %s\n", prelude);
 }
 
+ulna_shape ocl_epilogue_shape(const ocl_launch_list *list) {
+    const ulna_chain *chain = &list->step->epilogue;
+    return ocl_shape_of(list, chain->node_count > 0 ? ulna_chain_result(chain)
+                                                    : list->step->node->outputs[0]);
+}
+
 static void add_inputs(const ocl_launch_list *list, ocl_launch *launch) {
     const ulna_chain *chain = &list->step->epilogue;
-    ulna_shape result = ocl_shape_of(list, list->step->node->outputs[0]);
+    const ulna_shape result = ocl_epilogue_shape(list);
     for (size_t i = 1; i < chain->input_count; i++) {
         if (ocl_step_covers(list->step, chain->inputs[i]->producer)) {
             ocl_print(launch, "#define FETCH_%s(i) j.partner\n", input_names[i - 1]);

@@ -14,6 +14,9 @@ void ocl_fuse_epilogue(const ocl_compiler *compiler, ocl_step *step);
 const ulna_node *ocl_fusable_view_of(const ocl_compiler *compiler, const ulna_tensor *result);
 void ocl_fuse_view(const ocl_compiler *compiler, ocl_step *step);
 
+/* The shape of the epilogue's result, or of the node's if there is none. */
+ulna_shape ocl_epilogue_shape(const ocl_launch_list *list);
+
 /* Each launch needs one of these two. `prelude` is code that first changes the result, `v`. */
 
 /* Has the launch store its results in `y`, without the epilogue. */
