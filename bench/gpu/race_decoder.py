@@ -13,10 +13,10 @@ from pathlib import Path
 import gguf
 import numpy as np
 import torch
+from race_torch import capture
 from torch.nn import functional
 
 import ulna
-from race_torch import capture
 
 LAYERS, WIDTH, HIDDEN, HEADS, KEY_HEADS, DEPTH, VOCABULARY = 30, 576, 1536, 9, 3, 64, 49152
 CONTEXT, EPSILON, ROPE_BASE = 2048, 1e-5, 1e5
@@ -50,7 +50,9 @@ def write_model(path: Path) -> dict[str, torch.Tensor]:
             reals = random.uniform(0.5, 1.5, shape).astype(np.float32)
             writer.add_tensor(f"{name}.weight", reals)
         else:
-            blocks = gguf.quantize(random.standard_normal(shape, np.float32) / shape[1] ** 0.5, Q4_0)
+            blocks = gguf.quantize(
+                random.standard_normal(shape, np.float32) / shape[1] ** 0.5, Q4_0
+            )
             writer.add_tensor(f"{name}.weight", blocks, raw_dtype=Q4_0)
             reals = gguf.dequantize(blocks, Q4_0)
         weights[name] = torch.from_numpy(reals).cuda().half()

@@ -17,10 +17,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import networks
 import numpy as np
 import torch
-
-import networks
 
 NETWORKS = ["mobilenet_v2", "resnet50", "resnet50@32", "convnext_tiny", "vit_b_16", "bert"]
 FLAGS = {torch.float32: [], torch.float16: ["--fast-math"]}

@@ -74,8 +74,11 @@ def fill_cache(layers: list[Layer], tile: str, fast_math: bool) -> None:
 
 def time_layers(model: ulna.Model) -> list[float]:
     runs = [
-        [t.duration_ns / 1e3 for t in model.profile(np.ones((1, 1, 1, 1), np.float32))
-         if "conv" in t.step.kernel]
+        [
+            t.duration_ns / 1e3
+            for t in model.profile(np.ones((1, 1, 1, 1), np.float32))
+            if "conv" in t.step.kernel
+        ]
         for _ in range(RUNS)
     ]
     return [statistics.median(times) for times in zip(*runs, strict=True)]

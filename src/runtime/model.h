@@ -33,12 +33,12 @@ typedef struct ulna_step {
     ulna_step_kind kind;
     ulna_dependence dependence;
     size_t segment;
-    size_t index;         /* in its program's steps, unless it is shape arithmetic */
-    ulna_device *device;  /* whose stream it runs on, or NULL for the host */
-    bool ends_with_wait;  /* the host waits for the stream after this step */
-    bool sets_own_shapes; /* see ulna_node_info */
+    size_t index;                      /* in its program's steps, unless it is shape arithmetic */
+    ulna_device *device;               /* whose stream it runs on, or NULL for the host */
+    bool ends_with_wait;               /* the host waits for the stream after this step */
+    bool sets_own_shapes;              /* see ulna_node_info */
     const ulna_node *cached_attention; /* the one among its nodes, or NULL */
-    size_t *input_slots;  /* the slot of each operand of `desc` */
+    size_t *input_slots;               /* the slot of each operand of `desc` */
     size_t *output_slots;
     size_t unplaced_nodes; /* counts down while the steps are put in order */
 } ulna_step;

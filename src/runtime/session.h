@@ -384,7 +384,8 @@ ulna_status ulna_create_kv_caches(ulna_session *session);
 /* Makes room for so many tokens, and keeps those that the cache has. */
 ulna_status ulna_reserve_kv_cache(ulna_session *session, ulna_owned_kv_cache *owned,
                                   int64_t tokens);
-/* Gives the cache with its pages on the host. If they are in a domain, a copy is made in `arena`. */
+/* Gives the cache with its pages on the host. If they are in a domain, a copy is made in `arena`.
+ */
 ulna_status ulna_read_kv_cache(const ulna_owned_kv_cache *owned, ulna_arena *arena,
                                ulna_kv_cache *cache, ulna_error *error);
 /* Replaces its tokens by those of a cache of the same type and shape, for which it has room. */

@@ -128,8 +128,8 @@ static ulna_status define_launches(ocl_launch_list *list) {
     int64_t results = 0;
     for (size_t i = 0; i < step->input_count + step->output_count; i++) {
         ulna_shape shape = ocl_shape_of(list, step->operands[i]);
-        ULNA_TRY(check_count(ulna_shape_count(&shape) * ocl_words_of(step->operands[i]),
-                             list->error));
+        ULNA_TRY(
+            check_count(ulna_shape_count(&shape) * ocl_words_of(step->operands[i]), list->error));
         results += i < step->input_count ? 0 : ulna_shape_count(&shape);
     }
     if (results > 0)

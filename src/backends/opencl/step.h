@@ -55,12 +55,12 @@ typedef struct ocl_step {
     const ulna_tensor **operands;
     ulna_type *types;
     size_t input_count, output_count;
-    bool is_static;                    /* its shapes are known while compiling */
-    const struct ocl_weights *weights; /* of a convolution or a matmul */
+    bool is_static;                        /* its shapes are known while compiling */
+    const struct ocl_weights *weights;     /* of a convolution or a matmul */
     const struct ocl_block_matrix *blocks; /* one for each sibling, or for the node alone */
     /* For each node that is a GATHER of one slice, whose index is gone after compiling. */
     int64_t slice_indices[OCL_MAX_STEP_NODES];
-    float fill;                        /* the value that a PAD pads with */
+    float fill; /* the value that a PAD pads with */
 } ocl_step;
 
 /* The kernel launches that run a step for one set of shapes. */
@@ -69,7 +69,7 @@ typedef struct ocl_launch_list {
     ulna_step_call *call; /* NULL while compiling */
     ulna_error *error;
     ulna_type cache_type; /* of the key-value cache that its kernels are for, if it has one */
-    size_t group_limit; /* the most threads in a work group, which a kernel may lower */
+    size_t group_limit;   /* the most threads in a work group, which a kernel may lower */
     ocl_launch *first, *last;
     size_t scratch_size;
     bool is_view; /* it has no launches, and copies only if its output is no view of its input */

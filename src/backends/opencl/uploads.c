@@ -5,7 +5,8 @@
 /* Drivers allocate lazily, so only the write shows whether there is room. */
 ulna_status ocl_upload(ocl_backend *backend, uint64_t key, void *bytes, size_t size, cl_mem *buffer,
                        ulna_error *error) {
-    if (!ULNA_APPEND(&backend->arena, backend->weights, backend->weight_count, (ocl_upload_entry){0}))
+    if (!ULNA_APPEND(&backend->arena, backend->weights, backend->weight_count,
+                     (ocl_upload_entry){0}))
         return ulna_out_of_memory(error);
     ULNA_TRY(ocl_allocate(&backend->device, size, NULL, buffer, error));
     backend->weights[backend->weight_count - 1] = (ocl_upload_entry){*buffer, key};

@@ -28,11 +28,12 @@ static ulna_status copy_in_domain(ulna_session *session, ulna_device *device, vo
     ulna_place host;
     ULNA_TRY(ulna_stream_wait(session, device));
     ULNA_TRY(allocate(session, NULL, size, &host));
-    ulna_status status =
-        ulna_device_transfer(device, (ulna_transfer){source, 0, host.bytes, size, .to_domain = false}, &session->error);
+    ulna_status status = ulna_device_transfer(
+        device, (ulna_transfer){source, 0, host.bytes, size, .to_domain = false}, &session->error);
     if (status == ULNA_OK)
         status = ulna_device_transfer(
-            device, (ulna_transfer){target, 0, host.bytes, size, .to_domain = true}, &session->error);
+            device, (ulna_transfer){target, 0, host.bytes, size, .to_domain = true},
+            &session->error);
     ulna_runtime_free(session->model->runtime, host.bytes, size);
     return status;
 }

@@ -55,8 +55,9 @@ ulna_status ulna_read_kv_cache(const ulna_owned_kv_cache *owned, ulna_arena *are
     cache->pages = ULNA_NEW(arena, uint8_t, size);
     if (!cache->pages)
         return ulna_out_of_memory(error);
-    return ulna_device_transfer(owned->memory.device,
-                                (ulna_transfer){cache->memory, 0, cache->pages, size, .to_domain = false}, error);
+    return ulna_device_transfer(
+        owned->memory.device,
+        (ulna_transfer){cache->memory, 0, cache->pages, size, .to_domain = false}, error);
 }
 
 ulna_status ulna_write_kv_cache(ulna_owned_kv_cache *owned, const ulna_kv_cache *source,
@@ -98,7 +99,7 @@ static ulna_status cut(ulna_kv_cache *cache, const ulna_call *call) {
     const int64_t *v = call->inputs[ULNA_CACHED_VALUE]->shape.dims;
     const ulna_kv_cache wanted = {
         cache->type, k[ULNA_CACHED_HEADS], k[ULNA_CACHED_DEPTH], v[ULNA_CACHED_DEPTH],
-        position,    cache->pages, cache->memory};
+        position,    cache->pages,         cache->memory};
     if (position < 0 || position > cache->length)
         return ulna_fail(call->error, ULNA_ERROR_INVALID,
                          "the position is %" PRId64 ", but the cache holds %" PRId64 " tokens",
@@ -123,9 +124,10 @@ ulna_status ulna_run_with_kv_cache(ulna_step_call *call) {
     ulna_call *node_call = &state->frame->calls[node->id];
     ulna_owned_kv_cache *owned = cache_of(session, state->step);
     if (owned->memory.device != state->step->device)
-        return ulna_fail(call->error, ULNA_ERROR_UNSUPPORTED,
-                         "its cache is in the memory of back end '%s', which did not take this node",
-                         owned->memory.device->backend);
+        return ulna_fail(
+            call->error, ULNA_ERROR_UNSUPPORTED,
+            "its cache is in the memory of back end '%s', which did not take this node",
+            owned->memory.device->backend);
     ulna_kv_cache *cache = &owned->cache;
     const int64_t tokens = node_call->inputs[ULNA_CACHED_KEY]->shape.dims[ULNA_CACHED_TOKENS];
     ULNA_TRY(cut(cache, node_call));
@@ -133,8 +135,9 @@ ulna_status ulna_run_with_kv_cache(ulna_step_call *call) {
         return ULNA_OK;
     ULNA_TRY(ulna_reserve_kv_cache(session, owned, cache->length + tokens));
     call->kv_cache = node_call->kv_cache = cache;
-    ULNA_TRY(state->step->device ? ulna_enqueue_step(state) : state->step->kind == ULNA_STEP_BACKEND ? state->step->desc.run(call)
-                                                    : ulna_run_reference(call));
+    ULNA_TRY(state->step->device                      ? ulna_enqueue_step(state)
+             : state->step->kind == ULNA_STEP_BACKEND ? state->step->desc.run(call)
+                                                      : ulna_run_reference(call));
     /* An interrupted kernel may not have stored its tokens. */
     ULNA_TRY(ulna_session_check_interruption(session));
     cache->length += tokens;

@@ -87,7 +87,8 @@ TEST(a_residual_may_broadcast_either_way) {
 
 TEST(extreme_rows_are_normalized_or_spoil_only_themselves) {
     ulna_tensor *x = input(F32, SHAPE(4, DEPTH));
-    ulna_tensor *factors = add_constant(x->graph, F32, SHAPE(4, 1), REALS(0x1p100, 0x1p-100, 1, NAN));
+    ulna_tensor *factors =
+        add_constant(x->graph, F32, SHAPE(4, 1), REALS(0x1p100, 0x1p-100, 1, NAN));
     CHECK(product(normalized(BINARY(MUL, x, factors)), ULNA_Q8_0, 3, false), 2, USUAL);
 }
 
@@ -103,17 +104,18 @@ TEST(rotations_broadcast) {
     }
 }
 
-/* Queries, keys and values are cut from one input, which has 4 + 2 + 2 heads. */
-static ulna_graph *cached_layer(int64_t depth, bool is_plain) {
+/* Queries, keys and values are cut from one input, which has up to 4 + 2 + 2 heads. */
+static ulna_graph *cached_layer(int64_t heads, int64_t depth, bool is_plain) {
     ulna_tensor *all = input(F32, SHAPE(1, DYNAMIC, 8, depth));
     ulna_graph *graph = all->graph;
     ulna_tensor *angles = add_input(graph, F32, SHAPE(1, DYNAMIC, 1, 4));
     ulna_tensor *position = add_input(graph, I64, SCALAR);
-    ulna_tensor *q = slice_of(all, 2, 0, 4), *k = slice_of(all, 2, 4, 6), *v = slice_of(all, 2, 6, 8);
+    ulna_tensor *q = slice_of(all, 2, 0, heads), *k = slice_of(all, 2, 4, 6),
+                *v = slice_of(all, 2, 6, 8);
     add_output(NODE(graph, ULNA_OP_CACHED_ATTENTION,
                     INPUTS(is_plain ? q : rotated(q, angles, false),
                            is_plain ? k : rotated(k, angles, false), v, position,
-                           is_plain ? add_random(graph, F32, SHAPE(4, 1, 80)) : NULL, NULL,
+                           is_plain ? add_random(graph, F32, SHAPE(heads, 1, 80)) : NULL, NULL,
                            is_plain ? INTEGERS(graph, 2) : NULL),
                     ATTRS(cached_attention, .scale = 0.9F, .softcap = is_plain ? 2 : 0)));
     return graph;
@@ -137,8 +139,8 @@ static void run_tokens(runner actual, runner expected, int64_t position, int64_t
 }
 
 /* The cache grows past its first page, is cut, and at last moves to the host and back. */
-static void check_cache(ulna_type type, int64_t depth, bool is_plain) {
-    ulna_graph *graph = cached_layer(depth, is_plain);
+static void check_cache(ulna_type type, int64_t heads, int64_t depth, bool is_plain) {
+    ulna_graph *graph = cached_layer(heads, depth, is_plain);
     runner actual = open_runner(graph, (run_setup){"opencl", .skip_passes = true});
     runner expected = open_runner(graph, REFERENCE);
     assert_int_equal(count_device_steps(actual.model), 1);
@@ -157,13 +159,14 @@ static void check_cache(ulna_type type, int64_t depth, bool is_plain) {
 }
 
 TEST(caches_stay_on_the_device) {
-    check_cache(ULNA_FLOAT32, 8, false);
+    check_cache(ULNA_FLOAT32, 4, 8, false);
+    check_cache(ULNA_FLOAT32, 2, 8, false);
 }
 
 /* Without a rotation, both back ends round the very same numbers. */
 TEST(every_type_of_cache_is_read_with_masks) {
-    check_cache(ULNA_FLOAT16, 8, true);
-    check_cache(ULNA_INT8, 5, true);
+    check_cache(ULNA_FLOAT16, 4, 8, true);
+    check_cache(ULNA_INT8, 2, 5, true);
 }
 
 int main(int argc, char **argv) {

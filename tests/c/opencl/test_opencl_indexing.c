@@ -34,7 +34,8 @@ TEST(every_integer_operator_is_exact) {
 TEST(integers_are_cast_and_moved) {
     ulna_graph *graph = new_graph();
     ulna_tensor *a = extreme_integers(graph);
-    ulna_tensor *floats = add_given_floats(graph, SHAPE(6), REALS(NAN, -2.9, 300.5, 1e30, -1e30, 0));
+    ulna_tensor *floats =
+        add_given_floats(graph, SHAPE(6), REALS(NAN, -2.9, 300.5, 1e30, -1e30, 0));
     add_output(cast_to(floats, ULNA_UINT8));
     add_output(NODE(graph, ULNA_OP_SELECT, INPUTS(cast_to(a, ULNA_BOOL), a, INTEGERS(graph, 9))));
     add_output(NODE(graph, ULNA_OP_GATHER, INPUTS(a, INTEGERS(graph, 6, 0, -1))));
@@ -43,7 +44,8 @@ TEST(integers_are_cast_and_moved) {
 
 TEST(positions_keep_their_digits_under_fast_math) {
     ulna_graph *graph = new_graph();
-    ulna_tensor *positions = CONCAT(0, INTEGERS(graph, 4099, 70001), add_input(graph, I64, SHAPE(1)));
+    ulna_tensor *positions =
+        CONCAT(0, INTEGERS(graph, 4099, 70001), add_input(graph, I64, SHAPE(1)));
     ulna_tensor *angles = WITH(MUL, cast_to(positions, ULNA_FLOAT32), 0.5);
     add_output(UNARY(COS, angles));
     CHECK(UNARY(SIN, angles), 5, .fast_math = true);
@@ -52,7 +54,8 @@ TEST(positions_keep_their_digits_under_fast_math) {
 TEST(elements_and_slices_are_looked_up) {
     ulna_tensor *x = input(F32, SHAPE(2, 5, 4));
     ulna_graph *graph = x->graph;
-    ulna_tensor *indices = add_integers(graph, SHAPE(2, 2, 2), (int64_t[]){4, 0, -1, 2, 1, 3, 0, -4});
+    ulna_tensor *indices =
+        add_integers(graph, SHAPE(2, 2, 2), (int64_t[]){4, 0, -1, 2, 1, 3, 0, -4});
     add_output(NODE(graph, ULNA_OP_GATHER_ELEMENTS, INPUTS(x, indices), ATTRS(gather, .axis = 1)));
     add_output(NODE(graph, ULNA_OP_GATHER_ND, INPUTS(x, indices), ATTRS(gather, .batch_dims = 1)));
     CHECK(NODE(graph, ULNA_OP_GATHER_ND,
@@ -63,9 +66,9 @@ TEST(elements_and_slices_are_looked_up) {
 static void check_top_k(ulna_tensor *x, int64_t k, ulna_top_k_attrs attrs, size_t steps) {
     ulna_tensor *results[2] = {NULL};
     ulna_tensor *inputs[] = {x, INTEGERS(x->graph, k)};
-    ulna_node_desc desc = {sizeof desc,      ULNA_OP_TOP_K,      .inputs = inputs,
-                           .input_count = 2, .outputs = results, .output_count = 2,
-                           .attrs = &attrs,  .attrs_size = sizeof attrs};
+    ulna_node_desc desc = {
+        sizeof desc,        ULNA_OP_TOP_K,     .inputs = inputs, .input_count = 2,
+        .outputs = results, .output_count = 2, .attrs = &attrs,  .attrs_size = sizeof attrs};
     assert_int_equal(ulna_graph_add_node(x->graph, &desc, NULL), ULNA_OK);
     add_output(results[0]);
     CHECK(results[1], steps, USUAL);

@@ -132,9 +132,10 @@ TEST(gemms_normalize_their_input) {
     for (int kind = ULNA_NORMALIZE_STANDARD; kind <= ULNA_NORMALIZE_RMS; kind++) {
         ulna_tensor *x = UNARY(ABS, input(F32, SHAPE(1, 37, 72)));
         ulna_graph *graph = x->graph;
-        x = NODE(graph, ULNA_OP_NORMALIZE,
-                 INPUTS(x, add_random(graph, F32, SHAPE(72)), add_random(graph, F32, SHAPE(72))),
-                 ATTRS(normalize, .kind = kind, .first_axis = -1, .last_axis = -1, .epsilon = 1e-5F));
+        x = NODE(
+            graph, ULNA_OP_NORMALIZE,
+            INPUTS(x, add_random(graph, F32, SHAPE(72)), add_random(graph, F32, SHAPE(72))),
+            ATTRS(normalize, .kind = kind, .first_axis = -1, .last_axis = -1, .epsilon = 1e-5F));
         ulna_tensor *y = project(x, 20);
         add_output(kind == ULNA_NORMALIZE_RMS ? project(x, 20) : y);
         add_output(kind == ULNA_NORMALIZE_RMS ? y : UNARY(GELU, y));
@@ -148,7 +149,8 @@ TEST(gemms_normalize_their_input) {
 }
 
 static ulna_tensor *pick(ulna_tensor *x, int32_t axis, int64_t index) {
-    return NODE(x->graph, ULNA_OP_GATHER, INPUTS(x, add_integers(x->graph, (ulna_shape){0}, &index)),
+    return NODE(x->graph, ULNA_OP_GATHER,
+                INPUTS(x, add_integers(x->graph, (ulna_shape){0}, &index)),
                 ATTRS(gather, .axis = axis));
 }
 
@@ -176,8 +178,8 @@ TEST(attention_runs_over_blocks_of_keys) {
         ulna_tensor *q = input(F32, SHAPE(1, 2, s[0], s[2]));
         ulna_tensor *k = add_input(q->graph, F32, SHAPE(1, 1, s[1], s[2]));
         ulna_tensor *v = add_input(q->graph, F32, SHAPE(1, 1, s[1], s[3]));
-        CHECK(NODE(q->graph, ULNA_OP_ATTENTION, INPUTS(q, k, v), ATTRS(attention, .scale = 0.5F)), 1,
-              .fast_math = i % 2);
+        CHECK(NODE(q->graph, ULNA_OP_ATTENTION, INPUTS(q, k, v), ATTRS(attention, .scale = 0.5F)),
+              1, .fast_math = i % 2);
     }
 }
 
@@ -207,9 +209,9 @@ TEST(rows_are_held_while_they_are_normalized) {
     const int64_t lengths[] = {4, 100, 1540};
     for (int i = 0; i < 3; i++) {
         ulna_tensor *x = input(F32, SHAPE(3, lengths[i]));
-        ulna_tensor *y =
-            NODE(x->graph, ULNA_OP_NORMALIZE, INPUTS(x, add_random(x->graph, F32, SHAPE(lengths[i]))),
-                 ATTRS(normalize, .kind = i % 2, .first_axis = 1, .last_axis = 1, .epsilon = 1e-5F));
+        ulna_tensor *y = NODE(
+            x->graph, ULNA_OP_NORMALIZE, INPUTS(x, add_random(x->graph, F32, SHAPE(lengths[i]))),
+            ATTRS(normalize, .kind = i % 2, .first_axis = 1, .last_axis = 1, .epsilon = 1e-5F));
         CHECK(BINARY(ADD, y, x), 1, USUAL);
     }
 }

@@ -1,4 +1,4 @@
-/* CACHED_ATTENTION: one launch appends to the cache, and one attends. Both read the position on the
+/* CACHED_ATTENTION: appending to the cache, and attending. The kernels read the position on the
  * device, so the next token runs them as they are. */
 #include "backends/opencl/attention/launch.h"
 #include "backends/opencl/attention/rotate.h"
@@ -75,6 +75,27 @@ static void define_cache(const ocl_launch_list *list, ocl_launch *launch, const 
     ocl_define(launch, "KEY_HEADS", a->k.shape.dims[1]);
 }
 
+static void define_new_rows(const ocl_launch_list *list, ocl_launch *launch,
+                            const ocl_attention *a) {
+    const ulna_node *rotation = fused_rotation(list->step, ULNA_CACHED_QUERY);
+    ocl_define_heads(launch, "k", &a->k, &a->k.shape);
+    ocl_define_heads(launch, "v", &a->v, &a->v.shape);
+    if (!rotation)
+        return;
+    const ulna_shape tables = ocl_shape_of(list, rotation->inputs[1]);
+    const int64_t width = ulna_shape_last(&tables);
+    ocl_define_rotation(list, launch, rotation);
+    ocl_define_size(launch, "STRIDE_angles", ulna_shape_count(&tables) > width ? width : 0);
+}
+
+/* For one token, each work group can append what it is about to read, which saves a launch. Those
+ * of grouped heads then write the same numbers to the same place, and only NVIDIA's memory model
+ * says what comes of that. The launch has no room left for an epilogue's operands. */
+static bool appends_while_attending(const ocl_launch_list *list, const ocl_attention *a) {
+    return a->y.shape.dims[2] == 1 && list->step->epilogue.input_count <= 1 &&
+           (a->k.shape.dims[1] == a->y.shape.dims[1] || list->step->backend->device.is_nvidia);
+}
+
 /* If it turns the queries, it makes `a->q` those in the scratch. */
 static ulna_status add_append(ocl_launch_list *list, ocl_attention *a) {
     const ulna_node *node = list->step->node;
@@ -92,15 +113,11 @@ static ulna_status add_append(ocl_launch_list *list, ocl_attention *a) {
     ocl_define(launch, "TOKEN_ELEMENTS", elements);
     ocl_define_size(launch, "QUERIES", tokens);
     ocl_define_heads(launch, "q", &a->q, &a->q.shape);
-    ocl_define_heads(launch, "k", &a->k, &a->k.shape);
-    ocl_define_heads(launch, "v", &a->v, &a->v.shape);
+    ocl_define(launch, "APPENDS", true);
+    define_new_rows(list, launch, a);
     ocl_add_operand(launch, "offset", ocl_operand_of(list, a->masks[ULNA_ATTENTION_OFFSET]));
     if (rotation) {
-        const ulna_shape tables = ocl_shape_of(list, rotation->inputs[1]);
-        const int64_t width = ulna_shape_last(&tables);
         ocl_operand turned;
-        ocl_define_rotation(list, launch, rotation);
-        ocl_define_size(launch, "STRIDE_angles", ulna_shape_count(&tables) > width ? width : 0);
         ULNA_TRY(ocl_allocate_scratch(list, ulna_shape_count(&queries), &turned));
         a->q = dense_heads(queries, turned);
     }
@@ -124,10 +141,14 @@ static ulna_status launch_attention(ocl_launch_list *list) {
     ULNA_TRY(find_input(list, ULNA_CACHED_QUERY, &a.q));
     ULNA_TRY(find_input(list, ULNA_CACHED_KEY, &a.k));
     ULNA_TRY(find_input(list, ULNA_CACHED_VALUE, &a.v));
-    ULNA_TRY(add_append(list, &a));
+    a.appends = appends_while_attending(list, &a);
+    if (!a.appends)
+        ULNA_TRY(add_append(list, &a));
     ocl_launch *launch;
     ULNA_TRY(ocl_add_attention(list, &a, &launch));
     define_cache(list, launch, &a);
+    if (a.appends)
+        define_new_rows(list, launch, &a);
     return ULNA_OK;
 }
 

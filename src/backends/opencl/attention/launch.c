@@ -6,13 +6,13 @@
 static const ocl_kernel plain_kernel = {
     "attention",
     {ocl_source_attention_operands, ocl_source_attention_scores, ocl_source_attention_plain}};
-static const ocl_kernel cached_kernel = {
-    "attention", {ocl_source_kv_cache, ocl_source_attention_scores, ocl_source_attention_plain}};
-static const ocl_kernel tensor_core_kernel = {"attention",
-                                              {ocl_source_tensor_cores,
-                                               ocl_source_attention_operands,
-                                               ocl_source_attention_scores,
-                                               ocl_source_attention_tensor_cores}};
+static const ocl_kernel cached_kernel = {"attention",
+                                         {ocl_source_rotation, ocl_source_kv_cache,
+                                          ocl_source_attention_scores, ocl_source_attention_plain}};
+static const ocl_kernel tensor_core_kernel = {
+    "attention",
+    {ocl_source_tensor_cores, ocl_source_attention_operands, ocl_source_attention_scores,
+     ocl_source_attention_tensor_cores}};
 
 enum {
     BATCH,
@@ -58,7 +58,7 @@ void ocl_put_heads_first(ocl_heads *set) {
 }
 
 void ocl_define_heads(ocl_launch *launch, const char *name, const ocl_heads *set,
-                         const ulna_shape *result) {
+                      const ulna_shape *result) {
     ocl_view starts = {.offset = set->place.offset};
     for (int axis = BATCH; axis <= HEADS; axis++) {
         ocl_view_add(&starts, set->shape.dims[axis], set->place.strides.of[axis]);
@@ -94,7 +94,9 @@ static void define_scoring(ocl_launch *launch, const ocl_attention *a) {
                             a->masks[ULNA_ATTENTION_FIRST_KEY];
     ocl_define(launch, "IS_CACHED", a->is_cached);
     ocl_define(launch, "HAS_LIMITS", has_limits);
-    ocl_define(launch, "HIDES_KEYS", has_limits || a->masks[ULNA_ATTENTION_MASK]);
+    /* Of those that a work group goes through. Limits hide none from a query that is alone. */
+    ocl_define(launch, "HIDES_KEYS",
+               (has_limits && a->y.shape.dims[TOKENS] > 1) || a->masks[ULNA_ATTENTION_MASK]);
     ocl_define(launch, "IS_BOTTOM_RIGHT", attrs->bottom_right != 0);
     ocl_define(launch, "WINDOW", attrs->window);
     ocl_define(launch, "WINDOW_AHEAD", ulna_window_ahead(attrs));
@@ -121,10 +123,10 @@ static void arrange_plain(const ocl_launch_list *list, ocl_launch *launch, const
     const int64_t own_queries = is_for_one ? 1 : 4;
     const int64_t query_threads =
         is_for_one ? 1 : ulna_min(device->is_nvidia && is_plenty ? 8 : 4, threads);
-    const int64_t key_threads = threads / query_threads, group_queries = own_queries * query_threads;
-    const int64_t own_keys = is_for_one && device->is_nvidia            ? 1
-                             : a->k.shape.dims[TOKENS] > 2 * key_threads ||
-                                     !launch->is_specialized
+    const int64_t key_threads = threads / query_threads,
+                  group_queries = own_queries * query_threads;
+    const int64_t own_keys = is_for_one && device->is_nvidia ? 1
+                             : a->k.shape.dims[TOKENS] > 2 * key_threads || !launch->is_specialized
                                  ? 4
                                  : 2;
     int64_t column_threads = 1;
@@ -149,7 +151,8 @@ static void arrange_plain(const ocl_launch_list *list, ocl_launch *launch, const
 static void arrange_warps(const ocl_launch_list *list, ocl_launch *launch, const ocl_attention *a) {
     const int64_t queries = a->y.shape.dims[TOKENS];
     const int64_t sets = count_heads(a) * ulna_divide_up(queries, WARP_QUERIES);
-    const int64_t wanted = WARPS_TO_FILL_A_UNIT * (int64_t)list->step->backend->device.compute_units;
+    const int64_t wanted =
+        WARPS_TO_FILL_A_UNIT * (int64_t)list->step->backend->device.compute_units;
     const int64_t most = MAX_WARP_PANELS / ulna_divide_up(a->y.shape.dims[DEPTH], PANEL_COLUMNS);
     int64_t key_warps = 1, query_warps = 1;
     while (key_warps < most && sets * key_warps < wanted &&
@@ -181,6 +184,7 @@ ulna_status ocl_add_attention(ocl_launch_list *list, const ocl_attention *attent
                                                  : &plain_kernel;
     ULNA_TRY(ocl_add_launch(list, kernel, are_aligned(a, 4) ? 4 : 1, launch));
     (uses_tensor_cores ? arrange_warps : arrange_plain)(list, *launch, a);
+    ocl_define(*launch, "APPENDS", a->appends);
     ocl_define(*launch, "USES_TENSOR_CORES", uses_tensor_cores);
     ocl_define(*launch, "DEPTH", a->q.shape.dims[DEPTH]);
     ocl_define(*launch, "COLUMNS", a->y.shape.dims[DEPTH]);

@@ -24,6 +24,7 @@ typedef struct ocl_attention {
     const ulna_tensor *masks[ULNA_ATTENTION_INPUTS]; /* from the bias on; any may be NULL */
     /* If so, the kernel reads a cache in place of `k` and `v`, which the caller defines. */
     bool is_cached;
+    bool appends; /* its one token to that cache, before it attends */
 } ocl_attention;
 
 ulna_status ocl_add_attention(ocl_launch_list *list, const ocl_attention *attention,

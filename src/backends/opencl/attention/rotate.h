@@ -5,6 +5,7 @@
 #include "backends/opencl/step.h"
 
 /* Adds the tables, and defines WIDTH and DISTANCE. */
-void ocl_define_rotation(const ocl_launch_list *list, ocl_launch *launch, const ulna_node *rotation);
+void ocl_define_rotation(const ocl_launch_list *list, ocl_launch *launch,
+                         const ulna_node *rotation);
 
 #endif

@@ -18,6 +18,7 @@ static const ocl_kernel matmul_kernel = {
 
 enum {
     TOKENS_AT_ONCE = 8,
+    UNROLLED_RUNS = 2, /* for one token, which has too little arithmetic to hide a load */
     /* If each work group rounds the one row again, a launch is saved. That pays up to so many
      * weights, and the row must fit in local memory. */
     MAX_WEIGHTS_TO_ROUND_AGAIN = 1 << 22,
@@ -105,10 +106,7 @@ static void define_rounding(const ocl_launch_list *list, ocl_launch *launch) {
     ocl_define_real(launch, "EPSILON", ulna_flushable_epsilon(norm->attrs));
     const ulna_tensor *scale = norm->inputs[1];
     ocl_add_operand(launch, "scale", ocl_operand_of(list, scale));
-    ocl_print(launch, "#define FETCH_scale(k) %s\n",
-              !scale                                 ? "1"
-              : ulna_shape_count(&scale->shape) == 1 ? "load1(j.scale, 0)"
-                                                     : "load4(j.scale, k)");
+    ocl_define(launch, "SCALE_COUNT", scale ? ulna_shape_count(&scale->shape) : 0);
 }
 
 static ulna_status add_rounding(ocl_launch_list *list, int64_t tokens, ocl_operand *rounded) {
@@ -172,6 +170,7 @@ static ulna_status launch_matmul(ocl_launch_list *list) {
     ocl_define(launch, "TOKENS_AT_ONCE", at_once);
     ocl_define(launch, "HAS_KHRONOS_DOT", step->backend->device.has_khronos_dot);
     ocl_define(launch, "HAS_ARM_DOT", step->backend->device.has_arm_dot);
+    ocl_define(launch, "UNROLL", tokens == 1 ? UNROLLED_RUNS : 1);
     ocl_define(launch, "IS_GATED", is_gated);
     ocl_define(launch, "ROUNDS_ITS_INPUT", rounds_its_input);
     ocl_define_size(launch, "TOKENS", tokens);

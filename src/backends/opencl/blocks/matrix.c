@@ -56,8 +56,8 @@ bool ocl_describe_blocks(const ulna_tensor *weights, ocl_block_format *format) {
     bool has_offsets = type && type->has_offsets;
     *f = (ocl_block_format){.depth = (int32_t)dims[1]};
     if (type)
-        *f = (ocl_block_format){f->depth,        type->length,         type->group_length,
-                                type->code_bits, type->zero_code,      type->levels != NULL,
+        *f = (ocl_block_format){f->depth,        type->length,    type->group_length,
+                                type->code_bits, type->zero_code, type->levels != NULL,
                                 .scale_size = 2};
     else if (!describe_integers(weights, f, &has_offsets))
         return false;

@@ -12,8 +12,8 @@ enum {
 /* kernels/blocks.cl shows how these are used. It has no padding, so that it can be compared. */
 typedef struct ocl_block_format {
     int32_t depth, block_length, group_length, code_bits, zero_code;
-    int32_t has_levels;   /* those of IQ4_NL */
-    int32_t scale_size;   /* 2 for float16, or 4 for float32; also of the offsets */
+    int32_t has_levels; /* those of IQ4_NL */
+    int32_t scale_size; /* 2 for float16, or 4 for float32; also of the offsets */
     /* A column has its codes, and then these arrays. They are at 0 if it has none. */
     int32_t scales_at, offsets_at, scale_factors_at, offset_factors_at;
     int32_t column_size;

@@ -16,8 +16,9 @@ typedef struct ocl_device {
     bool shares_host_memory, divides_exactly;
     bool builds_side_by_side; /* several threads may build programs at once */
     bool is_nvidia;
-    bool has_tensor_cores; /* and NVIDIA's other instructions of that time, which kernels spell out */
-    bool has_khronos_dot, has_arm_dot; /* products of four bytes */
+    bool has_tensor_cores; /* and NVIDIA's other instructions of that time, which kernels spell out
+                            */
+    bool has_khronos_dot, has_arm_dot;         /* products of four bytes */
     bool imports_host_memory, imports_dma_buf; /* by Arm's extension */
 } ocl_device;
 

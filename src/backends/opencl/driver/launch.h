@@ -40,7 +40,7 @@ typedef struct ocl_launch {
     /* Sizes are literals. Otherwise they are arguments, and layers of all sizes share a program. */
     bool is_specialized;
     bool prefers_sharing; /* a few idle instructions are worth a program fewer */
-    char *definitions; /* NULL if memory ran out */
+    char *definitions;    /* NULL if memory ran out */
     size_t definitions_size, definitions_capacity;
     bool is_ended;
     char tuned_definitions[256];

@@ -8,11 +8,11 @@
 const ocl_kernel ocl_gemm_kernels[2][2] = {
     {
         {"gemm", {OPERANDS, ocl_source_gemm_plain, ocl_source_gemm}},
-        {"gemm", {OPERANDS, ocl_source_tensor_cores, ocl_source_gemm_tensor_cores, ocl_source_gemm}},
+        {"gemm",
+         {OPERANDS, ocl_source_tensor_cores, ocl_source_gemm_tensor_cores, ocl_source_gemm}},
     },
     {
-        {"staged_gemm",
-         {OPERANDS, STAGES, ocl_source_staged_plain, ocl_source_staged_gemm}},
+        {"staged_gemm", {OPERANDS, STAGES, ocl_source_staged_plain, ocl_source_staged_gemm}},
         {"staged_gemm",
          {OPERANDS, ocl_source_tensor_cores, STAGES, ocl_source_staged_tensor_cores,
           ocl_source_staged_gemm}},

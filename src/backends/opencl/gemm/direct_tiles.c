@@ -33,6 +33,7 @@ enum {
     LOAD_LATENCY = 300,
     SLICE_SUM_COST = 15, /* to add one more slice's sums from local memory */
     START_COST = 4000,
+    OWN_PROGRAM_COST = 8000, /* what it must gain, since a staged tile would share a program */
 };
 
 /* Of generated layers' times to these estimates, which makes them comparable with staged tiles'. */
@@ -48,9 +49,8 @@ static int64_t iterations_of(const ocl_problem *p, const ocl_layout *l) {
 
 bool ocl_direct_tile_fits(const ocl_device *device, const ocl_problem *problem, ocl_tile tile) {
     ocl_layout l = ocl_layout_of(problem, tile);
-    if (problem->uses_tensor_cores &&
-        (l.across != WARP_ACROSS || l.down < WARP_DOWN || l.rows < 2 || !problem->x_is_aligned ||
- problem->normalizes))
+    if (problem->uses_tensor_cores && (l.across != WARP_ACROSS || l.down < WARP_DOWN ||
+                                       l.rows < 2 || !problem->x_is_aligned || problem->normalizes))
         return false;
     return l.split == 1 ||
            (cl_ulong)l.threads * l.rows * l.vectors * VECTOR_SIZE <= device->local_size;
@@ -130,5 +130,6 @@ double ocl_estimate_direct(const ocl_device *device, const ocl_problem *p, ocl_t
         ceil(warps * WARP * (registers_of(p, &l) + OTHER_REGISTERS) / REGISTERS_PER_UNIT);
     double waiting = waves * (LOAD_LATENCY * (ceil(iterations / l.unroll) + iterations) +
                               SLICE_SUM_COST * (l.split - 1));
-    return START_COST + MEASURED_RATIO * (issuing + loading + fetching + storing + waiting);
+    return START_COST + OWN_PROGRAM_COST +
+           MEASURED_RATIO * (issuing + loading + fetching + storing + waiting);
 }

@@ -30,7 +30,8 @@ static ocl_problem problem_of(const ocl_gemm *p, const ocl_matrices *w) {
         .taps = (int32_t)taps,
         .x_size = (int32_t)ulna_type_bits(p->x.operand.type) / 8,
         .w_size = (int32_t)ulna_type_bits(w->operand.type) / 8,
-        .x_is_aligned = (uses_tensor_cores ? has_chunks : k_block == 4) && is_aligned(&p->x, p->x.depth_stride, p->x.line_stride),
+        .x_is_aligned = (uses_tensor_cores ? has_chunks : k_block == 4) &&
+                        is_aligned(&p->x, p->x.depth_stride, p->x.line_stride),
         .uses_tensor_cores = uses_tensor_cores,
         .carries = largest_term_of(p) > 0,
         .normalizes = p->normalization != NULL,
@@ -155,5 +156,6 @@ ulna_status ocl_add_gemm(ocl_launch_list *list, const ocl_gemm *gemm) {
     ULNA_TRY(ocl_launch_end(launch, list->error));
 
     ocl_apply_tile(launch, &problem, tile);
-    return list->call ? ocl_tuning_record(&backend->tuning, &problem, launch, list->error) : ULNA_OK;
+    return list->call ? ocl_tuning_record(&backend->tuning, &problem, launch, list->error)
+                      : ULNA_OK;
 }

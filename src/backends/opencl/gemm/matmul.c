@@ -144,7 +144,8 @@ static bool are_alike(const ulna_node *first, const ulna_node *other) {
 static bool can_normalize(const ocl_step *step, const ocl_compiler *compiler) {
     const ulna_node *node = step->node, *norm = ulna_made_by(step->x, ULNA_OP_NORMALIZE);
     const int64_t depth = weights_of(node).depth;
-    return norm && step->backend->fast_math && ocl_stored_type(compiler, norm->inputs[0]) == ULNA_FLOAT16 &&
+    return norm && step->backend->fast_math &&
+           ocl_stored_type(compiler, norm->inputs[0]) == ULNA_FLOAT16 &&
            ulna_is_float(node->inputs[1]) && ulna_dynamic_range_of(node) == ULNA_DYNAMIC_NONE &&
            depth % OCL_TENSOR_CORE_K_BLOCK == 0 && ocl_suits_tensor_cores(step, depth);
 }

@@ -19,8 +19,7 @@ bool ocl_fuse_normalization(ocl_step *step, const ocl_compiler *compiler) {
     const ulna_normalize_attrs *attrs = norm->attrs;
     const ulna_tensor *x = norm->inputs[0];
     ULNA_FOR_EACH_USE (use, step->x)
-        if (!ocl_step_covers(step, use->node) || use->node->op != ULNA_OP_MATMUL ||
-            use->slot != 0)
+        if (!ocl_step_covers(step, use->node) || use->node->op != ULNA_OP_MATMUL || use->slot != 0)
             return false;
     if (attrs->kind == ULNA_NORMALIZE_L2 || !ulna_is_float(x) || x->shape.rank < 1 ||
         ulna_axis_index(attrs->first_axis, x->shape.rank) != x->shape.rank - 1 ||

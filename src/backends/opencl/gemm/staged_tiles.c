@@ -31,8 +31,10 @@ static const ocl_tile tensor_core_tiles[] = {
 
 /* bench/gpu/fit_tiles.py gives these, for plain OpenCL and for tensor cores. */
 static const ocl_staged_costs fitted_costs[2] = {
-    {2827.2889, 388.2709, 514.3014, 8.8221, 0.0068, 48.2809, 347.2205, 0.0077, 4.6274, 1.1052, 0.8094, 11.4359, 19.1304, 0.0727, 6},
-    {3375.3238, 216.7640, 666.5722, 0.0620, 0.0789, 68.9004, 239.5868, 0.5875, 0.8976, 2.4806, 0.0720, 6.2566, 10.7885, 0.0525, 6},
+    {2827.2889, 388.2709, 514.3014, 8.8221, 0.0068, 48.2809, 347.2205, 0.0077, 4.6274, 1.1052,
+     0.8094, 11.4359, 19.1304, 0.0727, 6},
+    {3375.3238, 216.7640, 666.5722, 0.0620, 0.0789, 68.9004, 239.5868, 0.5875, 0.8976, 2.4806,
+     0.0720, 6.2566, 10.7885, 0.0525, 6},
 };
 
 enum {
@@ -60,10 +62,16 @@ bool ocl_staged_tile_fits(const ocl_device *device, const ocl_problem *problem, 
            (cl_ulong)local_size_of(problem, &l) <= device->local_size;
 }
 
+/* A tall and narrow tile is for narrow layers. On others it gains too little for its programs. */
+static bool suits_width(const ocl_problem *problem, ocl_tile tile) {
+    const ocl_layout l = ocl_layout_of(problem, tile);
+    return l.group_rows < 8 * l.group_columns || l.groups[1] <= 3;
+}
+
 bool ocl_next_staged_tile(const ocl_device *device, const ocl_problem *problem, ocl_tile *tile) {
     const ocl_tile *next = problem->uses_tensor_cores ? tensor_core_tiles : plain_tiles;
     for (bool is_past = !ocl_is_staged(*tile); ocl_is_staged(*next); next++) {
-        if (is_past && ocl_tile_fits(device, problem, *next)) {
+        if (is_past && suits_width(problem, *next) && ocl_tile_fits(device, problem, *next)) {
             *tile = *next;
             return true;
         }

@@ -73,7 +73,8 @@ static ocl_tile simple_tile(const ocl_device *device, const ocl_problem *problem
     if (ocl_tile_fits(device, problem, usual))
         return usual;
     return problem->uses_tensor_cores
-               ? (ocl_tile){{2, 1, WARP_ACROSS, WARP_DOWN, 1, 1, problem->x_is_aligned && !problem->normalizes ? 0 : 2}}
+               ? (ocl_tile){{2, 1, WARP_ACROSS, WARP_DOWN, 1, 1,
+                             problem->x_is_aligned && !problem->normalizes ? 0 : 2}}
                : (ocl_tile){{1, 1, 1, 1, 1, 1}};
 }
 

@@ -10,7 +10,7 @@ typedef struct ocl_problem {
     int32_t k_block, taps;
     int32_t x_size, w_size; /* the bytes in an element */
     int32_t x_is_aligned, uses_tensor_cores;
-    int32_t carries; /* its sums are kept exact, in two floats each */
+    int32_t carries;    /* its sums are kept exact, in two floats each */
     int32_t normalizes; /* the rows of x */
 } ocl_problem;
 

@@ -124,8 +124,8 @@ static ulna_status try_tile(tuning_run *c, const ocl_tuning_target *target, ocl_
     for (size_t i = 0; i < launch.operand_count; i++) {
         ocl_operand *operand = &launch.operands[i];
         if (operand->location != OCL_BUFFER)
-            *operand = (ocl_operand){
-                OCL_BUFFER, .buffer = launch.names[i][0] == 'y' ? c->results : c->zeros};
+            *operand = (ocl_operand){OCL_BUFFER,
+                                     .buffer = launch.names[i][0] == 'y' ? c->results : c->zeros};
     }
     cl_program program = NULL;
     ULNA_TRY(ocl_build_program(c->tuning->device, ocl_source_of(&launch), &program, error));

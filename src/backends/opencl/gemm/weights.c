@@ -98,7 +98,8 @@ static void pack_rows(void *context, size_t index, size_t thread) {
         for (int64_t row = top; row < end; row++) {
             double reals[COLUMNS_AT_ONCE];
             ocl_read_filters(p, row / f->depth, row % f->depth, first, count, reals);
-            const double scale = p->step->normalization ? ocl_norm_scale(p->step, row % f->depth) : 1;
+            const double scale =
+                p->step->normalization ? ocl_norm_scale(p->step, row % f->depth) : 1;
             for (int64_t i = 0; scale != 1 && i < count; i++)
                 reals[i] *= scale;
             put_run(p, row / f->depth, row % f->depth, first, count, reals);

@@ -53,7 +53,7 @@ ulna_status ocl_pack_weights(ocl_step *step, const ocl_compiler *compiler,
 typedef struct ocl_packing {
     const ocl_filters *filters;
     ulna_value source;
-    bool is_centred; /* `source` has a scale of 1 */
+    bool is_centred;      /* `source` has a scale of 1 */
     const ocl_step *step; /* if that has siblings, each is the source of one matrix */
     ocl_weights weights;
     void *matrices;              /* zeros at first */

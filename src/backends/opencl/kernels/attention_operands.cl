@@ -6,6 +6,10 @@ INLINE int query_start(job j, int head, int query) {
     return START_q(head) + query * STRIDE_q;
 }
 
+INLINE floatn load_query(job j, int head, int query, int d) {
+    return load(j.q, query_start(j, head, query) + d);
+}
+
 INLINE key_place key_start(job j, int head, int key) {
     return START_k(head) + key * STRIDE_k;
 }

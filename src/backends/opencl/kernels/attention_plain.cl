@@ -37,46 +37,58 @@ INLINE int entries_of(member t, int row) {
 
 /* Gives each thread its queries' sums, or maxima, over all the threads that share them. */
 INLINE void combine_threads(member t, local float *shared, bool is_sum, float own[OWN_QUERIES]) {
+#if HAS_PTX && QUERY_THREADS == 1 && OWN_QUERIES == 1
+    FOR_UNROLLED (bit, 5) {
+        const float theirs = exchange_in_warp(own[0], 1 << bit);
+        own[0] = is_sum ? own[0] + theirs : fmax(own[0], theirs);
+    }
+    if (t.key_thread % 32 == 0)
+        shared[t.key_thread / 32] = own[0];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    own[0] = shared[0];
+    for (int warp = 1; warp < THREADS / 32; warp++)
+        own[0] = is_sum ? own[0] + shared[warp] : fmax(own[0], shared[warp]);
+#else
     const int gatherers = min(KEY_THREADS, 16);
     FOR_UNROLLED (round, KEY_THREADS > 16 ? 2 : 1) {
         const bool is_last = round == 1 || KEY_THREADS <= 16;
         if (round == 0 || t.key_thread < gatherers)
-            FOR_EACH_QUERY (n)
-                shared[entries_of(t, t.key_thread) + n] = own[n];
+            FOR_EACH_QUERY(n)
+        shared[entries_of(t, t.key_thread) + n] = own[n];
         barrier(CLK_LOCAL_MEM_FENCE);
         if (!is_last && t.key_thread >= gatherers)
             continue;
-        FOR_EACH_QUERY (n)
-            own[n] = is_sum ? 0 : -INFINITY;
+        FOR_EACH_QUERY(n)
+        own[n] = is_sum ? 0 : -INFINITY;
 #pragma unroll 4
         for (int other = is_last ? 0 : t.key_thread; other < (is_last ? gatherers : KEY_THREADS);
              other += is_last ? 1 : gatherers) {
-            FOR_EACH_QUERY (n) {
+            FOR_EACH_QUERY(n) {
                 const float theirs = shared[entries_of(t, other) + n];
                 own[n] = is_sum ? own[n] + theirs : fmax(own[n], theirs);
             }
         }
     }
+#endif
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 INLINE void multiply_keys(job j, member t, const local floatn *queries, int first, int end,
                           float products[OWN_KEYS][OWN_QUERIES]) {
     key_place starts[OWN_KEYS];
-    FOR_EACH_KEY (m)
-        starts[m] = key_start(j, t.head, min(first + t.key_thread + m * KEY_THREADS, end - 1));
+    FOR_EACH_KEY(m)
+    starts[m] = key_start(j, t.head, min(first + t.key_thread + m * KEY_THREADS, end - 1));
 #pragma unroll DEPTH_UNROLL
     for (int d = 0; d < DEPTH; d += LANES) {
         floatn keys[OWN_KEYS];
-        FOR_EACH_KEY (m)
-            keys[m] = load_key(j, starts[m], d);
-        FOR_EACH_QUERY (n) {
-            const floatn q =
-                HELD_DEPTH ? queries[d / LANES * GROUP_QUERIES + own_query(t, n)]
-                           : load(j.q, query_start(j, t.head, query_at(j, t, own_query(t, n))) + d);
-            FOR_EACH_KEY (m)
-                FOR_UNROLLED (lane, LANES)
-                    products[m][n] += lane_of((float4)q, lane) * lane_of((float4)keys[m], lane);
+        FOR_EACH_KEY(m)
+        keys[m] = load_key(j, starts[m], d);
+        FOR_EACH_QUERY(n) {
+            const floatn q = HELD_DEPTH ? queries[d / LANES * GROUP_QUERIES + own_query(t, n)]
+                                        : load_query(j, t.head, query_at(j, t, own_query(t, n)), d);
+            FOR_EACH_KEY(m)
+            FOR_UNROLLED (lane, LANES)
+                products[m][n] += lane_of((float4)q, lane) * lane_of((float4)keys[m], lane);
         }
     }
 }
@@ -90,8 +102,8 @@ INLINE void add_values(job j, member t, const local float *weights, int first, i
         FOR_EACH_VECTOR (v) {
             const floatn value =
                 load_value(j, start, min(column + v * COLUMN_THREADS * LANES, COLUMNS - LANES));
-            FOR_EACH_QUERY (n)
-                sums[v][n] += weights[entries_of(t, key) + n] * value;
+            FOR_EACH_QUERY(n)
+            sums[v][n] += weights[entries_of(t, key) + n] * value;
         }
     }
 }
@@ -103,8 +115,8 @@ INLINE void store_sums(job j, member t, local floatn *parts, const local query_s
     for (int vector = 0; vector < OWN_VECTORS; vector++) {
         FOR_EACH_VECTOR (v)
             if (v == vector)
-                FOR_EACH_QUERY (n)
-                    parts[own_query(t, n) * KEY_THREADS + t.key_thread] = sums[v][n];
+                FOR_EACH_QUERY(n)
+        parts[own_query(t, n) * KEY_THREADS + t.key_thread] = sums[v][n];
         barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll 1
         for (int i = get_local_id(0); i < GROUP_QUERIES * COLUMN_THREADS; i += THREADS) {
@@ -134,18 +146,23 @@ KERNEL(attention) {
                       get_group_id(1) * GROUP_COLUMNS, id % QUERY_THREADS, id / QUERY_THREADS};
 
     for (int i = id; HELD_DEPTH && i < DEPTH / LANES * GROUP_QUERIES; i += THREADS)
-        queries[i] = load(j.q, query_start(j, t.head, query_at(j, t, i % GROUP_QUERIES)) +
-                                   i / GROUP_QUERIES * LANES);
+        queries[i] =
+            load_query(j, t.head, query_at(j, t, i % GROUP_QUERIES), i / GROUP_QUERIES * LANES);
+#if APPENDS
+    /* The last threads do this, since the first have the query to wait for. */
+    for (int i = THREADS - 1 - id; i < DEPTH + COLUMNS; i += THREADS)
+        append_element(j, 0, t.head / (HEADS / KEY_HEADS), i);
+#endif
     query_masks masks[OWN_QUERIES];
     float largest[OWN_QUERIES], totals[OWN_QUERIES] = {0}, has_key[OWN_QUERIES] = {0};
     floatn sums[OWN_VECTORS][OWN_QUERIES] = {0};
-    FOR_EACH_QUERY (n) {
+    FOR_EACH_QUERY(n) {
         masks[n] = masks_of(j, t.head * QUERIES + query_at(j, t, own_query(t, n)));
         largest[n] = -INFINITY;
         if (t.key_thread == 0)
             spans[own_query(t, n)] = masks[n].span;
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
     const int2 keys = needed_keys(j, spans, GROUP_QUERIES);
 #pragma unroll 1
@@ -153,9 +170,9 @@ KERNEL(attention) {
         float products[OWN_KEYS][OWN_QUERIES] = {0}, peaks[OWN_QUERIES];
         scored_key scored[OWN_KEYS][OWN_QUERIES];
         multiply_keys(j, t, queries, first, keys.y, products);
-        FOR_EACH_QUERY (n) {
+        FOR_EACH_QUERY(n) {
             peaks[n] = largest[n];
-            FOR_EACH_KEY (m) {
+            FOR_EACH_KEY(m) {
                 const int key = first + t.key_thread + m * KEY_THREADS;
                 scored[m][n] = score_key(j, masks[n], key, keys.y, products[m][n]);
                 peaks[n] = fmax(peaks[n], scored[m][n].score);
@@ -163,13 +180,13 @@ KERNEL(attention) {
             }
         }
         combine_threads(t, shared, false, peaks);
-        FOR_EACH_QUERY (n) {
+        FOR_EACH_QUERY(n) {
             const float fade = fading(largest[n], peaks[n]);
             largest[n] = peaks[n];
             totals[n] *= fade;
             FOR_EACH_VECTOR (v)
                 sums[v][n] *= fade;
-            FOR_EACH_KEY (m) {
+            FOR_EACH_KEY(m) {
                 const float weight = weight_of(scored[m][n], largest[n]);
                 totals[n] += weight;
                 weights[entries_of(t, t.key_thread + m * KEY_THREADS) + n] =
@@ -183,7 +200,7 @@ KERNEL(attention) {
     combine_threads(t, shared, true, totals);
     combine_threads(t, shared, false, has_key);
     if (t.key_thread == 0)
-        FOR_EACH_QUERY (n)
-            summaries[own_query(t, n)] = (query_summary){largest[n], totals[n], has_key[n]};
+        FOR_EACH_QUERY(n)
+    summaries[own_query(t, n)] = (query_summary){largest[n], totals[n], has_key[n]};
     store_sums(j, t, (local floatn *)room, summaries, sums);
 }

@@ -121,8 +121,7 @@ INLINE floatn sum_seen_values(job j, int head, int query, int column, float larg
         float product = 0;
 #pragma unroll 1
         for (int d = 0; d < DEPTH; d += LANES)
-            product += dot(load(j.q, query_start(j, head, query) + d),
-                           load_key(j, key_start(j, head, key), d));
+            product += dot(load_query(j, head, query, d), load_key(j, key_start(j, head, key), d));
         const scored_key scored = score_key(j, masks, key, masks.span.y, product);
         if (scored.is_seen)
             sum += weight_of(scored, largest) * load_value(j, value_start(j, head, key), column);

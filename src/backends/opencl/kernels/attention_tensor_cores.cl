@@ -68,8 +68,8 @@ INLINE void attend_block(job j, warp_state *w, int first, int end) {
         scored_key scored[8];
         float peak = s->largest;
         FOR_UNROLLED (n, 8) {
-            scored[n] = score_key(j, w->masks[q], OWN_KEY(n), end,
-                                  lane_of(products[n / 2], 2 * q + n % 2));
+            scored[n] =
+                score_key(j, w->masks[q], OWN_KEY(n), end, lane_of(products[n / 2], 2 * q + n % 2));
             peak = fmax(peak, scored[n].score);
             s->has_key = scored[n].counts ? 1 : s->has_key;
         }
@@ -150,7 +150,8 @@ KERNEL(attention) {
 
     const int2 keys = needed_keys(j, spans + top, 16);
 #pragma unroll 1
-    for (int first = keys.x + key_warp * BLOCK_KEYS; first < keys.y; first += KEY_WARPS * BLOCK_KEYS)
+    for (int first = keys.x + key_warp * BLOCK_KEYS; first < keys.y;
+         first += KEY_WARPS * BLOCK_KEYS)
         attend_block(j, &w, first, keys.y);
     spill(&w, parts[key_warp] + top * SUM_PITCH, summaries[key_warp] + top);
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -1,7 +1,7 @@
 /* Multiplies rounded activations by block weights. In the terms of rows.cl, a "row" is a column of
  * the weights, and its elements are runs. The columns of up to three siblings are numbered through.
- * A thread has TOKENS_AT_ONCE rows of the activations. If it IS_GATED, it has the same column of two
- * matrices, and the epilogue gets the second product as its partner. */
+ * A thread has TOKENS_AT_ONCE rows of the activations. If it IS_GATED, it has the same column of
+ * two matrices, and the epilogue gets the second product as its partner. */
 
 /* Some compilers define the macros of extensions that their device lacks, and some lack the newer
  * functions in OpenCL C 1.2. So both must agree. */
@@ -34,7 +34,7 @@ INLINE void add_run(const global uchar *column, int run, const ROUNDED uint4 *co
     uint levels[8];
     FOR_UNROLLED (four, 8)
         levels[four] = levels_of(&codes, four);
-    FOR_EACH_TOKEN (t) {
+    FOR_EACH_TOKEN(t) {
         const run_summary summary = ((const ROUNDED run_summary *)(rows[t] + 2 * RUNS))[run];
         const int2 totals = convert_int2(summary.sums);
         int dots[2] = {-ZERO_LEVEL * totals.x, -ZERO_LEVEL * totals.y};
@@ -54,33 +54,37 @@ INLINE void add_run(const global uchar *column, int run, const ROUNDED uint4 *co
 KERNEL(block_matmul) {
     DECLARE_JOB(j);
     DECLARE_ROW(s);
+    const int own = IS_GATED ? 0 : (s.row >= COLUMNS_0) + (s.row >= COLUMNS_0 + COLUMNS_1);
+    const int column = s.row - (own > 0 ? COLUMNS_0 : 0) - (own > 1 ? COLUMNS_1 : 0);
     const int first_token = get_group_id(1) * TOKENS_AT_ONCE;
     const ROUNDED uint4 *rows[TOKENS_AT_ONCE];
 #if ROUNDS_ITS_INPUT
     local uint4 rounded[ROW_VECTORS];
     local float4 shared[ROUNDERS];
+    /* The weights are on their way while the row is rounded. */
+    for (int at = 128 * s.part; s.length > 0 && at < COLUMN_SIZE + 127; at += 128 * SPLIT)
+        FOR_UNROLLED (p, PRODUCTS)
+            fetch_early(WEIGHTS(own + p) + column * COLUMN_SIZE + min(at, COLUMN_SIZE - 1));
     round_row(j, 0, rounded, shared);
     barrier(CLK_LOCAL_MEM_FENCE);
     rows[0] = rounded;
 #else
-    FOR_EACH_TOKEN (t)
-        rows[t] = (const global uint4 *)j.rounded.bytes +
-                  min(first_token + t, ROUNDED_ROWS - 1) * ROW_VECTORS;
+    FOR_EACH_TOKEN(t)
+    rows[t] = (const global uint4 *)j.rounded.bytes +
+              min(first_token + t, ROUNDED_ROWS - 1) * ROW_VECTORS;
 #endif
 
-    const int own = IS_GATED ? 0 : (s.row >= COLUMNS_0) + (s.row >= COLUMNS_0 + COLUMNS_1);
-    const int column = s.row - (own > 0 ? COLUMNS_0 : 0) - (own > 1 ? COLUMNS_1 : 0);
     float sums[PRODUCTS][TOKENS_AT_ONCE] = {0};
-#pragma unroll 2
+#pragma unroll UNROLL
     for (int run = s.part; run < s.length; run += SPLIT)
         FOR_UNROLLED (p, PRODUCTS)
             add_run(WEIGHTS(own + p) + column * COLUMN_SIZE, run, rows, sums[p]);
     FOR_UNROLLED (p, PRODUCTS)
-        FOR_EACH_TOKEN (t)
-            sums[p][t] = total_of(s, SUM, sums[p][t]);
+        FOR_EACH_TOKEN(t)
+    sums[p][t] = total_of(s, SUM, sums[p][t]);
 
     const int width = own == 0 ? COLUMNS_0 : own == 1 ? COLUMNS_1 : ROWS - COLUMNS_0 - COLUMNS_1;
-    FOR_EACH_TOKEN (t) {
+    FOR_EACH_TOKEN(t) {
         if (s.length == 0 || t % SPLIT != s.part || first_token + t >= TOKENS)
             continue;
         const int i = (first_token + t) * width + column;

@@ -18,6 +18,12 @@ typedef struct {
     short2 sums; /* of each half's bytes */
 } run_summary;
 
+#if HAS_PTX
+#define fetch_early(place) asm volatile("prefetch.global.L2 [%0];" ::"l"((ulong)(place)))
+#else
+#define fetch_early(place) prefetch(place, 1)
+#endif
+
 #ifdef EPSILON
 /* Gives a unit, and the inverse deviation of the row times that. Squares are summed in three units
  * at once, since one of them neither overflows nor underflows. All threads come here. */
@@ -25,6 +31,10 @@ INLINE float2 measure_row(job j, int start, local float4 *shared) {
     const float4 units = (float4)(1, 0x1p-80f, 0x1p90f, 0);
     float4 squares = 0;
     for (int run = get_local_id(0); run < RUNS; run += THREADS) {
+#ifdef HAS_scale
+        if (IS(j.scale, FLOAT32) && SCALE_COUNT > 1)
+            fetch_early(&AT(float, j.scale, 32 * run));
+#endif
         FOR_UNROLLED (n, 8) {
             const float4 x = load4(j.x, start + 32 * run + 4 * n);
             const float4 shrunk = x * units.y, grown = x * units.z;
@@ -53,7 +63,10 @@ INLINE void round_row(job j, int row, ROUNDED uint4 *rounded, local float4 *shar
         FOR_UNROLLED (n, 8) {
             x[n] = load4(j.x, row * DEPTH + 32 * run + 4 * n);
 #ifdef EPSILON
-            x[n] = x[n] * norm.x * norm.y * FETCH_scale(32 * run + 4 * n);
+            x[n] = x[n] * norm.x * norm.y;
+#endif
+#ifdef HAS_scale
+            x[n] *= SCALE_COUNT > 1 ? load4(j.scale, 32 * run + 4 * n) : (float4)load1(j.scale, 0);
 #endif
             peaks = fmax(peaks, fabs(x[n]));
             spoiled += x[n] * 0; /* NaN unless all are finite */

@@ -1,6 +1,6 @@
 /* The elementwise operators, by their names in Ulna. The host defines EPILOGUE as a list of calls
- * to them, on variables. They are macros, so that those which a program does not use cost no time to
- * build. */
+ * to them, on variables. They are macros, so that those which a program does not use cost no time
+ * to build. */
 
 #define TRUTH(condition) ((condition) ? (floatn)1 : (floatn)0)
 
@@ -22,7 +22,8 @@ INLINE floatn bounded(floatn x, float low, float high) {
 INLINE floatn normal_distribution(floatn x) {
     const floatn t = native_recip(1 + 0.3275911f * M_SQRT1_2_F * fabs(x));
     const floatn series =
-        0.254829592f + t * (-0.284496736f + t * (1.421413741f + t * (-1.453152027f + t * 1.061405429f)));
+        0.254829592f +
+        t * (-0.284496736f + t * (1.421413741f + t * (-1.453152027f + t * 1.061405429f)));
     const floatn tail = 0.5f * t * series * native_exp(-0.5f * x * x);
     return x < 0 ? tail : 1 - tail;
 }
@@ -63,7 +64,8 @@ INLINE floatn normal_distribution(floatn x) {
 #define op_hard_swish(x, alpha, beta) (x * (bounded(x + 3, 0, 6) * (1.0f / 6)))
 #define op_silu(x, alpha, beta) LOGISTIC(x, x)
 #define op_gelu(x, alpha, beta) (x * normal_distribution(x))
-#define op_gelu_tanh(x, alpha, beta) LOGISTIC(x, (M_2_SQRTPI_F * M_SQRT2_F * (x + 0.044715f * x * x * x)))
+#define op_gelu_tanh(x, alpha, beta)                                                               \
+    LOGISTIC(x, (M_2_SQRTPI_F * M_SQRT2_F * (x + 0.044715f * x * x * x)))
 #define op_leaky_relu(x, alpha, beta) (x < 0 ? alpha * x : x)
 #define op_elu(x, alpha, beta) (x < 0 ? alpha * expm1(x) : x)
 #define op_softplus(x, alpha, beta) (bounded(x, 0, INFINITY) + log1p(exp(-fabs(x))))

@@ -1,5 +1,5 @@
-/* Looks elements up. Each of the AXES takes the next of an element's indices, and has a length and a
- * stride. The other axes are KEPT. */
+/* Looks elements up. Each of the AXES takes the next of an element's indices, and has a length and
+ * a stride. The other axes are KEPT. */
 
 #ifdef CODE_BITS
 /* The table is block weights, whose rows have DEPTH elements. `i` is a multiple of 4. */

@@ -1,6 +1,6 @@
 /* A GEMM's operands. The left one is a matrix, or the patches that a window sees in an image
- * (implicit im2col). Each row is read as K_BLOCKS blocks of K_BLOCK channels. A block lies within one
- * pixel. */
+ * (implicit im2col). Each row is read as K_BLOCKS blocks of K_BLOCK channels. A block lies within
+ * one pixel. */
 
 #define K_BLOCKS (DEPTH / K_BLOCK)
 

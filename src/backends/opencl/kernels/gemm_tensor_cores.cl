@@ -1,8 +1,9 @@
 /* The GEMM's micro-kernel on tensor cores.
  *
- * The instruction deals a matrix out in pairs of numbers, but neither the order of the depth nor that of the columns matters to a GEMM. So each
- * thread loads one whole K block of 8, and ends up with four neighbouring columns, as in the plain
- * micro-kernel. The weights are packed as [K block][column][8], with whole groups of 16 columns.
+ * The instruction deals a matrix out in pairs of numbers, but neither the order of the depth nor
+ * that of the columns matters to a GEMM. So each thread loads one whole K block of 8, and ends up
+ * with four neighbouring columns, as in the plain micro-kernel. The weights are packed as [K
+ * block][column][8], with whole groups of 16 columns.
  */
 
 INLINE float4 add_k_blocks(float4 sums, uint4 upper, uint4 lower, uint4 w) {

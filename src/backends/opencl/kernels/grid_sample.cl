@@ -49,7 +49,8 @@ KERNEL(grid_sample) {
     const float across = load1(j.grid, 2 * point), down = load1(j.grid, 2 * point + 1);
     floatn sum = 0;
     FOR_UNROLLED (corner, IS_NEAREST ? 1 : 4) {
-        const float2 column = tap_of(across, WIDTH, corner % 2), row = tap_of(down, HEIGHT, corner / 2);
+        const float2 column = tap_of(across, WIDTH, corner % 2),
+                     row = tap_of(down, HEIGHT, corner / 2);
         if (column.x < 0 || row.x < 0)
             continue;
         const int pixel = (point / POINTS * HEIGHT + (int)row.x) * WIDTH + (int)column.x;

@@ -29,10 +29,62 @@ INLINE global float *scale_of(job j, int key_head, int token, bool is_value) {
     return (global float *)(j.cache.bytes + scales) + is_value * PAGE_TOKENS + token % PAGE_TOKENS;
 }
 
+#if APPENDS
+INLINE float load_new(job j, bool is_value, int token, int head, int d) {
+    return is_value
+               ? load1(j.v, START_v(head) + token * STRIDE_v + d)
+               : load_turned(j, j.k, START_k(head) + token * STRIDE_k, token * STRIDE_angles, d);
+}
+
+/* As ulna_kv_write() does it. A NaN or an infinity is kept by the scale. */
+INLINE float scale_for_bytes(job j, bool is_value, int token, int head) {
+    float largest = 0;
+    for (int d = 0; d < (is_value ? COLUMNS : DEPTH); d++) {
+        const float magnitude = fabs(load_new(j, is_value, token, head, d));
+        largest = op_max(largest, magnitude);
+    }
+    return largest / 127;
+}
+
+/* `i` counts through a head's key, and then its value. */
+INLINE void append_element(job j, int token, int head, int i) {
+    const bool is_value = i >= DEPTH;
+    const int d = is_value ? i - DEPTH : i;
+    const int position = KEYS - QUERIES + token;
+    float number = load_new(j, is_value, token, head, d);
+    if (IS(j.cache, INT8)) {
+        const float scale = scale_for_bytes(j, is_value, token, head);
+        number *= scale < FLT_MIN ? 0 : 1 / scale;
+        if (d == 0)
+            *scale_of(j, head, position, is_value) = scale;
+    }
+    const int at = is_value ? value_offset(j, head, position) + d
+                            : key_offset(j, head, position) + d * PAGE_TOKENS;
+    if (IS(j.cache, INT8))
+        AT(char, j.cache, at) = convert_char_sat_rte(number);
+    else if (IS(j.cache, FLOAT16))
+        vstore_half(number, at, (global half *)j.cache.bytes);
+    else
+        AT(float, j.cache, at) = number;
+}
+#endif
+
 /* The rest is what attention_operands.cl has for ATTENTION. */
 
 INLINE int query_start(job j, int head, int query) {
     return START_q(head) + query * STRIDE_q;
+}
+
+INLINE floatn load_query(job j, int head, int query, int d) {
+    const int start = query_start(j, head, query);
+#if !defined(HAS_cos)
+    return load(j.q, start + d);
+#elif LANES == 4
+    return (float4)(load_turned(j, j.q, start, 0, d), load_turned(j, j.q, start, 0, d + 1),
+                    load_turned(j, j.q, start, 0, d + 2), load_turned(j, j.q, start, 0, d + 3));
+#else
+    return load_turned(j, j.q, start, 0, d);
+#endif
 }
 
 INLINE key_place key_start(job j, int head, int key) {

@@ -9,7 +9,7 @@ KERNEL(normalize_held) {
     const float first = load1(j.x, s.length > 0 ? s.start : 0);
     float4 x[HELD], scales[HELD], biases[HELD], distances = 0;
     int places[HELD];
-    FOR_EACH_HELD (n) {
+    FOR_EACH_HELD(n) {
         const int k = 4 * (s.part + n * SPLIT), i = k < s.length ? s.start + k : 0;
         places[n] = k < s.length ? i : -1;
         x[n] = load4(j.x, i);
@@ -20,14 +20,14 @@ KERNEL(normalize_held) {
     const float centre =
         KIND == STANDARD ? first + total_of(s, SUM, dot(distances, (float4)1)) / LENGTH : 0;
     float squares = 0;
-    FOR_EACH_HELD (n)
-        squares += places[n] >= 0 ? dot(x[n] - centre, x[n] - centre) : 0;
+    FOR_EACH_HELD(n)
+    squares += places[n] >= 0 ? dot(x[n] - centre, x[n] - centre) : 0;
     const float3 row = measure(j, s, centre, squares);
     const float inverse = 1 / row.y;
-    FOR_EACH_HELD (n)
-        x[n] = apply_epilogue(j, max(places[n], 0),
-                              (x[n] * row.z - row.x) * inverse * scales[n] + biases[n]);
-    FOR_EACH_HELD (n)
-        if (places[n] >= 0)
-            store(j.y, places[n], x[n]);
+    FOR_EACH_HELD(n)
+    x[n] = apply_epilogue(j, max(places[n], 0),
+                          (x[n] * row.z - row.x) * inverse * scales[n] + biases[n]);
+    FOR_EACH_HELD(n)
+    if (places[n] >= 0)
+        store(j.y, places[n], x[n]);
 }

@@ -1,7 +1,9 @@
-/* Rotary embeddings. The tables have WIDTH entries in a row. A pair's elements are DISTANCE apart. */
+/* Rotary embeddings. The tables have WIDTH entries in a row. A pair's elements are DISTANCE apart.
+ */
 
 #ifdef HAS_cos
-/* Element `d` of the row of x that begins at `start`, turned by the row of the tables at `angles`. */
+/* Element `d` of the row of x that begins at `start`, turned by the row of the tables at `angles`.
+ */
 INLINE float load_turned(job j, tensor x, int start, int angles, int d) {
     const float own = load1(x, start + d);
     if (d >= WIDTH)

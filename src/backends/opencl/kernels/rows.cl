@@ -46,7 +46,7 @@ INLINE float neutral(int kind) {
 }
 
 INLINE float combine(int kind, float a, float b) {
-    return kind == MAXIMUM ? (a > b || a != a ? a : b)
+    return kind == MAXIMUM    ? (a > b || a != a ? a : b)
            : kind == MINIMUM  ? (a < b || a != a ? a : b)
            : kind == LEAST    ? fmin(a, b)
            : kind == GREATEST ? fmax(a, b)

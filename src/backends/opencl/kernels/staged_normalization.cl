@@ -1,7 +1,7 @@
-/* Normalizing the rows of x within a staged GEMM, on tensor cores. The weights hold the norm's scale,
- * and in place of their own scales each column's sum. So a result is
- *     (sum - mean * column's sum) / deviation + bias.
- * A thread measures the chunks that it has copied, as distances from their row's first element. */
+/* Normalizing the rows of x within a staged GEMM, on tensor cores. The weights hold the norm's
+ * scale, and in place of their own scales each column's sum. So a result is (sum - mean * column's
+ * sum) / deviation + bias. A thread measures the chunks that it has copied, as distances from their
+ * row's first element. */
 
 typedef struct {
     float first, sum, squares;
@@ -44,8 +44,8 @@ INLINE void publish_statistics(job j, const row_moments *moments, local float2 *
         const float variance = squares * share - mean * mean;
         const uint2 copy = x_copy(n);
         if (IS_X_COPY(copy) && copy.y == 0)
-            statistics[copy.x] = (float2)(moments[n].first + mean,
-                                          rsqrt((variance < 0 ? 0 : variance) + EPSILON));
+            statistics[copy.x] =
+                (float2)(moments[n].first + mean, rsqrt((variance < 0 ? 0 : variance) + EPSILON));
     }
 }
 

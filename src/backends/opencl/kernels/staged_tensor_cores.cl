@@ -22,10 +22,12 @@ INLINE void multiply_stage(const local uint4 *stage, float4 sums[TILE_ROWS][TILE
         uint chunk = 2 * (own_slice() * UNROLL + step);
         uint4 x[TILE_ROWS / 2];
         FOR_UNROLLED (pair, TILE_ROWS / 2)
-            x[pair] = load_matrices(address_of(stage, x_place(named.x + odd * THREADS_DOWN, chunk + late)) +
-                                    16 * 2 * pair * THREADS_DOWN * STAGE_CHUNKS);
+            x[pair] = load_matrices(
+                address_of(stage, x_place(named.x + odd * THREADS_DOWN, chunk + late)) +
+                16 * 2 * pair * THREADS_DOWN * STAGE_CHUNKS);
         FOR_EACH_VECTOR (v) {
-            uint4 w = load_matrices(address_of(stage, w_place(2 * own_slice() * UNROLL + odd, named.y + 8 * late)) +
+            uint4 w = load_matrices(
+                address_of(stage, w_place(2 * own_slice() * UNROLL + odd, named.y + 8 * late)) +
                 16 * (2 * step * W_LINE_SIZE + 4 * v * THREADS_ACROSS));
             FOR_UNROLLED (pair, TILE_ROWS / 2) {
                 float4 upper = sums[2 * pair][v], lower = sums[2 * pair + 1][v];

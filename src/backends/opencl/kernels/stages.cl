@@ -1,8 +1,8 @@
 /* Copying a GEMM's operands to local memory, a stage at a time.
  *
- * A chunk is 16 bytes: four floats, or eight f16 for tensor cores. A stage holds STAGE_CHUNKS chunks
- * along the depth of each of the work group's rows of x, and then as much of its columns of w. In a
- * stage, each slice takes UNROLL steps along the depth. */
+ * A chunk is 16 bytes: four floats, or eight f16 for tensor cores. A stage holds STAGE_CHUNKS
+ * chunks along the depth of each of the work group's rows of x, and then as much of its columns of
+ * w. In a stage, each slice takes UNROLL steps along the depth. */
 
 /* As macros, these would nest deeply enough to slow the build. */
 enum {
@@ -20,7 +20,8 @@ enum {
     W_LINES = STAGE_CHUNKS * W_COLUMNS_PER_CHUNK,
     W_LINE_SIZE = GROUP_COLUMNS / W_COLUMNS_PER_CHUNK,
 
-    /* A thread copies the same chunk of X_COPIES rows of x. Of w, W_COPIERS threads share a line. */
+    /* A thread copies the same chunk of X_COPIES rows of x. Of w, W_COPIERS threads share a line.
+     */
     X_ROWS_AT_ONCE = THREADS / STAGE_CHUNKS,
     X_COPIES = DIVIDE_UP(GROUP_ROWS, X_ROWS_AT_ONCE),
     W_POWER_OF_TWO = W_LINE_SIZE & -W_LINE_SIZE,

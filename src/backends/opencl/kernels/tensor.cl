@@ -75,7 +75,7 @@ INLINE float load1(tensor t, int i) {
                    : IS(t, INT16)  ? (float)AT(short, t, i)
                    : IS(t, UINT16) ? (float)AT(ushort, t, i)
                    : IS(t, INT32)  ? (float)AT(int, t, i)
-                                      : (float)(AT(uchar, t, i) != 0);
+                                   : (float)(AT(uchar, t, i) != 0);
     return (stored - t.zero_point) * t.scale;
 }
 

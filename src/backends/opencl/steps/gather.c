@@ -11,7 +11,7 @@ static const ocl_kernel block_kernel = {"gather", {ocl_source_blocks, ocl_source
 /* Where each of the result's elements comes from. It is seen with the shape `walk`. */
 typedef struct lookup {
     ulna_shape walk;
-    ulna_strides kept, pick; /* over x, and over the indices */
+    ulna_strides kept, pick;    /* over x, and over the indices */
     int first_axis, axis_count; /* those of x that are indexed */
     bool keeps_rows;            /* the result's last axis is that of x */
 } lookup;
@@ -47,8 +47,12 @@ static lookup lookup_of_slices(const ulna_gather_attrs *attrs, const ulna_shape 
 
 static lookup lookup_of_elements(const ulna_gather_attrs *attrs, const ulna_shape *x,
                                  const ulna_shape *indices) {
-    lookup l = {*indices, ulna_dense_strides(x), ulna_dense_strides(indices),
-                ulna_axis_index(attrs->axis, x->rank), 1, false};
+    lookup l = {*indices,
+                ulna_dense_strides(x),
+                ulna_dense_strides(indices),
+                ulna_axis_index(attrs->axis, x->rank),
+                1,
+                false};
     l.kept.of[l.first_axis] = 0;
     return l;
 }
@@ -117,7 +121,8 @@ static ulna_status supports_blocks(const ulna_node *node, ulna_error *reason) {
     ocl_block_format format;
     if (!ocl_describe_blocks(node->inputs[0], &format) || ulna_axis_index(attrs->axis, 2) != 0 ||
         attrs->batch_dims != 0 || ulna_shape_count(&node->inputs[0]->shape) > OCL_MAX_ELEMENTS)
-        return ocl_decline(reason, "of tables in blocks, it looks up only a constant matrix's rows");
+        return ocl_decline(reason,
+                           "of tables in blocks, it looks up only a constant matrix's rows");
     return ULNA_OK;
 }
 

@@ -8,7 +8,8 @@ static const ocl_kernel kernel = {"grid_sample", {ocl_source_grid_sample}};
 static ulna_status supports(const ulna_node *node, ulna_error *reason) {
     const ulna_grid_sample_attrs *attrs = node->attrs;
     if (attrs->mode == ULNA_GRID_CUBIC || node->inputs[0]->shape.rank != 4)
-        return ocl_decline(reason, "there is no kernel for cubic sampling, nor for other than 2 axes");
+        return ocl_decline(reason,
+                           "there is no kernel for cubic sampling, nor for other than 2 axes");
     return ULNA_OK;
 }
 
@@ -22,8 +23,8 @@ static ulna_status launch_grid_sample(ocl_launch_list *list) {
                          "the opencl back end samples pictures of at most %.0f pixels a side",
                          ULNA_LARGEST_EXACT_FLOAT);
     ocl_launch *launch;
-    ULNA_TRY(
-        ocl_add_flat_launch(list, &kernel, ocl_lanes_for(x.dims[3]), ulna_shape_count(&y), &launch));
+    ULNA_TRY(ocl_add_flat_launch(list, &kernel, ocl_lanes_for(x.dims[3]), ulna_shape_count(&y),
+                                 &launch));
     ocl_define(launch, "IS_NEAREST", attrs->mode == ULNA_GRID_NEAREST);
     ocl_define(launch, "COORDINATES", attrs->coordinates);
     ocl_define(launch, "BORDER", attrs->border);

@@ -22,9 +22,9 @@ static bool takes(const ulna_node *node, const ulna_tensor *tensor) {
 
 /* Is a clamp's bound either none, or a number that the type holds? */
 static bool is_exact_bound(float bound, float none, ulna_type type) {
-    return bound == none || (bound == truncf(bound) && fabsf(bound) < 0x1p62F &&
-                             (int64_t)bound >= ulna_type_min(type) &&
-                             (int64_t)bound <= ulna_type_max(type));
+    return bound == none ||
+           (bound == truncf(bound) && fabsf(bound) < 0x1p62F &&
+            (int64_t)bound >= ulna_type_min(type) && (int64_t)bound <= ulna_type_max(type));
 }
 
 static bool has_unary_kernel(const ulna_node *node) {

@@ -181,7 +181,8 @@ static ulna_status join_parts(ocl_launch_list *list, const concat_layout *j,
     for (size_t i = 0; i < count; i++) {
         int64_t start = i > 0 ? ends[i - 1] : 0;
         ocl_view source = strip_of(j, width, ends[i] - start, -start);
-        ocl_add_view_operand(launch, part_names[i], ocl_moved(ocl_operand_of(list, parts[i])), &source);
+        ocl_add_view_operand(launch, part_names[i], ocl_moved(ocl_operand_of(list, parts[i])),
+                             &source);
     }
     ocl_define_size(launch, "WIDTH", width);
     ocl_print(launch, "#define FETCH_x(i) (");

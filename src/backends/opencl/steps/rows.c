@@ -10,8 +10,8 @@
 static const ocl_kernel reduce_kernel = {"reduce", {ocl_source_rows, ocl_source_reduce}};
 static const ocl_kernel arg_kernel = {"arg_reduce", {ocl_source_rows, ocl_source_arg_reduce}};
 static const ocl_kernel softmax_kernel = {"softmax", {ocl_source_rows, ocl_source_softmax}};
-static const ocl_kernel normalize_kernel = {"normalize_rows",
-                                            {ocl_source_rows, ocl_source_deviation, ocl_source_normalize_rows}};
+static const ocl_kernel normalize_kernel = {
+    "normalize_rows", {ocl_source_rows, ocl_source_deviation, ocl_source_normalize_rows}};
 static const ocl_kernel held_kernel = {
     "normalize_held", {ocl_source_rows, ocl_source_deviation, ocl_source_normalize_held}};
 static const ocl_kernel quantize_kernel = {"quantize_rows",

@@ -65,7 +65,8 @@ static ocl_view part_view(const ulna_shape *x, int axis, int64_t first, int64_t 
     return ocl_view_of(&part, strides, first * strides.of[axis]);
 }
 
-static ocl_view gathered_view(const ocl_step *step, const ulna_node *node, const ocl_inputs *inputs) {
+static ocl_view gathered_view(const ocl_step *step, const ulna_node *node,
+                              const ocl_inputs *inputs) {
     const ulna_shape *x = &inputs->values[0].shape;
     const int axis = ulna_axis_index(((const ulna_gather_attrs *)node->attrs)->axis, x->rank);
     size_t n = 0;

@@ -19,8 +19,8 @@ ocl_view ocl_source_view(const ocl_launch_list *list, const ulna_tensor *output)
 
 /* Takes into a step the rearrangements, splits and reshapes that lead to these tensors, and to
  * nothing else. */
-void ocl_fuse_sources(ocl_step *step, const ocl_compiler *compiler, const ulna_tensor *const *tensors,
-                      size_t count);
+void ocl_fuse_sources(ocl_step *step, const ocl_compiler *compiler,
+                      const ulna_tensor *const *tensors, size_t count);
 
 /* A tensor of the step as strides over an operand. Its last axis is contiguous. */
 typedef struct ocl_strided {

@@ -28,7 +28,8 @@ void ocl_define_extent(ocl_launch *launch, const char *name, const int64_t value
     }
 }
 
-void ocl_define_window(ocl_launch *launch, const ulna_window_geometry *geometry, bool unrolls_strides) {
+void ocl_define_window(ocl_launch *launch, const ulna_window_geometry *geometry,
+                       bool unrolls_strides) {
     ocl_define_extent(launch, "INPUT", OCL_EACH_AXIS(geometry, input), false);
     ocl_define_extent(launch, "OUTPUT", OCL_EACH_AXIS(geometry, output), false);
     ocl_define_extent(launch, "PAD", OCL_EACH_AXIS(geometry, pad_before), false);

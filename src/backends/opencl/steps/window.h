@@ -19,7 +19,8 @@ void ocl_define_extent(ocl_launch *launch, const char *name, const int64_t value
                        bool is_literal);
 /* Defines INPUT, OUTPUT, SIZE, STRIDE, DILATION and PAD. STRIDE is always a literal for a kernel
  * that `unrolls_strides`. */
-void ocl_define_window(ocl_launch *launch, const ulna_window_geometry *geometry, bool unrolls_strides);
+void ocl_define_window(ocl_launch *launch, const ulna_window_geometry *geometry,
+                       bool unrolls_strides);
 
 static inline int64_t ocl_volume_of(const int64_t extent[3]) {
     return extent[0] * extent[1] * extent[2];
