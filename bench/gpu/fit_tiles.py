@@ -1,4 +1,4 @@
-"""Fits the cost model of staged tiles to the times from time_tiles.py. Run it in the project's root.
+"""Fits the cost model of staged tiles to time_tiles.py's times. Run it in the project's root.
 
 It prints the costs for gemm/staged_tiles.c, the tiles that do most for a short list, and how much
 slower the model's choices are than the best tiles on layers that a fit has not seen.
