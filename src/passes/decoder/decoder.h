@@ -11,9 +11,10 @@
 enum {
     ULNA_DECODER_TOKENS,   /* int32 [tokens] */
     ULNA_DECODER_POSITION, /* an int64 scalar: how many tokens came before */
-    /* int64 [1]: the rows of logits to compute, from 0 to all. A model that cannot leave rows out,
-     * or has only the last, gives another number, but at least 1 if any is wanted. */
-    ULNA_DECODER_WANTED_ROWS,
+    /* int64 [1]: the first row of logits to compute, or the number of tokens for none. A model that
+     * cannot leave rows out, or has only the last, gives other rows, but at least 1 if any is
+     * wanted. */
+    ULNA_DECODER_FIRST_WANTED_ROW,
     ULNA_DECODER_CONDITIONS, /* from here on, the outputs of the conditioning graph */
 };
 

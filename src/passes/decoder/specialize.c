@@ -33,7 +33,7 @@ void ulna_add_token_inputs(ulna_builder *b, int64_t tokens) {
     const ulna_tensor_desc inputs[ULNA_DECODER_CONDITIONS] = {
         {sizeof inputs[0], .name = "tokens", .type = ULNA_INT32, .shape = {1, {tokens}}},
         {sizeof inputs[0], .name = "position", .type = ULNA_INT64},
-        {sizeof inputs[0], .name = "wanted_rows", .type = ULNA_INT64, .shape = {1, {1}}},
+        {sizeof inputs[0], .name = "first_wanted_row", .type = ULNA_INT64, .shape = {1, {1}}},
     };
     for (size_t i = 0; i < ULNA_COUNT_OF(inputs) && b->status == ULNA_OK; i++)
         b->status = ulna_graph_add_input(b->graph, &inputs[i], &(ulna_tensor *){NULL}, b->error);

@@ -80,10 +80,8 @@ void ulna_keep_wanted_rows(ulna_rewriter *r) {
     for (const ulna_node *node = graph->last_node; node; node = node->previous)
         is_in_tail[node->id] = belongs_to_tail(r, node, is_in_tail);
 
-    b->before = graph->first_node;
     b->name = "wanted_rows";
-    ulna_tensor *first_row = subtract(b, shape_of(b, ulna_token_input(b, ULNA_DECODER_TOKENS)),
-                                      ulna_token_input(b, ULNA_DECODER_WANTED_ROWS));
+    ulna_tensor *first_row = ulna_token_input(b, ULNA_DECODER_FIRST_WANTED_ROW);
     for (ulna_node *node = graph->first_node; node; node = node->next) {
         if (node->id >= node_count || !is_in_tail[node->id])
             continue;

@@ -57,7 +57,8 @@ static ulna_status set_inputs(const ulna_generator *g, chunk c, size_t wanted_ro
     for (size_t i = 0; i < c.padded; i++)
         tokens[i] = i < c.count ? g->tokens[g->computed + i] : 0;
     *(int64_t *)ulna_session_input(session, ULNA_DECODER_POSITION)->data = (int64_t)g->computed;
-    *(int64_t *)ulna_session_input(session, ULNA_DECODER_WANTED_ROWS)->data = (int64_t)wanted_rows;
+    *(int64_t *)ulna_session_input(session, ULNA_DECODER_FIRST_WANTED_ROW)->data =
+        (int64_t)(c.padded - wanted_rows);
     return ULNA_OK;
 }
 

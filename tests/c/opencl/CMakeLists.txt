@@ -14,8 +14,12 @@ set(names test_opencl_kernels test_opencl_decoders test_opencl_indexing test_ope
 foreach(name ${names})
   target_link_libraries(${name} PRIVATE test_support)
   add_dependencies(${name} ulna_opencl)
-  add_test(NAME ${name} COMMAND ${name})
 endforeach()
+add_test(NAME test_opencl_kernels COMMAND test_opencl_kernels)
+add_test(NAME test_opencl_driver COMMAND test_opencl_driver)
+# Tests of every form of something have many programs, which Oclgrind builds far sooner than PoCL.
+add_test(NAME test_opencl_decoders COMMAND test_opencl_decoders * every_*)
+add_test(NAME test_opencl_indexing COMMAND test_opencl_indexing * every_*)
 
 list(APPEND names test_opencl_extreme_numbers)
 add_test(NAME test_opencl_extreme_numbers
@@ -26,11 +30,13 @@ list(APPEND names test_opencl_epilogues)
 add_test(NAME test_opencl_epilogues
          COMMAND ${CMAKE_COMMAND} -E env ULNA_TEST_BACKENDS=opencl $<TARGET_FILE:test_epilogues>)
 
-# Few, as each new graph has programs to compile.
-list(APPEND names test_opencl_random_graphs)
-add_test(NAME test_opencl_random_graphs
-         COMMAND ${CMAKE_COMMAND} -E env ULNA_TEST_BACKENDS=opencl,reference ULNA_TEST_GRAPHS=8
-                 ULNA_TEST_BEST_ISA=1 $<TARGET_FILE:test_random_graphs>)
+# Each new graph has programs to compile, so the 50 are in two halves that can run side by side.
+foreach(seed 1 26)
+  list(APPEND names test_opencl_random_graphs_from_${seed})
+  add_test(NAME test_opencl_random_graphs_from_${seed}
+           COMMAND ${CMAKE_COMMAND} -E env ULNA_TEST_BACKENDS=opencl,reference ULNA_TEST_GRAPHS=25
+                   ULNA_TEST_SEED=${seed} ULNA_TEST_BEST_ISA=1 $<TARGET_FILE:test_random_graphs>)
+endforeach()
 
 # Oclgrind and the sanitizers each want to be loaded first.
 if(NOT ULNA_SANITIZE)

@@ -1,5 +1,5 @@
-/* Block weights, rotations and key-value caches on the default device, against the reference. An
- * argument is a pattern for the names of the tests to run. */
+/* Block weights, rotations and key-value caches on the default device, against the reference. The
+ * arguments are patterns for the names of the tests to run, and to skip. */
 #include <ulna/state.h>
 
 #include "checks.h"
@@ -182,5 +182,7 @@ int main(int argc, char **argv) {
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
+    if (argc > 2)
+        cmocka_set_skip_filter(argv[2]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
 /* Plain integers, lookups, top-k, sampling and computed weights on the default device, against the
- * reference. An argument is a pattern for the names of the tests to run. */
+ * reference. The arguments are patterns for the names of the tests to run, and to skip. */
 #include "checks.h"
 
 /* From a step of its own, so that what reads them is not worked out ahead of the run. */
@@ -116,5 +116,7 @@ int main(int argc, char **argv) {
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
+    if (argc > 2)
+        cmocka_set_skip_filter(argv[2]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,6 +27,7 @@ def test_no_step_of_a_token_runs_on_the_host(models):
     assert {step.backend for step in steps} == {"opencl", "runtime"}
     kernels = [step.kernel for step in steps]
     assert kernels.count("block_matmul") == 2 * 4 + 1
+    assert sum(kernel.endswith("to_host") for kernel in kernels) == 1
     first = kernels.index("block_matmul")
     layer = ["block_matmul", "cached_attention", *["block_matmul"] * 3]
     assert kernels[first : first + 7] == layer + layer[:2]

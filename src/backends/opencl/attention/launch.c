@@ -145,7 +145,7 @@ static void arrange_plain(const ocl_launch_list *list, ocl_launch *launch, const
                group_queries * depth * (int64_t)sizeof(float) <= MAX_HELD_QUERY_BYTES ? depth : 0);
     /* A thread waits for memory once for each round of an unrolled loop. */
     ocl_define(launch, "DEPTH_UNROLL", device->is_nvidia ? 16 / own_keys / (2 - is_for_one) : 1);
-    ocl_define(launch, "KEY_UNROLL", device->is_nvidia ? 8 / own_vectors : 1);
+    ocl_define(launch, "KEY_UNROLL", device->is_nvidia ? (is_for_one ? 16 : 8) / own_vectors : 1);
 }
 
 static void arrange_warps(const ocl_launch_list *list, ocl_launch *launch, const ocl_attention *a) {
