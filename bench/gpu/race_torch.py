@@ -80,12 +80,12 @@ def run_ulna(build: Path, model: Path, flags: list[str]) -> np.ndarray:
     return result
 
 
-def time_cold_start(build: Path, model: Path, flags: list[str]) -> str:
-    """Making the context, and then the first result, with Ulna's cache and NVIDIA's empty."""
+def time_cold_start(build: Path, model: Path, flags: list[str]) -> float:
+    """With the making of the context, and with Ulna's cache and NVIDIA's both empty."""
     with tempfile.TemporaryDirectory() as empty:
         command = [build / "time_opencl", model, "--once", *flags]
         figures = json.loads(output_of(*command, XDG_CACHE_HOME=empty, CUDA_CACHE_PATH=empty))
-    return f"{figures['context_ms']:.0f} + {figures['first_result_ms']:.0f}"
+    return float(figures["context_ms"] + figures["first_result_ms"])
 
 
 def race(names: list[str], build: Path, folder: Path) -> None:
@@ -110,7 +110,7 @@ def race(names: list[str], build: Path, folder: Path) -> None:
             print(
                 f"| {name}, fp{8 * dtype.itemsize} | {their_ms:.3f} | {ours['on_device_ms']:.3f} "
                 f"| {their_ms / ours['on_device_ms']:.2f} | {ours['with_transfers_ms']:.3f} "
-                f"| {ours['first_result_ms']:.0f} | {time_cold_start(build, model, flags)} "
+                f"| {ours['first_result_ms']:.0f} | {time_cold_start(build, model, flags):.0f} "
                 f"| {' | '.join(errors)} |",
                 flush=True,
             )
