@@ -54,10 +54,10 @@ def test_without_a_driver_the_cause_is_given_and_cpu_takes_over(dense, tmp_path)
 
 def test_what_is_declined_is_reported(tmp_path):
     model = Model()
-    x = model.input(np.zeros(3, np.int64))
+    x = model.input(np.zeros(3, np.uint64))
     model.output(model.op("ADD", [x, x]))
     (node,) = inspect_model(save(model, tmp_path), "--backends", "opencl,cpu")["nodes"]
-    assert (node["backend"], node["declined"]) == ("cpu", "opencl: no kernel does this on int64")
+    assert (node["backend"], node["declined"]) == ("cpu", "opencl: no kernel does this on uint64")
 
 
 @pytest.mark.parametrize("option", ["colour=red", "winograd=yes", "tile=3,1,1,1,1,1", "tile=1,1"])
