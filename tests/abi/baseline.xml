@@ -1058,7 +1058,7 @@
         <var-decl name='choices' type-id='13956559' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='ulna_backend' size-in-bits='704' is-struct='yes' visibility='default' id='bf010ed2'>
+    <class-decl name='ulna_backend' size-in-bits='768' is-struct='yes' visibility='default' id='bf010ed2'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1091,6 +1091,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='640'>
         <var-decl name='flags' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='704'>
+        <var-decl name='least_float16_count' type-id='c60c7b25' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='ulna_backend_config' size-in-bits='384' is-struct='yes' visibility='default' id='489a5455'>
@@ -3493,6 +3496,7 @@
     <pointer-type-def type-id='3ff5601b' size-in-bits='64' id='4aafb922'/>
     <pointer-type-def type-id='b59d7dce' size-in-bits='64' id='78c01427'/>
     <pointer-type-def type-id='61bf4a7c' size-in-bits='64' id='1d44d47e'/>
+    <pointer-type-def type-id='9a9ed201' size-in-bits='64' id='c60c7b25'/>
     <pointer-type-def type-id='3f077898' size-in-bits='64' id='bc3a915a'/>
     <pointer-type-def type-id='c9cf0075' size-in-bits='64' id='e5ea73f1'/>
     <pointer-type-def type-id='e5b9f01c' size-in-bits='64' id='aca8e046'/>
@@ -4963,6 +4967,11 @@
     <function-type size-in-bits='64' id='db7d07ef'>
       <parameter type-id='b59d7dce'/>
       <return type-id='b3232a62'/>
+    </function-type>
+    <function-type size-in-bits='64' id='9a9ed201'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='c894953d'/>
+      <return type-id='9da381c4'/>
     </function-type>
     <function-type size-in-bits='64' id='16388046'>
       <parameter type-id='d866a0a0'/>

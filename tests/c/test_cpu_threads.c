@@ -354,5 +354,6 @@ int main(void) {
         cmocka_unit_test(the_longer_side_is_cut_and_both_if_neither_is_enough),
         cmocka_unit_test(the_blocks_of_a_split_cover_its_grid_once),
     };
+    leave_out_isa("sme2"); /* which would need far larger layers */
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
