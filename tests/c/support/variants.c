@@ -15,23 +15,30 @@ static const char *chosen_isa(void) {
 
 static size_t left_out_count; /* of the last instruction sets */
 
+static void lift_cap(void) {
+    if (left_out_count > 0)
+        setenv("ULNA_ISA", ulna_isa_names[ulna_isa_count - left_out_count - 1], true);
+    else
+        unsetenv("ULNA_ISA");
+}
+
 void leave_out_isa(const char *name) {
     for (size_t i = 0; i < ulna_isa_count; i++)
         if (strcmp(ulna_isa_names[i], name) == 0)
             left_out_count = ulna_isa_count - i;
+    lift_cap();
 }
 
 const char *use_isa(size_t index) {
-    const size_t count = ulna_isa_count - left_out_count;
-    setenv("ULNA_ISA", ulna_isa_names[count - 1], true);
+    lift_cap();
     const char *only = getenv("ULNA_TEST_BEST_ISA") ? chosen_isa() : NULL;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < ulna_isa_count - left_out_count; i++) {
         const char *isa = ulna_isa_names[i];
         setenv("ULNA_ISA", isa, true);
         if (strcmp(isa, only ? only : chosen_isa()) == 0 && index-- == 0)
             return isa;
     }
-    unsetenv("ULNA_ISA");
+    lift_cap();
     return NULL;
 }
 

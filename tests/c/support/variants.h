@@ -7,7 +7,7 @@
 /* Sets ULNA_ISA to one of the instruction sets that this machine has, and gives its name. After the
  * last it gives NULL, and lifts the cap. If ULNA_TEST_BEST_ISA is set, there is only the best. */
 const char *use_isa(size_t index);
-/* Has use_isa() treat this instruction set, and those after it, as missing. */
+/* From now on this instruction set, and those after it, count as missing. */
 void leave_out_isa(const char *name);
 
 /* Compares the graph as it stands with the reference under each instruction set, at 1 and 3
