@@ -134,7 +134,7 @@ INLINE void transform_output_as(variant v, ulna_matrices points, int64_t size, c
                 x[row] = (vuint)vload_and_advance(&point, columns * points.spacing);
             UNROLLED
             for (int i = 0; i < 3; i++)
-                if (v.lanes == REALS && REAL_TYPE == ULNA_FLOAT32)
+                if (v.lanes == REALS && REAL_SIZE == sizeof(float))
                     checks[i] += (vreal)x[witnesses[i]] * (vreal)x[witnesses[i]];
             interpolate(s, x, y, v.lanes);
             keep_column(half, column, y, s->outputs);

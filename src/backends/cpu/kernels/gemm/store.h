@@ -72,8 +72,10 @@ INLINE void store_tile(tile sums, const ulna_gemm_job *job, int64_t first, int h
     }
     if (!how)
         store_sums(sums, job, first, height, vectors);
-    else if (ULNA_REQUANTIZES_IN_FIXED_POINT && how->only_saturates)
+#if ULNA_REQUANTIZES_IN_FIXED_POINT
+    else if (how->only_saturates)
         store_narrowed_tile(sums, job, saturation_of(how), first, height, vectors);
+#endif
     else
         store_narrowed_tile(sums, job, narrowing_of(how), first, height, vectors);
 }
