@@ -26,29 +26,40 @@ static inline void ulna_float_mode_restore(ulna_float_mode mode) {
     _mm_setcsr((unsigned)mode);
 }
 
-#elif defined(__aarch64__) || (defined(__arm__) && defined(__ARM_FP))
+#elif defined(__aarch64__)
+
+/* The exception flags have a register of their own, which is kept in the upper half. */
+enum {
+    ULNA_IEEE_MODE = 0,
+    ULNA_FLUSHING_MODE = 1 << 24,
+};
+
+static inline ulna_float_mode ulna_float_mode_current(void) {
+    uint64_t control, flags;
+    __asm__ volatile("mrs %0, fpcr; mrs %1, fpsr" : "=r"(control), "=r"(flags));
+    return control | flags << 32;
+}
+
+static inline void ulna_float_mode_restore(ulna_float_mode mode) {
+    const uint64_t control = mode & UINT32_MAX, flags = mode >> 32;
+    __asm__ volatile("msr fpcr, %0; msr fpsr, %1" : : "r"(control), "r"(flags) : "memory");
+}
+
+#elif defined(__arm__) && defined(__ARM_FP)
 
 enum {
     ULNA_IEEE_MODE = 0,
     ULNA_FLUSHING_MODE = 1 << 24,
 };
 
-#if defined(__aarch64__)
-#define ULNA_READ_FLOAT_MODE "mrs %0, fpcr"
-#define ULNA_WRITE_FLOAT_MODE "msr fpcr, %0"
-#else
-#define ULNA_READ_FLOAT_MODE "vmrs %0, fpscr"
-#define ULNA_WRITE_FLOAT_MODE "vmsr fpscr, %0"
-#endif
-
 static inline ulna_float_mode ulna_float_mode_current(void) {
-    uintptr_t mode;
-    __asm__ volatile(ULNA_READ_FLOAT_MODE : "=r"(mode));
+    uint32_t mode;
+    __asm__ volatile("vmrs %0, fpscr" : "=r"(mode));
     return mode;
 }
 
 static inline void ulna_float_mode_restore(ulna_float_mode mode) {
-    __asm__ volatile(ULNA_WRITE_FLOAT_MODE : : "r"((uintptr_t)mode) : "memory");
+    __asm__ volatile("vmsr fpscr, %0" : : "r"((uint32_t)mode) : "memory");
 }
 
 #else

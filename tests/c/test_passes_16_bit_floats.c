@@ -1,6 +1,7 @@
 /* Networks of 16-bit floats, on a back end that works in float32. */
 #include "support/rewrites.h"
 #include "support/testing.h"
+#include "support/variants.h"
 
 #define F16 PLAIN(ULNA_FLOAT16)
 
@@ -96,5 +97,6 @@ int main(void) {
         cmocka_unit_test(a_cast_that_cannot_overflow_is_only_rounding),
         cmocka_unit_test(a_node_with_no_kernel_for_16_bits_is_widened),
     };
+    leave_out_isa("neonfp16"); /* whose work in float16 test_cpu_f16.c checks */
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
