@@ -58,7 +58,7 @@ static bool is_safe_unary(const ulna_unary_attrs *attrs) {
     case ULNA_UNARY_LINEAR:
     case ULNA_UNARY_LEAKY_RELU:
     case ULNA_UNARY_HARD_SIGMOID:
-        return ulna_fits_f16(fabsf(attrs->alpha)) && fabsf(attrs->beta) <= ULNA_F16_MAX;
+        return ulna_coefficients_fit_f16(attrs);
     case ULNA_UNARY_CLAMP:
     case ULNA_UNARY_HARD_SWISH:
     case ULNA_UNARY_SIGMOID:

@@ -5,7 +5,9 @@
 #include <ulna/detect.h>
 #include <ulna/inspect.h>
 
+#include "base/numbers.h"
 #include "graph/graph.h"
+#include "ops/detection/boxes.h"
 
 #define SSD_MIN_SCORE 0.5F
 #define YOLO_MIN_SCORE 0.25F
@@ -91,7 +93,7 @@ static bool find_ssd(const ulna_graph *graph, size_t indices[SSD_OUTPUTS]) {
 static bool is_cell_count(int64_t count, extent input, int64_t anchors) {
     int64_t cells = 0;
     for (int64_t stride = FINEST_STRIDE; stride <= COARSEST_STRIDE; stride *= 2) {
-        cells += ((input.width + stride - 1) / stride) * ((input.height + stride - 1) / stride);
+        cells += ulna_divide_up(input.width, stride) * ulna_divide_up(input.height, stride);
         if (stride >= COARSE_STRIDE && count == cells * anchors)
             return true;
     }
@@ -232,18 +234,16 @@ static int best_first(const void *left, const void *right) {
     return a->score != b->score ? (a->score < b->score ? 1 : -1) : memcmp(left, right, sizeof *a);
 }
 
-static float area_of(float width, float height) {
-    return fmaxf(width, 0) * fmaxf(height, 0);
+static ulna_box corners_of(const ulna_detection *box) {
+    return (ulna_box){box->top, box->left, box->bottom, box->right};
 }
 
 static bool is_hidden(const ulna_detection *box, const ulna_detection *kept, size_t count,
                       float max_overlap) {
-    for (const ulna_detection *other = kept; other < kept + count; other++) {
-        float shared = area_of(fminf(box->right, other->right) - fmaxf(box->left, other->left),
-                               fminf(box->bottom, other->bottom) - fmaxf(box->top, other->top));
-        float either = area_of(box->right - box->left, box->bottom - box->top) +
-                       area_of(other->right - other->left, other->bottom - other->top) - shared;
-        if (other->class_index == box->class_index && shared > max_overlap * either)
+    const ulna_box own = corners_of(box);
+    for (size_t i = 0; i < count; i++) {
+        const ulna_box other = corners_of(&kept[i]);
+        if (kept[i].class_index == box->class_index && ulna_box_overlap(&own, &other) > max_overlap)
             return true;
     }
     return false;

@@ -4,6 +4,7 @@
 #define ULNA_OPS_SUPPORT_MAGNITUDES_H
 
 #include <float.h>
+#include <math.h>
 
 #include <ulna/graph.h>
 
@@ -23,6 +24,9 @@ ulna_magnitudes ulna_magnitudes_of(const ulna_tensor *constant);
  */
 static inline bool ulna_fits_f16(double largest) {
     return largest == 0 || (largest >= 0x1p-14 && largest <= ULNA_F16_MAX);
+}
+static inline bool ulna_coefficients_fit_f16(const ulna_unary_attrs *attrs) {
+    return ulna_fits_f16(fabsf(attrs->alpha)) && fabsf(attrs->beta) <= ULNA_F16_MAX;
 }
 /* The largest magnitude of a stored number less its zero point. */
 double ulna_largest_centred_value(const ulna_tensor *quantized);

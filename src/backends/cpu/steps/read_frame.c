@@ -41,7 +41,7 @@ static job job_of(const ulna_step_call *call) {
 }
 
 static int64_t padded_width(const job *j) {
-    return (j->width + ULNA_PIXEL_PADDING - 1) / ULNA_PIXEL_PADDING * ULNA_PIXEL_PADDING;
+    return ulna_round_up(j->width, ULNA_PIXEL_PADDING);
 }
 
 /* A row of the result before it is encoded, and then each plane's tables. */

@@ -1,6 +1,4 @@
 /* From the nodes of a chain to instructions. */
-#include <math.h>
-
 #include "backends/cpu/codings.h"
 #include "backends/cpu/steps/elementwise/program.h"
 #include "graph/graph.h"
@@ -192,8 +190,7 @@ static bool can_be_f16(const ulna_operation *operation, bool may_round) {
     const ulna_unary_attrs *attrs = &operation->unary;
     if (attrs->kind == ULNA_UNARY_CLAMP)
         return true;
-    return may_round && ulna_is_f16_operation(operation) && ulna_fits_f16(fabsf(attrs->alpha)) &&
-           fabsf(attrs->beta) <= ULNA_F16_MAX;
+    return may_round && ulna_is_f16_operation(operation) && ulna_coefficients_fit_f16(attrs);
 }
 
 void ulna_try_program_in_f16(const ulna_chain *chain, ulna_tile_program *program,
